@@ -1,0 +1,134 @@
+//! What a run has to say: problems that engines meet, and inputs that could not be checked.
+
+use serde::{Deserialize, Serialize};
+
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Advice, hidden unless asked for.
+    Note,
+    /// It fails unless something outside the repository steps in, or it silently does nothing.
+    Warning,
+    /// It will fail, and the repository proves it.
+    Error,
+}
+
+/// Another place that explains a finding.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Label {
+    pub span: Span,
+    pub message: String,
+}
+
+/// Something wrong at one place. The rule that reports it adds its own name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub severity: Severity,
+    /// Names the object, and says what is wrong.
+    pub message: String,
+    /// The line that a person must change.
+    pub span: Span,
+    /// A few words to print under `span`.
+    pub caption: String,
+    pub labels: Vec<Label>,
+    /// Consequences and background.
+    pub notes: Vec<String>,
+    /// What to do.
+    pub help: Option<String>,
+}
+
+impl Finding {
+    pub fn new(severity: Severity, span: Span, message: impl Into<String>) -> Finding {
+        let message = message.into();
+        Finding { severity, message, span, caption: String::new(), labels: Vec::new(), notes: Vec::new(), help: None }
+    }
+
+    pub fn error(span: Span, message: impl Into<String>) -> Finding {
+        Finding::new(Severity::Error, span, message)
+    }
+
+    pub fn warning(span: Span, message: impl Into<String>) -> Finding {
+        Finding::new(Severity::Warning, span, message)
+    }
+
+    pub fn caption(mut self, caption: impl Into<String>) -> Finding {
+        self.caption = caption.into();
+        self
+    }
+
+    pub fn label(mut self, span: Span, message: impl Into<String>) -> Finding {
+        if !span.is_none() {
+            self.labels.push(Label { span, message: message.into() });
+        }
+        self
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Finding {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Finding {
+        self.maybe_help(Some(help.into()))
+    }
+
+    /// Sets the help if there is some, and otherwise keeps what is there.
+    pub fn maybe_help(mut self, help: Option<String>) -> Finding {
+        self.help = help.or(self.help);
+        self
+    }
+}
+
+/// The ways in which the real tool would refuse its input. Each has a rule that reports it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// Text that is not YAML.
+    Syntax,
+    /// A file, folder or chart path that is not there.
+    MissingFile,
+    /// A kustomization that includes itself.
+    Cycle,
+    /// One object twice in a build.
+    Duplicate,
+    /// A file that kustomize's load restrictor forbids.
+    Restricted,
+    /// A patch that cannot be read or applied, for another reason than a missing path.
+    InvalidPatch,
+    /// A chart's template that fails.
+    Template,
+    /// A value that a chart's schema, `required` or `fail` refuses.
+    InvalidValue,
+    /// Anything else that stops a build.
+    Invalid,
+}
+
+/// Input that the real tool would refuse. An engine records it and carries on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub fault: Fault,
+    pub finding: Box<Finding>,
+}
+
+impl Fault {
+    pub fn with(self, finding: Finding) -> Problem {
+        Problem { fault: self, finding: Box::new(finding) }
+    }
+
+    pub fn at(self, span: Span, message: impl Into<String>) -> Problem {
+        self.with(Finding::error(span, message))
+    }
+}
+
+/// An input that is not available, so what depends on it was not judged.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unchecked {
+    /// Such as "HelmRelease shop/orders-db".
+    pub what: String,
+    /// Such as "chart database 9.2.1 is not available offline".
+    pub reason: String,
+    /// How to get it checked. Items with the same remedy are summed up together.
+    pub remedy: &'static str,
+    pub span: Span,
+}

@@ -1,0 +1,55 @@
+//! A cache that threads share, so that work is done once.
+
+use std::borrow::Borrow;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+#[derive(Debug)]
+pub struct Memo<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Memo(Mutex::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    /// Computes the value exactly once; other threads wait for it. `make` must not use the thread
+    /// pool or ask for a key that could lead back to this one, or it may wait for itself.
+    pub fn get_or_wait<Q>(&self, key: &Q, make: impl FnOnce() -> V) -> V
+    where
+        Q: Hash + Eq + ToOwned<Owned = K> + ?Sized,
+        K: Borrow<Q>,
+    {
+        self.slot(key).get_or_init(make).clone()
+    }
+
+    /// Never waits, so `make` may do anything. Threads that ask at the same time each compute the
+    /// value, and all get the first result.
+    pub fn get_or_race<Q>(&self, key: &Q, make: impl FnOnce() -> V) -> V
+    where
+        Q: Hash + Eq + ToOwned<Owned = K> + ?Sized,
+        K: Borrow<Q>,
+    {
+        let slot = self.slot(key);
+        if let Some(value) = slot.get() {
+            return value.clone();
+        }
+        let value = make();
+        slot.get_or_init(|| value).clone()
+    }
+
+    fn slot<Q>(&self, key: &Q) -> Arc<OnceLock<V>>
+    where
+        Q: Hash + Eq + ToOwned<Owned = K> + ?Sized,
+        K: Borrow<Q>,
+    {
+        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        match slots.get(key) {
+            Some(slot) => slot.clone(),
+            None => slots.entry(key.to_owned()).or_default().clone(),
+        }
+    }
+}

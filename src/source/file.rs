@@ -1,0 +1,129 @@
+//! One file's text, and positions in it.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use super::Derivation;
+
+/// Identifies a [`File`]. Ids are handed out as threads ask for them, so never sort by one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FileId(pub(super) u32);
+
+/// A range of bytes in a file's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub file: FileId,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    /// The span of something that nobody wrote, such as a default.
+    pub const NONE: Span = Span { file: FileId(u32::MAX), start: 0, end: 0 };
+
+    pub fn new(file: FileId, range: Range<usize>) -> Span {
+        Span { file, start: range.start as u32, end: range.end as u32 }
+    }
+
+    pub fn is_none(self) -> bool {
+        self.file == Span::NONE.file
+    }
+
+    /// This span, or `other` if this one is [`Span::NONE`].
+    pub fn or(self, other: Span) -> Span {
+        if self.is_none() { other } else { self }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    /// From the start of this span to the end of a later one in the same file; otherwise `other`.
+    pub fn to(self, other: Span) -> Span {
+        if self.file == other.file && self.start <= other.end { Span { end: other.end, ..self } } else { other }
+    }
+
+    pub fn contains(self, other: Span) -> bool {
+        self.file == other.file && self.start <= other.start && other.end <= self.end
+    }
+}
+
+/// A line and a column in characters, both counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+/// Text that was read from the project, or derived from such text.
+#[derive(Debug)]
+pub struct File {
+    pub id: FileId,
+    /// Absolute for a file on disk. Empty for derived text.
+    pub path: PathBuf,
+    /// UTF-8 without a byte order mark, whatever the file was saved as.
+    pub text: Arc<str>,
+    /// Where in `text` the first byte stood that is not valid in the file's encoding.
+    pub invalid_at: Option<usize>,
+    pub derivation: Option<Derivation>,
+    /// Kept only when they differ from `text`.
+    bytes: Option<Vec<u8>>,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl File {
+    pub(super) fn decode(path: PathBuf, bytes: Vec<u8>) -> File {
+        let utf16 = |unit: fn([u8; 2]) -> u16| {
+            let units: Vec<u16> = bytes[2..].chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
+            (String::from_utf16_lossy(&units), None)
+        };
+        let (text, invalid_at) = match bytes.as_slice() {
+            [0xFF, 0xFE, ..] => utf16(u16::from_le_bytes),
+            [0xFE, 0xFF, ..] => utf16(u16::from_be_bytes),
+            all => {
+                let body = all.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(all);
+                match std::str::from_utf8(body) {
+                    Ok(text) if body.len() == all.len() => return File::new(path, text.into(), None),
+                    Ok(text) => (text.to_owned(), None),
+                    Err(error) => (String::from_utf8_lossy(body).into_owned(), Some(error.valid_up_to())),
+                }
+            }
+        };
+        File { invalid_at, bytes: Some(bytes), ..File::new(path, text.into(), None) }
+    }
+
+    pub(super) fn new(path: PathBuf, text: Arc<str>, derivation: Option<Derivation>) -> File {
+        let id = Span::NONE.file;
+        File { id, path, text, invalid_at: None, derivation, bytes: None, line_starts: OnceLock::new() }
+    }
+
+    /// The content exactly as it is stored.
+    pub fn bytes(&self) -> &[u8] {
+        self.bytes.as_deref().unwrap_or(self.text.as_bytes())
+    }
+
+    pub fn span(&self, range: Range<usize>) -> Span {
+        Span::new(self.id, range)
+    }
+
+    pub fn whole(&self) -> Span {
+        self.span(0..self.text.len())
+    }
+
+    /// The text of `span`, which is empty if the span does not fit.
+    pub fn slice(&self, span: Span) -> &str {
+        self.text.get(span.range()).unwrap_or("")
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        let starts = self.line_starts.get_or_init(|| {
+            std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect()
+        });
+        // The end of a file belongs to its last line, not to an empty one after it.
+        let last = self.text.strip_suffix('\n').map_or(self.text.len(), str::len);
+        let offset = self.text.floor_char_boundary(offset.min(last));
+        let line = starts.partition_point(|&start| start as usize <= offset);
+        Position { line, column: self.text[starts[line - 1] as usize..offset].chars().count() + 1 }
+    }
+}

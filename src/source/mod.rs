@@ -1,0 +1,12 @@
+//! Files and spans: what was read, and where each piece of text was written.
+
+mod file;
+mod files;
+mod origin;
+pub mod path;
+mod store;
+
+pub use file::{File, FileId, Position, Span};
+pub use files::Files;
+pub use origin::{Derivation, Origin, Piece, Quoting, Rendering};
+pub use store::{Entry, EntryKind, ReadError, Store};

@@ -1,0 +1,148 @@
+//! Traces a span in derived text back to what a person wrote.
+//!
+//! A patch inside a YAML string, or a template's output, is parsed as a file of its own. Nothing is
+//! traced until a finding needs it, so a healthy repository pays nothing for origins.
+
+use std::ops::Range;
+
+use super::{Files, Span};
+
+/// How a piece of text was made from other text.
+#[derive(Clone, Debug)]
+pub enum Derivation {
+    /// It is the content of the YAML scalar at this span.
+    Scalar(Span, Quoting),
+    Rendered(Rendering),
+}
+
+/// How a scalar's content is spelt in its source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quoting {
+    Plain,
+    Single,
+    Double,
+    /// After a `|` or `>` header.
+    Block,
+}
+
+/// The output of a chart's template.
+#[derive(Clone, Debug)]
+pub struct Rendering {
+    /// In order of `start`. Each runs to the start of the next.
+    pub pieces: Vec<Piece>,
+    /// Where the chart is asked for: its name in a HelmRelease or Application.
+    pub release: Span,
+    /// The chart is someone else's, so a fault in it is reported at the release or the value.
+    pub foreign: bool,
+}
+
+/// A run of output that one piece of a template wrote.
+#[derive(Clone, Copy, Debug)]
+pub struct Piece {
+    /// Offset in the output.
+    pub start: u32,
+    /// The template's text or action.
+    pub template: Span,
+    /// The output is the template's text, byte for byte.
+    pub verbatim: bool,
+    /// Where the user set the value that was printed, or [`Span::NONE`].
+    pub value: Span,
+}
+
+/// Where something was written. Both spans are in files that are not derived.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin {
+    /// The place to change. [`Span::NONE`] if nobody wrote it.
+    pub span: Span,
+    /// The template that printed it, when `span` is a value or a release.
+    pub template: Option<Span>,
+}
+
+impl Files {
+    pub fn origin(&self, span: Span) -> Origin {
+        let Some(file) = self.of(span) else { return Origin { span, template: None } };
+        match &file.derivation {
+            None => Origin { span, template: None },
+            Some(Derivation::Scalar(scalar, quoting)) => {
+                self.origin(self.within(*scalar, *quoting, &file.text, span.range()))
+            }
+            Some(Derivation::Rendered(rendering)) => self.origin_in(rendering, span),
+        }
+    }
+
+    /// The span of `content[range]`, where `content` is the value of the scalar at `scalar`.
+    pub fn within(&self, scalar: Span, quoting: Quoting, content: &str, range: Range<usize>) -> Span {
+        let Some(file) = self.of(scalar) else { return scalar };
+        let source = file.slice(scalar);
+        let last = range.end.saturating_sub(1).max(range.start);
+        let Some(start) = align(source, quoting, content, range.start) else { return scalar };
+        let end = align(source, quoting, content, last).map_or(start, |at| at + usize::from(!range.is_empty()));
+        let (start, end) = (source.floor_char_boundary(start), source.ceil_char_boundary(end.max(start)));
+        Span { file: scalar.file, start: scalar.start + start as u32, end: scalar.start + end as u32 }
+    }
+
+    fn origin_in(&self, rendering: &Rendering, span: Span) -> Origin {
+        let pieces = &rendering.pieces;
+        let first = pieces.partition_point(|piece| piece.start <= span.start).saturating_sub(1);
+        let Some(piece) = pieces.get(first) else { return self.origin(rendering.release) };
+        let mut template = piece.template;
+        if piece.verbatim {
+            let shift =
+                |offset: u32| (piece.template.start + offset.saturating_sub(piece.start)).min(piece.template.end);
+            template = Span { file: template.file, start: shift(span.start), end: shift(span.end) };
+        }
+        let template = self.origin(template).span;
+        // A value explains a span only if the span is short: `name: {{ .Values.x }}`, not a whole object.
+        let on_one_line = self.of(span).is_some_and(|file| !file.slice(span).trim_end().contains('\n'));
+        let covered = pieces[first..].iter().take_while(|piece| piece.start < span.end.max(span.start + 1));
+        let mut values = covered.take(if on_one_line { usize::MAX } else { 1 }).map(|piece| piece.value);
+        let blamed = match values.find(|value| !value.is_none()) {
+            Some(value) => value,
+            None if rendering.foreign || template.is_none() => rendering.release,
+            None => Span::NONE,
+        };
+        if blamed.is_none() {
+            return Origin { span: template, template: None };
+        }
+        Origin { span: self.origin(blamed).span, template: Some(template).filter(|span| !span.is_none()) }
+    }
+}
+
+/// Finds the offset in a scalar's source that spells `content[target]`.
+///
+/// Folding and indentation only change white space, so the two are walked side by side. Where they
+/// disagree, as they do after a variable was substituted, both skip to their next line.
+fn align(source: &str, quoting: Quoting, content: &str, target: usize) -> Option<usize> {
+    let next_line = |text: &[u8], from: usize| text[from..].iter().position(|&b| b == b'\n').map(|at| from + at + 1);
+    let (source_bytes, bytes) = (source.as_bytes(), content.as_bytes());
+    let mut from = match quoting {
+        Quoting::Plain => 0,
+        Quoting::Single => source.find('\'')? + 1,
+        Quoting::Double => source.find('"')? + 1,
+        Quoting::Block => next_line(source_bytes, 0)?,
+    };
+    let mut at = 0;
+    while let (Some(&spelt), Some(&byte)) = (source_bytes.get(from), bytes.get(at)) {
+        let (source_step, step) = match (quoting, spelt, source_bytes.get(from + 1)) {
+            (Quoting::Double, b'\\', Some(b'\n' | b'\r')) => (2, 0),
+            _ if spelt != byte && spelt.is_ascii_whitespace() => (1, 0),
+            (Quoting::Double, b'\\', Some(escape)) => {
+                let digits = [(b'x', 2), (b'u', 4), (b'U', 8)].iter().find(|(letter, _)| letter == escape);
+                (2 + digits.map_or(0, |(_, count)| *count), content.ceil_char_boundary(at + 1) - at)
+            }
+            (Quoting::Single, b'\'', Some(b'\'')) => (2, 1),
+            _ if spelt == byte => (1, 1),
+            _ if byte.is_ascii_whitespace() => (0, 1),
+            _ => match (next_line(source_bytes, from), next_line(bytes, at)) {
+                (Some(source_line), Some(line)) if line <= target => (source_line - from, line - at),
+                _ => return Some(from),
+            },
+        };
+        if at + step > target {
+            return Some(from);
+        }
+        from += source_step;
+        at += step;
+    }
+    Some(from.min(source.len()))
+}

@@ -1,0 +1,37 @@
+//! Path arithmetic that does not touch the disk.
+
+use std::path::{Component, Path, PathBuf};
+
+/// `base/relative` with `.` and `..` worked out, as Go's `filepath.Clean` does.
+pub fn join(base: &Path, relative: impl AsRef<Path>) -> PathBuf {
+    let mut joined = base.to_path_buf();
+    for component in relative.as_ref().components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => {
+                joined.pop();
+            }
+            other => joined.push(other),
+        }
+    }
+    joined
+}
+
+/// The way from the folder `base` to `path`, with forward slashes. Both must be absolute.
+pub fn relative(base: &Path, path: &Path) -> String {
+    let shared = base.components().zip(path.components()).take_while(|(a, b)| a == b).count();
+    let up = base.components().skip(shared).map(|_| "..".into());
+    let down = path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
+    let parts: Vec<_> = up.chain(down).collect();
+    if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
+}
+
+/// The last component, or "" if there is none or it is not UTF-8.
+pub fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or("")
+}
+
+/// The folder that holds `path`. A root is its own parent.
+pub fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}

@@ -1,0 +1,74 @@
+//! Wording that messages share: the nearest name, lists and counts.
+
+use std::fmt::Display;
+
+/// The candidate that `wrong` is most likely a slip for, if any is close.
+pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let lower = wrong.to_lowercase();
+    let scored = candidates.into_iter().filter(|candidate| *candidate != wrong);
+    scored
+        .filter_map(|candidate| Some((distance(&lower, &candidate.to_lowercase())?, candidate)))
+        .min()
+        .map(|(_, name)| name)
+}
+
+/// Lower is nearer: first typing slips, then the same words in another order, then a longer or
+/// shorter form of the name.
+fn distance(a: &str, b: &str) -> Option<usize> {
+    let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
+    if long.len() > 300 {
+        return None;
+    }
+    let edits = strsim::osa_distance(a, b);
+    if edits <= (short.len() / 3).clamp(1, 4) && edits < short.len() {
+        return Some(edits);
+    }
+    fn words(text: &str) -> Vec<&str> {
+        let mut words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).collect();
+        words.sort_unstable();
+        words
+    }
+    let (few, many) = (words(short), words(long));
+    if few == many {
+        return Some(5);
+    }
+    let shared_start = short.bytes().zip(long.bytes()).take_while(|(a, b)| a == b).count();
+    let related =
+        long.contains(short) || shared_start * 4 >= short.len() * 3 || few.iter().all(|word| many.contains(word));
+    (related && short.len() >= 3 && short.len() * 3 >= long.len()).then_some(6 + edits)
+}
+
+/// "did you mean `x`?", if a candidate is close.
+pub fn did_you_mean<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(wrong, candidates).map(|name| format!("did you mean `{name}`?"))
+}
+
+/// "a, b, c", cut short after eight items.
+pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    const SHOWN: usize = 8;
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.len() <= SHOWN + 1 {
+        return items.join(", ");
+    }
+    format!("{} and {} more", items[..SHOWN].join(", "), items.len() - SHOWN)
+}
+
+/// "1 object", "2 objects".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::nearest;
+
+    #[test]
+    fn suggests_slips_reorderings_and_longer_forms() {
+        assert_eq!(nearest("nmae", ["name", "namespace"]), Some("name"));
+        assert_eq!(nearest("caInjector", ["cainjector", "webhook"]), Some("cainjector"));
+        assert_eq!(nearest("client_dex_secret", ["dex_client_secret", "client_id"]), Some("dex_client_secret"));
+        assert_eq!(nearest("DOMAIN", ["PUBLIC_DOMAIN", "WEB_REPLICAS"]), Some("PUBLIC_DOMAIN"));
+        assert_eq!(nearest("arguments", ["args", "image"]), Some("args"));
+        assert_eq!(nearest("volumes", ["containers", "name"]), None);
+    }
+}

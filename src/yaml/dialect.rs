@@ -1,0 +1,160 @@
+//! The two ways in which the Go tools read the same YAML.
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::scalar::old_bool;
+use super::{Document, Entry, Kind, Node, Scalar, Style, Value};
+use crate::finding::{Fault, Finding, Problem};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// Resources and strategic merge patches in kustomize. `yes` is a string, a date becomes a time,
+    /// own keys beat merged ones, and a key must be a string and stand once.
+    Kustomize,
+    /// kubectl, Helm's values, JSON patches and kustomization files. `yes` is a boolean, a date is a
+    /// string, and of two keys, merged or not, the later wins.
+    Kubectl,
+}
+
+/// Something at an offset that depends on the dialect. Most documents have none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Oddity {
+    /// `yes`, `off` and the like, as a key or a value.
+    OldBool,
+    /// A date, or a missing value between braces.
+    Retyped,
+    MergeKey,
+    /// A key that is not a string.
+    TypedKey,
+    DuplicateKey,
+}
+
+impl Document {
+    /// The data as a tool sees it. What the tool would refuse is added to `problems` and read past.
+    pub fn read(&self, dialect: Dialect, problems: &mut Vec<Problem>) -> Node {
+        let changed =
+            if self.oddities.is_empty() { None } else { Reader { document: self, dialect, problems }.node(&self.root) };
+        changed.unwrap_or_else(|| self.root.clone())
+    }
+
+    /// The data as kubectl and Helm see it, for callers that need not know of a bad merge key.
+    pub fn data(&self) -> Node {
+        self.read(Dialect::Kubectl, &mut Vec::new())
+    }
+}
+
+struct Reader<'a> {
+    document: &'a Document,
+    dialect: Dialect,
+    problems: &'a mut Vec<Problem>,
+}
+
+impl Reader<'_> {
+    fn oddity(&self, offset: u32) -> Option<Oddity> {
+        self.document.oddities.get(&offset).copied()
+    }
+
+    fn report(&mut self, finding: Finding) {
+        // An aliased map is read once for each alias.
+        if self.problems.len() < 100 && !self.problems.iter().any(|problem| problem.finding.span == finding.span) {
+            self.problems.push(Fault::Syntax.with(finding));
+        }
+    }
+
+    fn node(&mut self, node: &Node) -> Option<Node> {
+        if let Value::Scalar(scalar) = &node.value {
+            let scalar = match (self.dialect, self.oddity(node.span.start)?, scalar.kind) {
+                (Dialect::Kubectl, Oddity::OldBool, _) => Scalar::plain(old_bool(&scalar.text)?.to_string()),
+                (Dialect::Kubectl, Oddity::Retyped, Kind::Timestamp) => Scalar::string(scalar.text.clone()),
+                (Dialect::Kustomize, Oddity::Retyped, Kind::Null) => Scalar::string(""),
+                _ => return None,
+            };
+            return Some(Node::scalar(scalar, node.span));
+        }
+        let changed = node.with_children(|child| self.node(child));
+        let entries = changed.as_ref().unwrap_or(node).entries();
+        if entries.iter().any(|entry| self.oddity(entry.key_span.start).is_some()) {
+            return Some(Node::map(self.entries(entries), node.span));
+        }
+        changed
+    }
+
+    fn entries(&mut self, written: &[Entry]) -> Vec<Entry> {
+        let mut map = Builder::default();
+        let mut merges = Vec::new();
+        for entry in written {
+            let mut entry = entry.clone();
+            match (self.dialect, self.oddity(entry.key_span.start)) {
+                (dialect, Some(Oddity::MergeKey)) => {
+                    let sources = entry.value.as_list().map_or_else(|| vec![entry.value.clone()], <[Node]>::to_vec);
+                    if sources.iter().any(|source| source.as_map().is_none()) {
+                        self.report(Finding::error(
+                            entry.key_span,
+                            "invalid YAML: `<<` merges a map or a list of maps",
+                        ));
+                    }
+                    match dialect {
+                        Dialect::Kustomize => merges.extend(sources),
+                        Dialect::Kubectl => {
+                            for merged in sources.iter().rev().flat_map(Node::entries) {
+                                map.put(merged.clone());
+                            }
+                        }
+                    }
+                    continue;
+                }
+                (Dialect::Kubectl, Some(Oddity::OldBool)) => {
+                    entry.key = (old_bool(&entry.key) == Some(true)).to_string().into()
+                }
+                (Dialect::Kubectl, Some(Oddity::TypedKey)) => entry.key = key_text(&entry.key),
+                (Dialect::Kustomize, Some(Oddity::TypedKey)) => {
+                    let finding = Finding::error(
+                        entry.key_span,
+                        format!("the key `{}` is not a string, which kustomize refuses", entry.key),
+                    );
+                    self.report(finding.help(format!("quote it: `\"{}\"`", entry.key)));
+                }
+                _ => {}
+            }
+            let (key, span) = (entry.key.clone(), entry.key_span);
+            if let Some(first) = map.put(entry).filter(|_| self.dialect == Dialect::Kustomize) {
+                let finding =
+                    Finding::error(span, format!("the key `{key}` stands twice in one map, which kustomize refuses"));
+                self.report(finding.label(first.key_span, "first here").help("keep one of them"));
+            }
+        }
+        for merged in merges.iter().flat_map(Node::entries) {
+            if !map.places.contains_key(&merged.key) {
+                map.put(merged.clone());
+            }
+        }
+        map.entries
+    }
+}
+
+/// A map under construction, in which a large merge does not take quadratic time.
+#[derive(Default)]
+struct Builder {
+    entries: Vec<Entry>,
+    places: FxHashMap<SmolStr, usize>,
+}
+
+impl Builder {
+    /// Returns the entry that was replaced.
+    fn put(&mut self, entry: Entry) -> Option<Entry> {
+        let place = *self.places.entry(entry.key.clone()).or_insert(self.entries.len());
+        if place < self.entries.len() {
+            return Some(std::mem::replace(&mut self.entries[place], entry));
+        }
+        self.entries.push(entry);
+        None
+    }
+}
+
+fn key_text(written: &SmolStr) -> SmolStr {
+    match Scalar::plain(written.clone()) {
+        Scalar { kind: Kind::Timestamp, style: Style::Plain, .. } => written.clone(),
+        scalar => scalar.canonical().into(),
+    }
+}

@@ -1,0 +1,83 @@
+//! The tree as JSON.
+
+use std::fmt::Write as _;
+
+use super::{Entry, Kind, Node, Value};
+
+impl Node {
+    /// For libraries that take JSON. Origins are lost; find them again with [`Node::pointer`].
+    pub fn to_json(&self) -> serde_json::Value {
+        match &self.value {
+            Value::List(items) => items.iter().map(Node::to_json).collect(),
+            Value::Map(map) => map.0.iter().map(|entry| (entry.key.to_string(), entry.value.to_json())).collect(),
+            Value::Scalar(scalar) if scalar.is_text() => scalar.canonical().into(),
+            Value::Scalar(scalar) => {
+                serde_json::from_str(&scalar.canonical()).unwrap_or_else(|_| scalar.text.as_str().into())
+            }
+        }
+    }
+
+    /// The node that an RFC 6901 pointer names.
+    pub fn pointer(&self, pointer: &str) -> Option<&Node> {
+        pointer.split('/').skip(1).try_fold(self, |node, step| match &node.value {
+            Value::List(items) => items.get(step.parse::<usize>().ok()?),
+            _ => node.get(&step.replace("~1", "/").replace("~0", "~")),
+        })
+    }
+
+    /// Compact JSON with sorted keys, byte for byte as Go's `json.Marshal` writes it.
+    pub fn to_go_json(&self) -> String {
+        let mut out = String::new();
+        self.write_json(&mut out);
+        out
+    }
+
+    fn write_json(&self, out: &mut String) {
+        match &self.value {
+            Value::Scalar(scalar) if matches!(scalar.kind, Kind::Str | Kind::Timestamp) => {
+                write_string(&scalar.canonical(), out)
+            }
+            Value::Scalar(scalar) => out.push_str(&scalar.canonical()),
+            Value::List(items) => {
+                out.push('[');
+                for (index, item) in items.iter().enumerate() {
+                    out.push_str(if index > 0 { "," } else { "" });
+                    item.write_json(out);
+                }
+                out.push(']');
+            }
+            Value::Map(map) => {
+                let mut entries: Vec<&Entry> = map.0.iter().collect();
+                entries.sort_by(|a, b| a.key.cmp(&b.key));
+                out.push('{');
+                for (index, entry) in entries.iter().enumerate() {
+                    out.push_str(if index > 0 { "," } else { "" });
+                    write_string(&entry.key, out);
+                    out.push(':');
+                    entry.value.write_json(out);
+                }
+                out.push('}');
+            }
+        }
+    }
+}
+
+fn write_string(text: &str, out: &mut String) {
+    out.push('"');
+    for c in text.chars() {
+        match c {
+            '"' => out.push_str("\\\""),
+            '\\' => out.push_str("\\\\"),
+            '\n' => out.push_str("\\n"),
+            '\r' => out.push_str("\\r"),
+            '\t' => out.push_str("\\t"),
+            '\u{8}' => out.push_str("\\b"),
+            '\u{c}' => out.push_str("\\f"),
+            '\0'..' ' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => {
+                let _ = write!(out, "\\u{:04x}", c as u32);
+            }
+            _ => out.push(c),
+        }
+    }
+    out.push('"');
+}

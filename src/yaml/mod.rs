@@ -1,0 +1,20 @@
+//! The one YAML tree. Every node knows where it was written.
+
+mod de;
+mod dialect;
+mod emit;
+#[allow(unsafe_code)]
+mod engine;
+mod json;
+mod node;
+mod parse;
+mod scalar;
+#[cfg(test)]
+mod tests;
+
+pub use de::{Spanned, deserialize, table};
+pub use dialect::Dialect;
+pub use emit::{Layout, emit, emit_traced, natural_order};
+pub use node::{Entry, Map, Node, Value};
+pub use parse::{Document, Parsed, parse, parse_embedded};
+pub use scalar::{Kind, Scalar, Style, format_float};

@@ -1,0 +1,321 @@
+//! Builds trees from the engine's events. A broken document does not stop the ones after it.
+
+use std::ops::Range;
+
+use base64::Engine as _;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
+
+use super::dialect::Oddity;
+use super::engine::{Event, Events, SyntaxError};
+use super::scalar::{old_bool, resolve};
+use super::{Entry, Kind, Node, Scalar, Style};
+use crate::finding::{Fault, Finding, Problem};
+use crate::source::{Derivation, File, Files, Quoting, Span};
+
+/// Real manifests nest about 40 deep.
+const MAX_DEPTH: usize = 500;
+/// How many bytes aliases may add to one file, counting [`NODE_BYTES`] for each node.
+const MAX_ALIAS_BYTES: usize = 64 << 20;
+const NODE_BYTES: usize = 32;
+/// After this many broken documents, a file is not YAML at all.
+const MAX_PROBLEMS: usize = 20;
+
+#[derive(Debug, Default)]
+pub struct Parsed {
+    /// Those that could be read, without the empty ones.
+    pub documents: Vec<Document>,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug)]
+pub struct Document {
+    /// As written, with merge keys and duplicate keys still in it. [`Document::read`] resolves them.
+    pub root: Node,
+    /// The places that the Go tools read in different ways.
+    pub(super) oddities: FxHashMap<u32, Oddity>,
+}
+
+pub fn parse(file: &File) -> Parsed {
+    let mut parsed = Parsed::default();
+    if let Some(at) = file.invalid_at {
+        let finding = Finding::error(file.span(at..at + '\u{FFFD}'.len_utf8()), "this file is not valid UTF-8");
+        parsed.problems.push(Fault::Syntax.with(finding.help("save it as UTF-8")));
+        return parsed;
+    }
+    let mut builder = Builder {
+        file,
+        events: Events::new(&file.text),
+        offset: 0,
+        anchors: FxHashMap::default(),
+        oddities: FxHashMap::default(),
+        bytes: 0,
+        alias_bytes: 0,
+        deepest: 0,
+    };
+    loop {
+        match builder.document() {
+            Ok(None) => return parsed,
+            Ok(Some(document)) if document.root.is_null() => {}
+            Ok(Some(document)) => parsed.documents.push(document),
+            Err(finding) => {
+                let from = (finding.span.start as usize).saturating_sub(1).max(builder.offset);
+                parsed.problems.push(Fault::Syntax.with(*finding));
+                let next = file.text[file.text.floor_char_boundary(from)..].find("\n---");
+                let Some(next) = next.filter(|_| parsed.problems.len() < MAX_PROBLEMS) else { return parsed };
+                builder.offset = file.text.floor_char_boundary(from) + next + 1;
+                builder.events = Events::new(&file.text[builder.offset..]);
+            }
+        }
+    }
+}
+
+/// Parses the YAML inside a string, such as a patch. Its nodes can be traced to the string's lines.
+pub fn parse_embedded(files: &Files, string: &Node) -> Parsed {
+    let quoting = string.as_scalar().map_or(Quoting::Plain, |scalar| scalar.quoting);
+    parse(&files.derive(string.text(), Derivation::Scalar(string.span, quoting)))
+}
+
+struct Anchored {
+    node: Node,
+    bytes: usize,
+    height: usize,
+}
+
+struct Builder<'a> {
+    file: &'a File,
+    events: Events<'a>,
+    /// Where in the file the engine's input starts.
+    offset: usize,
+    anchors: FxHashMap<SmolStr, Anchored>,
+    oddities: FxHashMap<u32, Oddity>,
+    /// The size of what was built so far, with aliases expanded.
+    bytes: usize,
+    alias_bytes: usize,
+    deepest: usize,
+}
+
+type Built<T> = Result<T, Box<Finding>>;
+
+impl Builder<'_> {
+    fn span(&self, range: Range<usize>) -> Span {
+        self.file.span(self.offset + range.start..self.offset + range.end)
+    }
+
+    fn next(&mut self) -> Built<(Event, Span)> {
+        match self.events.next() {
+            Ok((event, range)) => Ok((event, self.span(range))),
+            Err(error) => Err(Box::new(self.explain(&error))),
+        }
+    }
+
+    fn document(&mut self) -> Built<Option<Document>> {
+        self.anchors.clear();
+        self.oddities.clear();
+        if let (Event::StreamEnd, _) = self.next()? {
+            return Ok(None);
+        }
+        let (event, span) = self.next()?;
+        let root = self.node(event, span, 0, false)?;
+        self.next()?;
+        Ok(Some(Document { root, oddities: std::mem::take(&mut self.oddities) }))
+    }
+
+    fn node(&mut self, event: Event, span: Span, depth: usize, in_flow: bool) -> Built<Node> {
+        let (bytes_before, deepest_outside) = (self.bytes, std::mem::replace(&mut self.deepest, depth));
+        self.bytes += NODE_BYTES;
+        if depth > MAX_DEPTH {
+            return Err(too_deep(span));
+        }
+        let (node, anchor) = match event {
+            Event::Scalar { text, style, tag, anchor } => {
+                self.bytes += text.len();
+                let scalar = typed(text, style, tag.as_deref(), span)?;
+                if scalar.style == Style::Plain && old_bool(&scalar.text).is_some() {
+                    self.oddities.insert(span.start, Oddity::OldBool);
+                } else if scalar.kind == Kind::Timestamp
+                    || (in_flow && scalar.kind == Kind::Null && scalar.text.is_empty())
+                {
+                    self.oddities.insert(span.start, Oddity::Retyped);
+                }
+                (Node::scalar(scalar, span), anchor)
+            }
+            Event::SequenceStart { flow, anchor } => (self.list(span, depth, flow)?, anchor),
+            Event::MappingStart { flow, anchor } => (self.map(span, depth, flow)?, anchor),
+            Event::Alias(name) => (self.alias(&name, span, depth)?, None),
+            Event::DocumentStart | Event::DocumentEnd | Event::StreamEnd | Event::End => {
+                return Err(Box::new(Finding::error(span, "invalid YAML: the document ends too early")));
+            }
+        };
+        if let Some(anchor) = anchor {
+            let anchored =
+                Anchored { node: node.clone(), bytes: self.bytes - bytes_before, height: self.deepest - depth };
+            self.anchors.insert(anchor, anchored);
+        }
+        self.deepest = self.deepest.max(deepest_outside);
+        Ok(node)
+    }
+
+    fn alias(&mut self, name: &str, span: Span, depth: usize) -> Built<Node> {
+        let Some(anchored) = self.anchors.get(name) else {
+            let hint = crate::words::did_you_mean(name, self.anchors.keys().map(SmolStr::as_str));
+            let finding =
+                Finding::error(span, format!("invalid YAML: no finished anchor `&{name}` stands before this alias"));
+            return Err(Box::new(
+                finding
+                    .help("an anchor counts only within its own document; quote the value if it is text")
+                    .maybe_help(hint),
+            ));
+        };
+        self.bytes += anchored.bytes;
+        self.alias_bytes += anchored.bytes;
+        self.deepest = depth + anchored.height;
+        if self.deepest > MAX_DEPTH {
+            return Err(too_deep(span));
+        }
+        if self.alias_bytes > MAX_ALIAS_BYTES {
+            let message = format!("aliases expand this file by more than {} MiB", MAX_ALIAS_BYTES >> 20);
+            return Err(Box::new(Finding::error(span, message)));
+        }
+        Ok(anchored.node.clone())
+    }
+
+    fn list(&mut self, mut span: Span, depth: usize, flow: bool) -> Built<Node> {
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::End, end) => return Ok(Node::list(items, if flow { span.to(end) } else { span })),
+                (event, at) => {
+                    let item = self.node(event, at, depth + 1, flow)?;
+                    span.end = at.end.max(item.span.end);
+                    items.push(item);
+                }
+            }
+        }
+    }
+
+    fn map(&mut self, mut span: Span, depth: usize, flow: bool) -> Built<Node> {
+        let mut entries: Vec<Entry> = Vec::new();
+        loop {
+            let (event, key_span) = match self.next()? {
+                (Event::End, end) => {
+                    self.note_duplicates(&entries);
+                    return Ok(Node::map(entries, if flow { span.to(end) } else { span }));
+                }
+                next => next,
+            };
+            let key = self.node(event, key_span, depth + 1, false)?;
+            let Some(key) = key.as_scalar() else {
+                let finding = Finding::error(key_span, "invalid YAML: a key must be a string, not a map or list");
+                let template = self.file.text.get(span.start as usize..).is_some_and(|text| text.starts_with("{{"));
+                return Err(Box::new(finding.maybe_help(template.then(|| QUOTE_TEMPLATE.to_owned()))));
+            };
+            if key.style == Style::Plain && key.text == "<<" {
+                self.oddities.insert(key_span.start, Oddity::MergeKey);
+            } else if key.kind != Kind::Str {
+                self.oddities.insert(key_span.start, Oddity::TypedKey);
+            }
+            let (event, at) = self.next()?;
+            let value = self.node(event, at, depth + 1, flow)?;
+            span.end = at.end.max(value.span.end);
+            entries.push(Entry { key: key.text.clone(), key_span, value });
+        }
+    }
+
+    fn note_duplicates(&mut self, entries: &[Entry]) {
+        let mut seen = FxHashSet::default();
+        for (index, entry) in entries.iter().enumerate() {
+            let is_duplicate = match entries.len() {
+                0..16 => entries[..index].iter().any(|earlier| earlier.key == entry.key),
+                _ => !seen.insert(entry.key.as_str()),
+            };
+            if is_duplicate {
+                self.oddities.entry(entry.key_span.start).or_insert(Oddity::DuplicateKey);
+            }
+        }
+    }
+
+    fn explain(&self, error: &SyntaxError) -> Finding {
+        let text = &self.file.text;
+        let point = |offset: usize| {
+            let start = text.floor_char_boundary(self.offset + offset);
+            self.file.span(start..text.ceil_char_boundary(start + 1))
+        };
+        let context = error.context.as_ref().map(|(context, offset)| (context.as_str(), point(*offset)));
+        // These are noticed far from their cause, which is where the construct began.
+        let unclosed =
+            ["could not find expected ':'", "found unexpected end of stream", "found unexpected document indicator"];
+        let span = context
+            .filter(|_| unclosed.contains(&error.problem.as_str()))
+            .map_or(point(error.offset), |(_, span)| span);
+        let mut finding = Finding::error(span, format!("invalid YAML: {}", error.problem));
+        if let Some((context, start)) = context.filter(|(_, start)| *start != span) {
+            finding = finding.label(start, context);
+        }
+        let line = text.lines().nth(self.file.position(span.start as usize).line - 1).unwrap_or("");
+        finding.maybe_help(advice(&error.problem, line, text).map(str::to_owned))
+    }
+}
+
+const QUOTE_TEMPLATE: &str =
+    "`{{ }}` is a template, which nothing renders here; quote the value if it is meant as text";
+
+fn advice(problem: &str, line: &str, text: &str) -> Option<&'static str> {
+    Some(if text.lines().any(|line| line.starts_with("<<<<<<< ")) {
+        "the file has merge-conflict markers; resolve the conflict"
+    } else if line[..line.len() - line.trim_start().len()].contains('\t') {
+        "indent with spaces, not tabs"
+    } else if line.contains("{{") {
+        QUOTE_TEMPLATE
+    } else if problem.starts_with("mapping values are not allowed") {
+        "check the indentation of this line and the one above, and quote a value that holds `: `"
+    } else if problem.contains("expected ':'") {
+        "a key needs a colon and a space after it"
+    } else if problem.contains("expected key") || problem.contains("expected '-'") {
+        "indent this line like the others in its block"
+    } else if problem.contains("expected ',' or") {
+        "a comma or a closing bracket is missing"
+    } else if problem.contains("unexpected end of stream") || problem.contains("unexpected document indicator") {
+        "close the quote"
+    } else if problem.contains("cannot start any token") || problem.contains("expected alphabetic") {
+        "quote a value that starts with this character"
+    } else if problem.contains("escape character") {
+        "double the backslash, or use single quotes"
+    } else {
+        return None;
+    })
+}
+
+fn too_deep(span: Span) -> Box<Finding> {
+    Box::new(Finding::error(span, format!("this YAML is nested more than {MAX_DEPTH} levels deep")))
+}
+
+fn typed(text: SmolStr, style: Style, tag: Option<&str>, span: Span) -> Built<Scalar> {
+    let quoting = match style {
+        Style::Single => Quoting::Single,
+        Style::Double => Quoting::Double,
+        Style::Block => Quoting::Block,
+        Style::Plain | Style::Made => Quoting::Plain,
+    };
+    let Some(tag) = tag else {
+        let kind = if style == Style::Plain { resolve(&text) } else { Kind::Str };
+        return Ok(Scalar { text, kind, style, quoting });
+    };
+    let name = tag.strip_prefix("tag:yaml.org,2002:").unwrap_or("");
+    let mismatch = || Box::new(Finding::error(span, format!("invalid YAML: this value is not a `!!{name}`")));
+    let text = old_bool(&text).filter(|_| name == "bool").map_or(text, |value| value.to_string().into());
+    match (name, resolve(&text)) {
+        ("null", Kind::Null)
+        | ("bool", Kind::Bool)
+        | ("int", Kind::Int)
+        | ("float", Kind::Int | Kind::Float)
+        | ("timestamp", Kind::Timestamp) => Ok(Scalar { quoting, ..Scalar::plain(text) }),
+        ("null" | "bool" | "int" | "float" | "timestamp", _) => Err(mismatch()),
+        ("binary", _) => {
+            let compact: String = text.split_whitespace().collect();
+            let bytes = base64::engine::general_purpose::STANDARD.decode(compact).map_err(|_| mismatch())?;
+            Ok(Scalar::string(String::from_utf8_lossy(&bytes)))
+        }
+        _ => Ok(Scalar { quoting, ..Scalar::string(text) }),
+    }
+}

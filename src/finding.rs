@@ -37,12 +37,14 @@ pub struct Finding {
     pub notes: Vec<String>,
     /// What to do.
     pub help: Option<String>,
+    /// Findings at one place with one cause are reported once. Without it, the message is the cause.
+    pub cause: Option<String>,
 }
 
 impl Finding {
     pub fn new(severity: Severity, span: Span, message: impl Into<String>) -> Finding {
         let message = message.into();
-        Finding { severity, message, span, caption: String::new(), labels: Vec::new(), notes: Vec::new(), help: None }
+        Finding { severity, message, span, caption: String::new(), labels: Vec::new(), notes: Vec::new(), help: None, cause: None }
     }
 
     pub fn error(span: Span, message: impl Into<String>) -> Finding {
@@ -67,6 +69,11 @@ impl Finding {
 
     pub fn note(mut self, note: impl Into<String>) -> Finding {
         self.notes.push(note.into());
+        self
+    }
+
+    pub fn cause(mut self, cause: impl Into<String>) -> Finding {
+        self.cause = Some(cause.into());
         self
     }
 

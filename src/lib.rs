@@ -3,8 +3,10 @@
 //! The command line is the interface. This library offers only [`run`], for programs that embed it.
 
 mod finding;
+mod helm;
 mod memo;
 mod source;
+mod template;
 #[cfg(test)]
 mod testing;
 mod words;

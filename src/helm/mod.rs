@@ -1,0 +1,169 @@
+//! Renders charts as Helm 4.2 does, and knows which template line and which value made each node.
+
+mod binary;
+mod chart;
+mod contents;
+mod metadata;
+mod output;
+mod shelf;
+mod values;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+pub use chart::Chart;
+pub use metadata::Dependency;
+pub use output::Document;
+pub use values::{SetMode, merge_values, read_values, set_value};
+
+use crate::finding::{Fault, Problem, Unchecked};
+use crate::memo::Memo;
+use crate::source::Span;
+pub use crate::template::version;
+use crate::workspace::Workspace;
+use crate::yaml::Node;
+
+/// One installation of a chart.
+#[derive(Clone, Debug, Default)]
+pub struct Release {
+    /// Empty for Helm's placeholder, `release-name`.
+    pub name: String,
+    /// Empty for `default`.
+    pub namespace: String,
+    /// The user's values, already merged. Null for none.
+    pub values: Node,
+    /// Replaces the chart's `values.yaml`, as Flux's `valuesFiles` do.
+    pub default_values: Option<Node>,
+    /// Replaces the chart's version, to which Flux may append a digest.
+    pub chart_version: Option<String>,
+    pub kube_version: Option<String>,
+    /// Added to those that Helm knows offline.
+    pub api_versions: Vec<String>,
+    /// The chart's name in the HelmRelease or Application, if there is one.
+    pub site: Span,
+    /// The chart is someone else's, so a fault in it is reported at `site` or at a value.
+    pub foreign: bool,
+    /// Looks for dependencies at `file://` paths and in the chart folders, and carries on without
+    /// those that are missing. `helm template` does neither.
+    pub lenient: bool,
+    /// Some values are unknown offline, so a failure proves nothing.
+    pub partial_values: bool,
+}
+
+impl Release {
+    fn name(&self) -> &str {
+        if self.name.is_empty() { "release-name" } else { &self.name }
+    }
+
+    fn namespace(&self) -> &str {
+        if self.namespace.is_empty() { "default" } else { &self.namespace }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Rendered {
+    pub manifests: Vec<Manifest>,
+    /// The same as text, in Helm's order.
+    pub documents: Vec<Document>,
+    pub problems: Vec<Problem>,
+    pub unchecked: Vec<Unchecked>,
+    /// False if a template or a dependency was skipped or failed.
+    pub complete: bool,
+    /// Dependencies that are switched on and not at hand.
+    pub missing: Vec<Dependency>,
+    /// A random value, the time or a certificate was asked for, and a fixed one was given.
+    pub used_stand_ins: bool,
+    pub facts: Facts,
+}
+
+/// What rules need to know of a render.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {}
+
+#[derive(Clone, Debug)]
+pub struct Manifest {
+    /// As kubectl reads it.
+    pub node: Node,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Object,
+    Hook,
+    /// A hook that only `helm test` runs.
+    Test,
+    /// From `crds/`.
+    Crd,
+}
+
+/// Loads and compiles each chart once, for all threads.
+pub struct Helm<'a> {
+    workspace: &'a Workspace,
+    chart_folders: Vec<PathBuf>,
+    /// A real `helm` to render with instead.
+    binary: Option<PathBuf>,
+    charts: Memo<PathBuf, Result<Arc<Chart>, Problem>>,
+    shelf: OnceLock<Vec<shelf::Shelved>>,
+}
+
+impl<'a> Helm<'a> {
+    pub fn new(workspace: &'a Workspace, chart_folders: Vec<PathBuf>, binary: Option<PathBuf>) -> Helm<'a> {
+        Helm { workspace, chart_folders, binary, charts: Memo::default(), shelf: OnceLock::new() }
+    }
+
+    /// The chart in a folder or a `.tgz`. `site` is where it is asked for.
+    pub fn load(&self, path: &Path, site: Span) -> Result<Arc<Chart>, Problem> {
+        let loaded = self.charts.get_or_wait(path, || Chart::load(self.workspace, path).map(Arc::new));
+        loaded.map_err(|problem| chart::placed(problem, site))
+    }
+
+    /// The newest chart in the chart folders that lies in `range`. An empty range takes any, and
+    /// a prerelease only if there is nothing else.
+    pub fn find(&self, name: &str, range: &str) -> Option<Arc<Chart>> {
+        let range = if range.trim().is_empty() { None } else { Some(version::Range::parse(range)?) };
+        let mut found: Vec<_> = self.shelf.get_or_init(|| shelf::list(self)).iter().collect();
+        found.retain(|chart| chart.name == name && range.as_ref().is_none_or(|range| range.matches(&chart.version)));
+        found.sort_by_key(|chart| {
+            std::cmp::Reverse((range.is_some() || chart.version.prerelease.is_empty(), &chart.version))
+        });
+        found.iter().find_map(|chart| self.load(&chart.path, Span::NONE).ok())
+    }
+
+    pub fn render(&self, chart: &Chart, release: &Release) -> Rendered {
+        let mut rendered = self.print(chart, release);
+        for document in &rendered.documents {
+            rendered.manifests.extend(document.manifests(self.workspace, &mut rendered.problems));
+        }
+        rendered
+    }
+
+    /// Like [`Helm::render`] without `manifests`, which spares the reading of `crds/`.
+    pub fn print(&self, chart: &Chart, release: &Release) -> Rendered {
+        let mut rendered = Rendered { complete: true, ..Rendered::default() };
+        binary::render(self, self.binary.as_deref().unwrap_or(Path::new("helm")), chart, release, &mut rendered);
+        rendered
+    }
+}
+
+impl Rendered {
+    /// Records why Helm would stop, unless values that are unknown here might prevent it.
+    fn refuse(&mut self, chart: &Chart, release: &Release, problem: Problem) {
+        self.complete = false;
+        if !release.partial_values || !matches!(problem.fault, Fault::Template | Fault::InvalidValue) {
+            if !self.problems.iter().any(|known| {
+                known.finding.message == problem.finding.message && known.finding.span == problem.finding.span
+            }) {
+                self.problems.push(problem);
+            }
+            return;
+        }
+        let remedy = "keep the values that the chart needs in the repository";
+        if self.unchecked.iter().all(|known| known.remedy != remedy) {
+            let reason =
+                format!("some of its values are not available offline, and without them {}", problem.finding.message);
+            let span = release.site.or(chart.span());
+            self.unchecked.push(Unchecked { what: format!("chart {}", chart.name), reason, remedy, span });
+        }
+    }
+}

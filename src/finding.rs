@@ -44,7 +44,16 @@ pub struct Finding {
 impl Finding {
     pub fn new(severity: Severity, span: Span, message: impl Into<String>) -> Finding {
         let message = message.into();
-        Finding { severity, message, span, caption: String::new(), labels: Vec::new(), notes: Vec::new(), help: None, cause: None }
+        Finding {
+            severity,
+            message,
+            span,
+            caption: String::new(),
+            labels: Vec::new(),
+            notes: Vec::new(),
+            help: None,
+            cause: None,
+        }
     }
 
     pub fn error(span: Span, message: impl Into<String>) -> Finding {

@@ -2,10 +2,20 @@
 //!
 //! The command line is the interface. This library offers only [`run`], for programs that embed it.
 
+mod cli;
+mod config;
 mod finding;
+mod gitops;
 mod helm;
+mod kube;
+mod lint;
 mod memo;
+mod model;
+mod report;
+mod rules;
+mod scan;
 mod source;
+mod targets;
 mod template;
 #[cfg(test)]
 mod testing;
@@ -14,6 +24,6 @@ mod workspace;
 mod yaml;
 
 /// Runs the command line, with the program's name as the first argument.
-pub fn run(_arguments: impl IntoIterator<Item = std::ffi::OsString>) -> std::process::ExitCode {
-    std::process::ExitCode::from(2)
+pub fn run(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> std::process::ExitCode {
+    cli::run(arguments)
 }

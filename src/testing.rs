@@ -4,7 +4,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use codespan_reporting::term::termcolor::NoColor;
+
+use crate::config::Config;
+use crate::lint::{self, Report};
+use crate::report::{Place, Secrets, text::Printer};
 use crate::source::{Files, Span, Store};
+use crate::targets::{Options, Project};
 use crate::workspace::Workspace;
 use crate::yaml::{self, Node};
 
@@ -51,4 +57,47 @@ pub fn place(files: &Files, span: Span) -> String {
     let position = file.position(span.start as usize);
     let text = file.slice(span).lines().next().unwrap_or("");
     format!("{}:{}:{} {text}", files.display(&file.path), position.line, position.column)
+}
+
+/// Loads the project as the program does, with its `.seaworthy.yaml`.
+pub fn with_project<T>(project: &str, body: impl FnOnce(&Project) -> T) -> T {
+    let workspace = workspace(project);
+    let config = Config::load(&workspace.files).unwrap();
+    let options = Options { chart_folders: config.chart_folders(&workspace.files).unwrap(), ..Options::default() };
+    body(&Project::load(&workspace, &config, &options))
+}
+
+/// One line for each finding and unchecked input, for snapshots.
+pub fn check(project: &str) -> String {
+    with_project(project, |project| {
+        let (report, files) = (lint::lint(project), &project.workspace.files);
+        let at = |span: Span| {
+            let Place { file, line, .. } = Place::of(files, span);
+            format!("{file}:{line}")
+        };
+        let findings = report.findings.iter().map(|lint::Reported { rule, finding, .. }| {
+            let help = finding.help.as_ref().map_or(String::new(), |help| format!("\n  help: {help}"));
+            format!("{} {:?}[{rule}] {}{help}\n", at(finding.span), finding.severity, finding.message)
+        });
+        let unchecked =
+            report.unchecked.iter().map(|item| format!("{} Unchecked {}: {}\n", at(item.span), item.what, item.reason));
+        findings.chain(unchecked).collect()
+    })
+}
+
+/// All that the user sees, with excerpts.
+pub fn check_text(project: &str) -> String {
+    with_project(project, |project| {
+        let (mut out, secrets) = (NoColor::new(Vec::new()), Secrets::of(project));
+        let mut printer = Printer::new(&project.workspace.files, &secrets);
+        printer.report(&mut out, &lint::lint(project), false, std::time::Duration::ZERO).unwrap();
+        String::from_utf8(out.into_inner()).unwrap()
+    })
+}
+
+/// The names of the rules that have something to say, each once.
+pub fn rules_broken(project: &str) -> Vec<&'static str> {
+    let Report { findings, .. } = with_project(project, lint::lint);
+    let names: std::collections::BTreeSet<_> = findings.iter().map(|reported| reported.rule).collect();
+    names.into_iter().collect()
 }

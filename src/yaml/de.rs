@@ -1,15 +1,16 @@
 //! Reads typed settings from the tree with serde, keeping spans for values and for errors.
 
 use std::cell::Cell;
+use std::cmp::Ordering;
 use std::fmt;
 use std::path::PathBuf;
 
 use serde::de::value::{MapAccessDeserializer, SeqDeserializer, StrDeserializer};
 use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 
-use super::{Entry, Kind, Node, Value};
+use super::{Dialect, Entry, Kind, Node, Parsed, Value};
 use crate::finding::Finding;
-use crate::source::{Files, Span, Store};
+use crate::source::{File, Files, Span, Store};
 use crate::words;
 
 /// Reads a `T`. A field of type [`Node`] or [`Spanned`] keeps its origin.
@@ -17,19 +18,53 @@ pub fn deserialize<T: DeserializeOwned>(node: &Node) -> Result<T, Box<Finding>> 
     T::deserialize(Reader(node)).map_err(|error| error.at(node.span).0)
 }
 
-/// Reads one of the tables that are embedded in the program. Tests load each, so a bad one never ships.
-pub fn table<T: DeserializeOwned>(text: &str) -> T {
-    let parsed = super::parse(&Files::new(PathBuf::new(), Store::Disk).add(PathBuf::new(), text.into()));
-    assert!(parsed.problems.is_empty(), "an embedded table is not YAML: {:?}", parsed.problems);
-    let root = parsed.documents.first().map(|document| document.read(super::Dialect::Kustomize, &mut Vec::new()));
-    deserialize(&root.unwrap_or_default()).unwrap_or_else(|error| panic!("an embedded table is invalid: {error:?}"))
+/// The one document in a file of seaworthy's own, such as its config. `off` is a word there.
+pub fn own_file(file: &File) -> Result<Node, Box<Finding>> {
+    let Parsed { documents, mut problems } = super::parse(file);
+    let root = documents.first().map(|document| document.read(Dialect::Kustomize, &mut problems));
+    if let Some(problem) = problems.into_iter().next() {
+        let message = problem.finding.message.replace(", which kustomize refuses", "");
+        return Err(Box::new(Finding { message, ..*problem.finding }));
+    }
+    match documents.get(1) {
+        Some(second) => Err(Box::new(Finding::error(second.root.span, "this file must hold one YAML document"))),
+        None => Ok(root.unwrap_or_default()),
+    }
 }
 
-/// A value together with where it was written.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Reads one of the tables that are embedded in the program. Tests load each, so a bad one never ships.
+pub fn table<T: DeserializeOwned>(text: &str) -> T {
+    let file = Files::new(PathBuf::new(), Store::Disk).add(PathBuf::new(), text.into());
+    own_file(&file)
+        .and_then(|root| deserialize(&root))
+        .unwrap_or_else(|error| panic!("an embedded table is invalid: {error:?}"))
+}
+
+/// A value together with where it was written. Only the value counts in comparisons.
+#[derive(Clone, Debug)]
 pub struct Spanned<T> {
     pub value: T,
     pub span: Span,
+}
+
+impl<T: PartialEq> PartialEq for Spanned<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+impl<T: Eq> Eq for Spanned<T> {}
+
+impl<T: Ord> PartialOrd for Spanned<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<T: Ord> Ord for Spanned<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.value.cmp(&other.value)
+    }
 }
 
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Spanned<T> {

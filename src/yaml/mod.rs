@@ -12,7 +12,7 @@ mod scalar;
 #[cfg(test)]
 mod tests;
 
-pub use de::{Spanned, deserialize, table};
+pub use de::{Spanned, deserialize, own_file, table};
 pub use dialect::Dialect;
 pub use emit::{Layout, emit, emit_traced, natural_order};
 pub use node::{Entry, Map, Node, Value};

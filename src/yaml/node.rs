@@ -208,7 +208,8 @@ impl Node {
     }
 
     /// Calls `visit` with each node that `path` leads to. Steps are separated by dots, and `*` is
-    /// every item of a list or every value of a map. Nulls are passed over.
+    /// every item of a list or every value of a map. A key with dots goes in brackets: `labels.[a.io/b]`.
+    /// Nulls are passed over.
     pub fn select<'a>(&'a self, path: &str, visit: &mut impl FnMut(&'a Node)) {
         if path.is_empty() {
             if !self.is_null() {
@@ -216,7 +217,9 @@ impl Node {
             }
             return;
         }
-        match path.split_once('.').unwrap_or((path, "")) {
+        let bracketed = path.strip_prefix('[').and_then(|path| path.split_once(']'));
+        let step = bracketed.map(|(key, rest)| (key, rest.trim_start_matches('.'))).or_else(|| path.split_once('.'));
+        match step.unwrap_or((path, "")) {
             ("*", rest) => self.children().for_each(|child| child.select(rest, visit)),
             (key, rest) => self[key].select(rest, visit),
         }

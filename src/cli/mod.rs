@@ -1,0 +1,160 @@
+//! The command line: the only code that prints or decides the exit status.
+
+mod about;
+mod lint;
+mod project;
+mod render;
+mod render_chart;
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand, ValueEnum};
+use codespan_reporting::term::termcolor::{BufferedStandardStream, ColorChoice};
+
+use crate::finding::Finding;
+use crate::report::{Secrets, printable, text::Printer};
+use crate::source::Files;
+
+/// Real input needs a small part of this. The limits on nesting are set to fit in it.
+const STACK_BYTES: usize = 64 << 20;
+
+/// Know that it will deploy before you merge it: an offline linter for Kubernetes configuration.
+#[derive(Parser)]
+#[command(name = "seaworthy", version, after_help = "Exit status: 0 no errors, 1 errors, 2 could not run.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// When to colour the output
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: Color,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Render the whole project and report what would fail at deploy time
+    Lint(lint::Arguments),
+    /// Print the objects of a kustomization, a chart or a whole target
+    Render(render::Arguments),
+    /// List the clusters, kustomizations, charts and manifests that were found
+    Targets(about::TargetsArguments),
+    /// List the rules
+    Rules(about::RulesArguments),
+    /// Show a rule's page
+    Explain {
+        /// Such as patch/no-target
+        rule: String,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Color {
+    Auto,
+    Always,
+    Never,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Clean = 0,
+    Faults = 1,
+    CouldNotRun = 2,
+}
+
+/// Why a command could not run.
+enum Failure {
+    Message(String),
+    /// It has been printed already, with its excerpt.
+    Shown,
+    Output(io::Error),
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Failure {
+        Failure::Output(error)
+    }
+}
+
+/// Results go to `out`, and everything else to `err`.
+struct Console {
+    out: BufferedStandardStream,
+    err: BufferedStandardStream,
+}
+
+impl Console {
+    fn new(color: Color) -> Console {
+        let choice = |is_terminal: bool| match color {
+            Color::Always => ColorChoice::Always,
+            Color::Auto if is_terminal => ColorChoice::Auto,
+            Color::Auto | Color::Never => ColorChoice::Never,
+        };
+        Console {
+            out: BufferedStandardStream::stdout(choice(io::stdout().is_terminal())),
+            err: BufferedStandardStream::stderr(choice(io::stderr().is_terminal())),
+        }
+    }
+
+    /// Prints findings to standard error, with their excerpts.
+    fn complain<'a>(&mut self, files: &Files, findings: impl IntoIterator<Item = &'a Finding>) -> io::Result<()> {
+        let secrets = Secrets::default();
+        let mut printer = Printer::new(files, &secrets);
+        findings.into_iter().try_for_each(|finding| printer.finding(&mut self.err, None, finding))
+    }
+}
+
+/// Writes a command's results. A reader that has left, such as `head`, does not change the status.
+fn unless_closed(written: io::Result<()>) -> Result<(), Failure> {
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let arguments = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(error) => {
+            let _ = error.print();
+            return ExitCode::from(if error.use_stderr() { Status::CouldNotRun } else { Status::Clean } as u8);
+        }
+    };
+    let mut console = Console::new(arguments.color);
+    // One kustomization or chart is rendered on one thread, so starting more would only cost time.
+    let threads = usize::from(!matches!(arguments.command, Command::Lint(_) | Command::Targets(_)));
+    let result = match rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build() {
+        Ok(pool) => pool.install(|| dispatch(arguments.command, &mut console)),
+        Err(error) => Err(Failure::Message(format!("cannot start threads: {error}"))),
+    };
+    let status = match result.and_then(|status| unless_closed(console.out.flush()).map(|()| status)) {
+        Ok(status) => status,
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Status::Clean,
+        Err(failure) => {
+            let _ = match failure {
+                Failure::Message(message) => writeln!(console.err, "error: {}", printable(&message)),
+                Failure::Output(error) => writeln!(console.err, "error: cannot write the output: {error}"),
+                Failure::Shown => Ok(()),
+            };
+            Status::CouldNotRun
+        }
+    };
+    let _ = console.err.flush();
+    ExitCode::from(status as u8)
+}
+
+fn dispatch(command: Command, console: &mut Console) -> Result<Status, Failure> {
+    match command {
+        Command::Lint(arguments) => lint::run(&arguments, console),
+        Command::Render(arguments) => render::run(&arguments, console),
+        Command::Targets(arguments) => about::targets(&arguments, console),
+        Command::Rules(arguments) => about::rules(&arguments, console),
+        Command::Explain { rule } => about::explain(&rule, console),
+    }
+}

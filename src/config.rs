@@ -1,0 +1,233 @@
+//! `.seaworthy.yaml`. Every key is optional, and an unknown one is an error.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use globset::{GlobBuilder, GlobMatcher};
+use serde::Deserialize;
+
+use crate::finding::{Finding, Severity};
+use crate::source::{Files, ReadError, path};
+use crate::yaml::{self, Spanned};
+
+pub const FILE_NAME: &str = ".seaworthy.yaml";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Config {
+    version: Option<FormatVersion>,
+    pub kubernetes: Option<Version>,
+    pub flux: Option<Version>,
+    pub kustomize: Kustomize,
+    pub exclude: Vec<Pattern>,
+    /// Folders that are searched for other people's charts.
+    pub charts: Vec<Spanned<String>>,
+    /// By rule or family.
+    pub rules: BTreeMap<Spanned<String>, Level>,
+    /// `Kind/namespace/name` or `Kind/name` of what is made outside this repository.
+    pub external: Vec<ObjectPattern>,
+    /// The folder that holds each source, named as `Kind/namespace/name` or by its URL. A source
+    /// with no folder is another repository.
+    pub sources: BTreeMap<Spanned<String>, Option<String>>,
+    /// Settings contracts.
+    pub settings: Vec<Spanned<String>>,
+    pub identities: Vec<Identity>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Kustomize {
+    pub load_restrictor: LoadRestrictor,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum LoadRestrictor {
+    /// A kustomization may read only files in and below its own folder.
+    #[default]
+    #[serde(alias = "LoadRestrictionsRootOnly")]
+    RootOnly,
+    #[serde(alias = "LoadRestrictionsNone")]
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Off,
+    Note,
+    Warning,
+    Error,
+}
+
+/// Someone who runs commands against the cluster.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Identity {
+    pub subject: Spanned<String>,
+    /// Files whose commands it runs.
+    #[serde(default)]
+    pub runs: Vec<Spanned<Pattern>>,
+    /// Commands of pipelines that are kept elsewhere.
+    #[serde(default)]
+    pub commands: Vec<yaml::Node>,
+    #[serde(default)]
+    pub never: Vec<Spanned<Forbidden>>,
+    /// Empty for each target that binds the subject.
+    #[serde(default)]
+    pub targets: Vec<Spanned<String>>,
+}
+
+/// Rights that an identity must not have. An empty list stands for any.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Forbidden {
+    pub api_groups: Vec<String>,
+    pub resources: Vec<String>,
+    pub verbs: Vec<String>,
+    pub namespaces: Vec<String>,
+}
+
+impl Config {
+    /// Reads the project's config, or gives the defaults if it has none.
+    pub fn load(files: &Files) -> Result<Config, Box<Finding>> {
+        match files.read(&files.root().join(FILE_NAME)) {
+            Ok(file) => yaml::deserialize(&yaml::own_file(&file)?),
+            Err(ReadError::NotFound) => Ok(Config::default()),
+            Err(error) => Err(Box::new(Finding::error(Default::default(), format!("{FILE_NAME} {error}")))),
+        }
+    }
+
+    /// The real paths of the `charts` folders. The repository is not trusted, so they must lie in it.
+    pub fn chart_folders(&self, files: &Files) -> Result<Vec<PathBuf>, Box<Finding>> {
+        let locate = |folder: &Spanned<String>| match files.locate(&path::join(files.root(), &folder.value)) {
+            Ok((real, _)) => Ok(real),
+            Err(error) => {
+                let finding = Finding::error(folder.span, format!("the chart folder {} {error}", folder.value));
+                let help =
+                    (error == ReadError::Outside).then(|| "name it on the command line with --charts".to_owned());
+                Err(Box::new(finding.maybe_help(help)))
+            }
+        };
+        self.charts.iter().map(locate).collect()
+    }
+
+    /// `path` is relative to the project root.
+    pub fn excludes(&self, path: &str) -> bool {
+        self.exclude.iter().any(|pattern| pattern.covers(path))
+    }
+
+    /// The configured severity of a rule, where the rule's own name beats its family's. `Some(None)` is off.
+    pub fn level(&self, rule: &str) -> Option<Option<Severity>> {
+        let named = |name: &str| {
+            self.rules.iter().find(|(key, _)| key.value.trim_end_matches("/*") == name).map(|(_, level)| *level)
+        };
+        Some(match named(rule).or_else(|| named(rule.split('/').next()?))? {
+            Level::Off => None,
+            Level::Note => Some(Severity::Note),
+            Level::Warning => Some(Severity::Warning),
+            Level::Error => Some(Severity::Error),
+        })
+    }
+}
+
+/// The `version` of a file that users keep. Left out, it is 1.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "u32")]
+pub struct FormatVersion;
+
+impl TryFrom<u32> for FormatVersion {
+    type Error = String;
+
+    fn try_from(version: u32) -> Result<FormatVersion, String> {
+        if version == 1 {
+            Ok(FormatVersion)
+        } else {
+            Err(format!("this seaworthy reads format version 1, not {version}"))
+        }
+    }
+}
+
+/// The major and minor version of Kubernetes or Flux.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Version(pub u32, pub u32);
+
+impl Version {
+    /// Reads "1.34", "v2.8.1" and "2.8.x".
+    pub fn parse(text: &str) -> Option<Version> {
+        let mut parts = text.trim_start_matches('v').split('.').map(str::parse);
+        Some(Version(parts.next()?.ok()?, parts.next()?.ok()?))
+    }
+}
+
+impl TryFrom<String> for Version {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Version, String> {
+        Version::parse(&text).ok_or_else(|| format!("`{text}` is not a version such as \"1.34\""))
+    }
+}
+
+/// A glob in which `*` stops at a slash and `**` does not.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Pattern(GlobMatcher);
+
+impl Pattern {
+    pub fn text(&self) -> &str {
+        self.0.glob().glob()
+    }
+
+    pub fn matches(&self, text: &str) -> bool {
+        self.0.is_match(text)
+    }
+
+    /// Whether it matches `path` or a folder that holds it.
+    pub fn covers(&self, path: &str) -> bool {
+        self.matches(path) || path.match_indices('/').any(|(at, _)| self.matches(&path[..at]))
+    }
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Pattern, String> {
+        let glob = GlobBuilder::new(text.trim_start_matches("./").trim_matches('/')).literal_separator(true).build();
+        glob.map(|glob| Pattern(glob.compile_matcher()))
+            .map_err(|error| format!("`{text}` is not a valid glob: {}", error.kind()))
+    }
+}
+
+/// `Kind/namespace/name`, or `Kind/name` for any namespace or none. Each part is a glob.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct ObjectPattern {
+    kind: Pattern,
+    namespace: Option<Pattern>,
+    name: Pattern,
+}
+
+impl ObjectPattern {
+    /// An empty namespace is not known, and could be any.
+    pub fn matches(&self, kind: &str, namespace: &str, name: &str) -> bool {
+        self.kind.matches(kind)
+            && self.name.matches(name)
+            && self.namespace.as_ref().is_none_or(|pattern| namespace.is_empty() || pattern.matches(namespace))
+    }
+}
+
+impl TryFrom<String> for ObjectPattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<ObjectPattern, String> {
+        let part = |text: &str| Pattern::try_from(text.to_owned());
+        match text.split('/').collect::<Vec<_>>()[..] {
+            [kind, name] => Ok(ObjectPattern { kind: part(kind)?, namespace: None, name: part(name)? }),
+            [kind, namespace, name] => {
+                Ok(ObjectPattern { kind: part(kind)?, namespace: Some(part(namespace)?), name: part(name)? })
+            }
+            _ => Err(format!("`{text}` is not of the form Kind/namespace/name or Kind/name")),
+        }
+    }
+}

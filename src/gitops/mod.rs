@@ -1,0 +1,5 @@
+//! Renders what Flux and Argo CD would deploy.
+
+mod unit;
+
+pub use unit::Unit;

@@ -1,0 +1,40 @@
+//! The kinds that a real API server offers.
+
+use std::sync::LazyLock;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Kind {
+    pub group: &'static str,
+    pub kind: &'static str,
+    pub namespaced: bool,
+    /// The resource's name in requests and RBAC rules.
+    pub plural: &'static str,
+    pub singular: &'static str,
+    /// Separated by commas, like the next two.
+    pub short_names: &'static str,
+    pub categories: &'static str,
+    pub subresources: &'static str,
+}
+
+/// Sorted by group and kind, so the core group comes first.
+pub fn all() -> &'static [Kind] {
+    static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
+        let kind = |[group, kind, _versions, scope, plural, singular, short_names, categories, subresources]: [&'static str;
+                        9]| Kind {
+            group,
+            kind,
+            namespaced: scope == "namespaced",
+            plural,
+            singular,
+            short_names,
+            categories,
+            subresources,
+        };
+        super::rows(include_str!("../../rules/tables/kinds.tsv")).map(kind).collect()
+    });
+    &KINDS
+}
+
+pub fn find(group: &str, kind: &str) -> Option<&'static Kind> {
+    all().binary_search_by(|known| (known.group, known.kind).cmp(&(group, kind))).ok().map(|index| &all()[index])
+}

@@ -1,0 +1,120 @@
+//! Label selectors in their text form: `app=web,tier in (a,b),!legacy`.
+
+use crate::yaml::Node;
+
+#[derive(Clone, Debug, Default)]
+pub struct Selector(Vec<Requirement>);
+
+#[derive(Clone, Debug)]
+struct Requirement {
+    key: String,
+    test: Test,
+}
+
+#[derive(Clone, Debug)]
+enum Test {
+    In(Vec<String>),
+    NotIn(Vec<String>),
+    Exists,
+    Missing,
+    Greater(i64),
+    Less(i64),
+}
+
+impl Selector {
+    pub fn parse(text: &str) -> Result<Selector, String> {
+        if text.trim().is_empty() {
+            return Ok(Selector::default());
+        }
+        let mut depth = 0;
+        let parts = text.split(|c| {
+            depth += i32::from(c == '(') - i32::from(c == ')');
+            c == ',' && depth == 0
+        });
+        let requirement = |part: &str| {
+            Requirement::parse(part.trim()).ok_or_else(|| format!("`{}` is not a valid selector", part.trim()))
+        };
+        parts.map(requirement).collect::<Result<_, _>>().map(Selector)
+    }
+
+    /// `labels` is a map, or anything else for no labels.
+    pub fn matches(&self, labels: &Node) -> bool {
+        self.0.iter().all(|Requirement { key, test }| {
+            let value = labels.get(key).map(Node::text);
+            let number = || value.and_then(|value| value.parse::<i64>().ok());
+            match test {
+                Test::In(values) => values.iter().any(|wanted| Some(wanted.as_str()) == value),
+                Test::NotIn(values) => values.iter().all(|unwanted| Some(unwanted.as_str()) != value),
+                Test::Exists => value.is_some(),
+                Test::Missing => value.is_none(),
+                Test::Greater(bound) => number().is_some_and(|number| number > *bound),
+                Test::Less(bound) => number().is_some_and(|number| number < *bound),
+            }
+        })
+    }
+}
+
+impl Requirement {
+    fn parse(text: &str) -> Option<Requirement> {
+        if let Some(key) = text.strip_prefix('!') {
+            return is_key(key.trim()).then(|| Requirement { key: key.trim().to_owned(), test: Test::Missing });
+        }
+        let (key, rest) = text.split_at(text.find([' ', '=', '!', '<', '>', '(']).unwrap_or(text.len()));
+        let rest = rest.trim();
+        let values = |list: &str| -> Option<Vec<String>> {
+            list.split(',')
+                .map(str::trim)
+                .map(|value| (value.is_empty() || is_name(value)).then(|| value.to_owned()))
+                .collect()
+        };
+        let set = |text: &str| values(text.trim().strip_prefix('(')?.strip_suffix(')')?);
+        let operator =
+            ["==", "!=", "=", ">", "<", "in", "notin", ""].into_iter().find(|operator| rest.starts_with(operator))?;
+        let test = match (operator, &rest[operator.len()..]) {
+            ("==" | "=", value) => Test::In(values(value)?),
+            ("!=", value) => Test::NotIn(values(value)?),
+            (">", bound) => Test::Greater(bound.trim().parse().ok()?),
+            ("<", bound) => Test::Less(bound.trim().parse().ok()?),
+            ("in", list) => Test::In(set(list)?),
+            ("notin", list) => Test::NotIn(set(list)?),
+            (_, "") => Test::Exists,
+            _ => return None,
+        };
+        is_key(key).then(|| Requirement { key: key.to_owned(), test })
+    }
+}
+
+fn is_key(key: &str) -> bool {
+    let (prefix, name) = key.split_once('/').unwrap_or(("x", key));
+    prefix.split('.').all(|part| is_name(part) && !part.contains(|c: char| c == '_' || c.is_ascii_uppercase()))
+        && is_name(name)
+}
+
+fn is_name(name: &str) -> bool {
+    let alphanumeric = |c: char| c.is_ascii_alphanumeric();
+    name.len() <= 63
+        && name.starts_with(alphanumeric)
+        && name.ends_with(alphanumeric)
+        && name.chars().all(|c| alphanumeric(c) || "-_.".contains(c))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Selector;
+    use crate::testing::node;
+
+    #[test]
+    fn every_operator() {
+        let labels = node("{app: web, a.io/rank: '3'}");
+        let matches = |text| Selector::parse(text).unwrap().matches(&labels);
+        for text in ["", "app", "app = web", "app in (db, web),!old", "old notin (x)", "old!=x", "a.io/rank>2"] {
+            assert!(matches(text), "{text}");
+        }
+        for text in ["old", "!app", "app==db", "app notin (web)", "app=web,a.io/rank<3"] {
+            assert!(!matches(text), "{text}");
+        }
+        for text in ["app: web", "app in web", "app=a b", "a,,b"] {
+            assert!(Selector::parse(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Keeps the values of Secrets out of excerpts.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use crate::source::{File, FileId, Files, Span};
+use crate::targets::Project;
+use crate::yaml::{self, Node};
+
+/// The fields of a Secret that may be shown. All others are hidden, so a misspelt `data` is too.
+const PUBLIC_FIELDS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
+
+/// Where the values of rendered Secrets were written: in a manifest, a patch, an env file, a chart's values.
+#[derive(Default)]
+pub struct Secrets(FxHashMap<FileId, Vec<Range<usize>>>);
+
+impl Secrets {
+    pub fn of(project: &Project) -> Secrets {
+        let mut secrets = Secrets::default();
+        for secret in project.targets.iter().flat_map(|target| target.index.of_kind("", "Secret")) {
+            values_of_secret(&secret.node, &mut |span| secrets.add(&project.workspace.files, span));
+        }
+        secrets
+    }
+
+    fn add(&mut self, files: &Files, span: Span) {
+        let origin = files.origin(span);
+        // What is only blamed on a release was written in the chart.
+        let is_release = files.of(span).is_some_and(|file| {
+            matches!(&file.derivation, Some(crate::source::Derivation::Rendered(rendering)) if files.origin(rendering.release).span == origin.span)
+        });
+        for span in [Some(origin.span).filter(|_| !is_release), origin.template].into_iter().flatten() {
+            if files.of(span).is_some_and(|file| !file.slice(span).contains("{{")) {
+                self.0.entry(span.file).or_default().push(span.range());
+            }
+        }
+    }
+
+    /// The file's text with an asterisk for each byte of a secret value. Values that were not
+    /// rendered, because they were overwritten or their file is broken, are found by their look.
+    pub fn mask(&self, file: &File) -> String {
+        let mut ranges = self.0.get(&file.id).cloned().unwrap_or_default();
+        if file.text.contains("Secret") || file.text.contains("secretGenerator") {
+            let parsed = yaml::parse(file);
+            parsed.documents.iter().for_each(|document| find_written(file, &document.root, &mut ranges));
+            if !parsed.problems.is_empty() {
+                let mut start = 0;
+                for document in file.text.split_inclusive("\n---") {
+                    if is_about_a_secret(document) {
+                        find_by_line(document, start, &mut ranges);
+                    }
+                    start += document.len();
+                }
+            }
+        }
+        let mut bytes = file.text.as_bytes().to_vec();
+        for range in ranges {
+            let range =
+                file.text.floor_char_boundary(range.start)..file.text.ceil_char_boundary(range.end.max(range.start));
+            bytes[range].iter_mut().filter(|byte| !byte.is_ascii_whitespace()).for_each(|byte| *byte = b'*');
+        }
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+}
+
+fn values_of_secret(secret: &Node, found: &mut impl FnMut(Span)) {
+    let private =
+        secret.entries().iter().filter(|entry| !PUBLIC_FIELDS.contains(&entry.key.as_str())).map(|entry| &entry.value);
+    let last_applied = secret["metadata"]["annotations"].get("kubectl.kubernetes.io/last-applied-configuration");
+    for field in private.chain(last_applied) {
+        field.walk(&mut |node| node.as_scalar().into_iter().for_each(|_| found(node.span)));
+    }
+}
+
+fn find_written(file: &File, root: &Node, ranges: &mut Vec<Range<usize>>) {
+    root.walk(&mut |node| {
+        let has_values = ["metadata", "data", "stringData"].iter().any(|field| node.get(field).is_some());
+        if node["kind"].text() == "Secret" && has_values {
+            values_of_secret(node, &mut |span| ranges.push(span.range()));
+        }
+        for literal in node.all("secretGenerator.*.literals.*") {
+            let value = file.slice(literal.span).find('=').map_or(0, |at| at + 1);
+            ranges.push(literal.span.start as usize + value..literal.span.end as usize);
+        }
+        let patch = &node["patch"];
+        if node["target"]["kind"].text() == "Secret" || is_about_a_secret(patch.text()) {
+            find_by_line(file.slice(patch.span), patch.span.start as usize, ranges);
+        }
+    });
+}
+
+fn is_about_a_secret(text: &str) -> bool {
+    let is_kind =
+        |line: &str| line.replace([' ', '"', '\''], "").split([',', '{', '}', '#']).any(|part| part == "kind:Secret");
+    text.contains("secretGenerator") || text.lines().any(is_kind)
+}
+
+/// For text that cannot be parsed: hides all that follows a key, except for a few harmless keys.
+fn find_by_line(text: &str, mut offset: usize, ranges: &mut Vec<Range<usize>>) {
+    for line in text.split_inclusive('\n') {
+        let body = line.trim_start_matches([' ', '\t', '-', '|', '>']);
+        let key =
+            body.split_once([':', '=']).map(|(key, _)| key).filter(|key| key.len() < 40 && !key.contains([' ', '{']));
+        let is_public =
+            key.is_some_and(|key| PUBLIC_FIELDS.contains(&key) || ["name", "namespace", "op", "path"].contains(&key));
+        if !is_public {
+            let has_value = |key: &&str| {
+                body[key.len()..].starts_with(':') || !body[key.len()..].trim_end().trim_start_matches('=').is_empty()
+            };
+            ranges.push(
+                offset + line.len() - body.len() + key.filter(has_value).map_or(0, |key| key.len() + 1)
+                    ..offset + line.len(),
+            );
+        }
+        offset += line.len();
+    }
+}

@@ -1,0 +1,61 @@
+//! Walks the project in parallel, and sorts its files into kustomizations, charts and manifests.
+
+pub mod manifest;
+mod walk;
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::config::Config;
+use crate::finding::Problem;
+use crate::source::path;
+use crate::workspace::Workspace;
+use manifest::Content;
+
+pub const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/// What is in the project, apart from what `.gitignore` and `exclude` hide. Every list is sorted.
+#[derive(Debug, Default)]
+pub struct Scan {
+    pub files: Vec<PathBuf>,
+    /// Folders with a kustomization file.
+    pub kustomizations: Vec<PathBuf>,
+    /// Folders with a `Chart.yaml`, without subcharts.
+    pub charts: Vec<PathBuf>,
+    /// Files outside charts that hold Kubernetes objects, or look as if they are meant to.
+    pub manifests: Vec<(PathBuf, Content)>,
+    /// Folders that could not be read.
+    pub problems: Vec<Problem>,
+}
+
+/// `chart_folders` hold other people's charts, and are left out.
+pub fn scan(workspace: &Workspace, config: &Config, chart_folders: &[PathBuf]) -> Scan {
+    let (files, problems) = walk::walk(&workspace.files, config);
+    let folders_with = |names: &[&str]| {
+        let mut folders: Vec<PathBuf> = files
+            .iter()
+            .filter(|file| names.contains(&path::name(file)))
+            .map(|file| path::parent(file).into())
+            .collect();
+        folders.sort();
+        folders.dedup();
+        folders
+    };
+    let (mut charts, mut kustomizations) = (folders_with(&["Chart.yaml"]), folders_with(&KUSTOMIZATION_FILES));
+    // A chart may share its folder with other things, even the whole project. These parts are its own.
+    let owned: FxHashSet<PathBuf> = charts
+        .iter()
+        .flat_map(|chart| ["templates", "charts", "crds", "files", "ci", "tests"].map(|part| chart.join(part)))
+        .collect();
+    let is_in_chart = |path: &Path| path.ancestors().any(|folder| owned.contains(folder));
+    charts.retain(|chart| !is_in_chart(chart) && !chart_folders.iter().any(|folder| chart.starts_with(folder)));
+    kustomizations.retain(|folder| !is_in_chart(folder));
+
+    let candidates = files.par_iter().filter(|file| {
+        manifest::has_manifest_extension(file) && !KUSTOMIZATION_FILES.contains(&path::name(file)) && !is_in_chart(file)
+    });
+    let manifests = candidates.filter_map(|file| Some((file.clone(), manifest::classify(workspace, file)?))).collect();
+    Scan { files, kustomizations, charts, manifests, problems }
+}

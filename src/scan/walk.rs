@@ -1,0 +1,65 @@
+//! Lists the project's files.
+
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use rayon::prelude::*;
+
+use crate::config::Config;
+use crate::finding::{Fault, Problem};
+use crate::source::{EntryKind, Files, Span, path};
+
+/// Sorted. Only the project's own `.gitignore` files count, so that every machine sees the same.
+/// Links are not followed: what they lead to is either found anyway or outside the project.
+pub fn walk(files: &Files, config: &Config) -> (Vec<PathBuf>, Vec<Problem>) {
+    let (mut found, mut problems) = (Vec::new(), Vec::new());
+    for result in visit(files, config, files.root(), &[]) {
+        match result {
+            Ok(file) => found.push(file),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    (found, problems)
+}
+
+/// `ignores` are the rules of the folders above, innermost last.
+fn visit(files: &Files, config: &Config, folder: &Path, ignores: &[&Gitignore]) -> Vec<Result<PathBuf, Problem>> {
+    let entries = match files.list(folder) {
+        Ok(entries) => entries,
+        Err(error) => {
+            let place = files.add(folder.into(), Vec::new());
+            return vec![Err(Fault::MissingFile
+                .at(Span::new(place.id, 0..0), format!("the folder {} {error}", files.display(folder))))];
+        }
+    };
+    let own = entries
+        .iter()
+        .find(|entry| path::name(&entry.path) == ".gitignore")
+        .and_then(|entry| gitignore(files, &entry.path));
+    let ignores: Vec<&Gitignore> = ignores.iter().copied().chain(&own).collect();
+    let is_hidden = |path: &Path, is_folder: bool| {
+        let verdict =
+            ignores.iter().rev().map(|ignore| ignore.matched(path, is_folder)).find(|verdict| !verdict.is_none());
+        path::name(path) == ".git"
+            || verdict.is_some_and(|verdict| verdict.is_ignore())
+            || (!config.exclude.is_empty() && config.excludes(&files.display(path)))
+    };
+    let visible = entries
+        .into_par_iter()
+        .filter(|entry| !entry.is_link && !is_hidden(&entry.path, entry.kind == EntryKind::Folder));
+    visible
+        .flat_map_iter(|entry| match entry.kind {
+            EntryKind::File => vec![Ok(entry.path)],
+            EntryKind::Folder => visit(files, config, &entry.path, &ignores),
+        })
+        .collect()
+}
+
+fn gitignore(files: &Files, path: &Path) -> Option<Gitignore> {
+    let mut builder = GitignoreBuilder::new(path::parent(path));
+    for line in files.read(path).ok()?.text.lines() {
+        // Git passes over a line that is no valid pattern, too.
+        let _ = builder.add_line(None, line);
+    }
+    builder.build().ok()
+}

@@ -148,3 +148,16 @@ pub struct Unchecked {
     pub remedy: &'static str,
     pub span: Span,
 }
+
+impl Unchecked {
+    /// For a chart that is neither in the repository nor in a chart folder.
+    pub fn chart(what: String, name: &str, version: &str, span: Span) -> Unchecked {
+        let reason = format!("chart {} is not available offline", format!("{name} {version}").trim_end());
+        Unchecked {
+            what,
+            reason,
+            remedy: "put the chart in a folder, and name that under `charts` in .seaworthy.yaml or with --charts",
+            span,
+        }
+    }
+}

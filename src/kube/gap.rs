@@ -66,6 +66,14 @@ impl Gap {
         Gap { is_broken: true, ..Gap::default() }
     }
 
+    /// For a file that cannot be parsed, and may define any name that stands in it.
+    pub fn mentioned_in(text: &str) -> Gap {
+        let words = text
+            .split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c))
+            .filter(|word| (1..254).contains(&word.len()));
+        Gap { names: words.map(SmolStr::new).collect(), ..Gap::default() }
+    }
+
     /// Takes its stems from the words of names, paths or URLs.
     pub fn named<'a>(sources: impl IntoIterator<Item = &'a str>) -> Gap {
         let mut gap = Gap::default();

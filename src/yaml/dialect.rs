@@ -117,11 +117,14 @@ impl Reader<'_> {
                 }
                 _ => {}
             }
-            let (key, span) = (entry.key.clone(), entry.key_span);
-            if let Some(first) = map.put(entry).filter(|_| self.dialect == Dialect::Kustomize) {
-                let finding =
-                    Finding::error(span, format!("the key `{key}` stands twice in one map, which kustomize refuses"));
-                self.report(finding.label(first.key_span, "first here").help("keep one of them"));
+            match map.places.get(&entry.key).filter(|_| self.dialect == Dialect::Kustomize) {
+                Some(&first) => {
+                    let message = format!("the key `{}` stands twice in one map, which kustomize refuses", entry.key);
+                    let finding =
+                        Finding::error(entry.key_span, message).label(map.entries[first].key_span, "first here");
+                    self.report(finding.help("keep one of them"));
+                }
+                None => map.put(entry),
             }
         }
         for merged in merges.iter().flat_map(Node::entries) {
@@ -141,14 +144,12 @@ struct Builder {
 }
 
 impl Builder {
-    /// Returns the entry that was replaced.
-    fn put(&mut self, entry: Entry) -> Option<Entry> {
+    fn put(&mut self, entry: Entry) {
         let place = *self.places.entry(entry.key.clone()).or_insert(self.entries.len());
-        if place < self.entries.len() {
-            return Some(std::mem::replace(&mut self.entries[place], entry));
+        match self.entries.get_mut(place) {
+            Some(old) => *old = entry,
+            None => self.entries.push(entry),
         }
-        self.entries.push(entry);
-        None
     }
 }
 

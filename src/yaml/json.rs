@@ -81,3 +81,31 @@ fn write_string(text: &str, out: &mut String) {
     }
     out.push('"');
 }
+
+/// Compact JSON laid out as Go's `json.MarshalIndent` does with two spaces.
+pub fn indent_json(compact: &str) -> String {
+    let (mut out, mut depth, mut in_string, mut escaped) = (String::new(), 0, false, false);
+    let mut chars = compact.chars().peekable();
+    while let Some(c) = chars.next() {
+        let is_empty = |open: Option<char>, close: Option<char>| {
+            matches!((open, close), (Some('{'), Some('}')) | (Some('['), Some(']')))
+        };
+        if !in_string && matches!(c, '}' | ']') && !is_empty(out.chars().last(), Some(c)) {
+            depth -= 1;
+            out.extend(["\n", &"  ".repeat(depth)]);
+        }
+        out.push(c);
+        match c {
+            '"' if !escaped => in_string = !in_string,
+            _ if in_string => {}
+            ':' => out.push(' '),
+            '{' | '[' | ',' if !is_empty(Some(c), chars.peek().copied()) => {
+                depth += usize::from(c != ',');
+                out.extend(["\n", &"  ".repeat(depth)]);
+            }
+            _ => {}
+        }
+        escaped = in_string && c == '\\' && !escaped;
+    }
+    out
+}

@@ -8,6 +8,7 @@ mod engine;
 mod json;
 mod node;
 mod parse;
+mod reprint;
 mod scalar;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,8 @@ mod tests;
 pub use de::{Spanned, deserialize, own_file, table};
 pub use dialect::Dialect;
 pub use emit::{Layout, emit, emit_traced, natural_order};
+pub use json::indent_json;
 pub use node::{Entry, Map, Node, Value};
 pub use parse::{Document, Parsed, parse, parse_embedded};
+pub use reprint::reprint;
 pub use scalar::{Kind, Scalar, Style, format_float};

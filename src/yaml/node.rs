@@ -266,6 +266,11 @@ impl Node {
         changed
     }
 
+    /// Whether the two are one map that neither has written to.
+    pub fn is_shared_with(&self, other: &Node) -> bool {
+        matches!((&self.value, &other.value), (Value::Map(a), Value::Map(b)) if Arc::ptr_eq(a, b))
+    }
+
     /// "a list", "a string": for messages.
     pub fn type_name(&self) -> &'static str {
         match &self.value {

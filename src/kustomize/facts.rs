@@ -1,0 +1,90 @@
+//! What came to light while one kustomization was built. Rules turn it into findings.
+
+use std::path::PathBuf;
+
+use crate::finding::{Problem, Unchecked};
+use crate::helm;
+use crate::patch::Event;
+use crate::source::Span;
+use crate::yaml::Node;
+
+#[derive(Debug, Default)]
+pub struct Facts {
+    /// The real path of the kustomization's folder.
+    pub folder: PathBuf,
+    /// The real paths of the files and charts that it read, its own file included.
+    pub files: Vec<PathBuf>,
+    pub problems: Vec<Problem>,
+    pub unchecked: Vec<Unchecked>,
+    pub edits: Vec<Edit>,
+    /// The entries of `helmCharts`, which only `--enable-helm` allows.
+    pub chart_entries: Vec<Span>,
+    pub charts: Vec<helm::Facts>,
+    /// Generators' files that SOPS has encrypted.
+    pub encrypted: Vec<Span>,
+}
+
+/// One patch, `images` entry or replacement target, and what it did in this build.
+#[derive(Debug)]
+pub struct Edit {
+    pub kind: EditKind,
+    /// The entry in the kustomization, or the document in a patch file.
+    pub span: Span,
+    /// What picks its objects: a `target` or `select`, an `images` entry, or a patch's own identity.
+    pub selector: Node,
+    pub outcomes: Vec<Outcome>,
+    /// Only if it matched nothing, nearest first.
+    pub near_misses: Vec<NearMiss>,
+    /// A part of the build is not available, and might hold what it is meant for.
+    pub is_partial: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EditKind {
+    /// `only_tests` if it is not meant to change anything.
+    JsonPatch {
+        only_tests: bool,
+    },
+    /// With a `target`, which may match nothing.
+    TargetedMerge,
+    /// Without one. kustomize stops unless exactly one object has the patch's identity.
+    Merge,
+    Image,
+    Replacement,
+}
+
+/// What an edit did to one object.
+#[derive(Debug)]
+pub struct Outcome {
+    /// "Deployment/web".
+    pub object: String,
+    pub is_secret: bool,
+    pub changed: bool,
+    pub events: Vec<Event>,
+}
+
+#[derive(Debug)]
+pub struct NearMiss {
+    /// For an `images` entry, the image.
+    pub object: Node,
+    /// The parts of the selector that it fails, such as "name" or "version".
+    pub excluded_by: Vec<&'static str>,
+}
+
+impl Edit {
+    pub fn new(kind: EditKind, span: Span, selector: &Node, is_partial: bool) -> Edit {
+        Edit { kind, span, selector: selector.clone(), outcomes: Vec::new(), near_misses: Vec::new(), is_partial }
+    }
+
+    /// Whether the real tool stops at it.
+    pub fn is_fatal(&self) -> bool {
+        (self.kind == EditKind::Merge && self.outcomes.is_empty())
+            || self.outcomes.iter().flat_map(|outcome| &outcome.events).any(Event::is_fatal)
+    }
+}
+
+impl Outcome {
+    pub fn new(before: &Node, changed: bool, events: Vec<Event>) -> Outcome {
+        Outcome { object: crate::kube::title(before), is_secret: before["kind"].text() == "Secret", changed, events }
+    }
+}

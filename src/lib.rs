@@ -3,6 +3,7 @@
 //! The command line is the interface. This library offers only [`run`], for programs that embed it.
 
 mod cli;
+mod commands;
 mod config;
 mod finding;
 mod gitops;
@@ -16,6 +17,7 @@ mod patch;
 mod report;
 mod rules;
 mod scan;
+mod shell;
 mod source;
 mod targets;
 mod template;

@@ -2,6 +2,7 @@
 
 mod index;
 mod object;
+pub mod rbac;
 mod run_time;
 
 pub use index::{Definition, Index, Keys, Lookup};

@@ -2,6 +2,7 @@
 //! under `rules/`. Rules never format, and formats never judge.
 
 mod build;
+mod rbac;
 #[cfg(test)]
 mod tests;
 
@@ -40,7 +41,7 @@ pub static RULES: &[Rule] = &[
     // patch
 
     // rbac
-
+    rule!("rbac/missing-verb", Check::Project(rbac::missing_verb::check)),
     // refs
 
     // settings

@@ -1,0 +1,204 @@
+//! The RBAC authorizer: what a subject may do in one target, as the API server would decide it.
+
+mod least;
+mod request;
+pub mod roles;
+
+pub use least::least_rules;
+pub use request::{Fit, Request, Subject, could_be, is_open, or_unknown};
+
+use super::{Index, Lookup, Object};
+use crate::kube::gap::Gap;
+use crate::kube::kinds;
+use crate::shell::UNKNOWN;
+use crate::source::Span;
+use crate::yaml::Node;
+
+pub const GROUP: &str = "rbac.authorization.k8s.io";
+
+/// One rule that applies to a subject.
+#[derive(Clone, Copy, Debug)]
+pub struct Grant<'a> {
+    pub binding: &'a Object,
+    /// The role that spells the rule out, which aggregation may have led to.
+    pub role: &'a Object,
+    pub rule: &'a Node,
+}
+
+/// Why a subject may have rights that cannot be seen.
+#[derive(Clone, Debug)]
+pub struct Doubt<'a> {
+    /// Reads on from "because".
+    pub reason: String,
+    pub span: Span,
+    reach: Reach<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Reach<'a> {
+    Everything,
+    /// Wherever this binding applies.
+    Binding(&'a Object),
+    /// There too, but only for custom resources that are installed from elsewhere, and whose
+    /// installers add them to the built-in roles.
+    ForeignResources(&'a Object),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Answer<'a> {
+    Allowed(Grant<'a>),
+    Denied,
+    Unknown(&'a Doubt<'a>),
+}
+
+/// All that one subject is granted in one target.
+#[derive(Debug)]
+pub struct Rights<'a> {
+    index: &'a Index,
+    /// The target's own first.
+    pub grants: Vec<Grant<'a>>,
+    pub doubts: Vec<Doubt<'a>>,
+    /// The target's bindings that are meant for it, rather than for everyone.
+    pub bindings: Vec<&'a Object>,
+}
+
+impl<'a> Rights<'a> {
+    pub fn of(index: &'a Index, subject: &Subject) -> Rights<'a> {
+        let mut rights = Rights { index, grants: Vec::new(), doubts: Vec::new(), bindings: Vec::new() };
+        let built_in = roles::built_in().iter().filter(|object| object.kind.ends_with("Binding"));
+        for binding in bindings(index).chain(built_in) {
+            if binding.node["subjects"].items().iter().any(|entry| subject.is_named_by(entry, &binding.namespace)) {
+                rights.add(binding);
+            }
+        }
+        rights.bindings.extend(bindings(index).filter(|binding| is_meant_for(binding, subject)));
+        rights.doubts.extend(unseen_bindings(index, subject));
+        rights
+    }
+
+    fn add(&mut self, binding: &'a Object) {
+        let index = self.index;
+        let (kind, name) = (binding.node["roleRef"]["kind"].text(), binding.node["roleRef"]["name"].text());
+        let mut doubt = |reach: Reach<'a>, problem: &str| {
+            let reason = format!("{} refers to {kind} {name}, {problem}", binding.title());
+            self.doubts.push(Doubt { reason, span: binding.node["roleRef"].span_of("name"), reach });
+        };
+        let Lookup::Present(definitions) = roles::bound_by(index, binding) else {
+            return doubt(Reach::Binding(binding), "whose rules are not known");
+        };
+        for role in definitions {
+            if roles::is_aggregated(role) && role.span().is_none() {
+                doubt(Reach::ForeignResources(binding), "to which the installer of a custom resource may add rules");
+            } else if roles::is_aggregated(role) && index.gaps().iter().any(|gap| gap.could_create("", name)) {
+                doubt(Reach::Binding(binding), "to which a chart or base that is not available may add rules");
+            } else if role.node["rules"].non_empty().is_some() {
+                doubt(Reach::Binding(binding), "whose rules are filled in later");
+            }
+            let rules = roles::rules_of(index, role);
+            self.grants.extend(rules.into_iter().map(|(role, rule)| Grant { binding, role, rule }));
+        }
+    }
+
+    pub fn answer(&self, request: &Request) -> Answer<'_> {
+        if let Some(grant) = self.grants.iter().find(|grant| grant.allows(request)) {
+            return Answer::Allowed(*grant);
+        }
+        let is_foreign = || {
+            let mut definitions = self.index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition");
+            kinds::all().iter().all(|kind| kind.group != request.group)
+                && definitions.all(|definition| definition.spec()["group"].text() != request.group)
+        };
+        let applies = |doubt: &&Doubt| match doubt.reach {
+            Reach::Everything => true,
+            Reach::Binding(binding) => reaches(binding, request),
+            Reach::ForeignResources(binding) => reaches(binding, request) && is_foreign(),
+        };
+        self.doubts.iter().find(applies).map_or(Answer::Denied, Answer::Unknown)
+    }
+
+    pub fn allows(&self, request: &Request) -> bool {
+        matches!(self.answer(request), Answer::Allowed(_))
+    }
+
+    /// Of the grants that the target makes, the one that is the least change away from allowing `request`.
+    pub fn nearest(&self, request: &Request) -> Option<Grant<'a>> {
+        let parent = request.resource.split('/').next().unwrap_or_default();
+        let parent = Request { resource: parent.into(), ..request.clone() };
+        let distance = |grant: &&Grant| {
+            let fit = request.fit(grant.rule);
+            let misses = [
+                (!fit.resource && !parent.fit(grant.rule).resource, 16),
+                (!fit.resource, 4),
+                (!fit.group, 4),
+                (!reaches(grant.binding, request), 3),
+                (!fit.verb, 2),
+                (!fit.name, 1),
+            ];
+            misses.iter().filter(|(is_missed, _)| *is_missed).map(|(_, weight)| weight).sum::<u32>()
+        };
+        self.grants.iter().filter(|grant| !grant.binding.span().is_none()).min_by_key(distance).copied()
+    }
+}
+
+impl Grant<'_> {
+    pub fn allows(&self, request: &Request) -> bool {
+        reaches(self.binding, request) && request.fit(self.rule) == Fit::ALL
+    }
+
+    /// None if it applies everywhere.
+    pub fn namespace(&self) -> Option<&str> {
+        (self.binding.kind == "RoleBinding").then(|| or_unknown(&self.binding.namespace))
+    }
+}
+
+/// Whether `binding` applies where `request` is made.
+pub fn reaches(binding: &Object, request: &Request) -> bool {
+    binding.kind != "RoleBinding"
+        || request.namespace.as_ref().is_some_and(|namespace| could_be(or_unknown(&binding.namespace), namespace))
+}
+
+/// The target's bindings of both kinds.
+pub fn bindings(index: &Index) -> impl Iterator<Item = &Object> {
+    index.of_kind(GROUP, "ClusterRoleBinding").chain(index.of_kind(GROUP, "RoleBinding"))
+}
+
+/// Whether `binding` names `subject`, or a group of its that is less than everyone.
+pub fn is_meant_for(binding: &Object, subject: &Subject) -> bool {
+    binding.node["subjects"].items().iter().any(|entry| {
+        !matches!(entry["name"].text(), "system:authenticated" | "system:serviceaccounts")
+            && subject.is_named_by(entry, &binding.namespace)
+    })
+}
+
+/// What could bind `subject` although no binding shows.
+fn unseen_bindings<'a>(index: &Index, subject: &Subject) -> Option<Doubt<'a>> {
+    let doubt = |reason: String, span: Span| Some(Doubt { reason, span, reach: Reach::Everything });
+    let name = subject.name();
+    let namespace = subject.as_account().map(|(namespace, _)| namespace).filter(|namespace| *namespace != UNKNOWN);
+    let namespace = namespace.unwrap_or("");
+    let could_bind = |gap: &Gap| match (subject.as_account(), name) {
+        // Nearly all values mention `default`, and nearly no chart grants that account anything.
+        (Some(_), "default") => gap.is_broken && gap.could_create(namespace, name),
+        (Some(_), _) => gap.could_create(namespace, name) || gap.names.iter().any(|known| known == name),
+        (None, _) => gap.is_broken || gap.names.iter().any(|known| known == name),
+    };
+    if index.gaps().iter().any(could_bind) {
+        return doubt("a chart or base that is not available may bind it".to_owned(), Span::NONE);
+    }
+    if ["RoleBinding", "ClusterRoleBinding"].iter().any(|kind| index.is_external(kind, namespace, name)) {
+        return doubt("its binding is listed as `external`".to_owned(), Span::NONE);
+    }
+    // Kyverno, Crossplane, Capsule, rbac-manager and the like make bindings from objects of their own.
+    let is_custom = |object: &&Object| kinds::find(&object.group, &object.kind).is_none();
+    let maker = index.objects().iter().filter(is_custom).find(|object| {
+        let mut is_named = false;
+        object.spec().walk(&mut |node| {
+            let entries = node["subjects"].items().iter().chain(node["owners"].items());
+            is_named |=
+                ["roleRef", "owners", "roleBindings", "clusterRoleBindings"].iter().any(|key| node.get(key).is_some())
+                    && entries.into_iter().any(|entry| subject.is_named_by(entry, ""));
+        });
+        is_named
+    })?;
+    doubt(format!("{} may bind it at run time", maker.title()), maker.span())
+}

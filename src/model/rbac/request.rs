@@ -1,0 +1,231 @@
+//! The two halves of a question to the authorizer: who asks, and for what.
+
+use std::fmt;
+
+use smol_str::SmolStr;
+
+use crate::kube::{is_literal_name, is_placeholder};
+use crate::shell::UNKNOWN;
+use crate::yaml::Node;
+
+const ACCOUNT_PREFIX: &str = "system:serviceaccount:";
+
+/// A user as the API server sees one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Subject {
+    /// Empty for any member of the first group.
+    user: SmolStr,
+    groups: Vec<SmolStr>,
+}
+
+impl Subject {
+    /// `namespace` is empty if whoever applies the account chooses it.
+    pub fn account(namespace: &str, name: &str) -> Subject {
+        Subject::user(&format!("{ACCOUNT_PREFIX}{}:{name}", or_unknown(namespace)), &[])
+    }
+
+    /// Whom `--as` and `--as-group` stand for.
+    pub fn user(user: &str, groups: &[&str]) -> Subject {
+        let mut subject = Subject { user: user.into(), groups: groups.iter().map(SmolStr::new).collect() };
+        // Naming any group replaces those that an account has by itself.
+        if let Some((namespace, _)) = subject.as_account().filter(|_| groups.is_empty()) {
+            subject.groups =
+                vec![format!("system:serviceaccounts:{namespace}").into(), "system:serviceaccounts".into()];
+        }
+        if user == "system:anonymous" {
+            subject.groups.push("system:unauthenticated".into());
+        } else if !groups.contains(&"system:unauthenticated") {
+            subject.groups.push("system:authenticated".into());
+        }
+        subject
+    }
+
+    /// Reads a user's name, `ServiceAccount/namespace/name`, `User/name` or `Group/name`.
+    pub fn parse(text: &str) -> Subject {
+        match text.split_once('/') {
+            Some(("Group", group)) => Subject::user("", &[group]),
+            Some(("User", user)) => Subject::user(user, &[]),
+            Some(("ServiceAccount", account)) => {
+                let (namespace, name) = account.split_once('/').unwrap_or(("", account));
+                Subject::account(namespace, name)
+            }
+            _ => Subject::user(text, &[]),
+        }
+    }
+
+    /// The namespace and name of a ServiceAccount.
+    pub fn as_account(&self) -> Option<(&str, &str)> {
+        self.user.strip_prefix(ACCOUNT_PREFIX)?.split_once(':')
+    }
+
+    /// The name that a binding would give.
+    pub fn name(&self) -> &str {
+        match self.as_account() {
+            Some((_, name)) => name,
+            None if self.user.is_empty() => self.groups.first().map_or("", SmolStr::as_str),
+            None => &self.user,
+        }
+    }
+
+    /// Whether this item of a binding's `subjects` could stand for it. `namespace` is a RoleBinding's.
+    pub fn is_named_by(&self, entry: &Node, namespace: &str) -> bool {
+        let name = entry["name"].text();
+        match entry["kind"].text() {
+            "User" => !self.user.is_empty() && could_be(name, &self.user),
+            "Group" => self.groups.iter().any(|group| could_be(name, group)),
+            "ServiceAccount" => self.as_account().is_some_and(|(own_namespace, own_name)| {
+                could_be(name, own_name)
+                    && could_be(or_unknown(entry["namespace"].non_empty().unwrap_or(namespace)), own_namespace)
+            }),
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.as_account() {
+            Some((UNKNOWN, name)) => write!(f, "ServiceAccount {name}"),
+            Some((namespace, name)) => write!(f, "ServiceAccount {namespace}/{name}"),
+            None => write!(f, "{} {}", if self.user.is_empty() { "group" } else { "user" }, self.name()),
+        }
+    }
+}
+
+/// One request to the API server. Any part may hold [`UNKNOWN`], and is then allowed if some value is.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Request {
+    /// None for the whole cluster.
+    pub namespace: Option<SmolStr>,
+    pub group: SmolStr,
+    /// Such as `pods` or `pods/log`, or a path such as `/metrics`.
+    pub resource: SmolStr,
+    pub name: Option<SmolStr>,
+    pub verb: SmolStr,
+}
+
+/// The parts of a rule, each of which must fit a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fit {
+    pub verb: bool,
+    pub group: bool,
+    pub resource: bool,
+    pub name: bool,
+}
+
+impl Fit {
+    pub const ALL: Fit = Fit { verb: true, group: true, resource: true, name: true };
+}
+
+impl Request {
+    pub fn is_url(&self) -> bool {
+        self.resource.starts_with('/')
+    }
+
+    pub fn fit(&self, rule: &Node) -> Fit {
+        let listed = |field: &str| rule[field].items().iter().map(Node::text);
+        let has = |field: &str, wanted: &str| listed(field).any(|item| item == "*" || could_be(item, wanted));
+        let verb = has("verbs", &self.verb);
+        if self.is_url() {
+            let covers = |url: &str| url.ends_with('*') && self.resource.starts_with(url.trim_end_matches('*'));
+            let resource = has("nonResourceURLs", &self.resource) || listed("nonResourceURLs").any(covers);
+            return Fit { verb, resource, ..Fit::ALL };
+        }
+        let subresource = self.resource.split_once('/').map(|(_, subresource)| subresource);
+        let of_any = |item: &str| subresource.is_some() && item.strip_prefix("*/") == subresource;
+        let is_the_name = |item: &str| self.name.as_ref().map_or(item.is_empty(), |name| could_be(item, name));
+        Fit {
+            verb,
+            group: has("apiGroups", &self.group),
+            resource: has("resources", &self.resource) || listed("resources").any(of_any),
+            name: listed("resourceNames").next().is_none() || listed("resourceNames").any(is_the_name),
+        }
+    }
+
+    /// The requests that together make up `rule`. Whoever may make them all holds the rule.
+    pub fn all_in(rule: &Node, namespace: Option<&str>) -> Vec<Request> {
+        /// Far more than any real rule has, and little enough to check.
+        const MOST: usize = 10_000;
+        let listed = |field: &'static str| rule[field].items().iter().map(|item| SmolStr::new(item.text()));
+        let mut names: Vec<Option<SmolStr>> = listed("resourceNames").map(Some).collect();
+        if names.is_empty() {
+            names.push(None);
+        }
+        let names = &names;
+        let resources = listed("apiGroups")
+            .flat_map(|group| listed("resources").map(move |resource| (group.clone(), resource)))
+            .flat_map(|(group, resource)| {
+                names.iter().map(move |name| Request {
+                    namespace: namespace.map(SmolStr::new),
+                    group: group.clone(),
+                    resource: resource.clone(),
+                    name: name.clone(),
+                    verb: SmolStr::default(),
+                })
+            });
+        let urls = listed("nonResourceURLs")
+            .map(|url| Request { resource: if url == "*" { "/*".into() } else { url }, ..Request::default() });
+        let with_verbs = |request: Request| listed("verbs").map(move |verb| Request { verb, ..request.clone() });
+        resources.chain(urls).take(MOST).flat_map(with_verbs).take(MOST).collect()
+    }
+
+    /// "deployments/scale (apps)".
+    pub fn what(&self) -> String {
+        match self.group.as_str() {
+            "" | UNKNOWN => self.resource.to_string(),
+            group => format!("{} ({group})", self.resource),
+        }
+    }
+
+    /// " in namespace shop", or as much of that as is known.
+    pub fn place(&self) -> String {
+        match self.namespace.as_deref() {
+            _ if self.is_url() => String::new(),
+            // The server takes a request for one Namespace to be inside that namespace.
+            Some(_) if self.group.is_empty() && self.resource == "namespaces" => String::new(),
+            None => " cluster-wide".to_owned(),
+            Some(UNKNOWN) => " in any namespace".to_owned(),
+            Some(namespace) => format!(" in namespace {namespace}"),
+        }
+    }
+}
+
+impl fmt::Display for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = self.name.as_ref().filter(|name| *name != UNKNOWN).map_or(String::new(), |name| format!(" {name}"));
+        write!(f, "{} {}{name}{}", self.verb, self.what(), self.place())
+    }
+}
+
+/// Whether part of this text is only filled in later, by a script or by a tool.
+pub fn is_open(text: &str) -> bool {
+    text.contains(UNKNOWN) || text.contains(['$', '<']) || is_placeholder(text)
+}
+
+/// A namespace as requests spell it: [`UNKNOWN`] where it is left out, or stands in like `CHANGE_ME`.
+pub fn or_unknown(namespace: &str) -> &str {
+    if is_literal_name(namespace) || is_open(namespace) { namespace } else { UNKNOWN }
+}
+
+/// Whether the two are the same, or could be once their open parts are filled in.
+pub fn could_be(a: &str, b: &str) -> bool {
+    fn ends(text: &str) -> (&str, &str) {
+        let is_fixed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '-' | '.' | ':' | '/');
+        let start = &text[..text.len() - text.trim_start_matches(is_fixed).len()];
+        let before_end = text.trim_end_matches(is_fixed);
+        // In `$name`, the letters are the variable's.
+        (start, if before_end.ends_with(['$', '_']) { "" } else { &text[before_end.len()..] })
+    }
+    match (a == b, is_open(a), is_open(b)) {
+        (true, ..) => true,
+        (_, false, false) => false,
+        (_, true, true) => {
+            let (a, b) = (ends(a), ends(b));
+            (a.0.starts_with(b.0) || b.0.starts_with(a.0)) && (a.1.ends_with(b.1) || b.1.ends_with(a.1))
+        }
+        (_, a_is_open, _) => {
+            let ((start, end), fixed) = if a_is_open { (ends(a), b) } else { (ends(b), a) };
+            fixed.starts_with(start) && fixed.ends_with(end)
+        }
+    }
+}

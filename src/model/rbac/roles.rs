@@ -1,0 +1,97 @@
+//! Finds the role that a binding refers to, among a target's own and the built-in ones, with its rules.
+
+use std::sync::LazyLock;
+
+use super::{GROUP, could_be, or_unknown};
+use crate::model::{Index, Lookup, Object};
+use crate::source::Span;
+use crate::yaml::{self, Entry, Node, Value};
+
+/// The roles and bindings that every API server makes. They have no spans.
+pub fn built_in() -> &'static [Object] {
+    fn unplaced(node: &Node) -> Node {
+        let entry =
+            |entry: &Entry| Entry { key: entry.key.clone(), key_span: Span::NONE, value: unplaced(&entry.value) };
+        match &node.value {
+            Value::Scalar(scalar) => Node::scalar(scalar.clone(), Span::NONE),
+            Value::List(items) => Node::list(items.iter().map(unplaced).collect(), Span::NONE),
+            Value::Map(map) => Node::map(map.0.iter().map(entry).collect(), Span::NONE),
+        }
+    }
+    static OBJECTS: LazyLock<Vec<Object>> = LazyLock::new(|| {
+        let table: Node = yaml::table(include_str!("../../../rules/tables/built-in-roles.yaml"));
+        table.items().iter().map(|node| Object { group: GROUP.into(), ..Object::new(unplaced(node), "", 0) }).collect()
+    });
+    &OBJECTS
+}
+
+/// The target's own objects of an RBAC kind, and then the built-in ones.
+pub fn all<'a>(index: &'a Index, kind: &'a str) -> impl Iterator<Item = &'a Object> + Clone {
+    index.of_kind(GROUP, kind).chain(built_in().iter().filter(move |object| object.kind == kind))
+}
+
+/// The definitions of the role that `binding` refers to.
+pub fn bound_by<'a>(index: &'a Index, binding: &'a Object) -> Lookup<Vec<&'a Object>> {
+    let reference = &binding.node["roleRef"];
+    let (kind, name) = (reference["kind"].text(), reference["name"].text());
+    let namespace = match kind {
+        "Role" if binding.kind == "RoleBinding" => binding.namespace.as_str(),
+        "ClusterRole" => "",
+        _ => return Lookup::Unknown,
+    };
+    let named = all(index, kind).filter(|role| role.name == name);
+    let mut roles: Vec<&Object> = named.clone().filter(|role| role.namespace == namespace).collect();
+    if roles.is_empty() {
+        roles.extend(named.filter(|role| could_be(or_unknown(&role.namespace), or_unknown(namespace))));
+    }
+    if !roles.is_empty() {
+        return Lookup::Present(roles);
+    }
+    match index.find(GROUP, kind, namespace, name) {
+        Lookup::Absent => Lookup::Absent,
+        Lookup::Present(_) | Lookup::Unknown => Lookup::Unknown,
+    }
+}
+
+/// The rules of `role`, each with the role that spells it out. Those of an aggregated ClusterRole
+/// come from the roles that it selects, and replace any of its own.
+pub fn rules_of<'a>(index: &'a Index, role: &'a Object) -> Vec<(&'a Object, &'a Node)> {
+    let (mut reached, mut rules) = (vec![role], Vec::new());
+    let mut next = 0;
+    while let Some(&role) = reached.get(next) {
+        next += 1;
+        if !is_aggregated(role) {
+            rules.extend(role.node["rules"].items().iter().map(|rule| (role, rule)));
+            continue;
+        }
+        let selectors = role.node["aggregationRule"]["clusterRoleSelectors"].items();
+        for other in all(index, "ClusterRole") {
+            if selectors.iter().any(|selector| selects(selector, &other.node["metadata"]["labels"]))
+                && !reached.iter().any(|known| std::ptr::eq(*known, other))
+            {
+                reached.push(other);
+            }
+        }
+    }
+    rules
+}
+
+pub fn is_aggregated(role: &Object) -> bool {
+    role.kind == "ClusterRole" && role.node["aggregationRule"].as_map().is_some()
+}
+
+fn selects(selector: &Node, labels: &Node) -> bool {
+    let holds = |expression: &Node| {
+        let value = labels.get(expression["key"].text()).map(Node::text);
+        let is_listed = expression["values"].items().iter().any(|item| Some(item.text()) == value);
+        match expression["operator"].text() {
+            "In" => is_listed,
+            "NotIn" => !is_listed,
+            "Exists" => value.is_some(),
+            "DoesNotExist" => value.is_none(),
+            _ => false,
+        }
+    };
+    let is_set = |wanted: &Entry| labels.get(&wanted.key).is_some_and(|value| value.text() == wanted.value.text());
+    selector["matchLabels"].entries().iter().all(is_set) && selector["matchExpressions"].items().iter().all(holds)
+}

@@ -1,0 +1,154 @@
+//! A command, an image or a Flux object needs a verb that its subject is not granted.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::shortfall::Shortfall;
+use crate::commands::{Action, Need, Planner, Run, Verdict, pipelines};
+use crate::finding::{Label, Unchecked};
+use crate::model::Lookup;
+use crate::model::rbac::{self, Rights, Subject};
+use crate::rules::Output;
+use crate::targets::{Project, Target, TargetKind};
+
+pub fn check(project: &Project, output: &mut Output) {
+    let deployed = project.targets.par_iter().filter(|target| target.kind != TargetKind::Unreached);
+    let own = deployed.map(|target| {
+        let (actions, unchecked) = Planner::new(project, &target.index).own_actions(target);
+        let mut output = Output { unchecked, ..Output::default() };
+        judge(project, target, &actions, Scope::Own, &mut output);
+        output
+    });
+    for Output { findings, unchecked } in own.collect::<Vec<_>>() {
+        output.findings.extend(findings);
+        output.unchecked.extend(unchecked);
+    }
+
+    let mut claimed = Vec::new();
+    for identity in &project.config.identities {
+        let (subject, targets) = (Subject::parse(&identity.subject.value), pipelines::targets_of(project, identity));
+        let runs = pipelines::of_identity(project, identity);
+        output.unchecked.extend(runs.iter().flat_map(|run| run.unchecked(&subject)));
+        claimed.extend(runs.iter().flat_map(|run| run.trace.called.clone()));
+        let label = Label { span: identity.subject.span, message: "it runs as this subject".to_owned() };
+        let scope = if identity.targets.is_empty() { Scope::Inferred } else { Scope::Named };
+        for target in targets {
+            let planner = Planner::new(project, &target.index);
+            let of_run = |run: &Run| planner.actions(run, Some((&subject, label.clone())), None);
+            judge(project, target, &runs.iter().flat_map(of_run).collect::<Vec<_>>(), scope, output);
+        }
+    }
+
+    let mut runs = pipelines::unclaimed(project, |text| {
+        ["--as=", "--as ", "--kube-as-user"].iter().any(|flag| text.contains(flag))
+    });
+    runs.retain(|(path, run)| !claimed.contains(path) && !run.trace.invocations.is_empty());
+    for target in project.targets.iter().filter(|target| target.kind != TargetKind::Unreached) {
+        if rbac::bindings(&target.index).next().is_some() {
+            let planner = Planner::new(project, &target.index);
+            let actions: Vec<Action> = runs.iter().flat_map(|(_, run)| planner.actions(run, None, None)).collect();
+            judge(project, target, &actions, Scope::Inferred, output);
+        }
+    }
+}
+
+/// Why actions are judged in a target.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    /// The target deploys what does them.
+    Own,
+    /// The config says so.
+    Named,
+    /// The target binds their subject.
+    Inferred,
+}
+
+fn judge(project: &Project, target: &Target, actions: &[Action], scope: Scope, output: &mut Output) {
+    let mut all_rights: FxHashMap<&Subject, Rights> = FxHashMap::default();
+    for action in actions.iter().filter(|action| !action.needs.is_empty() || !action.unknowns.is_empty()) {
+        all_rights.entry(&action.subject).or_insert_with(|| Rights::of(&target.index, &action.subject));
+    }
+    let files = &project.workspace.files;
+    let mut shortfalls: Vec<Shortfall> = Vec::new();
+    let mut by_place = FxHashMap::default();
+    for action in actions {
+        let Some(rights) = all_rights.get(&action.subject) else { continue };
+        // Nothing can be said of a pipeline's subject without a binding, and a rule of its own says that.
+        if rights.bindings.is_empty() && (scope != Scope::Own || !is_expected_here(target, action)) {
+            if scope == Scope::Own && target.kind != TargetKind::Cluster && !action.needs.is_empty() {
+                output.unchecked.push(unknown_rights(action, "the target neither defines nor binds it"));
+            }
+            continue;
+        }
+        // Whoever may do anything passes whatever the command turns out to be.
+        let everything =
+            rbac::Request { verb: "*".into(), group: "*".into(), resource: "*".into(), ..Default::default() };
+        output.unchecked.extend(action.unchecked().filter(|_| !rights.allows(&everything)));
+        for need in &action.needs {
+            match need.verdict(rights) {
+                Verdict::Allowed(_) | Verdict::Spared => {}
+                Verdict::Unknown(doubt) => output.unchecked.push(unknown_rights(action, &doubt.reason)),
+                Verdict::Denied if scope != Scope::Named && is_met_elsewhere(project, target, action, need, rights) => {
+                }
+                Verdict::Denied => {
+                    // A loop or a matrix runs one line many times.
+                    let key = (files.origin(action.span), &action.subject);
+                    let position = *by_place.entry((key.0.span, key.0.template, key.1)).or_insert(shortfalls.len());
+                    if position == shortfalls.len() {
+                        shortfalls.push(Shortfall::new(action, rights, target.kind == TargetKind::Cluster));
+                    }
+                    shortfalls[position].add(action, need);
+                }
+            }
+        }
+    }
+    shortfalls.into_iter().for_each(|shortfall| output.add_in(target, shortfall.finding()));
+}
+
+fn unknown_rights(action: &Action, reason: &str) -> Unchecked {
+    Unchecked {
+        what: action.what.clone(),
+        reason: format!("the rights of {} are not known: {reason}", action.subject),
+        remedy: "keep the subject's roles and bindings in the repository, with the charts that make them",
+        span: action.span,
+    }
+}
+
+/// Whether this target is the place for the bindings of a subject that it does not bind.
+fn is_expected_here(target: &Target, action: &Action) -> bool {
+    let Some((namespace, name)) = action.subject.as_account() else { return false };
+    let namespace = action.owner.map_or(namespace, |owner| &owner.namespace);
+    let is_impersonated = action.owner.is_some_and(|owner| crate::kube::pods::of(&owner.node).is_none());
+    match target.index.find("", "ServiceAccount", namespace, name) {
+        _ if name == "default" => true,
+        Lookup::Present(_) => true,
+        // A pod whose account is missing never starts, which is another rule's finding.
+        Lookup::Absent => is_impersonated && target.kind == TargetKind::Cluster,
+        Lookup::Unknown => {
+            target.kind == TargetKind::Cluster && !target.index.is_external("ServiceAccount", namespace, name)
+        }
+    }
+}
+
+/// Whether the need is another target's business: folders and overlays that are applied side by side
+/// each grant their own part, and a pipeline may deploy other namespaces to other clusters.
+fn is_met_elsewhere(project: &Project, target: &Target, action: &Action, need: &Need, rights: &Rights) -> bool {
+    let request = need.request();
+    let reaches = |grant: &&rbac::Grant| rbac::reaches(grant.binding, request) && !grant.binding.span().is_none();
+    let mut here = rights.grants.iter().filter(reaches);
+    let is_own_business = match (target.kind, action.owner) {
+        (TargetKind::Cluster, Some(_)) => true,
+        (TargetKind::Cluster, None) => request.namespace.is_none() || here.next().is_some(),
+        (TargetKind::Manifests, _) => false,
+        _ => here.any(|grant| request.fit(grant.rule).resource),
+    };
+    // Another target with the same workload is an alternative to this one, not a part of it.
+    let is_alternative = |other: &Target| {
+        action.owner.is_some_and(|owner| !other.index.namesakes(&owner.group, &owner.kind, &owner.name).is_empty())
+    };
+    let others = || pipelines::targets_binding(project, &action.subject).into_iter();
+    !is_own_business
+        && others().filter(|other| !std::ptr::eq(*other, target) && !is_alternative(other)).any(|other| {
+            !matches!(need.verdict(&Rights::of(&other.index, &action.subject)), Verdict::Denied | Verdict::Spared)
+        })
+}

@@ -1,0 +1,180 @@
+//! Words all that one line is denied as one finding, with the nearest rule and the smallest addition.
+
+use crate::commands::{Action, Need};
+use crate::finding::{Finding, Severity};
+use crate::model::rbac::{self, Fit, Grant, Request, Rights};
+use crate::shell::UNKNOWN;
+use crate::words;
+use crate::yaml::Node;
+
+pub struct Shortfall<'a> {
+    action: &'a Action<'a>,
+    rights: &'a Rights<'a>,
+    /// The target is a whole cluster, so what it does not grant is not granted.
+    is_complete: bool,
+    needs: Vec<&'a Need>,
+    will_fail: bool,
+}
+
+impl<'a> Shortfall<'a> {
+    pub fn new(action: &'a Action, rights: &'a Rights, is_complete: bool) -> Shortfall<'a> {
+        Shortfall { action, rights, is_complete, needs: Vec::new(), will_fail: false }
+    }
+
+    pub fn add(&mut self, action: &Action, need: &'a Need) {
+        self.will_fail |= need.only.is_none() && action.excuse.is_none();
+        self.needs.push(need);
+    }
+
+    pub fn finding(mut self) -> Finding {
+        self.needs.sort_by_key(|need| need.only.is_some());
+        let mut seen = std::collections::BTreeSet::new();
+        self.needs.retain(|need| seen.insert(need.request()));
+        let (action, first) = (self.action, self.needs[0]);
+        let (always, sometimes): (Vec<&Need>, Vec<&Need>) = self.needs.iter().partition(|need| need.only.is_none());
+        let when = first.only.filter(|only| sometimes.iter().all(|need| need.only == Some(only)));
+        let (subject, what) = (&action.subject, &action.what);
+        let message = match (always.is_empty(), sometimes.is_empty()) {
+            (true, _) => format!(
+                "{subject} cannot {}, which {what} needs {}",
+                self.listed(&sometimes),
+                when.unwrap_or("in some states")
+            ),
+            (_, true) => format!("{subject} cannot {}, which {what} needs", self.listed(&always)),
+            _ => format!(
+                "{subject} cannot {}, which {what} needs, nor {}, which it needs in some states",
+                self.listed(&always),
+                self.listed(&sometimes)
+            ),
+        };
+        let may_be_bound_elsewhere = self.rights.bindings.is_empty() && !self.is_complete;
+        let severity = if self.will_fail && !may_be_bound_elsewhere { Severity::Error } else { Severity::Warning };
+        let mut finding =
+            Finding::new(severity, action.span, message).caption(format!("needs `{}`", first.request().verb));
+        let nearest = self.rights.nearest(first.request());
+        if let Some(grant) = &nearest {
+            finding = label_nearest(finding, grant, first.request());
+        }
+        for label in action.labels.iter().filter(|label| label.span != action.span) {
+            finding = finding.label(label.span, &label.message);
+        }
+        finding.notes.extend(self.notes());
+        // Overlays rename subjects and namespaces, and the fault stays the same.
+        let cause = self.needs.iter().map(|need| format!("{} {}", need.request().verb, need.request().resource));
+        let cause = cause.collect::<std::collections::BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(", ");
+        let whose = if action.owner.is_some() { String::new() } else { subject.to_string() };
+        finding.cause(format!("{whose} {cause}")).help(self.help(nearest))
+    }
+
+    /// "get or list pods in namespace shop, or patch nodes cluster-wide".
+    fn listed(&self, needs: &[&Need]) -> String {
+        let mut groups: Vec<(String, Vec<&str>)> = Vec::new();
+        for need in needs {
+            let request = need.request();
+            let mut kinds: Vec<String> = need.any_of.iter().map(Request::what).collect();
+            kinds.dedup();
+            let unnamed = Request { name: Some(UNKNOWN.into()), ..request.clone() };
+            let name = request.name.as_ref().filter(|_| need.or_holding.is_some() || self.rights.allows(&unnamed));
+            let object = format!(
+                "{}{}{}",
+                kinds.join(" or "),
+                name.map_or(String::new(), |name| format!(" named {name}")),
+                request.place()
+            );
+            match groups.iter_mut().find(|(known, _)| *known == object) {
+                Some((_, verbs)) if verbs.contains(&request.verb.as_str()) => {}
+                Some((_, verbs)) => verbs.push(&request.verb),
+                None => groups.push((object, vec![&request.verb])),
+            }
+        }
+        groups
+            .iter()
+            .map(|(object, verbs)| format!("{} {object}", verbs.join(" or ")))
+            .collect::<Vec<_>>()
+            .join(", or ")
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        for need in &self.needs {
+            let verb = &need.request().verb;
+            notes.extend(need.effect.map(|effect| format!("without `{verb}`, {effect}")));
+            let lacking = need.or_holding.iter().flatten().find(|request| !self.rights.allows(request));
+            notes.extend(
+                lacking.map(|request| format!("`{verb}` is needed to hand out a right that it lacks: {request}")),
+            );
+        }
+        let mut seen = std::collections::BTreeSet::new();
+        notes.retain(|note| seen.insert(note.clone()));
+        notes.truncate(3);
+        notes.extend(self.action.excuse.filter(|_| !self.will_fail).map(str::to_owned));
+        if self.rights.bindings.is_empty() {
+            notes.push(format!("no binding in this target names {}", self.action.subject));
+        }
+        notes
+    }
+
+    fn help(&self, nearest: Option<Grant>) -> String {
+        let requests: Vec<&Request> = self.needs.iter().map(|need| need.request()).collect();
+        let rules = words::list(rbac::least_rules(requests.iter().copied()).iter().map(ToString::to_string));
+        let is_usable = |grant: &Grant| {
+            !grant.role.span().is_none() && requests.iter().all(|request| rbac::reaches(grant.binding, request))
+        };
+        let Some(grant) = nearest.filter(is_usable).or_else(|| self.rights.grants.iter().copied().find(is_usable))
+        else {
+            let mut places: Vec<Option<&str>> = requests.iter().map(|request| request.namespace.as_deref()).collect();
+            places.sort_unstable();
+            places.dedup();
+            return match places[..] {
+                [None, ..] => format!("bind it with a ClusterRoleBinding to a ClusterRole with {rules}"),
+                [Some(UNKNOWN)] => format!("bind it to a role with {rules}"),
+                _ => format!("bind it in {} to a role with {rules}", words::list(places.into_iter().flatten())),
+            };
+        };
+        let lacks_only = |part: Fit| requests.iter().all(|request| request.fit(grant.rule) == part);
+        let quoted = |texts: Vec<&str>| {
+            let unique: std::collections::BTreeSet<&str> = texts.into_iter().collect();
+            words::list(unique.into_iter().map(|text| format!("`{text}`")))
+        };
+        // A verb that is added to a rule for several resources would be granted on them all.
+        if lacks_only(Fit { verb: false, ..Fit::ALL }) && grant.rule["resources"].items().len() <= 1 {
+            let verbs = quoted(requests.iter().map(|request| request.verb.as_str()).collect());
+            return format!("add {verbs} to the verbs of this rule in {}", grant.role.title());
+        }
+        let names: Option<Vec<&str>> = requests.iter().map(|request| request.name.as_deref()).collect();
+        match names.filter(|_| lacks_only(Fit { name: false, ..Fit::ALL })) {
+            Some(names) => format!("add {} to the resourceNames of this rule in {}", quoted(names), grant.role.title()),
+            None => format!("add to {}: {rules}", grant.role.title()),
+        }
+    }
+}
+
+fn label_nearest(finding: Finding, grant: &Grant, request: &Request) -> Finding {
+    let (fit, rule, role) = (request.fit(grant.rule), grant.rule, grant.role.title());
+    let has = |field: &str| {
+        words::list(rule[field].items().iter().map(Node::text).map(|text| if text.is_empty() { "\"\"" } else { text }))
+    };
+    let (field, message) = match fit {
+        _ if !rbac::reaches(grant.binding, request) => {
+            let binding = grant.binding.title();
+            let finding = finding.label(grant.binding.span(), format!("{binding} applies only in its own namespace"));
+            return if fit.resource {
+                finding.label(rule.span_of("verbs"), format!("{role} has: {}", has("verbs")))
+            } else {
+                finding
+            };
+        }
+        _ if rule.span.is_none() => {
+            let reference = &grant.binding.node["roleRef"];
+            return finding.label(
+                reference.span_of("name"),
+                format!("the built-in {} does not allow it", reference["name"].text()),
+            );
+        }
+        Fit { resource: false, .. } => ("resources", "is for"),
+        Fit { group: false, .. } => ("apiGroups", "is for the groups"),
+        Fit { verb: false, .. } => ("verbs", "has"),
+        _ => ("resourceNames", "is limited to"),
+    };
+    finding.label(rule.span_of(field), format!("the nearest rule, in {role}, {message}: {}", has(field)))
+}

@@ -1,0 +1,85 @@
+//! Decides tests and patterns where the text allows. None stands for "either".
+
+use std::sync::Arc;
+
+use tree_sitter::Node;
+
+use super::run::{Script, Shell};
+use super::statements::{children, parts};
+use super::{UNKNOWN, Word};
+
+impl Shell<'_> {
+    /// `[ … ]` and `[[ … ]]`.
+    pub(super) fn test(&mut self, script: &Arc<Script>, node: Node) -> Option<bool> {
+        self.nested(script.span(node), |shell| {
+            let operator = node.child_by_field_name("operator").map_or("", |operator| script.text(operator));
+            let mut operands = children(node);
+            operands.retain(|child| child.is_named() && child.kind() != "test_operator");
+            match (node.kind(), operator, operands.as_slice()) {
+                ("test_command", ..) if script.text(node).starts_with("((") => None,
+                ("test_command" | "parenthesized_expression", _, [inner]) => shell.test(script, *inner),
+                ("unary_expression", "!", [inner]) => shell.test(script, *inner).map(|holds| !holds),
+                ("binary_expression", "||", [left, right]) => or(shell.test(script, *left), shell.test(script, *right)),
+                ("binary_expression", "&&", [left, right]) => {
+                    let not = |holds: Option<bool>| holds.map(|holds| !holds);
+                    not(or(not(shell.test(script, *left)), not(shell.test(script, *right))))
+                }
+                ("unary_expression" | "binary_expression", ..) => {
+                    let mut words: Vec<Word> = operands.iter().map(|operand| shell.value(script, *operand)).collect();
+                    words.insert(words.len().saturating_sub(1), Word::new(operator, script.span(node)));
+                    // The grammar does not always group `! a = b` or `a -o b` as the shell does.
+                    holds(&words).filter(|_| !operands.iter().any(|operand| operand.kind().ends_with("_expression")))
+                }
+                ("test_command", ..) => {
+                    shell.sequence(script, &parts(node), &super::Stream::Unknown);
+                    None
+                }
+                _ => holds(&[shell.value(script, node)]),
+            }
+        })
+    }
+}
+
+/// What `test` says to these arguments.
+pub(super) fn holds(words: &[Word]) -> Option<bool> {
+    let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
+    let is_empty = |text: &str| (text.is_empty() || !text.replace(UNKNOWN, "").is_empty()).then_some(text.is_empty());
+    match texts[..] {
+        ["-z", text] => is_empty(text),
+        ["-n", text] | [text] => is_empty(text).map(|is_empty| !is_empty),
+        [left, "=" | "==", right] => matches(right, left),
+        [left, "!=", right] => matches(right, left).map(|holds| !holds),
+        [left, operator, right] => {
+            let order = left.parse::<i64>().ok()?.cmp(&right.parse().ok()?);
+            match operator {
+                "-eq" => Some(order.is_eq()),
+                "-ne" => Some(order.is_ne()),
+                "-lt" => Some(order.is_lt()),
+                "-le" => Some(order.is_le()),
+                "-gt" => Some(order.is_gt()),
+                "-ge" => Some(order.is_ge()),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn or(a: Option<bool>, b: Option<bool>) -> Option<bool> {
+    if a == Some(true) || b == Some(true) { Some(true) } else { a.and(b) }
+}
+
+/// Whether `text` fits a pattern with `*`. Patterns with other wildcards are not decided.
+pub(super) fn matches(pattern: &str, text: &str) -> Option<bool> {
+    if pattern == "*" {
+        return Some(true);
+    }
+    if pattern.contains(['?', '[', '(']) || pattern.contains(UNKNOWN) || text.contains(UNKNOWN) {
+        return None;
+    }
+    let Some((start, rest)) = pattern.split_once('*') else { return Some(pattern == text) };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
+    let after = |text, piece| str::split_once(text, piece).map(|(_, after)| after);
+    Some(inner.and_then(|inner| middle.split('*').try_fold(inner, after)).is_some())
+}

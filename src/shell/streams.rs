@@ -1,0 +1,120 @@
+//! Keeps track of what is piped and written, since `kubectl apply -f -` acts on it.
+
+use std::sync::{Arc, LazyLock};
+
+use regex::{Captures, Regex};
+
+use super::run::{Outcome, Shell};
+use super::{Stream, UNKNOWN, Word};
+
+/// More parts than this, counting those inside others, make a stream unknown.
+const MAX_PARTS: usize = 200;
+
+impl Stream {
+    /// What `echo "$word"` prints.
+    pub(super) fn of(word: Word) -> Stream {
+        match word.content {
+            Some(content) => (*content).clone(),
+            None => Stream::Text(word),
+        }
+    }
+
+    /// One after the other.
+    pub(super) fn join(streams: Vec<Stream>) -> Stream {
+        let flatten = |stream| if let Stream::Joined(parts) = stream { parts } else { vec![stream] };
+        let mut parts: Vec<Stream> = Vec::new();
+        for part in streams.into_iter().flat_map(flatten) {
+            match (parts.last_mut(), part) {
+                (Some(Stream::Text(text)), Stream::Text(more)) if text.text.len() < super::run::MAX_VALUE_BYTES => {
+                    text.text = format!("{}\n{}", text.text.trim_end_matches('\n'), more.text);
+                }
+                (_, part) => parts.push(part),
+            }
+        }
+        let joined = if parts.len() == 1 { parts.remove(0) } else { Stream::Joined(parts) };
+        if joined.size() > MAX_PARTS { Stream::Unknown } else { joined }
+    }
+
+    /// What one of two branches prints.
+    pub(super) fn either(a: Stream, b: Stream) -> Stream {
+        match (a, b) {
+            (Stream::Joined(a), Stream::Joined(b)) if a.is_empty() && b.is_empty() => Stream::Joined(a),
+            _ => Stream::Unknown,
+        }
+    }
+
+    fn size(&self) -> usize {
+        match self {
+            Stream::Joined(parts) => parts.iter().map(Stream::size).sum(),
+            Stream::Edited(inner) => inner.size() + 1,
+            _ => 1,
+        }
+    }
+
+    fn edited(self) -> Stream {
+        match self {
+            Stream::Unknown | Stream::Edited(_) => self,
+            _ => Stream::Edited(Arc::new(self)),
+        }
+    }
+}
+
+impl Shell<'_> {
+    /// What the file holds that `name` names.
+    pub(super) fn content_of(&self, name: &Word) -> Stream {
+        if name.text.ends_with("/serviceaccount/namespace") {
+            return Stream::Text(Word::new(self.variable(super::OWN_NAMESPACE).unwrap_or(UNKNOWN), name.span));
+        }
+        match (&name.content, self.resolve(&name.text)) {
+            (Some(content), _) => (**content).clone(),
+            (None, Some(file)) => self.written.get(&file).cloned().unwrap_or(Stream::File(file)),
+            (None, None) => Stream::Unknown,
+        }
+    }
+
+    pub(super) fn write(&mut self, name: &Word, content: Stream, appends: bool) {
+        let Some(file) = self.resolve(&name.text).filter(|file| !file.starts_with("/dev")) else { return };
+        let former = self.written.remove(&file).filter(|_| appends);
+        self.written.insert(file, Stream::join(former.into_iter().chain([content]).collect()));
+    }
+
+    /// `sed`, `jq`, `yq` and `grep` mostly pass the same kinds of object on, under any names.
+    pub(super) fn filter(&mut self, program: &str, arguments: &[Word], input: &Stream) -> Outcome {
+        let is_file =
+            |word: &&Word| [".yaml", ".yml", ".json", ".tpl", ".tmpl"].iter().any(|end| word.text.ends_with(end));
+        let file = arguments.last().filter(is_file);
+        let source = file.map_or_else(|| input.clone(), |file| self.content_of(file));
+        let says = |parts: &[&str]| arguments.iter().any(|word| parts.iter().any(|part| word.text.contains(part)));
+        let has = |flags: &[&str]| arguments.iter().any(|word| flags.iter().any(|flag| word.text.starts_with(flag)));
+        let is_other = says(&["kind", "select", "apiVersion"])
+            || (program == "grep" && !has(&["-v", "-Ev"]))
+            || (program == "sed" && has(&["-n"]));
+        let output = if is_other { Stream::Unknown } else { source.edited() };
+        match file {
+            Some(file) if program != "grep" && has(&["-i", "--in"]) => {
+                self.write(file, output, false);
+                Outcome::status(None)
+            }
+            _ => Outcome::printing(output),
+        }
+    }
+
+    /// What `envsubst` makes of a stream.
+    pub(super) fn substituted(&self, stream: Stream) -> Stream {
+        static VARIABLE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?-u)\$\{(\w+)\}|\$(\w+)").expect("the pattern is valid"));
+        let text = match &stream {
+            Stream::Text(text) => Some(text.clone()),
+            Stream::File(file) => {
+                self.disk.read(&self.workspace.files, file).map(|file| Word::new(&*file.text, file.whole()))
+            }
+            _ => None,
+        };
+        let Some(text) = text else { return stream };
+        let value = |found: &Captures| {
+            let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
+            self.variable(name).filter(|value| value.len() < 1000).unwrap_or(UNKNOWN).to_owned()
+        };
+        Stream::Text(Word::new(VARIABLE.replace_all(&text.text, value), text.span))
+    }
+}

@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::output::Document;
 use super::{Chart, Helm, Release, Rendered, merge_values};
-use crate::finding::{Fault, Finding, Unchecked};
+use crate::finding::{Fault, Finding};
 use crate::source::{Derivation, File, Piece, Rendering, Span};
 use crate::yaml::{Kind, Node, Style};
 
@@ -21,7 +21,7 @@ pub fn render(helm: &Helm, program: &Path, chart: &Chart, release: &Release, ren
         let names = crate::words::list(rendered.missing.iter().map(|dependency| &dependency.name));
         let reason = format!("helm needs {names} in the chart's `charts` folder");
         let remedy = "run `helm dependency build`, or leave out `--helm-binary`";
-        rendered.unchecked.push(Unchecked { what: format!("chart {}", chart.name), reason, remedy, span: site });
+        rendered.skip(chart, release, reason, remedy);
         rendered.complete = false;
         return;
     }

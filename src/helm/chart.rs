@@ -15,7 +15,7 @@ use crate::yaml::Node;
 /// Real charts nest about four deep. An archive can hold itself.
 pub(super) const MAX_NESTING: usize = 32;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Chart {
     pub name: String,
     pub version: String,

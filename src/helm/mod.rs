@@ -2,23 +2,34 @@
 
 mod binary;
 mod chart;
+mod coalesce;
 mod contents;
+mod context;
+mod engine;
+mod failures;
 mod metadata;
 mod output;
+mod plan;
+mod schema;
+mod settings;
 mod shelf;
+mod unread;
 mod values;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub use chart::Chart;
 pub use metadata::Dependency;
 pub use output::Document;
+pub use unread::{Advice, Reach, Unread};
 pub use values::{SetMode, merge_values, read_values, set_value};
 
 use crate::finding::{Fault, Problem, Unchecked};
 use crate::memo::Memo;
-use crate::source::Span;
+use crate::source::{FileId, Span};
+use crate::template::Trees;
 pub use crate::template::version;
 use crate::workspace::Workspace;
 use crate::yaml::Node;
@@ -55,6 +66,11 @@ impl Release {
         if self.name.is_empty() { "release-name" } else { &self.name }
     }
 
+    /// Nobody installs the chart like this: it is checked on its own, with its default values.
+    fn is_bare(&self) -> bool {
+        self.lenient && self.site.is_none() && self.values.entries().is_empty()
+    }
+
     fn namespace(&self) -> &str {
         if self.namespace.is_empty() { "default" } else { &self.namespace }
     }
@@ -71,6 +87,8 @@ pub struct Rendered {
     pub complete: bool,
     /// Dependencies that are switched on and not at hand.
     pub missing: Vec<Dependency>,
+    /// URLs that a values schema refers to, and that are not in [`Helm::schemas`].
+    pub missing_schemas: Vec<String>,
     /// A random value, the time or a certificate was asked for, and a fixed one was given.
     pub used_stand_ins: bool,
     pub facts: Facts,
@@ -78,7 +96,11 @@ pub struct Rendered {
 
 /// What rules need to know of a render.
 #[derive(Clone, Debug, Default)]
-pub struct Facts {}
+pub struct Facts {
+    pub chart: String,
+    /// The keys that the user set and that did nothing. Only a lenient render looks for them.
+    pub unread: Vec<Unread>,
+}
 
 #[derive(Clone, Debug)]
 pub struct Manifest {
@@ -103,13 +125,26 @@ pub struct Helm<'a> {
     chart_folders: Vec<PathBuf>,
     /// A real `helm` to render with instead.
     binary: Option<PathBuf>,
+    /// Local copies of what values schemas refer to, by URL without the fragment.
+    pub schemas: BTreeMap<String, PathBuf>,
+    trees: Trees,
+    validators: Memo<FileId, Arc<schema::Schema>>,
     charts: Memo<PathBuf, Result<Arc<Chart>, Problem>>,
     shelf: OnceLock<Vec<shelf::Shelved>>,
 }
 
 impl<'a> Helm<'a> {
     pub fn new(workspace: &'a Workspace, chart_folders: Vec<PathBuf>, binary: Option<PathBuf>) -> Helm<'a> {
-        Helm { workspace, chart_folders, binary, charts: Memo::default(), shelf: OnceLock::new() }
+        Helm {
+            workspace,
+            chart_folders,
+            binary,
+            schemas: BTreeMap::new(),
+            trees: Trees::default(),
+            validators: Memo::default(),
+            charts: Memo::default(),
+            shelf: OnceLock::new(),
+        }
     }
 
     /// The chart in a folder or a `.tgz`. `site` is where it is asked for.
@@ -141,7 +176,10 @@ impl<'a> Helm<'a> {
     /// Like [`Helm::render`] without `manifests`, which spares the reading of `crds/`.
     pub fn print(&self, chart: &Chart, release: &Release) -> Rendered {
         let mut rendered = Rendered { complete: true, ..Rendered::default() };
-        binary::render(self, self.binary.as_deref().unwrap_or(Path::new("helm")), chart, release, &mut rendered);
+        match &self.binary {
+            Some(program) => binary::render(self, program, chart, release, &mut rendered),
+            None => engine::render(self, chart, release, &mut rendered),
+        }
         rendered
     }
 }
@@ -150,20 +188,38 @@ impl Rendered {
     /// Records why Helm would stop, unless values that are unknown here might prevent it.
     fn refuse(&mut self, chart: &Chart, release: &Release, problem: Problem) {
         self.complete = false;
-        if !release.partial_values || !matches!(problem.fault, Fault::Template | Fault::InvalidValue) {
-            if !self.problems.iter().any(|known| {
-                known.finding.message == problem.finding.message && known.finding.span == problem.finding.span
-            }) {
-                self.problems.push(problem);
+        let is_known = |known: &Problem| {
+            (known.finding.span, &known.finding.message) == (problem.finding.span, &problem.finding.message)
+        };
+        if release.partial_values && matches!(problem.fault, Fault::Template | Fault::InvalidValue) {
+            self.lack_values(chart, release, &problem);
+        } else if !self.problems.iter().any(is_known) {
+            self.problems.push(problem);
+        }
+    }
+
+    /// Records a failure that the right values may prevent.
+    fn lack_values(&mut self, chart: &Chart, release: &Release, problem: &Problem) {
+        let (lack, remedy) = match release.is_bare() {
+            true => {
+                ("its default values are not enough", "add a `ci/*-values.yaml` with the values that the chart needs")
             }
-            return;
-        }
-        let remedy = "keep the values that the chart needs in the repository";
+            false => {
+                ("some of its values are not known offline", "keep the values that the chart needs in the repository")
+            }
+        };
         if self.unchecked.iter().all(|known| known.remedy != remedy) {
-            let reason =
-                format!("some of its values are not available offline, and without them {}", problem.finding.message);
-            let span = release.site.or(chart.span());
-            self.unchecked.push(Unchecked { what: format!("chart {}", chart.name), reason, remedy, span });
+            self.skip(chart, release, format!("{lack}: {}", problem.finding.message), remedy);
         }
+        self.complete = false;
+    }
+
+    fn skip(&mut self, chart: &Chart, release: &Release, reason: String, remedy: &'static str) {
+        self.unchecked.push(Unchecked {
+            what: format!("chart {}", chart.name),
+            reason,
+            remedy,
+            span: release.site.or(chart.span()),
+        });
     }
 }

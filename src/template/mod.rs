@@ -1,4 +1,26 @@
 //! Go templates as Helm runs them, with Sprig's and Helm's functions.
+//!
+//! Beyond its output, a run tells which template and which value made each piece of it, and which
+//! values were read. Nothing here knows what a chart is.
 
+mod convert;
+mod evaluate;
+mod failure;
+mod format;
+mod functions;
 pub mod glob;
+mod literal;
+mod machine;
+mod methods;
+mod parse;
+mod syntax;
+mod text;
+mod usage;
+mod value;
 pub mod version;
+
+pub use failure::{Cause, Failure};
+pub use machine::{Machine, Trees};
+pub use text::{Mark, Text};
+pub use usage::Usage;
+pub use value::{Data, Dict, ListKind, MapKind, Source, Value};

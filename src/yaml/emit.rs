@@ -12,7 +12,7 @@ use crate::source::Span;
 pub enum Layout {
     /// kustomize, Flux and Helm's `toYaml`: lists are not indented, and lines fold past column 80.
     Standard,
-    /// Helm's `toYamlPretty`: lists are indented, and lines do not fold.
+    /// Helm's `toYamlPretty`: lists are indented, lines do not fold, and numbers stay as they are spelt.
     Pretty,
 }
 
@@ -75,6 +75,7 @@ impl Emitter<'_> {
             Value::Scalar(scalar) if scalar.is_text() => {
                 self.string(&scalar.canonical(), node.span, inner.max(2), false)
             }
+            Value::Scalar(scalar) if self.layout == Layout::Pretty => self.word(&scalar.text, node.span),
             Value::Scalar(scalar) => {
                 // Numbers come by way of JSON, where a whole float turns into an integer.
                 let text = scalar.canonical();

@@ -61,11 +61,16 @@ pub fn check_rule_names(config: &Config) -> Result<(), Box<Finding>> {
 }
 
 pub fn lint(project: &Project) -> Report {
+    lint_with(project, |_| true)
+}
+
+/// Runs only the rules whose names are wanted.
+pub fn lint_with(project: &Project, is_wanted: fn(&str) -> bool) -> Report {
     let (files, config) = (&project.workspace.files, project.config);
     let is_excluded = |span: Span| {
         !config.exclude.is_empty() && files.of(span).is_some_and(|file| config.excludes(&files.display(&file.path)))
     };
-    let enabled = RULES.par_iter().filter(|rule| config.level(rule.name) != Some(None));
+    let enabled = RULES.par_iter().filter(|rule| is_wanted(rule.name) && config.level(rule.name) != Some(None));
     let outputs: Vec<(&Rule, Output)> = enabled.map(|rule| (rule, run(rule, project))).collect();
 
     let mut findings = Vec::new();
@@ -80,6 +85,7 @@ pub fn lint(project: &Project) -> Report {
     }
     let place = |span: Span| (files.of(span).map(|file| file.path.clone()), span.start);
     findings.retain(|reported| !is_excluded(reported.finding.span));
+    hide_secret_values(project, &mut findings);
     findings
         .sort_by_cached_key(|reported| (place(reported.finding.span), reported.rule, reported.finding.message.clone()));
     unchecked.iter_mut().for_each(|item| item.span = files.origin(item.span).span);
@@ -88,6 +94,27 @@ pub fn lint(project: &Project) -> Report {
     unchecked.dedup();
     let objects = project.targets.iter().map(|target| target.index.objects().len()).sum();
     Report { findings, unchecked, targets: project.targets.len(), objects }
+}
+
+/// A Secret's value can reach a message by way of a variable or a chart's values.
+fn hide_secret_values(project: &Project, findings: &mut [Reported]) {
+    // Shorter ones, such as `true` or `5432`, would garble messages that have nothing to do with them.
+    const MIN_LENGTH: usize = 6;
+    let values = project.targets.iter().flat_map(|target| &target.units).flat_map(|unit| &unit.secret_values);
+    let values: BTreeSet<&String> = values.filter(|value| value.len() >= MIN_LENGTH && !findings.is_empty()).collect();
+    for Reported { finding, .. } in findings {
+        let Finding { message, caption, labels, notes, help, .. } = finding;
+        for text in [message, caption]
+            .into_iter()
+            .chain(notes)
+            .chain(help)
+            .chain(labels.iter_mut().map(|label| &mut label.message))
+        {
+            for value in values.iter().rev() {
+                *text = text.replace(value.as_str(), "***");
+            }
+        }
+    }
 }
 
 fn run(rule: &Rule, project: &Project) -> Output {

@@ -43,7 +43,7 @@ pub fn open(start: Option<&Path>, flags: &Flags, console: &mut Console) -> Resul
     });
     match loaded {
         Ok(config) => {
-            let options = Options { chart_folders, helm_binary: flags.helm_binary.clone(), input: None };
+            let options = Options { chart_folders, helm_binary: flags.helm_binary.clone(), ..Options::default() };
             Ok(Opened { workspace: Workspace::new(files), config, options })
         }
         Err(finding) => {

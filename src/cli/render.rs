@@ -1,36 +1,177 @@
 //! `seaworthy render`.
 
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::{Console, Failure, Status, project, render_chart};
-use crate::source::{Files, Store};
+use super::project::{self, Opened};
+use super::{Console, Failure, Status, render_chart};
+use crate::config::Config;
+use crate::finding::{Fault, Finding, Severity};
+use crate::gitops::{Applied, Unit};
+use crate::helm::{Helm, Release};
+use crate::kustomize::{Kustomization, Kustomize};
+use crate::report::objects;
+use crate::source::{Files, Span, Store};
+use crate::targets::{Options, Project, Target, TargetKind};
+use crate::words;
 use crate::workspace::Workspace;
-use crate::yaml::{self, Layout, Node};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A folder with a kustomization, or a chart as a folder or .tgz
-    path: PathBuf,
+    /// A folder with a kustomization, or a chart as a folder or .tgz; with --target, a path in the project
+    #[arg(required_unless_present = "target")]
+    path: Option<PathBuf>,
+    /// Print a whole target, as `seaworthy targets` names it
+    #[arg(long, value_name = "NAME", conflicts_with = "chart")]
+    target: Option<String>,
+    /// Say in a comment on each line where its field was last set
+    #[arg(long)]
+    origins: bool,
     #[command(flatten)]
     project: project::Flags,
+    #[command(flatten, next_help_heading = "Kustomizations")]
+    kustomize: KustomizeFlags,
     #[command(flatten, next_help_heading = "Charts")]
-    chart: render_chart::Flags,
+    chart: Option<render_chart::Flags>,
+}
+
+#[derive(clap::Args)]
+struct KustomizeFlags {
+    /// Whether a kustomization may read files outside its folder
+    #[arg(long, value_name = "WHICH", default_value = "LoadRestrictionsRootOnly", ignore_case = true)]
+    load_restrictor: Restrictor,
+    /// Render `helmCharts`
+    #[arg(long)]
+    enable_helm: bool,
+    /// The version of Kubernetes for `helmCharts`
+    #[arg(long, value_name = "VERSION")]
+    helm_kube_version: Option<String>,
+    /// More API versions for `helmCharts`
+    #[arg(long, value_name = "VERSION")]
+    helm_api_versions: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Restrictor {
+    #[value(name = "LoadRestrictionsRootOnly", alias = "rootOnly")]
+    RootOnly,
+    #[value(name = "LoadRestrictionsNone", alias = "none")]
+    None,
 }
 
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failure> {
-    let path = project::existing(&arguments.path)?;
-    let workspace = Workspace::new(Files::new(project::existing(".".as_ref())?, Store::Disk));
-    let Some(objects) = render_chart::run(&workspace, &path, &arguments.chart, &arguments.project, console)? else {
-        return Ok(Status::Faults);
-    };
-    print(&mut console.out, &objects)?;
-    Ok(Status::Clean)
+    let path = project::existing(arguments.path.as_deref().unwrap_or(Path::new(".")))?;
+    if let Some(name) = &arguments.target {
+        return target(name, &path, arguments, console);
+    }
+    let workspace = Workspace::new(Files::new(project::existing(Path::new("."))?, Store::Disk));
+    let is_chart = path.is_file() || path.join("Chart.yaml").is_file();
+    if !Kustomization::files_in(&workspace, &path).is_empty() && !(is_chart && arguments.chart.is_some()) {
+        return kustomization(&workspace, &path, arguments, console);
+    }
+    if !is_chart {
+        return Err(Failure::Message(format!(
+            "{} has no kustomization.yaml and no Chart.yaml",
+            workspace.files.display(&path)
+        )));
+    }
+    render_chart::run(
+        &workspace,
+        &path,
+        arguments.chart.as_ref().unwrap_or(&Default::default()),
+        &arguments.project,
+        arguments.origins,
+        console,
+    )
 }
 
-fn print(out: &mut dyn Write, objects: &[Node]) -> io::Result<()> {
-    for (index, object) in objects.iter().enumerate() {
-        write!(out, "{}{}", if index > 0 { "---\n" } else { "" }, yaml::emit(object, Layout::Standard))?;
+fn kustomization(
+    workspace: &Workspace,
+    folder: &Path,
+    arguments: &Arguments,
+    console: &mut Console,
+) -> Result<Status, Failure> {
+    let flags = &arguments.kustomize;
+    let chart_folders =
+        arguments.project.charts.iter().map(|folder| project::existing(folder)).collect::<Result<_, _>>()?;
+    let helm = Arc::new(Helm::new(workspace, chart_folders, arguments.project.helm_binary.clone()));
+    let charts = Release {
+        kube_version: flags.helm_kube_version.clone(),
+        api_versions: flags.helm_api_versions.clone(),
+        ..Release::default()
+    };
+    let mut applied = Applied::default();
+    applied.add_build(Kustomize::new(helm, workspace, charts).build(folder, Span::NONE), "");
+
+    let unit = &mut applied.unit;
+    unit.problems.retain(|problem| problem.fault != Fault::Restricted || flags.load_restrictor == Restrictor::RootOnly);
+    let mut refusals: Vec<Finding> = unit.problems.iter().map(|problem| (*problem.finding).clone()).collect();
+    let entries = unit.builds.iter().flat_map(|facts| &facts.chart_entries).filter(|_| !flags.enable_helm);
+    refusals.extend(entries.map(|&entry| Finding::error(entry, "`helmCharts` needs --enable-helm")));
+    refusals.extend(
+        unit.unchecked
+            .iter()
+            .map(|item| Finding::error(item.span, format!("{}: {}", item.what, item.reason)).help(item.remedy)),
+    );
+    if !has_fatal_patch(unit) && refusals.is_empty() {
+        objects::write(
+            &mut console.out,
+            &workspace.files,
+            applied.objects.iter().map(|object| &object.node),
+            arguments.origins,
+        )?;
+        return Ok(Status::Clean);
     }
-    Ok(())
+    // The rules know how to explain a patch that fails.
+    let config = Config::default();
+    let mut project = Project::without_targets(workspace, &config, &Options::default());
+    unit.problems.clear();
+    project.targets.push(Target::of(&config, TargetKind::Kustomization, String::new(), folder, applied));
+    refusals.extend(errors(&project, |rule| rule.starts_with("patch/")));
+    refusals.dedup();
+    console.complain(&workspace.files, &refusals)?;
+    Ok(Status::Faults)
+}
+
+fn has_fatal_patch(unit: &Unit) -> bool {
+    unit.builds.iter().flat_map(|facts| &facts.edits).any(|edit| edit.is_fatal())
+}
+
+fn errors(project: &Project, is_wanted: fn(&str) -> bool) -> Vec<Finding> {
+    let findings = crate::lint::lint_with(project, is_wanted).findings.into_iter().map(|reported| reported.finding);
+    findings.filter(|finding| finding.severity == Severity::Error).collect()
+}
+
+/// Prints all that could be rendered, and says on standard error what could not.
+fn target(name: &str, start: &Path, arguments: &Arguments, console: &mut Console) -> Result<Status, Failure> {
+    let Opened { workspace, config, options } = project::open(Some(start), &arguments.project, console)?;
+    let mut project = Project::load(&workspace, &config, &Options { blanks_undefined: true, ..options });
+    let Some(found) = project.target(name).map(|target| target.name.clone()) else {
+        let hint = words::did_you_mean(name, project.targets.iter().map(|target| target.name.as_str()));
+        return Err(Failure::Message(format!(
+            "there is no target `{name}`; {}",
+            hint.as_deref().unwrap_or("`seaworthy targets` lists them")
+        )));
+    };
+    project.targets.retain(|target| target.name == found);
+    let target = &project.targets[0];
+    objects::write(
+        &mut console.out,
+        &workspace.files,
+        target.index.objects().iter().map(|object| &object.node),
+        arguments.origins,
+    )?;
+    for item in target.units.iter().flat_map(|unit| &unit.unchecked) {
+        writeln!(
+            console.err,
+            "{}",
+            crate::report::printable(&format!("warning: not rendered: {}: {}", item.what, item.reason))
+        )?;
+    }
+    let errors = errors(&project, |rule| {
+        rule.starts_with("patch/") || rule.starts_with("build/") || rule == "settings/invalid-value"
+    });
+    console.complain(&workspace.files, &errors)?;
+    Ok(if errors.is_empty() { Status::Clean } else { Status::Faults })
 }

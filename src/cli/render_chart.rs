@@ -3,14 +3,14 @@
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Console, Failure, project};
+use super::{Console, Failure, Status, project};
 use crate::finding::Problem;
 use crate::helm::{Document, Helm, Release, Role, SetMode, merge_values, read_values, set_value};
 use crate::source::Span;
 use crate::workspace::Workspace;
 use crate::yaml::Node;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[group(id = "chart")]
 pub struct Flags {
     /// The release's name [default: release-name]
@@ -42,32 +42,39 @@ pub struct Flags {
     include_crds: bool,
 }
 
-/// Prints the chart's documents as its templates wrote them, so no objects are left for the caller
-/// to print. None if Helm would fail and the reasons have been printed.
+/// Prints the chart's documents as its templates wrote them, unless they are to show their origins.
 pub fn run(
     workspace: &Workspace,
     path: &Path,
     flags: &Flags,
     project: &project::Flags,
+    with_origins: bool,
     console: &mut Console,
-) -> Result<Option<Vec<Node>>, Failure> {
+) -> Result<Status, Failure> {
     let helm = Helm::new(workspace, Vec::new(), project.helm_binary.clone());
     let rendered =
         release(workspace, flags)?.and_then(|release| Ok(helm.print(&*helm.load(path, Span::NONE)?, &release)));
     let problems = rendered.as_ref().map_or_else(std::slice::from_ref, |rendered| &rendered.problems);
     console.complain(&workspace.files, problems.iter().map(|problem| &*problem.finding))?;
-    let Some(rendered) = rendered.ok().filter(|rendered| rendered.problems.is_empty()) else { return Ok(None) };
+    let Some(rendered) = rendered.ok().filter(|rendered| rendered.problems.is_empty()) else {
+        return Ok(Status::Faults);
+    };
     if rendered.used_stand_ins {
         let warning =
             "random values, times or certificates were replaced by fixed stand-ins: do not deploy this output";
         writeln!(console.err, "warning: {warning}")?;
     }
     let shown = rendered.documents.iter().filter(|document| flags.include_crds || document.role != Role::Crd);
+    if with_origins {
+        let manifests: Vec<_> = shown.flat_map(|document| document.manifests(workspace, &mut Vec::new())).collect();
+        crate::report::objects::write(&mut console.out, &workspace.files, manifests.iter().map(|it| &it.node), true)?;
+        return Ok(Status::Clean);
+    }
     let (hooks, objects): (Vec<&Document>, Vec<&Document>) =
         shown.partition(|document| matches!(document.role, Role::Hook | Role::Test));
     writeln!(console.out, "{}", spell(&objects).trim_end())?;
     console.out.write_all(spell(&hooks).as_bytes())?;
-    Ok(Some(Vec::new()))
+    Ok(Status::Clean)
 }
 
 fn spell(documents: &[&Document]) -> String {

@@ -1,5 +1,46 @@
-//! Renders what Flux and Argo CD would deploy.
+//! Renders what Flux and Argo CD would deploy, from a cluster's entry point on.
 
+mod argo;
+mod cluster;
+pub mod flux;
+mod sources;
 mod unit;
 
-pub use unit::Unit;
+use std::sync::Arc;
+
+pub use cluster::{Cluster, Destination};
+pub use unit::{Applied, Unit};
+
+use crate::config::Config;
+use crate::helm::{self, Helm};
+use crate::kustomize::Kustomize;
+use crate::workspace::Workspace;
+
+/// The renderers, and what they all read.
+pub struct Engines<'a> {
+    pub workspace: &'a Workspace,
+    pub config: &'a Config,
+    pub helm: Arc<Helm<'a>>,
+    pub kustomize: Kustomize<'a>,
+    /// What every release starts from.
+    pub release: helm::Release,
+    /// Leave an undefined variable as it is written, where Flux blanks it. What depends on it is then
+    /// unknown, and gives no second finding.
+    pub keeps_undefined: bool,
+}
+
+impl<'a> Engines<'a> {
+    pub fn new(workspace: &'a Workspace, config: &'a Config, helm: Helm<'a>, keeps_undefined: bool) -> Engines<'a> {
+        let kube_version = config.kubernetes.map(|version| format!("{}.{}.0", version.0, version.1));
+        let (helm, release) =
+            (Arc::new(helm), helm::Release { kube_version, lenient: true, ..helm::Release::default() });
+        Engines {
+            workspace,
+            config,
+            kustomize: Kustomize::new(helm.clone(), workspace, release.clone()),
+            helm,
+            release,
+            keeps_undefined,
+        }
+    }
+}

@@ -1,7 +1,17 @@
 //! One thing that applies objects, and what came to light while it was rendered.
 
-use crate::finding::{Problem, Unchecked};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::flux::Substitution;
+use crate::finding::{Fault, Problem, Unchecked};
+use crate::helm::{self, Chart, Release, Rendered};
+use crate::kube::gap::Gap;
+use crate::kustomize::{self, Build};
 use crate::model::Object;
+use crate::scan::manifest;
+use crate::source::{Span, path};
+use crate::workspace::Workspace;
 
 /// An entry point, a Flux Kustomization, a HelmRelease or an Argo CD Application.
 #[derive(Debug, Default)]
@@ -10,4 +20,101 @@ pub struct Unit {
     pub declared_by: Option<Object>,
     pub problems: Vec<Problem>,
     pub unchecked: Vec<Unchecked>,
+    /// Of every kustomization that it builds. For a HelmRelease, these are its post-renderers.
+    pub builds: Vec<Arc<kustomize::Facts>>,
+    pub charts: Vec<helm::Facts>,
+    /// Only for a Flux Kustomization that substitutes variables.
+    pub substitution: Option<Substitution>,
+    /// What SOPS has encrypted and a Flux Kustomization applies without decrypting.
+    pub undecrypted: Vec<Span>,
+    /// The real paths of the files and charts that it reads.
+    pub files: Vec<PathBuf>,
+    /// The real paths of the folders that it takes as a whole.
+    pub folders: Vec<PathBuf>,
+    /// Values of Secrets that went into other objects, and that no message may repeat.
+    pub secret_values: Vec<String>,
+}
+
+/// A unit with what it applies, before that joins a target.
+#[derive(Debug, Default)]
+pub struct Applied {
+    pub unit: Unit,
+    pub objects: Vec<Object>,
+    pub gaps: Vec<Gap>,
+}
+
+impl Applied {
+    pub fn by(object: &Object) -> Applied {
+        Applied { unit: Unit { declared_by: Some(object.clone()), ..Unit::default() }, ..Applied::default() }
+    }
+
+    /// `namespace` is for the objects that name none, or "".
+    pub fn add_build(&mut self, build: Build, namespace: &str) {
+        for facts in &build.facts {
+            self.unit.problems.extend(facts.problems.iter().cloned());
+            self.unit.unchecked.extend(facts.unchecked.iter().cloned());
+            self.unit.charts.extend(facts.charts.iter().cloned());
+            self.unit.files.extend(facts.files.iter().cloned());
+            self.unit.folders.extend(Some(facts.folder.clone()).filter(|folder| folder.is_absolute()));
+        }
+        self.unit.builds.extend(build.facts);
+        let object = |built: kustomize::Built| Object {
+            former_names: built.former_names,
+            ..Object::new(built.node, namespace, 0)
+        };
+        self.objects.extend(build.objects.into_iter().map(object));
+        self.gaps.extend(build.gaps);
+    }
+
+    /// Takes all but the manifests, which the caller has to sort.
+    pub fn add_chart(&mut self, chart: &Chart, release: &Release, rendered: Rendered) -> Vec<helm::Manifest> {
+        if !rendered.complete || release.partial_values {
+            let dependencies = rendered.missing.iter().map(|dependency| dependency.name.as_str());
+            let gap =
+                Gap::named([&*chart.name, &release.name].into_iter().chain(dependencies)).with_values(&release.values);
+            self.gaps.push(Gap { namespace: release.namespace.as_str().into(), ..gap });
+        }
+        self.unit.files.push(chart.path.clone());
+        self.unit.problems.extend(rendered.problems);
+        self.unit.unchecked.extend(rendered.unchecked);
+        self.unit.charts.push(rendered.facts);
+        rendered.manifests
+    }
+
+    /// Adds the objects of a file as kubectl reads them. Other documents in it are left alone.
+    pub fn add_file(&mut self, workspace: &Workspace, file: &std::path::Path, namespace: &str) {
+        self.unit.files.push(file.into());
+        match workspace.files.read(file) {
+            Ok(file) => self.add_text(workspace, &file, namespace),
+            Err(error) => {
+                let place = workspace.files.add(file.into(), Vec::new());
+                self.unit.problems.push(Fault::MissingFile.at(place.whole(), format!("{} {error}", path::name(file))));
+                self.gaps.push(Gap::broken());
+            }
+        }
+    }
+
+    pub fn add_text(&mut self, workspace: &Workspace, file: &crate::source::File, namespace: &str) {
+        let parsed = workspace.parse(file);
+        self.unit.problems.extend(parsed.problems.iter().cloned());
+        self.gaps.extend((!parsed.problems.is_empty()).then(|| Gap::mentioned_in(&file.text)));
+        for document in &parsed.documents {
+            let root = document.read(crate::yaml::Dialect::Kubectl, &mut self.unit.problems);
+            self.objects
+                .extend(manifest::objects_in(&root).into_iter().map(|node| Object::new(node.clone(), namespace, 0)));
+        }
+    }
+
+    /// Records that the unit's own input is not at hand.
+    pub fn skip(&mut self, span: Span, reason: String, remedy: &'static str, gap: Gap) {
+        let what = self.unit.declared_by.as_ref().map(Object::title).unwrap_or_default();
+        self.unit.unchecked.push(Unchecked { what, reason, remedy, span });
+        self.gaps.push(gap);
+    }
+
+    /// Records that the unit cannot be rendered at all.
+    pub fn fail(&mut self, problem: Problem, namespace: &str) {
+        self.unit.problems.push(problem);
+        self.gaps.push(Gap { namespace: namespace.into(), ..Gap::broken() });
+    }
 }

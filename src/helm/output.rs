@@ -71,7 +71,7 @@ impl Document {
     }
 
     /// Its objects, with lists unwrapped as kubectl does.
-    pub(super) fn manifests(&self, workspace: &Workspace, problems: &mut Vec<Problem>) -> Vec<Manifest> {
+    pub fn manifests(&self, workspace: &Workspace, problems: &mut Vec<Problem>) -> Vec<Manifest> {
         let mut nodes = self.nodes.clone();
         if self.role == Role::Crd {
             let parsed = workspace.parse(&self.file);

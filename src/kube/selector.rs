@@ -37,6 +37,25 @@ impl Selector {
         parts.map(requirement).collect::<Result<_, _>>().map(Selector)
     }
 
+    /// From `matchLabels` and `matchExpressions`.
+    pub fn from_node(selector: &Node) -> Selector {
+        let labels = selector["matchLabels"].entries().iter().map(|label| Requirement {
+            key: label.key.to_string(),
+            test: Test::In(vec![label.value.text().to_owned()]),
+        });
+        let expressions = selector["matchExpressions"].items().iter().map(|expression| {
+            let values = expression["values"].items().iter().map(|value| value.text().to_owned()).collect();
+            let test = match expression["operator"].text() {
+                "NotIn" => Test::NotIn(values),
+                "Exists" => Test::Exists,
+                "DoesNotExist" => Test::Missing,
+                _ => Test::In(values),
+            };
+            Requirement { key: expression["key"].text().to_owned(), test }
+        });
+        Selector(labels.chain(expressions).collect())
+    }
+
     /// `labels` is a map, or anything else for no labels.
     pub fn matches(&self, labels: &Node) -> bool {
         self.0.iter().all(|Requirement { key, test }| {

@@ -127,15 +127,11 @@ impl Kustomization {
         self.fields[field].items().iter().chain(self.fields[older].items())
     }
 
-    /// Sets a field as a controller does, from a manifest's value.
+    /// Sets a field as a controller does, if the manifest gives a value for it.
     pub fn set(&mut self, field: &str, value: &Node) {
-        let read = KUSTOMIZATION.read(
-            &Node::fields([(field, value.clone())], value.span),
-            "",
-            Strictness::Lenient,
-            &mut self.problems,
-        );
-        self.fields.make_map(&[], value.span).set(field, read[field].clone());
+        if !value.is_null() && value.as_str() != Some("") {
+            self.fields.make_map(&[], value.span).set(field, value.clone());
+        }
     }
 
     /// Appends to a list as a controller does.
@@ -145,13 +141,13 @@ impl Kustomization {
         }
     }
 
-    /// The folders that it includes, without building it.
-    pub fn included_folders(&self, workspace: &Workspace) -> Vec<PathBuf> {
+    /// The real paths of the files and folders that it includes, without building it.
+    pub fn includes(&self, workspace: &Workspace) -> Vec<PathBuf> {
         let entries = ["resources", "components", "generators", "transformers", "validators"]
             .into_iter()
             .flat_map(|field| self.list(field));
         let located =
             entries.filter_map(|entry| workspace.files.locate(&path::join(&self.folder, entry.non_empty()?)).ok());
-        located.filter(|(_, kind)| *kind == crate::source::EntryKind::Folder).map(|(real, _)| real).collect()
+        located.map(|(real, _)| real).collect()
     }
 }

@@ -29,7 +29,8 @@ use std::sync::Arc;
 
 pub use facts::{Edit, EditKind, Facts, NearMiss, Outcome};
 pub use file::Kustomization;
-pub use load::is_remote;
+pub use images::split as split_image;
+pub use load::missing;
 pub use shape::Strictness;
 use smol_str::SmolStr;
 
@@ -45,7 +46,7 @@ use layer::{Gathered, Run};
 /// Builds each base once, for all threads.
 pub struct Kustomize<'a> {
     workspace: &'a Workspace,
-    helm: &'a Helm<'a>,
+    helm: Arc<Helm<'a>>,
     /// What every release of a `helmCharts` entry starts from.
     chart_defaults: crate::helm::Release,
     /// None for a base that comes out differently depending on who includes it.
@@ -69,7 +70,7 @@ pub struct Built {
 }
 
 impl<'a> Kustomize<'a> {
-    pub fn new(helm: &'a Helm<'a>, workspace: &'a Workspace, chart_defaults: crate::helm::Release) -> Kustomize<'a> {
+    pub fn new(helm: Arc<Helm<'a>>, workspace: &'a Workspace, chart_defaults: crate::helm::Release) -> Kustomize<'a> {
         Kustomize { workspace, helm, chart_defaults, bases: Memo::default() }
     }
 

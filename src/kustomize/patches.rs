@@ -10,12 +10,13 @@ use super::select::{self, Selector};
 use crate::finding::{Fault, Finding, Problem};
 use crate::kube::{self, merge_keys::Schema};
 use crate::patch::{Event, Quirk, json, strategic};
-use crate::source::{Derivation, File, Quoting, Span};
+use crate::source::{Derivation, File, Span};
 use crate::yaml::{self, Dialect, Kind, Node, Parsed, Scalar, Style};
 
 /// A patch's text, from a file or from a string.
 struct Text {
-    file: Arc<File>,
+    /// None for a patch that an older Flux API holds as YAML, not as a string.
+    file: Option<Arc<File>>,
     parsed: Arc<Parsed>,
 }
 
@@ -48,7 +49,7 @@ impl Layer<'_, '_> {
     pub fn old_strategic_merges(&mut self, entries: &[Node], span: Span) {
         let (mut patches, known) = (Vec::new(), self.facts.problems.len() + self.facts.unchecked.len());
         for entry in entries {
-            let is_inline = entry.text().contains('\n') || entry.text().starts_with('{');
+            let is_inline = entry.as_map().is_some() || entry.text().contains('\n') || entry.text().starts_with('{');
             let text = if is_inline { Some(self.inline(entry, entry.text())) } else { self.stored(entry) };
             patches.extend(text.into_iter().flat_map(|text| self.merges_in(&text)));
         }
@@ -76,6 +77,7 @@ impl Layer<'_, '_> {
 
     fn text_of(&mut self, entry: &Node, inline: &str, is_new_style: bool) -> Option<Text> {
         let message = match (entry[inline].text().trim(), entry["path"].text()) {
+            _ if entry[inline].as_list().is_some() => return Some(self.inline(&entry[inline], "")),
             ("", "") => format!("this patch needs `{inline}` or `path`"),
             ("", _) => return self.stored(&entry["path"]),
             // Under `patches` the text is trimmed, which takes the last newline from a block in it.
@@ -88,17 +90,20 @@ impl Layer<'_, '_> {
     }
 
     fn inline(&self, string: &Node, text: &str) -> Text {
-        let quoting = string.as_scalar().map_or(Quoting::Plain, |scalar| scalar.quoting);
+        let Some(&Scalar { quoting, .. }) = string.as_scalar() else {
+            return Text { file: None, parsed: Arc::new(string.clone().into()) };
+        };
         let file = self.run.engine.workspace.files.derive(text, Derivation::Scalar(string.span, quoting));
-        Text { parsed: Arc::new(yaml::parse(&file)), file }
+        Text { parsed: Arc::new(yaml::parse(&file)), file: Some(file) }
     }
 
     fn stored(&mut self, path: &Node) -> Option<Text> {
         let Some(file) = self.file(path.text(), path.span) else {
+            // Later patches may rely on what this one would have made.
             self.gathered.resources.iter_mut().for_each(|resource| resource.failed_paths.push(Vec::new()));
             return None;
         };
-        Some(Text { parsed: self.run.engine.workspace.parse(&file), file })
+        Some(Text { parsed: self.run.engine.workspace.parse(&file), file: Some(file) })
     }
 
     /// Each document, with the repeated and unquoted keys in the text: kustomize minds those only
@@ -135,14 +140,12 @@ impl Layer<'_, '_> {
     /// `is_new_style` for `patches`, as against `patchesJson6902`.
     fn json_patch(&mut self, entry: &Node, text: &Text, is_new_style: bool) {
         let (documents, target) = (&text.parsed.documents, &entry["target"]);
-        if text.file.text.starts_with('[')
-            && let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&text.file.text)
+        if let Some(file) = text.file.as_ref().filter(|file| file.text.starts_with('['))
+            && let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&file.text)
         {
-            let line: usize =
-                text.file.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+            let line: usize = file.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
             let at = line + error.column().saturating_sub(1);
-            let finding =
-                Finding::error(text.file.span(at..at + 1), "a patch that starts with `[` must be strict JSON");
+            let finding = Finding::error(file.span(at..at + 1), "a patch that starts with `[` must be strict JSON");
             return self.facts.problems.push(
                 Fault::InvalidPatch.with(finding.help("quote every key and string, or write the list with dashes")),
             );

@@ -1,15 +1,16 @@
 //! Looks objects and keys up in one target. Every answer is present, absent or unknown.
 
+use base64::Engine as _;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::Object;
 use super::run_time::{self, Made};
-use crate::config::ObjectPattern;
+use crate::config::{Config, ObjectPattern};
 use crate::kube::gap::Gap;
 use crate::kube::{is_literal_name, is_placeholder};
 use crate::source::Span;
-use crate::yaml::Spanned;
+use crate::yaml::{Node, Spanned};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lookup<T> {
@@ -57,8 +58,8 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn new(external: &[ObjectPattern]) -> Index {
-        Index { external: external.to_vec(), ..Index::default() }
+    pub fn new(config: &Config) -> Index {
+        Index { external: config.external.clone(), ..Index::default() }
     }
 
     pub fn add(&mut self, object: Object) {
@@ -181,6 +182,10 @@ impl<'a> Definition<'a> {
         object
     }
 
+    pub fn manifest(self) -> Option<&'a Object> {
+        if let Definition::Manifest(object) = self { Some(object) } else { None }
+    }
+
     /// None if it is made in every namespace.
     pub fn namespace(self) -> Option<&'a str> {
         match self {
@@ -213,6 +218,20 @@ impl Keys<'_> {
             None if self.open || key.contains(['$', '{', '<']) || self.known.iter().any(could_be_it) => Lookup::Unknown,
             None => Lookup::Absent,
         }
+    }
+
+    /// The text under a key, decoded. None if it is made at run time or encrypted.
+    pub fn value(&self, key: &str) -> Option<Node> {
+        let object = Some(self.source).filter(|source| source.group.is_empty())?;
+        let (plain, encoded) = if object.kind == "Secret" { ("stringData", "data") } else { ("data", "binaryData") };
+        let value = object.node[plain].get(key).cloned().or_else(|| {
+            let value = object.node[encoded].get(key)?;
+            let bytes = base64::engine::general_purpose::STANDARD
+                .decode(value.text().split_whitespace().collect::<String>())
+                .ok()?;
+            Some(Node::string(String::from_utf8(bytes).ok()?, value.span))
+        })?;
+        (!["ENC[", "<path:", "${UNREAD}"].iter().any(|mark| value.text().starts_with(mark))).then_some(value)
     }
 
     /// Each once.

@@ -1,6 +1,7 @@
 //! The output formats. Each writes what it is given, and judges nothing.
 
 pub mod json;
+pub mod objects;
 mod redact;
 pub mod text;
 

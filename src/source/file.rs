@@ -104,6 +104,11 @@ impl File {
         File { id, path, text, invalid_at: None, derivation, bytes: None, line_starts: OnceLock::new() }
     }
 
+    /// Text that is parsed only for its value, and whose spans lead nowhere.
+    pub fn detached(text: &str) -> File {
+        File::new(PathBuf::new(), text.into(), None)
+    }
+
     /// The content exactly as it is stored.
     pub fn bytes(&self) -> &[u8] {
         self.bytes.as_deref().unwrap_or(self.text.as_bytes())

@@ -1,24 +1,32 @@
 //! Finds the sets of objects that are deployed together, and renders them in parallel.
 
+mod clusters;
 mod discover;
+mod layout;
+#[cfg(test)]
+mod tests;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::config::Config;
-use crate::gitops::Unit;
+use crate::gitops::{Applied, Destination, Engines, Unit};
+use crate::helm::Helm;
 use crate::model::Index;
 use crate::scan::{self, Scan};
-use crate::source::File;
+use crate::source::{File, Span};
 use crate::workspace::Workspace;
+use crate::yaml::Node;
 
 /// A repository with all its targets rendered. Rules read nothing else.
 pub struct Project<'a> {
     pub workspace: &'a Workspace,
     pub config: &'a Config,
+    pub helm: Arc<Helm<'a>>,
     pub scan: Scan,
     /// Clusters first, then by name.
     pub targets: Vec<Target>,
+    engines: Engines<'a>,
 }
 
 /// Objects that are deployed together. References are resolved inside one target, never across two.
@@ -38,6 +46,8 @@ pub struct Target {
 pub enum TargetKind {
     /// An entry point with all that it reaches. Only a cluster is taken to be complete.
     Cluster,
+    /// What a cluster deploys to another one, which may get more from elsewhere.
+    Destination,
     /// A kustomization that nothing includes.
     Kustomization,
     /// A chart that no release uses.
@@ -59,16 +69,56 @@ pub struct Options {
     pub helm_binary: Option<PathBuf>,
     /// Check this in place of the project's own targets.
     pub input: Option<Arc<File>>,
+    /// Blank an undefined Flux variable, as Flux does, for output that is to be compared with Flux's.
+    pub blanks_undefined: bool,
 }
 
 impl<'a> Project<'a> {
     pub fn load(workspace: &'a Workspace, config: &'a Config, options: &Options) -> Project<'a> {
-        let scan = if options.input.is_some() {
-            Scan::default()
+        let mut project = Project::without_targets(workspace, config, options);
+        if let Some(input) = &options.input {
+            let mut applied = Applied::default();
+            applied.add_text(workspace, input, "");
+            project.targets.push(Target::of(config, TargetKind::Input, "-".to_owned(), &input.path, applied));
         } else {
-            scan::scan(workspace, config, &options.chart_folders)
-        };
-        let targets = discover::discover(workspace, config, options, &scan);
-        Project { workspace, config, scan, targets }
+            project.scan = scan::scan(workspace, config, &options.chart_folders);
+            project.targets = discover::discover(&project.engines, &project.scan);
+        }
+        project
+    }
+
+    pub fn without_targets(workspace: &'a Workspace, config: &'a Config, options: &Options) -> Project<'a> {
+        let helm = Helm::new(workspace, options.chart_folders.clone(), options.helm_binary.clone());
+        let engines = Engines::new(workspace, config, helm, !options.blanks_undefined);
+        Project { workspace, config, helm: engines.helm.clone(), scan: Scan::default(), targets: Vec::new(), engines }
+    }
+
+    /// What `kubectl apply -k` would apply. None if that fails, or if a part of it is not at hand.
+    pub fn render_kustomization(&self, folder: &Path) -> Option<Vec<Node>> {
+        let build = self.engines.kustomize.build(&self.workspace.files.locate(folder).ok()?.0, Span::NONE);
+        build.gaps.is_empty().then(|| build.objects.into_iter().map(|built| built.node).collect())
+    }
+
+    /// By its name, or else by its path or the last part of that.
+    pub fn target(&self, name: &str) -> Option<&Target> {
+        self.targets
+            .iter()
+            .find(|target| target.name == name)
+            .or_else(|| self.targets.iter().find(|target| target.answers_to(name)))
+    }
+}
+
+impl Target {
+    /// A target of one unit.
+    pub fn of(config: &Config, kind: TargetKind, name: String, path: &Path, applied: Applied) -> Target {
+        let mut destination = Destination { index: Index::new(config), units: Vec::new() };
+        destination.add(applied);
+        Target { name, kind, path: path.into(), index: destination.index, units: destination.units }
+    }
+
+    /// Whether the config or the command line means this target by `name`.
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.name == name
+            || (self.kind != TargetKind::Destination && self.path.ends_with(name.trim_start_matches("./")))
     }
 }

@@ -165,7 +165,8 @@ impl<'a> Parser<'a> {
                 "break" => self.close().map(|()| Statement::Break)?,
                 "continue" => self.close().map(|()| Statement::Continue)?,
                 "define" if self.depth > 0 => {
-                    return self.fail(start, "a `define` cannot stand inside another block; is an `end` missing above?");
+                    return self
+                        .fail(start, "a `define` cannot stand inside another block; is an `end` missing above?");
                 }
                 "define" => {
                     let name = self.name()?;

@@ -3,14 +3,13 @@
 use std::cell::Cell;
 use std::cmp::Ordering;
 use std::fmt;
-use std::path::PathBuf;
 
 use serde::de::value::{MapAccessDeserializer, SeqDeserializer, StrDeserializer};
 use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 
 use super::{Dialect, Entry, Kind, Node, Parsed, Value};
 use crate::finding::Finding;
-use crate::source::{File, Files, Span, Store};
+use crate::source::{File, Span};
 use crate::words;
 
 /// Reads a `T`. A field of type [`Node`] or [`Spanned`] keeps its origin.
@@ -34,8 +33,7 @@ pub fn own_file(file: &File) -> Result<Node, Box<Finding>> {
 
 /// Reads one of the tables that are embedded in the program. Tests load each, so a bad one never ships.
 pub fn table<T: DeserializeOwned>(text: &str) -> T {
-    let file = Files::new(PathBuf::new(), Store::Disk).add(PathBuf::new(), text.into());
-    own_file(&file)
+    own_file(&File::detached(text))
         .and_then(|root| deserialize(&root))
         .unwrap_or_else(|error| panic!("an embedded table is invalid: {error:?}"))
 }

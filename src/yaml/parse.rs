@@ -36,6 +36,12 @@ pub struct Document {
     pub(super) oddities: FxHashMap<u32, Oddity>,
 }
 
+impl From<Node> for Parsed {
+    fn from(root: Node) -> Parsed {
+        Parsed { documents: vec![Document { root, oddities: FxHashMap::default() }], problems: Vec::new() }
+    }
+}
+
 pub fn parse(file: &File) -> Parsed {
     let mut parsed = Parsed::default();
     if let Some(at) = file.invalid_at {

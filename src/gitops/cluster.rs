@@ -1,0 +1,310 @@
+//! Follows an entry point to all that it deploys.
+//!
+//! Layers come first, parents before children, each once the sources of its variables are there.
+//! Releases come after, when their values and the cluster's CRDs are known. What they yield starts
+//! another round.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
+
+use super::flux::{self, FluxVersion};
+use super::sources::Sources;
+use super::{Applied, Engines, Unit, argo};
+use crate::finding::Fault;
+use crate::kube;
+use crate::model::{Index, Object};
+
+/// A chart or an ApplicationSet can make new units for ever.
+const MAX_UNITS: usize = 20_000;
+const MAX_ROUNDS: usize = 100;
+
+pub struct Cluster {
+    /// The folder that it is known by: its entry point, or the one that syncs that.
+    pub path: PathBuf,
+    /// The cluster itself under "", and each other one that it deploys to.
+    pub destinations: BTreeMap<String, Destination>,
+}
+
+#[derive(Default)]
+pub struct Destination {
+    pub index: Index,
+    pub units: Vec<Unit>,
+}
+
+impl Destination {
+    pub fn add(&mut self, applied: Applied) {
+        let unit = self.units.len();
+        applied.objects.into_iter().for_each(|object| self.index.add(Object { unit, ..object }));
+        applied.gaps.into_iter().for_each(|gap| self.index.add_gap(gap));
+        self.units.push(applied.unit);
+    }
+}
+
+/// What a unit is rendered against.
+pub struct Scope<'a> {
+    pub engines: &'a Engines<'a>,
+    pub sources: &'a Sources,
+    /// The cluster so far.
+    pub index: &'a Index,
+    pub flux: FluxVersion,
+    /// The API versions and kinds that the cluster adds to Kubernetes' own.
+    pub api_versions: &'a [String],
+}
+
+/// An object that deploys others, with the variables that its parent left unknown in it.
+struct Pending {
+    object: Object,
+    unknown: Vec<SmolStr>,
+}
+
+type Identity = (SmolStr, SmolStr, SmolStr, SmolStr);
+
+fn identity(object: &Object) -> Identity {
+    (object.group.clone(), object.kind.clone(), object.namespace.clone(), object.name.clone())
+}
+
+struct Walk<'a> {
+    engines: &'a Engines<'a>,
+    cluster: Cluster,
+    sources: Sources,
+    seen: FxHashSet<Identity>,
+    layers: Vec<Pending>,
+    releases: Vec<Pending>,
+    api_versions: BTreeSet<String>,
+}
+
+impl Cluster {
+    /// `entry` is what the folder at `path` gives when it is applied by hand.
+    pub fn render(engines: &Engines, path: &Path, entry: Applied) -> Cluster {
+        let local = Destination { index: Index::new(engines.config), units: Vec::new() };
+        let cluster = Cluster { path: path.into(), destinations: BTreeMap::from([(String::new(), local)]) };
+        let sources = Sources::new(&engines.workspace.files, path);
+        let mut walk = Walk {
+            engines,
+            cluster,
+            sources,
+            seen: FxHashSet::default(),
+            layers: Vec::new(),
+            releases: Vec::new(),
+            api_versions: BTreeSet::new(),
+        };
+        walk.enter(entry);
+        for round in 0.. {
+            let Some(next) = walk.layers.first().or(walk.releases.first()) else { break };
+            if round > MAX_ROUNDS || walk.seen.len() > MAX_UNITS {
+                let mut applied = Applied::by(&next.object);
+                let message = format!(
+                    "this cluster has more than {MAX_UNITS} layers and releases, or they nest more than {MAX_ROUNDS} deep"
+                );
+                applied.fail(Fault::Cycle.at(next.object.span(), message), "");
+                walk.commit(applied);
+                break;
+            }
+            if walk.layers.is_empty() { walk.render_releases() } else { walk.render_layers() }
+        }
+        walk.cluster
+    }
+
+    pub fn units(&self) -> impl Iterator<Item = &Unit> {
+        self.destinations.values().flat_map(|destination| &destination.units)
+    }
+}
+
+impl Walk<'_> {
+    fn with_scope<T>(&self, index: &Index, body: impl FnOnce(&Scope) -> T) -> T {
+        let api_versions: Vec<String> = self.api_versions.iter().cloned().collect();
+        let flux = FluxVersion::of(self.engines.config, index);
+        body(&Scope { engines: self.engines, sources: &self.sources, index, flux, api_versions: &api_versions })
+    }
+
+    fn local(&self) -> &Index {
+        &self.cluster.destinations[""].index
+    }
+
+    fn ask<'o>(sources: &mut Sources, engines: &Engines, index: &Index, objects: impl Iterator<Item = &'o Object>) {
+        for object in objects {
+            flux::asked_of_sources(object, index)
+                .into_iter()
+                .chain(argo::asked_of_sources(object))
+                .for_each(|(source, path)| sources.ask(source, &path));
+        }
+        sources.decide(engines);
+    }
+
+    /// A cluster is often applied by hand once, and from then on by a layer that covers the same
+    /// folder. That layer's view is the one that lasts, so its objects replace the entry point's.
+    fn enter(&mut self, mut entry: Applied) {
+        let synced: Vec<Object> =
+            entry.objects.iter().flat_map(|object| flux::sync_objects(self.engines, object)).collect();
+        let mut index = Index::new(self.engines.config);
+        entry.objects.iter().chain(&synced).for_each(|object| index.add(object.clone()));
+        Walk::ask(&mut self.sources, self.engines, &index, index.objects().iter());
+        let adopter = self.with_scope(&index, |scope| {
+            let folder_of = |object: &Object| flux::folder_of(scope, object).or_else(|| argo::folder_of(scope, object));
+            let covers = |(object, folder): &(&Object, PathBuf)| {
+                self.cluster.path.starts_with(folder) || synced.iter().any(|made| identity(made) == identity(object))
+            };
+            let (object, folder) =
+                index.objects().iter().filter_map(|object| Some((object, folder_of(object)?))).find(covers)?;
+            let applied = if flux::is_layer(object) {
+                flux::finish(scope, flux::build(scope, object), &[])
+            } else {
+                argo::render(scope, object)
+            };
+            Some((applied, folder, identity(object)))
+        });
+        let is_built_by_flux = index.objects().iter().any(flux::is_layer);
+        entry.unit.problems.retain(|problem| !is_built_by_flux || problem.fault != Fault::Restricted);
+        let Some((applied, folder, adopter)) = adopter else { return self.commit(entry) };
+        // Argo CD may fill in a namespace that the entry point leaves open.
+        let adopted: FxHashSet<Identity> = applied.objects.iter().map(identity).collect();
+        let loosely: FxHashSet<_> = adopted.iter().map(|(group, kind, _, name)| (group, kind, name)).collect();
+        let is_adopted = |it: &Object| {
+            adopted.contains(&identity(it))
+                || (it.namespace.is_empty() && loosely.contains(&(&it.group, &it.kind, &it.name)))
+        };
+        let count = entry.objects.len();
+        entry.objects.retain(|object| !is_adopted(object));
+        if entry.objects.len() < count || !synced.is_empty() {
+            self.cluster.path = folder;
+        }
+        self.seen.extend(
+            applied
+                .objects
+                .iter()
+                .map(identity)
+                .filter(|it| adopter.2.is_empty() && (&it.1, &it.3) == (&adopter.1, &adopter.3)),
+        );
+        self.seen.insert(adopter);
+        self.commit(entry);
+        self.commit(applied);
+    }
+
+    fn commit(&mut self, mut applied: Applied) {
+        let made: Vec<Object> =
+            applied.objects.iter().flat_map(|object| flux::sync_objects(self.engines, object)).collect();
+        let is_defined = |object: &Object| {
+            applied
+                .objects
+                .iter()
+                .chain(self.local().of_kind(&object.group, &object.kind))
+                .any(|other| identity(other) == identity(object))
+        };
+        let made: Vec<Object> = made.into_iter().filter(|object| !is_defined(object)).collect();
+        applied.objects.extend(made);
+        let unknown =
+            applied.unit.substitution.as_ref().map(|substitution| substitution.unknown.clone()).unwrap_or_default();
+        for object in &applied.objects {
+            self.learn_api(object);
+            let queue = match object {
+                _ if flux::is_release(object) || argo::renders_a_chart(object) => &mut self.releases,
+                _ if flux::is_layer(object) || flux::is_resource_set(object) || argo::deploys(object) => {
+                    &mut self.layers
+                }
+                _ => continue,
+            };
+            queue.extend(
+                self.seen
+                    .insert(identity(object))
+                    .then(|| Pending { object: object.clone(), unknown: unknown.clone() }),
+            );
+        }
+        let declared_by = applied.unit.declared_by.as_ref();
+        let destination = declared_by
+            .and_then(|object| flux::destination(object).or_else(|| argo::destination(object)))
+            .unwrap_or_default();
+        let new = || Destination { index: Index::new(self.engines.config), units: Vec::new() };
+        self.cluster.destinations.entry(destination).or_insert_with(new).add(applied);
+    }
+
+    /// A kind is served if a CRD defines it, and must be if the cluster holds an object of it.
+    fn learn_api(&mut self, object: &Object) {
+        let spec = object.spec();
+        if object.is("apiextensions.k8s.io", "CustomResourceDefinition") {
+            for version in spec.all("versions.*.name").into_iter().chain(spec.get("version")) {
+                let api_version = format!("{}/{}", spec["group"].text(), version.text());
+                self.api_versions.extend([format!("{api_version}/{}", spec["names"]["kind"].text()), api_version]);
+            }
+        } else if kube::kinds::find(&object.group, &object.kind).is_none() {
+            let api_version = object.node["apiVersion"].text();
+            self.api_versions.extend([format!("{api_version}/{}", object.kind), api_version.to_owned()]);
+        }
+    }
+
+    fn render_layers(&mut self) {
+        let mut waiting: Vec<(Applied, Vec<SmolStr>)> = Vec::new();
+        for _ in 0..MAX_ROUNDS {
+            let layers = std::mem::take(&mut self.layers);
+            Walk::ask(
+                &mut self.sources,
+                self.engines,
+                &self.cluster.destinations[""].index,
+                layers.iter().map(|layer| &layer.object),
+            );
+            let finished: Vec<Applied> = self.with_scope(self.local(), |scope| {
+                waiting.par_extend(layers.into_par_iter().map(|Pending { object, unknown }| match object {
+                    _ if flux::is_layer(&object) => (flux::build(scope, &object), unknown),
+                    _ if flux::is_resource_set(&object) => (flux::skip_resource_set(&object), unknown),
+                    _ => (argo::render(scope, &object), unknown),
+                }));
+                let (mut ready, mut rest): (Vec<_>, Vec<_>) =
+                    waiting.drain(..).partition(|(built, _)| flux::has_its_variables(scope, built));
+                // What is still missing comes from outside, or from one of those that wait.
+                if ready.is_empty() && !rest.is_empty() {
+                    let provides = |(built, _): &(Applied, _)| {
+                        rest.iter().any(|(other, _)| flux::provides_variables(built, other))
+                    };
+                    ready = match rest.iter().position(provides) {
+                        Some(provider) => vec![rest.remove(provider)],
+                        None => std::mem::take(&mut rest),
+                    };
+                }
+                waiting = rest;
+                ready.into_par_iter().map(|(built, unknown)| flux::finish(scope, built, &unknown)).collect()
+            });
+            finished.into_iter().for_each(|applied| self.commit(applied));
+            if waiting.is_empty() {
+                return;
+            }
+        }
+        let finished: Vec<Applied> = self.with_scope(self.local(), |scope| {
+            waiting.into_iter().map(|(built, unknown)| flux::finish(scope, built, &unknown)).collect()
+        });
+        finished.into_iter().for_each(|applied| self.commit(applied));
+    }
+
+    fn render_releases(&mut self) {
+        let releases = std::mem::take(&mut self.releases);
+        Walk::ask(
+            &mut self.sources,
+            self.engines,
+            &self.cluster.destinations[""].index,
+            releases.iter().map(|release| &release.object),
+        );
+        let render = |scope: &Scope, object: &Object| {
+            if flux::is_release(object) { flux::release(scope, object) } else { argo::render(scope, object) }
+        };
+        let mut all: Vec<Applied> = self.with_scope(self.local(), |scope| {
+            releases.par_iter().map(|release| render(scope, &release.object)).collect()
+        });
+        // One chart's CRDs can switch on parts of another. That matters where it failed or is patched.
+        let known = self.api_versions.len();
+        let definitions =
+            all.iter().flat_map(|applied| &applied.objects).filter(|object| object.kind == "CustomResourceDefinition");
+        definitions.for_each(|object| self.learn_api(object));
+        if self.api_versions.len() > known {
+            self.with_scope(self.local(), |scope| {
+                let doubtful = all
+                    .par_iter_mut()
+                    .zip(&releases)
+                    .filter(|(applied, _)| !applied.unit.problems.is_empty() || !applied.unit.builds.is_empty());
+                doubtful.for_each(|(applied, release)| *applied = render(scope, &release.object));
+            });
+        }
+        all.into_iter().for_each(|applied| self.commit(applied));
+    }
+}

@@ -1,0 +1,106 @@
+//! What a `sourceRef` stands for.
+
+use std::path::Path;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::SOURCE_GROUP;
+use crate::gitops::sources::Source;
+use crate::model::{Index, Lookup, Object};
+use crate::source::Files;
+use crate::yaml::Node;
+
+/// What source-controller leaves out of every artifact, of the things that could be taken for manifests.
+const IGNORED: &[&str] = &[
+    ".git/",
+    ".github/",
+    ".circleci/",
+    ".travis.yml",
+    ".gitlab-ci.yml",
+    "appveyor.yml",
+    ".drone.yml",
+    "cloudbuild.yaml",
+    "codeship-services.yml",
+    "codeship-steps.yml",
+    ".goreleaser.yml",
+    ".sops.yaml",
+    ".flux.yaml",
+];
+
+/// The object that `reference` names, if the cluster has it so far.
+pub fn find<'a>(index: &'a Index, owner: &Object, reference: &Node) -> Option<&'a Object> {
+    let namespace = reference["namespace"].non_empty().unwrap_or(&owner.namespace);
+    match index.find(SOURCE_GROUP, reference["kind"].text(), namespace, reference["name"].text()) {
+        Lookup::Present(found) => found.iter().find_map(|definition| definition.manifest()),
+        Lookup::Absent | Lookup::Unknown => None,
+    }
+}
+
+pub fn describe(index: &Index, owner: &Object, reference: &Node) -> Source {
+    let (namespace, name) = (reference["namespace"].non_empty().unwrap_or(&owner.namespace), reference["name"].text());
+    let spec = find(index, owner, reference).map(|source| source.spec().clone()).unwrap_or_default();
+    Source {
+        name: format!("{}/{namespace}/{name}", reference["kind"].text()),
+        url: spec["url"].text().to_owned(),
+        is_pinned: ["tag", "semver", "commit"].iter().any(|field| spec["ref"].get(field).is_some())
+            || spec["ref"]["name"].text().starts_with("refs/tags/"),
+        is_bootstrap: name == "flux-system",
+    }
+}
+
+/// The source and the path in it that a Kustomization's `path` or a chart's comes from. An
+/// ArtifactGenerator puts folders of other sources together, and is seen through.
+pub fn resolve(index: &Index, owner: &Object, reference: &Node, path: &Node) -> (Source, Node) {
+    let generators = index
+        .of_kind("source.extensions.fluxcd.io", "ArtifactGenerator")
+        .filter(|_| reference["kind"].text() == "ExternalArtifact");
+    let wanted = path.text().trim_start_matches("./").trim_matches('/').trim_start_matches('.');
+    for generator in generators {
+        let artifacts =
+            generator.spec()["artifacts"].items().iter().filter(|artifact| artifact["name"] == reference["name"]);
+        let copied = artifacts.flat_map(|artifact| artifact["copy"].items()).filter_map(|copy| {
+            let (alias, from) = copy["from"].text().strip_prefix('@')?.split_once('/')?;
+            let rest =
+                Path::new(wanted).strip_prefix(copy["to"].text().strip_prefix("@artifact")?.trim_matches('/')).ok()?;
+            let source = generator.spec()["sources"].items().iter().find(|source| source["alias"].text() == alias)?;
+            Some((source, format!("{}{}", from.strip_suffix("**")?, rest.display())))
+        });
+        if let [(source, real)] = &copied.collect::<Vec<_>>()[..] {
+            return (describe(index, generator, source), Node::string(real, path.span));
+        }
+    }
+    (describe(index, owner, reference), path.clone())
+}
+
+/// The paths that an object asks of sources which could be this repository.
+pub fn asked_of_sources(object: &Object, index: &Index) -> Option<(Source, String)> {
+    let (spec, field) = match object {
+        _ if super::is_layer(object) => (object.spec(), "path"),
+        _ if super::is_release(object) => (super::release::chart_spec(index, object).1, "chart"),
+        _ => return None,
+    };
+    let (source, path) = resolve(index, object, &spec["sourceRef"], &spec[field]);
+    (!matches!(spec["sourceRef"]["kind"].text(), "" | "HelmRepository")).then(|| (source, path.text().to_owned()))
+}
+
+/// What is left out of the artifact that holds `folder`: by default, by each `.sourceignore` on the
+/// way to it, and by the source's own `ignore`.
+pub fn ignored(files: &Files, root: &Path, folder: &Path, source: Option<&Object>) -> Vec<Gitignore> {
+    let own = source.map_or("", |source| source.spec()["ignore"].text());
+    let mut all = vec![patterns(root, IGNORED.iter().copied())];
+    let mut above: Vec<&Path> = folder.ancestors().skip(1).take_while(|folder| folder.starts_with(root)).collect();
+    above.reverse();
+    all.extend(above.into_iter().filter_map(|folder| source_ignore(files, folder)));
+    all.push(patterns(root, own.lines()));
+    all
+}
+
+pub fn source_ignore(files: &Files, folder: &Path) -> Option<Gitignore> {
+    Some(patterns(folder, files.read(&folder.join(".sourceignore")).ok()?.text.lines()))
+}
+
+fn patterns<'a>(folder: &Path, lines: impl Iterator<Item = &'a str>) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(folder);
+    lines.for_each(|line| drop(builder.add_line(None, line)));
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}

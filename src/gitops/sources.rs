@@ -1,0 +1,177 @@
+//! Decides whether a source is this repository, and which folder is its root.
+//!
+//! A URL does not tell: the checkout may be a fork, and an OCI artifact has no URL in common with
+//! it. So a source counts as this repository when the paths that are asked of it are found here.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::Engines;
+use crate::config::Pattern;
+use crate::finding::{Fault, Problem};
+use crate::kustomize;
+use crate::source::{EntryKind, Files, path};
+use crate::words;
+use crate::yaml::Node;
+
+pub const REMEDY: &str = "if a source is this repository, give its folder under `sources` in .seaworthy.yaml";
+
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    /// `Kind/namespace/name`. Argo CD has none.
+    pub name: String,
+    pub url: String,
+    /// To a tag, a version or a commit, as other people's repositories are.
+    pub is_pinned: bool,
+    /// It is the one that Flux was bootstrapped from.
+    pub is_bootstrap: bool,
+}
+
+impl Source {
+    fn key(&self) -> String {
+        if self.name.is_empty() { normal_url(&self.url) } else { self.name.clone() }
+    }
+
+    pub fn title(&self) -> String {
+        if self.name.is_empty() {
+            words::without_credentials(&self.url)
+        } else {
+            self.name.replacen('/', " ", 1).replace(" /", " ")
+        }
+    }
+}
+
+/// The sources of one cluster.
+pub struct Sources {
+    /// Where a root could be, likeliest first.
+    candidates: Vec<PathBuf>,
+    /// The checkout's remotes, and those of the sources that were found to be it.
+    own_urls: BTreeMap<String, PathBuf>,
+    asked: BTreeMap<String, (Source, Vec<String>)>,
+    roots: BTreeMap<String, Option<PathBuf>>,
+}
+
+impl Sources {
+    pub fn new(files: &Files, entry: &Path) -> Sources {
+        let root = files.root();
+        let mut candidates: Vec<PathBuf> =
+            entry.ancestors().take_while(|folder| folder.starts_with(root)).map(PathBuf::from).collect();
+        candidates.reverse();
+        let subfolders = files
+            .list(root)
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|it| it.kind == EntryKind::Folder && !path::name(&it.path).starts_with('.'));
+        candidates.extend(subfolders.map(|it| it.path).filter(|folder| !entry.starts_with(folder)));
+        let git_config = files.read(&root.join(".git/config")).ok();
+        let remotes = git_config
+            .iter()
+            .flat_map(|file| file.text.lines())
+            .filter_map(|line| line.trim().strip_prefix("url")?.trim().strip_prefix('='));
+        let own_urls = remotes.map(|url| (normal_url(url.trim()), root.to_path_buf())).collect();
+        Sources { candidates, own_urls, asked: BTreeMap::new(), roots: BTreeMap::new() }
+    }
+
+    /// Notes that `path` is asked of `source`. [`Sources::decide`] weighs all that has been asked.
+    pub fn ask(&mut self, source: Source, path: &str) {
+        let (known, paths) = self.asked.entry(source.key()).or_default();
+        *known = source;
+        paths.extend(Some(path.to_owned()).filter(|path| !paths.contains(path) && !crate::kube::is_placeholder(path)));
+    }
+
+    pub fn decide(&mut self, engines: &Engines) {
+        // A source that was found to be this repository vouches for others with its URL.
+        for _ in 0..2 {
+            for (key, (source, paths)) in &self.asked {
+                if self.roots.get(key).is_some_and(Option::is_some) {
+                    continue;
+                }
+                let root =
+                    configured(engines, source).unwrap_or_else(|| self.guess(&engines.workspace.files, source, paths));
+                if let Some(root) = root.as_ref().filter(|_| !source.url.is_empty()) {
+                    self.own_urls.entry(normal_url(&source.url)).or_insert_with(|| root.clone());
+                }
+                self.roots.insert(key.clone(), root);
+            }
+        }
+    }
+
+    /// None for another repository.
+    pub fn root(&self, source: &Source) -> Option<&Path> {
+        self.roots.get(&source.key())?.as_deref()
+    }
+
+    fn guess(&self, files: &Files, source: &Source, paths: &[String]) -> Option<PathBuf> {
+        let root = files.root();
+        // Every repository has a root, so that path says nothing.
+        let telling: Vec<&str> =
+            paths.iter().map(|path| path.trim_start_matches('/')).filter(|it| path::join(root, it) != root).collect();
+        let found = |folder: &Path| telling.iter().filter(|it| files.locate(&path::join(folder, it)).is_ok()).count();
+        let best =
+            self.candidates.iter().rev().map(|folder| (found(folder), folder)).max_by_key(|(found, _)| *found)?;
+        if let Some(own) = self.own_urls.get(&normal_url(&source.url)) {
+            return Some(if best.0 > found(own) { best.1 } else { own }.clone());
+        }
+        let is_git = !source.url.starts_with("oci://");
+        if source.is_pinned && is_git && !source.is_bootstrap && !self.own_urls.is_empty() {
+            return None;
+        }
+        if best.0 > 0 && (source.is_bootstrap || best.0 > 1 || best.0 * 2 >= telling.len()) {
+            return Some(best.1.clone());
+        }
+        let is_a_slip = |it: &&str| is_near(files, &path::join(root, it));
+        let is_here = if telling.is_empty() {
+            source.is_bootstrap && is_git
+        } else {
+            !source.is_pinned && telling.iter().all(is_a_slip)
+        };
+        is_here.then(|| root.to_path_buf())
+    }
+}
+
+/// Whether one mistyped name is all that keeps this path from being here.
+fn is_near(files: &Files, missing: &Path) -> bool {
+    let Some(wrong) = missing.ancestors().take_while(|part| files.locate(part).is_err()).last() else { return false };
+    let (name, rest) = (path::name(wrong), missing.strip_prefix(wrong).unwrap_or(missing));
+    let is_meant = |other: &Path| {
+        strsim::osa_distance(name, path::name(other)) <= 1 + name.len() / 8 && files.is_folder(&path::join(other, rest))
+    };
+    files.list(path::parent(wrong)).unwrap_or_default().iter().any(|other| is_meant(&other.path))
+}
+
+/// `Some(None)` if the config says that it is another repository.
+fn configured(engines: &Engines, source: &Source) -> Option<Option<PathBuf>> {
+    let short = source
+        .name
+        .split_once('/')
+        .zip(source.name.rsplit_once('/'))
+        .map(|((kind, _), (_, name))| format!("{kind}/{name}"));
+    let names = [Some(source.name.clone()), short, Some(normal_url(&source.url))];
+    let fits = |key: &str| {
+        [key.to_owned(), normal_url(key)]
+            .into_iter()
+            .filter_map(|key| Pattern::try_from(key).ok())
+            .any(|pattern| names.iter().flatten().any(|name| pattern.matches(name)))
+    };
+    let (_, folder) = engines.config.sources.iter().find(|(key, _)| fits(&key.value))?;
+    Some(folder.as_ref().map(|folder| path::join(engines.workspace.files.root(), folder)))
+}
+
+/// `host/owner/name`, however the URL is spelt.
+fn normal_url(url: &str) -> String {
+    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
+    let rest = &rest[rest[..rest.find('/').unwrap_or(rest.len())].rfind('@').map_or(0, |at| at + 1)..];
+    rest.trim_end_matches('/').trim_end_matches(".git").replace(":22/", "/").replacen(':', "/", 1).to_lowercase()
+}
+
+/// The real path of the folder that `path` names under a source's root.
+pub fn folder(files: &Files, root: &Path, path: &Node) -> Result<PathBuf, Problem> {
+    let written = path.text().trim_start_matches('/');
+    match files.locate(&path::join(root, written)) {
+        Ok((folder, EntryKind::Folder)) => Ok(folder),
+        Ok((_, EntryKind::File)) => {
+            Err(Fault::MissingFile.at(path.span, format!("{written} is a file, and `path` must name a folder")))
+        }
+        Err(error) => Err(kustomize::missing(files, root, written, path.span, &error)),
+    }
+}

@@ -1,0 +1,117 @@
+//! What includes what, as far as that shows without building anything.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::gitops::Unit;
+use crate::kustomize::{Kustomization, Strictness};
+use crate::scan::{Scan, manifest::Content};
+use crate::source::{Span, path};
+use crate::workspace::Workspace;
+
+pub struct Layout {
+    /// Each kustomization's folder, with the files and folders that it includes.
+    includes: BTreeMap<PathBuf, Vec<PathBuf>>,
+    components: FxHashSet<PathBuf>,
+    included: FxHashSet<PathBuf>,
+    /// Files that hold a Flux Kustomization, a FluxInstance or an Application.
+    gitops: BTreeSet<PathBuf>,
+}
+
+impl Layout {
+    pub fn of(workspace: &Workspace, scan: &Scan) -> Layout {
+        let read = |folder: &PathBuf| {
+            let kustomization = Kustomization::read(workspace, folder, Span::NONE, Strictness::Lenient);
+            (folder.clone(), kustomization.includes(workspace), kustomization.is_component())
+        };
+        let all: Vec<_> = scan.kustomizations.par_iter().map(read).collect();
+        Layout {
+            components: all
+                .iter()
+                .filter(|(_, _, is_component)| *is_component)
+                .map(|(folder, ..)| folder.clone())
+                .collect(),
+            included: all.iter().flat_map(|(_, includes, _)| includes).cloned().collect(),
+            includes: all.into_iter().map(|(folder, includes, _)| (folder, includes)).collect(),
+            gitops: scan
+                .manifests
+                .iter()
+                .filter(|(_, content)| *content == Content::GitOps)
+                .map(|(file, _)| file.clone())
+                .collect(),
+        }
+    }
+
+    pub fn is_kustomization(&self, folder: &Path) -> bool {
+        self.includes.contains_key(folder)
+    }
+
+    pub fn is_component(&self, folder: &Path) -> bool {
+        self.components.contains(folder)
+    }
+
+    pub fn is_included(&self, path: &Path) -> bool {
+        self.included.contains(path)
+    }
+
+    /// The kustomizations that no other includes, without components.
+    pub fn roots(&self) -> impl Iterator<Item = &Path> {
+        self.includes
+            .keys()
+            .map(PathBuf::as_path)
+            .filter(|folder| !self.is_included(folder) && !self.is_component(folder))
+    }
+
+    /// The GitOps files that a kustomization includes, directly or not.
+    pub fn gitops_files_of<'a>(&'a self, root: &'a Path) -> Vec<&'a Path> {
+        let (mut waiting, mut seen) = (vec![root], BTreeSet::new());
+        while let Some(next) = waiting.pop() {
+            if seen.insert(next) {
+                waiting.extend(self.includes.get(next).into_iter().flatten().map(PathBuf::as_path));
+            }
+        }
+        seen.into_iter().filter(|path| self.gitops.contains(*path)).collect()
+    }
+
+    /// The GitOps files that no kustomization includes.
+    pub fn loose_gitops_files(&self) -> impl Iterator<Item = &Path> {
+        self.gitops.iter().map(PathBuf::as_path).filter(|file| !self.is_included(file))
+    }
+}
+
+/// The files and folders that some units have used.
+#[derive(Default)]
+pub struct Reach {
+    files: FxHashSet<PathBuf>,
+    folders: FxHashSet<PathBuf>,
+}
+
+impl Reach {
+    pub fn add<'a>(&mut self, units: impl IntoIterator<Item = &'a Unit>) {
+        for unit in units {
+            self.files.extend(unit.files.iter().cloned());
+            self.folders.extend(unit.folders.iter().cloned());
+        }
+    }
+
+    pub fn has(&self, path: &Path) -> bool {
+        self.files.contains(path) || self.folders.contains(path)
+    }
+
+    /// Whether a folder above `path` is used. The project's root does not count: everything lies below it.
+    pub fn surrounds(&self, root: &Path, path: &Path) -> bool {
+        path.ancestors().skip(1).take_while(|folder| *folder != root).any(|folder| self.folders.contains(folder))
+    }
+
+    /// The folders that hold a used folder.
+    pub fn parents(&self, root: &Path) -> FxHashSet<&Path> {
+        self.folders
+            .iter()
+            .map(|folder| path::parent(folder))
+            .filter(|parent| *parent != root && parent.starts_with(root))
+            .collect()
+    }
+}

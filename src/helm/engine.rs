@@ -127,13 +127,9 @@ fn crds<'a>(scope: &'a Scope) -> impl Iterator<Item = Document> + 'a {
 fn list_missing(plan: &Plan, release: &Release, rendered: &mut Rendered) {
     for (_, instance) in plan.root.all() {
         for dependency in instance.missing() {
-            let wanted = format!("{} {}", dependency.name, dependency.version);
-            rendered.unchecked.push(Unchecked {
-                what: format!("chart {}", plan.root.name),
-                reason: format!("its dependency {} is not available offline", wanted.trim()),
-                remedy: "run `seaworthy fetch`, or pass `--charts DIR`",
-                span: if release.foreign { release.site.or(dependency.span) } else { dependency.span },
-            });
+            let what = format!("a dependency of chart {}", plan.root.name);
+            let span = if release.foreign { release.site.or(dependency.span) } else { dependency.span };
+            rendered.unchecked.push(Unchecked::chart(what, &dependency.name, &dependency.version, span));
             rendered.missing.push(dependency.clone());
             rendered.complete = false;
         }

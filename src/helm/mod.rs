@@ -13,6 +13,8 @@ mod plan;
 mod schema;
 mod settings;
 mod shelf;
+#[cfg(test)]
+mod tests;
 mod unread;
 mod values;
 

@@ -1,0 +1,163 @@
+//! Which keys count as read.
+
+use insta::assert_snapshot;
+
+use super::render_with;
+
+fn unread(project: &str) -> String {
+    let (_, rendered) = render_with(project, |_| {});
+    assert_eq!(rendered.problems, []);
+    rendered.facts.unread.iter().map(|unread| format!("{}: {:?}\n", unread.path, unread.reach)).collect()
+}
+
+#[test]
+fn slips_and_wrong_levels_get_advice() {
+    assert_snapshot!(unread(r#"
+#- shop/values.yaml
+server: {replicas: 1, resources: {}, port: 80}
+hosts: []
+image: {tag: a, name: b}
+#- shop/templates/a.yaml
+# {{ .Values.server.replicas }} {{ toJson .Values.server.resources }} {{ .Values.server.priority }} {{ .Values.image }}
+# {{ range .Values.hosts }}{{ .host }}{{ end }}
+#- user.yaml
+server: {replica: 2, priorty: 1, extra: {port: 1}}
+resources: {limits: {cpu: 1}}
+hosts: [{host: a}, {hots: b}]
+image.tag: c
+shop: {server: {}, image: {}}
+unheardOf: 1
+"#), @r#"
+    hosts[1].hots: Never(Some(Rename("hosts[1].host")))
+    "image.tag": Never(Some(Nest))
+    resources: Never(Some(Move("server.resources")))
+    server.extra: Never(Some(Unwrap))
+    server.priorty: Never(Some(Rename("server.priority")))
+    server.replica: Never(Some(Rename("server.replicas")))
+    shop: Never(Some(Unwrap))
+    unheardOf: Never(None)
+    "#);
+}
+
+#[test]
+fn what_is_passed_through_or_computed_is_read() {
+    assert_eq!(
+        unread(
+            r#"
+#- shop/templates/a.yaml
+# {{ toJson .Values.whole }} {{ range $key, $value := .Values.ranged }}{{ $key }}{{ $value }}{{ end }}
+# {{ omit .Values.partly "enabled" | toJson }} {{ dig "b" "c" 0 .Values.dug }} {{ index .Values (printf "%sName" "full") }}
+# {{ tpl .Values.text . }} {{ if .Values.switch }}on{{ end }} {{ keys .Values.named }}
+# {{ (mergeOverwrite (deepCopy .Values.base) .Values.over).size }}
+#- user.yaml
+whole: {a: {b: 1}}
+ranged: {a: {b: 1}}
+partly: {enabled: true, a: 1}
+dug: {b: {c: 1}}
+fullName: a
+text: "{{ .Values.viaText }}"
+viaText: 1
+switch: {any: 1}
+named: {a: 1}
+base: {size: 1}
+over: {size: 2}
+"#
+        ),
+        ""
+    );
+}
+
+#[test]
+fn what_other_values_would_switch_on_is_dormant() {
+    assert_snapshot!(unread(r#"
+#- shop/Chart.yaml
+{apiVersion: v2, name: shop, version: 1.0.0, dependencies: [{name: sub, version: 1.0.0, condition: sub.enabled, tags: [extra]}]}
+#- shop/values.yaml
+{declared: 1, preset: small}
+#- shop/values.schema.json
+{"properties": {"inSchema": {}}}
+#- shop/templates/_helpers.tpl
+{{ define "walk" }}{{ if .next }}{{ include "walk" .next }}{{ end }}{{ end }}
+#- shop/templates/a.yaml
+{{- $chosen := dict }}
+{{- if .Values.never }}
+{{ .Values.no.such.key }}{{ fail "no" }}{{ .Values.ingress.host }}{{ toYaml .Values.ingress.annotations }}{{ include "walk" .Values.chain }}
+{{- $chosen = .Values.assigned }}
+{{- end }}
+{{- range .Values.none }}{{ $.Values.inLoop }}{{ end }}
+{{- range .Values.items }}{{ if not .enabled }}{{ continue }}{{ end }}{{ .size }}{{ end }}
+# {{ toJson $chosen }} {{ default .Values.loser .Values.winner | toJson }} {{ or true .Values.late }} {{ index .Values.presets .Values.preset }}
+#- shop/charts/sub/Chart.yaml
+{apiVersion: v2, name: sub, version: 1.0.0}
+#- shop/charts/sub/templates/a.yaml
+# {{ .Values.size }} {{ .Values.global.region }}
+#- user.yaml
+declared: 2
+inSchema: 1
+ingress: {host: a, annotations: {any: 1}, hots: b}
+chain: {next: {next: {}}}
+assigned: {any: 1}
+inLoop: 1
+items: [{enabled: false, size: 1}]
+loser: {any: 1}
+winner: {any: 1}
+late: 1
+presets: {small: 1, mine: 2}
+tags: {extra: true}
+sub: {enabled: false, size: 1, sise: 1}
+global: {region: a, regoin: a}
+"#), @r#"
+    global.regoin: Never(Some(Rename("global.region")))
+    ingress.hots: Never(Some(Rename("ingress.host")))
+    sub.sise: Never(Some(Rename("sub.size")))
+    assigned: Dormant
+    chain: Dormant
+    declared: Dormant
+    inLoop: Dormant
+    inSchema: Dormant
+    items[0].size: Dormant
+    late: Dormant
+    presets.mine: Dormant
+    sub.size: Dormant
+    "#);
+}
+
+#[test]
+fn a_chart_that_copies_all_its_values_gives_nothing() {
+    assert_eq!(
+        unread(
+            r#"
+#- shop/templates/a.yaml
+{{- $merged := mergeOverwrite (dict "a" 1) (deepCopy .Values | toYaml | fromYaml) }}
+{{- $_ := set . "Values" $merged }}
+# {{ .Values.a }}
+#- user.yaml
+{a: 2, anything: {at: all}}
+"#
+        ),
+        ""
+    );
+}
+
+#[test]
+fn anchors_nulls_and_missing_dependencies_give_nothing() {
+    assert_snapshot!(unread(r#"
+#- shop/Chart.yaml
+{apiVersion: v2, name: shop, version: 1.0.0, dependencies: [{name: absent, version: 1.0.0, alias: store}]}
+#- shop/values.yaml
+probe: {path: /}
+#- shop/templates/a.yaml
+# {{ .Values.first.size }} {{ .Values.second.color }}
+#- user.yaml
+shared:
+  look: &look {size: 1, color: red}
+first: *look
+second: *look
+probe: null
+store: {anything: 1}
+global: {anything: 1}
+stray: 1
+"#), @r"
+    stray: Never(None)
+    ");
+}

@@ -1,6 +1,7 @@
 //! `seaworthy render` for a chart: what `helm template` prints.
 
 use std::io::{Read, Write};
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use super::{Console, Failure, Status, project};
@@ -51,7 +52,8 @@ pub fn run(
     with_origins: bool,
     console: &mut Console,
 ) -> Result<Status, Failure> {
-    let helm = Helm::new(workspace, Vec::new(), project.helm_binary.clone());
+    // The program ends here, and freeing the parsed templates would only take time.
+    let helm = ManuallyDrop::new(Helm::new(workspace, Vec::new(), project.helm_binary.clone()));
     let rendered =
         release(workspace, flags)?.and_then(|release| Ok(helm.print(&*helm.load(path, Span::NONE)?, &release)));
     let problems = rendered.as_ref().map_or_else(std::slice::from_ref, |rendered| &rendered.problems);

@@ -30,9 +30,9 @@ impl Machine<'_> {
         let value = piped.unwrap_or(Value::MISSING);
         let exploring = self.exploring;
         for name in &pipeline.variables {
-            match self.variable(name, frame) {
-                Ok(variable) if pipeline.assigns => *variable = value.clone(),
-                Err(failure) if pipeline.assigns && !exploring => return Err(frame.place(pipeline.at, failure)),
+            match pipeline.assigns.then(|| self.variable(name, frame)) {
+                Some(Ok(variable)) => *variable = value.clone(),
+                Some(Err(failure)) if !exploring => return Err(frame.place(pipeline.at, failure)),
                 _ => self.variables.push((name.clone(), value.clone())),
             }
         }
@@ -63,7 +63,7 @@ impl Machine<'_> {
         self.spend(1 + (self.variables.len() - frame.base) / 64)?;
         let name = &frame.text[term.at.range()];
         let mut value = match &term.base {
-            Base::Function(function) if term.fields.is_empty() => {
+            Base::Function(function) if !term.has_fields() => {
                 return self.function(function, name, None, arguments, dot, frame);
             }
             Base::Function(function) => self.function(function, name, None, Arguments::NONE, dot, frame)?,
@@ -78,9 +78,12 @@ impl Machine<'_> {
         };
         let mut arguments = Some(arguments);
         let mut nearest = value.source;
-        for (index, field) in term.fields.iter().enumerate() {
+        let mut rest = &frame.text[term.fields as usize..term.at.1 as usize];
+        while let Some(fields) = rest.strip_prefix('.') {
+            let field;
+            (field, rest) = fields.split_at(fields.bytes().position(|byte| byte == b'.').unwrap_or(fields.len()));
             if let Some(method) = methods::find(&value, field) {
-                let arguments = arguments.take_if(|_| index + 1 == term.fields.len()).unwrap_or(Arguments::NONE);
+                let arguments = arguments.take_if(|_| rest.is_empty()).unwrap_or(Arguments::NONE);
                 value = self.function(method, field, Some(value), arguments, dot, frame)?;
                 continue;
             }
@@ -88,8 +91,8 @@ impl Machine<'_> {
                 Data::Missing => return Ok(Value::MISSING),
                 Data::Map(_, kind) => self.usage.look_up(&value, field).unwrap_or_else(|| absent(*kind)),
                 _ => record_field(&value, field).ok_or_else(|| {
-                    let rest: usize = term.fields[index..].iter().map(|field| field.len() + 1).sum();
-                    let holder = Some(&name[..name.len() - rest]).filter(|holder| !holder.is_empty()).unwrap_or(".");
+                    let holder =
+                        Some(&name[..name.len() - fields.len() - 1]).filter(|holder| !holder.is_empty()).unwrap_or(".");
                     let is = if value.is_nil() { "not set".to_owned() } else { value.describe() };
                     let mut failure =
                         Cause::Broken.because(format!("`{holder}` is {is}, so it has no field `{field}`"));
@@ -99,7 +102,7 @@ impl Machine<'_> {
             };
             nearest = if value.source == Source::NONE { nearest } else { value.source };
         }
-        if !term.fields.is_empty() {
+        if term.has_fields() {
             self.recent = self.recent.min(nearest);
         }
         match arguments.filter(|arguments| arguments.len() > 0) {

@@ -112,6 +112,23 @@ pub fn printf(format: &Value, arguments: &[Value]) -> Outcome<Value> {
     Ok(out.finish())
 }
 
+fn write_bytes(bytes: &[u8], out: &mut String) {
+    out.reserve(bytes.len() * 4);
+    out.push('[');
+    for (index, byte) in bytes.iter().enumerate() {
+        if index > 0 {
+            out.push(' ');
+        }
+        for unit in [100, 10] {
+            if *byte >= unit {
+                out.push(char::from(b'0' + byte / unit % 10));
+            }
+        }
+        out.push(char::from(b'0' + byte % 10));
+    }
+    out.push(']');
+}
+
 fn typed(value: &Value) -> String {
     if value.is_nil() { "<nil>".to_owned() } else { format!("{}={}", value.type_name(), value.show()) }
 }
@@ -199,6 +216,10 @@ impl Spec {
             (Data::Int(int) | Data::Int64(int), _) => self.integer(*int),
             (Data::Float(float), _) => self.float(*float),
             (Data::Str(text), _) | (Data::Bytes(text), 's' | 'q' | 'x' | 'X') => self.string(&text.text),
+            // Charts do print their whole context by mistake, with every byte of every file.
+            (Data::Bytes(text), 'v' | 'd') if self.width == 0 && !self.sharp => {
+                return write_bytes(&to_bytes(&text.text), out);
+            }
             (Data::Bytes(text), _) => {
                 let bytes: Vec<Value> =
                     to_bytes(&text.text).iter().map(|byte| Data::Int(i64::from(*byte)).into()).collect();

@@ -118,7 +118,10 @@ impl<'a> Parser<'a> {
 
     fn word(&mut self) -> &'a str {
         let rest = &self.text[self.at..];
-        let length = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
+        let mut length = rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+        if rest.as_bytes().get(length).is_some_and(|byte| !byte.is_ascii()) {
+            length = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
+        }
         self.at += length;
         &rest[..length]
     }
@@ -318,7 +321,7 @@ impl<'a> Parser<'a> {
             }
             let head = self.term()?;
             let can_be_called =
-                !head.fields.is_empty() || matches!(head.base, Base::Function(_) | Base::Variable(_) | Base::Group(_));
+                head.has_fields() || matches!(head.base, Base::Function(_) | Base::Variable(_) | Base::Group(_));
             if !commands.is_empty() && !can_be_called {
                 return self.fail(head.at.0 as usize, "only a function can follow `|`");
             }
@@ -372,22 +375,25 @@ impl<'a> Parser<'a> {
                 })?),
             },
         };
-        let mut fields = Vec::new();
+        let mut fields = self.at;
         while matches!(base, Base::Dot | Base::Variable(_) | Base::Function(_) | Base::Group(_)) && self.take(".") {
             match self.word() {
-                "" if self.at == start + 1 => break,
+                "" if self.at == start + 1 => {
+                    fields = self.at;
+                    break;
+                }
                 name if name.is_empty() || name.as_bytes()[0].is_ascii_digit() => {
                     return self
                         .fail(start, "a name that starts with a letter must follow `.`; use `index` for other keys");
                 }
-                name => fields.push(SmolStr::new(name)),
+                _ => {}
             }
         }
-        if !fields.is_empty() && self.rest().starts_with(b"-") {
+        if fields < self.at && self.rest().starts_with(b"-") {
             let help = Some("use `index` for a key with a dash: `index .Values \"my-key\"`".to_owned());
             return Err(Box::new(SyntaxError { help, ..*self.error(self.at, "unexpected `-` in an action") }));
         }
-        Ok(Term { at: self.since(start), base, fields })
+        Ok(Term { at: self.since(start), base, fields: fields as u32 })
     }
 
     fn string(&mut self) -> Parsed<SmolStr> {

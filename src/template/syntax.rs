@@ -71,7 +71,14 @@ impl Command {
 pub struct Term {
     pub at: At,
     pub base: Base,
-    pub fields: Vec<SmolStr>,
+    /// Where the fields start, which are read from the text. The end of the term if there are none.
+    pub fields: u32,
+}
+
+impl Term {
+    pub fn has_fields(&self) -> bool {
+        self.fields < self.at.1
+    }
 }
 
 pub enum Base {

@@ -96,7 +96,8 @@ impl Dict {
     }
 
     fn place(&self, key: &str) -> Result<usize, usize> {
-        self.entries().binary_search_by(|(known, _)| known.as_str().cmp(key))
+        // Keys are short and mostly differ at once, so this beats a call of `memcmp`.
+        self.entries().binary_search_by(|(known, _)| known.bytes().cmp(key.bytes()))
     }
 
     pub fn get(&self, key: &str) -> Option<Value> {

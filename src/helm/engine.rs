@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::context::{self, Scope};
 use super::failures::Failures;
 use super::output::{self, Document};
 use super::plan::{Plan, Switches};
 use super::settings::Settings;
 use super::version::satisfies;
-use super::{Chart, Helm, Release, Rendered, schema, unread};
+use super::{Chart, Helm, Reach, Release, Rendered, schema, unread};
 use crate::finding::{Fault, Finding, Problem, Unchecked};
 use crate::source::{Derivation, Piece, Rendering, Span};
 use crate::template::{Cause, Machine, Mark, Text, Usage};
@@ -113,6 +115,9 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
     if release.lenient && !is_cut_short && !chart.is_library() {
         rendered.facts.unread = unread::find(helm, &plan, release, &usage, rendered);
     }
+    let never = rendered.facts.unread.iter().filter(|unread| unread.reach != Reach::Dormant);
+    let never: FxHashSet<Span> = never.map(|unread| unread.span).collect();
+    rendered.facts.known = plan.settings.user_keys().filter(|key| !never.contains(key)).collect();
     Ok(())
 }
 

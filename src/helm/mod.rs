@@ -102,6 +102,8 @@ pub struct Facts {
     pub chart: String,
     /// The keys that the user set and that did nothing. Only a lenient render looks for them.
     pub unread: Vec<Unread>,
+    /// The user's other keys, which the chart reads or may read.
+    pub known: Vec<Span>,
 }
 
 #[derive(Clone, Debug)]

@@ -97,6 +97,10 @@ impl Settings {
         self.user_count
     }
 
+    pub fn user_keys(&self) -> impl Iterator<Item = Span> {
+        self.places[..self.user_count].iter().map(|place| place.key).filter(|key| !key.is_none())
+    }
+
     /// Whether the user set it. The root is nobody's.
     pub fn is_users(&self, source: Source) -> bool {
         (1..self.user_count).contains(&(source.0 as usize))

@@ -196,7 +196,10 @@ impl Search<'_> {
                     && *opaque.entry(holder.source).or_insert_with(|| is_opaque(&self.possible, holder, path)));
             if is_known {
                 known.insert((self.settings.place(value.source).key, key.clone()));
-            } else if !is_placeholder(key) && !self.holds_anchor(value) {
+            } else if !is_placeholder(key)
+                && !self.holds_anchor(value)
+                && !(key == "sops" && value.get("mac").is_some())
+            {
                 unknown.push((path.to_vec(), value.clone()));
             }
             is_known

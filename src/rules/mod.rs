@@ -3,6 +3,7 @@
 
 mod build;
 mod rbac;
+mod settings;
 #[cfg(test)]
 mod tests;
 
@@ -36,6 +37,7 @@ macro_rules! rule {
 /// Sorted by name.
 pub static RULES: &[Rule] = &[
     rule!("build/invalid-yaml", Check::Problems(Fault::Syntax)),
+    rule!("build/template-error", Check::Problems(Fault::Template)),
     // graph
 
     // patch
@@ -45,6 +47,8 @@ pub static RULES: &[Rule] = &[
     // refs
 
     // settings
+    rule!("settings/invalid-value", Check::Problems(Fault::InvalidValue)),
+    rule!("settings/unread-value", Check::Project(settings::unread_value::check)),
 ];
 
 impl Rule {

@@ -121,12 +121,7 @@ fn run(rule: &Rule, project: &Project) -> Output {
     let on_target = |target: &Target| {
         let mut output = Output::default();
         match rule.check {
-            Check::Problems(fault) => {
-                let problems = target.units.iter().flat_map(|unit| &unit.problems);
-                problems
-                    .filter(|problem| problem.fault == fault)
-                    .for_each(|problem| output.add((*problem.finding).clone()));
-            }
+            Check::Problems(fault) => target.problems(fault).for_each(|finding| output.add(finding.clone())),
             Check::Local(check) => check(project, target, &mut output),
             Check::Target(check) if target.kind != TargetKind::Unreached => check(project, target, &mut output),
             Check::Target(_) | Check::Project(_) => {}
@@ -159,7 +154,7 @@ fn merge(rule: &Rule, findings: Vec<(Option<String>, Finding)>, files: &Files) -
     let mut merged: Vec<Reported> = Vec::new();
     let mut by_place: FxHashMap<(Span, Option<Span>), Vec<usize>> = FxHashMap::default();
     for (target, mut finding) in findings {
-        finding.labels.iter_mut().for_each(|label| label.span = files.origin(label.span).span);
+        finding.labels.iter_mut().for_each(|label| label.span = files.origin(label.span).written());
         finding.labels.retain(|label| !label.span.is_none());
         let origin = files.origin(finding.span);
         finding.span = origin.span.or(finding.labels.first().map_or(Span::NONE, |label| label.span));

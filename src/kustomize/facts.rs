@@ -12,7 +12,10 @@ use crate::yaml::Node;
 pub struct Facts {
     /// The real path of the kustomization's folder.
     pub folder: PathBuf,
-    /// The real paths of the files and charts that it read, its own file included.
+    /// False if a controller made it up.
+    pub has_own_file: bool,
+    pub is_component: bool,
+    /// The real paths of the files and charts that it read, its own file first.
     pub files: Vec<PathBuf>,
     pub problems: Vec<Problem>,
     pub unchecked: Vec<Unchecked>,

@@ -95,6 +95,8 @@ impl<'a> Run<'a> {
         self.stack.push(kustomization.folder.clone());
         let facts = Facts {
             folder: kustomization.folder.clone(),
+            has_own_file: kustomization.file.is_some(),
+            is_component: kustomization.is_component(),
             files: kustomization.file.iter().cloned().collect(),
             problems: kustomization.problems.clone(),
             ..Facts::default()
@@ -370,7 +372,7 @@ fn finished(mut resource: Resource, root: &Kustomization) -> Built {
     let plain = resource.node.rewrite(&mut |node, scalar| match scalar.kind {
         Kind::Timestamp => Some(Node::string(scalar.canonical(), node.span)),
         Kind::Float => Some(Node::scalar(Scalar::plain(scalar.canonical()), node.span)),
-        _ => None,
+        _ => Some(Node::string(scalar.refolded()?, node.span)),
     });
     let mut former_names: Vec<SmolStr> =
         resource.previous.into_iter().map(|id| id.name).filter(|name| *name != resource.id.name).collect();

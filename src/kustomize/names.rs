@@ -179,7 +179,9 @@ fn hash(object: &Node) -> String {
                 || Node::string("", Span::NONE),
                 |value| match value.as_scalar() {
                     Some(scalar) => Node::string(scalar.text.clone(), Span::NONE),
-                    None => value.clone(),
+                    None => value
+                        .rewrite(&mut |node, scalar| Some(Node::string(scalar.refolded()?, node.span)))
+                        .unwrap_or_else(|| value.clone()),
                 },
             ),
         )

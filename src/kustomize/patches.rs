@@ -151,6 +151,12 @@ impl Layer<'_, '_> {
             );
         }
         let list = documents[0].read(Dialect::Kubectl, &mut self.facts.problems);
+        // Its values come by way of JSON, and are not folded any more.
+        let unfold = &mut |node: &Node, scalar: &Scalar| {
+            (scalar.style == Style::Folded)
+                .then(|| Node::scalar(Scalar { style: Style::Block, ..scalar.clone() }, node.span))
+        };
+        let list = list.rewrite(unfold).unwrap_or(list);
         if target.is_null() {
             let problem = (!list.items().is_empty()).then(|| invalid(entry.span, "a JSON patch needs a `target`"));
             return self.facts.problems.extend(problem);
@@ -311,20 +317,20 @@ fn merge(resource: &mut Resource, patch: &Node, options: &Node, schema: &Schema,
 fn through_json(node: &Node, scalar: &Scalar) -> Option<Node> {
     let new = match scalar.kind {
         Kind::Str if scalar.style == Style::Plain && scalar.text.len() > 12 => return None,
-        Kind::Str | Kind::Timestamp => {
-            let text = scalar.canonical();
-            Scalar {
-                style: Scalar::style_for(&text),
-                kind: Kind::Str,
-                text: if scalar.kind == Kind::Str { scalar.text.clone() } else { text.into() },
-                ..*scalar
-            }
-        }
+        Kind::Str => Scalar {
+            style: Scalar::style_for(&scalar.text),
+            text: scalar.refolded().map_or_else(|| scalar.text.clone(), Into::into),
+            ..*scalar
+        },
+        Kind::Timestamp => Scalar { style: Style::Double, ..Scalar::string(scalar.canonical()) },
         Kind::Int | Kind::Float => {
             Scalar::plain(yaml::format_float(scalar.as_float().filter(|float| float.is_finite())?))
         }
         Kind::Null | Kind::Bool => Scalar::plain(scalar.canonical()),
     };
-    (new.text != scalar.text || new.kind != scalar.kind || new.style.is_quoted() != scalar.style.is_quoted())
-        .then(|| Node::scalar(new, node.span))
+    (new.text != scalar.text
+        || scalar.style == Style::Folded
+        || new.kind != scalar.kind
+        || new.style.is_quoted() != scalar.style.is_quoted())
+    .then(|| Node::scalar(new, node.span))
 }

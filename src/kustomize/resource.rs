@@ -133,7 +133,7 @@ impl Resource {
     pub fn stringify(&mut self, field: &str) {
         let Some(map) = self.node["metadata"].get(field) else { return };
         let text = |value: &Node| match value.as_scalar() {
-            Some(scalar) if scalar.kind == Kind::Str => None,
+            Some(scalar) if scalar.kind == Kind::Str && scalar.style != Style::Folded => None,
             scalar => Some(Node::string(scalar.map(|scalar| scalar.text.clone()).unwrap_or_default(), value.span)),
         };
         if map.entries().is_empty() {

@@ -26,11 +26,7 @@ impl Secrets {
 
     fn add(&mut self, files: &Files, span: Span) {
         let origin = files.origin(span);
-        // What is only blamed on a release was written in the chart.
-        let is_release = files.of(span).is_some_and(|file| {
-            matches!(&file.derivation, Some(crate::source::Derivation::Rendered(rendering)) if files.origin(rendering.release).span == origin.span)
-        });
-        for span in [Some(origin.span).filter(|_| !is_release), origin.template].into_iter().flatten() {
+        for span in std::iter::once(origin.written()).chain(origin.template) {
             if files.of(span).is_some_and(|file| !file.slice(span).contains("{{")) {
                 self.0.entry(span.file).or_default().push(span.range());
             }

@@ -2,6 +2,8 @@
 //! under `rules/`. Rules never format, and formats never judge.
 
 mod build;
+mod graph;
+mod patch;
 mod rbac;
 mod settings;
 #[cfg(test)]
@@ -36,12 +38,29 @@ macro_rules! rule {
 
 /// Sorted by name.
 pub static RULES: &[Rule] = &[
+    rule!("build/applied-twice", Check::Target(build::applied_twice::check)),
+    rule!("build/cycle", Check::Problems(Fault::Cycle)),
+    rule!("build/duplicate-object", Check::Problems(Fault::Duplicate)),
+    rule!("build/invalid", Check::Problems(Fault::Invalid)),
     rule!("build/invalid-yaml", Check::Problems(Fault::Syntax)),
+    rule!("build/load-restrictor", Check::Project(build::load_restrictor::check)),
+    rule!("build/missing-decryption", Check::Target(build::missing_decryption::check)),
+    rule!("build/missing-file", Check::Problems(Fault::MissingFile)),
+    rule!("build/not-included", Check::Project(build::not_included::check)),
     rule!("build/template-error", Check::Problems(Fault::Template)),
     // graph
-
+    rule!("graph/unknown-dependency", Check::Target(graph::unknown_dependency::check)),
     // patch
-
+    rule!("patch/failed-test", Check::Local(patch::failed_test::check)),
+    rule!("patch/ignored", Check::Local(patch::ignored::check)),
+    rule!("patch/invalid", Check::Local(patch::invalid::check)),
+    rule!("patch/misread", Check::Local(patch::misread::check)),
+    rule!("patch/missing-merge-key", Check::Local(patch::missing_merge_key::check)),
+    rule!("patch/new-container", Check::Local(patch::new_container::check)),
+    rule!("patch/no-effect", Check::Project(patch::no_effect::check)),
+    rule!("patch/no-target", Check::Project(patch::no_target::check)),
+    rule!("patch/overwrites", Check::Local(patch::overwrites::check)),
+    rule!("patch/unresolvable-path", Check::Local(patch::unresolvable_path::check)),
     // rbac
     rule!("rbac/missing-verb", Check::Project(rbac::missing_verb::check)),
     // refs

@@ -56,13 +56,22 @@ pub struct Origin {
     pub span: Span,
     /// The template that printed it, when `span` is a value or a release.
     pub template: Option<Span>,
+    /// `span` is only a release, which did not write it.
+    pub is_release: bool,
+}
+
+impl Origin {
+    /// The place that spells it, even if that is in someone else's chart.
+    pub fn written(self) -> Span {
+        self.template.filter(|_| self.is_release).unwrap_or(self.span)
+    }
 }
 
 impl Files {
     pub fn origin(&self, span: Span) -> Origin {
-        let Some(file) = self.of(span) else { return Origin { span, template: None } };
+        let Some(file) = self.of(span) else { return Origin { span, template: None, is_release: false } };
         match &file.derivation {
-            None => Origin { span, template: None },
+            None => Origin { span, template: None, is_release: false },
             Some(Derivation::Scalar(scalar, quoting)) => {
                 self.origin(self.within(*scalar, *quoting, &file.text, span.range()))
             }
@@ -102,9 +111,13 @@ impl Files {
             None => Span::NONE,
         };
         if blamed.is_none() {
-            return Origin { span: template, template: None };
+            return Origin { span: template, template: None, is_release: false };
         }
-        Origin { span: self.origin(blamed).span, template: Some(template).filter(|span| !span.is_none()) }
+        Origin {
+            span: self.origin(blamed).span,
+            template: Some(template).filter(|span| !span.is_none()),
+            is_release: blamed == rendering.release,
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::config::Config;
+use crate::finding::{Fault, Finding};
 use crate::gitops::{Applied, Destination, Engines, Unit};
 use crate::helm::Helm;
 use crate::model::Index;
@@ -114,6 +115,15 @@ impl Target {
         let mut destination = Destination { index: Index::new(config), units: Vec::new() };
         destination.add(applied);
         Target { name, kind, path: path.into(), index: destination.index, units: destination.units }
+    }
+
+    /// What the engines recorded of one fault.
+    pub fn problems(&self, fault: Fault) -> impl Iterator<Item = &Finding> {
+        self.units
+            .iter()
+            .flat_map(|unit| &unit.problems)
+            .filter(move |problem| problem.fault == fault)
+            .map(|problem| &*problem.finding)
     }
 
     /// Whether the config or the command line means this target by `name`.

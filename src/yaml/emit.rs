@@ -120,7 +120,7 @@ impl Emitter<'_> {
                 self.put('\'');
             }
             Style::Double => self.double_quoted(text, indent, folds),
-            Style::Block => self.literal(text, indent),
+            Style::Block | Style::Folded => self.literal(text, indent),
         }
     }
 

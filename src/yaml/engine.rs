@@ -82,7 +82,8 @@ impl<'a> Events<'a> {
                     let style = match scalar.style {
                         sys::YAML_SINGLE_QUOTED_SCALAR_STYLE => Style::Single,
                         sys::YAML_DOUBLE_QUOTED_SCALAR_STYLE => Style::Double,
-                        sys::YAML_LITERAL_SCALAR_STYLE | sys::YAML_FOLDED_SCALAR_STYLE => Style::Block,
+                        sys::YAML_LITERAL_SCALAR_STYLE => Style::Block,
+                        sys::YAML_FOLDED_SCALAR_STYLE => Style::Folded,
                         _ => Style::Plain,
                     };
                     Event::Scalar { text, style, tag: name(scalar.tag.cast()), anchor: name(scalar.anchor.cast()) }

@@ -300,7 +300,7 @@ fn typed(text: SmolStr, style: Style, tag: Option<&str>, span: Span) -> Built<Sc
     let quoting = match style {
         Style::Single => Quoting::Single,
         Style::Double => Quoting::Double,
-        Style::Block => Quoting::Block,
+        Style::Block | Style::Folded => Quoting::Block,
         Style::Plain | Style::Made => Quoting::Plain,
     };
     let Some(tag) = tag else {

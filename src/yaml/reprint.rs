@@ -47,7 +47,7 @@ impl Printer<'_> {
     fn value(&mut self, old: &Node, new: &Node, indent: usize, is_item: bool) {
         let is_flow = old.as_scalar().is_none()
             && self.source.get(old.span.range()).is_some_and(|text| text.starts_with(['{', '[']));
-        if let Some(Scalar { style: Style::Block, text, .. }) = new.as_scalar() {
+        if let Some(Scalar { style: Style::Block | Style::Folded, text, .. }) = new.as_scalar() {
             self.out.push_str(if text.ends_with('\n') { " |" } else { " |-" });
             text.lines().for_each(|line| {
                 self.out.extend(["\n", &" ".repeat(if line.is_empty() { 0 } else { indent + 2 }), line])

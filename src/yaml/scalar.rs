@@ -25,8 +25,10 @@ pub enum Style {
     Plain,
     Single,
     Double,
-    /// `|` or `>`.
+    /// `|`.
     Block,
+    /// `>`.
+    Folded,
     /// A string that a program made, or that has an explicit tag. It has no quotes to pass on, and
     /// is a string whatever it looks like.
     Made,
@@ -34,7 +36,7 @@ pub enum Style {
 
 impl Style {
     pub fn is_quoted(self) -> bool {
-        matches!(self, Style::Single | Style::Double | Style::Block)
+        matches!(self, Style::Single | Style::Double | Style::Block | Style::Folded)
     }
 }
 
@@ -88,6 +90,32 @@ impl Scalar {
             Kind::Timestamp => parse_timestamp(&self.text),
         };
         converted.map_or(Cow::Borrowed(&self.text), Cow::Owned)
+    }
+
+    /// The text after Go's YAML has written and read it, if that differs. In a folded scalar, its
+    /// emitter decides by the first character of the text, not of the next line, whether a line
+    /// break must be doubled.
+    pub fn refolded(&self) -> Option<String> {
+        if self.style != Style::Folded || Scalar::style_for(&self.text) != Style::Block {
+            return None;
+        }
+        let is_flush = |line: &str| !line.is_empty() && !line.starts_with(' ');
+        let (doubles, lines) =
+            (is_flush(self.text.trim_start_matches('\n')), self.text.split('\n').collect::<Vec<_>>());
+        let mut text = String::new();
+        for (index, line) in lines.iter().enumerate() {
+            let (rest, next) = (&lines[index + 1..], lines[index + 1..].iter().find(|line| !line.is_empty()));
+            text.push_str(line);
+            text.push_str(match (is_flush(line), doubles, next.map(|next| is_flush(next))) {
+                _ if rest.is_empty() => "",
+                (true, true, Some(false)) => "\n\n",
+                (true, true, None) if rest.len() > 1 => "\n\n",
+                (true, false, Some(true)) if rest[0].is_empty() => "",
+                (true, false, Some(true)) => " ",
+                _ => "\n",
+            });
+        }
+        Some(text).filter(|text| *text != self.text)
     }
 
     pub fn is_text(&self) -> bool {

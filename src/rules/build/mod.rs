@@ -1,1 +1,6 @@
 //! Rules about what stops a build.
+
+pub mod applied_twice;
+pub mod load_restrictor;
+pub mod missing_decryption;
+pub mod not_included;

@@ -1,0 +1,38 @@
+//! A kustomization reads a file outside its folder, which kustomize refuses unless it is told not to.
+
+use crate::config::LoadRestrictor;
+use crate::finding::{Fault, Finding, Severity};
+use crate::rules::Output;
+use crate::targets::{Project, TargetKind};
+
+pub fn check(project: &Project, output: &mut Output) {
+    let targets = project.targets.iter().filter(|target| target.kind != TargetKind::Unreached);
+    let found: Vec<_> =
+        targets.flat_map(|target| target.problems(Fault::Restricted).map(move |finding| (target, finding))).collect();
+    let Some((_, first)) =
+        found.first().filter(|_| project.config.kustomize.load_restrictor == LoadRestrictor::RootOnly)
+    else {
+        return;
+    };
+    // Argo CD's `kustomize.buildOptions` stand in a ConfigMap, a patch or a chart's values.
+    let files = &project.workspace.files;
+    let yaml = project.scan.files.iter().filter(|file| crate::scan::manifest::has_manifest_extension(file));
+    let is_lifted = |line: &str| {
+        line.contains("uildOptions") && (line.contains("LoadRestrictionsNone") || line.contains("load_restrictor"))
+    };
+    let argo_lifts_it = yaml
+        .filter_map(|file| files.read(file).ok())
+        .any(|file| file.text.contains("uildOptions") && file.text.lines().any(is_lifted));
+    let found: Vec<_> =
+        found.iter().filter(|(target, _)| !argo_lifts_it || target.kind > TargetKind::Destination).collect();
+
+    // One setting answers them all, so they are one finding.
+    let mut finding =
+        Finding { severity: Severity::Warning, ..found.first().map_or(*first, |(_, first)| *first).clone() };
+    for (_, other) in &found {
+        if other.span != finding.span && finding.labels.iter().all(|label| label.span != other.span) {
+            finding = finding.label(other.span, "this one too");
+        }
+    }
+    found.iter().for_each(|(target, _)| output.add_in(target, finding.clone()));
+}

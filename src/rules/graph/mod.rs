@@ -1,0 +1,3 @@
+//! Rules about the order in which things are deployed.
+
+pub mod unknown_dependency;

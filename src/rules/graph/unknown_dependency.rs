@@ -1,0 +1,70 @@
+//! A Flux Kustomization or HelmRelease waits for one that the cluster does not have.
+
+use crate::finding::Finding;
+use crate::gitops::flux::{self, HELM_GROUP, KUSTOMIZE_GROUP};
+use crate::model::{self, Index, Lookup, Object};
+use crate::rules::Output;
+use crate::targets::{Project, Target, TargetKind};
+use crate::words;
+use crate::yaml::Node;
+
+pub fn check(_: &Project, target: &Target, output: &mut Output) {
+    let waiting =
+        target.index.objects().iter().filter(|object| {
+            target.kind == TargetKind::Cluster && (flux::is_layer(object) || flux::is_release(object))
+        });
+    for object in waiting {
+        for dependency in object.spec()["dependsOn"].items() {
+            let (name, namespace) =
+                (dependency["name"].text(), dependency["namespace"].non_empty().unwrap_or(&object.namespace));
+            // Bootstrapping makes this one, and need not leave it in the repository.
+            let is_bootstrap = flux::is_layer(object) && name == "flux-system";
+            if !is_bootstrap
+                && matches!(target.index.find(&object.group, &object.kind, namespace, name), Lookup::Absent)
+            {
+                output.add(explain(&target.index, object, dependency, namespace));
+            }
+        }
+    }
+}
+
+fn explain(index: &Index, object: &Object, dependency: &Node, namespace: &str) -> Finding {
+    let name = dependency["name"].text();
+    let message = format!(
+        "{} waits for {}, which this cluster does not have",
+        object.title(),
+        model::title(&object.kind, namespace, name)
+    );
+    let finding = |field: &str| {
+        Finding::error(dependency.span_of(field), &message).note("Flux never applies it while a dependency is missing")
+    };
+    let peers = || index.of_kind(&object.group, &object.kind).filter(|peer| !std::ptr::eq(*peer, object));
+    if let Some(elsewhere) = peers().find(|peer| peer.name == name) {
+        let field = if dependency.get("namespace").is_some() { "namespace" } else { "name" };
+        return finding(field)
+            .label(elsewhere.span(), format!("this one is in {}", elsewhere.namespace))
+            .help(format!("write `namespace: {}`", elsewhere.namespace));
+    }
+    let (group, kind) =
+        if flux::is_layer(object) { (HELM_GROUP, "HelmRelease") } else { (KUSTOMIZE_GROUP, "Kustomization") };
+    if let Some(other) = index.of_kind(group, kind).find(|other| other.name == name) {
+        return finding("name")
+            .label(other.span(), format!("this is a {kind}"))
+            .help(format!("a {0} can wait only for another {0}", object.kind));
+    }
+    let nearest = |same_namespace: bool| {
+        words::nearest(
+            name,
+            peers().filter(|peer| !same_namespace || peer.namespace == namespace).map(|peer| peer.name.as_str()),
+        )
+    };
+    match nearest(true).or_else(|| nearest(false)).and_then(|near| peers().find(|peer| peer.name == near)) {
+        Some(near) => {
+            finding("name").label(near.span(), "the nearest name").help(format!("did you mean `{}`?", near.name))
+        }
+        None => finding("name").help(format!(
+            "remove the entry, or add `{}/{namespace}/{name}` to `external` if it comes from elsewhere",
+            object.kind
+        )),
+    }
+}

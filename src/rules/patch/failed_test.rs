@@ -1,0 +1,32 @@
+//! A JSON patch's `test` does not hold.
+
+use super::happenings;
+use crate::finding::Finding;
+use crate::kube;
+use crate::patch::Event;
+use crate::rules::Output;
+use crate::targets::{Project, Target};
+use crate::yaml::Node;
+
+pub fn check(_: &Project, target: &Target, output: &mut Output) {
+    for happening in happenings(target) {
+        let Event::FailedTest { path, expected, found } = happening.event else { continue };
+        if happening.on_chart && [found, expected].iter().any(|side| kube::is_placeholder(side.text())) {
+            continue;
+        }
+        let shown = |node: &Node| match node.as_scalar() {
+            _ if happening.outcome.is_secret => "another value".to_owned(),
+            Some(_) => node.to_go_json(),
+            None => node.type_name().to_owned(),
+        };
+        let message = format!("`test` fails: {} of {} is {}", path.text(), happening.outcome.object, shown(found));
+        let finding =
+            Finding::error(path.span, message).label(found.span, "set here").label(expected.span, "expected here");
+        output.add(
+            finding
+                .note("a failed test stops the whole build; it does not just skip the patch")
+                .help("correct the path or the value, or narrow the target")
+                .cause("test"),
+        );
+    }
+}

@@ -1,0 +1,43 @@
+//! kustomize passes over a part of a patch in silence.
+
+use super::happenings;
+use crate::finding::Finding;
+use crate::patch::{Event, Quirk};
+use crate::rules::Output;
+use crate::targets::{Project, Target};
+
+pub fn check(_: &Project, target: &Target, output: &mut Output) {
+    for happening in happenings(target) {
+        let Event::Quirk(quirk, span) = happening.event else { continue };
+        let (object, warning) = (&happening.outcome.object, |message: &str| Finding::warning(*span, message));
+        let finding = match quirk {
+            Quirk::ExtraDocument => warning("kustomize reads only the first document of a JSON patch")
+                .help("remove the `---`, so that the operations form one list"),
+            Quirk::RepeatedKey => {
+                warning("this key stands twice in one map, and kustomize reads only the first").help("join the two")
+            }
+            Quirk::HalfKeyedItem { key } => {
+                warning(&format!("kustomize ignores this item, because only one of it and {object}'s gives a `{key}`"))
+                    .help(format!("give `{key}` in both, or in neither"))
+            }
+            Quirk::IgnoredReplace => {
+                warning("kustomize ignores a whole object or list item that has `$patch: replace`")
+                    .help("put `$patch: replace` on a map inside it, or use a JSON patch")
+            }
+            Quirk::EmptyList => {
+                warning(&format!("`[]` leaves this list of {object} as it is, because its items are merged"))
+                    .help("write `null` to remove the list, or `[{$patch: replace}]` to empty it")
+            }
+            Quirk::DirectiveAsData(directive) => {
+                warning(&format!("kustomize does not act on `{directive}` here, and writes it into {object} as data"))
+                    .help("remove it; where kustomize does not merge a list, a JSON patch can change single items")
+            }
+            Quirk::NullInValues(key) => {
+                warning(&format!("kustomize takes `{key}: null` for a deletion, so the null never reaches Helm"))
+                    .help("set the null with a JSON patch, or in the HelmRelease itself")
+            }
+            _ => continue,
+        };
+        output.add(finding.cause("ignored"));
+    }
+}

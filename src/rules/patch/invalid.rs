@@ -1,0 +1,32 @@
+//! A patch cannot be read, or does not fit the shape of its object.
+
+use super::happenings;
+use crate::finding::{Fault, Finding};
+use crate::patch::Event;
+use crate::rules::Output;
+use crate::targets::{Project, Target};
+
+pub fn check(_: &Project, target: &Target, output: &mut Output) {
+    target.problems(Fault::InvalidPatch).for_each(|finding| output.add(finding.clone()));
+    for happening in happenings(target) {
+        let finding = match happening.event {
+            Event::Mismatch { field, patch, found } => {
+                let message = format!(
+                    "`{field}` is {} in this patch, but {} in {}",
+                    patch.type_name(),
+                    found.type_name(),
+                    happening.outcome.object
+                );
+                Finding::error(patch.span, message)
+                    .label(found.span, found.type_name())
+                    .help("give it the same shape, or replace it with a JSON patch")
+            }
+            Event::UnknownDirective(value) => {
+                Finding::error(value.span, format!("`$patch: {}` means nothing", value.text()))
+                    .help("`$patch` is delete, replace or merge")
+            }
+            _ => continue,
+        };
+        output.add(finding.cause("shape"));
+    }
+}

@@ -1,0 +1,67 @@
+//! Rules about patches, `images` entries and replacements.
+
+pub mod failed_test;
+pub mod ignored;
+pub mod invalid;
+pub mod misread;
+pub mod missing_merge_key;
+pub mod new_container;
+pub mod no_effect;
+pub mod no_target;
+pub mod overwrites;
+#[cfg(test)]
+mod tests;
+pub mod unresolvable_path;
+
+use rustc_hash::FxHashMap;
+
+use crate::gitops::{Unit, flux};
+use crate::kustomize::{Edit, Outcome};
+use crate::patch::Event;
+use crate::source::Span;
+use crate::targets::{Project, Target};
+
+/// One event, with the object that it happened to.
+struct Happening<'a> {
+    event: &'a Event,
+    outcome: &'a Outcome,
+    /// The patch is a post-renderer, so the object is a chart's.
+    on_chart: bool,
+}
+
+fn edits(unit: &Unit) -> impl Iterator<Item = &Edit> {
+    unit.builds.iter().flat_map(|facts| &facts.edits)
+}
+
+fn is_release(unit: &Unit) -> bool {
+    unit.declared_by.as_ref().is_some_and(flux::is_release)
+}
+
+fn happenings(target: &Target) -> impl Iterator<Item = Happening<'_>> {
+    target.units.iter().flat_map(|unit| {
+        let outcomes = edits(unit).flat_map(|edit| &edit.outcomes);
+        outcomes.flat_map(move |outcome| {
+            outcome.events.iter().map(move |event| Happening { event, outcome, on_chart: is_release(unit) })
+        })
+    })
+}
+
+/// One application of an edit.
+struct Use<'a> {
+    target: &'a Target,
+    unit: &'a Unit,
+    edit: &'a Edit,
+}
+
+/// For each edit as it is written, all the builds that use it.
+fn uses<'a>(project: &'a Project) -> Vec<Vec<Use<'a>>> {
+    let (mut all, mut places) = (Vec::<Vec<Use>>::new(), FxHashMap::<Span, usize>::default());
+    for target in &project.targets {
+        for (unit, edit) in target.units.iter().flat_map(|unit| edits(unit).map(move |edit| (unit, edit))) {
+            let place = *places.entry(project.workspace.files.origin(edit.span).span).or_insert(all.len());
+            all.resize_with(all.len().max(place + 1), Vec::new);
+            all[place].push(Use { target, unit, edit });
+        }
+    }
+    all
+}

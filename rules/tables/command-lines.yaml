@@ -54,6 +54,7 @@ flux:
     helmrepositories.source.toolkit.fluxcd.io: [source helm, sources helm, sources all, source all, all]
     helmcharts.source.toolkit.fluxcd.io: [source chart, sources chart, sources all, source all, all]
     buckets.source.toolkit.fluxcd.io: [source bucket, sources bucket, sources all, source all, all]
+    externalartifacts.source.toolkit.fluxcd.io: [source external, sources external, sources all, source all, all]
     imagerepositories.image.toolkit.fluxcd.io: [image repository, images repository, images all, image all]
     imagepolicies.image.toolkit.fluxcd.io: [image policy, images policy, images all, image all]
     imageupdateautomations.image.toolkit.fluxcd.io: [image update, images update, images all, image all]

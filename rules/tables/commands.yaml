@@ -177,7 +177,7 @@
 - commands: [kubectl create]
   when: &really ["!--dry-run=client", "!--raw"]
   objects: arguments
-  needs: &create [{verb: create}, {verb: grant}]
+  needs: &create [{verb: create}, {verb: grant, name: none}]
 - {commands: [kubectl create], when: [--raw], objects: raw, needs: [{verb: create}]}
 - {commands: [kubectl create clusterrole], kind: clusterroles, <<: &creates {when: *really, objects: first, needs: *create}}
 - {commands: [kubectl create clusterrolebinding], kind: clusterrolebindings, <<: *creates}
@@ -305,7 +305,7 @@
 - commands: [helm install, helm upgrade, helm rollback]
   when: &installs ["!--dry-run"]
   needs: &storage
-    - {verb: list, of: STORAGE}
+    - {verb: list, of: STORAGE, only: to see whether the release exists}
     - {verb: create, of: STORAGE}
     - {verb: update, of: STORAGE, effect: "the release stays pending, and the next upgrade fails"}
 - commands: [helm upgrade]
@@ -342,9 +342,11 @@
     - {verb: delete, when: [hook]}
     - {verb: grant, only: *differs}
     - {verb: list, name: none, when: [hook, "!helm-3"]}
-    - {verb: watch, name: none, when: [hook, "!helm-3"]}
-    - {verb: list, name: none, when: &helm-waits [plain, --wait|--atomic|--rollback-on-failure, "!--wait=legacy", "!--wait=hookOnly", "!helm-3"]}
-    - {verb: watch, name: none, when: *helm-waits}
+    - {verb: watch, name: none, when: [hook, "!helm-3", is=jobs|is=pods]}
+    - {verb: watch, name: none, when: [hook, "!helm-3"], only: &unready when something is not ready at once}
+    - {verb: list, name: none, when: [plain, watches]}
+    - {verb: watch, name: none, when: [plain, watches, is=deployments|is=statefulsets|is=daemonsets]}
+    - {verb: watch, name: none, when: [plain, watches], only: *unready}
     - verb: list
       of: replicasets.apps
       when: [plain, is=deployments, --wait|--atomic|--rollback-on-failure, "!--wait=hookOnly"]

@@ -1,6 +1,8 @@
 //! The command line: the only code that prints or decides the exit status.
 
 mod about;
+mod can_i;
+mod init;
 mod lint;
 mod project;
 mod render;
@@ -37,6 +39,10 @@ enum Command {
     Lint(lint::Arguments),
     /// Print the objects of a kustomization, a chart or a whole target
     Render(render::Arguments),
+    /// Say whether a subject may make a request or run a command, going by the manifests
+    CanI(can_i::Arguments),
+    /// Write a starting .seaworthy.yaml
+    Init(project::Flags),
     /// List the clusters, kustomizations, charts and manifests that were found
     Targets(about::TargetsArguments),
     /// List the rules
@@ -128,7 +134,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     };
     let mut console = Console::new(arguments.color);
     // One kustomization or chart is rendered on one thread, so starting more would only cost time.
-    let threads = usize::from(!matches!(arguments.command, Command::Lint(_) | Command::Targets(_)));
+    let threads = usize::from(!matches!(
+        arguments.command,
+        Command::Lint(_) | Command::CanI(_) | Command::Init(_) | Command::Targets(_)
+    ));
     let result = match rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build() {
         Ok(pool) => pool.install(|| dispatch(arguments.command, &mut console)),
         Err(error) => Err(Failure::Message(format!("cannot start threads: {error}"))),
@@ -153,6 +162,8 @@ fn dispatch(command: Command, console: &mut Console) -> Result<Status, Failure> 
     match command {
         Command::Lint(arguments) => lint::run(&arguments, console),
         Command::Render(arguments) => render::run(&arguments, console),
+        Command::CanI(arguments) => can_i::run(&arguments, console),
+        Command::Init(flags) => init::run(&flags, console),
         Command::Targets(arguments) => about::targets(&arguments, console),
         Command::Rules(arguments) => about::rules(&arguments, console),
         Command::Explain { rule } => about::explain(&rule, console),

@@ -134,7 +134,7 @@ impl Reader<'_> {
 
     fn kustomization(&self, folder: &str) -> Vec<Operand> {
         let place = self.locate(folder).filter(|_| matches!(self.disk, Disk::Project));
-        let Some(nodes) = place.and(None::<Vec<Node>>) else {
+        let Some(nodes) = place.and_then(|place| self.project.render_kustomization(&place)) else {
             return self.unknown(&format!("the kustomization {folder} cannot be built"));
         };
         let is_edited = self.invocation.variable(shell::EDITED_KUSTOMIZATION).is_some();
@@ -151,7 +151,7 @@ impl Reader<'_> {
             words.remove(loose);
         }
         let Some((source, rest)) = words.split_last() else { return Vec::new() };
-        let helm = helm::Helm::new(self.project.workspace, Vec::new(), None);
+        let helm = &self.project.helm;
         let local = self.locate(&source.text).filter(|_| matches!(self.disk, Disk::Project));
         let chart = local.and_then(|place| helm.load(&place, source.span).ok());
         let shelved = || helm.find(source.text.rsplit('/').next()?, self.line.value("version").unwrap_or(""));

@@ -7,6 +7,7 @@ mod needs;
 mod operands;
 pub mod pipelines;
 mod pods;
+pub mod proposals;
 mod reader;
 mod resources;
 mod table;
@@ -17,7 +18,6 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 pub use needs::{Need, Verdict};
-pub use resources::Resources;
 
 use crate::finding::{Label, Unchecked};
 use crate::model::rbac::{Subject, is_open};
@@ -26,6 +26,7 @@ use crate::shell::{Disk, Trace};
 use crate::source::Span;
 use crate::targets::{Project, Target};
 use reader::{Reader, Setting};
+use resources::Resources;
 
 /// Something that one subject does, with all that it needs for it.
 #[derive(Clone, Debug)]

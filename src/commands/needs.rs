@@ -1,5 +1,9 @@
 //! What a command needs: made from the table's rows, and answered from a subject's rights.
 
+use std::collections::BTreeMap;
+
+use smol_str::SmolStr;
+
 use super::line::Line;
 use super::operands::Operand;
 use super::resources::{Resource, Resources};
@@ -40,6 +44,31 @@ impl Need {
     /// The request that is best granted.
     pub fn request(&self) -> &Request {
         &self.any_of[0]
+    }
+
+    /// The requests that must be granted to meet all of `needs`, by namespace. All unknown namespaces are one.
+    pub fn least<'a>(needs: impl Iterator<Item = &'a Need> + Clone) -> BTreeMap<Option<SmolStr>, Vec<Request>> {
+        let is_asked = |request: &Request| {
+            needs
+                .clone()
+                .map(Need::request)
+                .any(|other| (&other.verb, &other.resource) == (&request.verb, &request.resource))
+        };
+        let mut all: BTreeMap<Option<SmolStr>, Vec<Request>> = BTreeMap::new();
+        for need in needs.clone().filter(|need| need.if_allowed.as_ref().is_none_or(is_asked)) {
+            let mut request = need.request().clone();
+            match request.verb.as_str() {
+                _ if need.or_holding.as_ref().is_some_and(Vec::is_empty) => continue,
+                // A role that is created has no name yet when the server asks.
+                "escalate" => request.name = None,
+                // A Role could grant it too, but cannot exist before its namespace does.
+                _ if request.resource == "namespaces" => request.namespace = None,
+                _ => {}
+            }
+            let namespace = request.namespace.clone().map(|own| if rbac::is_open(&own) { UNKNOWN.into() } else { own });
+            all.entry(namespace).or_default().push(request);
+        }
+        all
     }
 
     pub fn verdict<'a>(&self, rights: &'a Rights) -> Verdict<'a> {
@@ -90,7 +119,7 @@ impl Situation<'_> {
         let each = operands.iter().flat_map(|operand| {
             rows.iter().filter(|row| self.holds(&row.when, operand)).filter_map(move |row| {
                 let need = match row.verb.as_str() {
-                    "grant" => self.escalation(operand, operands)?,
+                    "grant" => self.escalation(operand, operands, row.name.is_none())?,
                     _ => Need { any_of: self.requests(row, operand), ..Need::default() },
                 };
                 let with_verb = |verb: &String| Some(Request { verb: verb.into(), ..need.any_of.first()?.clone() });
@@ -172,7 +201,7 @@ impl Situation<'_> {
 
     /// Whoever writes a role must hold its rules or may `escalate`, and whoever writes a binding must
     /// hold its role's or may `bind`. None for other objects, and if the rules are not known.
-    fn escalation(&self, operand: &Operand, siblings: &[Operand]) -> Option<Need> {
+    fn escalation(&self, operand: &Operand, siblings: &[Operand], is_named: bool) -> Option<Need> {
         let node = operand.node.as_ref().filter(|_| operand.resource.group == rbac::GROUP)?;
         let namespace = operand.namespace.as_deref().filter(|_| !operand.resource.is_cluster_scoped).map(or_unknown);
         let handed_out =
@@ -207,7 +236,7 @@ impl Situation<'_> {
             group: rbac::GROUP.into(),
             resource: resource.into(),
             namespace: namespace.map(Into::into),
-            name: Some(name.into()),
+            name: (is_named || verb == "bind").then(|| name.into()),
         };
         Some(Need { or_holding: Some(or_holding), ..Need::of(request) })
     }

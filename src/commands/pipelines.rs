@@ -54,8 +54,11 @@ pub fn unclaimed(project: &Project, is_wanted: impl Fn(&str) -> bool + Sync) -> 
 }
 
 /// One command, as it is given on seaworthy's own command line.
-pub fn of_words(project: &Project, words: &[String], folder: PathBuf) -> Run {
+pub fn of_words(project: &Project, words: &[String], folder: PathBuf, namespace: Option<&str>) -> Run {
     let mut shell = Shell::new(project.workspace, &Disk::Project, Some(folder));
+    if let Some(namespace) = namespace {
+        shell.set(crate::shell::OWN_NAMESPACE, Word::new(namespace, Span::NONE));
+    }
     match words {
         [script] => shell.run_string(&crate::yaml::Node::string(script, Span::NONE)),
         _ => shell.run_program(words.iter().map(|word| Word::new(word, Span::NONE)).collect(), Span::NONE),
@@ -100,5 +103,9 @@ pub fn targets_of<'a>(project: &'a Project, identity: &Identity) -> Vec<&'a Targ
 
 pub fn targets_binding<'a>(project: &'a Project, subject: &Subject) -> Vec<&'a Target> {
     let binds = |target: &&Target| rbac::bindings(&target.index).any(|binding| rbac::is_meant_for(binding, subject));
-    project.targets.iter().filter(|target| target.kind != TargetKind::Unreached).filter(binds).collect()
+    deployed(project).filter(binds).collect()
+}
+
+pub fn deployed<'a>(project: &'a Project) -> impl Iterator<Item = &'a Target> {
+    project.targets.iter().filter(|target| target.kind != TargetKind::Unreached)
 }

@@ -122,7 +122,7 @@ impl<'a> Reader<'a> {
         }
         if table::rows(&self.line.command).next().is_none() {
             match self.line.positional.first() {
-                Some(word) if word.is_known() => {
+                Some(word) if word.is_known() && !self.line.has_unknown_flags => {
                     self.unknown(&format!("what `{}` asks of the server is not known", word.text))
                 }
                 None if !self.line.has_unknown_flags => Vec::new(),
@@ -147,11 +147,13 @@ impl<'a> Reader<'a> {
     /// What the table's conditions may ask about, besides flags and objects.
     fn facts(&self) -> Vec<&'static str> {
         let version = self.project.config.kubernetes;
+        let waits = ["wait", "atomic", "rollback-on-failure"].iter().any(|flag| self.line.has(flag));
         let facts = [
             ("any-version", version.is_none()),
             ("since-1.35", version >= Some(Version(1, 35))),
             ("helm-3", self.has_helm_3),
             ("client-side", self.has_helm_3 || self.line.is("server-side", "false")),
+            ("watches", waits && !self.has_helm_3 && !matches!(self.line.value("wait"), Some("legacy" | "hookOnly"))),
             ("upgrade", self.line.command == "helm upgrade"),
         ];
         facts.into_iter().filter(|(_, holds)| *holds).map(|(fact, _)| fact).collect()

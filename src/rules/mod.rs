@@ -62,7 +62,12 @@ pub static RULES: &[Rule] = &[
     rule!("patch/overwrites", Check::Local(patch::overwrites::check)),
     rule!("patch/unresolvable-path", Check::Local(patch::unresolvable_path::check)),
     // rbac
+    rule!("rbac/forbidden-grant", Check::Project(rbac::forbidden_grant::check)),
+    rule!("rbac/ineffective-rule", Check::Local(rbac::ineffective_rule::check)),
+    rule!("rbac/missing-role", Check::Target(rbac::missing_role::check)),
+    rule!("rbac/missing-subject", Check::Target(rbac::missing_subject::check)),
     rule!("rbac/missing-verb", Check::Project(rbac::missing_verb::check)),
+    rule!("rbac/undeclared-identity", Check::Project(rbac::undeclared_identity::check)),
     // refs
 
     // settings

@@ -129,7 +129,11 @@ impl Shell<'_> {
                         }
                     }
                 }
-                _ => is_in_rule = self.make_line(text, line.span, !branches.contains(&None), makefile),
+                _ => {
+                    self.running.push(line.span);
+                    is_in_rule = self.make_line(text, line.span, !branches.contains(&None), makefile);
+                    self.running.pop();
+                }
             }
         }
     }

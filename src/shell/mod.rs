@@ -8,9 +8,12 @@ mod expand;
 mod github;
 mod gitlab;
 mod make;
+mod parse;
 mod run;
 mod statements;
 mod streams;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use smol_str::SmolStr;
-use tree_sitter::{Parser, Tree};
+use tree_sitter::Tree;
 
 use super::{Disk, Format, Stream, Trace, UNKNOWN, Variables, Word, disk, mentions_a_program};
 use crate::source::{File, Span, path};
@@ -168,12 +168,7 @@ impl<'a> Shell<'a> {
     }
 
     pub(super) fn run_script(&mut self, file: Arc<File>, input: &Stream) -> Outcome {
-        let mut parser = Parser::new();
-        let tree = parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok().and_then(|()| {
-            // Carriage returns would end up in words. Spaces keep the offsets.
-            parser.parse(file.text.replace("\\\r\n", " \\\n").replace('\r', " "), None)
-        });
-        let Some(tree) = tree else { return Outcome::default() };
+        let Some(tree) = super::parse::parse(&file.text) else { return Outcome::default() };
         let script = Arc::new(Script { file, tree });
         self.statement(&script, script.tree.root_node(), input)
     }
@@ -184,7 +179,7 @@ impl<'a> Shell<'a> {
         if self.depth >= MAX_DEPTH || self.steps > MAX_STEPS {
             let reason = "it nests too deeply or runs too long to be followed";
             if self.trace.blind_spots.iter().all(|(_, known)| known != reason) {
-                self.blind_spot(span, reason.to_owned());
+                self.blind_spot(span.or(self.running.last().copied().unwrap_or_default()), reason.to_owned());
             }
             return T::default();
         }

@@ -11,6 +11,8 @@ use crate::source::Span;
 /// A loop over a longer list runs once more, with an unknown item, for all the rest.
 const MAX_ITERATIONS: usize = 64;
 
+const UNREADABLE: &str = "it cannot be read as a shell script";
+
 /// The grammar hangs a redirection on a whole list or pipeline, although it is the last command's.
 #[derive(Default)]
 struct Redirections {
@@ -99,7 +101,7 @@ impl Shell<'_> {
                 let is_stray = |child: &Node| child.child_count() == 0 && mentions_a_program(script.text(*child));
                 let is_named = |child: &Node| child.kind() == "command_name" && mentions_a_program(script.text(*child));
                 if kind == "ERROR" && parts(node).iter().any(|child| is_stray(child) || is_named(child)) {
-                    self.blind_spot(script.span(node), "it cannot be read as a shell script".to_owned());
+                    self.blind_spot(script.span(node), UNREADABLE.to_owned());
                 }
                 self.sequence(script, &parts(node), input)
             }
@@ -120,6 +122,10 @@ impl Shell<'_> {
     }
 
     fn simple_command(&mut self, script: &Arc<Script>, node: Node, input: &Stream, with: &mut Redirections) -> Outcome {
+        if children(node).iter().any(Node::is_error) && mentions_a_program(script.text(node)) {
+            self.blind_spot(script.span(node), UNREADABLE.to_owned());
+            return Outcome::default();
+        }
         let (mut words, mut assignments) = (Vec::new(), Vec::new());
         for part in parts(node) {
             match part.kind() {

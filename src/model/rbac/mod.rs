@@ -3,6 +3,8 @@
 mod least;
 mod request;
 pub mod roles;
+#[cfg(test)]
+mod tests;
 
 pub use least::least_rules;
 pub use request::{Fit, Request, Subject, could_be, is_open, or_unknown};
@@ -140,6 +142,13 @@ impl<'a> Rights<'a> {
     }
 }
 
+impl Doubt<'_> {
+    /// Whether it is a binding that cannot be seen, rather than the rules of a role.
+    pub fn is_about_a_binding(&self) -> bool {
+        matches!(self.reach, Reach::Everything)
+    }
+}
+
 impl Grant<'_> {
     pub fn allows(&self, request: &Request) -> bool {
         reaches(self.binding, request) && request.fit(self.rule) == Fit::ALL
@@ -160,6 +169,19 @@ pub fn reaches(binding: &Object, request: &Request) -> bool {
 /// The target's bindings of both kinds.
 pub fn bindings(index: &Index) -> impl Iterator<Item = &Object> {
     index.of_kind(GROUP, "ClusterRoleBinding").chain(index.of_kind(GROUP, "RoleBinding"))
+}
+
+/// The subjects of `binding`, as [`Subject::parse`] reads them.
+pub fn subjects_of(binding: &Object) -> impl Iterator<Item = String> {
+    binding.node["subjects"].items().iter().map(|entry| {
+        let (name, namespace) = (entry["name"].text(), entry["namespace"].non_empty().unwrap_or(&binding.namespace));
+        match entry["kind"].text() {
+            "ServiceAccount" if namespace.is_empty() => format!("ServiceAccount/{name}"),
+            "ServiceAccount" => format!("system:serviceaccount:{namespace}:{name}"),
+            "Group" => format!("Group/{name}"),
+            _ => name.to_owned(),
+        }
+    })
 }
 
 /// Whether `binding` names `subject`, or a group of its that is less than everyone.

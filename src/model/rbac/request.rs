@@ -58,6 +58,10 @@ impl Subject {
         self.user.strip_prefix(ACCOUNT_PREFIX)?.split_once(':')
     }
 
+    pub fn could_be(&self, other: &Subject) -> bool {
+        could_be(&self.user, &other.user) && self.name() == other.name()
+    }
+
     /// The name that a binding would give.
     pub fn name(&self) -> &str {
         match self.as_account() {

@@ -43,7 +43,7 @@ pub fn check(project: &Project, output: &mut Output) {
         ["--as=", "--as ", "--kube-as-user"].iter().any(|flag| text.contains(flag))
     });
     runs.retain(|(path, run)| !claimed.contains(path) && !run.trace.invocations.is_empty());
-    for target in project.targets.iter().filter(|target| target.kind != TargetKind::Unreached) {
+    for target in pipelines::deployed(project) {
         if rbac::bindings(&target.index).next().is_some() {
             let planner = Planner::new(project, &target.index);
             let actions: Vec<Action> = runs.iter().flat_map(|(_, run)| planner.actions(run, None, None)).collect();
@@ -109,7 +109,7 @@ fn unknown_rights(action: &Action, reason: &str) -> Unchecked {
     Unchecked {
         what: action.what.clone(),
         reason: format!("the rights of {} are not known: {reason}", action.subject),
-        remedy: "keep the subject's roles and bindings in the repository, with the charts that make them",
+        remedy: super::KEEP_RIGHTS_HERE,
         span: action.span,
     }
 }

@@ -1,4 +1,52 @@
 //! Rules about who may do what.
 
+pub mod forbidden_grant;
+pub mod ineffective_rule;
+pub mod missing_role;
+pub mod missing_subject;
 pub mod missing_verb;
 mod shortfall;
+#[cfg(test)]
+mod tests;
+pub mod undeclared_identity;
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::source::{Derivation, Span};
+use crate::targets::Project;
+use crate::yaml;
+
+const KEEP_RIGHTS_HERE: &str =
+    "keep the subject's roles and bindings in the repository, with the charts that make them";
+
+/// What clusters bring along, by the table `rules/tables/provided.yaml`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Provided {
+    roles: Vec<String>,
+    namespaces: Vec<String>,
+}
+
+fn provided() -> &'static Provided {
+    static TABLE: LazyLock<Provided> =
+        LazyLock::new(|| yaml::table(include_str!("../../../rules/tables/provided.yaml")));
+    &TABLE
+}
+
+/// Each of `patterns` is a name, or the start of one and a `*`.
+fn is_listed(patterns: &[String], name: &str) -> bool {
+    patterns.iter().any(|pattern| pattern.strip_suffix('*').map_or(pattern == name, |start| name.starts_with(start)))
+}
+
+/// Whether someone else's chart printed this, and no value of the user's had a part in it.
+fn is_foreign(project: &Project, span: Span) -> bool {
+    let files = &project.workspace.files;
+    files.of(span).is_some_and(|file| match &file.derivation {
+        Some(Derivation::Rendered(rendering)) => {
+            rendering.foreign && files.origin(span).span == files.origin(rendering.release).span
+        }
+        _ => false,
+    })
+}

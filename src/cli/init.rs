@@ -1,0 +1,58 @@
+//! `seaworthy init`: writes a starting config, with the identities that the repository suggests.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::project::{self, Opened};
+use super::{Console, Failure, Status};
+use crate::commands::proposals::{self, Proposal};
+use crate::config::FILE_NAME;
+use crate::targets::Project;
+use crate::words;
+
+pub fn run(flags: &project::Flags, console: &mut Console) -> Result<Status, Failure> {
+    let Opened { workspace, config, options } = project::open(None, flags, console)?;
+    let proposals = proposals::propose(&Project::load(&workspace, &config, &options));
+    create(&workspace.files.root().join(FILE_NAME), &text(&proposals)).map_err(|error| {
+        Failure::Message(match error.kind() {
+            io::ErrorKind::AlreadyExists => format!("{FILE_NAME} exists already, and is left as it is"),
+            _ => format!("cannot write {FILE_NAME}: {error}"),
+        })
+    })?;
+    match proposals.len() {
+        0 => writeln!(console.out, "Wrote {FILE_NAME}.")?,
+        count => {
+            writeln!(console.out, "Wrote {FILE_NAME} with {} to confirm.", words::count(count, "proposed subject"))?
+        }
+    }
+    Ok(Status::Clean)
+}
+
+fn text(proposals: &[Proposal]) -> String {
+    let mut text = "version: 1\n".to_owned();
+    if !proposals.is_empty() {
+        text.push_str("\n# These files run kubectl, helm or flux. Check who runs them, and uncomment to have their rights checked.\n");
+        text.push_str("# identities:\n");
+    }
+    for Proposal { subject, files } in proposals {
+        let subject =
+            subject.as_ref().map_or("system:serviceaccount:NAMESPACE:NAME".to_owned(), |subject| scalar(subject));
+        text.push_str(&format!("#   - subject: {subject}\n#     runs:\n"));
+        files.iter().for_each(|file| text.push_str(&format!("#       - {}\n", scalar(&globset::escape(file)))));
+    }
+    text
+}
+
+fn scalar(text: &str) -> String {
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c)) && !text.ends_with(':');
+    if is_plain { text.to_owned() } else { serde_json::Value::from(text).to_string() }
+}
+
+/// The file appears whole or not at all, and a link, unlike a rename, fails if something is there.
+fn create(path: &Path, text: &str) -> io::Result<()> {
+    let draft = path.with_extension(format!("{}.tmp", std::process::id()));
+    let mut file = std::fs::File::create_new(&draft)?;
+    let written =
+        file.write_all(text.as_bytes()).and_then(|()| file.sync_all()).and_then(|()| std::fs::hard_link(&draft, path));
+    written.and(std::fs::remove_file(&draft))
+}

@@ -1,0 +1,105 @@
+//! An identity can do what its `never` list rules out.
+
+use crate::commands::{Planner, pipelines};
+use crate::config::Forbidden;
+use crate::finding::{Finding, Severity, Unchecked};
+use crate::model::rbac::{Answer, Grant, Request, Rights, Subject, is_open};
+use crate::rules::Output;
+use crate::shell::UNKNOWN;
+use crate::source::Span;
+use crate::targets::Project;
+use crate::words;
+use crate::yaml::Node;
+
+pub fn check(project: &Project, output: &mut Output) {
+    for identity in project.config.identities.iter().filter(|identity| !identity.never.is_empty()) {
+        let subject = Subject::parse(&identity.subject.value);
+        // A binding to everyone reaches it in targets that do not name it, too.
+        let is_judged =
+            |name: &str| identity.targets.is_empty() || identity.targets.iter().any(|own| own.value == name);
+        for target in pipelines::deployed(project).filter(|target| is_judged(&target.name)) {
+            let (rights, planner) = (Rights::of(&target.index, &subject), Planner::new(project, &target.index));
+            if rights.doubts.is_empty() && rights.grants.iter().all(|grant| grant.binding.span().is_none()) {
+                continue;
+            }
+            for never in &identity.never {
+                let requests = ruled_out(&never.value, &planner);
+                for grant in rights.grants.iter().filter(|grant| !grant.binding.span().is_none()) {
+                    if let Some(request) = requests.iter().find(|request| grant.allows(request)) {
+                        output.add_in(target, finding(&subject, grant, request, never.span));
+                    }
+                }
+                let doubt = requests.iter().find_map(|request| match rights.answer(request) {
+                    Answer::Unknown(doubt) => Some(doubt),
+                    Answer::Allowed(_) | Answer::Denied => None,
+                });
+                output.unchecked.extend(doubt.map(|doubt| Unchecked {
+                    what: format!("what {subject} must never do"),
+                    reason: format!("its rights are not known: {}", doubt.reason),
+                    remedy: super::KEEP_RIGHTS_HERE,
+                    span: never.span,
+                }));
+            }
+        }
+    }
+}
+
+/// Requests whose unknown parts stand for any value.
+fn ruled_out(never: &Forbidden, planner: &Planner) -> Vec<Request> {
+    fn or_any(items: &[String]) -> Vec<&str> {
+        let is_any = items.is_empty() || items.iter().any(|item| item == "*");
+        if is_any { vec![UNKNOWN] } else { items.iter().map(String::as_str).collect() }
+    }
+    let mut requests = Vec::new();
+    for text in or_any(&never.resources) {
+        let (name, subresource) = text.split_at(text.find('/').unwrap_or(text.len()));
+        let known = planner.resources().named(name).into_iter().next().filter(|known| known.group != UNKNOWN);
+        let groups = match &known {
+            Some(known) if never.api_groups.is_empty() => vec![known.group.as_str()],
+            _ => or_any(&never.api_groups),
+        };
+        let resource = format!("{}{subresource}", known.as_ref().map_or(name, |known| &known.plural));
+        let is_cluster_scoped =
+            known.as_ref().is_some_and(|known| known.is_cluster_scoped && known.plural != "namespaces");
+        for (group, verb) in
+            groups.iter().flat_map(|group| or_any(&never.verbs).into_iter().map(move |verb| (group, verb)))
+        {
+            requests.extend(or_any(&never.namespaces).into_iter().map(|namespace| Request {
+                verb: verb.into(),
+                group: (*group).into(),
+                resource: resource.as_str().into(),
+                namespace: (!is_cluster_scoped).then(|| namespace.replace('*', UNKNOWN).into()),
+                name: Some(UNKNOWN.into()),
+            }));
+        }
+    }
+    requests
+}
+
+fn finding(subject: &Subject, grant: &Grant, request: &Request, never: Span) -> Finding {
+    let known_or = |own: &str, field: &str| match own {
+        UNKNOWN => words::list(grant.rule[field].items().iter().map(Node::text)),
+        own => own.to_owned(),
+    };
+    let place = Request { namespace: grant.namespace().map(Into::into), ..request.clone() };
+    let place = if grant.namespace() == Some(UNKNOWN) { String::new() } else { place.place() };
+    let (verbs, resources) = (known_or(&request.verb, "verbs"), known_or(&request.resource, "resources"));
+    let verbs = if verbs == "*" { "do anything to".to_owned() } else { verbs };
+    let message = format!("{subject} can {verbs} {resources}{place}, which it must never do");
+    // Where the binding ends up is for whoever applies it to choose.
+    let is_certain = grant.namespace().is_none_or(|own| !is_open(own)) || request.namespace.as_deref() == Some(UNKNOWN);
+    let severity = if is_certain { Severity::Error } else { Severity::Warning };
+    let reference = &grant.binding.node["roleRef"];
+    let finding = if grant.rule.span.is_none() {
+        Finding::new(severity, reference.span_of("name"), message)
+            .caption("this built-in role allows it")
+            .cause(format!("{subject} {}", never.start))
+            .help("bind it to a role of its own instead")
+    } else {
+        Finding::new(severity, grant.rule.span_of("resources"), message)
+            .caption(format!("{} allows it", grant.role.title()))
+            .label(grant.binding.span(), "bound here")
+            .help("narrow the rule, or give this subject a role without it")
+    };
+    finding.label(never, "ruled out here")
+}

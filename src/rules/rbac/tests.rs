@@ -1,0 +1,382 @@
+//! The RBAC rules on tiny projects, and on the commands that were recorded from a real API server.
+
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+const HEAD: &str = "---\napiVersion: rbac.authorization.k8s.io/v1";
+const CI: &str = "{kind: ServiceAccount, name: ci, namespace: shop}";
+const ACCOUNT: &str = "---\napiVersion: v1\nkind: ServiceAccount\nmetadata: {name: ci, namespace: shop}\n";
+
+/// What this family says, without the unchecked inputs of others.
+fn check(project: &str) -> String {
+    let mut is_kept = false;
+    let mut keep = |line: &&str| {
+        if !line.starts_with("  help") {
+            is_kept = line.contains("[rbac/") || line.contains(" Unchecked ");
+        }
+        is_kept
+    };
+    crate::testing::check(project).split_inclusive('\n').filter(&mut keep).collect()
+}
+
+/// A Role in `namespace`, or a ClusterRole without one.
+fn role(namespace: &str, name: &str, rules: &str) -> String {
+    let kind = if namespace.is_empty() { "ClusterRole" } else { "Role" };
+    format!("{HEAD}\nkind: {kind}\nmetadata: {{name: {name}, namespace: '{namespace}'}}\nrules: [{rules}]\n")
+}
+
+/// `role` is `Kind/name`.
+fn binding(namespace: &str, role: &str, subjects: &str) -> String {
+    let kind = if namespace.is_empty() { "ClusterRoleBinding" } else { "RoleBinding" };
+    let (role_kind, name) = role.split_once('/').unwrap();
+    format!(
+        "{HEAD}\nkind: {kind}\nmetadata: {{name: '{name}', namespace: '{namespace}'}}\n\
+         roleRef: {{kind: {role_kind}, name: '{name}'}}\nsubjects: [{subjects}]\n"
+    )
+}
+
+/// The account `shop/ci`, which has `rules` in its namespace.
+fn access(rules: &str) -> String {
+    format!("#- k8s/access.yaml\n{ACCOUNT}{}{}", role("shop", "ci", rules), binding("shop", "Role/ci", CI))
+}
+
+/// That account runs `script`, which may be followed by more files.
+fn run(rules: &str, script: &str) -> String {
+    let config = "#- .seaworthy.yaml\nidentities: [{subject: 'system:serviceaccount:shop:ci', runs: [deploy.sh]}]";
+    check(&format!("{config}\n{}#- deploy.sh\n{script}\n", access(rules)))
+}
+
+fn pod(spec: &str) -> String {
+    format!("#- k8s/pod.yaml\napiVersion: v1\nkind: Pod\nmetadata: {{name: task, namespace: shop}}\nspec:\n{spec}\n")
+}
+
+const READ_PODS: &str = "{apiGroups: [''], resources: [pods], verbs: [get, list]}";
+
+#[test]
+fn severity_follows_the_state_and_the_script() {
+    assert_snapshot!(run(READ_PODS, "\
+kubectl wait --for=condition=Ready pod/web -n shop
+kubectl wait --for=condition=Ready pod/web -n shop --timeout=0s
+kubectl delete pod web -n shop || true
+kubectl run web --image=web -n shop --dry-run=client -o yaml | kubectl apply -f -
+kubectl get pod web -n shop || kubectl run web --image=web -n shop"), @"
+    deploy.sh:1 Error[rbac/missing-verb] ServiceAccount shop/ci cannot watch pods in namespace shop, which `kubectl wait` needs
+      help: add `watch` to the verbs of this rule in Role shop/ci
+    deploy.sh:3 Warning[rbac/missing-verb] ServiceAccount shop/ci cannot delete pods in namespace shop, which `kubectl delete` needs, nor watch pods in namespace shop, which it needs in some states
+      help: add `delete`, `watch` to the verbs of this rule in Role shop/ci
+    deploy.sh:4 Warning[rbac/missing-verb] ServiceAccount shop/ci cannot create or patch pods in namespace shop, which `kubectl apply` needs in some states
+      help: add `create`, `patch` to the verbs of this rule in Role shop/ci
+    deploy.sh:5 Warning[rbac/missing-verb] ServiceAccount shop/ci cannot create pods in namespace shop, which `kubectl run` needs
+      help: add `create` to the verbs of this rule in Role shop/ci
+    ");
+}
+
+#[test]
+fn what_is_unknown_is_reported_only_if_no_value_is_allowed() {
+    assert_snapshot!(run(READ_PODS, r#"kubectl get pods -n "$NS"; kubectl get pods; kubectl get pods -n "sh$X"
+kubectl get pods -n "preview-$PR"
+kubectl get secrets -n "$NS"
+kubectl $VERB pods
+kubectl get "$KIND" -n shop
+kubectl apply -f https://example.com/app.yaml
+kubectl cnpg status db
+helm upgrade --install db bitnami/postgresql --dry-run -n other"#), @r#"
+    deploy.sh:2 Error[rbac/missing-verb] ServiceAccount shop/ci cannot list pods in namespace preview-…, which `kubectl get` needs
+      help: bind it in preview-… to a role with {apiGroups: [""], resources: [pods], verbs: [list]}
+    deploy.sh:3 Error[rbac/missing-verb] ServiceAccount shop/ci cannot list secrets in any namespace, which `kubectl get` needs
+      help: add to Role shop/ci: {apiGroups: [""], resources: [secrets], verbs: [list]}
+    deploy.sh:8 Error[rbac/missing-verb] ServiceAccount shop/ci cannot list secrets in namespace other, which `helm upgrade` needs
+      help: bind it in other to a role with {apiGroups: [""], resources: [secrets], verbs: [list]}
+    deploy.sh:4 Unchecked `kubectl`: its subcommand is only known at run time
+    deploy.sh:5 Unchecked `kubectl get`: the type that it acts on is only known at run time
+    deploy.sh:6 Unchecked `kubectl apply`: the objects that it is given are only known at run time
+    deploy.sh:7 Unchecked `kubectl`: what `cnpg` asks of the server is not known
+    "#);
+}
+
+#[test]
+fn one_line_in_a_loop_or_through_a_wrapper_is_one_finding() {
+    assert_snapshot!(run(READ_PODS, r#"k() { kubectl "$@"; }
+for ns in shop billing mail; do
+  k -n $ns get pods
+done"#), @r#"
+    deploy.sh:3 Error[rbac/missing-verb] ServiceAccount shop/ci cannot list pods in namespace billing, or list pods in namespace mail, which `kubectl get` needs
+      help: bind it in billing, mail to a role with {apiGroups: [""], resources: [pods], verbs: [list]}
+    "#);
+}
+
+#[test]
+fn help_gives_the_smallest_addition() {
+    let rules =
+        "{apiGroups: [apps], resources: [deployments, statefulsets], resourceNames: [api], verbs: [get, patch]}";
+    assert_snapshot!(run(rules, "\
+kubectl -n shop rollout restart deploy/web
+kubectl -n shop scale deploy/api --replicas=2
+kubectl cordon node-1"), @r#"
+    deploy.sh:1 Error[rbac/missing-verb] ServiceAccount shop/ci cannot get or patch deployments (apps) named web in namespace shop, which `kubectl rollout restart` needs
+      help: add `web` to the resourceNames of this rule in Role shop/ci
+    deploy.sh:2 Error[rbac/missing-verb] ServiceAccount shop/ci cannot patch deployments/scale (apps) in namespace shop, which `kubectl scale` needs
+      help: add to Role shop/ci: {apiGroups: [apps], resources: [deployments/scale], resourceNames: [api], verbs: [patch]}
+    deploy.sh:3 Error[rbac/missing-verb] ServiceAccount shop/ci cannot get or patch nodes cluster-wide, which `kubectl cordon` needs
+      help: bind it with a ClusterRoleBinding to a ClusterRole with {apiGroups: [""], resources: [nodes], resourceNames: [node-1], verbs: [get, patch]}
+    "#);
+}
+
+#[test]
+fn exec_needs_create_from_1_35() {
+    let rules = "{apiGroups: [''], resources: [pods, pods/exec], verbs: [get]}";
+    let on = |version: &str| {
+        let identity = "{subject: 'system:serviceaccount:shop:ci', commands: [kubectl -n shop exec web -- ls]}";
+        check(&format!("#- .seaworthy.yaml\n{version}\nidentities: [{identity}]\n{}", access(rules)))
+    };
+    assert_eq!(on("kubernetes: '1.34'"), "");
+    assert_snapshot!(on("kubernetes: '1.35'") + &on(""), @r#"
+    .seaworthy.yaml:2 Error[rbac/missing-verb] ServiceAccount shop/ci cannot create pods/exec in namespace shop, which `kubectl exec` needs
+      help: add to Role shop/ci: {apiGroups: [""], resources: [pods/exec], resourceNames: [web], verbs: [create]}
+    .seaworthy.yaml:2 Warning[rbac/missing-verb] ServiceAccount shop/ci cannot create pods/exec in namespace shop, which `kubectl exec` needs on Kubernetes 1.35 and later
+      help: add to Role shop/ci: {apiGroups: [""], resources: [pods/exec], resourceNames: [web], verbs: [create]}
+    "#);
+}
+
+#[test]
+fn handing_out_rights_needs_them_or_bind_and_escalate() {
+    let rules = format!(
+        "{READ_PODS}, {{apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [create]}}"
+    );
+    assert_snapshot!(run(&rules, "\
+kubectl -n shop create role reader --verb=get --resource=pods
+kubectl -n shop create role writer --verb=delete --resource=pods
+kubectl -n shop create rolebinding again --role=ci --user=ann
+kubectl -n shop create rolebinding admins --clusterrole=admin --user=ann"), @"
+    deploy.sh:2 Error[rbac/missing-verb] ServiceAccount shop/ci cannot escalate roles (rbac.authorization.k8s.io) in namespace shop, which `kubectl create role` needs
+      help: add to Role shop/ci: {apiGroups: [rbac.authorization.k8s.io], resources: [roles], verbs: [escalate]}
+    deploy.sh:4 Error[rbac/missing-verb] ServiceAccount shop/ci cannot bind clusterroles (rbac.authorization.k8s.io) named admin in namespace shop, which `kubectl create rolebinding` needs
+      help: add to Role shop/ci: {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], resourceNames: [admin], verbs: [bind]}
+    ");
+}
+
+#[test]
+fn helm_3_asks_less_than_helm_4() {
+    let rules = "{apiGroups: [''], resources: [secrets], verbs: ['*']}, {apiGroups: [''], resources: [configmaps], verbs: [get, create]}";
+    let script = "helm install web ./chart -n shop --wait\n#- chart/Chart.yaml\napiVersion: v2\nname: web\nversion: 1.0.0\n\
+        #- chart/templates/map.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}";
+    assert_snapshot!(run(rules, script), @"
+    deploy.sh:1 Error[rbac/missing-verb] ServiceAccount shop/ci cannot patch or list configmaps in namespace shop, which `helm install` needs, nor watch configmaps in namespace shop, which it needs in some states
+      help: add `list`, `patch`, `watch` to the verbs of this rule in Role shop/ci
+    ");
+    assert_eq!(run(rules, &format!("HELM_VERSION=v3.19.0\n{script}")), "");
+}
+
+#[test]
+fn containers_run_as_their_pods_account() {
+    let spec = r#"  serviceAccountName: ci
+  containers:
+    - {name: a, image: "registry.k8s.io/kubectl:v1.34.3", args: [delete, pod, web, --wait=false]}
+    - name: b
+      env: [{name: KIND, value: secrets}, {name: NS, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}]
+      command: [sh, -c]
+      args:
+        - |
+          kubectl get pods
+          kubectl get $(KIND) -n "$NS"
+          kubectl --kubeconfig /other get nodes
+          /scripts/run.sh
+      volumeMounts: [{name: scripts, mountPath: /scripts/run.sh, subPath: main}]
+  volumes: [{name: scripts, configMap: {name: scripts}}]
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: scripts, namespace: shop}
+data:
+  main: |
+    #!/bin/sh
+    kubectl logs web -n "$(cat /var/run/secrets/kubernetes.io/serviceaccount/namespace)""#;
+    assert_snapshot!(check(&(access(READ_PODS) + &pod(spec))), @r#"
+    k8s/pod.yaml:7 Error[rbac/missing-verb] ServiceAccount shop/ci cannot delete pods in namespace shop, which `kubectl delete` needs
+      help: add `delete` to the verbs of this rule in Role shop/ci
+    k8s/pod.yaml:14 Error[rbac/missing-verb] ServiceAccount shop/ci cannot list secrets in namespace shop, which `kubectl get` needs
+      help: add to Role shop/ci: {apiGroups: [""], resources: [secrets], verbs: [list]}
+    k8s/pod.yaml:26 Error[rbac/missing-verb] ServiceAccount shop/ci cannot get pods/log in namespace shop, which `kubectl logs` needs
+      help: add to Role shop/ci: {apiGroups: [""], resources: [pods/log], resourceNames: [web], verbs: [get]}
+    "#);
+}
+
+#[test]
+fn an_account_that_a_part_does_not_bind_may_be_bound_elsewhere() {
+    let spec = "  containers: [{name: a, command: [kubectl, get, pods]}]";
+    assert_snapshot!(check(&pod(spec)), @r#"
+    k8s/pod.yaml:5 Warning[rbac/missing-verb] ServiceAccount shop/default cannot list pods in namespace shop, which `kubectl get` needs
+      help: bind it in shop to a role with {apiGroups: [""], resources: [pods], verbs: [list]}
+    "#);
+    assert_snapshot!(check(&pod(&format!("  serviceAccountName: ci\n{spec}"))), @"k8s/pod.yaml:6 Unchecked `kubectl get`: the rights of ServiceAccount shop/ci are not known: the target neither defines nor binds it");
+    let elsewhere = access(READ_PODS).replace("k8s/", "access/");
+    assert_eq!(check(&format!("{elsewhere}{}{ACCOUNT}", pod(&format!("  serviceAccountName: ci\n{spec}")))), "");
+}
+
+#[test]
+fn as_needs_no_config_and_the_right_to_impersonate() {
+    let script = "kubectl --as system:serviceaccount:shop:ci -n shop get secrets\nkubectl get nodes";
+    assert_snapshot!(check(&format!("{}#- test.sh\n{script}", access(READ_PODS))), @r#"
+    test.sh:1 Error[rbac/missing-verb] ServiceAccount shop/ci cannot list secrets in namespace shop, which `kubectl get` needs
+      help: add to Role shop/ci: {apiGroups: [""], resources: [secrets], verbs: [list]}
+    "#);
+    assert_snapshot!(run(READ_PODS, "kubectl --as=ann get pods"), @r#"
+    deploy.sh:1 Error[rbac/missing-verb] ServiceAccount shop/ci cannot impersonate users cluster-wide, which `kubectl get` needs
+      help: bind it with a ClusterRoleBinding to a ClusterRole with {apiGroups: [""], resources: [users], resourceNames: [ann], verbs: [impersonate]}
+    "#);
+}
+
+#[test]
+fn well_known_images_have_needs() {
+    let spec = "  serviceAccountName: ci
+  containers: [{name: dns, image: 'coredns/coredns:1.12.0', volumeMounts: [{name: config, mountPath: /etc/coredns}]}]
+  volumes: [{name: config, configMap: {name: dns}}]\n---\napiVersion: v1\nkind: ConfigMap
+metadata: {name: dns, namespace: shop}\ndata: {Corefile: \".:53 {\\n  kubernetes cluster.local\\n}\"}";
+    let rules =
+        role("", "dns", "{apiGroups: [''], resources: [endpoints, services, namespaces], verbs: [list, watch]}");
+    let project = format!("#- k8s/access.yaml\n{ACCOUNT}{rules}{}{}", binding("", "ClusterRole/dns", CI), pod(spec));
+    assert_snapshot!(check(&project), @"
+    k8s/pod.yaml:6 Error[rbac/missing-verb] ServiceAccount shop/ci cannot list or watch endpointslices (discovery.k8s.io) cluster-wide, which the coredns image needs
+      help: add to ClusterRole dns: {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
+    ");
+    assert_eq!(check(&project.replace("kubernetes cluster.local", "forward . 9.9.9.9")), "");
+    assert_eq!(check(&project.replace("1.12.0", "1.7.0")), "");
+}
+
+#[test]
+fn a_role_that_is_not_known_makes_the_answer_unknown() {
+    let project = format!("{}{}", access(""), binding("shop", "ClusterRole/veiw", CI));
+    let config =
+        "#- .seaworthy.yaml\nidentities: [{subject: ServiceAccount/shop/ci, commands: [kubectl get pods -n shop]}]\n";
+    assert_snapshot!(check(&format!("{config}{project}")), @"
+    k8s/access.yaml:20 Warning[rbac/missing-role] RoleBinding shop/veiw refers to ClusterRole veiw, which is not defined
+      help: did you mean `view`?
+    .seaworthy.yaml:1 Unchecked `kubectl get`: the rights of ServiceAccount shop/ci are not known: RoleBinding shop/veiw refers to ClusterRole veiw, whose rules are not known
+    ");
+    assert_eq!(check(&format!("{config}{}", project.replace("veiw", "view"))), "");
+}
+
+#[test]
+fn bindings_that_miss_their_role_or_subject() {
+    let bindings = [
+        binding("billing", "Role/ci", CI),
+        binding("shop", "Role/view", CI),
+        binding("", "ClusterRole/system:openshift:scc:anyuid", CI),
+        binding("", "ClusterRole/edit", "{kind: ServiceAccount, name: ci, namespace: shops}"),
+        binding("shop", "ClusterRole/admin", "{kind: ServiceAccount, name: cl}, {kind: ServiceAccount, name: default}"),
+        binding("", "ClusterRole/view", "{kind: ServiceAccount, name: prometheus, namespace: monitoring}"),
+    ];
+    assert_snapshot!(check(&(access("") + &bindings.concat())), @"
+    k8s/access.yaml:20 Warning[rbac/missing-role] RoleBinding billing/ci refers to Role billing/ci, which is not defined
+      help: a Role serves only bindings in its own namespace: make it a ClusterRole, or define one there too
+    k8s/access.yaml:26 Warning[rbac/missing-role] RoleBinding shop/view refers to Role shop/view, which is not defined
+      help: set the `kind` of `roleRef` to ClusterRole
+    k8s/access.yaml:39 Warning[rbac/missing-subject] ClusterRoleBinding edit names ServiceAccount shops/ci, which nothing creates
+      help: set the subject's namespace to `shop`
+    k8s/access.yaml:45 Warning[rbac/missing-subject] RoleBinding shop/admin names ServiceAccount shop/cl, which nothing creates
+      help: did you mean `ci`?
+    ");
+}
+
+#[test]
+fn rules_that_grant_nothing() {
+    let rules = "
+  {apiGroups: [''], resources: [pods], verbs: [GET, wacth, describe, 'create,patch', use]},
+  {apiGroups: [apps], resources: [deployment, sts, Daemonsets, replicasets/finalizers], verbs: [get]},
+  {apiGroups: [''], resources: [jobs, pods/logs, nodes/metrics, users], verbs: [get]},
+  {apiGroups: [''], resources: [secrets], resourceNames: ['*'], verbs: [get]},
+  {apiGroups: [extensions], resources: [ingresses], verbs: [get]},
+  {apiGroups: [extensions, networking.k8s.io], resources: [ingresses], verbs: [list]},
+  {apiGroups: [example.com], resources: [services, widget], verbs: [sync, set]},
+  {apiGroups: [certificates.k8s.io], resources: [signers], resourceNames: [example.com/*], verbs: [sign]}";
+    assert_snapshot!(check(&format!("#- role.yaml\n{}", role("", "odd", rules))), @r#"
+    role.yaml:6 Warning[rbac/ineffective-rule] ClusterRole odd has the verb `GET`, which no request has
+      help: did you mean `get`?
+    role.yaml:6 Warning[rbac/ineffective-rule] ClusterRole odd has the verb `wacth`, which no request has
+      help: did you mean `watch`?
+    role.yaml:6 Warning[rbac/ineffective-rule] ClusterRole odd has the verb `describe`, which no request has
+      help: did you mean `get`?
+    role.yaml:6 Warning[rbac/ineffective-rule] ClusterRole odd has the verb `create,patch`, which no request has
+      help: make each verb an item of its own
+    role.yaml:7 Warning[rbac/ineffective-rule] ClusterRole odd has the resource `deployment`, but requests name only the lower-case plural
+      help: did you mean `deployments`?
+    role.yaml:7 Warning[rbac/ineffective-rule] ClusterRole odd has the resource `sts`, but requests name only the lower-case plural
+      help: did you mean `statefulsets`?
+    role.yaml:7 Warning[rbac/ineffective-rule] ClusterRole odd has the resource `Daemonsets`, but requests name only the lower-case plural
+      help: did you mean `daemonsets`?
+    role.yaml:8 Warning[rbac/ineffective-rule] ClusterRole odd has `jobs` under the API group "", but it is in "batch"
+      help: give it a rule with `apiGroups: ["batch"]`
+    role.yaml:8 Warning[rbac/ineffective-rule] ClusterRole odd has the resource `pods/logs`, which no request has
+      help: name each subresource exactly, such as `pods/log`
+    role.yaml:9 Warning[rbac/ineffective-rule] ClusterRole odd has the resource name `*`, but names are matched exactly
+      help: list the names, or leave `resourceNames` out to allow all
+    role.yaml:10 Note[rbac/ineffective-rule] ClusterRole odd has `ingresses` under the API group "extensions", but it is in "networking.k8s.io"
+      help: give it a rule with `apiGroups: ["networking.k8s.io"]`
+    "#);
+}
+
+#[test]
+fn never_sees_through_wildcards_groups_and_built_in_roles() {
+    let config = "#- .seaworthy.yaml\nidentities:\n  - subject: system:serviceaccount:shop:ci\n    never:
+      - {resources: [secrets], namespaces: [billing]}\n      - {resources: [pods/exec], verbs: [create]}
+      - {resources: [nodes]}\n      - {resources: [configmaps], namespaces: [shop]}\n";
+    let everyone = binding("billing", "ClusterRole/edit", "{kind: Group, name: 'system:serviceaccounts'}");
+    let rules = "{apiGroups: [''], resources: ['*/exec', nodes], verbs: ['*']}, {apiGroups: [apps], resources: ['*'], verbs: [get]}";
+    assert_snapshot!(check(&format!("{config}{}{everyone}", access(rules))), @"
+    k8s/access.yaml:9 Error[rbac/forbidden-grant] ServiceAccount shop/ci can create pods/exec in namespace shop, which it must never do
+      help: narrow the rule, or give this subject a role without it
+    k8s/access.yaml:20 Error[rbac/forbidden-grant] ServiceAccount shop/ci can create pods/exec in namespace billing, which it must never do
+      help: bind it to a role of its own instead
+    k8s/access.yaml:20 Error[rbac/forbidden-grant] ServiceAccount shop/ci can get, list, watch secrets in namespace billing, which it must never do
+      help: bind it to a role of its own instead
+    ");
+}
+
+#[test]
+fn identities_that_nothing_binds() {
+    let config = "#- .seaworthy.yaml\nidentities:\n  - {subject: 'system:serviceaccount:kube-system:ci', commands: [kubectl get nodes]}
+  - {subject: 'system:serviceaccount:shop:ci', targets: [k8z], runs: [deploy/*.sh]}\n";
+    assert_snapshot!(check(&format!("{config}{}", access(""))), @"
+    .seaworthy.yaml:2 Warning[rbac/undeclared-identity] system:serviceaccount:kube-system:ci has no binding in the repository
+      help: did you mean `system:serviceaccount:shop:ci`?
+    .seaworthy.yaml:3 Warning[rbac/undeclared-identity] there is no target `k8z`, so system:serviceaccount:shop:ci is not checked in it
+      help: did you mean `k8s`?
+    .seaworthy.yaml:3 Unchecked commands of ServiceAccount shop/ci: no file matches deploy/*.sh
+    ");
+}
+
+/// With every recorded request granted there is no error, and without a required one it is named.
+#[test]
+fn recorded_commands() {
+    let entries: Vec<Value> = serde_json::from_str(include_str!("../../../fixtures/rbac/commands.json")).unwrap();
+    for entry in &entries {
+        let lint = |requests: &[&Value]| {
+            let grant = |(number, request): (usize, &&Value)| {
+                let rule = json!({"apiGroups": [request["group"]], "resources": [request["resource"]], "verbs": [request["verb"]]});
+                let namespace = request["namespace"].as_str().unwrap_or("");
+                let reference = format!("{}Role/r{number}", if namespace.is_empty() { "Cluster" } else { "" });
+                role(namespace, &format!("r{number}"), &rule.to_string()) + &binding(namespace, &reference, CI)
+            };
+            let file = |(name, text): (&String, &Value)| format!("#- {name}\n{}", text.as_str().unwrap());
+            let files: String = entry["files"].as_object().into_iter().flatten().map(file).collect();
+            let grants: String = requests.iter().enumerate().map(grant).collect();
+            let config = json!({"kubernetes": "1.34", "identities": [{"subject": "ServiceAccount/shop/ci", "commands": [entry["command"]]}]});
+            check(&format!(
+                "#- .seaworthy.yaml\n{config}\n{files}#- access.yaml\n{}{grants}",
+                binding("other", "ClusterRole/system:basic-user", CI)
+            ))
+        };
+        let required = entry["required"].as_array().unwrap();
+        let all: Vec<&Value> = required.iter().chain(entry["optional"].as_array().unwrap()).collect();
+        assert!(!lint(&all).contains("Error[rbac/missing-verb]"), "{}: {}", entry["command"], lint(&all));
+        for request in required.iter().filter(|request| request["from_cluster"].is_null()) {
+            let (verb, resource) = (request["verb"].as_str().unwrap(), request["resource"].as_str().unwrap());
+            let either_serves = matches!(resource, "pods/exec" | "pods/portforward");
+            let is_kept = |other: &&Value| other["resource"] != resource || !(either_serves || other["verb"] == verb);
+            let found = lint(&all.iter().copied().filter(is_kept).collect::<Vec<_>>());
+            let names_it =
+                |line: &str| line.contains("[rbac/missing-verb]") && line.contains(verb) && line.contains(resource);
+            assert!(found.lines().any(names_it), "{} without {verb} {resource}: {found}", entry["command"]);
+        }
+    }
+}

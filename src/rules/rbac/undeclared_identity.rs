@@ -1,0 +1,61 @@
+//! A configured identity has no binding in the repository.
+
+use crate::commands::pipelines;
+use crate::config::Identity;
+use crate::finding::{Finding, Unchecked};
+use crate::model::rbac::{self, Rights, Subject};
+use crate::rules::Output;
+use crate::targets::{Project, Target};
+use crate::words;
+
+pub fn check(project: &Project, output: &mut Output) {
+    // Rendered input is only a part of the project that the config describes.
+    if project.scan.files.is_empty() {
+        return;
+    }
+    for identity in &project.config.identities {
+        if identity.targets.is_empty() {
+            check_in(identity, &pipelines::deployed(project).collect::<Vec<_>>(), "the repository", output);
+        }
+        for name in &identity.targets {
+            if let Some(target) = project.targets.iter().find(|target| target.name == name.value) {
+                check_in(identity, &[target], &format!("target {}", target.name), output);
+                continue;
+            }
+            let message =
+                format!("there is no target `{}`, so {} is not checked in it", name.value, identity.subject.value);
+            let names = project.targets.iter().map(|target| target.name.as_str());
+            let finding = Finding::warning(name.span, message).help("`seaworthy targets` lists them");
+            output.add(finding.maybe_help(words::did_you_mean(&name.value, names)));
+        }
+    }
+}
+
+fn check_in(identity: &Identity, targets: &[&Target], place: &str, output: &mut Output) {
+    let (text, span) = (&identity.subject.value, identity.subject.span);
+    let subject = Subject::parse(text);
+    let bindings = || targets.iter().flat_map(|target| rbac::bindings(&target.index));
+    if bindings().any(|binding| rbac::is_meant_for(binding, &subject)) {
+        return;
+    }
+    let mut doubts = targets.iter().flat_map(|target| Rights::of(&target.index, &subject).doubts);
+    if let Some(doubt) = doubts.find(rbac::Doubt::is_about_a_binding) {
+        let (what, reason) = (format!("commands of {subject}"), format!("its rights are not known: {}", doubt.reason));
+        return output.unchecked.push(Unchecked { what, reason, remedy: super::KEEP_RIGHTS_HERE, span });
+    }
+    let bound: Vec<String> = bindings().flat_map(rbac::subjects_of).collect();
+    let of_group = format!("Group/{text}");
+    let near = bound.iter().find(|name| **name == of_group).map(String::as_str).or_else(|| {
+        // All accounts start alike, so compare what follows.
+        let own = |name: &'_ str| name.trim_start_matches("system:serviceaccount:").to_owned();
+        let is_near = |name: &&String| {
+            Subject::parse(name).name() == subject.name() || strsim::osa_distance(&own(name), &own(text)) <= 2
+        };
+        bound.iter().find(is_near).map(String::as_str)
+    });
+    let finding = Finding::warning(span, format!("{text} has no binding in {place}"))
+        .caption("nothing grants it anything")
+        .note("its rights live only in the cluster, where nobody reviews them, and its commands are not checked")
+        .help(format!("commit its role and binding; `seaworthy can-i --as {text} --minimal-role` prints the role"));
+    output.add(finding.maybe_help(near.map(|near| format!("did you mean `{near}`?"))));
+}

@@ -1,0 +1,52 @@
+//! Parses a script with tree-sitter-bash, working round what that grammar misreads.
+//!
+//! The grammar is shown a copy in which bytes are replaced one for one. Words are read from the original.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use tree_sitter::{Parser, Tree};
+
+use super::statements::{children, parts};
+
+/// Mending one place can bring another to light.
+const MAX_ATTEMPTS: usize = 5;
+
+pub(super) fn parse(text: &str) -> Option<Tree> {
+    // It drops the dash of `-f - <<EOF`, and takes a carriage return for a part of a word.
+    static DASH: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"([ \t])-([ \t\\\n]*[0-9]?[<>])").expect("the pattern is valid"));
+    let text = text.replace("\\\r\n", " \\\n").replace('\r', " ");
+    let mut bytes = DASH.replace_all(&text, "${1}_$2").into_owned().into_bytes();
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+    let mut tree = parser.parse(&bytes, None)?;
+    for _ in 0..MAX_ATTEMPTS {
+        let ends = missed_ends(&tree, &bytes);
+        if ends.is_empty() {
+            break;
+        }
+        ends.into_iter().for_each(|at| bytes[at] = b';');
+        tree = parser.parse(&bytes, None)?;
+    }
+    Some(tree)
+}
+
+/// Where a command ends with its line, although the grammar reads on. It does so after a pipeline
+/// of three, if a later line has a redirection.
+fn missed_ends(tree: &Tree, text: &[u8]) -> Vec<usize> {
+    let (mut ends, mut pending) = (Vec::new(), vec![tree.root_node()]);
+    while let Some(node) = pending.pop() {
+        if matches!(node.kind(), "command" | "declaration_command" | "file_redirect") {
+            for pair in parts(node).windows(2) {
+                let gap = text.get(pair[0].end_byte()..pair[1].start_byte()).unwrap_or_default();
+                let breaks = |(at, byte): (usize, &u8)| *byte == b'\n' && (at == 0 || gap[at - 1] != b'\\');
+                if gap.first().is_some_and(u8::is_ascii_whitespace) && gap.iter().enumerate().any(breaks) {
+                    ends.push(pair[0].end_byte());
+                }
+            }
+        }
+        pending.extend(children(node));
+    }
+    ends
+}

@@ -1,0 +1,147 @@
+//! `seaworthy can-i` and `seaworthy init`, as a user runs them.
+
+use std::path::Path;
+use std::process::Command;
+
+use insta::assert_snapshot;
+use tempfile::TempDir;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_seaworthy");
+
+const ACCESS: &str = "\
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: deployer, namespace: shop}
+rules:
+  - {apiGroups: [apps], resources: [deployments, deployments/scale], resourceNames: [api], verbs: [get, list, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: deployer, namespace: shop}
+roleRef: {kind: Role, name: deployer}
+subjects: [{kind: User, name: deployer}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: vendor, namespace: billing}
+roleRef: {kind: ClusterRole, name: vendor}
+subjects: [{kind: Group, name: support}]
+";
+
+fn project() -> TempDir {
+    let folder = TempDir::new().unwrap();
+    std::fs::write(folder.path().join("access.yaml"), ACCESS).unwrap();
+    let script = "kubectl -n shop rollout restart deploy/api\nkubectl get nodes\nkubectl apply -f \"$1\"\n";
+    std::fs::write(folder.path().join("deploy.sh"), script).unwrap();
+    folder
+}
+
+/// All that it prints, and its status.
+fn seaworthy(folder: &Path, arguments: &str) -> String {
+    let output = Command::new(PROGRAM).args(arguments.split(' ')).current_dir(folder).output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    format!("{out}{err}status {}\n", output.status.code().unwrap())
+}
+
+#[test]
+fn can_i_answers_and_shows_what_decides() {
+    let folder = project();
+    let questions = [
+        "--as deployer patch deploy/api -n shop --subresource scale",
+        "--as deployer patch deployments.apps -n shop",
+        "--as deployer get /healthz -q",
+        "--as ann --as-group support get pods -n billing",
+        "--as deployer get pods --target prod",
+        "--as deployer -n shop -- kubectl rollout status deploy/api",
+    ];
+    assert_snapshot!(questions.map(|question| seaworthy(folder.path(), &format!("can-i {question}"))).concat(), @"
+    yes
+      yes     patch deployments/scale (apps) api in namespace shop
+              RoleBinding shop/deployer (access.yaml:9) -> Role shop/deployer (access.yaml:5)
+    status 0
+    no
+      no      patch deployments (apps) in namespace shop
+              nearest: RoleBinding shop/deployer (access.yaml:9) -> Role shop/deployer (access.yaml:5)
+    status 1
+    status 0
+    unknown
+      unknown get pods in namespace billing
+              RoleBinding billing/vendor refers to ClusterRole vendor, whose rules are not known (access.yaml:16)
+    status 1
+    error: there is no target `prod`; `seaworthy targets` lists them
+    status 2
+    no
+    `kubectl rollout status` as user deployer
+      yes     get deployments (apps) api in namespace shop
+              RoleBinding shop/deployer (access.yaml:9) -> Role shop/deployer (access.yaml:5)
+      yes     list deployments (apps) api in namespace shop
+              RoleBinding shop/deployer (access.yaml:9) -> Role shop/deployer (access.yaml:5)
+      no      watch deployments (apps) api in namespace shop
+              nearest: RoleBinding shop/deployer (access.yaml:9) -> Role shop/deployer (access.yaml:5)
+    status 1
+    ");
+}
+
+#[test]
+fn can_i_lists() {
+    let listed = seaworthy(project().path(), "can-i --as deployer --list -n shop");
+    assert_snapshot!(listed.split_inclusive('\n').take(5).collect::<String>(), @"
+    Resources                                       Non-Resource URLs   Resource Names   Verbs              Granted By
+    deployments.apps                                []                  [api]            [get list patch]   RoleBinding shop/deployer (access.yaml:9)
+    deployments.apps/scale                          []                  [api]            [get list patch]   RoleBinding shop/deployer (access.yaml:9)
+    selfsubjectaccessreviews.authorization.k8s.io   []                  []               [create]           ClusterRoleBinding system:basic-user
+    selfsubjectreviews.authentication.k8s.io        []                  []               [create]           ClusterRoleBinding system:basic-user
+    ");
+}
+
+#[test]
+fn init_proposes_identities_whose_least_role_can_be_printed() {
+    let folder = project();
+    let (root, config) = (folder.path(), folder.path().join(".seaworthy.yaml"));
+    assert_snapshot!(seaworthy(root, "init") + &std::fs::read_to_string(&config).unwrap(), @"
+    Wrote .seaworthy.yaml with 1 proposed subject to confirm.
+    status 0
+    version: 1
+
+    # These files run kubectl, helm or flux. Check who runs them, and uncomment to have their rights checked.
+    # identities:
+    #   - subject: deployer
+    #     runs:
+    #       - deploy.sh
+    ");
+
+    let confirmed = std::fs::read_to_string(&config).unwrap().replace("# identities", "identities").replace("#  ", " ");
+    std::fs::write(&config, &confirmed).unwrap();
+    assert_snapshot!(seaworthy(root, "can-i --as deployer --minimal-role") + &seaworthy(root, "init"), @r#"
+    # Not covered: `kubectl apply` (deploy.sh:3): the objects that it is given are only known at run time
+    ---
+    apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      name: deployer
+    rules:
+      - {apiGroups: [""], resources: [nodes], verbs: [list]}
+    ---
+    apiVersion: rbac.authorization.k8s.io/v1
+    kind: Role
+    metadata:
+      name: deployer
+      namespace: shop
+    rules:
+      - {apiGroups: [apps], resources: [deployments], resourceNames: [api], verbs: [get, patch]}
+    status 0
+    error: .seaworthy.yaml exists already, and is left as it is
+    status 2
+    "#);
+    assert_eq!(std::fs::read_to_string(&config).unwrap(), confirmed);
+    assert_eq!(std::fs::read_dir(root).unwrap().count(), 3);
+}
+
+#[test]
+#[ignore = "needs kube-apiserver"]
+fn commands_need_what_the_table_says() {
+    let arguments = ["tools/check-rbac", "commands", PROGRAM, "fixtures/rbac/server/commands.txt"];
+    let output = Command::new("tools/with-apiserver").args(arguments).output().unwrap();
+    let [out, err] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success(), "{out}{err}");
+}

@@ -5,6 +5,7 @@
 mod cli;
 mod commands;
 mod config;
+mod contract;
 mod finding;
 mod gitops;
 mod helm;

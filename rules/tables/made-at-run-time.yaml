@@ -38,7 +38,7 @@
   open: true
 - by: ClusterExternalSecret.external-secrets.io
   makes: Secret
-  anyNamespace: true
+  namespace: "*"
   name: ["{spec.externalSecretSpec.target.name}", "{spec.externalSecretName}", "{metadata.name}"]
   open: true
 

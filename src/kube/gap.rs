@@ -13,6 +13,8 @@ pub struct Gap {
     pub stems: Vec<SmolStr>,
     /// And these very names, which its values mention.
     pub names: Vec<SmolStr>,
+    /// It has values, so it makes a kind that few charts make only if they or its name hint at that.
+    pub has_values: bool,
     /// Its input is broken, and that is reported already. It excuses every name in its namespace, so
     /// that one cause gives one finding.
     pub is_broken: bool,
@@ -61,6 +63,16 @@ const NOISE: &[&str] = &[
     "apps",
 ];
 
+/// The groups whose kinds few charts make, with the words by which the name or the values of those show it.
+const RARE_KINDS: &[(&str, &[&str])] = &[
+    ("argoproj.io", &["project", "rollout"]),
+    ("cert-manager.io", &["issuer", "cert"]),
+    ("external-secrets.io", &["store", "externalsecret"]),
+    ("gateway.networking.k8s.io", &["gateway", "route"]),
+    ("postgresql.cnpg.io", &["cnpg", "cluster", "instances"]),
+    ("source.toolkit.fluxcd.io", &["gitrepositor", "helmrepositor", "ocirepositor"]),
+];
+
 impl Gap {
     pub fn broken() -> Gap {
         Gap { is_broken: true, ..Gap::default() }
@@ -93,6 +105,12 @@ impl Gap {
 
     /// Adds the names that these values mention, and takes name overrides for stems.
     pub fn with_values(mut self, values: &Node) -> Gap {
+        self.has_values = true;
+        // What it is made from is no hint at what it makes.
+        let mut values = values.clone();
+        for field in ["sourceRef", "repoURL"] {
+            values.as_map_mut().map(|map| map.remove(field));
+        }
         values.walk(&mut |node| {
             self.names.extend(node.as_str().filter(|text| text.len() < 254).map(SmolStr::new));
             for entry in node.entries() {
@@ -103,6 +121,19 @@ impl Gap {
             }
         });
         self
+    }
+
+    /// Like [`Gap::could_create`], for an object whose kind is known.
+    pub fn could_create_a(&self, group: &str, kind: &str, namespace: &str, name: &str) -> bool {
+        let is_hinted_at = |hints: &[&str]| {
+            let hints_at = |text: &SmolStr| {
+                text == kind || (text.len() < 40 && hints.iter().any(|hint| text.to_ascii_lowercase().contains(hint)))
+            };
+            self.stems.iter().chain(&self.names).any(hints_at)
+        };
+        let rare = RARE_KINDS.iter().find(|(its_group, _)| *its_group == group);
+        self.could_create(namespace, name)
+            && (self.is_broken || !self.has_values || rare.is_none_or(|(_, hints)| is_hinted_at(hints)))
     }
 
     /// An empty `namespace` is none, or one that is not known.

@@ -1,34 +1,43 @@
 //! Where an object keeps its pods.
 
+use rustc_hash::FxHashSet;
+
 use crate::yaml::Node;
 
-/// The `spec` of a pod or pod template.
+/// A pod, or a pod template.
 #[derive(Clone, Copy, Debug)]
 pub struct Pod<'a> {
+    pub metadata: &'a Node,
     pub spec: &'a Node,
 }
 
 /// Custom kinds whose pod templates are used as they are. Others have templates too, but their
 /// operators add volumes, variables and accounts, so nothing can be concluded from those.
 const CUSTOM_WORKLOADS: &[(&str, &str, &str)] = &[
-    ("argoproj.io", "Rollout", "spec.template.spec"),
-    ("apps.openshift.io", "DeploymentConfig", "spec.template.spec"),
-    ("apps.kruise.io", "CloneSet", "spec.template.spec"),
-    ("apps.kruise.io", "StatefulSet", "spec.template.spec"),
-    ("apps.kruise.io", "DaemonSet", "spec.template.spec"),
-    ("keda.sh", "ScaledJob", "spec.jobTargetRef.template.spec"),
-    ("serving.knative.dev", "Service", "spec.template.spec"),
+    ("argoproj.io", "Rollout", "spec.template"),
+    ("apps.openshift.io", "DeploymentConfig", "spec.template"),
+    ("apps.kruise.io", "CloneSet", "spec.template"),
+    ("apps.kruise.io", "StatefulSet", "spec.template"),
+    ("apps.kruise.io", "DaemonSet", "spec.template"),
+    ("keda.sh", "ScaledJob", "spec.jobTargetRef.template"),
+    ("serving.knative.dev", "Service", "spec.template"),
 ];
 
 pub fn of(object: &Node) -> Option<Pod<'_>> {
     let path = match (super::group(object), object["kind"].text()) {
-        ("", "Pod") => "spec",
-        ("batch", "CronJob") => "spec.jobTemplate.spec.template.spec",
-        ("", "ReplicationController") | ("batch", "Job") => "spec.template.spec",
-        ("apps" | "extensions", "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet") => "spec.template.spec",
+        ("", "Pod") => "",
+        ("batch", "CronJob") => "spec.jobTemplate.spec.template",
+        ("", "ReplicationController") | ("batch", "Job") => "spec.template",
+        ("apps" | "extensions", "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet") => "spec.template",
         (group, kind) => CUSTOM_WORKLOADS.iter().find(|workload| (workload.0, workload.1) == (group, kind))?.2,
     };
-    object.all(path).pop().map(|spec| Pod { spec })
+    at(object, path)
+}
+
+/// The pod whose template is at `path`.
+pub fn at<'a>(object: &'a Node, path: &str) -> Option<Pod<'a>> {
+    let template = object.all(path).pop().filter(|template| !template["spec"].is_null())?;
+    Some(Pod { metadata: &template["metadata"], spec: &template["spec"] })
 }
 
 impl<'a> Pod<'a> {
@@ -37,6 +46,14 @@ impl<'a> Pod<'a> {
         ["initContainers", "containers", "ephemeralContainers"]
             .into_iter()
             .flat_map(move |list| self.spec[list].items())
+    }
+
+    /// The volumes that some container uses. The kubelet sets up no other.
+    pub fn mounted_volumes(self) -> impl Iterator<Item = &'a Node> {
+        let uses =
+            self.containers().flat_map(|it| it["volumeMounts"].items().iter().chain(it["volumeDevices"].items()));
+        let names: FxHashSet<&str> = uses.map(|mount| mount["name"].text()).collect();
+        self.spec["volumes"].items().iter().filter(move |volume| names.contains(volume["name"].text()))
     }
 
     /// The name of its ServiceAccount, unless it has the default one.

@@ -1,16 +1,18 @@
-//! Looks objects and keys up in one target. Every answer is present, absent or unknown.
+//! Looks objects up in one target. Every answer is present, absent or unknown.
 
-use base64::Engine as _;
+use std::sync::{Arc, OnceLock};
+
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::Object;
+use super::references::{self, Reference};
 use super::run_time::{self, Made};
-use crate::config::{Config, ObjectPattern};
+use crate::config::{Config, MakerRow, ObjectPattern, ReferenceRow, WorkloadRow};
 use crate::kube::gap::Gap;
+use crate::kube::pods::{self, Pod};
 use crate::kube::{is_literal_name, is_placeholder};
 use crate::source::Span;
-use crate::yaml::{Node, Spanned};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lookup<T> {
@@ -28,16 +30,6 @@ pub enum Definition<'a> {
     MadeBy(&'a Object, &'a Made),
 }
 
-/// The keys of a ConfigMap or Secret.
-#[derive(Debug)]
-pub struct Keys<'a> {
-    /// The manifest that gives them, which may be an ExternalSecret or the like.
-    pub source: &'a Object,
-    pub known: Vec<Spanned<SmolStr>>,
-    /// There may be others.
-    pub open: bool,
-}
-
 #[derive(Clone, Copy, Debug)]
 enum Slot {
     Manifest(usize),
@@ -51,37 +43,67 @@ pub struct Index {
     made: Vec<(usize, Made)>,
     by_kind: FxHashMap<SmolStr, Vec<usize>>,
     by_kind_and_name: FxHashMap<(SmolStr, SmolStr), Vec<Slot>>,
-    /// Those whose names are not known yet.
-    unnamed: Vec<Slot>,
+    by_kind_and_namespace: FxHashMap<(SmolStr, SmolStr), Vec<Slot>>,
+    by_former_name: FxHashMap<SmolStr, Vec<usize>>,
+    /// Positions in `made`, by the name of the maker.
+    made_by_name: FxHashMap<SmolStr, Vec<usize>>,
+    /// Those whose names are not known yet, by kind and namespace. A namespace that is not known is "".
+    unnamed: FxHashMap<SmolStr, FxHashMap<SmolStr, Vec<Slot>>>,
     gaps: Vec<Gap>,
+    /// What is there before the target is applied, and which targets share.
+    surroundings: Vec<Arc<Index>>,
+    references: OnceLock<Vec<(usize, Reference)>>,
     external: Vec<ObjectPattern>,
+    maker_rows: Vec<MakerRow>,
+    reference_rows: Vec<ReferenceRow>,
+    workloads: Vec<WorkloadRow>,
 }
 
 impl Index {
     pub fn new(config: &Config) -> Index {
-        Index { external: config.external.clone(), ..Index::default() }
+        Index {
+            external: config.external.clone(),
+            maker_rows: config.made_at_run_time.clone(),
+            reference_rows: config.references.clone(),
+            workloads: config.workloads.clone(),
+            ..Index::default()
+        }
     }
 
     pub fn add(&mut self, object: Object) {
-        let position = self.objects.len();
+        let (position, made) = (self.objects.len(), run_time::made_by(&object, &self.maker_rows));
         self.by_kind.entry(object.kind.clone()).or_default().push(position);
-        self.file(&object.kind, &object.name, Slot::Manifest(position));
-        for made in run_time::made_by(&object) {
-            self.file(&made.kind, &made.name.value, Slot::Made(self.made.len()));
-            self.made.push((position, made));
-        }
+        object.former_names.iter().for_each(|name| self.by_former_name.entry(name.clone()).or_default().push(position));
+        self.file(&object.kind, &object.namespace, &object.name, Slot::Manifest(position));
         self.objects.push(object);
+        made.into_iter().for_each(|made| self.add_made(position, made));
+        self.references.take();
+    }
+
+    /// `maker` is a position in [`Index::objects`].
+    pub fn add_made(&mut self, maker: usize, made: Made) {
+        let namespace = made.namespace.clone().unwrap_or_default();
+        self.file(&made.kind.kind, &namespace, &made.name.value, Slot::Made(self.made.len()));
+        self.made_by_name.entry(self.objects[maker].name.clone()).or_default().push(self.made.len());
+        self.made.push((maker, made));
     }
 
     pub fn add_gap(&mut self, gap: Gap) {
         self.gaps.push(gap);
     }
 
-    fn file(&mut self, kind: &SmolStr, name: &SmolStr, slot: Slot) {
-        if is_placeholder(name) {
-            self.unnamed.push(slot);
+    /// Adds what the objects of another index make. It counts only where this one has no definition.
+    pub fn add_surroundings(&mut self, surroundings: Arc<Index>) {
+        self.surroundings.push(surroundings);
+    }
+
+    fn file(&mut self, kind: &SmolStr, namespace: &SmolStr, name: &SmolStr, slot: Slot) {
+        if is_placeholder(name) || name.contains(['*', '<']) {
+            let namespace = if is_literal_name(namespace) { namespace.clone() } else { SmolStr::default() };
+            self.unnamed.entry(kind.clone()).or_default().entry(namespace).or_default().push(slot);
         } else {
             self.by_kind_and_name.entry((kind.clone(), name.clone())).or_default().push(slot);
+            self.by_kind_and_namespace.entry((kind.clone(), namespace.clone())).or_default().push(slot);
         }
     }
 
@@ -99,17 +121,37 @@ impl Index {
         &self.gaps
     }
 
+    /// Every definition of this name, in any group and namespace.
+    pub fn named<'a>(&'a self, kind: &str, name: &str) -> impl Iterator<Item = Definition<'a>> + use<'a> {
+        let slots = self.by_kind_and_name.get(&(kind.into(), name.into())).into_iter().flatten();
+        slots.map(|&slot| self.definition(slot))
+    }
+
     /// Every definition of this name, in any namespace.
     pub fn namesakes<'a>(&'a self, group: &str, kind: &str, name: &str) -> Vec<Definition<'a>> {
-        let slots = self.by_kind_and_name.get(&(kind.into(), name.into())).into_iter().flatten();
-        let in_group =
-            |definition: &Definition| !matches!(definition, Definition::Manifest(object) if object.group != group);
-        slots.map(|&slot| self.definition(slot)).filter(in_group).collect()
+        self.named(kind, name).filter(|found| found.is_in_group(group)).collect()
     }
 
     /// The definitions of one object, of which there is at least one. `namespace` is empty for a
     /// cluster-scoped kind, and where whoever applies the target chooses it.
     pub fn find(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Lookup<Vec<Definition<'_>>> {
+        let mut is_unknown = !is_literal_name(name);
+        for index in std::iter::once(self).chain(self.surroundings.iter().map(Arc::as_ref)) {
+            match index.find_defined(group, kind, namespace, name) {
+                Lookup::Present(definitions) if !is_unknown || std::ptr::eq(index, self) => {
+                    return Lookup::Present(definitions);
+                }
+                Lookup::Present(_) | Lookup::Unknown => is_unknown = true,
+                Lookup::Absent => {}
+            }
+        }
+        let is_unknown = is_unknown
+            || self.is_external(kind, namespace, name)
+            || self.gaps.iter().any(|gap| gap.could_create_a(group, kind, namespace, name));
+        if is_unknown { Lookup::Unknown } else { Lookup::Absent }
+    }
+
+    fn find_defined(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Lookup<Vec<Definition<'_>>> {
         let (here, elsewhere): (Vec<_>, Vec<_>) = self
             .namesakes(group, kind, name)
             .into_iter()
@@ -118,16 +160,15 @@ impl Index {
             return Lookup::Present(here);
         }
         let is_open = |namespace: &str| !is_literal_name(namespace);
-        let could_be_here = |found: &Definition| {
-            is_open(namespace) || found.namespace().is_none_or(|its| its == namespace || is_open(its))
+        let could_be_here = |found: &Definition| is_open(namespace) || found.namespace().is_none_or(is_open);
+        let unnamed: Vec<&Vec<Slot>> = match self.unnamed.get(kind) {
+            Some(all) if is_open(namespace) => all.values().collect(),
+            Some(all) => [namespace, ""].iter().filter_map(|namespace| all.get(*namespace)).collect(),
+            None => Vec::new(),
         };
-        let could_be_it =
-            |found: &Definition| found.kind() == kind && could_be_here(found) && could_become(found.name(), name);
-        let is_unknown = !is_literal_name(name)
-            || elsewhere.iter().any(could_be_here)
-            || self.unnamed.iter().any(|&slot| could_be_it(&self.definition(slot)))
-            || self.is_external(kind, namespace, name)
-            || self.gaps.iter().any(|gap| gap.could_create(namespace, name));
+        let mut unnamed = unnamed.into_iter().flatten().map(|&slot| self.definition(slot));
+        let is_unknown = elsewhere.iter().any(could_be_here)
+            || unnamed.any(|found| found.is_in_group(group) && could_become(found.name(), name));
         if is_unknown { Lookup::Unknown } else { Lookup::Absent }
     }
 
@@ -135,36 +176,42 @@ impl Index {
         self.external.iter().any(|pattern| pattern.matches(kind, namespace, name))
     }
 
-    /// The keys of a ConfigMap or Secret.
-    pub fn keys(&self, kind: &str, namespace: &str, name: &str) -> Lookup<Keys<'_>> {
-        let definitions = match self.find("", kind, namespace, name) {
-            Lookup::Present(definitions) => definitions,
-            Lookup::Absent => return Lookup::Absent,
-            Lookup::Unknown => return Lookup::Unknown,
-        };
-        // Of two manifests for one object, there is no telling which is applied last.
-        let manifests = definitions.iter().filter(|definition| matches!(definition, Definition::Manifest(_))).count();
-        let open = manifests > 1 || self.is_external(kind, namespace, name);
-        let mut keys = Keys { source: definitions[0].source(), known: Vec::new(), open };
-        for definition in definitions {
-            match definition {
-                Definition::Manifest(object) => {
-                    for data in ["data", "stringData", "binaryData"].map(|field| &object.node[field]) {
-                        keys.open |= data.non_empty().is_some();
-                        keys.known.extend(
-                            data.entries()
-                                .iter()
-                                .map(|entry| Spanned { value: entry.key.clone(), span: entry.key_span }),
-                        );
-                    }
-                }
-                Definition::MadeBy(_, made) => {
-                    keys.open |= made.open;
-                    keys.known.extend(made.keys.iter().cloned());
-                }
-            }
+    /// The names of one kind in one namespace, to suggest the nearest from.
+    pub fn neighbours(&self, kind: &str, namespace: &str) -> impl Iterator<Item = Definition<'_>> {
+        let slots = self.by_kind_and_namespace.get(&(kind.into(), namespace.into())).into_iter().flatten();
+        slots.map(|&slot| self.definition(slot))
+    }
+
+    /// What is made from the objects of this name.
+    pub fn made_by_namesakes(&self, name: &str) -> impl Iterator<Item = Definition<'_>> {
+        self.made_by_name.get(name).into_iter().flatten().map(|&position| self.definition(Slot::Made(position)))
+    }
+
+    /// The objects that had this name before kustomize changed it.
+    pub fn formerly(&self, name: &str) -> impl Iterator<Item = &Object> {
+        self.by_former_name.get(name).into_iter().flatten().map(|&position| &self.objects[position])
+    }
+
+    /// The object's pods, if it is a workload.
+    pub fn pod<'a>(&self, object: &'a Object) -> Option<Pod<'a>> {
+        match self.workloads.iter().find(|row| row.kind.matches(&object.group, &object.kind)) {
+            Some(row) => pods::at(&object.node, &row.template),
+            None => pods::of(&object.node),
         }
-        Lookup::Present(keys)
+    }
+
+    pub fn pods(&self) -> impl Iterator<Item = (&Object, Pod<'_>)> {
+        self.objects.iter().filter_map(|object| Some((object, self.pod(object)?)))
+    }
+
+    /// Every field that names another object, each with the object that has it.
+    pub fn references(&self) -> impl Iterator<Item = (&Object, &Reference)> {
+        let of = |(position, object)| {
+            let found = references::of(object, self.pod(object), &self.reference_rows);
+            found.into_iter().map(move |reference| (position, reference))
+        };
+        let all = self.references.get_or_init(|| self.objects.iter().enumerate().flat_map(of).collect());
+        all.iter().map(|(position, reference)| (&self.objects[*position], reference))
     }
 
     fn definition(&self, slot: Slot) -> Definition<'_> {
@@ -194,14 +241,29 @@ impl<'a> Definition<'a> {
         }
     }
 
-    fn kind(self) -> &'a str {
+    /// Where its name is set.
+    pub fn span(self) -> Span {
         match self {
-            Definition::Manifest(object) => &object.kind,
-            Definition::MadeBy(_, made) => &made.kind,
+            Definition::Manifest(object) => object.span(),
+            Definition::MadeBy(maker, made) => made.name.span.or(maker.span()),
         }
     }
 
-    fn name(self) -> &'a str {
+    fn is_in_group(self, group: &str) -> bool {
+        match self {
+            Definition::Manifest(object) => object.group == group,
+            Definition::MadeBy(_, made) => made.kind.group == group || made.kind.group == "*",
+        }
+    }
+
+    pub fn kind(self) -> &'a str {
+        match self {
+            Definition::Manifest(object) => &object.kind,
+            Definition::MadeBy(_, made) => &made.kind.kind,
+        }
+    }
+
+    pub fn name(self) -> &'a str {
         match self {
             Definition::Manifest(object) => &object.name,
             Definition::MadeBy(_, made) => &made.name.value,
@@ -209,42 +271,8 @@ impl<'a> Definition<'a> {
     }
 }
 
-impl Keys<'_> {
-    pub fn find(&self, key: &str) -> Lookup<Span> {
-        let could_be_it =
-            |known: &Spanned<SmolStr>| known.value.contains(['$', '{']) && could_become(&known.value, key);
-        match self.known.iter().find(|known| known.value == key) {
-            Some(known) => Lookup::Present(known.span),
-            None if self.open || key.contains(['$', '{', '<']) || self.known.iter().any(could_be_it) => Lookup::Unknown,
-            None => Lookup::Absent,
-        }
-    }
-
-    /// The text under a key, decoded. None if it is made at run time or encrypted.
-    pub fn value(&self, key: &str) -> Option<Node> {
-        let object = Some(self.source).filter(|source| source.group.is_empty())?;
-        let (plain, encoded) = if object.kind == "Secret" { ("stringData", "data") } else { ("data", "binaryData") };
-        let value = object.node[plain].get(key).cloned().or_else(|| {
-            let value = object.node[encoded].get(key)?;
-            let bytes = base64::engine::general_purpose::STANDARD
-                .decode(value.text().split_whitespace().collect::<String>())
-                .ok()?;
-            Some(Node::string(String::from_utf8(bytes).ok()?, value.span))
-        })?;
-        (!["ENC[", "<path:", "${UNREAD}"].iter().any(|mark| value.text().starts_with(mark))).then_some(value)
-    }
-
-    /// Each once.
-    pub fn names(&self) -> Vec<&str> {
-        let mut names: Vec<&str> = self.known.iter().map(|known| known.value.as_str()).collect();
-        names.sort_unstable();
-        names.dedup();
-        names
-    }
-}
-
 /// Whether filling in the placeholders of `pattern` could give `name`.
-fn could_become(pattern: &str, name: &str) -> bool {
+pub(super) fn could_become(pattern: &str, name: &str) -> bool {
     let is_literal = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '.';
     let start = &pattern[..pattern.len() - pattern.trim_start_matches(is_literal).len()];
     name.starts_with(start) && name.ends_with(&pattern[pattern.trim_end_matches(is_literal).len()..])

@@ -1,9 +1,17 @@
 //! What a target holds once it is rendered. Nothing here renders.
 
+mod environment;
+mod fields;
 mod index;
+mod keys;
 mod object;
 pub mod rbac;
+mod references;
 mod run_time;
 
-pub use index::{Definition, Index, Keys, Lookup};
+pub use environment::{Environment, Text, variables_in};
+pub use index::{Definition, Index, Lookup};
+pub use keys::Keys;
 pub use object::{Object, title};
+pub use references::Reference;
+pub use run_time::Made;

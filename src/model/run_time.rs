@@ -2,92 +2,65 @@
 
 use std::sync::LazyLock;
 
-use serde::Deserialize;
 use smol_str::SmolStr;
 
 use super::Object;
-use crate::source::Span;
-use crate::yaml::{self, Node, Spanned};
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Row {
-    by: String,
-    #[serde(default)]
-    when: Vec<String>,
-    makes: SmolStr,
-    #[serde(default)]
-    any_namespace: bool,
-    name: Vec<String>,
-    #[serde(default)]
-    keys: Vec<String>,
-    #[serde(default)]
-    open: bool,
-}
+use super::fields::{Place, Table};
+use crate::config::{KindName, MakerRow, Template};
+use crate::kube::kinds;
+use crate::yaml::{self, Spanned};
 
 /// An object that will exist although no manifest defines it, or keys that will be added to one.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Made {
-    pub kind: SmolStr,
+    pub kind: KindName,
     /// None for every namespace.
     pub namespace: Option<SmolStr>,
+    /// A `*` in it stands for text that is only known at run time.
     pub name: Spanned<SmolStr>,
     pub keys: Vec<Spanned<SmolStr>>,
     /// It may have other keys too.
     pub open: bool,
 }
 
-pub fn made_by(object: &Object) -> impl Iterator<Item = Made> {
-    static TABLE: LazyLock<Vec<Row>> =
-        LazyLock::new(|| yaml::table(include_str!("../../rules/tables/made-at-run-time.yaml")));
-    let fits = |row: &&Row| {
-        row.by
-            .strip_prefix(object.kind.as_str())
-            .is_some_and(|group| group.strip_prefix('.').unwrap_or(group) == object.group)
-            && row.when.iter().all(|condition| holds(condition, &object.node))
-    };
-    TABLE.iter().filter(fits).flat_map(move |row| {
-        let names = row.name.iter().map(|pattern| expand(pattern, &object.node)).find(|names| !names.is_empty());
-        names.unwrap_or_default().into_iter().map(move |name| Made {
-            kind: row.makes.clone(),
-            namespace: (!row.any_namespace).then(|| object.namespace.clone()),
-            name,
-            keys: row.keys.iter().flat_map(|pattern| expand(pattern, &object.node)).collect(),
-            open: row.open,
-        })
-    })
-}
-
-fn holds(condition: &str, node: &Node) -> bool {
-    if let Some(opposite) = condition.strip_prefix('!') {
-        return !holds(opposite, node);
-    }
-    match condition.split_once('=') {
-        Some((path, wanted)) => node.all(path).iter().any(|found| found.text() == wanted),
-        None => {
-            node.all(condition).iter().any(|found| found.non_empty().is_some() || found.children().next().is_some())
+/// `own` are the config's rows.
+pub fn made_by(object: &Object, own: &[MakerRow]) -> Vec<Made> {
+    static TABLE: LazyLock<Table<MakerRow>> = LazyLock::new(|| {
+        Table::new(yaml::table(include_str!("../../rules/tables/made-at-run-time.yaml")), |row| &row.by)
+    });
+    let (whole, mut made) = (Place { object, node: &object.node }, Vec::new());
+    for row in TABLE.rows(own, &object.group, &object.kind) {
+        let parts = row.each.iter().flat_map(|path| whole.all(path)).map(|node| Place { object, node });
+        for place in parts.chain(row.each.is_empty().then_some(whole)) {
+            if row.when.iter().all(|condition| place.holds(condition)) {
+                apply(row, place, &mut made);
+            }
         }
     }
+    made
 }
 
-/// Each text that `pattern` gives with its `{paths}` filled in.
-fn expand(pattern: &str, node: &Node) -> Vec<Spanned<SmolStr>> {
-    let Some((before, (path, after))) =
-        pattern.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
-    else {
-        return vec![Spanned { value: pattern.into(), span: Span::NONE }];
+fn apply(row: &MakerRow, place: Place, made: &mut Vec<Made>) {
+    let every = |templates: &[Template]| templates.iter().flat_map(|it| place.expand(&it.0)).collect::<Vec<_>>();
+    let names = match (&*row.name, &*row.names) {
+        ([], []) => place.expand("{/metadata.name}"),
+        (first, all) => [place.first(first), every(all)].concat(),
     };
-    let endings = expand(after, node);
-    let mut texts = Vec::new();
-    for found in node.all(path) {
-        let keys = found.entries().iter().map(|entry| (entry.key.as_str(), entry.key_span));
-        for (text, span) in found.non_empty().map(|text| (text, found.span)).into_iter().chain(keys) {
-            texts.extend(
-                endings
-                    .iter()
-                    .map(|ending| Spanned { value: [before, text, &ending.value].into_iter().collect(), span }),
-            );
+    let mut namespaces: Vec<SmolStr> = place.first(&row.namespace).into_iter().map(|it| it.value).collect();
+    if namespaces.is_empty() {
+        namespaces.push(place.object.namespace.clone());
+    }
+    let keys = every(&row.keys);
+    for kind in every(&row.makes).iter().map(|kind| KindName::of(&kind.value)) {
+        let is_cluster_wide = kinds::find(&kind.group, &kind.kind).is_some_and(|kind| !kind.namespaced);
+        for namespace in &namespaces {
+            made.extend(names.iter().map(|name| Made {
+                kind: kind.clone(),
+                namespace: (namespace != "*" && !is_cluster_wide).then(|| namespace.clone()),
+                name: name.clone(),
+                keys: keys.clone(),
+                open: row.open,
+            }));
         }
     }
-    texts
 }

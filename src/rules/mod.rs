@@ -5,6 +5,7 @@ mod build;
 mod graph;
 mod patch;
 mod rbac;
+mod refs;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -69,9 +70,12 @@ pub static RULES: &[Rule] = &[
     rule!("rbac/missing-verb", Check::Project(rbac::missing_verb::check)),
     rule!("rbac/undeclared-identity", Check::Project(rbac::undeclared_identity::check)),
     // refs
-
+    rule!("refs/missing-service-account", Check::Target(refs::missing::service_account)),
     // settings
+    rule!("settings/contract", Check::Project(settings::contract::check)),
     rule!("settings/invalid-value", Check::Problems(Fault::InvalidValue)),
+    rule!("settings/missing-key", Check::Target(settings::missing_key::check)),
+    rule!("settings/undefined-variable", Check::Target(settings::undefined_variable::check)),
     rule!("settings/unread-value", Check::Project(settings::unread_value::check)),
 ];
 

@@ -1,10 +1,14 @@
 //! `.seaworthy.yaml`. Every key is optional, and an unknown one is an error.
 
+mod tables;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
+
+pub use tables::{KindName, MakerRow, Many, ReferenceRow, Template, WorkloadRow};
 
 use crate::finding::{Finding, Severity};
 use crate::source::{Files, ReadError, path};
@@ -26,6 +30,11 @@ pub struct Config {
     pub rules: BTreeMap<Spanned<String>, Level>,
     /// `Kind/namespace/name` or `Kind/name` of what is made outside this repository.
     pub external: Vec<ObjectPattern>,
+    /// More rows for the table of what controllers make.
+    pub made_at_run_time: Vec<MakerRow>,
+    /// More rows for the table of fields that name other objects.
+    pub references: Vec<ReferenceRow>,
+    pub workloads: Vec<WorkloadRow>,
     /// The folder that holds each source, named as `Kind/namespace/name` or by its URL. A source
     /// with no folder is another repository.
     pub sources: BTreeMap<Spanned<String>, Option<String>>,

@@ -1,0 +1,209 @@
+# The fields that name other objects. `references` in the config adds rows. A list of one needs no brackets.
+#
+#   from       the kinds that have the field, as Kind or Kind.group. `Pod` is the pod of any workload, and `*.*` any
+#              custom kind that is not under `except`.
+#   at         paths to a name, or to a map with `name` and perhaps `namespace`, `kind`, `key` and `optional`
+#   when       conditions on what is there
+#   to         the kinds that it may name. Its own `kind` chooses, and the first is the default.
+#   name, namespace, key, port
+#              templates, if the map spells these otherwise: the first whose paths are set. A namespace of `*` is any.
+#   keysOnly   the object need not exist, but if it does it must have the key
+#   shared     the object serves the whole cluster, so it is looked up only in a cluster
+#
+# Paths, conditions and templates are those of made-at-run-time.yaml, and start at the field.
+
+# Pods
+- {from: Pod, at: spec.serviceAccountName, to: ServiceAccount}
+- {from: Pod, at: spec, when: "!serviceAccountName", to: ServiceAccount, name: "{serviceAccount}"}
+- from: Pod
+  at:
+    - spec.containers.*.env.*.valueFrom.configMapKeyRef
+    - spec.initContainers.*.env.*.valueFrom.configMapKeyRef
+    - spec.containers.*.envFrom.*.configMapRef
+    - spec.initContainers.*.envFrom.*.configMapRef
+  to: ConfigMap
+- from: Pod
+  at:
+    - spec.containers.*.env.*.valueFrom.secretKeyRef
+    - spec.initContainers.*.env.*.valueFrom.secretKeyRef
+    - spec.containers.*.envFrom.*.secretRef
+    - spec.initContainers.*.envFrom.*.secretRef
+    - spec.volumes.*.csi.nodePublishSecretRef
+  to: Secret
+- {from: Pod, at: [spec.volumes.*.configMap, spec.volumes.*.projected.sources.*.configMap], to: ConfigMap, key: "{items.*.key}"}
+- from: Pod
+  at: [spec.volumes.*.secret, spec.volumes.*.projected.sources.*.secret]
+  to: Secret
+  name: ["{secretName}", "{name}"]
+  key: "{items.*.key}"
+- {from: Pod, at: spec.volumes.*.persistentVolumeClaim.claimName, to: PersistentVolumeClaim}
+- {from: Pod, at: spec.imagePullSecrets.*, to: Secret, shared: true}
+- {from: ServiceAccount, at: imagePullSecrets.*, to: Secret, shared: true}
+
+# Ingress and Gateway API
+- from: Ingress.networking.k8s.io
+  at: [spec.rules.*.http.paths.*.backend.service, spec.defaultBackend.service]
+  # The AWS Load Balancer Controller reads such a backend as the name of an action.
+  when: "!port.name=use-annotation"
+  to: Service
+  port: ["{port.name}", "{port.number}"]
+- from: [Ingress.networking.k8s.io, Ingress.extensions]
+  at: [spec.rules.*.http.paths.*.backend, spec.backend]
+  when: "!servicePort=use-annotation"
+  to: Service
+  name: "{serviceName}"
+  port: "{servicePort}"
+- {from: Ingress.networking.k8s.io, at: spec.tls.*.secretName, to: Secret, shared: true}
+- from: &routes
+    - HTTPRoute.gateway.networking.k8s.io
+    - GRPCRoute.gateway.networking.k8s.io
+    - TLSRoute.gateway.networking.k8s.io
+    - TCPRoute.gateway.networking.k8s.io
+    - UDPRoute.gateway.networking.k8s.io
+  at: [spec.rules.*.backendRefs.*, spec.rules.*.filters.*.requestMirror.backendRef]
+  to: Service
+  port: "{port}"
+- {from: *routes, at: spec.parentRefs.*, to: [Gateway.gateway.networking.k8s.io, Service], port: "{sectionName}", shared: true}
+- {from: Gateway.gateway.networking.k8s.io, at: spec.listeners.*.tls.certificateRefs.*, to: Secret, shared: true}
+- {from: Route.route.openshift.io, at: [spec.to, spec.alternateBackends.*], to: Service}
+- from: [IngressRoute.traefik.io, IngressRoute.traefik.containo.us, IngressRouteTCP.traefik.io]
+  at: spec.routes.*.services.*
+  when: "!name~@"
+  to: Service
+  port: "{port}"
+
+# Autoscalers and rollouts
+- from: [HorizontalPodAutoscaler.autoscaling, ScaledObject.keda.sh]
+  at: spec.scaleTargetRef
+  to: &workloads [Deployment.apps, StatefulSet.apps, DaemonSet.apps, ReplicaSet.apps, CronJob.batch, "*.*"]
+- {from: [VerticalPodAutoscaler.autoscaling.k8s.io, Canary.flagger.app], at: spec.targetRef, to: *workloads}
+- {from: Rollout.argoproj.io, at: spec.workloadRef, to: *workloads}
+- from: Rollout.argoproj.io
+  at:
+    - spec.strategy.canary.canaryService
+    - spec.strategy.canary.stableService
+    - spec.strategy.blueGreen.activeService
+    - spec.strategy.blueGreen.previewService
+  to: Service
+
+# What the API server calls
+- from: [ValidatingWebhookConfiguration.admissionregistration.k8s.io, MutatingWebhookConfiguration.admissionregistration.k8s.io]
+  at: webhooks.*.clientConfig.service
+  to: Service
+  port: ["{port}", "443"]
+- {from: APIService.apiregistration.k8s.io, at: spec.service, to: Service, port: ["{port}", "443"]}
+- from: CustomResourceDefinition.apiextensions.k8s.io
+  at: spec.conversion.webhook.clientConfig.service
+  to: Service
+  port: ["{port}", "443"]
+  shared: true
+
+# Flux
+- from: [Kustomization.kustomize.toolkit.fluxcd.io, HelmRelease.helm.toolkit.fluxcd.io, HelmChart.source.toolkit.fluxcd.io, ImageUpdateAutomation.image.toolkit.fluxcd.io]
+  at: [spec.sourceRef, spec.chart.spec.sourceRef, spec.chartRef]
+  to:
+    - GitRepository.source.toolkit.fluxcd.io
+    - OCIRepository.source.toolkit.fluxcd.io
+    - HelmRepository.source.toolkit.fluxcd.io
+    - HelmChart.source.toolkit.fluxcd.io
+    - Bucket.source.toolkit.fluxcd.io
+    - ExternalArtifact.source.toolkit.fluxcd.io
+  shared: true
+- {from: HelmRelease.helm.toolkit.fluxcd.io, at: spec.valuesFrom.*, to: [ConfigMap, Secret], key: ["{valuesKey}", values.yaml]}
+- {from: Kustomization.kustomize.toolkit.fluxcd.io, at: spec.postBuild.substituteFrom.*, to: [ConfigMap, Secret], shared: true}
+- from: [Kustomization.kustomize.toolkit.fluxcd.io, HelmRelease.helm.toolkit.fluxcd.io]
+  at: [spec.decryption.secretRef, spec.kubeConfig.secretRef]
+  to: Secret
+  shared: true
+- from:
+    - GitRepository.source.toolkit.fluxcd.io
+    - OCIRepository.source.toolkit.fluxcd.io
+    - HelmRepository.source.toolkit.fluxcd.io
+    - Bucket.source.toolkit.fluxcd.io
+    - Provider.notification.toolkit.fluxcd.io
+    - Receiver.notification.toolkit.fluxcd.io
+    - ImageRepository.image.toolkit.fluxcd.io
+  at: [spec.secretRef, spec.certSecretRef, spec.verify.secretRef]
+  to: Secret
+  shared: true
+- {from: Alert.notification.toolkit.fluxcd.io, at: spec.providerRef, to: Provider.notification.toolkit.fluxcd.io, shared: true}
+- {from: ImagePolicy.image.toolkit.fluxcd.io, at: spec.imageRepositoryRef, to: ImageRepository.image.toolkit.fluxcd.io, shared: true}
+
+# Argo CD keeps its projects in its own namespace, wherever the Application is.
+- {from: Application.argoproj.io, at: spec.project, to: AppProject.argoproj.io, namespace: "*", shared: true}
+
+# cert-manager
+- {from: Certificate.cert-manager.io, at: spec.issuerRef, to: [Issuer.cert-manager.io, ClusterIssuer.cert-manager.io], shared: true}
+- from: &issued [Ingress.networking.k8s.io, Gateway.gateway.networking.k8s.io]
+  at: metadata.annotations.[cert-manager.io/cluster-issuer]
+  to: ClusterIssuer.cert-manager.io
+  shared: true
+- from: *issued
+  at: metadata.annotations.[cert-manager.io/issuer]
+  when: ["!/metadata.annotations.[cert-manager.io/issuer-kind]", "!/metadata.annotations.[cert-manager.io/issuer-group]"]
+  to: Issuer.cert-manager.io
+  shared: true
+- from: [Issuer.cert-manager.io, ClusterIssuer.cert-manager.io]
+  at: [spec.ca.secretName, spec.acme.solvers.*.dns01.**.*SecretRef, spec.acme.externalAccountBinding.keySecretRef]
+  # A webhook's config is its own business.
+  when: "!/spec.acme.solvers.*.dns01.webhook"
+  to: Secret
+  shared: true
+
+# External Secrets
+- from: [ExternalSecret.external-secrets.io, PushSecret.external-secrets.io, ClusterExternalSecret.external-secrets.io]
+  at: [spec.secretStoreRef, spec.secretStoreRefs.*, spec.data.*.sourceRef.storeRef, spec.dataFrom.*.sourceRef.storeRef, spec.externalSecretSpec.secretStoreRef]
+  to: [SecretStore.external-secrets.io, ClusterSecretStore.external-secrets.io]
+  shared: true
+- {from: ExternalSecret.external-secrets.io, at: spec.target.template.templateFrom.*.configMap, to: ConfigMap, key: "{items.*.key}"}
+- {from: [SecretStore.external-secrets.io, ClusterSecretStore.external-secrets.io], at: spec.provider.**.*SecretRef, to: Secret, shared: true}
+
+# Databases
+- from: [ScheduledBackup.postgresql.cnpg.io, Backup.postgresql.cnpg.io, Pooler.postgresql.cnpg.io, Database.postgresql.cnpg.io, Publication.postgresql.cnpg.io, Subscription.postgresql.cnpg.io]
+  at: spec.cluster
+  to: Cluster.postgresql.cnpg.io
+- from: Cluster.postgresql.cnpg.io
+  at: [spec.bootstrap.initdb.secret, spec.managed.roles.*.passwordSecret, spec.backup.barmanObjectStore.s3Credentials.*]
+  when: name
+  to: Secret
+- {from: Cluster.postgresql.cnpg.io, at: spec.superuserSecret, when: /spec.enableSuperuserAccess=true, to: Secret}
+- {from: ObjectStore.barmancloud.cnpg.io, at: spec.configuration.s3Credentials.*, when: name, to: Secret}
+- from: [Database.k8s.mariadb.com, User.k8s.mariadb.com, Grant.k8s.mariadb.com, Backup.k8s.mariadb.com, Connection.k8s.mariadb.com]
+  at: spec.mariaDbRef
+  to: MariaDB.k8s.mariadb.com
+
+# Monitoring
+- from: [ServiceMonitor.monitoring.coreos.com, PodMonitor.monitoring.coreos.com]
+  at:
+    - spec.endpoints.*.basicAuth.*
+    - spec.endpoints.*.bearerTokenSecret
+    - spec.endpoints.*.authorization.credentials
+    - spec.podMetricsEndpoints.*.basicAuth.*
+    - spec.podMetricsEndpoints.*.bearerTokenSecret
+    - spec.podMetricsEndpoints.*.authorization.credentials
+  to: Secret
+- from: AlertmanagerConfig.monitoring.coreos.com
+  at: [spec.receivers.*.*.*.*, spec.receivers.*.*.*.httpConfig.authorization.credentials, spec.receivers.*.*.*.httpConfig.basicAuth.*]
+  when: [name, key]
+  to: Secret
+- {from: TriggerAuthentication.keda.sh, at: spec.secretTargetRef.*, to: Secret}
+
+# Key selectors in other custom resources. Those under `except` hold templates or values, for other places.
+- from: "*.*"
+  except: &templates
+    - "*.helm.toolkit.fluxcd.io"
+    - "*.kustomize.toolkit.fluxcd.io"
+    - "*.fluxcd.controlplane.io"
+    - "*.argoproj.io"
+    - "*.kyverno.io"
+    - "*.policies.kyverno.io"
+    - "*.apiextensions.crossplane.io"
+    - "*.kubernetes.crossplane.io"
+    - "*.helm.crossplane.io"
+    - "*.kro.run"
+    - "*.policy.open-cluster-management.io"
+  at: [spec.**.secretKeyRef, spec.**.*SecretKeyRef, spec.**.secretRef, spec.**.*SecretRef]
+  when: [key, "!generate=true"]
+  to: Secret
+  keysOnly: true
+- {from: "*.*", except: *templates, at: [spec.**.configMapKeyRef, spec.**.*ConfigMapKeyRef, spec.**.configMapRef], when: key, to: ConfigMap, keysOnly: true}

@@ -1,0 +1,126 @@
+//! A container's variables, as the kubelet puts them together.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use smol_str::SmolStr;
+
+use super::{Index, Lookup};
+use crate::source::Span;
+use crate::yaml::Node;
+
+/// Variables that each hold the one before twice could fill the memory.
+const MAX_BYTES: usize = 1 << 16;
+
+/// The value of a variable or a key.
+#[derive(Clone, Debug, Default)]
+pub struct Text {
+    /// None if it is only known at run time.
+    pub value: Option<Node>,
+    /// Where it is named.
+    pub span: Span,
+    /// All or part of it comes from a Secret.
+    pub is_secret: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Environment {
+    pub variables: BTreeMap<SmolStr, Text>,
+    /// The prefixes of the `envFrom` sources whose keys are not all known.
+    open_prefixes: Vec<SmolStr>,
+}
+
+impl Environment {
+    pub fn of(index: &Index, namespace: &str, container: &Node) -> Environment {
+        let mut environment = Environment::inherited(index, namespace, container);
+        container["env"].items().iter().for_each(|variable| environment.set(index, namespace, variable));
+        environment
+    }
+
+    /// What `envFrom` gives, which is there before the first entry of `env`.
+    pub fn inherited(index: &Index, namespace: &str, container: &Node) -> Environment {
+        let mut environment = Environment::default();
+        for source in container["envFrom"].items() {
+            let (kind, from) =
+                source.get("secretRef").map_or(("ConfigMap", &source["configMapRef"]), |it| ("Secret", it));
+            let prefix = source["prefix"].text();
+            let Lookup::Present(keys) = index.keys(kind, namespace, from["name"].text()) else {
+                environment.open_prefixes.push(prefix.into());
+                continue;
+            };
+            if keys.open || keys.known.iter().any(|key| key.value.contains(['$', '{', '*'])) {
+                environment.open_prefixes.push(prefix.into());
+            }
+            for key in &keys.known {
+                let text = Text { value: keys.value(&key.value), span: key.span, is_secret: kind == "Secret" };
+                environment.variables.insert([prefix, &key.value].into_iter().collect(), text);
+            }
+        }
+        environment
+    }
+
+    /// Adds one entry of `env`.
+    pub fn set(&mut self, index: &Index, namespace: &str, variable: &Node) {
+        let (from, span) = (&variable["valueFrom"], variable.span_of("name"));
+        let read = |kind: &str, selector: &Node| match index.keys(kind, namespace, selector["name"].text()) {
+            Lookup::Present(keys) => keys.value(selector["key"].text()),
+            Lookup::Absent | Lookup::Unknown => None,
+        };
+        let text = match (from.get("secretKeyRef"), from.get("configMapKeyRef")) {
+            (Some(selector), _) => Text { value: read("Secret", selector), span, is_secret: true },
+            (_, Some(selector)) => Text { value: read("ConfigMap", selector), span, is_secret: false },
+            _ if from.is_null() => Text { span, ..self.expand(&variable["value"]) },
+            _ => Text { span, ..Text::default() },
+        };
+        self.variables.insert(variable["name"].text().into(), text);
+    }
+
+    /// Whether there may be other variables.
+    pub fn is_open(&self) -> bool {
+        !self.open_prefixes.is_empty()
+    }
+
+    pub fn find(&self, name: &str) -> Lookup<&Text> {
+        match self.variables.get(name) {
+            Some(text) => Lookup::Present(text),
+            None if self.open_prefixes.iter().any(|prefix| name.starts_with(prefix.as_str())) => Lookup::Unknown,
+            None => Lookup::Absent,
+        }
+    }
+
+    /// `written` with each `$(NAME)` filled in.
+    pub fn expand(&self, written: &Node) -> Text {
+        let (source, mut text) = (written.text(), Text { span: written.span, ..Text::default() });
+        if !source.contains('$') {
+            let value = if written.is_null() { Node::string("", written.span) } else { written.clone() };
+            return Text { value: Some(value), ..text };
+        }
+        let (mut expanded, mut at) = (String::new(), 0);
+        for (name, range) in variables_in(source) {
+            let Lookup::Present(Text { value: Some(value), is_secret, .. }) = self.find(name) else { return text };
+            if expanded.len() > MAX_BYTES {
+                return text;
+            }
+            expanded.extend([&source[at..range.start].replace("$$", "$"), value.text()]);
+            (at, text.is_secret) = (range.end, text.is_secret || *is_secret);
+        }
+        Text { value: Some(Node::string(expanded + &source[at..].replace("$$", "$"), written.span)), ..text }
+    }
+}
+
+/// Each `$(NAME)` that the kubelet tries to fill in, with its place. `$$` is a `$`.
+pub fn variables_in(text: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let start = at + text[at..].find('$')?;
+            let rest = &text[start + 1..];
+            if let Some(inner) = rest.strip_prefix('(') {
+                let name = inner.split_once(')')?.0;
+                at = start + name.len() + 3;
+                return Some((name, start..at));
+            }
+            at = start + 1 + usize::from(rest.starts_with('$'));
+        }
+    })
+}

@@ -1,0 +1,101 @@
+//! The paths, conditions and templates that the tables are written in.
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::Object;
+use crate::config::{KindName, Template};
+use crate::source::Span;
+use crate::yaml::{Node, Spanned};
+
+/// A template with several `*` paths gives every combination of their values.
+const MAX_TEXTS: usize = 10_000;
+
+/// A built-in table, by the kinds that its rows are about.
+pub struct Table<Row> {
+    rows: Vec<Row>,
+    by_kind: FxHashMap<SmolStr, Vec<usize>>,
+    kinds_of: fn(&Row) -> &[KindName],
+}
+
+impl<Row> Table<Row> {
+    pub fn new(rows: Vec<Row>, kinds_of: fn(&Row) -> &[KindName]) -> Table<Row> {
+        let mut by_kind: FxHashMap<SmolStr, Vec<usize>> = FxHashMap::default();
+        for (position, row) in rows.iter().enumerate() {
+            for name in kinds_of(row) {
+                let positions = by_kind.entry(name.kind.clone()).or_default();
+                positions.extend((positions.last() != Some(&position)).then_some(position));
+            }
+        }
+        Table { rows, by_kind, kinds_of }
+    }
+
+    /// The rows for one kind: the config's `own` first, and last those for any custom kind.
+    pub fn rows<'a>(&'a self, own: &'a [Row], group: &'a str, kind: &'a str) -> impl Iterator<Item = &'a Row> {
+        let is_custom = crate::kube::kinds::find(group, kind).is_none();
+        let listed = [Some(kind), is_custom.then_some("*")].into_iter().filter_map(|kind| self.by_kind.get(kind?));
+        let rows = own.iter().chain(listed.flatten().map(|&position| &self.rows[position]));
+        rows.filter(move |row| (self.kinds_of)(row).iter().any(|name| name.matches(group, kind)))
+    }
+}
+
+/// A part of an object. Paths start there, or at the object if they start with a slash.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub object: &'a Object,
+    pub node: &'a Node,
+}
+
+impl<'a> Place<'a> {
+    /// Beyond [`Node::select`], `a.**.bRef` is every `bRef` below `a`, and `a.**.*Ref` every key that ends so.
+    pub fn all(self, path: &str) -> Vec<&'a Node> {
+        let (start, path) = path.strip_prefix('/').map_or((self.node, path), |path| (&self.object.node, path));
+        let Some((above, key)) = path.split_once("**.") else { return start.all(path) };
+        let is_wanted = |name: &str| key.strip_prefix('*').map_or(name == key, |ending| name.ends_with(ending));
+        let mut found = Vec::new();
+        for top in start.all(above.trim_end_matches('.')) {
+            top.walk(&mut |node| {
+                found.extend(node.entries().iter().filter(|entry| is_wanted(&entry.key)).map(|entry| &entry.value));
+            });
+        }
+        found
+    }
+
+    /// `path` must be set, `path=value` must hold, `path~text` must hold the text, `!` turns one
+    /// round, and `a|b` takes either.
+    pub fn holds(self, condition: &str) -> bool {
+        condition.split('|').any(|condition| {
+            let (wanted, condition) = condition.strip_prefix('!').map_or((true, condition), |rest| (false, rest));
+            let (path, test) = condition.split_at(condition.find(['=', '~']).unwrap_or(condition.len()));
+            let passes = |found: &&Node| match test.split_at_checked(1) {
+                Some(("=", value)) => found.text() == value,
+                Some((_, part)) => found.text().contains(part),
+                None => found.non_empty().is_some() || found.children().next().is_some(),
+            };
+            self.all(path).iter().any(passes) == wanted
+        })
+    }
+
+    /// The texts of the first template whose paths are all set.
+    pub fn first(self, templates: &[Template]) -> Vec<Spanned<SmolStr>> {
+        templates.iter().map(|template| self.expand(&template.0)).find(|texts| !texts.is_empty()).unwrap_or_default()
+    }
+
+    /// Each text that `template` gives with its `{paths}` filled in. A map stands for its keys.
+    pub fn expand(self, template: &str) -> Vec<Spanned<SmolStr>> {
+        let Some((before, (path, after))) =
+            template.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+        else {
+            return vec![Spanned { value: template.into(), span: Span::NONE }];
+        };
+        let endings = self.expand(after);
+        let parts = self.all(path).into_iter().flat_map(|found| {
+            let keys = found.entries().iter().map(|entry| (entry.key.as_str(), entry.key_span));
+            found.non_empty().map(|text| (text, found.span)).into_iter().chain(keys)
+        });
+        let texts = parts.flat_map(|(text, span)| {
+            endings.iter().map(move |end| Spanned { value: [before, text, &end.value].into_iter().collect(), span })
+        });
+        texts.take(MAX_TEXTS).collect()
+    }
+}

@@ -1,0 +1,98 @@
+//! The keys of a ConfigMap or Secret, from its manifest and from all that adds to it.
+
+use base64::Engine as _;
+use smol_str::SmolStr;
+
+use super::index::could_become;
+use super::{Definition, Index, Lookup, Object};
+use crate::source::Span;
+use crate::yaml::{Node, Spanned};
+
+#[derive(Debug)]
+pub struct Keys<'a> {
+    /// The manifest that gives them, which may be an ExternalSecret or the like.
+    pub source: &'a Object,
+    pub known: Vec<Spanned<SmolStr>>,
+    /// There may be others.
+    pub open: bool,
+    /// Where the object gets its name.
+    pub span: Span,
+    /// Nothing else sets the values that `source` has.
+    has_values: bool,
+}
+
+impl Index {
+    pub fn keys(&self, kind: &str, namespace: &str, name: &str) -> Lookup<Keys<'_>> {
+        let definitions = match self.find("", kind, namespace, name) {
+            Lookup::Present(definitions) => definitions,
+            Lookup::Absent => return Lookup::Absent,
+            Lookup::Unknown => return Lookup::Unknown,
+        };
+        // Of two manifests for one object, there is no telling which is applied last.
+        let manifests = definitions.iter().filter(|definition| definition.manifest().is_some()).count();
+        let first = *definitions.iter().find(|definition| definition.manifest().is_some()).unwrap_or(&definitions[0]);
+        let mut keys = Keys {
+            source: first.source(),
+            known: Vec::new(),
+            open: manifests > 1 || self.is_external(kind, namespace, name),
+            span: first.span(),
+            has_values: first.source().is("", kind),
+        };
+        for definition in definitions {
+            match definition {
+                Definition::Manifest(object) => {
+                    for data in ["data", "stringData", "binaryData"].map(|field| &object.node[field]) {
+                        keys.open |= data.non_empty().is_some();
+                        let entries = data.entries().iter();
+                        keys.known.extend(entries.map(|it| Spanned { value: it.key.clone(), span: it.key_span }));
+                    }
+                }
+                Definition::MadeBy(_, made) => {
+                    keys.open |= made.open;
+                    keys.known.extend(made.keys.iter().cloned());
+                }
+            }
+        }
+        Lookup::Present(keys)
+    }
+}
+
+impl Keys<'_> {
+    pub fn find(&self, key: &str) -> Lookup<Span> {
+        let could_be_it =
+            |known: &Spanned<SmolStr>| known.value.contains(['$', '{', '*']) && could_become(&known.value, key);
+        match self.known.iter().find(|known| known.value == key) {
+            Some(known) => Lookup::Present(known.span),
+            None if self.open || key.contains(['$', '{', '<']) || self.known.iter().any(could_be_it) => Lookup::Unknown,
+            None => Lookup::Absent,
+        }
+    }
+
+    /// The text under a key, decoded. None if it is made at run time or encrypted.
+    pub fn value(&self, key: &str) -> Option<Node> {
+        let object = Some(self.source).filter(|_| self.has_values)?;
+        let (plain, encoded) = if object.kind == "Secret" { ("stringData", "data") } else { ("data", "binaryData") };
+        let value = object.node[plain].get(key).cloned().or_else(|| {
+            let value = object.node[encoded].get(key)?;
+            let bytes = base64::engine::general_purpose::STANDARD
+                .decode(value.text().split_whitespace().collect::<String>())
+                .ok()?;
+            Some(Node::string(String::from_utf8(bytes).ok()?, value.span))
+        })?;
+        (!["ENC[", "<path:", "${UNREAD}"].iter().any(|mark| value.text().starts_with(mark))).then_some(value)
+    }
+
+    /// Each once.
+    pub fn names(&self) -> Vec<&str> {
+        let mut names: Vec<&str> = self.known.iter().map(|known| known.value.as_str()).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// "has: a, b", for a label.
+    pub fn summary(&self) -> String {
+        let names = self.names();
+        if names.is_empty() { "has no keys".to_owned() } else { format!("has: {}", crate::words::list(names)) }
+    }
+}

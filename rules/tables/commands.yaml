@@ -62,7 +62,7 @@
     - {verb: find}
     - {verb: list, when: [named], effect: &hangs it hangs until its timeout}
     - verb: watch
-      when: ["!--watch=false"]
+      when: ["!--watch=false", "!--timeout=0"]
       effect: &slow it polls with a growing back-off, and times out unless the wait is short
 - commands: [kubectl wait]
   objects: arguments

@@ -101,6 +101,7 @@ impl Line {
     pub fn is(&self, name: &str, wanted: &str) -> bool {
         match (name, self.value(name)) {
             ("dry-run", Some("true")) => wanted == "client",
+            ("for", Some(_)) => self.all(name).all(|value| value.text == wanted),
             ("timeout", Some(value)) => value.trim_end_matches(['s', 'm', 'h']) == wanted,
             (_, value) => value == Some(wanted),
         }

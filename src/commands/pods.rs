@@ -47,7 +47,7 @@ impl<'a> Planner<'a> {
             if may_run_one || entry_point(container).is_some() {
                 let run = self.run(object, container, Disk::Mounted(mounted));
                 actions.extend(self.actions(&run, Some((&subject, label.clone())), Some(object)));
-                unchecked.extend(run.unchecked(&subject).filter(|_| !run.trace.invocations.is_empty()));
+                unchecked.extend(run.unchecked(&subject));
             }
             if actions.len() > first && !self.has_token(object, pod, name) {
                 actions.truncate(first);

@@ -27,6 +27,24 @@ const WRAPPERS: &[(&str, &[&str])] = &[
     ("xargs", &["-I", "-n", "-P", "-L", "-d", "-a", "-s", "-E"]),
 ];
 
+/// Arguments that suggest that a program whose name is not known is one of interest.
+const TELLING_WORDS: [&str; 14] = [
+    "apply",
+    "create",
+    "delete",
+    "exec",
+    "get",
+    "logs",
+    "patch",
+    "reconcile",
+    "rollout",
+    "scale",
+    "set",
+    "upgrade",
+    "wait",
+    "--namespace",
+];
+
 /// The program of interest that a command's name stands for.
 pub(super) fn program(name: &str) -> Option<&'static str> {
     let name = name.rsplit('/').next().unwrap_or(name);
@@ -198,24 +216,43 @@ impl Shell<'_> {
 
     /// A command that is no builtin: another script, or something that may hide a program of interest.
     fn other(&mut self, name: &Word, arguments: &[Word], span: Span, input: &Stream) -> Outcome {
-        if name.text.contains('/') || name.text.ends_with(".sh") {
+        let is_interpreter = name.text.rsplit('/').next().is_some_and(|base| base.starts_with("python"));
+        if (name.text.contains('/') || name.text.ends_with(".sh")) && !is_interpreter {
             let outcome = self.in_subshell(|shell| {
                 shell.state.arguments = Some(arguments.to_vec());
                 shell.script_file(name, span, input)
             });
             return Outcome::printing(outcome.map(|outcome| outcome.output).unwrap_or_default());
         }
+        // `$SUDO kubectl …`, and a retrying function from a library that is not at hand.
         let inner = arguments.iter().position(|word| program(&word.text).is_some());
-        if let Some(inner) = inner.filter(|_| name.text.contains("retry") || name.text == UNKNOWN) {
+        if let Some(inner) = inner.filter(|inner| name.text.contains("retry") || (name.text == UNKNOWN && *inner == 0))
+        {
             return self.command(arguments[inner..].to_vec(), span, input);
         }
-        if name.text == UNKNOWN && self.state.locals.is_empty() && self.state.arguments.is_none() {
+        if is_interpreter || matches!(name.text.as_str(), "node" | "perl" | "pwsh" | "ruby") {
+            let file = |word: &Word| self.disk.read(&self.workspace.files, &self.resolve(&word.text)?);
+            let names_kubectl = |word: &Word| {
+                word.text.contains("kubectl") || file(word).is_some_and(|file| file.text.contains("kubectl"))
+            };
+            if arguments.iter().any(names_kubectl) {
+                self.blind_spot(span, "it is not a shell script".to_owned());
+            }
+        }
+        if name.text != UNKNOWN {
+            return Outcome::default();
+        }
+        if self.state.arguments.is_none()
+            && !self.state.functions.is_empty()
+            && arguments.iter().all(|word| !word.is_known())
+        {
             // A script that ends in `"$@"` lets its caller choose any of its functions.
             for function in self.state.functions.clone().values() {
                 self.in_subshell(|shell| shell.function(function, None, span, input));
             }
-        }
-        if name.text == UNKNOWN && self.state.functions.is_empty() && name.content.is_none() {
+        } else if arguments.iter().all(|word| !word.is_known())
+            || arguments.iter().any(|word| TELLING_WORDS.contains(&word.text.as_str()))
+        {
             self.blind_spot(span, "the program that it runs is only known at run time".to_owned());
         }
         Outcome::default()

@@ -176,7 +176,7 @@ impl Shell<'_> {
                 })
             }),
             _ => match (self.state.variables.get(name), index.parse::<usize>()) {
-                (Some(all), _) if is_list => Some(Some(all.clone())),
+                (Some(all), _) if is_list => Some(Some(all.to_vec())),
                 (Some(all), Ok(index)) => Some(all.get(index).map(|word| vec![word.clone()])),
                 (None, _) if self.state.is_closed && rest.trim_start_matches(':').starts_with(['-', '=']) => Some(None),
                 _ => None,
@@ -240,7 +240,7 @@ impl Shell<'_> {
     pub(super) fn assign(&mut self, script: &Arc<Script>, node: Node) -> Outcome {
         let name = node.child_by_field_name("name").map_or("", |name| script.text(name));
         let appends = children(node).iter().any(|child| child.kind() == "+=");
-        let mut values = self.state.variables.get(name).filter(|_| appends).cloned().unwrap_or_default();
+        let mut values = self.state.variables.get(name).filter(|_| appends).map_or(Vec::new(), |all| all.to_vec());
         match node.child_by_field_name("value") {
             Some(array) if array.kind() == "array" => {
                 parts(array).into_iter().for_each(|item| values.extend(self.words(script, item)));
@@ -291,7 +291,7 @@ impl Shell<'_> {
 
     pub(super) fn restore(&mut self, name: &str, before: &Variables) {
         match before.get(name) {
-            Some(values) => self.set_all(name, values.clone()),
+            Some(values) => self.set_all(name, values.to_vec()),
             None => drop(Arc::make_mut(&mut self.state.variables).remove(name)),
         }
     }

@@ -49,7 +49,7 @@ pub struct Word {
     pub content: Option<Arc<Stream>>,
 }
 
-pub type Variables = Arc<BTreeMap<SmolStr, Vec<Word>>>;
+pub type Variables = Arc<BTreeMap<SmolStr, Arc<Vec<Word>>>>;
 
 /// What flows through a pipe.
 #[derive(Clone, Debug, Default)]

@@ -18,6 +18,9 @@ pub(super) fn parse(text: &str) -> Option<Tree> {
         LazyLock::new(|| Regex::new(r"([ \t])-([ \t\\\n]*[0-9]?[<>])").expect("the pattern is valid"));
     let text = text.replace("\\\r\n", " \\\n").replace('\r', " ");
     let mut bytes = DASH.replace_all(&text, "${1}_$2").into_owned().into_bytes();
+    // It loses its way in a comment that stands between backquotes, inside a command.
+    static COMMENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r" `#[^`\n]*`").expect("the pattern is valid"));
+    COMMENT.find_iter(&text).for_each(|comment| bytes[comment.range()].fill(b' '));
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
     let mut tree = parser.parse(&bytes, None)?;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use tree_sitter::Tree;
 
@@ -32,6 +33,8 @@ pub struct Shell<'a> {
     pub(super) has_switched_context: bool,
     /// The scripts, functions and recipes that are running, so that recursion ends.
     pub(super) running: Vec<Span>,
+    /// By their text, since a loop or a matrix runs the same again.
+    trees: FxHashMap<Arc<str>, Option<Tree>>,
     depth: usize,
     steps: usize,
 }
@@ -109,6 +112,7 @@ impl<'a> Shell<'a> {
             context_namespace: None,
             has_switched_context: false,
             running: Vec::new(),
+            trees: FxHashMap::default(),
             depth: 0,
             steps: 0,
         }
@@ -168,7 +172,8 @@ impl<'a> Shell<'a> {
     }
 
     pub(super) fn run_script(&mut self, file: Arc<File>, input: &Stream) -> Outcome {
-        let Some(tree) = super::parse::parse(&file.text) else { return Outcome::default() };
+        let tree = self.trees.entry(file.text.clone()).or_insert_with(|| super::parse::parse(&file.text));
+        let Some(tree) = tree.clone() else { return Outcome::default() };
         let script = Arc::new(Script { file, tree });
         self.statement(&script, script.tree.root_node(), input)
     }
@@ -221,7 +226,7 @@ impl<'a> Shell<'a> {
         if values.iter().map(|value| value.text.len() + 64).sum::<usize>() > MAX_VALUE_BYTES {
             values = vec![Word::unknown(Span::NONE)];
         }
-        Arc::make_mut(&mut self.state.variables).insert(name.into(), values);
+        Arc::make_mut(&mut self.state.variables).insert(name.into(), Arc::new(values));
     }
 
     pub(super) fn variable(&self, name: &str) -> Option<&str> {
@@ -247,16 +252,15 @@ impl State {
         let same = |a: &[Word], b: &[Word]| a.iter().map(|word| &word.text).eq(b.iter().map(|word| &word.text));
         let mut joined = self.clone();
         if !Arc::ptr_eq(&self.variables, &other.variables) {
-            for name in self.variables.keys().chain(other.variables.keys()) {
-                let values = [&self, &other].map(|state| state.variables.get(name));
+            let added = other.variables.keys().filter(|name| !self.variables.contains_key(*name));
+            for name in self.variables.keys().chain(added) {
                 // `kubectl` here and `/usr/bin/kubectl` there is the same to us.
-                let is_program =
-                    |value: &&Vec<Word>| value.len() == 1 && super::builtins::program(&value[0].text).is_some();
-                let value = match values {
-                    [Some(mine), Some(theirs)] if same(mine, theirs) => continue,
-                    _ => values.into_iter().flatten().find(is_program).cloned(),
+                let is_program = |value: &&Arc<Vec<Word>>| matches!(&value[..], [word] if super::builtins::program(&word.text).is_some());
+                let value = match [&self, &other].map(|state| state.variables.get(name)) {
+                    [Some(mine), Some(theirs)] if Arc::ptr_eq(mine, theirs) || same(mine, theirs) => continue,
+                    values => values.into_iter().flatten().find(is_program).cloned(),
                 };
-                let value = value.unwrap_or_else(|| vec![Word::unknown(Span::NONE)]);
+                let value = value.unwrap_or_else(|| Arc::new(vec![Word::unknown(Span::NONE)]));
                 Arc::make_mut(&mut joined.variables).insert(name.clone(), value);
             }
         }

@@ -107,7 +107,8 @@ impl<'a> Rights<'a> {
         }
         let is_foreign = || {
             let mut definitions = self.index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition");
-            kinds::all().iter().all(|kind| kind.group != request.group)
+            (request.group.contains('.') || request.group == UNKNOWN)
+                && kinds::all().iter().all(|kind| kind.group != request.group)
                 && definitions.all(|definition| definition.spec()["group"].text() != request.group)
         };
         let applies = |doubt: &&Doubt| match doubt.reach {
@@ -198,9 +199,16 @@ fn unseen_bindings<'a>(index: &Index, subject: &Subject) -> Option<Doubt<'a>> {
     let name = subject.name();
     let namespace = subject.as_account().map(|(namespace, _)| namespace).filter(|namespace| *namespace != UNKNOWN);
     let namespace = namespace.unwrap_or("");
+    let is_defined = matches!(index.find("", "ServiceAccount", namespace, name), Lookup::Present(_));
     let could_bind = |gap: &Gap| match (subject.as_account(), name) {
         // Nearly all values mention `default`, and nearly no chart grants that account anything.
         (Some(_), "default") => gap.is_broken && gap.could_create(namespace, name),
+        // A chart binds its own accounts, and another only if it is told to or takes it for its own.
+        (Some(_), _) if is_defined => {
+            let is_its_name = gap.stems.iter().any(|stem| *stem == name.replace('-', ""));
+            gap.names.iter().any(|known| known == name)
+                || ((gap.is_broken || is_its_name) && gap.could_create(namespace, name))
+        }
         (Some(_), _) => gap.could_create(namespace, name) || gap.names.iter().any(|known| known == name),
         (None, _) => gap.is_broken || gap.names.iter().any(|known| known == name),
     };
@@ -212,13 +220,16 @@ fn unseen_bindings<'a>(index: &Index, subject: &Subject) -> Option<Doubt<'a>> {
     }
     // Kyverno, Crossplane, Capsule, rbac-manager and the like make bindings from objects of their own.
     let is_custom = |object: &&Object| kinds::find(&object.group, &object.kind).is_none();
+    // A template for any name is for accounts that are made along with it.
+    let is_the_subject =
+        |entry: &Node| subject.is_named_by(entry, "") && !(is_defined && is_open(entry["name"].text()));
     let maker = index.objects().iter().filter(is_custom).find(|object| {
         let mut is_named = false;
         object.spec().walk(&mut |node| {
             let entries = node["subjects"].items().iter().chain(node["owners"].items());
             is_named |=
                 ["roleRef", "owners", "roleBindings", "clusterRoleBindings"].iter().any(|key| node.get(key).is_some())
-                    && entries.into_iter().any(|entry| subject.is_named_by(entry, ""));
+                    && entries.into_iter().any(is_the_subject);
         });
         is_named
     })?;

@@ -144,12 +144,8 @@ fn question(dice: &mut Dice) -> (Value, Subject, Request) {
 fn answers_as_the_server_does() {
     let mut dice = Dice(6443);
     let objects = objects(&mut dice);
-    // With a definition in every group that is asked about, nothing from elsewhere can add to the built-in roles.
     let mut index = Index::default();
-    let definitions = ["extensions", "*"].map(|group| {
-        json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": {"group": group}})
-    });
-    let text: String = objects.iter().chain(&definitions).map(|object| format!("---\n{object}\n")).collect();
+    let text: String = objects.iter().map(|object| format!("---\n{object}\n")).collect();
     nodes(&text).into_iter().for_each(|node| index.add(Object::new(node, "", 0)));
     let questions: Vec<_> = (0..5000).map(|_| question(&mut dice)).collect();
 

@@ -2,7 +2,8 @@
 
 use super::{is_foreign, is_listed, provided};
 use crate::finding::Finding;
-use crate::kube::{kinds, pods};
+use crate::gitops::Unit;
+use crate::kube::{is_literal_name, kinds, pods};
 use crate::model::rbac;
 use crate::model::{Index, Lookup, Object};
 use crate::rules::Output;
@@ -24,7 +25,8 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
 fn check_entry(project: &Project, target: &Target, binding: &Object, entry: &Node) -> Option<Finding> {
     let (index, name) = (&target.index, entry["name"].text());
     let namespace = entry["namespace"].non_empty().unwrap_or(&binding.namespace);
-    if name == "default" || !matches!(index.find("", "ServiceAccount", namespace, name), Lookup::Absent) {
+    let found = index.find("", "ServiceAccount", namespace, name);
+    if name == "default" || matches!(found, Lookup::Present(_)) {
         return None;
     }
     // An account of that name which the binding does not name as well is what it was meant for.
@@ -39,7 +41,22 @@ fn check_entry(project: &Project, target: &Target, binding: &Object, entry: &Nod
     let creates =
         |other: &Target| matches!(other.index.find("", "ServiceAccount", namespace, name), Lookup::Present(_));
     let is_deployed_to = index.objects().iter().any(|object| object.namespace == namespace);
-    let is_someone_elses = is_listed(&provided().namespaces, namespace) || (!is_cluster && !is_deployed_to);
+    // What is not available might make such an account, but hardly in a namespace that nothing else knows of.
+    let is_left_behind = is_cluster
+        && namesake
+            .is_some_and(|found| found.source().unit == binding.unit && found.namespace().is_some_and(is_literal_name))
+        && is_literal_name(namespace)
+        && !is_deployed_to
+        && !is_listed(&provided().namespaces, namespace)
+        && !index.is_external("ServiceAccount", namespace, name)
+        && index.namesakes("", "Namespace", namespace).is_empty()
+        && index.gaps().iter().all(|gap| gap.namespace != namespace);
+    if matches!(found, Lookup::Unknown) && !is_left_behind {
+        return None;
+    }
+    let is_someone_elses = is_listed(&provided().namespaces, namespace)
+        || is_filled_from_elsewhere(target, namespace)
+        || (!is_cluster && !is_deployed_to);
     if (is_someone_elses && namesake.is_none())
         || (!is_cluster && project.targets.iter().any(creates))
         || is_accounted_for(index, namespace, name)
@@ -68,6 +85,21 @@ fn check_entry(project: &Project, target: &Target, binding: &Object, entry: &Nod
                 .maybe_help(words::did_you_mean(name, here.map(|account| account.name.as_str())))
         }
     })
+}
+
+/// Whether the namespace gets objects that are not at hand, under names that nothing here tells.
+fn is_filled_from_elsewhere(target: &Target, namespace: &str) -> bool {
+    let deploys_there = |object: &Object| {
+        let named = [&object.spec()["targetNamespace"], &object.spec()["destination"]["namespace"]];
+        named.into_iter().find_map(Node::non_empty).unwrap_or(&object.namespace) == namespace
+    };
+    let is_unread = |unit: &&Unit| !unit.unchecked.is_empty() && unit.files.is_empty();
+    let unread = target.units.iter().filter(is_unread).filter_map(|unit| unit.declared_by.as_ref());
+    let is_chart = |object: &&Object| object.kind == "HelmRelease" || object.spec()["source"].get("chart").is_some();
+    // Only a cluster's releases are rendered.
+    let releases =
+        target.index.of_kind("helm.toolkit.fluxcd.io", "HelmRelease").filter(|_| target.kind != TargetKind::Cluster);
+    unread.filter(|object| !is_chart(object)).chain(releases).any(deploys_there)
 }
 
 /// Whether the account need not exist, may be made at run time, or is missed by a pod, which is

@@ -24,6 +24,10 @@ pub fn check(project: &Project, output: &mut Output) {
         output.unchecked.extend(unchecked);
     }
 
+    // Rendered input comes without the files that pipelines run.
+    if project.scan.files.is_empty() {
+        return;
+    }
     let mut claimed = Vec::new();
     for identity in &project.config.identities {
         let (subject, targets) = (Subject::parse(&identity.subject.value), pipelines::targets_of(project, identity));
@@ -121,6 +125,8 @@ fn is_expected_here(target: &Target, action: &Action) -> bool {
     let is_impersonated = action.owner.is_some_and(|owner| crate::kube::pods::of(&owner.node).is_none());
     match target.index.find("", "ServiceAccount", namespace, name) {
         _ if name == "default" => true,
+        // Flux's own accounts are bound when Flux is installed.
+        _ if is_impersonated && matches!(name, "kustomize-controller" | "helm-controller" | "flux-operator") => false,
         Lookup::Present(_) => true,
         // A pod whose account is missing never starts, which is another rule's finding.
         Lookup::Absent => is_impersonated && target.kind == TargetKind::Cluster,

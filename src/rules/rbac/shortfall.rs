@@ -7,6 +7,9 @@ use crate::shell::UNKNOWN;
 use crate::words;
 use crate::yaml::Node;
 
+/// How many resources a message names.
+const MOST_LISTED: usize = 12;
+
 pub struct Shortfall<'a> {
     action: &'a Action<'a>,
     rights: &'a Rights<'a>,
@@ -87,11 +90,9 @@ impl<'a> Shortfall<'a> {
                 None => groups.push((object, vec![&request.verb])),
             }
         }
-        groups
-            .iter()
-            .map(|(object, verbs)| format!("{} {object}", verbs.join(" or ")))
-            .collect::<Vec<_>>()
-            .join(", or ")
+        let shown = groups.iter().take(MOST_LISTED).map(|(object, verbs)| format!("{} {object}", verbs.join(" or ")));
+        let rest = (groups.len() > MOST_LISTED).then(|| format!("use {} more", groups.len() - MOST_LISTED));
+        shown.chain(rest).collect::<Vec<_>>().join(", or ")
     }
 
     fn notes(&self) -> Vec<String> {

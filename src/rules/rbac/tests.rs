@@ -345,6 +345,75 @@ fn identities_that_nothing_binds() {
     ");
 }
 
+/// A cluster whose layer applies `apps`, with `settings` in its spec. `entry` stands beside the layer.
+fn cluster(settings: &str, entry: &str, apps: &str) -> String {
+    check(&format!(
+        "#- cluster/entry.yaml\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n\
+         metadata: {{name: apps, namespace: shop}}\n\
+         spec: {{path: ./apps, sourceRef: {{kind: GitRepository, name: flux-system, namespace: flux-system}}, {settings}}}\n\
+         {entry}#- apps/app.yaml\n{apps}"
+    ))
+}
+
+#[test]
+fn flux_needs_rights_on_all_that_it_applies_as_an_account() {
+    let apps = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, namespace: shop}\n---\n\
+        apiVersion: v1\nkind: Namespace\nmetadata: {name: billing}\n";
+    let admin = binding("shop", "ClusterRole/cluster-admin", CI);
+    assert_snapshot!(cluster("serviceAccountName: ci, prune: true", &admin, apps), @r#"
+    cluster/entry.yaml:4 Error[rbac/missing-verb] ServiceAccount shop/ci cannot patch namespaces, which Kustomization shop/apps needs, nor get or delete or create namespaces, which it needs in some states
+      help: bind it in billing to a role with {apiGroups: [""], resources: [namespaces], resourceNames: [billing], verbs: [create, delete, get, patch]}
+    "#);
+    assert_eq!(cluster("serviceAccountName: ci", &binding("", "ClusterRole/cluster-admin", CI), apps), "");
+    assert_eq!(cluster("prune: true", "", apps), "");
+}
+
+#[test]
+fn a_release_needs_its_objects_and_its_storage() {
+    let release =
+        "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: web, namespace: shop}\nspec:
+  serviceAccountName: ci
+  chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}
+#- chart/Chart.yaml\napiVersion: v2\nname: web\nversion: 1.0.0
+#- chart/templates/map.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\n";
+    assert_snapshot!(cluster("prune: true", &binding("shop", "ClusterRole/view", CI), release), @r#"
+    apps/app.yaml:5 Error[rbac/missing-verb] ServiceAccount shop/ci cannot create or update secrets in namespace shop, which HelmRelease shop/web needs, nor create or patch configmaps in namespace shop, or list secrets in namespace shop, which it needs in some states
+      help: bind it in shop to a role with {apiGroups: [""], resources: [configmaps], resourceNames: [web], verbs: [create, patch]}, {apiGroups: [""], resources: [secrets], verbs: [create, list, update]}
+    "#);
+    assert_eq!(cluster("prune: true", &binding("shop", "ClusterRole/edit", CI), release), "");
+}
+
+#[test]
+fn a_chart_that_is_not_available_excuses_only_its_own_accounts() {
+    let release = "---\napiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: backup, namespace: shop}\n\
+        spec: {chart: {spec: {chart: backup, sourceRef: {kind: HelmRepository, name: charts}}}}\n";
+    let job = |account: &str| {
+        let spec =
+            format!("  serviceAccountName: {account}\n  containers: [{{name: a, command: [kubectl, get, secrets]}}]");
+        pod(&spec).replace("#- k8s/pod.yaml", "---").replace("task", account)
+    };
+    let own = access(READ_PODS).replace("#- k8s/access.yaml\n", "");
+    assert_snapshot!(cluster("prune: true", "", &format!("{release}{}{}{own}", job("backup-agent"), job("ci"))), @r#"
+    apps/app.yaml:19 Error[rbac/missing-verb] ServiceAccount shop/ci cannot list secrets in namespace shop, which `kubectl get` needs
+      help: add to Role shop/ci: {apiGroups: [""], resources: [secrets], verbs: [list]}
+    apps/app.yaml:5 Unchecked HelmRelease shop/backup: chart backup is not available offline
+    apps/app.yaml:12 Unchecked `kubectl get`: the rights of ServiceAccount shop/backup-agent are not known: a chart or base that is not available may bind it
+    "#);
+}
+
+#[test]
+fn kustomizations_and_here_documents_are_resolved_to_their_objects() {
+    let script = "cd overlay\nkustomize build . | kubectl create -f -\nkubectl create -n shop -f - <<EOF\n\
+        apiVersion: example.com/v1\nkind: Policy\nmetadata:\n  name: $NAME\nEOF\n\
+        #- overlay/kustomization.yaml\nnamespace: billing\nconfigMapGenerator: [{name: settings}]";
+    assert_snapshot!(run(READ_PODS, script), @r#"
+    deploy.sh:2 Error[rbac/missing-verb] ServiceAccount shop/ci cannot create configmaps in namespace billing, which `kubectl create` needs
+      help: bind it in billing to a role with {apiGroups: [""], resources: [configmaps], verbs: [create]}
+    deploy.sh:3 Error[rbac/missing-verb] ServiceAccount shop/ci cannot create policies (example.com) in namespace shop, which `kubectl create` needs
+      help: add to Role shop/ci: {apiGroups: [example.com], resources: [policies], verbs: [create]}
+    "#);
+}
+
 /// With every recorded request granted there is no error, and without a required one it is named.
 #[test]
 fn recorded_commands() {

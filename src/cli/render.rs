@@ -106,7 +106,11 @@ fn kustomization(
 
     let unit = &mut applied.unit;
     unit.problems.retain(|problem| problem.fault != Fault::Restricted || flags.load_restrictor == Restrictor::RootOnly);
-    let mut refusals: Vec<Finding> = unit.problems.iter().map(|problem| (*problem.finding).clone()).collect();
+    let mut refusals: Vec<Finding> = unit
+        .problems
+        .iter()
+        .map(|problem| Finding { severity: Severity::Error, ..(*problem.finding).clone() })
+        .collect();
     let entries = unit.builds.iter().flat_map(|facts| &facts.chart_entries).filter(|_| !flags.enable_helm);
     refusals.extend(entries.map(|&entry| Finding::error(entry, "`helmCharts` needs --enable-helm")));
     refusals.extend(

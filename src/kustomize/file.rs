@@ -21,6 +21,8 @@ pub struct Kustomization {
     pub problems: Vec<Problem>,
     /// It could not be read, so there is no telling what it holds.
     pub is_broken: bool,
+    /// The objects that it is given may have more fields than they show.
+    pub is_uncertain: bool,
 }
 
 impl Kustomization {

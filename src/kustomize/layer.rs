@@ -104,6 +104,9 @@ impl<'a> Run<'a> {
         let chart_namespace = kustomization.fields["namespace"].non_empty().unwrap_or(outer_namespace).into();
         let mut layer = Layer { run: self, kustomization, chart_namespace, gathered, facts };
         layer.gathered.gaps.extend(kustomization.is_broken.then(Gap::broken));
+        if kustomization.is_uncertain || (kustomization.is_broken && kustomization.is_component()) {
+            layer.doubt();
+        }
         layer.read_openapi();
         layer.gather(kustomization.list("resources"));
         layer.configure();
@@ -125,6 +128,11 @@ impl Layer<'_, '_> {
     /// Records a step's problem, if it had one.
     pub fn note<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
         result.map_err(|problem| self.facts.problems.push(problem)).ok()
+    }
+
+    /// A step that might have added fields was not run, so no path is known to be missing any more.
+    pub fn doubt(&mut self) {
+        self.gathered.resources.iter_mut().for_each(|resource| resource.failed_paths.push(Vec::new()));
     }
 
     pub fn is_partial(&self) -> bool {
@@ -303,7 +311,7 @@ impl Layer<'_, '_> {
 
     /// A component acts on all that has been gathered so far, so it is never shared.
     fn component(&mut self, entry: &Node) {
-        let Some((folder, kind)) = self.locate(entry) else { return };
+        let Some((folder, kind)) = self.locate(entry) else { return self.doubt() };
         if kind == EntryKind::File {
             return self.facts.problems.push(
                 Fault::Invalid.at(entry.span, format!("{} is a file, and a component is a folder", entry.text())),

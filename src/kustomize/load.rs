@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::layer::Layer;
 use super::resource::Resource;
 use super::shape::{Shape, Strictness};
-use crate::finding::{Fault, Finding, Problem, Unchecked};
+use crate::finding::{Fault, Finding, Problem, Severity, Unchecked};
 use crate::source::{File, Files, ReadError, Span, path};
 use crate::words;
 use crate::yaml::{Dialect, Node, Parsed};
@@ -24,6 +24,11 @@ pub fn is_remote(entry: &str) -> bool {
 pub fn missing(files: &Files, folder: &Path, written: &str, span: Span, error: &ReadError) -> Problem {
     let path = path::join(folder, written);
     let finding = Finding::error(span, format!("{written} {error}"));
+    if *error == ReadError::NotFound && crate::scan::is_ignored(files, &path) {
+        let finding = Finding { severity: Severity::Warning, ..finding }
+            .note("git ignores it, so it may be made before each build");
+        return Fault::MissingFile.with(finding.help("make it before linting, or add this kustomization to `exclude`"));
+    }
     let first_missing =
         path.ancestors().take_while(|part| *error == ReadError::NotFound && files.locate(part).is_err()).last();
     let help = first_missing.and_then(|part| {

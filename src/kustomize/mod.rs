@@ -22,6 +22,7 @@ mod resource;
 mod select;
 mod shape;
 mod transform;
+mod twins;
 mod vars;
 
 use std::path::{Path, PathBuf};

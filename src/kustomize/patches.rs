@@ -99,8 +99,7 @@ impl Layer<'_, '_> {
 
     fn stored(&mut self, path: &Node) -> Option<Text> {
         let Some(file) = self.file(path.text(), path.span) else {
-            // Later patches may rely on what this one would have made.
-            self.gathered.resources.iter_mut().for_each(|resource| resource.failed_paths.push(Vec::new()));
+            self.doubt();
             return None;
         };
         Some(Text { parsed: self.run.engine.workspace.parse(&file), file: Some(file) })
@@ -169,7 +168,7 @@ impl Layer<'_, '_> {
         let mut edit = Edit::new(EditKind::JsonPatch { only_tests }, entry.span, target, self.is_partial());
         let Some(selected) = self.selected(target, &mut edit) else { return };
         // A bad operation is noticed only when it is applied.
-        if !selected.is_empty() || list.items().iter().any(|item| item.as_map().is_none()) {
+        if !selected.is_empty() || edit.is_partial || list.items().iter().any(|item| item.as_map().is_none()) {
             self.facts.problems.extend(flaws.iter().map(|flaw| Fault::InvalidPatch.with((**flaw).clone())));
         }
         for at in selected {
@@ -189,6 +188,7 @@ impl Layer<'_, '_> {
             json::apply(&mut resource.node, operations, &mut resource.failed_paths, &mut events);
             resource.node = resource.node.rewrite(&mut through_json).unwrap_or_else(|| resource.node.clone());
             resource.stringify("annotations");
+            resource.twins = Default::default();
             resource.refresh(self.run.schema.as_deref());
             edit.outcomes.push(Outcome::new(&before, !flaws.is_empty() || before != resource.node, events));
             if resource.id.kind.is_empty() || resource.id.name.is_empty() {
@@ -223,6 +223,13 @@ impl Layer<'_, '_> {
             let (before, mut events) = (resource.node.clone(), Vec::new());
             let is_kept =
                 merge(resource, &prepared.node, &entry["options"], schema.unwrap_or(Schema::builtin()), &mut events);
+            events.extend(
+                resource
+                    .twins
+                    .sync(&before, &mut resource.node)
+                    .into_iter()
+                    .map(|value| Event::Quirk(Quirk::Spread, value.span)),
+            );
             resource.refresh(schema);
             for flaw in flaws.iter().filter(|_| is_kept) {
                 let mut is_output = flaw.finding.labels.is_empty();
@@ -329,7 +336,7 @@ fn through_json(node: &Node, scalar: &Scalar) -> Option<Node> {
         Kind::Null | Kind::Bool => Scalar::plain(scalar.canonical()),
     };
     (new.text != scalar.text
-        || scalar.style == Style::Folded
+        || matches!(scalar.style, Style::Folded | Style::Untyped)
         || new.kind != scalar.kind
         || new.style.is_quoted() != scalar.style.is_quoted())
     .then(|| Node::scalar(new, node.span))

@@ -103,6 +103,9 @@ impl Layer<'_, '_> {
             gap.names.extend(Gap::mentioned_in(&file.text).names);
             self.facts.files.push(file.path.clone());
         }
+        if !is_generator {
+            self.doubt();
+        }
         self.gathered.gaps.push(if is_generator { gap } else { Gap::default() });
         self.facts.unchecked.push(Unchecked {
             what: format!("plugin {}", kube::title(config)),

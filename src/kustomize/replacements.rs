@@ -10,7 +10,7 @@ use crate::finding::{Fault, Finding, Problem};
 use crate::patch::{Event, Quirk};
 use crate::source::Span;
 use crate::words;
-use crate::yaml::{self, Dialect, Kind, Node, Scalar, Value};
+use crate::yaml::{self, Dialect, Kind, Node, Scalar, Style, Value};
 
 impl Layer<'_, '_> {
     pub fn replacements(&mut self, entries: &Node) {
@@ -366,7 +366,7 @@ impl Setter<'_> {
         }
         let plain = Scalar::plain(text);
         let new = match (scalar.kind, plain.kind) {
-            (Kind::Null, _) if old.span.is_none() => plain,
+            _ if old.span.is_none() || scalar.style == Style::Untyped => Scalar::untyped(plain.text),
             (Kind::Str, _) => Scalar { kind: Kind::Str, style: scalar.style, ..plain },
             (Kind::Float, Kind::Int) => plain,
             (old, new) if old == new => plain,

@@ -4,6 +4,7 @@ use smol_str::SmolStr;
 
 use super::fields::{Change, Create, FieldSpec, Gvk};
 use super::provenance::Provenance;
+use super::twins::Twins;
 use crate::finding::Problem;
 use crate::kube::{self, merge_keys::Schema};
 use crate::source::Span;
@@ -75,6 +76,7 @@ pub struct Resource {
     pub is_from_chart: bool,
     /// The `vars` that read from it.
     pub vars: Vec<SmolStr>,
+    pub twins: Twins,
     /// The paths that a JSON patch failed to make.
     pub failed_paths: Vec<Vec<SmolStr>>,
     /// Where it came from, and then what transformed it. Empty unless `buildMetadata` asks.
@@ -163,7 +165,7 @@ impl Resource {
 pub fn retext(old: &Node, text: &str) -> Node {
     let scalar = match old.as_scalar() {
         Some(scalar) if scalar.style.is_quoted() => Scalar { text: text.into(), kind: Kind::Str, ..scalar.clone() },
-        _ => Scalar::plain(text),
+        _ => Scalar::untyped(text),
     };
     Node::scalar(scalar, old.span)
 }

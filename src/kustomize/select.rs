@@ -1,5 +1,7 @@
 //! Picks objects by a patch's or replacement's selector, and says why the others were passed over.
 
+use std::sync::Arc;
+
 use regex::Regex;
 use smol_str::SmolStr;
 
@@ -16,7 +18,7 @@ pub enum Pattern {
     Any,
     /// In which a dot is any character.
     Plain(SmolStr),
-    Regex(Regex),
+    Regex(Arc<Regex>),
 }
 
 impl Pattern {
@@ -34,7 +36,7 @@ impl Pattern {
 
     /// `node` is where a person wrote the part of `pattern` that can be wrong.
     pub fn compile(pattern: &str, node: &Node) -> Result<Pattern, Box<Finding>> {
-        Regex::new(pattern).map(Pattern::Regex).map_err(|_| {
+        crate::template::go_regex(pattern).map(Pattern::Regex).ok_or_else(|| {
             let finding = Finding::error(node.span, format!("`{}` is not a valid regular expression", node.text()));
             Box::new(finding.help("kustomize reads this as a regular expression, in which `.*` stands for anything"))
         })

@@ -6,7 +6,7 @@ use super::provenance::Provenance;
 use super::resource::{Resource, restring, retext};
 use crate::finding::{Fault, Finding, Problem};
 use crate::words;
-use crate::yaml::{Entry, Node};
+use crate::yaml::{Entry, Node, Scalar};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Affix {
@@ -86,6 +86,7 @@ impl Layer<'_, '_> {
             let before = resource.node.clone();
             self.facts.problems.extend(change(resource).err());
             if !resource.node.is_shared_with(&before) {
+                resource.twins.sync(&before, &mut resource.node);
                 resource.refresh(self.run.schema.as_deref());
             }
         }
@@ -150,7 +151,10 @@ impl Layer<'_, '_> {
         };
         if !pairs.entries().is_empty() {
             self.each(|resource| {
-                specs.iter().try_for_each(|spec| resource.edit(spec, Create::Map, pairs.span, &mut add))
+                let before = resource.node.clone();
+                specs.iter().try_for_each(|spec| resource.edit(spec, Create::Map, pairs.span, &mut add))?;
+                resource.twins.note(&before, &resource.node, pairs.keys().filter(|_| specs.len() > 1));
+                Ok(())
             });
         }
     }
@@ -167,7 +171,11 @@ impl Layer<'_, '_> {
                 if resource.ids().any(|id| id.name == name && id.is(&spec.gvk)) {
                     found = true;
                     resource.edit(spec, Create::Scalar, span, &mut |old| {
-                        scalar(old).map(|_| Some(Node { span, ..retext(old, &count) }))
+                        Ok(Some(if scalar(old)?.style.is_quoted() {
+                            Node { span, ..retext(old, &count) }
+                        } else {
+                            Node::scalar(Scalar::plain(&*count), span)
+                        }))
                     })?;
                 }
             }
@@ -188,7 +196,7 @@ impl Layer<'_, '_> {
     }
 }
 
-pub fn scalar(node: &Node) -> Result<&crate::yaml::Scalar, Problem> {
+pub fn scalar(node: &Node) -> Result<&Scalar, Problem> {
     node.as_scalar().ok_or_else(|| {
         Fault::Invalid.at(node.span, format!("kustomize sets a single value here, and found {}", node.type_name()))
     })

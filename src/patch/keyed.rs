@@ -26,7 +26,9 @@ pub fn has_distinct_keys(items: &[Node], keys: &[SmolStr]) -> bool {
     items.iter().all(|item| !first(item).is_empty() && seen.insert(first(item)) && like_the_first(item))
 }
 
-pub fn merge(merger: &mut Merger, list: &mut Node, patch: &[Node], place: &Place) -> Merged {
+/// Without `patch`, the list is the patch's own, where the object has none.
+pub fn merge(merger: &mut Merger, list: &mut Node, patch: Option<&[Node]>, place: &Place) -> Merged {
+    let (is_fresh, patch) = (patch.is_none(), patch.unwrap_or_default());
     let (keys, before) = (place.merge_keys.unwrap_or_default(), list.items().to_vec());
     let Some(items) = list.as_list_mut() else { return Merged::InPlace };
     if keys.is_empty() {
@@ -60,6 +62,13 @@ pub fn merge(merger: &mut Merger, list: &mut Node, patch: &[Node], place: &Place
             |item: &Node| pairs.iter().all(|(key, value)| (value.is_empty() && !is_anonymous) || has(item, key, value));
         let new = patch.iter().find(|item| is_it(item));
         let result = match (items.iter_mut().find(|item| is_it(item)), new) {
+            (Some(own), _) if is_fresh => match merger.fresh(own, &inner) {
+                Merged::Other(item) => {
+                    *own = item.clone();
+                    Merged::Other(item)
+                }
+                other => other,
+            },
             (Some(old), _) => match merger.merge(old, new, &inner) {
                 Merged::InPlace => Merged::Other(old.clone()),
                 other => {

@@ -109,6 +109,8 @@ pub enum Quirk {
     QuotesStuck { text: SmolStr, quoted: Span },
     /// Items with this key stand twice in the object's list, and only the last is kept.
     Collapsed { list: SmolStr, name: SmolStr },
+    /// A label that kustomize added in several places changes in all of them.
+    Spread,
     /// `[name=b]` is a pattern, and also matched this.
     LooseMatch { wanted: SmolStr, matched: SmolStr },
     /// `tagSuffix` is added twice, which gives this image.

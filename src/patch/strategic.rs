@@ -11,7 +11,7 @@ pub(super) const DIRECTIVE: &str = "$patch";
 /// Merges `patch` into `object`. False if the patch deletes it.
 pub fn apply(object: &mut Node, patch: &Node, schema: &Schema, events: &mut Vec<Event>) -> bool {
     let is_release = object["kind"].text() == "HelmRelease";
-    let mut merger = Merger { schema, events, is_release, in_values: false };
+    let mut merger = Merger { schema, events, is_release, in_values: false, in_fresh: false };
     match merger.merge(object, Some(patch), &Place::default()) {
         Merged::InPlace => {}
         Merged::Other(_) => merger.quirk(Quirk::IgnoredReplace, patch),
@@ -49,6 +49,8 @@ pub(super) struct Merger<'a> {
     is_release: bool,
     /// Below a HelmRelease's `values`, where a null means something to Helm.
     in_values: bool,
+    /// Inside a map that the object does not have.
+    in_fresh: bool,
 }
 
 impl<'a> Merger<'a> {
@@ -61,14 +63,18 @@ impl<'a> Merger<'a> {
         let Some(patch) = patch else {
             return match node.value {
                 Value::Scalar(_) if is_bare(node) => Merged::Deleted,
+                Value::Scalar(ref scalar) if gets_quotes(scalar) => Merged::Other(Node::scalar(
+                    Scalar { kind: Kind::Str, style: Style::Double, ..scalar.clone() },
+                    node.span,
+                )),
                 _ if self.is_tidy(node, place) => Merged::InPlace,
                 Value::Map(_) => self.map(node, &Node::default(), place),
-                _ => keyed::merge(self, node, &[], place),
+                _ => keyed::merge(self, node, Some(&[]), place),
             };
         };
         match (&node.value, &patch.value) {
             _ if patch.is_null() => Merged::Deleted,
-            _ if node.is_null() => self.fresh(patch, place),
+            _ if node.is_null() && (node.span.is_none() || patch.as_scalar().is_none()) => self.fresh(patch, place),
             (Value::Scalar(old), Value::Scalar(new)) => {
                 if old.style.is_quoted() && !new.is_text() {
                     self.events.push(Event::Quirk(
@@ -77,7 +83,11 @@ impl<'a> Merger<'a> {
                     ));
                 }
                 let kind = if old.style.is_quoted() { Kind::Str } else { new.kind };
-                let style = if old.style.is_quoted() || kind != Kind::Str { old.style } else { Style::Made };
+                let style = Some(old.style).filter(|style| style.is_quoted()).unwrap_or(if kind == Kind::Str {
+                    Style::Made
+                } else {
+                    Style::Plain
+                });
                 Merged::Other(Node::scalar(Scalar { kind, style, ..new.clone() }, patch.span))
             }
             (Value::Map(_), Value::Map(_)) => match self.directive(patch) {
@@ -94,14 +104,14 @@ impl<'a> Merger<'a> {
                     .iter()
                     .position(|item| item.get(DIRECTIVE).is_some())
                     .filter(|&at| items[at].entries().len() == 1);
-                let Some(lone) = lone else { return keyed::merge(self, node, items, place) };
+                let Some(lone) = lone else { return keyed::merge(self, node, Some(items), place) };
                 let directive = self.directive(&items[lone]);
                 let rest: Vec<Node> =
                     items.iter().filter(|item| item[DIRECTIVE] != items[lone][DIRECTIVE]).cloned().collect();
                 match directive {
                     Directive::Delete => Merged::Deleted,
                     Directive::Replace => self.fresh(&Node::list(rest, patch.span), place),
-                    Directive::Merge => keyed::merge(self, node, &rest, place),
+                    Directive::Merge => keyed::merge(self, node, Some(&rest), place),
                 }
             }
             _ => {
@@ -123,14 +133,19 @@ impl<'a> Merger<'a> {
             Value::Map(_) => {
                 let known = matches!(patch[DIRECTIVE].text(), "replace" | "merge");
                 node.make_map(&[], patch.span).0.retain(|entry| entry.key == DIRECTIVE && !known);
+                let outside = std::mem::replace(&mut self.in_fresh, true);
                 self.map(&mut node, patch, place);
+                self.in_fresh = outside;
             }
             Value::List(items) if place.merge_keys.is_some() => {
                 let is_lone =
                     |item: &Node| item.entries().len() == 1 && matches!(item[DIRECTIVE].text(), "replace" | "merge");
-                let items: Vec<Node> = items.iter().filter(|item| !is_lone(item)).cloned().collect();
-                node = Node::list(Vec::new(), patch.span);
-                keyed::merge(self, &mut node, &items, place);
+                // kustomize looks for a list's directive only if the map around the list is new as well.
+                node = Node::list(
+                    items.iter().filter(|item| !self.in_fresh || !is_lone(item)).cloned().collect(),
+                    patch.span,
+                );
+                keyed::merge(self, &mut node, None, place);
             }
             Value::List(_) => patch.walk(&mut |inner| {
                 if inner.get(DIRECTIVE).is_some() {
@@ -244,9 +259,14 @@ impl<'a> Merger<'a> {
                 let inner = Place { merge_keys: None, ..*place };
                 keyed::has_distinct_keys(items, keys) && items.iter().all(|item| self.is_tidy(item, &inner))
             }
-            _ => !is_bare(node),
+            _ => !is_bare(node) && !node.as_scalar().is_some_and(gets_quotes),
         }
     }
+}
+
+/// A number or boolean that a replacement made is taken for a string, and quoted.
+fn gets_quotes(scalar: &Scalar) -> bool {
+    scalar.style == Style::Untyped && !scalar.is_text() && !scalar.text.is_empty()
 }
 
 /// `key:` with nothing after it, as against `key: null`.

@@ -55,6 +55,16 @@ fn visit(files: &Files, config: &Config, folder: &Path, ignores: &[&Gitignore]) 
         .collect()
 }
 
+/// Whether git would leave this file out, whether or not it exists.
+pub fn is_ignored(files: &Files, file: &Path) -> bool {
+    let folders = file.ancestors().skip(1).take_while(|folder| folder.starts_with(files.root()));
+    let mut verdicts = folders.filter_map(|folder| gitignore(files, &folder.join(".gitignore"))).map(|rules| {
+        let verdict = rules.matched_path_or_any_parents(file, false);
+        (!verdict.is_none()).then(|| verdict.is_ignore())
+    });
+    verdicts.find_map(|verdict| verdict).unwrap_or(false)
+}
+
 fn gitignore(files: &Files, path: &Path) -> Option<Gitignore> {
     let mut builder = GitignoreBuilder::new(path::parent(path));
     for line in files.read(path).ok()?.text.lines() {

@@ -112,8 +112,8 @@ impl Emitter<'_> {
         (self.trace)(self.out.len(), span);
         let folds = !is_key && self.layout == Layout::Standard;
         match style(text, is_key) {
-            Style::Plain | Style::Made if !folds || !text.contains(' ') => self.indicator(text, false),
-            Style::Plain | Style::Made => self.folded(text, indent, folds, false),
+            Style::Plain | Style::Made | Style::Untyped if !folds || !text.contains(' ') => self.indicator(text, false),
+            Style::Plain | Style::Made | Style::Untyped => self.folded(text, indent, folds, false),
             Style::Single => {
                 self.put('\'');
                 self.folded(text, indent, folds, true);

@@ -136,7 +136,11 @@ impl Builder<'_> {
         let (node, anchor) = match event {
             Event::Scalar { text, style, tag, anchor } => {
                 self.bytes += text.len();
-                let scalar = typed(text, style, tag.as_deref(), span)?;
+                let mut scalar = typed(text, style, tag.as_deref(), span)?;
+                // Between brackets kustomize writes a colon in quotes, so a time stays text there.
+                if in_flow && scalar.kind == Kind::Timestamp && scalar.text.contains(':') {
+                    scalar.kind = Kind::Str;
+                }
                 if scalar.style == Style::Plain && old_bool(&scalar.text).is_some() {
                     self.oddities.insert(span.start, Oddity::OldBool);
                 } else if scalar.kind == Kind::Timestamp
@@ -301,7 +305,7 @@ fn typed(text: SmolStr, style: Style, tag: Option<&str>, span: Span) -> Built<Sc
         Style::Single => Quoting::Single,
         Style::Double => Quoting::Double,
         Style::Block | Style::Folded => Quoting::Block,
-        Style::Plain | Style::Made => Quoting::Plain,
+        Style::Plain | Style::Made | Style::Untyped => Quoting::Plain,
     };
     let Some(tag) = tag else {
         let kind = if style == Style::Plain { resolve(&text) } else { Kind::Str };

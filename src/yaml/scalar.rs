@@ -32,6 +32,8 @@ pub enum Style {
     /// A string that a program made, or that has an explicit tag. It has no quotes to pass on, and
     /// is a string whatever it looks like.
     Made,
+    /// Text that a program made, and that is whatever it looks like, also after it is changed again.
+    Untyped,
 }
 
 impl Style {
@@ -55,6 +57,10 @@ impl Scalar {
     pub fn plain(text: impl Into<SmolStr>) -> Scalar {
         let text = text.into();
         Scalar { kind: resolve(&text), text, style: Style::Plain, quoting: Quoting::Plain }
+    }
+
+    pub fn untyped(text: impl Into<SmolStr>) -> Scalar {
+        Scalar { style: Style::Untyped, ..Scalar::plain(text) }
     }
 
     pub fn string(text: impl Into<SmolStr>) -> Scalar {

@@ -65,7 +65,12 @@ pub fn build(scope: &Scope, layer: &Object) -> Applied {
         );
         generated
     } else {
-        Kustomization::read(workspace, &folder, site, Strictness::Lenient)
+        let mut own = Kustomization::read(workspace, &folder, site, Strictness::Lenient);
+        // This is how Flux keeps kustomize from calling a kustomization empty.
+        if own.fields["resources"].items().is_empty() {
+            own.set("buildMetadata", &Node::list(vec![Node::string("originAnnotations", site)], site));
+        }
+        own
     };
     edit(scope, &mut kustomization, spec);
     applied.add_build(scope.engines.kustomize.build_edited(&kustomization, Vec::new()), "");

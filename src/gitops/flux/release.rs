@@ -35,8 +35,11 @@ pub fn release(scope: &Scope, object: &Object) -> Applied {
         api_versions: scope.api_versions.to_vec(),
         ..scope.engines.release.clone()
     };
-    let Some(chart) = find_chart(scope, object, &mut release, &mut applied) else { return applied };
-    let manifests = applied.add_chart(&chart, &release, scope.engines.helm.render(&chart, &release));
+    // Without the chart, the post-renderers are still read.
+    let chart = find_chart(scope, object, &mut release, &mut applied);
+    let manifests = chart
+        .map(|chart| applied.add_chart(&chart, &release, scope.engines.helm.render(&chart, &release)))
+        .unwrap_or_default();
     let is_partial = !applied.gaps.is_empty();
 
     let skips_crds = spec["install"]["crds"].text() == "Skip" || spec["install"]["skipCRDs"].is_true();
@@ -54,6 +57,7 @@ pub fn release(scope: &Scope, object: &Object) -> Applied {
     for renderer in spec["postRenderers"].items() {
         let mut kustomization = Kustomization::empty(Path::new(""), renderer.span);
         kustomization.is_broken = is_partial;
+        kustomization.is_uncertain = release.partial_values;
         super::add_patches(&mut kustomization, &renderer["kustomize"]);
         kustomization.set("images", &renderer["kustomize"]["images"]);
         let mut build = scope.engines.kustomize.build_edited(&kustomization, patched);

@@ -134,7 +134,7 @@ pub fn apply(scope: &Scope, layer: &Object, applied: &mut Applied, inherited: &[
         let is_disabled = ["labels", "annotations"].iter().any(|field| {
             object.node["metadata"][*field]["kustomize.toolkit.fluxcd.io/substitute"].text() == "disabled"
         });
-        if let Some(node) = (!is_disabled).then(|| substituter.node(&object.node)).flatten() {
+        if let Some(node) = (!is_disabled).then(|| substituter.node(&object.node, false)).flatten() {
             *object = Object { former_names: std::mem::take(&mut object.former_names), ..Object::new(node, "", 0) };
         }
     }
@@ -152,11 +152,11 @@ struct Substituter<'a> {
 }
 
 impl Substituter<'_> {
-    fn node(&mut self, node: &Node) -> Option<Node> {
+    fn node(&mut self, node: &Node, is_item: bool) -> Option<Node> {
         if let Value::Scalar(scalar) = &node.value {
-            return scalar.text.contains('$').then(|| self.scalar(scalar, node.span)).flatten();
+            return scalar.text.contains('$').then(|| self.scalar(scalar, node.span, is_item)).flatten();
         }
-        let mut changed = node.with_children(|child| self.node(child));
+        let mut changed = node.with_children(|child| self.node(child, node.as_list().is_some()));
         for (index, entry) in node.entries().iter().enumerate().filter(|(_, entry)| entry.key.contains('$')) {
             if let Some(key) = self.text(&entry.key, entry.key_span, Quoting::Plain) {
                 changed.get_or_insert_with(|| node.clone()).make_map(&[], node.span).0[index].key = key.into();
@@ -202,11 +202,11 @@ impl Substituter<'_> {
         Some(expansion.text).filter(|new| new != text)
     }
 
-    fn scalar(&mut self, scalar: &Scalar, span: Span) -> Option<Node> {
+    fn scalar(&mut self, scalar: &Scalar, span: Span, is_item: bool) -> Option<Node> {
         let text = self.text(&scalar.text, span, scalar.quoting)?;
         let marks = |text: &str| text.matches(['\'', '"', '\\']).count();
         let written = match Scalar::style_for(&scalar.text) {
-            Style::Plain | Style::Made => format!("k: {text}"),
+            Style::Plain | Style::Made | Style::Untyped => format!("{} {text}", if is_item { "-" } else { "k:" }),
             // A quote in a value ends the string that it is put into.
             Style::Single | Style::Double if marks(&text) != marks(&scalar.text) => {
                 self.expand(&yaml::emit(
@@ -231,7 +231,7 @@ impl Substituter<'_> {
             );
             return None;
         };
-        Some(placed(&document.data()["k"], span, scalar.quoting))
+        Some(placed(document.data().children().next()?, span, scalar.quoting))
     }
 }
 

@@ -36,6 +36,7 @@ pub fn check(_: &Project, target: &Target, output: &mut Output) {
                 "`{name}` stands twice in the `{list}` of {object}, and a strategic merge keeps only the last"
             ))
             .help("remove one of them"),
+            Quirk::Spread => warning(format!("kustomize added this key to {object} in several places, and changes it in all of them, selectors included")).help("set it with a JSON patch"),
             Quirk::LooseMatch { wanted, matched } => {
                 warning(format!("`{wanted}` is a pattern here, and also matches `{matched}` in {object}"))
                     .help(format!("write `^{wanted}$`"))

@@ -17,13 +17,20 @@ const CHOICES: &[&str] = &[
     "httpGet", "tcpSocket", "exec",
 ];
 
+/// `replace` says that something else is to stand there. That is in doubt only for a chart's maps,
+/// which change with its version, and for these, whose keys have nothing to do with each other.
+fn is_open(path: &str) -> bool {
+    let open = ["securityContext", "annotations", "labels", "nodeSelector", "resources", "data", "values"];
+    path.rsplit('/').next().is_some_and(|last| open.contains(&last))
+}
+
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
     for happening in happenings(target) {
         let Event::Replaced(replaced) = happening.event else { continue };
         let Replaced { by, field, span, old, old_span, new } = &**replaced;
         let is_override = match by {
             Replacer::Merge => !USUALLY_MERGED.contains(&field.as_str()),
-            Replacer::Replace if old.as_list().is_some() => true,
+            Replacer::Replace if old.as_list().is_some() || !(happening.on_chart || is_open(field)) => true,
             Replacer::Add | Replacer::Replace => old.keys().any(|key| new.get(key).is_none() && CHOICES.contains(&key)),
         };
         let mut lost = Vec::new();

@@ -142,6 +142,7 @@ fn as_strategic_merge(failure: &Unresolvable, happening: &Happening) -> Option<S
     ] {
         patch.make_map(path, Span::NONE).set(key, value.clone());
     }
+    patch.make_map(&["metadata"], Span::NONE).0.extend(object["metadata"].entry("namespace").cloned());
     let lines: String = yaml::emit(&patch, Layout::Pretty).lines().map(|line| format!("\n  {line}")).collect();
     let owner = if happening.on_chart { "chart" } else { "base" };
     Some(format!(

@@ -44,7 +44,8 @@ fn most(count: &Value) -> usize {
     usize::try_from(count.int()).unwrap_or(usize::MAX)
 }
 
-fn compile(pattern: &str) -> Option<Arc<Regex>> {
+/// A regular expression in Go's syntax.
+pub fn compile(pattern: &str) -> Option<Arc<Regex>> {
     static COMPILED: LazyLock<Memo<String, Option<Arc<Regex>>>> = LazyLock::new(Memo::default);
     COMPILED.get_or_wait(pattern, || Regex::new(&translate(pattern)?).ok().map(Arc::new))
 }

@@ -239,7 +239,7 @@ impl<'a> Question<'a> {
     fn list(&self, index: &Index) -> Vec<String> {
         let rights = Rights::of(index, &self.subject);
         let place = Request { namespace: self.namespace().map(Into::into), ..Request::default() };
-        let mut rows: BTreeMap<(bool, String, String, String), (BTreeSet<&str>, BTreeSet<String>)> = BTreeMap::new();
+        let mut rows: BTreeMap<_, (BTreeSet<&str>, BTreeSet<String>)> = BTreeMap::new();
         for grant in rights.grants.iter().filter(|grant| rbac::reaches(grant.binding, &place)) {
             let listed = |field: &str| grant.rule[field].items().iter().map(Node::text).collect::<Vec<_>>();
             let resources = listed("apiGroups").into_iter().flat_map(|group| {

@@ -60,6 +60,10 @@ impl<'a> Reader<'a> {
             _ => of_context.or(invocation.variable(shell::OWN_NAMESPACE)),
         };
         let namespace = line.value("namespace").or(default).unwrap_or(UNKNOWN);
+        // What cannot be a namespace was misread, or is for some tool to replace.
+        let is_valid =
+            namespace.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || UNKNOWN.contains(c));
+        let namespace = if is_valid { namespace } else { UNKNOWN };
         let namespace = (!line.has("all-namespaces")).then(|| namespace.into());
         Reader { setting, invocation, line, namespace, unknowns: RefCell::default(), depth: 0 }
     }

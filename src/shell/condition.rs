@@ -16,7 +16,10 @@ impl Shell<'_> {
             let mut operands = children(node);
             operands.retain(|child| child.is_named() && child.kind() != "test_operator");
             match (node.kind(), operator, operands.as_slice()) {
-                ("test_command", ..) if script.text(node).starts_with("((") => None,
+                ("test_command", ..) if script.text(node).starts_with("((") => {
+                    shell.value(script, node);
+                    None
+                }
                 ("test_command" | "parenthesized_expression", _, [inner]) => shell.test(script, *inner),
                 ("unary_expression", "!", [inner]) => shell.test(script, *inner).map(|holds| !holds),
                 ("binary_expression", "||", [left, right]) => or(shell.test(script, *left), shell.test(script, *right)),

@@ -30,17 +30,17 @@ impl Fields {
         }
     }
 
-    /// The elements of an array end words, and so does white space in a value that is not quoted.
-    fn push_values(&mut self, values: Vec<Word>, is_quoted: bool) {
+    /// The elements of an array end words, and so do `separators`, which a quoted value has none of.
+    fn push_values(&mut self, values: Vec<Word>, separators: Option<&str>) {
         for (index, value) in values.into_iter().enumerate() {
             if index > 0 {
                 self.end();
             }
-            if is_quoted {
+            let Some(separators) = separators else {
                 self.push(value);
                 continue;
-            }
-            for (index, text) in value.text.split([' ', '\t', '\n']).enumerate() {
+            };
+            for (index, text) in value.text.split(|c| separators.contains(c)).enumerate() {
                 if index > 0 {
                     self.end();
                 }
@@ -107,16 +107,25 @@ impl Shell<'_> {
             "ansi_c_string" => fields.push(Word::new(inner(2).replace("\\n", "\n").replace("\\t", "\t"), span)),
             "string" if text.len() <= 2 => fields.push(Word::new("", span)),
             "string" => shell.interpolate(script, node, node.start_byte() + 1..node.end_byte() - 1, fields),
-            "simple_expansion" | "expansion" => fields.push_values(shell.parameter(script, node), is_quoted),
+            "simple_expansion" | "expansion" => {
+                let values = shell.parameter(script, node);
+                fields.push_values(values, shell.separators(is_quoted));
+            }
             "command_substitution" | "process_substitution" => {
                 let output = shell.in_subshell(|shell| shell.sequence(script, &parts(node), &Stream::Unknown)).output;
                 match output {
                     Stream::Text(word) if node.kind() == "command_substitution" => {
-                        fields.push_values(vec![Word::new(word.text.trim_end_matches('\n'), span)], is_quoted);
+                        fields.push_values(
+                            vec![Word::new(word.text.trim_end_matches('\n'), span)],
+                            shell.separators(is_quoted),
+                        );
                     }
                     output => {
                         let word = Word { content: Some(Arc::new(output)), ..Word::unknown(span) };
-                        fields.push_values(vec![word], is_quoted || node.kind() == "process_substitution");
+                        fields.push_values(
+                            vec![word],
+                            shell.separators(is_quoted || node.kind() == "process_substitution"),
+                        );
                     }
                 }
             }
@@ -125,8 +134,31 @@ impl Shell<'_> {
                 fields.push(Word { is_loose: !is_quoted && text == UNKNOWN, ..word });
             }
             _ if !node.is_named() => fields.push(Word::new(text, span)),
-            _ => fields.push(Word::unknown(span)),
+            _ => {
+                // Arithmetic is not worked out, but the commands inside it run.
+                parts(node).into_iter().for_each(|part| drop(shell.value(script, part)));
+                fields.push(Word::unknown(span));
+            }
         });
+    }
+
+    fn separators(&self, is_quoted: bool) -> Option<&str> {
+        (!is_quoted).then(|| self.variable("IFS").filter(|own| !own.contains(UNKNOWN)).unwrap_or(" \t\n"))
+    }
+
+    /// `read`, which is followed only for `read -a NAME <<< TEXT`.
+    pub(super) fn read(&mut self, arguments: &[Word], input: &Stream) {
+        let (flags, names): (Vec<&Word>, Vec<&Word>) = arguments.iter().partition(|word| word.text.starts_with('-'));
+        match (input, names.as_slice()) {
+            (Stream::Text(line), [name])
+                if flags.iter().any(|flag| flag.text.ends_with('a')) && !line.text.contains('\n') =>
+            {
+                let mut fields = Fields::default();
+                fields.push_values(vec![line.clone()], self.separators(false));
+                self.set_all(&name.text, fields.finish());
+            }
+            _ => names.iter().for_each(|name| self.set(&name.text, Word::unknown(name.span))),
+        }
     }
 
     /// The text in `range`, with the expansions among the children of `node` filled in.

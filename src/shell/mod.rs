@@ -2,6 +2,7 @@
 //! far as the text allows. Nothing is executed.
 
 mod builtins;
+mod calls;
 mod condition;
 mod disk;
 mod expand;

@@ -47,6 +47,7 @@ image=registry/web:1; kubectl get ${image##*/} "${image%:*}" ${NS^^} $(echo "$NS
 if [ -n "$CI" ]; then NS=other; fi
 ${KUBECTL:-kubectl} get \
   pods -n $NS 2>/dev/null --all
+IFS=, read -ra list <<< "a,b"; for ns in "${list[@]}"; do kubectl get pods -n $ns; done
 while read -r name; do kubectl delete pod "$name"; done < list
 "#), @"
     a.sh:2 kubectl get|deploy/api|-n|shop|--timeout|1m
@@ -54,7 +55,9 @@ while read -r name; do kubectl delete pod "$name"; done < list
     a.sh:3 kubectl get|a b|shop x|pre-…|shop|…||svc/a|svc/b
     a.sh:4 kubectl get|web:1|registry/web|SHOP|shop
     a.sh:6 kubectl get|pods|-n|…|--all
-    a.sh:8 kubectl delete|pod|…
+    a.sh:8 kubectl get|pods|-n|a
+    a.sh:8 kubectl get|pods|-n|b
+    a.sh:9 kubectl delete|pod|…
     ");
 }
 

@@ -60,6 +60,7 @@ fn check_entry(project: &Project, target: &Target, binding: &Object, entry: &Nod
     if (is_someone_elses && namesake.is_none())
         || (!is_cluster && project.targets.iter().any(creates))
         || is_accounted_for(index, namespace, name)
+        || (namesake.is_none() && is_optional_part(index, binding, namespace, name))
     {
         return None;
     }
@@ -85,6 +86,16 @@ fn check_entry(project: &Project, target: &Target, binding: &Object, entry: &Nod
                 .maybe_help(words::did_you_mean(name, here.map(|account| account.name.as_str())))
         }
     })
+}
+
+/// An installer such as Flux's binds the accounts of all its components, also of those that are left out.
+fn is_optional_part(index: &Index, binding: &Object, namespace: &str, name: &str) -> bool {
+    let mut accounts = index.of_kind("", "ServiceAccount").filter(|account| account.namespace == namespace);
+    let is_bound =
+        |account: &&Object| binding.node["subjects"].items().iter().any(|entry| entry["name"].text() == account.name);
+    let is_installer = binding.node["metadata"]["labels"]["app.kubernetes.io/part-of"].text() == "flux"
+        || accounts.clone().filter(is_bound).count() >= 3;
+    is_installer && accounts.all(|account| strsim::osa_distance(&account.name, name) > 2)
 }
 
 /// Whether the namespace gets objects that are not at hand, under names that nothing here tells.

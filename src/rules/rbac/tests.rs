@@ -279,6 +279,19 @@ fn bindings_that_miss_their_role_or_subject() {
 }
 
 #[test]
+fn accounts_that_need_not_exist() {
+    let installer = binding("", "ClusterRole/view", &format!("{CI}, {}", CI.replace("ci", "image-controller")));
+    assert!(check(&(access("") + &installer)).contains("[rbac/missing-subject]"));
+    let of_flux = installer.replace("metadata: {", "metadata: {labels: {app.kubernetes.io/part-of: flux}, ");
+    assert_eq!(check(&(access("") + &of_flux)), "");
+
+    let tenant = binding("shop", "ClusterRole/edit", CI);
+    let app = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, namespace: shop}\n";
+    assert!(cluster("prune: true", &tenant, app).contains("[rbac/missing-subject]"));
+    assert_eq!(cluster("serviceAccountName: ci", &tenant, app), "");
+}
+
+#[test]
 fn rules_that_grant_nothing() {
     let rules = "
   {apiGroups: [''], resources: [pods], verbs: [GET, wacth, describe, 'create,patch', use]},

@@ -15,7 +15,7 @@ use super::flux::{self, FluxVersion};
 use super::sources::Sources;
 use super::{Applied, Engines, Unit, argo};
 use crate::finding::Fault;
-use crate::kube;
+use crate::kube::{self, gap::Gap};
 use crate::model::{Index, Object};
 
 /// A chart or an ApplicationSet can make new units for ever.
@@ -100,7 +100,7 @@ impl Cluster {
                 let message = format!(
                     "this cluster has more than {MAX_UNITS} layers and releases, or they nest more than {MAX_ROUNDS} deep"
                 );
-                applied.fail(Fault::Cycle.at(next.object.span(), message), "");
+                applied.fail(Fault::Cycle.at(next.object.span(), message), Gap::broken());
                 walk.commit(applied);
                 break;
             }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use super::Engines;
 use crate::config::Pattern;
 use crate::finding::{Fault, Problem};
+use crate::kube::gap::Gap;
 use crate::kustomize;
 use crate::source::{EntryKind, Files, path};
 use crate::words;
@@ -172,6 +173,11 @@ pub fn folder(files: &Files, root: &Path, path: &Node) -> Result<PathBuf, Proble
         Ok((_, EntryKind::File)) => {
             Err(Fault::MissingFile.at(path.span, format!("{written} is a file, and `path` must name a folder")))
         }
-        Err(error) => Err(kustomize::missing(files, root, written, path.span, &error)),
+        Err(error) => Err(kustomize::missing::problem(files, root, written, path.span, &error)),
     }
+}
+
+/// What is missing from a cluster because [`folder`] failed.
+pub fn gap(files: &Files, root: &Path, path: &Node) -> Gap {
+    kustomize::missing::gap(files, &path::join(root, path.text().trim_start_matches('/')))
 }

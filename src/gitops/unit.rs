@@ -63,7 +63,10 @@ impl Applied {
             ..Object::new(built.node, namespace, 0)
         };
         self.objects.extend(build.objects.into_iter().map(object));
-        self.gaps.extend(build.gaps);
+        let place = |gap: Gap| {
+            if gap.is_broken && gap.namespace.is_empty() { Gap { namespace: namespace.into(), ..gap } } else { gap }
+        };
+        self.gaps.extend(build.gaps.into_iter().map(place));
     }
 
     /// Takes all but the manifests, which the caller has to sort.
@@ -113,8 +116,8 @@ impl Applied {
     }
 
     /// Records that the unit cannot be rendered at all.
-    pub fn fail(&mut self, problem: Problem, namespace: &str) {
+    pub fn fail(&mut self, problem: Problem, gap: Gap) {
         self.unit.problems.push(problem);
-        self.gaps.push(Gap { namespace: namespace.into(), ..Gap::broken() });
+        self.gaps.push(gap);
     }
 }

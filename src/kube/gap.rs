@@ -69,6 +69,8 @@ const RARE_KINDS: &[(&str, &[&str])] = &[
     ("cert-manager.io", &["issuer", "cert"]),
     ("external-secrets.io", &["store", "externalsecret"]),
     ("gateway.networking.k8s.io", &["gateway", "route"]),
+    ("helm.toolkit.fluxcd.io", &["helmrelease"]),
+    ("kustomize.toolkit.fluxcd.io", &["kustomization"]),
     ("postgresql.cnpg.io", &["cnpg", "cluster", "instances"]),
     ("source.toolkit.fluxcd.io", &["gitrepositor", "helmrepositor", "ocirepositor"]),
 ];

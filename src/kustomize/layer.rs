@@ -1,5 +1,6 @@
 //! Runs one kustomization's steps in kustomize's order, and finishes the build at the top.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use super::file::Kustomization;
 use super::provenance::{self, Provenance};
 use super::resource::{Id, Resource};
 use super::shape::{CONFIGURATION, Strictness};
-use super::{Build, Built, Kustomize, load, order};
+use super::{Build, Built, Kustomize, load, missing, order};
 use crate::finding::{Fault, Finding, Problem};
 use crate::kube::{gap::Gap, merge_keys::Schema};
 use crate::source::{EntryKind, Span, path};
@@ -103,7 +104,14 @@ impl<'a> Run<'a> {
         };
         let chart_namespace = kustomization.fields["namespace"].non_empty().unwrap_or(outer_namespace).into();
         let mut layer = Layer { run: self, kustomization, chart_namespace, gathered, facts };
-        layer.gathered.gaps.extend(kustomization.is_broken.then(Gap::broken));
+        if kustomization.is_broken {
+            let files = &layer.run.engine.workspace.files;
+            layer.gathered.gaps.push(if kustomization.folder.is_absolute() {
+                missing::gap(files, &kustomization.folder)
+            } else {
+                Gap::default()
+            });
+        }
         if kustomization.is_uncertain || (kustomization.is_broken && kustomization.is_component()) {
             layer.doubt();
         }
@@ -111,6 +119,7 @@ impl<'a> Run<'a> {
         layer.gather(kustomization.list("resources"));
         layer.configure();
         layer.generate();
+        layer.narrow_gaps();
         kustomization.list("components").for_each(|entry| layer.component(entry));
         layer.transform();
         layer.bind_vars();
@@ -133,6 +142,21 @@ impl Layer<'_, '_> {
     /// A step that might have added fields was not run, so no path is known to be missing any more.
     pub fn doubt(&mut self) {
         self.gathered.resources.iter_mut().for_each(|resource| resource.failed_paths.push(Vec::new()));
+    }
+
+    /// An entry that is broken excuses any name, but only in the namespaces of the entries beside it.
+    fn narrow_gaps(&mut self) {
+        let is_wide = |gap: &Gap| gap.is_broken && gap.namespace.is_empty();
+        if self.gathered.gaps.iter().any(is_wide)
+            && self.gathered.resources.iter().all(|it| it.id.is_cluster_scoped() || !it.namespace().is_empty())
+        {
+            let namespaces: BTreeSet<&str> =
+                self.gathered.resources.iter().map(Resource::namespace).filter(|it| !it.is_empty()).collect();
+            self.gathered.gaps.iter_mut().filter(|gap| is_wide(gap)).for_each(|gap| gap.is_broken = false);
+            self.gathered
+                .gaps
+                .extend(namespaces.into_iter().map(|namespace| Gap { namespace: namespace.into(), ..Gap::broken() }));
+        }
     }
 
     pub fn is_partial(&self) -> bool {
@@ -242,7 +266,9 @@ impl Layer<'_, '_> {
             }
             Err(error) => {
                 self.unreadable(written, entry.span, &error);
-                self.gathered.gaps.push(Gap::broken());
+                self.gathered
+                    .gaps
+                    .extend([Gap::broken(), missing::gap(files, &path::join(&self.facts.folder, written))]);
                 return None;
             }
         };

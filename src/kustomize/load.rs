@@ -1,14 +1,13 @@
 //! Reads the files that a kustomization names.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::layer::Layer;
+use super::missing;
 use super::resource::Resource;
 use super::shape::{Shape, Strictness};
-use crate::finding::{Fault, Finding, Problem, Severity, Unchecked};
-use crate::source::{File, Files, ReadError, Span, path};
-use crate::words;
+use crate::finding::{Fault, Finding, Problem, Unchecked};
+use crate::source::{File, ReadError, Span, path};
 use crate::yaml::{Dialect, Node, Parsed};
 
 /// Whether kustomize would download this entry.
@@ -18,40 +17,6 @@ pub fn is_remote(entry: &str) -> bool {
         || entry.starts_with("git::")
         || host.eq_ignore_ascii_case("github.com")
         || (host.contains('@') && entry.len() > host.len())
-}
-
-/// Says that a path leads nowhere, and which name in the last folder on its way comes nearest.
-pub fn missing(files: &Files, folder: &Path, written: &str, span: Span, error: &ReadError) -> Problem {
-    let path = path::join(folder, written);
-    let finding = Finding::error(span, format!("{written} {error}"));
-    if *error == ReadError::NotFound && crate::scan::is_ignored(files, &path) {
-        let finding = Finding { severity: Severity::Warning, ..finding }
-            .note("git ignores it, so it may be made before each build");
-        return Fault::MissingFile.with(finding.help("make it before linting, or add this kustomization to `exclude`"));
-    }
-    let first_missing =
-        path.ancestors().take_while(|part| *error == ReadError::NotFound && files.locate(part).is_err()).last();
-    let help = first_missing.and_then(|part| {
-        let entries = files.list(path::parent(part)).ok()?;
-        let (name, names) = (path::name(part), entries.iter().map(|entry| path::name(&entry.path)));
-        let stem = |name: &'_ str| name.trim_end_matches(".yaml").trim_end_matches(".yml").to_owned();
-        let stems: Vec<String> = names.clone().map(stem).collect();
-        let same_stem = stems.iter().position(|other| *other == stem(name));
-        let near = same_stem.or_else(|| {
-            words::nearest(&stem(name), stems.iter().map(String::as_str))
-                .and_then(|near| stems.iter().position(|other| other == near))
-        });
-        Some(match near.zip(written.rfind(name)) {
-            Some((near, at)) => format!(
-                "did you mean `{}{}{}`?",
-                &written[..at],
-                path::name(&entries[near].path),
-                &written[at + name.len()..]
-            ),
-            None => format!("{} has: {}", files.display(path::parent(part)), words::list(names)),
-        })
-    });
-    Fault::MissingFile.with(finding.maybe_help(help))
 }
 
 impl Layer<'_, '_> {
@@ -92,7 +57,7 @@ impl Layer<'_, '_> {
                 span,
             });
         } else {
-            self.facts.problems.push(missing(
+            self.facts.problems.push(missing::problem(
                 &self.run.engine.workspace.files,
                 &self.facts.folder,
                 written,

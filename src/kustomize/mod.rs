@@ -11,6 +11,7 @@ mod generate;
 mod images;
 mod layer;
 mod load;
+pub mod missing;
 mod names;
 mod openapi;
 mod order;
@@ -31,7 +32,6 @@ use std::sync::Arc;
 pub use facts::{Edit, EditKind, Facts, NearMiss, Outcome};
 pub use file::Kustomization;
 pub use images::split as split_image;
-pub use load::missing;
 pub use shape::Strictness;
 use smol_str::SmolStr;
 

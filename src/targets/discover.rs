@@ -116,7 +116,7 @@ fn chart(engines: &Engines, folder: &Path) -> Vec<Target> {
     let target = |name: String, applied: Applied| Target::of(engines.config, TargetKind::Chart, name, folder, applied);
     let failed = |name: String, problem| {
         let mut applied = Applied::default();
-        applied.fail(problem, "");
+        applied.fail(problem, Gap::broken());
         target(name, applied)
     };
     let chart = match engines.helm.load(folder, Span::NONE) {

@@ -47,7 +47,7 @@ fn add_source(scope: &Scope, application: &Object, source: &Node, applied: &mut 
     };
     let folder = match sources::folder(&workspace.files, root, path) {
         Ok(folder) => folder,
-        Err(problem) => return applied.fail(problem, namespace),
+        Err(problem) => return applied.fail(problem, sources::gap(&workspace.files, root, path)),
     };
     // Files beside the manifests can override the source's options.
     let overrides = [".argocd-source.yaml".to_owned(), format!(".argocd-source-{}.yaml", application.name)]

@@ -173,7 +173,9 @@ impl Values<'_> {
             paths
                 .iter()
                 .map(|path| {
-                    files.read(path).map_err(|error| kustomize::missing(files, base, relative, entry.span, &error))
+                    files
+                        .read(path)
+                        .map_err(|error| kustomize::missing::problem(files, base, relative, entry.span, &error))
                 })
                 .collect(),
         )

@@ -24,7 +24,7 @@ pub fn render(scope: &Scope, set: &Object) -> Applied {
                 for parameters in all {
                     match templates.application(set, &template, &parameters) {
                         Ok(application) => applied.objects.push(Object::new(application, &set.namespace, 0)),
-                        Err(problem) => applied.fail(problem, ""),
+                        Err(problem) => applied.fail(problem, Gap::broken()),
                     }
                 }
             }

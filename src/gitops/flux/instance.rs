@@ -49,6 +49,7 @@ pub fn skip_resource_set(object: &Object) -> Applied {
     let (mut applied, spec) = (Applied::by(object), object.spec());
     let names = spec.all("resources.*.metadata.name").into_iter().chain(spec.all("inputs.*.*")).map(Node::text);
     let mut gap = Gap::named(names.chain([object.name.as_str()])).with_values(spec);
+    gap.has_values = false;
     gap.names.extend(Gap::mentioned_in(spec["resourcesTemplate"].text()).names);
     let remedy = "pipe `flux-operator build resourceset` into `seaworthy lint -` to check its objects";
     applied.skip(object.span(), "seaworthy does not render its templates".to_owned(), remedy, gap);

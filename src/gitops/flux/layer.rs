@@ -35,6 +35,8 @@ pub fn build(scope: &Scope, layer: &Object) -> Applied {
             namespace: namespace.into(),
             ..Gap::named([&layer.name, spec["sourceRef"]["name"].text(), repository, path.text()]).with_values(spec)
         };
+        // Unlike a chart, another repository may well hold more of Flux's own objects.
+        let gap = Gap { has_values: false, ..gap };
         match scope.sources.root(&source) {
             Some(_) => applied.skip(
                 site,
@@ -49,7 +51,7 @@ pub fn build(scope: &Scope, layer: &Object) -> Applied {
     let folder = match sources::folder(&workspace.files, root, &path) {
         Ok(folder) => folder,
         Err(problem) => {
-            applied.fail(problem, namespace);
+            applied.fail(problem, sources::gap(&workspace.files, root, &path));
             return applied;
         }
     };

@@ -107,7 +107,7 @@ fn find_chart(scope: &Scope, object: &Object, release: &mut Release, applied: &m
     }) {
         Some((_, Ok((path, _)))) => engines.helm.load(&path, release.site).map(Some),
         Some((root, Err(error))) => {
-            Err(kustomize::missing(&engines.workspace.files, root, chart_path.text(), chart_path.span, &error))
+            Err(kustomize::missing::problem(&engines.workspace.files, root, chart_path.text(), chart_path.span, &error))
         }
         // A tag spells `+` as `_`.
         None => Ok(engines.helm.find(name, &version.replace('_', "+").replace("latest", ""))),

@@ -1,0 +1,75 @@
+//! A path that leads nowhere: what was probably meant, and what may be missing because of it.
+
+use std::path::{Path, PathBuf};
+
+use crate::finding::{Fault, Finding, Problem, Severity};
+use crate::kube::gap::Gap;
+use crate::scan::{self, manifest};
+use crate::source::{EntryKind, Files, ReadError, Span, path};
+use crate::words;
+
+/// `written` is relative to `folder`.
+pub fn problem(files: &Files, folder: &Path, written: &str, span: Span, error: &ReadError) -> Problem {
+    let (path, finding) = (path::join(folder, written), Finding::error(span, format!("{written} {error}")));
+    if *error == ReadError::NotFound && scan::is_ignored(files, &path) {
+        let finding = Finding { severity: Severity::Warning, ..finding }
+            .note("git ignores it, so it may be made before each build");
+        return Fault::MissingFile.with(finding.help("make it before linting, or add this kustomization to `exclude`"));
+    }
+    let help = first_missing(files, &path).filter(|_| *error == ReadError::NotFound).and_then(|part| {
+        let name = path::name(part);
+        if let Some((near, at)) = nearest(files, part).zip(written.rfind(name)) {
+            return Some(format!(
+                "did you mean `{}{}{}`?",
+                &written[..at],
+                path::name(&near),
+                &written[at + name.len()..]
+            ));
+        }
+        let entries = files.list(path::parent(part)).ok()?;
+        Some(format!(
+            "{} has: {}",
+            files.display(path::parent(part)),
+            words::list(entries.iter().map(|entry| path::name(&entry.path)))
+        ))
+    });
+    Fault::MissingFile.with(finding.maybe_help(help))
+}
+
+/// What a file or folder that cannot be built might define: names like its own, and all that stand
+/// in it, or in what was meant if it is not there.
+pub fn gap(files: &Files, path: &Path) -> Gap {
+    const MAX_FILES: usize = 500;
+    let meant = first_missing(files, path)
+        .and_then(|part| Some(path::join(&nearest(files, part)?, path.strip_prefix(part).ok()?)));
+    let mut gap = Gap::named(path.ancestors().take(2).filter(|part| *part != files.root()).map(path::name));
+    let mut waiting = Vec::from_iter(files.locate(meant.as_deref().unwrap_or(path)).ok());
+    for _ in 0..MAX_FILES {
+        match waiting.pop() {
+            Some((folder, EntryKind::Folder)) => waiting.extend(
+                files.list(&folder).into_iter().flatten().filter(|it| !it.is_link).map(|it| (it.path, it.kind)),
+            ),
+            Some((file, _)) if manifest::has_manifest_extension(&file) => {
+                gap.names.extend(files.read(&file).into_iter().flat_map(|file| Gap::mentioned_in(&file.text).names))
+            }
+            Some(_) => {}
+            None => break,
+        }
+    }
+    gap
+}
+
+fn first_missing<'a>(files: &Files, path: &'a Path) -> Option<&'a Path> {
+    path.ancestors().take_while(|part| files.locate(part).is_err()).last()
+}
+
+/// The file or folder beside `missing` whose name comes nearest. `.yaml` and `.yml` do not count.
+fn nearest(files: &Files, missing: &Path) -> Option<PathBuf> {
+    fn stem(path: &Path) -> &str {
+        path::name(path).trim_end_matches(".yaml").trim_end_matches(".yml")
+    }
+    let entries = files.list(path::parent(missing)).ok()?;
+    let stems = || entries.iter().map(|entry| stem(&entry.path));
+    let near = stems().find(|other| *other == stem(missing)).or_else(|| words::nearest(stem(missing), stems()))?;
+    entries.iter().find(|entry| stem(&entry.path) == near).map(|entry| entry.path.clone())
+}

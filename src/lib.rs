@@ -12,6 +12,7 @@ mod helm;
 mod kube;
 mod kustomize;
 mod lint;
+mod lock;
 mod memo;
 mod model;
 mod patch;

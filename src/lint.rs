@@ -1,7 +1,7 @@
 //! Runs the rules, and turns what they say into one sorted report without repeats.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -80,6 +80,11 @@ pub fn lint_with(project: &Project, is_wanted: fn(&str) -> bool) -> Report {
         unchecked.extend(output.unchecked);
         for mut reported in merge(rule, output.findings, files) {
             reported.finding.severity = config.level(rule.name).flatten().unwrap_or(reported.finding.severity);
+            let is_near = |file: &Path| {
+                let targets = project.targets.iter().filter(|target| reported.targets.contains(&target.name));
+                targets.flat_map(|target| &target.units).any(|unit| unit.files.iter().any(|read| read == file))
+            };
+            project.workspace.fetched.bring_home(files, &mut reported.finding, &is_near);
             findings.push(reported);
         }
     }
@@ -88,7 +93,8 @@ pub fn lint_with(project: &Project, is_wanted: fn(&str) -> bool) -> Report {
     hide_secret_values(project, &mut findings);
     findings
         .sort_by_cached_key(|reported| (place(reported.finding.span), reported.rule, reported.finding.message.clone()));
-    unchecked.iter_mut().for_each(|item| item.span = files.origin(item.span).span);
+    let own_line = |span: Span| project.workspace.fetched.own_line(files, files.origin(span).span, &|_| false);
+    unchecked.iter_mut().for_each(|item| item.span = own_line(item.span));
     unchecked.retain(|item| !is_excluded(item.span));
     unchecked.sort_by_cached_key(|item| (place(item.span), item.what.clone(), item.reason.clone()));
     unchecked.dedup();

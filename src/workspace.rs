@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::lock::Fetched;
 use crate::memo::Memo;
 use crate::source::{File, FileId, Files, ReadError};
 use crate::yaml::{self, Parsed};
@@ -10,12 +11,13 @@ use crate::yaml::{self, Parsed};
 #[derive(Debug)]
 pub struct Workspace {
     pub files: Files,
+    pub fetched: Fetched,
     parsed: Memo<FileId, Arc<Parsed>>,
 }
 
 impl Workspace {
     pub fn new(files: Files) -> Workspace {
-        Workspace { files, parsed: Memo::default() }
+        Workspace { files, fetched: Fetched::default(), parsed: Memo::default() }
     }
 
     pub fn parse(&self, file: &File) -> Arc<Parsed> {

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Console, Failure};
 use crate::config::{self, Config};
+use crate::finding::{Finding, Severity};
+use crate::lock::{self, Fetched, Lock};
 use crate::source::{Files, ReadError, Store, path};
 use crate::targets::Options;
 use crate::workspace::Workspace;
@@ -14,6 +16,9 @@ pub struct Flags {
     /// Also search this folder for charts, as folders or .tgz, by name and version
     #[arg(long, value_name = "DIR")]
     pub charts: Vec<PathBuf>,
+    /// Keep what is fetched in this folder, in place of the cache
+    #[arg(long, value_name = "DIR")]
+    pub vendor: Option<PathBuf>,
     /// Render charts with this helm program, for one exact Helm version
     #[arg(long, value_name = "PATH")]
     pub helm_binary: Option<PathBuf>,
@@ -32,6 +37,42 @@ pub fn existing(path: &Path) -> Result<PathBuf, Failure> {
 
 /// `start` is the real path of the first argument, if there is one.
 pub fn open(start: Option<&Path>, flags: &Flags, console: &mut Console) -> Result<Opened, Failure> {
+    let mut opened = open_without_lock(start, flags, console)?;
+    let workspace = &mut opened.workspace;
+    match Lock::load(&workspace.files) {
+        Ok(None) => {}
+        Ok(Some(lock)) => {
+            if let Some(cache) = cache_folder(&workspace.files, &opened.config, flags)? {
+                workspace.fetched = Fetched::open(&mut workspace.files, &lock, &cache);
+            }
+        }
+        // What it pins is then unchecked, and the rest can still be done.
+        Err(finding) => console.complain(&workspace.files, [&Finding { severity: Severity::Warning, ..*finding }])?,
+    }
+    Ok(opened)
+}
+
+/// The vendor folder, or else the cache. It need not exist. None if the platform has no place for one.
+pub fn cache_folder(files: &Files, config: &Config, flags: &Flags) -> Result<Option<PathBuf>, Failure> {
+    let Some(vendor) = config.vendor.as_ref().filter(|_| flags.vendor.is_none()) else {
+        let (named, working_folder) = (flags.vendor.clone().or_else(lock::default_cache), existing(Path::new("."))?);
+        return Ok(named.map(|folder| path::join(&working_folder, folder)));
+    };
+    // The repository is not trusted, so no link on the way may lead out of it.
+    let folder = path::join(files.root(), &vendor.value);
+    let real =
+        folder.ancestors().find(|part| part.symlink_metadata().is_ok()).and_then(|part| part.canonicalize().ok());
+    if !real.is_some_and(|real| real.starts_with(files.root()) && !real.starts_with(files.root().join(".git"))) {
+        let (name, file) = (&vendor.value, config::FILE_NAME);
+        return Err(Failure::Message(format!(
+            "the vendor folder {name} of {file} lies outside the project; name it with --vendor"
+        )));
+    }
+    Ok(Some(folder))
+}
+
+/// Nothing that was fetched is at hand in it.
+pub fn open_without_lock(start: Option<&Path>, flags: &Flags, console: &mut Console) -> Result<Opened, Failure> {
     let root = find_root(start, &existing(Path::new("."))?);
     let mut chart_folders = flags.charts.iter().map(|folder| existing(folder)).collect::<Result<Vec<_>, _>>()?;
     let readable = std::iter::once(root.clone()).chain(chart_folders.clone()).collect();

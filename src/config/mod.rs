@@ -26,6 +26,8 @@ pub struct Config {
     pub exclude: Vec<Pattern>,
     /// Folders that are searched for other people's charts.
     pub charts: Vec<Spanned<String>>,
+    /// The folder in the repository that `fetch` fills, in place of the cache.
+    pub vendor: Option<Spanned<String>>,
     /// By rule or family.
     pub rules: BTreeMap<Spanned<String>, Level>,
     /// `Kind/namespace/name` or `Kind/name` of what is made outside this repository.

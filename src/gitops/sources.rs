@@ -11,11 +11,13 @@ use crate::config::Pattern;
 use crate::finding::{Fault, Problem};
 use crate::kube::gap::Gap;
 use crate::kustomize;
-use crate::source::{EntryKind, Files, path};
+use crate::lock::Want;
+use crate::source::{EntryKind, Files, Span, path};
 use crate::words;
 use crate::yaml::Node;
 
-pub const REMEDY: &str = "if a source is this repository, give its folder under `sources` in .seaworthy.yaml";
+pub const REMEDY: &str =
+    "run `seaworthy fetch`, or if a source is this repository, give its folder under `sources` in .seaworthy.yaml";
 
 #[derive(Clone, Debug, Default)]
 pub struct Source {
@@ -26,6 +28,8 @@ pub struct Source {
     pub is_pinned: bool,
     /// It is the one that Flux was bootstrapped from.
     pub is_bootstrap: bool,
+    /// What to fetch if it is another repository.
+    pub want: Option<Want>,
 }
 
 impl Source {
@@ -100,6 +104,13 @@ impl Sources {
     /// None for another repository.
     pub fn root(&self, source: &Source) -> Option<&Path> {
         self.roots.get(&source.key())?.as_deref()
+    }
+
+    /// The root of this repository or of a fetched one. `site` asks for the path `part` in it.
+    pub fn open(&self, engines: &Engines, source: &Source, part: &str, site: Span) -> Option<PathBuf> {
+        let workspace = engines.workspace;
+        let fetched = || workspace.fetched.get(&workspace.files, source.want.as_ref()?, part, site);
+        self.root(source).map(PathBuf::from).or_else(fetched)
     }
 
     fn guess(&self, files: &Files, source: &Source, paths: &[String]) -> Option<PathBuf> {

@@ -53,6 +53,16 @@ impl Chart {
         dependency.repository.strip_prefix("file://").map(|relative| path::join(&self.path, relative))
     }
 
+    /// The version that `helm dependency build` takes: the one in the chart's lock, or else the range.
+    pub(super) fn locked_version(&self, workspace: &Workspace, dependency: &Dependency) -> String {
+        let file = self.read("Chart.lock").or_else(|| self.read("requirements.lock"));
+        let lock = file.and_then(|file| read_values(workspace, &file).ok()).unwrap_or_default();
+        let named = lock["dependencies"].items().iter().filter(|entry| entry["name"].text() == dependency.name);
+        let mut versions = named.map(|entry| entry["version"].text());
+        let locked = versions.find(|version| super::version::satisfies(version, &dependency.version));
+        locked.unwrap_or(&dependency.version).to_owned()
+    }
+
     /// Its name in `Chart.yaml`.
     pub fn span(&self) -> Span {
         self.metadata.span_of("name")

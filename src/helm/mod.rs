@@ -18,7 +18,6 @@ mod tests;
 mod unread;
 mod values;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -29,6 +28,7 @@ pub use unread::{Advice, Reach, Unread};
 pub use values::{SetMode, merge_values, read_values, set_value};
 
 use crate::finding::{Fault, Problem, Unchecked};
+use crate::lock::Want;
 use crate::memo::Memo;
 use crate::source::{FileId, Span};
 use crate::template::Trees;
@@ -89,8 +89,6 @@ pub struct Rendered {
     pub complete: bool,
     /// Dependencies that are switched on and not at hand.
     pub missing: Vec<Dependency>,
-    /// URLs that a values schema refers to, and that are not in [`Helm::schemas`].
-    pub missing_schemas: Vec<String>,
     /// A random value, the time or a certificate was asked for, and a fixed one was given.
     pub used_stand_ins: bool,
     pub facts: Facts,
@@ -129,8 +127,6 @@ pub struct Helm<'a> {
     chart_folders: Vec<PathBuf>,
     /// A real `helm` to render with instead.
     binary: Option<PathBuf>,
-    /// Local copies of what values schemas refer to, by URL without the fragment.
-    pub schemas: BTreeMap<String, PathBuf>,
     trees: Trees,
     validators: Memo<FileId, Arc<schema::Schema>>,
     charts: Memo<PathBuf, Result<Arc<Chart>, Problem>>,
@@ -143,7 +139,6 @@ impl<'a> Helm<'a> {
             workspace,
             chart_folders,
             binary,
-            schemas: BTreeMap::new(),
             trees: Trees::default(),
             validators: Memo::default(),
             charts: Memo::default(),
@@ -167,6 +162,23 @@ impl<'a> Helm<'a> {
             std::cmp::Reverse((range.is_some() || chart.version.prerelease.is_empty(), &chart.version))
         });
         found.iter().find_map(|chart| self.load(&chart.path, Span::NONE).ok())
+    }
+
+    /// Someone else's chart: the one that is pinned for `want`, or else one from the chart folders.
+    /// If there is neither, `fetch` will get it.
+    pub fn obtain(
+        &self,
+        want: Option<Want>,
+        name: &str,
+        range: &str,
+        site: Span,
+    ) -> Result<Option<Arc<Chart>>, Problem> {
+        let (shelved, fetched) = (|| self.find(name, range), &self.workspace.fetched);
+        let want = want.filter(|want| fetched.is_pinned(want) || shelved().is_none());
+        match want.and_then(|want| fetched.get(&self.workspace.files, &want, "", site)) {
+            Some(archive) => self.load(&archive, site).map(Some),
+            None => Ok(shelved()),
+        }
     }
 
     pub fn render(&self, chart: &Chart, release: &Release) -> Rendered {

@@ -10,6 +10,7 @@ use super::settings::Settings;
 use super::version::satisfies;
 use super::{Chart, Dependency, Helm, Release};
 use crate::finding::{Fault, Finding, Problem};
+use crate::lock::{Select, Want};
 use crate::source::Span;
 use crate::template::{Data, MapKind, Usage, Value};
 
@@ -140,7 +141,12 @@ impl Planner<'_> {
     fn look_for(&self, parent: &Chart, dependency: &Dependency) -> Result<Option<Arc<Chart>>, Problem> {
         let found = match parent.local_path(dependency).filter(|path| self.helm.workspace.files.locate(path).is_ok()) {
             Some(path) => Some(self.helm.load(&path, dependency.span)?).filter(|chart| chart.name == dependency.name),
-            None => self.helm.find(&dependency.name, &dependency.version),
+            None => {
+                let select =
+                    Select::or_default(Select::Version, &parent.locked_version(self.helm.workspace, dependency));
+                let want = Want::chart(&dependency.repository, &dependency.name, select);
+                self.helm.obtain(want, &dependency.name, &dependency.version, dependency.span)?
+            }
         };
         if found.as_ref().is_some_and(|chart| self.parents.contains(&chart.path)) {
             return Err(Fault::Cycle.at(dependency.span, format!("the chart `{}` depends on itself", dependency.name)));

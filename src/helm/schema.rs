@@ -11,6 +11,7 @@ use super::plan::{Instance, Plan};
 use super::settings::{Step, child, spell};
 use super::{Helm, Release, Rendered};
 use crate::finding::{Fault, Finding, Problem};
+use crate::lock::{self, Want};
 use crate::source::{File, Span};
 use crate::template::Value;
 use crate::words;
@@ -78,10 +79,10 @@ impl Schema {
                     |error| Fault::Invalid.at(file.span(0..0), format!("the values schema is not valid: {error}"));
                 return Schema { json, validator: built.map_err(invalid), missing };
             };
-            let copy = helm
-                .schemas
-                .get(&url)
-                .and_then(|path| serde_json::from_str(&helm.workspace.files.read(path).ok()?.text).ok());
+            let files = &helm.workspace.files;
+            let copy = Want::file(&url)
+                .and_then(|want| helm.workspace.fetched.get(files, &want, "", file.span(0..0)))
+                .and_then(|path| serde_json::from_str(&files.read(&path).ok()?.text).ok());
             match copy {
                 Some(copy) => drop(known.insert(url, copy)),
                 None => {
@@ -151,10 +152,9 @@ pub fn check(helm: &Helm, plan: &Plan, values: &Value, release: &Release, render
             let reason =
                 format!("the values schema of {} refers to {url}, which is not available offline", instance.chart.name);
             match release.lenient {
-                true => rendered.skip(top, release, reason, "run `seaworthy fetch`"),
+                true => rendered.skip(top, release, reason, lock::REMEDY),
                 false => rendered.refuse(top, release, Fault::MissingFile.at(file, reason)),
             }
-            rendered.missing_schemas.push(url.clone());
         }
         let validator = match &schema.validator {
             Ok(validator) => validator,

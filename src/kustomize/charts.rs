@@ -6,6 +6,7 @@ use super::resource::Resource;
 use crate::finding::{Fault, Unchecked};
 use crate::helm::{self, Release, Role};
 use crate::kube::{gap::Gap, merge_keys::Schema};
+use crate::lock::{Select, Want};
 use crate::patch::strategic;
 use crate::source::path;
 use crate::yaml::Node;
@@ -45,10 +46,19 @@ impl Layer<'_, '_> {
                 self.unreadable(&written, site, &error);
                 None
             }
-            Err(_) => engine.helm.find(name, version).or_else(|| {
-                self.facts.unchecked.push(Unchecked::chart(format!("helmCharts entry {name}"), name, version, site));
-                None
-            }),
+            Err(_) => {
+                let want = Want::chart(repo, name, Select::or_default(Select::Version, version));
+                let found = engine.helm.obtain(want, name, version, site);
+                if matches!(found, Ok(None)) {
+                    self.facts.unchecked.push(Unchecked::chart(
+                        format!("helmCharts entry {name}"),
+                        name,
+                        version,
+                        site,
+                    ));
+                }
+                self.note(found).flatten()
+            }
         };
         let defaults = chart
             .as_ref()

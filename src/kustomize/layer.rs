@@ -16,7 +16,7 @@ use super::shape::{CONFIGURATION, Strictness};
 use super::{Build, Built, Kustomize, load, missing, order};
 use crate::finding::{Fault, Finding, Problem};
 use crate::kube::{gap::Gap, merge_keys::Schema};
-use crate::source::{EntryKind, Span, path};
+use crate::source::{EntryKind, Files, Span, path};
 use crate::yaml::{Kind, Node, Scalar};
 
 /// Includes can multiply: two of a base in each of twenty layers make a million objects.
@@ -84,7 +84,14 @@ impl<'a> Run<'a> {
         let Gathered { resources, gaps, mut facts, .. } = layer.finish();
         let mut seen = FxHashSet::default();
         facts.retain(|facts| seen.insert(Arc::as_ptr(facts)));
-        Build { objects: resources.into_iter().map(|resource| finished(resource, root)).collect(), facts, gaps }
+        Build {
+            objects: resources
+                .into_iter()
+                .map(|resource| finished(&self.engine.workspace.files, resource, root))
+                .collect(),
+            facts,
+            gaps,
+        }
     }
 
     fn layer<'r>(
@@ -238,7 +245,11 @@ impl Layer<'_, '_> {
     fn locate(&mut self, entry: &Node) -> Option<(PathBuf, EntryKind)> {
         let (files, written) = (&self.run.engine.workspace.files, entry.text());
         self.run.includes += 1;
-        let refusal = match files.locate(&path::join(&self.facts.folder, written)) {
+        let found = match files.locate(&path::join(&self.facts.folder, written)) {
+            Err(_) if load::is_remote(written) => Ok(self.remote_entry(entry)?),
+            found => found,
+        };
+        let refusal = match found {
             _ if written.is_empty() => {
                 Fault::Invalid.at(entry.span.or(self.kustomization.fields.span), "this entry names no file or folder")
             }
@@ -259,11 +270,6 @@ impl Layer<'_, '_> {
                 None => return Some((folder, kind)),
                 Some(start) => self.cycle(entry, &folder, start),
             },
-            Err(_) if load::is_remote(written) => {
-                self.not_at_hand("base", written, entry.span);
-                self.gathered.gaps.push(Gap::named([written]));
-                return None;
-            }
             Err(error) => {
                 self.unreadable(written, entry.span, &error);
                 self.gathered
@@ -401,8 +407,8 @@ fn duplicate(resource: &Resource, first: Span) -> Finding {
 }
 
 /// The object as kustomize prints it, which is by way of JSON.
-fn finished(mut resource: Resource, root: &Kustomization) -> Built {
-    provenance::stamp(&mut resource, &root.folder, &root.fields["buildMetadata"]);
+fn finished(files: &Files, mut resource: Resource, root: &Kustomization) -> Built {
+    provenance::stamp(files, &mut resource, &root.folder, &root.fields["buildMetadata"]);
     let plain = resource.node.rewrite(&mut |node, scalar| match scalar.kind {
         Kind::Timestamp => Some(Node::string(scalar.canonical(), node.span)),
         Kind::Float => Some(Node::scalar(Scalar::plain(scalar.canonical()), node.span)),

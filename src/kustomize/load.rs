@@ -24,8 +24,7 @@ impl Layer<'_, '_> {
     pub fn file(&mut self, written: &str, span: Span) -> Option<Arc<File>> {
         let files = &self.run.engine.workspace.files;
         if written.starts_with("https://") || written.starts_with("http://") {
-            self.not_at_hand("file", written, span);
-            return None;
+            return self.remote_file(written, span);
         }
         let file = match files.read(&path::join(&self.facts.folder, written)) {
             Ok(file) => file,
@@ -65,19 +64,6 @@ impl Layer<'_, '_> {
                 error,
             ));
         }
-    }
-
-    pub fn not_at_hand(&mut self, what: &str, url: &str, span: Span) {
-        let (what, reason) = (
-            format!("remote {what} {}", crate::words::without_credentials(url)),
-            "it is not available offline".to_owned(),
-        );
-        self.facts.unchecked.push(Unchecked {
-            what,
-            reason,
-            remedy: "keep a copy in the repository to have it checked",
-            span,
-        });
     }
 
     /// The first document of a file that configures kustomize.

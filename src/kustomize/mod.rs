@@ -18,6 +18,7 @@ mod order;
 mod patches;
 mod plugins;
 mod provenance;
+mod remote;
 mod replacements;
 mod resource;
 mod select;

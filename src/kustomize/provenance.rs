@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::resource::Resource;
-use crate::source::{Span, path};
+use crate::source::{Files, Span, path};
 use crate::yaml::{self, Layout, Node};
 
 const ORIGIN: &str = "config.kubernetes.io/origin";
@@ -31,17 +31,19 @@ pub enum Provenance {
 }
 
 impl Provenance {
-    fn describe(&self, root: &Path) -> String {
+    fn describe(&self, files: &Files, root: &Path) -> String {
+        let is_remote = |file: &Path| files.admitted(file).is_some_and(|(content, _)| !root.starts_with(content));
+        let shown = |file: &Path| if is_remote(file) { files.display(file) } else { path::relative(root, file) };
         let line = |key: &str, text: &str| {
             yaml::emit(&Node::fields([(key, Node::string(text, Span::NONE))], Span::NONE), Layout::Pretty)
         };
         match self {
-            Provenance::File(file) => line("path", &path::relative(root, file)),
+            Provenance::File(file) => line("path", &shown(file)),
             Provenance::Plugin { file, kind, metadata } => {
                 let names = ["name", "namespace"]
                     .into_iter()
                     .filter_map(|key| Some(format!("  {}", line(key, metadata[key].non_empty()?))));
-                let file = line("configuredIn", &path::relative(root, file));
+                let file = line("configuredIn", &shown(file));
                 format!("{file}configuredBy:\n  apiVersion: builtin\n  kind: {kind}\n{}", names.collect::<String>())
             }
         }
@@ -49,7 +51,7 @@ impl Provenance {
 }
 
 /// Gives a finished object its final annotations. `options` is the root's `buildMetadata`.
-pub fn stamp(resource: &mut Resource, root: &Path, options: &Node) {
+pub fn stamp(files: &Files, resource: &mut Resource, root: &Path, options: &Node) {
     let asked = |option: &str| options.items().iter().find(|item| item.text() == option).map(|item| item.span);
     if resource.node["metadata"]["annotations"].keys().any(|key| INTERNAL.contains(&key)) {
         resource
@@ -65,10 +67,10 @@ pub fn stamp(resource: &mut Resource, root: &Path, options: &Node) {
         set("labels", "app.kubernetes.io/managed-by", MANAGED_BY, span);
     }
     if let Some((span, origin)) = asked("originAnnotations").zip(resource.provenance.first()) {
-        set("annotations", ORIGIN, &origin.describe(root), span);
+        set("annotations", ORIGIN, &origin.describe(files, root), span);
     }
     if let Some(span) = asked("transformerAnnotations").filter(|_| resource.provenance.len() > 1) {
-        let item = |step: &Provenance| format!("- {}\n", step.describe(root).trim_end().replace('\n', "\n  "));
+        let item = |step: &Provenance| format!("- {}\n", step.describe(files, root).trim_end().replace('\n', "\n  "));
         set("annotations", TRANSFORMATIONS, &resource.provenance[1..].iter().map(item).collect::<String>(), span);
     }
     resource.stringify("annotations");

@@ -41,6 +41,7 @@ fn visit(files: &Files, config: &Config, folder: &Path, ignores: &[&Gitignore]) 
         let verdict =
             ignores.iter().rev().map(|ignore| ignore.matched(path, is_folder)).find(|verdict| !verdict.is_none());
         path::name(path) == ".git"
+            || crate::lock::is_in_cache(path::name(path))
             || verdict.is_some_and(|verdict| verdict.is_ignore())
             || (!config.exclude.is_empty() && config.excludes(&files.display(path)))
     };

@@ -1,6 +1,8 @@
 //! All the files of one run. Each is read once, by whichever thread asks first.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -11,6 +13,8 @@ use crate::memo::Memo;
 pub struct Files {
     root: PathBuf,
     store: Store,
+    /// Fetched files and folders, with the names that reports give them.
+    admitted: BTreeMap<PathBuf, String>,
     located: Memo<OsString, Result<(PathBuf, EntryKind), ReadError>>,
     read: Memo<OsString, Result<Arc<File>, ReadError>>,
     by_id: RwLock<Vec<Arc<File>>>,
@@ -20,7 +24,14 @@ pub struct Files {
 impl Files {
     /// `root` is the canonical folder that paths are shown relative to.
     pub fn new(root: PathBuf, store: Store) -> Files {
-        Files { root, store, located: Memo::default(), read: Memo::default(), by_id: RwLock::default() }
+        Files {
+            root,
+            store,
+            admitted: BTreeMap::new(),
+            located: Memo::default(),
+            read: Memo::default(),
+            by_id: RwLock::default(),
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -31,8 +42,25 @@ impl Files {
         !matches!(self.store, Store::Memory(_))
     }
 
+    /// Lets a fetched file or folder be read, and shows it as `name` in place of its path in the cache.
+    pub fn admit(&mut self, path: PathBuf, name: String) {
+        if let Store::Confined(folders) = &mut self.store {
+            folders.push(path.clone());
+        }
+        self.admitted.entry(path).or_insert(name);
+    }
+
+    /// The fetched file or folder that `path` is or lies in, and its name.
+    pub fn admitted(&self, path: &Path) -> Option<(&Path, &str)> {
+        let (content, name) = self.admitted.range::<Path, _>((Bound::Unbounded, Bound::Included(path))).next_back()?;
+        path.starts_with(content).then_some((content, name))
+    }
+
     /// The path as reports show it.
     pub fn display(&self, path: &Path) -> String {
+        if let Some((content, name)) = self.admitted(path) {
+            return if path == content { name.to_owned() } else { format!("{name}/{}", path::relative(content, path)) };
+        }
         if path.is_absolute() { path::relative(&self.root, path) } else { path.to_string_lossy().into_owned() }
     }
 

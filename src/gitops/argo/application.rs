@@ -31,7 +31,7 @@ pub fn render(scope: &Scope, application: &Object) -> Applied {
 
 fn add_source(scope: &Scope, application: &Object, source: &Node, applied: &mut Applied) {
     let (workspace, namespace) = (scope.engines.workspace, application.spec()["destination"]["namespace"].text());
-    if source["chart"].non_empty().is_some() || source["repoURL"].text().starts_with("oci://") {
+    if source["chart"].non_empty().is_some() {
         return chart::add(scope, application, source, None, applied);
     }
     if source.get("path").is_none() && source.get("ref").is_some() {
@@ -42,7 +42,13 @@ fn add_source(scope: &Scope, application: &Object, source: &Node, applied: &mut 
         let repository = described.url.trim_end_matches('/').rsplit('/').next().unwrap_or("");
         Gap::named([&application.name, repository, path.text()]).with_values(source)
     };
-    let Some(root) = scope.sources.root(&described).filter(|_| !kube::is_placeholder(path.text())) else {
+    let opened = scope.sources.open(scope.engines, &described, path.text(), site);
+    if described.url.starts_with("oci://")
+        && opened.as_ref().is_none_or(|root| workspace.files.admitted(root).is_none())
+    {
+        return chart::add(scope, application, source, None, applied);
+    }
+    let Some(root) = opened.as_deref().filter(|_| !kube::is_placeholder(path.text())) else {
         return applied.skip(site, format!("{} is not this repository", described.title()), sources::REMEDY, gap());
     };
     let folder = match sources::folder(&workspace.files, root, path) {

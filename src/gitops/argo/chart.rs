@@ -24,10 +24,14 @@ pub fn add(scope: &Scope, application: &Object, source: &Node, local: Option<(&P
         Some((_, folder)) => {
             engines.helm.load(folder, site).map_err(|problem| applied.unit.problems.push(problem)).ok()
         }
-        None => engines.helm.find(name, version).or_else(|| {
-            applied.unit.unchecked.push(Unchecked::chart(application.title(), name, version, site));
-            None
-        }),
+        None => {
+            let want = super::want(source).filter(|want| !want.request.kind.is_folder());
+            let found = engines.helm.obtain(want, name, version, site);
+            if matches!(found, Ok(None)) {
+                applied.unit.unchecked.push(Unchecked::chart(application.title(), name, version, site));
+            }
+            found.map_err(|problem| applied.unit.problems.push(problem)).ok().flatten()
+        }
     };
     let namespace = application.spec()["destination"]["namespace"].text();
     let mut release = Release {
@@ -44,7 +48,7 @@ pub fn add(scope: &Scope, application: &Object, source: &Node, local: Option<(&P
             .chain(scope.api_versions.iter().cloned())
             .collect(),
         site,
-        foreign: local.is_none(),
+        foreign: local.is_none_or(|(root, _)| engines.workspace.files.admitted(root).is_some()),
         ..engines.release.clone()
     };
     Values { scope, application, local, chart: chart.as_deref() }.gather(options, &mut release, applied);
@@ -145,11 +149,15 @@ impl Values<'_> {
     /// The files that an entry names. None if they are somewhere that is not at hand.
     fn files(&self, entry: &Node) -> Option<Result<Vec<Arc<File>>, Problem>> {
         let (files, written) = (&self.scope.engines.workspace.files, entry.text());
+        let opened;
         let (base, relative) = match (written.strip_prefix('$').and_then(|rest| rest.split_once('/')), self.local) {
             (Some((name, rest)), _) => {
                 let source = sources_of(self.application.spec()).iter().find(|source| source["ref"].text() == name);
                 match source {
-                    Some(source) => (self.scope.sources.root(&describe(source))?, rest),
+                    Some(source) => {
+                        opened = self.scope.sources.open(self.scope.engines, &describe(source), rest, entry.span)?;
+                        (opened.as_path(), rest)
+                    }
                     None if name.starts_with("ARGOCD_") || name.starts_with('{') => return None,
                     None => {
                         return Some(Err(Fault::MissingFile

@@ -85,7 +85,9 @@ impl Generators<'_> {
     }
 
     fn git(&mut self, spec: &Node) -> Option<Vec<Node>> {
-        let (workspace, root) = (self.scope.engines.workspace, self.scope.sources.root(&super::describe(spec))?);
+        let opened =
+            self.scope.sources.open(self.scope.engines, &super::describe(spec), "", spec.span_of("repoURL"))?;
+        let (workspace, root) = (self.scope.engines.workspace, opened.as_path());
         let wants_folders = spec["files"].items().is_empty();
         let entries = spec[if wants_folders { "directories" } else { "files" }].items();
         let found = |entry: &Node| {

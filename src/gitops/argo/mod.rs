@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use super::Applied;
 use super::cluster::Scope;
 use super::sources::{self, Source};
+use crate::lock::{Select, Want};
 use crate::model::Object;
 use crate::yaml::Node;
 
@@ -87,6 +88,24 @@ fn describe(source: &Node) -> Source {
     Source {
         url: source["repoURL"].text().to_owned(),
         is_pinned: is_commit || revision.starts_with(|c: char| c.is_ascii_digit()),
+        want: want(source),
         ..Source::default()
+    }
+}
+
+/// What to fetch for a source, or for a git generator.
+fn want(source: &Node) -> Option<Want> {
+    let (url, revision) =
+        (source["repoURL"].text(), source["targetRevision"].non_empty().unwrap_or(source["revision"].text()));
+    let select = Select::or_default(Select::Revision, if revision == "HEAD" { "" } else { revision });
+    match (source["chart"].non_empty(), url.starts_with("oci://")) {
+        (None, true) => Want::artifact(url, select),
+        (None, false) => Want::git(url, select),
+        // With the scheme, the URL is the chart's own.
+        (Some(_), true) => Want::chart(url, "", select),
+        (Some(name), false) => {
+            let repository = if url.contains("://") { url.to_owned() } else { format!("oci://{url}") };
+            Want::chart(&repository, name, Select::or_default(Select::Version, revision))
+        }
     }
 }

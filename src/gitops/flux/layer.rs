@@ -27,8 +27,8 @@ pub fn build(scope: &Scope, layer: &Object) -> Applied {
     let (spec, workspace, mut applied) = (layer.spec(), scope.engines.workspace, Applied::by(layer));
     let (source, path) = source::resolve(scope.index, layer, &spec["sourceRef"], &spec["path"]);
     let (site, namespace) = (path.span.or(layer.span()), spec["targetNamespace"].text());
-    let root =
-        scope.sources.root(&source).filter(|_| !kube::is_placeholder(path.text()) || folder_of(scope, layer).is_some());
+    let opened = scope.sources.open(scope.engines, &source, path.text(), site);
+    let root = opened.as_deref().filter(|_| !kube::is_placeholder(path.text()) || folder_of(scope, layer).is_some());
     let Some(root) = root else {
         let repository = source.url.rsplit('/').next().unwrap_or("");
         let gap = Gap {
@@ -37,7 +37,7 @@ pub fn build(scope: &Scope, layer: &Object) -> Applied {
         };
         // Unlike a chart, another repository may well hold more of Flux's own objects.
         let gap = Gap { has_values: false, ..gap };
-        match scope.sources.root(&source) {
+        match opened {
             Some(_) => applied.skip(
                 site,
                 format!("its path {} is not known offline", path.text()),

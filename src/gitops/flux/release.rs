@@ -12,6 +12,7 @@ use crate::gitops::cluster::Scope;
 use crate::helm::{self, Chart, Release, Role};
 use crate::kube::{self, gap::Gap};
 use crate::kustomize::{self, Kustomization};
+use crate::lock::Want;
 use crate::model::{Index, Object};
 use crate::source::path;
 use crate::yaml::Node;
@@ -100,7 +101,8 @@ fn find_chart(scope: &Scope, object: &Object, release: &mut Release, applied: &m
     };
     let name = name.trim_end_matches('/').rsplit('/').next().unwrap_or(name);
     let (source, chart_path) = source::resolve(scope.index, owner, &spec["sourceRef"], &spec["chart"]);
-    let root = scope.sources.root(&source).filter(|_| !kube::is_placeholder(chart_path.text()));
+    let opened = scope.sources.open(engines, &source, chart_path.text(), release.site);
+    let root = opened.as_deref().filter(|_| !kube::is_placeholder(chart_path.text()));
 
     let found = match root.map(|root| {
         (root, engines.workspace.files.locate(&path::join(root, chart_path.text().trim_start_matches('/'))))
@@ -109,8 +111,14 @@ fn find_chart(scope: &Scope, object: &Object, release: &mut Release, applied: &m
         Some((root, Err(error))) => {
             Err(kustomize::missing::problem(&engines.workspace.files, root, chart_path.text(), chart_path.span, &error))
         }
-        // A tag spells `+` as `_`.
-        None => Ok(engines.helm.find(name, &version.replace('_', "+").replace("latest", ""))),
+        None => {
+            let want = match oci {
+                Some(oci) => source::artifact(oci, |url, select| Want::chart(url, "", select)),
+                None => source::chart(scope.index, owner, spec),
+            };
+            // A tag spells `+` as `_`.
+            engines.helm.obtain(want, name, &version.replace('_', "+").replace("latest", ""), release.site)
+        }
     };
     let chart = match found {
         Ok(Some(chart)) => chart,
@@ -126,7 +134,7 @@ fn find_chart(scope: &Scope, object: &Object, release: &mut Release, applied: &m
             return None;
         }
     };
-    release.foreign = root.is_none();
+    release.foreign = scope.sources.root(&source).and(root).is_none();
     let digest = oci.and_then(|oci| oci["ref"]["digest"].text().strip_prefix("sha256:")?.get(..12));
     release.chart_version = digest.map(|digest| format!("{}+{digest}", chart.version));
 

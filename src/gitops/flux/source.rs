@@ -6,6 +6,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::SOURCE_GROUP;
 use crate::gitops::sources::Source;
+use crate::lock::{Select, Want};
 use crate::model::{Index, Lookup, Object};
 use crate::source::Files;
 use crate::yaml::Node;
@@ -45,7 +46,48 @@ pub fn describe(index: &Index, owner: &Object, reference: &Node) -> Source {
         is_pinned: ["tag", "semver", "commit"].iter().any(|field| spec["ref"].get(field).is_some())
             || spec["ref"]["name"].text().starts_with("refs/tags/"),
         is_bootstrap: name == "flux-system",
+        want: match reference["kind"].text() {
+            "GitRepository" => repository(&spec),
+            "OCIRepository" => artifact(&spec, Want::artifact),
+            _ => None,
+        },
     }
+}
+
+/// The first of these fields of `ref` that is set.
+fn selection<const N: usize>(spec: &Node, fields: [&str; N], sorts: [fn(String) -> Select; N]) -> Option<Select> {
+    fields.into_iter().zip(sorts).find_map(|(field, sort)| Some(sort(spec["ref"][field].non_empty()?.to_owned())))
+}
+
+fn repository(spec: &Node) -> Option<Want> {
+    let select = selection(
+        spec,
+        ["commit", "name", "semver", "tag", "branch"],
+        [Select::Commit, Select::Revision, Select::Version, Select::Tag, Select::Branch],
+    );
+    // With parts from yet other repositories missing, its paths would seem to be wrong.
+    let is_whole = spec["include"].items().is_empty() && !spec["recurseSubmodules"].is_true();
+    Want::git(spec["url"].text(), select.unwrap_or(Select::Branch("master".to_owned()))).filter(|_| is_whole)
+}
+
+/// What the spec of an OCIRepository stands for.
+pub fn artifact(spec: &Node, make: fn(&str, Select) -> Option<Want>) -> Option<Want> {
+    let select = selection(spec, ["digest", "semver", "tag"], [Select::Digest, Select::Version, Select::Tag]);
+    let mut want = make(spec["url"].text(), select.unwrap_or(Select::Tag("latest".to_owned())))?;
+    want.is_insecure = spec["insecure"].is_true();
+    want.request.filter = spec["ref"]["semverFilter"].text().to_owned();
+    if want.request.kind.is_folder() {
+        want.request.layer = spec["layerSelector"]["mediaType"].text().to_owned();
+    }
+    Some(want)
+}
+
+/// The chart that `spec` asks of a HelmRepository.
+pub fn chart(index: &Index, owner: &Object, spec: &Node) -> Option<Want> {
+    let repository = find(index, owner, &spec["sourceRef"]).filter(|found| found.kind == "HelmRepository")?.spec();
+    let select = Select::or_default(Select::Version, spec["version"].text());
+    let want = Want::chart(repository["url"].text(), spec["chart"].non_empty()?, select)?;
+    Some(Want { is_insecure: repository["insecure"].is_true(), ..want })
 }
 
 /// The source and the path in it that a Kustomization's `path` or a chart's comes from. An

@@ -6,6 +6,7 @@ mod cli;
 mod commands;
 mod config;
 mod contract;
+mod fetch;
 mod finding;
 mod gitops;
 mod helm;

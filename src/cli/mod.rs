@@ -2,6 +2,7 @@
 
 mod about;
 mod can_i;
+mod fetch;
 mod init;
 mod lint;
 mod project;
@@ -41,6 +42,8 @@ enum Command {
     Render(render::Arguments),
     /// Say whether a subject may make a request or run a command, going by the manifests
     CanI(can_i::Arguments),
+    /// Download the charts, sources, bases and schemas that the targets name, and pin them
+    Fetch(fetch::Arguments),
     /// Write a starting .seaworthy.yaml
     Init(project::Flags),
     /// List the clusters, kustomizations, charts and manifests that were found
@@ -136,7 +139,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     // One kustomization or chart is rendered on one thread, so starting more would only cost time.
     let threads = usize::from(!matches!(
         arguments.command,
-        Command::Lint(_) | Command::CanI(_) | Command::Init(_) | Command::Targets(_)
+        Command::Lint(_) | Command::CanI(_) | Command::Fetch(_) | Command::Init(_) | Command::Targets(_)
     ));
     let result = match rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build() {
         Ok(pool) => pool.install(|| dispatch(arguments.command, &mut console)),
@@ -163,6 +166,7 @@ fn dispatch(command: Command, console: &mut Console) -> Result<Status, Failure> 
         Command::Lint(arguments) => lint::run(&arguments, console),
         Command::Render(arguments) => render::run(&arguments, console),
         Command::CanI(arguments) => can_i::run(&arguments, console),
+        Command::Fetch(arguments) => fetch::run(&arguments, console),
         Command::Init(flags) => init::run(&flags, console),
         Command::Targets(arguments) => about::targets(&arguments, console),
         Command::Rules(arguments) => about::rules(&arguments, console),

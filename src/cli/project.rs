@@ -52,6 +52,20 @@ pub fn open(start: Option<&Path>, flags: &Flags, console: &mut Console) -> Resul
     Ok(opened)
 }
 
+/// The whole disk, with what has been fetched for the project around `start`, if that can be read.
+pub fn unconfined(start: &Path, flags: &Flags) -> Result<Workspace, Failure> {
+    let working_folder = existing(Path::new("."))?;
+    let root = find_root(Some(start), &working_folder);
+    let project = Files::new(root.clone(), Store::Confined(vec![root]));
+    let mut workspace = Workspace::new(Files::new(working_folder, Store::Disk));
+    if let Ok(Some(lock)) = Lock::load(&project)
+        && let Some(cache) = cache_folder(&project, &Config::load(&project).unwrap_or_default(), flags)?
+    {
+        workspace.fetched = Fetched::open(&mut workspace.files, &lock, &cache);
+    }
+    Ok(workspace)
+}
+
 /// The vendor folder, or else the cache. It need not exist. None if the platform has no place for one.
 pub fn cache_folder(files: &Files, config: &Config, flags: &Flags) -> Result<Option<PathBuf>, Failure> {
     let Some(vendor) = config.vendor.as_ref().filter(|_| flags.vendor.is_none()) else {

@@ -12,7 +12,7 @@ use crate::gitops::{Applied, Unit};
 use crate::helm::{Helm, Release};
 use crate::kustomize::{Kustomization, Kustomize};
 use crate::report::objects;
-use crate::source::{Files, Span, Store};
+use crate::source::Span;
 use crate::targets::{Options, Project, Target, TargetKind};
 use crate::words;
 use crate::workspace::Workspace;
@@ -65,7 +65,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     if let Some(name) = &arguments.target {
         return target(name, &path, arguments, console);
     }
-    let workspace = Workspace::new(Files::new(project::existing(Path::new("."))?, Store::Disk));
+    let workspace = project::unconfined(&path, &arguments.project)?;
     let is_chart = path.is_file() || path.join("Chart.yaml").is_file();
     if !Kustomization::files_in(&workspace, &path).is_empty() && !(is_chart && arguments.chart.is_some()) {
         return kustomization(&workspace, &path, arguments, console);

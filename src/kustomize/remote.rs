@@ -42,6 +42,13 @@ fn repository(entry: &str) -> Option<(Want, &str)> {
     Some((Want::git(&format!("{host}{}", &rest[..end]), select)?, rest[end..].trim_matches('/')))
 }
 
+/// Of a query, only the revision is safe to show.
+fn without_tokens(url: &str) -> String {
+    let (before, query) = url.split_once('?').unwrap_or((url, ""));
+    let revision = query.split('&').find(|pair| pair.starts_with("ref=") || pair.starts_with("version="));
+    revision.map_or(before.to_owned(), |revision| format!("{before}?{revision}"))
+}
+
 impl Layer<'_, '_> {
     /// What a remote entry of `resources` or `components` names. None if it cannot be used, which has been recorded.
     pub fn remote_entry(&mut self, entry: &Node) -> Option<(PathBuf, EntryKind)> {
@@ -77,7 +84,7 @@ impl Layer<'_, '_> {
     }
 
     fn not_at_hand(&mut self, what: &str, url: &str, span: Span) {
-        let what = format!("remote {what} {}", words::without_credentials(url));
+        let what = format!("remote {what} {}", words::without_credentials(&without_tokens(url)));
         let reason = "it is not available offline".to_owned();
         self.facts.unchecked.push(Unchecked { what, reason, remedy: lock::REMEDY, span });
     }

@@ -12,7 +12,13 @@ use crate::sources::artifact;
 fn each_failure_has_its_reason_and_the_rest_is_fetched() {
     let server = Server::start();
     let page = ("page", "1.0.0", b"<html>".to_vec());
-    server.publish(&[chart("shop", "1.0.0"), chart("swapped", "1.0.0"), chart("circle", "1.0.0"), chart("huge", "1.0.0"), page]);
+    server.publish(&[
+        chart("shop", "1.0.0"),
+        chart("swapped", "1.0.0"),
+        chart("circle", "1.0.0"),
+        chart("huge", "1.0.0"),
+        page,
+    ]);
     server.put("/swapped-1.0.0.tgz", chart("swapped", "6.6.6").2);
     server.route("/circle-1.0.0.tgz", |_| response(302, "location: /circle-1.0.0.tgz\r\n", b""));
     server.route("/huge-1.0.0.tgz", |_| b"HTTP/1.1 200 OK\r\ncontent-length: 999999999999\r\n\r\n".to_vec());
@@ -50,8 +56,10 @@ fn a_broken_index_or_response_is_named() {
         server.route("/index.yaml", move |_| answer.clone());
         project.expect("fetch", &[reason, "status 1"]);
     }
-    server.route("/index.yaml", |_| loop {
-        std::thread::park();
+    server.route("/index.yaml", |_| {
+        loop {
+            std::thread::park();
+        }
     });
     project.expect("fetch --timeout 1", &["does not answer in time", "status 1"]);
 }
@@ -60,12 +68,15 @@ fn a_broken_index_or_response_is_named() {
 fn a_busy_server_and_a_cut_body_are_tried_again() {
     let (server, count) = (Server::start(), AtomicUsize::new(0));
     server.publish(&[chart("shop", "1.0.0")]);
-    server.route("/shop-1.0.0.tgz", move |_| match (count.fetch_add(1, Ordering::SeqCst), response(200, "", &chart("shop", "1.0.0").2)) {
-        (0, _) => response(503, "retry-after: 0\r\n", b""),
-        (1, whole) => whole[..whole.len() - 20].to_vec(),
-        (_, whole) => whole,
+    server.route("/shop-1.0.0.tgz", move |_| {
+        match (count.fetch_add(1, Ordering::SeqCst), response(200, "", &chart("shop", "1.0.0").2)) {
+            (0, _) => response(503, "retry-after: 0\r\n", b""),
+            (1, whole) => whole[..whole.len() - 20].to_vec(),
+            (_, whole) => whole,
+        }
     });
-    Project::cluster(&server.host, &[repository(), release("a", "shop", "")]).expect("fetch", &["1 fetched", "status 0"]);
+    Project::cluster(&server.host, &[repository(), release("a", "shop", "")])
+        .expect("fetch", &["1 fetched", "status 0"]);
     assert_eq!(server.requests().len(), 4);
 }
 
@@ -105,7 +116,9 @@ fn an_archive_stays_in_its_folder() {
     project.expect("fetch", &["status 0"]);
     assert_eq!(project.list("../outside").len(), 1);
     let tree = &project.list("../cache")[0];
-    assert!(tree.join("deploy/map.yaml").exists() && !tree.join("far").exists() && !tree.join("deploy/own.yaml").exists());
+    assert!(
+        tree.join("deploy/map.yaml").exists() && !tree.join("far").exists() && !tree.join("deploy/own.yaml").exists()
+    );
 }
 
 #[test]
@@ -139,7 +152,8 @@ fn a_layer_is_held_against_its_digest() {
 #[test]
 fn git_is_not_run_for_a_url_that_is_an_option_a_program_or_a_path() {
     for url in ["--upload-pack=true:x", "ext::true", "file:///nowhere", "../nowhere", "ssh://-V/x"] {
-        let objects = [source("GitRepository", "other", &format!("url: '{url}'")), layer("other", "GitRepository", "./deploy")];
+        let objects =
+            [source("GitRepository", "other", &format!("url: '{url}'")), layer("other", "GitRepository", "./deploy")];
         let mut project = Project::cluster("127.0.0.1:1", &objects);
         project.variables.push(("PATH", String::new()));
         project.expect("fetch", &["git is only run for a URL with one of the transports", "status 1"]);

@@ -7,10 +7,13 @@ use crate::server::{CHART_LAYER, Server, chart, chart_with, response};
 fn a_release_is_unchecked_until_its_chart_is_fetched_and_then_needs_no_server() {
     let server = Server::start();
     server.publish(&["1.2.0", "1.10.0", "1.11.0-rc.1", "2.0.0"].map(|version| chart("shop", version)));
-    let project = Project::cluster(&server.host, &[repository(), release("a", "shop", "1.x"), release("b", "shop", "")]);
+    let project =
+        Project::cluster(&server.host, &[repository(), release("a", "shop", "1.x"), release("b", "shop", "")]);
     project.expect("lint", &["2 unchecked", "run `seaworthy fetch`"]);
     project.expect("fetch --dry-run", &["would fetch chart http://HOST/shop, version 1.x (prod/apps.yaml:9)"]);
-    assert!(server.requests().is_empty() && !project.path("seaworthy.lock").exists() && !project.path("../cache").exists());
+    assert!(
+        server.requests().is_empty() && !project.path("seaworthy.lock").exists() && !project.path("../cache").exists()
+    );
 
     let expected = "fetched chart http://HOST/shop: 2.0.0\nfetched chart http://HOST/shop, version 1.x: 1.10.0\n\
                     2 sources: 2 fetched, 0 at hand, 0 failed\nstatus 0\n";
@@ -56,7 +59,10 @@ fn a_registry_is_asked_by_tag_range_and_digest() {
 fn a_registry_speaks_plain_http_only_when_that_is_asked_for() {
     let server = Server::start();
     server.push("shop", "1.0.0", CHART_LAYER, &chart("shop", "1.0.0").2);
-    let project = Project::cluster(&server.host, &[application("a", "source: {repoURL: 'HOST', chart: shop, targetRevision: 1.0.0}")]);
+    let project = Project::cluster(
+        &server.host,
+        &[application("a", "source: {repoURL: 'HOST', chart: shop, targetRevision: 1.0.0}")],
+    );
     project.expect("fetch", &["cannot fetch chart oci://HOST/shop, version 1.0.0: https://HOST/v2/", "status 1"]);
     assert!(server.requests().is_empty());
     project.expect("fetch --plain-http", &["status 0"]);
@@ -67,11 +73,16 @@ fn a_registry_speaks_plain_http_only_when_that_is_asked_for() {
 fn helm_charts_entries_dependencies_and_the_references_of_schemas_are_followed() {
     let server = Server::start();
     let schema = format!(r#"{{"$ref": "http://{}/schemas/outer.json"}}"#, server.host);
-    server.publish(&[chart("db", "1.0.0"), chart("db", "1.1.0"), chart_with("shop", "1.0.0", &[("top/values.schema.json", &schema)])]);
+    server.publish(&[
+        chart("db", "1.0.0"),
+        chart("db", "1.1.0"),
+        chart_with("shop", "1.0.0", &[("top/values.schema.json", &schema)]),
+    ]);
     server.put("/schemas/outer.json", r#"{"properties": {"replicas": {"$ref": "inner.json#/$defs/count"}}}"#);
     server.put("/schemas/inner.json", r#"{"$defs": {"count": {"type": "integer"}}}"#);
     let project = Project::new(&server.host);
-    let entry = "helmCharts:\n- name: shop\n  repo: http://HOST\n  releaseName: a\n  valuesInline:\n    replicas: many\n";
+    let entry =
+        "helmCharts:\n- name: shop\n  repo: http://HOST\n  releaseName: a\n  valuesInline:\n    replicas: many\n";
     project.write("app/kustomization.yaml", entry);
     let dependency = "dependencies: [{name: db, version: 1.x, repository: '@team'}]\n";
     project.write("own/Chart.yaml", &format!("apiVersion: v2\nname: own\nversion: 1.0.0\n{dependency}"));
@@ -86,7 +97,8 @@ fn helm_charts_entries_dependencies_and_the_references_of_schemas_are_followed()
 #[test]
 fn a_chart_in_a_chart_folder_and_a_version_that_is_unknown_are_not_fetched() {
     let server = Server::start();
-    let project = Project::cluster(&server.host, &[repository(), release("a", "shop", "1.x"), release("b", "db", "${DB}")]);
+    let project =
+        Project::cluster(&server.host, &[repository(), release("a", "shop", "1.x"), release("b", "db", "${DB}")]);
     project.write(".seaworthy.yaml", "charts: [shelf]\n");
     project.write("shelf/shop/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n");
     project.expect("fetch", &["0 sources", "status 0"]);

@@ -17,7 +17,10 @@ fn locked_repository() -> Server {
 fn a_repository_gets_its_login_and_no_other_server_does() {
     let (server, other) = (locked_repository(), Server::start());
     other.publish(&[chart("shop", "1.0.0"), chart("db", "1.0.0")]);
-    let index = format!("entries:\n  shop: [{{version: 1.0.0, urls: [moved]}}]\n  db: [{{version: 1.0.0, urls: ['http://{}/db-1.0.0.tgz']}}]", other.host);
+    let index = format!(
+        "entries:\n  shop: [{{version: 1.0.0, urls: [moved]}}]\n  db: [{{version: 1.0.0, urls: ['http://{}/db-1.0.0.tgz']}}]",
+        other.host
+    );
     server.put("/index.yaml", index);
     let location = format!("location: http://{}/shop-1.0.0.tgz\r\n", other.host);
     server.route("/moved", move |_| response(302, &location, b""));
@@ -35,9 +38,11 @@ fn a_credential_in_a_url_is_used_and_never_repeated() {
     server.put("/all.yaml?token=sesame", "");
     let objects = [source("HelmRepository", "charts", "url: 'http://ann:sesame@HOST'"), release("a", "shop", "")];
     let project = Project::cluster(&server.host, &objects);
-    let entries = "resources: ['http://ann:sesame@HOST/all.yaml?token=sesame', 'http://ann:sesame@HOST/gone.yaml?token=sesame']";
+    let entries =
+        "resources: ['http://ann:sesame@HOST/all.yaml?token=sesame', 'http://ann:sesame@HOST/gone.yaml?token=sesame']";
     project.write("app/kustomization.yaml", entries);
-    let printed = project.expect("fetch", &["2 fetched, 0 at hand, 1 failed"]) + &project.expect("lint", &["1 unchecked"]);
+    let printed =
+        project.expect("fetch", &["2 fetched, 0 at hand, 1 failed"]) + &project.expect("lint", &["1 unchecked"]);
     assert!(!(printed.clone() + &project.read("seaworthy.lock")).contains("sesame"), "{printed}");
 }
 
@@ -54,9 +59,15 @@ fn locked_registry() -> (Project, Server) {
     let elsewhere = blobs.host.clone();
     registry.guard(move |request| match request.authorization == "Bearer granted" {
         false => Some(response(401, &challenge, b"")),
-        true => request.path.contains("/blobs/").then(|| response(307, &format!("location: http://{elsewhere}{}\r\n", request.path), b"")),
+        true => request
+            .path
+            .contains("/blobs/")
+            .then(|| response(307, &format!("location: http://{elsewhere}{}\r\n", request.path), b"")),
     });
-    let objects = [source("HelmRepository", "charts", "type: oci, insecure: true, url: 'oci://HOST'"), release("a", "shop", "1.0.0")];
+    let objects = [
+        source("HelmRepository", "charts", "type: oci, insecure: true, url: 'oci://HOST'"),
+        release("a", "shop", "1.0.0"),
+    ];
     (Project::cluster(&registry.host, &objects), blobs)
 }
 

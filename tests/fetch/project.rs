@@ -26,7 +26,10 @@ impl Project {
         let sync = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n\
                     metadata: {name: flux-system, namespace: flux-system}\n\
                     spec: {path: ./prod, interval: 1h, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}\n";
-        project.write("prod/sync.yaml", &format!("{sync}---\n{}", source("GitRepository", "flux-system", "url: 'http://HOST/own'")));
+        project.write(
+            "prod/sync.yaml",
+            &format!("{sync}---\n{}", source("GitRepository", "flux-system", "url: 'http://HOST/own'")),
+        );
         project.set(objects);
         project
     }
@@ -37,7 +40,8 @@ impl Project {
 
     /// The home is `../home`, and the cache `../cache`.
     pub fn path(&self, name: &str) -> PathBuf {
-        name.strip_prefix("../").map_or(self.folder.path().join("repository").join(name), |it| self.folder.path().join(it))
+        name.strip_prefix("../")
+            .map_or(self.folder.path().join("repository").join(name), |it| self.folder.path().join(it))
     }
 
     pub fn write(&self, name: &str, text: &str) {
@@ -76,7 +80,9 @@ impl Project {
     #[track_caller]
     pub fn expect(&self, arguments: &str, parts: &[&str]) -> String {
         let printed = self.run(arguments);
-        parts.iter().for_each(|part| assert!(printed.contains(part), "`{arguments}` does not print `{part}`:\n{printed}"));
+        parts
+            .iter()
+            .for_each(|part| assert!(printed.contains(part), "`{arguments}` does not print `{part}`:\n{printed}"));
         printed
     }
 
@@ -128,5 +134,7 @@ pub fn application(name: &str, source: &str) -> String {
 
 /// An object that [`Project::rendered`] lists as `name@version`.
 pub fn marker(name: &str, version: &str) -> String {
-    format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}, namespace: default}}\ndata:\n  chart: {name}@{version}\n")
+    format!(
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}, namespace: default}}\ndata:\n  chart: {name}@{version}\n"
+    )
 }

@@ -82,7 +82,10 @@ fn a_repository_that_helm_made() {
 fn registry(project: &Project, host: &str, more: &str) -> Daemon {
     let config = "version: 0.1\nstorage: {inmemory: {}}\nhttp:\n  addr: HOST\n";
     project.write("../work/registry.yaml", &format!("{config}{more}"));
-    Daemon::start(project.command("docker-registry").args(["serve", "registry.yaml"]).current_dir(project.path("../work")), host)
+    Daemon::start(
+        project.command("docker-registry").args(["serve", "registry.yaml"]).current_dir(project.path("../work")),
+        host,
+    )
 }
 
 #[test]
@@ -208,7 +211,10 @@ fn git_serves_charts_applications_and_remote_bases() {
     project.set(&[
         source,
         release_of("a", "chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: app}}}"),
-        application("b", &format!("source: {{repoURL: 'git://HOST/app', targetRevision: '{}', path: deploy}}", &first[..8])),
+        application(
+            "b",
+            &format!("source: {{repoURL: 'git://HOST/app', targetRevision: '{}', path: deploy}}", &first[..8]),
+        ),
     ]);
     project.write("own/kustomization.yaml", "namePrefix: own-\nresources:\n- git://HOST/app//overlay\n");
     project.expect("fetch", &["4 fetched", "status 0"]);

@@ -87,7 +87,8 @@ impl Server {
 
     /// Makes it a registry that has this layer under a tag. Gives the manifest's digest.
     pub fn push(&self, name: &str, tag: &str, media_type: &str, layer: &[u8]) -> String {
-        let manifest = json!({"layers": [{"mediaType": media_type, "digest": format!("sha256:{}", sum(layer))}]}).to_string();
+        let manifest =
+            json!({"layers": [{"mediaType": media_type, "digest": format!("sha256:{}", sum(layer))}]}).to_string();
         let digest = format!("sha256:{}", sum(manifest.as_bytes()));
         self.put(&format!("/v2/{name}/manifests/{tag}"), &manifest);
         self.put(&format!("/v2/{name}/manifests/{digest}"), &manifest);

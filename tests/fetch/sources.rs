@@ -24,7 +24,8 @@ fn what_an_artifact_names_is_fetched_too() {
     let server = Server::start();
     server.publish(&[chart("shop", "1.0.0")]);
     let inner = [repository(), release("a", "shop", "1.x")].join("---\n").replace("HOST", &server.host);
-    let files = [("deploy/kustomization.yaml", "resources: [apps.yaml]"), ("deploy/apps.yaml", "-> ../real"), ("real", &inner)];
+    let files =
+        [("deploy/kustomization.yaml", "resources: [apps.yaml]"), ("deploy/apps.yaml", "-> ../real"), ("real", &inner)];
     server.push("platform", "v1", FLUX_LAYER, &archive(&files));
     let project = Project::cluster(&server.host, &[artifact("platform")]);
     project.expect("fetch", &["fetched oci oci://HOST/platform, tag v1: v1", "2 fetched", "status 0"]);

@@ -111,3 +111,19 @@ fn visit<R: Read>(
     });
     if archive.into_inner().limit() == 0 { Err(too_large) } else { result }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_long_archive_of_small_files_is_cut_off() {
+        let mut header = tar::Header::new_gnu();
+        header.set_path("file").unwrap();
+        header.set_size(512);
+        header.set_cksum();
+        let bytes = [header.as_bytes(), &[0; 512][..]].concat().repeat(2_000);
+        let mut stream = &bytes[..];
+        let result = super::visit(&mut stream, 1 << 20, |_, _| Ok(()));
+        assert_eq!(result.unwrap_err(), "the archive unpacks to more than 1 MiB");
+        assert_eq!(bytes.len() - stream.len(), 1 << 20);
+    }
+}

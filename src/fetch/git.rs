@@ -1,8 +1,9 @@
 //! One commit of a git repository, by way of the `git` program and so with the user's git credentials.
 
 use std::collections::BTreeMap;
+use std::io::{self, BufReader};
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, fs};
 
@@ -52,10 +53,7 @@ pub fn tree(job: &Job) -> Result<Pin, String> {
         (None, Select::Commit(commit)) => (String::new(), git.fetch_commit(commit)?),
         (None, select) => git.fetch_selected(select)?,
     };
-    git.run(&["archive", "--format=tar", "--output=tree.tar", &commit])?;
-    let tar = fs::File::open(git.folder.join("tree.tar")).map_err(|error| cache.unwritable(&error))?;
-    let digest =
-        cache.put_folder(job.pinned, |folder| archive::unpack(std::io::BufReader::new(tar), folder, Top::Keep))?;
+    let digest = cache.put_folder(job.pinned, |folder| git.export(&commit, folder))?;
     Ok(Pin { version, revision: commit, digest })
 }
 
@@ -132,6 +130,20 @@ impl Git<'_> {
         found.ok_or_else(|| format!("the repository has no commit {commit}"))
     }
 
+    /// Reads the archive as git makes it, since a small repository can describe an endless tree.
+    fn export(&self, commit: &str, folder: &Path) -> Result<(), String> {
+        let mut command = self.command(&["archive", "--format=tar", commit]);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = command.spawn().map_err(|error| format!("cannot run git: {error}"))?;
+        let unpacked = child.stdout.take().map_or(Ok(()), |tar| {
+            let mut tar = BufReader::new(tar);
+            // git fails unless the padding at the end is read too.
+            archive::unpack(&mut tar, folder, Top::Keep).map(|()| drop(io::copy(&mut tar, &mut io::sink())))
+        });
+        let succeeded = child.wait().is_ok_and(|status| status.success());
+        unpacked.and(if succeeded { Ok(()) } else { Err(format!("git cannot make an archive of commit {commit}")) })
+    }
+
     fn commit_of(&self, name: &str) -> Result<String, String> {
         Ok(self.run(&["rev-parse", "--verify", &format!("{name}^{{commit}}")])?.trim().to_owned())
     }
@@ -149,6 +161,10 @@ impl Git<'_> {
     }
 
     fn run(&self, arguments: &[&str]) -> Result<String, String> {
+        program::text(&mut self.command(arguments), "", self.timeout * TIMEOUTS_IN_ALL).map_err(|said| complaint(&said))
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
         let (mut command, seconds) = (Command::new("git"), self.timeout.as_secs());
         let settings =
             ["gc.auto=0", "maintenance.auto=false", "http.lowSpeedLimit=1", &format!("http.lowSpeedTime={seconds}")];
@@ -161,7 +177,7 @@ impl Git<'_> {
         if self.is_plain_ssh {
             command.env("GIT_SSH_COMMAND", format!("ssh -o BatchMode=yes -o ConnectTimeout={seconds}"));
         }
-        program::text(&mut command, "", self.timeout * TIMEOUTS_IN_ALL).map_err(|said| complaint(&said))
+        command
     }
 }
 

@@ -11,7 +11,7 @@ use crate::config::Pattern;
 use crate::finding::{Fault, Problem};
 use crate::kube::gap::Gap;
 use crate::kustomize;
-use crate::lock::Want;
+use crate::lock::{self, Want, normal_url};
 use crate::source::{EntryKind, Files, Span, path};
 use crate::words;
 use crate::yaml::Node;
@@ -68,12 +68,7 @@ impl Sources {
             .into_iter()
             .filter(|it| it.kind == EntryKind::Folder && !path::name(&it.path).starts_with('.'));
         candidates.extend(subfolders.map(|it| it.path).filter(|folder| !entry.starts_with(folder)));
-        let git_config = files.read(&root.join(".git/config")).ok();
-        let remotes = git_config
-            .iter()
-            .flat_map(|file| file.text.lines())
-            .filter_map(|line| line.trim().strip_prefix("url")?.trim().strip_prefix('='));
-        let own_urls = remotes.map(|url| (normal_url(url.trim()), root.to_path_buf())).collect();
+        let own_urls = lock::remotes(files).into_iter().map(|url| (url, root.to_path_buf())).collect();
         Sources { candidates, own_urls, asked: BTreeMap::new(), roots: BTreeMap::new() }
     }
 
@@ -167,13 +162,6 @@ fn configured(engines: &Engines, source: &Source) -> Option<Option<PathBuf>> {
     };
     let (_, folder) = engines.config.sources.iter().find(|(key, _)| fits(&key.value))?;
     Some(folder.as_ref().map(|folder| path::join(engines.workspace.files.root(), folder)))
-}
-
-/// `host/owner/name`, however the URL is spelt.
-fn normal_url(url: &str) -> String {
-    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
-    let rest = &rest[rest[..rest.find('/').unwrap_or(rest.len())].rfind('@').map_or(0, |at| at + 1)..];
-    rest.trim_end_matches('/').trim_end_matches(".git").replace(":22/", "/").replacen(':', "/", 1).to_lowercase()
 }
 
 /// The real path of the folder that `path` names under a source's root.

@@ -7,8 +7,9 @@ use super::layer::Layer;
 use crate::finding::{Fault, Unchecked};
 use crate::kube::gap::Gap;
 use crate::lock::{self, Select, Want};
-use crate::source::{EntryKind, File, Span, path};
+use crate::source::{EntryKind, File, Files, Span, path};
 use crate::words;
+use crate::workspace::Workspace;
 use crate::yaml::Node;
 
 /// The repository of a remote base, and the folder in it. None for a single file.
@@ -42,6 +43,23 @@ fn repository(entry: &str) -> Option<(Want, &str)> {
     Some((Want::git(&format!("{host}{}", &rest[..end]), select)?, rest[end..].trim_matches('/')))
 }
 
+/// Whether this names the branch that the work tree is about to be merged into. A tag is another state.
+fn is_own(files: &Files, url: &str, revision: &str) -> bool {
+    matches!(revision, "" | "HEAD" | "main" | "master") && lock::remotes(files).contains(&lock::normal_url(url))
+}
+
+/// The real path of a file that this repository names by its URL on GitHub, or of a fetched one.
+fn copy_of(workspace: &Workspace, url: &str, span: Span) -> Option<PathBuf> {
+    let files = &workspace.files;
+    let own = url.strip_prefix("https://raw.githubusercontent.com/").and_then(|rest| {
+        let rest = rest.replacen("/refs/heads/", "/", 1);
+        let [owner, name, revision, file] = rest.splitn(4, '/').collect::<Vec<_>>()[..] else { return None };
+        let found = files.locate(&path::join(files.root(), file)).ok().filter(|(_, kind)| *kind == EntryKind::File);
+        found.filter(|_| is_own(files, &format!("github.com/{owner}/{name}"), revision))
+    });
+    own.map(|(file, _)| file).or_else(|| workspace.fetched.get(files, &Want::file(url)?, "", span))
+}
+
 /// Of a query, only the revision is safe to show.
 fn without_tokens(url: &str) -> String {
     let (before, query) = url.split_once('?').unwrap_or((url, ""));
@@ -53,9 +71,13 @@ impl Layer<'_, '_> {
     /// What a remote entry of `resources` or `components` names. None if it cannot be used, which has been recorded.
     pub fn remote_entry(&mut self, entry: &Node) -> Option<(PathBuf, EntryKind)> {
         let (workspace, written) = (self.run.engine.workspace, entry.text());
-        let (want, part) =
-            repository(written).map_or((Want::file(written), None), |(want, part)| (Some(want), Some(part)));
-        let root = want.and_then(|want| workspace.fetched.get(&workspace.files, &want, part.unwrap_or(""), entry.span));
+        let (root, part) = match repository(written) {
+            Some((want, part)) if is_own(&workspace.files, &want.address, want.request.select.parts().1) => {
+                (Some(workspace.files.root().into()), Some(part))
+            }
+            Some((want, part)) => (workspace.fetched.get(&workspace.files, &want, part, entry.span), Some(part)),
+            None => (copy_of(workspace, written, entry.span), None),
+        };
         let Some(root) = root else {
             self.not_at_hand("base", written, entry.span);
             self.gathered.gaps.push(Gap::named([written]));
@@ -75,8 +97,8 @@ impl Layer<'_, '_> {
     /// None if it is not at hand, which has been recorded.
     pub fn remote_file(&mut self, url: &str, span: Span) -> Option<Arc<File>> {
         let workspace = self.run.engine.workspace;
-        let copy = Want::file(url).and_then(|want| workspace.fetched.get(&workspace.files, &want, "", span));
-        let file = copy.and_then(|copy| workspace.files.read(&copy).ok());
+        let file = copy_of(workspace, url, span).and_then(|copy| workspace.files.read(&copy).ok());
+        self.facts.files.extend(file.iter().map(|file| file.path.clone()));
         if file.is_none() {
             self.not_at_hand("file", url, span);
         }

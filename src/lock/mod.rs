@@ -1,12 +1,14 @@
 //! `seaworthy.lock`, and the cache that holds what it pins. Nothing here connects or writes.
 
 mod fetched;
+mod own;
 mod request;
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 pub use fetched::{DRAFT_SUFFIX, Fetched, default_cache, is_in_cache};
+pub use own::{normal_url, remotes};
 pub use request::{Kind, Request, Select, Want};
 use serde::Deserialize;
 use sha2::{Digest as _, Sha256};

@@ -135,7 +135,7 @@ fn an_archive_cannot_unpack_without_bound() {
         header.as_bytes().to_vec()
     };
     let server = Server::start();
-    server.publish(&[("shop", "1.0.0", gzip(&[header(1 << 20), vec![0; 1 << 20]].concat()).repeat(101))]);
+    server.publish(&[("shop", "1.0.0", gzip(&header(101 << 20)))]);
     server.push("platform", "v1", FLUX_LAYER, &gzip(&header(2 << 30)));
     let project = Project::cluster(&server.host, &[repository(), release("a", "shop", ""), artifact("platform")]);
     project.expect("fetch", &["unpacks to more than 100 MiB", "unpacks to more than 1024 MiB", "2 failed"]);

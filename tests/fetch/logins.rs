@@ -55,6 +55,10 @@ fn locked_registry() -> (Project, Server) {
     tokens.route("/token?service=test&scope=repository%3Ashop%3Apull", |request| {
         response(if request.authorization == BASIC { 200 } else { 403 }, "", br#"{"token": "granted"}"#)
     });
+    tokens.route("/token", |request| {
+        let is_known = request.body.starts_with("grant_type=refresh_token&refresh_token=open%20sesame&");
+        response(if is_known { 200 } else { 403 }, "", br#"{"access_token": "granted"}"#)
+    });
     let challenge = format!("www-authenticate: Bearer realm=\"http://{}/token\",service=\"test\"\r\n", tokens.host);
     let elsewhere = blobs.host.clone();
     registry.guard(move |request| match request.authorization == "Bearer granted" {
@@ -83,6 +87,13 @@ fn a_registry_takes_the_login_of_docker_or_helm() {
     project.write("../home/helm/registry/config.json", &config("HOST"));
     assert!(!project.expect("fetch --update", &["config.json cannot be read", "status 0"]).contains("sesame"));
     assert_eq!(blobs.requests().iter().map(|request| &request.authorization).collect::<Vec<_>>(), ["", ""]);
+}
+
+#[test]
+fn a_registry_takes_an_identity_token() {
+    let (project, _blobs) = locked_registry();
+    project.write("../home/docker/config.json", r#"{"auths": {"HOST": {"identitytoken": "open sesame"}}}"#);
+    project.expect("fetch", &["1 fetched", "status 0"]);
 }
 
 #[cfg(unix)]

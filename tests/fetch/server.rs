@@ -1,7 +1,7 @@
 //! A small HTTP server, and the archives and indexes that it serves.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
@@ -17,6 +17,7 @@ pub struct Request {
     /// With the query.
     pub path: String,
     pub authorization: String,
+    pub body: String,
 }
 
 type Route = Arc<dyn Fn(&Request) -> Vec<u8> + Send + Sync>;
@@ -101,9 +102,11 @@ fn answer(mut stream: &TcpStream, state: &Mutex<State>) -> Option<()> {
     let mut reader = BufReader::new(stream);
     // Anything else is the start of TLS.
     reader.fill_buf().ok()?.first().filter(|byte| byte.is_ascii_uppercase())?;
-    let head: Vec<String> = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let authorization = head.iter().find_map(|line| line.strip_prefix("authorization: ")).unwrap_or("").to_owned();
-    let request = Request { path: head[0].split(' ').nth(1)?.to_owned(), authorization };
+    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let body = std::io::read_to_string(reader.take(length.unwrap_or(0))).ok()?;
+    let request = Request { path: head[0].split(' ').nth(1)?.to_owned(), authorization, body };
     state.lock().unwrap().requests.push(request.clone());
     // As a proxy, it plays the other end of the tunnel itself.
     if head[0].starts_with("CONNECT") {

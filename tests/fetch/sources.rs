@@ -81,3 +81,18 @@ fn remote_files_are_resources_and_patches() {
     project.expect("fetch", &["unpinned file http://HOST/patch.yaml"]);
     assert_eq!(places(&project), ["app/kustomization.yaml:3", "http://HOST/broken.yaml:2"]);
 }
+
+#[test]
+fn a_base_or_file_on_the_main_branch_of_this_repository_is_read_from_the_work_tree() {
+    let project = Project::new("127.0.0.1:1");
+    project.write(".git/config", "[remote \"origin\"]\n\turl = git@github.com:team/shop.git\n");
+    project.write("base/kustomization.yaml", "resources: [map.yaml]\n");
+    project.write("base/map.yaml", &marker("own", "1"));
+    project.write("patches/map.yaml", &marker("own", "2"));
+    let patches = "patches: [{path: 'https://raw.githubusercontent.com/team/shop/main/patches/map.yaml'}]\n";
+    project.write("app/kustomization.yaml", &format!("resources: [github.com/team/shop/base]\n{patches}"));
+    project.expect("fetch --dry-run", &["0 sources"]);
+    project.expect("render --target app", &["chart: own@2", "status 0"]);
+    project.write("app/kustomization.yaml", "resources: ['github.com/team/shop/base?ref=v1']\n");
+    project.expect("fetch --dry-run", &["would fetch git https://github.com/team/shop, revision v1"]);
+}

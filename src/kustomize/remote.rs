@@ -88,7 +88,7 @@ impl Layer<'_, '_> {
         self.facts.problems.push(match workspace.files.locate(&path::join(&root, part)) {
             Ok((folder, EntryKind::Folder)) if folder.starts_with(&root) => return Some((folder, EntryKind::Folder)),
             Ok(_) => Fault::Invalid.at(entry.span, format!("{part} is not a folder of {shown}")),
-            Err(error) => super::missing(&workspace.files, &root, part, entry.span, &error),
+            Err(error) => super::missing::problem(&workspace.files, &root, part, entry.span, &error),
         });
         self.gathered.gaps.push(Gap::broken());
         None

@@ -44,12 +44,8 @@ impl Chart {
         &self.metadata.dependencies
     }
 
-    /// The folders that its `file://` dependencies name.
-    pub fn local_dependencies(&self) -> Vec<PathBuf> {
-        self.dependencies().iter().filter_map(|dependency| self.local_path(dependency)).collect()
-    }
-
-    pub(super) fn local_path(&self, dependency: &Dependency) -> Option<PathBuf> {
+    /// The folder that a `file://` dependency names.
+    pub fn local_path(&self, dependency: &Dependency) -> Option<PathBuf> {
         dependency.repository.strip_prefix("file://").map(|relative| path::join(&self.path, relative))
     }
 

@@ -37,7 +37,7 @@ fn fill(instance: &Instance, values: &Value, nulls: Nulls) -> Result<(), NotAMap
         }
     }
     for child in &instance.children {
-        let own = dict.get(&child.name).unwrap_or_else(|| Value::empty_map().from_source(child.defaults.source));
+        let own = dict.get(&child.name).unwrap_or_else(|| Value::empty_map().with_source(child.defaults.source));
         let Some(own_dict) = own.as_dict() else { return Err(NotAMap { name: child.name.clone(), value: own }) };
         inherit_globals(own_dict, dict);
         fill(child, &own, nulls)?;
@@ -80,11 +80,11 @@ fn inherit_globals(child: &Dict, parent: &Dict) {
         }
         if value.as_dict().is_some() {
             // Only the top level is copied, so deeper defaults of a subchart do reach its parent.
-            value = Value::map(MapKind::Any, value.entries()).from_source(value.source);
+            value = Value::map(MapKind::Any, value.entries()).with_source(value.source);
             fill_table(&value, &old.unwrap_or(Value::NIL), Nulls::Keep);
         }
         dict.set(&key, value);
     }
     let source = Source::min(own.source, inherited.source);
-    child.set("global", own.from_source(source));
+    child.set("global", own.with_source(source));
 }

@@ -8,7 +8,7 @@ use super::context::{self, Scope};
 use super::failures::Failures;
 use super::output::{self, Document};
 use super::plan::{Plan, Switches};
-use super::settings::Settings;
+use super::settings::{Place, Settings};
 use super::version::satisfies;
 use super::{Chart, Helm, Reach, Release, Rendered, schema, unread};
 use crate::finding::{Fault, Finding, Problem, Unchecked};
@@ -144,7 +144,7 @@ fn list_missing(plan: &Plan, release: &Release, rendered: &mut Rendered) {
 /// Of the values that were printed, only the user's are worth pointing at.
 fn rendering(text: &Text, part: Range<usize>, settings: &Settings, release: &Release) -> Rendering {
     let piece = |mark: Mark| {
-        let place = settings.is_users(mark.source).then(|| settings.place(mark.source)).unwrap_or_default();
+        let place = if settings.is_users(mark.source) { settings.place(mark.source) } else { Place::default() };
         let value = if mark.is_key { place.key.or(place.value) } else { place.value };
         Piece { start: mark.start, template: mark.template, verbatim: mark.verbatim, value }
     };

@@ -75,6 +75,11 @@ impl<'a> Failures<'a> {
         let near = || paths.iter().find_map(|path| settings.nearest(path)).filter(|_| failure.cause != Cause::Broken);
         let problem = self.problem(failure, set.first().cloned().or_else(near));
         let is_unknown = self.release.lenient && set.iter().any(|value| is_placeholder(value.str()));
+        if self.release.lenient && failure.suspects.contains(&Source::CLUSTER) {
+            let reason = format!("it looks for something in the cluster, and without that {}", problem.finding.message);
+            let remedy = "check the release against a cluster with `helm install --dry-run=server`";
+            return rendered.skip(&self.plan.root.chart, self.release, reason, remedy);
+        }
         // A chart may well insist on values that it has no default for.
         if is_unknown || (problem.fault == Fault::InvalidValue && self.release.is_bare()) {
             rendered.lack_values(&self.plan.root.chart, self.release, &problem);

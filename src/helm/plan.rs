@@ -216,7 +216,7 @@ impl Planner<'_> {
             return Ok(());
         }
         let defaults =
-            self.coalesce(instance, &Value::empty_map().from_source(instance.defaults.source), Nulls::Keep)?;
+            self.coalesce(instance, &Value::empty_map().with_source(instance.defaults.source), Nulls::Keep)?;
         let imported = Value::empty_map();
         for dependency in &instance.dependencies {
             for (from, to) in &dependency.imports {

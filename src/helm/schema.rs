@@ -33,11 +33,17 @@ pub fn is_placeholder(text: &str) -> bool {
 
 /// Hands out the schemas that have been read, and notes the first that is asked for in vain.
 #[derive(Clone, Default)]
-struct Documents(Arc<Mutex<(FxHashMap<String, Json>, Option<String>)>>);
+struct Documents(Arc<Mutex<Requests>>);
+
+#[derive(Default)]
+struct Requests {
+    known: FxHashMap<String, Json>,
+    wanted: Option<String>,
+}
 
 impl Retrieve for Documents {
     fn retrieve(&self, uri: &Uri<String>) -> Result<Json, Box<dyn std::error::Error + Send + Sync>> {
-        let (known, wanted) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Requests { known, wanted } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let found = known.get(uri.as_str()).cloned();
         if found.is_none() {
             wanted.get_or_insert_with(|| uri.to_string());
@@ -65,15 +71,16 @@ impl Schema {
         };
         // Helm takes the address without a version for the newest draft, which is also the default.
         let names_latest = |url: &str| url.trim_end_matches('#').ends_with("://json-schema.org/schema");
-        json.as_object_mut()
-            .map(|root| root.retain(|key, url| key != "$schema" || !url.as_str().is_some_and(names_latest)));
+        if let Some(root) = json.as_object_mut() {
+            root.retain(|key, url| key != "$schema" || !url.as_str().is_some_and(names_latest));
+        }
         let (documents, mut missing) = (Documents::default(), Vec::new());
         for attempt in 0.. {
             let built = jsonschema::options()
                 .with_base_uri("file:///values.schema.json")
                 .with_retriever(documents.clone())
                 .build(&json);
-            let (known, wanted) = &mut *documents.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let Requests { known, wanted } = &mut *documents.0.lock().unwrap_or_else(PoisonError::into_inner);
             let Some(url) = wanted.take().filter(|_| built.is_err() && attempt < MAX_REMOTE_SCHEMAS) else {
                 let invalid =
                     |error| Fault::Invalid.at(file.span(0..0), format!("the values schema is not valid: {error}"));

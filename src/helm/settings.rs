@@ -72,7 +72,7 @@ impl Settings {
     /// Always gives a map.
     pub fn add_root(&mut self, node: &Node) -> Value {
         let value = self.add(node, Span::NONE);
-        if value.as_dict().is_some() { value } else { Value::empty_map().from_source(value.source) }
+        if value.as_dict().is_some() { value } else { Value::empty_map().with_source(value.source) }
     }
 
     fn add(&mut self, node: &Node, key: Span) -> Value {
@@ -86,7 +86,7 @@ impl Settings {
                 map.0.iter().map(|entry| (entry.key.clone(), self.add(&entry.value, entry.key_span))),
             ),
         };
-        value.from_source(source)
+        value.with_source(source)
     }
 
     pub fn count(&self) -> usize {

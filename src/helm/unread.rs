@@ -77,7 +77,14 @@ pub fn find(helm: &Helm, plan: &Plan, release: &Release, used: &Usage, rendered:
     let mut found = Vec::new();
     for (index, (path, value)) in unknown.iter().enumerate() {
         let advice = (index < MAX_ADVISED).then(|| advise(path, value, &known)).flatten();
-        found.push(Unread { path: spell(path), span: settings.place(value.source).key, reach: Reach::Never(advice) });
+        let is_slip = matches!(&advice, Some(Advice::Rename(other)) if is_slip(other, &spell(path)));
+        if is_slip || !search.holds_anchor(value) {
+            found.push(Unread {
+                path: spell(path),
+                span: settings.place(value.source).key,
+                reach: Reach::Never(advice),
+            });
+        }
     }
     if rendered.complete {
         search.visit(&settings.user, &mut Vec::new(), &mut |path, holder, value| {
@@ -196,10 +203,7 @@ impl Search<'_> {
                     && *opaque.entry(holder.source).or_insert_with(|| is_opaque(&self.possible, holder, path)));
             if is_known {
                 known.insert((self.settings.place(value.source).key, key.clone()));
-            } else if !is_placeholder(key)
-                && !self.holds_anchor(value)
-                && !(key == "sops" && value.get("mac").is_some())
-            {
+            } else if !(is_placeholder(key) || (key == "sops" && value.get("mac").is_some())) {
                 unknown.push((path.to_vec(), value.clone()));
             }
             is_known
@@ -224,7 +228,7 @@ impl Search<'_> {
     /// Every path that the chart declares or asks for.
     fn known_paths(&self) -> BTreeSet<Vec<Step>> {
         let mut paths = BTreeSet::new();
-        walk(&self.defaults, &mut Vec::new(), &mut |path, _| drop(paths.insert(path.to_vec())));
+        walk(&self.defaults, &mut Vec::new(), &mut |path, _| paths.extend([path.to_vec()]));
         walk(&self.full.values().unwrap_or(Value::NIL), &mut Vec::new(), &mut |path, value| {
             paths.extend(self.possible.asked(value.source).map(|key| [path, &[Step::Key(key.clone())]].concat()));
         });
@@ -241,6 +245,10 @@ fn declares(defaults: &Value, path: &[Step]) -> bool {
     }
 }
 
+fn is_slip(a: &str, b: &str) -> bool {
+    strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= 1
+}
+
 fn advise(path: &[Step], value: &Value, known: &BTreeSet<Vec<Step>>) -> Option<Advice> {
     let (last @ Step::Key(key), parent) = path.split_last()? else { return None };
     let beside = |name: &str| [parent, &[Step::Key(name.into())]].concat();
@@ -249,7 +257,6 @@ fn advise(path: &[Step], value: &Value, known: &BTreeSet<Vec<Step>>) -> Option<A
         _ => None,
     });
     let similar = words::nearest(key, siblings);
-    let is_slip = |name: &&str| strsim::osa_distance(&name.to_lowercase(), &key.to_lowercase()) <= 1;
     let rename = |name: &str| Advice::Rename(spell(&beside(name)));
     let inner: Vec<SmolStr> = value.entries().into_iter().map(|(name, _)| name).collect();
     // The likeliest place knows the most of the keys inside, and differs in the fewest steps.
@@ -263,7 +270,9 @@ fn advise(path: &[Step], value: &Value, known: &BTreeSet<Vec<Step>>) -> Option<A
         known.iter().filter(|other| other.last() == Some(last) && *other != path).min_by_key(|other| rank(other));
     let moved = |other: &Vec<Step>| Advice::Move(spell(other));
     let nested = [parent, &steps(&key.split('.').collect::<Vec<_>>())].concat();
-    None.or_else(|| similar.filter(is_slip).map(rename))
+    similar
+        .filter(|name| is_slip(name, key))
+        .map(rename)
         .or_else(|| (key.contains('.') && known.contains(&nested)).then_some(Advice::Nest))
         .or_else(|| elsewhere.filter(|other| rank(other).1 == 1).map(moved))
         .or_else(|| {

@@ -150,7 +150,7 @@ fn of_node(node: &Node, place: Span, string: &Value) -> Value {
         None => string.source,
     };
     let value = match &node.value {
-        yaml::Value::Scalar(scalar) => return Value::of_scalar(scalar).from_source(source_in(node.span)),
+        yaml::Value::Scalar(scalar) => return Value::of_scalar(scalar).with_source(source_in(node.span)),
         yaml::Value::List(items) => {
             Value::list(ListKind::Any, items.iter().map(|item| of_node(item, item.span, string)))
         }
@@ -159,7 +159,7 @@ fn of_node(node: &Node, place: Span, string: &Value) -> Value {
             map.0.iter().map(|entry| (entry.key.clone(), of_node(&entry.value, entry.key_span, string))),
         ),
     };
-    value.from_source(source_in(Span { end: place.start + 1, ..place }))
+    value.with_source(source_in(Span { end: place.start + 1, ..place }))
 }
 
 pub fn from_json(string: &Value) -> Result<Value, String> {
@@ -176,7 +176,7 @@ pub fn from_json(string: &Value) -> Result<Value, String> {
                 Value::map(MapKind::Any, map.into_iter().map(|(key, item)| (key, convert(item, source))))
             }
         };
-        value.from_source(source)
+        value.with_source(source)
     }
     match serde_json::from_str(string.str()) {
         Ok(json) => Ok(convert(json, string.source)),

@@ -195,7 +195,7 @@ impl Machine<'_> {
                 self.usage.read_all(value);
             }
             if matches!(parameter, b'a' | b's') {
-                self.weigh(value, 0)?;
+                self.weigh(value)?;
             }
         }
         let mut result = (function.run)(self, values)?;

@@ -53,7 +53,7 @@ impl Value {
     pub(super) fn stringified(&self) -> Value {
         match &self.data {
             Data::Str(text) | Data::Bytes(text) => Value::new(Data::Str(text.clone()), self.source),
-            _ => Value::from(&*self.show()).from_source(self.source),
+            _ => Value::from(&*self.show()).with_source(self.source),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Runs templates: their statements, their calls of each other, and the limits on both.
+//! Holds the templates of a release, runs their calls of each other, and keeps them within limits.
 //!
 //! A machine can also *explore*: it then runs the branches that are switched off as well, throws
 //! their output away and carries on past failures. That finds every setting that a chart can read.
@@ -8,9 +8,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::failure::{Outcome, broken};
+use super::failure::Outcome;
 use super::functions::StandIns;
-use super::syntax::{At, Branch, Statement, SyntaxError, Tree};
+use super::syntax::{At, SyntaxError, Tree};
 use super::text::Builder;
 use super::{Cause, Data, Failure, Mark, Source, Text, Usage, Value, parse};
 use crate::memo::Memo;
@@ -18,7 +18,7 @@ use crate::source::{File, Span};
 
 /// A step is one statement, one call, one item of a collection or [`BYTES_PER_STEP`] bytes of text.
 const MAX_STEPS: usize = 20_000_000;
-const BYTES_PER_STEP: usize = 16;
+pub(super) const BYTES_PER_STEP: usize = 16;
 const MAX_TEXT_BYTES: usize = 64 << 20;
 /// Helm allows a template to include itself 1,000 deep.
 const MAX_CALLS: usize = 1_100;
@@ -47,14 +47,14 @@ struct Template {
 /// One call of a template.
 pub(super) struct Frame<'f> {
     pub text: &'f str,
-    origin: &'f Value,
+    pub origin: &'f Value,
     /// Where its variables start.
     pub base: usize,
 }
 
 impl Frame<'_> {
     /// Where a part of the template was written, unless it came from a value.
-    fn mark(&self, at: At) -> Mark {
+    pub fn mark(&self, at: At) -> Mark {
         let first = self.origin.as_text().and_then(|text| text.marks_in(at.range()).next());
         let mut mark = first.unwrap_or(Mark::of(self.origin.source));
         if mark.verbatim {
@@ -79,19 +79,12 @@ impl Frame<'_> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Flow {
-    Next,
-    Break,
-    Continue,
-}
-
 pub struct Machine<'a> {
     trees: &'a Trees,
     templates: FxHashMap<SmolStr, Template>,
     /// Defined by the `tpl` strings that are running.
     local: Vec<(SmolStr, Template)>,
-    out: Builder,
+    pub(super) out: Builder,
     pub(super) variables: Vec<(SmolStr, Value)>,
     calls: Vec<SmolStr>,
     depth: usize,
@@ -100,6 +93,10 @@ pub struct Machine<'a> {
     pub(super) recent: Source,
     /// The same for each condition around it.
     pub(super) guards: Vec<Source>,
+    /// How often something was sought in the cluster, and not found.
+    pub(super) cluster_misses: usize,
+    /// The regular expressions that have been paid for.
+    pub(super) patterns: FxHashSet<SmolStr>,
     pub(super) stand_ins: StandIns,
     pub usage: Usage,
     pub(super) exploring: bool,
@@ -123,6 +120,8 @@ impl<'a> Machine<'a> {
             steps: 0,
             recent: Source::NONE,
             guards: Vec::new(),
+            cluster_misses: 0,
+            patterns: FxHashSet::default(),
             stand_ins: StandIns::default(),
             usage,
             exploring: false,
@@ -199,7 +198,7 @@ impl<'a> Machine<'a> {
         if !text.str().contains("{{") {
             return Ok(text.replace("<no value>", &"".into()));
         }
-        self.spend(text.str().len())?;
+        self.spend(text.str().len() / 8)?;
         let known = self.local.len();
         let mut templates = self.compile(&text.str().into(), text)?;
         let Some((_, main)) = templates.pop() else { return Ok("".into()) };
@@ -222,7 +221,7 @@ impl<'a> Machine<'a> {
         local.map(|(_, template)| template).or_else(|| self.templates.get(name))
     }
 
-    fn call(&mut self, name: &SmolStr, dot: &Value) -> Outcome<()> {
+    pub(super) fn call(&mut self, name: &SmolStr, dot: &Value) -> Outcome<()> {
         self.spend(self.local.len())?;
         match self.find(name).cloned() {
             Some(template) => self.enter(name, &template, dot),
@@ -302,184 +301,31 @@ impl<'a> Machine<'a> {
     }
 
     /// Pays for a walk over the whole of a value, which proves that it is finite.
-    pub(super) fn weigh(&mut self, value: &Value, depth: usize) -> Outcome<()> {
+    pub(super) fn weigh(&mut self, value: &Value) -> Outcome<()> {
+        self.walk(value, 0, true)
+    }
+
+    /// The same for a walk that shares texts instead of reading them.
+    pub(super) fn weigh_shape(&mut self, value: &Value) -> Outcome<()> {
+        self.walk(value, 0, false)
+    }
+
+    fn walk(&mut self, value: &Value, depth: usize, reads_texts: bool) -> Outcome<()> {
         if depth > MAX_VALUE_DEPTH {
             return Err(Cause::Limit
                 .because(format!("a value holds itself, or is nested more than {MAX_VALUE_DEPTH} levels deep")));
         }
         match &value.data {
-            Data::Str(text) | Data::Bytes(text) => self.spend_bytes(text.text.len())?,
-            Data::List(list, _) => list.items.iter().try_for_each(|item| self.weigh(item, depth + 1))?,
+            Data::Str(text) | Data::Bytes(text) if reads_texts => self.spend_bytes(text.text.len())?,
+            Data::List(list, _) => list.items.iter().try_for_each(|item| self.walk(item, depth + 1, reads_texts))?,
             Data::Map(dict, _) => {
                 for (key, item) in dict.entries().iter() {
                     self.spend_bytes(key.len())?;
-                    self.weigh(item, depth + 1)?;
+                    self.walk(item, depth + 1, reads_texts)?;
                 }
             }
             _ => {}
         }
-        self.spend(depth.min(1) * 4 + depth / 4)
-    }
-
-    fn block(&mut self, statements: &[Statement], dot: &Value, frame: &Frame) -> Outcome<Flow> {
-        self.nested(|machine| {
-            for (index, statement) in statements.iter().enumerate() {
-                let flow = machine.statement(statement, dot, frame)?;
-                if flow != Flow::Next {
-                    machine.pretend(frame, |machine| machine.block(&statements[index + 1..], dot, frame))?;
-                    return Ok(flow);
-                }
-            }
-            Ok(Flow::Next)
-        })
-    }
-
-    /// When exploring, runs what would not run, and then undoes its output and its assignments.
-    fn pretend(&mut self, frame: &Frame, run: impl FnOnce(&mut Self) -> Outcome<Flow>) -> Outcome<()> {
-        if !self.exploring {
-            return Ok(());
-        }
-        let (length, variables) = (self.out.text.len(), self.variables[frame.base..].to_vec());
-        self.spend(variables.len() / 4)?;
-        let was_pretending = std::mem::replace(&mut self.pretending, true);
-        let outcome = run(self);
-        self.pretending = was_pretending;
-        self.out.truncate(length);
-        for ((_, new), (_, old)) in self.variables[frame.base..].iter().zip(&variables) {
-            if new.address() != old.address() {
-                self.usage.let_go(new);
-            }
-        }
-        self.variables.truncate(frame.base);
-        self.variables.extend(variables);
-        outcome.map(drop)
-    }
-
-    fn statement(&mut self, statement: &Statement, dot: &Value, frame: &Frame) -> Outcome<Flow> {
-        self.recent = Source::NONE;
-        let size = self.out.size();
-        let at = match statement {
-            Statement::Text(at) => {
-                self.out.push_part(frame.origin, at.range(), Span::NONE);
-                *at
-            }
-            Statement::Action(pipeline) => {
-                let value = self.pipeline(pipeline, dot, frame)?;
-                if pipeline.variables.is_empty() {
-                    self.print(&value, frame.mark(pipeline.at)).map_err(|failure| frame.place(pipeline.at, failure))?;
-                }
-                pipeline.at
-            }
-            Statement::Template(call, at) => {
-                let argument =
-                    call.1.as_ref().map_or(Ok(Value::MISSING), |pipeline| self.pipeline(pipeline, dot, frame))?;
-                self.call(&call.0, &argument).map_err(|failure| frame.place(*at, failure))?;
-                *at
-            }
-            Statement::If(branch) | Statement::With(branch) | Statement::Range(branch) => {
-                let (variables, guards) = (self.variables.len(), self.guards.len());
-                let flow = self.branch(statement, branch, dot, frame);
-                self.variables.truncate(variables);
-                self.guards.truncate(guards);
-                return flow.map_err(|failure| frame.place(branch.pipeline.at, failure));
-            }
-            Statement::Break => return Ok(Flow::Break),
-            Statement::Continue => return Ok(Flow::Continue),
-        };
-        let spent = Machine::allow(self.out.text.len())
-            .and_then(|()| self.spend(1 + (self.out.size() - size) / BYTES_PER_STEP));
-        spent.map(|()| Flow::Next).map_err(|failure| frame.place(at, failure))
-    }
-
-    fn print(&mut self, value: &Value, action: Mark) -> Outcome<()> {
-        let mark = Mark { template: action.template, ..Mark::of(value.source.min(action.source)) };
-        match &value.data {
-            Data::Str(text) if !text.marks().is_empty() => {
-                self.out.push_part(value, 0..text.text.len(), action.template)
-            }
-            Data::Str(text) => self.out.push_marked(&text.text, mark),
-            Data::Nil | Data::Missing => self.out.push_marked("<no value>", mark),
-            _ => {
-                self.usage.read_all(value);
-                self.weigh(value, 0)?;
-                self.out.push_marked(&value.printed(), mark);
-            }
-        }
-        Ok(())
-    }
-
-    fn branch(&mut self, statement: &Statement, branch: &Branch, dot: &Value, frame: &Frame) -> Outcome<Flow> {
-        let value = self.pipeline(&branch.pipeline, dot, frame)?;
-        self.guards.push(value.origin().min(self.recent));
-        if let Statement::Range(_) = statement {
-            return self.range(branch, &value, dot, frame);
-        }
-        let inner = if let Statement::With(_) = statement { &value } else { dot };
-        let mut sides = [(&branch.body, inner), (&branch.otherwise, dot)];
-        if !value.is_true() {
-            sides.reverse();
-        }
-        let [(taken, taken_dot), (other, other_dot)] = sides;
-        if !other.is_empty() {
-            self.pretend(frame, |machine| machine.block(other, other_dot, frame))?;
-        }
-        self.block(taken, taken_dot, frame)
-    }
-
-    fn range(&mut self, branch: &Branch, value: &Value, dot: &Value, frame: &Frame) -> Outcome<Flow> {
-        let entries = value.entries();
-        let count = match &value.data {
-            Data::List(list, _) => list.items.len(),
-            Data::Int(count) | Data::Int64(count) if branch.pipeline.variables.len() < 2 => (*count).max(0) as usize,
-            Data::Map(..) | Data::Nil | Data::Missing => entries.len(),
-            _ if self.exploring => 0,
-            _ => {
-                let mut failure =
-                    Cause::Broken.because(format!("`range` needs a list or a map, and gets {}", value.describe()));
-                failure.suspects.push(value.source);
-                return Err(failure);
-            }
-        };
-        self.spend(entries.len())?;
-        let mut broke = false;
-        for index in 0..count {
-            let (key, item) = match &value.data {
-                Data::List(list, _) => (Data::Int(index as i64).into(), list.items[index].clone()),
-                Data::Map(..) => (entries[index].0.clone().into(), entries[index].1.clone()),
-                Data::Int(_) => (Value::MISSING, Data::Int(index as i64).into()),
-                _ => (Value::MISSING, Data::Int64(index as i64).into()),
-            };
-            if !broke {
-                broke = self.iterate(branch, key, &item, frame)? == Flow::Break;
-            } else if self.exploring {
-                self.pretend(frame, |machine| machine.iterate(branch, key, &item, frame))?;
-            } else {
-                break;
-            }
-        }
-        if count > 0 {
-            return self.pretend(frame, |machine| machine.block(&branch.otherwise, dot, frame)).map(|()| Flow::Next);
-        }
-        self.pretend(frame, |machine| machine.iterate(branch, Value::MISSING, &Value::MISSING, frame))?;
-        self.block(&branch.otherwise, dot, frame)
-    }
-
-    fn iterate(&mut self, branch: &Branch, key: Value, item: &Value, frame: &Frame) -> Outcome<Flow> {
-        self.spend(1)?;
-        self.usage.read(item);
-        for (name, value) in branch.pipeline.variables.iter().rev().zip([item.clone(), key]) {
-            *self.variable(name, frame)? = value;
-        }
-        let known = self.variables.len();
-        let flow = self.block(&branch.body, item, frame);
-        self.variables.truncate(known);
-        flow
-    }
-
-    pub(super) fn variable(&mut self, name: &SmolStr, frame: &Frame) -> Outcome<&mut Value> {
-        match self.variables[frame.base..].iter_mut().rev().find(|(known, _)| known == name) {
-            Some((_, value)) => Ok(value),
-            None => broken(format!("the variable `{name}` is not defined here; declare it with `:=`")),
-        }
+        self.spend(depth.min(1) * 3 + depth / 8)
     }
 }

@@ -10,7 +10,7 @@ use super::glob::{Glob, Syntax};
 use super::text::to_bytes;
 use super::value::Object;
 use super::version::Version;
-use super::{Data, ListKind, Machine, MapKind, Text, Value};
+use super::{Data, ListKind, Machine, MapKind, Source, Text, Value};
 use crate::yaml::Layout;
 
 pub fn find(receiver: &Value, name: &str) -> Option<&'static Function> {
@@ -34,7 +34,7 @@ const VALUES: &[Function] = &[
     function("AsMap", "", |_, a| Ok(a[0].retyped(MapKind::Any))),
     function("YAML", "", |m, a| {
         m.usage.read_all(&a[0]);
-        m.weigh(&a[0], 0)?;
+        m.weigh(&a[0])?;
         Ok(format!("{}\n", to_yaml(&a[0], Layout::Standard).ok_or("the values cannot be written as YAML")?.str())
             .into())
     }),
@@ -82,7 +82,7 @@ fn content(a: &[Value]) -> Text {
 }
 
 fn by_base_name(m: &mut Machine, files: &Value, encode: fn(Value) -> Value) -> Outcome<Value> {
-    m.weigh(files, 0)?;
+    m.weigh(files)?;
     let entry = |(name, file): (smol_str::SmolStr, Value)| {
         (name.rsplit('/').next().unwrap_or("").to_owned(), encode(file.stringified()))
     };
@@ -90,8 +90,10 @@ fn by_base_name(m: &mut Machine, files: &Value, encode: fn(Value) -> Value) -> O
         .unwrap_or("".into()))
 }
 
-const API_VERSIONS: &[Function] = &[function("Has", "s", |_, a| {
-    Ok(a[0].as_list().unwrap_or_default().iter().any(|known| known.str() == a[1].str()).into())
+const API_VERSIONS: &[Function] = &[function("Has", "s", |m, a| {
+    let is_known = a[0].as_list().unwrap_or_default().iter().any(|known| known.str() == a[1].str());
+    m.cluster_misses += usize::from(!is_known);
+    Ok(Value::from(is_known).with_source(if is_known { Source::NONE } else { Source::CLUSTER }))
 })];
 
 const CAPABILITIES: &[Function] = &[function("Copy", "", |_, a| Ok(a[0].clone()))];

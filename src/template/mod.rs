@@ -13,6 +13,7 @@ mod literal;
 mod machine;
 mod methods;
 mod parse;
+mod statements;
 mod syntax;
 mod text;
 mod usage;

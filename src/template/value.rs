@@ -17,6 +17,8 @@ pub struct Source(pub u32);
 
 impl Source {
     pub const NONE: Source = Source(u32::MAX);
+    /// An answer that a real cluster might give differently.
+    pub const CLUSTER: Source = Source(u32::MAX - 1);
 }
 
 #[derive(Clone, Debug)]
@@ -160,7 +162,7 @@ impl Value {
         Value { data, source }
     }
 
-    pub fn from_source(self, source: Source) -> Value {
+    pub fn with_source(self, source: Source) -> Value {
         Value { source, ..self }
     }
 
@@ -296,7 +298,7 @@ impl Value {
             }
             _ => return self.clone(),
         };
-        copy.from_source(self.source)
+        copy.with_source(self.source)
     }
 
     /// Go's `reflect.DeepEqual`. The values must be known to be finite.

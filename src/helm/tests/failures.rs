@@ -166,3 +166,19 @@ fn the_version_of_kubernetes_counts_only_if_it_is_known() {
       at shop/Chart.yaml:1:59 '>=1.30.5 <1.32'
     ");
 }
+
+#[test]
+fn what_a_cluster_might_have_is_unchecked() {
+    assert_snapshot!(outcome(r#"
+#- shop/templates/a.yaml
+{{ if and .Values.monitor (not (.Capabilities.APIVersions.Has "monitoring.coreos.com/v1")) }}{{ fail "no CRD" }}{{ end }}
+#- shop/templates/b.yaml
+{{ $secret := lookup "v1" "Secret" "a" "b" }}{{ if not $secret }}{{ required "no password" .Values.password }}{{ end }}
+#- shop/templates/c.yaml
+name: {{ (lookup "v1" "Namespace" "" "a").metadata.uid }}
+#- shop/templates/d.yaml
+{{ if .Capabilities.APIVersions.Has "a/v1" }}{{ end }}{{ if .Values.monitor }}{{ fail "for certain" }}{{ end }}
+#- user.yaml
+monitor: true
+"#), @"");
+}

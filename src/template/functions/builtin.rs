@@ -11,7 +11,7 @@ use crate::template::literal::is_printable;
 use crate::template::text::{Builder, to_bytes};
 use crate::template::value::Object;
 use crate::template::version::{Range, Version};
-use crate::template::{Cause, Data, Machine, Value};
+use crate::template::{Cause, Data, Machine, Source, Value};
 
 pub const FUNCTIONS: &[Function] =
     &[
@@ -61,9 +61,11 @@ pub const FUNCTIONS: &[Function] =
         }),
         function("include", "sv", |m, a| m.include(&a[0], &a[1])),
         function("tpl", "sv", |m, a| m.inline(&a[0], &a[1])),
-        function("required", "sv", |_, a| match &a[1] {
+        function("required", "sv", |m, a| match &a[1] {
             value if value.is_nil() || (value.as_text().is_some() && !value.is_true()) => {
-                Err(Cause::Required.because(a[0].str()))
+                let mut failure = Cause::Required.because(a[0].str());
+                failure.suspects.extend(m.guards.iter().find(|guard| **guard == Source::CLUSTER));
+                Err(failure)
             }
             value => Ok(value.clone()),
         }),
@@ -74,7 +76,10 @@ pub const FUNCTIONS: &[Function] =
             Err(failure)
         }),
         // There is no cluster and no network to ask.
-        function("lookup", "ssss", |_, _| Ok(Value::empty_map())),
+        function("lookup", "ssss", |m, _| {
+            m.cluster_misses += 1;
+            Ok(Value::empty_map().with_source(Source::CLUSTER))
+        }),
         function("getHostByName", "s", |_, _| Ok("".into())),
     ];
 

@@ -43,7 +43,7 @@ type Decoded = Result<Value, String>;
 fn decode(m: &mut Machine, text: &Value, read: fn(&Value) -> Decoded) -> Outcome<Decoded> {
     m.spend(text.str().len() / 4)?;
     let decoded = read(text);
-    decoded.iter().try_for_each(|value| m.weigh(value, 0))?;
+    decoded.iter().try_for_each(|value| m.weigh(value))?;
     Ok(decoded)
 }
 

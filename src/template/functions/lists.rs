@@ -24,7 +24,7 @@ pub const FUNCTIONS: &[Function] = &[
     function("reverse mustReverse", "l", |_, a| list(items(&a[0]).iter().rev())),
     function("compact mustCompact", "l", |_, a| list(items(&a[0]).iter().filter(|item| item.is_true()))),
     function("uniq mustUniq", "l", |m, a| {
-        m.weigh(&a[0], 0)?;
+        m.weigh(&a[0])?;
         let mut kept: Vec<Value> = Vec::new();
         for item in items(&a[0]) {
             if holds(m, &kept, item)? { m.usage.read_all(item) } else { kept.push(item.clone()) }

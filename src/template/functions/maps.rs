@@ -6,7 +6,7 @@ use crate::template::{Data, ListKind, Machine, MapKind, Source, Value};
 
 pub const FUNCTIONS: &[Function] = &[
     function("dict", "v*", |m, a| {
-        a.iter().step_by(2).try_for_each(|key| m.weigh(key, 0))?;
+        a.iter().step_by(2).try_for_each(|key| m.weigh(key))?;
         let key = |key: &Value| key.stringified().as_text().map(|text| text.text.clone()).unwrap_or_default();
         Ok(Value::map(MapKind::Any, a.chunks(2).map(|pair| (key(&pair[0]), pair.get(1).cloned().unwrap_or("".into())))))
     }),
@@ -29,7 +29,7 @@ pub const FUNCTIONS: &[Function] = &[
     }),
     function("pick", "ms*", |m, a| {
         let picked = a[1..].iter().filter_map(|key| Some((key.str(), m.look_up(&a[0], key)?)));
-        Ok(Value::map(MapKind::Any, picked).from_source(a[0].source))
+        Ok(Value::map(MapKind::Any, picked).with_source(a[0].source))
     }),
     function("omit", "ms*", |m, a| {
         let mut entries = a[0].entries();
@@ -38,7 +38,7 @@ pub const FUNCTIONS: &[Function] = &[
             m.look_up(&a[0], key).inspect(|old| m.usage.let_go(old));
             entries.retain(|(name, _)| name != key.str());
         }
-        Ok(Value::map(MapKind::Any, entries).from_source(a[0].source))
+        Ok(Value::map(MapKind::Any, entries).with_source(a[0].source))
     }),
     // Go gives these two in a random order.
     function("keys", "m*", |m, a| {
@@ -54,7 +54,7 @@ pub const FUNCTIONS: &[Function] = &[
     function("dig", "vvvv*", dig),
     function("deepCopy mustDeepCopy", "v", |m, a| match a[0].is_nil() {
         true => broken("`deepCopy` needs a value, and gets nothing"),
-        false => m.weigh(&a[0], 0).map(|()| a[0].deep_copy()),
+        false => m.weigh_shape(&a[0]).map(|()| a[0].deep_copy()),
     }),
     function("merge mustMerge", "mm*", |m, a| merge_all(m, a, false)),
     function("mergeOverwrite mustMergeOverwrite", "mm*", |m, a| merge_all(m, a, true)),
@@ -76,7 +76,8 @@ fn dig(m: &mut Machine, a: &[Value]) -> Outcome<Value> {
     let mut found = map.clone();
     for key in keys {
         // Not even `.Values` itself will do, whose type has another name. An explorer goes on.
-        if !(matches!(found.data, Data::Map(_, MapKind::Any)) && key.as_text().is_some()) && !m.exploring {
+        let fits = matches!(found.data, Data::Map(_, MapKind::Any)) && key.as_text().is_some();
+        if !fits && !m.exploring {
             return broken(format!("`dig` cannot look for {} in {}", key.describe(), found.describe()));
         }
         let Some(next) = m.look_up(&found, key) else { return Ok(fallback.clone()) };
@@ -89,7 +90,7 @@ fn merge_all(m: &mut Machine, a: &[Value], overwrites: bool) -> Outcome<Value> {
     let is_nil = |map: &Value| map.as_dict().is_some_and(|dict| dict.is_nil);
     let into = if is_nil(&a[0]) && !a.iter().all(is_nil) { Value::empty_map() } else { a[0].retyped(MapKind::Any) };
     a[1..].iter().try_for_each(|from| merge(m, &into, from, overwrites))?;
-    Ok(into.from_source(a.iter().map(|map| map.source).min().unwrap_or(Source::NONE)))
+    Ok(into.with_source(a.iter().map(|map| map.source).min().unwrap_or(Source::NONE)))
 }
 
 /// What is taken over is shared, not copied. Without `overwrites`, only empty values are replaced,

@@ -9,13 +9,13 @@ use crate::memo::Memo;
 use crate::template::failure::Outcome;
 use crate::template::{ListKind, Machine, Value};
 
-/// What compiling costs in steps, roughly. A loop that makes new patterns pays for each.
-const COMPILE_STEPS: usize = 200;
+/// What compiling costs in steps, roughly. A count or a Unicode class can make it far dearer.
+const COMPILE_STEPS: usize = 2_000;
+const COUNTED_COMPILE_STEPS: usize = 50_000;
 
 pub const FUNCTIONS: &[Function] = &[
     function("regexMatch", "ss", |m, a| {
-        m.spend(COMPILE_STEPS)?;
-        Ok(compile(a[0].str()).is_some_and(|regex| regex.is_match(a[1].str())).into())
+        Ok(pay_and_compile(m, a[0].str())?.is_some_and(|regex| regex.is_match(a[1].str())).into())
     }),
     function("mustRegexMatch", "ss", |m, a| Ok(regex(m, a)?.is_match(a[1].str()).into())),
     function("regexFind mustRegexFind", "ss", |m, a| {
@@ -27,9 +27,7 @@ pub const FUNCTIONS: &[Function] = &[
             regex.find_iter(a[1].str()).take(most(&a[2])).map(|found| a[1].keep(found.as_str())).collect();
         Ok(if found.is_empty() { Value::nil_list(ListKind::Strings) } else { Value::list(ListKind::Strings, found) })
     }),
-    function("regexReplaceAll mustRegexReplaceAll", "sss", |m, a| {
-        replace(m, a, |found, template, out| expand(found, template, out))
-    }),
+    function("regexReplaceAll mustRegexReplaceAll", "sss", |m, a| replace(m, a, expand)),
     function("regexReplaceAllLiteral mustRegexReplaceAllLiteral", "sss", |m, a| {
         replace(m, a, |_, text, out| out.push_str(text))
     }),
@@ -50,9 +48,17 @@ pub fn compile(pattern: &str) -> Option<Arc<Regex>> {
     COMPILED.get_or_wait(pattern, || Regex::new(&translate(pattern)?).ok().map(Arc::new))
 }
 
+fn pay_and_compile(m: &mut Machine, pattern: &str) -> Outcome<Option<Arc<Regex>>> {
+    if m.patterns.insert(pattern.into()) {
+        let is_counted = pattern.contains('{') || pattern.contains("\\p") || pattern.contains("\\P");
+        m.spend(pattern.len() * 16 + if is_counted { COUNTED_COMPILE_STEPS } else { COMPILE_STEPS })?;
+    }
+    Ok(compile(pattern))
+}
+
 fn regex(m: &mut Machine, a: &[Value]) -> Outcome<Arc<Regex>> {
-    m.spend(COMPILE_STEPS + a[1].str().len() / 2)?;
-    Ok(compile(a[0].str()).ok_or("the pattern is not a regular expression that Go can read")?)
+    m.spend(a[1].str().len() / 4)?;
+    Ok(pay_and_compile(m, a[0].str())?.ok_or("the pattern is not a regular expression that Go can read")?)
 }
 
 fn replace(m: &mut Machine, a: &[Value], write: fn(&Captures, &str, &mut String)) -> Outcome<Value> {

@@ -9,7 +9,7 @@ pub const FUNCTIONS: &[Function] = &[
     function("urlParse", "s", |_, a| Ok(parse(a[0].str()).ok_or("`urlParse` cannot read a value as a URL")?)),
     function("urlJoin", "m", |m, a| {
         m.usage.read_all(&a[0]);
-        m.weigh(&a[0], 0)?;
+        m.weigh(&a[0])?;
         join(&a[0])
     }),
 ];

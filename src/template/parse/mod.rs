@@ -1,13 +1,14 @@
 //! Parses a template, and refuses what Go refuses: a missing or stray `end`, an unknown function or
 //! variable, even in a branch that never runs.
 
+mod pipeline;
+
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::syntax::{At, Base, Body, Branch, Command, Pipeline, Statement, SyntaxError, Term, Tree};
-use super::{functions, literal};
+use super::syntax::{At, Body, Branch, Statement, SyntaxError, Tree};
 
 /// Real templates nest about 20 deep, and each `else if` counts as one more.
 const MAX_DEPTH: usize = 500;
@@ -27,7 +28,7 @@ pub fn parse(text: &Arc<str>) -> Parsed<Tree> {
     };
     match parser.statements()? {
         (statements, End::Text) => parser.add_body(SmolStr::default(), statements),
-        (_, End::End) => return parser.fail(parser.opened, "this `end` closes nothing"),
+        (_, End::Keyword) => return parser.fail(parser.opened, "this `end` closes nothing"),
         (_, End::Else) => return parser.fail(parser.opened, "this `else` belongs to no `if`, `with` or `range`"),
     }
     Ok(Tree { text: text.clone(), bodies: parser.bodies })
@@ -37,7 +38,8 @@ pub fn parse(text: &Arc<str>) -> Parsed<Tree> {
 #[derive(PartialEq)]
 enum End {
     Text,
-    End,
+    /// `end`.
+    Keyword,
     /// The rest of its action is still to be read.
     Else,
 }
@@ -159,7 +161,7 @@ impl<'a> Parser<'a> {
             self.skip_space();
             let start = self.at;
             statements.push(match self.word() {
-                "end" => return self.close().map(|()| (statements, End::End)),
+                "end" => return self.close().map(|()| (statements, End::Keyword)),
                 "else" => return Ok((statements, End::Else)),
                 keyword @ ("if" | "with" | "range") => self.nested(|parser| parser.branch(keyword))?,
                 keyword @ ("break" | "continue") if self.loops == 0 => {
@@ -228,7 +230,7 @@ impl<'a> Parser<'a> {
         let outside = (std::mem::replace(&mut self.variables, vec!["$"]), std::mem::take(&mut self.loops));
         let (statements, end) = self.nested(Self::statements)?;
         (self.variables, self.loops) = outside;
-        if end != End::End {
+        if end != End::Keyword {
             return self.unended(header, keyword);
         }
         self.add_body(name.clone(), statements);
@@ -260,13 +262,13 @@ impl<'a> Parser<'a> {
             (otherwise, end) = match self.word() {
                 "" => self.close().and_then(|()| self.statements())?,
                 chained if chained == keyword && is_loop == 0 => {
-                    (vec![self.nested(|parser| parser.branch(keyword))?], End::End)
+                    (vec![self.nested(|parser| parser.branch(keyword))?], End::Keyword)
                 }
                 word => return self.fail(start, format!("`else {word}` cannot follow `{keyword}`")),
             };
         }
         match end {
-            End::End => self.variables.truncate(known),
+            End::Keyword => self.variables.truncate(known),
             End::Else => return self.fail(self.opened, format!("this `{keyword}` already has an `else`")),
             End::Text => return self.unended(header, keyword),
         }
@@ -276,164 +278,6 @@ impl<'a> Parser<'a> {
             "with" => Statement::With(branch),
             _ => Statement::Range(branch),
         })
-    }
-
-    fn variable(&mut self) -> &'a str {
-        let start = self.at;
-        self.at += 1;
-        self.word();
-        &self.text[start..self.at]
-    }
-
-    /// The variables before `:=` or `=`, and whether it is the latter.
-    fn declaration(&mut self, most: usize) -> (Vec<SmolStr>, bool) {
-        let start = self.at;
-        let mut names = [""; 2];
-        for count in 1..=most {
-            if !self.rest().starts_with(b"$") {
-                break;
-            }
-            names[count - 1] = self.variable();
-            let assigns = self.skip_space() && self.take("=");
-            if assigns || self.take(":=") {
-                self.variables.extend(&names[..count]);
-                return (names[..count].iter().map(SmolStr::new).collect(), assigns);
-            }
-            if !self.take(",") {
-                break;
-            }
-            self.skip_space();
-        }
-        self.at = start;
-        (Vec::new(), false)
-    }
-
-    fn pipeline(&mut self, most_variables: usize) -> Parsed<Pipeline> {
-        self.skip_space();
-        let start = self.at;
-        let (variables, assigns) = self.declaration(most_variables);
-        let mut commands: Vec<Command> = Vec::with_capacity(1);
-        loop {
-            self.skip_space();
-            if self.at_close() || self.rest().starts_with(b")") {
-                let Some(last) = commands.last() else { return self.fail(self.opened, "a value is missing here") };
-                return Ok(Pipeline { at: At(start as u32, last.at().1), variables, assigns, commands });
-            }
-            let head = self.term()?;
-            let can_be_called =
-                head.has_fields() || matches!(head.base, Base::Function(_) | Base::Variable(_) | Base::Group(_));
-            if !commands.is_empty() && !can_be_called {
-                return self.fail(head.at.0 as usize, "only a function can follow `|`");
-            }
-            let mut arguments = Vec::new();
-            loop {
-                let spaced = self.skip_space();
-                if self.take("|") || self.at_close() || self.rest().starts_with(b")") {
-                    break;
-                }
-                arguments.push(if spaced { self.term()? } else { self.unexpected()? });
-            }
-            commands.push(Command { head, arguments });
-        }
-    }
-
-    fn term(&mut self) -> Parsed<Term> {
-        let start = self.at;
-        let base = match self.rest() {
-            [b'"' | b'`', ..] => Base::Text(self.string()?),
-            [b'\'', ..] => match self.string()?.chars().collect::<Vec<_>>()[..] {
-                [c] => Base::Int(c as i64),
-                _ => return self.fail(start, "single quotes hold one character; a string takes double quotes"),
-            },
-            [b'0'..=b'9' | b'+' | b'-', ..] | [b'.', b'0'..=b'9', ..] => self.number()?,
-            [b'.', ..] => Base::Dot,
-            [b'$', ..] => match self.variable() {
-                name if self.variables.contains(&name) => Base::Variable(name.into()),
-                name => {
-                    let help = crate::words::did_you_mean(name, self.variables.iter().copied());
-                    return Err(Box::new(SyntaxError {
-                        help,
-                        ..*self.error(start, format!("the variable `{name}` is not defined here"))
-                    }));
-                }
-            },
-            [b'(', ..] => {
-                self.at += 1;
-                let pipeline = self.nested(|parser| parser.pipeline(1))?;
-                if !self.take(")") {
-                    return self.fail(start, "this `(` is not closed");
-                }
-                Base::Group(Box::new(pipeline))
-            }
-            _ => match self.word() {
-                "" => return self.unexpected(),
-                "nil" => Base::Nil,
-                word @ ("true" | "false") => Base::Bool(word == "true"),
-                name => Base::Function(functions::find(name).ok_or_else(|| {
-                    let help = crate::words::did_you_mean(name, functions::names());
-                    Box::new(SyntaxError { help, ..*self.error(start, format!("Helm has no function `{name}`")) })
-                })?),
-            },
-        };
-        let mut fields = self.at;
-        while matches!(base, Base::Dot | Base::Variable(_) | Base::Function(_) | Base::Group(_)) && self.take(".") {
-            match self.word() {
-                "" if self.at == start + 1 => {
-                    fields = self.at;
-                    break;
-                }
-                name if name.is_empty() || name.as_bytes()[0].is_ascii_digit() => {
-                    return self
-                        .fail(start, "a name that starts with a letter must follow `.`; use `index` for other keys");
-                }
-                _ => {}
-            }
-        }
-        if fields < self.at && self.rest().starts_with(b"-") {
-            let help = Some("use `index` for a key with a dash: `index .Values \"my-key\"`".to_owned());
-            return Err(Box::new(SyntaxError { help, ..*self.error(self.at, "unexpected `-` in an action") }));
-        }
-        Ok(Term { at: self.since(start), base, fields: fields as u32 })
-    }
-
-    fn string(&mut self) -> Parsed<SmolStr> {
-        let (start, quote) = (self.at, self.rest()[0]);
-        let mut escaped = false;
-        self.at += 1;
-        loop {
-            match self.rest() {
-                [byte, ..] if *byte == quote => break,
-                [b'\\', next, ..] if quote != b'`' && *next != b'\n' => (self.at, escaped) = (self.at + 2, true),
-                [byte, ..] if *byte != b'\n' || quote == b'`' => self.at += 1,
-                _ => return self.fail(start, "this string is not closed"),
-            }
-        }
-        let body = &self.text[start + 1..self.at];
-        self.at += 1;
-        if escaped {
-            let unknown =
-                || self.error(start, "this string has an unknown escape; double the backslash, or use backquotes");
-            return literal::unescape(body, quote as char).map(SmolStr::from).ok_or_else(unknown);
-        }
-        Ok(if quote == b'`' && body.contains('\r') { body.replace('\r', "").into() } else { body.into() })
-    }
-
-    fn number(&mut self) -> Parsed<Base> {
-        let start = self.at;
-        self.at += 1;
-        while let [byte, ..] = self.rest() {
-            let is_sign = matches!(byte, b'+' | b'-') && matches!(self.text.as_bytes()[self.at - 1], b'e' | b'E');
-            if !(byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_') || is_sign) {
-                break;
-            }
-            self.at += 1;
-        }
-        let text = &self.text[start..self.at];
-        let float = || {
-            text.replace('_', "").parse().ok().filter(|float: &f64| float.is_finite() && text.contains(['.', 'e', 'E']))
-        };
-        let number = literal::integer(text).map(Base::Int).or_else(|| float().map(Base::Float));
-        number.ok_or_else(|| self.error(start, format!("`{text}` is not a number")))
     }
 }
 

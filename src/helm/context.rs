@@ -1,6 +1,7 @@
 //! What a template finds in `.`: `.Chart`, `.Release`, `.Capabilities`, `.Files` and the rest.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, LazyLock};
 
 use super::plan::Instance;
 use super::{Dependency, Release};
@@ -164,6 +165,22 @@ fn dependency(dependency: &Dependency, is_resolved: bool) -> Value {
     Value::map(MapKind::Any, fields)
 }
 
+/// Each version of a built-in group, alone and with each of its kinds.
+fn served() -> &'static [String] {
+    static SERVED: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let mut served = BTreeSet::new();
+        for row in include_str!("../../rules/tables/kinds.tsv").lines().filter(|row| !row.starts_with('#')) {
+            let [group, kind, versions, ..] = row.split('\t').collect::<Vec<_>>()[..] else { continue };
+            for version in versions.split(',') {
+                let version = if group == "-" { version.to_owned() } else { format!("{group}/{version}") };
+                served.extend([format!("{version}/{kind}"), version]);
+            }
+        }
+        served.into_iter().collect()
+    });
+    &SERVED
+}
+
 fn capabilities(release: &Release) -> Value {
     let (version, numbers) = kube_version(release).unwrap_or_default();
     let number = |index: usize| numbers.get(index).unwrap_or(&0).to_string().into();
@@ -180,7 +197,9 @@ fn capabilities(release: &Release) -> Value {
         ("GoVersion", "go1.26"),
         ("KubeClientVersion", "v1.36"),
     ];
-    let versions = API_VERSIONS.lines().chain(release.api_versions.iter().map(String::as_str));
+    let offline = API_VERSIONS.lines().filter(|_| !release.built_in_apis.only_served);
+    let served = if release.built_in_apis.served { served() } else { &[] };
+    let versions = offline.chain(served.iter().chain(&release.api_versions).map(String::as_str));
     let fields = vec![
         ("KubeVersion", Value::record("common.KubeVersion", kube)),
         ("APIVersions", Value::list(ListKind::Versions, versions.map(Value::from))),

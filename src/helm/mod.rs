@@ -50,7 +50,8 @@ pub struct Release {
     /// Replaces the chart's version, to which Flux may append a digest.
     pub chart_version: Option<String>,
     pub kube_version: Option<String>,
-    /// Added to those that Helm knows offline.
+    pub built_in_apis: BuiltInApis,
+    /// Added to the built-in ones.
     pub api_versions: Vec<String>,
     /// The chart's name in the HelmRelease or Application, if there is one.
     pub site: Span,
@@ -61,6 +62,15 @@ pub struct Release {
     pub lenient: bool,
     /// Some values are unknown offline, so a failure proves nothing.
     pub partial_values: bool,
+}
+
+/// What `.Capabilities.APIVersions` starts with.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BuiltInApis {
+    /// What a server offers, with kinds such as `policy/v1/PodDisruptionBudget`. Flux and Argo CD ask it.
+    pub served: bool,
+    /// Leaves out Helm's offline list, which has versions that Kubernetes has removed. Flux does.
+    pub only_served: bool,
 }
 
 impl Release {

@@ -180,5 +180,12 @@ name: {{ (lookup "v1" "Namespace" "" "a").metadata.uid }}
 {{ if .Capabilities.APIVersions.Has "a/v1" }}{{ end }}{{ if .Values.monitor }}{{ fail "for certain" }}{{ end }}
 #- user.yaml
 monitor: true
-"#), @"");
+"#), @r#"
+    InvalidValue: the chart shop refuses its values: for certain
+      at user.yaml:1:1 monitor: true
+      refused here: shop/templates/d.yaml:1:82 fail "for certain"
+    Unchecked chart shop: it looks for something in the cluster, and without that the chart shop does not render: `(lookup "v1" "Namespace" "" "a").metadata` is not set, so it has no field `uid`
+    Unchecked chart shop: it looks for something in the cluster, and without that the chart shop needs a value: no password
+    Unchecked chart shop: it looks for something in the cluster, and without that the chart shop refuses its values: no CRD
+    "#);
 }

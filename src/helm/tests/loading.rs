@@ -4,8 +4,8 @@ use std::path::Path;
 
 use insta::assert_snapshot;
 
-use super::outcome;
-use crate::helm::{Helm, Release};
+use super::{outcome, outcome_with};
+use crate::helm::{BuiltInApis, Helm, Release};
 use crate::source::{Files, Span, Store};
 use crate::workspace::Workspace;
 
@@ -60,6 +60,16 @@ fn a_chart_that_depends_on_itself_is_refused() {
     Cycle: the chart `shop` depends on itself
       at shop/Chart.yaml:1:62 name: shop
     ");
+}
+
+#[test]
+fn a_cluster_has_kinds_and_lacks_removed_versions() {
+    let has = r#"{{ range list "policy/v1/PodDisruptionBudget" "v1/Pod" "policy/v1beta1" }}{{ $.Capabilities.APIVersions.Has . }}-{{ end }}"#;
+    let project = format!("#- shop/templates/a.yaml\nname: {has}\n");
+    assert_eq!(outcome(&project), "object false-false-true-\n");
+    assert_eq!(outcome_with(&project, |release| release.built_in_apis.served = true), "object true-true-true-\n");
+    let live = |release: &mut Release| release.built_in_apis = BuiltInApis { served: true, only_served: true };
+    assert_eq!(outcome_with(&project, live), "object true-true-false-\n");
 }
 
 fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {

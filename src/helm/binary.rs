@@ -80,10 +80,11 @@ fn integers(node: &Node, flag: &str, command: &mut Command) {
 }
 
 fn read(helm: &Helm, chart: &Chart, release: &Release, text: &str, rendered: &mut Rendered) {
-    for part in text.split("\n---\n# Source: ").skip(1) {
+    for part in text.strip_suffix('\n').unwrap_or(text).split("\n---\n# Source: ").skip(1) {
         let (source, body) = part.split_once('\n').unwrap_or((part, ""));
         let (template, is_crd) = member(chart, source).unzip();
-        let body = format!("{body}\n");
+        // The newline that Helm prints after a file of `crds/` is not a part of it.
+        let body = if is_crd == Some(true) { body.to_owned() } else { format!("{body}\n") };
         let pieces = template.map(|template| trace(&template, &body)).unwrap_or_default();
         let rendering = Rendering { pieces, release: release.site, foreign: release.foreign };
         let file = helm.workspace.files.derive(body, Derivation::Rendered(rendering));

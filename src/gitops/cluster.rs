@@ -109,6 +109,11 @@ impl Cluster {
         walk.cluster
     }
 
+    /// Of the cluster itself.
+    pub fn index(&self) -> &Index {
+        &self.destinations[""].index
+    }
+
     pub fn units(&self) -> impl Iterator<Item = &Unit> {
         self.destinations.values().flat_map(|destination| &destination.units)
     }
@@ -119,10 +124,6 @@ impl Walk<'_> {
         let api_versions: Vec<String> = self.api_versions.iter().cloned().collect();
         let flux = FluxVersion::of(self.engines.config, index);
         body(&Scope { engines: self.engines, sources: &self.sources, index, flux, api_versions: &api_versions })
-    }
-
-    fn local(&self) -> &Index {
-        &self.cluster.destinations[""].index
     }
 
     fn ask<'o>(sources: &mut Sources, engines: &Engines, index: &Index, objects: impl Iterator<Item = &'o Object>) {
@@ -191,7 +192,7 @@ impl Walk<'_> {
             applied
                 .objects
                 .iter()
-                .chain(self.local().of_kind(&object.group, &object.kind))
+                .chain(self.cluster.index().of_kind(&object.group, &object.kind))
                 .any(|other| identity(other) == identity(object))
         };
         let made: Vec<Object> = made.into_iter().filter(|object| !is_defined(object)).collect();
@@ -239,13 +240,8 @@ impl Walk<'_> {
         let mut waiting: Vec<(Applied, Vec<SmolStr>)> = Vec::new();
         for _ in 0..MAX_ROUNDS {
             let layers = std::mem::take(&mut self.layers);
-            Walk::ask(
-                &mut self.sources,
-                self.engines,
-                &self.cluster.destinations[""].index,
-                layers.iter().map(|layer| &layer.object),
-            );
-            let finished: Vec<Applied> = self.with_scope(self.local(), |scope| {
+            Walk::ask(&mut self.sources, self.engines, self.cluster.index(), layers.iter().map(|layer| &layer.object));
+            let finished: Vec<Applied> = self.with_scope(self.cluster.index(), |scope| {
                 waiting.par_extend(layers.into_par_iter().map(|Pending { object, unknown }| match object {
                     _ if flux::is_layer(&object) => (flux::build(scope, &object), unknown),
                     _ if flux::is_resource_set(&object) => (flux::skip_resource_set(&object), unknown),
@@ -271,7 +267,7 @@ impl Walk<'_> {
                 return;
             }
         }
-        let finished: Vec<Applied> = self.with_scope(self.local(), |scope| {
+        let finished: Vec<Applied> = self.with_scope(self.cluster.index(), |scope| {
             waiting.into_iter().map(|(built, unknown)| flux::finish(scope, built, &unknown)).collect()
         });
         finished.into_iter().for_each(|applied| self.commit(applied));
@@ -282,13 +278,13 @@ impl Walk<'_> {
         Walk::ask(
             &mut self.sources,
             self.engines,
-            &self.cluster.destinations[""].index,
+            self.cluster.index(),
             releases.iter().map(|release| &release.object),
         );
         let render = |scope: &Scope, object: &Object| {
             if flux::is_release(object) { flux::release(scope, object) } else { argo::render(scope, object) }
         };
-        let mut all: Vec<Applied> = self.with_scope(self.local(), |scope| {
+        let mut all: Vec<Applied> = self.with_scope(self.cluster.index(), |scope| {
             releases.par_iter().map(|release| render(scope, &release.object)).collect()
         });
         // One chart's CRDs can switch on parts of another. That matters where it failed or is patched.
@@ -297,7 +293,7 @@ impl Walk<'_> {
             all.iter().flat_map(|applied| &applied.objects).filter(|object| object.kind == "CustomResourceDefinition");
         definitions.for_each(|object| self.learn_api(object));
         if self.api_versions.len() > known {
-            self.with_scope(self.local(), |scope| {
+            self.with_scope(self.cluster.index(), |scope| {
                 let doubtful = all
                     .par_iter_mut()
                     .zip(&releases)

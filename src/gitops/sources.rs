@@ -26,6 +26,8 @@ pub struct Source {
     pub url: String,
     /// To a tag, a version or a commit, as other people's repositories are.
     pub is_pinned: bool,
+    /// A branch that is not a usual name for the main one, so that it may hold other files.
+    pub is_side_branch: bool,
     /// It is the one that Flux was bootstrapped from.
     pub is_bootstrap: bool,
     /// What to fetch if it is another repository.
@@ -44,6 +46,10 @@ impl Source {
             self.name.replacen('/', " ", 1).replace(" /", " ")
         }
     }
+}
+
+pub fn is_side_branch(branch: &str) -> bool {
+    !["", "HEAD", "main", "master", "trunk"].contains(&branch.trim_start_matches("refs/heads/"))
 }
 
 /// The sources of one cluster.
@@ -114,13 +120,25 @@ impl Sources {
         let telling: Vec<&str> =
             paths.iter().map(|path| path.trim_start_matches('/')).filter(|it| path::join(root, it) != root).collect();
         let found = |folder: &Path| telling.iter().filter(|it| files.locate(&path::join(folder, it)).is_ok()).count();
-        let best =
-            self.candidates.iter().rev().map(|folder| (found(folder), folder)).max_by_key(|(found, _)| *found)?;
-        if let Some(own) = self.own_urls.get(&normal_url(&source.url)) {
+        // A git repository has one root. Only an artifact can be made from another folder.
+        let is_git = !source.url.starts_with("oci://")
+            && !source.name.starts_with("OCIRepository/")
+            && !source.name.starts_with("Bucket/");
+        let known: Vec<&PathBuf> = self.roots.values().flatten().filter(|_| is_git && !source.is_bootstrap).collect();
+        let candidates =
+            self.candidates.iter().filter(|folder| known.is_empty() || *folder == root || known.contains(folder));
+        let best = candidates.rev().map(|folder| (found(folder), folder)).max_by_key(|(found, _)| *found)?;
+        if let Some(own) =
+            self.own_urls.get(&normal_url(&source.url)).filter(|_| source.is_bootstrap || !source.is_side_branch)
+        {
             return Some(if best.0 > found(own) { best.1 } else { own }.clone());
         }
-        let is_git = !source.url.starts_with("oci://");
-        if source.is_pinned && is_git && !source.is_bootstrap && !self.own_urls.is_empty() {
+        if source.is_pinned
+            && is_git
+            && !source.is_bootstrap
+            && !self.own_urls.is_empty()
+            && !self.own_urls.contains_key(&normal_url(&source.url))
+        {
             return None;
         }
         if best.0 > 0 && (source.is_bootstrap || best.0 > 1 || best.0 * 2 >= telling.len()) {
@@ -130,7 +148,7 @@ impl Sources {
         let is_here = if telling.is_empty() {
             source.is_bootstrap && is_git
         } else {
-            !source.is_pinned && telling.iter().all(is_a_slip)
+            !source.is_pinned && !source.is_side_branch && telling.iter().all(is_a_slip)
         };
         is_here.then(|| root.to_path_buf())
     }

@@ -31,6 +31,8 @@ pub struct Unit {
     pub files: Vec<PathBuf>,
     /// The real paths of the folders that it takes as a whole.
     pub folders: Vec<PathBuf>,
+    /// The folders that it hands to a plugin. They are deployed, but can be checked only by themselves.
+    pub delegated: Vec<PathBuf>,
     /// Values of Secrets that went into other objects, and that no message may repeat.
     pub secret_values: Vec<String>,
 }

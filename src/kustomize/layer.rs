@@ -229,6 +229,10 @@ impl Layer<'_, '_> {
                 {
                     *problem.finding = problem.finding.clone().label(entry.span, "taken as a resource here");
                 }
+                // `flux bootstrap` fills these files in, and its guide has people commit them empty first.
+                if resources.is_empty() && path::name(&file.path).starts_with("gotk-") {
+                    self.gathered.gaps.push(Gap::named(["flux-system"]));
+                }
                 if !parsed.problems.is_empty() {
                     self.gathered.gaps.push(Gap::mentioned_in(&file.text));
                 }

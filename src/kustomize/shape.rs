@@ -142,7 +142,13 @@ impl Shape {
             }
             (List(item), Value::List(items)) => {
                 return Node::list(
-                    items.iter().map(|it| item.read(it, name, strictness, problems)).collect(),
+                    items
+                        .iter()
+                        .filter_map(|it| {
+                            Some(item.read(it, name, strictness, problems))
+                                .filter(|read| !read.is_null() || it.is_null())
+                        })
+                        .collect(),
                     node.span,
                 );
             }

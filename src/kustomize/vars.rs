@@ -8,7 +8,7 @@ use super::replacements::{lookup, steps};
 use super::resource::Id;
 use crate::finding::{Fault, Finding, Problem};
 use crate::source::Span;
-use crate::yaml::{Kind, Node, Scalar, Value};
+use crate::yaml::{Kind, Node, Scalar, Style, Value};
 
 impl Layer<'_, '_> {
     /// Marks the object that each of this kustomization's vars reads, under the name that it has now.
@@ -117,6 +117,10 @@ impl Layer<'_, '_> {
 
 /// `$$` becomes `$`, and unknown names stay. A var that is the whole string keeps its type.
 fn expand(node: &Node, values: &FxHashMap<&str, Scalar>) -> Option<Node> {
+    if let Some(made) = node.as_scalar().filter(|scalar| scalar.style == Style::Untyped) {
+        let string = Node::string(made.text.clone(), node.span);
+        return expand(&string, values).or(Some(string));
+    }
     let scalar = node.as_scalar().filter(|scalar| scalar.kind == Kind::Str && scalar.text.contains('$'))?;
     if let Some(whole) = scalar.text.strip_prefix("$(").and_then(|rest| values.get(rest.strip_suffix(')')?)) {
         return Some(Node::scalar(whole.clone(), node.span));

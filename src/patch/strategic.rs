@@ -264,9 +264,9 @@ impl<'a> Merger<'a> {
     }
 }
 
-/// A number or boolean that a replacement made is taken for a string, and quoted.
+/// A string that looks like something else is quoted on the way. So is a number that a replacement made.
 fn gets_quotes(scalar: &Scalar) -> bool {
-    scalar.style == Style::Untyped && !scalar.is_text() && !scalar.text.is_empty()
+    !scalar.style.is_quoted() && (scalar.style == Style::Untyped || scalar.kind == Kind::Str) && scalar.looks_typed()
 }
 
 /// `key:` with nothing after it, as against `key: null`.

@@ -42,3 +42,23 @@ pub fn printable(text: &str) -> String {
     }
     shown
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Secrets;
+    use crate::source::File;
+
+    fn masked(text: &str) -> String {
+        Secrets::default().mask(&File::detached(text))
+    }
+
+    #[test]
+    fn values_are_hidden_in_scripts_generators_and_broken_secrets() {
+        assert_eq!(masked("x --from-literal=k='a b' --token abc -n y"), "x --from-literal=k=** ** --token *** -n y");
+        assert_eq!(
+            masked("secretGenerator: [{name: n, literals: [k=abc]}]"),
+            "secretGenerator: [{name: n, literals: [k=***]}]"
+        );
+        assert_eq!(masked("kind: Secret\ndata:\n  k: a: b\n"), "kind: Secret\ndata:\n  k: ** *\n");
+    }
+}

@@ -50,6 +50,7 @@ impl Secrets {
                 }
             }
         }
+        find_in_commands(&file.text, &mut ranges);
         let mut bytes = file.text.as_bytes().to_vec();
         for range in ranges {
             let range =
@@ -110,5 +111,21 @@ fn find_by_line(text: &str, mut offset: usize, ranges: &mut Vec<Range<usize>>) {
             );
         }
         offset += line.len();
+    }
+}
+
+/// Hides what follows the flags by which a script gives a Secret's value or a credential.
+fn find_in_commands(text: &str, ranges: &mut Vec<Range<usize>>) {
+    for flag in ["--from-literal", "--docker-password", "--password", "--token"] {
+        for (at, _) in text.match_indices(flag).filter(|(at, _)| text[at + flag.len()..].starts_with(['=', ' '])) {
+            let (start, mut quote) = (at + flag.len() + 1, None);
+            let ends_word = |c: char| {
+                quote = if quote == Some(c) { None } else { quote.or(Some(c).filter(|c| matches!(c, '"' | '\''))) };
+                c == '\n' || (quote.is_none() && c.is_whitespace())
+            };
+            let word = text[start..].split(ends_word).next().unwrap_or("");
+            let key = if flag == "--from-literal" { word.find('=').map_or(0, |equals| equals + 1) } else { 0 };
+            ranges.push(start + key..start + word.len());
+        }
     }
 }

@@ -9,6 +9,9 @@ use crate::config::Config;
 use crate::finding::{Fault, Problem};
 use crate::source::{EntryKind, Files, Span, path};
 
+/// Folders in which people keep what they no longer deploy. They are read only if something includes them.
+const RETIRED: &[&str] = &["archive", "archived", "attic", "graveyard"];
+
 /// Sorted. Only the project's own `.gitignore` files count, so that every machine sees the same.
 /// Links are not followed: what they lead to is either found anyway or outside the project.
 pub fn walk(files: &Files, config: &Config) -> (Vec<PathBuf>, Vec<Problem>) {
@@ -41,6 +44,7 @@ fn visit(files: &Files, config: &Config, folder: &Path, ignores: &[&Gitignore]) 
         let verdict =
             ignores.iter().rev().map(|ignore| ignore.matched(path, is_folder)).find(|verdict| !verdict.is_none());
         path::name(path) == ".git"
+            || (is_folder && RETIRED.contains(&path::name(path).trim_start_matches(['.', '_'])))
             || crate::lock::is_in_cache(path::name(path))
             || verdict.is_some_and(|verdict| verdict.is_ignore())
             || (!config.exclude.is_empty() && config.excludes(&files.display(path)))

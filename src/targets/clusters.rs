@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::layout::{Layout, Reach};
-use crate::gitops::{Applied, Cluster, Engines};
+use crate::gitops::{Applied, Cluster, Engines, flux};
 use crate::scan::Scan;
 use crate::scan::manifest::{self, Content};
 use crate::source::{Span, path};
@@ -49,8 +49,7 @@ pub fn find(engines: &Engines, scan: &Scan, layout: &Layout) -> Vec<Cluster> {
     let (mut waiting, mut found) = (candidates(engines, layout), Vec::<Found>::new());
     let mut reach = Reach::default();
     while !waiting.is_empty() {
-        let is_conventional =
-            |candidate: &Candidate| path::relative(root, candidate.folder).split('/').any(|part| part == "clusters");
+        let is_conventional = |candidate: &Candidate| is_conventional(root, candidate.folder);
         let only_conventional = waiting.iter().any(is_conventional);
         let mut is_first: Vec<bool> = waiting
             .iter()
@@ -83,11 +82,32 @@ pub fn find(engines: &Engines, scan: &Scan, layout: &Layout) -> Vec<Cluster> {
         // An overlay on another cluster's layer, as tests have, deploys nothing of its own.
         let has_layers = found[at].cluster.units().any(|unit| unit.declared_by.is_some() && !unit.folders.is_empty());
         let is_borrowed = |other: &Found| !has_layers && this.files.iter().all(|file| other.reach.has(file));
-        if found.iter().enumerate().any(|(index, other)| index != at && (is_covered(other) || is_borrowed(other))) {
+        if found.iter().enumerate().any(|(index, other)| {
+            index != at
+                && (is_covered(other) || is_borrowed(other) || is_fragment(root, &found[at].cluster, &other.cluster))
+        }) {
             found.remove(at);
         }
     }
     found.into_iter().map(|found| found.cluster).collect()
+}
+
+/// Whether `part` has layers and no source, where `whole` has the very sources that they name: a
+/// template or a leftover. Not if it is laid out like `whole`, and so is a cluster that lacks them.
+fn is_fragment(root: &Path, part: &Cluster, whole: &Cluster) -> bool {
+    let is_alike = part.path.parent() == whole.path.parent()
+        || part.path.file_name() == whole.path.file_name()
+        || is_conventional(root, &part.path);
+    let has = |cluster: &Cluster, source: &Node| {
+        !cluster.index().namesakes(flux::SOURCE_GROUP, source["kind"].text(), source["name"].text()).is_empty()
+    };
+    let mut sources =
+        part.index().of_kind(flux::KUSTOMIZE_GROUP, "Kustomization").map(|layer| &layer.spec()["sourceRef"]).peekable();
+    !is_alike && sources.peek().is_some() && sources.all(|source| !has(part, source) && has(whole, source))
+}
+
+fn is_conventional(root: &Path, folder: &Path) -> bool {
+    path::relative(root, folder).split('/').any(|part| part == "clusters")
 }
 
 fn candidates<'a>(engines: &Engines, layout: &'a Layout) -> Vec<Candidate<'a>> {

@@ -25,8 +25,12 @@ pub fn discover(engines: &Engines, scan: &Scan) -> Vec<Target> {
     }
     let root = engines.workspace.files.root();
     let parents = deployed.parents(root);
+    let delegated: Vec<PathBuf> =
+        targets.iter().flat_map(|target| &target.units).flat_map(|unit| unit.delegated.clone()).collect();
     let is_among_deployed = |path: &Path| {
-        deployed.surrounds(root, path) || path.ancestors().skip(1).take(2).any(|parent| parents.contains(parent))
+        !delegated.iter().any(|folder| folder == path)
+            && (deployed.surrounds(root, path)
+                || path.ancestors().skip(1).take(2).any(|parent| parents.contains(parent)))
     };
 
     // What is left after the roots are components that nothing uses, and cycles.

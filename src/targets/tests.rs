@@ -212,6 +212,7 @@ fn a_broken_layer_does_not_hide_the_others() {
     ];
     assert_snapshot!(build_findings(&project.concat()), @r"
     prod/sync.yaml:5 Error[build/missing-file] ./aps does not exist
+    prod/sync.yaml:15 Error[graph/unknown-dependency] Kustomization flux-system/three waits for Kustomization default/two, which this cluster does not have
     tools/broken.yaml:2 Error[build/invalid-yaml] invalid YAML: found character that cannot start any token
     tools/kustomization.yaml:1 Error[build/cycle] these kustomizations include each other: tools -> tools
     ");
@@ -321,4 +322,37 @@ fn application_sets() {
       shop/merge-prod {"a":"l"}
     argo/sets.yaml:25 Unchecked ApplicationSet argocd/fleet: its `clusters` generator needs a cluster or a network
     "#);
+}
+
+#[test]
+fn another_branch_or_repository_is_not_taken_for_a_folder_of_the_same_name() {
+    let source =
+        "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: team, namespace: flux-system}";
+    let project = [
+        format!("#- clusters/prod/sync.yaml\n{}", layer("tenants", "path: ./tenants")),
+        format!(
+            "#- tenants/team.yaml\n{source}\nspec: {{url: 'https://git.example.com/platform.git', ref: {{branch: team}}}}\n"
+        ),
+        layer("team", "path: ./prod, sourceRef: {kind: GitRepository, name: team}"),
+    ];
+    assert_snapshot!(build_findings(&project.concat()), @r"tenants/team.yaml:9 Unchecked Kustomization flux-system/team: GitRepository flux-system/team is not this repository");
+}
+
+#[test]
+fn archives_and_leftovers_are_no_clusters_and_a_plugins_folder_is_checked_by_itself() {
+    let source = "---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: flux-system, namespace: flux-system}\n";
+    let project = [
+        format!("#- envs/prod/sync.yaml\n{}{source}", layer("apps", "path: ./apps")),
+        format!("#- apps/app.yaml\n{}", argo("Application", "built", &format!("{HERE}, source: {{{REPO}, path: custom/web, plugin: {{name: vault}}}}"))),
+        "#- custom/web/kustomization.yaml\nconfigMapGenerator: [{name: made, options: {disableNameSuffixHash: true}}]\n".into(),
+        format!("#- .archive/old/ks.yaml\n{}", layer("old", "path: ./gone")),
+        format!("#- snippets/new/ks.yaml\n{}", layer("new", "path: ./apps, dependsOn: [{name: apps}]")),
+    ];
+    assert_snapshot!(found(&project.concat()) + &build_findings(&project.concat()), @r"
+    Cluster prod
+    Kustomization custom/web
+      /made null
+    Manifests snippets
+    apps/app.yaml:5 Unchecked Application argocd/built: it is built by a plugin, and seaworthy runs none
+    ");
 }

@@ -124,6 +124,12 @@ impl Scalar {
         Some(text).filter(|text| *text != self.text)
     }
 
+    /// Whether kubectl would read the text as a number, a boolean or null if it had no quotes.
+    pub fn looks_typed(&self) -> bool {
+        !self.text.is_empty()
+            && (old_bool(&self.text).is_some() || !matches!(resolve(&self.text), Kind::Str | Kind::Timestamp))
+    }
+
     pub fn is_text(&self) -> bool {
         matches!(self.kind, Kind::Str | Kind::Timestamp)
     }

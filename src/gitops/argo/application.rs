@@ -71,8 +71,9 @@ fn add_source(scope: &Scope, application: &Object, source: &Node, applied: &mut 
             source.span_of("plugin"),
             "it is built by a plugin, and seaworthy runs none".to_owned(),
             remedy,
-            Gap { namespace: namespace.into(), ..Gap::broken() },
+            kustomize::missing::gap(&workspace.files, &folder),
         );
+        applied.unit.delegated.push(folder);
     } else if has("helm")
         || (!has("directory") && !has("kustomize") && workspace.files.is_file(&folder.join("Chart.yaml")))
     {

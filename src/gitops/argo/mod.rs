@@ -89,6 +89,7 @@ fn describe(source: &Node) -> Source {
         url: source["repoURL"].text().to_owned(),
         is_pinned: is_commit || revision.starts_with(|c: char| c.is_ascii_digit()),
         want: want(source),
+        is_side_branch: sources::is_side_branch(source["targetRevision"].text()),
         ..Source::default()
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::SOURCE_GROUP;
-use crate::gitops::sources::Source;
+use crate::gitops::sources::{self, Source};
 use crate::lock::{Select, Want};
 use crate::model::{Index, Lookup, Object};
 use crate::source::Files;
@@ -45,6 +45,7 @@ pub fn describe(index: &Index, owner: &Object, reference: &Node) -> Source {
         url: spec["url"].text().to_owned(),
         is_pinned: ["tag", "semver", "commit"].iter().any(|field| spec["ref"].get(field).is_some())
             || spec["ref"]["name"].text().starts_with("refs/tags/"),
+        is_side_branch: sources::is_side_branch(spec["ref"]["branch"].text()),
         is_bootstrap: name == "flux-system",
         want: match reference["kind"].text() {
             "GitRepository" => repository(&spec),

@@ -24,6 +24,7 @@ mod shell;
 mod source;
 mod targets;
 mod template;
+mod terraform;
 #[cfg(test)]
 mod testing;
 mod words;

@@ -1,11 +1,61 @@
 # Objects and keys that controllers make from other objects. Every row that fits an object applies.
+# `madeAtRunTime` in the config adds rows. A list of one needs no brackets.
 #
-#   by     the maker, as Kind or Kind.group
-#   when   conditions on the maker: a path must be set, `path=value` must hold, `!` turns either round
-#   makes  the kind that is made, in the maker's namespace unless `anyNamespace` is set
-#   name   the first of these whose {paths} are all set
-#   keys   literal keys, or {paths} to key names or to maps whose keys count
-#   open   it may have other keys too
+#   by         the makers, as Kind or Kind.group
+#   each       paths to the parts of the maker that the row is applied to. Other paths then start there, or at the
+#              maker if they start with a slash.
+#   when       conditions: `path` is set, `path=value`, `path~part of the value`. `!` turns one round, `a|b` takes either.
+#   makes      the kinds that are made, as Kind or Kind.group
+#   namespace  the first of these whose {paths} are all set, or else the maker's. `*` is every namespace.
+#   name       the first of these whose {paths} are all set; by default the maker's. A `*` in it is any text.
+#   names      all of these
+#   keys       literal keys, or {paths} to key names or to maps whose keys count
+#   open       it may have other keys too
+#
+# In a path, `*` is every item, `**.key` is that key at any depth, and a key with dots goes in brackets.
+
+# Kubernetes itself, and what distributions and Flux's bootstrap add. The maker stands for the cluster.
+- {by: &cluster Distribution.seaworthy, makes: Namespace, names: [default, kube-system, kube-public, kube-node-lease, flux-system, openshift, openshift-*]}
+- {by: *cluster, makes: ServiceAccount, namespace: "*", name: default}
+- {by: *cluster, makes: ConfigMap, namespace: "*", name: kube-root-ca.crt, keys: ca.crt}
+- {by: *cluster, makes: ConfigMap, namespace: "*", name: openshift-service-ca.crt, keys: service-ca.crt}
+- {by: *cluster, makes: ConfigMap, namespace: "*", name: istio-ca-root-cert, open: true}
+- {by: *cluster, makes: Service, namespace: default, name: kubernetes}
+- {by: *cluster, makes: ConfigMap, namespace: kube-system, names: [extension-apiserver-authentication, kubeadm-config], open: true}
+- {by: *cluster, when: "!disabled.*=coredns", makes: [ServiceAccount, ConfigMap, Deployment.apps], namespace: kube-system, name: coredns, open: true}
+- {by: *cluster, when: "!disabled.*=coredns", makes: Service, namespace: kube-system, name: kube-dns}
+- {by: *cluster, when: "!disabled.*=kube-proxy", makes: [ServiceAccount, ConfigMap, DaemonSet.apps], namespace: kube-system, name: kube-proxy, open: true}
+- {by: *cluster, makes: [GitRepository.source.toolkit.fluxcd.io, OCIRepository.source.toolkit.fluxcd.io, Secret], namespace: flux-system, name: flux-system, open: true}
+- by: *cluster
+  makes: [Service, ServiceAccount, Deployment.apps]
+  namespace: flux-system
+  names: [source-controller, kustomize-controller, helm-controller, notification-controller, image-reflector-controller, image-automation-controller]
+- {by: *cluster, makes: Service, namespace: flux-system, name: webhook-receiver}
+- {by: *cluster, makes: AppProject.argoproj.io, namespace: "*", name: default}
+- {by: StatefulSet.apps, makes: PersistentVolumeClaim, name: "{spec.volumeClaimTemplates.*.metadata.name}-{metadata.name}-*"}
+
+# Flux and Argo CD
+- {by: HelmRelease.helm.toolkit.fluxcd.io, when: spec.install.createNamespace=true, makes: Namespace, name: "{spec.targetNamespace}"}
+- by: HelmRelease.helm.toolkit.fluxcd.io
+  when: spec.values.instance.sync
+  makes: [GitRepository.source.toolkit.fluxcd.io, OCIRepository.source.toolkit.fluxcd.io]
+  name: ["{spec.values.instance.sync.name}", "{metadata.namespace}"]
+- {by: ArtifactGenerator.source.extensions.fluxcd.io, makes: ExternalArtifact.source.toolkit.fluxcd.io, name: "{spec.artifacts.*.name}"}
+- {by: Application.argoproj.io, when: spec.syncPolicy.syncOptions.*=CreateNamespace=true, makes: Namespace, name: "{spec.destination.namespace}"}
+- by: ApplicationSet.argoproj.io
+  when: spec.template.spec.syncPolicy.syncOptions.*=CreateNamespace=true
+  makes: Namespace
+  name: "{spec.template.spec.destination.namespace}"
+- by: [Deployment.apps, StatefulSet.apps]
+  when: metadata.labels.[app.kubernetes.io/part-of]=argocd
+  makes: Secret
+  names: [argocd-redis, argocd-initial-admin-secret]
+  open: true
+# Flux leaves alone what others add to such an object.
+- by: [Secret, ConfigMap]
+  when: metadata.annotations.[kustomize.toolkit.fluxcd.io/ssa]|metadata.labels.[kustomize.toolkit.fluxcd.io/ssa]
+  makes: "{kind}"
+  open: true
 
 # External Secrets. A template's data replaces the fetched keys, unless its mergePolicy is Merge.
 - by: ExternalSecret.external-secrets.io
@@ -57,16 +107,31 @@
   makes: Secret
   name: ["{spec.secretName}"]
   keys: [key.der, tls-combined.pem]
+- by: [Ingress.networking.k8s.io, Ingress.extensions, Gateway.gateway.networking.k8s.io]
+  when: metadata.annotations.[cert-manager.io/cluster-issuer]|metadata.annotations.[cert-manager.io/issuer]|metadata.annotations.[kubernetes.io/tls-acme]=true
+  makes: Secret
+  names: ["{spec.tls.*.secretName}", "{spec.listeners.*.tls.certificateRefs.*.name}"]
+  keys: [tls.crt, tls.key, ca.crt]
+- by: [Issuer.cert-manager.io, ClusterIssuer.cert-manager.io]
+  makes: Secret
+  namespace: "*"
+  name: "{spec.acme.privateKeySecretRef.name}"
+  open: true
+
+# trust-manager
+- by: Bundle.trust.cert-manager.io
+  when: spec.target.configMap
+  makes: ConfigMap
+  <<: &bundle {namespace: "*", keys: ["{spec.target.*.key}", "{spec.target.additionalFormats.*.key}"]}
+- {by: Bundle.trust.cert-manager.io, when: spec.target.secret, makes: Secret, <<: *bundle}
 
 # Sealed Secrets
 - by: SealedSecret.bitnami.com
   makes: Secret
-  name: ["{metadata.name}"]
   keys: ["{spec.encryptedData}", "{spec.template.data}"]
 - by: SealedSecret.bitnami.com
   when: [spec.data]
   makes: Secret
-  name: ["{metadata.name}"]
   open: true
 
 # The SOPS operator. A plain SOPS file is a Secret whose key names can be read.
@@ -79,17 +144,93 @@
 - by: Secret
   when: [type=kubernetes.io/service-account-token]
   makes: Secret
-  name: &itself ["{metadata.name}"]
   keys: [token, ca.crt, namespace]
-- {by: Secret, when: ["!data", "!stringData"], makes: Secret, name: *itself, open: true}
-- {by: ConfigMap, when: ["!data", "!binaryData"], makes: ConfigMap, name: *itself, open: true}
-- {by: Secret, when: ["metadata.annotations.[secret-generator.v1.mittwald.de/autogenerate]"], makes: Secret, name: *itself, open: true}
-- {by: Secret, when: ["metadata.annotations.[replicator.v1.mittwald.de/replicate-from]"], makes: Secret, name: *itself, open: true}
-- {by: Secret, when: ["metadata.annotations.[reflector.v1.k8s.emberstack.com/reflects]"], makes: Secret, name: *itself, open: true}
-- {by: Secret, when: ["metadata.annotations.[sealedsecrets.bitnami.com/patch]"], makes: Secret, name: *itself, open: true}
-- {by: ConfigMap, when: ["metadata.annotations.[service.beta.openshift.io/inject-cabundle]"], makes: ConfigMap, name: *itself, open: true}
+- {by: Secret, when: ["metadata.annotations.[secret-generator.v1.mittwald.de/autogenerate]"], makes: Secret, open: true}
+- {by: Secret, when: ["metadata.annotations.[replicator.v1.mittwald.de/replicate-from]"], makes: Secret, open: true}
+- {by: Secret, when: ["metadata.annotations.[reflector.v1.k8s.emberstack.com/reflects]"], makes: Secret, open: true}
+- {by: Secret, when: ["metadata.annotations.[sealedsecrets.bitnami.com/patch]"], makes: Secret, open: true}
+- {by: ConfigMap, when: ["metadata.annotations.[service.beta.openshift.io/inject-cabundle]"], makes: ConfigMap, open: true}
 
-# Operators that make a ServiceAccount.
-- {by: Cluster.postgresql.cnpg.io, makes: ServiceAccount, name: *itself}
-- {by: OpenTelemetryCollector.opentelemetry.io, makes: ServiceAccount, name: ["{metadata.name}-collector"]}
-- {by: ArgoCD.argoproj.io, makes: ServiceAccount, name: ["{metadata.name}-argocd-application-controller"]}
+# Copies in other namespaces: reflector, replicator and kubed.
+- by: [Secret, ConfigMap]
+  when: metadata.annotations.[reflector.v1.k8s.emberstack.com/reflection-auto-enabled]=true|metadata.annotations.[replicator.v1.mittwald.de/replicate-to]|metadata.annotations.[replicator.v1.mittwald.de/replicate-to-matching]|metadata.annotations.[kubed.appscode.com/sync]
+  makes: "{kind}"
+  namespace: "*"
+  keys: ["{data}", "{stringData}", "{binaryData}"]
+- by: [SealedSecret.bitnami.com, ExternalSecret.external-secrets.io, Certificate.cert-manager.io, OnePasswordItem.onepassword.com]
+  each: [spec.template.metadata.annotations, spec.target.template.metadata.annotations, spec.secretTemplate.annotations, metadata.annotations]
+  when: "[reflector.v1.k8s.emberstack.com/reflection-auto-enabled]=true|[replicator.v1.mittwald.de/replicate-to]|[replicator.v1.mittwald.de/replicate-to-matching]|[kubed.appscode.com/sync]"
+  makes: Secret
+  namespace: "*"
+  name: ["{/spec.target.name}", "{/spec.secretName}", "{/metadata.name}"]
+  open: true
+- {by: ConfigMap, when: "metadata.annotations.[reflector.v1.k8s.emberstack.com/reflects]|metadata.annotations.[replicator.v1.mittwald.de/replicate-from]", makes: ConfigMap, open: true}
+- {by: ClusterSecret.clustersecret.io, makes: Secret, namespace: "*", open: true}
+
+# Kyverno
+- by: [ClusterPolicy.kyverno.io, Policy.kyverno.io]
+  each: [spec.rules.*.generate, spec.rules.*.generate.foreach.*]
+  makes: "{kind}.*"
+  namespace: ["{namespace}", "*"]
+  name: "{name}"
+  open: true
+- {by: ClusterPolicy.kyverno.io, each: spec.rules.*.generate, when: cloneList.kinds.*~Secret, makes: Secret, namespace: "*", name: "*", open: true}
+- {by: ClusterPolicy.kyverno.io, each: spec.rules.*.generate, when: cloneList.kinds.*~ConfigMap, makes: ConfigMap, namespace: "*", name: "*", open: true}
+
+# Other ways to a Secret
+- {by: OnePasswordItem.onepassword.com, makes: Secret, open: true}
+- {by: [Deployment.apps], makes: Secret, name: "{metadata.annotations.[operator.1password.io/item-name]}", open: true}
+- {by: "*.secrets.hashicorp.com", makes: Secret, name: "{spec.destination.name}", open: true}
+- {by: SecretProviderClass.secrets-store.csi.x-k8s.io, each: spec.secretObjects.*, makes: Secret, name: "{secretName}", keys: "{data.*.key}"}
+- {by: ServiceAccount.talos.dev, makes: Secret, keys: config}
+- {by: Service, makes: Secret, name: ["{metadata.annotations.[service.beta.openshift.io/serving-cert-secret-name]}", "{metadata.annotations.[service.alpha.openshift.io/serving-cert-secret-name]}"], keys: [tls.crt, tls.key]}
+- {by: ConfigMap, when: "metadata.labels.[config.openshift.io/inject-trusted-cabundle]", makes: ConfigMap, open: true}
+- {by: ObjectBucketClaim.objectbucket.io, makes: Secret, keys: [AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY]}
+- {by: ObjectBucketClaim.objectbucket.io, makes: ConfigMap, keys: [BUCKET_HOST, BUCKET_NAME, BUCKET_PORT, BUCKET_REGION, BUCKET_SUBREGION]}
+- {by: CephObjectStoreUser.ceph.rook.io, makes: Secret, name: "rook-ceph-object-user-{spec.store}-{metadata.name}", open: true}
+- {by: CephObjectStore.ceph.rook.io, makes: Service, name: "rook-ceph-rgw-{metadata.name}"}
+- {by: CephCluster.ceph.rook.io, makes: [Service, Secret, ConfigMap], name: "rook-*", open: true}
+- {by: Terraform.infra.contrib.fluxcd.io, makes: Secret, name: "{spec.writeOutputsToSecret.name}", open: true}
+
+# CloudNativePG
+- by: &postgres Cluster.postgresql.cnpg.io
+  makes: Secret
+  names: ["{metadata.name}-app", "{metadata.name}-superuser"]
+  keys: [username, user, password, dbname, host, port, pgpass, uri, jdbc-uri, fqdn-uri, fqdn-jdbc-uri]
+- {by: *postgres, makes: Secret, name: "{metadata.name}-ca", keys: [ca.crt, ca.key]}
+- {by: *postgres, makes: Secret, names: ["{metadata.name}-server", "{metadata.name}-replication"], keys: [tls.crt, tls.key]}
+- by: *postgres
+  makes: Service
+  names: ["{metadata.name}-rw", "{metadata.name}-ro", "{metadata.name}-r", "{metadata.name}-any", "{spec.managed.services.additional.*.serviceTemplate.metadata.name}"]
+- {by: *postgres, makes: ServiceAccount}
+- {by: Pooler.postgresql.cnpg.io, makes: [Service, ServiceAccount, Deployment.apps]}
+
+# Other databases and brokers
+- {by: postgresql.acid.zalan.do, makes: Secret, name: "*.{metadata.name}.credentials.postgresql.acid.zalan.do", namespace: "*", keys: [username, password]}
+- {by: postgresql.acid.zalan.do, makes: Service, names: ["{metadata.name}", "{metadata.name}-*"]}
+- {by: PostgresCluster.postgres-operator.crunchydata.com, makes: [Secret, Service, ConfigMap], name: "{metadata.name}-*", open: true}
+- {by: RabbitmqCluster.rabbitmq.com, makes: [Secret, Service, ConfigMap], names: ["{metadata.name}", "{metadata.name}-*"], open: true}
+- {by: Dragonfly.dragonflydb.io, makes: [Service, StatefulSet.apps]}
+- {by: Kafka.kafka.strimzi.io, makes: [Secret, Service], name: "{metadata.name}-*", open: true}
+- {by: KafkaUser.kafka.strimzi.io, makes: Secret, open: true}
+
+# Monitoring
+- {by: Prometheus.monitoring.coreos.com, makes: [Service, StatefulSet.apps], names: [prometheus-operated, "prometheus-{metadata.name}"]}
+- {by: Alertmanager.monitoring.coreos.com, makes: [Service, StatefulSet.apps], names: [alertmanager-operated, "alertmanager-{metadata.name}"]}
+- {by: ThanosRuler.monitoring.coreos.com, makes: Service, name: thanos-ruler-operated}
+- {by: OpenTelemetryCollector.opentelemetry.io, makes: [ServiceAccount, Service, Deployment.apps], names: ["{metadata.name}-collector", "{metadata.name}-collector-*", "{metadata.name}-targetallocator"]}
+
+# Traffic
+- {by: Canary.flagger.app, makes: Service, names: ["{spec.service.name}", "{spec.service.name}-primary", "{spec.service.name}-canary"]}
+- by: Canary.flagger.app
+  when: "!spec.service.name"
+  makes: Service
+  names: ["{spec.targetRef.name}", "{spec.targetRef.name}-primary", "{spec.targetRef.name}-canary"]
+- {by: Canary.flagger.app, makes: Deployment.apps, name: "{spec.targetRef.name}-primary"}
+- {by: Gateway.gateway.networking.k8s.io, makes: [Service, Deployment.apps], names: ["{metadata.name}", "{metadata.name}-{spec.gatewayClassName}", "cilium-gateway-{metadata.name}"]}
+- {by: Service.serving.knative.dev, makes: Service}
+
+# Namespaces and claims
+- {by: [Project.project.openshift.io, ProjectRequest.project.openshift.io, Profile.kubeflow.org, SubnamespaceAnchor.hnc.x-k8s.io], makes: Namespace}
+- {by: Profile.kubeflow.org, makes: ServiceAccount, namespace: "{metadata.name}", names: [default-editor, default-viewer]}
+- {by: DataVolume.cdi.kubevirt.io, makes: PersistentVolumeClaim}

@@ -4,14 +4,25 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::project::{self, Opened};
-use super::{Console, Failure, Status};
+use super::{Console, Failure, Status, init_contract};
 use crate::commands::proposals::{self, Proposal};
 use crate::config::FILE_NAME;
 use crate::targets::Project;
 use crate::words;
 
-pub fn run(flags: &project::Flags, console: &mut Console) -> Result<Status, Failure> {
-    let Opened { workspace, config, options } = project::open(None, flags, console)?;
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    contract: init_contract::Arguments,
+    #[command(flatten)]
+    project: project::Flags,
+}
+
+pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failure> {
+    if arguments.contract.is_wanted {
+        return init_contract::run(&arguments.contract, &arguments.project, console);
+    }
+    let Opened { workspace, config, options } = project::open(None, &arguments.project, console)?;
     let proposals = proposals::propose(&Project::load(&workspace, &config, &options));
     create(&workspace.files.root().join(FILE_NAME), &text(&proposals)).map_err(|error| {
         Failure::Message(match error.kind() {
@@ -49,7 +60,7 @@ fn scalar(text: &str) -> String {
 }
 
 /// The file appears whole or not at all, and a link, unlike a rename, fails if something is there.
-fn create(path: &Path, text: &str) -> io::Result<()> {
+pub(super) fn create(path: &Path, text: &str) -> io::Result<()> {
     let draft = path.with_extension(format!("{}.tmp", std::process::id()));
     let mut file = std::fs::File::create_new(&draft)?;
     let written =

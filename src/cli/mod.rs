@@ -4,6 +4,7 @@ mod about;
 mod can_i;
 mod fetch;
 mod init;
+mod init_contract;
 mod lint;
 mod project;
 mod render;
@@ -45,7 +46,7 @@ enum Command {
     /// Download the charts, sources, bases and schemas that the targets name, and pin them
     Fetch(fetch::Arguments),
     /// Write a starting .seaworthy.yaml
-    Init(project::Flags),
+    Init(init::Arguments),
     /// List the clusters, kustomizations, charts and manifests that were found
     Targets(about::TargetsArguments),
     /// List the rules
@@ -167,7 +168,7 @@ fn dispatch(command: Command, console: &mut Console) -> Result<Status, Failure> 
         Command::Render(arguments) => render::run(&arguments, console),
         Command::CanI(arguments) => can_i::run(&arguments, console),
         Command::Fetch(arguments) => fetch::run(&arguments, console),
-        Command::Init(flags) => init::run(&flags, console),
+        Command::Init(arguments) => init::run(&arguments, console),
         Command::Targets(arguments) => about::targets(&arguments, console),
         Command::Rules(arguments) => about::rules(&arguments, console),
         Command::Explain { rule } => about::explain(&rule, console),

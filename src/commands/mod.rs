@@ -1,6 +1,7 @@
 //! Works out who does what in a cluster: turns commands into API requests, rendering what they apply.
 
 mod controllers;
+pub mod creations;
 mod line;
 mod manifests;
 mod needs;

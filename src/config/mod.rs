@@ -37,6 +37,8 @@ pub struct Config {
     /// More rows for the table of fields that name other objects.
     pub references: Vec<ReferenceRow>,
     pub workloads: Vec<WorkloadRow>,
+    /// Replaces what the repository's machine config says.
+    pub service_subnet: Many<Spanned<Subnet>>,
     /// The folder that holds each source, named as `Kind/namespace/name` or by its URL. A source
     /// with no folder is another repository.
     pub sources: BTreeMap<Spanned<String>, Option<String>>,
@@ -177,6 +179,18 @@ impl TryFrom<String> for Version {
 
     fn try_from(text: String) -> Result<Version, String> {
         Version::parse(&text).ok_or_else(|| format!("`{text}` is not a version such as \"1.34\""))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Subnet(pub ipnet::IpNet);
+
+impl TryFrom<String> for Subnet {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Subnet, String> {
+        text.trim().parse().map(Subnet).map_err(|_| format!("`{text}` is not a subnet such as 10.96.0.0/12"))
     }
 }
 

@@ -113,7 +113,7 @@ impl TryFrom<String> for KindName {
     type Error = String;
 
     fn try_from(text: String) -> Result<KindName, String> {
-        if text.starts_with(|c: char| c.is_ascii_uppercase() || c == '*') && !text.contains(['/', ' ']) {
+        if text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '*') && !text.contains(['/', ' ']) {
             Ok(KindName::of(&text))
         } else {
             Err(format!("`{text}` is not of the form Kind.group, such as Certificate.cert-manager.io"))

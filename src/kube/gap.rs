@@ -13,6 +13,8 @@ pub struct Gap {
     pub stems: Vec<SmolStr>,
     /// And these very names, which its values mention.
     pub names: Vec<SmolStr>,
+    /// The sections of its values that can be switched on. It could make names that start with these.
+    pub components: Vec<SmolStr>,
     /// It has values, so it makes a kind that few charts make only if they or its name hint at that.
     pub has_values: bool,
     /// Its input is broken, and that is reported already. It excuses every name in its namespace, so
@@ -21,47 +23,9 @@ pub struct Gap {
 }
 
 /// Words of a URL or path that say nothing about what is there.
-const NOISE: &[&str] = &[
-    "http",
-    "https",
-    "ssh",
-    "git",
-    "oci",
-    "com",
-    "org",
-    "github",
-    "gitlab",
-    "githubusercontent",
-    "raw",
-    "ref",
-    "refs",
-    "heads",
-    "tags",
-    "main",
-    "master",
-    "releases",
-    "download",
-    "latest",
-    "stable",
-    "yaml",
-    "yml",
-    "base",
-    "overlays",
-    "config",
-    "default",
-    "deploy",
-    "install",
-    "manifests",
-    "kustomize",
-    "helm",
-    "chart",
-    "charts",
-    "kubernetes",
-    "k8s",
-    "sigs",
-    "app",
-    "apps",
-];
+const NOISE: &str = "http https ssh git oci com org github gitlab githubusercontent raw ref refs heads tags main \
+    master releases download latest stable yaml yml base overlays config default deploy install \
+    manifests kustomize helm chart charts kubernetes k8s sigs app apps";
 
 /// The groups whose kinds few charts make, with the words by which the name or the values of those show it.
 const RARE_KINDS: &[(&str, &[&str])] = &[
@@ -99,7 +63,10 @@ impl Gap {
                 .flat_map(|name| name.split('-'))
                 .filter(|word| word.len() > 3 && !matches!(*word, "operator" | "controller" | "system" | "kube"));
             gap.stems.extend(
-                whole.chain(words).map(squash).filter(|stem| stem.len() > 1 && !NOISE.contains(&stem.as_str())),
+                whole
+                    .chain(words)
+                    .map(squash)
+                    .filter(|stem| stem.len() > 1 && NOISE.split(' ').all(|noise| stem != noise)),
             );
         }
         gap
@@ -117,6 +84,9 @@ impl Gap {
             self.names.extend(node.as_str().filter(|text| text.len() < 254).map(SmolStr::new));
             for entry in node.entries() {
                 self.names.push(entry.key.clone());
+                if entry.value.get("enabled").is_some() && entry.key.len() > 3 {
+                    self.components.push(squash(&entry.key));
+                }
                 if entry.key.to_lowercase().ends_with("nameoverride") {
                     self.stems.extend(entry.value.non_empty().map(squash));
                 }
@@ -133,9 +103,21 @@ impl Gap {
             };
             self.stems.iter().chain(&self.names).any(hints_at)
         };
-        let rare = RARE_KINDS.iter().find(|(its_group, _)| *its_group == group);
-        self.could_create(namespace, name)
-            && (self.is_broken || !self.has_values || rare.is_none_or(|(_, hints)| is_hinted_at(hints)))
+        let hints: Option<&[&str]> = match kind {
+            "Namespace" if !self.namespace.is_empty() => Some(&["namespace"]),
+            _ => RARE_KINDS.iter().find(|(its_group, _)| *its_group == group).map(|(_, hints)| *hints),
+        };
+        let is_component =
+            || self.namespace == namespace && self.components.iter().any(|it| squash(name).starts_with(it.as_str()));
+        (self.could_create(namespace, name) || is_component())
+            && (self.is_broken || !self.has_values || hints.is_none_or(is_hinted_at))
+    }
+
+    /// Whether its pods or Services could have a label with this value.
+    pub fn could_label(&self, namespace: &str, value: &str) -> bool {
+        let (here, squashed) = (self.namespace == namespace, squash(value));
+        self.could_create_a("", "Pod", namespace, value)
+            || (here && !squashed.is_empty() && self.stems.iter().any(|stem| stem.contains(squashed.as_str())))
     }
 
     /// An empty `namespace` is none, or one that is not known.
@@ -152,6 +134,7 @@ impl Gap {
     }
 }
 
-fn squash(name: &str) -> SmolStr {
+/// In lower case, without what separates words.
+pub fn squash(name: &str) -> SmolStr {
     name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
 }

@@ -48,7 +48,7 @@ impl Environment {
                 environment.open_prefixes.push(prefix.into());
                 continue;
             };
-            if keys.open || keys.known.iter().any(|key| key.value.contains(['$', '{', '*'])) {
+            if keys.may_have_more() || keys.known.iter().any(|key| key.value.contains(['$', '{', '*'])) {
                 environment.open_prefixes.push(prefix.into());
             }
             for key in &keys.known {

@@ -6,13 +6,15 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::Object;
+use super::doubts::Doubts;
 use super::references::{self, Reference};
 use super::run_time::{self, Made};
-use crate::config::{Config, MakerRow, ObjectPattern, ReferenceRow, WorkloadRow};
+use crate::config::{Config, MakerRow, ObjectPattern, ReferenceRow, Subnet, WorkloadRow};
 use crate::kube::gap::Gap;
 use crate::kube::pods::{self, Pod};
 use crate::kube::{is_literal_name, is_placeholder};
 use crate::source::Span;
+use crate::yaml::Spanned;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lookup<T> {
@@ -38,21 +40,26 @@ enum Slot {
 
 #[derive(Debug, Default)]
 pub struct Index {
+    /// Where Services get their addresses from. Empty if that is not known.
+    pub service_subnets: Vec<Spanned<Subnet>>,
     objects: Vec<Object>,
     /// Each with the index of its maker.
     made: Vec<(usize, Made)>,
     by_kind: FxHashMap<SmolStr, Vec<usize>>,
     by_kind_and_name: FxHashMap<(SmolStr, SmolStr), Vec<Slot>>,
     by_kind_and_namespace: FxHashMap<(SmolStr, SmolStr), Vec<Slot>>,
+    /// By kind, namespace and name. A namespace that is not known is "".
+    by_place: FxHashMap<(SmolStr, SmolStr, SmolStr), Vec<Slot>>,
     by_former_name: FxHashMap<SmolStr, Vec<usize>>,
     /// Positions in `made`, by the name of the maker.
     made_by_name: FxHashMap<SmolStr, Vec<usize>>,
-    /// Those whose names are not known yet, by kind and namespace. A namespace that is not known is "".
+    /// Those whose names are not known yet, by kind and namespace.
     unnamed: FxHashMap<SmolStr, FxHashMap<SmolStr, Vec<Slot>>>,
     gaps: Vec<Gap>,
     /// What is there before the target is applied, and which targets share.
     surroundings: Vec<Arc<Index>>,
     references: OnceLock<Vec<(usize, Reference)>>,
+    doubts: OnceLock<Doubts>,
     external: Vec<ObjectPattern>,
     maker_rows: Vec<MakerRow>,
     reference_rows: Vec<ReferenceRow>,
@@ -77,7 +84,7 @@ impl Index {
         self.file(&object.kind, &object.namespace, &object.name, Slot::Manifest(position));
         self.objects.push(object);
         made.into_iter().for_each(|made| self.add_made(position, made));
-        self.references.take();
+        (self.references, self.doubts) = Default::default();
     }
 
     /// `maker` is a position in [`Index::objects`].
@@ -98,10 +105,11 @@ impl Index {
     }
 
     fn file(&mut self, kind: &SmolStr, namespace: &SmolStr, name: &SmolStr, slot: Slot) {
+        let place = if is_literal_name(namespace) { namespace.clone() } else { SmolStr::default() };
         if is_placeholder(name) || name.contains(['*', '<']) {
-            let namespace = if is_literal_name(namespace) { namespace.clone() } else { SmolStr::default() };
-            self.unnamed.entry(kind.clone()).or_default().entry(namespace).or_default().push(slot);
+            self.unnamed.entry(kind.clone()).or_default().entry(place).or_default().push(slot);
         } else {
+            self.by_place.entry((kind.clone(), place, name.clone())).or_default().push(slot);
             self.by_kind_and_name.entry((kind.clone(), name.clone())).or_default().push(slot);
             self.by_kind_and_namespace.entry((kind.clone(), namespace.clone())).or_default().push(slot);
         }
@@ -135,6 +143,18 @@ impl Index {
     /// The definitions of one object, of which there is at least one. `namespace` is empty for a
     /// cluster-scoped kind, and where whoever applies the target chooses it.
     pub fn find(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Lookup<Vec<Definition<'_>>> {
+        self.find_among(|_| true, group, kind, namespace, name)
+    }
+
+    /// Like [`Index::find`], where only some of the gaps count.
+    pub fn find_among(
+        &self,
+        counts: impl Fn(&Gap) -> bool,
+        group: &str,
+        kind: &str,
+        namespace: &str,
+        name: &str,
+    ) -> Lookup<Vec<Definition<'_>>> {
         let mut is_unknown = !is_literal_name(name);
         for index in std::iter::once(self).chain(self.surroundings.iter().map(Arc::as_ref)) {
             match index.find_defined(group, kind, namespace, name) {
@@ -145,31 +165,40 @@ impl Index {
                 Lookup::Absent => {}
             }
         }
+        // The answer is mostly in the same namespace, and asking the other gaps takes longer.
+        let mut gaps = self.gaps.iter().filter(|gap| gap.namespace == namespace).chain(&self.gaps);
         let is_unknown = is_unknown
             || self.is_external(kind, namespace, name)
-            || self.gaps.iter().any(|gap| gap.could_create_a(group, kind, namespace, name));
+            || gaps.any(|gap| gap.could_create_a(group, kind, namespace, name) && counts(gap))
+            || self.doubts().could_create(group, kind, namespace, name);
         if is_unknown { Lookup::Unknown } else { Lookup::Absent }
     }
 
     fn find_defined(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Lookup<Vec<Definition<'_>>> {
-        let (here, elsewhere): (Vec<_>, Vec<_>) = self
-            .namesakes(group, kind, name)
-            .into_iter()
-            .partition(|found| found.namespace().is_none_or(|its| its == namespace));
+        let is_open = |namespace: &str| !is_literal_name(namespace);
+        let slots =
+            |namespace: &str| self.by_place.get(&(kind.into(), namespace.into(), name.into())).into_iter().flatten();
+        let slots = (!is_open(namespace)).then(|| slots(namespace)).into_iter().flatten().chain(slots(""));
+        let found = slots.map(|&slot| self.definition(slot)).filter(|found| found.is_in_group(group));
+        let (here, unplaced): (Vec<_>, Vec<_>) =
+            found.partition(|it| it.namespace().is_none_or(|its| its == namespace));
         if !here.is_empty() {
             return Lookup::Present(here);
         }
-        let is_open = |namespace: &str| !is_literal_name(namespace);
-        let could_be_here = |found: &Definition| is_open(namespace) || found.namespace().is_none_or(is_open);
         let unnamed: Vec<&Vec<Slot>> = match self.unnamed.get(kind) {
             Some(all) if is_open(namespace) => all.values().collect(),
             Some(all) => [namespace, ""].iter().filter_map(|namespace| all.get(*namespace)).collect(),
             None => Vec::new(),
         };
         let mut unnamed = unnamed.into_iter().flatten().map(|&slot| self.definition(slot));
-        let is_unknown = elsewhere.iter().any(could_be_here)
+        let is_unknown = !unplaced.is_empty()
+            || (is_open(namespace) && self.named(kind, name).any(|found| found.is_in_group(group)))
             || unnamed.any(|found| found.is_in_group(group) && could_become(found.name(), name));
         if is_unknown { Lookup::Unknown } else { Lookup::Absent }
+    }
+
+    pub fn doubts(&self) -> &Doubts {
+        self.doubts.get_or_init(|| Doubts::of(self, &self.maker_rows))
     }
 
     pub fn is_external(&self, kind: &str, namespace: &str, name: &str) -> bool {

@@ -58,12 +58,19 @@ impl Index {
 }
 
 impl Keys<'_> {
+    /// An object that a pod reads and that has no keys at all is waiting for a controller to fill it.
+    pub fn may_have_more(&self) -> bool {
+        self.open || self.known.is_empty()
+    }
+
     pub fn find(&self, key: &str) -> Lookup<Span> {
         let could_be_it =
             |known: &Spanned<SmolStr>| known.value.contains(['$', '{', '*']) && could_become(&known.value, key);
         match self.known.iter().find(|known| known.value == key) {
             Some(known) => Lookup::Present(known.span),
-            None if self.open || key.contains(['$', '{', '<']) || self.known.iter().any(could_be_it) => Lookup::Unknown,
+            None if self.may_have_more() || key.contains(['$', '{', '<']) || self.known.iter().any(could_be_it) => {
+                Lookup::Unknown
+            }
             None => Lookup::Absent,
         }
     }
@@ -92,7 +99,6 @@ impl Keys<'_> {
 
     /// "has: a, b", for a label.
     pub fn summary(&self) -> String {
-        let names = self.names();
-        if names.is_empty() { "has no keys".to_owned() } else { format!("has: {}", crate::words::list(names)) }
+        format!("has: {}", crate::words::list(self.names()))
     }
 }

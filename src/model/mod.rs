@@ -1,5 +1,6 @@
 //! What a target holds once it is rendered. Nothing here renders.
 
+mod doubts;
 mod environment;
 mod fields;
 mod index;
@@ -9,6 +10,7 @@ pub mod rbac;
 mod references;
 mod run_time;
 
+pub use doubts::is_set_at_run_time;
 pub use environment::{Environment, Text, variables_in};
 pub use index::{Definition, Index, Lookup};
 pub use keys::Keys;

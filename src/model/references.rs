@@ -72,9 +72,9 @@ fn read(row: &ReferenceRow, place: Place) -> Option<Reference> {
     let to = kind_of(row, place.node)?;
     let name = or(&row.name, if place.node.as_map().is_some() { "{name}" } else { "{}" }).into_iter().next()?;
     let namespace = match or(&row.namespace, "{namespace}").into_iter().next() {
-        _ if is_cluster_wide(&to.group, &to.kind) => SmolStr::default(),
+        _ if kinds::is_cluster_wide(&to.group, &to.kind) => SmolStr::default(),
         Some(namespace) if namespace.value != "*" => namespace.value,
-        None if !is_cluster_wide(&place.object.group, &place.object.kind) => place.object.namespace.clone(),
+        None if !kinds::is_cluster_wide(&place.object.group, &place.object.kind) => place.object.namespace.clone(),
         _ => SmolStr::default(),
     };
     let has_keys = to.group.is_empty() && matches!(to.kind.as_str(), "ConfigMap" | "Secret");
@@ -98,10 +98,4 @@ fn kind_of(row: &ReferenceRow, node: &Node) -> Option<KindName> {
     let kind = node["kind"].non_empty().unwrap_or(&row.to.first()?.kind);
     let chosen = row.to.iter().find(|name| name.matches(group.unwrap_or(&name.group), kind))?;
     Some(KindName { kind: kind.into(), group: group.unwrap_or(&chosen.group).into() }).filter(|it| it.group != "*")
-}
-
-/// A custom kind is judged by its name: its definition is seldom at hand, and kustomize gives it a
-/// namespace either way.
-fn is_cluster_wide(group: &str, kind: &str) -> bool {
-    kinds::find(group, kind).map_or(kind.starts_with("Cluster") && kind != "Cluster", |kind| !kind.namespaced)
 }

@@ -23,11 +23,33 @@ pub struct Made {
     pub open: bool,
 }
 
-/// `own` are the config's rows.
+impl Made {
+    /// What a script or Terraform makes, with its keys if all are known. A `*` stands for text that is
+    /// not known. None if so little is known that it could be any object.
+    pub fn outside(kind: KindName, namespace: &str, name: Spanned<SmolStr>, keys: Option<Vec<String>>) -> Option<Made> {
+        let is_vague = |text: &str| text.contains("{{") || !text.contains(|c: char| c.is_ascii_alphanumeric());
+        let is_cluster_wide = kinds::is_cluster_wide(&kind.group, &kind.kind);
+        let namespace = if namespace.contains('*') || is_vague(namespace) { "" } else { namespace };
+        let key = |key: &String| Spanned { value: key.into(), span: name.span };
+        (!name.value.is_empty() && (!is_vague(&name.value) || !namespace.is_empty())).then(|| Made {
+            kind,
+            namespace: (!is_cluster_wide).then(|| namespace.into()),
+            keys: keys.iter().flatten().map(key).collect(),
+            open: keys.is_none(),
+            name: name.clone(),
+        })
+    }
+}
+
+static TABLE: LazyLock<Table<MakerRow>> =
+    LazyLock::new(|| Table::new(yaml::table(include_str!("../../rules/tables/made-at-run-time.yaml")), |row| &row.by));
+
+/// Whether a table says what this kind makes. `own` are the config's rows.
+pub fn is_listed(object: &Object, own: &[MakerRow]) -> bool {
+    TABLE.rows(own, &object.group, &object.kind).next().is_some()
+}
+
 pub fn made_by(object: &Object, own: &[MakerRow]) -> Vec<Made> {
-    static TABLE: LazyLock<Table<MakerRow>> = LazyLock::new(|| {
-        Table::new(yaml::table(include_str!("../../rules/tables/made-at-run-time.yaml")), |row| &row.by)
-    });
     let (whole, mut made) = (Place { object, node: &object.node }, Vec::new());
     for row in TABLE.rows(own, &object.group, &object.kind) {
         let parts = row.each.iter().flat_map(|path| whole.all(path)).map(|node| Place { object, node });

@@ -6,7 +6,7 @@ mod graph;
 mod patch;
 mod rbac;
 mod refs;
-mod settings;
+pub mod settings;
 #[cfg(test)]
 mod tests;
 
@@ -70,7 +70,19 @@ pub static RULES: &[Rule] = &[
     rule!("rbac/missing-verb", Check::Project(rbac::missing_verb::check)),
     rule!("rbac/undeclared-identity", Check::Project(rbac::undeclared_identity::check)),
     // refs
+    rule!("refs/cluster-ip", Check::Target(refs::cluster_ip::check)),
+    rule!("refs/missing-claim", Check::Target(refs::missing::claim)),
+    rule!("refs/missing-config-map", Check::Target(refs::missing::config_map)),
+    rule!("refs/missing-namespace", Check::Target(refs::missing_namespace::check)),
+    rule!("refs/missing-object", Check::Target(refs::missing::object)),
+    rule!("refs/missing-port", Check::Target(refs::missing_port::check)),
+    rule!("refs/missing-project", Check::Target(refs::missing::argo_project)),
+    rule!("refs/missing-secret", Check::Target(refs::missing::secret)),
+    rule!("refs/missing-service", Check::Target(refs::missing::service)),
     rule!("refs/missing-service-account", Check::Target(refs::missing::service_account)),
+    rule!("refs/missing-source", Check::Target(refs::missing::source)),
+    rule!("refs/unknown-host", Check::Target(refs::unknown_host::check)),
+    rule!("refs/unmatched-selector", Check::Target(refs::unmatched_selector::check)),
     // settings
     rule!("settings/contract", Check::Project(settings::contract::check)),
     rule!("settings/invalid-value", Check::Problems(Fault::InvalidValue)),

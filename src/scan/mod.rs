@@ -1,6 +1,7 @@
 //! Walks the project in parallel, and sorts its files into kustomizations, charts and manifests.
 
 pub mod manifest;
+pub mod samples;
 mod walk;
 
 use std::path::{Path, PathBuf};

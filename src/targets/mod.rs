@@ -3,6 +3,7 @@
 mod clusters;
 mod discover;
 mod layout;
+mod surroundings;
 #[cfg(test)]
 mod tests;
 
@@ -85,6 +86,7 @@ impl<'a> Project<'a> {
             project.scan = scan::scan(workspace, config, &options.chart_folders);
             project.targets = discover::discover(&project.engines, &project.scan);
         }
+        surroundings::add(&mut project);
         project
     }
 

@@ -5,6 +5,8 @@
 
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod marked;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

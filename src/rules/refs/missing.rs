@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::near_miss::{self, Wanted};
 use crate::finding::{Finding, Severity};
 use crate::gitops::flux::{self, SOURCE_GROUP};
+use crate::kube::gap::{Gap, squash};
 use crate::model::{self, Lookup, Object, Reference};
 use crate::rules::Output;
 use crate::targets::{Project, Target, TargetKind};
@@ -43,6 +44,34 @@ pub fn service_account(project: &Project, target: &Target, output: &mut Output) 
     check(Sort::ServiceAccount, project, target, output);
 }
 
+pub fn config_map(project: &Project, target: &Target, output: &mut Output) {
+    check(Sort::ConfigMap, project, target, output);
+}
+
+pub fn secret(project: &Project, target: &Target, output: &mut Output) {
+    check(Sort::Secret, project, target, output);
+}
+
+pub fn claim(project: &Project, target: &Target, output: &mut Output) {
+    check(Sort::Claim, project, target, output);
+}
+
+pub fn service(project: &Project, target: &Target, output: &mut Output) {
+    check(Sort::Service, project, target, output);
+}
+
+pub fn source(project: &Project, target: &Target, output: &mut Output) {
+    check(Sort::Source, project, target, output);
+}
+
+pub fn argo_project(project: &Project, target: &Target, output: &mut Output) {
+    check(Sort::Project, project, target, output);
+}
+
+pub fn object(project: &Project, target: &Target, output: &mut Output) {
+    check(Sort::Other, project, target, output);
+}
+
 fn check(sort: Sort, project: &Project, target: &Target, output: &mut Output) {
     let is_complete = target.kind == TargetKind::Cluster;
     let is_checked = |object: &Object, reference: &Reference| {
@@ -61,7 +90,10 @@ fn check(sort: Sort, project: &Project, target: &Target, output: &mut Output) {
     }
     for uses in groups {
         let (object, Reference { to, namespace, name, .. }) = uses[0];
-        if !matches!(target.index.find(&to.group, &to.kind, namespace, &name.value), Lookup::Absent) {
+        // A chart cannot make what its release needs before it is installed.
+        let counts =
+            |gap: &Gap| gap.is_broken || !flux::is_release(object) || !gap.stems.contains(&squash(&object.name));
+        if !matches!(target.index.find_among(counts, &to.group, &to.kind, namespace, &name.value), Lookup::Absent) {
             continue;
         }
         let missing = model::title(&to.kind, namespace, &name.value);
@@ -75,7 +107,12 @@ fn check(sort: Sort, project: &Project, target: &Target, output: &mut Output) {
         if sort == Sort::ServiceAccount {
             finding = finding.note("the API server refuses a pod whose ServiceAccount does not exist");
         }
-        output.add(near_miss::explain(project, target, Wanted { kind: to, namespace, name: &name.value }, finding));
+        super::add_lack(
+            project,
+            target,
+            near_miss::explain(project, target, Wanted { kind: to, namespace, name: &name.value }, finding),
+            output,
+        );
     }
 }
 

@@ -1,4 +1,29 @@
 //! Names and selectors that lead nowhere.
 
+pub mod cluster_ip;
 pub mod missing;
+pub mod missing_namespace;
+pub mod missing_port;
 mod near_miss;
+mod selection;
+pub mod unknown_host;
+pub mod unmatched_selector;
+
+use crate::finding::{Finding, Severity};
+use crate::rules::Output;
+use crate::scan::samples::is_sample;
+use crate::targets::{Project, Target, TargetKind};
+
+/// Loose examples and test data are fragments on purpose, so what they lack is only a note.
+fn add_lack(project: &Project, target: &Target, mut finding: Finding, output: &mut Output) {
+    let files = &project.workspace.files;
+    let place = match target.kind {
+        TargetKind::Manifests => files.of(files.origin(finding.span).span).map(|file| file.path.clone()),
+        TargetKind::Cluster | TargetKind::Destination => Some(target.path.clone()),
+        _ => None,
+    };
+    if place.is_some_and(|place| is_sample(&files.display(&place))) {
+        finding.severity = Severity::Note;
+    }
+    output.add(finding);
+}

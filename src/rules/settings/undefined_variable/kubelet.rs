@@ -96,5 +96,5 @@ fn is_from_a_service(name: &str) -> bool {
 }
 
 fn is_in_a_comment(before: &str) -> bool {
-    before.rsplit_once('\n').is_some_and(|(_, line)| line.trim_start().starts_with('#'))
+    before.rsplit('\n').next().is_some_and(|line| line.trim_start().starts_with('#'))
 }

@@ -1,0 +1,138 @@
+//! What may be made by programs that no table describes: unknown operators, Jobs and controllers.
+
+use std::sync::LazyLock;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Deserialize;
+use smol_str::SmolStr;
+
+use super::{Index, Object, run_time};
+use crate::config::{KindName, MakerRow};
+use crate::kube::gap::{Gap, squash};
+use crate::kube::{kinds, pods::Pod};
+use crate::source::Span;
+use crate::yaml;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Table {
+    passive: Vec<KindName>,
+    run_time_labels: Vec<String>,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| yaml::table(include_str!("../../rules/tables/operators.yaml")));
+
+/// For each name, the namespaces that have it.
+#[derive(Debug, Default)]
+struct Names(FxHashMap<SmolStr, FxHashSet<SmolStr>>);
+
+#[derive(Debug, Default)]
+pub struct Doubts {
+    /// The names of the custom resources that may run pods.
+    operated: Names,
+    /// Their kinds, and the first parts of their groups.
+    operators: FxHashSet<SmolStr>,
+    /// The names of those that no table describes, and the names in their specs.
+    unlisted: Names,
+    in_unlisted: Names,
+    /// What a pod is told to call a Secret or ConfigMap, which it may then make.
+    in_arguments: Names,
+}
+
+/// Whether a pod may get this label while it runs.
+pub fn is_set_at_run_time(label: &str) -> bool {
+    TABLE.run_time_labels.iter().any(|ending| label.to_ascii_lowercase().ends_with(ending))
+}
+
+impl Doubts {
+    pub(super) fn of(index: &Index, own: &[MakerRow]) -> Doubts {
+        let mut doubts = Doubts::default();
+        let needed = index.references().filter(|(_, reference)| !reference.keys_only);
+        let inputs: FxHashSet<Span> = needed.map(|(_, reference)| reference.name.span).collect();
+        for object in index.objects() {
+            let is_passive = || TABLE.passive.iter().any(|name| name.matches(&object.group, &object.kind));
+            if let Some(pod) = index.pod(object) {
+                doubts.add_pod(object, pod);
+            } else if kinds::find(&object.group, &object.kind).is_none() && !is_passive() {
+                doubts.add_custom(object, run_time::is_listed(object, own), &inputs);
+            }
+        }
+        doubts
+    }
+
+    /// `inputs` are the names that are known to be read, not made.
+    fn add_custom(&mut self, object: &Object, is_listed: bool, inputs: &FxHashSet<Span>) {
+        let namespace = if kinds::is_cluster_wide(&object.group, &object.kind) { "" } else { &object.namespace };
+        self.operated.add(&object.name, namespace);
+        self.operators.extend([squash(&object.kind), squash(object.group.split('.').next().unwrap_or(""))]);
+        if !is_listed {
+            self.unlisted.add(&object.name, namespace);
+            object.spec().walk(&mut |node| {
+                let its = node["namespace"].non_empty().unwrap_or(namespace);
+                let names = node.children().filter(|it| !inputs.contains(&it.span)).filter_map(|it| it.non_empty());
+                names.for_each(|name| self.in_unlisted.add(name, its));
+            });
+        }
+    }
+
+    /// The default account may make nothing.
+    fn add_pod(&mut self, object: &Object, pod: Pod) {
+        let is_job = object.group == "batch";
+        let is_about_one = |text: &str| ["secret", "configmap"].iter().any(|word| squash(text).contains(word));
+        for container in pod.containers().filter(|_| pod.service_account().is_some()) {
+            let words = container["command"].items().iter().chain(container["args"].items());
+            let mut before = "";
+            for word in words.map(|word| word.text()) {
+                if is_job || is_about_one(word.split('=').next().unwrap_or("")) || is_about_one(before) {
+                    Gap::mentioned_in(word)
+                        .names
+                        .iter()
+                        .for_each(|name| self.in_arguments.add(name, &object.namespace));
+                }
+                before = if word.starts_with('-') && !word.contains('=') { word } else { "" };
+            }
+            for variable in container["env"].items().iter().filter(|it| is_about_one(it["name"].text())) {
+                self.in_arguments.add(variable["value"].text(), &object.namespace);
+            }
+        }
+    }
+
+    pub(super) fn could_create(&self, group: &str, kind: &str, namespace: &str, name: &str) -> bool {
+        let is_ordinary = matches!(group, "" | "apps");
+        let is_derived = || kind != "Namespace" && parts(name).any(|part| self.unlisted.has(part, namespace));
+        (is_ordinary && (is_derived() || self.in_unlisted.has(name, namespace)))
+            || (matches!(kind, "Secret" | "ConfigMap") && self.in_arguments.has(name, namespace))
+    }
+
+    /// Whether an operator may run pods, or make Services, that have this label.
+    pub fn could_label(&self, namespace: &str, key: &str, value: &str) -> bool {
+        let is_common =
+            |word: &str| matches!(word, "" | "app" | "apps" | "kubernetes" | "k8s" | "io" | "name" | "instance");
+        let words = key.split(['.', '/']).chain([value]).flat_map(parts).map(squash);
+        parts(value).any(|part| self.operated.has(part, namespace))
+            || words.filter(|word| !is_common(word)).any(|word| self.operators.contains(&word))
+    }
+}
+
+impl Names {
+    fn add(&mut self, name: &str, namespace: &str) {
+        if name.len() < 254 {
+            self.0.entry(name.into()).or_default().insert(namespace.into());
+        }
+    }
+
+    /// An empty namespace could be any.
+    fn has(&self, name: &str, namespace: &str) -> bool {
+        self.0.get(name).is_some_and(|all| namespace.is_empty() || all.contains(namespace) || all.contains(""))
+    }
+}
+
+/// Each run of whole words in a name: `a`, `a-b` and `b` for `a-b`.
+fn parts(name: &str) -> impl Iterator<Item = &str> {
+    let name = if name.len() < 254 { name } else { "" };
+    let cuts = move || name.match_indices(['-', '.']).map(|(at, _)| at);
+    let starts = std::iter::once(0).chain(cuts().map(|at| at + 1));
+    starts.flat_map(move |start| {
+        cuts().chain([name.len()]).filter(move |&end| end > start).map(move |end| &name[start..end])
+    })
+}

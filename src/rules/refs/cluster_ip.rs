@@ -1,0 +1,37 @@
+//! A pinned `clusterIP` that the API server cannot hand out.
+
+use std::net::IpAddr;
+
+use rustc_hash::FxHashMap;
+
+use crate::finding::Finding;
+use crate::model::Object;
+use crate::rules::Output;
+use crate::source::Span;
+use crate::targets::{Project, Target};
+use crate::words;
+
+pub fn check(_: &Project, target: &Target, output: &mut Output) {
+    let mut taken: FxHashMap<IpAddr, (&Object, Span)> = FxHashMap::default();
+    for service in target.index.of_kind("", "Service") {
+        let pinned = service.spec().get("clusterIP").into_iter().chain(service.spec()["clusterIPs"].items());
+        let mut addresses: Vec<(IpAddr, Span)> =
+            pinned.filter_map(|it| Some((it.text().parse().ok()?, it.span))).collect();
+        addresses.dedup_by_key(|(address, _)| *address);
+        for (address, span) in addresses {
+            let subnets = &target.index.service_subnets;
+            let (first, first_span) = *taken.entry(address).or_insert((service, span));
+            if !subnets.is_empty() && !subnets.iter().any(|subnet| subnet.value.0.contains(&address)) {
+                let names = words::list(subnets.iter().map(|subnet| subnet.value.0));
+                let message =
+                    format!("{} pins {address}, which is outside the service subnet {names}", service.title());
+                let finding = Finding::error(span, message).label(subnets[0].span, "the service subnet");
+                output.add(finding.help("choose an address in the subnet, or leave `clusterIP` out"));
+            } else if (&first.namespace, &first.name) != (&service.namespace, &service.name) {
+                let message = format!("{} pins {address}, which {} has already", service.title(), first.title());
+                let finding = Finding::error(span, message).label(first_span, "pinned here first");
+                output.add(finding.help("choose another address, or leave `clusterIP` out"));
+            }
+        }
+    }
+}

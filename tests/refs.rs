@@ -32,7 +32,7 @@ fn pinned_addresses_and_accounts() {
 #[ignore = "needs kubectl and tools/with-apiserver"]
 fn the_server_refuses_what_is_marked_and_nothing_else() {
     let fixture = common::read("refs/server.txt");
-    let (_, objects) = common::sections(&fixture, "#- ").pop().unwrap();
+    let (_, objects) = fixture.split_once("#- apps/all.yaml\n").unwrap();
     for object in objects.split("---\n") {
         let folder = common::project(&format!("#- object.yaml\n{object}"));
         let output =

@@ -88,7 +88,7 @@ fn not_included(project: &Project, wanted: Wanted, is_searched: impl Fn(&Target)
         all.find(|it| namespace.is_empty() || it.namespace().is_none_or(|its| its == namespace || its.is_empty()))?;
     let file = files.display(&files.of(files.origin(found.span()).span)?.path);
     let label = "defined here, but not included".to_owned();
-    Some(NearMiss { span: found.span(), label, advice: format!("include {file}, which defines it.") })
+    Some(NearMiss { span: found.span(), label, advice: format!("{file} defines it, but is not included.") })
 }
 
 fn similar(target: &Target, Wanted { kind, namespace, name }: Wanted) -> Option<NearMiss> {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::kube::{self, is_literal_name, selector::Selector};
-use crate::model::{self, Index, Object};
+use crate::model::{self, Index, Lookup, Object};
 use crate::yaml::{Entry, Node};
 
 const MONITORING: &str = "monitoring.coreos.com";
@@ -99,6 +99,10 @@ impl<'a> Selection<'a> {
             let values = it["values"].items().iter().map(Node::text);
             values.chain(it["values"].items().is_empty().then_some("")).map(|value| (it["key"].text(), value))
         });
+        let is_made_elsewhere = |namespace: &str, name: &str| match index.find("apps", "Deployment", namespace, name) {
+            Lookup::Present(found) => found.iter().all(|it| it.manifest().is_none()),
+            Lookup::Absent | Lookup::Unknown => false,
+        };
         labels.chain(expressions).any(|(key, value)| {
             // The control plane and the distribution's add-ons have such labels.
             let is_the_clusters = |namespace: &str| {
@@ -113,6 +117,7 @@ impl<'a> Selection<'a> {
                     is_the_clusters(namespace)
                         || namespace.starts_with("openshift-")
                         || (*namespace == "flux-system" && value.contains("flux"))
+                        || is_made_elsewhere(namespace, value)
                         || ["Deployment", "Service"].iter().any(|kind| index.is_external(kind, namespace, value))
                         || index.doubts().could_label(namespace, key, value)
                         || index.gaps().iter().any(|gap| gap.could_label(namespace, value))

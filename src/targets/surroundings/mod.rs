@@ -18,13 +18,16 @@ use distribution::Distributions;
 
 pub fn add(project: &mut Project) {
     let shared = &*project;
-    let ((by_scripts, by_terraform), (distributions, by_pods)) = rayon::join(
+    let ((by_scripts, (by_terraform, unchecked)), (distributions, by_pods)) = rayon::join(
         || (creations::of_scripts(shared), terraform::creations(shared)),
         || {
             let by_pods: Vec<_> = shared.targets.par_iter().map(|target| made_by_pods(shared, target)).collect();
             (Distributions::read(shared), by_pods)
         },
     );
+    if let Some(unit) = project.targets.iter_mut().flat_map(|target| &mut target.units).next() {
+        unit.unchecked.extend(unchecked);
+    }
     let mut outside = Index::default();
     let all = [("script", by_scripts), ("Terraform module", by_terraform)];
     for (kind, (path, made)) in all.into_iter().flat_map(|(kind, all)| all.into_iter().map(move |it| (kind, it))) {

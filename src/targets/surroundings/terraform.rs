@@ -6,13 +6,15 @@ use rayon::prelude::*;
 
 use super::Creations;
 use crate::config::KindName;
+use crate::finding::Unchecked;
 use crate::kube::{self, gap::squash, kinds};
 use crate::model::Made;
 use crate::targets::Project;
 use crate::terraform::{self, Block, Module};
 use crate::yaml::{self, Node, Spanned};
 
-pub fn creations(project: &Project) -> Creations {
+/// With the files that could not be read.
+pub fn creations(project: &Project) -> (Creations, Vec<Unchecked>) {
     let files = &project.workspace.files;
     let is_relevant = |path: &&Path| {
         let marks = ["\"kubernetes_", "\"kubectl_manifest\"", "\"helm_release\""];
@@ -21,9 +23,17 @@ pub fn creations(project: &Project) -> Creations {
     let folders = terraform::folders(&project.scan.files).into_par_iter();
     let modules = folders.filter(|(_, paths)| paths.iter().any(is_relevant)).map(|(folder, paths)| {
         let module = Module::read(files, &paths);
-        (folder.to_owned(), module.blocks("resource", &[]).flat_map(|block| made_by(project, &module, block)).collect())
+        let made = module.blocks("resource", &[]).flat_map(|block| made_by(project, &module, block)).collect();
+        let unchecked = module.unreadable.iter().map(|(span, reason)| Unchecked {
+            what: format!("what Terraform module {} makes", files.display(folder)),
+            reason: format!("a file of it is not HCL: {reason}"),
+            remedy: "correct the file, or list its objects under `external` in .seaworthy.yaml",
+            span: *span,
+        });
+        ((folder.to_owned(), made), unchecked.collect::<Vec<_>>())
     });
-    modules.collect()
+    let (creations, unchecked): (Creations, Vec<_>) = modules.unzip();
+    (creations, unchecked.concat())
 }
 
 fn made_by(project: &Project, module: &Module, block: &Block) -> Vec<Made> {

@@ -46,7 +46,7 @@ pub fn check(files: &Files, setting: &Setting, holder: &str, item: &Item, findin
         };
         value = found;
     }
-    for schema in &setting.schema {
+    if let Some(schema) = &setting.schema {
         for (span, violation) in schema.violations(&value, is_secret) {
             report(span, format!("does not fit its schema: {violation}"), schema.span);
         }

@@ -8,6 +8,9 @@ use crate::targets::{Project, Target};
 use crate::words;
 use crate::yaml::Node;
 
+/// In one string. Judging each takes a search of all of it.
+const MAX_VARIABLES: usize = 1000;
+
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     for (object, pod) in target.index.pods() {
         for container in pod.containers() {
@@ -37,7 +40,7 @@ impl Scope<'_> {
     /// `later` are the entries of `env` that come after `text`.
     fn check(&self, text: &Node, environment: &Environment, later: &[Node], output: &mut Output) {
         let mut reported = Vec::new();
-        for (name, range) in variables_in(text.text()) {
+        for (name, range) in variables_in(text.text()).take(MAX_VARIABLES) {
             if !matches!(environment.find(name), Lookup::Absent) || is_from_a_service(name) || reported.contains(&name)
             {
                 continue;

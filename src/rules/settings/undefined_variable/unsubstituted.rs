@@ -13,6 +13,9 @@ use crate::source::Quoting;
 use crate::targets::{Project, Target};
 use crate::yaml::Node;
 
+/// Without a limit, each `${` that is never closed would be searched to the end of the text.
+const MAX_EXPRESSION: usize = 300;
+
 /// Fields that hold a name or an address. Kubernetes' own kinds refuse `${…}` there, or cannot work with it.
 const LITERAL_FIELDS: &[&str] = &[
     "claimName",
@@ -123,7 +126,7 @@ fn visit<'a>(node: &'a Node, path: &mut Vec<&'a str>, found: &mut impl FnMut(&[&
 /// `${NAME}` and `${NAME:=default}`, but not another tool's `${env:NAME}` or `${a.b}`.
 fn variables_in(text: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
     text.match_indices("${").filter_map(|(start, _)| {
-        let inner = text[start + 2..].split_once('}')?.0;
+        let inner = text[start + 2..text.floor_char_boundary(start + MAX_EXPRESSION)].split_once('}')?.0;
         let (name, rest) =
             inner.split_at(inner.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(inner.len()));
         let is_flux = rest.is_empty() || [":=", ":-", "/", "%", "#"].iter().any(|operator| rest.starts_with(operator));

@@ -3,11 +3,12 @@
 //! `cargo test --test helm -- --ignored` checks the recordings against the `helm` on the path, and
 //! rewrites them if `SEAWORTHY_RECORD=1`.
 
+mod common;
+
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const REFUSED: &str = "(refused)\n";
+use common::{assert_recorded, check_recording, printed, read, run_cases, sections};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Tool {
@@ -15,26 +16,6 @@ enum Tool {
     /// Seaworthy with `--helm-binary`.
     Wrapper,
     Helm,
-}
-
-fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/helm").join(name)
-}
-
-fn read(name: &str) -> String {
-    fs::read_to_string(fixture(name)).unwrap()
-}
-
-/// The parts of `text` that follow lines which start with `marker`, each with the rest of that line.
-fn sections<'a>(text: &'a str, marker: &str) -> Vec<(&'a str, String)> {
-    let mut sections: Vec<(&str, String)> = Vec::new();
-    for line in text.split_inclusive('\n') {
-        match line.strip_prefix(marker) {
-            Some(name) => sections.push((name.trim_end(), String::new())),
-            None => sections.last_mut().unwrap().1.push_str(line),
-        }
-    }
-    sections
 }
 
 /// Renders a chart that is given as files after `#- name` lines. The file `flags` holds arguments.
@@ -57,69 +38,47 @@ fn render(tool: Tool, chart: &str) -> String {
         }
     };
     let output = command.args(flags.split_whitespace()).current_dir(&folder).env("TZ", "UTC").output().unwrap();
-    assert!(matches!(output.status.code(), Some(0..=2)), "{chart}\n{}", String::from_utf8_lossy(&output.stderr));
-    if output.status.success() { String::from_utf8(output.stdout).unwrap() } else { REFUSED.to_owned() }
+    printed(output)
 }
 
 /// Each line of `expressions.txt` is a template of the chart in `chart.txt`.
 fn expressions(tool: Tool) -> String {
-    let chart = read("chart.txt");
+    let chart = read("helm/chart.txt");
     let result = |line: &str| {
         let output = render(tool, &format!("{chart}#- templates/_case.tpl\n{line}"));
         format!("## {line}\n{}\n", output.lines().last().unwrap().trim_start_matches("# "))
     };
-    read("expressions.txt").lines().map(result).collect()
+    read("helm/expressions.txt").lines().map(result).collect()
 }
 
 fn charts(tool: Tool) -> String {
-    sections(&read("charts.txt"), "## ")
-        .iter()
-        .map(|(name, chart)| format!("## {name}\n{}", render(tool, chart)))
-        .collect()
-}
-
-fn assert_recorded(name: &str, actual: &str) {
-    let recorded = read(name);
-    let (expected, actual) = (sections(&recorded, "## "), sections(actual, "## "));
-    assert_eq!(expected.len(), actual.len(), "{name} is stale");
-    let differing = expected.iter().zip(&actual).filter(|(expected, actual)| expected != actual);
-    let report: String = differing
-        .map(|((case, expected), (_, actual))| format!("{case}\nrecorded: {expected}     now: {actual}\n"))
-        .collect();
-    assert!(report.is_empty(), "{report}");
-}
-
-fn check_recording(name: &str, real: &str) {
-    if std::env::var_os("SEAWORTHY_RECORD").is_some_and(|value| value == "1") {
-        fs::write(fixture(name), real).unwrap();
-    }
-    assert_recorded(name, real);
+    run_cases(&read("helm/charts.txt"), |chart| render(tool, chart))
 }
 
 #[test]
 fn expressions_give_what_helm_gave() {
-    assert_recorded("expressions.recorded.txt", &expressions(Tool::Seaworthy));
+    assert_recorded("helm/expressions.recorded.txt", &expressions(Tool::Seaworthy));
 }
 
 #[test]
 fn charts_give_what_helm_gave() {
-    assert_recorded("charts.recorded.txt", &charts(Tool::Seaworthy));
+    assert_recorded("helm/charts.recorded.txt", &charts(Tool::Seaworthy));
 }
 
 #[test]
 #[ignore = "needs helm"]
 fn recorded_expressions_are_what_helm_gives() {
-    check_recording("expressions.recorded.txt", &expressions(Tool::Helm));
+    check_recording("helm/expressions.recorded.txt", &expressions(Tool::Helm));
 }
 
 #[test]
 #[ignore = "needs helm"]
 fn recorded_charts_are_what_helm_gives() {
-    check_recording("charts.recorded.txt", &charts(Tool::Helm));
+    check_recording("helm/charts.recorded.txt", &charts(Tool::Helm));
 }
 
 #[test]
 #[ignore = "needs helm"]
 fn helm_binary_gives_what_helm_gave() {
-    assert_recorded("charts.recorded.txt", &charts(Tool::Wrapper));
+    assert_recorded("helm/charts.recorded.txt", &charts(Tool::Wrapper));
 }

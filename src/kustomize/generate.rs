@@ -1,6 +1,7 @@
 //! `configMapGenerator` and `secretGenerator`.
 
 use base64::Engine as _;
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::layer::Layer;
@@ -61,18 +62,19 @@ impl Layer<'_, '_> {
             node.make_map(&["data"], span);
         }
         let (pairs, is_complete) = self.pairs(entry);
+        let mut places: FxHashMap<SmolStr, Span> = FxHashMap::default();
         for Pair { key, key_span, bytes, span: value_span } in pairs {
             let (field, text) = match String::from_utf8(bytes) {
                 Ok(text) if kind == "ConfigMap" => ("data", text),
                 Ok(text) => ("data", base64(text.as_bytes())),
                 Err(error) => (if kind == "ConfigMap" { "binaryData" } else { "data" }, base64(error.as_bytes())),
             };
-            if let Some(first) = ["data", "binaryData"].iter().find_map(|field| node[*field].entry(&key)) {
+            if let Some(first) = places.insert(key.clone(), key_span) {
                 let finding = Finding::error(
                     key_span,
                     format!("the key `{key}` stands twice in {kind}/{}", entry["name"].text()),
                 );
-                self.facts.problems.push(Fault::Invalid.with(finding.label(first.key_span, "first here")));
+                self.facts.problems.push(Fault::Invalid.with(finding.label(first, "first here")));
                 continue;
             }
             let style = if text.contains('\n') { Style::Block } else { Style::Made };

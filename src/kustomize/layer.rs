@@ -20,7 +20,8 @@ use crate::source::{EntryKind, Files, Span, path};
 use crate::yaml::{Kind, Node, Scalar};
 
 /// Includes can multiply: two of a base in each of twenty layers make a million objects.
-const MAX_OBJECTS: usize = 200_000;
+/// An object counts once for each name that it has had.
+const MAX_OBJECTS: usize = 400_000;
 const MAX_INCLUDES: usize = 20_000;
 const MAX_DEPTH: usize = 200;
 
@@ -178,11 +179,16 @@ impl Layer<'_, '_> {
     pub fn gather<'n>(&mut self, entries: impl Iterator<Item = &'n Node>) {
         let mut places: FxHashMap<Id, (Span, Span)> =
             self.gathered.resources.iter().map(|it| (it.id.clone(), (it.span(), Span::NONE))).collect();
+        let mut size = 0;
         for entry in entries {
             for resource in self.entry(entry) {
-                if self.gathered.resources.len() == MAX_OBJECTS {
+                size += 1 + resource.previous.len();
+                if size > MAX_OBJECTS {
+                    self.gathered.resources = Vec::new();
+                    self.gathered.gaps.push(Gap::broken());
                     return self.facts.problems.push(
-                        Fault::Invalid.at(entry.span, format!("this build has more than {MAX_OBJECTS} objects")),
+                        Fault::Invalid
+                            .at(entry.span, format!("this build has more than {MAX_OBJECTS} objects and former names")),
                     );
                 }
                 let Some(&(first, first_entry)) = places.get(&resource.id) else {
@@ -301,7 +307,7 @@ impl Layer<'_, '_> {
             );
             Finding::error(entry.span, message).help("move the base into a folder of its own, beside its overlays")
         };
-        Fault::Cycle.with(finding)
+        Fault::Cycle.with(finding.cause("cycle"))
     }
 
     fn base(&mut self, folder: &Path, entry: &Node) -> Gathered {

@@ -136,6 +136,9 @@ impl Layer<'_, '_> {
         let value = lookup(&found.node, &steps(path.text()))
             .filter(|value| value.as_str().is_some() || value.children().next().is_some());
         let value = value.ok_or_else(|| no_field(found, &path, &Node::default()))?;
+        if value.is_huge() {
+            return Err(Fault::Invalid.at(path.span, "this copies more than 8 MiB, which no server would store"));
+        }
         let Some(delimiter) = source["options"]["delimiter"].non_empty() else { return Ok(Some(value.clone())) };
         let part = usize::try_from(index(&source["options"]))
             .ok()

@@ -168,7 +168,7 @@ impl Shape {
         };
         let is_old_patch = name == "patches" && node.as_str().is_some() && matches!(self, Record(_));
         let help = is_old_patch.then(|| format!("write `- path: {}`", node.text()));
-        let finding = Finding::error(node.span, format!("expected {expected} in `{name}`, found {}", node.type_name()));
+        let finding = Finding::error(node.span, format!("expected {expected} in {name}, found {}", node.type_name()));
         problems.push(Fault::Invalid.with(finding.maybe_help(help)));
         Node::default()
     }

@@ -9,9 +9,6 @@ use crate::source::Span;
 use crate::words;
 use crate::yaml::{Entry, Node, Value};
 
-/// `copy` can double an object each time. This many nodes is far beyond what a server would store.
-const MAX_COPIED_NODES: usize = 1_000_000;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verb {
     Add,
@@ -135,9 +132,10 @@ pub fn apply(object: &mut Node, operations: &[Operation], failed: &mut Vec<Vec<S
                 events.push(Event::Quirk(Quirk::NoLeadingSlash(pointer.prefix(usize::MAX)), pointer.text_span));
             }
         }
+        let known = events.len();
         let Err((pointer, depth)) = step(object, operation, events) else {
             // The operations after a test rely on it.
-            if matches!(events.last(), Some(Event::FailedTest { path, .. }) if path.span == operation.path.text_span) {
+            if events[known..].iter().any(Event::is_fatal) {
                 return;
             }
             continue;
@@ -189,11 +187,13 @@ fn step<'a>(object: &mut Node, operation: &'a Operation, events: &mut Vec<Event>
             return Ok(());
         }
         (Verb::Move, Some(from)) => remove(object, from)?,
-        (_, Some(from)) => {
-            Some(read(object, from)?).filter(|copy| is_small(copy, &mut { MAX_COPIED_NODES })).ok_or((from, 0))?
-        }
+        (_, Some(from)) => read(object, from)?,
         (_, None) => given,
     };
+    if verb == Verb::Copy && value.is_huge() {
+        events.push(Event::TooLarge(path.text_span));
+        return Ok(());
+    }
     let (key, (parent, _)) = (last(path)?, parent(object, path)?);
     let mut quirk = |quirk: Quirk| events.push(Event::Quirk(quirk, path.text_span));
     if operation.value.is_none() && operation.from.is_none() {
@@ -237,11 +237,6 @@ fn step<'a>(object: &mut Node, operation: &'a Operation, events: &mut Vec<Event>
         _ => parent.make_map(&[], path.text_span).insert(Entry { key: key.clone(), key_span: path.text_span, value }),
     }
     Ok(())
-}
-
-fn is_small(node: &Node, budget: &mut usize) -> bool {
-    *budget = budget.saturating_sub(1);
-    *budget > 0 && node.children().all(|child| is_small(child, budget))
 }
 
 fn last(pointer: &Pointer) -> Stepped<'_, &SmolStr> {

@@ -31,6 +31,8 @@ pub enum Event {
     },
     /// `$patch` has a value that means nothing. The real tool stops here.
     UnknownDirective(Node),
+    /// A `copy` was not made, because of its size.
+    TooLarge(Span),
     /// A map or list was set whole over another.
     Replaced(Box<Replaced>),
     /// A keyed list gained an item. `siblings` are the names that it had.
@@ -53,7 +55,11 @@ impl Event {
     pub fn is_fatal(&self) -> bool {
         matches!(
             self,
-            Event::Unresolvable(_) | Event::FailedTest { .. } | Event::Mismatch { .. } | Event::UnknownDirective(_)
+            Event::Unresolvable(_)
+                | Event::FailedTest { .. }
+                | Event::Mismatch { .. }
+                | Event::UnknownDirective(_)
+                | Event::TooLarge(_)
         )
     }
 }

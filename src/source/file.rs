@@ -92,6 +92,11 @@ impl File {
                 match std::str::from_utf8(body) {
                     Ok(text) if body.len() == all.len() => return File::new(path, text.into(), None),
                     Ok(text) => (text.to_owned(), None),
+                    // The rest of an archive or an image is of no use as text.
+                    Err(error) if body.contains(&0) => (
+                        format!("{}\u{FFFD}", String::from_utf8_lossy(&body[..error.valid_up_to()])),
+                        Some(error.valid_up_to()),
+                    ),
                     Err(error) => (String::from_utf8_lossy(body).into_owned(), Some(error.valid_up_to())),
                 }
             }

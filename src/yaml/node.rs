@@ -266,6 +266,15 @@ impl Node {
         changed
     }
 
+    /// Whether it is larger than anything that a server would store. Copies of copies get there fast.
+    pub fn is_huge(&self) -> bool {
+        fn exceeds(node: &Node, budget: &mut usize) -> bool {
+            *budget = budget.saturating_sub(32 + node.text().len());
+            *budget == 0 || node.children().any(|child| exceeds(child, budget))
+        }
+        exceeds(self, &mut (8 << 20))
+    }
+
     /// Whether the two are one map that neither has written to.
     pub fn is_shared_with(&self, other: &Node) -> bool {
         matches!((&self.value, &other.value), (Value::Map(a), Value::Map(b)) if Arc::ptr_eq(a, b))

@@ -49,6 +49,7 @@ pub fn add(scope: &Scope, application: &Object, source: &Node, local: Option<(&P
             .collect(),
         site,
         foreign: local.is_none_or(|(root, _)| engines.workspace.files.admitted(root).is_some()),
+        built_in_apis: helm::BuiltInApis { served: true, only_served: false },
         ..engines.release.clone()
     };
     Values { scope, application, local, chart: chart.as_deref() }.gather(options, &mut release, applied);

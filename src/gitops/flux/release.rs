@@ -34,6 +34,7 @@ pub fn release(scope: &Scope, object: &Object) -> Applied {
         values,
         partial_values,
         api_versions: scope.api_versions.to_vec(),
+        built_in_apis: helm::BuiltInApis { served: true, only_served: true },
         ..scope.engines.release.clone()
     };
     // Without the chart, the post-renderers are still read.

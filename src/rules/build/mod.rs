@@ -4,3 +4,5 @@ pub mod applied_twice;
 pub mod load_restrictor;
 pub mod missing_decryption;
 pub mod not_included;
+#[cfg(test)]
+mod tests;

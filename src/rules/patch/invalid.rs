@@ -25,6 +25,7 @@ pub fn check(_: &Project, target: &Target, output: &mut Output) {
                 Finding::error(value.span, format!("`$patch: {}` means nothing", value.text()))
                     .help("`$patch` is delete, replace or merge")
             }
+            Event::TooLarge(span) => Finding::error(*span, "this copies more than 8 MiB, which no server would store"),
             _ => continue,
         };
         output.add(finding.cause("shape"));

@@ -58,6 +58,8 @@ pub struct Sources {
     candidates: Vec<PathBuf>,
     /// The checkout's remotes, and those of the sources that were found to be it.
     own_urls: BTreeMap<String, PathBuf>,
+    /// The entry point lies where `flux bootstrap` puts one, in the repository that it syncs.
+    is_in_clusters_folder: bool,
     asked: BTreeMap<String, (Source, Vec<String>)>,
     roots: BTreeMap<String, Option<PathBuf>>,
 }
@@ -75,7 +77,7 @@ impl Sources {
             .filter(|it| it.kind == EntryKind::Folder && !path::name(&it.path).starts_with('.'));
         candidates.extend(subfolders.map(|it| it.path).filter(|folder| !entry.starts_with(folder)));
         let own_urls = lock::remotes(files).into_iter().map(|url| (url, root.to_path_buf())).collect();
-        Sources { candidates, own_urls, asked: BTreeMap::new(), roots: BTreeMap::new() }
+        Sources { is_in_clusters_folder: entry.starts_with(root.join("clusters")), candidates, own_urls, asked: BTreeMap::new(), roots: BTreeMap::new() }
     }
 
     /// Notes that `path` is asked of `source`. [`Sources::decide`] weighs all that has been asked.
@@ -144,7 +146,16 @@ impl Sources {
         if best.0 > 0 && (source.is_bootstrap || best.0 > 1 || best.0 * 2 >= telling.len()) {
             return Some(best.1.clone());
         }
-        let is_a_slip = |it: &&str| is_near(files, &path::join(root, it));
+        // If a cluster has only this source, and nothing says that the checkout is another, less is enough.
+        let is_the_only_one = self.asked.len() == 1 && self.own_urls.is_empty();
+        let is_a_slip = |it: &&str| {
+            let missing = path::join(root, it);
+            let parent = path::parent(&missing);
+            is_near(files, &missing) || (is_the_only_one && parent != root && files.is_folder(parent))
+        };
+        if source.is_bootstrap && is_git && self.is_in_clusters_folder && (self.own_urls.is_empty() || source.url.is_empty()) {
+            return Some(root.to_path_buf());
+        }
         let is_here = if telling.is_empty() {
             source.is_bootstrap && is_git
         } else {

@@ -356,3 +356,12 @@ fn archives_and_leftovers_are_no_clusters_and_a_plugins_folder_is_checked_by_its
     apps/app.yaml:5 Unchecked Application argocd/built: it is built by a plugin, and seaworthy runs none
     ");
 }
+
+#[test]
+fn the_only_path_of_a_cluster_can_be_missing() {
+    let flux = format!("#- clusters/prod/sync.yaml\n{}", layer("apps", "path: ./gone"));
+    let application = argo("Application", "web", &format!("{HERE}, source: {{{REPO}, path: apps/gone}}"));
+    assert!(build_findings(&flux).contains("./gone does not exist"));
+    assert!(build_findings(&format!("#- argo/web.yaml\n{application}#- apps/README.md\n")).contains("apps/gone does not exist"));
+    assert!(build_findings(&format!("#- argo/web.yaml\n{application}")).contains("is not this repository"));
+}

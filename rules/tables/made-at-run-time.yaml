@@ -178,6 +178,11 @@
 - {by: ClusterPolicy.kyverno.io, each: spec.rules.*.generate, when: cloneList.kinds.*~ConfigMap, makes: ConfigMap, namespace: "*", name: "*", open: true}
 
 # Other ways to a Secret
+- by: Job.batch
+  when: [spec.template.spec.serviceAccountName, metadata.name~certgen|metadata.name~cert-gen]
+  makes: Secret
+  names: ["*cert", "*certs", "*tls"]
+  open: true
 - {by: OnePasswordItem.onepassword.com, makes: Secret, open: true}
 - {by: [Deployment.apps], makes: Secret, name: "{metadata.annotations.[operator.1password.io/item-name]}", open: true}
 - {by: "*.secrets.hashicorp.com", makes: Secret, name: "{spec.destination.name}", open: true}

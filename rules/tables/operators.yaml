@@ -47,7 +47,8 @@ passive:
   - ObjectStore.barmancloud.cnpg.io
   - "*.extensions"
 
-# A pod that lacks a label whose key ends in one of these may get it while it runs: from its controller, or by election.
+# A pod that lacks a label whose key ends in one of these, or whose value is one, may get it while it runs: from its
+# controller, or by election.
 runTimeLabels:
   - pod-name
   - pod-index

@@ -11,7 +11,7 @@ use crate::config::{KindName, MakerRow};
 use crate::kube::gap::{Gap, squash};
 use crate::kube::{kinds, pods::Pod};
 use crate::source::Span;
-use crate::yaml;
+use crate::yaml::{self, Entry};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -40,8 +40,11 @@ pub struct Doubts {
 }
 
 /// Whether a pod may get this label while it runs.
-pub fn is_set_at_run_time(label: &str) -> bool {
-    TABLE.run_time_labels.iter().any(|ending| label.to_ascii_lowercase().ends_with(ending))
+pub fn is_set_at_run_time(label: &Entry) -> bool {
+    // `app: redis-master` is a name, while `operator: leader` is a state.
+    let key = label.key.to_ascii_lowercase();
+    let is_a_name = matches!(key.rsplit('/').next(), Some("app" | "name" | "component" | "tier"));
+    TABLE.run_time_labels.iter().any(|word| key.ends_with(word) || (!is_a_name && label.value.text() == word))
 }
 
 impl Doubts {

@@ -85,6 +85,10 @@ fn of_reference(index: &Index, user: &Object, reference: &Reference) -> Option<F
 /// It is enough that one of the matches has the port.
 fn of_selection(index: &Index, selection: &Selection) -> Vec<Finding> {
     let spec = selection.object.spec();
+    // The clients of a headless Service call the pods themselves, on whatever port they like.
+    if spec["clusterIP"].text() == "None" {
+        return Vec::new();
+    }
     let wanted =
         ["ports.*.targetPort", "endpoints.*.port", "podMetricsEndpoints.*.port"].map(|path| spec.all(path)).concat();
     let Some(first) = selection.matches.first().filter(|_| wanted.iter().any(|port| named(port).is_some())) else {

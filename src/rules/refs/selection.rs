@@ -88,7 +88,7 @@ impl<'a> Selection<'a> {
             Some(value) => {
                 value != wanted.value.text() && ![value, wanted.value.text()].into_iter().any(kube::is_placeholder)
             }
-            None => !(is_of_pods && model::is_set_at_run_time(&wanted.key)),
+            None => !(is_of_pods && model::is_set_at_run_time(wanted)),
         })
     }
 
@@ -145,7 +145,7 @@ impl<'a> Pool<'a> {
     fn fill(&self, selection: &mut Selection<'a>) {
         let with =
             |label: &'a Entry| self.by_label.get(&(&*label.key, label.value.text())).map_or(&[][..], Vec::as_slice);
-        let fixed = selection.labels.entries().iter().filter(|label| !model::is_set_at_run_time(&label.key));
+        let fixed = selection.labels.entries().iter().filter(|label| !model::is_set_at_run_time(label));
         let within = |namespace, label: &'a Entry| {
             self.by_place.get(&(namespace, &*label.key, label.value.text())).map_or(&[][..], Vec::as_slice)
         };

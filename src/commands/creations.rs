@@ -18,6 +18,9 @@ use crate::source::{File, Span};
 use crate::targets::Project;
 use crate::yaml::{Node, Spanned};
 
+/// A longer script is a generated installer with whole releases in it, and no bootstrap.
+const MAX_SCRIPT_BYTES: usize = 256 << 10;
+
 /// Following a script costs far more than searching it.
 fn may_create(text: &str) -> bool {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
@@ -26,7 +29,7 @@ fn may_create(text: &str) -> bool {
         let pattern = format!("(?-u){create}|create-namespace|-f[ =]- *<<|<<[ -~]*-f[ =]-");
         Regex::new(&pattern).expect("the pattern is valid")
     });
-    PATTERN.is_match(text)
+    text.len() <= MAX_SCRIPT_BYTES && PATTERN.is_match(text)
 }
 
 /// What the repository's scripts, pipelines and task files create, by file. Each is read by itself:

@@ -67,7 +67,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     }
     let workspace = project::unconfined(&path, &arguments.project)?;
     let is_chart = path.is_file() || path.join("Chart.yaml").is_file();
-    if !Kustomization::files_in(&workspace, &path).is_empty() && !(is_chart && arguments.chart.is_some()) {
+    let is_meant_as_chart = is_chart && arguments.chart.is_some();
+    if !is_meant_as_chart && !Kustomization::files_in(&workspace, &path).is_empty() {
         return kustomization(&workspace, &path, arguments, console);
     }
     if !is_chart {

@@ -77,7 +77,13 @@ impl Sources {
             .filter(|it| it.kind == EntryKind::Folder && !path::name(&it.path).starts_with('.'));
         candidates.extend(subfolders.map(|it| it.path).filter(|folder| !entry.starts_with(folder)));
         let own_urls = lock::remotes(files).into_iter().map(|url| (url, root.to_path_buf())).collect();
-        Sources { is_in_clusters_folder: entry.starts_with(root.join("clusters")), candidates, own_urls, asked: BTreeMap::new(), roots: BTreeMap::new() }
+        Sources {
+            is_in_clusters_folder: entry.starts_with(root.join("clusters")),
+            candidates,
+            own_urls,
+            asked: BTreeMap::new(),
+            roots: BTreeMap::new(),
+        }
     }
 
     /// Notes that `path` is asked of `source`. [`Sources::decide`] weighs all that has been asked.
@@ -153,7 +159,11 @@ impl Sources {
             let parent = path::parent(&missing);
             is_near(files, &missing) || (is_the_only_one && parent != root && files.is_folder(parent))
         };
-        if source.is_bootstrap && is_git && self.is_in_clusters_folder && (self.own_urls.is_empty() || source.url.is_empty()) {
+        if source.is_bootstrap
+            && is_git
+            && self.is_in_clusters_folder
+            && (self.own_urls.is_empty() || source.url.is_empty())
+        {
             return Some(root.to_path_buf());
         }
         let is_here = if telling.is_empty() {

@@ -9,7 +9,6 @@ pub struct Kind {
     pub namespaced: bool,
     /// The resource's name in requests and RBAC rules.
     pub plural: &'static str,
-    pub singular: &'static str,
     /// Separated by commas, like the next two.
     pub short_names: &'static str,
     pub categories: &'static str,
@@ -19,17 +18,17 @@ pub struct Kind {
 /// Sorted by group and kind, so the core group comes first.
 pub fn all() -> &'static [Kind] {
     static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
-        let kind = |[group, kind, _versions, scope, plural, singular, short_names, categories, subresources]: [&'static str;
-                        9]| Kind {
-            group,
-            kind,
-            namespaced: scope == "namespaced",
-            plural,
-            singular,
-            short_names,
-            categories,
-            subresources,
-        };
+        let kind =
+            |[group, kind, _versions, scope, plural, _singular, short_names, categories, subresources]: [&'static str;
+                 9]| Kind {
+                group,
+                kind,
+                namespaced: scope == "namespaced",
+                plural,
+                short_names,
+                categories,
+                subresources,
+            };
         super::rows(include_str!("../../rules/tables/kinds.tsv")).map(kind).collect()
     });
     &KINDS

@@ -77,8 +77,8 @@ impl Kustomization {
         let root = first.map(|first| first.read(Dialect::Kubectl, &mut self.problems)).unwrap_or_default();
         let known = self.problems.len();
         self.fields = KUSTOMIZATION.read(&root, "a kustomization", strictness, &mut self.problems);
-        self.is_broken = self.problems.len() > known
-            && self.problems[known..].iter().any(|problem| !problem.finding.message.contains("must be a string"));
+        // What does not fit has been dropped, and may have named objects.
+        self.is_broken = self.problems.len() > known;
 
         let is_set = |value: &Node| !value.is_null() && value.as_str() != Some("");
         let is_empty = !self

@@ -5,10 +5,12 @@
 
 mod charts;
 mod facts;
+mod field_path;
 mod fields;
 mod file;
 mod generate;
 mod images;
+mod include;
 mod layer;
 mod load;
 pub mod missing;
@@ -36,7 +38,6 @@ pub use images::split as split_image;
 pub use shape::Strictness;
 use smol_str::SmolStr;
 
-use crate::finding::Problem;
 use crate::helm::Helm;
 use crate::kube::gap::Gap;
 use crate::memo::Memo;
@@ -84,11 +85,5 @@ impl<'a> Kustomize<'a> {
     /// Builds a kustomization that a controller has edited or made up, on top of `objects`.
     pub fn build_edited(&self, kustomization: &Kustomization, objects: Vec<Node>) -> Build {
         Run::new(self, kustomization).build(kustomization, objects)
-    }
-}
-
-impl Build {
-    pub fn problems(&self) -> impl Iterator<Item = &Problem> {
-        self.facts.iter().flat_map(|facts| &facts.problems)
     }
 }

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::field_path::{lookup, steps};
 use super::fields::{Create, Section};
 use super::layer::Layer;
-use super::replacements::{lookup, steps};
 use super::resource::Id;
 use crate::finding::{Fault, Finding, Problem};
 use crate::source::Span;

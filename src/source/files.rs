@@ -38,10 +38,6 @@ impl Files {
         &self.root
     }
 
-    pub fn is_on_disk(&self) -> bool {
-        !matches!(self.store, Store::Memory(_))
-    }
-
     /// Lets a fetched file or folder be read, and shows it as `name` in place of its path in the cache.
     pub fn admit(&mut self, path: PathBuf, name: String) {
         if let Store::Confined(folders) = &mut self.store {

@@ -6,7 +6,7 @@ mod origin;
 pub mod path;
 mod store;
 
-pub use file::{File, FileId, Position, Span};
+pub use file::{File, FileId, Span};
 pub use files::Files;
-pub use origin::{Derivation, Origin, Piece, Quoting, Rendering};
+pub use origin::{Derivation, Piece, Quoting, Rendering};
 pub use store::{Entry, EntryKind, ReadError, Store};

@@ -362,6 +362,9 @@ fn the_only_path_of_a_cluster_can_be_missing() {
     let flux = format!("#- clusters/prod/sync.yaml\n{}", layer("apps", "path: ./gone"));
     let application = argo("Application", "web", &format!("{HERE}, source: {{{REPO}, path: apps/gone}}"));
     assert!(build_findings(&flux).contains("./gone does not exist"));
-    assert!(build_findings(&format!("#- argo/web.yaml\n{application}#- apps/README.md\n")).contains("apps/gone does not exist"));
+    assert!(
+        build_findings(&format!("#- argo/web.yaml\n{application}#- apps/README.md\n"))
+            .contains("apps/gone does not exist")
+    );
     assert!(build_findings(&format!("#- argo/web.yaml\n{application}")).contains("is not this repository"));
 }

@@ -15,9 +15,9 @@ mod tests;
 
 pub use de::{Spanned, deserialize, own_file, table};
 pub use dialect::Dialect;
-pub use emit::{Layout, emit, emit_traced, natural_order};
+pub use emit::{Layout, emit, emit_traced};
 pub use json::indent_json;
-pub use node::{Entry, Map, Node, Value};
+pub use node::{Entry, Node, Value};
 pub use parse::{Document, Parsed, parse, parse_embedded};
 pub use reprint::reprint;
 pub use scalar::{Kind, Scalar, Style, format_float};

@@ -67,5 +67,5 @@ fn the_overlays_were_recorded_from_kustomize() {
         let (real, ours) = (build(&overlay, true), build(&overlay, false));
         (real != ours).then(|| println!("## {seed}\n{overlay}#- kustomize\n{real}#- seaworthy\n{ours}")).is_some()
     };
-    assert_eq!((first.parse().unwrap()..end.parse().unwrap()).filter(differs).collect::<Vec<u64>>(), []);
+    assert_eq!((first.parse().unwrap()..end.parse().unwrap()).filter(differs).collect::<Vec<u64>>(), [0; 0]);
 }

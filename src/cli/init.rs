@@ -1,8 +1,8 @@
 //! `seaworthy init`: writes a starting config, with the identities that the repository suggests.
 
 use std::io::{self, Write};
-use std::path::Path;
 
+use super::files::create;
 use super::project::{self, Opened};
 use super::{Console, Failure, Status, init_contract};
 use crate::commands::proposals::{self, Proposal};
@@ -57,13 +57,4 @@ fn text(proposals: &[Proposal]) -> String {
 fn scalar(text: &str) -> String {
     let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c)) && !text.ends_with(':');
     if is_plain { text.to_owned() } else { serde_json::Value::from(text).to_string() }
-}
-
-/// The file appears whole or not at all, and a link, unlike a rename, fails if something is there.
-pub(super) fn create(path: &Path, text: &str) -> io::Result<()> {
-    let draft = path.with_extension(format!("{}.tmp", std::process::id()));
-    let mut file = std::fs::File::create_new(&draft)?;
-    let written =
-        file.write_all(text.as_bytes()).and_then(|()| file.sync_all()).and_then(|()| std::fs::hard_link(&draft, path));
-    written.and(std::fs::remove_file(&draft))
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 
 use super::project::{self, Opened};
-use super::{Console, Failure, Status, init};
+use super::{Console, Failure, Status};
 use crate::config;
 use crate::rules::settings::contract::draft;
 use crate::source::Span;
@@ -55,7 +55,7 @@ pub fn run(arguments: &Arguments, flags: &project::Flags, console: &mut Console)
         let fields: String = setting.entries().iter().map(|it| line(&it.key, it.value.clone())).collect();
         text += &format!("  - {}\n", fields.trim_end().replace('\n', "\n    "));
     }
-    init::create(&files.root().join(FILE_NAME), &text).map_err(|error| {
+    super::files::create(&files.root().join(FILE_NAME), &text).map_err(|error| {
         Failure::Message(match error.kind() {
             io::ErrorKind::AlreadyExists => format!("{FILE_NAME} exists already, and is left as it is"),
             _ => format!("cannot write {FILE_NAME}: {error}"),

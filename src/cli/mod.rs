@@ -3,6 +3,8 @@
 mod about;
 mod can_i;
 mod fetch;
+mod files;
+mod graph;
 mod init;
 mod init_contract;
 mod lint;
@@ -43,6 +45,8 @@ enum Command {
     Render(render::Arguments),
     /// Say whether a subject may make a request or run a command, going by the manifests
     CanI(can_i::Arguments),
+    /// Print the dependency graphs, or refresh the diagrams that are bound to them
+    Graph(graph::Arguments),
     /// Download the charts, sources, bases and schemas that the targets name, and pin them
     Fetch(fetch::Arguments),
     /// Write a starting .seaworthy.yaml
@@ -140,7 +144,12 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     // One kustomization or chart is rendered on one thread, so starting more would only cost time.
     let threads = usize::from(!matches!(
         arguments.command,
-        Command::Lint(_) | Command::CanI(_) | Command::Fetch(_) | Command::Init(_) | Command::Targets(_)
+        Command::Lint(_)
+            | Command::CanI(_)
+            | Command::Fetch(_)
+            | Command::Graph(_)
+            | Command::Init(_)
+            | Command::Targets(_)
     ));
     let result = match rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build() {
         Ok(pool) => pool.install(|| dispatch(arguments.command, &mut console)),
@@ -168,6 +177,7 @@ fn dispatch(command: Command, console: &mut Console) -> Result<Status, Failure> 
         Command::Render(arguments) => render::run(&arguments, console),
         Command::CanI(arguments) => can_i::run(&arguments, console),
         Command::Fetch(arguments) => fetch::run(&arguments, console),
+        Command::Graph(arguments) => graph::run(&arguments, console),
         Command::Init(arguments) => init::run(&arguments, console),
         Command::Targets(arguments) => about::targets(&arguments, console),
         Command::Rules(arguments) => about::rules(&arguments, console),

@@ -45,6 +45,8 @@ pub struct Config {
     /// Settings contracts.
     pub settings: Vec<Spanned<String>>,
     pub identities: Vec<Identity>,
+    /// A glossary for the docs: each right name with the wrong ones.
+    pub names: BTreeMap<String, Vec<Spanned<String>>>,
 }
 
 #[derive(Debug, Default, Deserialize)]

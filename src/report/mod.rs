@@ -1,5 +1,6 @@
 //! The output formats. Each writes what it is given, and judges nothing.
 
+pub mod graph;
 pub mod json;
 pub mod objects;
 mod redact;

@@ -50,6 +50,15 @@ pub static RULES: &[Rule] = &[
     rule!("build/not-included", Check::Project(build::not_included::check)),
     rule!("build/template-error", Check::Problems(Fault::Template)),
     // graph
+    rule!("graph/cycle", Check::Project(graph::cycle::check)),
+    rule!("graph/missing-dependency", Check::Target(graph::missing_dependency::check)),
+    rule!("graph/missing-node", Check::Project(graph::missing_node::check)),
+    rule!("graph/stale-constraint", Check::Project(graph::stale_constraint::check)),
+    rule!("graph/stale-edge", Check::Project(graph::stale_edge::check)),
+    rule!("graph/stale-interface", Check::Project(graph::stale_interface::check)),
+    rule!("graph/stale-label", Check::Project(graph::stale_label::check)),
+    rule!("graph/stale-lock", Check::Project(graph::stale_lock::check)),
+    rule!("graph/stale-node", Check::Project(graph::stale_node::check)),
     rule!("graph/unknown-dependency", Check::Target(graph::unknown_dependency::check)),
     // patch
     rule!("patch/failed-test", Check::Local(patch::failed_test::check)),

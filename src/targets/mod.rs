@@ -14,9 +14,11 @@ use crate::config::Config;
 use crate::finding::{Fault, Finding};
 use crate::gitops::{Applied, Destination, Engines, Unit};
 use crate::helm::Helm;
+use crate::markdown::Pages;
 use crate::model::Index;
 use crate::scan::{self, Scan};
 use crate::source::{File, Span};
+use crate::terraform::Modules;
 use crate::workspace::Workspace;
 use crate::yaml::Node;
 
@@ -28,6 +30,9 @@ pub struct Project<'a> {
     pub scan: Scan,
     /// Clusters first, then by name.
     pub targets: Vec<Target>,
+    /// Parsed when a rule first asks for them.
+    pub pages: Pages,
+    pub modules: Modules,
     engines: Engines<'a>,
 }
 
@@ -93,7 +98,16 @@ impl<'a> Project<'a> {
     pub fn without_targets(workspace: &'a Workspace, config: &'a Config, options: &Options) -> Project<'a> {
         let helm = Helm::new(workspace, options.chart_folders.clone(), options.helm_binary.clone());
         let engines = Engines::new(workspace, config, helm, !options.blanks_undefined);
-        Project { workspace, config, helm: engines.helm.clone(), scan: Scan::default(), targets: Vec::new(), engines }
+        Project {
+            workspace,
+            config,
+            helm: engines.helm.clone(),
+            scan: Scan::default(),
+            targets: Vec::new(),
+            pages: Pages::default(),
+            modules: Modules::default(),
+            engines,
+        }
     }
 
     /// What `kubectl apply -k` would apply. None if that fails, or if a part of it is not at hand.

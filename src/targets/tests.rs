@@ -167,6 +167,7 @@ fn variables_come_from_a_sibling_layer_and_encrypted_ones_stay_unknown() {
     Cluster prod
       flux-system/first {"A":"first","B":"first","C":"first"}
       default/web {"a":"first","b":"${B}","c":"inline"}
+    prod/sync.yaml:4 Warning[graph/missing-dependency] Kustomization flux-system/apps needs the variables of ConfigMap first, the variables of Secret second from Kustomization flux-system/settings, but does not wait for it
     "#);
 }
 

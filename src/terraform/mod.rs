@@ -5,7 +5,9 @@ mod resolve;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use crate::memo::Memo;
 use crate::source::{Files, Span, path};
 use crate::yaml::Node;
 
@@ -34,6 +36,17 @@ pub fn folders(files: &[PathBuf]) -> BTreeMap<&Path, Vec<&Path>> {
         folders.entry(path::parent(file)).or_default().push(file);
     }
     folders
+}
+
+/// Reads each module once.
+#[derive(Debug, Default)]
+pub struct Modules(Memo<PathBuf, Arc<Module>>);
+
+impl Modules {
+    /// `paths` are the files of one folder, as [`folders`] gives them.
+    pub fn read(&self, files: &Files, paths: &[&Path]) -> Arc<Module> {
+        self.0.get_or_wait(path::parent(paths[0]), || Arc::new(Module::read(files, paths)))
+    }
 }
 
 impl Module {

@@ -1,0 +1,120 @@
+//! What is read from each notation.
+
+use proptest::prelude::*;
+
+use super::{Page, read};
+use crate::testing::workspace;
+
+fn page(text: &str) -> Page {
+    read::page(&workspace("").files.add("page.md".into(), text.into()))
+}
+
+/// The arrows, and then what lies in what.
+fn drawn(language: &str, body: &str) -> String {
+    let describe = |text: &str| {
+        let page = page(text);
+        let diagram = &page.diagrams[0];
+        assert_eq!(diagram.unreadable, None);
+        let label = |at: usize| diagram.shapes[at].label.replace('\n', "|");
+        let arrows = diagram
+            .arrows
+            .iter()
+            .map(|it| format!("{}{}{}", label(it.from), if it.is_directed { ">" } else { "~" }, label(it.to)));
+        let groups = (0..diagram.shapes.len())
+            .filter_map(|at| Some(format!("{} in {}", label(at), label(diagram.shapes[at].within?))));
+        arrows.chain(groups).collect::<Vec<_>>().join(", ")
+    };
+    let text = format!("```{language}\n{}\n```\n", body.trim_start_matches('\n'));
+    let quoted: String = text.lines().map(|line| format!("> {line}\r\n")).collect();
+    assert_eq!(describe(&text), describe(&quoted), "in a quote, with CRLF");
+    describe(&text)
+}
+
+#[test]
+fn mermaid_shapes_links_and_subgraphs() {
+    let body = r#"
+---
+title: Order
+---
+%% a comment
+flowchart LR
+  subgraph base [Base layer]
+    cert-manager["cert-<br/>manager"]:::blue
+  end
+  cert-manager-->b([Bé]) & c[(c)]; b -- "depends on" --> d{{d}}
+  c -.->|later| d --- e>e]
+  d ~~~ f@{ shape: rect, label: "F" }
+  f <==> e
+  classDef blue fill:#00f"#;
+    assert_eq!(
+        drawn("mermaid", body),
+        "cert-|manager>Bé, cert-|manager>c, Bé>d, c>d, d~e, e~F, cert-|manager in Base layer"
+    );
+    assert!(page("```mermaid\nsequenceDiagram\n  a->>b: hello\n```\n").diagrams.is_empty());
+}
+
+#[test]
+fn dot_labels_clusters_and_directions() {
+    let body = r#"
+digraph order {
+  rankdir=LR; node [shape=box] // a comment
+  subgraph cluster_a { label="Base"; net [label="network"] }
+  net -> { "my-db" cache } -> app:in
+  app -> docs [dir=back]
+}"#;
+    assert_eq!(drawn("dot", body), "network>my-db, network>cache, my-db>app, cache>app, docs>app, network in Base");
+}
+
+#[test]
+fn unicode_boxes_fan_out_wrap_and_nest() {
+    let body = "
+┌─ base ──────────────┐
+│     ┌─────────┐     │
+│     │ network │     │
+│     └────┬────┘     │
+└──────────┼──────────┘
+           │ ready
+    ┌──────┴───────┐
+    ▼              ▼
+┌───────┐   ┌─────────────┐       ┌──────┐
+│ 数据  │   │ credential- │──uses─▶ apps │
+└───────┘   │ provisioner │       └──────┘
+            └─────────────┘";
+    let expected = "network>数据, network>credential-|provisioner, credential-|provisioner>apps, network in base";
+    assert_eq!(drawn("text", body), expected);
+}
+
+#[test]
+fn ascii_boxes() {
+    let body = "
++---------+     +-----+
+| network |---->| dns |
++----+----+     +-----+
+     |             ^
+  (ready)          |
+     |             |
+     v             |
++---------+        |
+| vault   +--------+
++---------+";
+    assert_eq!(drawn("", body), "network>dns, vault>dns, network>vault");
+}
+
+proptest! {
+    #[test]
+    fn any_block_is_read_with_spans_inside_the_file(
+        start in "(mermaid\ngraph TD|dot\ndigraph \\{|text)",
+        body in "([ab é数\n\r\t\\[\\](){}<>|\"&;:@=.+v^┌┐└┘─│▼┼-]|-->|->|subgraph |end|\\+--\\+){0,80}",
+    ) {
+        let page = page(&format!("```{start}\n{body}\n```\n"));
+        for diagram in &page.diagrams {
+            let spans = diagram.shapes.iter().map(|it| it.span).chain(diagram.arrows.iter().map(|it| it.span));
+            for span in spans.chain([diagram.body]) {
+                prop_assert!(page.file.text.get(span.range()).is_some());
+            }
+            for at in 0..diagram.shapes.len() {
+                prop_assert!(diagram.groups_of(at).take(1000).count() < 1000);
+            }
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The arrows of a diagram contradict the declared order.
+
+use crate::finding::Finding;
+use crate::graph::drawn::{self, Claim, Drawn};
+use crate::rules::Output;
+use crate::targets::Project;
+
+pub fn check(project: &Project, output: &mut Output) {
+    drawn::visit(project, |page| page.iter().filter(|drawn| drawn.is_about_order()).for_each(|it| compare(it, output)));
+}
+
+fn compare(drawn: &Drawn, output: &mut Output) {
+    let nodes = &drawn.graph.nodes;
+    let arrow = |claim: &Claim| {
+        let [from, to] = [claim.from, claim.to].map(|shape| &nodes[drawn.units[shape][0]].name);
+        format!("the arrow from {from} to {to}")
+    };
+    for (claim, path) in drawn.reversed() {
+        let (later, earlier) = (&nodes[path[0].from], &nodes[path[path.len() - 1].to]);
+        let message = format!("{} points the wrong way: {} comes after {}", arrow(&claim), later.title(), earlier.name);
+        let finding = Finding::new(drawn.severity(), claim.arrow.span, message).help("turn the arrow around");
+        output.add(super::label_edges(finding, drawn.graph, &path));
+    }
+    for claim in drawn.unfounded() {
+        let message = format!("{} shows an order that is not declared", arrow(&claim));
+        output.add(Finding::error(claim.arrow.span, message).help("remove the arrow, or declare the dependency"));
+    }
+    for (from, to, edge) in drawn.undrawn().into_iter().filter(|_| drawn.diagram.unreadable.is_none()) {
+        let message = format!("the diagram does not show that {} comes after {}", nodes[from].title(), nodes[to].name);
+        let finding = Finding::error(drawn.diagram.span, message).help("draw an arrow between them");
+        output.add(super::label_edges(finding, drawn.graph, &[edge]));
+    }
+}

@@ -1,0 +1,33 @@
+//! The tables of a README differ from the module or chart beside it.
+
+mod chart;
+mod module;
+
+use rayon::prelude::*;
+
+use crate::markdown;
+use crate::rules::Output;
+use crate::source::{Span, path};
+use crate::targets::Project;
+use crate::terraform;
+
+pub fn check(project: &Project, output: &mut Output) {
+    let (files, modules) = (&project.workspace.files, terraform::folders(&project.scan.files));
+    let compare = |readme: &std::path::PathBuf| {
+        let (folder, mut output) = (path::parent(readme), Output::default());
+        let is_chart = project.scan.charts.binary_search_by(|chart| chart.as_path().cmp(folder)).is_ok();
+        let file = (is_chart || modules.contains_key(folder)).then(|| files.read(readme).ok()).flatten();
+        let page = project.pages.parse(&file.filter(|file| file.text.contains('|'))?);
+        if let Some(paths) = modules.get(folder) {
+            module::compare(project, &page, paths, &mut output);
+        } else if let Ok(chart) = project.helm.load(folder, Span::NONE) {
+            chart::compare(project, &page, &chart, &mut output);
+        }
+        Some(output)
+    };
+    let readmes = project.scan.files.par_iter().filter(|file| markdown::is_readme(file));
+    for found in readmes.filter_map(compare).collect::<Vec<_>>() {
+        output.findings.extend(found.findings);
+        output.unchecked.extend(found.unchecked);
+    }
+}

@@ -1,0 +1,62 @@
+//! `seaworthy graph`, as users run it.
+
+mod common;
+
+use std::fs;
+
+use common::{fixture, printed, project, seaworthy};
+
+const MODULES: &str = r#"#- main.tf
+module "network" {
+  source = "./modules/network"
+}
+module "end" {
+  source     = "./modules/end"
+  depends_on = [module.network]
+}
+#- modules/network/main.tf
+#- modules/end/main.tf
+"#;
+
+#[test]
+fn each_format_marks_a_missing_edge() {
+    let folder = project("#- .seaworthy.yaml\nversion: 1\n");
+    for file in ["apps/orders.yaml", "clusters/prod/sync.yaml", "definitions/queue.yaml", "reports/reports.yaml"] {
+        let copy = folder.path().join(file);
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        fs::copy(fixture("cases/layer-order/repo").join(file), copy).unwrap();
+    }
+    for (format, line) in [
+        ("text", "  apps\n    MISSING: definitions, for the CRD of Queue\n"),
+        ("mermaid", "  definitions -.->|\"missing: the CRD of Queue\"| apps\n"),
+        ("dot", ":apps\" [label=\"missing: the CRD of Queue\", style=dashed, color=red];\n"),
+    ] {
+        let output = printed(seaworthy(folder.path()).args(["graph", "prod", "--format", format]).output().unwrap());
+        assert!(output.contains(line), "{output}");
+    }
+    assert_eq!(seaworthy(folder.path()).args(["graph", "staging"]).output().unwrap().status.code(), Some(2));
+}
+
+#[test]
+fn write_changes_only_the_bound_block() {
+    let page = |block: &str| {
+        let text = format!(
+            "\u{feff}# Café\n\n- Order:\n\n  <!-- seaworthy: graph modules/** -->\n  ```mermaid\n{block}  ```\n\n```mermaid\ngraph TD\n  a --> b\n```"
+        );
+        text.replace('\n', "\r\n")
+    };
+    let fresh =
+        |header: &str| format!("  {header}\n    network[\"network\"]\n    end_[\"end\"]\n    network --> end_\n");
+    for (old, new) in [("  graph LR\n    network --> gone\n", fresh("graph LR")), ("", fresh("flowchart TD"))] {
+        let folder = project(MODULES);
+        let (readme, run) = (folder.path().join("README.md"), |arguments: &[&str]| {
+            seaworthy(folder.path()).args(arguments).output().unwrap()
+        });
+        fs::write(&readme, page(old)).unwrap();
+        assert_eq!(run(&["lint"]).status.code(), Some(1));
+        assert_eq!(printed(run(&["graph", "--write"])), "Refreshed 1 diagram in README.md.\n");
+        assert_eq!(fs::read_to_string(&readme).unwrap(), page(&new));
+        assert_eq!(run(&["lint"]).status.code(), Some(0));
+        assert_eq!(printed(run(&["graph", "--write"])), "No bound Mermaid diagram is out of date.\n");
+    }
+}

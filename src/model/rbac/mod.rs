@@ -199,7 +199,14 @@ fn unseen_bindings<'a>(index: &Index, subject: &Subject) -> Option<Doubt<'a>> {
     let name = subject.name();
     let namespace = subject.as_account().map(|(namespace, _)| namespace).filter(|namespace| *namespace != UNKNOWN);
     let namespace = namespace.unwrap_or("");
-    let is_defined = matches!(index.find("", "ServiceAccount", namespace, name), Lookup::Present(_));
+    let definitions = match index.find("", "ServiceAccount", namespace, name) {
+        Lookup::Present(definitions) if subject.as_account().is_some() => definitions,
+        _ => Vec::new(),
+    };
+    let is_defined = !definitions.is_empty();
+    if is_defined && name != "default" && definitions.iter().all(|found| found.source().kind == "Distribution") {
+        return doubt("it comes with the cluster, and so do its bindings".to_owned(), Span::NONE);
+    }
     let could_bind = |gap: &Gap| match (subject.as_account(), name) {
         // Nearly all values mention `default`, and nearly no chart grants that account anything.
         (Some(_), "default") => gap.is_broken && gap.could_create(namespace, name),

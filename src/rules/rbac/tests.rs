@@ -244,6 +244,25 @@ metadata: {name: dns, namespace: shop}\ndata: {Corefile: \".:53 {\\n  kubernetes
 }
 
 #[test]
+fn an_account_that_comes_with_the_cluster_brings_its_own_bindings() {
+    let project = "#- clusters/prod/flux-system/sync.yaml
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: flux-system, namespace: flux-system}
+spec: {path: ./clusters/prod, interval: 1m, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
+#- clusters/prod/pod.yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: probe, namespace: kube-system}
+spec:
+  serviceAccountName: coredns
+  containers: [{name: probe, image: kubectl, command: [kubectl, get, services]}]
+";
+    assert!(!check(project).contains("rbac/missing-verb"));
+    assert!(check(&project.replace("coredns", "default")).contains("rbac/missing-verb"));
+}
+
+#[test]
 fn a_role_that_is_not_known_makes_the_answer_unknown() {
     let project = format!("{}{}", access(""), binding("shop", "ClusterRole/veiw", CI));
     let config =

@@ -125,7 +125,8 @@ fn explore(helm: &Helm, plan: &Plan, release: &Release) -> Option<Usage> {
     let mut inline = Vec::new();
     for scope in &scopes {
         walk(&scope.dot.get("Values")?, &mut Vec::new(), &mut |_, value| {
-            inline.extend(value.str().contains("{{").then(|| (value.clone(), &scope.dot)));
+            // Without its source, since this trial does not read the string's own key.
+            inline.extend(value.str().contains("{{").then(|| (Value::from(value.str()), &scope.dot)));
         });
     }
     let templates = context::templates(&scopes);
@@ -135,7 +136,9 @@ fn explore(helm: &Helm, plan: &Plan, release: &Release) -> Option<Usage> {
     }
     for (text, dot) in inline {
         // Such a string may as well be meant for another program, and not parse.
-        let _ = machine.inline(&text, dot);
+        if let Ok(output) = machine.inline(&text, dot) {
+            machine.usage.read_all(&output);
+        }
     }
     for template in templates.iter().filter(|template| !template.scope.instance.chart.is_library()) {
         machine.explore_uncalled(template.file, template.dot()).ok()?;
@@ -143,9 +146,14 @@ fn explore(helm: &Helm, plan: &Plan, release: &Release) -> Option<Usage> {
     (!machine.is_exhausted()).then_some(machine.usage)
 }
 
-/// Whether the value or anything in it was read.
+/// Whether the value or anything in it may have been read.
 fn touched(usage: &Usage, value: &Value) -> bool {
-    usage.was_read(value.source) || children(value).iter().any(|(_, item)| touched(usage, item))
+    usage.may_be_read(value.source) || children(value).iter().any(|(_, item)| touched(usage, item))
+}
+
+/// Whether the value or anything in it was seen to be read.
+fn seen(usage: &Usage, value: &Value) -> bool {
+    usage.was_read(value.source) || children(value).iter().any(|(_, item)| seen(usage, item))
 }
 
 /// Whether templates use the map that holds `path` without ever looking inside, as `if` and `len` do.
@@ -193,7 +201,8 @@ impl Search<'_> {
             let Some(Step::Key(key)) = path.last() else { return true };
             let is_known = [self.used, &self.possible]
                 .iter()
-                .any(|usage| touched(usage, value) || usage.was_asked(holder.source, key))
+                .any(|usage| seen(usage, value) || usage.was_asked(holder.source, key))
+                || (!is_unexplored && self.may_be_read(holder, key, value))
                 || declares(&self.defaults, path)
                 || self
                     .schemas
@@ -213,6 +222,15 @@ impl Search<'_> {
             !matches!(path.last(), Some(Step::Key(key)) if known.contains(&(self.settings.place(value.source).key, key.clone())))
         });
         unknown
+    }
+
+    /// A key that could not be followed has the benefit of the doubt, unless it is a garbled form of
+    /// one that templates sought in the same map and that the user did not set.
+    fn may_be_read(&self, holder: &Value, key: &str, value: &Value) -> bool {
+        let usages = [self.used, &self.possible];
+        let mut sought = usages.iter().flat_map(|usage| usage.asked(holder.source));
+        usages.iter().any(|usage| touched(usage, value))
+            && !sought.any(|name| is_garbled(key, name) && holder.get(name).is_none())
     }
 
     /// Such a key is there to be referred to.
@@ -247,6 +265,18 @@ fn declares(defaults: &Value, path: &[Step]) -> bool {
 
 fn is_slip(a: &str, b: &str) -> bool {
     strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= 1
+}
+
+/// A slip that is unlikely to be a word of its own, as `hosts` is beside `host`, `mtls` beside `tls`
+/// and `gid` beside `uid`.
+fn is_garbled(key: &str, name: &str) -> bool {
+    let (key, name) = (key.to_lowercase(), name.to_lowercase());
+    let (short, long) = if key.len() < name.len() { (&key, &name) } else { (&name, &key) };
+    is_slip(&key, &name)
+        && match short.len() == long.len() {
+            true => strsim::hamming(short, long) != Ok(1),
+            false => !long.starts_with(short) && !long.ends_with(short),
+        }
 }
 
 fn advise(path: &[Step], value: &Value, known: &BTreeSet<Vec<Step>>) -> Option<Advice> {

@@ -74,13 +74,16 @@ fn json_number(float: f64) -> Option<String> {
         .then(|| Scalar { kind: Kind::Float, ..Scalar::string(format!("{float:e}")) }.canonical().into_owned())
 }
 
-/// The emitter reports spans, so a source travels through it as a span in no file.
-fn disguise(source: Source, is_key: bool) -> Span {
-    Span { start: source.0, end: u32::from(is_key), ..Span::NONE }
+/// Stands for the holder of what is not a key.
+const NO_KEY: Source = Source(Source::CLUSTER.0 - 1);
+
+/// The emitter reports spans, so two sources travel through it as a span in no file.
+fn disguise(source: Source, holder: Source) -> Span {
+    Span { start: source.0, end: holder.0, ..Span::NONE }
 }
 
 fn to_node(value: &Value, layout: Layout) -> Option<Node> {
-    let span = disguise(value.origin(), false);
+    let span = disguise(value.origin(), NO_KEY);
     // `toYamlPretty` does not go by way of JSON.
     let is_direct = layout == Layout::Pretty;
     if let Some(simple) = value.simplified().filter(|_| !(is_direct && value.is_collection())) {
@@ -91,11 +94,11 @@ fn to_node(value: &Value, layout: Layout) -> Option<Node> {
             return Some(Node::list(list.items.iter().map(|item| to_node(item, layout)).collect::<Option<_>>()?, span));
         }
         Data::Map(dict, _) => {
-            let entry = |(key, value): &(SmolStr, Value)| {
+            let entry = |(key, item): &(SmolStr, Value)| {
                 Some(Entry {
                     key: key.clone(),
-                    key_span: disguise(value.origin(), true),
-                    value: to_node(value, layout)?,
+                    key_span: disguise(item.origin(), value.source),
+                    value: to_node(item, layout)?,
                 })
             };
             return Some(Node::map(dict.entries().iter().map(entry).collect::<Option<_>>()?, span));
@@ -116,9 +119,11 @@ fn to_node(value: &Value, layout: Layout) -> Option<Node> {
 pub fn to_yaml(value: &Value, layout: Layout) -> Option<Value> {
     let mut marks = vec![Mark::of(value.source)];
     let text = yaml::emit_traced(&to_node(value, layout)?, layout, &mut |offset, span| {
-        let mark = Mark { start: offset as u32, is_key: span.end == 1, ..Mark::of(Source(span.start)) };
+        let is_key = span.end != NO_KEY.0;
+        let holder = if is_key { Source(span.end) } else { Source::NONE };
+        let mark = Mark { start: offset as u32, is_key, holder, ..Mark::of(Source(span.start)) };
         marks.pop_if(|last| last.start == mark.start);
-        if mark.source != Source::NONE || marks.last().is_none_or(|last| last.source != Source::NONE) {
+        if mark.source.min(holder) != Source::NONE || marks.last().is_none_or(|last| last.source != Source::NONE) {
             marks.push(mark);
         }
     });
@@ -159,7 +164,11 @@ fn of_node(node: &Node, place: Span, string: &Value) -> Value {
             map.0.iter().map(|entry| (entry.key.clone(), of_node(&entry.value, entry.key_span, string))),
         ),
     };
-    value.with_source(source_in(Span { end: place.start + 1, ..place }))
+    let start = Span { end: place.start + 1, ..place };
+    // A map under no key starts with its first key, which is another setting.
+    let is_bare = node.entries().first().is_some_and(|entry| entry.key_span.start == place.start);
+    let first = string.as_text().filter(|_| is_bare).and_then(|text| text.marks_in(start.range()).next());
+    value.with_source(first.filter(|mark| mark.is_key).map_or_else(|| source_in(start), |mark| mark.holder))
 }
 
 pub fn from_json(string: &Value) -> Result<Value, String> {

@@ -1,7 +1,7 @@
 //! Evaluates pipelines: fields, variables, and calls with Go's checks of their arguments.
 
 use super::failure::{Outcome, broken};
-use super::functions::Function;
+use super::functions::{Function, Passage};
 use super::machine::Frame;
 use super::syntax::{Base, Command, Pipeline, Term};
 use super::value::Object;
@@ -199,6 +199,18 @@ impl Machine<'_> {
             }
         }
         let mut result = (function.run)(self, values)?;
+        if self.usage.is_following() {
+            for marks in values.iter().map(Value::marks).filter(|marks| !marks.is_empty()) {
+                match function.passage() {
+                    Passage::Whole => {}
+                    Passage::Partial => self.usage.read_dropped(marks, &result),
+                    Passage::Closed => self.usage.read_text(marks),
+                }
+                if function.passage() != Passage::Whole {
+                    self.spend(marks.len() / 16)?;
+                }
+            }
+        }
         match &result.data {
             Data::Str(text) => self.spend_bytes(text.text.len() + size_of_val(text.marks()))?,
             Data::List(list, _) if values.iter().all(|value| value.address() != result.address()) => {
@@ -228,7 +240,7 @@ impl Machine<'_> {
     pub(super) fn choose(&mut self, chosen: Option<&Value>, candidates: &[Value]) -> Value {
         let chosen = chosen.cloned().unwrap_or(Value::MISSING);
         if self.exploring {
-            let others = candidates.iter().filter(|other| other.address() != chosen.address());
+            let others = candidates.iter().filter(|other| other.identity() != chosen.identity());
             others.for_each(|other| self.usage.let_go(other));
         }
         chosen

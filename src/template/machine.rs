@@ -143,6 +143,10 @@ impl<'a> Machine<'a> {
         self.steps > MAX_STEPS
     }
 
+    pub(super) fn is_in_call(&self) -> bool {
+        self.calls.len() > 1
+    }
+
     /// Adds a file under `name`, and what it defines, which replaces earlier templates.
     pub fn add(&mut self, name: &str, file: &File) -> Outcome<()> {
         let origin = Text::marked_file(file);
@@ -172,6 +176,7 @@ impl<'a> Machine<'a> {
             failure.calls.pop();
             failure
         })?;
+        self.usage.read_text(output.marks());
         Ok(output.replace("<no value>", &"".into()).as_text().cloned().unwrap_or_default())
     }
 
@@ -179,7 +184,8 @@ impl<'a> Machine<'a> {
     pub fn explore_uncalled(&mut self, file: &File, dot: &Value) -> Outcome<()> {
         for body in self.trees.get(&file.text).iter().flat_map(|tree| &tree.bodies) {
             if !body.name.is_empty() && !self.entered.contains(&body.name) {
-                self.include(&body.name.clone().into(), dot)?;
+                let output = self.include(&body.name.clone().into(), dot)?;
+                self.usage.read_text(output.marks());
             }
         }
         Ok(())

@@ -39,9 +39,14 @@ impl Machine<'_> {
         let was_pretending = std::mem::replace(&mut self.pretending, true);
         let outcome = run(self);
         self.pretending = was_pretending;
+        // Inside a call, there is no telling what the caller would have done with the text.
+        match self.is_in_call() {
+            true => self.usage.let_text_go(self.out.marks_from(length)),
+            false => self.usage.read_text(self.out.marks_from(length)),
+        }
         self.out.truncate(length);
         for ((_, new), (_, old)) in self.variables[frame.base..].iter().zip(&variables) {
-            if new.address() != old.address() {
+            if new.identity() != old.identity() {
                 self.usage.let_go(new);
             }
         }

@@ -55,11 +55,13 @@ pub struct Mark {
     pub source: Source,
     /// The run is the key of `source`, not its value.
     pub is_key: bool,
+    /// The map that has this key. One that stands under no key has no text of its own to be known by.
+    pub holder: Source,
 }
 
 impl Mark {
     pub(super) fn of(source: Source) -> Mark {
-        Mark { start: 0, template: Span::NONE, verbatim: false, source, is_key: false }
+        Mark { start: 0, template: Span::NONE, verbatim: false, source, is_key: false, holder: Source::NONE }
     }
 
     pub(super) fn verbatim(template: Span) -> Mark {
@@ -162,6 +164,11 @@ impl Builder {
         self.push_part(string, 0..string.str().len(), Span::NONE);
     }
 
+    /// The marks of the runs that start at `offset` or later.
+    pub fn marks_from(&self, offset: usize) -> &[Mark] {
+        &self.marks[self.marks.partition_point(|mark| (mark.start as usize) < offset)..]
+    }
+
     pub fn truncate(&mut self, length: usize) {
         self.text.truncate(length);
         self.marks.truncate(self.marks.partition_point(|mark| (mark.start as usize) < length));
@@ -178,6 +185,16 @@ impl Builder {
 }
 
 impl Value {
+    /// Empty unless this is a string.
+    pub(super) fn marks(&self) -> &[Mark] {
+        self.as_text().map_or(&[], Text::marks)
+    }
+
+    /// Tells apart the values that hold other settings: collections, and texts that were made of them.
+    pub(super) fn identity(&self) -> Option<usize> {
+        self.address().or_else(|| self.marks().first().map(|first| std::ptr::from_ref(first) as usize))
+    }
+
     /// `part` must be a slice of this string.
     pub(super) fn keep(&self, part: &str) -> Value {
         let start = part.as_ptr() as usize - self.str().as_ptr() as usize;

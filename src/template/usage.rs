@@ -1,14 +1,25 @@
 //! Which settings templates looked at.
+//!
+//! `toYaml` reads nothing by itself. Its text names the settings in it, and they are read when the
+//! text is printed or used up, so that `fromYaml` can hand them on unread.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::{Data, MapKind, Source, Value};
+use super::{Data, MapKind, Mark, Source, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+enum Fate {
+    Unread,
+    /// It went where it cannot be followed, and may be read there.
+    Lost,
+    Read,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
     /// By source. Sources past its end are not followed.
-    read: Vec<bool>,
+    fates: Vec<Fate>,
     /// The keys that were looked up in each map, whether or not they were there.
     asked: FxHashMap<Source, FxHashSet<SmolStr>>,
 }
@@ -16,11 +27,15 @@ pub struct Usage {
 impl Usage {
     /// Follows the first `count` sources.
     pub fn new(count: usize) -> Usage {
-        Usage { read: vec![false; count], asked: FxHashMap::default() }
+        Usage { fates: vec![Fate::Unread; count], asked: FxHashMap::default() }
     }
 
     pub fn was_read(&self, source: Source) -> bool {
-        self.read.get(source.0 as usize) == Some(&true)
+        self.fates.get(source.0 as usize) == Some(&Fate::Read)
+    }
+
+    pub fn may_be_read(&self, source: Source) -> bool {
+        self.fates.get(source.0 as usize).is_some_and(|fate| *fate != Fate::Unread)
     }
 
     pub fn asked(&self, map: Source) -> impl Iterator<Item = &SmolStr> {
@@ -31,42 +46,89 @@ impl Usage {
         self.asked.get(&map).is_some_and(|keys| keys.contains(key))
     }
 
-    pub fn read(&mut self, value: &Value) {
-        if let Some(read) = self.read.get_mut(value.source.0 as usize) {
-            *read = true;
+    /// Whether any setting is followed. The first source is only their root.
+    pub(super) fn is_following(&self) -> bool {
+        self.fates.len() > 1
+    }
+
+    fn raise(&mut self, source: Source, fate: Fate) {
+        if let Some(known) = self.fates.get_mut(source.0 as usize).filter(|known| **known < fate) {
+            *known = fate;
         }
     }
 
+    fn raise_marks(&mut self, marks: &[Mark], fate: Fate) {
+        if self.is_following() {
+            marks.iter().flat_map(|mark| [mark.source, mark.holder]).for_each(|source| self.raise(source, fate));
+        }
+    }
+
+    pub fn read(&mut self, value: &Value) {
+        self.raise(value.source, Fate::Read);
+    }
+
     pub fn look_up(&mut self, map: &Value, key: &str) -> Option<Value> {
-        if (map.source.0 as usize) < self.read.len() {
+        if (map.source.0 as usize) < self.fates.len() {
             self.asked.entry(map.source).or_default().insert(key.into());
         }
         map.get(key).inspect(|found| self.read(found))
     }
 
-    /// Takes all that is in `value` as read, since it went where it cannot be followed.
+    /// Takes the settings that a text was made of as read.
+    pub(super) fn read_text(&mut self, marks: &[Mark]) {
+        self.raise_marks(marks, Fate::Read);
+    }
+
+    pub(super) fn let_text_go(&mut self, marks: &[Mark]) {
+        self.raise_marks(marks, Fate::Lost);
+    }
+
+    /// Takes those settings of a text as read that cannot be found again in what was made of it.
+    /// The result must be known to be finite.
+    pub(super) fn read_dropped(&mut self, marks: &[Mark], result: &Value) {
+        let is_open = |source: &Source| self.fates.get(source.0 as usize).is_some_and(|fate| *fate != Fate::Read);
+        let mut dropped: FxHashSet<Source> = marks.iter().map(|mark| mark.source).filter(is_open).collect();
+        let mut pending = vec![result.clone()];
+        while let Some(value) = pending.pop().filter(|_| !dropped.is_empty()) {
+            for source in value.marks().iter().map(|mark| mark.source).chain([value.source]) {
+                dropped.remove(&source);
+            }
+            push_children(&value, &mut pending);
+        }
+        dropped.into_iter().for_each(|source| self.raise(source, Fate::Read));
+    }
+
+    /// Takes all that is in `value` as read.
     pub fn read_all(&mut self, value: &Value) {
-        self.read_below(value, true);
+        self.raise_all(value, Fate::Read);
     }
 
-    /// The same, but not for `.Values` as a whole, which nearly every call is handed.
-    pub(super) fn let_go(&mut self, value: &Value) {
-        self.read_below(value, false);
+    /// Notes that `value` went where it cannot be followed. That leaves out `.Values` as a whole,
+    /// which nearly every call is handed.
+    pub fn let_go(&mut self, value: &Value) {
+        self.raise_all(value, Fate::Lost);
     }
 
-    fn read_below(&mut self, value: &Value, enters_values: bool) {
-        if self.read.is_empty() || !value.is_collection() {
-            return self.read(value);
+    fn raise_all(&mut self, value: &Value, fate: Fate) {
+        if !self.is_following() || !value.is_collection() {
+            self.raise_marks(value.marks(), fate);
+            return self.raise(value.source, fate);
         }
         let (mut pending, mut seen) = (vec![value.clone()], FxHashSet::default());
         while let Some(value) = pending.pop() {
-            self.read(&value);
+            self.raise(value.source, fate);
             match &value.data {
-                Data::Map(_, MapKind::Values) if !enters_values => {}
+                Data::Map(_, MapKind::Values) if fate == Fate::Lost => {}
                 _ if value.address().is_none_or(|address| !seen.insert(address)) => {}
-                Data::Map(dict, _) => pending.extend(dict.entries().iter().map(|(_, value)| value.clone())),
-                _ => pending.extend_from_slice(value.as_list().unwrap_or_default()),
+                _ => push_children(&value, &mut pending),
             }
         }
+    }
+}
+
+fn push_children(value: &Value, pending: &mut Vec<Value>) {
+    match value.as_dict() {
+        Some(dict) => pending.extend(dict.entries().iter().map(|(_, value)| value.clone())),
+        None => pending.extend_from_slice(value.as_list().unwrap_or_default()),
     }
 }

@@ -123,20 +123,93 @@ global: {region: a, regoin: a}
 }
 
 #[test]
-fn a_chart_that_copies_all_its_values_gives_nothing() {
-    assert_eq!(
-        unread(
-            r#"
+fn a_chart_that_copies_all_its_values_reads_what_it_takes_from_the_copy() {
+    assert_snapshot!(unread(r#"
 #- shop/templates/a.yaml
 {{- $merged := mergeOverwrite (dict "a" 1) (deepCopy .Values | toYaml | fromYaml) }}
 {{- $_ := set . "Values" $merged }}
-# {{ .Values.a }}
+# {{ .Values.a }} {{ toJson .Values.whole }}
 #- user.yaml
-{a: 2, anything: {at: all}}
-"#
-        ),
-        ""
-    );
+{a: 2, whole: {at: all}, stray: 1}
+"#), @"stray: Never(None)");
+}
+
+#[test]
+fn keys_are_followed_through_yaml_text() {
+    assert_snapshot!(unread(r#"
+#- shop/templates/_helpers.tpl
+{{ define "copy" }}{{ toYaml . | nindent 2 }}{{ end }}
+#- shop/templates/a.yaml
+{{- $server := include "copy" .Values.server | trimPrefix "" | fromYaml }}
+{{- $image := include "copy" .Values.image | fromYaml }}
+# {{ $server.port }} {{ $image.name }} {{ $image.tag }}
+# {{ range tpl (toYaml .Values.targets) . | fromYamlArray }}{{ .name }}{{ .url }}{{ end }}
+#- user.yaml
+server: {port: 1, usedUp: 1}
+image: {anme: a, tag: b}
+targets: [{name: "{{ .Release.Name }}", url: a}, {anme: b, url: b}]
+"#), @r#"
+    image.anme: Never(Some(Rename("image.name")))
+    targets[1].anme: Never(Some(Rename("targets[1].name")))
+    "#);
+}
+
+#[test]
+fn yaml_text_that_is_printed_or_used_up_is_read() {
+    let uses = [
+        "a: {{ toYaml .Values.map | nindent 2 }}",
+        "a: {{ tpl (toYaml .Values.map) . | nindent 2 }}",
+        "a: {{ toYaml .Values.map | sha256sum }}",
+        "a: {{ toYaml .Values.map | b64enc }}",
+        "a: {{ toYaml .Values.map | quote }}",
+        "a: {{ toYaml .Values.map | len }}",
+        "a: {{ toYaml .Values.map | fromYaml | toJson }}",
+        "a: {{ toYaml .Values.map | fromYamlArray | len }}",
+        "a: {{ dict `b` (toYaml .Values.map) | toYaml | nindent 2 }}",
+        "a: {{ (printf `b: |%s` (toYaml .Values.map | nindent 2) | fromYaml).b | quote }}",
+    ];
+    for text in uses {
+        let project = format!(
+            "#- shop/templates/a.yaml\n# {{{{ .Values.map.known }}}}\n{text}\n\
+             #- user.yaml\nmap: {{known: 1, other: {{list: [{{a: null}}], empty: {{}}}}}}\n"
+        );
+        assert_eq!(unread(&project), "", "{text}");
+    }
+}
+
+#[test]
+fn yaml_text_that_other_values_would_print_is_dormant() {
+    assert_snapshot!(unread(r#"
+#- shop/templates/_helpers.tpl
+{{ define "maybe" }}{{ if .shown }}{{ toYaml . }}{{ end }}{{ end }}
+#- shop/templates/a.yaml
+{{- $text := "" }}{{ if .Values.a.shown }}{{ $text = toYaml .Values.a }}{{ end }}
+# {{ $text }} {{ include "maybe" .Values.b }} {{ ternary (toYaml .Values.c) "" .Values.c.shown }}
+#- user.yaml
+{a: {shown: false, any: 1}, b: {shown: false, any: 1}, c: {shown: false, any: 1}}
+"#), @r"
+    a.any: Dormant
+    b.any: Dormant
+    c.any: Dormant
+    ");
+}
+
+#[test]
+fn of_keys_that_cannot_be_followed_only_garbled_ones_are_unknown() {
+    assert_snapshot!(unread(r#"
+#- shop/templates/a.yaml
+{{- with .Values.map }}
+# {{ .enabled }} {{ .host }} {{ .tls }} {{ .uid }} {{ .size }} {{ if $.Values.never }}{{ get . $.Values.which }}{{ end }}
+{{- end }}
+#- user.yaml
+map: {enalbed: true, gid: 1, hosts: 1, mtls: 1, size: 1, szie: 1}
+"#), @r#"
+    map.enalbed: Never(Some(Rename("map.enabled")))
+    map.gid: Dormant
+    map.hosts: Dormant
+    map.mtls: Dormant
+    map.szie: Dormant
+    "#);
 }
 
 #[test]
@@ -160,4 +233,14 @@ stray: 1
 "#), @r"
     stray: Never(None)
     ");
+}
+
+#[test]
+fn a_value_that_looks_like_a_template_does_not_read_itself() {
+    assert_snapshot!(unread(r#"
+#- shop/templates/a.yaml
+# {{ if .Values.never }}{{ tpl .Values.text . }}{{ end }}
+#- user.yaml
+stray: "a {{ if .Values.never }}b{{ end }}"
+"#), @"stray: Never(None)");
 }

@@ -12,9 +12,9 @@ use crate::yaml::Layout;
 const NOT_FINITE: &str = "JSON cannot hold an infinite number";
 
 pub const FUNCTIONS: &[Function] = &[
-    function("toYaml", "a", |_, a| Ok(to_yaml(&a[0], Layout::Standard).unwrap_or("".into()))),
-    function("mustToYaml", "a", |_, a| Ok(to_yaml(&a[0], Layout::Standard).ok_or(NOT_FINITE)?)),
-    function("toYamlPretty", "a", |_, a| Ok(to_yaml(&a[0], Layout::Pretty).unwrap_or("".into()))),
+    function("toYaml", "v", |m, a| Ok(encode(m, &a[0], Layout::Standard)?.unwrap_or("".into()))),
+    function("mustToYaml", "v", |m, a| Ok(encode(m, &a[0], Layout::Standard)?.ok_or(NOT_FINITE)?)),
+    function("toYamlPretty", "v", |m, a| Ok(encode(m, &a[0], Layout::Pretty)?.unwrap_or("".into()))),
     function("toJson", "a", |_, a| Ok(Json::Compact.encode(&a[0]).unwrap_or_default().into())),
     function("mustToJson", "a", |_, a| Ok(Json::Compact.encode(&a[0]).ok_or(NOT_FINITE)?.into())),
     function("toPrettyJson", "a", |_, a| Ok(Json::Pretty.encode(&a[0]).unwrap_or_default().into())),
@@ -38,6 +38,17 @@ pub const FUNCTIONS: &[Function] = &[
 const YAML_PREFIX: &str = "error unmarshaling JSON: while decoding JSON: ";
 
 type Decoded = Result<Value, String>;
+
+/// What is in the value is not read yet: that depends on where the text goes.
+fn encode(m: &mut Machine, value: &Value, layout: Layout) -> Outcome<Option<Value>> {
+    m.weigh(value)?;
+    m.usage.read(value);
+    let text = to_yaml(value, layout);
+    if text.is_none() {
+        m.usage.read_all(value);
+    }
+    Ok(text)
+}
 
 /// Aliases can make far more of a text than its length, so the result is paid for too.
 fn decode(m: &mut Machine, text: &Value, read: fn(&Value) -> Decoded) -> Outcome<Decoded> {

@@ -116,7 +116,10 @@ fn merge(m: &mut Machine, into: &Value, from: &Value, overwrites: bool) -> Outco
         };
         // A key that both sides have is one that the chart knows, whichever wins.
         if old.is_some() {
-            if replaces { m.usage.read(&new) } else { m.usage.let_go(&new) }
+            m.usage.read(&new);
+            if !replaces {
+                m.usage.let_go(&new);
+            }
         }
         if replaces {
             set(m, into, &key, &new)?;

@@ -42,6 +42,16 @@ pub struct Function {
     pub run: Run,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Passage {
+    /// The text is handed on with all its settings, or not used.
+    Whole,
+    /// The result tells which settings it still has.
+    Partial,
+    /// They are read. So no collection holds a text with settings that are yet to be read.
+    Closed,
+}
+
 pub const fn function(names: &'static str, parameters: &'static str, run: Run) -> Function {
     Function { names, parameters, run }
 }
@@ -65,6 +75,17 @@ impl Function {
     /// Its result is one of its arguments or a part of one, and owes nothing to the others.
     pub fn selects(&self) -> bool {
         matches!(self.names, "default" | "coalesce" | "index" | "get" | "dig" | "include" | "tpl")
+    }
+
+    /// What becomes of the settings in a text that it is given.
+    pub fn passage(&self) -> Passage {
+        match self.names {
+            "trim" | "indent" | "nindent" | "default" | "coalesce" | "ternary" | "and" | "or" | "not empty" => {
+                Passage::Whole
+            }
+            "tpl" | "fromYaml" | "fromYamlArray" => Passage::Partial,
+            _ => Passage::Closed,
+        }
     }
 }
 

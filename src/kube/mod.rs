@@ -1,9 +1,10 @@
-//! What Kubernetes itself knows: kinds, scopes, merge keys, selectors, and where pods are.
+//! What Kubernetes itself knows: kinds, scopes, merge keys, selectors, quantities, and where pods are.
 
 pub mod gap;
 pub mod kinds;
 pub mod merge_keys;
 pub mod pods;
+pub mod quantity;
 pub mod selector;
 
 use crate::yaml::Node;

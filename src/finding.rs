@@ -39,6 +39,59 @@ pub struct Finding {
     pub help: Option<String>,
     /// Findings at one place with one cause are reported once. Without it, the message is the cause.
     pub cause: Option<String>,
+    /// What `lint --fix` does about it.
+    pub fix: Option<Fix>,
+}
+
+/// Edits that put a finding right. They are made together or not at all.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    /// Says what is done, such as "rename `replcas` to `replicas`".
+    pub title: String,
+    pub edits: Vec<Edit>,
+    pub safety: Safety,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Safety {
+    /// There is one right answer.
+    Safe,
+    /// It widens rights or rests on a guess, so it needs `--unsafe-fixes`.
+    Unsafe,
+}
+
+/// Replaces the text of a span, or inserts at an empty one. The span may be that of any node: a fix is
+/// dropped unless each edit traces to the very same text in a file of the project. Write a line break as `\n`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub span: Span,
+    pub text: String,
+    /// Only this word in the span is replaced.
+    pub word: Option<String>,
+}
+
+impl Edit {
+    pub fn new(span: Span, text: impl Into<String>) -> Edit {
+        Edit { span, text: text.into(), word: None }
+    }
+
+    /// Replaces the word `old`, which must stand once in the span. So quotes stay, and a name that was
+    /// computed is left alone.
+    pub fn rename(span: Span, old: &str, new: &str) -> Edit {
+        Edit { span, text: new.to_owned(), word: Some(old.to_owned()) }
+    }
+}
+
+impl Fix {
+    pub fn new(safety: Safety, title: impl Into<String>, edits: impl IntoIterator<Item = Edit>) -> Fix {
+        Fix { title: title.into(), edits: edits.into_iter().collect(), safety }
+    }
+
+    /// For a misspelt key or value at `span`.
+    pub fn rename(safety: Safety, span: Span, old: &str, new: &str) -> Fix {
+        Fix::new(safety, format!("change `{old}` to `{new}`"), [Edit::rename(span, old, new)])
+    }
 }
 
 impl Finding {
@@ -53,6 +106,7 @@ impl Finding {
             notes: Vec::new(),
             help: None,
             cause: None,
+            fix: None,
         }
     }
 
@@ -83,6 +137,12 @@ impl Finding {
 
     pub fn cause(mut self, cause: impl Into<String>) -> Finding {
         self.cause = Some(cause.into());
+        self
+    }
+
+    /// Takes a fix, or an optional one.
+    pub fn fix(mut self, fix: impl Into<Option<Fix>>) -> Finding {
+        self.fix = fix.into();
         self
     }
 

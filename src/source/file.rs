@@ -132,6 +132,14 @@ impl File {
         self.text.get(span.range()).unwrap_or("")
     }
 
+    /// The line that holds `offset`, without its line break. The end of the file belongs to the last line.
+    pub fn line_at(&self, offset: usize) -> Range<usize> {
+        let offset =
+            self.text.floor_char_boundary(offset.min(self.text.strip_suffix('\n').unwrap_or(&self.text).len()));
+        let start = self.text[..offset].rfind('\n').map_or(0, |at| at + 1);
+        start..start + self.text[start..].lines().next().map_or(0, str::len)
+    }
+
     pub fn position(&self, offset: usize) -> Position {
         let starts = self.line_starts.get_or_init(|| {
             std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect()

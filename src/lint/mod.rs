@@ -1,10 +1,14 @@
 //! Runs the rules, and turns what they say into one sorted report without repeats.
 
+mod fingerprint;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+
+pub use fingerprint::Fingerprint;
 
 use crate::config::Config;
 use crate::finding::{Finding, Label, Severity, Unchecked};

@@ -2,6 +2,8 @@
 //!
 //! The command line is the interface. This library offers only [`run`], for programs that embed it.
 
+#[allow(dead_code, unused_imports, reason = "its users follow")]
+mod cel;
 mod cli;
 mod commands;
 mod config;

@@ -101,3 +101,29 @@ pub fn rules_broken(project: &str) -> Vec<&'static str> {
     let names: std::collections::BTreeSet<_> = findings.iter().map(|reported| reported.rule).collect();
     names.into_iter().collect()
 }
+
+/// What a real API server's admission answers. `tools/ask-admission` describes both sides.
+pub fn ask_admission(create: &[serde_json::Value], tried: &[serde_json::Value]) -> serde_json::Value {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    serde_json::to_writer(std::io::BufWriter::new(&file), &serde_json::json!({"create": create, "try": tried}))
+        .unwrap();
+    let mut command = std::process::Command::new("tools/with-apiserver");
+    let output = command.arg("tools/ask-admission").arg(file.path()).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+/// Compares two texts line by line, and shows all the lines that differ.
+pub fn assert_same_lines(expected: &str, actual: &str) {
+    let differing = expected.lines().zip(actual.lines()).filter(|(expected, actual)| expected != actual);
+    let report: String = differing.map(|(expected, actual)| format!("-{expected}\n+{actual}\n")).collect();
+    assert!(report.is_empty() && expected.lines().count() == actual.lines().count(), "\n{report}");
+}
+
+/// Checks that a recording still holds, or rewrites it if `SEAWORTHY_RECORD=1`.
+pub fn check_recording(path: &str, real: &str) {
+    if std::env::var_os("SEAWORTHY_RECORD").is_some_and(|value| value == "1") {
+        std::fs::write(path, real).unwrap();
+    }
+    assert_same_lines(&std::fs::read_to_string(path).unwrap(), real);
+}

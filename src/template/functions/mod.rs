@@ -22,7 +22,8 @@ pub use casing::snake_case;
 pub use patterns::compile as go_regex;
 use rustc_hash::FxHashMap;
 pub use stand_ins::StandIns;
-pub use time::METHODS as TIME_METHODS;
+pub use time::{METHODS as TIME_METHODS, read_duration};
+pub use url::Url;
 
 use super::failure::Outcome;
 use super::{Machine, Value};

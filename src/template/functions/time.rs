@@ -119,7 +119,7 @@ fn duration(seconds: i128) -> String {
 }
 
 /// Such as `-1.5h30m`, in nanoseconds.
-fn read_duration(text: &str) -> Option<i128> {
+pub fn read_duration(text: &str) -> Option<i128> {
     let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
     let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
     let mut total: i128 = 0;

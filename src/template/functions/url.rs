@@ -45,45 +45,87 @@ fn userinfo(text: &str) -> Option<String> {
 
 const HOST_MARKS: &str = "!$&'()*+,;=:[]<>\"";
 
+#[derive(Debug, PartialEq)]
+pub struct Url {
+    pub scheme: String,
+    userinfo: String,
+    /// With its port.
+    pub host: String,
+    pub hostname: String,
+    pub port: String,
+    path: String,
+    pub escaped_path: String,
+    pub query: String,
+    opaque: String,
+    fragment: String,
+}
+
 fn parse(url: &str) -> Option<Value> {
-    let (rest, fragment) = url.split_once('#').unwrap_or((url, ""));
-    if rest.starts_with(':') || rest.contains(|c: char| c.is_ascii_control()) {
-        return None;
-    }
-    let is_scheme = |text: &str| {
-        text.starts_with(|c: char| c.is_ascii_alphabetic())
-            && text.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
-    };
-    let (scheme, rest) = rest.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).unwrap_or(("", rest));
-    let (mut path, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let (mut opaque, mut authority) = ("", "");
-    match path.strip_prefix("//") {
-        Some(after) if !scheme.is_empty() || !after.starts_with('/') => {
-            (authority, path) = after.split_at(after.find('/').unwrap_or(after.len()))
-        }
-        _ if path.starts_with('/') => {}
-        _ if !scheme.is_empty() => (opaque, path) = (path, ""),
-        _ if path.split('/').next()?.contains(':') => return None,
-        _ => {}
-    }
-    let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
-    let (name, port) = host.rsplit_once(':').filter(|_| !host.ends_with(']')).unwrap_or((host, ""));
-    let is_allowed =
-        |c: char| !c.is_ascii() || c.is_ascii_alphanumeric() || "-_.~%".contains(c) || HOST_MARKS.contains(c);
-    if !port.bytes().all(|byte| byte.is_ascii_digit()) || !host.chars().all(is_allowed) {
-        return None;
-    }
+    let url = Url::parse(url)?;
     let parts = [
-        ("scheme", scheme.to_lowercase()),
-        ("host", unescape(host)?),
-        ("hostname", unescape(name.strip_prefix('[').map_or(Some(name), |inner| inner.strip_suffix(']'))?)?),
-        ("path", unescape(path)?),
-        ("query", query.to_owned()),
-        ("opaque", opaque.to_owned()),
-        ("fragment", unescape(fragment)?),
-        ("userinfo", userinfo(user)?),
+        ("scheme", url.scheme),
+        ("host", url.host),
+        ("hostname", url.hostname),
+        ("path", url.path),
+        ("query", url.query),
+        ("opaque", url.opaque),
+        ("fragment", url.fragment),
+        ("userinfo", url.userinfo),
     ];
     Some(Value::map(MapKind::Any, parts.map(|(key, text)| (key, text.into()))))
+}
+
+impl Url {
+    /// The keys and values of the query. Those that cannot be read are left out.
+    pub fn parameters(&self) -> impl Iterator<Item = (String, String)> {
+        self.query.split('&').filter(|pair| !pair.is_empty() && !pair.contains(';')).filter_map(|pair| {
+            let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+            Some((unescape(&key.replace('+', " "))?, unescape(&value.replace('+', " "))?))
+        })
+    }
+
+    pub fn parse(url: &str) -> Option<Url> {
+        let (rest, fragment) = url.split_once('#').unwrap_or((url, ""));
+        if rest.starts_with(':') || rest.contains(|c: char| c.is_ascii_control()) {
+            return None;
+        }
+        let is_scheme = |text: &str| {
+            text.starts_with(|c: char| c.is_ascii_alphabetic())
+                && text.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
+        };
+        let (scheme, rest) = rest.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).unwrap_or(("", rest));
+        let (mut path, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let (mut opaque, mut authority) = ("", "");
+        match path.strip_prefix("//") {
+            Some(after) if !scheme.is_empty() || !after.starts_with('/') => {
+                (authority, path) = after.split_at(after.find('/').unwrap_or(after.len()))
+            }
+            _ if path.starts_with('/') => {}
+            _ if !scheme.is_empty() => (opaque, path) = (path, ""),
+            _ if path.split('/').next()?.contains(':') => return None,
+            _ => {}
+        }
+        let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
+        let (name, port) = host.rsplit_once(':').filter(|_| !host.ends_with(']')).unwrap_or((host, ""));
+        let is_allowed =
+            |c: char| !c.is_ascii() || c.is_ascii_alphanumeric() || "-_.~%".contains(c) || HOST_MARKS.contains(c);
+        if !port.bytes().all(|byte| byte.is_ascii_digit()) || !host.chars().all(is_allowed) {
+            return None;
+        }
+        let is_escaped = escape(path, "!$&'()*+,/:;=@[]%") == path;
+        Some(Url {
+            scheme: scheme.to_lowercase(),
+            userinfo: userinfo(user)?,
+            host: unescape(host)?,
+            hostname: unescape(name.strip_prefix('[').map_or(Some(name), |inner| inner.strip_suffix(']'))?)?,
+            port: port.to_owned(),
+            path: unescape(path)?,
+            escaped_path: if is_escaped { path.to_owned() } else { escape(&unescape(path)?, "$&+,/:;=@") },
+            query: query.to_owned(),
+            opaque: opaque.to_owned(),
+            fragment: unescape(fragment)?,
+        })
+    }
 }
 
 fn join(parts: &Value) -> Outcome<Value> {

@@ -31,6 +31,7 @@ mod template;
 mod terraform;
 #[cfg(test)]
 mod testing;
+mod validate;
 mod words;
 mod workspace;
 mod yaml;

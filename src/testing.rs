@@ -67,10 +67,19 @@ pub fn with_project<T>(project: &str, body: impl FnOnce(&Project) -> T) -> T {
     body(&Project::load(&workspace, &config, &options))
 }
 
+/// The objects in these tests leave out what is beside their point, so the `schema/` rules stay off unless
+/// the config says which Kubernetes to judge by.
+fn lint_terse(project: &Project) -> Report {
+    match project.config.kubernetes {
+        Some(_) => lint::lint(project),
+        None => lint::lint_with(project, |rule| !rule.starts_with("schema/")),
+    }
+}
+
 /// One line for each finding and unchecked input, for snapshots.
 pub fn check(project: &str) -> String {
     with_project(project, |project| {
-        let (report, files) = (lint::lint(project), &project.workspace.files);
+        let (report, files) = (lint_terse(project), &project.workspace.files);
         let at = |span: Span| {
             let Place { file, line, .. } = Place::of(files, span);
             format!("{file}:{line}")
@@ -90,7 +99,7 @@ pub fn check_text(project: &str) -> String {
     with_project(project, |project| {
         let (mut out, secrets) = (NoColor::new(Vec::new()), Secrets::of(project));
         let mut printer = Printer::new(&project.workspace.files, &secrets);
-        printer.report(&mut out, &lint::lint(project), false, std::time::Duration::ZERO).unwrap();
+        printer.report(&mut out, &lint_terse(project), false, std::time::Duration::ZERO).unwrap();
         String::from_utf8(out.into_inner()).unwrap()
     })
 }

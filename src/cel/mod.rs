@@ -27,7 +27,7 @@ use std::fmt;
 
 use budget::Budget;
 pub use evaluate::Scope;
-pub use library::show;
+pub use library::{show, timestamp};
 pub use types::Type;
 pub use value::Value;
 

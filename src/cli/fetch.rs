@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
+use super::fetch_schemas::Wanted;
 use super::project::{self, Opened};
 use super::{Console, Failure, STACK_BYTES, Status, unless_closed};
 use crate::fetch::{self, Cache, Fetcher};
@@ -82,9 +83,9 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
         writeln!(console.err, "warning: {complaint}")?;
     }
     let mut run = Run { arguments, fetcher, lock: old.clone().unwrap_or_default(), outcomes: BTreeMap::new() };
-    let mut wants = Vec::new();
+    let (mut wants, mut schemas) = Default::default();
     for round in 1.. {
-        wants = run.wants(open(console)?);
+        (wants, schemas) = run.wants(open(console)?);
         if !run.settle(&wants, round)? {
             break;
         }
@@ -107,19 +108,31 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
         let is_own = is_vendor && run.fetcher.cache.folder().starts_with(files.root());
         run.fetcher.cache.tidy(is_own.then_some(&run.lock));
     }
-    let failed = wants.iter().any(|(want, _)| matches!(run.outcomes[&want.request], Outcome::Failed(_)));
+    let mut failed = wants.iter().any(|(want, _)| matches!(run.outcomes[&want.request], Outcome::Failed(_)));
     unless_closed(run.report(&wants, &unused, console))?;
+    // The lock file pins no schema: its folder is what keeps it.
+    if !arguments.locked && schemas.has_catalog() {
+        let outcomes = pool(arguments)?.install(|| schemas.fetch(&run.fetcher, arguments.update, arguments.dry_run));
+        failed |= outcomes.iter().any(|(_, outcome)| outcome.is_failure());
+        unless_closed(schemas.report(&outcomes, arguments.dry_run, console))?;
+    }
     Ok(if failed || (arguments.locked && !unused.is_empty()) { Status::Faults } else { Status::Clean })
+}
+
+/// Downloads mostly wait, so their number has nothing to do with the number of cores.
+fn pool(arguments: &Arguments) -> Result<rayon::ThreadPool, Failure> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.into()).stack_size(STACK_BYTES).build();
+    pool.map_err(|error| Failure::Message(format!("cannot start threads: {error}")))
 }
 
 impl Run<'_> {
     /// What the project asks for, given what is at hand so far.
-    fn wants(&self, opened: Opened) -> Vec<(Want, Place)> {
+    fn wants(&self, opened: Opened) -> (Vec<(Want, Place)>, Wanted) {
         let Opened { mut workspace, config, options } = opened;
         workspace.fetched = Fetched::open(&mut workspace.files, &self.lock, self.fetcher.cache.folder());
-        Project::load(&workspace, &config, &options);
+        let schemas = Wanted::of(&Project::load(&workspace, &config, &options));
         let wants = workspace.fetched.wants(&workspace.files).into_iter();
-        wants.map(|(want, site)| (want, Place::of(&workspace.files, site))).collect()
+        (wants.map(|(want, site)| (want, Place::of(&workspace.files, site))).collect(), schemas)
     }
 
     /// Gives each new request an outcome. Says whether anything was downloaded, which may name more.
@@ -149,10 +162,7 @@ impl Run<'_> {
         if missing.is_empty() || arguments.dry_run {
             return Ok(false);
         }
-        // Downloads mostly wait, so their number has nothing to do with the number of cores.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.into()).stack_size(STACK_BYTES).build();
-        let pool = pool.map_err(|error| Failure::Message(format!("cannot start threads: {error}")))?;
-        let results = pool.install(|| fetcher.download(&missing));
+        let results = pool(arguments)?.install(|| fetcher.download(&missing));
         let has_news = results.iter().any(Result::is_ok);
         let requests: Vec<Request> = missing.iter().map(|(want, _)| want.request.clone()).collect();
         for (request, result) in requests.into_iter().zip(results) {

@@ -3,6 +3,7 @@
 mod about;
 mod can_i;
 mod fetch;
+mod fetch_schemas;
 mod files;
 mod graph;
 mod init;

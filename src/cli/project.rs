@@ -72,17 +72,21 @@ pub fn cache_folder(files: &Files, config: &Config, flags: &Flags) -> Result<Opt
         let (named, working_folder) = (flags.vendor.clone().or_else(lock::default_cache), existing(Path::new("."))?);
         return Ok(named.map(|folder| path::join(&working_folder, folder)));
     };
-    // The repository is not trusted, so no link on the way may lead out of it.
     let folder = path::join(files.root(), &vendor.value);
-    let real =
-        folder.ancestors().find(|part| part.symlink_metadata().is_ok()).and_then(|part| part.canonicalize().ok());
-    if !real.is_some_and(|real| real.starts_with(files.root()) && !real.starts_with(files.root().join(".git"))) {
+    if !lies_in(files.root(), &folder) {
         let (name, file) = (&vendor.value, config::FILE_NAME);
         return Err(Failure::Message(format!(
             "the vendor folder {name} of {file} lies outside the project; name it with --vendor"
         )));
     }
     Ok(Some(folder))
+}
+
+/// Whether a path, which need not exist, may be written. The repository is not trusted, so no link on the way
+/// may lead out of it.
+pub fn lies_in(root: &Path, path: &Path) -> bool {
+    let real = path.ancestors().find(|part| part.symlink_metadata().is_ok()).and_then(|part| part.canonicalize().ok());
+    real.is_some_and(|real| real.starts_with(root) && !real.starts_with(root.join(".git")))
 }
 
 /// Nothing that was fetched is at hand in it.
@@ -93,6 +97,7 @@ pub fn open_without_lock(start: Option<&Path>, flags: &Flags, console: &mut Cons
     let files = Files::new(root, Store::Confined(readable));
     let loaded = Config::load(&files).and_then(|config| {
         crate::lint::check_rule_names(&config)?;
+        config.check_schema_folders(&files)?;
         chart_folders.extend(config.chart_folders(&files)?);
         Ok(config)
     });

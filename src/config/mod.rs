@@ -1,5 +1,6 @@
 //! `.seaworthy.yaml`. Every key is optional, and an unknown one is an error.
 
+mod schemas;
 mod tables;
 
 use std::collections::BTreeMap;
@@ -8,10 +9,11 @@ use std::path::PathBuf;
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
 
+pub use schemas::SchemaFolder;
 pub use tables::{KindName, MakerRow, Many, ReferenceRow, Template, WorkloadRow};
 
 use crate::finding::{Finding, Severity};
-use crate::source::{Files, ReadError, path};
+use crate::source::{EntryKind, Files, ReadError, path};
 use crate::yaml::{self, Spanned};
 
 pub const FILE_NAME: &str = ".seaworthy.yaml";
@@ -28,6 +30,7 @@ pub struct Config {
     pub charts: Vec<Spanned<String>>,
     /// The folder in the repository that `fetch` fills, in place of the cache.
     pub vendor: Option<Spanned<String>>,
+    pub schemas: Vec<SchemaFolder>,
     /// By rule or family.
     pub rules: BTreeMap<Spanned<String>, Level>,
     /// `Kind/namespace/name` or `Kind/name` of what is made outside this repository.
@@ -125,6 +128,30 @@ impl Config {
             }
         };
         self.charts.iter().map(locate).collect()
+    }
+
+    /// The `schemas` folders, which need not exist yet if `fetch` fills them.
+    pub fn schema_folders(&self, files: &Files) -> Vec<PathBuf> {
+        self.schemas.iter().map(|folder| path::join(files.root(), &folder.path.value)).collect()
+    }
+
+    pub fn check_schema_folders(&self, files: &Files) -> Result<(), Box<Finding>> {
+        for (folder, place) in self.schemas.iter().zip(self.schema_folders(files)) {
+            let fault = match files.locate(&place) {
+                Ok((_, EntryKind::Folder)) => continue,
+                Err(ReadError::NotFound) if folder.url.is_some() => continue,
+                Ok((_, EntryKind::File)) => "is a file, not a folder".to_owned(),
+                Err(error) => error.to_string(),
+            };
+            let Spanned { value: name, span } = &folder.path;
+            let finding = match name.contains("://") {
+                true => Finding::error(*span, "a catalog needs a folder to be fetched into")
+                    .help("write `{path: FOLDER, url: URL}`"),
+                false => Finding::error(*span, format!("the schema folder {name} {fault}")),
+            };
+            return Err(Box::new(finding));
+        }
+        Ok(())
     }
 
     /// `path` is relative to the project root.

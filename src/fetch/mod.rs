@@ -10,6 +10,7 @@ mod progress;
 mod proxy;
 mod registry;
 mod repository;
+mod schemas;
 mod url;
 mod versions;
 

@@ -12,6 +12,7 @@ use crate::model::Object;
 use crate::scan::manifest;
 use crate::source::{Span, path};
 use crate::workspace::Workspace;
+use crate::yaml::Node;
 
 /// An entry point, a Flux Kustomization, a HelmRelease or an Argo CD Application.
 #[derive(Debug, Default)]
@@ -23,6 +24,8 @@ pub struct Unit {
     /// Of every kustomization that it builds. For a HelmRelease, these are its post-renderers.
     pub builds: Vec<Arc<kustomize::Facts>>,
     pub charts: Vec<helm::Facts>,
+    /// What a chart keeps in `crds/`, where that is not among the objects.
+    pub definitions: Vec<Node>,
     /// Only for a Flux Kustomization that substitutes variables.
     pub substitution: Option<Substitution>,
     /// What SOPS has encrypted and a Flux Kustomization applies without decrypting.

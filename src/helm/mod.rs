@@ -34,6 +34,7 @@ use crate::source::{FileId, Span};
 use crate::template::Trees;
 pub use crate::template::version;
 use crate::workspace::Workspace;
+use crate::yaml::DuplicateKey;
 use crate::yaml::Node;
 
 /// One installation of a chart.
@@ -112,6 +113,9 @@ pub struct Facts {
     pub unread: Vec<Unread>,
     /// The user's other keys, which the chart reads or may read.
     pub known: Vec<Span>,
+    /// Some values are not known, or left for whoever installs it, so the objects may lack fields.
+    pub lacks_values: bool,
+    pub duplicate_keys: Vec<DuplicateKey>,
 }
 
 #[derive(Clone, Debug)]
@@ -195,7 +199,9 @@ impl<'a> Helm<'a> {
         let mut rendered = self.print(chart, release);
         for document in &rendered.documents {
             rendered.manifests.extend(document.manifests(self.workspace, &mut rendered.problems));
+            rendered.facts.duplicate_keys.extend(document.duplicate_keys.iter().cloned());
         }
+        rendered.facts.lacks_values = release.partial_values || release.is_bare();
         rendered
     }
 

@@ -26,6 +26,7 @@ pub struct Document {
     pub role: Role,
     /// Empty for a file from `crds/`, which Helm passes on unread.
     nodes: Vec<Node>,
+    pub(super) duplicate_keys: Vec<yaml::DuplicateKey>,
 }
 
 /// The parts of `text` between lines that start with `---`, whatever follows on that line.
@@ -47,7 +48,7 @@ pub fn split(text: &str) -> Vec<Range<usize>> {
 
 impl Document {
     pub(super) fn crds(source: String, file: Arc<File>) -> Document {
-        Document { source, file, role: Role::Crd, nodes: Vec::new() }
+        Document { source, file, role: Role::Crd, nodes: Vec::new(), duplicate_keys: Vec::new() }
     }
 
     /// None for a hook of an unknown kind, which Helm drops.
@@ -55,6 +56,7 @@ impl Document {
         let mut parsed = yaml::parse(&file);
         let nodes: Vec<Node> =
             parsed.documents.iter().map(|document| document.read(Dialect::Kubectl, &mut parsed.problems)).collect();
+        let duplicate_keys = parsed.documents.iter().flat_map(yaml::Document::duplicate_keys).collect();
         let role = match parsed.problems.into_iter().next() {
             Some(problem) => Err(problem),
             None => nodes.first().map_or(Ok(Some(Role::Object)), role),
@@ -63,7 +65,7 @@ impl Document {
             finding.message = format!("the output of {source} is not a manifest: {}", finding.message);
             Problem { fault: Fault::Template, finding }
         })?;
-        Ok(role.map(|role| Document { source: source.to_owned(), file, role, nodes }))
+        Ok(role.map(|role| Document { source: source.to_owned(), file, role, nodes, duplicate_keys }))
     }
 
     fn kind(&self) -> &str {

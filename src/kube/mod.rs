@@ -5,6 +5,7 @@ pub mod kinds;
 pub mod merge_keys;
 pub mod pods;
 pub mod quantity;
+pub mod schema;
 pub mod selector;
 
 use crate::yaml::Node;

@@ -132,6 +132,7 @@ fn run(rule: &Rule, project: &Project) -> Output {
         let mut output = Output::default();
         match rule.check {
             Check::Problems(fault) => target.problems(fault).for_each(|finding| output.add(finding.clone())),
+            Check::Schema(flaw) => project.validation(target).findings(flaw).for_each(|it| output.add(it.clone())),
             Check::Local(check) => check(project, target, &mut output),
             Check::Target(check) if target.kind != TargetKind::Unreached => check(project, target, &mut output),
             Check::Target(_) | Check::Project(_) => {}
@@ -150,7 +151,7 @@ fn run(rule: &Rule, project: &Project) -> Output {
                 .filter(|problem| problem.fault == fault)
                 .for_each(|problem| all.add((*problem.finding).clone()));
         }
-        Check::Local(_) | Check::Target(_) => {}
+        Check::Schema(_) | Check::Local(_) | Check::Target(_) => {}
     }
     for output in project.targets.par_iter().map(on_target).collect::<Vec<_>>() {
         all.findings.extend(output.findings);

@@ -6,12 +6,14 @@ mod graph;
 mod patch;
 mod rbac;
 mod refs;
+mod schema;
 pub mod settings;
 #[cfg(test)]
 mod tests;
 
 use crate::finding::{Fault, Finding, Unchecked};
 use crate::targets::{Project, Target};
+use crate::validate::Flaw;
 
 pub struct Rule {
     pub name: &'static str,
@@ -23,6 +25,8 @@ pub struct Rule {
 pub enum Check {
     /// Reports what the engines recorded of this fault.
     Problems(Fault),
+    /// Reports where objects differ from their schemas in this way.
+    Schema(Flaw),
     /// Runs on every target, and looks no other object up.
     Local(fn(&Project, &Target, &mut Output)),
     /// Runs on every target that is deployed as it is.
@@ -92,6 +96,15 @@ pub static RULES: &[Rule] = &[
     rule!("refs/missing-source", Check::Target(refs::missing::source)),
     rule!("refs/unknown-host", Check::Target(refs::unknown_host::check)),
     rule!("refs/unmatched-selector", Check::Target(refs::unmatched_selector::check)),
+    // schema
+    rule!("schema/deprecated-api", Check::Schema(Flaw::DeprecatedApi)),
+    rule!("schema/duplicate-key", Check::Local(schema::duplicate_key::check)),
+    rule!("schema/invalid-value", Check::Schema(Flaw::InvalidValue)),
+    rule!("schema/missing-field", Check::Schema(Flaw::MissingField)),
+    rule!("schema/removed-api", Check::Schema(Flaw::RemovedApi)),
+    rule!("schema/unknown-field", Check::Schema(Flaw::UnknownField)),
+    rule!("schema/unknown-kind", Check::Project(schema::unknown_kind::check)),
+    rule!("schema/wrong-type", Check::Schema(Flaw::WrongType)),
     // settings
     rule!("settings/contract", Check::Project(settings::contract::check)),
     rule!("settings/invalid-value", Check::Problems(Fault::InvalidValue)),

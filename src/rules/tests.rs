@@ -13,6 +13,11 @@ fn example(page: &str, heading: &str) -> String {
 #[test]
 fn each_page_shows_its_fault_and_a_fix() {
     for rule in RULES {
+        // The other pages leave out of their objects what is beside the point.
+        let rules_broken = |project: &str| -> Vec<&str> {
+            let counts = |name: &&str| rule.family() == "schema" || !name.starts_with("schema/");
+            rules_broken(project).into_iter().filter(counts).collect()
+        };
         let faulty = example(rule.page, "Example");
         assert_eq!(rules_broken(&faulty), [rule.name], "the example of {}", rule.name);
         let mut files = split(&faulty);

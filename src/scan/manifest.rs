@@ -43,6 +43,13 @@ pub fn has_manifest_extension(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml" || extension == "json")
 }
 
+/// Whether it is named as the files of a catalog are, such as `certificate_v1.json`. One may have thousands.
+pub fn is_json_schema(path: &Path) -> bool {
+    let stem = crate::source::path::name(path).strip_suffix(".json").unwrap_or("");
+    let version = stem.rsplit_once(['_', '-']).and_then(|(_, last)| last.strip_prefix('v'));
+    version.is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit()))
+}
+
 /// None for YAML that is no manifest.
 pub fn classify(workspace: &Workspace, path: &Path) -> Option<Content> {
     let is_json = path.extension().is_some_and(|extension| extension == "json");
@@ -75,8 +82,10 @@ pub fn objects_in(document: &Node) -> Vec<&Node> {
         return document["items"].items().iter().flat_map(objects_in).collect();
     }
     let (api_version, metadata) = (document["apiVersion"].text(), &document["metadata"]);
+    let is_misspelt =
+        || !api_version.is_empty() && kube::kinds::all().iter().any(|it| it.kind == document["kind"].text());
     let is_object = document["kind"].non_empty().is_some()
-        && (api_version == "v1" || api_version.contains('/'))
+        && (api_version == "v1" || api_version.contains('/') || is_misspelt())
         && (metadata["name"].as_str().is_some() || metadata["generateName"].as_str().is_some())
         && !TOOL_GROUPS.contains(&kube::group(document));
     if is_object { vec![document] } else { Vec::new() }

@@ -55,8 +55,14 @@ pub fn scan(workspace: &Workspace, config: &Config, chart_folders: &[PathBuf]) -
     charts.retain(|chart| !is_in_chart(chart) && !chart_folders.iter().any(|folder| chart.starts_with(folder)));
     kustomizations.retain(|folder| !is_in_chart(folder));
 
+    let schema_folders = config.schema_folders(&workspace.files);
+    let is_schema =
+        |file: &Path| manifest::is_json_schema(file) && schema_folders.iter().any(|it| file.starts_with(it));
     let candidates = files.par_iter().filter(|file| {
-        manifest::has_manifest_extension(file) && !KUSTOMIZATION_FILES.contains(&path::name(file)) && !is_in_chart(file)
+        manifest::has_manifest_extension(file)
+            && !is_schema(file)
+            && !KUSTOMIZATION_FILES.contains(&path::name(file))
+            && !is_in_chart(file)
     });
     let manifests = candidates.filter_map(|file| Some((file.clone(), manifest::classify(workspace, file)?))).collect();
     Scan { files, kustomizations, charts, manifests, problems }

@@ -98,7 +98,14 @@ fn cluster_targets(engines: &Engines, clusters: Vec<Cluster>) -> Vec<Target> {
             } else {
                 (format!("{own}:{destination}"), TargetKind::Destination)
             };
-            targets.push(Target { name, kind, path: path.clone(), index: part.index, units: part.units });
+            targets.push(Target {
+                name,
+                kind,
+                path: path.clone(),
+                index: part.index,
+                units: part.units,
+                validation: Default::default(),
+            });
         }
     }
     targets
@@ -145,9 +152,9 @@ fn chart(engines: &Engines, folder: &Path) -> Vec<Target> {
         let (release, mut applied) = (Release { values, ..engines.release.clone() }, Applied::default());
         let manifests = applied.add_chart(&chart, &release, engines.helm.render(&chart, &release));
         // Helm's placeholder for the namespace is also what objects get that name none.
-        applied.objects.extend(
-            manifests.into_iter().filter(|it| it.role != Role::Crd).map(|it| Object::new(it.node, "default", 0)),
-        );
+        let (definitions, objects): (Vec<_>, Vec<_>) = manifests.into_iter().partition(|it| it.role == Role::Crd);
+        applied.objects.extend(objects.into_iter().map(|it| Object::new(it.node, "default", 0)));
+        applied.unit.definitions = definitions.into_iter().map(|it| it.node).collect();
         target(name, applied)
     };
     variants.into_par_iter().map(render).collect()

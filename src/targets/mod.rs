@@ -6,9 +6,10 @@ mod layout;
 mod surroundings;
 #[cfg(test)]
 mod tests;
+mod validation;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::config::Config;
 use crate::finding::{Fault, Finding};
@@ -19,6 +20,7 @@ use crate::model::Index;
 use crate::scan::{self, Scan};
 use crate::source::{File, Span};
 use crate::terraform::Modules;
+use crate::validate::Folders;
 use crate::workspace::Workspace;
 use crate::yaml::Node;
 
@@ -33,6 +35,7 @@ pub struct Project<'a> {
     /// Parsed when a rule first asks for them.
     pub pages: Pages,
     pub modules: Modules,
+    schemas: Folders,
     engines: Engines<'a>,
 }
 
@@ -46,6 +49,7 @@ pub struct Target {
     pub index: Index,
     /// The entry point first, and parents before their children.
     pub units: Vec<Unit>,
+    validation: OnceLock<validation::Validation>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -106,6 +110,7 @@ impl<'a> Project<'a> {
             targets: Vec::new(),
             pages: Pages::default(),
             modules: Modules::default(),
+            schemas: Folders::new(config.schema_folders(&workspace.files)),
             engines,
         }
     }
@@ -130,7 +135,14 @@ impl Target {
     pub fn of(config: &Config, kind: TargetKind, name: String, path: &Path, applied: Applied) -> Target {
         let mut destination = Destination { index: Index::new(config), units: Vec::new() };
         destination.add(applied);
-        Target { name, kind, path: path.into(), index: destination.index, units: destination.units }
+        Target {
+            name,
+            kind,
+            path: path.into(),
+            index: destination.index,
+            units: destination.units,
+            validation: OnceLock::new(),
+        }
     }
 
     /// What the engines recorded of one fault.

@@ -6,6 +6,7 @@ use smol_str::SmolStr;
 use super::scalar::old_bool;
 use super::{Document, Entry, Kind, Node, Scalar, Style, Value};
 use crate::finding::{Fault, Finding, Problem};
+use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -30,7 +31,35 @@ pub(super) enum Oddity {
     DuplicateKey,
 }
 
+/// A key that is written twice in one map.
+#[derive(Clone, Debug)]
+pub struct DuplicateKey {
+    pub key: SmolStr,
+    pub first: Span,
+    pub second: Span,
+    /// Both have the same value.
+    pub is_same: bool,
+}
+
 impl Document {
+    /// At most a hundred.
+    pub fn duplicate_keys(&self) -> Vec<DuplicateKey> {
+        let mut found: Vec<DuplicateKey> = Vec::new();
+        if self.oddities.values().all(|oddity| matches!(oddity, Oddity::Retyped | Oddity::MergeKey)) {
+            return found;
+        }
+        self.root.walk(&mut |map| {
+            let mut seen: FxHashMap<&str, &Entry> = FxHashMap::default();
+            for entry in map.entries().iter().filter(|entry| entry.key != "<<") {
+                if let Some(first) = seen.insert(&entry.key, entry).filter(|_| found.len() < 100) {
+                    let (key, is_same) = (entry.key.clone(), first.value == entry.value);
+                    found.push(DuplicateKey { key, first: first.key_span, second: entry.key_span, is_same });
+                }
+            }
+        });
+        found
+    }
+
     /// The data as a tool sees it. What the tool would refuse is added to `problems` and read past.
     pub fn read(&self, dialect: Dialect, problems: &mut Vec<Problem>) -> Node {
         let changed =

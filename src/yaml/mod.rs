@@ -14,7 +14,7 @@ mod scalar;
 mod tests;
 
 pub use de::{Spanned, deserialize, own_file, table};
-pub use dialect::Dialect;
+pub use dialect::{Dialect, DuplicateKey};
 pub use emit::{Layout, emit, emit_traced};
 pub use json::indent_json;
 pub use node::{Entry, Node, Value};

@@ -48,7 +48,7 @@ pub fn release(scope: &Scope, object: &Object) -> Applied {
     let (mut patched, mut untouched) = (Vec::new(), Vec::new());
     for manifest in manifests {
         match manifest.role {
-            Role::Crd if skips_crds => {}
+            Role::Crd if skips_crds => applied.unit.definitions.push(manifest.node),
             Role::Test if !spec["test"]["enable"].is_true() => {}
             Role::Object => patched.push(manifest.node),
             Role::Hook | Role::Test if scope.flux.post_renders_hooks(spec) => patched.push(manifest.node),

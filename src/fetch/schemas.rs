@@ -1,0 +1,43 @@
+//! Downloads JSON schemas from a catalog in kubeconform's layout.
+
+use indicatif::ProgressBar;
+
+use super::Fetcher;
+use super::http::Call;
+use super::url::Url;
+
+/// `catalog` is the address of the catalog's root, or a template as kubeconform takes it. `name` is
+/// `GROUP/KIND_VERSION.json`.
+fn address(catalog: &str, name: &str) -> Result<Url, String> {
+    if !catalog.contains("{{") {
+        return Url::parse(catalog)?.below(name);
+    }
+    let (group, file) = name.split_once('/').unwrap_or_default();
+    let (kind, version) = file.trim_end_matches(".json").rsplit_once('_').unwrap_or_default();
+    let suffix = format!("-{}-{version}", group.split('.').next().unwrap_or(group));
+    let variables =
+        [("Group", group), ("ResourceKind", kind), ("ResourceAPIVersion", version), ("KindSuffix", &suffix)];
+    let fill = |text: String, (variable, value)| text.replace(&format!("{{{{.{variable}}}}}"), value);
+    let filled = variables.into_iter().fold(catalog.replace(' ', ""), fill);
+    if filled.contains("{{") {
+        return Err(
+            "the catalog's URL may use only .Group, .ResourceKind, .ResourceAPIVersion and .KindSuffix".to_owned()
+        );
+    }
+    Url::parse(&filled)
+}
+
+impl Fetcher {
+    /// None if the catalog does not have it.
+    pub fn schema(&self, catalog: &str, name: &str) -> Result<Option<Vec<u8>>, String> {
+        let answer = self.client.send(&Call::get(address(catalog, name)?), &ProgressBar::hidden())?;
+        if answer.status == 404 {
+            return Ok(None);
+        }
+        let body = answer.accepted()?.body;
+        match serde_json::from_slice(&body) {
+            Ok(serde_json::Value::Object(_)) => Ok(Some(body)),
+            _ => Err("the answer is not a JSON schema".to_owned()),
+        }
+    }
+}

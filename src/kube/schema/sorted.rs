@@ -1,0 +1,30 @@
+//! Finds rows in a sorted table by bisecting its text, so that a large one costs nothing to open.
+
+/// The lines that start with `prefix`.
+pub fn rows<'t>(table: &'t str, prefix: &str) -> impl Iterator<Item = &'t str> {
+    let line_start = |at: usize| table.as_bytes()[..at].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+    let (mut low, mut high) = (0, table.len());
+    while low < high {
+        let start = line_start(low.midpoint(high));
+        if table[start..] < *prefix {
+            low = table[start..].find('\n').map_or(table.len(), |end| start + end + 1);
+        } else {
+            high = start;
+        }
+    }
+    table[low..].lines().take_while(move |line| line.starts_with(prefix))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn finds_every_row_of_the_tables() {
+        for table in [crate::kube::schema::built_in::TABLE, crate::kube::schema::flux::TABLE] {
+            for line in table.lines().filter(|line| !line.starts_with('#')) {
+                let key = &line[..=line.find('\t').unwrap()];
+                assert!(super::rows(table, key).any(|row| row == line), "{key}");
+            }
+            assert_eq!(super::rows(table, "zz").chain(super::rows(table, "a")).count(), 0);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! A kind or API version that does not exist, and the kinds that could not be checked.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+use crate::finding::Unchecked;
+use crate::rules::Output;
+use crate::targets::Project;
+use crate::validate::Flaw;
+
+const NO_SCHEMA: &str = "name a folder of CRDs or a catalog under `schemas` in .seaworthy.yaml";
+
+/// A kind is unchecked once, however many objects and targets have it.
+pub fn check(project: &Project, output: &mut Output) {
+    let validations: Vec<_> = project.targets.par_iter().map(|target| (target, project.validation(target))).collect();
+    let mut said = BTreeSet::new();
+    for (target, validation) in validations {
+        validation.findings(Flaw::UnknownKind).for_each(|finding| output.add_in(target, finding.clone()));
+        for ((api_version, kind), in_use) in &validation.kinds {
+            let lack = (!in_use.has_schema).then_some((in_use.span, "no schema is at hand", NO_SCHEMA));
+            let skipped = in_use.skipped.iter().map(|(span, reason)| {
+                (*span, reason.as_str(), "check these objects with `kubectl apply --dry-run=server`")
+            });
+            for (span, reason, remedy) in lack.into_iter().chain(skipped) {
+                if said.insert((api_version, kind, reason)) {
+                    let what = format!("kind {kind} of {api_version}");
+                    output.unchecked.push(Unchecked { what, reason: reason.to_owned(), remedy, span });
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Checks a target's objects against their schemas, once for all the rules that report the result.
+
+use std::collections::BTreeMap;
+
+use super::{Project, Target, TargetKind};
+use crate::finding::{Finding, Severity};
+use crate::gitops::flux::{self, FluxVersion};
+use crate::kube::is_placeholder;
+use crate::kube::schema::built_in;
+use crate::model::Object;
+use crate::scan::samples::is_sample;
+use crate::source::Span;
+use crate::validate::{self, Catalog, Flaw, Subject, Versions, Violation};
+
+#[derive(Debug, Default)]
+pub struct Validation {
+    /// Each with the position of its object in the index, in that order.
+    pub violations: Vec<(usize, Violation)>,
+    /// By API version and kind, each with its first object.
+    pub kinds: BTreeMap<(String, String), KindInUse>,
+}
+
+#[derive(Debug)]
+pub struct KindInUse {
+    pub span: Span,
+    pub has_schema: bool,
+    /// Its schema is one that a catalog has, or would have to have.
+    pub is_custom: bool,
+    /// Each check that could not be made, with the reason.
+    pub skipped: Vec<(Span, String)>,
+}
+
+impl Validation {
+    pub fn findings(&self, flaw: Flaw) -> impl Iterator<Item = &Finding> {
+        self.violations.iter().filter(move |(_, it)| it.flaw == flaw).map(|(_, it)| &it.finding)
+    }
+}
+
+impl Project<'_> {
+    pub fn validation<'t>(&self, target: &'t Target) -> &'t Validation {
+        // Other threads wait for this, so it must not use the pool.
+        target.validation.get_or_init(|| validate(self, target))
+    }
+}
+
+fn versions(project: &Project, target: &Target) -> Versions {
+    let stated = |target: &Target| FluxVersion::of(project.config, &target.index).stated;
+    // What is not a cluster itself will run on one of the repository's.
+    let clusters =
+        project.targets.iter().filter(|it| it.kind == TargetKind::Cluster && target.kind != TargetKind::Cluster);
+    Versions {
+        kubernetes: project.config.kubernetes,
+        flux: stated(target).or_else(|| clusters.map(stated).min().flatten()),
+    }
+}
+
+fn validate(project: &Project, target: &Target) -> Validation {
+    let (versions, files) = (versions(project, target), &project.workspace.files);
+    let applied = target.index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(|object| &object.node);
+    let definitions = applied.chain(target.units.iter().flat_map(|unit| &unit.definitions)).cloned();
+    let catalog = Catalog::new(project.workspace, &project.schemas, definitions, versions);
+    let metadata = built_in::metadata(versions.minor());
+    let (mut validation, mut by_kind) = (Validation::default(), BTreeMap::new());
+    for (position, object) in target.index.objects().iter().enumerate() {
+        let (api_version, kind) = (object.node["apiVersion"].text(), object.kind.as_str());
+        let unit = &target.units[object.unit];
+        if let Some(field) = ["apiVersion", "kind"].into_iter().find(|field| object.node[*field].text().is_empty()) {
+            let message = format!("{} lacks the required field `{field}`", object.title().trim());
+            let finding = Finding::error(object.span(), message).help(format!("set `{field}`"));
+            validation.violations.push((position, Violation { flaw: Flaw::MissingField, finding }));
+            continue;
+        }
+        if is_placeholder(api_version) || is_placeholder(kind) {
+            continue;
+        }
+        let (found, _, skipped) = by_kind
+            .entry((api_version, kind))
+            .or_insert_with(|| (catalog.find(api_version, kind), object.node.span_of("kind"), Vec::new()));
+        let subject = Subject {
+            files,
+            object: &object.node,
+            title: &|| object.title(),
+            metadata: &metadata,
+            secret_values: &unit.secret_values,
+            is_fragment: is_stray(target) || unit.charts.iter().any(|chart| chart.lacks_values),
+            is_applied_server_side: unit.declared_by.as_ref().is_some_and(flux::is_layer),
+            is_newer: found.is_newer,
+        };
+        let verdicts =
+            found.schemas.iter().map(|(schema, drops_status)| validate::check(&subject, schema, *drops_status));
+        let verdict = verdicts.min_by_key(|verdict| verdict.violations.len()).unwrap_or_default();
+        for item in verdict.skipped {
+            if skipped.iter().all(|(_, reason)| *reason != item.1) {
+                skipped.push(item);
+            }
+        }
+        let violations = found
+            .objection
+            .iter()
+            .map(|objection| objection.to(&object.node, &object.title()))
+            .chain(verdict.violations);
+        for mut violation in violations {
+            if found.is_ambiguous {
+                violation.finding.severity = violation.finding.severity.min(Severity::Warning);
+            }
+            validation.violations.push((position, weigh(project, target, object, violation)));
+        }
+    }
+    for ((api_version, kind), (found, span, mut skipped)) in by_kind {
+        skipped.extend(
+            found
+                .unreadable
+                .into_iter()
+                .map(|it| (it.span.or(span), format!("a file of schemas cannot be read: {}", it.message))),
+        );
+        let has_schema = !found.schemas.is_empty() || found.objection.is_some_and(|objection| objection.is_final());
+        let in_use = KindInUse { span, has_schema, is_custom: found.is_custom, skipped };
+        validation.kinds.insert((api_version.to_owned(), kind.to_owned()), in_use);
+    }
+    validation
+}
+
+/// Files that no kustomization lists may be patches.
+fn is_stray(target: &Target) -> bool {
+    target.kind == TargetKind::Unreached && target.units.iter().all(|unit| unit.builds.is_empty())
+}
+
+fn weigh(project: &Project, target: &Target, object: &Object, mut violation: Violation) -> Violation {
+    let (files, finding) = (&project.workspace.files, &mut violation.finding);
+    let origin = files.origin(finding.span);
+    let is_in_sample =
+        || files.of(files.origin(object.span()).span).is_some_and(|file| is_sample(&files.display(&file.path)));
+    match violation.flaw {
+        Flaw::UnknownField if origin.is_release => {
+            finding.severity = finding.severity.min(Severity::Warning);
+            finding.notes.push("Helm 3 drops the field; server-side apply, as in Helm 4, refuses it".to_owned());
+        }
+        // Nobody but the chart's author can change it, and it still works.
+        Flaw::DeprecatedApi if origin.is_release => finding.severity = Severity::Note,
+        // Loose examples and test data are fragments on purpose.
+        Flaw::MissingField if target.kind == TargetKind::Manifests && is_in_sample() => {
+            finding.severity = Severity::Note
+        }
+        _ => {}
+    }
+    violation
+}

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::source::Span;
+use crate::words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -13,6 +14,16 @@ pub enum Severity {
     Warning,
     /// It will fail, and the repository proves it.
     Error,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Note => "note",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        }
+    }
 }
 
 /// Another place that explains a finding.
@@ -41,6 +52,8 @@ pub struct Finding {
     pub cause: Option<String>,
     /// What `lint --fix` does about it.
     pub fix: Option<Fix>,
+    /// The entries of the config's `external` that would settle it.
+    pub external: Vec<String>,
 }
 
 /// Edits that put a finding right. They are made together or not at all.
@@ -52,7 +65,7 @@ pub struct Fix {
     pub safety: Safety,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Safety {
     /// There is one right answer.
@@ -92,6 +105,17 @@ impl Fix {
     pub fn rename(safety: Safety, span: Span, old: &str, new: &str) -> Fix {
         Fix::new(safety, format!("change `{old}` to `{new}`"), [Edit::rename(span, old, new)])
     }
+
+    /// For a name that may have been meant as `near`. The fault may as well be on the other side.
+    pub fn guess(span: Span, old: &str, near: Option<&str>) -> Option<Fix> {
+        Some(Fix::rename(Safety::Unsafe, span, old, near?))
+    }
+
+    /// For a word that must be one of `known`. It is safe if it is a slip for just one of them.
+    pub fn spelling<'a>(span: Span, old: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> Option<Fix> {
+        let certain = words::only_slip(old, known.clone()).map(|new| Fix::rename(Safety::Safe, span, old, new));
+        certain.or_else(|| Fix::guess(span, old, words::nearest(old, known)))
+    }
 }
 
 impl Finding {
@@ -107,6 +131,7 @@ impl Finding {
             help: None,
             cause: None,
             fix: None,
+            external: Vec::new(),
         }
     }
 
@@ -146,6 +171,16 @@ impl Finding {
         self
     }
 
+    /// `namespace` may be empty.
+    pub fn external(mut self, kind: &str, namespace: &str, name: &str) -> Finding {
+        self.external.push(if namespace.is_empty() {
+            format!("{kind}/{name}")
+        } else {
+            format!("{kind}/{namespace}/{name}")
+        });
+        self
+    }
+
     pub fn help(self, help: impl Into<String>) -> Finding {
         self.maybe_help(Some(help.into()))
     }
@@ -176,6 +211,8 @@ pub enum Fault {
     Template,
     /// A value that a chart's schema, `required` or `fail` refuses.
     InvalidValue,
+    /// Not the input's fault: seaworthy panicked.
+    Crash,
     /// Anything else that stops a build.
     Invalid,
 }

@@ -99,7 +99,7 @@ pub fn check_text(project: &str) -> String {
     with_project(project, |project| {
         let (mut out, secrets) = (NoColor::new(Vec::new()), Secrets::of(project));
         let mut printer = Printer::new(&project.workspace.files, &secrets);
-        printer.report(&mut out, &lint_terse(project), false, std::time::Duration::ZERO).unwrap();
+        printer.report(&mut out, &lint_terse(project), Default::default(), std::time::Duration::ZERO).unwrap();
         String::from_utf8(out.into_inner()).unwrap()
     })
 }

@@ -12,6 +12,31 @@ pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .map(|(_, name)| name)
 }
 
+/// The one candidate that differs from `wrong` only in case and a typing slip, or two in a long word.
+pub fn only_slip<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let (lower, most) = (wrong.to_lowercase(), if wrong.len() > 9 { 2 } else { 1 });
+    let is_near = |candidate: &&str| distance(&lower, &candidate.to_lowercase()).is_some_and(|edits| edits <= most);
+    let near: std::collections::BTreeSet<&str> = candidates.into_iter().filter(is_near).collect();
+    near.first().copied().filter(|only| near.len() == 1 && *only != wrong)
+}
+
+/// Whether two words differ in at most one typing slip, apart from case.
+pub fn is_slip(a: &str, b: &str) -> bool {
+    strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= 1
+}
+
+/// A slip that is unlikely to be a word of its own, as `hosts` is beside `host`, `mtls` beside `tls`
+/// and `gid` beside `uid`.
+pub fn is_garbled(key: &str, name: &str) -> bool {
+    let (key, name) = (key.to_lowercase(), name.to_lowercase());
+    let (short, long) = if key.len() < name.len() { (&key, &name) } else { (&name, &key) };
+    is_slip(&key, &name)
+        && match short.len() == long.len() {
+            true => strsim::hamming(short, long) != Ok(1),
+            false => !long.starts_with(short) && !long.ends_with(short),
+        }
+}
+
 /// Lower is nearer: first typing slips, then the same words in another order, then a longer or
 /// shorter form of the name.
 fn distance(a: &str, b: &str) -> Option<usize> {

@@ -99,9 +99,16 @@ fn init_proposes_identities_whose_least_role_can_be_printed() {
     let folder = project();
     let (root, config) = (folder.path(), folder.path().join(".seaworthy.yaml"));
     assert_snapshot!(seaworthy(root, "init") + &std::fs::read_to_string(&config).unwrap(), @"
-    Wrote .seaworthy.yaml with 1 proposed subject to confirm.
+    Wrote .seaworthy.yaml, with entries to confirm under `external`, `identities`.
+    Found 1 target, 3 objects: 0 errors, 1 warning, 0 unchecked.
+    `seaworthy lint` shows the findings, and `--write-baseline` accepts them for now.
     status 0
+    # Every key is optional. `seaworthy json-schema config` describes them all.
     version: 1
+
+    # Nothing in this repository makes these. Uncomment those that are made by hand or elsewhere.
+    # external:
+    #   - ClusterRole/vendor  # for access.yaml
 
     # These files run kubectl, helm or flux. Check who runs them, and uncomment to have their rights checked.
     # identities:

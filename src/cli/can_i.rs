@@ -53,9 +53,6 @@ pub struct Arguments {
     /// Answer for this target [default: each that binds the subject]
     #[arg(long, value_name = "NAME")]
     target: Option<String>,
-    /// Print nothing
-    #[arg(short, long)]
-    quiet: bool,
     #[command(flatten)]
     project: project::Flags,
 }
@@ -102,7 +99,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     let targets = question.targets()?;
     let (reply, lines) =
         if arguments.minimal_role { (Reply::Yes, question.minimal_role(&targets)?) } else { question.answer(&targets) };
-    if !arguments.quiet {
+    if !console.is_quiet {
         unless_closed(lines.iter().try_for_each(|line| writeln!(console.out, "{}", printable(line.trim_end()))))?;
     }
     Ok(if reply == Reply::Yes { Status::Clean } else { Status::Faults })

@@ -19,6 +19,7 @@ use crate::words;
 /// What is fetched can name more, and a server could keep that up for ever.
 const MAX_ROUNDS: usize = 32;
 const MAX_SOURCES: usize = 10_000;
+const DOWNLOADS_AT_ONCE: usize = 8;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -36,9 +37,6 @@ pub struct Arguments {
     /// Let every registry speak plain HTTP, not only those that are marked `insecure`
     #[arg(long)]
     plain_http: bool,
-    /// How many downloads run at once
-    #[arg(long, value_name = "COUNT", default_value_t = 8, value_parser = clap::value_parser!(u8).range(1..=64))]
-    jobs: u8,
     /// How long a server may say nothing
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..))]
     timeout: u16,
@@ -58,6 +56,8 @@ enum Outcome {
 struct Run<'a> {
     arguments: &'a Arguments,
     fetcher: Fetcher,
+    jobs: usize,
+    is_quiet: bool,
     /// The old pins, with the new ones over them.
     lock: Lock,
     outcomes: BTreeMap<Request, Outcome>,
@@ -82,7 +82,9 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     for complaint in fetcher.complaints() {
         writeln!(console.err, "warning: {complaint}")?;
     }
-    let mut run = Run { arguments, fetcher, lock: old.clone().unwrap_or_default(), outcomes: BTreeMap::new() };
+    let (jobs, is_quiet) = (console.jobs.unwrap_or(DOWNLOADS_AT_ONCE), console.is_quiet);
+    let mut run =
+        Run { arguments, fetcher, jobs, is_quiet, lock: old.clone().unwrap_or_default(), outcomes: BTreeMap::new() };
     let (mut wants, mut schemas) = Default::default();
     for round in 1.. {
         (wants, schemas) = run.wants(open(console)?);
@@ -112,7 +114,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     unless_closed(run.report(&wants, &unused, console))?;
     // The lock file pins no schema: its folder is what keeps it.
     if !arguments.locked && schemas.has_catalog() {
-        let outcomes = pool(arguments)?.install(|| schemas.fetch(&run.fetcher, arguments.update, arguments.dry_run));
+        let outcomes = pool(jobs)?.install(|| schemas.fetch(&run.fetcher, arguments.update, arguments.dry_run));
         failed |= outcomes.iter().any(|(_, outcome)| outcome.is_failure());
         unless_closed(schemas.report(&outcomes, arguments.dry_run, console))?;
     }
@@ -120,8 +122,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
 }
 
 /// Downloads mostly wait, so their number has nothing to do with the number of cores.
-fn pool(arguments: &Arguments) -> Result<rayon::ThreadPool, Failure> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.into()).stack_size(STACK_BYTES).build();
+fn pool(jobs: usize) -> Result<rayon::ThreadPool, Failure> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build();
     pool.map_err(|error| Failure::Message(format!("cannot start threads: {error}")))
 }
 
@@ -137,7 +139,7 @@ impl Run<'_> {
 
     /// Gives each new request an outcome. Says whether anything was downloaded, which may name more.
     fn settle(&mut self, wants: &[(Want, Place)], round: usize) -> Result<bool, Failure> {
-        let Run { arguments, fetcher, lock, outcomes } = self;
+        let Run { arguments, fetcher, lock, outcomes, jobs, is_quiet } = self;
         let is_endless = round > MAX_ROUNDS || wants.len() > MAX_SOURCES;
         let new = wants.par_iter().map(|(want, _)| want).filter(|want| !outcomes.contains_key(&want.request));
         let judged = new.map(|want| {
@@ -162,7 +164,7 @@ impl Run<'_> {
         if missing.is_empty() || arguments.dry_run {
             return Ok(false);
         }
-        let results = pool(arguments)?.install(|| fetcher.download(&missing));
+        let results = pool(*jobs)?.install(|| fetcher.download(&missing, *is_quiet));
         let has_news = results.iter().any(Result::is_ok);
         let requests: Vec<Request> = missing.iter().map(|(want, _)| want.request.clone()).collect();
         for (request, result) in requests.into_iter().zip(results) {

@@ -9,6 +9,11 @@ pub fn create(path: &Path, text: &str) -> io::Result<()> {
     through_draft(path, text.as_bytes(), |draft| fs::hard_link(draft, path))
 }
 
+/// Creates or replaces. A link that is there is replaced, not followed.
+pub fn write(path: &Path, text: &str) -> io::Result<()> {
+    through_draft(path, text.as_bytes(), |draft| fs::rename(draft, path))
+}
+
 /// Keeps the file's permissions.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let permissions = fs::metadata(path)?.permissions();

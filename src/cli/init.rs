@@ -1,5 +1,6 @@
-//! `seaworthy init`: writes a starting config, with the identities that the repository suggests.
+//! `seaworthy init`: writes a starting config, with the entries that the repository suggests.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::files::create;
@@ -7,8 +8,14 @@ use super::project::{self, Opened};
 use super::{Console, Failure, Status, init_contract};
 use crate::commands::proposals::{self, Proposal};
 use crate::config::FILE_NAME;
+use crate::finding::Severity;
+use crate::lint::Report;
+use crate::report::{self, Place};
 use crate::targets::Project;
-use crate::words;
+use crate::{words, yaml};
+
+/// A config is for reading. Later runs of `lint` name the rest.
+const MAX_EXTERNAL: usize = 40;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,38 +30,76 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
         return init_contract::run(&arguments.contract, &arguments.project, console);
     }
     let Opened { workspace, config, options } = project::open(None, &arguments.project, console)?;
-    let proposals = proposals::propose(&Project::load(&workspace, &config, &options));
-    create(&workspace.files.root().join(FILE_NAME), &text(&proposals)).map_err(|error| {
+    let project = Project::load(&workspace, &config, &options);
+    let mut report = crate::lint::lint(&project);
+    report.findings.retain(|reported| reported.finding.severity > Severity::Note);
+    let sections = [restrictor(&report), external(&project, &report), identities(&proposals::propose(&project))];
+    let text = format!(
+        "# Every key is optional. `seaworthy json-schema config` describes them all.\nversion: 1\n{}",
+        sections.concat()
+    );
+    create(&workspace.files.root().join(FILE_NAME), &text).map_err(|error| {
         Failure::Message(match error.kind() {
             io::ErrorKind::AlreadyExists => format!("{FILE_NAME} exists already, and is left as it is"),
             _ => format!("cannot write {FILE_NAME}: {error}"),
         })
     })?;
-    match proposals.len() {
-        0 => writeln!(console.out, "Wrote {FILE_NAME}.")?,
-        count => {
-            writeln!(console.out, "Wrote {FILE_NAME} with {} to confirm.", words::count(count, "proposed subject"))?
-        }
+    if console.is_quiet {
+        return Ok(Status::Clean);
+    }
+    let keys = ["`kustomize`", "`external`", "`identities`"].into_iter().zip(&sections);
+    match words::list(keys.filter(|(_, section)| !section.is_empty()).map(|(key, _)| key)).as_str() {
+        "" => writeln!(console.out, "Wrote {FILE_NAME}.")?,
+        keys => writeln!(console.out, "Wrote {FILE_NAME}, with entries to confirm under {keys}.")?,
+    }
+    writeln!(console.out, "Found {}.", report::totals(&report))?;
+    if report.unchecked.iter().any(|item| item.remedy.starts_with(crate::lock::REMEDY)) {
+        writeln!(console.out, "`seaworthy fetch` downloads the charts and bases that are not at hand.")?;
+    }
+    if !report.findings.is_empty() {
+        writeln!(console.out, "`seaworthy lint` shows the findings, and `--write-baseline` accepts them for now.")?;
     }
     Ok(Status::Clean)
 }
 
-fn text(proposals: &[Proposal]) -> String {
-    let mut text = "version: 1\n".to_owned();
+fn restrictor(report: &Report) -> String {
+    let text = "\n# Overlays read files outside their folders. Uncomment if they are built with LoadRestrictionsNone.\n\
+                # kustomize: {loadRestrictor: none}\n";
+    if report.findings.iter().any(|it| it.rule == "build/load-restrictor") { text.to_owned() } else { String::new() }
+}
+
+fn external(project: &Project, report: &Report) -> String {
+    let mut needed: BTreeMap<&str, Place> = BTreeMap::new();
+    for finding in report.findings.iter().map(|reported| &reported.finding) {
+        for entry in &finding.external {
+            needed.entry(entry).or_insert_with(|| Place::of(&project.workspace.files, finding.span));
+        }
+    }
+    if needed.is_empty() {
+        return String::new();
+    }
+    let mut text = "\n# Nothing in this repository makes these. Uncomment those that are made by hand or elsewhere.\n\
+                    # external:\n"
+        .to_owned();
+    for (entry, Place { file, .. }) in needed.iter().take(MAX_EXTERNAL) {
+        text += &format!("#   - {}  # for {}\n", yaml::quoted(&globset::escape(entry)), report::one_line(file));
+    }
+    if needed.len() > MAX_EXTERNAL {
+        text += &format!("#   # `seaworthy lint` names {} more\n", needed.len() - MAX_EXTERNAL);
+    }
+    text
+}
+
+fn identities(proposals: &[Proposal]) -> String {
+    let mut text = String::new();
     if !proposals.is_empty() {
         text.push_str("\n# These files run kubectl, helm or flux. Check who runs them, and uncomment to have their rights checked.\n");
         text.push_str("# identities:\n");
     }
     for Proposal { subject, files } in proposals {
-        let subject =
-            subject.as_ref().map_or("system:serviceaccount:NAMESPACE:NAME".to_owned(), |subject| scalar(subject));
+        let subject = yaml::quoted(subject.as_deref().unwrap_or("system:serviceaccount:NAMESPACE:NAME"));
         text.push_str(&format!("#   - subject: {subject}\n#     runs:\n"));
-        files.iter().for_each(|file| text.push_str(&format!("#       - {}\n", scalar(&globset::escape(file)))));
+        files.iter().for_each(|file| text.push_str(&format!("#       - {}\n", yaml::quoted(&globset::escape(file)))));
     }
     text
-}
-
-fn scalar(text: &str) -> String {
-    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c)) && !text.ends_with(':');
-    if is_plain { text.to_owned() } else { serde_json::Value::from(text).to_string() }
 }

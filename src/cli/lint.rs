@@ -1,20 +1,24 @@
 //! `seaworthy lint`.
 
-use std::io::Read;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::project::{self, Opened};
-use super::{Console, Failure, Format, Status, unless_closed};
+use super::{Console, Failure, Status, fix, unless_closed};
 use crate::finding::Severity;
-use crate::report::{Secrets, json, text};
+use crate::lint::{Fingerprint, Report, baseline};
+use crate::report::{self, Repository, Secrets, github, json, junit, sarif, text};
+use crate::source::Files;
 use crate::targets::Project;
+use crate::words;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Report only what touches these files or folders; `-` reads rendered YAML from standard input
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// How to print the findings
     #[arg(long, default_value = "text")]
     format: Format,
     /// What else gives exit status 1, besides errors
@@ -26,8 +30,28 @@ pub struct Arguments {
     /// List every input that could not be checked
     #[arg(long)]
     unchecked: bool,
+    /// Show every finding with its excerpt, also in a large result
+    #[arg(long)]
+    no_group: bool,
+    /// Record today's findings in seaworthy.baseline, so that later runs report only new ones
+    #[arg(long, conflicts_with_all = ["paths", "format", "is_wanted", "no_baseline"])]
+    write_baseline: bool,
+    /// Also report what seaworthy.baseline holds
+    #[arg(long)]
+    no_baseline: bool,
     #[command(flatten)]
     project: project::Flags,
+    #[command(flatten)]
+    fix: fix::Arguments,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+    Github,
+    Junit,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -37,52 +61,133 @@ enum FailOn {
     Unchecked,
 }
 
+/// Which of a project's findings are reported.
+struct Selection {
+    paths: Vec<PathBuf>,
+    with_notes: bool,
+    baseline: Vec<Fingerprint>,
+}
+
+impl Selection {
+    fn lint(&self, project: &Project) -> Report {
+        let mut report = crate::lint::lint(project);
+        report.keep_new(&project.workspace.files, &self.baseline, &[]);
+        if !self.paths.is_empty() {
+            report.keep_touching(project, &self.paths);
+        }
+        report.findings.retain(|reported| self.with_notes || reported.finding.severity > Severity::Note);
+        report
+    }
+}
+
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failure> {
     let started = Instant::now();
     let (dashes, named): (Vec<&PathBuf>, Vec<&PathBuf>) =
         arguments.paths.iter().partition(|path| *path == Path::new("-"));
-    if !dashes.is_empty() && !named.is_empty() {
-        return Err(Failure::Message("`-` cannot be combined with other paths".to_owned()));
+    let reads_input = !dashes.is_empty();
+    if reads_input && (!named.is_empty() || arguments.fix.is_wanted) {
+        return Err(Failure::Message("`-` cannot be combined with other paths or with --fix".to_owned()));
     }
     let paths = named.into_iter().map(|path| project::existing(path)).collect::<Result<Vec<_>, _>>()?;
-    let Opened { workspace, config, mut options } =
-        project::open(paths.first().map(PathBuf::as_path), &arguments.project, console)?;
-    let files = &workspace.files;
+    let start = paths.first().cloned();
+    let open = |console: &mut Console| project::open(start.as_deref(), &arguments.project, console);
+    let mut opened = open(console)?;
+    let files = &opened.workspace.files;
     if let Some(outside) = paths.iter().find(|path| !path.starts_with(files.root())) {
-        return Err(Failure::Message(format!(
-            "{} is not in the project at {}",
-            outside.display(),
-            files.root().display()
-        )));
+        let (outside, root) = (outside.display(), files.root().display());
+        return Err(Failure::Message(format!("{outside} is not in the project at {root}")));
     }
-    if !dashes.is_empty() {
+    let mut selection = Selection { paths, with_notes: arguments.notes, baseline: Vec::new() };
+    if reads_input {
         let mut bytes = Vec::new();
-        std::io::stdin()
-            .read_to_end(&mut bytes)
-            .map_err(|error| Failure::Message(format!("cannot read standard input: {error}")))?;
-        options.input = Some(files.add("<stdin>".into(), bytes));
+        let read = io::stdin().read_to_end(&mut bytes);
+        read.map_err(|error| Failure::Message(format!("cannot read standard input: {error}")))?;
+        opened.options.input = Some(files.add("<stdin>".into(), bytes));
+    } else if !arguments.write_baseline && !arguments.no_baseline {
+        selection.baseline = baseline::load(files).map_err(|finding| console.refuse(files, &finding))?;
     }
 
-    let project = Project::load(&workspace, &config, &options);
-    let mut report = crate::lint::lint(&project);
-    if !paths.is_empty() {
-        report.keep_touching(&project, &paths);
-    }
-    report.findings.retain(|reported| arguments.notes || reported.finding.severity > Severity::Note);
-    unless_closed(match arguments.format {
-        Format::Json => json::write(&mut console.out, files, &report),
-        Format::Text => {
-            let secrets = if report.findings.is_empty() { Secrets::default() } else { Secrets::of(&project) };
-            text::Printer::new(files, &secrets).report(
-                &mut console.out,
-                &report,
-                arguments.unchecked,
-                started.elapsed(),
-            )
+    let mut shows_findings = true;
+    if arguments.fix.is_wanted {
+        let mut changes = fix::plan(&arguments.fix, || open(console), |project| selection.lint(project))?;
+        if arguments.fix.dry_run {
+            // A program that reads the output must find only its own format there.
+            shows_findings = arguments.format != Format::Text;
+            unless_closed(changes.show(if shows_findings { &mut console.err } else { &mut console.out }, files))?;
+            unless_closed(console.out.flush())?;
+            console.tell(&format!("Would make {}.", changes.summary()));
+        } else {
+            changes.write(files, console);
+            console.tell(&format!("Made {}.", changes.summary()));
+            opened = open(console)?;
         }
-    })?;
+    }
+    let Opened { workspace, config, options } = &opened;
+    let project = Project::load(workspace, config, options);
+    let mut report = selection.lint(&project);
+    if arguments.write_baseline {
+        write_baseline(&workspace.files, &mut report, console)?;
+        shows_findings = !report.findings.is_empty();
+    }
+    if shows_findings {
+        unless_closed(print(arguments, &project, &report, started.elapsed(), console))?;
+    }
     let fails = report.count(Severity::Error) > 0
         || (arguments.fail_on.contains(&FailOn::Warning) && report.count(Severity::Warning) > 0)
         || (arguments.fail_on.contains(&FailOn::Unchecked) && !report.unchecked.is_empty());
     Ok(if fails { Status::Faults } else { Status::Clean })
+}
+
+/// Leaves in the report what a baseline cannot hold.
+fn write_baseline(files: &Files, report: &mut Report, console: &mut Console) -> Result<(), Failure> {
+    let accepted = report.findings.extract_if(.., |reported| reported.can_be_excused());
+    let accepted: Vec<Fingerprint> = accepted.map(|reported| Fingerprint::of(files, &reported)).collect();
+    let (name, count) = (baseline::FILE_NAME, words::count(accepted.len(), "finding"));
+    super::files::write(&files.root().join(name), &baseline::text(accepted))
+        .map_err(|error| Failure::Message(format!("cannot write {name}: {error}")))?;
+    if !console.is_quiet {
+        unless_closed(writeln!(
+            console.out,
+            "Wrote {name} with {count}. Commit it: `lint` now reports only new ones."
+        ))?;
+    }
+    Ok(())
+}
+
+fn print(
+    arguments: &Arguments,
+    project: &Project,
+    report: &Report,
+    time: Duration,
+    console: &mut Console,
+) -> io::Result<()> {
+    let (files, out) = (&project.workspace.files, &mut console.out);
+    let repository = || Repository { files, root: project::repository_root(files.root()) };
+    match arguments.format {
+        Format::Json => json::write(out, files, report),
+        Format::Sarif => sarif::write(out, &repository(), report),
+        Format::Junit => junit::write(out, &repository(), report),
+        Format::Github => {
+            if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
+                let file = std::fs::File::options().create(true).append(true).open(path);
+                let written =
+                    file.and_then(|mut file| file.write_all(github::summary(&repository(), report).as_bytes()));
+                if let Err(error) = written {
+                    writeln!(console.err, "warning: cannot write the job summary: {error}")?;
+                }
+            }
+            github::annotations(out, &repository(), report)?;
+            if console.is_quiet { Ok(()) } else { writeln!(out, "{}", report::totals(report)) }
+        }
+        Format::Text => {
+            let secrets = if report.findings.is_empty() { Secrets::default() } else { Secrets::of(project) };
+            let style = text::Style {
+                is_quiet: console.is_quiet,
+                lists_unchecked: arguments.unchecked,
+                fails_on_unchecked: arguments.fail_on.contains(&FailOn::Unchecked),
+                groups_repeats: !arguments.no_group,
+            };
+            text::Printer::new(files, &secrets).report(out, report, style, time)
+        }
+    }
 }

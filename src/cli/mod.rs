@@ -5,6 +5,7 @@ mod can_i;
 mod fetch;
 mod fetch_schemas;
 mod files;
+mod fix;
 mod graph;
 mod init;
 mod init_contract;
@@ -17,7 +18,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use codespan_reporting::term::termcolor::{BufferedStandardStream, ColorChoice};
 
 use crate::finding::Finding;
@@ -36,6 +37,12 @@ struct Arguments {
     /// When to colour the output
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     color: Color,
+    /// Print only findings and errors, with no summary or progress; for `can-i`, nothing
+    #[arg(long, short, global = true)]
+    quiet: bool,
+    /// Threads to use [default: one for each processor]; for `fetch`, downloads at once [default: 8]
+    #[arg(long, short, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    jobs: Option<u16>,
 }
 
 #[derive(Subcommand)]
@@ -61,6 +68,8 @@ enum Command {
         /// Such as patch/no-target
         rule: String,
     },
+    /// Print a script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -102,11 +111,14 @@ impl From<io::Error> for Failure {
 struct Console {
     out: BufferedStandardStream,
     err: BufferedStandardStream,
+    is_quiet: bool,
+    /// What `--jobs` says.
+    jobs: Option<usize>,
 }
 
 impl Console {
-    fn new(color: Color) -> Console {
-        let choice = |is_terminal: bool| match color {
+    fn new(arguments: &Arguments) -> Console {
+        let choice = |is_terminal: bool| match arguments.color {
             Color::Always => ColorChoice::Always,
             Color::Auto if is_terminal => ColorChoice::Auto,
             Color::Auto | Color::Never => ColorChoice::Never,
@@ -114,7 +126,22 @@ impl Console {
         Console {
             out: BufferedStandardStream::stdout(choice(io::stdout().is_terminal())),
             err: BufferedStandardStream::stderr(choice(io::stderr().is_terminal())),
+            is_quiet: arguments.quiet,
+            jobs: arguments.jobs.map(usize::from),
         }
+    }
+
+    /// Says what was done, beside the results. If nobody listens, that is no failure.
+    fn tell(&mut self, text: &str) {
+        if !self.is_quiet {
+            let _ = writeln!(self.err, "{text}").and_then(|()| self.err.flush());
+        }
+    }
+
+    /// Shows why a file of seaworthy's own cannot be used.
+    fn refuse(&mut self, files: &Files, finding: &Finding) -> Failure {
+        let _ = self.complain(files, [finding]);
+        Failure::Shown
     }
 
     /// Prints findings to standard error, with their excerpts.
@@ -141,7 +168,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             return ExitCode::from(if error.use_stderr() { Status::CouldNotRun } else { Status::Clean } as u8);
         }
     };
-    let mut console = Console::new(arguments.color);
+    let mut console = Console::new(&arguments);
+    crate::crash::print_only_places();
     // One kustomization or chart is rendered on one thread, so starting more would only cost time.
     let threads = usize::from(!matches!(
         arguments.command,
@@ -152,8 +180,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             | Command::Init(_)
             | Command::Targets(_)
     ));
+    let threads = if threads == 0 { console.jobs.unwrap_or(0) } else { threads };
     let result = match rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build() {
-        Ok(pool) => pool.install(|| dispatch(arguments.command, &mut console)),
+        Ok(pool) => crate::crash::catch(|| pool.install(|| dispatch(arguments.command, &mut console)))
+            .unwrap_or_else(|| Err(Failure::Message(crate::crash::ASK.to_owned()))),
         Err(error) => Err(Failure::Message(format!("cannot start threads: {error}"))),
     };
     let status = match result.and_then(|status| unless_closed(console.out.flush()).map(|()| status)) {
@@ -183,5 +213,11 @@ fn dispatch(command: Command, console: &mut Console) -> Result<Status, Failure> 
         Command::Targets(arguments) => about::targets(&arguments, console),
         Command::Rules(arguments) => about::rules(&arguments, console),
         Command::Explain { rule } => about::explain(&rule, console),
+        Command::Completions { shell } => {
+            // The generator panics if it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "seaworthy", &mut script);
+            Ok(console.out.write_all(&script).map(|()| Status::Clean)?)
+        }
     }
 }

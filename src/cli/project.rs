@@ -106,11 +106,13 @@ pub fn open_without_lock(start: Option<&Path>, flags: &Flags, console: &mut Cons
             let options = Options { chart_folders, helm_binary: flags.helm_binary.clone(), ..Options::default() };
             Ok(Opened { workspace: Workspace::new(files), config, options })
         }
-        Err(finding) => {
-            console.complain(&files, [&*finding])?;
-            Err(Failure::Shown)
-        }
+        Err(finding) => Err(console.refuse(&files, &finding)),
     }
+}
+
+/// The top of the git repository that holds the project, or else the project's root.
+pub fn repository_root(root: &Path) -> &Path {
+    root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root)
 }
 
 fn find_root(start: Option<&Path>, working_folder: &Path) -> PathBuf {

@@ -1,5 +1,6 @@
 //! `.seaworthy.yaml`. Every key is optional, and an unknown one is an error.
 
+mod ignore;
 mod schemas;
 mod tables;
 
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
 
+pub use ignore::Ignore;
 pub use schemas::SchemaFolder;
 pub use tables::{KindName, MakerRow, Many, ReferenceRow, Template, WorkloadRow};
 
@@ -33,6 +35,8 @@ pub struct Config {
     pub schemas: Vec<SchemaFolder>,
     /// By rule or family.
     pub rules: BTreeMap<Spanned<String>, Level>,
+    /// Findings to leave out.
+    pub ignore: Vec<Spanned<Ignore>>,
     /// `Kind/namespace/name` or `Kind/name` of what is made outside this repository.
     pub external: Vec<ObjectPattern>,
     /// More rows for the table of what controllers make.

@@ -78,8 +78,8 @@ impl Fetcher {
     }
 
     /// Puts each in the cache, on the threads of the current pool. A failure is a reason that holds no credential.
-    pub fn download(&self, all: &[(&Want, Option<&Pin>)]) -> Vec<Result<Pin, String>> {
-        let progress = Progress::new(all.len());
+    pub fn download(&self, all: &[(&Want, Option<&Pin>)], is_quiet: bool) -> Vec<Result<Pin, String>> {
+        let progress = Progress::new(all.len(), is_quiet);
         let download = |&(want, pinned): &(&Want, Option<&Pin>)| {
             progress.track(printable(&want.request.to_string()), |bar| Job { fetcher: self, want, pinned, bar }.run())
         };

@@ -12,9 +12,12 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(count: usize) -> Progress {
-        let target =
-            if std::io::stderr().is_terminal() { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() };
+    pub fn new(count: usize, is_quiet: bool) -> Progress {
+        let target = if std::io::stderr().is_terminal() && !is_quiet {
+            ProgressDrawTarget::stderr()
+        } else {
+            ProgressDrawTarget::hidden()
+        };
         let all = MultiProgress::with_draw_target(target);
         let total = all.add(ProgressBar::new(count as u64).with_style(style("{bar:24} {pos} of {len} sources")));
         total.tick();

@@ -49,6 +49,15 @@ pub struct Applied {
 }
 
 impl Applied {
+    /// Stands for the target at `path`, whose rendering panicked.
+    pub fn crashed(workspace: &Workspace, path: &std::path::Path) -> Applied {
+        let (mut applied, place) = (Applied::default(), workspace.files.add(path.into(), Vec::new()));
+        let task = format!("rendering {}", workspace.files.display(path));
+        applied.unit.folders.push(path.into());
+        applied.fail(crate::crash::problem(place.whole(), &task), Gap::broken());
+        applied
+    }
+
     pub fn by(object: &Object) -> Applied {
         Applied { unit: Unit { declared_by: Some(object.clone()), ..Unit::default() }, ..Applied::default() }
     }

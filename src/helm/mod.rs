@@ -148,6 +148,11 @@ pub struct Helm<'a> {
 }
 
 impl<'a> Helm<'a> {
+    /// Whether it lies in a folder of other people's charts.
+    pub fn is_on_shelf(&self, path: &Path) -> bool {
+        self.chart_folders.iter().any(|folder| path.starts_with(folder))
+    }
+
     pub fn new(workspace: &'a Workspace, chart_folders: Vec<PathBuf>, binary: Option<PathBuf>) -> Helm<'a> {
         Helm {
             workspace,

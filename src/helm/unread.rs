@@ -16,7 +16,7 @@ use super::settings::{Settings, Step, children, spell, walk};
 use super::{Helm, Release, Rendered, context};
 use crate::source::Span;
 use crate::template::{Machine, Source, Usage, Value};
-use crate::words;
+use crate::words::{self, is_garbled, is_slip};
 
 /// Past this many, the values are not meant for the chart, and advice for each would only take time.
 const MAX_ADVISED: usize = 200;
@@ -261,22 +261,6 @@ fn declares(defaults: &Value, path: &[Step]) -> bool {
         Some((Step::Key(key), rest)) => defaults.get(key).is_some_and(|next| declares(&next, rest)),
         Some((Step::Index(_), rest)) => defaults.as_list().unwrap_or_default().iter().any(|item| declares(item, rest)),
     }
-}
-
-fn is_slip(a: &str, b: &str) -> bool {
-    strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= 1
-}
-
-/// A slip that is unlikely to be a word of its own, as `hosts` is beside `host`, `mtls` beside `tls`
-/// and `gid` beside `uid`.
-fn is_garbled(key: &str, name: &str) -> bool {
-    let (key, name) = (key.to_lowercase(), name.to_lowercase());
-    let (short, long) = if key.len() < name.len() { (&key, &name) } else { (&name, &key) };
-    is_slip(&key, &name)
-        && match short.len() == long.len() {
-            true => strsim::hamming(short, long) != Ok(1),
-            false => !long.starts_with(short) && !long.ends_with(short),
-        }
 }
 
 fn advise(path: &[Step], value: &Value, known: &BTreeSet<Vec<Step>>) -> Option<Advice> {

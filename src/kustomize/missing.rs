@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::finding::{Fault, Finding, Problem, Severity};
+use crate::finding::{Fault, Finding, Fix, Problem, Safety, Severity};
 use crate::kube::gap::Gap;
 use crate::scan::{self, manifest};
 use crate::source::{EntryKind, Files, ReadError, Span, path};
@@ -33,7 +33,21 @@ pub fn problem(files: &Files, folder: &Path, written: &str, span: Span, error: &
             words::list(entries.iter().map(|entry| path::name(&entry.path)))
         ))
     });
-    Fault::MissingFile.with(finding.maybe_help(help))
+    Fault::MissingFile
+        .with(finding.maybe_help(help).fix(fix(files, &path, span).filter(|_| *error == ReadError::NotFound)))
+}
+
+/// Only another case or extension is certain: a similar name may well be another file.
+fn fix(files: &Files, path: &Path, span: Span) -> Option<Fix> {
+    let part = first_missing(files, path)?;
+    let near = nearest(files, part)?;
+    let (old, new) = (path::name(part), path::name(&near));
+    let plain = |name: &str| name.to_lowercase().replace(".yml", ".yaml");
+    // If the list has that file already, this entry is a leftover.
+    let is_listed =
+        files.of(span)?.text.split([' ', '\n', '\r', ',', '[', ']', '/', '"', '\'']).any(|word| word == new);
+    let safety = if plain(old) == plain(new) { Safety::Safe } else { Safety::Unsafe };
+    (!is_listed).then(|| Fix::rename(safety, span, old, new))
 }
 
 /// What a file or folder that cannot be built might define: names like its own, and all that stand

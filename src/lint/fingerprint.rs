@@ -41,24 +41,21 @@ impl Report {
         self.findings.iter().map(|reported| Fingerprint::of(files, reported)).collect()
     }
 
-    /// Drops the findings that are `known`, and gives the known ones that are no longer found.
-    /// Each excuses one finding, so a second fault like it is new.
-    pub fn keep_new<'a>(&mut self, files: &Files, known: &'a [Fingerprint]) -> Vec<&'a Fingerprint> {
+    /// Drops the findings that are in the `baseline`, and those that an `earlier` revision has.
+    pub fn keep_new(&mut self, files: &Files, baseline: &[Fingerprint], earlier: &[Fingerprint]) {
+        if baseline.is_empty() && earlier.is_empty() {
+            return;
+        }
         let current = self.fingerprints(files);
-        let mut pairs =
-            Pairs { known, left: (0..known.len()).collect(), current: &current, is_new: vec![true; current.len()] };
-        pairs.match_by(|it| (&it.file, &it.rule, &it.message, &it.context), |_| true);
-        // The line was edited, and the fault is still there.
-        pairs.match_by(|it| (&it.file, &it.rule, &it.message), |_| true);
-        // The file was renamed.
-        let is_gone = |known: &Fingerprint| !files.is_file(&path::join(files.root(), &known.file));
-        pairs.match_by(|it| (&it.rule, &it.message, &it.context), is_gone);
-        let mut is_new = pairs.is_new.into_iter();
-        self.findings.retain(|_| is_new.next().unwrap_or(true));
-        pairs.left.into_iter().map(|index| &known[index]).collect()
+        let [baseline, earlier] = [baseline, earlier].map(|known| Pairs::of(files, known, &current));
+        self.left_out.outdated = baseline.left.len();
+        self.left_out.in_baseline = baseline.known.len() - baseline.left.len();
+        let mut is_new = baseline.is_new.into_iter().zip(earlier.is_new);
+        self.findings.retain(|reported| is_new.next() == Some((true, true)) || !reported.can_be_excused());
     }
 }
 
+/// Each known finding excuses one of today, so a second fault like it is new.
 struct Pairs<'a> {
     known: &'a [Fingerprint],
     /// The known ones that have no partner yet.
@@ -68,6 +65,17 @@ struct Pairs<'a> {
 }
 
 impl<'a> Pairs<'a> {
+    fn of(files: &Files, known: &'a [Fingerprint], current: &'a [Fingerprint]) -> Pairs<'a> {
+        let mut pairs = Pairs { known, left: (0..known.len()).collect(), current, is_new: vec![true; current.len()] };
+        pairs.match_by(|it| (&it.file, &it.rule, &it.message, &it.context), |_| true);
+        // The line was edited, and the fault is still there.
+        pairs.match_by(|it| (&it.file, &it.rule, &it.message), |_| true);
+        // The file was renamed.
+        let is_gone = |known: &Fingerprint| !files.is_file(&path::join(files.root(), &known.file));
+        pairs.match_by(|it| (&it.rule, &it.message, &it.context), is_gone);
+        pairs
+    }
+
     fn match_by<K: Hash + Eq>(&mut self, key: fn(&'a Fingerprint) -> K, may_match: impl Fn(&Fingerprint) -> bool) {
         let mut waiting: FxHashMap<K, Vec<usize>> = FxHashMap::default();
         for (index, current) in self.current.iter().enumerate().rev().filter(|(index, _)| self.is_new[*index]) {
@@ -130,7 +138,8 @@ mod tests {
         assert!(!known.is_empty());
         with_project(after, |project| {
             let (files, mut report) = (&project.workspace.files, lint(project));
-            let gone = report.keep_new(files, &known).len();
+            report.keep_new(files, &known, &[]);
+            let gone = report.left_out.outdated;
             (report.findings.iter().map(|reported| place(files, reported.finding.span)).collect(), gone)
         })
     }

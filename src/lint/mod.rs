@@ -1,6 +1,11 @@
 //! Runs the rules, and turns what they say into one sorted report without repeats.
 
+pub mod baseline;
 mod fingerprint;
+mod fixable;
+mod ignore;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,10 +14,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub use fingerprint::Fingerprint;
+pub use fixable::map_around;
+use ignore::Suppressions;
 
 use crate::config::Config;
+use crate::crash;
 use crate::finding::{Finding, Label, Severity, Unchecked};
-use crate::rules::{Check, Output, RULES, Rule};
+use crate::rules::{self, Check, Output, RULES, Rule};
 use crate::source::{Files, Span};
 use crate::targets::{Project, Target, TargetKind};
 use crate::words;
@@ -23,12 +31,28 @@ pub struct Report {
     pub unchecked: Vec<Unchecked>,
     pub targets: usize,
     pub objects: usize,
+    pub left_out: LeftOut,
+}
+
+/// How many findings are not reported.
+#[derive(Clone, Copy, Default)]
+pub struct LeftOut {
+    pub ignored: usize,
+    pub in_baseline: usize,
+    /// Entries of the baseline whose findings are gone.
+    pub outdated: usize,
 }
 
 pub struct Reported {
     pub rule: &'static str,
     pub finding: Finding,
     pub targets: BTreeSet<String>,
+}
+
+impl Reported {
+    pub fn can_be_excused(&self) -> bool {
+        self.rule != rules::CRASH
+    }
 }
 
 impl Report {
@@ -41,8 +65,9 @@ impl Report {
         let is_inside = |path: &PathBuf| paths.iter().any(|wanted| path.starts_with(wanted));
         let touches = |span: Span| project.workspace.files.of(span).is_some_and(|file| is_inside(&file.path));
         let targets: Vec<&Target> = project.targets.iter().filter(|target| is_inside(&target.path)).collect();
-        self.findings.retain(|Reported { finding, targets: names, .. }| {
-            touches(finding.span)
+        self.findings.retain(|Reported { rule, finding, targets: names }| {
+            *rule == rules::CRASH
+                || touches(finding.span)
                 || finding.labels.iter().any(|label| touches(label.span))
                 || targets.iter().any(|target| names.contains(&target.name))
         });
@@ -54,40 +79,80 @@ impl Report {
 
 /// Refuses a config that names a rule which does not exist.
 pub fn check_rule_names(config: &Config) -> Result<(), Box<Finding>> {
-    let names = || RULES.iter().flat_map(|rule| [rule.name, rule.family()]);
-    let Some(unknown) = config.rules.keys().find(|key| names().all(|name| name != key.value.trim_end_matches("/*")))
-    else {
+    let Some(unknown) = config.rules.keys().find(|key| !RULES.iter().any(|rule| rule.answers_to(&key.value))) else {
         return Ok(());
     };
     let finding =
         Finding::error(unknown.span, format!("unknown rule `{}`", unknown.value)).help("`seaworthy rules` lists them");
-    Err(Box::new(finding.maybe_help(words::did_you_mean(&unknown.value, names()))))
+    Err(Box::new(finding.maybe_help(words::did_you_mean(&unknown.value, rules::names()))))
 }
 
+/// Runs every rule, and leaves out what the project's suppressions match.
 pub fn lint(project: &Project) -> Report {
-    lint_with(project, |_| true)
+    let (mut outputs, mut suppressions) = rayon::join(|| run_all(project, |_| true), || Suppressions::of(project));
+    let excuse = |rule: &Rule, findings: &mut Vec<(Option<String>, Finding)>, suppressions: &mut Suppressions| {
+        findings.retain(|(target, it)| rule.name == rules::CRASH || !suppressions.excuse(rule, target.as_deref(), it));
+    };
+    outputs.iter_mut().for_each(|(rule, output)| excuse(rule, &mut output.findings, &mut suppressions));
+    let skipped = outputs.iter().flat_map(|(rule, output)| output.unchecked.iter().map(|item| (*rule, item.span)));
+    let skipped: Vec<(&Rule, Span)> = skipped.collect();
+    for (rule, output) in &mut outputs {
+        let found = match rule.name {
+            "lint/invalid-ignore" => suppressions.invalid(),
+            "lint/unused-ignore" => suppressions.unused(&skipped),
+            _ => continue,
+        };
+        found.into_iter().for_each(|finding| output.add(finding));
+        excuse(rule, &mut output.findings, &mut suppressions);
+    }
+    let left_out = LeftOut { ignored: suppressions.count(), ..LeftOut::default() };
+    Report { left_out, ..report(project, outputs) }
 }
 
-/// Runs only the rules whose names are wanted.
+/// Runs only the rules whose names are wanted. No suppression counts.
 pub fn lint_with(project: &Project, is_wanted: fn(&str) -> bool) -> Report {
+    report(project, run_all(project, is_wanted))
+}
+
+fn run_all(project: &Project, is_wanted: fn(&str) -> bool) -> Vec<(&'static Rule, Output)> {
+    let is_on = |rule: &&Rule| is_wanted(rule.name) && project.config.level(rule.name) != Some(None);
+    run_each(RULES.iter().filter(|rule| is_on(rule) || rule.name == rules::CRASH).collect(), project)
+}
+
+/// Where a rule panics, the rule for crashes reports that.
+fn run_each<'a>(enabled: Vec<&'a Rule>, project: &Project) -> Vec<(&'a Rule, Output)> {
+    let results: Vec<(Output, Output)> = enabled.par_iter().map(|rule| run(rule, project)).collect();
+    let (outputs, crashes): (Vec<Output>, Vec<Output>) = results.into_iter().unzip();
+    let mut outputs: Vec<(&Rule, Output)> = enabled.into_iter().zip(outputs).collect();
+    if let Some((_, output)) = outputs.iter_mut().find(|(rule, _)| rule.name == rules::CRASH) {
+        output.findings.extend(crashes.into_iter().flat_map(|crashes| crashes.findings));
+    }
+    outputs
+}
+
+/// Whether one of the targets that are `meant` reads this file.
+fn reads(project: &Project, is_meant: impl Fn(&str) -> bool, file: &Path) -> bool {
+    let targets = project.targets.iter().filter(|target| is_meant(&target.name));
+    targets.flat_map(|target| &target.units).any(|unit| unit.files.iter().any(|read| read == file))
+}
+
+fn report(project: &Project, outputs: Vec<(&Rule, Output)>) -> Report {
     let (files, config) = (&project.workspace.files, project.config);
     let is_excluded = |span: Span| {
         !config.exclude.is_empty() && files.of(span).is_some_and(|file| config.excludes(&files.display(&file.path)))
     };
-    let enabled = RULES.par_iter().filter(|rule| is_wanted(rule.name) && config.level(rule.name) != Some(None));
-    let outputs: Vec<(&Rule, Output)> = enabled.map(|rule| (rule, run(rule, project))).collect();
-
     let mut findings = Vec::new();
     let mut unchecked: Vec<Unchecked> =
         project.targets.iter().flat_map(|target| &target.units).flat_map(|unit| unit.unchecked.clone()).collect();
-    for (rule, output) in outputs {
+    for (rule, mut output) in outputs {
         unchecked.extend(output.unchecked);
+        for (_, finding) in &mut output.findings {
+            finding.fix = finding.fix.take().and_then(|fix| fixable::trace(project, fix));
+        }
         for mut reported in merge(rule, output.findings, files) {
-            reported.finding.severity = config.level(rule.name).flatten().unwrap_or(reported.finding.severity);
-            let is_near = |file: &Path| {
-                let targets = project.targets.iter().filter(|target| reported.targets.contains(&target.name));
-                targets.flat_map(|target| &target.units).any(|unit| unit.files.iter().any(|read| read == file))
-            };
+            let level = config.level(rule.name).flatten().filter(|_| reported.can_be_excused());
+            reported.finding.severity = level.unwrap_or(reported.finding.severity);
+            let is_near = |file: &Path| reads(project, |name| reported.targets.contains(name), file);
             project.workspace.fetched.bring_home(files, &mut reported.finding, &is_near);
             findings.push(reported);
         }
@@ -103,7 +168,7 @@ pub fn lint_with(project: &Project, is_wanted: fn(&str) -> bool) -> Report {
     unchecked.sort_by_cached_key(|item| (place(item.span), item.what.clone(), item.reason.clone()));
     unchecked.dedup();
     let objects = project.targets.iter().map(|target| target.index.objects().len()).sum();
-    Report { findings, unchecked, targets: project.targets.len(), objects }
+    Report { findings, unchecked, targets: project.targets.len(), objects, left_out: LeftOut::default() }
 }
 
 /// A Secret's value can reach a message by way of a variable or a chart's values.
@@ -113,11 +178,13 @@ fn hide_secret_values(project: &Project, findings: &mut [Reported]) {
     let values = project.targets.iter().flat_map(|target| &target.units).flat_map(|unit| &unit.secret_values);
     let values: BTreeSet<&String> = values.filter(|value| value.len() >= MIN_LENGTH && !findings.is_empty()).collect();
     for Reported { finding, .. } in findings {
-        let Finding { message, caption, labels, notes, help, .. } = finding;
+        let Finding { message, caption, labels, notes, help, fix, external, .. } = finding;
         for text in [message, caption]
             .into_iter()
             .chain(notes)
             .chain(help)
+            .chain(external)
+            .chain(fix.iter_mut().map(|fix| &mut fix.title))
             .chain(labels.iter_mut().map(|label| &mut label.message))
         {
             for value in values.iter().rev() {
@@ -127,37 +194,41 @@ fn hide_secret_values(project: &Project, findings: &mut [Reported]) {
     }
 }
 
-fn run(rule: &Rule, project: &Project) -> Output {
-    let on_target = |target: &Target| {
+/// What the rule says, and where it crashed.
+fn run(rule: &Rule, project: &Project) -> (Output, Output) {
+    let guarded = |check: &dyn Fn(&mut Output)| {
         let mut output = Output::default();
-        match rule.check {
+        crash::catch(|| check(&mut output)).map(|()| output)
+    };
+    let on_project = guarded(&|output| match rule.check {
+        Check::Project(check) => check(project, output),
+        Check::Problems(fault) => {
+            let problems = project.scan.problems.iter().filter(|problem| problem.fault == fault);
+            problems.for_each(|problem| output.add((*problem.finding).clone()));
+        }
+        Check::Schema(_) | Check::Local(_) | Check::Target(_) | Check::Afterwards => {}
+    });
+    let on_target = |target: &Target| {
+        guarded(&|output| match rule.check {
             Check::Problems(fault) => target.problems(fault).for_each(|finding| output.add(finding.clone())),
             Check::Schema(flaw) => project.validation(target).findings(flaw).for_each(|it| output.add(it.clone())),
-            Check::Local(check) => check(project, target, &mut output),
-            Check::Target(check) if target.kind != TargetKind::Unreached => check(project, target, &mut output),
-            Check::Target(_) | Check::Project(_) => {}
-        }
-        output.findings.iter_mut().for_each(|(name, _)| *name = Some(target.name.clone()));
-        output
+            Check::Local(check) => check(project, target, output),
+            Check::Target(check) if target.kind != TargetKind::Unreached => check(project, target, output),
+            Check::Target(_) | Check::Project(_) | Check::Afterwards => {}
+        })
     };
-    let mut all = Output::default();
-    match rule.check {
-        Check::Project(check) => check(project, &mut all),
-        Check::Problems(fault) => {
-            project
-                .scan
-                .problems
-                .iter()
-                .filter(|problem| problem.fault == fault)
-                .for_each(|problem| all.add((*problem.finding).clone()));
-        }
-        Check::Schema(_) | Check::Local(_) | Check::Target(_) => {}
+    let on_targets: Vec<_> = project.targets.par_iter().map(|target| (Some(&target.name), on_target(target))).collect();
+    let (mut all, mut crashes) = (Output::default(), Output::default());
+    for (target, output) in std::iter::once((None, on_project)).chain(on_targets) {
+        let Some(Output { findings, unchecked }) = output else {
+            let finding = crash::problem(Span::NONE, &format!("running {}", rule.name)).finding;
+            crashes.findings.push((target.cloned(), finding.cause(rule.name)));
+            continue;
+        };
+        all.findings.extend(findings.into_iter().map(|(own, finding)| (target.cloned().or(own), finding)));
+        all.unchecked.extend(unchecked);
     }
-    for output in project.targets.par_iter().map(on_target).collect::<Vec<_>>() {
-        all.findings.extend(output.findings);
-        all.unchecked.extend(output.unchecked);
-    }
-    all
+    (all, crashes)
 }
 
 /// Traces each finding to where it was written, and reports a fault that shows several times once.
@@ -184,9 +255,14 @@ fn merge(rule: &Rule, findings: Vec<(Option<String>, Finding)>, files: &Files) -
         match same.or_else(|| here.iter().find(|&&index| reworded(&merged[index]))) {
             Some(&index) => {
                 merged[index].targets.extend(target);
-                if finding.severity > merged[index].finding.severity {
-                    merged[index].finding = finding;
+                let earlier = &mut merged[index].finding;
+                // Where targets want different edits, there is no one right answer.
+                let fix = earlier.fix.take().filter(|fix| Some(&fix.edits) == finding.fix.as_ref().map(|it| &it.edits));
+                let external = [std::mem::take(&mut earlier.external), std::mem::take(&mut finding.external)].concat();
+                if finding.severity > earlier.severity {
+                    *earlier = finding;
                 }
+                (earlier.fix, earlier.external) = (fix, external);
             }
             None => {
                 here.push(merged.len());

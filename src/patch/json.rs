@@ -4,7 +4,7 @@
 use smol_str::SmolStr;
 
 use super::{Event, Quirk, Replaced, Replacer};
-use crate::finding::Finding;
+use crate::finding::{Finding, Fix, Safety};
 use crate::source::Span;
 use crate::words;
 use crate::yaml::{Entry, Node, Value};
@@ -79,7 +79,8 @@ impl Operation {
                 .map_or("this operation has no `op`".to_owned(), |op| format!("`{op}` is not a JSON patch operation"));
             let help = words::did_you_mean(item["op"].text(), names())
                 .unwrap_or_else(|| format!("`op` is one of {}", names().join(", ")));
-            return Err(Box::new(Finding::error(item.span_of("op"), message).help(help)));
+            let fix = Fix::spelling(item["op"].span, item["op"].text(), names());
+            return Err(Box::new(Finding::error(item.span_of("op"), message).help(help).fix(fix)));
         };
         let pointer = |field: &str| match item
             .entry(field)
@@ -88,8 +89,10 @@ impl Operation {
             Some(entry) => Ok(Pointer::new(entry)),
             None => {
                 let misspelt = words::nearest(field, item.keys()).map(|key| format!("rename `{key}` to `{field}`"));
+                let slip = words::only_slip(field, item.keys()).and_then(|key| item.entry(key));
                 Err(Box::new(
                     Finding::error(item.span_of("op"), format!("`{}` needs a `{field}`", verb.name()))
+                        .fix(slip.map(|slip| Fix::rename(Safety::Safe, slip.key_span, &slip.key, field)))
                         .maybe_help(misspelt),
                 ))
             }

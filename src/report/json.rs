@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::Place;
-use crate::finding::Severity;
+use crate::finding::{Safety, Severity};
 use crate::lint::{Report, Reported};
 use crate::source::Files;
 
@@ -29,6 +29,13 @@ struct Finding<'a> {
     place: Place,
     targets: &'a BTreeSet<String>,
     labels: Vec<Label<'a>>,
+    fix: Option<Fix<'a>>,
+}
+
+#[derive(Serialize)]
+struct Fix<'a> {
+    title: &'a str,
+    safety: Safety,
 }
 
 #[derive(Serialize)]
@@ -54,6 +61,8 @@ struct Summary {
     errors: usize,
     warnings: usize,
     unchecked: usize,
+    ignored: usize,
+    baselined: usize,
 }
 
 pub fn write<'a>(out: &mut dyn Write, files: &Files, report: &'a Report) -> io::Result<()> {
@@ -70,6 +79,7 @@ pub fn write<'a>(out: &mut dyn Write, files: &Files, report: &'a Report) -> io::
             .iter()
             .map(|label| Label { place: Place::of(files, label.span), message: &label.message })
             .collect(),
+        fix: finding.fix.as_ref().map(|fix| Fix { title: &fix.title, safety: fix.safety }),
     };
     let unchecked = report.unchecked.iter().map(|item| Unchecked {
         what: &item.what,
@@ -87,8 +97,9 @@ pub fn write<'a>(out: &mut dyn Write, files: &Files, report: &'a Report) -> io::
             errors: report.count(Severity::Error),
             warnings: report.count(Severity::Warning),
             unchecked: report.unchecked.len(),
+            ignored: report.left_out.ignored,
+            baselined: report.left_out.in_baseline,
         },
     };
-    serde_json::to_writer_pretty(&mut *out, &document)?;
-    writeln!(out)
+    super::write_json(out, &document)
 }

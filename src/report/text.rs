@@ -9,16 +9,28 @@ use codespan_reporting::files::{self, SimpleFiles};
 use codespan_reporting::term::{self, termcolor::WriteColor};
 use rustc_hash::FxHashMap;
 
-use super::{Place, Secrets, printable};
-use crate::finding::{Finding, Severity, Unchecked};
-use crate::lint::Report;
+use super::{Place, Secrets, one_line, printable};
+use crate::finding::{Finding, Safety, Severity};
+use crate::lint::{Report, Reported};
 use crate::source::{FileId, Files, Span};
 use crate::words;
 
 /// A longer line, as in minified JSON, is named and not shown.
 const MAX_LINE: usize = 1000;
-/// Of the unchecked inputs with one remedy, these many are listed unless all are asked for.
-const UNCHECKED_SHOWN: usize = 3;
+/// In a result with more findings than this, those of one rule are grouped.
+const LARGE: usize = 20;
+/// How many of a group are shown in full, and how many more get a line.
+const EXCERPTS: usize = 3;
+const REPEATS_LISTED: usize = 25;
+
+#[derive(Clone, Copy, Default)]
+pub struct Style {
+    /// Prints only what decides the exit status, or was asked for.
+    pub is_quiet: bool,
+    pub lists_unchecked: bool,
+    pub fails_on_unchecked: bool,
+    pub groups_repeats: bool,
+}
 
 pub struct Printer<'a> {
     files: &'a Files,
@@ -36,30 +48,74 @@ impl<'a> Printer<'a> {
         &mut self,
         out: &mut dyn WriteColor,
         report: &Report,
-        all_unchecked: bool,
+        style: Style,
         time: Duration,
     ) -> io::Result<()> {
+        let mut alike: BTreeMap<(&str, Severity), Vec<&Reported>> = BTreeMap::new();
+        report.findings.iter().for_each(|it| alike.entry((it.rule, it.finding.severity)).or_default().push(it));
+        alike.retain(|_, all| style.groups_repeats && report.findings.len() > LARGE && all.len() > EXCERPTS + 1);
         for reported in &report.findings {
-            let mut finding = reported.finding.clone();
-            if report.targets > 1 && !reported.targets.is_empty() {
-                finding.notes.push(format!("in {}", words::list(&reported.targets)));
+            match alike.get(&(reported.rule, reported.finding.severity)) {
+                None => self.reported(out, report, reported)?,
+                Some(all) if std::ptr::eq(all[0], reported) => {
+                    all[..EXCERPTS].iter().try_for_each(|reported| self.reported(out, report, reported))?;
+                    self.repeats(out, &all[EXCERPTS..])?;
+                }
+                Some(_) => {}
             }
-            self.finding(out, Some(reported.rule), &finding)?;
         }
-        self.unchecked(out, &report.unchecked, all_unchecked)?;
-        let [errors, warnings, notes] =
-            [Severity::Error, Severity::Warning, Severity::Note].map(|severity| report.count(severity));
-        let notes = if notes > 0 { format!(", {}", words::count(notes, "note")) } else { String::new() };
-        writeln!(
-            out,
-            "{}, {}: {}, {}{notes}, {} unchecked in {} ms",
-            words::count(report.targets, "target"),
-            words::count(report.objects, "object"),
-            words::count(errors, "error"),
-            words::count(warnings, "warning"),
-            report.unchecked.len(),
-            time.as_millis(),
-        )
+        if !style.is_quiet || style.lists_unchecked || style.fails_on_unchecked {
+            super::unchecked::write(out, self.files, &report.unchecked, style.lists_unchecked)?;
+        }
+        if style.is_quiet {
+            return Ok(());
+        }
+        let fixes = || report.findings.iter().filter_map(|reported| reported.finding.fix.as_ref());
+        let (safe, all) = (fixes().filter(|fix| fix.safety == Safety::Safe).count(), fixes().count());
+        match (safe, all - safe) {
+            (0, 0) => {}
+            (safe, 0) => writeln!(out, "--fix can fix {safe} of these.")?,
+            (0, more) => writeln!(out, "--fix --unsafe-fixes can fix {more} of these.")?,
+            (safe, more) => writeln!(out, "--fix can fix {safe} of these, and {more} more with --unsafe-fixes.")?,
+        }
+        if report.left_out.outdated > 0 {
+            let gone = words::count(report.left_out.outdated, "finding");
+            writeln!(
+                out,
+                "The baseline holds {gone} that this run did not find: --write-baseline brings it up to date."
+            )?;
+        }
+        writeln!(out, "{} in {} ms", super::totals(report), time.as_millis())
+    }
+
+    fn reported(&mut self, out: &mut dyn WriteColor, report: &Report, reported: &Reported) -> io::Result<()> {
+        let mut finding = reported.finding.clone();
+        if report.targets > 1 && !reported.targets.is_empty() {
+            finding.notes.push(format!("in {}", words::list(&reported.targets)));
+        }
+        self.finding(out, Some(reported.rule), &finding)
+    }
+
+    /// Findings of one rule, with a line for each message.
+    fn repeats(&self, out: &mut dyn WriteColor, repeats: &[&Reported]) -> io::Result<()> {
+        let (mut lines, mut positions) = (Vec::<(&Finding, usize)>::new(), FxHashMap::default());
+        for Reported { finding, .. } in repeats {
+            let at = *positions.entry(&finding.message).or_insert(lines.len());
+            lines.extend((at == lines.len()).then_some((finding, 0)));
+            lines[at].1 += 1;
+        }
+        let (severity, rule) = (repeats[0].finding.severity.name(), repeats[0].rule);
+        writeln!(out, "{severity}[{rule}]: {} more, which --no-group shows in full", repeats.len())?;
+        for (finding, count) in lines.iter().take(REPEATS_LISTED) {
+            let Place { file, line, column } = Place::of(self.files, finding.span);
+            let others =
+                if *count > 1 { format!(" (and at {})", words::count(count - 1, "more place")) } else { String::new() };
+            writeln!(out, "  {}{others}", one_line(&format!("{file}:{line}:{column}: {}", finding.message)))?;
+        }
+        match lines.iter().skip(REPEATS_LISTED).map(|(_, count)| count).sum::<usize>() {
+            0 => writeln!(out),
+            rest => writeln!(out, "  and {rest} more\n"),
+        }
     }
 
     pub fn finding(&mut self, out: &mut dyn WriteColor, rule: Option<&str>, finding: &Finding) -> io::Result<()> {
@@ -68,7 +124,7 @@ impl<'a> Printer<'a> {
             Severity::Warning => diagnostic::Severity::Warning,
             Severity::Note => diagnostic::Severity::Note,
         });
-        diagnostic.message = printable(&finding.message);
+        diagnostic.message = one_line(&finding.message);
         diagnostic.code = rule.map(str::to_owned);
         let labels = finding.labels.iter().map(|label| (diagnostic::LabelStyle::Secondary, label.span, &label.message));
         for (style, span, message) in
@@ -77,17 +133,16 @@ impl<'a> Printer<'a> {
             let span = self.files.origin(span).span;
             match self.excerpt(span) {
                 Some((id, range)) => {
-                    diagnostic.labels.push(Label::new(style, id, range).with_message(printable(message)))
+                    diagnostic.labels.push(Label::new(style, id, range).with_message(one_line(message)))
                 }
                 None if span.is_none() => {}
                 None => {
                     let Place { file, line, column } = Place::of(self.files, span);
-                    diagnostic.notes.push(printable(format!("at {file}:{line}:{column} {message}").trim_end()));
+                    diagnostic.notes.push(one_line(format!("at {file}:{line}:{column} {message}").trim_end()));
                 }
             }
         }
-        diagnostic.notes.extend(finding.notes.iter().map(|note| printable(note)));
-        diagnostic.notes.extend(finding.help.iter().map(|help| printable(&format!("help: {help}"))));
+        diagnostic.notes.extend(super::advice(finding).map(|note| printable(&note)));
         term::emit_to_write_style(
             &mut term::StylesWriter::new(out, &term::Styles::default()),
             &term::Config::default(),
@@ -109,25 +164,8 @@ impl<'a> Printer<'a> {
         if line_end - text[..start].rfind('\n').unwrap_or(0) > MAX_LINE {
             return None;
         }
-        let add = || self.shown.add(printable(&self.files.display(&file.path)), printable(&self.secrets.mask(&file)));
+        let add = || self.shown.add(one_line(&self.files.display(&file.path)), printable(&self.secrets.mask(&file)));
         let id = *self.ids.entry(file.id).or_insert_with(add);
         Some((id, start..text.ceil_char_boundary((span.end as usize).clamp(start, line_end))))
-    }
-
-    fn unchecked(&self, out: &mut dyn WriteColor, unchecked: &[Unchecked], all: bool) -> io::Result<()> {
-        let mut by_remedy: BTreeMap<&str, Vec<&Unchecked>> = BTreeMap::new();
-        unchecked.iter().for_each(|item| by_remedy.entry(item.remedy).or_default().push(item));
-        for (remedy, items) in by_remedy {
-            let shown = if all || items.len() <= UNCHECKED_SHOWN + 1 { items.len() } else { UNCHECKED_SHOWN };
-            for item in &items[..shown] {
-                let Place { file, line, .. } = Place::of(self.files, item.span);
-                writeln!(out, "{}", printable(&format!("unchecked: {}: {} ({file}:{line})", item.what, item.reason)))?;
-            }
-            if shown < items.len() {
-                writeln!(out, "unchecked: {} more like these, which --unchecked lists", items.len() - shown)?;
-            }
-            writeln!(out, "  = help: {remedy}\n")?;
-        }
-        Ok(())
     }
 }

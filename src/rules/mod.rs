@@ -2,6 +2,7 @@
 //! under `rules/`. Rules never format, and formats never judge.
 
 mod build;
+mod edits;
 mod graph;
 mod patch;
 mod rbac;
@@ -33,6 +34,8 @@ pub enum Check {
     Target(fn(&Project, &Target, &mut Output)),
     /// Runs once.
     Project(fn(&Project, &mut Output)),
+    /// It is about what the other rules have said, so `lint` itself reports it.
+    Afterwards,
 }
 
 macro_rules! rule {
@@ -64,6 +67,10 @@ pub static RULES: &[Rule] = &[
     rule!("graph/stale-lock", Check::Project(graph::stale_lock::check)),
     rule!("graph/stale-node", Check::Project(graph::stale_node::check)),
     rule!("graph/unknown-dependency", Check::Target(graph::unknown_dependency::check)),
+    // lint
+    rule!("lint/crash", Check::Problems(Fault::Crash)),
+    rule!("lint/invalid-ignore", Check::Afterwards),
+    rule!("lint/unused-ignore", Check::Afterwards),
     // patch
     rule!("patch/failed-test", Check::Local(patch::failed_test::check)),
     rule!("patch/ignored", Check::Local(patch::ignored::check)),
@@ -113,7 +120,22 @@ pub static RULES: &[Rule] = &[
     rule!("settings/unread-value", Check::Project(settings::unread_value::check)),
 ];
 
+/// The family of the rules that are about the lint itself.
+pub const OWN_FAMILY: &str = "lint";
+/// Nothing can excuse a finding of this rule.
+pub const CRASH: &str = "lint/crash";
+
+/// Of the rules and their families.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    RULES.iter().flat_map(|rule| [rule.name, rule.family()])
+}
+
 impl Rule {
+    /// By its name, `family` or `family/*`.
+    pub fn answers_to(&self, name: &str) -> bool {
+        name == self.name || name.trim_end_matches("/*") == self.family()
+    }
+
     pub fn family(&self) -> &'static str {
         self.name.split('/').next().unwrap_or(self.name)
     }

@@ -12,7 +12,7 @@ fn example(page: &str, heading: &str) -> String {
 
 #[test]
 fn each_page_shows_its_fault_and_a_fix() {
-    for rule in RULES {
+    for rule in RULES.iter().filter(|rule| rule.name != super::CRASH) {
         // The other pages leave out of their objects what is beside the point.
         let rules_broken = |project: &str| -> Vec<&str> {
             let counts = |name: &&str| rule.family() == "schema" || !name.starts_with("schema/");

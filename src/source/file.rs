@@ -119,6 +119,22 @@ impl File {
         self.bytes.as_deref().unwrap_or(self.text.as_bytes())
     }
 
+    /// Other text in this file's encoding, with its byte order mark.
+    pub fn encode(&self, text: &str) -> Vec<u8> {
+        let utf16 = |unit: fn(u16) -> [u8; 2]| [0xFEFF].into_iter().chain(text.encode_utf16()).flat_map(unit).collect();
+        match self.bytes() {
+            [0xFF, 0xFE, ..] => utf16(u16::to_le_bytes),
+            [0xFE, 0xFF, ..] => utf16(u16::to_be_bytes),
+            [0xEF, 0xBB, 0xBF, ..] => ["\u{FEFF}", text].concat().into_bytes(),
+            _ => text.as_bytes().to_vec(),
+        }
+    }
+
+    /// Whether nothing was lost when it was decoded.
+    pub fn can_be_saved(&self) -> bool {
+        self.bytes.as_ref().is_none_or(|bytes| *bytes == self.encode(&self.text))
+    }
+
     pub fn span(&self, range: Range<usize>) -> Span {
         Span::new(self.id, range)
     }

@@ -91,6 +91,11 @@ impl Files {
         }
     }
 
+    /// Has the file at the real path `path` read as `bytes`, unless it has been read already.
+    pub fn pretend(&self, path: &Path, bytes: Vec<u8>) {
+        let _ = self.read.get_or_wait(path.as_os_str(), || Ok(self.add(path.into(), bytes)));
+    }
+
     /// Adds a file that is not in the store: standard input, a flag's text, a member of an archive.
     /// A relative `path` is shown as it is.
     pub fn add(&self, path: PathBuf, bytes: Vec<u8>) -> Arc<File> {

@@ -79,6 +79,21 @@ impl Files {
         }
     }
 
+    /// Where the text of `span` is written just as it reads, so that an edit there is an edit of it.
+    pub fn verbatim(&self, span: Span) -> Option<Span> {
+        let file = self.of(span)?;
+        if file.derivation.is_none() {
+            return Some(span);
+        }
+        if span.start == span.end {
+            let before = self.verbatim(Span { start: span.start.checked_sub(1)?, ..span })?;
+            return Some(Span { start: before.end, ..before });
+        }
+        let origin = Some(self.origin(span)).filter(|origin| origin.template.is_none() && !origin.is_release)?;
+        let is_same = self.of(origin.span)?.slice(origin.span) == file.slice(span);
+        (is_same && !file.slice(span).is_empty()).then_some(origin.span)
+    }
+
     /// The span of `content[range]`, where `content` is the value of the scalar at `scalar`.
     pub fn within(&self, scalar: Span, quoting: Quoting, content: &str, range: Range<usize>) -> Span {
         let Some(file) = self.of(scalar) else { return scalar };

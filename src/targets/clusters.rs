@@ -156,16 +156,19 @@ fn written_paths(engines: &Engines, files: &[&Path]) -> Vec<PathBuf> {
 
 /// None if the build turns out to yield nothing that deploys.
 fn render<'a>(engines: &Engines, scan: &Scan, layout: &Layout, candidate: Candidate<'a>) -> Option<Found<'a>> {
-    let mut entry = Applied::default();
-    if candidate.is_overlay {
-        entry.add_build(engines.kustomize.build(candidate.folder, Span::NONE), "");
-    } else {
-        add_loose(engines, scan, layout, &candidate, &mut entry);
-    }
-    if !entry.objects.iter().any(|object| manifest::is_gitops(&object.node)) {
-        return None;
-    }
-    let (cluster, mut reach) = (Cluster::render(engines, candidate.folder, entry), Reach::default());
+    let cluster = crate::crash::catch(|| {
+        let mut entry = Applied::default();
+        if candidate.is_overlay {
+            entry.add_build(engines.kustomize.build(candidate.folder, Span::NONE), "");
+        } else {
+            add_loose(engines, scan, layout, &candidate, &mut entry);
+        }
+        let deploys = entry.objects.iter().any(|object| manifest::is_gitops(&object.node));
+        deploys.then(|| Cluster::render(engines, candidate.folder, entry))
+    });
+    let crashed =
+        || Some(Cluster::render(engines, candidate.folder, Applied::crashed(engines.workspace, candidate.folder)));
+    let (cluster, mut reach) = (cluster.unwrap_or_else(crashed)?, Reach::default());
     reach.add(cluster.units().filter(|unit| unit.declared_by.is_some() || !candidate.is_overlay));
     Some(Found { candidate, cluster, reach })
 }

@@ -43,7 +43,10 @@ pub fn discover(engines: &Engines, scan: &Scan) -> Vec<Target> {
     loop {
         let built: Vec<Target> = batch
             .into_par_iter()
-            .map(|folder| kustomization(engines, folder, layout.is_component(folder) || is_among_deployed(folder)))
+            .map(|folder| (folder, layout.is_component(folder) || is_among_deployed(folder)))
+            .flat_map_iter(|(folder, is_unreached)| {
+                guarded(engines, folder, || vec![kustomization(engines, folder, is_unreached)])
+            })
             .collect();
         used.add(built.iter().flat_map(|target| &target.units));
         targets.extend(built);
@@ -51,7 +54,8 @@ pub fn discover(engines: &Engines, scan: &Scan) -> Vec<Target> {
         batch = vec![next];
     }
     let charts = scan.charts.par_iter().filter(|folder| !used.has(folder));
-    let charts: Vec<Target> = charts.flat_map_iter(|folder| chart(engines, folder)).collect();
+    let charts: Vec<Target> =
+        charts.flat_map_iter(|folder| guarded(engines, folder, || chart(engines, folder))).collect();
     targets.extend(charts);
 
     // A file beside a kustomization that it does not use may be a patch, and is no whole object.
@@ -65,8 +69,9 @@ pub fn discover(engines: &Engines, scan: &Scan) -> Vec<Target> {
         let top = manifest.0.ancestors().skip(1).find(|folder| path::parent(folder) == root).unwrap_or(root);
         groups.entry((top.into(), is_stray(&manifest.0))).or_default().push(manifest);
     }
-    targets
-        .par_extend(groups.par_iter().map(|((folder, is_stray), files)| manifests(engines, folder, files, *is_stray)));
+    targets.par_extend(groups.par_iter().flat_map_iter(|((folder, is_stray), files)| {
+        guarded(engines, folder, || vec![manifests(engines, folder, files, *is_stray)])
+    }));
 
     targets.sort_by(|a, b| (a.kind, &a.name).cmp(&(b.kind, &b.name)));
     let mut taken: BTreeMap<String, usize> = BTreeMap::new();
@@ -77,6 +82,14 @@ pub fn discover(engines: &Engines, scan: &Scan) -> Vec<Target> {
         }
     }
     targets
+}
+
+/// If rendering panics, a target that says so takes the place of the real ones.
+pub(super) fn guarded(engines: &Engines, folder: &Path, render: impl FnOnce() -> Vec<Target>) -> Vec<Target> {
+    crate::crash::catch(render).unwrap_or_else(|| {
+        let (name, applied) = (engines.workspace.files.display(folder), Applied::crashed(engines.workspace, folder));
+        vec![Target::of(engines.config, TargetKind::Unreached, name, folder, applied)]
+    })
 }
 
 /// Whether it lies in a folder of patches or the like, right below a kustomization.

@@ -121,6 +121,11 @@ impl<'a> Project<'a> {
         build.gaps.is_empty().then(|| build.objects.into_iter().map(|built| built.node).collect())
     }
 
+    /// Whether its own people keep this file: it is not fetched, ignored, excluded or someone else's chart.
+    pub fn owns(&self, file: &Path) -> bool {
+        self.scan.files.binary_search_by(|own| own.as_path().cmp(file)).is_ok() && !self.helm.is_on_shelf(file)
+    }
+
     /// By its name, or else by its path or the last part of that.
     pub fn target(&self, name: &str) -> Option<&Target> {
         self.targets

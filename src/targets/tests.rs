@@ -369,3 +369,15 @@ fn the_only_path_of_a_cluster_can_be_missing() {
     );
     assert!(build_findings(&format!("#- argo/web.yaml\n{application}")).contains("is not this repository"));
 }
+
+#[test]
+fn a_target_whose_rendering_panics_is_an_error() {
+    let workspace = crate::testing::workspace("#- .seaworthy.yaml\nrules: {lint: off}\nignore: [{rule: lint}]\n");
+    let config = crate::config::Config::load(&workspace.files).unwrap();
+    let mut project = super::Project::without_targets(&workspace, &config, &super::Options::default());
+    project.targets =
+        super::discover::guarded(&project.engines, &workspace.files.root().join("app"), || panic!("a bug"));
+    let findings = crate::lint::lint(&project).findings;
+    let said: Vec<_> = findings.iter().map(|it| (it.rule, it.finding.message.as_str())).collect();
+    assert_eq!(said, [("lint/crash", "seaworthy crashed while rendering app, so that is not checked")]);
+}

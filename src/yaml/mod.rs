@@ -8,6 +8,7 @@ mod engine;
 mod json;
 mod node;
 mod parse;
+mod quote;
 mod reprint;
 mod scalar;
 #[cfg(test)]
@@ -19,5 +20,6 @@ pub use emit::{Layout, emit, emit_traced};
 pub use json::indent_json;
 pub use node::{Entry, Node, Value};
 pub use parse::{Document, Parsed, parse, parse_embedded};
+pub use quote::quoted;
 pub use reprint::reprint;
 pub use scalar::{Kind, Scalar, Style, format_float};

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use crate::finding::Finding;
+use crate::finding::{Finding, Fix, Safety};
 use crate::graph::names::Names;
 use crate::graph::{modules, steps};
 use crate::markdown::{self, Page, Text};
@@ -160,6 +160,7 @@ impl Subject {
             Finding::warning(span, message)
                 .label(actual.span, "the constraint")
                 .help(format!("write `{}`", actual.text()))
+                .fix(bounds(actual.text()).map(|_| Fix::rename(Safety::Safe, span, documented.trim(), actual.text())))
         })
     }
 }

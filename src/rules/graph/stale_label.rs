@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::finding::Finding;
+use crate::finding::{Finding, Fix, Safety};
 use crate::graph::names::{self, Names};
 use crate::graph::{self, Graph, steps};
 use crate::markdown::{self, Page, Role};
@@ -72,7 +72,13 @@ fn wrong_names(project: &Project, file: &File, output: &mut Output) {
                     file.span(at..at + found.len()),
                     format!("`{found}` is a wrong name for `{right}`"),
                 );
-                output.add(finding.label(wrong.span, "the glossary says so").help(format!("write `{right}`")));
+                // A path or an address has to match what it leads to.
+                let is_in_path = before.ends_with(['/', '.', '#'])
+                    || after.starts_with('/')
+                    || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(is_part));
+                let fix =
+                    Fix::rename(if is_in_path { Safety::Unsafe } else { Safety::Safe }, finding.span, found, right);
+                output.add(finding.label(wrong.span, "the glossary says so").help(format!("write `{right}`")).fix(fix));
             }
         }
     }

@@ -1,6 +1,6 @@
 //! A Flux Kustomization or HelmRelease waits for one that the cluster does not have.
 
-use crate::finding::Finding;
+use crate::finding::{Finding, Fix};
 use crate::gitops::flux::{self, HELM_GROUP, KUSTOMIZE_GROUP};
 use crate::model::{self, Index, Lookup, Object};
 use crate::rules::Output;
@@ -59,10 +59,11 @@ fn explain(index: &Index, object: &Object, dependency: &Node, namespace: &str) -
         )
     };
     match nearest(true).or_else(|| nearest(false)).and_then(|near| peers().find(|peer| peer.name == near)) {
-        Some(near) => {
-            finding("name").label(near.span(), "the nearest name").help(format!("did you mean `{}`?", near.name))
-        }
-        None => finding("name").help(format!(
+        Some(near) => finding("name")
+            .label(near.span(), "the nearest name")
+            .help(format!("did you mean `{}`?", near.name))
+            .fix(Fix::guess(dependency["name"].span, name, Some(&near.name))),
+        None => finding("name").external(&object.kind, namespace, name).help(format!(
             "remove the entry, or add `{}/{namespace}/{name}` to `external` if it comes from elsewhere",
             object.kind
         )),

@@ -1,7 +1,7 @@
 //! A strategic merge names a container that is not there, and so adds one without an image.
 
 use super::happenings;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Fix, Severity};
 use crate::kube::pods;
 use crate::patch::Event;
 use crate::rules::Output;
@@ -52,6 +52,6 @@ pub fn check(_: &Project, target: &Target, output: &mut Output) {
             .map_or(format!("name one of {names}, or give it an image"), |near| format!("did you mean `{near}`?"));
         let finding = Finding::new(severity, item.span_of("name"), message)
             .label(meant.map(|name| name.span).unwrap_or_default(), format!("it has: {names}"));
-        output.add(finding.help(help).cause("container"));
+        output.add(finding.help(help).cause("container").fix(Fix::guess(item["name"].span, name, near)));
     }
 }

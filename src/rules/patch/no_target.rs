@@ -1,7 +1,7 @@
 //! A patch, an `images` entry or a replacement selects nothing.
 
 use super::{Use, is_release, uses};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Fix, Severity};
 use crate::kube;
 use crate::kustomize::{Edit, EditKind, NearMiss, split_image};
 use crate::rules::Output;
@@ -125,7 +125,8 @@ fn object(Use { unit, edit, .. }: &Use) -> Finding {
         );
         finding = finding.label(object["metadata"].span_of("name"), why);
     }
-    finding.help(match (misses.first(), part, near) {
+    let fix = Fix::guess(finding.span, name, near.filter(|_| part == "name"));
+    finding.fix(fix).help(match (misses.first(), part, near) {
         (_, "name", Some(near)) => format!("did you mean `{near}`?"),
         (_, "namespace", _) if is_release(unit) => "a post-renderer sees the namespace only where the chart writes one; leave it out".to_owned(),
         (_, "namespace", _) => "a patch runs before the `namespace` of its own kustomization is set; give the namespace that the object has here".to_owned(),

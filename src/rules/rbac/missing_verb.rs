@@ -106,7 +106,7 @@ fn judge(project: &Project, target: &Target, actions: &[Action], scope: Scope, o
             }
         }
     }
-    shortfalls.into_iter().for_each(|shortfall| output.add_in(target, shortfall.finding()));
+    shortfalls.into_iter().for_each(|shortfall| output.add_in(target, shortfall.finding(files)));
 }
 
 fn unknown_rights(action: &Action, reason: &str) -> Unchecked {

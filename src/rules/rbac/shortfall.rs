@@ -1,9 +1,11 @@
 //! Words all that one line is denied as one finding, with the nearest rule and the smallest addition.
 
 use crate::commands::{Action, Need};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Fix, Safety, Severity};
 use crate::model::rbac::{self, Fit, Grant, Request, Rights};
+use crate::rules::edits;
 use crate::shell::UNKNOWN;
+use crate::source::Files;
 use crate::words;
 use crate::yaml::Node;
 
@@ -29,7 +31,7 @@ impl<'a> Shortfall<'a> {
         self.needs.push(need);
     }
 
-    pub fn finding(mut self) -> Finding {
+    pub fn finding(mut self, files: &Files) -> Finding {
         self.needs.sort_by_key(|need| need.only.is_some());
         let mut seen = std::collections::BTreeSet::new();
         self.needs.retain(|need| seen.insert(need.request()));
@@ -66,7 +68,8 @@ impl<'a> Shortfall<'a> {
         let cause = self.needs.iter().map(|need| format!("{} {}", need.request().verb, need.request().resource));
         let cause = cause.collect::<std::collections::BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(", ");
         let whose = if action.owner.is_some() { String::new() } else { subject.to_string() };
-        finding.cause(format!("{whose} {cause}")).help(self.help(nearest))
+        let (help, fix) = self.remedy(files, nearest);
+        finding.cause(format!("{whose} {cause}")).help(help).fix(fix)
     }
 
     /// "get or list pods in namespace shop, or patch nodes cluster-wide".
@@ -115,9 +118,10 @@ impl<'a> Shortfall<'a> {
         notes
     }
 
-    fn help(&self, nearest: Option<Grant>) -> String {
+    fn remedy(&self, files: &Files, nearest: Option<Grant>) -> (String, Option<Fix>) {
         let requests: Vec<&Request> = self.needs.iter().map(|need| need.request()).collect();
-        let rules = words::list(rbac::least_rules(requests.iter().copied()).iter().map(ToString::to_string));
+        let least: Vec<String> = rbac::least_rules(requests.iter().copied()).iter().map(ToString::to_string).collect();
+        let rules = words::list(&least);
         let is_usable = |grant: &Grant| {
             !grant.role.span().is_none() && requests.iter().all(|request| rbac::reaches(grant.binding, request))
         };
@@ -126,27 +130,40 @@ impl<'a> Shortfall<'a> {
             let mut places: Vec<Option<&str>> = requests.iter().map(|request| request.namespace.as_deref()).collect();
             places.sort_unstable();
             places.dedup();
-            return match places[..] {
+            let help = match places[..] {
                 [None, ..] => format!("bind it with a ClusterRoleBinding to a ClusterRole with {rules}"),
                 [Some(UNKNOWN)] => format!("bind it to a role with {rules}"),
                 _ => format!("bind it in {} to a role with {rules}", words::list(places.into_iter().flatten())),
             };
+            return (help, None);
         };
         let lacks_only = |part: Fit| requests.iter().all(|request| request.fit(grant.rule) == part);
-        let quoted = |texts: Vec<&str>| {
-            let unique: std::collections::BTreeSet<&str> = texts.into_iter().collect();
-            words::list(unique.into_iter().map(|text| format!("`{text}`")))
-        };
-        // A verb that is added to a rule for several resources would be granted on them all.
-        if lacks_only(Fit { verb: false, ..Fit::ALL }) && grant.rule["resources"].items().len() <= 1 {
-            let verbs = quoted(requests.iter().map(|request| request.verb.as_str()).collect());
-            return format!("add {verbs} to the verbs of this rule in {}", grant.role.title());
-        }
+        let role = grant.role.title();
+        // JSON has no room for a rule in YAML's short form, and an open request would get a wildcard.
+        let is_json =
+            files.of(grant.role.span()).is_some_and(|file| file.path.extension().is_some_and(|it| it == "json"));
+        let is_open = requests.iter().any(|request| rbac::is_open(&request.group) || rbac::is_open(&request.resource));
+        let new_rule = edits::append(files, &grant.role.node["rules"], &least).filter(|_| !is_json && !is_open);
+        let fix = |help: &str, edit| Fix::new(Safety::Unsafe, help, [edit]);
+        let whole = format!("add to {role}: {rules}");
+        let whole = (whole.clone(), new_rule.map(|edit| fix(&whole, edit)));
         let names: Option<Vec<&str>> = requests.iter().map(|request| request.name.as_deref()).collect();
-        match names.filter(|_| lacks_only(Fit { name: false, ..Fit::ALL })) {
-            Some(names) => format!("add {} to the resourceNames of this rule in {}", quoted(names), grant.role.title()),
-            None => format!("add to {}: {rules}", grant.role.title()),
-        }
+        // A verb that is added to a rule for several resources would be granted on them all.
+        let (field, mut items) = match names.filter(|_| lacks_only(Fit { name: false, ..Fit::ALL })) {
+            _ if lacks_only(Fit { verb: false, ..Fit::ALL }) && grant.rule["resources"].items().len() <= 1 => {
+                ("verbs", requests.iter().map(|request| request.verb.as_str()).collect())
+            }
+            Some(names) => ("resourceNames", names),
+            None => return whole,
+        };
+        items.sort_unstable();
+        items.dedup();
+        let listed = words::list(items.iter().map(|item| format!("`{item}`")));
+        let help = format!("add {listed} to the {field} of this rule in {role}");
+        let edit = edits::append_strings(files, &grant.rule[field], &items)
+            .filter(|_| !items.iter().any(|it| rbac::is_open(it)));
+        let fix = edit.map(|edit| fix(&help, edit)).or(whole.1);
+        (help, fix)
     }
 }
 

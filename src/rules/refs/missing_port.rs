@@ -1,7 +1,7 @@
 //! A port is named that its Service, Gateway or pod does not have.
 
 use super::selection::{self, Selection};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Fix, Severity};
 use crate::kube::is_placeholder;
 use crate::model::{Definition, Index, Lookup, Object, Reference};
 use crate::rules::Output;
@@ -58,7 +58,8 @@ impl Ports<'_> {
         Some(
             finding
                 .help("add the port, or use one that is there")
-                .maybe_help(words::did_you_mean(wanted, all()).filter(|_| field == "name")),
+                .maybe_help(words::did_you_mean(wanted, all()).filter(|_| field == "name"))
+                .fix(Fix::guess(span, wanted, words::nearest(wanted, all()).filter(|_| field == "name"))),
         )
     }
 }

@@ -1,7 +1,7 @@
 //! Finds what was probably meant when a name leads nowhere.
 
 use crate::config::KindName;
-use crate::finding::Finding;
+use crate::finding::{Finding, Fix};
 use crate::model::{self, Definition};
 use crate::source::Span;
 use crate::targets::{Project, Target, TargetKind};
@@ -33,8 +33,13 @@ pub fn explain(project: &Project, target: &Target, wanted: Wanted, finding: Find
         .or_else(|| not_included(project, wanted, |other| other.kind == TargetKind::Unreached))
         .or_else(|| in_another_namespace(target, wanted))
         .or_else(|| of_another_kind(target, wanted))
-        .or_else(|| not_included(project, wanted, |other| other.name != target.name))
-        .or_else(|| similar(target, wanted));
+        .or_else(|| not_included(project, wanted, |other| other.name != target.name));
+    let (found, near) = match found {
+        None => similar(target, wanted).unzip(),
+        found => (found, None),
+    };
+    let fix = Fix::guess(finding.span, name, near);
+    let finding = finding.external(&kind.kind, namespace, name).fix(fix);
     match found {
         Some(NearMiss { span, label, advice }) => finding.label(span, label).help(format!("{advice} Or, {external}")),
         None => finding.help(external),
@@ -91,7 +96,7 @@ fn not_included(project: &Project, wanted: Wanted, is_searched: impl Fn(&Target)
     Some(NearMiss { span: found.span(), label, advice: format!("{file} defines it, but is not included.") })
 }
 
-fn similar(target: &Target, Wanted { kind, namespace, name }: Wanted) -> Option<NearMiss> {
+fn similar<'a>(target: &'a Target, Wanted { kind, namespace, name }: Wanted<'a>) -> Option<(NearMiss, &'a str)> {
     let mut candidates: Vec<Definition> = target.index.neighbours(&kind.kind, namespace).take(MAX_CANDIDATES).collect();
     if namespace.is_empty() {
         candidates.extend(target.index.of_kind(&kind.group, &kind.kind).take(MAX_CANDIDATES).map(Definition::Manifest));
@@ -101,5 +106,6 @@ fn similar(target: &Target, Wanted { kind, namespace, name }: Wanted) -> Option<
     }
     let nearest = words::nearest(name, candidates.iter().map(written))?;
     let span = candidates.iter().find(|found| written(found) == nearest)?.span();
-    Some(NearMiss { span, label: "has a similar name".to_owned(), advice: format!("did you mean `{nearest}`?") })
+    let advice = format!("did you mean `{nearest}`?");
+    Some((NearMiss { span, label: "has a similar name".to_owned(), advice }, nearest))
 }

@@ -1,6 +1,6 @@
 //! Something reads a key that its ConfigMap or Secret does not have.
 
-use crate::finding::Finding;
+use crate::finding::{Finding, Fix};
 use crate::kube::{is_placeholder, pods::Pod};
 use crate::model::{self, Index, Keys, Lookup, Object, Reference};
 use crate::rules::Output;
@@ -44,7 +44,8 @@ fn with_keys(finding: Finding, keys: &Keys, key: &str) -> Finding {
     let is_made = !matches!(keys.source.kind.as_str(), "ConfigMap" | "Secret");
     let maker = if is_made { format!("{} makes it, and it ", keys.source.title()) } else { String::new() };
     let help = words::did_you_mean(key, keys.names()).unwrap_or_else(|| "add the key, or use one that is there".into());
-    finding.label(keys.span, format!("{maker}{}", keys.summary())).help(help)
+    let fix = Fix::guess(finding.span, key, words::nearest(key, keys.names()));
+    finding.label(keys.span, format!("{maker}{}", keys.summary())).help(help).fix(fix)
 }
 
 /// The kubelet makes a folder for a `subPath` that is not in the volume.
@@ -85,6 +86,7 @@ fn sub_path(index: &Index, object: &Object, pod: Pod, mount: &Node) -> Option<Fi
         .note("the container gets an empty folder in place of the file")
         .help("name one of the volume's keys")
         .maybe_help(words::did_you_mean(path, files.iter().map(String::as_str)))
+        .fix(Fix::guess(mount["subPath"].span, path, words::nearest(path, files.iter().map(String::as_str))))
         .cause(path);
     Some(labels.into_iter().fold(finding, |finding, (span, label)| finding.label(span, label)))
 }

@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Fix, Safety, Severity};
 use crate::helm::{Advice, Facts, Reach, Unread};
 use crate::rules::Output;
 use crate::source::Span;
 use crate::targets::Project;
+use crate::words::is_garbled;
 
 pub fn check(project: &Project, output: &mut Output) {
     let releases = || {
@@ -45,7 +46,18 @@ fn finding(Facts { chart, .. }: &Facts, Unread { path, span, reach }: &Unread) -
         None => "remove it, or look in the chart's values.yaml for the key that replaces it".to_owned(),
     };
     let finding = Finding::warning(*span, format!("no template of the chart {chart} reads `{path}`"));
-    finding.caption("Helm ignores this in silence").help(help)
+    let fix = match advice {
+        Some(Advice::Rename(other)) => path.rsplit('.').next().zip(other.rsplit('.').next()).map(|(old, new)| {
+            Fix::rename(
+                if is_garbled(old, new) || old.eq_ignore_ascii_case(new) { Safety::Safe } else { Safety::Unsafe },
+                *span,
+                old,
+                new,
+            )
+        }),
+        _ => None,
+    };
+    finding.caption("Helm ignores this in silence").help(help).fix(fix)
 }
 
 #[cfg(test)]

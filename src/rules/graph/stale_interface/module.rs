@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::finding::{Finding, Unchecked};
+use crate::finding::{Finding, Fix, Safety, Unchecked};
 use crate::graph::{modules, names};
 use crate::markdown::{Page, Table, Text};
 use crate::rules::Output;
@@ -106,7 +106,8 @@ fn compare_kind(files: &Files, module: &Module, kind: &str, listings: &[&Listing
                         {
                             Some(block) => finding
                                 .label(modules::head(files, block), "the README lacks this one")
-                                .help(format!("did you mean `{}`?", name_of(block))),
+                                .help(format!("did you mean `{}`?", name_of(block)))
+                                .fix(Fix::guess(row[0].span, name, near)),
                             None => finding,
                         },
                     );
@@ -139,6 +140,14 @@ fn compare_row(files: &Files, table: &Table, row: &[Text], block: &Block) -> Opt
         Some(Finding::warning(cell.span, message).label(place, "the variable").help("bring the row up to date"))
     };
     if let Some(cell) = cell(&["required"]) {
+        let opposite = [["yes", "no"], ["Yes", "No"], ["true", "false"], ["required", "optional"], ["✅", "❌"]]
+            .into_iter()
+            .find_map(|pair| Some(pair[1 - pair.iter().position(|word| *word == cell.words)?]));
+        let finding = |cell: &Text, message: String| {
+            Some(
+                finding(cell, message)?.fix(opposite.map(|new| Fix::rename(Safety::Safe, cell.span, &cell.words, new))),
+            )
+        };
         match (cell.words.to_lowercase().as_str(), default) {
             ("yes" | "true" | "required" | "✅" | "✓", Some(_)) => {
                 return finding(cell, format!("the README calls `{name}` required, but it has a default"));
@@ -159,10 +168,17 @@ fn compare_row(files: &Files, table: &Table, row: &[Text], block: &Block) -> Opt
         Some(default) if default.as_scalar().is_none() || block.body["sensitive"].is_true() => {
             finding(cell, format!("the README gives `{name}` another default than the module"))
         }
-        Some(default) => finding(
-            cell,
-            format!("the README gives `{name}` the default {documented}, but it is {}", default.to_json()),
-        ),
+        Some(default) => {
+            let actual = default.to_json().to_string();
+            let message = format!("the README gives `{name}` the default {documented}, but it is {actual}");
+            let is_bare = documented.as_str() == Some(&cell.words) && !default.text().is_empty();
+            let new = if is_bare { default.text() } else { &actual };
+            let fits_a_cell = !new.contains(['|', '`', '\n', '\\', '<', '*']);
+            Some(
+                finding(cell, message)?
+                    .fix(fits_a_cell.then(|| Fix::rename(Safety::Safe, cell.span, &cell.words, new))),
+            )
+        }
     }
 }
 

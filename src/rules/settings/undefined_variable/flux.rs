@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Fix, Severity};
 use crate::gitops::flux::{FluxVersion, Substitution};
 use crate::model::{Lookup, Object};
 use crate::rules::Output;
@@ -50,11 +50,13 @@ fn finding(layer: &Object, substitution: &Substitution, uses: &[&Spanned<SmolStr
     }
     for source in absent {
         let external = format!("`external: [{}]`", source.value);
+        finding.external.push(source.value.to_string());
         finding = finding
             .label(source.span, "this optional source is not in the cluster")
             .note(format!("if that source is made outside this repository, add {external} to .seaworthy.yaml"));
     }
     let nearest = words::nearest(name, substitution.defined.iter().map(|variable| variable.value.as_str()));
+    let finding = finding.fix(Fix::guess(uses[0].span, name, nearest));
     match substitution.defined.iter().find(|variable| Some(variable.value.as_str()) == nearest) {
         Some(near) => {
             finding.label(near.span, "has a similar name").help(format!("did you mean `{}`? Or {escape}", near.value))

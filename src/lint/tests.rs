@@ -1,0 +1,27 @@
+//! A panic in a rule becomes a finding that nothing excuses.
+
+use super::{report, run_each};
+use crate::rules::{CRASH, Check, RULES, Rule};
+use crate::testing::with_project;
+
+#[test]
+fn a_rule_that_panics_in_one_target_is_an_error_and_the_rest_is_checked() {
+    let check = Check::Local(|_, target, _| assert_ne!(target.name, "a", "a bug"));
+    let faulty = Rule { name: "build/faulty", page: "", check };
+    let project = "#- .seaworthy.yaml\nrules: {lint: note}\n\
+                   #- a/kustomization.yaml\nresources: []\nnamespace: a\n#- b/kustomization.yaml\nresources: [gone.yaml]\n";
+    with_project(project, |project| {
+        let files = &project.workspace.files;
+        let mut report = report(project, run_each(RULES.iter().chain([&faulty]).collect(), project));
+        let rules: Vec<&str> = report.findings.iter().map(|reported| reported.rule).collect();
+        assert_eq!(rules, [CRASH, "build/missing-file"]);
+
+        let known = report.fingerprints(files);
+        report.keep_new(files, &known, &known);
+        report.keep_touching(project, &[files.root().join("b")]);
+        let [crash] = &report.findings[..] else { panic!("{} findings are left", report.findings.len()) };
+        assert_eq!(crash.finding.message, "seaworthy crashed while running build/faulty, so that is not checked");
+        assert!(crash.finding.help.as_ref().is_some_and(|help| help.contains("please report it")));
+        assert_eq!((crash.finding.severity.name(), Vec::from_iter(&crash.targets)), ("error", vec![&"a".to_owned()]));
+    });
+}

@@ -1,0 +1,64 @@
+//! Keeps text from a repository from steering whatever shows it: a terminal, a CI runner's log or a page.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+/// The marks that GitHub Actions and Azure Pipelines obey anywhere in a line of a log.
+const LOG_COMMANDS: [&str; 2] = ["##[", "##vso["];
+
+/// Control characters, and those that turn the direction of text or end a line for some readers.
+fn is_steering(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
+}
+
+fn starts_log_command(text: &str) -> bool {
+    LOG_COMMANDS.iter().any(|mark| text.get(..mark.len()).is_some_and(|start| start.eq_ignore_ascii_case(mark)))
+}
+
+/// With `?` for what would steer. Each byte keeps its place.
+pub fn printable(text: &str) -> String {
+    let (mut shown, mut starts_line) = (String::with_capacity(text.len()), true);
+    for (at, c) in text.char_indices() {
+        let is_harmless = match c {
+            '\n' | '\t' => true,
+            '\r' => text[at + 1..].starts_with('\n'),
+            '#' => !starts_log_command(&text[at..]),
+            // GitHub takes a line that starts with `::` for a command, also if it is indented.
+            ':' => !(starts_line && text[at + 1..].starts_with(':')),
+            _ => !is_steering(c),
+        };
+        match is_harmless {
+            true => shown.push(c),
+            false => shown.extend(std::iter::repeat_n('?', c.len_utf8())),
+        }
+        starts_line = c == '\n' || (starts_line && c.is_whitespace());
+    }
+    shown
+}
+
+/// For a name or a message, in which a line break could fake a line of our own.
+pub fn one_line(text: &str) -> String {
+    printable(&text.replace('\r', "\\r").replace('\n', "\\n"))
+}
+
+/// A Markdown code span, in which nothing is a link, a mention or a tag.
+pub fn code(text: &str) -> String {
+    const MAX_BYTES: usize = 400;
+    let text = one_line(text);
+    let text = &text[..text.floor_char_boundary(MAX_BYTES)];
+    let ticks = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    if ticks.len() > 1 { format!("{ticks} {text} {ticks}") } else { format!("`{text}`") }
+}
+
+/// JSON with `\u` escapes for what would steer, so its reader still gets the very text.
+pub fn write_json(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
+    let (text, mut done) = (serde_json::to_string_pretty(document)?, 0);
+    for (at, c) in text.char_indices() {
+        if (is_steering(c) && c != '\n') || (c == '#' && starts_log_command(&text[at..])) {
+            write!(out, "{}\\u{:04x}", &text[done..at], u32::from(c))?;
+            done = at + c.len_utf8();
+        }
+    }
+    writeln!(out, "{}", &text[done..])
+}

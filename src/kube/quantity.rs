@@ -30,10 +30,6 @@ impl Quantity {
         let size = if tens >= 0 { number.saturating_mul(power) } else { number / power + (number % power).signum() };
         Some(Quantity(if text.starts_with('-') { -size } else { size }))
     }
-
-    pub fn is_whole(self) -> bool {
-        self.0 % Quantity::ONE.0 == 0
-    }
 }
 
 fn split_digits(text: &str) -> (&str, &str) {

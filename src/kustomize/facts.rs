@@ -75,6 +75,17 @@ pub struct NearMiss {
 }
 
 impl Edit {
+    /// Whether it failed, or added the container at `span`. Its own finding then says what is missing.
+    pub fn leaves_incomplete(&self, span: Span) -> bool {
+        let is_added = |event: &Event| match event {
+            Event::NewItem { list, item, .. } if matches!(list.as_str(), "containers" | "initContainers") => {
+                item.get("image").is_none() && item.entries().iter().any(|entry| entry.span() == span)
+            }
+            _ => false,
+        };
+        self.is_fatal() || self.outcomes.iter().flat_map(|outcome| &outcome.events).any(is_added)
+    }
+
     pub fn new(kind: EditKind, span: Span, selector: &Node, is_partial: bool) -> Edit {
         Edit { kind, span, selector: selector.clone(), outcomes: Vec::new(), near_misses: Vec::new(), is_partial }
     }

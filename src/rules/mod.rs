@@ -108,6 +108,7 @@ pub static RULES: &[Rule] = &[
     rule!("schema/duplicate-key", Check::Local(schema::duplicate_key::check)),
     rule!("schema/invalid-value", Check::Schema(Flaw::InvalidValue)),
     rule!("schema/missing-field", Check::Schema(Flaw::MissingField)),
+    rule!("schema/rejected", Check::Schema(Flaw::Rejected)),
     rule!("schema/removed-api", Check::Schema(Flaw::RemovedApi)),
     rule!("schema/unknown-field", Check::Schema(Flaw::UnknownField)),
     rule!("schema/unknown-kind", Check::Project(schema::unknown_kind::check)),

@@ -87,6 +87,7 @@ pub fn objects_in(document: &Node) -> Vec<&Node> {
     let is_object = document["kind"].non_empty().is_some()
         && (api_version == "v1" || api_version.contains('/') || is_misspelt())
         && (metadata["name"].as_str().is_some() || metadata["generateName"].as_str().is_some())
+        && document["kind"].text() != "ConfigManagementPlugin"
         && !TOOL_GROUPS.contains(&kube::group(document));
     if is_object { vec![document] } else { Vec::new() }
 }

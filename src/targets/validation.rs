@@ -10,6 +10,7 @@ use crate::kube::schema::built_in;
 use crate::model::Object;
 use crate::scan::samples::is_sample;
 use crate::source::Span;
+use crate::validate::server::{self, Cause, Rejection};
 use crate::validate::{self, Catalog, Flaw, Subject, Versions, Violation};
 
 #[derive(Debug, Default)]
@@ -94,11 +95,15 @@ fn validate(project: &Project, target: &Target) -> Validation {
                 skipped.push(item);
             }
         }
+        // The server gets no further than an API that it does not serve.
+        let is_served = !found.objection.as_ref().is_some_and(|objection| objection.is_final());
+        let rejections = is_served.then(|| rejections(target, object, &subject, versions, &verdict.violations));
         let violations = found
             .objection
             .iter()
             .map(|objection| objection.to(&object.node, &object.title()))
-            .chain(verdict.violations);
+            .chain(verdict.violations)
+            .chain(rejections.into_iter().flatten());
         for mut violation in violations {
             if found.is_ambiguous {
                 violation.finding.severity = violation.finding.severity.min(Severity::Warning);
@@ -120,6 +125,31 @@ fn validate(project: &Project, target: &Target) -> Validation {
     validation
 }
 
+/// What the server refuses besides `others`, unless one of those or a failed build step is its cause.
+fn rejections(
+    target: &Target,
+    object: &Object,
+    subject: &Subject,
+    versions: Versions,
+    others: &[Violation],
+) -> Vec<Violation> {
+    let (unit, mut rejections) = (&target.units[object.unit], server::check(subject, versions.kubernetes));
+    rejections.retain(|rejection| {
+        let is_explained = || {
+            subject.is_fragment
+                || !others.is_empty()
+                || !unit.problems.is_empty()
+                || (target.kind == TargetKind::Unreached && unit.builds.iter().any(|build| build.is_component))
+                || unit.builds.iter().flat_map(|build| &build.edits).any(|edit| edit.leaves_incomplete(rejection.span))
+                || target.index.is_external(&object.kind, &object.namespace, &object.name)
+        };
+        others.iter().all(|other| other.finding.span != rejection.span)
+            && !(rejection.cause == Cause::Absence && is_explained())
+    });
+    let violation = |rejection: Rejection| Violation { flaw: Flaw::Rejected, finding: rejection.finding(subject) };
+    rejections.into_iter().map(violation).collect()
+}
+
 /// Files that no kustomization lists may be patches.
 fn is_stray(target: &Target) -> bool {
     target.kind == TargetKind::Unreached && target.units.iter().all(|unit| unit.builds.is_empty())
@@ -138,7 +168,7 @@ fn weigh(project: &Project, target: &Target, object: &Object, mut violation: Vio
         // Nobody but the chart's author can change it, and it still works.
         Flaw::DeprecatedApi if origin.is_release => finding.severity = Severity::Note,
         // Loose examples and test data are fragments on purpose.
-        Flaw::MissingField if target.kind == TargetKind::Manifests && is_in_sample() => {
+        Flaw::MissingField | Flaw::Rejected if target.kind == TargetKind::Manifests && is_in_sample() => {
             finding.severity = Severity::Note
         }
         _ => {}

@@ -9,6 +9,7 @@ mod formats;
 mod limits;
 mod lists;
 mod rules;
+pub mod server;
 mod types;
 mod walk;
 
@@ -30,6 +31,8 @@ pub enum Flaw {
     UnknownKind,
     RemovedApi,
     DeprecatedApi,
+    /// It fits its schema, and the server's own validation refuses it.
+    Rejected,
 }
 
 #[derive(Clone, Debug)]
@@ -47,6 +50,10 @@ pub fn is_unknown(node: &Node) -> bool {
 pub fn is_unknown_text(text: &str) -> bool {
     let has_variable = || text.split('$').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()));
     let is_reminder = || {
+        let holds = |part: &[u8]| text.as_bytes().windows(5).any(|window| window.eq_ignore_ascii_case(part));
+        if !holds(b"hange") && !holds(b"place") {
+            return false;
+        }
         let words = text.to_ascii_lowercase().replace(['_', '-', ' '], "");
         ["changeme", "replaceme", "replacewith", "placeholder"].iter().any(|word| words.contains(word))
     };

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Answer, GROUP, Request, Rights, Subject};
 use crate::model::{Index, Object};
-use crate::testing::nodes;
+use crate::testing::{Dice, nodes};
 
 const NAMESPACES: &[&str] = &["a", "b", "c"];
 const NAMES: &[&str] = &["web", "db", "*"];
@@ -21,21 +21,7 @@ const ACCOUNTS: &[&str] = &["one", "two", "three", "four", "five", "six"];
 const TEAMS: &[&str] = &["dev", "ops", "system:serviceaccounts:b"];
 const LABELS: &[&str] = &["red", "green", "blue"];
 
-/// SplitMix64, so that the seed means the same whatever a crate does.
-struct Dice(u64);
-
 impl Dice {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-        ((mixed ^ (mixed >> 31)) % limit as u64) as usize
-    }
-
-    fn one(&mut self, items: &[&'static str]) -> &'static str {
-        items[self.below(items.len())]
-    }
-
     fn some(&mut self, items: &[&'static str]) -> Vec<&'static str> {
         (0..=self.below(2)).map(|_| self.one(items)).collect()
     }

@@ -1,0 +1,121 @@
+//! The forms that the server demands of names, keys, paths and addresses.
+
+use std::net::IpAddr;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    /// RFC 1123: a container, a volume, a Namespace.
+    Label,
+    /// RFC 1035, which starts with a letter.
+    LetterLabel,
+    /// The name of most kinds.
+    Subdomain,
+    /// A subdomain that may start with `*.`.
+    Host,
+    /// The name of a role or binding.
+    PathSegment,
+    /// A label's key, with its optional prefix.
+    QualifiedName,
+    LabelValue,
+    PortName,
+    /// A key of a ConfigMap or Secret.
+    DataKey,
+    /// A variable's name before Kubernetes 1.32.
+    StrictVariable,
+    Variable,
+    Header,
+    Ip,
+    Cidr,
+    /// A path with no `..` in it.
+    DescendingPath,
+    RelativePath,
+    /// A file in a volume that the kubelet fills, where names that start with `..` are its own.
+    VolumePath,
+}
+
+impl Format {
+    /// What `text` must be and is not, in words that follow "and".
+    pub fn fault(self, text: &str) -> Option<String> {
+        let longest = |most: usize| {
+            (text.len() > most).then(|| format!("must have at most {most} characters, not {}", text.chars().count()))
+        };
+        let unless = |is_valid: bool, reason: &str| (!is_valid).then(|| format!("must {reason}"));
+        let made_of = |others: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || others.contains(c));
+        match self {
+            Format::Label => longest(63).or_else(|| {
+                unless(is_label(text), "hold only lower-case letters, digits and `-`, with no `-` at either end")
+            }),
+            Format::LetterLabel => Format::Label
+                .fault(text)
+                .or_else(|| unless(text.starts_with(|c: char| c.is_ascii_lowercase()), "start with a letter")),
+            Format::Subdomain => longest(253).or_else(|| {
+                let reason =
+                    "hold only lower-case letters, digits, `-` and `.`, each part between two letters or digits";
+                unless(text.split('.').all(is_label), reason)
+            }),
+            Format::Host => Format::Subdomain.fault(text.strip_prefix("*.").unwrap_or(text)),
+            Format::PathSegment => unless(
+                !matches!(text, "." | "..") && !text.contains(['/', '%']),
+                "not be `.` or `..`, or hold `/` or `%`",
+            ),
+            Format::QualifiedName => {
+                let (prefix, name) = text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
+                let of_prefix = prefix.and_then(|prefix| Format::Subdomain.fault(prefix));
+                of_prefix
+                    .map(|fault| format!("its prefix {fault}"))
+                    .or_else(|| unless(!name.is_empty(), "have a name"))
+                    .or_else(|| Format::LabelValue.fault(name))
+            }
+            Format::LabelValue => longest(63).or_else(|| {
+                let is_valid = made_of("-_.") && text.trim_matches(['-', '_', '.']) == text;
+                unless(is_valid, "hold only letters, digits, `-`, `_` and `.`, with a letter or digit at both ends")
+            }),
+            Format::PortName => longest(15).or_else(|| Format::Label.fault(text)).or_else(|| {
+                let has_letter = text.contains(|c: char| c.is_ascii_lowercase());
+                let reason = if has_letter { "not hold `--`" } else { "hold a letter, or be a number without quotes" };
+                unless(has_letter && !text.contains("--"), reason)
+            }),
+            Format::DataKey => longest(253).or_else(|| {
+                let is_valid = made_of("-_.") && !matches!(text, "" | ".") && !text.starts_with("..");
+                unless(is_valid, "hold only letters, digits, `-`, `_` and `.`, and not start with `..`")
+            }),
+            Format::StrictVariable => Format::DataKey.fault(text).or_else(|| {
+                unless(!text.starts_with(|c: char| c.is_ascii_digit()), "not start with a digit before Kubernetes 1.32")
+            }),
+            Format::Variable => {
+                unless(text.chars().all(|c| matches!(c, ' '..='~') && c != '='), "be printable ASCII without `=`")
+            }
+            Format::Header => unless(!text.is_empty() && made_of("-"), "hold only letters, digits and `-`"),
+            Format::Ip => unless(ip(text).is_some(), "be an IP address"),
+            Format::Cidr => unless(cidr(text).is_some(), "be a range of addresses, such as 10.0.0.0/8"),
+            Format::DescendingPath => unless(text.split('/').all(|part| part != ".."), "not hold `..`"),
+            Format::RelativePath => {
+                unless(!text.starts_with('/'), "be a relative path").or_else(|| Format::DescendingPath.fault(text))
+            }
+            Format::VolumePath => {
+                Format::RelativePath.fault(text).or_else(|| unless(!text.starts_with(".."), "not start with `..`"))
+            }
+        }
+    }
+}
+
+fn is_label(text: &str) -> bool {
+    !text.is_empty()
+        && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+        && !text.starts_with('-')
+        && !text.ends_with('-')
+}
+
+/// The server still takes leading zeros in an IPv4 address.
+pub fn ip(text: &str) -> Option<IpAddr> {
+    text.parse().ok().or_else(|| {
+        let number = |part: &str| part.parse::<u8>().ok().filter(|_| !part.starts_with('+'));
+        let parts: Vec<u8> = text.split('.').map(number).collect::<Option<_>>()?;
+        <[u8; 4]>::try_from(parts).ok().map(IpAddr::from)
+    })
+}
+
+pub fn cidr(text: &str) -> Option<ipnet::IpNet> {
+    let (address, length) = text.split_once('/')?;
+    ipnet::IpNet::new(ip(address)?, length.parse().ok()?).ok()
+}

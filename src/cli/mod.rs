@@ -2,6 +2,7 @@
 
 mod about;
 mod can_i;
+mod diff;
 mod fetch;
 mod fetch_schemas;
 mod files;
@@ -13,6 +14,8 @@ mod lint;
 mod project;
 mod render;
 mod render_chart;
+mod revision;
+mod snapshot;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
@@ -51,6 +54,10 @@ enum Command {
     Lint(lint::Arguments),
     /// Print the objects of a kustomization, a chart or a whole target
     Render(render::Arguments),
+    /// Show what changes in the rendered objects, and in who may do what, since a git revision
+    Diff(diff::Arguments),
+    /// Record who may do what in seaworthy.rights, so that `lint` fails when that moves
+    Snapshot(snapshot::Arguments),
     /// Say whether a subject may make a request or run a command, going by the manifests
     CanI(can_i::Arguments),
     /// Print the dependency graphs, or refresh the diagrams that are bound to them
@@ -175,6 +182,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         arguments.command,
         Command::Lint(_)
             | Command::CanI(_)
+            | Command::Diff(_)
+            | Command::Snapshot(_)
             | Command::Fetch(_)
             | Command::Graph(_)
             | Command::Init(_)
@@ -206,6 +215,8 @@ fn dispatch(command: Command, console: &mut Console) -> Result<Status, Failure> 
     match command {
         Command::Lint(arguments) => lint::run(&arguments, console),
         Command::Render(arguments) => render::run(&arguments, console),
+        Command::Diff(arguments) => diff::run(&arguments, console),
+        Command::Snapshot(arguments) => snapshot::run(&arguments, console),
         Command::CanI(arguments) => can_i::run(&arguments, console),
         Command::Fetch(arguments) => fetch::run(&arguments, console),
         Command::Graph(arguments) => graph::run(&arguments, console),

@@ -40,6 +40,22 @@ pub struct Unit {
     pub secret_values: Vec<String>,
 }
 
+impl Unit {
+    /// What it is known by from one revision to the next.
+    pub fn title(&self) -> String {
+        self.declared_by.as_ref().map_or("the entry point".to_owned(), Object::title)
+    }
+
+    /// The problems after which its objects may be missing or wrong.
+    pub fn failures(&self) -> impl Iterator<Item = &Problem> {
+        self.problems.iter().filter(|problem| problem.fault != Fault::Restricted)
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.unchecked.is_empty() && self.failures().next().is_none()
+    }
+}
+
 /// A unit with what it applies, before that joins a target.
 #[derive(Debug, Default)]
 pub struct Applied {

@@ -158,7 +158,7 @@ impl Lock {
 }
 
 /// A server chooses some of the text, and YAML refuses or folds many characters that JSON takes.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     let spell = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
         ' '..='~' => c.to_string(),

@@ -2,6 +2,7 @@
 
 pub mod edits;
 pub mod github;
+pub mod diff;
 pub mod graph;
 pub mod json;
 pub mod junit;

@@ -4,12 +4,10 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use crate::mask::{LAST_APPLIED, PUBLIC_FIELDS};
 use crate::source::{File, FileId, Files, Span};
 use crate::targets::Project;
 use crate::yaml::{self, Node};
-
-/// The fields of a Secret that may be shown. All others are hidden, so a misspelt `data` is too.
-const PUBLIC_FIELDS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
 
 /// Where the values of rendered Secrets were written: in a manifest, a patch, an env file, a chart's values.
 #[derive(Default)]
@@ -64,7 +62,7 @@ impl Secrets {
 fn values_of_secret(secret: &Node, found: &mut impl FnMut(Span)) {
     let private =
         secret.entries().iter().filter(|entry| !PUBLIC_FIELDS.contains(&entry.key.as_str())).map(|entry| &entry.value);
-    let last_applied = secret["metadata"]["annotations"].get("kubectl.kubernetes.io/last-applied-configuration");
+    let last_applied = secret["metadata"]["annotations"].get(LAST_APPLIED);
     for field in private.chain(last_applied) {
         field.walk(&mut |node| node.as_scalar().into_iter().for_each(|_| found(node.span)));
     }

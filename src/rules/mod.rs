@@ -88,6 +88,7 @@ pub static RULES: &[Rule] = &[
     rule!("rbac/missing-role", Check::Target(rbac::missing_role::check)),
     rule!("rbac/missing-subject", Check::Target(rbac::missing_subject::check)),
     rule!("rbac/missing-verb", Check::Project(rbac::missing_verb::check)),
+    rule!("rbac/surface-changed", Check::Project(rbac::surface_changed::check)),
     rule!("rbac/undeclared-identity", Check::Project(rbac::undeclared_identity::check)),
     // refs
     rule!("refs/cluster-ip", Check::Target(refs::cluster_ip::check)),

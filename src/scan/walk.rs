@@ -46,6 +46,7 @@ fn visit(files: &Files, config: &Config, folder: &Path, ignores: &[&Gitignore]) 
         path::name(path) == ".git"
             || (is_folder && RETIRED.contains(&path::name(path).trim_start_matches(['.', '_'])))
             || crate::lock::is_in_cache(path::name(path))
+            || files.is_left_over(path)
             || verdict.is_some_and(|verdict| verdict.is_ignore())
             || (!config.exclude.is_empty() && config.excludes(&files.display(path)))
     };

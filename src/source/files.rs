@@ -40,9 +40,7 @@ impl Files {
 
     /// Lets a fetched file or folder be read, and shows it as `name` in place of its path in the cache.
     pub fn admit(&mut self, path: PathBuf, name: String) {
-        if let Store::Confined(folders) = &mut self.store {
-            folders.push(path.clone());
-        }
+        self.store.allow(&path);
         self.admitted.entry(path).or_insert(name);
     }
 
@@ -67,6 +65,11 @@ impl Files {
             let parent = path.parent().and_then(|parent| self.locate(parent).ok());
             self.store.locate(path, parent.as_ref().map(|(real, _)| real.as_path()))
         })
+    }
+
+    /// Whether it is no part of the revision that is read, and only there because the work tree ignores it.
+    pub fn is_left_over(&self, path: &Path) -> bool {
+        matches!(&self.store, Store::Revision(revision) if revision.is_ignored(path))
     }
 
     pub fn is_file(&self, path: &Path) -> bool {

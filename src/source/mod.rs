@@ -4,9 +4,11 @@ mod file;
 mod files;
 mod origin;
 pub mod path;
+mod revision;
 mod store;
 
 pub use file::{File, FileId, Span};
 pub use files::Files;
 pub use origin::{Derivation, Piece, Quoting, Rendering};
+pub use revision::{Item, Revision};
 pub use store::{Entry, EntryKind, ReadError, Store};

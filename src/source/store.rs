@@ -1,12 +1,14 @@
-//! Where bytes come from: the disk, confined to some folders, or memory.
+//! Where bytes come from: the disk, confined to some folders, a git revision, or memory.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
+use super::Revision;
+
 /// Spans count bytes in 32 bits, and no manifest comes near this.
-const MAX_FILE_BYTES: u64 = 256 << 20;
+pub(super) const MAX_FILE_BYTES: u64 = 256 << 20;
 
 #[derive(Debug)]
 pub enum Store {
@@ -14,6 +16,7 @@ pub enum Store {
     Disk,
     /// Only what lies in these folders once links are followed. The folders must be canonical.
     Confined(Vec<PathBuf>),
+    Revision(Box<Revision>),
     /// Files by absolute path. Folders are implied.
     #[cfg_attr(not(test), expect(dead_code))]
     Memory(BTreeMap<PathBuf, Vec<u8>>),
@@ -64,16 +67,31 @@ impl From<io::Error> for ReadError {
     }
 }
 
+pub(super) fn too_large() -> ReadError {
+    ReadError::Other(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20))
+}
+
 impl Store {
+    pub(super) fn allow(&mut self, path: &Path) {
+        match self {
+            Store::Confined(folders) => folders.push(path.into()),
+            Store::Revision(revision) => revision.disk.allow(path),
+            Store::Disk | Store::Memory(_) => {}
+        }
+    }
+
     fn allows(&self, path: &Path) -> bool {
         match self {
             Store::Confined(folders) => folders.iter().any(|folder| path.starts_with(folder)),
-            Store::Disk | Store::Memory(_) => true,
+            Store::Disk | Store::Revision(_) | Store::Memory(_) => true,
         }
     }
 
     /// Follows links. `real_parent` is the real path of the folder that holds `path`, if known.
     pub(super) fn locate(&self, path: &Path, real_parent: Option<&Path>) -> Result<(PathBuf, EntryKind), ReadError> {
+        if let Store::Revision(revision) = self {
+            return revision.locate(path);
+        }
         if let Store::Memory(files) = self {
             return match files.range(path.to_path_buf()..).next() {
                 Some((found, _)) if found == path => Ok((found.clone(), EntryKind::File)),
@@ -106,13 +124,16 @@ impl Store {
 
     /// `real` must come from [`Store::locate`].
     pub(super) fn read(&self, real: &Path) -> Result<Vec<u8>, ReadError> {
+        if let Store::Revision(revision) = self {
+            return revision.read(real);
+        }
         if let Store::Memory(files) = self {
             return files.get(real).cloned().ok_or(ReadError::NotFound);
         }
         let file = fs::File::open(real)?;
         let size = file.metadata()?.len();
         if size > MAX_FILE_BYTES {
-            return Err(ReadError::Other(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
+            return Err(too_large());
         }
         let mut bytes = Vec::with_capacity(size as usize + 1);
         file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
@@ -121,6 +142,9 @@ impl Store {
 
     /// Sorted by name. Links that lead nowhere or outside are left out.
     pub(super) fn list(&self, real: &Path) -> Result<Vec<Entry>, ReadError> {
+        if let Store::Revision(revision) = self {
+            return revision.list(real);
+        }
         let mut entries: Vec<Entry> = Vec::new();
         if let Store::Memory(files) = self {
             let below = files.range(real.to_path_buf()..).map_while(|(path, _)| path.strip_prefix(real).ok());

@@ -28,6 +28,16 @@ pub struct Substitution {
     pub absent_sources: Vec<Spanned<String>>,
     /// The variables whose values are not known, so that `${NAME}` still stands in the objects.
     pub unknown: Vec<SmolStr>,
+    pub uses: Vec<Use>,
+}
+
+/// A variable that was filled in.
+#[derive(Clone, Copy, Debug)]
+pub struct Use {
+    /// The whole scalar or key that names it.
+    pub site: Span,
+    pub value: Span,
+    pub is_secret: bool,
 }
 
 fn sources_of(built: &Applied) -> impl Iterator<Item = (&str, &str, &str)> {
@@ -54,6 +64,8 @@ pub fn provides_variables(provider: &Applied, other: &Applied) -> bool {
 struct Variables {
     /// None for a value that is not known.
     values: BTreeMap<SmolStr, Spanned<Option<String>>>,
+    /// Where each known value is written, and whether that is in a Secret.
+    origins: BTreeMap<SmolStr, (Span, bool)>,
     /// A source may have any other variable too.
     is_open: bool,
 }
@@ -85,12 +97,16 @@ fn gather(scope: &Scope, layer: &Object, applied: &mut Applied, facts: &mut Subs
         };
         variables.is_open |= keys.open || keys.known.iter().any(|key| key.value.contains('$'));
         for key in keys.known.iter().filter(|key| !key.value.contains('$')) {
-            let value = keys.value(&key.value).map(|value| value.text().replace('\n', ""));
+            let value = keys.value(&key.value);
+            variables.origins.remove(&key.value);
+            variables.origins.extend(value.iter().map(|value| (key.value.clone(), (value.span, kind == "Secret"))));
+            let value = value.map(|value| value.text().replace('\n', ""));
             applied.unit.secret_values.extend(value.clone().filter(|_| kind == "Secret"));
             variables.values.insert(key.value.clone(), Spanned { value, span: key.span.or(from.span) });
         }
     }
     for entry in post_build["substitute"].entries() {
+        variables.origins.insert(entry.key.clone(), (entry.value.span, false));
         variables.values.insert(
             entry.key.clone(),
             Spanned { value: Some(entry.value.text().replace('\n', "")), span: entry.key_span },
@@ -189,6 +205,11 @@ impl Substituter<'_> {
                 return None;
             }
         };
+        let names = text.split("${").skip(1).filter_map(|rest| {
+            rest.trim_start_matches('#').split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()
+        });
+        let origins = names.filter_map(|name| self.variables.origins.get(name));
+        self.facts.uses.extend(origins.map(|&(value, is_secret)| Use { site: span, value, is_secret }));
         let place = |(name, range): (String, _)| Spanned {
             value: name.into(),
             span: self.files.within(span, quoting, text, range),

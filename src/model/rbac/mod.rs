@@ -3,6 +3,7 @@
 mod least;
 mod request;
 pub mod roles;
+pub mod surface;
 #[cfg(test)]
 mod tests;
 

@@ -58,6 +58,10 @@ impl Subject {
         self.user.strip_prefix(ACCOUNT_PREFIX)?.split_once(':')
     }
 
+    pub fn groups(&self) -> impl Iterator<Item = &str> {
+        self.groups.iter().map(SmolStr::as_str)
+    }
+
     pub fn could_be(&self, other: &Subject) -> bool {
         could_be(&self.user, &other.user) && self.name() == other.name()
     }

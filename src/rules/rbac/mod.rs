@@ -6,6 +6,7 @@ pub mod missing_role;
 pub mod missing_subject;
 pub mod missing_verb;
 mod shortfall;
+pub mod surface_changed;
 #[cfg(test)]
 mod tests;
 pub mod undeclared_identity;

@@ -1,7 +1,7 @@
 //! What is rendered breaks a settings contract, or the contract contradicts itself.
 
 pub mod draft;
-mod places;
+pub mod places;
 mod target;
 mod values;
 

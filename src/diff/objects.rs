@@ -1,0 +1,142 @@
+//! Pairs the objects of a target's two sides. One that is only missing because its chart or base
+//! cannot be rendered there is neither added nor removed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+
+use super::pairs::{self, Pair};
+use super::{Side, Sides, Uncompared};
+use crate::gitops::Unit;
+use crate::model::Object;
+use crate::report::Place;
+use crate::targets::{Target, TargetKind};
+
+/// Group, kind, namespace and name.
+pub type Key<'a> = [&'a str; 4];
+
+pub fn key(object: &Object) -> Key<'_> {
+    [&object.group, &object.kind, &object.namespace, name_of(object)]
+}
+
+pub fn name_of(object: &Object) -> &str {
+    if object.name.is_empty() { object.node["metadata"]["generateName"].text() } else { object.written_name() }
+}
+
+pub struct Matched<'a> {
+    pub pair: &'a Pair<'a>,
+    pub added: Vec<&'a Object>,
+    pub removed: Vec<&'a Object>,
+    pub changed: Vec<(&'a Object, &'a Object)>,
+    /// By the title of the unit that is to blame: its objects on the old side, and on the new.
+    doubtful: BTreeMap<String, [Vec<&'a Object>; 2]>,
+    left_out: FxHashSet<Key<'a>>,
+    units: BTreeMap<String, [Option<&'a Unit>; 2]>,
+}
+
+const OLD: usize = 0;
+const NEW: usize = 1;
+
+impl<'a> Matched<'a> {
+    pub fn of(sides: &Sides, pair: &'a Pair<'a>) -> Matched<'a> {
+        let (added, removed, changed, doubtful, left_out, units) = Default::default();
+        let mut matched = Matched { pair, added, removed, changed, doubtful, left_out, units };
+        let mut by_key: BTreeMap<Key, [Vec<&Object>; 2]> = BTreeMap::new();
+        for (side, target) in [pair.old, pair.new].into_iter().enumerate() {
+            for object in target.iter().flat_map(|target| target.index.objects()) {
+                by_key.entry(key(object)).or_default()[side].push(object);
+            }
+            for unit in target.iter().flat_map(|target| &target.units) {
+                matched.units.entry(unit.title()).or_default()[side].get_or_insert(unit);
+            }
+        }
+        for [mut old, mut new] in by_key.into_values() {
+            // Of several with one name, those that are the same belong together.
+            old.retain(|old| new.iter().position(|new| new.node == old.node).map(|at| new.remove(at)).is_none());
+            let paired = old.len().min(new.len());
+            matched.changed.extend(old.drain(..paired).zip(new.drain(..paired)));
+            // What is not deployed comes and goes as other targets use it.
+            if pair.is_deployed() {
+                old.into_iter().for_each(|object| matched.add_single(sides, OLD, object));
+                new.into_iter().for_each(|object| matched.add_single(sides, NEW, object));
+            }
+        }
+        matched
+    }
+
+    fn add_single(&mut self, sides: &Sides, side: usize, object: &'a Object) {
+        let (targets, sides) = ([self.pair.old, self.pair.new], [&sides.old, &sides.new]);
+        let Some(own) = targets[side] else { return };
+        let file = sides[side].project.workspace.files.of(object.node.span);
+        let is_elsewhere = own.kind == TargetKind::Manifests
+            && file.is_some_and(|it| pairs::is_elsewhere(sides[1 - side].project, targets[1 - side], &it.path));
+        match targets[1 - side].and_then(|other| self.blame(side, own, other, object)) {
+            _ if is_elsewhere => {}
+            Some(unit) => self.doubtful.entry(unit).or_default()[side].push(object),
+            None if side == OLD => return self.removed.push(object),
+            None => return self.added.push(object),
+        }
+        self.left_out.insert(key(object));
+    }
+
+    /// The unit that might have `object` on the other side too, if it could be rendered there.
+    fn blame(&self, side: usize, own: &Target, other: &Target, mut object: &'a Object) -> Option<String> {
+        for _ in 0..own.units.len() {
+            let title = own.units[object.unit].title();
+            let units = self.units.get(&title)?;
+            let (here, Some(there)) = (units[side]?, units[1 - side]) else {
+                // The unit itself may be missing only because its parent cannot be rendered.
+                object = units[side]?.declared_by.as_ref().filter(|parent| parent.unit < own.units.len())?;
+                continue;
+            };
+            let is_excused = || {
+                let is_there = |it: &Object| std::ptr::eq(&other.units[it.unit], there);
+                other.index.gaps().iter().any(|gap| gap.is_broken || gap.could_create(&object.namespace, &object.name))
+                    || !other.index.objects().iter().any(is_there)
+            };
+            let is_worse = there.unchecked.len() > here.unchecked.len()
+                || (there.failures().count() > here.failures().count() && is_excused());
+            return is_worse.then_some(title);
+        }
+        None
+    }
+
+    pub fn is_compared(&self, object: &Object) -> bool {
+        !self.left_out.contains(&key(object))
+    }
+
+    /// The units that cannot be rendered in full, and that the change has touched.
+    pub fn uncompared(&self, sides: &Sides) -> Vec<Uncompared> {
+        let of_unit = |(title, &[old, new]): (&String, &[Option<&Unit>; 2])| {
+            let (then, now) = (troubles(old), troubles(new));
+            let failures = |unit: Option<&Unit>| unit.map_or(0, |unit| unit.failures().count());
+            let broken = failures(new) > failures(old);
+            let [declared_then, declared_now] = [old, new].map(|it| it?.declared_by.as_ref().map(|it| &it.node));
+            let doubtful = self.doubtful.get(title);
+            let reason = match (now.difference(&then).next(), then.difference(&now).next()) {
+                _ if broken => format!("it does not build: {}", failure(&sides.new, new?, &then)?),
+                (Some(now), _) if then.is_empty() && old.is_some() => format!("in the work tree, {now}"),
+                (Some(now), _) => (*now).to_owned(),
+                (_, Some(then)) if new.is_none() => (*then).to_owned(),
+                (_, Some(then)) => format!("in the old revision, {}", doubtful.map(|_| then)?),
+                _ => (*now.first().filter(|_| declared_then != declared_now || doubtful.is_some())?).to_owned(),
+            };
+            let objects = doubtful.into_iter().flat_map(|both| both.iter().zip([&sides.old, &sides.new]));
+            let objects = objects.flat_map(|(all, side)| all.iter().map(|object| sides.name(side, object))).collect();
+            Some(Uncompared { what: sides.values.hide(title), reason: sides.values.hide(&reason), broken, objects })
+        };
+        self.units.iter().filter(|_| self.pair.is_deployed()).filter_map(of_unit).collect()
+    }
+}
+
+fn troubles(unit: Option<&Unit>) -> BTreeSet<&str> {
+    let unchecked = unit.iter().flat_map(|unit| &unit.unchecked).map(|item| item.reason.as_str());
+    unchecked.chain(unit.into_iter().flat_map(Unit::failures).map(|it| it.finding.message.as_str())).collect()
+}
+
+/// The first one that is not `known`, with its line.
+fn failure(side: &Side, unit: &Unit, known: &BTreeSet<&str>) -> Option<String> {
+    let finding = &unit.failures().min_by_key(|it| known.contains(it.finding.message.as_str()))?.finding;
+    let Place { file, line, .. } = side.place(finding.span);
+    Some(format!("{} ({file}:{line})", finding.message))
+}

@@ -1,0 +1,238 @@
+//! All that a target's bindings grant, in a form that does not depend on how the roles are written.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use smol_str::SmolStr;
+
+use super::{Request, Subject, bindings, roles, subjects_of};
+use crate::kube::kinds;
+use crate::model::{Index, Lookup, Object};
+use crate::source::Span;
+use crate::yaml::Node;
+
+/// As a namespace, the whole cluster.
+pub const ANY: &str = "*";
+/// Other verbs, such as `bind`, are checked in a namespace even for what lies in none.
+const REQUEST_VERBS: [&str; 8] = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
+
+/// What some verbs apply to. An empty part is not there, or for `name`, any.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Scope {
+    /// [`ANY`], or empty if whoever applies the binding chooses it.
+    pub namespace: SmolStr,
+    /// Such as `ClusterRole/auditor`: a role whose rules are not known. Its one verb is [`ANY`].
+    pub role: SmolStr,
+    pub group: SmolStr,
+    /// Such as `pods/log`, or a path such as `/metrics`.
+    pub resource: SmolStr,
+    pub name: SmolStr,
+}
+
+/// Where a right is written: the verb in a role, and the subject in a binding.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Source {
+    pub rule: Span,
+    pub binding: Span,
+}
+
+pub type Grants = BTreeMap<Scope, BTreeMap<SmolStr, Source>>;
+
+#[derive(Debug, Default)]
+pub struct Surface {
+    /// By subject, as [`Subject::parse`] reads it. No right is implied by another.
+    pub subjects: BTreeMap<String, Grants>,
+    /// Each role that a subject is bound to, whether or not its rules are known.
+    bound: BTreeSet<(String, Scope)>,
+}
+
+/// Verbs that a subject has on one side only.
+#[derive(Debug)]
+pub struct Move {
+    pub subject: String,
+    pub scope: Scope,
+    pub verbs: Vec<SmolStr>,
+    /// Of the first verb.
+    pub source: Source,
+    /// On the other side, it has something narrower.
+    pub is_partial: bool,
+}
+
+impl Surface {
+    /// Takes only the bindings and roles that `count`.
+    pub fn of(index: &Index, counts: impl Fn(&Object) -> bool) -> Surface {
+        let mut surface = Surface::default();
+        let has_roles = index.of_kind(super::GROUP, "ClusterRole").next().is_some();
+        let built_in = has_roles.then(roles::built_in).into_iter().flatten().filter(|it| it.kind.ends_with("Binding"));
+        let own = bindings(index).filter(|binding| counts(binding)).map(|binding| (binding, true));
+        for (binding, is_own) in own.chain(built_in.map(|binding| (binding, false))) {
+            let reference = &binding.node["roleRef"];
+            let namespace = if binding.kind == "RoleBinding" { binding.namespace.clone() } else { ANY.into() };
+            let role = format!("{}/{}", reference["kind"].text(), reference["name"].text()).into();
+            let whole = Scope { namespace: namespace.clone(), role, ..Scope::default() };
+            let rights: Vec<(Scope, SmolStr, Span)> = match roles::bound_by(index, binding) {
+                Lookup::Present(found) => {
+                    let rules = found.into_iter().flat_map(|role| roles::rules_of(index, role));
+                    // What every cluster grants is the same on both sides.
+                    let rules = rules.filter(|(role, _)| if role.span().is_none() { is_own } else { counts(role) });
+                    rules.flat_map(|(_, rule)| spelt_out(rule, &namespace)).collect()
+                }
+                _ if is_own => vec![(whole.clone(), ANY.into(), Span::NONE)],
+                _ => continue,
+            };
+            for (subject, entry) in subjects_of(binding).zip(binding.node["subjects"].items()) {
+                surface.bound.insert((subject.clone(), whole.clone()));
+                let grants = surface.subjects.entry(subject).or_default();
+                for (scope, verb, rule) in rights.iter().cloned() {
+                    let source = Source { rule, binding: entry.span_of("name") };
+                    grants.entry(scope).or_default().entry(verb).or_insert(source);
+                }
+            }
+        }
+        surface.reduced()
+    }
+
+    fn reduced(self) -> Surface {
+        let reduce = |(subject, grants): (&String, &Grants)| {
+            let holders = self.holders(subject);
+            let needed = |(scope, verbs): (&Scope, &BTreeMap<SmolStr, Source>)| {
+                let mut kept = verbs.clone();
+                for others in covering(&holders, scope) {
+                    let is_itself = std::ptr::eq(others, verbs);
+                    kept.retain(|verb, _| match is_itself {
+                        true => verb == ANY || !others.contains_key(ANY),
+                        false => !others.contains_key(verb) && !others.contains_key(ANY),
+                    });
+                }
+                (!kept.is_empty()).then(|| (scope.clone(), kept))
+            };
+            let grants: Grants = grants.iter().filter_map(needed).collect();
+            (!grants.is_empty()).then(|| (subject.clone(), grants))
+        };
+        Surface { subjects: self.subjects.iter().filter_map(reduce).collect(), bound: self.bound }
+    }
+
+    /// The subject's own grants, and those of the groups that all its members are in.
+    fn holders(&self, subject: &str) -> Vec<&Grants> {
+        let parsed = Subject::parse(subject);
+        let mut names: BTreeSet<String> = parsed.groups().map(|group| format!("Group/{group}")).collect();
+        names.extend(
+            subject.starts_with("Group/system:serviceaccounts:").then(|| "Group/system:serviceaccounts".into()),
+        );
+        names.insert(subject.to_owned());
+        names.iter().filter_map(|name| self.subjects.get(name)).collect()
+    }
+
+    /// What is granted here and not in `other`.
+    pub fn beyond(&self, other: &Surface) -> Vec<Move> {
+        let mut moves = Vec::new();
+        for (subject, grants) in &self.subjects {
+            let holders = other.holders(subject);
+            for (scope, verbs) in grants {
+                // That a role's rules are no longer known grants nothing.
+                if !scope.role.is_empty() && other.bound.contains(&(subject.clone(), scope.clone())) {
+                    continue;
+                }
+                let held = covering(&holders, scope);
+                let is_held = |verb: &str| held.iter().any(|it| it.contains_key(verb) || it.contains_key(ANY));
+                let moved: Vec<SmolStr> = verbs.keys().filter(|verb| !is_held(verb)).cloned().collect();
+                let Some(first) = moved.first() else { continue };
+                let is_a_part = |(its, verbs): (&Scope, &BTreeMap<SmolStr, Source>)| {
+                    scope.covers(its) && moved.iter().any(|it| it == ANY || verbs.keys().any(|v| v == it || v == ANY))
+                };
+                let is_partial = holders.iter().copied().flatten().any(is_a_part) || (first == ANY && !held.is_empty());
+                let (subject, scope, source) = (subject.clone(), scope.clone(), verbs[first]);
+                moves.push(Move { subject, scope, verbs: moved, source, is_partial });
+            }
+        }
+        moves
+    }
+}
+
+/// The verbs of each scope that takes in `scope`.
+fn covering<'a>(holders: &[&'a Grants], scope: &Scope) -> Vec<&'a BTreeMap<SmolStr, Source>> {
+    if scope.is_url() {
+        let all = holders.iter().copied().flatten();
+        return all.filter(|(wider, _)| wider.covers(scope)).map(|(_, verbs)| verbs).collect();
+    }
+    let of_any = scope.resource.split_once('/').map(|(_, subresource)| format!("*/{subresource}"));
+    let mut found = Vec::new();
+    for resource in [&scope.resource, ANY].into_iter().chain(of_any.as_deref()) {
+        for (namespace, group) in [&scope.namespace, ANY].into_iter().flat_map(|it| [(it, &*scope.group), (it, ANY)]) {
+            for name in [&scope.name, ""] {
+                let [namespace, group, resource, name] = [namespace, group, resource, name].map(SmolStr::new);
+                let wider = Scope { namespace, role: scope.role.clone(), group, resource, name };
+                found.extend(holders.iter().filter_map(|grants| grants.get(&wider)));
+            }
+        }
+    }
+    found
+}
+
+fn spelt_out(rule: &Node, namespace: &SmolStr) -> Vec<(Scope, SmolStr, Span)> {
+    // A RoleBinding reaches no path, and nothing that lies outside namespaces.
+    let is_reached = |request: &Request| {
+        let resource = request.resource.split('/').next().filter(|resource| *resource != "namespaces");
+        let is_it =
+            |kind: &kinds::Kind| !kind.namespaced && Some(kind.plural) == resource && kind.group == request.group;
+        namespace == ANY
+            || !(request.is_url() || (REQUEST_VERBS.contains(&request.verb.as_str()) && kinds::all().iter().any(is_it)))
+    };
+    let right = |Request { group, resource, name, verb, .. }| {
+        let written = rule["verbs"].items().iter().find(|item| item.text() == verb).map_or(rule.span, |item| item.span);
+        let name = name.unwrap_or_default();
+        (Scope { namespace: namespace.clone(), role: SmolStr::default(), group, resource, name }, verb, written)
+    };
+    Request::all_in(rule, None).into_iter().filter(is_reached).map(right).collect()
+}
+
+impl Scope {
+    pub fn is_url(&self) -> bool {
+        self.resource.starts_with('/')
+    }
+
+    fn covers(&self, other: &Scope) -> bool {
+        let fits = |wider: &str, part: &str| wider == ANY || wider == part;
+        let resource = match (self.is_url(), other.is_url()) {
+            (true, true) => match self.resource.strip_suffix('*') {
+                Some(start) => other.resource.starts_with(start),
+                None => self.resource == other.resource,
+            },
+            (false, false) => {
+                let of_any = |wanted| other.resource.split_once('/').is_some_and(|(_, its)| its == wanted);
+                fits(&self.resource, &other.resource) || self.resource.strip_prefix("*/").is_some_and(of_any)
+            }
+            _ => false,
+        };
+        resource
+            && self.role == other.role
+            && fits(&self.namespace, &other.namespace)
+            && fits(&self.group, &other.group)
+            && (self.name.is_empty() || self.name == other.name)
+    }
+
+    /// With `change` applied to the parts that people choose.
+    pub fn renamed(&self, change: impl Fn(&str) -> String) -> Scope {
+        let [namespace, role, name] = [&self.namespace, &self.role, &self.name].map(|part| change(part).into());
+        Scope { namespace, role, name, ..self.clone() }
+    }
+}
+
+/// "get, list on deployments (apps) named api in namespace shop".
+impl fmt::Display for Move {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Scope { namespace, role, group, resource, name } = &self.scope;
+        if role.is_empty() {
+            let what = Request { group: group.clone(), resource: resource.clone(), ..Request::default() }.what();
+            write!(f, "{} on {what}{}{name}", self.verbs.join(", "), if name.is_empty() { "" } else { " named " })?;
+        } else {
+            write!(f, "the unknown rules of {}", role.replacen('/', " ", 1))?;
+        }
+        match namespace.as_str() {
+            _ if self.scope.is_url() => Ok(()),
+            ANY => f.write_str(" cluster-wide"),
+            "" => f.write_str(" in the namespace that it is applied to"),
+            namespace => write!(f, " in namespace {namespace}"),
+        }
+    }
+}

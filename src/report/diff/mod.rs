@@ -1,0 +1,76 @@
+//! The formats of `seaworthy diff`. Text and Markdown show the same lines.
+
+mod lines;
+pub mod markdown;
+pub mod text;
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use crate::diff::{Change, Diff, Summary, TargetDiff};
+use crate::words;
+
+/// The old side, as the user named it and as git knows it.
+#[derive(Serialize)]
+pub struct Against<'a> {
+    pub revision: &'a str,
+    pub commit: &'a str,
+}
+
+/// Fields may be added, and none is ever renamed or removed.
+pub fn json(out: &mut dyn Write, against: &Against, diff: &Diff) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Document<'a> {
+        version: u32,
+        #[serde(flatten)]
+        against: &'a Against<'a>,
+        #[serde(flatten)]
+        diff: &'a Diff,
+    }
+    serde_json::to_writer_pretty(&mut *out, &Document { version: 1, against, diff })?;
+    writeln!(out)
+}
+
+/// With escapes for what would start a line, steer a terminal, or reorder or hide the text around it.
+pub fn one_line(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        let is_invisible = matches!(c, '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2060}'..='\u{2069}');
+        if c.is_control() || is_invisible { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    // GitHub's runner takes this for a command anywhere in a line.
+    shown.replace("##[", "## [")
+}
+
+impl Against<'_> {
+    fn title(&self) -> String {
+        let short = self.commit.get(..10).unwrap_or(self.commit);
+        if self.commit.starts_with(self.revision) { short.to_owned() } else { format!("{} ({short})", self.revision) }
+    }
+}
+
+fn touched(diff: &Diff) -> impl Iterator<Item = &TargetDiff> + Clone {
+    let is_empty = |target: &TargetDiff| target.objects.is_empty() && target.unchecked.is_empty();
+    diff.targets.iter().filter(move |target| target.change != Change::Unchanged && !is_empty(target))
+}
+
+/// "1 added, 0 removed, 2 changed in 1 of 3 targets; 0 rights gained, 1 lost; 0 hazards".
+fn totals(diff: &Diff) -> String {
+    let Summary { added, removed, changed, gained, lost, hazards, unchecked } = diff.summary;
+    format!(
+        "{added} added, {removed} removed, {changed} changed in {} of {}; {} gained, {lost} lost; {}{}",
+        touched(diff).count(),
+        words::count(diff.targets.len(), "target"),
+        words::count(gained, "right"),
+        words::count(hazards, "hazard"),
+        if unchecked > 0 { format!("; {unchecked} unchecked") } else { String::new() },
+    )
+}
+
+/// "No changes in 3 targets with 120 objects", if there are none.
+fn nothing(diff: &Diff) -> Option<String> {
+    let objects = words::count(diff.targets.iter().map(|target| target.after).sum(), "object");
+    let text = format!("No changes in {} with {objects}", words::count(diff.targets.len(), "target"));
+    (touched(diff).next().is_none() && diff.hazards.is_empty()).then_some(text)
+}

@@ -51,6 +51,8 @@ pub struct Places<'a> {
     files: &'a Files,
     ranges: FxHashMap<FileId, Vec<Range<u32>>>,
     filled_in: FxHashSet<Span>,
+    /// What kustomize copies out of Secrets, which leaves no trace inside a longer text.
+    copies: FxHashSet<String>,
     /// Each `targetPath` that is filled from a Secret. The path itself is no secret.
     target_paths: Vec<Span>,
 }
@@ -58,10 +60,16 @@ pub struct Places<'a> {
 impl<'a> Places<'a> {
     pub fn of(project: &Project<'a>) -> Places<'a> {
         let files = &project.workspace.files;
-        let mut places =
-            Places { files, ranges: FxHashMap::default(), filled_in: FxHashSet::default(), target_paths: Vec::new() };
+        let mut places = Places {
+            files,
+            ranges: FxHashMap::default(),
+            filled_in: FxHashSet::default(),
+            copies: FxHashSet::default(),
+            target_paths: Vec::new(),
+        };
         let units = || project.targets.iter().flat_map(|target| &target.units);
         let uses = || units().flat_map(|unit| &unit.substitution).flat_map(|substitution| &substitution.uses);
+        places.copies = units().flat_map(|unit| &unit.builds).flat_map(|it| it.secret_values.clone()).collect();
         // Parents come first, so a value that one hands down is known by the time that it is used.
         for used in uses() {
             if used.is_secret || places.covers(used.value) {
@@ -100,8 +108,12 @@ impl<'a> Places<'a> {
         !span.is_none() && self.filled_in.contains(&span)
     }
 
-    /// Whether any part of the text at `span` comes from one of the places.
-    pub fn covers(&self, span: Span) -> bool {
+    /// Whether any part of a scalar comes from a Secret.
+    pub fn is_secret(&self, scalar: &Node) -> bool {
+        self.covers(scalar.span) || self.copies.iter().any(|copy| scalar.text().contains(copy))
+    }
+
+    fn covers(&self, span: Span) -> bool {
         let mut is_covered = false;
         sources(self.files, span, &mut |source| {
             let mut ranges = self.ranges.get(&source.file).into_iter().flatten();

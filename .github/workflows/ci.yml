@@ -22,3 +22,19 @@ jobs:
           rustup default 1.95
       - name: Run every check
         run: bash .ci/run
+
+  action:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          persist-credentials: false
+      - id: example
+        name: Run the Action on the example, which has faults
+        uses: ./
+        continue-on-error: true
+        with: {path: examples/shop, base: none}
+      - run: test "$STATUS" = 1
+        env:
+          STATUS: ${{ steps.example.outputs.status }}

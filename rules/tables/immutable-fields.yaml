@@ -6,6 +6,7 @@
 # may:       what is allowed all the same: `set` it for the first time, `unset` it, let a quantity `grow`
 # except:    paths below the field that may change; `*` is every item of a list
 # when:      only if the old object has this, as path=value
+# during:    only if both sides have this
 # unless:    not if either side has this
 # defaults:  by the name of a field at any depth, what the server takes it for if it is left out
 
@@ -42,13 +43,16 @@
   defaults: *pod-defaults
 
 - kinds: Service
-  fields: [spec.clusterIP, spec.healthCheckNodePort]
+  fields: spec.healthCheckNodePort
+  may: unset
+  during: spec.externalTrafficPolicy=Local
+- kinds: Service
+  fields: spec.clusterIP
   may: unset
   unless: spec.type=ExternalName
 - kinds: Service
   fields: spec.loadBalancerClass
-  may: unset
-  when: spec.type=LoadBalancer
+  during: spec.type=LoadBalancer
 - kinds: EndpointSlice.discovery.k8s.io
   fields: addressType
 - kinds: IngressClass.networking.k8s.io

@@ -15,6 +15,7 @@ mod project;
 mod render;
 mod render_chart;
 mod revision;
+mod since;
 mod snapshot;
 
 use std::ffi::OsString;

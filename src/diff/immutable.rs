@@ -23,6 +23,7 @@ pub struct Row {
     #[serde(default)]
     except: Many<String>,
     when: Option<String>,
+    during: Option<String>,
     unless: Option<String>,
     #[serde(default)]
     defaults: Node,
@@ -51,6 +52,7 @@ pub fn changed(old: &Object, new: &Object, index: &Index) -> Vec<(String, Span)>
     let applies = |row: &&Row| {
         row.kinds.iter().any(|kind| kind.matches(&new.group, &new.kind))
             && row.when.as_ref().is_none_or(|condition| holds(condition, old))
+            && row.during.as_ref().is_none_or(|condition| holds(condition, old) && holds(condition, new))
             && row.unless.as_ref().is_none_or(|condition| !holds(condition, old) && !holds(condition, new))
     };
     for row in rows().iter().filter(applies) {

@@ -2,6 +2,7 @@
 
 mod contract;
 mod fields;
+mod findings;
 mod hazards;
 mod immutable;
 mod objects;
@@ -21,6 +22,7 @@ use crate::report::Place;
 use crate::source::Span;
 use crate::targets::{Project, Target};
 pub use fields::differing;
+pub use findings::keep_new;
 use objects::Matched;
 pub use result::*;
 
@@ -37,7 +39,7 @@ struct Sides<'a> {
 }
 
 /// Keeps the targets that are `wanted` on either side.
-pub fn diff<'a>(old: &'a Project<'a>, new: &'a Project<'a>, is_wanted: impl Fn(&Target) -> bool) -> Diff {
+pub fn diff(old: &Project, new: &Project, is_wanted: impl Fn(&Target) -> bool) -> Diff {
     let side = |project| Side { project, secrets: Places::of(project) };
     let sides = Sides { old: side(old), new: side(new), values: Values::of(&[old, new]) };
     let pairs = pairs::of(old, new);

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::pairs::{self, Pair};
 use super::{Side, Sides, Uncompared};
+use crate::finding::{Fault, Unchecked};
 use crate::gitops::Unit;
 use crate::model::Object;
 use crate::report::Place;
@@ -70,7 +71,7 @@ impl<'a> Matched<'a> {
         let file = sides[side].project.workspace.files.of(object.node.span);
         let is_elsewhere = own.kind == TargetKind::Manifests
             && file.is_some_and(|it| pairs::is_elsewhere(sides[1 - side].project, targets[1 - side], &it.path));
-        match targets[1 - side].and_then(|other| self.blame(side, own, other, object)) {
+        match self.blame(side, own, object) {
             _ if is_elsewhere => {}
             Some(unit) => self.doubtful.entry(unit).or_default()[side].push(object),
             None if side == OLD => return self.removed.push(object),
@@ -80,7 +81,7 @@ impl<'a> Matched<'a> {
     }
 
     /// The unit that might have `object` on the other side too, if it could be rendered there.
-    fn blame(&self, side: usize, own: &Target, other: &Target, mut object: &'a Object) -> Option<String> {
+    fn blame(&self, side: usize, own: &Target, mut object: &'a Object) -> Option<String> {
         for _ in 0..own.units.len() {
             let title = own.units[object.unit].title();
             let units = self.units.get(&title)?;
@@ -89,13 +90,11 @@ impl<'a> Matched<'a> {
                 object = units[side]?.declared_by.as_ref().filter(|parent| parent.unit < own.units.len())?;
                 continue;
             };
-            let is_excused = || {
-                let is_there = |it: &Object| std::ptr::eq(&other.units[it.unit], there);
-                other.index.gaps().iter().any(|gap| gap.is_broken || gap.could_create(&object.namespace, &object.name))
-                    || !other.index.objects().iter().any(is_there)
+            // After a patch that fails, all objects are still there.
+            let holes = |unit: &Unit| {
+                unit.failures().filter(|it| !matches!(it.fault, Fault::InvalidPatch | Fault::Duplicate)).count()
             };
-            let is_worse = there.unchecked.len() > here.unchecked.len()
-                || (there.failures().count() > here.failures().count() && is_excused());
+            let is_worse = there.unchecked.len() > here.unchecked.len() || holes(there) > holes(here);
             return is_worse.then_some(title);
         }
         None
@@ -116,10 +115,10 @@ impl<'a> Matched<'a> {
             let reason = match (now.difference(&then).next(), then.difference(&now).next()) {
                 _ if broken => format!("it does not build: {}", failure(&sides.new, new?, &then)?),
                 (Some(now), _) if then.is_empty() && old.is_some() => format!("in the work tree, {now}"),
-                (Some(now), _) => (*now).to_owned(),
-                (_, Some(then)) if new.is_none() => (*then).to_owned(),
+                (Some(now), _) => now.clone(),
+                (_, Some(then)) if new.is_none() => then.clone(),
                 (_, Some(then)) => format!("in the old revision, {}", doubtful.map(|_| then)?),
-                _ => (*now.first().filter(|_| declared_then != declared_now || doubtful.is_some())?).to_owned(),
+                _ => now.first().filter(|_| declared_then != declared_now || doubtful.is_some())?.clone(),
             };
             let objects = doubtful.into_iter().flat_map(|both| both.iter().zip([&sides.old, &sides.new]));
             let objects = objects.flat_map(|(all, side)| all.iter().map(|object| sides.name(side, object))).collect();
@@ -129,13 +128,16 @@ impl<'a> Matched<'a> {
     }
 }
 
-fn troubles(unit: Option<&Unit>) -> BTreeSet<&str> {
-    let unchecked = unit.iter().flat_map(|unit| &unit.unchecked).map(|item| item.reason.as_str());
-    unchecked.chain(unit.into_iter().flat_map(Unit::failures).map(|it| it.finding.message.as_str())).collect()
+fn troubles(unit: Option<&Unit>) -> BTreeSet<String> {
+    let Some(unit) = unit else { return BTreeSet::new() };
+    let reason = |it: &Unchecked| {
+        if it.what == unit.title() { it.reason.clone() } else { format!("{}: {}", it.what, it.reason) }
+    };
+    unit.unchecked.iter().map(reason).chain(unit.failures().map(|it| it.finding.message.clone())).collect()
 }
 
 /// The first one that is not `known`, with its line.
-fn failure(side: &Side, unit: &Unit, known: &BTreeSet<&str>) -> Option<String> {
+fn failure(side: &Side, unit: &Unit, known: &BTreeSet<String>) -> Option<String> {
     let finding = &unit.failures().min_by_key(|it| known.contains(it.finding.message.as_str()))?.finding;
     let Place { file, line, .. } = side.place(finding.span);
     Some(format!("{} ({file}:{line})", finding.message))

@@ -30,7 +30,7 @@ fn is_secret(side: &Side, scalar: &Node) -> bool {
         parts.any(|part| part.trim_start_matches('-') == "kind:Secret")
             && ["data:", "stringData:"].iter().any(|field| squeezed.contains(field))
     };
-    side.secrets.covers(scalar.span) || (text.contains("Secret") && holds_one())
+    side.secrets.is_secret(scalar) || (text.contains("Secret") && holds_one())
 }
 
 fn masked(sides: &Sides, side: &Side, node: &Node, is_private: bool) -> Json {

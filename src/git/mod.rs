@@ -33,6 +33,10 @@ impl Git {
         let resolve = |name: &str| self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", name]);
         let commit = resolve(name).and_then(|id| resolve(&format!("{id}^{{commit}}")));
         let commit = commit.ok().filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        if commit.is_none() && revision == "HEAD" && self.text(&["symbolic-ref", "--quiet", "HEAD"]).is_ok() {
+            // A hook runs before the first commit too, when all is new.
+            return self.text(&["hash-object", "-t", "tree", "--stdin"]);
+        }
         let commit = commit.ok_or_else(|| self.why_unknown(name))?;
         if fork.is_none() {
             return Ok(commit);

@@ -83,6 +83,7 @@ impl Applied {
         for facts in &build.facts {
             self.unit.problems.extend(facts.problems.iter().cloned());
             self.unit.unchecked.extend(facts.unchecked.iter().cloned());
+            self.unit.secret_values.extend(facts.secret_values.iter().cloned());
             self.unit.charts.extend(facts.charts.iter().cloned());
             self.unit.files.extend(facts.files.iter().cloned());
             self.unit.folders.extend(Some(facts.folder.clone()).filter(|folder| folder.is_absolute()));

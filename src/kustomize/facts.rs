@@ -25,6 +25,17 @@ pub struct Facts {
     pub charts: Vec<helm::Facts>,
     /// Generators' files that SOPS has encrypted.
     pub encrypted: Vec<Span>,
+    /// What replacements and vars copy out of Secrets.
+    pub secret_values: Vec<String>,
+}
+
+impl Facts {
+    pub(super) fn note_copy(&mut self, source: &Node, field_path: &Node, value: &str) {
+        let is_data = ["data", "stringData"].iter().any(|field| field_path.text().starts_with(field));
+        if is_data && matches!(source["kind"].text(), "Secret" | "") && !value.is_empty() {
+            self.secret_values.push(value.to_owned());
+        }
+    }
 }
 
 /// One patch, `images` entry or replacement target, and what it did in this build.

@@ -33,6 +33,7 @@ impl Layer<'_, '_> {
         let Some(value) = self.source(entry).unwrap_or_else(|problem| self.note(Err(problem))) else {
             return;
         };
+        self.facts.note_copy(&entry["source"], &entry["source"]["fieldPath"], value.text());
         for target in entry["targets"].items() {
             let Some(selectors) = self.note(selectors(target)) else { continue };
             let (select, rejects) = (&selectors[0], selectors[1..].iter().zip(target["reject"].items()));

@@ -53,7 +53,11 @@ impl Layer<'_, '_> {
         let mut values: FxHashMap<&str, Scalar> = FxHashMap::default();
         for var in &vars {
             match self.value_of(var) {
-                Ok(value) => values.extend(value.map(|value| (var["name"].text(), value))),
+                Ok(None) => {}
+                Ok(Some(value)) => {
+                    self.facts.note_copy(&var["objref"], &var["fieldref"]["fieldPath"], &value.text);
+                    values.insert(var["name"].text(), value);
+                }
                 // What the var stands for is not known, and must not be taken for a container's variable.
                 Err(problem) => {
                     values.insert(var["name"].text(), Scalar::string(format!("${{{}}}", var["name"].text())));

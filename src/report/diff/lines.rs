@@ -11,6 +11,7 @@ use crate::yaml::{self, Layout, Node, Scalar};
 
 /// Values that together are no longer than this stand on their field's line.
 const INLINE_WIDTH: usize = 80;
+const UNCHECKED_SHOWN: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sign {
@@ -70,7 +71,17 @@ pub fn right(right: &RightDiff) -> Line {
     Line::new(if right.change == Direction::Gained { Sign::Added } else { Sign::Removed }, 0, &right.message)
 }
 
-pub fn uncompared(item: &Uncompared) -> Line {
+/// Of those that only lack an input, the first few.
+pub fn unchecked(items: &[Uncompared], detail: Detail) -> Vec<Line> {
+    let (mut shown, plain): (Vec<_>, Vec<_>) = items.iter().partition(|item| item.broken || !item.objects.is_empty());
+    let count =
+        if detail.fields == usize::MAX || plain.len() <= UNCHECKED_SHOWN + 1 { plain.len() } else { UNCHECKED_SHOWN };
+    shown.extend(&plain[..count]);
+    let rest = format!("not compared: {} more like these, which --full lists", plain.len() - count);
+    shown.into_iter().map(uncompared).chain((count < plain.len()).then(|| Line::new(Sign::Unknown, 0, &rest))).collect()
+}
+
+fn uncompared(item: &Uncompared) -> Line {
     let objects = match item.objects.len() {
         0 => String::new(),
         _ => format!("; only one side shows {}", words::list(item.objects.iter().map(diff::Name::title))),

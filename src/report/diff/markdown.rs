@@ -72,7 +72,7 @@ fn document(against: &Against, diff: &Diff, budget: Budget) -> String {
         let open = if targets.clone().count() == 1 && target.objects.len() <= 10 { " open" } else { "" };
         let title = code(&format!("{}: {}", target.name, lines::about(target)));
         let _ = writeln!(text, "<details{open}><summary>\n\n{title}\n\n</summary>\n");
-        let unchecked = target.unchecked.iter().map(|item| vec![lines::uncompared(item)]);
+        let unchecked = lines::unchecked(&target.unchecked, budget.detail).into_iter().map(|line| vec![line]);
         let objects = target.objects.iter().map(|object| lines::object(object, budget.detail));
         fence(&mut text, unchecked.chain(objects), budget);
         text.push_str("</details>\n\n");

@@ -18,7 +18,7 @@ pub fn write(out: &mut dyn WriteColor, against: &Against, diff: &Diff, is_full: 
         heading(out, &format!("target {}: {}", target.name, lines::about(target)))?;
         let detail = if is_full { Detail::ALL } else { BRIEF };
         let objects = target.objects.iter().flat_map(|object| lines::object(object, detail));
-        objects.chain(target.unchecked.iter().map(lines::uncompared)).try_for_each(|it| line(out, &it))?;
+        objects.chain(lines::unchecked(&target.unchecked, detail)).try_for_each(|it| line(out, &it))?;
         writeln!(out)?;
         rights(out, &target.name, &target.rights)?;
     }

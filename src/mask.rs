@@ -1,11 +1,13 @@
 //! Tells which rendered values are a Secret's, or were made from one, for output that shows whole objects.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use base64::Engine as _;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gitops::flux;
+use crate::model::rbac;
 use crate::source::{Derivation, FileId, Files, Span};
 use crate::targets::Project;
 use crate::yaml::Node;
@@ -25,7 +27,11 @@ pub fn is_private(parent: &Node, field: &str) -> bool {
 }
 
 /// The values of Secrets that went into other objects, to be hidden wherever they turn up.
-pub struct Values(Vec<String>);
+pub struct Values {
+    long: Vec<String>,
+    /// Names in roles and bindings that were made from one, however short.
+    names: BTreeSet<String>,
+}
 
 impl Values {
     pub fn of(projects: &[&Project]) -> Values {
@@ -36,11 +42,23 @@ impl Values {
         // One value may be a part of another.
         values.sort_unstable_by(|a, b| (b.len(), b).cmp(&(a.len(), a)));
         values.dedup();
-        Values(values)
+        let mut names = BTreeSet::new();
+        for target in projects.iter().flat_map(|project| &project.targets) {
+            let uses = target.units.iter().flat_map(|unit| &unit.substitution).flat_map(|it| &it.uses);
+            let sites: FxHashSet<Span> = uses.filter(|used| used.is_secret).map(|used| used.site).collect();
+            for object in target.index.objects().iter().filter(|it| !sites.is_empty() && it.group == rbac::GROUP) {
+                object.node.walk(&mut |node| {
+                    names.extend(node.non_empty().filter(|_| sites.contains(&node.span)).map(str::to_owned))
+                });
+            }
+        }
+        Values { long: values, names }
     }
 
     pub fn hide(&self, text: &str) -> String {
-        let found = self.0.iter().filter(|value| text.contains(value.as_str()));
+        let is_a_name = |name: &&String| text == *name || text.split([':', '/']).any(|part| part == *name);
+        let found =
+            self.long.iter().filter(|value| text.contains(value.as_str())).chain(self.names.iter().filter(is_a_name));
         found.fold(text.to_owned(), |text, value| text.replace(value, HIDDEN))
     }
 }

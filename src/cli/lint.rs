@@ -33,6 +33,9 @@ pub struct Arguments {
     /// Show every finding with its excerpt, also in a large result
     #[arg(long)]
     no_group: bool,
+    /// Report only what is new since this git revision; `REV...` is where HEAD forked from REV
+    #[arg(long, value_name = "REV", conflicts_with = "write_baseline")]
+    since: Option<String>,
     /// Record today's findings in seaworthy.baseline, so that later runs report only new ones
     #[arg(long, conflicts_with_all = ["paths", "format", "is_wanted", "no_baseline"])]
     write_baseline: bool,
@@ -66,12 +69,14 @@ struct Selection {
     paths: Vec<PathBuf>,
     with_notes: bool,
     baseline: Vec<Fingerprint>,
+    before: Option<crate::diff::Before>,
 }
 
 impl Selection {
     fn lint(&self, project: &Project) -> Report {
         let mut report = crate::lint::lint(project);
-        report.keep_new(&project.workspace.files, &self.baseline, &[]);
+        let earlier = self.before.as_ref().map_or(Vec::new(), |it| it.known(&project.workspace.files, &mut report));
+        report.keep_new(&project.workspace.files, &self.baseline, &earlier);
         if !self.paths.is_empty() {
             report.keep_touching(project, &self.paths);
         }
@@ -97,7 +102,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
         let (outside, root) = (outside.display(), files.root().display());
         return Err(Failure::Message(format!("{outside} is not in the project at {root}")));
     }
-    let mut selection = Selection { paths, with_notes: arguments.notes, baseline: Vec::new() };
+    let mut selection = Selection { paths, with_notes: arguments.notes, baseline: Vec::new(), before: None };
     if reads_input {
         let mut bytes = Vec::new();
         let read = io::stdin().read_to_end(&mut bytes);
@@ -105,6 +110,9 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
         opened.options.input = Some(files.add("<stdin>".into(), bytes));
     } else if !arguments.write_baseline && !arguments.no_baseline {
         selection.baseline = baseline::load(files).map_err(|finding| console.refuse(files, &finding))?;
+    }
+    if let Some(revision) = &arguments.since {
+        selection.before = Some(super::since::lint_before(&opened, revision, &arguments.project, console)?);
     }
 
     let mut shows_findings = true;

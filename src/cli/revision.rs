@@ -17,7 +17,7 @@ use crate::workspace::Workspace;
 
 pub struct Earlier {
     pub commit: String,
-    opened: Opened,
+    pub opened: Opened,
 }
 
 /// `now` is the work tree.

@@ -1,27 +1,18 @@
 //! `lint --since REV`.
 
-use super::project::Flags;
+use super::project::{Flags, Opened};
 use super::{Console, Failure, revision};
-use crate::diff;
-use crate::lint::{Report, lint};
-use crate::targets::Project;
+use crate::diff::Before;
+use crate::lint::lint;
 
-/// Leaves in `report` what a lint of `revision` does not find.
-pub fn keep_new(
-    project: &Project,
-    report: &mut Report,
-    revision: &str,
-    flags: &Flags,
-    console: &mut Console,
-) -> Result<(), Failure> {
-    let files = &project.workspace.files;
-    if project.targets.iter().any(|target| target.kind == crate::targets::TargetKind::Input) {
+/// Lints the project as it was at `revision`.
+pub fn lint_before(now: &Opened, revision: &str, flags: &Flags, console: &mut Console) -> Result<Before, Failure> {
+    if now.options.input.is_some() {
         return Err(Failure::Message("`-` cannot be combined with --since".to_owned()));
     }
-    let earlier = revision::open(files, revision, flags, console)?;
-    if !report.findings.is_empty() || !report.unchecked.is_empty() {
-        let old = earlier.load(files)?;
-        diff::keep_new(&old, &lint(&old), project, report);
-    }
-    Ok(())
+    let earlier = revision::open(&now.workspace.files, revision, flags, console)?;
+    let project = earlier.load(&now.workspace.files)?;
+    let (report, targets) = (lint(&project), project.targets.iter().map(|target| target.name.clone()).collect());
+    drop(project);
+    Ok(Before { files: earlier.opened.workspace.files, report, targets })
 }

@@ -30,8 +30,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     let (path, text) = (workspace.files.root().join(FILE_NAME), now.text());
     let is_current = workspace.files.read(&path).is_ok_and(|file| file.text.lines().eq(text.lines()));
     if !is_current && !arguments.dry_run {
-        let written = if path.exists() { files::replace(&path, text.as_bytes()) } else { files::create(&path, &text) };
-        written.map_err(|error| Failure::Message(format!("cannot write {FILE_NAME}: {error}")))?;
+        files::write(&path, &text).map_err(|error| Failure::Message(format!("cannot write {FILE_NAME}: {error}")))?;
     }
 
     let then = Snapshot::load(&workspace.files).ok().flatten().filter(|_| !is_current);
@@ -40,7 +39,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     if !incomplete.is_empty() {
         let warning =
             format!("warning: the rights of what cannot be rendered are left out: {}", words::list(incomplete));
-        writeln!(console.err, "{}\n  = help: `seaworthy lint` says why", report::one_line(&warning))?;
+        writeln!(console.err, "{}\n  = help: `seaworthy lint` says why", crate::report::one_line(&warning))?;
     }
     let mut print = || {
         if let Some(then) = &then {

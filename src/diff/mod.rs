@@ -22,7 +22,7 @@ use crate::report::Place;
 use crate::source::Span;
 use crate::targets::{Project, Target};
 pub use fields::differing;
-pub use findings::keep_new;
+pub use findings::Before;
 use objects::Matched;
 pub use result::*;
 

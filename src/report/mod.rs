@@ -1,8 +1,8 @@
 //! The output formats. Each writes what it is given, and judges nothing.
 
+pub mod diff;
 pub mod edits;
 pub mod github;
-pub mod diff;
 pub mod graph;
 pub mod json;
 pub mod junit;

@@ -43,7 +43,8 @@ impl Revision {
 
     /// Adds an item, unless the revision has something there, above it or below it.
     pub fn add(&mut self, path: PathBuf, item: Item) {
-        if path.starts_with(&self.root) && self.holder(&path).is_none() && self.below(&path).next().is_none() {
+        let is_inside = path.starts_with(&self.root) && path != self.root;
+        if is_inside && self.holder(&path).is_none() && self.below(&path).next().is_none() {
             self.items.insert(path, item);
         }
     }

@@ -1,6 +1,9 @@
 use super::edited;
+use crate::config::Config;
+use crate::diff::Before;
 use crate::lint::lint;
-use crate::testing::with_project;
+use crate::targets::{Options, Project};
+use crate::testing::{with_project, workspace};
 
 /// `dev` lacks the key that the pod reads, and one file is not included.
 const PROJECT: &str = "\
@@ -28,13 +31,17 @@ configMapGenerator: [{name: settings, literals: [url=a]}]
 ";
 
 fn new(edits: &[(&str, &str)]) -> Vec<String> {
-    with_project(PROJECT, |old| {
-        with_project(&edited(PROJECT, edits), |new| {
-            let (then, mut now) = (lint(old), lint(new));
-            assert!(then.findings.len() >= 2 && now.findings.len() >= 2);
-            crate::diff::keep_new(old, &then, new, &mut now);
-            now.findings.iter().map(|it| format!("{} {:?}", it.rule, it.targets)).collect()
-        })
+    let (workspace, config) = (workspace(PROJECT), Config::default());
+    let old = Project::load(&workspace, &config, &Options::default());
+    let (report, targets) = (lint(&old), old.targets.iter().map(|target| target.name.clone()).collect());
+    drop(old);
+    let before = Before { files: workspace.files, report, targets };
+    with_project(&edited(PROJECT, edits), |new| {
+        let (files, mut now) = (&new.workspace.files, lint(new));
+        assert!(before.report.findings.len() >= 2 && now.findings.len() >= 2);
+        let known = before.known(files, &mut now);
+        now.keep_new(files, &[], &known);
+        now.findings.iter().map(|it| format!("{} {:?}", it.rule, it.targets)).collect()
     })
 }
 

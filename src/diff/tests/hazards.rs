@@ -35,9 +35,7 @@ fn removing_what_holds_state_is_a_hazard() {
     apps/state.yaml:1 removed-namespace: Namespace shop is removed. Deleting it deletes everything in it
     apps/state.yaml:11 removed-crd: CustomResourceDefinition queues.example.com is removed. Deleting it deletes every object of its kind
     ");
-    assert_snapshot!(hazards(&before, &edited(&before, &[("v1beta1, served: true", "v1beta1, served: false")])), @r"
-    apps/state.yaml:11 removed-crd-version: CustomResourceDefinition queues.example.com no longer serves v1beta1. Whatever still uses that fails
-    ");
+    assert_snapshot!(hazards(&before, &edited(&before, &[("v1beta1, served: true", "v1beta1, served: false")])), @"apps/state.yaml:11 removed-crd-version: CustomResourceDefinition queues.example.com no longer serves v1beta1. Whatever still uses that fails");
     assert_eq!(hazards(STATE, &STATE.replace("apps/", "other/")), "");
 }
 

@@ -91,12 +91,9 @@ fn what_cannot_be_rendered_is_not_called_removed() {
     assert!(broken.is_broken());
     assert_snapshot!(printed(&broken), @r"
     target prod: kustomization, 4 -> 1 objects
-      - ConfigMap prod-settings (v1)
-      - Deployment prod-web (apps/v1)
-      - ServiceAccount prod-web (v1)
-      ? not compared: the entry point: it does not build: ../bass does not exist (prod/kustomization.yaml:1)
+      ? not compared: the entry point: it does not build: ../bass does not exist (prod/kustomization.yaml:1); only one side shows ConfigMap prod-settings, ServiceAccount prod-web, Deployment prod-web
 
-    Since main (0123456789): 0 added, 3 removed, 0 changed in 1 of 1 target; 0 rights gained, 0 lost; 0 hazards; 1 unchecked
+    Since main (0123456789): 0 added, 0 removed, 0 changed in 1 of 1 target; 0 rights gained, 0 lost; 0 hazards; 1 unchecked
     ");
 }
 
@@ -131,9 +128,7 @@ fn json_has_every_part() {
     let mut out = Vec::new();
     let after = edited(SHOP, &[("web:1", "web:2"), (", ../extra]", "]")]);
     json(&mut out, &AGAINST, &diff(SHOP, &after)).unwrap();
-    assert_snapshot!(serde_json::from_slice::<serde_json::Value>(&out).unwrap(), @r#"
-    {"commit":"0123456789abcdef","hazards":[{"column":46,"file":"extra/jobs.yaml","kind":"removed-namespace","line":1,"message":"Namespace jobs is removed. Deleting it deletes everything in it","targets":["prod"]}],"revision":"main","summary":{"added":0,"changed":1,"gained":0,"hazards":1,"lost":0,"removed":1,"unchecked":0},"targets":[{"after":3,"before":4,"change":"changed","kind":"kustomization","name":"prod","objects":[{"apiVersion":"v1","change":"removed","column":46,"fields":[],"file":"extra/jobs.yaml","kind":"Namespace","line":1,"name":"jobs","namespace":""},{"apiVersion":"apps/v1","change":"changed","column":12,"fields":[{"after":"web:2","before":"web:1","path":"spec.template.spec.containers[name=web].image"}],"file":"base/web.yaml","kind":"Deployment","line":3,"name":"prod-web","namespace":""}],"rights":[],"unchecked":[]}],"version":1}
-    "#);
+    assert_snapshot!(serde_json::from_slice::<serde_json::Value>(&out).unwrap(), @r#"{"commit":"0123456789abcdef","hazards":[{"column":46,"file":"extra/jobs.yaml","kind":"removed-namespace","line":1,"message":"Namespace jobs is removed. Deleting it deletes everything in it","targets":["prod"]}],"revision":"main","summary":{"added":0,"changed":1,"gained":0,"hazards":1,"lost":0,"removed":1,"unchecked":0},"targets":[{"after":3,"before":4,"change":"changed","kind":"kustomization","name":"prod","objects":[{"apiVersion":"v1","change":"removed","column":46,"fields":[],"file":"extra/jobs.yaml","kind":"Namespace","line":1,"name":"jobs","namespace":""},{"apiVersion":"apps/v1","change":"changed","column":12,"fields":[{"after":"web:2","before":"web:1","path":"spec.template.spec.containers[name=web].image"}],"file":"base/web.yaml","kind":"Deployment","line":3,"name":"prod-web","namespace":""}],"rights":[],"unchecked":[]}],"version":1}"#);
 }
 
 #[test]

@@ -44,7 +44,23 @@ spec:
     kind: Secret
     stringData: {a: QQ}
 ";
-    assert_snapshot!(shown_without_secrets(project), @"");
+    assert_snapshot!(shown_without_secrets(project), @r"
+    target app: kustomization, 4 -> 4 objects
+      ~ Bundle nested (example.com/v1)
+          ~ spec.objects[0].data.a: *** -> ***
+          ~ spec.text: *** -> ***
+      ~ ConfigMap copy (v1)
+          ~ data.part: *** -> ***
+          ~ data.whole: *** -> ***
+      ~ Secret made (v1)
+          ~ data.token: *** -> ***
+      ~ Secret own (v1)
+          ~ dta.misspelt: *** -> ***
+          ~ metadata.annotations.[kubectl.kubernetes.io/last-applied-configuration]: *** -> ***
+          ~ stringData.pin: *** -> ***
+
+    Since main (0123456789): 0 added, 0 removed, 4 changed in 1 of 1 target; 0 rights gained, 0 lost; 0 hazards
+    ");
 }
 
 #[test]
@@ -68,7 +84,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: {name: '${PIN}'}
 roleRef: {kind: ClusterRole, name: auditor}
-subjects: [{kind: User, name: '${LONG}'}]
+subjects: [{kind: User, name: '${LONG}'}, {kind: Group, name: '${PIN}'}]
 ---
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
@@ -132,7 +148,9 @@ data:
     rights in prod
       + user *** gains the unknown rules of ClusterRole auditor cluster-wide
       - user *** loses the unknown rules of ClusterRole auditor cluster-wide
+      + group *** gains the unknown rules of ClusterRole auditor cluster-wide
+      - group *** loses the unknown rules of ClusterRole auditor cluster-wide
 
-    Since main (0123456789): 1 added, 1 removed, 7 changed in 1 of 1 target; 1 right gained, 1 lost; 0 hazards
+    Since main (0123456789): 1 added, 1 removed, 7 changed in 1 of 1 target; 2 rights gained, 2 lost; 0 hazards
     ");
 }

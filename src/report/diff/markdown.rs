@@ -4,7 +4,7 @@
 use std::fmt::Write as _;
 
 use super::lines::{self, Detail, Line, Sign};
-use super::{Against, nothing, one_line, totals, touched};
+use super::{Against, code, nothing, one_line, totals, touched};
 use crate::diff::{Change, Diff, Direction, TargetDiff};
 use crate::words;
 
@@ -70,8 +70,8 @@ fn document(against: &Against, diff: &Diff, budget: Budget) -> String {
     }
     for target in targets.clone().take(budget.targets) {
         let open = if targets.clone().count() == 1 && target.objects.len() <= 10 { " open" } else { "" };
-        let title = code(&format!("{}: {}", target.name, lines::about(target)));
-        let _ = writeln!(text, "<details{open}><summary>\n\n{title}\n\n</summary>\n");
+        let title = html(&format!("{}: {}", target.name, lines::about(target)));
+        let _ = writeln!(text, "<details{open}><summary><code>{title}</code></summary>\n");
         let unchecked = lines::unchecked(&target.unchecked, budget.detail).into_iter().map(|line| vec![line]);
         let objects = target.objects.iter().map(|object| lines::object(object, budget.detail));
         fence(&mut text, unchecked.chain(objects), budget);
@@ -126,10 +126,10 @@ fn cut(text: &str) -> &str {
     &text[..text.floor_char_boundary(400)]
 }
 
-/// A code span, between more backticks than it holds in a row.
-fn code(text: &str) -> String {
-    let text = one_line(text);
-    let text = cut(&text);
-    let ticks = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
-    if ticks.len() > 1 { format!("{ticks} {text} {ticks}") } else { format!("`{text}`") }
+fn html(text: &str) -> String {
+    let is_harmless = |c: char| c.is_alphanumeric() || " ,.:/-".contains(c);
+    cut(&one_line(text))
+        .chars()
+        .map(|c| if is_harmless(c) { c.into() } else { format!("&#{};", u32::from(c)) })
+        .collect()
 }

@@ -8,6 +8,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::{code, one_line, write_json};
 use crate::diff::{Change, Diff, Summary, TargetDiff};
 use crate::words;
 
@@ -28,19 +29,7 @@ pub fn json(out: &mut dyn Write, against: &Against, diff: &Diff) -> io::Result<(
         #[serde(flatten)]
         diff: &'a Diff,
     }
-    serde_json::to_writer_pretty(&mut *out, &Document { version: 1, against, diff })?;
-    writeln!(out)
-}
-
-/// With escapes for what would start a line, steer a terminal, or reorder or hide the text around it.
-pub fn one_line(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        let is_invisible = matches!(c, '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2060}'..='\u{2069}');
-        if c.is_control() || is_invisible { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    // GitHub's runner takes this for a command anywhere in a line.
-    shown.replace("##[", "## [")
+    write_json(out, &Document { version: 1, against, diff })
 }
 
 impl Against<'_> {

@@ -7,6 +7,7 @@ use base64::Engine as _;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gitops::flux;
+use crate::kube::is_variable;
 use crate::model::rbac;
 use crate::source::{Derivation, FileId, Files, Span};
 use crate::targets::Project;
@@ -101,12 +102,8 @@ impl<'a> Places<'a> {
             }
         }
         // A variable that is all of a Secret's value is that value.
-        let is_whole = |site: Span| {
-            files.of(site).is_some_and(|file| {
-                let text = file.slice(site).trim_matches(['"', '\'']);
-                text.starts_with("${") && text.find('}') == Some(text.len() - 1)
-            })
-        };
+        let is_whole =
+            |site: Span| files.of(site).is_some_and(|file| is_variable(file.slice(site).trim_matches(['"', '\''])));
         let sources: Vec<Span> =
             uses().filter(|it| is_whole(it.site) && places.covers(it.site)).map(|it| it.value).collect();
         sources.into_iter().for_each(|span| places.add(span));

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::config::{KindName, Many};
-use crate::kube;
 use crate::kube::quantity::Quantity;
+use crate::kube::{self, is_variable};
 use crate::model::{Index, Object};
 use crate::source::Span;
 use crate::yaml::{self, Node, Value};
@@ -128,6 +128,8 @@ impl Row {
             }
             // A value that is encrypted anew may well be the same.
             _ if [old, new].iter().any(|it| it.text().starts_with("ENC[")) => None,
+            // So may a variable that is only known in the cluster.
+            _ if !old.is_null() && !new.is_null() && is_variable(old.text()) != is_variable(new.text()) => None,
             _ if ["requests", "limits"].iter().any(|map| parent.ends_with(map)) => {
                 let same = Quantity::parse(old.text()).is_some_and(|it| Some(it) == Quantity::parse(new.text()));
                 (!same).then_some(new.span)

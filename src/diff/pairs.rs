@@ -32,11 +32,11 @@ pub fn of<'a>(old: &'a Project, new: &'a Project) -> Vec<Pair<'a>> {
     let mut left: Vec<&Target> = old.targets.iter().collect();
     let mut pairs: Vec<Pair> = new.targets.iter().map(|target| Pair { old: None, new: Some(target) }).collect();
     let is_deployed = |target: &Target| target.kind != TargetKind::Unreached;
-    let tests: [fn(&Target, &Target) -> bool; 3] = [
-        |a, b| a.name == b.name && a.kind == b.kind,
+    let tests: [&dyn Fn(&Target, &Target) -> bool; 3] = [
+        &|a, b| a.name == b.name && a.kind == b.kind,
         // A cluster's name changes when another one gets the same, and a folder's kind with its content.
-        |a, b| a.path == b.path && a.name.split_once(':').map(|it| it.1) == b.name.split_once(':').map(|it| it.1),
-        has_moved,
+        &|a, b| a.path == b.path && a.name.split_once(':').map(|it| it.1) == b.name.split_once(':').map(|it| it.1),
+        &|a, b| has_moved(a, b) && !is_accounted_for(new, a) && !is_accounted_for(old, b),
     ];
     for is_same in tests {
         for pair in pairs.iter_mut().filter(|pair| pair.old.is_none()) {
@@ -47,8 +47,8 @@ pub fn of<'a>(old: &'a Project, new: &'a Project) -> Vec<Pair<'a>> {
     }
     pairs.extend(left.into_iter().map(|target| Pair { old: Some(target), new: None }));
     pairs.retain(|pair| match (pair.old, pair.new) {
-        (Some(only), None) => is_deployed(only) && !is_accounted_for(new, &only.path, only.kind),
-        (None, Some(only)) => is_deployed(only) && !is_accounted_for(old, &only.path, only.kind),
+        (Some(only), None) => is_deployed(only) && !is_accounted_for(new, only),
+        (None, Some(only)) => is_deployed(only) && !is_accounted_for(old, only),
         _ => true,
     });
     pairs.sort_by_key(|pair| (pair.shown().kind, &pair.shown().name));
@@ -68,7 +68,7 @@ fn has_moved(a: &Target, b: &Target) -> bool {
 
 /// Whether the other side has the folder too, and makes no target of it. A base that its last
 /// overlay drops becomes a target, but nothing new is deployed by that.
-fn is_accounted_for(other: &Project, folder: &Path, kind: TargetKind) -> bool {
+fn is_accounted_for(other: &Project, Target { path: folder, kind, .. }: &Target) -> bool {
     let files = &other.workspace.files;
     let is_built = || {
         let mut units = other.targets.iter().flat_map(|target| &target.units);

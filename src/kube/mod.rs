@@ -31,6 +31,11 @@ pub fn is_placeholder(text: &str) -> bool {
         && ["${", "$(", "{{", "{%", "<path:", "ENC[", "__"].iter().any(|mark| text.contains(mark))
 }
 
+/// Whether it is one `${NAME}`, and nothing else.
+pub fn is_variable(text: &str) -> bool {
+    text.starts_with("${") && text.find('}') == Some(text.len() - 1)
+}
+
 /// Whether this is a name that a person means literally. Placeholders such as `<name>` and
 /// `CHANGE_ME` are not, and could not be an object's name anyway.
 pub fn is_literal_name(name: &str) -> bool {

@@ -73,6 +73,15 @@ spec: {template: {spec: {containers: [{image: OLD}]}}}
 }
 
 #[test]
+fn nothing_is_concluded_from_a_variable_that_is_not_known() {
+    let claim = |class: &str| {
+        STATE.replace("name: data, namespace: shop}", &format!("name: data}}, spec: {{storageClassName: '{class}'}}"))
+    };
+    assert_eq!(hazards(&claim("fast"), &claim("${CLASS}")), "");
+    assert!(hazards(&claim("fast"), &claim("slow")).contains("`spec.storageClassName`"));
+}
+
+#[test]
 fn a_setting_that_is_renamed_or_removed_is_a_breaking_change() {
     let project = "\
 #- .seaworthy.yaml

@@ -86,6 +86,13 @@ fn what_is_dropped_is_removed_and_turns_up_nowhere_else() {
 }
 
 #[test]
+fn a_base_does_not_stand_in_for_its_deleted_overlay() {
+    let before = edited(SHOP, &[("namePrefix: prod-\n", "")]);
+    let diff = diff(&before, before.split("#- prod/").next().unwrap());
+    assert_eq!((diff.targets.len(), diff.summary.removed, diff.summary.added), (1, 4, 0));
+}
+
+#[test]
 fn what_cannot_be_rendered_is_not_called_removed() {
     let broken = diff(SHOP, &edited(SHOP, &[("[../base,", "[../bass,")]));
     assert!(broken.is_broken());

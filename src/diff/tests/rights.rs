@@ -1,8 +1,13 @@
+use std::collections::BTreeSet;
+
 use insta::assert_snapshot;
 
 use super::{CLUSTER, diff, edited};
+use crate::model::rbac::surface::Surface;
+use crate::model::rbac::{Request, Rights, Subject};
+use crate::model::{Index, Object};
 use crate::snapshot::Snapshot;
-use crate::testing::{check, with_project};
+use crate::testing::{check, node, with_project};
 
 const ACCESS: &str = "\
 #- access/all.yaml
@@ -90,6 +95,48 @@ fn gains_and_losses_are_told_in_effect() {
     ServiceAccount shop/ci loses get, patch on daemonsets (apps) in namespace shop
     ServiceAccount shop/ci loses get, patch on deployments (apps) in namespace shop
     ");
+}
+
+#[test]
+fn a_right_is_gained_exactly_if_the_authorizer_allows_more() {
+    let mut rules: Vec<String> = ["/a", "/a*", "/ab", "*"].map(|url| format!("nonResourceURLs: ['{url}']")).into();
+    for group in ["a", "*"] {
+        for resource in ["r", "r/s", "*/s", "*"] {
+            let rule = format!("apiGroups: ['{group}'], resources: ['{resource}']");
+            rules.extend([format!("{rule}, resourceNames: [one]"), rule]);
+        }
+    }
+    let mut requests: Vec<Request> =
+        ["/a", "/ab", "/ac", "/b"].map(|url| Request { resource: url.into(), ..Request::default() }).into();
+    for (group, resource) in ["a", "b"].into_iter().flat_map(|group| ["r", "r/s", "q", "q/s"].map(|it| (group, it))) {
+        for (namespace, name) in ["shop", "other"].into_iter().flat_map(|it| [(it, "one"), (it, "two")]) {
+            let (namespace, name) = (Some(namespace.into()), Some(name.into()));
+            requests.push(Request { namespace, name, group: group.into(), resource: resource.into(), verb: "".into() });
+        }
+    }
+    let mut states = Vec::new();
+    for (rule, verb) in rules.iter().flat_map(|rule| [(rule, "get"), (rule, "*")]) {
+        for binding in ["RoleBinding", "ClusterRoleBinding"] {
+            let mut index = Index::default();
+            for object in [
+                format!("kind: ClusterRole, rules: [{{{rule}, verbs: ['{verb}']}}]"),
+                format!(
+                    "kind: {binding}, roleRef: {{kind: ClusterRole, name: it}}, subjects: [{{kind: User, name: u}}]"
+                ),
+            ] {
+                let text = format!("{{apiVersion: rbac.authorization.k8s.io/v1, metadata: {{name: it}}, {object}}}");
+                index.add(Object::new(node(&text), "shop", 0));
+            }
+            let rights = Rights::of(&index, &Subject::parse("u"));
+            let asked =
+                requests.iter().flat_map(|it| ["get", "patch"].map(|verb| Request { verb: verb.into(), ..it.clone() }));
+            let allowed: BTreeSet<Request> = asked.filter(|request| rights.allows(request)).collect();
+            states.push((format!("{binding} {verb} {rule}"), Surface::of(&index, |_| true), allowed));
+        }
+    }
+    for (old, new) in states.iter().flat_map(|old| states.iter().map(move |new| (old, new))) {
+        assert_eq!(new.1.beyond(&old.1).is_empty(), new.2.is_subset(&old.2), "from {} to {}", old.0, new.0);
+    }
 }
 
 #[test]

@@ -32,7 +32,8 @@ pub fn of<'a>(old: &'a Project, new: &'a Project) -> Vec<Pair<'a>> {
     let mut left: Vec<&Target> = old.targets.iter().collect();
     let mut pairs: Vec<Pair> = new.targets.iter().map(|target| Pair { old: None, new: Some(target) }).collect();
     let is_deployed = |target: &Target| target.kind != TargetKind::Unreached;
-    let tests: [&dyn Fn(&Target, &Target) -> bool; 3] = [
+    type Test<'a> = &'a dyn Fn(&Target, &Target) -> bool;
+    let tests: [Test; 3] = [
         &|a, b| a.name == b.name && a.kind == b.kind,
         // A cluster's name changes when another one gets the same, and a folder's kind with its content.
         &|a, b| a.path == b.path && a.name.split_once(':').map(|it| it.1) == b.name.split_once(':').map(|it| it.1),

@@ -140,3 +140,14 @@ fn the_plan_has_each_output_that_the_cache_steps_use() {
     assert_eq!(outputs["build-key"].strip_prefix("seaworthy-build-Linux-X64-").map(str::len), Some(40));
     assert_eq!(job.file("GITHUB_PATH"), format!("{}/bin\n", outputs["build-folder"]));
 }
+
+#[test]
+#[ignore = "needs git and bash"]
+fn a_merge_group_has_a_base_whose_lock_is_fetched_too() {
+    let origin = Repository::new(&format!("#- seaworthy.lock\nversion: 1\n{SHOP}"));
+    let mut job = Job::pull_request(&origin, |it| it.write("seaworthy.lock", "version: 1\nsources: []\n"));
+    let base = origin.git("rev-parse main");
+    job.event = vec![("GITHUB_EVENT_NAME", "merge_group".to_owned()), ("MERGE_GROUP_BASE", base.clone())];
+    let log = job.step("check", &[("fetch", "true")], &["status 0"]);
+    assert_eq!((log.matches("0 sources").count(), &job.outputs()["base"]), (2, &base), "{log}");
+}

@@ -11,7 +11,8 @@ use crate::kube::is_variable;
 use crate::model::rbac;
 use crate::source::{Derivation, FileId, Files, Span};
 use crate::targets::Project;
-use crate::yaml::Node;
+use crate::words;
+use crate::yaml::{Entry, Node};
 
 pub const HIDDEN: &str = "***";
 /// Shorter ones, such as `true` or `5432`, would garble text that has nothing to do with them.
@@ -23,8 +24,23 @@ pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration
 
 /// Whether this field of `parent` holds a Secret's values. The Secret may lie inside another object.
 pub fn is_private(parent: &Node, field: &str) -> bool {
-    let has_values = || ["metadata", "data", "stringData"].iter().any(|field| parent.get(field).is_some());
-    field == LAST_APPLIED || (parent["kind"].text() == "Secret" && !PUBLIC_FIELDS.contains(&field) && has_values())
+    field == LAST_APPLIED || (is_secret(parent) && !PUBLIC_FIELDS.contains(&field))
+}
+
+/// Also if its kind is misspelt or missing. A reference to a Secret is none.
+pub fn is_secret(node: &Node) -> bool {
+    let kind = node["kind"].text();
+    let is_named_so = (5..=7).contains(&kind.len()) && words::is_slip(kind, "Secret");
+    (is_named_so && ["metadata", "data", "stringData"].iter().any(|field| node.get(field).is_some()))
+        || (node.get("stringData").is_some() && node.get("metadata").is_some() && kind.is_empty())
+}
+
+/// The value that a missing space or `=` has made a part of a Secret's key, as in `{password:abc}`.
+pub fn value_in_key(entry: &Entry) -> Option<&str> {
+    let is_valid =
+        entry.key.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) || entry.key.contains("${");
+    let has_no_value = entry.value.as_scalar().is_some() && entry.value.text().is_empty();
+    (has_no_value && !is_valid).then(|| entry.key.split_once([':', '=']).map_or(&*entry.key, |(_, value)| value))
 }
 
 /// The values of Secrets that went into other objects, to be hidden wherever they turn up.
@@ -38,6 +54,10 @@ impl Values {
     pub fn of(projects: &[&Project]) -> Values {
         let units = projects.iter().flat_map(|project| &project.targets).flat_map(|target| &target.units);
         let values = units.flat_map(|unit| &unit.secret_values).flat_map(|value| value.lines()).map(str::trim);
+        let targets = projects.iter().flat_map(|project| &project.targets);
+        let secrets = targets.flat_map(|target| target.index.of_kind("", "Secret"));
+        let entries = secrets.flat_map(|it| [&it.node["data"], &it.node["stringData"]]).flat_map(Node::entries);
+        let values = values.chain(entries.filter_map(value_in_key));
         let spellings = |value: &str| [value.to_owned(), base64::engine::general_purpose::STANDARD.encode(value)];
         let mut values: Vec<String> = values.filter(|value| value.len() >= MIN_LENGTH).flat_map(spellings).collect();
         // One value may be a part of another.

@@ -44,7 +44,7 @@ struct Arguments {
     /// Print only findings and errors, with no summary or progress; for `can-i`, nothing
     #[arg(long, short, global = true)]
     quiet: bool,
-    /// Threads to use [default: one for each processor]; for `fetch`, downloads at once [default: 8]
+    /// Threads to use [default: one for each processor, at most 8]; for `fetch`, downloads at once [default: 8]
     #[arg(long, short, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     jobs: Option<u16>,
 }
@@ -168,6 +168,11 @@ fn unless_closed(written: io::Result<()>) -> Result<(), Failure> {
     }
 }
 
+/// Each thread reserves its stack, which counts where memory is capped. More of them gain little.
+fn default_threads() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(8)
+}
+
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let arguments = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
@@ -190,7 +195,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             | Command::Init(_)
             | Command::Targets(_)
     ));
-    let threads = if threads == 0 { console.jobs.unwrap_or(0) } else { threads };
+    let threads = if threads == 0 { console.jobs.unwrap_or_else(default_threads) } else { threads };
     let result = match rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build() {
         Ok(pool) => crate::crash::catch(|| pool.install(|| dispatch(arguments.command, &mut console)))
             .unwrap_or_else(|| Err(Failure::Message(crate::crash::ASK.to_owned()))),

@@ -12,7 +12,7 @@ use crate::model::rbac::{Subject, or_unknown};
 use crate::model::{Definition, Lookup, Object};
 use crate::shell::{self, Disk, Shell, UNKNOWN, Word, mentions_a_program};
 use crate::source::{Span, path};
-use crate::yaml::Node;
+use crate::yaml::{Entry, Node};
 
 /// Where a container has commands besides its own.
 const HANDLERS: [&str; 4] = [
@@ -83,7 +83,13 @@ impl<'a> Planner<'a> {
                 .flat_map(|volume| [volume.all("configMap"), volume.all("projected.sources.*.configMap")].concat())
             {
                 let Some(map) = self.manifest("ConfigMap", object, source["name"].text()) else { continue };
-                for entry in map.node["data"].entries() {
+                // kustomize takes a script in UTF-16 for binary data.
+                let decoded = map.node["binaryData"].entries().iter().filter_map(|entry| {
+                    let file = self.project.workspace.files.of(entry.value.span).filter(|file| file.is_utf16())?;
+                    (entry.value.span == file.whole())
+                        .then(|| Entry { value: Node::string(&*file.text, file.whole()), ..entry.clone() })
+                });
+                for entry in map.node["data"].entries().iter().cloned().chain(decoded) {
                     let item = source["items"].items().iter().find(|item| item["key"].text() == entry.key);
                     let name = item
                         .map(|item| item["path"].text())

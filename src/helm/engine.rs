@@ -93,7 +93,8 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
                         [&text.text[part.clone()], "\n"].concat(),
                         Derivation::Rendered(rendering(&text, part, &plan.settings, release)),
                     );
-                    match Document::read(&template.name, file) {
+                    let damage = output::invalid_bytes(&helm.workspace.files, &file);
+                    match damage.map_or_else(|| Document::read(&template.name, file), Err) {
                         Ok(document) => rendered.documents.extend(document),
                         Err(problem) => failures.bad_output(problem, rendered),
                     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::metadata::{field, map, string};
 use super::{Manifest, Role};
-use crate::finding::{Fault, Problem};
-use crate::source::File;
+use crate::finding::{Fault, Finding, Problem};
+use crate::source::{File, Files};
 use crate::workspace::Workspace;
 use crate::yaml::{self, Dialect, Node};
 
@@ -44,6 +44,13 @@ pub fn split(text: &str) -> Vec<Range<usize>> {
     parts.push(start..text.len());
     parts.retain(|part| !part.is_empty());
     parts
+}
+
+/// Invalid bytes in a template are no fault until they are printed.
+pub(super) fn invalid_bytes(files: &Files, output: &File) -> Option<Problem> {
+    let mut places = output.text.match_indices('\u{FFFD}').map(|(at, found)| output.span(at..at + found.len()));
+    let span = places.find(|span| files.of(files.origin(*span).written()).is_some_and(|it| it.invalid_at.is_some()))?;
+    Some(Fault::Template.with(Finding::error(span, "this template is not valid UTF-8").help("save it as UTF-8")))
 }
 
 impl Document {

@@ -20,6 +20,7 @@ use ignore::Suppressions;
 use crate::config::Config;
 use crate::crash;
 use crate::finding::{Finding, Label, Severity, Unchecked};
+use crate::mask;
 use crate::rules::{self, Check, Output, RULES, Rule};
 use crate::source::{Files, Span};
 use crate::targets::{Project, Target, TargetKind};
@@ -173,10 +174,7 @@ fn report(project: &Project, outputs: Vec<(&Rule, Output)>) -> Report {
 
 /// A Secret's value can reach a message by way of a variable or a chart's values.
 fn hide_secret_values(project: &Project, findings: &mut [Reported]) {
-    // Shorter ones, such as `true` or `5432`, would garble messages that have nothing to do with them.
-    const MIN_LENGTH: usize = 6;
-    let values = project.targets.iter().flat_map(|target| &target.units).flat_map(|unit| &unit.secret_values);
-    let values: BTreeSet<&String> = values.filter(|value| value.len() >= MIN_LENGTH && !findings.is_empty()).collect();
+    let values = std::cell::LazyCell::new(|| mask::Values::of(&[project]));
     for Reported { finding, .. } in findings {
         let Finding { message, caption, labels, notes, help, fix, external, .. } = finding;
         for text in [message, caption]
@@ -187,9 +185,7 @@ fn hide_secret_values(project: &Project, findings: &mut [Reported]) {
             .chain(fix.iter_mut().map(|fix| &mut fix.title))
             .chain(labels.iter_mut().map(|label| &mut label.message))
         {
-            for value in values.iter().rev() {
-                *text = text.replace(value.as_str(), "***");
-            }
+            *text = values.hide(text);
         }
     }
 }

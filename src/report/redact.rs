@@ -4,10 +4,17 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::mask::{LAST_APPLIED, PUBLIC_FIELDS};
+use crate::mask::{self, LAST_APPLIED, PUBLIC_FIELDS};
+use crate::patch::Event;
+use crate::scan::manifest;
 use crate::source::{File, FileId, Files, Span};
 use crate::targets::Project;
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Entry, Node};
+
+/// The fields of a Secret's metadata and of its generator that may be shown.
+const METADATA: [&str; 7] =
+    ["name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences"];
+const GENERATOR: [&str; 8] = ["name", "namespace", "type", "behavior", "options", "files", "envs", "env"];
 
 /// Where the values of rendered Secrets were written: in a manifest, a patch, an env file, a chart's values.
 #[derive(Default)]
@@ -18,6 +25,21 @@ impl Secrets {
         let mut secrets = Secrets::default();
         for secret in project.targets.iter().flat_map(|target| target.index.of_kind("", "Secret")) {
             values_of_secret(&secret.node, &mut |span| secrets.add(&project.workspace.files, span));
+        }
+        // A patch that fails leaves its values in no object.
+        let builds = project.targets.iter().flat_map(|target| &target.units).flat_map(|unit| &unit.builds);
+        let outcomes = builds.flat_map(|facts| &facts.edits).flat_map(|edit| &edit.outcomes);
+        for event in outcomes.filter(|outcome| outcome.is_secret).flat_map(|outcome| &outcome.events) {
+            let values = match event {
+                Event::Unresolvable(failure) => failure.operation.value.iter().collect(),
+                Event::FailedTest { expected, found, .. } => vec![expected, found],
+                Event::Mismatch { patch, found, .. } => vec![patch, found],
+                Event::Replaced(replaced) => vec![&replaced.old, &replaced.new],
+                _ => Vec::new(),
+            };
+            values
+                .into_iter()
+                .for_each(|value| scalars(value, &mut |span| secrets.add(&project.workspace.files, span)));
         }
         secrets
     }
@@ -35,7 +57,13 @@ impl Secrets {
     /// rendered, because they were overwritten or their file is broken, are found by their look.
     pub fn mask(&self, file: &File) -> String {
         let mut ranges = self.0.get(&file.id).cloned().unwrap_or_default();
-        if file.text.contains("Secret") || file.text.contains("secretGenerator") {
+        let is_assigned = |range: &Range<usize>| file.text.get(..range.start).is_some_and(|it| it.ends_with('='));
+        if !manifest::has_manifest_extension(&file.path) && ranges.iter().any(is_assigned) {
+            find_by_line(&file.text, 0, &mut ranges);
+        }
+        if manifest::has_manifest_extension(&file.path)
+            || ["Secret", "secretGenerator"].iter().any(|it| file.text.contains(it))
+        {
             let parsed = yaml::parse(file);
             parsed.documents.iter().for_each(|document| find_written(file, &document.root, &mut ranges));
             if !parsed.problems.is_empty() {
@@ -63,20 +91,41 @@ fn values_of_secret(secret: &Node, found: &mut impl FnMut(Span)) {
     let private =
         secret.entries().iter().filter(|entry| !PUBLIC_FIELDS.contains(&entry.key.as_str())).map(|entry| &entry.value);
     let last_applied = secret["metadata"]["annotations"].get(LAST_APPLIED);
-    for field in private.chain(last_applied) {
-        field.walk(&mut |node| node.as_scalar().into_iter().for_each(|_| found(node.span)));
+    // Values that are indented too far end up in the metadata.
+    let misplaced = secret["metadata"].entries().iter().filter(|entry| !METADATA.contains(&entry.key.as_str()));
+    for field in private.chain(last_applied).chain(misplaced.map(|entry| &entry.value)) {
+        scalars(field, found);
     }
+}
+
+fn scalars(node: &Node, found: &mut impl FnMut(Span)) {
+    node.walk(&mut |node| {
+        node.as_scalar().into_iter().for_each(|_| found(node.span));
+        node.entries()
+            .iter()
+            .filter(|entry| mask::value_in_key(entry).is_some())
+            .for_each(|entry| found(entry.key_span));
+    });
 }
 
 fn find_written(file: &File, root: &Node, ranges: &mut Vec<Range<usize>>) {
     root.walk(&mut |node| {
-        let has_values = ["metadata", "data", "stringData"].iter().any(|field| node.get(field).is_some());
-        if node["kind"].text() == "Secret" && has_values {
+        if mask::is_secret(node) {
             values_of_secret(node, &mut |span| ranges.push(span.range()));
         }
-        for literal in node.all("secretGenerator.*.literals.*") {
-            let value = file.slice(literal.span).find('=').map_or(0, |at| at + 1);
-            ranges.push(literal.span.start as usize + value..literal.span.end as usize);
+        let is_generator =
+            |entry: &&Entry| entry.key.len() < 20 && strsim::osa_distance(&entry.key, "secretGenerator") <= 2;
+        for generator in node.entries().iter().filter(is_generator).map(|entry| &entry.value) {
+            let items = generator.as_list().unwrap_or(std::slice::from_ref(generator));
+            for field in items.iter().flat_map(Node::entries).filter(|it| !GENERATOR.contains(&it.key.as_str())) {
+                scalars(&field.value, &mut |span| {
+                    let value = file.slice(span).find('=').map_or(0, |at| at + 1);
+                    ranges.push(span.start as usize + value..span.end as usize);
+                });
+            }
+        }
+        if node["path"].text().to_lowercase().starts_with("/stringdata") {
+            scalars(&node["value"], &mut |span| ranges.extend((!span.is_none()).then(|| span.range())));
         }
         let patch = &node["patch"];
         if node["target"]["kind"].text() == "Secret" || is_about_a_secret(patch.text()) {
@@ -88,7 +137,7 @@ fn find_written(file: &File, root: &Node, ranges: &mut Vec<Range<usize>>) {
 fn is_about_a_secret(text: &str) -> bool {
     let is_kind =
         |line: &str| line.replace([' ', '"', '\''], "").split([',', '{', '}', '#']).any(|part| part == "kind:Secret");
-    text.contains("secretGenerator") || text.lines().any(is_kind)
+    text.contains("secretGenerator") || text.contains("/stringData") || text.lines().any(is_kind)
 }
 
 /// For text that cannot be parsed: hides all that follows a key, except for a few harmless keys.

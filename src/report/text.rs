@@ -53,7 +53,7 @@ impl<'a> Printer<'a> {
     ) -> io::Result<()> {
         let mut alike: BTreeMap<(&str, Severity), Vec<&Reported>> = BTreeMap::new();
         report.findings.iter().for_each(|it| alike.entry((it.rule, it.finding.severity)).or_default().push(it));
-        alike.retain(|_, all| style.groups_repeats && report.findings.len() > LARGE && all.len() > EXCERPTS + 1);
+        alike.retain(|_, all| style.groups_repeats && report.findings.len() > LARGE && all.len() > 3 * EXCERPTS);
         for reported in &report.findings {
             match alike.get(&(reported.rule, reported.finding.severity)) {
                 None => self.reported(out, report, reported)?,

@@ -58,22 +58,39 @@ pub fn classify(workspace: &Workspace, path: &Path) -> Option<Content> {
         Err(ReadError::Other(_)) if !is_json => return Some(Content::Objects),
         Err(_) => return None,
     };
-    if !file.text.contains("apiVersion") || !file.text.contains("kind") {
+    // Invalid bytes, or UTF-16 without its mark, must not hide what the file is meant to be.
+    let is_garbled = file.invalid_at.is_some() || file.text.bytes().take(2).any(|byte| byte == 0);
+    let legible = is_garbled.then(|| String::from_utf8_lossy(file.bytes()).replace('\0', ""));
+    let text = legible.as_deref().unwrap_or(&file.text);
+    if !text.contains("apiVersion") || !text.contains("kind") {
         return None;
     }
     let parsed = workspace.parse(&file);
     let objects: Vec<&Node> = parsed.documents.iter().flat_map(|document| objects_in(&document.root)).collect();
-    let starts_a_line = |word: &str| file.text.lines().any(|line| line.starts_with(word));
-    if !parsed.problems.is_empty() && starts_a_line("apiVersion:") && starts_a_line("kind:") {
-        if ["{{", "{%", "%{", "<%", "\n${", " ${"].iter().any(|mark| file.text.contains(mark))
-            && !file.text.contains("\n<<<<<<< ")
-        {
+    if !parsed.problems.is_empty() && has_top_key(text, "apiVersion") && has_top_key(text, "kind") {
+        if ["{{", "{%", "%{", "<%", "\n${", " ${"].iter().any(|mark| text.contains(mark)) && !parsed.is_damaged() {
             return Some(Content::Template);
         }
     } else if objects.is_empty() {
         return None;
     }
     Some(if objects.into_iter().any(is_gitops) { Content::GitOps } else { Content::Objects })
+}
+
+/// For text that cannot be parsed: whether a document has this key, going by indentation or by brackets.
+fn has_top_key(text: &str, key: &str) -> bool {
+    let is_key = |text: &str| {
+        let rest = text.trim_start_matches(['"', '\'']).strip_prefix(key);
+        rest.is_some_and(|rest| rest.trim_start_matches(['"', '\'', ' ']).starts_with(':'))
+    };
+    if !text.trim_start().starts_with('{') || text.trim_start().starts_with("{{") {
+        return text.lines().any(is_key);
+    }
+    let mut depth = 0;
+    text.match_indices(['{', '[', '}', ']', ',']).any(|(at, sign)| {
+        depth += i64::from(matches!(sign, "{" | "[")) - i64::from(matches!(sign, "}" | "]"));
+        depth == 1 && matches!(sign, "{" | ",") && is_key(text[at + 1..].trim_start())
+    }) || text.lines().any(is_key)
 }
 
 /// The objects that a document holds: itself, the items of a `List`, or none.

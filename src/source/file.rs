@@ -130,6 +130,10 @@ impl File {
         }
     }
 
+    pub fn is_utf16(&self) -> bool {
+        matches!(self.bytes(), [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
+    }
+
     /// Whether nothing was lost when it was decoded.
     pub fn can_be_saved(&self) -> bool {
         self.bytes.as_ref().is_none_or(|bytes| *bytes == self.encode(&self.text))

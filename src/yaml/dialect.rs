@@ -29,6 +29,8 @@ pub(super) enum Oddity {
     /// A key that is not a string.
     TypedKey,
     DuplicateKey,
+    /// JSON's `\ud83d\ude00`, which YAML does not have.
+    SurrogatePair,
 }
 
 /// A key that is written twice in one map.
@@ -97,6 +99,11 @@ impl Reader<'_> {
                 (Dialect::Kubectl, Oddity::OldBool, _) => Scalar::plain(old_bool(&scalar.text)?.to_string()),
                 (Dialect::Kubectl, Oddity::Retyped, Kind::Timestamp) => Scalar::string(scalar.text.clone()),
                 (Dialect::Kustomize, Oddity::Retyped, Kind::Null) => Scalar::string(""),
+                (Dialect::Kustomize, Oddity::SurrogatePair, _) => {
+                    let message = "this string has a surrogate pair of `\\u` escapes, which kustomize refuses";
+                    self.report(Finding::error(node.span, message).help("write the character itself"));
+                    return None;
+                }
                 _ => return None,
             };
             return Some(Node::scalar(scalar, node.span));

@@ -5,6 +5,7 @@ mod dialect;
 mod emit;
 #[allow(unsafe_code)]
 mod engine;
+mod explain;
 mod json;
 mod node;
 mod parse;

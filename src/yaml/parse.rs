@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::dialect::Oddity;
-use super::engine::{Event, Events, SyntaxError};
+use super::engine::{Event, Events};
+use super::explain::{QUOTE_TEMPLATE, explain};
 use super::scalar::{old_bool, resolve};
 use super::{Entry, Kind, Node, Scalar, Style};
 use crate::finding::{Fault, Finding, Problem};
@@ -17,6 +18,12 @@ use crate::source::{Derivation, File, Files, Quoting, Span};
 const MAX_DEPTH: usize = 500;
 /// How many bytes aliases may add to one file, counting [`NODE_BYTES`] for each node.
 const MAX_ALIAS_BYTES: usize = 64 << 20;
+/// The API server stores no object of more than 1.5 MiB, and these bound the memory of a tree.
+const MAX_SCALAR_BYTES: usize = 16 << 20;
+const MAX_DOCUMENT_NODES: usize = 2_000_000;
+const MAX_FILE_NODES: usize = 8_000_000;
+/// The cause of the problems that no template engine would put right.
+pub(super) const DAMAGED: &str = "damaged";
 const NODE_BYTES: usize = 32;
 /// After this many broken documents, a file is not YAML at all.
 const MAX_PROBLEMS: usize = 20;
@@ -36,6 +43,13 @@ pub struct Document {
     pub(super) oddities: FxHashMap<u32, Oddity>,
 }
 
+impl Parsed {
+    /// Whether the file exceeds a limit, or has invalid bytes or a merge conflict.
+    pub fn is_damaged(&self) -> bool {
+        self.problems.iter().any(|problem| problem.finding.cause.as_deref() == Some(DAMAGED))
+    }
+}
+
 impl From<Node> for Parsed {
     fn from(root: Node) -> Parsed {
         Parsed { documents: vec![Document { root, oddities: FxHashMap::default() }], problems: Vec::new() }
@@ -46,19 +60,25 @@ pub fn parse(file: &File) -> Parsed {
     let mut parsed = Parsed::default();
     if let Some(at) = file.invalid_at {
         let finding = Finding::error(file.span(at..at + '\u{FFFD}'.len_utf8()), "this file is not valid UTF-8");
-        parsed.problems.push(Fault::Syntax.with(finding.help("save it as UTF-8")));
+        parsed.problems.push(Fault::Syntax.with(finding.help("save it as UTF-8").cause(DAMAGED)));
         return parsed;
     }
+    let joined = super::json::join_surrogates(file);
+    let text = joined.as_deref().unwrap_or(&file.text);
     let mut builder = Builder {
         file,
-        events: Events::new(&file.text),
+        events: Events::new(text),
+        has_surrogates: joined.is_some(),
         offset: 0,
         anchors: FxHashMap::default(),
         oddities: FxHashMap::default(),
         bytes: 0,
         alias_bytes: 0,
         deepest: 0,
+        nodes: 0,
+        most_nodes: 0,
     };
+    let mut repeats = 0;
     loop {
         match builder.document() {
             Ok(None) => return parsed,
@@ -66,11 +86,18 @@ pub fn parse(file: &File) -> Parsed {
             Ok(Some(document)) => parsed.documents.push(document),
             Err(finding) => {
                 let from = (finding.span.start as usize).saturating_sub(1).max(builder.offset);
-                parsed.problems.push(Fault::Syntax.with(*finding));
+                // One conflict may break several documents.
+                let problem = Fault::Syntax.with(*finding);
+                repeats += usize::from(parsed.problems.contains(&problem));
+                parsed.problems.extend((!parsed.problems.contains(&problem)).then_some(problem));
                 let next = file.text[file.text.floor_char_boundary(from)..].find("\n---");
-                let Some(next) = next.filter(|_| parsed.problems.len() < MAX_PROBLEMS) else { return parsed };
+                let Some(next) =
+                    next.filter(|_| parsed.problems.len() + repeats < MAX_PROBLEMS && builder.nodes <= MAX_FILE_NODES)
+                else {
+                    return parsed;
+                };
                 builder.offset = file.text.floor_char_boundary(from) + next + 1;
-                builder.events = Events::new(&file.text[builder.offset..]);
+                builder.events = Events::new(&text[builder.offset..]);
             }
         }
     }
@@ -91,6 +118,7 @@ struct Anchored {
 struct Builder<'a> {
     file: &'a File,
     events: Events<'a>,
+    has_surrogates: bool,
     /// Where in the file the engine's input starts.
     offset: usize,
     anchors: FxHashMap<SmolStr, Anchored>,
@@ -99,6 +127,9 @@ struct Builder<'a> {
     bytes: usize,
     alias_bytes: usize,
     deepest: usize,
+    nodes: usize,
+    /// How many the file may have by the end of this document.
+    most_nodes: usize,
 }
 
 type Built<T> = Result<T, Box<Finding>>;
@@ -111,13 +142,14 @@ impl Builder<'_> {
     fn next(&mut self) -> Built<(Event, Span)> {
         match self.events.next() {
             Ok((event, range)) => Ok((event, self.span(range))),
-            Err(error) => Err(Box::new(self.explain(&error))),
+            Err(error) => Err(Box::new(explain(self.file, self.offset, &error))),
         }
     }
 
     fn document(&mut self) -> Built<Option<Document>> {
         self.anchors.clear();
         self.oddities.clear();
+        self.most_nodes = MAX_FILE_NODES.min(self.nodes + MAX_DOCUMENT_NODES);
         if let (Event::StreamEnd, _) = self.next()? {
             return Ok(None);
         }
@@ -133,7 +165,19 @@ impl Builder<'_> {
         if depth > MAX_DEPTH {
             return Err(too_deep(span));
         }
+        self.nodes += 1;
+        if self.nodes > self.most_nodes {
+            let (what, most) =
+                if self.nodes > MAX_FILE_NODES { ("file", MAX_FILE_NODES) } else { ("document", MAX_DOCUMENT_NODES) };
+            return Err(beyond_limit(
+                span,
+                format!("this {what} has more than {} million keys and values", most / 1_000_000),
+            ));
+        }
         let (node, anchor) = match event {
+            Event::Scalar { text, .. } if text.len() > MAX_SCALAR_BYTES => {
+                return Err(beyond_limit(span, format!("this string is longer than {} MiB", MAX_SCALAR_BYTES >> 20)));
+            }
             Event::Scalar { text, style, tag, anchor } => {
                 self.bytes += text.len();
                 let mut scalar = typed(text, style, tag.as_deref(), span)?;
@@ -141,7 +185,9 @@ impl Builder<'_> {
                 if in_flow && scalar.kind == Kind::Timestamp && scalar.text.contains(':') {
                     scalar.kind = Kind::Str;
                 }
-                if scalar.style == Style::Plain && old_bool(&scalar.text).is_some() {
+                if self.has_surrogates && self.file.slice(span).to_ascii_lowercase().contains("\\ud8") {
+                    self.oddities.insert(span.start, Oddity::SurrogatePair);
+                } else if scalar.style == Style::Plain && old_bool(&scalar.text).is_some() {
                     self.oddities.insert(span.start, Oddity::OldBool);
                 } else if scalar.kind == Kind::Timestamp
                     || (in_flow && scalar.kind == Kind::Null && scalar.text.is_empty())
@@ -168,9 +214,10 @@ impl Builder<'_> {
 
     fn alias(&mut self, name: &str, span: Span, depth: usize) -> Built<Node> {
         let Some(anchored) = self.anchors.get(name) else {
+            // The name is not repeated: it may be a password that starts with an asterisk.
             let hint = crate::words::did_you_mean(name, self.anchors.keys().map(SmolStr::as_str));
             let finding =
-                Finding::error(span, format!("invalid YAML: no finished anchor `&{name}` stands before this alias"));
+                Finding::error(span, "invalid YAML: no finished anchor of this name stands before this alias");
             return Err(Box::new(
                 finding
                     .help("an anchor counts only within its own document; quote the value if it is text")
@@ -185,7 +232,7 @@ impl Builder<'_> {
         }
         if self.alias_bytes > MAX_ALIAS_BYTES {
             let message = format!("aliases expand this file by more than {} MiB", MAX_ALIAS_BYTES >> 20);
-            return Err(Box::new(Finding::error(span, message)));
+            return Err(beyond_limit(span, message));
         }
         Ok(anchored.node.clone())
     }
@@ -244,60 +291,14 @@ impl Builder<'_> {
             }
         }
     }
-
-    fn explain(&self, error: &SyntaxError) -> Finding {
-        let text = &self.file.text;
-        let point = |offset: usize| {
-            let start = text.floor_char_boundary(self.offset + offset);
-            self.file.span(start..text.ceil_char_boundary(start + 1))
-        };
-        let context = error.context.as_ref().map(|(context, offset)| (context.as_str(), point(*offset)));
-        // These are noticed far from their cause, which is where the construct began.
-        let unclosed =
-            ["could not find expected ':'", "found unexpected end of stream", "found unexpected document indicator"];
-        let span = context
-            .filter(|_| unclosed.contains(&error.problem.as_str()))
-            .map_or(point(error.offset), |(_, span)| span);
-        let mut finding = Finding::error(span, format!("invalid YAML: {}", error.problem));
-        if let Some((context, start)) = context.filter(|(_, start)| *start != span) {
-            finding = finding.label(start, context);
-        }
-        let line = text.lines().nth(self.file.position(span.start as usize).line - 1).unwrap_or("");
-        finding.maybe_help(advice(&error.problem, line, text).map(str::to_owned))
-    }
-}
-
-const QUOTE_TEMPLATE: &str =
-    "`{{ }}` is a template, which nothing renders here; quote the value if it is meant as text";
-
-fn advice(problem: &str, line: &str, text: &str) -> Option<&'static str> {
-    Some(if text.lines().any(|line| line.starts_with("<<<<<<< ")) {
-        "the file has merge-conflict markers; resolve the conflict"
-    } else if line[..line.len() - line.trim_start().len()].contains('\t') {
-        "indent with spaces, not tabs"
-    } else if line.contains("{{") {
-        QUOTE_TEMPLATE
-    } else if problem.starts_with("mapping values are not allowed") {
-        "check the indentation of this line and the one above, and quote a value that holds `: `"
-    } else if problem.contains("expected ':'") {
-        "a key needs a colon and a space after it"
-    } else if problem.contains("expected key") || problem.contains("expected '-'") {
-        "indent this line like the others in its block"
-    } else if problem.contains("expected ',' or") {
-        "a comma or a closing bracket is missing"
-    } else if problem.contains("unexpected end of stream") || problem.contains("unexpected document indicator") {
-        "close the quote"
-    } else if problem.contains("cannot start any token") || problem.contains("expected alphabetic") {
-        "quote a value that starts with this character"
-    } else if problem.contains("escape character") {
-        "double the backslash, or use single quotes"
-    } else {
-        return None;
-    })
 }
 
 fn too_deep(span: Span) -> Box<Finding> {
-    Box::new(Finding::error(span, format!("this YAML is nested more than {MAX_DEPTH} levels deep")))
+    beyond_limit(span, format!("this YAML is nested more than {MAX_DEPTH} levels deep"))
+}
+
+fn beyond_limit(span: Span, message: String) -> Box<Finding> {
+    Box::new(Finding::error(span, message).cause(DAMAGED))
 }
 
 fn typed(text: SmolStr, style: Style, tag: Option<&str>, span: Span) -> Built<Scalar> {

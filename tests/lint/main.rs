@@ -1,11 +1,14 @@
 //! `seaworthy lint` in a repository that people work in: faults that are there already, fixes, the
 //! formats of CI systems, and files that are odd or hostile.
 
+mod bad_input;
 mod baseline;
 #[path = "../common/mod.rs"]
 mod common;
 mod fix;
 mod formats;
+mod ordinary;
+mod secrets;
 
 use std::path::Path;
 

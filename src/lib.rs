@@ -2,7 +2,7 @@
 //!
 //! The command line is the interface. This library offers only [`run`], for programs that embed it.
 
-#[allow(dead_code, unused_imports, reason = "its users follow")]
+mod admission;
 mod cel;
 mod cli;
 mod commands;
@@ -26,6 +26,7 @@ mod mask;
 mod memo;
 mod model;
 mod patch;
+mod policy;
 mod report;
 mod rules;
 mod scan;

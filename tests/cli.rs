@@ -67,7 +67,12 @@ fn the_docs_list_every_rule() {
     let rules: Value = serde_json::from_str(&rules).unwrap();
     let row = |rule: &Value| {
         let [name, severity, summary] = ["name", "severity", "summary"].map(|field| rule[field].as_str().unwrap());
-        format!("| [{name}](../rules/{name}.md) | {severity} | {summary} |\n")
+        match rule["pack"].as_str() {
+            Some(pack) => {
+                format!("| [{name}](../rules/policy/{pack}.yaml) | {severity}, with `{pack}` | {summary} |\n")
+            }
+            None => format!("| [{name}](../rules/{name}.md) | {severity} | {summary} |\n"),
+        }
     };
     let page = std::fs::read_to_string(root.join("docs/rules.md")).unwrap();
     let head = page.split_inclusive("|---|---|---|\n").next().unwrap();
@@ -194,4 +199,60 @@ fn lint_reads_nothing_outside_the_project() {
     std::os::unix::fs::symlink("../outside.yaml", folder.path().join("repo/link.yaml")).unwrap();
     let (status, output) = run(folder.path(), "lint repo");
     assert!(status == 0 && output.contains("2 unchecked") && !output.contains("hidden"), "{output}");
+}
+
+#[test]
+fn policies_are_tested_listed_and_explained() {
+    let folder = project(
+        "\
+#- .seaworthy.yaml
+{policies: [own.yaml, gitops], rules: {policy/named: warning}}
+#- own.yaml
+policies:
+  - id: named
+    description: A name is short.
+    match: {kinds: ConfigMap}
+    expression: size(object.metadata.name) < 4
+    message: its name is long
+    examples:
+      valid:
+        - {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}
+        - {apiVersion: v1, kind: ConfigMap, metadata: {name: long}}
+      invalid:
+        - {apiVersion: v1, kind: Secret, metadata: {name: long}}
+  - {id: untested, expression: 'true', message: m}
+",
+    );
+    let (status, output) = run(folder.path(), "test");
+    assert_eq!(status, 1);
+    assert_snapshot!(output, @"
+    error: policy/named reports an example that is listed as valid
+       ┌─ own.yaml:10:56
+       │
+     2 │   - id: named
+       │         ----- the policy
+       ·
+    10 │         - {apiVersion: v1, kind: ConfigMap, metadata: {name: long}}
+       │                                                        ^^^^^^^^^^
+       │
+       = ConfigMap long: its name is long
+
+    error: policy/named does not report an example that is listed as invalid
+       ┌─ own.yaml:12:12
+       │
+    12 │         - {apiVersion: v1, kind: Secret, metadata: {name: long}}
+       │            ^^^^^^^^^^^^^^ `match` and `exclude` leave it out
+
+    1 of 3 examples passed. Without examples: policy/untested.
+    ");
+    assert_eq!(["test gitops", "test own.yaml", "test absent.yaml"].map(|it| run(folder.path(), it).0), [0, 1, 2]);
+    assert_eq!(run(project("").path(), "test").0, 2);
+    assert!(
+        run(folder.path(), "rules")
+            .1
+            .lines()
+            .any(|line| line.starts_with("policy/named ") && line.ends_with("A name is short."))
+    );
+    assert!(run(folder.path(), "explain policy/named").1.contains("size(object.metadata.name) < 4"));
+    assert!(run(folder.path(), "explain policy/privileged").1.contains("Pack: pod-security-baseline."));
 }

@@ -11,7 +11,7 @@ use super::{Error, MAX_DEPTH, Outcome, Value};
 /// The steps that one evaluation has taken.
 #[derive(Debug, Default)]
 pub struct Budget {
-    spent: usize,
+    pub spent: usize,
     patterns: FxHashSet<SmolStr>,
 }
 

@@ -142,7 +142,7 @@ impl Checker<'_> {
                 Err(CompileError::invalid(offset, "`has` takes a field, as in has(a.b); for a key, use `in`"))
             }
             _ if self.declared.contains(&&*format!("{name}/{}", arguments.len())) => {
-                let arguments = arguments.iter().map(|argument| Ok(self.expect(argument, &[Type::String])?.0));
+                let arguments = arguments.iter().map(|argument| Ok(self.check(argument)?.0));
                 Ok((Expression::Host(name.into(), arguments.collect::<Checked<_>>()?), Type::Dyn))
             }
             _ => self.call(name, false, arguments, offset),

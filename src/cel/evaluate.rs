@@ -8,12 +8,12 @@ use super::{Budget, Error, MAX_DEPTH, Outcome, Program, Type, Value};
 use crate::source::Span;
 
 /// Answers a call to a function that was declared as `name/arity`.
-pub type Host<'a> = &'a dyn Fn(&str, &[&str]) -> Outcome<Value<'a>>;
+pub type Host<'a> = &'a dyn Fn(&str, &[Value]) -> Outcome<Value<'a>>;
 
 enum Variable<'a> {
-    Pending(&'a Program),
-    /// With the last field that was read for it.
-    Done(Outcome<Value<'a>>, Span),
+    Given(Value<'a>),
+    /// Once it is used, with its value and the last field that was read for that.
+    Computed(&'a Program, Option<(Outcome<Value<'a>>, Span)>),
 }
 
 /// The variables that programs see.
@@ -21,28 +21,43 @@ enum Variable<'a> {
 pub struct Scope<'a> {
     variables: Vec<(&'a str, Variable<'a>)>,
     pub host: Option<Host<'a>>,
+    pub has_asked_host: bool,
     /// The last field of a [watched](Value::watched) object that a run read, or looked for. When a
     /// check fails, that is mostly the field to change.
     pub last_read: Span,
     pub(super) locals: Vec<Value<'a>>,
     pub(super) budget: Budget,
+    /// By the runs before this one.
+    spent: usize,
     depth: usize,
 }
 
 impl<'a> Scope<'a> {
+    /// What was computed from the variables so far is forgotten.
     pub fn set(&mut self, name: &'a str, value: Value<'a>) {
         self.variables.retain(|(other, _)| *other != name);
-        self.variables.push((name, Variable::Done(Ok(value), Span::NONE)));
+        self.variables.push((name, Variable::Given(value)));
+        for (_, variable) in &mut self.variables {
+            if let Variable::Computed(_, known) = variable {
+                *known = None;
+            }
+        }
     }
 
     /// A variable that is computed when it is first used.
     pub fn define(&mut self, name: &'a str, program: &'a Program) {
-        self.variables.push((name, Variable::Pending(program)));
+        self.variables.push((name, Variable::Computed(program, None)));
     }
 
     pub fn evaluate(&mut self, program: &Program) -> Outcome<Value<'a>> {
+        self.spent = self.spent();
         (self.budget, self.last_read) = (Budget::default(), Span::NONE);
         self.known(&program.expression)
+    }
+
+    /// The cost of all runs so far.
+    pub fn spent(&self) -> usize {
+        self.spent.saturating_add(self.budget.spent)
     }
 
     /// Evaluates a condition.
@@ -109,14 +124,15 @@ impl<'a> Scope<'a> {
     fn variable(&mut self, name: &str) -> Outcome<Value<'a>> {
         let position = self.variables.iter().rposition(|(other, _)| *other == name).ok_or(Error::Unknown)?;
         let (outcome, place) = match &self.variables[position].1 {
-            Variable::Done(outcome, place) => (outcome.clone(), *place),
-            &Variable::Pending(program) => {
+            Variable::Given(value) => return Ok(value.clone()),
+            Variable::Computed(_, Some(known)) => known.clone(),
+            &Variable::Computed(program, None) => {
                 let (locals, before) = (std::mem::take(&mut self.locals), self.last_read);
                 self.last_read = Span::NONE;
                 let outcome = self.run(&program.expression).and_then(|value| self.budget.weighed(value));
                 let place = std::mem::replace(&mut self.last_read, before);
                 self.locals = locals;
-                self.variables[position].1 = Variable::Done(outcome.clone(), place);
+                self.variables[position].1 = Variable::Computed(program, Some((outcome.clone(), place)));
                 (outcome, place)
             }
         };
@@ -125,6 +141,7 @@ impl<'a> Scope<'a> {
     }
 
     fn member(&mut self, access: Access, [of, key]: &[Expression; 2]) -> Outcome<Value<'a>> {
+        let is_literal = matches!(key, Expression::Literal(_));
         let (of, key) = (self.known(of)?, self.known(key)?);
         // Once a chain is optional, it stays so.
         let (of, access) = match &of {
@@ -146,7 +163,10 @@ impl<'a> Scope<'a> {
             (Access::Optional, found) => Ok(Value::optional(found)),
             (Access::Required, Some(found)) => Ok(found),
             (Access::Required, None) if matches!(of, Some(Value::List(_))) => Err("index out of bounds".into()),
-            (Access::Required, None) => Err(Error::Failed(format!("no such key: {}", library::show(&key)?))),
+            (Access::Required, None) if is_literal => {
+                Err(Error::Failed(format!("no such key: {}", library::show(&key)?)))
+            }
+            (Access::Required, None) => Err("no such key".into()),
         }
     }
 
@@ -172,8 +192,9 @@ impl<'a> Scope<'a> {
 
     fn ask_host(&mut self, name: &SmolStr, arguments: &[Expression]) -> Outcome<Value<'a>> {
         let values = arguments.iter().map(|argument| self.known(argument)).collect::<Outcome<Vec<_>>>()?;
-        let texts = values.iter().map(|value| value.expect(Type::String).map(Value::str));
-        let result = self.host.ok_or(Error::Unknown)?(name, &texts.collect::<Outcome<Vec<_>>>()?)?;
+        let values = values.into_iter().map(|value| self.budget.weighed(value)).collect::<Outcome<Vec<_>>>()?;
+        self.has_asked_host = true;
+        let result = self.host.ok_or(Error::Unknown)?(name, &values)?;
         self.budget.spend(10 + result.bulk())?;
         Ok(result)
     }

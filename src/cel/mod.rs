@@ -26,7 +26,7 @@ mod value;
 use std::fmt;
 
 use budget::Budget;
-pub use evaluate::Scope;
+pub use evaluate::{Host, Scope};
 pub use library::{show, timestamp};
 pub use types::Type;
 pub use value::Value;
@@ -73,6 +73,11 @@ impl Program {
         }
         let (expression, result) = check::Checker { declared, locals: Vec::new() }.check(&parse::parse(text)?)?;
         Ok(Program { expression, result })
+    }
+
+    /// Stands in for an expression that cannot be evaluated.
+    pub fn unknown() -> Program {
+        Program { expression: expression::Expression::Literal(Value::Unknown), result: Type::Dyn }
     }
 }
 

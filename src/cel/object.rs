@@ -24,8 +24,9 @@ impl<'a> Value<'a> {
     }
 
     /// Like [`Value::of`], and reading its fields sets [`Scope::last_read`](super::Scope::last_read).
-    pub fn watched(node: &'a Node) -> Value<'a> {
-        Object { node, schema: None, place: Some(Span::NONE) }.read()
+    /// `place` stands for a field that it lacks.
+    pub fn watched(node: &'a Node, place: Span) -> Value<'a> {
+        Object { node, schema: None, place: Some(place) }.read()
     }
 
     /// Data as a CRD's rule sees it. `schema` is the node's own part of `openAPIV3Schema`, which
@@ -38,6 +39,26 @@ impl<'a> Value<'a> {
     /// The map of the tree that it stands for.
     pub fn node(&self) -> Option<&'a Node> {
         if let Value::Object(object) = self { Some(object.node) } else { None }
+    }
+
+    /// Where a map of a watched object starts.
+    pub fn place(&self) -> Span {
+        if let Value::Object(Object { place: Some(place), .. }) = self { *place } else { Span::NONE }
+    }
+
+    /// As data. What is unknown becomes a placeholder again.
+    pub fn to_node(&self) -> Outcome<Node> {
+        Ok(match self {
+            Value::Object(object) => object.node.clone(),
+            Value::Unknown => Node::string("${unknown}", Span::NONE),
+            Value::String(text) => Node::string(text.clone(), Span::NONE),
+            Value::List(_) => Node::list(self.items()?.iter().map(Value::to_node).collect::<Outcome<_>>()?, Span::NONE),
+            Value::Map(pairs) => {
+                let fields = pairs.iter().map(|(key, value)| Ok((library::show(key)?, value.to_node()?)));
+                Node::fields(fields.collect::<Outcome<Vec<_>>>()?, Span::NONE)
+            }
+            _ => Node::scalar(Scalar::plain(library::show(self)?), Span::NONE),
+        })
     }
 }
 

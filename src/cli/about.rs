@@ -8,7 +8,7 @@ use serde_json::json;
 use super::project::{self, Opened};
 use super::{Console, Failure, Format, Status};
 use crate::report::printable;
-use crate::rules::RULES;
+use crate::rules::Rule;
 use crate::targets::{Project, Target};
 use crate::words;
 
@@ -46,14 +46,15 @@ pub fn targets(arguments: &TargetsArguments, console: &mut Console) -> Result<St
 }
 
 pub fn rules(arguments: &RulesArguments, console: &mut Console) -> Result<Status, Failure> {
-    let rows =
-        RULES.iter().map(|rule| json!({"name": rule.name, "severity": rule.severity(), "summary": rule.summary()}));
-    list(console, arguments.format, "rules", &["name", "severity", "summary"], rows.collect())
+    let row = |rule: &Rule| json!({"name": rule.name, "severity": rule.severity(), "pack": rule.pack(), "summary": rule.summary()});
+    let rows = project::rules()?.into_iter().map(row);
+    list(console, arguments.format, "rules", &["name", "severity", "pack", "summary"], rows.collect())
 }
 
 pub fn explain(name: &str, console: &mut Console) -> Result<Status, Failure> {
-    let Some(rule) = RULES.iter().find(|rule| rule.name == name) else {
-        let hint = words::did_you_mean(name, RULES.iter().map(|rule| rule.name));
+    let rules = project::rules()?;
+    let Some(rule) = rules.iter().find(|rule| rule.name == name) else {
+        let hint = words::did_you_mean(name, rules.iter().map(|rule| rule.name));
         return Err(Failure::Message(format!(
             "unknown rule `{name}`; {}",
             hint.as_deref().unwrap_or("`seaworthy rules` lists them")
@@ -78,7 +79,11 @@ fn list(
 }
 
 fn table(out: &mut dyn Write, columns: &[&str], rows: &[serde_json::Value]) -> io::Result<()> {
-    let cell = |value: &serde_json::Value| value.as_str().map_or_else(|| value.to_string(), printable);
+    let cell = |value: &serde_json::Value| match value {
+        serde_json::Value::Null => "-".to_owned(),
+        serde_json::Value::String(text) => printable(text),
+        _ => value.to_string(),
+    };
     let mut lines: Vec<Vec<String>> = vec![columns.iter().map(|column| column.to_uppercase()).collect()];
     lines.extend(rows.iter().map(|row| columns.iter().map(|column| cell(&row[column])).collect()));
     let widths: Vec<usize> = (0..columns.len())

@@ -17,6 +17,7 @@ mod render_chart;
 mod revision;
 mod since;
 mod snapshot;
+mod test;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
@@ -65,6 +66,8 @@ enum Command {
     Graph(graph::Arguments),
     /// Download the charts, sources, bases and schemas that the targets name, and pin them
     Fetch(fetch::Arguments),
+    /// Run the examples of policies
+    Test(test::Arguments),
     /// Write a starting .seaworthy.yaml
     Init(init::Arguments),
     /// List the clusters, kustomizations, charts and manifests that were found
@@ -226,6 +229,7 @@ fn dispatch(command: Command, console: &mut Console) -> Result<Status, Failure> 
         Command::CanI(arguments) => can_i::run(&arguments, console),
         Command::Fetch(arguments) => fetch::run(&arguments, console),
         Command::Graph(arguments) => graph::run(&arguments, console),
+        Command::Test(arguments) => test::run(&arguments, console),
         Command::Init(arguments) => init::run(&arguments, console),
         Command::Targets(arguments) => about::targets(&arguments, console),
         Command::Rules(arguments) => about::rules(&arguments, console),

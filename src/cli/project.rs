@@ -6,6 +6,8 @@ use super::{Console, Failure};
 use crate::config::{self, Config};
 use crate::finding::{Finding, Severity};
 use crate::lock::{self, Fetched, Lock};
+use crate::policy::Policies;
+use crate::rules::{self, Rule};
 use crate::source::{Files, ReadError, Store, path};
 use crate::targets::Options;
 use crate::workspace::Workspace;
@@ -96,7 +98,7 @@ pub fn open_without_lock(start: Option<&Path>, flags: &Flags, console: &mut Cons
     let readable = std::iter::once(root.clone()).chain(chart_folders.clone()).collect();
     let files = Files::new(root, Store::Confined(readable));
     let loaded = Config::load(&files).and_then(|config| {
-        crate::lint::check_rule_names(&config)?;
+        crate::lint::check_rule_names(&files, &config)?;
         config.check_schema_folders(&files)?;
         chart_folders.extend(config.chart_folders(&files)?);
         Ok(config)
@@ -113,6 +115,13 @@ pub fn open_without_lock(start: Option<&Path>, flags: &Flags, console: &mut Cons
 /// The top of the git repository that holds the project, or else the project's root.
 pub fn repository_root(root: &Path) -> &Path {
     root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root)
+}
+
+/// Every rule, with the policies of the project around the working folder. A broken config leaves only those out.
+pub fn rules() -> Result<Vec<&'static Rule>, Failure> {
+    let root = find_root(None, &existing(Path::new("."))?);
+    let files = Files::new(root.clone(), Store::Confined(vec![root]));
+    Ok(rules::with_policies(&Policies::catalog(&files, &Config::load(&files).unwrap_or_default())))
 }
 
 fn find_root(start: Option<&Path>, working_folder: &Path) -> PathBuf {

@@ -107,7 +107,7 @@ impl<'a> Resources<'a> {
         let plural = self.plural(name);
         let is_one = |object: &&Object| {
             let kind = object.kind.to_lowercase();
-            object.group.starts_with(group) && (kind == name || plurals(&kind).contains(&plural))
+            object.group.starts_with(group) && (kind == name || kinds::plurals(&kind).contains(&plural))
         };
         let group = match self.index.objects().iter().find(is_one) {
             Some(object) => &object.group,
@@ -120,7 +120,7 @@ impl<'a> Resources<'a> {
     }
 
     fn plural(&self, name: &str) -> String {
-        let forms = plurals(name);
+        let forms = kinds::plurals(name);
         forms.iter().find(|form| self.is_granted(form)).unwrap_or(&forms[0]).clone()
     }
 
@@ -129,17 +129,5 @@ impl<'a> Resources<'a> {
         roles
             .flat_map(|role| role.node.all("rules.*.resources.*"))
             .any(|item| item.text().split('/').next() == Some(plural))
-    }
-}
-
-/// What the plural of `name` may be, the likeliest first. It may be one already.
-fn plurals(name: &str) -> Vec<String> {
-    match name.strip_suffix('y') {
-        Some(stem) if !stem.ends_with(['a', 'e', 'o']) => vec![format!("{stem}ies"), format!("{name}s")],
-        _ if ["ss", "us", "is", "x", "ch", "sh"].iter().any(|end| name.ends_with(end)) => {
-            vec![format!("{name}es"), format!("{name}s"), name.to_owned()]
-        }
-        _ if name.ends_with('s') => vec![name.to_owned(), format!("{name}es")],
-        _ => vec![format!("{name}s"), format!("{name}es")],
     }
 }

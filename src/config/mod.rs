@@ -1,6 +1,7 @@
 //! `.seaworthy.yaml`. Every key is optional, and an unknown one is an error.
 
 mod ignore;
+mod policies;
 mod schemas;
 mod tables;
 
@@ -11,6 +12,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
 
 pub use ignore::Ignore;
+pub use policies::{Match, PolicyEntry};
 pub use schemas::SchemaFolder;
 pub use tables::{KindName, MakerRow, Many, ReferenceRow, Template, WorkloadRow};
 
@@ -51,6 +53,7 @@ pub struct Config {
     pub sources: BTreeMap<Spanned<String>, Option<String>>,
     /// Settings contracts.
     pub settings: Vec<Spanned<String>>,
+    pub policies: Vec<PolicyEntry>,
     pub identities: Vec<Identity>,
     /// A glossary for the docs: each right name with the wrong ones.
     pub names: BTreeMap<String, Vec<Spanned<String>>>,

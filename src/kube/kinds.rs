@@ -43,3 +43,15 @@ pub fn find(group: &str, kind: &str) -> Option<&'static Kind> {
 pub fn is_cluster_wide(group: &str, kind: &str) -> bool {
     find(group, kind).map_or(kind.starts_with("Cluster") && kind != "Cluster", |kind| !kind.namespaced)
 }
+
+/// What the plural of `name` may be, the likeliest first. It may be one already.
+pub fn plurals(name: &str) -> Vec<String> {
+    match name.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o']) => vec![format!("{stem}ies"), format!("{name}s")],
+        _ if ["ss", "us", "is", "x", "ch", "sh"].iter().any(|end| name.ends_with(end)) => {
+            vec![format!("{name}es"), format!("{name}s"), name.to_owned()]
+        }
+        _ if name.ends_with('s') => vec![name.to_owned(), format!("{name}es")],
+        _ => vec![format!("{name}s"), format!("{name}es")],
+    }
+}

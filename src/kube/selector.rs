@@ -1,5 +1,6 @@
 //! Label selectors in their text form: `app=web,tier in (a,b),!legacy`.
 
+use super::is_placeholder;
 use crate::yaml::Node;
 
 #[derive(Clone, Debug, Default)]
@@ -58,22 +59,37 @@ impl Selector {
 
     /// `labels` is a map, or anything else for no labels.
     pub fn matches(&self, labels: &Node) -> bool {
-        self.0.iter().all(|Requirement { key, test }| {
-            let value = labels.get(key).map(Node::text);
-            let number = || value.and_then(|value| value.parse::<i64>().ok());
-            match test {
-                Test::In(values) => values.iter().any(|wanted| Some(wanted.as_str()) == value),
-                Test::NotIn(values) => values.iter().all(|unwanted| Some(unwanted.as_str()) != value),
-                Test::Exists => value.is_some(),
-                Test::Missing => value.is_none(),
-                Test::Greater(bound) => number().is_some_and(|number| number > *bound),
-                Test::Less(bound) => number().is_some_and(|number| number < *bound),
+        self.0.iter().all(|requirement| requirement.holds(labels))
+    }
+
+    /// Like [`Selector::matches`]. None if that depends on a placeholder, or on a label that is not known.
+    pub fn decide(&self, labels: &Node, is_known: impl Fn(&str) -> bool) -> Option<bool> {
+        let is_open = |Requirement { key, test }: &Requirement| match test {
+            _ if !is_known(key) || is_placeholder(labels.text()) => true,
+            Test::In(values) | Test::NotIn(values) if labels.get(key).is_some() => {
+                is_placeholder(labels[key].text()) || values.iter().any(|value| is_placeholder(value))
             }
-        })
+            _ => false,
+        };
+        let fails = self.0.iter().any(|requirement| !is_open(requirement) && !requirement.holds(labels));
+        (fails || !self.0.iter().any(is_open)).then_some(!fails)
     }
 }
 
 impl Requirement {
+    fn holds(&self, labels: &Node) -> bool {
+        let value = labels.get(&self.key).map(Node::text);
+        let number = || value.and_then(|value| value.parse::<i64>().ok());
+        match &self.test {
+            Test::In(values) => values.iter().any(|wanted| Some(wanted.as_str()) == value),
+            Test::NotIn(values) => values.iter().all(|unwanted| Some(unwanted.as_str()) != value),
+            Test::Exists => value.is_some(),
+            Test::Missing => value.is_none(),
+            Test::Greater(bound) => number().is_some_and(|number| number > *bound),
+            Test::Less(bound) => number().is_some_and(|number| number < *bound),
+        }
+    }
+
     fn parse(text: &str) -> Option<Requirement> {
         if let Some(key) = text.strip_prefix('!') {
             return is_key(key.trim()).then(|| Requirement { key: key.trim().to_owned(), test: Test::Missing });

@@ -21,7 +21,8 @@ use crate::config::Config;
 use crate::crash;
 use crate::finding::{Finding, Label, Severity, Unchecked};
 use crate::mask;
-use crate::rules::{self, Check, Output, RULES, Rule};
+use crate::policy::Policies;
+use crate::rules::{self, Check, Output, Rule};
 use crate::source::{Files, Span};
 use crate::targets::{Project, Target, TargetKind};
 use crate::words;
@@ -29,6 +30,8 @@ use crate::words;
 /// Every span in it is in a file that a person wrote.
 pub struct Report {
     pub findings: Vec<Reported>,
+    /// Those that were run, sorted by name.
+    pub rules: Vec<&'static Rule>,
     pub unchecked: Vec<Unchecked>,
     pub targets: usize,
     pub objects: usize,
@@ -79,13 +82,16 @@ impl Report {
 }
 
 /// Refuses a config that names a rule which does not exist.
-pub fn check_rule_names(config: &Config) -> Result<(), Box<Finding>> {
-    let Some(unknown) = config.rules.keys().find(|key| !RULES.iter().any(|rule| rule.answers_to(&key.value))) else {
+pub fn check_rule_names(files: &Files, config: &Config) -> Result<(), Box<Finding>> {
+    let known = rules::known(files, config, config.rules.keys().map(|key| key.value.as_str()));
+    let is_known =
+        |name: &str| known.iter().any(|rule| rule.answers_to(name)) || Policies::load(files, config).may_lack(name);
+    let Some(unknown) = config.rules.keys().find(|key| !is_known(&key.value)) else {
         return Ok(());
     };
     let finding =
         Finding::error(unknown.span, format!("unknown rule `{}`", unknown.value)).help("`seaworthy rules` lists them");
-    Err(Box::new(finding.maybe_help(words::did_you_mean(&unknown.value, rules::names()))))
+    Err(Box::new(finding.maybe_help(words::did_you_mean(&unknown.value, rules::names(&known)))))
 }
 
 /// Runs every rule, and leaves out what the project's suppressions match.
@@ -117,7 +123,13 @@ pub fn lint_with(project: &Project, is_wanted: fn(&str) -> bool) -> Report {
 
 fn run_all(project: &Project, is_wanted: fn(&str) -> bool) -> Vec<(&'static Rule, Output)> {
     let is_on = |rule: &&Rule| is_wanted(rule.name) && project.config.level(rule.name) != Some(None);
-    run_each(RULES.iter().filter(|rule| is_on(rule) || rule.name == rules::CRASH).collect(), project)
+    run_each(
+        rules::with_policies(&project.policies().list)
+            .into_iter()
+            .filter(|rule| is_on(rule) || rule.name == rules::CRASH)
+            .collect(),
+        project,
+    )
 }
 
 /// Where a rule panics, the rule for crashes reports that.
@@ -137,11 +149,12 @@ fn reads(project: &Project, is_meant: impl Fn(&str) -> bool, file: &Path) -> boo
     targets.flat_map(|target| &target.units).any(|unit| unit.files.iter().any(|read| read == file))
 }
 
-fn report(project: &Project, outputs: Vec<(&Rule, Output)>) -> Report {
+fn report(project: &Project, outputs: Vec<(&'static Rule, Output)>) -> Report {
     let (files, config) = (&project.workspace.files, project.config);
     let is_excluded = |span: Span| {
         !config.exclude.is_empty() && files.of(span).is_some_and(|file| config.excludes(&files.display(&file.path)))
     };
+    let rules = outputs.iter().map(|(rule, _)| *rule).collect();
     let mut findings = Vec::new();
     let mut unchecked: Vec<Unchecked> =
         project.targets.iter().flat_map(|target| &target.units).flat_map(|unit| unit.unchecked.clone()).collect();
@@ -169,7 +182,7 @@ fn report(project: &Project, outputs: Vec<(&Rule, Output)>) -> Report {
     unchecked.sort_by_cached_key(|item| (place(item.span), item.what.clone(), item.reason.clone()));
     unchecked.dedup();
     let objects = project.targets.iter().map(|target| target.index.objects().len()).sum();
-    Report { findings, unchecked, targets: project.targets.len(), objects, left_out: LeftOut::default() }
+    Report { findings, rules, unchecked, targets: project.targets.len(), objects, left_out: LeftOut::default() }
 }
 
 /// A Secret's value can reach a message by way of a variable or a chart's values.
@@ -202,7 +215,7 @@ fn run(rule: &Rule, project: &Project) -> (Output, Output) {
             let problems = project.scan.problems.iter().filter(|problem| problem.fault == fault);
             problems.for_each(|problem| output.add((*problem.finding).clone()));
         }
-        Check::Schema(_) | Check::Local(_) | Check::Target(_) | Check::Afterwards => {}
+        Check::Schema(_) | Check::Local(_) | Check::Target(_) | Check::Policy | Check::Afterwards => {}
     });
     let on_target = |target: &Target| {
         guarded(&|output| match rule.check {
@@ -210,7 +223,10 @@ fn run(rule: &Rule, project: &Project) -> (Output, Output) {
             Check::Schema(flaw) => project.validation(target).findings(flaw).for_each(|it| output.add(it.clone())),
             Check::Local(check) => check(project, target, output),
             Check::Target(check) if target.kind != TargetKind::Unreached => check(project, target, output),
-            Check::Target(_) | Check::Project(_) | Check::Afterwards => {}
+            Check::Policy if target.kind != TargetKind::Unreached => {
+                rules::policy::check(rule.name, project, target, output)
+            }
+            Check::Target(_) | Check::Policy | Check::Project(_) | Check::Afterwards => {}
         })
     };
     let on_targets: Vec<_> = project.targets.par_iter().map(|target| (Some(&target.name), on_target(target))).collect();

@@ -6,13 +6,13 @@ use crate::testing::with_project;
 
 #[test]
 fn a_rule_that_panics_in_one_target_is_an_error_and_the_rest_is_checked() {
-    let check = Check::Local(|_, target, _| assert_ne!(target.name, "a", "a bug"));
-    let faulty = Rule { name: "build/faulty", page: "", check };
+    const CHECK: Check = Check::Local(|_, target, _| assert_ne!(target.name, "a", "a bug"));
+    static FAULTY: Rule = Rule { name: "build/faulty", page: "", check: CHECK };
     let project = "#- .seaworthy.yaml\nrules: {lint: note}\n\
                    #- a/kustomization.yaml\nresources: []\nnamespace: a\n#- b/kustomization.yaml\nresources: [gone.yaml]\n";
     with_project(project, |project| {
         let files = &project.workspace.files;
-        let mut report = report(project, run_each(RULES.iter().chain([&faulty]).collect(), project));
+        let mut report = report(project, run_each(RULES.iter().chain([&FAULTY]).collect(), project));
         let rules: Vec<&str> = report.findings.iter().map(|reported| reported.rule).collect();
         assert_eq!(rules, [CRASH, "build/missing-file"]);
 

@@ -121,8 +121,12 @@ impl Index {
     }
 
     pub fn of_kind<'a>(&'a self, group: &'a str, kind: &str) -> impl Iterator<Item = &'a Object> + Clone + use<'a> {
+        self.of_any_group(kind).filter(move |object| object.group == group)
+    }
+
+    pub fn of_any_group<'a>(&'a self, kind: &str) -> impl Iterator<Item = &'a Object> + Clone + use<'a> {
         let positions = self.by_kind.get(kind).map_or(&[][..], Vec::as_slice);
-        positions.iter().map(|&position| &self.objects[position]).filter(move |object| object.group == group)
+        positions.iter().map(|&position| &self.objects[position])
     }
 
     pub fn gaps(&self) -> &[Gap] {

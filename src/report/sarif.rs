@@ -9,13 +9,14 @@ use super::{Repository, printable, write_json};
 use crate::finding::Unchecked;
 use crate::lint::{Fingerprint, Report, Reported};
 use crate::lock::Digest;
-use crate::rules::{RULES, Rule};
+use crate::rules::Rule;
 use crate::source::Span;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 pub fn write(out: &mut dyn Write, repository: &Repository, report: &Report) -> io::Result<()> {
-    let rules: Vec<&Rule> = RULES.iter().filter(|rule| report.findings.iter().any(|it| it.rule == rule.name)).collect();
+    let rules: Vec<&Rule> =
+        report.rules.iter().copied().filter(|rule| report.findings.iter().any(|it| it.rule == rule.name)).collect();
     let mut seen: FxHashMap<String, usize> = FxHashMap::default();
     let results = report.findings.iter().map(|reported| {
         let Fingerprint { file, rule, message, context } = Fingerprint::of(repository.files, reported);

@@ -5,6 +5,7 @@ mod build;
 mod edits;
 mod graph;
 mod patch;
+pub mod policy;
 mod rbac;
 mod refs;
 mod schema;
@@ -12,7 +13,10 @@ pub mod settings;
 #[cfg(test)]
 mod tests;
 
+use crate::config::Config;
 use crate::finding::{Fault, Finding, Unchecked};
+use crate::policy::{Policies, Policy};
+use crate::source::Files;
 use crate::targets::{Project, Target};
 use crate::validate::Flaw;
 
@@ -32,6 +36,8 @@ pub enum Check {
     Local(fn(&Project, &Target, &mut Output)),
     /// Runs on every target that is deployed as it is.
     Target(fn(&Project, &Target, &mut Output)),
+    /// The policy of the rule's name. It runs where [`Check::Target`] does.
+    Policy,
     /// Runs once.
     Project(fn(&Project, &mut Output)),
     /// It is about what the other rules have said, so `lint` itself reports it.
@@ -82,6 +88,9 @@ pub static RULES: &[Rule] = &[
     rule!("patch/no-target", Check::Project(patch::no_target::check)),
     rule!("patch/overwrites", Check::Local(patch::overwrites::check)),
     rule!("patch/unresolvable-path", Check::Local(patch::unresolvable_path::check)),
+    // policy
+    rule!("policy/denied", Check::Target(policy::denied::check)),
+    rule!("policy/invalid", Check::Project(policy::invalid::check)),
     // rbac
     rule!("rbac/forbidden-grant", Check::Project(rbac::forbidden_grant::check)),
     rule!("rbac/ineffective-rule", Check::Local(rbac::ineffective_rule::check)),
@@ -128,8 +137,22 @@ pub const OWN_FAMILY: &str = "lint";
 pub const CRASH: &str = "lint/crash";
 
 /// Of the rules and their families.
-pub fn names() -> impl Iterator<Item = &'static str> {
-    RULES.iter().flat_map(|rule| [rule.name, rule.family()])
+pub fn names(rules: &[&'static Rule]) -> impl Iterator<Item = &'static str> {
+    rules.iter().flat_map(|rule| [rule.name, rule.family()])
+}
+
+/// The rules that these names may mean. The policies are read only if one is named.
+pub fn known<'a>(files: &Files, config: &Config, mut names: impl Iterator<Item = &'a str>) -> Vec<&'static Rule> {
+    let is_needed = names.any(|name| !name.is_empty() && !RULES.iter().any(|rule| rule.answers_to(name)));
+    with_policies(&if is_needed { Policies::catalog(files, config) } else { Vec::new() })
+}
+
+/// [`RULES`] with a rule for each of these policies, sorted by name.
+pub fn with_policies(policies: &[Policy]) -> Vec<&'static Rule> {
+    let mut rules: Vec<&Rule> = RULES.iter().chain(policies.iter().map(policy::rule)).collect();
+    rules.sort_by_key(|rule| rule.name);
+    rules.dedup_by_key(|rule| rule.name);
+    rules
 }
 
 impl Rule {
@@ -144,6 +167,11 @@ impl Rule {
 
     pub fn summary(&self) -> &'static str {
         self.page.lines().nth(2).unwrap_or("")
+    }
+
+    /// The pack that switches it on, if it is a built-in policy.
+    pub fn pack(&self) -> Option<&'static str> {
+        self.page.lines().nth(6)?.strip_prefix("Pack: ")?.split('.').next()
     }
 
     /// The usual severity. The page says when it is another.

@@ -117,6 +117,7 @@ fn cluster_targets(engines: &Engines, clusters: Vec<Cluster>) -> Vec<Target> {
                 path: path.clone(),
                 index: part.index,
                 units: part.units,
+                sights: Default::default(),
                 validation: Default::default(),
             });
         }

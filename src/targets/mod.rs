@@ -17,6 +17,7 @@ use crate::gitops::{Applied, Destination, Engines, Unit};
 use crate::helm::Helm;
 use crate::markdown::Pages;
 use crate::model::Index;
+use crate::policy::{Policies, Sights};
 use crate::scan::{self, Scan};
 use crate::source::{File, Span};
 use crate::terraform::Modules;
@@ -36,6 +37,7 @@ pub struct Project<'a> {
     pub pages: Pages,
     pub modules: Modules,
     schemas: Folders,
+    policies: OnceLock<Policies>,
     engines: Engines<'a>,
 }
 
@@ -49,6 +51,7 @@ pub struct Target {
     pub index: Index,
     /// The entry point first, and parents before their children.
     pub units: Vec<Unit>,
+    pub sights: Sights,
     validation: OnceLock<validation::Validation>,
 }
 
@@ -110,9 +113,15 @@ impl<'a> Project<'a> {
             targets: Vec::new(),
             pages: Pages::default(),
             modules: Modules::default(),
+            policies: OnceLock::new(),
             schemas: Folders::new(config.schema_folders(&workspace.files)),
             engines,
         }
+    }
+
+    /// Those that the config switches on.
+    pub fn policies(&self) -> &Policies {
+        self.policies.get_or_init(|| Policies::load(&self.workspace.files, self.config))
     }
 
     /// What `kubectl apply -k` would apply. None if that fails, or if a part of it is not at hand.
@@ -146,6 +155,7 @@ impl Target {
             path: path.into(),
             index: destination.index,
             units: destination.units,
+            sights: Sights::default(),
             validation: OnceLock::new(),
         }
     }

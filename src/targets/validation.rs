@@ -1,17 +1,22 @@
 //! Checks a target's objects against their schemas, once for all the rules that report the result.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
+
+use smol_str::SmolStr;
 
 use super::{Project, Target, TargetKind};
 use crate::finding::{Finding, Severity};
 use crate::gitops::flux::{self, FluxVersion};
 use crate::kube::is_placeholder;
 use crate::kube::schema::built_in;
+use crate::memo::Memo;
 use crate::model::Object;
 use crate::scan::samples::is_sample;
 use crate::source::Span;
 use crate::validate::server::{self, Cause, Rejection};
 use crate::validate::{self, Catalog, Flaw, Subject, Versions, Violation};
+use crate::yaml::Node;
 
 #[derive(Debug, Default)]
 pub struct Validation {
@@ -42,6 +47,17 @@ impl Project<'_> {
         // Other threads wait for this, so it must not use the pool.
         target.validation.get_or_init(|| validate(self, target))
     }
+
+    /// Gives a custom object with the defaults of its schema, if that is at hand.
+    pub fn defaulter(&self, target: &Target) -> impl Fn(&Node) -> Option<Node> {
+        let (known, found) = (OnceCell::new(), Memo::default());
+        move |object| {
+            let key: (SmolStr, SmolStr) = (object["apiVersion"].text().into(), object["kind"].text().into());
+            let find = || known.get_or_init(|| catalog(self, target)).find(&key.0, &key.1).schemas.pop();
+            let (schema, _) = found.get_or_wait(&key, find)?;
+            Some(validate::settle(object, &schema, false).unwrap_or_else(|| object.clone()))
+        }
+    }
 }
 
 fn versions(project: &Project, target: &Target) -> Versions {
@@ -55,11 +71,15 @@ fn versions(project: &Project, target: &Target) -> Versions {
     }
 }
 
-fn validate(project: &Project, target: &Target) -> Validation {
-    let (versions, files) = (versions(project, target), &project.workspace.files);
+fn catalog<'a>(project: &'a Project, target: &Target) -> Catalog<'a> {
     let applied = target.index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(|object| &object.node);
     let definitions = applied.chain(target.units.iter().flat_map(|unit| &unit.definitions)).cloned();
-    let catalog = Catalog::new(project.workspace, &project.schemas, definitions, versions);
+    Catalog::new(project.workspace, &project.schemas, definitions, versions(project, target))
+}
+
+fn validate(project: &Project, target: &Target) -> Validation {
+    let (versions, files) = (versions(project, target), &project.workspace.files);
+    let catalog = catalog(project, target);
     let metadata = built_in::metadata(versions.minor());
     let (mut validation, mut by_kind) = (Validation::default(), BTreeMap::new());
     for (position, object) in target.index.objects().iter().enumerate() {

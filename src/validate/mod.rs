@@ -14,6 +14,7 @@ mod types;
 mod walk;
 
 pub use catalog::{Catalog, Versions};
+pub use defaults::settle;
 pub use folders::{Folders, file_name};
 pub use walk::{Subject, check};
 

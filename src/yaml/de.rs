@@ -68,13 +68,17 @@ impl<T: Ord> Ord for Spanned<T> {
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Spanned<T> {
     fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let node = Node::deserialize(deserializer)?;
-        let value = T::deserialize(Reader(&node)).map_err(|error| {
-            let message = error.0.message.clone();
-            FAILURE.set(Some(error.0));
-            de::Error::custom(message)
-        })?;
-        Ok(Spanned { value, span: node.span })
+        Ok(Spanned { value: deserialize_within(&node)?, span: node.span })
     }
+}
+
+/// Like [`deserialize`], for use in an implementation of `Deserialize`. An error keeps its place and its help.
+pub fn deserialize_within<T: DeserializeOwned, E: de::Error>(node: &Node) -> Result<T, E> {
+    T::deserialize(Reader(node)).map_err(|error| {
+        let message = error.0.message.clone();
+        FAILURE.set(Some(error.0));
+        E::custom(message)
+    })
 }
 
 /// serde's data model has no room for spans, so a node is asked for by this name and handed over

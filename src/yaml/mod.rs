@@ -15,7 +15,7 @@ mod scalar;
 #[cfg(test)]
 mod tests;
 
-pub use de::{Spanned, deserialize, own_file, table};
+pub use de::{Spanned, deserialize, deserialize_within, own_file, table};
 pub use dialect::{Dialect, DuplicateKey};
 pub use emit::{Layout, emit, emit_traced};
 pub use json::indent_json;

@@ -4,7 +4,7 @@ use super::comment::Comment;
 use super::{Scope, Suppression, Suppressions};
 use crate::finding::{Edit, Fault, Finding, Fix, Safety, Severity};
 use crate::gitops::Unit;
-use crate::rules::{self, OWN_FAMILY, RULES, Rule};
+use crate::rules::{self, OWN_FAMILY, Rule};
 use crate::source::{File, Span, path};
 use crate::words;
 
@@ -22,10 +22,13 @@ impl Suppressions<'_> {
     }
 
     pub fn invalid(&self) -> Vec<Finding> {
-        let unknown = self.own().filter(|it| !it.name.is_empty() && !RULES.iter().any(|rule| it.names(rule)));
+        let project = self.project;
+        let known = rules::known(&project.workspace.files, project.config, self.own().map(|it| it.name.as_str()));
+        let unknown = self.own().filter(|it| !it.name.is_empty() && !known.iter().any(|rule| it.names(rule)));
+        let unknown = unknown.filter(|it| !project.policies().may_lack(&it.name));
         let unknown = unknown.map(|Suppression { name, span, .. }| {
-            let without_family = RULES.iter().map(|rule| rule.name).filter(|it| it.ends_with(&format!("/{name}")));
-            let near = without_family.min().or_else(|| words::nearest(name, rules::names()));
+            let without_family = known.iter().map(|rule| rule.name).filter(|it| it.ends_with(&format!("/{name}")));
+            let near = without_family.min().or_else(|| words::nearest(name, rules::names(&known)));
             Finding::warning(*span, format!("`{name}` is not a rule, so nothing is ignored"))
                 .help("`seaworthy rules` lists them")
                 .maybe_help(near.map(|near| format!("did you mean `{near}`?")))
@@ -37,7 +40,8 @@ impl Suppressions<'_> {
     /// `skipped` are the places that a rule could not check.
     pub fn unused(&self, skipped: &[(&Rule, Span)]) -> Vec<Finding> {
         let is_on = |rule: &Rule| rule.family() != OWN_FAMILY && self.project.config.level(rule.name) != Some(None);
-        let unused = self.own().filter(|it| !it.is_used && RULES.iter().any(|rule| it.names(rule) && is_on(rule)));
+        let rules = rules::with_policies(&self.project.policies().list);
+        let unused = self.own().filter(|it| !it.is_used && rules.iter().any(|rule| it.names(rule) && is_on(rule)));
         let finding = |it: &Suppression| {
             let findings = if it.name.is_empty() { "finding".to_owned() } else { format!("finding of {}", it.name) };
             let message = match it.scope {

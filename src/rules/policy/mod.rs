@@ -1,0 +1,28 @@
+//! Policies, each of which is a rule of its own, and the cluster's admission policies.
+
+pub mod denied;
+pub mod invalid;
+
+use std::sync::LazyLock;
+
+use super::{Check, Output, Rule};
+use crate::memo::Memo;
+use crate::policy::{Policy, View, judge};
+use crate::targets::{Project, Target};
+
+/// Like the other rules it lasts as long as the program, so each is made once.
+pub fn rule(policy: &Policy) -> &'static Rule {
+    static MADE: LazyLock<Memo<String, &Rule>> = LazyLock::new(Memo::default);
+    let page = policy.page();
+    let make = || Rule { name: policy.name.clone().leak(), page: page.clone().leak(), check: Check::Policy };
+    MADE.get_or_wait(&page, || Box::leak(Box::new(make())))
+}
+
+pub fn check(name: &str, project: &Project, target: &Target, output: &mut Output) {
+    let view = View::new(&project.workspace.files, project.config, &target.name, &target.index, &target.sights);
+    for policy in project.policies().list.iter().filter(|policy| policy.name == name) {
+        let verdict = judge(policy, &view);
+        verdict.findings.into_iter().for_each(|finding| output.add(finding));
+        output.unchecked.extend(verdict.unchecked);
+    }
+}

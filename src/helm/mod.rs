@@ -113,8 +113,10 @@ pub struct Facts {
     pub unread: Vec<Unread>,
     /// The user's other keys, which the chart reads or may read.
     pub known: Vec<Span>,
-    /// Some values are not known, or left for whoever installs it, so the objects may lack fields.
+    /// Some values are not known, so the objects may lack fields.
     pub lacks_values: bool,
+    /// It has only its default values, and whoever installs it may have to fill in the blanks.
+    pub is_bare: bool,
     pub duplicate_keys: Vec<DuplicateKey>,
 }
 
@@ -206,7 +208,8 @@ impl<'a> Helm<'a> {
             rendered.manifests.extend(document.manifests(self.workspace, &mut rendered.problems));
             rendered.facts.duplicate_keys.extend(document.duplicate_keys.iter().cloned());
         }
-        rendered.facts.lacks_values = release.partial_values || release.is_bare();
+        rendered.facts.lacks_values = release.partial_values;
+        rendered.facts.is_bare = release.is_bare();
         rendered
     }
 

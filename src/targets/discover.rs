@@ -163,7 +163,9 @@ fn chart(engines: &Engines, folder: &Path) -> Vec<Target> {
             Ok(values) => values.unwrap_or_default(),
             Err(problem) => return failed(name, problem),
         };
-        let (release, mut applied) = (Release { values, ..engines.release.clone() }, Applied::default());
+        // An install asks the cluster. Helm's offline list would make some charts choose a removed version.
+        let built_in_apis = helm::BuiltInApis { served: true, only_served: true };
+        let (release, mut applied) = (Release { values, built_in_apis, ..engines.release.clone() }, Applied::default());
         let manifests = applied.add_chart(&chart, &release, engines.helm.render(&chart, &release));
         // Helm's placeholder for the namespace is also what objects get that name none.
         let (definitions, objects): (Vec<_>, Vec<_>) = manifests.into_iter().partition(|it| it.role == Role::Crd);

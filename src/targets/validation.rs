@@ -103,7 +103,8 @@ fn validate(project: &Project, target: &Target) -> Validation {
             title: &|| object.title(),
             metadata: &metadata,
             secret_values: &unit.secret_values,
-            is_fragment: is_stray(target) || unit.charts.iter().any(|chart| chart.lacks_values),
+            is_fragment: is_stray(target)
+                || unit.charts.iter().any(|it| it.lacks_values || (it.is_bare && has_blank(&object.node))),
             is_applied_server_side: unit.declared_by.as_ref().is_some_and(flux::is_layer),
             is_newer: found.is_newer,
         };
@@ -168,6 +169,10 @@ fn rejections(
     });
     let violation = |rejection: Rejection| Violation { flaw: Flaw::Rejected, finding: rejection.finding(subject) };
     rejections.into_iter().map(violation).collect()
+}
+
+fn has_blank(node: &Node) -> bool {
+    (node.as_scalar().is_some() && node.text().is_empty()) || node.children().any(has_blank)
 }
 
 /// Files that no kustomization lists may be patches.

@@ -1,11 +1,14 @@
 //! What is wrong with an object's `apiVersion` and `kind`: misspelt, removed or deprecated.
 
+use std::sync::{Arc, LazyLock};
+
 use super::fields::is_slip;
 use super::{Flaw, Versions, Violation};
 use crate::config::Version;
 use crate::finding::{Finding, Fix, Safety, Severity};
 use crate::kube::schema::{built_in, flux, retired};
 use crate::kube::split_api_version;
+use crate::memo::Memo;
 use crate::source::Span;
 use crate::words;
 use crate::yaml::Node;
@@ -190,14 +193,22 @@ pub fn of_definition(spec: &Node, api_version: &str, served: Option<&Node>) -> O
     Some(objection.replaced_by(best.as_deref()))
 }
 
+/// Each API version of Kubernetes and Flux that has no end in sight, with a kind in it.
+fn current_kinds(minor: u32) -> Kinds {
+    static LISTED: LazyLock<Memo<u32, Kinds>> = LazyLock::new(Memo::default);
+    LISTED.get_or_wait(&minor, || {
+        let own = built_in::kinds("").into_iter().filter(|it| it.cell.is_in(minor)).map(|it| (it.api_version, it.kind));
+        let stays = |(version, kind): &(&str, &str)| retired::find(version, kind).is_none_or(|it| it.removed.is_none());
+        own.chain(flux::kinds().filter(stays)).collect()
+    })
+}
+
+type Kinds = Arc<[(&'static str, &'static str)]>;
+
 /// For a kind without a schema. None unless it is meant to be one of Kubernetes' or Flux's own.
 pub fn of_unknown(api_version: &str, kind: &str, versions: Versions) -> Option<Objection> {
     let (group, minor) = (split_api_version(api_version).0, versions.minor());
-    let own = built_in::kinds("").into_iter().filter(|it| it.cell.is_in(minor)).map(|it| (it.api_version, it.kind));
-    let known: Vec<(&str, &str)> = own
-        .chain(flux::kinds())
-        .filter(|(version, kind)| retired::find(version, kind).is_none_or(|retired| retired.removed.is_none()))
-        .collect();
+    let known = current_kinds(minor);
     let group_of = |api_version| split_api_version(api_version).0;
     let is_own_group = known.iter().any(|(version, _)| group_of(version) == group);
     // A CRD's group has a dot. One that is a letter or two from a built-in one is a slip, too.

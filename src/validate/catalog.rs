@@ -6,7 +6,7 @@ use super::Folders;
 use super::apis::{self, Objection};
 use crate::config::Version;
 use crate::finding::Finding;
-use crate::kube::schema::{Schema, built_in, flux};
+use crate::kube::schema::{Schema, built_in, flux, retired};
 use crate::kube::split_api_version;
 use crate::workspace::Workspace;
 use crate::yaml::Node;
@@ -114,11 +114,12 @@ impl<'a> Catalog<'a> {
                 Found { schemas: vec![(schema, true)], is_newer: release > flux::NEWEST, is_custom: false, ..found };
         }
         found.objection = apis::of_retired(api_version, kind, self.versions);
-        if found.schemas.is_empty() {
+        if retired::find(api_version, kind).is_some() {
+            found.is_custom = false;
+        } else if found.schemas.is_empty() {
             let siblings = self.own.in_group(group).chain(from_folders.in_group(group));
-            let objection =
-                || apis::of_unknown(api_version, kind, self.versions).or_else(|| apis::of_sibling(kind, siblings));
-            found.objection = found.objection.or_else(objection);
+            found.objection =
+                apis::of_unknown(api_version, kind, self.versions).or_else(|| apis::of_sibling(kind, siblings));
             found.is_custom = found.objection.is_none();
             found.unreadable.extend(unreadable.iter().filter(|_| found.is_custom).cloned());
         }

@@ -12,13 +12,27 @@ use crate::finding::{Fix, Safety};
 use crate::kube::quantity::Quantity;
 use crate::kube::schema::{Dialect, Schema};
 use crate::template::go_regex;
-use crate::yaml::{Node, Scalar};
+use crate::yaml::{Entry, Node, Scalar};
 
 const BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
 const TIME: &str = "a time such as 2030-01-31T12:00:00Z";
 
 impl Walk<'_> {
+    /// The `apiVersion` or `kind` of an object inside another.
+    pub(super) fn check_embedded_type(&mut self, Entry { key, value, key_span }: &Entry) {
+        let text = value.as_scalar().filter(|scalar| scalar.is_text()).map_or("", |scalar| &scalar.text);
+        let (fits, wanted) = match key.as_str() {
+            "kind" => (matches("^[A-Za-z]([-A-Za-z0-9]{0,61}[A-Za-z0-9])?$", text), "the name of a kind"),
+            _ => (!text.is_empty() && text.matches('/').count() < 2, "of the form GROUP/VERSION"),
+        };
+        if !fits && !is_unknown(value) {
+            self.report(Flaw::InvalidValue, |walk| {
+                walk.error(*key_span, &format!("has a `{key}` that is not {wanted}"))
+            });
+        }
+    }
+
     pub(super) fn check_format(&mut self, node: &Node, schema: &Schema) {
         let Some(scalar) = node.as_scalar().filter(|_| !schema.format.is_empty()) else { return };
         let judged = match schema.dialect {
@@ -70,7 +84,7 @@ fn of_go(format: &str, scalar: &Scalar) -> Option<(bool, &'static str)> {
 
 /// The server passes over a format that it does not know.
 fn of_definition(format: &str, text: &str) -> Option<(bool, &'static str)> {
-    let matches = |pattern: &str| go_regex(pattern).is_none_or(|regex| regex.is_match(text));
+    let matches = |pattern: &str| matches(pattern, text);
     let is_uuid = |version: &str, variant: &str| {
         matches(&format!(
             "(?i)^[0-9a-f]{{8}}-?[0-9a-f]{{4}}-?{version}[0-9a-f]{{3}}-?{variant}[0-9a-f]{{3}}-?[0-9a-f]{{12}}$"
@@ -97,7 +111,11 @@ fn of_definition(format: &str, text: &str) -> Option<(bool, &'static str)> {
             let is_label = |label: &str| {
                 (1..=63).contains(&label.len()) && label.chars().all(is_allowed) && !label.starts_with('-')
             };
-            (text.len() <= 255 && text.split('.').all(is_label), "a host name")
+            let has_domain = match text.rsplit_once('.') {
+                Some((_, last)) => last.len() > 1 && last.chars().all(char::is_alphabetic),
+                None => !text.chars().skip(2).any(|c| c == '-'),
+            };
+            (text.len() <= 255 && text.split('.').all(is_label) && has_domain, "a host name")
         }
         "mac" => {
             let pattern = r"(?i)^([0-9a-f]{2}([:-][0-9a-f]{2}){5,19}|[0-9a-f]{4}(\.[0-9a-f]{4}){2,9}|[0-9a-f]{12})$";
@@ -111,6 +129,14 @@ fn of_definition(format: &str, text: &str) -> Option<(bool, &'static str)> {
         "hexcolor" => (matches("^#?([0-9a-fA-F]{3}){1,2}$"), "a colour such as #ff8800"),
         _ => return None,
     })
+}
+
+pub(super) fn is_known(format: &str) -> bool {
+    of_definition(format, "").is_some()
+}
+
+fn matches(pattern: &str, text: &str) -> bool {
+    go_regex(pattern).is_none_or(|regex| regex.is_match(text))
 }
 
 /// RFC 3339.

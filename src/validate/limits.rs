@@ -60,7 +60,7 @@ fn unmet(node: &Node, schema: &Schema, Entry { key, value: limit, .. }: &Entry) 
         "pattern" => (text().is_none() || go_regex(limit.text())?.is_match(&text()?), "match"),
         "multipleOf" => {
             let times = number(node)? / number(limit).filter(|factor| *factor > 0.0)?;
-            ((times - times.round()).abs() <= 1e-9 * times.abs().max(1.0), "be a multiple of")
+            ((times - times.round()).abs() <= 1e-14 * times.abs().max(1e5), "be a multiple of")
         }
         "minimum" if !schema.written["exclusiveMinimum"].is_true() => (number(node)? >= number(limit)?, "be at least"),
         "maximum" if !schema.written["exclusiveMaximum"].is_true() => (number(node)? <= number(limit)?, "be at most"),

@@ -2,6 +2,7 @@
 
 mod apis;
 mod catalog;
+mod choices;
 mod defaults;
 mod fields;
 mod folders;
@@ -10,6 +11,8 @@ mod limits;
 mod lists;
 mod rules;
 pub mod server;
+#[cfg(test)]
+mod tests;
 mod types;
 mod walk;
 

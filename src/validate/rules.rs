@@ -54,12 +54,13 @@ impl Walk<'_> {
         }
         let span = field_at(node, rule["fieldPath"].text()).or(scope.last_read);
         let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-        let complaint = match (rule["message"].non_empty().or_else(|| Some(text)), failure) {
-            (_, Some(reason)) => format!("makes a rule of its CRD fail: {reason}"),
-            (message, None) => format!(
-                "breaks a rule of its CRD: {}",
-                one_line(self.message(rule, &mut scope).as_deref().or(message).unwrap_or(""))
-            ),
+        let complaint = match failure {
+            Some(reason) => format!("makes a rule of its CRD fail: {reason}"),
+            None => {
+                let computed = self.message(rule, &mut scope);
+                let message = computed.as_deref().or(rule["message"].non_empty()).unwrap_or(text);
+                format!("breaks a rule of its CRD: {}", one_line(message))
+            }
         };
         self.report(Flaw::InvalidValue, |walk| {
             let finding = walk.error(span, &complaint).label(rule.span_of("rule"), "the rule");

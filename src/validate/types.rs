@@ -1,7 +1,7 @@
 //! Values of the wrong type, and how YAML or a tool on the way made them so.
 
 use super::walk::{Step, Walk};
-use super::{Flaw, is_unknown};
+use super::{Flaw, formats, is_unknown};
 use crate::finding::{Edit, Finding, Fix, Safety, Severity};
 use crate::kube::schema::{Dialect, Schema, Type};
 use crate::source::{Derivation, Quoting, Span};
@@ -83,6 +83,10 @@ impl Walk<'_> {
             _ => node.type_name(),
         };
         let finding = self.error(self.place(), &format!("must be {}, not {found}", expected(schema)));
+        if node.as_list().is_some() && schema.dialect != Dialect::Go && formats::is_known(&schema.format) {
+            let note = "the server lets a list pass where a string has a format, but no controller can read it";
+            return Finding { severity: Severity::Warning, ..finding }.note(note);
+        }
         let help = match &node.value {
             Value::Scalar(scalar) if wants(Type::String) && !wants(Type::Integer) && !wants(Type::Number) => {
                 return self.needs_quotes(finding, node, scalar);
@@ -122,14 +126,30 @@ impl Walk<'_> {
         finding.help(help)
     }
 
-    /// The text at a span, and whether a person wrote it just so, and not by way of a template.
+    /// The text at a span, and whether a person wrote it just so in this field, and not by way of a template.
     fn written(&self, span: Span) -> (String, bool) {
         let Some(file) = self.subject.files.of(span) else { return Default::default() };
-        (file.slice(span).to_owned(), matches!(file.derivation, None | Some(Derivation::Scalar(_, Quoting::Block))))
+        // A value that is copied here, by an alias or a replacement, may be right where it is written.
+        let before = file.text.get(..span.start as usize).unwrap_or("").trim_end();
+        let is_in_place = match self.here().step {
+            Step::Key(entry) => {
+                entry.key_span.file == span.file && before.len().abs_diff(entry.key_span.end as usize) < 2
+            }
+            Step::Root | Step::Index(_) => before.ends_with(['-', '[', ',']),
+        };
+        let is_plain = matches!(file.derivation, None | Some(Derivation::Scalar(_, Quoting::Block)));
+        (file.slice(span).to_owned(), is_plain && is_in_place)
     }
 
     fn needs_quotes(&self, finding: Finding, node: &Node, scalar: &Scalar) -> Finding {
         let (written, is_direct) = self.written(node.span);
+        if let Step::Key(entry) = self.here().step
+            && written.starts_with('&')
+            && entry.key_span.start > node.span.start
+        {
+            let finding = Finding { span: entry.key_span, ..finding }.label(node.span, "the alias copies this");
+            return finding.help("write the value here in quotes, in place of the alias");
+        }
         if written.contains("${") {
             return finding
                 .note("Flux drops the quotes around a variable before it substitutes")

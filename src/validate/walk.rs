@@ -2,17 +2,14 @@
 
 use std::fmt::Write as _;
 
-use super::{Flaw, Violation, defaults, holds_unknown};
-use crate::finding::Finding;
+use super::{Flaw, Violation, defaults};
+use crate::finding::{Finding, Severity};
 use crate::kube::is_placeholder;
-use crate::kube::schema::{Choice, Dialect, Others, Schema};
+use crate::kube::schema::{Dialect, Others, Schema};
 use crate::source::{Files, Span};
 use crate::yaml::{Entry, Node, Value};
 
 const MAX_VIOLATIONS: usize = 100;
-/// A JSON schema can refer to itself from a branch, and double the work at each level.
-const MAX_BRANCHES: usize = 100_000;
-const MAX_BRANCH_DEPTH: usize = 64;
 
 /// An object, with what depends on who applies it.
 pub struct Subject<'a> {
@@ -64,9 +61,11 @@ pub(super) struct Walk<'a> {
     pub trail: Vec<Frame<'a>>,
     pub verdict: Verdict,
     /// While a branch is tried, whether it has failed. Nothing is reported then.
-    trial: Option<bool>,
-    branches: usize,
-    branch_depth: usize,
+    pub trial: Option<bool>,
+    pub branches: usize,
+    pub branch_depth: usize,
+    /// Before it drops a status, the server looks only for unknown fields in it.
+    is_in_dropped_status: bool,
     /// Fields that some unknown field was meant to be, and that are therefore not missing too.
     pub meant: Vec<String>,
     /// What is missing, by its path. It is reported last, when `meant` is complete.
@@ -96,6 +95,7 @@ pub fn check(subject: &Subject, schema: &Schema, drops_status: bool) -> Verdict 
         trial: None,
         branches: 0,
         branch_depth: 0,
+        is_in_dropped_status: false,
         meant: Vec::new(),
         missing: Vec::new(),
         ruled: Vec::new(),
@@ -106,6 +106,12 @@ pub fn check(subject: &Subject, schema: &Schema, drops_status: bool) -> Verdict 
         if !walk.meant.iter().any(|meant| meant.starts_with(&path)) {
             walk.report(Flaw::MissingField, |_| finding);
         }
+    }
+    if let Some((entry, own)) = subject.object.entry("status").zip(schema.child("status")).filter(|_| drops_status) {
+        walk.is_in_dropped_status = true;
+        walk.trail.push(Frame { step: Step::Root, node: &root, schema });
+        walk.descend(Step::Key(entry), &entry.value, own);
+        walk.is_in_dropped_status = false;
     }
     walk.run_rules();
     walk.verdict
@@ -123,9 +129,11 @@ impl<'a> Walk<'a> {
     pub fn report(&mut self, flaw: Flaw, finding: impl FnOnce(&mut Self) -> Finding) {
         if let Some(has_failed) = &mut self.trial {
             *has_failed = true;
-        } else if self.verdict.violations.len() < MAX_VIOLATIONS {
-            self.blocks_rules |= flaw != Flaw::InvalidValue;
+        } else if self.verdict.violations.len() < MAX_VIOLATIONS
+            && (!self.is_in_dropped_status || flaw == Flaw::UnknownField)
+        {
             let finding = finding(self);
+            self.blocks_rules |= flaw != Flaw::InvalidValue && finding.severity == Severity::Error;
             self.verdict.violations.push(Violation { flaw, finding });
         }
     }
@@ -156,7 +164,8 @@ impl<'a> Walk<'a> {
     pub fn place(&self) -> Span {
         let own = |frame: &Frame| match frame.step {
             Step::Root => Span::NONE,
-            Step::Key(entry) => entry.span(),
+            Step::Key(entry) if entry.value.as_str().is_some() => entry.value.span.or(entry.key_span),
+            Step::Key(entry) => entry.key_span.or(entry.value.span),
             Step::Index(_) => frame.node.entries().first().map_or(frame.node.span, Entry::span),
         };
         self.trail
@@ -183,8 +192,13 @@ impl<'a> Walk<'a> {
         self.trail.pop();
     }
 
-    fn visit(&mut self, node: &'a Node, schema: &'a Schema) {
-        if !self.check_type(node, schema) {
+    pub fn visit(&mut self, node: &'a Node, schema: &'a Schema) {
+        if !self.is_in_dropped_status && !self.check_type(node, schema) {
+            // `nullable` does not add null to an `enum`.
+            let values = schema.limits.iter().find(|limit| limit.key == "enum");
+            if let Some(values) = values.filter(|_| node.is_null() && schema.nullable && !self.subject.is_fragment) {
+                self.check_limit(node, schema, values);
+            }
             return;
         }
         match &node.value {
@@ -201,7 +215,7 @@ impl<'a> Walk<'a> {
         }
         schema.limits.iter().for_each(|limit| self.check_limit(node, schema, limit));
         schema.choices.iter().for_each(|choice| self.check_choice(node, choice));
-        if !schema.rules.is_empty() && !node.is_null() && !self.is_trial() {
+        if !schema.rules.is_empty() && !self.is_trial() && !self.is_in_dropped_status {
             self.ruled.push(self.trail.clone());
         }
     }
@@ -220,6 +234,9 @@ impl<'a> Walk<'a> {
                         self.trail.pop();
                     }
                 }
+            } else if is_own && self.trail.len() > 1 && !self.is_trial() {
+                schema.child(&entry.key).into_iter().for_each(|it| self.descend(Step::Key(entry), &entry.value, it));
+                self.check_embedded_type(entry);
             } else if let Some(child) = schema.child(&entry.key) {
                 self.descend(Step::Key(entry), &entry.value, child);
             } else if matches!(schema.others, Others::Refused) && !is_own && !is_placeholder(&entry.key) {
@@ -227,61 +244,5 @@ impl<'a> Walk<'a> {
             }
         }
         self.check_required(node, schema);
-    }
-
-    fn check_choice(&mut self, node: &'a Node, choice: &'a Choice) {
-        self.branches += choice.branches.len();
-        if self.branches > MAX_BRANCHES || self.branch_depth >= MAX_BRANCH_DEPTH {
-            if self.verdict.skipped.is_empty() {
-                self.verdict.skipped.push((self.place(), "its schema has too many alternatives to try".to_owned()));
-            }
-            self.branches = MAX_BRANCHES;
-            return;
-        }
-        self.branch_depth += 1;
-        let (keyword, branches) = (choice.written.key.as_str(), choice.branches.iter().map(|branch| branch.get()));
-        if keyword == "allOf" {
-            branches.for_each(|branch| self.visit(node, branch));
-        } else {
-            let outer = self.trial;
-            let fits = |branch: &&'a Schema| {
-                self.trial = Some(false);
-                self.visit(node, branch);
-                self.trial == Some(false)
-            };
-            let fitting = branches.filter(fits).count();
-            self.trial = outer;
-            // What is not known fits every branch.
-            let is_excess = || !holds_unknown(node) && self.branches < MAX_BRANCHES;
-            let is_broken = match (keyword, fitting) {
-                ("not", 0) | ("oneOf", 1) | ("anyOf", 1..) => false,
-                (_, 0) => !self.subject.is_fragment || node.as_scalar().is_some(),
-                _ => is_excess(),
-            };
-            if is_broken {
-                self.report(Flaw::InvalidValue, |walk| walk.broken_choice(choice, fitting));
-            }
-        }
-        self.branch_depth -= 1;
-    }
-
-    fn broken_choice(&self, choice: &Choice, fitting: usize) -> Finding {
-        let demanded = |branch: &Schema| {
-            let names: Vec<String> = branch.required.iter().map(|name| format!("`{}`", name.text())).collect();
-            (!names.is_empty() && branch.limits.is_empty() && branch.choices.is_empty()).then(|| names.join(" with "))
-        };
-        let is_plain =
-            |branch: &Schema| branch.fields.iter().all(|field| field.schema.get().written.entries().is_empty());
-        let branches = choice.branches.iter().map(|branch| branch.get());
-        let names: Option<Vec<String>> = branches.map(|it| demanded(it).filter(|_| is_plain(it))).collect();
-        let complaint = match (choice.written.key.as_str(), names.map(crate::words::list)) {
-            ("not", Some(names)) => format!("must not have {names}"),
-            ("not", None) => "is of a form that its schema rules out".to_owned(),
-            ("oneOf", Some(names)) => format!("must have exactly one of {names}"),
-            (_, Some(names)) => format!("must have at least one of {names}"),
-            (_, None) if fitting == 0 => "has none of the forms that its schema allows".to_owned(),
-            (_, None) => format!("has {fitting} of the forms that its schema lists, and must have exactly one"),
-        };
-        self.error(self.place(), &complaint).label(choice.written.key_span, "the schema")
     }
 }

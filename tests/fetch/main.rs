@@ -6,5 +6,6 @@ mod lock;
 mod logins;
 mod project;
 mod real;
+mod schemas;
 mod server;
 mod sources;

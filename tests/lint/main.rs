@@ -8,6 +8,7 @@ mod common;
 mod fix;
 mod formats;
 mod ordinary;
+mod schemas;
 mod secrets;
 
 use std::path::Path;

@@ -17,6 +17,8 @@ mod git;
 mod gitops;
 mod graph;
 mod helm;
+#[cfg(test)]
+mod json_schemas;
 mod kube;
 mod kustomize;
 mod lint;

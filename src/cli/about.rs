@@ -64,6 +64,20 @@ pub fn explain(name: &str, console: &mut Console) -> Result<Status, Failure> {
     Ok(Status::Clean)
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum OwnFile {
+    Config,
+    Contract,
+}
+
+pub fn json_schema(file: OwnFile, console: &mut Console) -> Result<Status, Failure> {
+    console.out.write_all(match file {
+        OwnFile::Config => include_bytes!("../../json-schemas/config.json"),
+        OwnFile::Contract => include_bytes!("../../json-schemas/contract.json"),
+    })?;
+    Ok(Status::Clean)
+}
+
 fn list(
     console: &mut Console,
     format: Format,

@@ -79,6 +79,8 @@ enum Command {
         /// Such as patch/no-target
         rule: String,
     },
+    /// Print the JSON Schema of the config or of a settings contract, for an editor
+    JsonSchema { file: about::OwnFile },
     /// Print a script that completes commands and flags in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -234,6 +236,7 @@ fn dispatch(command: Command, console: &mut Console) -> Result<Status, Failure> 
         Command::Targets(arguments) => about::targets(&arguments, console),
         Command::Rules(arguments) => about::rules(&arguments, console),
         Command::Explain { rule } => about::explain(&rule, console),
+        Command::JsonSchema { file } => about::json_schema(file, console),
         Command::Completions { shell } => {
             // The generator panics if it cannot write.
             let mut script = Vec::new();

@@ -8,6 +8,7 @@ use crate::yaml::Spanned;
 /// A finding must fit each of the keys that are given.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Ignore {
     /// Rules or families.
     #[serde(default)]

@@ -24,18 +24,25 @@ pub const FILE_NAME: &str = ".seaworthy.yaml";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Config {
+    /// The format of this file.
     version: Option<FormatVersion>,
+    /// The version of Kubernetes to check against, such as "1.34".
     pub kubernetes: Option<Version>,
+    /// The version of Flux to follow. By default it is read from the repository, or else the newest.
     pub flux: Option<Version>,
+    /// How the overlays are really built.
     pub kustomize: Kustomize,
+    /// Globs from the root. These paths start no target and get no findings.
     pub exclude: Vec<Pattern>,
     /// Folders that are searched for other people's charts.
     pub charts: Vec<Spanned<String>>,
     /// The folder in the repository that `fetch` fills, in place of the cache.
     pub vendor: Option<Spanned<String>>,
+    /// Folders of CRDs or JSON schemas, for kinds that a target does not define.
     pub schemas: Vec<SchemaFolder>,
-    /// By rule or family.
+    /// The severity of a rule or family, or `off`.
     pub rules: BTreeMap<Spanned<String>, Level>,
     /// Findings to leave out.
     pub ignore: Vec<Spanned<Ignore>>,
@@ -45,6 +52,7 @@ pub struct Config {
     pub made_at_run_time: Vec<MakerRow>,
     /// More rows for the table of fields that name other objects.
     pub references: Vec<ReferenceRow>,
+    /// Custom kinds that run pods from a template.
     pub workloads: Vec<WorkloadRow>,
     /// Replaces what the repository's machine config says.
     pub service_subnet: Many<Spanned<Subnet>>,
@@ -53,7 +61,9 @@ pub struct Config {
     pub sources: BTreeMap<Spanned<String>, Option<String>>,
     /// Settings contracts.
     pub settings: Vec<Spanned<String>>,
+    /// Packs of built-in policies, and files, folders or globs of your own.
     pub policies: Vec<PolicyEntry>,
+    /// Who runs which commands against the cluster.
     pub identities: Vec<Identity>,
     /// A glossary for the docs: each right name with the wrong ones.
     pub names: BTreeMap<String, Vec<Spanned<String>>>,
@@ -61,12 +71,14 @@ pub struct Config {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Kustomize {
     pub load_restrictor: LoadRestrictor,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum LoadRestrictor {
     /// A kustomization may read only files in and below its own folder.
     #[default]
@@ -78,6 +90,7 @@ pub enum LoadRestrictor {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Level {
     Off,
     Note,
@@ -88,7 +101,9 @@ pub enum Level {
 /// Someone who runs commands against the cluster.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Identity {
+    /// A user, or `system:serviceaccount:NAMESPACE:NAME`.
     pub subject: Spanned<String>,
     /// Files whose commands it runs.
     #[serde(default)]
@@ -96,6 +111,7 @@ pub struct Identity {
     /// Commands of pipelines that are kept elsewhere.
     #[serde(default)]
     pub commands: Vec<yaml::Node>,
+    /// Rights that it must not have.
     #[serde(default)]
     pub never: Vec<Spanned<Forbidden>>,
     /// Empty for each target that binds the subject.
@@ -106,6 +122,7 @@ pub struct Identity {
 /// Rights that an identity must not have. An empty list stands for any.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Forbidden {
     pub api_groups: Vec<String>,
     pub resources: Vec<String>,

@@ -9,6 +9,7 @@ use crate::yaml::{self, Node, Spanned};
 /// A pack, or a file, folder or glob of policies. Without options, it is written as a string.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, remote = "Self")]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, transform = crate::json_schemas::or_string))]
 pub struct PolicyEntry {
     #[serde(rename = "use")]
     pub source: Spanned<String>,
@@ -32,6 +33,7 @@ impl<'de> Deserialize<'de> for PolicyEntry {
 /// An object must fit every field that is set, and one item of each list.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Match {
     /// A kind without a group is of any group.
     pub kinds: Many<Spanned<KindName>>,

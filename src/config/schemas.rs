@@ -8,6 +8,7 @@ use crate::yaml::{self, Node, Spanned};
 /// A folder of CRDs or JSON schemas, which may be written as its path alone.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, remote = "Self")]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, transform = crate::json_schemas::or_string))]
 pub struct SchemaFolder {
     pub path: Spanned<String>,
     /// The catalog that `fetch` fills it from.

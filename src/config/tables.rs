@@ -11,6 +11,7 @@ use crate::yaml::{self, Node};
 /// What a controller makes from an object.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct MakerRow {
     pub by: Many<KindName>,
     #[serde(default)]
@@ -33,6 +34,7 @@ pub struct MakerRow {
 /// A field that names another object.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ReferenceRow {
     pub from: Many<KindName>,
     #[serde(default)]
@@ -58,6 +60,7 @@ pub struct ReferenceRow {
 /// A custom kind that runs pods from a template, as it is written.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct WorkloadRow {
     pub kind: KindName,
     /// The path to the pod template.

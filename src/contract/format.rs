@@ -13,6 +13,7 @@ use crate::yaml::{self, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Format {
     Yaml,
     Json,

@@ -66,38 +66,59 @@ pub struct ObjectName {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Written {
+    /// The format of this file.
     #[serde(default, rename = "version")]
     _version: Option<FormatVersion>,
+    /// The targets that it applies to. By default, each that holds any of its objects.
     #[serde(default)]
     targets: Many<Spanned<String>>,
+    /// Report the keys, variables and flags of its objects that no setting lists.
     #[serde(default)]
     closed: bool,
-    /// Each is read by itself, so that one bad entry does not hide the rest.
+    /// The settings of an installation, each with the place where it lives.
+    // Each is read by itself, so that one bad entry does not hide the rest.
+    #[cfg_attr(test, schemars(with = "Vec<Entry>"))]
     settings: Vec<Node>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Entry {
+    /// What people call it.
     name: Option<String>,
     #[serde(rename = "description")]
     _description: Option<String>,
+    /// Where it lives, as `Kind/name` or `Kind/namespace/name`.
     #[serde(alias = "objects")]
     object: Many<Spanned<ObjectName>>,
+    /// A container or init container. Without it, any will do.
     #[serde(alias = "initContainer")]
     container: Option<Spanned<String>>,
+    /// A key of a ConfigMap or Secret.
     key: Option<Spanned<String>>,
+    /// An environment variable.
     env: Option<Spanned<String>>,
+    /// A flag in `command` or `args`.
     flag: Option<Spanned<String>>,
+    /// A volume's name.
     volume: Option<Spanned<String>>,
+    /// A `mountPath`.
     mount: Option<Spanned<String>>,
+    /// An annotation of the object or of its pod template.
     annotation: Option<Spanned<String>>,
+    /// A path in the object or, with `key`, in the document under that key.
     field: Option<Spanned<String>>,
+    /// It may be absent.
     optional: bool,
     closed: Option<bool>,
+    /// If it is set, it must have this value.
     default: Option<Node>,
+    /// What its text must be.
     format: Option<Spanned<Format>>,
+    /// A JSON Schema, or the path of one from the contract's folder.
     schema: Option<Node>,
     targets: Many<Spanned<String>>,
 }

@@ -46,10 +46,13 @@ impl Gap {
 
     /// For a file that cannot be parsed, and may define any name that stands in it.
     pub fn mentioned_in(text: &str) -> Gap {
+        /// With more words than this, it may as well define anything.
+        const MAX_NAMES: usize = 500_000;
         let words = text
             .split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c))
             .filter(|word| (1..254).contains(&word.len()));
-        Gap { names: words.map(SmolStr::new).collect(), ..Gap::default() }
+        let names: Vec<SmolStr> = words.take(MAX_NAMES).map(SmolStr::new).collect();
+        if names.len() == MAX_NAMES { Gap::broken() } else { Gap { names, ..Gap::default() } }
     }
 
     /// Takes its stems from the words of names, paths or URLs.

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use crate::finding::{Edit, Fix};
-use crate::source::{File, Files, Span};
+use crate::source::{File, FileId, Files, Span};
 use crate::targets::Project;
 
-/// The same fix with plain edits of the project's files, in order.
-pub fn trace(project: &Project, fix: Fix) -> Option<Fix> {
+/// The same fix with plain edits of the project's files. `editable` remembers the verdict on each file.
+pub fn trace(project: &Project, fix: Fix, editable: &mut FxHashMap<FileId, bool>) -> Option<Fix> {
     let files = &project.workspace.files;
     let traced = |edit: &Edit| {
         let span = match &edit.word {
@@ -16,10 +18,9 @@ pub fn trace(project: &Project, fix: Fix) -> Option<Fix> {
         };
         let file = files.of(span)?;
         // SOPS signs the plain parts of a file too.
-        let is_signed = file.text.contains("ENC[AES256_GCM");
+        let is_editable = || project.owns(&file.path) && file.can_be_saved() && !file.text.contains("ENC[AES256_GCM");
         let is_taken = edit.word.is_some() && has_sibling(&file, span, &edit.text);
-        (project.owns(&file.path) && file.can_be_saved() && !is_signed && !is_taken)
-            .then(|| Edit { span, ..edit.clone() })
+        (*editable.entry(file.id).or_insert_with(is_editable) && !is_taken).then(|| Edit { span, ..edit.clone() })
     };
     let edits: Vec<Edit> = fix.edits.iter().map(traced).collect::<Option<_>>()?;
     (!edits.is_empty()).then_some(Fix { edits, ..fix })

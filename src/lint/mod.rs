@@ -155,13 +155,13 @@ fn report(project: &Project, outputs: Vec<(&'static Rule, Output)>) -> Report {
         !config.exclude.is_empty() && files.of(span).is_some_and(|file| config.excludes(&files.display(&file.path)))
     };
     let rules = outputs.iter().map(|(rule, _)| *rule).collect();
-    let mut findings = Vec::new();
+    let (mut findings, mut editable) = (Vec::new(), FxHashMap::default());
     let mut unchecked: Vec<Unchecked> =
         project.targets.iter().flat_map(|target| &target.units).flat_map(|unit| unit.unchecked.clone()).collect();
     for (rule, mut output) in outputs {
         unchecked.extend(output.unchecked);
         for (_, finding) in &mut output.findings {
-            finding.fix = finding.fix.take().and_then(|fix| fixable::trace(project, fix));
+            finding.fix = finding.fix.take().and_then(|fix| fixable::trace(project, fix, &mut editable));
         }
         for mut reported in merge(rule, output.findings, files) {
             let level = config.level(rule.name).flatten().filter(|_| reported.can_be_excused());

@@ -47,7 +47,7 @@ pub fn summary(repository: &Repository, report: &Report) -> String {
     for Reported { rule, finding, .. } in worst_first(report).into_iter().take(MAX_LISTED) {
         let (place, _) = repository.locate(finding.span);
         let (severity, place) = (finding.severity.name(), code(&format!("{}:{}", place.file, place.line)));
-        text += &format!("- **{severity}** {rule} at {place}\n  - {}\n", code(&finding.message));
+        text += &format!("- **{severity}** {} at {place}\n  - {}\n", code(rule), code(&finding.message));
         text.extend(finding.help.iter().map(|help| format!("  - help: {}\n", code(help))));
     }
     text += &more(report.findings.len());

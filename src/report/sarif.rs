@@ -9,7 +9,7 @@ use super::{Repository, printable, write_json};
 use crate::finding::Unchecked;
 use crate::lint::{Fingerprint, Report, Reported};
 use crate::lock::Digest;
-use crate::rules::Rule;
+use crate::rules::{Check, Rule};
 use crate::source::Span;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -47,11 +47,16 @@ pub fn write(out: &mut dyn Write, repository: &Repository, report: &Report) -> i
 }
 
 fn descriptor(rule: &Rule) -> Value {
+    let mut help = message(rule.page);
+    // A policy's page may come from the repository.
+    if !matches!(rule.check, Check::Policy) {
+        help["markdown"] = without_placeholders(rule.page).into();
+    }
     json!({
         "id": rule.name,
         "shortDescription": message(rule.summary()),
         "fullDescription": message(rule.summary()),
-        "help": {"text": without_placeholders(rule.page), "markdown": without_placeholders(rule.page)},
+        "help": help,
         "defaultConfiguration": {"level": rule.severity()},
         "properties": {"tags": [rule.family()]},
     })

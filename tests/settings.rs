@@ -25,6 +25,7 @@ metadata: {name: api}
 spec:
   containers:
     - name: api
+      image: api
       args: [--timeout, 30s, '--mode=$(MODE)']
       env:
         - {name: ISSUER, value: 'https://idp.example.com'}

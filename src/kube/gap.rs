@@ -39,6 +39,9 @@ const RARE_KINDS: &[(&str, &[&str])] = &[
     ("source.toolkit.fluxcd.io", &["gitrepositor", "helmrepositor", "ocirepositor"]),
 ];
 
+/// Charts that bring other programs than the one in their name.
+const BUNDLES: &[(&str, &[&str])] = &[("kube-prometheus-stack", &["alertmanager"]), ("cilium", &["hubble"])];
+
 impl Gap {
     pub fn broken() -> Gap {
         Gap { is_broken: true, ..Gap::default() }
@@ -59,6 +62,8 @@ impl Gap {
     pub fn named<'a>(sources: impl IntoIterator<Item = &'a str>) -> Gap {
         let mut gap = Gap::default();
         for source in sources {
+            let bundled = BUNDLES.iter().filter(|(chart, _)| source.ends_with(chart)).flat_map(|(_, parts)| *parts);
+            gap.stems.extend(bundled.map(SmolStr::new));
             let whole = source.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
             // `argo-cd` makes `argocd-server`, and `kube-prometheus-stack` makes `prometheus-operated`.
             let words = whole

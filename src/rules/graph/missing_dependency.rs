@@ -41,8 +41,9 @@ fn not_awaited(cluster: &Cluster, missing: &Missing) -> Finding {
             .help(format!("add `{{name: {}{namespace}}}` to its `dependsOn`", to.name));
     }
     let provider = need.provider.node.map_or(to, |node| &cluster.graph.nodes[node]);
-    let message =
-        format!("{} needs {} from {}, which comes only after it", from.title(), things(missing), provider.title());
+    let its = missing.needs.iter().filter(|other| other.provider.node == need.provider.node);
+    let things = words::list(its.map(|need| need.thing.title()));
+    let message = format!("{} needs {things} from {}, which comes only after it", from.title(), provider.title());
     // Only a CRD that was rendered proves it.
     let is_proven =
         missing.needs.iter().any(|need| matches!(need.thing, Thing::Api(..)) && need.provider.object.is_some());

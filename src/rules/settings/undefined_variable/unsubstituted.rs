@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, Unchecked};
 use crate::gitops::flux;
 use crate::kube::kinds;
 use crate::model::Object;
@@ -53,6 +53,7 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
     let substitutions = target.units.iter().filter_map(|unit| unit.substitution.as_ref());
     let known: FxHashSet<&str> = substitutions.flat_map(|it| &it.defined).map(|it| it.value.as_str()).collect();
     let mut reported = FxHashSet::default();
+    let injector = target.index.objects().iter().find(|object| may_change_layers(object));
     for object in target.index.objects().iter().filter(|object| object.kind != "CustomResourceDefinition") {
         let unit = &target.units[object.unit];
         let Some(layer) = unit.declared_by.as_ref().filter(|layer| flux::is_layer(layer)) else { continue };
@@ -72,6 +73,15 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
                 if is_handed_down(layer, name) || !reported.insert((object.unit, name)) {
                     continue;
                 }
+                if let Some(injector) = injector.filter(|_| switch.is_none()) {
+                    output.unchecked.push(Unchecked {
+                        what: "the variables of Flux Kustomizations without `postBuild`".to_owned(),
+                        reason: format!("{} may add them when they are applied", injector.title()),
+                        remedy: "set `postBuild` in the repository, with a patch in the parent Kustomization",
+                        span: injector.span(),
+                    });
+                    continue;
+                }
                 let quoting = node.as_scalar().map_or(Quoting::Plain, |scalar| scalar.quoting);
                 let span = project.workspace.files.within(node.span, quoting, node.text(), range);
                 let report = |reason: &str| {
@@ -88,6 +98,22 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
                 });
             }
         });
+    }
+}
+
+/// Whether it is, or installs, an admission hook that changes Flux Kustomizations.
+fn may_change_layers(object: &Object) -> bool {
+    let mentions = |word: &str| {
+        let mut is_found = false;
+        object.node.walk(&mut |node| is_found |= node.text().contains(word));
+        is_found
+    };
+    match (object.group.as_str(), object.kind.as_str()) {
+        (_, "MutatingWebhookConfiguration") => mentions("kustomize.toolkit.fluxcd.io"),
+        ("admissionregistration.k8s.io" | "kyverno.io" | "policies.kyverno.io" | "mutations.gatekeeper.sh", kind) => {
+            !kind.starts_with("Validating") && mentions("postBuild")
+        }
+        _ => flux::is_release(object) && object.name.contains("mutating") && object.name.contains("kustomiz"),
     }
 }
 

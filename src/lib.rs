@@ -13,6 +13,8 @@ mod diff;
 mod fetch;
 mod finding;
 mod fix;
+#[cfg(any(test, fuzzing))]
+mod fuzzing;
 mod git;
 mod gitops;
 mod graph;
@@ -38,12 +40,16 @@ mod source;
 mod targets;
 mod template;
 mod terraform;
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 mod testing;
+mod timings;
 mod validate;
 mod words;
 mod workspace;
 mod yaml;
+
+#[cfg(fuzzing)]
+pub use fuzzing::fuzz;
 
 /// Runs the command line, with the program's name as the first argument.
 pub fn run(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> std::process::ExitCode {

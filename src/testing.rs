@@ -112,6 +112,7 @@ pub fn rules_broken(project: &str) -> Vec<&'static str> {
 }
 
 /// What a real API server's admission answers. `tools/ask-admission` describes both sides.
+#[cfg(test)]
 pub fn ask_admission(create: &[serde_json::Value], tried: &[serde_json::Value]) -> serde_json::Value {
     let file = tempfile::NamedTempFile::new().unwrap();
     serde_json::to_writer(std::io::BufWriter::new(&file), &serde_json::json!({"create": create, "try": tried}))

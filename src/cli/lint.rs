@@ -36,6 +36,9 @@ pub struct Arguments {
     /// Report only what is new since this git revision; `REV...` is where HEAD forked from REV
     #[arg(long, value_name = "REV", conflicts_with = "write_baseline")]
     since: Option<String>,
+    /// Print how long each stage and the slowest rules took, to standard error
+    #[arg(long)]
+    timings: bool,
     /// Record today's findings in seaworthy.baseline, so that later runs report only new ones
     #[arg(long, conflicts_with_all = ["paths", "format", "is_wanted", "no_baseline"])]
     write_baseline: bool,
@@ -131,18 +134,25 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
         }
     }
     let Opened { workspace, config, options } = &opened;
-    let project = Project::load(workspace, config, options);
+    let mut project = Project::load(workspace, config, options);
     let mut report = selection.lint(&project);
     if arguments.write_baseline {
         write_baseline(&workspace.files, &mut report, console)?;
         shows_findings = !report.findings.is_empty();
     }
     if shows_findings {
-        unless_closed(print(arguments, &project, &report, started.elapsed(), console))?;
+        let time = started.elapsed();
+        unless_closed(workspace.timings.measure("print", || print(arguments, &project, &report, time, console)))?;
+    }
+    if arguments.timings {
+        report::timings::write(&mut console.err, &workspace.timings, started.elapsed())?;
     }
     let fails = report.count(Severity::Error) > 0
         || (arguments.fail_on.contains(&FailOn::Warning) && report.count(Severity::Warning) > 0)
         || (arguments.fail_on.contains(&FailOn::Unchecked) && !report.unchecked.is_empty());
+    super::discard(std::mem::take(&mut project.targets));
+    drop(project);
+    super::discard(opened);
     Ok(if fails { Status::Faults } else { Status::Clean })
 }
 

@@ -165,6 +165,11 @@ impl Console {
     }
 }
 
+/// Frees it on another thread, which the program does not wait for when it ends.
+fn discard(value: impl Send + 'static) {
+    rayon::spawn(move || drop(value));
+}
+
 /// Writes a command's results. A reader that has left, such as `head`, does not change the status.
 fn unless_closed(written: io::Result<()>) -> Result<(), Failure> {
     match written {

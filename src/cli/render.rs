@@ -68,23 +68,17 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     let workspace = project::unconfined(&path, &arguments.project)?;
     let is_chart = path.is_file() || path.join("Chart.yaml").is_file();
     let is_meant_as_chart = is_chart && arguments.chart.is_some();
-    if !is_meant_as_chart && !Kustomization::files_in(&workspace, &path).is_empty() {
-        return kustomization(&workspace, &path, arguments, console);
-    }
-    if !is_chart {
-        return Err(Failure::Message(format!(
-            "{} has no kustomization.yaml and no Chart.yaml",
-            workspace.files.display(&path)
-        )));
-    }
-    render_chart::run(
-        &workspace,
-        &path,
-        arguments.chart.as_ref().unwrap_or(&Default::default()),
-        &arguments.project,
-        arguments.origins,
-        console,
-    )
+    let result = if !is_meant_as_chart && !Kustomization::files_in(&workspace, &path).is_empty() {
+        kustomization(&workspace, &path, arguments, console)
+    } else if is_chart {
+        let flags = Default::default();
+        let flags = arguments.chart.as_ref().unwrap_or(&flags);
+        render_chart::run(&workspace, &path, flags, &arguments.project, arguments.origins, console)
+    } else {
+        Err(Failure::Message(format!("{} has no kustomization.yaml and no Chart.yaml", workspace.files.display(&path))))
+    };
+    super::discard(workspace);
+    result
 }
 
 fn kustomization(

@@ -34,7 +34,7 @@ fn may_create(text: &str) -> bool {
 
 /// What the repository's scripts, pipelines and task files create, by file. Each is read by itself:
 /// following every script that a pipeline calls would take longer than all the rest of a lint.
-pub fn of_scripts(project: &Project) -> Vec<(PathBuf, Vec<Made>)> {
+pub fn of_scripts(project: &Project, places: &[PathBuf]) -> Vec<(PathBuf, Vec<Made>)> {
     let (files, index) = (&project.workspace.files, Index::default());
     let run = |body: &dyn Fn(&mut Shell)| {
         let disk = Disk::Mounted(Default::default());
@@ -50,13 +50,19 @@ pub fn of_scripts(project: &Project) -> Vec<(PathBuf, Vec<Made>)> {
         let is_wanted = (is_script || is_just || is_task) && !is_sample(&shown);
         let file = is_wanted.then(|| files.read(place).ok())?.filter(|file| may_create(&file.text))?;
         if is_script {
-            return Some((place.clone(), run(&|shell| shell.run_file(&file))));
+            return Some((
+                place.clone(),
+                run(&|shell| {
+                    shell.abridge(&file, may_create);
+                    shell.run_file(&file)
+                }),
+            ));
         }
         let commands = if is_just { recipe_lines(&file) } else { task_commands(project, &file) };
         let commands = || commands.iter().filter(|command| may_create(command.text()));
         Some((place.clone(), run(&|shell| commands().for_each(|command| shell.run_string(command)))))
     };
-    let mut all: Vec<_> = project.scan.files.par_iter().filter_map(of_file).collect();
+    let mut all: Vec<_> = places.par_iter().filter_map(of_file).collect();
     let spelt_out = project.config.identities.iter().flat_map(|identity| &identity.commands);
     let of_command = |command| (files.root().join(config::FILE_NAME), run(&|shell| shell.run_string(command)));
     all.extend(spelt_out.filter(|command| may_create(command.text())).map(of_command));

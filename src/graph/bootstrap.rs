@@ -6,6 +6,7 @@
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
 
 use crate::markdown;
 use crate::source::path;
@@ -14,8 +15,8 @@ use crate::targets::{Project, TargetKind};
 #[derive(Default)]
 pub struct Bootstrap {
     /// From the lines that name a chart, a release, a CRD or a URL.
-    installed: FxHashSet<String>,
-    mentioned: FxHashSet<String>,
+    installed: FxHashSet<SmolStr>,
+    mentioned: FxHashSet<SmolStr>,
 }
 
 impl Bootstrap {
@@ -36,6 +37,9 @@ impl Bootstrap {
             else {
                 continue;
             };
+            if !is_dedicated && !is_terraform && !file.text.contains("helm ") && !file.text.contains("kubectl ") {
+                continue;
+            }
             let text = file.text.replace("\\\r\n", " ").replace("\\\n", " ");
             let lists_releases =
                 is_helmfile || (is_dedicated && text.lines().any(|line| line.starts_with("releases:")));
@@ -50,10 +54,15 @@ impl Bootstrap {
                     || ((is_dedicated || is_terraform) && line.starts_with("chart"))
                     || (is_dedicated && line.contains("://"))
                     || ((lists_releases || names_crds) && line.starts_with("name:"));
-                let words = line.split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c)).map(str::to_owned);
-                bootstrap.installed.extend(words.clone().filter(|_| installs));
+                let words =
+                    || line.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '.')).map(SmolStr::new);
+                if installs {
+                    bootstrap.installed.extend(words());
+                }
                 let is_named = is_terraform && line.starts_with("name ");
-                bootstrap.mentioned.extend(words.filter(|_| installs || is_dedicated || is_named));
+                if installs || is_dedicated || is_named {
+                    bootstrap.mentioned.extend(words());
+                }
             }
         }
         bootstrap

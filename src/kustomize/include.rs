@@ -27,9 +27,9 @@ impl Layer<'_, '_> {
     pub fn gather<'n>(&mut self, entries: impl Iterator<Item = &'n Node>) {
         let mut places: FxHashMap<Id, (Span, Span)> =
             self.gathered.resources.iter().map(|it| (it.id.clone(), (it.span(), Span::NONE))).collect();
-        let mut size = 0;
+        let (mut size, mut known) = (0, self.gathered.facts.iter().map(Arc::as_ptr).collect());
         for entry in entries {
-            for resource in self.entry(entry) {
+            for resource in self.entry(entry, &mut known) {
                 size += 1 + resource.previous.len();
                 if size > MAX_OBJECTS {
                     self.gathered.resources = Vec::new();
@@ -60,7 +60,7 @@ impl Layer<'_, '_> {
         }
     }
 
-    fn entry(&mut self, entry: &Node) -> Vec<Resource> {
+    fn entry(&mut self, entry: &Node, known: &mut FxHashSet<*const Facts>) -> Vec<Resource> {
         let workspace = self.run.engine.workspace;
         match self.locate(entry) {
             Some((folder, EntryKind::Folder)) => {
@@ -68,8 +68,7 @@ impl Layer<'_, '_> {
                 self.add_fields(fields);
                 vars.into_iter().for_each(|var| self.add_var(var));
                 self.gathered.gaps.extend(gaps.into_iter().take(MAX_INCLUDES.saturating_sub(self.gathered.gaps.len())));
-                let known: FxHashSet<_> = self.gathered.facts.iter().map(Arc::as_ptr).collect();
-                self.gathered.facts.extend(facts.into_iter().filter(|facts| !known.contains(&Arc::as_ptr(facts))));
+                self.gathered.facts.extend(facts.into_iter().filter(|facts| known.insert(Arc::as_ptr(facts))));
                 resources
             }
             Some((_, EntryKind::File)) => {

@@ -11,6 +11,7 @@ use super::fields::Fields;
 use super::file::Kustomization;
 use super::provenance::{self};
 use super::resource::Resource;
+use super::select::Names;
 use super::shape::{CONFIGURATION, Strictness};
 use super::{Build, Built, Kustomize, missing, order};
 use crate::finding::Problem;
@@ -47,6 +48,8 @@ pub struct Layer<'r, 'a> {
     pub chart_namespace: SmolStr,
     pub gathered: Gathered,
     pub facts: Facts,
+    /// Lasts for one run of patches. Every other step may rename or move objects.
+    pub names: Names,
 }
 
 impl<'a> Run<'a> {
@@ -104,7 +107,7 @@ impl<'a> Run<'a> {
             ..Facts::default()
         };
         let chart_namespace = kustomization.fields["namespace"].non_empty().unwrap_or(outer_namespace).into();
-        let mut layer = Layer { run: self, kustomization, chart_namespace, gathered, facts };
+        let mut layer = Layer { run: self, kustomization, chart_namespace, gathered, facts, names: Names::default() };
         if kustomization.is_broken {
             let files = &layer.run.engine.workspace.files;
             layer.gathered.gaps.push(if kustomization.folder.is_absolute() {

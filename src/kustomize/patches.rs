@@ -129,7 +129,7 @@ impl Layer<'_, '_> {
     fn selected(&mut self, target: &Node, edit: &mut Edit) -> Option<Vec<usize>> {
         let selector = self.note(Selector::read(target).map_err(|finding| Fault::InvalidPatch.with(*finding)))?;
         let resources = &self.gathered.resources;
-        let selected: Vec<usize> = (0..resources.len()).filter(|&at| selector.matches(&resources[at])).collect();
+        let selected = self.names.pick(resources, selector.exact_name(), |resource| selector.matches(resource));
         if selected.is_empty() {
             edit.near_misses = selector.near_misses(resources);
         }
@@ -190,6 +190,9 @@ impl Layer<'_, '_> {
             resource.stringify("annotations");
             resource.twins = Default::default();
             resource.refresh(self.run.schema.as_deref());
+            if resource.id.name != before["metadata"]["name"].text() {
+                self.names.forget();
+            }
             edit.outcomes.push(Outcome::new(&before, !flaws.is_empty() || before != resource.node, events));
             if resource.id.kind.is_empty() || resource.id.name.is_empty() {
                 self.facts.problems.push(invalid(
@@ -231,6 +234,9 @@ impl Layer<'_, '_> {
                     .map(|value| Event::Quirk(Quirk::Spread, value.span)),
             );
             resource.refresh(schema);
+            if !is_kept || resource.id.name != before["metadata"]["name"].text() {
+                self.names.forget();
+            }
             for flaw in flaws.iter().filter(|_| is_kept) {
                 let mut is_output = flaw.finding.labels.is_empty();
                 resource
@@ -254,8 +260,7 @@ impl Layer<'_, '_> {
     /// The one object that has, or has had, the patch's own identity.
     fn identified(&mut self, patch: &Node, edit: &mut Edit) -> Option<Vec<usize>> {
         let (wanted, resources) = (Id::of(patch, self.run.schema.as_deref()), &self.gathered.resources);
-        let found: Vec<usize> =
-            (0..resources.len()).filter(|&at| resources[at].ids().any(|id| *id == wanted)).collect();
+        let found = self.names.pick(resources, Some(&wanted.name), |resource| resource.ids().any(|id| *id == wanted));
         if let [first, second, ..] = found[..] {
             let finding = Finding::error(edit.span, format!("several objects are or were called {}", wanted.title()));
             let finding =

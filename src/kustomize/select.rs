@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use regex::Regex;
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::facts::NearMiss;
@@ -54,6 +55,45 @@ impl Pattern {
     }
 }
 
+/// The places of a build's objects by every name that they have had, so that each of many patches
+/// need not look at all of them.
+#[derive(Default)]
+pub struct Names {
+    places: Option<FxHashMap<SmolStr, Vec<usize>>>,
+    lookups: usize,
+}
+
+impl Names {
+    /// Must follow whatever renames, adds or removes an object.
+    pub fn forget(&mut self) {
+        *self = Names::default();
+    }
+
+    /// The places that `is_wanted` picks, which it does only among objects that have had `name`, if there is one.
+    pub fn pick(
+        &mut self,
+        resources: &[Resource],
+        name: Option<&str>,
+        is_wanted: impl Fn(&Resource) -> bool,
+    ) -> Vec<usize> {
+        // Making the table costs as much as several searches.
+        const SEARCHES: usize = 8;
+        self.lookups += 1;
+        let Some(name) = name.filter(|_| self.lookups > SEARCHES) else {
+            return (0..resources.len()).filter(|&at| is_wanted(&resources[at])).collect();
+        };
+        let places = self.places.get_or_insert_with(|| {
+            let mut places: FxHashMap<SmolStr, Vec<usize>> = FxHashMap::default();
+            for (at, id) in resources.iter().enumerate().flat_map(|(at, it)| it.ids().map(move |id| (at, id))) {
+                let namesakes = places.entry(id.name.clone()).or_default();
+                namesakes.extend((namesakes.last() != Some(&at)).then_some(at));
+            }
+            places
+        });
+        places.get(name).into_iter().flatten().copied().filter(|&at| is_wanted(&resources[at])).collect()
+    }
+}
+
 /// In the order in which [`Selector::failures`] tests them.
 const PARTS: [&str; 7] = ["kind", "name", "namespace", "group", "version", "labelSelector", "annotationSelector"];
 
@@ -83,6 +123,17 @@ impl Selector {
             labels: labels("labelSelector")?,
             annotations: labels("annotationSelector")?,
         })
+    }
+
+    /// The one name that it picks, unless it has a pattern or none.
+    pub fn exact_name(&self) -> Option<&str> {
+        if let Pattern::Plain(name) = &self.name
+            && !name.contains('.')
+        {
+            Some(name)
+        } else {
+            None
+        }
     }
 
     /// As a patch's `target` selects: by the first and the current name and namespace, in any mix.

@@ -134,7 +134,13 @@ fn run_all(project: &Project, is_wanted: fn(&str) -> bool) -> Vec<(&'static Rule
 
 /// Where a rule panics, the rule for crashes reports that.
 fn run_each<'a>(enabled: Vec<&'a Rule>, project: &Project) -> Vec<(&'a Rule, Output)> {
-    let results: Vec<(Output, Output)> = enabled.par_iter().map(|rule| run(rule, project)).collect();
+    let timings = &project.workspace.timings;
+    // The rules on schemas share one validation. On several threads, all but one would only wait for it.
+    let batches: Vec<&[&Rule]> = enabled.chunk_by(|a, b| a.family() == "schema" && b.family() == "schema").collect();
+    let timed = |rule: &&Rule| timings.measure(rule.name, || run(rule, project));
+    let results: Vec<(Output, Output)> = timings.measure("rules", || {
+        batches.par_iter().with_max_len(1).flat_map_iter(|batch| batch.iter().map(timed)).collect()
+    });
     let (outputs, crashes): (Vec<Output>, Vec<Output>) = results.into_iter().unzip();
     let mut outputs: Vec<(&Rule, Output)> = enabled.into_iter().zip(outputs).collect();
     if let Some((_, output)) = outputs.iter_mut().find(|(rule, _)| rule.name == rules::CRASH) {

@@ -11,6 +11,7 @@ mod redact;
 mod safe;
 pub mod sarif;
 pub mod text;
+pub mod timings;
 mod unchecked;
 
 pub use redact::Secrets;

@@ -14,7 +14,7 @@ use crate::finding::Problem;
 use crate::source::path;
 use crate::workspace::Workspace;
 use manifest::Content;
-pub use walk::is_ignored;
+pub use walk::{is_ignored, walk};
 
 pub const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -32,9 +32,14 @@ pub struct Scan {
     pub problems: Vec<Problem>,
 }
 
-/// `chart_folders` hold other people's charts, and are left out.
-pub fn scan(workspace: &Workspace, config: &Config, chart_folders: &[PathBuf]) -> Scan {
-    let (files, problems) = walk::walk(&workspace.files, config);
+/// Sorts what [`walk`] found. `chart_folders` hold other people's charts, and are left out.
+pub fn scan(
+    workspace: &Workspace,
+    config: &Config,
+    files: Vec<PathBuf>,
+    problems: Vec<Problem>,
+    chart_folders: &[PathBuf],
+) -> Scan {
     let folders_with = |names: &[&str]| {
         let mut folders: Vec<PathBuf> = files
             .iter()

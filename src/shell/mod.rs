@@ -1,6 +1,7 @@
 //! Finds the commands that scripts, workflows and Makefiles run, with their arguments worked out as
 //! far as the text allows. Nothing is executed.
 
+mod abridge;
 mod builtins;
 mod calls;
 mod condition;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::{Parser, Tree};
 
-use super::statements::{children, parts};
+use super::statements::parts;
 
 /// Mending one place can bring another to light.
 const MAX_ATTEMPTS: usize = 5;
@@ -38,7 +38,7 @@ pub(super) fn parse(text: &str) -> Option<Tree> {
 /// Where a command ends with its line, although the grammar reads on. It does so after a pipeline
 /// of three, if a later line has a redirection.
 fn missed_ends(tree: &Tree, text: &[u8]) -> Vec<usize> {
-    let (mut ends, mut pending) = (Vec::new(), vec![tree.root_node()]);
+    let (mut ends, mut pending, mut cursor) = (Vec::new(), vec![tree.root_node()], tree.walk());
     while let Some(node) = pending.pop() {
         if matches!(node.kind(), "command" | "declaration_command" | "file_redirect") {
             for pair in parts(node).windows(2) {
@@ -49,7 +49,8 @@ fn missed_ends(tree: &Tree, text: &[u8]) -> Vec<usize> {
                 }
             }
         }
-        pending.extend(children(node));
+        pending
+            .extend(node.children(&mut cursor).filter(|child| child.start_position().row < child.end_position().row));
     }
     ends
 }

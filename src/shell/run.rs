@@ -34,7 +34,7 @@ pub struct Shell<'a> {
     /// The scripts, functions and recipes that are running, so that recursion ends.
     pub(super) running: Vec<Span>,
     /// By their text, since a loop or a matrix runs the same again.
-    trees: FxHashMap<Arc<str>, Option<Tree>>,
+    pub(super) trees: FxHashMap<Arc<str>, Option<Tree>>,
     depth: usize,
     steps: usize,
 }
@@ -252,8 +252,16 @@ impl State {
         let same = |a: &[Word], b: &[Word]| a.iter().map(|word| &word.text).eq(b.iter().map(|word| &word.text));
         let mut joined = self.clone();
         if !Arc::ptr_eq(&self.variables, &other.variables) {
-            let added = other.variables.keys().filter(|name| !self.variables.contains_key(*name));
-            for name in self.variables.keys().chain(added) {
+            // Both are sorted and nearly the same, so one pass finds the few names that differ.
+            let (mut theirs, mut differing) = (other.variables.iter().peekable(), Vec::new());
+            for (name, value) in self.variables.iter() {
+                differing
+                    .extend(std::iter::from_fn(|| theirs.next_if(|(other, _)| *other < name)).map(|(name, _)| name));
+                if theirs.next_if(|(other, _)| *other == name).is_none_or(|(_, other)| !Arc::ptr_eq(value, other)) {
+                    differing.push(name);
+                }
+            }
+            for name in differing.into_iter().chain(theirs.map(|(name, _)| name)) {
                 // `kubectl` here and `/usr/bin/kubectl` there is the same to us.
                 let is_program = |value: &&Arc<Vec<Word>>| matches!(&value[..], [word] if super::builtins::program(&word.text).is_some());
                 let value = match [&self, &other].map(|state| state.variables.get(name)) {

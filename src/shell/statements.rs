@@ -34,11 +34,13 @@ impl Script {
 }
 
 pub(super) fn children(node: Node) -> Vec<Node> {
-    node.children(&mut node.walk()).collect()
+    if node.child_count() == 0 { Vec::new() } else { node.children(&mut node.walk()).collect() }
 }
 
 pub(super) fn parts(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
+    let mut parts = if node.named_child_count() == 0 { Vec::new() } else { children(node) };
+    parts.retain(|child| child.is_named() && !(child.is_extra() && child.kind() == "comment"));
+    parts
 }
 
 fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
@@ -122,7 +124,7 @@ impl Shell<'_> {
     }
 
     fn simple_command(&mut self, script: &Arc<Script>, node: Node, input: &Stream, with: &mut Redirections) -> Outcome {
-        if children(node).iter().any(Node::is_error) && mentions_a_program(script.text(node)) {
+        if node.has_error() && children(node).iter().any(Node::is_error) && mentions_a_program(script.text(node)) {
             self.blind_spot(script.span(node), UNREADABLE.to_owned());
             return Outcome::default();
         }

@@ -11,6 +11,7 @@ mod validation;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use crate::commands::creations;
 use crate::config::Config;
 use crate::finding::{Fault, Finding};
 use crate::gitops::{Applied, Destination, Engines, Unit};
@@ -90,15 +91,29 @@ pub struct Options {
 impl<'a> Project<'a> {
     pub fn load(workspace: &'a Workspace, config: &'a Config, options: &Options) -> Project<'a> {
         let mut project = Project::without_targets(workspace, config, options);
-        if let Some(input) = &options.input {
+        let timings = &workspace.timings;
+        let by_scripts = if let Some(input) = &options.input {
             let mut applied = Applied::default();
             applied.add_text(workspace, input, "");
             project.targets.push(Target::of(config, TargetKind::Input, "-".to_owned(), &input.path, applied));
+            creations::of_scripts(&project, &[])
         } else {
-            project.scan = scan::scan(workspace, config, &options.chart_folders);
-            project.targets = discover::discover(&project.engines, &project.scan);
-        }
-        surroundings::add(&mut project);
+            let (files, problems) = timings.measure("walk", || scan::walk(&workspace.files, config));
+            let render = || {
+                let scan = timings.measure("parse", || {
+                    scan::scan(workspace, config, files.clone(), problems, &options.chart_folders)
+                });
+                (timings.measure("render", || discover::discover(&project.engines, &scan)), scan)
+            };
+            // One long script can take as long as all the rendering, so it starts at once.
+            let (by_scripts, rendered) = rayon::join(
+                || timings.measure("scripts, meanwhile", || creations::of_scripts(&project, &files)),
+                render,
+            );
+            (project.targets, project.scan) = rendered;
+            by_scripts
+        };
+        timings.measure("surroundings", || surroundings::add(&mut project, by_scripts));
         project
     }
 

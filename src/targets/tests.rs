@@ -381,3 +381,42 @@ fn a_target_whose_rendering_panics_is_an_error() {
     let said: Vec<_> = findings.iter().map(|it| (it.rule, it.finding.message.as_str())).collect();
     assert_eq!(said, [("lint/crash", "seaworthy crashed while rendering app, so that is not checked")]);
 }
+
+#[test]
+fn a_long_script_still_tells_what_it_creates() {
+    let filler = "  echo 'nothing is made here' >/dev/null\n".repeat(20);
+    let others: String = (0..50).map(|number| format!("other_{number}() {{\n{filler}}}\nother_{number}\n")).collect();
+    let make = "make() {\n  kubectl -n default create secret generic \"$1\" --from-literal=a=b\n}\n";
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: default}, spec: {containers: [{name: a, image: a, \
+               env: [{name: A, valueFrom: {secretKeyRef: {name: login, key: b}}}]}]}}";
+    let found = check(&format!(
+        "#- setup.sh\n{others}{make}main() {{\n{filler}  make login\n}}\nmain\n#- app/pod.yaml\n{pod}\n"
+    ));
+    assert!(found.contains("[settings/missing-key]"), "{found}");
+}
+
+#[test]
+fn many_patches_follow_renames_and_deletions() {
+    let map = |name: &str| format!("---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}}}\n");
+    let json = |name: &str, path: &str, value: &str| {
+        format!("- {{target: {{name: {name}}}, patch: '- {{op: add, path: {path}, value: {value}}}'}}\n")
+    };
+    let many = |name: &str| json(name, "/data", "{}").repeat(10);
+    let delete = "- patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, $patch: delete}'\n";
+    let patches =
+        [many("a"), delete.to_owned(), many("c"), json("b", "/metadata/name", "d"), json("d", "/data", "{k: v}")];
+    let project = format!(
+        "#- kustomization.yaml\nresources: [a.yaml]\npatches:\n{}#- a.yaml\n{}",
+        patches.concat(),
+        ["a", "b", "c"].map(map).concat()
+    );
+    let objects = with_project(&project, |project| {
+        project.targets[0]
+            .index
+            .objects()
+            .iter()
+            .map(|it| format!("{} {}", it.name, it.node["data"].to_go_json()))
+            .collect::<Vec<_>>()
+    });
+    assert_eq!(objects, ["c {}", r#"d {"k":"v"}"#]);
+}

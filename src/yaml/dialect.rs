@@ -1,6 +1,8 @@
 //! The two ways in which the Go tools read the same YAML.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::scalar::old_bool;
@@ -43,11 +45,56 @@ pub struct DuplicateKey {
     pub is_same: bool,
 }
 
+/// The places of a document that the Go tools read in different ways, by their offsets.
+#[derive(Debug, Default)]
+pub(super) struct Oddities(BTreeMap<u32, Oddity>);
+
+impl Oddities {
+    #[inline]
+    pub fn note_scalar(&mut self, scalar: &mut Scalar, span: Span, in_flow: bool) {
+        // Between brackets kustomize writes a colon in quotes, so a time stays text there.
+        if in_flow && scalar.kind == Kind::Timestamp && scalar.text.contains(':') {
+            scalar.kind = Kind::Str;
+        }
+        if scalar.style == Style::Plain && scalar.text.len() <= 3 && old_bool(&scalar.text).is_some() {
+            self.0.insert(span.start, Oddity::OldBool);
+        } else if scalar.kind == Kind::Timestamp || (in_flow && scalar.kind == Kind::Null && scalar.text.is_empty()) {
+            self.0.insert(span.start, Oddity::Retyped);
+        }
+    }
+
+    #[inline]
+    pub fn note_key(&mut self, key: &Scalar, span: Span) {
+        if key.style == Style::Plain && key.text.len() == 2 && key.text == "<<" {
+            self.0.insert(span.start, Oddity::MergeKey);
+        } else if key.kind != Kind::Str {
+            self.0.insert(span.start, Oddity::TypedKey);
+        }
+    }
+
+    pub fn note_surrogate_pair(&mut self, span: Span) {
+        self.0.insert(span.start, Oddity::SurrogatePair);
+    }
+
+    pub fn note_duplicates(&mut self, entries: &[Entry]) {
+        let mut seen = FxHashSet::default();
+        for (index, entry) in entries.iter().enumerate() {
+            let is_duplicate = match entries.len() {
+                0..16 => entries[..index].iter().any(|earlier| earlier.key.as_str() == entry.key.as_str()),
+                _ => !seen.insert(entry.key.as_str()),
+            };
+            if is_duplicate {
+                self.0.entry(entry.key_span.start).or_insert(Oddity::DuplicateKey);
+            }
+        }
+    }
+}
+
 impl Document {
     /// At most a hundred.
     pub fn duplicate_keys(&self) -> Vec<DuplicateKey> {
         let mut found: Vec<DuplicateKey> = Vec::new();
-        if self.oddities.values().all(|oddity| matches!(oddity, Oddity::Retyped | Oddity::MergeKey)) {
+        if self.oddities.0.values().all(|oddity| matches!(oddity, Oddity::Retyped | Oddity::MergeKey)) {
             return found;
         }
         self.root.walk(&mut |map| {
@@ -64,8 +111,11 @@ impl Document {
 
     /// The data as a tool sees it. What the tool would refuse is added to `problems` and read past.
     pub fn read(&self, dialect: Dialect, problems: &mut Vec<Problem>) -> Node {
-        let changed =
-            if self.oddities.is_empty() { None } else { Reader { document: self, dialect, problems }.node(&self.root) };
+        let changed = if self.oddities.0.is_empty() {
+            None
+        } else {
+            Reader { document: self, dialect, problems }.node(&self.root)
+        };
         changed.unwrap_or_else(|| self.root.clone())
     }
 
@@ -83,7 +133,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn oddity(&self, offset: u32) -> Option<Oddity> {
-        self.document.oddities.get(&offset).copied()
+        self.document.oddities.0.get(&offset).copied()
     }
 
     fn report(&mut self, finding: Finding) {

@@ -127,6 +127,9 @@ impl Emitter<'_> {
     /// Text in which a single space past the width becomes a line break.
     fn folded(&mut self, text: &str, indent: usize, folds: bool, quoted: bool) {
         let (mut previous, mut after_break) = (None, false);
+        if !quoted && text.is_ascii() {
+            return self.folded_words(text, indent);
+        }
         for (at, c) in text.char_indices() {
             let lone = previous.is_some_and(|previous| previous != ' ')
                 && text.as_bytes().get(at + 1).is_some_and(|&next| next != b' ');
@@ -145,6 +148,22 @@ impl Emitter<'_> {
                 self.put(c);
             }
             previous = Some(c);
+        }
+    }
+
+    /// The same for plain ASCII, a line at a time.
+    fn folded_words(&mut self, mut text: &str, indent: usize) {
+        loop {
+            let bytes = text.as_bytes();
+            let is_lone = |at: &usize| {
+                bytes[*at] == b' ' && bytes[at - 1] != b' ' && bytes.get(at + 1).is_some_and(|next| *next != b' ')
+            };
+            let Some(space) = ((WIDTH + 1).saturating_sub(self.column).max(1)..text.len()).find(is_lone) else {
+                return self.indicator(text, false);
+            };
+            self.indicator(&text[..space], false);
+            self.indent(indent);
+            text = &text[space + 1..];
         }
     }
 
@@ -195,7 +214,9 @@ impl Emitter<'_> {
             Some(_) => {}
         }
         self.line_break('\n');
-        for line in text.split_inclusive(is_break) {
+        // A block holds no carriage return, so in ASCII there is only one kind of break to look for.
+        let (by_newline, by_any) = if text.is_ascii() { (text, "") } else { ("", text) };
+        for line in by_newline.split_inclusive('\n').chain(by_any.split_inclusive(is_break)) {
             let body = line.trim_end_matches(is_break);
             if !body.is_empty() {
                 self.indent(indent);
@@ -229,7 +250,7 @@ impl Emitter<'_> {
     fn indicator(&mut self, text: &str, is_indentation: bool) {
         self.separate();
         self.out.push_str(text);
-        self.column += text.chars().count();
+        self.column += if text.is_ascii() { text.len() } else { text.chars().count() };
         self.after_space = false;
         self.in_indent &= is_indentation;
     }
@@ -239,7 +260,11 @@ impl Emitter<'_> {
         if !self.in_indent || self.column > indent || (self.column == indent && !self.after_space) {
             self.line_break('\n');
         }
-        self.out.extend(std::iter::repeat_n(' ', indent - self.column));
+        const SPACES: &str = "                                                                ";
+        match SPACES.get(..indent - self.column) {
+            Some(spaces) => self.out.push_str(spaces),
+            None => self.out.extend(std::iter::repeat_n(' ', indent - self.column)),
+        }
         (self.column, self.after_space, self.in_indent) = (indent, true, true);
     }
 }
@@ -254,26 +279,27 @@ fn is_printable(c: char) -> bool {
 }
 
 fn style(text: &str, is_key: bool) -> Style {
-    let (mut indicator, mut has_break, mut space_break, mut break_space) =
-        (text.starts_with("---") || text.starts_with("..."), false, false, false);
-    let mut previous: Option<char> = None;
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
+    let bytes = text.as_bytes();
+    let is_before_blank = |at: usize| bytes.get(at + 1).is_none_or(|next| *next == b' ');
+    let mut indicator = match bytes.first() {
+        Some(b'?' | b'-' | b'.') => {
+            (bytes[0] != b'.' && is_before_blank(0)) || text.starts_with("---") || text.starts_with("...")
+        }
+        Some(first) => !first.is_ascii_alphanumeric() && b"#,[]{}&*!|>'\"%@`".contains(first),
+        None => false,
+    };
+    let (mut has_break, mut space_break, mut break_space) = (false, false, false);
+    // Only these bytes can have a say, and the last of them start the characters outside ASCII.
+    let notable = bytes.iter().enumerate().filter(|(_, byte)| matches!(byte, 0..b' ' | b':' | b'#' | 0x7F | 0xC0..));
+    for (at, c) in notable.filter_map(|(at, _)| Some((at, text[at..].chars().next()?))) {
         if !is_printable(c) {
             return Style::Double;
         }
-        if !c.is_ascii_alphanumeric() {
-            let before_blank = chars.peek().is_none_or(|next| *next == ' ');
-            indicator |= match (previous, c) {
-                (_, ':') | (None, '?' | '-') => before_blank,
-                (None, c) => "#,[]{}&*!|>'\"%@`".contains(c),
-                (Some(previous), c) => c == '#' && previous == ' ',
-            };
-            has_break |= is_break(c);
-            space_break |= is_break(c) && previous == Some(' ');
-            break_space |= c == ' ' && previous.is_some_and(is_break);
-        }
-        previous = Some(c);
+        let is_after_space = at > 0 && bytes[at - 1] == b' ';
+        indicator |= (c == ':' && is_before_blank(at)) || (c == '#' && is_after_space);
+        has_break |= is_break(c);
+        space_break |= is_break(c) && is_after_space;
+        break_space |= is_break(c) && bytes.get(at + c.len_utf8()) == Some(&b' ');
     }
     if has_break && text.contains('\n') {
         if is_key || space_break || text.ends_with(' ') { Style::Double } else { Style::Block }

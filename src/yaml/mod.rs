@@ -9,6 +9,7 @@ mod explain;
 mod json;
 mod node;
 mod parse;
+mod quick;
 mod quote;
 mod reprint;
 mod scalar;
@@ -21,6 +22,8 @@ pub use emit::{Layout, emit, emit_traced};
 pub use json::indent_json;
 pub use node::{Entry, Node, Value};
 pub use parse::{Document, Parsed, parse, parse_embedded};
+#[cfg(any(test, fuzzing))]
+pub use quick::assert_readers_agree;
 pub use quote::quoted;
 pub use reprint::reprint;
 pub use scalar::{Kind, Scalar, Style, format_float};

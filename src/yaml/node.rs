@@ -44,7 +44,10 @@ impl Entry {
 
 impl Map {
     pub fn entry(&self, key: &str) -> Option<&Entry> {
-        self.0.iter().find(|entry| entry.key == key)
+        // Testing the last byte first spares most calls of memcmp, and this is the hottest search there is.
+        let is_it =
+            |other: &[u8]| other.len() == key.len() && other.last() == key.as_bytes().last() && other == key.as_bytes();
+        self.0.iter().find(|entry| is_it(entry.key.as_bytes()))
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use base64::Engine as _;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::dialect::Oddity;
+use super::dialect::Oddities;
 use super::engine::{Event, Events};
 use super::explain::{QUOTE_TEMPLATE, explain};
 use super::scalar::{old_bool, resolve};
@@ -19,8 +19,8 @@ const MAX_DEPTH: usize = 500;
 /// How many bytes aliases may add to one file, counting [`NODE_BYTES`] for each node.
 const MAX_ALIAS_BYTES: usize = 64 << 20;
 /// The API server stores no object of more than 1.5 MiB, and these bound the memory of a tree.
-const MAX_SCALAR_BYTES: usize = 16 << 20;
-const MAX_DOCUMENT_NODES: usize = 2_000_000;
+pub(super) const MAX_SCALAR_BYTES: usize = 16 << 20;
+pub(super) const MAX_DOCUMENT_NODES: usize = 2_000_000;
 const MAX_FILE_NODES: usize = 8_000_000;
 /// The cause of the problems that no template engine would put right.
 pub(super) const DAMAGED: &str = "damaged";
@@ -39,8 +39,7 @@ pub struct Parsed {
 pub struct Document {
     /// As written, with merge keys and duplicate keys still in it. [`Document::read`] resolves them.
     pub root: Node,
-    /// The places that the Go tools read in different ways.
-    pub(super) oddities: FxHashMap<u32, Oddity>,
+    pub(super) oddities: Oddities,
 }
 
 impl Parsed {
@@ -52,7 +51,7 @@ impl Parsed {
 
 impl From<Node> for Parsed {
     fn from(root: Node) -> Parsed {
-        Parsed { documents: vec![Document { root, oddities: FxHashMap::default() }], problems: Vec::new() }
+        Parsed { documents: vec![Document { root, oddities: Oddities::default() }], problems: Vec::new() }
     }
 }
 
@@ -63,15 +62,23 @@ pub fn parse(file: &File) -> Parsed {
         parsed.problems.push(Fault::Syntax.with(finding.help("save it as UTF-8").cause(DAMAGED)));
         return parsed;
     }
+    match super::quick::read(file, &mut parsed.documents) {
+        Some(offset) => read_rest(file, offset, parsed),
+        None => parsed,
+    }
+}
+
+/// Adds the documents from `offset` on.
+pub(super) fn read_rest(file: &File, offset: usize, mut parsed: Parsed) -> Parsed {
     let joined = super::json::join_surrogates(file);
     let text = joined.as_deref().unwrap_or(&file.text);
     let mut builder = Builder {
         file,
-        events: Events::new(text),
+        events: Events::new(&text[offset..]),
         has_surrogates: joined.is_some(),
-        offset: 0,
+        offset,
         anchors: FxHashMap::default(),
-        oddities: FxHashMap::default(),
+        oddities: Oddities::default(),
         bytes: 0,
         alias_bytes: 0,
         deepest: 0,
@@ -122,7 +129,7 @@ struct Builder<'a> {
     /// Where in the file the engine's input starts.
     offset: usize,
     anchors: FxHashMap<SmolStr, Anchored>,
-    oddities: FxHashMap<u32, Oddity>,
+    oddities: Oddities,
     /// The size of what was built so far, with aliases expanded.
     bytes: usize,
     alias_bytes: usize,
@@ -148,7 +155,7 @@ impl Builder<'_> {
 
     fn document(&mut self) -> Built<Option<Document>> {
         self.anchors.clear();
-        self.oddities.clear();
+        self.oddities = Oddities::default();
         self.most_nodes = MAX_FILE_NODES.min(self.nodes + MAX_DOCUMENT_NODES);
         if let (Event::StreamEnd, _) = self.next()? {
             return Ok(None);
@@ -181,18 +188,9 @@ impl Builder<'_> {
             Event::Scalar { text, style, tag, anchor } => {
                 self.bytes += text.len();
                 let mut scalar = typed(text, style, tag.as_deref(), span)?;
-                // Between brackets kustomize writes a colon in quotes, so a time stays text there.
-                if in_flow && scalar.kind == Kind::Timestamp && scalar.text.contains(':') {
-                    scalar.kind = Kind::Str;
-                }
+                self.oddities.note_scalar(&mut scalar, span, in_flow);
                 if self.has_surrogates && self.file.slice(span).to_ascii_lowercase().contains("\\ud8") {
-                    self.oddities.insert(span.start, Oddity::SurrogatePair);
-                } else if scalar.style == Style::Plain && old_bool(&scalar.text).is_some() {
-                    self.oddities.insert(span.start, Oddity::OldBool);
-                } else if scalar.kind == Kind::Timestamp
-                    || (in_flow && scalar.kind == Kind::Null && scalar.text.is_empty())
-                {
-                    self.oddities.insert(span.start, Oddity::Retyped);
+                    self.oddities.note_surrogate_pair(span);
                 }
                 (Node::scalar(scalar, span), anchor)
             }
@@ -256,7 +254,7 @@ impl Builder<'_> {
         loop {
             let (event, key_span) = match self.next()? {
                 (Event::End, end) => {
-                    self.note_duplicates(&entries);
+                    self.oddities.note_duplicates(&entries);
                     return Ok(Node::map(entries, if flow { span.to(end) } else { span }));
                 }
                 next => next,
@@ -267,28 +265,11 @@ impl Builder<'_> {
                 let template = self.file.text.get(span.start as usize..).is_some_and(|text| text.starts_with("{{"));
                 return Err(Box::new(finding.maybe_help(template.then(|| QUOTE_TEMPLATE.to_owned()))));
             };
-            if key.style == Style::Plain && key.text == "<<" {
-                self.oddities.insert(key_span.start, Oddity::MergeKey);
-            } else if key.kind != Kind::Str {
-                self.oddities.insert(key_span.start, Oddity::TypedKey);
-            }
+            self.oddities.note_key(key, key_span);
             let (event, at) = self.next()?;
             let value = self.node(event, at, depth + 1, flow)?;
             span.end = at.end.max(value.span.end);
             entries.push(Entry { key: key.text.clone(), key_span, value });
-        }
-    }
-
-    fn note_duplicates(&mut self, entries: &[Entry]) {
-        let mut seen = FxHashSet::default();
-        for (index, entry) in entries.iter().enumerate() {
-            let is_duplicate = match entries.len() {
-                0..16 => entries[..index].iter().any(|earlier| earlier.key == entry.key),
-                _ => !seen.insert(entry.key.as_str()),
-            };
-            if is_duplicate {
-                self.oddities.entry(entry.key_span.start).or_insert(Oddity::DuplicateKey);
-            }
         }
     }
 }
@@ -302,16 +283,9 @@ fn beyond_limit(span: Span, message: String) -> Box<Finding> {
 }
 
 fn typed(text: SmolStr, style: Style, tag: Option<&str>, span: Span) -> Built<Scalar> {
-    let quoting = match style {
-        Style::Single => Quoting::Single,
-        Style::Double => Quoting::Double,
-        Style::Block | Style::Folded => Quoting::Block,
-        Style::Plain | Style::Made | Style::Untyped => Quoting::Plain,
-    };
-    let Some(tag) = tag else {
-        let kind = if style == Style::Plain { resolve(&text) } else { Kind::Str };
-        return Ok(Scalar { text, kind, style, quoting });
-    };
+    let written = Scalar::written(text, style);
+    let Some(tag) = tag else { return Ok(written) };
+    let Scalar { text, quoting, .. } = written;
     let name = tag.strip_prefix("tag:yaml.org,2002:").unwrap_or("");
     let mismatch = || Box::new(Finding::error(span, format!("invalid YAML: this value is not a `!!{name}`")));
     let text = old_bool(&text).filter(|_| name == "bool").map_or(text, |value| value.to_string().into());

@@ -59,6 +59,18 @@ impl Scalar {
         Scalar { kind: resolve(&text), text, style: Style::Plain, quoting: Quoting::Plain }
     }
 
+    /// As it stands in a file, without a tag.
+    #[inline]
+    pub(super) fn written(text: SmolStr, style: Style) -> Scalar {
+        let quoting = match style {
+            Style::Single => Quoting::Single,
+            Style::Double => Quoting::Double,
+            Style::Block | Style::Folded => Quoting::Block,
+            Style::Plain | Style::Made | Style::Untyped => Quoting::Plain,
+        };
+        Scalar { kind: if style == Style::Plain { resolve(&text) } else { Kind::Str }, text, style, quoting }
+    }
+
     pub fn untyped(text: impl Into<SmolStr>) -> Scalar {
         Scalar { style: Style::Untyped, ..Scalar::plain(text) }
     }

@@ -2,7 +2,7 @@
 
 /// The lines that start with `prefix`.
 pub fn rows<'t>(table: &'t str, prefix: &str) -> impl Iterator<Item = &'t str> {
-    let line_start = |at: usize| table.as_bytes()[..at].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+    let line_start = |at: usize| memchr::memrchr(b'\n', &table.as_bytes()[..at]).map_or(0, |at| at + 1);
     let (mut low, mut high) = (0, table.len());
     while low < high {
         let start = line_start(low.midpoint(high));

@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use memchr::memmem::Finder;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::finding::Finding;
 use crate::kustomize::Facts;
 use crate::rules::Output;
 use crate::scan::manifest::{self, Content};
-use crate::source::{Span, path};
+use crate::source::{File, Span, path};
 use crate::targets::{Project, Target, TargetKind};
 
 /// What has one of these words in its name is not meant to be deployed.
@@ -55,17 +57,22 @@ pub fn check(project: &Project, output: &mut Output) {
     };
     let texts: Vec<_> =
         project.scan.files.par_iter().filter(may_mention).filter_map(|file| files.read(file).ok()).collect();
+    let mut by_folder: FxHashMap<&Path, Vec<&Arc<File>>> = FxHashMap::default();
+    texts.iter().for_each(|file| by_folder.entry(path::parent(&file.path)).or_default().push(file));
     let is_forgotten = |stray: &&Stray| {
         let (name, folder) = (path::name(stray.path), &stray.beside.folder);
         let with_folder = format!("{}/{name}", path::name(folder));
         // An entry that is commented out is the usual way to switch something off.
-        let mentions =
-            |text: &str, word: &str| text.match_indices(word).any(|(at, _)| is_whole_name(text, at, word.len()));
-        !texts.iter().filter(|text| !text.path.starts_with(stray.path)).any(|text| {
-            let is_near = path::parent(&text.path) == folder
-                && (stray.beside.files.first() == Some(&text.path) || !manifest::has_manifest_extension(&text.path));
-            mentions(&text.text, if is_near { name } else { &with_folder })
-        })
+        let mentions = |file: &File, word: &Finder| {
+            word.find_iter(file.text.as_bytes()).any(|at| is_whole_name(&file.text, at, word.needle().len()))
+                && !file.path.starts_with(stray.path)
+        };
+        let is_near = |file: &&Arc<File>| {
+            stray.beside.files.first() == Some(&file.path) || !manifest::has_manifest_extension(&file.path)
+        };
+        let (alone, with_folder) = (Finder::new(name), Finder::new(&with_folder));
+        let mut neighbours = by_folder.get(folder.as_path()).into_iter().flatten().copied().filter(is_near);
+        !neighbours.any(|file| mentions(file, &alone)) && !texts.iter().any(|file| mentions(file, &with_folder))
     };
     for Stray { path, file, beside, target } in strays.par_iter().filter(is_forgotten).collect::<Vec<_>>() {
         let first_line = |file: &Path| {

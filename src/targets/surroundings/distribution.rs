@@ -3,10 +3,9 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use regex::Regex;
 
 use crate::config::Subnet;
 use crate::model::Index;
@@ -14,10 +13,22 @@ use crate::source::{Files, Span, path};
 use crate::targets::{Project, Target, TargetKind};
 use crate::yaml::{self, Node, Spanned};
 
-static MARKS: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?-u)serviceSubnet|clusterSvcNets|service-cidr|[cC]oreDNS|kubeadm\.k8s\.io|KubeProxyConfig|/cluster/proxy|(?m:^ +proxy:\s+disabled|^disable)";
-    Regex::new(pattern).expect("the pattern is valid")
-});
+/// A cheap test that spares nearly every file the parser.
+fn may_describe_a_cluster(text: &str) -> bool {
+    const MARKS: [&str; 8] = [
+        "serviceSubnet",
+        "clusterSvcNets",
+        "service-cidr",
+        "oreDNS",
+        "kubeadm.k8s.io",
+        "KubeProxyConfig",
+        "/cluster/proxy",
+        "\ndisable",
+    ];
+    MARKS.iter().any(|mark| text.contains(mark))
+        || text.starts_with("disable")
+        || (text.contains(" proxy:") && text.contains(" disabled"))
+}
 
 pub struct Distribution {
     pub subnets: Vec<Spanned<Subnet>>,
@@ -86,7 +97,7 @@ impl Facts {
     fn read(project: &Project, place: &Path) -> Option<Facts> {
         let (files, name) = (&project.workspace.files, path::name(place));
         let is_yaml = name.split('.').skip(1).any(|part| part == "yaml" || part == "yml");
-        let mut file = is_yaml.then(|| files.read(place).ok())?.filter(|file| MARKS.is_match(&file.text))?;
+        let mut file = is_yaml.then(|| files.read(place).ok())?.filter(|file| may_describe_a_cluster(&file.text))?;
         // Most of a Jinja template is YAML once its statements are comments.
         if file.text.contains("{%") {
             file = files.add(place.into(), file.text.replace("{%", "#%").into_bytes());

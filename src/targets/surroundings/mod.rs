@@ -1,7 +1,8 @@
 //! Adds to each target what no manifest of it defines: the cluster's own objects, and what scripts,
-//! Jobs and Terraform make.
+//! Jobs, helmfile and Terraform make.
 
 mod distribution;
+mod helmfile;
 mod terraform;
 
 use std::path::PathBuf;
@@ -10,26 +11,24 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Project, Target};
-use crate::commands::{Planner, creations};
+use crate::commands::Planner;
 use crate::model::{Index, Made, Object};
 use crate::source::Span;
 use crate::yaml::Node;
 use distribution::Distributions;
 
-pub fn add(project: &mut Project) {
+pub fn add(project: &mut Project, by_scripts: Creations) {
     let shared = &*project;
-    let ((by_scripts, (by_terraform, unchecked)), (distributions, by_pods)) = rayon::join(
-        || (creations::of_scripts(shared), terraform::creations(shared)),
-        || {
-            let by_pods: Vec<_> = shared.targets.par_iter().map(|target| made_by_pods(shared, target)).collect();
-            (Distributions::read(shared), by_pods)
-        },
+    let (((by_terraform, unchecked), distributions), by_pods) = rayon::join(
+        || (terraform::creations(shared), Distributions::read(shared)),
+        || shared.targets.par_iter().map(|target| made_by_pods(shared, target)).collect::<Vec<_>>(),
     );
+    let by_helmfiles = helmfile::creations(shared);
     if let Some(unit) = project.targets.iter_mut().flat_map(|target| &mut target.units).next() {
         unit.unchecked.extend(unchecked);
     }
     let mut outside = Index::default();
-    let all = [("script", by_scripts), ("Terraform module", by_terraform)];
+    let all = [("script", by_scripts), ("Terraform module", by_terraform), ("helmfile", by_helmfiles)];
     for (kind, (path, made)) in all.into_iter().flat_map(|(kind, all)| all.into_iter().map(move |it| (kind, it))) {
         add_maker(&mut outside, maker(kind, &project.workspace.files.display(&path), Node::default()), made);
     }

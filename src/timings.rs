@@ -1,0 +1,21 @@
+//! How long the steps of a run take, for `--timings`.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+#[derive(Debug, Default)]
+pub struct Timings(Mutex<Vec<(&'static str, Duration)>>);
+
+impl Timings {
+    pub fn measure<T>(&self, name: &'static str, step: impl FnOnce() -> T) -> T {
+        let started = Instant::now();
+        let result = step();
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push((name, started.elapsed()));
+        result
+    }
+
+    /// In the order in which they ended.
+    pub fn all(&self) -> Vec<(&'static str, Duration)> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}

@@ -19,7 +19,7 @@ const RECORDED: usize = 3000;
 const STRINGS: &[&str] = &[
     "", "Not_a name", "Upper", "1st", "a.b", "a/b", "-a", "80", "0%", "150%", "/abs", "../up", "*", "None", "Always", "Never",
     "Exists", "Recreate", "NodePort", "ExternalName", "windows", "Role", "10.0.0.1", "127.0.0.1", "10.0.0.0/33", "0", "1.5",
-    "-1Gi", "64Gi", "1GB", "@daily", "0 0 * * 7", "* * * * * *", "sixteen-letters-a",
+    "-1Gi", "64Gi", "1GB", "@daily", "0 0 * * 7", "CRON_TZ=UTC 0 1 * * *", "* * * * * *", "sixteen-letters-a",
     "a123456789b123456789c123456789d123456789e123456789f123456789g123",
 ];
 const NUMBERS: &[i64] = &[-1, 0, 1, 2, 101, 644, 9090, 30080, 65536, 1 << 31];

@@ -208,6 +208,10 @@ impl<'a> Binding<'a> {
             finding = finding
                 .note("unless `failurePolicy` is `Ignore`, an expression that fails counts as one that is false");
         }
+        if !request.is_complete() {
+            finding.severity = finding.severity.min(Severity::Warning);
+            finding = finding.note("its CRD is not at hand, and may fill in a default");
+        }
         if let Some(mutator) = matching::mutator(cluster, request) {
             finding.severity = finding.severity.min(Severity::Warning);
             finding = finding.note(format!("{} may change the object before it is judged", mutator.title()));

@@ -25,6 +25,8 @@ pub struct Cluster<'a> {
     pub index: &'a Index,
     /// Nothing else is deployed beside it.
     pub is_complete: bool,
+    /// For each unit, the Flux or Argo CD object that asks for it.
+    pub appliers: Vec<Option<&'a Object>>,
     /// A custom object with the defaults of its schema. None if that is not at hand.
     pub with_defaults: &'a dyn Fn(&Node) -> Option<Node>,
 }

@@ -60,7 +60,9 @@ impl<'a> Request<'a> {
     }
 
     pub fn of(cluster: &'a Cluster<'a>, source: &'a Object) -> Request<'a> {
-        Request::new(cluster, source, (source.node["apiVersion"].text(), &source.kind), source.node.clone())
+        let mut node = source.node.clone();
+        cluster.appliers.get(source.unit).into_iter().flatten().for_each(|applier| mark(&mut node, applier));
+        Request::new(cluster, source, (source.node["apiVersion"].text(), &source.kind), node)
     }
 
     fn new(cluster: &'a Cluster<'a>, source: &'a Object, of_type: (&'a str, &'a str), written: Node) -> Request<'a> {
@@ -172,6 +174,26 @@ impl<'a> Request<'a> {
 
     pub fn span(&self, last_read: Span) -> Span {
         last_read.or(self.source.span())
+    }
+}
+
+/// Adds the labels and annotations by which a controller knows what it has applied.
+fn mark(object: &mut Node, applier: &Object) {
+    let mut set = |part, key: &str, value: &str| {
+        let map = object.make_map(&["metadata", part], Span::NONE);
+        if map.get(key).is_none() {
+            map.set(key, Node::string(value, Span::NONE));
+        }
+    };
+    if applier.group == "argoproj.io" {
+        return set("annotations", "argocd.argoproj.io/tracking-id", UNKNOWN);
+    }
+    set("labels", &format!("{}/name", applier.group), &applier.name);
+    set("labels", &format!("{}/namespace", applier.group), &applier.namespace);
+    if applier.kind == "HelmRelease" {
+        set("labels", "app.kubernetes.io/managed-by", "Helm");
+        set("annotations", "meta.helm.sh/release-name", UNKNOWN);
+        set("annotations", "meta.helm.sh/release-namespace", UNKNOWN);
     }
 }
 

@@ -23,7 +23,12 @@ fn in_cluster<T>(name: &str, body: impl FnOnce(&Cluster) -> T) -> T {
     let files = format!("#- a/cluster.yaml\n{}#- a/objects.yaml\n{}", read("cluster.yaml"), read(name));
     with_project(&files, |project: &Project| {
         let target = &project.targets[0];
-        body(&Cluster { index: &target.index, is_complete: true, with_defaults: &project.defaulter(target) })
+        body(&Cluster {
+            index: &target.index,
+            is_complete: true,
+            appliers: Vec::new(),
+            with_defaults: &project.defaulter(target),
+        })
     })
 }
 
@@ -241,4 +246,36 @@ fn no_computed_message_shows_a_secret() {
     let spec = "validations: [{expression: 'false', message: refused, messageExpression: object.data.key}]";
     let secret = "{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: shop}, data: {key: aHVudGVyMg==}}";
     assert_snapshot!(check(&bound("secrets", spec, secret)), @"a/objects.yaml:1 Error[policy/denied] ValidatingAdmissionPolicy guard denies Secret shop/db: refused");
+}
+
+#[test]
+fn flux_labels_what_it_applies() {
+    let flux = "
+#- clusters/prod/flux.yaml
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata: {name: flux-system, namespace: flux-system}
+spec: {url: 'https://example.com/repo', interval: 1m}
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: flux-system}
+spec: {path: ./a, prune: true, interval: 1m, sourceRef: {kind: GitRepository, name: flux-system}}
+";
+    let spec = "validations: [{expression: \"object.metadata.labels['kustomize.toolkit.fluxcd.io/name'] == 'apps'\"}]";
+    let is_denied = |rest: &str| check(&bound("cronjobs", spec, &format!("{REPORT}{rest}"))).contains("policy/denied");
+    assert!(is_denied("") && !is_denied(flux));
+}
+
+#[test]
+fn a_custom_object_without_its_crd_may_have_defaults() {
+    let spec = "validations:\n    - expression: has(object.spec.size)\n    - expression: object.spec.size > 1";
+    let found =
+        check(&bound("widgets", spec, "{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {}}"));
+    assert!(
+        found.contains("Warning[policy/denied]")
+            && found.contains("policy.yaml:9 Unchecked")
+            && !found.contains("Error"),
+        "{found}"
+    );
 }

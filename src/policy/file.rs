@@ -145,6 +145,10 @@ pub fn check_selector(matches: &Match) -> Read<()> {
 
 /// A path that starts with no variable starts at the object.
 fn field(text: &str, declared: &[&str]) -> Result<Program, CompileError> {
+    if let Some(offset) = text.find("[*]") {
+        let message = "a field is one place; put the list under `each`, and write `item.NAME` here".to_owned();
+        return Err(CompileError { offset, message, is_unsupported: false });
+    }
     let first = text.split(|c: char| !c.is_alphanumeric()).next().unwrap_or("");
     let is_call = text[first.len()..].starts_with('(');
     let prefix =

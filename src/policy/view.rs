@@ -97,7 +97,7 @@ impl<'a> View<'a> {
         self.seen(object).map_or(Value::Unknown, |seen| Value::of(&seen.node))
     }
 
-    /// All variables but `item`.
+    /// `item` is null in it.
     pub(super) fn scope<'s>(&'s self, object: &Object) -> Scope<'s> {
         let mut scope = Scope::default();
         let Some(seen) = self.seen(object) else { return scope };
@@ -109,6 +109,7 @@ impl<'a> View<'a> {
         scope.set("pod", pod.map_or(Value::Null, |parts| Value::record(["metadata", "spec"].into_iter().zip(parts))));
         scope.set("namespaceObject", seen.namespace.as_ref().map_or(Value::Null, Value::of));
         scope.set("fromChart", seen.is_from_chart.into());
+        scope.set("item", Value::Null);
         scope.set("target", self.target.into());
         scope.set("kubernetesMinor", Value::Int(self.minor.into()));
         scope

@@ -6,8 +6,9 @@ use crate::targets::{Project, Target, TargetKind};
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     let with_defaults = project.defaulter(target);
+    let appliers = target.units.iter().map(|unit| unit.declared_by.as_ref()).collect();
     let is_complete = target.kind == TargetKind::Cluster;
-    let verdict = admit(&Cluster { index: &target.index, is_complete, with_defaults: &with_defaults });
+    let verdict = admit(&Cluster { index: &target.index, is_complete, appliers, with_defaults: &with_defaults });
     verdict.findings.into_iter().for_each(|finding| output.add(finding));
     output.unchecked.extend(verdict.unchecked);
 }

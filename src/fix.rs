@@ -17,9 +17,12 @@ pub struct Edited {
     pub fixes: usize,
 }
 
+/// A file, its edits by their offsets, and how many fixes those make.
+type Accepted<'a> = (Arc<File>, BTreeMap<u32, &'a Edit>, usize);
+
 /// A fix that touches an earlier one waits for the next round, when its finding may be gone.
 pub fn round(files: &Files, report: &Report, most: Safety) -> BTreeMap<PathBuf, Edited> {
-    let mut accepted: BTreeMap<PathBuf, (Arc<File>, BTreeMap<u32, &Edit>, usize)> = BTreeMap::new();
+    let mut accepted: BTreeMap<PathBuf, Accepted> = BTreeMap::new();
     let mut new_keys = FxHashSet::default();
     let fixes = report.findings.iter().filter_map(|reported| reported.finding.fix.as_ref());
     for fix in fixes.filter(|fix| fix.safety <= most) {

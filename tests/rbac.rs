@@ -117,7 +117,8 @@ fn init_proposes_identities_whose_least_role_can_be_printed() {
     #       - deploy.sh
     ");
 
-    let confirmed = std::fs::read_to_string(&config).unwrap().replace("# identities", "identities").replace("#  ", " ");
+    let proposed = std::fs::read_to_string(&config).unwrap();
+    let confirmed = proposed[proposed.find("identities:").unwrap()..].replace("#  ", " ");
     std::fs::write(&config, &confirmed).unwrap();
     assert_snapshot!(seaworthy(root, "can-i --as deployer --minimal-role") + &seaworthy(root, "init"), @r#"
     # Not covered: `kubectl apply` (deploy.sh:3): the objects that it is given are only known at run time

@@ -108,6 +108,9 @@ impl Changes {
     /// "3 fixes in 2 files".
     pub fn summary(&self) -> String {
         let fixes: usize = self.0.values().map(|change| change.fixes).sum();
+        if fixes == 0 {
+            return "no fixes".to_owned();
+        }
         format!("{fixes} fix{} in {}", if fixes == 1 { "" } else { "es" }, crate::words::count(self.0.len(), "file"))
     }
 

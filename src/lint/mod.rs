@@ -179,7 +179,7 @@ fn report(project: &Project, outputs: Vec<(&'static Rule, Output)>) -> Report {
     }
     let place = |span: Span| (files.of(span).map(|file| file.path.clone()), span.start);
     findings.retain(|reported| !is_excluded(reported.finding.span));
-    hide_secret_values(project, &mut findings);
+    hide_secret_values(project, &mut findings, &mut unchecked);
     findings
         .sort_by_cached_key(|reported| (place(reported.finding.span), reported.rule, reported.finding.message.clone()));
     let own_line = |span: Span| project.workspace.fetched.own_line(files, files.origin(span).span, &|_| false);
@@ -192,8 +192,11 @@ fn report(project: &Project, outputs: Vec<(&'static Rule, Output)>) -> Report {
 }
 
 /// A Secret's value can reach a message by way of a variable or a chart's values.
-fn hide_secret_values(project: &Project, findings: &mut [Reported]) {
+fn hide_secret_values(project: &Project, findings: &mut [Reported], unchecked: &mut [Unchecked]) {
     let values = std::cell::LazyCell::new(|| mask::Values::of(&[project]));
+    for text in unchecked.iter_mut().flat_map(|item| [&mut item.what, &mut item.reason]) {
+        *text = values.hide(text);
+    }
     for Reported { finding, .. } in findings {
         let Finding { message, caption, labels, notes, help, fix, external, .. } = finding;
         for text in [message, caption]

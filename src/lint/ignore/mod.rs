@@ -22,7 +22,7 @@ use crate::targets::{Project, Target, TargetKind};
 
 pub const ANNOTATION: &str = "seaworthy/ignore";
 /// Files of other types are searched only if a finding points into them.
-const COMMENTED: [&str; 11] = ["yaml", "yml", "tpl", "sh", "bash", "mk", "tf", "md", "markdown", "env", "txt"];
+const COMMENTED: [&str; 9] = ["yaml", "yml", "tpl", "sh", "bash", "mk", "tf", "md", "markdown"];
 
 /// One rule or family in one comment, annotation or entry.
 struct Suppression<'a> {
@@ -31,6 +31,8 @@ struct Suppression<'a> {
     span: Span,
     scope: Scope<'a>,
     is_used: bool,
+    /// For a comment, the furthest offset that it or one before it covers.
+    reach: u32,
 }
 
 #[derive(Clone)]
@@ -73,14 +75,16 @@ impl<'a> Suppressions<'a> {
         if self.comments.contains_key(&file.id) {
             return;
         }
-        let mut found = Vec::new();
-        for comment in comment::all(file).into_iter().map(Arc::new) {
+        let (mut found, mut comments, mut reach) = (Vec::new(), comment::all(file), 0);
+        comments.sort_by_key(|comment| comment.covers.start);
+        for comment in comments.into_iter().map(Arc::new) {
+            reach = comment.covers.end.max(reach);
             if comment.rules.is_empty() && !comment.is_example {
                 let finding = Finding::warning(comment.span, "this comment names no rule, so it ignores nothing");
                 self.malformed.push(finding.help("write `seaworthy: ignore[RULE] reason`"));
             }
             let one = |span: &Span| Suppression::new(file.slice(*span), *span, Scope::Comment(comment.clone()));
-            found.extend(comment.rules.iter().map(one));
+            found.extend(comment.rules.iter().map(|span| Suppression { reach, ..one(span) }));
         }
         self.comments.insert(file.id, found);
     }
@@ -156,7 +160,11 @@ impl<'a> Suppressions<'a> {
             self.read(file);
             let line = file.line_at(span.start as usize).start;
             let covers = |scope: &Scope| matches!(scope, Scope::Comment(it) if it.covers.range().contains(&line));
-            self.comments.get_mut(&file.id).into_iter().flatten().for_each(|it| offer(it, &covers));
+            let Some(comments) = self.comments.get_mut(&file.id) else { continue };
+            let passed = comments.partition_point(|it| it.reach as usize <= line);
+            let begun = comments
+                .partition_point(|it| matches!(&it.scope, Scope::Comment(it) if it.covers.start as usize <= line));
+            comments[passed..begun.max(passed)].iter_mut().for_each(|it| offer(it, &covers));
         }
         let is_about_one = |objects: &Objects| {
             let mut here = objects.iter().filter(|(its, _)| target.is_none_or(|name| name == its.name));
@@ -190,7 +198,7 @@ impl<'a> Suppressions<'a> {
 
 impl<'a> Suppression<'a> {
     fn new(name: &str, span: Span, scope: Scope<'a>) -> Suppression<'a> {
-        Suppression { name: name.to_owned(), span, scope, is_used: false }
+        Suppression { name: name.to_owned(), span, scope, is_used: false, reach: 0 }
     }
 
     fn names(&self, rule: &Rule) -> bool {

@@ -7,7 +7,7 @@ use crate::source::{Files, Span};
 use crate::targets::Target;
 
 /// The objects of a target that are `wanted`, or that a wanted HelmRelease renders.
-pub fn select<'a>(target: &'a Target, wanted: impl Fn(&Object) -> bool) -> impl Iterator<Item = &'a Object> {
+pub fn select(target: &Target, wanted: impl Fn(&Object) -> bool) -> impl Iterator<Item = &Object> {
     let is_wanted = |release: &Object| flux::is_release(release) && wanted(release);
     let releases: Vec<bool> =
         target.units.iter().map(|unit| unit.declared_by.as_ref().is_some_and(is_wanted)).collect();
@@ -29,10 +29,11 @@ pub fn is_about(files: &Files, rule: &str, finding: &Finding, written: Span, obj
 }
 
 fn starts_with_title(message: &str, object: &Object) -> bool {
-    [object.namespace.as_str(), ""].into_iter().any(|namespace| {
-        let rest = message.strip_prefix(&model::title(&object.kind, namespace, object.written_name()));
-        rest.is_some_and(|rest| rest.starts_with([' ', ',']) || rest.starts_with(": "))
-    })
+    message.starts_with(object.kind.as_str())
+        && [object.namespace.as_str(), ""].into_iter().any(|namespace| {
+            let rest = message.strip_prefix(&model::title(&object.kind, namespace, object.written_name()));
+            rest.is_some_and(|rest| rest.starts_with([' ', ',']) || rest.starts_with(": "))
+        })
 }
 
 fn has_name(message: &str, name: &str) -> bool {

@@ -74,12 +74,13 @@ fn comments_work_in_pages_but_not_where_they_show_the_syntax() {
 fn comments_work_in_terraform() {
     let with = |comment: &str| {
         found(&format!(
-            "#- main.tf\nmodule \"a\" {{\n  source = \"./a\"\n  x = module.b.y {comment}\n}}\n\
-             module \"b\" {{\n  source = \"./b\"\n  x = 1\n}}\n#- a/main.tf\n#- b/main.tf\n"
+            "#- main.tf\nmodule \"a\" {{\n  source = \"./a\"\n  x = module.b.y\n}}\n\
+             module \"b\" {{\n  source = \"./b\"\n  depends_on = [module.a] {comment}\n}}\n#- a/main.tf\n#- b/main.tf\n"
         ))
     };
+    assert_eq!(with(""), ["main.tf:7 graph/cycle"]);
     for comment in ["# seaworthy: ignore[graph]", "// seaworthy: ignore[graph]", "/* seaworthy: ignore[graph] */"] {
-        assert_eq!(with(comment), ["main.tf:3 lint/unused-ignore"]);
+        assert_eq!(with(comment), NOTHING);
     }
 }
 

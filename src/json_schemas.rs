@@ -1,4 +1,4 @@
-//! Generates the files in `json-schemas/` from the types that read the config and a contract. Their
+//! Generates the files in `json-schemas/` from the types that read the config, a contract and policies. Their
 //! doc comments become the descriptions that editors show.
 
 use std::borrow::Cow;
@@ -89,7 +89,11 @@ fn contract() -> Value {
 
 #[test]
 fn the_committed_schemas_are_fresh_and_describe_every_key() {
-    for (name, schema) in [("config", config()), ("contract", contract())] {
+    for (name, schema) in [
+        ("config", config()),
+        ("contract", contract()),
+        ("policies", generate::<crate::policy::Written>("A file of policies for seaworthy")),
+    ] {
         let path = format!("{}/json-schemas/{name}.json", env!("CARGO_MANIFEST_DIR"));
         for (key, property) in schema["properties"].as_object().unwrap() {
             assert!(property["description"].is_string(), "the key `{key}` of the {name} needs a doc comment");

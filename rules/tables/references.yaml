@@ -91,6 +91,10 @@
   at: webhooks.*.clientConfig.service
   to: Service
   port: ["{port}", "443"]
+- from: ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io
+  at: spec.policyName
+  to: ValidatingAdmissionPolicy.admissionregistration.k8s.io
+  shared: true
 - {from: APIService.apiregistration.k8s.io, at: spec.service, to: Service, port: ["{port}", "443"]}
 - from: CustomResourceDefinition.apiextensions.k8s.io
   at: spec.conversion.webhook.clientConfig.service

@@ -265,6 +265,8 @@ spec: {path: ./a, prune: true, interval: 1m, sourceRef: {kind: GitRepository, na
     let spec = "validations: [{expression: \"object.metadata.labels['kustomize.toolkit.fluxcd.io/name'] == 'apps'\"}]";
     let is_denied = |rest: &str| check(&bound("cronjobs", spec, &format!("{REPORT}{rest}"))).contains("policy/denied");
     assert!(is_denied("") && !is_denied(flux));
+    let unbound = check(&bound("cronjobs", spec, flux).replace("policyName: guard", "policyName: gaurd"));
+    assert!(unbound.contains("Warning[refs/missing-object]") && unbound.contains("`guard`"), "{unbound}");
 }
 
 #[test]

@@ -68,12 +68,14 @@ pub fn explain(name: &str, console: &mut Console) -> Result<Status, Failure> {
 pub enum OwnFile {
     Config,
     Contract,
+    Policies,
 }
 
 pub fn json_schema(file: OwnFile, console: &mut Console) -> Result<Status, Failure> {
     console.out.write_all(match file {
         OwnFile::Config => include_bytes!("../../json-schemas/config.json"),
         OwnFile::Contract => include_bytes!("../../json-schemas/contract.json"),
+        OwnFile::Policies => include_bytes!("../../json-schemas/policies.json"),
     })?;
     Ok(Status::Clean)
 }

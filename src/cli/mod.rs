@@ -79,7 +79,7 @@ enum Command {
         /// Such as patch/no-target
         rule: String,
     },
-    /// Print the JSON Schema of the config or of a settings contract, for an editor
+    /// Print the JSON Schema of the config, a settings contract or a file of policies, for an editor
     JsonSchema { file: about::OwnFile },
     /// Print a script that completes commands and flags in a shell
     Completions { shell: clap_complete::Shell },

@@ -15,20 +15,26 @@ use crate::yaml::{self, Node, Spanned};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Written {
+    /// The format of this file.
     #[serde(rename = "version")]
     _version: Option<FormatVersion>,
-    /// For all its policies.
+    /// Expressions by name, for all its policies.
     #[serde(default)]
     variables: Node,
+    /// Each is a rule of its own.
+    #[cfg_attr(test, schemars(with = "Vec<WrittenPolicy>"))]
     policies: Vec<Node>,
 }
 
-/// Its strings are read from the node, which knows how they are quoted.
+// Its strings are read from the node, which knows how they are quoted.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 #[expect(dead_code, reason = "the fields are here for their names and types to be checked")]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Policy"))]
 struct WrittenPolicy {
+    /// The rule is `policy/ID`.
     id: Spanned<String>,
     severity: Option<Severity>,
     description: Option<String>,
@@ -38,17 +44,24 @@ struct WrittenPolicy {
     exclude: Vec<Match>,
     #[serde(default)]
     variables: Node,
+    /// A further condition on the object.
     when: Option<String>,
+    /// A list. The expression is evaluated for each `item` of it.
     each: Option<String>,
+    /// What must be true, in CEL.
     expression: String,
+    /// What a finding points at, such as `spec.replicas`.
     field: Option<String>,
+    /// `{{ … }}` holds an expression.
     message: String,
     help: Option<String>,
+    /// For `seaworthy test`. Each is an object, or a list of objects.
     examples: Option<Examples>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Examples {
     valid: Vec<Node>,
     invalid: Vec<Node>,

@@ -13,6 +13,8 @@ mod view;
 use std::sync::Arc;
 
 pub use examples::run_examples;
+#[cfg(test)]
+pub use file::Written;
 pub use judge::judge;
 pub use load::{PACKS, Policies};
 pub use view::{Sights, View};

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 pub struct Kind {
     pub group: &'static str,
     pub kind: &'static str,
+    /// The one that the server prefers.
+    pub version: &'static str,
     pub namespaced: bool,
     /// The resource's name in requests and RBAC rules.
     pub plural: &'static str,
@@ -18,17 +20,17 @@ pub struct Kind {
 /// Sorted by group and kind, so the core group comes first.
 pub fn all() -> &'static [Kind] {
     static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
-        let kind =
-            |[group, kind, _versions, scope, plural, _singular, short_names, categories, subresources]: [&'static str;
-                 9]| Kind {
-                group,
-                kind,
-                namespaced: scope == "namespaced",
-                plural,
-                short_names,
-                categories,
-                subresources,
-            };
+        let kind = |[group, kind, versions, scope, plural, _singular, short_names, categories, subresources]: [&'static str;
+                        9]| Kind {
+            group,
+            kind,
+            version: versions.split(',').next().unwrap_or(versions),
+            namespaced: scope == "namespaced",
+            plural,
+            short_names,
+            categories,
+            subresources,
+        };
         super::rows(include_str!("../../rules/tables/kinds.tsv")).map(kind).collect()
     });
     &KINDS

@@ -20,6 +20,8 @@ pub struct Facts {
     pub problems: Vec<Problem>,
     pub unchecked: Vec<Unchecked>,
     pub edits: Vec<Edit>,
+    /// What patches would set in objects that are not at hand, each as a part of an object.
+    pub fragments: Vec<Node>,
     /// The entries of `helmCharts`, which only `--enable-helm` allows.
     pub chart_entries: Vec<Span>,
     pub charts: Vec<helm::Facts>,

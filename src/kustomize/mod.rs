@@ -8,6 +8,7 @@ mod facts;
 mod field_path;
 mod fields;
 mod file;
+mod fragment;
 mod generate;
 mod images;
 mod include;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::facts::{Edit, EditKind, Outcome};
 use super::layer::Layer;
-use super::load;
 use super::resource::{Id, Resource};
 use super::select::{self, Selector};
+use super::{fragment, load};
 use crate::finding::{Fault, Finding, Problem};
 use crate::kube::{self, merge_keys::Schema};
 use crate::patch::{Event, Quirk, json, strategic};
@@ -167,6 +167,9 @@ impl Layer<'_, '_> {
         let only_tests = operations.iter().all(|operation| operation.verb == json::Verb::Test);
         let mut edit = Edit::new(EditKind::JsonPatch { only_tests }, entry.span, target, self.is_partial());
         let Some(selected) = self.selected(target, &mut edit) else { return };
+        if selected.is_empty() && edit.is_partial {
+            self.facts.fragments.extend(fragment::of_operations(operations, target));
+        }
         // A bad operation is noticed only when it is applied.
         if !selected.is_empty() || edit.is_partial || list.items().iter().any(|item| item.as_map().is_none()) {
             self.facts.problems.extend(flaws.iter().map(|flaw| Fault::InvalidPatch.with((**flaw).clone())));
@@ -215,6 +218,9 @@ impl Layer<'_, '_> {
             None => self.identified(patch, &mut edit),
         };
         let Some(selected) = selected else { return };
+        if selected.is_empty() && is_partial {
+            self.facts.fragments.extend(fragment::of_merge(patch, target));
+        }
         // `patches` without a target is the only way that leaves the patch's metadata as it is written.
         let mut prepared = Resource::new(patch.clone(), None);
         if target.is_some() || entry.is_null() {

@@ -420,3 +420,27 @@ fn many_patches_follow_renames_and_deletions() {
     });
     assert_eq!(objects, ["c {}", r#"d {"k":"v"}"#]);
 }
+
+#[test]
+fn a_patch_for_a_remote_base_is_checked_by_itself() {
+    let found = check(
+        "#- .seaworthy.yaml
+kubernetes: '1.34'
+#- kustomization.yaml
+resources: [https://example.com/base.yaml]
+patches:
+  - patch: |
+      {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {old: null, template: {spec: {
+        $setElementOrder/containers: [{name: web}], containers: [{name: web, env: [{name: A, valeu: b}]}]}}}}
+  - target: {kind: Deployment}
+    patch: |
+      - {op: add, path: /spec/template/nodeSelector, value: {disk: ssd}}
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: --fast}
+      - {op: add, path: /metadata/labels/0, value: a}
+",
+    );
+    let places: Vec<&str> =
+        found.lines().filter_map(|line| line.split_once(" Warning[schema/unknown-field]")).map(|it| it.0).collect();
+    assert_eq!(places, ["kustomization.yaml:5", "kustomization.yaml:8"], "{found}");
+    assert!(!found.contains("Error["), "{found}");
+}

@@ -9,7 +9,7 @@ use super::{Project, Target, TargetKind};
 use crate::finding::{Finding, Severity};
 use crate::gitops::flux::{self, FluxVersion};
 use crate::kube::is_placeholder;
-use crate::kube::schema::built_in;
+use crate::kube::schema::{Schema, built_in};
 use crate::memo::Memo;
 use crate::model::Object;
 use crate::scan::samples::is_sample;
@@ -22,6 +22,7 @@ use crate::yaml::Node;
 pub struct Validation {
     /// Each with the position of its object in the index, in that order.
     pub violations: Vec<(usize, Violation)>,
+    of_fragments: Vec<Violation>,
     /// By API version and kind, each with its first object.
     pub kinds: BTreeMap<(String, String), KindInUse>,
 }
@@ -38,7 +39,12 @@ pub struct KindInUse {
 
 impl Validation {
     pub fn findings(&self, flaw: Flaw) -> impl Iterator<Item = &Finding> {
-        self.violations.iter().filter(move |(_, it)| it.flaw == flaw).map(|(_, it)| &it.finding)
+        self.violations
+            .iter()
+            .map(|(_, it)| it)
+            .chain(&self.of_fragments)
+            .filter(move |it| it.flaw == flaw)
+            .map(|it| &it.finding)
     }
 }
 
@@ -132,6 +138,7 @@ fn validate(project: &Project, target: &Target) -> Validation {
             validation.violations.push((position, weigh(project, target, object, violation)));
         }
     }
+    validation.of_fragments = of_fragments(project, target, &catalog, &metadata);
     for ((api_version, kind), (found, span, mut skipped)) in by_kind {
         skipped.extend(
             found
@@ -144,6 +151,34 @@ fn validate(project: &Project, target: &Target) -> Validation {
         validation.kinds.insert((api_version.to_owned(), kind.to_owned()), in_use);
     }
     validation
+}
+
+/// The unknown fields that patches would set in objects that are not at hand. Such a patch may match nothing.
+fn of_fragments(project: &Project, target: &Target, catalog: &Catalog, metadata: &Schema) -> Vec<Violation> {
+    let mut violations = Vec::new();
+    for unit in &target.units {
+        for object in unit.builds.iter().flat_map(|build| &build.fragments) {
+            let kind = object["kind"].text();
+            let found = catalog.find(object["apiVersion"].text(), kind);
+            let [(schema, _)] = &found.schemas[..] else { continue };
+            let subject = Subject {
+                files: &project.workspace.files,
+                object,
+                title: &|| format!("the {kind} that this patch is for"),
+                metadata,
+                secret_values: &unit.secret_values,
+                is_fragment: true,
+                is_applied_server_side: false,
+                is_newer: found.is_newer,
+            };
+            violations.extend(validate::check(&subject, schema, false).violations);
+        }
+    }
+    violations.retain(|violation| violation.flaw == Flaw::UnknownField);
+    for Violation { finding, .. } in &mut violations {
+        (finding.severity, finding.fix) = (finding.severity.min(Severity::Warning), None);
+    }
+    violations
 }
 
 /// What the server refuses besides `others`, unless one of those or a failed build step is its cause.

@@ -28,7 +28,7 @@ use format::Format;
 
 use super::Subject;
 use crate::config::Version;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Fix, Severity};
 use crate::kube;
 use crate::source::Span;
 
@@ -42,6 +42,7 @@ pub struct Rejection {
     /// Follows the path in a sentence.
     pub reason: String,
     pub help: Option<String>,
+    pub fix: Option<Fix>,
     /// The other side of a conflict.
     pub other: Option<(Span, String)>,
 }
@@ -58,7 +59,7 @@ pub enum Cause {
 
 impl Rejection {
     pub fn finding(self, subject: &Subject) -> Finding {
-        let Rejection { path, span, cause, reason, help, other } = self;
+        let Rejection { path, span, cause, reason, help, fix, other } = self;
         let annotations = &subject.object["metadata"]["annotations"];
         // Flux and Argo CD can lay some fields over an object that exists already.
         let may_be_partial = annotations.get("kustomize.toolkit.fluxcd.io/ssa").is_some()
@@ -71,7 +72,7 @@ impl Rejection {
             .caption("the API server rejects this")
             .cause(format!("{} {reason}", path.rsplit('.').next().unwrap_or(path)))
             .maybe_help(help);
-        other.into_iter().fold(finding, |finding, (span, message)| finding.label(span, message))
+        other.into_iter().fold(Finding { fix, ..finding }, |finding, (span, message)| finding.label(span, message))
     }
 }
 

@@ -6,6 +6,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::{Field, State};
+use crate::finding::{Fix, Safety};
 use crate::source::Span;
 use crate::validate::server::format::Format;
 use crate::validate::server::{Cause, Rejection};
@@ -49,12 +50,13 @@ impl<'a> Field<'a> {
         }
         let (path, span, _) = self.place();
         if rejections.iter().all(|earlier| earlier.path != path) {
-            let mut rejection = Rejection { path, span, cause, reason: reason.to_string(), help: None, other: None };
+            let mut rejection =
+                Rejection { path, span, cause, reason: reason.to_string(), help: None, fix: None, other: None };
             adjust(&mut rejection);
             let text = self.node.text();
             if self.review.secret_values.iter().any(|value| !value.is_empty() && text.contains(value)) {
-                (rejection.reason, rejection.help) =
-                    ("holds a Secret's value, which is not valid here".to_owned(), None);
+                (rejection.reason, rejection.help, rejection.fix) =
+                    ("holds a Secret's value, which is not valid here".to_owned(), None, None);
             }
             rejections.push(rejection);
         }
@@ -158,7 +160,11 @@ impl<'a> Field<'a> {
         if let Some(text) = self.text().filter(|text| self.is_present() && !allowed.contains(text)) {
             let choices = allowed.iter().filter(|choice| !choice.is_empty());
             let reason = format!("is {}, and must be one of {}", shown(text), words::list(choices.clone()));
-            self.record(Cause::Value, reason, |it| it.help = words::did_you_mean(text, choices.copied()));
+            self.record(Cause::Value, reason, |rejection| {
+                let meant = allowed.iter().find(|choice| choice.eq_ignore_ascii_case(text));
+                rejection.fix = meant.map(|meant| Fix::rename(Safety::Safe, self.node.span, text, meant));
+                rejection.help = words::did_you_mean(text, choices.copied());
+            });
         }
         self
     }

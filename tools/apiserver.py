@@ -23,6 +23,14 @@ def setting(name: str) -> str:
     return found[1] if found else sys.exit("error: run this through tools/with-apiserver")
 
 
+def path_of(item: Json) -> str:
+    """Where objects of its kind and namespace are created."""
+    version, namespace = item["apiVersion"], item["metadata"].get("namespace")
+    plural = re.sub("sss$", "sses", re.sub("ys$", "ies", item["kind"].lower() + "s"))
+    root = f"/apis/{version}" if "/" in version else "/api/v1"
+    return f"{root}/namespaces/{namespace}/{plural}" if namespace else f"{root}/{plural}"
+
+
 class Server:
     def __init__(self) -> None:
         context = ssl.create_default_context(cafile=setting("certificate-authority"))
@@ -44,7 +52,4 @@ class Server:
         return answer
 
     def create(self, item: Json) -> None:
-        version, namespace = item["apiVersion"], item["metadata"].get("namespace")
-        plural = re.sub("ys$", "ies", item["kind"].lower() + "s")
-        root = f"/apis/{version}" if "/" in version else "/api/v1"
-        self.send("POST", f"{root}/namespaces/{namespace}/{plural}" if namespace else f"{root}/{plural}", item)
+        self.send("POST", path_of(item), item)

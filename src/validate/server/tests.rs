@@ -129,7 +129,7 @@ fn compare(mutations: &[Mutation], refusals: &[&str]) {
     println!("{misses}{false_errors}{all} manifests, {refused} refused, {missed} missed, {wrong} false errors");
     assert!((all / 4..all * 3 / 4).contains(&refused), "too one-sided to tell much");
     assert_eq!(wrong, 0);
-    assert!(missed * 100 <= all * 2);
+    assert!(missed * 100 <= all);
 }
 
 #[test]

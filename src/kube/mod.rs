@@ -1,5 +1,6 @@
 //! What Kubernetes itself knows: kinds, scopes, merge keys, selectors, quantities, and where pods are.
 
+pub mod format;
 pub mod gap;
 pub mod kinds;
 pub mod merge_keys;

@@ -1,5 +1,6 @@
 //! Label selectors in their text form: `app=web,tier in (a,b),!legacy`.
 
+use super::format::Format;
 use super::is_placeholder;
 use crate::yaml::Node;
 
@@ -92,14 +93,16 @@ impl Requirement {
 
     fn parse(text: &str) -> Option<Requirement> {
         if let Some(key) = text.strip_prefix('!') {
-            return is_key(key.trim()).then(|| Requirement { key: key.trim().to_owned(), test: Test::Missing });
+            return Format::QualifiedName
+                .takes(key.trim())
+                .then(|| Requirement { key: key.trim().to_owned(), test: Test::Missing });
         }
         let (key, rest) = text.split_at(text.find([' ', '=', '!', '<', '>', '(']).unwrap_or(text.len()));
         let rest = rest.trim();
         let values = |list: &str| -> Option<Vec<String>> {
             list.split(',')
                 .map(str::trim)
-                .map(|value| (value.is_empty() || is_name(value)).then(|| value.to_owned()))
+                .map(|value| Format::LabelValue.takes(value).then(|| value.to_owned()))
                 .collect()
         };
         let set = |text: &str| values(text.trim().strip_prefix('(')?.strip_suffix(')')?);
@@ -115,22 +118,8 @@ impl Requirement {
             (_, "") => Test::Exists,
             _ => return None,
         };
-        is_key(key).then(|| Requirement { key: key.to_owned(), test })
+        Format::QualifiedName.takes(key).then(|| Requirement { key: key.to_owned(), test })
     }
-}
-
-fn is_key(key: &str) -> bool {
-    let (prefix, name) = key.split_once('/').unwrap_or(("x", key));
-    prefix.split('.').all(|part| is_name(part) && !part.contains(|c: char| c == '_' || c.is_ascii_uppercase()))
-        && is_name(name)
-}
-
-fn is_name(name: &str) -> bool {
-    let alphanumeric = |c: char| c.is_ascii_alphanumeric();
-    name.len() <= 63
-        && name.starts_with(alphanumeric)
-        && name.ends_with(alphanumeric)
-        && name.chars().all(|c| alphanumeric(c) || "-_.".contains(c))
 }
 
 #[cfg(test)]

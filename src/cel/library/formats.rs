@@ -3,6 +3,7 @@
 use super::{Function, Opaque, function, method, network, opaque, timestamp};
 use crate::cel::Type::{Format, Optional, String};
 use crate::cel::Value;
+use crate::kube::format::Format as Name;
 
 macro_rules! formats {
     ($($name:literal => $test:expr,)*) => {
@@ -17,17 +18,14 @@ macro_rules! formats {
 }
 
 formats! {
-    "dns1123Label" => is_label,
-    "dns1123Subdomain" => is_subdomain,
-    "dns1035Label" => is_service_name,
-    "dns1123LabelPrefix" => |text| is_prefix(text, is_label),
-    "dns1123SubdomainPrefix" => |text| is_prefix(text, is_subdomain),
-    "dns1035LabelPrefix" => |text| is_prefix(text, is_service_name),
-    "qualifiedName" => |text| match text.split_once('/') {
-        Some((prefix, name)) => is_subdomain(prefix) && is_name(name),
-        None => is_name(text),
-    },
-    "labelValue" => |text| text.is_empty() || is_name(text),
+    "dns1123Label" => |text| Name::Label.takes(text),
+    "dns1123Subdomain" => |text| Name::Subdomain.takes(text),
+    "dns1035Label" => |text| Name::LetterLabel.takes(text),
+    "dns1123LabelPrefix" => |text| is_prefix(text, Name::Label),
+    "dns1123SubdomainPrefix" => |text| is_prefix(text, Name::Subdomain),
+    "dns1035LabelPrefix" => |text| is_prefix(text, Name::LetterLabel),
+    "qualifiedName" => |text| Name::QualifiedName.takes(text),
+    "labelValue" => |text| Name::LabelValue.takes(text),
     "uri" => |text| network::url(text).is_some(),
     "uuid" => |text| crate::template::go_regex("^(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$").is_some_and(|it| it.is_match(text)),
     "byte" => |text| !text.is_empty() && data_encoding::BASE64.decode(text.as_bytes()).is_ok(),
@@ -44,29 +42,7 @@ fn validate<'a>(name: &str, text: &str) -> Value<'a> {
     Value::optional((!is_valid).then(|| Value::list(vec![format!("does not have the format {name}").into()])))
 }
 
-/// Letters and digits, with `marks` between them.
-fn is_word(text: &str, marks: &[char]) -> bool {
-    !text.is_empty()
-        && text.trim_matches(marks) == text
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(&c))
-}
-
-fn is_name(text: &str) -> bool {
-    text.len() <= 63 && is_word(text, &['-', '_', '.'])
-}
-
-fn is_subdomain(text: &str) -> bool {
-    text.len() <= 253 && !text.contains(char::is_uppercase) && text.split('.').all(|part| is_word(part, &['-']))
-}
-
-fn is_label(text: &str) -> bool {
-    is_name(text) && is_subdomain(text) && !text.contains('.')
-}
-
-fn is_service_name(text: &str) -> bool {
-    is_label(text) && text.starts_with(char::is_alphabetic)
-}
-
-fn is_prefix(text: &str, test: fn(&str) -> bool) -> bool {
-    text.strip_suffix('-').filter(|start| !start.is_empty()).map_or(test(text), |start| test(&format!("{start}a")))
+fn is_prefix(text: &str, name: Name) -> bool {
+    let start = text.strip_suffix('-').filter(|start| !start.is_empty());
+    start.map_or(name.takes(text), |start| name.takes(&format!("{start}a")))
 }

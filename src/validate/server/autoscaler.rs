@@ -1,7 +1,7 @@
 //! HorizontalPodAutoscalers.
 
 use super::field::Field;
-use super::format::Format;
+use crate::kube::format::Format;
 
 const SOURCES: [(&str, &str); 5] = [
     ("Resource", "resource"),

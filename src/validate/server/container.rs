@@ -2,9 +2,9 @@
 
 use super::Cause;
 use super::field::{Field, shown, unique_text};
-use super::format::Format;
 use super::volume::Volumes;
 use super::{resources, security};
+use crate::kube::format::Format;
 use crate::kube::quantity::Quantity;
 use crate::words;
 

@@ -3,9 +3,9 @@
 use base64::Engine;
 
 use super::field::Field;
-use super::format::Format;
 use super::metadata;
 use crate::kube;
+use crate::kube::format::Format;
 
 const MOST_BYTES: usize = 1 << 20;
 

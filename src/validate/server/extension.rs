@@ -1,8 +1,8 @@
 //! What extends the server: CustomResourceDefinitions and admission webhooks.
 
 use super::field::{Field, shown, unique_text};
-use super::format::Format;
 use super::metadata;
+use crate::kube::format::Format;
 
 pub fn definition(definition: Field) {
     let spec = definition.get("spec");

@@ -3,6 +3,7 @@
 use super::container::refers;
 use super::field::{Field, shown};
 use super::{metadata, pod, schedule};
+use crate::kube::format::Format;
 
 pub fn job(job: Field) {
     let (name, spec) = (job.at("metadata.name"), job.get("spec"));
@@ -105,7 +106,7 @@ fn failure_rule(rule: Field, job: Field) {
     }
     let conditions = rule.get("onPodConditions");
     for condition in conditions.items() {
-        condition.get("type").required().format(super::format::Format::QualifiedName);
+        condition.get("type").required().format(Format::QualifiedName);
         condition.get("status").one_of(&["True", "False", "Unknown"]);
     }
     let Some(codes) = rule.get("onExitCodes").present() else {

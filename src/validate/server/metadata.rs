@@ -1,7 +1,7 @@
 //! Names, labels, annotations and selectors, which every kind has in the same form.
 
 use super::field::{Field, is_unknown, shown};
-use super::format::Format;
+use crate::kube::format::Format;
 
 const MOST_ANNOTATION_BYTES: usize = 256 << 10;
 

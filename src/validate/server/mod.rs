@@ -6,7 +6,6 @@ mod container;
 mod data;
 mod extension;
 mod field;
-mod format;
 mod job;
 mod metadata;
 mod network;
@@ -24,12 +23,11 @@ mod volume;
 mod workload;
 
 use field::{Field, Review};
-use format::Format;
 
 use super::Subject;
 use crate::config::Version;
 use crate::finding::{Finding, Fix, Severity};
-use crate::kube;
+use crate::kube::{self, format::Format};
 use crate::source::Span;
 
 /// One reason for which the server refuses an object.

@@ -2,8 +2,8 @@
 
 use super::container::{self, PROTOCOLS};
 use super::field::Field;
-use super::format::{self, Format};
 use super::{metadata, service_name};
+use crate::kube::format::{self, Format};
 
 pub fn ingress(ingress: Field) {
     let spec = ingress.get("spec");

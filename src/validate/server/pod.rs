@@ -1,9 +1,9 @@
 //! A pod's spec, on its own or as a template.
 
 use super::field::{Field, shown, unique, unique_text};
-use super::format::Format;
 use super::volume::Volumes;
 use super::{container, metadata, resources, scheduling, security};
+use crate::kube::format::Format;
 
 pub fn pod(pod: Field) {
     spec(pod.get("spec"), None);

@@ -1,8 +1,8 @@
 //! Roles and their bindings.
 
 use super::field::Field;
-use super::format::Format;
 use super::metadata;
+use crate::kube::format::Format;
 
 const GROUP: &str = "rbac.authorization.k8s.io";
 

@@ -1,8 +1,8 @@
 //! Requests and limits, and the quotas and ranges that bound them.
 
 use super::field::{Field, is_unknown};
-use super::format::Format;
 use super::metadata;
+use crate::kube::format::Format;
 use crate::kube::quantity::Quantity;
 use crate::words;
 

@@ -1,8 +1,8 @@
 //! Where a pod may run: tolerations, affinity and spread.
 
 use super::field::{Field, unique};
-use super::format::Format;
 use super::metadata;
+use crate::kube::format::Format;
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";

@@ -1,7 +1,7 @@
 //! The security contexts of a pod and of its containers.
 
 use super::field::{Field, shown, unique_text};
-use super::format::Format;
+use crate::kube::format::Format;
 
 const MOST_ID: i64 = i32::MAX as i64;
 

@@ -2,8 +2,8 @@
 
 use super::container::{self, PROTOCOLS};
 use super::field::{Field, shown, unique, unique_text};
-use super::format::{self, Format};
 use super::{Cause, metadata};
+use crate::kube::format::{self, Format};
 
 pub fn service(spec: Field) {
     let kind = spec.get("type").one_of(&["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"]);

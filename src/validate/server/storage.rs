@@ -1,8 +1,8 @@
 //! Claims, PersistentVolumes and StorageClasses.
 
 use super::field::{Field, shown, unique_text};
-use super::format::Format;
 use super::{metadata, scheduling};
+use crate::kube::format::Format;
 
 #[rustfmt::skip]
 const SOURCES: &[&str] = &[

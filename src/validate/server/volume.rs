@@ -2,8 +2,8 @@
 
 use super::container::{field_of_pod, refers, resource_of_container};
 use super::field::{Field, unique_text};
-use super::format::Format;
 use super::{Cause, metadata, storage};
+use crate::kube::format::Format;
 
 #[rustfmt::skip]
 const SOURCES: &[&str] = &[

@@ -1,8 +1,8 @@
 //! The kinds that keep pods running, and the budgets that limit their disruption.
 
 use super::field::{Field, shown};
-use super::format::Format;
 use super::{metadata, pod, storage};
+use crate::kube::format::Format;
 
 pub fn deployment(spec: Field) {
     replica_set(spec);

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Field, State};
 use crate::finding::{Fix, Safety};
+use crate::kube::format::Format;
 use crate::source::Span;
-use crate::validate::server::format::Format;
 use crate::validate::server::{Cause, Rejection};
 use crate::words;
 use crate::yaml::Node;

@@ -34,6 +34,10 @@ pub enum Format {
 }
 
 impl Format {
+    pub fn takes(self, text: &str) -> bool {
+        self.fault(text).is_none()
+    }
+
     /// What `text` must be and is not, in words that follow "and".
     pub fn fault(self, text: &str) -> Option<String> {
         let longest = |most: usize| {

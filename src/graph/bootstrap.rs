@@ -5,10 +5,12 @@
 
 use std::path::Path;
 
+use memchr::memmem::Finder;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use crate::markdown;
+use crate::scan::samples::is_sample;
 use crate::source::path;
 use crate::targets::{Project, TargetKind};
 
@@ -22,6 +24,7 @@ pub struct Bootstrap {
 impl Bootstrap {
     pub fn read(project: &Project) -> Bootstrap {
         let (files, mut bootstrap) = (&project.workspace.files, Bootstrap::default());
+        let [helm, kubectl] = ["helm ", "kubectl "].map(Finder::new);
         let clusters = project.targets.iter().filter(|target| target.kind == TargetKind::Cluster);
         let deployed: FxHashSet<&Path> =
             clusters.flat_map(|target| &target.units).flat_map(|unit| &unit.files).map(|file| file.as_path()).collect();
@@ -37,20 +40,26 @@ impl Bootstrap {
             else {
                 continue;
             };
-            if !is_dedicated && !is_terraform && !file.text.contains("helm ") && !file.text.contains("kubectl ") {
+            let may_install = || {
+                let has = |word: &str| file.text.contains(word);
+                (has("helm ") && (has(" install") || has(" upgrade")))
+                    || (has("kubectl ") && (has(" apply") || has(" create")))
+            };
+            if !is_dedicated && !is_terraform && (is_sample(&place) || !may_install()) {
                 continue;
             }
-            let text = file.text.replace("\\\r\n", " ").replace("\\\n", " ");
+            let text = file.text.replace('\r', "").replace("\\\n", " ");
             let lists_releases =
                 is_helmfile || (is_dedicated && text.lines().any(|line| line.starts_with("releases:")));
             let names_crds = is_dedicated && text.contains("kind: CustomResourceDefinition");
             for line in
                 text.lines().map(|line| line.trim_start_matches([' ', '\t', '-'])).filter(|it| !it.starts_with('#'))
             {
-                let runs =
-                    |tool: &str, verbs: [&str; 2]| line.contains(tool) && verbs.iter().any(|verb| line.contains(verb));
-                let installs = runs("helm ", [" install ", " upgrade "])
-                    || runs("kubectl ", [" apply ", " create "])
+                let runs = |tool: &Finder, verbs: [&str; 2]| {
+                    tool.find(line.as_bytes()).is_some() && verbs.iter().any(|verb| line.contains(verb))
+                };
+                let installs = runs(&helm, [" install ", " upgrade "])
+                    || runs(&kubectl, [" apply ", " create "])
                     || ((is_dedicated || is_terraform) && line.starts_with("chart"))
                     || (is_dedicated && line.contains("://"))
                     || ((lists_releases || names_crds) && line.starts_with("name:"));

@@ -24,10 +24,10 @@ pub enum Sequence {
 pub fn of(page: &Page) -> Vec<Step<'_>> {
     let mut steps = Vec::new();
     for (at, passage) in page.passages.iter().enumerate() {
-        let (text, stated) =
-            (&passage.text, numbers(&passage.text.words).next().map(|(_, word, number)| (word, number)));
+        let text = &passage.text;
         steps.push(match passage.role {
             Role::Heading(level) => {
+                let stated = numbers(&text.words).next().map(|(_, word, number)| (word, number));
                 let number = stated.or_else(|| Some(("step", leading_number(&text.words)?)));
                 Step { text, sequence: Sequence::Headings(level, passage.section), heading: Some(at), number }
             }
@@ -60,8 +60,8 @@ pub fn units(text: &Text, names: &Names) -> Vec<usize> {
 
 /// Each `Phase 2` or `step 3b` in a text, with its range.
 pub fn numbers(text: &str) -> impl Iterator<Item = (std::ops::Range<usize>, &'static str, String)> {
-    let spaces =
-        text.match_indices(' ').map(|(at, _)| at).filter(|at| text[at + 1..].starts_with(|c: char| c.is_ascii_digit()));
+    let pairs = text.as_bytes().windows(2).enumerate();
+    let spaces = pairs.filter(|(_, pair)| pair[1].is_ascii_digit() && pair[0] == b' ').map(|(at, _)| at);
     spaces.filter_map(|at| {
         let before = text[..at].rsplit(|c: char| !c.is_alphanumeric()).next()?;
         let word = STEP_WORDS.into_iter().find(|word| before.eq_ignore_ascii_case(word))?;

@@ -147,10 +147,23 @@ impl Invocation {
     }
 }
 
-/// Whether `text` has the name of one of the [`PROGRAMS`] as a word, in any case.
+/// Whether `text` has the name of one of the [`PROGRAMS`] as a word, in any case. Names such as
+/// `flux-system` and `helm.sh` do not count, and nor does a line that is a comment.
 pub fn mentions_a_program(text: &str) -> bool {
     static NAMES: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-        regex::Regex::new(&format!(r"(?i-u)\b({})(\b|_)", PROGRAMS.join("|"))).expect("the pattern is valid")
+        regex::Regex::new(&format!(
+            r"(?i-u)\b({})($|[\s\x21-\x2C:-@\[-`{{-~]|[.-](v?\d|exe|linux))",
+            PROGRAMS.join("|")
+        ))
+        .expect("the pattern is valid")
     });
-    NAMES.is_match(text)
+    let mut at = 0;
+    while let Some(found) = NAMES.find_at(text, at) {
+        let line = text[..found.start()].rfind('\n').map_or(0, |end| end + 1);
+        if !text[line..].trim_start().starts_with('#') {
+            return true;
+        }
+        at = text[found.start()..].find('\n').map_or(text.len(), |end| found.start() + end);
+    }
+    false
 }

@@ -82,7 +82,12 @@ impl Files {
 
     /// What a folder holds, sorted by name, under the folder's real path.
     pub fn list(&self, folder: &Path) -> Result<Vec<Entry>, ReadError> {
-        self.store.list(&self.locate(folder)?.0)
+        let entries = self.store.list(&self.locate(folder)?.0)?;
+        // The listing has told what they are, which saves a system call for each.
+        for entry in entries.iter().filter(|entry| !entry.is_link && matches!(self.store, Store::Confined(_))) {
+            let _ = self.located.get_or_race(entry.path.as_os_str(), || Ok((entry.path.clone(), entry.kind)));
+        }
+        Ok(entries)
     }
 
     pub fn read(&self, path: &Path) -> Result<Arc<File>, ReadError> {

@@ -19,6 +19,14 @@ pub fn join(base: &Path, relative: impl AsRef<Path>) -> PathBuf {
 
 /// The way from the folder `base` to `path`, with forward slashes. Both must be absolute.
 pub fn relative(base: &Path, path: &Path) -> String {
+    if let Some(below) =
+        path.to_str().zip(base.to_str()).and_then(|(path, base)| path.strip_prefix(base)?.strip_prefix('/'))
+        && cfg!(unix)
+        && !below.is_empty()
+        && !below.ends_with('/')
+    {
+        return below.to_owned();
+    }
     let shared = base.components().zip(path.components()).take_while(|(a, b)| a == b).count();
     let up = base.components().skip(shared).map(|_| "..".into());
     let down = path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());

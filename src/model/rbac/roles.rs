@@ -39,13 +39,12 @@ pub fn bound_by<'a>(index: &'a Index, binding: &'a Object) -> Lookup<Vec<&'a Obj
         "ClusterRole" => "",
         _ => return Lookup::Unknown,
     };
-    if let Lookup::Present(found) = index.find(GROUP, kind, namespace, name) {
-        let built_in = built_in().iter().filter(|role| role.kind == kind && role.name == name);
-        let defined = found.into_iter().filter_map(|definition| definition.manifest());
-        let roles: Vec<&Object> = defined.chain(built_in).filter(|role| role.namespace == namespace).collect();
-        if !roles.is_empty() {
-            return Lookup::Present(roles);
-        }
+    let defined = index.named(kind, name).filter_map(|definition| definition.manifest());
+    let built_in = built_in().iter().filter(|role| role.kind == kind && role.name == name);
+    let is_meant = |role: &&Object| role.namespace == namespace && role.group == GROUP;
+    let roles: Vec<&Object> = defined.chain(built_in).filter(is_meant).collect();
+    if !roles.is_empty() {
+        return Lookup::Present(roles);
     }
     // Only a role whose name or namespace is left open needs a search through all of them.
     let named = all(index, kind).filter(|role| role.name == name);

@@ -444,3 +444,14 @@ patches:
     assert_eq!(places, ["kustomization.yaml:5", "kustomization.yaml:8"], "{found}");
     assert!(!found.contains("Error["), "{found}");
 }
+
+#[test]
+fn blanks_to_fill_in_are_not_judged_and_stray_files_get_warnings() {
+    let map =
+        |value: &str| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}, data: {{a: {value}}}}}\n");
+    let (blank, wrong) = (map("{volume-id}"), map("{a: b}"));
+    let found = check(&format!(
+        "#- .seaworthy.yaml\nkubernetes: '1.34'\n#- app/kustomization.yaml\nresources: [a.yaml] # b.yaml\n#- app/a.yaml\n{blank}#- app/b.yaml\n{wrong}"
+    ));
+    assert!(found.starts_with("app/b.yaml:1 Warning[schema/wrong-type]") && !found.contains("a.yaml"), "{found}");
+}

@@ -233,5 +233,9 @@ fn weigh(project: &Project, target: &Target, object: &Object, mut violation: Vio
         }
         _ => {}
     }
+    // Nothing deploys it as it is, so it is not certain to fail.
+    if is_stray(target) {
+        finding.severity = finding.severity.min(Severity::Warning);
+    }
     violation
 }

@@ -122,11 +122,10 @@ fn candidates<'a>(engines: &Engines, layout: &'a Layout) -> Vec<Candidate<'a>> {
         let folder = named.filter(|folder| !layout.is_kustomization(folder)).unwrap_or(path::parent(file));
         loose.entry(folder).or_default().push(file);
     }
-    let overlays = layout
-        .roots()
+    let overlays = (layout.roots().collect::<Vec<_>>().into_par_iter())
         .map(|folder| (folder, true, layout.gitops_files_of(folder)))
         .filter(|(.., files)| !files.is_empty());
-    let all = overlays.chain(loose.into_iter().map(|(folder, files)| (folder, false, files)));
+    let all = overlays.chain(loose.into_par_iter().map(|(folder, files)| (folder, false, files)));
     all.map(|(folder, is_overlay, files)| Candidate {
         folder,
         is_overlay,

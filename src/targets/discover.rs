@@ -19,10 +19,9 @@ use crate::source::{Span, path};
 pub fn discover(engines: &Engines, scan: &Scan) -> Vec<Target> {
     let layout = Layout::of(engines.workspace, scan);
     let mut targets = cluster_targets(engines, clusters::find(engines, scan, &layout));
-    let (mut deployed, mut used) = (Reach::default(), Reach::default());
-    for reach in [&mut deployed, &mut used] {
-        reach.add(targets.iter().flat_map(|target| &target.units));
-    }
+    let mut deployed = Reach::default();
+    deployed.add(targets.iter().flat_map(|target| &target.units));
+    let mut used = deployed.clone();
     let root = engines.workspace.files.root();
     let parents = deployed.parents(root);
     let delegated: Vec<PathBuf> =

@@ -1,6 +1,7 @@
 //! What includes what, as far as that shows without building anything.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -67,13 +68,16 @@ impl Layout {
 
     /// The GitOps files that a kustomization includes, directly or not.
     pub fn gitops_files_of<'a>(&'a self, root: &'a Path) -> Vec<&'a Path> {
-        let (mut waiting, mut seen) = (vec![root], BTreeSet::new());
+        let (mut waiting, mut seen) = (vec![root], FxHashSet::default());
+        let mut found = Vec::new();
         while let Some(next) = waiting.pop() {
-            if seen.insert(next) {
+            if seen.insert(next.as_os_str()) {
+                found.extend(self.gitops.contains(next).then_some(next));
                 waiting.extend(self.includes.get(next).into_iter().flatten().map(PathBuf::as_path));
             }
         }
-        seen.into_iter().filter(|path| self.gitops.contains(*path)).collect()
+        found.sort();
+        found
     }
 
     /// The GitOps files that no kustomization includes.
@@ -83,34 +87,38 @@ impl Layout {
 }
 
 /// The files and folders that some units have used.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Reach {
-    files: FxHashSet<PathBuf>,
-    folders: FxHashSet<PathBuf>,
+    /// Real paths are equal if their bytes are, and those are much faster to hash.
+    files: FxHashSet<OsString>,
+    folders: FxHashSet<OsString>,
 }
 
 impl Reach {
     pub fn add<'a>(&mut self, units: impl IntoIterator<Item = &'a Unit>) {
         for unit in units {
-            self.files.extend(unit.files.iter().cloned());
-            self.folders.extend(unit.folders.iter().cloned());
+            self.files.extend(unit.files.iter().map(Into::into));
+            self.folders.extend(unit.folders.iter().map(Into::into));
         }
     }
 
     pub fn has(&self, path: &Path) -> bool {
-        self.files.contains(path) || self.folders.contains(path)
+        self.files.contains(path.as_os_str()) || self.folders.contains(path.as_os_str())
     }
 
     /// Whether a folder above `path` is used. The project's root does not count: everything lies below it.
     pub fn surrounds(&self, root: &Path, path: &Path) -> bool {
-        path.ancestors().skip(1).take_while(|folder| *folder != root).any(|folder| self.folders.contains(folder))
+        path.ancestors()
+            .skip(1)
+            .take_while(|folder| *folder != root)
+            .any(|folder| self.folders.contains(folder.as_os_str()))
     }
 
     /// The folders that hold a used folder.
     pub fn parents(&self, root: &Path) -> FxHashSet<&Path> {
         self.folders
             .iter()
-            .map(|folder| path::parent(folder))
+            .map(|folder| path::parent(Path::new(folder)))
             .filter(|parent| *parent != root && parent.starts_with(root))
             .collect()
     }

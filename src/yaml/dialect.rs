@@ -72,6 +72,13 @@ impl Oddities {
         }
     }
 
+    /// For a scalar whose span turns out to start at an anchor.
+    pub fn shift(&mut self, from: u32, to: u32) {
+        if let Some(oddity) = self.0.remove(&from) {
+            self.0.insert(to, oddity);
+        }
+    }
+
     pub fn note_surrogate_pair(&mut self, span: Span) {
         self.0.insert(span.start, Oddity::SurrogatePair);
     }

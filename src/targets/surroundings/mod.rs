@@ -20,7 +20,7 @@ use distribution::Distributions;
 pub fn add(project: &mut Project, by_scripts: Creations) {
     let shared = &*project;
     let (((by_terraform, unchecked), distributions), by_pods) = rayon::join(
-        || (terraform::creations(shared), Distributions::read(shared)),
+        || rayon::join(|| terraform::creations(shared), || Distributions::read(shared)),
         || shared.targets.par_iter().map(|target| made_by_pods(shared, target)).collect::<Vec<_>>(),
     );
     let by_helmfiles = helmfile::creations(shared);

@@ -1,8 +1,9 @@
 //! Reads everyday YAML straight into trees, several times faster than by way of libyaml's events.
 //!
-//! It judges nothing. At an anchor, a tag, a fault or anything else unusual it gives up, and libyaml
+//! It judges nothing. At a tag, a fault or anything else unusual it gives up, and libyaml
 //! reads on from the start of that document. What it does read, it reads as libyaml does, spans included.
 
+mod anchors;
 mod scalars;
 #[cfg(test)]
 mod tests;
@@ -30,6 +31,7 @@ pub fn read(file: &File, documents: &mut Vec<Document>) -> Option<usize> {
         at: 0,
         line: 0,
         nodes: 0,
+        anchors: Default::default(),
         oddities: Oddities::default(),
         stacks: Default::default(),
     };
@@ -78,6 +80,7 @@ struct Reader<'a> {
     /// Where the current line starts.
     line: usize,
     nodes: usize,
+    anchors: anchors::Anchors<'a>,
     oddities: Oddities,
     /// The members of all open collections, so that each is allocated once, at its final size.
     stacks: (Vec<Entry>, Vec<Node>),
@@ -148,6 +151,7 @@ impl Reader<'_> {
 
     /// The inner None is an empty document.
     fn document(&mut self) -> Option<Option<Node>> {
+        self.anchors.by_name.clear();
         self.skip();
         if self.is_at_marker() {
             (self.byte(self.at) == b'-').then(|| self.at += 3)?;
@@ -175,32 +179,38 @@ impl Reader<'_> {
         }
     }
 
+    /// What follows the colon or the dash of the collection in `column`.
+    fn member(&mut self, column: usize, depth: usize, is_in_map: bool) -> Option<Node> {
+        let (mark, line) = (self.at, self.line);
+        let read = |reader: &mut Self, is_anchored: bool| match reader.column() {
+            1.. if reader.line == line && (is_in_map || is_anchored) => reader.inline(column, depth),
+            next if next > column => reader.block(column, depth),
+            next if next == column && is_in_map && reader.is_at(b'-') => reader.list(column, depth),
+            _ => (!is_anchored).then(|| reader.null(mark)),
+        };
+        self.skip();
+        match self.byte(self.at) {
+            b'&' if self.line == line => self.anchored(|reader| read(reader, true)),
+            _ => read(self, false),
+        }
+    }
+
     fn list(&mut self, column: usize, depth: usize) -> Option<Node> {
         let (start, first) = (self.at, self.stacks.1.len());
         while self.column() == column && self.is_at(b'-') {
             self.at += 1;
-            let dash = self.at;
-            self.skip();
-            let item = if self.column() > column { self.block(column, depth + 1)? } else { self.null(dash) };
+            let item = self.member(column, depth + 1, false)?;
             self.push(item)?;
         }
-        let span = self.file.span(start..self.stacks.1.last()?.span.end as usize);
+        let span = self.file.span(start..self.anchors.last_end.max(self.stacks.1.last()?.span.end as usize));
         (self.column() <= column).then(|| Node::list(self.stacks.1.drain(first..).collect(), span))
     }
 
     fn map(&mut self, mut key: (Scalar, Span), column: usize, depth: usize) -> Option<Node> {
         let (start, first) = (key.1.start as usize, self.stacks.0.len());
         loop {
-            let (colon, line) = (self.at, self.line);
-            self.skip();
-            let value = match self.column() {
-                0 => self.null(colon),
-                _ if self.line == line => self.inline(column, depth + 1)?,
-                next if next > column => self.block(column, depth + 1)?,
-                next if next == column && self.is_at(b'-') => self.list(column, depth + 1)?,
-                _ => self.null(colon),
-            };
-            let end = value.span.end as usize;
+            let value = self.member(column, depth + 1, true)?;
+            let end = self.anchors.last_end.max(value.span.end as usize);
             self.add(key, value)?;
             match self.column() {
                 next if next < column => return Some(self.close_map(first, start..end)),
@@ -257,6 +267,7 @@ impl Reader<'_> {
             b'|' | b'>' => self.block_scalar(outer)?,
             b'"' | b'\'' => self.quoted().and_then(|scalar| self.finish_line().map(|()| scalar))?,
             b'[' | b'{' => return self.flow(depth).and_then(|node| self.finish_line().map(|()| node)),
+            b'*' => return self.alias(depth).and_then(|node| self.finish_line().map(|()| node)),
             _ => self.plain(outer)?,
         };
         self.skip();
@@ -270,6 +281,8 @@ impl Reader<'_> {
             _ if depth > MAX_DEPTH => return None,
             b'[' => b']',
             b'{' => b'}',
+            b'&' => return self.anchored(|reader| reader.flow(depth)),
+            b'*' => return self.alias(depth),
             b'"' | b'\'' => return self.quoted().map(|scalar| self.value(scalar, true)),
             _ => return self.plain_line(true).map(|scalar| self.value(scalar, true)),
         };

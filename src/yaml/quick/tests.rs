@@ -37,6 +37,13 @@ plain: a:b#c
   é and on
 flow: {a: [1, "b", {c: d}], "e":null,
   f: a b, }
+a: &a yes
+b: &b
+- &c {x: &d off, y: *a}
+- *d
+c: &e
+  <<: *c
+d: [*b, *e]
 empty:
 ---
 [on, 2020-01-01T00:00:00Z, http://a]
@@ -60,6 +67,8 @@ fn compare(text: &str) -> bool {
 fn takes_everyday_yaml() {
     assert!(compare(SAMPLE));
     assert!(compare(include_str!("../../../fixtures/admission/valid.yaml")));
+    assert!(compare(include_str!("../../../rules/tables/made-at-run-time.yaml")));
+    assert!(compare(include_str!("../../../rules/tables/references.yaml")));
     let files = std::env::var_os("SEAWORTHY_CORPUS").into_iter().flat_map(ignore::Walk::new).flatten();
     let files = files.filter(|file| crate::scan::manifest::has_manifest_extension(file.path()));
     let taken: Vec<bool> =

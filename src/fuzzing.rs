@@ -69,11 +69,13 @@ fn read_and_write(file: &Arc<File>) {
 }
 
 #[test]
-#[ignore]
-fn what_once_crashed_no_longer_does() {
-    let paths: Vec<_> = std::fs::read_dir("fuzz/crashes").unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(!paths.is_empty());
-    for path in paths {
+fn every_target_runs_and_what_once_crashed_no_longer_does() {
+    for target in ["yaml", "template", "commands", "patches", "diagrams", "ranges", "cel"] {
+        fuzz(target, b"a: &a [\xFF\n{{ kubectl get");
+    }
+    assert!(check_text(&format!("{CHART}{{{{ fail .Values.name }}}}")).contains("web"));
+    assert!(check_text(&format!("{PIPELINE}kubectl get pods")).contains("rbac/missing-verb"));
+    for path in std::fs::read_dir("fuzz/crashes").into_iter().flatten().map(|entry| entry.unwrap().path()) {
         let target = crate::source::path::name(&path).split('-').next().unwrap();
         fuzz(target, &std::fs::read(&path).unwrap());
     }

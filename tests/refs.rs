@@ -29,14 +29,15 @@ fn pinned_addresses_and_accounts() {
 }
 
 #[test]
-#[ignore = "needs kubectl and tools/with-apiserver"]
+#[ignore = "needs kube-apiserver"]
 fn the_server_refuses_what_is_marked_and_nothing_else() {
     let fixture = common::read("refs/server.txt");
     let (_, objects) = fixture.split_once("#- apps/all.yaml\n").unwrap();
-    for object in objects.split("---\n") {
-        let folder = common::project(&format!("#- object.yaml\n{object}"));
-        let output =
-            Command::new("kubectl").args(["create", "-f", "object.yaml"]).current_dir(&folder).output().unwrap();
-        assert_eq!(output.status.success(), !object.contains("# <- "), "{object}{output:?}");
-    }
+    let objects: Vec<&str> = objects.split("---\n").collect();
+    let script =
+        r#"for object; do printf %s "$object" | kubectl create -f - >&2 && echo accepted || echo refused; done"#;
+    let output = Command::new("tools/with-apiserver").args(["sh", "-c", script, "sh"]).args(&objects).output().unwrap();
+    let expected: String =
+        objects.iter().map(|object| if object.contains("# <- ") { "refused\n" } else { "accepted\n" }).collect();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), expected, "{}", String::from_utf8_lossy(&output.stderr));
 }

@@ -220,6 +220,8 @@ fn git_serves_charts_applications_and_remote_bases() {
     project.expect("fetch", &["4 fetched", "status 0"]);
     assert_eq!(project.rendered(), ["app@1", "shop@3.0.0"]);
     project.expect("render --target own", &["name: own-app", "chart: app@1", "status 0"]);
+    // Flux itself refuses git://, which is the simplest to serve here.
+    project.write(".seaworthy.yaml", "rules: {schema: off}");
     project.expect("lint", &["0 errors", "0 unchecked"]);
 
     project.write("own/kustomization.yaml", "resources:\n- git://HOST/app//overlya\n");

@@ -109,10 +109,8 @@ impl<'a> Question<'a> {
     fn targets(&self) -> Result<Vec<&'a Target>, Failure> {
         let all = &self.project.targets;
         if let Some(name) = &self.arguments.target {
-            let hint = words::did_you_mean(name, all.iter().map(|target| target.name.as_str()));
-            let hint = hint.as_deref().unwrap_or("`seaworthy targets` lists them");
             let found = all.iter().find(|target| target.name == *name);
-            return Ok(vec![found.ok_or_else(|| Failure::Message(format!("there is no target `{name}`; {hint}")))?]);
+            return Ok(vec![found.ok_or_else(|| project::no_target(name, self.project))?]);
         }
         let has_a_say = |target: &&Target| {
             let rights = Rights::of(&target.index, &self.subject);

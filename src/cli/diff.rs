@@ -7,7 +7,6 @@ use super::project::{self, Opened};
 use super::{Console, Failure, Status, revision, unless_closed};
 use crate::report::diff::{self as report, Against};
 use crate::targets::{Project, Target};
-use crate::words;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -53,9 +52,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     let (old, new) = rayon::join(|| earlier.load(&workspace.files), || Project::load(&workspace, &config, &options));
     let old = old?;
     if let Some(name) = arguments.target.iter().find(|name| old.target(name).or(new.target(name)).is_none()) {
-        let hint = words::did_you_mean(name, new.targets.iter().map(|target| target.name.as_str()));
-        let hint = hint.unwrap_or_else(|| "`seaworthy targets` lists them".to_owned());
-        return Err(Failure::Message(format!("there is no target `{name}`; {hint}")));
+        return Err(project::no_target(name, &new));
     }
     let named: Vec<&Target> =
         arguments.target.iter().flat_map(|it| [old.target(it), new.target(it)]).flatten().collect();

@@ -194,7 +194,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let mut console = Console::new(&arguments);
     crate::crash::print_only_places();
     // One kustomization or chart is rendered on one thread, so starting more would only cost time.
-    let threads = usize::from(!matches!(
+    let is_parallel = matches!(
         arguments.command,
         Command::Lint(_)
             | Command::CanI(_)
@@ -204,8 +204,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             | Command::Graph(_)
             | Command::Init(_)
             | Command::Targets(_)
-    ));
-    let threads = if threads == 0 { console.jobs.unwrap_or_else(default_threads) } else { threads };
+    );
+    let threads = if is_parallel { console.jobs.unwrap_or_else(default_threads) } else { 1 };
     let result = match rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build() {
         Ok(pool) => crate::crash::catch(|| pool.install(|| dispatch(arguments.command, &mut console)))
             .unwrap_or_else(|| Err(Failure::Message(crate::crash::ASK.to_owned()))),

@@ -9,7 +9,8 @@ use crate::lock::{self, Fetched, Lock};
 use crate::policy::Policies;
 use crate::rules::{self, Rule};
 use crate::source::{Files, ReadError, Store, path};
-use crate::targets::Options;
+use crate::targets::{Options, Project};
+use crate::words;
 use crate::workspace::Workspace;
 
 /// The flags of every command that loads a whole project.
@@ -129,4 +130,11 @@ fn find_root(start: Option<&Path>, working_folder: &Path) -> PathBuf {
     let marked =
         start.ancestors().find(|folder| [config::FILE_NAME, ".git"].iter().any(|mark| folder.join(mark).exists()));
     marked.unwrap_or(if start.starts_with(working_folder) { working_folder } else { start }).to_path_buf()
+}
+
+/// For a target named on the command line that the project does not have.
+pub fn no_target(name: &str, project: &Project) -> Failure {
+    let hint = words::did_you_mean(name, project.targets.iter().map(|target| target.name.as_str()));
+    let hint = hint.as_deref().unwrap_or("`seaworthy targets` lists them");
+    Failure::Message(format!("there is no target `{name}`; {hint}"))
 }

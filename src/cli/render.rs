@@ -14,7 +14,6 @@ use crate::kustomize::{Kustomization, Kustomize};
 use crate::report::objects;
 use crate::source::Span;
 use crate::targets::{Options, Project, Target, TargetKind};
-use crate::words;
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
@@ -147,11 +146,7 @@ fn target(name: &str, start: &Path, arguments: &Arguments, console: &mut Console
     let Opened { workspace, config, options } = project::open(Some(start), &arguments.project, console)?;
     let mut project = Project::load(&workspace, &config, &Options { blanks_undefined: true, ..options });
     let Some(found) = project.target(name).map(|target| target.name.clone()) else {
-        let hint = words::did_you_mean(name, project.targets.iter().map(|target| target.name.as_str()));
-        return Err(Failure::Message(format!(
-            "there is no target `{name}`; {}",
-            hint.as_deref().unwrap_or("`seaworthy targets` lists them")
-        )));
+        return Err(project::no_target(name, &project));
     };
     project.targets.retain(|target| target.name == found);
     let target = &project.targets[0];

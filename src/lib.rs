@@ -46,6 +46,7 @@ mod timings;
 mod validate;
 mod words;
 mod workspace;
+mod write;
 mod yaml;
 
 #[cfg(fuzzing)]

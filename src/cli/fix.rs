@@ -126,7 +126,7 @@ impl Changes {
     pub fn write(&mut self, files: &Files, console: &mut Console) {
         self.0.retain(|path, Change { old, new, .. }| {
             let written = std::fs::read(path).and_then(|now| match now == old.bytes() {
-                true => super::files::replace(path, new.bytes()),
+                true => crate::write::replace(files.root(), path, new.bytes()),
                 false => Err(std::io::Error::other("it has changed since it was read")),
             });
             let Err(error) = written else { return true };

@@ -90,7 +90,7 @@ fn write(project: &Project, console: &mut Console) -> Result<Status, Failure> {
         let mark = file.bytes().strip_suffix(file.text.as_bytes()).ok_or_else(|| fail("it is not UTF-8".to_owned()))?;
         let mut text = file.text.to_string();
         edits.iter().rev().for_each(|(span, block)| text.replace_range(span.range(), block));
-        super::files::replace(&file.path, &[mark, text.as_bytes()].concat())
+        crate::write::replace(files.root(), &file.path, &[mark, text.as_bytes()].concat())
             .map_err(|error| fail(error.to_string()))?;
         writeln!(console.out, "Refreshed {} in {}.", words::count(edits.len(), "diagram"), report::printable(&shown))?;
     }

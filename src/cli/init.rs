@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::files::create;
 use super::project::{self, Opened};
 use super::{Console, Failure, Status, init_contract};
 use crate::commands::proposals::{self, Proposal};
@@ -38,7 +37,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
         "# Every key is optional. `seaworthy json-schema config` describes them all.\nversion: 1\n{}",
         sections.concat()
     );
-    create(&workspace.files.root().join(FILE_NAME), &text).map_err(|error| {
+    let root = workspace.files.root();
+crate::write::create(root, &root.join(FILE_NAME), text.as_bytes()).map_err(|error| {
         Failure::Message(match error.kind() {
             io::ErrorKind::AlreadyExists => format!("{FILE_NAME} exists already, and is left as it is"),
             _ => format!("cannot write {FILE_NAME}: {error}"),

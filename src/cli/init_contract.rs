@@ -55,7 +55,7 @@ pub fn run(arguments: &Arguments, flags: &project::Flags, console: &mut Console)
         let fields: String = setting.entries().iter().map(|it| line(&it.key, it.value.clone())).collect();
         text += &format!("  - {}\n", fields.trim_end().replace('\n', "\n    "));
     }
-    super::files::create(&files.root().join(FILE_NAME), &text).map_err(|error| {
+    crate::write::create(files.root(), &files.root().join(FILE_NAME), text.as_bytes()).map_err(|error| {
         Failure::Message(match error.kind() {
             io::ErrorKind::AlreadyExists => format!("{FILE_NAME} exists already, and is left as it is"),
             _ => format!("cannot write {FILE_NAME}: {error}"),

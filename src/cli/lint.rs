@@ -161,7 +161,7 @@ fn write_baseline(files: &Files, report: &mut Report, console: &mut Console) -> 
     let accepted = report.findings.extract_if(.., |reported| reported.can_be_excused());
     let accepted: Vec<Fingerprint> = accepted.map(|reported| Fingerprint::of(files, &reported)).collect();
     let (name, count) = (baseline::FILE_NAME, words::count(accepted.len(), "finding"));
-    super::files::write(&files.root().join(name), &baseline::text(accepted))
+    crate::write::replace(files.root(), &files.root().join(name), baseline::text(accepted).as_bytes())
         .map_err(|error| Failure::Message(format!("cannot write {name}: {error}")))?;
     if !console.is_quiet {
         unless_closed(writeln!(

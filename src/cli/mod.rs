@@ -5,7 +5,6 @@ mod can_i;
 mod diff;
 mod fetch;
 mod fetch_schemas;
-mod files;
 mod fix;
 mod graph;
 mod init;

@@ -84,6 +84,7 @@ fn write(project: &Project, console: &mut Console) -> Result<Status, Failure> {
         let edits: Vec<_> = stale.filter_map(|drawn| Some((drawn.diagram.body, redraw(drawn)?))).collect();
         pages.extend((!edits.is_empty()).then(|| (page[0].page.file.clone(), edits)));
     });
+    pages.retain(|(file, _)| !crate::scan::checkout::is_in_another(files, &file.path));
     for (file, edits) in &pages {
         let shown = files.display(&file.path);
         let fail = |reason: String| Failure::Message(format!("cannot write {shown}: {reason}"));

@@ -38,7 +38,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
         sections.concat()
     );
     let root = workspace.files.root();
-crate::write::create(root, &root.join(FILE_NAME), text.as_bytes()).map_err(|error| {
+    crate::write::create(root, &root.join(FILE_NAME), text.as_bytes()).map_err(|error| {
         Failure::Message(match error.kind() {
             io::ErrorKind::AlreadyExists => format!("{FILE_NAME} exists already, and is left as it is"),
             _ => format!("cannot write {FILE_NAME}: {error}"),

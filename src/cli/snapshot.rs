@@ -30,7 +30,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     let (path, text) = (workspace.files.root().join(FILE_NAME), now.text());
     let is_current = workspace.files.read(&path).is_ok_and(|file| file.text.lines().eq(text.lines()));
     if !is_current && !arguments.dry_run {
-        crate::write::replace(workspace.files.root(), &path, text.as_bytes()).map_err(|error| Failure::Message(format!("cannot write {FILE_NAME}: {error}")))?;
+        crate::write::replace(workspace.files.root(), &path, text.as_bytes())
+            .map_err(|error| Failure::Message(format!("cannot write {FILE_NAME}: {error}")))?;
     }
 
     let then = Snapshot::load(&workspace.files).ok().flatten().filter(|_| !is_current);

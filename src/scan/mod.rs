@@ -1,5 +1,6 @@
 //! Walks the project in parallel, and sorts its files into kustomizations, charts and manifests.
 
+pub mod checkout;
 pub mod manifest;
 pub mod samples;
 mod walk;

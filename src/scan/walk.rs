@@ -5,15 +5,17 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
+use super::checkout;
 use crate::config::Config;
 use crate::finding::{Fault, Problem};
-use crate::source::{EntryKind, Files, Span, path};
+use crate::source::{Entry, EntryKind, Files, Span, path};
 
 /// Folders in which people keep what they no longer deploy. They are read only if something includes them.
 const RETIRED: &[&str] = &["archive", "archived", "attic", "graveyard"];
 
 /// Sorted. Only the project's own `.gitignore` files count, so that every machine sees the same.
-/// Links are not followed: what they lead to is either found anyway or outside the project.
+/// Links are not followed: what they lead to is either found anyway or outside the project. A link to a Terraform
+/// file is listed, because that file belongs to the module that holds the link.
 pub fn walk(files: &Files, config: &Config) -> (Vec<PathBuf>, Vec<Problem>) {
     let (mut found, mut problems) = (Vec::new(), Vec::new());
     for result in visit(files, config, files.root(), &[]) {
@@ -35,6 +37,10 @@ fn visit(files: &Files, config: &Config, folder: &Path, ignores: &[&Gitignore]) 
                 .at(Span::new(place.id, 0..0), format!("the folder {} {error}", files.display(folder))))];
         }
     };
+    let has_git = entries.iter().any(|entry| path::name(&entry.path) == ".git");
+    if has_git && checkout::is_worktree(files, folder) {
+        return Vec::new();
+    }
     let own = entries
         .iter()
         .find(|entry| path::name(&entry.path) == ".gitignore")
@@ -44,7 +50,7 @@ fn visit(files: &Files, config: &Config, folder: &Path, ignores: &[&Gitignore]) 
         let verdict =
             ignores.iter().rev().map(|ignore| ignore.matched(path, is_folder)).find(|verdict| !verdict.is_none());
         path::name(path) == ".git"
-            || (is_folder && RETIRED.contains(&path::name(path).trim_start_matches(['.', '_'])))
+            || (is_folder && is_retired(path))
             || crate::lock::is_in_cache(path::name(path))
             || files.is_left_over(path)
             || verdict.is_some_and(|verdict| verdict.is_ignore())
@@ -52,13 +58,22 @@ fn visit(files: &Files, config: &Config, folder: &Path, ignores: &[&Gitignore]) 
     };
     let visible = entries
         .into_par_iter()
-        .filter(|entry| !entry.is_link && !is_hidden(&entry.path, entry.kind == EntryKind::Folder));
+        .filter(|entry| is_listed(entry) && !is_hidden(&entry.path, entry.kind == EntryKind::Folder));
     visible
         .flat_map_iter(|entry| match entry.kind {
             EntryKind::File => vec![Ok(entry.path)],
             EntryKind::Folder => visit(files, config, &entry.path, &ignores),
         })
         .collect()
+}
+
+fn is_listed(entry: &Entry) -> bool {
+    !entry.is_link || (entry.kind == EntryKind::File && crate::terraform::is_source(&entry.path))
+}
+
+/// Whether the name of this directory says that what it holds is no longer deployed.
+pub fn is_retired(directory: &Path) -> bool {
+    RETIRED.contains(&path::name(directory).trim_start_matches(['.', '_']))
 }
 
 /// Whether git would leave this file out, whether or not it exists.

@@ -145,9 +145,12 @@ impl<'a> Project<'a> {
         build.gaps.is_empty().then(|| build.objects.into_iter().map(|built| built.node).collect())
     }
 
-    /// Whether its own people keep this file: it is not fetched, ignored, excluded or someone else's chart.
+    /// Whether its own people keep this file: it is not fetched, ignored, excluded, someone else's chart or in
+    /// another checkout.
     pub fn owns(&self, file: &Path) -> bool {
-        self.scan.files.binary_search_by(|own| own.as_path().cmp(file)).is_ok() && !self.helm.is_on_shelf(file)
+        self.scan.files.binary_search_by(|own| own.as_path().cmp(file)).is_ok()
+            && !self.helm.is_on_shelf(file)
+            && !scan::checkout::is_in_another(&self.workspace.files, file)
     }
 
     /// By its name, or else by its path or the last part of that.

@@ -29,10 +29,15 @@ pub struct Block {
     pub body: Node,
 }
 
+/// Whether Terraform or OpenTofu reads a file of this name as a part of its directory's module.
+pub fn is_source(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "tf" || extension == "tofu")
+}
+
 /// The Terraform files among `files`, by their folders.
 pub fn folders(files: &[PathBuf]) -> BTreeMap<&Path, Vec<&Path>> {
     let mut folders: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
-    for file in files.iter().filter(|file| file.extension().is_some_and(|it| it == "tf" || it == "tofu")) {
+    for file in files.iter().filter(|file| is_source(file)) {
         folders.entry(path::parent(file)).or_default().push(file);
     }
     folders

@@ -33,10 +33,10 @@ macro_rules! read_as {
 }
 
 read_as!(Spanned<T> where T, |generator| generator.subschema_for::<T>());
-read_as!(Many<T> where T, |generator| json_schema!({"anyOf": [generator.subschema_for::<T>(), generator.subschema_for::<Vec<T>>()]}));
+read_as!(Many<T> where T, |generator| generator.subschema_for::<Vec<T>>());
 read_as!(Node, |_| json_schema!({}));
-read_as!(FormatVersion, |_| json_schema!({"const": 1}));
-read_as!(Version, |_| json_schema!({"type": ["string", "number"], "pattern": r"^v?[0-9]+\.[0-9]+(\.|$)"}));
+read_as!(FormatVersion, |_| json_schema!({"enum": [1, "1", "1.0", "v1"]}));
+read_as!(Version, |_| json_schema!({"type": ["string", "number"], "pattern": r"^[vV]?[0-9]+\.[0-9]+(\.|$)"}));
 read_as!(Pattern, |_| json_schema!({"type": "string"}));
 read_as!(Template, |_| json_schema!({"type": ["string", "number"]}));
 read_as!(Subnet, |_| json_schema!({"type": "string", "pattern": "/[0-9]+"}));
@@ -60,26 +60,55 @@ fn generate<T: JsonSchema>(title: &str) -> Value {
     let settings = SchemaSettings::draft07().with_transform(tidy);
     let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
     schema["title"] = title.into();
+    add_short_forms(&mut schema);
     schema
 }
 
+/// Lets the value of each key be spelt as `yaml::deserialize` takes it: left empty, a list as its one item, and
+/// a boolean as a word.
+fn add_short_forms(schema: &mut Value) {
+    for inner in ["definitions", "properties"] {
+        for child in schema.get_mut(inner).and_then(Value::as_object_mut).into_iter().flat_map(|all| all.values_mut()) {
+            add_short_forms(child);
+        }
+    }
+    if let Some(child) = schema.get_mut("additionalProperties") {
+        add_short_forms(child);
+    }
+    let Some(fields) = schema.as_object_mut() else { return };
+    let kind = fields.get("type").cloned().unwrap_or_default();
+    if kind == "array" {
+        let item = fields.remove("items").unwrap_or(json!(true));
+        fields.remove("type");
+        fields.insert("anyOf".to_owned(), json!([{"type": ["array", "null"], "items": item}, item]));
+    } else if kind == "boolean" || kind == json!(["boolean", "null"]) {
+        fields.remove("type");
+        fields.insert("enum".to_owned(), json!([true, false, null, "true", "false", "yes", "no", "on", "off"]));
+    } else if kind == "object" && !fields.contains_key("required") {
+        fields.insert("type".to_owned(), json!(["object", "null"]));
+    }
+}
+
 /// schemars does not see serde's aliases.
-fn add_spellings(choice: &mut Value, spellings: &[&str]) {
+fn add_spellings(choice: &mut Value, spellings: &[Value]) {
+    choice.as_object_mut().unwrap().remove("type");
     match choice.get_mut("oneOf").and_then(Value::as_array_mut) {
         Some(options) => options.push(json!({"enum": spellings})),
-        None => choice["enum"].as_array_mut().unwrap().extend(spellings.iter().map(|it| json!(it))),
+        None => choice["enum"].as_array_mut().unwrap().extend(spellings.iter().cloned()),
     }
 }
 
 fn config() -> Value {
     let mut schema = generate::<Config>("seaworthy's config, .seaworthy.yaml");
-    add_spellings(&mut schema["definitions"]["LoadRestrictor"], &["LoadRestrictionsRootOnly", "LoadRestrictionsNone"]);
+    let restrictors = [json!("LoadRestrictionsRootOnly"), json!("LoadRestrictionsNone"), Value::Null];
+    add_spellings(&mut schema["definitions"]["LoadRestrictor"], &restrictors);
+    add_spellings(&mut schema["definitions"]["Level"], &[json!("warn"), json!(false), json!("no")]);
     schema
 }
 
 fn contract() -> Value {
     let mut schema = generate::<Written>("A settings contract of seaworthy");
-    add_spellings(&mut schema["definitions"]["Format"], &["text-protobuf", "postgresql"]);
+    add_spellings(&mut schema["definitions"]["Format"], &[json!("text-protobuf"), json!("postgresql")]);
     let keys = &mut schema["definitions"]["Entry"]["properties"];
     for (alias, key) in [("objects", "object"), ("initContainer", "container")] {
         keys[alias] = keys[key].clone();
@@ -115,6 +144,10 @@ fn the_schemas_accept_and_refuse_what_the_program_does() {
         ("{ignore: [{rule: refs, object: [Pod/a/*]}], schemas: [crds, {path: a, url: b}], sources: {a: null}}", true),
         ("{madeAtRunTime: [{by: A.example.com, makes: [Secret], name: '{spec.name}'}]}", true),
         ("{policies: [mine, {use: ours, severity: note, match: {kinds: Pod}}]}", true),
+        ("{version: '1', kubernetes: v1.34.2, exclude: a, rules: {refs: false, rbac: warn}, names: {a: b}}", true),
+        ("{exclude: , rules: , serviceSubnet: , kustomize: {loadRestrictor: }, identities: {subject: a}}", true),
+        ("{madeAtRunTime: {by: A, makes: B, open: yes}}", true),
+        ("{madeAtRunTime: {by: A, makes: B, open: maybe}}", false),
         ("{policies: [{severity: note}]}", false),
         ("{exlude: [a]}", false),
         ("{version: 2}", false),
@@ -137,6 +170,7 @@ fn the_schemas_accept_and_refuse_what_the_program_does() {
         (include_str!("../fixtures/cases/settings-contract/repo/install-settings.yaml"), true),
         ("settings: [{objects: [Pod/a], initContainer: a, env: A, format: postgresql, default: 1}]", true),
         ("settings: [{object: Pod/a, env: A, fromat: url}]", false),
+        ("{version: '1', closed: no, targets: , settings: {object: Pod/a, env: A}}", true),
         ("settings: [{object: a, env: A}]", false),
         ("version: 1", false),
     ];

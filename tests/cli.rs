@@ -130,7 +130,7 @@ fn a_bad_config_is_shown_with_its_line_and_a_suggestion() {
     ");
     assert!(refusal("rules: {patch/no-tagret: off}").contains("did you mean `patch/no-target`?"));
     assert!(refusal("identities: [{subject: a, never: [{verb: [get]}]}]").contains("did you mean `verbs`?"));
-    assert!(refusal("exclude: examples").contains("expected a list, found a string"));
+    assert!(refusal("exclude: {a: b}").contains("expected a string, found a map"));
     assert!(refusal("version: 2").contains("reads format version 1"));
 }
 

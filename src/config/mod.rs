@@ -4,6 +4,8 @@ mod ignore;
 mod policies;
 mod schemas;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -73,7 +75,12 @@ pub struct Config {
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Kustomize {
+    #[serde(deserialize_with = "default_if_empty")]
     pub load_restrictor: LoadRestrictor,
+}
+
+fn default_if_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<LoadRestrictor, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
@@ -94,6 +101,7 @@ pub enum LoadRestrictor {
 pub enum Level {
     Off,
     Note,
+    #[serde(alias = "warn")]
     Warning,
     Error,
 }
@@ -199,17 +207,16 @@ impl Config {
 
 /// The `version` of a file that users keep. Left out, it is 1.
 #[derive(Debug, Deserialize)]
-#[serde(try_from = "u32")]
+#[serde(try_from = "String")]
 pub struct FormatVersion;
 
-impl TryFrom<u32> for FormatVersion {
+impl TryFrom<String> for FormatVersion {
     type Error = String;
 
-    fn try_from(version: u32) -> Result<FormatVersion, String> {
-        if version == 1 {
-            Ok(FormatVersion)
-        } else {
-            Err(format!("this seaworthy reads format version 1, not {version}"))
+    fn try_from(text: String) -> Result<FormatVersion, String> {
+        match text.as_str() {
+            "1" | "1.0" | "v1" => Ok(FormatVersion),
+            _ => Err(format!("this seaworthy reads format version 1, not {text}")),
         }
     }
 }
@@ -222,7 +229,7 @@ pub struct Version(pub u32, pub u32);
 impl Version {
     /// Reads "1.34", "v2.8.1" and "2.8.x".
     pub fn parse(text: &str) -> Option<Version> {
-        let mut parts = text.trim_start_matches('v').split('.').map(str::parse);
+        let mut parts = text.trim().trim_start_matches(['v', 'V']).split('.').map(str::parse);
         Some(Version(parts.next()?.ok()?, parts.next()?.ok()?))
     }
 }

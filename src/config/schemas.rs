@@ -1,6 +1,5 @@
 //! An entry of the `schemas` key.
 
-use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 use crate::yaml::{self, Node, Spanned};
@@ -23,7 +22,7 @@ struct InFull(#[serde(with = "SchemaFolder")] SchemaFolder);
 impl<'de> Deserialize<'de> for SchemaFolder {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let node = Node::deserialize(deserializer)?;
-        let node = if node.as_scalar().is_some() { Node::fields([("path", node.clone())], node.span) } else { node };
-        yaml::deserialize(&node).map(|InFull(folder)| folder).map_err(|finding| D::Error::custom(finding.message))
+        let node = if node.as_map().is_some() { node } else { Node::fields([("path", node.clone())], node.span) };
+        yaml::deserialize_within(&node).map(|InFull(folder)| folder)
     }
 }

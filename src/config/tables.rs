@@ -2,11 +2,8 @@
 
 use std::fmt;
 
-use serde::de::{DeserializeOwned, Error as _};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use smol_str::SmolStr;
-
-use crate::yaml::{self, Node};
 
 /// What a controller makes from an object.
 #[derive(Clone, Debug, Deserialize)]
@@ -67,8 +64,9 @@ pub struct WorkloadRow {
     pub template: String,
 }
 
-/// A list, which may be written without brackets if it has one item.
-#[derive(Clone, Debug)]
+/// A list that usually has one item, and is then written without brackets.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(transparent)]
 pub struct Many<T>(Vec<T>);
 
 impl<T> Default for Many<T> {
@@ -82,14 +80,6 @@ impl<T> std::ops::Deref for Many<T> {
 
     fn deref(&self) -> &[T] {
         &self.0
-    }
-}
-
-impl<'de, T: DeserializeOwned> Deserialize<'de> for Many<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let node = Node::deserialize(deserializer)?;
-        let items = node.as_list().unwrap_or(std::slice::from_ref(&node)).iter().map(yaml::deserialize);
-        items.collect::<Result<_, _>>().map(Many).map_err(|finding| D::Error::custom(finding.message))
     }
 }
 

@@ -27,8 +27,14 @@ pub fn own_file(file: &File) -> Result<Node, Box<Finding>> {
     }
     match documents.get(1) {
         Some(second) => Err(Box::new(Finding::error(second.root.span, "this file must hold one YAML document"))),
-        None => Ok(root.unwrap_or_default()),
+        None => Ok(root.map(with_omitted_values_as_null).unwrap_or_default()),
     }
+}
+
+/// kustomize's dialect reads the value in `{key: }` as an empty string.
+fn with_omitted_values_as_null(root: Node) -> Node {
+    let is_omitted = |node: &Node| node.as_str() == Some("") && node.span.start == node.span.end;
+    root.rewrite(&mut |node, _| is_omitted(node).then(|| Node::null(node.span))).unwrap_or(root)
 }
 
 /// Reads one of the tables that are embedded in the program. Tests load each, so a bad one never ships.
@@ -132,6 +138,11 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 impl de::Error for Error {
+    /// serde's own wording names Rust types.
+    fn invalid_type(_: de::Unexpected, _: &dyn de::Expected) -> Error {
+        Error::custom("this kind of value does not belong here")
+    }
+
     fn custom<T: fmt::Display>(message: T) -> Error {
         Error(FAILURE.take().unwrap_or_else(|| Box::new(Finding::error(Span::NONE, message.to_string()))))
     }
@@ -147,14 +158,39 @@ impl de::Error for Error {
     fn missing_field(field: &'static str) -> Error {
         Error::custom(format_args!("the key `{field}` is missing"))
     }
+
+    fn duplicate_field(field: &'static str) -> Error {
+        Error::custom(format_args!("the key `{field}` is given twice, perhaps under its other name"))
+    }
 }
 
+/// What YAML 1.1 reads as a boolean, whatever its case and quotes.
+fn boolean(text: &str) -> Option<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "true" | "yes" | "on" => Some(true),
+        "false" | "no" | "off" => Some(false),
+        _ => None,
+    }
+}
+
+/// Implements the methods that read a whole number, which may stand in quotes.
+macro_rules! deserialize_integers {
+    ($($method:ident $visit:ident $type:ty),*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+            let expected = || self.expected(&format!("a whole number from {} to {}", <$type>::MIN, <$type>::MAX));
+            visitor.$visit(self.0.text().parse().map_err(|_| expected())?)
+        }
+    )*};
+}
+
+/// Reads a value in any ordinary spelling. The type that is asked for says what is meant.
 #[derive(Clone, Copy)]
 struct Reader<'a>(&'a Node);
 
 impl Reader<'_> {
     fn expected(self, what: &str) -> Error {
-        <Error as de::Error>::custom(format_args!("expected {what}, found {}", self.0.type_name())).at(self.0.span)
+        let found = if self.0.is_null() { "nothing" } else { self.0.type_name() };
+        <Error as de::Error>::custom(format_args!("expected {what}, found {found}")).at(self.0.span)
     }
 }
 
@@ -198,13 +234,22 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
         if self.0.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
+    /// A key without a value is false.
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let value = if self.0.is_null() { Some(false) } else { boolean(self.0.text()) };
+        visitor.visit_bool(value.ok_or_else(|| self.expected("`true` or `false`"))?)
+    }
+
+    deserialize_integers!(
+        deserialize_u8 visit_u8 u8, deserialize_u16 visit_u16 u16, deserialize_u32 visit_u32 u32,
+        deserialize_u64 visit_u64 u64, deserialize_i32 visit_i32 i32, deserialize_i64 visit_i64 i64
+    );
+
+    /// A key without a value is an empty list, and a single item needs no brackets.
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.0.as_list().is_none() && !self.0.is_null() {
-            return Err(self.expected("a list"));
-        }
-        visitor
-            .visit_seq(SeqDeserializer::new(self.0.items().iter().map(Reader)))
-            .map_err(|error| error.at(self.0.span))
+        let is_single = self.0.as_list().is_none() && !self.0.is_null();
+        let items = if is_single { std::slice::from_ref(self.0) } else { self.0.items() };
+        visitor.visit_seq(SeqDeserializer::new(items.iter().map(Reader))).map_err(|error| error.at(self.0.span))
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -234,19 +279,26 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     fn deserialize_enum<V: Visitor<'de>>(
         self,
         _: &'static str,
-        _: &'static [&'static str],
+        variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
         let result = match (self.0.as_str(), self.0.entries()) {
-            (Some(name), _) => visitor.visit_enum(StrDeserializer::new(name)),
+            (Some(written), _) => {
+                // Tools that follow YAML 1.1 write `off` back as `false`.
+                let is_meant = |variant: &&str| {
+                    variant.eq_ignore_ascii_case(written) || (*variant == "off" && boolean(written) == Some(false))
+                };
+                let name = variants.iter().copied().find(is_meant).unwrap_or(written);
+                visitor.visit_enum(StrDeserializer::new(name))
+            }
             (None, rest @ [_]) => visitor.visit_enum(MapAccessDeserializer::new(Entries { rest, value: None })),
-            _ => Err(self.expected("a string")),
+            _ => Err(self.expected(&format!("one of {}", variants.join(", ")))),
         };
         result.map_err(|error| error.at(self.0.span))
     }
 
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char bytes byte_buf unit unit_struct tuple tuple_struct identifier ignored_any
+        i8 i16 f32 f64 char bytes byte_buf unit unit_struct tuple tuple_struct identifier ignored_any
     }
 }
 

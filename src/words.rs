@@ -20,6 +20,45 @@ pub fn only_slip<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>)
     near.first().copied().filter(|only| near.len() == 1 && *only != wrong)
 }
 
+/// The candidate that a fix may write for `wrong`: `wrong` is a typo of it, and no other could be meant as well.
+///
+/// A rival is hardly further away, or is a longer form of `wrong`, as `values-production` is of `values-prod`.
+pub fn clear_match<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let candidates: std::collections::BTreeSet<&str> = candidates.into_iter().collect();
+    let lower = wrong.to_lowercase();
+    let edits = |candidate: &str| strsim::osa_distance(&lower, &candidate.to_lowercase());
+    let best = candidates.iter().copied().filter(|candidate| is_typo(wrong, candidate)).min_by_key(|it| edits(it))?;
+    let rival_edits = edits(best) + 1;
+    let is_rival = |other: &str| {
+        let is_close = other.len().abs_diff(wrong.len()) <= rival_edits && edits(other) <= rival_edits;
+        is_close || (other.to_lowercase().starts_with(&lower) && !other.starts_with(best))
+    };
+    candidates.iter().all(|other| *other == best || !is_rival(other)).then_some(best)
+}
+
+/// Whether two names differ only in case and separators, or in one typo in one word. Names that differ in a
+/// number or a very short word, as `db-1` and `db-2` or `web-eu` and `web-es` do, are names of two things.
+fn is_typo(wrong: &str, right: &str) -> bool {
+    const SHORTEST_WORD: usize = 3;
+    const LONGEST_NAME: usize = 300;
+    if wrong == right || wrong.len() > LONGEST_NAME || wrong.len().abs_diff(right.len()) > SHORTEST_WORD {
+        return false;
+    }
+    let words =
+        |name: &str| -> Vec<String> { name.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase).collect() };
+    let wrong_words = words(wrong);
+    let right_words = words(right);
+    if wrong_words.concat() == right_words.concat() {
+        return true;
+    }
+    let differing: Vec<_> = wrong_words.iter().zip(&right_words).filter(|(a, b)| a != b).collect();
+    let [(a, b)] = differing[..] else { return false };
+    wrong_words.len() == right_words.len()
+        && a.len().min(b.len()) >= SHORTEST_WORD
+        && a.matches(char::is_numeric).eq(b.matches(char::is_numeric))
+        && strsim::osa_distance(a, b) <= if a.len() > 9 { 2 } else { 1 }
+}
+
 /// Whether two words differ in at most one typing slip, apart from case.
 pub fn is_slip(a: &str, b: &str) -> bool {
     strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= 1
@@ -92,7 +131,20 @@ pub fn without_credentials(url: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::nearest;
+    use super::{clear_match, nearest};
+
+    #[test]
+    fn a_clear_match_is_a_typo_without_a_rival() {
+        assert_eq!(clear_match("setings", ["settings", "settings-extra", "web"]), Some("settings"));
+        assert_eq!(clear_match("db_url", ["DB-URL", "DB_USER"]), Some("DB-URL"));
+        assert_eq!(clear_match("ACTIVE_CRON_CLUSTER", ["CLUSTER"]), None);
+        assert_eq!(clear_match("values-prod", ["values", "values-production"]), None);
+        assert_eq!(clear_match("values-prod", ["values-prd", "values-production"]), None);
+        assert_eq!(clear_match("cart", ["card", "care"]), None);
+        assert_eq!(clear_match("worker1", ["worker2"]), None);
+        assert_eq!(clear_match("backend-eu", ["backend-es"]), None);
+        assert_eq!(clear_match("backend-sit", ["backend-uat"]), None);
+    }
 
     #[test]
     fn suggests_slips_reorderings_and_longer_forms() {

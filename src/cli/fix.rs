@@ -1,6 +1,6 @@
 //! `seaworthy lint --fix`: fixes and lints in memory until nothing is left to fix, and only then writes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use codespan_reporting::term::termcolor::WriteColor;
 use super::project::Opened;
 use super::{Console, Failure};
 use crate::finding::Safety;
-use crate::fix;
+use crate::fix::{self, Candidate, Effects, Harm};
 use crate::lint::Report;
 use crate::report::edits::{self, Side};
 use crate::report::{Secrets, one_line};
@@ -27,7 +27,7 @@ pub struct Arguments {
     /// Make the edits that have one right answer, and lint the result
     #[arg(long = "fix")]
     pub is_wanted: bool,
-    /// Also make those that widen rights or rest on a guess
+    /// Also make those that rest on a guess
     #[arg(long, requires = "is_wanted")]
     unsafe_fixes: bool,
     /// Print the edits as a diff, and write nothing
@@ -45,7 +45,17 @@ struct Change {
 }
 
 #[derive(Default)]
-pub struct Changes(BTreeMap<PathBuf, Change>);
+pub struct Changes {
+    files: BTreeMap<PathBuf, Change>,
+    /// The fixes that were tried and are not made, by their file and title.
+    refused: BTreeMap<(PathBuf, String), Harm>,
+}
+
+/// Tries fixes on the project in memory.
+struct Trial<'a> {
+    open: &'a mut dyn FnMut() -> Result<Opened, Failure>,
+    changes: Changes,
+}
 
 /// `open` gives the project afresh, and `check` what a lint of it reports.
 pub fn plan(
@@ -54,68 +64,110 @@ pub fn plan(
     check: impl Fn(&Project) -> Report,
 ) -> Result<Changes, Failure> {
     let most = if arguments.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
-    let (mut changes, mut proposed) =
-        (Changes::default(), BTreeMap::<PathBuf, (Arc<File>, String, fix::Edited)>::new());
-    let (mut broken_before, mut left_alone) = (BTreeMap::new(), BTreeSet::new());
-    for round in 0.. {
-        let Opened { workspace, config, options } = open()?;
-        proposed.iter().for_each(|(path, (.., edited))| workspace.files.pretend(path, edited.bytes.clone()));
-        changes.0.iter().for_each(|(path, change)| workspace.files.pretend(path, change.new.bytes().to_vec()));
-        let (project, files) = (Project::load(&workspace, &config, &options), &workspace.files);
-        let broken = syntax_errors(&project);
-        let harmed: Vec<PathBuf> =
-            proposed.keys().filter(|it| broken.get(*it) > broken_before.get(*it)).cloned().collect();
-        if !harmed.is_empty() {
-            proposed.retain(|path, _| !harmed.contains(path));
-            left_alone.extend(harmed);
-            continue;
-        }
+    let mut trial = Trial { open: &mut open, changes: Changes::default() };
+    let mut edited = BTreeMap::new();
+    for round in 0..=MAX_ROUNDS {
+        let Opened { workspace, config, options } = trial.open_with(&edited)?;
+        let project = Project::load(&workspace, &config, &options);
         let secrets = Secrets::of(&project);
-        for (path, (old, old_masked, edited)) in std::mem::take(&mut proposed) {
-            let Ok(new) = files.read(&path) else { continue };
-            let earlier = changes.0.remove(&path).map(|it| (it.old, it.old_masked, it.fixes));
-            let (old, old_masked, fixes) = earlier.unwrap_or((old, old_masked, 0));
-            changes.0.insert(
-                path,
-                Change { old, old_masked, new_masked: secrets.mask(&new), new, fixes: fixes + edited.fixes },
-            );
-        }
-        for (path, edited) in fix::round(files, &check(&project), most) {
-            if let Some(old) = files.read(&path).ok().filter(|_| !left_alone.contains(&path)) {
-                proposed.insert(path, (old.clone(), secrets.mask(&old), edited));
+        for (path, change) in &mut trial.changes.files {
+            if let Ok(new) = workspace.files.read(path) {
+                change.new_masked = secrets.mask(&new);
+                change.new = new;
             }
         }
-        broken_before = broken;
-        if proposed.is_empty() || round >= MAX_ROUNDS {
+        let mut candidates = fix::candidates(&workspace.files, &check(&project), most);
+        candidates.retain(|candidate| !trial.changes.refused.contains_key(&key_of(candidate)));
+        if candidates.is_empty() || round == MAX_ROUNDS {
             break;
         }
+        let accepted = trial.select(&edited, Effects::of(&project), &candidates)?;
+        for candidate in &accepted {
+            for (position, (old, _)) in candidate.edits.iter().enumerate() {
+                let change = trial.changes.files.entry(old.path.clone()).or_insert_with(|| {
+                    let old_masked = secrets.mask(old);
+                    Change { old: old.clone(), new: old.clone(), new_masked: old_masked.clone(), old_masked, fixes: 0 }
+                });
+                change.fixes += usize::from(position == 0);
+            }
+        }
+        if accepted.is_empty() {
+            break;
+        }
+        edited.extend(fix::edited_files(accepted));
     }
-    changes.0.retain(|_, change| change.old.bytes() != change.new.bytes());
-    Ok(changes)
+    trial.changes.files.retain(|_, change| change.old.bytes() != change.new.bytes());
+    Ok(trial.changes)
 }
 
-/// How many places of each file cannot be parsed. No fix may add to them.
-fn syntax_errors(project: &Project) -> BTreeMap<PathBuf, usize> {
-    let mut counts = BTreeMap::new();
-    let report = crate::lint::lint_with(project, |rule| rule == "build/invalid-yaml");
-    for file in report.findings.iter().filter_map(|reported| project.workspace.files.of(reported.finding.span)) {
-        *counts.entry(file.path.clone()).or_default() += 1;
+fn key_of(candidate: &Candidate) -> (PathBuf, String) {
+    (candidate.edits[0].0.path.clone(), candidate.title.clone())
+}
+
+impl Trial<'_> {
+    fn open_with(&mut self, edited: &BTreeMap<PathBuf, Vec<u8>>) -> Result<Opened, Failure> {
+        let opened = (self.open)()?;
+        for (path, bytes) in edited {
+            opened.workspace.files.pretend(path, bytes.clone());
+        }
+        Ok(opened)
     }
-    counts
+
+    /// The candidates that do no harm to the project with the files `edited`, whose effects are `before`.
+    /// All are tried at once, and a batch that does harm is tried again in halves.
+    fn select<'c>(
+        &mut self,
+        edited: &BTreeMap<PathBuf, Vec<u8>>,
+        mut before: Effects,
+        candidates: &'c [Candidate],
+    ) -> Result<Vec<&'c Candidate>, Failure> {
+        let mut accepted: Vec<&Candidate> = Vec::new();
+        let mut batches = vec![candidates];
+        while let Some(batch) = batches.pop() {
+            let mut tried = edited.clone();
+            tried.extend(fix::edited_files(accepted.iter().copied().chain(batch)));
+            let Opened { workspace, config, options } = self.open_with(&tried)?;
+            let after = Effects::of(&Project::load(&workspace, &config, &options));
+            match (after.harm(&before, batch), batch) {
+                (None, _) => {
+                    accepted.extend(batch);
+                    before = after;
+                }
+                (Some(harm), [only]) => {
+                    self.changes.refused.insert(key_of(only), harm);
+                }
+                (Some(_), _) => {
+                    let (first, second) = batch.split_at(batch.len() / 2);
+                    batches.extend([second, first]);
+                }
+            }
+        }
+        Ok(accepted)
+    }
 }
 
 impl Changes {
     /// "3 fixes in 2 files".
     pub fn summary(&self) -> String {
-        let fixes: usize = self.0.values().map(|change| change.fixes).sum();
+        let fixes: usize = self.files.values().map(|change| change.fixes).sum();
         if fixes == 0 {
             return "no fixes".to_owned();
         }
-        format!("{fixes} fix{} in {}", if fixes == 1 { "" } else { "es" }, crate::words::count(self.0.len(), "file"))
+        format!(
+            "{fixes} fix{} in {}",
+            if fixes == 1 { "" } else { "es" },
+            crate::words::count(self.files.len(), "file")
+        )
+    }
+
+    pub fn tell_refused(&self, files: &Files, console: &mut Console) {
+        for ((path, title), harm) in &self.refused {
+            console.tell(&one_line(&format!("Left to you in {}, since {harm}: {title}.", files.display(path))));
+        }
     }
 
     pub fn show(&self, out: &mut dyn WriteColor, files: &Files) -> std::io::Result<()> {
-        self.0.iter().try_for_each(|(path, change)| {
+        self.files.iter().try_for_each(|(path, change)| {
             let old = Side { text: &change.old.text, masked: change.old_masked.clone() };
             let new = Side { text: &change.new.text, masked: change.new_masked.clone() };
             edits::write(out, &files.display(path), &old, &new)
@@ -124,7 +176,7 @@ impl Changes {
 
     /// A file that cannot be written does not stop the others. Its findings are then reported again.
     pub fn write(&mut self, files: &Files, console: &mut Console) {
-        self.0.retain(|path, Change { old, new, .. }| {
+        self.files.retain(|path, Change { old, new, .. }| {
             let written = std::fs::read(path).and_then(|now| match now == old.bytes() {
                 true => crate::write::replace(files.root(), path, new.bytes()),
                 false => Err(std::io::Error::other("it has changed since it was read")),

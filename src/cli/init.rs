@@ -1,7 +1,7 @@
 //! `seaworthy init`: writes a starting config, with the entries that the repository suggests.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::Write;
 
 use super::project::{self, Opened};
 use super::{Console, Failure, Status, init_contract};
@@ -37,13 +37,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
         "# Every key is optional. `seaworthy json-schema config` describes them all.\nversion: 1\n{}",
         sections.concat()
     );
-    let root = workspace.files.root();
-    crate::write::create(root, &root.join(FILE_NAME), text.as_bytes()).map_err(|error| {
-        Failure::Message(match error.kind() {
-            io::ErrorKind::AlreadyExists => format!("{FILE_NAME} exists already, and is left as it is"),
-            _ => format!("cannot write {FILE_NAME}: {error}"),
-        })
-    })?;
+    super::undeployed::create(&project, FILE_NAME, &text, console)?;
     if console.is_quiet {
         return Ok(Status::Clean);
     }

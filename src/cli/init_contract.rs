@@ -55,12 +55,9 @@ pub fn run(arguments: &Arguments, flags: &project::Flags, console: &mut Console)
         let fields: String = setting.entries().iter().map(|it| line(&it.key, it.value.clone())).collect();
         text += &format!("  - {}\n", fields.trim_end().replace('\n', "\n    "));
     }
-    crate::write::create(files.root(), &files.root().join(FILE_NAME), text.as_bytes()).map_err(|error| {
-        Failure::Message(match error.kind() {
-            io::ErrorKind::AlreadyExists => format!("{FILE_NAME} exists already, and is left as it is"),
-            _ => format!("cannot write {FILE_NAME}: {error}"),
-        })
-    })?;
+    // A draft from standard input has not looked at the project's deployers yet.
+    let whole = options.input.take().map(|_| Project::load(&workspace, &config, &options));
+    super::undeployed::create(whole.as_ref().unwrap_or(&project), FILE_NAME, &text, console)?;
     writeln!(console.out, "Wrote {FILE_NAME} with {count}. Keep those that operators rely on.")?;
     if config.settings.iter().all(|named| named.value != FILE_NAME) {
         writeln!(console.out, "To have it checked, add `settings: [{FILE_NAME}]` to {}.", config::FILE_NAME)?;

@@ -4,6 +4,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::coverage::NoTargets;
 use super::project::{self, Opened};
 use super::{Console, Failure, Status, fix, unless_closed};
 use crate::finding::Severity;
@@ -84,6 +85,7 @@ impl Selection {
             report.keep_touching(project, &self.paths);
         }
         report.findings.retain(|reported| self.with_notes || reported.finding.severity > Severity::Note);
+        crate::fix::withdraw_from_shared_files(project, &mut report);
         report
     }
 }
@@ -121,6 +123,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     let mut shows_findings = true;
     if arguments.fix.is_wanted {
         let mut changes = fix::plan(&arguments.fix, || open(console), |project| selection.lint(project))?;
+        changes.tell_refused(files, console);
         if arguments.fix.dry_run {
             // A program that reads the output must find only its own format there.
             shows_findings = arguments.format != Format::Text;
@@ -136,7 +139,10 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     let Opened { workspace, config, options } = &opened;
     let mut project = Project::load(workspace, config, options);
     let mut report = selection.lint(&project);
-    if arguments.write_baseline {
+    let no_targets = NoTargets::of(&project, &selection.paths);
+    report.unchecked.extend(no_targets.iter().flat_map(|it| it.reasons.clone()));
+    let nothing_checked = no_targets.filter(|it| !it.has_other_input);
+    if arguments.write_baseline && nothing_checked.is_none() {
         write_baseline(&workspace.files, &mut report, console)?;
         shows_findings = !report.findings.is_empty();
     }
@@ -146,6 +152,11 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     }
     if arguments.timings {
         report::timings::write(&mut console.err, &workspace.timings, started.elapsed())?;
+    }
+    if let Some(no_targets) = nothing_checked.filter(|_| arguments.write_baseline || report.count(Severity::Error) == 0)
+    {
+        unless_closed(console.out.flush())?;
+        return Err(no_targets.failure());
     }
     let fails = report.count(Severity::Error) > 0
         || (arguments.fail_on.contains(&FailOn::Warning) && report.count(Severity::Warning) > 0)

@@ -2,6 +2,7 @@
 
 mod about;
 mod can_i;
+mod coverage;
 mod diff;
 mod fetch;
 mod fetch_schemas;
@@ -17,6 +18,7 @@ mod revision;
 mod since;
 mod snapshot;
 mod test;
+mod undeployed;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
+use super::coverage::NoTargets;
 use super::project::{self, Opened};
 use super::{Console, Failure, Status, unless_closed};
 use crate::model::rbac::surface::Surface;
@@ -26,7 +27,11 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failure> {
     let start = arguments.path.as_deref().map(project::existing).transpose()?;
     let Opened { workspace, config, options } = project::open(start.as_deref(), &arguments.project, console)?;
-    let now = Snapshot::of(&Project::load(&workspace, &config, &options));
+    let project = Project::load(&workspace, &config, &options);
+    if let Some(no_targets) = NoTargets::of(&project, &[]) {
+        return Err(no_targets.failure());
+    }
+    let now = Snapshot::of(&project);
     let (path, text) = (workspace.files.root().join(FILE_NAME), now.text());
     let is_current = workspace.files.read(&path).is_ok_and(|file| file.text.lines().eq(text.lines()));
     if !is_current && !arguments.dry_run {

@@ -2,13 +2,16 @@
 
 mod argo;
 mod cluster;
+mod directory_scan;
 pub mod flux;
+pub mod source_ignore;
 mod sources;
 mod unit;
 
 use std::sync::Arc;
 
 pub use cluster::{Cluster, Destination};
+pub use directory_scan::{ARGO_SKIP_MARKER, DirectoryScan, argo_refuses};
 pub use unit::{Applied, Unit};
 
 use crate::config::Config;

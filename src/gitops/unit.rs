@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::DirectoryScan;
 use super::flux::Substitution;
 use crate::finding::{Fault, Problem, Unchecked};
 use crate::helm::{self, Chart, Release, Rendered};
@@ -34,6 +35,8 @@ pub struct Unit {
     pub files: Vec<PathBuf>,
     /// The real paths of the folders that it takes as a whole.
     pub folders: Vec<PathBuf>,
+    /// The directories in which it takes whatever has the right extension.
+    pub scans: Vec<DirectoryScan>,
     /// The folders that it hands to a plugin. They are deployed, but can be checked only by themselves.
     pub delegated: Vec<PathBuf>,
     /// Values of Secrets that went into other objects, and that no message may repeat.

@@ -40,8 +40,8 @@ pub enum Reach {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Advice {
-    /// A key with a similar name, at this path.
-    Rename(String),
+    /// A key with a similar name. `is_clear` says that no other key could be meant.
+    Rename { path: String, is_clear: bool },
     /// The same key at this other path.
     Move(String),
     /// The keys that it holds belong one level up.
@@ -77,7 +77,7 @@ pub fn find(helm: &Helm, plan: &Plan, release: &Release, used: &Usage, rendered:
     let mut found = Vec::new();
     for (index, (path, value)) in unknown.iter().enumerate() {
         let advice = (index < MAX_ADVISED).then(|| advise(path, value, &known)).flatten();
-        let is_slip = matches!(&advice, Some(Advice::Rename(other)) if is_slip(other, &spell(path)));
+        let is_slip = matches!(&advice, Some(Advice::Rename { path: other, .. }) if is_slip(other, &spell(path)));
         if is_slip || !search.holds_anchor(value) {
             found.push(Unread {
                 path: spell(path),
@@ -270,8 +270,9 @@ fn advise(path: &[Step], value: &Value, known: &BTreeSet<Vec<Step>>) -> Option<A
         Some((Step::Key(name), holder)) if holder == parent => Some(name.as_str()),
         _ => None,
     });
-    let similar = words::nearest(key, siblings);
-    let rename = |name: &str| Advice::Rename(spell(&beside(name)));
+    let similar = words::nearest(key, siblings.clone());
+    let clear = words::clear_match(key, siblings);
+    let rename = |name: &str| Advice::Rename { path: spell(&beside(name)), is_clear: clear == Some(name) };
     let inner: Vec<SmolStr> = value.entries().into_iter().map(|(name, _)| name).collect();
     // The likeliest place knows the most of the keys inside, and differs in the fewest steps.
     let rank = |other: &Vec<Step>| {

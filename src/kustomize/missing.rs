@@ -40,9 +40,18 @@ pub fn problem(files: &Files, folder: &Path, written: &str, span: Span, error: &
 /// Only another case or extension is certain: a similar name may well be another file.
 fn fix(files: &Files, path: &Path, span: Span) -> Option<Fix> {
     let part = first_missing(files, path)?;
-    let near = nearest(files, part)?;
-    let (old, new) = (path::name(part), path::name(&near));
+    let old = path::name(part);
+    let entries = files.list(path::parent(part)).ok()?;
     let plain = |name: &str| name.to_lowercase().replace(".yml", ".yaml");
+    let mut meant: Vec<&Path> = entries.iter().map(|entry| entry.path.as_path()).collect();
+    if meant.iter().any(|other| plain(path::name(other)) == plain(old)) {
+        meant.retain(|other| plain(path::name(other)) == plain(old));
+    } else {
+        let clear = words::clear_match(stem(part), meant.iter().map(|other| stem(other)))?;
+        meant.retain(|other| stem(other) == clear);
+    }
+    let [only] = meant[..] else { return None };
+    let new = path::name(only);
     // If the list has that file already, this entry is a leftover.
     let is_listed =
         files.of(span)?.text.split([' ', '\n', '\r', ',', '[', ']', '/', '"', '\'']).any(|word| word == new);
@@ -73,15 +82,16 @@ pub fn gap(files: &Files, path: &Path) -> Gap {
     gap
 }
 
+fn stem(path: &Path) -> &str {
+    path::name(path).trim_end_matches(".yaml").trim_end_matches(".yml")
+}
+
 fn first_missing<'a>(files: &Files, path: &'a Path) -> Option<&'a Path> {
     path.ancestors().take_while(|part| files.locate(part).is_err()).last()
 }
 
 /// The file or folder beside `missing` whose name comes nearest. `.yaml` and `.yml` do not count.
 fn nearest(files: &Files, missing: &Path) -> Option<PathBuf> {
-    fn stem(path: &Path) -> &str {
-        path::name(path).trim_end_matches(".yaml").trim_end_matches(".yml")
-    }
     let entries = files.list(path::parent(missing)).ok()?;
     let stems = || entries.iter().map(|entry| stem(&entry.path));
     let near = stems().find(|other| *other == stem(missing)).or_else(|| words::nearest(stem(missing), stems()))?;

@@ -2,7 +2,6 @@
 //! under `rules/`. Rules never format, and formats never judge.
 
 mod build;
-mod edits;
 mod graph;
 mod patch;
 pub mod policy;
@@ -61,6 +60,7 @@ pub static RULES: &[Rule] = &[
     rule!("build/missing-decryption", Check::Target(build::missing_decryption::check)),
     rule!("build/missing-file", Check::Problems(Fault::MissingFile)),
     rule!("build/not-included", Check::Project(build::not_included::check)),
+    rule!("build/own-file", Check::Project(build::own_file::check)),
     rule!("build/template-error", Check::Problems(Fault::Template)),
     // graph
     rule!("graph/cycle", Check::Project(graph::cycle::check)),

@@ -15,7 +15,7 @@ use crate::finding::Problem;
 use crate::source::path;
 use crate::workspace::Workspace;
 use manifest::Content;
-pub use walk::{is_ignored, walk};
+pub use walk::{is_ignored, is_retired, walk};
 
 pub const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 

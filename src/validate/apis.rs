@@ -69,6 +69,11 @@ impl Objection {
             .with(|it| it.help(format!("did you mean `{better}`?")))
     }
 
+    /// Keeps the advice, but offers no fix if something else may be meant as well.
+    fn fixable_if(self, is_clear: bool) -> Objection {
+        Objection { better: self.better.filter(|_| is_clear), ..self }
+    }
+
     /// Fields change between versions, so the new one is not safe to write without a look.
     fn replaced_by(self, new: Option<&str>) -> Objection {
         match new {
@@ -190,7 +195,9 @@ pub fn of_definition(spec: &Node, api_version: &str, served: Option<&Node>) -> O
                 .with(|it| it.label(spec.span_of("versions"), format!("serves {names}")))
         }
     };
-    Some(objection.replaced_by(best.as_deref()))
+    // An object that is newer than its CRD may well be right, and the CRD out of date.
+    let is_upgrade = best.as_deref().is_some_and(|best| rank(best) > rank(api_version));
+    Some(objection.replaced_by(best.as_deref()).fixable_if(is_upgrade))
 }
 
 /// Each API version of Kubernetes and Flux that has no end in sight, with a kind in it.
@@ -227,18 +234,23 @@ pub fn of_unknown(api_version: &str, kind: &str, versions: Versions) -> Option<O
         true => versions.flux > Some(flux::NEWEST),
         false => versions.kubernetes > Some(Version(1, minor)),
     };
-    let objection = if let Some(home) = homes.max_by_key(|version| (group_of(version) == group, rank(version))) {
+    let objection = if let Some(home) = homes.clone().max_by_key(|version| (group_of(version) == group, rank(version)))
+    {
         let safety =
             if is_slip(api_version, home) && rank(api_version) == rank(home) { Safety::Safe } else { Safety::Unsafe };
         Objection::new(Flaw::UnknownKind, "apiVersion", format!("uses {api_version}, which has no {kind}"))
             .meant(home, safety)
+            .fixable_if(group_of(home) == group || homes.clone().all(|other| group_of(other) == group_of(home)))
     } else if is_own_group && !(group.is_empty() && (api_version != "v1" || OPENSHIFT_KINDS.contains(&kind))) {
         let objection =
             Objection::new(Flaw::UnknownKind, "kind", format!("is of a kind that {api_version} does not have"));
         let siblings = known.iter().filter(|(version, _)| *version == api_version).map(|(_, kind)| *kind);
         let slips: Vec<&str> = siblings.clone().filter(|other| is_slip(kind, other)).collect();
-        match words::nearest(kind, siblings) {
-            Some(nearest) => objection.meant(nearest, if slips == [nearest] { Safety::Safe } else { Safety::Unsafe }),
+        match words::nearest(kind, siblings.clone()) {
+            Some(nearest) if slips == [nearest] => objection.meant(nearest, Safety::Safe),
+            Some(nearest) => {
+                objection.meant(nearest, Safety::Unsafe).fixable_if(words::clear_match(kind, siblings) == Some(nearest))
+            }
             None => objection,
         }
     } else {
@@ -251,13 +263,15 @@ pub fn of_unknown(api_version: &str, kind: &str, versions: Versions) -> Option<O
 pub fn of_sibling<'a>(kind: &str, specs: impl Iterator<Item = &'a Node>) -> Option<Objection> {
     let is_near =
         |other: &str| other.eq_ignore_ascii_case(kind) || (other.len() > 4 && strsim::osa_distance(kind, other) == 1);
-    let names = specs.map(|spec| &spec["names"]).find(|names| is_near(names["kind"].text()))?;
+    let mut near = specs.map(|spec| &spec["names"]).filter(|names| is_near(names["kind"].text()));
+    let names = near.next()?;
     let objection =
         Objection::new(Flaw::UnknownKind, "kind", "is of a kind that no CRD of its group defines".to_owned());
     let objection = objection.with(|it| it.label(names.span_of("kind"), "defined here"));
     Some(
         objection
             .meant(names["kind"].text(), Safety::Unsafe)
+            .fixable_if(near.all(|other| other["kind"].text() == names["kind"].text()))
             .doubtful_if(!names["kind"].text().eq_ignore_ascii_case(kind)),
     )
 }

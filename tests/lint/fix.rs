@@ -47,38 +47,63 @@ fn each_fix_makes_its_edit_and_no_other() {
 const PODS: &str = "  - apiGroups: [\"\"]\n    resources: [pods]\n";
 
 #[test]
-fn a_verb_is_added_in_the_style_of_its_list() {
-    let fixed = |rules: &str, script: &str| {
-        let folder = project(&pipeline(rules, script));
-        assert_eq!(run(folder.path(), "lint --fix").status, 1, "rights widen only when asked");
-        assert_eq!(run(folder.path(), "lint --fix --unsafe-fixes").status, 0, "{rules}");
-        read(folder.path(), "role.yaml").split_once("rules:\n").unwrap().1.replace(PODS, "")
-    };
-    let list = "kubectl get pods -n a";
-    assert_eq!(fixed(&format!("{PODS}    verbs: ['get'] # reads\n"), list), "    verbs: ['get', 'list'] # reads\n");
-    assert_eq!(fixed(&format!("{PODS}    verbs:\n    - get # one"), list), "    verbs:\n    - get # one\n    - list");
-    assert_eq!(
-        fixed(&format!("{PODS}    verbs: [get]\n"), &format!("{list}\n{list}\nkubectl delete pod a -n a --wait=false")),
-        "    verbs: [get, list, delete]\n"
+fn a_missing_verb_is_never_added() {
+    let folder = project(&pipeline(&format!("{PODS}    verbs: [get]\n"), "kubectl get pods -n a"));
+    let role = read(folder.path(), "role.yaml");
+    let fixed = run(folder.path(), "lint --fix --unsafe-fixes");
+    assert_eq!((fixed.status, read(folder.path(), "role.yaml")), (1, role));
+    assert!(fixed.out.contains("add `list` to the verbs"), "{}", fixed.out);
+}
+
+#[test]
+fn a_fix_that_would_change_rights_is_named_and_the_others_are_made() {
+    let folder = project(
+        "#- kustomization.yaml\nresources: [admn.yaml, setings.yaml]\n\
+         #- settings.yaml\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n\
+         #- admin.yaml\napiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRoleBinding\nmetadata: {name: a}\n\
+         roleRef: {kind: ClusterRole, name: cluster-admin}\nsubjects: [{kind: User, name: a}]\n",
     );
-    // The alias would pass the verb on to Secrets.
-    let shared =
-        format!("{PODS}    verbs: &read [get]\n  - {{apiGroups: [\"\"], resources: [secrets], verbs: *read}}\n");
-    assert!(fixed(&shared, list).ends_with("*read}\n  - {apiGroups: [\"\"], resources: [pods], verbs: [list]}\n"));
+    assert_eq!(
+        run(folder.path(), "lint --fix --unsafe-fixes").err,
+        "Left to you in kustomization.yaml, since it would change who may do what: change `admn.yaml` to `admin.yaml`.\n\
+         Made 1 fix in 1 file.\n"
+    );
+    assert_eq!(read(folder.path(), "kustomization.yaml"), "resources: [admn.yaml, settings.yaml]\n");
 }
 
 #[test]
 fn the_encoding_and_the_line_ends_stay() {
-    let (old, new) = (format!("{PODS}    verbs:\n      - get # é\n"), "# é\n      - list\n");
     let encodings: [fn(&str) -> Vec<u8>; 3] =
         [|text| text.replace('\n', "\r\n").into_bytes(), |text| format!("\u{FEFF}{text}").into_bytes(), utf16];
     for encode in encodings {
-        let folder = project(&pipeline(&old, "kubectl get pods -n a"));
-        let role = read(folder.path(), "role.yaml");
-        write(folder.path(), "role.yaml", encode(&role));
-        assert_eq!(run(folder.path(), "lint --fix --unsafe-fixes").status, 0);
-        assert_eq!(fs::read(folder.path().join("role.yaml")).unwrap(), encode(&role.replace("# é\n", new)));
+        let folder = project("");
+        write(folder.path(), "kustomization.yaml", encode("# é\nnamspace: shop\nresources: []\n"));
+        assert_eq!(run(folder.path(), "lint --fix").status, 0);
+        let fixed = fs::read(folder.path().join("kustomization.yaml")).unwrap();
+        assert_eq!(fixed, encode("# é\nnamespace: shop\nresources: []\n"));
     }
+}
+
+/// The `.git` files are laid out as gitrepository-layout(5) describes.
+#[test]
+fn other_checkouts_are_left_alone_and_a_worktree_is_no_target() {
+    let faulty = "namspace: shop\n";
+    let folder = project(
+        "#- .git/worktrees/next/HEAD\n#- .git/modules/worktrees/shared/config\n#- clone/.git/config\n\
+         #- next/.git\ngitdir: /elsewhere/.git/worktrees/next\n\
+         #- worktrees/shared/.git\ngitdir: ../../.git/modules/worktrees/shared\n",
+    );
+    let others = ["clone", "next", "worktrees/shared"].map(|name| format!("{name}/kustomization.yaml"));
+    for name in others.iter().map(String::as_str).chain(["own/kustomization.yaml"]) {
+        write(folder.path(), name, faulty);
+    }
+    let fixed = run(folder.path(), "lint --fix --format json");
+    assert_eq!(fixed.err, "Made 1 fix in 1 file.\n");
+    assert_eq!(
+        fixed.findings(),
+        ["clone/kustomization.yaml:1 build/invalid", "worktrees/shared/kustomization.yaml:1 build/invalid"]
+    );
+    assert_eq!(others.map(|name| read(folder.path(), &name)), [faulty; 3]);
 }
 
 #[test]

@@ -59,7 +59,10 @@ fn github_gets_annotations_and_a_summary() {
 #[test]
 fn junit_has_a_case_for_each_finding_and_one_for_none() {
     let all = run(&project(NESTED).path().join("k8s"), "lint --format junit").out;
-    assert_snapshot!("junit", all + &run(project("").path(), "lint --format junit").out);
+    assert_snapshot!(
+        "junit",
+        all + &run(project("#- kustomization.yaml\nresources: []\n").path(), "lint --format junit").out
+    );
 }
 
 #[cfg(unix)]

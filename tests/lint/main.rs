@@ -5,9 +5,11 @@ mod bad_input;
 mod baseline;
 #[path = "../common/mod.rs"]
 mod common;
+mod coverage;
 mod fix;
 mod formats;
 mod ordinary;
+mod own_files;
 mod schemas;
 mod secrets;
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use globset::Glob;
 
-use crate::gitops::Applied;
+use crate::gitops::{ARGO_SKIP_MARKER, Applied, DirectoryScan};
 use crate::kube::gap::Gap;
 use crate::scan::manifest;
 use crate::source::{EntryKind, path};
@@ -47,10 +47,12 @@ pub fn add(workspace: &Workspace, folder: &Path, options: &Node, namespace: &str
         }
         applied.unit.folders.push(current);
     }
+    let recurse = options["recurse"].is_true();
+    applied.unit.scans.push(DirectoryScan::Argo { directory: folder.into(), recurse, include, exclude });
 }
 
 fn is_manifest(workspace: &Workspace, file: &Path) -> bool {
     manifest::has_manifest_extension(file)
         && manifest::classify(workspace, file).is_some()
-        && !workspace.files.read(file).is_ok_and(|file| file.text.contains("+argocd:skip-file-rendering"))
+        && !workspace.files.read(file).is_ok_and(|file| file.text.contains(ARGO_SKIP_MARKER))
 }

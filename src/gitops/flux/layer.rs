@@ -8,7 +8,8 @@ use smol_str::SmolStr;
 use super::{source, substitute};
 use crate::finding::{Fault, Finding};
 use crate::gitops::cluster::Scope;
-use crate::gitops::{Applied, sources};
+use crate::gitops::source_ignore::SourceIgnore;
+use crate::gitops::{Applied, DirectoryScan, sources};
 use crate::kube::{self, gap::Gap};
 use crate::kustomize::{Kustomization, Strictness};
 use crate::model::Object;
@@ -56,8 +57,11 @@ pub fn build(scope: &Scope, layer: &Object) -> Applied {
         }
     };
     let mut kustomization = if Kustomization::files_in(workspace, &folder).is_empty() {
-        let ignored =
-            source::ignored(&workspace.files, root, &folder, source::find(scope.index, layer, &spec["sourceRef"]));
+        let source_object = source::find(scope.index, layer, &spec["sourceRef"]);
+        let ignored = source::ignored(&workspace.files, root, &folder, source_object);
+        let spec = source_object.map_or("", |source| source.spec()["ignore"].text()).to_owned();
+        let source = SourceIgnore { root: root.to_path_buf(), spec };
+        applied.unit.scans.push(DirectoryScan::Flux { directory: folder.clone(), source });
         let mut found = Vec::new();
         gather(scope, &folder, &ignored.iter().collect::<Vec<_>>(), &mut found);
         let mut generated = Kustomization::empty(&folder, site);
@@ -118,6 +122,9 @@ fn gather(scope: &Scope, folder: &Path, ignored: &[&Gitignore], found: &mut Vec<
     // The source's own `ignore` has the last word.
     let mut ignored = ignored.to_vec();
     own.iter().for_each(|own| ignored.insert(ignored.len() - 1, own));
+    // `build/own-file` reports the config, so that the rest of the build can still be checked.
+    let config = workspace.files.locate(&workspace.files.root().join(crate::config::FILE_NAME)).ok();
+    let is_config = |file: &Path| config.as_ref().is_some_and(|(real, _)| real == file);
     for entry in workspace.files.list(folder).unwrap_or_default().into_iter().filter(|entry| !entry.is_link) {
         let is_folder = entry.kind == EntryKind::Folder;
         let verdict = ignored
@@ -125,7 +132,7 @@ fn gather(scope: &Scope, folder: &Path, ignored: &[&Gitignore], found: &mut Vec<
             .rev()
             .map(|patterns| patterns.matched(&entry.path, is_folder))
             .find(|verdict| !verdict.is_none());
-        if verdict.is_some_and(|verdict| verdict.is_ignore()) || path::name(&entry.path) == crate::config::FILE_NAME {
+        if verdict.is_some_and(|verdict| verdict.is_ignore()) || is_config(&entry.path) {
             continue;
         }
         if is_folder && Kustomization::files_in(workspace, &entry.path).is_empty() {

@@ -28,12 +28,12 @@ image.tag: c
 shop: {server: {}, image: {}}
 unheardOf: 1
 "#), @r#"
-    hosts[1].hots: Never(Some(Rename("hosts[1].host")))
+    hosts[1].hots: Never(Some(Rename { path: "hosts[1].host", is_clear: true }))
     "image.tag": Never(Some(Nest))
     resources: Never(Some(Move("server.resources")))
     server.extra: Never(Some(Unwrap))
-    server.priorty: Never(Some(Rename("server.priority")))
-    server.replica: Never(Some(Rename("server.replicas")))
+    server.priorty: Never(Some(Rename { path: "server.priority", is_clear: true }))
+    server.replica: Never(Some(Rename { path: "server.replicas", is_clear: true }))
     shop: Never(Some(Unwrap))
     unheardOf: Never(None)
     "#);
@@ -107,9 +107,9 @@ tags: {extra: true}
 sub: {enabled: false, size: 1, sise: 1}
 global: {region: a, regoin: a}
 "#), @r#"
-    global.regoin: Never(Some(Rename("global.region")))
-    ingress.hots: Never(Some(Rename("ingress.host")))
-    sub.sise: Never(Some(Rename("sub.size")))
+    global.regoin: Never(Some(Rename { path: "global.region", is_clear: true }))
+    ingress.hots: Never(Some(Rename { path: "ingress.host", is_clear: true }))
+    sub.sise: Never(Some(Rename { path: "sub.size", is_clear: true }))
     assigned: Dormant
     chain: Dormant
     declared: Dormant
@@ -149,8 +149,8 @@ server: {port: 1, usedUp: 1}
 image: {anme: a, tag: b}
 targets: [{name: "{{ .Release.Name }}", url: a}, {anme: b, url: b}]
 "#), @r#"
-    image.anme: Never(Some(Rename("image.name")))
-    targets[1].anme: Never(Some(Rename("targets[1].name")))
+    image.anme: Never(Some(Rename { path: "image.name", is_clear: true }))
+    targets[1].anme: Never(Some(Rename { path: "targets[1].name", is_clear: true }))
     "#);
 }
 
@@ -204,7 +204,7 @@ fn of_keys_that_cannot_be_followed_only_garbled_ones_are_unknown() {
 #- user.yaml
 map: {enalbed: true, gid: 1, hosts: 1, mtls: 1, size: 1, szie: 1}
 "#), @r#"
-    map.enalbed: Never(Some(Rename("map.enabled")))
+    map.enalbed: Never(Some(Rename { path: "map.enabled", is_clear: true }))
     map.gid: Dormant
     map.hosts: Dormant
     map.mtls: Dormant

@@ -28,11 +28,16 @@ impl Suppressions<'_> {
         let unknown = unknown.filter(|it| !project.policies().may_lack(&it.name));
         let unknown = unknown.map(|Suppression { name, span, .. }| {
             let without_family = known.iter().map(|rule| rule.name).filter(|it| it.ends_with(&format!("/{name}")));
-            let near = without_family.min().or_else(|| words::nearest(name, rules::names(&known)));
+            let near = without_family.clone().min().or_else(|| words::nearest(name, rules::names(&known)));
+            let clear = match without_family.count() {
+                0 => words::clear_match(name, rules::names(&known)),
+                1 => near,
+                _ => None,
+            };
             Finding::warning(*span, format!("`{name}` is not a rule, so nothing is ignored"))
                 .help("`seaworthy rules` lists them")
                 .maybe_help(near.map(|near| format!("did you mean `{near}`?")))
-                .fix(Fix::guess(*span, name, near))
+                .fix(Fix::guess(*span, name, clear))
         });
         unknown.chain(self.malformed.iter().filter(|finding| self.is_own(finding.span)).cloned()).collect()
     }

@@ -4,5 +4,6 @@ pub mod applied_twice;
 pub mod load_restrictor;
 pub mod missing_decryption;
 pub mod not_included;
+pub mod own_file;
 #[cfg(test)]
 mod tests;

@@ -58,11 +58,12 @@ fn explain(index: &Index, object: &Object, dependency: &Node, namespace: &str) -
             peers().filter(|peer| !same_namespace || peer.namespace == namespace).map(|peer| peer.name.as_str()),
         )
     };
+    let neighbours = peers().filter(|peer| peer.namespace == namespace).map(|peer| peer.name.as_str());
     match nearest(true).or_else(|| nearest(false)).and_then(|near| peers().find(|peer| peer.name == near)) {
         Some(near) => finding("name")
             .label(near.span(), "the nearest name")
             .help(format!("did you mean `{}`?", near.name))
-            .fix(Fix::guess(dependency["name"].span, name, Some(&near.name))),
+            .fix(Fix::guess(dependency["name"].span, name, words::clear_match(name, neighbours))),
         None => finding("name").external(&object.kind, namespace, name).help(format!(
             "remove the entry, or add `{}/{namespace}/{name}` to `external` if it comes from elsewhere",
             object.kind

@@ -52,6 +52,7 @@ pub fn check(_: &Project, target: &Target, output: &mut Output) {
             .map_or(format!("name one of {names}, or give it an image"), |near| format!("did you mean `{near}`?"));
         let finding = Finding::new(severity, item.span_of("name"), message)
             .label(meant.map(|name| name.span).unwrap_or_default(), format!("it has: {names}"));
-        output.add(finding.help(help).cause("container").fix(Fix::guess(item["name"].span, name, near)));
+        let fix = Fix::guess(item["name"].span, name, words::clear_match(name, siblings.iter().map(Node::text)));
+        output.add(finding.help(help).cause("container").fix(fix));
     }
 }

@@ -81,7 +81,7 @@ fn object(Use { unit, edit, .. }: &Use) -> Finding {
         .iter()
         .filter(|miss| miss.excluded_by == ["name"])
         .map(|miss| miss.object["metadata"]["name"].text());
-    let near = words::nearest(name, names);
+    let near = words::nearest(name, names.clone());
     // Any object has "only" another kind than a selector that gives nothing else.
     let is_telling = |miss: &&NearMiss| {
         !miss.excluded_by.contains(&"kind")
@@ -125,7 +125,7 @@ fn object(Use { unit, edit, .. }: &Use) -> Finding {
         );
         finding = finding.label(object["metadata"].span_of("name"), why);
     }
-    let fix = Fix::guess(finding.span, name, near.filter(|_| part == "name"));
+    let fix = Fix::guess(finding.span, name, words::clear_match(name, names).filter(|_| part == "name"));
     finding.fix(fix).help(match (misses.first(), part, near) {
         (_, "name", Some(near)) => format!("did you mean `{near}`?"),
         (_, "namespace", _) if is_release(unit) => "a post-renderer sees the namespace only where the chart writes one; leave it out".to_owned(),

@@ -1,7 +1,7 @@
 //! A rule that the server accepts, and that matches no request.
 
 use super::is_foreign;
-use crate::finding::{Finding, Fix, Severity};
+use crate::finding::{Finding, Severity};
 use crate::kube::kinds::{self, Kind};
 use crate::model::rbac::{Fit, GROUP, Request, is_open};
 use crate::model::{Index, Object};
@@ -39,8 +39,6 @@ struct Slip<'a> {
     help: String,
     /// The request that was meant, but for its verb if that is empty.
     meant: Request,
-    /// What to write in its place, if that is all that it takes.
-    spelling: Option<String>,
 }
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
@@ -54,9 +52,7 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
                 let is_harmless = is_granted_anyway(role, rule, &slip.meant) || is_foreign(project, slip.item.span);
                 let severity = if is_harmless { Severity::Note } else { Severity::Warning };
                 let finding = Finding::new(severity, slip.item.span, format!("{} {}", role.title(), slip.problem));
-                let fix =
-                    Fix::guess(slip.item.span, slip.item.text(), slip.spelling.as_deref().filter(|_| !is_harmless));
-                output.add(finding.caption("grants nothing").help(slip.help).fix(fix));
+                output.add(finding.caption("grants nothing").help(slip.help));
             }
         }
     }
@@ -115,7 +111,6 @@ fn misspelt_verb<'a>(rule: &Node, item: &'a Node) -> Option<Slip<'a>> {
         problem: format!("has the verb `{verb}`, which no request has"),
         help,
         meant: first_request(rule, meant),
-        spelling: (meant != "*" && !verb.contains([',', ' '])).then(|| meant.to_owned()),
     })
 }
 
@@ -133,9 +128,8 @@ fn wrong_resource<'a>(index: &Index, rule: &Node, item: &'a Node) -> Option<Slip
     }
     let is_listed = |group: &str| groups.contains(&group) || groups.contains(&"*");
     let slip = |problem: String, help: String, group: &str, resource: String| {
-        let spelling = Some(resource.clone()).filter(|meant| meant != text && !text.contains('*'));
         let meant = Request { group: group.into(), resource: resource.into(), ..first_request(rule, "") };
-        Some(Slip { item, problem, help, meant, spelling })
+        Some(Slip { item, problem, help, meant })
     };
     if let Some(kind) = kinds::all().iter().find(|kind| kind.plural == name && is_listed(kind.group)) {
         let meant = misspelt_subresource(kind, subresource.strip_prefix('/')?)?;
@@ -195,6 +189,5 @@ fn wildcard_name<'a>(rule: &Node, item: &'a Node) -> Option<Slip<'a>> {
         problem: format!("has the resource name `{}`, but names are matched exactly", item.text()),
         help: "list the names, or leave `resourceNames` out to allow all".to_owned(),
         meant: Request { name: None, ..first_request(rule, "") },
-        spelling: None,
     })
 }

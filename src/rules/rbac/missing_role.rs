@@ -1,7 +1,7 @@
 //! A binding refers to a role that nothing defines.
 
 use super::{is_foreign, is_listed, provided};
-use crate::finding::{Finding, Fix};
+use crate::finding::Finding;
 use crate::model::rbac::{self, GROUP, roles};
 use crate::model::{Lookup, Object, title};
 use crate::rules::Output;
@@ -36,7 +36,7 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
             .maybe_help(near.map(|near| format!("did you mean `{near}`?")));
         output.add(match namesake {
             Some(role) => finding.label(role.span(), format!("this is {}", role.title())).help(advice(binding, role)),
-            None => finding.external(kind, namespace, name).fix(Fix::guess(reference["name"].span, name, near)),
+            None => finding.external(kind, namespace, name),
         });
     }
 }

@@ -1,7 +1,7 @@
 //! A binding names a ServiceAccount that nothing creates.
 
 use super::{is_foreign, is_listed, provided};
-use crate::finding::{Finding, Fix};
+use crate::finding::Finding;
 use crate::gitops::Unit;
 use crate::kube::{is_literal_name, kinds, pods};
 use crate::model::rbac;
@@ -81,7 +81,6 @@ fn check_entry(project: &Project, target: &Target, binding: &Object, entry: &Nod
             let near = words::nearest(name, here.map(|account| account.name.as_str()));
             finding(entry.span_of("name"))
                 .external("ServiceAccount", namespace, name)
-                .fix(Fix::guess(entry["name"].span, name, near))
                 .caption("no such account")
                 .help(format!(
                     "create it, or list `ServiceAccount/{namespace}/{name}` under `external` if it is made elsewhere"

@@ -106,7 +106,7 @@ fn judge(project: &Project, target: &Target, actions: &[Action], scope: Scope, o
             }
         }
     }
-    shortfalls.into_iter().for_each(|shortfall| output.add_in(target, shortfall.finding(files)));
+    shortfalls.into_iter().for_each(|shortfall| output.add_in(target, shortfall.finding()));
 }
 
 fn unknown_rights(action: &Action, reason: &str) -> Unchecked {

@@ -1,11 +1,9 @@
 //! Words all that one line is denied as one finding, with the nearest rule and the smallest addition.
 
 use crate::commands::{Action, Need};
-use crate::finding::{Finding, Fix, Safety, Severity};
+use crate::finding::{Finding, Severity};
 use crate::model::rbac::{self, Fit, Grant, Request, Rights};
-use crate::rules::edits;
 use crate::shell::UNKNOWN;
-use crate::source::Files;
 use crate::words;
 use crate::yaml::Node;
 
@@ -31,7 +29,7 @@ impl<'a> Shortfall<'a> {
         self.needs.push(need);
     }
 
-    pub fn finding(mut self, files: &Files) -> Finding {
+    pub fn finding(mut self) -> Finding {
         self.needs.sort_by_key(|need| need.only.is_some());
         let mut seen = std::collections::BTreeSet::new();
         self.needs.retain(|need| seen.insert(need.request()));
@@ -68,8 +66,7 @@ impl<'a> Shortfall<'a> {
         let cause = self.needs.iter().map(|need| format!("{} {}", need.request().verb, need.request().resource));
         let cause = cause.collect::<std::collections::BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(", ");
         let whose = if action.owner.is_some() { String::new() } else { subject.to_string() };
-        let (help, fix) = self.remedy(files, nearest);
-        finding.cause(format!("{whose} {cause}")).help(help).fix(fix)
+        finding.cause(format!("{whose} {cause}")).help(self.remedy(nearest))
     }
 
     /// "get or list pods in namespace shop, or patch nodes cluster-wide".
@@ -118,7 +115,8 @@ impl<'a> Shortfall<'a> {
         notes
     }
 
-    fn remedy(&self, files: &Files, nearest: Option<Grant>) -> (String, Option<Fix>) {
+    /// This is advice and no fix, because a fix never widens rights.
+    fn remedy(&self, nearest: Option<Grant>) -> String {
         let requests: Vec<&Request> = self.needs.iter().map(|need| need.request()).collect();
         let least: Vec<String> = rbac::least_rules(requests.iter().copied()).iter().map(ToString::to_string).collect();
         let rules = words::list(&least);
@@ -130,23 +128,14 @@ impl<'a> Shortfall<'a> {
             let mut places: Vec<Option<&str>> = requests.iter().map(|request| request.namespace.as_deref()).collect();
             places.sort_unstable();
             places.dedup();
-            let help = match places[..] {
+            return match places[..] {
                 [None, ..] => format!("bind it with a ClusterRoleBinding to a ClusterRole with {rules}"),
                 [Some(UNKNOWN)] => format!("bind it to a role with {rules}"),
                 _ => format!("bind it in {} to a role with {rules}", words::list(places.into_iter().flatten())),
             };
-            return (help, None);
         };
         let lacks_only = |part: Fit| requests.iter().all(|request| request.fit(grant.rule) == part);
         let role = grant.role.title();
-        // JSON has no room for a rule in YAML's short form, and an open request would get a wildcard.
-        let is_json =
-            files.of(grant.role.span()).is_some_and(|file| file.path.extension().is_some_and(|it| it == "json"));
-        let is_open = requests.iter().any(|request| rbac::is_open(&request.group) || rbac::is_open(&request.resource));
-        let new_rule = edits::append(files, &grant.role.node["rules"], &least).filter(|_| !is_json && !is_open);
-        let fix = |help: &str, edit| Fix::new(Safety::Unsafe, help, [edit]);
-        let whole = format!("add to {role}: {rules}");
-        let whole = (whole.clone(), new_rule.map(|edit| fix(&whole, edit)));
         let names: Option<Vec<&str>> = requests.iter().map(|request| request.name.as_deref()).collect();
         // A verb that is added to a rule for several resources would be granted on them all.
         let (field, mut items) = match names.filter(|_| lacks_only(Fit { name: false, ..Fit::ALL })) {
@@ -154,16 +143,12 @@ impl<'a> Shortfall<'a> {
                 ("verbs", requests.iter().map(|request| request.verb.as_str()).collect())
             }
             Some(names) => ("resourceNames", names),
-            None => return whole,
+            None => return format!("add to {role}: {rules}"),
         };
         items.sort_unstable();
         items.dedup();
         let listed = words::list(items.iter().map(|item| format!("`{item}`")));
-        let help = format!("add {listed} to the {field} of this rule in {role}");
-        let edit = edits::append_strings(files, &grant.rule[field], &items)
-            .filter(|_| !items.iter().any(|it| rbac::is_open(it)));
-        let fix = edit.map(|edit| fix(&help, edit)).or(whole.1);
-        (help, fix)
+        format!("add {listed} to the {field} of this rule in {role}")
     }
 }
 

@@ -59,7 +59,7 @@ impl Ports<'_> {
             finding
                 .help("add the port, or use one that is there")
                 .maybe_help(words::did_you_mean(wanted, all()).filter(|_| field == "name"))
-                .fix(Fix::guess(span, wanted, words::nearest(wanted, all()).filter(|_| field == "name"))),
+                .fix(Fix::guess(span, wanted, words::clear_match(wanted, all()).filter(|_| field == "name"))),
         )
     }
 }

@@ -38,7 +38,9 @@ pub fn explain(project: &Project, target: &Target, wanted: Wanted, finding: Find
         None => similar(target, wanted).unzip(),
         found => (found, None),
     };
-    let fix = Fix::guess(finding.span, name, near);
+    // A workload or an Application gets its rights from these.
+    let gives_rights = matches!(kind.kind.as_str(), "ServiceAccount" | "AppProject");
+    let fix = Fix::guess(finding.span, name, near.flatten().filter(|_| !gives_rights));
     let finding = finding.external(&kind.kind, namespace, name).fix(fix);
     match found {
         Some(NearMiss { span, label, advice }) => finding.label(span, label).help(format!("{advice} Or, {external}")),
@@ -96,7 +98,11 @@ fn not_included(project: &Project, wanted: Wanted, is_searched: impl Fn(&Target)
     Some(NearMiss { span: found.span(), label, advice: format!("{file} defines it, but is not included.") })
 }
 
-fn similar<'a>(target: &'a Target, Wanted { kind, namespace, name }: Wanted<'a>) -> Option<(NearMiss, &'a str)> {
+/// The object with the nearest name, and that name if a fix may write it.
+fn similar<'a>(
+    target: &'a Target,
+    Wanted { kind, namespace, name }: Wanted<'a>,
+) -> Option<(NearMiss, Option<&'a str>)> {
     let mut candidates: Vec<Definition> = target.index.neighbours(&kind.kind, namespace).take(MAX_CANDIDATES).collect();
     if namespace.is_empty() {
         candidates.extend(target.index.of_kind(&kind.group, &kind.kind).take(MAX_CANDIDATES).map(Definition::Manifest));
@@ -107,5 +113,7 @@ fn similar<'a>(target: &'a Target, Wanted { kind, namespace, name }: Wanted<'a>)
     let nearest = words::nearest(name, candidates.iter().map(written))?;
     let span = candidates.iter().find(|found| written(found) == nearest)?.span();
     let advice = format!("did you mean `{nearest}`?");
-    Some((NearMiss { span, label: "has a similar name".to_owned(), advice }, nearest))
+    let has_seen_all = candidates.len() < MAX_CANDIDATES;
+    let clear = words::clear_match(name, candidates.iter().map(written)).filter(|it| *it == nearest && has_seen_all);
+    Some((NearMiss { span, label: "has a similar name".to_owned(), advice }, clear))
 }

@@ -44,7 +44,7 @@ fn with_keys(finding: Finding, keys: &Keys, key: &str) -> Finding {
     let is_made = !matches!(keys.source.kind.as_str(), "ConfigMap" | "Secret");
     let maker = if is_made { format!("{} makes it, and it ", keys.source.title()) } else { String::new() };
     let help = words::did_you_mean(key, keys.names()).unwrap_or_else(|| "add the key, or use one that is there".into());
-    let fix = Fix::guess(finding.span, key, words::nearest(key, keys.names()));
+    let fix = Fix::guess(finding.span, key, words::clear_match(key, keys.names()));
     finding.label(keys.span, format!("{maker}{}", keys.summary())).help(help).fix(fix)
 }
 
@@ -86,7 +86,7 @@ fn sub_path(index: &Index, object: &Object, pod: Pod, mount: &Node) -> Option<Fi
         .note("the container gets an empty folder in place of the file")
         .help("name one of the volume's keys")
         .maybe_help(words::did_you_mean(path, files.iter().map(String::as_str)))
-        .fix(Fix::guess(mount["subPath"].span, path, words::nearest(path, files.iter().map(String::as_str))))
+        .fix(Fix::guess(mount["subPath"].span, path, words::clear_match(path, files.iter().map(String::as_str))))
         .cause(path);
     Some(labels.into_iter().fold(finding, |finding, (span, label)| finding.label(span, label)))
 }

@@ -39,7 +39,7 @@ fn finding(Facts { chart, .. }: &Facts, Unread { path, span, reach }: &Unread) -
         return Finding::new(Severity::Note, *span, message).help("switch on what it belongs to, or remove it");
     };
     let help = match advice {
-        Some(Advice::Rename(other)) => format!("did you mean `{other}`?"),
+        Some(Advice::Rename { path: other, .. }) => format!("did you mean `{other}`?"),
         Some(Advice::Move(other)) => format!("the chart has this key at another level: move it to `{other}`"),
         Some(Advice::Unwrap) => "the chart has the keys in it one level up: move them there".to_owned(),
         Some(Advice::Nest) => "a dot in a key does not nest: write one key for each level".to_owned(),
@@ -47,14 +47,16 @@ fn finding(Facts { chart, .. }: &Facts, Unread { path, span, reach }: &Unread) -
     };
     let finding = Finding::warning(*span, format!("no template of the chart {chart} reads `{path}`"));
     let fix = match advice {
-        Some(Advice::Rename(other)) => path.rsplit('.').next().zip(other.rsplit('.').next()).map(|(old, new)| {
-            Fix::rename(
-                if is_garbled(old, new) || old.eq_ignore_ascii_case(new) { Safety::Safe } else { Safety::Unsafe },
-                *span,
-                old,
-                new,
-            )
-        }),
+        Some(Advice::Rename { path: other, is_clear: true }) => {
+            path.rsplit('.').next().zip(other.rsplit('.').next()).map(|(old, new)| {
+                Fix::rename(
+                    if is_garbled(old, new) || old.eq_ignore_ascii_case(new) { Safety::Safe } else { Safety::Unsafe },
+                    *span,
+                    old,
+                    new,
+                )
+            })
+        }
         _ => None,
     };
     finding.caption("Helm ignores this in silence").help(help).fix(fix)

@@ -98,6 +98,7 @@ fn compare_kind(files: &Files, module: &Module, kind: &str, listings: &[&Listing
                     let message = format!("the README lists the {kind} `{name}`, which the module does not have");
                     let finding = Finding::warning(row[0].span, message).help("remove the row");
                     let near = words::nearest(name, unlisted.iter().map(|block| name_of(block)));
+                    let clear = words::clear_match(name, unlisted.iter().map(|block| name_of(block)));
                     output.add(
                         match unlisted
                             .iter()
@@ -107,7 +108,7 @@ fn compare_kind(files: &Files, module: &Module, kind: &str, listings: &[&Listing
                             Some(block) => finding
                                 .label(modules::head(files, block), "the README lacks this one")
                                 .help(format!("did you mean `{}`?", name_of(block)))
-                                .fix(Fix::guess(row[0].span, name, near)),
+                                .fix(Fix::guess(row[0].span, name, clear)),
                             None => finding,
                         },
                     );

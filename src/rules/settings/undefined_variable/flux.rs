@@ -34,8 +34,19 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
             groups.resize_with(groups.len().max(position + 1), Vec::new);
             groups[position].push(variable);
         }
-        groups.iter().for_each(|uses| output.add(finding(layer, substitution, uses, is_strict)));
+        for uses in &groups {
+            output.add(finding(layer, substitution, uses, is_strict).fix(fix(project, substitution, uses[0])));
+        }
     }
+}
+
+/// A variable that any Kustomization defines is no typo: this one lacks the definition.
+fn fix(project: &Project, substitution: &Substitution, used: &Spanned<SmolStr>) -> Option<Fix> {
+    let clear = words::clear_match(&used.value, substitution.defined.iter().map(|variable| variable.value.as_str()))?;
+    let units = project.targets.iter().flat_map(|target| &target.units);
+    let mut defined = units.flat_map(|unit| &unit.substitution).flat_map(|other| &other.defined);
+    let is_nowhere = substitution.absent_sources.is_empty() && !defined.any(|variable| variable.value == used.value);
+    Fix::guess(used.span, &used.value, is_nowhere.then_some(clear))
 }
 
 fn finding(layer: &Object, substitution: &Substitution, uses: &[&Spanned<SmolStr>], is_strict: bool) -> Finding {
@@ -56,7 +67,6 @@ fn finding(layer: &Object, substitution: &Substitution, uses: &[&Spanned<SmolStr
             .note(format!("if that source is made outside this repository, add {external} to .seaworthy.yaml"));
     }
     let nearest = words::nearest(name, substitution.defined.iter().map(|variable| variable.value.as_str()));
-    let finding = finding.fix(Fix::guess(uses[0].span, name, nearest));
     match substitution.defined.iter().find(|variable| Some(variable.value.as_str()) == nearest) {
         Some(near) => {
             finding.label(near.span, "has a similar name").help(format!("did you mean `{}`? Or {escape}", near.value))

@@ -156,7 +156,8 @@ fn find_hidden(project: &Project, path: &Path, skips_ignored: bool, hidden: &mut
     }
     for entry in files.list(path).unwrap_or_default() {
         let is_skipped = path::name(&entry.path) == ".git" || crate::lock::is_in_cache(path::name(&entry.path));
-        if !is_skipped && !(entry.is_link && entry.kind == EntryKind::Folder) {
+        let is_linked_directory = entry.is_link && entry.kind == EntryKind::Folder;
+        if !is_skipped && !is_linked_directory {
             find_hidden(project, &entry.path, skips_ignored, hidden);
         }
     }

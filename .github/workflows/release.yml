@@ -74,7 +74,7 @@ jobs:
           gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes -- *
 
   pypi:
-    # Set this variable once PyPI lists the workflow as a trusted publisher.
+    # Set this variable once PyPI lists the workflow as a trusted publisher of seaworthy-cli.
     if: vars.PUBLISH_TO_PYPI == 'true'
     needs: release
     runs-on: ubuntu-24.04
@@ -86,4 +86,4 @@ jobs:
         with:
           path: dist
           merge-multiple: true
-      - run: pipx run --spec 'twine>=6.1,<7' twine upload --non-interactive dist/*.whl
+      - run: pipx run --spec 'twine>=6.1,<7' twine upload --non-interactive dist/seaworthy_cli-*.whl

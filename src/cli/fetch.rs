@@ -1,8 +1,9 @@
 //! `seaworthy fetch`: loads the project, downloads what it asks for, and repeats until nothing is new.
 
+use std::cell::{LazyCell, OnceCell};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -10,11 +11,13 @@ use rayon::prelude::*;
 use super::fetch_schemas::Wanted;
 use super::project::{self, Opened};
 use super::{Console, Failure, STACK_BYTES, Status, unless_closed};
-use crate::fetch::{self, Cache, Fetcher};
+use crate::fetch::keep::{self, Mentions, Reason};
+use crate::fetch::{Cache, Fetcher};
 use crate::lock::{FILE_NAME, Fetched, Lock, Pin, Request, Want};
 use crate::report::{Place, printable};
+use crate::source::path;
 use crate::targets::Project;
-use crate::words;
+use crate::{words, write};
 
 /// What is fetched can name more, and a server could keep that up for ever.
 const MAX_ROUNDS: usize = 32;
@@ -53,11 +56,20 @@ enum Outcome {
     Failed(String),
 }
 
+/// The lock file as the run found it.
+enum OldLock {
+    Absent,
+    /// Only with `--update`.
+    Broken,
+    Read(Lock),
+}
+
 struct Run<'a> {
     arguments: &'a Arguments,
     fetcher: Fetcher,
     jobs: usize,
     is_quiet: bool,
+    old: OldLock,
     /// The old pins, with the new ones over them.
     lock: Lock,
     outcomes: BTreeMap<Request, Outcome>,
@@ -69,8 +81,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     let Opened { workspace, config, .. } = open(console)?;
     let files = &workspace.files;
     let old = match Lock::load(files) {
-        Ok(lock) => lock,
-        Err(_) if arguments.update => None,
+        Ok(lock) => lock.map_or(OldLock::Absent, OldLock::Read),
+        Err(_) if arguments.update => OldLock::Broken,
         Err(finding) => {
             console.complain(files, [&*finding])?;
             return Err(Failure::Shown);
@@ -82,43 +94,34 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     for complaint in fetcher.complaints() {
         writeln!(console.err, "warning: {complaint}")?;
     }
-    let (jobs, is_quiet) = (console.jobs.unwrap_or(DOWNLOADS_AT_ONCE), console.is_quiet);
-    let mut run =
-        Run { arguments, fetcher, jobs, is_quiet, lock: old.clone().unwrap_or_default(), outcomes: BTreeMap::new() };
-    let (mut wants, mut schemas) = Default::default();
-    for round in 1.. {
-        (wants, schemas) = run.wants(open(console)?);
+    let mut run = Run {
+        arguments,
+        fetcher,
+        jobs: console.jobs.unwrap_or(DOWNLOADS_AT_ONCE),
+        is_quiet: console.is_quiet,
+        lock: if let OldLock::Read(lock) = &old { lock.clone() } else { Lock::default() },
+        old,
+        outcomes: BTreeMap::new(),
+    };
+    let mut round = 0;
+    loop {
+        round += 1;
+        let Opened { mut workspace, config, options } = open(console)?;
+        workspace.fetched = Fetched::open(&mut workspace.files, &run.lock, run.fetcher.cache.folder());
+        let project = Project::load(&workspace, &config, &options);
+        let wants = workspace.fetched.wants(&workspace.files).into_iter();
+        let wants: Vec<(Want, Place)> = wants.map(|(want, site)| (want, Place::of(&workspace.files, site))).collect();
         if !run.settle(&wants, round)? {
-            break;
+            return run.finish(&project, &wants, console);
         }
     }
+}
 
-    // A source that is not at hand may be what names the others.
-    let is_whole =
-        wants.iter().all(|(want, _)| matches!(run.outcomes[&want.request], Outcome::AtHand | Outcome::Fetched));
-    let is_unused = |request: &Request| is_whole && wants.iter().all(|(want, _)| want.request != *request);
-    let unused: Vec<Request> = old.iter().flat_map(|old| old.pins.keys()).filter(|it| is_unused(it)).cloned().collect();
-    run.lock.pins.retain(|request, _| !is_unused(request));
-    if !arguments.dry_run && !arguments.locked {
-        let file = files.root().join(FILE_NAME);
-        if old.as_ref() != Some(&run.lock) && (file.exists() || !run.lock.pins.is_empty()) {
-            fetch::replace(&file, run.lock.text().as_bytes())
-                .map_err(|error| Failure::Message(format!("cannot write {FILE_NAME}: {error}")))?;
-        }
-        let is_vendor = arguments.project.vendor.is_some() || config.vendor.is_some();
-        // A folder outside the project may serve other projects too.
-        let is_own = is_vendor && run.fetcher.cache.folder().starts_with(files.root());
-        run.fetcher.cache.tidy(is_own.then_some(&run.lock));
-    }
-    let mut failed = wants.iter().any(|(want, _)| matches!(run.outcomes[&want.request], Outcome::Failed(_)));
-    unless_closed(run.report(&wants, &unused, console))?;
-    // The lock file pins no schema: its folder is what keeps it.
-    if !arguments.locked && schemas.has_catalog() {
-        let outcomes = pool(jobs)?.install(|| schemas.fetch(&run.fetcher, arguments.update, arguments.dry_run));
-        failed |= outcomes.iter().any(|(_, outcome)| outcome.is_failure());
-        unless_closed(schemas.report(&outcomes, arguments.dry_run, console))?;
-    }
-    Ok(if failed || (arguments.locked && !unused.is_empty()) { Status::Faults } else { Status::Clean })
+/// What the lock or the vendor directory holds and no target asked for, each with the reason to keep it, if any.
+struct Unused {
+    pins: Vec<(Request, Option<Reason>)>,
+    /// By their names in the vendor directory.
+    files: Vec<(String, Option<Reason>)>,
 }
 
 /// Downloads mostly wait, so their number has nothing to do with the number of cores.
@@ -128,22 +131,117 @@ fn pool(jobs: usize) -> Result<rayon::ThreadPool, Failure> {
 }
 
 impl Run<'_> {
-    /// What the project asks for, given what is at hand so far.
-    fn wants(&self, opened: Opened) -> (Vec<(Want, Place)>, Wanted) {
-        let Opened { mut workspace, config, options } = opened;
-        workspace.fetched = Fetched::open(&mut workspace.files, &self.lock, self.fetcher.cache.folder());
-        let schemas = Wanted::of(&Project::load(&workspace, &config, &options));
-        let wants = workspace.fetched.wants(&workspace.files).into_iter();
-        (wants.map(|(want, site)| (want, Place::of(&workspace.files, site))).collect(), schemas)
+    /// Writes the lock and reports. `project` was loaded with all that could be fetched.
+    fn finish(mut self, project: &Project, wants: &[(Want, Place)], console: &mut Console) -> Result<Status, Failure> {
+        let arguments = self.arguments;
+        let reading = OnceCell::new();
+        let outcomes: Vec<&Outcome> = wants.iter().map(|(want, _)| &self.outcomes[&want.request]).collect();
+        let mut failed = outcomes.iter().any(|outcome| matches!(outcome, Outcome::Failed(_)));
+        let has_all_sources = outcomes.iter().all(|outcome| matches!(outcome, Outcome::AtHand | Outcome::Fetched));
+        // Why the project may ask for more than `wants`.
+        let doubt = || {
+            let find =
+                || if has_all_sources { keep::incomplete_reading(project) } else { Some(Reason::SourceNotFetched) };
+            reading.get_or_init(find).clone()
+        };
+        let pins = self.drop_unused_pins(project, wants, &doubt);
+        failed |= arguments.locked && pins.iter().any(|(_, reason)| reason.is_none());
+        let mut unused = Unused { pins, files: Vec::new() };
+        let mut written = Ok(());
+        if !arguments.dry_run && !arguments.locked {
+            written = self.write_lock(project.workspace.files.root(), &doubt);
+            if written.is_ok() {
+                unused.files = self.tidy_vendor_directory(project, &doubt)?;
+            }
+            self.fetcher.cache.remove_abandoned_drafts();
+        }
+        if written.is_err() {
+            unused.pins.clear();
+        }
+        unless_closed(self.report(project, wants, &unused, console))?;
+        written?;
+
+        // The lock file pins no schema: its folder is what keeps it.
+        let schemas = Wanted::of(project);
+        if !arguments.locked && schemas.has_catalog() {
+            let outcomes =
+                pool(self.jobs)?.install(|| schemas.fetch(&self.fetcher, arguments.update, arguments.dry_run));
+            failed |= outcomes.iter().any(|(_, outcome)| outcome.is_failure());
+            unless_closed(schemas.report(&outcomes, arguments.dry_run, console))?;
+        }
+        Ok(if failed { Status::Faults } else { Status::Clean })
+    }
+
+    /// Gives the old pins that nothing asked for. Those with a reason stay in the lock.
+    fn drop_unused_pins(
+        &mut self,
+        project: &Project,
+        wants: &[(Want, Place)],
+        doubt: &dyn Fn() -> Option<Reason>,
+    ) -> Vec<(Request, Option<Reason>)> {
+        // `wants` is sorted.
+        let requests: Vec<&Request> = wants.iter().map(|(want, _)| &want.request).collect();
+        self.lock.pins.retain(|request, _| requests.binary_search(&request).is_ok());
+        let OldLock::Read(old) = &self.old else { return Vec::new() };
+        let mentions = LazyCell::new(|| Mentions::of(project));
+        let mut unused = Vec::new();
+        for (request, pin) in old.pins.iter().filter(|(request, _)| requests.binary_search(request).is_err()) {
+            let reason = doubt().or_else(|| mentions.reason_to_keep(request, &requests));
+            if reason.is_some() {
+                self.lock.pins.insert(request.clone(), pin.clone());
+            }
+            unused.push((request.clone(), reason));
+        }
+        unused
+    }
+
+    fn write_lock(&self, root: &Path, doubt: &dyn Fn() -> Option<Reason>) -> Result<(), Failure> {
+        match &self.old {
+            OldLock::Read(old) if *old == self.lock => return Ok(()),
+            OldLock::Absent if self.lock.pins.is_empty() => return Ok(()),
+            // A lock with a merge conflict still holds pins.
+            OldLock::Broken if let Some(reason) = doubt() => {
+                let message = format!("kept the broken {FILE_NAME}: {reason}; delete it to start a new one");
+                return Err(Failure::Message(printable(&message)));
+            }
+            _ => {}
+        }
+        let text = self.lock.text().map_err(io::Error::other);
+        text.and_then(|text| write::replace(root, &root.join(FILE_NAME), text.as_bytes()))
+            .map_err(|error| Failure::Message(format!("cannot write {FILE_NAME}: {error}")))
+    }
+
+    /// Gives the vendored files that the lock does not pin. Those without a reason are removed.
+    fn tidy_vendor_directory(
+        &self,
+        project: &Project,
+        doubt: &dyn Fn() -> Option<Reason>,
+    ) -> Result<Vec<(String, Option<Reason>)>, Failure> {
+        let cache = &self.fetcher.cache;
+        let is_vendor = self.arguments.project.vendor.is_some() || project.config.vendor.is_some();
+        // A directory outside the project may serve other projects too.
+        if !is_vendor || !cache.folder().starts_with(project.workspace.files.root()) {
+            return Ok(Vec::new());
+        }
+        let mut unused = Vec::new();
+        for name in cache.unpinned(&self.lock).into_iter().filter(|name| !keep::is_pinned_by_inner_lock(project, name))
+        {
+            let reason = doubt();
+            if reason.is_none() {
+                cache.discard(&name).map_err(|error| Failure::Message(cache.unwritable(&error)))?;
+            }
+            unused.push((name, reason));
+        }
+        Ok(unused)
     }
 
     /// Gives each new request an outcome. Says whether anything was downloaded, which may name more.
     fn settle(&mut self, wants: &[(Want, Place)], round: usize) -> Result<bool, Failure> {
-        let Run { arguments, fetcher, lock, outcomes, jobs, is_quiet } = self;
+        let Run { arguments, fetcher, lock, outcomes, jobs, is_quiet, .. } = self;
         let is_endless = round > MAX_ROUNDS || wants.len() > MAX_SOURCES;
         let new = wants.par_iter().map(|(want, _)| want).filter(|want| !outcomes.contains_key(&want.request));
         let judged = new.map(|want| {
-            let pin = lock.pins.get(&want.request).filter(|_| !arguments.update);
+            let pin = lock.pins.get(&want.request).filter(|pin| !arguments.update && want.accepts(pin));
             let outcome = match pin {
                 Some(pin) if fetcher.cache.holds(want.request.kind, &pin.digest) => Outcome::AtHand,
                 None if arguments.locked => {
@@ -175,7 +273,13 @@ impl Run<'_> {
     }
 
     /// No excerpt is shown, since the line that names a source may hold its password.
-    fn report(&self, wants: &[(Want, Place)], unused: &[Request], console: &mut Console) -> io::Result<()> {
+    fn report(
+        &self,
+        project: &Project,
+        wants: &[(Want, Place)],
+        unused: &Unused,
+        console: &mut Console,
+    ) -> io::Result<()> {
         let [mut fetched, mut at_hand, mut failed] = [0; 3];
         for (Want { request, .. }, Place { file, line, .. }) in wants {
             let pinned = self.lock.pins.get(request).map_or("", Pin::title);
@@ -193,14 +297,24 @@ impl Run<'_> {
             *count += 1;
             writeln!(stream, "{}", printable(&text))?;
         }
-        for request in unused.iter().map(|request| printable(&request.to_string())) {
-            match self.arguments {
-                Arguments { locked: true, .. } => {
-                    writeln!(console.err, "error: {FILE_NAME} pins {request}, which nothing asks for")
+        for (request, reason) in &unused.pins {
+            let (stream, text) = match reason {
+                Some(reason) => (&mut console.err, format!("warning: kept the pin of {request}: {reason}")),
+                None if self.arguments.locked => {
+                    (&mut console.err, format!("error: {FILE_NAME} pins {request}, which nothing asks for"))
                 }
-                Arguments { dry_run: true, .. } => writeln!(console.out, "would unpin {request}"),
-                _ => writeln!(console.out, "unpinned {request}"),
-            }?;
+                None if self.arguments.dry_run => (&mut console.out, format!("would unpin {request}")),
+                None => (&mut console.out, format!("unpinned {request}")),
+            };
+            writeln!(stream, "{}", printable(&text))?;
+        }
+        for (name, reason) in &unused.files {
+            let file = path::relative(project.workspace.files.root(), &self.fetcher.cache.folder().join(name));
+            let (stream, text) = match reason {
+                Some(reason) => (&mut console.err, format!("warning: kept {file}, which has no pin: {reason}")),
+                None => (&mut console.out, format!("removed {file}")),
+            };
+            writeln!(stream, "{}", printable(&text))?;
         }
         console.out.flush().and_then(|()| console.err.flush())?;
         let (all, verb) =

@@ -7,13 +7,12 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::Console;
-use crate::fetch::{self, Fetcher};
+use crate::fetch::Fetcher;
 use crate::report::{Place, printable};
 use crate::targets::Project;
 use crate::{validate, words};
 
 /// The schemas that a project could use, and where to get them.
-#[derive(Default)]
 pub struct Wanted {
     root: PathBuf,
     catalogs: Vec<Catalog>,
@@ -110,13 +109,15 @@ impl Wanted {
                 return Err("its folder lies outside the project".to_owned());
             }
             let Some(bytes) = fetcher.schema(&catalog.url, name)? else { return Ok(Outcome::Absent) };
-            write(&file, &bytes).map(|()| Outcome::Fetched).map_err(|error| format!("cannot write it: {error}"))
+            write(&self.root, &file, &bytes)
+                .map(|()| Outcome::Fetched)
+                .map_err(|error| format!("cannot write it: {error}"))
         };
         fetch().unwrap_or_else(|reason| Outcome::Failed(catalog, reason))
     }
 }
 
-fn write(file: &Path, bytes: &[u8]) -> io::Result<()> {
+fn write(root: &Path, file: &Path, bytes: &[u8]) -> io::Result<()> {
     std::fs::create_dir_all(crate::source::path::parent(file))?;
-    fetch::replace(file, bytes)
+    crate::write::replace(root, file, bytes)
 }

@@ -1,6 +1,7 @@
-//! Writes the cache and the lock. Everything is drafted under another name and then renamed, so an
+//! Writes the cache. Everything is drafted under another name and then renamed, so an
 //! interrupted run leaves nothing that a lint would read.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -45,7 +46,7 @@ fn remove(path: &Path) {
 }
 
 /// Readers see the old file or the new one, whole.
-pub fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
     let draft = Draft::new(path::parent(file));
     let mut written = fs::File::create_new(&draft.path)?;
     written.write_all(bytes).and_then(|()| written.sync_all())?;
@@ -114,22 +115,36 @@ impl Cache {
         Ok(digest)
     }
 
-    /// Removes what interrupted runs have left and, given a lock, all that it does not pin.
-    pub fn tidy(&self, only: Option<&Lock>) {
-        let pinned = only
-            .map(|lock| lock.pins.iter().map(|(request, pin)| pin.digest.file_name(request.kind)).collect::<Vec<_>>());
-        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-            let is_unused = match &pinned {
-                Some(pinned) => !pinned.contains(&name),
-                None => name.ends_with(DRAFT_SUFFIX) && age().is_some_and(|age| age > ABANDONED_AFTER),
-            };
-            if lock::is_in_cache(&name) && is_unused {
-                // Half of a folder must not be left under its real name.
-                let _ = fs::rename(entry.path(), &self.draft().path);
+    /// The sorted names of the charts, files and directories in it that `lock` does not pin.
+    pub fn unpinned(&self, lock: &Lock) -> Vec<String> {
+        let pinned: BTreeSet<String> =
+            lock.pins.iter().map(|(request, pin)| pin.digest.file_name(request.kind)).collect();
+        self.names().into_iter().filter(|name| !name.ends_with(DRAFT_SUFFIX) && !pinned.contains(name)).collect()
+    }
+
+    pub fn discard(&self, name: &str) -> io::Result<()> {
+        // Half of a directory must not be left under its real name.
+        fs::rename(self.folder.join(name), &self.draft().path)
+    }
+
+    /// Removes what interrupted runs have left.
+    pub fn remove_abandoned_drafts(&self) {
+        for name in self.names().iter().filter(|name| name.ends_with(DRAFT_SUFFIX)) {
+            let draft = self.folder.join(name);
+            let modified = draft.symlink_metadata().and_then(|metadata| metadata.modified());
+            if modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER)) {
+                remove(&draft);
             }
         }
+    }
+
+    /// The names of the entries that `fetch` made.
+    fn names(&self) -> BTreeSet<String> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        entries
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .filter(|name| lock::is_in_cache(name))
+            .collect()
     }
 }
 

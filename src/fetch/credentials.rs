@@ -7,8 +7,8 @@ use std::time::Duration;
 use data_encoding::BASE64;
 use serde_json::Value as Json;
 
+use super::address::Address;
 use super::program;
-use super::url::Url;
 use crate::source::File;
 use crate::yaml::{self, Node};
 
@@ -37,7 +37,7 @@ impl Login {
 /// What `helm repo add` has noted.
 pub struct Repository {
     pub name: String,
-    pub url: Url,
+    pub url: Address,
     pub ca_file: String,
     pub cert_file: String,
     pub key_file: String,
@@ -91,7 +91,7 @@ impl Credentials {
     }
 
     /// The repository on the same server that `url` lies in, or else any there.
-    pub fn repository_at(&self, url: &Url) -> Option<&Repository> {
+    pub fn repository_at(&self, url: &Address) -> Option<&Repository> {
         let near = self.repositories.iter().filter(|known| known.url.origin() == url.origin());
         near.max_by_key(|known| known.holds(url).then(|| known.url.to_string().len()))
     }
@@ -117,14 +117,14 @@ impl Credentials {
 }
 
 impl Repository {
-    pub fn holds(&self, url: &Url) -> bool {
+    pub fn holds(&self, url: &Address) -> bool {
         format!("{url}/").starts_with(&format!("{}/", self.url.to_string().trim_end_matches('/')))
     }
 }
 
 fn repository(entry: &Node) -> Option<Repository> {
     let text = |field: &str| entry[field].text().to_owned();
-    let mut url = Url::parse(entry["url"].text()).ok()?;
+    let mut url = Address::parse(entry["url"].text()).ok()?;
     if entry["username"].non_empty().is_some() {
         url.login = Some(Login { user: text("username"), password: text("password") });
     }

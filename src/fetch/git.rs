@@ -54,7 +54,7 @@ pub fn tree(job: &Job) -> Result<Pin, String> {
         (None, select) => git.fetch_selected(select)?,
     };
     let digest = cache.put_folder(job.pinned, |folder| git.export(&commit, folder))?;
-    Ok(Pin { version, revision: commit, digest })
+    Ok(Pin { version, revision: commit, layer_index: 0, digest })
 }
 
 fn check_url(url: &str) -> Result<(), String> {

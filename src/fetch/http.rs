@@ -1,22 +1,25 @@
 //! One HTTP exchange, with its retries, redirects and limits.
 
 use std::io::{self, Read};
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use indicatif::ProgressBar;
 use ureq::Agent;
 use ureq::http::HeaderMap;
-use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig};
+use ureq::unversioned::resolver::DefaultResolver;
+use ureq::unversioned::transport::{ConnectProxyConnector, Connector, SocksConnector, TcpConnector};
 
-use super::credentials::{Credentials, Login, Repository};
-use super::url::Url;
-use super::{PAUSES, progress, proxy};
+use super::address::Address;
+use super::credentials::{Credentials, Login};
+use super::{PAUSES, progress, proxy, tls};
 use crate::memo::Memo;
 
 /// No file that a lint can read is larger.
 const MAX_BODY_BYTES: u64 = 256 << 20;
 const MAX_REDIRECTS: usize = 10;
+/// Before each further request to a busy server that names no pause itself. Helm asks a registry again as often and as
+/// soon (`DefaultPolicy` in registry/remote/retry/policy.go of oras-go 2.6).
+const BUSY_PAUSES_IN_MILLISECONDS: [u64; 5] = [250, 500, 1_000, 2_000, 3_000];
 const MAX_PAUSE: Duration = Duration::from_secs(30);
 
 pub struct Client {
@@ -24,11 +27,10 @@ pub struct Client {
     /// How long a server may say nothing.
     pub timeout: Duration,
     agents: Memo<String, Result<Agent, String>>,
-    roots: OnceLock<RootCerts>,
 }
 
 pub struct Call<'a> {
-    pub url: Url,
+    pub url: Address,
     pub headers: &'a [(&'a str, &'a str)],
     /// Sent to the origin of `url`, and to no other that it redirects to.
     pub authorization: Option<String>,
@@ -38,14 +40,14 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
-    pub fn get(url: Url) -> Self {
+    pub fn get(url: Address) -> Self {
         Call { authorization: url.login.as_ref().map(Login::header), url, headers: &[], form: None, retries: true }
     }
 }
 
 pub struct Answer {
     /// After redirects.
-    pub url: Url,
+    pub url: Address,
     pub status: u16,
     headers: HeaderMap,
     pub body: Vec<u8>,
@@ -78,7 +80,7 @@ enum Broken {
 
 impl Client {
     pub fn new(credentials: Credentials, timeout: Duration) -> Client {
-        Client { credentials, timeout, agents: Memo::default(), roots: OnceLock::new() }
+        Client { credentials, timeout, agents: Memo::default() }
     }
 
     /// An answer of any status but a redirect.
@@ -90,7 +92,7 @@ impl Client {
                 return Ok(answer);
             }
             let next = url.join(answer.header("location"))?;
-            if url.is_https && !next.is_https {
+            if url.is_https() && !next.is_https() {
                 return Err(format!("{url} redirects to plain HTTP"));
             }
             url = next;
@@ -98,26 +100,29 @@ impl Client {
         Err(format!("{} redirects more than {MAX_REDIRECTS} times", call.url))
     }
 
-    fn persist(&self, call: &Call, url: &Url, bar: &ProgressBar) -> Result<Answer, String> {
-        let mut pauses = PAUSES.into_iter().filter(|_| call.retries);
+    fn persist(&self, call: &Call, url: &Address, bar: &ProgressBar) -> Result<Answer, String> {
+        let mut broken_pauses = PAUSES.into_iter().filter(|_| call.retries);
+        let mut busy_pauses =
+            BUSY_PAUSES_IN_MILLISECONDS.map(Duration::from_millis).into_iter().filter(|_| call.retries);
         loop {
-            let pause = match (self.attempt(call, url, bar), pauses.next()) {
-                (Ok(answer), Some(pause)) if matches!(answer.status, 408 | 429 | 500 | 502..=504) => {
+            let pause = match self.attempt(call, url, bar) {
+                Ok(answer) if matches!(answer.status, 408 | 429 | 500..) => {
+                    let Some(pause) = busy_pauses.next() else { return Ok(answer) };
                     answer.header("retry-after").parse().map_or(pause, Duration::from_secs).min(MAX_PAUSE)
                 }
-                (Ok(answer), _) => return Ok(answer),
-                (Err(Broken::ForNow(_)), Some(pause)) => pause,
-                (Err(Broken::ForNow(reason) | Broken::ForGood(reason)), _) => return Err(format!("{url}: {reason}")),
+                Ok(answer) => return Ok(answer),
+                Err(Broken::ForNow(reason)) => broken_pauses.next().ok_or_else(|| format!("{url}: {reason}"))?,
+                Err(Broken::ForGood(reason)) => return Err(format!("{url}: {reason}")),
             };
             std::thread::sleep(pause);
         }
     }
 
-    fn attempt(&self, call: &Call, url: &Url, bar: &ProgressBar) -> Result<Answer, Broken> {
-        let agent = self.agents.get_or_wait(&url.origin(), || self.agent(url)).map_err(Broken::ForGood)?;
+    fn attempt(&self, call: &Call, url: &Address, bar: &ProgressBar) -> Result<Answer, Broken> {
+        let agent = self.agents.get_or_wait(&url.origin().to_owned(), || self.agent(url)).map_err(Broken::ForGood)?;
         let authorization = call.authorization.as_deref().filter(|_| url.origin() == call.url.origin());
         let headers = call.headers.iter().copied().chain(authorization.map(|value| ("authorization", value)));
-        let request = ureq::http::Request::builder().uri(url.whole());
+        let request = ureq::http::Request::builder().uri(url.url().as_str());
         let request = headers.fold(request, |request, (name, value)| request.header(name, value));
         let sent = match &call.form {
             Some(form) => request.method("POST").body(form.as_str()).map(|request| agent.run(request)),
@@ -138,60 +143,23 @@ impl Client {
         Ok(Answer { url: url.clone(), status: head.status.as_u16(), headers: head.headers, body: bytes })
     }
 
-    fn agent(&self, url: &Url) -> Result<Agent, String> {
+    fn agent(&self, url: &Address) -> Result<Agent, String> {
         let config = Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
             .user_agent(concat!("seaworthy/", env!("CARGO_PKG_VERSION")))
-            .proxy(proxy::for_url(url)?)
-            .tls_config(self.tls(self.credentials.repository_at(url))?)
+            .proxy(proxy::for_url(url.url())?)
             .timeout_resolve(Some(self.timeout))
             .timeout_connect(Some(self.timeout))
             .timeout_per_read(Some(self.timeout))
             .timeout_per_write(Some(self.timeout))
             .timeout_global(Some(self.timeout * super::TIMEOUTS_IN_ALL));
-        Ok(config.build().new_agent())
+        let connector = SocksConnector::default()
+            .chain(ConnectProxyConnector::default())
+            .chain(TcpConnector::default())
+            .chain(tls::connector(self.credentials.repository_at(url))?);
+        Ok(Agent::with_parts(config.build(), connector, DefaultResolver::default()))
     }
-
-    /// With the certificates that the user gave `helm repo add`.
-    fn tls(&self, known: Option<&Repository>) -> Result<TlsConfig, String> {
-        let read = |file: &str| std::fs::read(file).map_err(|error| format!("cannot read {file}: {error}"));
-        let certificates = |file: &str| {
-            let pem = read(file)?;
-            let found = ureq::tls::parse_pem(&pem).filter_map(|item| match item {
-                Ok(PemItem::Certificate(certificate)) => Some(certificate),
-                _ => None,
-            });
-            Some(found.collect::<Vec<_>>()).filter(|all| !all.is_empty()).ok_or(format!("{file} holds no certificate"))
-        };
-        let roots = match known.filter(|known| !known.ca_file.is_empty()) {
-            Some(known) => RootCerts::Specific(Arc::new(certificates(&known.ca_file)?)),
-            None => self.roots.get_or_init(system_roots).clone(),
-        };
-        let own = known.filter(|known| !known.cert_file.is_empty()).map(|known| {
-            let key = PrivateKey::from_pem(&read(&known.key_file)?)
-                .map_err(|_| format!("{} holds no key", known.key_file))?;
-            Ok::<_, String>(ClientCert::new_with_certs(&certificates(&known.cert_file)?, key))
-        });
-        #[expect(
-            deprecated,
-            reason = "the other provider adds post-quantum key exchange, and a large C library to every build"
-        )]
-        let provider = rustls::crypto::ring::default_provider();
-        let config = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(Arc::new(provider))
-            .root_certs(roots)
-            .client_cert(own.transpose()?)
-            .disable_verification(known.is_some_and(|known| known.skips_verification));
-        Ok(config.build())
-    }
-}
-
-/// A bare container has none, and gets Mozilla's.
-fn system_roots() -> RootCerts {
-    let found = rustls_native_certs::load_native_certs().certs;
-    let all: Vec<_> = found.iter().map(|der| Certificate::from_der(der).to_owned()).collect();
-    if all.is_empty() { RootCerts::WebPki } else { RootCerts::Specific(Arc::new(all)) }
 }
 
 fn broken(error: ureq::Error) -> Broken {

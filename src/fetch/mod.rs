@@ -1,36 +1,39 @@
 //! Downloads what the targets name. This is the only code that connects.
 
+mod address;
 mod archive;
 mod cache;
 mod credentials;
 mod git;
 mod http;
+mod index;
+pub mod keep;
 mod program;
 mod progress;
 mod proxy;
 mod registry;
 mod repository;
 mod schemas;
-mod url;
+mod tls;
 mod versions;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use cache::{Cache, replace};
+pub use cache::Cache;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use crate::lock::{Digest, Kind, Pin, Want};
 use crate::memo::Memo;
 use crate::report::printable;
+use address::Address;
 use archive::Top;
 use credentials::{Credentials, Login};
 use http::{Answer, Call, Client};
 use progress::Progress;
-use url::Url;
 
-/// Before each further attempt.
+/// Before each further attempt after a broken connection.
 const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
 /// A server that drips never meets the timeout, so one exchange may take this many of them in all.
 const TIMEOUTS_IN_ALL: u32 = 20;
@@ -41,7 +44,7 @@ pub struct Fetcher {
     /// Every registry may speak plain HTTP.
     plain_http: bool,
     /// By the repository's address.
-    indexes: Memo<String, Result<Arc<repository::Index>, String>>,
+    indexes: Memo<String, Result<Arc<index::Index>, String>>,
     /// By the registry's host and port.
     logins: Memo<String, Option<Login>>,
 }
@@ -60,6 +63,8 @@ struct Job<'a> {
 struct Download {
     version: String,
     revision: String,
+    /// The position of a chart among the layers of its OCI manifest.
+    layer_index: usize,
     bytes: Vec<u8>,
     /// For an archive: its root is its one folder.
     has_top_folder: bool,
@@ -90,11 +95,12 @@ impl Fetcher {
 impl Job<'_> {
     fn run(&self) -> Result<Pin, String> {
         let (Want { request, address, .. }, cache) = (self.want, &self.fetcher.cache);
-        let Download { version, revision, bytes, has_top_folder } = match request.kind {
+        let Download { version, revision, layer_index, bytes, has_top_folder } = match request.kind {
             Kind::Git => return git::tree(self),
-            Kind::File => {
-                Download { bytes: self.send(&Call::get(Url::parse(address)?))?.accepted()?.body, ..Download::default() }
-            }
+            Kind::File => Download {
+                bytes: self.send(&Call::get(Address::parse(address)?))?.accepted()?.body,
+                ..Download::default()
+            },
             Kind::Chart if !address.starts_with("oci://") => repository::chart(self)?,
             Kind::Chart | Kind::Oci => registry::pull(self, address, &request.select)?,
         };
@@ -104,7 +110,7 @@ impl Job<'_> {
             Kind::Chart => archive::check_chart(&bytes).and_then(|()| cache.put_file(self.pinned, &bytes)),
             _ => cache.put_file(self.pinned, &bytes),
         }?;
-        Ok(self.pinned.cloned().unwrap_or(Pin { version, revision, digest }))
+        Ok(self.pinned.cloned().unwrap_or(Pin { version, revision, layer_index, digest }))
     }
 
     fn send(&self, call: &Call) -> Result<Answer, String> {

@@ -1,13 +1,14 @@
 //! Charts and artifacts from an OCI registry.
 
 use serde_json::Value as Json;
+use url::form_urlencoded;
 
+use super::address::Address;
 use super::credentials::Login;
 use super::http::{Answer, Call};
-use super::url::{self, Url};
 use super::{Download, Job, versions};
 use crate::helm::version::{Range, Version};
-use crate::lock::{Digest, Kind, Select};
+use crate::lock::{Digest, Kind, Layer, Select, Want};
 use crate::words;
 
 const MANIFESTS: &str = "application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json, \
@@ -20,7 +21,7 @@ const MAX_TAG_PAGES: usize = 1_000;
 struct Session<'a> {
     job: &'a Job<'a>,
     /// Ends in `/v2/<name>/`.
-    base: Url,
+    base: Address,
     name: String,
     login: Option<Login>,
     authorization: Option<String>,
@@ -39,21 +40,36 @@ pub fn pull(job: &Job, address: &str, select: &Select) -> Result<Download, Strin
     if let Some(first) = manifest["manifests"].get(0) {
         manifest = json(&session.by_digest("manifests", &digest(first["digest"].as_str())?)?, "manifest")?;
     }
-    let (request, layers) = (&job.want.request, manifest["layers"].as_array().map_or(&[][..], Vec::as_slice));
-    let media_type = |layer: &Json| layer["mediaType"].as_str().unwrap_or("").to_owned();
-    let is_chart = |layer: &&Json| CHART_LAYERS.contains(&&*media_type(layer));
-    let layer = match request.kind {
-        Kind::Chart => layers.iter().find(is_chart).or(layers.first()),
-        _ if request.layer.is_empty() => layers.first(),
-        _ => layers.iter().find(|layer| media_type(layer) == request.layer),
-    };
-    let layer = layer
-        .ok_or_else(|| format!("it has no layer that fits, among [{}]", words::list(layers.iter().map(media_type))))?;
+    let layers = manifest["layers"].as_array().map_or(&[][..], Vec::as_slice);
+    let media_types: Vec<&str> = layers.iter().map(|layer| layer["mediaType"].as_str().unwrap_or("")).collect();
+    let layer_index = choose_layer(job.want, &media_types)?;
+    let layer = &layers[layer_index];
     let bytes = session.by_digest("blobs", &digest(layer["digest"].as_str())?)?;
     // Argo CD takes a chart's own folder for the root. Flux, which never selects by revision, does not.
     let has_top_folder =
         manifest["config"]["mediaType"] == CHART_CONFIG && matches!(select, Select::Revision(_) | Select::Default);
-    Ok(Download { version, revision, bytes, has_top_folder })
+    // The request for an artifact names its layer, so only the pin of a chart has to.
+    let layer_index = if job.want.request.kind == Kind::Chart { layer_index } else { 0 };
+    Ok(Download { version, revision, layer_index, bytes, has_top_folder })
+}
+
+/// The position of the layer that the deployer takes.
+fn choose_layer(want: &Want, media_types: &[&str]) -> Result<usize, String> {
+    let first = (!media_types.is_empty()).then_some(0);
+    let chart = media_types.iter().position(|media_type| CHART_LAYERS.contains(media_type));
+    let chosen = match (&want.layer, chart) {
+        (Layer::First, Some(chart @ 1..)) if want.request.kind == Kind::Chart => {
+            return Err(format!(
+                "Flux takes its first layer, which is {} and not the chart; set `layerSelector.mediaType` to {} in \
+                 the OCIRepository",
+                media_types[0], media_types[chart]
+            ));
+        }
+        (Layer::First, _) => first,
+        (Layer::Chart, _) => chart.or(first),
+        (Layer::MediaType(wanted), _) => media_types.iter().position(|media_type| media_type == wanted),
+    };
+    chosen.ok_or_else(|| format!("it has no layer that fits, among [{}]", words::list(media_types)))
 }
 
 fn json(bytes: &[u8], what: &str) -> Result<Json, String> {
@@ -77,11 +93,11 @@ impl<'a> Session<'a> {
         let is_hub = matches!(host, "docker.io" | "index.docker.io");
         let name = if is_hub && !name.contains('/') { format!("library/{name}") } else { name.to_owned() };
         let host = if is_hub { "registry-1.docker.io" } else { host };
-        let mut root = Url::parse(&format!("https://{host}/v2/"))?;
+        let mut root = Address::parse(&format!("https://{host}/v2/"))?;
         // HTTPS comes first, so that a repository cannot have a login sent in the clear just by asking.
         let may_be_plain = job.want.is_insecure || job.fetcher.plain_http;
         if may_be_plain && job.send(&Call { retries: false, ..Call::get(root.clone()) }).is_err() {
-            root = Url::parse(&format!("http://{host}/v2/"))?;
+            root = Address::parse(&format!("http://{host}/v2/"))?;
         }
         Ok(Session { job, base: root.join(&format!("{name}/"))?, name, login: root.login, authorization: None })
     }
@@ -115,7 +131,7 @@ impl<'a> Session<'a> {
 
     /// A tag spells `+` as `_`.
     fn by_tag(&mut self, version: &str) -> Result<Answer, String> {
-        self.get(self.base.join(&format!("manifests/{}", url::encode(&version.replace('+', "_"))))?)
+        self.get(self.base.join("manifests/")?.with_segment(&version.replace('+', "_")))
     }
 
     fn by_digest(&mut self, sort: &str, digest: &Digest) -> Result<Vec<u8>, String> {
@@ -138,8 +154,9 @@ impl<'a> Session<'a> {
     }
 
     /// Logs in when the registry itself asks for that.
-    fn get(&mut self, url: Url) -> Result<Answer, String> {
-        let (job, origin) = (self.job, self.base.origin());
+    fn get(&mut self, url: Address) -> Result<Answer, String> {
+        let job = self.job;
+        let origin = self.base.origin().to_owned();
         let send = |authorization: &Option<String>| {
             let authorization = authorization.clone().filter(|_| url.origin() == origin);
             job.send(&Call { headers: &[("accept", MANIFESTS)], authorization, ..Call::get(url.clone()) })
@@ -153,7 +170,8 @@ impl<'a> Session<'a> {
     }
 
     fn log_in(&self, challenge: &str) -> Result<Option<String>, String> {
-        let (fetcher, host) = (self.job.fetcher, &self.base.authority);
+        let fetcher = self.job.fetcher;
+        let host = &self.base.authority().to_owned();
         let stored = || fetcher.client.credentials.of_registry(host, fetcher.client.timeout);
         let login = self.login.clone().or_else(|| fetcher.logins.get_or_wait(host, stored));
         let (scheme, parameters) = challenge.split_once(' ').unwrap_or((challenge, ""));
@@ -165,26 +183,23 @@ impl<'a> Session<'a> {
             value.unwrap_or("").trim_matches('"')
         };
         // The registry names the service that checks its logins, which is often on another host.
-        let realm = Url::parse(parameter("realm"))?;
-        if self.base.is_https && !realm.is_https {
+        let realm = Address::parse(parameter("realm"))?;
+        if self.base.is_https() && !realm.is_https() {
             return Err(format!("the registry asks for a login at {realm}, which is plain HTTP"));
         }
         // Over plain HTTP anyone on the way could name one.
-        let login = login.filter(|_| self.base.is_https || realm.host_and_port().0 == self.base.host_and_port().0);
+        let login = login.filter(|_| self.base.is_https() || realm.url().host() == self.base.url().host());
         let scope = format!("repository:{}:pull", self.name);
         let fields = [("service", parameter("service")), ("scope", &scope)];
         let call = match login.as_ref().and_then(Login::refresh_token) {
             Some(token) => {
                 let grant = [("grant_type", "refresh_token"), ("refresh_token", token), ("client_id", "seaworthy")];
-                let form: Vec<_> =
-                    grant.iter().chain(&fields).map(|(key, it)| format!("{key}={}", url::encode(it))).collect();
+                let form =
+                    form_urlencoded::Serializer::new(String::new()).extend_pairs(grant).extend_pairs(fields).finish();
                 let headers = &[("content-type", "application/x-www-form-urlencoded")];
-                Call { headers, form: Some(form.join("&")), ..Call::get(realm) }
+                Call { headers, form: Some(form), ..Call::get(realm) }
             }
-            None => {
-                let url = fields.iter().fold(realm, |url, (name, value)| url.with_parameter(name, value));
-                Call::get(url.with_login(login.clone()))
-            }
+            None => Call::get(realm.with_parameters(&fields).with_login(login.clone())),
         };
         let granted = json(&self.job.send(&call)?.accepted()?.body, "token")?;
         Ok(granted["token"].as_str().or(granted["access_token"].as_str()).map(|token| format!("Bearer {token}")))

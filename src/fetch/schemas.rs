@@ -3,14 +3,14 @@
 use indicatif::ProgressBar;
 
 use super::Fetcher;
+use super::address::Address;
 use super::http::Call;
-use super::url::Url;
 
 /// `catalog` is the address of the catalog's root, or a template as kubeconform takes it. `name` is
 /// `GROUP/KIND_VERSION.json`.
-fn address(catalog: &str, name: &str) -> Result<Url, String> {
+fn address(catalog: &str, name: &str) -> Result<Address, String> {
     if !catalog.contains("{{") {
-        return Url::parse(catalog)?.below(name);
+        return Address::parse(catalog)?.below(name);
     }
     let (group, file) = name.split_once('/').unwrap_or_default();
     let (kind, version) = file.trim_end_matches(".json").rsplit_once('_').unwrap_or_default();
@@ -24,7 +24,7 @@ fn address(catalog: &str, name: &str) -> Result<Url, String> {
             "the catalog's URL may use only .Group, .ResourceKind, .ResourceAPIVersion and .KindSuffix".to_owned()
         );
     }
-    Url::parse(&filled)
+    Address::parse(&filled)
 }
 
 impl Fetcher {

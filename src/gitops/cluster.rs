@@ -1,8 +1,8 @@
 //! Follows an entry point to all that it deploys.
 //!
-//! Layers come first, parents before children, each once the sources of its variables are there.
-//! Releases come after, when their values and the cluster's CRDs are known. What they yield starts
-//! another round.
+//! Flux Kustomizations come first, parents before children. Each is built once the cluster has its source, and
+//! substituted once the cluster has its variables. Releases come after, when their values and the cluster's CRDs are
+//! known. What they yield starts another round.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::flux::{self, FluxVersion};
-use super::sources::Sources;
+use super::sources::{Source, Sources};
 use super::{Applied, Engines, Unit, argo};
 use crate::finding::Fault;
 use crate::kube::{self, gap::Gap};
@@ -61,6 +61,9 @@ struct Pending {
     unknown: Vec<SmolStr>,
 }
 
+/// A built Kustomization that waits for its variables, with those that its parent left unknown.
+type Built = (Applied, Vec<SmolStr>);
+
 type Identity = (SmolStr, SmolStr, SmolStr, SmolStr);
 
 fn identity(object: &Object) -> Identity {
@@ -73,6 +76,10 @@ struct Walk<'a> {
     sources: Sources,
     seen: FxHashSet<Identity>,
     layers: Vec<Pending>,
+    /// Kustomizations whose source the cluster does not have so far, each with that source.
+    sourceless: Vec<(Pending, Source)>,
+    /// The names of sources that no object describes, and that were taken for this repository.
+    assumed_local: FxHashSet<String>,
     releases: Vec<Pending>,
     api_versions: BTreeSet<String>,
 }
@@ -89,12 +96,16 @@ impl Cluster {
             sources,
             seen: FxHashSet::default(),
             layers: Vec::new(),
+            sourceless: Vec::new(),
+            assumed_local: FxHashSet::default(),
             releases: Vec::new(),
             api_versions: BTreeSet::new(),
         };
         walk.enter(entry);
         for round in 0.. {
-            let Some(next) = walk.layers.first().or(walk.releases.first()) else { break };
+            walk.sort_by_source();
+            let sourceless = walk.sourceless.first().map(|(layer, _)| layer);
+            let Some(next) = walk.layers.first().or(sourceless).or(walk.releases.first()) else { break };
             if round > MAX_ROUNDS || walk.seen.len() > MAX_UNITS {
                 let mut applied = Applied::by(&next.object);
                 let message = format!(
@@ -104,7 +115,13 @@ impl Cluster {
                 walk.commit(applied);
                 break;
             }
-            if walk.layers.is_empty() { walk.render_releases() } else { walk.render_layers() }
+            if !walk.layers.is_empty() || walk.assume_local_sources(&[]) {
+                walk.render_layers();
+            } else if walk.sourceless.is_empty() {
+                walk.render_releases();
+            } else {
+                walk.settle_sourceless();
+            }
         }
         walk.cluster
     }
@@ -236,45 +253,141 @@ impl Walk<'_> {
         }
     }
 
+    /// Leaves in `layers` what can be built now, and in `sourceless` the rest.
+    fn sort_by_source(&mut self) {
+        let mut all: Vec<Pending> = self.sourceless.drain(..).map(|(layer, _)| layer).collect();
+        all.append(&mut self.layers);
+        for layer in all {
+            match flux::missing_source(&layer.object, self.cluster.index()) {
+                Some(source) if !self.assumed_local.contains(&source.name) => self.sourceless.push((layer, source)),
+                _ => self.layers.push(layer),
+            }
+        }
+    }
+
+    /// Whether `applied` holds a source that a Kustomization waits for.
+    fn provides_a_source(&self, applied: &Applied) -> bool {
+        self.sourceless.iter().any(|(_, source)| defines(applied, source))
+    }
+
+    /// A source may be made outside the repository, such as by Terraform, and still be this repository. This judges
+    /// the missing sources that none of `waiting` holds by their paths, and says whether one was found here.
+    fn assume_local_sources(&mut self, waiting: &[Built]) -> bool {
+        let is_coming = |source: &Source| waiting.iter().any(|(built, _)| defines(built, source));
+        let undefined: Vec<_> = self.sourceless.iter().filter(|(_, source)| !is_coming(source)).collect();
+        if undefined.is_empty() {
+            return false;
+        }
+        Walk::ask(
+            &mut self.sources,
+            self.engines,
+            self.cluster.index(),
+            undefined.iter().map(|(layer, _)| &layer.object),
+        );
+        let known = self.assumed_local.len();
+        for (_, source) in undefined {
+            if self.sources.root(source).is_some() {
+                self.assumed_local.insert(source.name.clone());
+            }
+        }
+        self.assumed_local.len() > known
+    }
+
     fn render_layers(&mut self) {
-        let mut waiting: Vec<(Applied, Vec<SmolStr>)> = Vec::new();
+        let mut waiting: Vec<Built> = Vec::new();
         for _ in 0..MAX_ROUNDS {
+            self.sort_by_source();
             let layers = std::mem::take(&mut self.layers);
-            Walk::ask(&mut self.sources, self.engines, self.cluster.index(), layers.iter().map(|layer| &layer.object));
-            let finished: Vec<Applied> = self.with_scope(self.cluster.index(), |scope| {
-                waiting.par_extend(layers.into_par_iter().map(|Pending { object, unknown }| match object {
-                    _ if flux::is_layer(&object) => (flux::build(scope, &object), unknown),
-                    _ if flux::is_resource_set(&object) => (flux::skip_resource_set(&object), unknown),
-                    _ => (argo::render(scope, &object), unknown),
-                }));
-                let (mut ready, mut rest): (Vec<_>, Vec<_>) =
-                    waiting.drain(..).partition(|(built, _)| flux::has_its_variables(scope, built));
-                // What is still missing comes from outside, or from one of those that wait.
-                if ready.is_empty() && !rest.is_empty() {
-                    let provides = |(built, _): &(Applied, _)| {
-                        rest.iter().any(|(other, _)| flux::provides_variables(built, other))
-                    };
-                    ready = match rest.iter().position(provides) {
-                        Some(provider) => vec![rest.remove(provider)],
-                        None => std::mem::take(&mut rest),
-                    };
-                }
-                waiting = rest;
-                ready.into_par_iter().map(|(built, unknown)| flux::finish(scope, built, &unknown)).collect()
+            waiting.extend(self.build(layers));
+            let mut ready: Vec<Built> = self.with_scope(self.cluster.index(), |scope| {
+                waiting.extract_if(.., |(built, _)| flux::has_its_variables(scope, built)).collect()
             });
-            finished.into_iter().for_each(|applied| self.commit(applied));
+            if ready.is_empty() {
+                if self.assume_local_sources(&waiting) {
+                    continue;
+                }
+                ready = self.take_providers(&mut waiting);
+            }
+            self.finish(ready);
             if waiting.is_empty() {
                 return;
             }
         }
+        self.finish(waiting);
+    }
+
+    /// When all of `waiting` lack variables, those come from outside, from one that waits too, or from one that lacks
+    /// its source. This takes those that others depend on, or else all.
+    fn take_providers(&self, waiting: &mut Vec<Built>) -> Vec<Built> {
+        let provides_variables =
+            |(built, _): &Built| waiting.iter().any(|(other, _)| flux::provides_variables(built, other));
+        if let Some(provider) = waiting.iter().position(provides_variables) {
+            return vec![waiting.remove(provider)];
+        }
+        let providers: Vec<Built> = waiting.extract_if(.., |(built, _)| self.provides_a_source(built)).collect();
+        if providers.is_empty() { std::mem::take(waiting) } else { providers }
+    }
+
+    fn build(&mut self, layers: Vec<Pending>) -> Vec<Built> {
+        Walk::ask(&mut self.sources, self.engines, self.cluster.index(), layers.iter().map(|layer| &layer.object));
+        self.with_scope(self.cluster.index(), |scope| {
+            let build = |Pending { object, unknown }| match object {
+                _ if flux::is_layer(&object) => (flux::build(scope, &object), unknown),
+                _ if flux::is_resource_set(&object) => (flux::skip_resource_set(&object), unknown),
+                _ => (argo::render(scope, &object), unknown),
+            };
+            layers.into_par_iter().map(build).collect()
+        })
+    }
+
+    fn finish(&mut self, built: Vec<Built>) {
         let finished: Vec<Applied> = self.with_scope(self.cluster.index(), |scope| {
-            waiting.into_iter().map(|(built, unknown)| flux::finish(scope, built, &unknown)).collect()
+            built.into_par_iter().map(|(built, unknown)| flux::finish(scope, built, &unknown)).collect()
         });
-        finished.into_iter().for_each(|applied| self.commit(applied));
+        for applied in finished {
+            self.commit(applied);
+        }
+    }
+
+    /// Only a chart can still make the sources that Kustomizations wait for, so the releases that may lead to one are
+    /// applied early. If there is none, the Kustomizations are listed as unchecked.
+    fn settle_sourceless(&mut self) {
+        let releases = std::mem::take(&mut self.releases);
+        let rendered = self.render_charts(&releases);
+        let mut early = Vec::new();
+        for (release, applied) in releases.into_iter().zip(rendered) {
+            if self.provides_a_source(&applied) || applied.objects.iter().any(leads_to_sources) {
+                early.push(applied);
+            } else {
+                self.releases.push(release);
+            }
+        }
+        if early.is_empty() {
+            let layers = self.sourceless.drain(..).map(|(layer, _)| layer).collect();
+            let built = self.build(layers);
+            self.finish(built);
+        }
+        for applied in early {
+            self.commit(applied);
+        }
     }
 
     fn render_releases(&mut self) {
         let releases = std::mem::take(&mut self.releases);
+        let rendered = self.render_charts(&releases);
+        // A release without its source is tried again as long as another one could bring that.
+        let lacks_source = |release: &Pending, applied: &Applied| {
+            applied.objects.is_empty() && flux::missing_source(&release.object, self.cluster.index()).is_some()
+        };
+        let lacking: Vec<bool> =
+            releases.iter().zip(&rendered).map(|(release, applied)| lacks_source(release, applied)).collect();
+        let may_come = rendered.iter().flat_map(|applied| &applied.objects).any(leads_to_sources);
+        for ((release, applied), is_lacking) in releases.into_iter().zip(rendered).zip(lacking) {
+            if is_lacking && may_come { self.releases.push(release) } else { self.commit(applied) }
+        }
+    }
+
+    fn render_charts(&mut self, releases: &[Pending]) -> Vec<Applied> {
         Walk::ask(
             &mut self.sources,
             self.engines,
@@ -296,11 +409,20 @@ impl Walk<'_> {
             self.with_scope(self.cluster.index(), |scope| {
                 let doubtful = all
                     .par_iter_mut()
-                    .zip(&releases)
+                    .zip(releases)
                     .filter(|(applied, _)| !applied.unit.problems.is_empty() || !applied.unit.builds.is_empty());
                 doubtful.for_each(|(applied, release)| *applied = render(scope, &release.object));
             });
         }
-        all.into_iter().for_each(|applied| self.commit(applied));
+        all
     }
+}
+
+fn defines(applied: &Applied, source: &Source) -> bool {
+    applied.objects.iter().any(|object| flux::could_define(object, source))
+}
+
+/// Whether it is a Flux source, or applies objects among which there may be one.
+fn leads_to_sources(object: &Object) -> bool {
+    object.group == flux::SOURCE_GROUP || flux::is_layer(object) || flux::is_release(object) || argo::deploys(object)
 }

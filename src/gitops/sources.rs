@@ -24,6 +24,8 @@ pub struct Source {
     /// `Kind/namespace/name`. Argo CD has none.
     pub name: String,
     pub url: String,
+    /// The cluster has the Flux object that describes it.
+    pub is_defined: bool,
     /// To a tag, a version or a commit, as other people's repositories are.
     pub is_pinned: bool,
     /// A branch that is not a usual name for the main one, so that it may hold other files.
@@ -89,6 +91,10 @@ impl Sources {
     /// Notes that `path` is asked of `source`. [`Sources::decide`] weighs all that has been asked.
     pub fn ask(&mut self, source: Source, path: &str) {
         let (known, paths) = self.asked.entry(source.key()).or_default();
+        // A guess from paths alone is made again once the source's URL and revision are known.
+        if source.is_defined && !known.is_defined && !source.is_bootstrap {
+            self.roots.remove(&source.key());
+        }
         *known = source;
         paths.extend(Some(path.to_owned()).filter(|path| !paths.contains(path) && !crate::kube::is_placeholder(path)));
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::{Digest, Kind, Lock, Request, Want};
+use super::{Digest, Kind, Lock, Pin, Request, Want};
 use crate::finding::{Finding, Label};
 use crate::memo::Memo;
 use crate::source::{EntryKind, Files, Span, path};
@@ -38,7 +38,7 @@ pub fn is_in_cache(name: &str) -> bool {
 #[derive(Debug, Default)]
 pub struct Fetched {
     /// Where the content of each pinned request is, or would be.
-    places: BTreeMap<Request, (PathBuf, Digest)>,
+    places: BTreeMap<Request, (PathBuf, Pin)>,
     is_sound: Memo<PathBuf, bool>,
     asked: Mutex<Vec<Ask>>,
 }
@@ -62,7 +62,7 @@ impl Fetched {
                 _ => format!("{}@{}", request.subject(), pin.title()),
             };
             files.admit(place.clone(), name);
-            places.insert(request.clone(), (place, pin.digest.clone()));
+            places.insert(request.clone(), (place, pin.clone()));
         }
         Fetched { places, ..Fetched::default() }
     }
@@ -70,11 +70,11 @@ impl Fetched {
     /// The real path of the content, if it is at hand. If not, `fetch` will get it. `site` asks for
     /// it, and uses the path `part` inside it.
     pub fn get(&self, files: &Files, want: &Want, part: &str, site: Span) -> Option<PathBuf> {
-        let found = self.places.get(&want.request).filter(|(place, digest)| {
+        let found = self.places.get(&want.request).filter(|(_, pin)| want.accepts(pin)).filter(|(place, pin)| {
             // Summing a whole repository would cost more than the lint, so only `fetch` checks folders.
             self.is_sound.get_or_wait(place, || match want.request.kind.is_folder() {
                 true => files.locate(place).is_ok_and(|found| found == (place.clone(), EntryKind::Folder)),
-                false => files.read(place).is_ok_and(|it| it.path == *place && Digest::of(it.bytes()) == *digest),
+                false => files.read(place).is_ok_and(|it| it.path == *place && Digest::of(it.bytes()) == pin.digest),
             })
         });
         let path = found.map(|(place, _)| path::join(place, part.trim_start_matches('/'))).unwrap_or_default();
@@ -92,7 +92,7 @@ impl Fetched {
         let own = |(want, site): (Want, Span)| (want, self.own_line(files, files.origin(site).span, &|_| false));
         let mut wants: Vec<(Want, Span)> = asked.into_iter().map(own).collect();
         wants.sort_by_cached_key(|(want, site)| {
-            (want.request.clone(), !want.is_insecure, place(files, *site), want.address.clone())
+            (want.request.clone(), want.layer.clone(), !want.is_insecure, place(files, *site), want.address.clone())
         });
         wants.dedup_by(|later, first| later.0.request == first.0.request);
         wants

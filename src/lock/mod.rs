@@ -5,12 +5,12 @@ mod own;
 mod request;
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Write};
+use std::fmt;
 
 pub use fetched::{DRAFT_SUFFIX, Fetched, default_cache, is_in_cache};
 pub use own::{normal_url, remotes};
-pub use request::{Kind, Request, Select, Want};
-use serde::Deserialize;
+pub use request::{Kind, Layer, Request, Select, Want};
+use serde::{Deserialize, Serialize, Serializer};
 use sha2::{Digest as _, Sha256};
 
 use crate::config::FormatVersion;
@@ -70,6 +70,8 @@ pub struct Pin {
     pub version: String,
     /// The git commit, or the digest of the OCI manifest. Empty if it has none.
     pub revision: String,
+    /// The position of a chart among the layers of its OCI manifest, and otherwise 0.
+    pub layer_index: usize,
     /// Of the content.
     pub digest: Digest,
 }
@@ -87,40 +89,50 @@ pub struct Lock {
     pub pins: BTreeMap<Request, Pin>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
-    #[serde(rename = "version")]
-    _version: FormatVersion,
+struct Written<Version> {
+    version: Version,
     #[serde(default)]
     sources: Vec<WrittenPin>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct WrittenPin {
     kind: Kind,
     url: String,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     name: String,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default", serialize_with = "as_text")]
     select: Select,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     filter: String,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     layer: String,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     version: String,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     revision: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    layer_index: usize,
+    #[serde(serialize_with = "as_text")]
     digest: Digest,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+fn as_text<S: Serializer>(value: &impl fmt::Display, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(value)
 }
 
 impl Lock {
     /// None if the project has none.
     pub fn load(files: &Files) -> Result<Option<Lock>, Box<Finding>> {
         let read = match files.read(&files.root().join(FILE_NAME)) {
-            Ok(file) => yaml::own_file(&file).and_then(|root| yaml::deserialize::<Written>(&root)),
+            Ok(file) => yaml::own_file(&file).and_then(|root| yaml::deserialize::<Written<FormatVersion>>(&root)),
             Err(ReadError::NotFound) => return Ok(None),
             Err(error) => return Err(Box::new(Finding::error(Span::NONE, format!("{FILE_NAME} {error}")))),
         };
@@ -128,36 +140,25 @@ impl Lock {
             let message = format!("{FILE_NAME} cannot be used: {}", finding.message);
             Box::new(Finding { message, ..*finding }.help("restore it, or run `seaworthy fetch --update`"))
         })?;
-        let pin = |WrittenPin { kind, url, name, select, filter, layer, version, revision, digest }| {
-            (Request { kind, url, name, select, filter, layer }, Pin { version, revision, digest })
+        let pin = |WrittenPin { kind, url, name, select, filter, layer, version, revision, layer_index, digest }| {
+            (Request { kind, url, name, select, filter, layer }, Pin { version, revision, layer_index, digest })
         };
         Ok(Some(Lock { pins: written.sources.into_iter().map(pin).collect() }))
     }
 
-    pub fn text(&self) -> String {
-        let mut text = "# Written by `seaworthy fetch`.\nversion: 1\n".to_owned();
-        text.push_str(if self.pins.is_empty() { "sources: []\n" } else { "sources:\n" });
-        for (request, pin) in &self.pins {
-            let _ = writeln!(text, "  - kind: {}", request.kind.name());
-            let fields = [
-                ("url", &request.url),
-                ("name", &request.name),
-                ("select", &request.select.to_string()),
-                ("filter", &request.filter),
-                ("layer", &request.layer),
-                ("version", &pin.version),
-                ("revision", &pin.revision),
-                ("digest", &pin.digest.to_string()),
-            ];
-            for (key, value) in fields.into_iter().filter(|(_, value)| !value.is_empty()) {
-                let _ = writeln!(text, "    {key}: {}", quoted(value));
-            }
+    pub fn text(&self) -> Result<String, yaml_serde::Error> {
+        let mut sources = Vec::new();
+        for (request, pin) in self.pins.clone() {
+            let Request { kind, url, name, select, filter, layer } = request;
+            let Pin { version, revision, layer_index, digest } = pin;
+            sources.push(WrittenPin { kind, url, name, select, filter, layer, version, revision, layer_index, digest });
         }
-        text
+        let text = yaml_serde::to_string(&Written { version: 1, sources })?;
+        Ok(format!("# Written by `seaworthy fetch`.\n{text}"))
     }
 }
 
-/// A server chooses some of the text, and YAML refuses or folds many characters that JSON takes.
+/// A double-quoted YAML scalar. YAML refuses or folds many characters that JSON takes, so all but ASCII is escaped.
 pub fn quoted(text: &str) -> String {
     let spell = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
@@ -165,4 +166,60 @@ pub fn quoted(text: &str) -> String {
         _ => format!("\\U{:08x}", u32::from(c)),
     };
     format!("\"{}\"", text.chars().map(spell).collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::Store;
+
+    /// A server or a repository chooses these, and `yaml_serde` quotes by the rules of a later YAML than we read.
+    #[test]
+    fn any_text_is_read_back_as_it_was_written() {
+        let texts = [
+            "1.10",
+            "1e3",
+            "010",
+            "0x1f",
+            "0b1",
+            "1_000",
+            "1:30",
+            "2024-01-02",
+            "yes",
+            "n",
+            "on",
+            "~",
+            "null",
+            "NULL",
+            "<<",
+            "=",
+            ".inf",
+            "*a",
+            "a: b",
+            "a #b",
+            " a",
+            "a\nb",
+            "a\r\n",
+            "a\tb",
+            "\u{85}",
+            "a\u{2028}b",
+            "\u{feff}",
+            "\0",
+            "😀",
+            "---",
+        ];
+        let mut lock = Lock::default();
+        for text in texts {
+            let mut request =
+                Want::chart("https://charts.example", text, Select::Tag(text.to_owned())).unwrap().request;
+            request.filter = text.to_owned();
+            let pin =
+                Pin { version: text.to_owned(), revision: text.to_owned(), layer_index: 1, digest: Digest::of(b"") };
+            lock.pins.insert(request, pin);
+        }
+        let directory = tempfile::tempdir().unwrap();
+        let root = directory.path().canonicalize().unwrap();
+        std::fs::write(root.join(FILE_NAME), lock.text().unwrap()).unwrap();
+        assert_eq!(Lock::load(&Files::new(root, Store::Disk)).unwrap(), Some(lock));
+    }
 }

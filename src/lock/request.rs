@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::Digest;
+use super::{Digest, Pin};
 use crate::words;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     /// A packaged chart, from an HTTP repository or a registry.
@@ -118,6 +118,17 @@ impl fmt::Display for Request {
     }
 }
 
+/// The layer of an OCI manifest that a deployer takes. Of several requests for one chart, the least is obeyed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Layer {
+    /// Flux takes it for an OCIRepository without `layerSelector`, even if the chart is in another (`selectLayer` in
+    /// internal/controller/ocirepository_controller.go of source-controller).
+    First,
+    MediaType(String),
+    /// Helm takes the layer that has a chart's media type.
+    Chart,
+}
+
 /// A request, with what it takes to reach its server.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Want {
@@ -126,6 +137,7 @@ pub struct Want {
     pub address: String,
     /// The registry may speak plain HTTP.
     pub is_insecure: bool,
+    pub layer: Layer,
 }
 
 /// Each constructor gives None for what no download could answer, such as a URL with a variable in it.
@@ -171,6 +183,12 @@ impl Want {
             None => words::without_credentials(address),
         };
         let request = Request { kind, url, name: name.to_owned(), select, filter: String::new(), layer: String::new() };
-        Some(Want { request, address: address.to_owned(), is_insecure: false })
+        let layer = if kind == Kind::Chart { Layer::Chart } else { Layer::First };
+        Some(Want { request, address: address.to_owned(), is_insecure: false, layer })
+    }
+
+    /// Whether the deployer would get what `pin` stands for. The pin may be of a layer that it does not take.
+    pub fn accepts(&self, pin: &Pin) -> bool {
+        self.layer != Layer::First || pin.layer_index == 0
     }
 }

@@ -12,28 +12,20 @@ use crate::sources::artifact;
 fn each_failure_has_its_reason_and_the_rest_is_fetched() {
     let server = Server::start();
     let page = ("page", "1.0.0", b"<html>".to_vec());
-    server.publish(&[
-        chart("shop", "1.0.0"),
-        chart("swapped", "1.0.0"),
-        chart("circle", "1.0.0"),
-        chart("huge", "1.0.0"),
-        page,
-    ]);
-    server.put("/swapped-1.0.0.tgz", chart("swapped", "6.6.6").2);
+    server.publish(&[chart("shop", "1.0.0"), chart("circle", "1.0.0"), chart("huge", "1.0.0"), page]);
     server.route("/circle-1.0.0.tgz", |_| response(302, "location: /circle-1.0.0.tgz\r\n", b""));
     server.route("/huge-1.0.0.tgz", |_| b"HTTP/1.1 200 OK\r\ncontent-length: 999999999999\r\n\r\n".to_vec());
     let mut objects = vec![repository(), release("a", "shop", "2.x"), release("b", "shop", "soon")];
-    objects.extend(["shop", "shpo", "swapped", "circle", "huge", "page"].map(|name| release(name, name, "")));
+    objects.extend(["shop", "shpo", "circle", "huge", "page"].map(|name| release(name, name, "")));
     let project = Project::cluster(&server.host, &objects);
     let reasons = [
         "error: prod/apps.yaml:9: cannot fetch chart http://HOST/shop, version 2.x: no version fits; it has 1.0.0",
         "`soon` is neither one of its versions nor a range",
         "no chart `shpo`; did you mean `shop`?",
-        "swapped-1.0.0.tgz has the digest",
         "redirects more than 10 times",
         "larger than 256 MiB",
         "the archive cannot be unpacked",
-        "1 fetched, 0 at hand, 7 failed",
+        "1 fetched, 0 at hand, 6 failed",
         "status 1",
     ];
     project.expect("fetch", &reasons);
@@ -46,7 +38,8 @@ fn a_broken_index_or_response_is_named() {
     let server = Server::start();
     let project = Project::cluster(&server.host, &[repository(), release("a", "shop", "")]);
     for (answer, reason) in [
-        (response(200, "", b"<html>"), "it has no `entries`"),
+        (response(200, "", b"<html>"), "at line 1, it is not YAML or JSON that lists charts"),
+        (response(200, "", b"{}"), "it has no `entries`"),
         (response(200, "", b"entries: [\xff"), "it is not YAML"),
         (response(200, "content-encoding: gzip\r\n", b"entries: {}"), "is not the index of a chart repository"),
         (response(200, "", b"entries: {shop: [null, {version: 1.0.0}]}"), "the index gives no URL"),

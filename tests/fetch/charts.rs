@@ -104,3 +104,33 @@ fn a_chart_in_a_chart_folder_and_a_version_that_is_unknown_are_not_fetched() {
     project.expect("fetch", &["0 sources", "status 0"]);
     assert!(server.requests().is_empty() && !project.path("seaworthy.lock").exists());
 }
+
+/// Flux's rule is `selectLayer` in internal/controller/ocirepository_controller.go of source-controller.
+#[test]
+fn an_oci_repository_gives_its_first_layer_unless_it_selects_another() {
+    let server = Server::start();
+    let provenance = "application/vnd.cncf.helm.chart.provenance.v1.prov";
+    server.push_chart("shop", "1.0.0", &[(provenance, b"signature"), (CHART_LAYER, &chart("shop", "1.0.0").2)]);
+    let objects = |more: &str| {
+        let spec = format!("url: 'oci://HOST/shop', insecure: true, ref: {{tag: 1.0.0}}, {more}");
+        [source("OCIRepository", "shop", &spec), release_of("a", "chartRef: {kind: OCIRepository, name: shop}")]
+    };
+    let refusal = ["Flux takes its first layer", "set `layerSelector.mediaType` to", "status 1"];
+    let project = Project::cluster(&server.host, &objects(""));
+    project.expect("fetch", &refusal);
+    project.set(&objects("layerSelector: {mediaType: other}"));
+    project.expect("fetch", &["no layer that fits", "status 1"]);
+    project.set(&objects(&format!("layerSelector: {{mediaType: {CHART_LAYER}}}")));
+    project.expect("fetch", &["1 fetched", "status 0"]);
+    assert_eq!(project.rendered(), ["shop@1.0.0"]);
+
+    // The pin does not hide that the selector has gone.
+    project.set(&objects(""));
+    project.expect("lint", &["1 unchecked"]);
+    project.expect("fetch", &refusal);
+
+    // Through a HelmRepository, Flux pulls as Helm does.
+    let repository = source("HelmRepository", "charts", "type: oci, insecure: true, url: 'oci://HOST'");
+    project.set(&[repository, release("a", "shop", "1.0.0")]);
+    project.expect("fetch", &["1 fetched", "status 0"]);
+}

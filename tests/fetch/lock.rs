@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::project::{Project, marker, release, repository};
-use crate::server::{FLUX_LAYER, Server, archive, chart, chart_with, sum};
+use crate::project::{Project, marker, release, release_of, repository, source};
+use crate::server::{CHART_LAYER, FLUX_LAYER, Server, archive, chart, chart_with, sum};
 use crate::sources::artifact;
 
 fn fetched() -> (Server, Project) {
@@ -18,8 +18,8 @@ fn fetched() -> (Server, Project) {
 fn a_pin_lasts_until_the_request_changes_or_an_update_is_asked_for() {
     let (server, project) = fetched();
     let expected = format!(
-        "# Written by `seaworthy fetch`.\nversion: 1\nsources:\n  - kind: chart\n    url: \"http://HOST\"\n    name: \"shop\"\n    \
-         select: \"version 1.x\"\n    version: \"1.0.0\"\n    digest: \"sha256:{}\"\n",
+        "# Written by `seaworthy fetch`.\nversion: 1\nsources:\n- kind: chart\n  url: http://HOST\n  name: shop\n  \
+         select: version 1.x\n  version: 1.0.0\n  digest: sha256:{}\n",
         sum(&chart("shop", "1.0.0").2)
     );
     assert_eq!(project.read("seaworthy.lock"), expected);
@@ -135,4 +135,43 @@ fn a_broken_lock_is_named_and_the_rest_is_linted() {
         project.expect("fetch --update", &["status 0"]);
         assert_eq!(project.read("seaworthy.lock"), sound);
     }
+}
+
+/// Version 0.1.0 wrote the fixture for this project, with each sort of pin and URLs that are not in their normal form.
+#[test]
+fn a_lock_of_the_first_release_still_matches_its_requests() {
+    let server = Server::start();
+    server.publish(&[chart("shop", "1.0.0")]);
+    server.push_chart("db", "1.10.0", &[(CHART_LAYER, &chart("db", "1.10.0").2)]);
+    server.put("/v2/db/tags/list", r#"{"tags": ["1.10.0"]}"#);
+    server.push("platform", "v1", FLUX_LAYER, &archive(&[("deploy/map.yaml", &marker("platform", "1"))]));
+    server.put("/%C3%A4%20b.yaml", marker("remote", "1"));
+    let selector = |media_type: &str| format!("layerSelector: {{mediaType: {media_type}}}, insecure:");
+    let db = format!("url: 'oci://HOST/db', {} true, ref: {{semver: 1.x, semverFilter: '\\d'}}", selector(CHART_LAYER));
+    let objects = [
+        source("HelmRepository", "charts", "url: 'http://ann:sesame@HOST/x/../'"),
+        release("a", "shop", ">=1 <2"),
+        source("OCIRepository", "db", &db),
+        release_of("b", "chartRef: {kind: OCIRepository, name: db}"),
+        artifact("platform").replace("insecure:", &selector(FLUX_LAYER)),
+    ];
+    let project = Project::cluster(&server.host, &objects);
+    project.write("app/kustomization.yaml", "resources: ['http://HOST/ä b.yaml?token=t']\n");
+    let lock = include_str!("first-release.lock");
+    project.write("seaworthy.lock", lock);
+    project.expect("fetch --locked", &["4 sources: 4 fetched", "status 0"]);
+    project.expect("fetch", &["4 at hand", "status 0"]);
+    assert_eq!(project.read("seaworthy.lock"), lock);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_lock_that_is_a_link_stays_one_and_keeps_its_line_ends() {
+    let (_server, project) = fetched();
+    project.write("pins/real.lock", &project.read("seaworthy.lock").replace('\n', "\r\n"));
+    fs::remove_file(project.path("seaworthy.lock")).unwrap();
+    std::os::unix::fs::symlink("pins/real.lock", project.path("seaworthy.lock")).unwrap();
+    project.set(&[repository(), release("a", "shop", "1.0.x")]);
+    project.expect("fetch", &["1 fetched", "status 0"]);
+    assert!(project.read("pins/real.lock").contains("select: version 1.0.x\r\n"));
 }

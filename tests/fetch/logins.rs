@@ -56,7 +56,7 @@ fn locked_registry() -> (Project, Server) {
         response(if request.authorization == BASIC { 200 } else { 403 }, "", br#"{"token": "granted"}"#)
     });
     tokens.route("/token", |request| {
-        let is_known = request.body.starts_with("grant_type=refresh_token&refresh_token=open%20sesame&");
+        let is_known = request.body.starts_with("grant_type=refresh_token&refresh_token=open+sesame&");
         response(if is_known { 200 } else { 403 }, "", br#"{"access_token": "granted"}"#)
     });
     let challenge = format!("www-authenticate: Bearer realm=\"http://{}/token\",service=\"test\"\r\n", tokens.host);
@@ -111,14 +111,13 @@ fn a_registry_takes_the_login_of_a_credential_helper() {
 }
 
 #[test]
-fn a_proxy_is_used_unless_the_host_is_exempt() {
-    let (server, proxy) = (Server::start(), Server::start());
-    server.publish(&[chart("shop", "1.0.0")]);
-    proxy.publish(&[chart("shop", "1.1.0")]);
-    let mut project = Project::cluster(&server.host, &[repository(), release("a", "shop", "")]);
-    project.variables.push(("http_proxy", format!("http://{}", proxy.host)));
-    project.expect("fetch", &[": 1.1.0"]);
-    assert!(server.requests().is_empty());
-    project.variables.push(("NO_PROXY", "example.com,127.0.0.0/8".to_owned()));
-    project.expect("fetch --update", &[": 1.0.0"]);
+fn all_proxy_is_used_where_no_other_proxy_is_set() {
+    let proxy = Server::start();
+    proxy.publish(&[chart("shop", "1.0.0")]);
+    let mut project = Project::cluster("charts.test", &[repository(), release("a", "shop", "")]);
+    project.variables.push(("ALL_PROXY", format!("socks5://{}", proxy.host)));
+    project.expect("fetch", &["1 fetched", "status 0"]);
+    project.variables.push(("HTTP_PROXY", "ftp://ann:sesame@127.0.0.1:1".to_owned()));
+    let printed = project.expect("fetch --update", &["HTTP_PROXY is not the URL of an HTTP or SOCKS proxy"]);
+    assert!(!printed.contains("sesame"));
 }

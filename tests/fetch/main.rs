@@ -2,10 +2,14 @@
 
 mod bad_input;
 mod charts;
+mod keep;
+mod like_helm;
 mod lock;
 mod logins;
+mod order;
 mod project;
 mod real;
 mod schemas;
 mod server;
 mod sources;
+mod tls;

@@ -115,7 +115,7 @@ fn a_registry_with_a_certificate_and_a_password() {
     let objects = [source("HelmRepository", "charts", "type: oci, url: 'oci://HOST'"), release("a", "shop", "1.2.x")];
     let mut project = Project::cluster(&host, &objects);
     package(&project);
-    let extensions = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
+    let extensions = "-addext subjectAltName=IP:127.0.0.1";
     let new_key = "-newkey rsa:2048 -nodes -keyout key.pem";
     tool(&project, &format!("openssl req -x509 {new_key} -out cert.pem -subj /CN=test {extensions}"), &[]);
     project.write("../work/make/templates/user.yaml", "line: {{ htpasswd \"ann\" \"sesame\" }}");

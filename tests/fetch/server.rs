@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
 use flate2::write::GzEncoder;
+use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -17,6 +18,7 @@ pub struct Request {
     /// With the query.
     pub path: String,
     pub authorization: String,
+    pub accept: String,
     pub body: String,
 }
 
@@ -44,13 +46,25 @@ pub fn response(status: u16, headers: &str, body: &[u8]) -> Vec<u8> {
 
 impl Server {
     pub fn start() -> Server {
+        Server::listen(None)
+    }
+
+    pub fn with_tls(config: ServerConfig) -> Server {
+        Server::listen(Some(Arc::new(config)))
+    }
+
+    fn listen(tls: Option<Arc<ServerConfig>>) -> Server {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = Server { host: listener.local_addr().unwrap().to_string(), state: Arc::default() };
         let state = server.state.clone();
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 let state = state.clone();
-                std::thread::spawn(move || answer(&stream, &state));
+                let tls = tls.clone().map(|config| ServerConnection::new(config).unwrap());
+                std::thread::spawn(move || match tls {
+                    Some(tls) => answer(&mut BufReader::new(StreamOwned::new(tls, stream)), &state),
+                    None => answer(&mut BufReader::new(stream), &state),
+                });
             }
         });
         server
@@ -81,7 +95,10 @@ impl Server {
         for (name, version, archive) in charts {
             let file = format!("{name}-{version}.tgz");
             self.put(&format!("/{file}"), archive);
-            entries.entry(name).or_default().push(json!({"version": version, "urls": [file], "digest": sum(archive)}));
+            entries
+                .entry(name)
+                .or_default()
+                .push(json!({"name": name, "version": version, "urls": [file], "digest": sum(archive)}));
         }
         self.put("/index.yaml", json!({"apiVersion": "v1", "entries": entries}).to_string());
     }
@@ -96,21 +113,64 @@ impl Server {
         self.put(&format!("/v2/{name}/blobs/sha256:{}", sum(layer)), layer);
         digest
     }
+
+    /// Like [`Server::push`] for a chart of these layers, with all that Helm needs to pull it.
+    pub fn push_chart(&self, name: &str, tag: &str, layers: &[(&str, &[u8])]) {
+        let store = |media_type: &str, bytes: &[u8]| {
+            let digest = format!("sha256:{}", sum(bytes));
+            self.put(&format!("/v2/{name}/blobs/{digest}"), bytes);
+            json!({"mediaType": media_type, "digest": digest, "size": bytes.len()})
+        };
+        let metadata = json!({"apiVersion": "v2", "name": name, "version": tag}).to_string();
+        let config = store("application/vnd.cncf.helm.config.v1+json", metadata.as_bytes());
+        let layers: Vec<_> = layers.iter().map(|(media_type, bytes)| store(media_type, bytes)).collect();
+        let manifest = json!({"schemaVersion": 2, "config": config, "layers": layers}).to_string();
+        let digest = format!("sha256:{}", sum(manifest.as_bytes()));
+        let headers =
+            format!("content-type: application/vnd.oci.image.manifest.v1+json\r\ndocker-content-digest: {digest}\r\n");
+        for reference in [tag, &digest] {
+            let answer = response(200, &headers, manifest.as_bytes());
+            self.route(&format!("/v2/{name}/manifests/{reference}"), move |_| answer.clone());
+        }
+    }
 }
 
-fn answer(mut stream: &TcpStream, state: &Mutex<State>) -> Option<()> {
-    let mut reader = BufReader::new(stream);
-    // Anything else is the start of TLS.
-    reader.fill_buf().ok()?.first().filter(|byte| byte.is_ascii_uppercase())?;
-    let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let authorization = head.iter().find_map(|line| line.strip_prefix("authorization: ")).unwrap_or("").to_owned();
-    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-    let body = std::io::read_to_string(reader.take(length.unwrap_or(0))).ok()?;
-    let request = Request { path: head[0].split(' ').nth(1)?.to_owned(), authorization, body };
+/// Grants a SOCKS5 request for a domain name (RFC 1928). A client that has resolved the name itself is refused.
+fn accept_socks(stream: &mut BufReader<impl Read + Write>) -> Option<()> {
+    fn read(stream: &mut impl Read, count: usize) -> Option<Vec<u8>> {
+        let mut bytes = vec![0; count];
+        stream.read_exact(&mut bytes).ok().map(|()| bytes)
+    }
+    let methods = read(stream, 2)?[1];
+    read(stream, methods.into())?;
+    stream.get_mut().write_all(&[5, 0]).ok()?;
+    let [5, 1, 0, 3, name_length] = read(stream, 5)?[..] else { return None };
+    read(stream, usize::from(name_length) + 2)?;
+    stream.get_mut().write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).ok()
+}
+
+/// As a proxy, it plays the other end of the tunnel itself.
+fn answer(stream: &mut BufReader<impl Read + Write>, state: &Mutex<State>) -> Option<()> {
+    match *stream.fill_buf().ok()?.first()? {
+        5 => accept_socks(stream)?,
+        b'A'..=b'Z' => {}
+        // The start of TLS, on a server that has none.
+        _ => return None,
+    }
+    let head: Vec<String> = stream.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let header = |name: &str| {
+        let found =
+            head.iter().filter_map(|line| line.split_once(": ")).find(|(key, _)| key.eq_ignore_ascii_case(name));
+        found.map_or("", |(_, value)| value).to_owned()
+    };
+    let body = std::io::read_to_string(stream.by_ref().take(header("content-length").parse().unwrap_or(0))).ok()?;
+    let target = head.first()?.split(' ').nth(1)?;
+    // Go names the whole URL to an HTTP proxy.
+    let path = target.strip_prefix("http://").and_then(|rest| rest.get(rest.find('/')?..)).unwrap_or(target).to_owned();
+    let request = Request { path, authorization: header("authorization"), accept: header("accept"), body };
     state.lock().unwrap().requests.push(request.clone());
-    // As a proxy, it plays the other end of the tunnel itself.
     if head[0].starts_with("CONNECT") {
-        stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n").ok()?;
+        stream.get_mut().write_all(b"HTTP/1.1 200 OK\r\n\r\n").ok()?;
         return answer(stream, state);
     }
     let (guard, route) = {
@@ -119,7 +179,7 @@ fn answer(mut stream: &TcpStream, state: &Mutex<State>) -> Option<()> {
         (state.guard.clone(), route.cloned())
     };
     let bytes = guard.and_then(|guard| guard(&request)).or_else(|| Some(route?(&request)));
-    stream.write_all(&bytes.unwrap_or_else(|| response(404, "", b""))).ok()
+    stream.get_mut().write_all(&bytes.unwrap_or_else(|| response(404, "", b""))).ok()
 }
 
 pub fn sum(bytes: &[u8]) -> String {

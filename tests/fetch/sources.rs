@@ -78,7 +78,7 @@ fn remote_files_are_resources_and_patches() {
     project.expect("render app", &["chart: remote@2", "status 0"]);
 
     project.write("app/kustomization.yaml", "resources:\n- http://HOST/all.yaml\n- http://HOST/broken.yaml\n");
-    project.expect("fetch", &["unpinned file http://HOST/patch.yaml"]);
+    project.expect("fetch", &["kept the pin of file http://HOST/patch.yaml: app/kustomization.yaml:3 has an error"]);
     assert_eq!(places(&project), ["app/kustomization.yaml:3", "http://HOST/broken.yaml:2"]);
 }
 

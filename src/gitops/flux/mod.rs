@@ -12,7 +12,7 @@ mod version;
 pub use instance::{skip_resource_set, sync_objects};
 pub use layer::{build, finish, folder_of};
 pub use release::release;
-pub use source::asked_of_sources;
+pub use source::{asked_of_sources, could_define, missing_source};
 pub use substitute::{Substitution, has_its_variables, provides_variables};
 pub use version::FluxVersion;
 

@@ -6,10 +6,12 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::SOURCE_GROUP;
 use crate::gitops::sources::{self, Source};
-use crate::lock::{Select, Want};
+use crate::lock::{Layer, Select, Want};
 use crate::model::{Index, Lookup, Object};
 use crate::source::Files;
 use crate::yaml::Node;
+
+const GENERATOR_GROUP: &str = "source.extensions.fluxcd.io";
 
 /// What source-controller leaves out of every artifact, of the things that could be taken for manifests.
 const IGNORED: &[&str] = &[
@@ -39,13 +41,15 @@ pub fn find<'a>(index: &'a Index, owner: &Object, reference: &Node) -> Option<&'
 
 pub fn describe(index: &Index, owner: &Object, reference: &Node) -> Source {
     let (namespace, name) = (reference["namespace"].non_empty().unwrap_or(&owner.namespace), reference["name"].text());
-    let spec = find(index, owner, reference).map(|source| source.spec().clone()).unwrap_or_default();
+    let object = find(index, owner, reference);
+    let spec = object.map(|source| source.spec().clone()).unwrap_or_default();
     Source {
         name: format!("{}/{namespace}/{name}", reference["kind"].text()),
         url: spec["url"].text().to_owned(),
         is_pinned: ["tag", "semver", "commit"].iter().any(|field| spec["ref"].get(field).is_some())
             || spec["ref"]["name"].text().starts_with("refs/tags/"),
         is_side_branch: sources::is_side_branch(spec["ref"]["branch"].text()),
+        is_defined: object.is_some(),
         is_bootstrap: name == "flux-system",
         want: match reference["kind"].text() {
             "GitRepository" => repository(&spec),
@@ -77,8 +81,10 @@ pub fn artifact(spec: &Node, make: fn(&str, Select) -> Option<Want>) -> Option<W
     let mut want = make(spec["url"].text(), select.unwrap_or(Select::Tag("latest".to_owned())))?;
     want.is_insecure = spec["insecure"].is_true();
     want.request.filter = spec["ref"]["semverFilter"].text().to_owned();
+    let media_type = &spec["layerSelector"]["mediaType"];
+    want.layer = media_type.non_empty().map_or(Layer::First, |media_type| Layer::MediaType(media_type.to_owned()));
     if want.request.kind.is_folder() {
-        want.request.layer = spec["layerSelector"]["mediaType"].text().to_owned();
+        want.request.layer = media_type.text().to_owned();
     }
     Some(want)
 }
@@ -94,9 +100,8 @@ pub fn chart(index: &Index, owner: &Object, spec: &Node) -> Option<Want> {
 /// The source and the path in it that a Kustomization's `path` or a chart's comes from. An
 /// ArtifactGenerator puts folders of other sources together, and is seen through.
 pub fn resolve(index: &Index, owner: &Object, reference: &Node, path: &Node) -> (Source, Node) {
-    let generators = index
-        .of_kind("source.extensions.fluxcd.io", "ArtifactGenerator")
-        .filter(|_| reference["kind"].text() == "ExternalArtifact");
+    let generators =
+        index.of_kind(GENERATOR_GROUP, "ArtifactGenerator").filter(|_| reference["kind"].text() == "ExternalArtifact");
     let wanted = path.text().trim_start_matches("./").trim_matches('/').trim_start_matches('.');
     for generator in generators {
         let artifacts =
@@ -113,6 +118,32 @@ pub fn resolve(index: &Index, owner: &Object, reference: &Node, path: &Node) -> 
         }
     }
     (describe(index, owner, reference), path.clone())
+}
+
+/// The source that a Kustomization or a HelmRelease needs, if the cluster has no object for it so far.
+pub fn missing_source(object: &Object, index: &Index) -> Option<Source> {
+    let (owner, reference, path) = if super::is_layer(object) {
+        (object, &object.spec()["sourceRef"], &object.spec()["path"])
+    } else if super::is_release(object) {
+        let (owner, spec) = super::release::chart_spec(index, object);
+        (owner, spec.get("sourceRef").or(object.spec().get("chartRef"))?, &spec["chart"])
+    } else {
+        return None;
+    };
+    let (source, _) = resolve(index, owner, reference, path);
+    // The source that Flux was bootstrapped from exists before anything is applied.
+    (!source.is_defined && !source.is_bootstrap).then_some(source)
+}
+
+/// Whether `object` could be `source`, or make it. Its namespace may still hold a variable, so that is not compared.
+pub fn could_define(object: &Object, source: &Source) -> bool {
+    let is_named = |kind: &str, name: &str| {
+        source.name.split('/').next() == Some(kind) && source.name.rsplit('/').next() == Some(name)
+    };
+    if object.is(GENERATOR_GROUP, "ArtifactGenerator") {
+        return object.spec().all("artifacts.*.name").iter().any(|name| is_named("ExternalArtifact", name.text()));
+    }
+    object.group == SOURCE_GROUP && is_named(&object.kind, &object.name)
 }
 
 /// The paths that an object asks of sources which could be this repository.

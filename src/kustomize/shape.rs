@@ -1,7 +1,7 @@
 //! The fields of a kustomization and of the files that it names, read as Go decodes them: the case
 //! of a key does not count.
 
-use crate::finding::{Fault, Finding, Fix, Problem};
+use crate::finding::{Fault, Finding, Fix, Problem, Safety};
 use crate::words;
 use crate::yaml::{Entry, Kind, Node, Value};
 use Shape::{Any, Bool, Int, List, Record, Text, TextMap};
@@ -186,7 +186,7 @@ fn record(groups: &[Group], node: &Node, name: &str, strictness: Strictness, pro
             let help =
                 words::did_you_mean(&entry.key, names()).unwrap_or_else(|| format!("it has: {}", words::list(names())));
             let finding = Finding::error(entry.key_span, format!("unknown field `{}` in {name}", entry.key));
-            let fix = Fix::spelling(entry.key_span, &entry.key, names());
+            let fix = Fix::spelling(entry.key_span, &entry.key, names()).filter(|fix| fix.safety == Safety::Safe);
             problems.push(Fault::Invalid.with(finding.help(help).fix(fix)));
         }
     }

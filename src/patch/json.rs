@@ -79,7 +79,8 @@ impl Operation {
                 .map_or("this operation has no `op`".to_owned(), |op| format!("`{op}` is not a JSON patch operation"));
             let help = words::did_you_mean(item["op"].text(), names())
                 .unwrap_or_else(|| format!("`op` is one of {}", names().join(", ")));
-            let fix = Fix::spelling(item["op"].span, item["op"].text(), names());
+            let fix =
+                Fix::spelling(item["op"].span, item["op"].text(), names()).filter(|fix| fix.safety == Safety::Safe);
             return Err(Box::new(Finding::error(item.span_of("op"), message).help(help).fix(fix)));
         };
         let pointer = |field: &str| match item

@@ -24,6 +24,12 @@ pub enum DirectoryScan {
 }
 
 impl DirectoryScan {
+    pub fn directory(&self) -> &Path {
+        match self {
+            DirectoryScan::Flux { directory, .. } | DirectoryScan::Argo { directory, .. } => directory,
+        }
+    }
+
     /// Whether the deployer would open a file at this real path, which need not exist.
     pub fn reads(&self, workspace: &Workspace, file: &Path) -> bool {
         match self {

@@ -21,7 +21,8 @@ pub fn check(project: &Project, output: &mut Output) {
     for target in &project.targets {
         for unit in &target.units {
             let Some(deployer) = &unit.declared_by else { continue };
-            for scan in &unit.scans {
+            // A deployer whose source was fetched is meant to read the vendored copy.
+            for scan in unit.scans.iter().filter(|scan| project.workspace.files.admitted(scan.directory()).is_none()) {
                 let read = own_files.iter().filter(|file| scan.reads(project.workspace, &file.path));
                 for finding in read.filter_map(|file| refused(project, deployer, scan, file)) {
                     output.add_in(target, finding);

@@ -111,6 +111,9 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
         let project = Project::load(&workspace, &config, &options);
         let wants = workspace.fetched.wants(&workspace.files).into_iter();
         let wants: Vec<(Want, Place)> = wants.map(|(want, site)| (want, Place::of(&workspace.files, site))).collect();
+        if !arguments.dry_run && wants.iter().any(|(want, _)| want.request.kind.is_folder()) {
+            super::undeployed::prepare_vendor(&project, run.fetcher.cache.folder(), console)?;
+        }
         if !run.settle(&wants, round)? {
             return run.finish(&project, &wants, console);
         }
@@ -164,6 +167,12 @@ impl Run<'_> {
         // The lock file pins no schema: its folder is what keeps it.
         let schemas = Wanted::of(project);
         if !arguments.locked && schemas.has_catalog() {
+            let directories = project.config.schema_folders(&project.workspace.files);
+            for (entry, directory) in project.config.schemas.iter().zip(directories) {
+                if entry.url.is_some() && !arguments.dry_run {
+                    super::undeployed::prepare_schemas(project, &directory, console)?;
+                }
+            }
             let outcomes =
                 pool(self.jobs)?.install(|| schemas.fetch(&self.fetcher, arguments.update, arguments.dry_run));
             failed |= outcomes.iter().any(|(_, outcome)| outcome.is_failure());

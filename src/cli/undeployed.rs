@@ -30,6 +30,32 @@ pub fn create(project: &Project, name: &str, text: &str, console: &mut Console) 
     })
 }
 
+/// Prepares the vendor directory, which need not exist, for unpacked repositories.
+pub fn prepare_vendor(project: &Project, vendor: &Path, console: &mut Console) -> Result<(), Failure> {
+    prepare(project, &vendor.join("sha256-*"), &vendor.join("sha256-0.tree/manifest.yaml"), console)
+}
+
+/// Prepares a directory, which need not exist, for the JSON schemas of a catalog. Flux reads no JSON.
+pub fn prepare_schemas(project: &Project, directory: &Path, console: &mut Console) -> Result<(), Failure> {
+    prepare(project, directory, &directory.join("example.com/kind_v1.json"), console)
+}
+
+/// `sample` stands for the files that will be written, and `hidden` is the path or pattern that covers them.
+fn prepare(project: &Project, hidden: &Path, sample: &Path, console: &mut Console) -> Result<(), Failure> {
+    if !sample.starts_with(project.workspace.files.root()) || crate::scan::is_ignored(&project.workspace.files, sample)
+    {
+        return Ok(());
+    }
+    if let Some((application, _)) = readers(project, sample).find(|(_, it)| matches!(it, DirectoryScan::Argo { .. })) {
+        return Err(Failure::Message(format!(
+            "{} would deploy what is written to {}; list that under its `directory.exclude`, or choose another directory",
+            application.title(),
+            project.workspace.files.display(hidden)
+        )));
+    }
+    hide_from_flux(project, hidden, sample, console)
+}
+
 /// The Flux Kustomizations and Applications that would open a file at this path.
 fn readers<'a>(project: &'a Project, file: &'a Path) -> impl Iterator<Item = (&'a Object, &'a DirectoryScan)> {
     let units = project.targets.iter().flat_map(|target| &target.units);

@@ -13,3 +13,4 @@ mod schemas;
 mod server;
 mod sources;
 mod tls;
+mod undeployed;

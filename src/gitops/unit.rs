@@ -118,7 +118,7 @@ impl Applied {
         rendered.manifests
     }
 
-    /// Adds the objects of a file as kubectl reads them. Other documents in it are left alone.
+    /// Adds the objects of a file as kubectl reads them.
     pub fn add_file(&mut self, workspace: &Workspace, file: &std::path::Path, namespace: &str) {
         self.unit.files.push(file.into());
         match workspace.files.read(file) {
@@ -132,11 +132,12 @@ impl Applied {
     }
 
     pub fn add_text(&mut self, workspace: &Workspace, file: &crate::source::File, namespace: &str) {
-        let parsed = workspace.parse(file);
+        let parsed = workspace.parse_as(file, crate::yaml::Tool::Kubectl);
         self.unit.problems.extend(parsed.problems.iter().cloned());
         self.gaps.extend((!parsed.problems.is_empty()).then(|| Gap::mentioned_in(&file.text)));
         for document in &parsed.documents {
             let root = document.read(crate::yaml::Dialect::Kubectl, &mut self.unit.problems);
+            self.unit.problems.extend(manifest::refusal(&root).map(|finding| Fault::Invalid.with(finding)));
             self.objects
                 .extend(manifest::objects_in(&root).into_iter().map(|node| Object::new(node.clone(), namespace, 0)));
         }

@@ -92,7 +92,7 @@ fn read(helm: &Helm, chart: &Chart, release: &Release, text: &str, rendered: &mu
             rendered.documents.push(Document::crds(source.to_owned(), file));
             continue;
         }
-        match Document::read(source, file) {
+        match Document::read(helm.workspace, source, file) {
             Ok(document) => rendered.documents.extend(document),
             Err(problem) => rendered.refuse(chart, release, problem),
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::contents::{self, Allowance, Member};
 use super::metadata::{Dependency, Metadata};
-use super::values::read_values;
+use super::values::{read_metadata, read_values};
 use crate::finding::{Fault, Finding, Problem};
 use crate::source::{EntryKind, File, Span, path};
 use crate::workspace::Workspace;
@@ -52,7 +52,7 @@ impl Chart {
     /// The version that `helm dependency build` takes: the one in the chart's lock, or else the range.
     pub(super) fn locked_version(&self, workspace: &Workspace, dependency: &Dependency) -> String {
         let file = self.read("Chart.lock").or_else(|| self.read("requirements.lock"));
-        let lock = file.and_then(|file| read_values(workspace, &file).ok()).unwrap_or_default();
+        let lock = file.and_then(|file| read_metadata(workspace, &file).ok()).unwrap_or_default();
         let named = lock["dependencies"].items().iter().filter(|entry| entry["name"].text() == dependency.name);
         let mut versions = named.map(|entry| entry["version"].text());
         let locked = versions.find(|version| super::version::satisfies(version, &dependency.version));
@@ -129,9 +129,10 @@ impl Loader<'_> {
             let help = "Helm takes all that is in `charts/` for a chart, unless its name starts with `_` or `.`";
             return Err(Fault::MissingFile.with(finding.maybe_help((depth > 0).then(|| help.to_owned()))));
         };
-        let read = |name: &str| find(name).map_or(Ok(Node::default()), |file| read_values(self.workspace, file));
+        let read = |name: &str| find(name).map_or(Ok(Node::default()), |file| read_metadata(self.workspace, file));
         let metadata = Metadata::read(read("Chart.yaml")?, &read("requirements.yaml")?)?;
-        let (values, span) = (read("values.yaml")?, chart_file.span(0..0));
+        let values = find("values.yaml").map_or(Ok(Node::default()), |file| read_values(self.workspace, file))?;
+        let span = chart_file.span(0..0);
         if depth > MAX_NESTING {
             return Err(Fault::Invalid.at(span, format!("charts are nested more than {MAX_NESTING} deep")));
         }

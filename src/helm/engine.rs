@@ -78,6 +78,11 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
     let mut failures = Failures::new(helm, &plan, release, accepted);
     let mut readable = Vec::new();
     for template in &templates {
+        if template.file.is_utf16() {
+            let is_manifest = !template.is_partial() && !template.name.ends_with("NOTES.txt");
+            rendered.problems.extend(output::check_utf16_template(helm.workspace, template.file, is_manifest));
+            continue;
+        }
         match machine.add(&template.name, template.file) {
             Ok(()) => readable.push(template),
             Err(failure) => failures.unreadable(&failure, rendered),
@@ -94,7 +99,7 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
                         Derivation::Rendered(rendering(&text, part, &plan.settings, release)),
                     );
                     let damage = output::invalid_bytes(&helm.workspace.files, &file);
-                    match damage.map_or_else(|| Document::read(&template.name, file), Err) {
+                    match damage.map_or_else(|| Document::read(helm.workspace, &template.name, file), Err) {
                         Ok(document) => rendered.documents.extend(document),
                         Err(problem) => failures.bad_output(problem, rendered),
                     }

@@ -8,7 +8,7 @@ use super::{Manifest, Role};
 use crate::finding::{Fault, Finding, Problem};
 use crate::source::{File, Files};
 use crate::workspace::Workspace;
-use crate::yaml::{self, Dialect, Node};
+use crate::yaml::{self, Dialect, IgnoredBecause, IgnoredText, Node, Tool};
 
 const INSTALL_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy \
     PodDisruptionBudget ServiceAccount Secret SecretList ConfigMap StorageClass PersistentVolume PersistentVolumeClaim \
@@ -53,14 +53,26 @@ pub(super) fn invalid_bytes(files: &Files, output: &File) -> Option<Problem> {
     Some(Fault::Template.with(Finding::error(span, "this template is not valid UTF-8").help("save it as UTF-8")))
 }
 
+/// Helm runs the bytes of a template, and finds no `{{` in UTF-16. What it prints of them is no manifest.
+pub(super) fn check_utf16_template(workspace: &Workspace, file: &File, is_manifest: bool) -> Option<Problem> {
+    let span = file.span(file.line_at(0));
+    if is_manifest {
+        let finding = Finding::error(span, "this template is saved as UTF-16, which Helm refuses");
+        return Some(Fault::Template.with(finding.help("save it as UTF-8")));
+    }
+    workspace.note_ignored(&[IgnoredText { span, cause: IgnoredBecause::Utf16, tool: Tool::HelmValues }]);
+    None
+}
+
 impl Document {
     pub(super) fn crds(source: String, file: Arc<File>) -> Document {
         Document { source, file, role: Role::Crd, nodes: Vec::new(), duplicate_keys: Vec::new() }
     }
 
     /// None for a hook of an unknown kind, which Helm drops.
-    pub(super) fn read(source: &str, file: Arc<File>) -> Result<Option<Document>, Problem> {
-        let mut parsed = yaml::parse(&file);
+    pub(super) fn read(workspace: &Workspace, source: &str, file: Arc<File>) -> Result<Option<Document>, Problem> {
+        let mut parsed = Tool::Unmarshal.parse(&file);
+        workspace.note_ignored(&parsed.ignored);
         let nodes: Vec<Node> =
             parsed.documents.iter().map(|document| document.read(Dialect::Kubectl, &mut parsed.problems)).collect();
         let duplicate_keys = parsed.documents.iter().flat_map(yaml::Document::duplicate_keys).collect();
@@ -83,7 +95,9 @@ impl Document {
     pub fn manifests(&self, workspace: &Workspace, problems: &mut Vec<Problem>) -> Vec<Manifest> {
         let mut nodes = self.nodes.clone();
         if self.role == Role::Crd {
-            let parsed = workspace.parse(&self.file);
+            // Helm does not decode UTF-16 as kubectl does, so here it fares as in a values file.
+            let tool = if self.file.is_utf16() { Tool::HelmValues } else { Tool::Kubectl };
+            let parsed = workspace.parse_as(&self.file, tool);
             problems.extend(parsed.problems.iter().cloned());
             nodes.extend(parsed.documents.iter().map(|document| document.read(Dialect::Kubectl, problems)));
         }

@@ -59,6 +59,11 @@ impl Schema {
     }
 
     fn compile(helm: &Helm, file: &File) -> Schema {
+        if file.is_utf16() {
+            let finding = Finding::error(file.span(0..0), "the values schema is saved as UTF-16, which Helm refuses");
+            let problem = Fault::Syntax.with(finding.help("save it as UTF-8"));
+            return Schema { json: Json::Null, validator: Err(problem), missing: Vec::new() };
+        }
         let mut json: Json = match serde_json::from_str(&file.text) {
             Ok(json) => json,
             Err(error) => {

@@ -5,7 +5,7 @@ use std::str::Chars;
 use crate::finding::{Fault, Problem};
 use crate::source::{File, Span};
 use crate::workspace::Workspace;
-use crate::yaml::{Dialect, Entry, Node, Scalar, Style};
+use crate::yaml::{Dialect, Entry, Node, Parsed, Scalar, Style, Tool};
 
 /// Helm's own limits.
 const MAX_INDEX: usize = 65536;
@@ -28,7 +28,15 @@ fn merge(base: &Node, over: &Node) -> Node {
 
 /// A map: all the documents of the file, merged.
 pub fn read_values(workspace: &Workspace, file: &File) -> Result<Node, Problem> {
-    let parsed = workspace.parse(file);
+    read_map(&workspace.parse_as(file, Tool::HelmValues), file)
+}
+
+/// A file about the chart, such as `Chart.yaml`. Helm reads only its first document.
+pub(super) fn read_metadata(workspace: &Workspace, file: &File) -> Result<Node, Problem> {
+    read_map(&workspace.parse_as(file, Tool::Unmarshal), file)
+}
+
+fn read_map(parsed: &Parsed, file: &File) -> Result<Node, Problem> {
     let mut problems = parsed.problems.clone();
     let mut values: Option<Node> = None;
     for document in &parsed.documents {

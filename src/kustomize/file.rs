@@ -8,7 +8,7 @@ use crate::scan::KUSTOMIZATION_FILES;
 use crate::source::{Span, path};
 use crate::words;
 use crate::workspace::Workspace;
-use crate::yaml::{Dialect, Node};
+use crate::yaml::{Dialect, Node, Tool};
 
 #[derive(Clone, Debug, Default)]
 pub struct Kustomization {
@@ -66,14 +66,11 @@ impl Kustomization {
             let finding = Finding::error(file.span(0..0), format!("this folder also has a {}", path::name(second)));
             self.problems.push(Fault::Invalid.with(finding.help("kustomize needs exactly one kustomization file")));
         }
-        let parsed = workspace.parse(&file);
-        // Only the first document is read, so what is wrong in a later one does not count.
-        let first = parsed.documents.first().filter(|first| {
-            parsed.problems.first().is_none_or(|problem| problem.finding.span.start >= first.root.span.end)
-        });
-        if let (None, Some(problem)) = (first, parsed.problems.first()) {
+        let parsed = workspace.parse_as(&file, Tool::Unmarshal);
+        if let Some(problem) = parsed.problems.first() {
             return Err(problem.clone());
         }
+        let first = parsed.documents.first();
         let root = first.map(|first| first.read(Dialect::Kubectl, &mut self.problems)).unwrap_or_default();
         let known = self.problems.len();
         self.fields = KUSTOMIZATION.read(&root, "a kustomization", strictness, &mut self.problems);

@@ -10,7 +10,7 @@ use super::{load, missing};
 use crate::finding::{Fault, Finding, Problem};
 use crate::kube::gap::Gap;
 use crate::source::{EntryKind, Span, path};
-use crate::yaml::Node;
+use crate::yaml::{Node, Tool};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -76,7 +76,8 @@ impl Layer<'_, '_> {
                     self.gathered.gaps.push(Gap::broken());
                     return Vec::new();
                 };
-                let (known, parsed) = (self.facts.problems.len(), workspace.parse(&file));
+                let known = self.facts.problems.len();
+                let parsed = workspace.parse_as(&file, Tool::Kustomize);
                 let mut resources = self.resources_in(&parsed);
                 for problem in self.facts.problems[known..].iter_mut().filter(|problem| problem.fault == Fault::Invalid)
                 {

@@ -8,7 +8,7 @@ use super::resource::Resource;
 use super::shape::{Shape, Strictness};
 use crate::finding::{Fault, Finding, Problem, Unchecked};
 use crate::source::{File, ReadError, Span, path};
-use crate::yaml::{Dialect, Node, Parsed};
+use crate::yaml::{Dialect, Node, Parsed, Tool};
 
 /// Whether kustomize would download this entry.
 pub fn is_remote(entry: &str) -> bool {
@@ -68,7 +68,7 @@ impl Layer<'_, '_> {
 
     /// The first document of a file that configures kustomize.
     pub fn settings(&mut self, entry: &Node, shape: &Shape, strictness: Strictness) -> Option<Node> {
-        let parsed = self.run.engine.workspace.parse(&*self.file(entry.text(), entry.span)?);
+        let parsed = self.run.engine.workspace.parse_as(&*self.file(entry.text(), entry.span)?, Tool::Unmarshal);
         self.facts.problems.extend(parsed.problems.iter().cloned());
         let root = parsed.documents.first()?.read(Dialect::Kubectl, &mut self.facts.problems);
         Some(shape.read(&root, entry.text(), strictness, &mut self.facts.problems))

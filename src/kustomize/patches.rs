@@ -11,7 +11,7 @@ use crate::finding::{Fault, Finding, Problem};
 use crate::kube::{self, merge_keys::Schema};
 use crate::patch::{Event, Quirk, json, strategic};
 use crate::source::{Derivation, File, Span};
-use crate::yaml::{self, Dialect, Kind, Node, Parsed, Scalar, Style};
+use crate::yaml::{self, Dialect, Kind, Node, Parsed, Scalar, Style, Tool};
 
 /// A patch's text, from a file or from a string.
 struct Text {
@@ -94,7 +94,7 @@ impl Layer<'_, '_> {
             return Text { file: None, parsed: Arc::new(string.clone().into()) };
         };
         let file = self.run.engine.workspace.files.derive(text, Derivation::Scalar(string.span, quoting));
-        Text { parsed: Arc::new(yaml::parse(&file)), file: Some(file) }
+        self.parse_patch(file)
     }
 
     fn stored(&mut self, path: &Node) -> Option<Text> {
@@ -102,7 +102,19 @@ impl Layer<'_, '_> {
             self.doubt();
             return None;
         };
-        Some(Text { parsed: self.run.engine.workspace.parse(&file), file: Some(file) })
+        Some(self.parse_patch(file))
+    }
+
+    /// The two kinds of patch go through different parsers, and one that starts with `[` through none but JSON's.
+    fn parse_patch(&self, file: Arc<File>) -> Text {
+        let workspace = self.run.engine.workspace;
+        let lenient = workspace.parse(&file);
+        let parsed = match lenient.documents.first().is_some_and(|first| first.root.as_list().is_some()) {
+            true if file.text.starts_with('[') => lenient,
+            true => workspace.parse_as(&file, Tool::Unmarshal),
+            false => workspace.parse_as(&file, Tool::Kustomize),
+        };
+        Text { parsed, file: Some(file) }
     }
 
     /// Each document, with the repeated and unquoted keys in the text: kustomize minds those only

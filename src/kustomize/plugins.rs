@@ -12,7 +12,7 @@ use crate::finding::{Fault, Finding, Problem, Unchecked};
 use crate::kube::{self, gap::Gap};
 use crate::source::path;
 use crate::words;
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Node, Tool};
 
 const GENERATORS: &[&str] =
     &["ConfigMapGenerator", "SecretGenerator", "HelmChartInflationGenerator", "IAMPolicyGenerator"];
@@ -83,7 +83,9 @@ impl Layer<'_, '_> {
         }
         let objects = std::mem::take(&mut self.gathered);
         for entry in inline {
-            let configs = self.resources_in(&yaml::parse_embedded(&self.run.engine.workspace.files, entry));
+            let workspace = self.run.engine.workspace;
+            let file = yaml::embedded_file(&workspace.files, entry);
+            let configs = self.resources_in(&workspace.parse_as(&file, Tool::Kustomize));
             self.gathered.resources.extend(configs);
         }
         self.gather(paths.into_iter());

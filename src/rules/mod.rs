@@ -54,6 +54,7 @@ pub static RULES: &[Rule] = &[
     rule!("build/applied-twice", Check::Target(build::applied_twice::check)),
     rule!("build/cycle", Check::Problems(Fault::Cycle)),
     rule!("build/duplicate-object", Check::Problems(Fault::Duplicate)),
+    rule!("build/ignored-text", Check::Project(build::ignored_text::check)),
     rule!("build/invalid", Check::Problems(Fault::Invalid)),
     rule!("build/invalid-yaml", Check::Problems(Fault::Syntax)),
     rule!("build/load-restrictor", Check::Project(build::load_restrictor::check)),

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use crate::finding::Finding;
 use crate::kube;
 use crate::source::ReadError;
 use crate::workspace::Workspace;
-use crate::yaml::Node;
+use crate::yaml::{Entry, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
@@ -67,14 +68,37 @@ pub fn classify(workspace: &Workspace, path: &Path) -> Option<Content> {
     }
     let parsed = workspace.parse(&file);
     let objects: Vec<&Node> = parsed.documents.iter().flat_map(|document| objects_in(&document.root)).collect();
-    if !parsed.problems.is_empty() && has_top_key(text, "apiVersion") && has_top_key(text, "kind") {
+    if !parsed.problems.is_empty() && has_keys_of_object(text) {
         if ["{{", "{%", "%{", "<%", "\n${", " ${"].iter().any(|mark| text.contains(mark)) && !parsed.is_damaged() {
             return Some(Content::Template);
         }
-    } else if objects.is_empty() {
+    } else if objects.is_empty() && parsed.documents.iter().all(|it| disguised_api_version(&it.root).is_none()) {
         return None;
     }
     Some(if objects.into_iter().any(is_gitops) { Content::GitOps } else { Content::Objects })
+}
+
+/// For text that cannot be parsed. One of `apiVersion` and `kind` may be indented by mistake.
+fn has_keys_of_object(text: &str) -> bool {
+    let is_somewhere = |key: &str| text.lines().any(|line| has_top_key(line.trim_start_matches(is_invisible), key));
+    match (has_top_key(text, "apiVersion"), has_top_key(text, "kind")) {
+        (true, true) => true,
+        (false, true) => is_somewhere("apiVersion"),
+        (true, false) => is_somewhere("kind") && has_top_key(text, "metadata"),
+        (false, false) => false,
+    }
+}
+
+/// What a web page or an editor may leave before a key.
+fn is_invisible(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{200B}' | '\u{FEFF}')
+}
+
+/// The key that was meant to be `apiVersion`, and has a no-break space or the like before it.
+fn disguised_api_version(document: &Node) -> Option<&Entry> {
+    let is_disguised =
+        |entry: &&Entry| entry.key != "apiVersion" && entry.key.trim_matches(is_invisible) == "apiVersion";
+    document.entries().iter().find(is_disguised)
 }
 
 /// For text that cannot be parsed: whether a document has this key, going by indentation or by brackets.
@@ -107,6 +131,25 @@ pub fn objects_in(document: &Node) -> Vec<&Node> {
         && document["kind"].text() != "ConfigManagementPlugin"
         && !TOOL_GROUPS.contains(&kube::group(document));
     if is_object { vec![document] } else { Vec::new() }
+}
+
+/// Why kubectl refuses a document, if it cannot even tell which API to send it to.
+pub fn refusal(document: &Node) -> Option<Finding> {
+    if let Some(entry) = disguised_api_version(document) {
+        let message = "an invisible character stands in this key, so the object has no `apiVersion`";
+        return Some(Finding::error(entry.key_span, message).help("type the start of the line again"));
+    }
+    let message = match ["kind", "apiVersion"].into_iter().find(|key| document[key].non_empty().is_none())? {
+        _ if document.as_map().is_none() => {
+            format!("this document is {}, not a Kubernetes object", document.type_name())
+        }
+        key => format!("this document has no `{key}`, so it is not a Kubernetes object"),
+    };
+    let first_key = document.entries().first().map_or(document.span, |entry| entry.key_span);
+    Some(
+        Finding::error(first_key, message)
+            .note("kubectl and Argo CD refuse a file of manifests that holds anything else"),
+    )
 }
 
 /// Whether a GitOps controller deploys more of the repository because of this object.

@@ -446,12 +446,25 @@ patches:
 }
 
 #[test]
-fn blanks_to_fill_in_are_not_judged_and_stray_files_get_warnings() {
+fn blanks_to_fill_in_and_stray_files_get_warnings() {
     let map =
         |value: &str| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}, data: {{a: {value}}}}}\n");
     let (blank, wrong) = (map("{volume-id}"), map("{a: b}"));
     let found = check(&format!(
         "#- .seaworthy.yaml\nkubernetes: '1.34'\n#- app/kustomization.yaml\nresources: [a.yaml] # b.yaml\n#- app/a.yaml\n{blank}#- app/b.yaml\n{wrong}"
     ));
-    assert!(found.starts_with("app/b.yaml:1 Warning[schema/wrong-type]") && !found.contains("a.yaml"), "{found}");
+    assert!(found.starts_with("app/a.yaml:1 Warning[schema/wrong-type]") && found.contains("`{word}`"), "{found}");
+    assert!(found.contains("app/b.yaml:1 Warning[schema/wrong-type]"), "{found}");
+}
+
+#[test]
+fn a_word_in_braces_is_an_error_where_flux_applies_it() {
+    let found = check(
+        "#- .seaworthy.yaml\nkubernetes: '1.34'\n#- clusters/prod/apps.yaml
+{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps, namespace: flux-system},
+ spec: {interval: 1h, prune: true, path: ./apps, sourceRef: {kind: GitRepository, name: flux-system}}}
+#- apps/a.yaml
+{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: default}, data: {greeting: {name}}}\n",
+    );
+    assert!(found.starts_with("apps/a.yaml:1 Error[schema/wrong-type]"), "{found}");
 }

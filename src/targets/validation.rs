@@ -220,6 +220,7 @@ fn weigh(project: &Project, target: &Target, object: &Object, mut violation: Vio
     let origin = files.origin(finding.span);
     let is_in_sample =
         || files.of(files.origin(object.span()).span).is_some_and(|file| is_sample(&files.display(&file.path)));
+    let is_applied_by_hand = target.units[object.unit].declared_by.is_none();
     match violation.flaw {
         Flaw::UnknownField if origin.is_release => {
             finding.severity = finding.severity.min(Severity::Warning);
@@ -227,6 +228,10 @@ fn weigh(project: &Project, target: &Target, object: &Object, mut violation: Vio
         }
         // Nobody but the chart's author can change it, and it still works.
         Flaw::DeprecatedApi if origin.is_release => finding.severity = Severity::Note,
+        // Whoever applies it by hand may fill in the blank first. A controller does not.
+        Flaw::WrongType if is_applied_by_hand && finding.cause.as_deref() == Some(validate::WORD_IN_BRACES) => {
+            finding.severity = Severity::Warning
+        }
         // Loose examples and test data are fragments on purpose.
         Flaw::MissingField | Flaw::Rejected if target.kind == TargetKind::Manifests && is_in_sample() => {
             finding.severity = Severity::Note

@@ -33,6 +33,8 @@ impl Value {
             Data::Object(object) => match &**object {
                 Object::Version(version, _) => version.to_string().into(),
                 Object::Time(time) => time.format("2006-01-02T15:04:05.999999999Z07:00").into(),
+                // JSON can spell neither.
+                Object::Complex(..) => f64::NAN.into(),
                 Object::Record(name, fields) => Value::map(MapKind::Any, tagged(name, fields)),
             },
             _ => return None,
@@ -133,9 +135,8 @@ pub fn to_yaml(value: &Value, layout: Layout) -> Option<Value> {
 /// The first document. Each value keeps the source of the text that it is read from.
 pub fn from_yaml(string: &Value) -> Result<Value, String> {
     let file = Files::new(PathBuf::new(), Store::Disk).add(PathBuf::new(), string.str().into());
-    let mut parsed = yaml::parse(&file);
+    let mut parsed = yaml::Tool::Unmarshal.parse(&file);
     let first = parsed.documents.first();
-    parsed.problems.retain(|problem| first.is_none_or(|first| problem.finding.span.start < first.root.span.start));
     let node = first.map(|document| document.read(Dialect::Kubectl, &mut parsed.problems)).unwrap_or_default();
     match parsed.problems.first() {
         Some(problem) => {

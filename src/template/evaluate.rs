@@ -3,6 +3,7 @@
 use super::failure::{Outcome, broken};
 use super::functions::{Function, Passage};
 use super::machine::Frame;
+use super::number::Number;
 use super::syntax::{Base, Command, Pipeline, Term};
 use super::value::Object;
 use super::{Cause, Data, ListKind, Machine, MapKind, Source, Text, Value, methods};
@@ -72,8 +73,10 @@ impl Machine<'_> {
             Base::Group(pipeline) => self.nested(|machine| machine.pipeline(pipeline, dot, frame))?,
             Base::Nil => Value::MISSING,
             Base::Bool(value) => (*value).into(),
-            Base::Int(int) => Data::Int(*int).into(),
-            Base::Float(float) => (*float).into(),
+            Base::Number(Number::Int(int)) => Data::Int(*int).into(),
+            Base::Number(Number::Unsigned(_)) => return broken(format!("{name} overflows int")),
+            Base::Number(Number::Float(float)) => (*float).into(),
+            Base::Number(Number::Complex(real, imaginary)) => Object::Complex(*real, *imaginary).into(),
             Base::Text(text) => text.clone().into(),
         };
         let mut arguments = Some(arguments);
@@ -150,8 +153,9 @@ impl Machine<'_> {
         for (index, term) in arguments.written.iter().enumerate() {
             let value = match (function.parameter(index), &term.base) {
                 // A literal takes the type that is asked for.
-                (b'f', Base::Int(int)) => (*int as f64).into(),
-                (b'i', Base::Float(float)) if float.fract() == 0.0 => Data::Int(*float as i64).into(),
+                (b'f', Base::Number(Number::Int(int))) => (*int as f64).into(),
+                (b'f', Base::Number(Number::Unsigned(int))) => (*int as f64).into(),
+                (b'i', Base::Number(Number::Float(float))) if float.fract() == 0.0 => Data::Int(*float as i64).into(),
                 _ => self.argument(term, dot, frame)?,
             };
             if stops_at == Some(value.is_true()) {

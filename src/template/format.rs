@@ -244,6 +244,7 @@ impl Spec {
                 }
                 Object::Version(version, _) => self.string(&version.to_string()),
                 Object::Time(time) => self.string(&time.to_string()),
+                Object::Complex(real, imaginary) => self.complex(*real, *imaginary),
             },
             _ => None,
         };
@@ -314,6 +315,13 @@ impl Spec {
         };
         let prefix = if self.sharp || self.verb == 'O' { prefix } else { "" };
         Some(self.signed(int < 0, prefix, &digits, self.precision.unwrap_or(0)))
+    }
+
+    /// The imaginary part always has a sign.
+    fn complex(self, real: f64, imaginary: f64) -> Option<String> {
+        let imaginary = self.float(imaginary)?;
+        let sign = if imaginary.starts_with(['+', '-']) { "" } else { "+" };
+        Some(format!("({}{sign}{imaginary}i)", self.float(real)?))
     }
 
     fn float(self, float: f64) -> Option<String> {

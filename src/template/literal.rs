@@ -61,17 +61,21 @@ pub fn is_printable(c: char) -> bool {
 
 /// An integer in any base, with underscores: `strconv.ParseInt(text, 0, 64)`.
 pub fn integer(text: &str) -> Option<i64> {
-    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let (radix, digits) = match unsigned.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
-        [b'0', b'o' | b'O', ..] => (8, &unsigned[2..]),
-        [b'0', b'b' | b'B', ..] => (2, &unsigned[2..]),
-        [b'0', ..] => (8, unsigned),
-        _ => (10, unsigned),
+    let size = i128::from(unsigned(text.strip_prefix(['+', '-']).unwrap_or(text))?);
+    i64::try_from(if text.starts_with('-') { -size } else { size }).ok()
+}
+
+/// `strconv.ParseUint(text, 0, 64)`.
+pub fn unsigned(text: &str) -> Option<u64> {
+    let (radix, digits) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &text[2..]),
+        [b'0', b'o' | b'O', ..] => (8, &text[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &text[2..]),
+        [b'0', ..] => (8, text),
+        _ => (10, text),
     };
-    if unsigned.starts_with('_') || digits.ends_with('_') || digits.contains("__") || digits.contains('+') {
+    if text.starts_with('_') || digits.ends_with('_') || digits.contains("__") || digits.contains('+') {
         return None;
     }
-    let size = i128::from(u64::from_str_radix(&digits.replace('_', ""), radix).ok()?);
-    i64::try_from(if text.starts_with('-') { -size } else { size }).ok()
+    u64::from_str_radix(&digits.replace('_', ""), radix).ok()
 }

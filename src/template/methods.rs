@@ -21,7 +21,7 @@ pub fn find(receiver: &Value, name: &str) -> Option<&'static Function> {
         Data::Object(object) => match **object {
             Object::Record("common.KubeVersion", _) => KUBE_VERSION,
             Object::Record("*common.Capabilities", _) => CAPABILITIES,
-            Object::Record(..) => return None,
+            Object::Record(..) | Object::Complex(..) => return None,
             Object::Version(..) => VERSION,
             Object::Time(_) => TIME_METHODS,
         },

@@ -12,6 +12,7 @@ pub mod glob;
 mod literal;
 mod machine;
 mod methods;
+mod number;
 mod parse;
 mod statements;
 mod syntax;

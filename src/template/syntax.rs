@@ -6,6 +6,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::functions::Function;
+use super::number::Number;
 
 /// A range of bytes in a [`Tree`]'s text.
 #[derive(Clone, Copy, Debug)]
@@ -88,8 +89,7 @@ pub enum Base {
     Group(Box<Pipeline>),
     Nil,
     Bool(bool),
-    Int(i64),
-    Float(f64),
+    Number(Number),
     Text(SmolStr),
 }
 

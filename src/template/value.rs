@@ -90,6 +90,8 @@ pub enum Object {
     /// With the text that it was read from.
     Version(Version, SmolStr),
     Time(Time),
+    /// The real and the imaginary part. Only a literal gives one.
+    Complex(f64, f64),
 }
 
 impl Dict {
@@ -234,7 +236,7 @@ impl Value {
             Data::Str(text) | Data::Bytes(text) => !text.text.is_empty(),
             Data::List(list, _) => !list.items.is_empty(),
             Data::Map(dict, _) => !dict.entries().is_empty(),
-            Data::Object(_) => true,
+            Data::Object(object) => !matches!(**object, Object::Complex(0.0, 0.0)),
         }
     }
 
@@ -339,6 +341,7 @@ impl Value {
                 Object::Record(name, _) => name,
                 Object::Version(..) => "*semver.Version",
                 Object::Time(_) => "time.Time",
+                Object::Complex(..) => "complex128",
             },
             _ => self.kind(),
         }
@@ -355,6 +358,7 @@ impl Value {
             Data::Str(_) => "string",
             Data::Bytes(_) | Data::List(..) => "slice",
             Data::Map(..) => "map",
+            Data::Object(object) if matches!(**object, Object::Complex(..)) => "complex128",
             Data::Object(_) if self.type_name().starts_with('*') => "ptr",
             Data::Object(_) => "struct",
         }

@@ -19,6 +19,7 @@ mod walk;
 pub use catalog::{Catalog, Versions};
 pub use defaults::settle;
 pub use folders::{Folders, file_name};
+pub use types::WORD_IN_BRACES;
 pub use walk::{Subject, check};
 
 use crate::finding::Finding;
@@ -47,9 +48,7 @@ pub struct Violation {
 
 /// Whether a scalar only stands in for a value, which may then be of any type.
 pub fn is_unknown(node: &Node) -> bool {
-    // YAML reads `{volume-id}` as a map of one key with no value.
-    let is_blank_to_fill = matches!(node.entries(), [only] if node.span.start < only.key_span.start && node.span.end == only.key_span.end + 1);
-    is_blank_to_fill || node.as_scalar().is_some_and(|scalar| scalar.is_text() && is_unknown_text(&scalar.text))
+    node.as_scalar().is_some_and(|scalar| scalar.is_text() && is_unknown_text(&scalar.text))
 }
 
 /// Besides what a tool fills in, `$NAME`, `<your key>` and `CHANGE_ME` wait for someone to do so.

@@ -29,6 +29,14 @@ pub(super) fn admits(schema: &Schema, node: &Node) -> bool {
     schema.types.is_empty() || schema.types.iter().any(is_a)
 }
 
+/// The cause of a finding about `{name}`, which may be a blank that someone fills in by hand.
+pub const WORD_IN_BRACES: &str = "a word in braces";
+
+/// YAML reads `{volume-id}` as a map of one key with no value.
+fn is_word_in_braces(node: &Node) -> bool {
+    matches!(node.entries(), [only] if node.span.start < only.key_span.start && node.span.end == only.key_span.end + 1)
+}
+
 fn expected(schema: &Schema) -> String {
     if schema.dialect == Dialect::Go && schema.format == "quantity" {
         return "a quantity".to_owned();
@@ -86,6 +94,10 @@ impl Walk<'_> {
         if node.as_list().is_some() && schema.dialect != Dialect::Go && formats::is_known(&schema.format) {
             let note = "the server lets a list pass where a string has a format, but no controller can read it";
             return Finding { severity: Severity::Warning, ..finding }.note(note);
+        }
+        if is_word_in_braces(node) {
+            let help = "YAML reads `{word}` as a map; fill in the blank, or put it in quotes to keep it as text";
+            return finding.help(help).cause(WORD_IN_BRACES);
         }
         let help = match &node.value {
             Value::Scalar(scalar) if wants(Type::String) && !wants(Type::Integer) && !wants(Type::Number) => {

@@ -19,7 +19,7 @@ pub fn deserialize<T: DeserializeOwned>(node: &Node) -> Result<T, Box<Finding>> 
 
 /// The one document in a file of seaworthy's own, such as its config. `off` is a word there.
 pub fn own_file(file: &File) -> Result<Node, Box<Finding>> {
-    let Parsed { documents, mut problems } = super::parse(file);
+    let Parsed { documents, mut problems, .. } = super::parse(file);
     let root = documents.first().map(|document| document.read(Dialect::Kustomize, &mut problems));
     if let Some(problem) = problems.into_iter().next() {
         let message = problem.finding.message.replace(", which kustomize refuses", "");

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::scalar::old_bool;
+use super::scalar::{old_bool, resolve};
 use super::{Document, Entry, Kind, Node, Scalar, Style, Value};
 use crate::finding::{Fault, Finding, Problem};
 use crate::source::Span;
@@ -31,8 +31,6 @@ pub(super) enum Oddity {
     /// A key that is not a string.
     TypedKey,
     DuplicateKey,
-    /// JSON's `\ud83d\ude00`, which YAML does not have.
-    SurrogatePair,
 }
 
 /// A key that is written twice in one map.
@@ -43,6 +41,16 @@ pub struct DuplicateKey {
     pub second: Span,
     /// Both have the same value.
     pub is_same: bool,
+    pub in_annotations: Option<InAnnotations>,
+}
+
+/// The two places where kustomize accepts a repeated key, since it rewrites an object's annotations as it builds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InAnnotations {
+    /// `metadata.annotations` itself. The maps are merged.
+    TheMap,
+    /// The name of an annotation. The last one wins.
+    AName,
 }
 
 /// The places of a document that the Go tools read in different ways, by their offsets.
@@ -59,7 +67,8 @@ impl Oddities {
         if scalar.style == Style::Plain && scalar.text.len() <= 3 && old_bool(&scalar.text).is_some() {
             self.0.insert(span.start, Oddity::OldBool);
         } else if scalar.kind == Kind::Timestamp || (in_flow && scalar.kind == Kind::Null && scalar.text.is_empty()) {
-            self.0.insert(span.start, Oddity::Retyped);
+            // A missing key and its missing value have one offset.
+            self.0.entry(span.start).or_insert(Oddity::Retyped);
         }
     }
 
@@ -77,10 +86,6 @@ impl Oddities {
         if let Some(oddity) = self.0.remove(&from) {
             self.0.insert(to, oddity);
         }
-    }
-
-    pub fn note_surrogate_pair(&mut self, span: Span) {
-        self.0.insert(span.start, Oddity::SurrogatePair);
     }
 
     pub fn note_duplicates(&mut self, entries: &[Entry]) {
@@ -104,13 +109,25 @@ impl Document {
         if self.oddities.0.values().all(|oddity| matches!(oddity, Oddity::Retyped | Oddity::MergeKey)) {
             return found;
         }
+        let metadata = &self.root["metadata"];
+        let is_annotations =
+            |map: &Node| metadata.entries().iter().any(|it| it.key == "annotations" && it.value.is_shared_with(map));
         self.root.walk(&mut |map| {
             let mut seen: FxHashMap<&str, &Entry> = FxHashMap::default();
             for entry in map.entries().iter().filter(|entry| entry.key != "<<") {
-                if let Some(first) = seen.insert(&entry.key, entry).filter(|_| found.len() < 100) {
-                    let (key, is_same) = (entry.key.clone(), first.value == entry.value);
-                    found.push(DuplicateKey { key, first: first.key_span, second: entry.key_span, is_same });
-                }
+                let Some(first) = seen.insert(&entry.key, entry).filter(|_| found.len() < 100) else { continue };
+                let in_annotations = if map.is_shared_with(metadata) && entry.key == "annotations" {
+                    Some(InAnnotations::TheMap)
+                } else {
+                    is_annotations(map).then_some(InAnnotations::AName)
+                };
+                found.push(DuplicateKey {
+                    key: entry.key.clone(),
+                    first: first.key_span,
+                    second: entry.key_span,
+                    is_same: first.value == entry.value,
+                    in_annotations,
+                });
             }
         });
         found
@@ -118,18 +135,39 @@ impl Document {
 
     /// The data as a tool sees it. What the tool would refuse is added to `problems` and read past.
     pub fn read(&self, dialect: Dialect, problems: &mut Vec<Problem>) -> Node {
-        let changed = if self.oddities.0.is_empty() {
-            None
-        } else {
-            Reader { document: self, dialect, problems }.node(&self.root)
-        };
-        changed.unwrap_or_else(|| self.root.clone())
+        if self.oddities.0.is_empty() {
+            return self.root.clone();
+        }
+        let mut root = self.root.clone();
+        if dialect == Dialect::Kustomize {
+            merge_repeated_annotations(&mut root);
+        }
+        Reader { document: self, dialect, problems }.node(&root).unwrap_or(root)
     }
 
     /// The data as kubectl and Helm see it, for callers that need not know of a bad merge key.
     pub fn data(&self) -> Node {
         self.read(Dialect::Kubectl, &mut Vec::new())
     }
+}
+
+/// kustomize reads the first `annotations` into a Go map, removes it, and sets its entries in the next one
+/// (`setMapInMetadata` in `kyaml/yaml/rnode.go` of kustomize 5.8.1).
+fn merge_repeated_annotations(root: &mut Node) {
+    let maps: Vec<&Entry> = root["metadata"].entries().iter().filter(|entry| entry.key == "annotations").collect();
+    let mut merged = Builder::default();
+    let mut count = 0;
+    for annotation in maps.iter().rev().flat_map(|map| map.value.entries()) {
+        merged.put(annotation.clone());
+        count += 1;
+    }
+    if maps.len() < 2 && merged.entries.len() == count {
+        return;
+    }
+    let merged = Entry { value: Node::map(merged.entries, maps[0].value.span), ..maps[0].clone() };
+    let metadata = root.make_map(&["metadata"], Span::NONE);
+    metadata.0.retain(|entry| entry.key != "annotations");
+    metadata.insert(merged);
 }
 
 struct Reader<'a> {
@@ -156,10 +194,8 @@ impl Reader<'_> {
                 (Dialect::Kubectl, Oddity::OldBool, _) => Scalar::plain(old_bool(&scalar.text)?.to_string()),
                 (Dialect::Kubectl, Oddity::Retyped, Kind::Timestamp) => Scalar::string(scalar.text.clone()),
                 (Dialect::Kustomize, Oddity::Retyped, Kind::Null) => Scalar::string(""),
-                (Dialect::Kustomize, Oddity::SurrogatePair, _) => {
-                    let message = "this string has a surrogate pair of `\\u` escapes, which kustomize refuses";
-                    self.report(Finding::error(node.span, message).help("write the character itself"));
-                    return None;
+                (Dialect::Kustomize, Oddity::TypedKey, Kind::Null) if node.span.range().is_empty() => {
+                    Scalar::string("")
                 }
                 _ => return None,
             };
@@ -200,8 +236,13 @@ impl Reader<'_> {
                 (Dialect::Kubectl, Some(Oddity::OldBool)) => {
                     entry.key = (old_bool(&entry.key) == Some(true)).to_string().into()
                 }
+                (Dialect::Kubectl, Some(Oddity::TypedKey)) if resolve(&entry.key) == Kind::Null => {
+                    let finding = Finding::error(entry.key_span, "invalid YAML: a key must be a string, not null");
+                    self.report(finding.help("put the key in quotes"));
+                }
                 (Dialect::Kubectl, Some(Oddity::TypedKey)) => entry.key = key_text(&entry.key),
-                (Dialect::Kustomize, Some(Oddity::TypedKey)) => {
+                // kustomize writes a missing key in quotes, which makes it a string.
+                (Dialect::Kustomize, Some(Oddity::TypedKey)) if !entry.key.is_empty() => {
                     let finding = Finding::error(
                         entry.key_span,
                         format!("the key `{}` is not a string, which kustomize refuses", entry.key),

@@ -1,9 +1,9 @@
 //! The tree as JSON.
 
 use std::fmt::Write as _;
+use std::ops::Range;
 
 use super::{Entry, Kind, Node, Value};
-use crate::source::File;
 
 impl Node {
     /// For libraries that take JSON. Origins are lost; find them again with [`Node::pointer`].
@@ -111,21 +111,16 @@ pub fn indent_json(compact: &str) -> String {
     out
 }
 
-/// kubectl reads a JSON file as JSON, where two escapes make one character. This spells each such pair
-/// as YAML does, with an escaped line break to fill up, so that every offset stays. None if it has none.
-pub(super) fn join_surrogates(file: &File) -> Option<String> {
-    if file.path.extension().is_none_or(|extension| extension != "json") {
-        return None;
-    }
-    let (text, mut joined) = (&file.text, None::<String>);
-    for (at, _) in text.match_indices("\\u") {
-        let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-        let is_escaped = || text[..at].bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1;
-        let pair = unit(at).zip(unit(at + 6)).and_then(|pair| char::decode_utf16([pair.0, pair.1]).next()?.ok());
-        if let Some(c) = pair.filter(|c| c.len_utf16() == 2 && !is_escaped()) {
-            let spelt = format!("\\\n\\U{:08X}", u32::from(c));
-            joined.get_or_insert_with(|| text.to_string()).replace_range(at..at + spelt.len(), &spelt);
+/// The ranges of the JSON values that `text` starts with, and the offset of what follows them if that is no JSON.
+pub(super) fn values(text: &str) -> (Vec<Range<usize>>, Option<usize>) {
+    let mut ranges = Vec::new();
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
+    loop {
+        let start = text.len() - text[stream.byte_offset()..].trim_ascii_start().len();
+        match stream.next() {
+            Some(Ok(_)) => ranges.push(start..stream.byte_offset()),
+            Some(Err(_)) => return (ranges, Some(start)),
+            None => return (ranges, None),
         }
     }
-    joined
 }

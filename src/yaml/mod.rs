@@ -3,27 +3,29 @@
 mod de;
 mod dialect;
 mod emit;
-#[allow(unsafe_code)]
-mod engine;
-mod explain;
+mod error;
 mod json;
 mod node;
 mod parse;
+mod parser;
 mod quick;
 mod quote;
 mod reprint;
 mod scalar;
+mod scanner;
 #[cfg(test)]
 mod tests;
+mod tool;
 
 pub use de::{Spanned, deserialize, deserialize_within, own_file, table};
-pub use dialect::{Dialect, DuplicateKey};
+pub use dialect::{Dialect, DuplicateKey, InAnnotations};
 pub use emit::{Layout, emit, emit_traced};
 pub use json::indent_json;
 pub use node::{Entry, Node, Value};
-pub use parse::{Document, Parsed, parse, parse_embedded};
+pub use parse::{Document, Parsed, embedded_file, parse, parse_embedded};
 #[cfg(any(test, fuzzing))]
 pub use quick::assert_readers_agree;
 pub use quote::quoted;
 pub use reprint::reprint;
 pub use scalar::{Kind, Scalar, Style, format_float};
+pub use tool::{IgnoredBecause, IgnoredText, Tool};

@@ -103,7 +103,7 @@ impl Values<'_> {
         let mut layers: Vec<Result<Node, Problem>> =
             stored.iter().map(|file| helm::read_values(workspace, file)).collect();
         if options["valuesObject"].is_null() {
-            let parsed = yaml::parse_embedded(&workspace.files, &options["values"]);
+            let parsed = yaml::Tool::HelmValues.parse(&yaml::embedded_file(&workspace.files, &options["values"]));
             layers.extend(
                 parsed.documents.iter().map(|document| Ok(document.data())).chain(parsed.problems.into_iter().map(Err)),
             );

@@ -54,7 +54,7 @@ pub fn gather(scope: &Scope, release: &Object, applied: &mut Applied) -> (Node, 
                 }
             }
         } else if let Some(text) = text {
-            let parsed = yaml::parse_embedded(files, &text);
+            let parsed = yaml::Tool::Unmarshal.parse(&yaml::embedded_file(files, &text));
             let mut more = parsed.documents.first().map(yaml::Document::data).unwrap_or_default();
             more.as_map_mut()
                 .filter(|map| map.get("sops").is_some_and(|sops| sops.get("mac").is_some()))

@@ -4,8 +4,9 @@ use rustc_hash::FxHashSet;
 
 use crate::finding::{Fault, Finding, Severity};
 use crate::rules::Output;
+use crate::source::File;
 use crate::targets::{Project, Target};
-use crate::yaml::{Document, DuplicateKey};
+use crate::yaml::{Document, DuplicateKey, InAnnotations};
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     let (workspace, mut seen) = (project.workspace, FxHashSet::default());
@@ -17,22 +18,27 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
     }
     let charts = target.units.iter().flat_map(|unit| &unit.charts);
     duplicates.extend(charts.flat_map(|chart| chart.duplicate_keys.iter().cloned()));
-    for DuplicateKey { key, first, second, is_same } in duplicates {
+    for DuplicateKey { key, first, second, is_same, in_annotations } in duplicates {
         // kustomize refuses it, which is a fault of the build.
         if target.problems(Fault::Syntax).any(|problem| problem.span == second) {
             continue;
         }
-        let is_harmless = is_same && workspace.files.of(second).is_some_and(|file| file.derivation.is_some());
-        let finding = Finding::new(
-            if is_harmless { Severity::Note } else { Severity::Warning },
-            second,
-            format!("the key `{key}` stands twice in one map"),
-        );
-        output.add(
-            finding
-                .label(first, if is_same { "first here" } else { "this value is lost" })
-                .note("kubectl and Helm keep the last one; kustomize, and so Flux, refuses the whole file")
-                .help("keep one of them"),
-        );
+        let file = workspace.files.of(second);
+        let is_merged = in_annotations == Some(InAnnotations::TheMap)
+            && file.as_ref().is_some_and(|file| is_built_by_kustomize(target, file));
+        let is_harmless = is_merged || (is_same && file.is_some_and(|file| file.derivation.is_some()));
+        let severity = if is_harmless { Severity::Note } else { Severity::Warning };
+        let note = match in_annotations {
+            Some(InAnnotations::TheMap) => "kustomize merges the two maps; kubectl and Helm keep the last one",
+            Some(InAnnotations::AName) => "kustomize, kubectl and Helm keep the last one",
+            None => "kubectl and Helm keep the last one; kustomize, and so Flux, refuses the whole file",
+        };
+        let finding = Finding::new(severity, second, format!("the key `{key}` stands twice in one map"))
+            .label(first, if is_same || is_merged { "first here" } else { "this value is lost" });
+        output.add(finding.note(note).help("keep one of them"));
     }
+}
+
+fn is_built_by_kustomize(target: &Target, file: &File) -> bool {
+    target.units.iter().flat_map(|unit| &unit.builds).any(|build| build.files.contains(&file.path))
 }

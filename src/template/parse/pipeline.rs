@@ -3,6 +3,7 @@
 use smol_str::SmolStr;
 
 use super::{Parsed, Parser};
+use crate::template::number::{self, Number};
 use crate::template::syntax::{At, Base, Command, Pipeline, SyntaxError, Term};
 use crate::template::{functions, literal};
 
@@ -71,7 +72,7 @@ impl<'a> Parser<'a> {
         let base = match self.rest() {
             [b'"' | b'`', ..] => Base::Text(self.string()?),
             [b'\'', ..] => match self.string()?.chars().collect::<Vec<_>>()[..] {
-                [c] => Base::Int(c as i64),
+                [c] => Base::Number(Number::Int(c as i64)),
                 _ => return self.fail(start, "single quotes hold one character; a string takes double quotes"),
             },
             [b'0'..=b'9' | b'+' | b'-', ..] | [b'.', b'0'..=b'9', ..] => self.number()?,
@@ -149,19 +150,8 @@ impl<'a> Parser<'a> {
 
     fn number(&mut self) -> Parsed<Base> {
         let start = self.at;
-        self.at += 1;
-        while let [byte, ..] = self.rest() {
-            let is_sign = matches!(byte, b'+' | b'-') && matches!(self.text.as_bytes()[self.at - 1], b'e' | b'E');
-            if !(byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_') || is_sign) {
-                break;
-            }
-            self.at += 1;
-        }
+        self.at += number::length(self.rest());
         let text = &self.text[start..self.at];
-        let float = || {
-            text.replace('_', "").parse().ok().filter(|float: &f64| float.is_finite() && text.contains(['.', 'e', 'E']))
-        };
-        let number = literal::integer(text).map(Base::Int).or_else(|| float().map(Base::Float));
-        number.ok_or_else(|| self.error(start, format!("`{text}` is not a number")))
+        number::parse(text).map(Base::Number).ok_or_else(|| self.error(start, format!("`{text}` is not a number")))
     }
 }

@@ -1,7 +1,7 @@
-//! Reads everyday YAML straight into trees, several times faster than by way of libyaml's events.
+//! Reads everyday YAML straight into trees, several times faster than by way of tokens.
 //!
-//! It judges nothing. At a tag, a fault or anything else unusual it gives up, and libyaml
-//! reads on from the start of that document. What it does read, it reads as libyaml does, spans included.
+//! It judges nothing. At a tag, a fault or anything else unusual it gives up, and the full
+//! parser reads on from the start of that document. What it does read, it reads as that one does, spans included.
 
 mod anchors;
 mod scalars;
@@ -11,13 +11,13 @@ mod tests;
 use smol_str::SmolStr;
 
 use super::dialect::Oddities;
-use super::parse::{MAX_DOCUMENT_NODES, MAX_SCALAR_BYTES};
+use super::parser::{MAX_DOCUMENT_NODES, MAX_SCALAR_BYTES};
 use super::{Document, Entry, Node, Scalar};
 use crate::source::{File, Span};
 
 /// Deeper documents are left to the reader that enforces the limit.
 const MAX_DEPTH: usize = 100;
-/// libyaml looks only 1024 characters ahead for the colon of a key.
+/// The scanner looks only 1024 characters ahead for the colon of a key.
 const MAX_KEY: usize = 1000;
 
 /// Adds the documents that it can read, and gives the offset of the first that it cannot.
@@ -52,16 +52,26 @@ pub fn read(file: &File, documents: &mut Vec<Document>) -> Option<usize> {
     None
 }
 
+/// Panics if a short cut changes how the file is read.
 #[cfg(any(test, fuzzing))]
 pub fn assert_readers_agree(file: &File) {
+    use super::Tool;
+
     let (ours, theirs) = (super::parse(file), super::parse::read_rest(file, 0, Default::default()));
-    // libyaml looks ahead, and so may lose the document before a broken one too.
+    // The scanner looks ahead, and so may lose the document before a broken one too.
     if file.invalid_at.is_none() && (ours.problems.is_empty() || theirs.problems.is_empty()) {
         assert_eq!(format!("{ours:?}"), format!("{theirs:?}"), "{}", file.text);
     }
+    for tool in [Tool::Kustomize, Tool::Kubectl, Tool::HelmValues, Tool::Unmarshal] {
+        if tool.reparse(file, &ours).is_none() && !ours.is_damaged() {
+            let own = tool.read(file);
+            assert_eq!(format!("{:?}", ours.documents), format!("{:?}", own.documents), "{tool:?}: {}", file.text);
+            assert!(own.problems.is_empty() && own.ignored.is_empty(), "{tool:?}: {}", file.text);
+        }
+    }
 }
 
-/// Those that libyaml refuses, or takes for line breaks.
+/// Those that the scanner refuses, or takes for line breaks.
 fn has_unusual_characters(text: &str) -> bool {
     // Without an early exit, the first test is done on many bytes at once.
     let is_suspect = |byte: u8| (byte < b' ' && byte != b'\n' && byte != b'\t') | (byte > b'~');
@@ -141,7 +151,7 @@ impl Reader<'_> {
     fn is_at_marker(&self) -> bool {
         self.at == self.line
             && matches!(self.text.as_bytes().get(self.at..self.at + 3), Some(b"---" | b"..."))
-            && self.is_blank(self.at + 3)
+            && (self.is_blank(self.at + 3) || self.text[self.at..].starts_with("---#"))
     }
 
     /// The column of the token, counted from 1, or 0 at the end of a document.
@@ -154,7 +164,7 @@ impl Reader<'_> {
         self.anchors.by_name.clear();
         self.skip();
         if self.is_at_marker() {
-            (self.byte(self.at) == b'-').then(|| self.at += 3)?;
+            (self.byte(self.at) == b'-' && self.is_blank(self.at + 3)).then(|| self.at += 3)?;
             self.finish_line()?;
         }
         let root =
@@ -264,7 +274,10 @@ impl Reader<'_> {
     /// A node that is no block collection.
     fn inline(&mut self, outer: usize, depth: usize) -> Option<Node> {
         let scalar = match self.byte(self.at) {
-            b'|' | b'>' => self.block_scalar(outer)?,
+            // Some tools end an unfinished last line with a break, which a block scalar would keep.
+            b'|' | b'>' => {
+                self.block_scalar(outer).filter(|_| self.at < self.text.len() || self.text.ends_with('\n'))?
+            }
             b'"' | b'\'' => self.quoted().and_then(|scalar| self.finish_line().map(|()| scalar))?,
             b'[' | b'{' => return self.flow(depth).and_then(|node| self.finish_line().map(|()| node)),
             b'*' => return self.alias(depth).and_then(|node| self.finish_line().map(|()| node)),

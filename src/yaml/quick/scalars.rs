@@ -178,6 +178,8 @@ impl<'a> Reader<'a> {
         }
         let kept = match chomping {
             b'-' => 0,
+            // kustomize may lengthen it, which the full parser notes.
+            b'+' if self.byte(self.at) == b'#' => return None,
             b'+' => usize::from(has_break) + empty_lines,
             _ => usize::from(has_break),
         };

@@ -1,4 +1,4 @@
-//! The quick reader against libyaml. `SEAWORTHY_CORPUS=DIR` adds the YAML and JSON files of a folder.
+//! The quick reader against the full parser. `SEAWORTHY_CORPUS=DIR` adds the YAML and JSON files of a folder.
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -80,7 +80,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(3000) })]
 
     #[test]
-    fn agrees_with_libyaml_after_edits(
+    fn agrees_with_the_full_parser_after_edits(
         edits in prop::collection::vec((0..SAMPLE.len(), 0..3_usize, prop::sample::select(PIECES), any::<bool>()), 1..4),
         length in 1..2 * SAMPLE.len(),
     ) {

@@ -1,0 +1,28 @@
+//! Part of a file that kustomize, kubectl or Helm passes over without a word.
+
+use crate::finding::Finding;
+use crate::rules::Output;
+use crate::targets::Project;
+use crate::yaml::{IgnoredBecause, IgnoredText};
+
+pub fn check(project: &Project, output: &mut Output) {
+    for IgnoredText { span, cause, tool } in project.workspace.ignored_text() {
+        let tool = tool.name();
+        let finding = match cause {
+            IgnoredBecause::Utf16 => {
+                Finding::warning(span, format!("this file is saved as UTF-16, so {tool} ignores it from here on"))
+                    .help("save it as UTF-8")
+            }
+            IgnoredBecause::IndentedStart(first_line) => {
+                Finding::warning(span, format!("{tool} ignores the document from here on, since it starts indented"))
+                    .label(first_line, "this line is indented further")
+                    .help("indent all the top-level keys alike")
+            }
+            IgnoredBecause::DocumentEnded => {
+                Finding::warning(span, format!("{tool} ignores this, since the document before it has ended"))
+                    .help("separate manifests with a line that holds only `---`; other files hold one document")
+            }
+        };
+        output.add(finding.cause("ignored text"));
+    }
+}

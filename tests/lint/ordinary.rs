@@ -29,7 +29,11 @@ fn every_case_gives_the_same_in_every_encoding() {
             let root = folder.path().join("my répo");
             for file in files_in(&case) {
                 let name = file.strip_prefix(&case).unwrap().to_str().unwrap();
-                write(&root, name, save(&std::fs::read_to_string(&file).unwrap()));
+                let text = std::fs::read_to_string(&file).unwrap();
+                let bytes = save(&text);
+                // Helm refuses UTF-16, and kustomize reads one document of it. `tests/yaml.rs` has those.
+                let is_misread = bytes.contains(&0) && (name.starts_with("charts/") || text.contains("\n---"));
+                write(&root, name, if is_misread { text.into() } else { bytes });
             }
             run(&root, "lint --format json").json()["findings"].take()
         };
@@ -55,5 +59,5 @@ fn lists_json_and_empty_documents_hold_manifests_too() {
     let column = json.lines().last().unwrap().split("\"token").next().unwrap().chars().count() + 1;
     assert_eq!(run(folder.path(), "lint --format json").json()["findings"][2]["column"], column);
     write(folder.path(), "c/kustomization.yaml", "resources: [pod.json]");
-    assert!(run(folder.path(), "lint c").out.contains("surrogate pair of `\\u` escapes, which kustomize refuses"));
+    assert!(run(folder.path(), "lint c").out.contains("the Kubernetes tools do not know `\\/`"));
 }

@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 use crate::config::FormatVersion;
 use crate::finding::Finding;
 use crate::lock::{Digest, quoted};
-use crate::mask::Values;
+use crate::mask::Redactor;
 use crate::model::Object;
 use crate::model::rbac::surface::{ANY, Scope, Source, Surface};
 use crate::source::{Files, ReadError, Span};
@@ -68,7 +68,7 @@ pub fn targets<'a>(project: &'a Project) -> impl Iterator<Item = &'a Target> {
 
 impl Recorded {
     /// Takes only the bindings and roles that `count`.
-    pub fn of(target: &Target, secrets: &Values, counts: impl Fn(&Object) -> bool) -> Recorded {
+    pub fn of(target: &Target, secrets: &Redactor, counts: impl Fn(&Object) -> bool) -> Recorded {
         let mut surface = Surface::default();
         for (subject, grants) in Surface::of(&target.index, counts).subjects {
             let masked = surface.subjects.entry(secrets.hide(&subject)).or_default();
@@ -84,7 +84,7 @@ impl Recorded {
 
 impl Snapshot {
     pub fn of(project: &Project) -> Snapshot {
-        let secrets = Values::of(&[project]);
+        let secrets = Redactor::new(project);
         let all = targets(project).map(|target| (target.name.clone(), Recorded::of(target, &secrets, |_| true)));
         Snapshot {
             targets: all.filter(|(_, it)| !it.surface.subjects.is_empty() || !it.incomplete.is_empty()).collect(),

@@ -209,14 +209,15 @@ fn print(
             if console.is_quiet { Ok(()) } else { writeln!(out, "{}", report::totals(report)) }
         }
         Format::Text => {
-            let secrets = if report.findings.is_empty() { Secrets::default() } else { Secrets::of(project) };
+            let none = Secrets::default();
+            let secrets = if report.findings.is_empty() { &none } else { project.secrets() };
             let style = text::Style {
                 is_quiet: console.is_quiet,
                 lists_unchecked: arguments.unchecked,
                 fails_on_unchecked: arguments.fail_on.contains(&FailOn::Unchecked),
                 groups_repeats: !arguments.no_group,
             };
-            text::Printer::new(files, &secrets).report(out, report, style, time)
+            text::Printer::new(files, secrets).report(out, report, style, time)
         }
     }
 }

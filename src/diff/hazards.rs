@@ -5,7 +5,6 @@ use rustc_hash::FxHashSet;
 use super::objects::{Key, Matched, key};
 use super::{Hazard, HazardKind, Sides, immutable};
 use crate::gitops::flux;
-use crate::mask::Values;
 use crate::model::Object;
 use crate::targets::{Target, TargetKind};
 use crate::words;
@@ -116,8 +115,10 @@ fn is_forced(target: &Target, object: &Object) -> bool {
 }
 
 /// Sorted, and each once with all its targets.
-pub fn merged(mut hazards: Vec<Hazard>, secrets: &Values) -> Vec<Hazard> {
-    hazards.iter_mut().for_each(|hazard| hazard.message = secrets.hide(&hazard.message));
+pub fn merged(mut hazards: Vec<Hazard>, sides: &Sides) -> Vec<Hazard> {
+    for hazard in &mut hazards {
+        hazard.message = sides.hide(&hazard.message);
+    }
     hazards.sort_by(|a, b| (a.kind, &a.message).cmp(&(b.kind, &b.message)));
     hazards.dedup_by(|later, first| {
         let is_same = later.message == first.message;

@@ -14,13 +14,14 @@ mod values;
 
 use rayon::prelude::*;
 
-use crate::mask::{Places, Values};
+use crate::mask::{HIDDEN, Redactor};
 use crate::model::Object;
 use crate::model::rbac::surface::{Move, Scope, Surface};
 use crate::model::rbac::{GROUP, Subject};
 use crate::report::Place;
 use crate::source::Span;
 use crate::targets::{Project, Target};
+use crate::yaml::Node;
 pub use fields::differing;
 pub use findings::Before;
 use objects::Matched;
@@ -29,19 +30,18 @@ pub use result::*;
 /// One of the two states.
 struct Side<'a> {
     project: &'a Project<'a>,
-    secrets: Places<'a>,
+    redactor: Redactor<'a>,
 }
 
 struct Sides<'a> {
     old: Side<'a>,
     new: Side<'a>,
-    values: Values,
 }
 
 /// Keeps the targets that are `wanted` on either side.
 pub fn diff(old: &Project, new: &Project, is_wanted: impl Fn(&Target) -> bool) -> Diff {
-    let side = |project| Side { project, secrets: Places::of(project) };
-    let sides = Sides { old: side(old), new: side(new), values: Values::of(&[old, new]) };
+    let side = |project| Side { project, redactor: Redactor::new(project) };
+    let sides = Sides { old: side(old), new: side(new) };
     let pairs = pairs::of(old, new);
     let all: Vec<Matched> = pairs.par_iter().map(|pair| Matched::of(&sides, pair)).collect();
     let moved = hazards::arrivals(&all);
@@ -51,7 +51,7 @@ pub fn diff(old: &Project, new: &Project, is_wanted: impl Fn(&Target) -> bool) -
     let deployed = wanted.iter().filter(|it| it.pair.is_deployed());
     let mut found: Vec<Hazard> = deployed.clone().flat_map(|it| hazards::of(&sides, it, &moved)).collect();
     found.extend(contract::hazards(&sides, &deployed.map(|it| it.pair).collect::<Vec<_>>()));
-    let hazards = hazards::merged(found, &sides.values);
+    let hazards = hazards::merged(found, &sides);
 
     let objects = |change| targets.iter().flat_map(|it| &it.objects).filter(|it| it.change == change).count();
     let rights = |change| {
@@ -81,7 +81,7 @@ fn target(sides: &Sides, matched: &Matched) -> TargetDiff {
     objects.extend(matched.removed.iter().map(|old| object(Change::Removed, &sides.old, old, Vec::new())));
     objects.extend(matched.added.iter().map(|new| object(Change::Added, &sides.new, new, Vec::new())));
     for (old, new) in &matched.changed {
-        let fields = fields::changes(&old.node, &new.node).iter().map(|it| values::shown(sides, it)).collect();
+        let fields = values::shown(sides, &fields::changes(&old.node, &new.node));
         objects.push(object(Change::Changed, &sides.new, new, fields));
     }
     objects.sort_by(|a, b| (a.change, &a.name).cmp(&(b.change, &b.name)));
@@ -91,7 +91,7 @@ fn target(sides: &Sides, matched: &Matched) -> TargetDiff {
         let surface = |target: Option<&Target>| {
             target.map_or_else(Surface::default, |it| Surface::of(&it.index, |object| matched.is_compared(object)))
         };
-        moved_rights(&surface(pair.old), &surface(pair.new), |text| sides.values.hide(text))
+        moved_rights(&surface(pair.old), &surface(pair.new), |text| sides.hide(text))
     } else {
         Vec::new()
     };
@@ -136,6 +136,10 @@ pub fn moved_rights(old: &Surface, new: &Surface, hide: impl Fn(&str) -> String)
 }
 
 impl Side<'_> {
+    fn is_secret(&self, scalar: &Node) -> bool {
+        self.project.secrets().is_secret(&self.project.workspace.files, scalar)
+    }
+
     fn place(&self, span: Span) -> Place {
         let workspace = self.project.workspace;
         let files = &workspace.files;
@@ -144,13 +148,20 @@ impl Side<'_> {
 }
 
 impl Sides<'_> {
+    /// Takes the secret values of both sides out of a message.
+    fn hide(&self, text: &str) -> String {
+        self.new.redactor.hide(&self.old.redactor.hide(text))
+    }
+
     fn name(&self, side: &Side, object: &Object) -> Name {
-        // A name is shown even if a Secret repeats it, but not if a variable brings it from there.
-        let part = |text: &str, field: &str| match self.values.hide(text) {
-            hidden if hidden == text && side.secrets.is_filled_in(object.node["metadata"][field].span) => {
-                crate::mask::HIDDEN.to_owned()
+        let part = |text: &str, field: &str| {
+            let name = &object.node["metadata"][field];
+            match side.project.secrets().is_secret_name(&side.project.workspace.files, name) {
+                true => HIDDEN.to_owned(),
+                // A deployer may give the object its namespace.
+                false if name.as_str().is_none() => side.redactor.hide(text),
+                false => text.to_owned(),
             }
-            hidden => hidden,
         };
         Name {
             kind: object.kind.to_string(),

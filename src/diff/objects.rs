@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::pairs::{self, Pair};
 use super::{Side, Sides, Uncompared};
-use crate::finding::{Fault, Unchecked};
+use crate::finding::{Fault, Finding, Unchecked};
 use crate::gitops::Unit;
 use crate::model::Object;
 use crate::report::Place;
@@ -107,7 +107,7 @@ impl<'a> Matched<'a> {
     /// The units that cannot be rendered in full, and that the change has touched.
     pub fn uncompared(&self, sides: &Sides) -> Vec<Uncompared> {
         let of_unit = |(title, &[old, new]): (&String, &[Option<&Unit>; 2])| {
-            let (then, now) = (troubles(old), troubles(new));
+            let (then, now) = (troubles(&sides.old, old), troubles(&sides.new, new));
             let failures = |unit: Option<&Unit>| unit.map_or(0, |unit| unit.failures().count());
             let broken = failures(new) > failures(old);
             let [declared_then, declared_now] = [old, new].map(|it| it?.declared_by.as_ref().map(|it| &it.node));
@@ -122,23 +122,29 @@ impl<'a> Matched<'a> {
             };
             let objects = doubtful.into_iter().flat_map(|both| both.iter().zip([&sides.old, &sides.new]));
             let objects = objects.flat_map(|(all, side)| all.iter().map(|object| sides.name(side, object))).collect();
-            Some(Uncompared { what: sides.values.hide(title), reason: sides.values.hide(&reason), broken, objects })
+            Some(Uncompared { what: sides.hide(title), reason: sides.hide(&reason), broken, objects })
         };
         self.units.iter().filter(|_| self.pair.is_deployed()).filter_map(of_unit).collect()
     }
 }
 
-fn troubles(unit: Option<&Unit>) -> BTreeSet<String> {
+fn troubles(side: &Side, unit: Option<&Unit>) -> BTreeSet<String> {
     let Some(unit) = unit else { return BTreeSet::new() };
     let reason = |it: &Unchecked| {
         if it.what == unit.title() { it.reason.clone() } else { format!("{}: {}", it.what, it.reason) }
     };
-    unit.unchecked.iter().map(reason).chain(unit.failures().map(|it| it.finding.message.clone())).collect()
+    unit.unchecked.iter().map(reason).chain(unit.failures().map(|it| message(side, &it.finding))).collect()
+}
+
+fn message(side: &Side, finding: &Finding) -> String {
+    let mut finding = finding.clone();
+    side.redactor.finding(&mut finding);
+    finding.message
 }
 
 /// The first one that is not `known`, with its line.
 fn failure(side: &Side, unit: &Unit, known: &BTreeSet<String>) -> Option<String> {
-    let finding = &unit.failures().min_by_key(|it| known.contains(it.finding.message.as_str()))?.finding;
+    let finding = &unit.failures().min_by_key(|it| known.contains(&message(side, &it.finding)))?.finding;
     let Place { file, line, .. } = side.place(finding.span);
-    Some(format!("{} ({file}:{line})", finding.message))
+    Some(format!("{} ({file}:{line})", message(side, finding)))
 }

@@ -11,7 +11,7 @@ use crate::kube::gap::Gap;
 use crate::kustomize::{self, Build};
 use crate::model::Object;
 use crate::scan::manifest;
-use crate::source::{Span, path};
+use crate::source::{Flow, Span, path};
 use crate::workspace::Workspace;
 use crate::yaml::Node;
 
@@ -39,8 +39,8 @@ pub struct Unit {
     pub scans: Vec<DirectoryScan>,
     /// The folders that it hands to a plugin. They are deployed, but can be checked only by themselves.
     pub delegated: Vec<PathBuf>,
-    /// Values of Secrets that went into other objects, and that no message may repeat.
-    pub secret_values: Vec<String>,
+    /// The values of a chart whose origin is the text that names them: a `targetPath`, a parameter's `name`.
+    pub labelled_values: Vec<Flow>,
 }
 
 impl Unit {
@@ -52,6 +52,14 @@ impl Unit {
     /// The problems after which its objects may be missing or wrong.
     pub fn failures(&self) -> impl Iterator<Item = &Problem> {
         self.problems.iter().filter(|problem| problem.fault != Fault::Restricted)
+    }
+
+    /// Whether a field of its objects can have been filled from another field, a variable or a chart's value.
+    pub fn copies_values(&self) -> bool {
+        let is_replacement = |edit: &kustomize::Edit| edit.kind == kustomize::EditKind::Replacement;
+        self.substitution.is_some()
+            || !self.charts.is_empty()
+            || self.builds.iter().any(|build| !build.copies.is_empty() || build.edits.iter().any(is_replacement))
     }
 
     pub fn is_complete(&self) -> bool {
@@ -86,7 +94,6 @@ impl Applied {
         for facts in &build.facts {
             self.unit.problems.extend(facts.problems.iter().cloned());
             self.unit.unchecked.extend(facts.unchecked.iter().cloned());
-            self.unit.secret_values.extend(facts.secret_values.iter().cloned());
             self.unit.charts.extend(facts.charts.iter().cloned());
             self.unit.files.extend(facts.files.iter().cloned());
             self.unit.folders.extend(Some(facts.folder.clone()).filter(|folder| folder.is_absolute()));

@@ -86,7 +86,7 @@ fn read(helm: &Helm, chart: &Chart, release: &Release, text: &str, rendered: &mu
         // The newline that Helm prints after a file of `crds/` is not a part of it.
         let body = if is_crd == Some(true) { body.to_owned() } else { format!("{body}\n") };
         let pieces = template.map(|template| trace(&template, &body)).unwrap_or_default();
-        let rendering = Rendering { pieces, release: release.site, foreign: release.foreign };
+        let rendering = Rendering { pieces, other_values: Vec::new(), release: release.site, foreign: release.foreign };
         let file = helm.workspace.files.derive(body, Derivation::Rendered(rendering));
         if is_crd == Some(true) {
             rendered.documents.push(Document::crds(source.to_owned(), file));

@@ -96,7 +96,7 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
                 for part in output::split(&text.text) {
                     let file = helm.workspace.files.derive(
                         [&text.text[part.clone()], "\n"].concat(),
-                        Derivation::Rendered(rendering(&text, part, &plan.settings, release)),
+                        Derivation::Rendered(rendering(&text, part, &machine, &plan.settings, release)),
                     );
                     let damage = output::invalid_bytes(&helm.workspace.files, &file);
                     match damage.map_or_else(|| Document::read(helm.workspace, &template.name, file), Err) {
@@ -148,11 +148,27 @@ fn list_missing(plan: &Plan, release: &Release, rendered: &mut Rendered) {
 }
 
 /// Of the values that were printed, only the user's are worth pointing at.
-fn rendering(text: &Text, part: Range<usize>, settings: &Settings, release: &Release) -> Rendering {
+fn rendering(text: &Text, part: Range<usize>, machine: &Machine, settings: &Settings, release: &Release) -> Rendering {
     let piece = |mark: Mark| {
         let place = if settings.is_users(mark.source) { settings.place(mark.source) } else { Place::default() };
         let value = if mark.is_key { place.key.or(place.value) } else { place.value };
         Piece { start: mark.start, template: mark.template, verbatim: mark.verbatim, value }
     };
-    Rendering { pieces: text.marks_in(part).map(piece).collect(), release: release.site, foreign: release.foreign }
+    let mut other_values = Vec::new();
+    for mark in text.marks_in(part.clone()).filter(|mark| !mark.is_key) {
+        let default = Some(mark.source).filter(|source| !settings.is_users(*source));
+        for source in default.into_iter().chain(machine.mixtures.of(&mark).iter().copied()) {
+            // The first source is the root of all values.
+            let value = settings.place(source).value;
+            if source.0 > 0 && !value.is_none() {
+                other_values.push((mark.start, value));
+            }
+        }
+    }
+    Rendering {
+        pieces: text.marks_in(part).map(piece).collect(),
+        other_values,
+        release: release.site,
+        foreign: release.foreign,
+    }
 }

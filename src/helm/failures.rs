@@ -117,12 +117,12 @@ impl<'a> Failures<'a> {
         let (fault, message, caption) = match failure.cause {
             Cause::Required => (
                 Fault::InvalidValue,
-                format!("the chart {} needs a value: {}", chart.name, self.quoted(failure)),
+                format!("the chart {} needs a value: {}", chart.name, quoted(failure)),
                 "required here",
             ),
             Cause::Refused => (
                 Fault::InvalidValue,
-                format!("the chart {} refuses its values: {}", chart.name, self.quoted(failure)),
+                format!("the chart {} refuses its values: {}", chart.name, quoted(failure)),
                 "refused here",
             ),
             _ => (
@@ -150,23 +150,12 @@ impl<'a> Failures<'a> {
         }
         fault.with(finding.maybe_help(failure.help.clone()))
     }
+}
 
-    /// A chart's own message on one line, without any secret that it quotes.
-    fn quoted(&self, failure: &Failure) -> String {
-        const SECRETIVE: [&str; 6] = ["pass", "secret", "token", "key", "credential", "auth"];
-        let (files, mut message) = (&self.helm.workspace.files, failure.message.clone());
-        walk(&self.plan.settings.user, &mut Vec::new(), &mut |path, value| {
-            if value.str().len() < 4 || !message.contains(value.str()) {
-                return;
-            }
-            let name = super::settings::spell(path).to_lowercase();
-            let file = files.of(files.origin(self.plan.settings.span(value)).span);
-            if SECRETIVE.iter().any(|word| name.contains(word)) || file.is_none_or(|file| file.text.contains("Secret"))
-            {
-                message = message.replace(value.str(), "<hidden>");
-            }
-        });
-        let line = message.split_whitespace().collect::<Vec<_>>().join(" ");
-        line.char_indices().nth(MAX_MESSAGE_CHARS).map_or(line.clone(), |(at, _)| format!("{}…", &line[..at]))
-    }
+/// A chart's own message, on one line and cut short.
+fn quoted(failure: &Failure) -> String {
+    let line = failure.message.split_whitespace().collect::<Vec<_>>().join(" ");
+    let Some((end, _)) = line.char_indices().nth(MAX_MESSAGE_CHARS) else { return line };
+    // A part of a secret value would not be recognised, so the cut is between words.
+    format!("{}…", line[..end].rsplit_once(' ').map_or("", |(words, _)| words))
 }

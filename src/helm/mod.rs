@@ -118,6 +118,18 @@ pub struct Facts {
     /// It has only its default values, and whoever installs it may have to fill in the blanks.
     pub is_bare: bool,
     pub duplicate_keys: Vec<DuplicateKey>,
+    /// The user's values.
+    pub values: Node,
+    /// The chart's own values.
+    pub defaults: Node,
+    /// The whole of each template, also of subcharts.
+    pub templates: Vec<Span>,
+    /// The whole of each document that was printed.
+    pub outputs: Vec<Span>,
+    /// No template was skipped or failed.
+    pub is_complete: bool,
+    /// A real `helm` has rendered it, so its output does not say which values went into it.
+    pub lacks_origins: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -210,6 +222,12 @@ impl<'a> Helm<'a> {
         }
         rendered.facts.lacks_values = release.partial_values;
         rendered.facts.is_bare = release.is_bare();
+        rendered.facts.values = release.values.clone();
+        rendered.facts.defaults = release.default_values.as_ref().unwrap_or(&chart.values).clone();
+        add_templates(chart, &mut rendered.facts.templates);
+        rendered.facts.outputs = rendered.documents.iter().map(|document| document.file.whole()).collect();
+        rendered.facts.is_complete = rendered.complete;
+        rendered.facts.lacks_origins = self.binary.is_some();
         rendered
     }
 
@@ -221,6 +239,14 @@ impl<'a> Helm<'a> {
             None => engine::render(self, chart, release, &mut rendered),
         }
         rendered
+    }
+}
+
+fn add_templates(chart: &Chart, templates: &mut Vec<Span>) {
+    let own = chart.members.iter().filter(|member| member.name.starts_with("templates/"));
+    templates.extend(own.map(|member| member.file.whole()));
+    for subchart in &chart.subcharts {
+        add_templates(subchart, templates);
     }
 }
 

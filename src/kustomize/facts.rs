@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::finding::{Problem, Unchecked};
 use crate::helm;
 use crate::patch::Event;
-use crate::source::Span;
+use crate::source::{FileId, Flow, Span};
 use crate::yaml::Node;
 
 #[derive(Debug, Default)]
@@ -27,17 +27,12 @@ pub struct Facts {
     pub charts: Vec<helm::Facts>,
     /// Generators' files that SOPS has encrypted.
     pub encrypted: Vec<Span>,
-    /// What replacements and vars copy out of Secrets.
-    pub secret_values: Vec<String>,
-}
-
-impl Facts {
-    pub(super) fn note_copy(&mut self, source: &Node, field_path: &Node, value: &str) {
-        let is_data = ["data", "stringData"].iter().any(|field| field_path.text().starts_with(field));
-        if is_data && matches!(source["kind"].text(), "Secret" | "") && !value.is_empty() {
-            self.secret_values.push(value.to_owned());
-        }
-    }
+    /// What vars and replacements put into a part of a string.
+    pub copies: Vec<Flow>,
+    /// The env files of its `secretGenerator`s.
+    pub secret_env_files: Vec<FileId>,
+    /// The files of patches whose target is a Secret.
+    pub secret_patch_files: Vec<FileId>,
 }
 
 /// One patch, `images` entry or replacement target, and what it did in this build.

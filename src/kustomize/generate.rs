@@ -61,7 +61,7 @@ impl Layer<'_, '_> {
                 .set("type", entry["type"].non_empty().map_or_else(|| text("Opaque"), |_| entry["type"].clone()));
             node.make_map(&["data"], span);
         }
-        let (pairs, is_complete) = self.pairs(entry);
+        let (pairs, is_complete) = self.pairs(kind, entry);
         let mut places: FxHashMap<SmolStr, Span> = FxHashMap::default();
         for Pair { key, key_span, bytes, span: value_span } in pairs {
             let (field, text) = match String::from_utf8(bytes) {
@@ -107,11 +107,14 @@ impl Layer<'_, '_> {
     }
 
     /// Also whether every file could be read.
-    fn pairs(&mut self, entry: &Node) -> (Vec<Pair>, bool) {
+    fn pairs(&mut self, kind: &str, entry: &Node) -> (Vec<Pair>, bool) {
         let (mut pairs, mut is_complete) = (Vec::new(), true);
         for source in entry["envs"].items().iter().chain(entry.get("env").filter(|env| env.non_empty().is_some())) {
             match self.file(source.text(), source.span) {
-                Some(file) => self.env_file(&file, source.span, &mut pairs),
+                Some(file) => {
+                    self.facts.secret_env_files.extend((kind == "Secret").then_some(file.id));
+                    self.env_file(&file, source.span, &mut pairs);
+                }
                 None => is_complete = false,
             }
         }

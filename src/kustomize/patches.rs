@@ -79,7 +79,13 @@ impl Layer<'_, '_> {
         let message = match (entry[inline].text().trim(), entry["path"].text()) {
             _ if entry[inline].as_list().is_some() => return Some(self.inline(&entry[inline], "")),
             ("", "") => format!("this patch needs `{inline}` or `path`"),
-            ("", _) => return self.stored(&entry["path"]),
+            ("", _) => {
+                let text = self.stored(&entry["path"])?;
+                if entry["target"]["kind"].text() == "Secret" {
+                    self.facts.secret_patch_files.extend(text.file.as_ref().map(|file| file.id));
+                }
+                return Some(text);
+            }
             // Under `patches` the text is trimmed, which takes the last newline from a block in it.
             (trimmed, "") if is_new_style => return Some(self.inline(&entry[inline], trimmed)),
             (_, "") => return Some(self.inline(&entry[inline], entry[inline].text())),

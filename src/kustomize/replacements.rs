@@ -8,6 +8,7 @@ use super::resource::{Id, Resource};
 use super::select::Selector;
 use super::shape::{REPLACEMENT, Shape, Strictness};
 use crate::finding::{Fault, Finding, Problem};
+use crate::source::{Flow, Span};
 use crate::words;
 use crate::yaml::Node;
 
@@ -33,7 +34,6 @@ impl Layer<'_, '_> {
         let Some(value) = self.source(entry).unwrap_or_else(|problem| self.note(Err(problem))) else {
             return;
         };
-        self.facts.note_copy(&entry["source"], &entry["source"]["fieldPath"], value.text());
         for target in entry["targets"].items() {
             let Some(selectors) = self.note(selectors(target)) else { continue };
             let (select, rejects) = (&selectors[0], selectors[1..].iter().zip(target["reject"].items()));
@@ -52,6 +52,7 @@ impl Layer<'_, '_> {
             let paths = Some(target["fieldPaths"].items()).filter(|paths| !paths.is_empty()).unwrap_or(&default);
             let mut edit = Edit::new(EditKind::Replacement, target.span, &target["select"], self.is_partial());
             let files = &self.run.engine.workspace.files;
+            let mut copies = Vec::new();
             self.each(|resource| {
                 if !select.matches_some_id(resource) || !select.matches_labels(resource) {
                     return Ok(());
@@ -74,12 +75,14 @@ impl Layer<'_, '_> {
                     resource.node = changed.unwrap_or_else(|| resource.node.clone());
                     Ok(())
                 });
+                changed_scalars(&before, &resource.node, &mut |to| copies.push(Flow { from: value.span, to }));
                 edit.outcomes.push(Outcome::new(&before, before != resource.node, events));
                 result
             });
             if edit.outcomes.is_empty() {
                 edit.near_misses = select.near_misses(&self.gathered.resources);
             }
+            self.facts.copies.extend(copies.into_iter().filter(|flow| flow.from != flow.to));
             self.facts.edits.push(edit);
         }
     }
@@ -143,6 +146,16 @@ impl Layer<'_, '_> {
             Fault::Invalid.at(source["options"].span, format!("{} has no part with this `index`", path.text()))
         })?;
         Ok(Some(Node::string(part, value.span)))
+    }
+}
+
+/// Visits the span of each scalar of `new` that differs from the one in its place in `old`.
+fn changed_scalars(old: &Node, new: &Node, visit: &mut impl FnMut(Span)) {
+    if new.as_scalar().is_some() && old != new {
+        visit(new.span);
+    }
+    for (old, new) in old.children().zip(new.children()) {
+        changed_scalars(old, new, visit);
     }
 }
 

@@ -7,7 +7,7 @@ use super::fields::{Create, Section};
 use super::layer::Layer;
 use super::resource::Id;
 use crate::finding::{Fault, Finding, Problem};
-use crate::source::Span;
+use crate::source::{Flow, Span};
 use crate::yaml::{Kind, Node, Scalar, Style, Value};
 
 impl Layer<'_, '_> {
@@ -50,17 +50,16 @@ impl Layer<'_, '_> {
 
     pub fn expand_vars(&mut self) {
         let vars = std::mem::take(&mut self.gathered.vars);
-        let mut values: FxHashMap<&str, Scalar> = FxHashMap::default();
+        let mut values: FxHashMap<&str, Node> = FxHashMap::default();
         for var in &vars {
             match self.value_of(var) {
                 Ok(None) => {}
                 Ok(Some(value)) => {
-                    self.facts.note_copy(&var["objref"], &var["fieldref"]["fieldPath"], &value.text);
                     values.insert(var["name"].text(), value);
                 }
                 // What the var stands for is not known, and must not be taken for a container's variable.
                 Err(problem) => {
-                    values.insert(var["name"].text(), Scalar::string(format!("${{{}}}", var["name"].text())));
+                    values.insert(var["name"].text(), Node::string(format!("${{{}}}", var["name"].text()), Span::NONE));
                     self.facts.problems.extend((!self.is_partial()).then_some(problem));
                 }
             }
@@ -68,18 +67,19 @@ impl Layer<'_, '_> {
         if vars.is_empty() {
             return;
         }
+        let mut copies = Vec::new();
         let mut change = |field: &Node| match &field.value {
-            Value::Scalar(_) => Ok(expand(field, &values)),
+            Value::Scalar(_) => Ok(expand(field, &values, &mut copies)),
             Value::List(items) => {
                 match items.iter().find(|item| item.as_scalar().is_none_or(|scalar| scalar.kind != Kind::Str)) {
                     Some(item) => Err(Fault::Invalid.at(
                         item.span,
                         format!("kustomize expands vars in this list, and needs a string, not {}", item.type_name()),
                     )),
-                    None => Ok(field.with_children(|item| expand(item, &values))),
+                    None => Ok(field.with_children(|item| expand(item, &values, &mut copies))),
                 }
             }
-            Value::Map(_) => Ok(field.with_children(|value| expand(value, &values))),
+            Value::Map(_) => Ok(field.with_children(|value| expand(value, &values, &mut copies))),
         };
         let fields = self.fields();
         self.each(|resource| {
@@ -88,10 +88,11 @@ impl Layer<'_, '_> {
                 .iter()
                 .try_for_each(|spec| resource.edit(spec, Create::Nothing, Span::NONE, &mut change))
         });
+        self.facts.copies.extend(copies);
     }
 
     /// None for a map or list, which kustomize leaves unexpanded.
-    fn value_of(&self, var: &Node) -> Result<Option<Scalar>, Problem> {
+    fn value_of(&self, var: &Node) -> Result<Option<Node>, Problem> {
         let (name, from) = (var["name"].text(), &var["objref"]);
         let source = self.gathered.resources.iter().find(|resource| resource.vars.iter().any(|bound| bound == name));
         let missing = || {
@@ -113,28 +114,30 @@ impl Layer<'_, '_> {
             Fault::Invalid.at(var["fieldref"].span.or(var.span), format!("{} has no {path}", source.id.title()))
         })?;
         Ok(found.as_scalar().map(|scalar| match scalar.kind {
-            Kind::Int | Kind::Float | Kind::Bool => Scalar::plain(scalar.canonical()),
-            _ => Scalar::string(scalar.text.clone()),
+            Kind::Int | Kind::Float | Kind::Bool => Node::scalar(Scalar::plain(scalar.canonical()), found.span),
+            _ => Node::string(scalar.text.clone(), found.span),
         }))
     }
 }
 
 /// `$$` becomes `$`, and unknown names stay. A var that is the whole string keeps its type.
-fn expand(node: &Node, values: &FxHashMap<&str, Scalar>) -> Option<Node> {
+fn expand(node: &Node, values: &FxHashMap<&str, Node>, copies: &mut Vec<Flow>) -> Option<Node> {
     if let Some(made) = node.as_scalar().filter(|scalar| scalar.style == Style::Untyped) {
         let string = Node::string(made.text.clone(), node.span);
-        return expand(&string, values).or(Some(string));
+        return expand(&string, values, copies).or(Some(string));
     }
     let scalar = node.as_scalar().filter(|scalar| scalar.kind == Kind::Str && scalar.text.contains('$'))?;
     if let Some(whole) = scalar.text.strip_prefix("$(").and_then(|rest| values.get(rest.strip_suffix(')')?)) {
-        return Some(Node::scalar(whole.clone(), node.span));
+        copies.push(Flow { from: whole.span, to: node.span });
+        return Some(Node { span: node.span, ..whole.clone() });
     }
     let (mut text, mut rest) = (String::new(), scalar.text.as_str());
     while let Some((before, after)) = rest.split_once('$') {
         text.push_str(before);
         match after.strip_prefix('(').and_then(|inside| inside.split_once(')')) {
             Some((name, after)) => {
-                text.push_str(&values.get(name).map_or_else(|| format!("$({name})"), |value| value.text.to_string()));
+                copies.extend(values.get(name).map(|value| Flow { from: value.span, to: node.span }));
+                text.push_str(&values.get(name).map_or_else(|| format!("$({name})"), |value| value.text().to_owned()));
                 rest = after;
             }
             None => {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Report, Reported};
 use crate::lock::Digest;
-use crate::source::{File, Files, path};
+use crate::source::{Files, path};
 
 /// How far up the lines that enclose a finding are looked for.
 const MAX_LINES: usize = 5000;
@@ -23,9 +23,12 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    pub fn of(files: &Files, Reported { rule, finding, .. }: &Reported) -> Fingerprint {
+    pub fn of(files: &Files, Reported { rule, finding, masked_file, .. }: &Reported) -> Fingerprint {
         let file = files.of(finding.span);
-        let lines = file.as_ref().map_or(Vec::new(), |file| surroundings(file, finding.span.start as usize));
+        // A digest of a line with a password would let anyone test guesses at it.
+        let text = file.as_ref().zip(masked_file.as_deref());
+        let lines = text.map(|(file, text)| surroundings(text, file.line_at(finding.span.start as usize).start));
+        let lines = lines.unwrap_or_default();
         Fingerprint {
             file: file.as_ref().map_or(".".to_owned(), |file| files.display(&file.path)),
             rule: (*rule).to_owned(),
@@ -89,13 +92,13 @@ impl<'a> Pairs<'a> {
     }
 }
 
-/// The line at `offset`, the less indented lines above it, and the kind and name of its document.
-fn surroundings(file: &File, offset: usize) -> Vec<&str> {
+/// The line that starts at `offset`, the less indented lines above it, and the kind and name of its document.
+fn surroundings(text: &str, offset: usize) -> Vec<&str> {
     fn bare(line: &str) -> &str {
         line.split(" #").next().unwrap_or(line).trim()
     }
     let depth = |line: &str| line.len() - line.trim_start_matches([' ', '\t', '-']).len();
-    let (above, below) = file.text.split_at(file.line_at(offset).start);
+    let (above, below) = text.split_at(offset);
     let own = below.lines().next().unwrap_or("");
     let above = above.lines().rev().take(MAX_LINES).take_while(|line| !line.starts_with("---"));
     let (mut lines, mut outer) = (vec![bare(own)], depth(own));

@@ -9,6 +9,7 @@ mod tests;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -20,7 +21,7 @@ use ignore::Suppressions;
 use crate::config::Config;
 use crate::crash;
 use crate::finding::{Finding, Label, Severity, Unchecked};
-use crate::mask;
+use crate::mask::Redactor;
 use crate::policy::Policies;
 use crate::rules::{self, Check, Output, Rule};
 use crate::source::{Files, Span};
@@ -51,6 +52,8 @@ pub struct Reported {
     pub rule: &'static str,
     pub finding: Finding,
     pub targets: BTreeSet<String>,
+    /// The text of the finding's file, without secret values.
+    masked_file: Option<Arc<str>>,
 }
 
 impl Reported {
@@ -69,7 +72,7 @@ impl Report {
         let is_inside = |path: &PathBuf| paths.iter().any(|wanted| path.starts_with(wanted));
         let touches = |span: Span| project.workspace.files.of(span).is_some_and(|file| is_inside(&file.path));
         let targets: Vec<&Target> = project.targets.iter().filter(|target| is_inside(&target.path)).collect();
-        self.findings.retain(|Reported { rule, finding, targets: names }| {
+        self.findings.retain(|Reported { rule, finding, targets: names, .. }| {
             *rule == rules::CRASH
                 || touches(finding.span)
                 || finding.labels.iter().any(|label| touches(label.span))
@@ -191,24 +194,15 @@ fn report(project: &Project, outputs: Vec<(&'static Rule, Output)>) -> Report {
     Report { findings, rules, unchecked, targets: project.targets.len(), objects, left_out: LeftOut::default() }
 }
 
-/// A Secret's value can reach a message by way of a variable or a chart's values.
 fn hide_secret_values(project: &Project, findings: &mut [Reported], unchecked: &mut [Unchecked]) {
-    let values = std::cell::LazyCell::new(|| mask::Values::of(&[project]));
-    for text in unchecked.iter_mut().flat_map(|item| [&mut item.what, &mut item.reason]) {
-        *text = values.hide(text);
+    let redactor = Redactor::new(project);
+    for item in unchecked {
+        redactor.unchecked(item);
     }
-    for Reported { finding, .. } in findings {
-        let Finding { message, caption, labels, notes, help, fix, external, .. } = finding;
-        for text in [message, caption]
-            .into_iter()
-            .chain(notes)
-            .chain(help)
-            .chain(external)
-            .chain(fix.iter_mut().map(|fix| &mut fix.title))
-            .chain(labels.iter_mut().map(|label| &mut label.message))
-        {
-            *text = values.hide(text);
-        }
+    for reported in findings {
+        redactor.finding(&mut reported.finding);
+        let file = project.workspace.files.of(reported.finding.span);
+        reported.masked_file = file.map(|file| redactor.masked_text(&file));
     }
 }
 
@@ -287,7 +281,12 @@ fn merge(rule: &Rule, findings: Vec<(Option<String>, Finding)>, files: &Files) -
             }
             None => {
                 here.push(merged.len());
-                merged.push(Reported { rule: rule.name, finding, targets: target.into_iter().collect() });
+                merged.push(Reported {
+                    rule: rule.name,
+                    finding,
+                    targets: target.into_iter().collect(),
+                    masked_file: None,
+                });
             }
         }
     }

@@ -14,33 +14,27 @@ pub struct Side<'a> {
     pub masked: String,
 }
 
-impl Side<'_> {
-    fn hidden(&self) -> impl Iterator<Item = &str> {
-        let runs = self.masked.split(|c| c != '*').filter(|run| !run.is_empty());
-        let start = |run: &str| run.as_ptr().addr() - self.masked.as_ptr().addr();
-        runs.filter_map(move |run| self.text.get(start(run)..start(run) + run.len()))
-    }
-}
-
 pub fn write(out: &mut dyn WriteColor, name: &str, old: &Side, new: &Side) -> io::Result<()> {
-    let [old_text, new_text, old_masked, new_masked] =
-        [old.text, new.text, &old.masked, &new.masked].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    // A fix can be what shows a value to be secret, so what either side hides is hidden on both.
-    let hide = |line: &str, other: &Side| {
-        let known = other.hidden().filter(|value| value.len() > 3);
-        known.fold(line.to_owned(), |line, value| line.replace(value, &"*".repeat(value.len())))
-    };
+    let [old_text, new_text] = [old.text, new.text].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let diff = TextDiff::from_slices(&old_text, &new_text);
+    let [mut old_masked, mut new_masked] =
+        [old, new].map(|side| side.masked.split_inclusive('\n').map(Vec::from).collect::<Vec<Vec<u8>>>());
+    for operation in diff.ops() {
+        for (before, after) in operation.old_range().zip(operation.new_range()) {
+            share_masks([old_text[before], new_text[after]], &mut old_masked[before], &mut new_masked[after]);
+        }
+    }
     writeln!(out, "--- a/{0}\n+++ b/{0}", one_line(name))?;
-    for hunk in TextDiff::from_slices(&old_text, &new_text).unified_diff().context_radius(2).iter_hunks() {
+    for hunk in diff.unified_diff().context_radius(2).iter_hunks() {
         writeln!(out, "{}", hunk.header())?;
         for change in hunk.iter_changes() {
-            let before = change.old_index().and_then(|at| old_masked.get(at)).copied().unwrap_or("");
-            let after = change.new_index().and_then(|at| new_masked.get(at)).copied().unwrap_or("");
-            let stars = |line: &str| line.matches('*').count();
-            let (sign, color, line) = match change.tag() {
-                ChangeTag::Equal => (' ', None, if stars(before) > stars(after) { before } else { after }.to_owned()),
-                ChangeTag::Delete => ('-', Some(Color::Red), hide(before, new)),
-                ChangeTag::Insert => ('+', Some(Color::Green), hide(after, old)),
+            let before = change.old_index().map(|at| &old_masked[at]);
+            let after = change.new_index().map(|at| &new_masked[at]);
+            let line = before.or(after).map(|line| String::from_utf8_lossy(line)).unwrap_or_default();
+            let (sign, color) = match change.tag() {
+                ChangeTag::Equal => (' ', None),
+                ChangeTag::Delete => ('-', Some(Color::Red)),
+                ChangeTag::Insert => ('+', Some(Color::Green)),
             };
             out.set_color(ColorSpec::new().set_fg(color))?;
             write!(out, "{sign}{}", printable(&line).trim_end_matches('\n'))?;
@@ -49,4 +43,19 @@ pub fn write(out: &mut dyn WriteColor, name: &str, old: &Side, new: &Side) -> io
         }
     }
     Ok(())
+}
+
+/// A fix can be what shows a value to be secret. So in the start and the end that two versions of a
+/// line have in common, what either one hides is hidden in both.
+fn share_masks([old_text, new_text]: [&str; 2], old: &mut [u8], new: &mut [u8]) {
+    let start = old_text.bytes().zip(new_text.bytes()).take_while(|(a, b)| a == b).count();
+    let end = old_text.bytes().rev().zip(new_text.bytes().rev()).take_while(|(a, b)| a == b).count();
+    let from_start = (0..start).map(|at| (at, at));
+    let from_end = (1..=end).map(|back| (old_text.len() - back, new_text.len() - back));
+    for (before, after) in from_start.chain(from_end) {
+        if old[before] == b'*' || new[after] == b'*' {
+            old[before] = b'*';
+            new[after] = b'*';
+        }
+    }
 }

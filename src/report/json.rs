@@ -66,7 +66,7 @@ struct Summary {
 }
 
 pub fn write<'a>(out: &mut dyn Write, files: &Files, report: &'a Report) -> io::Result<()> {
-    let finding = |Reported { rule, finding, targets }: &'a Reported| Finding {
+    let finding = |Reported { rule, finding, targets, .. }: &'a Reported| Finding {
         rule,
         severity: finding.severity,
         message: &finding.message,

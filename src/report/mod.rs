@@ -7,14 +7,13 @@ pub mod graph;
 pub mod json;
 pub mod junit;
 pub mod objects;
-mod redact;
 mod safe;
 pub mod sarif;
 pub mod text;
 pub mod timings;
 mod unchecked;
 
-pub use redact::Secrets;
+pub use crate::mask::Secrets;
 pub use safe::{code, one_line, printable, write_json};
 
 use std::path::Path;
@@ -96,24 +95,4 @@ pub fn totals(report: &Report) -> String {
     ];
     let (targets, objects) = (words::count(report.targets, "target"), words::count(report.objects, "object"));
     format!("{targets}, {objects}: {}", words::list(parts.into_iter().flatten()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Secrets;
-    use crate::source::File;
-
-    fn masked(text: &str) -> String {
-        Secrets::default().mask(&File::detached(text))
-    }
-
-    #[test]
-    fn values_are_hidden_in_scripts_generators_and_broken_secrets() {
-        assert_eq!(masked("x --from-literal=k='a b' --token abc -n y"), "x --from-literal=k=** ** --token *** -n y");
-        assert_eq!(
-            masked("secretGenerator: [{name: n, literals: [k=abc]}]"),
-            "secretGenerator: [{name: n, literals: [k=***]}]"
-        );
-        assert_eq!(masked("kind: Secret\ndata:\n  k: a: b\n"), "kind: Secret\ndata:\n  k: ** *\n");
-    }
 }

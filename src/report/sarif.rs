@@ -63,7 +63,7 @@ fn descriptor(rule: &Rule) -> Value {
 }
 
 fn result(repository: &Repository, reported: &Reported, index: Option<usize>, fingerprint: &str) -> Value {
-    let Reported { rule, finding, targets } = reported;
+    let Reported { rule, finding, targets, .. } = reported;
     let related = (1..).zip(&finding.labels).map(|(id, label)| {
         let mut related = location(repository, label.span);
         (related["id"], related["message"]) = (id.into(), message(&label.message));

@@ -9,6 +9,6 @@ mod store;
 
 pub use file::{File, FileId, Span};
 pub use files::Files;
-pub use origin::{Derivation, Piece, Quoting, Rendering};
+pub use origin::{Derivation, Flow, Piece, Quoting, Rendering};
 pub use revision::{Item, Revision};
 pub use store::{Entry, EntryKind, ReadError, Store};

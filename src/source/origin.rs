@@ -30,6 +30,9 @@ pub enum Quoting {
 pub struct Rendering {
     /// In order of `start`. Each runs to the start of the next.
     pub pieces: Vec<Piece>,
+    /// The values that went into a piece besides its own: the chart's defaults, and all that a function
+    /// such as `b64enc` was given. Each has the `start` of its piece, and they are in that order.
+    pub other_values: Vec<(u32, Span)>,
     /// Where the chart is asked for: its name in a HelmRelease or Application.
     pub release: Span,
     /// The chart is someone else's, so a fault in it is reported at the release or the value.
@@ -47,6 +50,22 @@ pub struct Piece {
     pub verbatim: bool,
     /// Where the user set the value that was printed, or [`Span::NONE`].
     pub value: Span,
+}
+
+/// A value that was copied into other text, where the span of the result does not lead back to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Flow {
+    pub from: Span,
+    pub to: Span,
+}
+
+impl Rendering {
+    /// The pieces that wrote a part of `span`.
+    fn pieces_of(&self, span: Span) -> &[Piece] {
+        let first = self.pieces.partition_point(|piece| piece.start <= span.start).saturating_sub(1);
+        let end = self.pieces.partition_point(|piece| piece.start < span.end);
+        &self.pieces[first..end.max(first)]
+    }
 }
 
 /// Where something was written. Both spans are in files that are not derived.
@@ -77,6 +96,36 @@ impl Files {
             }
             Some(Derivation::Rendered(rendering)) => self.origin_in(rendering, span),
         }
+    }
+
+    /// The text that `span` was made from in one step: a part of a string, or the values that a template printed.
+    pub fn sources(&self, span: Span) -> Vec<Span> {
+        let Some(file) = self.of(span) else { return Vec::new() };
+        match &file.derivation {
+            None => Vec::new(),
+            Some(Derivation::Scalar(scalar, quoting)) => vec![self.within(*scalar, *quoting, &file.text, span.range())],
+            Some(Derivation::Rendered(rendering)) => {
+                let pieces = rendering.pieces_of(span);
+                let start = pieces.first().map_or(span.end, |piece| piece.start);
+                let others = &rendering.other_values;
+                let others = others[others.partition_point(|(at, _)| *at < start)..].iter();
+                let others = others.take_while(|(at, _)| *at < span.end).map(|(_, value)| *value);
+                pieces.iter().map(|piece| piece.value).chain(others).filter(|value| !value.is_none()).collect()
+            }
+        }
+    }
+
+    /// The text of templates that stands unchanged in a span of their output.
+    pub fn template_text(&self, span: Span) -> Vec<Span> {
+        let Some(file) = self.of(span) else { return Vec::new() };
+        let Some(Derivation::Rendered(rendering)) = &file.derivation else { return Vec::new() };
+        let pieces = rendering.pieces_of(span);
+        let ends = pieces.iter().skip(1).map(|next| next.start).chain([span.end]);
+        let copied = |(piece, end): (&Piece, u32)| {
+            let shift = |at: u32| (piece.template.start + at.saturating_sub(piece.start)).min(piece.template.end);
+            Span { file: piece.template.file, start: shift(span.start), end: shift(end) }
+        };
+        pieces.iter().zip(ends).filter(|(piece, _)| piece.verbatim).map(copied).collect()
     }
 
     /// Where the text of `span` is written just as it reads, so that an edit there is an edit of it.

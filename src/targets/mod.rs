@@ -17,6 +17,7 @@ use crate::finding::{Fault, Finding};
 use crate::gitops::{Applied, Destination, Engines, Unit};
 use crate::helm::Helm;
 use crate::markdown::Pages;
+use crate::mask::Secrets;
 use crate::model::Index;
 use crate::policy::{Policies, Sights};
 use crate::scan::{self, Scan};
@@ -39,6 +40,7 @@ pub struct Project<'a> {
     pub modules: Modules,
     schemas: Folders,
     policies: OnceLock<Policies>,
+    secrets: OnceLock<Secrets>,
     engines: Engines<'a>,
 }
 
@@ -129,6 +131,7 @@ impl<'a> Project<'a> {
             pages: Pages::default(),
             modules: Modules::default(),
             policies: OnceLock::new(),
+            secrets: OnceLock::new(),
             schemas: Folders::new(config.schema_folders(&workspace.files)),
             engines,
         }
@@ -137,6 +140,11 @@ impl<'a> Project<'a> {
     /// Those that the config switches on.
     pub fn policies(&self) -> &Policies {
         self.policies.get_or_init(|| Policies::load(&self.workspace.files, self.config))
+    }
+
+    /// Traced when something is first to be printed.
+    pub fn secrets(&self) -> &Secrets {
+        self.secrets.get_or_init(|| Secrets::of(self))
     }
 
     /// What `kubectl apply -k` would apply. None if that fails, or if a part of it is not at hand.

@@ -108,7 +108,7 @@ fn validate(project: &Project, target: &Target) -> Validation {
             object: &object.node,
             title: &|| object.title(),
             metadata: &metadata,
-            secret_values: &unit.secret_values,
+            holds_secret: &|node| project.secrets().is_secret(&project.workspace.files, node),
             is_fragment: is_stray(target)
                 || unit.charts.iter().any(|it| it.lacks_values || (it.is_bare && has_blank(&object.node))),
             is_applied_server_side: unit.declared_by.as_ref().is_some_and(flux::is_layer),
@@ -166,7 +166,7 @@ fn of_fragments(project: &Project, target: &Target, catalog: &Catalog, metadata:
                 object,
                 title: &|| format!("the {kind} that this patch is for"),
                 metadata,
-                secret_values: &unit.secret_values,
+                holds_secret: &|node| project.secrets().is_secret(&project.workspace.files, node),
                 is_fragment: true,
                 is_applied_server_side: false,
                 is_newer: found.is_newer,

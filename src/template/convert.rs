@@ -1,11 +1,13 @@
 //! Values to and from YAML and JSON, by way of Go's JSON types as in Helm.
 
 use std::fmt::Write as _;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use base64::Engine as _;
 use smol_str::SmolStr;
 
+use super::mixture::Mixtures;
 use super::text::{raw_byte, to_bytes};
 use super::value::Object;
 use super::{Data, ListKind, MapKind, Mark, Source, Text, Value};
@@ -79,28 +81,36 @@ fn json_number(float: f64) -> Option<String> {
 /// Stands for the holder of what is not a key.
 const NO_KEY: Source = Source(Source::CLUSTER.0 - 1);
 
+/// The holders from here to [`NO_KEY`] stand for the mixture of what is not a key, counted backwards.
+const FIRST_MIXTURE: u32 = 1 << 31;
+
 /// The emitter reports spans, so two sources travel through it as a span in no file.
 fn disguise(source: Source, holder: Source) -> Span {
     Span { start: source.0, end: holder.0, ..Span::NONE }
 }
 
-fn to_node(value: &Value, layout: Layout) -> Option<Node> {
-    let span = disguise(value.origin(), NO_KEY);
+fn to_node(value: &Value, layout: Layout, mixtures: &mut Mixtures) -> Option<Node> {
+    let source = value.origin();
+    let mixture = mixtures.add(std::slice::from_ref(value), source, false).map_or(0, NonZeroU32::get);
+    let span = disguise(source, Source(NO_KEY.0 - mixture));
     // `toYamlPretty` does not go by way of JSON.
     let is_direct = layout == Layout::Pretty;
     if let Some(simple) = value.simplified().filter(|_| !(is_direct && value.is_collection())) {
-        return to_node(&simple, layout);
+        return to_node(&simple, layout, mixtures);
     }
     let scalar = match &value.data {
         Data::List(list, _) => {
-            return Some(Node::list(list.items.iter().map(|item| to_node(item, layout)).collect::<Option<_>>()?, span));
+            return Some(Node::list(
+                list.items.iter().map(|item| to_node(item, layout, mixtures)).collect::<Option<_>>()?,
+                span,
+            ));
         }
         Data::Map(dict, _) => {
             let entry = |(key, item): &(SmolStr, Value)| {
                 Some(Entry {
                     key: key.clone(),
                     key_span: disguise(item.origin(), value.source),
-                    value: to_node(item, layout)?,
+                    value: to_node(item, layout, mixtures)?,
                 })
             };
             return Some(Node::map(dict.entries().iter().map(entry).collect::<Option<_>>()?, span));
@@ -118,14 +128,16 @@ fn to_node(value: &Value, layout: Layout) -> Option<Node> {
 }
 
 /// Without the last newline. The value must be known to be finite.
-pub fn to_yaml(value: &Value, layout: Layout) -> Option<Value> {
+pub fn to_yaml(value: &Value, layout: Layout, mixtures: &mut Mixtures) -> Option<Value> {
     let mut marks = vec![Mark::of(value.source)];
-    let text = yaml::emit_traced(&to_node(value, layout)?, layout, &mut |offset, span| {
-        let is_key = span.end != NO_KEY.0;
+    let text = yaml::emit_traced(&to_node(value, layout, mixtures)?, layout, &mut |offset, span| {
+        let is_key = !(FIRST_MIXTURE..=NO_KEY.0).contains(&span.end);
+        let mixture = if is_key { None } else { NonZeroU32::new(NO_KEY.0 - span.end) };
         let holder = if is_key { Source(span.end) } else { Source::NONE };
-        let mark = Mark { start: offset as u32, is_key, holder, ..Mark::of(Source(span.start)) };
+        let mark = Mark { start: offset as u32, is_key, holder, mixture, ..Mark::of(Source(span.start)) };
         marks.pop_if(|last| last.start == mark.start);
-        if mark.source.min(holder) != Source::NONE || marks.last().is_none_or(|last| last.source != Source::NONE) {
+        let is_traced = |mark: &Mark| mark.source != Source::NONE || mark.mixture.is_some();
+        if is_traced(&mark) || holder != Source::NONE || marks.last().is_none_or(is_traced) {
             marks.push(mark);
         }
     });

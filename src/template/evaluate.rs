@@ -226,6 +226,10 @@ impl Machine<'_> {
         if !is_traced && !result.is_collection() && !function.selects() {
             result.source = values.iter().map(Value::origin).min().unwrap_or(Source::NONE);
         }
+        if (!is_traced && !function.selects()) || matches!(name, "quote" | "squote") {
+            let count = self.mixtures.mark_result(name, &mut result, values);
+            self.spend(count / 16)?;
+        }
         Ok(result)
     }
 

@@ -10,6 +10,7 @@ use smol_str::SmolStr;
 
 use super::failure::Outcome;
 use super::functions::StandIns;
+use super::mixture::Mixtures;
 use super::syntax::{At, SyntaxError, Tree};
 use super::text::Builder;
 use super::{Cause, Data, Failure, Mark, Source, Text, Usage, Value, parse};
@@ -98,6 +99,7 @@ pub struct Machine<'a> {
     /// The regular expressions that have been paid for.
     pub(super) patterns: FxHashSet<SmolStr>,
     pub(super) stand_ins: StandIns,
+    pub mixtures: Mixtures,
     pub usage: Usage,
     pub(super) exploring: bool,
     /// Inside a branch that is switched off.
@@ -123,6 +125,7 @@ impl<'a> Machine<'a> {
             cluster_misses: 0,
             patterns: FxHashSet::default(),
             stand_ins: StandIns::default(),
+            mixtures: Mixtures::default(),
             usage,
             exploring: false,
             pretending: false,

@@ -35,8 +35,11 @@ const VALUES: &[Function] = &[
     function("YAML", "", |m, a| {
         m.usage.read_all(&a[0]);
         m.weigh(&a[0])?;
-        Ok(format!("{}\n", to_yaml(&a[0], Layout::Standard).ok_or("the values cannot be written as YAML")?.str())
-            .into())
+        Ok(format!(
+            "{}\n",
+            to_yaml(&a[0], Layout::Standard, &mut m.mixtures).ok_or("the values cannot be written as YAML")?.str()
+        )
+        .into())
     }),
     function("Table", "s", |m, a| match follow(m, a) {
         Some(table) if table.as_dict().is_some() => Ok(table.retyped(MapKind::Values)),
@@ -86,7 +89,7 @@ fn by_base_name(m: &mut Machine, files: &Value, encode: fn(Value) -> Value) -> O
     let entry = |(name, file): (smol_str::SmolStr, Value)| {
         (name.rsplit('/').next().unwrap_or("").to_owned(), encode(file.stringified()))
     };
-    Ok(to_yaml(&Value::map(MapKind::Any, files.entries().into_iter().map(entry)), Layout::Standard)
+    Ok(to_yaml(&Value::map(MapKind::Any, files.entries().into_iter().map(entry)), Layout::Standard, &mut m.mixtures)
         .unwrap_or("".into()))
 }
 

@@ -12,6 +12,7 @@ pub mod glob;
 mod literal;
 mod machine;
 mod methods;
+mod mixture;
 mod number;
 mod parse;
 mod statements;

@@ -4,6 +4,7 @@
 //! of the last private use plane, and turned back for hashing, encoding and measuring.
 
 use std::borrow::Cow;
+use std::num::NonZeroU32;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -57,11 +58,21 @@ pub struct Mark {
     pub is_key: bool,
     /// The map that has this key. One that stands under no key has no text of its own to be known by.
     pub holder: Source,
+    /// Set if a function made the run from several settings. The machine's `mixtures` lists them.
+    pub mixture: Option<NonZeroU32>,
 }
 
 impl Mark {
     pub(super) fn of(source: Source) -> Mark {
-        Mark { start: 0, template: Span::NONE, verbatim: false, source, is_key: false, holder: Source::NONE }
+        Mark {
+            start: 0,
+            template: Span::NONE,
+            verbatim: false,
+            source,
+            is_key: false,
+            holder: Source::NONE,
+            mixture: None,
+        }
     }
 
     pub(super) fn verbatim(template: Span) -> Mark {
@@ -90,7 +101,8 @@ impl Text {
     }
 
     pub(super) fn marked(text: &str, marks: Vec<Mark>) -> Text {
-        let says_nothing = marks.iter().all(|mark| mark.template.is_none() && mark.source == Source::NONE);
+        let says_nothing =
+            marks.iter().all(|mark| mark.template.is_none() && mark.source == Source::NONE && mark.mixture.is_none());
         Text { text: text.into(), marks: (!says_nothing).then(|| Rc::new(marks)) }
     }
 

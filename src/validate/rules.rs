@@ -57,7 +57,7 @@ impl Walk<'_> {
         let complaint = match failure {
             Some(reason) => format!("makes a rule of its CRD fail: {reason}"),
             None => {
-                let computed = self.message(rule, &mut scope);
+                let computed = self.message(rule, node, &mut scope);
                 let message = computed.as_deref().or(rule["message"].non_empty()).unwrap_or(text);
                 format!("breaks a rule of its CRD: {}", one_line(message))
             }
@@ -75,11 +75,11 @@ impl Walk<'_> {
     }
 
     /// What `messageExpression` gives, unless that could repeat a secret.
-    fn message(&self, rule: &Node, scope: &mut Scope) -> Option<String> {
+    fn message(&self, rule: &Node, node: &Node, scope: &mut Scope) -> Option<String> {
         let compiled = compile(rule["messageExpression"].non_empty()?);
         let message = Node::string(scope.evaluate(compiled.as_ref().as_ref().ok()?).ok()?.str(), Span::NONE);
-        let is_secret =
-            self.subject.secret_values.iter().any(|value| !value.is_empty() && message.text().contains(value));
+        let mut is_secret = false;
+        node.walk(&mut |part| is_secret |= part.as_scalar().is_some() && (self.subject.holds_secret)(part));
         message.non_empty().filter(|_| !is_secret).map(str::to_owned)
     }
 

@@ -18,8 +18,8 @@ pub struct Subject<'a> {
     pub title: &'a dyn Fn() -> String,
     /// The schema of every object's `metadata`.
     pub metadata: &'a Schema,
-    /// Values of Secrets that may have gone into it.
-    pub secret_values: &'a [String],
+    /// Whether a Secret's value has gone into a scalar.
+    pub holds_secret: &'a dyn Fn(&Node) -> bool,
     /// It may be a patch, or made from values that are not all known, so nothing is missing from it.
     pub is_fragment: bool,
     /// Server-side apply does not drop a null first.
@@ -181,8 +181,7 @@ impl<'a> Walk<'a> {
         let text = node.as_str().filter(|text| text.len() <= 80 && !text.contains('\n'))?;
         let is_in_metadata =
             matches!(self.trail.get(1), Some(Frame { step: Step::Key(entry), .. }) if entry.key == "metadata");
-        let is_secret = (self.subject.is_secret() && !is_in_metadata)
-            || self.subject.secret_values.iter().any(|value| !value.is_empty() && text.contains(value));
+        let is_secret = (self.subject.is_secret() && !is_in_metadata) || (self.subject.holds_secret)(node);
         (!is_secret).then_some(text)
     }
 

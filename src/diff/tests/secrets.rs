@@ -64,6 +64,40 @@ spec:
 }
 
 #[test]
+fn a_value_is_followed_through_the_functions_of_a_chart() {
+    for entry in [
+        r#"a: {{ dict "user" .Values.user "pin" .Values.pin | toJson | b64enc }}"#,
+        r#"{{ dict "a" (printf "%s:%s" .Values.user .Values.pin) | toYaml }}"#,
+        r#"{{ dict "a" (printf "%s\n%s" .Values.user .Values.pin | b64enc) | toYaml }}"#,
+        r#"a: {{ htpasswd .Values.user .Values.pin | quote }}"#,
+        r#"a: {{ printf "%s:%s" .Values.user .Values.pin | squote }}"#,
+    ] {
+        // In a helper, only origins can tell which values are the Secret's.
+        let project = CLUSTER.replace("SPEC", "prune: true")
+            + "\
+#- apps/db.yaml
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: db, namespace: shop}
+spec:
+  chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}
+  values: {user: me, pin: QQ}
+#- chart/Chart.yaml
+{apiVersion: v2, name: db, version: 1.0.0}
+#- chart/templates/secret.yaml
+apiVersion: v1
+kind: Secret
+metadata: {name: db}
+stringData: {{ include \"entry\" . | nindent 2 }}
+#- chart/templates/_entry.tpl
+{{ define \"entry\" }}"
+            + entry
+            + "{{ end }}\n";
+        assert!(shown_without_secrets(&project).contains("spec.values.pin: *** -> ***"), "{entry}");
+    }
+}
+
+#[test]
 fn values_stay_hidden_through_variables_and_charts() {
     let project = CLUSTER.replace("SPEC", "postBuild: {substituteFrom: [{kind: Secret, name: vars}], substitute: {INLINE: QQ}}")
         + "\

@@ -11,7 +11,7 @@ use crate::helm::{self, Chart, Release, Role, SetMode};
 use crate::kube::{self, gap::Gap};
 use crate::kustomize;
 use crate::model::Object;
-use crate::source::{File, path};
+use crate::source::{File, Flow, path};
 use crate::yaml::{self, Node};
 
 /// `local` is the source's root and the chart's folder, for a chart in this repository.
@@ -134,6 +134,7 @@ impl Values<'_> {
             .iter()
             .filter_map(|(entry, files)| Some((*entry, files.first()?.text.to_string(), SetMode::Literal)));
         for (entry, value, mode) in parameters.chain(from_files) {
+            applied.unit.labelled_values.push(Flow { from: entry["value"].span, to: entry["name"].span });
             if let Err(reason) = helm::set_value(
                 &mut release.values,
                 &format!("{}={value}", entry["name"].text()),

@@ -70,7 +70,7 @@ struct Variables {
     is_open: bool,
 }
 
-fn gather(scope: &Scope, layer: &Object, applied: &mut Applied, facts: &mut Substitution) -> Variables {
+fn gather(scope: &Scope, layer: &Object, applied: &Applied, facts: &mut Substitution) -> Variables {
     let (post_build, mut variables) = (&layer.spec()["postBuild"], Variables::default());
     for from in post_build["substituteFrom"].items() {
         let (kind, name) = (from["kind"].text(), from["name"].text());
@@ -101,7 +101,6 @@ fn gather(scope: &Scope, layer: &Object, applied: &mut Applied, facts: &mut Subs
             variables.origins.remove(&key.value);
             variables.origins.extend(value.iter().map(|value| (key.value.clone(), (value.span, kind == "Secret"))));
             let value = value.map(|value| value.text().replace('\n', ""));
-            applied.unit.secret_values.extend(value.clone().filter(|_| kind == "Secret"));
             variables.values.insert(key.value.clone(), Spanned { value, span: key.span.or(from.span) });
         }
     }

@@ -5,6 +5,7 @@ use crate::gitops::Applied;
 use crate::gitops::cluster::Scope;
 use crate::helm::{self, SetMode};
 use crate::model::{Lookup, Object};
+use crate::source::Flow;
 use crate::yaml::{self, Node};
 
 /// Also whether some of them cannot be known here.
@@ -23,10 +24,8 @@ pub fn gather(scope: &Scope, release: &Object, applied: &mut Applied) -> (Node, 
             Lookup::Absent | Lookup::Unknown => None,
         };
         if let Some(target) = from["targetPath"].non_empty() {
-            applied
-                .unit
-                .secret_values
-                .extend(text.iter().filter(|_| kind == "Secret").map(|text| text.text().to_owned()));
+            let flow = text.as_ref().map(|text| Flow { from: text.span, to: from["targetPath"].span });
+            applied.unit.labelled_values.extend(flow);
             let text = text.as_ref().map_or("${valuesFrom}", Node::text);
             let unquoted = ['\'', '"']
                 .into_iter()
@@ -59,9 +58,6 @@ pub fn gather(scope: &Scope, release: &Object, applied: &mut Applied) -> (Node, 
             more.as_map_mut()
                 .filter(|map| map.get("sops").is_some_and(|sops| sops.get("mac").is_some()))
                 .map(|map| map.remove("sops"));
-            more.walk(&mut |node| {
-                applied.unit.secret_values.extend(node.as_str().filter(|_| kind == "Secret").map(str::to_owned))
-            });
             // An ExternalSecret's template or a placeholder is not YAML yet.
             let is_final = !crate::kube::is_placeholder(text.text());
             is_partial |= !parsed.problems.is_empty() || (!is_final && more.as_map().is_none());

@@ -95,7 +95,7 @@ name: {{ required "set database.host" .Values.database.host }}
 #[test]
 fn required_and_fail_point_at_the_users_line() {
     assert_snapshot!(outcome(&format!("{DEMANDING}#- user.yaml\nmode: slow\ndatabase:\n  port: 1\npassword: hunter22\n")), @r#"
-    InvalidValue: the chart shop refuses its values: no mode slow for <hidden>
+    InvalidValue: the chart shop refuses its values: no mode slow for hunter22
       at user.yaml:1:1 mode: slow
       refused here: shop/templates/b.yaml:1:36 fail (printf "no mode %s for %s" .Values.mode .Values.password)
     InvalidValue: the chart shop needs a value: set database.host

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::finding::{Finding, Unchecked};
-use crate::mask::Values;
+use crate::mask::Redactor;
 use crate::model::rbac::surface::{Move, Surface};
 use crate::model::rbac::{Rights, Subject};
 use crate::rules::Output;
@@ -26,7 +26,7 @@ pub fn check(project: &Project, output: &mut Output) {
         Err(finding) => return output.add(finding.help(REWRITE)),
     };
     let top = files.read(&files.root().join(FILE_NAME)).map_or(Span::NONE, |file| file.span(0..0));
-    let secrets = Values::of(&[project]);
+    let secrets = Redactor::new(project);
     let pairs: Vec<_> = snapshot::targets(project).map(|target| (target, recorded.remove(&target.name))).collect();
     for (target, then) in pairs {
         let now = Recorded::of(target, &secrets, |_| true);
@@ -46,7 +46,7 @@ pub fn check(project: &Project, output: &mut Output) {
     }
 }
 
-fn compare(target: &Target, then: &Recorded, now: &Recorded, secrets: &Values, output: &mut Output) {
+fn compare(target: &Target, then: &Recorded, now: &Recorded, secrets: &Redactor, output: &mut Output) {
     let (mut gained, mut lost) = (now.surface.beyond(&then.surface), then.surface.beyond(&now.surface));
     if gained.is_empty() && lost.is_empty() && snapshot::digest(&then.surface) != then.digest.value {
         let message = format!("the digest of {} does not fit the rights that are listed for it", target.name);

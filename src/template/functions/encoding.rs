@@ -43,7 +43,7 @@ type Decoded = Result<Value, String>;
 fn encode(m: &mut Machine, value: &Value, layout: Layout) -> Outcome<Option<Value>> {
     m.weigh(value)?;
     m.usage.read(value);
-    let text = to_yaml(value, layout);
+    let text = to_yaml(value, layout, &mut m.mixtures);
     if text.is_none() {
         m.usage.read_all(value);
     }

@@ -76,8 +76,8 @@ impl Rejection {
 
 /// `version` is the cluster's, or None for the newest. A custom resource has only its metadata checked.
 pub fn check(subject: &Subject, version: Option<Version>) -> Vec<Rejection> {
-    let Subject { object, secret_values, .. } = *subject;
-    let review = Review { object, secret_values, version, rejections: Default::default() };
+    let Subject { object, holds_secret, .. } = *subject;
+    let review = Review { object, holds_secret, version, rejections: Default::default() };
     let (root, kind) = (Field::root(&review), object["kind"].text());
     let (group, api) = kube::split_api_version(object["apiVersion"].text());
     let known = kube::kinds::find(group, kind);

@@ -53,8 +53,7 @@ impl<'a> Field<'a> {
             let mut rejection =
                 Rejection { path, span, cause, reason: reason.to_string(), help: None, fix: None, other: None };
             adjust(&mut rejection);
-            let text = self.node.text();
-            if self.review.secret_values.iter().any(|value| !value.is_empty() && text.contains(value)) {
+            if self.node.non_empty().is_some() && (self.review.holds_secret)(self.node) {
                 (rejection.reason, rejection.help, rejection.fix) =
                     ("holds a Secret's value, which is not valid here".to_owned(), None, None);
             }

@@ -18,8 +18,8 @@ use crate::yaml::{Kind, Node};
 /// One object under validation.
 pub struct Review<'a> {
     pub object: &'a Node,
-    /// Values of Secrets that may have gone into it.
-    pub secret_values: &'a [String],
+    /// Whether a Secret's value has gone into a scalar.
+    pub holds_secret: &'a dyn Fn(&Node) -> bool,
     /// None is the newest.
     pub version: Option<Version>,
     pub rejections: RefCell<Vec<Rejection>>,

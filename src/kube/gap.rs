@@ -2,7 +2,7 @@
 
 use smol_str::SmolStr;
 
-use crate::yaml::Node;
+use crate::base::yaml::Node;
 
 /// An unavailable chart or base excuses only the names that it could plausibly make.
 #[derive(Clone, Debug, Default)]

@@ -9,7 +9,7 @@ pub mod quantity;
 pub mod schema;
 pub mod selector;
 
-use crate::yaml::Node;
+use crate::base::yaml::Node;
 
 /// "apps" and "v1" for "apps/v1". The core group is "".
 pub fn split_api_version(api_version: &str) -> (&str, &str) {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::yaml::Node;
+use crate::base::yaml::Node;
 
 /// A pod, or a pod template.
 #[derive(Clone, Copy, Debug)]

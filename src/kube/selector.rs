@@ -2,7 +2,7 @@
 
 use super::format::Format;
 use super::is_placeholder;
-use crate::yaml::Node;
+use crate::base::yaml::Node;
 
 #[derive(Clone, Debug, Default)]
 pub struct Selector(Vec<Requirement>);

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::Fingerprint;
-use crate::config::FormatVersion;
-use crate::finding::Finding;
-use crate::source::{Files, ReadError, Span};
-use crate::yaml;
+use crate::base::config::FormatVersion;
+use crate::base::diagnostic::Finding;
+use crate::base::source::{Files, ReadError, Span};
+use crate::base::yaml;
 
 pub const FILE_NAME: &str = "seaworthy.baseline";
 

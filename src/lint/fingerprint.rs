@@ -5,8 +5,8 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::{Report, Reported};
-use crate::lock::Digest;
-use crate::source::{Files, path};
+use crate::base::lock::Digest;
+use crate::base::source::{Files, path};
 
 /// How far up the lines that enclose a finding are looked for.
 const MAX_LINES: usize = 5000;

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::finding::{Edit, Fix};
-use crate::source::{File, FileId, Files, Span};
-use crate::targets::Project;
+use crate::base::diagnostic::{Edit, Fix};
+use crate::base::source::{File, FileId, Files, Span};
+use crate::project::Project;
 
 /// The same fix with plain edits of the project's files. `editable` remembers the verdict on each file.
 pub fn trace(project: &Project, fix: Fix, editable: &mut FxHashMap<FileId, bool>) -> Option<Fix> {

@@ -2,8 +2,10 @@
 
 pub mod baseline;
 mod fingerprint;
+pub mod fix;
 mod fixable;
 mod ignore;
+pub mod since;
 #[cfg(test)]
 mod tests;
 
@@ -18,15 +20,15 @@ pub use fingerprint::Fingerprint;
 pub use fixable::map_around;
 use ignore::Suppressions;
 
-use crate::config::Config;
-use crate::crash;
-use crate::finding::{Finding, Label, Severity, Unchecked};
-use crate::mask::Redactor;
-use crate::policy::Policies;
+use crate::analysis::secrets::Redactor;
+use crate::base::config::Config;
+use crate::base::crash;
+use crate::base::diagnostic::{Finding, Label, Severity, Unchecked};
+use crate::base::source::{Files, Span};
+use crate::base::typo;
+use crate::model::policy::Policies;
+use crate::project::{Project, Target, TargetKind};
 use crate::rules::{self, Check, Output, Rule};
-use crate::source::{Files, Span};
-use crate::targets::{Project, Target, TargetKind};
-use crate::words;
 
 /// Every span in it is in a file that a person wrote.
 pub struct Report {
@@ -94,7 +96,7 @@ pub fn check_rule_names(files: &Files, config: &Config) -> Result<(), Box<Findin
     };
     let finding =
         Finding::error(unknown.span, format!("unknown rule `{}`", unknown.value)).help("`seaworthy rules` lists them");
-    Err(Box::new(finding.maybe_help(words::did_you_mean(&unknown.value, rules::names(&known)))))
+    Err(Box::new(finding.maybe_help(typo::did_you_mean(&unknown.value, rules::names(&known)))))
 }
 
 /// Runs every rule, and leaves out what the project's suppressions match.

@@ -7,11 +7,11 @@ use serde::Deserialize;
 use smol_str::SmolStr;
 
 use super::{Index, Object, run_time};
-use crate::config::{KindName, MakerRow};
+use crate::base::config::{KindName, MakerRow};
+use crate::base::source::Span;
+use crate::base::yaml::{self, Entry};
 use crate::kube::gap::{Gap, squash};
 use crate::kube::{kinds, pods::Pod};
-use crate::source::Span;
-use crate::yaml::{self, Entry};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]

@@ -6,8 +6,8 @@ use std::ops::Range;
 use smol_str::SmolStr;
 
 use super::{Index, Lookup};
-use crate::source::Span;
-use crate::yaml::Node;
+use crate::base::source::Span;
+use crate::base::yaml::Node;
 
 /// Variables that each hold the one before twice could fill the memory.
 const MAX_BYTES: usize = 1 << 16;

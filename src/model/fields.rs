@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::Object;
-use crate::config::{KindName, Template};
-use crate::source::Span;
-use crate::yaml::{Node, Spanned};
+use crate::base::config::{KindName, Template};
+use crate::base::source::Span;
+use crate::base::yaml::{Node, Spanned};
 
 /// A template with several `*` paths gives every combination of their values.
 const MAX_TEXTS: usize = 10_000;

@@ -9,12 +9,12 @@ use super::Object;
 use super::doubts::Doubts;
 use super::references::{self, Reference};
 use super::run_time::{self, Made};
-use crate::config::{Config, MakerRow, ObjectPattern, ReferenceRow, Subnet, WorkloadRow};
+use crate::base::config::{Config, MakerRow, ObjectPattern, ReferenceRow, Subnet, WorkloadRow};
+use crate::base::source::Span;
+use crate::base::yaml::Spanned;
 use crate::kube::gap::Gap;
 use crate::kube::pods::{self, Pod};
 use crate::kube::{is_literal_name, is_placeholder};
-use crate::source::Span;
-use crate::yaml::Spanned;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lookup<T> {

@@ -5,8 +5,8 @@ use smol_str::SmolStr;
 
 use super::index::could_become;
 use super::{Definition, Index, Lookup, Object};
-use crate::source::Span;
-use crate::yaml::{Node, Spanned};
+use crate::base::source::Span;
+use crate::base::yaml::{Node, Spanned};
 
 #[derive(Debug)]
 pub struct Keys<'a> {
@@ -99,6 +99,6 @@ impl Keys<'_> {
 
     /// "has: a, b", for a label.
     pub fn summary(&self) -> String {
-        format!("has: {}", crate::words::list(self.names()))
+        format!("has: {}", crate::base::wording::list(self.names()))
     }
 }

@@ -1,14 +1,17 @@
 //! What a target holds once it is rendered. Nothing here renders.
 
+pub mod admission;
 mod doubts;
 mod environment;
 mod fields;
 mod index;
 mod keys;
 mod object;
+pub mod policy;
 pub mod rbac;
 mod references;
 mod run_time;
+pub mod validate;
 
 pub use doubts::is_set_at_run_time;
 pub use environment::{Environment, Text, variables_in};

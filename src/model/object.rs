@@ -2,9 +2,9 @@
 
 use smol_str::SmolStr;
 
+use crate::base::source::Span;
+use crate::base::yaml::Node;
 use crate::kube;
-use crate::source::Span;
-use crate::yaml::Node;
 
 #[derive(Clone, Debug)]
 pub struct Object {

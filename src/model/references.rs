@@ -7,9 +7,9 @@ use smol_str::SmolStr;
 
 use super::Object;
 use super::fields::{Place, Table};
-use crate::config::{KindName, ReferenceRow};
+use crate::base::config::{KindName, ReferenceRow};
+use crate::base::yaml::{self, Node, Spanned};
 use crate::kube::{self, kinds, pods::Pod};
-use crate::yaml::{self, Node, Spanned};
 
 #[derive(Debug)]
 pub struct Reference {

@@ -6,9 +6,9 @@ use smol_str::SmolStr;
 
 use super::Object;
 use super::fields::{Place, Table};
-use crate::config::{KindName, MakerRow, Template};
+use crate::base::config::{KindName, MakerRow, Template};
+use crate::base::yaml::{self, Spanned};
 use crate::kube::kinds;
-use crate::yaml::{self, Spanned};
 
 /// An object that will exist although no manifest defines it, or keys that will be added to one.
 #[derive(Clone, Debug)]

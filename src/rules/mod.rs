@@ -12,12 +12,12 @@ pub mod settings;
 #[cfg(test)]
 mod tests;
 
-use crate::config::Config;
-use crate::finding::{Fault, Finding, Unchecked};
-use crate::policy::{Policies, Policy};
-use crate::source::Files;
-use crate::targets::{Project, Target};
-use crate::validate::Flaw;
+use crate::base::config::Config;
+use crate::base::diagnostic::{Fault, Finding, Unchecked};
+use crate::base::source::Files;
+use crate::model::policy::{Policies, Policy};
+use crate::model::validate::Flaw;
+use crate::project::{Project, Target};
 
 pub struct Rule {
     pub name: &'static str,

@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 use std::sync::{Arc, LazyLock};
 
 use super::{Dialect, Field, Link, Others, Schema, Source, Type, sorted};
-use crate::memo::Memo;
-use crate::source::Span;
-use crate::yaml::{Entry, Node};
+use crate::base::memo::Memo;
+use crate::base::source::Span;
+use crate::base::yaml::{Entry, Node};
 
 pub const MINORS: RangeInclusive<u32> = 30..=37;
 

@@ -3,10 +3,10 @@
 use std::sync::{Arc, LazyLock};
 
 use super::{Schema, sorted};
-use crate::config::Version;
-use crate::memo::Memo;
-use crate::source::File;
-use crate::yaml;
+use crate::base::config::Version;
+use crate::base::memo::Memo;
+use crate::base::source::File;
+use crate::base::yaml;
 
 /// The last release that the table has read.
 pub const NEWEST: Version = Version(2, 9);

@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 use smol_str::SmolStr;
 
-use crate::yaml::{Entry, Node};
+use crate::base::yaml::{Entry, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {

@@ -1,6 +1,6 @@
 //! API versions of Kubernetes and Flux that are deprecated or gone.
 
-use crate::config::Version;
+use crate::base::config::Version;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Retired {

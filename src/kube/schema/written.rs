@@ -1,7 +1,7 @@
 //! Reads a CRD's schema or a JSON schema, one level at a time. A keyword that makes no sense is passed over.
 
 use super::{Choice, Dialect, Field, Link, Others, Schema, Source, Type};
-use crate::yaml::{Entry, Node};
+use crate::base::yaml::{Entry, Node};
 
 const LIMITS: &[&str] = &[
     "enum",

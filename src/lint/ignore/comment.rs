@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::source::{File, Span};
+use crate::base::source::{File, Span};
 
 const MARK: &str = "seaworthy:";
 /// How comments open and close in YAML, shell, Make, Terraform, Go templates, Markdown, Mermaid and DOT.

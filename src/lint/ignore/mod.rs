@@ -13,12 +13,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::config::{Ignore, Pattern};
-use crate::finding::Finding;
+use crate::base::config::{Ignore, Pattern};
+use crate::base::diagnostic::Finding;
+use crate::base::source::{File, FileId, Span, path};
 use crate::model::Object;
+use crate::project::{Project, Target, TargetKind};
 use crate::rules::{self, Rule};
-use crate::source::{File, FileId, Span, path};
-use crate::targets::{Project, Target, TargetKind};
 
 pub const ANNOTATION: &str = "seaworthy/ignore";
 /// Files of other types are searched only if a finding points into them.
@@ -103,7 +103,7 @@ impl<'a> Suppressions<'a> {
                 let is_same = |other: &Object| {
                     (&other.kind, &other.name, &other.namespace) == (&object.kind, &object.name, &object.namespace)
                 };
-                let objects = match crate::gitops::flux::is_release(object) {
+                let objects = match crate::deploy::flux::is_release(object) {
                     true => object::select(target, is_same).collect(),
                     false => vec![object],
                 };
@@ -180,7 +180,7 @@ impl<'a> Suppressions<'a> {
             Scope::Comment(_) => false,
         };
         self.general.iter_mut().for_each(|it| offer(it, &matches));
-        if is_excused && finding.severity > crate::finding::Severity::Note {
+        if is_excused && finding.severity > crate::base::diagnostic::Severity::Note {
             self.excused.insert((rule.name, home));
         }
         is_excused

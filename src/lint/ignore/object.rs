@@ -1,10 +1,10 @@
 //! Tells whether a finding is about an object. Findings have places, and do not name their objects.
 
-use crate::finding::Finding;
-use crate::gitops::flux;
+use crate::base::diagnostic::Finding;
+use crate::base::source::{Files, Span};
+use crate::deploy::flux;
 use crate::model::{self, Object};
-use crate::source::{Files, Span};
-use crate::targets::Target;
+use crate::project::Target;
 
 /// The objects of a target that are `wanted`, or that a wanted HelmRelease renders.
 pub fn select(target: &Target, wanted: impl Fn(&Object) -> bool) -> impl Iterator<Item = &Object> {

@@ -1,5 +1,5 @@
+use crate::app::report::Place;
 use crate::lint::lint;
-use crate::report::Place;
 use crate::testing::with_project;
 
 /// "file:line rule" of each finding, with its targets if the project has several.
@@ -8,8 +8,11 @@ fn found(project: &str) -> Vec<String> {
         let report = lint(project);
         let line = |it: &crate::lint::Reported| {
             let Place { file, line, .. } = Place::of(&project.workspace.files, it.finding.span);
-            let targets =
-                if report.targets > 1 { format!(" in {}", crate::words::list(&it.targets)) } else { String::new() };
+            let targets = if report.targets > 1 {
+                format!(" in {}", crate::base::wording::list(&it.targets))
+            } else {
+                String::new()
+            };
             let note = if it.finding.severity.name() == "note" { " (note)" } else { "" };
             format!("{file}:{line} {}{note}{targets}", it.rule)
         };

@@ -2,11 +2,11 @@
 
 use super::comment::Comment;
 use super::{Scope, Suppression, Suppressions};
-use crate::finding::{Edit, Fault, Finding, Fix, Safety, Severity};
-use crate::gitops::Unit;
+use crate::base::diagnostic::{Edit, Fault, Finding, Fix, Safety, Severity};
+use crate::base::source::{File, Span, path};
+use crate::base::typo;
+use crate::deploy::Unit;
 use crate::rules::{self, OWN_FAMILY, Rule};
-use crate::source::{File, Span, path};
-use crate::words;
 
 impl Suppressions<'_> {
     /// Those that the project's own people wrote and mean.
@@ -18,7 +18,7 @@ impl Suppressions<'_> {
     fn is_own(&self, span: Span) -> bool {
         let files = &self.project.workspace.files;
         let written = files.of(files.origin(span).written());
-        written.is_some_and(|file| self.project.owns(&file.path) || file.path.ends_with(crate::config::FILE_NAME))
+        written.is_some_and(|file| self.project.owns(&file.path) || file.path.ends_with(crate::base::config::FILE_NAME))
     }
 
     pub fn invalid(&self) -> Vec<Finding> {
@@ -28,9 +28,9 @@ impl Suppressions<'_> {
         let unknown = unknown.filter(|it| !project.policies().may_lack(&it.name));
         let unknown = unknown.map(|Suppression { name, span, .. }| {
             let without_family = known.iter().map(|rule| rule.name).filter(|it| it.ends_with(&format!("/{name}")));
-            let near = without_family.clone().min().or_else(|| words::nearest(name, rules::names(&known)));
+            let near = without_family.clone().min().or_else(|| typo::nearest(name, rules::names(&known)));
             let clear = match without_family.count() {
-                0 => words::clear_match(name, rules::names(&known)),
+                0 => typo::clear_match(name, rules::names(&known)),
                 1 => near,
                 _ => None,
             };

@@ -11,11 +11,11 @@ pub use least::least_rules;
 pub use request::{Fit, Request, Subject, could_be, is_open, or_unknown};
 
 use super::{Index, Lookup, Object};
+use crate::base::source::Span;
+use crate::base::yaml::Node;
 use crate::kube::gap::Gap;
 use crate::kube::kinds;
-use crate::shell::UNKNOWN;
-use crate::source::Span;
-use crate::yaml::Node;
+use crate::lang::shell::UNKNOWN;
 
 pub const GROUP: &str = "rbac.authorization.k8s.io";
 

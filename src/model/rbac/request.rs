@@ -4,9 +4,9 @@ use std::fmt;
 
 use smol_str::SmolStr;
 
+use crate::base::yaml::Node;
 use crate::kube::{is_literal_name, is_placeholder};
-use crate::shell::UNKNOWN;
-use crate::yaml::Node;
+use crate::lang::shell::UNKNOWN;
 
 const ACCOUNT_PREFIX: &str = "system:serviceaccount:";
 

@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use super::{GROUP, could_be, or_unknown};
+use crate::base::source::Span;
+use crate::base::yaml::{self, Entry, Node, Value};
 use crate::model::{Index, Lookup, Object};
-use crate::source::Span;
-use crate::yaml::{self, Entry, Node, Value};
 
 /// The roles and bindings that every API server makes. They have no spans.
 pub fn built_in() -> &'static [Object] {

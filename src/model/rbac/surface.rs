@@ -6,10 +6,10 @@ use std::fmt;
 use smol_str::SmolStr;
 
 use super::{Request, Subject, bindings, roles, subjects_of};
+use crate::base::source::Span;
+use crate::base::yaml::Node;
 use crate::kube::kinds;
 use crate::model::{Index, Lookup, Object};
-use crate::source::Span;
-use crate::yaml::Node;
 
 /// As a namespace, the whole cluster.
 pub const ANY: &str = "*";

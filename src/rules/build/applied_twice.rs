@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::finding::Finding;
-use crate::gitops::flux;
+use crate::base::diagnostic::Finding;
+use crate::deploy::flux;
 use crate::kube;
 use crate::model::Object;
+use crate::project::{Project, Target};
 use crate::rules::Output;
-use crate::targets::{Project, Target};
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
     let owner = |object: &Object| target.units[object.unit].declared_by.as_ref();

@@ -1,9 +1,9 @@
 //! Part of a file that kustomize, kubectl or Helm passes over without a word.
 
-use crate::finding::Finding;
+use crate::base::diagnostic::Finding;
+use crate::base::yaml::{IgnoredBecause, IgnoredText};
+use crate::project::Project;
 use crate::rules::Output;
-use crate::targets::Project;
-use crate::yaml::{IgnoredBecause, IgnoredText};
 
 pub fn check(project: &Project, output: &mut Output) {
     for IgnoredText { span, cause, tool } in project.workspace.ignored_text() {

@@ -1,9 +1,9 @@
 //! A kustomization reads a file outside its folder, which kustomize refuses unless it is told not to.
 
-use crate::config::LoadRestrictor;
-use crate::finding::{Fault, Finding, Severity};
+use crate::base::config::LoadRestrictor;
+use crate::base::diagnostic::{Fault, Finding, Severity};
+use crate::project::{Project, TargetKind};
 use crate::rules::Output;
-use crate::targets::{Project, TargetKind};
 
 pub fn check(project: &Project, output: &mut Output) {
     let targets = project.targets.iter().filter(|target| target.kind != TargetKind::Unreached);
@@ -16,7 +16,7 @@ pub fn check(project: &Project, output: &mut Output) {
     };
     // Argo CD's `kustomize.buildOptions` stand in a ConfigMap, a patch or a chart's values.
     let files = &project.workspace.files;
-    let yaml = project.scan.files.iter().filter(|file| crate::scan::manifest::has_manifest_extension(file));
+    let yaml = project.scan.files.iter().filter(|file| crate::render::manifest::has_manifest_extension(file));
     let is_lifted = |line: &str| {
         line.contains("uildOptions") && (line.contains("LoadRestrictionsNone") || line.contains("load_restrictor"))
     };

@@ -1,8 +1,8 @@
 //! A Flux Kustomization applies what SOPS has encrypted, and has no `decryption`.
 
-use crate::finding::Finding;
+use crate::base::diagnostic::Finding;
+use crate::project::{Project, Target};
 use crate::rules::Output;
-use crate::targets::{Project, Target};
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
     for unit in target.units.iter().filter(|unit| !unit.undecrypted.is_empty()) {

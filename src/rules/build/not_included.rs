@@ -8,12 +8,12 @@ use memchr::memmem::Finder;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::finding::Finding;
-use crate::kustomize::Facts;
+use crate::base::diagnostic::Finding;
+use crate::base::source::{File, Span, path};
+use crate::project::{Project, Target, TargetKind};
+use crate::render::kustomize::Facts;
+use crate::render::manifest::{self, Content};
 use crate::rules::Output;
-use crate::scan::manifest::{self, Content};
-use crate::source::{File, Span, path};
-use crate::targets::{Project, Target, TargetKind};
 
 /// What has one of these words in its name is not meant to be deployed.
 const NOT_FOR_DEPLOYING: &[&str] = &[

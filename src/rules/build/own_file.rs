@@ -4,13 +4,16 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::finding::Finding;
-use crate::gitops::{ARGO_SKIP_MARKER, DirectoryScan, argo_refuses};
+use crate::analysis::snapshot;
+use crate::base::config;
+use crate::base::diagnostic::Finding;
+use crate::base::lock;
+use crate::base::source::{EntryKind, File, path};
+use crate::deploy::{ARGO_SKIP_MARKER, DirectoryScan, argo_refuses};
+use crate::lint;
 use crate::model::Object;
+use crate::project::Project;
 use crate::rules::Output;
-use crate::source::{EntryKind, File, path};
-use crate::targets::Project;
-use crate::{config, lint, lock, snapshot};
 
 const DEFAULTS_NOTE: &str = "a source's first pattern switches off what Flux ignores by default, such as .github/ and \
                              .sops.yaml: `seaworthy init` adds the entry together with those patterns";
@@ -86,7 +89,7 @@ fn vendored_manifests(project: &Project) -> Vec<PathBuf> {
         entries.filter(|entry| entry.kind == EntryKind::Folder && !entry.is_link).map(|entry| entry.path)
     };
     let mut waiting: Vec<PathBuf> = directories_in(&path::join(files.root(), &vendor.value))
-        .filter(|tree| lock::is_in_cache(path::name(tree)) && !crate::scan::is_ignored(files, &tree.join("-")))
+        .filter(|tree| lock::is_in_cache(path::name(tree)) && !crate::base::walk::is_ignored(files, &tree.join("-")))
         .collect();
     let mut manifests = Vec::new();
     while let Some(directory) = waiting.pop() {

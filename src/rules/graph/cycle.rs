@@ -1,9 +1,9 @@
 //! Units wait for one another in a circle.
 
-use crate::finding::Finding;
-use crate::graph::{self, Edge, Graph, Kind, Order, Reason};
+use crate::analysis::graph::{self, Edge, Graph, Kind, Order, Reason};
+use crate::base::diagnostic::Finding;
+use crate::project::Project;
 use crate::rules::Output;
-use crate::targets::Project;
 
 pub fn check(project: &Project, output: &mut Output) {
     for graph in graph::all(project) {

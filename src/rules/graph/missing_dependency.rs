@@ -1,12 +1,12 @@
 //! A layer uses something from a layer that it does not wait for.
 
-use crate::finding::{Finding, Severity};
-use crate::graph::Kind;
-use crate::graph::cluster::{Cluster, wave};
-use crate::graph::needs::{self, Missing, Thing};
+use crate::analysis::graph::Kind;
+use crate::analysis::graph::cluster::{Cluster, wave};
+use crate::analysis::graph::needs::{self, Missing, Thing};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::wording;
+use crate::project::{Project, Target};
 use crate::rules::Output;
-use crate::targets::{Project, Target};
-use crate::words;
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     let Some(cluster) = Cluster::of(target) else { return };
@@ -27,7 +27,7 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
 }
 
 fn things(missing: &Missing) -> String {
-    words::list(missing.needs.iter().map(|need| need.thing.title()))
+    wording::list(missing.needs.iter().map(|need| need.thing.title()))
 }
 
 fn not_awaited(cluster: &Cluster, missing: &Missing) -> Finding {
@@ -42,7 +42,7 @@ fn not_awaited(cluster: &Cluster, missing: &Missing) -> Finding {
     }
     let provider = need.provider.node.map_or(to, |node| &cluster.graph.nodes[node]);
     let its = missing.needs.iter().filter(|other| other.provider.node == need.provider.node);
-    let things = words::list(its.map(|need| need.thing.title()));
+    let things = wording::list(its.map(|need| need.thing.title()));
     let message = format!("{} needs {things} from {}, which comes only after it", from.title(), provider.title());
     // Only a CRD that was rendered proves it.
     let is_proven =

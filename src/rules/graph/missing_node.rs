@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::finding::Finding;
-use crate::graph::drawn::{self, Drawn};
-use crate::graph::steps::{self, Step};
-use crate::markdown::Notation;
+use crate::analysis::graph::drawn::{self, Drawn};
+use crate::analysis::graph::steps::{self, Step};
+use crate::base::diagnostic::Finding;
+use crate::lang::markdown::Notation;
+use crate::project::Project;
 use crate::rules::Output;
-use crate::targets::Project;
 
 pub fn check(project: &Project, output: &mut Output) {
     drawn::visit(project, |page| {

@@ -13,8 +13,8 @@ pub mod stale_node;
 mod tests;
 pub mod unknown_dependency;
 
-use crate::finding::Finding;
-use crate::graph::{Edge, Graph};
+use crate::analysis::graph::{Edge, Graph};
+use crate::base::diagnostic::Finding;
 
 /// Points at each edge of a chain. A very long one is cut short.
 fn label_edges(finding: Finding, graph: &Graph, edges: &[&Edge]) -> Finding {

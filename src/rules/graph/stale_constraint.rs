@@ -6,15 +6,15 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use crate::finding::{Finding, Fix, Safety};
-use crate::graph::names::Names;
-use crate::graph::{modules, steps};
-use crate::markdown::{self, Page, Text};
+use crate::analysis::graph::names::Names;
+use crate::analysis::graph::{modules, steps};
+use crate::base::diagnostic::{Finding, Fix, Safety};
+use crate::base::source::{Span, path};
+use crate::base::yaml::Node;
+use crate::lang::hcl::{self, Module};
+use crate::lang::markdown::{self, Page, Text};
+use crate::project::Project;
 use crate::rules::Output;
-use crate::source::{Span, path};
-use crate::targets::Project;
-use crate::terraform::{self, Module};
-use crate::yaml::Node;
 
 /// A name, and a constraint with an operator after it.
 static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
@@ -26,7 +26,7 @@ static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn check(project: &Project, output: &mut Output) {
-    let (files, folders) = (&project.workspace.files, terraform::folders(&project.scan.files));
+    let (files, folders) = (&project.workspace.files, hcl::folders(&project.scan.files));
     if folders.is_empty() {
         return;
     }

@@ -1,9 +1,9 @@
 //! The arrows of a diagram contradict the declared order.
 
-use crate::finding::Finding;
-use crate::graph::drawn::{self, Claim, Drawn};
+use crate::analysis::graph::drawn::{self, Claim, Drawn};
+use crate::base::diagnostic::Finding;
+use crate::project::Project;
 use crate::rules::Output;
-use crate::targets::Project;
 
 pub fn check(project: &Project, output: &mut Output) {
     drawn::visit(project, |page| page.iter().filter(|drawn| drawn.is_about_order()).for_each(|it| compare(it, output)));

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::finding::{Finding, Fix, Safety};
-use crate::graph::names::{self, Names};
-use crate::graph::{self, Graph, steps};
-use crate::markdown::{self, Page, Role};
+use crate::analysis::graph::names::{self, Names};
+use crate::analysis::graph::{self, Graph, steps};
+use crate::base::diagnostic::{Finding, Fix, Safety};
+use crate::base::source::{File, Span, path};
+use crate::lang::markdown::{self, Page, Role};
+use crate::project::Project;
 use crate::rules::Output;
-use crate::source::{File, Span, path};
-use crate::targets::Project;
 
 /// A page gives a number to something.
 struct Numbering {

@@ -1,13 +1,13 @@
 //! A chart's lock file or its vendored charts are behind its `Chart.yaml`.
 
-use crate::finding::Finding;
-use crate::graph::charts;
-use crate::helm::version::{Range, Version, satisfies};
-use crate::helm::{Chart, Dependency};
+use crate::analysis::graph::charts;
+use crate::base::diagnostic::Finding;
+use crate::base::source::{Span, path};
+use crate::base::yaml::Node;
+use crate::lang::go::semver::{Range, Version, satisfies};
+use crate::project::Project;
+use crate::render::helm::{Chart, Dependency};
 use crate::rules::Output;
-use crate::source::{Span, path};
-use crate::targets::Project;
-use crate::yaml::Node;
 
 const UPDATE: &str = "run `helm dependency update`, and commit the result";
 const REFUSED: &str = "`helm dependency build` refuses a lock file that is out of step";
@@ -56,7 +56,7 @@ struct Copy {
 
 fn vendored(project: &Project, chart: &Chart) -> Vec<Copy> {
     let entries = project.workspace.files.list(&chart.path.join("charts")).unwrap_or_default();
-    let copy = |entry: &crate::source::Entry| {
+    let copy = |entry: &crate::base::source::Entry| {
         let is_archive = path::name(&entry.path).ends_with(".tgz");
         project
             .scan
@@ -105,7 +105,7 @@ fn against_lock(
     if dependency.repository.contains("://")
         && dependency.repository.trim_end_matches('/') != repository.trim_end_matches('/')
     {
-        let shown = crate::words::without_credentials(repository);
+        let shown = crate::base::wording::without_credentials(repository);
         return finding(format!("the lock file takes it from {shown}"), entry.span_of("repository"));
     }
     let local = project.helm.load(&path::join(&chart.path, repository.strip_prefix("file://")?), Span::NONE).ok()?;

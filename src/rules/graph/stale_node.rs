@@ -4,12 +4,12 @@ use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
 
-use crate::finding::{Finding, Unchecked};
-use crate::graph::drawn::{self, Drawn};
-use crate::graph::{self, names};
+use crate::analysis::graph::drawn::{self, Drawn};
+use crate::analysis::graph::{self, names};
+use crate::base::diagnostic::{Finding, Unchecked};
+use crate::base::typo;
+use crate::project::Project;
 use crate::rules::Output;
-use crate::targets::Project;
-use crate::words;
 
 /// What diagrams show around the units, and no repository defines.
 const SCENERY: &[&str] = &[
@@ -94,7 +94,7 @@ fn nearest(drawn: &Drawn, shape: usize) -> Option<usize> {
     let (nodes, shown) = (&drawn.graph.nodes, drawn.shown());
     let hidden = || (0..nodes.len()).filter(|at| !shown.contains(at));
     let name = names::written(&drawn.diagram.shapes[shape].label).replace(' ', "-");
-    let near = words::nearest(&name, hidden().map(|at| nodes[at].name.as_str()))?;
+    let near = typo::nearest(&name, hidden().map(|at| nodes[at].name.as_str()))?;
     hidden().find(|&at| nodes[at].name == near)
 }
 

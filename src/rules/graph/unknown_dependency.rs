@@ -1,12 +1,12 @@
 //! A Flux Kustomization or HelmRelease waits for one that the cluster does not have.
 
-use crate::finding::{Finding, Fix};
-use crate::gitops::flux::{self, HELM_GROUP, KUSTOMIZE_GROUP};
+use crate::base::diagnostic::{Finding, Fix};
+use crate::base::typo;
+use crate::base::yaml::Node;
+use crate::deploy::flux::{self, HELM_GROUP, KUSTOMIZE_GROUP};
 use crate::model::{self, Index, Lookup, Object};
+use crate::project::{Project, Target, TargetKind};
 use crate::rules::Output;
-use crate::targets::{Project, Target, TargetKind};
-use crate::words;
-use crate::yaml::Node;
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
     let waiting =
@@ -53,7 +53,7 @@ fn explain(index: &Index, object: &Object, dependency: &Node, namespace: &str) -
             .help(format!("a {0} can wait only for another {0}", object.kind));
     }
     let nearest = |same_namespace: bool| {
-        words::nearest(
+        typo::nearest(
             name,
             peers().filter(|peer| !same_namespace || peer.namespace == namespace).map(|peer| peer.name.as_str()),
         )
@@ -63,7 +63,7 @@ fn explain(index: &Index, object: &Object, dependency: &Node, namespace: &str) -
         Some(near) => finding("name")
             .label(near.span(), "the nearest name")
             .help(format!("did you mean `{}`?", near.name))
-            .fix(Fix::guess(dependency["name"].span, name, words::clear_match(name, neighbours))),
+            .fix(Fix::guess(dependency["name"].span, name, typo::clear_match(name, neighbours))),
         None => finding("name").external(&object.kind, namespace, name).help(format!(
             "remove the entry, or add `{}/{namespace}/{name}` to `external` if it comes from elsewhere",
             object.kind

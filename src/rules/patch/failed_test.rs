@@ -1,12 +1,12 @@
 //! A JSON patch's `test` does not hold.
 
 use super::happenings;
-use crate::finding::Finding;
+use crate::base::diagnostic::Finding;
+use crate::base::yaml::Node;
 use crate::kube;
-use crate::patch::Event;
+use crate::project::{Project, Target};
+use crate::render::patch::Event;
 use crate::rules::Output;
-use crate::targets::{Project, Target};
-use crate::yaml::Node;
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
     for happening in happenings(target) {

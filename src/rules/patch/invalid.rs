@@ -1,10 +1,10 @@
 //! A patch cannot be read, or does not fit the shape of its object.
 
 use super::happenings;
-use crate::finding::{Fault, Finding};
-use crate::patch::Event;
+use crate::base::diagnostic::{Fault, Finding};
+use crate::project::{Project, Target};
+use crate::render::patch::Event;
 use crate::rules::Output;
-use crate::targets::{Project, Target};
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
     target.problems(Fault::InvalidPatch).for_each(|finding| output.add(finding.clone()));

@@ -1,10 +1,10 @@
 //! kustomize does something else than what a patch, an `images` entry or a replacement seems to say.
 
 use super::happenings;
-use crate::finding::Finding;
-use crate::patch::{Event, Quirk};
+use crate::base::diagnostic::Finding;
+use crate::project::{Project, Target};
+use crate::render::patch::{Event, Quirk};
 use crate::rules::Output;
-use crate::targets::{Project, Target};
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
     for happening in happenings(target) {

@@ -1,11 +1,11 @@
 //! An item of a merged list lacks the key that it is merged by.
 
 use super::happenings;
-use crate::finding::Finding;
-use crate::patch::Event;
+use crate::base::diagnostic::Finding;
+use crate::base::wording;
+use crate::project::{Project, Target};
+use crate::render::patch::Event;
 use crate::rules::Output;
-use crate::targets::{Project, Target};
-use crate::words;
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
     for happening in happenings(target) {
@@ -13,7 +13,7 @@ pub fn check(_: &Project, target: &Target, output: &mut Output) {
         let result = if lost.is_empty() {
             "kustomize cannot merge it".to_owned()
         } else {
-            format!("kustomize drops {} from {}", words::list(lost), happening.outcome.object)
+            format!("kustomize drops {} from {}", wording::list(lost), happening.outcome.object)
         };
         let finding = Finding::warning(*item, format!("this item of `{list}` has no `{key}`, so {result}"));
         output.add(finding.help(format!("add its `{key}`; a dash too many also starts a new item")).cause("key"));

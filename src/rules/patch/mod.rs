@@ -15,11 +15,11 @@ pub mod unresolvable_path;
 
 use rustc_hash::FxHashMap;
 
-use crate::gitops::{Unit, flux};
-use crate::kustomize::{Edit, Outcome};
-use crate::patch::Event;
-use crate::source::Span;
-use crate::targets::{Project, Target};
+use crate::base::source::Span;
+use crate::deploy::{Unit, flux};
+use crate::project::{Project, Target};
+use crate::render::kustomize::{Edit, Outcome};
+use crate::render::patch::Event;
 
 /// One event, with the object that it happened to.
 struct Happening<'a> {

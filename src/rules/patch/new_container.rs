@@ -1,13 +1,14 @@
 //! A strategic merge names a container that is not there, and so adds one without an image.
 
 use super::happenings;
-use crate::finding::{Finding, Fix, Severity};
+use crate::base::diagnostic::{Finding, Fix, Severity};
+use crate::base::typo;
+use crate::base::wording;
+use crate::base::yaml::Node;
 use crate::kube::pods;
-use crate::patch::Event;
+use crate::project::{Project, Target};
+use crate::render::patch::Event;
 use crate::rules::Output;
-use crate::targets::{Project, Target};
-use crate::words;
-use crate::yaml::Node;
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
     let mut without_image = None;
@@ -17,7 +18,7 @@ pub fn check(_: &Project, target: &Target, output: &mut Output) {
             continue;
         }
         let (name, object) = (item["name"].text(), &happening.outcome.object);
-        let near = words::nearest(name, siblings.iter().map(Node::text));
+        let near = typo::nearest(name, siblings.iter().map(Node::text));
         // A later patch may give it an image, or delete it again.
         let still_lack_one = || {
             let containers = target
@@ -45,14 +46,14 @@ pub fn check(_: &Project, target: &Target, output: &mut Output) {
             }
             _ => continue,
         };
-        let names = words::list(siblings.iter().map(Node::text));
+        let names = wording::list(siblings.iter().map(Node::text));
         let meant = siblings.iter().find(|sibling| Some(sibling.text()) == near).or(siblings.first());
         let help = near
             .or(Some(names.as_str()).filter(|_| siblings.len() == 1))
             .map_or(format!("name one of {names}, or give it an image"), |near| format!("did you mean `{near}`?"));
         let finding = Finding::new(severity, item.span_of("name"), message)
             .label(meant.map(|name| name.span).unwrap_or_default(), format!("it has: {names}"));
-        let fix = Fix::guess(item["name"].span, name, words::clear_match(name, siblings.iter().map(Node::text)));
+        let fix = Fix::guess(item["name"].span, name, typo::clear_match(name, siblings.iter().map(Node::text)));
         output.add(finding.help(help).cause("container").fix(fix));
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::uses;
-use crate::finding::Finding;
-use crate::kustomize::EditKind;
-use crate::patch::Event;
+use crate::base::diagnostic::Finding;
+use crate::base::wording;
+use crate::project::Project;
+use crate::render::kustomize::EditKind;
+use crate::render::patch::Event;
 use crate::rules::Output;
-use crate::targets::Project;
-use crate::words;
 
 pub fn check(project: &Project, output: &mut Output) {
     for uses in uses(project) {
@@ -23,7 +23,7 @@ pub fn check(project: &Project, output: &mut Output) {
             continue;
         }
         let objects: BTreeSet<&String> = outcomes().map(|outcome| &outcome.object).collect();
-        let finding = Finding::warning(edit.span, format!("this patch changes nothing in {}", words::list(objects)));
+        let finding = Finding::warning(edit.span, format!("this patch changes nothing in {}", wording::list(objects)));
         let finding = finding.help("all that it sets is so already; remove it, unless it is meant to pin the values");
         uses.iter().filter(|it| !it.edit.outcomes.is_empty()).for_each(|it| output.add_in(it.target, finding.clone()));
     }

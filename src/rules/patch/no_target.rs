@@ -1,14 +1,14 @@
 //! A patch, an `images` entry or a replacement selects nothing.
 
 use super::{Use, is_release, uses};
-use crate::finding::{Finding, Fix, Severity};
+use crate::base::diagnostic::{Finding, Fix, Severity};
+use crate::base::source::Span;
+use crate::base::typo;
+use crate::base::yaml::Node;
 use crate::kube;
-use crate::kustomize::{Edit, EditKind, NearMiss, split_image};
+use crate::project::Project;
+use crate::render::kustomize::{Edit, EditKind, NearMiss, split_image};
 use crate::rules::Output;
-use crate::source::Span;
-use crate::targets::Project;
-use crate::words;
-use crate::yaml::Node;
 
 const SHOWN: usize = 3;
 
@@ -38,7 +38,7 @@ fn image(edit: &Edit) -> Finding {
         Finding::warning(edit.span, format!("no container uses the image {name}, so this entry does nothing"));
     let near = images().find(|(other, _)| other.rsplit('/').next() == split_image(name).0.rsplit('/').next());
     let near = near.or_else(|| {
-        words::nearest(name, images().map(|(other, _)| other))
+        typo::nearest(name, images().map(|(other, _)| other))
             .and_then(|near| images().find(|(other, _)| *other == near))
     });
     match near {
@@ -81,7 +81,7 @@ fn object(Use { unit, edit, .. }: &Use) -> Finding {
         .iter()
         .filter(|miss| miss.excluded_by == ["name"])
         .map(|miss| miss.object["metadata"]["name"].text());
-    let near = words::nearest(name, names.clone());
+    let near = typo::nearest(name, names.clone());
     // Any object has "only" another kind than a selector that gives nothing else.
     let is_telling = |miss: &&NearMiss| {
         !miss.excluded_by.contains(&"kind")
@@ -125,7 +125,7 @@ fn object(Use { unit, edit, .. }: &Use) -> Finding {
         );
         finding = finding.label(object["metadata"].span_of("name"), why);
     }
-    let fix = Fix::guess(finding.span, name, words::clear_match(name, names).filter(|_| part == "name"));
+    let fix = Fix::guess(finding.span, name, typo::clear_match(name, names).filter(|_| part == "name"));
     finding.fix(fix).help(match (misses.first(), part, near) {
         (_, "name", Some(near)) => format!("did you mean `{near}`?"),
         (_, "namespace", _) if is_release(unit) => "a post-renderer sees the namespace only where the chart writes one; leave it out".to_owned(),

@@ -1,12 +1,12 @@
 //! A patch sets a whole map or list, and drops parts of it that it does not name.
 
 use super::happenings;
-use crate::finding::Finding;
-use crate::patch::{Event, Replaced, Replacer};
+use crate::base::diagnostic::Finding;
+use crate::base::wording;
+use crate::base::yaml::{Node, Value};
+use crate::project::{Project, Target};
+use crate::render::patch::{Event, Replaced, Replacer};
 use crate::rules::Output;
-use crate::targets::{Project, Target};
-use crate::words;
-use crate::yaml::{Node, Value};
 
 /// The lists that people know to be merged, from patching Deployments.
 const USUALLY_MERGED: &[&str] = &["containers", "initContainers", "env", "volumes", "volumeMounts", "imagePullSecrets"];
@@ -39,7 +39,7 @@ pub fn check(_: &Project, target: &Target, output: &mut Output) {
             continue;
         }
         let (object, owner, lost) =
-            (&happening.outcome.object, if happening.on_chart { "chart" } else { "base" }, words::list(lost));
+            (&happening.outcome.object, if happening.on_chart { "chart" } else { "base" }, wording::list(lost));
         let help = match (by, old.as_list()) {
             (Replacer::Merge, _) => {
                 "kustomize merges lists only in the kinds that it knows; change single items with a JSON patch"

@@ -3,15 +3,16 @@
 use smol_str::SmolStr;
 
 use super::{Happening, happenings};
-use crate::finding::Finding;
+use crate::base::diagnostic::Finding;
+use crate::base::source::Span;
+use crate::base::typo;
+use crate::base::wording;
+use crate::base::yaml::{self, Layout, Node, Value};
 use crate::kube::merge_keys::Schema;
-use crate::patch::Event;
-use crate::patch::json::{Unresolvable, Verb, escape};
+use crate::project::{Project, Target};
+use crate::render::patch::Event;
+use crate::render::patch::json::{Unresolvable, Verb, escape};
 use crate::rules::Output;
-use crate::source::Span;
-use crate::targets::{Project, Target};
-use crate::words;
-use crate::yaml::{self, Layout, Node, Value};
 
 /// Maps whose keys often hold a slash.
 const FREE_MAPS: &[&str] = &[
@@ -47,8 +48,8 @@ fn explain(failure: &Unresolvable, happening: &Happening) -> Finding {
         }
         Value::Map(_) => (format!("`{verb}` needs {needed}, which {object} does not have"), has(found)),
         Value::List(items) => {
-            let count = words::count(items.len(), "item");
-            let names = words::list(items.iter().filter_map(|item| item["name"].as_str()));
+            let count = wording::count(items.len(), "item");
+            let names = wording::list(items.iter().filter_map(|item| item["name"].as_str()));
             (
                 format!("`{verb}` needs {needed}, but that list has {count}"),
                 format!("has {count}{}{names}", if names.is_empty() { "" } else { ": " }),
@@ -79,7 +80,7 @@ fn explain(failure: &Unresolvable, happening: &Happening) -> Finding {
 fn has(map: &Node) -> String {
     let mut keys: Vec<&str> = map.keys().collect();
     keys.sort_unstable();
-    if keys.is_empty() { "this is empty".to_owned() } else { format!("has: {}", words::list(keys)) }
+    if keys.is_empty() { "this is empty".to_owned() } else { format!("has: {}", wording::list(keys)) }
 }
 
 /// The path that was probably meant.
@@ -111,7 +112,7 @@ fn corrected_path(Unresolvable { pointer, depth, found, object, .. }: &Unresolva
         });
     }
     if let Some(near) =
-        words::nearest(step, found.keys()).filter(|near| rest.len() == 1 || strsim::osa_distance(near, step) <= 3)
+        typo::nearest(step, found.keys()).filter(|near| rest.len() == 1 || strsim::osa_distance(near, step) <= 3)
     {
         return Some(format!("did you mean {}?", with(&escape(near), 1)));
     }

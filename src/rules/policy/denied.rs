@@ -1,8 +1,8 @@
 //! A ValidatingAdmissionPolicy of the target objects to one of its objects.
 
-use crate::admission::{Cluster, admit};
+use crate::model::admission::{Cluster, admit};
+use crate::project::{Project, Target, TargetKind};
 use crate::rules::Output;
-use crate::targets::{Project, Target, TargetKind};
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     let with_defaults = project.defaulter(target);

@@ -1,10 +1,10 @@
 //! A policy that cannot be read, does not compile, or can match nothing.
 
-use crate::admission;
-use crate::finding::Finding;
+use crate::base::diagnostic::Finding;
 use crate::kube::kinds;
+use crate::model::admission;
+use crate::project::Project;
 use crate::rules::Output;
-use crate::targets::Project;
 
 pub fn check(project: &Project, output: &mut Output) {
     let policies = project.policies();

@@ -6,9 +6,9 @@ pub mod invalid;
 use std::sync::LazyLock;
 
 use super::{Check, Output, Rule};
-use crate::memo::Memo;
-use crate::policy::{Policy, View, judge};
-use crate::targets::{Project, Target};
+use crate::base::memo::Memo;
+use crate::model::policy::{Policy, View, judge};
+use crate::project::{Project, Target};
 
 /// Like the other rules it lasts as long as the program, so each is made once.
 pub fn rule(policy: &Policy) -> &'static Rule {

@@ -1,15 +1,15 @@
 //! An identity can do what its `never` list rules out.
 
-use crate::commands::{Planner, pipelines};
-use crate::config::Forbidden;
-use crate::finding::{Finding, Severity, Unchecked};
+use crate::analysis::requests::{Planner, pipelines};
+use crate::base::config::Forbidden;
+use crate::base::diagnostic::{Finding, Severity, Unchecked};
+use crate::base::source::Span;
+use crate::base::wording;
+use crate::base::yaml::Node;
+use crate::lang::shell::UNKNOWN;
 use crate::model::rbac::{Answer, Grant, Request, Rights, Subject, is_open};
+use crate::project::Project;
 use crate::rules::Output;
-use crate::shell::UNKNOWN;
-use crate::source::Span;
-use crate::targets::Project;
-use crate::words;
-use crate::yaml::Node;
 
 pub fn check(project: &Project, output: &mut Output) {
     for identity in project.config.identities.iter().filter(|identity| !identity.never.is_empty()) {
@@ -78,7 +78,7 @@ fn ruled_out(never: &Forbidden, planner: &Planner) -> Vec<Request> {
 
 fn finding(subject: &Subject, grant: &Grant, request: &Request, never: Span) -> Finding {
     let known_or = |own: &str, field: &str| match own {
-        UNKNOWN => words::list(grant.rule[field].items().iter().map(Node::text)),
+        UNKNOWN => wording::list(grant.rule[field].items().iter().map(Node::text)),
         own => own.to_owned(),
     };
     let place = Request { namespace: grant.namespace().map(Into::into), ..request.clone() };

@@ -1,15 +1,15 @@
 //! A rule that the server accepts, and that matches no request.
 
 use super::is_foreign;
-use crate::finding::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::wording;
+use crate::base::yaml::Node;
 use crate::kube::kinds::{self, Kind};
+use crate::lang::shell::UNKNOWN;
 use crate::model::rbac::{Fit, GROUP, Request, is_open};
 use crate::model::{Index, Object};
+use crate::project::{Project, Target};
 use crate::rules::Output;
-use crate::shell::UNKNOWN;
-use crate::targets::{Project, Target};
-use crate::words;
-use crate::yaml::Node;
 
 const VERBS: [&str; 8] = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
 /// Verbs that are asked for although no plain request has them.
@@ -165,7 +165,7 @@ fn wrong_resource<'a>(index: &Index, rule: &Node, item: &'a Node) -> Option<Slip
         );
     }
     let (group, ..) = known.filter(|_| are_closed).find(|(_, plural, ..)| *plural == name)?;
-    let listed = words::list(groups.iter().map(|group| format!("\"{group}\"")));
+    let listed = wording::list(groups.iter().map(|group| format!("\"{group}\"")));
     let problem = format!("has `{text}` under the API group {listed}, but it is in \"{group}\"");
     slip(problem, format!("give it a rule with `apiGroups: [\"{group}\"]`"), group, text.to_owned())
 }

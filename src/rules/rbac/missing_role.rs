@@ -1,12 +1,12 @@
 //! A binding refers to a role that nothing defines.
 
 use super::{is_foreign, is_listed, provided};
-use crate::finding::Finding;
+use crate::base::diagnostic::Finding;
+use crate::base::typo;
 use crate::model::rbac::{self, GROUP, roles};
 use crate::model::{Lookup, Object, title};
+use crate::project::{Project, Target, TargetKind};
 use crate::rules::Output;
-use crate::targets::{Project, Target, TargetKind};
-use crate::words;
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     for binding in rbac::bindings(&target.index) {
@@ -18,7 +18,7 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
         let all = || roles::all(&target.index, "Role").chain(roles::all(&target.index, "ClusterRole"));
         let namespace = if kind == "Role" { binding.namespace.as_str() } else { "" };
         let in_reach = all().filter(|role| role.kind == kind && role.namespace == namespace);
-        let near = words::nearest(name, in_reach.map(|role| role.name.as_str()));
+        let near = typo::nearest(name, in_reach.map(|role| role.name.as_str()));
         let namesake = all().find(|role| role.name == name);
         let is_slip = namesake.is_some() || near.is_some_and(|near| strsim::osa_distance(near, name) <= 1);
         if !is_slip && (is_listed(&provided().roles, name) || is_listed(&provided().namespaces, namespace)) {

@@ -1,15 +1,15 @@
 //! A binding names a ServiceAccount that nothing creates.
 
 use super::{is_foreign, is_listed, provided};
-use crate::finding::Finding;
-use crate::gitops::Unit;
+use crate::base::diagnostic::Finding;
+use crate::base::typo;
+use crate::base::yaml::Node;
+use crate::deploy::Unit;
 use crate::kube::{is_literal_name, kinds, pods};
 use crate::model::rbac;
 use crate::model::{Index, Lookup, Object};
+use crate::project::{Project, Target, TargetKind};
 use crate::rules::Output;
-use crate::targets::{Project, Target, TargetKind};
-use crate::words;
-use crate::yaml::Node;
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     for binding in rbac::bindings(&target.index) {
@@ -78,7 +78,7 @@ fn check_entry(project: &Project, target: &Target, binding: &Object, entry: &Nod
         }
         None => {
             let here = index.of_kind("", "ServiceAccount").filter(|account| account.namespace == namespace);
-            let near = words::nearest(name, here.map(|account| account.name.as_str()));
+            let near = typo::nearest(name, here.map(|account| account.name.as_str()));
             finding(entry.span_of("name"))
                 .external("ServiceAccount", namespace, name)
                 .caption("no such account")

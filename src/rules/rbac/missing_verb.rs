@@ -4,12 +4,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::shortfall::Shortfall;
-use crate::commands::{Action, Need, Planner, Run, Verdict, pipelines};
-use crate::finding::{Label, Unchecked};
+use crate::analysis::requests::{Action, Need, Planner, Run, Verdict, pipelines};
+use crate::base::diagnostic::{Label, Unchecked};
 use crate::model::Lookup;
 use crate::model::rbac::{self, Rights, Subject};
+use crate::project::{Project, Target, TargetKind};
 use crate::rules::Output;
-use crate::targets::{Project, Target, TargetKind};
 
 pub fn check(project: &Project, output: &mut Output) {
     let deployed = project.targets.par_iter().filter(|target| target.kind != TargetKind::Unreached);

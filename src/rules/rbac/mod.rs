@@ -15,9 +15,9 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::source::{Derivation, Span};
-use crate::targets::Project;
-use crate::yaml;
+use crate::base::source::{Derivation, Span};
+use crate::base::yaml;
+use crate::project::Project;
 
 const KEEP_RIGHTS_HERE: &str =
     "keep the subject's roles and bindings in the repository, with the charts that make them";

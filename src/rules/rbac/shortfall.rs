@@ -1,11 +1,11 @@
 //! Words all that one line is denied as one finding, with the nearest rule and the smallest addition.
 
-use crate::commands::{Action, Need};
-use crate::finding::{Finding, Severity};
+use crate::analysis::requests::{Action, Need};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::wording;
+use crate::base::yaml::Node;
+use crate::lang::shell::UNKNOWN;
 use crate::model::rbac::{self, Fit, Grant, Request, Rights};
-use crate::shell::UNKNOWN;
-use crate::words;
-use crate::yaml::Node;
 
 /// How many resources a message names.
 const MOST_LISTED: usize = 12;
@@ -119,7 +119,7 @@ impl<'a> Shortfall<'a> {
     fn remedy(&self, nearest: Option<Grant>) -> String {
         let requests: Vec<&Request> = self.needs.iter().map(|need| need.request()).collect();
         let least: Vec<String> = rbac::least_rules(requests.iter().copied()).iter().map(ToString::to_string).collect();
-        let rules = words::list(&least);
+        let rules = wording::list(&least);
         let is_usable = |grant: &Grant| {
             !grant.role.span().is_none() && requests.iter().all(|request| rbac::reaches(grant.binding, request))
         };
@@ -131,7 +131,7 @@ impl<'a> Shortfall<'a> {
             return match places[..] {
                 [None, ..] => format!("bind it with a ClusterRoleBinding to a ClusterRole with {rules}"),
                 [Some(UNKNOWN)] => format!("bind it to a role with {rules}"),
-                _ => format!("bind it in {} to a role with {rules}", words::list(places.into_iter().flatten())),
+                _ => format!("bind it in {} to a role with {rules}", wording::list(places.into_iter().flatten())),
             };
         };
         let lacks_only = |part: Fit| requests.iter().all(|request| request.fit(grant.rule) == part);
@@ -147,7 +147,7 @@ impl<'a> Shortfall<'a> {
         };
         items.sort_unstable();
         items.dedup();
-        let listed = words::list(items.iter().map(|item| format!("`{item}`")));
+        let listed = wording::list(items.iter().map(|item| format!("`{item}`")));
         format!("add {listed} to the {field} of this rule in {role}")
     }
 }
@@ -155,7 +155,9 @@ impl<'a> Shortfall<'a> {
 fn label_nearest(finding: Finding, grant: &Grant, request: &Request) -> Finding {
     let (fit, rule, role) = (request.fit(grant.rule), grant.rule, grant.role.title());
     let has = |field: &str| {
-        words::list(rule[field].items().iter().map(Node::text).map(|text| if text.is_empty() { "\"\"" } else { text }))
+        wording::list(
+            rule[field].items().iter().map(Node::text).map(|text| if text.is_empty() { "\"\"" } else { text }),
+        )
     };
     let (field, message) = match fit {
         _ if !rbac::reaches(grant.binding, request) => {

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::finding::{Finding, Unchecked};
-use crate::mask::Redactor;
+use crate::analysis::secrets::Redactor;
+use crate::analysis::snapshot::{self, FILE_NAME, Recorded, Snapshot};
+use crate::base::diagnostic::{Finding, Unchecked};
+use crate::base::source::Span;
+use crate::base::wording;
 use crate::model::rbac::surface::{Move, Surface};
 use crate::model::rbac::{Rights, Subject};
+use crate::project::{Project, Target, TargetKind};
 use crate::rules::Output;
-use crate::snapshot::{self, FILE_NAME, Recorded, Snapshot};
-use crate::source::Span;
-use crate::targets::{Project, Target, TargetKind};
-use crate::words;
 
 const HELP: &str = "if that is meant, run `seaworthy snapshot` and commit the file";
 const REWRITE: &str = "write it again with `seaworthy snapshot`";
@@ -35,12 +35,12 @@ pub fn check(project: &Project, output: &mut Output) {
         let then = then.or_else(|| recorded.remove(&twin?)).unwrap_or_else(|| Recorded {
             surface: Surface::default(),
             incomplete: now.incomplete.clone(),
-            digest: crate::yaml::Spanned { value: snapshot::digest(&Surface::default()), span: top },
+            digest: crate::base::yaml::Spanned { value: snapshot::digest(&Surface::default()), span: top },
         });
         compare(target, &then, &now, &secrets, output);
     }
     for (name, then) in recorded.iter().filter(|(_, then)| !then.surface.subjects.is_empty()) {
-        let subjects = words::list(then.surface.subjects.keys().map(|subject| Subject::parse(subject)));
+        let subjects = wording::list(then.surface.subjects.keys().map(|subject| Subject::parse(subject)));
         let message = format!("the target {name} is gone, and with it the recorded rights of {subjects}");
         output.add(Finding::error(then.digest.span, message).help(HELP));
     }
@@ -57,7 +57,7 @@ fn compare(target: &Target, then: &Recorded, now: &Recorded, secrets: &Redactor,
     }
     // Whether a chart has been fetched on this machine moves no right.
     let mut excuse = |before: usize, after: usize, units: &BTreeSet<&String>, when: &str, remedy: &'static str| {
-        let reason = format!("{} could not be rendered {when}", words::list(units));
+        let reason = format!("{} could not be rendered {when}", wording::list(units));
         let what = format!("some rights in {}", target.name);
         output.unchecked.extend((after < before).then_some(Unchecked { what, reason, remedy, span: then.digest.span }));
     };

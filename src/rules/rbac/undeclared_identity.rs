@@ -1,12 +1,12 @@
 //! A configured identity has no binding in the repository.
 
-use crate::commands::pipelines;
-use crate::config::Identity;
-use crate::finding::{Finding, Unchecked};
+use crate::analysis::requests::pipelines;
+use crate::base::config::Identity;
+use crate::base::diagnostic::{Finding, Unchecked};
+use crate::base::typo;
 use crate::model::rbac::{self, Rights, Subject};
+use crate::project::{Project, Target};
 use crate::rules::Output;
-use crate::targets::{Project, Target};
-use crate::words;
 
 pub fn check(project: &Project, output: &mut Output) {
     // Rendered input is only a part of the project that the config describes.
@@ -26,7 +26,7 @@ pub fn check(project: &Project, output: &mut Output) {
                 format!("there is no target `{}`, so {} is not checked in it", name.value, identity.subject.value);
             let names = project.targets.iter().map(|target| target.name.as_str());
             let finding = Finding::warning(name.span, message).help("`seaworthy targets` lists them");
-            output.add(finding.maybe_help(words::did_you_mean(&name.value, names)));
+            output.add(finding.maybe_help(typo::did_you_mean(&name.value, names)));
         }
     }
 }

@@ -4,12 +4,12 @@ use std::net::IpAddr;
 
 use rustc_hash::FxHashMap;
 
-use crate::finding::Finding;
+use crate::base::diagnostic::Finding;
+use crate::base::source::Span;
+use crate::base::wording;
 use crate::model::Object;
+use crate::project::{Project, Target};
 use crate::rules::Output;
-use crate::source::Span;
-use crate::targets::{Project, Target};
-use crate::words;
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
     let mut taken: FxHashMap<IpAddr, (&Object, Span)> = FxHashMap::default();
@@ -22,7 +22,7 @@ pub fn check(_: &Project, target: &Target, output: &mut Output) {
             let subnets = &target.index.service_subnets;
             let (first, first_span) = *taken.entry(address).or_insert((service, span));
             if !subnets.is_empty() && !subnets.iter().any(|subnet| subnet.value.0.contains(&address)) {
-                let names = words::list(subnets.iter().map(|subnet| subnet.value.0));
+                let names = wording::list(subnets.iter().map(|subnet| subnet.value.0));
                 let message =
                     format!("{} pins {address}, which is outside the service subnet {names}", service.title());
                 let finding = Finding::error(span, message).label(subnets[0].span, "the service subnet");

@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::near_miss::{self, Wanted};
-use crate::finding::{Finding, Severity};
-use crate::gitops::flux::{self, SOURCE_GROUP};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::deploy::flux::{self, SOURCE_GROUP};
 use crate::kube::gap::{Gap, squash};
 use crate::model::{self, Lookup, Object, Reference};
+use crate::project::{Project, Target, TargetKind};
 use crate::rules::Output;
-use crate::targets::{Project, Target, TargetKind};
 
 /// More would bury the near miss.
 const MAX_OTHER_USES: usize = 3;

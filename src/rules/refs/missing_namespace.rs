@@ -3,14 +3,14 @@
 use rustc_hash::FxHashSet;
 
 use super::near_miss::{self, Wanted};
-use crate::config::KindName;
-use crate::finding::Finding;
-use crate::gitops::flux;
+use crate::base::config::KindName;
+use crate::base::diagnostic::Finding;
+use crate::base::source::Span;
+use crate::deploy::flux;
 use crate::kube::kinds;
 use crate::model::{Lookup, Object};
+use crate::project::{Project, Target, TargetKind};
 use crate::rules::Output;
-use crate::source::Span;
-use crate::targets::{Project, Target, TargetKind};
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     if target.kind != TargetKind::Cluster {

@@ -1,14 +1,15 @@
 //! A port is named that its Service, Gateway or pod does not have.
 
 use super::selection::{self, Selection};
-use crate::finding::{Finding, Fix, Severity};
+use crate::base::diagnostic::{Finding, Fix, Severity};
+use crate::base::source::Span;
+use crate::base::typo;
+use crate::base::wording;
+use crate::base::yaml::Node;
 use crate::kube::is_placeholder;
 use crate::model::{Definition, Index, Lookup, Object, Reference};
+use crate::project::{Project, Target};
 use crate::rules::Output;
-use crate::source::Span;
-use crate::targets::{Project, Target};
-use crate::words;
-use crate::yaml::Node;
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
     let index = &target.index;
@@ -50,7 +51,7 @@ impl Ports<'_> {
         }
         let message = format!("{} names the port `{wanted}`, which {} does not have", user.title(), self.owner);
         let has = if all().next().is_some() {
-            format!("has: {}", words::list(all()))
+            format!("has: {}", wording::list(all()))
         } else {
             "has no named port".to_owned()
         };
@@ -58,8 +59,8 @@ impl Ports<'_> {
         Some(
             finding
                 .help("add the port, or use one that is there")
-                .maybe_help(words::did_you_mean(wanted, all()).filter(|_| field == "name"))
-                .fix(Fix::guess(span, wanted, words::clear_match(wanted, all()).filter(|_| field == "name"))),
+                .maybe_help(typo::did_you_mean(wanted, all()).filter(|_| field == "name"))
+                .fix(Fix::guess(span, wanted, typo::clear_match(wanted, all()).filter(|_| field == "name"))),
         )
     }
 }

@@ -9,10 +9,10 @@ mod selection;
 pub mod unknown_host;
 pub mod unmatched_selector;
 
-use crate::finding::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::project::samples::is_sample;
+use crate::project::{Project, Target, TargetKind};
 use crate::rules::Output;
-use crate::scan::samples::is_sample;
-use crate::targets::{Project, Target, TargetKind};
 
 /// Loose examples and test data are fragments on purpose, so what they lack is only a note.
 fn add_lack(project: &Project, target: &Target, mut finding: Finding, output: &mut Output) {

@@ -1,11 +1,11 @@
 //! Finds what was probably meant when a name leads nowhere.
 
-use crate::config::KindName;
-use crate::finding::{Finding, Fix};
+use crate::base::config::KindName;
+use crate::base::diagnostic::{Finding, Fix};
+use crate::base::source::Span;
+use crate::base::typo;
 use crate::model::{self, Definition};
-use crate::source::Span;
-use crate::targets::{Project, Target, TargetKind};
-use crate::words;
+use crate::project::{Project, Target, TargetKind};
 
 /// Comparing each missing name with every name of a huge namespace would take long.
 const MAX_CANDIDATES: usize = 300;
@@ -110,10 +110,10 @@ fn similar<'a>(
     fn written<'a>(found: &Definition<'a>) -> &'a str {
         found.manifest().map_or(found.name(), |object| object.written_name())
     }
-    let nearest = words::nearest(name, candidates.iter().map(written))?;
+    let nearest = typo::nearest(name, candidates.iter().map(written))?;
     let span = candidates.iter().find(|found| written(found) == nearest)?.span();
     let advice = format!("did you mean `{nearest}`?");
     let has_seen_all = candidates.len() < MAX_CANDIDATES;
-    let clear = words::clear_match(name, candidates.iter().map(written)).filter(|it| *it == nearest && has_seen_all);
+    let clear = typo::clear_match(name, candidates.iter().map(written)).filter(|it| *it == nearest && has_seen_all);
     Some((NearMiss { span, label: "has a similar name".to_owned(), advice }, clear))
 }

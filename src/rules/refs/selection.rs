@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::base::yaml::{Entry, Node};
 use crate::kube::{self, is_literal_name, selector::Selector};
 use crate::model::{self, Index, Lookup, Object};
-use crate::yaml::{Entry, Node};
 
 const MONITORING: &str = "monitoring.coreos.com";
 

@@ -5,13 +5,13 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::near_miss::{self, Wanted};
-use crate::config::KindName;
-use crate::finding::Finding;
+use crate::base::config::KindName;
+use crate::base::diagnostic::Finding;
+use crate::base::source::Quoting;
+use crate::base::yaml::Node;
 use crate::model::{Lookup, Object};
+use crate::project::{Project, Target, TargetKind};
 use crate::rules::Output;
-use crate::source::Quoting;
-use crate::targets::{Project, Target, TargetKind};
-use crate::yaml::Node;
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     if target.kind != TargetKind::Cluster {

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::selection::{self, Candidate, Selection};
-use crate::finding::Finding;
+use crate::base::diagnostic::Finding;
+use crate::base::wording;
+use crate::project::{Project, Target, TargetKind};
 use crate::rules::Output;
-use crate::targets::{Project, Target, TargetKind};
-use crate::words;
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     let index = &target.index;
@@ -26,14 +26,14 @@ fn finding(selection: &Selection) -> Finding {
     let labels = selection.labels.entries().iter().map(|label| format!("{}={}", label.key, label.value.text()));
     let keys = selection.selector.all("matchExpressions.*.key").into_iter().map(|key| key.text().to_owned());
     let message =
-        format!("{} selects {}, which no {what} has", selection.object.title(), words::list(labels.chain(keys)));
+        format!("{} selects {}, which no {what} has", selection.object.title(), wording::list(labels.chain(keys)));
     let unmet = selection.nearest.and_then(|nearest| selection.unmet(nearest).next());
     let span = unmet.or(selection.labels.entries().first()).map_or(selection.selector.span, |label| label.span());
     let finding = Finding::warning(span, message).caption(format!("matches no {what}"));
     let Some(Candidate { object, labels }) = selection.nearest else {
         return finding.help("correct the labels, or remove it if its workload is gone");
     };
-    let has = words::list(labels.entries().iter().map(|label| format!("{}={}", label.key, label.value.text())));
+    let has = wording::list(labels.entries().iter().map(|label| format!("{}={}", label.key, label.value.text())));
     let owner = if selection.is_of_services {
         format!("{} has", object.title())
     } else {

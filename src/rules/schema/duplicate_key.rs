@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::finding::{Fault, Finding, Severity};
+use crate::base::diagnostic::{Fault, Finding, Severity};
+use crate::base::source::File;
+use crate::base::yaml::{Document, DuplicateKey, InAnnotations};
+use crate::project::{Project, Target};
 use crate::rules::Output;
-use crate::source::File;
-use crate::targets::{Project, Target};
-use crate::yaml::{Document, DuplicateKey, InAnnotations};
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     let (workspace, mut seen) = (project.workspace, FxHashSet::default());

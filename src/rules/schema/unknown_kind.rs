@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use crate::finding::Unchecked;
+use crate::base::diagnostic::Unchecked;
+use crate::model::validate::Flaw;
+use crate::project::Project;
 use crate::rules::Output;
-use crate::targets::Project;
-use crate::validate::Flaw;
 
 const NO_SCHEMA: &str = "name a folder of CRDs or a catalog under `schemas` in .seaworthy.yaml";
 

@@ -1,12 +1,13 @@
 //! Something reads a key that its ConfigMap or Secret does not have.
 
-use crate::finding::{Finding, Fix};
+use crate::base::diagnostic::{Finding, Fix};
+use crate::base::typo;
+use crate::base::wording;
+use crate::base::yaml::Node;
 use crate::kube::{is_placeholder, pods::Pod};
 use crate::model::{self, Index, Keys, Lookup, Object, Reference};
+use crate::project::{Project, Target};
 use crate::rules::Output;
-use crate::targets::{Project, Target};
-use crate::words;
-use crate::yaml::Node;
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
     let index = &target.index;
@@ -43,8 +44,8 @@ fn title(kind: &str, namespace: &str, name: &str, keys: &Keys) -> String {
 fn with_keys(finding: Finding, keys: &Keys, key: &str) -> Finding {
     let is_made = !matches!(keys.source.kind.as_str(), "ConfigMap" | "Secret");
     let maker = if is_made { format!("{} makes it, and it ", keys.source.title()) } else { String::new() };
-    let help = words::did_you_mean(key, keys.names()).unwrap_or_else(|| "add the key, or use one that is there".into());
-    let fix = Fix::guess(finding.span, key, words::clear_match(key, keys.names()));
+    let help = typo::did_you_mean(key, keys.names()).unwrap_or_else(|| "add the key, or use one that is there".into());
+    let fix = Fix::guess(finding.span, key, typo::clear_match(key, keys.names()));
     finding.label(keys.span, format!("{maker}{}", keys.summary())).help(help).fix(fix)
 }
 
@@ -63,7 +64,7 @@ fn sub_path(index: &Index, object: &Object, pod: Pod, mount: &Node) -> Option<Fi
         };
         let items = source.all("items.*.path");
         if !items.is_empty() {
-            labels.push((source.span_of("items"), format!("has: {}", words::list(items.iter().map(|it| it.text())))));
+            labels.push((source.span_of("items"), format!("has: {}", wording::list(items.iter().map(|it| it.text())))));
             files.extend(items.iter().map(|item| item.text().trim_start_matches("./").to_owned()));
             continue;
         }
@@ -85,8 +86,8 @@ fn sub_path(index: &Index, object: &Object, pod: Pod, mount: &Node) -> Option<Fi
         .caption("no such key")
         .note("the container gets an empty folder in place of the file")
         .help("name one of the volume's keys")
-        .maybe_help(words::did_you_mean(path, files.iter().map(String::as_str)))
-        .fix(Fix::guess(mount["subPath"].span, path, words::clear_match(path, files.iter().map(String::as_str))))
+        .maybe_help(typo::did_you_mean(path, files.iter().map(String::as_str)))
+        .fix(Fix::guess(mount["subPath"].span, path, typo::clear_match(path, files.iter().map(String::as_str))))
         .cause(path);
     Some(labels.into_iter().fold(finding, |finding, (span, label)| finding.label(span, label)))
 }

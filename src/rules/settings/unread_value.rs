@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::finding::{Finding, Fix, Safety, Severity};
-use crate::helm::{Advice, Facts, Reach, Unread};
+use crate::base::diagnostic::{Finding, Fix, Safety, Severity};
+use crate::base::source::Span;
+use crate::base::typo::is_garbled;
+use crate::project::Project;
+use crate::render::helm::{Advice, Facts, Reach, Unread};
 use crate::rules::Output;
-use crate::source::Span;
-use crate::targets::Project;
-use crate::words::is_garbled;
 
 pub fn check(project: &Project, output: &mut Output) {
     let releases = || {

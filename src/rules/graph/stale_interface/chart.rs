@@ -2,13 +2,13 @@
 
 use std::cell::LazyCell;
 
-use crate::finding::Finding;
-use crate::helm::{self, Chart};
-use crate::markdown::Page;
+use crate::base::diagnostic::Finding;
+use crate::base::typo;
+use crate::base::yaml::Node;
+use crate::lang::markdown::Page;
+use crate::project::Project;
+use crate::render::helm::{self, Chart};
 use crate::rules::Output;
-use crate::targets::Project;
-use crate::words;
-use crate::yaml::Node;
 
 pub fn compare(project: &Project, page: &Page, chart: &Chart, output: &mut Output) {
     let Some(file) = chart.read("values.yaml") else { return };
@@ -48,7 +48,7 @@ pub fn compare(project: &Project, page: &Page, chart: &Chart, output: &mut Outpu
                 let message =
                     format!("the README lists the value `{}`, which chart {} does not have", cell.name(), chart.name);
                 let finding = Finding::warning(cell.span, message).help("remove the row");
-                output.add(finding.maybe_help(words::did_you_mean(steps[depth], parent.keys())));
+                output.add(finding.maybe_help(typo::did_you_mean(steps[depth], parent.keys())));
             }
         }
     }

@@ -5,14 +5,14 @@ mod module;
 
 use rayon::prelude::*;
 
-use crate::markdown;
+use crate::base::source::{Span, path};
+use crate::lang::hcl;
+use crate::lang::markdown;
+use crate::project::Project;
 use crate::rules::Output;
-use crate::source::{Span, path};
-use crate::targets::Project;
-use crate::terraform;
 
 pub fn check(project: &Project, output: &mut Output) {
-    let (files, modules) = (&project.workspace.files, terraform::folders(&project.scan.files));
+    let (files, modules) = (&project.workspace.files, hcl::folders(&project.scan.files));
     let compare = |readme: &std::path::PathBuf| {
         let (folder, mut output) = (path::parent(readme), Output::default());
         let is_chart = project.scan.charts.binary_search_by(|chart| chart.as_path().cmp(folder)).is_ok();

@@ -4,15 +4,15 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::finding::{Finding, Fix, Safety, Unchecked};
-use crate::graph::{modules, names};
-use crate::markdown::{Page, Table, Text};
+use crate::analysis::graph::{modules, names};
+use crate::base::diagnostic::{Finding, Fix, Safety, Unchecked};
+use crate::base::source::{Files, path};
+use crate::base::typo;
+use crate::base::yaml::Node;
+use crate::lang::hcl::{Block, Module};
+use crate::lang::markdown::{Page, Table, Text};
+use crate::project::Project;
 use crate::rules::Output;
-use crate::source::{Files, path};
-use crate::targets::Project;
-use crate::terraform::{Block, Module};
-use crate::words;
-use crate::yaml::Node;
 
 /// A heading with other words than these, such as "Key inputs", promises no complete list.
 const PLAIN_WORDS: &[&str] = &["module", "optional", "reference", "required", "terraform", "values"];
@@ -97,8 +97,8 @@ fn compare_kind(files: &Files, module: &Module, kind: &str, listings: &[&Listing
                 [] => {
                     let message = format!("the README lists the {kind} `{name}`, which the module does not have");
                     let finding = Finding::warning(row[0].span, message).help("remove the row");
-                    let near = words::nearest(name, unlisted.iter().map(|block| name_of(block)));
-                    let clear = words::clear_match(name, unlisted.iter().map(|block| name_of(block)));
+                    let near = typo::nearest(name, unlisted.iter().map(|block| name_of(block)));
+                    let clear = typo::clear_match(name, unlisted.iter().map(|block| name_of(block)));
                     output.add(
                         match unlisted
                             .iter()

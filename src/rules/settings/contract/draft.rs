@@ -4,11 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::places::{Holder, Item};
 use super::values;
-use crate::contract::{Format, Place};
+use crate::analysis::contract::{Format, Place};
+use crate::base::source::{Files, Span};
+use crate::base::yaml::Node;
 use crate::model::{Definition, Object};
-use crate::source::{Files, Span};
-use crate::targets::Target;
-use crate::yaml::Node;
+use crate::project::Target;
 
 /// The entries of `settings`. None has a Secret's value.
 pub fn settings(files: &Files, target: &Target) -> Vec<Node> {

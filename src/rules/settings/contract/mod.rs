@@ -7,11 +7,11 @@ mod values;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::contract::{Contract, ObjectName, Setting};
-use crate::finding::{Finding, Unchecked};
+use crate::analysis::contract::{Contract, ObjectName, Setting};
+use crate::base::diagnostic::{Finding, Unchecked};
+use crate::base::typo;
+use crate::project::{Project, TargetKind};
 use crate::rules::Output;
-use crate::targets::{Project, TargetKind};
-use crate::words;
 use places::Holder;
 use target::{may_exist, not_at_hand};
 
@@ -96,7 +96,7 @@ fn check_target_names(project: &Project, contract: &Contract, output: &mut Outpu
             output.unchecked.push(Unchecked { what, reason: reason.to_owned(), remedy, span: name.span });
         } else {
             let finding = Finding::error(name.span, format!("there is no target `{}`", name.value));
-            let nearest = words::did_you_mean(&name.value, project.targets.iter().map(|target| target.name.as_str()));
+            let nearest = typo::did_you_mean(&name.value, project.targets.iter().map(|target| target.name.as_str()));
             output.add(finding.help("`seaworthy targets` lists them").maybe_help(nearest));
         }
     }

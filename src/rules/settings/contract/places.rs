@@ -1,10 +1,11 @@
 //! Lists what a rendered object has in each sort of place that a setting can live in.
 
-use crate::contract::{ObjectName, Place};
+use crate::analysis::contract::{ObjectName, Place};
+use crate::base::source::Span;
+use crate::base::typo;
+use crate::base::wording;
+use crate::base::yaml::Node;
 use crate::model::{self, Definition, Environment, Index, Lookup, Object, Text};
-use crate::source::Span;
-use crate::words;
-use crate::yaml::Node;
 
 /// An object that a contract names. A Secret may be known only by what makes it.
 #[derive(Clone, Copy)]
@@ -98,8 +99,8 @@ impl<'a> Holder<'a> {
                     return Err("list a custom kind under `workloads` in .seaworthy.yaml, or use `field`".into());
                 }
                 ([], Some(name)) => {
-                    return Err(words::did_you_mean(name, names())
-                        .unwrap_or_else(|| format!("it has: {}", words::list(names()))));
+                    return Err(typo::did_you_mean(name, names())
+                        .unwrap_or_else(|| format!("it has: {}", wording::list(names()))));
                 }
                 ([only], _) => contents.span = only.span_of("name"),
                 _ => {}

@@ -7,14 +7,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::places::{Contents, Holder, Item};
 use super::values;
-use crate::contract::{ObjectName, Place, Setting};
-use crate::finding::{Finding, Unchecked};
+use crate::analysis::contract::{ObjectName, Place, Setting};
+use crate::base::diagnostic::{Finding, Unchecked};
+use crate::base::source::{Files, Span};
+use crate::base::typo;
+use crate::base::wording;
+use crate::base::yaml::{Node, Spanned};
 use crate::model::Lookup;
+use crate::project::Target;
 use crate::rules::Output;
-use crate::source::{Files, Span};
-use crate::targets::Target;
-use crate::words;
-use crate::yaml::{Node, Spanned};
 
 /// `is_partial`: the contract has more settings, which could not be read.
 pub fn check(files: &Files, target: &Target, settings: &[&Setting], is_partial: bool, output: &mut Output) {
@@ -108,7 +109,7 @@ impl<'a> Run<'a> {
             self.unchecked.push(not_at_hand(setting, object));
         } else if !setting.is_optional && self.missing.insert(&object.value) {
             let namesakes = self.target.index.objects().iter().filter(|it| it.kind == object.value.kind);
-            let nearest = words::did_you_mean(&object.value.name, namesakes.map(|it| it.written_name()));
+            let nearest = typo::did_you_mean(&object.value.name, namesakes.map(|it| it.written_name()));
             let message = format!("{} is not rendered, but \"{}\" lives there", object.value, setting.name);
             let finding = Finding::error(object.span, message).caption("no such object");
             self.findings
@@ -162,9 +163,9 @@ impl<'a> Run<'a> {
             let label = if contents.items.is_empty() {
                 "defined here".to_owned()
             } else {
-                format!("has: {}", words::list(names()))
+                format!("has: {}", wording::list(names()))
             };
-            let help = match words::nearest(key, names()) {
+            let help = match typo::nearest(key, names()) {
                 Some(name) => format!("was it renamed to `{name}`? Operators rely on the name in the contract"),
                 None => "add it, or mark the setting `optional: true`".to_owned(),
             };

@@ -1,11 +1,11 @@
 //! Judges the value of one setting: its format, its schema and its default.
 
 use super::places::{self, Item};
-use crate::contract::{Format, Setting};
-use crate::finding::Finding;
+use crate::analysis::contract::{Format, Setting};
+use crate::base::diagnostic::Finding;
+use crate::base::source::{Files, Span};
+use crate::base::yaml::Node;
 use crate::model::Text;
-use crate::source::{Files, Span};
-use crate::yaml::Node;
 
 /// The value, unless it is only known at run time.
 pub fn known(text: &Text) -> Option<&Node> {

@@ -3,13 +3,13 @@
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use crate::finding::{Finding, Fix, Severity};
-use crate::gitops::flux::{FluxVersion, Substitution};
+use crate::base::diagnostic::{Finding, Fix, Severity};
+use crate::base::typo;
+use crate::base::yaml::Spanned;
+use crate::deploy::flux::{FluxVersion, Substitution};
 use crate::model::{Lookup, Object};
+use crate::project::{Project, Target};
 use crate::rules::Output;
-use crate::targets::{Project, Target};
-use crate::words;
-use crate::yaml::Spanned;
 
 const MAX_OTHER_USES: usize = 3;
 
@@ -42,7 +42,7 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
 
 /// A variable that any Kustomization defines is no typo: this one lacks the definition.
 fn fix(project: &Project, substitution: &Substitution, used: &Spanned<SmolStr>) -> Option<Fix> {
-    let clear = words::clear_match(&used.value, substitution.defined.iter().map(|variable| variable.value.as_str()))?;
+    let clear = typo::clear_match(&used.value, substitution.defined.iter().map(|variable| variable.value.as_str()))?;
     let units = project.targets.iter().flat_map(|target| &target.units);
     let mut defined = units.flat_map(|unit| &unit.substitution).flat_map(|other| &other.defined);
     let is_nowhere = substitution.absent_sources.is_empty() && !defined.any(|variable| variable.value == used.value);
@@ -66,7 +66,7 @@ fn finding(layer: &Object, substitution: &Substitution, uses: &[&Spanned<SmolStr
             .label(source.span, "this optional source is not in the cluster")
             .note(format!("if that source is made outside this repository, add {external} to .seaworthy.yaml"));
     }
-    let nearest = words::nearest(name, substitution.defined.iter().map(|variable| variable.value.as_str()));
+    let nearest = typo::nearest(name, substitution.defined.iter().map(|variable| variable.value.as_str()));
     match substitution.defined.iter().find(|variable| Some(variable.value.as_str()) == nearest) {
         Some(near) => {
             finding.label(near.span, "has a similar name").help(format!("did you mean `{}`? Or {escape}", near.value))

@@ -1,12 +1,12 @@
 //! `$(NAME)` in a container's command, arguments or variables, which stays as it is if NAME is not set.
 
-use crate::finding::Finding;
+use crate::base::diagnostic::Finding;
+use crate::base::source::{Files, Quoting};
+use crate::base::typo;
+use crate::base::yaml::Node;
 use crate::model::{Environment, Lookup, Object, variables_in};
+use crate::project::{Project, Target};
 use crate::rules::Output;
-use crate::source::{Files, Quoting};
-use crate::targets::{Project, Target};
-use crate::words;
-use crate::yaml::Node;
 
 /// In one string. Judging each takes a search of all of it.
 const MAX_VARIABLES: usize = 1000;
@@ -63,7 +63,7 @@ impl Scope<'_> {
                     let names = environment.variables.keys().map(|name| name.as_str());
                     Finding::warning(span, format!("{user} uses $({name}), which it does not set"))
                         .help(format!("add {name} to `env`, or write `$$({name})` if the text is meant"))
-                        .maybe_help(words::did_you_mean(name, names))
+                        .maybe_help(typo::did_you_mean(name, names))
                 }
             };
             output.add(finding.caption("stays as it is written").cause(name));
@@ -86,7 +86,7 @@ impl Scope<'_> {
         let mut words = self.container["command"].items().iter().chain(self.container["args"].items());
         is_name
             && !words.any(is_shell)
-            && words::nearest(name, environment.variables.keys().map(|name| name.as_str())).is_some()
+            && typo::nearest(name, environment.variables.keys().map(|name| name.as_str())).is_some()
     }
 }
 

@@ -4,8 +4,8 @@ mod flux;
 mod kubelet;
 mod unsubstituted;
 
+use crate::project::{Project, Target};
 use crate::rules::Output;
-use crate::targets::{Project, Target};
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     kubelet::check(project, target, output);

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use crate::finding::{Finding, Severity, Unchecked};
-use crate::gitops::flux;
+use crate::base::diagnostic::{Finding, Severity, Unchecked};
+use crate::base::source::Quoting;
+use crate::base::yaml::Node;
+use crate::deploy::flux;
 use crate::kube::kinds;
 use crate::model::Object;
+use crate::project::{Project, Target};
 use crate::rules::Output;
-use crate::source::Quoting;
-use crate::targets::{Project, Target};
-use crate::yaml::Node;
 
 /// Without a limit, each `${` that is never closed would be searched to the end of the text.
 const MAX_EXPRESSION: usize = 300;

@@ -1,0 +1,175 @@
+//! What a diff says. All of it is safe to show, and the JSON output is these very types.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use smol_str::SmolStr;
+
+use crate::app::report::Place;
+use crate::model;
+use crate::project::TargetKind;
+
+#[derive(Serialize)]
+pub struct Diff {
+    pub targets: Vec<TargetDiff>,
+    pub hazards: Vec<Hazard>,
+    pub summary: Summary,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TargetDiff {
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub former_name: Option<String>,
+    pub kind: TargetKind,
+    pub change: Change,
+    /// How many objects it has on each side.
+    pub before: usize,
+    pub after: usize,
+    pub objects: Vec<ObjectDiff>,
+    pub rights: Vec<RightDiff>,
+    pub unchecked: Vec<Uncompared>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    Removed,
+    Added,
+    Changed,
+    Unchanged,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Name {
+    pub kind: String,
+    pub namespace: String,
+    /// Without a generator's hash.
+    pub name: String,
+    pub api_version: String,
+}
+
+#[derive(Serialize)]
+pub struct ObjectDiff {
+    pub change: Change,
+    #[serde(flatten)]
+    pub name: Name,
+    /// For a removed one, in the old revision.
+    #[serde(flatten)]
+    pub place: Place,
+    pub fields: Vec<FieldDiff>,
+}
+
+/// A side on which the field is not there has no value.
+#[derive(Serialize)]
+pub struct FieldDiff {
+    pub path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<serde_json::Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<serde_json::Value>,
+    /// The values are the names of a list's items, whose order has changed.
+    #[serde(rename = "reordered", skip_serializing_if = "std::ops::Not::not")]
+    pub is_order: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    Gained,
+    Lost,
+}
+
+#[derive(Serialize)]
+pub struct RightDiff {
+    pub change: Direction,
+    /// As `can-i --as` takes it.
+    pub subject: String,
+    pub verbs: Vec<SmolStr>,
+    pub namespace: SmolStr,
+    pub group: SmolStr,
+    pub resource: SmolStr,
+    pub name: SmolStr,
+    pub role: SmolStr,
+    pub partial: bool,
+    pub message: String,
+}
+
+/// A part of a target that cannot be rendered on one side or both, and whose changes may not show.
+#[derive(Serialize)]
+pub struct Uncompared {
+    pub what: String,
+    pub reason: String,
+    /// It does not build, and did before.
+    pub broken: bool,
+    /// Those that only the other side has, which are not called added or removed.
+    pub objects: Vec<Name>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(into = "&str")]
+pub enum HazardKind {
+    RemovedClaim,
+    RemovedVolume,
+    RemovedNamespace,
+    RemovedCrd,
+    RemovedCrdVersion,
+    ImmutableField,
+    RemovedSetting,
+    RenamedSetting,
+}
+
+#[derive(Serialize)]
+pub struct Hazard {
+    pub kind: HazardKind,
+    pub message: String,
+    #[serde(flatten)]
+    pub place: Place,
+    pub targets: BTreeSet<String>,
+}
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub added: usize,
+    pub removed: usize,
+    pub changed: usize,
+    pub gained: usize,
+    pub lost: usize,
+    pub hazards: usize,
+    pub unchecked: usize,
+}
+
+impl From<HazardKind> for &str {
+    fn from(kind: HazardKind) -> &'static str {
+        kind.name()
+    }
+}
+
+impl HazardKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            HazardKind::RemovedClaim => "removed-claim",
+            HazardKind::RemovedVolume => "removed-volume",
+            HazardKind::RemovedNamespace => "removed-namespace",
+            HazardKind::RemovedCrd => "removed-crd",
+            HazardKind::RemovedCrdVersion => "removed-crd-version",
+            HazardKind::ImmutableField => "immutable-field",
+            HazardKind::RemovedSetting => "removed-setting",
+            HazardKind::RenamedSetting => "renamed-setting",
+        }
+    }
+}
+
+impl Name {
+    pub fn title(&self) -> String {
+        model::title(&self.kind, &self.namespace, &self.name)
+    }
+}
+
+impl Diff {
+    pub fn is_broken(&self) -> bool {
+        self.targets.iter().flat_map(|target| &target.unchecked).any(|item| item.broken)
+    }
+}

@@ -1,0 +1,109 @@
+//! Reads a command's arguments as its program would: the subcommand, flags anywhere, and the rest.
+
+use super::table;
+use crate::base::source::Span;
+use crate::lang::shell::{Invocation, UNKNOWN, Word};
+
+#[derive(Debug, Default)]
+pub struct Line {
+    /// Such as "kubectl rollout status", as far as the table knows it.
+    pub command: String,
+    /// Where the first word of the subcommand was written.
+    pub command_span: Span,
+    pub positional: Vec<Word>,
+    /// By their long names. A switch has the value "true".
+    flags: Vec<(String, Word)>,
+    /// An unknown word may hold any flags.
+    pub has_unknown_flags: bool,
+}
+
+impl Line {
+    pub fn parse(invocation: &Invocation) -> Line {
+        let mut line = Line { command: invocation.program.to_owned(), ..Line::default() };
+        let mut words = invocation.arguments.iter().take_while(|word| word.text != "--").peekable();
+        while let Some(word) = words.next() {
+            let Some(flag) = word.text.strip_prefix('-').filter(|flag| !flag.is_empty()) else {
+                line.add_positional(word);
+                continue;
+            };
+            line.has_unknown_flags |=
+                flag.split('=').next().is_some_and(|name| name.ends_with(UNKNOWN) && name.len() < 5);
+            for (name, attached) in line.split(flag) {
+                let value = match attached {
+                    Some(text) => Word { text, is_loose: false, ..word.clone() },
+                    None if line.is_switch(&name) => Word::new("true", word.span),
+                    None => words.next_if(|next| !next.text.starts_with("--")).cloned().unwrap_or_default(),
+                };
+                line.flags.push((name, value));
+            }
+        }
+        line
+    }
+
+    fn add_positional(&mut self, word: &Word) {
+        let longer = format!("{} {}", self.command, word.text);
+        if self.positional.is_empty() && table::starts_a_command(&longer) {
+            self.command = longer;
+            self.command_span = self.command_span.or(word.span);
+            return;
+        }
+        // A command's output is taken for names, and anything else that is unknown may be flags.
+        self.has_unknown_flags |= word.is_loose && word.content.is_none();
+        if !word.is_loose || self.command.contains(' ') {
+            self.positional.push(word.clone());
+        }
+    }
+
+    /// The flags in one word without its first dash, each with the value that is attached to it.
+    fn split(&self, flag: &str) -> Vec<(String, Option<String>)> {
+        if let Some(long) = flag.strip_prefix('-') {
+            let (name, value) = long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value)));
+            return vec![(name.to_owned(), value.map(str::to_owned))];
+        }
+        let mut flags = Vec::new();
+        for (at, letter) in flag.char_indices() {
+            let (letter, rest) = flag[at..].split_at(letter.len_utf8());
+            let Some(name) = table::syntax(&self.command).find_map(|syntax| syntax.short.get(letter)) else { break };
+            let has_value = rest.starts_with('=') || (!rest.is_empty() && !self.is_switch(name));
+            flags.push((name.clone(), has_value.then(|| rest.strip_prefix('=').unwrap_or(rest).to_owned())));
+            if has_value {
+                break;
+            }
+        }
+        flags
+    }
+
+    fn is_switch(&self, name: &str) -> bool {
+        table::syntax(&self.command).any(|syntax| syntax.switches.split(' ').any(|switch| switch == name))
+    }
+
+    pub fn flags(&self) -> impl DoubleEndedIterator<Item = (&str, &Word)> {
+        self.flags.iter().map(|(name, value)| (name.as_str(), value))
+    }
+
+    pub fn all<'a>(&'a self, name: &'a str) -> impl DoubleEndedIterator<Item = &'a Word> {
+        self.flags().filter(move |(flag, _)| *flag == name).map(|(_, value)| value)
+    }
+
+    /// The last value, as the last one wins.
+    pub fn value(&self, name: &str) -> Option<&str> {
+        self.flags()
+            .rfind(|(flag, _)| *flag == name)
+            .map(|(_, value)| value.text.as_str())
+            .filter(|text| !text.is_empty())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.value(name).is_some_and(|value| !matches!(value, "false" | "none"))
+    }
+
+    /// Whether `name=wanted` holds, however the value is spelt.
+    pub fn is(&self, name: &str, wanted: &str) -> bool {
+        match (name, self.value(name)) {
+            ("dry-run", Some("true")) => wanted == "client",
+            ("for", Some(_)) => self.all(name).all(|value| value.text == wanted),
+            ("timeout", Some(value)) => value.trim_end_matches(['s', 'm', 'h']) == wanted,
+            (_, value) => value == Some(wanted),
+        }
+    }
+}

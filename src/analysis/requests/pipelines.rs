@@ -1,0 +1,111 @@
+//! Follows what runs outside the cluster: the files and commands of configured identities, and `--as`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::Run;
+use crate::base::config::Identity;
+use crate::base::source::{File, Span};
+use crate::lang::shell::{Disk, Format, Shell, Trace, Word};
+use crate::model::rbac::{self, Subject};
+use crate::project::{Project, Target, TargetKind};
+
+/// All that an identity runs.
+pub fn of_identity(project: &Project, identity: &Identity) -> Vec<Run> {
+    let files = &project.workspace.files;
+    let mut entries: Vec<(&PathBuf, bool)> = Vec::new();
+    let mut unmatched = Trace::default();
+    for pattern in &identity.runs {
+        let before = entries.len();
+        for path in &project.scan.files {
+            let shown = files.display(path);
+            entries.extend(pattern.value.covers(&shown).then(|| (path, pattern.value.text() == shown)));
+        }
+        if entries.len() == before {
+            unmatched.blind_spots.push((pattern.span, format!("no file matches {}", pattern.value.text())));
+        }
+    }
+    // A folder or a glob also takes in manifests and notes, which are not run.
+    let read = |(path, is_named): (&PathBuf, bool)| {
+        files.read(path).ok().filter(|file| is_named || Format::of(path).is_some() || file.text.starts_with("#!"))
+    };
+    let mut runs = follow(project, entries.into_iter().filter_map(read).collect());
+    for command in &identity.commands {
+        let mut shell = new_shell(project);
+        shell.run_string(command);
+        runs.push(Run::new(shell.finish(), Disk::Project, ""));
+    }
+    runs.push(Run::new(unmatched, Disk::Project, ""));
+    runs
+}
+
+/// The commands of the files that no identity runs, and whose text passes `is_wanted`.
+pub fn unclaimed(project: &Project, is_wanted: impl Fn(&str) -> bool + Sync) -> Vec<(PathBuf, Run)> {
+    let files = &project.workspace.files;
+    let is_claimed = |path: &Path| {
+        let mut patterns = project.config.identities.iter().flat_map(|identity| &identity.runs);
+        patterns.any(|pattern| pattern.value.covers(&files.display(path)))
+    };
+    let candidates = project.scan.files.par_iter().filter(|path| Format::of(path).is_some() && !is_claimed(path));
+    let wanted = candidates.filter_map(|path| files.read(path).ok().filter(|file| is_wanted(&file.text)));
+    follow_each(project, wanted.collect())
+}
+
+/// One command, as it is given on seaworthy's own command line.
+pub fn of_words(project: &Project, words: &[String], folder: PathBuf, namespace: Option<&str>) -> Run {
+    let mut shell = Shell::new(project.workspace, &Disk::Project, Some(folder));
+    if let Some(namespace) = namespace {
+        shell.set(crate::lang::shell::OWN_NAMESPACE, Word::new(namespace, Span::NONE));
+    }
+    match words {
+        [script] => shell.run_string(&crate::base::yaml::Node::string(script, Span::NONE)),
+        _ => shell.run_program(words.iter().map(|word| Word::new(word, Span::NONE)).collect(), Span::NONE),
+    }
+    Run::new(shell.finish(), Disk::Project, "")
+}
+
+fn new_shell<'a>(project: &'a Project) -> Shell<'a> {
+    Shell::new(project.workspace, &Disk::Project, Some(project.workspace.files.root().to_owned()))
+}
+
+fn follow(project: &Project, entries: Vec<Arc<File>>) -> Vec<Run> {
+    follow_each(project, entries).into_iter().map(|(_, run)| run).collect()
+}
+
+/// A file that another one calls is followed only from there, where its arguments are known.
+fn follow_each(project: &Project, mut entries: Vec<Arc<File>>) -> Vec<(PathBuf, Run)> {
+    entries.sort_by(|a, b| a.path.cmp(&b.path));
+    entries.dedup_by_key(|file| file.id);
+    let run = |file: &Arc<File>| {
+        let mut shell = new_shell(project);
+        shell.run_file(file);
+        (file.path.clone(), Run::new(shell.finish(), Disk::Project, &file.text))
+    };
+    let runs: Vec<(PathBuf, Run)> = entries.par_iter().map(run).collect();
+    // A Makefile has more targets than the one that is called.
+    let is_called = |(path, own): &(PathBuf, Run)| {
+        Format::of(path) != Some(Format::Makefile)
+            && runs.iter().any(|(caller, run)| run.trace.called.contains(path) && !own.trace.called.contains(caller))
+    };
+    let called: Vec<bool> = runs.iter().map(is_called).collect();
+    runs.into_iter().zip(called).filter(|(_, is_called)| !is_called).map(|(run, _)| run).collect()
+}
+
+/// The targets in which an identity is judged: those that it names, or else those that bind it.
+pub fn targets_of<'a>(project: &'a Project, identity: &Identity) -> Vec<&'a Target> {
+    if identity.targets.is_empty() {
+        return targets_binding(project, &Subject::parse(&identity.subject.value));
+    }
+    project.targets.iter().filter(|target| identity.targets.iter().any(|name| name.value == target.name)).collect()
+}
+
+pub fn targets_binding<'a>(project: &'a Project, subject: &Subject) -> Vec<&'a Target> {
+    let binds = |target: &&Target| rbac::bindings(&target.index).any(|binding| rbac::is_meant_for(binding, subject));
+    deployed(project).filter(binds).collect()
+}
+
+pub fn deployed<'a>(project: &'a Project) -> impl Iterator<Item = &'a Target> {
+    project.targets.iter().filter(|target| target.kind != TargetKind::Unreached)
+}

@@ -1,0 +1,76 @@
+//! Guesses who runs the pipelines and scripts that no identity claims.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Need, Planner, Run, Verdict, pipelines};
+use crate::base::diagnostic::Label;
+use crate::base::source::Span;
+use crate::kube::pods;
+use crate::lang::shell::mentions_a_program;
+use crate::model::Index;
+use crate::model::rbac::{self, Rights, Subject};
+use crate::project::{Project, Target};
+
+/// Words in the names of subjects that deploy.
+const TELLING_WORDS: [&str; 9] =
+    ["actions", "cd", "ci", "deploy", "deployer", "github", "gitlab", "pipeline", "release"];
+
+#[derive(Debug)]
+pub struct Proposal {
+    /// None if no subject that the repository binds fits.
+    pub subject: Option<String>,
+    pub files: Vec<String>,
+}
+
+pub fn propose(project: &Project) -> Vec<Proposal> {
+    let files = &project.workspace.files;
+    // A script that a pod mounts has its subject already.
+    let maps = project.targets.iter().flat_map(|target| target.index.of_kind("", "ConfigMap"));
+    let mounted = maps.flat_map(|map| map.node["data"].children()).filter_map(|value| files.of(value.span));
+    let mounted: BTreeSet<_> = mounted.map(|file| file.path.clone()).collect();
+    let candidates: Vec<(String, Rights)> = pipelines::deployed(project).flat_map(candidates).collect();
+    let mut proposals: BTreeMap<Option<String>, Vec<String>> = BTreeMap::new();
+    let is_wanted = |text: &str| mentions_a_program(text) || ["./", "make "].iter().any(|call| text.contains(call));
+    for (path, run) in pipelines::unclaimed(project, is_wanted) {
+        if mounted.contains(&path) || run.trace.invocations.is_empty() {
+            continue;
+        }
+        let needs = needs_of(project, &run);
+        let score = |(name, rights): &(String, Rights)| {
+            let allowed = needs.iter().filter(|need| matches!(need.verdict(rights), Verdict::Allowed(_))).count();
+            let is_telling = name.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| TELLING_WORDS.contains(&word));
+            (is_telling || allowed * 2 > needs.len()).then_some((is_telling && allowed > 0, allowed))
+        };
+        let best = candidates
+            .iter()
+            .rev()
+            .filter_map(|candidate| Some((score(candidate)?, &candidate.0)))
+            .max_by_key(|(score, _)| *score);
+        if !needs.is_empty() {
+            proposals.entry(best.map(|(_, name)| name.clone())).or_default().push(files.display(&path));
+        }
+    }
+    proposals.into_iter().rev().map(|(subject, files)| Proposal { subject, files }).collect()
+}
+
+fn needs_of(project: &Project, run: &Run) -> Vec<Need> {
+    let (nothing, anyone) = (Index::default(), Subject::parse("anyone"));
+    let label = Label { span: Span::NONE, message: String::new() };
+    let actions = Planner::new(project, &nothing).actions(run, Some((&anyone, label)), None);
+    // A command whose objects are not known still needs something.
+    let unknown = actions.iter().filter(|action| !action.unknowns.is_empty()).map(|_| Need::of(Default::default()));
+    actions.iter().flat_map(|action| action.needs.clone()).chain(unknown).collect()
+}
+
+/// The subjects that a target binds and that none of its pods runs as.
+fn candidates(target: &Target) -> Vec<(String, Rights<'_>)> {
+    let of_pods = target.index.objects().iter().filter_map(|object| pods::of(&object.node)?.service_account());
+    let taken: BTreeSet<&str> = of_pods.map(|name| name.text()).collect();
+    let names: BTreeSet<String> = rbac::bindings(&target.index).flat_map(rbac::subjects_of).collect();
+    let candidate = |name: String| {
+        let subject = Subject::parse(&name);
+        let is_free = !taken.contains(subject.name()) && !subject.name().starts_with("system:");
+        is_free.then(|| (name, Rights::of(&target.index, &subject)))
+    };
+    names.into_iter().filter_map(candidate).collect()
+}

@@ -1,0 +1,104 @@
+//! Finds the values in a deployer's own document that are secret, or that may be: a value that is
+//! misplaced reaches no object, so nothing can tell whether it was meant for a Secret.
+
+use super::lines;
+use super::shape::{self, resembles};
+use super::spans::Ranges;
+use crate::base::source::File;
+use crate::base::yaml::{Entry, Node};
+
+const KINDS: [&str; 5] = ["HelmRelease", "Application", "ApplicationSet", "HelmChart", "HelmChartConfig"];
+/// The fields under which deployers take a chart's values.
+const VALUE_FIELDS: [&str; 6] = ["values", "valuesObject", "valuesInline", "valuesContent", "parameters", "set"];
+/// The fields with a string or number that deployers have beside those.
+const SETTINGS: [&str; 18] = [
+    "chart",
+    "helmVersion",
+    "interval",
+    "jobImage",
+    "kubeVersion",
+    "maxHistory",
+    "name",
+    "nameTemplate",
+    "namespace",
+    "releaseName",
+    "repo",
+    "serviceAccountName",
+    "storageNamespace",
+    "targetNamespace",
+    "timeout",
+    "valuesFile",
+    "valuesMerge",
+    "version",
+];
+
+/// Whether the document hands values to a chart, or variables to objects.
+pub fn is_deployer(root: &Node) -> bool {
+    let kind = root["kind"].text();
+    KINDS.iter().any(|known| resembles(kind, known))
+        || root.keys().chain(root["spec"].keys()).any(|key| resembles(key, "helmCharts") || resembles(key, "postBuild"))
+}
+
+pub fn find(file: &File, node: &Node, found: &mut Ranges) {
+    let mut follows_values = false;
+    for entry in node.entries() {
+        if is_value_field(entry) {
+            follows_values = true;
+            chart_values(file, &entry.value, found);
+        } else if resembles(&entry.key, "postBuild") {
+            variables(&entry.value, found);
+        } else if follows_values && shape::has_content(&entry.value) {
+            // An unknown field here may be a value that is not indented far enough.
+            if !SETTINGS.iter().any(|setting| resembles(&entry.key, setting)) {
+                found.add(entry.value.span.range());
+            }
+        } else {
+            find(file, &entry.value, found);
+        }
+    }
+    for item in node.items() {
+        find(file, item, found);
+    }
+}
+
+fn is_value_field(entry: &Entry) -> bool {
+    // A selector has a list of `values` too.
+    let is_selector = entry.value.items().first().is_some_and(|item| item.as_scalar().is_some());
+    let is_typo = |field: &str| field.len() > 3 && entry.key != "value" && resembles(&entry.key, field);
+    !is_selector && VALUE_FIELDS.iter().any(|field| entry.key == *field || is_typo(field))
+}
+
+fn chart_values(file: &File, values: &Node, found: &mut Ranges) {
+    shape::credentials(values, &mut |value| found.add(value.span.range()));
+    if values.as_scalar().is_some() {
+        return lines::credentials(file.slice(values.span), values.span.start as usize, found);
+    }
+    for entry in values.entries().iter().filter(|entry| entry.key.contains(' ') && shape::has_content(&entry.value)) {
+        found.add(entry.value.span.range());
+    }
+}
+
+/// Hides all in `postBuild` that Flux will not take for a variable or a setting.
+fn variables(post_build: &Node, found: &mut Ranges) {
+    let is_name = |key: &str| key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let mut hide = |node: &Node| {
+        node.walk(&mut |node| {
+            if shape::has_content(node) {
+                found.add(node.span.range());
+            }
+        });
+    };
+    if post_build.as_map().is_none() {
+        hide(post_build);
+    }
+    for field in post_build.entries() {
+        if field.key == "substitute" && field.value.as_map().is_some() {
+            for variable in field.value.entries().iter().filter(|it| !is_name(&it.key) || shape::is_credential(&it.key))
+            {
+                hide(&variable.value);
+            }
+        } else if !resembles(&field.key, "substituteFrom") && !resembles(&field.key, "substituteStrategy") {
+            hide(&field.value);
+        }
+    }
+}

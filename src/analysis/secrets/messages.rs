@@ -1,0 +1,346 @@
+//! Keeps secret values out of messages.
+//!
+//! A message can quote a secret value in two ways: from the lines that its finding points at, or
+//! from a rendered field that the value has flowed into. Only the words of those lines and fields
+//! are candidates, and only as whole words. A word that is also written in the open is no secret.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{HIDDEN, Secrets, shape};
+use crate::base::diagnostic::{Finding, Unchecked};
+use crate::base::memo::Memo;
+use crate::base::source::{File, FileId, Files, Span};
+use crate::base::yaml::Node;
+use crate::deploy::Unit;
+use crate::project::Project;
+
+/// In a message, a name follows one of these words or a kind.
+const NOUNS: [&str; 12] = [
+    "account",
+    "chart",
+    "container",
+    "group",
+    "host",
+    "key",
+    "named",
+    "namespace",
+    "port",
+    "release",
+    "user",
+    "volume",
+];
+/// No word of a message's own is longer.
+const MAX_PROSE_WORD: usize = 13;
+/// A finding may point at a whole object, and quotes no more than its start.
+const MAX_QUOTED_BYTES: usize = 4096;
+
+/// Where in a message a word is taken for the secret value that it equals.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    /// Where it is quoted or used as a name, or cannot be a word of the sentence.
+    Quoted,
+    /// It is the very value that the finding is about, or a credential.
+    Anywhere,
+}
+
+#[derive(Default)]
+struct Words(FxHashMap<String, Reach>);
+
+impl Words {
+    fn add(&mut self, text: &str, reach: Reach, is_wanted: impl Fn(&str) -> bool) {
+        let is_one_value = !text.trim().contains(char::is_whitespace);
+        let reach = if is_one_value { reach } else { Reach::Quoted };
+        for word in words(text).map(|range| &text[range]) {
+            // A rule may quote a part of a host name.
+            let parts = word.split('.').filter(|part| part.len() > 3).map(|part| (part, Reach::Quoted));
+            for (word, reach) in parts.chain([(word, reach)]).filter(|(word, _)| is_wanted(word)) {
+                let known = self.0.entry(word.to_owned()).or_insert(reach);
+                *known = reach.max(*known);
+            }
+        }
+    }
+
+    /// Also finds a value inside a name that was made from it, such as `VALUE-0.web.shop`.
+    fn find<'a>(&self, word: &'a str) -> Option<(&'a str, Reach)> {
+        if let Some(reach) = self.0.get(word) {
+            return Some((word, *reach));
+        }
+        let cuts: Vec<usize> = word.match_indices(['-', '.', '_']).map(|(at, _)| at).take(16).collect();
+        let starts = std::iter::once(0).chain(cuts.iter().map(|at| at + 1));
+        let ends = || cuts.iter().copied().chain([word.len()]);
+        let mut parts = starts.flat_map(|start| ends().filter_map(move |end| word.get(start..end)));
+        parts
+            .find(|part| part.len() >= 8 && !is_plain(part) && self.0.contains_key(*part))
+            .map(|it| (it, Reach::Quoted))
+    }
+}
+
+/// A file as excerpts show it.
+struct Masked {
+    text: Arc<str>,
+    visible_words: OnceLock<FxHashSet<String>>,
+}
+
+/// Takes secret values out of the text of findings. It does nothing until it is asked.
+pub struct Redactor<'a> {
+    project: &'a Project<'a>,
+    masked: Memo<FileId, Arc<Masked>>,
+    /// The words that secret values have brought into other objects and into charts.
+    spread: OnceLock<Words>,
+    /// The words of all other rendered fields.
+    public: OnceLock<FxHashSet<String>>,
+}
+
+impl<'a> Redactor<'a> {
+    pub fn new(project: &'a Project<'a>) -> Redactor<'a> {
+        Redactor { project, masked: Memo::default(), spread: OnceLock::new(), public: OnceLock::new() }
+    }
+
+    /// The text of a file as [`Secrets::mask`] gives it.
+    pub fn masked_text(&self, file: &File) -> Arc<str> {
+        self.masked(file).text.clone()
+    }
+
+    pub fn finding(&self, finding: &mut Finding) {
+        let spans: Vec<Span> = std::iter::once(finding.span).chain(finding.labels.iter().map(|it| it.span)).collect();
+        let context = self.context(&spans);
+        let Finding { message, caption, labels, notes, help, fix, external, .. } = finding;
+        let texts = [message, caption].into_iter().chain(notes).chain(help).chain(external);
+        let texts = texts.chain(fix.iter_mut().map(|fix| &mut fix.title));
+        for text in texts.chain(labels.iter_mut().map(|label| &mut label.message)) {
+            *text = self.redact(text, &context);
+        }
+    }
+
+    pub fn unchecked(&self, item: &mut Unchecked) {
+        item.what = self.hide(&item.what);
+        item.reason = self.hide(&item.reason);
+    }
+
+    /// For text that is made from rendered objects and points at no line.
+    pub fn hide(&self, text: &str) -> String {
+        self.redact(text, &Context::default())
+    }
+
+    fn files(&self) -> &'a Files {
+        &self.project.workspace.files
+    }
+
+    fn secrets(&self) -> &'a Secrets {
+        self.project.secrets()
+    }
+
+    fn masked(&self, file: &File) -> Arc<Masked> {
+        let mask = || Arc::new(Masked { text: self.secrets().mask(file).into(), visible_words: OnceLock::new() });
+        self.masked.get_or_race(&file.id, mask)
+    }
+
+    /// The hidden words on the lines at `spans`. The first span is what the finding is about.
+    fn context(&self, spans: &[Span]) -> Context {
+        let mut context = Context::default();
+        for (index, span) in spans.iter().enumerate() {
+            let origin = self.files().origin(*span);
+            for span in std::iter::once(origin.span).chain(origin.template) {
+                let Some(file) = self.files().of(span) else { continue };
+                let masked = self.masked(&file);
+                let start = file.text.floor_char_boundary(span.start as usize);
+                let end = file.text.floor_char_boundary((span.end as usize).clamp(start, start + MAX_QUOTED_BYTES));
+                let rest = &file.text[end..file.text.floor_char_boundary(end + MAX_QUOTED_BYTES)];
+                let before = &file.text[file.text.floor_char_boundary(start.saturating_sub(MAX_QUOTED_BYTES))..start];
+                let line_start = start - before.rsplit('\n').next().map_or(0, str::len);
+                let line_end = end + rest.find('\n').unwrap_or(rest.len());
+                let runs = hidden_runs(&file.text, &masked.text, line_start..line_end);
+                let pointed_at = runs.iter().filter(|run| run.start < end && start < run.end).count();
+                for run in runs {
+                    let is_subject = index == 0 && pointed_at == 1 && run.start < end && start < run.end;
+                    let reach = if is_subject { Reach::Anywhere } else { Reach::Quoted };
+                    context.hidden.add(&file.text[run], reach, |_| true);
+                }
+                context.files.push(masked);
+            }
+        }
+        context
+    }
+
+    fn redact(&self, text: &str, context: &Context) -> String {
+        let spread = self.spread.get_or_init(|| self.spread_words());
+        if spread.0.is_empty() && context.hidden.0.is_empty() {
+            return text.to_owned();
+        }
+        let mut redacted = String::new();
+        let mut copied = 0;
+        for range in words(text) {
+            let word = &text[range.clone()];
+            let is_secret = |(secret, reach): (&str, Reach)| {
+                let is_value = reach == Reach::Anywhere || !is_prose(text, range.clone());
+                is_value && secret.len() > 2 && !self.is_public(word, context) && !self.is_public(secret, context)
+            };
+            if !context.hidden.find(word).into_iter().chain(spread.find(word)).any(is_secret) {
+                continue;
+            }
+            // The punctuation between two hidden words is a part of the value.
+            let between = &text[copied..range.start];
+            if copied == 0 || between.contains(|c: char| c.is_alphanumeric() || c.is_whitespace()) {
+                redacted.push_str(between);
+                redacted.push_str(HIDDEN);
+            }
+            copied = range.end;
+        }
+        redacted + &text[copied..]
+    }
+
+    fn is_public(&self, word: &str, context: &Context) -> bool {
+        let is_visible = |file: &Arc<Masked>| {
+            let visible = || words(&file.text).map(|range| file.text[range].to_owned()).collect();
+            file.visible_words.get_or_init(visible).contains(word)
+        };
+        context.files.iter().any(is_visible) || self.public.get_or_init(|| self.public_words()).contains(word)
+    }
+
+    fn spread_words(&self) -> Words {
+        let mut found = Words::default();
+        let flows = &self.secrets().flows;
+        for target in &self.project.targets {
+            for secret in target.index.objects().iter().filter(|object| shape::is_secret(&object.node)) {
+                for entry in shape::private_entries(&secret.node) {
+                    self.add_secret_keys(&entry.value, &mut found);
+                }
+            }
+            if flows.is_empty() {
+                continue;
+            }
+            let is_secret = |node: &Node| flows.carries_secret(self.files(), node.span, &|_| false);
+            for chart in target.units.iter().flat_map(|unit| &unit.charts) {
+                // A chart's own error message may quote any of its values.
+                shape::credentials(&chart.values, &mut |value| self.add_rendered(value, Reach::Anywhere, &mut found));
+                chart.values.walk(&mut |node| {
+                    if shape::has_content(node) && is_secret(node) {
+                        self.add_rendered(node, Reach::Quoted, &mut found);
+                    }
+                });
+            }
+            let copies_values: Vec<bool> = target.units.iter().map(Unit::copies_values).collect();
+            let objects = target.index.objects().iter().filter(|object| object.kind != "CustomResourceDefinition");
+            for object in objects.filter(|object| copies_values[object.unit]) {
+                // No rule quotes the values that a Secret stores.
+                let shown = if shape::is_secret(&object.node) { &object.node["metadata"] } else { &object.node };
+                shown.walk(&mut |node| {
+                    if shape::has_content(node) && is_secret(node) {
+                        self.add_rendered(node, Reach::Quoted, &mut found);
+                    }
+                    for entry in node.entries().iter().filter(|entry| flows.is_filled_in(entry.key_span)) {
+                        self.add_rendered(&Node::string(entry.key.clone(), entry.key_span), Reach::Quoted, &mut found);
+                    }
+                });
+            }
+        }
+        found
+    }
+
+    /// Adds the words of a scalar, but not those that are written around a variable.
+    fn add_rendered(&self, scalar: &Node, reach: Reach, found: &mut Words) {
+        let file = self.files().of(scalar.span);
+        let written = file.as_ref().map_or("", |file| file.slice(scalar.span));
+        let around = if self.secrets().is_filled_in(scalar.span) || written.contains("${") { written } else { "" };
+        let around: FxHashSet<&str> = words(around).flat_map(|it| around[it].split('.')).collect();
+        found.add(scalar.text(), reach, |word| !word.split('.').all(|part| around.contains(part)));
+    }
+
+    /// Adds the keys of a Secret that a typo has made of a value. Rules list a Secret's keys.
+    fn add_secret_keys(&self, data: &Node, found: &mut Words) {
+        for entry in data.entries() {
+            if let Some(start) = shape::secret_part_of_key(&entry.key) {
+                found.add(&entry.key[start..], Reach::Anywhere, |_| true);
+            } else if self.secrets().is_value_as_key(self.files(), entry) {
+                found.add(&entry.key, Reach::Anywhere, |_| true);
+            }
+        }
+    }
+
+    fn public_words(&self) -> FxHashSet<String> {
+        let mut found = FxHashSet::default();
+        let mut add = |text: &str| {
+            for word in words(text).map(|range| &text[range]) {
+                if !found.contains(word) {
+                    found.insert(word.to_owned());
+                }
+            }
+        };
+        let secrets = self.secrets();
+        for object in self.project.targets.iter().flat_map(|target| target.index.objects()) {
+            if object.kind == "CustomResourceDefinition" {
+                add(&object.name);
+                continue;
+            }
+            let shown = if shape::is_secret(&object.node) { &object.node["metadata"] } else { &object.node };
+            shown.walk(&mut |node| {
+                // Messages quote names and short values, never documents.
+                if node.non_empty().is_some_and(|text| !text.contains([' ', '\n']))
+                    && !secrets.is_secret(self.files(), node)
+                {
+                    add(node.text());
+                }
+                for entry in node.entries().iter().filter(|entry| shape::has_content(&entry.value)) {
+                    if !secrets.is_filled_in(entry.key_span) && shape::secret_part_of_key(&entry.key).is_none() {
+                        add(&entry.key);
+                    }
+                }
+            });
+        }
+        found
+    }
+}
+
+/// What the places of one finding hide, and the files that they are in.
+#[derive(Default)]
+struct Context {
+    hidden: Words,
+    files: Vec<Arc<Masked>>,
+}
+
+/// The runs of asterisks that `masked` has in `range` in place of other text.
+fn hidden_runs(text: &str, masked: &str, range: Range<usize>) -> Vec<Range<usize>> {
+    let mut runs = Vec::new();
+    let mut start = range.start;
+    for run in masked.as_bytes()[range].chunk_by(|a, b| (*a == b'*') == (*b == b'*')) {
+        let end = start + run.len();
+        if run[0] == b'*' && text.get(start..end).is_some_and(|written| written.as_bytes() != run) {
+            runs.push(start..end);
+        }
+        start = end;
+    }
+    runs
+}
+
+/// The words of a text. A name such as `web-config.shop` is one word.
+fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let runs = text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
+    runs.map(|run| run.trim_matches(['-', '.'])).filter(|word| !word.is_empty()).map(move |word| {
+        let start = word.as_ptr().addr() - text.as_ptr().addr();
+        start..start + word.len()
+    })
+}
+
+/// Whether it could be a word or a small number of an English sentence.
+fn is_plain(word: &str) -> bool {
+    let is_word = |part: &str| {
+        part.len() <= MAX_PROSE_WORD
+            && part.starts_with(|c: char| c.is_ascii_alphabetic())
+            && part.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
+    };
+    word.split('-').all(is_word) || (word.len() <= 3 && word.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+/// Whether the word at `range` belongs to the sentence, as against being quoted in it.
+fn is_prose(text: &str, range: Range<usize>) -> bool {
+    let before = &text[..range.start];
+    let after = &text[range.end..];
+    let previous = before.split_whitespace().next_back().unwrap_or("");
+    let is_name = NOUNS.contains(&previous) || previous.starts_with(char::is_uppercase) || previous == "has:";
+    let stands_free = (before.ends_with(' ') || (before.is_empty() && after.starts_with(' ')))
+        && !after.starts_with(['/', '=', '@', '`']);
+    is_plain(&text[range]) && stands_free && !is_name
+}

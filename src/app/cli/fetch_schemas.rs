@@ -1,0 +1,124 @@
+//! The part of `seaworthy fetch` that fills the config's `schemas` folders from their catalogs.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::Console;
+use crate::app::fetch::Fetcher;
+use crate::app::report::{Place, printable};
+use crate::base::wording;
+use crate::model::validate;
+use crate::project::Project;
+
+/// The schemas that a project could use, and where to get them.
+pub struct Wanted {
+    root: PathBuf,
+    catalogs: Vec<Catalog>,
+    /// As `GROUP/KIND_VERSION.json`, each with whether some target lacks it.
+    names: BTreeMap<String, bool>,
+}
+
+pub struct Catalog {
+    folder: PathBuf,
+    url: String,
+    place: Place,
+}
+
+pub enum Outcome<'a> {
+    Fetched,
+    /// Only in a dry run.
+    Wanted,
+    /// No catalog has it.
+    Absent,
+    Failed(&'a Catalog, String),
+}
+
+impl Outcome<'_> {
+    pub fn is_failure(&self) -> bool {
+        matches!(self, Outcome::Failed(..))
+    }
+}
+
+impl Wanted {
+    pub fn of(project: &Project) -> Wanted {
+        let (files, config) = (&project.workspace.files, project.config);
+        let catalogs = config.schemas.iter().zip(config.schema_folders(files)).filter_map(|(entry, folder)| {
+            let url = entry.url.as_ref()?;
+            Some(Catalog { folder, url: url.value.clone(), place: Place::of(files, url.span) })
+        });
+        let catalogs: Vec<Catalog> = catalogs.collect();
+        let targets = project.targets.iter().filter(|_| !catalogs.is_empty());
+        let kinds = targets.flat_map(|target| &project.validation(target).kinds).filter(|(_, in_use)| in_use.is_custom);
+        let mut names: BTreeMap<String, bool> = BTreeMap::new();
+        for ((api_version, kind), in_use) in kinds {
+            if let Some(name) = validate::file_name(api_version, kind) {
+                *names.entry(name).or_default() |= !in_use.has_schema;
+            }
+        }
+        Wanted { root: files.root().into(), names, catalogs }
+    }
+
+    pub fn has_catalog(&self) -> bool {
+        !self.catalogs.is_empty()
+    }
+
+    /// Asks each catalog in turn for what is missing, and with `updates` for the rest too.
+    pub fn fetch(&self, fetcher: &Fetcher, updates: bool, is_dry: bool) -> Vec<(&String, Outcome<'_>)> {
+        let asked = self.names.par_iter().filter_map(|(name, is_missing)| {
+            let holder = self.catalogs.iter().position(|catalog| catalog.folder.join(name).is_file());
+            let catalogs = match holder {
+                _ if *is_missing => &self.catalogs[..],
+                Some(holder) if updates => &self.catalogs[holder..=holder],
+                _ => return None,
+            };
+            let mut outcomes =
+                catalogs.iter().map(|it| if is_dry { Outcome::Wanted } else { self.ask(fetcher, it, name) });
+            Some((name, outcomes.find(|outcome| !matches!(outcome, Outcome::Absent)).unwrap_or(Outcome::Absent)))
+        });
+        asked.collect()
+    }
+
+    pub fn report(&self, asked: &[(&String, Outcome)], is_dry: bool, console: &mut Console) -> io::Result<()> {
+        let [mut fetched, mut absent, mut failed] = [0; 3];
+        for (name, outcome) in asked {
+            let (count, stream, text) = match outcome {
+                Outcome::Fetched => (&mut fetched, &mut console.out, format!("fetched schema {name}")),
+                Outcome::Wanted => (&mut fetched, &mut console.out, format!("would fetch schema {name}")),
+                Outcome::Absent => (&mut absent, &mut console.out, format!("no catalog has schema {name}")),
+                Outcome::Failed(Catalog { place: Place { file, line, .. }, .. }, reason) => (
+                    &mut failed,
+                    &mut console.err,
+                    format!("error: {file}:{line}: cannot fetch schema {name}: {reason}"),
+                ),
+            };
+            *count += 1;
+            writeln!(stream, "{}", printable(&text))?;
+        }
+        console.out.flush().and_then(|()| console.err.flush())?;
+        let (total, at_hand) = (wording::count(self.names.len(), "schema"), self.names.len() - asked.len());
+        let verb = if is_dry { "to fetch" } else { "fetched" };
+        writeln!(console.out, "{total}: {fetched} {verb}, {at_hand} at hand, {absent} in no catalog, {failed} failed")
+    }
+
+    fn ask<'a>(&self, fetcher: &Fetcher, catalog: &'a Catalog, name: &str) -> Outcome<'a> {
+        let file = catalog.folder.join(name);
+        let fetch = || {
+            if !super::project::lies_in(&self.root, &file) {
+                return Err("its folder lies outside the project".to_owned());
+            }
+            let Some(bytes) = fetcher.schema(&catalog.url, name)? else { return Ok(Outcome::Absent) };
+            write(&self.root, &file, &bytes)
+                .map(|()| Outcome::Fetched)
+                .map_err(|error| format!("cannot write it: {error}"))
+        };
+        fetch().unwrap_or_else(|reason| Outcome::Failed(catalog, reason))
+    }
+}
+
+fn write(root: &Path, file: &Path, bytes: &[u8]) -> io::Result<()> {
+    std::fs::create_dir_all(crate::base::source::path::parent(file))?;
+    crate::app::write::replace(root, file, bytes)
+}

@@ -1,0 +1,136 @@
+//! `seaworthy graph`: prints dependency graphs, or refreshes the diagrams that are bound to them.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use super::project::{self, Opened};
+use super::{Console, Failure, Status};
+use crate::analysis::graph::cluster::Cluster;
+use crate::analysis::graph::drawn::{self, Direction, Drawn};
+use crate::analysis::graph::view::{self, Link, Selection, View};
+use crate::analysis::graph::{self, needs};
+use crate::app::report;
+use crate::base::diagnostic::Finding;
+use crate::base::source::{File, Span};
+use crate::base::wording;
+use crate::lang::markdown::Notation;
+use crate::project::Project;
+
+const HEADER: &str = "flowchart TD";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A cluster, `modules`, `charts`, or a glob for the folders of units. Add `releases` for HelmReleases
+    #[arg(value_name = "GRAPH")]
+    graphs: Vec<String>,
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Refresh the Mermaid blocks that a `<!-- seaworthy: graph … -->` comment binds
+    #[arg(long, conflicts_with_all = ["graphs", "format"])]
+    write: bool,
+    #[command(flatten)]
+    project: project::Flags,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Mermaid,
+    Dot,
+}
+
+pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failure> {
+    let Opened { workspace, config, options, .. } = project::open(None, &arguments.project, console)?;
+    let project = Project::load(&workspace, &config, &options);
+    if arguments.write {
+        return write(&project, console);
+    }
+    let graphs = graph::all(&project);
+    let selections = view::select(&project, &graphs, &arguments.graphs).map_err(Failure::Message)?;
+    if selections.is_empty() {
+        writeln!(console.err, "This project has no cluster, Terraform module or chart.")?;
+    }
+    let views: Vec<View> = selections.iter().map(|selection| with_missing_edges(&project, selection)).collect();
+    let text = match arguments.format {
+        Format::Text => report::graph::text(&views),
+        Format::Mermaid => report::graph::mermaid(&views, HEADER, Direction::ToLater),
+        Format::Dot => report::graph::dot(&views),
+    };
+    console.out.write_all(text.as_bytes())?;
+    Ok(Status::Clean)
+}
+
+fn with_missing_edges(project: &Project, selection: &Selection) -> View {
+    let (mut view, items) = selection.view(true);
+    let targets = project
+        .targets
+        .iter()
+        .filter(|it| it.name == selection.graph.name && selection.graph.nodes[0].kind < graph::Kind::Chart);
+    for cluster in targets.filter_map(Cluster::of) {
+        for missing in needs::missing(project, &cluster) {
+            if let Some((&from, &to)) = items.get(&missing.from).zip(items.get(&missing.to)) {
+                view.links
+                    .insert((from, to), Link::Missing(wording::list(missing.needs.iter().map(|it| it.thing.title()))));
+            }
+        }
+    }
+    view
+}
+
+fn write(project: &Project, console: &mut Console) -> Result<Status, Failure> {
+    let (files, mut pages) = (&project.workspace.files, Vec::<(Arc<File>, Vec<(Span, String)>)>::new());
+    let faults = drawn::visit(project, |page| {
+        let stale = page.iter().filter(|drawn| drawn.diagram.notation == Notation::Mermaid && !drawn.agrees());
+        let edits: Vec<_> = stale.filter_map(|drawn| Some((drawn.diagram.body, redraw(drawn)?))).collect();
+        pages.extend((!edits.is_empty()).then(|| (page[0].page.file.clone(), edits)));
+    });
+    pages.retain(|(file, _)| !crate::base::checkout::is_in_another(files, &file.path));
+    for (file, edits) in &pages {
+        let shown = files.display(&file.path);
+        let fail = |reason: String| Failure::Message(format!("cannot write {shown}: {reason}"));
+        let mark = file.bytes().strip_suffix(file.text.as_bytes()).ok_or_else(|| fail("it is not UTF-8".to_owned()))?;
+        let mut text = file.text.to_string();
+        edits.iter().rev().for_each(|(span, block)| text.replace_range(span.range(), block));
+        crate::app::write::replace(files.root(), &file.path, &[mark, text.as_bytes()].concat())
+            .map_err(|error| fail(error.to_string()))?;
+        writeln!(
+            console.out,
+            "Refreshed {} in {}.",
+            wording::count(edits.len(), "diagram"),
+            report::printable(&shown)
+        )?;
+    }
+    if pages.is_empty() && faults.is_empty() {
+        writeln!(console.out, "No bound Mermaid diagram is out of date.")?;
+    }
+    let faults: Vec<Finding> = faults.into_iter().map(|(span, message)| Finding::error(span, message)).collect();
+    console.complain(files, &faults)?;
+    Ok(if faults.is_empty() { Status::Clean } else { Status::Faults })
+}
+
+/// The new lines of a block, with the direction, the indentation and the line ends of the old ones.
+fn redraw(drawn: &Drawn) -> Option<String> {
+    let ((mut view, items), file) = (drawn.selection.as_ref()?.view(false), &drawn.page.file);
+    let direction = drawn.direction().unwrap_or(Direction::ToLater);
+    // Where the code declares no order, the page is the only record of it.
+    for claim in drawn.claims().iter().filter(|claim| !drawn.is_ordered(claim) && !drawn.is_related(claim)) {
+        let [from, to] = [claim.from, claim.to].map(|shape| drawn.units[shape].iter().find_map(|unit| items.get(unit)));
+        if let Some((&from, &to)) = from.zip(to) {
+            view.links
+                .entry(if direction == Direction::ToLater { (to, from) } else { (from, to) })
+                .or_insert(Link::Drawn);
+        }
+    }
+    let fence = file.text[..drawn.diagram.span.start as usize].rsplit('\n').next().unwrap_or("");
+    let indent = fence.replace(|c: char| c != '>' && c != '\t', " ");
+    let end = if file.text[..drawn.diagram.body.start as usize].ends_with("\r\n") { "\r\n" } else { "\n" };
+    let old = file.slice(drawn.diagram.body);
+    let bare =
+        |line: &str| line.trim_start_matches([' ', '\t', '>']).split(';').next().unwrap_or("").trim_end().to_owned();
+    let header = old.lines().position(|line| bare(line).starts_with("graph") || bare(line).starts_with("flowchart"));
+    // A title or a theme stands before the header.
+    let kept: String = old.split_inclusive('\n').take(header.unwrap_or(0)).collect();
+    let header = header.and_then(|at| old.lines().nth(at)).map_or(HEADER.to_owned(), bare);
+    let lines = report::graph::mermaid(&[view], &header, direction);
+    Some(lines.lines().fold(kept, |block, line| block + &indent + line + end))
+}

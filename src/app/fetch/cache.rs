@@ -1,0 +1,178 @@
+//! Writes the cache. Everything is drafted under another name and then renamed, so an
+//! interrupted run leaves nothing that a lint would read.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, SystemTime};
+
+use crate::base::lock::{self, DRAFT_SUFFIX, Digest, Kind, Lock, Pin};
+use crate::base::source::path;
+
+/// No run that is still going has a draft this old.
+const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+
+pub struct Cache {
+    /// A real path.
+    folder: PathBuf,
+}
+
+/// A name that nothing else uses. What still has it at the end is removed.
+pub struct Draft {
+    pub path: PathBuf,
+}
+
+impl Draft {
+    fn new(folder: &Path) -> Draft {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        // Containers that share a cache have the same process numbers.
+        let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let (process, count) = (std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        Draft { path: folder.join(format!("sha256-{process}-{time}-{count}{DRAFT_SUFFIX}")) }
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        remove(&self.path);
+    }
+}
+
+/// A link is removed, not followed.
+fn remove(path: &Path) {
+    let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+}
+
+/// Readers see the old file or the new one, whole.
+fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    let draft = Draft::new(path::parent(file));
+    let mut written = fs::File::create_new(&draft.path)?;
+    written.write_all(bytes).and_then(|()| written.sync_all())?;
+    fs::rename(&draft.path, file)
+}
+
+impl Cache {
+    /// The folder is made when something is first put in it.
+    pub fn at(folder: &Path) -> Cache {
+        let real =
+            folder.ancestors().find_map(|part| Some(part.canonicalize().ok()?.join(folder.strip_prefix(part).ok()?)));
+        Cache { folder: real.unwrap_or_else(|| folder.into()).components().collect() }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn draft(&self) -> Draft {
+        Draft::new(&self.folder)
+    }
+
+    pub fn unwritable(&self, error: &io::Error) -> String {
+        format!("cannot write in {}: {error}", self.folder.display())
+    }
+
+    /// Whether the content is there, and is what its name says.
+    pub fn holds(&self, kind: Kind, digest: &Digest) -> bool {
+        let place = self.folder.join(digest.file_name(kind));
+        let found = match place.symlink_metadata() {
+            Ok(metadata) if metadata.is_dir() && kind.is_folder() => sum_folder(&place).ok(),
+            Ok(metadata) if metadata.is_file() && !kind.is_folder() => fs::read(&place).ok().map(|it| Digest::of(&it)),
+            _ => None,
+        };
+        found.as_ref() == Some(digest)
+    }
+
+    pub fn put_file(&self, pinned: Option<&Pin>, bytes: &[u8]) -> Result<Digest, String> {
+        let digest = as_pinned(Digest::of(bytes), pinned)?;
+        let place = self.folder.join(digest.file_name(Kind::File));
+        let _ = fs::remove_dir_all(&place);
+        fs::create_dir_all(&self.folder)
+            .and_then(|()| replace(&place, bytes))
+            .map_err(|error| self.unwritable(&error))?;
+        Ok(digest)
+    }
+
+    /// `fill` is given an empty folder.
+    pub fn put_folder(
+        &self,
+        pinned: Option<&Pin>,
+        fill: impl FnOnce(&Path) -> Result<(), String>,
+    ) -> Result<Digest, String> {
+        let draft = self.draft();
+        fs::create_dir_all(&draft.path).map_err(|error| self.unwritable(&error))?;
+        fill(&draft.path)?;
+        let digest = as_pinned(sum_folder(&draft.path).map_err(|error| self.unwritable(&error))?, pinned)?;
+        if !self.holds(Kind::Git, &digest) {
+            let (place, damaged) = (self.folder.join(digest.file_name(Kind::Git)), self.draft());
+            let _ = fs::rename(&place, &damaged.path);
+            // Another run may just have put the same there.
+            if let Some(error) = fs::rename(&draft.path, &place).err().filter(|_| !self.holds(Kind::Git, &digest)) {
+                return Err(self.unwritable(&error));
+            }
+        }
+        Ok(digest)
+    }
+
+    /// The sorted names of the charts, files and directories in it that `lock` does not pin.
+    pub fn unpinned(&self, lock: &Lock) -> Vec<String> {
+        let pinned: BTreeSet<String> =
+            lock.pins.iter().map(|(request, pin)| pin.digest.file_name(request.kind)).collect();
+        self.names().into_iter().filter(|name| !name.ends_with(DRAFT_SUFFIX) && !pinned.contains(name)).collect()
+    }
+
+    pub fn discard(&self, name: &str) -> io::Result<()> {
+        // Half of a directory must not be left under its real name.
+        fs::rename(self.folder.join(name), &self.draft().path)
+    }
+
+    /// Removes what interrupted runs have left.
+    pub fn remove_abandoned_drafts(&self) {
+        for name in self.names().iter().filter(|name| name.ends_with(DRAFT_SUFFIX)) {
+            let draft = self.folder.join(name);
+            let modified = draft.symlink_metadata().and_then(|metadata| metadata.modified());
+            if modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER)) {
+                remove(&draft);
+            }
+        }
+    }
+
+    /// The names of the entries that `fetch` made.
+    fn names(&self) -> BTreeSet<String> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        entries
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .filter(|name| lock::is_in_cache(name))
+            .collect()
+    }
+}
+
+fn as_pinned(digest: Digest, pinned: Option<&Pin>) -> Result<Digest, String> {
+    match pinned.filter(|pin| pin.digest != digest) {
+        None => Ok(digest),
+        Some(pin) => Err(format!(
+            "it has changed since it was pinned: {} has {}, and the server gives {digest}; `--update` accepts that",
+            lock::FILE_NAME,
+            pin.digest
+        )),
+    }
+}
+
+/// The digest of a sorted list of each file's path and digest. Links, times and modes play no part,
+/// so every platform and every checkout of a vendor folder gives the same.
+fn sum_folder(root: &Path) -> io::Result<Digest> {
+    let (mut lines, mut waiting) = (Vec::new(), vec![root.to_path_buf()]);
+    while let Some(folder) = waiting.pop() {
+        for entry in fs::read_dir(folder)? {
+            let (kind, file) = entry.and_then(|entry| Ok((entry.file_type()?, entry.path())))?;
+            if kind.is_dir() {
+                waiting.push(file);
+            } else if kind.is_file() {
+                lines.push(format!("{}\0{}\n", path::relative(root, &file), Digest::of(&fs::read(&file)?)));
+            }
+        }
+    }
+    lines.sort();
+    Ok(Digest::of(lines.concat().as_bytes()))
+}

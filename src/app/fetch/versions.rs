@@ -1,0 +1,27 @@
+//! Picks one of a source's versions as Helm does.
+
+use crate::base::wording;
+use crate::lang::go::semver::{Range, Version};
+
+/// The one that is spelt as `range`, or else the newest in it. An empty range takes any release.
+pub fn choose<'a>(range: &str, versions: &[&'a str]) -> Result<&'a str, String> {
+    if let Some(exact) = versions.iter().find(|version| **version == range && !range.is_empty()) {
+        return Ok(exact);
+    }
+    let bounds = Range::parse(if range.is_empty() { "*" } else { range })
+        .ok_or_else(|| format!("`{range}` is neither one of its versions nor a range"))?;
+    let mut known: Vec<(Version, &str)> =
+        versions.iter().filter_map(|text| Some((Version::parse(text)?, *text))).collect();
+    known.sort_by(|a, b| b.cmp(a));
+    let found = known.iter().find(|(version, _)| bounds.matches(version));
+    found.map(|(_, text)| *text).ok_or_else(|| match known.is_empty() {
+        true => "it has no versions".to_owned(),
+        false => format!("no version fits; it has {}", wording::list(known.iter().map(|(_, text)| text))),
+    })
+}
+
+/// Like [`choose`] for tags, of which one such as `2024` or `v2` is no version unless it is named.
+pub fn choose_tag<'a>(range: &str, tags: impl Iterator<Item = &'a str>) -> Result<&'a str, String> {
+    let is_whole = |tag: &str| tag.split(['-', '+']).next().is_some_and(|numbers| numbers.split('.').count() == 3);
+    choose(range, &tags.filter(|tag| *tag == range || is_whole(tag)).collect::<Vec<_>>())
+}

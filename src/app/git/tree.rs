@@ -1,0 +1,94 @@
+//! Lists a commit's files. Only those that differ from the work tree are read from git, so the others
+//! have been through the same filters and line endings on both sides.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use super::Git;
+use crate::base::source::{Item, path};
+
+const LINK: &str = "120000";
+const SUBMODULE: &str = "160000";
+
+impl Git {
+    /// What `commit` has in the folder.
+    pub fn items(&self, commit: &str) -> Result<BTreeMap<PathBuf, Item>, String> {
+        let flags = ["diff-index", "-z", "--name-only", "--relative", "--no-renames", "--ignore-submodules=all"];
+        let (changed, listed) = rayon::join(
+            || self.run(&[&flags[..], &[commit, "--"]].concat(), b""),
+            || self.run(&["ls-tree", "-r", "-z", commit], b""),
+        );
+        let (changed, listed) = (changed?, listed?);
+        let changed: BTreeSet<&[u8]> = records(&changed).collect();
+        let (mut items, mut wanted) = (BTreeMap::new(), Vec::new());
+        for record in records(&listed) {
+            let Some(tab) = record.iter().position(|&byte| byte == b'\t') else { continue };
+            let (header, name) = (str::from_utf8(&record[..tab]).unwrap_or(""), &record[tab + 1..]);
+            let [mode, _, id] = header.split(' ').collect::<Vec<_>>()[..] else { continue };
+            let path = self.path(name);
+            match mode {
+                // One that is not checked out is empty on both sides.
+                SUBMODULE if path.join(".git").exists() && path.starts_with(&self.folder) && path != self.folder => {
+                    let missing = |_| format!("the submodule {} does not have its commit {id}", path.display());
+                    items.extend(Git::at(&path).items(id).map_err(missing)?);
+                }
+                _ if mode == LINK || (mode != SUBMODULE && changed.contains(name)) => wanted.push((path, mode, id)),
+                _ => drop(items.insert(path, Item::Same)),
+            }
+        }
+        let blobs = self.blobs(wanted.iter().map(|(.., id)| *id)).ok_or_else(|| {
+            format!(
+                "this clone does not have all the files of {commit}\n  = help: in a partial clone, \
+                 `git diff --stat {commit}` downloads them"
+            )
+        })?;
+        for ((path, mode, _), blob) in wanted.into_iter().zip(blobs) {
+            // Where git cannot make links, it checks one out as a file that holds its target.
+            let is_link = mode == LINK && (cfg!(unix) || path.is_symlink());
+            items.insert(path, if is_link { Item::Link(path_of(&blob)) } else { Item::File(blob) });
+        }
+        Ok(items)
+    }
+
+    /// The files and folders that git ignores, and that a checkout would leave where they are.
+    pub fn ignored(&self) -> Result<Vec<PathBuf>, String> {
+        let listed =
+            self.run(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"], b"")?;
+        Ok(records(&listed).map(|name| self.path(name)).collect())
+    }
+
+    /// None if one is missing.
+    fn blobs<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Option<Vec<Vec<u8>>> {
+        let input: String = ids.flat_map(|id| [id, "\n"]).collect();
+        if input.is_empty() {
+            return Some(Vec::new());
+        }
+        let output = self.run(&["cat-file", "--batch", "--buffer"], input.as_bytes()).ok()?;
+        let mut rest = &output[..];
+        let next = |_| {
+            let (header, body) = rest.split_at(rest.iter().position(|&byte| byte == b'\n')? + 1);
+            let size: usize = str::from_utf8(header).ok()?.split_whitespace().nth(2)?.parse().ok()?;
+            rest = body.get(size + 1..)?;
+            Some(body[..size].to_vec())
+        };
+        input.lines().map(next).collect()
+    }
+
+    fn path(&self, name: &[u8]) -> PathBuf {
+        path::join(&self.folder, path_of(name))
+    }
+}
+
+fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
+}
+
+#[cfg(unix)]
+fn path_of(bytes: &[u8]) -> PathBuf {
+    <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
+}
+
+#[cfg(not(unix))]
+fn path_of(bytes: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(bytes).into_owned().into()
+}

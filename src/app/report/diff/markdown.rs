@@ -1,0 +1,135 @@
+//! A diff that fits in a pull request comment. All text of a manifest stands in code, where it is
+//! no markup, link or mention.
+
+use std::fmt::Write as _;
+
+use super::lines::{self, Detail, Line, Sign};
+use super::{Against, code, nothing, one_line, totals, touched};
+use crate::analysis::diff::{Change, Diff, Direction, TargetDiff};
+use crate::base::wording;
+
+/// GitHub takes 65,536 characters. The rest is for whoever posts it.
+const MAX_BYTES: usize = 60_000;
+/// A job can find its earlier comment by this.
+const MARKER: &str = "<!-- seaworthy diff -->";
+
+/// How much is shown: of each object, and how many items of each list.
+#[derive(Clone, Copy)]
+struct Budget {
+    detail: Detail,
+    items: usize,
+    targets: usize,
+}
+
+/// With as much detail as fits, unless all is asked for.
+pub fn text(against: &Against, diff: &Diff, is_full: bool) -> String {
+    let budget =
+        |fields, lines, width, items, targets| Budget { detail: Detail { fields, lines, width }, items, targets };
+    const ALL: usize = usize::MAX;
+    if is_full {
+        return document(against, diff, Budget { detail: Detail::ALL, items: ALL, targets: ALL });
+    }
+    let budgets = [
+        budget(40, 20, 400, ALL, ALL),
+        budget(8, 4, 200, ALL, ALL),
+        budget(0, 0, 200, ALL, ALL),
+        budget(0, 0, 200, 200, 200),
+        budget(0, 0, 200, 50, 100),
+        budget(0, 0, 200, 20, 20),
+    ];
+    let fitting = budgets.into_iter().map(|it| document(against, diff, it)).find(|text| text.len() <= MAX_BYTES);
+    fitting.unwrap_or_else(|| document(against, diff, budget(0, 0, 200, 5, 5)))
+}
+
+fn document(against: &Against, diff: &Diff, budget: Budget) -> String {
+    let mut text = format!("{MARKER}\n### What changes since {}\n\n", code(&against.title()));
+    if let Some(nothing) = nothing(diff) {
+        return format!("{text}{nothing}.\n");
+    }
+    let _ = writeln!(text, "{}.\n", totals(diff));
+    let targets = touched(diff);
+    if targets.clone().next().is_some() {
+        text.push_str("| Target | Objects | Added | Removed | Changed | Rights |\n|---|--:|--:|--:|--:|--:|\n");
+        targets.clone().take(budget.targets).for_each(|target| row(&mut text, target));
+        let _ = writeln!(text, "{}", more("\nAnd ", targets.clone().count(), budget.targets, "more target"));
+    }
+    if !diff.hazards.is_empty() {
+        text.push_str("#### Hazards\n\n");
+        let lines = diff.hazards.iter().map(|hazard| {
+            let line = |sign, depth, text: String| Line { sign, depth, text: one_line(&text) };
+            vec![
+                line(Sign::Changed, 0, format!("{}: {}", hazard.kind.name(), hazard.message)),
+                line(Sign::Changed, 1, lines::whereabouts(hazard)),
+            ]
+        });
+        fence(&mut text, lines, budget);
+    }
+    for target in targets.clone().take(budget.targets).filter(|target| !target.rights.is_empty()) {
+        let _ = writeln!(text, "#### Rights in {}\n", code(&target.name));
+        fence(&mut text, target.rights.iter().map(|right| vec![lines::right(right)]), budget);
+    }
+    for target in targets.clone().take(budget.targets) {
+        let open = if targets.clone().count() == 1 && target.objects.len() <= 10 { " open" } else { "" };
+        let title = html(&format!("{}: {}", target.name, lines::about(target)));
+        let _ = writeln!(text, "<details{open}><summary><code>{title}</code></summary>\n");
+        let unchecked = lines::unchecked(&target.unchecked, budget.detail).into_iter().map(|line| vec![line]);
+        let objects = target.objects.iter().map(|object| lines::object(object, budget.detail));
+        fence(&mut text, unchecked.chain(objects), budget);
+        text.push_str("</details>\n\n");
+    }
+    if budget.detail.fields < 40 {
+        text.push_str("This is shortened to fit a comment. `seaworthy diff --full` shows all of it.\n");
+    }
+    format!("{}\n", text.trim_end())
+}
+
+fn row(text: &mut String, target: &TargetDiff) {
+    let objects = |change| target.objects.iter().filter(|object| object.change == change).count();
+    let rights = |change| target.rights.iter().filter(|it| it.change == change).map(|it| it.verbs.len()).sum::<usize>();
+    let _ = writeln!(
+        text,
+        "| {} | {} → {} | {} | {} | {} | +{} −{} |",
+        // A backslash before the bar would undo the bar's escape.
+        code(&target.name.replace("\\|", "\\ |")).replace('|', "\\|"),
+        target.before,
+        target.after,
+        objects(Change::Added),
+        objects(Change::Removed),
+        objects(Change::Changed),
+        rights(Direction::Gained),
+        rights(Direction::Lost),
+    );
+}
+
+fn more(start: &str, count: usize, shown: usize, noun: &str) -> String {
+    if count > shown { format!("{start}{}.\n", wording::count(count - shown, noun)) } else { String::new() }
+}
+
+/// No line can close the fence, since each starts with a sign.
+fn fence(text: &mut String, mut items: impl Iterator<Item = Vec<Line>>, budget: Budget) {
+    text.push_str("```diff\n");
+    for Line { sign, depth, text: line } in items.by_ref().take(budget.items).flatten() {
+        let sign = match sign {
+            Sign::Added => '+',
+            Sign::Removed => '-',
+            Sign::Changed if depth == 0 => '!',
+            Sign::Changed => '~',
+            Sign::Unknown => '#',
+        };
+        let line = if budget.items == usize::MAX { &line } else { cut(&line) };
+        let _ = writeln!(text, "{sign} {}{line}", "    ".repeat(depth));
+    }
+    let _ = writeln!(text, "{}```\n", more("# and ", items.count(), 0, "more item"));
+}
+
+fn cut(text: &str) -> &str {
+    &text[..text.floor_char_boundary(400)]
+}
+
+fn html(text: &str) -> String {
+    let is_harmless = |c: char| c.is_alphanumeric() || " ,.:/-".contains(c);
+    cut(&one_line(text))
+        .chars()
+        .map(|c| if is_harmless(c) { c.into() } else { format!("&#{};", u32::from(c)) })
+        .collect()
+}

@@ -1,0 +1,105 @@
+//! `--format json`. Fields may be added, and none is ever renamed or removed.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::Place;
+use crate::base::diagnostic::{Safety, Severity};
+use crate::base::source::Files;
+use crate::lint::{Report, Reported};
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    findings: Vec<Finding<'a>>,
+    unchecked: Vec<Unchecked<'a>>,
+    summary: Summary,
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    rule: &'a str,
+    severity: Severity,
+    message: &'a str,
+    help: Option<&'a str>,
+    notes: &'a [String],
+    #[serde(flatten)]
+    place: Place,
+    targets: &'a BTreeSet<String>,
+    labels: Vec<Label<'a>>,
+    fix: Option<Fix<'a>>,
+}
+
+#[derive(Serialize)]
+struct Fix<'a> {
+    title: &'a str,
+    safety: Safety,
+}
+
+#[derive(Serialize)]
+struct Label<'a> {
+    #[serde(flatten)]
+    place: Place,
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+struct Unchecked<'a> {
+    what: &'a str,
+    reason: &'a str,
+    help: &'a str,
+    #[serde(flatten)]
+    place: Place,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    targets: usize,
+    objects: usize,
+    errors: usize,
+    warnings: usize,
+    unchecked: usize,
+    ignored: usize,
+    baselined: usize,
+}
+
+pub fn write<'a>(out: &mut dyn Write, files: &Files, report: &'a Report) -> io::Result<()> {
+    let finding = |Reported { rule, finding, targets, .. }: &'a Reported| Finding {
+        rule,
+        severity: finding.severity,
+        message: &finding.message,
+        help: finding.help.as_deref(),
+        notes: &finding.notes,
+        place: Place::of(files, finding.span),
+        targets,
+        labels: finding
+            .labels
+            .iter()
+            .map(|label| Label { place: Place::of(files, label.span), message: &label.message })
+            .collect(),
+        fix: finding.fix.as_ref().map(|fix| Fix { title: &fix.title, safety: fix.safety }),
+    };
+    let unchecked = report.unchecked.iter().map(|item| Unchecked {
+        what: &item.what,
+        reason: &item.reason,
+        help: item.remedy,
+        place: Place::of(files, item.span),
+    });
+    let document = Document {
+        version: 1,
+        findings: report.findings.iter().map(finding).collect(),
+        unchecked: unchecked.collect(),
+        summary: Summary {
+            targets: report.targets,
+            objects: report.objects,
+            errors: report.count(Severity::Error),
+            warnings: report.count(Severity::Warning),
+            unchecked: report.unchecked.len(),
+            ignored: report.left_out.ignored,
+            baselined: report.left_out.in_baseline,
+        },
+    };
+    super::write_json(out, &document)
+}

@@ -1,0 +1,98 @@
+//! The output formats. Each writes what it is given, and judges nothing.
+
+pub mod diff;
+pub mod edits;
+pub mod github;
+pub mod graph;
+pub mod json;
+pub mod junit;
+pub mod objects;
+mod safe;
+pub mod sarif;
+pub mod text;
+pub mod timings;
+mod unchecked;
+
+pub use crate::analysis::secrets::Secrets;
+pub use safe::{code, one_line, printable, write_json};
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::source::{Files, Span, path};
+use crate::base::wording;
+use crate::lint::{LeftOut, Report, Reported};
+
+/// A span as users see it.
+#[derive(Debug, Serialize)]
+pub struct Place {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Place {
+    /// What nobody wrote is put at the project's root.
+    pub fn of(files: &Files, span: Span) -> Place {
+        let Some(file) = files.of(span) else { return Place { file: ".".to_owned(), line: 1, column: 1 } };
+        let position = file.position(span.start as usize);
+        Place { file: files.display(&file.path), line: position.line, column: position.column }
+    }
+}
+
+/// The files as a code host names them: from the top of the git repository, which may lie above the project.
+pub struct Repository<'a> {
+    pub files: &'a Files,
+    pub root: &'a Path,
+}
+
+impl Repository<'_> {
+    /// The start of a span, and the column after its first line.
+    fn locate(&self, span: Span) -> (Place, usize) {
+        let mut place = Place::of(self.files, span);
+        let Some(file) = self.files.of(span) else { return (place, 1) };
+        if file.path.starts_with(self.root) && self.files.admitted(&file.path).is_none() {
+            place.file = path::relative(self.root, &file.path);
+        }
+        let end = place.column + file.slice(span).lines().next().unwrap_or("").chars().count();
+        (place, end)
+    }
+
+    /// All that a finding says, without excerpts.
+    fn describe(&self, Reported { finding, .. }: &Reported) -> String {
+        let at = |span: Span, text: &str| {
+            let Place { file, line, column } = self.locate(span).0;
+            one_line(&format!("{file}:{line}:{column}: {text}"))
+        };
+        let labels = finding.labels.iter().map(|label| at(label.span, &label.message));
+        [at(finding.span, &finding.message)]
+            .into_iter()
+            .chain(labels)
+            .chain(advice(finding))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+}
+
+/// A finding's notes and its help.
+fn advice(finding: &Finding) -> impl Iterator<Item = String> {
+    finding.notes.iter().cloned().chain(finding.help.iter().map(|help| format!("help: {help}")))
+}
+
+/// "2 targets, 552 objects: 1 error, 0 warnings, 3 unchecked".
+pub fn totals(report: &Report) -> String {
+    let counted = |count: usize, text: String| (count > 0).then_some(text);
+    let (notes, LeftOut { ignored, in_baseline, .. }) = (report.count(Severity::Note), report.left_out);
+    let parts = [
+        Some(wording::count(report.count(Severity::Error), "error")),
+        Some(wording::count(report.count(Severity::Warning), "warning")),
+        counted(notes, wording::count(notes, "note")),
+        counted(ignored, format!("{ignored} ignored")),
+        counted(in_baseline, format!("{in_baseline} in the baseline")),
+        Some(format!("{} unchecked", report.unchecked.len())),
+    ];
+    let (targets, objects) = (wording::count(report.targets, "target"), wording::count(report.objects, "object"));
+    format!("{targets}, {objects}: {}", wording::list(parts.into_iter().flatten()))
+}

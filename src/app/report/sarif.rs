@@ -1,0 +1,106 @@
+//! `--format sarif`: SARIF 2.1.0, as code scanning services read it.
+
+use std::io::{self, Write};
+
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+
+use super::{Repository, printable, write_json};
+use crate::base::diagnostic::Unchecked;
+use crate::base::lock::Digest;
+use crate::base::source::Span;
+use crate::lint::{Fingerprint, Report, Reported};
+use crate::rules::{Check, Rule};
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+pub fn write(out: &mut dyn Write, repository: &Repository, report: &Report) -> io::Result<()> {
+    let rules: Vec<&Rule> =
+        report.rules.iter().copied().filter(|rule| report.findings.iter().any(|it| it.rule == rule.name)).collect();
+    let mut seen: FxHashMap<String, usize> = FxHashMap::default();
+    let results = report.findings.iter().map(|reported| {
+        let Fingerprint { file, rule, message, context } = Fingerprint::of(repository.files, reported);
+        let digest = Digest::of([file, rule, message, context].join("\0").as_bytes()).hex()[..32].to_owned();
+        let count = seen.entry(digest.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let index = rules.iter().position(|rule| rule.name == reported.rule);
+        result(repository, reported, index, &format!("{digest}:{count}"))
+    });
+    let results: Vec<Value> = results.collect();
+    let notification = |Unchecked { what, reason, remedy, span }: &Unchecked| {
+        let text = format!("unchecked: {what}: {reason}\nhelp: {remedy}");
+        json!({"level": "note", "message": message(&text), "locations": [location(repository, *span)]})
+    };
+    let notifications: Vec<Value> = report.unchecked.iter().map(notification).collect();
+    let driver = json!({
+        "name": "seaworthy",
+        "version": env!("CARGO_PKG_VERSION"),
+        "semanticVersion": env!("CARGO_PKG_VERSION"),
+        "rules": rules.into_iter().map(descriptor).collect::<Vec<_>>(),
+    });
+    let run = json!({
+        "tool": {"driver": driver},
+        "columnKind": "unicodeCodePoints",
+        "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": notifications}],
+        "results": results,
+    });
+    write_json(out, &json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))
+}
+
+fn descriptor(rule: &Rule) -> Value {
+    let mut help = message(rule.page);
+    // A policy's page may come from the repository.
+    if !matches!(rule.check, Check::Policy) {
+        help["markdown"] = without_placeholders(rule.page).into();
+    }
+    json!({
+        "id": rule.name,
+        "shortDescription": message(rule.summary()),
+        "fullDescription": message(rule.summary()),
+        "help": help,
+        "defaultConfiguration": {"level": rule.severity()},
+        "properties": {"tags": [rule.family()]},
+    })
+}
+
+fn result(repository: &Repository, reported: &Reported, index: Option<usize>, fingerprint: &str) -> Value {
+    let Reported { rule, finding, targets, .. } = reported;
+    let related = (1..).zip(&finding.labels).map(|(id, label)| {
+        let mut related = location(repository, label.span);
+        (related["id"], related["message"]) = (id.into(), message(&label.message));
+        related
+    });
+    let lines: Vec<String> = [super::one_line(&finding.message)].into_iter().chain(super::advice(finding)).collect();
+    json!({
+        "ruleId": rule,
+        "ruleIndex": index,
+        "level": finding.severity,
+        "message": message(&lines.join("\n")),
+        "locations": [location(repository, finding.span)],
+        "relatedLocations": related.collect::<Vec<_>>(),
+        "partialFingerprints": {"seaworthy/v1": fingerprint},
+        "properties": {"targets": targets},
+    })
+}
+
+fn location(repository: &Repository, span: Span) -> Value {
+    let (place, end) = repository.locate(span);
+    let escaped = place.file.bytes().map(|byte| match byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    });
+    json!({"physicalLocation": {
+        "artifactLocation": {"uri": escaped.collect::<String>(), "uriBaseId": "%SRCROOT%"},
+        "region": {"startLine": place.line, "startColumn": place.column, "endLine": place.line, "endColumn": end},
+    }})
+}
+
+/// Even in plain text, SARIF reads `[text](target)` as a link.
+fn message(text: &str) -> Value {
+    let text = without_placeholders(&printable(text));
+    let has_link = text.contains("](");
+    json!({"text": if has_link { text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") } else { text }})
+}
+
+fn without_placeholders(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}")
+}

@@ -1,0 +1,318 @@
+//! `.seaworthy.yaml`. Every key is optional, and an unknown one is an error.
+
+mod ignore;
+mod policies;
+mod schemas;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use globset::{GlobBuilder, GlobMatcher};
+use serde::Deserialize;
+
+pub use ignore::Ignore;
+pub use policies::{Match, PolicyEntry};
+pub use schemas::SchemaFolder;
+pub use tables::{KindName, MakerRow, Many, ReferenceRow, Template, WorkloadRow};
+
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::source::{EntryKind, Files, ReadError, path};
+use crate::base::yaml::{self, Spanned};
+
+pub const FILE_NAME: &str = ".seaworthy.yaml";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Config {
+    /// The format of this file.
+    version: Option<FormatVersion>,
+    /// The version of Kubernetes to check against, such as "1.34".
+    pub kubernetes: Option<Version>,
+    /// The version of Flux to follow. By default it is read from the repository, or else the newest.
+    pub flux: Option<Version>,
+    /// How the overlays are really built.
+    pub kustomize: Kustomize,
+    /// Globs from the root. These paths start no target and get no findings.
+    pub exclude: Vec<Pattern>,
+    /// Folders that are searched for other people's charts.
+    pub charts: Vec<Spanned<String>>,
+    /// The folder in the repository that `fetch` fills, in place of the cache.
+    pub vendor: Option<Spanned<String>>,
+    /// Folders of CRDs or JSON schemas, for kinds that a target does not define.
+    pub schemas: Vec<SchemaFolder>,
+    /// The severity of a rule or family, or `off`.
+    pub rules: BTreeMap<Spanned<String>, Level>,
+    /// Findings to leave out.
+    pub ignore: Vec<Spanned<Ignore>>,
+    /// `Kind/namespace/name` or `Kind/name` of what is made outside this repository.
+    pub external: Vec<ObjectPattern>,
+    /// More rows for the table of what controllers make.
+    pub made_at_run_time: Vec<MakerRow>,
+    /// More rows for the table of fields that name other objects.
+    pub references: Vec<ReferenceRow>,
+    /// Custom kinds that run pods from a template.
+    pub workloads: Vec<WorkloadRow>,
+    /// Replaces what the repository's machine config says.
+    pub service_subnet: Many<Spanned<Subnet>>,
+    /// The folder that holds each source, named as `Kind/namespace/name` or by its URL. A source
+    /// with no folder is another repository.
+    pub sources: BTreeMap<Spanned<String>, Option<String>>,
+    /// Settings contracts.
+    pub settings: Vec<Spanned<String>>,
+    /// Packs of built-in policies, and files, folders or globs of your own.
+    pub policies: Vec<PolicyEntry>,
+    /// Who runs which commands against the cluster.
+    pub identities: Vec<Identity>,
+    /// A glossary for the docs: each right name with the wrong ones.
+    pub names: BTreeMap<String, Vec<Spanned<String>>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Kustomize {
+    #[serde(deserialize_with = "default_if_empty")]
+    pub load_restrictor: LoadRestrictor,
+}
+
+fn default_if_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<LoadRestrictor, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub enum LoadRestrictor {
+    /// A kustomization may read only files in and below its own folder.
+    #[default]
+    #[serde(alias = "LoadRestrictionsRootOnly")]
+    RootOnly,
+    #[serde(alias = "LoadRestrictionsNone")]
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub enum Level {
+    Off,
+    Note,
+    #[serde(alias = "warn")]
+    Warning,
+    Error,
+}
+
+/// Someone who runs commands against the cluster.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Identity {
+    /// A user, or `system:serviceaccount:NAMESPACE:NAME`.
+    pub subject: Spanned<String>,
+    /// Files whose commands it runs.
+    #[serde(default)]
+    pub runs: Vec<Spanned<Pattern>>,
+    /// Commands of pipelines that are kept elsewhere.
+    #[serde(default)]
+    pub commands: Vec<yaml::Node>,
+    /// Rights that it must not have.
+    #[serde(default)]
+    pub never: Vec<Spanned<Forbidden>>,
+    /// Empty for each target that binds the subject.
+    #[serde(default)]
+    pub targets: Vec<Spanned<String>>,
+}
+
+/// Rights that an identity must not have. An empty list stands for any.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Forbidden {
+    pub api_groups: Vec<String>,
+    pub resources: Vec<String>,
+    pub verbs: Vec<String>,
+    pub namespaces: Vec<String>,
+}
+
+impl Config {
+    /// Reads the project's config, or gives the defaults if it has none.
+    pub fn load(files: &Files) -> Result<Config, Box<Finding>> {
+        match files.read(&files.root().join(FILE_NAME)) {
+            Ok(file) => yaml::deserialize(&yaml::own_file(&file)?),
+            Err(ReadError::NotFound) => Ok(Config::default()),
+            Err(error) => Err(Box::new(Finding::error(Default::default(), format!("{FILE_NAME} {error}")))),
+        }
+    }
+
+    /// The real paths of the `charts` folders. The repository is not trusted, so they must lie in it.
+    pub fn chart_folders(&self, files: &Files) -> Result<Vec<PathBuf>, Box<Finding>> {
+        let locate = |folder: &Spanned<String>| match files.locate(&path::join(files.root(), &folder.value)) {
+            Ok((real, _)) => Ok(real),
+            Err(error) => {
+                let finding = Finding::error(folder.span, format!("the chart folder {} {error}", folder.value));
+                let help =
+                    (error == ReadError::Outside).then(|| "name it on the command line with --charts".to_owned());
+                Err(Box::new(finding.maybe_help(help)))
+            }
+        };
+        self.charts.iter().map(locate).collect()
+    }
+
+    /// The `schemas` folders, which need not exist yet if `fetch` fills them.
+    pub fn schema_folders(&self, files: &Files) -> Vec<PathBuf> {
+        self.schemas.iter().map(|folder| path::join(files.root(), &folder.path.value)).collect()
+    }
+
+    pub fn check_schema_folders(&self, files: &Files) -> Result<(), Box<Finding>> {
+        for (folder, place) in self.schemas.iter().zip(self.schema_folders(files)) {
+            let fault = match files.locate(&place) {
+                Ok((_, EntryKind::Folder)) => continue,
+                Err(ReadError::NotFound) if folder.url.is_some() => continue,
+                Ok((_, EntryKind::File)) => "is a file, not a folder".to_owned(),
+                Err(error) => error.to_string(),
+            };
+            let Spanned { value: name, span } = &folder.path;
+            let finding = match name.contains("://") {
+                true => Finding::error(*span, "a catalog needs a folder to be fetched into")
+                    .help("write `{path: FOLDER, url: URL}`"),
+                false => Finding::error(*span, format!("the schema folder {name} {fault}")),
+            };
+            return Err(Box::new(finding));
+        }
+        Ok(())
+    }
+
+    /// `path` is relative to the project root.
+    pub fn excludes(&self, path: &str) -> bool {
+        self.exclude.iter().any(|pattern| pattern.covers(path))
+    }
+
+    /// The configured severity of a rule, where the rule's own name beats its family's. `Some(None)` is off.
+    pub fn level(&self, rule: &str) -> Option<Option<Severity>> {
+        let named = |name: &str| {
+            self.rules.iter().find(|(key, _)| key.value.trim_end_matches("/*") == name).map(|(_, level)| *level)
+        };
+        Some(match named(rule).or_else(|| named(rule.split('/').next()?))? {
+            Level::Off => None,
+            Level::Note => Some(Severity::Note),
+            Level::Warning => Some(Severity::Warning),
+            Level::Error => Some(Severity::Error),
+        })
+    }
+}
+
+/// The `version` of a file that users keep. Left out, it is 1.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct FormatVersion;
+
+impl TryFrom<String> for FormatVersion {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<FormatVersion, String> {
+        match text.as_str() {
+            "1" | "1.0" | "v1" => Ok(FormatVersion),
+            _ => Err(format!("this seaworthy reads format version 1, not {text}")),
+        }
+    }
+}
+
+/// The major and minor version of Kubernetes or Flux.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Version(pub u32, pub u32);
+
+impl Version {
+    /// Reads "1.34", "v2.8.1" and "2.8.x".
+    pub fn parse(text: &str) -> Option<Version> {
+        let mut parts = text.trim().trim_start_matches(['v', 'V']).split('.').map(str::parse);
+        Some(Version(parts.next()?.ok()?, parts.next()?.ok()?))
+    }
+}
+
+impl TryFrom<String> for Version {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Version, String> {
+        Version::parse(&text).ok_or_else(|| format!("`{text}` is not a version such as \"1.34\""))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Subnet(pub ipnet::IpNet);
+
+impl TryFrom<String> for Subnet {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Subnet, String> {
+        text.trim().parse().map(Subnet).map_err(|_| format!("`{text}` is not a subnet such as 10.96.0.0/12"))
+    }
+}
+
+/// A glob in which `*` stops at a slash and `**` does not.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Pattern(GlobMatcher);
+
+impl Pattern {
+    pub fn text(&self) -> &str {
+        self.0.glob().glob()
+    }
+
+    pub fn matches(&self, text: &str) -> bool {
+        self.0.is_match(text)
+    }
+
+    /// Whether it matches `path` or a folder that holds it.
+    pub fn covers(&self, path: &str) -> bool {
+        self.matches(path) || path.match_indices('/').any(|(at, _)| self.matches(&path[..at]))
+    }
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Pattern, String> {
+        let glob = GlobBuilder::new(text.trim_start_matches("./").trim_matches('/')).literal_separator(true).build();
+        glob.map(|glob| Pattern(glob.compile_matcher()))
+            .map_err(|error| format!("`{text}` is not a valid glob: {}", error.kind()))
+    }
+}
+
+/// `Kind/namespace/name`, or `Kind/name` for any namespace or none. Each part is a glob.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct ObjectPattern {
+    kind: Pattern,
+    namespace: Option<Pattern>,
+    name: Pattern,
+}
+
+impl ObjectPattern {
+    /// An empty namespace is not known, and could be any.
+    pub fn matches(&self, kind: &str, namespace: &str, name: &str) -> bool {
+        self.kind.matches(kind)
+            && self.name.matches(name)
+            && self.namespace.as_ref().is_none_or(|pattern| namespace.is_empty() || pattern.matches(namespace))
+    }
+}
+
+impl TryFrom<String> for ObjectPattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<ObjectPattern, String> {
+        let part = |text: &str| Pattern::try_from(text.to_owned());
+        match text.split('/').collect::<Vec<_>>()[..] {
+            [kind, name] => Ok(ObjectPattern { kind: part(kind)?, namespace: None, name: part(name)? }),
+            [kind, namespace, name] => {
+                Ok(ObjectPattern { kind: part(kind)?, namespace: Some(part(namespace)?), name: part(name)? })
+            }
+            _ => Err(format!("`{text}` is not of the form Kind/namespace/name or Kind/name")),
+        }
+    }
+}

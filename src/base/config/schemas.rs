@@ -1,0 +1,28 @@
+//! An entry of the `schemas` key.
+
+use serde::{Deserialize, Deserializer};
+
+use crate::base::yaml::{self, Node, Spanned};
+
+/// A folder of CRDs or JSON schemas, which may be written as its path alone.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, remote = "Self")]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, transform = crate::testing::json_schemas::or_string))]
+pub struct SchemaFolder {
+    pub path: Spanned<String>,
+    /// The catalog that `fetch` fills it from.
+    #[serde(default)]
+    pub url: Option<Spanned<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct InFull(#[serde(with = "SchemaFolder")] SchemaFolder);
+
+impl<'de> Deserialize<'de> for SchemaFolder {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let node = Node::deserialize(deserializer)?;
+        let node = if node.as_map().is_some() { node } else { Node::fields([("path", node.clone())], node.span) };
+        yaml::deserialize_within(&node).map(|InFull(folder)| folder)
+    }
+}

@@ -1,0 +1,141 @@
+//! Answers the engines' requests from the cache, and remembers who asked for what.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::{Digest, Kind, Lock, Pin, Request, Want};
+use crate::base::diagnostic::{Finding, Label};
+use crate::base::memo::Memo;
+use crate::base::source::{EntryKind, Files, Span, path};
+
+/// Ends the name of what is still being written.
+pub const DRAFT_SUFFIX: &str = ".draft";
+/// Fetched content can ask for more, even for itself.
+const MAX_CHAIN: usize = 32;
+
+/// `SEAWORTHY_CACHE`, or else a folder in the platform's cache folder.
+pub fn default_cache() -> Option<PathBuf> {
+    let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let platform = || match std::env::consts::OS {
+        "windows" => variable("LOCALAPPDATA"),
+        "macos" => Some(variable("HOME")?.join("Library/Caches")),
+        _ => {
+            variable("XDG_CACHE_HOME").filter(|it| it.is_absolute()).or_else(|| Some(variable("HOME")?.join(".cache")))
+        }
+    };
+    variable("SEAWORTHY_CACHE").or_else(|| Some(platform()?.join("seaworthy")))
+}
+
+/// Whether `fetch` gave a file or folder this name, in a cache or a vendor folder.
+pub fn is_in_cache(name: &str) -> bool {
+    name.strip_prefix("sha256-").is_some_and(|rest| {
+        rest.ends_with(DRAFT_SUFFIX) || Digest::from_hex(rest.strip_suffix(".tree").unwrap_or(rest)).is_some()
+    })
+}
+
+#[derive(Debug, Default)]
+pub struct Fetched {
+    /// Where the content of each pinned request is, or would be.
+    places: BTreeMap<Request, (PathBuf, Pin)>,
+    is_sound: Memo<PathBuf, bool>,
+    asked: Mutex<Vec<Ask>>,
+}
+
+#[derive(Debug)]
+struct Ask {
+    want: Want,
+    site: Span,
+    /// The part of the content that is used. Empty if it is not at hand.
+    path: PathBuf,
+}
+
+impl Fetched {
+    /// Lets `files` read what `lock` pins in the folder `cache`, and nothing else there.
+    pub fn open(files: &mut Files, lock: &Lock, cache: &Path) -> Fetched {
+        let (cache, mut places) = (cache.canonicalize().unwrap_or_else(|_| cache.into()), BTreeMap::new());
+        for (request, pin) in &lock.pins {
+            let place = cache.join(pin.digest.file_name(request.kind));
+            let name = match request.kind {
+                Kind::File => request.subject(),
+                _ => format!("{}@{}", request.subject(), pin.title()),
+            };
+            files.admit(place.clone(), name);
+            places.insert(request.clone(), (place, pin.clone()));
+        }
+        Fetched { places, ..Fetched::default() }
+    }
+
+    /// The real path of the content, if it is at hand. If not, `fetch` will get it. `site` asks for
+    /// it, and uses the path `part` inside it.
+    pub fn get(&self, files: &Files, want: &Want, part: &str, site: Span) -> Option<PathBuf> {
+        let found = self.places.get(&want.request).filter(|(_, pin)| want.accepts(pin)).filter(|(place, pin)| {
+            // Summing a whole repository would cost more than the lint, so only `fetch` checks folders.
+            self.is_sound.get_or_wait(place, || match want.request.kind.is_folder() {
+                true => files.locate(place).is_ok_and(|found| found == (place.clone(), EntryKind::Folder)),
+                false => files.read(place).is_ok_and(|it| it.path == *place && Digest::of(it.bytes()) == pin.digest),
+            })
+        });
+        let path = found.map(|(place, _)| path::join(place, part.trim_start_matches('/'))).unwrap_or_default();
+        self.asked().push(Ask { want: want.clone(), site, path });
+        found.map(|(place, _)| place.clone())
+    }
+
+    pub fn is_pinned(&self, want: &Want) -> bool {
+        self.places.contains_key(&want.request)
+    }
+
+    /// All that has been asked for, sorted, each with the first line of the repository that leads to it.
+    pub fn wants(&self, files: &Files) -> Vec<(Want, Span)> {
+        let asked: Vec<(Want, Span)> = self.asked().iter().map(|ask| (ask.want.clone(), ask.site)).collect();
+        let own = |(want, site): (Want, Span)| (want, self.own_line(files, files.origin(site).span, &|_| false));
+        let mut wants: Vec<(Want, Span)> = asked.into_iter().map(own).collect();
+        wants.sort_by_cached_key(|(want, site)| {
+            (want.request.clone(), want.layer.clone(), !want.is_insecure, place(files, *site), want.address.clone())
+        });
+        wants.dedup_by(|later, first| later.0.request == first.0.request);
+        wants
+    }
+
+    /// Moves a finding in fetched content to the line that asks for that. Of several such lines, one
+    /// in a file that `is_near` is taken.
+    pub fn bring_home(&self, files: &Files, finding: &mut Finding, is_near: &dyn Fn(&Path) -> bool) {
+        let own = self.own_line(files, finding.span, is_near);
+        if own != finding.span {
+            let caption = std::mem::replace(&mut finding.caption, "in what this fetches".to_owned());
+            let message = if caption.is_empty() { "written here".to_owned() } else { caption };
+            finding.labels.retain(|label| label.span != own);
+            finding.labels.insert(0, Label { span: std::mem::replace(&mut finding.span, own), message });
+        }
+    }
+
+    /// `span` itself, unless it lies in fetched content.
+    pub fn own_line(&self, files: &Files, mut span: Span, is_near: &dyn Fn(&Path) -> bool) -> Span {
+        let mut passed: Vec<PathBuf> = Vec::new();
+        while let Some(file) = files.of(span).filter(|_| !self.places.is_empty() && passed.len() < MAX_CHAIN) {
+            let Some((content, _)) = files.admitted(&file.path) else { break };
+            passed.push(content.into());
+            let shared =
+                |other: &Path| other.components().zip(file.path.components()).take_while(|(a, b)| a == b).count();
+            let asked = self.asked();
+            let sites = asked.iter().filter(|ask| ask.path.starts_with(content)).filter_map(|ask| {
+                let site = files.origin(ask.site).span;
+                let holder = files.of(site).filter(|it| !passed.iter().any(|content| it.path.starts_with(content)))?;
+                Some(((is_near(&holder.path), shared(&ask.path), Reverse(place(files, site))), site))
+            });
+            let Some((_, site)) = sites.max_by(|a, b| a.0.cmp(&b.0)) else { break };
+            span = site;
+        }
+        span
+    }
+
+    fn asked(&self) -> MutexGuard<'_, Vec<Ask>> {
+        self.asked.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// For an order that is the same on every run.
+fn place(files: &Files, span: Span) -> (bool, Option<String>, u32) {
+    (span.is_none(), files.of(span).map(|file| files.display(&file.path)), span.start)
+}

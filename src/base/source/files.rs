@@ -1,0 +1,130 @@
+//! All the files of one run. Each is read once, by whichever thread asks first.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock};
+
+use super::{Derivation, Entry, EntryKind, File, FileId, ReadError, Span, Store, path};
+use crate::base::memo::Memo;
+
+#[derive(Debug)]
+pub struct Files {
+    root: PathBuf,
+    store: Store,
+    /// Fetched files and folders, with the names that reports give them.
+    admitted: BTreeMap<PathBuf, String>,
+    located: Memo<OsString, Result<(PathBuf, EntryKind), ReadError>>,
+    read: Memo<OsString, Result<Arc<File>, ReadError>>,
+    by_id: RwLock<Vec<Arc<File>>>,
+}
+
+/// Every path given to these methods is absolute and clean, as [`path::join`] makes them.
+impl Files {
+    /// `root` is the canonical folder that paths are shown relative to.
+    pub fn new(root: PathBuf, store: Store) -> Files {
+        Files {
+            root,
+            store,
+            admitted: BTreeMap::new(),
+            located: Memo::default(),
+            read: Memo::default(),
+            by_id: RwLock::default(),
+        }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Lets a fetched file or folder be read, and shows it as `name` in place of its path in the cache.
+    pub fn admit(&mut self, path: PathBuf, name: String) {
+        self.store.allow(&path);
+        self.admitted.entry(path).or_insert(name);
+    }
+
+    /// The fetched file or folder that `path` is or lies in, and its name.
+    pub fn admitted(&self, path: &Path) -> Option<(&Path, &str)> {
+        let (content, name) = self.admitted.range::<Path, _>((Bound::Unbounded, Bound::Included(path))).next_back()?;
+        path.starts_with(content).then_some((content, name))
+    }
+
+    /// The path as reports show it.
+    pub fn display(&self, path: &Path) -> String {
+        if let Some((content, name)) = self.admitted(path) {
+            return if path == content { name.to_owned() } else { format!("{name}/{}", path::relative(content, path)) };
+        }
+        if path.is_absolute() { path::relative(&self.root, path) } else { path.to_string_lossy().into_owned() }
+    }
+
+    /// The real path, with links followed, and what is there.
+    pub fn locate(&self, path: &Path) -> Result<(PathBuf, EntryKind), ReadError> {
+        self.located.get_or_race(path.as_os_str(), || {
+            // Going through the parent costs one system call a path, not one a component.
+            let parent = path.parent().and_then(|parent| self.locate(parent).ok());
+            self.store.locate(path, parent.as_ref().map(|(real, _)| real.as_path()))
+        })
+    }
+
+    /// Whether it is no part of the revision that is read, and only there because the work tree ignores it.
+    pub fn is_left_over(&self, path: &Path) -> bool {
+        matches!(&self.store, Store::Revision(revision) if revision.is_ignored(path))
+    }
+
+    pub fn is_file(&self, path: &Path) -> bool {
+        matches!(self.locate(path), Ok((_, EntryKind::File)))
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        matches!(self.locate(path), Ok((_, EntryKind::Folder)))
+    }
+
+    /// What a folder holds, sorted by name, under the folder's real path.
+    pub fn list(&self, folder: &Path) -> Result<Vec<Entry>, ReadError> {
+        let entries = self.store.list(&self.locate(folder)?.0)?;
+        // The listing has told what they are, which saves a system call for each.
+        for entry in entries.iter().filter(|entry| !entry.is_link && matches!(self.store, Store::Confined(_))) {
+            let _ = self.located.get_or_race(entry.path.as_os_str(), || Ok((entry.path.clone(), entry.kind)));
+        }
+        Ok(entries)
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Arc<File>, ReadError> {
+        match self.locate(path)? {
+            (_, EntryKind::Folder) => Err(ReadError::IsFolder),
+            (real, EntryKind::File) => {
+                self.read.get_or_wait(real.as_os_str(), || Ok(self.add(real.clone(), self.store.read(&real)?)))
+            }
+        }
+    }
+
+    /// Has the file at the real path `path` read as `bytes`, unless it has been read already.
+    pub fn pretend(&self, path: &Path, bytes: Vec<u8>) {
+        let _ = self.read.get_or_wait(path.as_os_str(), || Ok(self.add(path.into(), bytes)));
+    }
+
+    /// Adds a file that is not in the store: standard input, a flag's text, a member of an archive.
+    /// A relative `path` is shown as it is.
+    pub fn add(&self, path: PathBuf, bytes: Vec<u8>) -> Arc<File> {
+        self.register(File::decode(path, bytes))
+    }
+
+    /// Adds text that was made from other text. Spans in it are traced back by [`Files::origin`].
+    pub fn derive(&self, text: impl Into<Arc<str>>, derivation: Derivation) -> Arc<File> {
+        self.register(File::new(PathBuf::new(), text.into(), Some(derivation)))
+    }
+
+    /// The file of a span, unless it is [`Span::NONE`].
+    pub fn of(&self, span: Span) -> Option<Arc<File>> {
+        self.by_id.read().unwrap_or_else(PoisonError::into_inner).get(span.file.0 as usize).cloned()
+    }
+
+    fn register(&self, mut file: File) -> Arc<File> {
+        let mut by_id = self.by_id.write().unwrap_or_else(PoisonError::into_inner);
+        file.id = FileId(by_id.len() as u32);
+        let file = Arc::new(file);
+        by_id.push(file.clone());
+        file
+    }
+}

@@ -1,0 +1,135 @@
+//! Finds the name that a misspelt one was meant to be.
+
+/// The candidate that `wrong` is most likely a slip for, if any is close.
+pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let lower = wrong.to_lowercase();
+    let scored = candidates.into_iter().filter(|candidate| *candidate != wrong);
+    scored
+        .filter_map(|candidate| Some((distance(&lower, &candidate.to_lowercase())?, candidate)))
+        .min()
+        .map(|(_, name)| name)
+}
+
+/// The one candidate that differs from `wrong` only in case and a typing slip, or two in a long word.
+pub fn only_slip<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let (lower, most) = (wrong.to_lowercase(), if wrong.len() > 9 { 2 } else { 1 });
+    let is_near = |candidate: &&str| distance(&lower, &candidate.to_lowercase()).is_some_and(|edits| edits <= most);
+    let near: std::collections::BTreeSet<&str> = candidates.into_iter().filter(is_near).collect();
+    near.first().copied().filter(|only| near.len() == 1 && *only != wrong)
+}
+
+/// The candidate that a fix may write for `wrong`: `wrong` is a typo of it, and no other could be meant as well.
+///
+/// A rival is hardly further away, or is a longer form of `wrong`, as `values-production` is of `values-prod`.
+pub fn clear_match<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let candidates: std::collections::BTreeSet<&str> = candidates.into_iter().collect();
+    let lower = wrong.to_lowercase();
+    let edits = |candidate: &str| strsim::osa_distance(&lower, &candidate.to_lowercase());
+    let best =
+        candidates.iter().copied().filter(|candidate| is_misspelling(wrong, candidate)).min_by_key(|it| edits(it))?;
+    let rival_edits = edits(best) + 1;
+    let is_rival = |other: &str| {
+        let is_close = other.len().abs_diff(wrong.len()) <= rival_edits && edits(other) <= rival_edits;
+        is_close || (other.to_lowercase().starts_with(&lower) && !other.starts_with(best))
+    };
+    candidates.iter().all(|other| *other == best || !is_rival(other)).then_some(best)
+}
+
+/// Whether two names differ only in case and separators, or in one typo in one word. Names that differ in a
+/// number or a very short word, as `db-1` and `db-2` or `web-eu` and `web-es` do, are names of two things.
+fn is_misspelling(wrong: &str, right: &str) -> bool {
+    const SHORTEST_WORD: usize = 3;
+    const LONGEST_NAME: usize = 300;
+    if wrong == right || wrong.len() > LONGEST_NAME || wrong.len().abs_diff(right.len()) > SHORTEST_WORD {
+        return false;
+    }
+    let words =
+        |name: &str| -> Vec<String> { name.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase).collect() };
+    let wrong_words = words(wrong);
+    let right_words = words(right);
+    if wrong_words.concat() == right_words.concat() {
+        return true;
+    }
+    let differing: Vec<_> = wrong_words.iter().zip(&right_words).filter(|(a, b)| a != b).collect();
+    let [(a, b)] = differing[..] else { return false };
+    wrong_words.len() == right_words.len()
+        && a.len().min(b.len()) >= SHORTEST_WORD
+        && a.matches(char::is_numeric).eq(b.matches(char::is_numeric))
+        && strsim::osa_distance(a, b) <= if a.len() > 9 { 2 } else { 1 }
+}
+
+/// Whether two words differ in at most one typing slip, apart from case.
+pub fn is_slip(a: &str, b: &str) -> bool {
+    strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= 1
+}
+
+/// A slip that is unlikely to be a word of its own, as `hosts` is beside `host`, `mtls` beside `tls`
+/// and `gid` beside `uid`.
+pub fn is_garbled(key: &str, name: &str) -> bool {
+    let (key, name) = (key.to_lowercase(), name.to_lowercase());
+    let (short, long) = if key.len() < name.len() { (&key, &name) } else { (&name, &key) };
+    is_slip(&key, &name)
+        && match short.len() == long.len() {
+            true => strsim::hamming(short, long) != Ok(1),
+            false => !long.starts_with(short) && !long.ends_with(short),
+        }
+}
+
+/// Lower is nearer: first typing slips, then the same words in another order, then a longer or
+/// shorter form of the name.
+fn distance(a: &str, b: &str) -> Option<usize> {
+    let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
+    if long.len() > 300 {
+        return None;
+    }
+    let edits = strsim::osa_distance(a, b);
+    if edits <= (short.len() / 3).clamp(1, 4) && edits < short.len() {
+        return Some(edits);
+    }
+    fn words(text: &str) -> Vec<&str> {
+        let mut words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).collect();
+        words.sort_unstable();
+        words
+    }
+    let (few, many) = (words(short), words(long));
+    if few == many {
+        return Some(5);
+    }
+    let shared_start = short.bytes().zip(long.bytes()).take_while(|(a, b)| a == b).count();
+    let related =
+        long.contains(short) || shared_start * 4 >= short.len() * 3 || few.iter().all(|word| many.contains(word));
+    (related && short.len() >= 3 && short.len() * 3 >= long.len()).then_some(6 + edits)
+}
+
+/// "did you mean `x`?", if a candidate is close.
+pub fn did_you_mean<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(wrong, candidates).map(|name| format!("did you mean `{name}`?"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{clear_match, nearest};
+
+    #[test]
+    fn a_clear_match_is_a_typo_without_a_rival() {
+        assert_eq!(clear_match("setings", ["settings", "settings-extra", "web"]), Some("settings"));
+        assert_eq!(clear_match("db_url", ["DB-URL", "DB_USER"]), Some("DB-URL"));
+        assert_eq!(clear_match("ACTIVE_CRON_CLUSTER", ["CLUSTER"]), None);
+        assert_eq!(clear_match("values-prod", ["values", "values-production"]), None);
+        assert_eq!(clear_match("values-prod", ["values-prd", "values-production"]), None);
+        assert_eq!(clear_match("cart", ["card", "care"]), None);
+        assert_eq!(clear_match("worker1", ["worker2"]), None);
+        assert_eq!(clear_match("backend-eu", ["backend-es"]), None);
+        assert_eq!(clear_match("backend-sit", ["backend-uat"]), None);
+    }
+
+    #[test]
+    fn suggests_slips_reorderings_and_longer_forms() {
+        assert_eq!(nearest("nmae", ["name", "namespace"]), Some("name"));
+        assert_eq!(nearest("caInjector", ["cainjector", "webhook"]), Some("cainjector"));
+        assert_eq!(nearest("client_dex_secret", ["dex_client_secret", "client_id"]), Some("dex_client_secret"));
+        assert_eq!(nearest("DOMAIN", ["PUBLIC_DOMAIN", "WEB_REPLICAS"]), Some("PUBLIC_DOMAIN"));
+        assert_eq!(nearest("arguments", ["args", "image"]), Some("args"));
+        assert_eq!(nearest("volumes", ["containers", "name"]), None);
+    }
+}

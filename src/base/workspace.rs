@@ -1,0 +1,63 @@
+//! The files of a run together with their YAML, which is parsed once.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::base::lock::Fetched;
+use crate::base::memo::Memo;
+use crate::base::source::{File, FileId, Files, ReadError};
+use crate::base::timings::Timings;
+use crate::base::yaml::{self, IgnoredText, Parsed, Tool};
+
+#[derive(Debug)]
+pub struct Workspace {
+    pub files: Files,
+    pub fetched: Fetched,
+    pub timings: Timings,
+    parsed: Memo<FileId, Arc<Parsed>>,
+    parsed_by_tool: Memo<(FileId, Tool), Arc<Parsed>>,
+    ignored: Mutex<Vec<IgnoredText>>,
+}
+
+impl Workspace {
+    pub fn new(files: Files) -> Workspace {
+        Workspace {
+            files,
+            fetched: Fetched::default(),
+            timings: Timings::default(),
+            parsed: Memo::default(),
+            parsed_by_tool: Memo::default(),
+            ignored: Mutex::default(),
+        }
+    }
+
+    /// What the file means to say. Code that renders it calls [`Workspace::parse_as`].
+    pub fn parse(&self, file: &File) -> Arc<Parsed> {
+        self.parsed.get_or_wait(&file.id, || Arc::new(yaml::parse(file)))
+    }
+
+    /// The file as `tool` reads it.
+    pub fn parse_as(&self, file: &File, tool: Tool) -> Arc<Parsed> {
+        let lenient = self.parse(file);
+        self.parsed_by_tool.get_or_wait(&(file.id, tool), || match tool.reparse(file, &lenient) {
+            Some(parsed) => {
+                self.note_ignored(&parsed.ignored);
+                Arc::new(parsed)
+            }
+            None => lenient,
+        })
+    }
+
+    pub fn yaml(&self, path: &Path) -> Result<Arc<Parsed>, ReadError> {
+        Ok(self.parse(&*self.files.read(path)?))
+    }
+
+    pub fn note_ignored(&self, ignored: &[IgnoredText]) {
+        self.ignored.lock().unwrap_or_else(PoisonError::into_inner).extend(ignored);
+    }
+
+    /// What the tools have passed over in the files that they have read so far, in no fixed order.
+    pub fn ignored_text(&self) -> Vec<IgnoredText> {
+        self.ignored.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}

@@ -1,0 +1,158 @@
+//! The ways in which text is not YAML, and the findings that point at the cause and say what to do.
+
+use crate::base::diagnostic::Finding;
+use crate::base::source::{File, Span};
+
+/// The cause of the problems that no template engine would put right.
+pub(super) const DAMAGED: &str = "damaged";
+
+pub(super) const QUOTE_TEMPLATE: &str =
+    "`{{ }}` is a template, which nothing renders here; quote the value if it is meant as text";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    ControlCharacter,
+    BadFirstCharacter,
+    MissingColon,
+    MisplacedDash,
+    MisplacedKey,
+    MisplacedValue,
+    TabInIndentation,
+    TabInBlockScalar,
+    ZeroIndentation,
+    TextAfterHeader,
+    UnclosedQuote,
+    MarkerInQuotes,
+    UnknownEscape,
+    EscapedSlash,
+    MissingHexDigits,
+    InvalidCodePoint,
+    BadAnchorName,
+    BadTag,
+    UndefinedTagHandle,
+    UnknownDirective,
+    BadDirective,
+    RepeatedDirective,
+    UnsupportedVersion,
+    DirectiveWithoutDocument,
+    MissingDocumentStart,
+    MissingNode,
+    MissingDash,
+    MissingKey,
+    UnfinishedFlowList,
+    UnfinishedFlowMap,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct SyntaxError {
+    pub syntax: Syntax,
+    pub offset: usize,
+    /// Where the collection starts that was being read.
+    pub collection_start: Option<usize>,
+}
+
+impl Syntax {
+    /// In Go's own words wherever people search for them.
+    fn message(self) -> &'static str {
+        match self {
+            Syntax::ControlCharacter => "control characters are not allowed",
+            Syntax::BadFirstCharacter => "found character that cannot start any token",
+            Syntax::MissingColon => "could not find expected ':'",
+            Syntax::MisplacedDash => "block sequence entries are not allowed in this context",
+            Syntax::MisplacedKey => "mapping keys are not allowed in this context",
+            Syntax::MisplacedValue => "mapping values are not allowed in this context",
+            Syntax::TabInIndentation => "found a tab character that violates indentation",
+            Syntax::TabInBlockScalar => "found a tab character where an indentation space is expected",
+            Syntax::ZeroIndentation => "found an indentation indicator equal to 0",
+            Syntax::TextAfterHeader => "did not find expected comment or line break",
+            Syntax::UnclosedQuote => "found unexpected end of stream",
+            Syntax::MarkerInQuotes => "found unexpected document indicator",
+            Syntax::UnknownEscape | Syntax::EscapedSlash => "found unknown escape character",
+            Syntax::MissingHexDigits => "did not find expected hexadecimal number",
+            Syntax::InvalidCodePoint => "found invalid Unicode character escape code",
+            Syntax::BadAnchorName => "did not find expected alphabetic or numeric character",
+            Syntax::BadTag => "found a malformed tag",
+            Syntax::UndefinedTagHandle => "found undefined tag handle",
+            Syntax::UnknownDirective => "found unknown directive name",
+            Syntax::BadDirective => "found a malformed directive",
+            Syntax::RepeatedDirective => "found duplicate directive",
+            Syntax::UnsupportedVersion => "found incompatible YAML document",
+            Syntax::DirectiveWithoutDocument | Syntax::MissingDocumentStart => "did not find expected <document start>",
+            Syntax::MissingNode => "did not find expected node content",
+            Syntax::MissingDash => "did not find expected '-' indicator",
+            Syntax::MissingKey => "did not find expected key",
+            Syntax::UnfinishedFlowList => "did not find expected ',' or ']'",
+            Syntax::UnfinishedFlowMap => "did not find expected ',' or '}'",
+        }
+    }
+
+    fn advice(self) -> Option<&'static str> {
+        Some(match self {
+            Syntax::MisplacedValue => {
+                "check the indentation of this line and the one above, and quote a value that holds `: `"
+            }
+            Syntax::MissingColon => "a key needs a colon and a space after it",
+            Syntax::MissingKey | Syntax::MissingDash => "indent this line like the others in its block",
+            Syntax::UnfinishedFlowList | Syntax::UnfinishedFlowMap => "a comma or a closing bracket is missing",
+            Syntax::UnclosedQuote | Syntax::MarkerInQuotes => "close the quote",
+            Syntax::BadFirstCharacter | Syntax::BadAnchorName | Syntax::BadTag => {
+                "quote a value that starts with this character"
+            }
+            Syntax::UnknownEscape => "double the backslash, or use single quotes",
+            Syntax::EscapedSlash => "the Kubernetes tools do not know `\\/`: remove the backslash",
+            Syntax::InvalidCodePoint => "write the character itself: only JSON has pairs of `\\u` escapes",
+            Syntax::UnsupportedVersion | Syntax::DirectiveWithoutDocument => {
+                "remove the directive: the Kubernetes tools cannot read `%YAML` or `%TAG` before a `---`"
+            }
+            _ => return None,
+        })
+    }
+}
+
+impl SyntaxError {
+    pub fn at(syntax: Syntax, offset: usize) -> SyntaxError {
+        SyntaxError { syntax, offset, collection_start: None }
+    }
+
+    pub fn explain(&self, file: &File) -> Finding {
+        if let Some(finding) = merge_conflict(file) {
+            return finding;
+        }
+        let span = character_at(file, self.offset);
+        let mut finding = Finding::error(span, format!("invalid YAML: {}", self.syntax.message()));
+        if let Some(start) = self.collection_start.filter(|start| *start != self.offset) {
+            let what =
+                if matches!(self.syntax, Syntax::MissingKey | Syntax::UnfinishedFlowMap) { "map" } else { "list" };
+            finding = finding.label(character_at(file, start), format!("in the {what} that starts here"));
+        }
+        finding.maybe_help(self.advice(file).map(str::to_owned))
+    }
+
+    /// What stands on the line often says more than the kind of error does.
+    fn advice(&self, file: &File) -> Option<&'static str> {
+        let line = &file.text[file.line_at(self.offset)];
+        let indentation = &line[..line.len() - line.trim_start().len()];
+        let is_between_brackets = matches!(self.syntax, Syntax::UnfinishedFlowList | Syntax::UnfinishedFlowMap);
+        if indentation.contains('\t') {
+            Some("indent with spaces, not tabs")
+        } else if line.contains("{{") {
+            Some(QUOTE_TEMPLATE)
+        } else if is_between_brackets && file.slice(character_at(file, self.offset)) == "?" {
+            Some("between brackets, a `?` ends a value for the Kubernetes tools: quote the value")
+        } else {
+            self.syntax.advice()
+        }
+    }
+}
+
+fn character_at(file: &File, offset: usize) -> Span {
+    let start = file.text.floor_char_boundary(offset);
+    file.span(start..file.text.ceil_char_boundary(start + 1))
+}
+
+pub(super) fn merge_conflict(file: &File) -> Option<Finding> {
+    let text = &file.text;
+    let (start, marker) = text.match_indices("<<<<<<< ").find(|(at, _)| *at == 0 || text[..*at].ends_with('\n'))?;
+    let span = file.span(start..start + marker.trim_end().len());
+    Some(Finding::error(span, "this file has merge-conflict markers").help("resolve the conflict").cause(DAMAGED))
+}

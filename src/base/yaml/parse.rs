@@ -1,0 +1,155 @@
+//! Reads a file's documents whichever tool they are meant for. A broken document does not stop the ones after it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::dialect::Oddities;
+use super::error::{DAMAGED, Syntax, SyntaxError};
+use super::parser::{Budget, Built, Parser};
+use super::scanner::{Flavor, Scanner};
+use super::tool::IgnoredText;
+use super::{Node, json, quick};
+use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::source::{Derivation, File, Files, Quoting};
+
+/// After this many broken documents, a file is not YAML at all.
+const MAX_BROKEN_DOCUMENTS: usize = 20;
+
+#[derive(Debug, Default)]
+pub struct Parsed {
+    /// Those that could be read, without the empty ones.
+    pub documents: Vec<Document>,
+    pub problems: Vec<Problem>,
+    /// What the tool drops without a word.
+    pub ignored: Vec<IgnoredText>,
+    broken_documents: usize,
+    /// Something was read that not every tool reads in this way.
+    pub(super) has_departed: bool,
+}
+
+#[derive(Debug)]
+pub struct Document {
+    /// As written, with merge keys and duplicate keys still in it. [`Document::read`] resolves them.
+    pub root: Node,
+    pub(super) oddities: Oddities,
+}
+
+impl Parsed {
+    /// Whether the file exceeds a limit, or has invalid bytes or a merge conflict.
+    pub fn is_damaged(&self) -> bool {
+        self.problems.iter().any(|problem| problem.finding.cause.as_deref() == Some(DAMAGED))
+    }
+
+    pub(super) fn add_document(&mut self, document: Document) {
+        if !document.root.is_null() {
+            self.documents.push(document);
+        }
+    }
+
+    pub(super) fn add_problem(&mut self, finding: Finding) {
+        self.broken_documents += 1;
+        // One merge conflict may break several documents.
+        let problem = Fault::Syntax.with(finding);
+        if !self.problems.contains(&problem) {
+            self.problems.push(problem);
+        }
+    }
+
+    pub(super) fn is_hopeless(&self, budget: &Budget) -> bool {
+        self.broken_documents >= MAX_BROKEN_DOCUMENTS || budget.is_spent()
+    }
+
+    /// Adds JSON values, whose ranges [`json::values`] gave.
+    pub(super) fn add_json(&mut self, file: &File, values: &[Range<usize>], budget: &mut Budget) {
+        for range in values {
+            let scanner = Scanner::new(&file.text, range.clone(), Flavor::Json, false);
+            match Parser::new(file, scanner, budget).document() {
+                Ok(document) => self.documents.extend(document.filter(|document| !document.root.is_null())),
+                Err(finding) => self.add_problem(*finding),
+            }
+            if self.is_hopeless(budget) {
+                break;
+            }
+        }
+    }
+}
+
+impl From<Node> for Parsed {
+    fn from(root: Node) -> Parsed {
+        Parsed { documents: vec![Document { root, oddities: Oddities::default() }], ..Parsed::default() }
+    }
+}
+
+/// Accepts standard YAML, JSON, and whatever a Kubernetes tool accepts. [`super::Tool::parse`] gives one tool's verdict.
+pub fn parse(file: &File) -> Parsed {
+    let mut parsed = Parsed::default();
+    if let Some(at) = file.invalid_at {
+        let finding = Finding::error(file.span(at..at + '\u{FFFD}'.len_utf8()), "this file is not valid UTF-8");
+        parsed.add_problem(finding.help("save it as UTF-8").cause(DAMAGED));
+        return parsed;
+    }
+    match quick::read(file, &mut parsed.documents) {
+        Some(offset) => read_rest(file, offset, parsed),
+        None => parsed,
+    }
+}
+
+/// Adds the documents from `offset` on.
+pub(super) fn read_rest(file: &File, mut offset: usize, mut parsed: Parsed) -> Parsed {
+    let mut budget = Budget::default();
+    let text = &file.text;
+    loop {
+        let Err(finding) = read_stream(file, offset, &mut budget, &mut parsed) else { return parsed };
+        let is_json = parsed.problems.is_empty() && !budget.is_spent() && text.trim_start().starts_with(['{', '[']);
+        if let Some((values, None)) = is_json.then(|| json::values(text)) {
+            parsed = Parsed { has_departed: true, ..Parsed::default() };
+            parsed.add_json(file, &values, &mut Budget::default());
+            return parsed;
+        }
+        let from = text.floor_char_boundary((finding.span.start as usize).saturating_sub(1).max(offset));
+        parsed.add_problem(*finding);
+        match text[from..].find("\n---") {
+            Some(distance) if !parsed.is_hopeless(&budget) => offset = from + distance + 1,
+            _ => return parsed,
+        }
+    }
+}
+
+/// Adds documents up to the first fault.
+fn read_stream(file: &File, offset: usize, budget: &mut Budget, parsed: &mut Parsed) -> Built<()> {
+    let text = &file.text;
+    // The documents before the one that holds a control character are still read.
+    let control_character = check_characters(file, offset..text.len()).err();
+    let end = control_character.as_ref().map_or(text.len(), |finding| {
+        let before = text.get(offset..finding.span.start as usize);
+        offset + before.and_then(|before| before.rfind("\n---")).map_or(0, |at| at + 1)
+    });
+    let mut parser = Parser::new(file, Scanner::new(text, offset..end, Flavor::Lenient, false), budget);
+    while let Some(document) = parser.document()? {
+        parsed.add_document(document);
+    }
+    parsed.has_departed |= parser.has_departed();
+    control_character.map_or(Ok(()), Err)
+}
+
+/// Refuses the characters that YAML does not allow, even in a comment (`readerc.go` of go.yaml.in/yaml).
+pub(super) fn check_characters(file: &File, range: Range<usize>) -> Built<()> {
+    let is_control = |c: char| {
+        (c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\u{85}')) || matches!(c, '\u{FFFE}' | '\u{FFFF}')
+    };
+    match file.text[range.clone()].find(is_control) {
+        Some(at) => Err(Box::new(SyntaxError::at(Syntax::ControlCharacter, range.start + at).explain(file))),
+        None => Ok(()),
+    }
+}
+
+/// The text of a string as a file, whose spans can be traced to the string's lines.
+pub fn embedded_file(files: &Files, string: &Node) -> Arc<File> {
+    let quoting = string.as_scalar().map_or(Quoting::Plain, |scalar| scalar.quoting);
+    files.derive(string.text(), Derivation::Scalar(string.span, quoting))
+}
+
+/// Parses the YAML inside a string, as [`parse`] does.
+pub fn parse_embedded(files: &Files, string: &Node) -> Parsed {
+    parse(&embedded_file(files, string))
+}

@@ -1,0 +1,58 @@
+//! Anchors on values, and their aliases, as long as they stay far from the limits on expansion.
+
+use rustc_hash::FxHashMap;
+
+use super::Reader;
+use crate::base::yaml::Node;
+
+/// Counted in the bytes of the text that aliases repeat.
+const MAX_REPEATED: usize = 1 << 20;
+/// An alias inside an anchor adds its depth to every use of that anchor.
+const MAX_ADDED_DEPTH: usize = 250;
+
+#[derive(Default)]
+pub(super) struct Anchors<'a> {
+    /// Those of this document, each with the bytes that it stands for.
+    pub by_name: FxHashMap<&'a str, (Node, usize)>,
+    /// Where the last alias ends. Its node has the span of the anchor.
+    pub last_end: usize,
+    open: usize,
+    repeated: usize,
+    added_depth: usize,
+}
+
+impl<'a> Reader<'a> {
+    /// Moves past `&name` or `*name`.
+    fn name(&mut self) -> Option<&'a str> {
+        let rest = &self.text[self.at + 1..];
+        let name =
+            &rest[..rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_').unwrap_or(rest.len())];
+        self.at += 1 + name.len();
+        (!name.is_empty()).then_some(name)
+    }
+
+    /// `read` is called at the token after the anchor.
+    pub(super) fn anchored(&mut self, read: impl FnOnce(&mut Self) -> Option<Node>) -> Option<Node> {
+        let (start, repeated, name) = (self.at, self.anchors.repeated, self.name()?);
+        self.is_blank(self.at).then(|| self.skip())?;
+        (!matches!(self.byte(self.at), b'*' | b'&')).then(|| self.anchors.open += 1)?;
+        let mut node = read(self)?;
+        self.anchors.open -= 1;
+        if node.as_scalar().is_some() {
+            self.oddities.shift(node.span.start, start as u32);
+        }
+        node.span.start = start as u32;
+        self.anchors.by_name.insert(name, (node.clone(), self.at - start + self.anchors.repeated - repeated));
+        Some(node)
+    }
+
+    pub(super) fn alias(&mut self, depth: usize) -> Option<Node> {
+        let name = self.name().filter(|_| self.is_blank(self.at) || b",]}".contains(&self.byte(self.at)))?;
+        let anchors = &mut self.anchors;
+        let (node, bytes) = anchors.by_name.get(name)?;
+        anchors.repeated += bytes;
+        anchors.added_depth += if anchors.open > 0 { depth } else { 0 };
+        anchors.last_end = self.at;
+        (anchors.repeated < MAX_REPEATED && anchors.added_depth < MAX_ADDED_DEPTH).then(|| node.clone())
+    }
+}

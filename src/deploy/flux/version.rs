@@ -1,0 +1,74 @@
+//! Which Flux a cluster runs, and what depends on that.
+
+use crate::base::config::{Config, Version};
+use crate::base::yaml::Node;
+use crate::model::Index;
+
+const NEWEST: Version = Version(2, 9);
+
+type Exact = (u32, u32, u32);
+
+#[derive(Clone, Copy, Debug)]
+pub struct FluxVersion {
+    /// None if neither the config nor the repository says, and the newest is assumed.
+    pub stated: Option<Version>,
+    kustomize_controller: Option<Exact>,
+    helm_controller: Option<Exact>,
+}
+
+impl FluxVersion {
+    pub fn of(config: &Config, index: &Index) -> FluxVersion {
+        if config.flux.is_some() {
+            return FluxVersion { stated: config.flux, kustomize_controller: None, helm_controller: None };
+        }
+        let controller =
+            |name: &str| index.namesakes("apps", "Deployment", name).first().map(|found| &found.source().node);
+        let exact = |name: &str| {
+            let image = controller(name)?.all("spec.template.spec.containers.*.image").into_iter().next()?;
+            let mut parts = crate::render::kustomize::split_image(image.text())
+                .1
+                .trim_start_matches('v')
+                .split(['.', '-'])
+                .map(|part| part.parse().ok());
+            Some((parts.next()??, parts.next()??, parts.next()??))
+        };
+        let installed =
+            controller("kustomize-controller").map(|node| &node["metadata"]["labels"]["app.kubernetes.io/version"]);
+        let instances = index
+            .of_kind(super::OPERATOR_GROUP, "FluxInstance")
+            .map(|instance| &instance.spec()["distribution"]["version"]);
+        let charts = index
+            .of_kind(super::HELM_GROUP, "HelmRelease")
+            .map(|release| &release.spec()["values"]["instance"]["distribution"]["version"]);
+        let stated = instances.chain(installed).chain(charts).map(Node::text).find_map(Version::parse);
+        FluxVersion {
+            stated,
+            kustomize_controller: exact("kustomize-controller"),
+            helm_controller: exact("helm-controller"),
+        }
+    }
+
+    fn is_at_least(self, version: Version) -> bool {
+        self.stated.unwrap_or(NEWEST) >= version
+    }
+
+    /// Whether an undefined variable stops the build, instead of becoming "".
+    pub fn is_strict(self) -> bool {
+        self.is_at_least(Version(2, 9))
+    }
+
+    /// Whether an `images` entry changes one of the same name, instead of replacing it.
+    pub(super) fn merges_images(self) -> bool {
+        self.kustomize_controller.map_or(self.is_at_least(Version(2, 9)), |version| version >= (1, 9, 4))
+    }
+
+    /// Whether post-renderers see hooks. `spec` is the HelmRelease's.
+    pub(super) fn post_renders_hooks(self, spec: &Node) -> bool {
+        match self.helm_controller {
+            Some((1, 5, 0..=3)) => true,
+            Some(version) if version < (1, 6, 0) => false,
+            None if !self.is_at_least(Version(2, 9)) => false,
+            _ => spec["postRenderStrategy"].text() != "nohooks",
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Renders what Flux and Argo CD would deploy, from a cluster's entry point on.
+
+mod argo;
+mod cluster;
+mod directory_scan;
+pub mod flux;
+pub mod source_ignore;
+mod sources;
+mod unit;
+
+use std::sync::Arc;
+
+pub use cluster::{Cluster, Destination};
+pub use directory_scan::{ARGO_SKIP_MARKER, DirectoryScan, argo_refuses};
+pub use unit::{Applied, Unit};
+
+use crate::base::config::Config;
+use crate::base::workspace::Workspace;
+use crate::render::helm::{self, Helm};
+use crate::render::kustomize::Kustomize;
+
+/// The renderers, and what they all read.
+pub struct Engines<'a> {
+    pub workspace: &'a Workspace,
+    pub config: &'a Config,
+    pub helm: Arc<Helm<'a>>,
+    pub kustomize: Kustomize<'a>,
+    /// What every release starts from.
+    pub release: helm::Release,
+    /// Leave an undefined variable as it is written, where Flux blanks it. What depends on it is then
+    /// unknown, and gives no second finding.
+    pub keeps_undefined: bool,
+}
+
+impl<'a> Engines<'a> {
+    pub fn new(workspace: &'a Workspace, config: &'a Config, helm: Helm<'a>, keeps_undefined: bool) -> Engines<'a> {
+        let kube_version = config.kubernetes.map(|version| format!("{}.{}.0", version.0, version.1));
+        let (helm, release) =
+            (Arc::new(helm), helm::Release { kube_version, lenient: true, ..helm::Release::default() });
+        Engines {
+            workspace,
+            config,
+            kustomize: Kustomize::new(helm.clone(), workspace, release.clone()),
+            helm,
+            release,
+            keeps_undefined,
+        }
+    }
+}

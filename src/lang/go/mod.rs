@@ -1,0 +1,4 @@
+//! Go's own dialects of everyday formats, which every Kubernetes tool inherits.
+
+pub mod glob;
+pub mod semver;

@@ -1,0 +1,74 @@
+//! Reads Terraform modules into the same tree as YAML, with origins. Nothing is planned or fetched.
+
+mod read;
+mod resolve;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::base::memo::Memo;
+use crate::base::source::{Files, Span, path};
+use crate::base::yaml::Node;
+
+/// The `.tf` files of one folder.
+#[derive(Debug, Default)]
+pub struct Module {
+    pub blocks: Vec<Block>,
+    /// The files that are not HCL, each with the place and the reason.
+    pub unreadable: Vec<(Span, String)>,
+}
+
+/// A block at the top of a file, such as `resource "kubernetes_secret" "token" { … }`.
+#[derive(Debug)]
+pub struct Block {
+    pub kind: String,
+    pub labels: Vec<String>,
+    /// A map. Nested blocks of one name are a list of maps, and an expression that is not a literal is
+    /// the string `${…}` with its source text.
+    pub body: Node,
+}
+
+/// Whether Terraform or OpenTofu reads a file of this name as a part of its directory's module.
+pub fn is_source(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "tf" || extension == "tofu")
+}
+
+/// The Terraform files among `files`, by their folders.
+pub fn folders(files: &[PathBuf]) -> BTreeMap<&Path, Vec<&Path>> {
+    let mut folders: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
+    for file in files.iter().filter(|file| is_source(file)) {
+        folders.entry(path::parent(file)).or_default().push(file);
+    }
+    folders
+}
+
+/// Reads each module once.
+#[derive(Debug, Default)]
+pub struct Modules(Memo<PathBuf, Arc<Module>>);
+
+impl Modules {
+    /// `paths` are the files of one folder, as [`folders`] gives them.
+    pub fn read(&self, files: &Files, paths: &[&Path]) -> Arc<Module> {
+        self.0.get_or_wait(path::parent(paths[0]), || Arc::new(Module::read(files, paths)))
+    }
+}
+
+impl Module {
+    pub fn read(files: &Files, paths: &[&Path]) -> Module {
+        let mut module = Module::default();
+        for file in paths.iter().filter_map(|path| files.read(path).ok()) {
+            match read::blocks(&file) {
+                Ok(blocks) => module.blocks.extend(blocks),
+                Err(problem) => module.unreadable.push(problem),
+            }
+        }
+        module
+    }
+
+    /// The blocks of one kind whose labels start with these.
+    pub fn blocks<'a>(&'a self, kind: &str, labels: &[&str]) -> impl Iterator<Item = &'a Block> {
+        let starts = move |block: &Block| block.labels.iter().take(labels.len()).eq(labels);
+        self.blocks.iter().filter(move |block| block.kind == kind && starts(block))
+    }
+}

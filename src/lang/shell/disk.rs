@@ -1,0 +1,52 @@
+//! The files that a script can see: the project's, or those that a pod mounts.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::base::source::{Derivation, EntryKind, File, Files, Quoting};
+use crate::base::yaml::Node;
+
+#[derive(Clone, Debug)]
+pub enum Disk {
+    Project,
+    /// The values of ConfigMaps, by their paths in a container.
+    Mounted(BTreeMap<PathBuf, Node>),
+}
+
+impl Disk {
+    pub fn read(&self, files: &Files, path: &Path) -> Option<Arc<File>> {
+        match self {
+            Disk::Project => files.read(path).ok(),
+            Disk::Mounted(mounted) => mounted.get(path).map(|value| derive(files, value.text(), value)),
+        }
+    }
+
+    /// The files in `folder`, or None if it is not one.
+    pub fn list(&self, files: &Files, folder: &Path, is_recursive: bool) -> Option<Vec<PathBuf>> {
+        if let Disk::Mounted(mounted) = self {
+            let is_inside = |path: &&PathBuf| {
+                path.parent().is_some_and(|parent| parent == folder || (is_recursive && parent.starts_with(folder)))
+            };
+            return Some(mounted.keys().filter(is_inside).cloned().collect())
+                .filter(|found: &Vec<_>| !found.is_empty());
+        }
+        let mut found = Vec::new();
+        for entry in files.list(folder).ok()? {
+            match entry.kind {
+                EntryKind::File => found.push(entry.path),
+                EntryKind::Folder if is_recursive && !entry.is_link => {
+                    found.extend(self.list(files, &entry.path, true).unwrap_or_default());
+                }
+                EntryKind::Folder => {}
+            }
+        }
+        Some(found)
+    }
+}
+
+/// `text` as a file whose spans lead back into the YAML string that it was made from.
+pub(super) fn derive(files: &Files, text: &str, string: &Node) -> Arc<File> {
+    let quoting = string.as_scalar().map_or(Quoting::Plain, |scalar| scalar.quoting);
+    files.derive(text, Derivation::Scalar(string.span, quoting))
+}

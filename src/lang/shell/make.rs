@@ -1,0 +1,333 @@
+//! Follows Makefiles: variables, includes, prerequisites and recipes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::run::{MAX_VALUE_BYTES, Outcome, Shell};
+use super::{Stream, UNKNOWN, Word, builtins};
+use crate::base::source::{Derivation, File, Quoting, Span, path};
+
+#[derive(Clone, Default)]
+struct Makefile {
+    /// Not yet expanded.
+    variables: BTreeMap<String, String>,
+    /// From the command line, which beats the file.
+    overrides: BTreeMap<String, String>,
+    rules: Vec<Rule>,
+    is_one_shell: bool,
+}
+
+#[derive(Clone)]
+struct Rule {
+    targets: Vec<String>,
+    prerequisites: Vec<String>,
+    /// For `deploy: NAMESPACE = shop`.
+    assignment: Option<String>,
+    recipe: Vec<Word>,
+    span: Span,
+}
+
+impl Shell<'_> {
+    /// The command `make`.
+    pub(super) fn make(&mut self, arguments: &[Word], span: Span) {
+        let (mut names, mut goals, mut overrides) =
+            (vec!["GNUmakefile", "makefile", "Makefile"], Vec::new(), Vec::new());
+        let mut texts = arguments.iter().map(|word| word.text.as_str());
+        while let Some(text) = texts.next() {
+            match (text, text.split_once('=')) {
+                ("-C" | "--directory", _) => self.state.folder = texts.next().and_then(|folder| self.resolve(folder)),
+                ("-f" | "--file", _) => names = texts.next().into_iter().collect(),
+                (_, Some(("--directory", folder))) => self.state.folder = self.resolve(folder),
+                ("-n" | "--dry-run", _) => return,
+                _ if text.starts_with('-') || text.parse::<u32>().is_ok() => {}
+                (_, Some(assignment)) => overrides.push(assignment),
+                (goal, None) => goals.push(goal),
+            }
+        }
+        let read = |name: &&str| self.disk.read(&self.workspace.files, &self.resolve(name)?);
+        let Some(file) = names.iter().find_map(read) else {
+            return self.blind_spot(span, "its Makefile is not in the repository".to_owned());
+        };
+        if goals.iter().any(|goal| goal.contains(UNKNOWN)) {
+            self.blind_spot(span, "the target that it makes is only known at run time".to_owned());
+        }
+        self.trace.called.push(file.path.clone());
+        self.callers.push(span);
+        self.run_makefile(&file, if goals.is_empty() { &[""] } else { &goals }, &overrides);
+        self.callers.pop();
+    }
+
+    /// No goals stand for every target, and the goal "" for the default one.
+    pub(super) fn run_makefile(&mut self, file: &Arc<File>, goals: &[&str], overrides: &[(&str, &str)]) {
+        let mut makefile = Makefile::default();
+        for (name, value) in overrides {
+            makefile.overrides.insert((*name).to_owned(), (*value).to_owned());
+            self.set(name, Word::new(*value, Span::NONE));
+        }
+        if goals.is_empty() {
+            self.state.folder = Some(path::parent(&file.path).to_owned());
+        }
+        self.read_makefile(file, &mut makefile);
+        let all = makefile.rules.iter().flat_map(|rule| &rule.targets).map(String::as_str);
+        let all: Vec<&str> = all.filter(|target| !target.starts_with('.')).collect();
+        let default = makefile.variables.get(".DEFAULT_GOAL").map(String::as_str).or(all.first().copied());
+        let mut done = Vec::new();
+        for goal in if goals.is_empty() { &all } else { goals } {
+            let goal = if goal.is_empty() { default.unwrap_or("") } else { goal };
+            self.make_target(&makefile, &goal.replace('%', UNKNOWN), &mut done);
+        }
+    }
+
+    fn read_makefile(&mut self, file: &File, makefile: &mut Makefile) {
+        // For each open conditional, whether its present branch is taken, if that is known.
+        let mut branches: Vec<Option<bool>> = Vec::new();
+        let (mut is_in_rule, mut definition) = (false, None::<(String, Vec<String>)>);
+        for line in logical_lines(file) {
+            let text = line.text.split('#').next().unwrap_or("").replace("\\\n", " ");
+            let text = text.trim().trim_start_matches("export ").trim_start_matches("override ");
+            let (keyword, rest) = text.split_once([' ', '\t']).unwrap_or((text, ""));
+            let is_active = !branches.contains(&Some(false));
+            match (keyword, &mut definition) {
+                ("endef", _) => {
+                    makefile.variables.extend(definition.take().map(|(name, lines)| (name, lines.join("\n"))))
+                }
+                (_, Some((_, lines))) => lines.push(line.text.trim_start().trim_start_matches('@').to_owned()),
+                _ if line.text.starts_with('\t') && is_in_rule => {
+                    makefile
+                        .rules
+                        .last_mut()
+                        .filter(|_| is_active)
+                        .into_iter()
+                        .for_each(|rule| rule.recipe.push(line.clone()));
+                }
+                ("ifeq" | "ifneq" | "ifdef" | "ifndef", _) => {
+                    let sides =
+                        rest.trim().strip_prefix('(').and_then(|sides| sides.strip_suffix(')')?.rsplit_once(','));
+                    let sides = sides.map(|(a, b)| [a, b].map(|side| self.expand_make(side.trim(), makefile)));
+                    let sides = sides.filter(|sides| sides.iter().all(|side| !side.contains(UNKNOWN)));
+                    branches.push(sides.map(|[a, b]| (a == b) == (keyword == "ifeq")));
+                }
+                ("else", _) => {
+                    let taken = branches.pop().flatten();
+                    branches.push(taken.filter(|taken| *taken || rest.is_empty()).map(|taken| !taken));
+                }
+                ("endif", _) => drop(branches.pop()),
+                _ if !is_active || text.is_empty() => {}
+                ("define", _) => definition = Some((rest.trim_end_matches([' ', '=', ':']).to_owned(), Vec::new())),
+                ("include" | "-include" | "sinclude", _) => {
+                    for name in self.expand_make(rest, makefile).split_whitespace() {
+                        for found in self.glob(Word::new(name, line.span)) {
+                            let included = self
+                                .resolve(&found.text)
+                                .and_then(|place| self.disk.read(&self.workspace.files, &place));
+                            let Some(included) = included else { continue };
+                            self.trace.called.push(included.path.clone());
+                            self.call(line.span, included.whole(), |shell| {
+                                shell.read_makefile(&included, makefile);
+                                Outcome::default()
+                            });
+                        }
+                    }
+                }
+                _ => {
+                    self.running.push(line.span);
+                    is_in_rule = self.make_line(text, line.span, !branches.contains(&None), makefile);
+                    self.running.pop();
+                }
+            }
+        }
+    }
+
+    /// Reads an assignment or the head of a rule, and says whether it was the latter.
+    fn make_line(&mut self, text: &str, span: Span, is_certain: bool, makefile: &mut Makefile) -> bool {
+        let Some(at) = outside_references(text).find(|(_, c)| matches!(c, ':' | '=')).map(|(at, _)| at) else {
+            return false;
+        };
+        if text[at..].trim_start_matches(':').starts_with('=') {
+            self.make_assignment(text, is_certain, makefile);
+            return false;
+        }
+        let (rest, inline) = text[at..].split_once(';').unwrap_or((&text[at..], ""));
+        let rest = rest.trim_start_matches(':').trim();
+        let mut names = |text: &str| self.expand_make(text, makefile).split_whitespace().map(str::to_owned).collect();
+        let (targets, assignment): (Vec<String>, _) = (names(&text[..at]), rest.contains('=').then(|| rest.to_owned()));
+        let prerequisites = if assignment.is_some() { Vec::new() } else { names(rest) };
+        makefile.is_one_shell |= targets.iter().any(|target| target == ".ONESHELL");
+        let recipe = Some(Word::new(inline, span)).filter(|_| !inline.is_empty()).into_iter().collect();
+        makefile.rules.push(Rule { targets, prerequisites, assignment, recipe, span });
+        true
+    }
+
+    fn make_assignment(&mut self, text: &str, is_certain: bool, makefile: &mut Makefile) {
+        let Some((left, value)) = text.trim_start_matches("export ").split_once('=') else { return };
+        let (name, value) = (left.trim_end_matches([':', '?', '+', '!']).trim(), value.trim());
+        let is_program = value.split(' ').next().and_then(builtins::program).is_some();
+        let value = match left.chars().last() {
+            Some('?') if makefile.variables.contains_key(name) || self.variable(name).is_some() => return,
+            _ if is_program => value.to_owned(),
+            // Whoever runs make may choose another value.
+            Some('?') if !self.state.is_closed => UNKNOWN.to_owned(),
+            _ if !is_certain => UNKNOWN.to_owned(),
+            Some('!') => UNKNOWN.to_owned(),
+            Some(':') => self.expand_make(value, makefile).replace('$', "$$"),
+            Some('+') => format!("{} {value}", makefile.variables.get(name).map_or("", String::as_str)),
+            _ => value.to_owned(),
+        };
+        makefile.variables.insert(name.to_owned(), value);
+    }
+
+    fn make_target(&mut self, makefile: &Makefile, goal: &str, done: &mut Vec<String>) {
+        let stem = |target: &String| match target.split_once('%') {
+            Some((start, end)) => goal.strip_prefix(start)?.strip_suffix(end),
+            None => (target == goal).then_some(""),
+        };
+        let rules = makefile.rules.iter().filter_map(|rule| Some((rule, rule.targets.iter().find_map(stem)?)));
+        let rules: Vec<(&Rule, &str)> = rules.collect();
+        if rules.is_empty() || self.is_exhausted() || done.iter().any(|known| known == goal) {
+            return;
+        }
+        done.push(goal.to_owned());
+        let mut scoped = std::borrow::Cow::Borrowed(makefile);
+        let mut own_done = vec![goal.to_owned()];
+        for assignment in rules.iter().filter_map(|(rule, _)| rule.assignment.as_ref()) {
+            self.make_assignment(assignment, true, scoped.to_mut());
+        }
+        // With variables of its own, a target makes something else of its prerequisites.
+        let done = if rules.iter().any(|(rule, _)| rule.assignment.is_some()) { &mut own_done } else { done };
+        for (rule, stem) in rules {
+            for prerequisite in &rule.prerequisites {
+                self.nested(rule.span, |shell| shell.make_target(&scoped, &prerequisite.replace('%', stem), done));
+            }
+            let first = rule.prerequisites.first().map_or("", String::as_str);
+            let automatic = |text: &str| {
+                let pieces =
+                    text.split("$$").map(|piece| piece.replace("$@", goal).replace("$*", stem).replace("$<", first));
+                pieces.collect::<Vec<_>>().join("$$")
+            };
+            let mut lines = rule.recipe.clone();
+            if let (true, Some(first), Some(last)) = (scoped.is_one_shell, rule.recipe.first(), rule.recipe.last()) {
+                let texts: Vec<&str> =
+                    lines.iter().map(|line| line.text.trim_start().trim_start_matches('@')).collect();
+                lines = vec![Word::new(texts.join("\n"), first.span.to(last.span))];
+            }
+            for line in lines.iter().filter(|line| !self.running.contains(&line.span)).collect::<Vec<_>>() {
+                self.running.push(line.span);
+                self.in_subshell(|shell| shell.recipe_line(&automatic(&line.text), line.span, &scoped));
+                self.running.pop();
+            }
+        }
+    }
+
+    fn recipe_line(&mut self, text: &str, span: Span, makefile: &Makefile) {
+        let command = text.trim_start_matches(['\t', ' ', '@', '-', '+']);
+        let skipped = text.len() - command.len();
+        self.state.is_tolerant |= text[..skipped].contains('-');
+        let span = Span { start: (span.start + skipped as u32).min(span.end), ..span };
+        let expanded = self.expand_make(command, makefile);
+        // Whether a variable is exported is not tracked, so the recipe's shell may see any of them.
+        for name in
+            makefile.variables.keys().filter(|name| expanded.contains(name.as_str()) || name.starts_with("HELM_"))
+        {
+            let value = self.expand_make(&format!("$({name})"), makefile);
+            self.set(name, Word::new(value, span));
+        }
+        let file =
+            self.workspace.files.derive(expanded.trim_start_matches('@'), Derivation::Scalar(span, Quoting::Plain));
+        self.run_script(file, &Stream::Unknown);
+    }
+
+    fn expand_make(&mut self, text: &str, makefile: &Makefile) -> String {
+        let (mut expanded, mut rest) = (String::new(), text);
+        while let Some((before, after)) = rest.split_once('$') {
+            expanded.push_str(before);
+            let end = match after.chars().next() {
+                Some('(' | '{') => outside_references(after).next().map_or(after.len(), |(at, _)| at),
+                first => first.map_or(0, char::len_utf8),
+            };
+            let name = after[..end].strip_prefix(['(', '{']).and_then(|name| name.strip_suffix([')', '}']));
+            let value = match name.unwrap_or(&after[..end]) {
+                "$" => Some("$".to_owned()),
+                name => self.nested(Span::NONE, |shell| shell.reference(name, makefile)),
+            };
+            expanded.push_str(value.as_deref().filter(|_| expanded.len() < MAX_VALUE_BYTES).unwrap_or(UNKNOWN));
+            rest = &after[end..];
+        }
+        expanded + rest
+    }
+
+    /// The value of `$(name)`.
+    fn reference(&mut self, name: &str, makefile: &Makefile) -> Option<String> {
+        let Some((function, arguments)) = name.split_once(' ') else {
+            let name = self.expand_make(name, makefile);
+            let value = match (makefile.overrides.get(&name).or(makefile.variables.get(&name)), name.as_str()) {
+                (Some(value), _) => Some(self.expand_make(value, makefile)),
+                (None, "MAKE") => Some("make".to_owned()),
+                (None, "CURDIR" | "PWD") => {
+                    self.state.folder.as_ref().map(|folder| folder.to_string_lossy().into_owned())
+                }
+                (None, name) => self.variable(name).map(str::to_owned),
+            };
+            // `KUBECTL = $(shell which kubectl)` is kubectl, wherever it is.
+            return value
+                .filter(|value| value != UNKNOWN)
+                .or(builtins::program(&name.to_lowercase()).map(str::to_owned));
+        };
+        let commas = outside_references(arguments).filter(|(_, c)| *c == ',').map(|(at, _)| at);
+        let cuts: Vec<usize> = commas.chain([arguments.len()]).collect();
+        let starts = std::iter::once(0).chain(cuts.iter().map(|at| at + 1));
+        let parts: Vec<&str> = starts.zip(&cuts).map(|(start, end)| arguments[start..*end].trim()).collect();
+        let mut scoped = Makefile {
+            variables: makefile.variables.clone(),
+            overrides: makefile.overrides.clone(),
+            ..Makefile::default()
+        };
+        match (function, parts.as_slice()) {
+            ("strip", [text]) => Some(self.expand_make(text, makefile)),
+            ("call", [name, values @ ..]) => {
+                for (index, value) in values.iter().enumerate() {
+                    scoped
+                        .overrides
+                        .insert((index + 1).to_string(), self.expand_make(value, makefile).replace('$', "$$"));
+                }
+                self.reference(name, &scoped)
+            }
+            ("foreach", [name, list, body]) => {
+                let list = self.expand_make(list, makefile);
+                let each = list.split_whitespace().take(100).map(|item| {
+                    scoped.overrides.insert((*name).to_owned(), item.to_owned());
+                    self.expand_make(body, &scoped)
+                });
+                Some(each.collect::<Vec<_>>().join(" "))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The lines of a file, with those that a backslash continues kept together.
+fn logical_lines(file: &File) -> Vec<Word> {
+    let (mut lines, mut start, mut end) = (Vec::new(), 0, 0);
+    for line in file.text.split_inclusive('\n') {
+        end += line.len();
+        if !line.trim_end_matches(['\r', '\n']).ends_with('\\') || end == file.text.len() {
+            let text = file.text[start..end].trim_end();
+            lines.push(Word::new(text.replace('\r', ""), file.span(start..start + text.len())));
+            start = end;
+        }
+    }
+    lines
+}
+
+/// The characters that are not inside brackets, with their offsets.
+fn outside_references(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let mut depth = 0_usize;
+    text.char_indices().filter(move |(at, c)| {
+        let was_outside = depth == 0;
+        match c {
+            '(' | '{' => depth += 1,
+            ')' | '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        was_outside && (*at > 0 || depth == 0)
+    })
+}

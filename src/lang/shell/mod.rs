@@ -1,0 +1,169 @@
+//! Finds the commands that scripts, workflows and Makefiles run, with their arguments worked out as
+//! far as the text allows. Nothing is executed.
+
+mod abridge;
+mod builtins;
+mod calls;
+mod condition;
+mod disk;
+mod expand;
+mod github;
+mod gitlab;
+mod make;
+mod parse;
+mod run;
+mod statements;
+mod streams;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+pub use disk::Disk;
+pub use run::Shell;
+
+use crate::base::source::{Span, path};
+
+/// Stands for text that is only known at run time, inside a word or as all of it.
+pub const UNKNOWN: &str = "…";
+
+/// The programs whose commands are recorded.
+pub const PROGRAMS: [&str; 3] = ["kubectl", "helm", "flux"];
+
+/// The variable that holds the namespace of the pod that runs a script. No script can name it.
+pub const OWN_NAMESPACE: &str = "own namespace";
+
+/// The variable that is set once `kustomize edit` has changed names or a namespace.
+pub const EDITED_KUSTOMIZATION: &str = "edited kustomization";
+
+/// An argument, or the value of a variable.
+#[derive(Clone, Debug, Default)]
+pub struct Word {
+    pub text: String,
+    pub span: Span,
+    /// It is unknown and not quoted, so it may be any number of arguments.
+    pub is_loose: bool,
+    /// What it holds if it is a command's output, or what the file holds that it names.
+    pub content: Option<Arc<Stream>>,
+}
+
+pub type Variables = Arc<BTreeMap<SmolStr, Arc<Vec<Word>>>>;
+
+/// What flows through a pipe.
+#[derive(Clone, Debug, Default)]
+pub enum Stream {
+    #[default]
+    Unknown,
+    Text(Word),
+    File(PathBuf),
+    /// What one of the [`PROGRAMS`] prints, or `kustomize`.
+    Output(Arc<Invocation>),
+    /// It went through `sed`, `jq` or the like, which may have changed names.
+    Edited(Arc<Stream>),
+    Joined(Vec<Stream>),
+}
+
+/// One run of a program.
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    pub program: &'static str,
+    pub arguments: Vec<Word>,
+    pub span: Span,
+    /// The calls of functions and scripts that lead to it, the innermost last.
+    pub callers: Vec<Span>,
+    pub input: Stream,
+    /// The working directory, if it is known.
+    pub folder: Option<PathBuf>,
+    pub variables: Variables,
+    /// What an earlier command made the context's namespace.
+    pub context_namespace: Option<String>,
+    /// An earlier command changed the context or its credentials.
+    pub has_switched_context: bool,
+    /// The script carries on if it fails.
+    pub is_tolerated: bool,
+    /// Whether it runs depends on how another of these commands ended.
+    pub is_guarded: bool,
+}
+
+/// What a [`Shell`] met.
+#[derive(Debug, Default)]
+pub struct Trace {
+    pub invocations: Vec<Invocation>,
+    /// Places that may run such commands but could not be followed, each with the reason.
+    pub blind_spots: Vec<(Span, String)>,
+    /// The files that were entered from another.
+    pub called: Vec<PathBuf>,
+}
+
+/// The kinds of file that hold commands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// A GitHub workflow or composite action, or a GitLab pipeline.
+    Pipeline,
+    Makefile,
+    Script,
+}
+
+impl Format {
+    /// By the name alone, so None says little: a script need have no extension.
+    pub fn of(file: &Path) -> Option<Format> {
+        let name = path::name(file);
+        match name.rsplit_once('.').map_or("", |(_, extension)| extension) {
+            "sh" | "bash" | "zsh" | "ksh" => Some(Format::Script),
+            "mk" => Some(Format::Makefile),
+            _ if matches!(name, "Makefile" | "makefile" | "GNUmakefile") => Some(Format::Makefile),
+            "yml" | "yaml" => {
+                let is_pipeline = path::parent(file).ends_with(".github/workflows")
+                    || matches!(name, "action.yml" | "action.yaml")
+                    || name.contains("gitlab-ci");
+                is_pipeline.then_some(Format::Pipeline)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Word {
+    pub fn new(text: impl Into<String>, span: Span) -> Word {
+        Word { text: text.into(), span, ..Word::default() }
+    }
+
+    pub fn unknown(span: Span) -> Word {
+        Word::new(UNKNOWN, span)
+    }
+
+    pub fn is_known(&self) -> bool {
+        !self.text.contains(UNKNOWN)
+    }
+}
+
+impl Invocation {
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.get(name)?.first().map(|word| word.text.as_str()).filter(|text| !text.is_empty())
+    }
+}
+
+/// Whether `text` has the name of one of the [`PROGRAMS`] as a word, in any case. Names such as
+/// `flux-system` and `helm.sh` do not count, and nor does a line that is a comment.
+pub fn mentions_a_program(text: &str) -> bool {
+    static NAMES: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+        regex::Regex::new(&format!(
+            r"(?i-u)\b({})($|[\s\x21-\x2C:-@\[-`{{-~]|[.-](v?\d|exe|linux))",
+            PROGRAMS.join("|")
+        ))
+        .expect("the pattern is valid")
+    });
+    let mut at = 0;
+    while let Some(found) = NAMES.find_at(text, at) {
+        let line = text[..found.start()].rfind('\n').map_or(0, |end| end + 1);
+        if !text[line..].trim_start().starts_with('#') {
+            return true;
+        }
+        at = text[found.start()..].find('\n').map_or(text.len(), |end| found.start() + end);
+    }
+    false
+}

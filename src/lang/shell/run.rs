@@ -1,0 +1,290 @@
+//! The state of a shell that is being followed, and the ways to start one.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+use tree_sitter::Tree;
+
+use super::{Disk, Format, Stream, Trace, UNKNOWN, Variables, Word, disk, mentions_a_program};
+use crate::base::source::{File, Span, path};
+use crate::base::workspace::Workspace;
+use crate::base::yaml::Node;
+
+/// How deeply statements, words and calls may nest. Real scripts stay below a third of this.
+const MAX_DEPTH: usize = 100;
+/// How many statements and words one entry point may evaluate, with its loops unrolled.
+const MAX_STEPS: usize = 300_000;
+/// A longer value is taken to be unknown, so that doubling one in a loop ends.
+pub(super) const MAX_VALUE_BYTES: usize = 1 << 20;
+
+pub struct Shell<'a> {
+    pub(super) workspace: &'a Workspace,
+    pub(super) disk: &'a Disk,
+    pub(super) state: State,
+    pub(super) trace: Trace,
+    pub(super) callers: Vec<Span>,
+    pub(super) is_guarded: bool,
+    /// Files that the script itself wrote.
+    pub(super) written: BTreeMap<PathBuf, Stream>,
+    pub(super) context_namespace: Option<String>,
+    pub(super) has_switched_context: bool,
+    /// The scripts, functions and recipes that are running, so that recursion ends.
+    pub(super) running: Vec<Span>,
+    /// By their text, since a loop or a matrix runs the same again.
+    pub(super) trees: FxHashMap<Arc<str>, Option<Tree>>,
+    depth: usize,
+    steps: usize,
+}
+
+/// What a subshell gets a copy of.
+#[derive(Clone, Debug, Default)]
+pub(super) struct State {
+    pub variables: Variables,
+    /// None if they are not known.
+    pub arguments: Option<Vec<Word>>,
+    /// `$0`.
+    pub script: Option<PathBuf>,
+    pub functions: Arc<BTreeMap<SmolStr, Function>>,
+    /// The variables that the running function declared local.
+    pub locals: Vec<SmolStr>,
+    pub folder: Option<PathBuf>,
+    pub former_folders: Vec<Option<PathBuf>>,
+    /// The whole environment is known, so `${NAME:-default}` gives the default for any other name.
+    pub is_closed: bool,
+    /// After `set +e`, or in a step that may fail.
+    pub is_tolerant: bool,
+    pub flow: Flow,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Flow {
+    #[default]
+    Running,
+    LeftLoop,
+    Returned,
+    Exited,
+}
+
+#[derive(Debug)]
+pub(super) struct Script {
+    pub file: Arc<File>,
+    pub tree: Tree,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Function {
+    pub script: Arc<Script>,
+    pub body: Span,
+}
+
+/// How a statement ended.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Outcome {
+    /// Whether it succeeded, if the text tells.
+    pub status: Option<bool>,
+    pub output: Stream,
+}
+
+impl Outcome {
+    pub fn status(status: Option<bool>) -> Outcome {
+        Outcome { status, output: Stream::Joined(Vec::new()) }
+    }
+
+    pub fn printing(output: Stream) -> Outcome {
+        Outcome { status: None, output }
+    }
+}
+
+impl<'a> Shell<'a> {
+    /// `folder` is the working directory.
+    pub fn new(workspace: &'a Workspace, disk: &'a Disk, folder: Option<PathBuf>) -> Shell<'a> {
+        Shell {
+            workspace,
+            disk,
+            state: State { folder, ..State::default() },
+            trace: Trace::default(),
+            callers: Vec::new(),
+            is_guarded: false,
+            written: BTreeMap::new(),
+            context_namespace: None,
+            has_switched_context: false,
+            running: Vec::new(),
+            trees: FxHashMap::default(),
+            depth: 0,
+            steps: 0,
+        }
+    }
+
+    pub fn set(&mut self, name: &str, value: Word) {
+        self.set_all(name, vec![value]);
+    }
+
+    /// Declares that no variable is set but those that were given.
+    pub fn close_environment(&mut self) {
+        self.state.is_closed = true;
+    }
+
+    /// Follows a script, a pipeline or every target of a Makefile.
+    pub fn run_file(&mut self, file: &Arc<File>) {
+        let is_yaml = file.path.extension().is_some_and(|extension| extension == "yml" || extension == "yaml");
+        match Format::of(&file.path) {
+            Some(Format::Makefile) => self.run_makefile(file, &[], &[]),
+            _ if is_yaml => {
+                let parsed = self.workspace.parse(file);
+                if let Some(problem) = parsed.problems.first() {
+                    self.blind_spot(problem.finding.span, format!("it is not valid YAML: {}", problem.finding.message));
+                }
+                // A GitLab file may open with a document that declares its inputs.
+                let root = parsed.documents.last().map(|document| document.data()).unwrap_or_default();
+                if root["jobs"].children().any(|job| job.get("script").is_none()) || root["runs"].get("using").is_some()
+                {
+                    self.run_github(&root);
+                } else {
+                    self.run_gitlab(file, &root);
+                }
+            }
+            _ if is_shell_script(&file.text) => {
+                self.state.script = Some(file.path.clone());
+                self.run_script(file.clone(), &Stream::Unknown);
+            }
+            _ if mentions_a_program(&file.text) => {
+                self.blind_spot(file.span(0..0), "it is not a shell script".to_owned())
+            }
+            _ => {}
+        }
+    }
+
+    /// Follows the commands in a YAML string.
+    pub fn run_string(&mut self, string: &Node) {
+        self.run_script(disk::derive(&self.workspace.files, string.text(), string), &Stream::Unknown);
+    }
+
+    /// Follows a program with its arguments, as a container starts one.
+    pub fn run_program(&mut self, words: Vec<Word>, span: Span) {
+        self.in_subshell(|shell| shell.command(words, span, &Stream::Unknown));
+    }
+
+    pub fn finish(self) -> Trace {
+        self.trace
+    }
+
+    pub(super) fn run_script(&mut self, file: Arc<File>, input: &Stream) -> Outcome {
+        let tree = self.trees.entry(file.text.clone()).or_insert_with(|| super::parse::parse(&file.text));
+        let Some(tree) = tree.clone() else { return Outcome::default() };
+        let script = Arc::new(Script { file, tree });
+        self.statement(&script, script.tree.root_node(), input)
+    }
+
+    /// Runs `body` unless the script is too deep or too long to follow.
+    pub(super) fn nested<T: Default>(&mut self, span: Span, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.steps += 1;
+        if self.depth >= MAX_DEPTH || self.steps > MAX_STEPS {
+            let reason = "it nests too deeply or runs too long to be followed";
+            if self.trace.blind_spots.iter().all(|(_, known)| known != reason) {
+                self.blind_spot(span.or(self.running.last().copied().unwrap_or_default()), reason.to_owned());
+            }
+            return T::default();
+        }
+        self.depth += 1;
+        let result = body(self);
+        self.depth -= 1;
+        result
+    }
+
+    pub(super) fn is_exhausted(&self) -> bool {
+        self.steps > MAX_STEPS
+    }
+
+    /// Runs `body` as called from `site`, unless `callee` is running already.
+    pub(super) fn call(&mut self, site: Span, callee: Span, body: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        if self.running.contains(&callee) {
+            return Outcome::default();
+        }
+        self.running.push(callee);
+        self.callers.push(site);
+        let outcome = self.nested(site, body);
+        self.callers.pop();
+        self.running.pop();
+        outcome
+    }
+
+    pub(super) fn in_subshell<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let saved = self.state.clone();
+        let result = body(self);
+        self.state = saved;
+        result
+    }
+
+    pub(super) fn blind_spot(&mut self, span: Span, reason: String) {
+        self.trace.blind_spots.push((span, reason));
+    }
+
+    pub(super) fn set_all(&mut self, name: &str, mut values: Vec<Word>) {
+        if values.iter().map(|value| value.text.len() + 64).sum::<usize>() > MAX_VALUE_BYTES {
+            values = vec![Word::unknown(Span::NONE)];
+        }
+        Arc::make_mut(&mut self.state.variables).insert(name.into(), Arc::new(values));
+    }
+
+    pub(super) fn variable(&self, name: &str) -> Option<&str> {
+        self.state.variables.get(name)?.first().map(|word| word.text.as_str())
+    }
+
+    /// The absolute form of a path that the script names.
+    pub(super) fn resolve(&self, name: &str) -> Option<PathBuf> {
+        let folder = self.state.folder.as_deref().or(name.starts_with('/').then_some(Path::new("/")))?;
+        (!name.contains(UNKNOWN)).then(|| path::join(folder, name))
+    }
+}
+
+impl State {
+    /// What is known after one of two branches has run.
+    pub fn join(self, other: State) -> State {
+        if other.flow != Flow::Running {
+            return self;
+        }
+        if self.flow != Flow::Running {
+            return other;
+        }
+        let same = |a: &[Word], b: &[Word]| a.iter().map(|word| &word.text).eq(b.iter().map(|word| &word.text));
+        let mut joined = self.clone();
+        if !Arc::ptr_eq(&self.variables, &other.variables) {
+            // Both are sorted and nearly the same, so one pass finds the few names that differ.
+            let (mut theirs, mut differing) = (other.variables.iter().peekable(), Vec::new());
+            for (name, value) in self.variables.iter() {
+                differing
+                    .extend(std::iter::from_fn(|| theirs.next_if(|(other, _)| *other < name)).map(|(name, _)| name));
+                if theirs.next_if(|(other, _)| *other == name).is_none_or(|(_, other)| !Arc::ptr_eq(value, other)) {
+                    differing.push(name);
+                }
+            }
+            for name in differing.into_iter().chain(theirs.map(|(name, _)| name)) {
+                // `kubectl` here and `/usr/bin/kubectl` there is the same to us.
+                let is_program = |value: &&Arc<Vec<Word>>| matches!(&value[..], [word] if super::builtins::program(&word.text).is_some());
+                let value = match [&self, &other].map(|state| state.variables.get(name)) {
+                    [Some(mine), Some(theirs)] if Arc::ptr_eq(mine, theirs) || same(mine, theirs) => continue,
+                    values => values.into_iter().flatten().find(is_program).cloned(),
+                };
+                let value = value.unwrap_or_else(|| Arc::new(vec![Word::unknown(Span::NONE)]));
+                Arc::make_mut(&mut joined.variables).insert(name.clone(), value);
+            }
+        }
+        if !Arc::ptr_eq(&self.functions, &other.functions) {
+            Arc::make_mut(&mut joined.functions).extend(other.functions.iter().map(|(k, v)| (k.clone(), v.clone())));
+        }
+        joined.arguments = self.arguments.filter(|mine| other.arguments.is_some_and(|theirs| same(mine, &theirs)));
+        joined.folder = self.folder.filter(|mine| other.folder.as_ref() == Some(mine));
+        joined.is_closed &= other.is_closed;
+        joined.is_tolerant |= other.is_tolerant;
+        joined
+    }
+}
+
+/// Text without a `#!` line is taken to be one.
+pub(super) fn is_shell_script(text: &str) -> bool {
+    let Some(first) = text.lines().next().and_then(|line| line.strip_prefix("#!")) else { return !text.contains('\0') };
+    first.split([' ', '/']).any(super::builtins::is_shell)
+}

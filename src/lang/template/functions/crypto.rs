@@ -1,0 +1,102 @@
+//! Hashes, and the other cryptography whose result is the same on every run.
+
+use aes::cipher::block_padding::Pkcs7;
+use aes::cipher::{BlockModeDecrypt, BlockModeEncrypt, KeyInit, KeyIvInit};
+use data_encoding::{BASE64, HEXLOWER};
+use hmac::{Hmac, Mac};
+use sha2::{Digest, Sha256, Sha512};
+
+use super::{Function, function};
+use crate::lang::template::failure::Outcome;
+use crate::lang::template::text::{from_bytes, to_bytes};
+use crate::lang::template::{Machine, Value};
+
+pub const FUNCTIONS: &[Function] = &[
+    function("sha1sum", "s", |_, a| Ok(hash::<sha1::Sha1>(&a[0]))),
+    function("sha256sum", "s", |_, a| Ok(hash::<Sha256>(&a[0]))),
+    function("sha512sum", "s", |_, a| Ok(hash::<Sha512>(&a[0]))),
+    function("adler32sum", "s", |_, a| Ok(adler2::adler32_slice(&to_bytes(a[0].str())).to_string().into())),
+    function("derivePassword", "issss", derive_password),
+    function("encryptAES", "ss", |m, a| {
+        if !a[1].is_true() {
+            return Ok("".into());
+        }
+        let start: [u8; 16] = std::array::from_fn(|_| m.stand_ins.below(256) as u8);
+        let cipher = cbc::Encryptor::<aes::Aes256>::new(&key(&a[0]).into(), &start.into());
+        Ok(BASE64.encode(&[&start[..], &cipher.encrypt_padded_vec::<Pkcs7>(&to_bytes(a[1].str()))].concat()).into())
+    }),
+    function("decryptAES", "ss", |_, a| {
+        let decrypt = || {
+            let bytes = BASE64.decode(a[1].str().as_bytes()).ok()?;
+            let Some((start, body)) = bytes.split_first_chunk::<16>() else { return bytes.is_empty().then(Vec::new) };
+            cbc::Decryptor::<aes::Aes256>::new(&key(&a[0]).into(), &(*start).into())
+                .decrypt_padded_vec::<Pkcs7>(body)
+                .ok()
+        };
+        Ok((*from_bytes(&decrypt().ok_or("`decryptAES` cannot decrypt this text with this key")?)).into())
+    }),
+    function("buildCustomCert", "ss", |_, a| {
+        let pem = |value: &Value| {
+            let bytes =
+                BASE64.decode(value.str().as_bytes()).ok().filter(|bytes| from_bytes(bytes).contains("-----BEGIN "));
+            bytes
+                .map(|bytes| from_bytes(&bytes).into_owned())
+                .ok_or("`buildCustomCert` needs a certificate and a key, as PEM in base 64")
+        };
+        Ok(certificate(pem(&a[0])?, pem(&a[1])?))
+    }),
+];
+
+pub fn certificate(certificate: String, key: String) -> Value {
+    Value::record("sprig.certificate", vec![("Cert", certificate.into()), ("Key", key.into())])
+}
+
+fn hash<D: Digest>(text: &Value) -> Value {
+    HEXLOWER.encode(&D::digest(to_bytes(text.str()))).into()
+}
+
+/// Sprig takes the password itself for the key, cut or filled up with zeros.
+fn key(password: &Value) -> [u8; 32] {
+    let bytes = to_bytes(password.str());
+    std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0))
+}
+
+/// The Master Password algorithm.
+fn derive_password(m: &mut Machine, a: &[Value]) -> Outcome<Value> {
+    let shapes = match a[1].str() {
+        "maximum" => "anoxxxxxxxxxxxxxxxxx axxxxxxxxxxxxxxxxxno",
+        "long" => {
+            "CvcvnoCvcvCvcv CvcvCvcvnoCvcv CvcvCvcvCvcvno CvccnoCvcvCvcv CvccCvcvnoCvcv CvccCvcvCvcvno CvcvnoCvccCvcv \
+             CvcvCvccnoCvcv CvcvCvccCvcvno CvcvnoCvcvCvcc CvcvCvcvnoCvcc CvcvCvcvCvccno CvccnoCvccCvcv CvccCvccnoCvcv \
+             CvccCvccCvcvno CvcvnoCvccCvcc CvcvCvccnoCvcc CvcvCvccCvccno CvccnoCvcvCvcc CvccCvcvnoCvcc CvccCvcvCvccno"
+        }
+        "medium" => "CvcnoCvc CvcCvcno",
+        "short" => "Cvcn",
+        "basic" => "aaanaaan aannaaan aaannaaa",
+        "pin" => "nnnn",
+        other => return Ok(format!("cannot find password template {other}").into()),
+    };
+    // The key is slow to derive on purpose.
+    m.spend(500_000)?;
+    let scoped =
+        |text: &str| [b"com.lyndir.masterpassword", &(text.len() as u32).to_be_bytes()[..], text.as_bytes()].concat();
+    let (mut key, cost) = ([0; 64], scrypt::Params::new(15, 8, 2).expect("the parameters are valid"));
+    scrypt::scrypt(a[2].str().as_bytes(), &scoped(a[3].str()), &cost, &mut key).expect("the key's length is valid");
+    let signer = Hmac::<Sha256>::new(&key.into()).chain_update(scoped(a[4].str()));
+    let seed = signer.chain_update((a[0].int() as u32).to_be_bytes()).finalize().into_bytes();
+    let shapes: Vec<&str> = shapes.split(' ').collect();
+    let letters = shapes[usize::from(seed[0]) % shapes.len()].chars().zip(&seed[1..]).map(|(class, byte)| {
+        const ALL: &[u8] = b"AEIOUaeiouBCDFGHJKLMNPQRSTVWXYZbcdfghjklmnpqrstvwxyz0123456789!@#$%^&*()";
+        let choices = match class {
+            'v' => &ALL[5..10],
+            'C' => &ALL[10..31],
+            'c' => &ALL[31..52],
+            'a' => &ALL[..52],
+            'n' => &ALL[52..62],
+            'o' => b"@&%?,=[]_:-+*$#!'^~;()/.",
+            _ => ALL,
+        };
+        char::from(choices[usize::from(*byte) % choices.len()])
+    });
+    Ok(letters.collect::<String>().into())
+}

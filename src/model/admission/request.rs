@@ -1,0 +1,210 @@
+//! What the API server is asked when an object is applied, and when its controller then makes others.
+
+use std::cell::OnceCell;
+
+use super::{Cluster, defaults, workloads};
+use crate::base::source::Span;
+use crate::base::yaml::Node;
+use crate::kube::{self, kinds};
+use crate::lang::cel::Value;
+use crate::model::{Definition, Object};
+
+/// Stands for whatever only the cluster knows.
+pub const UNKNOWN: &str = "${unknown}";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Operation {
+    Create,
+    Update,
+}
+
+pub struct Request<'a> {
+    /// The object in the repository.
+    pub source: &'a Object,
+    /// Whether a controller makes this one from it.
+    pub is_made: bool,
+    pub group: &'a str,
+    pub version: &'a str,
+    pub kind: &'a str,
+    /// What its resource may be called, the likeliest first.
+    pub plurals: Vec<String>,
+    pub is_namespaced: bool,
+    written: Node,
+    /// With whether all its defaults are known.
+    object: OnceCell<(Node, bool)>,
+    cluster: &'a Cluster<'a>,
+    namespace: OnceCell<Namespace>,
+}
+
+pub struct Namespace {
+    pub node: Node,
+    /// Otherwise only its name is.
+    pub is_known: bool,
+}
+
+impl Operation {
+    pub fn name(self) -> &'static str {
+        if self == Operation::Create { "CREATE" } else { "UPDATE" }
+    }
+}
+
+impl<'a> Request<'a> {
+    /// The object's own comes first.
+    pub fn all_for(cluster: &'a Cluster<'a>, source: &'a Object) -> Vec<Request<'a>> {
+        let made = workloads::made_by(cluster.index, source).into_iter();
+        let made = made.map(|(api_version, kind, node)| Request {
+            is_made: true,
+            ..Request::new(cluster, source, (api_version, kind), node)
+        });
+        std::iter::once(Request::of(cluster, source)).chain(made).collect()
+    }
+
+    pub fn of(cluster: &'a Cluster<'a>, source: &'a Object) -> Request<'a> {
+        let mut node = source.node.clone();
+        cluster.appliers.get(source.unit).into_iter().flatten().for_each(|applier| mark(&mut node, applier));
+        Request::new(cluster, source, (source.node["apiVersion"].text(), &source.kind), node)
+    }
+
+    fn new(cluster: &'a Cluster<'a>, source: &'a Object, of_type: (&'a str, &'a str), written: Node) -> Request<'a> {
+        let ((group, version), kind) = (kube::split_api_version(of_type.0), of_type.1);
+        let (plurals, is_namespaced) = resource(cluster, group, kind);
+        let (object, namespace) = Default::default();
+        Request {
+            source,
+            is_made: false,
+            group,
+            version,
+            kind,
+            plurals,
+            is_namespaced,
+            written,
+            object,
+            cluster,
+            namespace,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.written["metadata"]["name"].text()
+    }
+
+    pub fn namespace_name(&self) -> Option<&str> {
+        self.is_namespaced.then_some(if self.source.namespace.is_empty() { UNKNOWN } else { &self.source.namespace })
+    }
+
+    fn settled(&self) -> &(Node, bool) {
+        self.object.get_or_init(|| defaults::settle(self.cluster, &self.written, self.namespace_name()))
+    }
+
+    /// As admission sees it.
+    pub fn object(&self) -> &Node {
+        &self.settled().0
+    }
+
+    /// Whether a field that it lacks is known to have no default.
+    pub fn is_complete(&self) -> bool {
+        self.settled().1
+    }
+
+    /// What a `namespaceSelector` is matched against. None for an object that lies in none.
+    pub fn namespace(&self) -> Option<&Namespace> {
+        if (self.group, self.kind) == ("", "Namespace") {
+            return Some(self.namespace.get_or_init(|| Namespace { node: self.object().clone(), is_known: true }));
+        }
+        let name = self.namespace_name()?;
+        Some(self.namespace.get_or_init(|| {
+            let manifest = self.cluster.index.named("Namespace", name).find_map(Definition::manifest);
+            let is_built_in = matches!(name, "default" | "kube-system" | "kube-public" | "kube-node-lease");
+            let bare = || workloads::object("v1", "Namespace", &Node::default(), name, Node::default());
+            Namespace {
+                node: defaults::settle(self.cluster, &manifest.map_or_else(bare, |it| it.node.clone()), None).0,
+                is_known: manifest.is_some() || (is_built_in && self.cluster.is_complete),
+            }
+        }))
+    }
+
+    /// The variable `namespaceObject`.
+    pub fn namespace_value(&self) -> Value<'_> {
+        match self.namespace().filter(|_| self.is_namespaced) {
+            None => Value::Null,
+            Some(Namespace { node, is_known: true }) => Value::of(node),
+            Some(Namespace { node, .. }) => {
+                let name = Value::of(&node["metadata"]["name"]);
+                let metadata = [("name", name), ("labels", Value::Unknown), ("annotations", Value::Unknown)];
+                Value::record([
+                    ("metadata", Value::record(metadata)),
+                    ("spec", Value::Unknown),
+                    ("status", Value::Unknown),
+                ])
+            }
+        }
+    }
+
+    /// The variable `request`.
+    pub fn value(&self, operation: Operation) -> Value<'_> {
+        let typed = |key, name: &str| {
+            Value::record([("group", self.group.into()), ("version", self.version.into()), (key, name.into())])
+        };
+        let (kind, resource) = (typed("kind", self.kind), typed("resource", &self.plurals[0]));
+        let metadata = &self.object()["metadata"];
+        let namespace = if (self.group, self.kind) == ("", "Namespace") { "name" } else { "namespace" };
+        let fields = [
+            ("kind", kind.clone()),
+            ("requestKind", kind),
+            ("resource", resource.clone()),
+            ("requestResource", resource),
+            ("name", Value::of(&metadata["name"])),
+            ("operation", operation.name().into()),
+            ("dryRun", false.into()),
+            ("uid", Value::Unknown),
+            ("userInfo", Value::Unknown),
+            ("options", Value::Unknown),
+        ];
+        Value::record(fields.into_iter().chain(metadata.get(namespace).map(|name| ("namespace", Value::of(name)))))
+    }
+
+    /// "Deployment shop/web", or "the pods of Deployment shop/web".
+    pub fn title(&self) -> String {
+        match self.kind {
+            _ if !self.is_made => self.source.title(),
+            "Pod" => format!("the pods of {}", self.source.title()),
+            kind => format!("the {kind}s of {}", self.source.title()),
+        }
+    }
+
+    pub fn span(&self, last_read: Span) -> Span {
+        last_read.or(self.source.span())
+    }
+}
+
+/// Adds the labels and annotations by which a controller knows what it has applied.
+fn mark(object: &mut Node, applier: &Object) {
+    let mut set = |part, key: &str, value: &str| {
+        let map = object.make_map(&["metadata", part], Span::NONE);
+        if map.get(key).is_none() {
+            map.set(key, Node::string(value, Span::NONE));
+        }
+    };
+    if applier.group == "argoproj.io" {
+        return set("annotations", "argocd.argoproj.io/tracking-id", UNKNOWN);
+    }
+    set("labels", &format!("{}/name", applier.group), &applier.name);
+    set("labels", &format!("{}/namespace", applier.group), &applier.namespace);
+    if applier.kind == "HelmRelease" {
+        set("labels", "app.kubernetes.io/managed-by", "Helm");
+        set("annotations", "meta.helm.sh/release-name", UNKNOWN);
+        set("annotations", "meta.helm.sh/release-namespace", UNKNOWN);
+    }
+}
+
+/// What the resource of a kind may be called, and whether it is namespaced.
+pub fn resource(cluster: &Cluster, group: &str, kind: &str) -> (Vec<String>, bool) {
+    if let Some(known) = kinds::find(group, kind) {
+        return (vec![known.plural.to_owned()], known.namespaced);
+    }
+    let mut specs = cluster.index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(Object::spec);
+    match specs.find(|spec| spec["group"].text() == group && spec["names"]["kind"].text() == kind) {
+        Some(spec) => (vec![spec["names"]["plural"].text().to_owned()], spec["scope"].text() != "Cluster"),
+        None => (kinds::plurals(&kind.to_lowercase()), !kinds::is_cluster_wide(group, kind)),
+    }
+}

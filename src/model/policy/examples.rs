@@ -1,0 +1,50 @@
+//! Runs the examples that a policy comes with.
+
+use super::{Policy, Sights, View, judge};
+use crate::base::config::Config;
+use crate::base::diagnostic::Finding;
+use crate::base::source::{Files, Span};
+use crate::base::yaml::Node;
+use crate::model::{Index, Object};
+
+/// For each example, what is wrong if it is not judged as it says.
+pub fn run_examples(files: &Files, config: &Config, mut policy: Policy) -> Vec<Option<Finding>> {
+    // An example is in no target, and what the config's entry adds is no part of the policy.
+    policy.matches.truncate(1);
+    policy.matches.iter_mut().for_each(|matches| matches.targets = Default::default());
+    policy.excludes.truncate(policy.node["exclude"].items().len());
+    let examples = |key: &'static str| policy.node["examples"][key].items().iter().map(move |example| (key, example));
+    let run = |(key, example)| run(files, config, &policy, example, key == "valid");
+    examples("valid").chain(examples("invalid")).map(run).collect()
+}
+
+/// An example is one object, or a list of objects that are deployed together.
+fn run(files: &Files, config: &Config, policy: &Policy, example: &Node, is_valid: bool) -> Option<Finding> {
+    let objects = example.as_list().unwrap_or(std::slice::from_ref(example));
+    let start = |node: &Node| node.entries().first().map_or(node.span, |entry| entry.span());
+    let place = objects.first().map_or(Span::NONE, start).or(example.span);
+    let mut index = Index::new(config);
+    for object in objects {
+        if object["apiVersion"].non_empty().is_none() || object["kind"].non_empty().is_none() {
+            let message = format!("an example of {} must be an object with `apiVersion` and `kind`", policy.name);
+            return Some(Finding::error(start(object), message));
+        }
+        index.add(Object::new(object.clone(), "", 0));
+    }
+    let verdict = judge(policy, &View::new(files, config, "example", &index, &Sights::default()));
+    let complaint = |text: &str| Finding::error(place, format!("{} {text}", policy.name));
+    match (verdict.unchecked, verdict.findings.into_iter().next()) {
+        (Some(unchecked), _) => Some(complaint(&format!("cannot judge this example: {}", unchecked.reason))),
+        (None, Some(found)) if is_valid => Some(Finding {
+            span: found.span.or(place),
+            labels: found.labels,
+            notes: std::iter::once(found.message).chain(found.notes).collect(),
+            ..complaint("reports an example that is listed as valid")
+        }),
+        (None, None) if !is_valid => {
+            let reason = if verdict.matched == 0 { "`match` and `exclude` leave it out" } else { "it passes" };
+            Some(complaint("does not report an example that is listed as invalid").caption(reason))
+        }
+        (None, _) => None,
+    }
+}

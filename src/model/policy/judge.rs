@@ -1,0 +1,181 @@
+//! Applies one policy to the objects of a target.
+
+use super::{Policy, View};
+use crate::base::config::{Match, Pattern};
+use crate::base::diagnostic::{Finding, Unchecked};
+use crate::base::source::Span;
+use crate::base::yaml::Node;
+use crate::kube::is_placeholder;
+use crate::kube::selector::Selector;
+use crate::lang::cel::{Error, Host, Outcome, Scope, Type, Value};
+use crate::model::Object;
+
+#[derive(Default)]
+pub struct Verdict {
+    pub findings: Vec<Finding>,
+    pub unchecked: Option<Unchecked>,
+    /// How many objects it was applied to.
+    pub matched: usize,
+}
+
+/// For all expressions on one object: as much as the API server allows one binding.
+const MAX_COST: usize = 10_000_000;
+
+pub fn judge(policy: &Policy, view: &View) -> Verdict {
+    let mut verdict = Verdict::default();
+    let is_chosen = |object: &&Object| {
+        policy.matches.iter().all(|it| fits(it, view, object) == Some(true))
+            && policy.excludes.iter().all(|it| fits(it, view, object) == Some(false))
+    };
+    for object in view.index.objects().iter().filter(is_chosen) {
+        verdict.matched += 1;
+        if let Err(error) = (Case { policy, view, object }).judge(&mut verdict.findings) {
+            let (what, reason) = (format!("{} on {}", policy.name, object.title()), error.to_string());
+            let span = policy.node["expression"].span.or(object.span());
+            let remedy = if policy.pack.is_some() { "correct the object" } else { "simplify the expression" };
+            verdict.unchecked.get_or_insert(Unchecked { what, reason, remedy, span });
+            // It would take as long on the others.
+            if error == Error::TooCostly {
+                break;
+            }
+        }
+    }
+    verdict
+}
+
+/// None if that depends on a placeholder.
+fn fits(wanted: &Match, view: &View, object: &Object) -> Option<bool> {
+    let mut kinds = wanted.kinds.iter().map(|kind| &kind.value);
+    let is_kind = wanted.kinds.is_empty()
+        || kinds.any(|it| it.matches(if it.group.is_empty() { "" } else { &object.group }, &object.kind));
+    if !is_kind || wanted.workloads.is_some_and(|wanted| wanted != view.index.pod(object).is_some()) {
+        return Some(false);
+    }
+    let any = |patterns: &[Pattern], text: &str| {
+        let is_matched = patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(text));
+        (is_matched || !is_placeholder(text)).then_some(is_matched)
+    };
+    let selector = wanted.labels.as_ref().and_then(|labels| Selector::parse(&labels.value).ok()).unwrap_or_default();
+    let last_part = view.target.rsplit('/').next().unwrap_or("");
+    let answers = [
+        any(&wanted.namespaces, if object.is("", "Namespace") { &object.name } else { &object.namespace }),
+        any(&wanted.names, object.written_name()),
+        any(&wanted.targets, view.target).max(any(&wanted.targets, last_part)),
+        selector.decide(&object.node["metadata"]["labels"], |_| true),
+    ];
+    if answers.contains(&Some(false)) { Some(false) } else { (!answers.contains(&None)).then_some(true) }
+}
+
+#[derive(Clone, Copy)]
+struct Case<'a> {
+    policy: &'a Policy,
+    view: &'a View<'a>,
+    object: &'a Object,
+}
+
+impl<'a> Case<'a> {
+    fn scope<'s>(self, host: Host<'s>) -> Scope<'s>
+    where
+        'a: 's,
+    {
+        let mut scope = self.view.scope(self.object);
+        scope.host = Some(host);
+        self.policy.variables.iter().for_each(|variable| scope.define(&variable.0, &variable.1));
+        scope
+    }
+
+    /// What the expression is about, one by one. Without `each`, that is one null.
+    fn items<'s>(self, scope: &mut Scope<'s>) -> Result<Vec<Value<'s>>, (&'static str, Error)> {
+        if !self.policy.when.as_ref().map_or(Ok(true), |when| scope.test(when)).map_err(|error| ("when", error))? {
+            return Ok(Vec::new());
+        }
+        let Some(each) = &self.policy.each else { return Ok(vec![Value::Null]) };
+        let items = scope.evaluate(each).and_then(|list| Ok(list.expect(Type::List)?.known_items().to_vec()));
+        items.map_err(|error| ("each", error))
+    }
+
+    fn judge(self, findings: &mut Vec<Finding>) -> Outcome<()> {
+        let host = |function: &str, arguments: &[Value]| self.view.call(self.object, function, arguments);
+        let mut scope = self.scope(&host);
+        let items = match self.items(&mut scope) {
+            Ok(items) => items,
+            Err((key, Error::Failed(reason))) if self.policy.pack.is_none() => {
+                let message = format!("`{key}` cannot be evaluated");
+                findings.push(self.failed(self.finding(scope.last_read, &message), key, &reason));
+                return Ok(());
+            }
+            Err((_, Error::Unknown)) => return Ok(()),
+            Err((_, error)) => return Err(error),
+        };
+        for (position, item) in items.into_iter().enumerate() {
+            scope.set("item", item);
+            let failure = match scope.test(&self.policy.expression) {
+                _ if scope.spent() > MAX_COST => return Err(Error::TooCostly),
+                Ok(true) | Err(Error::Unknown) => continue,
+                Ok(false) => None,
+                // A built-in one fails only on a malformed object, which other rules report.
+                Err(Error::Failed(reason)) if self.policy.pack.is_none() => Some(reason),
+                Err(error) => return Err(error),
+            };
+            let mut place = scope.last_read;
+            if let Some(field) = &self.policy.field {
+                let found = scope.evaluate(field).map_or(Span::NONE, |value| value.place());
+                place = found.or(scope.last_read);
+            }
+            let finding = self.finding(place, &self.message(&mut scope, position));
+            findings.push(match failure {
+                Some(reason) => self.failed(finding, "expression", &reason),
+                None => finding,
+            });
+        }
+        Ok(())
+    }
+
+    fn message(self, scope: &mut Scope, position: usize) -> String {
+        let is_secret = self.object.is("", "Secret");
+        let message = self.policy.message.fill(scope);
+        if !is_secret && !scope.has_asked_host {
+            return message;
+        }
+        // All is computed again, without the values of Secrets.
+        let host = |function: &str, arguments: &[Value]| match arguments {
+            [kind, ..] if kind.str().split('.').next() == Some("Secret") => Err(Error::Unknown),
+            _ => self.view.call(self.object, function, arguments),
+        };
+        let masked = is_secret.then(|| self.view.value(self.object).node().map(without_values));
+        let mut scope = self.scope(&host);
+        masked.iter().flatten().for_each(|masked| scope.set("object", Value::of(masked)));
+        let item = self.items(&mut scope).ok().and_then(|items| items.into_iter().nth(position));
+        scope.set("item", item.unwrap_or(Value::Unknown));
+        self.policy.message.fill(&mut scope)
+    }
+
+    fn finding(self, place: Span, message: &str) -> Finding {
+        let help = self.policy.node["help"].non_empty().map(|help| help.trim().replace('\n', " "));
+        // A patch or a base may bring one fault to many objects.
+        Finding::new(self.policy.severity, place.or(self.object.span()), format!("{}: {message}", self.object.title()))
+            .cause(message)
+            .label(self.policy.span, "the policy")
+            .maybe_help(help)
+    }
+
+    /// As on the API server, an expression that fails does not hold.
+    fn failed(self, finding: Finding, key: &str, reason: &str) -> Finding {
+        let finding = Finding { message: format!("{} ({reason})", finding.message), ..finding };
+        let finding = finding.label(self.policy.node[key].span, format!("fails with: {reason}"));
+        if reason.starts_with("no such key") {
+            finding.note("if the field may be left out, read it as `a.?b.orValue(…)`, or test it with `has(a.b)`")
+        } else {
+            finding
+        }
+    }
+}
+
+/// A Secret whose keys can be named, and whose values are unknown.
+fn without_values(secret: &Node) -> Node {
+    let mut keys = secret.keys();
+    let hide = |part: &Node| part.rewrite(&mut |value, _| Some(Node::string("${hidden}", value.span)));
+    let masked =
+        secret.with_children(|part| keys.next().filter(|key| matches!(*key, "data" | "stringData")).and(hide(part)));
+    masked.unwrap_or_else(|| secret.clone())
+}

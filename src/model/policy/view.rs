@@ -1,0 +1,186 @@
+//! What a policy sees of a target: its variables, and the functions that look objects up.
+
+use std::sync::OnceLock;
+
+use crate::base::config::{Config, KindName};
+use crate::base::source::{Derivation, Files, Span};
+use crate::base::yaml::Node;
+use crate::kube::gap::{Gap, squash};
+use crate::kube::selector::Selector;
+use crate::kube::{is_literal_name, kinds};
+use crate::lang::cel::{Error, Outcome, Scope, Type, Value};
+use crate::model::validate::Versions;
+use crate::model::{Definition, Index, Lookup, Object};
+
+pub const DECLARED: [&str; 13] = [
+    "object",
+    "pod",
+    "containers",
+    "item",
+    "namespaceObject",
+    "fromChart",
+    "target",
+    "kubernetesMinor",
+    "lookup/2",
+    "lookup/3",
+    "objects/1",
+    "objects/2",
+    "selects/2",
+];
+
+pub struct View<'a> {
+    pub index: &'a Index,
+    pub target: &'a str,
+    files: &'a Files,
+    minor: u32,
+    seen: &'a [OnceLock<Seen>],
+}
+
+/// Keeps each object of a target as policies see it, so that all policies share that.
+#[derive(Debug, Default)]
+pub struct Sights(OnceLock<Vec<OnceLock<Seen>>>);
+
+#[derive(Debug)]
+struct Seen {
+    node: Node,
+    /// The metadata and spec of its pod, each with the place of its key.
+    pod: Option<[(Node, Span); 2]>,
+    namespace: Option<Node>,
+    is_from_chart: bool,
+}
+
+impl<'a> View<'a> {
+    pub fn new(files: &'a Files, config: &Config, target: &'a str, index: &'a Index, sights: &'a Sights) -> View<'a> {
+        let minor = config.kubernetes.map_or(Versions { kubernetes: None, flux: None }.minor(), |version| version.1);
+        let seen = sights.0.get_or_init(|| index.objects().iter().map(|_| OnceLock::new()).collect());
+        View { index, target, files, minor, seen }
+    }
+
+    fn seen(&self, object: &Object) -> Option<&'a Seen> {
+        Some(self.seen[self.index.objects().element_offset(object)?].get_or_init(|| self.see(object)))
+    }
+
+    fn see(&self, object: &Object) -> Seen {
+        let mut copy = object.clone();
+        if self.index.pod(object).is_some() {
+            copy.node = with_quantities_as_strings(&object.node).unwrap_or(copy.node);
+        }
+        if object.is("", "Secret") {
+            // A value that Flux has filled in belongs to the variable's source, and is judged there.
+            let is_filled_in = |span| self.files.of(span).is_some_and(|file| file.slice(span).contains("${"));
+            let mut blank =
+                |value: &Node, _: &_| is_filled_in(value.span).then(|| Node::string("${value}", value.span));
+            for key in ["data", "stringData"] {
+                copy.node
+                    .get_mut(key)
+                    .into_iter()
+                    .for_each(|part| *part = part.rewrite(&mut blank).unwrap_or(part.clone()));
+            }
+        }
+        let is_placed = object.namespace.is_empty() || kinds::is_cluster_wide(&object.group, &object.kind);
+        if !is_placed && object.node["metadata"]["namespace"].non_empty().is_none() {
+            let namespace = Node::string(object.namespace.clone(), Span::NONE);
+            copy.node.make_map(&["metadata"], Span::NONE).set("namespace", namespace);
+        }
+        let pod = self.index.pod(&copy).map(|pod| {
+            let place = key_of(&copy.node, pod.spec).unwrap_or_default();
+            let metadata = pod.metadata.as_map().map_or(Node::map(Vec::new(), Span::NONE), |_| pod.metadata.clone());
+            [(metadata, key_of(&copy.node, pod.metadata).unwrap_or(place)), (pod.spec.clone(), place)]
+        });
+        let namespace = self.index.named("Namespace", &object.namespace).find_map(Definition::manifest);
+        let file = self.files.of(object.node.span_of("kind"));
+        let is_from_chart = file.is_some_and(|file| matches!(file.derivation, Some(Derivation::Rendered(_))));
+        Seen { node: copy.node, pod, namespace: namespace.map(|it| it.node.clone()), is_from_chart }
+    }
+
+    pub(super) fn value(&self, object: &Object) -> Value<'a> {
+        self.seen(object).map_or(Value::Unknown, |seen| Value::of(&seen.node))
+    }
+
+    /// `item` is null in it.
+    pub(super) fn scope<'s>(&'s self, object: &Object) -> Scope<'s> {
+        let mut scope = Scope::default();
+        let Some(seen) = self.seen(object) else { return scope };
+        scope.set("object", Value::watched(&seen.node, Span::NONE));
+        let lists = ["initContainers", "containers", "ephemeralContainers"].into_iter();
+        let lists = lists.filter_map(|key| seen.pod.as_ref()?[1].0.get(key)).map(|it| Value::watched(it, Span::NONE));
+        scope.set("containers", Value::list(lists.flat_map(|list| list.known_items().to_vec()).collect()));
+        let pod = seen.pod.as_ref().map(|parts| parts.each_ref().map(|(node, place)| Value::watched(node, *place)));
+        scope.set("pod", pod.map_or(Value::Null, |parts| Value::record(["metadata", "spec"].into_iter().zip(parts))));
+        scope.set("namespaceObject", seen.namespace.as_ref().map_or(Value::Null, Value::of));
+        scope.set("fromChart", seen.is_from_chart.into());
+        scope.set("item", Value::Null);
+        scope.set("target", self.target.into());
+        scope.set("kubernetesMinor", Value::Int(self.minor.into()));
+        scope
+    }
+
+    /// Answers a call in an expression about `subject`.
+    pub(super) fn call(&self, subject: &Object, function: &str, arguments: &[Value]) -> Outcome<Value<'a>> {
+        if let ("selects", [selector, labels]) = (function, arguments) {
+            let (selector, labels) = (selector.to_node()?, labels.to_node()?);
+            // A Service's selector is a plain map of labels.
+            let is_plain = selector.children().any(|value| value.as_str().is_some());
+            let selector = if is_plain { Node::fields([("matchLabels", selector)], Span::NONE) } else { selector };
+            let answer = Selector::from_node(&selector).decide(&labels, |_| true).ok_or(Error::Unknown)?;
+            return Ok((answer && !selector.is_null()).into());
+        }
+        let texts = arguments.iter().map(|it| it.expect(Type::String).map(Value::str)).collect::<Outcome<Vec<_>>>()?;
+        match (function, &texts[..]) {
+            ("lookup", [kind, name]) => self.lookup(&KindName::of(kind), &subject.namespace, name),
+            ("lookup", [kind, namespace, name]) => self.lookup(&KindName::of(kind), namespace, name),
+            (_, [kind, namespace @ ..]) => Ok(self.objects(subject, &KindName::of(kind), namespace.first().copied())),
+            _ => Err(Error::Unknown),
+        }
+    }
+
+    fn lookup(&self, KindName { kind, group }: &KindName, namespace: &str, name: &str) -> Outcome<Value<'a>> {
+        let built_in = kinds::all().iter().find(|known| known.kind == kind).map(|known| known.group);
+        let present = || self.index.of_any_group(kind).next().map(|object| object.group.as_str());
+        let group = if group.is_empty() { built_in.or_else(present).unwrap_or("") } else { group };
+        let namespace = if kinds::is_cluster_wide(group, kind) { "" } else { namespace };
+        match self.index.find(group, kind, namespace, name) {
+            Lookup::Present(found) => match found[..] {
+                [Definition::Manifest(object)] => Ok(Value::optional(Some(self.value(object)))),
+                _ => Ok(Value::optional(Some(Value::Unknown))),
+            },
+            Lookup::Absent => Ok(Value::optional(None)),
+            Lookup::Unknown => Err(Error::Unknown),
+        }
+    }
+
+    /// The list stays open if a chart or base that is not at hand could plausibly add to it: one that makes
+    /// names like the subject's, or one nearby whose name or values speak of the kind.
+    fn objects(&self, subject: &Object, kind: &KindName, namespace: Option<&str>) -> Value<'a> {
+        let all = self.index.of_any_group(&kind.kind).filter(|it| kind.group.is_empty() || it.group == kind.group);
+        let is_here = |object: &&Object| namespace.is_none_or(|wanted| object.namespace == wanted);
+        let found = all.clone().filter(is_here).map(|object| self.value(object)).collect();
+        let near = namespace.unwrap_or(&subject.namespace);
+        let is_unplaced = |object: &Object| !near.is_empty() && !is_literal_name(&object.namespace);
+        let word = squash(&kind.kind);
+        let could_add = |gap: &Gap| {
+            gap.could_create(near, &subject.name)
+                || (gap.namespace == near && gap.stems.iter().chain(&gap.components).any(|it| it.contains(&*word)))
+        };
+        let is_open = self.index.gaps().iter().any(could_add) || (namespace.is_some() && all.clone().any(is_unplaced));
+        if is_open { Value::open_list(found) } else { Value::list(found) }
+    }
+}
+
+/// Where the key of a part of the tree is written. Lists are not searched.
+fn key_of(root: &Node, part: &Node) -> Option<Span> {
+    let mut entries = root.entries().iter();
+    entries.find_map(|it| if std::ptr::eq(&it.value, part) { Some(it.key_span) } else { key_of(&it.value, part) })
+}
+
+/// `cpu: 2` is a string to the server, and `quantity()` takes nothing else.
+fn with_quantities_as_strings(node: &Node) -> Option<Node> {
+    let mut keys = node.keys();
+    node.with_children(|child| match keys.next() {
+        Some("requests" | "limits") => child.with_children(|amount| {
+            let scalar = amount.as_scalar().filter(|scalar| scalar.as_float().is_some())?;
+            Some(Node::string(scalar.canonical(), amount.span))
+        }),
+        _ => with_quantities_as_strings(child),
+    })
+}

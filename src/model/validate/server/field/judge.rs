@@ -1,0 +1,239 @@
+//! The tests on a field that recur, and the record of what they reject.
+
+use std::fmt::Display;
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use super::{Field, State};
+use crate::base::diagnostic::{Fix, Safety};
+use crate::base::source::Span;
+use crate::base::typo;
+use crate::base::wording;
+use crate::base::yaml::Node;
+use crate::kube::format::Format;
+use crate::model::validate::server::{Cause, Rejection};
+
+/// A field is rejected once, for the first reason.
+impl<'a> Field<'a> {
+    /// `reason` follows the field's name in a sentence.
+    pub fn reject(self, reason: impl Display) {
+        self.record(Cause::Value, reason, |_| {});
+    }
+
+    /// For a fault that a misspelt or misplaced key would explain.
+    pub fn lacks(self, reason: impl Display) {
+        self.record(Cause::Absence, reason, |_| {});
+    }
+
+    /// Like [`Field::reject`], showing the other side.
+    pub fn conflicts(self, reason: impl Display, other: Field, caption: &str) {
+        self.record(Cause::Value, reason, |it| {
+            it.other = other.is_present().then(|| (other.place().1, caption.into()))
+        });
+    }
+
+    /// Like [`Field::lacks`], showing what asks for it.
+    pub fn lacks_for(self, reason: impl Display, other: Field, caption: &str) {
+        self.record(Cause::Absence, reason, |it| it.other = Some((other.place().1, caption.into())));
+    }
+
+    /// Like [`Field::reject`], for a field whose key is at fault.
+    pub fn reject_key(self, reason: impl Display) {
+        self.record(Cause::Value, reason, |rejection| rejection.span = self.place().2);
+    }
+
+    pub fn record(self, cause: Cause, reason: impl Display, adjust: impl FnOnce(&mut Rejection)) {
+        let mut rejections = self.review.rejections.borrow_mut();
+        // Finding the place walks the object, and more faults than these help nobody.
+        if self.state == State::Opaque || rejections.len() >= 100 {
+            return;
+        }
+        let (path, span, _) = self.place();
+        if rejections.iter().all(|earlier| earlier.path != path) {
+            let mut rejection =
+                Rejection { path, span, cause, reason: reason.to_string(), help: None, fix: None, other: None };
+            adjust(&mut rejection);
+            if self.node.non_empty().is_some() && (self.review.holds_secret)(self.node) {
+                (rejection.reason, rejection.help, rejection.fix) =
+                    ("holds a Secret's value, which is not valid here".to_owned(), None, None);
+            }
+            rejections.push(rejection);
+        }
+    }
+
+    /// Its path, its span, and that of its key. They are searched for, so that a valid object pays nothing.
+    fn place(self) -> (String, Span, Span) {
+        fn search(node: &Node, wanted: &Node, path: &mut String) -> Option<(Span, Span)> {
+            let length = path.len();
+            for (index, child) in node.children().enumerate() {
+                let entry = node.entries().get(index);
+                path.truncate(length);
+                path.push_str(&match entry {
+                    Some(entry) if entry.key.contains(['.', '/']) => format!("[{}]", entry.key),
+                    Some(entry) => format!(".{}", entry.key),
+                    None => format!("[{index}]"),
+                });
+                if std::ptr::eq(child, wanted) {
+                    let first = child.entries().first().map_or(child.span, |first| first.span().or(child.span));
+                    return Some(entry.map_or((first, first), |entry| (entry.span(), entry.key_span.or(child.span))));
+                }
+                if let Some(found) = search(child, wanted, path) {
+                    return Some(found);
+                }
+            }
+            path.truncate(length);
+            None
+        }
+        let (object, mut path) = (self.review.object, String::new());
+        let (span, key) = search(object, self.node, &mut path).unwrap_or((object.span_of("kind"), Span::NONE));
+        if let State::Absent(key) = self.state {
+            path.push_str(&if key.contains(['.', '/']) { format!("[{key}]") } else { format!(".{key}") });
+        }
+        (path.trim_start_matches('.').to_owned(), span, key.or(span))
+    }
+
+    pub fn required(self) -> Field<'a> {
+        if self.is_empty() {
+            self.lacks(if self.is_absent() { "is required" } else { "must not be empty" });
+        }
+        self
+    }
+
+    /// For what Go holds by pointer: it must be there, and may be empty.
+    pub fn expected(self) -> Field<'a> {
+        if self.is_absent() {
+            self.lacks("is required");
+        }
+        self
+    }
+
+    pub fn require_all(self, keys: &[&'static str]) {
+        keys.iter().for_each(|key| _ = self.get(key).required());
+    }
+
+    /// It must be absent or empty. `when` completes "must not be set".
+    pub fn forbid(self, when: impl Display) {
+        if self.is_filled() {
+            self.reject(format_args!("must not be set {when}"));
+        }
+    }
+
+    /// Like [`Field::forbid`], for what Go holds by pointer, where an empty value counts too.
+    pub fn forbid_any(self, when: impl Display) {
+        if self.is_present() {
+            self.reject(format_args!("must not be set {when}"));
+        }
+    }
+
+    /// Empty stands for unset.
+    pub fn format(self, format: Format) -> Field<'a> {
+        if !self.is_empty() { self.strict_format(format) } else { self }
+    }
+
+    /// Unless it is absent. An item of a list never is.
+    pub fn strict_format(self, format: Format) -> Field<'a> {
+        if let Some(text) = self.text().filter(|_| self.is_present())
+            && let Some(reason) = format.fault(text)
+        {
+            self.reject(format_args!("is {}, and {reason}", shown(text)));
+        }
+        self
+    }
+
+    pub fn each(self, format: Format) {
+        for item in self.items() {
+            if item.is_absent() && format.fault("").is_some() {
+                item.reject("must not be empty");
+            }
+            item.strict_format(format);
+        }
+    }
+
+    /// Empty stands for unset.
+    pub fn one_of(self, allowed: &[&str]) -> Field<'a> {
+        if !self.is_empty() { self.strictly_one_of(allowed) } else { self }
+    }
+
+    /// Unless it is absent.
+    pub fn strictly_one_of(self, allowed: &[&str]) -> Field<'a> {
+        if let Some(text) = self.text().filter(|text| self.is_present() && !allowed.contains(text)) {
+            let choices = allowed.iter().filter(|choice| !choice.is_empty());
+            let reason = format!("is {}, and must be one of {}", shown(text), wording::list(choices.clone()));
+            self.record(Cause::Value, reason, |rejection| {
+                let meant = allowed.iter().find(|choice| choice.eq_ignore_ascii_case(text));
+                rejection.fix = meant.map(|meant| Fix::rename(Safety::Safe, self.node.span, text, meant));
+                rejection.help = typo::did_you_mean(text, choices.copied());
+            });
+        }
+        self
+    }
+
+    pub fn range(self, least: i64, most: i64) -> Field<'a> {
+        match self.int() {
+            Some(number) if number < least && most == i64::MAX => {
+                self.reject(format_args!("is {number}, and must be at least {least}"))
+            }
+            Some(number) if number < least || number > most => {
+                self.reject(format_args!("is {number}, and must be from {least} to {most}"))
+            }
+            _ => {}
+        }
+        self
+    }
+
+    pub fn at_least(self, least: i64) -> Field<'a> {
+        self.range(least, i64::MAX)
+    }
+
+    /// A number that Go cannot tell from zero when it is absent.
+    pub fn required_range(self, least: i64, most: i64) -> Field<'a> {
+        self.expected().range(least, most)
+    }
+
+    /// For what Go holds by pointer, so that an empty map counts.
+    pub fn at_most_one(self, keys: &[&'static str]) {
+        let mut set = keys.iter().filter(|key| self.get(key).is_present());
+        if let (Some(first), Some(second)) = (set.next(), set.next()) {
+            self.get(second).conflicts(
+                format_args!("cannot be set together with `{first}`"),
+                self.get(first),
+                "set here",
+            );
+        }
+    }
+
+    pub fn exactly_one(self, keys: &[&'static str]) {
+        self.at_most_one(keys);
+        if keys.iter().all(|key| self.get(key).is_absent()) {
+            self.lacks(format_args!("needs one of {}", wording::list(keys)));
+        }
+    }
+}
+
+/// Rejects each field whose key an earlier one has. `what` names the key.
+pub fn unique<'a, K: Hash + Eq>(what: &str, fields: impl Iterator<Item = (Field<'a>, K)>) {
+    let mut seen: FxHashMap<K, Field> = FxHashMap::default();
+    for (field, key) in fields {
+        match seen.get(&key) {
+            Some(first) => {
+                field.conflicts(format_args!("repeats {what}, which must be unique"), *first, "first used here")
+            }
+            None => _ = seen.insert(key, field),
+        }
+    }
+}
+
+/// The same for strings, of which empty ones are passed over.
+pub fn unique_text<'a>(what: &str, fields: impl Iterator<Item = Field<'a>>) {
+    unique(what, fields.filter_map(|field| Some((field, field.text().filter(|text| !text.is_empty())?))));
+}
+
+/// A value for a message.
+pub fn shown(text: &str) -> String {
+    match text.char_indices().nth(70) {
+        _ if text.is_empty() => "empty".to_owned(),
+        Some((end, _)) => format!("`{}…`", &text[..end]),
+        None => format!("`{text}`"),
+    }
+}

@@ -1,0 +1,149 @@
+//! What the API server checks beyond the schema, after it has decoded an object and filled in its
+//! defaults. Each file follows the server's validation of a few kinds.
+
+mod autoscaler;
+mod container;
+mod data;
+mod extension;
+mod field;
+mod job;
+mod metadata;
+mod network;
+mod pod;
+mod rbac;
+mod resources;
+mod schedule;
+mod scheduling;
+mod security;
+mod service;
+mod storage;
+#[cfg(test)]
+mod tests;
+mod volume;
+mod workload;
+
+use field::{Field, Review};
+
+use super::Subject;
+use crate::base::config::Version;
+use crate::base::diagnostic::{Finding, Fix, Severity};
+use crate::base::source::Span;
+use crate::kube::{self, format::Format};
+
+/// One reason for which the server refuses an object.
+#[derive(Debug)]
+pub struct Rejection {
+    /// Such as `spec.ports[0].name`.
+    pub path: String,
+    pub span: Span,
+    pub cause: Cause,
+    /// Follows the path in a sentence.
+    pub reason: String,
+    pub help: Option<String>,
+    pub fix: Option<Fix>,
+    /// The other side of a conflict.
+    pub other: Option<(Span, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// Something that is written is wrong.
+    Value,
+    /// Something is not there. It may be written under a wrong key, or come from elsewhere.
+    Absence,
+    /// Something is wrong under the server's default flags.
+    Default,
+}
+
+impl Rejection {
+    pub fn finding(self, subject: &Subject) -> Finding {
+        let Rejection { path, span, cause, reason, help, fix, other } = self;
+        let annotations = &subject.object["metadata"]["annotations"];
+        // Flux and Argo CD can lay some fields over an object that exists already.
+        let may_be_partial = annotations.get("kustomize.toolkit.fluxcd.io/ssa").is_some()
+            || annotations["argocd.argoproj.io/sync-options"].text().contains("Validate=false");
+        let is_certain = cause == Cause::Value || (cause == Cause::Absence && !may_be_partial);
+        // The way to a pod's spec is long, and says nothing.
+        let path = path.split_once("template.spec.").map_or(path.as_str(), |(_, rest)| rest);
+        let message = format!("{}: `{path}` {reason}", (subject.title)());
+        let finding = Finding::new(if is_certain { Severity::Error } else { Severity::Warning }, span, message)
+            .caption("the API server rejects this")
+            .cause(format!("{} {reason}", path.rsplit('.').next().unwrap_or(path)))
+            .maybe_help(help);
+        other.into_iter().fold(Finding { fix, ..finding }, |finding, (span, message)| finding.label(span, message))
+    }
+}
+
+/// `version` is the cluster's, or None for the newest. A custom resource has only its metadata checked.
+pub fn check(subject: &Subject, version: Option<Version>) -> Vec<Rejection> {
+    let Subject { object, holds_secret, .. } = *subject;
+    let review = Review { object, holds_secret, version, rejections: Default::default() };
+    let (root, kind) = (Field::root(&review), object["kind"].text());
+    let (group, api) = kube::split_api_version(object["apiVersion"].text());
+    let known = kube::kinds::find(group, kind);
+    let name = match (group, kind) {
+        ("", "Namespace") | ("apps", "StatefulSet") => Format::Label,
+        ("", "Service") => service_name(root),
+        ("rbac.authorization.k8s.io", _) | ("policy", "PodDisruptionBudget") => Format::PathSegment,
+        ("" | "apps" | "batch" | "autoscaling" | "storage.k8s.io", _) if !matches!(kind, "Event" | "CSIDriver") => {
+            Format::Subdomain
+        }
+        ("networking.k8s.io", "Ingress" | "IngressClass" | "NetworkPolicy") => Format::Subdomain,
+        ("admissionregistration.k8s.io" | "discovery.k8s.io" | "scheduling.k8s.io", _) => Format::Subdomain,
+        // An aggregated API, such as OpenShift's, has rules of its own.
+        _ if known.is_some() || group.ends_with("openshift.io") || group == "projectcalico.org" => Format::PathSegment,
+        _ => Format::Subdomain,
+    };
+    metadata::object(root.get("metadata"), name, known.is_none_or(|kind| kind.namespaced));
+    if matches!(group, "" | "apps" | "batch") {
+        metadata::core_finalizers(root.at("metadata.finalizers"));
+    }
+    // The fields of older versions differ, and those versions are reported as removed.
+    if matches!(api, "v1" | "v2") {
+        check_kind(root, group, kind);
+    }
+    review.rejections.take()
+}
+
+fn check_kind(root: Field, group: &str, kind: &str) {
+    let spec = root.get("spec");
+    match (group, kind) {
+        ("", "Pod") => pod::pod(root),
+        ("", "PodTemplate") => pod::template(root.get("template"), None),
+        ("", "ReplicationController") => workload::replication_controller(spec),
+        ("", "Service") => service::service(spec),
+        ("", "Endpoints") => service::endpoints(root),
+        ("", "ConfigMap") => data::config_map(root),
+        ("", "Secret") => data::secret(root),
+        ("", "PersistentVolumeClaim") => storage::claim(spec),
+        ("", "PersistentVolume") => storage::volume(spec),
+        ("", "ResourceQuota") => resources::quota(spec),
+        ("", "LimitRange") => resources::limit_range(spec),
+        ("apps", "Deployment") => workload::deployment(spec),
+        ("apps", "ReplicaSet") => workload::replica_set(spec),
+        ("apps", "DaemonSet") => workload::daemon_set(spec),
+        ("apps", "StatefulSet") => workload::stateful_set(spec),
+        ("batch", "Job") => job::job(root),
+        ("batch", "CronJob") => job::cron_job(root),
+        ("autoscaling", "HorizontalPodAutoscaler") => autoscaler::check(spec),
+        ("policy", "PodDisruptionBudget") => workload::disruption_budget(spec),
+        ("discovery.k8s.io", "EndpointSlice") => service::endpoint_slice(root),
+        ("networking.k8s.io", "Ingress") => network::ingress(root),
+        ("networking.k8s.io", "IngressClass") => network::ingress_class(spec),
+        ("networking.k8s.io", "NetworkPolicy") => network::policy(spec),
+        ("storage.k8s.io", "StorageClass") => storage::class(root),
+        ("scheduling.k8s.io", "PriorityClass") => scheduling::priority_class(root),
+        ("rbac.authorization.k8s.io", "Role" | "ClusterRole") => rbac::role(root, kind == "Role"),
+        ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => {
+            rbac::binding(root, kind == "RoleBinding")
+        }
+        ("apiextensions.k8s.io", "CustomResourceDefinition") => extension::definition(root),
+        ("admissionregistration.k8s.io", _) => extension::webhooks(root),
+        _ => {}
+    }
+}
+
+/// Kubernetes 1.36 lets it start with a digit.
+fn service_name(anywhere: Field) -> Format {
+    if anywhere.since(36) { Format::Label } else { Format::LetterLabel }
+}

@@ -1,0 +1,207 @@
+//! Finds the sets of objects that are deployed together, and renders them in parallel.
+
+mod clusters;
+mod discover;
+mod layout;
+pub mod samples;
+pub mod scan;
+mod surroundings;
+#[cfg(test)]
+mod tests;
+mod validation;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use crate::analysis::requests::creations;
+use crate::analysis::secrets::Secrets;
+use crate::base::checkout;
+use crate::base::config::Config;
+use crate::base::diagnostic::{Fault, Finding};
+use crate::base::source::{File, Span};
+use crate::base::walk;
+use crate::base::workspace::Workspace;
+use crate::base::yaml::Node;
+use crate::deploy::{Applied, Destination, Engines, Unit};
+use crate::lang::hcl::Modules;
+use crate::lang::markdown::Pages;
+use crate::model::Index;
+use crate::model::policy::{Policies, Sights};
+use crate::model::validate::Folders;
+use crate::render::helm::Helm;
+use scan::Scan;
+
+/// A repository with all its targets rendered. Rules read nothing else.
+pub struct Project<'a> {
+    pub workspace: &'a Workspace,
+    pub config: &'a Config,
+    pub helm: Arc<Helm<'a>>,
+    pub scan: Scan,
+    /// Clusters first, then by name.
+    pub targets: Vec<Target>,
+    /// Parsed when a rule first asks for them.
+    pub pages: Pages,
+    pub modules: Modules,
+    schemas: Folders,
+    policies: OnceLock<Policies>,
+    secrets: OnceLock<Secrets>,
+    engines: Engines<'a>,
+}
+
+/// Objects that are deployed together. References are resolved inside one target, never across two.
+#[derive(Debug)]
+pub struct Target {
+    pub name: String,
+    pub kind: TargetKind,
+    /// The folder that it is built from.
+    pub path: PathBuf,
+    pub index: Index,
+    /// The entry point first, and parents before their children.
+    pub units: Vec<Unit>,
+    pub sights: Sights,
+    validation: OnceLock<validation::Validation>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TargetKind {
+    /// An entry point with all that it reaches. Only a cluster is taken to be complete.
+    Cluster,
+    /// What a cluster deploys to another one, which may get more from elsewhere.
+    Destination,
+    /// A kustomization that nothing includes.
+    Kustomization,
+    /// A chart that no release uses.
+    Chart,
+    /// The remaining manifests of one top-level folder.
+    Manifests,
+    /// Rendered YAML from standard input.
+    Input,
+    /// It lies among a cluster's folders but is not reached, like a disabled app. It gets only the
+    /// checks that need no other object.
+    Unreached,
+}
+
+/// What the command line adds to the config.
+#[derive(Debug, Default)]
+pub struct Options {
+    /// Real paths of the folders that hold other people's charts.
+    pub chart_folders: Vec<PathBuf>,
+    pub helm_binary: Option<PathBuf>,
+    /// Check this in place of the project's own targets.
+    pub input: Option<Arc<File>>,
+    /// Blank an undefined Flux variable, as Flux does, for output that is to be compared with Flux's.
+    pub blanks_undefined: bool,
+}
+
+impl<'a> Project<'a> {
+    pub fn load(workspace: &'a Workspace, config: &'a Config, options: &Options) -> Project<'a> {
+        let mut project = Project::without_targets(workspace, config, options);
+        let timings = &workspace.timings;
+        let by_scripts = if let Some(input) = &options.input {
+            let mut applied = Applied::default();
+            applied.add_text(workspace, input, "");
+            project.targets.push(Target::of(config, TargetKind::Input, "-".to_owned(), &input.path, applied));
+            creations::of_scripts(&project, &[])
+        } else {
+            let (files, problems) = timings.measure("walk", || walk::walk(&workspace.files, config));
+            let render = || {
+                let scan = timings.measure("parse", || {
+                    scan::scan(workspace, config, files.clone(), problems, &options.chart_folders)
+                });
+                (timings.measure("render", || discover::discover(&project.engines, &scan)), scan)
+            };
+            // One long script can take as long as all the rendering, so it starts at once.
+            let (by_scripts, rendered) = rayon::join(
+                || timings.measure("scripts, meanwhile", || creations::of_scripts(&project, &files)),
+                render,
+            );
+            (project.targets, project.scan) = rendered;
+            by_scripts
+        };
+        timings.measure("surroundings", || surroundings::add(&mut project, by_scripts));
+        project
+    }
+
+    pub fn without_targets(workspace: &'a Workspace, config: &'a Config, options: &Options) -> Project<'a> {
+        let helm = Helm::new(workspace, options.chart_folders.clone(), options.helm_binary.clone());
+        let engines = Engines::new(workspace, config, helm, !options.blanks_undefined);
+        Project {
+            workspace,
+            config,
+            helm: engines.helm.clone(),
+            scan: Scan::default(),
+            targets: Vec::new(),
+            pages: Pages::default(),
+            modules: Modules::default(),
+            policies: OnceLock::new(),
+            secrets: OnceLock::new(),
+            schemas: Folders::new(config.schema_folders(&workspace.files)),
+            engines,
+        }
+    }
+
+    /// Those that the config switches on.
+    pub fn policies(&self) -> &Policies {
+        self.policies.get_or_init(|| Policies::load(&self.workspace.files, self.config))
+    }
+
+    /// Traced when something is first to be printed.
+    pub fn secrets(&self) -> &Secrets {
+        self.secrets.get_or_init(|| Secrets::of(self))
+    }
+
+    /// What `kubectl apply -k` would apply. None if that fails, or if a part of it is not at hand.
+    pub fn render_kustomization(&self, folder: &Path) -> Option<Vec<Node>> {
+        let build = self.engines.kustomize.build(&self.workspace.files.locate(folder).ok()?.0, Span::NONE);
+        build.gaps.is_empty().then(|| build.objects.into_iter().map(|built| built.node).collect())
+    }
+
+    /// Whether its own people keep this file: it is not fetched, ignored, excluded, someone else's chart or in
+    /// another checkout.
+    pub fn owns(&self, file: &Path) -> bool {
+        self.scan.files.binary_search_by(|own| own.as_path().cmp(file)).is_ok()
+            && !self.helm.is_on_shelf(file)
+            && !checkout::is_in_another(&self.workspace.files, file)
+    }
+
+    /// By its name, or else by its path or the last part of that.
+    pub fn target(&self, name: &str) -> Option<&Target> {
+        self.targets
+            .iter()
+            .find(|target| target.name == name)
+            .or_else(|| self.targets.iter().find(|target| target.answers_to(name)))
+    }
+}
+
+impl Target {
+    /// A target of one unit.
+    pub fn of(config: &Config, kind: TargetKind, name: String, path: &Path, applied: Applied) -> Target {
+        let mut destination = Destination { index: Index::new(config), units: Vec::new() };
+        destination.add(applied);
+        Target {
+            name,
+            kind,
+            path: path.into(),
+            index: destination.index,
+            units: destination.units,
+            sights: Sights::default(),
+            validation: OnceLock::new(),
+        }
+    }
+
+    /// What the engines recorded of one fault.
+    pub fn problems(&self, fault: Fault) -> impl Iterator<Item = &Finding> {
+        self.units
+            .iter()
+            .flat_map(|unit| &unit.problems)
+            .filter(move |problem| problem.fault == fault)
+            .map(|problem| &*problem.finding)
+    }
+
+    /// Whether the config or the command line means this target by `name`.
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.name == name
+            || (self.kind != TargetKind::Destination && self.path.ends_with(name.trim_start_matches("./")))
+    }
+}

@@ -1,0 +1,156 @@
+//! A chart in memory, with the charts that it holds.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::contents::{self, Allowance, Member};
+use super::metadata::{Dependency, Metadata};
+use super::values::{read_metadata, read_values};
+use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::source::{EntryKind, File, Span, path};
+use crate::base::workspace::Workspace;
+use crate::base::yaml::Node;
+
+/// Real charts nest about four deep. An archive can hold itself.
+pub(super) const MAX_NESTING: usize = 32;
+
+#[derive(Clone, Debug)]
+pub struct Chart {
+    pub name: String,
+    pub version: String,
+    /// Its folder or archive.
+    pub path: PathBuf,
+    pub(super) metadata: Metadata,
+    pub(super) values: Node,
+    /// Without the files of its subcharts.
+    pub(super) members: Vec<Member>,
+    /// What lies in `charts/`.
+    pub(super) subcharts: Vec<Arc<Chart>>,
+}
+
+impl Chart {
+    pub fn is_library(&self) -> bool {
+        self.metadata.text("Type") == "library"
+    }
+
+    /// One of its own files, unless `.helmignore` hides it.
+    pub fn read(&self, relative: &str) -> Option<Arc<File>> {
+        let wanted = path::join(Path::new(""), relative);
+        self.members.iter().find(|member| Path::new(&member.name) == wanted).map(|member| member.file.clone())
+    }
+
+    pub fn dependencies(&self) -> &[Dependency] {
+        &self.metadata.dependencies
+    }
+
+    /// The folder that a `file://` dependency names.
+    pub fn local_path(&self, dependency: &Dependency) -> Option<PathBuf> {
+        dependency.repository.strip_prefix("file://").map(|relative| path::join(&self.path, relative))
+    }
+
+    /// The version that `helm dependency build` takes: the one in the chart's lock, or else the range.
+    pub(super) fn locked_version(&self, workspace: &Workspace, dependency: &Dependency) -> String {
+        let file = self.read("Chart.lock").or_else(|| self.read("requirements.lock"));
+        let lock = file.and_then(|file| read_metadata(workspace, &file).ok()).unwrap_or_default();
+        let named = lock["dependencies"].items().iter().filter(|entry| entry["name"].text() == dependency.name);
+        let mut versions = named.map(|entry| entry["version"].text());
+        let locked = versions.find(|version| crate::lang::go::semver::satisfies(version, &dependency.version));
+        locked.unwrap_or(&dependency.version).to_owned()
+    }
+
+    /// Its name in `Chart.yaml`.
+    pub fn span(&self) -> Span {
+        self.metadata.span_of("name")
+    }
+
+    pub(super) fn templates(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| member.name.starts_with("templates/"))
+    }
+
+    /// What templates see as `.Files`.
+    pub(super) fn files(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| match member.name.as_str() {
+            "Chart.yaml" | "Chart.lock" | "values.yaml" | "values.schema.json" => false,
+            "requirements.yaml" | "requirements.lock" => self.metadata.text("APIVersion") == "v1",
+            name => !name.starts_with("templates/"),
+        })
+    }
+
+    pub(super) fn crds(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| {
+            let extension = member.name.strip_prefix("crds/").and_then(|name| name.rsplit_once('.'));
+            extension.is_some_and(|(_, extension)| matches!(&*extension.to_lowercase(), "yaml" | "yml" | "json"))
+        })
+    }
+
+    /// A problem that lies in no file has no span.
+    pub(super) fn load(workspace: &Workspace, path: &Path) -> Result<Chart, Problem> {
+        let files = &workspace.files;
+        let missing = |error| Fault::MissingFile.at(Span::NONE, format!("the chart {} {error}", files.display(path)));
+        let mut loader = Loader { workspace, allowance: Allowance::default() };
+        let members = match files.locate(path).map_err(missing)? {
+            (_, EntryKind::Folder) if !files.is_file(&path.join("Chart.yaml")) => Vec::new(),
+            (_, EntryKind::Folder) => contents::of_folder(files, path, &mut loader.allowance)?,
+            (_, EntryKind::File) => {
+                contents::of_archive(files, &*files.read(path).map_err(missing)?, &mut loader.allowance)?
+            }
+        };
+        loader.chart(path.to_path_buf(), members, 0)
+    }
+}
+
+struct Loader<'a> {
+    workspace: &'a Workspace,
+    allowance: Allowance,
+}
+
+impl Loader<'_> {
+    fn chart(&mut self, path: PathBuf, all: Vec<Member>, depth: usize) -> Result<Chart, Problem> {
+        let mut members = Vec::new();
+        let mut nested: BTreeMap<String, Vec<Member>> = BTreeMap::new();
+        for member in all {
+            match member.name.strip_prefix("charts/").filter(|name| !name.ends_with(".prov")) {
+                None => members.push(member),
+                Some(name) if name.starts_with(['_', '.']) => {}
+                Some(name) => {
+                    let (first, rest) = name.split_once('/').unwrap_or((name, ""));
+                    nested
+                        .entry(first.to_owned())
+                        .or_default()
+                        .push(Member { name: rest.to_owned(), file: member.file });
+                }
+            }
+        }
+        let find = |name: &str| members.iter().find(|member| member.name == name).map(|member| &*member.file);
+        let shown = self.workspace.files.display(&path);
+        let Some(chart_file) = find("Chart.yaml") else {
+            let finding = Finding::error(Span::NONE, format!("{shown} is not a chart: it has no Chart.yaml"));
+            let help = "Helm takes all that is in `charts/` for a chart, unless its name starts with `_` or `.`";
+            return Err(Fault::MissingFile.with(finding.maybe_help((depth > 0).then(|| help.to_owned()))));
+        };
+        let read = |name: &str| find(name).map_or(Ok(Node::default()), |file| read_metadata(self.workspace, file));
+        let metadata = Metadata::read(read("Chart.yaml")?, &read("requirements.yaml")?)?;
+        let values = find("values.yaml").map_or(Ok(Node::default()), |file| read_values(self.workspace, file))?;
+        let span = chart_file.span(0..0);
+        if depth > MAX_NESTING {
+            return Err(Fault::Invalid.at(span, format!("charts are nested more than {MAX_NESTING} deep")));
+        }
+        let subchart = |(name, mut members): (String, Vec<Member>)| {
+            if name.ends_with(".tgz") {
+                members = contents::of_archive(&self.workspace.files, &members[0].file, &mut self.allowance)?;
+            }
+            self.chart(path.join("charts").join(name), members, depth + 1).map(Arc::new)
+        };
+        let subcharts =
+            nested.into_iter().map(subchart).collect::<Result<_, _>>().map_err(|problem| placed(problem, span))?;
+        let (name, version) = (metadata.text("Name").to_owned(), metadata.text("Version").to_owned());
+        Ok(Chart { name, version, path, metadata, values, members, subcharts })
+    }
+}
+
+/// The problem, at `span` if it has no place of its own.
+pub(super) fn placed(mut problem: Problem, span: Span) -> Problem {
+    problem.finding.span = problem.finding.span.or(span);
+    problem
+}

@@ -1,0 +1,174 @@
+//! Renders a release in process, and carries on past each template that fails.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use super::context::{self, Scope};
+use super::failures::Failures;
+use super::output::{self, Document};
+use super::plan::{Plan, Switches};
+use super::settings::{Place, Settings};
+use super::{Chart, Helm, Reach, Release, Rendered, schema, unread};
+use crate::base::diagnostic::{Fault, Finding, Problem, Unchecked};
+use crate::base::source::{Derivation, Piece, Rendering, Span};
+use crate::lang::go::semver::satisfies;
+use crate::lang::template::{Cause, Machine, Mark, Text, Usage};
+
+const MAX_RELEASE_NAME: usize = 53;
+
+pub fn render(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) {
+    rendered.facts.chart = chart.name.clone();
+    if let Err(problem) = check_installable(chart, release).and_then(|()| run(helm, chart, release, rendered)) {
+        rendered.refuse(chart, release, problem);
+    }
+}
+
+fn check_installable(chart: &Chart, release: &Release) -> Result<(), Problem> {
+    let site = release.site.or(chart.span());
+    let is_installed = !release.lenient || !release.site.is_none();
+    if chart.is_library() && is_installed {
+        return Err(Fault::Invalid.at(site, format!("{} is a library chart, which cannot be installed", chart.name)));
+    }
+    let is_label = |label: &str| {
+        let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+        !label.is_empty() && label.trim_matches('-') == label && label.bytes().all(is_allowed)
+    };
+    let name = release.name();
+    if is_installed
+        && !schema::is_placeholder(name)
+        && (name.len() > MAX_RELEASE_NAME || !name.split('.').all(is_label))
+    {
+        let finding = Finding::error(site, format!("Helm refuses the release name `{name}`"));
+        return Err(Fault::Invalid
+            .with(finding.help(format!("use at most {MAX_RELEASE_NAME} small letters, digits, `-` and `.`"))));
+    }
+    let Some((version, numbers)) = context::kube_version(release) else {
+        return Err(Fault::Invalid.at(release.site, "the version of Kubernetes must be one such as 1.34.0"));
+    };
+    let range = chart.metadata.text("KubeVersion");
+    let is_known = !release.lenient || release.kube_version.is_some();
+    // A version without its patch number stands for the newest of its line as well as the first.
+    let is_latest_enough = release.lenient
+        && numbers.get(2).is_none_or(|patch| *patch == 0)
+        && satisfies(&format!("{}.99", context::dotted(&numbers[..2])), range);
+    if is_known && !range.is_empty() && !satisfies(&context::dotted(&numbers), range) && !is_latest_enough {
+        let needed = chart.metadata.span_of("kubeVersion");
+        let finding = Finding::error(
+            release.site.or(needed),
+            format!("the chart {} needs Kubernetes {range}, not {version}", chart.name),
+        );
+        return Err(
+            Fault::Invalid.with(finding.label(if release.site.is_none() { Span::NONE } else { needed }, "stated here"))
+        );
+    }
+    Ok(())
+}
+
+fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -> Result<(), Problem> {
+    let plan = Plan::new(helm, chart, release, Switches::Obey)?;
+    if release.lenient {
+        list_missing(&plan, release, rendered);
+    }
+    let values = plan.values()?;
+    let accepted = chart.is_library() || schema::check(helm, &plan, &values, release, rendered);
+    let mut machine = Machine::new(&helm.trees, plan.usage.clone());
+    let scopes = context::scopes(&plan.root, &values, release, &mut machine.usage);
+    let templates = context::templates(&scopes);
+    let mut failures = Failures::new(helm, &plan, release, accepted);
+    let mut readable = Vec::new();
+    for template in &templates {
+        if template.file.is_utf16() {
+            let is_manifest = !template.is_partial() && !template.name.ends_with("NOTES.txt");
+            rendered.problems.extend(output::check_utf16_template(helm.workspace, template.file, is_manifest));
+            continue;
+        }
+        match machine.add(&template.name, template.file) {
+            Ok(()) => readable.push(template),
+            Err(failure) => failures.unreadable(&failure, rendered),
+        }
+    }
+    let mut is_cut_short = readable.len() < templates.len();
+    for template in readable.into_iter().filter(|template| !template.is_partial()) {
+        match machine.render(&template.name, template.dot(), release.name()) {
+            Ok(_) if template.name.ends_with("NOTES.txt") => {}
+            Ok(text) => {
+                for part in output::split(&text.text) {
+                    let file = helm.workspace.files.derive(
+                        [&text.text[part.clone()], "\n"].concat(),
+                        Derivation::Rendered(rendering(&text, part, &machine, &plan.settings, release)),
+                    );
+                    let damage = output::invalid_bytes(&helm.workspace.files, &file);
+                    match damage.map_or_else(|| Document::read(helm.workspace, &template.name, file), Err) {
+                        Ok(document) => rendered.documents.extend(document),
+                        Err(problem) => failures.bad_output(problem, rendered),
+                    }
+                }
+            }
+            Err(failure) => {
+                failures.failed(&failure, rendered);
+                if failure.cause == Cause::Limit {
+                    is_cut_short = true;
+                    break;
+                }
+            }
+        }
+    }
+    rendered.documents.extend(scopes.iter().flat_map(crds));
+    output::sort(&mut rendered.documents);
+    rendered.used_stand_ins = machine.used_stand_ins();
+    let usage: Usage = machine.usage;
+    if release.lenient && !is_cut_short && !chart.is_library() {
+        rendered.facts.unread = unread::find(helm, &plan, release, &usage, rendered);
+    }
+    let never = rendered.facts.unread.iter().filter(|unread| unread.reach != Reach::Dormant);
+    let never: FxHashSet<Span> = never.map(|unread| unread.span).collect();
+    rendered.facts.known = plan.settings.user_keys().filter(|key| !never.contains(key)).collect();
+    Ok(())
+}
+
+fn crds<'a>(scope: &'a Scope) -> impl Iterator<Item = Document> + 'a {
+    scope
+        .instance
+        .chart
+        .crds()
+        .map(|member| Document::crds(format!("{}/{}", scope.path, member.name), member.file.clone()))
+}
+
+fn list_missing(plan: &Plan, release: &Release, rendered: &mut Rendered) {
+    for (_, instance) in plan.root.all() {
+        for dependency in instance.missing() {
+            let what = format!("a dependency of chart {}", plan.root.name);
+            let span = if release.foreign { release.site.or(dependency.span) } else { dependency.span };
+            rendered.unchecked.push(Unchecked::chart(what, &dependency.name, &dependency.version, span));
+            rendered.missing.push(dependency.clone());
+            rendered.complete = false;
+        }
+    }
+}
+
+/// Of the values that were printed, only the user's are worth pointing at.
+fn rendering(text: &Text, part: Range<usize>, machine: &Machine, settings: &Settings, release: &Release) -> Rendering {
+    let piece = |mark: Mark| {
+        let place = if settings.is_users(mark.source) { settings.place(mark.source) } else { Place::default() };
+        let value = if mark.is_key { place.key.or(place.value) } else { place.value };
+        Piece { start: mark.start, template: mark.template, verbatim: mark.verbatim, value }
+    };
+    let mut other_values = Vec::new();
+    for mark in text.marks_in(part.clone()).filter(|mark| !mark.is_key) {
+        let default = Some(mark.source).filter(|source| !settings.is_users(*source));
+        for source in default.into_iter().chain(machine.mixtures.of(&mark).iter().copied()) {
+            // The first source is the root of all values.
+            let value = settings.place(source).value;
+            if source.0 > 0 && !value.is_none() {
+                other_values.push((mark.start, value));
+            }
+        }
+    }
+    Rendering {
+        pieces: text.marks_in(part).map(piece).collect(),
+        other_values,
+        release: release.site,
+        foreign: release.foreign,
+    }
+}

@@ -1,0 +1,161 @@
+//! Turns the failures of templates into findings at the line that a person must change, and keeps
+//! quiet about those that only follow from another cause.
+
+use super::plan::Plan;
+use super::schema::is_placeholder;
+use super::settings::{Step, child, walk};
+use super::{Helm, Release, Rendered};
+use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::source::Span;
+use crate::lang::template::{Cause, Failure, Source, Value};
+
+const MAX_CALLS_SHOWN: usize = 6;
+const MAX_MESSAGE_CHARS: usize = 400;
+
+pub struct Failures<'a> {
+    helm: &'a Helm<'a>,
+    plan: &'a Plan,
+    release: &'a Release,
+    /// Something was found that later failures may follow from.
+    is_explained: bool,
+    /// A file could not be parsed, so what it defines is not there.
+    lacks_definitions: bool,
+    /// Where templates have failed. Many may include the one that fails.
+    seen: Vec<Span>,
+}
+
+impl<'a> Failures<'a> {
+    /// `accepted` says that the schemas had nothing against the values.
+    pub fn new(helm: &'a Helm<'a>, plan: &'a Plan, release: &'a Release, accepted: bool) -> Failures<'a> {
+        Failures { helm, plan, release, is_explained: !accepted, lacks_definitions: false, seen: Vec::new() }
+    }
+
+    /// No values can cure this.
+    pub fn unreadable(&mut self, failure: &Failure, rendered: &mut Rendered) {
+        self.lacks_definitions = true;
+        rendered.complete = false;
+        if !self.is_repeated(failure) {
+            rendered.problems.push(self.problem(failure, None));
+        }
+    }
+
+    pub fn bad_output(&self, problem: Problem, rendered: &mut Rendered) {
+        rendered.complete = false;
+        if !self.is_explained {
+            rendered.refuse(&self.plan.root.chart, self.release, problem);
+        }
+    }
+
+    pub fn failed(&mut self, failure: &Failure, rendered: &mut Rendered) {
+        rendered.complete = false;
+        // What is not defined might also have changed the values, as some libraries do.
+        self.is_explained |=
+            failure.cause == Cause::Undefined && (self.lacks_definitions || !rendered.missing.is_empty());
+        if (self.is_explained && failure.cause != Cause::Limit) || self.is_repeated(failure) {
+            return;
+        }
+        let paths = self.paths(failure);
+        let text = self
+            .helm
+            .workspace
+            .files
+            .of(failure.span)
+            .map(|file| file.slice(failure.span).to_owned())
+            .unwrap_or_default();
+        let may_set =
+            |key: &str| text.contains(key) || paths.iter().flatten().any(|step| *step == Step::Key(key.into()));
+        let lacks_defaults =
+            rendered.missing.iter().any(|missing| may_set(missing.key()) || !missing.imports.is_empty());
+        if lacks_defaults && failure.cause != Cause::Limit {
+            return;
+        }
+        let settings = &self.plan.settings;
+        let exact = |path: &Vec<Step>| path.iter().try_fold(settings.user.clone(), |at, step| child(&at, step));
+        let set: Vec<Value> = paths.iter().filter(|path| !path.is_empty()).filter_map(exact).collect();
+        let near = || paths.iter().find_map(|path| settings.nearest(path)).filter(|_| failure.cause != Cause::Broken);
+        let problem = self.problem(failure, set.first().cloned().or_else(near));
+        let is_unknown = self.release.lenient && set.iter().any(|value| is_placeholder(value.str()));
+        if self.release.lenient && failure.suspects.contains(&Source::CLUSTER) {
+            let reason = format!("it looks for something in the cluster, and without that {}", problem.finding.message);
+            let remedy = "check the release against a cluster with `helm install --dry-run=server`";
+            return rendered.skip(&self.plan.root.chart, self.release, reason, remedy);
+        }
+        // A chart may well insist on values that it has no default for.
+        if is_unknown || (problem.fault == Fault::InvalidValue && self.release.is_bare()) {
+            rendered.lack_values(&self.plan.root.chart, self.release, &problem);
+        } else {
+            rendered.refuse(&self.plan.root.chart, self.release, problem);
+        }
+    }
+
+    fn is_repeated(&mut self, failure: &Failure) -> bool {
+        self.seen.contains(&failure.span) || {
+            self.seen.push(failure.span);
+            false
+        }
+    }
+
+    /// Where in the values the suspects stand.
+    fn paths(&self, failure: &Failure) -> Vec<Vec<Step>> {
+        let suspects: Vec<Source> = std::iter::once(failure.in_value).chain(failure.suspects.iter().copied()).collect();
+        let mut paths = vec![None; suspects.len()];
+        for values in [self.plan.settings.user.clone()].into_iter().chain(self.plan.values()) {
+            walk(&values, &mut Vec::new(), &mut |path, value| {
+                if let Some(index) =
+                    suspects.iter().position(|suspect| *suspect == value.source && *suspect != Source::NONE)
+                {
+                    paths[index].get_or_insert_with(|| path.to_vec());
+                }
+            });
+        }
+        paths.into_iter().flatten().collect()
+    }
+
+    fn problem(&self, failure: &Failure, culprit: Option<Value>) -> Problem {
+        let (chart, release, settings) = (&self.plan.root.chart, self.release, &self.plan.settings);
+        let value = culprit.map_or(Span::NONE, |value| settings.span(&value));
+        let (fault, message, caption) = match failure.cause {
+            Cause::Required => (
+                Fault::InvalidValue,
+                format!("the chart {} needs a value: {}", chart.name, quoted(failure)),
+                "required here",
+            ),
+            Cause::Refused => (
+                Fault::InvalidValue,
+                format!("the chart {} refuses its values: {}", chart.name, quoted(failure)),
+                "refused here",
+            ),
+            _ => (
+                Fault::Template,
+                format!("the chart {} does not render: {}", chart.name, failure.message),
+                "fails here",
+            ),
+        };
+        let values_start = Span { end: release.values.span.start, ..release.values.span };
+        let place = match fault {
+            Fault::InvalidValue => value.or(release.site).or(values_start),
+            _ if release.foreign || settings.is_users(failure.in_value) => value.or(release.site),
+            _ => Span::NONE,
+        };
+        let mut finding = match place.is_none() {
+            true => {
+                Finding::error(failure.span.or(chart.span()), message).caption(caption).label(value, "with this value")
+            }
+            false => Finding::error(place, message).label(failure.span, caption),
+        };
+        let mut calls: Vec<_> = failure.calls.iter().filter(|(site, _)| *site != failure.span).collect();
+        calls.dedup();
+        for (site, name) in calls.into_iter().take(MAX_CALLS_SHOWN) {
+            finding = finding.label(*site, format!("which is reached through `{name}` here"));
+        }
+        fault.with(finding.maybe_help(failure.help.clone()))
+    }
+}
+
+/// A chart's own message, on one line and cut short.
+fn quoted(failure: &Failure) -> String {
+    let line = failure.message.split_whitespace().collect::<Vec<_>>().join(" ");
+    let Some((end, _)) = line.char_indices().nth(MAX_MESSAGE_CHARS) else { return line };
+    // A part of a secret value would not be recognised, so the cut is between words.
+    format!("{}…", line[..end].rsplit_once(' ').map_or("", |(words, _)| words))
+}

@@ -1,0 +1,180 @@
+//! `Chart.yaml`, read and checked as Helm does.
+
+use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::source::Span;
+use crate::base::yaml::{Kind, Node, format_float};
+use crate::lang::go::semver::Version;
+
+/// The fields that are plain strings, by the names that templates know them by.
+const TEXT_FIELDS: [&str; 11] = [
+    "APIVersion",
+    "AppVersion",
+    "Condition",
+    "Description",
+    "Home",
+    "Icon",
+    "KubeVersion",
+    "Name",
+    "Tags",
+    "Type",
+    "Version",
+];
+
+#[derive(Clone, Debug)]
+pub struct Metadata {
+    pub root: Node,
+    pub texts: Vec<(&'static str, String)>,
+    pub sources: Vec<String>,
+    pub keywords: Vec<String>,
+    /// Name, email and URL.
+    pub maintainers: Vec<[String; 3]>,
+    pub annotations: Option<Vec<(String, String)>>,
+    pub dependencies: Vec<Dependency>,
+}
+
+/// An entry under `dependencies`.
+#[derive(Clone, Debug)]
+pub struct Dependency {
+    pub name: String,
+    /// A range.
+    pub version: String,
+    pub repository: String,
+    /// Empty if it has none.
+    pub alias: String,
+    pub span: Span,
+    pub(super) condition: String,
+    pub(super) tags: Vec<String>,
+    /// Paths in the dependency's values, each with the path in the parent's that it is copied to.
+    pub(super) imports: Vec<(String, String)>,
+}
+
+impl Dependency {
+    /// The key of its values in the parent's.
+    pub fn key(&self) -> &str {
+        if self.alias.is_empty() { &self.name } else { &self.alias }
+    }
+
+    fn read(node: &Node) -> Result<Dependency, Problem> {
+        let import = |item: &Node| match item.as_str() {
+            Some(name) => (format!("exports.{name}"), ".".to_owned()),
+            None => (item["child"].text().to_owned(), item["parent"].text().to_owned()),
+        };
+        let dependency = Dependency {
+            name: text(field(map(node)?, "name"))?,
+            version: text(field(node, "version"))?,
+            repository: text(field(node, "repository"))?,
+            alias: text(field(node, "alias"))?,
+            span: node.span_of("name"),
+            condition: text(field(node, "condition"))?,
+            tags: list(field(node, "tags"), text)?,
+            imports: list(field(node, "import-values"), |item| Ok(import(item)))?,
+        };
+        if !dependency.alias.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+            return Err(Fault::Invalid.at(node.span_of("alias"), "an alias takes only letters, digits, `-` and `_`"));
+        }
+        Ok(dependency)
+    }
+}
+
+impl Metadata {
+    /// `requirements` is the file in which charts of API version v1 list their dependencies.
+    pub fn read(root: Node, requirements: &Node) -> Result<Metadata, Problem> {
+        let maintainer = |node: &Node| {
+            Ok([text(field(map(node)?, "name"))?, text(field(node, "email"))?, text(field(node, "url"))?])
+        };
+        let annotations = Some(field(map(&root)?, "annotations")).filter(|node| !node.is_null());
+        let annotations = annotations.map(|node| {
+            map(node)?.entries().iter().map(|entry| Ok((entry.key.to_string(), string(&entry.value)?))).collect()
+        });
+        let dependencies = requirements.get("dependencies").unwrap_or(field(&root, "dependencies"));
+        let text_field = |name: &'static str| match text(field(&root, name))? {
+            text if text.is_empty() && name == "APIVersion" => Ok((name, "v1".to_owned())),
+            text => Ok((name, text)),
+        };
+        let metadata = Metadata {
+            texts: TEXT_FIELDS.into_iter().map(text_field).collect::<Result<_, Problem>>()?,
+            sources: list(field(&root, "sources"), text)?,
+            keywords: list(field(&root, "keywords"), text)?,
+            maintainers: list(field(&root, "maintainers"), maintainer)?,
+            annotations: annotations.transpose()?,
+            dependencies: list(dependencies, Dependency::read)?,
+            root,
+        };
+        metadata.check().map(|()| metadata)
+    }
+
+    /// One of [`TEXT_FIELDS`].
+    pub fn text(&self, name: &str) -> &str {
+        self.texts.iter().find(|(field, _)| *field == name).map_or("", |(_, text)| text)
+    }
+
+    pub fn span_of(&self, name: &str) -> Span {
+        field(&self.root, name).span.or(Span { end: self.root.span.start, ..self.root.span })
+    }
+
+    fn check(&self) -> Result<(), Problem> {
+        let refuse = |name: &str, message: &str| Err(Fault::Invalid.at(self.span_of(name), message));
+        let name = self.text("Name");
+        if matches!(name, "" | "." | "..") || name.contains('/') {
+            return refuse("name", "a chart needs a `name`, which is not a path");
+        }
+        if Version::parse(self.text("Version")).is_none() {
+            return refuse("version", "a chart needs a `version` such as 1.2.3");
+        }
+        if !matches!(self.text("Type"), "" | "application" | "library") {
+            return refuse("type", "a chart's `type` is `application` or `library`");
+        }
+        if !matches!(self.text("APIVersion"), "v1" | "v2") {
+            return refuse("apiVersion", "a chart's `apiVersion` is `v2` or `v1`");
+        }
+        let deprecated = field(&self.root, "deprecated");
+        if !deprecated.is_null() && deprecated.as_bool().is_none() {
+            return Err(mismatch(deprecated, "a boolean"));
+        }
+        let mut seen = rustc_hash::FxHashMap::default();
+        for dependency in &self.dependencies {
+            if let Some(first) = seen.insert(dependency.key(), dependency.span) {
+                let finding =
+                    Finding::error(dependency.span, format!("two dependencies are called `{}`", dependency.key()));
+                return Err(Fault::Invalid.with(finding.label(first, "first here").help("give one of them an `alias`")));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Go matches the names of fields in any case.
+pub fn field<'a>(node: &'a Node, name: &str) -> &'a Node {
+    let entry = node.entry(name).or_else(|| node.entries().iter().find(|entry| entry.key.eq_ignore_ascii_case(name)));
+    entry.map_or(&node[name], |entry| &entry.value)
+}
+
+pub fn mismatch(node: &Node, wanted: &str) -> Problem {
+    Fault::Invalid.at(node.span, format!("Helm needs {wanted} here, not {}", node.type_name()))
+}
+
+pub fn map(node: &Node) -> Result<&Node, Problem> {
+    node.as_map().map(|_| node).ok_or_else(|| mismatch(node, "a map"))
+}
+
+fn list<T>(node: &Node, item: impl Fn(&Node) -> Result<T, Problem>) -> Result<Vec<T>, Problem> {
+    if node.as_list().is_none() && !node.is_null() {
+        return Err(mismatch(node, "a list"));
+    }
+    node.items().iter().map(item).collect()
+}
+
+/// A scalar as Go reads it into a string, by way of its type: `1.10` becomes "1.1".
+pub fn string(node: &Node) -> Result<String, Problem> {
+    let scalar = node.as_scalar().ok_or_else(|| mismatch(node, "a string"))?;
+    Ok(match (scalar.kind, scalar.as_float()) {
+        (Kind::Null, _) => String::new(),
+        (Kind::Float, Some(float)) => format_float((float as f32).to_string().parse().unwrap_or(float)),
+        _ => scalar.canonical().into_owned(),
+    })
+}
+
+fn text(node: &Node) -> Result<String, Problem> {
+    let spaced = string(node)?.replace(char::is_whitespace, " ");
+    Ok(spaced.replace(char::is_control, ""))
+}

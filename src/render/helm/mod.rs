@@ -1,0 +1,291 @@
+//! Renders charts as Helm 4.2 does, and knows which template line and which value made each node.
+
+mod binary;
+mod chart;
+mod coalesce;
+mod contents;
+mod context;
+mod engine;
+mod failures;
+mod metadata;
+mod output;
+mod plan;
+mod schema;
+mod settings;
+mod shelf;
+#[cfg(test)]
+mod tests;
+mod unread;
+mod values;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+pub use chart::Chart;
+pub use metadata::Dependency;
+pub use output::Document;
+pub use unread::{Advice, Reach, Unread};
+pub use values::{SetMode, merge_values, read_values, set_value};
+
+use crate::base::diagnostic::{Fault, Problem, Unchecked};
+use crate::base::lock::Want;
+use crate::base::memo::Memo;
+use crate::base::source::{FileId, Span};
+use crate::base::workspace::Workspace;
+use crate::base::yaml::DuplicateKey;
+use crate::base::yaml::Node;
+use crate::lang::go::semver;
+use crate::lang::template::Trees;
+
+/// One installation of a chart.
+#[derive(Clone, Debug, Default)]
+pub struct Release {
+    /// Empty for Helm's placeholder, `release-name`.
+    pub name: String,
+    /// Empty for `default`.
+    pub namespace: String,
+    /// The user's values, already merged. Null for none.
+    pub values: Node,
+    /// Replaces the chart's `values.yaml`, as Flux's `valuesFiles` do.
+    pub default_values: Option<Node>,
+    /// Replaces the chart's version, to which Flux may append a digest.
+    pub chart_version: Option<String>,
+    pub kube_version: Option<String>,
+    pub built_in_apis: BuiltInApis,
+    /// Added to the built-in ones.
+    pub api_versions: Vec<String>,
+    /// The chart's name in the HelmRelease or Application, if there is one.
+    pub site: Span,
+    /// The chart is someone else's, so a fault in it is reported at `site` or at a value.
+    pub foreign: bool,
+    /// Looks for dependencies at `file://` paths and in the chart folders, and carries on without
+    /// those that are missing. `helm template` does neither.
+    pub lenient: bool,
+    /// Some values are unknown offline, so a failure proves nothing.
+    pub partial_values: bool,
+}
+
+/// What `.Capabilities.APIVersions` starts with.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BuiltInApis {
+    /// What a server offers, with kinds such as `policy/v1/PodDisruptionBudget`. Flux and Argo CD ask it.
+    pub served: bool,
+    /// Leaves out Helm's offline list, which has versions that Kubernetes has removed. Flux does.
+    pub only_served: bool,
+}
+
+impl Release {
+    fn name(&self) -> &str {
+        if self.name.is_empty() { "release-name" } else { &self.name }
+    }
+
+    /// Nobody installs the chart like this: it is checked on its own, with its default values.
+    fn is_bare(&self) -> bool {
+        self.lenient && self.site.is_none() && self.values.entries().is_empty()
+    }
+
+    fn namespace(&self) -> &str {
+        if self.namespace.is_empty() { "default" } else { &self.namespace }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Rendered {
+    pub manifests: Vec<Manifest>,
+    /// The same as text, in Helm's order.
+    pub documents: Vec<Document>,
+    pub problems: Vec<Problem>,
+    pub unchecked: Vec<Unchecked>,
+    /// False if a template or a dependency was skipped or failed.
+    pub complete: bool,
+    /// Dependencies that are switched on and not at hand.
+    pub missing: Vec<Dependency>,
+    /// A random value, the time or a certificate was asked for, and a fixed one was given.
+    pub used_stand_ins: bool,
+    pub facts: Facts,
+}
+
+/// What rules need to know of a render.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub chart: String,
+    /// The keys that the user set and that did nothing. Only a lenient render looks for them.
+    pub unread: Vec<Unread>,
+    /// The user's other keys, which the chart reads or may read.
+    pub known: Vec<Span>,
+    /// Some values are not known, so the objects may lack fields.
+    pub lacks_values: bool,
+    /// It has only its default values, and whoever installs it may have to fill in the blanks.
+    pub is_bare: bool,
+    pub duplicate_keys: Vec<DuplicateKey>,
+    /// The user's values.
+    pub values: Node,
+    /// The chart's own values.
+    pub defaults: Node,
+    /// The whole of each template, also of subcharts.
+    pub templates: Vec<Span>,
+    /// The whole of each document that was printed.
+    pub outputs: Vec<Span>,
+    /// No template was skipped or failed.
+    pub is_complete: bool,
+    /// A real `helm` has rendered it, so its output does not say which values went into it.
+    pub lacks_origins: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Manifest {
+    /// As kubectl reads it.
+    pub node: Node,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Object,
+    Hook,
+    /// A hook that only `helm test` runs.
+    Test,
+    /// From `crds/`.
+    Crd,
+}
+
+/// Loads and compiles each chart once, for all threads.
+pub struct Helm<'a> {
+    workspace: &'a Workspace,
+    chart_folders: Vec<PathBuf>,
+    /// A real `helm` to render with instead.
+    binary: Option<PathBuf>,
+    trees: Trees,
+    validators: Memo<FileId, Arc<schema::Schema>>,
+    charts: Memo<PathBuf, Result<Arc<Chart>, Problem>>,
+    shelf: OnceLock<Vec<shelf::Shelved>>,
+}
+
+impl<'a> Helm<'a> {
+    /// Whether it lies in a folder of other people's charts.
+    pub fn is_on_shelf(&self, path: &Path) -> bool {
+        self.chart_folders.iter().any(|folder| path.starts_with(folder))
+    }
+
+    pub fn new(workspace: &'a Workspace, chart_folders: Vec<PathBuf>, binary: Option<PathBuf>) -> Helm<'a> {
+        Helm {
+            workspace,
+            chart_folders,
+            binary,
+            trees: Trees::default(),
+            validators: Memo::default(),
+            charts: Memo::default(),
+            shelf: OnceLock::new(),
+        }
+    }
+
+    /// The chart in a folder or a `.tgz`. `site` is where it is asked for.
+    pub fn load(&self, path: &Path, site: Span) -> Result<Arc<Chart>, Problem> {
+        let loaded = self.charts.get_or_wait(path, || Chart::load(self.workspace, path).map(Arc::new));
+        loaded.map_err(|problem| chart::placed(problem, site))
+    }
+
+    /// The newest chart in the chart folders that lies in `range`. An empty range takes any, and
+    /// a prerelease only if there is nothing else.
+    pub fn find(&self, name: &str, range: &str) -> Option<Arc<Chart>> {
+        let range = if range.trim().is_empty() { None } else { Some(semver::Range::parse(range)?) };
+        let mut found: Vec<_> = self.shelf.get_or_init(|| shelf::list(self)).iter().collect();
+        found.retain(|chart| chart.name == name && range.as_ref().is_none_or(|range| range.matches(&chart.version)));
+        found.sort_by_key(|chart| {
+            std::cmp::Reverse((range.is_some() || chart.version.prerelease.is_empty(), &chart.version))
+        });
+        found.iter().find_map(|chart| self.load(&chart.path, Span::NONE).ok())
+    }
+
+    /// Someone else's chart: the one that is pinned for `want`, or else one from the chart folders.
+    /// If there is neither, `fetch` will get it.
+    pub fn obtain(
+        &self,
+        want: Option<Want>,
+        name: &str,
+        range: &str,
+        site: Span,
+    ) -> Result<Option<Arc<Chart>>, Problem> {
+        let (shelved, fetched) = (|| self.find(name, range), &self.workspace.fetched);
+        let want = want.filter(|want| fetched.is_pinned(want) || shelved().is_none());
+        match want.and_then(|want| fetched.get(&self.workspace.files, &want, "", site)) {
+            Some(archive) => self.load(&archive, site).map(Some),
+            None => Ok(shelved()),
+        }
+    }
+
+    pub fn render(&self, chart: &Chart, release: &Release) -> Rendered {
+        let mut rendered = self.print(chart, release);
+        for document in &rendered.documents {
+            rendered.manifests.extend(document.manifests(self.workspace, &mut rendered.problems));
+            rendered.facts.duplicate_keys.extend(document.duplicate_keys.iter().cloned());
+        }
+        rendered.facts.lacks_values = release.partial_values;
+        rendered.facts.is_bare = release.is_bare();
+        rendered.facts.values = release.values.clone();
+        rendered.facts.defaults = release.default_values.as_ref().unwrap_or(&chart.values).clone();
+        add_templates(chart, &mut rendered.facts.templates);
+        rendered.facts.outputs = rendered.documents.iter().map(|document| document.file.whole()).collect();
+        rendered.facts.is_complete = rendered.complete;
+        rendered.facts.lacks_origins = self.binary.is_some();
+        rendered
+    }
+
+    /// Like [`Helm::render`] without `manifests`, which spares the reading of `crds/`.
+    pub fn print(&self, chart: &Chart, release: &Release) -> Rendered {
+        let mut rendered = Rendered { complete: true, ..Rendered::default() };
+        match &self.binary {
+            Some(program) => binary::render(self, program, chart, release, &mut rendered),
+            None => engine::render(self, chart, release, &mut rendered),
+        }
+        rendered
+    }
+}
+
+fn add_templates(chart: &Chart, templates: &mut Vec<Span>) {
+    let own = chart.members.iter().filter(|member| member.name.starts_with("templates/"));
+    templates.extend(own.map(|member| member.file.whole()));
+    for subchart in &chart.subcharts {
+        add_templates(subchart, templates);
+    }
+}
+
+impl Rendered {
+    /// Records why Helm would stop, unless values that are unknown here might prevent it.
+    fn refuse(&mut self, chart: &Chart, release: &Release, problem: Problem) {
+        self.complete = false;
+        let is_known = |known: &Problem| {
+            (known.finding.span, &known.finding.message) == (problem.finding.span, &problem.finding.message)
+        };
+        if release.partial_values && matches!(problem.fault, Fault::Template | Fault::InvalidValue) {
+            self.lack_values(chart, release, &problem);
+        } else if !self.problems.iter().any(is_known) {
+            self.problems.push(problem);
+        }
+    }
+
+    /// Records a failure that the right values may prevent.
+    fn lack_values(&mut self, chart: &Chart, release: &Release, problem: &Problem) {
+        let (lack, remedy) = match release.is_bare() {
+            true => {
+                ("its default values are not enough", "add a `ci/*-values.yaml` with the values that the chart needs")
+            }
+            false => {
+                ("some of its values are not known offline", "keep the values that the chart needs in the repository")
+            }
+        };
+        if self.unchecked.iter().all(|known| known.remedy != remedy) {
+            self.skip(chart, release, format!("{lack}: {}", problem.finding.message), remedy);
+        }
+        self.complete = false;
+    }
+
+    fn skip(&mut self, chart: &Chart, release: &Release, reason: String, remedy: &'static str) {
+        self.unchecked.push(Unchecked {
+            what: format!("chart {}", chart.name),
+            reason,
+            remedy,
+            span: release.site.or(chart.span()),
+        });
+    }
+}

@@ -1,0 +1,323 @@
+//! Checks values against each chart's `values.schema.json`.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use jsonschema::error::ValidationErrorKind as Kind;
+use jsonschema::{Retrieve, Uri, ValidationError, Validator};
+use rustc_hash::FxHashMap;
+use serde_json::Value as Json;
+
+use super::plan::{Instance, Plan};
+use super::settings::{Step, child, spell};
+use super::{Helm, Release, Rendered};
+use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::lock::{self, Want};
+use crate::base::source::{File, Span};
+use crate::base::typo;
+use crate::base::wording;
+use crate::lang::template::Value;
+
+const MAX_REMOTE_SCHEMAS: usize = 100;
+const MAX_VIOLATIONS: usize = 100;
+
+pub struct Schema {
+    json: Json,
+    validator: Result<Validator, Problem>,
+    /// The URLs that it refers to and that are not at hand. Those parts accept anything.
+    missing: Vec<String>,
+}
+
+/// Text that some tool replaces before Helm sees it.
+pub fn is_placeholder(text: &str) -> bool {
+    ["${", "ENC[", "<path:"].iter().any(|start| text.contains(start))
+}
+
+/// Hands out the schemas that have been read, and notes the first that is asked for in vain.
+#[derive(Clone, Default)]
+struct Documents(Arc<Mutex<Requests>>);
+
+#[derive(Default)]
+struct Requests {
+    known: FxHashMap<String, Json>,
+    wanted: Option<String>,
+}
+
+impl Retrieve for Documents {
+    fn retrieve(&self, uri: &Uri<String>) -> Result<Json, Box<dyn std::error::Error + Send + Sync>> {
+        let Requests { known, wanted } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = known.get(uri.as_str()).cloned();
+        if found.is_none() {
+            wanted.get_or_insert_with(|| uri.to_string());
+        }
+        Ok(found.ok_or("it is not at hand")?)
+    }
+}
+
+impl Schema {
+    pub fn of(helm: &Helm, instance: &Instance) -> Option<Arc<Schema>> {
+        let file = instance.chart.read("values.schema.json")?;
+        Some(helm.validators.get_or_wait(&file.id, || Arc::new(Schema::compile(helm, &file))))
+    }
+
+    fn compile(helm: &Helm, file: &File) -> Schema {
+        if file.is_utf16() {
+            let finding = Finding::error(file.span(0..0), "the values schema is saved as UTF-16, which Helm refuses");
+            let problem = Fault::Syntax.with(finding.help("save it as UTF-8"));
+            return Schema { json: Json::Null, validator: Err(problem), missing: Vec::new() };
+        }
+        let mut json: Json = match serde_json::from_str(&file.text) {
+            Ok(json) => json,
+            Err(error) => {
+                let start: usize =
+                    file.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+                let at = file.text.floor_char_boundary(start + error.column().saturating_sub(1));
+                let problem = Fault::Syntax.at(file.span(at..at), format!("the values schema is not JSON: {error}"));
+                return Schema { json: Json::Null, validator: Err(problem), missing: Vec::new() };
+            }
+        };
+        // Helm takes the address without a version for the newest draft, which is also the default.
+        let names_latest = |url: &str| url.trim_end_matches('#').ends_with("://json-schema.org/schema");
+        if let Some(root) = json.as_object_mut() {
+            root.retain(|key, url| key != "$schema" || !url.as_str().is_some_and(names_latest));
+        }
+        let (documents, mut missing) = (Documents::default(), Vec::new());
+        for attempt in 0.. {
+            let built = jsonschema::options()
+                .with_base_uri("file:///values.schema.json")
+                .with_retriever(documents.clone())
+                .build(&json);
+            let Requests { known, wanted } = &mut *documents.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let Some(url) = wanted.take().filter(|_| built.is_err() && attempt < MAX_REMOTE_SCHEMAS) else {
+                let invalid =
+                    |error| Fault::Invalid.at(file.span(0..0), format!("the values schema is not valid: {error}"));
+                return Schema { json, validator: built.map_err(invalid), missing };
+            };
+            let files = &helm.workspace.files;
+            let copy = Want::file(&url)
+                .and_then(|want| helm.workspace.fetched.get(files, &want, "", file.span(0..0)))
+                .and_then(|path| serde_json::from_str(&files.read(&path).ok()?.text).ok());
+            match copy {
+                Some(copy) => drop(known.insert(url, copy)),
+                None => {
+                    known.values_mut().chain([&mut json]).for_each(|schema| cut_references(schema, &url));
+                    // Helm itself takes a URN to accept anything.
+                    missing.extend((!url.starts_with("urn:") && !missing.contains(&url)).then_some(url));
+                }
+            }
+        }
+        unreachable!("the last attempt returns")
+    }
+
+    /// Whether some `properties` names the last key of `path`.
+    pub fn declares(&self, path: &[Step]) -> bool {
+        let mut pending = vec![(&self.json, path)];
+        let mut seen = rustc_hash::FxHashSet::default();
+        while let Some((schema, path)) = pending.pop() {
+            let Some((step, rest)) = path.split_first() else { continue };
+            if !schema.is_object() || !seen.insert((std::ptr::from_ref(schema), path.len())) {
+                continue;
+            }
+            let referred = schema["$ref"].as_str().and_then(|target| self.json.pointer(target.strip_prefix('#')?));
+            let lists =
+                ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten();
+            pending.extend(lists.chain(referred).chain([&schema["then"], &schema["else"]]).map(|other| (other, path)));
+            match step {
+                Step::Index(_) => pending.push((&schema["items"], rest)),
+                Step::Key(key) => match schema["properties"].get(key.as_str()) {
+                    Some(_) if rest.is_empty() => return true,
+                    Some(property) => pending.push((property, rest)),
+                    None => {
+                        let by_pattern =
+                            schema["patternProperties"].as_object().into_iter().flat_map(|patterns| patterns.values());
+                        pending.extend(by_pattern.chain([&schema["additionalProperties"]]).map(|other| (other, rest)));
+                    }
+                },
+            }
+        }
+        false
+    }
+}
+
+fn cut_references(schema: &mut Json, url: &str) {
+    let leads_there = |target: &str| {
+        let document = target.split('#').next().unwrap_or("").trim_start_matches(['.', '/']);
+        !document.is_empty() && url.ends_with(document)
+    };
+    match schema {
+        Json::Object(map) => {
+            map.retain(|key, target| {
+                !(matches!(key.as_str(), "$ref" | "$schema") && target.as_str().is_some_and(leads_there))
+            });
+            map.values_mut().for_each(|item| cut_references(item, url));
+        }
+        Json::Array(items) => items.iter_mut().for_each(|item| cut_references(item, url)),
+        _ => {}
+    }
+}
+
+/// Whether all schemas accept the values.
+pub fn check(helm: &Helm, plan: &Plan, values: &Value, release: &Release, rendered: &mut Rendered) -> bool {
+    let (top, known) = (&plan.root.chart, rendered.problems.len());
+    for (names, instance) in plan.root.all() {
+        let Some(schema) = Schema::of(helm, instance) else { continue };
+        let file = instance.chart.read("values.schema.json").map_or(Span::NONE, |file| file.span(0..0));
+        for url in &schema.missing {
+            let reason =
+                format!("the values schema of {} refers to {url}, which is not available offline", instance.chart.name);
+            match release.lenient {
+                true => rendered.skip(top, release, reason, lock::REMEDY),
+                false => rendered.refuse(top, release, Fault::MissingFile.at(file, reason)),
+            }
+        }
+        let validator = match &schema.validator {
+            Ok(validator) => validator,
+            Err(problem) => {
+                rendered.refuse(top, release, problem.clone());
+                continue;
+            }
+        };
+        let scope: Vec<Step> = names.iter().map(|name| Step::Key((*name).into())).collect();
+        let own = scope.iter().try_fold(values.clone(), |at, step| child(&at, step));
+        let Some(json) = own.as_ref().and_then(Value::to_json).filter(|json| !validator.is_valid(json)) else {
+            continue;
+        };
+        let judge = Judge { plan, release, instance, values, schema: &schema, scope };
+        for error in validator.iter_errors(&json).take(MAX_VIOLATIONS) {
+            judge.violation(&error, rendered);
+        }
+    }
+    rendered.problems.len() == known
+}
+
+struct Judge<'a> {
+    plan: &'a Plan,
+    release: &'a Release,
+    instance: &'a Instance,
+    values: &'a Value,
+    schema: &'a Schema,
+    /// Where the chart's values lie in those of the top chart.
+    scope: Vec<Step>,
+}
+
+impl Judge<'_> {
+    /// Whether the error may go away once all is known.
+    fn is_doubtful(&self, error: &ValidationError) -> bool {
+        fn holds_placeholder(json: &Json) -> bool {
+            match json {
+                Json::Array(items) => items.iter().any(holds_placeholder),
+                Json::Object(map) => map.values().any(holds_placeholder),
+                _ => json.as_str().is_some_and(is_placeholder),
+            }
+        }
+        let (instance, is_partial) = (error.instance(), !self.schema.missing.is_empty());
+        let concerns = |key: &str| {
+            error.instance_path().as_str().split('/').nth(1) == Some(key)
+                || matches!(error.kind(), Kind::Required { property } if property == key || property == "global")
+        };
+        self.release.lenient
+            && (self.instance.missing().any(|dependency| concerns(dependency.key()))
+                || match error.kind() {
+                    Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
+                        context.iter().any(|errors| errors.iter().all(|error| self.is_doubtful(error)))
+                    }
+                    Kind::Not { .. } | Kind::OneOfMultipleValid { .. } | Kind::UnevaluatedProperties { .. }
+                        if is_partial =>
+                    {
+                        true
+                    }
+                    Kind::Enum { .. } | Kind::Constant { .. } | Kind::Contains | Kind::UniqueItems => {
+                        holds_placeholder(instance)
+                    }
+                    Kind::AdditionalProperties { unexpected } => unexpected.iter().all(|key| is_placeholder(key)),
+                    _ => instance.as_str().is_some_and(is_placeholder),
+                })
+    }
+
+    fn violation(&self, error: &ValidationError, rendered: &mut Rendered) {
+        if self.is_doubtful(error) {
+            return;
+        }
+        // Where only one of the allowed forms has the right type, its complaints say more.
+        if let Kind::AnyOf { context } | Kind::OneOfNotValid { context } = error.kind() {
+            let is_other_type = |inner: &ValidationError| {
+                matches!(inner.kind(), Kind::Type { .. }) && inner.instance_path() == error.instance_path()
+            };
+            if let [errors] = context.iter().filter(|errors| !errors.iter().any(is_other_type)).collect::<Vec<_>>()[..]
+            {
+                return errors.iter().for_each(|inner| self.violation(inner, rendered));
+            }
+        }
+        let (mut path, mut value) = (Vec::new(), self.values.clone());
+        let names = self.scope.iter().map(|step| spell(std::slice::from_ref(step)).replace('"', ""));
+        for name in names.chain(
+            error.instance_path().as_str().split('/').skip(1).map(|name| name.replace("~1", "/").replace("~0", "~")),
+        ) {
+            let step = name
+                .parse()
+                .ok()
+                .filter(|_| value.as_list().is_some())
+                .map_or_else(|| Step::Key(name.as_str().into()), Step::Index);
+            value = child(&value, &step).unwrap_or(Value::NIL);
+            path.push(step);
+        }
+        let mut report = |key: Option<&str>, complaint: String, help: Option<String>| {
+            let path: Vec<Step> = path.iter().cloned().chain(key.map(|key| Step::Key(key.into()))).collect();
+            let value = key.map_or(value.clone(), |key| value.get(key).unwrap_or(Value::NIL));
+            self.report(&path, &value, &complaint, help, rendered);
+        };
+        match error.kind() {
+            Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
+                let holder = error
+                    .schema_path()
+                    .as_str()
+                    .rsplit_once('/')
+                    .and_then(|(holder, _)| self.schema.json.pointer(holder));
+                let allowed = holder
+                    .and_then(|holder| holder["properties"].as_object())
+                    .into_iter()
+                    .flat_map(|known| known.keys());
+                let allowed: Vec<&str> = allowed.map(String::as_str).collect();
+                for key in unexpected {
+                    report(
+                        Some(key),
+                        "is not a key that it allows".to_owned(),
+                        typo::did_you_mean(key, allowed.iter().copied()),
+                    );
+                }
+            }
+            Kind::Required { property } => report(property.as_str(), "must be set".to_owned(), None),
+            Kind::Enum { options } => {
+                let options = options.as_array().map_or(&[][..], Vec::as_slice);
+                let help = typo::did_you_mean(value.str(), options.iter().filter_map(Json::as_str));
+                report(None, format!("must be one of {}", wording::list(options)), help);
+            }
+            Kind::AnyOf { .. } | Kind::OneOfNotValid { .. } => {
+                report(None, "has none of the forms that it allows".to_owned(), None)
+            }
+            _ => report(None, error.masked_with("").to_string().trim().to_owned(), None),
+        }
+    }
+
+    fn report(&self, path: &[Step], value: &Value, complaint: &str, help: Option<String>, rendered: &mut Rendered) {
+        let (settings, top) = (&self.plan.settings, &self.plan.root.chart);
+        let subject = if path.is_empty() { "the whole".to_owned() } else { format!("`{}`", spell(path)) };
+        let message =
+            format!("the schema of the chart {} refuses its values: {subject} {complaint}", self.instance.chart.name);
+        let written = settings.span(value);
+        let users = match settings.is_users(value.source) {
+            true => written,
+            false => settings.nearest(path).map_or(Span::NONE, |nearest| settings.span(&nearest)).or(self.release.site),
+        };
+        let values_start = Span { end: self.release.values.span.start, ..self.release.values.span };
+        let span = users.or(written).or(values_start).or(top.span());
+        let finding = Finding::error(span, message)
+            .label(if span == written { Span::NONE } else { written }, "the chart's default");
+        let problem = Fault::InvalidValue.with(finding.maybe_help(help));
+        // An empty default is how a chart asks for a value.
+        if self.release.is_bare() && (!value.is_true() || value.is_collection()) {
+            rendered.lack_values(top, self.release, &problem);
+        } else {
+            rendered.refuse(top, self.release, problem);
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Lists the charts in the chart folders, reading as little of each as it can.
+
+use std::path::{Path, PathBuf};
+
+use super::Helm;
+use super::metadata::{field, string};
+use crate::base::source::{EntryKind, Span, path};
+use crate::lang::go::semver::Version;
+
+/// Room for a layout such as `host/owner/name/version/`, and an end to links that lead in a circle.
+const MAX_DEPTH: usize = 6;
+
+pub struct Shelved {
+    pub name: String,
+    pub version: Version,
+    pub path: PathBuf,
+}
+
+pub fn list(helm: &Helm) -> Vec<Shelved> {
+    let mut found = Vec::new();
+    helm.chart_folders.iter().for_each(|folder| search(helm, folder, 0, &mut found));
+    found
+}
+
+fn search(helm: &Helm, folder: &Path, depth: usize, found: &mut Vec<Shelved>) {
+    if let Ok(parsed) = helm.workspace.yaml(&folder.join("Chart.yaml")) {
+        let root = parsed.documents.first().map(|document| document.data()).unwrap_or_default();
+        let text = |name: &str| string(field(&root, name)).unwrap_or_default();
+        found.extend(Version::parse(&text("version")).map(|version| Shelved {
+            name: text("name"),
+            version,
+            path: folder.into(),
+        }));
+        return;
+    }
+    for entry in helm.workspace.files.list(folder).unwrap_or_default() {
+        let name = path::name(&entry.path);
+        match entry.kind {
+            EntryKind::Folder if depth < MAX_DEPTH && !name.starts_with('.') => {
+                // Only a link to a chart is followed: links to folders of links multiply.
+                search(helm, &entry.path, if entry.is_link { MAX_DEPTH } else { depth + 1 }, found)
+            }
+            EntryKind::File if name.ends_with(".tgz") => found.extend(archive(helm, &entry.path)),
+            _ => {}
+        }
+    }
+}
+
+/// `helm package` names an archive `name-1.2.3.tgz`. One with another name has to be opened.
+fn archive(helm: &Helm, path: &Path) -> Option<Shelved> {
+    let stem = path::name(path).strip_suffix(".tgz")?;
+    let named = stem.match_indices('-').find_map(|(at, _)| {
+        let version = &stem[at + 1..];
+        let is_whole = version.split(['-', '+']).next()?.split('.').count() == 3;
+        Some((stem[..at].to_owned(), Version::parse(version).filter(|_| is_whole)?))
+    });
+    let (name, version) = named.or_else(|| {
+        let chart = helm.load(path, Span::NONE).ok()?;
+        Some((chart.name.clone(), Version::parse(&chart.version)?))
+    })?;
+    Some(Shelved { name, version, path: path.into() })
+}

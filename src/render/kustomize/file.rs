@@ -1,0 +1,153 @@
+//! Reads a kustomization file.
+
+use std::path::{Path, PathBuf};
+
+use super::shape::{KUSTOMIZATION, Strictness};
+use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::source::{Span, path};
+use crate::base::typo;
+use crate::base::workspace::Workspace;
+use crate::base::yaml::{Dialect, Node, Tool};
+
+pub const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+#[derive(Clone, Debug, Default)]
+pub struct Kustomization {
+    /// A real path.
+    pub folder: PathBuf,
+    /// None if a controller made it up.
+    pub file: Option<PathBuf>,
+    /// With every key in its proper case, and without what does not fit.
+    pub fields: Node,
+    pub problems: Vec<Problem>,
+    /// It could not be read, so there is no telling what it holds.
+    pub is_broken: bool,
+    /// The objects that it is given may have more fields than they show.
+    pub is_uncertain: bool,
+}
+
+impl Kustomization {
+    /// One that a controller makes up, and that is taken to be written at `span`.
+    pub fn empty(folder: &Path, span: Span) -> Kustomization {
+        Kustomization { folder: folder.into(), fields: Node::map(Vec::new(), span), ..Kustomization::default() }
+    }
+
+    /// The kustomization files in a folder, of which there should be one.
+    pub fn files_in(workspace: &Workspace, folder: &Path) -> Vec<PathBuf> {
+        KUSTOMIZATION_FILES.iter().map(|name| folder.join(name)).filter(|file| workspace.files.is_file(file)).collect()
+    }
+
+    pub fn read(workspace: &Workspace, folder: &Path, site: Span, strictness: Strictness) -> Kustomization {
+        let mut kustomization = Kustomization::empty(folder, site);
+        if let Err(problem) = kustomization.load(workspace, site, strictness) {
+            kustomization.problems.push(problem);
+            kustomization.is_broken = true;
+        }
+        kustomization
+    }
+
+    fn load(&mut self, workspace: &Workspace, site: Span, strictness: Strictness) -> Result<(), Problem> {
+        let (files, found) = (&workspace.files, Kustomization::files_in(workspace, &self.folder));
+        let Some(path) = found.first() else {
+            let entries = files.list(&self.folder).unwrap_or_default();
+            let near = typo::nearest(KUSTOMIZATION_FILES[0], entries.iter().map(|entry| path::name(&entry.path)));
+            let help = near.map_or("add one, or list the files in the folder one by one".to_owned(), |near| {
+                format!("rename {near} to kustomization.yaml")
+            });
+            return Err(Fault::MissingFile.with(
+                Finding::error(site, format!("the folder {} has no kustomization.yaml", files.display(&self.folder)))
+                    .help(help),
+            ));
+        };
+        let file = files
+            .read(path)
+            .map_err(|error| Fault::MissingFile.at(site, format!("{} {error}", files.display(path))))?;
+        self.file = Some(file.path.clone());
+        if let Some(second) = found.get(1) {
+            let finding = Finding::error(file.span(0..0), format!("this folder also has a {}", path::name(second)));
+            self.problems.push(Fault::Invalid.with(finding.help("kustomize needs exactly one kustomization file")));
+        }
+        let parsed = workspace.parse_as(&file, Tool::Unmarshal);
+        if let Some(problem) = parsed.problems.first() {
+            return Err(problem.clone());
+        }
+        let first = parsed.documents.first();
+        let root = first.map(|first| first.read(Dialect::Kubectl, &mut self.problems)).unwrap_or_default();
+        let known = self.problems.len();
+        self.fields = KUSTOMIZATION.read(&root, "a kustomization", strictness, &mut self.problems);
+        // What does not fit has been dropped, and may have named objects.
+        self.is_broken = self.problems.len() > known;
+
+        let is_set = |value: &Node| !value.is_null() && value.as_str() != Some("");
+        let is_empty = !self
+            .fields
+            .entries()
+            .iter()
+            .any(|entry| !matches!(entry.key.as_str(), "apiVersion" | "kind") && is_set(&entry.value));
+        if is_empty && strictness == Strictness::Strict && self.problems.is_empty() {
+            let finding =
+                Finding::error(root.span.or(file.span(0..0)), "this kustomization is empty, which kustomize refuses");
+            self.problems.push(Fault::Invalid.with(finding.help("write `resources: []` if it is meant to be")));
+        }
+        self.check_type();
+        Ok(())
+    }
+
+    fn check_type(&mut self) {
+        let (kind, api_version) = (&self.fields["kind"], &self.fields["apiVersion"]);
+        let wanted =
+            if self.is_component() { "kustomize.config.k8s.io/v1alpha1" } else { "kustomize.config.k8s.io/v1beta1" };
+        if !matches!(kind.text(), "" | "Kustomization" | "Component") {
+            self.problems
+                .push(Fault::Invalid.at(kind.span, "the `kind` of a kustomization file is Kustomization or Component"));
+        } else if !["", wanted].contains(&api_version.text()) {
+            let is_flux = api_version.text().contains("fluxcd.io");
+            let help =
+                is_flux.then(|| "this is a Flux Kustomization; give its file another name, such as ks.yaml".to_owned());
+            if is_flux {
+                self.problems.clear();
+            }
+            self.problems.push(Fault::Invalid.with(
+                Finding::error(api_version.span, format!("the `apiVersion` here must be {wanted}")).maybe_help(help),
+            ));
+        }
+    }
+
+    pub fn is_component(&self) -> bool {
+        self.fields["kind"].text() == "Component"
+    }
+
+    /// The items of a list, followed by those of the field that it has replaced.
+    pub fn list(&self, field: &str) -> impl Iterator<Item = &Node> {
+        let older = match field {
+            "resources" => "bases",
+            "images" => "imageTags",
+            _ => "",
+        };
+        self.fields[field].items().iter().chain(self.fields[older].items())
+    }
+
+    /// Sets a field as a controller does, if the manifest gives a value for it.
+    pub fn set(&mut self, field: &str, value: &Node) {
+        if !value.is_null() && value.as_str() != Some("") {
+            self.fields.make_map(&[], value.span).set(field, value.clone());
+        }
+    }
+
+    /// Appends to a list as a controller does.
+    pub fn extend(&mut self, field: &str, more: &[Node]) {
+        if let Some(first) = more.first() {
+            self.set(field, &Node::list([self.fields[field].items(), more].concat(), first.span));
+        }
+    }
+
+    /// The real paths of the files and folders that it includes, without building it.
+    pub fn includes(&self, workspace: &Workspace) -> Vec<PathBuf> {
+        let entries = ["resources", "components", "generators", "transformers", "validators"]
+            .into_iter()
+            .flat_map(|field| self.list(field));
+        let located =
+            entries.filter_map(|entry| workspace.files.locate(&path::join(&self.folder, entry.non_empty()?)).ok());
+        located.map(|(real, _)| real).collect()
+    }
+}

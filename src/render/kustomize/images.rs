@@ -1,0 +1,95 @@
+//! `images`.
+
+use super::facts::{Edit, EditKind, NearMiss, Outcome};
+use super::fields::{Change, Create, FieldSpec, Gvk, each_child};
+use super::layer::Layer;
+use super::resource::retext;
+use super::select::Pattern;
+use super::transform::scalar;
+use crate::base::diagnostic::{Fault, Problem};
+use crate::base::yaml::{Node, Value};
+use crate::render::patch::{Event, Quirk};
+
+impl Layer<'_, '_> {
+    pub fn image(&mut self, entry: &Node, specs: &[FieldSpec]) {
+        let name = entry["name"].text();
+        let pattern = if Pattern::is_plain(name) {
+            Ok(Pattern::Plain(name.into()))
+        } else {
+            Pattern::compile(&format!("^{name}(:[a-zA-Z0-9_.{{}}-]*)?(@sha256:[a-zA-Z0-9_.{{}}-]*)?$"), &entry["name"])
+        };
+        let Some(pattern) = self.note(pattern.map_err(|finding| Fault::Invalid.with(*finding))) else { return };
+        let mut edit = Edit::new(EditKind::Image, entry.span_of("name"), entry, self.is_partial());
+        self.each(|resource| {
+            if resource.id.kind == "CustomResourceDefinition" {
+                return Ok(());
+            }
+            let (before, mut images) = (resource.node.clone(), Vec::new());
+            let mut change = |image: &Node| {
+                let text = &scalar(image)?.text;
+                if !is_match(&pattern, text) {
+                    edit.near_misses.push(NearMiss { object: image.clone(), excluded_by: vec!["name"] });
+                    return Ok(None);
+                }
+                images.push(rewrite(text, entry));
+                Ok(images.last().map(|new| Node { span: entry.span_of("name").to(entry.span), ..retext(image, new) }))
+            };
+            // Two passes, the first over every list of containers. Both may hit one image.
+            resource.node = in_containers(&before, &mut change)?.unwrap_or_else(|| before.clone());
+            specs.iter().try_for_each(|spec| resource.edit(spec, Create::Nothing, entry.span, &mut change))?;
+            if let Some(last) = images.last() {
+                let doubled = entry["tagSuffix"].non_empty().filter(|suffix| last.ends_with(&suffix.repeat(2)));
+                let events = doubled.map(|_| Event::Quirk(Quirk::SuffixTwice(last.into()), entry.span_of("tagSuffix")));
+                edit.outcomes.push(Outcome::new(&before, before != resource.node, events.into_iter().collect()));
+            }
+            Ok(())
+        });
+        if !edit.outcomes.is_empty() {
+            edit.near_misses = Vec::new();
+        }
+        self.facts.edits.push(edit);
+    }
+}
+
+/// Changes the `image` of each item of any `containers` or `initContainers`, at any depth.
+fn in_containers(node: &Node, change: &mut Change) -> Result<Option<Node>, Problem> {
+    if let Value::Scalar(_) = node.value {
+        return Ok(None);
+    }
+    let mut changed = each_child(node, &mut |child| in_containers(child, change))?;
+    for (list, path) in [("containers", "containers/image"), ("initContainers", "initContainers/image")] {
+        if node[list].as_list().is_some() {
+            let spec = FieldSpec::new(Gvk::default(), path, false);
+            changed = spec.edit(changed.as_ref().unwrap_or(node), Create::Nothing, node.span, change)?.or(changed);
+        }
+    }
+    Ok(changed)
+}
+
+fn is_match(pattern: &Pattern, image: &str) -> bool {
+    let Pattern::Plain(name) = pattern else { return pattern.matches(image) };
+    let Some((head, rest)) = image.split_at_checked(name.len()) else { return false };
+    let is_word = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "_.{}-".contains(c));
+    let (tag, digest) = rest.split_once("@sha256:").unwrap_or((rest, ""));
+    pattern.matches(head) && is_word(digest) && (tag.is_empty() || tag.strip_prefix(':').is_some_and(is_word))
+}
+
+/// The name, tag and digest. A colon before the first slash is a registry's port.
+pub fn split(image: &str) -> (&str, &str, &str) {
+    let (rest, digest) = image.split_once('@').unwrap_or((image, ""));
+    let path = rest.find('/').unwrap_or(0);
+    rest[path..]
+        .find(':')
+        .map_or((rest, "", digest), |colon| (&rest[..path + colon], &rest[path + colon + 1..], digest))
+}
+
+fn rewrite(image: &str, entry: &Node) -> String {
+    let (name, tag, digest) = split(image);
+    let (tag, digest) = match ["newTag", "digest", "tagSuffix"].map(|field| entry[field].text()) {
+        ["", "", ""] => (tag.to_owned(), digest),
+        ["", "", suffix] => (format!("{tag}{suffix}"), ""),
+        [tag, digest, _] => (tag.to_owned(), digest),
+    };
+    let part = |mark: &str, text: &str| if text.is_empty() { String::new() } else { format!("{mark}{text}") };
+    format!("{}{}{}", entry["newName"].non_empty().unwrap_or(name), part(":", &tag), part("@", digest))
+}

@@ -1,0 +1,255 @@
+//! `resources` and `components`: brings files and folders into a build, each base built once.
+
+use super::facts::Facts;
+use super::file::Kustomization;
+use super::layer::{Gathered, Layer, Run};
+use super::provenance::Provenance;
+use super::resource::{Id, Resource};
+use super::shape::Strictness;
+use super::{load, missing};
+use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::source::{EntryKind, Span, path};
+use crate::base::yaml::{Node, Tool};
+use crate::kube::gap::Gap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// Includes can multiply: two of a base in each of twenty layers make a million objects.
+/// An object counts once for each name that it has had.
+const MAX_OBJECTS: usize = 400_000;
+const MAX_INCLUDES: usize = 20_000;
+const MAX_DEPTH: usize = 200;
+
+impl Layer<'_, '_> {
+    /// Adds the objects of these files and folders.
+    pub fn gather<'n>(&mut self, entries: impl Iterator<Item = &'n Node>) {
+        let mut places: FxHashMap<Id, (Span, Span)> =
+            self.gathered.resources.iter().map(|it| (it.id.clone(), (it.span(), Span::NONE))).collect();
+        let (mut size, mut known) = (0, self.gathered.facts.iter().map(Arc::as_ptr).collect());
+        for entry in entries {
+            for resource in self.entry(entry, &mut known) {
+                size += 1 + resource.previous.len();
+                if size > MAX_OBJECTS {
+                    self.gathered.resources = Vec::new();
+                    self.gathered.gaps.push(Gap::broken());
+                    return self.facts.problems.push(
+                        Fault::Invalid
+                            .at(entry.span, format!("this build has more than {MAX_OBJECTS} objects and former names")),
+                    );
+                }
+                let Some(&(first, first_entry)) = places.get(&resource.id) else {
+                    places.insert(resource.id.clone(), (resource.span(), entry.span));
+                    self.gathered.resources.push(resource);
+                    continue;
+                };
+                // One file that is included twice is one fault, at the entry.
+                let finding = if first == resource.span() {
+                    let message =
+                        format!("{} brings in {}, which this build has already", entry.text(), resource.id.title());
+                    Finding::error(entry.span, message)
+                        .label(first_entry, "included here first")
+                        .help("include it once")
+                        .cause("included twice")
+                } else {
+                    duplicate(&resource, first).label(entry.span, "included here")
+                };
+                self.facts.problems.push(Fault::Duplicate.with(finding));
+            }
+        }
+    }
+
+    fn entry(&mut self, entry: &Node, known: &mut FxHashSet<*const Facts>) -> Vec<Resource> {
+        let workspace = self.run.engine.workspace;
+        match self.locate(entry) {
+            Some((folder, EntryKind::Folder)) => {
+                let Gathered { resources, fields, vars, gaps, facts } = self.base(&folder, entry);
+                self.add_fields(fields);
+                vars.into_iter().for_each(|var| self.add_var(var));
+                self.gathered.gaps.extend(gaps.into_iter().take(MAX_INCLUDES.saturating_sub(self.gathered.gaps.len())));
+                self.gathered.facts.extend(facts.into_iter().filter(|facts| known.insert(Arc::as_ptr(facts))));
+                resources
+            }
+            Some((_, EntryKind::File)) => {
+                let Some(file) = self.file(entry.text(), entry.span) else {
+                    self.gathered.gaps.push(Gap::broken());
+                    return Vec::new();
+                };
+                let known = self.facts.problems.len();
+                let parsed = workspace.parse_as(&file, Tool::Kustomize);
+                let mut resources = self.resources_in(&parsed);
+                for problem in self.facts.problems[known..].iter_mut().filter(|problem| problem.fault == Fault::Invalid)
+                {
+                    *problem.finding = problem.finding.clone().label(entry.span, "taken as a resource here");
+                }
+                // `flux bootstrap` fills these files in, and its guide has people commit them empty first.
+                if resources.is_empty() && path::name(&file.path).starts_with("gotk-") {
+                    self.gathered.gaps.push(Gap::named(["flux-system"]));
+                }
+                if !parsed.problems.is_empty() {
+                    self.gathered.gaps.push(Gap::mentioned_in(&file.text));
+                }
+                for resource in resources.iter_mut().filter(|_| self.run.tracks_provenance) {
+                    resource.provenance.push(Provenance::File(path::join(&self.facts.folder, entry.text())));
+                }
+                resources
+            }
+            None => Vec::new(),
+        }
+    }
+
+    /// What an entry of `resources` or `components` names. None if it cannot be used, which has been recorded.
+    fn locate(&mut self, entry: &Node) -> Option<(PathBuf, EntryKind)> {
+        let (files, written) = (&self.run.engine.workspace.files, entry.text());
+        self.run.includes += 1;
+        let found = match files.locate(&path::join(&self.facts.folder, written)) {
+            Err(_) if load::is_remote(written) => Ok(self.remote_entry(entry)?),
+            found => found,
+        };
+        let refusal = match found {
+            _ if written.is_empty() => {
+                Fault::Invalid.at(entry.span.or(self.kustomization.fields.span), "this entry names no file or folder")
+            }
+            Ok(found @ (_, EntryKind::File)) => {
+                self.run.includes -= 1;
+                return Some(found);
+            }
+            Ok(_) if Path::new(written).is_absolute() => {
+                Fault::Invalid.at(entry.span, "kustomize needs a relative path to a folder")
+            }
+            Ok(_) if self.run.includes > MAX_INCLUDES || self.run.stack.len() > MAX_DEPTH => Fault::Invalid.at(
+                entry.span,
+                format!(
+                    "this build includes more than {MAX_INCLUDES} folders, or more than {MAX_DEPTH} inside each other"
+                ),
+            ),
+            Ok((folder, kind)) => match self.run.stack.iter().position(|visited| visited.starts_with(&folder)) {
+                None => return Some((folder, kind)),
+                Some(start) => self.cycle(entry, &folder, start),
+            },
+            Err(error) => {
+                self.unreadable(written, entry.span, &error);
+                self.gathered
+                    .gaps
+                    .extend([Gap::broken(), missing::gap(files, &path::join(&self.facts.folder, written))]);
+                return None;
+            }
+        };
+        self.facts.problems.push(refusal);
+        self.gathered.gaps.push(Gap::broken());
+        None
+    }
+
+    fn cycle(&self, entry: &Node, folder: &Path, start: usize) -> Problem {
+        let (files, visited) = (&self.run.engine.workspace.files, &self.run.stack[start..]);
+        let finding = if visited[0] == folder {
+            let chain: Vec<String> = visited.iter().chain(&visited[..1]).map(|folder| files.display(folder)).collect();
+            Finding::error(entry.span, format!("these kustomizations include each other: {}", chain.join(" -> ")))
+                .help("remove one of the entries")
+        } else {
+            let message = format!(
+                "{} holds {}, and kustomize takes including it for a cycle",
+                files.display(folder),
+                files.display(&visited[0])
+            );
+            Finding::error(entry.span, message).help("move the base into a folder of its own, beside its overlays")
+        };
+        Fault::Cycle.with(finding.cause("cycle"))
+    }
+
+    fn base(&mut self, folder: &Path, entry: &Node) -> Gathered {
+        let engine = self.run.engine;
+        let kustomization = || Kustomization::read(engine.workspace, folder, entry.span, Strictness::Strict);
+        let mut own = None;
+        let build = |run: &mut Run| {
+            let mut base = kustomization();
+            if base.is_component() {
+                let finding =
+                    Finding::error(entry.span, format!("{} is a Component, not a Kustomization", entry.text()));
+                base.problems.push(Fault::Invalid.with(finding.help("list it under `components`")));
+                base.is_broken = true;
+            }
+            (run.layer(&base, Gathered::default(), &self.chart_namespace).finish(), base.is_broken)
+        };
+        let is_plain = |run: &Run| run.schema.is_none() && !run.tracks_provenance;
+        let shared = is_plain(self.run).then(|| {
+            engine.bases.get_or_race(folder, || {
+                let (gathered, is_broken) = build(self.run);
+                // Problems with the entry itself, cycles and charts depend on who includes it.
+                let depends = |facts: &Arc<Facts>| {
+                    !facts.chart_entries.is_empty()
+                        || facts.problems.iter().any(|problem| problem.fault == Fault::Cycle)
+                };
+                if is_broken
+                    || !is_plain(self.run)
+                    || self.run.includes > MAX_INCLUDES
+                    || gathered.facts.iter().any(depends)
+                {
+                    own = Some(gathered);
+                    return None;
+                }
+                Some(Arc::new(gathered))
+            })
+        });
+        let closes_a_cycle = |gathered: &Gathered| {
+            gathered.facts.iter().any(|facts| self.run.stack.iter().any(|visited| visited.starts_with(&facts.folder)))
+        };
+        let shared = shared.flatten().filter(|gathered| !closes_a_cycle(gathered));
+        own.or_else(|| shared.map(|gathered| (*gathered).clone())).unwrap_or_else(|| build(self.run).0)
+    }
+
+    /// A component acts on all that has been gathered so far, so it is never shared.
+    pub fn component(&mut self, entry: &Node) {
+        let Some((folder, kind)) = self.locate(entry) else { return self.doubt() };
+        if kind == EntryKind::File {
+            return self.facts.problems.push(
+                Fault::Invalid.at(entry.span, format!("{} is a file, and a component is a folder", entry.text())),
+            );
+        }
+        let component = Kustomization::read(self.run.engine.workspace, &folder, entry.span, Strictness::Strict);
+        if !component.is_component() && !component.is_broken {
+            let finding = Finding::error(entry.span, format!("{} is a Kustomization, not a Component", entry.text()));
+            self.facts
+                .problems
+                .push(Fault::Invalid.with(finding.help("list it under `resources`, or give it `kind: Component`")));
+        }
+        let mut layer = self.run.layer(&component, std::mem::take(&mut self.gathered), &self.chart_namespace);
+        layer.drop_duplicates(entry.span);
+        self.gathered = layer.finish();
+        let fields = self.gathered.fields.take();
+        self.add_fields(fields);
+    }
+
+    /// An entry that is broken excuses any name, but only in the namespaces of the entries beside it.
+    pub fn narrow_gaps(&mut self) {
+        let is_wide = |gap: &Gap| gap.is_broken && gap.namespace.is_empty();
+        if self.gathered.gaps.iter().any(is_wide)
+            && self.gathered.resources.iter().all(|it| it.id.is_cluster_scoped() || !it.namespace().is_empty())
+        {
+            let namespaces: BTreeSet<&str> =
+                self.gathered.resources.iter().map(Resource::namespace).filter(|it| !it.is_empty()).collect();
+            self.gathered.gaps.iter_mut().filter(|gap| is_wide(gap)).for_each(|gap| gap.is_broken = false);
+            self.gathered
+                .gaps
+                .extend(namespaces.into_iter().map(|namespace| Gap { namespace: namespace.into(), ..Gap::broken() }));
+        }
+    }
+
+    /// Reports and drops objects that have come to share an identity. `cause` is what made them.
+    pub fn drop_duplicates(&mut self, cause: Span) {
+        let mut places: FxHashMap<Id, Span> = FxHashMap::default();
+        self.gathered.resources.retain(|resource| {
+            let first = places.insert(resource.id.clone(), resource.span());
+            let problem = first
+                .map(|first| Fault::Duplicate.with(duplicate(resource, first).label(cause, "they become one here")));
+            self.facts.problems.extend(problem);
+            first.is_none()
+        });
+    }
+}
+
+fn duplicate(resource: &Resource, first: Span) -> Finding {
+    let finding = Finding::error(resource.span(), format!("{} stands twice in one build", resource.id.title()));
+    finding.label(first, "first here").help("rename one of them, or turn the second into a patch")
+}

@@ -1,0 +1,197 @@
+//! Runs one kustomization's steps in kustomize's order, and finishes the build at the top.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
+
+use super::facts::Facts;
+use super::fields::Fields;
+use super::file::Kustomization;
+use super::provenance::{self};
+use super::resource::Resource;
+use super::select::Names;
+use super::shape::{CONFIGURATION, Strictness};
+use super::{Build, Built, Kustomize, missing, order};
+use crate::base::diagnostic::Problem;
+use crate::base::source::{Files, Span};
+use crate::base::yaml::{Kind, Node, Scalar};
+use crate::kube::{gap::Gap, merge_keys::Schema};
+
+/// The state of one whole build.
+pub struct Run<'a> {
+    pub engine: &'a Kustomize<'a>,
+    /// From `openapi`. It takes the place of the built-in one for the rest of the build.
+    pub schema: Option<Arc<Schema>>,
+    pub tracks_provenance: bool,
+    /// The folders being built, outermost first.
+    pub stack: Vec<PathBuf>,
+    pub includes: usize,
+}
+
+/// What a kustomization hands to the one that includes it.
+#[derive(Clone, Default)]
+pub struct Gathered {
+    pub resources: Vec<Resource>,
+    pub fields: Option<Arc<Fields>>,
+    pub vars: Vec<Node>,
+    pub gaps: Vec<Gap>,
+    pub facts: Vec<Arc<Facts>>,
+}
+
+/// One kustomization at work.
+pub struct Layer<'r, 'a> {
+    pub run: &'r mut Run<'a>,
+    pub kustomization: &'r Kustomization,
+    /// Its own `namespace`, or the nearest one further out. Charts are rendered for it.
+    pub chart_namespace: SmolStr,
+    pub gathered: Gathered,
+    pub facts: Facts,
+    /// Lasts for one run of patches. Every other step may rename or move objects.
+    pub names: Names,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(engine: &'a Kustomize<'a>, root: &Kustomization) -> Run<'a> {
+        Run {
+            engine,
+            schema: None,
+            tracks_provenance: !root.fields["buildMetadata"].items().is_empty(),
+            stack: Vec::new(),
+            includes: 0,
+        }
+    }
+
+    pub fn build(mut self, root: &Kustomization, objects: Vec<Node>) -> Build {
+        let resources = objects.into_iter().map(|node| Resource::new(node, None)).collect();
+        let mut layer = self.layer(root, Gathered { resources, ..Gathered::default() }, "");
+        layer.add_hashes();
+        layer.follow_renames();
+        layer.expand_vars();
+        let is_local = |resource: &Resource| {
+            resource.node["metadata"]["annotations"]
+                .get("config.kubernetes.io/local-config")
+                .is_some_and(|value| value.text() != "false")
+        };
+        layer.gathered.resources.retain(|resource| !is_local(resource));
+        layer.drop_duplicates(Span::NONE);
+        let sorted = order::sort(&mut layer.gathered.resources, &root.fields["sortOptions"]);
+        layer.note(sorted);
+        let Gathered { resources, gaps, mut facts, .. } = layer.finish();
+        let mut seen = FxHashSet::default();
+        facts.retain(|facts| seen.insert(Arc::as_ptr(facts)));
+        Build {
+            objects: resources
+                .into_iter()
+                .map(|resource| finished(&self.engine.workspace.files, resource, root))
+                .collect(),
+            facts,
+            gaps,
+        }
+    }
+
+    pub fn layer<'r>(
+        &'r mut self,
+        kustomization: &'r Kustomization,
+        gathered: Gathered,
+        outer_namespace: &str,
+    ) -> Layer<'r, 'a> {
+        self.stack.push(kustomization.folder.clone());
+        let facts = Facts {
+            folder: kustomization.folder.clone(),
+            has_own_file: kustomization.file.is_some(),
+            is_component: kustomization.is_component(),
+            files: kustomization.file.iter().cloned().collect(),
+            problems: kustomization.problems.clone(),
+            ..Facts::default()
+        };
+        let chart_namespace = kustomization.fields["namespace"].non_empty().unwrap_or(outer_namespace).into();
+        let mut layer = Layer { run: self, kustomization, chart_namespace, gathered, facts, names: Names::default() };
+        if kustomization.is_broken {
+            let files = &layer.run.engine.workspace.files;
+            layer.gathered.gaps.push(if kustomization.folder.is_absolute() {
+                missing::gap(files, &kustomization.folder)
+            } else {
+                Gap::default()
+            });
+        }
+        if kustomization.is_uncertain || (kustomization.is_broken && kustomization.is_component()) {
+            layer.doubt();
+        }
+        layer.read_openapi();
+        layer.gather(kustomization.list("resources"));
+        layer.configure();
+        layer.generate();
+        layer.narrow_gaps();
+        kustomization.list("components").for_each(|entry| layer.component(entry));
+        layer.transform();
+        layer.bind_vars();
+        layer
+    }
+}
+
+impl Layer<'_, '_> {
+    pub fn finish(mut self) -> Gathered {
+        self.run.stack.pop();
+        self.gathered.facts.push(Arc::new(self.facts));
+        self.gathered
+    }
+
+    /// Records a step's problem, if it had one.
+    pub fn note<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
+        result.map_err(|problem| self.facts.problems.push(problem)).ok()
+    }
+
+    /// A step that might have added fields was not run, so no path is known to be missing any more.
+    pub fn doubt(&mut self) {
+        self.gathered.resources.iter_mut().for_each(|resource| resource.failed_paths.push(Vec::new()));
+    }
+
+    pub fn is_partial(&self) -> bool {
+        !self.gathered.gaps.is_empty()
+    }
+
+    pub fn fields(&self) -> Arc<Fields> {
+        self.gathered.fields.as_ref().unwrap_or(Fields::builtin()).clone()
+    }
+
+    fn configure(&mut self) {
+        let mut own = Fields::builtin().clone();
+        let mut extra = None;
+        for entry in self.kustomization.list("configurations") {
+            let Some(config) = self.settings(entry, &CONFIGURATION, Strictness::Strict) else { continue };
+            extra = self.note(extra.unwrap_or_else(Fields::default).merged(&Fields::read(&config)));
+        }
+        if let Some(merged) = extra.and_then(|extra| self.note(own.merged(&extra))) {
+            own = Arc::new(merged);
+        }
+        self.add_fields(Some(own));
+        let from_crds = self.read_crds();
+        self.add_fields(from_crds.map(Arc::new));
+    }
+
+    pub fn add_fields(&mut self, more: Option<Arc<Fields>>) {
+        let Some(more) = more else { return };
+        let is_builtin = |fields: &Arc<Fields>| Arc::ptr_eq(fields, Fields::builtin());
+        if is_builtin(&more) && self.gathered.fields.as_ref().is_none_or(is_builtin) {
+            self.gathered.fields = Some(more);
+        } else if let Some(merged) = self.note(self.gathered.fields.clone().unwrap_or_default().merged(&more)) {
+            self.gathered.fields = Some(Arc::new(merged));
+        }
+    }
+}
+
+/// The object as kustomize prints it, which is by way of JSON.
+fn finished(files: &Files, mut resource: Resource, root: &Kustomization) -> Built {
+    provenance::stamp(files, &mut resource, &root.folder, &root.fields["buildMetadata"]);
+    let plain = resource.node.rewrite(&mut |node, scalar| match scalar.kind {
+        Kind::Timestamp => Some(Node::string(scalar.canonical(), node.span)),
+        Kind::Float => Some(Node::scalar(Scalar::plain(scalar.canonical()), node.span)),
+        _ => Some(Node::string(scalar.refolded()?, node.span)),
+    });
+    let mut former_names: Vec<SmolStr> =
+        resource.previous.into_iter().map(|id| id.name).filter(|name| *name != resource.id.name).collect();
+    former_names.dedup();
+    Built { node: plain.unwrap_or(resource.node), former_names }
+}

@@ -1,0 +1,116 @@
+//! Reads the files that a kustomization names.
+
+use std::sync::Arc;
+
+use super::layer::Layer;
+use super::missing;
+use super::resource::Resource;
+use super::shape::{Shape, Strictness};
+use crate::base::diagnostic::{Fault, Finding, Problem, Unchecked};
+use crate::base::source::{File, ReadError, Span, path};
+use crate::base::yaml::{Dialect, Node, Parsed, Tool};
+
+/// Whether kustomize would download this entry.
+pub fn is_remote(entry: &str) -> bool {
+    let host = entry.split(['/', ':']).next().unwrap_or("");
+    entry.contains("://")
+        || entry.starts_with("git::")
+        || host.eq_ignore_ascii_case("github.com")
+        || (host.contains('@') && entry.len() > host.len())
+}
+
+impl Layer<'_, '_> {
+    /// None if it is not at hand, which has been recorded.
+    pub fn file(&mut self, written: &str, span: Span) -> Option<Arc<File>> {
+        let files = &self.run.engine.workspace.files;
+        if written.starts_with("https://") || written.starts_with("http://") {
+            return self.remote_file(written, span);
+        }
+        let file = match files.read(&path::join(&self.facts.folder, written)) {
+            Ok(file) => file,
+            Err(error) => {
+                self.unreadable(written, span, &error);
+                return None;
+            }
+        };
+        if !file.path.starts_with(&self.facts.folder) {
+            let finding = Finding::error(
+                span,
+                format!("{written} is outside this kustomization's folder, which kustomize refuses by default"),
+            );
+            let help = "include a folder with its own kustomization.yaml, or build with `--load-restrictor LoadRestrictionsNone` \
+                        and set `kustomize: {loadRestrictor: none}` in .seaworthy.yaml";
+            self.facts.problems.push(Fault::Restricted.with(finding.help(help)));
+        }
+        self.facts.files.push(file.path.clone());
+        Some(file)
+    }
+
+    pub fn unreadable(&mut self, written: &str, span: Span, error: &ReadError) {
+        if *error == ReadError::Outside {
+            let (what, reason) = (written.to_owned(), "it lies outside the project".to_owned());
+            self.facts.unchecked.push(Unchecked {
+                what,
+                reason,
+                remedy: "run seaworthy in a folder that holds both",
+                span,
+            });
+        } else {
+            self.facts.problems.push(missing::problem(
+                &self.run.engine.workspace.files,
+                &self.facts.folder,
+                written,
+                span,
+                error,
+            ));
+        }
+    }
+
+    /// The first document of a file that configures kustomize.
+    pub fn settings(&mut self, entry: &Node, shape: &Shape, strictness: Strictness) -> Option<Node> {
+        let parsed = self.run.engine.workspace.parse_as(&*self.file(entry.text(), entry.span)?, Tool::Unmarshal);
+        self.facts.problems.extend(parsed.problems.iter().cloned());
+        let root = parsed.documents.first()?.read(Dialect::Kubectl, &mut self.facts.problems);
+        Some(shape.read(&root, entry.text(), strictness, &mut self.facts.problems))
+    }
+
+    pub fn resources_in(&mut self, parsed: &Parsed) -> Vec<Resource> {
+        let objects = objects_in(parsed, &mut self.facts.problems);
+        objects.into_iter().map(|node| Resource::new(node, self.run.schema.as_deref())).collect()
+    }
+}
+
+/// The objects of a file, with lists unwrapped. A document that is no object is a problem.
+pub fn objects_in(parsed: &Parsed, problems: &mut Vec<Problem>) -> Vec<Node> {
+    problems.extend(parsed.problems.iter().cloned());
+    let mut waiting: std::collections::VecDeque<Node> =
+        parsed.documents.iter().map(|document| document.read(Dialect::Kustomize, problems)).collect();
+    let mut objects = Vec::new();
+    while let Some(node) = waiting.pop_front() {
+        let (kind, items) = (node["kind"].text(), node.get("items"));
+        let lacking = match (kind, items) {
+            _ if node.children().next().is_none() && node.as_str().is_none() => continue,
+            _ if node.as_map().is_none() => format!("this document is {}, not a Kubernetes object", node.type_name()),
+            ("", _) => "this document has no `kind`, so it is not a Kubernetes object".to_owned(),
+            (_, Some(items)) if kind.ends_with("List") && (items.is_null() || items.as_list().is_some()) => {
+                waiting.extend(items.items().iter().cloned());
+                continue;
+            }
+            (_, Some(items)) if kind.ends_with("List") => {
+                format!("the `items` of this {kind} are {}, not a list", items.type_name())
+            }
+            _ if node["metadata"]["name"].non_empty().is_none() && !kind.ends_with("List") => {
+                format!("this {kind} has no `metadata.name`")
+            }
+            _ => {
+                objects.push(node);
+                continue;
+            }
+        };
+        let help = node["metadata"]
+            .get("generateName")
+            .map(|_| "kustomize needs a name, even beside `generateName`".to_owned());
+        problems.push(Fault::Invalid.with(Finding::error(node.span_of("kind"), lacking).maybe_help(help)));
+    }
+    objects
+}

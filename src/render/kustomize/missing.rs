@@ -1,0 +1,101 @@
+//! A path that leads nowhere: what was probably meant, and what may be missing because of it.
+
+use std::path::{Path, PathBuf};
+
+use crate::base::diagnostic::{Fault, Finding, Fix, Problem, Safety, Severity};
+use crate::base::source::{EntryKind, Files, ReadError, Span, path};
+use crate::base::typo;
+use crate::base::walk;
+use crate::base::wording;
+use crate::kube::gap::Gap;
+use crate::render::manifest;
+
+/// `written` is relative to `folder`.
+pub fn problem(files: &Files, folder: &Path, written: &str, span: Span, error: &ReadError) -> Problem {
+    let (path, finding) = (path::join(folder, written), Finding::error(span, format!("{written} {error}")));
+    if *error == ReadError::NotFound && walk::is_ignored(files, &path) {
+        let finding = Finding { severity: Severity::Warning, ..finding }
+            .note("git ignores it, so it may be made before each build");
+        return Fault::MissingFile.with(finding.help("make it before linting, or add this kustomization to `exclude`"));
+    }
+    let help = first_missing(files, &path).filter(|_| *error == ReadError::NotFound).and_then(|part| {
+        let name = path::name(part);
+        if let Some((near, at)) = nearest(files, part).zip(written.rfind(name)) {
+            return Some(format!(
+                "did you mean `{}{}{}`?",
+                &written[..at],
+                path::name(&near),
+                &written[at + name.len()..]
+            ));
+        }
+        let entries = files.list(path::parent(part)).ok()?;
+        Some(format!(
+            "{} has: {}",
+            files.display(path::parent(part)),
+            wording::list(entries.iter().map(|entry| path::name(&entry.path)))
+        ))
+    });
+    Fault::MissingFile
+        .with(finding.maybe_help(help).fix(fix(files, &path, span).filter(|_| *error == ReadError::NotFound)))
+}
+
+/// Only another case or extension is certain: a similar name may well be another file.
+fn fix(files: &Files, path: &Path, span: Span) -> Option<Fix> {
+    let part = first_missing(files, path)?;
+    let old = path::name(part);
+    let entries = files.list(path::parent(part)).ok()?;
+    let plain = |name: &str| name.to_lowercase().replace(".yml", ".yaml");
+    let mut meant: Vec<&Path> = entries.iter().map(|entry| entry.path.as_path()).collect();
+    if meant.iter().any(|other| plain(path::name(other)) == plain(old)) {
+        meant.retain(|other| plain(path::name(other)) == plain(old));
+    } else {
+        let clear = typo::clear_match(stem(part), meant.iter().map(|other| stem(other)))?;
+        meant.retain(|other| stem(other) == clear);
+    }
+    let [only] = meant[..] else { return None };
+    let new = path::name(only);
+    // If the list has that file already, this entry is a leftover.
+    let is_listed =
+        files.of(span)?.text.split([' ', '\n', '\r', ',', '[', ']', '/', '"', '\'']).any(|word| word == new);
+    let safety = if plain(old) == plain(new) { Safety::Safe } else { Safety::Unsafe };
+    (!is_listed).then(|| Fix::rename(safety, span, old, new))
+}
+
+/// What a file or folder that cannot be built might define: names like its own, and all that stand
+/// in it, or in what was meant if it is not there.
+pub fn gap(files: &Files, path: &Path) -> Gap {
+    const MAX_FILES: usize = 500;
+    let meant = first_missing(files, path)
+        .and_then(|part| Some(path::join(&nearest(files, part)?, path.strip_prefix(part).ok()?)));
+    let mut gap = Gap::named(path.ancestors().take(2).filter(|part| *part != files.root()).map(path::name));
+    let mut waiting = Vec::from_iter(files.locate(meant.as_deref().unwrap_or(path)).ok());
+    for _ in 0..MAX_FILES {
+        match waiting.pop() {
+            Some((folder, EntryKind::Folder)) => waiting.extend(
+                files.list(&folder).into_iter().flatten().filter(|it| !it.is_link).map(|it| (it.path, it.kind)),
+            ),
+            Some((file, _)) if manifest::has_manifest_extension(&file) => {
+                gap.names.extend(files.read(&file).into_iter().flat_map(|file| Gap::mentioned_in(&file.text).names))
+            }
+            Some(_) => {}
+            None => break,
+        }
+    }
+    gap
+}
+
+fn stem(path: &Path) -> &str {
+    path::name(path).trim_end_matches(".yaml").trim_end_matches(".yml")
+}
+
+fn first_missing<'a>(files: &Files, path: &'a Path) -> Option<&'a Path> {
+    path.ancestors().take_while(|part| files.locate(part).is_err()).last()
+}
+
+/// The file or folder beside `missing` whose name comes nearest. `.yaml` and `.yml` do not count.
+fn nearest(files: &Files, missing: &Path) -> Option<PathBuf> {
+    let entries = files.list(path::parent(missing)).ok()?;
+    let stems = || entries.iter().map(|entry| stem(&entry.path));
+    let near = stems().find(|other| *other == stem(missing)).or_else(|| typo::nearest(stem(missing), stems()))?;
+    entries.iter().find(|entry| stem(&entry.path) == near).map(|entry| entry.path.clone())
+}

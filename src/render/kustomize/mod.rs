@@ -1,0 +1,95 @@
+//! Builds kustomizations as kustomize 5.8 does, but carries on past faults.
+//!
+//! The engine has one mode. What kustomize refuses unless it is given a flag (a file outside the
+//! folder, `helmCharts`) is built and recorded, and the caller decides whether that is a fault.
+
+mod charts;
+mod facts;
+mod field_path;
+mod fields;
+mod file;
+mod fragment;
+mod generate;
+mod images;
+mod include;
+mod layer;
+mod load;
+pub mod missing;
+mod names;
+mod openapi;
+mod order;
+mod patches;
+mod plugins;
+mod provenance;
+mod remote;
+mod replacements;
+mod resource;
+mod select;
+mod shape;
+mod transform;
+mod twins;
+mod vars;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use facts::{Edit, EditKind, Facts, NearMiss, Outcome};
+pub use file::KUSTOMIZATION_FILES;
+pub use file::Kustomization;
+pub use images::split as split_image;
+pub use shape::Strictness;
+use smol_str::SmolStr;
+
+use crate::base::memo::Memo;
+use crate::base::source::Span;
+use crate::base::workspace::Workspace;
+use crate::base::yaml::Node;
+use crate::kube::gap::Gap;
+use crate::render::helm::Helm;
+use layer::{Gathered, Run};
+
+/// Builds each base once, for all threads.
+pub struct Kustomize<'a> {
+    workspace: &'a Workspace,
+    helm: Arc<Helm<'a>>,
+    /// What every release of a `helmCharts` entry starts from.
+    chart_defaults: crate::render::helm::Release,
+    /// None for a base that comes out differently depending on who includes it.
+    bases: Memo<PathBuf, Option<Arc<Gathered>>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Build {
+    pub objects: Vec<Built>,
+    /// Of each kustomization that took part, bases first.
+    pub facts: Vec<Arc<Facts>>,
+    /// What is missing from `objects`.
+    pub gaps: Vec<Gap>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Built {
+    pub node: Node,
+    /// Before prefixes, suffixes and hashes, oldest first.
+    pub former_names: Vec<SmolStr>,
+}
+
+impl<'a> Kustomize<'a> {
+    pub fn new(
+        helm: Arc<Helm<'a>>,
+        workspace: &'a Workspace,
+        chart_defaults: crate::render::helm::Release,
+    ) -> Kustomize<'a> {
+        Kustomize { workspace, helm, chart_defaults, bases: Memo::default() }
+    }
+
+    /// `kustomize build`. `folder` is a real path, and `site` is where it is asked for.
+    pub fn build(&self, folder: &Path, site: Span) -> Build {
+        self.build_edited(&Kustomization::read(self.workspace, folder, site, Strictness::Strict), Vec::new())
+    }
+
+    /// Builds a kustomization that a controller has edited or made up, on top of `objects`.
+    pub fn build_edited(&self, kustomization: &Kustomization, objects: Vec<Node>) -> Build {
+        Run::new(self, kustomization).build(kustomization, objects)
+    }
+}

@@ -1,0 +1,60 @@
+//! The order of a build's output.
+
+use super::resource::Resource;
+use crate::base::diagnostic::{Fault, Problem};
+use crate::base::yaml::Node;
+use crate::kube;
+
+#[rustfmt::skip]
+const FIRST: &[&str] = &[
+    "Namespace", "ResourceQuota", "StorageClass", "CustomResourceDefinition", "ServiceAccount", "PodSecurityPolicy",
+    "Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", "ConfigMap", "Secret", "Endpoints", "Service",
+    "LimitRange", "PriorityClass", "PersistentVolume", "PersistentVolumeClaim", "Deployment", "StatefulSet", "CronJob",
+    "PodDisruptionBudget",
+];
+const LAST: &[&str] = &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
+
+pub fn default_rank(kind: &str) -> i32 {
+    rank(kind, FIRST, LAST)
+}
+
+fn rank(kind: &str, first: &[&str], last: &[&str]) -> i32 {
+    let place = |kinds: &[&str]| kinds.iter().rposition(|listed| *listed == kind).map(|place| place as i32);
+    place(last).map(|place| place + 1).or_else(|| Some(place(first)? - first.len() as i32)).unwrap_or(0)
+}
+
+/// What is left out sorts last.
+pub fn sort_text(group: &str, version: &str, kind: &str) -> String {
+    [group, version, kind].map(|part| if part.is_empty() { "~" } else { part }).join("_")
+}
+
+/// `options` is the kustomization's `sortOptions`.
+pub fn sort(resources: &mut [Resource], options: &Node) -> Result<(), Problem> {
+    let custom = &options["legacySortOptions"];
+    match options["order"].text() {
+        "fifo" if custom.is_null() => return Ok(()),
+        "fifo" => {
+            return Err(
+                Fault::Invalid.at(options.span_of("legacySortOptions"), "`legacySortOptions` needs `order: legacy`")
+            );
+        }
+        "legacy" => {}
+        _ if options.is_null() => {}
+        _ => return Err(Fault::Invalid.at(options.span_of("order"), "`sortOptions.order` must be fifo or legacy")),
+    }
+    let [first, last] = [("orderFirst", FIRST), ("orderLast", LAST)].map(|(field, default)| {
+        if custom.is_null() { default.to_vec() } else { custom[field].items().iter().map(Node::text).collect() }
+    });
+    resources.sort_by_cached_key(|resource| {
+        let ((group, version), id) = (kube::split_api_version(&resource.id.api_version), &resource.id);
+        let namespace = if resource.namespace().is_empty() { "~" } else { resource.namespace() };
+        let is_other_namespace = id.kind == "Namespace" && !group.is_empty();
+        (
+            rank(&id.kind, &first, &last),
+            is_other_namespace,
+            sort_text(group, version, &id.kind),
+            format!("{namespace}|{}", id.name),
+        )
+    });
+    Ok(())
+}

@@ -1,0 +1,163 @@
+//! Tells manifests from other YAML.
+
+use std::path::Path;
+
+use crate::base::diagnostic::Finding;
+use crate::base::source::ReadError;
+use crate::base::workspace::Workspace;
+use crate::base::yaml::{Entry, Node};
+use crate::kube;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// Kubernetes objects, or a file that is meant to hold some and is broken.
+    Objects,
+    /// Objects among which is a Flux Kustomization, a FluxInstance or an Argo CD Application.
+    GitOps,
+    /// A manifest that is not YAML until some template engine has run.
+    Template,
+}
+
+/// Tools whose own config files look like objects, but never reach a cluster.
+const TOOL_GROUPS: &[&str] = &[
+    "kustomize.config.k8s.io",
+    "config.kubernetes.io",
+    "kpt.dev",
+    "fn.kpt.dev",
+    "skaffold",
+    "backstage.io",
+    "scaffolder.backstage.io",
+    "kind.x-k8s.io",
+    "k3d.io",
+    "ksail.io",
+    "eksctl.io",
+    "kubeadm.k8s.io",
+    "cli.kyverno.io",
+    "chainsaw.kyverno.io",
+    "kuttl.dev",
+    "viaduct.ai",
+    "k0sctl.k0sproject.io",
+    "ctlptl.dev",
+];
+
+pub fn has_manifest_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml" || extension == "json")
+}
+
+/// Whether it is named as the files of a catalog are, such as `certificate_v1.json`. One may have thousands.
+pub fn is_json_schema(path: &Path) -> bool {
+    let stem = crate::base::source::path::name(path).strip_suffix(".json").unwrap_or("");
+    let version = stem.rsplit_once(['_', '-']).and_then(|(_, last)| last.strip_prefix('v'));
+    version.is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+/// None for YAML that is no manifest.
+pub fn classify(workspace: &Workspace, path: &Path) -> Option<Content> {
+    let is_json = path.extension().is_some_and(|extension| extension == "json");
+    let file = match workspace.files.read(path) {
+        Ok(file) => file,
+        Err(ReadError::Other(_)) if !is_json => return Some(Content::Objects),
+        Err(_) => return None,
+    };
+    // Invalid bytes, or UTF-16 without its mark, must not hide what the file is meant to be.
+    let is_garbled = file.invalid_at.is_some() || file.text.bytes().take(2).any(|byte| byte == 0);
+    let legible = is_garbled.then(|| String::from_utf8_lossy(file.bytes()).replace('\0', ""));
+    let text = legible.as_deref().unwrap_or(&file.text);
+    if !text.contains("apiVersion") || !text.contains("kind") {
+        return None;
+    }
+    let parsed = workspace.parse(&file);
+    let objects: Vec<&Node> = parsed.documents.iter().flat_map(|document| objects_in(&document.root)).collect();
+    if !parsed.problems.is_empty() && has_keys_of_object(text) {
+        if ["{{", "{%", "%{", "<%", "\n${", " ${"].iter().any(|mark| text.contains(mark)) && !parsed.is_damaged() {
+            return Some(Content::Template);
+        }
+    } else if objects.is_empty() && parsed.documents.iter().all(|it| disguised_api_version(&it.root).is_none()) {
+        return None;
+    }
+    Some(if objects.into_iter().any(is_gitops) { Content::GitOps } else { Content::Objects })
+}
+
+/// For text that cannot be parsed. One of `apiVersion` and `kind` may be indented by mistake.
+fn has_keys_of_object(text: &str) -> bool {
+    let is_somewhere = |key: &str| text.lines().any(|line| has_top_key(line.trim_start_matches(is_invisible), key));
+    match (has_top_key(text, "apiVersion"), has_top_key(text, "kind")) {
+        (true, true) => true,
+        (false, true) => is_somewhere("apiVersion"),
+        (true, false) => is_somewhere("kind") && has_top_key(text, "metadata"),
+        (false, false) => false,
+    }
+}
+
+/// What a web page or an editor may leave before a key.
+fn is_invisible(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{200B}' | '\u{FEFF}')
+}
+
+/// The key that was meant to be `apiVersion`, and has a no-break space or the like before it.
+fn disguised_api_version(document: &Node) -> Option<&Entry> {
+    let is_disguised =
+        |entry: &&Entry| entry.key != "apiVersion" && entry.key.trim_matches(is_invisible) == "apiVersion";
+    document.entries().iter().find(is_disguised)
+}
+
+/// For text that cannot be parsed: whether a document has this key, going by indentation or by brackets.
+fn has_top_key(text: &str, key: &str) -> bool {
+    let is_key = |text: &str| {
+        let rest = text.trim_start_matches(['"', '\'']).strip_prefix(key);
+        rest.is_some_and(|rest| rest.trim_start_matches(['"', '\'', ' ']).starts_with(':'))
+    };
+    if !text.trim_start().starts_with('{') || text.trim_start().starts_with("{{") {
+        return text.lines().any(is_key);
+    }
+    let mut depth = 0;
+    text.match_indices(['{', '[', '}', ']', ',']).any(|(at, sign)| {
+        depth += i64::from(matches!(sign, "{" | "[")) - i64::from(matches!(sign, "}" | "]"));
+        depth == 1 && matches!(sign, "{" | ",") && is_key(text[at + 1..].trim_start())
+    }) || text.lines().any(is_key)
+}
+
+/// The objects that a document holds: itself, the items of a `List`, or none.
+pub fn objects_in(document: &Node) -> Vec<&Node> {
+    if document["kind"].text().ends_with("List") && document["items"].as_list().is_some() {
+        return document["items"].items().iter().flat_map(objects_in).collect();
+    }
+    let (api_version, metadata) = (document["apiVersion"].text(), &document["metadata"]);
+    let is_misspelt =
+        || !api_version.is_empty() && kube::kinds::all().iter().any(|it| it.kind == document["kind"].text());
+    let is_object = document["kind"].non_empty().is_some()
+        && (api_version == "v1" || api_version.contains('/') || is_misspelt())
+        && (metadata["name"].as_str().is_some() || metadata["generateName"].as_str().is_some())
+        && document["kind"].text() != "ConfigManagementPlugin"
+        && !TOOL_GROUPS.contains(&kube::group(document));
+    if is_object { vec![document] } else { Vec::new() }
+}
+
+/// Why kubectl refuses a document, if it cannot even tell which API to send it to.
+pub fn refusal(document: &Node) -> Option<Finding> {
+    if let Some(entry) = disguised_api_version(document) {
+        let message = "an invisible character stands in this key, so the object has no `apiVersion`";
+        return Some(Finding::error(entry.key_span, message).help("type the start of the line again"));
+    }
+    let message = match ["kind", "apiVersion"].into_iter().find(|key| document[key].non_empty().is_none())? {
+        _ if document.as_map().is_none() => {
+            format!("this document is {}, not a Kubernetes object", document.type_name())
+        }
+        key => format!("this document has no `{key}`, so it is not a Kubernetes object"),
+    };
+    let first_key = document.entries().first().map_or(document.span, |entry| entry.key_span);
+    Some(
+        Finding::error(first_key, message)
+            .note("kubectl and Argo CD refuse a file of manifests that holds anything else"),
+    )
+}
+
+/// Whether a GitOps controller deploys more of the repository because of this object.
+pub fn is_gitops(object: &Node) -> bool {
+    matches!(
+        (kube::group(object), object["kind"].text()),
+        ("kustomize.toolkit.fluxcd.io", "Kustomization")
+            | ("fluxcd.controlplane.io", "FluxInstance")
+            | ("argoproj.io", "Application" | "ApplicationSet")
+    )
+}

@@ -1,0 +1,304 @@
+//! JSON 6902, with kustomize's departures from the RFC: `replace` may add a key, negative indices
+//! count from the end, and a key that is not there reads as null.
+
+use smol_str::SmolStr;
+
+use super::{Event, Quirk, Replaced, Replacer};
+use crate::base::diagnostic::{Finding, Fix, Safety};
+use crate::base::source::Span;
+use crate::base::typo;
+use crate::base::yaml::{Entry, Node, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verb {
+    Add,
+    Remove,
+    Replace,
+    Move,
+    Copy,
+    Test,
+}
+
+const VERBS: [(&str, Verb); 6] = [
+    ("add", Verb::Add),
+    ("remove", Verb::Remove),
+    ("replace", Verb::Replace),
+    ("move", Verb::Move),
+    ("copy", Verb::Copy),
+    ("test", Verb::Test),
+];
+
+impl Verb {
+    pub fn name(self) -> &'static str {
+        VERBS[self as usize].0
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Operation {
+    pub verb: Verb,
+    pub path: Pointer,
+    pub from: Option<Pointer>,
+    pub value: Option<Node>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pointer {
+    pub text: SmolStr,
+    /// Unescaped.
+    pub steps: Vec<SmolStr>,
+    /// Of `path: …`.
+    pub span: Span,
+    /// Of the text alone.
+    pub text_span: Span,
+}
+
+/// An operation whose path leads nowhere.
+#[derive(Clone, Debug)]
+pub struct Unresolvable {
+    pub operation: Operation,
+    /// The operation's `path` or its `from`.
+    pub pointer: Pointer,
+    /// How many steps could be taken.
+    pub depth: usize,
+    /// What is there, and where its key stands.
+    pub found: Node,
+    pub found_span: Span,
+    /// How many other operations the patch has.
+    pub others: usize,
+    /// The whole object as the operation met it.
+    pub object: Node,
+}
+
+impl Operation {
+    pub fn parse(item: &Node) -> Result<Operation, Box<Finding>> {
+        let names = || VERBS.map(|(name, _)| name);
+        let Some((_, verb)) = VERBS.into_iter().find(|(name, _)| item["op"].text() == *name) else {
+            let message = item["op"]
+                .as_str()
+                .map_or("this operation has no `op`".to_owned(), |op| format!("`{op}` is not a JSON patch operation"));
+            let help = typo::did_you_mean(item["op"].text(), names())
+                .unwrap_or_else(|| format!("`op` is one of {}", names().join(", ")));
+            let fix =
+                Fix::spelling(item["op"].span, item["op"].text(), names()).filter(|fix| fix.safety == Safety::Safe);
+            return Err(Box::new(Finding::error(item.span_of("op"), message).help(help).fix(fix)));
+        };
+        let pointer = |field: &str| match item
+            .entry(field)
+            .filter(|entry| entry.value.as_scalar().is_some_and(|scalar| scalar.is_text()))
+        {
+            Some(entry) => Ok(Pointer::new(entry)),
+            None => {
+                let misspelt = typo::nearest(field, item.keys()).map(|key| format!("rename `{key}` to `{field}`"));
+                let slip = typo::only_slip(field, item.keys()).and_then(|key| item.entry(key));
+                Err(Box::new(
+                    Finding::error(item.span_of("op"), format!("`{}` needs a `{field}`", verb.name()))
+                        .fix(slip.map(|slip| Fix::rename(Safety::Safe, slip.key_span, &slip.key, field)))
+                        .maybe_help(misspelt),
+                ))
+            }
+        };
+        let from = matches!(verb, Verb::Move | Verb::Copy).then(|| pointer("from")).transpose()?;
+        Ok(Operation { verb, path: pointer("path")?, from, value: item.get("value").cloned() })
+    }
+}
+
+impl Pointer {
+    fn new(entry: &Entry) -> Pointer {
+        let unescape = |step: &str| {
+            if step.contains('~') { step.replace("~1", "/").replace("~0", "~").into() } else { SmolStr::new(step) }
+        };
+        let text = entry.value.text();
+        Pointer {
+            text: text.into(),
+            steps: text.split('/').skip(1).map(unescape).collect(),
+            span: entry.span(),
+            text_span: entry.value.span,
+        }
+    }
+
+    /// The first `depth` steps, as they would be written.
+    pub fn prefix(&self, depth: usize) -> String {
+        self.steps.iter().take(depth).map(|step| format!("/{}", escape(step))).collect()
+    }
+}
+
+pub fn escape(key: &str) -> String {
+    key.replace('~', "~0").replace('/', "~1")
+}
+
+/// Applies what can be applied. `failed` holds the paths that earlier operations could not make,
+/// so that what fails only because of those is not reported again.
+pub fn apply(object: &mut Node, operations: &[Operation], failed: &mut Vec<Vec<SmolStr>>, events: &mut Vec<Event>) {
+    for operation in operations {
+        for pointer in operation.from.iter().chain([&operation.path]) {
+            if !pointer.text.starts_with('/') && !pointer.steps.is_empty() {
+                events.push(Event::Quirk(Quirk::NoLeadingSlash(pointer.prefix(usize::MAX)), pointer.text_span));
+            }
+        }
+        let known = events.len();
+        let Err((pointer, depth)) = step(object, operation, events) else {
+            // The operations after a test rely on it.
+            if events[known..].iter().any(Event::is_fatal) {
+                return;
+            }
+            continue;
+        };
+        if !failed.iter().any(|path| pointer.steps.len() > path.len() && pointer.steps.starts_with(path)) {
+            let (found, found_span) = descend(object, &pointer.steps[..depth])
+                .map_or((Node::default(), Span::NONE), |(node, span)| (node.clone(), span));
+            let (operation, pointer, others) = (operation.clone(), pointer.clone(), operations.len() - 1);
+            events.push(Event::Unresolvable(Box::new(Unresolvable {
+                operation,
+                pointer,
+                depth,
+                found,
+                found_span,
+                others,
+                object: object.clone(),
+            })));
+        }
+        match operation.verb {
+            Verb::Test => return,
+            Verb::Remove => {}
+            _ if operation.path.steps.is_empty() => {}
+            _ => failed.push(operation.path.steps.clone()),
+        }
+    }
+}
+
+/// A failure names the pointer, and how many of its steps could be taken.
+type Stepped<'a, T> = Result<T, (&'a Pointer, usize)>;
+
+fn step<'a>(object: &mut Node, operation: &'a Operation, events: &mut Vec<Event>) -> Stepped<'a, ()> {
+    let (verb, path) = (operation.verb, &operation.path);
+    let given = operation.value.clone().unwrap_or_else(|| Node::null(path.text_span));
+    let value = match (verb, &operation.from) {
+        (Verb::Test, _) => {
+            let found = if path.text.is_empty() { object.clone() } else { read(object, path)? };
+            if found != given {
+                events.push(Event::FailedTest {
+                    path: Node::string(path.text.clone(), path.text_span),
+                    expected: given,
+                    found,
+                });
+            }
+            return Ok(());
+        }
+        (Verb::Remove, _) => return remove(object, path).map(drop),
+        (Verb::Replace, _) if path.text.is_empty() && given.as_map().is_some() => {
+            *object = given;
+            return Ok(());
+        }
+        (Verb::Move, Some(from)) => remove(object, from)?,
+        (_, Some(from)) => read(object, from)?,
+        (_, None) => given,
+    };
+    if verb == Verb::Copy && value.is_huge() {
+        events.push(Event::TooLarge(path.text_span));
+        return Ok(());
+    }
+    let (key, (parent, _)) = (last(path)?, parent(object, path)?);
+    let mut quirk = |quirk: Quirk| events.push(Event::Quirk(quirk, path.text_span));
+    if operation.value.is_none() && operation.from.is_none() {
+        quirk(Quirk::NoValue);
+    }
+    let length = parent.items().len();
+    let (place, old) = match (&parent.value, verb) {
+        (Value::Map(map), _) => {
+            let near = || {
+                typo::nearest(key, parent.keys())
+                    .filter(|near| strsim::osa_distance(&near.to_lowercase(), &key.to_lowercase()) <= 2)
+            };
+            match map.entry(key) {
+                None if key == "-" => quirk(Quirk::DashAsKey),
+                None if verb == Verb::Replace => near()
+                    .into_iter()
+                    .for_each(|near| quirk(Quirk::ReplaceAdded { key: key.clone(), near: near.into() })),
+                _ => {}
+            }
+            (None, map.entry(key).map(|entry| (entry.value.clone(), entry.key_span)))
+        }
+        (_, Verb::Replace) => (Some(index(key, length).ok_or((path, path.steps.len() - 1))?), None),
+        _ if key == "-" => (Some(length), None),
+        _ => (Some(index(key, length + 1).ok_or((path, path.steps.len() - 1))?), None),
+    };
+    if let Some((old, old_span)) = old.filter(|(old, _)| old.children().next().is_some() && operation.from.is_none()) {
+        let by = if verb == Verb::Add { Replacer::Add } else { Replacer::Replace };
+        events.push(Event::Replaced(Box::new(Replaced {
+            by,
+            field: path.text.clone(),
+            span: path.span,
+            old,
+            old_span,
+            new: value.clone(),
+        })));
+    }
+    let parent = parent_mut(object, path);
+    match (place, parent.as_list_mut()) {
+        (Some(place), Some(items)) if verb == Verb::Replace => items[place] = value,
+        (Some(place), Some(items)) => items.insert(place, value),
+        _ => parent.make_map(&[], path.text_span).insert(Entry { key: key.clone(), key_span: path.text_span, value }),
+    }
+    Ok(())
+}
+
+fn last(pointer: &Pointer) -> Stepped<'_, &SmolStr> {
+    pointer.steps.last().ok_or((pointer, 0))
+}
+
+/// The place in a list of this length. A negative one counts from the end.
+fn index(step: &str, length: usize) -> Option<usize> {
+    let index: i64 = step.parse().ok()?;
+    usize::try_from(if index < 0 { index + length as i64 } else { index }).ok().filter(|index| *index < length)
+}
+
+/// The node after these steps and the span of its key, or how many steps could be taken.
+fn descend<'n>(object: &'n Node, steps: &[SmolStr]) -> Result<(&'n Node, Span), usize> {
+    steps.iter().enumerate().try_fold((object, object.span), |(node, _), (depth, step)| {
+        let next = match &node.value {
+            Value::List(items) => index(step, items.len()).map(|index| (&items[index], items[index].span)),
+            _ => node.entry(step).map(|entry| (&entry.value, entry.key_span)),
+        };
+        next.ok_or(depth)
+    })
+}
+
+/// The map or list that holds the pointer's last step.
+fn parent<'a, 'n>(object: &'n Node, pointer: &'a Pointer) -> Stepped<'a, (&'n Node, Span)> {
+    let depth = pointer.steps.len().saturating_sub(1);
+    let found = descend(object, &pointer.steps[..depth]).map_err(|depth| (pointer, depth))?;
+    if found.0.as_scalar().is_some() { Err((pointer, depth)) } else { Ok(found) }
+}
+
+/// [`parent`] must have found it.
+fn parent_mut<'n>(object: &'n mut Node, pointer: &Pointer) -> &'n mut Node {
+    pointer.steps[..pointer.steps.len() - 1].iter().fold(object, |node, step| {
+        let next = match index(step, node.items().len()) {
+            Some(index) => node.as_list_mut().map(|items| &mut items[index]),
+            None => node.get_mut(step),
+        };
+        next.expect("the path was resolved before")
+    })
+}
+
+fn read<'a>(object: &Node, pointer: &'a Pointer) -> Stepped<'a, Node> {
+    let (key, (parent, _)) = (last(pointer)?, parent(object, pointer)?);
+    match parent.as_list() {
+        Some(items) => {
+            index(key, items.len()).map(|index| items[index].clone()).ok_or((pointer, pointer.steps.len() - 1))
+        }
+        None => Ok(parent.get(key).cloned().unwrap_or_else(|| Node::null(pointer.text_span))),
+    }
+}
+
+fn remove<'a>(object: &mut Node, pointer: &'a Pointer) -> Stepped<'a, Node> {
+    let key = last(pointer)?;
+    descend(object, &pointer.steps).map_err(|depth| (pointer, depth))?;
+    let parent = parent_mut(object, pointer);
+    let removed = match index(key, parent.items().len()) {
+        Some(index) => parent.as_list_mut().map(|items| items.remove(index)),
+        None => parent.as_map_mut().and_then(|map| map.remove(key)).map(|entry| entry.value),
+    };
+    removed.ok_or((pointer, 0))
+}

@@ -1,0 +1,185 @@
+//! Merges a list whose items have keys, such as containers by name or ports by number and protocol.
+//!
+//! kustomize first builds a list in the order "the patch's items, then the object's", and then lays
+//! the object's own items over it. Most of its quirks come from items that lack a key in that step.
+
+use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
+
+use super::strategic::{Merged, Merger, Place};
+use super::{Event, Quirk};
+use crate::base::yaml::Node;
+
+/// An item's value for each merge key, with "" where it has none.
+type Identity = Vec<SmolStr>;
+
+fn identity(item: &Node, keys: &[SmolStr]) -> Identity {
+    keys.iter().map(|key| item[key.as_str()].text().into()).collect()
+}
+
+/// Whether every item can be told from the others, and gives the same keys as they do.
+pub fn has_distinct_keys(items: &[Node], keys: &[SmolStr]) -> bool {
+    let mut seen = FxHashSet::default();
+    let first =
+        |item: &'_ Node| keys.first().map_or_else(|| SmolStr::new(item.text()), |key| item[key.as_str()].text().into());
+    let like_the_first = |item: &Node| keys.iter().all(|key| item.get(key).is_some() == items[0].get(key).is_some());
+    items.iter().all(|item| !first(item).is_empty() && seen.insert(first(item)) && like_the_first(item))
+}
+
+/// Without `patch`, the list is the patch's own, where the object has none.
+pub fn merge(merger: &mut Merger, list: &mut Node, patch: Option<&[Node]>, place: &Place) -> Merged {
+    let (is_fresh, patch) = (patch.is_none(), patch.unwrap_or_default());
+    let (keys, before) = (place.merge_keys.unwrap_or_default(), list.items().to_vec());
+    let Some(items) = list.as_list_mut() else { return Merged::InPlace };
+    if keys.is_empty() {
+        let mut seen = FxHashSet::default();
+        *items = patch
+            .iter()
+            .chain(&before)
+            .filter(|item| item.as_str().is_some_and(|text| seen.insert(text)))
+            .cloned()
+            .collect();
+        return Merged::InPlace;
+    }
+    let mut seen = FxHashSet::default();
+    let mut identities: Vec<Identity> =
+        patch.iter().chain(&before).map(|item| identity(item, keys)).filter(|it| seen.insert(it.clone())).collect();
+    if keys.len() > 1 {
+        complete(&mut identities);
+    }
+    // A key that no item gives plays no part.
+    let mut used: Vec<usize> =
+        (0..keys.len()).filter(|&key| identities.iter().any(|identity| !identity[key].is_empty())).collect();
+    if used.is_empty() {
+        used.extend(0..keys.len());
+    }
+    let inner = Place { merge_keys: None, ..*place };
+    let mut merged: Vec<Node> = Vec::new();
+    for identity in &identities {
+        let pairs: Vec<(&str, &str)> = used.iter().map(|&key| (keys[key].as_str(), identity[key].as_str())).collect();
+        let is_anonymous = pairs.iter().all(|(_, value)| value.is_empty());
+        let is_it =
+            |item: &Node| pairs.iter().all(|(key, value)| (value.is_empty() && !is_anonymous) || has(item, key, value));
+        let new = patch.iter().find(|item| is_it(item));
+        let result = match (items.iter_mut().find(|item| is_it(item)), new) {
+            (Some(own), _) if is_fresh => match merger.fresh(own, &inner) {
+                Merged::Other(item) => {
+                    *own = item.clone();
+                    Merged::Other(item)
+                }
+                other => other,
+            },
+            (Some(old), _) => match merger.merge(old, new, &inner) {
+                Merged::InPlace => Merged::Other(old.clone()),
+                other => {
+                    new.filter(|_| matches!(other, Merged::Other(_)))
+                        .into_iter()
+                        .for_each(|new| merger.quirk(Quirk::IgnoredReplace, new));
+                    other
+                }
+            },
+            (None, Some(new)) => merger.fresh(new, &inner),
+            (None, None) => Merged::Deleted,
+        };
+        match result {
+            Merged::Other(item) if !item.entries().is_empty() => put(&mut merged, &pairs, Some(item)),
+            _ => put(items, &pairs, None),
+        }
+    }
+    for item in std::mem::take(items) {
+        let values: Vec<SmolStr> = used.iter().filter_map(|&key| Some(item.get(&keys[key])?.text().into())).collect();
+        let pairs: Vec<(&str, &str)> =
+            used.iter().zip(&values).map(|(&key, value)| (keys[key].as_str(), value.as_str())).collect();
+        merged.extend(std::iter::repeat_n(item.clone(), used.len() - values.len()));
+        if pairs.is_empty() {
+            merged.clear();
+        } else if used.len() > 1 {
+            put(&mut merged, &pairs, None);
+        }
+        put(&mut merged, &pairs, Some(item));
+    }
+    *items = merged;
+    explain(merger, place.name, keys, &before, patch, items);
+    Merged::InPlace
+}
+
+fn has(item: &Node, key: &str, value: &str) -> bool {
+    item.get(key).and_then(Node::as_scalar).is_some_and(|scalar| scalar.text == value)
+}
+
+/// Fills in the keys that an identity lacks from another one that agrees with it otherwise.
+fn complete(identities: &mut [Identity]) {
+    for this in 0..identities.len() {
+        let mine = identities[this].clone();
+        for other in 0..identities.len() {
+            let pairs = || mine.iter().zip(&identities[other]);
+            if pairs().any(|(a, b)| a == b) && pairs().all(|(a, b)| a == b || a.is_empty() || b.is_empty()) {
+                identities[this] = pairs().map(|(a, b)| if a.is_empty() { b } else { a }.clone()).collect();
+                identities[other] = identities[this].clone();
+            }
+        }
+    }
+}
+
+/// Puts `new` in the place of each item that fits, or appends it. An empty value fits any.
+fn put(items: &mut Vec<Node>, pairs: &[(&str, &str)], new: Option<Node>) {
+    let fits = |item: &Node| {
+        pairs.iter().all(|(key, value)| if value.is_empty() { item.get(key).is_some() } else { has(item, key, value) })
+    };
+    items.retain(|item| !item.is_null() && item.as_map().is_none_or(|map| !map.0.is_empty()));
+    match new {
+        None => items.retain(|item| !fits(item)),
+        Some(new) if items.iter().any(fits) => {
+            items.iter_mut().filter(|item| fits(item)).for_each(|item| *item = new.clone())
+        }
+        Some(new) => items.push(new),
+    }
+}
+
+/// Records what a person would not expect of the result.
+fn explain(merger: &mut Merger, list: &str, keys: &[SmolStr], before: &[Node], patch: &[Node], after: &[Node]) {
+    let key = keys[0].as_str();
+    let named = |items: &'_ [Node], name: &str| items.iter().filter(|item| item[key].text() == name).count();
+    if let Some(anonymous) = patch.iter().chain(before).find(|item| item[key].non_empty().is_none()) {
+        let gone = before
+            .iter()
+            .filter_map(|item| item[key].non_empty())
+            .filter(|name| named(after, name) + named(patch, name) == 0);
+        let lost = gone.map(SmolStr::new).collect();
+        return merger.events.push(Event::MissingMergeKey {
+            list: list.into(),
+            key: key.into(),
+            item: anonymous.span,
+            lost,
+        });
+    }
+    for item in patch.iter().filter(|_| !before.is_empty()) {
+        let (name, old) = (item[key].text(), before.iter().find(|old| old[key] == item[key]));
+        match (old, keys.get(1)) {
+            (Some(old), Some(second))
+                if old.get(second).is_some() != item.get(second).is_some() && named(before, name) == 1 =>
+            {
+                let is_kept = |entry: &crate::base::yaml::Entry| {
+                    entry.key == *second
+                        || after.iter().any(|new| new[key] == item[key] && new[entry.key.as_str()] == entry.value)
+                };
+                let is_deleted = item.get(super::strategic::DIRECTIVE).is_some() && named(after, name) == 0;
+                if !is_deleted && !item.entries().iter().all(is_kept) {
+                    merger.quirk(Quirk::HalfKeyedItem { key: second.clone() }, item);
+                }
+            }
+            (None, _) if named(after, name) > 0 => {
+                let siblings = before.iter().map(|old| old[key].clone()).collect();
+                merger.events.push(Event::NewItem { list: list.into(), item: item.clone(), siblings });
+            }
+            _ => {}
+        }
+    }
+    for (index, item) in
+        before.iter().enumerate().filter(|_| keys.len() == 1 && after.len() < before.len() + patch.len())
+    {
+        if before[index + 1..].iter().any(|later| later[key] == item[key] && later != item) {
+            merger.quirk(Quirk::Collapsed { list: list.into(), name: item[key].text().into() }, item);
+        }
+    }
+}

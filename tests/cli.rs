@@ -39,13 +39,13 @@ resources: ['https://git.example.com/edge.git']
 ";
 
 /// Its status, and all that it prints.
-fn run(folder: &Path, arguments: &str) -> (i32, String) {
-    let output = seaworthy(folder).args(arguments.split(' ')).output().unwrap();
+fn run(directory: &Path, arguments: &str) -> (i32, String) {
+    let output = seaworthy(directory).args(arguments.split(' ')).output().unwrap();
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
-fn findings(folder: &Path, arguments: &str) -> Vec<String> {
-    let report: Value = serde_json::from_str(&run(folder, &format!("lint --format json{arguments}")).1).unwrap();
+fn findings(directory: &Path, arguments: &str) -> Vec<String> {
+    let report: Value = serde_json::from_str(&run(directory, &format!("lint --format json{arguments}")).1).unwrap();
     let line = |it: &Value| {
         format!("{} {}:{}:{}", it["severity"].as_str().unwrap(), it["file"].as_str().unwrap(), it["line"], it["column"])
     };
@@ -63,7 +63,8 @@ fn the_readme_shows_a_finding_of_its_example() {
 
 #[test]
 fn the_docs_list_every_rule() {
-    let (root, rules) = (Path::new(env!("CARGO_MANIFEST_DIR")), run(Path::new("."), "rules --format json").1);
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let rules = run(Path::new("."), "rules --format json").1;
     let rules: Value = serde_json::from_str(&rules).unwrap();
     let row = |rule: &Value| {
         let [name, severity, summary] = ["name", "severity", "summary"].map(|field| rule[field].as_str().unwrap());
@@ -85,8 +86,8 @@ fn the_docs_list_every_rule() {
 
 #[test]
 fn the_status_follows_fail_on_and_the_config() {
-    let folder = project(OVERLAYS);
-    let status = |arguments: &str| run(folder.path(), arguments).0;
+    let directory = project(OVERLAYS);
+    let status = |arguments: &str| run(directory.path(), arguments).0;
     assert_eq!(
         ["lint", "lint --fail-on warning", "lint --fail-on unchecked", "lint prod --fail-on warning,unchecked"]
             .map(status),
@@ -96,20 +97,20 @@ fn the_status_follows_fail_on_and_the_config() {
     for (rules, expected) in
         [("patch: error", 1), ("patch: error, patch/no-target: off", 0), ("patch/no-target: note", 0)]
     {
-        std::fs::write(folder.path().join(".seaworthy.yaml"), format!("rules: {{{rules}}}")).unwrap();
+        std::fs::write(directory.path().join(".seaworthy.yaml"), format!("rules: {{{rules}}}")).unwrap();
         assert_eq!(status("lint --fail-on warning"), expected, "{rules}");
     }
-    assert_eq!(findings(folder.path(), ""), [""; 0]);
-    assert_eq!(findings(folder.path(), " --notes"), ["note dev/kustomization.yaml:3:14"]);
+    assert_eq!(findings(directory.path(), ""), [""; 0]);
+    assert_eq!(findings(directory.path(), " --notes"), ["note dev/kustomization.yaml:3:14"]);
 }
 
 #[test]
 fn paths_keep_the_findings_that_touch_them() {
-    let folder = project(&format!("{OVERLAYS}#- .git/HEAD\n"));
+    let directory = project(&format!("{OVERLAYS}#- .git/HEAD\n"));
     let expected = ["warning dev/kustomization.yaml:3:14"];
-    assert_eq!(findings(&folder.path().join("prod"), ""), expected, "the root is found upward");
-    assert_eq!(findings(folder.path(), " base/settings.yaml"), expected, "a label touches it");
-    assert_eq!(findings(folder.path(), " prod"), [""; 0]);
+    assert_eq!(findings(&directory.path().join("prod"), ""), expected, "the root is found upward");
+    assert_eq!(findings(directory.path(), " base/settings.yaml"), expected, "a label touches it");
+    assert_eq!(findings(directory.path(), " prod"), [""; 0]);
 }
 
 #[test]
@@ -136,9 +137,9 @@ fn a_bad_config_is_shown_with_its_line_and_a_suggestion() {
 
 #[test]
 fn standard_input_is_a_target_of_its_own() {
-    let folder = project(OVERLAYS);
+    let directory = project(OVERLAYS);
     let mut child =
-        seaworthy(folder.path()).args(["lint", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        seaworthy(directory.path()).args(["lint", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child
         .stdin
         .take()
@@ -154,8 +155,8 @@ fn standard_input_is_a_target_of_its_own() {
 
 #[test]
 fn render_says_who_set_each_field_and_fails_where_kustomize_would() {
-    let folder = project(OVERLAYS);
-    assert_snapshot!(run(folder.path(), "render prod --origins").1, @r"
+    let directory = project(OVERLAYS);
+    assert_snapshot!(run(directory.path(), "render prod --origins").1, @r"
     apiVersion: v1  # base/settings.yaml:1
     data:  # base/settings.yaml:5
       mode: fast  # base/settings.yaml:6
@@ -165,8 +166,8 @@ fn render_says_who_set_each_field_and_fails_where_kustomize_would() {
       name: settings  # base/settings.yaml:4
       namespace: shop  # prod/kustomization.yaml:2
     ");
-    assert_eq!(run(folder.path(), "render --target prod"), run(folder.path(), "render prod"));
-    let (status, output) = run(folder.path(), "render edge");
+    assert_eq!(run(directory.path(), "render --target prod"), run(directory.path(), "render prod"));
+    let (status, output) = run(directory.path(), "render edge");
     assert!(status == 1 && output.contains("not available offline"), "{output}");
 }
 
@@ -182,28 +183,28 @@ fn targets_lists_what_was_found() {
 
 #[test]
 fn the_load_restrictor_is_one_warning_that_the_config_can_lift() {
-    let folder = project(&format!(
+    let directory = project(&format!(
         "{OVERLAYS}#- dev/kustomization.yaml\nresources: [../base/settings.yaml]\n#- test/kustomization.yaml\nresources: [../base/settings.yaml]\n"
     ));
-    assert_eq!(findings(folder.path(), ""), ["warning dev/kustomization.yaml:1:13"]);
-    std::fs::write(folder.path().join(".seaworthy.yaml"), "kustomize: {loadRestrictor: none}").unwrap();
-    assert_eq!(findings(folder.path(), ""), [""; 0]);
+    assert_eq!(findings(directory.path(), ""), ["warning dev/kustomization.yaml:1:13"]);
+    std::fs::write(directory.path().join(".seaworthy.yaml"), "kustomize: {loadRestrictor: none}").unwrap();
+    assert_eq!(findings(directory.path(), ""), [""; 0]);
 }
 
 #[cfg(unix)]
 #[test]
 fn lint_reads_nothing_outside_the_project() {
-    let folder = project(
+    let directory = project(
         "#- outside.yaml\nhidden: [\n#- repo/.seaworthy.yaml\n#- repo/kustomization.yaml\nresources: [../outside.yaml, link.yaml]\n",
     );
-    std::os::unix::fs::symlink("../outside.yaml", folder.path().join("repo/link.yaml")).unwrap();
-    let (status, output) = run(folder.path(), "lint repo");
+    std::os::unix::fs::symlink("../outside.yaml", directory.path().join("repo/link.yaml")).unwrap();
+    let (status, output) = run(directory.path(), "lint repo");
     assert!(status == 0 && output.contains("2 unchecked") && !output.contains("hidden"), "{output}");
 }
 
 #[test]
 fn policies_are_tested_listed_and_explained() {
-    let folder = project(
+    let directory = project(
         "\
 #- .seaworthy.yaml
 {policies: [own.yaml, gitops], rules: {policy/named: warning}}
@@ -223,7 +224,7 @@ policies:
   - {id: untested, expression: 'true', message: m}
 ",
     );
-    let (status, output) = run(folder.path(), "test");
+    let (status, output) = run(directory.path(), "test");
     assert_eq!(status, 1);
     assert_snapshot!(output, @"
     error: policy/named reports an example that is listed as valid
@@ -245,14 +246,14 @@ policies:
 
     1 of 3 examples passed. Without examples: policy/untested.
     ");
-    assert_eq!(["test gitops", "test own.yaml", "test absent.yaml"].map(|it| run(folder.path(), it).0), [0, 1, 2]);
+    assert_eq!(["test gitops", "test own.yaml", "test absent.yaml"].map(|it| run(directory.path(), it).0), [0, 1, 2]);
     assert_eq!(run(project("").path(), "test").0, 2);
     assert!(
-        run(folder.path(), "rules")
+        run(directory.path(), "rules")
             .1
             .lines()
             .any(|line| line.starts_with("policy/named ") && line.ends_with("A name is short."))
     );
-    assert!(run(folder.path(), "explain policy/named").1.contains("size(object.metadata.name) < 4"));
-    assert!(run(folder.path(), "explain policy/privileged").1.contains("Pack: pod-security-baseline."));
+    assert!(run(directory.path(), "explain policy/named").1.contains("size(object.metadata.name) < 4"));
+    assert!(run(directory.path(), "explain policy/privileged").1.contains("Pack: pod-security-baseline."));
 }

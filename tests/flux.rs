@@ -35,16 +35,16 @@ fn real(root: &Path, name: &str, file: &str) -> String {
 
 /// The file `spec` holds more fields for the Kustomization.
 fn build(case: &str, is_real: bool) -> String {
-    let folder = project(case);
-    let spec = std::fs::read_to_string(folder.path().join("spec")).unwrap_or_default();
+    let directory = project(case);
+    let spec = std::fs::read_to_string(directory.path().join("spec")).unwrap_or_default();
     let layer: String = spec.lines().fold(LAYER.to_owned(), |layer, line| format!("{layer}  {line}\n"));
-    std::fs::create_dir(folder.path().join("prod")).unwrap();
-    std::fs::write(folder.path().join("prod/app.yaml"), layer).unwrap();
-    std::fs::write(folder.path().join(".seaworthy.yaml"), "flux: '2.8'").unwrap();
+    std::fs::create_dir(directory.path().join("prod")).unwrap();
+    std::fs::write(directory.path().join("prod/app.yaml"), layer).unwrap();
+    std::fs::write(directory.path().join(".seaworthy.yaml"), "flux: '2.8'").unwrap();
     if is_real {
-        return real(folder.path(), "app", "prod/app.yaml");
+        return real(directory.path(), "app", "prod/app.yaml");
     }
-    of_layer(&printed(seaworthy(folder.path()).args(["render", "--target", "prod"]).output().unwrap()), "app")
+    of_layer(&printed(seaworthy(directory.path()).args(["render", "--target", "prod"]).output().unwrap()), "app")
 }
 
 fn cases(is_real: bool) -> String {

@@ -20,9 +20,9 @@ module "end" {
 
 #[test]
 fn each_format_marks_a_missing_edge() {
-    let folder = project("#- .seaworthy.yaml\nversion: 1\n");
+    let directory = project("#- .seaworthy.yaml\nversion: 1\n");
     for file in ["apps/orders.yaml", "clusters/prod/sync.yaml", "definitions/queue.yaml", "reports/reports.yaml"] {
-        let copy = folder.path().join(file);
+        let copy = directory.path().join(file);
         fs::create_dir_all(copy.parent().unwrap()).unwrap();
         fs::copy(fixture("cases/layer-order/repo").join(file), copy).unwrap();
     }
@@ -31,10 +31,10 @@ fn each_format_marks_a_missing_edge() {
         ("mermaid", "  definitions -.->|\"missing: the CRD of Queue\"| apps\n"),
         ("dot", ":apps\" [label=\"missing: the CRD of Queue\", style=dashed, color=red];\n"),
     ] {
-        let output = printed(seaworthy(folder.path()).args(["graph", "prod", "--format", format]).output().unwrap());
+        let output = printed(seaworthy(directory.path()).args(["graph", "prod", "--format", format]).output().unwrap());
         assert!(output.contains(line), "{output}");
     }
-    assert_eq!(seaworthy(folder.path()).args(["graph", "staging"]).output().unwrap().status.code(), Some(2));
+    assert_eq!(seaworthy(directory.path()).args(["graph", "staging"]).output().unwrap().status.code(), Some(2));
 }
 
 #[test]
@@ -48,10 +48,9 @@ fn write_changes_only_the_bound_block() {
     let fresh =
         |header: &str| format!("  {header}\n    network[\"network\"]\n    end_[\"end\"]\n    network --> end_\n");
     for (old, new) in [("  graph LR\n    network --> gone\n", fresh("graph LR")), ("", fresh("flowchart TD"))] {
-        let folder = project(MODULES);
-        let (readme, run) = (folder.path().join("README.md"), |arguments: &[&str]| {
-            seaworthy(folder.path()).args(arguments).output().unwrap()
-        });
+        let directory = project(MODULES);
+        let readme = directory.path().join("README.md");
+        let run = |arguments: &[&str]| seaworthy(directory.path()).args(arguments).output().unwrap();
         fs::write(&readme, page(old)).unwrap();
         assert_eq!(run(&["lint"]).status.code(), Some(1));
         assert_eq!(printed(run(&["graph", "--write"])), "Refreshed 1 diagram in README.md.\n");

@@ -20,11 +20,11 @@ enum Tool {
 
 /// Renders a chart that is given as files after `#- name` lines. The file `flags` holds arguments.
 fn render(tool: Tool, chart: &str) -> String {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("Chart.yaml"), "{apiVersion: v2, name: shop, version: 1.0.0}").unwrap();
+    let directory = tempfile::tempdir().unwrap();
+    fs::write(directory.path().join("Chart.yaml"), "{apiVersion: v2, name: shop, version: 1.0.0}").unwrap();
     let mut flags = String::new();
     for (name, text) in sections(chart, "#- ") {
-        let path = folder.path().join(name);
+        let path = directory.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         if name == "flags" { flags = text } else { fs::write(path, text).unwrap() }
     }
@@ -37,7 +37,7 @@ fn render(tool: Tool, chart: &str) -> String {
             command.args(["template", "."])
         }
     };
-    let output = command.args(flags.split_whitespace()).current_dir(&folder).env("TZ", "UTC").output().unwrap();
+    let output = command.args(flags.split_whitespace()).current_dir(&directory).env("TZ", "UTC").output().unwrap();
     printed(output)
 }
 

@@ -29,23 +29,23 @@ subjects: [{kind: Group, name: support}]
 ";
 
 fn project() -> TempDir {
-    let folder = TempDir::new().unwrap();
-    std::fs::write(folder.path().join("access.yaml"), ACCESS).unwrap();
+    let directory = TempDir::new().unwrap();
+    std::fs::write(directory.path().join("access.yaml"), ACCESS).unwrap();
     let script = "kubectl -n shop rollout restart deploy/api\nkubectl get nodes\nkubectl apply -f \"$1\"\n";
-    std::fs::write(folder.path().join("deploy.sh"), script).unwrap();
-    folder
+    std::fs::write(directory.path().join("deploy.sh"), script).unwrap();
+    directory
 }
 
 /// All that it prints, and its status.
-fn seaworthy(folder: &Path, arguments: &str) -> String {
-    let output = Command::new(PROGRAM).args(arguments.split(' ')).current_dir(folder).output().unwrap();
+fn seaworthy(directory: &Path, arguments: &str) -> String {
+    let output = Command::new(PROGRAM).args(arguments.split(' ')).current_dir(directory).output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     format!("{out}{err}status {}\n", output.status.code().unwrap())
 }
 
 #[test]
 fn can_i_answers_and_shows_what_decides() {
-    let folder = project();
+    let directory = project();
     let questions = [
         "--as deployer patch deploy/api -n shop --subresource scale",
         "--as deployer patch deployments.apps -n shop",
@@ -54,7 +54,7 @@ fn can_i_answers_and_shows_what_decides() {
         "--as deployer get pods --target prod",
         "--as deployer -n shop -- kubectl rollout status deploy/api",
     ];
-    assert_snapshot!(questions.map(|question| seaworthy(folder.path(), &format!("can-i {question}"))).concat(), @"
+    assert_snapshot!(questions.map(|question| seaworthy(directory.path(), &format!("can-i {question}"))).concat(), @"
     yes
       yes     patch deployments/scale (apps) api in namespace shop
               RoleBinding shop/deployer (access.yaml:9) -> Role shop/deployer (access.yaml:5)
@@ -96,8 +96,9 @@ fn can_i_lists() {
 
 #[test]
 fn init_proposes_identities_whose_least_role_can_be_printed() {
-    let folder = project();
-    let (root, config) = (folder.path(), folder.path().join(".seaworthy.yaml"));
+    let directory = project();
+    let root = directory.path();
+    let config = directory.path().join(".seaworthy.yaml");
     assert_snapshot!(seaworthy(root, "init") + &std::fs::read_to_string(&config).unwrap(), @"
     Wrote .seaworthy.yaml, with entries to confirm under `external`, `identities`.
     Found 1 target, 3 objects: 0 errors, 1 warning, 0 unchecked.

@@ -33,9 +33,9 @@ spec:
 ";
 
 /// All that it prints with `rendered.out` on standard input, and its status.
-fn piped(folder: &Path, arguments: &str) -> String {
-    let input = File::open(folder.join("rendered.out")).unwrap();
-    let output = common::seaworthy(folder).args(arguments.split(' ')).stdin(input).output().unwrap();
+fn piped(directory: &Path, arguments: &str) -> String {
+    let input = File::open(directory.join("rendered.out")).unwrap();
+    let output = common::seaworthy(directory).args(arguments.split(' ')).stdin(input).output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     format!("{out}{err}status {}\n", output.status.code().unwrap())
 }
@@ -64,25 +64,25 @@ settings:
   - {object: Secret/api, key: mode, schema: {enum: [fast]}, default: fast}
   - {object: Pod/api, flag: --mode, schema: {maxLength: 2}}
 ";
-    let folder = common::project(&format!("{RENDERED}{contract}"));
-    let printed = piped(folder.path(), "lint -");
+    let directory = common::project(&format!("{RENDERED}{contract}"));
+    let printed = piped(directory.path(), "lint -");
     assert_eq!(printed.matches("error[settings/contract]").count(), 4, "{printed}");
     assert!(!printed.contains("hunter2") && !printed.contains("swordfish"), "{printed}");
 }
 
 #[test]
 fn a_drafted_contract_holds_and_is_not_overwritten() {
-    let folder = common::project(RENDERED);
-    assert_snapshot!(piped(folder.path(), "init --contract -"), @"
+    let directory = common::project(RENDERED);
+    assert_snapshot!(piped(directory.path(), "init --contract -"), @"
     Wrote install-settings.yaml with 6 settings. Keep those that operators rely on.
     status 0
     ");
-    let path = folder.path().join("install-settings.yaml");
+    let path = directory.path().join("install-settings.yaml");
     let draft = fs::read_to_string(&path).unwrap();
     assert_eq!(draft, common::read("settings/draft.yaml"));
     fs::write(&path, format!("closed: true\n{draft}")).unwrap();
-    assert!(piped(folder.path(), "lint - --fail-on warning").ends_with("status 0\n"));
-    assert_snapshot!(piped(folder.path(), "init --contract -"), @"
+    assert!(piped(directory.path(), "lint - --fail-on warning").ends_with("status 0\n"));
+    assert_snapshot!(piped(directory.path(), "init --contract -"), @"
     error: install-settings.yaml exists already, and is left as it is
     status 2
     ");

@@ -62,7 +62,7 @@ struct WrittenRight {
 }
 
 /// The targets whose rights are recorded.
-pub fn targets<'a>(project: &'a Project) -> impl Iterator<Item = &'a Target> {
+pub fn targets(project: &Project) -> impl Iterator<Item = &Target> {
     project.targets.iter().filter(|target| !matches!(target.kind, TargetKind::Unreached | TargetKind::Input))
 }
 

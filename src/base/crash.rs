@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::Span;
 
 pub const ASK: &str = "this is a bug in seaworthy: please report it, with the line on standard error that says where";
@@ -14,8 +14,9 @@ pub fn catch<T>(work: impl FnOnce() -> T) -> Option<T> {
 }
 
 /// `task` reads on from "while".
-pub fn problem(span: Span, task: &str) -> Problem {
-    Fault::Crash.with(Finding::error(span, format!("seaworthy crashed while {task}, so that is not checked")).help(ASK))
+pub fn problem(span: Span, task: &str) -> BuildError {
+    BuildErrorKind::Crash
+        .with(Finding::error(span, format!("seaworthy crashed while {task}, so that is not checked")).help(ASK))
 }
 
 /// Says where a panic happened and not its message, which may quote a Secret.

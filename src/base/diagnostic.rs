@@ -112,9 +112,9 @@ impl Fix {
         Some(Fix::rename(Safety::Unsafe, span, old, near?))
     }
 
-    /// For a word that must be one of `known`. It is safe if it is a slip for just one of them.
+    /// For a word that must be one of `known`. It is safe if it is a typo for just one of them.
     pub fn spelling<'a>(span: Span, old: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> Option<Fix> {
-        let certain = typo::only_slip(old, known.clone()).map(|new| Fix::rename(Safety::Safe, span, old, new));
+        let certain = typo::only_typo(old, known.clone()).map(|new| Fix::rename(Safety::Safe, span, old, new));
         certain.or_else(|| Fix::guess(span, old, typo::nearest(old, known)))
     }
 }
@@ -195,10 +195,10 @@ impl Finding {
 
 /// The ways in which the real tool would refuse its input. Each has a rule that reports it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
+pub enum BuildErrorKind {
     /// Text that is not YAML.
     Syntax,
-    /// A file, folder or chart path that is not there.
+    /// A file, directory or chart path that is not there.
     MissingFile,
     /// A kustomization that includes itself.
     Cycle,
@@ -220,17 +220,17 @@ pub enum Fault {
 
 /// Input that the real tool would refuse. An engine records it and carries on.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Problem {
-    pub fault: Fault,
+pub struct BuildError {
+    pub fault: BuildErrorKind,
     pub finding: Box<Finding>,
 }
 
-impl Fault {
-    pub fn with(self, finding: Finding) -> Problem {
-        Problem { fault: self, finding: Box::new(finding) }
+impl BuildErrorKind {
+    pub fn with(self, finding: Finding) -> BuildError {
+        BuildError { fault: self, finding: Box::new(finding) }
     }
 
-    pub fn at(self, span: Span, message: impl Into<String>) -> Problem {
+    pub fn at(self, span: Span, message: impl Into<String>) -> BuildError {
         self.with(Finding::error(span, message))
     }
 }
@@ -248,7 +248,7 @@ pub struct Unchecked {
 }
 
 impl Unchecked {
-    /// For a chart that is neither in the repository nor in a chart folder.
+    /// For a chart that is neither in the repository nor in a chart directory.
     pub fn chart(what: String, name: &str, version: &str, span: Span) -> Unchecked {
         let reason = format!("chart {} is not available offline", format!("{name} {version}").trim_end());
         Unchecked {

@@ -1,6 +1,6 @@
 //! Finds the name that a misspelt one was meant to be.
 
-/// The candidate that `wrong` is most likely a slip for, if any is close.
+/// The candidate that `wrong` is most likely a typo for, if any is close.
 pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let lower = wrong.to_lowercase();
     let scored = candidates.into_iter().filter(|candidate| *candidate != wrong);
@@ -10,9 +10,10 @@ pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .map(|(_, name)| name)
 }
 
-/// The one candidate that differs from `wrong` only in case and a typing slip, or two in a long word.
-pub fn only_slip<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let (lower, most) = (wrong.to_lowercase(), if wrong.len() > 9 { 2 } else { 1 });
+/// The one candidate that differs from `wrong` only in case and a typo, or two in a long word.
+pub fn only_typo<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let lower = wrong.to_lowercase();
+    let most = if wrong.len() > 9 { 2 } else { 1 };
     let is_near = |candidate: &&str| distance(&lower, &candidate.to_lowercase()).is_some_and(|edits| edits <= most);
     let near: std::collections::BTreeSet<&str> = candidates.into_iter().filter(is_near).collect();
     near.first().copied().filter(|only| near.len() == 1 && *only != wrong)
@@ -58,24 +59,25 @@ fn is_misspelling(wrong: &str, right: &str) -> bool {
         && strsim::osa_distance(a, b) <= if a.len() > 9 { 2 } else { 1 }
 }
 
-/// Whether two words differ in at most one typing slip, apart from case.
-pub fn is_slip(a: &str, b: &str) -> bool {
+/// Whether two words differ in at most one typo, apart from case.
+pub fn is_typo(a: &str, b: &str) -> bool {
     strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= 1
 }
 
-/// A slip that is unlikely to be a word of its own, as `hosts` is beside `host`, `mtls` beside `tls`
+/// A typo that is unlikely to be a word of its own, as `hosts` is beside `host`, `mtls` beside `tls`
 /// and `gid` beside `uid`.
 pub fn is_garbled(key: &str, name: &str) -> bool {
-    let (key, name) = (key.to_lowercase(), name.to_lowercase());
+    let key = key.to_lowercase();
+    let name = name.to_lowercase();
     let (short, long) = if key.len() < name.len() { (&key, &name) } else { (&name, &key) };
-    is_slip(&key, &name)
+    is_typo(&key, &name)
         && match short.len() == long.len() {
             true => strsim::hamming(short, long) != Ok(1),
             false => !long.starts_with(short) && !long.ends_with(short),
         }
 }
 
-/// Lower is nearer: first typing slips, then the same words in another order, then a longer or
+/// Lower is nearer: first typos, then the same words in another order, then a longer or
 /// shorter form of the name.
 fn distance(a: &str, b: &str) -> Option<usize> {
     let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
@@ -91,7 +93,8 @@ fn distance(a: &str, b: &str) -> Option<usize> {
         words.sort_unstable();
         words
     }
-    let (few, many) = (words(short), words(long));
+    let few = words(short);
+    let many = words(long);
     if few == many {
         return Some(5);
     }
@@ -124,7 +127,7 @@ mod tests {
     }
 
     #[test]
-    fn suggests_slips_reorderings_and_longer_forms() {
+    fn suggests_typos_reorderings_and_longer_forms() {
         assert_eq!(nearest("nmae", ["name", "namespace"]), Some("name"));
         assert_eq!(nearest("caInjector", ["cainjector", "webhook"]), Some("cainjector"));
         assert_eq!(nearest("client_dex_secret", ["dex_client_secret", "client_id"]), Some("dex_client_secret"));

@@ -14,8 +14,8 @@ use smol_str::SmolStr;
 use super::flux::{self, FluxVersion};
 use super::sources::{Source, Sources};
 use super::{Applied, Engines, Unit, argo};
-use crate::base::diagnostic::Fault;
-use crate::kube::{self, gap::Gap};
+use crate::base::diagnostic::BuildErrorKind;
+use crate::kube::{self, unrendered::UnrenderedSource};
 use crate::model::{Index, Object};
 
 /// A chart or an ApplicationSet can make new units for ever.
@@ -23,7 +23,7 @@ const MAX_UNITS: usize = 20_000;
 const MAX_ROUNDS: usize = 100;
 
 pub struct Cluster {
-    /// The folder that it is known by: its entry point, or the one that syncs that.
+    /// The directory that it is known by: its entry point, or the one that syncs that.
     pub path: PathBuf,
     /// The cluster itself under "", and each other one that it deploys to.
     pub destinations: BTreeMap<String, Destination>,
@@ -39,14 +39,14 @@ impl Destination {
     pub fn add(&mut self, applied: Applied) {
         let unit = self.units.len();
         applied.objects.into_iter().for_each(|object| self.index.add(Object { unit, ..object }));
-        applied.gaps.into_iter().for_each(|gap| self.index.add_gap(gap));
+        applied.unrendered.into_iter().for_each(|gap| self.index.add_gap(gap));
         self.units.push(applied.unit);
     }
 }
 
 /// What a unit is rendered against.
 pub struct Scope<'a> {
-    pub engines: &'a Engines<'a>,
+    pub engines: &'a Engines,
     pub sources: &'a Sources,
     /// The cluster so far.
     pub index: &'a Index,
@@ -71,7 +71,7 @@ fn identity(object: &Object) -> Identity {
 }
 
 struct Walk<'a> {
-    engines: &'a Engines<'a>,
+    engines: &'a Engines,
     cluster: Cluster,
     sources: Sources,
     seen: FxHashSet<Identity>,
@@ -85,9 +85,9 @@ struct Walk<'a> {
 }
 
 impl Cluster {
-    /// `entry` is what the folder at `path` gives when it is applied by hand.
+    /// `entry` is what the directory at `path` gives when it is applied by hand.
     pub fn render(engines: &Engines, path: &Path, entry: Applied) -> Cluster {
-        let local = Destination { index: Index::new(engines.config), units: Vec::new() };
+        let local = Destination { index: Index::new(&engines.config), units: Vec::new() };
         let cluster = Cluster { path: path.into(), destinations: BTreeMap::from([(String::new(), local)]) };
         let sources = Sources::new(&engines.workspace.files, path);
         let mut walk = Walk {
@@ -111,7 +111,7 @@ impl Cluster {
                 let message = format!(
                     "this cluster has more than {MAX_UNITS} layers and releases, or they nest more than {MAX_ROUNDS} deep"
                 );
-                applied.fail(Fault::Cycle.at(next.object.span(), message), Gap::broken());
+                applied.fail(BuildErrorKind::Cycle.at(next.object.span(), message), UnrenderedSource::broken());
                 walk.commit(applied);
                 break;
             }
@@ -139,45 +139,49 @@ impl Cluster {
 impl Walk<'_> {
     fn with_scope<T>(&self, index: &Index, body: impl FnOnce(&Scope) -> T) -> T {
         let api_versions: Vec<String> = self.api_versions.iter().cloned().collect();
-        let flux = FluxVersion::of(self.engines.config, index);
+        let flux = FluxVersion::of(&self.engines.config, index);
         body(&Scope { engines: self.engines, sources: &self.sources, index, flux, api_versions: &api_versions })
     }
 
     fn ask<'o>(sources: &mut Sources, engines: &Engines, index: &Index, objects: impl Iterator<Item = &'o Object>) {
         for object in objects {
-            flux::asked_of_sources(object, index)
-                .into_iter()
-                .chain(argo::asked_of_sources(object))
-                .for_each(|(source, path)| sources.ask(source, &path));
+            for (source, path) in
+                flux::asked_of_sources(object, index).into_iter().chain(argo::asked_of_sources(object))
+            {
+                sources.ask(source, &path);
+            }
         }
         sources.decide(engines);
     }
 
     /// A cluster is often applied by hand once, and from then on by a layer that covers the same
-    /// folder. That layer's view is the one that lasts, so its objects replace the entry point's.
+    /// directory. That layer's view is the one that lasts, so its objects replace the entry point's.
     fn enter(&mut self, mut entry: Applied) {
         let synced: Vec<Object> =
             entry.objects.iter().flat_map(|object| flux::sync_objects(self.engines, object)).collect();
-        let mut index = Index::new(self.engines.config);
-        entry.objects.iter().chain(&synced).for_each(|object| index.add(object.clone()));
+        let mut index = Index::new(&self.engines.config);
+        for object in entry.objects.iter().chain(&synced) {
+            index.add(object.clone());
+        }
         Walk::ask(&mut self.sources, self.engines, &index, index.objects().iter());
         let adopter = self.with_scope(&index, |scope| {
-            let folder_of = |object: &Object| flux::folder_of(scope, object).or_else(|| argo::folder_of(scope, object));
-            let covers = |(object, folder): &(&Object, PathBuf)| {
-                self.cluster.path.starts_with(folder) || synced.iter().any(|made| identity(made) == identity(object))
+            let directory_of =
+                |object: &Object| flux::directory_of(scope, object).or_else(|| argo::directory_of(scope, object));
+            let covers = |(object, directory): &(&Object, PathBuf)| {
+                self.cluster.path.starts_with(directory) || synced.iter().any(|made| identity(made) == identity(object))
             };
-            let (object, folder) =
-                index.objects().iter().filter_map(|object| Some((object, folder_of(object)?))).find(covers)?;
-            let applied = if flux::is_layer(object) {
+            let (object, directory) =
+                index.objects().iter().filter_map(|object| Some((object, directory_of(object)?))).find(covers)?;
+            let applied = if flux::is_flux_kustomization(object) {
                 flux::finish(scope, flux::build(scope, object), &[])
             } else {
                 argo::render(scope, object)
             };
-            Some((applied, folder, identity(object)))
+            Some((applied, directory, identity(object)))
         });
-        let is_built_by_flux = index.objects().iter().any(flux::is_layer);
-        entry.unit.problems.retain(|problem| !is_built_by_flux || problem.fault != Fault::Restricted);
-        let Some((applied, folder, adopter)) = adopter else { return self.commit(entry) };
+        let is_built_by_flux = index.objects().iter().any(flux::is_flux_kustomization);
+        entry.unit.problems.retain(|problem| !is_built_by_flux || problem.fault != BuildErrorKind::Restricted);
+        let Some((applied, directory, adopter)) = adopter else { return self.commit(entry) };
         // Argo CD may fill in a namespace that the entry point leaves open.
         let adopted: FxHashSet<Identity> = applied.objects.iter().map(identity).collect();
         let loosely: FxHashSet<_> = adopted.iter().map(|(group, kind, _, name)| (group, kind, name)).collect();
@@ -188,7 +192,7 @@ impl Walk<'_> {
         let count = entry.objects.len();
         entry.objects.retain(|object| !is_adopted(object));
         if entry.objects.len() < count || !synced.is_empty() {
-            self.cluster.path = folder;
+            self.cluster.path = directory;
         }
         self.seen.extend(
             applied
@@ -220,7 +224,7 @@ impl Walk<'_> {
             self.learn_api(object);
             let queue = match object {
                 _ if flux::is_release(object) || argo::renders_a_chart(object) => &mut self.releases,
-                _ if flux::is_layer(object) || flux::is_resource_set(object) || argo::deploys(object) => {
+                _ if flux::is_flux_kustomization(object) || flux::is_resource_set(object) || argo::deploys(object) => {
                     &mut self.layers
                 }
                 _ => continue,
@@ -235,7 +239,7 @@ impl Walk<'_> {
         let destination = declared_by
             .and_then(|object| flux::destination(object).or_else(|| argo::destination(object)))
             .unwrap_or_default();
-        let new = || Destination { index: Index::new(self.engines.config), units: Vec::new() };
+        let new = || Destination { index: Index::new(&self.engines.config), units: Vec::new() };
         self.cluster.destinations.entry(destination).or_insert_with(new).add(applied);
     }
 
@@ -332,7 +336,7 @@ impl Walk<'_> {
         Walk::ask(&mut self.sources, self.engines, self.cluster.index(), layers.iter().map(|layer| &layer.object));
         self.with_scope(self.cluster.index(), |scope| {
             let build = |Pending { object, unknown }| match object {
-                _ if flux::is_layer(&object) => (flux::build(scope, &object), unknown),
+                _ if flux::is_flux_kustomization(&object) => (flux::build(scope, &object), unknown),
                 _ if flux::is_resource_set(&object) => (flux::skip_resource_set(&object), unknown),
                 _ => (argo::render(scope, &object), unknown),
             };
@@ -404,7 +408,9 @@ impl Walk<'_> {
         let known = self.api_versions.len();
         let definitions =
             all.iter().flat_map(|applied| &applied.objects).filter(|object| object.kind == "CustomResourceDefinition");
-        definitions.for_each(|object| self.learn_api(object));
+        for object in definitions {
+            self.learn_api(object);
+        }
         if self.api_versions.len() > known {
             self.with_scope(self.cluster.index(), |scope| {
                 let doubtful = all
@@ -424,5 +430,8 @@ fn defines(applied: &Applied, source: &Source) -> bool {
 
 /// Whether it is a Flux source, or applies objects among which there may be one.
 fn leads_to_sources(object: &Object) -> bool {
-    object.group == flux::SOURCE_GROUP || flux::is_layer(object) || flux::is_release(object) || argo::deploys(object)
+    object.group == flux::SOURCE_GROUP
+        || flux::is_flux_kustomization(object)
+        || flux::is_release(object)
+        || argo::deploys(object)
 }

@@ -20,11 +20,11 @@ use crate::render::helm::{self, Helm};
 use crate::render::kustomize::Kustomize;
 
 /// The renderers, and what they all read.
-pub struct Engines<'a> {
-    pub workspace: &'a Workspace,
-    pub config: &'a Config,
-    pub helm: Arc<Helm<'a>>,
-    pub kustomize: Kustomize<'a>,
+pub struct Engines {
+    pub workspace: Arc<Workspace>,
+    pub config: Arc<Config>,
+    pub helm: Arc<Helm>,
+    pub kustomize: Kustomize,
     /// What every release starts from.
     pub release: helm::Release,
     /// Leave an undefined variable as it is written, where Flux blanks it. What depends on it is then
@@ -32,14 +32,14 @@ pub struct Engines<'a> {
     pub keeps_undefined: bool,
 }
 
-impl<'a> Engines<'a> {
-    pub fn new(workspace: &'a Workspace, config: &'a Config, helm: Helm<'a>, keeps_undefined: bool) -> Engines<'a> {
+impl Engines {
+    pub fn new(workspace: &Arc<Workspace>, config: &Arc<Config>, helm: Helm, keeps_undefined: bool) -> Engines {
         let kube_version = config.kubernetes.map(|version| format!("{}.{}.0", version.0, version.1));
-        let (helm, release) =
-            (Arc::new(helm), helm::Release { kube_version, lenient: true, ..helm::Release::default() });
+        let helm = Arc::new(helm);
+        let release = helm::Release { kube_version, lenient: true, ..helm::Release::default() };
         Engines {
-            workspace,
-            config,
+            workspace: workspace.clone(),
+            config: config.clone(),
             kustomize: Kustomize::new(helm.clone(), workspace, release.clone()),
             helm,
             release,

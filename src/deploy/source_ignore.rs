@@ -78,7 +78,7 @@ fn has_pattern_below(files: &Files, directory: &Path) -> bool {
             files.read(&entry.path).is_ok_and(|file| has_pattern(&file.text))
                 && !crate::base::walk::is_ignored(files, &entry.path)
         }
-        (EntryKind::Folder, name) if name != ".git" && !entry.is_link => {
+        (EntryKind::Directory, name) if name != ".git" && !entry.is_link => {
             files.locate(&entry.path.join(".git")).is_err() && has_pattern_below(files, &entry.path)
         }
         _ => false,

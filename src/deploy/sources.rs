@@ -1,4 +1,4 @@
-//! Decides whether a source is this repository, and which folder is its root.
+//! Decides whether a source is this repository, and which directory is its root.
 //!
 //! A URL does not tell: the checkout may be a fork, and an OCI artifact has no URL in common with
 //! it. So a source counts as this repository when the paths that are asked of it are found here.
@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 
 use super::Engines;
 use crate::base::config::Pattern;
-use crate::base::diagnostic::{Fault, Problem};
-use crate::base::lock::{self, Want, normal_url};
+use crate::base::diagnostic::{BuildError, BuildErrorKind};
+use crate::base::lock::{self, FetchRequest, normal_url};
 use crate::base::source::{EntryKind, Files, Span, path};
 use crate::base::wording;
 use crate::base::yaml::Node;
-use crate::kube::gap::Gap;
+use crate::kube::unrendered::UnrenderedSource;
 use crate::render::kustomize;
 
 pub const REMEDY: &str =
@@ -33,7 +33,7 @@ pub struct Source {
     /// It is the one that Flux was bootstrapped from.
     pub is_bootstrap: bool,
     /// What to fetch if it is another repository.
-    pub want: Option<Want>,
+    pub want: Option<FetchRequest>,
 }
 
 impl Source {
@@ -61,7 +61,7 @@ pub struct Sources {
     /// The checkout's remotes, and those of the sources that were found to be it.
     own_urls: BTreeMap<String, PathBuf>,
     /// The entry point lies where `flux bootstrap` puts one, in the repository that it syncs.
-    is_in_clusters_folder: bool,
+    is_in_clusters_directory: bool,
     asked: BTreeMap<String, (Source, Vec<String>)>,
     roots: BTreeMap<String, Option<PathBuf>>,
 }
@@ -70,17 +70,17 @@ impl Sources {
     pub fn new(files: &Files, entry: &Path) -> Sources {
         let root = files.root();
         let mut candidates: Vec<PathBuf> =
-            entry.ancestors().take_while(|folder| folder.starts_with(root)).map(PathBuf::from).collect();
+            entry.ancestors().take_while(|directory| directory.starts_with(root)).map(PathBuf::from).collect();
         candidates.reverse();
-        let subfolders = files
+        let subdirectories = files
             .list(root)
             .unwrap_or_default()
             .into_iter()
-            .filter(|it| it.kind == EntryKind::Folder && !path::name(&it.path).starts_with('.'));
-        candidates.extend(subfolders.map(|it| it.path).filter(|folder| !entry.starts_with(folder)));
+            .filter(|it| it.kind == EntryKind::Directory && !path::name(&it.path).starts_with('.'));
+        candidates.extend(subdirectories.map(|it| it.path).filter(|directory| !entry.starts_with(directory)));
         let own_urls = lock::remotes(files).into_iter().map(|url| (url, root.to_path_buf())).collect();
         Sources {
-            is_in_clusters_folder: entry.starts_with(root.join("clusters")),
+            is_in_clusters_directory: entry.starts_with(root.join("clusters")),
             candidates,
             own_urls,
             asked: BTreeMap::new(),
@@ -123,7 +123,7 @@ impl Sources {
 
     /// The root of this repository or of a fetched one. `site` asks for the path `part` in it.
     pub fn open(&self, engines: &Engines, source: &Source, part: &str, site: Span) -> Option<PathBuf> {
-        let workspace = engines.workspace;
+        let workspace = &engines.workspace;
         let fetched = || workspace.fetched.get(&workspace.files, source.want.as_ref()?, part, site);
         self.root(source).map(PathBuf::from).or_else(fetched)
     }
@@ -133,15 +133,18 @@ impl Sources {
         // Every repository has a root, so that path says nothing.
         let telling: Vec<&str> =
             paths.iter().map(|path| path.trim_start_matches('/')).filter(|it| path::join(root, it) != root).collect();
-        let found = |folder: &Path| telling.iter().filter(|it| files.locate(&path::join(folder, it)).is_ok()).count();
-        // A git repository has one root. Only an artifact can be made from another folder.
+        let found =
+            |directory: &Path| telling.iter().filter(|it| files.locate(&path::join(directory, it)).is_ok()).count();
+        // A git repository has one root. Only an artifact can be made from another directory.
         let is_git = !source.url.starts_with("oci://")
             && !source.name.starts_with("OCIRepository/")
             && !source.name.starts_with("Bucket/");
         let known: Vec<&PathBuf> = self.roots.values().flatten().filter(|_| is_git && !source.is_bootstrap).collect();
-        let candidates =
-            self.candidates.iter().filter(|folder| known.is_empty() || *folder == root || known.contains(folder));
-        let best = candidates.rev().map(|folder| (found(folder), folder)).max_by_key(|(found, _)| *found)?;
+        let candidates = self
+            .candidates
+            .iter()
+            .filter(|directory| known.is_empty() || *directory == root || known.contains(directory));
+        let best = candidates.rev().map(|directory| (found(directory), directory)).max_by_key(|(found, _)| *found)?;
         if let Some(own) =
             self.own_urls.get(&normal_url(&source.url)).filter(|_| source.is_bootstrap || !source.is_side_branch)
         {
@@ -160,14 +163,14 @@ impl Sources {
         }
         // If a cluster has only this source, and nothing says that the checkout is another, less is enough.
         let is_the_only_one = self.asked.len() == 1 && self.own_urls.is_empty();
-        let is_a_slip = |it: &&str| {
+        let is_a_typo = |it: &&str| {
             let missing = path::join(root, it);
             let parent = path::parent(&missing);
-            is_near(files, &missing) || (is_the_only_one && parent != root && files.is_folder(parent))
+            is_near(files, &missing) || (is_the_only_one && parent != root && files.is_directory(parent))
         };
         if source.is_bootstrap
             && is_git
-            && self.is_in_clusters_folder
+            && self.is_in_clusters_directory
             && (self.own_urls.is_empty() || source.url.is_empty())
         {
             return Some(root.to_path_buf());
@@ -175,7 +178,7 @@ impl Sources {
         let is_here = if telling.is_empty() {
             source.is_bootstrap && is_git
         } else {
-            !source.is_pinned && !source.is_side_branch && telling.iter().all(is_a_slip)
+            !source.is_pinned && !source.is_side_branch && telling.iter().all(is_a_typo)
         };
         is_here.then(|| root.to_path_buf())
     }
@@ -184,9 +187,11 @@ impl Sources {
 /// Whether one mistyped name is all that keeps this path from being here.
 fn is_near(files: &Files, missing: &Path) -> bool {
     let Some(wrong) = missing.ancestors().take_while(|part| files.locate(part).is_err()).last() else { return false };
-    let (name, rest) = (path::name(wrong), missing.strip_prefix(wrong).unwrap_or(missing));
+    let name = path::name(wrong);
+    let rest = missing.strip_prefix(wrong).unwrap_or(missing);
     let is_meant = |other: &Path| {
-        strsim::osa_distance(name, path::name(other)) <= 1 + name.len() / 8 && files.is_folder(&path::join(other, rest))
+        strsim::osa_distance(name, path::name(other)) <= 1 + name.len() / 8
+            && files.is_directory(&path::join(other, rest))
     };
     files.list(path::parent(wrong)).unwrap_or_default().iter().any(|other| is_meant(&other.path))
 }
@@ -205,23 +210,24 @@ fn configured(engines: &Engines, source: &Source) -> Option<Option<PathBuf>> {
             .filter_map(|key| Pattern::try_from(key).ok())
             .any(|pattern| names.iter().flatten().any(|name| pattern.matches(name)))
     };
-    let (_, folder) = engines.config.sources.iter().find(|(key, _)| fits(&key.value))?;
-    Some(folder.as_ref().map(|folder| path::join(engines.workspace.files.root(), folder)))
+    let (_, directory) = engines.config.sources.iter().find(|(key, _)| fits(&key.value))?;
+    Some(directory.as_ref().map(|directory| path::join(engines.workspace.files.root(), directory)))
 }
 
-/// The real path of the folder that `path` names under a source's root.
-pub fn folder(files: &Files, root: &Path, path: &Node) -> Result<PathBuf, Problem> {
+/// The real path of the directory that `path` names under a source's root.
+pub fn directory(files: &Files, root: &Path, path: &Node) -> Result<PathBuf, BuildError> {
     let written = path.text().trim_start_matches('/');
     match files.locate(&path::join(root, written)) {
-        Ok((folder, EntryKind::Folder)) => Ok(folder),
+        Ok((directory, EntryKind::Directory)) => Ok(directory),
         Ok((_, EntryKind::File)) => {
-            Err(Fault::MissingFile.at(path.span, format!("{written} is a file, and `path` must name a folder")))
+            Err(BuildErrorKind::MissingFile
+                .at(path.span, format!("{written} is a file, and `path` must name a folder")))
         }
         Err(error) => Err(kustomize::missing::problem(files, root, written, path.span, &error)),
     }
 }
 
 /// What is missing from a cluster because [`folder`] failed.
-pub fn gap(files: &Files, root: &Path, path: &Node) -> Gap {
+pub fn gap(files: &Files, root: &Path, path: &Node) -> UnrenderedSource {
     kustomize::missing::gap(files, &path::join(root, path.text().trim_start_matches('/')))
 }

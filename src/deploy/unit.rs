@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::DirectoryScan;
 use super::flux::Substitution;
-use crate::base::diagnostic::{Fault, Problem, Unchecked};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Unchecked};
 use crate::base::source::{Flow, Span, path};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
-use crate::kube::gap::Gap;
+use crate::kube::unrendered::UnrenderedSource;
 use crate::model::Object;
 use crate::render::helm::{self, Chart, Release, Rendered};
 use crate::render::kustomize::{self, Build};
@@ -20,7 +20,7 @@ use crate::render::manifest;
 pub struct Unit {
     /// The object that asks for it. None for an entry point, which someone applies by hand.
     pub declared_by: Option<Object>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<BuildError>,
     pub unchecked: Vec<Unchecked>,
     /// Of every kustomization that it builds. For a HelmRelease, these are its post-renderers.
     pub builds: Vec<Arc<kustomize::Facts>>,
@@ -33,11 +33,11 @@ pub struct Unit {
     pub undecrypted: Vec<Span>,
     /// The real paths of the files and charts that it reads.
     pub files: Vec<PathBuf>,
-    /// The real paths of the folders that it takes as a whole.
-    pub folders: Vec<PathBuf>,
+    /// The real paths of the directories that it takes as a whole.
+    pub directories: Vec<PathBuf>,
     /// The directories in which it takes whatever has the right extension.
     pub scans: Vec<DirectoryScan>,
-    /// The folders that it hands to a plugin. They are deployed, but can be checked only by themselves.
+    /// The directories that it hands to a plugin. They are deployed, but can be checked only by themselves.
     pub delegated: Vec<PathBuf>,
     /// The values of a chart whose origin is the text that names them: a `targetPath`, a parameter's `name`.
     pub labelled_values: Vec<Flow>,
@@ -50,8 +50,8 @@ impl Unit {
     }
 
     /// The problems after which its objects may be missing or wrong.
-    pub fn failures(&self) -> impl Iterator<Item = &Problem> {
-        self.problems.iter().filter(|problem| problem.fault != Fault::Restricted)
+    pub fn failures(&self) -> impl Iterator<Item = &BuildError> {
+        self.problems.iter().filter(|problem| problem.fault != BuildErrorKind::Restricted)
     }
 
     /// Whether a field of its objects can have been filled from another field, a variable or a chart's value.
@@ -72,16 +72,17 @@ impl Unit {
 pub struct Applied {
     pub unit: Unit,
     pub objects: Vec<Object>,
-    pub gaps: Vec<Gap>,
+    pub unrendered: Vec<UnrenderedSource>,
 }
 
 impl Applied {
     /// Stands for the target at `path`, whose rendering panicked.
     pub fn crashed(workspace: &Workspace, path: &std::path::Path) -> Applied {
-        let (mut applied, place) = (Applied::default(), workspace.files.add(path.into(), Vec::new()));
+        let mut applied = Applied::default();
+        let place = workspace.files.add(path.into(), Vec::new());
         let task = format!("rendering {}", workspace.files.display(path));
-        applied.unit.folders.push(path.into());
-        applied.fail(crate::base::crash::problem(place.whole(), &task), Gap::broken());
+        applied.unit.directories.push(path.into());
+        applied.fail(crate::base::crash::problem(place.whole(), &task), UnrenderedSource::broken());
         applied
     }
 
@@ -96,7 +97,7 @@ impl Applied {
             self.unit.unchecked.extend(facts.unchecked.iter().cloned());
             self.unit.charts.extend(facts.charts.iter().cloned());
             self.unit.files.extend(facts.files.iter().cloned());
-            self.unit.folders.extend(Some(facts.folder.clone()).filter(|folder| folder.is_absolute()));
+            self.unit.directories.extend(Some(facts.directory.clone()).filter(|directory| directory.is_absolute()));
         }
         self.unit.builds.extend(build.facts);
         let object = |built: kustomize::Built| Object {
@@ -104,19 +105,23 @@ impl Applied {
             ..Object::new(built.node, namespace, 0)
         };
         self.objects.extend(build.objects.into_iter().map(object));
-        let place = |gap: Gap| {
-            if gap.is_broken && gap.namespace.is_empty() { Gap { namespace: namespace.into(), ..gap } } else { gap }
+        let place = |gap: UnrenderedSource| {
+            if gap.is_broken && gap.namespace.is_empty() {
+                UnrenderedSource { namespace: namespace.into(), ..gap }
+            } else {
+                gap
+            }
         };
-        self.gaps.extend(build.gaps.into_iter().map(place));
+        self.unrendered.extend(build.unrendered.into_iter().map(place));
     }
 
     /// Takes all but the manifests, which the caller has to sort.
     pub fn add_chart(&mut self, chart: &Chart, release: &Release, rendered: Rendered) -> Vec<helm::Manifest> {
         if !rendered.complete || release.partial_values {
             let dependencies = rendered.missing.iter().map(|dependency| dependency.name.as_str());
-            let gap =
-                Gap::named([&*chart.name, &release.name].into_iter().chain(dependencies)).with_values(&release.values);
-            self.gaps.push(Gap { namespace: release.namespace.as_str().into(), ..gap });
+            let gap = UnrenderedSource::named([&*chart.name, &release.name].into_iter().chain(dependencies))
+                .with_values(&release.values);
+            self.unrendered.push(UnrenderedSource { namespace: release.namespace.as_str().into(), ..gap });
         }
         self.unit.files.push(chart.path.clone());
         self.unit.problems.extend(rendered.problems);
@@ -132,8 +137,10 @@ impl Applied {
             Ok(file) => self.add_text(workspace, &file, namespace),
             Err(error) => {
                 let place = workspace.files.add(file.into(), Vec::new());
-                self.unit.problems.push(Fault::MissingFile.at(place.whole(), format!("{} {error}", path::name(file))));
-                self.gaps.push(Gap::broken());
+                self.unit
+                    .problems
+                    .push(BuildErrorKind::MissingFile.at(place.whole(), format!("{} {error}", path::name(file))));
+                self.unrendered.push(UnrenderedSource::broken());
             }
         }
     }
@@ -141,25 +148,25 @@ impl Applied {
     pub fn add_text(&mut self, workspace: &Workspace, file: &crate::base::source::File, namespace: &str) {
         let parsed = workspace.parse_as(file, crate::base::yaml::Tool::Kubectl);
         self.unit.problems.extend(parsed.problems.iter().cloned());
-        self.gaps.extend((!parsed.problems.is_empty()).then(|| Gap::mentioned_in(&file.text)));
+        self.unrendered.extend((!parsed.problems.is_empty()).then(|| UnrenderedSource::mentioned_in(&file.text)));
         for document in &parsed.documents {
             let root = document.read(crate::base::yaml::Dialect::Kubectl, &mut self.unit.problems);
-            self.unit.problems.extend(manifest::refusal(&root).map(|finding| Fault::Invalid.with(finding)));
+            self.unit.problems.extend(manifest::refusal(&root).map(|finding| BuildErrorKind::Invalid.with(finding)));
             self.objects
                 .extend(manifest::objects_in(&root).into_iter().map(|node| Object::new(node.clone(), namespace, 0)));
         }
     }
 
-    /// Records that the unit's own input is not at hand.
-    pub fn skip(&mut self, span: Span, reason: String, remedy: &'static str, gap: Gap) {
+    /// Records that the unit's own input is not available.
+    pub fn skip(&mut self, span: Span, reason: String, remedy: &'static str, gap: UnrenderedSource) {
         let what = self.unit.declared_by.as_ref().map(Object::title).unwrap_or_default();
         self.unit.unchecked.push(Unchecked { what, reason, remedy, span });
-        self.gaps.push(gap);
+        self.unrendered.push(gap);
     }
 
     /// Records that the unit cannot be rendered at all.
-    pub fn fail(&mut self, problem: Problem, gap: Gap) {
+    pub fn fail(&mut self, problem: BuildError, gap: UnrenderedSource) {
         self.unit.problems.push(problem);
-        self.gaps.push(gap);
+        self.unrendered.push(gap);
     }
 }

@@ -40,7 +40,7 @@ pub fn find(group: &str, kind: &str) -> Option<&'static Kind> {
     all().binary_search_by(|known| (known.group, known.kind).cmp(&(group, kind))).ok().map(|index| &all()[index])
 }
 
-/// A custom kind is judged by its name: its definition is seldom at hand, and kustomize gives it a
+/// A custom kind is judged by its name: its definition is seldom available, and kustomize gives it a
 /// namespace either way.
 pub fn is_cluster_wide(group: &str, kind: &str) -> bool {
     find(group, kind).map_or(kind.starts_with("Cluster") && kind != "Cluster", |kind| !kind.namespaced)

@@ -1,13 +1,13 @@
 //! What Kubernetes itself knows: kinds, scopes, merge keys, selectors, quantities, and where pods are.
 
 pub mod format;
-pub mod gap;
 pub mod kinds;
 pub mod merge_keys;
 pub mod pods;
 pub mod quantity;
 pub mod schema;
 pub mod selector;
+pub mod unrendered;
 
 use crate::base::yaml::Node;
 

@@ -24,7 +24,8 @@ impl Quantity {
         let fraction = &fraction[..fraction.len().min(18)];
         let digits = whole.bytes().chain(fraction.bytes());
         let number = digits.fold(0, |sum: i128, digit| sum.saturating_mul(10).saturating_add((digit - b'0').into()));
-        let (number, tens) = (number.saturating_mul(1 << twos), tens + 9 - fraction.len() as i32);
+        let number = number.saturating_mul(1 << twos);
+        let tens = tens + 9 - fraction.len() as i32;
         let power = 10_i128.saturating_pow(tens.unsigned_abs());
         // The server rounds away from zero.
         let size = if tens >= 0 { number.saturating_mul(power) } else { number / power + (number % power).signum() };

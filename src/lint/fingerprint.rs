@@ -54,7 +54,7 @@ impl Report {
         self.left_out.outdated = baseline.left.len();
         self.left_out.in_baseline = baseline.known.len() - baseline.left.len();
         let mut is_new = baseline.is_new.into_iter().zip(earlier.is_new);
-        self.findings.retain(|reported| is_new.next() == Some((true, true)) || !reported.can_be_excused());
+        self.findings.retain(|reported| is_new.next() == Some((true, true)) || !reported.can_be_suppressed());
     }
 }
 
@@ -101,9 +101,11 @@ fn surroundings(text: &str, offset: usize) -> Vec<&str> {
     let (above, below) = text.split_at(offset);
     let own = below.lines().next().unwrap_or("");
     let above = above.lines().rev().take(MAX_LINES).take_while(|line| !line.starts_with("---"));
-    let (mut lines, mut outer) = (vec![bare(own)], depth(own));
+    let mut lines = vec![bare(own)];
+    let mut outer = depth(own);
     let mut starts_item = own.trim_start().starts_with('-');
-    let (mut kind, mut name) = ("", "");
+    let mut kind = "";
+    let mut name = "";
     for line in above.filter(|line| !line.trim_start().starts_with('#') && !line.trim().is_empty()) {
         let is_item = line.trim_start().starts_with('-');
         if depth(line) < outer || (depth(line) == outer && is_item && !starts_item) {
@@ -140,7 +142,8 @@ mod tests {
         let known = with_project(before, |project| lint(project).fingerprints(&project.workspace.files));
         assert!(!known.is_empty());
         with_project(after, |project| {
-            let (files, mut report) = (&project.workspace.files, lint(project));
+            let files = &project.workspace.files;
+            let mut report = lint(project);
             report.keep_new(files, &known, &[]);
             let gone = report.left_out.outdated;
             (report.findings.iter().map(|reported| place(files, reported.finding.span)).collect(), gone)

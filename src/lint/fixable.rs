@@ -29,7 +29,8 @@ pub fn trace(project: &Project, fix: Fix, editable: &mut FxHashMap<FileId, bool>
 fn word_as_written(files: &Files, span: Span, word: &str) -> Option<Span> {
     let narrow = |span: Span| {
         let file = files.of(span)?;
-        let (text, is_part) = (file.slice(span), |c: char| c.is_alphanumeric() || "_-".contains(c));
+        let text = file.slice(span);
+        let is_part = |c: char| c.is_alphanumeric() || "_-".contains(c);
         let is_whole = |at: &usize| !text[..*at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part);
         let mut found = text.match_indices(word).map(|(at, _)| at).filter(is_whole);
         let start = span.start as usize + found.next().filter(|_| found.next().is_none() && !word.is_empty())?;

@@ -59,7 +59,7 @@ pub struct Reported {
 }
 
 impl Reported {
-    pub fn can_be_excused(&self) -> bool {
+    pub fn can_be_suppressed(&self) -> bool {
         self.rule != rules::CRASH
     }
 }
@@ -105,7 +105,9 @@ pub fn lint(project: &Project) -> Report {
     let excuse = |rule: &Rule, findings: &mut Vec<(Option<String>, Finding)>, suppressions: &mut Suppressions| {
         findings.retain(|(target, it)| rule.name == rules::CRASH || !suppressions.excuse(rule, target.as_deref(), it));
     };
-    outputs.iter_mut().for_each(|(rule, output)| excuse(rule, &mut output.findings, &mut suppressions));
+    for (rule, output) in outputs.iter_mut() {
+        excuse(rule, &mut output.findings, &mut suppressions);
+    }
     let skipped = outputs.iter().flat_map(|(rule, output)| output.unchecked.iter().map(|item| (*rule, item.span)));
     let skipped: Vec<(&Rule, Span)> = skipped.collect();
     for (rule, output) in &mut outputs {
@@ -161,12 +163,14 @@ fn reads(project: &Project, is_meant: impl Fn(&str) -> bool, file: &Path) -> boo
 }
 
 fn report(project: &Project, outputs: Vec<(&'static Rule, Output)>) -> Report {
-    let (files, config) = (&project.workspace.files, project.config);
+    let files = &project.workspace.files;
+    let config = &project.config;
     let is_excluded = |span: Span| {
         !config.exclude.is_empty() && files.of(span).is_some_and(|file| config.excludes(&files.display(&file.path)))
     };
     let rules = outputs.iter().map(|(rule, _)| *rule).collect();
-    let (mut findings, mut editable) = (Vec::new(), FxHashMap::default());
+    let mut findings = Vec::new();
+    let mut editable = FxHashMap::default();
     let mut unchecked: Vec<Unchecked> =
         project.targets.iter().flat_map(|target| &target.units).flat_map(|unit| unit.unchecked.clone()).collect();
     for (rule, mut output) in outputs {
@@ -175,10 +179,10 @@ fn report(project: &Project, outputs: Vec<(&'static Rule, Output)>) -> Report {
             finding.fix = finding.fix.take().and_then(|fix| fixable::trace(project, fix, &mut editable));
         }
         for mut reported in merge(rule, output.findings, files) {
-            let level = config.level(rule.name).flatten().filter(|_| reported.can_be_excused());
+            let level = config.level(rule.name).flatten().filter(|_| reported.can_be_suppressed());
             reported.finding.severity = level.unwrap_or(reported.finding.severity);
             let is_near = |file: &Path| reads(project, |name| reported.targets.contains(name), file);
-            project.workspace.fetched.bring_home(files, &mut reported.finding, &is_near);
+            project.workspace.fetched.relocate_to_reference(files, &mut reported.finding, &is_near);
             findings.push(reported);
         }
     }
@@ -188,7 +192,9 @@ fn report(project: &Project, outputs: Vec<(&'static Rule, Output)>) -> Report {
     findings
         .sort_by_cached_key(|reported| (place(reported.finding.span), reported.rule, reported.finding.message.clone()));
     let own_line = |span: Span| project.workspace.fetched.own_line(files, files.origin(span).span, &|_| false);
-    unchecked.iter_mut().for_each(|item| item.span = own_line(item.span));
+    for item in unchecked.iter_mut() {
+        item.span = own_line(item.span);
+    }
     unchecked.retain(|item| !is_excluded(item.span));
     unchecked.sort_by_cached_key(|item| (place(item.span), item.what.clone(), item.reason.clone()));
     unchecked.dedup();
@@ -218,7 +224,9 @@ fn run(rule: &Rule, project: &Project) -> (Output, Output) {
         Check::Project(check) => check(project, output),
         Check::Problems(fault) => {
             let problems = project.scan.problems.iter().filter(|problem| problem.fault == fault);
-            problems.for_each(|problem| output.add((*problem.finding).clone()));
+            for problem in problems {
+                output.add((*problem.finding).clone());
+            }
         }
         Check::Schema(_) | Check::Local(_) | Check::Target(_) | Check::Policy | Check::Afterwards => {}
     });
@@ -235,7 +243,8 @@ fn run(rule: &Rule, project: &Project) -> (Output, Output) {
         })
     };
     let on_targets: Vec<_> = project.targets.par_iter().map(|target| (Some(&target.name), on_target(target))).collect();
-    let (mut all, mut crashes) = (Output::default(), Output::default());
+    let mut all = Output::default();
+    let mut crashes = Output::default();
     for (target, output) in std::iter::once((None, on_project)).chain(on_targets) {
         let Some(Output { findings, unchecked }) = output else {
             let finding = crash::problem(Span::NONE, &format!("running {}", rule.name)).finding;
@@ -253,7 +262,9 @@ fn merge(rule: &Rule, findings: Vec<(Option<String>, Finding)>, files: &Files) -
     let mut merged: Vec<Reported> = Vec::new();
     let mut by_place: FxHashMap<(Span, Option<Span>), Vec<usize>> = FxHashMap::default();
     for (target, mut finding) in findings {
-        finding.labels.iter_mut().for_each(|label| label.span = files.origin(label.span).written());
+        for label in finding.labels.iter_mut() {
+            label.span = files.origin(label.span).written();
+        }
         finding.labels.retain(|label| !label.span.is_none());
         let origin = files.origin(finding.span);
         finding.span = origin.span.or(finding.labels.first().map_or(Span::NONE, |label| label.span));

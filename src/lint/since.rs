@@ -1,15 +1,17 @@
 //! Tells the findings that a change brings from those that were there, for `lint --since`.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use crate::base::source::{File, Files, path};
+use crate::base::workspace::Workspace;
 use crate::lint::{Fingerprint, Report};
 
 /// What a lint of an earlier revision found.
 pub struct Before {
-    pub files: Files,
+    pub workspace: Arc<Workspace>,
     pub report: Report,
     pub targets: BTreeSet<String>,
 }
@@ -18,10 +20,14 @@ impl Before {
     /// The findings that excuse one of `now`, as they would be told today. This also leaves in `now` only the
     /// targets that a fault has spread to, and the unchecked inputs that the change has touched.
     pub fn known(&self, files: &Files, now: &mut Report) -> Vec<Fingerprint> {
-        let (old_files, then) = (&self.files, &self.report);
-        let (mut known, current) = (then.fingerprints(old_files), now.fingerprints(files));
+        let old_files = &self.workspace.files;
+        let then = &self.report;
+        let mut known = then.fingerprints(old_files);
+        let current = now.fingerprints(files);
         let mut by_rule: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
-        then.findings.iter().enumerate().for_each(|(index, it)| by_rule.entry(it.rule).or_default().push(index));
+        for (index, it) in then.findings.iter().enumerate() {
+            by_rule.entry(it.rule).or_default().push(index);
+        }
         let unchanged: BTreeSet<&Fingerprint> = current.iter().collect();
 
         let mut is_spent = vec![false; known.len()];

@@ -33,7 +33,9 @@ pub struct Environment {
 impl Environment {
     pub fn of(index: &Index, namespace: &str, container: &Node) -> Environment {
         let mut environment = Environment::inherited(index, namespace, container);
-        container["env"].items().iter().for_each(|variable| environment.set(index, namespace, variable));
+        for variable in container["env"].items().iter() {
+            environment.set(index, namespace, variable);
+        }
         environment
     }
 
@@ -61,7 +63,8 @@ impl Environment {
 
     /// Adds one entry of `env`.
     pub fn set(&mut self, index: &Index, namespace: &str, variable: &Node) {
-        let (from, span) = (&variable["valueFrom"], variable.span_of("name"));
+        let from = &variable["valueFrom"];
+        let span = variable.span_of("name");
         let read = |kind: &str, selector: &Node| match index.keys(kind, namespace, selector["name"].text()) {
             Lookup::Present(keys) => keys.value(selector["key"].text()),
             Lookup::Absent | Lookup::Unknown => None,
@@ -90,12 +93,14 @@ impl Environment {
 
     /// `written` with each `$(NAME)` filled in.
     pub fn expand(&self, written: &Node) -> Text {
-        let (source, mut text) = (written.text(), Text { span: written.span, ..Text::default() });
+        let source = written.text();
+        let mut text = Text { span: written.span, ..Text::default() };
         if !source.contains('$') {
             let value = if written.is_null() { Node::string("", written.span) } else { written.clone() };
             return Text { value: Some(value), ..text };
         }
-        let (mut expanded, mut at) = (String::new(), 0);
+        let mut expanded = String::new();
+        let mut at = 0;
         for (name, range) in variables_in(source) {
             let Lookup::Present(Text { value: Some(value), is_secret, .. }) = self.find(name) else { return text };
             if expanded.len() > MAX_BYTES {

@@ -6,14 +6,14 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::Object;
-use super::doubts::Doubts;
+use super::creators::PossibleCreators;
 use super::references::{self, Reference};
-use super::run_time::{self, Made};
+use super::run_time::{self, RuntimeObject};
 use crate::base::config::{Config, MakerRow, ObjectPattern, ReferenceRow, Subnet, WorkloadRow};
 use crate::base::source::Span;
 use crate::base::yaml::Spanned;
-use crate::kube::gap::Gap;
 use crate::kube::pods::{self, Pod};
+use crate::kube::unrendered::UnrenderedSource;
 use crate::kube::{is_literal_name, is_placeholder};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,13 +29,13 @@ pub enum Lookup<T> {
 pub enum Definition<'a> {
     Manifest(&'a Object),
     /// A controller makes it from this object.
-    MadeBy(&'a Object, &'a Made),
+    MadeBy(&'a Object, &'a RuntimeObject),
 }
 
 #[derive(Clone, Copy, Debug)]
 enum Slot {
     Manifest(usize),
-    Made(usize),
+    RuntimeObject(usize),
 }
 
 #[derive(Debug, Default)]
@@ -44,7 +44,7 @@ pub struct Index {
     pub service_subnets: Vec<Spanned<Subnet>>,
     objects: Vec<Object>,
     /// Each with the index of its maker.
-    made: Vec<(usize, Made)>,
+    made: Vec<(usize, RuntimeObject)>,
     by_kind: FxHashMap<SmolStr, Vec<usize>>,
     by_kind_and_name: FxHashMap<(SmolStr, SmolStr), Vec<Slot>>,
     by_kind_and_namespace: FxHashMap<(SmolStr, SmolStr), Vec<Slot>>,
@@ -55,11 +55,11 @@ pub struct Index {
     made_by_name: FxHashMap<SmolStr, Vec<usize>>,
     /// Those whose names are not known yet, by kind and namespace.
     unnamed: FxHashMap<SmolStr, FxHashMap<SmolStr, Vec<Slot>>>,
-    gaps: Vec<Gap>,
+    unrendered: Vec<UnrenderedSource>,
     /// What is there before the target is applied, and which targets share.
     surroundings: Vec<Arc<Index>>,
     references: OnceLock<Vec<(usize, Reference)>>,
-    doubts: OnceLock<Doubts>,
+    doubts: OnceLock<PossibleCreators>,
     external: Vec<ObjectPattern>,
     maker_rows: Vec<MakerRow>,
     reference_rows: Vec<ReferenceRow>,
@@ -78,9 +78,12 @@ impl Index {
     }
 
     pub fn add(&mut self, object: Object) {
-        let (position, made) = (self.objects.len(), run_time::made_by(&object, &self.maker_rows));
+        let position = self.objects.len();
+        let made = run_time::made_by(&object, &self.maker_rows);
         self.by_kind.entry(object.kind.clone()).or_default().push(position);
-        object.former_names.iter().for_each(|name| self.by_former_name.entry(name.clone()).or_default().push(position));
+        for name in object.former_names.iter() {
+            self.by_former_name.entry(name.clone()).or_default().push(position);
+        }
         self.file(&object.kind, &object.namespace, &object.name, Slot::Manifest(position));
         self.objects.push(object);
         made.into_iter().for_each(|made| self.add_made(position, made));
@@ -88,15 +91,15 @@ impl Index {
     }
 
     /// `maker` is a position in [`Index::objects`].
-    pub fn add_made(&mut self, maker: usize, made: Made) {
+    pub fn add_made(&mut self, maker: usize, made: RuntimeObject) {
         let namespace = made.namespace.clone().unwrap_or_default();
-        self.file(&made.kind.kind, &namespace, &made.name.value, Slot::Made(self.made.len()));
+        self.file(&made.kind.kind, &namespace, &made.name.value, Slot::RuntimeObject(self.made.len()));
         self.made_by_name.entry(self.objects[maker].name.clone()).or_default().push(self.made.len());
         self.made.push((maker, made));
     }
 
-    pub fn add_gap(&mut self, gap: Gap) {
-        self.gaps.push(gap);
+    pub fn add_gap(&mut self, gap: UnrenderedSource) {
+        self.unrendered.push(gap);
     }
 
     /// Adds what the objects of another index make. It counts only where this one has no definition.
@@ -129,8 +132,8 @@ impl Index {
         positions.iter().map(|&position| &self.objects[position])
     }
 
-    pub fn gaps(&self) -> &[Gap] {
-        &self.gaps
+    pub fn unrendered(&self) -> &[UnrenderedSource] {
+        &self.unrendered
     }
 
     /// Every definition of this name, in any group and namespace.
@@ -153,7 +156,7 @@ impl Index {
     /// Like [`Index::find`], where only some of the gaps count.
     pub fn find_among(
         &self,
-        counts: impl Fn(&Gap) -> bool,
+        counts: impl Fn(&UnrenderedSource) -> bool,
         group: &str,
         kind: &str,
         namespace: &str,
@@ -170,10 +173,10 @@ impl Index {
             }
         }
         // The answer is mostly in the same namespace, and asking the other gaps takes longer.
-        let mut gaps = self.gaps.iter().filter(|gap| gap.namespace == namespace).chain(&self.gaps);
+        let mut unrendered = self.unrendered.iter().filter(|gap| gap.namespace == namespace).chain(&self.unrendered);
         let is_unknown = is_unknown
             || self.is_external(kind, namespace, name)
-            || gaps.any(|gap| gap.could_create_a(group, kind, namespace, name) && counts(gap))
+            || unrendered.any(|gap| gap.could_create_a(group, kind, namespace, name) && counts(gap))
             || self.doubts().could_create(group, kind, namespace, name);
         if is_unknown { Lookup::Unknown } else { Lookup::Absent }
     }
@@ -201,8 +204,8 @@ impl Index {
         if is_unknown { Lookup::Unknown } else { Lookup::Absent }
     }
 
-    pub fn doubts(&self) -> &Doubts {
-        self.doubts.get_or_init(|| Doubts::of(self, &self.maker_rows))
+    pub fn doubts(&self) -> &PossibleCreators {
+        self.doubts.get_or_init(|| PossibleCreators::of(self, &self.maker_rows))
     }
 
     pub fn is_external(&self, kind: &str, namespace: &str, name: &str) -> bool {
@@ -217,7 +220,11 @@ impl Index {
 
     /// What is made from the objects of this name.
     pub fn made_by_namesakes(&self, name: &str) -> impl Iterator<Item = Definition<'_>> {
-        self.made_by_name.get(name).into_iter().flatten().map(|&position| self.definition(Slot::Made(position)))
+        self.made_by_name
+            .get(name)
+            .into_iter()
+            .flatten()
+            .map(|&position| self.definition(Slot::RuntimeObject(position)))
     }
 
     /// The objects that had this name before kustomize changed it.
@@ -250,7 +257,9 @@ impl Index {
     fn definition(&self, slot: Slot) -> Definition<'_> {
         match slot {
             Slot::Manifest(position) => Definition::Manifest(&self.objects[position]),
-            Slot::Made(position) => Definition::MadeBy(&self.objects[self.made[position].0], &self.made[position].1),
+            Slot::RuntimeObject(position) => {
+                Definition::MadeBy(&self.objects[self.made[position].0], &self.made[position].1)
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What a target holds once it is rendered. Nothing here renders.
 
 pub mod admission;
-mod doubts;
+mod creators;
 mod environment;
 mod fields;
 mod index;
@@ -13,10 +13,10 @@ mod references;
 mod run_time;
 pub mod validate;
 
-pub use doubts::is_set_at_run_time;
+pub use creators::is_set_at_run_time;
 pub use environment::{Environment, Text, variables_in};
 pub use index::{Definition, Index, Lookup};
 pub use keys::Keys;
 pub use object::{Object, title};
 pub use references::Reference;
-pub use run_time::Made;
+pub use run_time::RuntimeObject;

@@ -25,7 +25,9 @@ pub struct Object {
 impl Object {
     /// `default_namespace` is the one that its applier fills in, or "".
     pub fn new(node: Node, default_namespace: &str, unit: usize) -> Object {
-        let (group, kind, metadata) = (kube::group(&node), node["kind"].text(), &node["metadata"]);
+        let group = kube::group(&node);
+        let kind = node["kind"].text();
+        let metadata = &node["metadata"];
         let cluster_scoped = kube::kinds::find(group, kind).is_some_and(|kind| !kind.namespaced);
         Object {
             group: group.into(),

@@ -35,7 +35,8 @@ pub fn of(object: &Object, pod: Option<Pod>, own: &[ReferenceRow]) -> Vec<Refere
     let of_pod = pod.iter().flat_map(|pod| TABLE.rows(own, "", "Pod").map(move |row| (row, pod)));
     let of_object = TABLE.rows(own, &object.group, &object.kind).filter(|_| !object.is("", "Pod"));
     // The first row for a field is the one that knows it best.
-    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut found = Vec::new();
+    let mut seen = FxHashSet::default();
     for (row, node) in of_pod.chain(of_object.map(|row| (row, &object.node))) {
         let is_guess = row.from.iter().any(|name| name.kind == "*");
         if row.except.iter().any(|name| name.matches(&object.group, &object.kind)) || (is_guess && pod.is_some()) {

@@ -12,7 +12,7 @@ use crate::kube::kinds;
 
 /// An object that will exist although no manifest defines it, or keys that will be added to one.
 #[derive(Clone, Debug)]
-pub struct Made {
+pub struct RuntimeObject {
     pub kind: KindName,
     /// None for every namespace.
     pub namespace: Option<SmolStr>,
@@ -23,15 +23,20 @@ pub struct Made {
     pub open: bool,
 }
 
-impl Made {
+impl RuntimeObject {
     /// What a script or Terraform makes, with its keys if all are known. A `*` stands for text that is
     /// not known. None if so little is known that it could be any object.
-    pub fn outside(kind: KindName, namespace: &str, name: Spanned<SmolStr>, keys: Option<Vec<String>>) -> Option<Made> {
+    pub fn outside(
+        kind: KindName,
+        namespace: &str,
+        name: Spanned<SmolStr>,
+        keys: Option<Vec<String>>,
+    ) -> Option<RuntimeObject> {
         let is_vague = |text: &str| text.contains("{{") || !text.contains(|c: char| c.is_ascii_alphanumeric());
         let is_cluster_wide = kinds::is_cluster_wide(&kind.group, &kind.kind);
         let namespace = if namespace.contains('*') || is_vague(namespace) { "" } else { namespace };
         let key = |key: &String| Spanned { value: key.into(), span: name.span };
-        (!name.value.is_empty() && (!is_vague(&name.value) || !namespace.is_empty())).then(|| Made {
+        (!name.value.is_empty() && (!is_vague(&name.value) || !namespace.is_empty())).then(|| RuntimeObject {
             kind,
             namespace: (!is_cluster_wide).then(|| namespace.into()),
             keys: keys.iter().flatten().map(key).collect(),
@@ -49,8 +54,9 @@ pub fn is_listed(object: &Object, own: &[MakerRow]) -> bool {
     TABLE.rows(own, &object.group, &object.kind).next().is_some()
 }
 
-pub fn made_by(object: &Object, own: &[MakerRow]) -> Vec<Made> {
-    let (whole, mut made) = (Place { object, node: &object.node }, Vec::new());
+pub fn made_by(object: &Object, own: &[MakerRow]) -> Vec<RuntimeObject> {
+    let whole = Place { object, node: &object.node };
+    let mut made = Vec::new();
     for row in TABLE.rows(own, &object.group, &object.kind) {
         let parts = row.each.iter().flat_map(|path| whole.all(path)).map(|node| Place { object, node });
         for place in parts.chain(row.each.is_empty().then_some(whole)) {
@@ -62,7 +68,7 @@ pub fn made_by(object: &Object, own: &[MakerRow]) -> Vec<Made> {
     made
 }
 
-fn apply(row: &MakerRow, place: Place, made: &mut Vec<Made>) {
+fn apply(row: &MakerRow, place: Place, made: &mut Vec<RuntimeObject>) {
     let every = |templates: &[Template]| templates.iter().flat_map(|it| place.expand(&it.0)).collect::<Vec<_>>();
     let names = match (&*row.name, &*row.names) {
         ([], []) => place.expand("{/metadata.name}"),
@@ -76,7 +82,7 @@ fn apply(row: &MakerRow, place: Place, made: &mut Vec<Made>) {
     for kind in every(&row.makes).iter().map(|kind| KindName::of(&kind.value)) {
         let is_cluster_wide = kinds::find(&kind.group, &kind.kind).is_some_and(|kind| !kind.namespaced);
         for namespace in &namespaces {
-            made.extend(names.iter().map(|name| Made {
+            made.extend(names.iter().map(|name| RuntimeObject {
                 kind: kind.clone(),
                 namespace: (namespace != "*" && !is_cluster_wide).then(|| namespace.clone()),
                 name: name.clone(),

@@ -1,4 +1,4 @@
-//! Finds the entry points: folders that yield GitOps objects, and that nothing else reaches.
+//! Finds the entry points: directories that yield GitOps objects, and that nothing else reaches.
 //!
 //! Only rendering shows what reaches what. So likely entry points go first, and what they reach
 //! never has to be tried.
@@ -16,8 +16,8 @@ use crate::project::scan::Scan;
 use crate::render::manifest::{self, Content};
 
 struct Candidate<'a> {
-    folder: &'a Path,
-    /// A kustomization, as against a folder of loose manifests.
+    directory: &'a Path,
+    /// A kustomization, as against a directory of loose manifests.
     is_overlay: bool,
     /// The files that make it a candidate.
     files: Vec<&'a Path>,
@@ -34,22 +34,23 @@ struct Found<'a> {
 
 impl Candidate<'_> {
     fn is_in(&self, reach: &Reach) -> bool {
-        if self.is_overlay { reach.has(self.folder) } else { self.files.iter().any(|file| reach.has(file)) }
+        if self.is_overlay { reach.has(self.directory) } else { self.files.iter().any(|file| reach.has(file)) }
     }
 
     /// Whether one of its paths looks as if it leads to the other.
     fn may_reach(&self, other: &Candidate) -> bool {
-        self.folder != other.folder
-            && self.paths.iter().any(|path| other.folder.ancestors().any(|folder| folder.ends_with(path)))
+        self.directory != other.directory
+            && self.paths.iter().any(|path| other.directory.ancestors().any(|directory| directory.ends_with(path)))
     }
 }
 
 pub fn find(engines: &Engines, scan: &Scan, layout: &Layout) -> Vec<Cluster> {
     let root = engines.workspace.files.root();
-    let (mut waiting, mut found) = (candidates(engines, layout), Vec::<Found>::new());
+    let mut waiting = candidates(engines, layout);
+    let mut found = Vec::<Found>::new();
     let mut reach = Reach::default();
     while !waiting.is_empty() {
-        let is_conventional = |candidate: &Candidate| is_conventional(root, candidate.folder);
+        let is_conventional = |candidate: &Candidate| is_conventional(root, candidate.directory);
         let only_conventional = waiting.iter().any(is_conventional);
         let mut is_first: Vec<bool> = waiting
             .iter()
@@ -57,7 +58,7 @@ pub fn find(engines: &Engines, scan: &Scan, layout: &Layout) -> Vec<Cluster> {
             .collect();
         if !is_first.contains(&true) {
             let shallowest = (0..waiting.len()).min_by_key(|&at| {
-                (is_conventional(&waiting[at]) != only_conventional, waiting[at].folder.components().count())
+                (is_conventional(&waiting[at]) != only_conventional, waiting[at].directory.components().count())
             });
             is_first[shallowest.unwrap_or(0)] = true;
         }
@@ -65,11 +66,13 @@ pub fn find(engines: &Engines, scan: &Scan, layout: &Layout) -> Vec<Cluster> {
         let (batch, rest): (Vec<_>, Vec<_>) = waiting.into_iter().partition(|_| is_first.next() == Some(true));
         let rendered: Vec<Found> =
             batch.into_par_iter().filter_map(|candidate| render(engines, scan, layout, candidate)).collect();
-        rendered.iter().for_each(|it| reach.add(it.cluster.units()));
+        for it in rendered.iter() {
+            reach.add(it.cluster.units());
+        }
         found.extend(rendered);
         waiting = rest
             .into_iter()
-            .filter(|candidate| !candidate.is_in(&reach) && !reach.surrounds(root, candidate.folder))
+            .filter(|candidate| !candidate.is_in(&reach) && !reach.surrounds(root, candidate.directory))
             .collect();
     }
     // Of two that reach each other, the one that was found first stays.
@@ -77,10 +80,11 @@ pub fn find(engines: &Engines, scan: &Scan, layout: &Layout) -> Vec<Cluster> {
         let this = &found[at].candidate;
         let is_covered = |other: &Found| {
             this.is_in(&other.reach)
-                || (other.reach.surrounds(root, this.folder) && !other.candidate.is_in(&found[at].reach))
+                || (other.reach.surrounds(root, this.directory) && !other.candidate.is_in(&found[at].reach))
         };
         // An overlay on another cluster's layer, as tests have, deploys nothing of its own.
-        let has_layers = found[at].cluster.units().any(|unit| unit.declared_by.is_some() && !unit.folders.is_empty());
+        let has_layers =
+            found[at].cluster.units().any(|unit| unit.declared_by.is_some() && !unit.directories.is_empty());
         let is_borrowed = |other: &Found| !has_layers && this.files.iter().all(|file| other.reach.has(file));
         if found.iter().enumerate().any(|(index, other)| {
             index != at
@@ -106,8 +110,8 @@ fn is_fragment(root: &Path, part: &Cluster, whole: &Cluster) -> bool {
     !is_alike && sources.peek().is_some() && sources.all(|source| !has(part, source) && has(whole, source))
 }
 
-fn is_conventional(root: &Path, folder: &Path) -> bool {
-    path::relative(root, folder).split('/').any(|part| part == "clusters")
+fn is_conventional(root: &Path, directory: &Path) -> bool {
+    path::relative(root, directory).split('/').any(|part| part == "clusters")
 }
 
 fn candidates<'a>(engines: &Engines, layout: &'a Layout) -> Vec<Candidate<'a>> {
@@ -115,19 +119,20 @@ fn candidates<'a>(engines: &Engines, layout: &'a Layout) -> Vec<Candidate<'a>> {
     let mut loose: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
     for file in layout.loose_gitops_files() {
         // By convention, all that lies in `clusters/NAME` is one cluster.
-        let inside = || file.ancestors().skip(1).take_while(|folder| *folder != root);
-        let named = inside().find(|folder| {
-            path::name(path::parent(folder)) == "clusters" && path::parent(folder) != root.parent().unwrap_or(root)
+        let inside = || file.ancestors().skip(1).take_while(|directory| *directory != root);
+        let named = inside().find(|directory| {
+            path::name(path::parent(directory)) == "clusters"
+                && path::parent(directory) != root.parent().unwrap_or(root)
         });
-        let folder = named.filter(|folder| !layout.is_kustomization(folder)).unwrap_or(path::parent(file));
-        loose.entry(folder).or_default().push(file);
+        let directory = named.filter(|directory| !layout.is_kustomization(directory)).unwrap_or(path::parent(file));
+        loose.entry(directory).or_default().push(file);
     }
     let overlays = (layout.roots().collect::<Vec<_>>().into_par_iter())
-        .map(|folder| (folder, true, layout.gitops_files_of(folder)))
+        .map(|directory| (directory, true, layout.gitops_files_of(directory)))
         .filter(|(.., files)| !files.is_empty());
-    let all = overlays.chain(loose.into_par_iter().map(|(folder, files)| (folder, false, files)));
-    all.map(|(folder, is_overlay, files)| Candidate {
-        folder,
+    let all = overlays.chain(loose.into_par_iter().map(|(directory, files)| (directory, false, files)));
+    all.map(|(directory, is_overlay, files)| Candidate {
+        directory,
         is_overlay,
         paths: written_paths(engines, &files),
         files,
@@ -158,52 +163,55 @@ fn render<'a>(engines: &Engines, scan: &Scan, layout: &Layout, candidate: Candid
     let cluster = crate::base::crash::catch(|| {
         let mut entry = Applied::default();
         if candidate.is_overlay {
-            entry.add_build(engines.kustomize.build(candidate.folder, Span::NONE), "");
+            entry.add_build(engines.kustomize.build(candidate.directory, Span::NONE), "");
         } else {
             add_loose(engines, scan, layout, &candidate, &mut entry);
         }
         let deploys = entry.objects.iter().any(|object| manifest::is_gitops(&object.node));
-        deploys.then(|| Cluster::render(engines, candidate.folder, entry))
+        deploys.then(|| Cluster::render(engines, candidate.directory, entry))
     });
-    let crashed =
-        || Some(Cluster::render(engines, candidate.folder, Applied::crashed(engines.workspace, candidate.folder)));
-    let (cluster, mut reach) = (cluster.unwrap_or_else(crashed)?, Reach::default());
+    let crashed = || {
+        Some(Cluster::render(engines, candidate.directory, Applied::crashed(&engines.workspace, candidate.directory)))
+    };
+    let cluster = cluster.unwrap_or_else(crashed)?;
+    let mut reach = Reach::default();
     reach.add(cluster.units().filter(|unit| unit.declared_by.is_some() || !candidate.is_overlay));
     Some(Found { candidate, cluster, reach })
 }
 
-/// Nothing says how such a folder is applied. Flux would take it with its subfolders, so those count
+/// Nothing says how such a directory is applied. Flux would take it with its subdirectories, so those count
 /// too if it is Flux's, except for what its layers deploy.
 fn add_loose(engines: &Engines, scan: &Scan, layout: &Layout, candidate: &Candidate, entry: &mut Applied) {
-    let (workspace, folder) = (engines.workspace, candidate.folder);
+    let workspace = &engines.workspace;
+    let directory = candidate.directory;
     let is_flux = candidate
         .files
         .iter()
         .any(|file| workspace.files.read(file).is_ok_and(|file| file.text.contains("toolkit.fluxcd.io")));
-    let is_deep = is_flux && folder != workspace.files.root() && !layout.is_kustomization(folder);
+    let is_deep = is_flux && directory != workspace.files.root() && !layout.is_kustomization(directory);
     let is_own = |inner: &Path| {
-        let between = || inner.ancestors().take_while(|part| *part != folder);
-        inner == folder
+        let between = || inner.ancestors().take_while(|part| *part != directory);
+        inner == directory
             || (is_deep
-                && inner.starts_with(folder)
+                && inner.starts_with(directory)
                 && !between().any(|part| {
                     layout.is_kustomization(part) || candidate.paths.iter().any(|path| part.ends_with(path))
                 }))
     };
     for (file, content) in
-        scan.manifests.iter().filter(|(file, _)| file.starts_with(folder) && is_own(path::parent(file)))
+        scan.manifests.iter().filter(|(file, _)| file.starts_with(directory) && is_own(path::parent(file)))
     {
         // Beside a kustomization, other files are its patches.
-        let is_loose = !layout.is_included(file) && (*content == Content::GitOps || !layout.is_kustomization(folder));
+        let is_loose =
+            !layout.is_included(file) && (*content == Content::GitOps || !layout.is_kustomization(directory));
         if is_loose && *content != Content::Template {
             entry.add_file(workspace, file, "");
         }
     }
-    let is_layer = |inner: &Path| candidate.paths.iter().any(|path| inner.ends_with(path));
-    for overlay in layout
-        .roots()
-        .filter(|inner| is_deep && inner.starts_with(folder) && is_own(path::parent(inner)) && !is_layer(inner))
-    {
+    let is_flux_kustomization = |inner: &Path| candidate.paths.iter().any(|path| inner.ends_with(path));
+    for overlay in layout.roots().filter(|inner| {
+        is_deep && inner.starts_with(directory) && is_own(path::parent(inner)) && !is_flux_kustomization(inner)
+    }) {
         entry.add_build(engines.kustomize.build(overlay, Span::NONE), "");
     }
 }

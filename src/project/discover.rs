@@ -10,7 +10,7 @@ use super::{Target, TargetKind, clusters};
 use crate::base::diagnostic::Unchecked;
 use crate::base::source::{Span, path};
 use crate::deploy::{Applied, Cluster, Engines};
-use crate::kube::gap::Gap;
+use crate::kube::unrendered::UnrenderedSource;
 use crate::model::Object;
 use crate::project::scan::Scan;
 use crate::render::helm::{self, Release, Role};
@@ -18,7 +18,7 @@ use crate::render::kustomize::{Kustomization, Strictness};
 use crate::render::manifest::Content;
 
 pub fn discover(engines: &Engines, scan: &Scan) -> Vec<Target> {
-    let layout = Layout::of(engines.workspace, scan);
+    let layout = Layout::of(&engines.workspace, scan);
     let mut targets = cluster_targets(engines, clusters::find(engines, scan, &layout));
     let mut deployed = Reach::default();
     deployed.add(targets.iter().flat_map(|target| &target.units));
@@ -28,34 +28,34 @@ pub fn discover(engines: &Engines, scan: &Scan) -> Vec<Target> {
     let delegated: Vec<PathBuf> =
         targets.iter().flat_map(|target| &target.units).flat_map(|unit| unit.delegated.clone()).collect();
     let is_among_deployed = |path: &Path| {
-        !delegated.iter().any(|folder| folder == path)
+        !delegated.iter().any(|directory| directory == path)
             && (deployed.surrounds(root, path)
                 || path.ancestors().skip(1).take(2).any(|parent| parents.contains(parent)))
     };
 
     // What is left after the roots are components that nothing uses, and cycles.
-    let mut batch: Vec<&Path> = layout.roots().filter(|folder| !used.has(folder)).collect();
+    let mut batch: Vec<&Path> = layout.roots().filter(|directory| !used.has(directory)).collect();
     let mut left = scan
         .kustomizations
         .iter()
-        .filter(|folder| layout.is_component(folder) && !layout.is_included(folder))
+        .filter(|directory| layout.is_component(directory) && !layout.is_included(directory))
         .chain(&scan.kustomizations);
     loop {
         let built: Vec<Target> = batch
             .into_par_iter()
-            .map(|folder| (folder, layout.is_component(folder) || is_among_deployed(folder)))
-            .flat_map_iter(|(folder, is_unreached)| {
-                guarded(engines, folder, || vec![kustomization(engines, folder, is_unreached)])
+            .map(|directory| (directory, layout.is_component(directory) || is_among_deployed(directory)))
+            .flat_map_iter(|(directory, is_unreached)| {
+                guarded(engines, directory, || vec![kustomization(engines, directory, is_unreached)])
             })
             .collect();
         used.add(built.iter().flat_map(|target| &target.units));
         targets.extend(built);
-        let Some(next) = left.find(|folder| !used.has(folder)) else { break };
+        let Some(next) = left.find(|directory| !used.has(directory)) else { break };
         batch = vec![next];
     }
-    let charts = scan.charts.par_iter().filter(|folder| !used.has(folder));
+    let charts = scan.charts.par_iter().filter(|directory| !used.has(directory));
     let charts: Vec<Target> =
-        charts.flat_map_iter(|folder| guarded(engines, folder, || chart(engines, folder))).collect();
+        charts.flat_map_iter(|directory| guarded(engines, directory, || chart(engines, directory))).collect();
     targets.extend(charts);
 
     // A file beside a kustomization that it does not use may be a patch, and is no whole object.
@@ -66,11 +66,11 @@ pub fn discover(engines: &Engines, scan: &Scan) -> Vec<Target> {
     };
     let mut groups: BTreeMap<(PathBuf, bool), Vec<&(PathBuf, Content)>> = BTreeMap::new();
     for manifest in scan.manifests.iter().filter(|(file, _)| !used.has(file)) {
-        let top = manifest.0.ancestors().skip(1).find(|folder| path::parent(folder) == root).unwrap_or(root);
+        let top = manifest.0.ancestors().skip(1).find(|directory| path::parent(directory) == root).unwrap_or(root);
         groups.entry((top.into(), is_stray(&manifest.0))).or_default().push(manifest);
     }
-    targets.par_extend(groups.par_iter().flat_map_iter(|((folder, is_stray), files)| {
-        guarded(engines, folder, || vec![manifests(engines, folder, files, *is_stray)])
+    targets.par_extend(groups.par_iter().flat_map_iter(|((directory, is_stray), files)| {
+        guarded(engines, directory, || vec![manifests(engines, directory, files, *is_stray)])
     }));
 
     targets.sort_by(|a, b| (a.kind, &a.name).cmp(&(b.kind, &b.name)));
@@ -85,22 +85,27 @@ pub fn discover(engines: &Engines, scan: &Scan) -> Vec<Target> {
 }
 
 /// If rendering panics, a target that says so takes the place of the real ones.
-pub(super) fn guarded(engines: &Engines, folder: &Path, render: impl FnOnce() -> Vec<Target>) -> Vec<Target> {
+pub(super) fn guarded(engines: &Engines, directory: &Path, render: impl FnOnce() -> Vec<Target>) -> Vec<Target> {
     crate::base::crash::catch(render).unwrap_or_else(|| {
-        let (name, applied) = (engines.workspace.files.display(folder), Applied::crashed(engines.workspace, folder));
-        vec![Target::of(engines.config, TargetKind::Unreached, name, folder, applied)]
+        let name = engines.workspace.files.display(directory);
+        let applied = Applied::crashed(&engines.workspace, directory);
+        vec![Target::of(&engines.config, TargetKind::Unreached, name, directory, applied)]
     })
 }
 
-/// Whether it lies in a folder of patches or the like, right below a kustomization.
+/// Whether it lies in a directory of patches or the like, right below a kustomization.
 fn is_in_overlay(layout: &Layout, root: &Path, file: &Path) -> bool {
-    let (folder, above) = (path::parent(file), path::parent(path::parent(file)));
-    layout.is_kustomization(above) && above.starts_with(root) && (above != root || path::name(folder).contains("patch"))
+    let directory = path::parent(file);
+    let above = path::parent(path::parent(file));
+    layout.is_kustomization(above)
+        && above.starts_with(root)
+        && (above != root || path::name(directory).contains("patch"))
 }
 
-/// A cluster is called after its folder, or after its whole path if that is not enough.
+/// A cluster is called after its directory, or after its whole path if that is not enough.
 fn cluster_targets(engines: &Engines, clusters: Vec<Cluster>) -> Vec<Target> {
-    let (files, mut targets) = (&engines.workspace.files, Vec::new());
+    let files = &engines.workspace.files;
+    let mut targets = Vec::new();
     let paths: Vec<PathBuf> = clusters.iter().map(|cluster| cluster.path.clone()).collect();
     for Cluster { path, destinations } in clusters {
         let is_unique = paths.iter().filter(|other| other.file_name() == path.file_name()).count() == 1;
@@ -117,7 +122,7 @@ fn cluster_targets(engines: &Engines, clusters: Vec<Cluster>) -> Vec<Target> {
                 path: path.clone(),
                 index: part.index,
                 units: part.units,
-                sights: Default::default(),
+                policy_inputs: Default::default(),
                 validation: Default::default(),
             });
         }
@@ -125,33 +130,35 @@ fn cluster_targets(engines: &Engines, clusters: Vec<Cluster>) -> Vec<Target> {
     targets
 }
 
-fn kustomization(engines: &Engines, folder: &Path, is_unreached: bool) -> Target {
-    let mut root = Kustomization::read(engines.workspace, folder, Span::NONE, Strictness::Strict);
+fn kustomization(engines: &Engines, directory: &Path, is_unreached: bool) -> Target {
+    let mut root = Kustomization::read(&engines.workspace, directory, Span::NONE, Strictness::Strict);
     // A component acts on objects that are not here.
     root.is_broken |= root.is_component();
     let mut applied = Applied::default();
     applied.add_build(engines.kustomize.build_edited(&root, Vec::new()), "");
     let kind = if is_unreached { TargetKind::Unreached } else { TargetKind::Kustomization };
-    Target::of(engines.config, kind, engines.workspace.files.display(folder), folder, applied)
+    Target::of(&engines.config, kind, engines.workspace.files.display(directory), directory, applied)
 }
 
 /// One target for the default values, and one for each file of values in `ci/`.
-fn chart(engines: &Engines, folder: &Path) -> Vec<Target> {
-    let (workspace, name) = (engines.workspace, engines.workspace.files.display(folder));
-    let target = |name: String, applied: Applied| Target::of(engines.config, TargetKind::Chart, name, folder, applied);
+fn chart(engines: &Engines, directory: &Path) -> Vec<Target> {
+    let workspace = &engines.workspace;
+    let name = engines.workspace.files.display(directory);
+    let target =
+        |name: String, applied: Applied| Target::of(&engines.config, TargetKind::Chart, name, directory, applied);
     let failed = |name: String, problem| {
         let mut applied = Applied::default();
-        applied.fail(problem, Gap::broken());
+        applied.fail(problem, UnrenderedSource::broken());
         target(name, applied)
     };
-    let chart = match engines.helm.load(folder, Span::NONE) {
+    let chart = match engines.helm.load(directory, Span::NONE) {
         Ok(chart) if chart.is_library() => return Vec::new(),
         Ok(chart) => chart,
         Err(problem) => return vec![failed(name, problem)],
     };
     let ci = workspace
         .files
-        .list(&folder.join("ci"))
+        .list(&directory.join("ci"))
         .unwrap_or_default()
         .into_iter()
         .filter(|entry| path::name(&entry.path).ends_with("-values.yaml"));
@@ -165,7 +172,8 @@ fn chart(engines: &Engines, folder: &Path) -> Vec<Target> {
         };
         // An install asks the cluster. Helm's offline list would make some charts choose a removed version.
         let built_in_apis = helm::BuiltInApis { served: true, only_served: true };
-        let (release, mut applied) = (Release { values, built_in_apis, ..engines.release.clone() }, Applied::default());
+        let release = Release { values, built_in_apis, ..engines.release.clone() };
+        let mut applied = Applied::default();
         let manifests = applied.add_chart(&chart, &release, engines.helm.render(&chart, &release));
         // Helm's placeholder for the namespace is also what objects get that name none.
         let (definitions, objects): (Vec<_>, Vec<_>) = manifests.into_iter().partition(|it| it.role == Role::Crd);
@@ -176,22 +184,24 @@ fn chart(engines: &Engines, folder: &Path) -> Vec<Target> {
     variants.into_par_iter().map(render).collect()
 }
 
-fn manifests(engines: &Engines, folder: &Path, files: &[&(PathBuf, Content)], is_stray: bool) -> Target {
-    let (workspace, mut applied) = (engines.workspace, Applied::default());
+fn manifests(engines: &Engines, directory: &Path, files: &[&(PathBuf, Content)], is_stray: bool) -> Target {
+    let workspace = &engines.workspace;
+    let mut applied = Applied::default();
     for (file, content) in files {
         match workspace.files.read(file) {
             Ok(text) if *content == Content::Template => {
-                let (what, reason) = (workspace.files.display(file), "it is a template, not YAML".to_owned());
+                let what = workspace.files.display(file);
+                let reason = "it is a template, not YAML".to_owned();
                 let remedy =
                     "pipe what the template gives into `seaworthy lint -`, or add it to `exclude` in .seaworthy.yaml";
                 applied.unit.unchecked.push(Unchecked { what, reason, remedy, span: text.span(0..0) });
-                applied.gaps.push(Gap::mentioned_in(&text.text));
+                applied.unrendered.push(UnrenderedSource::mentioned_in(&text.text));
             }
             _ => applied.add_file(workspace, file, ""),
         }
     }
-    let name = workspace.files.display(folder);
+    let name = workspace.files.display(directory);
     let (kind, name) =
         if is_stray { (TargetKind::Unreached, format!("{name} (stray files)")) } else { (TargetKind::Manifests, name) };
-    Target::of(engines.config, kind, name, folder, applied)
+    Target::of(&engines.config, kind, name, directory, applied)
 }

@@ -15,7 +15,7 @@ use crate::render::kustomize::{Kustomization, Strictness};
 use crate::render::manifest::Content;
 
 pub struct Layout {
-    /// Each kustomization's folder, with the files and folders that it includes.
+    /// Each kustomization's directory, with the files and directories that it includes.
     includes: BTreeMap<PathBuf, Vec<PathBuf>>,
     components: FxHashSet<PathBuf>,
     included: FxHashSet<PathBuf>,
@@ -25,19 +25,19 @@ pub struct Layout {
 
 impl Layout {
     pub fn of(workspace: &Workspace, scan: &Scan) -> Layout {
-        let read = |folder: &PathBuf| {
-            let kustomization = Kustomization::read(workspace, folder, Span::NONE, Strictness::Lenient);
-            (folder.clone(), kustomization.includes(workspace), kustomization.is_component())
+        let read = |directory: &PathBuf| {
+            let kustomization = Kustomization::read(workspace, directory, Span::NONE, Strictness::Lenient);
+            (directory.clone(), kustomization.includes(workspace), kustomization.is_component())
         };
         let all: Vec<_> = scan.kustomizations.par_iter().map(read).collect();
         Layout {
             components: all
                 .iter()
                 .filter(|(_, _, is_component)| *is_component)
-                .map(|(folder, ..)| folder.clone())
+                .map(|(directory, ..)| directory.clone())
                 .collect(),
             included: all.iter().flat_map(|(_, includes, _)| includes).cloned().collect(),
-            includes: all.into_iter().map(|(folder, includes, _)| (folder, includes)).collect(),
+            includes: all.into_iter().map(|(directory, includes, _)| (directory, includes)).collect(),
             gitops: scan
                 .manifests
                 .iter()
@@ -47,12 +47,12 @@ impl Layout {
         }
     }
 
-    pub fn is_kustomization(&self, folder: &Path) -> bool {
-        self.includes.contains_key(folder)
+    pub fn is_kustomization(&self, directory: &Path) -> bool {
+        self.includes.contains_key(directory)
     }
 
-    pub fn is_component(&self, folder: &Path) -> bool {
-        self.components.contains(folder)
+    pub fn is_component(&self, directory: &Path) -> bool {
+        self.components.contains(directory)
     }
 
     pub fn is_included(&self, path: &Path) -> bool {
@@ -64,12 +64,13 @@ impl Layout {
         self.includes
             .keys()
             .map(PathBuf::as_path)
-            .filter(|folder| !self.is_included(folder) && !self.is_component(folder))
+            .filter(|directory| !self.is_included(directory) && !self.is_component(directory))
     }
 
     /// The GitOps files that a kustomization includes, directly or not.
     pub fn gitops_files_of<'a>(&'a self, root: &'a Path) -> Vec<&'a Path> {
-        let (mut waiting, mut seen) = (vec![root], FxHashSet::default());
+        let mut waiting = vec![root];
+        let mut seen = FxHashSet::default();
         let mut found = Vec::new();
         while let Some(next) = waiting.pop() {
             if seen.insert(next.as_os_str()) {
@@ -87,39 +88,39 @@ impl Layout {
     }
 }
 
-/// The files and folders that some units have used.
+/// The files and directories that some units have used.
 #[derive(Clone, Default)]
 pub struct Reach {
     /// Real paths are equal if their bytes are, and those are much faster to hash.
     files: FxHashSet<OsString>,
-    folders: FxHashSet<OsString>,
+    directories: FxHashSet<OsString>,
 }
 
 impl Reach {
     pub fn add<'a>(&mut self, units: impl IntoIterator<Item = &'a Unit>) {
         for unit in units {
             self.files.extend(unit.files.iter().map(Into::into));
-            self.folders.extend(unit.folders.iter().map(Into::into));
+            self.directories.extend(unit.directories.iter().map(Into::into));
         }
     }
 
     pub fn has(&self, path: &Path) -> bool {
-        self.files.contains(path.as_os_str()) || self.folders.contains(path.as_os_str())
+        self.files.contains(path.as_os_str()) || self.directories.contains(path.as_os_str())
     }
 
-    /// Whether a folder above `path` is used. The project's root does not count: everything lies below it.
+    /// Whether a directory above `path` is used. The project's root does not count: everything lies below it.
     pub fn surrounds(&self, root: &Path, path: &Path) -> bool {
         path.ancestors()
             .skip(1)
-            .take_while(|folder| *folder != root)
-            .any(|folder| self.folders.contains(folder.as_os_str()))
+            .take_while(|directory| *directory != root)
+            .any(|directory| self.directories.contains(directory.as_os_str()))
     }
 
-    /// The folders that hold a used folder.
+    /// The directories that hold a used directory.
     pub fn parents(&self, root: &Path) -> FxHashSet<&Path> {
-        self.folders
+        self.directories
             .iter()
-            .map(|folder| path::parent(Path::new(folder)))
+            .map(|directory| path::parent(Path::new(directory)))
             .filter(|parent| *parent != root && parent.starts_with(root))
             .collect()
     }

@@ -17,7 +17,7 @@ use crate::analysis::requests::creations;
 use crate::analysis::secrets::Secrets;
 use crate::base::checkout;
 use crate::base::config::Config;
-use crate::base::diagnostic::{Fault, Finding};
+use crate::base::diagnostic::{BuildErrorKind, Finding};
 use crate::base::source::{File, Span};
 use crate::base::walk;
 use crate::base::workspace::Workspace;
@@ -26,26 +26,26 @@ use crate::deploy::{Applied, Destination, Engines, Unit};
 use crate::lang::hcl::Modules;
 use crate::lang::markdown::Pages;
 use crate::model::Index;
-use crate::model::policy::{Policies, Sights};
-use crate::model::validate::Folders;
+use crate::model::policy::{Policies, PolicyInputCache};
+use crate::model::validate::Directories;
 use crate::render::helm::Helm;
 use scan::Scan;
 
 /// A repository with all its targets rendered. Rules read nothing else.
-pub struct Project<'a> {
-    pub workspace: &'a Workspace,
-    pub config: &'a Config,
-    pub helm: Arc<Helm<'a>>,
+pub struct Project {
+    pub workspace: Arc<Workspace>,
+    pub config: Arc<Config>,
+    pub helm: Arc<Helm>,
     pub scan: Scan,
     /// Clusters first, then by name.
     pub targets: Vec<Target>,
     /// Parsed when a rule first asks for them.
     pub pages: Pages,
     pub modules: Modules,
-    schemas: Folders,
+    schemas: Directories,
     policies: OnceLock<Policies>,
     secrets: OnceLock<Secrets>,
-    engines: Engines<'a>,
+    engines: Engines,
 }
 
 /// Objects that are deployed together. References are resolved inside one target, never across two.
@@ -53,12 +53,12 @@ pub struct Project<'a> {
 pub struct Target {
     pub name: String,
     pub kind: TargetKind,
-    /// The folder that it is built from.
+    /// The directory that it is built from.
     pub path: PathBuf,
     pub index: Index,
     /// The entry point first, and parents before their children.
     pub units: Vec<Unit>,
-    pub sights: Sights,
+    pub policy_inputs: PolicyInputCache,
     validation: OnceLock<validation::Validation>,
 }
 
@@ -73,11 +73,11 @@ pub enum TargetKind {
     Kustomization,
     /// A chart that no release uses.
     Chart,
-    /// The remaining manifests of one top-level folder.
+    /// The remaining manifests of one top-level directory.
     Manifests,
     /// Rendered YAML from standard input.
     Input,
-    /// It lies among a cluster's folders but is not reached, like a disabled app. It gets only the
+    /// It lies among a cluster's directories but is not reached, like a disabled app. It gets only the
     /// checks that need no other object.
     Unreached,
 }
@@ -85,8 +85,8 @@ pub enum TargetKind {
 /// What the command line adds to the config.
 #[derive(Debug, Default)]
 pub struct Options {
-    /// Real paths of the folders that hold other people's charts.
-    pub chart_folders: Vec<PathBuf>,
+    /// Real paths of the directories that hold other people's charts.
+    pub chart_directories: Vec<PathBuf>,
     pub helm_binary: Option<PathBuf>,
     /// Check this in place of the project's own targets.
     pub input: Option<Arc<File>>,
@@ -94,8 +94,8 @@ pub struct Options {
     pub blanks_undefined: bool,
 }
 
-impl<'a> Project<'a> {
-    pub fn load(workspace: &'a Workspace, config: &'a Config, options: &Options) -> Project<'a> {
+impl Project {
+    pub fn load(workspace: &Arc<Workspace>, config: &Arc<Config>, options: &Options) -> Project {
         let mut project = Project::without_targets(workspace, config, options);
         let timings = &workspace.timings;
         let by_scripts = if let Some(input) = &options.input {
@@ -107,7 +107,7 @@ impl<'a> Project<'a> {
             let (files, problems) = timings.measure("walk", || walk::walk(&workspace.files, config));
             let render = || {
                 let scan = timings.measure("parse", || {
-                    scan::scan(workspace, config, files.clone(), problems, &options.chart_folders)
+                    scan::scan(workspace, config, files.clone(), problems, &options.chart_directories)
                 });
                 (timings.measure("render", || discover::discover(&project.engines, &scan)), scan)
             };
@@ -123,12 +123,12 @@ impl<'a> Project<'a> {
         project
     }
 
-    pub fn without_targets(workspace: &'a Workspace, config: &'a Config, options: &Options) -> Project<'a> {
-        let helm = Helm::new(workspace, options.chart_folders.clone(), options.helm_binary.clone());
+    pub fn without_targets(workspace: &Arc<Workspace>, config: &Arc<Config>, options: &Options) -> Project {
+        let helm = Helm::new(workspace, options.chart_directories.clone(), options.helm_binary.clone());
         let engines = Engines::new(workspace, config, helm, !options.blanks_undefined);
         Project {
-            workspace,
-            config,
+            workspace: workspace.clone(),
+            config: config.clone(),
             helm: engines.helm.clone(),
             scan: Scan::default(),
             targets: Vec::new(),
@@ -136,14 +136,14 @@ impl<'a> Project<'a> {
             modules: Modules::default(),
             policies: OnceLock::new(),
             secrets: OnceLock::new(),
-            schemas: Folders::new(config.schema_folders(&workspace.files)),
+            schemas: Directories::new(config.schema_directories(&workspace.files)),
             engines,
         }
     }
 
     /// Those that the config switches on.
     pub fn policies(&self) -> &Policies {
-        self.policies.get_or_init(|| Policies::load(&self.workspace.files, self.config))
+        self.policies.get_or_init(|| Policies::load(&self.workspace.files, &self.config))
     }
 
     /// Traced when something is first to be printed.
@@ -151,10 +151,10 @@ impl<'a> Project<'a> {
         self.secrets.get_or_init(|| Secrets::of(self))
     }
 
-    /// What `kubectl apply -k` would apply. None if that fails, or if a part of it is not at hand.
-    pub fn render_kustomization(&self, folder: &Path) -> Option<Vec<Node>> {
-        let build = self.engines.kustomize.build(&self.workspace.files.locate(folder).ok()?.0, Span::NONE);
-        build.gaps.is_empty().then(|| build.objects.into_iter().map(|built| built.node).collect())
+    /// What `kubectl apply -k` would apply. None if that fails, or if a part of it is not available.
+    pub fn render_kustomization(&self, directory: &Path) -> Option<Vec<Node>> {
+        let build = self.engines.kustomize.build(&self.workspace.files.locate(directory).ok()?.0, Span::NONE);
+        build.unrendered.is_empty().then(|| build.objects.into_iter().map(|built| built.node).collect())
     }
 
     /// Whether its own people keep this file: it is not fetched, ignored, excluded, someone else's chart or in
@@ -185,13 +185,13 @@ impl Target {
             path: path.into(),
             index: destination.index,
             units: destination.units,
-            sights: Sights::default(),
+            policy_inputs: PolicyInputCache::default(),
             validation: OnceLock::new(),
         }
     }
 
     /// What the engines recorded of one fault.
-    pub fn problems(&self, fault: Fault) -> impl Iterator<Item = &Finding> {
+    pub fn problems(&self, fault: BuildErrorKind) -> impl Iterator<Item = &Finding> {
         self.units
             .iter()
             .flat_map(|unit| &unit.problems)

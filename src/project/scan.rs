@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::base::config::Config;
-use crate::base::diagnostic::Problem;
+use crate::base::diagnostic::BuildError;
 use crate::base::source::path;
 use crate::base::workspace::Workspace;
 use crate::render::kustomize::KUSTOMIZATION_FILES;
@@ -16,47 +16,49 @@ use crate::render::manifest::{self, Content};
 #[derive(Debug, Default)]
 pub struct Scan {
     pub files: Vec<PathBuf>,
-    /// Folders with a kustomization file.
+    /// Directories with a kustomization file.
     pub kustomizations: Vec<PathBuf>,
-    /// Folders with a `Chart.yaml`, without subcharts.
+    /// Directories with a `Chart.yaml`, without subcharts.
     pub charts: Vec<PathBuf>,
     /// Files outside charts that hold Kubernetes objects, or look as if they are meant to.
     pub manifests: Vec<(PathBuf, Content)>,
-    /// Folders that could not be read.
-    pub problems: Vec<Problem>,
+    /// Directories that could not be read.
+    pub problems: Vec<BuildError>,
 }
 
-/// Sorts what [`walk`] found. `chart_folders` hold other people's charts, and are left out.
+/// Sorts what [`walk`] found. `chart_directories` hold other people's charts, and are left out.
 pub fn scan(
     workspace: &Workspace,
     config: &Config,
     files: Vec<PathBuf>,
-    problems: Vec<Problem>,
-    chart_folders: &[PathBuf],
+    problems: Vec<BuildError>,
+    chart_directories: &[PathBuf],
 ) -> Scan {
-    let folders_with = |names: &[&str]| {
-        let mut folders: Vec<PathBuf> = files
+    let directories_with = |names: &[&str]| {
+        let mut directories: Vec<PathBuf> = files
             .iter()
             .filter(|file| names.contains(&path::name(file)))
             .map(|file| path::parent(file).into())
             .collect();
-        folders.sort();
-        folders.dedup();
-        folders
+        directories.sort();
+        directories.dedup();
+        directories
     };
-    let (mut charts, mut kustomizations) = (folders_with(&["Chart.yaml"]), folders_with(&KUSTOMIZATION_FILES));
-    // A chart may share its folder with other things, even the whole project. These parts are its own.
+    let mut charts = directories_with(&["Chart.yaml"]);
+    let mut kustomizations = directories_with(&KUSTOMIZATION_FILES);
+    // A chart may share its directory with other things, even the whole project. These parts are its own.
     let owned: FxHashSet<PathBuf> = charts
         .iter()
         .flat_map(|chart| ["templates", "charts", "crds", "files", "ci", "tests"].map(|part| chart.join(part)))
         .collect();
-    let is_in_chart = |path: &Path| path.ancestors().any(|folder| owned.contains(folder));
-    charts.retain(|chart| !is_in_chart(chart) && !chart_folders.iter().any(|folder| chart.starts_with(folder)));
-    kustomizations.retain(|folder| !is_in_chart(folder));
+    let is_in_chart = |path: &Path| path.ancestors().any(|directory| owned.contains(directory));
+    charts
+        .retain(|chart| !is_in_chart(chart) && !chart_directories.iter().any(|directory| chart.starts_with(directory)));
+    kustomizations.retain(|directory| !is_in_chart(directory));
 
-    let schema_folders = config.schema_folders(&workspace.files);
+    let schema_directories = config.schema_directories(&workspace.files);
     let is_schema =
-        |file: &Path| manifest::is_json_schema(file) && schema_folders.iter().any(|it| file.starts_with(it));
+        |file: &Path| manifest::is_json_schema(file) && schema_directories.iter().any(|it| file.starts_with(it));
     let candidates = files.par_iter().filter(|file| {
         manifest::has_manifest_extension(file)
             && !is_schema(file)

@@ -120,7 +120,7 @@ fn a_cluster_that_syncs_itself_is_rendered_once_and_patches_its_children() {
 }
 
 #[test]
-fn a_flux_instance_is_an_entry_point_and_a_source_may_start_in_a_subfolder() {
+fn a_flux_instance_is_an_entry_point_and_a_source_may_start_in_a_subdirectory() {
     let project = [
         "#- bootstrap/flux.yaml\napiVersion: fluxcd.controlplane.io/v1\nkind: FluxInstance\nmetadata: {name: flux, namespace: flux-system}\n".into(),
         "spec: {sync: {kind: OCIRepository, url: 'oci://registry.example.com/platform', path: envs/prod}}\n".into(),
@@ -286,10 +286,11 @@ fn application_sets() {
             ),
         )
     };
-    let folders = format!("{{git: {{{REPO}, directories: [{{path: teams/*}}, {{path: teams/old, exclude: true}}]}}}}");
+    let directories =
+        format!("{{git: {{{REPO}, directories: [{{path: teams/*}}, {{path: teams/old, exclude: true}}]}}}}");
     let list = "{list: {elements: [{env: dev, size: s}, {env: prod, size: s}]}}";
     let project = [
-        format!("#- argo/sets.yaml\n{}", set("git", "", &folders, ["{{path.basename}}", "{{ path }}:{{path[0]}}"])),
+        format!("#- argo/sets.yaml\n{}", set("git", "", &directories, ["{{path.basename}}", "{{ path }}:{{path[0]}}"])),
         set(
             "files",
             "goTemplate: true, ",
@@ -299,7 +300,7 @@ fn application_sets() {
         set(
             "matrix",
             "",
-            &format!("{{matrix: {{generators: [{list}, {folders}]}}}}"),
+            &format!("{{matrix: {{generators: [{list}, {directories}]}}}}"),
             ["{{env}}", "{{path.basename}}"],
         ),
         set(
@@ -326,7 +327,7 @@ fn application_sets() {
 }
 
 #[test]
-fn another_branch_or_repository_is_not_taken_for_a_folder_of_the_same_name() {
+fn another_branch_or_repository_is_not_taken_for_a_directory_of_the_same_name() {
     let source =
         "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: team, namespace: flux-system}";
     let project = [
@@ -340,7 +341,7 @@ fn another_branch_or_repository_is_not_taken_for_a_folder_of_the_same_name() {
 }
 
 #[test]
-fn archives_and_leftovers_are_no_clusters_and_a_plugins_folder_is_checked_by_itself() {
+fn archives_and_leftovers_are_no_clusters_and_a_plugins_directory_is_checked_by_itself() {
     let source = "---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: flux-system, namespace: flux-system}\n";
     let project = [
         format!("#- envs/prod/sync.yaml\n{}{source}", layer("apps", "path: ./apps")),
@@ -374,6 +375,8 @@ fn the_only_path_of_a_cluster_can_be_missing() {
 fn a_target_whose_rendering_panics_is_an_error() {
     let workspace = crate::testing::workspace("#- .seaworthy.yaml\nrules: {lint: off}\nignore: [{rule: lint}]\n");
     let config = crate::base::config::Config::load(&workspace.files).unwrap();
+    let workspace = std::sync::Arc::new(workspace);
+    let config = std::sync::Arc::new(config);
     let mut project = super::Project::without_targets(&workspace, &config, &super::Options::default());
     project.targets =
         super::discover::guarded(&project.engines, &workspace.files.root().join("app"), || panic!("a bug"));
@@ -449,7 +452,8 @@ patches:
 fn blanks_to_fill_in_and_stray_files_get_warnings() {
     let map =
         |value: &str| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}, data: {{a: {value}}}}}\n");
-    let (blank, wrong) = (map("{volume-id}"), map("{a: b}"));
+    let blank = map("{volume-id}");
+    let wrong = map("{a: b}");
     let found = check(&format!(
         "#- .seaworthy.yaml\nkubernetes: '1.34'\n#- app/kustomization.yaml\nresources: [a.yaml] # b.yaml\n#- app/a.yaml\n{blank}#- app/b.yaml\n{wrong}"
     ));

@@ -15,14 +15,14 @@ use crate::kube::is_placeholder;
 use crate::kube::schema::{Schema, built_in};
 use crate::model::Object;
 use crate::model::validate::server::{self, Cause, Rejection};
-use crate::model::validate::{self, Catalog, Flaw, Subject, Versions, Violation};
+use crate::model::validate::{self, Catalog, SchemaError, SchemaErrorKind, Subject, Versions};
 use crate::project::samples::is_sample;
 
 #[derive(Debug, Default)]
 pub struct Validation {
     /// Each with the position of its object in the index, in that order.
-    pub violations: Vec<(usize, Violation)>,
-    of_fragments: Vec<Violation>,
+    pub violations: Vec<(usize, SchemaError)>,
+    of_fragments: Vec<SchemaError>,
     /// By API version and kind, each with its first object.
     pub kinds: BTreeMap<(String, String), KindInUse>,
 }
@@ -38,7 +38,7 @@ pub struct KindInUse {
 }
 
 impl Validation {
-    pub fn findings(&self, flaw: Flaw) -> impl Iterator<Item = &Finding> {
+    pub fn findings(&self, flaw: SchemaErrorKind) -> impl Iterator<Item = &Finding> {
         self.violations
             .iter()
             .map(|(_, it)| it)
@@ -48,15 +48,16 @@ impl Validation {
     }
 }
 
-impl Project<'_> {
+impl Project {
     pub fn validation<'t>(&self, target: &'t Target) -> &'t Validation {
         // Other threads wait for this, so it must not use the pool.
         target.validation.get_or_init(|| validate(self, target))
     }
 
-    /// Gives a custom object with the defaults of its schema, if that is at hand.
+    /// Gives a custom object with the defaults of its schema, if that is available.
     pub fn defaulter(&self, target: &Target) -> impl Fn(&Node) -> Option<Node> {
-        let (known, found) = (OnceCell::new(), Memo::default());
+        let known = OnceCell::new();
+        let found = Memo::default();
         move |object| {
             let key: (SmolStr, SmolStr) = (object["apiVersion"].text().into(), object["kind"].text().into());
             let find = || known.get_or_init(|| catalog(self, target)).find(&key.0, &key.1).schemas.pop();
@@ -67,7 +68,7 @@ impl Project<'_> {
 }
 
 fn versions(project: &Project, target: &Target) -> Versions {
-    let stated = |target: &Target| FluxVersion::of(project.config, &target.index).stated;
+    let stated = |target: &Target| FluxVersion::of(&project.config, &target.index).stated;
     // What is not a cluster itself will run on one of the repository's.
     let clusters =
         project.targets.iter().filter(|it| it.kind == TargetKind::Cluster && target.kind != TargetKind::Cluster);
@@ -80,21 +81,24 @@ fn versions(project: &Project, target: &Target) -> Versions {
 fn catalog<'a>(project: &'a Project, target: &Target) -> Catalog<'a> {
     let applied = target.index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(|object| &object.node);
     let definitions = applied.chain(target.units.iter().flat_map(|unit| &unit.definitions)).cloned();
-    Catalog::new(project.workspace, &project.schemas, definitions, versions(project, target))
+    Catalog::new(&project.workspace, &project.schemas, definitions, versions(project, target))
 }
 
 fn validate(project: &Project, target: &Target) -> Validation {
-    let (versions, files) = (versions(project, target), &project.workspace.files);
+    let versions = versions(project, target);
+    let files = &project.workspace.files;
     let catalog = catalog(project, target);
     let metadata = built_in::metadata(versions.minor());
-    let (mut validation, mut by_kind) = (Validation::default(), BTreeMap::new());
+    let mut validation = Validation::default();
+    let mut by_kind = BTreeMap::new();
     for (position, object) in target.index.objects().iter().enumerate() {
-        let (api_version, kind) = (object.node["apiVersion"].text(), object.kind.as_str());
+        let api_version = object.node["apiVersion"].text();
+        let kind = object.kind.as_str();
         let unit = &target.units[object.unit];
         if let Some(field) = ["apiVersion", "kind"].into_iter().find(|field| object.node[*field].text().is_empty()) {
             let message = format!("{} lacks the required field `{field}`", object.title().trim());
             let finding = Finding::error(object.span(), message).help(format!("set `{field}`"));
-            validation.violations.push((position, Violation { flaw: Flaw::MissingField, finding }));
+            validation.violations.push((position, SchemaError { flaw: SchemaErrorKind::MissingField, finding }));
             continue;
         }
         if is_placeholder(api_version) || is_placeholder(kind) {
@@ -111,7 +115,7 @@ fn validate(project: &Project, target: &Target) -> Validation {
             holds_secret: &|node| project.secrets().is_secret(&project.workspace.files, node),
             is_fragment: is_stray(target)
                 || unit.charts.iter().any(|it| it.lacks_values || (it.is_bare && has_blank(&object.node))),
-            is_applied_server_side: unit.declared_by.as_ref().is_some_and(flux::is_layer),
+            is_applied_server_side: unit.declared_by.as_ref().is_some_and(flux::is_flux_kustomization),
             is_newer: found.is_newer,
         };
         let verdicts =
@@ -153,8 +157,8 @@ fn validate(project: &Project, target: &Target) -> Validation {
     validation
 }
 
-/// The unknown fields that patches would set in objects that are not at hand. Such a patch may match nothing.
-fn of_fragments(project: &Project, target: &Target, catalog: &Catalog, metadata: &Schema) -> Vec<Violation> {
+/// The unknown fields that patches would set in objects that are not available. Such a patch may match nothing.
+fn of_fragments(project: &Project, target: &Target, catalog: &Catalog, metadata: &Schema) -> Vec<SchemaError> {
     let mut violations = Vec::new();
     for unit in &target.units {
         for object in unit.builds.iter().flat_map(|build| &build.fragments) {
@@ -174,8 +178,8 @@ fn of_fragments(project: &Project, target: &Target, catalog: &Catalog, metadata:
             violations.extend(validate::check(&subject, schema, false).violations);
         }
     }
-    violations.retain(|violation| violation.flaw == Flaw::UnknownField);
-    for Violation { finding, .. } in &mut violations {
+    violations.retain(|violation| violation.flaw == SchemaErrorKind::UnknownField);
+    for SchemaError { finding, .. } in &mut violations {
         (finding.severity, finding.fix) = (finding.severity.min(Severity::Warning), None);
     }
     violations
@@ -187,9 +191,10 @@ fn rejections(
     object: &Object,
     subject: &Subject,
     versions: Versions,
-    others: &[Violation],
-) -> Vec<Violation> {
-    let (unit, mut rejections) = (&target.units[object.unit], server::check(subject, versions.kubernetes));
+    others: &[SchemaError],
+) -> Vec<SchemaError> {
+    let unit = &target.units[object.unit];
+    let mut rejections = server::check(subject, versions.kubernetes);
     rejections.retain(|rejection| {
         let is_explained = || {
             subject.is_fragment
@@ -202,7 +207,8 @@ fn rejections(
         others.iter().all(|other| other.finding.span != rejection.span)
             && !(rejection.cause == Cause::Absence && is_explained())
     });
-    let violation = |rejection: Rejection| Violation { flaw: Flaw::Rejected, finding: rejection.finding(subject) };
+    let violation =
+        |rejection: Rejection| SchemaError { flaw: SchemaErrorKind::Rejected, finding: rejection.finding(subject) };
     rejections.into_iter().map(violation).collect()
 }
 
@@ -215,25 +221,30 @@ fn is_stray(target: &Target) -> bool {
     target.kind == TargetKind::Unreached && target.units.iter().all(|unit| unit.builds.is_empty())
 }
 
-fn weigh(project: &Project, target: &Target, object: &Object, mut violation: Violation) -> Violation {
-    let (files, finding) = (&project.workspace.files, &mut violation.finding);
+fn weigh(project: &Project, target: &Target, object: &Object, mut violation: SchemaError) -> SchemaError {
+    let files = &project.workspace.files;
+    let finding = &mut violation.finding;
     let origin = files.origin(finding.span);
     let is_in_sample =
         || files.of(files.origin(object.span()).span).is_some_and(|file| is_sample(&files.display(&file.path)));
     let is_applied_by_hand = target.units[object.unit].declared_by.is_none();
     match violation.flaw {
-        Flaw::UnknownField if origin.is_release => {
+        SchemaErrorKind::UnknownField if origin.is_release => {
             finding.severity = finding.severity.min(Severity::Warning);
             finding.notes.push("Helm 3 drops the field; server-side apply, as in Helm 4, refuses it".to_owned());
         }
         // Nobody but the chart's author can change it, and it still works.
-        Flaw::DeprecatedApi if origin.is_release => finding.severity = Severity::Note,
+        SchemaErrorKind::DeprecatedApi if origin.is_release => finding.severity = Severity::Note,
         // Whoever applies it by hand may fill in the blank first. A controller does not.
-        Flaw::WrongType if is_applied_by_hand && finding.cause.as_deref() == Some(validate::WORD_IN_BRACES) => {
+        SchemaErrorKind::WrongType
+            if is_applied_by_hand && finding.cause.as_deref() == Some(validate::WORD_IN_BRACES) =>
+        {
             finding.severity = Severity::Warning
         }
         // Loose examples and test data are fragments on purpose.
-        Flaw::MissingField | Flaw::Rejected if target.kind == TargetKind::Manifests && is_in_sample() => {
+        SchemaErrorKind::MissingField | SchemaErrorKind::Rejected
+            if target.kind == TargetKind::Manifests && is_in_sample() =>
+        {
             finding.severity = Severity::Note
         }
         _ => {}

@@ -122,7 +122,8 @@ pub fn objects_in(document: &Node) -> Vec<&Node> {
     if document["kind"].text().ends_with("List") && document["items"].as_list().is_some() {
         return document["items"].items().iter().flat_map(objects_in).collect();
     }
-    let (api_version, metadata) = (document["apiVersion"].text(), &document["metadata"]);
+    let api_version = document["apiVersion"].text();
+    let metadata = &document["metadata"];
     let is_misspelt =
         || !api_version.is_empty() && kube::kinds::all().iter().any(|it| it.kind == document["kind"].text());
     let is_object = document["kind"].non_empty().is_some()

@@ -13,10 +13,10 @@ pub mod settings;
 mod tests;
 
 use crate::base::config::Config;
-use crate::base::diagnostic::{Fault, Finding, Unchecked};
+use crate::base::diagnostic::{BuildErrorKind, Finding, Unchecked};
 use crate::base::source::Files;
 use crate::model::policy::{Policies, Policy};
-use crate::model::validate::Flaw;
+use crate::model::validate::SchemaErrorKind;
 use crate::project::{Project, Target};
 
 pub struct Rule {
@@ -28,9 +28,9 @@ pub struct Rule {
 
 pub enum Check {
     /// Reports what the engines recorded of this fault.
-    Problems(Fault),
+    Problems(BuildErrorKind),
     /// Reports where objects differ from their schemas in this way.
-    Schema(Flaw),
+    Schema(SchemaErrorKind),
     /// Runs on every target, and looks no other object up.
     Local(fn(&Project, &Target, &mut Output)),
     /// Runs on every target that is deployed as it is.
@@ -52,17 +52,17 @@ macro_rules! rule {
 /// Sorted by name.
 pub static RULES: &[Rule] = &[
     rule!("build/applied-twice", Check::Target(build::applied_twice::check)),
-    rule!("build/cycle", Check::Problems(Fault::Cycle)),
-    rule!("build/duplicate-object", Check::Problems(Fault::Duplicate)),
+    rule!("build/cycle", Check::Problems(BuildErrorKind::Cycle)),
+    rule!("build/duplicate-object", Check::Problems(BuildErrorKind::Duplicate)),
     rule!("build/ignored-text", Check::Project(build::ignored_text::check)),
-    rule!("build/invalid", Check::Problems(Fault::Invalid)),
-    rule!("build/invalid-yaml", Check::Problems(Fault::Syntax)),
+    rule!("build/invalid", Check::Problems(BuildErrorKind::Invalid)),
+    rule!("build/invalid-yaml", Check::Problems(BuildErrorKind::Syntax)),
     rule!("build/load-restrictor", Check::Project(build::load_restrictor::check)),
     rule!("build/missing-decryption", Check::Target(build::missing_decryption::check)),
-    rule!("build/missing-file", Check::Problems(Fault::MissingFile)),
+    rule!("build/missing-file", Check::Problems(BuildErrorKind::MissingFile)),
     rule!("build/not-included", Check::Project(build::not_included::check)),
     rule!("build/own-file", Check::Project(build::own_file::check)),
-    rule!("build/template-error", Check::Problems(Fault::Template)),
+    rule!("build/template-error", Check::Problems(BuildErrorKind::Template)),
     // graph
     rule!("graph/cycle", Check::Project(graph::cycle::check)),
     rule!("graph/missing-dependency", Check::Target(graph::missing_dependency::check)),
@@ -75,7 +75,7 @@ pub static RULES: &[Rule] = &[
     rule!("graph/stale-node", Check::Project(graph::stale_node::check)),
     rule!("graph/unknown-dependency", Check::Target(graph::unknown_dependency::check)),
     // lint
-    rule!("lint/crash", Check::Problems(Fault::Crash)),
+    rule!("lint/crash", Check::Problems(BuildErrorKind::Crash)),
     rule!("lint/invalid-ignore", Check::Afterwards),
     rule!("lint/unused-ignore", Check::Afterwards),
     // patch
@@ -115,18 +115,18 @@ pub static RULES: &[Rule] = &[
     rule!("refs/unknown-host", Check::Target(refs::unknown_host::check)),
     rule!("refs/unmatched-selector", Check::Target(refs::unmatched_selector::check)),
     // schema
-    rule!("schema/deprecated-api", Check::Schema(Flaw::DeprecatedApi)),
+    rule!("schema/deprecated-api", Check::Schema(SchemaErrorKind::DeprecatedApi)),
     rule!("schema/duplicate-key", Check::Local(schema::duplicate_key::check)),
-    rule!("schema/invalid-value", Check::Schema(Flaw::InvalidValue)),
-    rule!("schema/missing-field", Check::Schema(Flaw::MissingField)),
-    rule!("schema/rejected", Check::Schema(Flaw::Rejected)),
-    rule!("schema/removed-api", Check::Schema(Flaw::RemovedApi)),
-    rule!("schema/unknown-field", Check::Schema(Flaw::UnknownField)),
+    rule!("schema/invalid-value", Check::Schema(SchemaErrorKind::InvalidValue)),
+    rule!("schema/missing-field", Check::Schema(SchemaErrorKind::MissingField)),
+    rule!("schema/rejected", Check::Schema(SchemaErrorKind::Rejected)),
+    rule!("schema/removed-api", Check::Schema(SchemaErrorKind::RemovedApi)),
+    rule!("schema/unknown-field", Check::Schema(SchemaErrorKind::UnknownField)),
     rule!("schema/unknown-kind", Check::Project(schema::unknown_kind::check)),
-    rule!("schema/wrong-type", Check::Schema(Flaw::WrongType)),
+    rule!("schema/wrong-type", Check::Schema(SchemaErrorKind::WrongType)),
     // settings
     rule!("settings/contract", Check::Project(settings::contract::check)),
-    rule!("settings/invalid-value", Check::Problems(Fault::InvalidValue)),
+    rule!("settings/invalid-value", Check::Problems(BuildErrorKind::InvalidValue)),
     rule!("settings/missing-key", Check::Target(settings::missing_key::check)),
     rule!("settings/undefined-variable", Check::Target(settings::undefined_variable::check)),
     rule!("settings/unread-value", Check::Project(settings::unread_value::check)),

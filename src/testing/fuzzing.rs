@@ -46,8 +46,8 @@ pub fn fuzz(target: &str, input: &[u8]) {
         "diagrams" => _ = Pages::default().parse(&file()),
         "ranges" => _ = text.split_once('\n').map(|(version, range)| semver::satisfies(version, range)),
         "cel" => {
-            let (object, mut scope) =
-                (node("{spec: {count: 3, text: héllo, numbers: [3, 1], nested: {a: b}}}"), cel::Scope::default());
+            let object = node("{spec: {count: 3, text: héllo, numbers: [3, 1], nested: {a: b}}}");
+            let mut scope = cel::Scope::default();
             scope.set("object", cel::Value::of(&object));
             _ = cel::Program::compile(&text, &["object"]).map(|program| scope.test(&program));
         }

@@ -7,11 +7,13 @@ pub mod json_schemas;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use codespan_reporting::term::termcolor::NoColor;
 
-use crate::app::report::{Place, Secrets, text::Printer};
+use crate::app::report::{Secrets, text::Printer};
 use crate::base::config::Config;
+use crate::base::source::Place;
 use crate::base::source::{Files, Span, Store};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::{self, Node};
@@ -67,8 +69,9 @@ pub fn place(files: &Files, span: Span) -> String {
 pub fn with_project<T>(project: &str, body: impl FnOnce(&Project) -> T) -> T {
     let workspace = workspace(project);
     let config = Config::load(&workspace.files).unwrap();
-    let options = Options { chart_folders: config.chart_folders(&workspace.files).unwrap(), ..Options::default() };
-    body(&Project::load(&workspace, &config, &options))
+    let options =
+        Options { chart_directories: config.chart_directories(&workspace.files).unwrap(), ..Options::default() };
+    body(&Project::load(&Arc::new(workspace), &Arc::new(config), &options))
 }
 
 /// The objects in these tests leave out what is beside their point, so the `schema/` rules stay off unless
@@ -83,7 +86,8 @@ fn lint_terse(project: &Project) -> Report {
 /// One line for each finding and unchecked input, for snapshots.
 pub fn check(project: &str) -> String {
     with_project(project, |project| {
-        let (report, files) = (lint_terse(project), &project.workspace.files);
+        let report = lint_terse(project);
+        let files = &project.workspace.files;
         let at = |span: Span| {
             let Place { file, line, .. } = Place::of(files, span);
             format!("{file}:{line}")
@@ -101,7 +105,8 @@ pub fn check(project: &str) -> String {
 /// All that the user sees, with excerpts.
 pub fn check_text(project: &str) -> String {
     with_project(project, |project| {
-        let (mut out, secrets) = (NoColor::new(Vec::new()), Secrets::of(project));
+        let mut out = NoColor::new(Vec::new());
+        let secrets = Secrets::of(project);
         let mut printer = Printer::new(&project.workspace.files, &secrets);
         printer.report(&mut out, &lint_terse(project), Default::default(), std::time::Duration::ZERO).unwrap();
         String::from_utf8(out.into_inner()).unwrap()

@@ -7,8 +7,8 @@ use serde_json::Value;
 pub fn assert_marked(fixture: &str, rules: &[&str]) {
     let mut faults = String::new();
     for (name, case) in super::sections(&super::read(fixture), "## ") {
-        let folder = super::project(&case);
-        let output = super::seaworthy(folder.path()).args(["lint", "--format", "json", "--notes"]).output().unwrap();
+        let directory = super::project(&case);
+        let output = super::seaworthy(directory.path()).args(["lint", "--format", "json", "--notes"]).output().unwrap();
         let errors = String::from_utf8_lossy(&output.stderr);
         let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{name}: {errors}"));
         let text = |value: &Value| value.as_str().unwrap_or("").to_owned();

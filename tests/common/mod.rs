@@ -36,21 +36,21 @@ pub fn sections<'a>(text: &'a str, marker: &str) -> Vec<(&'a str, String)> {
     sections
 }
 
-/// A folder with the files that follow `#- name` lines.
+/// A directory with the files that follow `#- name` lines.
 pub fn project(files: &str) -> TempDir {
-    let folder = TempDir::new().unwrap();
+    let directory = TempDir::new().unwrap();
     for (name, text) in sections(files, "#- ") {
-        let path = folder.path().join(name);
+        let path = directory.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    folder
+    directory
 }
 
 /// The program, with no other on its path.
-pub fn seaworthy(folder: &Path) -> Command {
+pub fn seaworthy(directory: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_seaworthy"));
-    command.current_dir(folder).env("PATH", "");
+    command.current_dir(directory).env("PATH", "");
     command
 }
 
@@ -68,7 +68,8 @@ pub fn run_cases(cases: &str, run: impl Fn(&str) -> String) -> String {
 
 pub fn assert_recorded(name: &str, actual: &str) {
     let recorded = read(name);
-    let (expected, actual) = (sections(&recorded, "## "), sections(actual, "## "));
+    let expected = sections(&recorded, "## ");
+    let actual = sections(actual, "## ");
     assert_eq!(expected.len(), actual.len(), "{name} is stale");
     let differing = expected.iter().zip(&actual).filter(|(expected, actual)| expected != actual);
     let report: String = differing

@@ -59,7 +59,8 @@ fn a_broken_index_or_response_is_named() {
 
 #[test]
 fn a_busy_server_and_a_cut_body_are_tried_again() {
-    let (server, count) = (Server::start(), AtomicUsize::new(0));
+    let server = Server::start();
+    let count = AtomicUsize::new(0);
     server.publish(&[chart("shop", "1.0.0")]);
     server.route("/shop-1.0.0.tgz", move |_| {
         match (count.fetch_add(1, Ordering::SeqCst), response(200, "", &chart("shop", "1.0.0").2)) {
@@ -75,7 +76,8 @@ fn a_busy_server_and_a_cut_body_are_tried_again() {
 
 #[test]
 fn downloads_run_side_by_side() {
-    let (server, names) = (Server::start(), ["a", "b", "c"]);
+    let server = Server::start();
+    let names = ["a", "b", "c"];
     server.publish(&names.map(|name| chart(name, "1.0.0")));
     // No chart is sent before all have been asked for.
     let all = Arc::new(Barrier::new(names.len()));
@@ -86,7 +88,7 @@ fn downloads_run_side_by_side() {
 }
 
 #[test]
-fn an_archive_stays_in_its_folder() {
+fn an_archive_stays_in_its_directory() {
     let server = Server::start();
     let project = Project::cluster(&server.host, &[artifact("platform")]);
     let outside = project.path("../outside");
@@ -96,7 +98,8 @@ fn an_archive_stays_in_its_folder() {
         project.expect("fetch", &["lies outside its folder", "status 1"]);
         assert!(project.list("../cache").is_empty());
     }
-    let (absolute, object) = (format!("-> {}", outside.display()), marker("platform", "1"));
+    let absolute = format!("-> {}", outside.display());
+    let object = marker("platform", "1");
     let files = [
         ("door", "-> ../../outside"),
         ("door/new.yaml", ""),
@@ -136,7 +139,8 @@ fn an_archive_cannot_unpack_without_bound() {
 
 #[test]
 fn a_layer_is_held_against_its_digest() {
-    let (server, layer) = (Server::start(), archive(&[("deploy/map.yaml", "")]));
+    let server = Server::start();
+    let layer = archive(&[("deploy/map.yaml", "")]);
     server.push("platform", "v1", FLUX_LAYER, &layer);
     server.put(&format!("/v2/platform/blobs/sha256:{}", sum(&layer)), archive(&[]));
     Project::cluster(&server.host, &[artifact("platform")]).expect("fetch", &["has the digest", "status 1"]);

@@ -95,7 +95,7 @@ fn helm_charts_entries_dependencies_and_the_references_of_schemas_are_followed()
 }
 
 #[test]
-fn a_chart_in_a_chart_folder_and_a_version_that_is_unknown_are_not_fetched() {
+fn a_chart_in_a_chart_directory_and_a_version_that_is_unknown_are_not_fetched() {
     let server = Server::start();
     let project =
         Project::cluster(&server.host, &[repository(), release("a", "shop", "1.x"), release("b", "db", "${DB}")]);

@@ -1,4 +1,4 @@
-//! Pins, drift, the cache and the vendor folder.
+//! Pins, drift, the cache and the vendor directory.
 
 use std::fs;
 
@@ -98,7 +98,7 @@ fn a_run_that_is_killed_leaves_the_lock_and_the_cache_sound() {
 }
 
 #[test]
-fn a_vendor_folder_needs_no_cache_is_no_target_and_holds_only_what_is_pinned() {
+fn a_vendor_directory_needs_no_cache_is_no_target_and_holds_only_what_is_pinned() {
     let server = Server::start();
     server.publish(&[chart("shop", "1.0.0")]);
     let files = [("deploy/map.yaml", &*marker("platform", "1")), ("unused/kustomization.yaml", "resources: [gone]")];

@@ -15,7 +15,8 @@ fn locked_repository() -> Server {
 
 #[test]
 fn a_repository_gets_its_login_and_no_other_server_does() {
-    let (server, other) = (locked_repository(), Server::start());
+    let server = locked_repository();
+    let other = Server::start();
     other.publish(&[chart("shop", "1.0.0"), chart("db", "1.0.0")]);
     let index = format!(
         "entries:\n  shop: [{{version: 1.0.0, urls: [moved]}}]\n  db: [{{version: 1.0.0, urls: ['http://{}/db-1.0.0.tgz']}}]",
@@ -48,7 +49,9 @@ fn a_credential_in_a_url_is_used_and_never_repeated() {
 
 /// A registry that takes only the token which its token service gives to `ann`, and keeps its blobs elsewhere.
 fn locked_registry() -> (Project, Server) {
-    let (registry, tokens, blobs) = (Server::start(), Server::start(), Server::start());
+    let registry = Server::start();
+    let tokens = Server::start();
+    let blobs = Server::start();
     for server in [&registry, &blobs] {
         server.push("shop", "1.0.0", CHART_LAYER, &chart("shop", "1.0.0").2);
     }

@@ -7,7 +7,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 pub struct Project {
-    folder: TempDir,
+    directory: TempDir,
     /// Written as `HOST` in files and in what is printed.
     host: String,
     pub variables: Vec<(&'static str, String)>,
@@ -15,7 +15,7 @@ pub struct Project {
 
 impl Project {
     pub fn new(host: &str) -> Project {
-        let project = Project { folder: TempDir::new().unwrap(), host: host.to_owned(), variables: Vec::new() };
+        let project = Project { directory: TempDir::new().unwrap(), host: host.to_owned(), variables: Vec::new() };
         project.write(".seaworthy.yaml", "");
         project
     }
@@ -41,7 +41,7 @@ impl Project {
     /// The home is `../home`, and the cache `../cache`.
     pub fn path(&self, name: &str) -> PathBuf {
         name.strip_prefix("../")
-            .map_or(self.folder.path().join("repository").join(name), |it| self.folder.path().join(it))
+            .map_or(self.directory.path().join("repository").join(name), |it| self.directory.path().join(it))
     }
 
     pub fn write(&self, name: &str, text: &str) {
@@ -80,9 +80,9 @@ impl Project {
     #[track_caller]
     pub fn expect(&self, arguments: &str, parts: &[&str]) -> String {
         let printed = self.run(arguments);
-        parts
-            .iter()
-            .for_each(|part| assert!(printed.contains(part), "`{arguments}` does not print `{part}`:\n{printed}"));
+        for part in parts.iter() {
+            assert!(printed.contains(part), "`{arguments}` does not print `{part}`:\n{printed}");
+        }
         printed
     }
 

@@ -35,7 +35,7 @@ fn free_host() -> String {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string()
 }
 
-/// Runs a program in the folder `../work`. `more` are arguments that may hold a space.
+/// Runs a program in the directory `../work`. `more` are arguments that may hold a space.
 #[track_caller]
 fn tool(project: &Project, line: &str, more: &[&str]) -> String {
     let mut words = line.split(' ');

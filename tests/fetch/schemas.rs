@@ -1,4 +1,4 @@
-//! Folders of schemas that are filled from a catalog.
+//! Directories of schemas that are filled from a catalog.
 
 use crate::project::Project;
 use crate::server::Server;
@@ -49,7 +49,8 @@ fn an_answer_that_is_no_schema_is_not_kept() {
 #[cfg(unix)]
 #[test]
 fn no_link_leads_a_schema_out_of_the_project() {
-    let (server, outside) = (Server::start(), tempfile::tempdir().unwrap());
+    let server = Server::start();
+    let outside = tempfile::tempdir().unwrap();
     server.put("/main/example.com/queue_v1.json", SCHEMA);
     let project = project(&server, "main");
     project.write("schemas/README", "");

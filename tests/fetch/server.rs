@@ -190,7 +190,8 @@ pub fn sum(bytes: &[u8]) -> String {
 pub fn archive(files: &[(&str, &str)]) -> Vec<u8> {
     let mut builder = tar::Builder::new(GzEncoder::new(Vec::new(), flate2::Compression::fast()));
     for (name, text) in files {
-        let (mut header, link) = (tar::Header::new_gnu(), text.strip_prefix("-> "));
+        let mut header = tar::Header::new_gnu();
+        let link = text.strip_prefix("-> ");
         let body = if link.is_some() { "" } else { text };
         header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
         header.set_size(body.len() as u64);

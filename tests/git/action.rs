@@ -94,7 +94,8 @@ fn a_pull_request_gets_its_own_faults_its_diff_and_sarif() {
     let inputs = [("path", "k8s"), ("sarif", "out/$(touch evaluated) a.sarif")];
     let log = job.step("check", &inputs, &["::error ", "file=k8s/prod/kustomization.yaml,line=4", "status 1"]);
     assert!(!log.contains("dev/kustomization.yaml"), "{log}");
-    let (outputs, summary) = (job.outputs(), job.file("GITHUB_STEP_SUMMARY"));
+    let outputs = job.outputs();
+    let summary = job.file("GITHUB_STEP_SUMMARY");
     assert_eq!([&outputs["status"], &outputs["base"]], ["1", &origin.git("rev-parse main")]);
     assert!(summary.contains("data.pace: fast") && summary.ends_with(&job.file(&outputs["diff-file"])), "{summary}");
     let sarif: serde_json::Value = serde_json::from_str(&job.file(&outputs["sarif-file"])).unwrap();

@@ -39,22 +39,22 @@ patches:
 
 struct Repository {
     root: PathBuf,
-    _folder: TempDir,
+    _directory: TempDir,
 }
 
 impl Repository {
     /// With the files as its first commit.
     fn new(files: &str) -> Repository {
-        let folder = common::project(files);
-        let repository = Repository { root: folder.path().canonicalize().unwrap(), _folder: folder };
+        let directory = common::project(files);
+        let repository = Repository { root: directory.path().canonicalize().unwrap(), _directory: directory };
         repository.git("init -q -b main");
         repository.commit();
         repository
     }
 
     fn clone_with(&self, flags: &str) -> Repository {
-        let folder = TempDir::new().unwrap();
-        let clone = Repository { root: folder.path().canonicalize().unwrap(), _folder: folder };
+        let directory = TempDir::new().unwrap();
+        let clone = Repository { root: directory.path().canonicalize().unwrap(), _directory: directory };
         clone.git(&format!("clone -q {flags} file://{} .", self.root.display()));
         clone
     }
@@ -100,7 +100,9 @@ impl Repository {
 fn expect(output: Output, parts: &[&str]) -> String {
     let status = output.status.code().unwrap();
     let text = format!("{}status {status}", String::from_utf8([output.stdout, output.stderr].concat()).unwrap());
-    parts.iter().for_each(|part| assert!(text.contains(part), "no `{part}` in:\n{text}"));
+    for part in parts.iter() {
+        assert!(text.contains(part), "no `{part}` in:\n{text}");
+    }
     text
 }
 
@@ -108,9 +110,9 @@ fn expect(output: Output, parts: &[&str]) -> String {
 fn without_git_a_revision_is_refused_and_a_snapshot_works() {
     let binding = "#- access/a.yaml\n{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: a}, \
                    roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: User, name: ops}]}\n";
-    let folder = common::project(binding);
+    let directory = common::project(binding);
     let run = |arguments: &str, parts: &[&str]| {
-        expect(common::seaworthy(folder.path()).args(arguments.split(' ')).output().unwrap(), parts);
+        expect(common::seaworthy(directory.path()).args(arguments.split(' ')).output().unwrap(), parts);
     };
     run("diff main", &["needs the `git` program", "status 2"]);
     run("lint --since main", &["needs the `git` program", "status 2"]);
@@ -119,7 +121,8 @@ fn without_git_a_revision_is_refused_and_a_snapshot_works() {
     run("snapshot", &["Wrote seaworthy.rights, with 1 subject in 1 target."]);
     run("snapshot", &["up to date"]);
     run("lint", &["status 0"]);
-    fs::write(folder.path().join("access/a.yaml"), binding.split_once('\n').unwrap().1.replace("ops", "dev")).unwrap();
+    fs::write(directory.path().join("access/a.yaml"), binding.split_once('\n').unwrap().1.replace("ops", "dev"))
+        .unwrap();
     run("lint", &["error[rbac/surface-changed]", "user dev gains", "user ops loses", "status 1"]);
     run("snapshot", &["+ user dev gains", "- user ops loses", "Wrote"]);
     run("lint", &["status 0"]);

@@ -43,7 +43,7 @@ fn since_reports_what_a_base_breaks_in_an_overlay_and_not_what_only_moved() {
 
 #[test]
 #[ignore = "needs git"]
-fn a_project_in_a_subfolder_has_the_old_sides_own_config() {
+fn a_project_in_a_subdirectory_has_the_old_sides_own_config() {
     let repository = Repository::new("#- README.md\n");
     for (name, text) in crate::common::sections(SHOP, "#- ") {
         repository.write(&format!("deploy/k8s/{name}"), &text);
@@ -126,8 +126,8 @@ fn ignored_files_line_ends_and_attributes_change_nothing() {
 #[test]
 #[ignore = "needs git"]
 fn a_submodule_is_read_at_its_old_commit() {
-    let (library, repository) =
-        (Repository::new(SHOP), Repository::new("#- app/kustomization.yaml\nresources: [../lib/base]\n"));
+    let library = Repository::new(SHOP);
+    let repository = Repository::new("#- app/kustomization.yaml\nresources: [../lib/base]\n");
     repository.git(&format!("submodule -q add file://{} lib", library.root.display()));
     repository.commit();
     repository.expect("diff HEAD", NOTHING);
@@ -158,7 +158,8 @@ fn a_revision_that_cannot_be_read_gets_a_clear_message() {
     repository.edit("base/settings.yaml", "fast", "slow");
     repository.commit();
     repository.git("config uploadpack.allowFilter true");
-    let (shallow, partial) = (repository.clone_with("--depth=1"), repository.clone_with("--filter=blob:none"));
+    let shallow = repository.clone_with("--depth=1");
+    let partial = repository.clone_with("--filter=blob:none");
     for command in ["diff ", "lint --since="] {
         repository.expect(&format!("{command}mian"), &["no revision `mian`; did you mean `main`?", "status 2"]);
         repository.expect(&format!("{command}HEAD:base"), &["no revision", "status 2"]);

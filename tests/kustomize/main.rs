@@ -12,14 +12,16 @@ use sha2::{Digest, Sha256};
 
 const OVERLAYS: u64 = 400;
 
-/// Builds the folder `app` if there is one, or else the root. The file `flags` holds arguments.
+/// Builds the directory `app` if there is one, or else the root. The file `flags` holds arguments.
 fn build(files: &str, is_real: bool) -> String {
-    let folder = project(files);
-    let flags = std::fs::read_to_string(folder.path().join("flags")).unwrap_or_default();
-    let mut command = if is_real { Command::new("kustomize") } else { seaworthy(folder.path()) };
-    command
-        .args([if is_real { "build" } else { "render" }, if folder.path().join("app").is_dir() { "app" } else { "." }]);
-    printed(command.args(flags.split_whitespace()).current_dir(&folder).output().unwrap())
+    let directory = project(files);
+    let flags = std::fs::read_to_string(directory.path().join("flags")).unwrap_or_default();
+    let mut command = if is_real { Command::new("kustomize") } else { seaworthy(directory.path()) };
+    command.args([
+        if is_real { "build" } else { "render" },
+        if directory.path().join("app").is_dir() { "app" } else { "." },
+    ]);
+    printed(command.args(flags.split_whitespace()).current_dir(&directory).output().unwrap())
 }
 
 fn cases(is_real: bool) -> String {
@@ -64,7 +66,8 @@ fn the_overlays_were_recorded_from_kustomize() {
     let (first, end) = seeds.split_once("..").unwrap();
     let differs = |seed: &u64| {
         let overlay = generate::overlay(*seed);
-        let (real, ours) = (build(&overlay, true), build(&overlay, false));
+        let real = build(&overlay, true);
+        let ours = build(&overlay, false);
         (real != ours).then(|| println!("## {seed}\n{overlay}#- kustomize\n{real}#- seaworthy\n{ours}")).is_some()
     };
     assert_eq!((first.parse().unwrap()..end.parse().unwrap()).filter(differs).collect::<Vec<u64>>(), [0; 0]);

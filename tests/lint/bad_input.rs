@@ -13,17 +13,17 @@ const OTHER: &str = "#- .seaworthy.yaml\n#- other/kustomization.yaml\nresources:
 const CHART: &str = "#- bad/Chart.yaml\n{apiVersion: v2, name: bad, version: 1.0.0}\n";
 
 /// On Linux, with 2 GiB of address space.
-fn capped(folder: &Path, arguments: &str) -> Run {
+fn capped(directory: &Path, arguments: &str) -> Run {
     if !cfg!(target_os = "linux") {
-        return finish(seaworthy(folder).args(arguments.split(' ')));
+        return finish(seaworthy(directory).args(arguments.split(' ')));
     }
     let mut shell = std::process::Command::new("/bin/sh");
     shell.args(["-c", "ulimit -v 2097152 && exec \"$0\" \"$@\"", env!("CARGO_BIN_EXE_seaworthy")]);
-    finish(shell.args(arguments.split(' ')).current_dir(folder))
+    finish(shell.args(arguments.split(' ')).current_dir(directory))
 }
 
-fn assert_refused(folder: &Path, words: &str) {
-    let run = capped(folder, "lint --format json");
+fn assert_refused(directory: &Path, words: &str) {
+    let run = capped(directory, "lint --format json");
     let report = run.json();
     let (bad, other): (Vec<_>, Vec<_>) =
         report["findings"].as_array().unwrap().iter().partition(|it| it["file"].as_str().unwrap().starts_with("bad"));
@@ -33,9 +33,9 @@ fn assert_refused(folder: &Path, words: &str) {
 }
 
 fn refuses(files: &str, name: &str, content: impl AsRef<[u8]>, words: &str) {
-    let folder = project(&format!("{OTHER}{files}"));
-    write(folder.path(), name, content);
-    assert_refused(folder.path(), words);
+    let directory = project(&format!("{OTHER}{files}"));
+    write(directory.path(), name, content);
+    assert_refused(directory.path(), words);
 }
 
 fn laughs() -> String {
@@ -84,10 +84,10 @@ fn a_damaged_manifest_is_still_known_for_one() {
 fn huge_input_is_refused_and_a_large_definition_is_not() {
     refuses("", "bad/a.yaml", format!("{OBJECT}data:\n  a: {}", "x".repeat(17 << 20)), "longer than 16 MiB");
     refuses("", "bad/a.yaml", format!("{OBJECT}data: [{}]", "a,".repeat(2_100_000)), "more than 2 million");
-    let folder = project(OTHER);
-    write(folder.path(), "bad/a.yaml", OBJECT);
-    fs::File::options().write(true).open(folder.path().join("bad/a.yaml")).unwrap().set_len(3 << 30).unwrap();
-    assert_refused(folder.path(), "larger than 256 MiB");
+    let directory = project(OTHER);
+    write(directory.path(), "bad/a.yaml", OBJECT);
+    fs::File::options().write(true).open(directory.path().join("bad/a.yaml")).unwrap().set_len(3 << 30).unwrap();
+    assert_refused(directory.path(), "larger than 256 MiB");
 
     let field = |at: usize| format!("          f{at}: {{type: string, description: {}}}\n", "word ".repeat(100));
     let definition = |at: usize| {
@@ -98,10 +98,10 @@ fn huge_input_is_refused_and_a_large_definition_is_not() {
             (0..1000).map(field).collect::<String>()
         )
     };
-    let folder = project("#- app/a.yaml\n{apiVersion: example.com/v1, kind: A19, metadata: {name: a}, f999: 1}\n");
-    write(folder.path(), "app/definitions.yaml", (0..20).map(definition).collect::<String>());
-    assert!(fs::metadata(folder.path().join("app/definitions.yaml")).unwrap().len() > 10_000_000);
-    assert_eq!(capped(folder.path(), "lint --format json").findings(), ["app/a.yaml:1 schema/wrong-type"]);
+    let directory = project("#- app/a.yaml\n{apiVersion: example.com/v1, kind: A19, metadata: {name: a}, f999: 1}\n");
+    write(directory.path(), "app/definitions.yaml", (0..20).map(definition).collect::<String>());
+    assert!(fs::metadata(directory.path().join("app/definitions.yaml")).unwrap().len() > 10_000_000);
+    assert_eq!(capped(directory.path(), "lint --format json").findings(), ["app/a.yaml:1 schema/wrong-type"]);
 }
 
 #[test]
@@ -133,7 +133,8 @@ fn an_archive_bomb_is_not_unpacked() {
         flate2::read::GzEncoder::new(bytes, flate2::Compression::fast()).read_to_end(&mut packed).unwrap();
         packed
     };
-    let (zeros, mut archive) = (gzip(&vec![0; 1 << 20]), Vec::new());
+    let zeros = gzip(&vec![0; 1 << 20]);
+    let mut archive = Vec::new();
     // A gzip stream may have many members, so one that is packed once makes 3 GiB.
     for number in 0..750 {
         let mut header = tar::Header::new_gnu();
@@ -156,8 +157,9 @@ fn what_cannot_be_read_is_an_error() {
     for (name, closed) in
         [("bad/a.yaml", "bad/a.yaml"), ("bad/a.json", "bad"), ("bad/kustomization.yaml", "bad/kustomization.yaml")]
     {
-        let folder = project(OTHER);
-        let (root, program) = (folder.path(), folder.path().join("program"));
+        let directory = project(OTHER);
+        let root = directory.path();
+        let program = directory.path().join("program");
         let set_mode = |path: &Path, mode: u32| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
         write(root, name, OBJECT);
         let mut command = seaworthy(root);

@@ -7,8 +7,8 @@ use crate::{NOTHING, findings, pod, read, run, write};
 
 #[test]
 fn a_baseline_hides_old_findings_wherever_they_move_and_no_new_one() {
-    let folder = project("#- app/kustomization.yaml\nresources:\n  - b.yaml\n  - \"a: é.yaml\"\n");
-    let root = folder.path();
+    let directory = project("#- app/kustomization.yaml\nresources:\n  - b.yaml\n  - \"a: é.yaml\"\n");
+    let root = directory.path();
     assert_eq!(run(root, "lint").status, 1);
     assert_eq!(run(root, "lint --write-baseline").status, 0);
     let baseline = read(root, "seaworthy.baseline");
@@ -36,25 +36,25 @@ fn a_baseline_hides_old_findings_wherever_they_move_and_no_new_one() {
 
 #[test]
 fn a_baseline_that_cannot_be_read_stops_the_run_and_can_be_written_anew() {
-    let folder = project(&format!("#- pod.yaml\n{}", pod("web", &["token"])));
+    let directory = project(&format!("#- pod.yaml\n{}", pod("web", &["token"])));
     for (text, complaint) in [
         ("version: 2\nfindings: {}\n", "reads format version 1"),
         ("version: 1\n<<<<<<< ours\nfindings: {}\n=======\n>>>>>>> theirs\n", "merge-conflict markers"),
         ("", "the key `version` is missing"),
     ] {
-        write(folder.path(), "seaworthy.baseline", text);
-        let refused = run(folder.path(), "lint");
+        write(directory.path(), "seaworthy.baseline", text);
+        let refused = run(directory.path(), "lint");
         assert!(refused.status == 2 && refused.err.contains(complaint), "{}", refused.err);
-        assert_eq!(run(folder.path(), "lint --write-baseline").status, 0);
-        assert_eq!(findings(folder.path()), NOTHING);
+        assert_eq!(run(directory.path(), "lint --write-baseline").status, 0);
+        assert_eq!(findings(directory.path()), NOTHING);
     }
-    assert_eq!(run(folder.path(), "lint --write-baseline pod.yaml").status, 2, "a part would drop the rest");
+    assert_eq!(run(directory.path(), "lint --write-baseline pod.yaml").status, 2, "a part would drop the rest");
 }
 
 #[test]
 fn init_lists_what_may_be_external_and_uncommenting_settles_it() {
-    let folder = project(&format!("#- app/pod.yaml\n{}", pod("web", &["token", "database"])));
-    let root = folder.path();
+    let directory = project(&format!("#- app/pod.yaml\n{}", pod("web", &["token", "database"])));
+    let root = directory.path();
     assert!(run(root, "init").out.contains("entries to confirm under `external`"));
     let config = read(root, ".seaworthy.yaml");
     assert!(config.contains("# external:\n#   - Secret/shop/database  # for app/pod.yaml\n"), "{config}");

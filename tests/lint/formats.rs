@@ -26,8 +26,8 @@ spec:
 
 #[test]
 fn sarif_has_related_locations_and_fingerprints_that_survive_a_move() {
-    let folder = project(NESTED);
-    let sarif = || run(&folder.path().join("k8s"), "lint --format sarif").json()["runs"][0].clone();
+    let directory = project(NESTED);
+    let sarif = || run(&directory.path().join("k8s"), "lint --format sarif").json()["runs"][0].clone();
     let before = sarif();
     let result = &before["results"][0];
     assert_eq!(
@@ -41,19 +41,24 @@ fn sarif_has_related_locations_and_fingerprints_that_survive_a_move() {
     );
     assert_eq!(result["relatedLocations"][0]["message"]["text"], "has: URL");
     assert_eq!(before["invocations"][0]["toolExecutionNotifications"].as_array().unwrap().len(), 1);
-    write(folder.path(), "k8s/my app/pod.yaml", format!("# moved\n{}", read(folder.path(), "k8s/my app/pod.yaml")));
+    write(
+        directory.path(),
+        "k8s/my app/pod.yaml",
+        format!("# moved\n{}", read(directory.path(), "k8s/my app/pod.yaml")),
+    );
     assert_eq!(sarif()["results"][0]["partialFingerprints"], result["partialFingerprints"]);
     assert_eq!(run(project("").path(), "lint --format sarif").json()["runs"][0]["results"], json!([]));
 }
 
 #[test]
 fn github_gets_annotations_and_a_summary() {
-    let folder = project(&format!("{NESTED}#- summary\nearlier step\n"));
-    let mut command = seaworthy(&folder.path().join("k8s"));
-    let output =
-        finish(command.args(["lint", "--format", "github"]).env("GITHUB_STEP_SUMMARY", folder.path().join("summary")));
+    let directory = project(&format!("{NESTED}#- summary\nearlier step\n"));
+    let mut command = seaworthy(&directory.path().join("k8s"));
+    let output = finish(
+        command.args(["lint", "--format", "github"]).env("GITHUB_STEP_SUMMARY", directory.path().join("summary")),
+    );
     assert_eq!(output.status, 1);
-    assert_snapshot!("github", output.out + &read(folder.path(), "summary"));
+    assert_snapshot!("github", output.out + &read(directory.path(), "summary"));
 }
 
 #[test]
@@ -69,16 +74,16 @@ fn junit_has_a_case_for_each_finding_and_one_for_none() {
 #[test]
 fn text_from_the_repository_stays_text() {
     let hostile = r"x\n::error::a\r\n  ::warning::b ##[error]c \e[2J\x9b\u202e\0 <img src=x> ]]> [d](e) {0} %0A ``` @f";
-    let folder = project("");
+    let directory = project("");
     let kustomization = format!(
         "resources: [\"{hostile}\", \"https://a.example/{hostile}\"] # ##[group]\u{202e}\nconfigMapGenerator: [{{name: a}}]\n\
          patches: [{{target: {{name: a}}, patch: '[{{op: add, path: /a/b, value: \"{hostile}\"}}]'}}]\n"
     );
-    write(folder.path(), "a\n::error::,b\u{1b}[1m/kustomization.yaml", kustomization + "namspace: a\n");
+    write(directory.path(), "a\n::error::,b\u{1b}[1m/kustomization.yaml", kustomization + "namspace: a\n");
     for format in ["text", "json", "sarif", "github", "junit", "text --fix --dry-run"] {
-        let mut command = seaworthy(folder.path());
+        let mut command = seaworthy(directory.path());
         command.args(["lint", "--format"]).args(format.split(' '));
-        let output = finish(command.env("GITHUB_STEP_SUMMARY", folder.path().join("summary")));
+        let output = finish(command.env("GITHUB_STEP_SUMMARY", directory.path().join("summary")));
         let text = output.out + &output.err;
         assert!(output.status == 1 && text.contains("src=x"), "{format}: {text}");
         assert!(!text.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'), "{format}: {text:?}");
@@ -87,7 +92,7 @@ fn text_from_the_repository_stays_text() {
         assert!(text.lines().all(|line| !line.trim_start().starts_with("::") || is_own(line)), "{format}: {text}");
         assert!(format != "sarif" || (text.contains(r"\\[d\\](e) {{0}}") && !text.contains(" [d](e)")), "{text}");
     }
-    let summary = read(folder.path(), "summary");
+    let summary = read(directory.path(), "summary");
     let events: Vec<_> = pulldown_cmark::Parser::new(&summary).collect();
     let is_code = |event: &pulldown_cmark::Event| matches!(event, pulldown_cmark::Event::Code(_));
     let (inside, outside): (Vec<_>, Vec<_>) = events.into_iter().partition(is_code);
@@ -96,30 +101,30 @@ fn text_from_the_repository_stays_text() {
 
 #[test]
 fn a_large_result_groups_repeats_and_sums_up_what_is_unchecked() {
-    let folder = project("");
+    let directory = project("");
     for number in 0..30 {
         write(
-            folder.path(),
+            directory.path(),
             &format!("{number:02}/pod.yaml"),
             pod("web", &[if number < 28 { "token" } else { "key" }]),
         );
         let remote = format!("resources: ['https://git.example.com/{}.git']\n", number.min(5));
-        write(folder.path(), &format!("remote/{number:02}/kustomization.yaml"), remote);
+        write(directory.path(), &format!("remote/{number:02}/kustomization.yaml"), remote);
     }
-    let text = run(folder.path(), "lint").out;
+    let text = run(directory.path(), "lint").out;
     assert_eq!(text.matches("┌─").count(), 3);
     assert_snapshot!(
         "large",
         text[text.find("warning[refs/missing-secret]: 27 more").unwrap()..].rsplit_once(" in ").unwrap().0
     );
-    let all = run(folder.path(), "lint --no-group --unchecked").out;
+    let all = run(directory.path(), "lint --no-group --unchecked").out;
     assert_eq!((all.matches("┌─").count(), all.matches("unchecked: ").count()), (30, 30));
 }
 
 #[test]
 fn quiet_prints_only_findings_and_jobs_change_nothing() {
-    let folder = project(NESTED);
-    let root = folder.path().join("k8s");
+    let directory = project(NESTED);
+    let root = directory.path().join("k8s");
     let quiet = run(&root, "lint --quiet").out;
     assert!(quiet.starts_with("error[") && !quiet.contains("unchecked"), "{quiet}");
     assert_eq!(run(project("").path(), "-q lint").out, "");
@@ -137,14 +142,14 @@ fn completions_know_the_flags() {
 
 #[test]
 fn a_closed_pipe_changes_neither_the_status_nor_standard_error() {
-    let folder = project(&format!("#- kustomization.yaml\nresources:\n{}", "  - gone.yaml\n".repeat(300)));
+    let directory = project(&format!("#- kustomization.yaml\nresources:\n{}", "  - gone.yaml\n".repeat(300)));
     let commands = ["text --no-group", "json", "sarif", "github", "junit"].map(|it| (format!("lint --format {it}"), 1));
     for (arguments, status) in
         commands.into_iter().chain(["completions zsh", "rules", "--help"].map(|it| (it.to_owned(), 0)))
     {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let mut command = seaworthy(folder.path());
+        let mut command = seaworthy(directory.path());
         let output =
             finish(command.args(arguments.split(' ')).env_remove("GITHUB_STEP_SUMMARY").stdout(Stdio::from(writer)));
         assert_eq!((output.status, &*output.err), (status, ""), "{arguments}");

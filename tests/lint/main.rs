@@ -23,8 +23,8 @@ struct Run {
     err: String,
 }
 
-fn run(folder: &Path, arguments: &str) -> Run {
-    finish(common::seaworthy(folder).args(arguments.split(' ')).env_remove("GITHUB_STEP_SUMMARY"))
+fn run(directory: &Path, arguments: &str) -> Run {
+    finish(common::seaworthy(directory).args(arguments.split(' ')).env_remove("GITHUB_STEP_SUMMARY"))
 }
 
 fn finish(command: &mut std::process::Command) -> Run {
@@ -46,17 +46,17 @@ impl Run {
     }
 }
 
-fn findings(folder: &Path) -> Vec<String> {
-    run(folder, "lint --format json").findings()
+fn findings(directory: &Path) -> Vec<String> {
+    run(directory, "lint --format json").findings()
 }
 
-fn read(folder: &Path, name: &str) -> String {
-    std::fs::read_to_string(folder.join(name)).unwrap()
+fn read(directory: &Path, name: &str) -> String {
+    std::fs::read_to_string(directory.join(name)).unwrap()
 }
 
-fn write(folder: &Path, name: &str, content: impl AsRef<[u8]>) {
-    std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
-    std::fs::write(folder.join(name), content).unwrap();
+fn write(directory: &Path, name: &str, content: impl AsRef<[u8]>) {
+    std::fs::create_dir_all(directory.join(name).parent().unwrap()).unwrap();
+    std::fs::write(directory.join(name), content).unwrap();
 }
 
 /// As PowerShell's `>` writes it.

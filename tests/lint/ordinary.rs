@@ -7,8 +7,8 @@ use serde_json::Value;
 use crate::common::{fixture, project};
 use crate::{findings, pod, run, utf16, write};
 
-fn files_in(folder: &Path) -> Vec<std::path::PathBuf> {
-    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+fn files_in(directory: &Path) -> Vec<std::path::PathBuf> {
+    let paths = std::fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
     paths.flat_map(|path| if path.is_dir() { files_in(&path) } else { vec![path] }).collect()
 }
 
@@ -25,8 +25,8 @@ fn every_case_gives_the_same_in_every_encoding() {
     ];
     for case in std::fs::read_dir(fixture("cases")).unwrap().map(|entry| entry.unwrap().path().join("repo")) {
         let lint = |save: Save| -> Value {
-            let folder = project("");
-            let root = folder.path().join("my répo");
+            let directory = project("");
+            let root = directory.path().join("my répo");
             for file in files_in(&case) {
                 let name = file.strip_prefix(&case).unwrap().to_str().unwrap();
                 let text = std::fs::read_to_string(&file).unwrap();
@@ -47,17 +47,18 @@ fn every_case_gives_the_same_in_every_encoding() {
 
 #[test]
 fn lists_json_and_empty_documents_hold_manifests_too() {
-    let (yaml, folder) = (pod("web", &["token"]), project(""));
+    let yaml = pod("web", &["token"]);
+    let directory = project("");
     let nested = yaml.trim_end().replace('\n', "\n    ");
-    write(folder.path(), "a/my café.yml", format!("---\n# nothing\n---\n{yaml}...\n---\n---\n"));
-    write(folder.path(), "b/list.yaml", format!("apiVersion: v1\nkind: List\nitems:\n  - {nested}\n"));
+    write(directory.path(), "a/my café.yml", format!("---\n# nothing\n---\n{yaml}...\n---\n---\n"));
+    write(directory.path(), "b/list.yaml", format!("apiVersion: v1\nkind: List\nitems:\n  - {nested}\n"));
     let json = "{\n\t\"apiVersion\": \"v1\", \"kind\": \"Pod\", \"metadata\": {\"name\": \"web\"},\n\t\"spec\": {\"containers\": [{\n\
                 \t\t\"name\": \"web\", \"image\": \"a\\/b\", \"args\": [\"é😀\", \"\\ud83d\\ude00\"], \"envFrom\": [{\"secretRef\": {\"name\": \"token\"}}]}]}}";
-    write(folder.path(), "c/pod.json", json);
+    write(directory.path(), "c/pod.json", json);
     let places = ["a/my café.yml:14", "b/list.yaml:14", "c/pod.json:4"];
-    assert_eq!(findings(folder.path()), places.map(|place| format!("{place} refs/missing-secret")));
+    assert_eq!(findings(directory.path()), places.map(|place| format!("{place} refs/missing-secret")));
     let column = json.lines().last().unwrap().split("\"token").next().unwrap().chars().count() + 1;
-    assert_eq!(run(folder.path(), "lint --format json").json()["findings"][2]["column"], column);
-    write(folder.path(), "c/kustomization.yaml", "resources: [pod.json]");
-    assert!(run(folder.path(), "lint c").out.contains("the Kubernetes tools do not know `\\/`"));
+    assert_eq!(run(directory.path(), "lint --format json").json()["findings"][2]["column"], column);
+    write(directory.path(), "c/kustomization.yaml", "resources: [pod.json]");
+    assert!(run(directory.path(), "lint c").out.contains("the Kubernetes tools do not know `\\/`"));
 }

@@ -36,12 +36,12 @@ fn verdicts(builds: impl Fn(&Path) -> bool) -> String {
         ("a baseline and a snapshot", "", &["lint --write-baseline", "snapshot"]),
     ];
     let verdict = |(name, files, commands): (&str, &str, &[&str])| {
-        let folder = project(&(flux_root("") + files));
+        let directory = project(&(flux_root("") + files));
         for command in commands {
-            let result = run(folder.path(), command);
+            let result = run(directory.path(), command);
             assert!(result.status == 0 || result.err.contains("exists already"), "{}", result.err);
         }
-        format!("## {name}\n{}", if builds(folder.path()) { "builds\n" } else { common::REFUSED })
+        format!("## {name}\n{}", if builds(directory.path()) { "builds\n" } else { common::REFUSED })
     };
     cases.map(verdict).concat()
 }
@@ -61,9 +61,9 @@ fn the_verdicts_were_recorded_from_flux() {
 
 /// The patterns that `init` leaves in the root's `.sourceignore`.
 fn patterns_after_init(files: &str) -> Vec<String> {
-    let folder = project(files);
-    assert_eq!(run(folder.path(), "init").status, 0);
-    let text = std::fs::read_to_string(folder.path().join(".sourceignore")).unwrap_or_default();
+    let directory = project(files);
+    assert_eq!(run(directory.path(), "init").status, 0);
+    let text = std::fs::read_to_string(directory.path().join(".sourceignore")).unwrap_or_default();
     text.lines().filter(|line| !line.starts_with('#')).map(str::to_owned).collect()
 }
 
@@ -84,27 +84,27 @@ fn the_default_patterns_are_written_out_only_where_they_applied() {
 fn nothing_is_written_if_an_entry_would_not_help_or_would_change_another_source() {
     let other_source = format!("{}#- other.yaml\n{}", flux_root(""), source("other", "docs/"));
     for files in [flux_root("/*\n!/*.yaml"), other_source] {
-        let folder = project(&files);
-        let result = run(folder.path(), "init");
+        let directory = project(&files);
+        let result = run(directory.path(), "init");
         assert!(result.status == 2 && result.err.contains("`spec.ignore`"), "{}", result.err);
-        assert!([".seaworthy.yaml", ".sourceignore"].iter().all(|name| !folder.path().join(name).exists()));
+        assert!([".seaworthy.yaml", ".sourceignore"].iter().all(|name| !directory.path().join(name).exists()));
     }
 }
 
 #[test]
 fn a_manifest_with_the_name_of_a_contract_stays_deployed() {
     let manifest = "#- install-settings.yaml\n{apiVersion: v1, kind: Namespace, metadata: {name: a}}\n";
-    let folder = project(&(flux_root("") + manifest));
-    assert_eq!(run(folder.path(), "init --contract").status, 2);
-    assert!(!folder.path().join(".sourceignore").exists());
+    let directory = project(&(flux_root("") + manifest));
+    assert_eq!(run(directory.path(), "init --contract").status, 2);
+    assert!(!directory.path().join(".sourceignore").exists());
 }
 
 #[cfg(unix)]
 #[test]
 fn a_baseline_that_is_a_link_to_a_deployed_yaml_file_is_reported() {
-    let folder = project(&(flux_root("") + "#- ci/baseline.yaml\nversion: 1\nfindings: {}\n"));
-    std::os::unix::fs::symlink("ci/baseline.yaml", folder.path().join("seaworthy.baseline")).unwrap();
-    assert_eq!(findings(folder.path()), ["ci/baseline.yaml:1 build/invalid"]);
+    let directory = project(&(flux_root("") + "#- ci/baseline.yaml\nversion: 1\nfindings: {}\n"));
+    std::os::unix::fs::symlink("ci/baseline.yaml", directory.path().join("seaworthy.baseline")).unwrap();
+    assert_eq!(findings(directory.path()), ["ci/baseline.yaml:1 build/invalid"]);
 }
 
 const ARGO_ROOT: &str = "#- .seaworthy.yaml\nsources: {'https://git.example.com/fleet.git': .}\nsettings: install-settings.yaml\n\
@@ -115,25 +115,25 @@ const ARGO_ROOT: &str = "#- .seaworthy.yaml\nsources: {'https://git.example.com/
 
 #[test]
 fn argo_cd_fails_only_on_a_file_that_looks_like_a_manifest() {
-    let folder = project(ARGO_ROOT);
-    assert_eq!(run(folder.path(), "init --contract").status, 0);
-    assert_eq!(findings(folder.path()), NOTHING);
-    let contract = read(folder.path(), "install-settings.yaml") + "# apiVersion: kind: metadata:\n";
-    write(folder.path(), "install-settings.yaml", &contract);
-    assert_eq!(findings(folder.path()), ["install-settings.yaml:1 build/own-file"]);
-    write(folder.path(), "install-settings.yaml", contract + "# +argocd:skip-file-rendering\n");
-    assert_eq!(findings(folder.path()), NOTHING);
+    let directory = project(ARGO_ROOT);
+    assert_eq!(run(directory.path(), "init --contract").status, 0);
+    assert_eq!(findings(directory.path()), NOTHING);
+    let contract = read(directory.path(), "install-settings.yaml") + "# apiVersion: kind: metadata:\n";
+    write(directory.path(), "install-settings.yaml", &contract);
+    assert_eq!(findings(directory.path()), ["install-settings.yaml:1 build/own-file"]);
+    write(directory.path(), "install-settings.yaml", contract + "# +argocd:skip-file-rendering\n");
+    assert_eq!(findings(directory.path()), NOTHING);
 }
 
 #[test]
 fn a_vendored_repository_that_is_deployed_is_reported() {
     let tree = format!("vendor/sha256-{}.tree", "0".repeat(64));
-    let folder = project(&format!(
+    let directory = project(&format!(
         "{}#- .seaworthy.yaml\nvendor: vendor\n#- .sourceignore\n.seaworthy.yaml\n\
          #- {tree}/a.yaml\n{{apiVersion: v1, kind: Namespace, metadata: {{name: a}}}}\n",
         flux_root("")
     ));
-    assert_eq!(findings(folder.path()), [".seaworthy.yaml:1 build/own-file"]);
-    write(folder.path(), ".sourceignore", ".seaworthy.yaml\n/vendor/sha256-*\n");
-    assert_eq!(findings(folder.path()), NOTHING);
+    assert_eq!(findings(directory.path()), [".seaworthy.yaml:1 build/own-file"]);
+    write(directory.path(), ".sourceignore", ".seaworthy.yaml\n/vendor/sha256-*\n");
+    assert_eq!(findings(directory.path()), NOTHING);
 }

@@ -35,8 +35,8 @@ spec:
 ";
 
 fn lint_input(input: &str) -> Value {
-    let folder = common::project("");
-    let mut command = common::seaworthy(folder.path());
+    let directory = common::project("");
+    let mut command = common::seaworthy(directory.path());
     let mut child =
         command.args(["lint", "-", "--format", "json"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
@@ -67,11 +67,11 @@ fn standard_input_brings_its_own_definitions_and_a_kind_is_unchecked_once() {
 
 #[test]
 fn no_value_of_a_secret_is_shown() {
-    let folder = common::project(
+    let directory = common::project(
         "#- secret.yaml\napiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata: {a: hunter2!}\nstringData: {pin: 4711}\nimmutable: '4712'\n",
     );
     for format in ["text", "json"] {
-        let output = common::seaworthy(folder.path()).args(["lint", "--format", format]).output().unwrap();
+        let output = common::seaworthy(directory.path()).args(["lint", "--format", format]).output().unwrap();
         let printed = String::from_utf8(output.stdout).unwrap();
         assert!(
             printed.contains("data.a must be base64") && printed.contains("stringData.pin must be a string"),
@@ -82,11 +82,11 @@ fn no_value_of_a_secret_is_shown() {
 }
 
 #[test]
-fn a_schema_folder_or_file_that_cannot_be_read_is_said() {
+fn a_schema_directory_or_file_that_cannot_be_read_is_said() {
     let lint = |files: &str| {
         let object = "#- a.yaml\n{apiVersion: example.com/v1, kind: Pool, metadata: {name: a}}\n";
-        let folder = common::project(&format!("{object}#- .seaworthy.yaml\n{files}"));
-        let output = common::seaworthy(folder.path()).args(["lint", "--unchecked"]).output().unwrap();
+        let directory = common::project(&format!("{object}#- .seaworthy.yaml\n{files}"));
+        let output = common::seaworthy(directory.path()).args(["lint", "--unchecked"]).output().unwrap();
         (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
     };
     for (files, status, words) in [

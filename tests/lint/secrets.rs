@@ -5,13 +5,14 @@ use crate::run;
 
 #[test]
 fn no_output_shows_a_secret_value() {
-    let (cases, mut faults) = (common::read("secrets.txt"), String::new());
+    let cases = common::read("secrets.txt");
+    let mut faults = String::new();
     for (name, case) in common::sections(&cases, "## ") {
-        let folder = project(&case);
-        assert_ne!(crate::findings(folder.path()), crate::NOTHING, "{name}");
+        let directory = project(&case);
+        assert_ne!(crate::findings(directory.path()), crate::NOTHING, "{name}");
         // The other formats say nothing that JSON does not.
         for arguments in ["lint --notes", "lint --notes --format json", "lint --fix --unsafe-fixes --dry-run"] {
-            let output = run(folder.path(), arguments);
+            let output = run(directory.path(), arguments);
             // The second is the first in base64, and the third is a number.
             if ["hunter2", "aHVudGVyM", "8675309"]
                 .iter()
@@ -54,18 +55,21 @@ fn no_path_or_link_leads_outside() {
     ];
     let kustomizations = kustomizations.map(|text| format!("#- repo/a/kustomization.yaml\n{text}"));
     for case in kustomizations.iter().chain(&others) {
-        let folder = project(&format!("#- repo/.seaworthy.yaml\n#- repo/a/.keep\n#- outside/a.yaml\n{private}"));
-        let (top, root) = (folder.path(), folder.path().join("repo"));
-        ["kustomization.yaml", "Chart.yaml", "main.tf"]
-            .iter()
-            .for_each(|name| crate::write(top, &format!("outside/{name}"), private));
+        let directory = project(&format!("#- repo/.seaworthy.yaml\n#- repo/a/.keep\n#- outside/a.yaml\n{private}"));
+        let top = directory.path();
+        let root = directory.path().join("repo");
+        for name in ["kustomization.yaml", "Chart.yaml", "main.tf"].iter() {
+            crate::write(top, &format!("outside/{name}"), private);
+        }
         for place in ["repo", "repo/a"] {
             std::os::unix::fs::symlink(top.join("outside"), top.join(place).join("link")).unwrap();
             std::os::unix::fs::symlink(top.join("outside/a.yaml"), top.join(place).join("link.yaml")).unwrap();
         }
         for outside in ["../../outside", "../outside", "./link", top.join("outside").to_str().unwrap()] {
             let text = case.replace("FILE", &format!("{outside}/a.yaml")).replace("FOLDER", outside);
-            common::sections(&text, "#- ").iter().for_each(|(name, text)| crate::write(top, name, text));
+            for (name, text) in common::sections(&text, "#- ").iter() {
+                crate::write(top, name, text);
+            }
             let output = run(&root, "lint --notes --unchecked");
             let all = output.out + &output.err;
             assert!(!all.contains("PRIVATE") && !all.contains("invalid YAML"), "{text}\n{all}");
@@ -93,8 +97,8 @@ fn remote_project(address: &str) -> tempfile::TempDir {
 fn lint_connects_to_nothing_that_the_repository_names() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
-    let folder = remote_project(&listener.local_addr().unwrap().to_string());
-    assert!(run(folder.path(), "lint --format json").json()["unchecked"].as_array().unwrap().len() >= 4);
+    let directory = remote_project(&listener.local_addr().unwrap().to_string());
+    assert!(run(directory.path(), "lint --format json").json()["unchecked"].as_array().unwrap().len() >= 4);
     assert_eq!(listener.accept().unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
 }
 
@@ -102,10 +106,10 @@ fn lint_connects_to_nothing_that_the_repository_names() {
 #[ignore = "needs strace"]
 fn lint_opens_no_socket_and_starts_no_program() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let folder = remote_project(&listener.local_addr().unwrap().to_string());
+    let directory = remote_project(&listener.local_addr().unwrap().to_string());
     let mut strace = std::process::Command::new("strace");
     strace.args(["-f", "-qq", "-e", "trace=%network,execve,execveat", env!("CARGO_BIN_EXE_seaworthy"), "lint"]);
-    let traced = crate::finish(strace.current_dir(folder.path()));
+    let traced = crate::finish(strace.current_dir(directory.path()));
     let calls: Vec<&str> = traced.err.lines().filter(|line| !line.contains("<detached")).collect();
     assert!(
         traced.out.contains("unchecked") && matches!(calls[..], [own] if own.starts_with("execve(")),

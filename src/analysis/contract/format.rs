@@ -197,8 +197,12 @@ mod tests {
         let workspace = crate::testing::workspace("");
         for (format, good, bad) in cases {
             let read = |text: &str| format.read(&workspace.files, &Node::string(text, Span::NONE));
-            good.iter().for_each(|text| assert!(read(text).is_ok(), "{format}: {text}: {:?}", read(text)));
-            bad.iter().for_each(|text| assert!(read(text).is_err(), "{format}: {text}"));
+            for text in good.iter() {
+                assert!(read(text).is_ok(), "{format}: {text}: {:?}", read(text));
+            }
+            for text in bad.iter() {
+                assert!(read(text).is_err(), "{format}: {text}");
+            }
         }
     }
 }

@@ -118,7 +118,7 @@ struct Entry {
     default: Option<Node>,
     /// What its text must be.
     format: Option<Spanned<Format>>,
-    /// A JSON Schema, or the path of one from the contract's folder.
+    /// A JSON Schema, or the path of one from the contract's directory.
     schema: Option<Node>,
     targets: Many<Spanned<String>>,
 }
@@ -136,7 +136,8 @@ impl Contract {
             Ok(written) => written,
             Err(finding) => return (Contract::default(), vec![*finding]),
         };
-        let (mut contract, mut findings) = (Contract { span: named.span, ..Contract::default() }, Vec::new());
+        let mut contract = Contract { span: named.span, ..Contract::default() };
+        let mut findings = Vec::new();
         for node in &written.settings {
             match Setting::read(files, path::parent(&place), node, &written) {
                 Ok(setting) => contract.settings.push(setting),
@@ -149,7 +150,7 @@ impl Contract {
 }
 
 impl Setting {
-    fn read(files: &Files, folder: &std::path::Path, node: &Node, whole: &Written) -> Result<Setting, Box<Finding>> {
+    fn read(files: &Files, directory: &std::path::Path, node: &Node, whole: &Written) -> Result<Setting, Box<Finding>> {
         let mut entry: Entry = yaml::deserialize(node)?;
         let refuse = |span: Span, message: &str| Err(Box::new(Finding::error(span, message)));
         let inner = entry.field.take_if(|_| entry.key.is_some());
@@ -193,7 +194,7 @@ impl Setting {
             is_closed: entry.closed.unwrap_or(whole.closed),
             default: entry.default,
             format: entry.format,
-            schema: entry.schema.map(|schema| Schema::compile(files, folder, &schema)).transpose()?,
+            schema: entry.schema.map(|schema| Schema::compile(files, directory, &schema)).transpose()?,
             targets: if entry.targets.is_empty() { whole.targets.to_vec() } else { entry.targets.to_vec() },
         })
     }

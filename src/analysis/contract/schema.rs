@@ -20,11 +20,11 @@ pub struct Schema {
 
 impl Schema {
     /// `written` is the schema, or the path of its file from `folder`.
-    pub fn compile(files: &Files, folder: &Path, written: &Node) -> Result<Schema, Box<Finding>> {
+    pub fn compile(files: &Files, directory: &Path, written: &Node) -> Result<Schema, Box<Finding>> {
         let refuse = |message: String| Box::new(Finding::error(written.span, message));
         let root = match written.as_str().filter(|_| written.as_bool().is_none()) {
             Some(name) => {
-                let file = files.read(&path::join(folder, name));
+                let file = files.read(&path::join(directory, name));
                 yaml::own_file(&*file.map_err(|error| refuse(format!("the schema {name} {error}")))?)?
             }
             None => written.clone(),

@@ -12,7 +12,8 @@ use crate::rules::settings::contract::places::Holder;
 const BREAKS: &str = "That is a breaking change";
 
 pub fn hazards(sides: &Sides, pairs: &[&Pair]) -> Vec<Hazard> {
-    let (then, now) = (contracts(sides.old.project), contracts(sides.new.project));
+    let then = contracts(sides.old.project);
+    let now = contracts(sides.new.project);
     // What cannot be read may still be listed, and `lint` reports it.
     let is_readable = now.iter().all(|contract| !contract.is_partial);
     let [then, now]: [Vec<&Setting>; 2] = [&then, &now].map(|all| all.iter().flat_map(|it| &it.settings).collect());
@@ -32,7 +33,8 @@ pub fn hazards(sides: &Sides, pairs: &[&Pair]) -> Vec<Hazard> {
         if let Some(new) = now.iter().filter(is_there).find(|new| is_same_place(old, new)) {
             for pair in holders {
                 let Some((kind, outcome)) = lost_in_render(pair, old, object) else { continue };
-                let (message, place) = (format!("{what} {outcome}. {BREAKS}"), sides.new.place(new.key.span));
+                let message = format!("{what} {outcome}. {BREAKS}");
+                let place = sides.new.place(new.key.span);
                 hazards.push(Hazard { kind, message, place, targets: [pair.shown().name.clone()].into() });
             }
         } else if is_readable {
@@ -94,9 +96,10 @@ fn is_same_place(old: &Setting, new: &Setting) -> bool {
 /// The contract still lists it, but the objects no longer have it.
 fn lost_in_render(pair: &Pair, setting: &Setting, object: &ObjectName) -> Option<(HazardKind, String)> {
     let names = |target: &Target| {
-        let (container, mut names) = (setting.container.as_ref().map(|it| it.value.as_str()), BTreeSet::new());
+        let container = setting.container.as_ref().map(|it| it.value.as_str());
+        let mut names = BTreeSet::new();
         let holders = Holder::all(&target.index, object);
-        let could_exist = || target.index.gaps().iter().any(|gap| gap.could_create("", &object.name));
+        let could_exist = || target.index.unrendered().iter().any(|gap| gap.could_create("", &object.name));
         let mut is_open = holders.is_empty() && could_exist();
         for holder in holders {
             let contents = holder.contents(setting.place, container, &setting.key.value).unwrap_or_default();

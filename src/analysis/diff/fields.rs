@@ -65,7 +65,9 @@ impl<'a> Walk<'a> {
     fn maps(&mut self, old: &'a Node, new: &'a Node) {
         let mut entries: std::collections::BTreeMap<&str, [Option<&Entry>; 2]> = Default::default();
         for (side, node) in [old, new].into_iter().enumerate() {
-            node.entries().iter().for_each(|entry| entries.entry(&entry.key).or_default()[side] = Some(entry));
+            for entry in node.entries().iter() {
+                entries.entry(&entry.key).or_default()[side] = Some(entry);
+            }
         }
         let was_private = self.is_private;
         for (key, [before, after]) in entries {
@@ -90,20 +92,22 @@ impl<'a> Walk<'a> {
 
     fn named_items(&mut self, key: &str, old: &'a [Node], new: &'a [Node]) {
         let by_name = |items: &'a [Node]| items.iter().map(|it| (it[key].text(), it)).collect::<FxHashMap<_, _>>();
-        let (then, now) = (by_name(old), by_name(new));
+        let then = by_name(old);
+        let now = by_name(new);
         // The order of variables, init containers and routes has a meaning.
         let order = |items: &[Node], other: &FxHashMap<&str, &Node>| {
             let names = items.iter().map(|item| &item[key]).filter(|name| other.contains_key(name.text()));
             Node::list(names.map(|name| Node::string(name.text(), name.span)).collect(), Span::NONE)
         };
-        let (before, after) = (order(old, &now), order(new, &then));
+        let before = order(old, &now);
+        let after = order(new, &then);
         if before != after {
             self.add(Some(before), Some(after), true);
         }
         let removed = old.iter().enumerate().filter(|(_, item)| !now.contains_key(item[key].text()));
         for (index, item) in removed.chain(new.iter().enumerate()) {
-            let (name, step) =
-                (item[key].text(), item.entry(key).map_or(Step::Index(index), |it| Step::Named(index, it)));
+            let name = item[key].text();
+            let step = item.entry(key).map_or(Step::Index(index), |it| Step::Named(index, it));
             self.descend(step, then.get(name).copied(), now.get(name).copied());
         }
     }
@@ -113,7 +117,8 @@ impl<'a> Walk<'a> {
         let texts = |items: &[Node]| items.iter().map(Node::to_go_json).collect::<Vec<_>>();
         for (then, now) in differing(&texts(old), &texts(new)) {
             for offset in 0..then.len().max(now.len()) {
-                let (before, after) = (old[then.clone()].get(offset), new[now.clone()].get(offset));
+                let before = old[then.clone()].get(offset);
+                let after = new[now.clone()].get(offset);
                 let index = offset + if after.is_some() { now.start } else { then.start };
                 self.descend(Step::Index(index), before, after);
             }
@@ -128,7 +133,8 @@ pub fn differing<T: Ord + std::hash::Hash>(
 ) -> Vec<(std::ops::Range<usize>, std::ops::Range<usize>)> {
     let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let (then, now) = (start..old.len() - end, start..new.len() - end);
+    let then = start..old.len() - end;
+    let now = start..new.len() - end;
     if then.len().max(now.len()) > MAX_ALIGNED {
         return vec![(then, now)];
     }

@@ -24,7 +24,7 @@ pub fn of(sides: &Sides, matched: &Matched, arrivals: &FxHashSet<Key>) -> Vec<Ha
     };
     let remaining: FxHashSet<Key> = matched.pair.new.iter().flat_map(|it| it.index.objects()).map(key).collect();
     for object in matched.removed.iter().filter(|object| !object.is_hook && !remaining.contains(&key(object))) {
-        // Several folders of manifests may well go to one cluster.
+        // Several directories of manifests may well go to one cluster.
         let has_moved = then.kind != TargetKind::Cluster && arrivals.contains(&key(object));
         let Some((kind, loss)) = loss(object).filter(|_| !has_moved) else { continue };
         let title = sides.name(&sides.old, object).title();
@@ -93,7 +93,7 @@ fn has_sync_option(object: &Object, option: &str) -> bool {
 /// What keeps the tool that applied it from deleting it.
 fn keeper(target: &Target, object: &Object) -> Option<&'static str> {
     let owner = target.units[object.unit].declared_by.as_ref()?;
-    let reasons = if flux::is_layer(owner) {
+    let reasons = if flux::is_flux_kustomization(owner) {
         [
             (mark(object, "kustomize.toolkit.fluxcd.io/prune") == "disabled", "its `prune: disabled` mark"),
             (owner.spec()["prune"].as_bool() == Some(false), "its Kustomization's `prune: false`"),
@@ -110,7 +110,7 @@ fn keeper(target: &Target, object: &Object) -> Option<&'static str> {
 
 fn is_forced(target: &Target, object: &Object) -> bool {
     let owner = target.units[object.unit].declared_by.as_ref();
-    owner.is_some_and(|owner| flux::is_layer(owner) && owner.spec()["force"].is_true())
+    owner.is_some_and(|owner| flux::is_flux_kustomization(owner) && owner.spec()["force"].is_true())
         || mark(object, "kustomize.toolkit.fluxcd.io/force").eq_ignore_ascii_case("enabled")
         || has_sync_option(object, "Force=true")
 }

@@ -14,7 +14,7 @@ mod values;
 use rayon::prelude::*;
 
 use crate::analysis::secrets::{HIDDEN, Redactor};
-use crate::app::report::Place;
+use crate::base::source::Place;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::model::Object;
@@ -27,7 +27,7 @@ pub use result::*;
 
 /// One of the two states.
 struct Side<'a> {
-    project: &'a Project<'a>,
+    project: &'a Project,
     redactor: Redactor<'a>,
 }
 
@@ -68,7 +68,8 @@ pub fn diff(old: &Project, new: &Project, is_wanted: impl Fn(&Target) -> bool) -
 }
 
 fn target(sides: &Sides, matched: &Matched) -> TargetDiff {
-    let (pair, shown) = (matched.pair, matched.pair.shown());
+    let pair = matched.pair;
+    let shown = matched.pair.shown();
     let object = |change, side: &Side, object: &Object, fields| ObjectDiff {
         change,
         name: sides.name(side, object),
@@ -139,7 +140,7 @@ impl Side<'_> {
     }
 
     fn place(&self, span: Span) -> Place {
-        let workspace = self.project.workspace;
+        let workspace = &self.project.workspace;
         let files = &workspace.files;
         Place::of(files, workspace.fetched.own_line(files, files.origin(span).span, &|_| false))
     }

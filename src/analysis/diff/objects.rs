@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::pairs::{self, Pair};
 use super::{Side, Sides, Uncompared};
-use crate::app::report::Place;
-use crate::base::diagnostic::{Fault, Finding, Unchecked};
+use crate::base::diagnostic::{BuildErrorKind, Finding, Unchecked};
+use crate::base::source::Place;
 use crate::deploy::Unit;
 use crate::model::Object;
 use crate::project::{Target, TargetKind};
@@ -66,7 +66,8 @@ impl<'a> Matched<'a> {
     }
 
     fn add_single(&mut self, sides: &Sides, side: usize, object: &'a Object) {
-        let (targets, sides) = ([self.pair.old, self.pair.new], [&sides.old, &sides.new]);
+        let targets = [self.pair.old, self.pair.new];
+        let sides = [&sides.old, &sides.new];
         let Some(own) = targets[side] else { return };
         let file = sides[side].project.workspace.files.of(object.node.span);
         let is_elsewhere = own.kind == TargetKind::Manifests
@@ -92,7 +93,9 @@ impl<'a> Matched<'a> {
             };
             // After a patch that fails, all objects are still there.
             let holes = |unit: &Unit| {
-                unit.failures().filter(|it| !matches!(it.fault, Fault::InvalidPatch | Fault::Duplicate)).count()
+                unit.failures()
+                    .filter(|it| !matches!(it.fault, BuildErrorKind::InvalidPatch | BuildErrorKind::Duplicate))
+                    .count()
             };
             let is_worse = there.unchecked.len() > here.unchecked.len() || holes(there) > holes(here);
             return is_worse.then_some(title);
@@ -107,7 +110,8 @@ impl<'a> Matched<'a> {
     /// The units that cannot be rendered in full, and that the change has touched.
     pub fn uncompared(&self, sides: &Sides) -> Vec<Uncompared> {
         let of_unit = |(title, &[old, new]): (&String, &[Option<&Unit>; 2])| {
-            let (then, now) = (troubles(&sides.old, old), troubles(&sides.new, new));
+            let then = troubles(&sides.old, old);
+            let now = troubles(&sides.new, new);
             let failures = |unit: Option<&Unit>| unit.map_or(0, |unit| unit.failures().count());
             let broken = failures(new) > failures(old);
             let [declared_then, declared_now] = [old, new].map(|it| it?.declared_by.as_ref().map(|it| &it.node));

@@ -35,7 +35,7 @@ pub fn of<'a>(old: &'a Project, new: &'a Project) -> Vec<Pair<'a>> {
     type Test<'a> = &'a dyn Fn(&Target, &Target) -> bool;
     let tests: [Test; 3] = [
         &|a, b| a.name == b.name && a.kind == b.kind,
-        // A cluster's name changes when another one gets the same, and a folder's kind with its content.
+        // A cluster's name changes when another one gets the same, and a directory's kind with its content.
         &|a, b| a.path == b.path && a.name.split_once(':').map(|it| it.1) == b.name.split_once(':').map(|it| it.1),
         &|a, b| has_moved(a, b) && !is_accounted_for(new, a) && !is_accounted_for(old, b),
     ];
@@ -62,20 +62,21 @@ fn has_moved(a: &Target, b: &Target) -> bool {
         target.index.objects().iter().map(key).collect()
     }
     a.kind == b.kind && {
-        let (a, b) = (keys(a), keys(b));
+        let a = keys(a);
+        let b = keys(b);
         a.intersection(&b).count() * 2 > a.len().max(b.len())
     }
 }
 
-/// Whether the other side has the folder too, and makes no target of it. A base that its last
+/// Whether the other side has the directory too, and makes no target of it. A base that its last
 /// overlay drops becomes a target, but nothing new is deployed by that.
-fn is_accounted_for(other: &Project, Target { path: folder, kind, .. }: &Target) -> bool {
+fn is_accounted_for(other: &Project, Target { path: directory, kind, .. }: &Target) -> bool {
     let files = &other.workspace.files;
     let is_built = || {
         let mut units = other.targets.iter().flat_map(|target| &target.units);
-        units.any(|unit| unit.folders.iter().chain(&unit.files).any(|used| used == folder))
+        units.any(|unit| unit.directories.iter().chain(&unit.files).any(|used| used == directory))
     };
-    other.config.excludes(&files.display(folder))
+    other.config.excludes(&files.display(directory))
         || (matches!(kind, TargetKind::Kustomization | TargetKind::Chart) && is_built())
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use smol_str::SmolStr;
 
-use crate::app::report::Place;
+use crate::base::source::Place;
 use crate::model;
 use crate::project::TargetKind;
 

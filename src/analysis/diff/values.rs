@@ -70,7 +70,8 @@ fn path(sides: &Sides, field: &Field) -> String {
         let side = if field.after.is_none() && depth + 1 == field.path.len() { &sides.old } else { &sides.new };
         let _ = match step {
             Step::Key(entry) => {
-                let (key, dot) = (key(side, entry, field.is_private), if depth == 0 { "" } else { "." });
+                let key = key(side, entry, field.is_private);
+                let dot = if depth == 0 { "" } else { "." };
                 let is_plain = !key.is_empty() && !key.contains(['.', '[', ']', ' ']);
                 if is_plain { write!(path, "{dot}{key}") } else { write!(path, "{dot}[{key}]") }
             }

@@ -23,7 +23,8 @@ pub struct Bootstrap {
 
 impl Bootstrap {
     pub fn read(project: &Project) -> Bootstrap {
-        let (files, mut bootstrap) = (&project.workspace.files, Bootstrap::default());
+        let files = &project.workspace.files;
+        let mut bootstrap = Bootstrap::default();
         let [helm, kubectl] = ["helm ", "kubectl "].map(Finder::new);
         let clusters = project.targets.iter().filter(|target| target.kind == TargetKind::Cluster);
         let deployed: FxHashSet<&Path> =
@@ -31,8 +32,10 @@ impl Bootstrap {
         for file in
             project.scan.files.iter().filter(|file| !markdown::is_page(file) && !deployed.contains(file.as_path()))
         {
-            let (place, name) = (files.display(file).to_lowercase(), path::name(file).to_lowercase());
-            let (is_helmfile, is_terraform) = (place.contains("helmfile"), name.ends_with(".tf"));
+            let place = files.display(file).to_lowercase();
+            let name = path::name(file).to_lowercase();
+            let is_helmfile = place.contains("helmfile");
+            let is_terraform = name.ends_with(".tf");
             let is_dedicated = is_helmfile || place.contains("bootstrap");
             let is_script = [".sh", ".just", ".mk"].iter().any(|end| name.ends_with(end))
                 || ["makefile", "justfile", "taskfile"].iter().any(|tool| place.contains(tool));

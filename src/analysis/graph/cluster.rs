@@ -26,7 +26,7 @@ pub struct Cluster<'a> {
 
 fn kind_of(object: &Object) -> Option<Kind> {
     match object {
-        _ if flux::is_layer(object) => Some(Kind::Kustomization),
+        _ if flux::is_flux_kustomization(object) => Some(Kind::Kustomization),
         _ if flux::is_release(object) => Some(Kind::HelmRelease),
         _ if object.is("argoproj.io", "Application") => Some(Kind::Application),
         _ if object.is("argoproj.io", "ApplicationSet") => Some(Kind::ApplicationSet),
@@ -46,20 +46,24 @@ impl<'a> Cluster<'a> {
         if target.kind != TargetKind::Cluster {
             return None;
         }
-        let (mut graph, mut objects) = (Graph { name: target.name.clone(), ..Graph::default() }, Vec::new());
+        let mut graph = Graph { name: target.name.clone(), ..Graph::default() };
+        let mut objects = Vec::new();
         let mut by_name = FxHashMap::default();
         for (object, kind) in target.index.objects().iter().filter_map(|object| Some((object, kind_of(object)?))) {
             by_name.entry((kind, object.namespace.as_str(), object.name.as_str())).or_insert_with(|| {
-                let (name, scope) = (object.name.to_string(), object.namespace.to_string());
-                graph.nodes.push(Node { kind, name, scope, folder: None, span: object.span(), is_ordered: true });
+                let name = object.name.to_string();
+                let scope = object.namespace.to_string();
+                graph.nodes.push(Node { kind, name, scope, directory: None, span: object.span(), is_ordered: true });
                 objects.push(object);
                 objects.len() - 1
             });
         }
-        let (mut units, mut appliers) = (vec![None; objects.len()], Vec::new());
+        let mut units = vec![None; objects.len()];
+        let mut appliers = Vec::new();
         for unit in &target.units {
             let node = unit.declared_by.as_ref().and_then(|object| {
-                let (kind, name) = (kind_of(object)?, object.name.as_str());
+                let kind = kind_of(object)?;
+                let name = object.name.as_str();
                 // An Application that manages itself may have been given a namespace on the way.
                 let namesake = || graph.nodes.iter().position(|node| node.kind == kind && node.name == name);
                 by_name.get(&(kind, object.namespace.as_str(), name)).copied().or_else(namesake)
@@ -69,8 +73,11 @@ impl<'a> Cluster<'a> {
                     "".as_ref(),
                     objects[node].spec()["path"].text().trim_start_matches('/'),
                 );
-                let own = unit.folders.iter().find(|folder| !path.as_os_str().is_empty() && folder.ends_with(&path));
-                graph.nodes[node].folder = own.or(unit.folders.first()).cloned();
+                let own = unit
+                    .directories
+                    .iter()
+                    .find(|directory| !path.as_os_str().is_empty() && directory.ends_with(&path));
+                graph.nodes[node].directory = own.or(unit.directories.first()).cloned();
                 units[node] = Some(unit);
             }
             appliers.push(node);
@@ -78,7 +85,9 @@ impl<'a> Cluster<'a> {
         let parent = |(node, object): (usize, &&Object)| appliers[object.unit].filter(|parent| *parent != node);
         let parents = objects.iter().enumerate().map(parent).collect();
         let mut cluster = Cluster { target, graph, objects, units, parents, appliers, by_name };
-        (0..cluster.objects.len()).for_each(|node| cluster.add_edges(node));
+        for node in 0..cluster.objects.len() {
+            cluster.add_edges(node);
+        }
         cluster.add_waves();
         Some(cluster)
     }
@@ -99,7 +108,8 @@ impl<'a> Cluster<'a> {
     }
 
     fn add_edges(&mut self, node: usize) {
-        let (object, kind) = (self.objects[node], self.graph.nodes[node].kind);
+        let object = self.objects[node];
+        let kind = self.graph.nodes[node].kind;
         let spec = object.spec();
         for dependency in spec["dependsOn"].items() {
             if let Some(to) = self.find(kind, dependency, object) {
@@ -131,7 +141,9 @@ impl<'a> Cluster<'a> {
 
     /// The one node that creates a source, unless bootstrapping does.
     fn maker_of_source(&self, object: &Object, reference: &yaml::Node) -> Option<usize> {
-        let (index, kind, name) = (&self.target.index, reference["kind"].text(), reference["name"].non_empty()?);
+        let index = &self.target.index;
+        let kind = reference["kind"].text();
+        let name = reference["name"].non_empty()?;
         let namespace = reference["namespace"].non_empty().unwrap_or(&object.namespace);
         let Lookup::Present(definitions) = index.find(flux::SOURCE_GROUP, kind, namespace, name) else { return None };
         let [definition] = definitions[..] else { return None };

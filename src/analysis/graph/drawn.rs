@@ -99,7 +99,8 @@ impl<'a> Drawn<'a> {
             found
         };
         let units = diagram.shapes.iter().map(resolve).collect();
-        let (order, before) = (Order::new(graph, |_| true), vec![OnceCell::new(); graph.nodes.len()]);
+        let order = Order::new(graph, |_| true);
+        let before = vec![OnceCell::new(); graph.nodes.len()];
         Drawn { page, diagram, graph, names, units, selection, order, before }
     }
 

@@ -31,10 +31,10 @@ pub struct Graph {
 pub struct Node {
     pub kind: Kind,
     pub name: String,
-    /// What tells it from its namesakes: its namespace, or the folder that calls it.
+    /// What tells it from its namesakes: its namespace, or the directory that calls it.
     pub scope: String,
     /// Where its content is, if that is in the repository.
-    pub folder: Option<PathBuf>,
+    pub directory: Option<PathBuf>,
     pub span: Span,
     /// Whether the repository says when its turn comes. It does not for a module that is applied by hand.
     pub is_ordered: bool,

@@ -1,4 +1,4 @@
-//! The declared order of Terraform modules. Each call is a node, and so is each folder that nothing calls.
+//! The declared order of Terraform modules. Each call is a node, and so is each directory that nothing calls.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -20,11 +20,13 @@ pub fn head(files: &Files, block: &Block) -> Span {
 }
 
 pub fn graph(project: &Project) -> Graph {
-    let (files, folders) = (&project.workspace.files, hcl::folders(&project.scan.files));
+    let files = &project.workspace.files;
+    let directories = hcl::directories(&project.scan.files);
     let mut graph = Graph { name: "modules".to_owned(), ..Graph::default() };
     let mut calls: BTreeMap<&Path, BTreeMap<String, usize>> = BTreeMap::new();
-    for (&folder, paths) in folders.iter().filter(|(_, paths)| count_calls(files, paths) > 0) {
-        let (module, own) = (project.modules.read(files, paths), calls.entry(folder).or_default());
+    for (&directory, paths) in directories.iter().filter(|(_, paths)| count_calls(files, paths) > 0) {
+        let module = project.modules.read(files, paths);
+        let own = calls.entry(directory).or_default();
         let blocks = || module.blocks("module", &[]).filter_map(|block| Some((block.labels.first()?, block)));
         for (name, block) in blocks() {
             let source = Some(block.body["source"].text()).filter(|source| source.starts_with('.'));
@@ -32,8 +34,8 @@ pub fn graph(project: &Project) -> Graph {
                 graph.nodes.push(Node {
                     kind: Kind::Module,
                     name: name.clone(),
-                    scope: files.display(folder),
-                    folder: source.map(|source| path::join(folder, source)),
+                    scope: files.display(directory),
+                    directory: source.map(|source| path::join(directory, source)),
                     span: head(files, block),
                     is_ordered: true,
                 });
@@ -50,19 +52,19 @@ pub fn graph(project: &Project) -> Graph {
             }
         }
     }
-    let called: BTreeSet<_> = graph.nodes.iter().filter_map(|node| node.folder.clone()).collect();
-    for (&folder, paths) in folders.iter().filter(|(folder, _)| !called.contains(**folder)) {
+    let called: BTreeSet<_> = graph.nodes.iter().filter_map(|node| node.directory.clone()).collect();
+    for (&directory, paths) in directories.iter().filter(|(directory, _)| !called.contains(**directory)) {
         graph.nodes.push(Node {
             kind: Kind::Module,
-            name: if folder == files.root() { "root" } else { path::name(folder) }.to_owned(),
-            scope: files.display(path::parent(folder).max(files.root())),
-            folder: Some(folder.into()),
+            name: if directory == files.root() { "root" } else { path::name(directory) }.to_owned(),
+            scope: files.display(path::parent(directory).max(files.root())),
+            directory: Some(directory.into()),
             span: files.read(paths[0]).map_or(Span::NONE, |file| file.span(0..0)),
             is_ordered: false,
         });
     }
     for from in 0..graph.nodes.len() {
-        let own = graph.nodes[from].folder.as_deref().and_then(|folder| calls.get(folder));
+        let own = graph.nodes[from].directory.as_deref().and_then(|directory| calls.get(directory));
         for &to in own.into_iter().flat_map(BTreeMap::values) {
             graph.add_edge(from, to, Reason::Call, graph.nodes[to].span);
         }
@@ -70,7 +72,7 @@ pub fn graph(project: &Project) -> Graph {
     graph
 }
 
-/// A cheap test that spares most folders the parser.
+/// A cheap test that spares most directories the parser.
 fn count_calls(files: &Files, paths: &[&Path]) -> usize {
     let count = |text: &str| text.lines().filter(|line| line.trim_start().starts_with("module ")).count();
     paths.iter().filter_map(|path| files.read(path).ok()).map(|file| count(&file.text)).sum()
@@ -79,7 +81,9 @@ fn count_calls(files: &Files, paths: &[&Path]) -> usize {
 /// The calls that an expression reads, each with the place, and whether it does so without a local or a
 /// resource in between.
 fn referred_to<'a>(module: &'a Module, value: &'a yaml::Node) -> Vec<(&'a str, Span, bool)> {
-    let (mut found, mut seen, mut open) = (Vec::new(), FxHashSet::default(), vec![(value, None)]);
+    let mut found = Vec::new();
+    let mut seen = FxHashSet::default();
+    let mut open = vec![(value, None)];
     while let Some((value, site)) = open.pop() {
         value.walk(&mut |node| {
             let expressions = node.text().split("${").skip(1).filter_map(|rest| rest.split('}').next());

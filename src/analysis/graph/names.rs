@@ -71,10 +71,10 @@ impl<'a> Names<'a> {
         let mut nodes: FxHashMap<String, Vec<usize>> = FxHashMap::default();
         for (at, node) in graph.nodes.iter().enumerate() {
             let mut names = vec![node.name.clone(), format!("{}/{}", node.scope, node.name)];
-            if let Some(folder) = node.folder.as_ref().filter(|folder| *folder != files.root()) {
-                // A layer that is renamed often keeps its folder, while a module is known by that.
-                names.extend(Some(files.display(folder)).filter(|shown| shown.contains('/')));
-                names.extend((node.kind == Kind::Module).then(|| path::name(folder).to_owned()));
+            if let Some(directory) = node.directory.as_ref().filter(|directory| *directory != files.root()) {
+                // A layer that is renamed often keeps its directory, while a module is known by that.
+                names.extend(Some(files.display(directory)).filter(|shown| shown.contains('/')));
+                names.extend((node.kind == Kind::Module).then(|| path::name(directory).to_owned()));
             }
             for name in names.iter().map(|name| squash(name)).filter(|name| !name.is_empty()) {
                 let namesakes = nodes.entry(name).or_default();
@@ -106,8 +106,8 @@ impl<'a> Names<'a> {
         let words: Vec<String> =
             text.split([' ', '\n', ':', '.']).map(squash).filter(|word| !word.is_empty()).collect();
         let is_filler = |word: &&String| FILLERS.contains(&word.as_str());
-        let (leading, trailing) =
-            (words.iter().take_while(is_filler).count(), words.iter().rev().take_while(is_filler).count());
+        let leading = words.iter().take_while(is_filler).count();
+        let trailing = words.iter().rev().take_while(is_filler).count();
         let cuts = (0..=leading.min(3)).flat_map(|start| (0..=trailing.min(3)).map(move |end| (start, end)));
         let mut names = cuts.filter_map(|(start, end)| Some(words.get(start..words.len() - end)?.concat()));
         names.find_map(|name| self.nodes.get(&name)).map(Vec::as_slice)

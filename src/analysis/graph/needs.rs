@@ -68,7 +68,9 @@ pub fn missing<'a>(project: &Project, cluster: &Cluster<'a>) -> Vec<Missing<'a>>
         unavailable: providers::unavailable(cluster),
     };
     let uses = uses(cluster);
-    uses.iter().for_each(|(_, thing, ..)| search.look_up(*thing));
+    for (_, thing, ..) in uses.iter() {
+        search.look_up(*thing);
+    }
     let bootstrap = LazyCell::new(|| Bootstrap::read(project));
     let mut edges: BTreeMap<(usize, usize), Vec<Need>> = BTreeMap::new();
     for (from, thing, user, span) in uses {
@@ -115,9 +117,9 @@ fn definitions<'a>(cluster: &Cluster<'a>) -> FxHashMap<Thing<'a>, Vec<Provider<'
 fn uses<'a>(cluster: &Cluster<'a>) -> Vec<(usize, Thing<'a>, &'a Object, Span)> {
     let mut uses = Vec::new();
     for object in cluster.target.index.objects() {
-        let is_layer =
+        let is_flux_kustomization =
             |node: &usize| matches!(cluster.graph.nodes[*node].kind, Kind::Kustomization | Kind::Application);
-        let Some(node) = cluster.applier(object).filter(is_layer) else { continue };
+        let Some(node) = cluster.applier(object).filter(is_flux_kustomization) else { continue };
         // Whatever reconciles the cluster has brought its own kinds.
         let is_own = object.group.ends_with(".toolkit.fluxcd.io")
             || object.group == "fluxcd.controlplane.io"
@@ -150,7 +152,8 @@ impl<'a> Search<'a, '_> {
 
     /// Adds the providers of a thing that no CRD or Namespace defines.
     fn look_up(&mut self, thing: Thing<'a>) {
-        let (cluster, unavailable) = (self.cluster, &self.unavailable);
+        let cluster = self.cluster;
+        let unavailable = &self.unavailable;
         self.defined.entry(thing).or_insert_with(|| match thing {
             Thing::Api(group, kind) => {
                 let charts = providers::charts_for(group, kind);
@@ -175,10 +178,12 @@ impl<'a> Search<'a, '_> {
 
     /// A provider with its layer, if the thing has some and none of them comes in time.
     fn unmet(&self, from: usize, thing: Thing<'a>, user: &Object) -> Option<(usize, Provider<'a>)> {
-        let (cluster, mut late) = (self.cluster, Vec::new());
+        let cluster = self.cluster;
+        let mut late = Vec::new();
         for provider in &self.defined[&thing] {
             let node = provider.node?;
-            let (layer, is_argo) = (self.layer_of(node), cluster.graph.nodes[from].kind == Kind::Application);
+            let layer = self.layer_of(node);
+            let is_argo = cluster.graph.nodes[from].kind == Kind::Application;
             let is_late = match provider.object {
                 // Argo CD tries again until the others have synced, so only a wave that says the opposite is a fault.
                 Some(object) if is_argo && node == from => {
@@ -202,7 +207,8 @@ impl<'a> Search<'a, '_> {
         provider: Provider,
         bootstrap: &LazyCell<Bootstrap, impl FnOnce() -> Bootstrap>,
     ) -> bool {
-        let (cluster, index) = (self.cluster, &self.cluster.target.index);
+        let cluster = self.cluster;
+        let index = &self.cluster.target.index;
         let earlier = || self.before(from).iter().copied().chain([from]);
         match thing {
             Thing::Namespace(name) => {
@@ -217,7 +223,7 @@ impl<'a> Search<'a, '_> {
                 let guessed = format!("{}s.{group}", kind.to_lowercase());
                 let mut names = providers::charts_for(group, kind);
                 names.extend(provider.node.map(|node| cluster.graph.nodes[node].name.as_str()));
-                // A layer or base that is not at hand may hold these very CRDs.
+                // A layer or base that is not available may hold these very CRDs.
                 let hints_at = |text: &str| text.contains(group) || names.iter().any(|it| text.contains(it));
                 let is_for_crds = |what: &str| !what.contains("://") && what.contains("crd");
                 let layers = earlier().filter(|&node| cluster.graph.nodes[node].kind != Kind::HelmRelease);

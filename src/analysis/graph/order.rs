@@ -48,7 +48,8 @@ impl<'a> Order<'a> {
 
     /// The shortest loop through each node that lies in one, unless an earlier loop has that node.
     pub fn loops(&self) -> Vec<Vec<&'a Edge>> {
-        let (mut loops, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut loops = Vec::new();
+        let mut seen = FxHashSet::default();
         for moment in self.stuck() {
             if let Some(edges) = (!seen.contains(&(moment / 2))).then(|| self.chain(moment, moment)).flatten() {
                 seen.extend(edges.iter().map(|edge| edge.from));
@@ -63,7 +64,9 @@ impl<'a> Order<'a> {
         let mut left: Vec<usize> = self.waits.iter().map(Vec::len).collect();
         let mut followers = vec![Vec::new(); left.len()];
         for (moment, waits) in self.waits.iter().enumerate() {
-            waits.iter().for_each(|&(earlier, _)| followers[earlier].push(moment));
+            for &(earlier, _) in waits.iter() {
+                followers[earlier].push(moment);
+            }
         }
         let mut free: Vec<usize> = (0..left.len()).filter(|&moment| left[moment] == 0).collect();
         while let Some(moment) = free.pop() {
@@ -76,7 +79,9 @@ impl<'a> Order<'a> {
     }
 
     fn chain(&self, start: usize, goal: usize) -> Option<Vec<&'a Edge>> {
-        let (reached, mut edges, mut at) = (self.search(start, Some(goal)), Vec::new(), goal);
+        let reached = self.search(start, Some(goal));
+        let mut edges = Vec::new();
+        let mut at = goal;
         loop {
             let &(previous, edge) = reached.get(&at)?;
             edges.extend(edge);
@@ -90,7 +95,8 @@ impl<'a> Order<'a> {
 
     /// Each moment that `start` waits for, with the step by which it was reached.
     fn search(&self, start: usize, goal: Option<usize>) -> FxHashMap<usize, (usize, Option<&'a Edge>)> {
-        let (mut reached, mut open) = (FxHashMap::default(), VecDeque::from([start]));
+        let mut reached = FxHashMap::default();
+        let mut open = VecDeque::from([start]);
         while let Some(moment) = open.pop_front().filter(|_| goal.is_none_or(|goal| !reached.contains_key(&goal))) {
             for &(next, edge) in &self.waits[moment] {
                 reached.entry(next).or_insert_with(|| {

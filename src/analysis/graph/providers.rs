@@ -1,4 +1,4 @@
-//! Which releases install a kind, where their charts are not at hand to show it.
+//! Which releases install a kind, where their charts are not available to show it.
 
 use super::Kind;
 use super::cluster::Cluster;

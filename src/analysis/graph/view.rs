@@ -15,7 +15,7 @@ pub struct Selection<'a> {
     pub nodes: Vec<usize>,
 }
 
-/// Units that look alike, such as the calls of one module from two folders, are one item.
+/// Units that look alike, such as the calls of one module from two directories, are one item.
 #[derive(Default)]
 pub struct View {
     pub name: String,
@@ -35,19 +35,21 @@ pub enum Link {
 
 /// A word is a graph's name, or a glob for where units lie or are declared. Without one, all is selected.
 pub fn select<'a>(project: &Project, graphs: &'a [Graph], words: &[String]) -> Result<Vec<Selection<'a>>, String> {
-    let (files, wants_releases) = (&project.workspace.files, words.iter().any(|word| word == RELEASES));
+    let files = &project.workspace.files;
+    let wants_releases = words.iter().any(|word| word == RELEASES);
     let mut chosen = vec![BTreeSet::new(); graphs.len()];
     let everything = ["**".to_owned()];
     let globs: Vec<&String> = words.iter().filter(|word| *word != RELEASES).collect();
     for word in if globs.is_empty() { everything.iter().collect() } else { globs } {
-        let (pattern, mut is_used) = (Pattern::try_from(word.clone())?, false);
+        let pattern = Pattern::try_from(word.clone())?;
+        let mut is_used = false;
         let named = project.target(word.trim_end_matches('/')).map_or(word, |target| &target.name);
         let is_name = graphs.iter().any(|graph| graph.name == *named);
         for (graph, chosen) in graphs.iter().zip(&mut chosen) {
             for (at, node) in graph.nodes.iter().enumerate() {
                 let declared_in = || files.of(files.origin(node.span).span).map(|file| file.path.clone());
                 let places =
-                    || node.folder.clone().into_iter().chain(declared_in().filter(|_| node.kind < Kind::Chart));
+                    || node.directory.clone().into_iter().chain(declared_in().filter(|_| node.kind < Kind::Chart));
                 let lies_there = || word == "**" || places().any(|place| pattern.covers(&files.display(&place)));
                 if (node.kind == Kind::HelmRelease) == wants_releases
                     && if is_name { graph.name == *named } else { lies_there() }
@@ -72,7 +74,9 @@ impl Selection<'_> {
     /// The stated order among the nodes, also where it runs through nodes that are left out.
     pub fn edges(&self) -> BTreeMap<(usize, usize), &super::Edge> {
         let mut outgoing = vec![Vec::new(); self.graph.nodes.len()];
-        self.graph.edges.iter().filter(|edge| edge.reason.is_stated()).for_each(|edge| outgoing[edge.from].push(edge));
+        for edge in self.graph.edges.iter().filter(|edge| edge.reason.is_stated()) {
+            outgoing[edge.from].push(edge);
+        }
         let mut edges = BTreeMap::new();
         for &from in &self.nodes {
             let mut open: std::collections::VecDeque<_> = outgoing[from].iter().map(|&edge| (edge.to, edge)).collect();
@@ -92,10 +96,13 @@ impl Selection<'_> {
     pub fn view(&self, with_implied: bool) -> (View, BTreeMap<usize, usize>) {
         let nodes = &self.graph.nodes;
         let mut namesakes: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-        self.nodes.iter().for_each(|&at| namesakes.entry(&nodes[at].name).or_default().push(at));
+        for &at in self.nodes.iter() {
+            namesakes.entry(&nodes[at].name).or_default().push(at);
+        }
         let label = |at: usize| {
-            let (node, others) = (&nodes[at], || namesakes[nodes[at].name.as_str()].iter().map(|&other| &nodes[other]));
-            let is_same_thing = |other: &super::Node| node.kind >= Kind::Chart && other.folder == node.folder;
+            let node = &nodes[at];
+            let others = || namesakes[nodes[at].name.as_str()].iter().map(|&other| &nodes[other]);
+            let is_same_thing = |other: &super::Node| node.kind >= Kind::Chart && other.directory == node.directory;
             let has_twin = others().any(|other| other.scope != node.scope && !is_same_thing(other));
             let name = if has_twin { format!("{}/{}", node.scope, node.name) } else { node.name.clone() };
             if others().any(|other| other.kind != node.kind) { format!("{} {name}", node.kind.noun()) } else { name }
@@ -103,7 +110,8 @@ impl Selection<'_> {
         let order = Order::new(self.graph, |reason| reason != Reason::Health);
         let mut sorted: Vec<_> = self.nodes.iter().map(|&at| (order.before(at).len(), label(at), at)).collect();
         sorted.sort();
-        let (mut view, mut by_label) = (View { name: self.graph.name.clone(), ..View::default() }, BTreeMap::new());
+        let mut view = View { name: self.graph.name.clone(), ..View::default() };
+        let mut by_label = BTreeMap::new();
         let mut items = BTreeMap::new();
         for (_, label, at) in sorted {
             let item = *by_label.entry(label.clone()).or_insert_with(|| {

@@ -14,7 +14,7 @@ use crate::base::source::{File, Span};
 use crate::base::yaml::{Node, Spanned};
 use crate::kube::{self, kinds, pods::Pod};
 use crate::lang::shell::{self, Disk, Format, Shell, Stream, UNKNOWN, Word};
-use crate::model::{Environment, Index, Lookup, Made, Object};
+use crate::model::{Environment, Index, Lookup, Object, RuntimeObject};
 use crate::project::Project;
 use crate::project::samples::is_sample;
 
@@ -34,17 +34,19 @@ fn may_create(text: &str) -> bool {
 
 /// What the repository's scripts, pipelines and task files create, by file. Each is read by itself:
 /// following every script that a pipeline calls would take longer than all the rest of a lint.
-pub fn of_scripts(project: &Project, places: &[PathBuf]) -> Vec<(PathBuf, Vec<Made>)> {
-    let (files, index) = (&project.workspace.files, Index::default());
+pub fn of_scripts(project: &Project, places: &[PathBuf]) -> Vec<(PathBuf, Vec<RuntimeObject>)> {
+    let files = &project.workspace.files;
+    let index = Index::default();
     let run = |body: &dyn Fn(&mut Shell)| {
         let disk = Disk::Mounted(Default::default());
-        let mut shell = Shell::new(project.workspace, &disk, None);
+        let mut shell = Shell::new(&project.workspace, &disk, None);
         body(&mut shell);
         let trace = shell.finish();
         Planner::new(project, &index).creations(&Run::new(trace, disk, ""))
     };
     let of_file = |place: &PathBuf| {
-        let (shown, is_script) = (files.display(place).to_lowercase(), Format::of(place).is_some());
+        let shown = files.display(place).to_lowercase();
+        let is_script = Format::of(place).is_some();
         let is_just = shown.ends_with("justfile") || shown.ends_with(".just");
         let is_task = shown.contains("task") && (shown.ends_with(".yaml") || shown.ends_with(".yml"));
         let is_wanted = (is_script || is_just || is_task) && !is_sample(&shown);
@@ -76,14 +78,17 @@ fn recipe_lines(file: &File) -> Vec<Node> {
 }
 
 fn task_commands(project: &Project, file: &File) -> Vec<Node> {
-    let (parsed, mut commands) = (project.workspace.parse(file), Vec::new());
-    parsed.documents.iter().for_each(|it| it.root["tasks"].walk(&mut |node| commands.push(node.clone())));
+    let parsed = project.workspace.parse(file);
+    let mut commands = Vec::new();
+    for it in parsed.documents.iter() {
+        it.root["tasks"].walk(&mut |node| commands.push(node.clone()));
+    }
     commands
 }
 
 impl Planner<'_> {
     /// What a pod's commands create, and the scripts that it mounts.
-    pub fn created_by(&self, object: &Object, pod: Pod) -> Vec<Made> {
+    pub fn created_by(&self, object: &Object, pod: Pod) -> Vec<RuntimeObject> {
         let mut scripts: Vec<Node> = Vec::new();
         for name in pod.spec.all("volumes.*.configMap.name") {
             if let Lookup::Present(keys) = self.index.keys("ConfigMap", &object.namespace, name.text()) {
@@ -99,11 +104,13 @@ impl Planner<'_> {
             }
             let environment = Environment::of(self.index, &object.namespace, container);
             let disk = Disk::Mounted(Default::default());
-            let mut shell = Shell::new(self.project.workspace, &disk, None);
+            let mut shell = Shell::new(&self.project.workspace, &disk, None);
             let own = if object.namespace.is_empty() { UNKNOWN } else { &object.namespace };
             shell.set(shell::OWN_NAMESPACE, Word::new(own, Span::NONE));
             for (name, text) in environment.variables.iter().filter(|(_, text)| !text.is_secret) {
-                text.value.iter().for_each(|value| shell.set(name, Word::new(value.text(), value.span)));
+                for value in text.value.iter() {
+                    shell.set(name, Word::new(value.text(), value.span));
+                }
             }
             let word = |node: &&Node| {
                 let expanded = environment.expand(node);
@@ -114,25 +121,30 @@ impl Planner<'_> {
                 words.insert(0, Word::new("kubectl", Span::NONE));
             }
             shell.run_program(words, container.span);
-            scripts.iter().for_each(|script| shell.run_string(script));
+            for script in scripts.iter() {
+                shell.run_string(script);
+            }
             let trace = shell.finish();
             made.extend(self.creations(&Run::new(trace, disk, "")));
         }
         made
     }
 
-    fn creations(&self, run: &Run) -> Vec<Made> {
+    fn creations(&self, run: &Run) -> Vec<RuntimeObject> {
         let mut made = Vec::new();
         for invocation in &run.trace.invocations {
-            let (project, index, resources) = (self.project, self.index, self.resources());
+            let project = self.project;
+            let index = self.index;
+            let resources = self.resources();
             let reader =
                 Reader::new(Setting { project, index, resources, disk: &run.disk, has_helm_3: false }, invocation);
-            let (line, namespace) = (&reader.line, reader.namespace.as_deref().unwrap_or(UNKNOWN));
+            let line = &reader.line;
+            let namespace = reader.namespace.as_deref().unwrap_or(UNKNOWN);
             let words: Vec<&str> =
                 line.command.split(' ').chain(line.positional.iter().map(|it| it.text.as_str())).collect();
             let mut add = |kind: &str, namespace: &str, name: &str, keys: Option<Vec<String>>| {
                 let [namespace, name] = [namespace, name].map(|text| text.replace(UNKNOWN, "*"));
-                made.extend(Made::outside(
+                made.extend(RuntimeObject::outside(
                     KindName::of(kind),
                     &namespace,
                     Spanned { value: name.into(), span: invocation.span },
@@ -191,7 +203,7 @@ fn keys(sort: &str, line: &Line) -> Option<Vec<String>> {
     }
     let key = |word: &Word| match word.text.split_once('=') {
         Some((key, _)) => Some(key.to_owned()),
-        // A file gives its name, and a folder the names of its files.
+        // A file gives its name, and a directory the names of its files.
         None => word.text.rsplit('/').next().filter(|name| name.trim_matches('.').contains('.')).map(str::to_owned),
     };
     let keys: Vec<String> = line.all("from-literal").chain(line.all("from-file")).map(key).collect::<Option<_>>()?;

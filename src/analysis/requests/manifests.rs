@@ -1,4 +1,4 @@
-//! Reads the objects that a command is given as files, folders, kustomizations, charts or on its input.
+//! Reads the objects that a command is given as files, directories, kustomizations, charts or on its input.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -31,14 +31,14 @@ impl Reader<'_> {
         }
     }
 
-    /// A script is mostly run from the root, and sometimes from its own folder.
+    /// A script is mostly run from the root, and sometimes from its own directory.
     fn locate(&self, name: &str) -> Option<PathBuf> {
         if name.contains(UNKNOWN) || name.contains("://") {
             return None;
         }
         let files = &self.project.workspace.files;
-        let folder = self.invocation.folder.as_deref().or(name.starts_with('/').then_some(Path::new("/")))?;
-        let place = path::join(folder, name);
+        let directory = self.invocation.directory.as_deref().or(name.starts_with('/').then_some(Path::new("/")))?;
+        let place = path::join(directory, name);
         let beside = files.of(self.invocation.span).map(|script| path::join(path::parent(&script.path), name));
         let exists = |place: &PathBuf| place.is_absolute() && files.locate(place).is_ok();
         Some(
@@ -57,8 +57,8 @@ impl Reader<'_> {
             Stream::Text(text) => self.in_file(&self.derive(text)),
             Stream::File(place) => {
                 let pattern = path::name(place).split_once('*');
-                let folder = if pattern.is_some() { path::parent(place) } else { place };
-                let mut found = self.disk.list(files, folder, self.line.has("recursive")).unwrap_or_default();
+                let directory = if pattern.is_some() { path::parent(place) } else { place };
+                let mut found = self.disk.list(files, directory, self.line.has("recursive")).unwrap_or_default();
                 found.retain(|file| match pattern {
                     Some((start, end)) => path::name(file).starts_with(start) && path::name(file).ends_with(end),
                     None => manifest::has_manifest_extension(file),
@@ -106,7 +106,9 @@ impl Reader<'_> {
             }
             _ => self.in_stream(&Stream::Unknown),
         };
-        operands.iter_mut().for_each(|operand| operand.name = operand.name.take().or(Some(UNKNOWN.into())));
+        for operand in operands.iter_mut() {
+            operand.name = operand.name.take().or(Some(UNKNOWN.into()));
+        }
         operands
     }
 
@@ -132,10 +134,10 @@ impl Reader<'_> {
         objects.map(|node| Operand::of_manifest(node, self.namespace.as_deref(), self.resources)).collect()
     }
 
-    fn kustomization(&self, folder: &str) -> Vec<Operand> {
-        let place = self.locate(folder).filter(|_| matches!(self.disk, Disk::Project));
+    fn kustomization(&self, directory: &str) -> Vec<Operand> {
+        let place = self.locate(directory).filter(|_| matches!(self.disk, Disk::Project));
         let Some(nodes) = place.and_then(|place| self.project.render_kustomization(&place)) else {
-            return self.unknown(&format!("the kustomization {folder} cannot be built"));
+            return self.unknown(&format!("the kustomization {directory} cannot be built"));
         };
         let is_edited = self.invocation.variable(shell::EDITED_KUSTOMIZATION).is_some();
         let operands = nodes.iter().map(|node| Operand::of_manifest(node, self.namespace.as_deref(), self.resources));
@@ -212,7 +214,7 @@ impl Reader<'_> {
 
     /// The values that the flags give, and whether some are missing.
     fn values(&self, stand_in: &str) -> (Node, bool) {
-        let workspace = self.project.workspace;
+        let workspace = &self.project.workspace;
         let mut is_partial = self.line.has_unknown_flags
             || ["reuse-values", "set-json", "set-file"].iter().any(|flag| self.line.has(flag));
         let mut values = Node::map(Vec::new(), self.invocation.span);

@@ -58,7 +58,7 @@ pub struct Run {
 
 /// Turns what runs into actions, for one target.
 pub struct Planner<'a> {
-    project: &'a Project<'a>,
+    project: &'a Project,
     index: &'a Index,
     resources: OnceCell<Resources<'a>>,
 }
@@ -94,7 +94,7 @@ fn unchecked(what: String, reason: String, span: Span) -> Unchecked {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(project: &'a Project<'a>, index: &'a Index) -> Planner<'a> {
+    pub fn new(project: &'a Project, index: &'a Index) -> Planner<'a> {
         Planner { project, index, resources: OnceCell::new() }
     }
 
@@ -104,8 +104,11 @@ impl<'a> Planner<'a> {
 
     /// What the target's own pods and Flux objects do, and the places that could not be followed.
     pub fn own_actions(&self, target: &'a Target) -> (Vec<Action<'a>>, Vec<Unchecked>) {
-        let (mut actions, mut unchecked) = (self.controllers(target), Vec::new());
-        self.index.objects().iter().for_each(|object| self.workload(object, &mut actions, &mut unchecked));
+        let mut actions = self.controllers(target);
+        let mut unchecked = Vec::new();
+        for object in self.index.objects().iter() {
+            self.workload(object, &mut actions, &mut unchecked);
+        }
         (actions, unchecked)
     }
 
@@ -113,7 +116,9 @@ impl<'a> Planner<'a> {
     pub fn actions(&self, run: &Run, runner: Option<(&Subject, Label)>, owner: Option<&'a Object>) -> Vec<Action<'a>> {
         let mut actions = Vec::new();
         for invocation in &run.trace.invocations {
-            let (project, index, resources) = (self.project, self.index, self.resources());
+            let project = self.project;
+            let index = self.index;
+            let resources = self.resources();
             let reader = Reader::new(
                 Setting { project, index, resources, disk: &run.disk, has_helm_3: run.has_helm_3 },
                 invocation,
@@ -136,7 +141,8 @@ impl<'a> Planner<'a> {
             };
             let mut add = |subject: Subject, label: Option<Label>, needs: Vec<Need>| {
                 let labels = std::iter::once(Label { span: other, message: message.to_owned() }).chain(label).collect();
-                let (what, unknowns) = (format!("`{}`", reader.line.command), reader.unknowns.take());
+                let what = format!("`{}`", reader.line.command);
+                let unknowns = reader.unknowns.take();
                 actions.push(Action { subject, what, span, labels, needs, excuse, owner, unknowns });
             };
             let impersonated = reader.impersonated();

@@ -10,7 +10,7 @@ use super::resources::{Resource, Resources};
 use super::table::NeedRow;
 use crate::base::yaml::Node;
 use crate::lang::shell::UNKNOWN;
-use crate::model::rbac::{self, Answer, Doubt, Grant, Request, Rights, or_unknown, roles};
+use crate::model::rbac::{self, Answer, Grant, PossibleCreator, Request, Rights, or_unknown, roles};
 use crate::model::{Index, Lookup, Object};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub enum Verdict<'a> {
     /// The request is not made, or the subject holds all that it hands out.
     Spared,
     Denied,
-    Unknown(&'a Doubt<'a>),
+    Unknown(&'a PossibleCreator<'a>),
 }
 
 impl Need {
@@ -207,7 +207,8 @@ impl Situation<'_> {
         let handed_out =
             |rules: &mut dyn Iterator<Item = &Node>| rules.flat_map(|rule| Request::all_in(rule, namespace)).collect();
         let (verb, resource, name, or_holding) = if operand.resource.plural.ends_with("bindings") {
-            let (kind, name) = (node["roleRef"]["kind"].text(), node["roleRef"]["name"].text());
+            let kind = node["roleRef"]["kind"].text();
+            let name = node["roleRef"]["name"].text();
             let mut written = siblings.iter().filter_map(|sibling| sibling.node.as_ref());
             let binding = Object::new(node.clone(), namespace.unwrap_or(""), 0);
             let is_the_role = |role: &&Node| role["kind"].text() == kind && role["metadata"]["name"].text() == name;

@@ -242,7 +242,7 @@ impl Reader<'_> {
         if operands.is_empty() { self.unknown("the kind that it acts on is not known") } else { operands }
     }
 
-    /// The source of a Flux Kustomization or HelmRelease, or any source if the object is not at hand.
+    /// The source of a Flux Kustomization or HelmRelease, or any source if the object is not available.
     fn source(&self, operand: &Operand) -> Operand {
         const GROUP: &str = "source.toolkit.fluxcd.io";
         let is_release = operand.resource.plural == "helmreleases";

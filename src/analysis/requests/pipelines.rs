@@ -27,7 +27,7 @@ pub fn of_identity(project: &Project, identity: &Identity) -> Vec<Run> {
             unmatched.blind_spots.push((pattern.span, format!("no file matches {}", pattern.value.text())));
         }
     }
-    // A folder or a glob also takes in manifests and notes, which are not run.
+    // A directory or a glob also takes in manifests and notes, which are not run.
     let read = |(path, is_named): (&PathBuf, bool)| {
         files.read(path).ok().filter(|file| is_named || Format::of(path).is_some() || file.text.starts_with("#!"))
     };
@@ -54,8 +54,8 @@ pub fn unclaimed(project: &Project, is_wanted: impl Fn(&str) -> bool + Sync) -> 
 }
 
 /// One command, as it is given on seaworthy's own command line.
-pub fn of_words(project: &Project, words: &[String], folder: PathBuf, namespace: Option<&str>) -> Run {
-    let mut shell = Shell::new(project.workspace, &Disk::Project, Some(folder));
+pub fn of_words(project: &Project, words: &[String], directory: PathBuf, namespace: Option<&str>) -> Run {
+    let mut shell = Shell::new(&project.workspace, &Disk::Project, Some(directory));
     if let Some(namespace) = namespace {
         shell.set(crate::lang::shell::OWN_NAMESPACE, Word::new(namespace, Span::NONE));
     }
@@ -67,7 +67,7 @@ pub fn of_words(project: &Project, words: &[String], folder: PathBuf, namespace:
 }
 
 fn new_shell<'a>(project: &'a Project) -> Shell<'a> {
-    Shell::new(project.workspace, &Disk::Project, Some(project.workspace.files.root().to_owned()))
+    Shell::new(&project.workspace, &Disk::Project, Some(project.workspace.files.root().to_owned()))
 }
 
 fn follow(project: &Project, entries: Vec<Arc<File>>) -> Vec<Run> {
@@ -106,6 +106,6 @@ pub fn targets_binding<'a>(project: &'a Project, subject: &Subject) -> Vec<&'a T
     deployed(project).filter(binds).collect()
 }
 
-pub fn deployed<'a>(project: &'a Project) -> impl Iterator<Item = &'a Target> {
+pub fn deployed(project: &Project) -> impl Iterator<Item = &Target> {
     project.targets.iter().filter(|target| target.kind != TargetKind::Unreached)
 }

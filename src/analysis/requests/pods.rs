@@ -109,8 +109,8 @@ impl<'a> Planner<'a> {
     }
 
     fn run(&self, object: &Object, container: &Node, disk: Disk) -> Run {
-        let folder = path::join(Path::new("/"), container["workingDir"].text());
-        let mut shell = Shell::new(self.project.workspace, &disk, Some(folder));
+        let directory = path::join(Path::new("/"), container["workingDir"].text());
+        let mut shell = Shell::new(&self.project.workspace, &disk, Some(directory));
         let (variables, is_complete) = self.environment(object, container);
         if is_complete {
             shell.close_environment();
@@ -118,7 +118,9 @@ impl<'a> Planner<'a> {
         // In a pod, the clients take their namespace from this variable if it is set.
         let namespace = variables.get("POD_NAMESPACE").map_or(or_unknown(&object.namespace), |word| &word.text);
         shell.set(shell::OWN_NAMESPACE, Word::new(namespace, Span::NONE));
-        variables.iter().for_each(|(name, value)| shell.set(name, value.clone()));
+        for (name, value) in variables.iter() {
+            shell.set(name, value.clone());
+        }
 
         let word = |node: &Node| Word::new(expand(node.text(), &variables), node.span);
         let mut words: Vec<Word> =
@@ -140,7 +142,8 @@ impl<'a> Planner<'a> {
 
     /// A container's variables, and whether those are all.
     fn environment(&self, object: &Object, container: &Node) -> (BTreeMap<String, Word>, bool) {
-        let (mut variables, mut is_complete) = (BTreeMap::new(), true);
+        let mut variables = BTreeMap::new();
+        let mut is_complete = true;
         for source in container["envFrom"].items() {
             let map = self.manifest("ConfigMap", object, source["configMapRef"]["name"].text());
             is_complete &= map.is_some();
@@ -150,7 +153,8 @@ impl<'a> Planner<'a> {
             }
         }
         for variable in container["env"].items() {
-            let (from, reference) = (&variable["valueFrom"], &variable["valueFrom"]["configMapKeyRef"]);
+            let from = &variable["valueFrom"];
+            let reference = &variable["valueFrom"]["configMapKeyRef"];
             let map = self.manifest("ConfigMap", object, reference["name"].text());
             let value = match map.and_then(|map| map.node["data"].get(reference["key"].text())) {
                 Some(value) => Word::new(value.text(), value.span),
@@ -188,7 +192,8 @@ impl<'a> Planner<'a> {
                 && row.with.as_ref().is_none_or(has)
                 && !row.unless.iter().any(has)
         });
-        let (line, operand) = (Line::default(), Operand::default());
+        let line = Line::default();
+        let operand = Operand::default();
         let needs: Vec<_> =
             rows.flat_map(|row| self.situation(&line, &[]).needs(&row.needs, std::slice::from_ref(&operand))).collect();
         (!needs.is_empty()).then(|| Action {
@@ -220,7 +225,8 @@ fn entry_point(container: &Node) -> Option<&'static str> {
 
 /// Fills in `$(NAME)` as the kubelet does. A name that is not set stays, for a shell to run.
 fn expand(text: &str, variables: &BTreeMap<String, Word>) -> String {
-    let (mut expanded, mut rest) = (String::new(), text);
+    let mut expanded = String::new();
+    let mut rest = text;
     while let Some((before, after)) = rest.split_once('$') {
         expanded.push_str(before);
         let reference = after.strip_prefix('(').and_then(|inner| inner.split_once(')'));

@@ -54,7 +54,8 @@ pub fn propose(project: &Project) -> Vec<Proposal> {
 }
 
 fn needs_of(project: &Project, run: &Run) -> Vec<Need> {
-    let (nothing, anyone) = (Index::default(), Subject::parse("anyone"));
+    let nothing = Index::default();
+    let anyone = Subject::parse("anyone");
     let label = Label { span: Span::NONE, message: String::new() };
     let actions = Planner::new(project, &nothing).actions(run, Some((&anyone, label)), None);
     // A command whose objects are not known still needs something.

@@ -21,7 +21,7 @@ const MAX_PRODUCERS: usize = 8;
 /// Where commands run.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
-    pub project: &'a Project<'a>,
+    pub project: &'a Project,
     pub index: &'a Index,
     pub resources: &'a Resources<'a>,
     pub disk: &'a Disk,

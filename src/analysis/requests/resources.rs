@@ -49,7 +49,8 @@ impl<'a> Resources<'a> {
         let indexes = std::iter::once(index).chain(project.targets.iter().map(|target| &target.index));
         let defined =
             indexes.flat_map(|index| index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition")).map(|crd| {
-                let (spec, names) = (crd.spec(), &crd.spec()["names"]);
+                let spec = crd.spec();
+                let names = &crd.spec()["names"];
                 Known {
                     resource: Resource::new(
                         spec["group"].text(),
@@ -102,7 +103,7 @@ impl<'a> Resources<'a> {
         if found.is_empty() { self.guess(name, group).into_iter().collect() } else { found }
     }
 
-    /// A type without a definition at hand, going by the objects and the rules that the target has.
+    /// A type without a definition available, going by the objects and the rules that the target has.
     fn guess(&self, name: &str, group: &str) -> Option<Resource> {
         let plural = self.plural(name);
         let is_one = |object: &&Object| {

@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use super::spans::{Ranges, SpanSet};
 use super::written::Role;
 use super::{charts, lines, shape};
-use crate::base::diagnostic::Fault;
+use crate::base::diagnostic::BuildErrorKind;
 use crate::base::source::{Derivation, FileId, Files, Flow, Span, path};
 use crate::base::yaml::{self, Node};
 use crate::deploy::Unit;
@@ -150,7 +150,8 @@ impl Flows {
 
     fn note_roles(&mut self, project: &Project, units: &[&Unit]) {
         let files = &project.workspace.files;
-        let syntax_errors = units.iter().flat_map(|unit| &unit.problems).filter(|it| it.fault == Fault::Syntax);
+        let syntax_errors =
+            units.iter().flat_map(|unit| &unit.problems).filter(|it| it.fault == BuildErrorKind::Syntax);
         for file in syntax_errors.filter_map(|problem| files.of(problem.finding.span)) {
             let name = path::name(&file.path);
             let is_known = KUSTOMIZATION_FILES.contains(&name) || name == "Chart.yaml";

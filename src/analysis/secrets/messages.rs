@@ -86,7 +86,7 @@ struct Masked {
 
 /// Takes secret values out of the text of findings. It does nothing until it is asked.
 pub struct Redactor<'a> {
-    project: &'a Project<'a>,
+    project: &'a Project,
     masked: Memo<FileId, Arc<Masked>>,
     /// The words that secret values have brought into other objects and into charts.
     spread: OnceLock<Words>,
@@ -95,7 +95,7 @@ pub struct Redactor<'a> {
 }
 
 impl<'a> Redactor<'a> {
-    pub fn new(project: &'a Project<'a>) -> Redactor<'a> {
+    pub fn new(project: &'a Project) -> Redactor<'a> {
         Redactor { project, masked: Memo::default(), spread: OnceLock::new(), public: OnceLock::new() }
     }
 

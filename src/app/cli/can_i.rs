@@ -7,8 +7,9 @@ use std::path::Path;
 use super::project::{self, Opened};
 use super::{Console, Failure, Status, unless_closed};
 use crate::analysis::requests::{Action, Need, Planner, Run, Verdict, pipelines};
-use crate::app::report::{Place, printable};
+use crate::app::report::printable;
 use crate::base::diagnostic::Label;
+use crate::base::source::Place;
 use crate::base::source::Span;
 use crate::base::wording;
 use crate::base::yaml::Node;
@@ -77,7 +78,7 @@ impl Reply {
 
 struct Question<'a> {
     arguments: &'a Arguments,
-    project: &'a Project<'a>,
+    project: &'a Project,
     subject: Subject,
     /// The command after `--`.
     run: Option<Run>,
@@ -89,9 +90,9 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     let groups: Vec<&str> = arguments.as_group.iter().map(String::as_str).collect();
     let subject =
         if groups.is_empty() { Subject::parse(&arguments.subject) } else { Subject::user(&arguments.subject, &groups) };
-    let folder = project::existing(Path::new("."))?;
+    let directory = project::existing(Path::new("."))?;
     let run = (!arguments.command.is_empty())
-        .then(|| pipelines::of_words(project, &arguments.command, folder, arguments.namespace.as_deref()));
+        .then(|| pipelines::of_words(project, &arguments.command, directory, arguments.namespace.as_deref()));
     if run.as_ref().is_some_and(|run| run.trace.invocations.is_empty()) {
         return Err(Failure::Message("the command runs neither kubectl, helm nor flux".to_owned()));
     }
@@ -120,7 +121,8 @@ impl<'a> Question<'a> {
     }
 
     fn answer(&self, targets: &[&Target]) -> (Reply, Vec<String>) {
-        let (mut replies, mut lines) = (Vec::new(), Vec::new());
+        let mut replies = Vec::new();
+        let mut lines = Vec::new();
         let nothing = Index::default();
         for target in targets.iter().map(Some).chain(targets.is_empty().then_some(None)) {
             let index = target.map_or(&nothing, |target| &target.index);
@@ -149,7 +151,8 @@ impl<'a> Question<'a> {
 
     /// The request of `VERB RESOURCE`, as `kubectl auth can-i` would send it.
     fn asked(&self, planner: &Planner) -> Option<Request> {
-        let (verb, text) = (self.arguments.verb.as_deref()?.into(), self.arguments.resource.as_deref()?);
+        let verb = self.arguments.verb.as_deref()?.into();
+        let text = self.arguments.resource.as_deref()?;
         if text.starts_with('/') {
             return Some(Request { verb, resource: text.into(), ..Request::default() });
         }
@@ -173,7 +176,8 @@ impl<'a> Question<'a> {
     /// Each request with its answer and what decides it.
     fn requests(&self, index: &Index) -> (Reply, Vec<String>) {
         let planner = Planner::new(self.project, index);
-        let (mut worst, mut lines) = (Reply::Yes, Vec::new());
+        let mut worst = Reply::Yes;
+        let mut lines = Vec::new();
         let mut judge = |rights: &Rights, need: &Need, lines: &mut Vec<String>| {
             let (reply, because) = match need.verdict(rights) {
                 Verdict::Allowed(grant) => (Reply::Yes, self.describe(&grant)),
@@ -199,9 +203,11 @@ impl<'a> Question<'a> {
         }
         let actions: Vec<Action> = self.run.iter().flat_map(|run| self.commands(&planner, run)).collect();
         for action in &actions {
-            let (rights, mut own) =
-                (Rights::of(index, &action.subject), vec![format!("{} as {}", action.what, action.subject)]);
-            action.needs.iter().for_each(|need| judge(&rights, need, &mut own));
+            let rights = Rights::of(index, &action.subject);
+            let mut own = vec![format!("{} as {}", action.what, action.subject)];
+            for need in action.needs.iter() {
+                judge(&rights, need, &mut own);
+            }
             own.extend(action.unknowns.iter().map(|reason| format!("  unknown {reason}")));
             lines.append(&mut own);
         }
@@ -266,7 +272,8 @@ impl<'a> Question<'a> {
 
     /// A Role for each namespace and a ClusterRole for the rest, as YAML.
     fn minimal_role(&self, bound: &[&Target]) -> Result<Vec<String>, Failure> {
-        let (project, nothing) = (self.project, Index::default());
+        let project = self.project;
+        let nothing = Index::default();
         let planner = Planner::new(project, bound.first().map_or(&nothing, |target| &target.index));
         let mut actions: Vec<Action> = self.run.iter().flat_map(|run| self.commands(&planner, run)).collect();
         if self.run.is_none() {

@@ -119,7 +119,7 @@ fn is_in_target(project: &Project, asked: &Path) -> bool {
 /// Whether rules check something there that is no manifest.
 fn has_other_input(project: &Project, asked: &Path) -> bool {
     let files = &project.workspace.files;
-    let config = project.config;
+    let config = &project.config;
     let has_targets = !project.targets.is_empty();
     let is_checked = |file: &PathBuf| {
         let name = files.display(file);
@@ -150,7 +150,7 @@ fn find_hidden(project: &Project, path: &Path, skips_ignored: bool, hidden: &mut
     let is_manifest = || {
         KUSTOMIZATION_FILES.contains(&path::name(path))
             || path::name(path) == "Chart.yaml"
-            || (manifest::has_manifest_extension(path) && manifest::classify(project.workspace, path).is_some())
+            || (manifest::has_manifest_extension(path) && manifest::classify(&project.workspace, path).is_some())
     };
     if skips_ignored && walk::is_ignored(files, &path.join("-")) {
         return;
@@ -162,7 +162,7 @@ fn find_hidden(project: &Project, path: &Path, skips_ignored: bool, hidden: &mut
     }
     for entry in files.list(path).unwrap_or_default() {
         let is_skipped = path::name(&entry.path) == ".git" || crate::base::lock::is_in_cache(path::name(&entry.path));
-        let is_linked_directory = entry.is_link && entry.kind == EntryKind::Folder;
+        let is_linked_directory = entry.is_link && entry.kind == EntryKind::Directory;
         if !is_skipped && !is_linked_directory {
             find_hidden(project, &entry.path, skips_ignored, hidden);
         }

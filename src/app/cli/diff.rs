@@ -13,7 +13,7 @@ pub struct Arguments {
     /// The git revision to compare the work tree with; `REV...` is where HEAD forked from REV
     #[arg(value_name = "REV")]
     revision: String,
-    /// A file or folder of the project, if that is not the one around the working directory
+    /// A file or directory of the project, if that is not the one around the working directory
     path: Option<PathBuf>,
     #[arg(long, default_value = "text")]
     format: Format,
@@ -59,7 +59,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     let is_wanted = |target: &Target| named.is_empty() || named.iter().any(|it| std::ptr::eq(*it, target));
     let diff = crate::analysis::diff::diff(&old, &new, is_wanted);
 
-    let (out, against) = (&mut console.out, Against { revision: &arguments.revision, commit: &earlier.commit });
+    let out = &mut console.out;
+    let against = Against { revision: &arguments.revision, commit: &earlier.commit };
     unless_closed(match arguments.format {
         Format::Text => report::text::write(out, &against, &diff, arguments.full),
         Format::Json => report::json(out, &against, &diff),

@@ -13,9 +13,10 @@ use super::project::{self, Opened};
 use super::{Console, Failure, STACK_BYTES, Status, unless_closed};
 use crate::app::fetch::keep::{self, Mentions, Reason};
 use crate::app::fetch::{Cache, Fetcher};
-use crate::app::report::{Place, printable};
+use crate::app::report::printable;
 use crate::app::write;
-use crate::base::lock::{FILE_NAME, Fetched, Lock, Pin, Request, Want};
+use crate::base::lock::{FILE_NAME, FetchRequest, Lock, Pin, Request};
+use crate::base::source::Place;
 use crate::base::source::path;
 use crate::base::wording;
 use crate::project::Project;
@@ -89,9 +90,10 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
             return Err(Failure::Shown);
         }
     };
-    let folder = project::cache_folder(files, &config, &arguments.project)?
+    let directory = project::cache_directory(files, &config, &arguments.project)?
         .ok_or_else(|| Failure::Message("there is no cache folder; set SEAWORTHY_CACHE".to_owned()))?;
-    let fetcher = Fetcher::new(Cache::at(&folder), Duration::from_secs(arguments.timeout.into()), arguments.plain_http);
+    let fetcher =
+        Fetcher::new(Cache::at(&directory), Duration::from_secs(arguments.timeout.into()), arguments.plain_http);
     for complaint in fetcher.complaints() {
         writeln!(console.err, "warning: {complaint}")?;
     }
@@ -107,13 +109,15 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     let mut round = 0;
     loop {
         round += 1;
-        let Opened { mut workspace, config, options } = open(console)?;
-        workspace.fetched = Fetched::open(&mut workspace.files, &run.lock, run.fetcher.cache.folder());
+        let mut opened = open(console)?;
+        opened.use_lock(&run.lock, run.fetcher.cache.directory());
+        let Opened { workspace, config, options } = opened;
         let project = Project::load(&workspace, &config, &options);
         let wants = workspace.fetched.wants(&workspace.files).into_iter();
-        let wants: Vec<(Want, Place)> = wants.map(|(want, site)| (want, Place::of(&workspace.files, site))).collect();
-        if !arguments.dry_run && wants.iter().any(|(want, _)| want.request.kind.is_folder()) {
-            super::undeployed::prepare_vendor(&project, run.fetcher.cache.folder(), console)?;
+        let wants: Vec<(FetchRequest, Place)> =
+            wants.map(|(want, site)| (want, Place::of(&workspace.files, site))).collect();
+        if !arguments.dry_run && wants.iter().any(|(want, _)| want.request.kind.is_directory()) {
+            super::undeployed::prepare_vendor(&project, run.fetcher.cache.directory(), console)?;
         }
         if !run.settle(&wants, round)? {
             return run.finish(&project, &wants, console);
@@ -136,7 +140,12 @@ fn pool(jobs: usize) -> Result<rayon::ThreadPool, Failure> {
 
 impl Run<'_> {
     /// Writes the lock and reports. `project` was loaded with all that could be fetched.
-    fn finish(mut self, project: &Project, wants: &[(Want, Place)], console: &mut Console) -> Result<Status, Failure> {
+    fn finish(
+        mut self,
+        project: &Project,
+        wants: &[(FetchRequest, Place)],
+        console: &mut Console,
+    ) -> Result<Status, Failure> {
         let arguments = self.arguments;
         let reading = OnceCell::new();
         let outcomes: Vec<&Outcome> = wants.iter().map(|(want, _)| &self.outcomes[&want.request]).collect();
@@ -165,10 +174,10 @@ impl Run<'_> {
         unless_closed(self.report(project, wants, &unused, console))?;
         written?;
 
-        // The lock file pins no schema: its folder is what keeps it.
+        // The lock file pins no schema: its directory is what keeps it.
         let schemas = Wanted::of(project);
         if !arguments.locked && schemas.has_catalog() {
-            let directories = project.config.schema_folders(&project.workspace.files);
+            let directories = project.config.schema_directories(&project.workspace.files);
             for (entry, directory) in project.config.schemas.iter().zip(directories) {
                 if entry.url.is_some() && !arguments.dry_run {
                     super::undeployed::prepare_schemas(project, &directory, console)?;
@@ -186,7 +195,7 @@ impl Run<'_> {
     fn drop_unused_pins(
         &mut self,
         project: &Project,
-        wants: &[(Want, Place)],
+        wants: &[(FetchRequest, Place)],
         doubt: &dyn Fn() -> Option<Reason>,
     ) -> Vec<(Request, Option<Reason>)> {
         // `wants` is sorted.
@@ -230,7 +239,7 @@ impl Run<'_> {
         let cache = &self.fetcher.cache;
         let is_vendor = self.arguments.project.vendor.is_some() || project.config.vendor.is_some();
         // A directory outside the project may serve other projects too.
-        if !is_vendor || !cache.folder().starts_with(project.workspace.files.root()) {
+        if !is_vendor || !cache.directory().starts_with(project.workspace.files.root()) {
             return Ok(Vec::new());
         }
         let mut unused = Vec::new();
@@ -246,7 +255,7 @@ impl Run<'_> {
     }
 
     /// Gives each new request an outcome. Says whether anything was downloaded, which may name more.
-    fn settle(&mut self, wants: &[(Want, Place)], round: usize) -> Result<bool, Failure> {
+    fn settle(&mut self, wants: &[(FetchRequest, Place)], round: usize) -> Result<bool, Failure> {
         let Run { arguments, fetcher, lock, outcomes, jobs, is_quiet, .. } = self;
         let is_endless = round > MAX_ROUNDS || wants.len() > MAX_SOURCES;
         let new = wants.par_iter().map(|(want, _)| want).filter(|want| !outcomes.contains_key(&want.request));
@@ -264,7 +273,7 @@ impl Run<'_> {
             };
             (want, pin, outcome)
         });
-        let mut missing: Vec<(&Want, Option<&Pin>)> = Vec::new();
+        let mut missing: Vec<(&FetchRequest, Option<&Pin>)> = Vec::new();
         for (want, pin, outcome) in judged.collect::<Vec<_>>() {
             missing.extend(matches!(outcome, Outcome::Wanted).then_some((want, pin)));
             outcomes.insert(want.request.clone(), outcome);
@@ -286,16 +295,16 @@ impl Run<'_> {
     fn report(
         &self,
         project: &Project,
-        wants: &[(Want, Place)],
+        wants: &[(FetchRequest, Place)],
         unused: &Unused,
         console: &mut Console,
     ) -> io::Result<()> {
-        let [mut fetched, mut at_hand, mut failed] = [0; 3];
-        for (Want { request, .. }, Place { file, line, .. }) in wants {
+        let [mut fetched, mut available, mut failed] = [0; 3];
+        for (FetchRequest { request, .. }, Place { file, line, .. }) in wants {
             let pinned = self.lock.pins.get(request).map_or("", Pin::title);
             let (count, stream, text) = match &self.outcomes[request] {
                 Outcome::AtHand => {
-                    at_hand += 1;
+                    available += 1;
                     continue;
                 }
                 Outcome::Fetched => (&mut fetched, &mut console.out, format!("fetched {request}: {pinned}")),
@@ -319,7 +328,7 @@ impl Run<'_> {
             writeln!(stream, "{}", printable(&text))?;
         }
         for (name, reason) in &unused.files {
-            let file = path::relative(project.workspace.files.root(), &self.fetcher.cache.folder().join(name));
+            let file = path::relative(project.workspace.files.root(), &self.fetcher.cache.directory().join(name));
             let (stream, text) = match reason {
                 Some(reason) => (&mut console.err, format!("warning: kept {file}, which has no pin: {reason}")),
                 None => (&mut console.out, format!("removed {file}")),
@@ -327,8 +336,8 @@ impl Run<'_> {
             writeln!(stream, "{}", printable(&text))?;
         }
         console.out.flush().and_then(|()| console.err.flush())?;
-        let (all, verb) =
-            (wording::count(wants.len(), "source"), if self.arguments.dry_run { "to fetch" } else { "fetched" });
-        writeln!(console.out, "{all}: {fetched} {verb}, {at_hand} at hand, {failed} failed")
+        let all = wording::count(wants.len(), "source");
+        let verb = if self.arguments.dry_run { "to fetch" } else { "fetched" };
+        writeln!(console.out, "{all}: {fetched} {verb}, {available} at hand, {failed} failed")
     }
 }

@@ -1,4 +1,4 @@
-//! The part of `seaworthy fetch` that fills the config's `schemas` folders from their catalogs.
+//! The part of `seaworthy fetch` that fills the config's `schemas` directories from their catalogs.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -8,7 +8,8 @@ use rayon::prelude::*;
 
 use super::Console;
 use crate::app::fetch::Fetcher;
-use crate::app::report::{Place, printable};
+use crate::app::report::printable;
+use crate::base::source::Place;
 use crate::base::wording;
 use crate::model::validate;
 use crate::project::Project;
@@ -22,7 +23,7 @@ pub struct Wanted {
 }
 
 pub struct Catalog {
-    folder: PathBuf,
+    directory: PathBuf,
     url: String,
     place: Place,
 }
@@ -44,10 +45,11 @@ impl Outcome<'_> {
 
 impl Wanted {
     pub fn of(project: &Project) -> Wanted {
-        let (files, config) = (&project.workspace.files, project.config);
-        let catalogs = config.schemas.iter().zip(config.schema_folders(files)).filter_map(|(entry, folder)| {
+        let files = &project.workspace.files;
+        let config = &project.config;
+        let catalogs = config.schemas.iter().zip(config.schema_directories(files)).filter_map(|(entry, directory)| {
             let url = entry.url.as_ref()?;
-            Some(Catalog { folder, url: url.value.clone(), place: Place::of(files, url.span) })
+            Some(Catalog { directory, url: url.value.clone(), place: Place::of(files, url.span) })
         });
         let catalogs: Vec<Catalog> = catalogs.collect();
         let targets = project.targets.iter().filter(|_| !catalogs.is_empty());
@@ -68,7 +70,7 @@ impl Wanted {
     /// Asks each catalog in turn for what is missing, and with `updates` for the rest too.
     pub fn fetch(&self, fetcher: &Fetcher, updates: bool, is_dry: bool) -> Vec<(&String, Outcome<'_>)> {
         let asked = self.names.par_iter().filter_map(|(name, is_missing)| {
-            let holder = self.catalogs.iter().position(|catalog| catalog.folder.join(name).is_file());
+            let holder = self.catalogs.iter().position(|catalog| catalog.directory.join(name).is_file());
             let catalogs = match holder {
                 _ if *is_missing => &self.catalogs[..],
                 Some(holder) if updates => &self.catalogs[holder..=holder],
@@ -98,13 +100,14 @@ impl Wanted {
             writeln!(stream, "{}", printable(&text))?;
         }
         console.out.flush().and_then(|()| console.err.flush())?;
-        let (total, at_hand) = (wording::count(self.names.len(), "schema"), self.names.len() - asked.len());
+        let total = wording::count(self.names.len(), "schema");
+        let available = self.names.len() - asked.len();
         let verb = if is_dry { "to fetch" } else { "fetched" };
-        writeln!(console.out, "{total}: {fetched} {verb}, {at_hand} at hand, {absent} in no catalog, {failed} failed")
+        writeln!(console.out, "{total}: {fetched} {verb}, {available} at hand, {absent} in no catalog, {failed} failed")
     }
 
     fn ask<'a>(&self, fetcher: &Fetcher, catalog: &'a Catalog, name: &str) -> Outcome<'a> {
-        let file = catalog.folder.join(name);
+        let file = catalog.directory.join(name);
         let fetch = || {
             if !super::project::lies_in(&self.root, &file) {
                 return Err("its folder lies outside the project".to_owned());

@@ -108,7 +108,7 @@ impl Trial<'_> {
     fn open_with(&mut self, edited: &BTreeMap<PathBuf, Vec<u8>>) -> Result<Opened, Failure> {
         let opened = (self.open)()?;
         for (path, bytes) in edited {
-            opened.workspace.files.pretend(path, bytes.clone());
+            opened.workspace.files.set_overlay(path, bytes.clone());
         }
         Ok(opened)
     }

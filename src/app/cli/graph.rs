@@ -20,7 +20,7 @@ const HEADER: &str = "flowchart TD";
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A cluster, `modules`, `charts`, or a glob for the folders of units. Add `releases` for HelmReleases
+    /// A cluster, `modules`, `charts`, or a glob for the directories of units. Add `releases` for HelmReleases
     #[arg(value_name = "GRAPH")]
     graphs: Vec<String>,
     #[arg(long, default_value = "text")]
@@ -78,7 +78,8 @@ fn with_missing_edges(project: &Project, selection: &Selection) -> View {
 }
 
 fn write(project: &Project, console: &mut Console) -> Result<Status, Failure> {
-    let (files, mut pages) = (&project.workspace.files, Vec::<(Arc<File>, Vec<(Span, String)>)>::new());
+    let files = &project.workspace.files;
+    let mut pages = Vec::<(Arc<File>, Vec<(Span, String)>)>::new();
     let faults = drawn::visit(project, |page| {
         let stale = page.iter().filter(|drawn| drawn.diagram.notation == Notation::Mermaid && !drawn.agrees());
         let edits: Vec<_> = stale.filter_map(|drawn| Some((drawn.diagram.body, redraw(drawn)?))).collect();
@@ -90,7 +91,9 @@ fn write(project: &Project, console: &mut Console) -> Result<Status, Failure> {
         let fail = |reason: String| Failure::Message(format!("cannot write {shown}: {reason}"));
         let mark = file.bytes().strip_suffix(file.text.as_bytes()).ok_or_else(|| fail("it is not UTF-8".to_owned()))?;
         let mut text = file.text.to_string();
-        edits.iter().rev().for_each(|(span, block)| text.replace_range(span.range(), block));
+        for (span, block) in edits.iter().rev() {
+            text.replace_range(span.range(), block);
+        }
         crate::app::write::replace(files.root(), &file.path, &[mark, text.as_bytes()].concat())
             .map_err(|error| fail(error.to_string()))?;
         writeln!(

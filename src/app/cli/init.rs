@@ -6,9 +6,10 @@ use std::io::Write;
 use super::project::{self, Opened};
 use super::{Console, Failure, Status, init_contract};
 use crate::analysis::requests::proposals::{self, Proposal};
-use crate::app::report::{self, Place};
+use crate::app::report::{self};
 use crate::base::config::FILE_NAME;
 use crate::base::diagnostic::Severity;
+use crate::base::source::Place;
 use crate::base::wording;
 use crate::base::yaml;
 use crate::lint::Report;
@@ -94,7 +95,9 @@ fn identities(proposals: &[Proposal]) -> String {
     for Proposal { subject, files } in proposals {
         let subject = yaml::quoted(subject.as_deref().unwrap_or("system:serviceaccount:NAMESPACE:NAME"));
         text.push_str(&format!("#   - subject: {subject}\n#     runs:\n"));
-        files.iter().for_each(|file| text.push_str(&format!("#       - {}\n", yaml::quoted(&globset::escape(file)))));
+        for file in files.iter() {
+            text.push_str(&format!("#       - {}\n", yaml::quoted(&globset::escape(file))));
+        }
     }
     text
 }

@@ -16,7 +16,7 @@ use crate::project::Project;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Report only what touches these files or folders; `-` reads rendered YAML from standard input
+    /// Report only what touches these files or directories; `-` reads rendered YAML from standard input
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// How to print the findings
@@ -104,7 +104,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     let mut opened = open(console)?;
     let files = &opened.workspace.files;
     if let Some(outside) = paths.iter().find(|path| !path.starts_with(files.root())) {
-        let (outside, root) = (outside.display(), files.root().display());
+        let outside = outside.display();
+        let root = files.root().display();
         return Err(Failure::Message(format!("{outside} is not in the project at {root}")));
     }
     let mut selection = Selection { paths, with_notes: arguments.notes, baseline: Vec::new(), before: None };
@@ -169,9 +170,10 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
 
 /// Leaves in the report what a baseline cannot hold.
 fn write_baseline(files: &Files, report: &mut Report, console: &mut Console) -> Result<(), Failure> {
-    let accepted = report.findings.extract_if(.., |reported| reported.can_be_excused());
+    let accepted = report.findings.extract_if(.., |reported| reported.can_be_suppressed());
     let accepted: Vec<Fingerprint> = accepted.map(|reported| Fingerprint::of(files, &reported)).collect();
-    let (name, count) = (baseline::FILE_NAME, wording::count(accepted.len(), "finding"));
+    let name = baseline::FILE_NAME;
+    let count = wording::count(accepted.len(), "finding");
     crate::app::write::replace(files.root(), &files.root().join(name), baseline::text(accepted).as_bytes())
         .map_err(|error| Failure::Message(format!("cannot write {name}: {error}")))?;
     if !console.is_quiet {
@@ -190,7 +192,8 @@ fn print(
     time: Duration,
     console: &mut Console,
 ) -> io::Result<()> {
-    let (files, out) = (&project.workspace.files, &mut console.out);
+    let files = &project.workspace.files;
+    let out = &mut console.out;
     let repository = || Repository { files, root: project::repository_root(files.root()) };
     match arguments.format {
         Format::Json => json::write(out, files, report),

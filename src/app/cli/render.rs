@@ -8,7 +8,7 @@ use super::project::{self, Opened};
 use super::{Console, Failure, Status, render_chart};
 use crate::app::report::objects;
 use crate::base::config::Config;
-use crate::base::diagnostic::{Fault, Finding, Severity};
+use crate::base::diagnostic::{BuildErrorKind, Finding, Severity};
 use crate::base::source::Span;
 use crate::base::workspace::Workspace;
 use crate::deploy::{Applied, Unit};
@@ -18,7 +18,7 @@ use crate::render::kustomize::{Kustomization, Kustomize};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A folder with a kustomization, or a chart as a folder or .tgz; with --target, a path in the project
+    /// A directory with a kustomization, or a chart as a directory or .tgz; with --target, a path in the project
     #[arg(required_unless_present = "target")]
     path: Option<PathBuf>,
     /// Print a whole target, as `seaworthy targets` names it
@@ -37,7 +37,7 @@ pub struct Arguments {
 
 #[derive(clap::Args)]
 struct KustomizeFlags {
-    /// Whether a kustomization may read files outside its folder
+    /// Whether a kustomization may read files outside its directory
     #[arg(long, value_name = "WHICH", default_value = "LoadRestrictionsRootOnly", ignore_case = true)]
     load_restrictor: Restrictor,
     /// Render `helmCharts`
@@ -81,25 +81,26 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
 }
 
 fn kustomization(
-    workspace: &Workspace,
-    folder: &Path,
+    workspace: &Arc<Workspace>,
+    directory: &Path,
     arguments: &Arguments,
     console: &mut Console,
 ) -> Result<Status, Failure> {
     let flags = &arguments.kustomize;
-    let chart_folders =
-        arguments.project.charts.iter().map(|folder| project::existing(folder)).collect::<Result<_, _>>()?;
-    let helm = Arc::new(Helm::new(workspace, chart_folders, arguments.project.helm_binary.clone()));
+    let chart_directories =
+        arguments.project.charts.iter().map(|directory| project::existing(directory)).collect::<Result<_, _>>()?;
+    let helm = Arc::new(Helm::new(workspace, chart_directories, arguments.project.helm_binary.clone()));
     let charts = Release {
         kube_version: flags.helm_kube_version.clone(),
         api_versions: flags.helm_api_versions.clone(),
         ..Release::default()
     };
     let mut applied = Applied::default();
-    applied.add_build(Kustomize::new(helm, workspace, charts).build(folder, Span::NONE), "");
+    applied.add_build(Kustomize::new(helm, workspace, charts).build(directory, Span::NONE), "");
 
     let unit = &mut applied.unit;
-    unit.problems.retain(|problem| problem.fault != Fault::Restricted || flags.load_restrictor == Restrictor::RootOnly);
+    unit.problems
+        .retain(|problem| problem.fault != BuildErrorKind::Restricted || flags.load_restrictor == Restrictor::RootOnly);
     let mut refusals: Vec<Finding> = unit
         .problems
         .iter()
@@ -122,10 +123,10 @@ fn kustomization(
         return Ok(Status::Clean);
     }
     // The rules know how to explain a patch that fails.
-    let config = Config::default();
+    let config = Arc::new(Config::default());
     let mut project = Project::without_targets(workspace, &config, &Options::default());
     unit.problems.clear();
-    project.targets.push(Target::of(&config, TargetKind::Kustomization, String::new(), folder, applied));
+    project.targets.push(Target::of(&config, TargetKind::Kustomization, String::new(), directory, applied));
     refusals.extend(errors(&project, |rule| rule.starts_with("patch/")));
     refusals.dedup();
     console.complain(&workspace.files, &refusals)?;

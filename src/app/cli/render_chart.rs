@@ -3,9 +3,10 @@
 use std::io::{Read, Write};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{Console, Failure, Status, project};
-use crate::base::diagnostic::Problem;
+use crate::base::diagnostic::BuildError;
 use crate::base::source::Span;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
@@ -45,7 +46,7 @@ pub struct Flags {
 
 /// Prints the chart's documents as its templates wrote them, unless they are to show their origins.
 pub fn run(
-    workspace: &Workspace,
+    workspace: &Arc<Workspace>,
     path: &Path,
     flags: &Flags,
     project: &project::Flags,
@@ -98,8 +99,9 @@ fn spell(documents: &[&Document]) -> String {
 }
 
 /// A values file that is broken is a finding. One that is not there is a wrong command.
-fn release(workspace: &Workspace, flags: &Flags) -> Result<Result<Release, Problem>, Failure> {
-    let (files, mut values) = (&workspace.files, Node::default());
+fn release(workspace: &Workspace, flags: &Flags) -> Result<Result<Release, BuildError>, Failure> {
+    let files = &workspace.files;
+    let mut values = Node::default();
     for path in &flags.values {
         let unreadable = |error: &dyn std::fmt::Display| Failure::Message(format!("{} {error}", path.display()));
         let file = if path == Path::new("-") {

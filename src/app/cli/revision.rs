@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::project::{self, Flags, Opened};
 use super::{Console, Failure};
@@ -25,9 +26,10 @@ pub fn open(now: &Files, revision: &str, flags: &Flags, console: &mut Console) -
     let git = Git::at(now.root());
     let commit = git.commit(revision).map_err(Failure::Message)?;
     let (items, ignored) = rayon::join(|| git.items(&commit), || git.ignored());
-    let (mut items, ignored) = (items.map_err(Failure::Message)?, ignored.map_err(Failure::Message)?);
-    let named = flags.charts.iter().map(|folder| project::existing(folder)).collect::<Result<Vec<_>, _>>()?;
-    let cache = project::cache_folder(now, &Config::load(now).unwrap_or_default(), flags)?;
+    let mut items = items.map_err(Failure::Message)?;
+    let ignored = ignored.map_err(Failure::Message)?;
+    let named = flags.charts.iter().map(|directory| project::existing(directory)).collect::<Result<Vec<_>, _>>()?;
+    let cache = project::cache_directory(now, &Config::load(now).unwrap_or_default(), flags)?;
     let in_cache = cache.iter().flat_map(|cache| now.list(cache).unwrap_or_default()).map(|entry| entry.path);
     let in_cache: Vec<PathBuf> = in_cache.filter(|it| lock::is_in_cache(crate::base::source::path::name(it))).collect();
 
@@ -40,7 +42,7 @@ pub fn open(now: &Files, revision: &str, flags: &Flags, console: &mut Console) -
             revision.add(path.clone(), Item::Same);
         }
         for path in &ignored {
-            let is_hidden = walk::is_ignored(now, &if now.is_folder(path) { path.join("-") } else { path.clone() });
+            let is_hidden = walk::is_ignored(now, &if now.is_directory(path) { path.join("-") } else { path.clone() });
             revision.add(path.clone(), if is_hidden { Item::Ignored } else { Item::Same });
         }
         Files::new(root, Store::Revision(Box::new(revision)))
@@ -50,7 +52,8 @@ pub fn open(now: &Files, revision: &str, flags: &Flags, console: &mut Console) -
         Ok(config) => config,
         // The change may well be the one that repairs it.
         Err(finding) => {
-            let (name, reason) = (config::FILE_NAME, &finding.message);
+            let name = config::FILE_NAME;
+            let reason = &finding.message;
             let warning = format!("warning: {name} of {revision} cannot be used, so the work tree's is: {reason}");
             writeln!(console.err, "{}", printable(&warning))?;
             items.insert(now.root().join(name), Item::Same);
@@ -62,18 +65,18 @@ pub fn open(now: &Files, revision: &str, flags: &Flags, console: &mut Console) -
     // What the revision did not pin yet is taken to be what is pinned now, so that adding a lock changes nothing.
     let pins = [now, &files].into_iter().filter_map(|side| Lock::load(side).ok().flatten()).flat_map(|lock| lock.pins);
     let lock = Lock { pins: pins.collect() };
-    let chart_folders = named.iter().cloned().chain(config.chart_folders(&files).unwrap_or_default()).collect();
-    let own_cache = project::cache_folder(&files, &config, flags).ok().flatten().filter(|_| config.vendor.is_some());
+    let chart_directories = named.iter().cloned().chain(config.chart_directories(&files).unwrap_or_default()).collect();
+    let own_cache = project::cache_directory(&files, &config, flags).ok().flatten().filter(|_| config.vendor.is_some());
     let mut workspace = Workspace::new(files);
     if let Some(cache) = own_cache.or(cache) {
         workspace.fetched = Fetched::open(&mut workspace.files, &lock, &cache);
     }
-    let options = Options { chart_folders, helm_binary: flags.helm_binary.clone(), ..Options::default() };
-    Ok(Earlier { commit, opened: Opened { workspace, config, options } })
+    let options = Options { chart_directories, helm_binary: flags.helm_binary.clone(), ..Options::default() };
+    Ok(Earlier { commit, opened: Opened { workspace: Arc::new(workspace), config: Arc::new(config), options } })
 }
 
 impl Earlier {
-    pub fn load(&self, now: &Files) -> Result<Project<'_>, Failure> {
+    pub fn load(&self, now: &Files) -> Result<Project, Failure> {
         let Opened { workspace, config, options } = &self.opened;
         let project = Project::load(workspace, config, options);
         if options.helm_binary.is_some() {
@@ -98,6 +101,6 @@ fn is_other_chart(then: &Files, now: &Files, chart: &std::path::Path) -> bool {
         let bytes = |files: &Files| files.read(path).ok().map(|file| file.bytes().to_vec());
         bytes(then) != bytes(now) || names(then) != names(now) || names(then).iter().any(|it| differs(then, now, it))
     }
-    let is_chart = then.is_folder(chart) || chart.extension().is_some_and(|extension| extension == "tgz");
+    let is_chart = then.is_directory(chart) || chart.extension().is_some_and(|extension| extension == "tgz");
     is_chart && then.admitted(chart).is_none() && differs(then, now, chart)
 }

@@ -12,7 +12,7 @@ pub fn lint_before(now: &Opened, revision: &str, flags: &Flags, console: &mut Co
     }
     let earlier = revision::open(&now.workspace.files, revision, flags, console)?;
     let project = earlier.load(&now.workspace.files)?;
-    let (report, targets) = (lint(&project), project.targets.iter().map(|target| target.name.clone()).collect());
-    drop(project);
-    Ok(Before { files: earlier.opened.workspace.files, report, targets })
+    let report = lint(&project);
+    let targets = project.targets.iter().map(|target| target.name.clone()).collect();
+    Ok(Before { workspace: project.workspace.clone(), report, targets })
 }

@@ -16,7 +16,7 @@ use crate::project::Project;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A file or folder of the project, if that is not the one around the working directory
+    /// A file or directory of the project, if that is not the one around the working directory
     path: Option<PathBuf>,
     /// List what has moved, and write nothing
     #[arg(long)]
@@ -33,7 +33,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
         return Err(no_targets.failure());
     }
     let now = Snapshot::of(&project);
-    let (path, text) = (workspace.files.root().join(FILE_NAME), now.text());
+    let path = workspace.files.root().join(FILE_NAME);
+    let text = now.text();
     let is_current = workspace.files.read(&path).is_ok_and(|file| file.text.lines().eq(text.lines()));
     if !is_current && !arguments.dry_run {
         crate::app::write::replace(workspace.files.root(), &path, text.as_bytes())
@@ -57,7 +58,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
             }
         }
         let subjects = now.targets.values().map(|target| target.surface.subjects.len()).sum();
-        let (subjects, targets) = (wording::count(subjects, "subject"), wording::count(now.targets.len(), "target"));
+        let subjects = wording::count(subjects, "subject");
+        let targets = wording::count(now.targets.len(), "target");
         match (is_current, arguments.dry_run) {
             (true, _) => writeln!(console.out, "{FILE_NAME} is up to date, with {subjects} in {targets}."),
             (_, true) => writeln!(console.out, "Would write {FILE_NAME}, with {subjects} in {targets}."),

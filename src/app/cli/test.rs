@@ -12,7 +12,7 @@ use crate::model::policy::{PACKS, Policies, run_examples};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files or folders of policies, or built-in packs [default: the files that the config names]
+    /// Files or directories of policies, or built-in packs [default: the files that the config names]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 }
@@ -29,9 +29,14 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
         policies = Policies::load(files, &config);
         policies.list.retain(|policy| policy.pack.is_none());
     }
-    packs.iter().for_each(|pack| policies.add(files, path::name(pack), Span::NONE));
-    paths.iter().for_each(|path| policies.add(files, &format!("./{}", path::relative(files.root(), path)), Span::NONE));
-    let (problems, list) = (std::mem::take(&mut policies.problems), policies.into_distinct());
+    for pack in packs.iter() {
+        policies.add(files, path::name(pack), Span::NONE);
+    }
+    for path in paths.iter() {
+        policies.add(files, &format!("./{}", path::relative(files.root(), path)), Span::NONE);
+    }
+    let problems = std::mem::take(&mut policies.problems);
+    let list = policies.into_distinct();
     if list.is_empty() && problems.is_empty() {
         let message = "there is no policy to test; name a file here, or under `policies` in .seaworthy.yaml";
         return Err(Failure::Message(message.to_owned()));

@@ -61,7 +61,7 @@ fn prepare(project: &Project, hidden: &Path, sample: &Path, console: &mut Consol
 fn readers<'a>(project: &'a Project, file: &'a Path) -> impl Iterator<Item = (&'a Object, &'a DirectoryScan)> {
     let units = project.targets.iter().flat_map(|target| &target.units);
     let scans = units.flat_map(|unit| unit.scans.iter().filter_map(|scan| Some((unit.declared_by.as_ref()?, scan))));
-    scans.filter(move |(_, scan)| scan.reads(project.workspace, file))
+    scans.filter(move |(_, scan)| scan.reads(&project.workspace, file))
 }
 
 /// Adds `hidden` to the `.sourceignore` of each source from which Flux would read `sample`.

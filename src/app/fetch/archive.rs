@@ -18,10 +18,10 @@ const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 const MAX_CHART_BYTES: u64 = 100 << 20;
 const MAX_ENTRIES: usize = 200_000;
 const MAX_DEPTH: usize = 100;
-/// No build reads them, and in a vendor folder they would change what git keeps.
+/// No build reads them, and in a vendor directory they would change what git keeps.
 const LEFT_OUT: [&str; 3] = [".git", ".gitignore", ".gitattributes"];
 
-/// What to do with the folder that holds all of an archive.
+/// What to do with the directory that holds all of an archive.
 #[derive(Clone, Copy)]
 pub enum Top {
     Keep,
@@ -39,20 +39,20 @@ pub fn check_chart(bytes: &[u8]) -> Result<(), String> {
 }
 
 /// An artifact's layer is a tar archive, gzipped or not.
-pub fn unpack_layer(bytes: &[u8], folder: &Path, top: Top) -> Result<(), String> {
+pub fn unpack_layer(bytes: &[u8], directory: &Path, top: Top) -> Result<(), String> {
     if bytes.starts_with(&[0x1f, 0x8b]) {
-        unpack(MultiGzDecoder::new(bytes), folder, top)
+        unpack(MultiGzDecoder::new(bytes), directory, top)
     } else {
-        unpack(bytes, folder, top)
+        unpack(bytes, directory, top)
     }
 }
 
 /// `folder` is a real path, and empty. Only plain files, and links that stay inside it, are made.
-pub fn unpack(tar: impl Read, folder: &Path, top: Top) -> Result<(), String> {
+pub fn unpack(tar: impl Read, directory: &Path, top: Top) -> Result<(), String> {
     let mut links: BTreeMap<PathBuf, PathBuf> = BTreeMap::new();
     visit(tar, MAX_UNPACKED_BYTES, |steps, entry| {
         let steps = steps.get(usize::from(matches!(top, Top::Drop))..).unwrap_or_default();
-        let path = steps.iter().fold(folder.to_path_buf(), |path, step| path.join(step));
+        let path = steps.iter().fold(directory.to_path_buf(), |path, step| path.join(step));
         if steps.is_empty() || steps.iter().any(|step| LEFT_OUT.iter().any(|name| step.eq_ignore_ascii_case(name))) {
             return Ok(());
         }
@@ -65,18 +65,18 @@ pub fn unpack(tar: impl Read, folder: &Path, top: Top) -> Result<(), String> {
         }
         Ok(())
     })?;
-    add_links(folder, &links).map_err(|error| format!("the archive's links cannot be made: {error}"))
+    add_links(directory, &links).map_err(|error| format!("the archive's links cannot be made: {error}"))
 }
 
-/// Links come last and get their folders first, so that nothing is ever written through one.
-fn add_links(folder: &Path, links: &BTreeMap<PathBuf, PathBuf>) -> io::Result<()> {
+/// Links come last and get their directories first, so that nothing is ever written through one.
+fn add_links(directory: &Path, links: &BTreeMap<PathBuf, PathBuf>) -> io::Result<()> {
     links.keys().try_for_each(|link| fs::create_dir_all(path::parent(link)))?;
     let mut made = Vec::new();
     for (link, target) in links.iter().filter(|(_, target)| target.is_relative()) {
         made.extend(symlink(target, link).ok().map(|()| link));
     }
     let astray: Vec<_> =
-        made.into_iter().filter(|link| !link.canonicalize().is_ok_and(|real| real.starts_with(folder))).collect();
+        made.into_iter().filter(|link| !link.canonicalize().is_ok_and(|real| real.starts_with(directory))).collect();
     astray.into_iter().try_for_each(fs::remove_file)
 }
 

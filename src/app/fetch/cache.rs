@@ -16,7 +16,7 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub struct Cache {
     /// A real path.
-    folder: PathBuf,
+    directory: PathBuf,
 }
 
 /// A name that nothing else uses. What still has it at the end is removed.
@@ -25,12 +25,13 @@ pub struct Draft {
 }
 
 impl Draft {
-    fn new(folder: &Path) -> Draft {
+    fn new(directory: &Path) -> Draft {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
         // Containers that share a cache have the same process numbers.
         let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-        let (process, count) = (std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
-        Draft { path: folder.join(format!("sha256-{process}-{time}-{count}{DRAFT_SUFFIX}")) }
+        let process = std::process::id();
+        let count = COUNT.fetch_add(1, Ordering::Relaxed);
+        Draft { path: directory.join(format!("sha256-{process}-{time}-{count}{DRAFT_SUFFIX}")) }
     }
 }
 
@@ -54,31 +55,34 @@ fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 impl Cache {
-    /// The folder is made when something is first put in it.
-    pub fn at(folder: &Path) -> Cache {
-        let real =
-            folder.ancestors().find_map(|part| Some(part.canonicalize().ok()?.join(folder.strip_prefix(part).ok()?)));
-        Cache { folder: real.unwrap_or_else(|| folder.into()).components().collect() }
+    /// The directory is made when something is first put in it.
+    pub fn at(directory: &Path) -> Cache {
+        let real = directory
+            .ancestors()
+            .find_map(|part| Some(part.canonicalize().ok()?.join(directory.strip_prefix(part).ok()?)));
+        Cache { directory: real.unwrap_or_else(|| directory.into()).components().collect() }
     }
 
-    pub fn folder(&self) -> &Path {
-        &self.folder
+    pub fn directory(&self) -> &Path {
+        &self.directory
     }
 
     pub fn draft(&self) -> Draft {
-        Draft::new(&self.folder)
+        Draft::new(&self.directory)
     }
 
     pub fn unwritable(&self, error: &io::Error) -> String {
-        format!("cannot write in {}: {error}", self.folder.display())
+        format!("cannot write in {}: {error}", self.directory.display())
     }
 
     /// Whether the content is there, and is what its name says.
     pub fn holds(&self, kind: Kind, digest: &Digest) -> bool {
-        let place = self.folder.join(digest.file_name(kind));
+        let place = self.directory.join(digest.file_name(kind));
         let found = match place.symlink_metadata() {
-            Ok(metadata) if metadata.is_dir() && kind.is_folder() => sum_folder(&place).ok(),
-            Ok(metadata) if metadata.is_file() && !kind.is_folder() => fs::read(&place).ok().map(|it| Digest::of(&it)),
+            Ok(metadata) if metadata.is_dir() && kind.is_directory() => sum_directory(&place).ok(),
+            Ok(metadata) if metadata.is_file() && !kind.is_directory() => {
+                fs::read(&place).ok().map(|it| Digest::of(&it))
+            }
             _ => None,
         };
         found.as_ref() == Some(digest)
@@ -86,16 +90,16 @@ impl Cache {
 
     pub fn put_file(&self, pinned: Option<&Pin>, bytes: &[u8]) -> Result<Digest, String> {
         let digest = as_pinned(Digest::of(bytes), pinned)?;
-        let place = self.folder.join(digest.file_name(Kind::File));
+        let place = self.directory.join(digest.file_name(Kind::File));
         let _ = fs::remove_dir_all(&place);
-        fs::create_dir_all(&self.folder)
+        fs::create_dir_all(&self.directory)
             .and_then(|()| replace(&place, bytes))
             .map_err(|error| self.unwritable(&error))?;
         Ok(digest)
     }
 
-    /// `fill` is given an empty folder.
-    pub fn put_folder(
+    /// `fill` is given an empty directory.
+    pub fn put_directory(
         &self,
         pinned: Option<&Pin>,
         fill: impl FnOnce(&Path) -> Result<(), String>,
@@ -103,9 +107,10 @@ impl Cache {
         let draft = self.draft();
         fs::create_dir_all(&draft.path).map_err(|error| self.unwritable(&error))?;
         fill(&draft.path)?;
-        let digest = as_pinned(sum_folder(&draft.path).map_err(|error| self.unwritable(&error))?, pinned)?;
+        let digest = as_pinned(sum_directory(&draft.path).map_err(|error| self.unwritable(&error))?, pinned)?;
         if !self.holds(Kind::Git, &digest) {
-            let (place, damaged) = (self.folder.join(digest.file_name(Kind::Git)), self.draft());
+            let place = self.directory.join(digest.file_name(Kind::Git));
+            let damaged = self.draft();
             let _ = fs::rename(&place, &damaged.path);
             // Another run may just have put the same there.
             if let Some(error) = fs::rename(&draft.path, &place).err().filter(|_| !self.holds(Kind::Git, &digest)) {
@@ -124,13 +129,13 @@ impl Cache {
 
     pub fn discard(&self, name: &str) -> io::Result<()> {
         // Half of a directory must not be left under its real name.
-        fs::rename(self.folder.join(name), &self.draft().path)
+        fs::rename(self.directory.join(name), &self.draft().path)
     }
 
     /// Removes what interrupted runs have left.
     pub fn remove_abandoned_drafts(&self) {
         for name in self.names().iter().filter(|name| name.ends_with(DRAFT_SUFFIX)) {
-            let draft = self.folder.join(name);
+            let draft = self.directory.join(name);
             let modified = draft.symlink_metadata().and_then(|metadata| metadata.modified());
             if modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER)) {
                 remove(&draft);
@@ -140,7 +145,7 @@ impl Cache {
 
     /// The names of the entries that `fetch` made.
     fn names(&self) -> BTreeSet<String> {
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let entries = fs::read_dir(&self.directory).into_iter().flatten().flatten();
         entries
             .filter_map(|entry| entry.file_name().into_string().ok())
             .filter(|name| lock::is_in_cache(name))
@@ -160,11 +165,12 @@ fn as_pinned(digest: Digest, pinned: Option<&Pin>) -> Result<Digest, String> {
 }
 
 /// The digest of a sorted list of each file's path and digest. Links, times and modes play no part,
-/// so every platform and every checkout of a vendor folder gives the same.
-fn sum_folder(root: &Path) -> io::Result<Digest> {
-    let (mut lines, mut waiting) = (Vec::new(), vec![root.to_path_buf()]);
-    while let Some(folder) = waiting.pop() {
-        for entry in fs::read_dir(folder)? {
+/// so every platform and every checkout of a vendor directory gives the same.
+fn sum_directory(root: &Path) -> io::Result<Digest> {
+    let mut lines = Vec::new();
+    let mut waiting = vec![root.to_path_buf()];
+    while let Some(directory) = waiting.pop() {
+        for entry in fs::read_dir(directory)? {
             let (kind, file) = entry.and_then(|entry| Ok((entry.file_type()?, entry.path())))?;
             if kind.is_dir() {
                 waiting.push(file);

@@ -30,7 +30,7 @@ const PASSING_TROUBLES: [&str; 7] =
 
 struct Git<'a> {
     /// A bare repository of its own.
-    folder: &'a Path,
+    directory: &'a Path,
     url: &'a str,
     timeout: Duration,
     /// The user has not said how ssh is to be run.
@@ -38,12 +38,13 @@ struct Git<'a> {
 }
 
 pub fn tree(job: &Job) -> Result<Pin, String> {
-    let (url, cache) = (job.want.address.as_str(), &job.fetcher.cache);
+    let url = job.want.address.as_str();
+    let cache = &job.fetcher.cache;
     check_url(url)?;
     let scratch = cache.draft();
-    let mut git = Git { folder: &scratch.path, url, timeout: job.fetcher.client.timeout, is_plain_ssh: false };
-    fs::create_dir_all(git.folder.join("info"))
-        .and_then(|()| fs::write(git.folder.join("info/attributes"), ATTRIBUTES))
+    let mut git = Git { directory: &scratch.path, url, timeout: job.fetcher.client.timeout, is_plain_ssh: false };
+    fs::create_dir_all(git.directory.join("info"))
+        .and_then(|()| fs::write(git.directory.join("info/attributes"), ATTRIBUTES))
         .map_err(|error| cache.unwritable(&error))?;
     git.run(&["init", "--quiet", "--bare", "--template="])?;
     git.is_plain_ssh = ["GIT_SSH", "GIT_SSH_COMMAND"].iter().all(|name| env::var_os(name).is_none())
@@ -54,7 +55,7 @@ pub fn tree(job: &Job) -> Result<Pin, String> {
         (None, Select::Commit(commit)) => (String::new(), git.fetch_commit(commit)?),
         (None, select) => git.fetch_selected(select)?,
     };
-    let digest = cache.put_folder(job.pinned, |folder| git.export(&commit, folder))?;
+    let digest = cache.put_directory(job.pinned, |directory| git.export(&commit, directory))?;
     Ok(Pin { version, revision: commit, layer_index: 0, digest })
 }
 
@@ -132,14 +133,14 @@ impl Git<'_> {
     }
 
     /// Reads the archive as git makes it, since a small repository can describe an endless tree.
-    fn export(&self, commit: &str, folder: &Path) -> Result<(), String> {
+    fn export(&self, commit: &str, directory: &Path) -> Result<(), String> {
         let mut command = self.command(&["archive", "--format=tar", commit]);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn().map_err(|error| format!("cannot run git: {error}"))?;
         let unpacked = child.stdout.take().map_or(Ok(()), |tar| {
             let mut tar = BufReader::new(tar);
             // git fails unless the padding at the end is read too.
-            archive::unpack(&mut tar, folder, Top::Keep).map(|()| drop(io::copy(&mut tar, &mut io::sink())))
+            archive::unpack(&mut tar, directory, Top::Keep).map(|()| drop(io::copy(&mut tar, &mut io::sink())))
         });
         let succeeded = child.wait().is_ok_and(|status| status.success());
         unpacked.and(if succeeded { Ok(()) } else { Err(format!("git cannot make an archive of commit {commit}")) })
@@ -166,11 +167,12 @@ impl Git<'_> {
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
-        let (mut command, seconds) = (Command::new("git"), self.timeout.as_secs());
+        let mut command = Command::new("git");
+        let seconds = self.timeout.as_secs();
         let settings =
             ["gc.auto=0", "maintenance.auto=false", "http.lowSpeedLimit=1", &format!("http.lowSpeedTime={seconds}")];
-        command.args(settings.iter().flat_map(|setting| ["-c", setting])).args(arguments).current_dir(self.folder);
-        command.env("GIT_DIR", self.folder).env("GIT_ALLOW_PROTOCOL", TRANSPORTS.join(":"));
+        command.args(settings.iter().flat_map(|setting| ["-c", setting])).args(arguments).current_dir(self.directory);
+        command.env("GIT_DIR", self.directory).env("GIT_ALLOW_PROTOCOL", TRANSPORTS.join(":"));
         command.env("GIT_TERMINAL_PROMPT", "0").env("LC_ALL", "C");
         for name in INHERITED {
             command.env_remove(name);

@@ -7,8 +7,8 @@
 use std::fmt;
 use std::path::Path;
 
-use crate::app::report::Place;
 use crate::base::lock::{self, Kind, Request, normal_url};
+use crate::base::source::Place;
 use crate::base::source::{Span, path};
 use crate::base::yaml::Node;
 use crate::deploy::Unit;
@@ -61,7 +61,7 @@ pub fn incomplete_reading(project: &Project) -> Option<Reason> {
         return Some(Reason::Unchecked(file_and_line(project, unchecked.span)));
     }
     // With no error and nothing unchecked, a gap is a chart that was rendered without some of its values.
-    if let Some(target) = project.targets.iter().find(|target| !target.index.gaps().is_empty()) {
+    if let Some(target) = project.targets.iter().find(|target| !target.index.unrendered().is_empty()) {
         return Some(Reason::UnknownValues { target: target.name.clone() });
     }
     project.targets.is_empty().then_some(Reason::NoTargets)
@@ -83,7 +83,7 @@ fn invalid_deployer(project: &Project, target: &Target) -> Option<Span> {
 
 /// The charts and repositories that the project's files name, whether or not anything deploys them.
 pub struct Mentions<'a> {
-    project: &'a Project<'a>,
+    project: &'a Project,
     parsed: Vec<Mention>,
     /// The files that are not YAML, each with its text.
     broken: Vec<(String, Span)>,
@@ -98,7 +98,7 @@ struct Mention {
 }
 
 impl<'a> Mentions<'a> {
-    pub fn of(project: &'a Project<'a>) -> Mentions<'a> {
+    pub fn of(project: &'a Project) -> Mentions<'a> {
         let mut mentions = Mentions { project, parsed: Vec::new(), broken: Vec::new() };
         let is_template = |file: &Path| {
             file.ancestors().any(|directory| {

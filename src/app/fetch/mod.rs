@@ -25,7 +25,7 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use crate::app::report::printable;
-use crate::base::lock::{Digest, Kind, Pin, Want};
+use crate::base::lock::{Digest, FetchRequest, Kind, Pin};
 use crate::base::memo::Memo;
 use address::Address;
 use archive::Top;
@@ -52,7 +52,7 @@ pub struct Fetcher {
 /// One request at work.
 struct Job<'a> {
     fetcher: &'a Fetcher,
-    want: &'a Want,
+    want: &'a FetchRequest,
     /// Exactly this is to be fetched again.
     pinned: Option<&'a Pin>,
     bar: &'a ProgressBar,
@@ -66,8 +66,8 @@ struct Download {
     /// The position of a chart among the layers of its OCI manifest.
     layer_index: usize,
     bytes: Vec<u8>,
-    /// For an archive: its root is its one folder.
-    has_top_folder: bool,
+    /// For an archive: its root is its one directory.
+    has_top_directory: bool,
 }
 
 impl Fetcher {
@@ -83,9 +83,9 @@ impl Fetcher {
     }
 
     /// Puts each in the cache, on the threads of the current pool. A failure is a reason that holds no credential.
-    pub fn download(&self, all: &[(&Want, Option<&Pin>)], is_quiet: bool) -> Vec<Result<Pin, String>> {
+    pub fn download(&self, all: &[(&FetchRequest, Option<&Pin>)], is_quiet: bool) -> Vec<Result<Pin, String>> {
         let progress = Progress::new(all.len(), is_quiet);
-        let download = |&(want, pinned): &(&Want, Option<&Pin>)| {
+        let download = |&(want, pinned): &(&FetchRequest, Option<&Pin>)| {
             progress.track(printable(&want.request.to_string()), |bar| Job { fetcher: self, want, pinned, bar }.run())
         };
         all.par_iter().with_max_len(1).map(download).collect()
@@ -94,8 +94,8 @@ impl Fetcher {
 
 impl Job<'_> {
     fn run(&self) -> Result<Pin, String> {
-        let (Want { request, address, .. }, cache) = (self.want, &self.fetcher.cache);
-        let Download { version, revision, layer_index, bytes, has_top_folder } = match request.kind {
+        let (FetchRequest { request, address, .. }, cache) = (self.want, &self.fetcher.cache);
+        let Download { version, revision, layer_index, bytes, has_top_directory } = match request.kind {
             Kind::Git => return git::tree(self),
             Kind::File => Download {
                 bytes: self.send(&Call::get(Address::parse(address)?))?.accepted()?.body,
@@ -104,9 +104,9 @@ impl Job<'_> {
             Kind::Chart if !address.starts_with("oci://") => repository::chart(self)?,
             Kind::Chart | Kind::Oci => registry::pull(self, address, &request.select)?,
         };
-        let top = if has_top_folder { Top::Drop } else { Top::Keep };
+        let top = if has_top_directory { Top::Drop } else { Top::Keep };
         let digest = match request.kind {
-            Kind::Oci => cache.put_folder(self.pinned, |folder| archive::unpack_layer(&bytes, folder, top)),
+            Kind::Oci => cache.put_directory(self.pinned, |directory| archive::unpack_layer(&bytes, directory, top)),
             Kind::Chart => archive::check_chart(&bytes).and_then(|()| cache.put_file(self.pinned, &bytes)),
             _ => cache.put_file(self.pinned, &bytes),
         }?;

@@ -9,12 +9,14 @@ const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 
 /// What it prints, or else what it complains of.
 pub fn text(command: &mut Command, input: &str, timeout: Duration) -> Result<String, String> {
-    let (name, deadline) = (command.get_program().to_string_lossy().into_owned(), Instant::now() + timeout);
+    let name = command.get_program().to_string_lossy().into_owned();
+    let deadline = Instant::now() + timeout;
     let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = piped.spawn().map_err(|error| format!("cannot run {name}: {error}"))?;
     // A program that has no use for its input may have closed it.
     let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
-    let (out, err) = (drain(child.stdout.take()), drain(child.stderr.take()));
+    let out = drain(child.stdout.take());
+    let err = drain(child.stderr.take());
     let status = loop {
         match child.try_wait() {
             Ok(Some(status)) => break status,

@@ -7,7 +7,7 @@ use super::address::Address;
 use super::credentials::Login;
 use super::http::{Answer, Call};
 use super::{Download, Job, versions};
-use crate::base::lock::{Digest, Kind, Layer, Select, Want};
+use crate::base::lock::{Digest, FetchRequest, Kind, Layer, Select};
 use crate::base::wording;
 use crate::lang::go::semver::{Range, Version};
 
@@ -45,16 +45,16 @@ pub fn pull(job: &Job, address: &str, select: &Select) -> Result<Download, Strin
     let layer_index = choose_layer(job.want, &media_types)?;
     let layer = &layers[layer_index];
     let bytes = session.by_digest("blobs", &digest(layer["digest"].as_str())?)?;
-    // Argo CD takes a chart's own folder for the root. Flux, which never selects by revision, does not.
-    let has_top_folder =
+    // Argo CD takes a chart's own directory for the root. Flux, which never selects by revision, does not.
+    let has_top_directory =
         manifest["config"]["mediaType"] == CHART_CONFIG && matches!(select, Select::Revision(_) | Select::Default);
     // The request for an artifact names its layer, so only the pin of a chart has to.
     let layer_index = if job.want.request.kind == Kind::Chart { layer_index } else { 0 };
-    Ok(Download { version, revision, layer_index, bytes, has_top_folder })
+    Ok(Download { version, revision, layer_index, bytes, has_top_directory })
 }
 
 /// The position of the layer that the deployer takes.
-fn choose_layer(want: &Want, media_types: &[&str]) -> Result<usize, String> {
+fn choose_layer(want: &FetchRequest, media_types: &[&str]) -> Result<usize, String> {
     let first = (!media_types.is_empty()).then_some(0);
     let chart = media_types.iter().position(|media_type| CHART_LAYERS.contains(media_type));
     let chosen = match (&want.layer, chart) {

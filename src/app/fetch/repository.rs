@@ -17,7 +17,8 @@ const MAX_INDEX_BYTES: u64 = 256 << 20;
 const ACCEPT_ARCHIVE: (&str, &str) = ("accept", "application/gzip,application/octet-stream");
 
 pub fn chart(job: &Job) -> Result<Download, String> {
-    let (request, base) = (&job.want.request, address(job)?);
+    let request = &job.want.request;
+    let base = address(job)?;
     let index = job.fetcher.indexes.get_or_wait(&job.want.address, || download_index(job, &base).map(Arc::new))?;
     let all = index.get(&request.name).ok_or_else(|| {
         let hint = typo::did_you_mean(&request.name, index.keys().map(String::as_str));

@@ -12,14 +12,14 @@ use crate::base::typo;
 /// A hook sets these for the top of the work tree, and the project may lie below that.
 const INHERITED: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"];
 
-/// The repository around a folder. Paths that it gives are in that folder.
+/// The repository around a directory. Paths that it gives are in that directory.
 pub struct Git {
-    folder: PathBuf,
+    directory: PathBuf,
 }
 
 impl Git {
-    pub fn at(folder: &Path) -> Git {
-        Git { folder: folder.into() }
+    pub fn at(directory: &Path) -> Git {
+        Git { directory: directory.into() }
     }
 
     /// The commit that `revision` names. `REV...` is where `HEAD` forked from `REV`, as for `git diff`.
@@ -55,7 +55,10 @@ impl Git {
         let is_shallow = match self.is_shallow() {
             Ok(is_shallow) => is_shallow,
             Err(reason) if reason.contains("not a git repository") => {
-                return format!("{} is not in a git repository, so it has no revision `{name}`", self.folder.display());
+                return format!(
+                    "{} is not in a git repository, so it has no revision `{name}`",
+                    self.directory.display()
+                );
             }
             Err(reason) => return reason,
         };
@@ -93,7 +96,7 @@ impl Git {
 
     fn start(&self, arguments: &[&str]) -> Result<Child, String> {
         let mut command = Command::new("git");
-        command.current_dir(&self.folder).args(["-c", "core.fsmonitor=false"]).args(arguments);
+        command.current_dir(&self.directory).args(["-c", "core.fsmonitor=false"]).args(arguments);
         // A git that is too old for the first variable is stopped by the second.
         command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none"), ("LC_ALL", "C")]);
         for name in INHERITED {

@@ -11,24 +11,29 @@ const LINK: &str = "120000";
 const SUBMODULE: &str = "160000";
 
 impl Git {
-    /// What `commit` has in the folder.
+    /// What `commit` has in the directory.
     pub fn items(&self, commit: &str) -> Result<BTreeMap<PathBuf, Item>, String> {
         let flags = ["diff-index", "-z", "--name-only", "--relative", "--no-renames", "--ignore-submodules=all"];
         let (changed, listed) = rayon::join(
             || self.run(&[&flags[..], &[commit, "--"]].concat(), b""),
             || self.run(&["ls-tree", "-r", "-z", commit], b""),
         );
-        let (changed, listed) = (changed?, listed?);
+        let changed = changed?;
+        let listed = listed?;
         let changed: BTreeSet<&[u8]> = records(&changed).collect();
-        let (mut items, mut wanted) = (BTreeMap::new(), Vec::new());
+        let mut items = BTreeMap::new();
+        let mut wanted = Vec::new();
         for record in records(&listed) {
             let Some(tab) = record.iter().position(|&byte| byte == b'\t') else { continue };
-            let (header, name) = (str::from_utf8(&record[..tab]).unwrap_or(""), &record[tab + 1..]);
+            let header = str::from_utf8(&record[..tab]).unwrap_or("");
+            let name = &record[tab + 1..];
             let [mode, _, id] = header.split(' ').collect::<Vec<_>>()[..] else { continue };
             let path = self.path(name);
             match mode {
                 // One that is not checked out is empty on both sides.
-                SUBMODULE if path.join(".git").exists() && path.starts_with(&self.folder) && path != self.folder => {
+                SUBMODULE
+                    if path.join(".git").exists() && path.starts_with(&self.directory) && path != self.directory =>
+                {
                     let missing = |_| format!("the submodule {} does not have its commit {id}", path.display());
                     items.extend(Git::at(&path).items(id).map_err(missing)?);
                 }
@@ -50,7 +55,7 @@ impl Git {
         Ok(items)
     }
 
-    /// The files and folders that git ignores, and that a checkout would leave where they are.
+    /// The files and directories that git ignores, and that a checkout would leave where they are.
     pub fn ignored(&self) -> Result<Vec<PathBuf>, String> {
         let listed =
             self.run(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"], b"")?;
@@ -75,7 +80,7 @@ impl Git {
     }
 
     fn path(&self, name: &[u8]) -> PathBuf {
-        path::join(&self.folder, path_of(name))
+        path::join(&self.directory, path_of(name))
     }
 }
 

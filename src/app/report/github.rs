@@ -26,7 +26,10 @@ pub fn annotations(out: &mut dyn Write, repository: &Repository, report: &Report
             other => other.name(),
         };
         let (place, end) = repository.locate(reported.finding.span);
-        let (file, line, column, title) = (property(&place.file), place.line, place.column, property(reported.rule));
+        let file = property(&place.file);
+        let line = place.line;
+        let column = place.column;
+        let title = property(reported.rule);
         // The job's log shows only the text, so that names the place too.
         let text = data(&repository.describe(reported));
         writeln!(
@@ -46,7 +49,8 @@ pub fn summary(repository: &Repository, report: &Report) -> String {
     };
     for Reported { rule, finding, .. } in worst_first(report).into_iter().take(MAX_LISTED) {
         let (place, _) = repository.locate(finding.span);
-        let (severity, place) = (finding.severity.name(), code(&format!("{}:{}", place.file, place.line)));
+        let severity = finding.severity.name();
+        let place = code(&format!("{}:{}", place.file, place.line));
         text += &format!("- **{severity}** {} at {place}\n  - {}\n", code(rule), code(&finding.message));
         text.extend(finding.help.iter().map(|help| format!("  - help: {}\n", code(help))));
     }

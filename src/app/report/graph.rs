@@ -49,7 +49,8 @@ pub fn mermaid(views: &[View], header: &str, direction: Direction) -> String {
     ];
     let quoted =
         |text: &str| format!("\"{}\"", text.replace('"', "#quot;").replace('<', "#lt;").replace(['`', '\n'], " "));
-    let (mut lines, mut taken) = (vec![header.to_owned()], BTreeSet::new());
+    let mut lines = vec![header.to_owned()];
+    let mut taken = BTreeSet::new();
     // Ids come from names, so that a new unit changes no other line.
     let mut id = |name: &str| {
         let mut id = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");

@@ -15,7 +15,8 @@ struct Case {
 pub fn write(out: &mut dyn Write, repository: &Repository, report: &Report) -> io::Result<()> {
     let mut suites: BTreeMap<String, Vec<Case>> = BTreeMap::new();
     let mut add = |Place { file, line, column }: Place, name: &str, is_skipped: bool, body: String| {
-        let (name, shown) = (attribute(&format!("{name} at {line}:{column}")), attribute(&file));
+        let name = attribute(&format!("{name} at {line}:{column}"));
+        let shown = attribute(&file);
         let start = format!(r#"<testcase name="{name}" classname="{shown}" file="{shown}" line="{line}">"#);
         suites
             .entry(file)
@@ -23,8 +24,10 @@ pub fn write(out: &mut dyn Write, repository: &Repository, report: &Report) -> i
             .push(Case { is_skipped, xml: format!("{start}\n      {body}\n    </testcase>") });
     };
     for reported in &report.findings {
-        let (finding, text) = (&reported.finding, escape(&printable(&repository.describe(reported))));
-        let (severity, message) = (finding.severity.name(), attribute(&finding.message));
+        let finding = &reported.finding;
+        let text = escape(&printable(&repository.describe(reported)));
+        let severity = finding.severity.name();
+        let message = attribute(&finding.message);
         let body = format!(r#"<failure type="{severity}" message="{message}">{text}</failure>"#);
         add(repository.locate(finding.span).0, reported.rule, false, body);
     }

@@ -18,29 +18,10 @@ pub use safe::{code, one_line, printable, write_json};
 
 use std::path::Path;
 
-use serde::Serialize;
-
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::source::{Files, Span, path};
+use crate::base::source::{Files, Place, Span, path};
 use crate::base::wording;
 use crate::lint::{LeftOut, Report, Reported};
-
-/// A span as users see it.
-#[derive(Debug, Serialize)]
-pub struct Place {
-    pub file: String,
-    pub line: usize,
-    pub column: usize,
-}
-
-impl Place {
-    /// What nobody wrote is put at the project's root.
-    pub fn of(files: &Files, span: Span) -> Place {
-        let Some(file) = files.of(span) else { return Place { file: ".".to_owned(), line: 1, column: 1 } };
-        let position = file.position(span.start as usize);
-        Place { file: files.display(&file.path), line: position.line, column: position.column }
-    }
-}
 
 /// The files as a code host names them: from the top of the git repository, which may lie above the project.
 pub struct Repository<'a> {
@@ -93,6 +74,7 @@ pub fn totals(report: &Report) -> String {
         counted(in_baseline, format!("{in_baseline} in the baseline")),
         Some(format!("{} unchecked", report.unchecked.len())),
     ];
-    let (targets, objects) = (wording::count(report.targets, "target"), wording::count(report.objects, "object"));
+    let targets = wording::count(report.targets, "target");
+    let objects = wording::count(report.objects, "object");
     format!("{targets}, {objects}: {}", wording::list(parts.into_iter().flatten()))
 }

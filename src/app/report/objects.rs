@@ -28,7 +28,9 @@ fn annotated(files: &Files, object: &Node) -> String {
         let Place { file, line, .. } = Place::of(files, span);
         format!("{}:{line}", super::printable(&file).replace('\n', "?"))
     };
-    let (mut annotated, mut end, mut marks) = (String::new(), 0, marks.into_iter().peekable());
+    let mut annotated = String::new();
+    let mut end = 0;
+    let mut marks = marks.into_iter().peekable();
     for line in text.split_inclusive('\n') {
         end += line.len();
         // The value comes after its key, and may have been set later.

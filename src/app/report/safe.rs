@@ -18,7 +18,8 @@ fn starts_log_command(text: &str) -> bool {
 
 /// With `?` for what would steer. Each byte keeps its place.
 pub fn printable(text: &str) -> String {
-    let (mut shown, mut starts_line) = (String::with_capacity(text.len()), true);
+    let mut shown = String::with_capacity(text.len());
+    let mut starts_line = true;
     for (at, c) in text.char_indices() {
         let is_harmless = match c {
             '\n' | '\t' => true,
@@ -53,7 +54,8 @@ pub fn code(text: &str) -> String {
 
 /// JSON with `\u` escapes for what would steer, so its reader still gets the very text.
 pub fn write_json(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
-    let (text, mut done) = (serde_json::to_string_pretty(document)?, 0);
+    let text = serde_json::to_string_pretty(document)?;
+    let mut done = 0;
     for (at, c) in text.char_indices() {
         if (is_steering(c) && c != '\n') || (c == '#' && starts_log_command(&text[at..])) {
             write!(out, "{}\\u{:04x}", &text[done..at], u32::from(c))?;

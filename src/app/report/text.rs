@@ -52,7 +52,9 @@ impl<'a> Printer<'a> {
         time: Duration,
     ) -> io::Result<()> {
         let mut alike: BTreeMap<(&str, Severity), Vec<&Reported>> = BTreeMap::new();
-        report.findings.iter().for_each(|it| alike.entry((it.rule, it.finding.severity)).or_default().push(it));
+        for it in report.findings.iter() {
+            alike.entry((it.rule, it.finding.severity)).or_default().push(it);
+        }
         alike.retain(|_, all| style.groups_repeats && report.findings.len() > LARGE && all.len() > 3 * EXCERPTS);
         for reported in &report.findings {
             match alike.get(&(reported.rule, reported.finding.severity)) {
@@ -71,7 +73,8 @@ impl<'a> Printer<'a> {
             return Ok(());
         }
         let fixes = || report.findings.iter().filter_map(|reported| reported.finding.fix.as_ref());
-        let (safe, all) = (fixes().filter(|fix| fix.safety == Safety::Safe).count(), fixes().count());
+        let safe = fixes().filter(|fix| fix.safety == Safety::Safe).count();
+        let all = fixes().count();
         match (safe, all - safe) {
             (0, 0) => {}
             (safe, 0) => writeln!(out, "--fix can fix {safe} of these.")?,
@@ -98,13 +101,15 @@ impl<'a> Printer<'a> {
 
     /// Findings of one rule, with a line for each message.
     fn repeats(&self, out: &mut dyn WriteColor, repeats: &[&Reported]) -> io::Result<()> {
-        let (mut lines, mut positions) = (Vec::<(&Finding, usize)>::new(), FxHashMap::default());
+        let mut lines = Vec::<(&Finding, usize)>::new();
+        let mut positions = FxHashMap::default();
         for Reported { finding, .. } in repeats {
             let at = *positions.entry(&finding.message).or_insert(lines.len());
             lines.extend((at == lines.len()).then_some((finding, 0)));
             lines[at].1 += 1;
         }
-        let (severity, rule) = (repeats[0].finding.severity.name(), repeats[0].rule);
+        let severity = repeats[0].finding.severity.name();
+        let rule = repeats[0].rule;
         writeln!(out, "{severity}[{rule}]: {} more, which --no-group shows in full", repeats.len())?;
         for (finding, count) in lines.iter().take(REPEATS_LISTED) {
             let Place { file, line, column } = Place::of(self.files, finding.span);

@@ -38,8 +38,8 @@ pub fn write(out: &mut dyn Write, files: &Files, unchecked: &[Unchecked], each: 
             writeln!(out, "unchecked: {}", one_line(&line(files, cause)))?;
         }
         if let rest @ [_, ..] = &causes[shown..] {
-            let (inputs, causes) =
-                (rest.iter().map(Vec::len).sum::<usize>(), wording::count(rest.len(), "other cause"));
+            let inputs = rest.iter().map(Vec::len).sum::<usize>();
+            let causes = wording::count(rest.len(), "other cause");
             writeln!(out, "unchecked: {inputs} more for {causes} like these, which --unchecked lists")?;
         }
         writeln!(out, "  = help: {}\n", causes[0][0].remedy)?;

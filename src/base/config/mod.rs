@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 pub use ignore::Ignore;
 pub use policies::{Match, PolicyEntry};
-pub use schemas::SchemaFolder;
+pub use schemas::SchemaDirectory;
 pub use tables::{KindName, MakerRow, Many, ReferenceRow, Template, WorkloadRow};
 
 use crate::base::diagnostic::{Finding, Severity};
@@ -38,12 +38,12 @@ pub struct Config {
     pub kustomize: Kustomize,
     /// Globs from the root. These paths start no target and get no findings.
     pub exclude: Vec<Pattern>,
-    /// Folders that are searched for other people's charts.
+    /// Directories that are searched for other people's charts.
     pub charts: Vec<Spanned<String>>,
-    /// The folder in the repository that `fetch` fills, in place of the cache.
+    /// The directory in the repository that `fetch` fills, in place of the cache.
     pub vendor: Option<Spanned<String>>,
-    /// Folders of CRDs or JSON schemas, for kinds that a target does not define.
-    pub schemas: Vec<SchemaFolder>,
+    /// Directories of CRDs or JSON schemas, for kinds that a target does not define.
+    pub schemas: Vec<SchemaDirectory>,
     /// The severity of a rule or family, or `off`.
     pub rules: BTreeMap<Spanned<String>, Level>,
     /// Findings to leave out.
@@ -58,12 +58,12 @@ pub struct Config {
     pub workloads: Vec<WorkloadRow>,
     /// Replaces what the repository's machine config says.
     pub service_subnet: Many<Spanned<Subnet>>,
-    /// The folder that holds each source, named as `Kind/namespace/name` or by its URL. A source
-    /// with no folder is another repository.
+    /// The directory that holds each source, named as `Kind/namespace/name` or by its URL. A source
+    /// with no directory is another repository.
     pub sources: BTreeMap<Spanned<String>, Option<String>>,
     /// Settings contracts.
     pub settings: Vec<Spanned<String>>,
-    /// Packs of built-in policies, and files, folders or globs of your own.
+    /// Packs of built-in policies, and files, directories or globs of your own.
     pub policies: Vec<PolicyEntry>,
     /// Who runs which commands against the cluster.
     pub identities: Vec<Identity>,
@@ -87,7 +87,7 @@ fn default_if_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum LoadRestrictor {
-    /// A kustomization may read only files in and below its own folder.
+    /// A kustomization may read only files in and below its own directory.
     #[default]
     #[serde(alias = "LoadRestrictionsRootOnly")]
     RootOnly,
@@ -148,12 +148,12 @@ impl Config {
         }
     }
 
-    /// The real paths of the `charts` folders. The repository is not trusted, so they must lie in it.
-    pub fn chart_folders(&self, files: &Files) -> Result<Vec<PathBuf>, Box<Finding>> {
-        let locate = |folder: &Spanned<String>| match files.locate(&path::join(files.root(), &folder.value)) {
+    /// The real paths of the `charts` directories. The repository is not trusted, so they must lie in it.
+    pub fn chart_directories(&self, files: &Files) -> Result<Vec<PathBuf>, Box<Finding>> {
+        let locate = |directory: &Spanned<String>| match files.locate(&path::join(files.root(), &directory.value)) {
             Ok((real, _)) => Ok(real),
             Err(error) => {
-                let finding = Finding::error(folder.span, format!("the chart folder {} {error}", folder.value));
+                let finding = Finding::error(directory.span, format!("the chart folder {} {error}", directory.value));
                 let help =
                     (error == ReadError::Outside).then(|| "name it on the command line with --charts".to_owned());
                 Err(Box::new(finding.maybe_help(help)))
@@ -162,20 +162,20 @@ impl Config {
         self.charts.iter().map(locate).collect()
     }
 
-    /// The `schemas` folders, which need not exist yet if `fetch` fills them.
-    pub fn schema_folders(&self, files: &Files) -> Vec<PathBuf> {
-        self.schemas.iter().map(|folder| path::join(files.root(), &folder.path.value)).collect()
+    /// The `schemas` directories, which need not exist yet if `fetch` fills them.
+    pub fn schema_directories(&self, files: &Files) -> Vec<PathBuf> {
+        self.schemas.iter().map(|directory| path::join(files.root(), &directory.path.value)).collect()
     }
 
-    pub fn check_schema_folders(&self, files: &Files) -> Result<(), Box<Finding>> {
-        for (folder, place) in self.schemas.iter().zip(self.schema_folders(files)) {
+    pub fn check_schema_directories(&self, files: &Files) -> Result<(), Box<Finding>> {
+        for (directory, place) in self.schemas.iter().zip(self.schema_directories(files)) {
             let fault = match files.locate(&place) {
-                Ok((_, EntryKind::Folder)) => continue,
-                Err(ReadError::NotFound) if folder.url.is_some() => continue,
+                Ok((_, EntryKind::Directory)) => continue,
+                Err(ReadError::NotFound) if directory.url.is_some() => continue,
                 Ok((_, EntryKind::File)) => "is a file, not a folder".to_owned(),
                 Err(error) => error.to_string(),
             };
-            let Spanned { value: name, span } = &folder.path;
+            let Spanned { value: name, span } = &directory.path;
             let finding = match name.contains("://") {
                 true => Finding::error(*span, "a catalog needs a folder to be fetched into")
                     .help("write `{path: FOLDER, url: URL}`"),
@@ -268,7 +268,7 @@ impl Pattern {
         self.0.is_match(text)
     }
 
-    /// Whether it matches `path` or a folder that holds it.
+    /// Whether it matches `path` or a directory that holds it.
     pub fn covers(&self, path: &str) -> bool {
         self.matches(path) || path.match_indices('/').any(|(at, _)| self.matches(&path[..at]))
     }

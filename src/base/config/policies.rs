@@ -6,7 +6,7 @@ use super::{KindName, Many, Pattern};
 use crate::base::diagnostic::Severity;
 use crate::base::yaml::{self, Node, Spanned};
 
-/// A pack, or a file, folder or glob of policies. Without options, it is written as a string.
+/// A pack, or a file, directory or glob of policies. Without options, it is written as a string.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, remote = "Self")]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, transform = crate::testing::json_schemas::or_string))]

@@ -4,11 +4,11 @@ use serde::{Deserialize, Deserializer};
 
 use crate::base::yaml::{self, Node, Spanned};
 
-/// A folder of CRDs or JSON schemas, which may be written as its path alone.
+/// A directory of CRDs or JSON schemas, which may be written as its path alone.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, remote = "Self")]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, transform = crate::testing::json_schemas::or_string))]
-pub struct SchemaFolder {
+pub struct SchemaDirectory {
     pub path: Spanned<String>,
     /// The catalog that `fetch` fills it from.
     #[serde(default)]
@@ -17,12 +17,12 @@ pub struct SchemaFolder {
 
 #[derive(Deserialize)]
 #[serde(transparent)]
-struct InFull(#[serde(with = "SchemaFolder")] SchemaFolder);
+struct InFull(#[serde(with = "SchemaDirectory")] SchemaDirectory);
 
-impl<'de> Deserialize<'de> for SchemaFolder {
+impl<'de> Deserialize<'de> for SchemaDirectory {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let node = Node::deserialize(deserializer)?;
         let node = if node.as_map().is_some() { node } else { Node::fields([("path", node.clone())], node.span) };
-        yaml::deserialize_within(&node).map(|InFull(folder)| folder)
+        yaml::deserialize_within(&node).map(|InFull(directory)| directory)
     }
 }

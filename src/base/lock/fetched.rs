@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::{Digest, Kind, Lock, Pin, Request, Want};
+use super::{Digest, FetchRequest, Kind, Lock, Pin, Request};
 use crate::base::diagnostic::{Finding, Label};
 use crate::base::memo::Memo;
 use crate::base::source::{EntryKind, Files, Span, path};
@@ -15,7 +15,7 @@ pub const DRAFT_SUFFIX: &str = ".draft";
 /// Fetched content can ask for more, even for itself.
 const MAX_CHAIN: usize = 32;
 
-/// `SEAWORTHY_CACHE`, or else a folder in the platform's cache folder.
+/// `SEAWORTHY_CACHE`, or else a directory in the platform's cache directory.
 pub fn default_cache() -> Option<PathBuf> {
     let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let platform = || match std::env::consts::OS {
@@ -28,7 +28,7 @@ pub fn default_cache() -> Option<PathBuf> {
     variable("SEAWORTHY_CACHE").or_else(|| Some(platform()?.join("seaworthy")))
 }
 
-/// Whether `fetch` gave a file or folder this name, in a cache or a vendor folder.
+/// Whether `fetch` gave a file or directory this name, in a cache or a vendor directory.
 pub fn is_in_cache(name: &str) -> bool {
     name.strip_prefix("sha256-").is_some_and(|rest| {
         rest.ends_with(DRAFT_SUFFIX) || Digest::from_hex(rest.strip_suffix(".tree").unwrap_or(rest)).is_some()
@@ -45,16 +45,17 @@ pub struct Fetched {
 
 #[derive(Debug)]
 struct Ask {
-    want: Want,
+    want: FetchRequest,
     site: Span,
-    /// The part of the content that is used. Empty if it is not at hand.
+    /// The part of the content that is used. Empty if it is not available.
     path: PathBuf,
 }
 
 impl Fetched {
-    /// Lets `files` read what `lock` pins in the folder `cache`, and nothing else there.
+    /// Lets `files` read what `lock` pins in the directory `cache`, and nothing else there.
     pub fn open(files: &mut Files, lock: &Lock, cache: &Path) -> Fetched {
-        let (cache, mut places) = (cache.canonicalize().unwrap_or_else(|_| cache.into()), BTreeMap::new());
+        let cache = cache.canonicalize().unwrap_or_else(|_| cache.into());
+        let mut places = BTreeMap::new();
         for (request, pin) in &lock.pins {
             let place = cache.join(pin.digest.file_name(request.kind));
             let name = match request.kind {
@@ -67,13 +68,13 @@ impl Fetched {
         Fetched { places, ..Fetched::default() }
     }
 
-    /// The real path of the content, if it is at hand. If not, `fetch` will get it. `site` asks for
+    /// The real path of the content, if it is available. If not, `fetch` will get it. `site` asks for
     /// it, and uses the path `part` inside it.
-    pub fn get(&self, files: &Files, want: &Want, part: &str, site: Span) -> Option<PathBuf> {
+    pub fn get(&self, files: &Files, want: &FetchRequest, part: &str, site: Span) -> Option<PathBuf> {
         let found = self.places.get(&want.request).filter(|(_, pin)| want.accepts(pin)).filter(|(place, pin)| {
-            // Summing a whole repository would cost more than the lint, so only `fetch` checks folders.
-            self.is_sound.get_or_wait(place, || match want.request.kind.is_folder() {
-                true => files.locate(place).is_ok_and(|found| found == (place.clone(), EntryKind::Folder)),
+            // Summing a whole repository would cost more than the lint, so only `fetch` checks directories.
+            self.is_sound.get_or_wait(place, || match want.request.kind.is_directory() {
+                true => files.locate(place).is_ok_and(|found| found == (place.clone(), EntryKind::Directory)),
                 false => files.read(place).is_ok_and(|it| it.path == *place && Digest::of(it.bytes()) == pin.digest),
             })
         });
@@ -82,15 +83,16 @@ impl Fetched {
         found.map(|(place, _)| place.clone())
     }
 
-    pub fn is_pinned(&self, want: &Want) -> bool {
+    pub fn is_pinned(&self, want: &FetchRequest) -> bool {
         self.places.contains_key(&want.request)
     }
 
     /// All that has been asked for, sorted, each with the first line of the repository that leads to it.
-    pub fn wants(&self, files: &Files) -> Vec<(Want, Span)> {
-        let asked: Vec<(Want, Span)> = self.asked().iter().map(|ask| (ask.want.clone(), ask.site)).collect();
-        let own = |(want, site): (Want, Span)| (want, self.own_line(files, files.origin(site).span, &|_| false));
-        let mut wants: Vec<(Want, Span)> = asked.into_iter().map(own).collect();
+    pub fn wants(&self, files: &Files) -> Vec<(FetchRequest, Span)> {
+        let asked: Vec<(FetchRequest, Span)> = self.asked().iter().map(|ask| (ask.want.clone(), ask.site)).collect();
+        let own =
+            |(want, site): (FetchRequest, Span)| (want, self.own_line(files, files.origin(site).span, &|_| false));
+        let mut wants: Vec<(FetchRequest, Span)> = asked.into_iter().map(own).collect();
         wants.sort_by_cached_key(|(want, site)| {
             (want.request.clone(), want.layer.clone(), !want.is_insecure, place(files, *site), want.address.clone())
         });
@@ -100,7 +102,7 @@ impl Fetched {
 
     /// Moves a finding in fetched content to the line that asks for that. Of several such lines, one
     /// in a file that `is_near` is taken.
-    pub fn bring_home(&self, files: &Files, finding: &mut Finding, is_near: &dyn Fn(&Path) -> bool) {
+    pub fn relocate_to_reference(&self, files: &Files, finding: &mut Finding, is_near: &dyn Fn(&Path) -> bool) {
         let own = self.own_line(files, finding.span, is_near);
         if own != finding.span {
             let caption = std::mem::replace(&mut finding.caption, "in what this fetches".to_owned());

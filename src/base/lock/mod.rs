@@ -9,7 +9,7 @@ use std::fmt;
 
 pub use fetched::{DRAFT_SUFFIX, Fetched, default_cache, is_in_cache};
 pub use own::{normal_url, remotes};
-pub use request::{Kind, Layer, Request, Select, Want};
+pub use request::{FetchRequest, Kind, Layer, Request, Select};
 use serde::{Deserialize, Serialize, Serializer};
 use sha2::{Digest as _, Sha256};
 
@@ -45,7 +45,7 @@ impl Digest {
 
     /// What content of this kind is called in the cache.
     pub fn file_name(&self, kind: Kind) -> String {
-        format!("sha256-{}{}", self.0, if kind.is_folder() { ".tree" } else { "" })
+        format!("sha256-{}{}", self.0, if kind.is_directory() { ".tree" } else { "" })
     }
 }
 
@@ -211,7 +211,7 @@ mod tests {
         let mut lock = Lock::default();
         for text in texts {
             let mut request =
-                Want::chart("https://charts.example", text, Select::Tag(text.to_owned())).unwrap().request;
+                FetchRequest::chart("https://charts.example", text, Select::Tag(text.to_owned())).unwrap().request;
             request.filter = text.to_owned();
             let pin =
                 Pin { version: text.to_owned(), revision: text.to_owned(), layer_index: 1, digest: Digest::of(b"") };

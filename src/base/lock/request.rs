@@ -13,7 +13,7 @@ pub enum Kind {
     /// A packaged chart, from an HTTP repository or a registry.
     Chart,
     Git,
-    /// An OCI artifact that holds a folder.
+    /// An OCI artifact that holds a directory.
     Oci,
     File,
 }
@@ -28,7 +28,7 @@ impl Kind {
         }
     }
 
-    pub fn is_folder(self) -> bool {
+    pub fn is_directory(self) -> bool {
         matches!(self, Kind::Git | Kind::Oci)
     }
 }
@@ -131,7 +131,7 @@ pub enum Layer {
 
 /// A request, with what it takes to reach its server.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Want {
+pub struct FetchRequest {
     pub request: Request,
     /// The URL as the repository spells it, which may hold a credential.
     pub address: String,
@@ -141,36 +141,36 @@ pub struct Want {
 }
 
 /// Each constructor gives None for what no download could answer, such as a URL with a variable in it.
-impl Want {
+impl FetchRequest {
     /// `repository` is a URL, or the `@name` under which the user's Helm knows one.
-    pub fn chart(repository: &str, name: &str, select: Select) -> Option<Want> {
+    pub fn chart(repository: &str, name: &str, select: Select) -> Option<FetchRequest> {
         let repository = repository.trim_end_matches('/');
         match repository.split_once(':').map_or("", |(scheme, _)| scheme) {
-            "oci" if name.is_empty() => Want::new(Kind::Chart, repository, "", select),
+            "oci" if name.is_empty() => FetchRequest::new(Kind::Chart, repository, "", select),
             _ if name.is_empty() => None,
-            "oci" => Want::new(Kind::Chart, &format!("{repository}/{name}"), "", select),
-            "http" | "https" => Want::new(Kind::Chart, repository, name, select),
+            "oci" => FetchRequest::new(Kind::Chart, &format!("{repository}/{name}"), "", select),
+            "http" | "https" => FetchRequest::new(Kind::Chart, repository, name, select),
             _ => {
                 let alias = repository.strip_prefix('@').or(repository.strip_prefix("alias:"))?;
-                Want::new(Kind::Chart, &format!("@{alias}"), name, select)
+                FetchRequest::new(Kind::Chart, &format!("@{alias}"), name, select)
             }
         }
     }
 
-    pub fn git(url: &str, select: Select) -> Option<Want> {
-        Want::new(Kind::Git, url.trim_end_matches('/'), "", select)
+    pub fn git(url: &str, select: Select) -> Option<FetchRequest> {
+        FetchRequest::new(Kind::Git, url.trim_end_matches('/'), "", select)
     }
 
-    pub fn artifact(url: &str, select: Select) -> Option<Want> {
-        Want::new(Kind::Oci, url.trim_end_matches('/'), "", select).filter(|_| url.starts_with("oci://"))
+    pub fn artifact(url: &str, select: Select) -> Option<FetchRequest> {
+        FetchRequest::new(Kind::Oci, url.trim_end_matches('/'), "", select).filter(|_| url.starts_with("oci://"))
     }
 
-    pub fn file(url: &str) -> Option<Want> {
+    pub fn file(url: &str) -> Option<FetchRequest> {
         let is_web = url.starts_with("https://") || url.starts_with("http://");
-        Want::new(Kind::File, url.split('#').next()?, "", Select::Default).filter(|_| is_web)
+        FetchRequest::new(Kind::File, url.split('#').next()?, "", Select::Default).filter(|_| is_web)
     }
 
-    fn new(kind: Kind, address: &str, name: &str, select: Select) -> Option<Want> {
+    fn new(kind: Kind, address: &str, name: &str, select: Select) -> Option<FetchRequest> {
         let is_unknown = |text: &str| ["${", "$(", "{{", "ENC[", "<path:"].iter().any(|mark| text.contains(mark));
         if address.is_empty() || [address, name, select.parts().1].into_iter().any(is_unknown) {
             return None;
@@ -184,7 +184,7 @@ impl Want {
         };
         let request = Request { kind, url, name: name.to_owned(), select, filter: String::new(), layer: String::new() };
         let layer = if kind == Kind::Chart { Layer::Chart } else { Layer::First };
-        Some(Want { request, address: address.to_owned(), is_insecure: false, layer })
+        Some(FetchRequest { request, address: address.to_owned(), is_insecure: false, layer })
     }
 
     /// Whether the deployer would get what `pin` stands for. The pin may be of a layer that it does not take.

@@ -13,7 +13,7 @@ use crate::base::memo::Memo;
 pub struct Files {
     root: PathBuf,
     store: Store,
-    /// Fetched files and folders, with the names that reports give them.
+    /// Fetched files and directories, with the names that reports give them.
     admitted: BTreeMap<PathBuf, String>,
     located: Memo<OsString, Result<(PathBuf, EntryKind), ReadError>>,
     read: Memo<OsString, Result<Arc<File>, ReadError>>,
@@ -22,7 +22,7 @@ pub struct Files {
 
 /// Every path given to these methods is absolute and clean, as [`path::join`] makes them.
 impl Files {
-    /// `root` is the canonical folder that paths are shown relative to.
+    /// `root` is the canonical directory that paths are shown relative to.
     pub fn new(root: PathBuf, store: Store) -> Files {
         Files {
             root,
@@ -38,13 +38,13 @@ impl Files {
         &self.root
     }
 
-    /// Lets a fetched file or folder be read, and shows it as `name` in place of its path in the cache.
+    /// Lets a fetched file or directory be read, and shows it as `name` in place of its path in the cache.
     pub fn admit(&mut self, path: PathBuf, name: String) {
         self.store.allow(&path);
         self.admitted.entry(path).or_insert(name);
     }
 
-    /// The fetched file or folder that `path` is or lies in, and its name.
+    /// The fetched file or directory that `path` is or lies in, and its name.
     pub fn admitted(&self, path: &Path) -> Option<(&Path, &str)> {
         let (content, name) = self.admitted.range::<Path, _>((Bound::Unbounded, Bound::Included(path))).next_back()?;
         path.starts_with(content).then_some((content, name))
@@ -76,13 +76,13 @@ impl Files {
         matches!(self.locate(path), Ok((_, EntryKind::File)))
     }
 
-    pub fn is_folder(&self, path: &Path) -> bool {
-        matches!(self.locate(path), Ok((_, EntryKind::Folder)))
+    pub fn is_directory(&self, path: &Path) -> bool {
+        matches!(self.locate(path), Ok((_, EntryKind::Directory)))
     }
 
-    /// What a folder holds, sorted by name, under the folder's real path.
-    pub fn list(&self, folder: &Path) -> Result<Vec<Entry>, ReadError> {
-        let entries = self.store.list(&self.locate(folder)?.0)?;
+    /// What a directory holds, sorted by name, under the directory's real path.
+    pub fn list(&self, directory: &Path) -> Result<Vec<Entry>, ReadError> {
+        let entries = self.store.list(&self.locate(directory)?.0)?;
         // The listing has told what they are, which saves a system call for each.
         for entry in entries.iter().filter(|entry| !entry.is_link && matches!(self.store, Store::Confined(_))) {
             let _ = self.located.get_or_race(entry.path.as_os_str(), || Ok((entry.path.clone(), entry.kind)));
@@ -92,7 +92,7 @@ impl Files {
 
     pub fn read(&self, path: &Path) -> Result<Arc<File>, ReadError> {
         match self.locate(path)? {
-            (_, EntryKind::Folder) => Err(ReadError::IsFolder),
+            (_, EntryKind::Directory) => Err(ReadError::IsDirectory),
             (real, EntryKind::File) => {
                 self.read.get_or_wait(real.as_os_str(), || Ok(self.add(real.clone(), self.store.read(&real)?)))
             }
@@ -100,7 +100,7 @@ impl Files {
     }
 
     /// Has the file at the real path `path` read as `bytes`, unless it has been read already.
-    pub fn pretend(&self, path: &Path, bytes: Vec<u8>) {
+    pub fn set_overlay(&self, path: &Path, bytes: Vec<u8>) {
         let _ = self.read.get_or_wait(path.as_os_str(), || Ok(self.add(path.into(), bytes)));
     }
 

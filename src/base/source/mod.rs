@@ -4,11 +4,13 @@ mod file;
 mod files;
 mod origin;
 pub mod path;
+mod place;
 mod revision;
 mod store;
 
 pub use file::{File, FileId, Span};
 pub use files::Files;
 pub use origin::{Derivation, Flow, Piece, Quoting, Rendering};
+pub use place::Place;
 pub use revision::{Item, Revision};
 pub use store::{Entry, EntryKind, ReadError, Store};

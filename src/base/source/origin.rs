@@ -191,7 +191,8 @@ impl Files {
 /// disagree, as they do after a variable was substituted, both skip to their next line.
 fn align(source: &str, quoting: Quoting, content: &str, target: usize) -> Option<usize> {
     let next_line = |text: &[u8], from: usize| text[from..].iter().position(|&b| b == b'\n').map(|at| from + at + 1);
-    let (source_bytes, bytes) = (source.as_bytes(), content.as_bytes());
+    let source_bytes = source.as_bytes();
+    let bytes = content.as_bytes();
     let mut from = match quoting {
         Quoting::Plain => 0,
         Quoting::Single => source.find('\'')? + 1,

@@ -17,7 +17,7 @@ pub fn join(base: &Path, relative: impl AsRef<Path>) -> PathBuf {
     joined
 }
 
-/// The way from the folder `base` to `path`, with forward slashes. Both must be absolute.
+/// The way from the directory `base` to `path`, with forward slashes. Both must be absolute.
 pub fn relative(base: &Path, path: &Path) -> String {
     if let Some(below) =
         path.to_str().zip(base.to_str()).and_then(|(path, base)| path.strip_prefix(base)?.strip_prefix('/'))
@@ -39,7 +39,7 @@ pub fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or("")
 }
 
-/// The folder that holds `path`. A root is its own parent.
+/// The directory that holds `path`. A root is its own parent.
 pub fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }

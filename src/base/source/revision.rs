@@ -14,14 +14,14 @@ const MAX_LINKS: usize = 40;
 pub struct Revision {
     /// What lies outside it is read from the disk.
     pub root: PathBuf,
-    /// By absolute path. Folders are implied.
+    /// By absolute path. Directories are implied.
     pub items: BTreeMap<PathBuf, Item>,
     pub disk: Store,
 }
 
 #[derive(Clone, Debug)]
 pub enum Item {
-    /// A file or a whole folder that is the same on the disk.
+    /// A file or a whole directory that is the same on the disk.
     Same,
     /// The same, but only for whoever names it: the work tree ignores it, and the revision may not say so yet.
     Ignored,
@@ -36,9 +36,9 @@ impl Revision {
         before.filter(|(found, _)| path.starts_with(found))
     }
 
-    fn below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
-        let after = self.items.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
-        after.map_while(move |(path, _)| path.strip_prefix(folder).ok())
+    fn below<'a>(&'a self, directory: &'a Path) -> impl Iterator<Item = &'a Path> {
+        let after = self.items.range::<Path, _>((Bound::Excluded(directory), Bound::Unbounded));
+        after.map_while(move |(path, _)| path.strip_prefix(directory).ok())
     }
 
     /// Adds an item, unless the revision has something there, above it or below it.
@@ -64,7 +64,7 @@ impl Revision {
                 Some((file, Item::File(_))) if *file == path => return Ok((path, EntryKind::File)),
                 Some((_, Item::File(_))) => return Err(ReadError::NotFound),
                 None if path == self.root || (path.starts_with(&self.root) && self.below(&path).next().is_some()) => {
-                    return Ok((path, EntryKind::Folder));
+                    return Ok((path, EntryKind::Directory));
                 }
                 None if path.starts_with(&self.root) => return Err(ReadError::NotFound),
                 // A link on the disk may lead back into the revision.

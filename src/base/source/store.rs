@@ -1,4 +1,4 @@
-//! Where bytes come from: the disk, confined to some folders, a git revision, or memory.
+//! Where bytes come from: the disk, confined to some directories, a git revision, or memory.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
@@ -14,10 +14,10 @@ pub(super) const MAX_FILE_BYTES: u64 = 256 << 20;
 pub enum Store {
     /// The whole disk.
     Disk,
-    /// Only what lies in these folders once links are followed. The folders must be canonical.
+    /// Only what lies in these directories once links are followed. The directories must be canonical.
     Confined(Vec<PathBuf>),
     Revision(Box<Revision>),
-    /// Files by absolute path. Folders are implied.
+    /// Files by absolute path. Directories are implied.
     #[cfg_attr(not(test), expect(dead_code))]
     Memory(BTreeMap<PathBuf, Vec<u8>>),
 }
@@ -25,10 +25,10 @@ pub enum Store {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EntryKind {
     File,
-    Folder,
+    Directory,
 }
 
-/// One name in a folder.
+/// One name in a directory.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub path: PathBuf,
@@ -40,9 +40,9 @@ pub struct Entry {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ReadError {
     NotFound,
-    /// It lies, or a link leads, outside the folders that may be read.
+    /// It lies, or a link leads, outside the directories that may be read.
     Outside,
-    IsFolder,
+    IsDirectory,
     Other(String),
 }
 
@@ -52,7 +52,7 @@ impl fmt::Display for ReadError {
         match self {
             ReadError::NotFound => f.write_str("does not exist"),
             ReadError::Outside => f.write_str("lies outside the project"),
-            ReadError::IsFolder => f.write_str("is a folder, not a file"),
+            ReadError::IsDirectory => f.write_str("is a folder, not a file"),
             ReadError::Other(reason) => write!(f, "cannot be read: {reason}"),
         }
     }
@@ -74,7 +74,7 @@ pub(super) fn too_large() -> ReadError {
 impl Store {
     pub(super) fn allow(&mut self, path: &Path) {
         match self {
-            Store::Confined(folders) => folders.push(path.into()),
+            Store::Confined(directories) => directories.push(path.into()),
             Store::Revision(revision) => revision.disk.allow(path),
             Store::Disk | Store::Memory(_) => {}
         }
@@ -82,12 +82,12 @@ impl Store {
 
     fn allows(&self, path: &Path) -> bool {
         match self {
-            Store::Confined(folders) => folders.iter().any(|folder| path.starts_with(folder)),
+            Store::Confined(directories) => directories.iter().any(|directory| path.starts_with(directory)),
             Store::Disk | Store::Revision(_) | Store::Memory(_) => true,
         }
     }
 
-    /// Follows links. `real_parent` is the real path of the folder that holds `path`, if known.
+    /// Follows links. `real_parent` is the real path of the directory that holds `path`, if known.
     pub(super) fn locate(&self, path: &Path, real_parent: Option<&Path>) -> Result<(PathBuf, EntryKind), ReadError> {
         if let Store::Revision(revision) = self {
             return revision.locate(path);
@@ -95,7 +95,7 @@ impl Store {
         if let Store::Memory(files) = self {
             return match files.range(path.to_path_buf()..).next() {
                 Some((found, _)) if found == path => Ok((found.clone(), EntryKind::File)),
-                Some((found, _)) if found.starts_with(path) => Ok((path.to_path_buf(), EntryKind::Folder)),
+                Some((found, _)) if found.starts_with(path) => Ok((path.to_path_buf(), EntryKind::Directory)),
                 _ => Err(ReadError::NotFound),
             };
         }
@@ -113,7 +113,7 @@ impl Store {
         if !self.allows(&real) {
             Err(ReadError::Outside)
         } else if metadata.is_dir() {
-            Ok((real, EntryKind::Folder))
+            Ok((real, EntryKind::Directory))
         } else if metadata.is_file() {
             Ok((real, EntryKind::File))
         } else {
@@ -150,7 +150,7 @@ impl Store {
             let below = files.range(real.to_path_buf()..).map_while(|(path, _)| path.strip_prefix(real).ok());
             for mut parts in below.map(Path::components) {
                 let Some(first) = parts.next() else { continue };
-                let kind = if parts.next().is_some() { EntryKind::Folder } else { EntryKind::File };
+                let kind = if parts.next().is_some() { EntryKind::Directory } else { EntryKind::File };
                 entries.push(Entry { path: real.join(first), kind, is_link: false });
             }
             entries.dedup_by(|a, b| a.path == b.path);
@@ -158,9 +158,10 @@ impl Store {
         }
         for entry in fs::read_dir(real)? {
             let entry = entry?;
-            let (path, file_type) = (entry.path(), entry.file_type()?);
+            let path = entry.path();
+            let file_type = entry.file_type()?;
             let kind = if file_type.is_dir() {
-                EntryKind::Folder
+                EntryKind::Directory
             } else if file_type.is_file() {
                 EntryKind::File
             } else if let Ok((_, kind)) = self.locate(&path, Some(real)) {

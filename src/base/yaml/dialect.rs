@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 
 use super::scalar::{old_bool, resolve};
 use super::{Document, Entry, Kind, Node, Scalar, Style, Value};
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,7 +134,7 @@ impl Document {
     }
 
     /// The data as a tool sees it. What the tool would refuse is added to `problems` and read past.
-    pub fn read(&self, dialect: Dialect, problems: &mut Vec<Problem>) -> Node {
+    pub fn read(&self, dialect: Dialect, problems: &mut Vec<BuildError>) -> Node {
         if self.oddities.0.is_empty() {
             return self.root.clone();
         }
@@ -173,7 +173,7 @@ fn merge_repeated_annotations(root: &mut Node) {
 struct Reader<'a> {
     document: &'a Document,
     dialect: Dialect,
-    problems: &'a mut Vec<Problem>,
+    problems: &'a mut Vec<BuildError>,
 }
 
 impl Reader<'_> {
@@ -184,7 +184,7 @@ impl Reader<'_> {
     fn report(&mut self, finding: Finding) {
         // An aliased map is read once for each alias.
         if self.problems.len() < 100 && !self.problems.iter().any(|problem| problem.finding.span == finding.span) {
-            self.problems.push(Fault::Syntax.with(finding));
+            self.problems.push(BuildErrorKind::Syntax.with(finding));
         }
     }
 

@@ -112,8 +112,10 @@ impl Emitter<'_> {
         (self.trace)(self.out.len(), span);
         let folds = !is_key && self.layout == Layout::Standard;
         match style(text, is_key) {
-            Style::Plain | Style::Made | Style::Untyped if !folds || !text.contains(' ') => self.indicator(text, false),
-            Style::Plain | Style::Made | Style::Untyped => self.folded(text, indent, folds, false),
+            Style::Plain | Style::Generated | Style::Untyped if !folds || !text.contains(' ') => {
+                self.indicator(text, false)
+            }
+            Style::Plain | Style::Generated | Style::Untyped => self.folded(text, indent, folds, false),
             Style::Single => {
                 self.put('\'');
                 self.folded(text, indent, folds, true);
@@ -126,7 +128,8 @@ impl Emitter<'_> {
 
     /// Text in which a single space past the width becomes a line break.
     fn folded(&mut self, text: &str, indent: usize, folds: bool, quoted: bool) {
-        let (mut previous, mut after_break) = (None, false);
+        let mut previous = None;
+        let mut after_break = false;
         if !quoted && text.is_ascii() {
             return self.folded_words(text, indent);
         }
@@ -224,7 +227,9 @@ impl Emitter<'_> {
                 self.column += body.len();
                 (self.after_space, self.in_indent) = (false, false);
             }
-            line[body.len()..].chars().for_each(|c| self.line_break(c));
+            for c in line[body.len()..].chars() {
+                self.line_break(c);
+            }
         }
     }
 
@@ -288,7 +293,9 @@ fn style(text: &str, is_key: bool) -> Style {
         Some(first) => !first.is_ascii_alphanumeric() && b"#,[]{}&*!|>'\"%@`".contains(first),
         None => false,
     };
-    let (mut has_break, mut space_break, mut break_space) = (false, false, false);
+    let mut has_break = false;
+    let mut space_break = false;
+    let mut break_space = false;
     // Only these bytes can have a say, and the last of them start the characters outside ASCII.
     let notable = bytes.iter().enumerate().filter(|(_, byte)| matches!(byte, 0..b' ' | b':' | b'#' | 0x7F | 0xC0..));
     for (at, c) in notable.filter_map(|(at, _)| Some((at, text[at..].chars().next()?))) {

@@ -85,7 +85,10 @@ fn write_string(text: &str, out: &mut String) {
 
 /// Compact JSON laid out as Go's `json.MarshalIndent` does with two spaces.
 pub fn indent_json(compact: &str) -> String {
-    let (mut out, mut depth, mut in_string, mut escaped) = (String::new(), 0, false, false);
+    let mut out = String::new();
+    let mut depth = 0;
+    let mut in_string = false;
+    let mut escaped = false;
     let mut chars = compact.chars().peekable();
     while let Some(c) = chars.next() {
         let is_empty = |open: Option<char>, close: Option<char>| {

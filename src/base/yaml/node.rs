@@ -243,7 +243,9 @@ impl Node {
     /// Calls `visit` with this node and every node below it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Node)) {
         visit(self);
-        self.children().for_each(|child| child.walk(visit));
+        for child in self.children() {
+            child.walk(visit);
+        }
     }
 
     /// The tree with each scalar for which `change` answers replaced. None if there was none, and

@@ -9,7 +9,7 @@ use super::parser::{Budget, Built, Parser};
 use super::scanner::{Flavor, Scanner};
 use super::tool::IgnoredText;
 use super::{Node, json, quick};
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{Derivation, File, Files, Quoting};
 
 /// After this many broken documents, a file is not YAML at all.
@@ -19,7 +19,7 @@ const MAX_BROKEN_DOCUMENTS: usize = 20;
 pub struct Parsed {
     /// Those that could be read, without the empty ones.
     pub documents: Vec<Document>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<BuildError>,
     /// What the tool drops without a word.
     pub ignored: Vec<IgnoredText>,
     broken_documents: usize,
@@ -49,7 +49,7 @@ impl Parsed {
     pub(super) fn add_problem(&mut self, finding: Finding) {
         self.broken_documents += 1;
         // One merge conflict may break several documents.
-        let problem = Fault::Syntax.with(finding);
+        let problem = BuildErrorKind::Syntax.with(finding);
         if !self.problems.contains(&problem) {
             self.problems.push(problem);
         }

@@ -49,9 +49,9 @@ impl Printer<'_> {
             && self.source.get(old.span.range()).is_some_and(|text| text.starts_with(['{', '[']));
         if let Some(Scalar { style: Style::Block | Style::Folded, text, .. }) = new.as_scalar() {
             self.out.push_str(if text.ends_with('\n') { " |" } else { " |-" });
-            text.lines().for_each(|line| {
+            for line in text.lines() {
                 self.out.extend(["\n", &" ".repeat(if line.is_empty() { 0 } else { indent + 2 }), line])
-            });
+            }
         } else if is_flow || new.children().next().is_none() {
             self.out.push_str(format!(" {}", inline(new)).trim_end());
         } else {
@@ -70,7 +70,9 @@ impl Printer<'_> {
 
     fn comments_before(&mut self, offset: usize, indent: usize) {
         let lines = self.source.get(self.seen..offset).unwrap_or("").lines().map(str::trim);
-        lines.filter(|line| line.starts_with('#')).for_each(|line| self.out.extend(["\n", &" ".repeat(indent), line]));
+        for line in lines.filter(|line| line.starts_with('#')) {
+            self.out.extend(["\n", &" ".repeat(indent), line]);
+        }
         self.seen = self.seen.max(offset);
     }
 }

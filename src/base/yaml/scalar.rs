@@ -31,7 +31,7 @@ pub enum Style {
     Folded,
     /// A string that a program made, or that has an explicit tag. It has no quotes to pass on, and
     /// is a string whatever it looks like.
-    Made,
+    Generated,
     /// Text that a program made, and that is whatever it looks like, also after it is changed again.
     Untyped,
 }
@@ -66,7 +66,7 @@ impl Scalar {
             Style::Single => Quoting::Single,
             Style::Double => Quoting::Double,
             Style::Block | Style::Folded => Quoting::Block,
-            Style::Plain | Style::Made | Style::Untyped => Quoting::Plain,
+            Style::Plain | Style::Generated | Style::Untyped => Quoting::Plain,
         };
         Scalar { kind: if style == Style::Plain { resolve(&text) } else { Kind::Str }, text, style, quoting }
     }
@@ -76,7 +76,7 @@ impl Scalar {
     }
 
     pub fn string(text: impl Into<SmolStr>) -> Scalar {
-        Scalar { text: text.into(), kind: Kind::Str, style: Style::Made, quoting: Quoting::Plain }
+        Scalar { text: text.into(), kind: Kind::Str, style: Style::Generated, quoting: Quoting::Plain }
     }
 
     pub fn as_bool(&self) -> Option<bool> {
@@ -118,11 +118,12 @@ impl Scalar {
             return None;
         }
         let is_flush = |line: &str| !line.is_empty() && !line.starts_with(' ');
-        let (doubles, lines) =
-            (is_flush(self.text.trim_start_matches('\n')), self.text.split('\n').collect::<Vec<_>>());
+        let doubles = is_flush(self.text.trim_start_matches('\n'));
+        let lines = self.text.split('\n').collect::<Vec<_>>();
         let mut text = String::new();
         for (index, line) in lines.iter().enumerate() {
-            let (rest, next) = (&lines[index + 1..], lines[index + 1..].iter().find(|line| !line.is_empty()));
+            let rest = &lines[index + 1..];
+            let next = lines[index + 1..].iter().find(|line| !line.is_empty());
             text.push_str(line);
             text.push_str(match (is_flush(line), doubles, next.map(|next| is_flush(next))) {
                 _ if rest.is_empty() => "",

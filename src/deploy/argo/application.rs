@@ -9,7 +9,7 @@ use crate::base::source::path;
 use crate::base::yaml::Node;
 use crate::deploy::cluster::Scope;
 use crate::deploy::{Applied, sources};
-use crate::kube::{self, gap::Gap};
+use crate::kube::{self, unrendered::UnrenderedSource};
 use crate::model::Object;
 use crate::render::helm;
 use crate::render::kustomize::{self, Kustomization, Strictness};
@@ -30,7 +30,8 @@ pub fn render(scope: &Scope, application: &Object) -> Applied {
 }
 
 fn add_source(scope: &Scope, application: &Object, source: &Node, applied: &mut Applied) {
-    let (workspace, namespace) = (scope.engines.workspace, application.spec()["destination"]["namespace"].text());
+    let workspace = &scope.engines.workspace;
+    let namespace = application.spec()["destination"]["namespace"].text();
     if source["chart"].non_empty().is_some() {
         return chart::add(scope, application, source, None, applied);
     }
@@ -40,7 +41,7 @@ fn add_source(scope: &Scope, application: &Object, source: &Node, applied: &mut 
     let (path, site, described) = (&source["path"], source["path"].span.or(source.span), describe(source));
     let gap = || {
         let repository = described.url.trim_end_matches('/').rsplit('/').next().unwrap_or("");
-        Gap::named([&application.name, repository, path.text()]).with_values(source)
+        UnrenderedSource::named([&application.name, repository, path.text()]).with_values(source)
     };
     let opened = scope.sources.open(scope.engines, &described, path.text(), site);
     if described.url.starts_with("oci://")
@@ -51,13 +52,13 @@ fn add_source(scope: &Scope, application: &Object, source: &Node, applied: &mut 
     let Some(root) = opened.as_deref().filter(|_| !kube::is_placeholder(path.text())) else {
         return applied.skip(site, format!("{} is not this repository", described.title()), sources::REMEDY, gap());
     };
-    let folder = match sources::folder(&workspace.files, root, path) {
-        Ok(folder) => folder,
+    let directory = match sources::directory(&workspace.files, root, path) {
+        Ok(directory) => directory,
         Err(problem) => return applied.fail(problem, sources::gap(&workspace.files, root, path)),
     };
     // Files beside the manifests can override the source's options.
     let overrides = [".argocd-source.yaml".to_owned(), format!(".argocd-source-{}.yaml", application.name)]
-        .map(|name| workspace.yaml(&folder.join(name)).ok());
+        .map(|name| workspace.yaml(&directory.join(name)).ok());
     let source = overrides
         .iter()
         .flatten()
@@ -71,29 +72,29 @@ fn add_source(scope: &Scope, application: &Object, source: &Node, applied: &mut 
             source.span_of("plugin"),
             "it is built by a plugin, and seaworthy runs none".to_owned(),
             remedy,
-            kustomize::missing::gap(&workspace.files, &folder),
+            kustomize::missing::gap(&workspace.files, &directory),
         );
-        applied.unit.delegated.push(folder);
+        applied.unit.delegated.push(directory);
     } else if has("helm")
-        || (!has("directory") && !has("kustomize") && workspace.files.is_file(&folder.join("Chart.yaml")))
+        || (!has("directory") && !has("kustomize") && workspace.files.is_file(&directory.join("Chart.yaml")))
     {
-        chart::add(scope, application, &source, Some((root, &folder)), applied);
-    } else if has("kustomize") || (!has("directory") && !Kustomization::files_in(workspace, &folder).is_empty()) {
-        let mut kustomization = Kustomization::read(workspace, &folder, site, Strictness::Strict);
-        edit(scope, &mut kustomization, &source["kustomize"], &folder);
+        chart::add(scope, application, &source, Some((root, &directory)), applied);
+    } else if has("kustomize") || (!has("directory") && !Kustomization::files_in(workspace, &directory).is_empty()) {
+        let mut kustomization = Kustomization::read(workspace, &directory, site, Strictness::Strict);
+        edit(scope, &mut kustomization, &source["kustomize"], &directory);
         applied.add_build(scope.engines.kustomize.build_edited(&kustomization, Vec::new()), namespace);
     } else {
-        directory::add(workspace, &folder, &source["directory"], namespace, applied);
+        directory::add(workspace, &directory, &source["directory"], namespace, applied);
     }
 }
 
 /// Argo CD runs `kustomize edit` for each option.
-fn edit(scope: &Scope, kustomization: &mut Kustomization, options: &Node, folder: &Path) {
+fn edit(scope: &Scope, kustomization: &mut Kustomization, options: &Node, directory: &Path) {
     ["namePrefix", "nameSuffix", "namespace"].into_iter().for_each(|field| kustomization.set(field, &options[field]));
     kustomization.extend("patches", options["patches"].items());
     let is_there = |it: &&Node| {
         !options["ignoreMissingComponents"].is_true()
-            || scope.engines.workspace.files.is_folder(&path::join(folder, it.text()))
+            || scope.engines.workspace.files.is_directory(&path::join(directory, it.text()))
     };
     kustomization
         .extend("components", &options["components"].items().iter().filter(is_there).cloned().collect::<Vec<_>>());

@@ -4,28 +4,29 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{describe, sources_of};
-use crate::base::diagnostic::{Fault, Problem, Unchecked};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Unchecked};
 use crate::base::source::{File, Flow, path};
 use crate::base::yaml::{self, Node};
 use crate::deploy::Applied;
 use crate::deploy::cluster::Scope;
-use crate::kube::{self, gap::Gap};
+use crate::kube::{self, unrendered::UnrenderedSource};
 use crate::model::Object;
 use crate::render::helm::{self, Chart, Release, Role, SetMode};
 use crate::render::kustomize;
 
-/// `local` is the source's root and the chart's folder, for a chart in this repository.
+/// `local` is the source's root and the chart's directory, for a chart in this repository.
 pub fn add(scope: &Scope, application: &Object, source: &Node, local: Option<(&Path, &Path)>, applied: &mut Applied) {
-    let (engines, options) = (scope.engines, &source["helm"]);
-    let (site, version) =
-        (source["chart"].span.or(source["path"].span).or(source.span), source["targetRevision"].text());
+    let engines = scope.engines;
+    let options = &source["helm"];
+    let site = source["chart"].span.or(source["path"].span).or(source.span);
+    let version = source["targetRevision"].text();
     let name = source["chart"].non_empty().unwrap_or(source["repoURL"].text()).rsplit('/').next().unwrap_or("");
     let chart = match local {
-        Some((_, folder)) => {
-            engines.helm.load(folder, site).map_err(|problem| applied.unit.problems.push(problem)).ok()
+        Some((_, directory)) => {
+            engines.helm.load(directory, site).map_err(|problem| applied.unit.problems.push(problem)).ok()
         }
         None => {
-            let want = super::want(source).filter(|want| !want.request.kind.is_folder());
+            let want = super::want(source).filter(|want| !want.request.kind.is_directory());
             let found = engines.helm.obtain(want, name, version, site);
             if matches!(found, Ok(None)) {
                 applied.unit.unchecked.push(Unchecked::chart(application.title(), name, version, site));
@@ -54,9 +55,9 @@ pub fn add(scope: &Scope, application: &Object, source: &Node, local: Option<(&P
     };
     Values { scope, application, local, chart: chart.as_deref() }.gather(options, &mut release, applied);
     let Some(chart) = chart else {
-        return applied.gaps.push(Gap {
+        return applied.unrendered.push(UnrenderedSource {
             namespace: release.namespace.as_str().into(),
-            ..Gap::named([name, &release.name]).with_values(&release.values)
+            ..UnrenderedSource::named([name, &release.name]).with_values(&release.values)
         });
     };
     let manifests = applied.add_chart(&chart, &release, engines.helm.render(&chart, &release));
@@ -76,7 +77,7 @@ struct Values<'a> {
 impl Values<'_> {
     /// From weakest to strongest: files, `valuesObject` or else `values`, parameters.
     fn gather(&self, options: &Node, release: &mut Release, applied: &mut Applied) {
-        let workspace = self.scope.engines.workspace;
+        let workspace = &self.scope.engines.workspace;
         let mut read = |entry: &Node, release: &mut Release, is_optional: bool| match self.files(entry) {
             Some(Ok(files)) => {
                 applied.unit.files.extend(files.iter().map(|file| file.path.clone()));
@@ -100,7 +101,7 @@ impl Values<'_> {
             .map(|entry| (entry, read(&entry["path"], release, false)))
             .collect();
 
-        let mut layers: Vec<Result<Node, Problem>> =
+        let mut layers: Vec<Result<Node, BuildError>> =
             stored.iter().map(|file| helm::read_values(workspace, file)).collect();
         if options["valuesObject"].is_null() {
             let parsed = yaml::Tool::HelmValues.parse(&yaml::embedded_file(&workspace.files, &options["values"]));
@@ -142,15 +143,17 @@ impl Values<'_> {
                 entry["name"].span,
             ) {
                 applied.unit.problems.push(
-                    Fault::InvalidValue.at(entry["name"].span, format!("this parameter cannot be set: {reason}")),
+                    BuildErrorKind::InvalidValue
+                        .at(entry["name"].span, format!("this parameter cannot be set: {reason}")),
                 );
             }
         }
     }
 
-    /// The files that an entry names. None if they are somewhere that is not at hand.
-    fn files(&self, entry: &Node) -> Option<Result<Vec<Arc<File>>, Problem>> {
-        let (files, written) = (&self.scope.engines.workspace.files, entry.text());
+    /// The files that an entry names. None if they are somewhere that is not available.
+    fn files(&self, entry: &Node) -> Option<Result<Vec<Arc<File>>, BuildError>> {
+        let files = &self.scope.engines.workspace.files;
+        let written = entry.text();
         let opened;
         let (base, relative) = match (written.strip_prefix('$').and_then(|rest| rest.split_once('/')), self.local) {
             (Some((name, rest)), _) => {
@@ -162,15 +165,17 @@ impl Values<'_> {
                     }
                     None if name.starts_with("ARGOCD_") || name.starts_with('{') => return None,
                     None => {
-                        return Some(Err(Fault::MissingFile
+                        return Some(Err(BuildErrorKind::MissingFile
                             .at(entry.span, format!("no source of this Application has `ref: {name}`"))));
                     }
                 }
             }
             _ if written.contains("://") || written.contains('$') || kube::is_placeholder(written) => return None,
-            (None, Some((root, folder))) => written.strip_prefix('/').map_or((folder, written), |rest| (root, rest)),
+            (None, Some((root, directory))) => {
+                written.strip_prefix('/').map_or((directory, written), |rest| (root, rest))
+            }
             (None, None) => {
-                let missing = || Fault::MissingFile.at(entry.span, format!("the chart has no {written}"));
+                let missing = || BuildErrorKind::MissingFile.at(entry.span, format!("the chart has no {written}"));
                 return Some(self.chart?.read(written).map(|file| vec![file]).ok_or_else(missing));
             }
         };

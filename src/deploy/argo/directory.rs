@@ -1,4 +1,4 @@
-//! An Application's source that is a folder of plain manifests.
+//! An Application's source that is a directory of plain manifests.
 
 use std::path::Path;
 
@@ -8,33 +8,32 @@ use crate::base::source::{EntryKind, path};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
 use crate::deploy::{ARGO_SKIP_MARKER, Applied, DirectoryScan};
-use crate::kube::gap::Gap;
+use crate::kube::unrendered::UnrenderedSource;
 use crate::render::manifest;
 
 /// `options` is the source's `directory`.
-pub fn add(workspace: &Workspace, folder: &Path, options: &Node, namespace: &str, applied: &mut Applied) {
+pub fn add(workspace: &Workspace, directory: &Path, options: &Node, namespace: &str, applied: &mut Applied) {
     let [include, exclude] = ["include", "exclude"].map(|field| {
         options[field].non_empty().and_then(|glob| Glob::new(glob).ok()).map(|glob| glob.compile_matcher())
     });
-    let mut waiting = vec![folder.to_path_buf()];
+    let mut waiting = vec![directory.to_path_buf()];
     while let Some(current) = waiting.pop() {
         for entry in workspace.files.list(&current).unwrap_or_default() {
-            let relative = path::relative(folder, &entry.path);
+            let relative = path::relative(directory, &entry.path);
             let is_wanted = include.as_ref().is_none_or(|glob| glob.is_match(&relative))
                 && exclude.as_ref().is_none_or(|glob| !glob.is_match(&relative));
             match entry.kind {
-                EntryKind::Folder
+                EntryKind::Directory
                     if options["recurse"].is_true() && !entry.is_link && path::name(&entry.path) != ".git" =>
                 {
                     waiting.push(entry.path)
                 }
                 EntryKind::File if is_wanted && relative.ends_with(".jsonnet") => {
-                    let (remedy, text) = (
-                        "pipe the real build into `seaworthy lint -` to check its output",
-                        workspace.files.read(&entry.path).ok(),
-                    );
-                    let (span, gap) =
-                        text.map(|file| (file.span(0..0), Gap::mentioned_in(&file.text))).unwrap_or_default();
+                    let remedy = "pipe the real build into `seaworthy lint -` to check its output";
+                    let text = workspace.files.read(&entry.path).ok();
+                    let (span, gap) = text
+                        .map(|file| (file.span(0..0), UnrenderedSource::mentioned_in(&file.text)))
+                        .unwrap_or_default();
                     applied.skip(span, format!("{relative} is Jsonnet, which seaworthy does not run"), remedy, gap);
                 }
                 EntryKind::File if is_wanted && is_manifest(workspace, &entry.path) => {
@@ -42,13 +41,13 @@ pub fn add(workspace: &Workspace, folder: &Path, options: &Node, namespace: &str
                 }
                 // What is left out on purpose is not forgotten.
                 EntryKind::File => applied.unit.files.push(entry.path),
-                EntryKind::Folder => {}
+                EntryKind::Directory => {}
             }
         }
-        applied.unit.folders.push(current);
+        applied.unit.directories.push(current);
     }
     let recurse = options["recurse"].is_true();
-    applied.unit.scans.push(DirectoryScan::Argo { directory: folder.into(), recurse, include, exclude });
+    applied.unit.scans.push(DirectoryScan::Argo { directory: directory.into(), recurse, include, exclude });
 }
 
 fn is_manifest(workspace: &Workspace, file: &Path) -> bool {

@@ -70,9 +70,9 @@ impl Generators<'_> {
                 let mut all = self.run(base)?;
                 for other in others {
                     for more in self.run(other)? {
-                        all.iter_mut()
-                            .filter(|base| key(base) == key(&more))
-                            .for_each(|base| *base = helm::merge_values(base, &more));
+                        for base in all.iter_mut().filter(|base| key(base) == key(&more)) {
+                            *base = helm::merge_values(base, &more);
+                        }
                     }
                 }
                 all
@@ -87,11 +87,12 @@ impl Generators<'_> {
     fn git(&mut self, spec: &Node) -> Option<Vec<Node>> {
         let opened =
             self.scope.sources.open(self.scope.engines, &super::describe(spec), "", spec.span_of("repoURL"))?;
-        let (workspace, root) = (self.scope.engines.workspace, opened.as_path());
-        let wants_folders = spec["files"].items().is_empty();
-        let entries = spec[if wants_folders { "directories" } else { "files" }].items();
+        let workspace = &self.scope.engines.workspace;
+        let root = opened.as_path();
+        let wants_directories = spec["files"].items().is_empty();
+        let entries = spec[if wants_directories { "directories" } else { "files" }].items();
         let found = |entry: &Node| {
-            matching(&workspace.files, root, entry["path"].text(), wants_folders)
+            matching(&workspace.files, root, entry["path"].text(), wants_directories)
                 .into_iter()
                 .map(|path| (path, entry["path"].span))
                 .collect::<Vec<_>>()
@@ -108,9 +109,12 @@ impl Generators<'_> {
 
         let mut all = Vec::new();
         for (found, span) in paths {
-            let (folder, file) =
-                if wants_folders { (found.as_path(), None) } else { (path::parent(&found), Some(path::name(&found))) };
-            let mut place = self.place(&path::relative(root, folder), file, span);
+            let (directory, file) = if wants_directories {
+                (found.as_path(), None)
+            } else {
+                (path::parent(&found), Some(path::name(&found)))
+            };
+            let mut place = self.place(&path::relative(root, directory), file, span);
             if let Some(prefix) = spec["pathParamPrefix"].non_empty() {
                 place = Node::fields([(prefix, place)], span);
             }
@@ -132,27 +136,28 @@ impl Generators<'_> {
         Some(all)
     }
 
-    /// The parameters that say where a folder or file is, in the form that the kind of template expects.
-    fn place(&self, folder: &str, file: Option<&str>, span: Span) -> Node {
+    /// The parameters that say where a directory or file is, in the form that the kind of template expects.
+    fn place(&self, directory: &str, file: Option<&str>, span: Span) -> Node {
         let text = |text: &str| Node::string(text, span);
         let normal = |name: &str| {
             let name = name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '.', "-");
             text(name.trim_matches(['-', '.']))
         };
-        let base = folder.rsplit('/').next().unwrap_or(folder);
+        let base = directory.rsplit('/').next().unwrap_or(directory);
         let mut fields = vec![("basename", text(base)), ("basenameNormalized", normal(base))];
         fields
             .extend(file.into_iter().flat_map(|file| [("filename", text(file)), ("filenameNormalized", normal(file))]));
         if self.templates.are_go() {
             fields.extend([
-                ("path", text(folder)),
-                ("segments", Node::list(folder.split('/').map(text).collect(), span)),
+                ("path", text(directory)),
+                ("segments", Node::list(directory.split('/').map(text).collect(), span)),
             ]);
             return Node::fields([("path", Node::fields(fields, span))], span);
         }
-        let segments = folder.split('/').enumerate().map(|(index, segment)| (format!("path[{index}]"), text(segment)));
+        let segments =
+            directory.split('/').enumerate().map(|(index, segment)| (format!("path[{index}]"), text(segment)));
         let fields = fields.into_iter().map(|(name, value)| (format!("path.{name}"), value));
-        Node::fields(fields.chain(segments).chain([("path".to_owned(), text(folder))]), span)
+        Node::fields(fields.chain(segments).chain([("path".to_owned(), text(directory))]), span)
     }
 }
 
@@ -171,20 +176,22 @@ fn flatten(parameters: &Node) -> Node {
     Node::map(parameters.entries().iter().flat_map(nested).collect(), parameters.span)
 }
 
-/// The folders of a pattern before its first wildcard or parameter.
+/// The directories of a pattern before its first wildcard or parameter.
 pub fn fixed_part(pattern: &str) -> &str {
     pattern.find(['*', '?', '[', '{']).map_or(pattern, |wild| &pattern[..pattern[..wild].rfind('/').unwrap_or(0)])
 }
 
-/// The folders or files under `root` that fit a glob. For files, Argo CD asks git, whose `*` also
+/// The directories or files under `root` that fit a glob. For files, Argo CD asks git, whose `*` also
 /// takes slashes.
-pub fn matching(files: &Files, root: &Path, pattern: &str, wants_folders: bool) -> Vec<PathBuf> {
+pub fn matching(files: &Files, root: &Path, pattern: &str, wants_directories: bool) -> Vec<PathBuf> {
     let pattern = pattern.trim_start_matches("./").trim_matches('/');
-    let Ok(glob) = GlobBuilder::new(pattern).literal_separator(wants_folders).build() else { return Vec::new() };
-    let (glob, start) = (glob.compile_matcher(), path::join(root, fixed_part(pattern)));
-    let (mut waiting, mut found) = (Vec::from_iter(files.locate(&start).ok()), Vec::new());
+    let Ok(glob) = GlobBuilder::new(pattern).literal_separator(wants_directories).build() else { return Vec::new() };
+    let glob = glob.compile_matcher();
+    let start = path::join(root, fixed_part(pattern));
+    let mut waiting = Vec::from_iter(files.locate(&start).ok());
+    let mut found = Vec::new();
     while let Some((current, kind)) = waiting.pop() {
-        if (kind == EntryKind::Folder) == wants_folders
+        if (kind == EntryKind::Directory) == wants_directories
             && current != root
             && glob.is_match(path::relative(root, &current))
         {

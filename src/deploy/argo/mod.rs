@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use super::Applied;
 use super::cluster::Scope;
 use super::sources::{self, Source};
-use crate::base::lock::{Select, Want};
+use crate::base::lock::{FetchRequest, Select};
 use crate::base::yaml::Node;
 use crate::model::Object;
 
@@ -44,12 +44,12 @@ pub fn destination(object: &Object) -> Option<String> {
     (name != "in-cluster" && !host.starts_with("kubernetes.default")).then_some(host)
 }
 
-/// The folder of an Application's first source, if that is in this repository.
-pub fn folder_of(scope: &Scope, object: &Object) -> Option<PathBuf> {
+/// The directory of an Application's first source, if that is in this repository.
+pub fn directory_of(scope: &Scope, object: &Object) -> Option<PathBuf> {
     let source = sources_of(object.spec())
         .first()
         .filter(|source| object.is(GROUP, "Application") && source.get("path").is_some())?;
-    sources::folder(&scope.engines.workspace.files, scope.sources.root(&describe(source))?, &source["path"]).ok()
+    sources::directory(&scope.engines.workspace.files, scope.sources.root(&describe(source))?, &source["path"]).ok()
 }
 
 /// The paths that an object asks of sources which could be this repository.
@@ -96,18 +96,18 @@ fn describe(source: &Node) -> Source {
 }
 
 /// What to fetch for a source, or for a git generator.
-fn want(source: &Node) -> Option<Want> {
-    let (url, revision) =
-        (source["repoURL"].text(), source["targetRevision"].non_empty().unwrap_or(source["revision"].text()));
+fn want(source: &Node) -> Option<FetchRequest> {
+    let url = source["repoURL"].text();
+    let revision = source["targetRevision"].non_empty().unwrap_or(source["revision"].text());
     let select = Select::or_default(Select::Revision, if revision == "HEAD" { "" } else { revision });
     match (source["chart"].non_empty(), url.starts_with("oci://")) {
-        (None, true) => Want::artifact(url, select),
-        (None, false) => Want::git(url, select),
+        (None, true) => FetchRequest::artifact(url, select),
+        (None, false) => FetchRequest::git(url, select),
         // With the scheme, the URL is the chart's own.
-        (Some(_), true) => Want::chart(url, "", select),
+        (Some(_), true) => FetchRequest::chart(url, "", select),
         (Some(name), false) => {
             let repository = if url.contains("://") { url.to_owned() } else { format!("oci://{url}") };
-            Want::chart(&repository, name, Select::or_default(Select::Version, revision))
+            FetchRequest::chart(&repository, name, Select::or_default(Select::Version, revision))
         }
     }
 }

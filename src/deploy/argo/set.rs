@@ -1,19 +1,20 @@
 //! Turns an ApplicationSet into its Applications.
 
 use super::generators::{Generators, Unavailable};
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::Span;
 use crate::base::wording;
 use crate::base::yaml::{self, Entry, Node, Scalar, Value};
 use crate::deploy::Applied;
 use crate::deploy::cluster::Scope;
-use crate::kube::gap::Gap;
+use crate::kube::unrendered::UnrenderedSource;
 use crate::lang::template::Trees;
 use crate::model::Object;
 use crate::render::helm;
 
 pub fn render(scope: &Scope, set: &Object) -> Applied {
-    let (spec, mut applied) = (set.spec(), Applied::by(set));
+    let spec = set.spec();
+    let mut applied = Applied::by(set);
     let templates = Templates { scope, spec, trees: Trees::default() };
     let mut generators = Generators { scope, templates: &templates, files: Vec::new() };
     for generator in spec["generators"].items() {
@@ -24,14 +25,14 @@ pub fn render(scope: &Scope, set: &Object) -> Applied {
                 for parameters in all {
                     match templates.application(set, &template, &parameters) {
                         Ok(application) => applied.objects.push(Object::new(application, &set.namespace, 0)),
-                        Err(problem) => applied.fail(problem, Gap::broken()),
+                        Err(problem) => applied.fail(problem, UnrenderedSource::broken()),
                     }
                 }
             }
             Err(Unavailable { reason, span }) => {
-                let mut gap = Gap::named([set.name.as_str()]).with_values(&template);
+                let mut gap = UnrenderedSource::named([set.name.as_str()]).with_values(&template);
                 gap.stems.extend(
-                    Gap::named(
+                    UnrenderedSource::named(
                         template
                             .all("spec.source.*")
                             .into_iter()
@@ -97,7 +98,7 @@ impl Templates<'_> {
         unknown.map_or(Ok(()), Err)
     }
 
-    fn application(&self, set: &Object, template: &Node, parameters: &Node) -> Result<Node, Problem> {
+    fn application(&self, set: &Object, template: &Node, parameters: &Node) -> Result<Node, BuildError> {
         let mut node = self.fill(template, parameters)?;
         if self.spec["templatePatch"].non_empty().is_some() {
             let parsed = yaml::parse_embedded(
@@ -132,7 +133,7 @@ impl Templates<'_> {
         }
     }
 
-    fn fill(&self, node: &Node, parameters: &Node) -> Result<Node, Problem> {
+    fn fill(&self, node: &Node, parameters: &Node) -> Result<Node, BuildError> {
         Ok(match &node.value {
             Value::Scalar(scalar) if scalar.text.contains("{{") => Node::scalar(
                 Scalar { text: self.text(&scalar.text, node.span, parameters)?.into(), ..scalar.clone() },
@@ -155,18 +156,20 @@ impl Templates<'_> {
         })
     }
 
-    fn text(&self, text: &str, span: Span, parameters: &Node) -> Result<String, Problem> {
+    fn text(&self, text: &str, span: Span, parameters: &Node) -> Result<String, BuildError> {
         if self.are_go() && text.contains("{{") {
             let is_strict =
                 self.spec["goTemplateOptions"].items().iter().any(|option| option.text() == "missingkey=error");
             return super::go::fill(&self.trees, text, parameters, is_strict).map_err(|reason| {
                 let finding = Finding::error(span, format!("this template fails: {reason}"))
                     .label(parameters.span, "with these parameters");
-                Fault::Invalid.with(finding.note(format!("the parameters are: {}", wording::list(parameters.keys()))))
+                BuildErrorKind::Invalid
+                    .with(finding.note(format!("the parameters are: {}", wording::list(parameters.keys()))))
             });
         }
         // A name that is no parameter stays as it is.
-        let (mut filled, mut rest) = (String::new(), text);
+        let mut filled = String::new();
+        let mut rest = text;
         while let Some((before, (name, after))) =
             rest.split_once("{{").and_then(|(before, inside)| Some((before, inside.split_once("}}")?)))
         {

@@ -150,7 +150,8 @@ fn operate(operator: &str, value: &str, arguments: &[String]) -> String {
             !part(value, at).is_empty() && glob.as_ref().is_some_and(|glob| glob.matches(part(value, at)))
         })
     };
-    let (mut prefixes, mut suffixes) = (matching(|value, at| &value[..at]), matching(|value, at| &value[at..]));
+    let mut prefixes = matching(|value, at| &value[..at]);
+    let mut suffixes = matching(|value, at| &value[at..]);
     match operator {
         "length" => value.len().to_string(),
         "," => head.to_lowercase() + tail,

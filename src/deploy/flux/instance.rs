@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::base::yaml::Node;
 use crate::deploy::{Applied, Engines};
-use crate::kube::gap::Gap;
+use crate::kube::unrendered::UnrenderedSource;
 use crate::model::Object;
 use crate::render::kustomize::Kustomization;
 
@@ -46,11 +46,12 @@ pub fn sync_objects(engines: &Engines, instance: &Object) -> Vec<Object> {
 }
 
 pub fn skip_resource_set(object: &Object) -> Applied {
-    let (mut applied, spec) = (Applied::by(object), object.spec());
+    let mut applied = Applied::by(object);
+    let spec = object.spec();
     let names = spec.all("resources.*.metadata.name").into_iter().chain(spec.all("inputs.*.*")).map(Node::text);
-    let mut gap = Gap::named(names.chain([object.name.as_str()])).with_values(spec);
+    let mut gap = UnrenderedSource::named(names.chain([object.name.as_str()])).with_values(spec);
     gap.has_values = false;
-    gap.names.extend(Gap::mentioned_in(spec["resourcesTemplate"].text()).names);
+    gap.names.extend(UnrenderedSource::mentioned_in(spec["resourcesTemplate"].text()).names);
     let remedy = "pipe `flux-operator build resourceset` into `seaworthy lint -` to check its objects";
     applied.skip(object.span(), "seaworthy does not render its templates".to_owned(), remedy, gap);
     applied

@@ -10,7 +10,7 @@ mod values;
 mod version;
 
 pub use instance::{skip_resource_set, sync_objects};
-pub use layer::{build, finish, folder_of};
+pub use layer::{build, directory_of, finish};
 pub use release::release;
 pub use source::{asked_of_sources, could_define, missing_source};
 pub use substitute::{Substitution, has_its_variables, provides_variables};
@@ -24,7 +24,7 @@ pub const HELM_GROUP: &str = "helm.toolkit.fluxcd.io";
 pub const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
 const OPERATOR_GROUP: &str = "fluxcd.controlplane.io";
 
-pub fn is_layer(object: &Object) -> bool {
+pub fn is_flux_kustomization(object: &Object) -> bool {
     object.is(KUSTOMIZE_GROUP, "Kustomization")
 }
 
@@ -39,7 +39,7 @@ pub fn is_resource_set(object: &Object) -> bool {
 /// The other cluster that it deploys to, named after its kubeconfig.
 pub fn destination(object: &Object) -> Option<String> {
     let names = object.spec().all("kubeConfig.*.name");
-    names.first().filter(|_| is_layer(object) || is_release(object)).map(|name| name.text().to_owned())
+    names.first().filter(|_| is_flux_kustomization(object) || is_release(object)).map(|name| name.text().to_owned())
 }
 
 /// Adds `commonMetadata`, and the labels by which Flux knows its own objects.
@@ -52,9 +52,9 @@ fn stamp(objects: &mut [Object], owner: &Object) {
     let labels: Vec<Entry> = common["labels"].entries().iter().cloned().chain(own).collect();
     for object in objects {
         for (field, entries) in [("labels", &labels[..]), ("annotations", common["annotations"].entries())] {
-            entries
-                .iter()
-                .for_each(|entry| object.node.make_map(&["metadata", field], entry.key_span).insert(entry.clone()));
+            for entry in entries.iter() {
+                object.node.make_map(&["metadata", field], entry.key_span).insert(entry.clone());
+            }
         }
     }
 }

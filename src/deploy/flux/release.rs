@@ -6,13 +6,13 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use super::{source, values};
-use crate::base::diagnostic::{Fault, Unchecked};
-use crate::base::lock::Want;
+use crate::base::diagnostic::{BuildErrorKind, Unchecked};
+use crate::base::lock::FetchRequest;
 use crate::base::source::path;
 use crate::base::yaml::Node;
 use crate::deploy::Applied;
 use crate::deploy::cluster::Scope;
-use crate::kube::{self, gap::Gap};
+use crate::kube::{self, unrendered::UnrenderedSource};
 use crate::model::{Index, Object};
 use crate::render::helm::{self, Chart, Release, Role};
 use crate::render::kustomize::{self, Kustomization};
@@ -26,7 +26,8 @@ pub fn chart_spec<'a>(index: &'a Index, release: &'a Object) -> (&'a Object, &'a
 }
 
 pub fn release(scope: &Scope, object: &Object) -> Applied {
-    let (spec, mut applied) = (object.spec(), Applied::by(object));
+    let spec = object.spec();
+    let mut applied = Applied::by(object);
     let (values, partial_values) = values::gather(scope, object, &mut applied);
     let mut release = Release {
         name: release_name(object),
@@ -42,10 +43,11 @@ pub fn release(scope: &Scope, object: &Object) -> Applied {
     let manifests = chart
         .map(|chart| applied.add_chart(&chart, &release, scope.engines.helm.render(&chart, &release)))
         .unwrap_or_default();
-    let is_partial = !applied.gaps.is_empty();
+    let is_partial = !applied.unrendered.is_empty();
 
     let skips_crds = spec["install"]["crds"].text() == "Skip" || spec["install"]["skipCRDs"].is_true();
-    let (mut patched, mut untouched) = (Vec::new(), Vec::new());
+    let mut patched = Vec::new();
+    let mut untouched = Vec::new();
     for manifest in manifests {
         match manifest.role {
             Role::Crd if skips_crds => applied.unit.definitions.push(manifest.node),
@@ -64,7 +66,7 @@ pub fn release(scope: &Scope, object: &Object) -> Applied {
         kustomization.set("images", &renderer["kustomize"]["images"]);
         let mut build = scope.engines.kustomize.build_edited(&kustomization, patched);
         patched = std::mem::take(&mut build.objects).into_iter().map(|built| built.node).collect();
-        build.gaps.clear();
+        build.unrendered.clear();
         applied.add_build(build, "");
     }
     applied.objects = patched.into_iter().map(|node| Object::new(node, &release.namespace, 0)).collect();
@@ -87,9 +89,10 @@ fn release_name(object: &Object) -> String {
     format!("{}-{hash}", &name[..name.floor_char_boundary(40)])
 }
 
-/// Also tells `release` where the chart is asked for. None if it is not at hand, which has been recorded.
+/// Also tells `release` where the chart is asked for. None if it is not available, which has been recorded.
 fn find_chart(scope: &Scope, object: &Object, release: &mut Release, applied: &mut Applied) -> Option<Arc<Chart>> {
-    let (engines, reference) = (scope.engines, &object.spec()["chartRef"]);
+    let engines = scope.engines;
+    let reference = &object.spec()["chartRef"];
     let (owner, spec) = chart_spec(scope.index, object);
     release.site = [&object.spec()["chart"]["spec"]["chart"], &reference["name"]]
         .iter()
@@ -114,7 +117,7 @@ fn find_chart(scope: &Scope, object: &Object, release: &mut Release, applied: &m
         }
         None => {
             let want = match oci {
-                Some(oci) => source::artifact(oci, |url, select| Want::chart(url, "", select)),
+                Some(oci) => source::artifact(oci, |url, select| FetchRequest::chart(url, "", select)),
                 None => source::chart(scope.index, owner, spec),
             };
             // A tag spells `+` as `_`.
@@ -124,9 +127,9 @@ fn find_chart(scope: &Scope, object: &Object, release: &mut Release, applied: &m
     let chart = match found {
         Ok(Some(chart)) => chart,
         other => {
-            applied.gaps.push(Gap {
+            applied.unrendered.push(UnrenderedSource {
                 namespace: release.namespace.as_str().into(),
-                ..Gap::named([name, &release.name]).with_values(&release.values)
+                ..UnrenderedSource::named([name, &release.name]).with_values(&release.values)
             });
             match other {
                 Err(problem) => applied.unit.problems.push(problem),
@@ -147,12 +150,12 @@ fn find_chart(scope: &Scope, object: &Object, release: &mut Release, applied: &m
         };
         applied.unit.files.extend(file.iter().map(|file| file.path.clone()));
         let missing = || {
-            Fault::MissingFile.at(
+            BuildErrorKind::MissingFile.at(
                 entry.span,
                 format!("{} does not exist in {}", entry.text(), root.map_or("the chart", |_| "the source")),
             )
         };
-        match file.as_ref().ok_or_else(missing).and_then(|file| helm::read_values(engines.workspace, file)) {
+        match file.as_ref().ok_or_else(missing).and_then(|file| helm::read_values(&engines.workspace, file)) {
             Ok(values) => {
                 release.default_values =
                     Some(helm::merge_values(&release.default_values.take().unwrap_or_default(), &values))

@@ -5,7 +5,7 @@ use std::path::Path;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::SOURCE_GROUP;
-use crate::base::lock::{Layer, Select, Want};
+use crate::base::lock::{FetchRequest, Layer, Select};
 use crate::base::source::Files;
 use crate::base::yaml::Node;
 use crate::deploy::sources::{self, Source};
@@ -40,7 +40,8 @@ pub fn find<'a>(index: &'a Index, owner: &Object, reference: &Node) -> Option<&'
 }
 
 pub fn describe(index: &Index, owner: &Object, reference: &Node) -> Source {
-    let (namespace, name) = (reference["namespace"].non_empty().unwrap_or(&owner.namespace), reference["name"].text());
+    let namespace = reference["namespace"].non_empty().unwrap_or(&owner.namespace);
+    let name = reference["name"].text();
     let object = find(index, owner, reference);
     let spec = object.map(|source| source.spec().clone()).unwrap_or_default();
     Source {
@@ -53,7 +54,7 @@ pub fn describe(index: &Index, owner: &Object, reference: &Node) -> Source {
         is_bootstrap: name == "flux-system",
         want: match reference["kind"].text() {
             "GitRepository" => repository(&spec),
-            "OCIRepository" => artifact(&spec, Want::artifact),
+            "OCIRepository" => artifact(&spec, FetchRequest::artifact),
             _ => None,
         },
     }
@@ -64,7 +65,7 @@ fn selection<const N: usize>(spec: &Node, fields: [&str; N], sorts: [fn(String) 
     fields.into_iter().zip(sorts).find_map(|(field, sort)| Some(sort(spec["ref"][field].non_empty()?.to_owned())))
 }
 
-fn repository(spec: &Node) -> Option<Want> {
+fn repository(spec: &Node) -> Option<FetchRequest> {
     let select = selection(
         spec,
         ["commit", "name", "semver", "tag", "branch"],
@@ -72,33 +73,33 @@ fn repository(spec: &Node) -> Option<Want> {
     );
     // With parts from yet other repositories missing, its paths would seem to be wrong.
     let is_whole = spec["include"].items().is_empty() && !spec["recurseSubmodules"].is_true();
-    Want::git(spec["url"].text(), select.unwrap_or(Select::Branch("master".to_owned()))).filter(|_| is_whole)
+    FetchRequest::git(spec["url"].text(), select.unwrap_or(Select::Branch("master".to_owned()))).filter(|_| is_whole)
 }
 
 /// What the spec of an OCIRepository stands for.
-pub fn artifact(spec: &Node, make: fn(&str, Select) -> Option<Want>) -> Option<Want> {
+pub fn artifact(spec: &Node, make: fn(&str, Select) -> Option<FetchRequest>) -> Option<FetchRequest> {
     let select = selection(spec, ["digest", "semver", "tag"], [Select::Digest, Select::Version, Select::Tag]);
     let mut want = make(spec["url"].text(), select.unwrap_or(Select::Tag("latest".to_owned())))?;
     want.is_insecure = spec["insecure"].is_true();
     want.request.filter = spec["ref"]["semverFilter"].text().to_owned();
     let media_type = &spec["layerSelector"]["mediaType"];
     want.layer = media_type.non_empty().map_or(Layer::First, |media_type| Layer::MediaType(media_type.to_owned()));
-    if want.request.kind.is_folder() {
+    if want.request.kind.is_directory() {
         want.request.layer = media_type.text().to_owned();
     }
     Some(want)
 }
 
 /// The chart that `spec` asks of a HelmRepository.
-pub fn chart(index: &Index, owner: &Object, spec: &Node) -> Option<Want> {
+pub fn chart(index: &Index, owner: &Object, spec: &Node) -> Option<FetchRequest> {
     let repository = find(index, owner, &spec["sourceRef"]).filter(|found| found.kind == "HelmRepository")?.spec();
     let select = Select::or_default(Select::Version, spec["version"].text());
-    let want = Want::chart(repository["url"].text(), spec["chart"].non_empty()?, select)?;
-    Some(Want { is_insecure: repository["insecure"].is_true(), ..want })
+    let want = FetchRequest::chart(repository["url"].text(), spec["chart"].non_empty()?, select)?;
+    Some(FetchRequest { is_insecure: repository["insecure"].is_true(), ..want })
 }
 
 /// The source and the path in it that a Kustomization's `path` or a chart's comes from. An
-/// ArtifactGenerator puts folders of other sources together, and is seen through.
+/// ArtifactGenerator puts directories of other sources together, and is seen through.
 pub fn resolve(index: &Index, owner: &Object, reference: &Node, path: &Node) -> (Source, Node) {
     let generators =
         index.of_kind(GENERATOR_GROUP, "ArtifactGenerator").filter(|_| reference["kind"].text() == "ExternalArtifact");
@@ -122,7 +123,7 @@ pub fn resolve(index: &Index, owner: &Object, reference: &Node, path: &Node) -> 
 
 /// The source that a Kustomization or a HelmRelease needs, if the cluster has no object for it so far.
 pub fn missing_source(object: &Object, index: &Index) -> Option<Source> {
-    let (owner, reference, path) = if super::is_layer(object) {
+    let (owner, reference, path) = if super::is_flux_kustomization(object) {
         (object, &object.spec()["sourceRef"], &object.spec()["path"])
     } else if super::is_release(object) {
         let (owner, spec) = super::release::chart_spec(index, object);
@@ -149,7 +150,7 @@ pub fn could_define(object: &Object, source: &Source) -> bool {
 /// The paths that an object asks of sources which could be this repository.
 pub fn asked_of_sources(object: &Object, index: &Index) -> Option<(Source, String)> {
     let (spec, field) = match object {
-        _ if super::is_layer(object) => (object.spec(), "path"),
+        _ if super::is_flux_kustomization(object) => (object.spec(), "path"),
         _ if super::is_release(object) => (super::release::chart_spec(index, object).1, "chart"),
         _ => return None,
     };
@@ -159,22 +160,25 @@ pub fn asked_of_sources(object: &Object, index: &Index) -> Option<(Source, Strin
 
 /// What is left out of the artifact that holds `folder`: by default, by each `.sourceignore` on the
 /// way to it, and by the source's own `ignore`.
-pub fn ignored(files: &Files, root: &Path, folder: &Path, source: Option<&Object>) -> Vec<Gitignore> {
+pub fn ignored(files: &Files, root: &Path, directory: &Path, source: Option<&Object>) -> Vec<Gitignore> {
     let own = source.map_or("", |source| source.spec()["ignore"].text());
     let mut all = vec![patterns(root, IGNORED.iter().copied())];
-    let mut above: Vec<&Path> = folder.ancestors().skip(1).take_while(|folder| folder.starts_with(root)).collect();
+    let mut above: Vec<&Path> =
+        directory.ancestors().skip(1).take_while(|directory| directory.starts_with(root)).collect();
     above.reverse();
-    all.extend(above.into_iter().filter_map(|folder| source_ignore(files, folder)));
+    all.extend(above.into_iter().filter_map(|directory| source_ignore(files, directory)));
     all.push(patterns(root, own.lines()));
     all
 }
 
-pub fn source_ignore(files: &Files, folder: &Path) -> Option<Gitignore> {
-    Some(patterns(folder, files.read(&folder.join(".sourceignore")).ok()?.text.lines()))
+pub fn source_ignore(files: &Files, directory: &Path) -> Option<Gitignore> {
+    Some(patterns(directory, files.read(&directory.join(".sourceignore")).ok()?.text.lines()))
 }
 
-fn patterns<'a>(folder: &Path, lines: impl Iterator<Item = &'a str>) -> Gitignore {
-    let mut builder = GitignoreBuilder::new(folder);
-    lines.for_each(|line| drop(builder.add_line(None, line)));
+fn patterns<'a>(directory: &Path, lines: impl Iterator<Item = &'a str>) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(directory);
+    for line in lines {
+        _ = builder.add_line(None, line);
+    }
     builder.build().unwrap_or_else(|_| Gitignore::empty())
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use smol_str::SmolStr;
 
 use super::envsubst::{self, Variable};
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{Files, Quoting, Span};
 use crate::base::yaml::{self, Entry, Layout, Node, Scalar, Spanned, Style, Value};
 use crate::deploy::Applied;
@@ -41,7 +41,7 @@ pub struct Use {
 }
 
 fn sources_of(built: &Applied) -> impl Iterator<Item = (&str, &str, &str)> {
-    let layer = built.unit.declared_by.iter().filter(|object| super::is_layer(object));
+    let layer = built.unit.declared_by.iter().filter(|object| super::is_flux_kustomization(object));
     layer.flat_map(|layer| {
         layer.spec()["postBuild"]["substituteFrom"]
             .items()
@@ -71,16 +71,16 @@ struct Variables {
 }
 
 fn gather(scope: &Scope, layer: &Object, applied: &Applied, facts: &mut Substitution) -> Variables {
-    let (post_build, mut variables) = (&layer.spec()["postBuild"], Variables::default());
+    let post_build = &layer.spec()["postBuild"];
+    let mut variables = Variables::default();
     for from in post_build["substituteFrom"].items() {
-        let (kind, name) = (from["kind"].text(), from["name"].text());
+        let kind = from["kind"].text();
+        let name = from["name"].text();
         // A layer may hold its own source, once someone has applied that by hand.
         let mut own = Index::default();
-        applied
-            .objects
-            .iter()
-            .filter(|object| object.kind == kind || object.kind.ends_with("Secret"))
-            .for_each(|object| own.add(object.clone()));
+        for object in applied.objects.iter().filter(|object| object.kind == kind || object.kind.ends_with("Secret")) {
+            own.add(object.clone());
+        }
         let found = scope.index.keys(kind, &layer.namespace, name);
         let keys = match (own.keys(kind, &layer.namespace, name), found) {
             (_, Lookup::Present(keys)) | (Lookup::Present(keys), _) => keys,
@@ -130,10 +130,9 @@ pub fn apply(scope: &Scope, layer: &Object, applied: &mut Applied, inherited: &[
     for (name, variable) in variables.values.iter().filter(|(name, _)| !is_valid(name)) {
         let finding =
             Finding::error(variable.span, format!("`{name}` is not a valid variable name, so {} fails", layer.title()));
-        applied
-            .unit
-            .problems
-            .push(Fault::Invalid.with(finding.help("use only letters, digits and underscores").cause(name.as_str())));
+        applied.unit.problems.push(
+            BuildErrorKind::Invalid.with(finding.help("use only letters, digits and underscores").cause(name.as_str())),
+        );
     }
     facts.defined =
         variables.values.iter().map(|(name, variable)| Spanned { value: name.clone(), span: variable.span }).collect();
@@ -163,7 +162,7 @@ struct Substituter<'a> {
     variables: Variables,
     inherited: &'a [SmolStr],
     facts: Substitution,
-    problems: Vec<Problem>,
+    problems: Vec<BuildError>,
 }
 
 impl Substituter<'_> {
@@ -200,7 +199,7 @@ impl Substituter<'_> {
                     "Flux cannot read this as a variable, so the whole build fails",
                 );
                 let help = "write `$${` to keep it as it is, or annotate the object with `kustomize.toolkit.fluxcd.io/substitute: disabled`";
-                self.problems.push(Fault::Invalid.with(finding.help(help)));
+                self.problems.push(BuildErrorKind::Invalid.with(finding.help(help)));
                 return None;
             }
         };
@@ -226,7 +225,7 @@ impl Substituter<'_> {
         let text = self.text(&scalar.text, span, scalar.quoting)?;
         let marks = |text: &str| text.matches(['\'', '"', '\\']).count();
         let written = match Scalar::style_for(&scalar.text) {
-            Style::Plain | Style::Made | Style::Untyped => format!("{} {text}", if is_item { "-" } else { "k:" }),
+            Style::Plain | Style::Generated | Style::Untyped => format!("{} {text}", if is_item { "-" } else { "k:" }),
             // A quote in a value ends the string that it is put into.
             Style::Single | Style::Double if marks(&text) != marks(&scalar.text) => {
                 self.expand(&yaml::emit(
@@ -243,7 +242,7 @@ impl Substituter<'_> {
             let finding =
                 Finding::error(span, "with its variables filled in, this is no longer YAML, so the whole build fails");
             self.problems.push(
-                Fault::Invalid.with(
+                BuildErrorKind::Invalid.with(
                     finding
                         .note("Flux drops the quotes around a value before it substitutes")
                         .help("put the quotes into the variable's value"),

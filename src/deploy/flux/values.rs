@@ -1,6 +1,6 @@
 //! A HelmRelease's values: `valuesFrom` in order, and then `values`.
 
-use crate::base::diagnostic::Fault;
+use crate::base::diagnostic::BuildErrorKind;
 use crate::base::source::Flow;
 use crate::base::yaml::{self, Node};
 use crate::deploy::Applied;
@@ -10,13 +10,16 @@ use crate::render::helm::{self, SetMode};
 
 /// Also whether some of them cannot be known here.
 pub fn gather(scope: &Scope, release: &Object, applied: &mut Applied) -> (Node, bool) {
-    let (files, inline) = (&scope.engines.workspace.files, &release.spec()["values"]);
-    let (mut values, mut is_partial) = (Node::default(), false);
+    let files = &scope.engines.workspace.files;
+    let inline = &release.spec()["values"];
+    let mut values = Node::default();
+    let mut is_partial = false;
     // A `targetPath` is meant to beat `values`. It does so only where it writes into a map that the
     // controller took over from `values` without copying, which changes `values` too.
     let mut inline = inline.clone();
     for from in release.spec()["valuesFrom"].items() {
-        let (kind, key) = (from["kind"].text(), from["valuesKey"].non_empty().unwrap_or("values.yaml"));
+        let kind = from["kind"].text();
+        let key = from["valuesKey"].non_empty().unwrap_or("values.yaml");
         let text = match scope.index.keys(kind, &release.namespace, from["name"].text()) {
             Lookup::Present(keys) if keys.find(key) == Lookup::Absent && from["optional"].is_true() => continue,
             Lookup::Absent if from["optional"].is_true() => continue,
@@ -48,7 +51,7 @@ pub fn gather(scope: &Scope, release: &Object, applied: &mut Applied) -> (Node, 
                     let message = format!(
                         "the value of {key} cannot be set at {target}: Flux reads it as `--set` does, and splits it at commas"
                     );
-                    applied.unit.problems.push(Fault::InvalidValue.at(from["targetPath"].span, message));
+                    applied.unit.problems.push(BuildErrorKind::InvalidValue.at(from["targetPath"].span, message));
                     is_partial = true;
                 }
             }

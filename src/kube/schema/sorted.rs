@@ -3,7 +3,8 @@
 /// The lines that start with `prefix`.
 pub fn rows<'t>(table: &'t str, prefix: &str) -> impl Iterator<Item = &'t str> {
     let line_start = |at: usize| memchr::memrchr(b'\n', &table.as_bytes()[..at]).map_or(0, |at| at + 1);
-    let (mut low, mut high) = (0, table.len());
+    let mut low = 0;
+    let mut high = table.len();
     while low < high {
         let start = line_start(low.midpoint(high));
         if table[start..] < *prefix {

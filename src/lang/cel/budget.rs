@@ -51,7 +51,8 @@ impl Budget {
         match (a, b) {
             (Value::Unknown, _) | (_, Value::Unknown) => Err(Error::Unknown),
             (Value::List(first), Value::List(second)) => {
-                let (mine, theirs) = (a.items()?, b.items()?);
+                let mine = a.items()?;
+                let theirs = b.items()?;
                 if mine.len() != theirs.len() {
                     Ok(false)
                 } else if first.order == Order::Fixed || second.order == Order::Open {
@@ -61,7 +62,8 @@ impl Budget {
                 }
             }
             (Value::Map(_) | Value::Object(_), Value::Map(_) | Value::Object(_)) => {
-                let (mine, theirs) = (a.entries(), b.entries());
+                let mine = a.entries();
+                let theirs = b.entries();
                 self.spend(mine.len() + theirs.len())?;
                 let same = |(key, value): &(Value, Value)| match b.get(key, self)? {
                     Some(other) => self.equal(value, &other),

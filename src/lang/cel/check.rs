@@ -176,7 +176,8 @@ impl Checker<'_> {
             Macro::OptMap => (&[Type::Optional], Type::Dyn, Type::Optional),
             Macro::OptFlatMap => (&[Type::Optional], Type::Optional, Type::Optional),
         };
-        let (range, outer) = (self.expect(range, ranges)?.0, self.locals.len());
+        let range = self.expect(range, ranges)?.0;
+        let outer = self.locals.len();
         for variable in variables {
             match &variable.form {
                 Form::Name(name) if !self.locals[outer..].contains(name) => self.locals.push(name.clone()),
@@ -225,10 +226,10 @@ impl Checker<'_> {
             return CompileError::invalid(offset, format!("`{name}` is not called with these arguments"));
         }
         let known: Vec<&str> = special.chain(library::all().map(|function| function.name)).collect();
-        let is_slip = known.iter().any(|known| strsim::osa_distance(known, name) == 1);
+        let is_typo = known.iter().any(|known| strsim::osa_distance(known, name) == 1);
         let message = with_suggestion(format!("there is no function `{name}`"), name, known);
         // Any other may be one that a newer Kubernetes has.
-        if is_slip { CompileError::invalid(offset, message) } else { CompileError::unsupported(offset, message) }
+        if is_typo { CompileError::invalid(offset, message) } else { CompileError::unsupported(offset, message) }
     }
 }
 

@@ -127,7 +127,8 @@ impl<'a> Scope<'a> {
             Variable::Given(value) => return Ok(value.clone()),
             Variable::Computed(_, Some(known)) => known.clone(),
             &Variable::Computed(program, None) => {
-                let (locals, before) = (std::mem::take(&mut self.locals), self.last_read);
+                let locals = std::mem::take(&mut self.locals);
+                let before = self.last_read;
                 self.last_read = Span::NONE;
                 let outcome = self.run(&program.expression).and_then(|value| self.budget.weighed(value));
                 let place = std::mem::replace(&mut self.last_read, before);
@@ -142,7 +143,8 @@ impl<'a> Scope<'a> {
 
     fn member(&mut self, access: Access, [of, key]: &[Expression; 2]) -> Outcome<Value<'a>> {
         let is_literal = matches!(key, Expression::Literal(_));
-        let (of, key) = (self.known(of)?, self.known(key)?);
+        let of = self.known(of)?;
+        let key = self.known(key)?;
         // Once a chain is optional, it stays so.
         let (of, access) = match &of {
             Value::Optional(inner) => {

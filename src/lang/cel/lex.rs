@@ -22,7 +22,9 @@ const MARKS: [&str; 24] = [
 
 /// Each token with its offset. The last is [`Token::End`].
 pub fn tokens(text: &str) -> Result<Vec<(Token, usize)>, CompileError> {
-    let (mut tokens, mut rest, mut end) = (Vec::new(), text, 0);
+    let mut tokens = Vec::new();
+    let mut rest = text;
+    let mut end = 0;
     loop {
         rest = rest.trim_start_matches([' ', '\t', '\n', '\r', '\x0c']);
         if rest.starts_with("//") {
@@ -87,7 +89,8 @@ fn number(text: &str) -> Option<(Token, usize)> {
 
 fn string(text: &str, is_raw: bool, is_bytes: bool) -> Result<(Value<'static>, usize), String> {
     let quote = if text.starts_with("'''") || text.starts_with("\"\"\"") { &text[..3] } else { &text[..1] };
-    let (mut rest, mut bytes) = (&text[quote.len()..], Vec::new());
+    let mut rest = &text[quote.len()..];
+    let mut bytes = Vec::new();
     while !rest.starts_with(quote) {
         let next = rest.chars().next().filter(|c| quote.len() == 3 || !matches!(c, '\n' | '\r'));
         let mut c = next.ok_or("this string has no closing quote")?;

@@ -142,7 +142,8 @@ impl<'a> Object<'a> {
 
 /// `x__dash__y` is `x-y`, and `__namespace__` is `namespace`.
 fn unescape(name: &str) -> String {
-    let (mut plain, mut rest) = (String::new(), name);
+    let mut plain = String::new();
+    let mut rest = name;
     while let Some((before, after)) = rest.split_once("__")
         && let Some((word, after)) = after.split_once("__")
     {

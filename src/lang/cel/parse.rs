@@ -118,7 +118,8 @@ impl Parser {
         while let &Token::Mark(mark) = self.peek()
             && let Some(level) = OPERATORS.iter().position(|marks| marks.contains(&mark)).filter(|it| *it >= loosest)
         {
-            let (offset, mut operands) = (self.offset(), vec![left]);
+            let offset = self.offset();
+            let mut operands = vec![left];
             // A long chain of `&&` or `||` is one call, so that it does not count as nesting.
             while (operands.len() == 1 || level < 2) && self.take(mark) {
                 operands.push(self.binary(level + 1)?);
@@ -147,7 +148,8 @@ impl Parser {
                 self.expect("]")?;
             } else if self.take(".") {
                 let is_optional = self.take("?");
-                let (offset, name) = (self.offset(), self.name()?);
+                let offset = self.offset();
+                let name = self.name()?;
                 of = if !is_optional && self.take("(") {
                     node(Form::Call { name, is_method: true, arguments: self.arguments(vec![of])? }, offset)?
                 } else {
@@ -190,7 +192,8 @@ impl Parser {
     }
 
     fn entry(&mut self) -> Parsed<(bool, Syntax, Syntax)> {
-        let (is_optional, key) = (self.take("?"), self.expression()?);
+        let is_optional = self.take("?");
+        let key = self.expression()?;
         self.expect(":")?;
         Ok((is_optional, key, self.expression()?))
     }

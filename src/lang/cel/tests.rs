@@ -26,7 +26,8 @@ fn with_verdicts(mut verdict: impl FnMut(&str) -> &'static str) -> String {
 }
 
 fn test(expression: &str, data: &str) -> Outcome<bool> {
-    let (data, mut scope) = (node(data), Scope::default());
+    let data = node(data);
+    let mut scope = Scope::default();
     scope.set("object", Value::of(&data));
     scope.test(&Program::compile(expression, &["object"]).unwrap())
 }
@@ -71,7 +72,8 @@ fn the_server_gives_the_recorded_verdicts() {
         things.push(thing);
         ""
     });
-    let (answers, mut cases) = (ask_admission(&create, &things), 0..);
+    let answers = ask_admission(&create, &things);
+    let mut cases = 0..;
     let real = with_verdicts(|_| {
         let case = cases.next().unwrap();
         match answers["try"][case]["refusal"]["message"].as_str() {
@@ -92,7 +94,9 @@ fn the_newest_list_functions() {
         "[1, 2, 1].distinct() == [1, 2] && [1, 2].reverse() == [2, 1] && [1, 2, 3].slice(1, 2) == [2]",
         "[[1], [2, 3]].flatten() == [1, 2, 3] && [[[1]]].flatten(2) == [1] && lists.range(2) == [0, 1]",
     ];
-    truths.iter().for_each(|text| assert_eq!(test(text, THING), Ok(true), "{text}"));
+    for text in truths.iter() {
+        assert_eq!(test(text, THING), Ok(true), "{text}");
+    }
     for text in ["object.spec.mixed.sort() == []", "object.spec.numbers.slice(1, 4) == []"] {
         assert!(matches!(test(text, THING), Err(Error::Failed(_))), "{text}");
     }
@@ -110,7 +114,9 @@ fn a_placeholder_leaves_open_only_what_depends_on_it() {
         "has(object.tag) && object.?tag.hasValue() && size(object.tags) == 2",
         "'a' in object.tags && object.tags != ['b', 'c'] && !object.tags.all(t, t == 'b')",
     ];
-    settled.iter().for_each(|settled| assert_eq!(test(settled, data), Ok(true), "{settled}"));
+    for settled in settled.iter() {
+        assert_eq!(test(settled, data), Ok(true), "{settled}");
+    }
 }
 
 #[test]
@@ -154,7 +160,9 @@ fn cost_and_nesting_are_limited() {
         "lists.range(9000000000000) == []".to_owned(),
         format!("'aaaaaaaa'{} == ''", ".replace('a', 'aaaaaaaaaaaaaaaa')".repeat(20)),
     ];
-    costly.iter().for_each(|text| assert_eq!(test(text, "{}"), Err(Error::TooCostly), "{text}"));
+    for text in costly.iter() {
+        assert_eq!(test(text, "{}"), Err(Error::TooCostly), "{text}");
+    }
     assert_eq!(test(&format!("{}true", "true && ".repeat(5000)), "{}"), Ok(true));
     let nest = || {
         for deep in ["(", "[", "1+", "object.", "size(", "true?1:", "-("] {
@@ -170,7 +178,8 @@ proptest! {
         let text = std::fs::read_to_string(RECORDING).unwrap();
         let all: Vec<&str> = text.lines().filter_map(|line| Some(line.split_once('\t')?.1)).collect();
         for [first, second, end, start] in cuts {
-            let (first, second) = (first.get(&all), second.get(&all));
+            let first = first.get(&all);
+let second = second.get(&all);
             let end = first.floor_char_boundary(end.index(first.len()));
             let spliced = [&first[..end], &second[second.floor_char_boundary(start.index(second.len()))..]].concat();
             match Program::compile(&spliced, &["object"]) {

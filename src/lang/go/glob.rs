@@ -19,7 +19,7 @@ pub struct Glob(Vec<Part>);
 enum Part {
     Literal(char),
     Class { negated: bool, ranges: Vec<(char, char)> },
-    Star { crosses_folders: bool },
+    Star { crosses_directories: bool },
     Either(Vec<Glob>),
 }
 
@@ -47,7 +47,9 @@ impl Glob {
     fn advance(&self, name: &[char], reached: &mut [bool]) {
         for part in &self.0 {
             let mut step = |takes: &dyn Fn(char) -> bool| {
-                (0..name.len()).rev().for_each(|at| reached[at + 1] = reached[at] && takes(name[at]));
+                for at in (0..name.len()).rev() {
+                    reached[at + 1] = reached[at] && takes(name[at]);
+                }
                 reached[0] = false;
             };
             match part {
@@ -55,15 +57,17 @@ impl Glob {
                 Part::Class { negated, ranges } => {
                     step(&|c| ranges.iter().any(|(low, high)| (*low..=*high).contains(&c)) != *negated)
                 }
-                Part::Star { crosses_folders } => (0..name.len())
-                    .for_each(|at| reached[at + 1] |= reached[at] && (*crosses_folders || name[at] != '/')),
+                Part::Star { crosses_directories } => (0..name.len())
+                    .for_each(|at| reached[at + 1] |= reached[at] && (*crosses_directories || name[at] != '/')),
                 Part::Either(choices) => {
                     let before = reached.to_vec();
                     reached.fill(false);
                     for choice in choices {
                         let mut after = before.clone();
                         choice.advance(name, &mut after);
-                        reached.iter_mut().zip(after).for_each(|(any, this)| *any |= this);
+                        for (any, this) in reached.iter_mut().zip(after) {
+                            *any |= this;
+                        }
                     }
                 }
             }
@@ -76,7 +80,7 @@ fn sequence(chars: &mut Peekable<Chars>, syntax: Syntax, depth: usize) -> Option
     let mut parts = Vec::new();
     while let Some(c) = chars.next_if(|c| depth == 0 || !matches!(c, ',' | '}')) {
         parts.push(match c {
-            '*' => Part::Star { crosses_folders: extended && chars.next_if_eq(&'*').is_some() },
+            '*' => Part::Star { crosses_directories: extended && chars.next_if_eq(&'*').is_some() },
             '?' => Part::Class { negated: true, ranges: vec![('/', '/')] },
             '\\' => Part::Literal(chars.next()?),
             '[' => class(chars, if extended { '!' } else { '^' })?,

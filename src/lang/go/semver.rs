@@ -37,7 +37,8 @@ impl Parts<'_> {
     /// The version that the first `count` numbers give.
     fn version(&self, count: usize) -> Option<Version> {
         let number = |index: usize| if index < count { self.numbers[index].parse().ok() } else { Some(0) };
-        let (prerelease, metadata) = (self.prerelease.to_owned(), self.metadata.to_owned());
+        let prerelease = self.prerelease.to_owned();
+        let metadata = self.metadata.to_owned();
         Some(Version { major: number(0)?, minor: number(1)?, patch: number(2)?, prerelease, metadata })
     }
 }
@@ -151,7 +152,8 @@ fn bounds(text: &str) -> Option<Vec<Bound>> {
 
 impl Bound {
     fn holds(&self, version: &Version) -> bool {
-        let (theirs, mine) = (version.numbers(), self.version.numbers());
+        let theirs = version.numbers();
+        let mine = self.version.numbers();
         let compare = |count: usize| theirs[..count].cmp(&mine[..count]);
         let at_least = *version >= self.version;
         match (self.operator, self.given) {

@@ -11,7 +11,7 @@ use crate::base::memo::Memo;
 use crate::base::source::{Files, Span, path};
 use crate::base::yaml::Node;
 
-/// The `.tf` files of one folder.
+/// The `.tf` files of one directory.
 #[derive(Debug, Default)]
 pub struct Module {
     pub blocks: Vec<Block>,
@@ -34,13 +34,13 @@ pub fn is_source(file: &Path) -> bool {
     file.extension().is_some_and(|extension| extension == "tf" || extension == "tofu")
 }
 
-/// The Terraform files among `files`, by their folders.
-pub fn folders(files: &[PathBuf]) -> BTreeMap<&Path, Vec<&Path>> {
-    let mut folders: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
+/// The Terraform files among `files`, by their directories.
+pub fn directories(files: &[PathBuf]) -> BTreeMap<&Path, Vec<&Path>> {
+    let mut directories: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
     for file in files.iter().filter(|file| is_source(file)) {
-        folders.entry(path::parent(file)).or_default().push(file);
+        directories.entry(path::parent(file)).or_default().push(file);
     }
-    folders
+    directories
 }
 
 /// Reads each module once.
@@ -48,7 +48,7 @@ pub fn folders(files: &[PathBuf]) -> BTreeMap<&Path, Vec<&Path>> {
 pub struct Modules(Memo<PathBuf, Arc<Module>>);
 
 impl Modules {
-    /// `paths` are the files of one folder, as [`folders`] gives them.
+    /// `paths` are the files of one directory, as [`folders`] gives them.
     pub fn read(&self, files: &Files, paths: &[&Path]) -> Arc<Module> {
         self.0.get_or_wait(path::parent(paths[0]), || Arc::new(Module::read(files, paths)))
     }

@@ -43,7 +43,8 @@ impl Reader<'_> {
                     value: self.expression(&attribute.value),
                 }),
                 Structure::Block(block) => {
-                    let (name, inner) = (block.ident.as_str(), self.body(&block.body, self.span(block)));
+                    let name = block.ident.as_str();
+                    let inner = self.body(&block.body, self.span(block));
                     match map.get_mut(name).and_then(Node::as_list_mut) {
                         Some(items) => items.push(inner),
                         None => map.set(name, Node::list(vec![inner], self.span(block))),

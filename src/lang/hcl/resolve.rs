@@ -30,7 +30,8 @@ impl Module {
     }
 
     fn fill(&self, text: &str, each: Option<(&str, &Node)>, steps: &mut usize) -> String {
-        let (mut filled, mut rest) = (String::new(), text);
+        let mut filled = String::new();
+        let mut rest = text;
         while let Some((before, (reference, after))) =
             rest.split_once("${").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
         {

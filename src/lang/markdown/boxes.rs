@@ -180,7 +180,8 @@ impl Drawing<'_> {
     fn shape(&self, at: usize) -> Shape {
         let frame = self.frames[at];
         let inner = self.frames[at + 1..].iter().find(|inner| frame.encloses((inner.top, inner.left)));
-        let (mut lines, mut span) = (Vec::new(), Span::NONE);
+        let mut lines = Vec::new();
+        let mut span = Span::NONE;
         for row in frame.top..inner.map_or(frame.bottom, |inner| inner.top) {
             let is_text = |column: &isize| {
                 let c = self.at((row, *column));
@@ -208,14 +209,16 @@ impl Drawing<'_> {
 
     /// The boxes at which the lines of an arrow begin.
     fn starts(&self, head: Point, way: Point, turns_at_crossings: bool) -> BTreeSet<usize> {
-        let (mut starts, mut seen) = (BTreeSet::new(), FxHashSet::default());
+        let mut starts = BTreeSet::new();
+        let mut seen = FxHashSet::default();
         // With the number of characters since the line was last seen, for a label may interrupt it.
         let mut open = vec![(step(head, way), way, 0)];
         while let Some((point, way, gap)) = open.pop() {
             if !seen.insert((point, way)) {
                 continue;
             }
-            let (next, own) = (step(point, way), arms(self.at(point)));
+            let next = step(point, way);
+            let own = arms(self.at(point));
             if let Some(frame) = self.side_at(point) {
                 let holds_boxes = self.frames.iter().any(|inner| self.frames[frame].encloses((inner.top, inner.left)));
                 if holds_boxes && (self.has(next, &[back(way)]) || self.frames[frame].encloses(step(point, back(way))))

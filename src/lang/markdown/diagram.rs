@@ -83,7 +83,8 @@ impl Source<'_> {
 impl Binding {
     pub(super) fn read(file: &File, html: Range<usize>) -> Option<Binding> {
         let text = &file.text[html.clone()];
-        let (start, end) = (text.find("<!--")?, text.find("-->")?);
+        let start = text.find("<!--")?;
+        let end = text.find("-->")?;
         let mut words = text.get(start + 4..end)?.trim_start().strip_prefix("seaworthy:")?.split_whitespace();
         let span = file.span(html.start + start..html.start + end + 3);
         (words.next()? == "graph").then(|| Binding { words: words.map(str::to_owned).collect(), span })
@@ -137,7 +138,8 @@ impl Diagram {
 
 /// A label without quotes, tags and emphasis.
 pub(super) fn plain(label: &str) -> String {
-    let (mut text, mut rest) = (String::new(), label);
+    let mut text = String::new();
+    let mut rest = label;
     while let Some((before, (tag, after))) =
         rest.split_once('<').and_then(|(it, rest)| Some((it, rest.split_once('>')?)))
     {

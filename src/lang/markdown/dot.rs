@@ -33,7 +33,8 @@ pub(super) fn read(source: &Source) -> Option<Diagram> {
 }
 
 fn tokens<'a>(source: &Source<'a>) -> Vec<Token<'a>> {
-    let (mut tokens, mut at) = (Vec::new(), 0);
+    let mut tokens = Vec::new();
+    let mut at = 0;
     while let Some(first) = source.text[at..].chars().next() {
         let rest = &source.text[at..];
         let through = |end: &str| rest.find(end).map_or(rest.len(), |found| found + end.len());
@@ -123,20 +124,24 @@ impl<'a> Reader<'a> {
     }
 
     fn chain(&mut self, group: Option<usize>, depth: usize) -> Option<Vec<usize>> {
-        let (start, is_node) = (self.tokens.get(self.at)?.span, !matches!(self.peek(0), "subgraph" | "{"));
-        let (mut ends, mut is_directed) = (vec![self.end(group, depth)?], true);
+        let start = self.tokens.get(self.at)?.span;
+        let is_node = !matches!(self.peek(0), "subgraph" | "{");
+        let mut ends = vec![self.end(group, depth)?];
+        let mut is_directed = true;
         while matches!(self.peek(0), "->" | "--") {
             is_directed = self.peek(0) == "->";
             self.at += 1;
             ends.push(self.end(group, depth)?);
         }
-        let (span, attributes) = (start.to(self.tokens[self.at - 1].span), self.attributes()?);
+        let span = start.to(self.tokens[self.at - 1].span);
+        let attributes = self.attributes()?;
         let get = |wanted: &str| attributes.iter().find(|(key, _)| *key == wanted).map(|(_, value)| *value);
         if let (Some(label), [nodes], true) = (get("label"), &ends[..], is_node) {
             let shape = &mut self.diagram.shapes[nodes[0]];
             (shape.label, shape.span) = (plain(label), span);
         }
-        let (direction, label) = (get("dir").unwrap_or(self.default_direction), plain(get("label").unwrap_or("")));
+        let direction = get("dir").unwrap_or(self.default_direction);
+        let label = plain(get("label").unwrap_or(""));
         for pair in ends.windows(2).filter(|_| get("style") != Some("invis")) {
             let (from, to) = if direction == "back" { (&pair[1], &pair[0]) } else { (&pair[0], &pair[1]) };
             self.diagram.connect(from, to, &label, span, is_directed && !matches!(direction, "both" | "none"));

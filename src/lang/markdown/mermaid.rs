@@ -79,7 +79,8 @@ impl<'a> Reader<'a> {
 
     /// A hyphen belongs to it unless it starts a link.
     fn id(&mut self) -> &'a str {
-        let (start, is_part) = (self.at, |c: char| c.is_alphanumeric() || "_./".contains(c));
+        let start = self.at;
+        let is_part = |c: char| c.is_alphanumeric() || "_./".contains(c);
         while !self.take(is_part).is_empty()
             && self.rest().strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
         {
@@ -137,7 +138,8 @@ impl<'a> Reader<'a> {
         let mut nodes = Vec::new();
         loop {
             self.skip_spaces();
-            let (start, id) = (self.at, Some(self.id()).filter(|id| !id.is_empty())?);
+            let start = self.at;
+            let id = Some(self.id()).filter(|id| !id.is_empty())?;
             let span = self.source.span(start..self.at);
             self.skip_spaces();
             let label = if self.eat("@{") {
@@ -195,7 +197,8 @@ impl<'a> Reader<'a> {
         }
         let points_back = self.eat("<") || self.eat("x") || self.eat("o");
         let is_stroke = |c: char| "-=.~".contains(c);
-        let (stroke, mut label) = (Some(self.take(is_stroke)).filter(|stroke| stroke.len() > 1)?, "");
+        let stroke = Some(self.take(is_stroke)).filter(|stroke| stroke.len() > 1)?;
+        let mut label = "";
         let has_head = |rest: &str| rest.starts_with(['>', 'x', 'o']);
         if stroke.len() == 2 && !has_head(self.rest()) {
             let line = self.rest().lines().next()?;

@@ -127,8 +127,8 @@ pub fn is_record(file: &str) -> bool {
         "upgrading",
     ];
     let file = file.to_lowercase();
-    let (folders, name) = file.rsplit_once('/').unwrap_or(("", &file));
-    folders.split('/').chain(name.split(['-', '_', '.'])).any(|word| WORDS.contains(&word))
+    let (directories, name) = file.rsplit_once('/').unwrap_or(("", &file));
+    directories.split('/').chain(name.split(['-', '_', '.'])).any(|word| WORDS.contains(&word))
 }
 
 /// A cheap test that spares most pages the parser.

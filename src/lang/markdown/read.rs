@@ -25,7 +25,8 @@ struct Reader<'a> {
 pub fn page(file: &Arc<File>) -> Page {
     let page =
         Page { file: file.clone(), passages: vec![], tables: vec![], diagrams: vec![], loose_bindings: Vec::new() };
-    let (text, role) = (Text::default(), Role::Prose);
+    let text = Text::default();
+    let role = Role::Prose;
     let mut reader = Reader { file, page, text, role, section: None, lists: vec![], row: vec![], binding: None };
     let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     let mut events = Parser::new_ext(&file.text, options).into_offset_iter();
@@ -112,7 +113,8 @@ impl Reader<'_> {
     }
 
     fn end_passage(&mut self) {
-        let (text, role) = (std::mem::take(&mut self.text), std::mem::replace(&mut self.role, Role::Prose));
+        let text = std::mem::take(&mut self.text);
+        let role = std::mem::replace(&mut self.role, Role::Prose);
         if !text.span.is_none() {
             self.page.passages.push(Passage { text, role, section: self.section });
             if matches!(role, Role::Heading(_)) {

@@ -25,7 +25,8 @@ impl Shell<'_> {
         if rest.is_empty() {
             return;
         }
-        let (mut shorter, mut end) = (String::with_capacity(text.len()), 0);
+        let mut shorter = String::with_capacity(text.len());
+        let mut end = 0;
         for (_, body) in rest {
             // A comment is the cheapest thing to parse, and keeps every offset.
             shorter.extend([&text[end..body.start], "#", &" ".repeat(body.len() - 1)]);
@@ -40,7 +41,9 @@ impl Shell<'_> {
 
 /// Those that are laid out as usual, from `name() {` to `}` at the start of a line, without a here-document.
 fn functions(text: &str) -> Vec<(&str, Range<usize>)> {
-    let (mut found, mut open, mut at) = (Vec::new(), None, 0);
+    let mut found = Vec::new();
+    let mut open = None;
+    let mut at = 0;
     for line in text.split_inclusive('\n') {
         let name = line.trim_ascii_end().strip_suffix("() {").map(|name| name.trim_start_matches("function "));
         if let Some(name) = name.filter(|name| !name.is_empty() && !name.contains([' ', '\t'])) {

@@ -56,7 +56,8 @@ impl Shell<'_> {
         span: Span,
         input: &Stream,
     ) -> Outcome {
-        let (script, range) = (&function.script, function.body.range());
+        let script = &function.script;
+        let range = function.body.range();
         let Some(body) = script.tree.root_node().named_descendant_for_byte_range(range.start, range.end) else {
             return Outcome::default();
         };
@@ -122,18 +123,18 @@ impl Shell<'_> {
             "getopts" | "mapfile" | "readarray" => self.read(arguments, &Stream::Unknown),
             "printf" if has("-v") => self.set(first, Word::unknown(span)),
             "cd" | "pushd" => {
-                let folder = self.resolve(first).filter(|_| !first.is_empty() && !first.starts_with('~'));
-                let former = std::mem::replace(&mut self.state.folder, folder);
+                let directory = self.resolve(first).filter(|_| !first.is_empty() && !first.starts_with('~'));
+                let former = std::mem::replace(&mut self.state.directory, directory);
                 if has("-") {
-                    self.state.folder = self.state.former_folders.pop().flatten();
+                    self.state.directory = self.state.former_directories.pop().flatten();
                 }
-                self.state.former_folders.push(former);
+                self.state.former_directories.push(former);
                 return Outcome::status(Some(true));
             }
-            "popd" => self.state.folder = self.state.former_folders.pop().flatten(),
-            "pwd" => return shown(self.state.folder.clone()),
+            "popd" => self.state.directory = self.state.former_directories.pop().flatten(),
+            "pwd" => return shown(self.state.directory.clone()),
             "dirname" if !first.contains(UNKNOWN) => {
-                return print(Some(first.rsplit_once('/').map_or(".", |(folder, _)| folder).to_owned()));
+                return print(Some(first.rsplit_once('/').map_or(".", |(directory, _)| directory).to_owned()));
             }
             "realpath" | "readlink" => return shown(self.resolve(first)),
             "which" => return print(program(first).map(str::to_owned)),
@@ -228,7 +229,7 @@ impl Shell<'_> {
             span,
             callers: self.callers.clone(),
             input: input.clone(),
-            folder: self.state.folder.clone(),
+            directory: self.state.directory.clone(),
             variables: self.state.variables.clone(),
             context_namespace: self.context_namespace.clone(),
             has_switched_context: self.has_switched_context,

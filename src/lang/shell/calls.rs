@@ -36,7 +36,7 @@ impl Shell<'_> {
             });
             return Outcome::printing(outcome.map(|outcome| outcome.output).unwrap_or_default());
         }
-        // `$SUDO kubectl …`, and a retrying function from a library that is not at hand.
+        // `$SUDO kubectl …`, and a retrying function from a library that is not available.
         let inner = arguments.iter().position(|word| program(&word.text).is_some());
         if let Some(inner) = inner.filter(|inner| name.text.contains("retry") || (name.text == UNKNOWN && *inner == 0))
         {
@@ -78,7 +78,8 @@ impl Shell<'_> {
         span: Span,
         input: &Stream,
     ) -> Outcome {
-        let (mut rest, mut replaced) = (arguments, None);
+        let mut rest = arguments;
+        let mut replaced = None;
         while let Some((word, after)) = rest.split_first() {
             let text = word.text.as_str();
             match text.split_once('=') {
@@ -115,7 +116,9 @@ impl Shell<'_> {
 
     /// `sh -c SCRIPT`, `sh FILE`, or `sh` with a script on its input.
     pub(super) fn subshell(&mut self, arguments: &[Word], span: Span, input: &Stream) -> Outcome {
-        let (mut rest, mut is_inline, mut reads_input) = (arguments, false, false);
+        let mut rest = arguments;
+        let mut is_inline = false;
+        let mut reads_input = false;
         while let Some((flag, after)) = rest.split_first().filter(|(word, _)| word.text.starts_with(['-', '+'])) {
             let letters = if flag.text.starts_with("--") { "" } else { flag.text.as_str() };
             is_inline |= letters.contains('c');
@@ -159,9 +162,10 @@ impl Shell<'_> {
         self.run_script(files.derive(text.text.as_str(), Derivation::Scalar(text.span, quoting)), input)
     }
 
-    /// None if the file is not at hand.
+    /// None if the file is not available.
     pub(super) fn script_file(&mut self, name: &Word, span: Span, input: &Stream) -> Option<Outcome> {
-        let (files, place) = (&self.workspace.files, self.resolve(&name.text));
+        let files = &self.workspace.files;
+        let place = self.resolve(&name.text);
         if let Some(Stream::Text(text)) = place.as_ref().and_then(|place| self.written.get(place)).cloned() {
             return Some(self.call(span, text.span, |shell| shell.inline(&text, input)));
         }

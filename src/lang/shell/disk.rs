@@ -23,22 +23,23 @@ impl Disk {
     }
 
     /// The files in `folder`, or None if it is not one.
-    pub fn list(&self, files: &Files, folder: &Path, is_recursive: bool) -> Option<Vec<PathBuf>> {
+    pub fn list(&self, files: &Files, directory: &Path, is_recursive: bool) -> Option<Vec<PathBuf>> {
         if let Disk::Mounted(mounted) = self {
             let is_inside = |path: &&PathBuf| {
-                path.parent().is_some_and(|parent| parent == folder || (is_recursive && parent.starts_with(folder)))
+                path.parent()
+                    .is_some_and(|parent| parent == directory || (is_recursive && parent.starts_with(directory)))
             };
             return Some(mounted.keys().filter(is_inside).cloned().collect())
                 .filter(|found: &Vec<_>| !found.is_empty());
         }
         let mut found = Vec::new();
-        for entry in files.list(folder).ok()? {
+        for entry in files.list(directory).ok()? {
             match entry.kind {
                 EntryKind::File => found.push(entry.path),
-                EntryKind::Folder if is_recursive && !entry.is_link => {
+                EntryKind::Directory if is_recursive && !entry.is_link => {
                     found.extend(self.list(files, &entry.path, true).unwrap_or_default());
                 }
-                EntryKind::Folder => {}
+                EntryKind::Directory => {}
             }
         }
         Some(found)

@@ -97,7 +97,8 @@ impl Shell<'_> {
     }
 
     fn expand(&mut self, script: &Arc<Script>, node: Node, is_quoted: bool, fields: &mut Fields) {
-        let (text, span) = (script.text(node), script.span(node));
+        let text = script.text(node);
+        let span = script.span(node);
         let inner = |open: usize| text.get(open..text.len().saturating_sub(1)).unwrap_or("");
         self.nested(span, |shell| match node.kind() {
             "concatenation" | "command_name" | "translated_string" => {
@@ -183,7 +184,8 @@ impl Shell<'_> {
 
     /// The values of `$name` or `${…}`: several for `$@` and arrays.
     fn parameter(&mut self, script: &Arc<Script>, node: Node) -> Vec<Word> {
-        let (text, span) = (script.text(node).trim_start(), script.span(node));
+        let text = script.text(node).trim_start();
+        let span = script.span(node);
         let unknown = || vec![Word::unknown(span)];
         let inner =
             text.strip_prefix("${").and_then(|text| text.strip_suffix('}')).unwrap_or(text.get(1..).unwrap_or(""));
@@ -200,7 +202,7 @@ impl Shell<'_> {
             ("0" | "BASH_SOURCE", _) => {
                 self.state.script.as_ref().map(|own| Some(vec![Word::new(own.to_string_lossy(), span)]))
             }
-            ("PWD", _) => self.state.folder.as_ref().map(|own| Some(vec![Word::new(own.to_string_lossy(), span)])),
+            ("PWD", _) => self.state.directory.as_ref().map(|own| Some(vec![Word::new(own.to_string_lossy(), span)])),
             (_, Ok(position)) => self.state.arguments.as_ref().and_then(|all| {
                 let is_certain = all.iter().take(position.saturating_sub(1)).all(|word| !word.is_loose);
                 is_certain.then(|| {
@@ -316,7 +318,7 @@ impl Shell<'_> {
         Outcome::status(None)
     }
 
-    /// After `source` of a file that is not at hand, any variable may have been set.
+    /// After `source` of a file that is not available, any variable may have been set.
     pub(super) fn forget_environment(&mut self) {
         self.state.is_closed = false;
     }
@@ -364,7 +366,8 @@ fn alternatives(word: Word) -> Vec<Word> {
 }
 
 fn unescape(text: &str, is_special: impl Fn(char) -> bool) -> String {
-    let (mut plain, mut chars) = (String::with_capacity(text.len()), text.chars().peekable());
+    let mut plain = String::with_capacity(text.len());
+    let mut chars = text.chars().peekable();
     while let Some(c) = chars.next() {
         match chars.next_if(|&next| c == '\\' && is_special(next)) {
             Some('\n') => {}

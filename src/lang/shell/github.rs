@@ -73,8 +73,8 @@ impl Shell<'_> {
                 }
                 shell.uses(step, contexts);
                 let Some(script) = step["run"].non_empty() else { return };
-                if let Some(folder) = setting("working-directory") {
-                    shell.state.folder = shell.resolve(&shell.fill(folder, contexts));
+                if let Some(directory) = setting("working-directory") {
+                    shell.state.directory = shell.resolve(&shell.fill(directory, contexts));
                 }
                 if setting("shell").is_none_or(|name| name.split([' ', '/']).any(builtins::is_shell)) {
                     let file = disk::derive(&shell.workspace.files, &shell.fill(script, contexts), &step["run"]);
@@ -149,7 +149,8 @@ impl Shell<'_> {
 
     /// `text` with each `${{ … }}` replaced.
     fn fill(&self, text: &str, contexts: &Contexts) -> String {
-        let (mut filled, mut rest) = (String::new(), text);
+        let mut filled = String::new();
+        let mut rest = text;
         while let Some((before, (expression, after))) =
             rest.split_once("${{").and_then(|(before, rest)| Some((before, rest.split_once("}}")?)))
         {
@@ -204,7 +205,9 @@ impl Shell<'_> {
 }
 
 fn add_context(contexts: &mut Contexts, name: String, value: &Node) {
-    value.entries().iter().for_each(|entry| add_context(contexts, format!("{name}.{}", entry.key), &entry.value));
+    for entry in value.entries().iter() {
+        add_context(contexts, format!("{name}.{}", entry.key), &entry.value);
+    }
     contexts.extend(value.as_str().map(|text| (name, if text.contains("${{") { UNKNOWN } else { text }.to_owned())));
 }
 

@@ -14,8 +14,8 @@ const MAX_MATRIX_JOBS: usize = 200;
 impl Shell<'_> {
     pub(super) fn run_gitlab(&mut self, file: &File, root: &Node) {
         let root = &self.with_includes(root, &mut vec![file.path.clone()]);
-        let folder = self.workspace.files.root().to_string_lossy().into_owned();
-        self.set("CI_PROJECT_DIR", Word::new(folder, Span::NONE));
+        let directory = self.workspace.files.root().to_string_lossy().into_owned();
+        self.set("CI_PROJECT_DIR", Word::new(directory, Span::NONE));
         let is_job =
             |entry: &&Entry| !entry.key.starts_with('.') && !matches!(entry.key.as_str(), "default" | "variables");
         let jobs =
@@ -50,7 +50,9 @@ impl Shell<'_> {
         }
         // Which rule applies is only known at run time.
         for variables in root.all("workflow.rules.*.variables").into_iter().chain(job.all("rules.*.variables")) {
-            variables.keys().for_each(|name| self.set(name, Word::unknown(Span::NONE)));
+            for name in variables.keys() {
+                self.set(name, Word::unknown(Span::NONE));
+            }
         }
         self.state.is_tolerant = job["allow_failure"].is_true();
         for key in ["before_script", "script", "after_script"] {

@@ -30,14 +30,17 @@ struct Rule {
 impl Shell<'_> {
     /// The command `make`.
     pub(super) fn make(&mut self, arguments: &[Word], span: Span) {
-        let (mut names, mut goals, mut overrides) =
-            (vec!["GNUmakefile", "makefile", "Makefile"], Vec::new(), Vec::new());
+        let mut names = vec!["GNUmakefile", "makefile", "Makefile"];
+        let mut goals = Vec::new();
+        let mut overrides = Vec::new();
         let mut texts = arguments.iter().map(|word| word.text.as_str());
         while let Some(text) = texts.next() {
             match (text, text.split_once('=')) {
-                ("-C" | "--directory", _) => self.state.folder = texts.next().and_then(|folder| self.resolve(folder)),
+                ("-C" | "--directory", _) => {
+                    self.state.directory = texts.next().and_then(|directory| self.resolve(directory))
+                }
                 ("-f" | "--file", _) => names = texts.next().into_iter().collect(),
-                (_, Some(("--directory", folder))) => self.state.folder = self.resolve(folder),
+                (_, Some(("--directory", directory))) => self.state.directory = self.resolve(directory),
                 ("-n" | "--dry-run", _) => return,
                 _ if text.starts_with('-') || text.parse::<u32>().is_ok() => {}
                 (_, Some(assignment)) => overrides.push(assignment),
@@ -65,7 +68,7 @@ impl Shell<'_> {
             self.set(name, Word::new(*value, Span::NONE));
         }
         if goals.is_empty() {
-            self.state.folder = Some(path::parent(&file.path).to_owned());
+            self.state.directory = Some(path::parent(&file.path).to_owned());
         }
         self.read_makefile(file, &mut makefile);
         let all = makefile.rules.iter().flat_map(|rule| &rule.targets).map(String::as_str);
@@ -81,7 +84,8 @@ impl Shell<'_> {
     fn read_makefile(&mut self, file: &File, makefile: &mut Makefile) {
         // For each open conditional, whether its present branch is taken, if that is known.
         let mut branches: Vec<Option<bool>> = Vec::new();
-        let (mut is_in_rule, mut definition) = (false, None::<(String, Vec<String>)>);
+        let mut is_in_rule = false;
+        let mut definition = None::<(String, Vec<String>)>;
         for line in logical_lines(file) {
             let text = line.text.split('#').next().unwrap_or("").replace("\\\n", " ");
             let text = text.trim().trim_start_matches("export ").trim_start_matches("override ");
@@ -160,7 +164,8 @@ impl Shell<'_> {
 
     fn make_assignment(&mut self, text: &str, is_certain: bool, makefile: &mut Makefile) {
         let Some((left, value)) = text.trim_start_matches("export ").split_once('=') else { return };
-        let (name, value) = (left.trim_end_matches([':', '?', '+', '!']).trim(), value.trim());
+        let name = left.trim_end_matches([':', '?', '+', '!']).trim();
+        let value = value.trim();
         let is_program = value.split(' ').next().and_then(builtins::program).is_some();
         let value = match left.chars().last() {
             Some('?') if makefile.variables.contains_key(name) || self.variable(name).is_some() => return,
@@ -237,7 +242,8 @@ impl Shell<'_> {
     }
 
     fn expand_make(&mut self, text: &str, makefile: &Makefile) -> String {
-        let (mut expanded, mut rest) = (String::new(), text);
+        let mut expanded = String::new();
+        let mut rest = text;
         while let Some((before, after)) = rest.split_once('$') {
             expanded.push_str(before);
             let end = match after.chars().next() {
@@ -263,7 +269,7 @@ impl Shell<'_> {
                 (Some(value), _) => Some(self.expand_make(value, makefile)),
                 (None, "MAKE") => Some("make".to_owned()),
                 (None, "CURDIR" | "PWD") => {
-                    self.state.folder.as_ref().map(|folder| folder.to_string_lossy().into_owned())
+                    self.state.directory.as_ref().map(|directory| directory.to_string_lossy().into_owned())
                 }
                 (None, name) => self.variable(name).map(str::to_owned),
             };
@@ -306,7 +312,9 @@ impl Shell<'_> {
 
 /// The lines of a file, with those that a backslash continues kept together.
 fn logical_lines(file: &File) -> Vec<Word> {
-    let (mut lines, mut start, mut end) = (Vec::new(), 0, 0);
+    let mut lines = Vec::new();
+    let mut start = 0;
+    let mut end = 0;
     for line in file.text.split_inclusive('\n') {
         end += line.len();
         if !line.trim_end_matches(['\r', '\n']).ends_with('\\') || end == file.text.len() {

@@ -77,7 +77,7 @@ pub struct Invocation {
     pub callers: Vec<Span>,
     pub input: Stream,
     /// The working directory, if it is known.
-    pub folder: Option<PathBuf>,
+    pub directory: Option<PathBuf>,
     pub variables: Variables,
     /// What an earlier command made the context's namespace.
     pub context_namespace: Option<String>,

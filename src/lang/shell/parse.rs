@@ -20,7 +20,9 @@ pub(super) fn parse(text: &str) -> Option<Tree> {
     let mut bytes = DASH.replace_all(&text, "${1}_$2").into_owned().into_bytes();
     // It loses its way in a comment that stands between backquotes, inside a command.
     static COMMENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r" `#[^`\n]*`").expect("the pattern is valid"));
-    COMMENT.find_iter(&text).for_each(|comment| bytes[comment.range()].fill(b' '));
+    for comment in COMMENT.find_iter(&text) {
+        bytes[comment.range()].fill(b' ');
+    }
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
     let mut tree = parser.parse(&bytes, None)?;
@@ -38,7 +40,9 @@ pub(super) fn parse(text: &str) -> Option<Tree> {
 /// Where a command ends with its line, although the grammar reads on. It does so after a pipeline
 /// of three, if a later line has a redirection.
 fn missed_ends(tree: &Tree, text: &[u8]) -> Vec<usize> {
-    let (mut ends, mut pending, mut cursor) = (Vec::new(), vec![tree.root_node()], tree.walk());
+    let mut ends = Vec::new();
+    let mut pending = vec![tree.root_node()];
+    let mut cursor = tree.walk();
     while let Some(node) = pending.pop() {
         if matches!(node.kind(), "command" | "declaration_command" | "file_redirect") {
             for pair in parts(node).windows(2) {

@@ -50,8 +50,8 @@ pub(super) struct State {
     pub functions: Arc<BTreeMap<SmolStr, Function>>,
     /// The variables that the running function declared local.
     pub locals: Vec<SmolStr>,
-    pub folder: Option<PathBuf>,
-    pub former_folders: Vec<Option<PathBuf>>,
+    pub directory: Option<PathBuf>,
+    pub former_directories: Vec<Option<PathBuf>>,
     /// The whole environment is known, so `${NAME:-default}` gives the default for any other name.
     pub is_closed: bool,
     /// After `set +e`, or in a step that may fail.
@@ -100,11 +100,11 @@ impl Outcome {
 
 impl<'a> Shell<'a> {
     /// `folder` is the working directory.
-    pub fn new(workspace: &'a Workspace, disk: &'a Disk, folder: Option<PathBuf>) -> Shell<'a> {
+    pub fn new(workspace: &'a Workspace, disk: &'a Disk, directory: Option<PathBuf>) -> Shell<'a> {
         Shell {
             workspace,
             disk,
-            state: State { folder, ..State::default() },
+            state: State { directory, ..State::default() },
             trace: Trace::default(),
             callers: Vec::new(),
             is_guarded: false,
@@ -235,8 +235,8 @@ impl<'a> Shell<'a> {
 
     /// The absolute form of a path that the script names.
     pub(super) fn resolve(&self, name: &str) -> Option<PathBuf> {
-        let folder = self.state.folder.as_deref().or(name.starts_with('/').then_some(Path::new("/")))?;
-        (!name.contains(UNKNOWN)).then(|| path::join(folder, name))
+        let directory = self.state.directory.as_deref().or(name.starts_with('/').then_some(Path::new("/")))?;
+        (!name.contains(UNKNOWN)).then(|| path::join(directory, name))
     }
 }
 
@@ -253,7 +253,8 @@ impl State {
         let mut joined = self.clone();
         if !Arc::ptr_eq(&self.variables, &other.variables) {
             // Both are sorted and nearly the same, so one pass finds the few names that differ.
-            let (mut theirs, mut differing) = (other.variables.iter().peekable(), Vec::new());
+            let mut theirs = other.variables.iter().peekable();
+            let mut differing = Vec::new();
             for (name, value) in self.variables.iter() {
                 differing
                     .extend(std::iter::from_fn(|| theirs.next_if(|(other, _)| *other < name)).map(|(name, _)| name));
@@ -276,7 +277,7 @@ impl State {
             Arc::make_mut(&mut joined.functions).extend(other.functions.iter().map(|(k, v)| (k.clone(), v.clone())));
         }
         joined.arguments = self.arguments.filter(|mine| other.arguments.is_some_and(|theirs| same(mine, &theirs)));
-        joined.folder = self.folder.filter(|mine| other.folder.as_ref() == Some(mine));
+        joined.directory = self.directory.filter(|mine| other.directory.as_ref() == Some(mine));
         joined.is_closed &= other.is_closed;
         joined.is_tolerant |= other.is_tolerant;
         joined

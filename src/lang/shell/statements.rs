@@ -111,7 +111,8 @@ impl Shell<'_> {
     }
 
     pub(super) fn sequence(&mut self, script: &Arc<Script>, nodes: &[Node], input: &Stream) -> Outcome {
-        let (mut status, mut outputs) = (None, Vec::new());
+        let mut status = None;
+        let mut outputs = Vec::new();
         for node in nodes.iter().filter(|node| node.is_named() && node.kind() != "comment") {
             if self.state.flow != Flow::Running {
                 break;
@@ -128,7 +129,8 @@ impl Shell<'_> {
             self.blind_spot(script.span(node), UNREADABLE.to_owned());
             return Outcome::default();
         }
-        let (mut words, mut assignments) = (Vec::new(), Vec::new());
+        let mut words = Vec::new();
+        let mut assignments = Vec::new();
         for part in parts(node) {
             match part.kind() {
                 "variable_assignment" => assignments.push(part),
@@ -142,17 +144,23 @@ impl Shell<'_> {
             return self.command(words, script.span(node), input);
         }
         let before = self.state.variables.clone();
-        assignments.iter().for_each(|assignment| drop(self.assign(script, *assignment)));
+        for assignment in assignments.iter() {
+            _ = self.assign(script, *assignment);
+        }
         let outcome = self.command(words, script.span(node), input);
         let names = assignments.iter().filter_map(|assignment| assignment.child_by_field_name("name"));
-        names.for_each(|name| self.restore(script.text(name), &before));
+        for name in names {
+            self.restore(script.text(name), &before);
+        }
         outcome
     }
 
     fn redirection(&mut self, script: &Arc<Script>, node: Node, input: &Stream, mut with: Redirections) -> Outcome {
         let body = node.child_by_field_name("body");
         let redirects: Vec<Node> = parts(node).into_iter().filter(|part| Some(*part) != body).collect();
-        redirects.iter().for_each(|redirect| self.redirect(script, *redirect, &mut with));
+        for redirect in redirects.iter() {
+            self.redirect(script, *redirect, &mut with);
+        }
         let first = self.trace.invocations.len();
         let mut outcome = body.map(|body| self.redirected(script, body, input, with)).unwrap_or_default();
         // What follows `<<EOF` on its line is parsed as a part of the here-document.
@@ -193,7 +201,9 @@ impl Shell<'_> {
                     }
                     _ => {}
                 }
-                destinations.for_each(|word| with.arguments.extend(self.words(script, word)));
+                for word in destinations {
+                    with.arguments.extend(self.words(script, word));
+                }
             }
             _ => {}
         }
@@ -209,7 +219,8 @@ impl Shell<'_> {
 
     fn list(&mut self, script: &Arc<Script>, node: Node, input: &Stream, mut with: Redirections) -> Outcome {
         // Lists lean to the left, and a long one would use up the depth.
-        let (mut head, mut rest) = (node, Vec::new());
+        let mut head = node;
+        let mut rest = Vec::new();
         while let ("list", [left, .., right]) = (head.kind(), parts(head).as_slice()) {
             rest.push((children(head).iter().any(|child| child.kind() == "||"), *right));
             head = *left;
@@ -236,7 +247,9 @@ impl Shell<'_> {
             Some(_) => return right(self),
             None => {}
         }
-        let (before, asked, was_guarded) = (self.state.clone(), first..self.trace.invocations.len(), self.is_guarded);
+        let before = self.state.clone();
+        let asked = first..self.trace.invocations.len();
+        let was_guarded = self.is_guarded;
         self.is_guarded |= is_or && !asked.is_empty();
         let outcome = right(self);
         self.is_guarded = was_guarded;
@@ -249,7 +262,9 @@ impl Shell<'_> {
     }
 
     fn tolerate(&mut self, invocations: std::ops::Range<usize>, is_tolerated: bool) {
-        self.trace.invocations[invocations].iter_mut().for_each(|invocation| invocation.is_tolerated = is_tolerated);
+        for invocation in self.trace.invocations[invocations].iter_mut() {
+            invocation.is_tolerated = is_tolerated;
+        }
     }
 
     /// `nodes` run from `if` or `elif` to the end of the statement.
@@ -272,7 +287,8 @@ impl Shell<'_> {
         if let Some(status) = status {
             return if status { then(self) } else { otherwise(self) };
         }
-        let (before, was_guarded) = (self.state.clone(), self.is_guarded);
+        let before = self.state.clone();
+        let was_guarded = self.is_guarded;
         self.is_guarded |= !asked.is_empty();
         let yes = then(self);
         let after_yes = std::mem::replace(&mut self.state, before);
@@ -289,7 +305,8 @@ impl Shell<'_> {
 
     fn case(&mut self, script: &Arc<Script>, node: Node, input: &Stream) -> Outcome {
         let value = node.child_by_field_name("value").map(|value| self.value(script, value)).unwrap_or_default();
-        let (before, mut after) = (self.state.clone(), Vec::new());
+        let before = self.state.clone();
+        let mut after = Vec::new();
         let mut is_settled = false;
         for item in parts(node).into_iter().filter(|part| part.kind() == "case_item") {
             let patterns = fields(item, "value");

@@ -18,7 +18,8 @@ fn describe(stream: &Stream) -> String {
 }
 
 fn follow(project: &str) -> String {
-    let (workspace, root) = (workspace(project), std::path::Path::new(ROOT));
+    let workspace = workspace(project);
+    let root = std::path::Path::new(ROOT);
     let first = project.lines().find_map(|line| line.strip_prefix("#- ")).unwrap();
     let mut shell = Shell::new(&workspace, &Disk::Project, Some(root.to_owned()));
     shell.run_file(&workspace.files.read(&root.join(first)).unwrap());

@@ -20,7 +20,7 @@ impl Value {
         match scalar.kind {
             Kind::Null => Value::NIL,
             Kind::Bool => (scalar.as_bool() == Some(true)).into(),
-            Kind::Int if scalar.style == Style::Made => Data::Int64(scalar.as_int().unwrap_or(0) as i64).into(),
+            Kind::Int if scalar.style == Style::Generated => Data::Int64(scalar.as_int().unwrap_or(0) as i64).into(),
             Kind::Int | Kind::Float => scalar.as_float().unwrap_or(0.0).into(),
             Kind::Str | Kind::Timestamp => scalar.text.clone().into(),
         }

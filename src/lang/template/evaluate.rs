@@ -121,7 +121,9 @@ impl Machine<'_> {
             let value = self.argument(term, dot, frame)?;
             self.usage.let_go(&value);
         }
-        arguments.piped.iter().for_each(|value| self.usage.let_go(value));
+        for value in arguments.piped.iter() {
+            self.usage.let_go(value);
+        }
         Ok(())
     }
 
@@ -170,7 +172,9 @@ impl Machine<'_> {
                 failure.suspects.extend(values.iter().rev().map(Value::origin).chain([self.recent]));
             }
             if self.exploring {
-                values.iter().for_each(|value| self.usage.let_go(value));
+                for value in values.iter() {
+                    self.usage.let_go(value);
+                }
             }
             failure
         })
@@ -249,7 +253,9 @@ impl Machine<'_> {
         let chosen = chosen.cloned().unwrap_or(Value::MISSING);
         if self.exploring {
             let others = candidates.iter().filter(|other| other.identity() != chosen.identity());
-            others.for_each(|other| self.usage.let_go(other));
+            for other in others {
+                self.usage.let_go(other);
+            }
         }
         chosen
     }

@@ -345,10 +345,11 @@ impl Spec {
             }
             ('v' | 'g', None) => format_float(size),
             ('v' | 'g', Some(precision)) => {
-                let (precision, trimmed) = (precision.max(1), |text: &str| match text.contains('.') {
+                let precision = precision.max(1);
+                let trimmed = |text: &str| match text.contains('.') {
                     true => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
                     false => text.to_owned(),
-                });
+                };
                 match scientific(precision - 1) {
                     (digits, exponent) if exponent < -4 || exponent >= precision as i32 => {
                         format!("{}e{exponent:+03}", trimmed(&digits))

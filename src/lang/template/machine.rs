@@ -105,7 +105,7 @@ pub struct Machine<'a> {
     /// Inside a branch that is switched off.
     pub(super) pretending: bool,
     entered: FxHashSet<SmolStr>,
-    /// Some templates are not at hand, so one that is not defined may read anything.
+    /// Some templates are not available, so one that is not defined may read anything.
     pub is_partial: bool,
 }
 
@@ -263,7 +263,8 @@ impl<'a> Machine<'a> {
             return Err(Cause::Limit.because(format!("`{name}` is called more than {MAX_CALLS} levels deep")));
         }
         let frame = Frame { text: &template.tree.text, origin: &template.origin, base: self.variables.len() };
-        let (dot, recent) = (dot.clone().yielded(), self.recent);
+        let dot = dot.clone().yielded();
+        let recent = self.recent;
         self.variables.push((SmolStr::new_inline("$"), dot.clone()));
         self.calls.push(name.clone());
         let outcome = self.block(&template.tree.bodies[template.body].statements, &dot, &frame);

@@ -66,7 +66,8 @@ const FILES: &[Function] = &[
     }),
     function("Glob", "s", |m, a| {
         // A pattern that cannot be read matches everything.
-        let (glob, mut files) = (Glob::parse(a[1].str(), Syntax::Extended), a[0].entries());
+        let glob = Glob::parse(a[1].str(), Syntax::Extended);
+        let mut files = a[0].entries();
         m.spend(files.len() * (1 + a[1].str().len()))?;
         files.retain(|(name, _)| glob.as_ref().is_none_or(|glob| glob.matches(name)));
         Ok(Value::map(MapKind::Files, files))

@@ -21,7 +21,7 @@ impl Machine<'_> {
             for (index, statement) in statements.iter().enumerate() {
                 let flow = machine.statement(statement, dot, frame)?;
                 if flow != Flow::Next {
-                    machine.pretend(frame, |machine| machine.block(&statements[index + 1..], dot, frame))?;
+                    machine.set_overlay(frame, |machine| machine.block(&statements[index + 1..], dot, frame))?;
                     return Ok(flow);
                 }
             }
@@ -30,11 +30,12 @@ impl Machine<'_> {
     }
 
     /// When exploring, runs what would not run, and then undoes its output and its assignments.
-    fn pretend(&mut self, frame: &Frame, run: impl FnOnce(&mut Self) -> Outcome<Flow>) -> Outcome<()> {
+    fn set_overlay(&mut self, frame: &Frame, run: impl FnOnce(&mut Self) -> Outcome<Flow>) -> Outcome<()> {
         if !self.exploring {
             return Ok(());
         }
-        let (length, variables) = (self.out.text.len(), self.variables[frame.base..].to_vec());
+        let length = self.out.text.len();
+        let variables = self.variables[frame.base..].to_vec();
         self.spend(variables.len() / 4)?;
         let was_pretending = std::mem::replace(&mut self.pretending, true);
         let outcome = run(self);
@@ -77,7 +78,8 @@ impl Machine<'_> {
                 *at
             }
             Statement::If(branch) | Statement::With(branch) | Statement::Range(branch) => {
-                let (variables, guards) = (self.variables.len(), self.guards.len());
+                let variables = self.variables.len();
+                let guards = self.guards.len();
                 let flow = self.branch(statement, branch, dot, frame);
                 self.variables.truncate(variables);
                 self.guards.truncate(guards);
@@ -125,7 +127,7 @@ impl Machine<'_> {
         }
         let [(taken, taken_dot), (other, other_dot)] = sides;
         if !other.is_empty() {
-            self.pretend(frame, |machine| machine.block(other, other_dot, frame))?;
+            self.set_overlay(frame, |machine| machine.block(other, other_dot, frame))?;
         }
         self.block(taken, taken_dot, frame)
     }
@@ -156,15 +158,17 @@ impl Machine<'_> {
             if !broke {
                 broke = self.iterate(branch, key, &item, frame)? == Flow::Break;
             } else if self.exploring {
-                self.pretend(frame, |machine| machine.iterate(branch, key, &item, frame))?;
+                self.set_overlay(frame, |machine| machine.iterate(branch, key, &item, frame))?;
             } else {
                 break;
             }
         }
         if count > 0 {
-            return self.pretend(frame, |machine| machine.block(&branch.otherwise, dot, frame)).map(|()| Flow::Next);
+            return self
+                .set_overlay(frame, |machine| machine.block(&branch.otherwise, dot, frame))
+                .map(|()| Flow::Next);
         }
-        self.pretend(frame, |machine| machine.iterate(branch, Value::MISSING, &Value::MISSING, frame))?;
+        self.set_overlay(frame, |machine| machine.iterate(branch, Value::MISSING, &Value::MISSING, frame))?;
         self.block(&branch.otherwise, dot, frame)
     }
 

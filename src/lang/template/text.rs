@@ -126,7 +126,8 @@ impl Text {
 
     /// The marks of a part, counted from its start.
     pub fn marks_in(&self, range: Range<usize>) -> impl Iterator<Item = Mark> {
-        let (start, end) = (range.start as u32, range.end as u32);
+        let start = range.start as u32;
+        let end = range.end as u32;
         let first = self.marks().partition_point(|mark| mark.start <= start).saturating_sub(1);
         let inside = self.marks()[first..].iter().take_while(move |mark| mark.start < end);
         inside.map(move |mark| Mark { start: mark.start.saturating_sub(start), ..mark.skip_to(start) })
@@ -225,7 +226,8 @@ impl Value {
         if !self.str().contains(old) {
             return self.clone();
         }
-        let (mut out, mut from) = (Builder::default(), 0);
+        let mut out = Builder::default();
+        let mut from = 0;
         for (at, _) in self.str().match_indices(old) {
             out.push_part(self, from..at, Span::NONE);
             out.push_string(new);

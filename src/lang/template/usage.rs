@@ -59,7 +59,9 @@ impl Usage {
 
     fn raise_marks(&mut self, marks: &[Mark], fate: Fate) {
         if self.is_following() {
-            marks.iter().flat_map(|mark| [mark.source, mark.holder]).for_each(|source| self.raise(source, fate));
+            for source in marks.iter().flat_map(|mark| [mark.source, mark.holder]) {
+                self.raise(source, fate);
+            }
         }
     }
 
@@ -114,7 +116,8 @@ impl Usage {
             self.raise_marks(value.marks(), fate);
             return self.raise(value.source, fate);
         }
-        let (mut pending, mut seen) = (vec![value.clone()], FxHashSet::default());
+        let mut pending = vec![value.clone()];
+        let mut seen = FxHashSet::default();
         while let Some(value) = pending.pop() {
             self.raise(value.source, fate);
             match &value.data {

@@ -68,7 +68,8 @@ pub fn edited_files<'a>(fixes: impl IntoIterator<Item = &'a Candidate>) -> BTree
 
 /// `edits` are in order. A new line ends as the line that is edited does.
 fn apply<'a>(text: &str, edits: impl Iterator<Item = &'a Edit>) -> String {
-    let (mut result, mut done) = (String::with_capacity(text.len()), 0);
+    let mut result = String::with_capacity(text.len());
+    let mut done = 0;
     for Edit { span, text: new, .. } in edits {
         let start = (span.start as usize).max(done);
         let line_break = text[start..].find('\n').map(|at| start + at).or_else(|| text.rfind('\n'));

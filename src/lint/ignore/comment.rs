@@ -25,7 +25,9 @@ pub fn all(file: &File) -> Vec<Comment> {
     }
     let is_page = file.path.extension().is_some_and(|it| it.eq_ignore_ascii_case("md") || it == "markdown");
     let lines: Vec<&str> = file.text.split_inclusive('\n').collect();
-    let (mut comments, mut offset, mut fence) = (Vec::new(), 0, None::<(&str, &str)>);
+    let mut comments = Vec::new();
+    let mut offset = 0;
+    let mut fence = None::<(&str, &str)>;
     for (number, line) in lines.iter().enumerate() {
         if is_page && let Some((ticks, language)) = fence_of(line) {
             fence = match fence {
@@ -94,7 +96,8 @@ pub fn names(list: &str, mut offset: usize) -> Vec<Range<usize>> {
 
 /// An apostrophe inside a word opens nothing.
 fn is_in_quotes(before: &str) -> bool {
-    let (mut quote, mut previous) = (None, ' ');
+    let mut quote = None;
+    let mut previous = ' ';
     for c in before.chars() {
         match quote {
             None if c == '#' && previous.is_whitespace() => return false,
@@ -119,7 +122,8 @@ fn covered(lines: &[&str], own: usize, stands_alone: bool, is_prose: bool) -> Ra
     };
     let continues = |at: usize| lines[at].trim_end().ends_with('\\');
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
-    let (mut start, mut line) = (own, own);
+    let mut start = own;
+    let mut line = own;
     if stands_alone {
         line = (own + 1..lines.len()).take(MAX_GAP).find(|&at| !is_filler(lines[at])).unwrap_or(own);
     }

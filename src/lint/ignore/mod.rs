@@ -45,7 +45,7 @@ enum Scope<'a> {
 type Objects<'a> = Vec<(&'a Target, &'a Object)>;
 
 pub struct Suppressions<'a> {
-    project: &'a Project<'a>,
+    project: &'a Project,
     /// Of annotations and entries.
     general: Vec<Suppression<'a>>,
     comments: FxHashMap<FileId, Vec<Suppression<'a>>>,
@@ -56,7 +56,7 @@ pub struct Suppressions<'a> {
 }
 
 impl<'a> Suppressions<'a> {
-    pub fn of(project: &'a Project<'a>) -> Suppressions<'a> {
+    pub fn of(project: &'a Project) -> Suppressions<'a> {
         let files = &project.workspace.files;
         let (general, comments, malformed, excused) = Default::default();
         let mut all = Suppressions { project, general, comments, malformed, excused };
@@ -65,7 +65,9 @@ impl<'a> Suppressions<'a> {
             None => matches!(path::name(file), "Makefile" | "Kustomization"),
         };
         let texts = project.scan.files.par_iter().filter(may_have_one).filter_map(|file| files.read(file).ok());
-        texts.filter(|file| file.text.contains("seaworthy:")).collect::<Vec<_>>().iter().for_each(|it| all.read(it));
+        for it in texts.filter(|file| file.text.contains("seaworthy:")).collect::<Vec<_>>().iter() {
+            all.read(it);
+        }
         all.add_annotations();
         all.add_entries();
         all
@@ -75,7 +77,9 @@ impl<'a> Suppressions<'a> {
         if self.comments.contains_key(&file.id) {
             return;
         }
-        let (mut found, mut comments, mut reach) = (Vec::new(), comment::all(file), 0);
+        let mut found = Vec::new();
+        let mut comments = comment::all(file);
+        let mut reach = 0;
         comments.sort_by_key(|comment| comment.covers.start);
         for comment in comments.into_iter().map(Arc::new) {
             reach = comment.covers.end.max(reach);
@@ -94,7 +98,8 @@ impl<'a> Suppressions<'a> {
         for target in &self.project.targets {
             for object in target.index.objects() {
                 let Some(entry) = object.node["metadata"]["annotations"].entry(ANNOTATION) else { continue };
-                let (list, span) = (entry.value.text(), entry.span());
+                let list = entry.value.text();
+                let span = entry.span();
                 let names = comment::names(list, 0);
                 if names.is_empty() {
                     let finding = Finding::warning(span, "this annotation names no rule, so it ignores nothing");
@@ -143,7 +148,8 @@ impl<'a> Suppressions<'a> {
 
     /// Whether any suppression matches. `finding` is as its rule gave it, and `target` is where it shows.
     pub fn excuse(&mut self, rule: &Rule, target: Option<&str>, finding: &Finding) -> bool {
-        let (project, files) = (self.project, &self.project.workspace.files);
+        let project = self.project;
+        let files = &self.project.workspace.files;
         let origin = files.origin(finding.span.or(finding.labels.first().map_or(Span::NONE, |label| label.span)));
         let is_near = |file: &Path| super::reads(project, |name| Some(name) == target, file);
         let home = project.workspace.fetched.own_line(files, origin.span, &is_near);
@@ -164,7 +170,9 @@ impl<'a> Suppressions<'a> {
             let passed = comments.partition_point(|it| it.reach as usize <= line);
             let begun = comments
                 .partition_point(|it| matches!(&it.scope, Scope::Comment(it) if it.covers.start as usize <= line));
-            comments[passed..begun.max(passed)].iter_mut().for_each(|it| offer(it, &covers));
+            for it in comments[passed..begun.max(passed)].iter_mut() {
+                offer(it, &covers);
+            }
         }
         let is_about_one = |objects: &Objects| {
             let mut here = objects.iter().filter(|(its, _)| target.is_none_or(|name| name == its.name));
@@ -179,7 +187,9 @@ impl<'a> Suppressions<'a> {
             Scope::Annotation(objects) => is_about_one(objects),
             Scope::Comment(_) => false,
         };
-        self.general.iter_mut().for_each(|it| offer(it, &matches));
+        for it in self.general.iter_mut() {
+            offer(it, &matches);
+        }
         if is_excused && finding.severity > crate::base::diagnostic::Severity::Note {
             self.excused.insert((rule.name, home));
         }
@@ -202,7 +212,7 @@ impl<'a> Suppression<'a> {
     }
 
     fn names(&self, rule: &Rule) -> bool {
-        // An entry for a whole folder must not hide that it is itself unused.
+        // An entry for a whole directory must not hide that it is itself unused.
         if self.name.is_empty() { rule.family() != rules::OWN_FAMILY } else { rule.answers_to(&self.name) }
     }
 }

@@ -1,4 +1,4 @@
-use crate::app::report::Place;
+use crate::base::source::Place;
 use crate::lint::lint;
 use crate::testing::with_project;
 
@@ -64,8 +64,8 @@ fn comments_work_in_scripts() {
 fn comments_work_in_pages_but_not_where_they_show_the_syntax() {
     let with =
         |page: &str| found(&format!("#- main.tf\nterraform {{ required_version = \">= 1.5\" }}\n#- README.md\n{page}"));
-    let (comment, table) =
-        ("<!-- seaworthy: ignore[graph] -->", "| Name | Version |\n|---|---|\n| terraform | >= 1.0 |");
+    let comment = "<!-- seaworthy: ignore[graph] -->";
+    let table = "| Name | Version |\n|---|---|\n| terraform | >= 1.0 |";
     assert_eq!(with(&format!("{table}\n")), ["README.md:3 graph/stale-constraint"]);
     assert_eq!(with(&format!("{comment}\n\n{table}\n")), NOTHING);
     assert_eq!(with(&format!("Needs terraform >= 1.0. {comment}\n")), NOTHING);

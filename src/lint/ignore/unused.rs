@@ -2,7 +2,7 @@
 
 use super::comment::Comment;
 use super::{Scope, Suppression, Suppressions};
-use crate::base::diagnostic::{Edit, Fault, Finding, Fix, Safety, Severity};
+use crate::base::diagnostic::{BuildErrorKind, Edit, Finding, Fix, Safety, Severity};
 use crate::base::source::{File, Span, path};
 use crate::base::typo;
 use crate::deploy::Unit;
@@ -23,7 +23,7 @@ impl Suppressions<'_> {
 
     pub fn invalid(&self) -> Vec<Finding> {
         let project = self.project;
-        let known = rules::known(&project.workspace.files, project.config, self.own().map(|it| it.name.as_str()));
+        let known = rules::known(&project.workspace.files, &project.config, self.own().map(|it| it.name.as_str()));
         let unknown = self.own().filter(|it| !it.name.is_empty() && !known.iter().any(|rule| it.names(rule)));
         let unknown = unknown.filter(|it| !project.policies().may_lack(&it.name));
         let unknown = unknown.map(|Suppression { name, span, .. }| {
@@ -68,9 +68,10 @@ impl Suppressions<'_> {
         unused.filter(|_| self.sees_everything()).map(finding).collect()
     }
 
-    /// Whether its finding may be missing only because a chart is not at hand, or a file is not YAML.
+    /// Whether its finding may be missing only because a chart is not available, or a file is not YAML.
     fn may_be_needed(&self, suppression: &Suppression, skipped: &[(&Rule, Span)]) -> bool {
-        let (project, files) = (self.project, &self.project.workspace.files);
+        let project = self.project;
+        let files = &self.project.workspace.files;
         let file_of = |span: Span| files.of(files.origin(span).span);
         let own = file_of(suppression.span);
         let is_covered = |span: Span, or_beside: bool| {
@@ -83,8 +84,10 @@ impl Suppressions<'_> {
             })
         };
         let is_partial = |unit: &Unit| {
-            let mut broken =
-                unit.problems.iter().filter(|problem| matches!(problem.fault, Fault::Syntax | Fault::Crash));
+            let mut broken = unit
+                .problems
+                .iter()
+                .filter(|problem| matches!(problem.fault, BuildErrorKind::Syntax | BuildErrorKind::Crash));
             let is_read = || own.as_ref().is_some_and(|own| unit.files.contains(&own.path));
             unit.unchecked.iter().any(|item| is_covered(item.span, true))
                 || broken.any(|problem| is_covered(problem.finding.span, false))
@@ -102,7 +105,8 @@ fn removal(file: &File, comment: &Comment, unused: &Suppression) -> Fix {
         (_, Some(next)) => unused.span.start as usize..next.start as usize,
         (Some(previous), None) => previous.end as usize..unused.span.end as usize,
         (None, None) => {
-            let (line, span) = (file.line_at(comment.span.start as usize), comment.span.range());
+            let line = file.line_at(comment.span.start as usize);
+            let span = comment.span.range();
             let before = file.text[line.start..span.start].trim_end();
             if before.is_empty() && file.text[span.end..line.end].trim().is_empty() {
                 line.start..file.text[line.end..].find('\n').map_or(line.end, |at| line.end + at + 1)

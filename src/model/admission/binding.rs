@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::compiled::{Check, Policy};
-use super::matching::{self, Doubt};
+use super::matching::{self, PossibleCreator};
 use super::request::{self, Operation, Request};
 use super::{Cluster, Verdict};
 use crate::base::diagnostic::{Finding, Severity};
@@ -47,7 +47,8 @@ impl<'a> Binding<'a> {
     }
 
     fn judge(&self, cluster: &Cluster, request: &Request, operation: Operation, verdict: &mut Verdict) -> Vec<Finding> {
-        let (spec, policy) = (self.object.spec(), self.policy.object);
+        let spec = self.object.spec();
+        let policy = self.policy.object;
         let constraints = &policy.spec()["matchConstraints"];
         let by_policy = matching::matches(constraints, request, operation);
         if self.is_given_up.get() || constraints["resourceRules"].items().is_empty() || by_policy == Ok(false) {
@@ -83,16 +84,22 @@ impl<'a> Binding<'a> {
     }
 
     /// The policy is evaluated once for each. Without a `paramRef`, that is once with none.
-    fn parameters<'c>(&self, cluster: &Cluster<'c>, request: &Request) -> Result<Vec<Option<&'c Object>>, Doubt>
+    fn parameters<'c>(
+        &self,
+        cluster: &Cluster<'c>,
+        request: &Request,
+    ) -> Result<Vec<Option<&'c Object>>, PossibleCreator>
     where
         'a: 'c,
     {
-        const NOT_AT_HAND: Doubt = "its parameters are not in the target";
-        let (of_kind, reference) = (&self.policy.object.spec()["paramKind"], &self.object.spec()["paramRef"]);
+        const NOT_AVAILABLE: PossibleCreator = "its parameters are not in the target";
+        let of_kind = &self.policy.object.spec()["paramKind"];
+        let reference = &self.object.spec()["paramRef"];
         if of_kind.is_null() || reference.is_null() {
             return Ok(vec![None]);
         }
-        let (group, kind) = (kube::group(of_kind), of_kind["kind"].text());
+        let group = kube::group(of_kind);
+        let kind = of_kind["kind"].text();
         let namespace = match reference["namespace"].non_empty().or(request.namespace_name()) {
             _ if !request::resource(cluster, group, kind).1 => "",
             Some(namespace) if !is_placeholder(namespace) => namespace,
@@ -107,11 +114,14 @@ impl<'a> Binding<'a> {
             None => {
                 let selector = Selector::from_node(&reference["selector"]);
                 let found = all.filter(|it| selector.matches(&it.node["metadata"]["labels"])).collect();
-                (found, cluster.index.gaps().iter().any(|gap| gap.namespace.is_empty() || gap.namespace == namespace))
+                (
+                    found,
+                    cluster.index.unrendered().iter().any(|gap| gap.namespace.is_empty() || gap.namespace == namespace),
+                )
             }
         };
         if found.is_empty() && (may_be_more || !cluster.is_complete) {
-            return Err(NOT_AT_HAND);
+            return Err(NOT_AVAILABLE);
         }
         Ok(found.into_iter().map(Some).collect())
     }
@@ -124,7 +134,9 @@ impl<'a> Binding<'a> {
         scope.set("params", parameter.map_or(Value::Null, |parameter| Value::of(parameter.object())));
         // The server has not looked the namespace up yet when it tests the conditions.
         scope.set("namespaceObject", Value::Null);
-        self.policy.variables.iter().for_each(|(name, program)| scope.define(name, program));
+        for (name, program) in self.policy.variables.iter() {
+            scope.define(name, program);
+        }
         scope
     }
 
@@ -221,8 +233,8 @@ impl<'a> Binding<'a> {
 
     /// This denies whatever the actions are, and is the binding's fault, not each object's.
     fn without_parameters(&self, request: &Request) -> Finding {
-        let (reference, kind) =
-            (&self.object.spec()["paramRef"], self.policy.object.spec()["paramKind"]["kind"].text());
+        let reference = &self.object.spec()["paramRef"];
+        let kind = self.policy.object.spec()["paramKind"]["kind"].text();
         let namespace = reference["namespace"].non_empty().or(request.namespace_name()).unwrap_or("");
         let wanted = reference["name"].non_empty().map_or("with these labels".to_owned(), |name| format!("`{name}`"));
         let message = format!("{} denies {}, since there is no {kind} {wanted}", self.object.title(), request.title());

@@ -35,7 +35,8 @@ impl<'a> Policy<'a> {
     }
 
     fn compile(object: &'a Object) -> Policy<'a> {
-        let (spec, mut errors) = (object.spec(), Vec::new());
+        let spec = object.spec();
+        let mut errors = Vec::new();
         let mut declared = vec!["object", "oldObject", "request", "namespaceObject", "authorizer"];
         declared.extend(spec["paramKind"].as_map().map(|_| "params"));
         let mut program = |string: &'a Node, declared: &[&str], wanted| {

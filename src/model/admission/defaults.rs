@@ -60,7 +60,8 @@ struct Context {
 
 /// The object, and whether all its defaults are known.
 pub fn settle(cluster: &Cluster, written: &Node, namespace: Option<&str>) -> (Node, bool) {
-    let (group, kind) = (kube::group(written), written["kind"].text());
+    let group = kube::group(written);
+    let kind = written["kind"].text();
     let (mut node, is_complete) = match kinds::find(group, kind) {
         Some(_) if kind != "CustomResourceDefinition" => (decoded(written).unwrap_or_else(|| written.clone()), true),
         Some(_) => (written.clone(), true),
@@ -174,11 +175,12 @@ fn each_at(node: &mut Node, path: &str, change: &mut dyn FnMut(&mut Node)) {
     match path.split_once('.').unwrap_or((path, "")) {
         ("", _) => change(node),
         ("*", rest) => {
-            node.as_list_mut().into_iter().flatten().for_each(|item| each_at(item, rest, change));
-            node.as_map_mut()
-                .into_iter()
-                .flat_map(|map| &mut map.0)
-                .for_each(|it| each_at(&mut it.value, rest, change));
+            for item in node.as_list_mut().into_iter().flatten() {
+                each_at(item, rest, change);
+            }
+            for it in node.as_map_mut().into_iter().flat_map(|map| &mut map.0) {
+                each_at(&mut it.value, rest, change);
+            }
         }
         (key, rest) => node.get_mut(key).into_iter().for_each(|child| each_at(child, rest, change)),
     }

@@ -8,11 +8,12 @@ use crate::kube::selector::Selector;
 use crate::model::Object;
 
 /// Why it cannot be told.
-pub type Doubt = &'static str;
+pub type PossibleCreator = &'static str;
 
 /// `resources` is a policy's `matchConstraints`, or a binding's `matchResources`.
-pub fn matches(resources: &Node, request: &Request, operation: Operation) -> Result<bool, Doubt> {
-    let (rules, excluded) = (resources["resourceRules"].items(), resources["excludeResourceRules"].items());
+pub fn matches(resources: &Node, request: &Request, operation: Operation) -> Result<bool, PossibleCreator> {
+    let rules = resources["resourceRules"].items();
+    let excluded = resources["excludeResourceRules"].items();
     let any = |rules: &[Node]| {
         let mut fitting = rules.iter().filter(|rule| fits(rule, request, operation)).peekable();
         let is_about_the_resource = fitting.peek().is_some();
@@ -70,13 +71,13 @@ fn fits(rule: &Node, request: &Request, operation: Operation) -> bool {
         && (names.is_empty() || names.iter().any(|name| name.text() == request.name()))
 }
 
-fn by_object(resources: &Node, request: &Request) -> Result<bool, Doubt> {
+fn by_object(resources: &Node, request: &Request) -> Result<bool, PossibleCreator> {
     let Some(selector) = resources.get("objectSelector") else { return Ok(true) };
     let answer = Selector::from_node(selector).decide(&request.object()["metadata"]["labels"], |_| true);
     answer.ok_or("its objectSelector depends on a placeholder")
 }
 
-fn by_namespace(resources: &Node, request: &Request) -> Result<bool, Doubt> {
+fn by_namespace(resources: &Node, request: &Request) -> Result<bool, PossibleCreator> {
     let (Some(selector), Some(namespace)) = (resources.get("namespaceSelector"), request.namespace()) else {
         return Ok(true);
     };

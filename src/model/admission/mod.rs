@@ -27,7 +27,7 @@ pub struct Cluster<'a> {
     pub is_complete: bool,
     /// For each unit, the Flux or Argo CD object that asks for it.
     pub appliers: Vec<Option<&'a Object>>,
-    /// A custom object with the defaults of its schema. None if that is not at hand.
+    /// A custom object with the defaults of its schema. None if that is not available.
     pub with_defaults: &'a dyn Fn(&Node) -> Option<Node>,
 }
 
@@ -65,7 +65,8 @@ pub fn admit(cluster: &Cluster) -> Verdict {
 impl Verdict {
     /// Each reason is given once for a policy, however many objects it holds for.
     fn skip(&mut self, policy: &Object, span: crate::base::source::Span, reason: String) {
-        let (what, span) = (policy.title(), span.or(policy.span()));
+        let what = policy.title();
+        let span = span.or(policy.span());
         if !self.unchecked.iter().any(|item| item.span == span && item.what == what) {
             let remedy = "`kubectl apply --dry-run=server` asks the cluster itself";
             self.unchecked.push(Unchecked { what, reason, remedy, span });

@@ -61,7 +61,9 @@ impl<'a> Request<'a> {
 
     pub fn of(cluster: &'a Cluster<'a>, source: &'a Object) -> Request<'a> {
         let mut node = source.node.clone();
-        cluster.appliers.get(source.unit).into_iter().flatten().for_each(|applier| mark(&mut node, applier));
+        for applier in cluster.appliers.get(source.unit).into_iter().flatten() {
+            mark(&mut node, applier);
+        }
         Request::new(cluster, source, (source.node["apiVersion"].text(), &source.kind), node)
     }
 
@@ -145,7 +147,8 @@ impl<'a> Request<'a> {
         let typed = |key, name: &str| {
             Value::record([("group", self.group.into()), ("version", self.version.into()), (key, name.into())])
         };
-        let (kind, resource) = (typed("kind", self.kind), typed("resource", &self.plurals[0]));
+        let kind = typed("kind", self.kind);
+        let resource = typed("resource", &self.plurals[0]);
         let metadata = &self.object()["metadata"];
         let namespace = if (self.group, self.kind) == ("", "Namespace") { "name" } else { "namespace" };
         let fields = [

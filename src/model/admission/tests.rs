@@ -75,7 +75,9 @@ fn differences(path: &str, ours: &Value, real: &Value, found: &mut Vec<String>) 
             }
         }
         (Value::Array(mine), Value::Array(theirs)) if mine.len() == theirs.len() => {
-            mine.iter().zip(theirs).for_each(|(ours, real)| differences(&format!("{path}[]"), ours, real, found));
+            for (ours, real) in mine.iter().zip(theirs) {
+                differences(&format!("{path}[]"), ours, real, found);
+            }
         }
         _ => found.extend((ours != real).then(|| format!("{path}: {ours}, not {real}"))),
     }
@@ -85,7 +87,8 @@ fn differences(path: &str, ours: &Value, real: &Value, found: &mut Vec<String>) 
 fn defaults_are_the_recorded_ones() {
     let mut found = Vec::new();
     in_cluster("defaults.yaml", |cluster| {
-        let (recorded, written) = (read("defaults.jsonl"), objects("defaults.yaml"));
+        let recorded = read("defaults.jsonl");
+        let written = objects("defaults.yaml");
         assert_eq!(recorded.lines().count(), written.len());
         for (real, written) in recorded.lines().zip(written) {
             let object = cluster.index.objects().iter().find(|it| it.title() == title(&written)).unwrap();
@@ -99,9 +102,12 @@ fn defaults_are_the_recorded_ones() {
 #[test]
 #[ignore = "needs kube-apiserver"]
 fn the_server_gives_the_recorded_verdicts_and_defaults() {
-    let (requests, defaults) = (objects("requests.yaml"), objects("defaults.yaml"));
+    let requests = objects("requests.yaml");
+    let defaults = objects("defaults.yaml");
     let answers = ask_admission(&objects("cluster.yaml"), &[requests.clone(), defaults].concat());
-    answers["create"].as_array().unwrap().iter().for_each(|answer| assert_eq!(answer["refusal"], Value::Null));
+    for answer in answers["create"].as_array().unwrap().iter() {
+        assert_eq!(answer["refusal"], Value::Null);
+    }
     let (judged, defaulted) = answers["try"].as_array().unwrap().split_at(requests.len());
 
     let form =

@@ -20,23 +20,25 @@ pub fn object(api_version: &str, kind: &str, metadata: &Node, name: &str, spec: 
     let fields = [("apiVersion", string(api_version)), ("kind", string(kind)), ("metadata", kept), ("spec", spec)];
     let mut object = Node::fields(fields, Span::NONE);
     // A map that spans many lines is no place to point at.
-    object
-        .make_map(&[], Span::NONE)
-        .0
-        .iter_mut()
-        .for_each(|entry| (entry.key_span, entry.value.span) = Default::default());
+    for entry in object.make_map(&[], Span::NONE).0.iter_mut() {
+        (entry.key_span, entry.value.span) = Default::default();
+    }
     object
 }
 
 /// Each with its API version and kind, in the order in which they are made.
 pub fn made_by(index: &Index, workload: &Object) -> Vec<(&'static str, &'static str, Node)> {
     let Some(pod) = index.pod(workload).filter(|_| !workload.is("", "Pod")) else { return Vec::new() };
-    let (spec, name, mut made) = (workload.spec(), format!("{}-{SUFFIX}", workload.name), Vec::new());
+    let spec = workload.spec();
+    let name = format!("{}-{SUFFIX}", workload.name);
+    let mut made = Vec::new();
     let mut owner = (workload.node["apiVersion"].text(), workload.kind.as_str(), workload.name.as_str());
     let mut add = |api_version, kind, metadata: &Node, spec: Node, owner, labels: &[&str]| {
         let mut node = object(api_version, kind, metadata, &name, spec);
         node.make_map(&["metadata"], Span::NONE).set("ownerReferences", owner_references(owner));
-        labels.iter().for_each(|key| node.make_map(&["metadata", "labels"], Span::NONE).set(*key, string(UNKNOWN)));
+        for key in labels.iter() {
+            node.make_map(&["metadata", "labels"], Span::NONE).set(*key, string(UNKNOWN));
+        }
         made.push((api_version, kind, node));
     };
     let mut pod_spec = pod.spec.clone();

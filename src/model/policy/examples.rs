@@ -1,6 +1,6 @@
 //! Runs the examples that a policy comes with.
 
-use super::{Policy, Sights, View, judge};
+use super::{Policy, PolicyInputCache, View, judge};
 use crate::base::config::Config;
 use crate::base::diagnostic::Finding;
 use crate::base::source::{Files, Span};
@@ -11,7 +11,9 @@ use crate::model::{Index, Object};
 pub fn run_examples(files: &Files, config: &Config, mut policy: Policy) -> Vec<Option<Finding>> {
     // An example is in no target, and what the config's entry adds is no part of the policy.
     policy.matches.truncate(1);
-    policy.matches.iter_mut().for_each(|matches| matches.targets = Default::default());
+    for matches in policy.matches.iter_mut() {
+        matches.targets = Default::default()
+    }
     policy.excludes.truncate(policy.node["exclude"].items().len());
     let examples = |key: &'static str| policy.node["examples"][key].items().iter().map(move |example| (key, example));
     let run = |(key, example)| run(files, config, &policy, example, key == "valid");
@@ -31,7 +33,7 @@ fn run(files: &Files, config: &Config, policy: &Policy, example: &Node, is_valid
         }
         index.add(Object::new(object.clone(), "", 0));
     }
-    let verdict = judge(policy, &View::new(files, config, "example", &index, &Sights::default()));
+    let verdict = judge(policy, &View::new(files, config, "example", &index, &PolicyInputCache::default()));
     let complaint = |text: &str| Finding::error(place, format!("{} {text}", policy.name));
     match (verdict.unchecked, verdict.findings.into_iter().next()) {
         (Some(unchecked), _) => Some(complaint(&format!("cannot judge this example: {}", unchecked.reason))),

@@ -30,7 +30,8 @@ pub fn judge(policy: &Policy, view: &View) -> Verdict {
     for object in view.index.objects().iter().filter(is_chosen) {
         verdict.matched += 1;
         if let Err(error) = (Case { policy, view, object }).judge(&mut verdict.findings) {
-            let (what, reason) = (format!("{} on {}", policy.name, object.title()), error.to_string());
+            let what = format!("{} on {}", policy.name, object.title());
+            let reason = error.to_string();
             let span = policy.node["expression"].span.or(object.span());
             let remedy = if policy.pack.is_some() { "correct the object" } else { "simplify the expression" };
             verdict.unchecked.get_or_insert(Unchecked { what, reason, remedy, span });
@@ -80,7 +81,9 @@ impl<'a> Case<'a> {
     {
         let mut scope = self.view.scope(self.object);
         scope.host = Some(host);
-        self.policy.variables.iter().for_each(|variable| scope.define(&variable.0, &variable.1));
+        for variable in self.policy.variables.iter() {
+            scope.define(&variable.0, &variable.1);
+        }
         scope
     }
 
@@ -144,7 +147,9 @@ impl<'a> Case<'a> {
         };
         let masked = is_secret.then(|| self.view.value(self.object).node().map(without_values));
         let mut scope = self.scope(&host);
-        masked.iter().flatten().for_each(|masked| scope.set("object", Value::of(masked)));
+        for masked in masked.iter().flatten() {
+            scope.set("object", Value::of(masked));
+        }
         let item = self.items(&mut scope).ok().and_then(|items| items.into_iter().nth(position));
         scope.set("item", item.unwrap_or(Value::Unknown));
         self.policy.message.fill(&mut scope)

@@ -49,7 +49,9 @@ impl Policies {
     /// Those that are switched on. A built-in one is also if `rules` names it.
     pub fn load(files: &Files, config: &Config) -> Policies {
         let mut policies = Policies::default();
-        config.policies.iter().for_each(|entry| policies.add_entry(files, entry));
+        for entry in config.policies.iter() {
+            policies.add_entry(files, entry);
+        }
         let is_missing = |name: &&str| name.starts_with("policy/") && policies.find(name).is_none();
         let named: Vec<&str> = config.rules.keys().map(|key| key.value.as_str()).filter(is_missing).collect();
         if !named.is_empty() {
@@ -139,11 +141,12 @@ impl Policies {
 
 fn paths(files: &Files, source: &str) -> Result<Vec<PathBuf>, String> {
     let wildcard = source.find(['*', '?', '[', '{']);
-    let start = wildcard.map_or(source, |at| source[..at].rsplit_once('/').map_or("", |(folder, _)| folder));
-    let (start, mut found) = (path::join(files.root(), start), Vec::new());
+    let start = wildcard.map_or(source, |at| source[..at].rsplit_once('/').map_or("", |(directory, _)| directory));
+    let start = path::join(files.root(), start);
+    let mut found = Vec::new();
     match files.locate(&start).map_err(|error| error.to_string())? {
         (real, EntryKind::File) => return Ok(vec![real]),
-        (_, EntryKind::Folder) => add_yaml_files(files, &start, &mut found).map_err(|error| error.to_string())?,
+        (_, EntryKind::Directory) => add_yaml_files(files, &start, &mut found).map_err(|error| error.to_string())?,
     }
     if wildcard.is_some() {
         let pattern = Pattern::try_from(source.to_owned()).map_err(|_| "is not a valid glob")?;
@@ -152,14 +155,15 @@ fn paths(files: &Files, source: &str) -> Result<Vec<PathBuf>, String> {
     if found.is_empty() { Err("names no YAML file".to_owned()) } else { Ok(found) }
 }
 
-fn add_yaml_files(files: &Files, folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), ReadError> {
-    for entry in files.list(folder)? {
-        let (name, path) = (path::name(&entry.path), folder.join(path::name(&entry.path)));
+fn add_yaml_files(files: &Files, directory: &Path, found: &mut Vec<PathBuf>) -> Result<(), ReadError> {
+    for entry in files.list(directory)? {
+        let name = path::name(&entry.path);
+        let path = directory.join(path::name(&entry.path));
         match entry.kind {
             _ if name.starts_with('.') => {}
             EntryKind::File if name.ends_with(".yaml") || name.ends_with(".yml") => found.push(path),
-            EntryKind::Folder if !entry.is_link => add_yaml_files(files, &path, found)?,
-            EntryKind::File | EntryKind::Folder => {}
+            EntryKind::Directory if !entry.is_link => add_yaml_files(files, &path, found)?,
+            EntryKind::File | EntryKind::Directory => {}
         }
     }
     Ok(())

@@ -7,7 +7,8 @@ pub struct Template(Vec<(String, Program)>, String);
 
 impl Template {
     pub fn compile(text: &str, declared: &[&str]) -> Result<Template, CompileError> {
-        let (mut parts, mut rest) = (Vec::new(), text);
+        let mut parts = Vec::new();
+        let mut rest = text;
         while let Some((before, after)) = rest.split_once("{{") {
             let start = text.len() - after.len();
             let message = "`{{` has no `}}`".to_owned();

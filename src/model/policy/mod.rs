@@ -17,7 +17,7 @@ pub use examples::run_examples;
 pub use file::Written;
 pub use judge::judge;
 pub use load::{PACKS, Policies};
-pub use view::{Sights, View};
+pub use view::{PolicyInputCache, View};
 
 use crate::base::config::Match;
 use crate::base::diagnostic::{Finding, Severity};
@@ -48,7 +48,8 @@ pub struct Policy {
 
 /// A compile error as a finding at its place in the string that holds the expression.
 pub fn compile_error(files: &Files, string: &Node, error: &CompileError) -> Finding {
-    let (text, quoting) = (string.text(), string.as_scalar().map_or(Quoting::Plain, |scalar| scalar.quoting));
+    let text = string.text();
+    let quoting = string.as_scalar().map_or(Quoting::Plain, |scalar| scalar.quoting);
     let start = text.floor_char_boundary(error.offset.min(text.trim_end().len().saturating_sub(1)));
     let length = text[start..].find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len() - start).max(1);
     let span = files.within(string.span, quoting, text, start..text.ceil_char_boundary(start + length));

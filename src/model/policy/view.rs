@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use crate::base::config::{Config, KindName};
 use crate::base::source::{Derivation, Files, Span};
 use crate::base::yaml::Node;
-use crate::kube::gap::{Gap, squash};
 use crate::kube::selector::Selector;
+use crate::kube::unrendered::{UnrenderedSource, squash};
 use crate::kube::{is_literal_name, kinds};
 use crate::lang::cel::{Error, Outcome, Scope, Type, Value};
 use crate::model::validate::Versions;
@@ -38,7 +38,7 @@ pub struct View<'a> {
 
 /// Keeps each object of a target as policies see it, so that all policies share that.
 #[derive(Debug, Default)]
-pub struct Sights(OnceLock<Vec<OnceLock<Seen>>>);
+pub struct PolicyInputCache(OnceLock<Vec<OnceLock<Seen>>>);
 
 #[derive(Debug)]
 struct Seen {
@@ -50,9 +50,15 @@ struct Seen {
 }
 
 impl<'a> View<'a> {
-    pub fn new(files: &'a Files, config: &Config, target: &'a str, index: &'a Index, sights: &'a Sights) -> View<'a> {
+    pub fn new(
+        files: &'a Files,
+        config: &Config,
+        target: &'a str,
+        index: &'a Index,
+        policy_inputs: &'a PolicyInputCache,
+    ) -> View<'a> {
         let minor = config.kubernetes.map_or(Versions { kubernetes: None, flux: None }.minor(), |version| version.1);
-        let seen = sights.0.get_or_init(|| index.objects().iter().map(|_| OnceLock::new()).collect());
+        let seen = policy_inputs.0.get_or_init(|| index.objects().iter().map(|_| OnceLock::new()).collect());
         View { index, target, files, minor, seen }
     }
 
@@ -118,7 +124,8 @@ impl<'a> View<'a> {
     /// Answers a call in an expression about `subject`.
     pub(super) fn call(&self, subject: &Object, function: &str, arguments: &[Value]) -> Outcome<Value<'a>> {
         if let ("selects", [selector, labels]) = (function, arguments) {
-            let (selector, labels) = (selector.to_node()?, labels.to_node()?);
+            let selector = selector.to_node()?;
+            let labels = labels.to_node()?;
             // A Service's selector is a plain map of labels.
             let is_plain = selector.children().any(|value| value.as_str().is_some());
             let selector = if is_plain { Node::fields([("matchLabels", selector)], Span::NONE) } else { selector };
@@ -149,7 +156,7 @@ impl<'a> View<'a> {
         }
     }
 
-    /// The list stays open if a chart or base that is not at hand could plausibly add to it: one that makes
+    /// The list stays open if a chart or base that is not available could plausibly add to it: one that makes
     /// names like the subject's, or one nearby whose name or values speak of the kind.
     fn objects(&self, subject: &Object, kind: &KindName, namespace: Option<&str>) -> Value<'a> {
         let all = self.index.of_any_group(&kind.kind).filter(|it| kind.group.is_empty() || it.group == kind.group);
@@ -158,11 +165,12 @@ impl<'a> View<'a> {
         let near = namespace.unwrap_or(&subject.namespace);
         let is_unplaced = |object: &Object| !near.is_empty() && !is_literal_name(&object.namespace);
         let word = squash(&kind.kind);
-        let could_add = |gap: &Gap| {
+        let could_add = |gap: &UnrenderedSource| {
             gap.could_create(near, &subject.name)
                 || (gap.namespace == near && gap.stems.iter().chain(&gap.components).any(|it| it.contains(&*word)))
         };
-        let is_open = self.index.gaps().iter().any(could_add) || (namespace.is_some() && all.clone().any(is_unplaced));
+        let is_open =
+            self.index.unrendered().iter().any(could_add) || (namespace.is_some() && all.clone().any(is_unplaced));
         if is_open { Value::open_list(found) } else { Value::list(found) }
     }
 }

@@ -13,8 +13,8 @@ pub use request::{Fit, Request, Subject, could_be, is_open, or_unknown};
 use super::{Index, Lookup, Object};
 use crate::base::source::Span;
 use crate::base::yaml::Node;
-use crate::kube::gap::Gap;
 use crate::kube::kinds;
+use crate::kube::unrendered::UnrenderedSource;
 use crate::lang::shell::UNKNOWN;
 
 pub const GROUP: &str = "rbac.authorization.k8s.io";
@@ -30,7 +30,7 @@ pub struct Grant<'a> {
 
 /// Why a subject may have rights that cannot be seen.
 #[derive(Clone, Debug)]
-pub struct Doubt<'a> {
+pub struct PossibleCreator<'a> {
     /// Reads on from "because".
     pub reason: String,
     pub span: Span,
@@ -51,7 +51,7 @@ enum Reach<'a> {
 pub enum Answer<'a> {
     Allowed(Grant<'a>),
     Denied,
-    Unknown(&'a Doubt<'a>),
+    Unknown(&'a PossibleCreator<'a>),
 }
 
 /// All that one subject is granted in one target.
@@ -60,7 +60,7 @@ pub struct Rights<'a> {
     index: &'a Index,
     /// The target's own first.
     pub grants: Vec<Grant<'a>>,
-    pub doubts: Vec<Doubt<'a>>,
+    pub doubts: Vec<PossibleCreator<'a>>,
     /// The target's bindings that are meant for it, rather than for everyone.
     pub bindings: Vec<&'a Object>,
 }
@@ -81,10 +81,11 @@ impl<'a> Rights<'a> {
 
     fn add(&mut self, binding: &'a Object) {
         let index = self.index;
-        let (kind, name) = (binding.node["roleRef"]["kind"].text(), binding.node["roleRef"]["name"].text());
+        let kind = binding.node["roleRef"]["kind"].text();
+        let name = binding.node["roleRef"]["name"].text();
         let mut doubt = |reach: Reach<'a>, problem: &str| {
             let reason = format!("{} refers to {kind} {name}, {problem}", binding.title());
-            self.doubts.push(Doubt { reason, span: binding.node["roleRef"].span_of("name"), reach });
+            self.doubts.push(PossibleCreator { reason, span: binding.node["roleRef"].span_of("name"), reach });
         };
         let Lookup::Present(definitions) = roles::bound_by(index, binding) else {
             return doubt(Reach::Binding(binding), "whose rules are not known");
@@ -92,7 +93,7 @@ impl<'a> Rights<'a> {
         for role in definitions {
             if roles::is_aggregated(role) && role.span().is_none() {
                 doubt(Reach::ForeignResources(binding), "to which the installer of a custom resource may add rules");
-            } else if roles::is_aggregated(role) && index.gaps().iter().any(|gap| gap.could_create("", name)) {
+            } else if roles::is_aggregated(role) && index.unrendered().iter().any(|gap| gap.could_create("", name)) {
                 doubt(Reach::Binding(binding), "to which a chart or base that is not available may add rules");
             } else if role.node["rules"].non_empty().is_some() {
                 doubt(Reach::Binding(binding), "whose rules are filled in later");
@@ -112,7 +113,7 @@ impl<'a> Rights<'a> {
                 && kinds::all().iter().all(|kind| kind.group != request.group)
                 && definitions.all(|definition| definition.spec()["group"].text() != request.group)
         };
-        let applies = |doubt: &&Doubt| match doubt.reach {
+        let applies = |doubt: &&PossibleCreator| match doubt.reach {
             Reach::Everything => true,
             Reach::Binding(binding) => reaches(binding, request),
             Reach::ForeignResources(binding) => reaches(binding, request) && is_foreign(),
@@ -144,7 +145,7 @@ impl<'a> Rights<'a> {
     }
 }
 
-impl Doubt<'_> {
+impl PossibleCreator<'_> {
     /// Whether it is a binding that cannot be seen, rather than the rules of a role.
     pub fn is_about_a_binding(&self) -> bool {
         matches!(self.reach, Reach::Everything)
@@ -176,7 +177,8 @@ pub fn bindings(index: &Index) -> impl Iterator<Item = &Object> {
 /// The subjects of `binding`, as [`Subject::parse`] reads them.
 pub fn subjects_of(binding: &Object) -> impl Iterator<Item = String> {
     binding.node["subjects"].items().iter().map(|entry| {
-        let (name, namespace) = (entry["name"].text(), entry["namespace"].non_empty().unwrap_or(&binding.namespace));
+        let name = entry["name"].text();
+        let namespace = entry["namespace"].non_empty().unwrap_or(&binding.namespace);
         match entry["kind"].text() {
             "ServiceAccount" if namespace.is_empty() => format!("ServiceAccount/{name}"),
             "ServiceAccount" => format!("system:serviceaccount:{namespace}:{name}"),
@@ -195,8 +197,8 @@ pub fn is_meant_for(binding: &Object, subject: &Subject) -> bool {
 }
 
 /// What could bind `subject` although no binding shows.
-fn unseen_bindings<'a>(index: &Index, subject: &Subject) -> Option<Doubt<'a>> {
-    let doubt = |reason: String, span: Span| Some(Doubt { reason, span, reach: Reach::Everything });
+fn unseen_bindings<'a>(index: &Index, subject: &Subject) -> Option<PossibleCreator<'a>> {
+    let doubt = |reason: String, span: Span| Some(PossibleCreator { reason, span, reach: Reach::Everything });
     let name = subject.name();
     let namespace = subject.as_account().map(|(namespace, _)| namespace).filter(|namespace| *namespace != UNKNOWN);
     let namespace = namespace.unwrap_or("");
@@ -208,7 +210,7 @@ fn unseen_bindings<'a>(index: &Index, subject: &Subject) -> Option<Doubt<'a>> {
     if is_defined && name != "default" && definitions.iter().all(|found| found.source().kind == "Distribution") {
         return doubt("it comes with the cluster, and so do its bindings".to_owned(), Span::NONE);
     }
-    let could_bind = |gap: &Gap| match (subject.as_account(), name) {
+    let could_bind = |gap: &UnrenderedSource| match (subject.as_account(), name) {
         // Nearly all values mention `default`, and nearly no chart grants that account anything.
         (Some(_), "default") => gap.is_broken && gap.could_create(namespace, name),
         // A chart binds its own accounts, and another only if it is told to or takes it for its own.
@@ -220,7 +222,7 @@ fn unseen_bindings<'a>(index: &Index, subject: &Subject) -> Option<Doubt<'a>> {
         (Some(_), _) => gap.could_create(namespace, name) || gap.names.iter().any(|known| known == name),
         (None, _) => gap.is_broken || gap.names.iter().any(|known| known == name),
     };
-    if index.gaps().iter().any(could_bind) {
+    if index.unrendered().iter().any(could_bind) {
         return doubt("a chart or base that is not available may bind it".to_owned(), Span::NONE);
     }
     if ["RoleBinding", "ClusterRoleBinding"].iter().any(|kind| index.is_external(kind, namespace, name)) {

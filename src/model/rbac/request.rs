@@ -228,7 +228,8 @@ pub fn could_be(a: &str, b: &str) -> bool {
         (true, ..) => true,
         (_, false, false) => false,
         (_, true, true) => {
-            let (a, b) = (ends(a), ends(b));
+            let a = ends(a);
+            let b = ends(b);
             (a.0.starts_with(b.0) || b.0.starts_with(a.0)) && (a.1.ends_with(b.1) || b.1.ends_with(a.1))
         }
         (_, a_is_open, _) => {

@@ -33,7 +33,8 @@ pub fn all<'a>(index: &'a Index, kind: &'a str) -> impl Iterator<Item = &'a Obje
 /// The definitions of the role that `binding` refers to.
 pub fn bound_by<'a>(index: &'a Index, binding: &'a Object) -> Lookup<Vec<&'a Object>> {
     let reference = &binding.node["roleRef"];
-    let (kind, name) = (reference["kind"].text(), reference["name"].text());
+    let kind = reference["kind"].text();
+    let name = reference["name"].text();
     let namespace = match kind {
         "Role" if binding.kind == "RoleBinding" => binding.namespace.as_str(),
         "ClusterRole" => "",
@@ -64,7 +65,8 @@ pub fn bound_by<'a>(index: &'a Index, binding: &'a Object) -> Lookup<Vec<&'a Obj
 /// The rules of `role`, each with the role that spells it out. Those of an aggregated ClusterRole
 /// come from the roles that it selects, and replace any of its own.
 pub fn rules_of<'a>(index: &'a Index, role: &'a Object) -> Vec<(&'a Object, &'a Node)> {
-    let (mut reached, mut rules) = (vec![role], Vec::new());
+    let mut reached = vec![role];
+    let mut rules = Vec::new();
     let mut next = 0;
     while let Some(&role) = reached.get(next) {
         next += 1;

@@ -141,7 +141,9 @@ impl Surface {
                     scope.covers(its) && moved.iter().any(|it| it == ANY || verbs.keys().any(|v| v == it || v == ANY))
                 };
                 let is_partial = holders.iter().copied().flatten().any(is_a_part) || (first == ANY && !held.is_empty());
-                let (subject, scope, source) = (subject.clone(), scope.clone(), verbs[first]);
+                let subject = subject.clone();
+                let scope = scope.clone();
+                let source = verbs[first];
                 moves.push(Move { subject, scope, verbs: moved, source, is_partial });
             }
         }

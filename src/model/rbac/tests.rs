@@ -82,7 +82,8 @@ fn objects(dice: &mut Dice) -> Vec<Value> {
         );
     }
     for number in 0..80 {
-        let (name, is_namespaced) = (format!("binding-{number}"), number % 4 > 0);
+        let name = format!("binding-{number}");
+        let is_namespaced = number % 4 > 0;
         let reference = match dice.below(2) {
             0 if is_namespaced => json!({"apiGroup": GROUP, "kind": "Role", "name": format!("role-{}", dice.below(6))}),
             _ => {
@@ -111,14 +112,16 @@ fn question(dice: &mut Dice) -> (Value, Subject, Request) {
         let request = Request { verb: verb.into(), resource: path.into(), ..Request::default() };
         (json!({"nonResourceAttributes": {"verb": verb, "path": path}}), request)
     } else {
-        let (group, path) = (dice.one(GROUPS), dice.one(RESOURCES));
+        let group = dice.one(GROUPS);
+        let path = dice.one(RESOURCES);
         let (resource, subresource) = path.split_once('/').unwrap_or((path, ""));
         let namespace = (dice.below(5) > 0).then(|| dice.one(NAMESPACES));
         let name = (dice.below(2) > 0).then(|| dice.one(NAMES));
         let attributes = json!({
             "verb": verb, "group": group, "resource": resource, "subresource": subresource, "namespace": namespace, "name": name,
         });
-        let (namespace, name) = (namespace.map(Into::into), name.map(Into::into));
+        let namespace = namespace.map(Into::into);
+        let name = name.map(Into::into);
         let request = Request { verb: verb.into(), group: group.into(), resource: path.into(), namespace, name };
         (json!({"resourceAttributes": attributes}), request)
     };

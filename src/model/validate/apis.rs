@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::fields::is_slip;
-use super::{Flaw, Versions, Violation};
+use super::fields::is_typo;
+use super::{SchemaError, SchemaErrorKind, Versions};
 use crate::base::config::Version;
 use crate::base::diagnostic::{Finding, Fix, Safety, Severity};
 use crate::base::memo::Memo;
@@ -34,7 +34,7 @@ const OPENSHIFT_KINDS: &[&str] = &[
 /// It holds for every object of the kind.
 #[derive(Clone, Debug)]
 pub struct Objection {
-    flaw: Flaw,
+    flaw: SchemaErrorKind,
     /// `apiVersion` or `kind`.
     field: &'static str,
     /// Its message reads on from the object's title.
@@ -44,8 +44,8 @@ pub struct Objection {
 }
 
 impl Objection {
-    fn new(flaw: Flaw, field: &'static str, complaint: String) -> Objection {
-        let severity = if flaw == Flaw::DeprecatedApi { Severity::Warning } else { Severity::Error };
+    fn new(flaw: SchemaErrorKind, field: &'static str, complaint: String) -> Objection {
+        let severity = if flaw == SchemaErrorKind::DeprecatedApi { Severity::Warning } else { Severity::Error };
         Objection {
             flaw,
             field,
@@ -86,14 +86,15 @@ impl Objection {
 
     /// Whether the server refuses the kind, so that it needs no schema.
     pub fn is_final(&self) -> bool {
-        self.flaw != Flaw::DeprecatedApi
+        self.flaw != SchemaErrorKind::DeprecatedApi
     }
 
-    pub fn to(&self, object: &Node, title: &str) -> Violation {
-        let (value, message) = (&object[self.field], format!("{title} {}", self.finding.message));
+    pub fn to(&self, object: &Node, title: &str) -> SchemaError {
+        let value = &object[self.field];
+        let message = format!("{title} {}", self.finding.message);
         let fix = self.better.as_ref().map(|(better, safety)| Fix::rename(*safety, value.span, value.text(), better));
         let finding = Finding { message, span: object.span_of(self.field), ..self.finding.clone() };
-        Violation { flaw: self.flaw, finding: finding.fix(fix) }
+        SchemaError { flaw: self.flaw, finding: finding.fix(fix) }
     }
 }
 
@@ -125,12 +126,12 @@ pub fn of_built_in(row: built_in::Kind, versions: Versions) -> Option<Objection>
         let has_end = last < *built_in::MINORS.end();
         let complaint = if has_end { removal("removes") } else { format!("uses {api_version}, which is deprecated") };
         (is_superseded && versions.kubernetes.is_none_or(|stated| stated >= Version(1, minor)))
-            .then(|| Objection::new(Flaw::DeprecatedApi, "apiVersion", complaint))?
+            .then(|| Objection::new(SchemaErrorKind::DeprecatedApi, "apiVersion", complaint))?
     } else if minor > last {
-        Objection::new(Flaw::RemovedApi, "apiVersion", removal("removed")).with(|it| assumed(it, versions))
+        Objection::new(SchemaErrorKind::RemovedApi, "apiVersion", removal("removed")).with(|it| assumed(it, versions))
     } else {
         let complaint = format!("uses {api_version}, which has {} only from Kubernetes 1.{first} on", row.kind);
-        Objection::new(Flaw::UnknownKind, "apiVersion", complaint)
+        Objection::new(SchemaErrorKind::UnknownKind, "apiVersion", complaint)
     };
     Some(objection.replaced_by(best))
 }
@@ -156,16 +157,17 @@ pub fn of_retired(api_version: &str, kind: &str, versions: Versions) -> Option<O
     };
     let objection = match retired.removed {
         Some(removed) if running >= Some(removed) => {
-            Objection::new(Flaw::RemovedApi, "apiVersion", uses(api_version, product, removed, "removed"))
+            Objection::new(SchemaErrorKind::RemovedApi, "apiVersion", uses(api_version, product, removed, "removed"))
         }
         _ if running.is_some_and(|running| running < retired.deprecated) => return None,
         Some(removed) => {
-            Objection::new(Flaw::DeprecatedApi, "apiVersion", uses(api_version, product, removed, "removes"))
+            Objection::new(SchemaErrorKind::DeprecatedApi, "apiVersion", uses(api_version, product, removed, "removes"))
         }
         None => {
             let Version(major, minor) = retired.deprecated;
             let complaint = format!("is of a kind that is deprecated from {product} {major}.{minor} on");
-            Objection::new(Flaw::DeprecatedApi, "kind", complaint).with(|it| Finding { severity: Severity::Note, ..it })
+            Objection::new(SchemaErrorKind::DeprecatedApi, "kind", complaint)
+                .with(|it| Finding { severity: Severity::Note, ..it })
         }
     };
     Some(objection.replaced_by(Some(retired.replacement)))
@@ -180,17 +182,19 @@ pub fn of_definition(spec: &Node, api_version: &str, served: Option<&Node>) -> O
     let is_gone = listed.is_some() || retired::find(api_version, spec["names"]["kind"].text()).is_some();
     let objection = match served {
         Some(version) if !version["deprecated"].is_true() => return None,
-        Some(version) => {
-            Objection::new(Flaw::DeprecatedApi, "apiVersion", format!("uses {api_version}, which its CRD deprecates"))
-                .with(|it| {
-                    it.label(
-                        version.span_of("deprecated"),
-                        version["deprecationWarning"].non_empty().unwrap_or("deprecated here"),
-                    )
-                })
-        }
+        Some(version) => Objection::new(
+            SchemaErrorKind::DeprecatedApi,
+            "apiVersion",
+            format!("uses {api_version}, which its CRD deprecates"),
+        )
+        .with(|it| {
+            it.label(
+                version.span_of("deprecated"),
+                version["deprecationWarning"].non_empty().unwrap_or("deprecated here"),
+            )
+        }),
         None => {
-            let flaw = if is_gone { Flaw::RemovedApi } else { Flaw::UnknownKind };
+            let flaw = if is_gone { SchemaErrorKind::RemovedApi } else { SchemaErrorKind::UnknownKind };
             let names = wording::list(all.iter().filter(|it| it["served"].is_true()).map(|it| it["name"].text()));
             Objection::new(flaw, "apiVersion", format!("uses {api_version}, which its CRD does not serve"))
                 .with(|it| it.label(spec.span_of("versions"), format!("serves {names}")))
@@ -215,13 +219,15 @@ type Kinds = Arc<[(&'static str, &'static str)]>;
 
 /// For a kind without a schema. None unless it is meant to be one of Kubernetes' or Flux's own.
 pub fn of_unknown(api_version: &str, kind: &str, versions: Versions) -> Option<Objection> {
-    let (group, minor) = (split_api_version(api_version).0, versions.minor());
+    let group = split_api_version(api_version).0;
+    let minor = versions.minor();
     let known = current_kinds(minor);
     let group_of = |api_version| split_api_version(api_version).0;
     let is_own_group = known.iter().any(|(version, _)| group_of(version) == group);
-    // A CRD's group has a dot. One that is a letter or two from a built-in one is a slip, too.
+    // A CRD's group has a dot. One that is a letter or two from a built-in one is a typo, too.
     let is_near = |version: &&str| {
-        let (other, first) = (split_api_version(version).0, |group: &str| group.split('.').next().map(str::to_owned));
+        let other = split_api_version(version).0;
+        let first = |group: &str| group.split('.').next().map(str::to_owned);
         let is_cut = ["k8s", "k8s.io", "io", "com"]
             .iter()
             .any(|end| group == format!("{}.{end}", first(other).unwrap_or_default()));
@@ -238,17 +244,20 @@ pub fn of_unknown(api_version: &str, kind: &str, versions: Versions) -> Option<O
     let objection = if let Some(home) = homes.clone().max_by_key(|version| (group_of(version) == group, rank(version)))
     {
         let safety =
-            if is_slip(api_version, home) && rank(api_version) == rank(home) { Safety::Safe } else { Safety::Unsafe };
-        Objection::new(Flaw::UnknownKind, "apiVersion", format!("uses {api_version}, which has no {kind}"))
+            if is_typo(api_version, home) && rank(api_version) == rank(home) { Safety::Safe } else { Safety::Unsafe };
+        Objection::new(SchemaErrorKind::UnknownKind, "apiVersion", format!("uses {api_version}, which has no {kind}"))
             .meant(home, safety)
             .fixable_if(group_of(home) == group || homes.clone().all(|other| group_of(other) == group_of(home)))
     } else if is_own_group && !(group.is_empty() && (api_version != "v1" || OPENSHIFT_KINDS.contains(&kind))) {
-        let objection =
-            Objection::new(Flaw::UnknownKind, "kind", format!("is of a kind that {api_version} does not have"));
+        let objection = Objection::new(
+            SchemaErrorKind::UnknownKind,
+            "kind",
+            format!("is of a kind that {api_version} does not have"),
+        );
         let siblings = known.iter().filter(|(version, _)| *version == api_version).map(|(_, kind)| *kind);
-        let slips: Vec<&str> = siblings.clone().filter(|other| is_slip(kind, other)).collect();
+        let typos: Vec<&str> = siblings.clone().filter(|other| is_typo(kind, other)).collect();
         match typo::nearest(kind, siblings.clone()) {
-            Some(nearest) if slips == [nearest] => objection.meant(nearest, Safety::Safe),
+            Some(nearest) if typos == [nearest] => objection.meant(nearest, Safety::Safe),
             Some(nearest) => {
                 objection.meant(nearest, Safety::Unsafe).fixable_if(typo::clear_match(kind, siblings) == Some(nearest))
             }
@@ -266,8 +275,11 @@ pub fn of_sibling<'a>(kind: &str, specs: impl Iterator<Item = &'a Node>) -> Opti
         |other: &str| other.eq_ignore_ascii_case(kind) || (other.len() > 4 && strsim::osa_distance(kind, other) == 1);
     let mut near = specs.map(|spec| &spec["names"]).filter(|names| is_near(names["kind"].text()));
     let names = near.next()?;
-    let objection =
-        Objection::new(Flaw::UnknownKind, "kind", "is of a kind that no CRD of its group defines".to_owned());
+    let objection = Objection::new(
+        SchemaErrorKind::UnknownKind,
+        "kind",
+        "is of a kind that no CRD of its group defines".to_owned(),
+    );
     let objection = objection.with(|it| it.label(names.span_of("kind"), "defined here"));
     Some(
         objection

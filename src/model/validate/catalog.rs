@@ -1,8 +1,8 @@
-//! Finds the schema of a kind: Kubernetes' own, the target's CRDs, the config's folders, and last Flux's.
+//! Finds the schema of a kind: Kubernetes' own, the target's CRDs, the config's directories, and last Flux's.
 
 use std::sync::Arc;
 
-use super::Folders;
+use super::Directories;
 use super::apis::{self, Objection};
 use crate::base::config::Version;
 use crate::base::diagnostic::Finding;
@@ -48,7 +48,7 @@ impl Definitions {
 
 pub struct Catalog<'a> {
     workspace: &'a Workspace,
-    folders: &'a Folders,
+    directories: &'a Directories,
     own: Definitions,
     versions: Versions,
 }
@@ -62,7 +62,7 @@ pub struct Found {
     /// The CRD is there in several forms, and the cluster may have yet another.
     pub is_ambiguous: bool,
     pub objection: Option<Objection>,
-    /// Files in the config's folders that might have had the schema, and cannot be read.
+    /// Files in the config's directories that might have had the schema, and cannot be read.
     pub unreadable: Vec<Finding>,
     /// A catalog might have it.
     pub is_custom: bool,
@@ -72,18 +72,20 @@ impl<'a> Catalog<'a> {
     /// `objects` are the target's CRDs.
     pub fn new(
         workspace: &'a Workspace,
-        folders: &'a Folders,
+        directories: &'a Directories,
         objects: impl IntoIterator<Item = Node>,
         versions: Versions,
     ) -> Catalog<'a> {
-        Catalog { workspace, folders, own: Definitions::of(objects), versions }
+        Catalog { workspace, directories, own: Definitions::of(objects), versions }
     }
 
     pub fn find(&self, api_version: &str, kind: &str) -> Found {
-        let (minor, group) = (self.versions.minor(), split_api_version(api_version).0);
+        let minor = self.versions.minor();
+        let group = split_api_version(api_version).0;
         let row = built_in::kinds(&format!("{api_version} {kind}\t")).pop();
         if let Some(row) = row {
-            let (objection, is_there) = (apis::of_built_in(row, self.versions), row.cell.is_in(minor));
+            let objection = apis::of_built_in(row, self.versions);
+            let is_there = row.cell.is_in(minor);
             let schemas = is_there.then(|| (row.cell.schema(minor), false)).into_iter().collect();
             return Found {
                 schemas,
@@ -95,13 +97,13 @@ impl<'a> Catalog<'a> {
         if let Some(found) = defined(&self.own, api_version, kind) {
             return found;
         }
-        let (from_folders, unreadable) = self.folders.definitions(self.workspace);
-        let mut found = defined(from_folders, api_version, kind).unwrap_or_default();
+        let (from_directories, unreadable) = self.directories.definitions(self.workspace);
+        let mut found = defined(from_directories, api_version, kind).unwrap_or_default();
         if !found.schemas.is_empty() || found.objection.is_some() {
             return found;
         }
         let release = self.versions.flux.unwrap_or(flux::NEWEST);
-        match self.folders.schema(self.workspace, api_version, kind) {
+        match self.directories.schema(self.workspace, api_version, kind) {
             Some(Ok(schema)) => found.schemas.push((schema, true)),
             Some(Err(finding)) => found.unreadable.push(*finding),
             None => {}
@@ -117,7 +119,7 @@ impl<'a> Catalog<'a> {
         if retired::find(api_version, kind).is_some() {
             found.is_custom = false;
         } else if found.schemas.is_empty() {
-            let siblings = self.own.in_group(group).chain(from_folders.in_group(group));
+            let siblings = self.own.in_group(group).chain(from_directories.in_group(group));
             found.objection =
                 apis::of_unknown(api_version, kind, self.versions).or_else(|| apis::of_sibling(kind, siblings));
             found.is_custom = found.objection.is_none();

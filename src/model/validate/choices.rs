@@ -1,7 +1,7 @@
 //! `allOf`, `anyOf`, `oneOf` and `not`.
 
 use super::walk::Walk;
-use super::{Flaw, holds_unknown};
+use super::{SchemaErrorKind, holds_unknown};
 use crate::base::diagnostic::Finding;
 use crate::base::yaml::Node;
 use crate::kube::schema::{Choice, Schema};
@@ -21,9 +21,12 @@ impl<'a> Walk<'a> {
             return;
         }
         self.branch_depth += 1;
-        let (keyword, branches) = (choice.written.key.as_str(), choice.branches.iter().map(|branch| branch.get()));
+        let keyword = choice.written.key.as_str();
+        let branches = choice.branches.iter().map(|branch| branch.get());
         if keyword == "allOf" {
-            branches.for_each(|branch| self.visit(node, branch));
+            for branch in branches {
+                self.visit(node, branch);
+            }
         } else {
             let outer = self.trial;
             let fits = |branch: &&'a Schema| {
@@ -41,7 +44,7 @@ impl<'a> Walk<'a> {
                 _ => is_excess(),
             };
             if is_broken {
-                self.report(Flaw::InvalidValue, |walk| walk.broken_choice(choice, fitting));
+                self.report(SchemaErrorKind::InvalidValue, |walk| walk.broken_choice(choice, fitting));
             }
         }
         self.branch_depth -= 1;

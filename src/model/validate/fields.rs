@@ -2,7 +2,7 @@
 
 use super::types::admits;
 use super::walk::{Frame, Step, Walk};
-use super::{Flaw, is_unknown};
+use super::{SchemaErrorKind, is_unknown};
 use crate::base::diagnostic::{Finding, Fix, Safety, Severity};
 use crate::base::typo;
 use crate::base::wording;
@@ -25,7 +25,7 @@ impl<'a> Walk<'a> {
     pub(super) fn unknown_field(&mut self, entry: &'a Entry) {
         let is_directive = entry.key.starts_with('$');
         if !(is_directive && self.subject.is_fragment) {
-            self.report(Flaw::UnknownField, |walk| walk.explain_unknown(entry));
+            self.report(SchemaErrorKind::UnknownField, |walk| walk.explain_unknown(entry));
         }
     }
 
@@ -41,16 +41,16 @@ impl<'a> Walk<'a> {
         }
         let own = ["apiVersion", "kind", "metadata"].into_iter().filter(|_| schema.is_resource);
         let names = schema.field_names().chain(own.filter(|name| schema.field(name).is_none()));
-        let slips: Vec<&str> = names.clone().filter(|name| is_slip(key, name)).collect();
+        let typos: Vec<&str> = names.clone().filter(|name| is_typo(key, name)).collect();
         let home = self.find_home(entry);
-        let nearest = typo::nearest(key, slips.iter().copied()).filter(|name| home.is_none() || is_respelt(key, name));
+        let nearest = typo::nearest(key, typos.iter().copied()).filter(|name| home.is_none() || is_respelt(key, name));
         let nearest = nearest.or_else(|| typo::nearest(key, names.clone()).filter(|_| home.is_none()));
         let here = self.path(self.trail.len());
         match (nearest, home) {
             (Some(name), _) => {
                 self.meant.push(join(&here, name));
                 let fits = schema.child(name).is_none_or(|child| could_be(&entry.value, child));
-                let is_sure = slips == [name] && fits && node.get(name).is_none();
+                let is_sure = typos == [name] && fits && node.get(name).is_none();
                 let fix = is_sure.then(|| Fix::rename(Safety::Safe, entry.key_span, key, name));
                 finding.help(format!("did you mean `{name}`?")).fix(fix)
             }
@@ -143,7 +143,7 @@ impl<'a> Walk<'a> {
                 continue;
             }
             if self.is_trial() {
-                return self.report(Flaw::MissingField, |walk| walk.error(demand, ""));
+                return self.report(SchemaErrorKind::MissingField, |walk| walk.error(demand, ""));
             }
             if !self.subject.is_fragment {
                 let span = node.entry(name).map_or(self.place(), Entry::span);
@@ -182,7 +182,7 @@ fn is_respelt(wrong: &str, name: &str) -> bool {
     wrong.replace(['_', '-'], "").eq_ignore_ascii_case(name)
 }
 
-pub(super) fn is_slip(wrong: &str, name: &str) -> bool {
+pub(super) fn is_typo(wrong: &str, name: &str) -> bool {
     let allowed = if name.len() >= 10 { 2 } else { usize::from(name.len() >= 4) };
     is_respelt(wrong, name)
         || (wrong.len().abs_diff(name.len()) <= 2

@@ -7,7 +7,7 @@ use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 
 use super::types::integer;
 use super::walk::Walk;
-use super::{Flaw, is_unknown};
+use super::{SchemaErrorKind, is_unknown};
 use crate::base::diagnostic::{Fix, Safety};
 use crate::base::yaml::{Entry, Node, Scalar};
 use crate::kube::quantity::Quantity;
@@ -27,7 +27,7 @@ impl Walk<'_> {
             _ => (!text.is_empty() && text.matches('/').count() < 2, "of the form GROUP/VERSION"),
         };
         if !fits && !is_unknown(value) {
-            self.report(Flaw::InvalidValue, |walk| {
+            self.report(SchemaErrorKind::InvalidValue, |walk| {
                 walk.error(*key_span, &format!("has a `{key}` that is not {wanted}"))
             });
         }
@@ -44,7 +44,7 @@ impl Walk<'_> {
         if is_unknown(node) {
             return;
         }
-        self.report(Flaw::InvalidValue, |walk| {
+        self.report(SchemaErrorKind::InvalidValue, |walk| {
             // The server counts a wrong format as a wrong type.
             walk.blocks_rules = true;
             let finding = walk.refusal(node, &format!("be {wanted}"));

@@ -1,7 +1,7 @@
 //! `enum`, `pattern` and the bounds of numbers and sizes.
 
 use super::walk::Walk;
-use super::{Flaw, holds_unknown};
+use super::{SchemaErrorKind, holds_unknown};
 use crate::base::diagnostic::{Finding, Fix, Safety};
 use crate::base::typo;
 use crate::base::wording;
@@ -12,7 +12,8 @@ use crate::lang::template::go_regex;
 impl Walk<'_> {
     pub(super) fn check_limit(&mut self, node: &Node, schema: &Schema, limit: &Entry) {
         let Some(demand) = unmet(node, schema, limit) else { return };
-        let (keyword, is_collection) = (limit.key.as_str(), node.as_scalar().is_none());
+        let keyword = limit.key.as_str();
+        let is_collection = node.as_scalar().is_none();
         let is_excused = match keyword {
             "minItems" | "minProperties" => self.subject.is_fragment,
             "maxItems" | "maxProperties" => false,
@@ -21,7 +22,7 @@ impl Walk<'_> {
         if is_excused {
             return;
         }
-        self.report(Flaw::InvalidValue, |walk| {
+        self.report(SchemaErrorKind::InvalidValue, |walk| {
             walk.blocks_rules |= matches!(keyword, "enum" | "maxLength" | "maxItems" | "maxProperties");
             let finding = walk.refusal(node, &demand).label(limit.span(), "the schema");
             let text = walk.public(node).filter(|_| keyword == "enum" && !is_collection).unwrap_or("");

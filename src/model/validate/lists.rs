@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::walk::Walk;
-use super::{Flaw, holds_unknown};
+use super::{SchemaErrorKind, holds_unknown};
 use crate::base::yaml::{Entry, Node};
 use crate::kube::schema::Schema;
 
@@ -26,7 +26,7 @@ impl Walk<'_> {
             if std::ptr::eq(first, item) || parts.iter().any(|part| holds_unknown(part)) {
                 continue;
             }
-            self.report(Flaw::InvalidValue, |walk| {
+            self.report(SchemaErrorKind::InvalidValue, |walk| {
                 let values: Option<Vec<&str>> = parts.iter().map(|part| walk.public(part)).collect();
                 let values = values.map_or(String::new(), |values| format!(", `{}`", values.join("` and `")));
                 let complaint = match keys.is_empty() {

@@ -4,8 +4,8 @@ mod apis;
 mod catalog;
 mod choices;
 mod defaults;
+mod directories;
 mod fields;
-mod folders;
 mod formats;
 mod limits;
 mod lists;
@@ -18,7 +18,7 @@ mod walk;
 
 pub use catalog::{Catalog, Versions};
 pub use defaults::settle;
-pub use folders::{Folders, file_name};
+pub use directories::{Directories, file_name};
 pub use types::WORD_IN_BRACES;
 pub use walk::{Subject, check};
 
@@ -28,7 +28,7 @@ use crate::kube::is_placeholder;
 
 /// The ways in which an object can differ from its schema. Each has a rule that reports it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flaw {
+pub enum SchemaErrorKind {
     UnknownField,
     WrongType,
     MissingField,
@@ -41,8 +41,8 @@ pub enum Flaw {
 }
 
 #[derive(Clone, Debug)]
-pub struct Violation {
-    pub flaw: Flaw,
+pub struct SchemaError {
+    pub flaw: SchemaErrorKind,
     pub finding: Finding,
 }
 

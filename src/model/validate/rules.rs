@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use super::walk::{Frame, Walk};
-use super::{Flaw, holds_unknown, is_unknown};
+use super::{SchemaErrorKind, holds_unknown, is_unknown};
 use crate::base::memo::Memo;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
@@ -24,7 +24,9 @@ impl Walk<'_> {
             self.trail = trail;
             let Frame { node, schema, .. } = self.here();
             if !is_unknown(node) {
-                schema.rules.iter().for_each(|rule| self.run_rule(node, &schema.written, rule));
+                for rule in schema.rules.iter() {
+                    self.run_rule(node, &schema.written, rule);
+                }
             }
         }
     }
@@ -62,7 +64,7 @@ impl Walk<'_> {
                 format!("breaks a rule of its CRD: {}", one_line(message))
             }
         };
-        self.report(Flaw::InvalidValue, |walk| {
+        self.report(SchemaErrorKind::InvalidValue, |walk| {
             let finding = walk.error(span, &complaint).label(rule.span_of("rule"), "the rule");
             if rule.span.is_none() { finding.note(format!("the rule is `{}`", one_line(text))) } else { finding }
         });

@@ -1,7 +1,7 @@
 //! Values of the wrong type, and how YAML or a tool on the way made them so.
 
 use super::walk::{Step, Walk};
-use super::{Flaw, formats, is_unknown};
+use super::{SchemaErrorKind, formats, is_unknown};
 use crate::base::diagnostic::{Edit, Finding, Fix, Safety, Severity};
 use crate::base::source::{Derivation, Quoting, Span};
 use crate::base::yaml::{Kind, Node, Scalar, Value};
@@ -57,13 +57,13 @@ impl Walk<'_> {
     pub(super) fn check_type(&mut self, node: &Node, schema: &Schema) -> bool {
         if node.is_null() {
             if !schema.nullable && !schema.types.is_empty() && !self.subject.is_fragment && !self.is_trial() {
-                self.report(Flaw::WrongType, |walk| walk.explain_null(schema));
+                self.report(SchemaErrorKind::WrongType, |walk| walk.explain_null(schema));
             }
             return false;
         }
         let fits = admits(schema, node);
         if !fits && !is_unknown(node) {
-            self.report(Flaw::WrongType, |walk| walk.explain_type(node, schema));
+            self.report(SchemaErrorKind::WrongType, |walk| walk.explain_type(node, schema));
         }
         fits
     }

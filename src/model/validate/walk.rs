@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 
-use super::{Flaw, Violation, defaults};
+use super::{SchemaError, SchemaErrorKind, defaults};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::source::{Files, Span};
 use crate::base::yaml::{Entry, Node, Value};
@@ -36,7 +36,7 @@ impl Subject<'_> {
 
 #[derive(Default)]
 pub struct Verdict {
-    pub violations: Vec<Violation>,
+    pub violations: Vec<SchemaError>,
     /// Each check that could not be made, with the reason.
     pub skipped: Vec<(Span, String)>,
 }
@@ -57,7 +57,7 @@ pub(super) struct Frame<'a> {
 
 pub(super) struct Walk<'a> {
     pub subject: &'a Subject<'a>,
-    /// From the object down to the node at hand.
+    /// From the object down to the node available.
     pub trail: Vec<Frame<'a>>,
     pub verdict: Verdict,
     /// While a branch is tried, whether it has failed. Nothing is reported then.
@@ -104,7 +104,7 @@ pub fn check(subject: &Subject, schema: &Schema, drops_status: bool) -> Verdict 
     walk.descend(Step::Root, &root, schema);
     for (path, finding) in std::mem::take(&mut walk.missing) {
         if !walk.meant.iter().any(|meant| meant.starts_with(&path)) {
-            walk.report(Flaw::MissingField, |_| finding);
+            walk.report(SchemaErrorKind::MissingField, |_| finding);
         }
     }
     if let Some((entry, own)) = subject.object.entry("status").zip(schema.child("status")).filter(|_| drops_status) {
@@ -126,21 +126,22 @@ impl<'a> Walk<'a> {
         self.trial.is_some()
     }
 
-    pub fn report(&mut self, flaw: Flaw, finding: impl FnOnce(&mut Self) -> Finding) {
+    pub fn report(&mut self, flaw: SchemaErrorKind, finding: impl FnOnce(&mut Self) -> Finding) {
         if let Some(has_failed) = &mut self.trial {
             *has_failed = true;
         } else if self.verdict.violations.len() < MAX_VIOLATIONS
-            && (!self.is_in_dropped_status || flaw == Flaw::UnknownField)
+            && (!self.is_in_dropped_status || flaw == SchemaErrorKind::UnknownField)
         {
             let finding = finding(self);
-            self.blocks_rules |= flaw != Flaw::InvalidValue && finding.severity == Severity::Error;
-            self.verdict.violations.push(Violation { flaw, finding });
+            self.blocks_rules |= flaw != SchemaErrorKind::InvalidValue && finding.severity == Severity::Error;
+            self.verdict.violations.push(SchemaError { flaw, finding });
         }
     }
 
-    /// An error about the node at hand. `complaint` reads on from its path.
+    /// An error about the node available. `complaint` reads on from its path.
     pub fn error(&self, span: Span, complaint: &str) -> Finding {
-        let (title, path) = ((self.subject.title)(), self.path(self.trail.len()));
+        let title = (self.subject.title)();
+        let path = self.path(self.trail.len());
         let message =
             if path.is_empty() { format!("{title} {complaint}") } else { format!("{title}: {path} {complaint}") };
         Finding::error(span.or(self.place()), message).cause(complaint)
@@ -160,7 +161,7 @@ impl<'a> Walk<'a> {
         path
     }
 
-    /// The line that stands for the node at hand. A default has none, so that of what holds it does.
+    /// The line that stands for the node available. A default has none, so that of what holds it does.
     pub fn place(&self) -> Span {
         let own = |frame: &Frame| match frame.step {
             Step::Root => Span::NONE,
@@ -205,15 +206,19 @@ impl<'a> Walk<'a> {
             Value::Map(_) => self.visit_map(node, schema),
             Value::List(items) => {
                 if let Some(item_schema) = schema.item() {
-                    (0..)
-                        .zip(items.iter())
-                        .for_each(|(index, item)| self.descend(Step::Index(index), item, item_schema));
+                    for (index, item) in (0..).zip(items.iter()) {
+                        self.descend(Step::Index(index), item, item_schema);
+                    }
                 }
                 self.check_repeats(node, schema);
             }
         }
-        schema.limits.iter().for_each(|limit| self.check_limit(node, schema, limit));
-        schema.choices.iter().for_each(|choice| self.check_choice(node, choice));
+        for limit in schema.limits.iter() {
+            self.check_limit(node, schema, limit);
+        }
+        for choice in schema.choices.iter() {
+            self.check_choice(node, choice);
+        }
         if !schema.rules.is_empty() && !self.is_trial() && !self.is_in_dropped_status {
             self.ruled.push(self.trail.clone());
         }

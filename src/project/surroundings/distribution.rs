@@ -64,12 +64,13 @@ impl Distributions {
             all.iter().filter(|it| !clusters.iter().any(|cluster| belongs(&it.path, cluster))).collect();
         let top = |path: &str| path.split('/').next().unwrap_or("").to_owned();
         let talos = project.scan.files.iter().filter(|_| !general.is_empty()).map(|file| files.display(file));
-        let talos_folders: BTreeSet<String> = talos.map(|path| top(&path)).filter(|it| it.contains("talos")).collect();
+        let talos_directories: BTreeSet<String> =
+            talos.map(|path| top(&path)).filter(|it| it.contains("talos")).collect();
         let of = |cluster: &&Target| {
             // `talos-local` beside `talos` is a config of its own, not an addition.
-            let has_own_folder = talos_folders.iter().any(|folder| belongs(folder, cluster));
+            let has_own_directory = talos_directories.iter().any(|directory| belongs(directory, cluster));
             let own: Vec<&Facts> = all.iter().filter(|facts| belongs(&facts.path, cluster)).collect();
-            (cluster.name.clone(), Distribution::of(project, &own, if has_own_folder { &[] } else { &general }))
+            (cluster.name.clone(), Distribution::of(project, &own, if has_own_directory { &[] } else { &general }))
         };
         Distributions { clusters: clusters.iter().map(of).collect(), general: Distribution::of(project, &[], &general) }
     }
@@ -84,7 +85,7 @@ impl Distribution {
         let deciding = if own.iter().any(|facts| !facts.subnets.is_empty()) { own } else { general };
         let disabled = own.iter().chain(general).flat_map(|facts| &facts.disabled);
         let disabled = Node::list(disabled.map(|name| Node::string(*name, Span::NONE)).collect(), Span::NONE);
-        let mut objects = Index::new(project.config);
+        let mut objects = Index::new(&project.config);
         objects.add(super::maker("Distribution", "Kubernetes", disabled));
         Distribution {
             subnets: deciding.iter().flat_map(|it| it.subnets.clone()).collect(),
@@ -95,7 +96,8 @@ impl Distribution {
 
 impl Facts {
     fn read(project: &Project, place: &Path) -> Option<Facts> {
-        let (files, name) = (&project.workspace.files, path::name(place));
+        let files = &project.workspace.files;
+        let name = path::name(place);
         let is_yaml = name.split('.').skip(1).any(|part| part == "yaml" || part == "yml");
         let mut file = is_yaml.then(|| files.read(place).ok())?.filter(|file| may_describe_a_cluster(&file.text))?;
         // Most of a Jinja template is YAML once its statements are comments.
@@ -103,12 +105,15 @@ impl Facts {
             file = files.add(place.into(), file.text.replace("{%", "#%").into_bytes());
         }
         let mut facts = Facts { path: files.display(place), ..Facts::default() };
-        project.workspace.parse(&file).documents.iter().for_each(|it| facts.add(files, &it.data(), true));
+        for it in project.workspace.parse(&file).documents.iter() {
+            facts.add(files, &it.data(), true);
+        }
         (!facts.subnets.is_empty() || !facts.disabled.is_empty()).then_some(facts)
     }
 
     fn add(&mut self, files: &Files, document: &Node, is_outermost: bool) {
-        let (version, kind) = (document["apiVersion"].text(), document["kind"].text());
+        let version = document["apiVersion"].text();
+        let kind = document["kind"].text();
         if version.starts_with("kubeadm.k8s.io/") {
             self.add_subnets(&document["networking"]["serviceSubnet"]);
             let skips = |phase: &str| document["skipPhases"].items().iter().any(|it| it.text() == phase);
@@ -122,7 +127,9 @@ impl Facts {
             self.disable("kube-proxy", kind == "KubeProxyConfig" && is_off);
         } else if kind.is_empty() {
             self.add_talos(&document["cluster"]);
-            document.items().iter().for_each(|operation| self.add_operation(operation));
+            for operation in document.items().iter() {
+                self.add_operation(operation);
+            }
             // k3s and RKE2.
             self.add_subnets(&document["service-cidr"]);
             self.disable("coredns", document["disable"].items().iter().any(|it| it.text() == "coredns"));
@@ -130,7 +137,9 @@ impl Facts {
             self.add_subnets(&document["clusterSvcNets"]);
             let patches = ["patches.*", "controlPlane.patches.*"].into_iter().flat_map(|path| document.all(path));
             for patch in patches.filter(|_| is_outermost && document.get("clusterName").is_some()) {
-                yaml::parse_embedded(files, patch).documents.iter().for_each(|it| self.add(files, &it.data(), false));
+                for it in yaml::parse_embedded(files, patch).documents.iter() {
+                    self.add(files, &it.data(), false);
+                }
             }
         }
     }

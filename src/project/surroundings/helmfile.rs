@@ -8,7 +8,7 @@ use super::Creations;
 use crate::base::config::KindName;
 use crate::base::source::path;
 use crate::base::yaml::Spanned;
-use crate::model::Made;
+use crate::model::RuntimeObject;
 use crate::project::Project;
 
 pub fn creations(project: &Project) -> Creations {
@@ -23,7 +23,12 @@ pub fn creations(project: &Project) -> Creations {
         let names = releases.filter_map(|line| line.trim_start_matches([' ', '-']).strip_prefix("namespace:"));
         let made = names.filter_map(|rest| {
             let name = rest.split_whitespace().next()?.trim_matches(['"', '\'']);
-            Made::outside(KindName::of("Namespace"), "", Spanned { value: name.into(), span: file.span(0..0) }, None)
+            RuntimeObject::outside(
+                KindName::of("Namespace"),
+                "",
+                Spanned { value: name.into(), span: file.span(0..0) },
+                None,
+            )
         });
         Some((place.clone(), made.collect()))
     };

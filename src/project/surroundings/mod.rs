@@ -14,7 +14,7 @@ use super::{Project, Target};
 use crate::analysis::requests::Planner;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
-use crate::model::{Index, Made, Object};
+use crate::model::{Index, Object, RuntimeObject};
 use distribution::Distributions;
 
 pub fn add(project: &mut Project, by_scripts: Creations) {
@@ -43,12 +43,13 @@ pub fn add(project: &mut Project, by_scripts: Creations) {
     }
 }
 
-/// What some files make, by file or folder.
-type Creations = Vec<(PathBuf, Vec<Made>)>;
+/// What some files make, by file or directory.
+type Creations = Vec<(PathBuf, Vec<RuntimeObject>)>;
 
 /// Each with the position of its maker.
-fn made_by_pods(project: &Project, target: &Target) -> Vec<(usize, Made)> {
-    let (index, planner) = (&target.index, Planner::new(project, &target.index));
+fn made_by_pods(project: &Project, target: &Target) -> Vec<(usize, RuntimeObject)> {
+    let index = &target.index;
+    let planner = Planner::new(project, &target.index);
     let pods = index.objects().iter().enumerate().filter_map(|(at, object)| Some((at, object, index.pod(object)?)));
     pods.flat_map(|(at, object, pod)| planner.created_by(object, pod).into_iter().map(move |made| (at, made))).collect()
 }
@@ -62,7 +63,7 @@ fn maker(kind: &str, name: &str, disabled: Node) -> Object {
     Object::new(Node::fields(fields, Span::NONE), "", 0)
 }
 
-fn add_maker(index: &mut Index, maker: Object, made: Vec<Made>) {
+fn add_maker(index: &mut Index, maker: Object, made: Vec<RuntimeObject>) {
     let position = index.objects().len();
     index.add(maker);
     made.into_iter().for_each(|made| index.add_made(position, made));

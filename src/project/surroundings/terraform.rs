@@ -8,9 +8,9 @@ use super::Creations;
 use crate::base::config::KindName;
 use crate::base::diagnostic::Unchecked;
 use crate::base::yaml::{self, Node, Spanned};
-use crate::kube::{self, gap::squash, kinds};
+use crate::kube::{self, kinds, unrendered::squash};
 use crate::lang::hcl::{self, Block, Module};
-use crate::model::Made;
+use crate::model::RuntimeObject;
 use crate::project::Project;
 
 /// With the files that could not be read.
@@ -20,35 +20,42 @@ pub fn creations(project: &Project) -> (Creations, Vec<Unchecked>) {
         let marks = ["\"kubernetes_", "\"kubectl_manifest\"", "\"helm_release\""];
         files.read(path).is_ok_and(|file| marks.iter().any(|mark| file.text.contains(mark)))
     };
-    let folders = hcl::folders(&project.scan.files).into_par_iter();
-    let modules = folders.filter(|(_, paths)| paths.iter().any(is_relevant)).map(|(folder, paths)| {
+    let directories = hcl::directories(&project.scan.files).into_par_iter();
+    let modules = directories.filter(|(_, paths)| paths.iter().any(is_relevant)).map(|(directory, paths)| {
         let module = Module::read(files, &paths);
         let made = module.blocks("resource", &[]).flat_map(|block| made_by(project, &module, block)).collect();
         let unchecked = module.unreadable.iter().map(|(span, reason)| Unchecked {
-            what: format!("what Terraform module {} makes", files.display(folder)),
+            what: format!("what Terraform module {} makes", files.display(directory)),
             reason: format!("a file of it is not HCL: {reason}"),
             remedy: "correct the file, or list its objects under `external` in .seaworthy.yaml",
             span: *span,
         });
-        ((folder.to_owned(), made), unchecked.collect::<Vec<_>>())
+        ((directory.to_owned(), made), unchecked.collect::<Vec<_>>())
     });
     let (creations, unchecked): (Creations, Vec<_>) = modules.unzip();
     (creations, unchecked.concat())
 }
 
-fn made_by(project: &Project, module: &Module, block: &Block) -> Vec<Made> {
-    let (body, resource) = (&block.body, block.labels.first().map_or("", String::as_str));
+fn made_by(project: &Project, module: &Module, block: &Block) -> Vec<RuntimeObject> {
+    let body = &block.body;
+    let resource = block.labels.first().map_or("", String::as_str);
     let made = |kind: KindName, metadata: &Node, keys: Option<Vec<String>>| {
         let namespaces = match metadata.get("namespace") {
             _ if kinds::is_cluster_wide(&kind.group, &kind.kind) => vec![String::new()],
             Some(namespace) => module.texts(block, namespace),
             None => vec!["default".to_owned()],
         };
-        let (names, mut made) = (module.texts(block, &metadata["name"]), Vec::new());
+        let names = module.texts(block, &metadata["name"]);
+        let mut made = Vec::new();
         // With `for_each`, one of the two may be the same for all items.
         for position in 0..names.len().max(namespaces.len()) {
             let name = Spanned { value: names[position % names.len()].as_str().into(), span: metadata["name"].span };
-            made.extend(Made::outside(kind.clone(), &namespaces[position % namespaces.len()], name, keys.clone()));
+            made.extend(RuntimeObject::outside(
+                kind.clone(),
+                &namespaces[position % namespaces.len()],
+                name,
+                keys.clone(),
+            ));
         }
         made
     };

@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::output::Document;
 use super::{Chart, Helm, Release, Rendered, merge_values};
-use crate::base::diagnostic::{Fault, Finding};
+use crate::base::diagnostic::{BuildErrorKind, Finding};
 use crate::base::source::{Derivation, File, Piece, Rendering, Span};
 use crate::base::yaml::{Kind, Node, Style};
 
@@ -29,7 +29,7 @@ pub fn render(helm: &Helm, program: &Path, chart: &Chart, release: &Release, ren
         Ok(text) => read(helm, chart, release, &format!("\n{text}"), rendered),
         Err(message) => {
             let refused = message.contains("execution error at") || message.contains("specifications of the schema");
-            let fault = if refused { Fault::InvalidValue } else { Fault::Template };
+            let fault = if refused { BuildErrorKind::InvalidValue } else { BuildErrorKind::Template };
             let place = place(chart, &message);
             let summary = message.trim().trim_start_matches("Error: ").split("\n\nUse --debug").next().unwrap_or("");
             let summary = summary.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -67,7 +67,8 @@ fn run(program: &Path, chart: &Chart, release: &Release) -> Result<String, Strin
 
 /// Repeats the integers that came from `--set`, since a values file would make floats of them.
 fn integers(node: &Node, flag: &str, command: &mut Command) {
-    if let Some(scalar) = node.as_scalar().filter(|scalar| scalar.kind == Kind::Int && scalar.style == Style::Made) {
+    if let Some(scalar) = node.as_scalar().filter(|scalar| scalar.kind == Kind::Int && scalar.style == Style::Generated)
+    {
         command.arg(format!("{flag}={}", scalar.text));
     }
     for entry in node.entries() {
@@ -92,7 +93,7 @@ fn read(helm: &Helm, chart: &Chart, release: &Release, text: &str, rendered: &mu
             rendered.documents.push(Document::crds(source.to_owned(), file));
             continue;
         }
-        match Document::read(helm.workspace, source, file) {
+        match Document::read(&helm.workspace, source, file) {
             Ok(document) => rendered.documents.extend(document),
             Err(problem) => rendered.refuse(chart, release, problem),
         }
@@ -119,7 +120,8 @@ fn trace(template: &File, output: &str) -> Vec<Piece> {
     }
     const LOOK_AHEAD: usize = 200;
     let written: Vec<(usize, &str)> = lines(&template.text).collect();
-    let (mut next, mut span) = (0, template.span(0..0));
+    let mut next = 0;
+    let mut span = template.span(0..0);
     let piece = |(start, line): (usize, &str)| {
         let key = line.split_inclusive(':').next().filter(|key| key.ends_with(':'));
         let found =

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::contents::{self, Allowance, Member};
 use super::metadata::{Dependency, Metadata};
 use super::values::{read_metadata, read_values};
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{EntryKind, File, Span, path};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
@@ -19,7 +19,7 @@ pub(super) const MAX_NESTING: usize = 32;
 pub struct Chart {
     pub name: String,
     pub version: String,
-    /// Its folder or archive.
+    /// Its directory or archive.
     pub path: PathBuf,
     pub(super) metadata: Metadata,
     pub(super) values: Node,
@@ -44,7 +44,7 @@ impl Chart {
         &self.metadata.dependencies
     }
 
-    /// The folder that a `file://` dependency names.
+    /// The directory that a `file://` dependency names.
     pub fn local_path(&self, dependency: &Dependency) -> Option<PathBuf> {
         dependency.repository.strip_prefix("file://").map(|relative| path::join(&self.path, relative))
     }
@@ -85,13 +85,14 @@ impl Chart {
     }
 
     /// A problem that lies in no file has no span.
-    pub(super) fn load(workspace: &Workspace, path: &Path) -> Result<Chart, Problem> {
+    pub(super) fn load(workspace: &Workspace, path: &Path) -> Result<Chart, BuildError> {
         let files = &workspace.files;
-        let missing = |error| Fault::MissingFile.at(Span::NONE, format!("the chart {} {error}", files.display(path)));
+        let missing =
+            |error| BuildErrorKind::MissingFile.at(Span::NONE, format!("the chart {} {error}", files.display(path)));
         let mut loader = Loader { workspace, allowance: Allowance::default() };
         let members = match files.locate(path).map_err(missing)? {
-            (_, EntryKind::Folder) if !files.is_file(&path.join("Chart.yaml")) => Vec::new(),
-            (_, EntryKind::Folder) => contents::of_folder(files, path, &mut loader.allowance)?,
+            (_, EntryKind::Directory) if !files.is_file(&path.join("Chart.yaml")) => Vec::new(),
+            (_, EntryKind::Directory) => contents::of_directory(files, path, &mut loader.allowance)?,
             (_, EntryKind::File) => {
                 contents::of_archive(files, &*files.read(path).map_err(missing)?, &mut loader.allowance)?
             }
@@ -106,7 +107,7 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn chart(&mut self, path: PathBuf, all: Vec<Member>, depth: usize) -> Result<Chart, Problem> {
+    fn chart(&mut self, path: PathBuf, all: Vec<Member>, depth: usize) -> Result<Chart, BuildError> {
         let mut members = Vec::new();
         let mut nested: BTreeMap<String, Vec<Member>> = BTreeMap::new();
         for member in all {
@@ -127,14 +128,14 @@ impl Loader<'_> {
         let Some(chart_file) = find("Chart.yaml") else {
             let finding = Finding::error(Span::NONE, format!("{shown} is not a chart: it has no Chart.yaml"));
             let help = "Helm takes all that is in `charts/` for a chart, unless its name starts with `_` or `.`";
-            return Err(Fault::MissingFile.with(finding.maybe_help((depth > 0).then(|| help.to_owned()))));
+            return Err(BuildErrorKind::MissingFile.with(finding.maybe_help((depth > 0).then(|| help.to_owned()))));
         };
         let read = |name: &str| find(name).map_or(Ok(Node::default()), |file| read_metadata(self.workspace, file));
         let metadata = Metadata::read(read("Chart.yaml")?, &read("requirements.yaml")?)?;
         let values = find("values.yaml").map_or(Ok(Node::default()), |file| read_values(self.workspace, file))?;
         let span = chart_file.span(0..0);
         if depth > MAX_NESTING {
-            return Err(Fault::Invalid.at(span, format!("charts are nested more than {MAX_NESTING} deep")));
+            return Err(BuildErrorKind::Invalid.at(span, format!("charts are nested more than {MAX_NESTING} deep")));
         }
         let subchart = |(name, mut members): (String, Vec<Member>)| {
             if name.ends_with(".tgz") {
@@ -144,13 +145,14 @@ impl Loader<'_> {
         };
         let subcharts =
             nested.into_iter().map(subchart).collect::<Result<_, _>>().map_err(|problem| placed(problem, span))?;
-        let (name, version) = (metadata.text("Name").to_owned(), metadata.text("Version").to_owned());
+        let name = metadata.text("Name").to_owned();
+        let version = metadata.text("Version").to_owned();
         Ok(Chart { name, version, path, metadata, values, members, subcharts })
     }
 }
 
 /// The problem, at `span` if it has no place of its own.
-pub(super) fn placed(mut problem: Problem, span: Span) -> Problem {
+pub(super) fn placed(mut problem: BuildError, span: Span) -> BuildError {
     problem.finding.span = problem.finding.span.or(span);
     problem
 }

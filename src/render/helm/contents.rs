@@ -1,17 +1,17 @@
-//! Gathers the files of a chart from a folder or an archive.
+//! Gathers the files of a chart from a directory or an archive.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{EntryKind, File, Files, Span, path};
 use crate::lang::go::glob::{Glob, Syntax};
 
 /// Helm's own limits.
 const MAX_FILE_BYTES: usize = 5 << 20;
 const MAX_UNPACKED_BYTES: u64 = 100 << 20;
-/// Links can make a few folders hold endless files.
+/// Links can make a few directories hold endless files.
 const MAX_ENTRIES: usize = 100_000;
 
 /// A file, with its path inside the chart.
@@ -41,26 +41,27 @@ impl Allowance {
 }
 
 /// What `.helmignore` lets through, in the order of Helm's walk.
-pub fn of_folder(files: &Files, folder: &Path, allowance: &mut Allowance) -> Result<Vec<Member>, Problem> {
+pub fn of_directory(files: &Files, directory: &Path, allowance: &mut Allowance) -> Result<Vec<Member>, BuildError> {
     let mut rules: Vec<Rule> = Rule::parse("templates/.?*").into_iter().collect();
-    if let Ok(file) = files.read(&folder.join(".helmignore")) {
+    if let Ok(file) = files.read(&directory.join(".helmignore")) {
         let mut offset = 0;
         for line in file.text.split_inclusive('\n') {
-            let (pattern, span) = (line.trim(), file.span(offset..offset + line.trim_end().len()));
+            let pattern = line.trim();
+            let span = file.span(offset..offset + line.trim_end().len());
             offset += line.len();
             if !pattern.is_empty() && !pattern.starts_with('#') {
                 let finding = || Finding::error(span, format!("Helm cannot read the pattern `{pattern}`"));
                 let help = "`.helmignore` takes `*`, `?` and `[a-z]`, but not `**`";
-                rules.push(Rule::parse(pattern).ok_or_else(|| Fault::Invalid.with(finding().help(help)))?);
+                rules.push(Rule::parse(pattern).ok_or_else(|| BuildErrorKind::Invalid.with(finding().help(help)))?);
             }
         }
     }
     let mut walk = Walk { files, rules, allowance, inside: Vec::new(), members: Vec::new() };
-    match walk.folder(folder, "") {
+    match walk.directory(directory, "") {
         Ok(()) => Ok(walk.members),
         Err(reason) => {
-            let span = files.read(&folder.join("Chart.yaml")).map_or(Span::NONE, |file| file.span(0..0));
-            Err(Fault::Invalid.at(span, format!("the chart {} {reason}", files.display(folder))))
+            let span = files.read(&directory.join("Chart.yaml")).map_or(Span::NONE, |file| file.span(0..0));
+            Err(BuildErrorKind::Invalid.at(span, format!("the chart {} {reason}", files.display(directory))))
         }
     }
 }
@@ -69,27 +70,27 @@ struct Walk<'a> {
     files: &'a Files,
     rules: Vec<Rule>,
     allowance: &'a mut Allowance,
-    /// The real paths of the folders that are being read.
+    /// The real paths of the directories that are being read.
     inside: Vec<PathBuf>,
     members: Vec<Member>,
 }
 
 impl Walk<'_> {
-    fn folder(&mut self, folder: &Path, prefix: &str) -> Result<(), String> {
+    fn directory(&mut self, directory: &Path, prefix: &str) -> Result<(), String> {
         let unreadable = |name: &str, error| format!("holds {name}, which {error}");
-        let (real, _) = self.files.locate(folder).map_err(|error| unreadable(prefix, error))?;
+        let (real, _) = self.files.locate(directory).map_err(|error| unreadable(prefix, error))?;
         if self.inside.contains(&real) {
             return Err(format!("holds the link {prefix}, which leads to a folder that holds it"));
         }
         self.inside.push(real);
-        for entry in self.files.list(folder).map_err(|error| unreadable(prefix, error))? {
+        for entry in self.files.list(directory).map_err(|error| unreadable(prefix, error))? {
             let name = format!("{prefix}{}", path::name(&entry.path));
             if self.rules.iter().any(|rule| rule.hides(&name, entry.kind)) {
                 continue;
             }
             self.allowance.take_entry()?;
-            if entry.kind == EntryKind::Folder {
-                self.folder(&entry.path, &format!("{name}/"))?;
+            if entry.kind == EntryKind::Directory {
+                self.directory(&entry.path, &format!("{name}/"))?;
                 continue;
             }
             let file = self.files.read(&entry.path).map_err(|error| unreadable(&name, error))?;
@@ -112,7 +113,7 @@ fn check_size(name: &str, size: u64) -> Result<(), String> {
 struct Rule {
     glob: Glob,
     negated: bool,
-    folders_only: bool,
+    directories_only: bool,
     whole_path: bool,
 }
 
@@ -121,19 +122,20 @@ impl Rule {
         let pattern = line.strip_prefix('!').unwrap_or(line);
         let pattern = pattern.strip_suffix('/').unwrap_or(pattern);
         let glob = Glob::parse(pattern.strip_prefix('/').unwrap_or(pattern), Syntax::Shell)?;
-        let (negated, folders_only) = (line.starts_with('!'), line.ends_with('/'));
-        (!line.contains("**")).then_some(Rule { glob, negated, folders_only, whole_path: pattern.contains('/') })
+        let negated = line.starts_with('!');
+        let directories_only = line.ends_with('/');
+        (!line.contains("**")).then_some(Rule { glob, negated, directories_only, whole_path: pattern.contains('/') })
     }
 
     /// Unlike git's, a negated rule brings nothing back: it hides all that it does not match.
     fn hides(&self, name: &str, kind: EntryKind) -> bool {
         let name = if self.whole_path { name } else { name.rsplit('/').next().unwrap_or(name) };
-        self.negated != ((kind == EntryKind::Folder || !self.folders_only) && self.glob.matches(name))
+        self.negated != ((kind == EntryKind::Directory || !self.directories_only) && self.glob.matches(name))
     }
 }
 
-/// The members of a `.tgz`, without their top folder. Nothing is written to disk.
-pub fn of_archive(files: &Files, archive: &File, allowance: &mut Allowance) -> Result<Vec<Member>, Problem> {
+/// The members of a `.tgz`, without their top directory. Nothing is written to disk.
+pub fn of_archive(files: &Files, archive: &File, allowance: &mut Allowance) -> Result<Vec<Member>, BuildError> {
     let mut stream = flate2::read::MultiGzDecoder::new(archive.bytes()).take(allowance.bytes);
     let members = unpack(files, &archive.path, &mut stream, allowance);
     allowance.bytes = stream.limit();
@@ -141,8 +143,9 @@ pub fn of_archive(files: &Files, archive: &File, allowance: &mut Allowance) -> R
         _ if allowance.bytes == 0 => Err(format!("unpacks to more than {} MiB", MAX_UNPACKED_BYTES >> 20)),
         members => members,
     };
-    members
-        .map_err(|reason| Fault::Invalid.at(Span::NONE, format!("the chart {} {reason}", files.display(&archive.path))))
+    members.map_err(|reason| {
+        BuildErrorKind::Invalid.at(Span::NONE, format!("the chart {} {reason}", files.display(&archive.path)))
+    })
 }
 
 fn unpack(files: &Files, path: &Path, stream: impl Read, allowance: &mut Allowance) -> Result<Vec<Member>, String> {

@@ -10,7 +10,7 @@ use super::output::{self, Document};
 use super::plan::{Plan, Switches};
 use super::settings::{Place, Settings};
 use super::{Chart, Helm, Reach, Release, Rendered, schema, unread};
-use crate::base::diagnostic::{Fault, Finding, Problem, Unchecked};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Unchecked};
 use crate::base::source::{Derivation, Piece, Rendering, Span};
 use crate::lang::go::semver::satisfies;
 use crate::lang::template::{Cause, Machine, Mark, Text, Usage};
@@ -24,11 +24,13 @@ pub fn render(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rend
     }
 }
 
-fn check_installable(chart: &Chart, release: &Release) -> Result<(), Problem> {
+fn check_installable(chart: &Chart, release: &Release) -> Result<(), BuildError> {
     let site = release.site.or(chart.span());
     let is_installed = !release.lenient || !release.site.is_none();
     if chart.is_library() && is_installed {
-        return Err(Fault::Invalid.at(site, format!("{} is a library chart, which cannot be installed", chart.name)));
+        return Err(
+            BuildErrorKind::Invalid.at(site, format!("{} is a library chart, which cannot be installed", chart.name))
+        );
     }
     let is_label = |label: &str| {
         let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
@@ -40,11 +42,11 @@ fn check_installable(chart: &Chart, release: &Release) -> Result<(), Problem> {
         && (name.len() > MAX_RELEASE_NAME || !name.split('.').all(is_label))
     {
         let finding = Finding::error(site, format!("Helm refuses the release name `{name}`"));
-        return Err(Fault::Invalid
+        return Err(BuildErrorKind::Invalid
             .with(finding.help(format!("use at most {MAX_RELEASE_NAME} small letters, digits, `-` and `.`"))));
     }
     let Some((version, numbers)) = context::kube_version(release) else {
-        return Err(Fault::Invalid.at(release.site, "the version of Kubernetes must be one such as 1.34.0"));
+        return Err(BuildErrorKind::Invalid.at(release.site, "the version of Kubernetes must be one such as 1.34.0"));
     };
     let range = chart.metadata.text("KubeVersion");
     let is_known = !release.lenient || release.kube_version.is_some();
@@ -58,14 +60,13 @@ fn check_installable(chart: &Chart, release: &Release) -> Result<(), Problem> {
             release.site.or(needed),
             format!("the chart {} needs Kubernetes {range}, not {version}", chart.name),
         );
-        return Err(
-            Fault::Invalid.with(finding.label(if release.site.is_none() { Span::NONE } else { needed }, "stated here"))
-        );
+        return Err(BuildErrorKind::Invalid
+            .with(finding.label(if release.site.is_none() { Span::NONE } else { needed }, "stated here")));
     }
     Ok(())
 }
 
-fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -> Result<(), Problem> {
+fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -> Result<(), BuildError> {
     let plan = Plan::new(helm, chart, release, Switches::Obey)?;
     if release.lenient {
         list_missing(&plan, release, rendered);
@@ -80,7 +81,7 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
     for template in &templates {
         if template.file.is_utf16() {
             let is_manifest = !template.is_partial() && !template.name.ends_with("NOTES.txt");
-            rendered.problems.extend(output::check_utf16_template(helm.workspace, template.file, is_manifest));
+            rendered.problems.extend(output::check_utf16_template(&helm.workspace, template.file, is_manifest));
             continue;
         }
         match machine.add(&template.name, template.file) {
@@ -99,7 +100,7 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
                         Derivation::Rendered(rendering(&text, part, &machine, &plan.settings, release)),
                     );
                     let damage = output::invalid_bytes(&helm.workspace.files, &file);
-                    match damage.map_or_else(|| Document::read(helm.workspace, &template.name, file), Err) {
+                    match damage.map_or_else(|| Document::read(&helm.workspace, &template.name, file), Err) {
                         Ok(document) => rendered.documents.extend(document),
                         Err(problem) => failures.bad_output(problem, rendered),
                     }

@@ -5,7 +5,7 @@ use super::plan::Plan;
 use super::schema::is_placeholder;
 use super::settings::{Step, child, walk};
 use super::{Helm, Release, Rendered};
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::Span;
 use crate::lang::template::{Cause, Failure, Source, Value};
 
@@ -13,7 +13,7 @@ const MAX_CALLS_SHOWN: usize = 6;
 const MAX_MESSAGE_CHARS: usize = 400;
 
 pub struct Failures<'a> {
-    helm: &'a Helm<'a>,
+    helm: &'a Helm,
     plan: &'a Plan,
     release: &'a Release,
     /// Something was found that later failures may follow from.
@@ -26,7 +26,7 @@ pub struct Failures<'a> {
 
 impl<'a> Failures<'a> {
     /// `accepted` says that the schemas had nothing against the values.
-    pub fn new(helm: &'a Helm<'a>, plan: &'a Plan, release: &'a Release, accepted: bool) -> Failures<'a> {
+    pub fn new(helm: &'a Helm, plan: &'a Plan, release: &'a Release, accepted: bool) -> Failures<'a> {
         Failures { helm, plan, release, is_explained: !accepted, lacks_definitions: false, seen: Vec::new() }
     }
 
@@ -39,7 +39,7 @@ impl<'a> Failures<'a> {
         }
     }
 
-    pub fn bad_output(&self, problem: Problem, rendered: &mut Rendered) {
+    pub fn bad_output(&self, problem: BuildError, rendered: &mut Rendered) {
         rendered.complete = false;
         if !self.is_explained {
             rendered.refuse(&self.plan.root.chart, self.release, problem);
@@ -81,7 +81,7 @@ impl<'a> Failures<'a> {
             return rendered.skip(&self.plan.root.chart, self.release, reason, remedy);
         }
         // A chart may well insist on values that it has no default for.
-        if is_unknown || (problem.fault == Fault::InvalidValue && self.release.is_bare()) {
+        if is_unknown || (problem.fault == BuildErrorKind::InvalidValue && self.release.is_bare()) {
             rendered.lack_values(&self.plan.root.chart, self.release, &problem);
         } else {
             rendered.refuse(&self.plan.root.chart, self.release, problem);
@@ -111,29 +111,31 @@ impl<'a> Failures<'a> {
         paths.into_iter().flatten().collect()
     }
 
-    fn problem(&self, failure: &Failure, culprit: Option<Value>) -> Problem {
-        let (chart, release, settings) = (&self.plan.root.chart, self.release, &self.plan.settings);
+    fn problem(&self, failure: &Failure, culprit: Option<Value>) -> BuildError {
+        let chart = &self.plan.root.chart;
+        let release = self.release;
+        let settings = &self.plan.settings;
         let value = culprit.map_or(Span::NONE, |value| settings.span(&value));
         let (fault, message, caption) = match failure.cause {
             Cause::Required => (
-                Fault::InvalidValue,
+                BuildErrorKind::InvalidValue,
                 format!("the chart {} needs a value: {}", chart.name, quoted(failure)),
                 "required here",
             ),
             Cause::Refused => (
-                Fault::InvalidValue,
+                BuildErrorKind::InvalidValue,
                 format!("the chart {} refuses its values: {}", chart.name, quoted(failure)),
                 "refused here",
             ),
             _ => (
-                Fault::Template,
+                BuildErrorKind::Template,
                 format!("the chart {} does not render: {}", chart.name, failure.message),
                 "fails here",
             ),
         };
         let values_start = Span { end: release.values.span.start, ..release.values.span };
         let place = match fault {
-            Fault::InvalidValue => value.or(release.site).or(values_start),
+            BuildErrorKind::InvalidValue => value.or(release.site).or(values_start),
             _ if release.foreign || settings.is_users(failure.in_value) => value.or(release.site),
             _ => Span::NONE,
         };

@@ -1,6 +1,6 @@
 //! `Chart.yaml`, read and checked as Helm does.
 
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::Span;
 use crate::base::yaml::{Kind, Node, format_float};
 use crate::lang::go::semver::Version;
@@ -54,7 +54,7 @@ impl Dependency {
         if self.alias.is_empty() { &self.name } else { &self.alias }
     }
 
-    fn read(node: &Node) -> Result<Dependency, Problem> {
+    fn read(node: &Node) -> Result<Dependency, BuildError> {
         let import = |item: &Node| match item.as_str() {
             Some(name) => (format!("exports.{name}"), ".".to_owned()),
             None => (item["child"].text().to_owned(), item["parent"].text().to_owned()),
@@ -70,7 +70,9 @@ impl Dependency {
             imports: list(field(node, "import-values"), |item| Ok(import(item)))?,
         };
         if !dependency.alias.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
-            return Err(Fault::Invalid.at(node.span_of("alias"), "an alias takes only letters, digits, `-` and `_`"));
+            return Err(
+                BuildErrorKind::Invalid.at(node.span_of("alias"), "an alias takes only letters, digits, `-` and `_`")
+            );
         }
         Ok(dependency)
     }
@@ -78,7 +80,7 @@ impl Dependency {
 
 impl Metadata {
     /// `requirements` is the file in which charts of API version v1 list their dependencies.
-    pub fn read(root: Node, requirements: &Node) -> Result<Metadata, Problem> {
+    pub fn read(root: Node, requirements: &Node) -> Result<Metadata, BuildError> {
         let maintainer = |node: &Node| {
             Ok([text(field(map(node)?, "name"))?, text(field(node, "email"))?, text(field(node, "url"))?])
         };
@@ -92,7 +94,7 @@ impl Metadata {
             text => Ok((name, text)),
         };
         let metadata = Metadata {
-            texts: TEXT_FIELDS.into_iter().map(text_field).collect::<Result<_, Problem>>()?,
+            texts: TEXT_FIELDS.into_iter().map(text_field).collect::<Result<_, BuildError>>()?,
             sources: list(field(&root, "sources"), text)?,
             keywords: list(field(&root, "keywords"), text)?,
             maintainers: list(field(&root, "maintainers"), maintainer)?,
@@ -112,8 +114,8 @@ impl Metadata {
         field(&self.root, name).span.or(Span { end: self.root.span.start, ..self.root.span })
     }
 
-    fn check(&self) -> Result<(), Problem> {
-        let refuse = |name: &str, message: &str| Err(Fault::Invalid.at(self.span_of(name), message));
+    fn check(&self) -> Result<(), BuildError> {
+        let refuse = |name: &str, message: &str| Err(BuildErrorKind::Invalid.at(self.span_of(name), message));
         let name = self.text("Name");
         if matches!(name, "" | "." | "..") || name.contains('/') {
             return refuse("name", "a chart needs a `name`, which is not a path");
@@ -136,7 +138,8 @@ impl Metadata {
             if let Some(first) = seen.insert(dependency.key(), dependency.span) {
                 let finding =
                     Finding::error(dependency.span, format!("two dependencies are called `{}`", dependency.key()));
-                return Err(Fault::Invalid.with(finding.label(first, "first here").help("give one of them an `alias`")));
+                return Err(BuildErrorKind::Invalid
+                    .with(finding.label(first, "first here").help("give one of them an `alias`")));
             }
         }
         Ok(())
@@ -149,15 +152,15 @@ pub fn field<'a>(node: &'a Node, name: &str) -> &'a Node {
     entry.map_or(&node[name], |entry| &entry.value)
 }
 
-pub fn mismatch(node: &Node, wanted: &str) -> Problem {
-    Fault::Invalid.at(node.span, format!("Helm needs {wanted} here, not {}", node.type_name()))
+pub fn mismatch(node: &Node, wanted: &str) -> BuildError {
+    BuildErrorKind::Invalid.at(node.span, format!("Helm needs {wanted} here, not {}", node.type_name()))
 }
 
-pub fn map(node: &Node) -> Result<&Node, Problem> {
+pub fn map(node: &Node) -> Result<&Node, BuildError> {
     node.as_map().map(|_| node).ok_or_else(|| mismatch(node, "a map"))
 }
 
-fn list<T>(node: &Node, item: impl Fn(&Node) -> Result<T, Problem>) -> Result<Vec<T>, Problem> {
+fn list<T>(node: &Node, item: impl Fn(&Node) -> Result<T, BuildError>) -> Result<Vec<T>, BuildError> {
     if node.as_list().is_none() && !node.is_null() {
         return Err(mismatch(node, "a list"));
     }
@@ -165,7 +168,7 @@ fn list<T>(node: &Node, item: impl Fn(&Node) -> Result<T, Problem>) -> Result<Ve
 }
 
 /// A scalar as Go reads it into a string, by way of its type: `1.10` becomes "1.1".
-pub fn string(node: &Node) -> Result<String, Problem> {
+pub fn string(node: &Node) -> Result<String, BuildError> {
     let scalar = node.as_scalar().ok_or_else(|| mismatch(node, "a string"))?;
     Ok(match (scalar.kind, scalar.as_float()) {
         (Kind::Null, _) => String::new(),
@@ -174,7 +177,7 @@ pub fn string(node: &Node) -> Result<String, Problem> {
     })
 }
 
-fn text(node: &Node) -> Result<String, Problem> {
+fn text(node: &Node) -> Result<String, BuildError> {
     let spaced = string(node)?.replace(char::is_whitespace, " ");
     Ok(spaced.replace(char::is_control, ""))
 }

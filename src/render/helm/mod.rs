@@ -27,8 +27,8 @@ pub use output::Document;
 pub use unread::{Advice, Reach, Unread};
 pub use values::{SetMode, merge_values, read_values, set_value};
 
-use crate::base::diagnostic::{Fault, Problem, Unchecked};
-use crate::base::lock::Want;
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Unchecked};
+use crate::base::lock::FetchRequest;
 use crate::base::memo::Memo;
 use crate::base::source::{FileId, Span};
 use crate::base::workspace::Workspace;
@@ -58,7 +58,7 @@ pub struct Release {
     pub site: Span,
     /// The chart is someone else's, so a fault in it is reported at `site` or at a value.
     pub foreign: bool,
-    /// Looks for dependencies at `file://` paths and in the chart folders, and carries on without
+    /// Looks for dependencies at `file://` paths and in the chart directories, and carries on without
     /// those that are missing. `helm template` does neither.
     pub lenient: bool,
     /// Some values are unknown offline, so a failure proves nothing.
@@ -94,11 +94,11 @@ pub struct Rendered {
     pub manifests: Vec<Manifest>,
     /// The same as text, in Helm's order.
     pub documents: Vec<Document>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<BuildError>,
     pub unchecked: Vec<Unchecked>,
     /// False if a template or a dependency was skipped or failed.
     pub complete: bool,
-    /// Dependencies that are switched on and not at hand.
+    /// Dependencies that are switched on and not available.
     pub missing: Vec<Dependency>,
     /// A random value, the time or a certificate was asked for, and a fixed one was given.
     pub used_stand_ins: bool,
@@ -150,27 +150,27 @@ pub enum Role {
 }
 
 /// Loads and compiles each chart once, for all threads.
-pub struct Helm<'a> {
-    workspace: &'a Workspace,
-    chart_folders: Vec<PathBuf>,
+pub struct Helm {
+    workspace: Arc<Workspace>,
+    chart_directories: Vec<PathBuf>,
     /// A real `helm` to render with instead.
     binary: Option<PathBuf>,
     trees: Trees,
     validators: Memo<FileId, Arc<schema::Schema>>,
-    charts: Memo<PathBuf, Result<Arc<Chart>, Problem>>,
+    charts: Memo<PathBuf, Result<Arc<Chart>, BuildError>>,
     shelf: OnceLock<Vec<shelf::Shelved>>,
 }
 
-impl<'a> Helm<'a> {
-    /// Whether it lies in a folder of other people's charts.
+impl Helm {
+    /// Whether it lies in a directory of other people's charts.
     pub fn is_on_shelf(&self, path: &Path) -> bool {
-        self.chart_folders.iter().any(|folder| path.starts_with(folder))
+        self.chart_directories.iter().any(|directory| path.starts_with(directory))
     }
 
-    pub fn new(workspace: &'a Workspace, chart_folders: Vec<PathBuf>, binary: Option<PathBuf>) -> Helm<'a> {
+    pub fn new(workspace: &Arc<Workspace>, chart_directories: Vec<PathBuf>, binary: Option<PathBuf>) -> Helm {
         Helm {
-            workspace,
-            chart_folders,
+            workspace: workspace.clone(),
+            chart_directories,
             binary,
             trees: Trees::default(),
             validators: Memo::default(),
@@ -179,13 +179,13 @@ impl<'a> Helm<'a> {
         }
     }
 
-    /// The chart in a folder or a `.tgz`. `site` is where it is asked for.
-    pub fn load(&self, path: &Path, site: Span) -> Result<Arc<Chart>, Problem> {
-        let loaded = self.charts.get_or_wait(path, || Chart::load(self.workspace, path).map(Arc::new));
+    /// The chart in a directory or a `.tgz`. `site` is where it is asked for.
+    pub fn load(&self, path: &Path, site: Span) -> Result<Arc<Chart>, BuildError> {
+        let loaded = self.charts.get_or_wait(path, || Chart::load(&self.workspace, path).map(Arc::new));
         loaded.map_err(|problem| chart::placed(problem, site))
     }
 
-    /// The newest chart in the chart folders that lies in `range`. An empty range takes any, and
+    /// The newest chart in the chart directories that lies in `range`. An empty range takes any, and
     /// a prerelease only if there is nothing else.
     pub fn find(&self, name: &str, range: &str) -> Option<Arc<Chart>> {
         let range = if range.trim().is_empty() { None } else { Some(semver::Range::parse(range)?) };
@@ -197,16 +197,17 @@ impl<'a> Helm<'a> {
         found.iter().find_map(|chart| self.load(&chart.path, Span::NONE).ok())
     }
 
-    /// Someone else's chart: the one that is pinned for `want`, or else one from the chart folders.
+    /// Someone else's chart: the one that is pinned for `want`, or else one from the chart directories.
     /// If there is neither, `fetch` will get it.
     pub fn obtain(
         &self,
-        want: Option<Want>,
+        want: Option<FetchRequest>,
         name: &str,
         range: &str,
         site: Span,
-    ) -> Result<Option<Arc<Chart>>, Problem> {
-        let (shelved, fetched) = (|| self.find(name, range), &self.workspace.fetched);
+    ) -> Result<Option<Arc<Chart>>, BuildError> {
+        let shelved = || self.find(name, range);
+        let fetched = &self.workspace.fetched;
         let want = want.filter(|want| fetched.is_pinned(want) || shelved().is_none());
         match want.and_then(|want| fetched.get(&self.workspace.files, &want, "", site)) {
             Some(archive) => self.load(&archive, site).map(Some),
@@ -217,7 +218,7 @@ impl<'a> Helm<'a> {
     pub fn render(&self, chart: &Chart, release: &Release) -> Rendered {
         let mut rendered = self.print(chart, release);
         for document in &rendered.documents {
-            rendered.manifests.extend(document.manifests(self.workspace, &mut rendered.problems));
+            rendered.manifests.extend(document.manifests(&self.workspace, &mut rendered.problems));
             rendered.facts.duplicate_keys.extend(document.duplicate_keys.iter().cloned());
         }
         rendered.facts.lacks_values = release.partial_values;
@@ -252,12 +253,12 @@ fn add_templates(chart: &Chart, templates: &mut Vec<Span>) {
 
 impl Rendered {
     /// Records why Helm would stop, unless values that are unknown here might prevent it.
-    fn refuse(&mut self, chart: &Chart, release: &Release, problem: Problem) {
+    fn refuse(&mut self, chart: &Chart, release: &Release, problem: BuildError) {
         self.complete = false;
-        let is_known = |known: &Problem| {
+        let is_known = |known: &BuildError| {
             (known.finding.span, &known.finding.message) == (problem.finding.span, &problem.finding.message)
         };
-        if release.partial_values && matches!(problem.fault, Fault::Template | Fault::InvalidValue) {
+        if release.partial_values && matches!(problem.fault, BuildErrorKind::Template | BuildErrorKind::InvalidValue) {
             self.lack_values(chart, release, &problem);
         } else if !self.problems.iter().any(is_known) {
             self.problems.push(problem);
@@ -265,7 +266,7 @@ impl Rendered {
     }
 
     /// Records a failure that the right values may prevent.
-    fn lack_values(&mut self, chart: &Chart, release: &Release, problem: &Problem) {
+    fn lack_values(&mut self, chart: &Chart, release: &Release, problem: &BuildError) {
         let (lack, remedy) = match release.is_bare() {
             true => {
                 ("its default values are not enough", "add a `ci/*-values.yaml` with the values that the chart needs")

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::metadata::{field, map, string};
 use super::{Manifest, Role};
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{File, Files};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::{self, Dialect, IgnoredBecause, IgnoredText, Node, Tool};
@@ -47,18 +47,21 @@ pub fn split(text: &str) -> Vec<Range<usize>> {
 }
 
 /// Invalid bytes in a template are no fault until they are printed.
-pub(super) fn invalid_bytes(files: &Files, output: &File) -> Option<Problem> {
+pub(super) fn invalid_bytes(files: &Files, output: &File) -> Option<BuildError> {
     let mut places = output.text.match_indices('\u{FFFD}').map(|(at, found)| output.span(at..at + found.len()));
     let span = places.find(|span| files.of(files.origin(*span).written()).is_some_and(|it| it.invalid_at.is_some()))?;
-    Some(Fault::Template.with(Finding::error(span, "this template is not valid UTF-8").help("save it as UTF-8")))
+    Some(
+        BuildErrorKind::Template
+            .with(Finding::error(span, "this template is not valid UTF-8").help("save it as UTF-8")),
+    )
 }
 
 /// Helm runs the bytes of a template, and finds no `{{` in UTF-16. What it prints of them is no manifest.
-pub(super) fn check_utf16_template(workspace: &Workspace, file: &File, is_manifest: bool) -> Option<Problem> {
+pub(super) fn check_utf16_template(workspace: &Workspace, file: &File, is_manifest: bool) -> Option<BuildError> {
     let span = file.span(file.line_at(0));
     if is_manifest {
         let finding = Finding::error(span, "this template is saved as UTF-16, which Helm refuses");
-        return Some(Fault::Template.with(finding.help("save it as UTF-8")));
+        return Some(BuildErrorKind::Template.with(finding.help("save it as UTF-8")));
     }
     workspace.note_ignored(&[IgnoredText { span, cause: IgnoredBecause::Utf16, tool: Tool::HelmValues }]);
     None
@@ -70,7 +73,7 @@ impl Document {
     }
 
     /// None for a hook of an unknown kind, which Helm drops.
-    pub(super) fn read(workspace: &Workspace, source: &str, file: Arc<File>) -> Result<Option<Document>, Problem> {
+    pub(super) fn read(workspace: &Workspace, source: &str, file: Arc<File>) -> Result<Option<Document>, BuildError> {
         let mut parsed = Tool::Unmarshal.parse(&file);
         workspace.note_ignored(&parsed.ignored);
         let nodes: Vec<Node> =
@@ -80,9 +83,9 @@ impl Document {
             Some(problem) => Err(problem),
             None => nodes.first().map_or(Ok(Some(Role::Object)), role),
         };
-        let role = role.map_err(|Problem { mut finding, .. }| {
+        let role = role.map_err(|BuildError { mut finding, .. }| {
             finding.message = format!("the output of {source} is not a manifest: {}", finding.message);
-            Problem { fault: Fault::Template, finding }
+            BuildError { fault: BuildErrorKind::Template, finding }
         })?;
         Ok(role.map(|role| Document { source: source.to_owned(), file, role, nodes, duplicate_keys }))
     }
@@ -92,7 +95,7 @@ impl Document {
     }
 
     /// Its objects, with lists unwrapped as kubectl does.
-    pub fn manifests(&self, workspace: &Workspace, problems: &mut Vec<Problem>) -> Vec<Manifest> {
+    pub fn manifests(&self, workspace: &Workspace, problems: &mut Vec<BuildError>) -> Vec<Manifest> {
         let mut nodes = self.nodes.clone();
         if self.role == Role::Crd {
             // Helm does not decode UTF-16 as kubectl does, so here it fares as in a values file.
@@ -113,7 +116,7 @@ impl Document {
 }
 
 /// Also checks the few fields that Helm reads.
-fn role(node: &Node) -> Result<Option<Role>, Problem> {
+fn role(node: &Node) -> Result<Option<Role>, BuildError> {
     let metadata = field(map(node)?, "metadata");
     let annotations = field(metadata, "annotations");
     [metadata, annotations].into_iter().filter(|node| !node.is_null()).try_for_each(|node| map(node).map(drop))?;

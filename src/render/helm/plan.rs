@@ -8,8 +8,8 @@ use super::chart::MAX_NESTING;
 use super::coalesce::{NotAMap, Nulls, coalesce, fill_table};
 use super::settings::Settings;
 use super::{Chart, Dependency, Helm, Release};
-use crate::base::diagnostic::{Fault, Finding, Problem};
-use crate::base::lock::{Select, Want};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
+use crate::base::lock::{FetchRequest, Select};
 use crate::base::source::Span;
 use crate::lang::go::semver::satisfies;
 use crate::lang::template::{Data, MapKind, Usage, Value};
@@ -41,7 +41,7 @@ impl Instance {
         std::iter::once((Vec::new(), self)).chain(below).collect()
     }
 
-    /// Its own dependencies that are not at hand.
+    /// Its own dependencies that are not available.
     pub fn missing(&self) -> impl Iterator<Item = &Dependency> {
         self.dependencies
             .iter()
@@ -68,7 +68,7 @@ pub struct Plan {
 }
 
 struct Planner<'a> {
-    helm: &'a Helm<'a>,
+    helm: &'a Helm,
     release: &'a Release,
     switches: Switches,
     settings: Settings,
@@ -79,9 +79,10 @@ struct Planner<'a> {
 }
 
 impl Plan {
-    pub fn new(helm: &Helm, chart: &Chart, release: &Release, switches: Switches) -> Result<Plan, Problem> {
+    pub fn new(helm: &Helm, chart: &Chart, release: &Release, switches: Switches) -> Result<Plan, BuildError> {
         let settings = Settings::new(&release.values);
-        let (usage, user) = (Usage::new(settings.user_count()), settings.user.clone());
+        let usage = Usage::new(settings.user_count());
+        let user = settings.user.clone();
         let mut planner = Planner { helm, release, switches, settings, usage, instances: 0, parents: Vec::new() };
         let values = release.default_values.as_ref().unwrap_or(&chart.values).clone();
         let mut root = planner.gather(Arc::new(Chart { values, ..chart.clone() }))?;
@@ -90,7 +91,7 @@ impl Plan {
                 dependency.span,
                 format!("the dependency `{}` is not in the chart's `charts` folder", dependency.name),
             );
-            return Err(Fault::MissingFile.with(finding.help("run `helm dependency build`")));
+            return Err(BuildErrorKind::MissingFile.with(finding.help("run `helm dependency build`")));
         }
         planner.resolve(&mut root, &user, "")?;
         planner.import(&mut root)?;
@@ -98,22 +99,22 @@ impl Plan {
     }
 
     /// A fresh `.Values` of the top chart.
-    pub fn values(&self) -> Result<Value, Problem> {
+    pub fn values(&self) -> Result<Value, BuildError> {
         coalesce(&self.root, &self.settings.user, Nulls::Delete)
             .map_err(|error| refusal(&self.settings, &self.root, error))
     }
 }
 
-fn refusal(settings: &Settings, instance: &Instance, NotAMap { name, value }: NotAMap) -> Problem {
+fn refusal(settings: &Settings, instance: &Instance, NotAMap { name, value }: NotAMap) -> BuildError {
     let message = format!("`{name}` must be a map, since it holds the values of the subchart of that name");
-    Fault::InvalidValue.at(settings.span(&value).or(instance.chart.span()), message)
+    BuildErrorKind::InvalidValue.at(settings.span(&value).or(instance.chart.span()), message)
 }
 
 impl Planner<'_> {
-    fn count(&mut self, more: usize, span: Span) -> Result<(), Problem> {
+    fn count(&mut self, more: usize, span: Span) -> Result<(), BuildError> {
         self.instances += more;
         if self.instances > MAX_INSTANCES || self.parents.len() > MAX_NESTING {
-            return Err(Fault::Invalid.at(
+            return Err(BuildErrorKind::Invalid.at(
                 span,
                 format!("this chart has more than {MAX_INSTANCES} subcharts, or {MAX_NESTING} levels of them"),
             ));
@@ -121,45 +122,48 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn gather(&mut self, chart: Arc<Chart>) -> Result<Instance, Problem> {
+    fn gather(&mut self, chart: Arc<Chart>) -> Result<Instance, BuildError> {
         self.count(1, chart.span())?;
         self.parents.push(chart.path.clone());
         let mut children =
             chart.subcharts.iter().map(|held| self.gather(held.clone())).collect::<Result<Vec<_>, _>>()?;
         for dependency in chart.dependencies().iter().filter(|_| self.release.lenient) {
-            let is_at_hand = children.iter().any(|child| child.chart.name == dependency.name);
-            if let Some(found) = if is_at_hand { None } else { self.look_for(&chart, dependency)? } {
+            let is_available = children.iter().any(|child| child.chart.name == dependency.name);
+            if let Some(found) = if is_available { None } else { self.look_for(&chart, dependency)? } {
                 children.push(Instance { is_found: true, ..self.gather(found)? });
             }
         }
         self.parents.pop();
-        let (name, defaults, dependencies) =
-            (chart.name.clone(), self.settings.add_root(&chart.values), chart.dependencies().to_vec());
+        let name = chart.name.clone();
+        let defaults = self.settings.add_root(&chart.values);
+        let dependencies = chart.dependencies().to_vec();
         Ok(Instance { chart, name, defaults, dependencies, is_resolved: false, children, is_found: false })
     }
 
-    fn look_for(&self, parent: &Chart, dependency: &Dependency) -> Result<Option<Arc<Chart>>, Problem> {
+    fn look_for(&self, parent: &Chart, dependency: &Dependency) -> Result<Option<Arc<Chart>>, BuildError> {
         let found = match parent.local_path(dependency).filter(|path| self.helm.workspace.files.locate(path).is_ok()) {
             Some(path) => Some(self.helm.load(&path, dependency.span)?).filter(|chart| chart.name == dependency.name),
             None => {
                 let select =
-                    Select::or_default(Select::Version, &parent.locked_version(self.helm.workspace, dependency));
-                let want = Want::chart(&dependency.repository, &dependency.name, select);
+                    Select::or_default(Select::Version, &parent.locked_version(&self.helm.workspace, dependency));
+                let want = FetchRequest::chart(&dependency.repository, &dependency.name, select);
                 self.helm.obtain(want, &dependency.name, &dependency.version, dependency.span)?
             }
         };
         if found.as_ref().is_some_and(|chart| self.parents.contains(&chart.path)) {
-            return Err(Fault::Cycle.at(dependency.span, format!("the chart `{}` depends on itself", dependency.name)));
+            return Err(
+                BuildErrorKind::Cycle.at(dependency.span, format!("the chart `{}` depends on itself", dependency.name))
+            );
         }
         Ok(found)
     }
 
-    fn coalesce(&self, instance: &Instance, values: &Value, nulls: Nulls) -> Result<Value, Problem> {
+    fn coalesce(&self, instance: &Instance, values: &Value, nulls: Nulls) -> Result<Value, BuildError> {
         coalesce(instance, values, nulls).map_err(|error| refusal(&self.settings, instance, error))
     }
 
     /// At every level `values` are those of the top chart, in which conditions start with `prefix`.
-    fn resolve(&mut self, instance: &mut Instance, values: &Value, prefix: &str) -> Result<(), Problem> {
+    fn resolve(&mut self, instance: &mut Instance, values: &Value, prefix: &str) -> Result<(), BuildError> {
         if instance.dependencies.is_empty() {
             return Ok(());
         }
@@ -210,7 +214,7 @@ impl Planner<'_> {
     }
 
     /// Also makes the subcharts' defaults a part of the parent's, which decides what a null deletes.
-    fn import(&self, instance: &mut Instance) -> Result<(), Problem> {
+    fn import(&self, instance: &mut Instance) -> Result<(), BuildError> {
         instance.children.iter_mut().try_for_each(|child| self.import(child))?;
         if instance.dependencies.is_empty() {
             return Ok(());

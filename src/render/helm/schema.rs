@@ -10,8 +10,8 @@ use serde_json::Value as Json;
 use super::plan::{Instance, Plan};
 use super::settings::{Step, child, spell};
 use super::{Helm, Release, Rendered};
-use crate::base::diagnostic::{Fault, Finding, Problem};
-use crate::base::lock::{self, Want};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
+use crate::base::lock::{self, FetchRequest};
 use crate::base::source::{File, Span};
 use crate::base::typo;
 use crate::base::wording;
@@ -22,8 +22,8 @@ const MAX_VIOLATIONS: usize = 100;
 
 pub struct Schema {
     json: Json,
-    validator: Result<Validator, Problem>,
-    /// The URLs that it refers to and that are not at hand. Those parts accept anything.
+    validator: Result<Validator, BuildError>,
+    /// The URLs that it refers to and that are not available. Those parts accept anything.
     missing: Vec<String>,
 }
 
@@ -62,7 +62,7 @@ impl Schema {
     fn compile(helm: &Helm, file: &File) -> Schema {
         if file.is_utf16() {
             let finding = Finding::error(file.span(0..0), "the values schema is saved as UTF-16, which Helm refuses");
-            let problem = Fault::Syntax.with(finding.help("save it as UTF-8"));
+            let problem = BuildErrorKind::Syntax.with(finding.help("save it as UTF-8"));
             return Schema { json: Json::Null, validator: Err(problem), missing: Vec::new() };
         }
         let mut json: Json = match serde_json::from_str(&file.text) {
@@ -71,7 +71,8 @@ impl Schema {
                 let start: usize =
                     file.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
                 let at = file.text.floor_char_boundary(start + error.column().saturating_sub(1));
-                let problem = Fault::Syntax.at(file.span(at..at), format!("the values schema is not JSON: {error}"));
+                let problem =
+                    BuildErrorKind::Syntax.at(file.span(at..at), format!("the values schema is not JSON: {error}"));
                 return Schema { json: Json::Null, validator: Err(problem), missing: Vec::new() };
             }
         };
@@ -80,7 +81,8 @@ impl Schema {
         if let Some(root) = json.as_object_mut() {
             root.retain(|key, url| key != "$schema" || !url.as_str().is_some_and(names_latest));
         }
-        let (documents, mut missing) = (Documents::default(), Vec::new());
+        let documents = Documents::default();
+        let mut missing = Vec::new();
         for attempt in 0.. {
             let built = jsonschema::options()
                 .with_base_uri("file:///values.schema.json")
@@ -88,18 +90,21 @@ impl Schema {
                 .build(&json);
             let Requests { known, wanted } = &mut *documents.0.lock().unwrap_or_else(PoisonError::into_inner);
             let Some(url) = wanted.take().filter(|_| built.is_err() && attempt < MAX_REMOTE_SCHEMAS) else {
-                let invalid =
-                    |error| Fault::Invalid.at(file.span(0..0), format!("the values schema is not valid: {error}"));
+                let invalid = |error| {
+                    BuildErrorKind::Invalid.at(file.span(0..0), format!("the values schema is not valid: {error}"))
+                };
                 return Schema { json, validator: built.map_err(invalid), missing };
             };
             let files = &helm.workspace.files;
-            let copy = Want::file(&url)
+            let copy = FetchRequest::file(&url)
                 .and_then(|want| helm.workspace.fetched.get(files, &want, "", file.span(0..0)))
                 .and_then(|path| serde_json::from_str(&files.read(&path).ok()?.text).ok());
             match copy {
                 Some(copy) => drop(known.insert(url, copy)),
                 None => {
-                    known.values_mut().chain([&mut json]).for_each(|schema| cut_references(schema, &url));
+                    for schema in known.values_mut().chain([&mut json]) {
+                        cut_references(schema, &url);
+                    }
                     // Helm itself takes a URN to accept anything.
                     missing.extend((!url.starts_with("urn:") && !missing.contains(&url)).then_some(url));
                 }
@@ -148,7 +153,9 @@ fn cut_references(schema: &mut Json, url: &str) {
             map.retain(|key, target| {
                 !(matches!(key.as_str(), "$ref" | "$schema") && target.as_str().is_some_and(leads_there))
             });
-            map.values_mut().for_each(|item| cut_references(item, url));
+            for item in map.values_mut() {
+                cut_references(item, url);
+            }
         }
         Json::Array(items) => items.iter_mut().for_each(|item| cut_references(item, url)),
         _ => {}
@@ -157,7 +164,8 @@ fn cut_references(schema: &mut Json, url: &str) {
 
 /// Whether all schemas accept the values.
 pub fn check(helm: &Helm, plan: &Plan, values: &Value, release: &Release, rendered: &mut Rendered) -> bool {
-    let (top, known) = (&plan.root.chart, rendered.problems.len());
+    let top = &plan.root.chart;
+    let known = rendered.problems.len();
     for (names, instance) in plan.root.all() {
         let Some(schema) = Schema::of(helm, instance) else { continue };
         let file = instance.chart.read("values.schema.json").map_or(Span::NONE, |file| file.span(0..0));
@@ -166,7 +174,7 @@ pub fn check(helm: &Helm, plan: &Plan, values: &Value, release: &Release, render
                 format!("the values schema of {} refers to {url}, which is not available offline", instance.chart.name);
             match release.lenient {
                 true => rendered.skip(top, release, reason, lock::REMEDY),
-                false => rendered.refuse(top, release, Fault::MissingFile.at(file, reason)),
+                false => rendered.refuse(top, release, BuildErrorKind::MissingFile.at(file, reason)),
             }
         }
         let validator = match &schema.validator {
@@ -209,7 +217,8 @@ impl Judge<'_> {
                 _ => json.as_str().is_some_and(is_placeholder),
             }
         }
-        let (instance, is_partial) = (error.instance(), !self.schema.missing.is_empty());
+        let instance = error.instance();
+        let is_partial = !self.schema.missing.is_empty();
         let concerns = |key: &str| {
             error.instance_path().as_str().split('/').nth(1) == Some(key)
                 || matches!(error.kind(), Kind::Required { property } if property == key || property == "global")
@@ -247,7 +256,8 @@ impl Judge<'_> {
                 return errors.iter().for_each(|inner| self.violation(inner, rendered));
             }
         }
-        let (mut path, mut value) = (Vec::new(), self.values.clone());
+        let mut path = Vec::new();
+        let mut value = self.values.clone();
         let names = self.scope.iter().map(|step| spell(std::slice::from_ref(step)).replace('"', ""));
         for name in names.chain(
             error.instance_path().as_str().split('/').skip(1).map(|name| name.replace("~1", "/").replace("~0", "~")),
@@ -299,7 +309,8 @@ impl Judge<'_> {
     }
 
     fn report(&self, path: &[Step], value: &Value, complaint: &str, help: Option<String>, rendered: &mut Rendered) {
-        let (settings, top) = (&self.plan.settings, &self.plan.root.chart);
+        let settings = &self.plan.settings;
+        let top = &self.plan.root.chart;
         let subject = if path.is_empty() { "the whole".to_owned() } else { format!("`{}`", spell(path)) };
         let message =
             format!("the schema of the chart {} refuses its values: {subject} {complaint}", self.instance.chart.name);
@@ -312,7 +323,7 @@ impl Judge<'_> {
         let span = users.or(written).or(values_start).or(top.span());
         let finding = Finding::error(span, message)
             .label(if span == written { Span::NONE } else { written }, "the chart's default");
-        let problem = Fault::InvalidValue.with(finding.maybe_help(help));
+        let problem = BuildErrorKind::InvalidValue.with(finding.maybe_help(help));
         // An empty default is how a chart asks for a value.
         if self.release.is_bare() && (!value.is_true() || value.is_collection()) {
             rendered.lack_values(top, self.release, &problem);

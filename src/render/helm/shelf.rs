@@ -1,4 +1,4 @@
-//! Lists the charts in the chart folders, reading as little of each as it can.
+//! Lists the charts in the chart directories, reading as little of each as it can.
 
 use std::path::{Path, PathBuf};
 
@@ -18,26 +18,28 @@ pub struct Shelved {
 
 pub fn list(helm: &Helm) -> Vec<Shelved> {
     let mut found = Vec::new();
-    helm.chart_folders.iter().for_each(|folder| search(helm, folder, 0, &mut found));
+    for directory in helm.chart_directories.iter() {
+        search(helm, directory, 0, &mut found);
+    }
     found
 }
 
-fn search(helm: &Helm, folder: &Path, depth: usize, found: &mut Vec<Shelved>) {
-    if let Ok(parsed) = helm.workspace.yaml(&folder.join("Chart.yaml")) {
+fn search(helm: &Helm, directory: &Path, depth: usize, found: &mut Vec<Shelved>) {
+    if let Ok(parsed) = helm.workspace.yaml(&directory.join("Chart.yaml")) {
         let root = parsed.documents.first().map(|document| document.data()).unwrap_or_default();
         let text = |name: &str| string(field(&root, name)).unwrap_or_default();
         found.extend(Version::parse(&text("version")).map(|version| Shelved {
             name: text("name"),
             version,
-            path: folder.into(),
+            path: directory.into(),
         }));
         return;
     }
-    for entry in helm.workspace.files.list(folder).unwrap_or_default() {
+    for entry in helm.workspace.files.list(directory).unwrap_or_default() {
         let name = path::name(&entry.path);
         match entry.kind {
-            EntryKind::Folder if depth < MAX_DEPTH && !name.starts_with('.') => {
-                // Only a link to a chart is followed: links to folders of links multiply.
+            EntryKind::Directory if depth < MAX_DEPTH && !name.starts_with('.') => {
+                // Only a link to a chart is followed: links to directories of links multiply.
                 search(helm, &entry.path, if entry.is_link { MAX_DEPTH } else { depth + 1 }, found)
             }
             EntryKind::File if name.ends_with(".tgz") => found.extend(archive(helm, &entry.path)),

@@ -17,7 +17,7 @@ use super::{Helm, Release, Rendered, context};
 use crate::base::source::Span;
 use crate::base::typo;
 use crate::base::typo::is_garbled;
-use crate::base::typo::is_slip;
+use crate::base::typo::is_typo;
 use crate::lang::template::{Machine, Source, Usage, Value};
 
 /// Past this many, the values are not meant for the chart, and advice for each would only take time.
@@ -79,8 +79,8 @@ pub fn find(helm: &Helm, plan: &Plan, release: &Release, used: &Usage, rendered:
     let mut found = Vec::new();
     for (index, (path, value)) in unknown.iter().enumerate() {
         let advice = (index < MAX_ADVISED).then(|| advise(path, value, &known)).flatten();
-        let is_slip = matches!(&advice, Some(Advice::Rename { path: other, .. }) if is_slip(other, &spell(path)));
-        if is_slip || !search.holds_anchor(value) {
+        let is_typo = matches!(&advice, Some(Advice::Rename { path: other, .. }) if is_typo(other, &spell(path)));
+        if is_typo || !search.holds_anchor(value) {
             found.push(Unread {
                 path: spell(path),
                 span: settings.place(value.source).key,
@@ -110,15 +110,14 @@ fn explore(helm: &Helm, plan: &Plan, release: &Release) -> Option<Usage> {
     let mut machine = Machine::exploring(&helm.trees, Usage::new(plan.settings.count()));
     let values = plan.values().ok()?;
     for (names, instance) in plan.root.all() {
-        // A dependency that is not at hand may read all that is meant for it, and any global.
+        // A dependency that is not available may read all that is meant for it, and any global.
         for dependency in instance.missing() {
             machine.is_partial = true;
             let scopes = names.iter().scan(values.clone(), |at, name| at.get(name).inspect(|next| *at = next.clone()));
             for scope in std::iter::once(values.clone()).chain(scopes) {
-                [dependency.key(), "global"]
-                    .iter()
-                    .filter_map(|key| scope.get(key))
-                    .for_each(|value| machine.usage.read_all(&value));
+                for value in [dependency.key(), "global"].iter().filter_map(|key| scope.get(key)) {
+                    machine.usage.read_all(&value);
+                }
             }
         }
     }
@@ -166,7 +165,7 @@ fn is_opaque(usage: &Usage, holder: &Value, path: &[Step]) -> bool {
 }
 
 struct Search<'a> {
-    helm: &'a Helm<'a>,
+    helm: &'a Helm,
     settings: &'a Settings,
     used: &'a Usage,
     possible: Usage,
@@ -197,7 +196,8 @@ impl Search<'_> {
     /// The outermost keys that the chart knows nothing of. Before the chart has been explored, what
     /// looks opaque may only be switched off.
     fn unknown(&self, is_unexplored: bool) -> Vec<(Vec<Step>, Value)> {
-        let (mut unknown, mut known) = (Vec::new(), FxHashSet::default());
+        let mut unknown = Vec::new();
+        let mut known = FxHashSet::default();
         let mut opaque: FxHashMap<Source, bool> = FxHashMap::default();
         self.visit(&self.settings.user, &mut Vec::new(), &mut |path, holder, value| {
             let Some(Step::Key(key)) = path.last() else { return true };
@@ -288,7 +288,7 @@ fn advise(path: &[Step], value: &Value, known: &BTreeSet<Vec<Step>>) -> Option<A
     let moved = |other: &Vec<Step>| Advice::Move(spell(other));
     let nested = [parent, &steps(&key.split('.').collect::<Vec<_>>())].concat();
     similar
-        .filter(|name| is_slip(name, key))
+        .filter(|name| is_typo(name, key))
         .map(rename)
         .or_else(|| (key.contains('.') && known.contains(&nested)).then_some(Advice::Nest))
         .or_else(|| elsewhere.filter(|other| rank(other).1 == 1).map(moved))

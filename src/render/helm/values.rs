@@ -2,7 +2,7 @@
 
 use std::str::Chars;
 
-use crate::base::diagnostic::{Fault, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind};
 use crate::base::source::{File, Span};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::{Dialect, Entry, Node, Parsed, Scalar, Style, Tool};
@@ -27,23 +27,25 @@ fn merge(base: &Node, over: &Node) -> Node {
 }
 
 /// A map: all the documents of the file, merged.
-pub fn read_values(workspace: &Workspace, file: &File) -> Result<Node, Problem> {
+pub fn read_values(workspace: &Workspace, file: &File) -> Result<Node, BuildError> {
     read_map(&workspace.parse_as(file, Tool::HelmValues), file)
 }
 
 /// A file about the chart, such as `Chart.yaml`. Helm reads only its first document.
-pub(super) fn read_metadata(workspace: &Workspace, file: &File) -> Result<Node, Problem> {
+pub(super) fn read_metadata(workspace: &Workspace, file: &File) -> Result<Node, BuildError> {
     read_map(&workspace.parse_as(file, Tool::Unmarshal), file)
 }
 
-fn read_map(parsed: &Parsed, file: &File) -> Result<Node, Problem> {
+fn read_map(parsed: &Parsed, file: &File) -> Result<Node, BuildError> {
     let mut problems = parsed.problems.clone();
     let mut values: Option<Node> = None;
     for document in &parsed.documents {
         let node = document.read(Dialect::Kubectl, &mut problems);
         if node.as_map().is_none() {
-            problems
-                .push(Fault::Invalid.at(node.span, format!("Helm needs a map in this file, not {}", node.type_name())));
+            problems.push(
+                BuildErrorKind::Invalid
+                    .at(node.span, format!("Helm needs a map in this file, not {}", node.type_name())),
+            );
         }
         values = Some(values.map_or_else(|| node.clone(), |earlier| merge(&earlier, &node)));
     }
@@ -145,7 +147,7 @@ impl Assignments<'_> {
             _ if matches!(lower.as_str(), "true" | "false" | "null") => Scalar::plain(lower),
             // Templates see such a number as an integer, and one from a file as a float.
             Ok(int) if text == "0" || !text.starts_with('0') => {
-                Scalar { style: Style::Made, ..Scalar::plain(int.to_string()) }
+                Scalar { style: Style::Generated, ..Scalar::plain(int.to_string()) }
             }
             _ => Scalar::string(text),
         };

@@ -3,11 +3,11 @@
 use super::layer::Layer;
 use super::provenance::Provenance;
 use super::resource::Resource;
-use crate::base::diagnostic::{Fault, Unchecked};
-use crate::base::lock::{Select, Want};
+use crate::base::diagnostic::{BuildErrorKind, Unchecked};
+use crate::base::lock::{FetchRequest, Select};
 use crate::base::source::path;
 use crate::base::yaml::Node;
-use crate::kube::{gap::Gap, merge_keys::Schema};
+use crate::kube::{merge_keys::Schema, unrendered::UnrenderedSource};
 use crate::render::helm::{self, Release, Role};
 use crate::render::patch::strategic;
 
@@ -20,9 +20,12 @@ const OLD_FIELDS: [(&str, &str); 7] = [
 
 impl Layer<'_, '_> {
     pub fn inflate_charts(&mut self) {
-        let (kustomization, by) = (self.kustomization, self.own_provenance("HelmChartInflationGenerator"));
+        let kustomization = self.kustomization;
+        let by = self.own_provenance("HelmChartInflationGenerator");
         let globals = &kustomization.fields["helmGlobals"];
-        kustomization.list("helmCharts").for_each(|entry| self.inflate(entry, globals, by.clone()));
+        for entry in kustomization.list("helmCharts") {
+            self.inflate(entry, globals, by.clone());
+        }
         for old in kustomization.list("helmChartInflationGenerator") {
             let entry = Node::fields(OLD_FIELDS.map(|(field, old_field)| (field, old[old_field].clone())), old.span);
             self.inflate(&entry, if globals.is_null() { old } else { globals }, by.clone());
@@ -31,23 +34,24 @@ impl Layer<'_, '_> {
 
     /// `globals` may give the `chartHome`.
     pub fn inflate(&mut self, entry: &Node, globals: &Node, by: Option<Provenance>) {
-        let (engine, site) = (self.run.engine, entry["name"].span.or(entry.span));
+        let engine = self.run.engine;
+        let site = entry["name"].span.or(entry.span);
         self.facts.chart_entries.push(site);
         let [name, version, repo] = ["name", "version", "repo"].map(|field| entry[field].text());
         if name.is_empty() {
-            return self.facts.problems.push(Fault::Invalid.at(site, "this chart has no `name`"));
+            return self.facts.problems.push(BuildErrorKind::Invalid.at(site, "this chart has no `name`"));
         }
-        // kustomize keeps each version that it has pulled in a folder of its own.
+        // kustomize keeps each version that it has pulled in a directory of its own.
         let pulled = if version.is_empty() || repo.is_empty() { String::new() } else { format!("{name}-{version}/") };
         let written = format!("{}/{pulled}{name}", globals["chartHome"].non_empty().unwrap_or("charts"));
-        let chart = match engine.workspace.files.locate(&path::join(&self.facts.folder, &written)) {
-            Ok((folder, _)) => self.note(engine.helm.load(&folder, site)),
+        let chart = match engine.workspace.files.locate(&path::join(&self.facts.directory, &written)) {
+            Ok((directory, _)) => self.note(engine.helm.load(&directory, site)),
             Err(error) if repo.is_empty() => {
                 self.unreadable(&written, site, &error);
                 None
             }
             Err(_) => {
-                let want = Want::chart(repo, name, Select::or_default(Select::Version, version));
+                let want = FetchRequest::chart(repo, name, Select::or_default(Select::Version, version));
                 let found = engine.helm.obtain(want, name, version, site);
                 if matches!(found, Ok(None)) {
                     self.facts.unchecked.push(Unchecked::chart(
@@ -63,7 +67,7 @@ impl Layer<'_, '_> {
         let defaults = chart
             .as_ref()
             .and_then(|chart| chart.read("values.yaml"))
-            .and_then(|file| helm::read_values(engine.workspace, &file).ok());
+            .and_then(|file| helm::read_values(&engine.workspace, &file).ok());
         let (values, is_complete) = self.chart_values(entry, defaults);
         let release = Release {
             name: entry["nameTemplate"].non_empty().unwrap_or(entry["releaseName"].text()).to_owned(),
@@ -84,13 +88,13 @@ impl Layer<'_, '_> {
             partial_values: !is_complete,
             ..engine.chart_defaults.clone()
         };
-        let gap = || Gap {
+        let gap = || UnrenderedSource {
             namespace: release.namespace.as_str().into(),
-            ..Gap::named([name, &release.name]).with_values(&release.values)
+            ..UnrenderedSource::named([name, &release.name]).with_values(&release.values)
         };
-        let Some(chart) = chart else { return self.gathered.gaps.push(gap()) };
+        let Some(chart) = chart else { return self.gathered.unrendered.push(gap()) };
         let rendered = engine.helm.render(&chart, &release);
-        self.gathered.gaps.extend((!rendered.complete).then(gap));
+        self.gathered.unrendered.extend((!rendered.complete).then(gap));
         self.facts.files.push(chart.path.clone());
         self.facts.problems.extend(rendered.problems);
         self.facts.unchecked.extend(rendered.unchecked);
@@ -123,7 +127,7 @@ impl Layer<'_, '_> {
         let mut read = |layer: &mut Self, path: &Node| {
             let values = layer
                 .file(path.text(), path.span)
-                .and_then(|file| layer.note(helm::read_values(layer.run.engine.workspace, &file)));
+                .and_then(|file| layer.note(helm::read_values(&layer.run.engine.workspace, &file)));
             is_complete &= values.is_some();
             values.unwrap_or_default()
         };
@@ -147,9 +151,10 @@ impl Layer<'_, '_> {
             "merge" => over(inline, &stored.or(defaults).unwrap_or_default()),
             "replace" => inline,
             _ => {
-                self.facts
-                    .problems
-                    .push(Fault::Invalid.at(entry["valuesMerge"].span, "`valuesMerge` is merge, override or replace"));
+                self.facts.problems.push(
+                    BuildErrorKind::Invalid
+                        .at(entry["valuesMerge"].span, "`valuesMerge` is merge, override or replace"),
+                );
                 inline
             }
         };

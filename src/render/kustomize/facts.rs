@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::base::diagnostic::{Problem, Unchecked};
+use crate::base::diagnostic::{BuildError, Unchecked};
 use crate::base::source::{FileId, Flow, Span};
 use crate::base::yaml::Node;
 use crate::render::helm;
@@ -10,17 +10,17 @@ use crate::render::patch::Event;
 
 #[derive(Debug, Default)]
 pub struct Facts {
-    /// The real path of the kustomization's folder.
-    pub folder: PathBuf,
+    /// The real path of the kustomization's directory.
+    pub directory: PathBuf,
     /// False if a controller made it up.
     pub has_own_file: bool,
     pub is_component: bool,
     /// The real paths of the files and charts that it read, its own file first.
     pub files: Vec<PathBuf>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<BuildError>,
     pub unchecked: Vec<Unchecked>,
     pub edits: Vec<Edit>,
-    /// What patches would set in objects that are not at hand, each as a part of an object.
+    /// What patches would set in objects that are not available, each as a part of an object.
     pub fragments: Vec<Node>,
     /// The entries of `helmCharts`, which only `--enable-helm` allows.
     pub chart_entries: Vec<Span>,

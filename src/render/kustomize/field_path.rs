@@ -2,7 +2,7 @@
 
 use super::fields::each_child;
 use super::select::Pattern;
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::Files;
 use crate::base::source::Span;
 use crate::base::wording;
@@ -56,8 +56,8 @@ pub struct Setter<'a> {
 }
 
 impl Setter<'_> {
-    fn fail<T>(&self, message: String) -> Result<T, Problem> {
-        Err(Fault::Invalid.at(self.path.span, format!("{}: {message}", self.path.text())))
+    fn fail<T>(&self, message: String) -> Result<T, BuildError> {
+        Err(BuildErrorKind::Invalid.at(self.path.span, format!("{}: {message}", self.path.text())))
     }
 
     /// What is made where the path goes on with `rest`. A new scalar has no span, and no type yet.
@@ -71,7 +71,7 @@ impl Setter<'_> {
         }
     }
 
-    pub fn descend(&mut self, node: &Node, steps: &[String]) -> Result<Option<Node>, Problem> {
+    pub fn descend(&mut self, node: &Node, steps: &[String]) -> Result<Option<Node>, BuildError> {
         let Some((step, rest)) = steps.split_first() else { return self.set(node).map(Some) };
         let creates = self.options["create"].is_true();
         let is_for_list = step == "*" || step.starts_with('[') || step.parse::<usize>().is_ok();
@@ -101,8 +101,10 @@ impl Setter<'_> {
         }
     }
 
-    fn in_list(&mut self, items: &[Node], step: &str, rest: &[String]) -> Result<Vec<Node>, Problem> {
-        let (mut items, creates, hits) = (items.to_vec(), self.options["create"].is_true(), self.hits);
+    fn in_list(&mut self, items: &[Node], step: &str, rest: &[String]) -> Result<Vec<Node>, BuildError> {
+        let mut items = items.to_vec();
+        let creates = self.options["create"].is_true();
+        let hits = self.hits;
         if let Ok(index) = step.parse::<usize>() {
             items.extend((creates && index == items.len()).then(|| self.blank(rest)));
             let Some(item) = items.get(index) else {
@@ -119,7 +121,7 @@ impl Setter<'_> {
         let pattern = if is_word {
             None
         } else {
-            Some(Pattern::compile(wanted, self.path).map_err(|finding| Fault::Invalid.with(*finding))?)
+            Some(Pattern::compile(wanted, self.path).map_err(|finding| BuildErrorKind::Invalid.with(*finding))?)
         };
         let name_of = |item: &'_ Node| {
             if field.is_empty() { item.as_scalar() } else { item.get(field)?.as_scalar() }
@@ -148,7 +150,7 @@ impl Setter<'_> {
     }
 
     /// The path goes on inside a string that holds JSON or YAML.
-    fn inside_string(&mut self, string: &Node, steps: &[String]) -> Result<Option<Node>, Problem> {
+    fn inside_string(&mut self, string: &Node, steps: &[String]) -> Result<Option<Node>, BuildError> {
         let parsed = yaml::parse_embedded(self.files, string);
         let Some(root) = parsed
             .documents
@@ -176,7 +178,7 @@ impl Setter<'_> {
     }
 
     /// A scalar takes only the value's text, and keeps its own type.
-    fn set(&mut self, old: &Node) -> Result<Node, Problem> {
+    fn set(&mut self, old: &Node) -> Result<Node, BuildError> {
         self.hits += 1;
         let delimiter = self.options["delimiter"].non_empty();
         let Some(scalar) = old.as_scalar() else {
@@ -186,8 +188,8 @@ impl Setter<'_> {
                 Ok(self.value.clone())
             };
         };
-        let (mut text, mut span) =
-            (self.value.as_scalar().map(|value| value.text.to_string()).unwrap_or_default(), self.value.span);
+        let mut text = self.value.as_scalar().map(|value| value.text.to_string()).unwrap_or_default();
+        let mut span = self.value.span;
         if let Some(delimiter) = delimiter {
             let mut parts: Vec<&str> = scalar.text.split(delimiter).collect();
             match usize::try_from(index(self.options)) {
@@ -208,9 +210,8 @@ impl Setter<'_> {
                     self.path.span,
                     format!("{} is {}, and a replacement cannot change its type", self.path.text(), old.type_name()),
                 );
-                return Err(
-                    Fault::Invalid.with(finding.label(old.span, "put a quoted placeholder here to make it a string"))
-                );
+                return Err(BuildErrorKind::Invalid
+                    .with(finding.label(old.span, "put a quoted placeholder here to make it a string")));
             }
         };
         Ok(Node::scalar(

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use smol_str::SmolStr;
 
 use super::order;
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::Span;
 use crate::base::yaml::{Entry, Node, Value};
 
@@ -55,7 +55,7 @@ pub enum Create {
 }
 
 /// A new node for one that a path leads to, or None to leave it.
-pub type Change<'a> = dyn FnMut(&Node) -> Result<Option<Node>, Problem> + 'a;
+pub type Change<'a> = dyn FnMut(&Node) -> Result<Option<Node>, BuildError> + 'a;
 
 impl FieldSpec {
     pub fn new(gvk: Gvk, path: &str, create: bool) -> FieldSpec {
@@ -78,7 +78,7 @@ impl FieldSpec {
         create: Create,
         span: Span,
         change: &mut Change,
-    ) -> Result<Option<Node>, Problem> {
+    ) -> Result<Option<Node>, BuildError> {
         let create = if self.create { create } else { Create::Nothing };
         self.descend(object, Some(self.path.strip_prefix('/').unwrap_or(&self.path)), create, span, change)
     }
@@ -90,7 +90,7 @@ impl FieldSpec {
         create: Create,
         span: Span,
         change: &mut Change,
-    ) -> Result<Option<Node>, Problem> {
+    ) -> Result<Option<Node>, BuildError> {
         let Some(path) = path else { return change(node) };
         let map = match &node.value {
             Value::Map(map) => map,
@@ -101,9 +101,8 @@ impl FieldSpec {
             Value::Scalar(_) => {
                 let message =
                     format!("kustomize follows {} and expects a map or list here, not {}", self.path, node.type_name());
-                return Err(
-                    Fault::Invalid.with(Finding::error(node.span, message).label(self.span, "the path is given here"))
-                );
+                return Err(BuildErrorKind::Invalid
+                    .with(Finding::error(node.span, message).label(self.span, "the path is given here")));
             }
         };
         let end = path.match_indices('/').map(|(at, _)| at).find(|&at| !path[..at].ends_with('\\'));
@@ -111,7 +110,9 @@ impl FieldSpec {
         let (step, is_list) = step.strip_suffix("[]").map_or((step, false), |step| (step, true));
         let key: SmolStr = if step.contains('\\') { step.replace("\\/", "/").into() } else { step.into() };
         if key.is_empty() {
-            return Err(Fault::Invalid.at(self.span, format!("the field path `{}` has an empty step", self.path)));
+            return Err(
+                BuildErrorKind::Invalid.at(self.span, format!("the field path `{}` has an empty step", self.path))
+            );
         }
         let old = map.entry(&key);
         let made = match old.map(|entry| &entry.value) {
@@ -130,7 +131,7 @@ impl FieldSpec {
 }
 
 /// [`Node::with_children`] for a change that can fail.
-pub fn each_child(node: &Node, change: &mut Change) -> Result<Option<Node>, Problem> {
+pub fn each_child(node: &Node, change: &mut Change) -> Result<Option<Node>, BuildError> {
     let mut failure = None;
     let changed = node.with_children(|child| {
         change(child).unwrap_or_else(|problem| {
@@ -143,7 +144,7 @@ pub fn each_child(node: &Node, change: &mut Change) -> Result<Option<Node>, Prob
 
 /// Adds the specs that are not there yet. A spec for a wider kind counts as being there already if
 /// one for a narrower kind has the same path, which loses it: kustomize does the same.
-pub fn merge(specs: &mut Vec<FieldSpec>, more: &[FieldSpec]) -> Result<(), Problem> {
+pub fn merge(specs: &mut Vec<FieldSpec>, more: &[FieldSpec]) -> Result<(), BuildError> {
     for new in more {
         match specs
             .iter()
@@ -154,9 +155,8 @@ pub fn merge(specs: &mut Vec<FieldSpec>, more: &[FieldSpec]) -> Result<(), Probl
                     new.span.or(old.span),
                     format!("two field specs for {} disagree on `create`", new.path),
                 );
-                return Err(
-                    Fault::Invalid.with(finding.help("give both the same `create`; kustomize's own specs count too"))
-                );
+                return Err(BuildErrorKind::Invalid
+                    .with(finding.help("give both the same `create`; kustomize's own specs count too")));
             }
             Some(_) => {}
             None => specs.push(new.clone()),
@@ -223,7 +223,7 @@ impl Fields {
         self.sections[section as usize].push(spec);
     }
 
-    pub fn merged(&self, other: &Fields) -> Result<Fields, Problem> {
+    pub fn merged(&self, other: &Fields) -> Result<Fields, BuildError> {
         let mut merged = self.clone();
         for (specs, more) in merged.sections.iter_mut().zip(&other.sections) {
             merge(specs, more)?;
@@ -238,7 +238,9 @@ impl Fields {
     }
 
     fn sorted(mut self) -> Fields {
-        self.sections.iter_mut().for_each(|specs| specs.sort_by_cached_key(|spec| spec.gvk.sort_key()));
+        for specs in self.sections.iter_mut() {
+            specs.sort_by_cached_key(|spec| spec.gvk.sort_key());
+        }
         self.references.sort_by_cached_key(|(kind, _)| kind.sort_key());
         self
     }
@@ -252,7 +254,8 @@ impl Fields {
         let mut fields = Fields::default();
         for row in table.lines().filter(|line| !line.starts_with('#')) {
             let columns: Vec<&str> = row.split('\t').collect();
-            let (paths, mut specs) = (alternatives(columns[2]), Vec::new());
+            let paths = alternatives(columns[2]);
+            let mut specs = Vec::new();
             for kind in alternatives(columns[1]).iter().map(|kind| gvk(kind)) {
                 let pod = match kind.kind.as_str() {
                     "Pod" => "spec",

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::shape::{KUSTOMIZATION, Strictness};
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{Span, path};
 use crate::base::typo;
 use crate::base::workspace::Workspace;
@@ -14,12 +14,12 @@ pub const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization
 #[derive(Clone, Debug, Default)]
 pub struct Kustomization {
     /// A real path.
-    pub folder: PathBuf,
+    pub directory: PathBuf,
     /// None if a controller made it up.
     pub file: Option<PathBuf>,
     /// With every key in its proper case, and without what does not fit.
     pub fields: Node,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<BuildError>,
     /// It could not be read, so there is no telling what it holds.
     pub is_broken: bool,
     /// The objects that it is given may have more fields than they show.
@@ -28,17 +28,21 @@ pub struct Kustomization {
 
 impl Kustomization {
     /// One that a controller makes up, and that is taken to be written at `span`.
-    pub fn empty(folder: &Path, span: Span) -> Kustomization {
-        Kustomization { folder: folder.into(), fields: Node::map(Vec::new(), span), ..Kustomization::default() }
+    pub fn empty(directory: &Path, span: Span) -> Kustomization {
+        Kustomization { directory: directory.into(), fields: Node::map(Vec::new(), span), ..Kustomization::default() }
     }
 
-    /// The kustomization files in a folder, of which there should be one.
-    pub fn files_in(workspace: &Workspace, folder: &Path) -> Vec<PathBuf> {
-        KUSTOMIZATION_FILES.iter().map(|name| folder.join(name)).filter(|file| workspace.files.is_file(file)).collect()
+    /// The kustomization files in a directory, of which there should be one.
+    pub fn files_in(workspace: &Workspace, directory: &Path) -> Vec<PathBuf> {
+        KUSTOMIZATION_FILES
+            .iter()
+            .map(|name| directory.join(name))
+            .filter(|file| workspace.files.is_file(file))
+            .collect()
     }
 
-    pub fn read(workspace: &Workspace, folder: &Path, site: Span, strictness: Strictness) -> Kustomization {
-        let mut kustomization = Kustomization::empty(folder, site);
+    pub fn read(workspace: &Workspace, directory: &Path, site: Span, strictness: Strictness) -> Kustomization {
+        let mut kustomization = Kustomization::empty(directory, site);
         if let Err(problem) = kustomization.load(workspace, site, strictness) {
             kustomization.problems.push(problem);
             kustomization.is_broken = true;
@@ -46,26 +50,31 @@ impl Kustomization {
         kustomization
     }
 
-    fn load(&mut self, workspace: &Workspace, site: Span, strictness: Strictness) -> Result<(), Problem> {
-        let (files, found) = (&workspace.files, Kustomization::files_in(workspace, &self.folder));
+    fn load(&mut self, workspace: &Workspace, site: Span, strictness: Strictness) -> Result<(), BuildError> {
+        let files = &workspace.files;
+        let found = Kustomization::files_in(workspace, &self.directory);
         let Some(path) = found.first() else {
-            let entries = files.list(&self.folder).unwrap_or_default();
+            let entries = files.list(&self.directory).unwrap_or_default();
             let near = typo::nearest(KUSTOMIZATION_FILES[0], entries.iter().map(|entry| path::name(&entry.path)));
             let help = near.map_or("add one, or list the files in the folder one by one".to_owned(), |near| {
                 format!("rename {near} to kustomization.yaml")
             });
-            return Err(Fault::MissingFile.with(
-                Finding::error(site, format!("the folder {} has no kustomization.yaml", files.display(&self.folder)))
-                    .help(help),
+            return Err(BuildErrorKind::MissingFile.with(
+                Finding::error(
+                    site,
+                    format!("the folder {} has no kustomization.yaml", files.display(&self.directory)),
+                )
+                .help(help),
             ));
         };
         let file = files
             .read(path)
-            .map_err(|error| Fault::MissingFile.at(site, format!("{} {error}", files.display(path))))?;
+            .map_err(|error| BuildErrorKind::MissingFile.at(site, format!("{} {error}", files.display(path))))?;
         self.file = Some(file.path.clone());
         if let Some(second) = found.get(1) {
             let finding = Finding::error(file.span(0..0), format!("this folder also has a {}", path::name(second)));
-            self.problems.push(Fault::Invalid.with(finding.help("kustomize needs exactly one kustomization file")));
+            self.problems
+                .push(BuildErrorKind::Invalid.with(finding.help("kustomize needs exactly one kustomization file")));
         }
         let parsed = workspace.parse_as(&file, Tool::Unmarshal);
         if let Some(problem) = parsed.problems.first() {
@@ -87,19 +96,23 @@ impl Kustomization {
         if is_empty && strictness == Strictness::Strict && self.problems.is_empty() {
             let finding =
                 Finding::error(root.span.or(file.span(0..0)), "this kustomization is empty, which kustomize refuses");
-            self.problems.push(Fault::Invalid.with(finding.help("write `resources: []` if it is meant to be")));
+            self.problems
+                .push(BuildErrorKind::Invalid.with(finding.help("write `resources: []` if it is meant to be")));
         }
         self.check_type();
         Ok(())
     }
 
     fn check_type(&mut self) {
-        let (kind, api_version) = (&self.fields["kind"], &self.fields["apiVersion"]);
+        let kind = &self.fields["kind"];
+        let api_version = &self.fields["apiVersion"];
         let wanted =
             if self.is_component() { "kustomize.config.k8s.io/v1alpha1" } else { "kustomize.config.k8s.io/v1beta1" };
         if !matches!(kind.text(), "" | "Kustomization" | "Component") {
-            self.problems
-                .push(Fault::Invalid.at(kind.span, "the `kind` of a kustomization file is Kustomization or Component"));
+            self.problems.push(
+                BuildErrorKind::Invalid
+                    .at(kind.span, "the `kind` of a kustomization file is Kustomization or Component"),
+            );
         } else if !["", wanted].contains(&api_version.text()) {
             let is_flux = api_version.text().contains("fluxcd.io");
             let help =
@@ -107,7 +120,7 @@ impl Kustomization {
             if is_flux {
                 self.problems.clear();
             }
-            self.problems.push(Fault::Invalid.with(
+            self.problems.push(BuildErrorKind::Invalid.with(
                 Finding::error(api_version.span, format!("the `apiVersion` here must be {wanted}")).maybe_help(help),
             ));
         }
@@ -141,13 +154,13 @@ impl Kustomization {
         }
     }
 
-    /// The real paths of the files and folders that it includes, without building it.
+    /// The real paths of the files and directories that it includes, without building it.
     pub fn includes(&self, workspace: &Workspace) -> Vec<PathBuf> {
         let entries = ["resources", "components", "generators", "transformers", "validators"]
             .into_iter()
             .flat_map(|field| self.list(field));
         let located =
-            entries.filter_map(|entry| workspace.files.locate(&path::join(&self.folder, entry.non_empty()?)).ok());
+            entries.filter_map(|entry| workspace.files.locate(&path::join(&self.directory, entry.non_empty()?)).ok());
         located.map(|(real, _)| real).collect()
     }
 }

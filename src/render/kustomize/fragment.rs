@@ -1,4 +1,4 @@
-//! What a patch would put into an object that is not at hand, so that its fields can still be checked.
+//! What a patch would put into an object that is not available, so that its fields can still be checked.
 
 use crate::base::source::Span;
 use crate::base::yaml::{Entry, Node};
@@ -26,7 +26,8 @@ pub fn of_merge(patch: &Node, target: Option<&Node>) -> Option<Node> {
 
 /// One for each operation that sets a field of one of Kubernetes' own kinds.
 pub fn of_operations(operations: &[Operation], target: &Node) -> Vec<Node> {
-    let (name, group) = (target["kind"].text(), target["group"].non_empty());
+    let name = target["kind"].text();
+    let group = target["group"].non_empty();
     // Knative has a Service too.
     let is_clear = name != "Service" || target["version"].text() == "v1";
     let found = kinds::all().iter().find(|kind| kind.kind == name && group.is_none_or(|group| group == kind.group));
@@ -34,7 +35,8 @@ pub fn of_operations(operations: &[Operation], target: &Node) -> Vec<Node> {
     let version = target["version"].non_empty().unwrap_or(kind.version);
     let api_version = if kind.group.is_empty() { version.to_owned() } else { format!("{}/{version}", kind.group) };
     let fragment = |operation: &Operation| {
-        let (span, value) = (operation.path.text_span, operation.value.clone()?);
+        let span = operation.path.text_span;
+        let value = operation.value.clone()?;
         let mut object = operation.path.steps.iter().rev().fold(value, |value, step| match step.parse::<i64>() {
             Err(_) if step != "-" => Node::map(vec![Entry { key: step.clone(), key_span: span, value }], span),
             _ => Node::list(vec![value], span),

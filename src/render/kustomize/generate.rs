@@ -7,11 +7,11 @@ use smol_str::SmolStr;
 use super::layer::Layer;
 use super::provenance::Provenance;
 use super::resource::Resource;
-use crate::base::diagnostic::{Fault, Finding};
+use crate::base::diagnostic::{BuildErrorKind, Finding};
 use crate::base::source::{File, Span};
 use crate::base::typo;
 use crate::base::yaml::{Entry, Node, Scalar, Style};
-use crate::kube::gap::Gap;
+use crate::kube::unrendered::UnrenderedSource;
 
 /// One key and its bytes.
 struct Pair {
@@ -36,7 +36,8 @@ impl Layer<'_, '_> {
 
     /// For a step that a field of the kustomization asks for.
     pub fn own_provenance(&self, kind: &str) -> Option<Provenance> {
-        let file = || self.kustomization.file.clone().unwrap_or_else(|| self.facts.folder.join("kustomization.yaml"));
+        let file =
+            || self.kustomization.file.clone().unwrap_or_else(|| self.facts.directory.join("kustomization.yaml"));
         self.run.tracks_provenance.then(|| Provenance::Plugin {
             file: file(),
             kind: kind.to_owned(),
@@ -47,7 +48,10 @@ impl Layer<'_, '_> {
     pub fn generator(&mut self, kind: &str, entry: &Node, global: &Node, by: Option<Provenance>) {
         let span = entry.span_of("name");
         if entry["name"].non_empty().is_none() {
-            return self.facts.problems.push(Fault::Invalid.at(span, format!("this {kind} generator has no `name`")));
+            return self
+                .facts
+                .problems
+                .push(BuildErrorKind::Invalid.at(span, format!("this {kind} generator has no `name`")));
         }
         let text = |text: &str| Node::string(text, span);
         let mut node = Node::fields([("apiVersion", text("v1")), ("kind", text(kind))], entry.span);
@@ -74,10 +78,10 @@ impl Layer<'_, '_> {
                     key_span,
                     format!("the key `{key}` stands twice in {kind}/{}", entry["name"].text()),
                 );
-                self.facts.problems.push(Fault::Invalid.with(finding.label(first, "first here")));
+                self.facts.problems.push(BuildErrorKind::Invalid.with(finding.label(first, "first here")));
                 continue;
             }
-            let style = if text.contains('\n') { Style::Block } else { Style::Made };
+            let style = if text.contains('\n') { Style::Block } else { Style::Generated };
             let value = Node::scalar(Scalar { style, ..Scalar::string(text) }, value_span);
             node.make_map(&[field], span).0.push(Entry { key, key_span, value });
         }
@@ -108,7 +112,8 @@ impl Layer<'_, '_> {
 
     /// Also whether every file could be read.
     fn pairs(&mut self, kind: &str, entry: &Node) -> (Vec<Pair>, bool) {
-        let (mut pairs, mut is_complete) = (Vec::new(), true);
+        let mut pairs = Vec::new();
+        let mut is_complete = true;
         for source in entry["envs"].items().iter().chain(entry.get("env").filter(|env| env.non_empty().is_some())) {
             match self.file(source.text(), source.span) {
                 Some(file) => {
@@ -120,17 +125,17 @@ impl Layer<'_, '_> {
         }
         for literal in entry["literals"].items() {
             let Some((key, value)) = literal.text().split_once('=').filter(|(key, _)| !key.is_empty()) else {
-                self.facts.problems.push(Fault::Invalid.at(literal.span, "a literal must have the form key=value"));
+                self.facts
+                    .problems
+                    .push(BuildErrorKind::Invalid.at(literal.span, "a literal must have the form key=value"));
                 continue;
             };
             let unquoted = ['"', '\'']
                 .into_iter()
                 .find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote))
                 .unwrap_or(value);
-            let (files, quoting) = (
-                &self.run.engine.workspace.files,
-                literal.as_scalar().map_or(crate::base::source::Quoting::Plain, |scalar| scalar.quoting),
-            );
+            let files = &self.run.engine.workspace.files;
+            let quoting = literal.as_scalar().map_or(crate::base::source::Quoting::Plain, |scalar| scalar.quoting);
             let [key_span, span] = [0..key.len(), key.len() + 1..literal.text().len()]
                 .map(|range| files.within(literal.span, quoting, literal.text(), range));
             pairs.push(Pair { key: key.into(), key_span, bytes: unquoted.into(), span });
@@ -141,7 +146,9 @@ impl Layer<'_, '_> {
                 .split_once('=')
                 .unwrap_or((written.trim_end_matches('/').rsplit('/').next().unwrap_or(""), written));
             if key.is_empty() || path.is_empty() || path.contains('=') {
-                self.facts.problems.push(Fault::Invalid.at(source.span, "a file must be given as path or key=path"));
+                self.facts
+                    .problems
+                    .push(BuildErrorKind::Invalid.at(source.span, "a file must be given as path or key=path"));
                 continue;
             }
             let file = self.file(path, source.span);
@@ -157,7 +164,10 @@ impl Layer<'_, '_> {
     fn env_file(&mut self, file: &File, source: Span, pairs: &mut Vec<Pair>) {
         if std::str::from_utf8(file.bytes()).is_err() {
             let at = file.invalid_at.unwrap_or(0);
-            return self.facts.problems.push(Fault::Invalid.at(file.span(at..at), "an env file must be UTF-8"));
+            return self
+                .facts
+                .problems
+                .push(BuildErrorKind::Invalid.at(file.span(at..at), "an env file must be UTF-8"));
         }
         self.facts.encrypted.extend(is_encrypted(file).then_some(source));
         let mut end = 0;
@@ -185,10 +195,13 @@ impl Layer<'_, '_> {
         let resources = &mut self.gathered.resources;
         let matches: Vec<usize> =
             (0..resources.len()).filter(|&at| resources[at].ids().any(|id| *id == new.id)).collect();
-        let (title, changes) = (new.id.title(), matches!(behavior.text(), "merge" | "replace"));
+        let title = new.id.title();
+        let changes = matches!(behavior.text(), "merge" | "replace");
         let problem = match matches[..] {
             [] if !changes => return resources.push(new),
-            [] if !self.gathered.gaps.is_empty() => return self.gathered.gaps.push(Gap::named([new.id.name.as_str()])),
+            [] if !self.gathered.unrendered.is_empty() => {
+                return self.gathered.unrendered.push(UnrenderedSource::named([new.id.name.as_str()]));
+            }
             [] => {
                 let others = resources.iter().filter(|other| other.id.kind == new.id.kind);
                 let elsewhere = others.clone().find(|other| other.ids().any(|id| id.name == new.id.name));
@@ -197,7 +210,7 @@ impl Layer<'_, '_> {
                 });
                 let help = help
                     .or_else(|| typo::did_you_mean(&new.id.name, others.map(|other| other.first_id().name.as_str())));
-                Fault::Invalid.with(
+                BuildErrorKind::Invalid.with(
                     Finding::error(behavior.span, format!("there is no {title} to {}", behavior.text()))
                         .maybe_help(help),
                 )
@@ -228,7 +241,7 @@ impl Layer<'_, '_> {
                 } else {
                     "add `behavior: merge` or `behavior: replace`"
                 };
-                Fault::Duplicate.with(finding.help(help))
+                BuildErrorKind::Duplicate.with(finding.help(help))
             }
         };
         self.facts.problems.push(problem);

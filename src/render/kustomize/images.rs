@@ -6,7 +6,7 @@ use super::layer::Layer;
 use super::resource::retext;
 use super::select::Pattern;
 use super::transform::scalar;
-use crate::base::diagnostic::{Fault, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind};
 use crate::base::yaml::{Node, Value};
 use crate::render::patch::{Event, Quirk};
 
@@ -18,13 +18,16 @@ impl Layer<'_, '_> {
         } else {
             Pattern::compile(&format!("^{name}(:[a-zA-Z0-9_.{{}}-]*)?(@sha256:[a-zA-Z0-9_.{{}}-]*)?$"), &entry["name"])
         };
-        let Some(pattern) = self.note(pattern.map_err(|finding| Fault::Invalid.with(*finding))) else { return };
+        let Some(pattern) = self.note(pattern.map_err(|finding| BuildErrorKind::Invalid.with(*finding))) else {
+            return;
+        };
         let mut edit = Edit::new(EditKind::Image, entry.span_of("name"), entry, self.is_partial());
         self.each(|resource| {
             if resource.id.kind == "CustomResourceDefinition" {
                 return Ok(());
             }
-            let (before, mut images) = (resource.node.clone(), Vec::new());
+            let before = resource.node.clone();
+            let mut images = Vec::new();
             let mut change = |image: &Node| {
                 let text = &scalar(image)?.text;
                 if !is_match(&pattern, text) {
@@ -52,7 +55,7 @@ impl Layer<'_, '_> {
 }
 
 /// Changes the `image` of each item of any `containers` or `initContainers`, at any depth.
-fn in_containers(node: &Node, change: &mut Change) -> Result<Option<Node>, Problem> {
+fn in_containers(node: &Node, change: &mut Change) -> Result<Option<Node>, BuildError> {
     if let Value::Scalar(_) = node.value {
         return Ok(None);
     }

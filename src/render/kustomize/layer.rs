@@ -14,18 +14,18 @@ use super::resource::Resource;
 use super::select::Names;
 use super::shape::{CONFIGURATION, Strictness};
 use super::{Build, Built, Kustomize, missing, order};
-use crate::base::diagnostic::Problem;
+use crate::base::diagnostic::BuildError;
 use crate::base::source::{Files, Span};
 use crate::base::yaml::{Kind, Node, Scalar};
-use crate::kube::{gap::Gap, merge_keys::Schema};
+use crate::kube::{merge_keys::Schema, unrendered::UnrenderedSource};
 
 /// The state of one whole build.
 pub struct Run<'a> {
-    pub engine: &'a Kustomize<'a>,
+    pub engine: &'a Kustomize,
     /// From `openapi`. It takes the place of the built-in one for the rest of the build.
     pub schema: Option<Arc<Schema>>,
     pub tracks_provenance: bool,
-    /// The folders being built, outermost first.
+    /// The directories being built, outermost first.
     pub stack: Vec<PathBuf>,
     pub includes: usize,
 }
@@ -36,7 +36,7 @@ pub struct Gathered {
     pub resources: Vec<Resource>,
     pub fields: Option<Arc<Fields>>,
     pub vars: Vec<Node>,
-    pub gaps: Vec<Gap>,
+    pub unrendered: Vec<UnrenderedSource>,
     pub facts: Vec<Arc<Facts>>,
 }
 
@@ -53,7 +53,7 @@ pub struct Layer<'r, 'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(engine: &'a Kustomize<'a>, root: &Kustomization) -> Run<'a> {
+    pub fn new(engine: &'a Kustomize, root: &Kustomization) -> Run<'a> {
         Run {
             engine,
             schema: None,
@@ -78,7 +78,7 @@ impl<'a> Run<'a> {
         layer.drop_duplicates(Span::NONE);
         let sorted = order::sort(&mut layer.gathered.resources, &root.fields["sortOptions"]);
         layer.note(sorted);
-        let Gathered { resources, gaps, mut facts, .. } = layer.finish();
+        let Gathered { resources, unrendered, mut facts, .. } = layer.finish();
         let mut seen = FxHashSet::default();
         facts.retain(|facts| seen.insert(Arc::as_ptr(facts)));
         Build {
@@ -87,7 +87,7 @@ impl<'a> Run<'a> {
                 .map(|resource| finished(&self.engine.workspace.files, resource, root))
                 .collect(),
             facts,
-            gaps,
+            unrendered,
         }
     }
 
@@ -97,9 +97,9 @@ impl<'a> Run<'a> {
         gathered: Gathered,
         outer_namespace: &str,
     ) -> Layer<'r, 'a> {
-        self.stack.push(kustomization.folder.clone());
+        self.stack.push(kustomization.directory.clone());
         let facts = Facts {
-            folder: kustomization.folder.clone(),
+            directory: kustomization.directory.clone(),
             has_own_file: kustomization.file.is_some(),
             is_component: kustomization.is_component(),
             files: kustomization.file.iter().cloned().collect(),
@@ -110,10 +110,10 @@ impl<'a> Run<'a> {
         let mut layer = Layer { run: self, kustomization, chart_namespace, gathered, facts, names: Names::default() };
         if kustomization.is_broken {
             let files = &layer.run.engine.workspace.files;
-            layer.gathered.gaps.push(if kustomization.folder.is_absolute() {
-                missing::gap(files, &kustomization.folder)
+            layer.gathered.unrendered.push(if kustomization.directory.is_absolute() {
+                missing::gap(files, &kustomization.directory)
             } else {
-                Gap::default()
+                UnrenderedSource::default()
             });
         }
         if kustomization.is_uncertain || (kustomization.is_broken && kustomization.is_component()) {
@@ -124,7 +124,9 @@ impl<'a> Run<'a> {
         layer.configure();
         layer.generate();
         layer.narrow_gaps();
-        kustomization.list("components").for_each(|entry| layer.component(entry));
+        for entry in kustomization.list("components") {
+            layer.component(entry);
+        }
         layer.transform();
         layer.bind_vars();
         layer
@@ -139,17 +141,19 @@ impl Layer<'_, '_> {
     }
 
     /// Records a step's problem, if it had one.
-    pub fn note<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
+    pub fn note<T>(&mut self, result: Result<T, BuildError>) -> Option<T> {
         result.map_err(|problem| self.facts.problems.push(problem)).ok()
     }
 
     /// A step that might have added fields was not run, so no path is known to be missing any more.
     pub fn doubt(&mut self) {
-        self.gathered.resources.iter_mut().for_each(|resource| resource.failed_paths.push(Vec::new()));
+        for resource in self.gathered.resources.iter_mut() {
+            resource.failed_paths.push(Vec::new());
+        }
     }
 
     pub fn is_partial(&self) -> bool {
-        !self.gathered.gaps.is_empty()
+        !self.gathered.unrendered.is_empty()
     }
 
     pub fn fields(&self) -> Arc<Fields> {
@@ -184,7 +188,7 @@ impl Layer<'_, '_> {
 
 /// The object as kustomize prints it, which is by way of JSON.
 fn finished(files: &Files, mut resource: Resource, root: &Kustomization) -> Built {
-    provenance::stamp(files, &mut resource, &root.folder, &root.fields["buildMetadata"]);
+    provenance::stamp(files, &mut resource, &root.directory, &root.fields["buildMetadata"]);
     let plain = resource.node.rewrite(&mut |node, scalar| match scalar.kind {
         Kind::Timestamp => Some(Node::string(scalar.canonical(), node.span)),
         Kind::Float => Some(Node::scalar(Scalar::plain(scalar.canonical()), node.span)),

@@ -6,7 +6,7 @@ use super::layer::Layer;
 use super::missing;
 use super::resource::Resource;
 use super::shape::{Shape, Strictness};
-use crate::base::diagnostic::{Fault, Finding, Problem, Unchecked};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Unchecked};
 use crate::base::source::{File, ReadError, Span, path};
 use crate::base::yaml::{Dialect, Node, Parsed, Tool};
 
@@ -20,27 +20,27 @@ pub fn is_remote(entry: &str) -> bool {
 }
 
 impl Layer<'_, '_> {
-    /// None if it is not at hand, which has been recorded.
+    /// None if it is not available, which has been recorded.
     pub fn file(&mut self, written: &str, span: Span) -> Option<Arc<File>> {
         let files = &self.run.engine.workspace.files;
         if written.starts_with("https://") || written.starts_with("http://") {
             return self.remote_file(written, span);
         }
-        let file = match files.read(&path::join(&self.facts.folder, written)) {
+        let file = match files.read(&path::join(&self.facts.directory, written)) {
             Ok(file) => file,
             Err(error) => {
                 self.unreadable(written, span, &error);
                 return None;
             }
         };
-        if !file.path.starts_with(&self.facts.folder) {
+        if !file.path.starts_with(&self.facts.directory) {
             let finding = Finding::error(
                 span,
                 format!("{written} is outside this kustomization's folder, which kustomize refuses by default"),
             );
             let help = "include a folder with its own kustomization.yaml, or build with `--load-restrictor LoadRestrictionsNone` \
                         and set `kustomize: {loadRestrictor: none}` in .seaworthy.yaml";
-            self.facts.problems.push(Fault::Restricted.with(finding.help(help)));
+            self.facts.problems.push(BuildErrorKind::Restricted.with(finding.help(help)));
         }
         self.facts.files.push(file.path.clone());
         Some(file)
@@ -48,7 +48,8 @@ impl Layer<'_, '_> {
 
     pub fn unreadable(&mut self, written: &str, span: Span, error: &ReadError) {
         if *error == ReadError::Outside {
-            let (what, reason) = (written.to_owned(), "it lies outside the project".to_owned());
+            let what = written.to_owned();
+            let reason = "it lies outside the project".to_owned();
             self.facts.unchecked.push(Unchecked {
                 what,
                 reason,
@@ -58,7 +59,7 @@ impl Layer<'_, '_> {
         } else {
             self.facts.problems.push(missing::problem(
                 &self.run.engine.workspace.files,
-                &self.facts.folder,
+                &self.facts.directory,
                 written,
                 span,
                 error,
@@ -81,13 +82,14 @@ impl Layer<'_, '_> {
 }
 
 /// The objects of a file, with lists unwrapped. A document that is no object is a problem.
-pub fn objects_in(parsed: &Parsed, problems: &mut Vec<Problem>) -> Vec<Node> {
+pub fn objects_in(parsed: &Parsed, problems: &mut Vec<BuildError>) -> Vec<Node> {
     problems.extend(parsed.problems.iter().cloned());
     let mut waiting: std::collections::VecDeque<Node> =
         parsed.documents.iter().map(|document| document.read(Dialect::Kustomize, problems)).collect();
     let mut objects = Vec::new();
     while let Some(node) = waiting.pop_front() {
-        let (kind, items) = (node["kind"].text(), node.get("items"));
+        let kind = node["kind"].text();
+        let items = node.get("items");
         let lacking = match (kind, items) {
             _ if node.children().next().is_none() && node.as_str().is_none() => continue,
             _ if node.as_map().is_none() => format!("this document is {}, not a Kubernetes object", node.type_name()),
@@ -110,7 +112,7 @@ pub fn objects_in(parsed: &Parsed, problems: &mut Vec<Problem>) -> Vec<Node> {
         let help = node["metadata"]
             .get("generateName")
             .map(|_| "kustomize needs a name, even beside `generateName`".to_owned());
-        problems.push(Fault::Invalid.with(Finding::error(node.span_of("kind"), lacking).maybe_help(help)));
+        problems.push(BuildErrorKind::Invalid.with(Finding::error(node.span_of("kind"), lacking).maybe_help(help)));
     }
     objects
 }

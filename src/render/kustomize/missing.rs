@@ -2,21 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::diagnostic::{Fault, Finding, Fix, Problem, Safety, Severity};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Fix, Safety, Severity};
 use crate::base::source::{EntryKind, Files, ReadError, Span, path};
 use crate::base::typo;
 use crate::base::walk;
 use crate::base::wording;
-use crate::kube::gap::Gap;
+use crate::kube::unrendered::UnrenderedSource;
 use crate::render::manifest;
 
 /// `written` is relative to `folder`.
-pub fn problem(files: &Files, folder: &Path, written: &str, span: Span, error: &ReadError) -> Problem {
-    let (path, finding) = (path::join(folder, written), Finding::error(span, format!("{written} {error}")));
+pub fn problem(files: &Files, directory: &Path, written: &str, span: Span, error: &ReadError) -> BuildError {
+    let path = path::join(directory, written);
+    let finding = Finding::error(span, format!("{written} {error}"));
     if *error == ReadError::NotFound && walk::is_ignored(files, &path) {
         let finding = Finding { severity: Severity::Warning, ..finding }
             .note("git ignores it, so it may be made before each build");
-        return Fault::MissingFile.with(finding.help("make it before linting, or add this kustomization to `exclude`"));
+        return BuildErrorKind::MissingFile
+            .with(finding.help("make it before linting, or add this kustomization to `exclude`"));
     }
     let help = first_missing(files, &path).filter(|_| *error == ReadError::NotFound).and_then(|part| {
         let name = path::name(part);
@@ -35,7 +37,7 @@ pub fn problem(files: &Files, folder: &Path, written: &str, span: Span, error: &
             wording::list(entries.iter().map(|entry| path::name(&entry.path)))
         ))
     });
-    Fault::MissingFile
+    BuildErrorKind::MissingFile
         .with(finding.maybe_help(help).fix(fix(files, &path, span).filter(|_| *error == ReadError::NotFound)))
 }
 
@@ -61,22 +63,23 @@ fn fix(files: &Files, path: &Path, span: Span) -> Option<Fix> {
     (!is_listed).then(|| Fix::rename(safety, span, old, new))
 }
 
-/// What a file or folder that cannot be built might define: names like its own, and all that stand
+/// What a file or directory that cannot be built might define: names like its own, and all that stand
 /// in it, or in what was meant if it is not there.
-pub fn gap(files: &Files, path: &Path) -> Gap {
+pub fn gap(files: &Files, path: &Path) -> UnrenderedSource {
     const MAX_FILES: usize = 500;
     let meant = first_missing(files, path)
         .and_then(|part| Some(path::join(&nearest(files, part)?, path.strip_prefix(part).ok()?)));
-    let mut gap = Gap::named(path.ancestors().take(2).filter(|part| *part != files.root()).map(path::name));
+    let mut gap =
+        UnrenderedSource::named(path.ancestors().take(2).filter(|part| *part != files.root()).map(path::name));
     let mut waiting = Vec::from_iter(files.locate(meant.as_deref().unwrap_or(path)).ok());
     for _ in 0..MAX_FILES {
         match waiting.pop() {
-            Some((folder, EntryKind::Folder)) => waiting.extend(
-                files.list(&folder).into_iter().flatten().filter(|it| !it.is_link).map(|it| (it.path, it.kind)),
+            Some((directory, EntryKind::Directory)) => waiting.extend(
+                files.list(&directory).into_iter().flatten().filter(|it| !it.is_link).map(|it| (it.path, it.kind)),
             ),
-            Some((file, _)) if manifest::has_manifest_extension(&file) => {
-                gap.names.extend(files.read(&file).into_iter().flat_map(|file| Gap::mentioned_in(&file.text).names))
-            }
+            Some((file, _)) if manifest::has_manifest_extension(&file) => gap.names.extend(
+                files.read(&file).into_iter().flat_map(|file| UnrenderedSource::mentioned_in(&file.text).names),
+            ),
             Some(_) => {}
             None => break,
         }
@@ -92,7 +95,7 @@ fn first_missing<'a>(files: &Files, path: &'a Path) -> Option<&'a Path> {
     path.ancestors().take_while(|part| files.locate(part).is_err()).last()
 }
 
-/// The file or folder beside `missing` whose name comes nearest. `.yaml` and `.yml` do not count.
+/// The file or directory beside `missing` whose name comes nearest. `.yaml` and `.yml` do not count.
 fn nearest(files: &Files, missing: &Path) -> Option<PathBuf> {
     let entries = files.list(path::parent(missing)).ok()?;
     let stems = || entries.iter().map(|entry| stem(&entry.path));

@@ -1,7 +1,7 @@
 //! Builds kustomizations as kustomize 5.8 does, but carries on past faults.
 //!
 //! The engine has one mode. What kustomize refuses unless it is given a flag (a file outside the
-//! folder, `helmCharts`) is built and recorded, and the caller decides whether that is a fault.
+//! directory, `helmCharts`) is built and recorded, and the caller decides whether that is a fault.
 
 mod charts;
 mod facts;
@@ -44,14 +44,14 @@ use crate::base::memo::Memo;
 use crate::base::source::Span;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
-use crate::kube::gap::Gap;
+use crate::kube::unrendered::UnrenderedSource;
 use crate::render::helm::Helm;
 use layer::{Gathered, Run};
 
 /// Builds each base once, for all threads.
-pub struct Kustomize<'a> {
-    workspace: &'a Workspace,
-    helm: Arc<Helm<'a>>,
+pub struct Kustomize {
+    workspace: Arc<Workspace>,
+    helm: Arc<Helm>,
     /// What every release of a `helmCharts` entry starts from.
     chart_defaults: crate::render::helm::Release,
     /// None for a base that comes out differently depending on who includes it.
@@ -64,7 +64,7 @@ pub struct Build {
     /// Of each kustomization that took part, bases first.
     pub facts: Vec<Arc<Facts>>,
     /// What is missing from `objects`.
-    pub gaps: Vec<Gap>,
+    pub unrendered: Vec<UnrenderedSource>,
 }
 
 #[derive(Clone, Debug)]
@@ -74,18 +74,14 @@ pub struct Built {
     pub former_names: Vec<SmolStr>,
 }
 
-impl<'a> Kustomize<'a> {
-    pub fn new(
-        helm: Arc<Helm<'a>>,
-        workspace: &'a Workspace,
-        chart_defaults: crate::render::helm::Release,
-    ) -> Kustomize<'a> {
-        Kustomize { workspace, helm, chart_defaults, bases: Memo::default() }
+impl Kustomize {
+    pub fn new(helm: Arc<Helm>, workspace: &Arc<Workspace>, chart_defaults: crate::render::helm::Release) -> Kustomize {
+        Kustomize { workspace: workspace.clone(), helm, chart_defaults, bases: Memo::default() }
     }
 
     /// `kustomize build`. `folder` is a real path, and `site` is where it is asked for.
-    pub fn build(&self, folder: &Path, site: Span) -> Build {
-        self.build_edited(&Kustomization::read(self.workspace, folder, site, Strictness::Strict), Vec::new())
+    pub fn build(&self, directory: &Path, site: Span) -> Build {
+        self.build_edited(&Kustomization::read(&self.workspace, directory, site, Strictness::Strict), Vec::new())
     }
 
     /// Builds a kustomization that a controller has edited or made up, on top of `objects`.

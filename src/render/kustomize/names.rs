@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 use super::fields::{Create, FieldSpec, Gvk, each_child};
 use super::layer::Layer;
 use super::resource::{Resource, retext};
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::Span;
 use crate::base::yaml::{Node, Value};
 
@@ -23,7 +23,8 @@ impl Layer<'_, '_> {
     }
 
     pub fn follow_renames(&mut self) {
-        let (fields, resources) = (self.fields(), &self.gathered.resources);
+        let fields = self.fields();
+        let resources = &self.gathered.resources;
         let mut by_former_name: FxHashMap<&str, Vec<&Resource>> = FxHashMap::default();
         let mut by_kind: FxHashMap<&str, Vec<(&Gvk, &FieldSpec)>> = FxHashMap::default();
         for resource in resources {
@@ -71,7 +72,7 @@ struct Reference<'a> {
 
 impl Reference<'_> {
     /// The field is a name, a map with a name and perhaps a namespace, or a list of either.
-    fn follow(&self, field: &Node) -> Result<Option<Node>, Problem> {
+    fn follow(&self, field: &Node) -> Result<Option<Node>, BuildError> {
         match &field.value {
             Value::List(_) => each_child(field, &mut |item| self.follow(item)),
             Value::Scalar(_) => {
@@ -80,7 +81,8 @@ impl Reference<'_> {
             }
             Value::Map(_) => {
                 let name = field.get("name").ok_or_else(|| {
-                    Fault::Invalid.at(field.span, format!("kustomize needs a `name` in each {}", self.spec.path))
+                    BuildErrorKind::Invalid
+                        .at(field.span, format!("kustomize needs a `name` in each {}", self.spec.path))
                 })?;
                 let Some(found) = self.referral(name, Some(field))? else { return Ok(None) };
                 let mut changed = field.clone();
@@ -113,7 +115,7 @@ impl Reference<'_> {
     }
 
     /// The object that once had this name. `holder` is the map around the name, if the field is one.
-    fn referral(&self, name: &Node, holder: Option<&Node>) -> Result<Option<&Resource>, Problem> {
+    fn referral(&self, name: &Node, holder: Option<&Node>) -> Result<Option<&Resource>, BuildError> {
         let Some(namesakes) = self.by_former_name.get(name.text()) else { return Ok(None) };
         let role = &self.referrer.node["roleRef"];
         let role =
@@ -160,7 +162,7 @@ impl Reference<'_> {
                 found[0].id.title(),
                 second.id.title()
             );
-            return Err(Fault::Invalid.with(
+            return Err(BuildErrorKind::Invalid.with(
                 Finding::error(name.span, message)
                     .label(found[0].span(), "this one")
                     .label(second.span(), "or this one"),

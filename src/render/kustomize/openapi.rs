@@ -7,7 +7,7 @@ use smol_str::{SmolStr, format_smolstr};
 use super::fields::{FieldSpec, Fields, Gvk, Section};
 use super::layer::Layer;
 use super::shape::{Shape, Strictness};
-use crate::base::diagnostic::Fault;
+use crate::base::diagnostic::BuildErrorKind;
 use crate::base::yaml::Node;
 use crate::kube::merge_keys::{Field, KindEntry, Schema};
 
@@ -19,11 +19,12 @@ impl Layer<'_, '_> {
             (Some(_), Some(_)) => self
                 .facts
                 .problems
-                .push(Fault::Invalid.at(openapi.span, "`openapi` has either a `path` or a `version`")),
+                .push(BuildErrorKind::Invalid.at(openapi.span, "`openapi` has either a `path` or a `version`")),
             (None, Some(version)) if version != "v1.21.2" => {
-                self.facts
-                    .problems
-                    .push(Fault::Invalid.at(openapi.span, "the only `openapi` version that kustomize has is v1.21.2"));
+                self.facts.problems.push(
+                    BuildErrorKind::Invalid
+                        .at(openapi.span, "the only `openapi` version that kustomize has is v1.21.2"),
+                );
             }
             (Some(path), None) => {
                 let document =
@@ -49,7 +50,7 @@ impl Layer<'_, '_> {
                 let finding = finding
                     .label(other.key_span, "not a definition")
                     .help("list a CustomResourceDefinition under `resources`");
-                self.facts.problems.push(Fault::Invalid.with(finding));
+                self.facts.problems.push(BuildErrorKind::Invalid.with(finding));
             }
             for name in types.keys().filter(|name| {
                 ["apiVersion", "kind", "metadata"].iter().all(|field| properties(&types, name).get(field).is_some())
@@ -70,7 +71,8 @@ fn properties<'a>(types: &'a Node, name: &str) -> &'a Node {
 fn add_specs<'a>(fields: &mut Fields, kind: &Gvk, types: &'a Node, open: &mut Vec<&'a str>, path: &str) {
     const MAX_DEPTH: usize = 8;
     for entry in properties(types, open[open.len() - 1]).entries() {
-        let (path, property) = (format!("{path}{}", entry.key), &entry.value);
+        let path = format!("{path}{}", entry.key);
+        let property = &entry.value;
         let sections = [
             ("annotation", Section::CommonAnnotations),
             ("label-selector", Section::CommonLabels),
@@ -126,7 +128,8 @@ fn schema(document: &Node) -> Schema {
 
 fn add_type(schema: &mut Schema, name: &SmolStr, definition: &Node) {
     for entry in definition["properties"].entries() {
-        let (property, inner) = (&entry.value, entry.value.get("items").unwrap_or(&entry.value));
+        let property = &entry.value;
+        let inner = entry.value.get("items").unwrap_or(&entry.value);
         let type_name = match inner["$ref"].as_str() {
             Some(reference) => reference.trim_start_matches("#/definitions/").into(),
             None => format_smolstr!("{name}/{}", entry.key),

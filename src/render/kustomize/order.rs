@@ -1,7 +1,7 @@
 //! The order of a build's output.
 
 use super::resource::Resource;
-use crate::base::diagnostic::{Fault, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind};
 use crate::base::yaml::Node;
 use crate::kube;
 
@@ -29,18 +29,21 @@ pub fn sort_text(group: &str, version: &str, kind: &str) -> String {
 }
 
 /// `options` is the kustomization's `sortOptions`.
-pub fn sort(resources: &mut [Resource], options: &Node) -> Result<(), Problem> {
+pub fn sort(resources: &mut [Resource], options: &Node) -> Result<(), BuildError> {
     let custom = &options["legacySortOptions"];
     match options["order"].text() {
         "fifo" if custom.is_null() => return Ok(()),
         "fifo" => {
-            return Err(
-                Fault::Invalid.at(options.span_of("legacySortOptions"), "`legacySortOptions` needs `order: legacy`")
-            );
+            return Err(BuildErrorKind::Invalid
+                .at(options.span_of("legacySortOptions"), "`legacySortOptions` needs `order: legacy`"));
         }
         "legacy" => {}
         _ if options.is_null() => {}
-        _ => return Err(Fault::Invalid.at(options.span_of("order"), "`sortOptions.order` must be fifo or legacy")),
+        _ => {
+            return Err(
+                BuildErrorKind::Invalid.at(options.span_of("order"), "`sortOptions.order` must be fifo or legacy")
+            );
+        }
     }
     let [first, last] = [("orderFirst", FIRST), ("orderLast", LAST)].map(|(field, default)| {
         if custom.is_null() { default.to_vec() } else { custom[field].items().iter().map(Node::text).collect() }

@@ -7,7 +7,7 @@ use super::layer::Layer;
 use super::resource::{Id, Resource};
 use super::select::{self, Selector};
 use super::{fragment, load};
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{Derivation, File, Span};
 use crate::base::yaml::{self, Dialect, Kind, Node, Parsed, Scalar, Style, Tool};
 use crate::kube::{self, merge_keys::Schema};
@@ -20,8 +20,8 @@ struct Text {
     parsed: Arc<Parsed>,
 }
 
-fn invalid(span: Span, message: &str) -> Problem {
-    Fault::InvalidPatch.at(span, message)
+fn invalid(span: Span, message: &str) -> BuildError {
+    BuildErrorKind::InvalidPatch.at(span, message)
 }
 
 impl Layer<'_, '_> {
@@ -37,17 +37,21 @@ impl Layer<'_, '_> {
                     let finding =
                         Finding::error(entry.span_of("target"), "a patch with a `target` must be a single document");
                     return self.facts.problems.push(
-                        Fault::InvalidPatch.with(finding.help("drop the target, or give each document its own entry")),
+                        BuildErrorKind::InvalidPatch
+                            .with(finding.help("drop the target, or give each document its own entry")),
                     );
                 }
-                patches.iter().for_each(|(patch, flaws)| self.strategic_merge(patch, flaws, target, entry));
+                for (patch, flaws) in patches.iter() {
+                    self.strategic_merge(patch, flaws, target, entry);
+                }
             }
         }
     }
 
     /// Each entry is a file's name, or a patch itself.
     pub fn old_strategic_merges(&mut self, entries: &[Node], span: Span) {
-        let (mut patches, known) = (Vec::new(), self.facts.problems.len() + self.facts.unchecked.len());
+        let mut patches = Vec::new();
+        let known = self.facts.problems.len() + self.facts.unchecked.len();
         for entry in entries {
             let is_inline = entry.as_map().is_some() || entry.text().contains('\n') || entry.text().starts_with('{');
             let text = if is_inline { Some(self.inline(entry, entry.text())) } else { self.stored(entry) };
@@ -56,7 +60,9 @@ impl Layer<'_, '_> {
         if patches.is_empty() && known == self.facts.problems.len() + self.facts.unchecked.len() {
             self.facts.problems.push(invalid(span, "these patches are all empty"));
         }
-        patches.iter().for_each(|(patch, flaws)| self.strategic_merge(patch, flaws, None, &Node::default()));
+        for (patch, flaws) in patches.iter() {
+            self.strategic_merge(patch, flaws, None, &Node::default());
+        }
     }
 
     /// `inline` is the field that may hold the patch.
@@ -113,7 +119,7 @@ impl Layer<'_, '_> {
 
     /// The two kinds of patch go through different parsers, and one that starts with `[` through none but JSON's.
     fn parse_patch(&self, file: Arc<File>) -> Text {
-        let workspace = self.run.engine.workspace;
+        let workspace = &self.run.engine.workspace;
         let lenient = workspace.parse(&file);
         let parsed = match lenient.documents.first().is_some_and(|first| first.root.as_list().is_some()) {
             true if file.text.starts_with('[') => lenient,
@@ -125,15 +131,15 @@ impl Layer<'_, '_> {
 
     /// Each document, with the repeated and unquoted keys in the text: kustomize minds those only
     /// if they reach the output.
-    fn merges_in(&mut self, text: &Text) -> Vec<(Node, Vec<Problem>)> {
+    fn merges_in(&mut self, text: &Text) -> Vec<(Node, Vec<BuildError>)> {
         let mut problems = Vec::new();
         let patches = load::objects_in(&text.parsed, &mut problems);
-        let (flaws, problems): (Vec<Problem>, Vec<Problem>) = problems
+        let (flaws, problems): (Vec<BuildError>, Vec<BuildError>) = problems
             .into_iter()
-            .partition(|problem| problem.fault == Fault::Syntax && !text.parsed.problems.contains(problem));
+            .partition(|problem| problem.fault == BuildErrorKind::Syntax && !text.parsed.problems.contains(problem));
         for mut problem in problems {
-            if problem.fault == Fault::Invalid {
-                problem.fault = Fault::InvalidPatch;
+            if problem.fault == BuildErrorKind::Invalid {
+                problem.fault = BuildErrorKind::InvalidPatch;
                 let help = "a strategic merge patch needs a `kind` and a `metadata.name`, even with a target; a JSON patch is a list";
                 problem.finding.help = Some(help.to_owned());
             }
@@ -145,7 +151,8 @@ impl Layer<'_, '_> {
 
     /// The places of the objects that `target` picks. Near misses go into `edit`.
     fn selected(&mut self, target: &Node, edit: &mut Edit) -> Option<Vec<usize>> {
-        let selector = self.note(Selector::read(target).map_err(|finding| Fault::InvalidPatch.with(*finding)))?;
+        let selector =
+            self.note(Selector::read(target).map_err(|finding| BuildErrorKind::InvalidPatch.with(*finding)))?;
         let resources = &self.gathered.resources;
         let selected = self.names.pick(resources, selector.exact_name(), |resource| selector.matches(resource));
         if selected.is_empty() {
@@ -156,7 +163,8 @@ impl Layer<'_, '_> {
 
     /// `is_new_style` for `patches`, as against `patchesJson6902`.
     fn json_patch(&mut self, entry: &Node, text: &Text, is_new_style: bool) {
-        let (documents, target) = (&text.parsed.documents, &entry["target"]);
+        let documents = &text.parsed.documents;
+        let target = &entry["target"];
         if let Some(file) = text.file.as_ref().filter(|file| file.text.starts_with('['))
             && let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&file.text)
         {
@@ -164,7 +172,8 @@ impl Layer<'_, '_> {
             let at = line + error.column().saturating_sub(1);
             let finding = Finding::error(file.span(at..at + 1), "a patch that starts with `[` must be strict JSON");
             return self.facts.problems.push(
-                Fault::InvalidPatch.with(finding.help("quote every key and string, or write the list with dashes")),
+                BuildErrorKind::InvalidPatch
+                    .with(finding.help("quote every key and string, or write the list with dashes")),
             );
         }
         let list = documents[0].read(Dialect::Kubectl, &mut self.facts.problems);
@@ -178,10 +187,11 @@ impl Layer<'_, '_> {
             let problem = (!list.items().is_empty()).then(|| invalid(entry.span, "a JSON patch needs a `target`"));
             return self.facts.problems.extend(problem);
         }
-        let (operations, mut flaws) = (&mut Vec::new(), Vec::new());
-        list.items().iter().for_each(|item| {
+        let operations = &mut Vec::new();
+        let mut flaws = Vec::new();
+        for item in list.items().iter() {
             json::Operation::parse(item).map_or_else(|flaw| flaws.push(flaw), |operation| operations.push(operation))
-        });
+        }
         let only_tests = operations.iter().all(|operation| operation.verb == json::Verb::Test);
         let mut edit = Edit::new(EditKind::JsonPatch { only_tests }, entry.span, target, self.is_partial());
         let Some(selected) = self.selected(target, &mut edit) else { return };
@@ -190,7 +200,7 @@ impl Layer<'_, '_> {
         }
         // A bad operation is noticed only when it is applied.
         if !selected.is_empty() || edit.is_partial || list.items().iter().any(|item| item.as_map().is_none()) {
-            self.facts.problems.extend(flaws.iter().map(|flaw| Fault::InvalidPatch.with((**flaw).clone())));
+            self.facts.problems.extend(flaws.iter().map(|flaw| BuildErrorKind::InvalidPatch.with((**flaw).clone())));
         }
         for at in selected {
             let resource = &mut self.gathered.resources[at];
@@ -225,7 +235,7 @@ impl Layer<'_, '_> {
         self.facts.edits.push(edit);
     }
 
-    fn strategic_merge(&mut self, patch: &Node, flaws: &[Problem], target: Option<&Node>, entry: &Node) {
+    fn strategic_merge(&mut self, patch: &Node, flaws: &[BuildError], target: Option<&Node>, entry: &Node) {
         let is_partial = self.is_partial();
         let mut edit = match target {
             Some(target) => Edit::new(EditKind::TargetedMerge, entry.span, target, is_partial),
@@ -247,7 +257,8 @@ impl Layer<'_, '_> {
         for &at in selected.iter().rev() {
             let schema = self.run.schema.as_deref();
             let resource = &mut self.gathered.resources[at];
-            let (before, mut events) = (resource.node.clone(), Vec::new());
+            let before = resource.node.clone();
+            let mut events = Vec::new();
             let is_kept =
                 merge(resource, &prepared.node, &entry["options"], schema.unwrap_or(Schema::builtin()), &mut events);
             events.extend(
@@ -283,13 +294,14 @@ impl Layer<'_, '_> {
 
     /// The one object that has, or has had, the patch's own identity.
     fn identified(&mut self, patch: &Node, edit: &mut Edit) -> Option<Vec<usize>> {
-        let (wanted, resources) = (Id::of(patch, self.run.schema.as_deref()), &self.gathered.resources);
+        let wanted = Id::of(patch, self.run.schema.as_deref());
+        let resources = &self.gathered.resources;
         let found = self.names.pick(resources, Some(&wanted.name), |resource| resource.ids().any(|id| *id == wanted));
         if let [first, second, ..] = found[..] {
             let finding = Finding::error(edit.span, format!("several objects are or were called {}", wanted.title()));
             let finding =
                 finding.label(resources[first].span(), "this one").label(resources[second].span(), "and this one");
-            self.facts.problems.push(Fault::InvalidPatch.with(finding.help("pick one with a `target`")));
+            self.facts.problems.push(BuildErrorKind::InvalidPatch.with(finding.help("pick one with a `target`")));
             return None;
         }
         if found.is_empty() {
@@ -310,7 +322,9 @@ impl Layer<'_, '_> {
                 parts.into_iter().filter(|(_, differs)| *differs).map(|(part, _)| part).collect()
             });
             // The patch shows that an unavailable base has an object of this name.
-            self.gathered.gaps.iter_mut().for_each(|gap| gap.names.push(wanted.name.clone()));
+            for gap in self.gathered.unrendered.iter_mut() {
+                gap.names.push(wanted.name.clone());
+            }
         }
         Some(found)
     }

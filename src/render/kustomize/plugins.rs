@@ -8,11 +8,11 @@ use super::resource::{Resource, retext};
 use super::select::Selector;
 use super::shape::{PLUGIN, Strictness};
 use super::transform::{Affix, scalar, set_namespace};
-use crate::base::diagnostic::{Fault, Finding, Problem, Unchecked};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Unchecked};
 use crate::base::source::path;
 use crate::base::typo;
 use crate::base::yaml::{self, Node, Tool};
-use crate::kube::{self, gap::Gap};
+use crate::kube::{self, unrendered::UnrenderedSource};
 
 const GENERATORS: &[&str] =
     &["ConfigMapGenerator", "SecretGenerator", "HelmChartInflationGenerator", "IAMPolicyGenerator"];
@@ -26,7 +26,8 @@ const TRANSFORMERS: &[&str] = &[
 impl Layer<'_, '_> {
     pub fn run_plugins(&mut self, field: &str) {
         for config in self.plugin_configs(field) {
-            let (node, kind) = (&config.node, config.id.kind.as_str());
+            let node = &config.node;
+            let kind = config.id.kind.as_str();
             let known = if field == "generators" { GENERATORS } else { TRANSFORMERS };
             if config.id.api_version != "builtin" {
                 self.skip_plugin(node, field == "generators");
@@ -60,19 +61,19 @@ impl Layer<'_, '_> {
                 } else if !before.iter().eq(self.gathered.resources.iter().map(|resource| &resource.node)) {
                     self.facts
                         .problems
-                        .push(Fault::Invalid.at(config.span(), "a validator must not change any object"));
+                        .push(BuildErrorKind::Invalid.at(config.span(), "a validator must not change any object"));
                 }
             } else {
                 let finding =
                     Finding::error(node.span_of("kind"), format!("{kind} is not one of kustomize's built-in {field}"));
-                self.facts
-                    .problems
-                    .push(Fault::Invalid.with(finding.maybe_help(typo::did_you_mean(kind, known.iter().copied()))));
+                self.facts.problems.push(
+                    BuildErrorKind::Invalid.with(finding.maybe_help(typo::did_you_mean(kind, known.iter().copied()))),
+                );
             }
         }
     }
 
-    /// Each entry is a config itself, a file, or a folder that is built to give configs.
+    /// Each entry is a config itself, a file, or a directory that is built to give configs.
     fn plugin_configs(&mut self, field: &str) -> Vec<Resource> {
         let (inline, paths): (Vec<&Node>, Vec<&Node>) = self
             .kustomization
@@ -83,7 +84,7 @@ impl Layer<'_, '_> {
         }
         let objects = std::mem::take(&mut self.gathered);
         for entry in inline {
-            let workspace = self.run.engine.workspace;
+            let workspace = &self.run.engine.workspace;
             let file = yaml::embedded_file(&workspace.files, entry);
             let configs = self.resources_in(&workspace.parse_as(&file, Tool::Kustomize));
             self.gathered.resources.extend(configs);
@@ -91,24 +92,25 @@ impl Layer<'_, '_> {
         self.gather(paths.into_iter());
         let configs = std::mem::replace(&mut self.gathered, objects);
         self.gathered.facts.extend(configs.facts);
-        self.gathered.gaps.extend(configs.gaps);
+        self.gathered.unrendered.extend(configs.unrendered);
         configs.resources
     }
 
     fn skip_plugin(&mut self, config: &Node, is_generator: bool) {
-        let mut gap = Gap::named([config["metadata"]["name"].text()]).with_values(config);
+        let mut gap = UnrenderedSource::named([config["metadata"]["name"].text()]).with_values(config);
         // A plugin such as ksops reads the files that its config names, and makes what is in them.
         for entry in gap.names.clone() {
-            let Ok(file) = self.run.engine.workspace.files.read(&path::join(&self.facts.folder, entry.as_str())) else {
+            let Ok(file) = self.run.engine.workspace.files.read(&path::join(&self.facts.directory, entry.as_str()))
+            else {
                 continue;
             };
-            gap.names.extend(Gap::mentioned_in(&file.text).names);
+            gap.names.extend(UnrenderedSource::mentioned_in(&file.text).names);
             self.facts.files.push(file.path.clone());
         }
         if !is_generator {
             self.doubt();
         }
-        self.gathered.gaps.push(if is_generator { gap } else { Gap::default() });
+        self.gathered.unrendered.push(if is_generator { gap } else { UnrenderedSource::default() });
         self.facts.unchecked.push(Unchecked {
             what: format!("plugin {}", kube::title(config)),
             reason: "it is a program, and seaworthy runs none".to_owned(),
@@ -121,12 +123,13 @@ impl Layer<'_, '_> {
         match kind {
             "HelmChartInflationGenerator" => self.inflate(&settings, &settings, by),
             "IAMPolicyGenerator" => {
-                let (account, google) = (&config["kubernetesService"], &config["serviceAccount"]);
+                let account = &config["kubernetesService"];
+                let google = &config["serviceAccount"];
                 if config["cloud"].text() != "gke" {
                     return self
                         .facts
                         .problems
-                        .push(Fault::Invalid.at(config.span_of("cloud"), "the only `cloud` is gke"));
+                        .push(BuildErrorKind::Invalid.at(config.span_of("cloud"), "the only `cloud` is gke"));
                 }
                 let text = |text: &str| Node::string(text, config.span);
                 let mut node = Node::fields(
@@ -181,7 +184,7 @@ impl Layer<'_, '_> {
             _ if settings["fieldSpecs"].is_null() => self
                 .facts
                 .problems
-                .push(Fault::Invalid.at(settings.span_of("kind"), format!("a {kind} needs `fieldSpecs`"))),
+                .push(BuildErrorKind::Invalid.at(settings.span_of("kind"), format!("a {kind} needs `fieldSpecs`"))),
             _ => {
                 for (side, field, name) in [(Affix::Prefix, "prefix", "Prefix"), (Affix::Suffix, "suffix", "Suffix")] {
                     if kind.contains(name) {
@@ -192,21 +195,22 @@ impl Layer<'_, '_> {
         }
     }
 
-    /// Puts a value, by default the folder's name, into a field or into the path that a field holds.
-    fn add_value(&mut self, settings: &Node) -> Result<(), Problem> {
+    /// Puts a value, by default the directory's name, into a field or into the path that a field holds.
+    fn add_value(&mut self, settings: &Node) -> Result<(), BuildError> {
         let given = Some(settings["value"].text().trim()).filter(|value| !value.is_empty());
-        let value = Node::string(given.unwrap_or(path::name(&self.facts.folder)), settings.span_of("value"));
+        let value = Node::string(given.unwrap_or(path::name(&self.facts.directory)), settings.span_of("value"));
         let stored = settings
             .get("targetFilePath")
             .and_then(|path| self.settings(path, &PLUGIN, Strictness::Lenient))
             .unwrap_or_default();
         let targets = [settings["targets"].items(), stored["targets"].items()].concat();
         if targets.is_empty() || targets.iter().any(|target| target["fieldPath"].non_empty().is_none()) {
-            return Err(Fault::Invalid
+            return Err(BuildErrorKind::Invalid
                 .at(settings.span_of("targets"), "a ValueAddTransformer needs targets, each with a `fieldPath`"));
         }
         for target in &targets {
-            let selector = Selector::read(&target["selector"]).map_err(|finding| Fault::Invalid.with(*finding))?;
+            let selector =
+                Selector::read(&target["selector"]).map_err(|finding| BuildErrorKind::Invalid.with(*finding))?;
             let spec = FieldSpec::new(Gvk::default(), target["fieldPath"].text(), true);
             let position =
                 target["filePathPosition"].text().parse::<usize>().ok().and_then(|position| position.checked_sub(1));

@@ -4,18 +4,18 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::layer::Layer;
-use crate::base::diagnostic::{Fault, Unchecked};
-use crate::base::lock::{self, Select, Want};
+use crate::base::diagnostic::{BuildErrorKind, Unchecked};
+use crate::base::lock::{self, FetchRequest, Select};
 use crate::base::source::{EntryKind, File, Files, Span, path};
 use crate::base::wording;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
-use crate::kube::gap::Gap;
+use crate::kube::unrendered::UnrenderedSource;
 
-/// The repository of a remote base, and the folder in it. None for a single file.
+/// The repository of a remote base, and the directory in it. None for a single file.
 ///
 /// kustomize tries an HTTP URL as a file first and as a repository second. Offline, its form has to tell.
-fn repository(entry: &str) -> Option<(Want, &str)> {
+fn repository(entry: &str) -> Option<(FetchRequest, &str)> {
     let (url, query) = entry.split_once('?').unwrap_or((entry, ""));
     let parameter = |name: &str| query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
     let revision = parameter("ref").or(parameter("version"));
@@ -40,7 +40,7 @@ fn repository(entry: &str) -> Option<(Want, &str)> {
     let end = marked.or(rest.match_indices('/').nth(1).map(|(at, _)| at)).unwrap_or(rest.len());
     let host = if host_start == 0 && !host.contains('@') { "https://github.com/" } else { host };
     let select = Select::or_default(Select::Revision, &revision.unwrap_or("").replace("%2F", "/").replace("%2B", "+"));
-    Some((Want::git(&format!("{host}{}", &rest[..end]), select)?, rest[end..].trim_matches('/')))
+    Some((FetchRequest::git(&format!("{host}{}", &rest[..end]), select)?, rest[end..].trim_matches('/')))
 }
 
 /// Whether this names the branch that the work tree is about to be merged into. A tag is another state.
@@ -57,7 +57,7 @@ fn copy_of(workspace: &Workspace, url: &str, span: Span) -> Option<PathBuf> {
         let found = files.locate(&path::join(files.root(), file)).ok().filter(|(_, kind)| *kind == EntryKind::File);
         found.filter(|_| is_own(files, &format!("github.com/{owner}/{name}"), revision))
     });
-    own.map(|(file, _)| file).or_else(|| workspace.fetched.get(files, &Want::file(url)?, "", span))
+    own.map(|(file, _)| file).or_else(|| workspace.fetched.get(files, &FetchRequest::file(url)?, "", span))
 }
 
 /// Of a query, only the revision is safe to show.
@@ -70,7 +70,8 @@ fn without_tokens(url: &str) -> String {
 impl Layer<'_, '_> {
     /// What a remote entry of `resources` or `components` names. None if it cannot be used, which has been recorded.
     pub fn remote_entry(&mut self, entry: &Node) -> Option<(PathBuf, EntryKind)> {
-        let (workspace, written) = (self.run.engine.workspace, entry.text());
+        let workspace = &self.run.engine.workspace;
+        let written = entry.text();
         let (root, part) = match repository(written) {
             Some((want, part)) if is_own(&workspace.files, &want.address, want.request.select.parts().1) => {
                 (Some(workspace.files.root().into()), Some(part))
@@ -79,33 +80,35 @@ impl Layer<'_, '_> {
             None => (copy_of(workspace, written, entry.span), None),
         };
         let Some(root) = root else {
-            self.not_at_hand("base", written, entry.span);
-            self.gathered.gaps.push(Gap::named([written]));
+            self.not_available("base", written, entry.span);
+            self.gathered.unrendered.push(UnrenderedSource::named([written]));
             return None;
         };
         let Some(part) = part else { return Some((root, EntryKind::File)) };
         let shown = workspace.files.display(&root);
         self.facts.problems.push(match workspace.files.locate(&path::join(&root, part)) {
-            Ok((folder, EntryKind::Folder)) if folder.starts_with(&root) => return Some((folder, EntryKind::Folder)),
-            Ok(_) => Fault::Invalid.at(entry.span, format!("{part} is not a folder of {shown}")),
+            Ok((directory, EntryKind::Directory)) if directory.starts_with(&root) => {
+                return Some((directory, EntryKind::Directory));
+            }
+            Ok(_) => BuildErrorKind::Invalid.at(entry.span, format!("{part} is not a folder of {shown}")),
             Err(error) => super::missing::problem(&workspace.files, &root, part, entry.span, &error),
         });
-        self.gathered.gaps.push(Gap::broken());
+        self.gathered.unrendered.push(UnrenderedSource::broken());
         None
     }
 
-    /// None if it is not at hand, which has been recorded.
+    /// None if it is not available, which has been recorded.
     pub fn remote_file(&mut self, url: &str, span: Span) -> Option<Arc<File>> {
-        let workspace = self.run.engine.workspace;
+        let workspace = &self.run.engine.workspace;
         let file = copy_of(workspace, url, span).and_then(|copy| workspace.files.read(&copy).ok());
         self.facts.files.extend(file.iter().map(|file| file.path.clone()));
         if file.is_none() {
-            self.not_at_hand("file", url, span);
+            self.not_available("file", url, span);
         }
         file
     }
 
-    fn not_at_hand(&mut self, what: &str, url: &str, span: Span) {
+    fn not_available(&mut self, what: &str, url: &str, span: Span) {
         let what = format!("remote {what} {}", wording::without_credentials(&without_tokens(url)));
         let reason = "it is not available offline".to_owned();
         self.facts.unchecked.push(Unchecked { what, reason, remedy: lock::REMEDY, span });
@@ -115,7 +118,7 @@ impl Layer<'_, '_> {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn splits_a_remote_base_into_repository_revision_and_folder() {
+    fn splits_a_remote_base_into_repository_revision_and_directory() {
         let split = |entry| {
             super::repository(entry).map(|(want, part)| format!("{} {} [{part}]", want.address, want.request.select))
         };

@@ -7,7 +7,7 @@ use super::layer::Layer;
 use super::resource::{Id, Resource};
 use super::select::Selector;
 use super::shape::{REPLACEMENT, Shape, Strictness};
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{Flow, Span};
 use crate::base::typo;
 use crate::base::wording;
@@ -19,9 +19,10 @@ impl Layer<'_, '_> {
             if entry["path"].non_empty().is_none() {
                 self.replacement(entry);
             } else if !entry["source"].is_null() || !entry["targets"].items().is_empty() {
-                self.facts
-                    .problems
-                    .push(Fault::Invalid.at(entry.span, "a replacement has either a `path`, or a source and targets"));
+                self.facts.problems.push(
+                    BuildErrorKind::Invalid
+                        .at(entry.span, "a replacement has either a `path`, or a source and targets"),
+                );
             } else if let Some(file) = self.settings(&entry["path"], &Shape::Any, Strictness::Lenient) {
                 for item in file.as_list().unwrap_or(std::slice::from_ref(&file)) {
                     let item = REPLACEMENT.read(item, "a replacement", Strictness::Lenient, &mut self.facts.problems);
@@ -37,7 +38,8 @@ impl Layer<'_, '_> {
         };
         for target in entry["targets"].items() {
             let Some(selectors) = self.note(selectors(target)) else { continue };
-            let (select, rejects) = (&selectors[0], selectors[1..].iter().zip(target["reject"].items()));
+            let select = &selectors[0];
+            let rejects = selectors[1..].iter().zip(target["reject"].items());
             let is_rejected = |resource: &Resource| {
                 let gives = |node: &Node, by_label: bool| {
                     node.entries()
@@ -58,7 +60,8 @@ impl Layer<'_, '_> {
                 if !select.matches_some_id(resource) || !select.matches_labels(resource) {
                     return Ok(());
                 }
-                let (before, mut events) = (resource.node.clone(), Vec::new());
+                let before = resource.node.clone();
+                let mut events = Vec::new();
                 let paths = if is_rejected(resource) { &[] } else { paths };
                 let result = paths.iter().try_for_each(|path| {
                     let mut setter = Setter {
@@ -89,12 +92,12 @@ impl Layer<'_, '_> {
     }
 
     /// The value to copy. None if it may be in a part of the build that is not available.
-    fn source(&self, entry: &Node) -> Result<Option<Node>, Problem> {
-        let (source, literal) = (&entry["source"], &entry["sourceValue"]);
+    fn source(&self, entry: &Node) -> Result<Option<Node>, BuildError> {
+        let source = &entry["source"];
+        let literal = &entry["sourceValue"];
         if source.is_null() == literal.is_null() || entry["targets"].is_null() {
-            return Err(
-                Fault::Invalid.at(entry.span, "a replacement needs `targets`, and either `source` or `sourceValue`")
-            );
+            return Err(BuildErrorKind::Invalid
+                .at(entry.span, "a replacement needs `targets`, and either `source` or `sourceValue`"));
         }
         if source.is_null() {
             return Ok(Some(literal.clone()));
@@ -119,15 +122,13 @@ impl Layer<'_, '_> {
                     source.span_of("name"),
                     format!("the source {}/{} is not in this build", kind.kind, name.unwrap_or("*")),
                 );
-                return Err(
-                    Fault::Invalid.with(finding.maybe_help(name.and_then(|name| typo::did_you_mean(name, names))))
-                );
+                return Err(BuildErrorKind::Invalid
+                    .with(finding.maybe_help(name.and_then(|name| typo::did_you_mean(name, names)))));
             }
             [first, second, ..] => {
                 let finding = Finding::error(source.span, "this source matches more than one object");
-                return Err(
-                    Fault::Invalid.with(finding.label(first.span(), "this one").label(second.span(), "and this one"))
-                );
+                return Err(BuildErrorKind::Invalid
+                    .with(finding.label(first.span(), "this one").label(second.span(), "and this one")));
             }
         };
         let path = source["fieldPath"]
@@ -137,14 +138,16 @@ impl Layer<'_, '_> {
             .filter(|value| value.as_str().is_some() || value.children().next().is_some());
         let value = value.ok_or_else(|| no_field(found, &path, &Node::default()))?;
         if value.is_huge() {
-            return Err(Fault::Invalid.at(path.span, "this copies more than 8 MiB, which no server would store"));
+            return Err(
+                BuildErrorKind::Invalid.at(path.span, "this copies more than 8 MiB, which no server would store")
+            );
         }
         let Some(delimiter) = source["options"]["delimiter"].non_empty() else { return Ok(Some(value.clone())) };
         let part = usize::try_from(index(&source["options"]))
             .ok()
             .and_then(|index| value.as_str()?.split(delimiter).nth(index));
         let part = part.ok_or_else(|| {
-            Fault::Invalid.at(source["options"].span, format!("{} has no part with this `index`", path.text()))
+            BuildErrorKind::Invalid.at(source["options"].span, format!("{} has no part with this `index`", path.text()))
         })?;
         Ok(Some(Node::string(part, value.span)))
     }
@@ -161,15 +164,15 @@ fn changed_scalars(old: &Node, new: &Node, visit: &mut impl FnMut(Span)) {
 }
 
 /// The `select` of a target, followed by each `reject`.
-fn selectors(target: &Node) -> Result<Vec<Selector>, Problem> {
+fn selectors(target: &Node) -> Result<Vec<Selector>, BuildError> {
     if target["select"].is_null() {
-        return Err(Fault::Invalid.at(target.span, "a replacement's target needs a `select`"));
+        return Err(BuildErrorKind::Invalid.at(target.span, "a replacement's target needs a `select`"));
     }
     let all = std::iter::once(&target["select"]).chain(target["reject"].items());
-    all.map(|node| Selector::read(node).map_err(|finding| Fault::Invalid.with(*finding))).collect()
+    all.map(|node| Selector::read(node).map_err(|finding| BuildErrorKind::Invalid.with(*finding))).collect()
 }
 
-fn no_field(resource: &Resource, path: &Node, options: &Node) -> Problem {
+fn no_field(resource: &Resource, path: &Node, options: &Node) -> BuildError {
     let steps = steps(path.text());
     let depth = (0..steps.len()).rev().find(|&depth| lookup(&resource.node, &steps[..depth]).is_some()).unwrap_or(0);
     let found = lookup(&resource.node, &steps[..depth]).unwrap_or(&resource.node);
@@ -182,5 +185,5 @@ fn no_field(resource: &Resource, path: &Node, options: &Node) -> Problem {
     } else {
         format!("has: {}", wording::list(found.keys()))
     };
-    Fault::Invalid.with(finding.label(found.span, has).maybe_help(near.or(create)))
+    BuildErrorKind::Invalid.with(finding.label(found.span, has).maybe_help(near.or(create)))
 }

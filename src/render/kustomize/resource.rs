@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 use super::fields::{Change, Create, FieldSpec, Gvk};
 use super::provenance::Provenance;
 use super::twins::Twins;
-use crate::base::diagnostic::Problem;
+use crate::base::diagnostic::BuildError;
 use crate::base::source::Span;
 use crate::base::yaml::{Entry, Kind, Node, Scalar, Style};
 use crate::kube::{self, merge_keys::Schema};
@@ -121,7 +121,13 @@ impl Resource {
     }
 
     /// Changes a field, if the object is of the spec's kind.
-    pub fn edit(&mut self, spec: &FieldSpec, create: Create, span: Span, change: &mut Change) -> Result<(), Problem> {
+    pub fn edit(
+        &mut self,
+        spec: &FieldSpec,
+        create: Create,
+        span: Span,
+        change: &mut Change,
+    ) -> Result<(), BuildError> {
         if self.id.is(&spec.gvk)
             && let Some(changed) = spec.edit(&self.node, create, span, change)?
         {
@@ -172,7 +178,8 @@ pub fn retext(old: &Node, text: &str) -> Node {
 
 /// The string `new` in the place of `old`, whose quotes it takes on.
 pub fn restring(old: &Node, new: &Node) -> Node {
-    let style = old.as_scalar().map(|scalar| scalar.style).filter(|style| style.is_quoted()).unwrap_or(Style::Made);
+    let style =
+        old.as_scalar().map(|scalar| scalar.style).filter(|style| style.is_quoted()).unwrap_or(Style::Generated);
     let quoting = new.as_scalar().map_or(crate::base::source::Quoting::Plain, |scalar| scalar.quoting);
     Node::scalar(Scalar { style, quoting, ..Scalar::string(new.text()) }, new.span)
 }

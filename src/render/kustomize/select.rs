@@ -142,7 +142,9 @@ impl Selector {
     }
 
     fn failures<'a>(&'a self, resource: &'a Resource) -> impl Iterator<Item = &'static str> + 'a {
-        let (now, first, metadata) = (&resource.id, resource.first_id(), || &resource.node["metadata"]);
+        let now = &resource.id;
+        let first = resource.first_id();
+        let metadata = || &resource.node["metadata"];
         PARTS.into_iter().enumerate().filter_map(move |(index, part)| {
             let passes = match index {
                 0 => self.kind.matches(&now.kind),

@@ -1,7 +1,7 @@
 //! The fields of a kustomization and of the files that it names, read as Go decodes them: the case
 //! of a key does not count.
 
-use crate::base::diagnostic::{Fault, Finding, Fix, Problem, Safety};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Fix, Safety};
 use crate::base::typo;
 use crate::base::wording;
 use crate::base::yaml::{Entry, Kind, Node, Value};
@@ -121,7 +121,7 @@ pub const PLUGIN: Shape = Record(&[NAME, STAMPS, GENERATOR, HELM_GLOBALS, HELM_R
 
 impl Shape {
     /// `node` with its keys spelt as here, and without what does not fit. `name` is its key.
-    pub fn read(&self, node: &Node, name: &str, strictness: Strictness, problems: &mut Vec<Problem>) -> Node {
+    pub fn read(&self, node: &Node, name: &str, strictness: Strictness, problems: &mut Vec<BuildError>) -> Node {
         let kind = node.as_scalar().map(|scalar| scalar.kind);
         let expected = match (self, &node.value) {
             _ if node.is_null() => return node.clone(),
@@ -133,7 +133,7 @@ impl Shape {
                         node.span,
                         format!("`{name}` must be a string, and this is {}", node.type_name()),
                     );
-                    problems.push(Fault::Invalid.with(finding.help("put it in quotes")));
+                    problems.push(BuildErrorKind::Invalid.with(finding.help("put it in quotes")));
                 }
                 return Node::string(scalar.canonical(), node.span);
             }
@@ -170,12 +170,12 @@ impl Shape {
         let is_old_patch = name == "patches" && node.as_str().is_some() && matches!(self, Record(_));
         let help = is_old_patch.then(|| format!("write `- path: {}`", node.text()));
         let finding = Finding::error(node.span, format!("expected {expected} in {name}, found {}", node.type_name()));
-        problems.push(Fault::Invalid.with(finding.maybe_help(help)));
+        problems.push(BuildErrorKind::Invalid.with(finding.maybe_help(help)));
         Node::default()
     }
 }
 
-fn record(groups: &[Group], node: &Node, name: &str, strictness: Strictness, problems: &mut Vec<Problem>) -> Node {
+fn record(groups: &[Group], node: &Node, name: &str, strictness: Strictness, problems: &mut Vec<BuildError>) -> Node {
     let fields = || groups.iter().flat_map(|group| group.iter());
     let mut record = Node::map(Vec::new(), node.span);
     for entry in node.entries() {
@@ -188,7 +188,7 @@ fn record(groups: &[Group], node: &Node, name: &str, strictness: Strictness, pro
                 .unwrap_or_else(|| format!("it has: {}", wording::list(names())));
             let finding = Finding::error(entry.key_span, format!("unknown field `{}` in {name}", entry.key));
             let fix = Fix::spelling(entry.key_span, &entry.key, names()).filter(|fix| fix.safety == Safety::Safe);
-            problems.push(Fault::Invalid.with(finding.help(help).fix(fix)));
+            problems.push(BuildErrorKind::Invalid.with(finding.help(help).fix(fix)));
         }
     }
     record

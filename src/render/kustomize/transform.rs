@@ -4,7 +4,7 @@ use super::fields::{self, Create, FieldSpec, Gvk, Section, each_child};
 use super::layer::Layer;
 use super::provenance::Provenance;
 use super::resource::{Resource, restring, retext};
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::typo;
 use crate::base::yaml::{Entry, Node, Scalar};
 
@@ -17,7 +17,8 @@ pub enum Affix {
 impl Layer<'_, '_> {
     /// Runs the kustomization's own transformers in kustomize's order, and then its plugins.
     pub fn transform(&mut self) {
-        let (kustomization, specs) = (self.kustomization, self.fields());
+        let kustomization = self.kustomization;
+        let specs = self.fields();
         let set = |field: &str| {
             Some(&kustomization.fields[field])
                 .filter(|value| value.non_empty().is_some() || value.children().next().is_some())
@@ -83,7 +84,7 @@ impl Layer<'_, '_> {
     }
 
     /// Changes every object, and carries on past those that cannot be changed.
-    pub fn each(&mut self, mut change: impl FnMut(&mut Resource) -> Result<(), Problem>) {
+    pub fn each(&mut self, mut change: impl FnMut(&mut Resource) -> Result<(), BuildError>) {
         for resource in &mut self.gathered.resources {
             let before = resource.node.clone();
             self.facts.problems.extend(change(resource).err());
@@ -101,7 +102,7 @@ impl Layer<'_, '_> {
             return self
                 .facts
                 .problems
-                .push(Fault::Invalid.at(subjects.span, "expected defaultOnly, allServiceAccounts or none"));
+                .push(BuildErrorKind::Invalid.at(subjects.span, "expected defaultOnly, allServiceAccounts or none"));
         }
         self.each(|resource| {
             if resource.is_from_chart {
@@ -111,7 +112,9 @@ impl Layer<'_, '_> {
             set_namespace(resource, namespace, specs, options)
         });
         if !options["unsetOnly"].is_true() {
-            self.gathered.gaps.iter_mut().for_each(|gap| gap.namespace = namespace.text().into());
+            for gap in self.gathered.unrendered.iter_mut() {
+                gap.namespace = namespace.text().into();
+            }
         }
         self.drop_duplicates(namespace.span);
     }
@@ -144,7 +147,7 @@ impl Layer<'_, '_> {
             }
             let mut new = old.clone();
             let map = new.as_map_mut().ok_or_else(|| {
-                Fault::Invalid.at(old.span, format!("kustomize adds keys here, and found {}", old.type_name()))
+                BuildErrorKind::Invalid.at(old.span, format!("kustomize adds keys here, and found {}", old.type_name()))
             })?;
             for pair in pairs.entries() {
                 map.insert(Entry { value: restring(&old[pair.key.as_str()], &pair.value), ..pair.clone() });
@@ -162,7 +165,8 @@ impl Layer<'_, '_> {
     }
 
     pub fn replicas(&mut self, entry: &Node, specs: &[FieldSpec]) {
-        let (name, mut found) = (entry["name"].text(), false);
+        let name = entry["name"].text();
+        let mut found = false;
         let count = entry["count"]
             .as_scalar()
             .filter(|_| !entry["count"].is_null())
@@ -191,16 +195,17 @@ impl Layer<'_, '_> {
                 format!("`replicas` names {name}, and this build has no workload of that name"),
             );
             self.facts.problems.push(
-                Fault::Invalid
+                BuildErrorKind::Invalid
                     .with(finding.maybe_help(typo::did_you_mean(name, scalable.map(|it| it.id.name.as_str())))),
             );
         }
     }
 }
 
-pub fn scalar(node: &Node) -> Result<&Scalar, Problem> {
+pub fn scalar(node: &Node) -> Result<&Scalar, BuildError> {
     node.as_scalar().ok_or_else(|| {
-        Fault::Invalid.at(node.span, format!("kustomize sets a single value here, and found {}", node.type_name()))
+        BuildErrorKind::Invalid
+            .at(node.span, format!("kustomize sets a single value here, and found {}", node.type_name()))
     })
 }
 
@@ -209,9 +214,9 @@ pub fn set_namespace(
     namespace: &Node,
     specs: &[FieldSpec],
     options: &Node,
-) -> Result<(), Problem> {
-    let (span, is_binding) =
-        (namespace.span, matches!(resource.id.kind.as_str(), "RoleBinding" | "ClusterRoleBinding"));
+) -> Result<(), BuildError> {
+    let span = namespace.span;
+    let is_binding = matches!(resource.id.kind.as_str(), "RoleBinding" | "ClusterRoleBinding");
     let mut set = |old: &Node| {
         scalar(old)?;
         // Where it is right already, the line that says so is the better one to point at.
@@ -253,7 +258,7 @@ pub fn set_namespace(
     Ok(())
 }
 
-fn label_specs(entry: &Node, known: &fields::Fields) -> Result<Vec<FieldSpec>, Problem> {
+fn label_specs(entry: &Node, known: &fields::Fields) -> Result<Vec<FieldSpec>, BuildError> {
     let mut specs = FieldSpec::read_all(&entry["fields"]);
     fields::merge(&mut specs, known.of(Section::Labels))?;
     if entry["includeSelectors"].is_true() {

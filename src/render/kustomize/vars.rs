@@ -6,7 +6,7 @@ use super::field_path::{lookup, steps};
 use super::fields::{Create, Section};
 use super::layer::Layer;
 use super::resource::Id;
-use crate::base::diagnostic::{Fault, Finding, Problem};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{Flow, Span};
 use crate::base::yaml::{Kind, Node, Scalar, Style, Value};
 
@@ -29,10 +29,13 @@ impl Layer<'_, '_> {
                 self.gathered.resources.iter_mut().filter(|resource| resource.ids().any(fits)).collect();
             if found.len() > 1 {
                 self.facts.problems.push(
-                    Fault::Invalid.at(from.span, format!("several objects are or were called {}", wanted.title())),
+                    BuildErrorKind::Invalid
+                        .at(from.span, format!("several objects are or were called {}", wanted.title())),
                 );
             }
-            found.iter_mut().take(1).for_each(|resource| resource.vars.push(var["name"].text().into()));
+            for resource in found.iter_mut().take(1) {
+                resource.vars.push(var["name"].text().into());
+            }
             self.add_var(var.clone());
         }
     }
@@ -45,7 +48,7 @@ impl Layer<'_, '_> {
             var.span_of("name"),
             format!("the var {} is defined twice in one build", var["name"].text()),
         );
-        self.facts.problems.push(Fault::Invalid.with(finding.label(first.span_of("name"), "first here")));
+        self.facts.problems.push(BuildErrorKind::Invalid.with(finding.label(first.span_of("name"), "first here")));
     }
 
     pub fn expand_vars(&mut self) {
@@ -72,7 +75,7 @@ impl Layer<'_, '_> {
             Value::Scalar(_) => Ok(expand(field, &values, &mut copies)),
             Value::List(items) => {
                 match items.iter().find(|item| item.as_scalar().is_none_or(|scalar| scalar.kind != Kind::Str)) {
-                    Some(item) => Err(Fault::Invalid.at(
+                    Some(item) => Err(BuildErrorKind::Invalid.at(
                         item.span,
                         format!("kustomize expands vars in this list, and needs a string, not {}", item.type_name()),
                     )),
@@ -92,13 +95,14 @@ impl Layer<'_, '_> {
     }
 
     /// None for a map or list, which kustomize leaves unexpanded.
-    fn value_of(&self, var: &Node) -> Result<Option<Node>, Problem> {
-        let (name, from) = (var["name"].text(), &var["objref"]);
+    fn value_of(&self, var: &Node) -> Result<Option<Node>, BuildError> {
+        let name = var["name"].text();
+        let from = &var["objref"];
         let source = self.gathered.resources.iter().find(|resource| resource.vars.iter().any(|bound| bound == name));
         let missing = || {
             format!("the var {name} reads {}/{}, which is not in this build", from["kind"].text(), from["name"].text())
         };
-        let source = source.ok_or_else(|| Fault::Invalid.at(from.span_of("name").or(var.span), missing()))?;
+        let source = source.ok_or_else(|| BuildErrorKind::Invalid.at(from.span_of("name").or(var.span), missing()))?;
         let path = var["fieldref"]["fieldPath"].non_empty().unwrap_or("metadata.name");
         // Here `ports[0]` is allowed too.
         let split = |step: String| match step
@@ -111,7 +115,8 @@ impl Layer<'_, '_> {
         };
         let found = lookup(&source.node, &steps(path).into_iter().flat_map(split).collect::<Vec<_>>());
         let found = found.ok_or_else(|| {
-            Fault::Invalid.at(var["fieldref"].span.or(var.span), format!("{} has no {path}", source.id.title()))
+            BuildErrorKind::Invalid
+                .at(var["fieldref"].span.or(var.span), format!("{} has no {path}", source.id.title()))
         })?;
         Ok(found.as_scalar().map(|scalar| match scalar.kind {
             Kind::Int | Kind::Float | Kind::Bool => Node::scalar(Scalar::plain(scalar.canonical()), found.span),
@@ -131,7 +136,8 @@ fn expand(node: &Node, values: &FxHashMap<&str, Node>, copies: &mut Vec<Flow>) -
         copies.push(Flow { from: whole.span, to: node.span });
         return Some(Node { span: node.span, ..whole.clone() });
     }
-    let (mut text, mut rest) = (String::new(), scalar.text.as_str());
+    let mut text = String::new();
+    let mut rest = scalar.text.as_str();
     while let Some((before, after)) = rest.split_once('$') {
         text.push_str(before);
         match after.strip_prefix('(').and_then(|inside| inside.split_once(')')) {

@@ -90,10 +90,10 @@ impl Operation {
             Some(entry) => Ok(Pointer::new(entry)),
             None => {
                 let misspelt = typo::nearest(field, item.keys()).map(|key| format!("rename `{key}` to `{field}`"));
-                let slip = typo::only_slip(field, item.keys()).and_then(|key| item.entry(key));
+                let typo = typo::only_typo(field, item.keys()).and_then(|key| item.entry(key));
                 Err(Box::new(
                     Finding::error(item.span_of("op"), format!("`{}` needs a `{field}`", verb.name()))
-                        .fix(slip.map(|slip| Fix::rename(Safety::Safe, slip.key_span, &slip.key, field)))
+                        .fix(typo.map(|typo| Fix::rename(Safety::Safe, typo.key_span, &typo.key, field)))
                         .maybe_help(misspelt),
                 ))
             }
@@ -147,7 +147,9 @@ pub fn apply(object: &mut Node, operations: &[Operation], failed: &mut Vec<Vec<S
         if !failed.iter().any(|path| pointer.steps.len() > path.len() && pointer.steps.starts_with(path)) {
             let (found, found_span) = descend(object, &pointer.steps[..depth])
                 .map_or((Node::default(), Span::NONE), |(node, span)| (node.clone(), span));
-            let (operation, pointer, others) = (operation.clone(), pointer.clone(), operations.len() - 1);
+            let operation = operation.clone();
+            let pointer = pointer.clone();
+            let others = operations.len() - 1;
             events.push(Event::Unresolvable(Box::new(Unresolvable {
                 operation,
                 pointer,
@@ -171,7 +173,8 @@ pub fn apply(object: &mut Node, operations: &[Operation], failed: &mut Vec<Vec<S
 type Stepped<'a, T> = Result<T, (&'a Pointer, usize)>;
 
 fn step<'a>(object: &mut Node, operation: &'a Operation, events: &mut Vec<Event>) -> Stepped<'a, ()> {
-    let (verb, path) = (operation.verb, &operation.path);
+    let verb = operation.verb;
+    let path = &operation.path;
     let given = operation.value.clone().unwrap_or_else(|| Node::null(path.text_span));
     let value = match (verb, &operation.from) {
         (Verb::Test, _) => {

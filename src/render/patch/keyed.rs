@@ -28,8 +28,10 @@ pub fn has_distinct_keys(items: &[Node], keys: &[SmolStr]) -> bool {
 
 /// Without `patch`, the list is the patch's own, where the object has none.
 pub fn merge(merger: &mut Merger, list: &mut Node, patch: Option<&[Node]>, place: &Place) -> Merged {
-    let (is_fresh, patch) = (patch.is_none(), patch.unwrap_or_default());
-    let (keys, before) = (place.merge_keys.unwrap_or_default(), list.items().to_vec());
+    let is_fresh = patch.is_none();
+    let patch = patch.unwrap_or_default();
+    let keys = place.merge_keys.unwrap_or_default();
+    let before = list.items().to_vec();
     let Some(items) = list.as_list_mut() else { return Merged::InPlace };
     if keys.is_empty() {
         let mut seen = FxHashSet::default();
@@ -154,7 +156,8 @@ fn explain(merger: &mut Merger, list: &str, keys: &[SmolStr], before: &[Node], p
         });
     }
     for item in patch.iter().filter(|_| !before.is_empty()) {
-        let (name, old) = (item[key].text(), before.iter().find(|old| old[key] == item[key]));
+        let name = item[key].text();
+        let old = before.iter().find(|old| old[key] == item[key]);
         match (old, keys.get(1)) {
             (Some(old), Some(second))
                 if old.get(second).is_some() != item.get(second).is_some() && named(before, name) == 1 =>

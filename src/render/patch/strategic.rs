@@ -84,7 +84,7 @@ impl<'a> Merger<'a> {
                 }
                 let kind = if old.style.is_quoted() { Kind::Str } else { new.kind };
                 let style = Some(old.style).filter(|style| style.is_quoted()).unwrap_or(if kind == Kind::Str {
-                    Style::Made
+                    Style::Generated
                 } else {
                     Style::Plain
                 });
@@ -179,7 +179,8 @@ impl<'a> Merger<'a> {
         entries.extend(added);
         entries.retain_mut(|entry| {
             let key = entry.key.clone();
-            let (place, new) = (self.place(&type_name, &key), patch.entry(&key));
+            let place = self.place(&type_name, &key);
+            let new = patch.entry(&key);
             let outside = self.in_values;
             self.in_values |= self.is_release && key == "values";
             self.note(entry, new, &place);
@@ -217,7 +218,10 @@ impl<'a> Merger<'a> {
             Some(new)
                 if place.merge_keys.is_none() && !old.value.items().is_empty() && !new.value.items().is_empty() =>
             {
-                let (span, old_span, old, new) = (new.key_span, old.key_span, old.value.clone(), new.value.clone());
+                let span = new.key_span;
+                let old_span = old.key_span;
+                let old = old.value.clone();
+                let new = new.value.clone();
                 Event::Replaced(Box::new(Replaced { by: Replacer::Merge, field: key, span, old, old_span, new }))
             }
             _ => return,

@@ -10,7 +10,8 @@ use super::json::{Operation, apply};
 use crate::testing::node;
 
 fn ours(document: &Value, patch: &[Value]) -> Option<Value> {
-    let (mut document, mut events) = (node(&document.to_string()), Vec::new());
+    let mut document = node(&document.to_string());
+    let mut events = Vec::new();
     let operations: Vec<_> =
         patch.iter().map(|operation| Operation::parse(&node(&operation.to_string())).unwrap()).collect();
     apply(&mut document, &operations, &mut Vec::new(), &mut events);

@@ -1,14 +1,15 @@
-//! A kustomization reads a file outside its folder, which kustomize refuses unless it is told not to.
+//! A kustomization reads a file outside its directory, which kustomize refuses unless it is told not to.
 
 use crate::base::config::LoadRestrictor;
-use crate::base::diagnostic::{Fault, Finding, Severity};
+use crate::base::diagnostic::{BuildErrorKind, Finding, Severity};
 use crate::project::{Project, TargetKind};
 use crate::rules::Output;
 
 pub fn check(project: &Project, output: &mut Output) {
     let targets = project.targets.iter().filter(|target| target.kind != TargetKind::Unreached);
-    let found: Vec<_> =
-        targets.flat_map(|target| target.problems(Fault::Restricted).map(move |finding| (target, finding))).collect();
+    let found: Vec<_> = targets
+        .flat_map(|target| target.problems(BuildErrorKind::Restricted).map(move |finding| (target, finding)))
+        .collect();
     let Some((_, first)) =
         found.first().filter(|_| project.config.kustomize.load_restrictor == LoadRestrictor::RootOnly)
     else {
@@ -34,5 +35,7 @@ pub fn check(project: &Project, output: &mut Output) {
             finding = finding.label(other.span, "this one too");
         }
     }
-    found.iter().for_each(|(target, _)| output.add_in(target, finding.clone()));
+    for (target, _) in found.iter() {
+        output.add_in(target, finding.clone());
+    }
 }

@@ -1,4 +1,4 @@
-//! A manifest or an app's folder lies beside others that a kustomization lists, and nothing includes it.
+//! A manifest or an app's directory lies beside others that a kustomization lists, and nothing includes it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -57,11 +57,14 @@ pub fn check(project: &Project, output: &mut Output) {
     };
     let texts: Vec<_> =
         project.scan.files.par_iter().filter(may_mention).filter_map(|file| files.read(file).ok()).collect();
-    let mut by_folder: FxHashMap<&Path, Vec<&Arc<File>>> = FxHashMap::default();
-    texts.iter().for_each(|file| by_folder.entry(path::parent(&file.path)).or_default().push(file));
+    let mut by_directory: FxHashMap<&Path, Vec<&Arc<File>>> = FxHashMap::default();
+    for file in texts.iter() {
+        by_directory.entry(path::parent(&file.path)).or_default().push(file);
+    }
     let is_forgotten = |stray: &&Stray| {
-        let (name, folder) = (path::name(stray.path), &stray.beside.folder);
-        let with_folder = format!("{}/{name}", path::name(folder));
+        let name = path::name(stray.path);
+        let directory = &stray.beside.directory;
+        let with_directory = format!("{}/{name}", path::name(directory));
         // An entry that is commented out is the usual way to switch something off.
         let mentions = |file: &File, word: &Finder| {
             word.find_iter(file.text.as_bytes()).any(|at| is_whole_name(&file.text, at, word.needle().len()))
@@ -70,9 +73,10 @@ pub fn check(project: &Project, output: &mut Output) {
         let is_near = |file: &&Arc<File>| {
             stray.beside.files.first() == Some(&file.path) || !manifest::has_manifest_extension(&file.path)
         };
-        let (alone, with_folder) = (Finder::new(name), Finder::new(&with_folder));
-        let mut neighbours = by_folder.get(folder.as_path()).into_iter().flatten().copied().filter(is_near);
-        !neighbours.any(|file| mentions(file, &alone)) && !texts.iter().any(|file| mentions(file, &with_folder))
+        let alone = Finder::new(name);
+        let with_directory = Finder::new(&with_directory);
+        let mut neighbours = by_directory.get(directory.as_path()).into_iter().flatten().copied().filter(is_near);
+        !neighbours.any(|file| mentions(file, &alone)) && !texts.iter().any(|file| mentions(file, &with_directory))
     };
     for Stray { path, file, beside, target } in strays.par_iter().filter(is_forgotten).collect::<Vec<_>>() {
         let first_line = |file: &Path| {
@@ -108,7 +112,7 @@ fn strays<'a>(project: &'a Project) -> Vec<Stray<'a>> {
     };
     let units = || deployed().flat_map(|target| target.units.iter().map(move |unit| (target, unit)));
     let used: FxHashSet<&Path> = units()
-        .flat_map(|(_, unit)| unit.files.iter().chain(&unit.folders))
+        .flat_map(|(_, unit)| unit.files.iter().chain(&unit.directories))
         .flat_map(|path| path.ancestors())
         .collect();
     // Where a kustomization is broken, a stray is likely to be what it meant.
@@ -117,7 +121,7 @@ fn strays<'a>(project: &'a Project) -> Vec<Stray<'a>> {
         .filter(|(facts, _)| facts.problems.is_empty());
     let lists: BTreeMap<&Path, (&Facts, &Target)> = sound
         .filter(|(facts, _)| facts.has_own_file)
-        .map(|(facts, target)| (facts.folder.as_path(), (facts, target)))
+        .map(|(facts, target)| (facts.directory.as_path(), (facts, target)))
         .collect();
 
     let manifests = project.scan.manifests.iter().filter(|(_, content)| *content != Content::Template);
@@ -133,7 +137,7 @@ fn strays<'a>(project: &'a Project) -> Vec<Stray<'a>> {
         .filter_map(|unit| unit.builds.last());
     let overlays = overlays
         .filter(|facts| !facts.is_component)
-        .filter_map(|facts| Some((facts.folder.as_path(), facts.files.first()?.clone())));
+        .filter_map(|facts| Some((facts.directory.as_path(), facts.files.first()?.clone())));
     let mut strays: BTreeMap<&Path, Stray> = BTreeMap::new();
     for (path, file) in files.chain(apps).chain(overlays).filter(|(path, _)| !used.contains(path)) {
         let is_meant_for_deploying = !path::name(path)

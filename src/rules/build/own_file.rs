@@ -26,11 +26,11 @@ pub fn check(project: &Project, output: &mut Output) {
             let Some(deployer) = &unit.declared_by else { continue };
             // A deployer whose source was fetched is meant to read the vendored copy.
             for scan in unit.scans.iter().filter(|scan| project.workspace.files.admitted(scan.directory()).is_none()) {
-                let read = own_files.iter().filter(|file| scan.reads(project.workspace, &file.path));
+                let read = own_files.iter().filter(|file| scan.reads(&project.workspace, &file.path));
                 for finding in read.filter_map(|file| refused(project, deployer, scan, file)) {
                     output.add_in(target, finding);
                 }
-                if vendored.iter().any(|file| scan.reads(project.workspace, file)) {
+                if vendored.iter().any(|file| scan.reads(&project.workspace, file)) {
                     output.add_in(target, applies_vendored(project, deployer, scan));
                 }
             }
@@ -86,7 +86,7 @@ fn vendored_manifests(project: &Project) -> Vec<PathBuf> {
     let Some(vendor) = &project.config.vendor else { return Vec::new() };
     let directories_in = |directory: &Path| {
         let entries = files.list(directory).unwrap_or_default().into_iter();
-        entries.filter(|entry| entry.kind == EntryKind::Folder && !entry.is_link).map(|entry| entry.path)
+        entries.filter(|entry| entry.kind == EntryKind::Directory && !entry.is_link).map(|entry| entry.path)
     };
     let mut waiting: Vec<PathBuf> = directories_in(&path::join(files.root(), &vendor.value))
         .filter(|tree| lock::is_in_cache(path::name(tree)) && !crate::base::walk::is_ignored(files, &tree.join("-")))

@@ -31,7 +31,9 @@ fn things(missing: &Missing) -> String {
 }
 
 fn not_awaited(cluster: &Cluster, missing: &Missing) -> Finding {
-    let (from, to, need) = (&cluster.graph.nodes[missing.from], &cluster.graph.nodes[missing.to], &missing.needs[0]);
+    let from = &cluster.graph.nodes[missing.from];
+    let to = &cluster.graph.nodes[missing.to];
+    let need = &missing.needs[0];
     if !missing.is_deadlock {
         let message =
             format!("{} needs {} from {}, but does not wait for it", from.title(), things(missing), to.title());

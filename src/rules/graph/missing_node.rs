@@ -36,7 +36,8 @@ fn of_selection(drawn: &Drawn, output: &mut Output) {
 }
 
 fn of_steps(drawn: &Drawn, page: &[Drawn], output: &mut Output) {
-    let (all, own) = (steps::of(drawn.page), drawn.shown());
+    let all = steps::of(drawn.page);
+    let own = drawn.shown();
     // Several diagrams may share the steps out among them.
     let mut shown: BTreeSet<usize> =
         page.iter().filter(|other| std::ptr::eq(other.graph, drawn.graph)).flat_map(Drawn::shown).collect();

@@ -26,8 +26,9 @@ static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn check(project: &Project, output: &mut Output) {
-    let (files, folders) = (&project.workspace.files, hcl::folders(&project.scan.files));
-    if folders.is_empty() {
+    let files = &project.workspace.files;
+    let directories = hcl::directories(&project.scan.files);
+    if directories.is_empty() {
         return;
     }
     let graph = std::cell::LazyCell::new(|| modules::graph(project));
@@ -35,9 +36,10 @@ pub fn check(project: &Project, output: &mut Output) {
     for path in markdown::pages(&project.scan.files).into_iter().filter(|it| !markdown::is_record(&files.display(it))) {
         let may_have_one = |text: &str| ["~>", ">=", "= ", "≥", "Version"].iter().any(|mark| text.contains(mark));
         let Some(file) = files.read(path).ok().filter(|file| may_have_one(&file.text)) else { continue };
-        let (page, home) = (project.pages.parse(&file), Some(path::parent(path)).filter(|_| markdown::is_readme(path)));
+        let page = project.pages.parse(&file);
+        let home = Some(path::parent(path)).filter(|_| markdown::is_readme(path));
         let named = |text: &Text| {
-            let found = steps::units(text, &names).into_iter().filter_map(|at| graph.nodes[at].folder.as_deref());
+            let found = steps::units(text, &names).into_iter().filter_map(|at| graph.nodes[at].directory.as_deref());
             let found: BTreeSet<&Path> = found.collect();
             home.filter(|home| found.contains(home)).or(found.first().copied().filter(|_| found.len() == 1))
         };
@@ -45,11 +47,11 @@ pub fn check(project: &Project, output: &mut Output) {
         let subject = |row: Option<&Text>, section: Option<usize>| {
             let headings = page.headings(section).filter(|heading| {
                 let is_title = page.passages.first().is_some_and(|first| std::ptr::eq(&first.text, *heading));
-                !(is_title && home.is_some_and(|home| folders.contains_key(home)))
+                !(is_title && home.is_some_and(|home| directories.contains_key(home)))
             });
-            let folder = row.into_iter().chain(headings).find_map(named).or(home)?;
-            let module = project.modules.read(files, folders.get(folder)?);
-            module.unreadable.is_empty().then(|| Subject { module, folder: files.display(folder) })
+            let directory = row.into_iter().chain(headings).find_map(named).or(home)?;
+            let module = project.modules.read(files, directories.get(directory)?);
+            module.unreadable.is_empty().then(|| Subject { module, directory: files.display(directory) })
         };
         in_tables(&page, &subject, output);
         in_prose(&page, &subject, output);
@@ -58,7 +60,7 @@ pub fn check(project: &Project, output: &mut Output) {
 
 struct Subject {
     module: Arc<Module>,
-    folder: String,
+    directory: String,
 }
 
 type FindSubject<'a> = dyn Fn(Option<&Text>, Option<usize>) -> Option<Subject> + 'a;
@@ -116,14 +118,16 @@ fn in_text(
     output: &mut Output,
 ) {
     for found in STATEMENT.captures_iter(&text.words) {
-        let (name, documented) = (&found[1], &found[2]);
+        let name = &found[1];
+        let documented = &found[2];
         // `Kubernetes >= 1.30` is about the cluster, not about the provider of that name.
         let is_meant = is_about_providers
             || name.contains('/')
             || name.eq_ignore_ascii_case("terraform")
             || name == "required_version";
         let Some(subject) = is_meant.then(&subject).flatten() else { continue };
-        let (written, start) = (page.file.slice(text.span), text.span.start as usize);
+        let written = page.file.slice(text.span);
+        let start = text.span.start as usize;
         let after_name = written.find(name).unwrap_or(0);
         let at = written[after_name..].find(documented).map(|at| start + after_name + at);
         let span = at.map_or(text.span, |at| page.file.span(at..at + documented.len()));
@@ -138,7 +142,8 @@ fn in_text(
 impl Subject {
     /// For Terraform itself, or for a provider by its local name or its source.
     fn constraint(&self, name: &str) -> Option<&Node> {
-        let (name, mut settings) = (name.to_lowercase(), self.module.blocks("terraform", &[]).map(|block| &block.body));
+        let name = name.to_lowercase();
+        let mut settings = self.module.blocks("terraform", &[]).map(|block| &block.body);
         if matches!(name.as_str(), "terraform" | "required_version") {
             return settings.find_map(|body| body.get("required_version"));
         }
@@ -155,7 +160,7 @@ impl Subject {
 
     fn compare(&self, name: &str, documented: &str, span: Span, actual: &Node) -> Option<Finding> {
         (bounds(documented)? != bounds(actual.text())?).then(|| {
-            let module = if self.folder == "." { "the root module" } else { &self.folder };
+            let module = if self.directory == "." { "the root module" } else { &self.directory };
             let message = format!("the page gives {name} {documented}, but {module} asks for {}", actual.text());
             Finding::warning(span, message)
                 .label(actual.span, "the constraint")
@@ -167,7 +172,8 @@ impl Subject {
 
 /// The parts of a constraint in one spelling. None for a text that is no constraint.
 fn bounds(constraint: &str) -> Option<BTreeSet<(String, String)>> {
-    let (text, mut bounds) = (constraint.replace('≥', ">=").replace(',', " "), BTreeSet::new());
+    let text = constraint.replace('≥', ">=").replace(',', " ");
+    let mut bounds = BTreeSet::new();
     let mut rest = text.trim();
     while !rest.is_empty() {
         let version = rest.trim_start_matches(['<', '>', '=', '~', '!', ' ']);

@@ -16,7 +16,8 @@ fn compare(drawn: &Drawn, output: &mut Output) {
         format!("the arrow from {from} to {to}")
     };
     for (claim, path) in drawn.reversed() {
-        let (later, earlier) = (&nodes[path[0].from], &nodes[path[path.len() - 1].to]);
+        let later = &nodes[path[0].from];
+        let earlier = &nodes[path[path.len() - 1].to];
         let message = format!("{} points the wrong way: {} comes after {}", arrow(&claim), later.title(), earlier.name);
         let finding = Finding::new(drawn.severity(), claim.arrow.span, message).help("turn the arrow around");
         output.add(super::label_edges(finding, drawn.graph, &path));

@@ -34,7 +34,9 @@ pub fn check(project: &Project, output: &mut Output) {
     let current =
         markdown::pages(&project.scan.files).into_iter().filter(|it| !markdown::is_record(&files.display(it)));
     let texts: Vec<Arc<File>> = current.filter_map(|page| files.read(page).ok()).collect();
-    texts.iter().for_each(|file| wrong_names(project, file, output));
+    for file in texts.iter() {
+        wrong_names(project, file, output);
+    }
     let is_numbered = |file: &&Arc<File>| {
         ["Phase", "Step", "Stage", "Wave", "# 1"].iter().any(|word| file.text.contains(word))
             || steps::numbers(&file.text).next().is_some()
@@ -63,7 +65,8 @@ fn wrong_names(project: &Project, file: &File, output: &mut Output) {
         project.config.names.iter().flat_map(|(right, all)| all.iter().map(move |wrong| (right, wrong)))
     {
         for (at, found) in file.text.match_indices(wrong.value.as_str()).filter(|(_, found)| !found.is_empty()) {
-            let (before, after) = (&file.text[..at], &file.text[at + found.len()..]);
+            let before = &file.text[..at];
+            let after = &file.text[at + found.len()..];
             let is_in_right = right
                 .match_indices(found)
                 .any(|(it, _)| before.ends_with(&right[..it]) && after.starts_with(&right[it + found.len()..]));
@@ -85,9 +88,10 @@ fn wrong_names(project: &Project, file: &File, output: &mut Output) {
 }
 
 fn numberings(page: &Page, graph: &Graph, names: &Names) -> Vec<Numbering> {
-    let folder = Some(path::parent(&page.file.path)).filter(|_| markdown::is_readme(&page.file.path));
-    let own: Vec<usize> =
-        (0..graph.nodes.len()).filter(|&at| folder.is_some() && graph.nodes[at].folder.as_deref() == folder).collect();
+    let directory = Some(path::parent(&page.file.path)).filter(|_| markdown::is_readme(&page.file.path));
+    let own: Vec<usize> = (0..graph.nodes.len())
+        .filter(|&at| directory.is_some() && graph.nodes[at].directory.as_deref() == directory)
+        .collect();
     let mut all = Vec::new();
     for step in steps::of(page) {
         let Some((word, number)) = step.number else { continue };
@@ -95,7 +99,8 @@ fn numberings(page: &Page, graph: &Graph, names: &Names) -> Vec<Numbering> {
         let end = step.heading.map(|at| {
             page.passages[at + 1..].iter().find(ends_it).map_or(page.file.whole().end, |it| it.text.span.start)
         });
-        let (span, title) = (step.text.span, names::written(&step.text.words));
+        let span = step.text.span;
+        let title = names::written(&step.text.words);
         let body = Span { end: end.unwrap_or(span.end), ..span };
         all.push(Numbering { word, number, units: steps::units(step.text, names), title, span, body });
     }
@@ -104,7 +109,8 @@ fn numberings(page: &Page, graph: &Graph, names: &Names) -> Vec<Numbering> {
     let shapes = page.diagrams.iter().flat_map(|diagram| &diagram.shapes).map(|shape| (&shape.label, shape.span));
     for (text, span) in passages.chain(shapes) {
         for (range, word, number) in steps::numbers(text) {
-            let (before, after) = (text[..range.start].trim_end(), text[range.end..].trim_start());
+            let before = text[..range.start].trim_end();
+            let after = text[range.end..].trim_start();
             let lower = before.to_lowercase();
             // `network (phase 2)`, `phase 2: network`, or a module's README about itself.
             let name = match (
@@ -144,13 +150,14 @@ fn conflict(
     };
     let holder = holders.first().filter(|_| !holders.iter().any(includes_it))?;
     // Every procedure has its own step 1, so steps clash only where both pages go through the same units.
-    let is_own_readme = node.folder.as_deref() == Some(path::parent(&page.file.path)) && own.len() == 1;
+    let is_own_readme = node.directory.as_deref() == Some(path::parent(&page.file.path)) && own.len() == 1;
     let in_common = own.iter().filter(|it| all.iter().any(|theirs| shares(it, theirs))).count();
     let is_same_sequence = match claim.word {
         "step" => elsewhere.is_some() && (is_own_readme || (in_common >= 2 && !holder.units.is_empty())),
         _ => elsewhere.is_some() || !holder.units.is_empty() || is_own_readme,
     };
-    let (word, number) = (claim.word, &claim.number);
+    let word = claim.word;
+    let number = &claim.number;
     let message = format!(
         "this page makes {} {word} {number}, which {} gives to {}",
         node.name,

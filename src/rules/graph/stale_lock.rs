@@ -33,7 +33,7 @@ pub fn check(project: &Project, output: &mut Output) {
                 format!("the lock file has {}, on which chart {} does not depend", entry["name"].text(), chart.name);
             output.add(Finding::warning(entry.span_of("name"), message).note(REFUSED).help(UPDATE));
         }
-        // A folder in `charts/` is a subchart that needs no entry. An archive was put there for one.
+        // A directory in `charts/` is a subchart that needs no entry. An archive was put there for one.
         let is_locked =
             |name: &str| locked.is_some_and(|it| it.items().iter().any(|entry| entry["name"].text() == name));
         for copy in vendored
@@ -89,7 +89,8 @@ fn against_lock(
     locked: &Node,
     entry: Option<&Node>,
 ) -> Option<Finding> {
-    let (name, wanted) = (&dependency.name, &dependency.version);
+    let name = &dependency.name;
+    let wanted = &dependency.version;
     let finding = |problem: String, span: Span| {
         let message = format!("chart {} depends on {name} {wanted}, but {problem}", chart.name);
         Some(Finding::warning(dependency.span, message).label(span, "the lock file").note(REFUSED))
@@ -97,7 +98,8 @@ fn against_lock(
     let Some(entry) = entry else {
         return finding("the lock file does not have it".to_owned(), Span { end: locked.span.start, ..locked.span });
     };
-    let (version, repository) = (entry["version"].text(), entry["repository"].text());
+    let version = entry["version"].text();
+    let repository = entry["repository"].text();
     if !allows(dependency, version) {
         return finding(format!("the lock file has {version}"), entry.span_of("version"));
     }

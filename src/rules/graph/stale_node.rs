@@ -91,7 +91,8 @@ pub fn is_stale_at_sight(drawn: &Drawn, shape: usize) -> bool {
 }
 
 fn nearest(drawn: &Drawn, shape: usize) -> Option<usize> {
-    let (nodes, shown) = (&drawn.graph.nodes, drawn.shown());
+    let nodes = &drawn.graph.nodes;
+    let shown = drawn.shown();
     let hidden = || (0..nodes.len()).filter(|at| !shown.contains(at));
     let name = names::written(&drawn.diagram.shapes[shape].label).replace(' ', "-");
     let near = typo::nearest(&name, hidden().map(|at| nodes[at].name.as_str()))?;

@@ -9,16 +9,15 @@ use crate::project::{Project, Target, TargetKind};
 use crate::rules::Output;
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
-    let waiting =
-        target.index.objects().iter().filter(|object| {
-            target.kind == TargetKind::Cluster && (flux::is_layer(object) || flux::is_release(object))
-        });
+    let waiting = target.index.objects().iter().filter(|object| {
+        target.kind == TargetKind::Cluster && (flux::is_flux_kustomization(object) || flux::is_release(object))
+    });
     for object in waiting {
         for dependency in object.spec()["dependsOn"].items() {
-            let (name, namespace) =
-                (dependency["name"].text(), dependency["namespace"].non_empty().unwrap_or(&object.namespace));
+            let name = dependency["name"].text();
+            let namespace = dependency["namespace"].non_empty().unwrap_or(&object.namespace);
             // Bootstrapping makes this one, and need not leave it in the repository.
-            let is_bootstrap = flux::is_layer(object) && name == "flux-system";
+            let is_bootstrap = flux::is_flux_kustomization(object) && name == "flux-system";
             if !is_bootstrap
                 && matches!(target.index.find(&object.group, &object.kind, namespace, name), Lookup::Absent)
             {
@@ -45,8 +44,11 @@ fn explain(index: &Index, object: &Object, dependency: &Node, namespace: &str) -
             .label(elsewhere.span(), format!("this one is in {}", elsewhere.namespace))
             .help(format!("write `namespace: {}`", elsewhere.namespace));
     }
-    let (group, kind) =
-        if flux::is_layer(object) { (HELM_GROUP, "HelmRelease") } else { (KUSTOMIZE_GROUP, "Kustomization") };
+    let (group, kind) = if flux::is_flux_kustomization(object) {
+        (HELM_GROUP, "HelmRelease")
+    } else {
+        (KUSTOMIZE_GROUP, "Kustomization")
+    };
     if let Some(other) = index.of_kind(group, kind).find(|other| other.name == name) {
         return finding("name")
             .label(other.span(), format!("this is a {kind}"))

@@ -1,6 +1,6 @@
 //! A JSON patch's `test` does not hold.
 
-use super::happenings;
+use super::events;
 use crate::base::diagnostic::Finding;
 use crate::base::yaml::Node;
 use crate::kube;
@@ -9,17 +9,17 @@ use crate::render::patch::Event;
 use crate::rules::Output;
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
-    for happening in happenings(target) {
-        let Event::FailedTest { path, expected, found } = happening.event else { continue };
-        if happening.on_chart && [found, expected].iter().any(|side| kube::is_placeholder(side.text())) {
+    for event in events(target) {
+        let Event::FailedTest { path, expected, found } = event.event else { continue };
+        if event.on_chart && [found, expected].iter().any(|side| kube::is_placeholder(side.text())) {
             continue;
         }
         let shown = |node: &Node| match node.as_scalar() {
-            _ if happening.outcome.is_secret => "another value".to_owned(),
+            _ if event.outcome.is_secret => "another value".to_owned(),
             Some(_) => node.to_go_json(),
             None => node.type_name().to_owned(),
         };
-        let message = format!("`test` fails: {} of {} is {}", path.text(), happening.outcome.object, shown(found));
+        let message = format!("`test` fails: {} of {} is {}", path.text(), event.outcome.object, shown(found));
         let finding =
             Finding::error(path.span, message).label(found.span, "set here").label(expected.span, "expected here");
         output.add(

@@ -1,15 +1,16 @@
 //! kustomize passes over a part of a patch in silence.
 
-use super::happenings;
+use super::events;
 use crate::base::diagnostic::Finding;
 use crate::project::{Project, Target};
 use crate::render::patch::{Event, Quirk};
 use crate::rules::Output;
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
-    for happening in happenings(target) {
-        let Event::Quirk(quirk, span) = happening.event else { continue };
-        let (object, warning) = (&happening.outcome.object, |message: &str| Finding::warning(*span, message));
+    for event in events(target) {
+        let Event::Quirk(quirk, span) = event.event else { continue };
+        let object = &event.outcome.object;
+        let warning = |message: &str| Finding::warning(*span, message);
         let finding = match quirk {
             Quirk::ExtraDocument => warning("kustomize reads only the first document of a JSON patch")
                 .help("remove the `---`, so that the operations form one list"),

@@ -1,21 +1,23 @@
 //! A patch cannot be read, or does not fit the shape of its object.
 
-use super::happenings;
-use crate::base::diagnostic::{Fault, Finding};
+use super::events;
+use crate::base::diagnostic::{BuildErrorKind, Finding};
 use crate::project::{Project, Target};
 use crate::render::patch::Event;
 use crate::rules::Output;
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
-    target.problems(Fault::InvalidPatch).for_each(|finding| output.add(finding.clone()));
-    for happening in happenings(target) {
-        let finding = match happening.event {
+    for finding in target.problems(BuildErrorKind::InvalidPatch) {
+        output.add(finding.clone());
+    }
+    for event in events(target) {
+        let finding = match event.event {
             Event::Mismatch { field, patch, found } => {
                 let message = format!(
                     "`{field}` is {} in this patch, but {} in {}",
                     patch.type_name(),
                     found.type_name(),
-                    happening.outcome.object
+                    event.outcome.object
                 );
                 Finding::error(patch.span, message)
                     .label(found.span, found.type_name())

@@ -1,15 +1,16 @@
 //! kustomize does something else than what a patch, an `images` entry or a replacement seems to say.
 
-use super::happenings;
+use super::events;
 use crate::base::diagnostic::Finding;
 use crate::project::{Project, Target};
 use crate::render::patch::{Event, Quirk};
 use crate::rules::Output;
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
-    for happening in happenings(target) {
-        let Event::Quirk(quirk, span) = happening.event else { continue };
-        let (object, warning) = (&happening.outcome.object, |message: String| Finding::warning(*span, message));
+    for event in events(target) {
+        let Event::Quirk(quirk, span) = event.event else { continue };
+        let object = &event.outcome.object;
+        let warning = |message: String| Finding::warning(*span, message);
         let finding = match quirk {
             Quirk::NoLeadingSlash(path) => {
                 warning(format!("kustomize drops the text before the first slash, and reads this path as {path}"))
@@ -27,7 +28,7 @@ pub fn check(_: &Project, target: &Target, output: &mut Output) {
                 "a strategic merge on {object} removes this bare `{key}:`, so the null never reaches Helm"
             ))
             .help(format!("write `{key}: null`")),
-            Quirk::QuotesStuck { text, quoted } if !happening.outcome.is_secret => {
+            Quirk::QuotesStuck { text, quoted } if !event.outcome.is_secret => {
                 warning(format!("{text} becomes the string \"{text}\" in {object}"))
                     .label(*quoted, "its quotes stay")
                     .help("set it with a JSON patch, or quote it if a string is meant")

@@ -1,6 +1,6 @@
 //! An item of a merged list lacks the key that it is merged by.
 
-use super::happenings;
+use super::events;
 use crate::base::diagnostic::Finding;
 use crate::base::wording;
 use crate::project::{Project, Target};
@@ -8,12 +8,12 @@ use crate::render::patch::Event;
 use crate::rules::Output;
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
-    for happening in happenings(target) {
-        let Event::MissingMergeKey { list, key, item, lost } = happening.event else { continue };
+    for event in events(target) {
+        let Event::MissingMergeKey { list, key, item, lost } = event.event else { continue };
         let result = if lost.is_empty() {
             "kustomize cannot merge it".to_owned()
         } else {
-            format!("kustomize drops {} from {}", wording::list(lost), happening.outcome.object)
+            format!("kustomize drops {} from {}", wording::list(lost), event.outcome.object)
         };
         let finding = Finding::warning(*item, format!("this item of `{list}` has no `{key}`, so {result}"));
         output.add(finding.help(format!("add its `{key}`; a dash too many also starts a new item")).cause("key"));

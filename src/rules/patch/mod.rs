@@ -22,7 +22,7 @@ use crate::render::kustomize::{Edit, Outcome};
 use crate::render::patch::Event;
 
 /// One event, with the object that it happened to.
-struct Happening<'a> {
+struct PatchEvent<'a> {
     event: &'a Event,
     outcome: &'a Outcome,
     /// The patch is a post-renderer, so the object is a chart's.
@@ -37,11 +37,11 @@ fn is_release(unit: &Unit) -> bool {
     unit.declared_by.as_ref().is_some_and(flux::is_release)
 }
 
-fn happenings(target: &Target) -> impl Iterator<Item = Happening<'_>> {
+fn events(target: &Target) -> impl Iterator<Item = PatchEvent<'_>> {
     target.units.iter().flat_map(|unit| {
         let outcomes = edits(unit).flat_map(|edit| &edit.outcomes);
         outcomes.flat_map(move |outcome| {
-            outcome.events.iter().map(move |event| Happening { event, outcome, on_chart: is_release(unit) })
+            outcome.events.iter().map(move |event| PatchEvent { event, outcome, on_chart: is_release(unit) })
         })
     })
 }

@@ -1,6 +1,6 @@
 //! A strategic merge names a container that is not there, and so adds one without an image.
 
-use super::happenings;
+use super::events;
 use crate::base::diagnostic::{Finding, Fix, Severity};
 use crate::base::typo;
 use crate::base::wording;
@@ -12,12 +12,13 @@ use crate::rules::Output;
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
     let mut without_image = None;
-    for happening in happenings(target) {
-        let Event::NewItem { list, item, siblings } = happening.event else { continue };
+    for event in events(target) {
+        let Event::NewItem { list, item, siblings } = event.event else { continue };
         if !matches!(list.as_str(), "containers" | "initContainers") {
             continue;
         }
-        let (name, object) = (item["name"].text(), &happening.outcome.object);
+        let name = item["name"].text();
+        let object = &event.outcome.object;
         let near = typo::nearest(name, siblings.iter().map(Node::text));
         // A later patch may give it an image, or delete it again.
         let still_lack_one = || {

@@ -25,6 +25,8 @@ pub fn check(project: &Project, output: &mut Output) {
         let objects: BTreeSet<&String> = outcomes().map(|outcome| &outcome.object).collect();
         let finding = Finding::warning(edit.span, format!("this patch changes nothing in {}", wording::list(objects)));
         let finding = finding.help("all that it sets is so already; remove it, unless it is meant to pin the values");
-        uses.iter().filter(|it| !it.edit.outcomes.is_empty()).for_each(|it| output.add_in(it.target, finding.clone()));
+        for it in uses.iter().filter(|it| !it.edit.outcomes.is_empty()) {
+            output.add_in(it.target, finding.clone());
+        }
     }
 }

@@ -27,7 +27,9 @@ pub fn check(project: &Project, output: &mut Output) {
             continue;
         };
         let finding = if telling.edit.kind == EditKind::Image { image(telling.edit) } else { object(telling) };
-        idle.iter().for_each(|it| output.add_in(it.target, finding.clone()));
+        for it in idle.iter() {
+            output.add_in(it.target, finding.clone());
+        }
     }
 }
 
@@ -105,7 +107,8 @@ fn object(Use { unit, edit, .. }: &Use) -> Finding {
             Some(wanted(edit, part).0).filter(|text| !text.is_empty()).map(|text| format!("{part} {text}"))
         })
         .collect();
-    let (given, place) = (given.join(", "), if is_release(unit) { "that the chart renders" } else { "in this build" });
+    let given = given.join(", ");
+    let place = if is_release(unit) { "that the chart renders" } else { "in this build" };
     let (severity, message) = match edit.kind {
         EditKind::Merge => {
             (Severity::Error, format!("no object {place} has this patch's identity ({given}), so the build fails"))

@@ -1,6 +1,6 @@
 //! A patch sets a whole map or list, and drops parts of it that it does not name.
 
-use super::happenings;
+use super::events;
 use crate::base::diagnostic::Finding;
 use crate::base::wording;
 use crate::base::yaml::{Node, Value};
@@ -25,21 +25,22 @@ fn is_open(path: &str) -> bool {
 }
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
-    for happening in happenings(target) {
-        let Event::Replaced(replaced) = happening.event else { continue };
+    for event in events(target) {
+        let Event::Replaced(replaced) = event.event else { continue };
         let Replaced { by, field, span, old, old_span, new } = &**replaced;
         let is_override = match by {
             Replacer::Merge => !USUALLY_MERGED.contains(&field.as_str()),
-            Replacer::Replace if old.as_list().is_some() || !(happening.on_chart || is_open(field)) => true,
+            Replacer::Replace if old.as_list().is_some() || !(event.on_chart || is_open(field)) => true,
             Replacer::Add | Replacer::Replace => old.keys().any(|key| new.get(key).is_none() && CHOICES.contains(&key)),
         };
         let mut lost = Vec::new();
-        find_lost(old, new, "", happening.outcome.is_secret, &mut lost);
+        find_lost(old, new, "", event.outcome.is_secret, &mut lost);
         if is_override || lost.is_empty() || (*by == Replacer::Replace && new.children().next().is_none()) {
             continue;
         }
-        let (object, owner, lost) =
-            (&happening.outcome.object, if happening.on_chart { "chart" } else { "base" }, wording::list(lost));
+        let object = &event.outcome.object;
+        let owner = if event.on_chart { "chart" } else { "base" };
+        let lost = wording::list(lost);
         let help = match (by, old.as_list()) {
             (Replacer::Merge, _) => {
                 "kustomize merges lists only in the kinds that it knows; change single items with a JSON patch"

@@ -193,7 +193,7 @@ fn a_shared_patch_need_match_in_only_one_build() {
 }
 
 #[test]
-fn a_patch_may_be_meant_for_a_base_that_is_not_at_hand() {
+fn a_patch_may_be_meant_for_a_base_that_is_not_available() {
     let project = "\
 #- kustomization.yaml
 resources: ['https://git.example.com/shop.git//deploy?ref=v1']

@@ -2,7 +2,7 @@
 
 use smol_str::SmolStr;
 
-use super::{Happening, happenings};
+use super::{PatchEvent, events};
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
 use crate::base::typo;
@@ -28,22 +28,24 @@ const FREE_MAPS: &[&str] = &[
 ];
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
-    for happening in happenings(target) {
-        if let Event::Unresolvable(failure) = happening.event {
-            output.add(explain(failure, &happening));
+    for event in events(target) {
+        if let Event::Unresolvable(failure) = event.event {
+            output.add(explain(failure, &event));
         }
     }
 }
 
-fn explain(failure: &Unresolvable, happening: &Happening) -> Finding {
+fn explain(failure: &Unresolvable, event: &PatchEvent) -> Finding {
     let Unresolvable { operation, pointer, depth, found, others, .. } = failure;
-    let (verb, object, needed) = (operation.verb.name(), &happening.outcome.object, pointer.prefix(depth + 1));
+    let verb = operation.verb.name();
+    let object = &event.outcome.object;
+    let needed = pointer.prefix(depth + 1);
     if pointer.steps.is_empty() {
         let finding = Finding::error(pointer.text_span, format!("`{verb}` cannot use `{}` as a path", pointer.text));
         return finding.help("a path starts with a slash, and has slashes between its steps: /spec/replicas");
     }
     let (message, there) = match &found.value {
-        Value::Map(_) if happening.on_chart => {
+        Value::Map(_) if event.on_chart => {
             (format!("`{verb}` needs {needed}, which the chart does not render"), has(found))
         }
         Value::Map(_) => (format!("`{verb}` needs {needed}, which {object} does not have"), has(found)),
@@ -74,7 +76,7 @@ fn explain(failure: &Unresolvable, happening: &Happening) -> Finding {
     }
     let fallback =
         (operation.verb == Verb::Remove).then(|| "there is nothing to remove, so drop this operation".to_owned());
-    finding.maybe_help(corrected_path(failure).or_else(|| as_strategic_merge(failure, happening)).or(fallback))
+    finding.maybe_help(corrected_path(failure).or_else(|| as_strategic_merge(failure, event)).or(fallback))
 }
 
 fn has(map: &Node) -> String {
@@ -85,7 +87,8 @@ fn has(map: &Node) -> String {
 
 /// The path that was probably meant.
 fn corrected_path(Unresolvable { pointer, depth, found, object, .. }: &Unresolvable) -> Option<String> {
-    let (before, rest) = (pointer.prefix(*depth), &pointer.steps[*depth..]);
+    let before = pointer.prefix(*depth);
+    let rest = &pointer.steps[*depth..];
     let with = |step: &str, taken: usize| {
         format!("{before}/{step}{}", rest[taken..].iter().map(|step| format!("/{}", escape(step))).collect::<String>())
     };
@@ -123,14 +126,15 @@ fn corrected_path(Unresolvable { pointer, depth, found, object, .. }: &Unresolva
     is_shifted.then(|| format!("did you mean {place}{}?", &with(&escape(step), 1)[before.len()..]))
 }
 
-fn as_strategic_merge(failure: &Unresolvable, happening: &Happening) -> Option<String> {
-    let (operation, object) = (&failure.operation, &failure.object);
+fn as_strategic_merge(failure: &Unresolvable, event: &PatchEvent) -> Option<String> {
+    let operation = &failure.operation;
+    let object = &failure.object;
     if !matches!(operation.verb, Verb::Add | Verb::Replace)
         || !(failure.found.as_map().is_some() || failure.found.is_null())
     {
         return None;
     }
-    let value = if happening.outcome.is_secret { Node::string("…", Span::NONE) } else { operation.value.clone()? };
+    let value = if event.outcome.is_secret { Node::string("…", Span::NONE) } else { operation.value.clone()? };
     let type_name =
         Schema::builtin().kind(object["apiVersion"].text(), object["kind"].text()).map_or("", |kind| &kind.type_name);
     let Some(mut patch) = nest(object, type_name, &operation.path.steps, value) else {
@@ -145,7 +149,7 @@ fn as_strategic_merge(failure: &Unresolvable, happening: &Happening) -> Option<S
     }
     patch.make_map(&["metadata"], Span::NONE).0.extend(object["metadata"].entry("namespace").cloned());
     let lines: String = yaml::emit(&patch, Layout::Pretty).lines().map(|line| format!("\n  {line}")).collect();
-    let owner = if happening.on_chart { "chart" } else { "base" };
+    let owner = if event.on_chart { "chart" } else { "base" };
     Some(format!(
         "set this field with a strategic merge patch, which creates the parent and keeps the {owner}'s own fields:{lines}"
     ))
@@ -158,11 +162,13 @@ fn nest(node: &Node, type_name: &str, steps: &[SmolStr], value: Node) -> Option<
     if FREE_MAPS.contains(&key.as_str()) && rest.len() > 1 && rest[0].contains('.') {
         return nest(node, type_name, &[key.clone(), rest.join("/").into()], value);
     }
-    let (child, field) = (&node[key.as_str()], Schema::builtin().field(type_name, key));
+    let child = &node[key.as_str()];
+    let field = Schema::builtin().field(type_name, key);
     let type_name = field.map_or("", |field| &field.type_name);
     let inner = match rest.split_first().filter(|(step, _)| *step == "-" || step.parse::<i64>().is_ok()) {
         Some((index, rest)) if child.as_list().is_some() => {
-            let (item, keys) = (child.items().get(index.parse::<usize>().ok()?)?, field?.merge_keys.as_ref()?);
+            let item = child.items().get(index.parse::<usize>().ok()?)?;
+            let keys = field?.merge_keys.as_ref()?;
             let mut patch = nest(item, type_name, rest, value)?;
             patch.as_map_mut()?.0.extend(keys.iter().filter_map(|key| item.entry(key)).cloned());
             Node::list(vec![patch], Span::NONE)

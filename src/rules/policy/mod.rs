@@ -19,7 +19,7 @@ pub fn rule(policy: &Policy) -> &'static Rule {
 }
 
 pub fn check(name: &str, project: &Project, target: &Target, output: &mut Output) {
-    let view = View::new(&project.workspace.files, project.config, &target.name, &target.index, &target.sights);
+    let view = View::new(&project.workspace.files, &project.config, &target.name, &target.index, &target.policy_inputs);
     for policy in project.policies().list.iter().filter(|policy| policy.name == name) {
         let verdict = judge(policy, &view);
         verdict.findings.into_iter().for_each(|finding| output.add(finding));

@@ -18,7 +18,8 @@ pub fn check(project: &Project, output: &mut Output) {
         let is_judged =
             |name: &str| identity.targets.is_empty() || identity.targets.iter().any(|own| own.value == name);
         for target in pipelines::deployed(project).filter(|target| is_judged(&target.name)) {
-            let (rights, planner) = (Rights::of(&target.index, &subject), Planner::new(project, &target.index));
+            let rights = Rights::of(&target.index, &subject);
+            let planner = Planner::new(project, &target.index);
             if rights.doubts.is_empty() && rights.grants.iter().all(|grant| grant.binding.span().is_none()) {
                 continue;
             }
@@ -83,7 +84,8 @@ fn finding(subject: &Subject, grant: &Grant, request: &Request, never: Span) -> 
     };
     let place = Request { namespace: grant.namespace().map(Into::into), ..request.clone() };
     let place = if grant.namespace() == Some(UNKNOWN) { String::new() } else { place.place() };
-    let (verbs, resources) = (known_or(&request.verb, "verbs"), known_or(&request.resource, "resources"));
+    let verbs = known_or(&request.verb, "verbs");
+    let resources = known_or(&request.resource, "resources");
     let verbs = if verbs == "*" { "do anything to".to_owned() } else { verbs };
     let message = format!("{subject} can {verbs} {resources}{place}, which it must never do");
     // Where the binding ends up is for whoever applies it to choose.

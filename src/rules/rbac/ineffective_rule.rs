@@ -32,7 +32,7 @@ const EMPTY_GROUPS: [&str; 4] = ["extensions", "core", "v1", "app"];
 const VIRTUAL: [&str; 5] = ["groups", "signers", "uids", "userextras", "users"];
 
 /// One item of a rule that matches nothing.
-struct Slip<'a> {
+struct Typo<'a> {
     item: &'a Node,
     /// Reads on from the role's name.
     problem: String,
@@ -48,11 +48,11 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
             let verbs = items(rule, "verbs").filter_map(|verb| misspelt_verb(rule, verb));
             let resources = items(rule, "resources").filter_map(|resource| wrong_resource(index, rule, resource));
             let names = items(rule, "resourceNames").filter_map(|name| wildcard_name(rule, name));
-            for slip in verbs.chain(resources).chain(names) {
-                let is_harmless = is_granted_anyway(role, rule, &slip.meant) || is_foreign(project, slip.item.span);
+            for typo in verbs.chain(resources).chain(names) {
+                let is_harmless = is_granted_anyway(role, rule, &typo.meant) || is_foreign(project, typo.item.span);
                 let severity = if is_harmless { Severity::Note } else { Severity::Warning };
-                let finding = Finding::new(severity, slip.item.span, format!("{} {}", role.title(), slip.problem));
-                output.add(finding.caption("grants nothing").help(slip.help));
+                let finding = Finding::new(severity, typo.item.span, format!("{} {}", role.title(), typo.problem));
+                output.add(finding.caption("grants nothing").help(typo.help));
             }
         }
     }
@@ -87,7 +87,7 @@ fn first_request(rule: &Node, verb: &str) -> Request {
     }
 }
 
-fn misspelt_verb<'a>(rule: &Node, item: &'a Node) -> Option<Slip<'a>> {
+fn misspelt_verb<'a>(rule: &Node, item: &'a Node) -> Option<Typo<'a>> {
     let verb = item.text();
     if verb == "*" || VERBS.contains(&verb) || SPECIAL_VERBS.contains(&verb) {
         return None;
@@ -106,7 +106,7 @@ fn misspelt_verb<'a>(rule: &Node, item: &'a Node) -> Option<Slip<'a>> {
         None if lower == "all" => ("*", "did you mean `*`?".to_owned()),
         None => return None,
     };
-    Some(Slip {
+    Some(Typo {
         item,
         problem: format!("has the verb `{verb}`, which no request has"),
         help,
@@ -119,7 +119,7 @@ fn is_closed(group: &str) -> bool {
     EMPTY_GROUPS.contains(&group) || group.contains('/') || kinds::all().iter().any(|kind| kind.group == group)
 }
 
-fn wrong_resource<'a>(index: &Index, rule: &Node, item: &'a Node) -> Option<Slip<'a>> {
+fn wrong_resource<'a>(index: &Index, rule: &Node, item: &'a Node) -> Option<Typo<'a>> {
     let text = item.text();
     let (name, subresource) = text.split_at(text.find('/').unwrap_or(text.len()));
     let groups: Vec<&str> = rule["apiGroups"].items().iter().map(Node::text).collect();
@@ -127,14 +127,14 @@ fn wrong_resource<'a>(index: &Index, rule: &Node, item: &'a Node) -> Option<Slip
         return None;
     }
     let is_listed = |group: &str| groups.contains(&group) || groups.contains(&"*");
-    let slip = |problem: String, help: String, group: &str, resource: String| {
+    let typo = |problem: String, help: String, group: &str, resource: String| {
         let meant = Request { group: group.into(), resource: resource.into(), ..first_request(rule, "") };
-        Some(Slip { item, problem, help, meant })
+        Some(Typo { item, problem, help, meant })
     };
     if let Some(kind) = kinds::all().iter().find(|kind| kind.plural == name && is_listed(kind.group)) {
         let meant = misspelt_subresource(kind, subresource.strip_prefix('/')?)?;
         let help = format!("name each subresource exactly, such as `{name}/{meant}`");
-        return slip(
+        return typo(
             format!("has the resource `{text}`, which no request has"),
             help,
             kind.group,
@@ -157,7 +157,7 @@ fn wrong_resource<'a>(index: &Index, rule: &Node, item: &'a Node) -> Option<Slip
     };
     if let Some((group, plural, ..)) = known.clone().filter(|known| is_listed(known.0)).find(is_spelt_otherwise) {
         let problem = format!("has the resource `{text}`, but requests name only the lower-case plural");
-        return slip(
+        return typo(
             problem,
             format!("did you mean `{plural}{subresource}`?"),
             group,
@@ -167,7 +167,7 @@ fn wrong_resource<'a>(index: &Index, rule: &Node, item: &'a Node) -> Option<Slip
     let (group, ..) = known.filter(|_| are_closed).find(|(_, plural, ..)| *plural == name)?;
     let listed = wording::list(groups.iter().map(|group| format!("\"{group}\"")));
     let problem = format!("has `{text}` under the API group {listed}, but it is in \"{group}\"");
-    slip(problem, format!("give it a rule with `apiGroups: [\"{group}\"]`"), group, text.to_owned())
+    typo(problem, format!("give it a rule with `apiGroups: [\"{group}\"]`"), group, text.to_owned())
 }
 
 /// The subresource that was meant. Others than the server lists are asked about too, such as `finalizers`.
@@ -181,10 +181,10 @@ fn misspelt_subresource(kind: &Kind, written: &str) -> Option<&'static str> {
         .filter(|_| written != "stats")
 }
 
-fn wildcard_name<'a>(rule: &Node, item: &'a Node) -> Option<Slip<'a>> {
+fn wildcard_name<'a>(rule: &Node, item: &'a Node) -> Option<Typo<'a>> {
     // The server itself asks about `example.com/*` for a signer, and other APIs may do the like.
     let asks_so = items(rule, "resources").any(|resource| resource.text() == "signers") && item.text().ends_with("/*");
-    (item.text().contains('*') && !asks_so).then(|| Slip {
+    (item.text().contains('*') && !asks_so).then(|| Typo {
         item,
         problem: format!("has the resource name `{}`, but names are matched exactly", item.text()),
         help: "list the names, or leave `resourceNames` out to allow all".to_owned(),

@@ -20,8 +20,8 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
         let in_reach = all().filter(|role| role.kind == kind && role.namespace == namespace);
         let near = typo::nearest(name, in_reach.map(|role| role.name.as_str()));
         let namesake = all().find(|role| role.name == name);
-        let is_slip = namesake.is_some() || near.is_some_and(|near| strsim::osa_distance(near, name) <= 1);
-        if !is_slip && (is_listed(&provided().roles, name) || is_listed(&provided().namespaces, namespace)) {
+        let is_typo = namesake.is_some() || near.is_some_and(|near| strsim::osa_distance(near, name) <= 1);
+        if !is_typo && (is_listed(&provided().roles, name) || is_listed(&provided().namespaces, namespace)) {
             continue;
         }
         let defines = |other: &Target| matches!(other.index.find(GROUP, kind, namespace, name), Lookup::Present(_));

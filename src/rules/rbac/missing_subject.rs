@@ -23,7 +23,8 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
 }
 
 fn check_entry(project: &Project, target: &Target, binding: &Object, entry: &Node) -> Option<Finding> {
-    let (index, name) = (&target.index, entry["name"].text());
+    let index = &target.index;
+    let name = entry["name"].text();
     let namespace = entry["namespace"].non_empty().unwrap_or(&binding.namespace);
     let found = index.find("", "ServiceAccount", namespace, name);
     if name == "default" || matches!(found, Lookup::Present(_)) {
@@ -50,7 +51,7 @@ fn check_entry(project: &Project, target: &Target, binding: &Object, entry: &Nod
         && !is_listed(&provided().namespaces, namespace)
         && !index.is_external("ServiceAccount", namespace, name)
         && index.namesakes("", "Namespace", namespace).is_empty()
-        && index.gaps().iter().all(|gap| gap.namespace != namespace);
+        && index.unrendered().iter().all(|gap| gap.namespace != namespace);
     if matches!(found, Lookup::Unknown) && !is_left_behind {
         return None;
     }
@@ -100,7 +101,7 @@ fn is_optional_part(index: &Index, binding: &Object, namespace: &str, name: &str
     is_installer && accounts.all(|account| strsim::osa_distance(&account.name, name) > 2)
 }
 
-/// Whether the namespace gets objects that are not at hand, under names that nothing here tells.
+/// Whether the namespace gets objects that are not available, under names that nothing here tells.
 fn is_filled_from_elsewhere(target: &Target, namespace: &str) -> bool {
     let deploys_there = |object: &Object| {
         let named = [&object.spec()["targetNamespace"], &object.spec()["destination"]["namespace"]];

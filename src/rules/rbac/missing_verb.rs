@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::shortfall::Shortfall;
+use super::shortfall::MissingPermissions;
 use crate::analysis::requests::{Action, Need, Planner, Run, Verdict, pipelines};
 use crate::base::diagnostic::{Label, Unchecked};
 use crate::model::Lookup;
@@ -30,7 +30,8 @@ pub fn check(project: &Project, output: &mut Output) {
     }
     let mut claimed = Vec::new();
     for identity in &project.config.identities {
-        let (subject, targets) = (Subject::parse(&identity.subject.value), pipelines::targets_of(project, identity));
+        let subject = Subject::parse(&identity.subject.value);
+        let targets = pipelines::targets_of(project, identity);
         let runs = pipelines::of_identity(project, identity);
         output.unchecked.extend(runs.iter().flat_map(|run| run.unchecked(&subject)));
         claimed.extend(runs.iter().flat_map(|run| run.trace.called.clone()));
@@ -73,7 +74,7 @@ fn judge(project: &Project, target: &Target, actions: &[Action], scope: Scope, o
         all_rights.entry(&action.subject).or_insert_with(|| Rights::of(&target.index, &action.subject));
     }
     let files = &project.workspace.files;
-    let mut shortfalls: Vec<Shortfall> = Vec::new();
+    let mut shortfalls: Vec<MissingPermissions> = Vec::new();
     let mut by_place = FxHashMap::default();
     for action in actions {
         let Some(rights) = all_rights.get(&action.subject) else { continue };
@@ -99,7 +100,7 @@ fn judge(project: &Project, target: &Target, actions: &[Action], scope: Scope, o
                     let key = (files.origin(action.span), &action.subject);
                     let position = *by_place.entry((key.0.span, key.0.template, key.1)).or_insert(shortfalls.len());
                     if position == shortfalls.len() {
-                        shortfalls.push(Shortfall::new(action, rights, target.kind == TargetKind::Cluster));
+                        shortfalls.push(MissingPermissions::new(action, rights, target.kind == TargetKind::Cluster));
                     }
                     shortfalls[position].add(action, need);
                 }
@@ -136,7 +137,7 @@ fn is_expected_here(target: &Target, action: &Action) -> bool {
     }
 }
 
-/// Whether the need is another target's business: folders and overlays that are applied side by side
+/// Whether the need is another target's business: directories and overlays that are applied side by side
 /// each grant their own part, and a pipeline may deploy other namespaces to other clusters.
 fn is_met_elsewhere(project: &Project, target: &Target, action: &Action, need: &Need, rights: &Rights) -> bool {
     let request = need.request();

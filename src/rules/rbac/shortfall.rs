@@ -10,7 +10,7 @@ use crate::model::rbac::{self, Fit, Grant, Request, Rights};
 /// How many resources a message names.
 const MOST_LISTED: usize = 12;
 
-pub struct Shortfall<'a> {
+pub struct MissingPermissions<'a> {
     action: &'a Action<'a>,
     rights: &'a Rights<'a>,
     /// The target is a whole cluster, so what it does not grant is not granted.
@@ -19,9 +19,9 @@ pub struct Shortfall<'a> {
     will_fail: bool,
 }
 
-impl<'a> Shortfall<'a> {
-    pub fn new(action: &'a Action, rights: &'a Rights, is_complete: bool) -> Shortfall<'a> {
-        Shortfall { action, rights, is_complete, needs: Vec::new(), will_fail: false }
+impl<'a> MissingPermissions<'a> {
+    pub fn new(action: &'a Action, rights: &'a Rights, is_complete: bool) -> MissingPermissions<'a> {
+        MissingPermissions { action, rights, is_complete, needs: Vec::new(), will_fail: false }
     }
 
     pub fn add(&mut self, action: &Action, need: &'a Need) {
@@ -33,10 +33,12 @@ impl<'a> Shortfall<'a> {
         self.needs.sort_by_key(|need| need.only.is_some());
         let mut seen = std::collections::BTreeSet::new();
         self.needs.retain(|need| seen.insert(need.request()));
-        let (action, first) = (self.action, self.needs[0]);
+        let action = self.action;
+        let first = self.needs[0];
         let (always, sometimes): (Vec<&Need>, Vec<&Need>) = self.needs.iter().partition(|need| need.only.is_none());
         let when = first.only.filter(|only| sometimes.iter().all(|need| need.only == Some(only)));
-        let (subject, what) = (&action.subject, &action.what);
+        let subject = &action.subject;
+        let what = &action.what;
         let message = match (always.is_empty(), sometimes.is_empty()) {
             (true, _) => format!(
                 "{subject} cannot {}, which {what} needs {}",
@@ -153,7 +155,9 @@ impl<'a> Shortfall<'a> {
 }
 
 fn label_nearest(finding: Finding, grant: &Grant, request: &Request) -> Finding {
-    let (fit, rule, role) = (request.fit(grant.rule), grant.rule, grant.role.title());
+    let fit = request.fit(grant.rule);
+    let rule = grant.rule;
+    let role = grant.role.title();
     let has = |field: &str| {
         wording::list(
             rule[field].items().iter().map(Node::text).map(|text| if text.is_empty() { "\"\"" } else { text }),

@@ -47,7 +47,8 @@ pub fn check(project: &Project, output: &mut Output) {
 }
 
 fn compare(target: &Target, then: &Recorded, now: &Recorded, secrets: &Redactor, output: &mut Output) {
-    let (mut gained, mut lost) = (now.surface.beyond(&then.surface), then.surface.beyond(&now.surface));
+    let mut gained = now.surface.beyond(&then.surface);
+    let mut lost = then.surface.beyond(&now.surface);
     if gained.is_empty() && lost.is_empty() && snapshot::digest(&then.surface) != then.digest.value {
         let message = format!("the digest of {} does not fit the rights that are listed for it", target.name);
         output.add_in(
@@ -85,7 +86,9 @@ fn compare(target: &Target, then: &Recorded, now: &Recorded, secrets: &Redactor,
 
     let mut by_subject: BTreeMap<&str, [Vec<&Move>; 2]> = BTreeMap::new();
     for (side, moves) in [&gained, &lost].into_iter().enumerate() {
-        moves.iter().for_each(|moved| by_subject.entry(&moved.subject).or_default()[side].push(moved));
+        for moved in moves.iter() {
+            by_subject.entry(&moved.subject).or_default()[side].push(moved);
+        }
     }
     for (subject, [gained, lost]) in by_subject {
         let is_known = then.surface.subjects.contains_key(subject);

@@ -471,7 +471,8 @@ fn recorded_commands() {
         let all: Vec<&Value> = required.iter().chain(entry["optional"].as_array().unwrap()).collect();
         assert!(!lint(&all).contains("Error[rbac/missing-verb]"), "{}: {}", entry["command"], lint(&all));
         for request in required.iter().filter(|request| request["from_cluster"].is_null()) {
-            let (verb, resource) = (request["verb"].as_str().unwrap(), request["resource"].as_str().unwrap());
+            let verb = request["verb"].as_str().unwrap();
+            let resource = request["resource"].as_str().unwrap();
             let either_serves = matches!(resource, "pods/exec" | "pods/portforward");
             let is_kept = |other: &&Value| other["resource"] != resource || !(either_serves || other["verb"] == verb);
             let found = lint(&all.iter().copied().filter(is_kept).collect::<Vec<_>>());

@@ -32,15 +32,17 @@ pub fn check(project: &Project, output: &mut Output) {
 }
 
 fn check_in(identity: &Identity, targets: &[&Target], place: &str, output: &mut Output) {
-    let (text, span) = (&identity.subject.value, identity.subject.span);
+    let text = &identity.subject.value;
+    let span = identity.subject.span;
     let subject = Subject::parse(text);
     let bindings = || targets.iter().flat_map(|target| rbac::bindings(&target.index));
     if bindings().any(|binding| rbac::is_meant_for(binding, &subject)) {
         return;
     }
     let mut doubts = targets.iter().flat_map(|target| Rights::of(&target.index, &subject).doubts);
-    if let Some(doubt) = doubts.find(rbac::Doubt::is_about_a_binding) {
-        let (what, reason) = (format!("commands of {subject}"), format!("its rights are not known: {}", doubt.reason));
+    if let Some(doubt) = doubts.find(rbac::PossibleCreator::is_about_a_binding) {
+        let what = format!("commands of {subject}");
+        let reason = format!("its rights are not known: {}", doubt.reason);
         return output.unchecked.push(Unchecked { what, reason, remedy: super::KEEP_RIGHTS_HERE, span });
     }
     let bound: Vec<String> = bindings().flat_map(rbac::subjects_of).collect();

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::near_miss::{self, Wanted};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::deploy::flux::{self, SOURCE_GROUP};
-use crate::kube::gap::{Gap, squash};
+use crate::kube::unrendered::{UnrenderedSource, squash};
 use crate::model::{self, Lookup, Object, Reference};
 use crate::project::{Project, Target, TargetKind};
 use crate::rules::Output;
@@ -79,7 +79,8 @@ fn check(sort: Sort, project: &Project, target: &Target, output: &mut Output) {
         Sort::of(reference) == sort && !reference.keys_only && (is_complete || (!reference.is_shared && is_next_door))
     };
     // One missing object is one fault, however many fields name it.
-    let (mut groups, mut positions) = (Vec::<Vec<(&Object, &Reference)>>::new(), FxHashMap::default());
+    let mut groups = Vec::<Vec<(&Object, &Reference)>>::new();
+    let mut positions = FxHashMap::default();
     for (object, reference) in target.index.references().filter(|(object, it)| is_checked(object, it)) {
         let position =
             *positions.entry((&reference.to, &reference.namespace, &reference.name.value)).or_insert_with(|| {
@@ -91,8 +92,9 @@ fn check(sort: Sort, project: &Project, target: &Target, output: &mut Output) {
     for uses in groups {
         let (object, Reference { to, namespace, name, .. }) = uses[0];
         // A chart cannot make what its release needs before it is installed.
-        let counts =
-            |gap: &Gap| gap.is_broken || !flux::is_release(object) || !gap.stems.contains(&squash(&object.name));
+        let counts = |gap: &UnrenderedSource| {
+            gap.is_broken || !flux::is_release(object) || !gap.stems.contains(&squash(&object.name))
+        };
         if !matches!(target.index.find_among(counts, &to.group, &to.kind, namespace, &name.value), Lookup::Absent) {
             continue;
         }
@@ -120,8 +122,9 @@ fn check(sort: Sort, project: &Project, target: &Target, output: &mut Output) {
 fn severity(sort: Sort, target: &Target, user: &Object) -> Severity {
     // A layer from another repository may bring any source.
     let has_foreign_layer = || {
-        let foreign = target.units.iter().filter(|unit| unit.folders.is_empty() && !unit.unchecked.is_empty());
-        let mut layers = foreign.filter_map(|unit| unit.declared_by.as_ref()).filter(|it| flux::is_layer(it));
+        let foreign = target.units.iter().filter(|unit| unit.directories.is_empty() && !unit.unchecked.is_empty());
+        let mut layers =
+            foreign.filter_map(|unit| unit.declared_by.as_ref()).filter(|it| flux::is_flux_kustomization(it));
         layers.any(|layer| layer.spec()["sourceRef"] != user.spec()["sourceRef"])
     };
     match sort {

@@ -13,11 +13,12 @@ use crate::rules::Output;
 
 pub fn check(_: &Project, target: &Target, output: &mut Output) {
     let index = &target.index;
-    index
-        .references()
-        .filter_map(|(object, reference)| of_reference(index, object, reference))
-        .for_each(|it| output.add(it));
-    selection::all(index).iter().flat_map(|selection| of_selection(index, selection)).for_each(|it| output.add(it));
+    for it in index.references().filter_map(|(object, reference)| of_reference(index, object, reference)) {
+        output.add(it);
+    }
+    for it in selection::all(index).iter().flat_map(|selection| of_selection(index, selection)) {
+        output.add(it);
+    }
     for (object, pod) in index.pods() {
         for container in pod.containers() {
             let probes = ["startupProbe", "livenessProbe", "readinessProbe"].map(|probe| &container[probe]);

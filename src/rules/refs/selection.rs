@@ -56,7 +56,8 @@ pub fn all(index: &Index) -> Vec<Selection<'_>> {
 
 impl<'a> Selection<'a> {
     fn of(object: &'a Object) -> Option<Selection<'a>> {
-        let (spec, selector) = (object.spec(), &object.spec()["selector"]);
+        let spec = object.spec();
+        let selector = &object.spec()["selector"];
         let labels = match (object.group.as_str(), object.kind.as_str()) {
             ("", "Service") if spec["type"].text() != "ExternalName" => selector,
             ("policy", "PodDisruptionBudget") | (MONITORING, "ServiceMonitor" | "PodMonitor") => {
@@ -120,7 +121,7 @@ impl<'a> Selection<'a> {
                         || is_made_elsewhere(namespace, value)
                         || ["Deployment", "Service"].iter().any(|kind| index.is_external(kind, namespace, value))
                         || index.doubts().could_label(namespace, key, value)
-                        || index.gaps().iter().any(|gap| gap.could_label(namespace, value))
+                        || index.unrendered().iter().any(|gap| gap.could_label(namespace, value))
                 })
         })
     }

@@ -17,7 +17,9 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
     if target.kind != TargetKind::Cluster {
         return;
     }
-    let (index, partial, mut seen) = (&target.index, partly_rendered(target), FxHashSet::default());
+    let index = &target.index;
+    let partial = partly_rendered(target);
+    let mut seen = FxHashSet::default();
     // These hold secrets, documentation, or names that nobody calls.
     let is_searched = |it: &&Object| !matches!(it.kind.as_str(), "Secret" | "CustomResourceDefinition" | "Certificate");
     for object in index.objects().iter().filter(is_searched) {
@@ -61,7 +63,7 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
 
 /// The namespaces to which something is deployed that was not rendered.
 fn partly_rendered(target: &Target) -> FxHashSet<&str> {
-    let of_gaps = target.index.gaps().iter().map(|gap| gap.namespace.as_str());
+    let of_gaps = target.index.unrendered().iter().map(|gap| gap.namespace.as_str());
     let incomplete = |unit: usize| !target.units[unit].unchecked.is_empty() && !target.units[unit].builds.is_empty();
     // A remote base goes where the rest of its build does.
     let beside = target.index.objects().iter().filter(|it| incomplete(it.unit)).map(|it| it.namespace.as_str());
@@ -75,7 +77,8 @@ fn hosts_in(text: &str) -> impl Iterator<Item = (&str, &str, Range<usize>)> {
     let is_label = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     let label = move |before: &'_ str| before.len() - before.trim_end_matches(is_label).len();
     text.match_indices(".svc").filter_map(move |(at, _)| {
-        let (before, after) = (&text[..at], &text[at + 4..]);
+        let before = &text[..at];
+let after = &text[at + 4..];
         let (rest, namespace) = before.split_at(at - label(before));
         let rest = rest.strip_suffix('.')?;
         let (lead, name) = rest.split_at(rest.len() - label(rest));

@@ -2,14 +2,15 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::base::diagnostic::{Fault, Finding, Severity};
+use crate::base::diagnostic::{BuildErrorKind, Finding, Severity};
 use crate::base::source::File;
 use crate::base::yaml::{Document, DuplicateKey, InAnnotations};
 use crate::project::{Project, Target};
 use crate::rules::Output;
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
-    let (workspace, mut seen) = (project.workspace, FxHashSet::default());
+    let workspace = &project.workspace;
+    let mut seen = FxHashSet::default();
     let mut duplicates: Vec<DuplicateKey> = Vec::new();
     for span in target.index.objects().iter().map(|object| object.node.span).filter(|span| seen.insert(span.file)) {
         if let Some(file) = workspace.files.of(span).filter(|file| file.derivation.is_none()) {
@@ -20,7 +21,7 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
     duplicates.extend(charts.flat_map(|chart| chart.duplicate_keys.iter().cloned()));
     for DuplicateKey { key, first, second, is_same, in_annotations } in duplicates {
         // kustomize refuses it, which is a fault of the build.
-        if target.problems(Fault::Syntax).any(|problem| problem.span == second) {
+        if target.problems(BuildErrorKind::Syntax).any(|problem| problem.span == second) {
             continue;
         }
         let file = workspace.files.of(second);

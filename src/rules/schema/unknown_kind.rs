@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use crate::base::diagnostic::Unchecked;
-use crate::model::validate::Flaw;
+use crate::model::validate::SchemaErrorKind;
 use crate::project::Project;
 use crate::rules::Output;
 
@@ -16,7 +16,9 @@ pub fn check(project: &Project, output: &mut Output) {
     let validations: Vec<_> = project.targets.par_iter().map(|target| (target, project.validation(target))).collect();
     let mut said = BTreeSet::new();
     for (target, validation) in validations {
-        validation.findings(Flaw::UnknownKind).for_each(|finding| output.add_in(target, finding.clone()));
+        for finding in validation.findings(SchemaErrorKind::UnknownKind) {
+            output.add_in(target, finding.clone());
+        }
         for ((api_version, kind), in_use) in &validation.kinds {
             let lack = (!in_use.has_schema).then_some((in_use.span, "no schema is at hand", NO_SCHEMA));
             let skipped = in_use.skipped.iter().map(|(span, reason)| {

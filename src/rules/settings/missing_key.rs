@@ -23,7 +23,9 @@ pub fn check(_: &Project, target: &Target, output: &mut Output) {
     }
     for (object, pod) in index.pods() {
         let mounts = pod.containers().flat_map(|container| container["volumeMounts"].items());
-        mounts.filter_map(|mount| sub_path(index, object, pod, mount)).for_each(|finding| output.add(finding));
+        for finding in mounts.filter_map(|mount| sub_path(index, object, pod, mount)) {
+            output.add(finding);
+        }
     }
 }
 
@@ -49,13 +51,14 @@ fn with_keys(finding: Finding, keys: &Keys, key: &str) -> Finding {
     finding.label(keys.span, format!("{maker}{}", keys.summary())).help(help).fix(fix)
 }
 
-/// The kubelet makes a folder for a `subPath` that is not in the volume.
+/// The kubelet makes a directory for a `subPath` that is not in the volume.
 fn sub_path(index: &Index, object: &Object, pod: Pod, mount: &Node) -> Option<Finding> {
     let path = mount["subPath"].non_empty().filter(|path| !is_placeholder(path))?;
     let path = path.trim_start_matches("./").trim_end_matches('/');
     let volume = pod.spec["volumes"].items().iter().find(|volume| volume["name"] == mount["name"])?;
     let holders = volume.get("projected").map_or(std::slice::from_ref(volume), |it| it["sources"].items());
-    let (mut files, mut labels) = (Vec::<String>::new(), Vec::new());
+    let mut files = Vec::<String>::new();
+    let mut labels = Vec::new();
     for holder in holders {
         let (kind, source) = match (holder.get("configMap"), holder.get("secret")) {
             (Some(source), _) => ("ConfigMap", source),

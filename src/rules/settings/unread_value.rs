@@ -21,7 +21,9 @@ pub fn check(project: &Project, output: &mut Output) {
     let written = |span: Span| project.workspace.files.origin(span).span;
     let mut readers: FxHashMap<Span, Vec<&str>> = FxHashMap::default();
     for (_, facts) in releases() {
-        facts.known.iter().for_each(|key| readers.entry(written(*key)).or_default().push(&facts.chart));
+        for key in facts.known.iter() {
+            readers.entry(written(*key)).or_default().push(&facts.chart);
+        }
     }
     for (target, facts) in releases() {
         for unread in &facts.unread {

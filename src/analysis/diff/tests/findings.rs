@@ -31,13 +31,14 @@ configMapGenerator: [{name: settings, literals: [url=a]}]
 ";
 
 fn new(edits: &[(&str, &str)]) -> Vec<String> {
-    let (workspace, config) = (workspace(PROJECT), Config::default());
-    let old = Project::load(&workspace, &config, &Options::default());
-    let (report, targets) = (lint(&old), old.targets.iter().map(|target| target.name.clone()).collect());
-    drop(old);
-    let before = Before { files: workspace.files, report, targets };
+    let workspace = std::sync::Arc::new(workspace(PROJECT));
+    let old = Project::load(&workspace, &Config::default().into(), &Options::default());
+    let report = lint(&old);
+    let targets = old.targets.iter().map(|target| target.name.clone()).collect();
+    let before = Before { workspace, report, targets };
     with_project(&edited(PROJECT, edits), |new| {
-        let (files, mut now) = (&new.workspace.files, lint(new));
+        let files = &new.workspace.files;
+        let mut now = lint(new);
         assert!(before.report.findings.len() >= 2 && now.findings.len() >= 2);
         let known = before.known(files, &mut now);
         now.keep_new(files, &[], &known);

@@ -50,7 +50,8 @@ struct Case {
 }
 
 fn cases() -> Vec<Case> {
-    let (mut cases, mut base) = (Vec::new(), Value::Null);
+    let mut cases = Vec::new();
+    let mut base = Value::Null;
     for (number, line) in include_str!("../../../../fixtures/diff/immutable.txt").lines().enumerate() {
         match line.split_once(' ').unwrap() {
             ("#", _) => {}
@@ -105,16 +106,18 @@ fn the_server_refuses_what_is_marked_and_nothing_else() {
         kubectl get pvc -o json | kubectl patch -f - --subresource=status --type=merge \
             -p '{"status": {"phase": "Bound", "capacity": {"storage": "2Gi"}}}' >&2
         kubectl apply --server-side -f after.json -o name || echo finished"#;
-    let (cases, folder) = (cases(), tempfile::tempdir().unwrap());
+    let cases = cases();
+    let directory = tempfile::tempdir().unwrap();
     let stream = |side: fn(&Case) -> &Value| cases.iter().map(|case| format!("{}\n", side(case))).collect::<String>();
     for (name, text) in [
         ("surroundings.yaml", format!("---\n{SURROUNDINGS}")),
         ("before.json", stream(|case| &case.before)),
         ("after.json", stream(|case| &case.after)),
     ] {
-        std::fs::write(folder.path().join(name), text).unwrap();
+        std::fs::write(directory.path().join(name), text).unwrap();
     }
-    let output = Command::new("tools/with-apiserver").args(["sh", "-c", SCRIPT]).arg(folder.path()).output().unwrap();
+    let output =
+        Command::new("tools/with-apiserver").args(["sh", "-c", SCRIPT]).arg(directory.path()).output().unwrap();
     let [accepted, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(accepted.ends_with("finished\n"), "{errors}");
     let is_misjudged = |case: &&Case| {

@@ -15,7 +15,7 @@ use crate::testing::with_project;
 
 const AGAINST: Against = Against { revision: "main", commit: "0123456789abcdef" };
 
-/// A Flux cluster that deploys the folder `apps`. `SPEC` stands for more of its Kustomization's spec.
+/// A Flux cluster that deploys the directory `apps`. `SPEC` stands for more of its Kustomization's spec.
 const CLUSTER: &str = "\
 #- clusters/prod/sync.yaml
 apiVersion: source.toolkit.fluxcd.io/v1

@@ -153,7 +153,9 @@ fn text_of_a_manifest_stays_text() {
         );
         assert!(text.lines().all(|line| !line.trim_start().starts_with("::")), "{text}");
 
-        let (markdown, mut is_code, mut cells) = (markdown::text(&AGAINST, &diff, false), false, 0);
+        let markdown = markdown::text(&AGAINST, &diff, false);
+        let mut is_code = false;
+        let mut cells = 0;
         for event in Parser::new_ext(&markdown, Options::ENABLE_TABLES) {
             match event {
                 Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => is_code = !is_code,

@@ -110,7 +110,8 @@ fn a_right_is_gained_exactly_if_the_authorizer_allows_more() {
         ["/a", "/ab", "/ac", "/b"].map(|url| Request { resource: url.into(), ..Request::default() }).into();
     for (group, resource) in ["a", "b"].into_iter().flat_map(|group| ["r", "r/s", "q", "q/s"].map(|it| (group, it))) {
         for (namespace, name) in ["shop", "other"].into_iter().flat_map(|it| [(it, "one"), (it, "two")]) {
-            let (namespace, name) = (Some(namespace.into()), Some(name.into()));
+            let namespace = Some(namespace.into());
+            let name = Some(name.into());
             requests.push(Request { namespace, name, group: group.into(), resource: resource.into(), verb: "".into() });
         }
     }
@@ -181,7 +182,8 @@ fn the_rule_says_what_moved_and_where() {
 
 #[test]
 fn an_edited_or_broken_snapshot_is_reported() {
-    let (wider, text) = (edited(ACCESS, &[("[list]", "[list, watch]")]), snapshot(ACCESS));
+    let wider = edited(ACCESS, &[("[list]", "[list, watch]")]);
+    let text = snapshot(ACCESS);
     let lint = |text: String| check(&format!("{wider}#- seaworthy.rights\n{text}"));
     assert!(lint(text.replace("[list]", "[list, watch]")).contains("the digest of access does not fit"));
     assert!(lint(text.replace("version: 1", "version: 2")).contains("reads format version 1"));
@@ -189,7 +191,7 @@ fn an_edited_or_broken_snapshot_is_reported() {
 }
 
 #[test]
-fn whether_a_chart_is_at_hand_moves_no_right() {
+fn whether_a_chart_is_available_moves_no_right() {
     let without = CLUSTER.replace("SPEC", "prune: true")
         + "\
 #- apps/ci.yaml

@@ -6,7 +6,8 @@ use crate::app::report::diff::{json, markdown};
 /// Each `QQ` in the project is a secret value's part, which differs between the sides.
 fn shown_without_secrets(project: &str) -> String {
     let diff = diff(&project.replace("QQ", "zqx"), &project.replace("QQ", "zqy"));
-    let (text, mut all) = (printed(&diff), markdown::text(&AGAINST, &diff, true).into_bytes());
+    let text = printed(&diff);
+    let mut all = markdown::text(&AGAINST, &diff, true).into_bytes();
     json(&mut all, &AGAINST, &diff).unwrap();
     let all = String::from_utf8(all).unwrap() + &text;
     // The last is how both start in base64.

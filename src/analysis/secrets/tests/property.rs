@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine as _;
@@ -143,7 +144,7 @@ fn base64(text: &str) -> String {
     base64::engine::general_purpose::STANDARD.encode(text)
 }
 
-fn workspace(files: &Tree, marker: &str, is_utf16: bool) -> Workspace {
+fn workspace(files: &Tree, marker: &str, is_utf16: bool) -> Arc<Workspace> {
     let encode = |text: &str| -> Vec<u8> {
         let has_marker = text.contains(PLAIN) || text.contains(ENCODED);
         let text = text.replace(PLAIN, marker).replace(ENCODED, &base64(marker));
@@ -153,19 +154,19 @@ fn workspace(files: &Tree, marker: &str, is_utf16: bool) -> Workspace {
         text.bytes().map(|byte| if LATIN_1.as_bytes() == [byte] { 0xE9 } else { byte }).collect()
     };
     let stored = files.iter().map(|(path, text)| (Path::new(ROOT).join(path), encode(text)));
-    Workspace::new(Files::new(ROOT.into(), Store::Memory(stored.collect())))
+    Workspace::new(Files::new(ROOT.into(), Store::Memory(stored.collect()))).into()
 }
 
-fn with_project<T>(workspace: &Workspace, body: impl FnOnce(&Project) -> T) -> T {
+fn with_project<T>(workspace: &Arc<Workspace>, body: impl FnOnce(&Project) -> T) -> T {
     let config = Config::load(&workspace.files).unwrap();
-    body(&Project::load(workspace, &config, &Options::default()))
+    body(&Project::load(workspace, &config.into(), &Options::default()))
 }
 
 /// Every format of `lint`, the diff of its fixes, the baseline and the snapshot.
 fn lint_output(project: &Project) -> String {
     let files = &project.workspace.files;
     let report = lint::lint(project);
-    assert!(report.findings.iter().all(lint::Reported::can_be_excused), "a rule has crashed");
+    assert!(report.findings.iter().all(lint::Reported::can_be_suppressed), "a rule has crashed");
     let repository = Repository { files, root: files.root() };
     let style = text::Style { lists_unchecked: true, ..text::Style::default() };
     let mut out = NoColor::new(Vec::new());

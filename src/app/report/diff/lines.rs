@@ -98,7 +98,9 @@ pub fn object(object: &ObjectDiff, detail: Detail) -> Vec<Line> {
         Change::Changed | Change::Unchanged => Sign::Changed,
     };
     let mut lines = vec![Line::new(sign, 0, &format!("{} ({})", object.name.title(), object.name.api_version))];
-    object.fields.iter().take(detail.fields).for_each(|it| field(it, detail, &mut lines));
+    for it in object.fields.iter().take(detail.fields) {
+        field(it, detail, &mut lines);
+    }
     if detail.fields > 0 && object.fields.len() > detail.fields {
         lines.push(Line::new(Sign::Changed, 1, &wording::count(object.fields.len() - detail.fields, "more field")));
     }
@@ -131,7 +133,8 @@ fn field(field: &FieldDiff, detail: Detail, lines: &mut Vec<Line>) {
     let runs = diff::differing(&before, &after);
     let same = if runs.is_empty() { " differs only in its line ends, or in a hidden value" } else { "" };
     lines.push(Line::new(sign, 1, &format!("{path}:{same}")));
-    let (mut budget, mut left_out) = ([detail.lines; 2], 0);
+    let mut budget = [detail.lines; 2];
+    let mut left_out = 0;
     for (then, now) in runs {
         for (side, sign, texts) in [(0, Sign::Removed, &before[then]), (1, Sign::Added, &after[now])] {
             let shown = texts.len().min(budget[side]);

@@ -50,7 +50,9 @@ fn document(against: &Against, diff: &Diff, budget: Budget) -> String {
     let targets = touched(diff);
     if targets.clone().next().is_some() {
         text.push_str("| Target | Objects | Added | Removed | Changed | Rights |\n|---|--:|--:|--:|--:|--:|\n");
-        targets.clone().take(budget.targets).for_each(|target| row(&mut text, target));
+        for target in targets.clone().take(budget.targets) {
+            row(&mut text, target);
+        }
         let _ = writeln!(text, "{}", more("\nAnd ", targets.clone().count(), budget.targets, "more target"));
     }
     if !diff.hazards.is_empty() {

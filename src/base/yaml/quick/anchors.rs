@@ -33,7 +33,9 @@ impl<'a> Reader<'a> {
 
     /// `read` is called at the token after the anchor.
     pub(super) fn anchored(&mut self, read: impl FnOnce(&mut Self) -> Option<Node>) -> Option<Node> {
-        let (start, repeated, name) = (self.at, self.anchors.repeated, self.name()?);
+        let start = self.at;
+        let repeated = self.anchors.repeated;
+        let name = self.name()?;
         self.is_blank(self.at).then(|| self.skip())?;
         (!matches!(self.byte(self.at), b'*' | b'&')).then(|| self.anchors.open += 1)?;
         let mut node = read(self)?;

@@ -57,7 +57,8 @@ pub fn read(file: &File, documents: &mut Vec<Document>) -> Option<usize> {
 pub fn assert_readers_agree(file: &File) {
     use super::Tool;
 
-    let (ours, theirs) = (super::parse(file), super::parse::read_rest(file, 0, Default::default()));
+    let ours = super::parse(file);
+    let theirs = super::parse::read_rest(file, 0, Default::default());
     // The scanner looks ahead, and so may lose the document before a broken one too.
     if file.invalid_at.is_none() && (ours.problems.is_empty() || theirs.problems.is_empty()) {
         assert_eq!(format!("{ours:?}"), format!("{theirs:?}"), "{}", file.text);
@@ -174,7 +175,9 @@ impl Reader<'_> {
 
     /// A node at a place where a block collection may start. `outer` is the column of the one that holds it.
     fn block(&mut self, outer: usize, depth: usize) -> Option<Node> {
-        let (start, line, column) = (self.at, self.line, self.column());
+        let start = self.at;
+        let line = self.line;
+        let column = self.column();
         if depth > MAX_DEPTH {
             return None;
         } else if self.is_at(b'-') {
@@ -191,7 +194,8 @@ impl Reader<'_> {
 
     /// What follows the colon or the dash of the collection in `column`.
     fn member(&mut self, column: usize, depth: usize, is_in_map: bool) -> Option<Node> {
-        let (mark, line) = (self.at, self.line);
+        let mark = self.at;
+        let line = self.line;
         let read = |reader: &mut Self, is_anchored: bool| match reader.column() {
             1.. if reader.line == line && (is_in_map || is_anchored) => reader.inline(column, depth),
             next if next > column => reader.block(column, depth),
@@ -206,7 +210,8 @@ impl Reader<'_> {
     }
 
     fn list(&mut self, column: usize, depth: usize) -> Option<Node> {
-        let (start, first) = (self.at, self.stacks.1.len());
+        let start = self.at;
+        let first = self.stacks.1.len();
         while self.column() == column && self.is_at(b'-') {
             self.at += 1;
             let item = self.member(column, depth + 1, false)?;
@@ -217,7 +222,8 @@ impl Reader<'_> {
     }
 
     fn map(&mut self, mut key: (Scalar, Span), column: usize, depth: usize) -> Option<Node> {
-        let (start, first) = (key.1.start as usize, self.stacks.0.len());
+        let start = key.1.start as usize;
+        let first = self.stacks.0.len();
         loop {
             let value = self.member(column, depth + 1, true)?;
             let end = self.anchors.last_end.max(value.span.end as usize);
@@ -254,7 +260,9 @@ impl Reader<'_> {
 
     /// A scalar on one line, and the colon after it.
     fn key(&mut self, in_flow: bool) -> Option<(Scalar, Span)> {
-        let (start, line, is_quoted) = (self.at, self.line, matches!(self.byte(self.at), b'"' | b'\''));
+        let start = self.at;
+        let line = self.line;
+        let is_quoted = matches!(self.byte(self.at), b'"' | b'\'');
         let key = if is_quoted { self.quoted()? } else { self.plain_line(in_flow)? };
         self.skip_spaces();
         let has_colon = self.is_at(b':') || (in_flow && is_quoted && self.byte(self.at) == b':');
@@ -289,7 +297,8 @@ impl Reader<'_> {
 
     /// A node between brackets.
     fn flow(&mut self, depth: usize) -> Option<Node> {
-        let (start, firsts) = (self.at, (self.stacks.0.len(), self.stacks.1.len()));
+        let start = self.at;
+        let firsts = (self.stacks.0.len(), self.stacks.1.len());
         let closer = match self.byte(start) {
             _ if depth > MAX_DEPTH => return None,
             b'[' => b']',

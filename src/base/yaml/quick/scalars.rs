@@ -8,7 +8,9 @@ use crate::base::yaml::{Scalar, Style};
 
 /// The bytes at which a plain scalar may end: 1 anywhere, 2 between brackets.
 static STOPS: [u8; 256] = {
-    let (mut table, stops, mut index) = ([0; 256], b"\n\t:#,[]{}?", 0);
+    let mut table = [0; 256];
+    let stops = b"\n\t:#,[]{}?";
+    let mut index = 0;
     while index < stops.len() {
         table[stops[index] as usize] = if index < 4 { 3 } else { 2 };
         index += 1;
@@ -34,7 +36,9 @@ impl<'a> Reader<'a> {
 
     /// Moves past the words of a plain scalar on this line, and gives them.
     fn words(&mut self, in_flow: bool) -> Option<&'a str> {
-        let (start, bytes, mask) = (self.at, self.text.as_bytes(), 1 + u8::from(in_flow));
+        let start = self.at;
+        let bytes = self.text.as_bytes();
+        let mask = 1 + u8::from(in_flow);
         loop {
             let rest = &bytes[self.at..];
             self.at += rest.iter().position(|byte| STOPS[usize::from(*byte)] & mask != 0).unwrap_or(rest.len());
@@ -58,7 +62,8 @@ impl<'a> Reader<'a> {
     pub(super) fn plain(&mut self, outer: usize) -> Option<(Scalar, Span)> {
         let start = self.at;
         let first = self.starts_plain(false).then(|| self.words(false))??;
-        let (mut folded, mut end) = (String::new(), start + first.len());
+        let mut folded = String::new();
+        let mut end = start + first.len();
         while self.byte(self.at) == b'\n' {
             let breaks = self.breaks();
             if self.column() <= outer || self.byte(self.at) == b'#' {
@@ -68,7 +73,8 @@ impl<'a> Reader<'a> {
                 folded.push_str(first);
             }
             fold(&mut folded, breaks);
-            let (from, words) = (self.at, self.words(false)?);
+            let from = self.at;
+            let words = self.words(false)?;
             folded.push_str(words);
             end = from + words.len();
         }
@@ -88,7 +94,9 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn quoted(&mut self) -> Option<(Scalar, Span)> {
-        let (start, quote, mut text) = (self.at, self.byte(self.at), String::new());
+        let start = self.at;
+        let quote = self.byte(self.at);
+        let mut text = String::new();
         let (style, escape) = if quote == b'"' { (Style::Double, b'\\') } else { (Style::Single, quote) };
         self.at += 1;
         loop {
@@ -151,7 +159,9 @@ impl<'a> Reader<'a> {
 
     /// It ends in the indentation of the first line that is not its own.
     pub(super) fn block_scalar(&mut self, outer: usize) -> Option<(Scalar, Span)> {
-        let (start, is_folded, chomping) = (self.at, self.byte(self.at) == b'>', self.byte(self.at + 1));
+        let start = self.at;
+        let is_folded = self.byte(self.at) == b'>';
+        let chomping = self.byte(self.at + 1);
         self.at += 1 + usize::from(matches!(chomping, b'+' | b'-'));
         self.skip_spaces();
         if self.byte(self.at) == b'#' {
@@ -160,7 +170,9 @@ impl<'a> Reader<'a> {
         (self.byte(self.at) == b'\n').then(|| self.next_line())?;
         let (mut empty_lines, mut end, widest) = self.margin(usize::MAX)?;
         let indent = widest.max(outer).max(1);
-        let (mut text, mut has_break, mut was_indented) = (String::new(), false, false);
+        let mut text = String::new();
+        let mut has_break = false;
+        let mut was_indented = false;
         while self.at - self.line == indent && self.at < self.text.len() {
             let is_indented = self.is_blank(self.at);
             if is_folded && has_break && !was_indented && !is_indented {
@@ -189,7 +201,9 @@ impl<'a> Reader<'a> {
 
     /// Moves past empty lines and up to `indent` spaces. Gives their number, their end, and the widest margin.
     fn margin(&mut self, indent: usize) -> Option<(usize, usize, usize)> {
-        let (mut lines, mut end, mut widest) = (0, self.at, 0);
+        let mut lines = 0;
+        let mut end = self.at;
+        let mut widest = 0;
         loop {
             let from = self.at;
             self.skip_spaces();

@@ -1,4 +1,4 @@
-//! The quick reader against the full parser. `SEAWORTHY_CORPUS=DIR` adds the YAML and JSON files of a folder.
+//! The quick reader against the full parser. `SEAWORTHY_CORPUS=DIR` adds the YAML and JSON files of a directory.
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -86,7 +86,8 @@ proptest! {
     ) {
         let mut text = SAMPLE.to_owned();
         for (at, removed, piece, is_inserted) in edits {
-            let (start, end) = (text.floor_char_boundary(at), text.floor_char_boundary(at + removed));
+            let start = text.floor_char_boundary(at);
+let end = text.floor_char_boundary(at + removed);
             text.replace_range(start..end, if is_inserted { piece } else { "" });
         }
         compare(&text[..text.floor_char_boundary(length)]);

@@ -57,7 +57,8 @@ pub const FUNCTIONS: &[Function] = &[
         Ok(all([(0, 1), (1, 0)].into_iter().map(|(one, other)| includes(budget, &a[one], &a[other])))?.into())
     }),
     function("sets.intersects", &[List, List], Bool, |budget, a| {
-        let (first, second) = (a[0].items()?, a[1].items()?);
+        let first = a[0].items()?;
+        let second = a[1].items()?;
         Ok((!all(first.iter().map(|item| Ok(!budget.contains(second, item)?)))?).into())
     }),
 ];

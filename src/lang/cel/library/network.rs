@@ -23,7 +23,9 @@ pub const FUNCTIONS: &[Function] =
         method("getEscapedPath", &[Type::Url], Str, |_, a| Ok(opaque!(Url, a[0]).escaped_path.as_str().into())),
         method("getQuery", &[Type::Url], Map, |_, a| {
             let mut values: BTreeMap<String, Vec<Value>> = BTreeMap::new();
-            opaque!(Url, a[0]).parameters().for_each(|(key, value)| values.entry(key).or_default().push(value.into()));
+            for (key, value) in opaque!(Url, a[0]).parameters() {
+                values.entry(key).or_default().push(value.into());
+            }
             Ok(Value::Map(values.into_iter().map(|(key, values)| (key.into(), Value::list(values))).collect()))
         }),
         function("ip", &[Str], Ip, |_, a| Ok(Opaque::Ip(address(&a[0])?).into())),

@@ -87,7 +87,8 @@ fn remainder<'a>(budget: &mut Budget, a: &[Value<'a>]) -> Outcome<Value<'a>> {
 }
 
 fn concatenate<'a>(budget: &mut Budget, a: &[Value<'a>]) -> Outcome<Value<'a>> {
-    let (first, mut second) = (a[0].known_items(), a[1].known_items().to_vec());
+    let first = a[0].known_items();
+    let mut second = a[1].known_items().to_vec();
     let order = match &a[0] {
         Value::List(list) if a[1].items().is_ok() => list.order,
         _ => Order::Open,

@@ -26,7 +26,9 @@ pub fn show(value: &Value) -> Outcome<String> {
         Value::Map(_) | Value::Object(_) => {
             let pair = |(key, value): &(Value, Value)| Ok(format!("{}:{}", literal(key)?, literal(value)?));
             let mut pairs: Outcome<Vec<String>> = value.entries().iter().map(pair).collect();
-            pairs.iter_mut().for_each(|pairs| pairs.sort());
+            for pairs in pairs.iter_mut() {
+                pairs.sort();
+            }
             format!("{{{}}}", joined(pairs)?)
         }
         Value::Opaque(opaque) if let Opaque::Ip(address) = &**opaque => address.to_string(),
@@ -59,7 +61,9 @@ pub fn quote(text: &str) -> String {
 }
 
 pub fn format(template: &str, arguments: &[Value], budget: &mut Budget) -> Outcome<String> {
-    let (mut out, mut rest, mut arguments) = (String::new(), template, arguments.iter());
+    let mut out = String::new();
+    let mut rest = template;
+    let mut arguments = arguments.iter();
     while let Some((before, mut after)) = rest.split_once('%') {
         let mut precision = 6;
         if let Some(digits) = after.strip_prefix('.') {
@@ -79,7 +83,8 @@ pub fn format(template: &str, arguments: &[Value], budget: &mut Budget) -> Outco
 }
 
 fn clause(verb: char, precision: usize, value: &Value) -> Outcome<String> {
-    let (sign, size) = (if value.wide() < 0 { "-" } else { "" }, value.wide().abs());
+    let sign = if value.wide() < 0 { "-" } else { "" };
+    let size = value.wide().abs();
     Ok(match (verb, value) {
         (_, Value::Unknown) => return Err(Error::Unknown),
         ('s', _) | ('d', Value::Int(_) | Value::Uint(_)) => show(value)?,
@@ -100,7 +105,8 @@ fn clause(verb: char, precision: usize, value: &Value) -> Outcome<String> {
 
 /// With commas between the thousands, as the server's English locale has it.
 fn grouped(number: &str) -> String {
-    let (mut text, first) = (number.to_owned(), usize::from(number.starts_with('-')));
+    let mut text = number.to_owned();
+    let first = usize::from(number.starts_with('-'));
     for at in (first + 1..=number.find('.').unwrap_or(number.len())).rev().step_by(3).skip(1) {
         text.insert(at, ',');
     }

@@ -60,7 +60,8 @@ fn compare(a: &[Value]) -> Outcome<i64> {
 }
 
 fn combine<'a>(a: &[Value], operation: fn(i128, i128) -> Option<i128>) -> Outcome<Value<'a>> {
-    let (first, second) = (of(&a[0])?, of(&a[1])?);
+    let first = of(&a[0])?;
+    let second = of(&a[1])?;
     let billionths = operation(first.billionths, second.billionths).ok_or(TOO_LARGE)?;
     Ok(Opaque::Quantity(Quantity { billionths, is_integer: first.is_integer && second.is_integer }).into())
 }
@@ -69,7 +70,8 @@ fn parse(text: &str) -> Outcome<Quantity> {
     let billionths = quantity::Quantity::parse(text).ok_or("the string is not a quantity such as 500m or 2Gi")?.0;
     let unsigned = text.trim_start_matches(['+', '-', '0']);
     let (number, suffix) = unsigned.split_at(unsigned.find(char::is_alphabetic).unwrap_or(unsigned.len()));
-    let (digits, decimals) = (number.replace('.', "").len(), number.split_once('.').map_or(0, |(_, it)| it.len()));
+    let digits = number.replace('.', "").len();
+    let decimals = number.split_once('.').map_or(0, |(_, it)| it.len());
     let is_integer = match ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].iter().position(|known| *known == suffix) {
         Some(step) => decimals == 0 && digits + 3 * step <= 11,
         None => {

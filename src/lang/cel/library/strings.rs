@@ -85,7 +85,9 @@ fn replace<'a>(budget: &mut Budget, a: &[Value<'a>]) -> Outcome<Value<'a>> {
 }
 
 fn split<'a>(budget: &mut Budget, a: &[Value<'a>]) -> Outcome<Value<'a>> {
-    let (text, separator, most) = (a[0].str(), a[1].str(), limit(a.get(2)));
+    let text = a[0].str();
+    let separator = a[1].str();
+    let most = limit(a.get(2));
     budget.spend(text.matches(separator).take(most).count())?;
     if !separator.is_empty() {
         return Ok(Value::list(text.splitn(most, separator).map(Value::from).collect()));

@@ -37,7 +37,8 @@ pub struct Time {
 fn days(year: i64, month: i64, day: i64) -> i64 {
     // Counting from March puts the leap day last.
     let months = year * 12 + month - 3;
-    let (year, month) = (months.div_euclid(12), months.rem_euclid(12));
+    let year = months.div_euclid(12);
+    let month = months.rem_euclid(12);
     year * 365 + year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400) + (153 * month + 2) / 5 + day
         - 719_469
 }
@@ -76,7 +77,8 @@ impl Time {
 
     /// Year, month, day, hour, minute and second.
     pub fn fields(self) -> [i64; 6] {
-        let (day, second) = (self.local().div_euclid(DAY) as i64, (self.local().rem_euclid(DAY) / SECOND) as i64);
+        let day = self.local().div_euclid(DAY) as i64;
+        let second = (self.local().rem_euclid(DAY) / SECOND) as i64;
         let estimate = 1970 + (day * 400).div_euclid(146_097);
         let year = (estimate - 1..=estimate + 1).rfind(|year| days(*year, 1, 1) <= day).unwrap_or(estimate);
         let month = (1..=12).rfind(|month| days(year, *month, 1) <= day).unwrap_or(1);
@@ -91,7 +93,8 @@ impl Time {
 
     pub fn format(self, mut layout: &str) -> String {
         let [year, month, day, hour, minute, second] = self.fields();
-        let (month_name, year_day) = (MONTHS[month as usize - 1], days(year, month, day) - days(year, 1, 0));
+        let month_name = MONTHS[month as usize - 1];
+        let year_day = days(year, month, day) - days(year, 1, 0);
         let weekday = WEEKDAYS[days(year, month, day).rem_euclid(7) as usize];
         let mut out = String::new();
         while let Some((part, is_placeholder)) = next_part(layout) {
@@ -120,7 +123,8 @@ impl Time {
                 "MST" => self.format("-0700"),
                 _ if part.starts_with('Z') && self.offset == 0 => "Z".to_owned(),
                 _ if part.starts_with(['Z', '-']) => {
-                    let (size, separator) = (self.offset.abs(), if part.contains(':') { ":" } else { "" });
+                    let size = self.offset.abs();
+                    let separator = if part.contains(':') { ":" } else { "" };
                     let numbers = [size / 3600, size / 60 % 60, size % 60].map(|number| format!("{number:02}"));
                     format!("{}{}", if self.offset < 0 { '-' } else { '+' }, &numbers.join(separator)[..part.len() - 1])
                 }
@@ -149,7 +153,10 @@ impl Time {
             Some(index as i64)
         }
         let [mut year, mut month, mut day, mut hour, mut minute, mut second] = [0, 1, 1, 0, 0, 0];
-        let (mut fraction, mut offset, mut afternoon, mut year_day) = (0, 0, None, 1);
+        let mut fraction = 0;
+        let mut offset = 0;
+        let mut afternoon = None;
+        let mut year_day = 1;
         while let Some((part, is_placeholder)) = next_part(layout) {
             layout = &layout[part.len()..];
             match part {

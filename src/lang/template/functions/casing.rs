@@ -47,7 +47,8 @@ fn pascal_case(text: &str) -> String {
     let mut out = text[..text.len() - body.len()].to_owned();
     // Sprig repeats the last connector of a text that has nothing else.
     out.extend(text.chars().last().filter(|_| body.is_empty()));
-    let (mut starts_word, mut in_capitals) = (true, false);
+    let mut starts_word = true;
+    let mut in_capitals = false;
     for (index, c) in body.chars().enumerate() {
         if is_connector(c) {
             out.push(c);
@@ -91,7 +92,8 @@ fn class(c: char) -> Class {
 /// Runs of one class. A capital takes the small letters after it: `HTTPServer` is `HTTP`, `Server`.
 fn words(text: &str) -> Vec<(Class, String)> {
     let mut words: Vec<(Class, String)> = Vec::new();
-    let (mut chars, mut previous) = (text.chars().peekable(), None);
+    let mut chars = text.chars().peekable();
+    let mut previous = None;
     while let Some(c) = chars.next() {
         let continues = match (previous, class(c)) {
             (Some(Class::Capital), Class::Capital) => chars.peek().is_none_or(|next| class(*next) != Class::Small),
@@ -116,7 +118,8 @@ pub fn snake_case(text: &str) -> String {
 fn joined_by(connector: char, text: &str) -> String {
     let words = words(text);
     let class_at = |index: usize| words.get(index).map(|(class, _)| *class);
-    let (mut out, mut in_number) = (String::new(), false);
+    let mut out = String::new();
+    let mut in_number = false;
     for (index, (class, word)) in words.iter().enumerate() {
         let follows_word =
             !matches!(class_at(index.wrapping_sub(1)), None | Some(Class::Connector | Class::Punctuation));

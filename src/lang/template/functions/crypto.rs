@@ -80,7 +80,8 @@ fn derive_password(m: &mut Machine, a: &[Value]) -> Outcome<Value> {
     m.spend(500_000)?;
     let scoped =
         |text: &str| [b"com.lyndir.masterpassword", &(text.len() as u32).to_be_bytes()[..], text.as_bytes()].concat();
-    let (mut key, cost) = ([0; 64], scrypt::Params::new(15, 8, 2).expect("the parameters are valid"));
+    let mut key = [0; 64];
+    let cost = scrypt::Params::new(15, 8, 2).expect("the parameters are valid");
     scrypt::scrypt(a[2].str().as_bytes(), &scoped(a[3].str()), &cost, &mut key).expect("the key's length is valid");
     let signer = Hmac::<Sha256>::new(&key.into()).chain_update(scoped(a[4].str()));
     let seed = signer.chain_update((a[0].int() as u32).to_be_bytes()).finalize().into_bytes();

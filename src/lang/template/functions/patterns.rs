@@ -62,7 +62,9 @@ fn regex(m: &mut Machine, a: &[Value]) -> Outcome<Arc<Regex>> {
 }
 
 fn replace(m: &mut Machine, a: &[Value], write: fn(&Captures, &str, &mut String)) -> Outcome<Value> {
-    let (text, mut out, mut from) = (a[1].str(), String::new(), 0);
+    let text = a[1].str();
+    let mut out = String::new();
+    let mut from = 0;
     for found in regex(m, a)?.captures_iter(text) {
         let whole = found.get_match();
         Machine::allow(out.len() + whole.len().saturating_mul(a[2].str().matches('$').count()))?;
@@ -98,11 +100,15 @@ fn expand(found: &Captures, template: &str, out: &mut String) {
 }
 
 fn split(m: &mut Machine, a: &[Value]) -> Outcome<Value> {
-    let (regex, text, most) = (regex(m, a)?, a[1].str(), most(&a[2]));
+    let regex = regex(m, a)?;
+    let text = a[1].str();
+    let most = most(&a[2]);
     if most == 0 {
         return Ok(Value::nil_list(ListKind::Strings));
     }
-    let (mut parts, mut from, mut last_start) = (Vec::new(), 0, 0);
+    let mut parts = Vec::new();
+    let mut from = 0;
+    let mut last_start = 0;
     for found in regex.find_iter(text).take(most) {
         if parts.len() + 1 == most {
             break;

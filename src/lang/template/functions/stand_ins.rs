@@ -57,7 +57,9 @@ pub const FUNCTIONS: &[Function] = &[
     }),
     function("shuffle", "s", |m, a| {
         let mut letters: Vec<char> = a[0].str().chars().collect();
-        (1..letters.len()).for_each(|index| letters.swap(index, m.stand_ins.below(index as u64 + 1) as usize));
+        for index in 1..letters.len() {
+            letters.swap(index, m.stand_ins.below(index as u64 + 1) as usize);
+        }
         Ok(letters.into_iter().collect::<String>().into())
     }),
     function("uuidv4", "", |m, _| {

@@ -43,7 +43,9 @@ pub const FUNCTIONS: &[Function] = &[
     }),
     function("cat", "a*", |_, a| spaced(a, |value, out| out.push_shown(value))),
     function("replace", "sss", |_, a| {
-        let (old, new, text) = (a[0].str(), a[1].str(), a[2].str());
+        let old = a[0].str();
+        let new = a[1].str();
+        let text = a[2].str();
         Machine::allow(text.matches(old).count().saturating_mul(new.len()))?;
         Ok(if old.is_empty() { text.replace(old, new).into() } else { a[2].replace(old, &a[1]) })
     }),
@@ -87,7 +89,8 @@ fn size(string: &Value) -> i64 {
 }
 
 fn cut(string: &Value, start: i64, end: i64) -> Outcome<Value> {
-    let (bytes, range) = (to_bytes(string.str()), start as usize..end as usize);
+    let bytes = to_bytes(string.str());
+    let range = start as usize..end as usize;
     match (string.str().get(range.clone()), bytes.get(range)) {
         (Some(part), _) if bytes.len() == string.str().len() => Ok(string.keep(part)),
         (_, Some(part)) => Ok((*from_bytes(part)).into()),
@@ -118,7 +121,8 @@ fn repeat(text: &str, count: i64) -> Outcome<String> {
 
 fn indent(prefix: &str, a: &[Value]) -> Outcome<Value> {
     let padding = repeat(" ", a[0].int())?;
-    let (mut out, mut start) = (Builder::default(), 0);
+    let mut out = Builder::default();
+    let mut start = 0;
     out.push(prefix);
     for line in a[1].str().split('\n') {
         let end = a[1].str().len().min(start + line.len() + 1);
@@ -147,7 +151,8 @@ fn strings(value: &Value) -> Vec<Value> {
 
 /// At most `count` parts, unless it is negative. An empty separator stands between all characters.
 fn split(m: &mut Machine, string: &Value, separator: &str, count: i64) -> Outcome<Vec<Value>> {
-    let (text, count) = (string.str(), usize::try_from(count).unwrap_or(usize::MAX));
+    let text = string.str();
+    let count = usize::try_from(count).unwrap_or(usize::MAX);
     m.spend(text.matches(separator).count())?;
     if !separator.is_empty() {
         return Ok(text.splitn(count, separator).map(|part| string.keep(part)).collect());
@@ -163,8 +168,10 @@ fn numbered(parts: Vec<Value>) -> Value {
 }
 
 fn wrap(text: &str, width: i64, separator: &str, cuts_words: bool) -> Outcome<Value> {
-    let (bytes, width) = (to_bytes(text), width.max(1) as usize);
-    let (mut rest, mut out) = (&bytes[..], Vec::new());
+    let bytes = to_bytes(text);
+    let width = width.max(1) as usize;
+    let mut rest = &bytes[..];
+    let mut out = Vec::new();
     while rest.len() > width {
         if rest[0] == b' ' {
             rest = &rest[1..];

@@ -95,7 +95,8 @@ impl Url {
         };
         let (scheme, rest) = rest.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).unwrap_or(("", rest));
         let (mut path, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let (mut opaque, mut authority) = ("", "");
+        let mut opaque = "";
+        let mut authority = "";
         match path.strip_prefix("//") {
             Some(after) if !scheme.is_empty() || !after.starts_with('/') => {
                 (authority, path) = after.split_at(after.find('/').unwrap_or(after.len()))

@@ -248,7 +248,8 @@ impl<'a> Parser<'a> {
     }
 
     fn branch(&mut self, keyword: &str) -> Parsed<Statement> {
-        let (known, is_loop) = (self.variables.len(), usize::from(keyword == "range"));
+        let known = self.variables.len();
+        let is_loop = usize::from(keyword == "range");
         let pipeline = self.pipeline(1 + is_loop)?;
         let header = self.since(self.opened);
         self.close()?;

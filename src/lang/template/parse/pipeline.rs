@@ -127,7 +127,8 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn string(&mut self) -> Parsed<SmolStr> {
-        let (start, quote) = (self.at, self.rest()[0]);
+        let start = self.at;
+        let quote = self.rest()[0];
         let mut escaped = false;
         self.at += 1;
         loop {

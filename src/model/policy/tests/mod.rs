@@ -42,7 +42,8 @@ fn built_in_policies_pass_their_own_examples() {
     let workspace = workspace("");
     let mut names = Vec::new();
     for policy in Policies::built_in(&workspace.files) {
-        let (name, examples) = (policy.name.clone(), policy.node["examples"].clone());
+        let name = policy.name.clone();
+        let examples = policy.node["examples"].clone();
         assert!(policy.summary().ends_with('.') && policy.node["help"].non_empty().is_some(), "{name}");
         assert!(!examples["valid"].items().is_empty() && !examples["invalid"].items().is_empty(), "{name}");
         assert!(!names.contains(&name), "{name}");
@@ -117,8 +118,12 @@ fn match_and_exclude_choose_objects() {
         "exclude: [{names: other}, {namespaces: shop}]",
         "when: \"containers[2].image == 'a'\"",
     ];
-    chosen.iter().for_each(|choice| assert!(is_chosen(choice), "{choice}"));
-    passed_over.iter().for_each(|choice| assert!(!is_chosen(choice), "{choice}"));
+    for choice in chosen.iter() {
+        assert!(is_chosen(choice), "{choice}");
+    }
+    for choice in passed_over.iter() {
+        assert!(!is_chosen(choice), "{choice}");
+    }
 }
 
 #[test]
@@ -140,7 +145,9 @@ spec: {maxUnavailable: 1, selector: {matchLabels: {app: db}}}
         let found = check(&project.replace("[policies]", "[policies]\nexternal: [Secret/shop/outside]"));
         (found.contains("policy/holds"), found.contains("policy/fails"))
     };
-    let (yes, no, unknown) = ((true, false), (false, true), (false, false));
+    let yes = (true, false);
+    let no = (false, true);
+    let unknown = (false, false);
     assert_eq!(answer("lookup('ConfigMap', 'limits').data.most.orValue('') == '3'"), yes);
     assert_eq!(answer("lookup('ConfigMap', 'other', 'limits').hasValue()"), no);
     assert_eq!(answer("lookup('Secret', 'outside').hasValue()"), unknown);
@@ -284,7 +291,8 @@ fn the_docs_have_working_examples_and_map_kube_linter_to_rules_that_exist() {
     let page = std::fs::read_to_string("docs/policies.md").unwrap();
     let [config, file] = [1, 2].map(|block| page.split("```yaml\n").nth(block).unwrap().split("```").next().unwrap());
     let workspace = workspace(&format!("#- .seaworthy.yaml\n{config}#- policies/images.yaml\n{file}"));
-    let (files, config) = (&workspace.files, Config::load(&workspace.files).unwrap());
+    let files = &workspace.files;
+    let config = Config::load(&workspace.files).unwrap();
     assert_eq!(Policies::load(files, &config).problems, []);
     let catalog = Policies::catalog(files, &config);
     let rules = crate::rules::with_policies(&catalog);

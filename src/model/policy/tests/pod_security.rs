@@ -93,7 +93,9 @@ fn the_packs_give_the_recorded_verdicts() {
 #[test]
 #[ignore = "needs kube-apiserver"]
 fn the_server_gives_the_recorded_verdicts() {
-    let (mut create, mut pods, patches) = (Vec::new(), Vec::new(), patches());
+    let mut create = Vec::new();
+    let mut pods = Vec::new();
+    let patches = patches();
     for (position, (level, version)) in LEVELS.into_iter().enumerate() {
         let name = format!("level-{position}");
         let labels = json!({"pod-security.kubernetes.io/enforce": level,

@@ -40,7 +40,9 @@ pub fn check(spec: Field) {
 }
 
 fn reference(reference: Field) {
-    ["kind", "name"].iter().for_each(|key| _ = reference.get(key).required().format(Format::PathSegment));
+    for key in ["kind", "name"].iter() {
+        _ = reference.get(key).required().format(Format::PathSegment);
+    }
 }
 
 fn metric(metric: Field) {

@@ -46,10 +46,14 @@ pub fn check(container: Field, is_init: bool, pod: Field, volumes: &Volumes) {
     }
     if is_init && restart.text().is_some_and(|policy| policy != "Always") {
         let when = "on an init container, unless `restartPolicy: Always` makes it a sidecar";
-        PROBES.iter().chain(&["lifecycle"]).for_each(|key| container.get(key).forbid_any(when));
+        for key in PROBES.iter().chain(&["lifecycle"]) {
+            container.get(key).forbid_any(when);
+        }
         return;
     }
-    PROBES.iter().for_each(|key| probe(container.get(key), *key == "readinessProbe"));
+    for key in PROBES.iter() {
+        probe(container.get(key), *key == "readinessProbe");
+    }
     for hook in ["postStart", "preStop"].iter().filter_map(|key| container.get("lifecycle").get(key).present()) {
         handler(hook, &["exec", "httpGet", "tcpSocket", "sleep"]);
         if let Some(sleep) = hook.get("sleep").present()
@@ -82,7 +86,8 @@ fn ports(ports: Field, is_on_host: bool) {
     for port in ports.items() {
         port.get("name").format(Format::PortName);
         port.get("protocol").one_of(PROTOCOLS);
-        let (inner, outer) = (port.get("containerPort").required_range(1, 65535), port.get("hostPort").range(0, 65535));
+        let inner = port.get("containerPort").required_range(1, 65535);
+        let outer = port.get("hostPort").range(0, 65535);
         if is_on_host && outer.int().zip(inner.int()).is_some_and(|(outer, inner)| outer != 0 && outer != inner) {
             outer.conflicts("must equal `containerPort` when `hostNetwork` is true", inner, "the container's port");
         }
@@ -170,12 +175,16 @@ pub fn resource_of_container(reference: Field) {
 }
 
 fn mounts(container: Field, volumes: &Volumes) {
-    let (mounts, devices) = (container.get("volumeMounts").items(), container.get("volumeDevices").items());
+    let mounts = container.get("volumeMounts").items();
+    let devices = container.get("volumeDevices").items();
     let paths = mounts.clone().map(|it| it.get("mountPath")).chain(devices.clone().map(|it| it.get("devicePath")));
     unique_text("a path", paths.map(Field::required));
-    mounts.clone().chain(devices.clone()).for_each(|user| volumes.expect(user.get("name").required()));
+    for user in mounts.clone().chain(devices.clone()) {
+        volumes.expect(user.get("name").required());
+    }
     for mount in mounts.clone() {
-        let (path, expression) = (mount.get("subPath"), mount.get("subPathExpr"));
+        let path = mount.get("subPath");
+        let expression = mount.get("subPathExpr");
         path.format(Format::RelativePath);
         expression.format(Format::RelativePath);
         if path.is_filled() {
@@ -214,7 +223,8 @@ fn probe(probe: Field, is_readiness: bool) {
     for key in ["initialDelaySeconds", "timeoutSeconds", "periodSeconds", "successThreshold", "failureThreshold"] {
         probe.get(key).at_least(0);
     }
-    let (grace, successes) = (probe.get("terminationGracePeriodSeconds").at_least(1), probe.get("successThreshold"));
+    let grace = probe.get("terminationGracePeriodSeconds").at_least(1);
+    let successes = probe.get("successThreshold");
     if is_readiness {
         grace.forbid_any("on a readiness probe");
     } else if successes.int().is_some_and(|count| count > 1) {
@@ -230,6 +240,8 @@ fn handler(handler: Field, kinds: &[&'static str]) {
     for kind in ["httpGet", "tcpSocket", "grpc"].iter().filter_map(|key| handler.get(key).present()) {
         port(kind.get("port").expected());
         kind.get("scheme").one_of(&["HTTP", "HTTPS"]);
-        kind.get("httpHeaders").items().for_each(|header| _ = header.get("name").required().format(Format::Header));
+        for header in kind.get("httpHeaders").items() {
+            _ = header.get("name").required().format(Format::Header);
+        }
     }
 }

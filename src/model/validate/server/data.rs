@@ -10,7 +10,8 @@ use crate::kube::format::Format;
 const MOST_BYTES: usize = 1 << 20;
 
 pub fn config_map(map: Field) {
-    let (plain, encoded) = (map.get("data"), map.get("binaryData"));
+    let plain = map.get("data");
+    let encoded = map.get("binaryData");
     contents(plain, encoded);
     for (value, other) in encoded.entries().filter_map(|(key, value)| Some((value, plain.entry(key)?))) {
         value.conflicts("is in `data` too", other, "also here");
@@ -18,7 +19,8 @@ pub fn config_map(map: Field) {
 }
 
 pub fn secret(secret: Field) {
-    let (plain, encoded) = (secret.get("stringData"), secret.get("data"));
+    let plain = secret.get("stringData");
+    let encoded = secret.get("data");
     contents(plain, encoded);
     let has_unknown_key = plain.entries().chain(encoded.entries()).any(|(key, _)| kube::is_placeholder(key));
     if !plain.is_transparent() || !encoded.is_transparent() || has_unknown_key {

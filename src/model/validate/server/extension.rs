@@ -6,7 +6,8 @@ use crate::kube::format::Format;
 
 pub fn definition(definition: Field) {
     let spec = definition.get("spec");
-    let (group, names) = (spec.get("group").required().format(Format::Subdomain), spec.get("names"));
+    let group = spec.get("group").required().format(Format::Subdomain);
+    let names = spec.get("names");
     if group.text().is_some_and(|text| !text.contains('.')) {
         group.reject("must be a domain with at least one dot");
     }
@@ -67,7 +68,8 @@ fn structural(schema: Field) {
     if kind.is("array") {
         schema.get("items").expected();
     }
-    let (named, others) = (schema.get("properties"), schema.get("additionalProperties"));
+    let named = schema.get("properties");
+    let others = schema.get("additionalProperties");
     if named.is_filled() && others.is_present() && !others.is_true() {
         others.conflicts("cannot be set together with `properties`", named, "set here");
     }
@@ -127,6 +129,8 @@ fn rule(rule: Field) {
     for operation in rule.get("operations").items() {
         operation.required().one_of(&["*", "CREATE", "UPDATE", "DELETE", "CONNECT"]);
     }
-    rule.get("apiVersions").items().chain(rule.get("resources").required().items()).for_each(|it| _ = it.required());
+    for it in rule.get("apiVersions").items().chain(rule.get("resources").required().items()) {
+        _ = it.required();
+    }
     rule.get("scope").strictly_one_of(&["*", "Cluster", "Namespaced"]);
 }

@@ -6,7 +6,8 @@ use super::{metadata, pod, schedule};
 use crate::kube::format::Format;
 
 pub fn job(job: Field) {
-    let (name, spec) = (job.at("metadata.name"), job.get("spec"));
+    let name = job.at("metadata.name");
+    let spec = job.get("spec");
     self::spec(spec);
     if spec.get("completionMode").is("Indexed") && name.text().is_some_and(|text| text.contains('.')) {
         name.reject("cannot hold a dot in an indexed Job, whose pods take their host names from it");
@@ -30,7 +31,8 @@ pub fn job(job: Field) {
 pub fn cron_job(cron_job: Field) {
     longest(cron_job.at("metadata.name"), 52, "to leave room for the suffix of each Job");
     let spec = cron_job.get("spec");
-    let (when, zone) = (spec.get("schedule").required(), spec.get("timeZone"));
+    let when = spec.get("schedule").required();
+    let zone = spec.get("timeZone");
     if let Some(fault) = when.text().and_then(schedule::fault) {
         when.reject(fault);
     }
@@ -65,7 +67,9 @@ fn spec(spec: Field) {
         "parallelism", "completions", "activeDeadlineSeconds", "backoffLimit", "ttlSecondsAfterFinished",
         "backoffLimitPerIndex", "maxFailedIndexes",
     ];
-    counts.iter().for_each(|key| _ = spec.get(key).at_least(0));
+    for key in counts.iter() {
+        _ = spec.get(key).at_least(0);
+    }
     pod::template(spec.get("template"), None);
     let restart = spec.at("template.spec.restartPolicy");
     if restart.is_empty() {
@@ -84,7 +88,8 @@ fn spec(spec: Field) {
     if spec.get("backoffLimitPerIndex").is_absent() {
         spec.get("maxFailedIndexes").forbid_any("without `backoffLimitPerIndex`");
     }
-    let (failures, completions) = (spec.get("maxFailedIndexes"), spec.get("completions"));
+    let failures = spec.get("maxFailedIndexes");
+    let completions = spec.get("completions");
     if failures.int().zip(completions.int()).is_some_and(|(failures, completions)| failures > completions) {
         failures.conflicts("is above `completions`", completions, "set here");
     }
@@ -96,7 +101,9 @@ fn spec(spec: Field) {
     if restart.is("OnFailure") {
         restart.conflicts("must be Never when there is a `podFailurePolicy`", policy, "set here");
     }
-    policy.get("rules").items().for_each(|rule| failure_rule(rule, spec));
+    for rule in policy.get("rules").items() {
+        failure_rule(rule, spec);
+    }
 }
 
 fn failure_rule(rule: Field, job: Field) {
@@ -119,8 +126,8 @@ fn failure_rule(rule: Field, job: Field) {
     let pod = job.at("template.spec");
     let containers = pod.get("containers").items().chain(pod.get("initContainers").items());
     refers(codes.get("containerName"), containers.map(|container| container.get("name").text()).collect(), "container");
-    let (operator, values) =
-        (codes.get("operator").required().one_of(&["In", "NotIn"]), codes.get("values").required());
+    let operator = codes.get("operator").required().one_of(&["In", "NotIn"]);
+    let values = codes.get("values").required();
     let numbers: Vec<i64> = values.items().filter_map(|value| value.int_or(0)).collect();
     if operator.is("In") && numbers.contains(&0) {
         values.reject("cannot hold 0 with the operator In");

@@ -78,7 +78,8 @@ impl Rejection {
 pub fn check(subject: &Subject, version: Option<Version>) -> Vec<Rejection> {
     let Subject { object, holds_secret, .. } = *subject;
     let review = Review { object, holds_secret, version, rejections: Default::default() };
-    let (root, kind) = (Field::root(&review), object["kind"].text());
+    let root = Field::root(&review);
+    let kind = object["kind"].text();
     let (group, api) = kube::split_api_version(object["apiVersion"].text());
     let known = kube::kinds::find(group, kind);
     let name = match (group, kind) {

@@ -34,7 +34,8 @@ pub fn ingress(ingress: Field) {
 fn route(route: Field) {
     backend(route.get("backend"));
     let kind = route.get("pathType").required().one_of(&["Exact", "Prefix", "ImplementationSpecific"]);
-    let (path, is_plain) = (route.get("path"), kind.is("Exact") || kind.is("Prefix"));
+    let path = route.get("path");
+    let is_plain = kind.is("Exact") || kind.is("Prefix");
     // A `$` here ends a regular expression more often than it starts a variable.
     let Some(text) = path.raw().filter(|text| text.starts_with('/')).or(path.text()) else { return };
     if is_plain && text.is_empty() {
@@ -53,11 +54,14 @@ fn backend(backend: Field) {
     backend.exactly_one(&["service", "resource"]);
     if let Some(resource) = backend.get("resource").present() {
         resource.get("apiGroup").strict_format(Format::Subdomain);
-        ["kind", "name"].iter().for_each(|key| _ = resource.get(key).required().format(Format::PathSegment));
+        for key in ["kind", "name"].iter() {
+            _ = resource.get(key).required().format(Format::PathSegment);
+        }
     }
     let Some(service) = backend.get("service").present() else { return };
     service.get("name").required().format(service_name(service));
-    let (name, number) = (service.at("port.name").format(Format::PortName), service.at("port.number").range(0, 65535));
+    let name = service.at("port.name").format(Format::PortName);
+    let number = service.at("port.number").range(0, 65535);
     match (name.is_empty(), number.int_or(0)) {
         (true, Some(0)) => service.get("port").lacks("needs one of name, number"),
         (false, Some(1..)) => number.conflicts("cannot be set together with `name`", name, "set here"),
@@ -79,7 +83,9 @@ pub fn ingress_class(spec: Field) {
 pub fn policy(spec: Field) {
     metadata::selector(spec.get("podSelector"));
     let kinds = spec.get("policyTypes");
-    kinds.items().for_each(|kind| _ = kind.required().one_of(&["Ingress", "Egress"]));
+    for kind in kinds.items() {
+        _ = kind.required().one_of(&["Ingress", "Egress"]);
+    }
     if kinds.items().count() > 2 {
         kinds.reject("must have at most 2 items");
     }
@@ -93,7 +99,8 @@ pub fn policy(spec: Field) {
 
 fn port(port: Field) {
     port.get("protocol").strictly_one_of(PROTOCOLS);
-    let (start, end) = (port.get("port"), port.get("endPort").range(1, 65535));
+    let start = port.get("port");
+    let end = port.get("endPort").range(1, 65535);
     container::port(start);
     if start.text().is_some() {
         end.forbid_any("unless `port` is a number");

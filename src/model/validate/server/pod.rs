@@ -27,8 +27,12 @@ fn containers(spec: Field<'_>) -> impl Iterator<Item = Field<'_>> + Clone {
 fn spec<'a>(spec: Field<'a>, claims: Option<Field<'a>>) {
     let volumes = Volumes { own: spec.get("volumes"), claims };
     volumes.check();
-    spec.get("containers").required().items().for_each(|it| container::check(it, false, spec, &volumes));
-    spec.get("initContainers").items().for_each(|it| container::check(it, true, spec, &volumes));
+    for it in spec.get("containers").required().items() {
+        container::check(it, false, spec, &volumes);
+    }
+    for it in spec.get("initContainers").items() {
+        container::check(it, true, spec, &volumes);
+    }
     spec.get("ephemeralContainers").forbid("in a manifest");
     unique_text("a container's name", containers(spec).map(|container| container.get("name")));
     host_ports(spec);
@@ -41,7 +45,9 @@ fn spec<'a>(spec: Field<'a>, claims: Option<Field<'a>>) {
     spec.get("preemptionPolicy").strictly_one_of(&["PreemptLowerPriority", "Never"]);
     spec.get("activeDeadlineSeconds").range(1, i32::MAX.into());
     let account = if spec.get("serviceAccountName").is_empty() { "serviceAccount" } else { "serviceAccountName" };
-    [account, "nodeName", "priorityClassName"].iter().for_each(|key| _ = spec.get(key).format(Format::Subdomain));
+    for key in [account, "nodeName", "priorityClassName"].iter() {
+        _ = spec.get(key).format(Format::Subdomain);
+    }
     spec.get("runtimeClassName").strict_format(Format::Subdomain);
     spec.get("hostname").format(Format::Label);
     spec.get("subdomain").format(Format::Label);
@@ -55,7 +61,9 @@ fn spec<'a>(spec: Field<'a>, claims: Option<Field<'a>>) {
     for claim in claims.filter(|claim| claim.since(32)) {
         let sources = ["resourceClaimName", "resourceClaimTemplateName"];
         claim.exactly_one(&sources);
-        sources.iter().for_each(|key| _ = claim.get(key).strict_format(Format::Subdomain));
+        for key in sources.iter() {
+            _ = claim.get(key).strict_format(Format::Subdomain);
+        }
     }
 }
 
@@ -71,12 +79,15 @@ fn host_ports<'a>(spec: Field<'a>) {
     };
     let what = "a port on the host with its protocol";
     unique(what, spec.get("containers").items().flat_map(|it| it.get("ports").items()).filter_map(taken));
-    spec.get("initContainers").items().for_each(|it| unique(what, it.get("ports").items().filter_map(taken)));
+    for it in spec.get("initContainers").items() {
+        unique(what, it.get("ports").items().filter_map(taken));
+    }
 }
 
 fn dns(spec: Field) {
     let policy = spec.get("dnsPolicy").one_of(&["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"]);
-    let (servers, searches) = (spec.at("dnsConfig.nameservers"), spec.at("dnsConfig.searches"));
+    let servers = spec.at("dnsConfig.nameservers");
+    let searches = spec.at("dnsConfig.searches");
     if policy.is("None") && servers.is_empty() {
         policy.lacks("is None, which needs `dnsConfig.nameservers`");
     }
@@ -94,7 +105,9 @@ fn dns(spec: Field) {
             search.reject(format_args!("is {}, and {fault}", shown(text)));
         }
     }
-    spec.at("dnsConfig.options").items().for_each(|option| option.require_all(&["name"]));
+    for option in spec.at("dnsConfig.options").items() {
+        option.require_all(&["name"]);
+    }
     for alias in spec.get("hostAliases").items() {
         alias.get("ip").required().format(Format::Ip);
         alias.get("hostnames").each(Format::Subdomain);

@@ -18,7 +18,8 @@ const OF_QUOTAS: &[&str] = &[
 
 /// Those of a container, or of a whole pod.
 pub fn requirements(resources: Field) {
-    let (limits, requests) = (resources.get("limits"), resources.get("requests"));
+    let limits = resources.get("limits");
+    let requests = resources.get("requests");
     amounts(limits, OF_CONTAINERS);
     amounts(requests, OF_CONTAINERS);
     for (name, request) in requests.entries() {
@@ -131,7 +132,9 @@ pub fn limit_range(spec: Field) {
             }
         }
         if kind.is("Pod") {
-            ["default", "defaultRequest"].iter().for_each(|key| limit.get(key).forbid("for the type Pod"));
+            for key in ["default", "defaultRequest"].iter() {
+                limit.get(key).forbid("for the type Pod");
+            }
         }
         if kind.is("PersistentVolumeClaim")
             && limit.at("min.storage").is_absent()

@@ -45,7 +45,8 @@ pub fn check(pod: Field) {
 }
 
 fn toleration(toleration: Field) {
-    let (key, value) = (toleration.get("key").format(Format::QualifiedName), toleration.get("value"));
+    let key = toleration.get("key").format(Format::QualifiedName);
+    let value = toleration.get("value");
     // The last two are behind a feature gate.
     let operators = &["Equal", "Exists", "Lt", "Gt"][..if toleration.since(35) { 4 } else { 2 }];
     let operator = toleration.get("operator").one_of(operators);
@@ -65,7 +66,9 @@ pub fn node_selector(selector: Field) {
     for term in selector.get("nodeSelectorTerms").required().items() {
         node_term(term);
         if term.since(33) {
-            term.get("matchExpressions").items().for_each(|it| it.get("values").each(Format::LabelValue));
+            for it in term.get("matchExpressions").items() {
+                it.get("values").each(Format::LabelValue);
+            }
         }
     }
 }

@@ -9,7 +9,9 @@ pub fn pod(pod: Field) {
     let context = pod.get("securityContext");
     shared(context);
     context.get("fsGroup").range(0, MOST_ID);
-    context.get("supplementalGroups").items().for_each(|group| _ = group.range(0, MOST_ID));
+    for group in context.get("supplementalGroups").items() {
+        _ = group.range(0, MOST_ID);
+    }
     context.get("fsGroupChangePolicy").strictly_one_of(&["OnRootMismatch", "Always"]);
     context.get("supplementalGroupsPolicy").strictly_one_of(&["Merge", "Strict"]);
     context.get("seLinuxChangePolicy").strictly_one_of(&["Recursive", "MountOption"]);
@@ -57,7 +59,9 @@ pub fn pod(pod: Field) {
             ], name),
             _ => return,
         };
-        foreign.iter().for_each(|key| context.get(key).forbid_any(format_args!("on a pod whose `os` is {name}")));
+        for key in foreign.iter() {
+            context.get(key).forbid_any(format_args!("on a pod whose `os` is {name}"));
+        }
     }
 }
 

@@ -58,7 +58,9 @@ pub fn service(spec: Field) {
     if is(&["ClusterIP", "NodePort", "ExternalName"]) {
         let when = "unless the type is LoadBalancer";
         spec.get("loadBalancerSourceRanges").forbid(when);
-        ["loadBalancerClass", "allocateLoadBalancerNodePorts"].iter().for_each(|key| spec.get(key).forbid_any(when));
+        for key in ["loadBalancerClass", "allocateLoadBalancerNodePorts"].iter() {
+            spec.get(key).forbid_any(when);
+        }
     }
     spec.get("loadBalancerClass").strict_format(Format::QualifiedName);
     for range in spec.get("loadBalancerSourceRanges").items() {
@@ -72,7 +74,8 @@ fn ports(ports: Field, is_internal: bool, has_node_ports: bool) {
     names(ports);
     for port in ports.items() {
         port.get("port").required_range(1, 65535);
-        let (target, outer) = (port.get("targetPort"), port.get("nodePort"));
+        let target = port.get("targetPort");
+        let outer = port.get("nodePort");
         if target.is_filled() && target.int() != Some(0) {
             container::port(target);
         }
@@ -156,5 +159,7 @@ pub fn endpoint_slice(slice: Field) {
     let ports = slice.get("ports").items();
     let names = ports.clone().map(|port| port.get("name").format(Format::Label));
     unique("a port's name", names.filter_map(|name| Some((name, name.text()?))));
-    ports.for_each(|port| _ = port.get("protocol").strictly_one_of(PROTOCOLS));
+    for port in ports {
+        _ = port.get("protocol").strictly_one_of(PROTOCOLS);
+    }
 }

@@ -16,7 +16,8 @@ pub fn claim(spec: Field) {
     metadata::selector(spec.get("selector"));
     size(spec.at("resources.requests.storage"));
     // The server drops a `dataSource` that is no claim or snapshot, unless `dataSourceRef` is set too.
-    let (old, new) = (spec.get("dataSource"), spec.get("dataSourceRef"));
+    let old = spec.get("dataSource");
+    let new = spec.get("dataSourceRef");
     let is_kept = new.is_present()
         || (old.get("kind").is("PersistentVolumeClaim") && old.get("apiGroup").is_empty())
         || (old.get("kind").is("VolumeSnapshot") && old.get("apiGroup").is("snapshot.storage.k8s.io"));
@@ -40,7 +41,9 @@ pub fn volume(spec: Field) {
     }
     spec.exactly_one(SOURCES);
     spec.get("persistentVolumeReclaimPolicy").one_of(&["Retain", "Delete", "Recycle"]);
-    spec.entries().filter(|(_, it)| it.is_present()).for_each(|(kind, it)| source(kind, it));
+    for (kind, it) in spec.entries().filter(|(_, it)| it.is_present()) {
+        source(kind, it);
+    }
     if let Some(csi) = spec.get("csi").present() {
         driver(csi.get("driver"));
         csi.get("volumeHandle").required();
@@ -134,6 +137,8 @@ pub fn class(class: Field) {
     for term in class.get("allowedTopologies").items() {
         let expressions = term.get("matchLabelExpressions").required().items();
         unique_text("a key", expressions.clone().map(|it| it.get("key").required().format(Format::QualifiedName)));
-        expressions.for_each(|expression| unique_text("a value", expression.get("values").required().items()));
+        for expression in expressions {
+            unique_text("a value", expression.get("values").required().items());
+        }
     }
 }

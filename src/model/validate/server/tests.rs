@@ -41,10 +41,11 @@ fn pointers(value: &Value, at: String, found: &mut Vec<String>) {
     }
 }
 
-/// Changes the value at `pointer`, or its place, as a slip might. `other` is from elsewhere in the object.
+/// Changes the value at `pointer`, or its place, as a typo might. `other` is from elsewhere in the object.
 fn mutate(dice: &mut Dice, object: &mut Value, pointer: &str, other: (&str, Value)) -> String {
     let (parent, step) = pointer.rsplit_once('/').unwrap();
-    let (old, key) = (object.pointer(pointer).unwrap().clone(), step.replace("~1", "/"));
+    let old = object.pointer(pointer).unwrap().clone();
+    let key = step.replace("~1", "/");
     let new = match (dice.below(12), object.pointer_mut(parent).unwrap()) {
         (0 | 1, Value::Object(map)) => return map.remove(&key).map(|_| "removed".to_owned()).unwrap(),
         (0 | 1, Value::Array(items)) => return (items.remove(step.parse().unwrap()), "removed".to_owned()).1,
@@ -116,7 +117,8 @@ fn error(object: &Value) -> Option<String> {
 fn compare(mutations: &[Mutation], refusals: &[&str]) {
     assert_eq!(mutations.len(), refusals.len());
     let errors: Vec<Option<String>> = mutations.par_iter().map(|mutation| error(&mutation.object)).collect();
-    let (mut false_errors, mut misses) = (String::new(), String::new());
+    let mut false_errors = String::new();
+    let mut misses = String::new();
     for ((mutation, refusal), error) in mutations.iter().zip(refusals).zip(errors) {
         match error {
             Some(error) if refusal.is_empty() => writeln!(false_errors, "FALSE {}: {error}", mutation.about).unwrap(),
@@ -124,8 +126,10 @@ fn compare(mutations: &[Mutation], refusals: &[&str]) {
             _ => {}
         }
     }
-    let (all, refused) = (mutations.len(), refusals.iter().filter(|refusal| !refusal.is_empty()).count());
-    let (wrong, missed) = (false_errors.lines().count(), misses.lines().count());
+    let all = mutations.len();
+    let refused = refusals.iter().filter(|refusal| !refusal.is_empty()).count();
+    let wrong = false_errors.lines().count();
+    let missed = misses.lines().count();
     println!("{misses}{false_errors}{all} manifests, {refused} refused, {missed} missed, {wrong} false errors");
     assert!((all / 4..all * 3 / 4).contains(&refused), "too one-sided to tell much");
     assert_eq!(wrong, 0);
@@ -147,8 +151,8 @@ fn mutations_get_the_verdicts_of_the_server() {
     let request = |Mutation { object, .. }: &Mutation| {
         let version = object["apiVersion"].as_str().unwrap();
         let kind = kube::kinds::find(kube::split_api_version(version).0, object["kind"].as_str().unwrap()).unwrap();
-        let (root, scope) =
-            (if version == "v1" { "api" } else { "apis" }, if kind.namespaced { "namespaces/default/" } else { "" });
+        let root = if version == "v1" { "api" } else { "apis" };
+        let scope = if kind.namespaced { "namespaces/default/" } else { "" };
         format!("{}\n", json!({"path": format!("/{root}/{version}/{scope}{}", kind.plural), "object": object}))
     };
     let file = tempfile::NamedTempFile::new().unwrap();

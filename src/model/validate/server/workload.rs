@@ -7,7 +7,8 @@ use crate::kube::format::Format;
 pub fn deployment(spec: Field) {
     replica_set(spec);
     spec.get("revisionHistoryLimit").at_least(0);
-    let (deadline, ready) = (spec.get("progressDeadlineSeconds"), spec.get("minReadySeconds"));
+    let deadline = spec.get("progressDeadlineSeconds");
+    let ready = spec.get("minReadySeconds");
     if let Some((most, least)) =
         deadline.at_least(0).int_or(600).zip(ready.int_or(0)).filter(|(most, least)| most <= least)
     {
@@ -18,12 +19,13 @@ pub fn deployment(spec: Field) {
             false => ready.lacks(format_args!("must be below `progressDeadlineSeconds`, which is {most} by default")),
         }
     }
-    let (kind, rolling) =
-        (spec.at("strategy.type").one_of(&["RollingUpdate", "Recreate"]), spec.at("strategy.rollingUpdate"));
+    let kind = spec.at("strategy.type").one_of(&["RollingUpdate", "Recreate"]);
+    let rolling = spec.at("strategy.rollingUpdate");
     if kind.is("Recreate") {
         return rolling.forbid_any("when the type is Recreate");
     }
-    let (unavailable, surge) = (rolling.get("maxUnavailable"), rolling.get("maxSurge"));
+    let unavailable = rolling.get("maxUnavailable");
+    let surge = rolling.get("maxSurge");
     if (share(unavailable, 100), share(surge, i64::MAX)) == (Some(0), Some(0)) {
         unavailable.conflicts("cannot be 0 when `maxSurge` is 0", surge, "also 0");
     }
@@ -55,7 +57,8 @@ pub fn daemon_set(spec: Field) {
         return;
     }
     let rolling = spec.at("updateStrategy.rollingUpdate");
-    let (unavailable, surge) = (rolling.get("maxUnavailable"), rolling.get("maxSurge"));
+    let unavailable = rolling.get("maxUnavailable");
+    let surge = rolling.get("maxSurge");
     let or = |field: Field, default: i64| if field.is_absent() { Some(default) } else { share(field, 100) };
     match (or(unavailable, 1), or(surge, 0)) {
         (Some(0), Some(0)) => unavailable.conflicts("cannot be 0 when `maxSurge` is 0", surge, "also 0"),
@@ -90,7 +93,8 @@ pub fn stateful_set(spec: Field) {
 fn selector(spec: Field) {
     let selector = spec.get("selector").expected();
     metadata::selector(selector);
-    let (labels, expressions) = (selector.get("matchLabels"), selector.get("matchExpressions"));
+    let labels = selector.get("matchLabels");
+    let expressions = selector.get("matchExpressions");
     if labels.is_empty() && expressions.is_empty() {
         selector.lacks("needs `matchLabels` or `matchExpressions`");
     }
@@ -124,7 +128,9 @@ fn share(field: Field, most: i64) -> Option<i64> {
 pub fn disruption_budget(spec: Field) {
     let bounds = ["minAvailable", "maxUnavailable"];
     spec.at_most_one(&bounds);
-    bounds.iter().for_each(|key| _ = share(spec.get(key), 100));
+    for key in bounds.iter() {
+        _ = share(spec.get(key), 100);
+    }
     metadata::selector(spec.get("selector"));
     spec.get("unhealthyPodEvictionPolicy").strictly_one_of(&["IfHealthyBudget", "AlwaysAllow"]);
 }

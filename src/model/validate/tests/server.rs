@@ -19,7 +19,8 @@ struct Family {
 fn definition_and_families() -> (Json, Vec<Family>) {
     let mut valid =
         nodes(include_str!("../../../../fixtures/schemas/valid.yaml")).into_iter().map(|node| node.to_json());
-    let (definition, mut families) = (valid.next().unwrap(), Vec::new());
+    let definition = valid.next().unwrap();
+    let mut families = Vec::new();
     for object in valid {
         let keys = object.as_object().unwrap().keys();
         for key in keys.filter(|key| !["apiVersion", "kind", "metadata"].contains(&key.as_str())) {

@@ -12,7 +12,8 @@ fn assert_stops(template: &str, reason: &str) {
 fn recursion_stops() {
     assert_stops(r#"{{ define "a" }}{{ template "a" . }}{{ end }}{{ template "a" . }}"#, "called more than");
     assert_stops(r#"{{ $t := "{{ tpl . . }}" }}{{ tpl $t $t }}"#, "called more than");
-    let (open, close) = ("(print ".repeat(400), ")".repeat(400));
+    let open = "(print ".repeat(400);
+    let close = ")".repeat(400);
     assert_stops(
         &format!(r#"{{{{ define "a" }}}}{{{{ {open}(include "a" .){close} }}}}{{{{ end }}}}{{{{ include "a" . }}}}"#),
         "nested more than",

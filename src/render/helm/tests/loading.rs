@@ -1,4 +1,4 @@
-//! Dependencies that Helm would have to be given, archives, and the chart folders.
+//! Dependencies that Helm would have to be given, archives, and the chart directories.
 
 use std::path::Path;
 
@@ -87,7 +87,7 @@ fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {
 fn with_archive<T>(name: &str, bytes: Vec<u8>, body: impl FnOnce(&Helm) -> T) -> T {
     let workspace =
         Workspace::new(Files::new("/".into(), Store::Memory([(Path::new("/vendor").join(name), bytes)].into())));
-    body(&Helm::new(&workspace, vec!["/vendor".into()], None))
+    body(&Helm::new(&workspace.into(), vec!["/vendor".into()], None))
 }
 
 #[test]

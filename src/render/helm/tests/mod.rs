@@ -16,9 +16,10 @@ use crate::testing::{ROOT, place, workspace};
 const CHART: &str = "#- shop/Chart.yaml\n{apiVersion: v2, name: shop, version: 1.0.0}\n";
 
 /// Renders the chart in `shop/` with the values in `user.yaml`. A file `release.yaml` is the place
-/// that asks for it, and `vendor/` is a chart folder.
-fn render_with(project: &str, adjust: fn(&mut Release)) -> (Workspace, Rendered) {
-    let (workspace, root) = (workspace(&format!("{CHART}{project}")), Path::new(ROOT));
+/// that asks for it, and `vendor/` is a chart directory.
+fn render_with(project: &str, adjust: fn(&mut Release)) -> (std::sync::Arc<Workspace>, Rendered) {
+    let workspace = std::sync::Arc::new(workspace(&format!("{CHART}{project}")));
+    let root = Path::new(ROOT);
     let read = |name: &str| workspace.files.read(&root.join(name)).ok();
     let mut release = Release {
         name: "web".to_owned(),

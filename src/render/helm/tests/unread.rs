@@ -11,7 +11,7 @@ fn unread(project: &str) -> String {
 }
 
 #[test]
-fn slips_and_wrong_levels_get_advice() {
+fn typos_and_wrong_levels_get_advice() {
     assert_snapshot!(unread(r#"
 #- shop/values.yaml
 server: {replicas: 1, resources: {}, port: 80}

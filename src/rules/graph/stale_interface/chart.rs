@@ -12,7 +12,7 @@ use crate::rules::Output;
 
 pub fn compare(project: &Project, page: &Page, chart: &Chart, output: &mut Output) {
     let Some(file) = chart.read("values.yaml") else { return };
-    let Ok(values) = helm::read_values(project.workspace, &file) else { return };
+    let Ok(values) = helm::read_values(&project.workspace, &file) else { return };
     let code = LazyCell::new(|| code_of(project, chart));
     for table in &page.tables {
         let is_about_values = table.column(&["key", "parameter", "name", "value", "option", "setting"]) == Some(0)
@@ -34,7 +34,7 @@ pub fn compare(project: &Project, page: &Page, chart: &Chart, output: &mut Outpu
             let Some((depth, parent)) = first_missing(&values, &steps) else { continue };
             let is_passed_on = steps[0] == "global"
                 || chart.dependencies().iter().any(|dependency| dependency.key() == steps[0])
-                || project.workspace.files.is_folder(&chart.path.join("charts").join(steps[0]));
+                || project.workspace.files.is_directory(&chart.path.join("charts").join(steps[0]));
             let is_suggested = || {
                 file.text.lines().any(|line| {
                     line.trim_start().starts_with('#')
@@ -56,7 +56,8 @@ pub fn compare(project: &Project, page: &Page, chart: &Chart, output: &mut Outpu
 
 /// The keys of `a.b[0]."c.d"` up to its first list. None for a pattern or for prose.
 fn steps(key: &str) -> Option<Vec<&str>> {
-    let (mut steps, mut rest) = (Vec::new(), key.split('[').next()?);
+    let mut steps = Vec::new();
+    let mut rest = key.split('[').next()?;
     while !rest.is_empty() {
         let (step, after) = match rest.strip_prefix('"') {
             Some(quoted) => quoted.split_once('"')?,

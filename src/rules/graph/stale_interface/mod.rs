@@ -12,15 +12,17 @@ use crate::project::Project;
 use crate::rules::Output;
 
 pub fn check(project: &Project, output: &mut Output) {
-    let (files, modules) = (&project.workspace.files, hcl::folders(&project.scan.files));
+    let files = &project.workspace.files;
+    let modules = hcl::directories(&project.scan.files);
     let compare = |readme: &std::path::PathBuf| {
-        let (folder, mut output) = (path::parent(readme), Output::default());
-        let is_chart = project.scan.charts.binary_search_by(|chart| chart.as_path().cmp(folder)).is_ok();
-        let file = (is_chart || modules.contains_key(folder)).then(|| files.read(readme).ok()).flatten();
+        let directory = path::parent(readme);
+        let mut output = Output::default();
+        let is_chart = project.scan.charts.binary_search_by(|chart| chart.as_path().cmp(directory)).is_ok();
+        let file = (is_chart || modules.contains_key(directory)).then(|| files.read(readme).ok()).flatten();
         let page = project.pages.parse(&file.filter(|file| file.text.contains('|'))?);
-        if let Some(paths) = modules.get(folder) {
+        if let Some(paths) = modules.get(directory) {
             module::compare(project, &page, paths, &mut output);
-        } else if let Ok(chart) = project.helm.load(folder, Span::NONE) {
+        } else if let Ok(chart) = project.helm.load(directory, Span::NONE) {
             chart::compare(project, &page, &chart, &mut output);
         }
         Some(output)

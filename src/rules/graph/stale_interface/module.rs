@@ -26,17 +26,18 @@ struct Listing<'a> {
 }
 
 pub fn compare(project: &Project, page: &Page, paths: &[&Path], output: &mut Output) {
-    let (files, folder) = (&project.workspace.files, path::parent(paths[0]));
+    let files = &project.workspace.files;
+    let directory = path::parent(paths[0]);
     let listings: Vec<Listing> = page.tables.iter().filter_map(|table| listing(page, table)).collect();
     let has_json =
-        || files.list(folder).unwrap_or_default().iter().any(|it| path::name(&it.path).ends_with(".tf.json"));
+        || files.list(directory).unwrap_or_default().iter().any(|it| path::name(&it.path).ends_with(".tf.json"));
     if listings.is_empty() || has_json() {
         return;
     }
     let module = project.modules.read(files, paths);
     if let Some((span, reason)) = module.unreadable.first() {
-        let (what, reason) =
-            (format!("the tables of {}", files.display(&page.file.path)), format!("this is not HCL: {reason}"));
+        let what = format!("the tables of {}", files.display(&page.file.path));
+        let reason = format!("this is not HCL: {reason}");
         return output.unchecked.push(Unchecked { what, reason, remedy: "run `terraform validate`", span: *span });
     }
     for kind in ["variable", "output"] {
@@ -53,7 +54,8 @@ fn listing<'a>(page: &'a Page, table: &'a Table) -> Option<Listing<'a>> {
         let words: Vec<String> =
             heading.words.split(' ').map(names::squash).filter(|it| it.contains(char::is_alphabetic)).collect();
         let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
-        let (inputs, outputs) = (["input", "inputs", "variables"], ["output", "outputs"]);
+        let inputs = ["input", "inputs", "variables"];
+        let outputs = ["output", "outputs"];
         let kind = match (has(&inputs), has(&outputs)) {
             _ if has(&["environment", "env", "ci", "workflow", "action", "pipeline"]) => return None,
             (_, true) if !has(&inputs[..2]) => "output",
@@ -134,7 +136,8 @@ fn compare_kind(files: &Files, module: &Module, kind: &str, listings: &[&Listing
 }
 
 fn compare_row(files: &Files, table: &Table, row: &[Text], block: &Block) -> Option<Finding> {
-    let (name, default) = (name_of(block), block.body.get("default"));
+    let name = name_of(block);
+    let default = block.body.get("default");
     let cell = |titles: &[&str]| table.column(titles).map(|at| &row[at]);
     let finding = |cell: &Text, message: String| {
         let place = default.map_or(modules::head(files, block), |default| default.span);

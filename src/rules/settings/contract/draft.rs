@@ -12,7 +12,9 @@ use crate::project::Target;
 
 /// The entries of `settings`. None has a Secret's value.
 pub fn settings(files: &Files, target: &Target) -> Vec<Node> {
-    let (index, mut settings, mut seen) = (&target.index, Vec::new(), FxHashSet::default());
+    let index = &target.index;
+    let mut settings = Vec::new();
+    let mut seen = FxHashSet::default();
     for object in index.objects().iter().filter(|object| !object.name.is_empty() && !object.is_hook) {
         let holder = Holder { index, definition: Definition::Manifest(object) };
         let has_keys = object.is("", "ConfigMap") || object.is("", "Secret");
@@ -21,7 +23,8 @@ pub fn settings(files: &Files, target: &Target) -> Vec<Node> {
         for &(place, field) in places {
             let items = holder.contents(place, None, "").unwrap_or_default().items;
             for item in items.iter().filter(|item| place != Place::Env || !holder.is_inherited(item)) {
-                let (name, bare) = (name_of(target, object), place.bare(&item.name).to_owned());
+                let name = name_of(target, object);
+                let bare = place.bare(&item.name).to_owned();
                 // A flag that is repeated has no one value.
                 let is_single =
                     items.iter().filter(|it| (&it.name, &it.container) == (&item.name, &item.container)).count() == 1;
@@ -36,7 +39,8 @@ pub fn settings(files: &Files, target: &Target) -> Vec<Node> {
 
 /// With its namespace only where the name alone would fit another object too.
 fn name_of(target: &Target, object: &Object) -> String {
-    let (kind, name) = (&object.kind, object.written_name());
+    let kind = &object.kind;
+    let name = object.written_name();
     let namesakes = target.index.named(kind, name).map(|found| found.source()).chain(target.index.formerly(name));
     let is_ambiguous = namesakes.filter(|it| it.kind == *kind).any(|other| other.namespace != object.namespace);
     if is_ambiguous && !object.namespace.is_empty() {
@@ -61,7 +65,8 @@ fn entry(files: &Files, object: String, field: &str, item: &Item, is_single: boo
 }
 
 fn guess_format(files: &Files, name: &str, value: &Node) -> Option<&'static str> {
-    let (text, extension) = (value.text(), name.rsplit_once('.').map_or("", |(_, extension)| extension));
+    let text = value.text();
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let guesses = [
         ("yaml", Format::Yaml, matches!(extension, "yaml" | "yml")),
         ("json", Format::Json, extension == "json"),

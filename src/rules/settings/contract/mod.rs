@@ -13,12 +13,14 @@ use crate::base::typo;
 use crate::project::{Project, TargetKind};
 use crate::rules::Output;
 use places::Holder;
-use target::{may_exist, not_at_hand};
+use target::{may_exist, not_available};
 
 pub fn check(project: &Project, output: &mut Output) {
     for named in &project.config.settings {
         let (contract, findings) = Contract::load(&project.workspace.files, named);
-        findings.into_iter().chain(double_claims(&contract)).for_each(|finding| output.add(finding));
+        for finding in findings.into_iter().chain(double_claims(&contract)) {
+            output.add(finding);
+        }
         check_target_names(project, &contract, output);
         let objects: FxHashSet<&ObjectName> =
             contract.settings.iter().flat_map(|it| &it.objects).map(|it| &it.value).collect();
@@ -36,7 +38,7 @@ pub fn check(project: &Project, output: &mut Output) {
         if let Some(first) = contract.settings.iter().find(|setting| setting.targets.is_empty() && !is_applied) {
             let object = &first.objects[0];
             if project.targets.iter().any(|target| may_exist(target, &object.value)) {
-                output.unchecked.push(not_at_hand(first, object));
+                output.unchecked.push(not_available(first, object));
                 continue;
             }
             let message = format!("no target holds {}, or any other object of {}", object.value, named.value);

@@ -78,14 +78,17 @@ impl<'a> Holder<'a> {
                 let all = [&object.node["metadata"]]
                     .into_iter()
                     .chain(pod.filter(|_| object.kind != "Pod").map(|it| it.metadata));
-                all.flat_map(|it| it["annotations"].entries())
-                    .for_each(|it| add(&it.key, written(&it.value, it.key_span)));
+                for it in all.flat_map(|it| it["annotations"].entries()) {
+                    add(&it.key, written(&it.value, it.key_span));
+                }
             }
             Place::Volume => {
                 let volumes = pod.iter().flat_map(|pod| pod.spec["volumes"].items()).map(|it| (&it["name"], it));
                 let claims =
                     object.spec()["volumeClaimTemplates"].items().iter().map(|it| (&it["metadata"]["name"], it));
-                volumes.chain(claims).for_each(|(name, volume)| add(name.text(), written(volume, name.span)));
+                for (name, volume) in volumes.chain(claims) {
+                    add(name.text(), written(volume, name.span));
+                }
             }
             Place::Key | Place::Env | Place::Flag | Place::Mount => {}
         }
@@ -183,7 +186,8 @@ pub fn select<'a>(root: &'a Node, path: &str) -> Vec<&'a Node> {
     if path.starts_with('/') {
         return root.pointer(path).into_iter().collect();
     }
-    let (mut found, mut rest) = (vec![root], path.trim_start_matches('.'));
+    let mut found = vec![root];
+    let mut rest = path.trim_start_matches('.');
     while !rest.is_empty() {
         let bracketed = rest.strip_prefix('[').map(|inner| inner.split_once(']').unwrap_or((inner, "")));
         let (step, after) = bracketed.unwrap_or_else(|| rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())));

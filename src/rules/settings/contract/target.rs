@@ -21,7 +21,9 @@ use crate::rules::Output;
 pub fn check(files: &Files, target: &Target, settings: &[&Setting], is_partial: bool, output: &mut Output) {
     let (findings, unchecked, missing, contents) = Default::default();
     let mut run = Run { files, target, settings, findings, unchecked, missing, contents };
-    settings.iter().for_each(|setting| run.setting(setting));
+    for setting in settings.iter() {
+        run.setting(setting);
+    }
     if !is_partial {
         run.unlisted();
     }
@@ -34,7 +36,7 @@ pub fn may_exist(target: &Target, object: &ObjectName) -> bool {
     !matches!(target.index.find("", &object.kind, namespace, &object.name), Lookup::Absent)
 }
 
-pub fn not_at_hand(setting: &Setting, object: &Spanned<ObjectName>) -> Unchecked {
+pub fn not_available(setting: &Setting, object: &Spanned<ObjectName>) -> Unchecked {
     unchecked(setting, format!("{} is not rendered here", object.value), object.span)
 }
 
@@ -94,7 +96,8 @@ impl<'a> Run<'a> {
     }
 
     fn contents(&mut self, holder: Holder, setting: &'a Setting) -> Result<Rc<Contents>, String> {
-        let (place, container) = (setting.place, setting.container.as_ref().map(|it| it.value.as_str()));
+        let place = setting.place;
+        let container = setting.container.as_ref().map(|it| it.value.as_str());
         let key = (holder.title(), place, container);
         if let Some(known) = self.contents.get(&key).filter(|_| place != Place::Field) {
             return Ok(known.clone());
@@ -106,7 +109,7 @@ impl<'a> Run<'a> {
 
     fn missing_object(&mut self, setting: &Setting, object: &'a Spanned<ObjectName>) {
         if may_exist(self.target, &object.value) {
-            self.unchecked.push(not_at_hand(setting, object));
+            self.unchecked.push(not_available(setting, object));
         } else if !setting.is_optional && self.missing.insert(&object.value) {
             let namesakes = self.target.index.objects().iter().filter(|it| it.kind == object.value.kind);
             let nearest = typo::did_you_mean(&object.value.name, namesakes.map(|it| it.written_name()));
@@ -131,7 +134,9 @@ impl<'a> Run<'a> {
                 && others.filter(|other| other.objects == setting.objects).any(|other| other.covers(&item.name))
         };
         let items: Vec<&Item> = contents.items.iter().filter(|item| setting.covers(&item.name)).collect();
-        let (title, place, key) = (holder.title(), setting.place, &setting.key.value);
+        let title = holder.title();
+        let place = setting.place;
+        let key = &setting.key.value;
         let has_demands = setting.default.is_some() || setting.format.is_some() || setting.schema.is_some();
         for item in items.iter().filter(|item| !is_taken(item)) {
             if values::known(&item.text).is_none() && has_demands {

@@ -17,7 +17,8 @@ pub fn known(text: &Text) -> Option<&Node> {
 
 /// `holder` is the title of the object. The result is the value to compare with other objects'.
 pub fn check(files: &Files, setting: &Setting, holder: &str, item: &Item, findings: &mut Vec<Finding>) -> Option<Node> {
-    let (written, is_secret) = (known(&item.text)?, item.text.is_secret);
+    let written = known(&item.text)?;
+    let is_secret = item.text.is_secret;
     let subject = format!("the {} `{}` of {holder}", setting.place, item.name);
     let mut report = |span: Span, fault: String, rule: Span| {
         let finding = Finding::error(span.or(item.text.span), format!("{subject} {fault}"));

@@ -25,9 +25,10 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
         if substitution.undefined.is_empty() || substitution.absent_sources.iter().any(is_made) {
             continue;
         }
-        let is_strict = FluxVersion::of(project.config, &target.index).is_strict();
+        let is_strict = FluxVersion::of(&project.config, &target.index).is_strict();
         // One finding for each variable in each file.
-        let (mut groups, mut positions) = (Vec::<Vec<&Spanned<SmolStr>>>::new(), FxHashMap::default());
+        let mut groups = Vec::<Vec<&Spanned<SmolStr>>>::new();
+        let mut positions = FxHashMap::default();
         for variable in &substitution.undefined {
             let key = (&variable.value, files.origin(variable.span).span.file);
             let position = *positions.entry(key).or_insert(groups.len());
@@ -50,7 +51,8 @@ fn fix(project: &Project, substitution: &Substitution, used: &Spanned<SmolStr>) 
 }
 
 fn finding(layer: &Object, substitution: &Substitution, uses: &[&Spanned<SmolStr>], is_strict: bool) -> Finding {
-    let (name, absent) = (uses[0].value.as_str(), &substitution.absent_sources);
+    let name = uses[0].value.as_str();
+    let absent = &substitution.absent_sources;
     let severity = if absent.is_empty() { Severity::Error } else { Severity::Warning };
     let effect = if is_strict { "fails the build" } else { "becomes empty" };
     let message = format!("${{{name}}} has no source in {}, so it {effect}", layer.title());

@@ -14,7 +14,8 @@ const MAX_VARIABLES: usize = 1000;
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     for (object, pod) in target.index.pods() {
         for container in pod.containers() {
-            let (words, variables) = ([&container["command"], &container["args"]], container["env"].items());
+            let words = [&container["command"], &container["args"]];
+            let variables = container["env"].items();
             let words = words.into_iter().flat_map(Node::items);
             if !words.clone().chain(variables.iter().map(|it| &it["value"])).any(|it| it.text().contains("$(")) {
                 continue;
@@ -25,7 +26,9 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
                 scope.check(&variable["value"], &environment, &variables[position + 1..], output);
                 environment.set(&target.index, &object.namespace, variable);
             }
-            words.for_each(|word| scope.check(word, &environment, &[], output));
+            for word in words {
+                scope.check(word, &environment, &[], output);
+            }
         }
     }
 }

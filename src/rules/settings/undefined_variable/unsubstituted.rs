@@ -56,7 +56,9 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
     let injector = target.index.objects().iter().find(|object| may_change_layers(object));
     for object in target.index.objects().iter().filter(|object| object.kind != "CustomResourceDefinition") {
         let unit = &target.units[object.unit];
-        let Some(layer) = unit.declared_by.as_ref().filter(|layer| flux::is_layer(layer)) else { continue };
+        let Some(layer) = unit.declared_by.as_ref().filter(|layer| flux::is_flux_kustomization(layer)) else {
+            continue;
+        };
         let switches = object.node.all("metadata.*.[kustomize.toolkit.fluxcd.io/substitute]");
         let switch = switches.into_iter().find(|switch| switch.text() == "disabled");
         if unit.substitution.is_some() && switch.is_none() {
@@ -141,7 +143,9 @@ fn visit<'a>(node: &'a Node, path: &mut Vec<&'a str>, found: &mut impl FnMut(&[&
     if node.text().contains("${") && !node.text().trim_end().contains('\n') {
         found(path, node);
     }
-    node.items().iter().for_each(|item| visit(item, path, found));
+    for item in node.items().iter() {
+        visit(item, path, found);
+    }
     for entry in node.entries().iter().filter(|entry| !EXPANDED_LATER.contains(&entry.key.as_str())) {
         path.push(&entry.key);
         visit(&entry.value, path, found);
@@ -162,7 +166,8 @@ fn variables_in(text: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
 
 /// Whether the layer's own spec has the variable, because its parent could not fill that in.
 fn is_handed_down(layer: &Object, name: &str) -> bool {
-    let (expression, mut is_found) = (format!("${{{name}}}"), false);
+    let expression = format!("${{{name}}}");
+    let mut is_found = false;
     layer.spec().walk(&mut |node| is_found |= node.text().contains(&expression));
     is_found
 }

@@ -85,7 +85,8 @@ impl<'a> Field<'a> {
             path.truncate(length);
             None
         }
-        let (object, mut path) = (self.review.object, String::new());
+        let object = self.review.object;
+        let mut path = String::new();
         let (span, key) = search(object, self.node, &mut path).unwrap_or((object.span_of("kind"), Span::NONE));
         if let State::Absent(key) = self.state {
             path.push_str(&if key.contains(['.', '/']) { format!("[{key}]") } else { format!(".{key}") });
@@ -109,7 +110,9 @@ impl<'a> Field<'a> {
     }
 
     pub fn require_all(self, keys: &[&'static str]) {
-        keys.iter().for_each(|key| _ = self.get(key).required());
+        for key in keys.iter() {
+            _ = self.get(key).required();
+        }
     }
 
     /// It must be absent or empty. `when` completes "must not be set".

@@ -10,7 +10,7 @@ use super::{Index, Object, run_time};
 use crate::base::config::{KindName, MakerRow};
 use crate::base::source::Span;
 use crate::base::yaml::{self, Entry};
-use crate::kube::gap::{Gap, squash};
+use crate::kube::unrendered::{UnrenderedSource, squash};
 use crate::kube::{kinds, pods::Pod};
 
 #[derive(Deserialize)]
@@ -27,7 +27,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| yaml::table(include_str!("../..
 struct Names(FxHashMap<SmolStr, FxHashSet<SmolStr>>);
 
 #[derive(Debug, Default)]
-pub struct Doubts {
+pub struct PossibleCreators {
     /// The names of the custom resources that may run pods.
     operated: Names,
     /// Their kinds, and the first parts of their groups.
@@ -47,9 +47,9 @@ pub fn is_set_at_run_time(label: &Entry) -> bool {
     TABLE.run_time_labels.iter().any(|word| key.ends_with(word) || (!is_a_name && label.value.text() == word))
 }
 
-impl Doubts {
-    pub(super) fn of(index: &Index, own: &[MakerRow]) -> Doubts {
-        let mut doubts = Doubts::default();
+impl PossibleCreators {
+    pub(super) fn of(index: &Index, own: &[MakerRow]) -> PossibleCreators {
+        let mut doubts = PossibleCreators::default();
         let needed = index.references().filter(|(_, reference)| !reference.keys_only);
         let inputs: FxHashSet<Span> = needed.map(|(_, reference)| reference.name.span).collect();
         for object in index.objects() {
@@ -73,7 +73,9 @@ impl Doubts {
             object.spec().walk(&mut |node| {
                 let its = node["namespace"].non_empty().unwrap_or(namespace);
                 let names = node.children().filter(|it| !inputs.contains(&it.span)).filter_map(|it| it.non_empty());
-                names.for_each(|name| self.in_unlisted.add(name, its));
+                for name in names {
+                    self.in_unlisted.add(name, its);
+                }
             });
         }
     }
@@ -87,10 +89,9 @@ impl Doubts {
             let mut before = "";
             for word in words.map(|word| word.text()) {
                 if is_job || is_about_one(word.split('=').next().unwrap_or("")) || is_about_one(before) {
-                    Gap::mentioned_in(word)
-                        .names
-                        .iter()
-                        .for_each(|name| self.in_arguments.add(name, &object.namespace));
+                    for name in UnrenderedSource::mentioned_in(word).names.iter() {
+                        self.in_arguments.add(name, &object.namespace);
+                    }
                 }
                 before = if word.starts_with('-') && !word.contains('=') { word } else { "" };
             }

@@ -6,7 +6,7 @@ use crate::base::yaml::Node;
 
 /// An unavailable chart or base excuses only the names that it could plausibly make.
 #[derive(Clone, Debug, Default)]
-pub struct Gap {
+pub struct UnrenderedSource {
     /// Empty if it could be any.
     pub namespace: SmolStr,
     /// It could make any name that holds one of these: its release's, its chart's.
@@ -42,25 +42,29 @@ const RARE_KINDS: &[(&str, &[&str])] = &[
 /// Charts that bring other programs than the one in their name.
 const BUNDLES: &[(&str, &[&str])] = &[("kube-prometheus-stack", &["alertmanager"]), ("cilium", &["hubble"])];
 
-impl Gap {
-    pub fn broken() -> Gap {
-        Gap { is_broken: true, ..Gap::default() }
+impl UnrenderedSource {
+    pub fn broken() -> UnrenderedSource {
+        UnrenderedSource { is_broken: true, ..UnrenderedSource::default() }
     }
 
     /// For a file that cannot be parsed, and may define any name that stands in it.
-    pub fn mentioned_in(text: &str) -> Gap {
+    pub fn mentioned_in(text: &str) -> UnrenderedSource {
         /// With more words than this, it may as well define anything.
         const MAX_NAMES: usize = 500_000;
         let words = text
             .split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c))
             .filter(|word| (1..254).contains(&word.len()));
         let names: Vec<SmolStr> = words.take(MAX_NAMES).map(SmolStr::new).collect();
-        if names.len() == MAX_NAMES { Gap::broken() } else { Gap { names, ..Gap::default() } }
+        if names.len() == MAX_NAMES {
+            UnrenderedSource::broken()
+        } else {
+            UnrenderedSource { names, ..UnrenderedSource::default() }
+        }
     }
 
     /// Takes its stems from the words of names, paths or URLs.
-    pub fn named<'a>(sources: impl IntoIterator<Item = &'a str>) -> Gap {
-        let mut gap = Gap::default();
+    pub fn named<'a>(sources: impl IntoIterator<Item = &'a str>) -> UnrenderedSource {
+        let mut gap = UnrenderedSource::default();
         for source in sources {
             let bundled = BUNDLES.iter().filter(|(chart, _)| source.ends_with(chart)).flat_map(|(_, parts)| *parts);
             gap.stems.extend(bundled.map(SmolStr::new));
@@ -81,7 +85,7 @@ impl Gap {
     }
 
     /// Adds the names that these values mention, and takes name overrides for stems.
-    pub fn with_values(mut self, values: &Node) -> Gap {
+    pub fn with_values(mut self, values: &Node) -> UnrenderedSource {
         self.has_values = true;
         // What it is made from is no hint at what it makes.
         let mut values = values.clone();
@@ -103,7 +107,7 @@ impl Gap {
         self
     }
 
-    /// Like [`Gap::could_create`], for an object whose kind is known.
+    /// Like [`UnrenderedSource::could_create`], for an object whose kind is known.
     pub fn could_create_a(&self, group: &str, kind: &str, namespace: &str, name: &str) -> bool {
         let is_hinted_at = |hints: &[&str]| {
             let hints_at = |text: &SmolStr| {
@@ -123,7 +127,8 @@ impl Gap {
 
     /// Whether its pods or Services could have a label with this value.
     pub fn could_label(&self, namespace: &str, value: &str) -> bool {
-        let (here, squashed) = (self.namespace == namespace, squash(value));
+        let here = self.namespace == namespace;
+        let squashed = squash(value);
         self.could_create_a("", "Pod", namespace, value)
             || (here && !squashed.is_empty() && self.stems.iter().any(|stem| stem.contains(squashed.as_str())))
     }

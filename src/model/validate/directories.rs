@@ -1,10 +1,10 @@
-//! The folders that the config's `schemas` key names: CRDs, and JSON schemas as catalogs lay them out.
+//! The directories that the config's `schemas` key names: CRDs, and JSON schemas as catalogs lay them out.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::catalog::Definitions;
-use crate::base::diagnostic::{Finding, Problem};
+use crate::base::diagnostic::{BuildError, Finding};
 use crate::base::memo::Memo;
 use crate::base::source::{EntryKind, ReadError, Span, path};
 use crate::base::workspace::Workspace;
@@ -14,13 +14,13 @@ use crate::render::manifest;
 
 /// Nothing in them is read until a kind has no schema without them.
 #[derive(Default)]
-pub struct Folders {
+pub struct Directories {
     paths: Vec<PathBuf>,
     definitions: OnceLock<(Definitions, Vec<Finding>)>,
     schemas: Memo<PathBuf, Result<Arc<Schema>, Box<Finding>>>,
 }
 
-/// `GROUP/KIND_VERSION.json` in lower case. None for names that no API could have, and that might leave the folder.
+/// `GROUP/KIND_VERSION.json` in lower case. None for names that no API could have, and that might leave the directory.
 pub fn file_name(api_version: &str, kind: &str) -> Option<String> {
     let (group, version) = api_version.split_once('/')?;
     let is_plain = |name: &&str| {
@@ -30,16 +30,19 @@ pub fn file_name(api_version: &str, kind: &str) -> Option<String> {
     [group, version, kind].iter().all(is_plain).then(|| format!("{group}/{kind}_{version}.json").to_lowercase())
 }
 
-impl Folders {
-    pub fn new(paths: Vec<PathBuf>) -> Folders {
-        Folders { paths, ..Folders::default() }
+impl Directories {
+    pub fn new(paths: Vec<PathBuf>) -> Directories {
+        Directories { paths, ..Directories::default() }
     }
 
     /// With the faults of the files that could not be read.
     pub(super) fn definitions(&self, workspace: &Workspace) -> &(Definitions, Vec<Finding>) {
         self.definitions.get_or_init(|| {
-            let (mut nodes, mut problems) = (Vec::new(), Vec::new());
-            self.paths.iter().for_each(|folder| gather(workspace, folder, &mut nodes, &mut problems));
+            let mut nodes = Vec::new();
+            let mut problems = Vec::new();
+            for directory in self.paths.iter() {
+                gather(workspace, directory, &mut nodes, &mut problems);
+            }
             (Definitions::of(nodes), problems.into_iter().map(|problem| *problem.finding).collect())
         })
     }
@@ -50,12 +53,13 @@ impl Folders {
         api_version: &str,
         kind: &str,
     ) -> Option<Result<Arc<Schema>, Box<Finding>>> {
-        let (files, name) = (&workspace.files, file_name(api_version, kind)?);
+        let files = &workspace.files;
+        let name = file_name(api_version, kind)?;
         let (group, flat) = name.split_once('/')?;
         // The other two are what kubeconform's converter writes, and what kubeconform looks for by default.
         let names =
             [name.as_str(), flat, &flat.replace('_', &format!("-{}-", group.split('.').next()?))].map(str::to_owned);
-        let places = self.paths.iter().flat_map(|folder| names.iter().map(|name| path::join(folder, name)));
+        let places = self.paths.iter().flat_map(|directory| names.iter().map(|name| path::join(directory, name)));
         let (read, file) =
             places.map(|file| (files.read(&file), file)).find(|(read, _)| !matches!(read, Err(ReadError::NotFound)))?;
         Some(self.schemas.get_or_wait(&file, || {
@@ -71,10 +75,10 @@ impl Folders {
     }
 }
 
-fn gather(workspace: &Workspace, folder: &Path, nodes: &mut Vec<Node>, problems: &mut Vec<Problem>) {
-    for entry in workspace.files.list(folder).unwrap_or_default() {
+fn gather(workspace: &Workspace, directory: &Path, nodes: &mut Vec<Node>, problems: &mut Vec<BuildError>) {
+    for entry in workspace.files.list(directory).unwrap_or_default() {
         let name = path::name(&entry.path);
-        if entry.kind == EntryKind::Folder && !entry.is_link && name != ".git" {
+        if entry.kind == EntryKind::Directory && !entry.is_link && name != ".git" {
             gather(workspace, &entry.path, nodes, problems);
         } else if manifest::has_manifest_extension(&entry.path)
             && !manifest::is_json_schema(&entry.path)

@@ -57,6 +57,7 @@ impl Finder<'_> {
         let parsed = yaml::parse(self.file);
         let mut readable = Ranges::default();
         let mut follows_values = false;
+        let mut previous = "";
         for document in &parsed.documents {
             let root = &document.root;
             readable.add(root.span.range());
@@ -65,7 +66,9 @@ impl Finder<'_> {
             }
             let holds_values = shape::is_secret(root) || deployers::is_deployer(root);
             // A stray `---` cuts a document in two.
-            follows_values = holds_values || (follows_values && root.get("kind").is_none());
+            follows_values =
+                holds_values || (root.get("kind").is_none() && (follows_values || lines::defines_secret(previous)));
+            previous = self.file.slice(root.span);
             if follows_values && !holds_values {
                 self.private_node(root);
             }

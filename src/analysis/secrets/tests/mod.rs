@@ -70,6 +70,12 @@ stringData:
 }
 
 #[test]
+fn the_rest_of_a_patch_after_a_stray_separator_shows_no_values() {
+    let text = masked("patches:\n  - patch: |\n      kind: Secret\n      stringData:\n---\n        pin: abc\n");
+    assert!(text.ends_with("pin: ***\n"), "{text}");
+}
+
+#[test]
 fn a_generator_shows_its_keys_and_files() {
     assert_snapshot!(
         masked("secretGenerator: [{name: n, literals: [k=abc], files: [k=abc, k=tls.crt]}]"),

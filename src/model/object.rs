@@ -2,6 +2,7 @@
 
 use smol_str::SmolStr;
 
+use crate::base::diagnostic::Subject;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::kube;
@@ -50,7 +51,11 @@ impl Object {
 
     /// "Deployment shop/web", or "Deployment web" without a namespace.
     pub fn title(&self) -> String {
-        title(&self.kind, &self.namespace, self.written_name())
+        self.subject().to_string()
+    }
+
+    pub fn subject(&self) -> Subject {
+        Subject::new(&self.kind, &self.namespace, self.written_name())
     }
 
     /// Its name without a generator's hash, which nobody would recognise.
@@ -73,5 +78,5 @@ impl Object {
 }
 
 pub fn title(kind: &str, namespace: &str, name: &str) -> String {
-    if namespace.is_empty() { format!("{kind} {name}") } else { format!("{kind} {namespace}/{name}") }
+    Subject::new(kind, namespace, name).to_string()
 }

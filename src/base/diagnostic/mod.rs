@@ -1,6 +1,10 @@
 //! What a run has to say: problems that engines meet, and inputs that could not be checked.
 
+mod identity;
+
 use serde::{Deserialize, Serialize};
+
+pub use identity::{Key, Subject};
 
 use crate::base::source::Span;
 use crate::base::typo;
@@ -38,6 +42,9 @@ pub struct Label {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     pub severity: Severity,
+    pub subject: Option<Subject>,
+    /// Every finding that a rule reports has one. An error that stops the command, as in the config, needs none.
+    pub key: Option<Key>,
     /// Names the object, and says what is wrong.
     pub message: String,
     /// The line that a person must change.
@@ -124,6 +131,8 @@ impl Finding {
         let message = message.into();
         Finding {
             severity,
+            subject: None,
+            key: None,
             message,
             span,
             caption: String::new(),
@@ -142,6 +151,17 @@ impl Finding {
 
     pub fn warning(span: Span, message: impl Into<String>) -> Finding {
         Finding::new(Severity::Warning, span, message)
+    }
+
+    pub fn about(mut self, subject: impl Into<Option<Subject>>) -> Finding {
+        self.subject = subject.into();
+        self
+    }
+
+    /// See [`Key`].
+    pub fn key(mut self, code: &'static str, names: &[&str]) -> Finding {
+        self.key = Some(Key { code: code.into(), names: names.iter().map(|name| (*name).into()).collect() });
+        self
     }
 
     pub fn caption(mut self, caption: impl Into<String>) -> Finding {

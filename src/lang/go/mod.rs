@@ -1,4 +1,5 @@
 //! Go's own dialects of everyday formats, which every Kubernetes tool inherits.
 
 pub mod glob;
+pub mod regex;
 pub mod semver;

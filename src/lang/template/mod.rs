@@ -21,7 +21,7 @@ mod usage;
 mod value;
 
 pub use failure::{Cause, Failure};
-pub use functions::{Time, Url, go_regex, read_duration};
+pub use functions::{Time, Url, read_duration};
 pub use machine::{Machine, Trees};
 pub use text::{Mark, Text};
 pub use usage::Usage;

@@ -12,7 +12,7 @@ use crate::base::diagnostic::{Fix, Safety};
 use crate::base::yaml::{Entry, Node, Scalar};
 use crate::kube::quantity::Quantity;
 use crate::kube::schema::{Dialect, Schema};
-use crate::lang::template::go_regex;
+use crate::lang::go;
 
 const BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
@@ -136,7 +136,7 @@ pub(super) fn is_known(format: &str) -> bool {
 }
 
 fn matches(pattern: &str, text: &str) -> bool {
-    go_regex(pattern).is_none_or(|regex| regex.is_match(text))
+    go::regex::compile(pattern).is_none_or(|regex| regex.is_match(text))
 }
 
 /// RFC 3339.

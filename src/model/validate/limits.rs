@@ -7,7 +7,7 @@ use crate::base::typo;
 use crate::base::wording;
 use crate::base::yaml::{Entry, Node, Scalar};
 use crate::kube::schema::{Dialect, Schema};
-use crate::lang::template::go_regex;
+use crate::lang::go;
 
 impl Walk<'_> {
     pub(super) fn check_limit(&mut self, node: &Node, schema: &Schema, limit: &Entry) {
@@ -59,7 +59,7 @@ fn unmet(node: &Node, schema: &Schema, Entry { key, value: limit, .. }: &Entry) 
         "enum" if limit.items().is_empty() || limit.items().contains(node) => return None,
         "enum" => return Some(format!("be one of {}", wording::list(limit.items().iter().map(spell)))),
         "const" => (limit == node, "be"),
-        "pattern" => (text().is_none() || go_regex(limit.text())?.is_match(&text()?), "match"),
+        "pattern" => (text().is_none() || go::regex::compile(limit.text())?.is_match(&text()?), "match"),
         "multipleOf" => {
             let times = number(node)? / number(limit).filter(|factor| *factor > 0.0)?;
             ((times - times.round()).abs() <= 1e-14 * times.abs().max(1e5), "be a multiple of")

@@ -37,7 +37,7 @@ impl Pattern {
 
     /// `node` is where a person wrote the part of `pattern` that can be wrong.
     pub fn compile(pattern: &str, node: &Node) -> Result<Pattern, Box<Finding>> {
-        crate::lang::template::go_regex(pattern).map(Pattern::Regex).ok_or_else(|| {
+        crate::lang::go::regex::compile(pattern).map(Pattern::Regex).ok_or_else(|| {
             let finding = Finding::error(node.span, format!("`{}` is not a valid regular expression", node.text()));
             Box::new(finding.help("kustomize reads this as a regular expression, in which `.*` stands for anything"))
         })

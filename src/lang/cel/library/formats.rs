@@ -27,7 +27,7 @@ formats! {
     "qualifiedName" => |text| Name::QualifiedName.takes(text),
     "labelValue" => |text| Name::LabelValue.takes(text),
     "uri" => |text| network::url(text).is_some(),
-    "uuid" => |text| crate::lang::template::go_regex("^(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$").is_some_and(|it| it.is_match(text)),
+    "uuid" => |text| crate::lang::go::regex::compile("^(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$").is_some_and(|it| it.is_match(text)),
     "byte" => |text| !text.is_empty() && data_encoding::BASE64.decode(text.as_bytes()).is_ok(),
     "date" => |text| timestamp(&format!("{text}T00:00:00Z")).is_some(),
     "datetime" => |text| timestamp(&text.to_uppercase()).is_some(),

@@ -15,8 +15,9 @@ pub use print::show;
 pub use time::{duration, timestamp};
 
 use super::{Budget, Outcome, Type, Value};
+use crate::lang::go;
 use crate::lang::go::semver::Version;
-use crate::lang::template::{Url, go_regex};
+use crate::lang::template::Url;
 
 type Run = for<'a> fn(&mut Budget, &[Value<'a>]) -> Outcome<Value<'a>>;
 
@@ -95,7 +96,7 @@ pub fn mismatch(name: &str, is_method: bool, kinds: &[Type]) -> String {
 /// What the server checks of a literal argument while it compiles.
 pub fn refuses_literal(function: &str, text: &str) -> Option<&'static str> {
     match function {
-        "matches" | "find" | "findAll" => go_regex(text).is_none().then_some(strings::BAD_PATTERN),
+        "matches" | "find" | "findAll" => go::regex::compile(text).is_none().then_some(strings::BAD_PATTERN),
         "duration" => duration(text).is_none().then_some(time::BAD_DURATION),
         "timestamp" => timestamp(text).is_none().then_some(time::BAD_TIMESTAMP),
         _ => None,

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::{Function, function, method, print};
 use crate::lang::cel::Type::{Bool, Int, List, String as Str};
 use crate::lang::cel::{Budget, Outcome, Value};
-use crate::lang::template::go_regex;
+use crate::lang::go;
 
 pub const BAD_PATTERN: &str = "the pattern is not a regular expression in RE2's syntax";
 
@@ -106,7 +106,7 @@ fn join<'a>(budget: &mut Budget, a: &[Value<'a>]) -> Outcome<Value<'a>> {
 fn regex(budget: &mut Budget, a: &[Value]) -> Outcome<Arc<Regex>> {
     budget.spend((1 + a[0].bulk()).saturating_mul(1 + a[1].bulk()))?;
     budget.compile(a[1].str())?;
-    go_regex(a[1].str()).ok_or(BAD_PATTERN.into())
+    go::regex::compile(a[1].str()).ok_or(BAD_PATTERN.into())
 }
 
 fn matches<'a>(budget: &mut Budget, a: &[Value<'a>]) -> Outcome<Value<'a>> {

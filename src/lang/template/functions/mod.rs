@@ -19,7 +19,6 @@ use std::sync::LazyLock;
 
 pub use calendar::Time;
 pub use casing::snake_case;
-pub use patterns::compile as go_regex;
 use rustc_hash::FxHashMap;
 pub use stand_ins::StandIns;
 pub use time::{METHODS as TIME_METHODS, read_duration};

@@ -9,6 +9,7 @@ pub mod schema;
 pub mod selector;
 pub mod unrendered;
 
+use crate::base::diagnostic::Subject;
 use crate::base::yaml::Node;
 
 /// "apps" and "v1" for "apps/v1". The core group is "".
@@ -20,9 +21,15 @@ pub fn group(object: &Node) -> &str {
     split_api_version(object["apiVersion"].text()).0
 }
 
-/// "Deployment/web".
+/// The kind, namespace and name that an object states.
+pub fn subject(object: &Node) -> Subject {
+    let metadata = &object["metadata"];
+    Subject::new(object["kind"].text(), metadata["namespace"].text(), metadata["name"].text())
+}
+
+/// "Deployment shop/web", or "Deployment web" without a namespace.
 pub fn title(object: &Node) -> String {
-    format!("{}/{}", object["kind"].text(), object["metadata"]["name"].text())
+    subject(object).to_string()
 }
 
 /// Whether some tool has yet to turn this text into a value: a variable from outside, an encrypted

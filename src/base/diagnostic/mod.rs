@@ -245,6 +245,17 @@ pub struct BuildError {
     pub finding: Box<Finding>,
 }
 
+impl BuildError {
+    /// See [`Key`].
+    pub fn key(self, code: &'static str, names: &[&str]) -> BuildError {
+        self.fault.with(self.finding.key(code, names))
+    }
+
+    pub fn about(self, subject: impl Into<Option<Subject>>) -> BuildError {
+        self.fault.with(self.finding.about(subject))
+    }
+}
+
 impl BuildErrorKind {
     pub fn with(self, finding: Finding) -> BuildError {
         BuildError { fault: self, finding: Box::new(finding) }

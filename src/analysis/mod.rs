@@ -6,3 +6,49 @@ pub mod graph;
 pub mod requests;
 pub mod secrets;
 pub mod snapshot;
+pub mod validation;
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::project::{Project, Target};
+use secrets::Secrets;
+use validation::Validation;
+
+/// A project with the results that are derived from it, each computed when it is first asked for.
+///
+/// Other threads wait while one thread computes a result. So the computation must not use the
+/// thread pool, which could hand that thread a job that waits for the same result.
+pub struct Analysis<'p> {
+    pub project: &'p Project,
+    secrets: OnceLock<Secrets>,
+    /// By the address of the target, because two targets can have the same name.
+    targets: FxHashMap<usize, TargetAnalysis>,
+}
+
+#[derive(Default)]
+struct TargetAnalysis {
+    validation: OnceLock<Validation>,
+}
+
+impl<'p> Analysis<'p> {
+    pub fn new(project: &'p Project) -> Analysis<'p> {
+        let entry = |target| (address(target), TargetAnalysis::default());
+        Analysis { project, secrets: OnceLock::new(), targets: project.targets.iter().map(entry).collect() }
+    }
+
+    /// Where secret values are written, and where they flow.
+    pub fn secrets(&self) -> &Secrets {
+        self.secrets.get_or_init(|| Secrets::of(self.project))
+    }
+
+    /// Panics if the target belongs to another project.
+    fn of_target(&self, target: &Target) -> &TargetAnalysis {
+        &self.targets[&address(target)]
+    }
+}
+
+fn address(target: &Target) -> usize {
+    std::ptr::from_ref(target).addr()
+}

@@ -6,6 +6,7 @@ use std::fmt::Write as _;
 use serde::Deserialize;
 use smol_str::SmolStr;
 
+use crate::analysis::Analysis;
 use crate::analysis::secrets::Redactor;
 use crate::base::config::FormatVersion;
 use crate::base::diagnostic::Finding;
@@ -83,9 +84,10 @@ impl Recorded {
 }
 
 impl Snapshot {
-    pub fn of(project: &Project) -> Snapshot {
-        let secrets = Redactor::new(project);
-        let all = targets(project).map(|target| (target.name.clone(), Recorded::of(target, &secrets, |_| true)));
+    pub fn of(analysis: &Analysis) -> Snapshot {
+        let secrets = Redactor::new(analysis);
+        let all =
+            targets(analysis.project).map(|target| (target.name.clone(), Recorded::of(target, &secrets, |_| true)));
         Snapshot {
             targets: all.filter(|(_, it)| !it.surface.subjects.is_empty() || !it.incomplete.is_empty()).collect(),
         }

@@ -134,16 +134,18 @@ fn without_line_numbers(message: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use crate::analysis::Analysis;
     use crate::lint::lint;
     use crate::testing::{place, with_project};
 
     /// The findings of `after` that `before` does not have, and how many of those are gone.
     fn new(before: &str, after: &str) -> (Vec<String>, usize) {
-        let known = with_project(before, |project| lint(project).fingerprints(&project.workspace.files));
+        let known =
+            with_project(before, |project| lint(&Analysis::new(project)).fingerprints(&project.workspace.files));
         assert!(!known.is_empty());
         with_project(after, |project| {
             let files = &project.workspace.files;
-            let mut report = lint(project);
+            let mut report = lint(&Analysis::new(project));
             report.keep_new(files, &known, &[]);
             let gone = report.left_out.outdated;
             (report.findings.iter().map(|reported| place(files, reported.finding.span)).collect(), gone)

@@ -20,6 +20,7 @@ pub use fingerprint::Fingerprint;
 pub use fixable::map_around;
 use ignore::Suppressions;
 
+use crate::analysis::Analysis;
 use crate::analysis::secrets::Redactor;
 use crate::base::config::Config;
 use crate::base::crash;
@@ -100,8 +101,9 @@ pub fn check_rule_names(files: &Files, config: &Config) -> Result<(), Box<Findin
 }
 
 /// Runs every rule, and leaves out what the project's suppressions match.
-pub fn lint(project: &Project) -> Report {
-    let (mut outputs, mut suppressions) = rayon::join(|| run_all(project, |_| true), || Suppressions::of(project));
+pub fn lint(analysis: &Analysis) -> Report {
+    let project = analysis.project;
+    let (mut outputs, mut suppressions) = rayon::join(|| run_all(analysis, |_| true), || Suppressions::of(project));
     let excuse = |rule: &Rule, findings: &mut Vec<(Option<String>, Finding)>, suppressions: &mut Suppressions| {
         findings.retain(|(target, it)| rule.name == rules::CRASH || !suppressions.excuse(rule, target.as_deref(), it));
     };
@@ -120,31 +122,33 @@ pub fn lint(project: &Project) -> Report {
         excuse(rule, &mut output.findings, &mut suppressions);
     }
     let left_out = LeftOut { ignored: suppressions.count(), ..LeftOut::default() };
-    Report { left_out, ..report(project, outputs) }
+    Report { left_out, ..report(analysis, outputs) }
 }
 
 /// Runs only the rules whose names are wanted. No suppression counts.
-pub fn lint_with(project: &Project, is_wanted: fn(&str) -> bool) -> Report {
-    report(project, run_all(project, is_wanted))
+pub fn lint_with(analysis: &Analysis, is_wanted: fn(&str) -> bool) -> Report {
+    report(analysis, run_all(analysis, is_wanted))
 }
 
-fn run_all(project: &Project, is_wanted: fn(&str) -> bool) -> Vec<(&'static Rule, Output)> {
+fn run_all(analysis: &Analysis, is_wanted: fn(&str) -> bool) -> Vec<(&'static Rule, Output)> {
+    let project = analysis.project;
     let is_on = |rule: &&Rule| is_wanted(rule.name) && project.config.level(rule.name) != Some(None);
     run_each(
         rules::with_policies(&project.policies().list)
             .into_iter()
             .filter(|rule| is_on(rule) || rule.name == rules::CRASH)
             .collect(),
-        project,
+        analysis,
     )
 }
 
 /// Where a rule panics, the rule for crashes reports that.
-fn run_each<'a>(enabled: Vec<&'a Rule>, project: &Project) -> Vec<(&'a Rule, Output)> {
+fn run_each<'a>(enabled: Vec<&'a Rule>, analysis: &Analysis) -> Vec<(&'a Rule, Output)> {
+    let project = analysis.project;
     let timings = &project.workspace.timings;
     // The rules on schemas share one validation. On several threads, all but one would only wait for it.
     let batches: Vec<&[&Rule]> = enabled.chunk_by(|a, b| a.family() == "schema" && b.family() == "schema").collect();
-    let timed = |rule: &&Rule| timings.measure(rule.name, || run(rule, project));
+    let timed = |rule: &&Rule| timings.measure(rule.name, || run(rule, analysis));
     let results: Vec<(Output, Output)> = timings.measure("rules", || {
         batches.par_iter().with_max_len(1).flat_map_iter(|batch| batch.iter().map(timed)).collect()
     });
@@ -162,7 +166,8 @@ fn reads(project: &Project, is_meant: impl Fn(&str) -> bool, file: &Path) -> boo
     targets.flat_map(|target| &target.units).any(|unit| unit.files.iter().any(|read| read == file))
 }
 
-fn report(project: &Project, outputs: Vec<(&'static Rule, Output)>) -> Report {
+fn report(analysis: &Analysis, outputs: Vec<(&'static Rule, Output)>) -> Report {
+    let project = analysis.project;
     let files = &project.workspace.files;
     let config = &project.config;
     let is_excluded = |span: Span| {
@@ -188,7 +193,7 @@ fn report(project: &Project, outputs: Vec<(&'static Rule, Output)>) -> Report {
     }
     let place = |span: Span| (files.of(span).map(|file| file.path.clone()), span.start);
     findings.retain(|reported| !is_excluded(reported.finding.span));
-    hide_secret_values(project, &mut findings, &mut unchecked);
+    hide_secret_values(analysis, &mut findings, &mut unchecked);
     findings
         .sort_by_cached_key(|reported| (place(reported.finding.span), reported.rule, reported.finding.message.clone()));
     let own_line = |span: Span| project.workspace.fetched.own_line(files, files.origin(span).span, &|_| false);
@@ -202,8 +207,9 @@ fn report(project: &Project, outputs: Vec<(&'static Rule, Output)>) -> Report {
     Report { findings, rules, unchecked, targets: project.targets.len(), objects, left_out: LeftOut::default() }
 }
 
-fn hide_secret_values(project: &Project, findings: &mut [Reported], unchecked: &mut [Unchecked]) {
-    let redactor = Redactor::new(project);
+fn hide_secret_values(analysis: &Analysis, findings: &mut [Reported], unchecked: &mut [Unchecked]) {
+    let project = analysis.project;
+    let redactor = Redactor::new(analysis);
     for item in unchecked {
         redactor.unchecked(item);
     }
@@ -215,13 +221,14 @@ fn hide_secret_values(project: &Project, findings: &mut [Reported], unchecked: &
 }
 
 /// What the rule says, and where it crashed.
-fn run(rule: &Rule, project: &Project) -> (Output, Output) {
+fn run(rule: &Rule, analysis: &Analysis) -> (Output, Output) {
+    let project = analysis.project;
     let guarded = |check: &dyn Fn(&mut Output)| {
         let mut output = Output::default();
         crash::catch(|| check(&mut output)).map(|()| output)
     };
     let on_project = guarded(&|output| match rule.check {
-        Check::Project(check) => check(project, output),
+        Check::Project(check) => check(analysis, output),
         Check::Problems(fault) => {
             let problems = project.scan.problems.iter().filter(|problem| problem.fault == fault);
             for problem in problems {
@@ -233,11 +240,11 @@ fn run(rule: &Rule, project: &Project) -> (Output, Output) {
     let on_target = |target: &Target| {
         guarded(&|output| match rule.check {
             Check::Problems(fault) => target.problems(fault).for_each(|finding| output.add(finding.clone())),
-            Check::Schema(flaw) => project.validation(target).findings(flaw).for_each(|it| output.add(it.clone())),
-            Check::Local(check) => check(project, target, output),
-            Check::Target(check) if target.kind != TargetKind::Unreached => check(project, target, output),
+            Check::Schema(flaw) => analysis.validation(target).findings(flaw).for_each(|it| output.add(it.clone())),
+            Check::Local(check) => check(analysis, target, output),
+            Check::Target(check) if target.kind != TargetKind::Unreached => check(analysis, target, output),
             Check::Policy if target.kind != TargetKind::Unreached => {
-                rules::policy::check(rule.name, project, target, output)
+                rules::policy::check(rule.name, analysis, target, output)
             }
             Check::Target(_) | Check::Policy | Check::Project(_) | Check::Afterwards => {}
         })

@@ -1,7 +1,8 @@
 //! A panic in a rule becomes a finding that nothing excuses.
 
 use super::{report, run_each};
-use crate::rules::{CRASH, Check, RULES, Rule};
+use crate::analysis::Analysis;
+use crate::rules::{CRASH, Check, Rule, built_in};
 use crate::testing::with_project;
 
 #[test]
@@ -12,7 +13,8 @@ fn a_rule_that_panics_in_one_target_is_an_error_and_the_rest_is_checked() {
                    #- a/kustomization.yaml\nresources: []\nnamespace: a\n#- b/kustomization.yaml\nresources: [gone.yaml]\n";
     with_project(project, |project| {
         let files = &project.workspace.files;
-        let mut report = report(project, run_each(RULES.iter().chain([&FAULTY]).collect(), project));
+        let analysis = Analysis::new(project);
+        let mut report = report(&analysis, run_each(built_in().chain([&FAULTY]).collect(), &analysis));
         let rules: Vec<&str> = report.findings.iter().map(|reported| reported.rule).collect();
         assert_eq!(rules, [CRASH, "build/missing-file"]);
 

@@ -123,7 +123,6 @@ fn cluster_targets(engines: &Engines, clusters: Vec<Cluster>) -> Vec<Target> {
                 index: part.index,
                 units: part.units,
                 policy_inputs: Default::default(),
-                validation: Default::default(),
             });
         }
     }

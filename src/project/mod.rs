@@ -8,13 +8,11 @@ pub mod scan;
 mod surroundings;
 #[cfg(test)]
 mod tests;
-mod validation;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::analysis::requests::creations;
-use crate::analysis::secrets::Secrets;
 use crate::base::checkout;
 use crate::base::config::Config;
 use crate::base::diagnostic::{BuildErrorKind, Finding};
@@ -42,9 +40,8 @@ pub struct Project {
     /// Parsed when a rule first asks for them.
     pub pages: Pages,
     pub modules: Modules,
-    schemas: Directories,
+    pub schemas: Directories,
     policies: OnceLock<Policies>,
-    secrets: OnceLock<Secrets>,
     engines: Engines,
 }
 
@@ -59,7 +56,6 @@ pub struct Target {
     /// The entry point first, and parents before their children.
     pub units: Vec<Unit>,
     pub policy_inputs: PolicyInputCache,
-    validation: OnceLock<validation::Validation>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -135,7 +131,6 @@ impl Project {
             pages: Pages::default(),
             modules: Modules::default(),
             policies: OnceLock::new(),
-            secrets: OnceLock::new(),
             schemas: Directories::new(config.schema_directories(&workspace.files)),
             engines,
         }
@@ -144,11 +139,6 @@ impl Project {
     /// Those that the config switches on.
     pub fn policies(&self) -> &Policies {
         self.policies.get_or_init(|| Policies::load(&self.workspace.files, &self.config))
-    }
-
-    /// Traced when something is first to be printed.
-    pub fn secrets(&self) -> &Secrets {
-        self.secrets.get_or_init(|| Secrets::of(self))
     }
 
     /// What `kubectl apply -k` would apply. None if that fails, or if a part of it is not available.
@@ -186,7 +176,6 @@ impl Target {
             index: destination.index,
             units: destination.units,
             policy_inputs: PolicyInputCache::default(),
-            validation: OnceLock::new(),
         }
     }
 

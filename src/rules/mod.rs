@@ -3,6 +3,7 @@
 
 mod build;
 mod graph;
+mod lint;
 mod patch;
 pub mod policy;
 mod rbac;
@@ -12,12 +13,13 @@ pub mod settings;
 #[cfg(test)]
 mod tests;
 
+use crate::analysis::Analysis;
 use crate::base::config::Config;
 use crate::base::diagnostic::{BuildErrorKind, Finding, Unchecked};
 use crate::base::source::Files;
 use crate::model::policy::{Policies, Policy};
 use crate::model::validate::SchemaErrorKind;
-use crate::project::{Project, Target};
+use crate::project::Target;
 
 pub struct Rule {
     pub name: &'static str,
@@ -32,105 +34,34 @@ pub enum Check {
     /// Reports where objects differ from their schemas in this way.
     Schema(SchemaErrorKind),
     /// Runs on every target, and looks no other object up.
-    Local(fn(&Project, &Target, &mut Output)),
+    Local(fn(&Analysis, &Target, &mut Output)),
     /// Runs on every target that is deployed as it is.
-    Target(fn(&Project, &Target, &mut Output)),
+    Target(fn(&Analysis, &Target, &mut Output)),
     /// The policy of the rule's name. It runs where [`Check::Target`] does.
     Policy,
     /// Runs once.
-    Project(fn(&Project, &mut Output)),
+    Project(fn(&Analysis, &mut Output)),
     /// It is about what the other rules have said, so `lint` itself reports it.
     Afterwards,
 }
 
-macro_rules! rule {
-    ($name:literal, $check:expr) => {
-        Rule { name: $name, page: include_str!(concat!("../../rules/", $name, ".md")), check: $check }
-    };
-}
-
-/// Sorted by name.
-pub static RULES: &[Rule] = &[
-    rule!("build/applied-twice", Check::Target(build::applied_twice::check)),
-    rule!("build/cycle", Check::Problems(BuildErrorKind::Cycle)),
-    rule!("build/duplicate-object", Check::Problems(BuildErrorKind::Duplicate)),
-    rule!("build/ignored-text", Check::Project(build::ignored_text::check)),
-    rule!("build/invalid", Check::Problems(BuildErrorKind::Invalid)),
-    rule!("build/invalid-yaml", Check::Problems(BuildErrorKind::Syntax)),
-    rule!("build/load-restrictor", Check::Project(build::load_restrictor::check)),
-    rule!("build/missing-decryption", Check::Target(build::missing_decryption::check)),
-    rule!("build/missing-file", Check::Problems(BuildErrorKind::MissingFile)),
-    rule!("build/not-included", Check::Project(build::not_included::check)),
-    rule!("build/own-file", Check::Project(build::own_file::check)),
-    rule!("build/template-error", Check::Problems(BuildErrorKind::Template)),
-    // graph
-    rule!("graph/cycle", Check::Project(graph::cycle::check)),
-    rule!("graph/missing-dependency", Check::Target(graph::missing_dependency::check)),
-    rule!("graph/missing-node", Check::Project(graph::missing_node::check)),
-    rule!("graph/stale-constraint", Check::Project(graph::stale_constraint::check)),
-    rule!("graph/stale-edge", Check::Project(graph::stale_edge::check)),
-    rule!("graph/stale-interface", Check::Project(graph::stale_interface::check)),
-    rule!("graph/stale-label", Check::Project(graph::stale_label::check)),
-    rule!("graph/stale-lock", Check::Project(graph::stale_lock::check)),
-    rule!("graph/stale-node", Check::Project(graph::stale_node::check)),
-    rule!("graph/unknown-dependency", Check::Target(graph::unknown_dependency::check)),
-    // lint
-    rule!("lint/crash", Check::Problems(BuildErrorKind::Crash)),
-    rule!("lint/invalid-ignore", Check::Afterwards),
-    rule!("lint/unused-ignore", Check::Afterwards),
-    // patch
-    rule!("patch/failed-test", Check::Local(patch::failed_test::check)),
-    rule!("patch/ignored", Check::Local(patch::ignored::check)),
-    rule!("patch/invalid", Check::Local(patch::invalid::check)),
-    rule!("patch/misread", Check::Local(patch::misread::check)),
-    rule!("patch/missing-merge-key", Check::Local(patch::missing_merge_key::check)),
-    rule!("patch/new-container", Check::Local(patch::new_container::check)),
-    rule!("patch/no-effect", Check::Project(patch::no_effect::check)),
-    rule!("patch/no-target", Check::Project(patch::no_target::check)),
-    rule!("patch/overwrites", Check::Local(patch::overwrites::check)),
-    rule!("patch/unresolvable-path", Check::Local(patch::unresolvable_path::check)),
-    // policy
-    rule!("policy/denied", Check::Target(policy::denied::check)),
-    rule!("policy/invalid", Check::Project(policy::invalid::check)),
-    // rbac
-    rule!("rbac/forbidden-grant", Check::Project(rbac::forbidden_grant::check)),
-    rule!("rbac/ineffective-rule", Check::Local(rbac::ineffective_rule::check)),
-    rule!("rbac/missing-role", Check::Target(rbac::missing_role::check)),
-    rule!("rbac/missing-subject", Check::Target(rbac::missing_subject::check)),
-    rule!("rbac/missing-verb", Check::Project(rbac::missing_verb::check)),
-    rule!("rbac/surface-changed", Check::Project(rbac::surface_changed::check)),
-    rule!("rbac/undeclared-identity", Check::Project(rbac::undeclared_identity::check)),
-    // refs
-    rule!("refs/cluster-ip", Check::Target(refs::cluster_ip::check)),
-    rule!("refs/missing-claim", Check::Target(refs::missing::claim)),
-    rule!("refs/missing-config-map", Check::Target(refs::missing::config_map)),
-    rule!("refs/missing-namespace", Check::Target(refs::missing_namespace::check)),
-    rule!("refs/missing-object", Check::Target(refs::missing::object)),
-    rule!("refs/missing-port", Check::Target(refs::missing_port::check)),
-    rule!("refs/missing-project", Check::Target(refs::missing::argo_project)),
-    rule!("refs/missing-secret", Check::Target(refs::missing::secret)),
-    rule!("refs/missing-service", Check::Target(refs::missing::service)),
-    rule!("refs/missing-service-account", Check::Target(refs::missing::service_account)),
-    rule!("refs/missing-source", Check::Target(refs::missing::source)),
-    rule!("refs/unknown-host", Check::Target(refs::unknown_host::check)),
-    rule!("refs/unmatched-selector", Check::Target(refs::unmatched_selector::check)),
-    // schema
-    rule!("schema/deprecated-api", Check::Schema(SchemaErrorKind::DeprecatedApi)),
-    rule!("schema/duplicate-key", Check::Local(schema::duplicate_key::check)),
-    rule!("schema/invalid-value", Check::Schema(SchemaErrorKind::InvalidValue)),
-    rule!("schema/missing-field", Check::Schema(SchemaErrorKind::MissingField)),
-    rule!("schema/rejected", Check::Schema(SchemaErrorKind::Rejected)),
-    rule!("schema/removed-api", Check::Schema(SchemaErrorKind::RemovedApi)),
-    rule!("schema/unknown-field", Check::Schema(SchemaErrorKind::UnknownField)),
-    rule!("schema/unknown-kind", Check::Project(schema::unknown_kind::check)),
-    rule!("schema/wrong-type", Check::Schema(SchemaErrorKind::WrongType)),
-    // settings
-    rule!("settings/contract", Check::Project(settings::contract::check)),
-    rule!("settings/invalid-value", Check::Problems(BuildErrorKind::InvalidValue)),
-    rule!("settings/missing-key", Check::Target(settings::missing_key::check)),
-    rule!("settings/undefined-variable", Check::Target(settings::undefined_variable::check)),
-    rule!("settings/unread-value", Check::Project(settings::unread_value::check)),
+/// Sorted by name, as are the rules in each.
+const FAMILIES: &[&[Rule]] = &[
+    build::RULES,
+    graph::RULES,
+    lint::RULES,
+    patch::RULES,
+    policy::RULES,
+    rbac::RULES,
+    refs::RULES,
+    schema::RULES,
+    settings::RULES,
 ];
+
+/// Every rule but the policies, sorted by name.
+pub fn built_in() -> impl Iterator<Item = &'static Rule> {
+    FAMILIES.iter().copied().flatten()
+}
 
 /// The family of the rules that are about the lint itself.
 pub const OWN_FAMILY: &str = "lint";
@@ -144,13 +75,13 @@ pub fn names(rules: &[&'static Rule]) -> impl Iterator<Item = &'static str> {
 
 /// The rules that these names may mean. The policies are read only if one is named.
 pub fn known<'a>(files: &Files, config: &Config, mut names: impl Iterator<Item = &'a str>) -> Vec<&'static Rule> {
-    let is_needed = names.any(|name| !name.is_empty() && !RULES.iter().any(|rule| rule.answers_to(name)));
+    let is_needed = names.any(|name| !name.is_empty() && !built_in().any(|rule| rule.answers_to(name)));
     with_policies(&if is_needed { Policies::catalog(files, config) } else { Vec::new() })
 }
 
-/// [`RULES`] with a rule for each of these policies, sorted by name.
+/// The built-in rules with a rule for each of these policies, sorted by name.
 pub fn with_policies(policies: &[Policy]) -> Vec<&'static Rule> {
-    let mut rules: Vec<&Rule> = RULES.iter().chain(policies.iter().map(policy::rule)).collect();
+    let mut rules: Vec<&Rule> = built_in().chain(policies.iter().map(policy::rule)).collect();
     rules.sort_by_key(|rule| rule.name);
     rules.dedup_by_key(|rule| rule.name);
     rules

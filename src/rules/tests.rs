@@ -1,6 +1,6 @@
 //! Lints each page's examples, so that a page cannot lie.
 
-use super::RULES;
+use super::built_in;
 use crate::testing::{rules_broken, split};
 
 /// The fenced blocks under a heading, as one project.
@@ -12,7 +12,7 @@ fn example(page: &str, heading: &str) -> String {
 
 #[test]
 fn each_page_shows_its_fault_and_a_fix() {
-    for rule in RULES.iter().filter(|rule| rule.name != super::CRASH) {
+    for rule in built_in().filter(|rule| rule.name != super::CRASH) {
         // The other pages leave out of their objects what is beside the point.
         let rules_broken = |project: &str| -> Vec<&str> {
             let counts = |name: &&str| rule.family() == "schema" || !name.starts_with("schema/");
@@ -29,10 +29,10 @@ fn each_page_shows_its_fault_and_a_fix() {
 
 #[test]
 fn pages_start_alike_and_rules_are_sorted() {
-    for rule in RULES {
+    for rule in built_in() {
         assert!(rule.page.starts_with(&format!("# {}\n\n", rule.name)), "{}", rule.name);
         assert!(rule.summary().ends_with('.'), "{}", rule.name);
         assert!(["error", "warning", "note"].contains(&rule.severity()), "{}", rule.name);
     }
-    assert!(RULES.is_sorted_by_key(|rule| rule.name));
+    assert!(built_in().is_sorted_by_key(|rule| rule.name));
 }

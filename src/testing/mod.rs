@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 use codespan_reporting::term::termcolor::NoColor;
 
-use crate::app::report::{Secrets, text::Printer};
+use crate::analysis::Analysis;
+use crate::app::report::text::Printer;
 use crate::base::config::Config;
 use crate::base::source::Place;
 use crate::base::source::{Files, Span, Store};
@@ -76,17 +77,17 @@ pub fn with_project<T>(project: &str, body: impl FnOnce(&Project) -> T) -> T {
 
 /// The objects in these tests leave out what is beside their point, so the `schema/` rules stay off unless
 /// the config says which Kubernetes to judge by.
-fn lint_terse(project: &Project) -> Report {
-    match project.config.kubernetes {
-        Some(_) => lint::lint(project),
-        None => lint::lint_with(project, |rule| !rule.starts_with("schema/")),
+fn lint_terse(analysis: &Analysis) -> Report {
+    match analysis.project.config.kubernetes {
+        Some(_) => lint::lint(analysis),
+        None => lint::lint_with(analysis, |rule| !rule.starts_with("schema/")),
     }
 }
 
 /// One line for each finding and unchecked input, for snapshots.
 pub fn check(project: &str) -> String {
     with_project(project, |project| {
-        let report = lint_terse(project);
+        let report = lint_terse(&Analysis::new(project));
         let files = &project.workspace.files;
         let at = |span: Span| {
             let Place { file, line, .. } = Place::of(files, span);
@@ -106,16 +107,16 @@ pub fn check(project: &str) -> String {
 pub fn check_text(project: &str) -> String {
     with_project(project, |project| {
         let mut out = NoColor::new(Vec::new());
-        let secrets = Secrets::of(project);
-        let mut printer = Printer::new(&project.workspace.files, &secrets);
-        printer.report(&mut out, &lint_terse(project), Default::default(), std::time::Duration::ZERO).unwrap();
+        let analysis = Analysis::new(project);
+        let mut printer = Printer::new(&project.workspace.files, analysis.secrets());
+        printer.report(&mut out, &lint_terse(&analysis), Default::default(), std::time::Duration::ZERO).unwrap();
         String::from_utf8(out.into_inner()).unwrap()
     })
 }
 
 /// The names of the rules that have something to say, each once.
 pub fn rules_broken(project: &str) -> Vec<&'static str> {
-    let Report { findings, .. } = with_project(project, lint::lint);
+    let Report { findings, .. } = with_project(project, |project| lint::lint(&Analysis::new(project)));
     let names: std::collections::BTreeSet<_> = findings.iter().map(|reported| reported.rule).collect();
     names.into_iter().collect()
 }

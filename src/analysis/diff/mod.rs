@@ -13,6 +13,7 @@ mod values;
 
 use rayon::prelude::*;
 
+use crate::analysis::Analysis;
 use crate::analysis::secrets::{HIDDEN, Redactor};
 use crate::base::source::Place;
 use crate::base::source::Span;
@@ -37,10 +38,9 @@ struct Sides<'a> {
 }
 
 /// Keeps the targets that are `wanted` on either side.
-pub fn diff(old: &Project, new: &Project, is_wanted: impl Fn(&Target) -> bool) -> Diff {
-    let side = |project| Side { project, redactor: Redactor::new(project) };
-    let sides = Sides { old: side(old), new: side(new) };
-    let pairs = pairs::of(old, new);
+pub fn diff(old: &Analysis, new: &Analysis, is_wanted: impl Fn(&Target) -> bool) -> Diff {
+    let sides = Sides { old: Side::new(old), new: Side::new(new) };
+    let pairs = pairs::of(old.project, new.project);
     let all: Vec<Matched> = pairs.par_iter().map(|pair| Matched::of(&sides, pair)).collect();
     let moved = hazards::arrivals(&all);
     let wanted: Vec<&Matched> = all.iter().filter(|it| it.pair.targets().any(&is_wanted)).collect();
@@ -134,9 +134,13 @@ pub fn moved_rights(old: &Surface, new: &Surface, hide: impl Fn(&str) -> String)
     all
 }
 
-impl Side<'_> {
+impl<'a> Side<'a> {
+    fn new(analysis: &'a Analysis) -> Side<'a> {
+        Side { project: analysis.project, redactor: Redactor::new(analysis) }
+    }
+
     fn is_secret(&self, scalar: &Node) -> bool {
-        self.project.secrets().is_secret(&self.project.workspace.files, scalar)
+        self.redactor.secrets().is_secret(&self.project.workspace.files, scalar)
     }
 
     fn place(&self, span: Span) -> Place {
@@ -155,7 +159,7 @@ impl Sides<'_> {
     fn name(&self, side: &Side, object: &Object) -> Name {
         let part = |text: &str, field: &str| {
             let name = &object.node["metadata"][field];
-            match side.project.secrets().is_secret_name(&side.project.workspace.files, name) {
+            match side.redactor.secrets().is_secret_name(&side.project.workspace.files, name) {
                 true => HIDDEN.to_owned(),
                 // A deployer may give the object its namespace.
                 false if name.as_str().is_none() => side.redactor.hide(text),

@@ -52,7 +52,7 @@ fn masked(side: &Side, node: &Node, is_private: bool, moved: &FxHashSet<&str>) -
 }
 
 fn key(side: &Side, entry: &Entry, is_private: bool) -> String {
-    let secrets = side.project.secrets();
+    let secrets = side.redactor.secrets();
     if secrets.is_filled_in(entry.key_span) || secrets.is_value_as_key(&side.project.workspace.files, entry) {
         return HIDDEN.to_owned();
     }

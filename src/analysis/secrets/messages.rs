@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{HIDDEN, Secrets, shape};
+use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Unchecked};
 use crate::base::memo::Memo;
 use crate::base::source::{File, FileId, Files, Span};
@@ -87,6 +88,8 @@ struct Masked {
 /// Takes secret values out of the text of findings. It does nothing until it is asked.
 pub struct Redactor<'a> {
     project: &'a Project,
+    /// The cell of the analysis, so that secrets are traced only if there is text to redact.
+    secrets: &'a OnceLock<Secrets>,
     masked: Memo<FileId, Arc<Masked>>,
     /// The words that secret values have brought into other objects and into charts.
     spread: OnceLock<Words>,
@@ -95,8 +98,15 @@ pub struct Redactor<'a> {
 }
 
 impl<'a> Redactor<'a> {
-    pub fn new(project: &'a Project) -> Redactor<'a> {
-        Redactor { project, masked: Memo::default(), spread: OnceLock::new(), public: OnceLock::new() }
+    pub fn new(analysis: &'a Analysis) -> Redactor<'a> {
+        let project = analysis.project;
+        Redactor {
+            project,
+            secrets: &analysis.secrets,
+            masked: Memo::default(),
+            spread: OnceLock::new(),
+            public: OnceLock::new(),
+        }
     }
 
     /// The text of a file as [`Secrets::mask`] gives it.
@@ -129,8 +139,8 @@ impl<'a> Redactor<'a> {
         &self.project.workspace.files
     }
 
-    fn secrets(&self) -> &'a Secrets {
-        self.project.secrets()
+    pub fn secrets(&self) -> &'a Secrets {
+        self.secrets.get_or_init(|| Secrets::of(self.project))
     }
 
     fn masked(&self, file: &File) -> Arc<Masked> {

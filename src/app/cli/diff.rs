@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::project::{self, Opened};
 use super::{Console, Failure, Status, revision, unless_closed};
+use crate::analysis::Analysis;
 use crate::app::report::diff::{self as report, Against};
 use crate::project::{Project, Target};
 
@@ -57,7 +58,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     let named: Vec<&Target> =
         arguments.target.iter().flat_map(|it| [old.target(it), new.target(it)]).flatten().collect();
     let is_wanted = |target: &Target| named.is_empty() || named.iter().any(|it| std::ptr::eq(*it, target));
-    let diff = crate::analysis::diff::diff(&old, &new, is_wanted);
+    let diff = crate::analysis::diff::diff(&Analysis::new(&old), &Analysis::new(&new), is_wanted);
 
     let out = &mut console.out;
     let against = Against { revision: &arguments.revision, commit: &earlier.commit };

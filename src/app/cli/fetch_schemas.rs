@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::Console;
+use crate::analysis::Analysis;
 use crate::app::fetch::Fetcher;
 use crate::app::report::printable;
 use crate::base::source::Place;
@@ -53,7 +54,9 @@ impl Wanted {
         });
         let catalogs: Vec<Catalog> = catalogs.collect();
         let targets = project.targets.iter().filter(|_| !catalogs.is_empty());
-        let kinds = targets.flat_map(|target| &project.validation(target).kinds).filter(|(_, in_use)| in_use.is_custom);
+        let analysis = Analysis::new(project);
+        let kinds =
+            targets.flat_map(|target| &analysis.validation(target).kinds).filter(|(_, in_use)| in_use.is_custom);
         let mut names: BTreeMap<String, bool> = BTreeMap::new();
         for ((api_version, kind), in_use) in kinds {
             if let Some(name) = validate::file_name(api_version, kind) {

@@ -9,8 +9,9 @@ use codespan_reporting::term::termcolor::WriteColor;
 
 use super::project::Opened;
 use super::{Console, Failure};
+use crate::analysis::Analysis;
 use crate::app::report::edits::{self, Side};
-use crate::app::report::{Secrets, one_line};
+use crate::app::report::one_line;
 use crate::base::diagnostic::Safety;
 use crate::base::source::{File, Files};
 use crate::lint::Report;
@@ -61,7 +62,7 @@ struct Trial<'a> {
 pub fn plan(
     arguments: &Arguments,
     mut open: impl FnMut() -> Result<Opened, Failure>,
-    check: impl Fn(&Project) -> Report,
+    check: impl Fn(&Analysis) -> Report,
 ) -> Result<Changes, Failure> {
     let most = if arguments.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
     let mut trial = Trial { open: &mut open, changes: Changes::default() };
@@ -69,19 +70,20 @@ pub fn plan(
     for round in 0..=MAX_ROUNDS {
         let Opened { workspace, config, options } = trial.open_with(&edited)?;
         let project = Project::load(&workspace, &config, &options);
-        let secrets = Secrets::of(&project);
+        let analysis = Analysis::new(&project);
+        let secrets = analysis.secrets();
         for (path, change) in &mut trial.changes.files {
             if let Ok(new) = workspace.files.read(path) {
                 change.new_masked = secrets.mask(&new);
                 change.new = new;
             }
         }
-        let mut candidates = fix::candidates(&workspace.files, &check(&project), most);
+        let mut candidates = fix::candidates(&workspace.files, &check(&analysis), most);
         candidates.retain(|candidate| !trial.changes.refused.contains_key(&key_of(candidate)));
         if candidates.is_empty() || round == MAX_ROUNDS {
             break;
         }
-        let accepted = trial.select(&edited, Effects::of(&project), &candidates)?;
+        let accepted = trial.select(&edited, Effects::of(&analysis), &candidates)?;
         for candidate in &accepted {
             for (position, (old, _)) in candidate.edits.iter().enumerate() {
                 let change = trial.changes.files.entry(old.path.clone()).or_insert_with(|| {
@@ -127,7 +129,7 @@ impl Trial<'_> {
             let mut tried = edited.clone();
             tried.extend(fix::edited_files(accepted.iter().copied().chain(batch)));
             let Opened { workspace, config, options } = self.open_with(&tried)?;
-            let after = Effects::of(&Project::load(&workspace, &config, &options));
+            let after = Effects::of(&Analysis::new(&Project::load(&workspace, &config, &options)));
             match (after.harm(&before, batch), batch) {
                 (None, _) => {
                     accepted.extend(batch);

@@ -5,6 +5,7 @@ use std::io::Write;
 
 use super::project::{self, Opened};
 use super::{Console, Failure, Status, init_contract};
+use crate::analysis::Analysis;
 use crate::analysis::requests::proposals::{self, Proposal};
 use crate::app::report::{self};
 use crate::base::config::FILE_NAME;
@@ -32,7 +33,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     }
     let Opened { workspace, config, options } = project::open(None, &arguments.project, console)?;
     let project = Project::load(&workspace, &config, &options);
-    let mut report = crate::lint::lint(&project);
+    let mut report = crate::lint::lint(&Analysis::new(&project));
     report.findings.retain(|reported| reported.finding.severity > Severity::Note);
     let sections = [restrictor(&report), external(&project, &report), identities(&proposals::propose(&project))];
     let text = format!(

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::coverage::NoTargets;
 use super::project::{self, Opened};
 use super::{Console, Failure, Status, fix, unless_closed};
+use crate::analysis::Analysis;
 use crate::app::report::{self, Repository, Secrets, github, json, junit, sarif, text};
 use crate::base::diagnostic::Severity;
 use crate::base::source::Files;
@@ -77,8 +78,9 @@ struct Selection {
 }
 
 impl Selection {
-    fn lint(&self, project: &Project) -> Report {
-        let mut report = crate::lint::lint(project);
+    fn lint(&self, analysis: &Analysis) -> Report {
+        let project = analysis.project;
+        let mut report = crate::lint::lint(analysis);
         let earlier = self.before.as_ref().map_or(Vec::new(), |it| it.known(&project.workspace.files, &mut report));
         report.keep_new(&project.workspace.files, &self.baseline, &earlier);
         if !self.paths.is_empty() {
@@ -123,7 +125,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
 
     let mut shows_findings = true;
     if arguments.fix.is_wanted {
-        let mut changes = fix::plan(&arguments.fix, || open(console), |project| selection.lint(project))?;
+        let mut changes = fix::plan(&arguments.fix, || open(console), |analysis| selection.lint(analysis))?;
         changes.tell_refused(files, console);
         if arguments.fix.dry_run {
             // A program that reads the output must find only its own format there.
@@ -139,7 +141,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     }
     let Opened { workspace, config, options } = &opened;
     let mut project = Project::load(workspace, config, options);
-    let mut report = selection.lint(&project);
+    let analysis = Analysis::new(&project);
+    let mut report = selection.lint(&analysis);
     let no_targets = NoTargets::of(&project, &selection.paths);
     report.unchecked.extend(no_targets.iter().flat_map(|it| it.reasons.clone()));
     let nothing_checked = no_targets.filter(|it| !it.has_other_input);
@@ -149,7 +152,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     }
     if shows_findings {
         let time = started.elapsed();
-        unless_closed(workspace.timings.measure("print", || print(arguments, &project, &report, time, console)))?;
+        unless_closed(workspace.timings.measure("print", || print(arguments, &analysis, &report, time, console)))?;
     }
     if arguments.timings {
         report::timings::write(&mut console.err, &workspace.timings, started.elapsed())?;
@@ -162,6 +165,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     let fails = report.count(Severity::Error) > 0
         || (arguments.fail_on.contains(&FailOn::Warning) && report.count(Severity::Warning) > 0)
         || (arguments.fail_on.contains(&FailOn::Unchecked) && !report.unchecked.is_empty());
+    drop(analysis);
     super::discard(std::mem::take(&mut project.targets));
     drop(project);
     super::discard(opened);
@@ -187,12 +191,12 @@ fn write_baseline(files: &Files, report: &mut Report, console: &mut Console) -> 
 
 fn print(
     arguments: &Arguments,
-    project: &Project,
+    analysis: &Analysis,
     report: &Report,
     time: Duration,
     console: &mut Console,
 ) -> io::Result<()> {
-    let files = &project.workspace.files;
+    let files = &analysis.project.workspace.files;
     let out = &mut console.out;
     let repository = || Repository { files, root: project::repository_root(files.root()) };
     match arguments.format {
@@ -213,7 +217,7 @@ fn print(
         }
         Format::Text => {
             let none = Secrets::default();
-            let secrets = if report.findings.is_empty() { &none } else { project.secrets() };
+            let secrets = if report.findings.is_empty() { &none } else { analysis.secrets() };
             let style = text::Style {
                 is_quiet: console.is_quiet,
                 lists_unchecked: arguments.unchecked,

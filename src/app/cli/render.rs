@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::project::{self, Opened};
 use super::{Console, Failure, Status, render_chart};
+use crate::analysis::Analysis;
 use crate::app::report::objects;
 use crate::base::config::Config;
 use crate::base::diagnostic::{BuildErrorKind, Finding, Severity};
@@ -138,7 +139,10 @@ fn has_fatal_patch(unit: &Unit) -> bool {
 }
 
 fn errors(project: &Project, is_wanted: fn(&str) -> bool) -> Vec<Finding> {
-    let findings = crate::lint::lint_with(project, is_wanted).findings.into_iter().map(|reported| reported.finding);
+    let findings = crate::lint::lint_with(&Analysis::new(project), is_wanted)
+        .findings
+        .into_iter()
+        .map(|reported| reported.finding);
     findings.filter(|finding| finding.severity == Severity::Error).collect()
 }
 

@@ -2,6 +2,7 @@
 
 use super::project::{Flags, Opened};
 use super::{Console, Failure, revision};
+use crate::analysis::Analysis;
 use crate::lint::lint;
 use crate::lint::since::Before;
 
@@ -12,7 +13,7 @@ pub fn lint_before(now: &Opened, revision: &str, flags: &Flags, console: &mut Co
     }
     let earlier = revision::open(&now.workspace.files, revision, flags, console)?;
     let project = earlier.load(&now.workspace.files)?;
-    let report = lint(&project);
+    let report = lint(&Analysis::new(&project));
     let targets = project.targets.iter().map(|target| target.name.clone()).collect();
     Ok(Before { workspace: project.workspace.clone(), report, targets })
 }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use super::coverage::NoTargets;
 use super::project::{self, Opened};
 use super::{Console, Failure, Status, unless_closed};
+use crate::analysis::Analysis;
 use crate::analysis::diff;
 use crate::analysis::snapshot::{FILE_NAME, Snapshot};
 use crate::app::report::diff as report;
@@ -32,7 +33,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     if let Some(no_targets) = NoTargets::of(&project, &[]) {
         return Err(no_targets.failure());
     }
-    let now = Snapshot::of(&project);
+    let now = Snapshot::of(&Analysis::new(&project));
     let path = workspace.files.root().join(FILE_NAME);
     let text = now.text();
     let is_current = workspace.files.read(&path).is_ok_and(|file| file.text.lines().eq(text.lines()));

@@ -7,6 +7,7 @@
 use std::fmt;
 use std::path::Path;
 
+use crate::analysis::Analysis;
 use crate::base::lock::{self, Kind, Request, normal_url};
 use crate::base::source::Place;
 use crate::base::source::{Span, path};
@@ -54,7 +55,9 @@ pub fn incomplete_reading(project: &Project) -> Option<Reason> {
     let units = || project.targets.iter().flat_map(|target| &target.units);
     let mut problems = project.scan.problems.iter().chain(units().flat_map(Unit::failures));
     let error = problems.next().map(|problem| problem.finding.span);
-    if let Some(span) = error.or_else(|| project.targets.iter().find_map(|target| invalid_deployer(project, target))) {
+    let analysis = Analysis::new(project);
+    if let Some(span) = error.or_else(|| project.targets.iter().find_map(|target| invalid_deployer(&analysis, target)))
+    {
         return Some(Reason::Error(file_and_line(project, span)));
     }
     if let Some(unchecked) = units().flat_map(|unit| &unit.unchecked).next() {
@@ -68,11 +71,11 @@ pub fn incomplete_reading(project: &Project) -> Option<Reason> {
 }
 
 /// A Flux or Argo CD object that its schema refuses. With `verison`, a HelmRelease asks for the newest chart.
-fn invalid_deployer(project: &Project, target: &Target) -> Option<Span> {
+fn invalid_deployer(analysis: &Analysis, target: &Target) -> Option<Span> {
     if !matches!(target.kind, TargetKind::Cluster | TargetKind::Destination) {
         return None;
     }
-    project.validation(target).violations.iter().find_map(|(position, violation)| {
+    analysis.validation(target).violations.iter().find_map(|(position, violation)| {
         let object = &target.index.objects()[*position];
         let group = object.group.as_str();
         let is_deployer = ["kustomize", "helm", "source"].contains(&group.trim_end_matches(".toolkit.fluxcd.io"))

@@ -5,10 +5,11 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::Candidate;
+use crate::analysis::Analysis;
 use crate::base::diagnostic::{Safety, Severity};
 use crate::kube::pods;
 use crate::model::{Object, rbac};
-use crate::project::{Project, TargetKind};
+use crate::project::TargetKind;
 
 const SYNTAX_RULE: &str = "build/invalid-yaml";
 
@@ -46,9 +47,10 @@ impl fmt::Display for Harm {
 }
 
 impl Effects {
-    pub fn of(project: &Project) -> Effects {
+    pub fn of(analysis: &Analysis) -> Effects {
+        let project = analysis.project;
         let mut effects = Effects::default();
-        let report = crate::lint::lint_with(project, |rule| rule == SYNTAX_RULE || rule.starts_with("schema/"));
+        let report = crate::lint::lint_with(analysis, |rule| rule == SYNTAX_RULE || rule.starts_with("schema/"));
         for reported in &report.findings {
             let Some(file) = project.workspace.files.of(reported.finding.span) else { continue };
             if reported.rule == SYNTAX_RULE {

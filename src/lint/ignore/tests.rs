@@ -1,3 +1,4 @@
+use crate::analysis::Analysis;
 use crate::base::source::Place;
 use crate::lint::lint;
 use crate::testing::with_project;
@@ -5,7 +6,7 @@ use crate::testing::with_project;
 /// "file:line rule" of each finding, with its targets if the project has several.
 fn found(project: &str) -> Vec<String> {
     with_project(project, |project| {
-        let report = lint(project);
+        let report = lint(&Analysis::new(project));
         let line = |it: &crate::lint::Reported| {
             let Place { file, line, .. } = Place::of(&project.workspace.files, it.finding.span);
             let targets = if report.targets > 1 {

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::request::Request;
 use super::{Cluster, admit};
+use crate::analysis::Analysis;
 use crate::project::Project;
 use crate::testing::{ask_admission, assert_same_lines, check, check_recording, check_text, nodes, with_project};
 
@@ -27,7 +28,7 @@ fn in_cluster<T>(name: &str, body: impl FnOnce(&Cluster) -> T) -> T {
             index: &target.index,
             is_complete: true,
             appliers: Vec::new(),
-            with_defaults: &project.defaulter(target),
+            with_defaults: &Analysis::new(project).defaulter(target),
         })
     })
 }

@@ -2,14 +2,21 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::deploy::flux;
 use crate::kube;
 use crate::model::Object;
-use crate::project::{Project, Target};
-use crate::rules::Output;
+use crate::project::Target;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(_: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "build/applied-twice",
+    page: include_str!("../../../rules/build/applied-twice.md"),
+    check: Check::Target(check),
+};
+
+fn check(_: &Analysis, target: &Target, output: &mut Output) {
     let owner = |object: &Object| target.units[object.unit].declared_by.as_ref();
     let mut first_of: FxHashMap<[&str; 4], &Object> = FxHashMap::default();
     for object in

@@ -1,11 +1,18 @@
 //! Part of a file that kustomize, kubectl or Helm passes over without a word.
 
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::yaml::{IgnoredBecause, IgnoredText};
-use crate::project::Project;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "build/ignored-text",
+    page: include_str!("../../../rules/build/ignored-text.md"),
+    check: Check::Project(check),
+};
+
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     for IgnoredText { span, cause, tool } in project.workspace.ignored_text() {
         let tool = tool.name();
         let finding = match cause {

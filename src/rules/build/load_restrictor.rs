@@ -1,11 +1,19 @@
 //! A kustomization reads a file outside its directory, which kustomize refuses unless it is told not to.
 
+use crate::analysis::Analysis;
 use crate::base::config::LoadRestrictor;
 use crate::base::diagnostic::{BuildErrorKind, Finding, Severity};
-use crate::project::{Project, TargetKind};
-use crate::rules::Output;
+use crate::project::TargetKind;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "build/load-restrictor",
+    page: include_str!("../../../rules/build/load-restrictor.md"),
+    check: Check::Project(check),
+};
+
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     let targets = project.targets.iter().filter(|target| target.kind != TargetKind::Unreached);
     let found: Vec<_> = targets
         .flat_map(|target| target.problems(BuildErrorKind::Restricted).map(move |finding| (target, finding)))

@@ -1,10 +1,17 @@
 //! A Flux Kustomization applies what SOPS has encrypted, and has no `decryption`.
 
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
-use crate::project::{Project, Target};
-use crate::rules::Output;
+use crate::project::Target;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(_: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "build/missing-decryption",
+    page: include_str!("../../../rules/build/missing-decryption.md"),
+    check: Check::Target(check),
+};
+
+fn check(_: &Analysis, target: &Target, output: &mut Output) {
     for unit in target.units.iter().filter(|unit| !unit.undecrypted.is_empty()) {
         let Some(layer) = &unit.declared_by else { continue };
         let finding = Finding::error(

@@ -1,10 +1,33 @@
 //! Rules about what stops a build.
 
-pub mod applied_twice;
-pub mod ignored_text;
-pub mod load_restrictor;
-pub mod missing_decryption;
-pub mod not_included;
-pub mod own_file;
+mod applied_twice;
+mod cycle;
+mod duplicate_object;
+mod ignored_text;
+mod invalid;
+mod invalid_yaml;
+mod load_restrictor;
+mod missing_decryption;
+mod missing_file;
+mod not_included;
+mod own_file;
+mod template_error;
 #[cfg(test)]
 mod tests;
+
+use crate::rules::Rule;
+
+pub const RULES: &[Rule] = &[
+    applied_twice::RULE,
+    cycle::RULE,
+    duplicate_object::RULE,
+    ignored_text::RULE,
+    invalid::RULE,
+    invalid_yaml::RULE,
+    load_restrictor::RULE,
+    missing_decryption::RULE,
+    missing_file::RULE,
+    not_included::RULE,
+    own_file::RULE,
+    template_error::RULE,
+];

@@ -8,12 +8,19 @@ use memchr::memmem::Finder;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::source::{File, Span, path};
 use crate::project::{Project, Target, TargetKind};
 use crate::render::kustomize::Facts;
 use crate::render::manifest::{self, Content};
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
+
+pub const RULE: Rule = Rule {
+    name: "build/not-included",
+    page: include_str!("../../../rules/build/not-included.md"),
+    check: Check::Project(check),
+};
 
 /// What has one of these words in its name is not meant to be deployed.
 const NOT_FOR_DEPLOYING: &[&str] = &[
@@ -46,7 +53,8 @@ struct Stray<'a> {
     target: &'a Target,
 }
 
-pub fn check(project: &Project, output: &mut Output) {
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     let files = &project.workspace.files;
     let strays = strays(project);
     if strays.is_empty() {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::analysis::Analysis;
 use crate::analysis::snapshot;
 use crate::base::config;
 use crate::base::diagnostic::Finding;
@@ -13,12 +14,19 @@ use crate::deploy::{ARGO_SKIP_MARKER, DirectoryScan, argo_refuses};
 use crate::lint;
 use crate::model::Object;
 use crate::project::Project;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
+
+pub const RULE: Rule = Rule {
+    name: "build/own-file",
+    page: include_str!("../../../rules/build/own-file.md"),
+    check: Check::Project(check),
+};
 
 const DEFAULTS_NOTE: &str = "a source's first pattern switches off what Flux ignores by default, such as .github/ and \
                              .sops.yaml: `seaworthy init` adds the entry together with those patterns";
 
-pub fn check(project: &Project, output: &mut Output) {
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     let own_files = own_files(project);
     let vendored = vendored_manifests(project);
     for target in &project.targets {

@@ -1,11 +1,15 @@
 //! Units wait for one another in a circle.
 
+use crate::analysis::Analysis;
 use crate::analysis::graph::{self, Edge, Graph, Kind, Order, Reason};
 use crate::base::diagnostic::Finding;
-use crate::project::Project;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, output: &mut Output) {
+pub const RULE: Rule =
+    Rule { name: "graph/cycle", page: include_str!("../../../rules/graph/cycle.md"), check: Check::Project(check) };
+
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     for graph in graph::all(project) {
         let order = Order::new(&graph, |reason| reason != Reason::Reference);
         let mut loops = order.loops();

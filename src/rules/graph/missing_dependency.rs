@@ -1,14 +1,22 @@
 //! A layer uses something from a layer that it does not wait for.
 
+use crate::analysis::Analysis;
 use crate::analysis::graph::Kind;
 use crate::analysis::graph::cluster::{Cluster, wave};
 use crate::analysis::graph::needs::{self, Missing, Thing};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::wording;
-use crate::project::{Project, Target};
-use crate::rules::Output;
+use crate::project::Target;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "graph/missing-dependency",
+    page: include_str!("../../../rules/graph/missing-dependency.md"),
+    check: Check::Target(check),
+};
+
+fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
+    let project = analysis.project;
     let Some(cluster) = Cluster::of(target) else { return };
     for missing in needs::missing(project, &cluster) {
         let is_argo = cluster.graph.nodes[missing.from].kind == Kind::Application;

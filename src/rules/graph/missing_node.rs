@@ -2,14 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::analysis::Analysis;
 use crate::analysis::graph::drawn::{self, Drawn};
 use crate::analysis::graph::steps::{self, Step};
 use crate::base::diagnostic::Finding;
 use crate::lang::markdown::Notation;
-use crate::project::Project;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "graph/missing-node",
+    page: include_str!("../../../rules/graph/missing-node.md"),
+    check: Check::Project(check),
+};
+
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     drawn::visit(project, |page| {
         // What could not be read may well be the missing node.
         for drawn in page.iter().filter(|drawn| drawn.diagram.unreadable.is_none()) {

@@ -1,20 +1,34 @@
 //! Rules about the order in which things are deployed, and about the docs that describe it.
 
-pub mod cycle;
-pub mod missing_dependency;
-pub mod missing_node;
-pub mod stale_constraint;
-pub mod stale_edge;
-pub mod stale_interface;
-pub mod stale_label;
-pub mod stale_lock;
-pub mod stale_node;
+mod cycle;
+mod missing_dependency;
+mod missing_node;
+mod stale_constraint;
+mod stale_edge;
+mod stale_interface;
+mod stale_label;
+mod stale_lock;
+mod stale_node;
 #[cfg(test)]
 mod tests;
-pub mod unknown_dependency;
+mod unknown_dependency;
 
 use crate::analysis::graph::{Edge, Graph};
 use crate::base::diagnostic::Finding;
+use crate::rules::Rule;
+
+pub const RULES: &[Rule] = &[
+    cycle::RULE,
+    missing_dependency::RULE,
+    missing_node::RULE,
+    stale_constraint::RULE,
+    stale_edge::RULE,
+    stale_interface::RULE,
+    stale_label::RULE,
+    stale_lock::RULE,
+    stale_node::RULE,
+    unknown_dependency::RULE,
+];
 
 /// Points at each edge of a chain. A very long one is cut short.
 fn label_edges(finding: Finding, graph: &Graph, edges: &[&Edge]) -> Finding {

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
+use crate::analysis::Analysis;
 use crate::analysis::graph::names::Names;
 use crate::analysis::graph::{modules, steps};
 use crate::base::diagnostic::{Finding, Fix, Safety};
@@ -13,8 +14,13 @@ use crate::base::source::{Span, path};
 use crate::base::yaml::Node;
 use crate::lang::hcl::{self, Module};
 use crate::lang::markdown::{self, Page, Text};
-use crate::project::Project;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
+
+pub const RULE: Rule = Rule {
+    name: "graph/stale-constraint",
+    page: include_str!("../../../rules/graph/stale-constraint.md"),
+    check: Check::Project(check),
+};
 
 /// A name, and a constraint with an operator after it.
 static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
@@ -25,7 +31,8 @@ static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
-pub fn check(project: &Project, output: &mut Output) {
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     let files = &project.workspace.files;
     let directories = hcl::directories(&project.scan.files);
     if directories.is_empty() {

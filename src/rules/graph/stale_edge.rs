@@ -1,11 +1,18 @@
 //! The arrows of a diagram contradict the declared order.
 
+use crate::analysis::Analysis;
 use crate::analysis::graph::drawn::{self, Claim, Drawn};
 use crate::base::diagnostic::Finding;
-use crate::project::Project;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "graph/stale-edge",
+    page: include_str!("../../../rules/graph/stale-edge.md"),
+    check: Check::Project(check),
+};
+
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     drawn::visit(project, |page| page.iter().filter(|drawn| drawn.is_about_order()).for_each(|it| compare(it, output)));
 }
 

@@ -2,13 +2,20 @@
 
 use std::sync::Arc;
 
+use crate::analysis::Analysis;
 use crate::analysis::graph::names::{self, Names};
 use crate::analysis::graph::{self, Graph, steps};
 use crate::base::diagnostic::{Finding, Fix, Safety};
 use crate::base::source::{File, Span, path};
 use crate::lang::markdown::{self, Page, Role};
 use crate::project::Project;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
+
+pub const RULE: Rule = Rule {
+    name: "graph/stale-label",
+    page: include_str!("../../../rules/graph/stale-label.md"),
+    check: Check::Project(check),
+};
 
 /// A page gives a number to something.
 struct Numbering {
@@ -22,7 +29,8 @@ struct Numbering {
     body: Span,
 }
 
-pub fn check(project: &Project, output: &mut Output) {
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     let files = &project.workspace.files;
     let graphs = graph::all(project);
     // Charts have no turn in a deployment.

@@ -1,5 +1,6 @@
 //! A chart's lock file or its vendored charts are behind its `Chart.yaml`.
 
+use crate::analysis::Analysis;
 use crate::analysis::graph::charts;
 use crate::base::diagnostic::Finding;
 use crate::base::source::{Span, path};
@@ -7,12 +8,19 @@ use crate::base::yaml::Node;
 use crate::lang::go::semver::{Range, Version, satisfies};
 use crate::project::Project;
 use crate::render::helm::{Chart, Dependency};
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
+
+pub const RULE: Rule = Rule {
+    name: "graph/stale-lock",
+    page: include_str!("../../../rules/graph/stale-lock.md"),
+    check: Check::Project(check),
+};
 
 const UPDATE: &str = "run `helm dependency update`, and commit the result";
 const REFUSED: &str = "`helm dependency build` refuses a lock file that is out of step";
 
-pub fn check(project: &Project, output: &mut Output) {
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     for chart in charts::own(project) {
         // A lock file that git ignores is one person's leftover.
         let locks = ["Chart.lock", "requirements.lock"].map(|name| chart.path.join(name));

@@ -4,12 +4,18 @@ use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
 
+use crate::analysis::Analysis;
 use crate::analysis::graph::drawn::{self, Drawn};
 use crate::analysis::graph::{self, names};
 use crate::base::diagnostic::{Finding, Unchecked};
 use crate::base::typo;
-use crate::project::Project;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
+
+pub const RULE: Rule = Rule {
+    name: "graph/stale-node",
+    page: include_str!("../../../rules/graph/stale-node.md"),
+    check: Check::Project(check),
+};
 
 /// What diagrams show around the units, and no repository defines.
 const SCENERY: &[&str] = &[
@@ -48,7 +54,8 @@ const SCENERY: &[&str] = &[
     "users",
 ];
 
-pub fn check(project: &Project, output: &mut Output) {
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     let other_things = LazyCell::new(|| {
         let objects =
             project.targets.iter().flat_map(|target| target.index.objects()).map(|it| names::squash(&it.name));

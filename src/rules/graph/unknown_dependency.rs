@@ -1,14 +1,21 @@
 //! A Flux Kustomization or HelmRelease waits for one that the cluster does not have.
 
+use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix};
 use crate::base::typo;
 use crate::base::yaml::Node;
 use crate::deploy::flux::{self, HELM_GROUP, KUSTOMIZE_GROUP};
 use crate::model::{self, Index, Lookup, Object};
-use crate::project::{Project, Target, TargetKind};
-use crate::rules::Output;
+use crate::project::{Target, TargetKind};
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(_: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "graph/unknown-dependency",
+    page: include_str!("../../../rules/graph/unknown-dependency.md"),
+    check: Check::Target(check),
+};
+
+fn check(_: &Analysis, target: &Target, output: &mut Output) {
     let waiting = target.index.objects().iter().filter(|object| {
         target.kind == TargetKind::Cluster && (flux::is_flux_kustomization(object) || flux::is_release(object))
     });

@@ -1,14 +1,21 @@
 //! A JSON patch's `test` does not hold.
 
 use super::events;
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::yaml::Node;
 use crate::kube;
-use crate::project::{Project, Target};
+use crate::project::Target;
 use crate::render::patch::Event;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(_: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "patch/failed-test",
+    page: include_str!("../../../rules/patch/failed-test.md"),
+    check: Check::Local(check),
+};
+
+fn check(_: &Analysis, target: &Target, output: &mut Output) {
     for event in events(target) {
         let Event::FailedTest { path, expected, found } = event.event else { continue };
         if event.on_chart && [found, expected].iter().any(|side| kube::is_placeholder(side.text())) {

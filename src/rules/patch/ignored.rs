@@ -1,12 +1,16 @@
 //! kustomize passes over a part of a patch in silence.
 
 use super::events;
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
-use crate::project::{Project, Target};
+use crate::project::Target;
 use crate::render::patch::{Event, Quirk};
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(_: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule =
+    Rule { name: "patch/ignored", page: include_str!("../../../rules/patch/ignored.md"), check: Check::Local(check) };
+
+fn check(_: &Analysis, target: &Target, output: &mut Output) {
     for event in events(target) {
         let Event::Quirk(quirk, span) = event.event else { continue };
         let object = &event.outcome.object;

@@ -1,12 +1,16 @@
 //! A patch cannot be read, or does not fit the shape of its object.
 
 use super::events;
+use crate::analysis::Analysis;
 use crate::base::diagnostic::{BuildErrorKind, Finding};
-use crate::project::{Project, Target};
+use crate::project::Target;
 use crate::render::patch::Event;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(_: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule =
+    Rule { name: "patch/invalid", page: include_str!("../../../rules/patch/invalid.md"), check: Check::Local(check) };
+
+fn check(_: &Analysis, target: &Target, output: &mut Output) {
     for finding in target.problems(BuildErrorKind::InvalidPatch) {
         output.add(finding.clone());
     }

@@ -1,13 +1,20 @@
 //! An item of a merged list lacks the key that it is merged by.
 
 use super::events;
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::wording;
-use crate::project::{Project, Target};
+use crate::project::Target;
 use crate::render::patch::Event;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(_: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "patch/missing-merge-key",
+    page: include_str!("../../../rules/patch/missing-merge-key.md"),
+    check: Check::Local(check),
+};
+
+fn check(_: &Analysis, target: &Target, output: &mut Output) {
     for event in events(target) {
         let Event::MissingMergeKey { list, key, item, lost } = event.event else { continue };
         let result = if lost.is_empty() {

@@ -1,17 +1,17 @@
 //! Rules about patches, `images` entries and replacements.
 
-pub mod failed_test;
-pub mod ignored;
-pub mod invalid;
-pub mod misread;
-pub mod missing_merge_key;
-pub mod new_container;
-pub mod no_effect;
-pub mod no_target;
-pub mod overwrites;
+mod failed_test;
+mod ignored;
+mod invalid;
+mod misread;
+mod missing_merge_key;
+mod new_container;
+mod no_effect;
+mod no_target;
+mod overwrites;
 #[cfg(test)]
 mod tests;
-pub mod unresolvable_path;
+mod unresolvable_path;
 
 use rustc_hash::FxHashMap;
 
@@ -20,6 +20,20 @@ use crate::deploy::{Unit, flux};
 use crate::project::{Project, Target};
 use crate::render::kustomize::{Edit, Outcome};
 use crate::render::patch::Event;
+use crate::rules::Rule;
+
+pub const RULES: &[Rule] = &[
+    failed_test::RULE,
+    ignored::RULE,
+    invalid::RULE,
+    misread::RULE,
+    missing_merge_key::RULE,
+    new_container::RULE,
+    no_effect::RULE,
+    no_target::RULE,
+    overwrites::RULE,
+    unresolvable_path::RULE,
+];
 
 /// One event, with the object that it happened to.
 struct PatchEvent<'a> {

@@ -1,16 +1,23 @@
 //! A strategic merge names a container that is not there, and so adds one without an image.
 
 use super::events;
+use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix, Severity};
 use crate::base::typo;
 use crate::base::wording;
 use crate::base::yaml::Node;
 use crate::kube::pods;
-use crate::project::{Project, Target};
+use crate::project::Target;
 use crate::render::patch::Event;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(_: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "patch/new-container",
+    page: include_str!("../../../rules/patch/new-container.md"),
+    check: Check::Local(check),
+};
+
+fn check(_: &Analysis, target: &Target, output: &mut Output) {
     let mut without_image = None;
     for event in events(target) {
         let Event::NewItem { list, item, siblings } = event.event else { continue };

@@ -3,14 +3,21 @@
 use std::collections::BTreeSet;
 
 use super::uses;
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::wording;
-use crate::project::Project;
 use crate::render::kustomize::EditKind;
 use crate::render::patch::Event;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "patch/no-effect",
+    page: include_str!("../../../rules/patch/no-effect.md"),
+    check: Check::Project(check),
+};
+
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     for uses in uses(project) {
         let edit = uses[0].edit;
         let outcomes = || uses.iter().flat_map(|it| &it.edit.outcomes);

@@ -1,18 +1,25 @@
 //! A patch, an `images` entry or a replacement selects nothing.
 
 use super::{Use, is_release, uses};
+use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix, Severity};
 use crate::base::source::Span;
 use crate::base::typo;
 use crate::base::yaml::Node;
 use crate::kube;
-use crate::project::Project;
 use crate::render::kustomize::{Edit, EditKind, NearMiss, split_image};
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
+
+pub const RULE: Rule = Rule {
+    name: "patch/no-target",
+    page: include_str!("../../../rules/patch/no-target.md"),
+    check: Check::Project(check),
+};
 
 const SHOWN: usize = 3;
 
-pub fn check(project: &Project, output: &mut Output) {
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     for uses in uses(project) {
         let is_idle = |it: &&Use| it.edit.outcomes.is_empty() && !it.edit.is_partial;
         // A shared edit may rightly match nothing in some builds, unless that stops them.

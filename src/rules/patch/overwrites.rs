@@ -1,12 +1,19 @@
 //! A patch sets a whole map or list, and drops parts of it that it does not name.
 
 use super::events;
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::wording;
 use crate::base::yaml::{Node, Value};
-use crate::project::{Project, Target};
+use crate::project::Target;
 use crate::render::patch::{Event, Replaced, Replacer};
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
+
+pub const RULE: Rule = Rule {
+    name: "patch/overwrites",
+    page: include_str!("../../../rules/patch/overwrites.md"),
+    check: Check::Local(check),
+};
 
 /// The lists that people know to be merged, from patching Deployments.
 const USUALLY_MERGED: &[&str] = &["containers", "initContainers", "env", "volumes", "volumeMounts", "imagePullSecrets"];
@@ -24,7 +31,7 @@ fn is_open(path: &str) -> bool {
     path.rsplit('/').next().is_some_and(|last| open.contains(&last))
 }
 
-pub fn check(_: &Project, target: &Target, output: &mut Output) {
+fn check(_: &Analysis, target: &Target, output: &mut Output) {
     for event in events(target) {
         let Event::Replaced(replaced) = event.event else { continue };
         let Replaced { by, field, span, old, old_span, new } = &**replaced;

@@ -3,16 +3,23 @@
 use smol_str::SmolStr;
 
 use super::{PatchEvent, events};
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
 use crate::base::typo;
 use crate::base::wording;
 use crate::base::yaml::{self, Layout, Node, Value};
 use crate::kube::merge_keys::Schema;
-use crate::project::{Project, Target};
+use crate::project::Target;
 use crate::render::patch::Event;
 use crate::render::patch::json::{Unresolvable, Verb, escape};
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
+
+pub const RULE: Rule = Rule {
+    name: "patch/unresolvable-path",
+    page: include_str!("../../../rules/patch/unresolvable-path.md"),
+    check: Check::Local(check),
+};
 
 /// Maps whose keys often hold a slash.
 const FREE_MAPS: &[&str] = &[
@@ -27,7 +34,7 @@ const FREE_MAPS: &[&str] = &[
     "requests",
 ];
 
-pub fn check(_: &Project, target: &Target, output: &mut Output) {
+fn check(_: &Analysis, target: &Target, output: &mut Output) {
     for event in events(target) {
         if let Event::Unresolvable(failure) = event.event {
             output.add(explain(failure, &event));

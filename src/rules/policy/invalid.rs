@@ -1,12 +1,19 @@
 //! A policy that cannot be read, does not compile, or can match nothing.
 
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::kube::kinds;
 use crate::model::admission;
-use crate::project::Project;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "policy/invalid",
+    page: include_str!("../../../rules/policy/invalid.md"),
+    check: Check::Project(check),
+};
+
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     let policies = project.policies();
     for finding in policies.problems.iter() {
         output.add(finding.clone());

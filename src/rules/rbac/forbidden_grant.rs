@@ -1,5 +1,6 @@
 //! An identity can do what its `never` list rules out.
 
+use crate::analysis::Analysis;
 use crate::analysis::requests::{Planner, pipelines};
 use crate::base::config::Forbidden;
 use crate::base::diagnostic::{Finding, Severity, Unchecked};
@@ -8,10 +9,16 @@ use crate::base::wording;
 use crate::base::yaml::Node;
 use crate::lang::shell::UNKNOWN;
 use crate::model::rbac::{Answer, Grant, Request, Rights, Subject, is_open};
-use crate::project::Project;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "rbac/forbidden-grant",
+    page: include_str!("../../../rules/rbac/forbidden-grant.md"),
+    check: Check::Project(check),
+};
+
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     for identity in project.config.identities.iter().filter(|identity| !identity.never.is_empty()) {
         let subject = Subject::parse(&identity.subject.value);
         // A binding to everyone reaches it in targets that do not name it, too.

@@ -1,6 +1,7 @@
 //! A rule that the server accepts, and that matches no request.
 
 use super::is_foreign;
+use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::wording;
 use crate::base::yaml::Node;
@@ -8,8 +9,14 @@ use crate::kube::kinds::{self, Kind};
 use crate::lang::shell::UNKNOWN;
 use crate::model::rbac::{Fit, GROUP, Request, is_open};
 use crate::model::{Index, Object};
-use crate::project::{Project, Target};
-use crate::rules::Output;
+use crate::project::Target;
+use crate::rules::{Check, Output, Rule};
+
+pub const RULE: Rule = Rule {
+    name: "rbac/ineffective-rule",
+    page: include_str!("../../../rules/rbac/ineffective-rule.md"),
+    check: Check::Local(check),
+};
 
 const VERBS: [&str; 8] = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
 /// Verbs that are asked for although no plain request has them.
@@ -41,7 +48,8 @@ struct Typo<'a> {
     meant: Request,
 }
 
-pub fn check(project: &Project, target: &Target, output: &mut Output) {
+fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
+    let project = analysis.project;
     let index = &target.index;
     for role in index.of_kind(GROUP, "Role").chain(index.of_kind(GROUP, "ClusterRole")) {
         for rule in role.node["rules"].items().iter().filter(|rule| rule["nonResourceURLs"].items().is_empty()) {

@@ -1,14 +1,22 @@
 //! A binding refers to a role that nothing defines.
 
 use super::{is_foreign, is_listed, provided};
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::typo;
 use crate::model::rbac::{self, GROUP, roles};
 use crate::model::{Lookup, Object, title};
-use crate::project::{Project, Target, TargetKind};
-use crate::rules::Output;
+use crate::project::{Target, TargetKind};
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "rbac/missing-role",
+    page: include_str!("../../../rules/rbac/missing-role.md"),
+    check: Check::Target(check),
+};
+
+fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
+    let project = analysis.project;
     for binding in rbac::bindings(&target.index) {
         let reference = &binding.node["roleRef"];
         let (kind, name, span) = (reference["kind"].text(), reference["name"].text(), reference.span_of("name"));

@@ -1,6 +1,7 @@
 //! A binding names a ServiceAccount that nothing creates.
 
 use super::{is_foreign, is_listed, provided};
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::typo;
 use crate::base::yaml::Node;
@@ -9,9 +10,16 @@ use crate::kube::{is_literal_name, kinds, pods};
 use crate::model::rbac;
 use crate::model::{Index, Lookup, Object};
 use crate::project::{Project, Target, TargetKind};
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "rbac/missing-subject",
+    page: include_str!("../../../rules/rbac/missing-subject.md"),
+    check: Check::Target(check),
+};
+
+fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
+    let project = analysis.project;
     for binding in rbac::bindings(&target.index) {
         let accounts = binding.node["subjects"].items().iter().filter(|entry| entry["kind"].text() == "ServiceAccount");
         for entry in accounts.filter(|entry| !is_foreign(project, entry.span_of("name"))) {

@@ -4,14 +4,22 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::shortfall::MissingPermissions;
+use crate::analysis::Analysis;
 use crate::analysis::requests::{Action, Need, Planner, Run, Verdict, pipelines};
 use crate::base::diagnostic::{Label, Unchecked};
 use crate::model::Lookup;
 use crate::model::rbac::{self, Rights, Subject};
 use crate::project::{Project, Target, TargetKind};
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "rbac/missing-verb",
+    page: include_str!("../../../rules/rbac/missing-verb.md"),
+    check: Check::Project(check),
+};
+
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     let deployed = project.targets.par_iter().filter(|target| target.kind != TargetKind::Unreached);
     let own = deployed.map(|target| {
         let (actions, unchecked) = Planner::new(project, &target.index).own_actions(target);

@@ -1,15 +1,15 @@
 //! Rules about who may do what.
 
-pub mod forbidden_grant;
-pub mod ineffective_rule;
-pub mod missing_role;
-pub mod missing_subject;
-pub mod missing_verb;
+mod forbidden_grant;
+mod ineffective_rule;
+mod missing_role;
+mod missing_subject;
+mod missing_verb;
 mod shortfall;
-pub mod surface_changed;
+mod surface_changed;
 #[cfg(test)]
 mod tests;
-pub mod undeclared_identity;
+mod undeclared_identity;
 
 use std::sync::LazyLock;
 
@@ -18,6 +18,17 @@ use serde::Deserialize;
 use crate::base::source::{Derivation, Span};
 use crate::base::yaml;
 use crate::project::Project;
+use crate::rules::Rule;
+
+pub const RULES: &[Rule] = &[
+    forbidden_grant::RULE,
+    ineffective_rule::RULE,
+    missing_role::RULE,
+    missing_subject::RULE,
+    missing_verb::RULE,
+    surface_changed::RULE,
+    undeclared_identity::RULE,
+];
 
 const KEEP_RIGHTS_HERE: &str =
     "keep the subject's roles and bindings in the repository, with the charts that make them";

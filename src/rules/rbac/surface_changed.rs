@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::analysis::Analysis;
 use crate::analysis::secrets::Redactor;
 use crate::analysis::snapshot::{self, FILE_NAME, Recorded, Snapshot};
 use crate::base::diagnostic::{Finding, Unchecked};
@@ -9,13 +10,20 @@ use crate::base::source::Span;
 use crate::base::wording;
 use crate::model::rbac::surface::{Move, Surface};
 use crate::model::rbac::{Rights, Subject};
-use crate::project::{Project, Target, TargetKind};
-use crate::rules::Output;
+use crate::project::{Target, TargetKind};
+use crate::rules::{Check, Output, Rule};
+
+pub const RULE: Rule = Rule {
+    name: "rbac/surface-changed",
+    page: include_str!("../../../rules/rbac/surface-changed.md"),
+    check: Check::Project(check),
+};
 
 const HELP: &str = "if that is meant, run `seaworthy snapshot` and commit the file";
 const REWRITE: &str = "write it again with `seaworthy snapshot`";
 
-pub fn check(project: &Project, output: &mut Output) {
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     if project.targets.iter().any(|target| target.kind == TargetKind::Input) {
         return;
     }
@@ -26,7 +34,7 @@ pub fn check(project: &Project, output: &mut Output) {
         Err(finding) => return output.add(finding.help(REWRITE)),
     };
     let top = files.read(&files.root().join(FILE_NAME)).map_or(Span::NONE, |file| file.span(0..0));
-    let secrets = Redactor::new(project);
+    let secrets = Redactor::new(analysis);
     let pairs: Vec<_> = snapshot::targets(project).map(|target| (target, recorded.remove(&target.name))).collect();
     for (target, then) in pairs {
         let now = Recorded::of(target, &secrets, |_| true);

@@ -1,14 +1,22 @@
 //! A configured identity has no binding in the repository.
 
+use crate::analysis::Analysis;
 use crate::analysis::requests::pipelines;
 use crate::base::config::Identity;
 use crate::base::diagnostic::{Finding, Unchecked};
 use crate::base::typo;
 use crate::model::rbac::{self, Rights, Subject};
-use crate::project::{Project, Target};
-use crate::rules::Output;
+use crate::project::Target;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "rbac/undeclared-identity",
+    page: include_str!("../../../rules/rbac/undeclared-identity.md"),
+    check: Check::Project(check),
+};
+
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     // Rendered input is only a part of the project that the config describes.
     if project.scan.files.is_empty() {
         return;

@@ -4,14 +4,21 @@ use std::net::IpAddr;
 
 use rustc_hash::FxHashMap;
 
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
 use crate::base::wording;
 use crate::model::Object;
-use crate::project::{Project, Target};
-use crate::rules::Output;
+use crate::project::Target;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(_: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "refs/cluster-ip",
+    page: include_str!("../../../rules/refs/cluster-ip.md"),
+    check: Check::Target(check),
+};
+
+fn check(_: &Analysis, target: &Target, output: &mut Output) {
     let mut taken: FxHashMap<IpAddr, (&Object, Span)> = FxHashMap::default();
     for service in target.index.of_kind("", "Service") {
         let pinned = service.spec().get("clusterIP").into_iter().chain(service.spec()["clusterIPs"].items());

@@ -14,7 +14,7 @@ use crate::rules::Output;
 const MAX_OTHER_USES: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Sort {
+pub enum Sort {
     ServiceAccount,
     ConfigMap,
     Secret,
@@ -40,39 +40,7 @@ impl Sort {
     }
 }
 
-pub fn service_account(project: &Project, target: &Target, output: &mut Output) {
-    check(Sort::ServiceAccount, project, target, output);
-}
-
-pub fn config_map(project: &Project, target: &Target, output: &mut Output) {
-    check(Sort::ConfigMap, project, target, output);
-}
-
-pub fn secret(project: &Project, target: &Target, output: &mut Output) {
-    check(Sort::Secret, project, target, output);
-}
-
-pub fn claim(project: &Project, target: &Target, output: &mut Output) {
-    check(Sort::Claim, project, target, output);
-}
-
-pub fn service(project: &Project, target: &Target, output: &mut Output) {
-    check(Sort::Service, project, target, output);
-}
-
-pub fn source(project: &Project, target: &Target, output: &mut Output) {
-    check(Sort::Source, project, target, output);
-}
-
-pub fn argo_project(project: &Project, target: &Target, output: &mut Output) {
-    check(Sort::Project, project, target, output);
-}
-
-pub fn object(project: &Project, target: &Target, output: &mut Output) {
-    check(Sort::Other, project, target, output);
-}
-
-fn check(sort: Sort, project: &Project, target: &Target, output: &mut Output) {
+pub fn check(sort: Sort, project: &Project, target: &Target, output: &mut Output) {
     let is_complete = target.kind == TargetKind::Cluster;
     let is_checked = |object: &Object, reference: &Reference| {
         let is_next_door = reference.namespace == object.namespace || object.namespace.is_empty();

@@ -1,6 +1,7 @@
 //! A port is named that its Service, Gateway or pod does not have.
 
 use super::selection::{self, Selection};
+use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix, Severity};
 use crate::base::source::Span;
 use crate::base::typo;
@@ -8,10 +9,16 @@ use crate::base::wording;
 use crate::base::yaml::Node;
 use crate::kube::is_placeholder;
 use crate::model::{Definition, Index, Lookup, Object, Reference};
-use crate::project::{Project, Target};
-use crate::rules::Output;
+use crate::project::Target;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(_: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "refs/missing-port",
+    page: include_str!("../../../rules/refs/missing-port.md"),
+    check: Check::Target(check),
+};
+
+fn check(_: &Analysis, target: &Target, output: &mut Output) {
     let index = &target.index;
     for it in index.references().filter_map(|(object, reference)| of_reference(index, object, reference)) {
         output.add(it);

@@ -5,15 +5,23 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::near_miss::{self, Wanted};
+use crate::analysis::Analysis;
 use crate::base::config::KindName;
 use crate::base::diagnostic::Finding;
 use crate::base::source::Quoting;
 use crate::base::yaml::Node;
 use crate::model::{Lookup, Object};
-use crate::project::{Project, Target, TargetKind};
-use crate::rules::Output;
+use crate::project::{Target, TargetKind};
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "refs/unknown-host",
+    page: include_str!("../../../rules/refs/unknown-host.md"),
+    check: Check::Target(check),
+};
+
+fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
+    let project = analysis.project;
     if target.kind != TargetKind::Cluster {
         return;
     }

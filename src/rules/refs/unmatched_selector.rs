@@ -3,12 +3,20 @@
 use rustc_hash::FxHashSet;
 
 use super::selection::{self, Candidate, Selection};
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::wording;
-use crate::project::{Project, Target, TargetKind};
-use crate::rules::Output;
+use crate::project::{Target, TargetKind};
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "refs/unmatched-selector",
+    page: include_str!("../../../rules/refs/unmatched-selector.md"),
+    check: Check::Target(check),
+};
+
+fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
+    let project = analysis.project;
     let index = &target.index;
     let with_pods: FxHashSet<&str> = index.pods().map(|(object, _)| object.namespace.as_str()).collect();
     for selection in selection::all(index).iter().filter(|selection| selection.matches.is_empty()) {

@@ -2,13 +2,21 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::analysis::Analysis;
 use crate::base::diagnostic::{BuildErrorKind, Finding, Severity};
 use crate::base::source::File;
 use crate::base::yaml::{Document, DuplicateKey, InAnnotations};
-use crate::project::{Project, Target};
-use crate::rules::Output;
+use crate::project::Target;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "schema/duplicate-key",
+    page: include_str!("../../../rules/schema/duplicate-key.md"),
+    check: Check::Local(check),
+};
+
+fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
+    let project = analysis.project;
     let workspace = &project.workspace;
     let mut seen = FxHashSet::default();
     let mut duplicates: Vec<DuplicateKey> = Vec::new();

@@ -1,4 +1,25 @@
 //! Objects that the API server refuses.
 
-pub mod duplicate_key;
-pub mod unknown_kind;
+mod deprecated_api;
+mod duplicate_key;
+mod invalid_value;
+mod missing_field;
+mod rejected;
+mod removed_api;
+mod unknown_field;
+mod unknown_kind;
+mod wrong_type;
+
+use crate::rules::Rule;
+
+pub const RULES: &[Rule] = &[
+    deprecated_api::RULE,
+    duplicate_key::RULE,
+    invalid_value::RULE,
+    missing_field::RULE,
+    rejected::RULE,
+    removed_api::RULE,
+    unknown_field::RULE,
+    unknown_kind::RULE,
+    wrong_type::RULE,
+];

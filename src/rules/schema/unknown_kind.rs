@@ -4,16 +4,23 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Unchecked;
 use crate::model::validate::SchemaErrorKind;
-use crate::project::Project;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
+
+pub const RULE: Rule = Rule {
+    name: "schema/unknown-kind",
+    page: include_str!("../../../rules/schema/unknown-kind.md"),
+    check: Check::Project(check),
+};
 
 const NO_SCHEMA: &str = "name a folder of CRDs or a catalog under `schemas` in .seaworthy.yaml";
 
 /// A kind is unchecked once, however many objects and targets have it.
-pub fn check(project: &Project, output: &mut Output) {
-    let validations: Vec<_> = project.targets.par_iter().map(|target| (target, project.validation(target))).collect();
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
+    let validations: Vec<_> = project.targets.par_iter().map(|target| (target, analysis.validation(target))).collect();
     let mut said = BTreeSet::new();
     for (target, validation) in validations {
         for finding in validation.findings(SchemaErrorKind::UnknownKind) {

@@ -1,15 +1,22 @@
 //! Something reads a key that its ConfigMap or Secret does not have.
 
+use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix};
 use crate::base::typo;
 use crate::base::wording;
 use crate::base::yaml::Node;
 use crate::kube::{is_placeholder, pods::Pod};
 use crate::model::{self, Index, Keys, Lookup, Object, Reference};
-use crate::project::{Project, Target};
-use crate::rules::Output;
+use crate::project::Target;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(_: &Project, target: &Target, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "settings/missing-key",
+    page: include_str!("../../../rules/settings/missing-key.md"),
+    check: Check::Target(check),
+};
+
+fn check(_: &Analysis, target: &Target, output: &mut Output) {
     let index = &target.index;
     for (object, reference) in index.references().filter(|(_, reference)| !reference.keys.is_empty()) {
         let namespace = namespace_of(index, reference);

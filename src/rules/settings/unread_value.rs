@@ -2,14 +2,21 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix, Safety, Severity};
 use crate::base::source::Span;
 use crate::base::typo::is_garbled;
-use crate::project::Project;
 use crate::render::helm::{Advice, Facts, Reach, Unread};
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "settings/unread-value",
+    page: include_str!("../../../rules/settings/unread-value.md"),
+    check: Check::Project(check),
+};
+
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     let releases = || {
         let units = project.targets.iter().flat_map(|target| target.units.iter().map(move |unit| (target, unit)));
         units.flat_map(|(target, unit)| unit.charts.iter().map(move |facts| (target, facts)))

@@ -1,4 +1,5 @@
 use super::edited;
+use crate::analysis::Analysis;
 use crate::base::config::Config;
 use crate::lint::lint;
 use crate::lint::since::Before;
@@ -33,12 +34,12 @@ configMapGenerator: [{name: settings, literals: [url=a]}]
 fn new(edits: &[(&str, &str)]) -> Vec<String> {
     let workspace = std::sync::Arc::new(workspace(PROJECT));
     let old = Project::load(&workspace, &Config::default().into(), &Options::default());
-    let report = lint(&old);
+    let report = lint(&Analysis::new(&old));
     let targets = old.targets.iter().map(|target| target.name.clone()).collect();
     let before = Before { workspace, report, targets };
     with_project(&edited(PROJECT, edits), |new| {
         let files = &new.workspace.files;
-        let mut now = lint(new);
+        let mut now = lint(&Analysis::new(new));
         assert!(before.report.findings.len() >= 2 && now.findings.len() >= 2);
         let known = before.known(files, &mut now);
         now.keep_new(files, &[], &known);

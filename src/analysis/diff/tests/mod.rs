@@ -10,6 +10,7 @@ mod secrets;
 use codespan_reporting::term::termcolor::NoColor;
 
 use super::Diff;
+use crate::analysis::Analysis;
 use crate::app::report::diff::{Against, text};
 use crate::testing::with_project;
 
@@ -38,7 +39,9 @@ fn edited(project: &str, edits: &[(&str, &str)]) -> String {
 }
 
 fn diff(before: &str, after: &str) -> Diff {
-    with_project(before, |old| with_project(after, |new| super::diff(old, new, |_| true)))
+    with_project(before, |old| {
+        with_project(after, |new| super::diff(&Analysis::new(old), &Analysis::new(new), |_| true))
+    })
 }
 
 fn printed(diff: &Diff) -> String {

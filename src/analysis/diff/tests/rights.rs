@@ -3,6 +3,7 @@ use std::collections::BTreeSet;
 use insta::assert_snapshot;
 
 use super::{CLUSTER, diff, edited};
+use crate::analysis::Analysis;
 use crate::analysis::snapshot::Snapshot;
 use crate::model::rbac::surface::Surface;
 use crate::model::rbac::{Request, Rights, Subject};
@@ -34,7 +35,7 @@ fn moved(edits: &[(&str, &str)]) -> Vec<String> {
 }
 
 fn snapshot(project: &str) -> String {
-    with_project(project, |project| Snapshot::of(project).text())
+    with_project(project, |project| Snapshot::of(&Analysis::new(project)).text())
 }
 
 /// What the rule says of `after`, with a snapshot of `before`.

@@ -11,6 +11,7 @@ use base64::Engine as _;
 use codespan_reporting::term::termcolor::NoColor;
 use rayon::prelude::*;
 
+use crate::analysis::Analysis;
 use crate::analysis::snapshot::Snapshot;
 use crate::app::report::diff::Against;
 use crate::app::report::{self, Repository, edits, github, json, junit, sarif, text};
@@ -165,12 +166,13 @@ fn with_project<T>(workspace: &Arc<Workspace>, body: impl FnOnce(&Project) -> T)
 /// Every format of `lint`, the diff of its fixes, the baseline and the snapshot.
 fn lint_output(project: &Project) -> String {
     let files = &project.workspace.files;
-    let report = lint::lint(project);
+    let analysis = Analysis::new(project);
+    let report = lint::lint(&analysis);
     assert!(report.findings.iter().all(lint::Reported::can_be_suppressed), "a rule has crashed");
     let repository = Repository { files, root: files.root() };
     let style = text::Style { lists_unchecked: true, ..text::Style::default() };
     let mut out = NoColor::new(Vec::new());
-    text::Printer::new(files, project.secrets()).report(&mut out, &report, style, Duration::ZERO).unwrap();
+    text::Printer::new(files, analysis.secrets()).report(&mut out, &report, style, Duration::ZERO).unwrap();
     json::write(&mut out, files, &report).unwrap();
     sarif::write(&mut out, &repository, &report).unwrap();
     junit::write(&mut out, &repository, &report).unwrap();
@@ -179,18 +181,18 @@ fn lint_output(project: &Project) -> String {
     for (path, bytes) in fixes.iter().flat_map(|candidate| fix::edited_files(vec![candidate])) {
         let old = files.read(&path).unwrap();
         let new = files.add(path, bytes);
-        let old = edits::Side { text: &old.text, masked: project.secrets().mask(&old) };
-        let new = edits::Side { text: &new.text, masked: project.secrets().mask(&new) };
+        let old = edits::Side { text: &old.text, masked: analysis.secrets().mask(&old) };
+        let new = edits::Side { text: &new.text, masked: analysis.secrets().mask(&new) };
         edits::write(&mut out, "fixed", &old, &new).unwrap();
     }
     let printed = String::from_utf8(out.into_inner()).unwrap();
     let summary = github::summary(&repository, &report);
-    [printed, summary, baseline::text(report.fingerprints(files)), Snapshot::of(project).text()].concat()
+    [printed, summary, baseline::text(report.fingerprints(files)), Snapshot::of(&analysis).text()].concat()
 }
 
 fn diff_output(old: &Project, new: &Project) -> String {
     let against = Against { revision: "main", commit: "0123456789abcdef" };
-    let diff = crate::analysis::diff::diff(old, new, |_| true);
+    let diff = crate::analysis::diff::diff(&Analysis::new(old), &Analysis::new(new), |_| true);
     let mut out = NoColor::new(Vec::new());
     report::diff::text::write(&mut out, &against, &diff, true).unwrap();
     report::diff::json(&mut out, &against, &diff).unwrap();

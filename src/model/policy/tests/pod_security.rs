@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use crate::analysis::Analysis;
 use crate::model::policy::Policies;
 use crate::testing::{ask_admission, assert_same_lines, check_recording, node, with_project, workspace};
 
@@ -70,7 +71,7 @@ fn the_packs_give_the_recorded_verdicts() {
     let found = LEVELS.map(|(level, version)| {
         let config = format!("{{kubernetes: '{version}', policies: [pod-security-{level}]}}");
         let report = with_project(&format!("#- .seaworthy.yaml\n{config}\n#- pods.yaml\n{pods}"), |project| {
-            crate::lint::lint_with(project, |rule| rule.starts_with("policy/"))
+            crate::lint::lint_with(&Analysis::new(project), |rule| rule.starts_with("policy/"))
         });
         assert_eq!(report.unchecked, []);
         report.findings

@@ -8,6 +8,7 @@ use std::process::Command;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Severity;
 use crate::kube;
 use crate::testing::{Dice, nodes, with_project};
@@ -107,7 +108,7 @@ fn mutations(count: usize) -> Vec<Mutation> {
 /// The first error of a `schema/` rule.
 fn error(object: &Value) -> Option<String> {
     with_project(&format!("#- .seaworthy.yaml\nkubernetes: '1.34'\n#- object.yaml\n{object:#}\n"), |project| {
-        let report = crate::lint::lint_with(project, |rule| rule.starts_with("schema/"));
+        let report = crate::lint::lint_with(&Analysis::new(project), |rule| rule.starts_with("schema/"));
         let mut findings = report.findings.into_iter().map(|reported| reported.finding);
         findings.find(|finding| finding.severity == Severity::Error).map(|finding| finding.message)
     })

@@ -4,6 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value as Json, json};
 
+use crate::analysis::Analysis;
 use crate::base::diagnostic::Severity;
 use crate::base::yaml::Node;
 use crate::testing::{ask_admission, check_recording, nodes, with_project};
@@ -85,8 +86,9 @@ fn custom_objects_get_the_servers_verdict_and_no_object_a_false_error() {
         &format!("{config}{chart}{print}#- crds/a.yaml\n{definition}\n#- all.txt\n{documents}"),
         |project| {
             let target = project.targets.last().unwrap();
+            let analysis = Analysis::new(project);
             let errors =
-                project.validation(target).violations.iter().filter(|(_, it)| it.finding.severity == Severity::Error);
+                analysis.validation(target).violations.iter().filter(|(_, it)| it.finding.severity == Severity::Error);
             let (refused, messages): (Vec<Json>, Vec<String>) =
                 errors.map(|(at, it)| (target.index.objects()[*at].node.to_json(), it.finding.message.clone())).unzip();
             assert_eq!(target.index.objects().len(), objects.len());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use smol_str::SmolStr;
 
-use super::{Project, Target, TargetKind};
+use super::Analysis;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::memo::Memo;
 use crate::base::source::Span;
@@ -17,6 +17,7 @@ use crate::model::Object;
 use crate::model::validate::server::{self, Cause, Rejection};
 use crate::model::validate::{self, Catalog, SchemaError, SchemaErrorKind, Subject, Versions};
 use crate::project::samples::is_sample;
+use crate::project::{Project, Target, TargetKind};
 
 #[derive(Debug, Default)]
 pub struct Validation {
@@ -48,19 +49,19 @@ impl Validation {
     }
 }
 
-impl Project {
-    pub fn validation<'t>(&self, target: &'t Target) -> &'t Validation {
-        // Other threads wait for this, so it must not use the pool.
-        target.validation.get_or_init(|| validate(self, target))
+impl Analysis<'_> {
+    pub fn validation(&self, target: &Target) -> &Validation {
+        self.of_target(target).validation.get_or_init(|| validate(self, target))
     }
 
-    /// Gives a custom object with the defaults of its schema, if that is available.
+    /// A function that adds to a custom object the defaults of its schema, if that is available.
     pub fn defaulter(&self, target: &Target) -> impl Fn(&Node) -> Option<Node> {
+        let project = self.project;
         let known = OnceCell::new();
         let found = Memo::default();
         move |object| {
             let key: (SmolStr, SmolStr) = (object["apiVersion"].text().into(), object["kind"].text().into());
-            let find = || known.get_or_init(|| catalog(self, target)).find(&key.0, &key.1).schemas.pop();
+            let find = || known.get_or_init(|| catalog(project, target)).find(&key.0, &key.1).schemas.pop();
             let (schema, _) = found.get_or_wait(&key, find)?;
             Some(validate::settle(object, &schema, false).unwrap_or_else(|| object.clone()))
         }
@@ -84,7 +85,8 @@ fn catalog<'a>(project: &'a Project, target: &Target) -> Catalog<'a> {
     Catalog::new(&project.workspace, &project.schemas, definitions, versions(project, target))
 }
 
-fn validate(project: &Project, target: &Target) -> Validation {
+fn validate(analysis: &Analysis, target: &Target) -> Validation {
+    let project = analysis.project;
     let versions = versions(project, target);
     let files = &project.workspace.files;
     let catalog = catalog(project, target);
@@ -112,7 +114,7 @@ fn validate(project: &Project, target: &Target) -> Validation {
             object: &object.node,
             title: &|| object.title(),
             metadata: &metadata,
-            holds_secret: &|node| project.secrets().is_secret(&project.workspace.files, node),
+            holds_secret: &|node| analysis.secrets().is_secret(&project.workspace.files, node),
             is_fragment: is_stray(target)
                 || unit.charts.iter().any(|it| it.lacks_values || (it.is_bare && has_blank(&object.node))),
             is_applied_server_side: unit.declared_by.as_ref().is_some_and(flux::is_flux_kustomization),
@@ -142,7 +144,7 @@ fn validate(project: &Project, target: &Target) -> Validation {
             validation.violations.push((position, weigh(project, target, object, violation)));
         }
     }
-    validation.of_fragments = of_fragments(project, target, &catalog, &metadata);
+    validation.of_fragments = of_fragments(analysis, target, &catalog, &metadata);
     for ((api_version, kind), (found, span, mut skipped)) in by_kind {
         skipped.extend(
             found
@@ -158,7 +160,8 @@ fn validate(project: &Project, target: &Target) -> Validation {
 }
 
 /// The unknown fields that patches would set in objects that are not available. Such a patch may match nothing.
-fn of_fragments(project: &Project, target: &Target, catalog: &Catalog, metadata: &Schema) -> Vec<SchemaError> {
+fn of_fragments(analysis: &Analysis, target: &Target, catalog: &Catalog, metadata: &Schema) -> Vec<SchemaError> {
+    let project = analysis.project;
     let mut violations = Vec::new();
     for unit in &target.units {
         for object in unit.builds.iter().flat_map(|build| &build.fragments) {
@@ -170,7 +173,7 @@ fn of_fragments(project: &Project, target: &Target, catalog: &Catalog, metadata:
                 object,
                 title: &|| format!("the {kind} that this patch is for"),
                 metadata,
-                holds_secret: &|node| project.secrets().is_secret(&project.workspace.files, node),
+                holds_secret: &|node| analysis.secrets().is_secret(&project.workspace.files, node),
                 is_fragment: true,
                 is_applied_server_side: false,
                 is_newer: found.is_newer,

@@ -5,13 +5,20 @@ mod module;
 
 use rayon::prelude::*;
 
+use crate::analysis::Analysis;
 use crate::base::source::{Span, path};
 use crate::lang::hcl;
 use crate::lang::markdown;
-use crate::project::Project;
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 
-pub fn check(project: &Project, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "graph/stale-interface",
+    page: include_str!("../../../rules/graph/stale-interface.md"),
+    check: Check::Project(check),
+};
+
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     let files = &project.workspace.files;
     let modules = hcl::directories(&project.scan.files);
     let compare = |readme: &std::path::PathBuf| {

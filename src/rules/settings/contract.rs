@@ -7,15 +7,23 @@ mod values;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::Analysis;
 use crate::analysis::contract::{Contract, ObjectName, Setting};
 use crate::base::diagnostic::{Finding, Unchecked};
 use crate::base::typo;
 use crate::project::{Project, TargetKind};
-use crate::rules::Output;
+use crate::rules::{Check, Output, Rule};
 use places::Holder;
 use target::{may_exist, not_available};
 
-pub fn check(project: &Project, output: &mut Output) {
+pub const RULE: Rule = Rule {
+    name: "settings/contract",
+    page: include_str!("../../../rules/settings/contract.md"),
+    check: Check::Project(check),
+};
+
+fn check(analysis: &Analysis, output: &mut Output) {
+    let project = analysis.project;
     for named in &project.config.settings {
         let (contract, findings) = Contract::load(&project.workspace.files, named);
         for finding in findings.into_iter().chain(double_claims(&contract)) {

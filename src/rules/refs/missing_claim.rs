@@ -1,0 +1,16 @@
+//! A pod names a PersistentVolumeClaim that nothing makes.
+
+use super::missing::{self, Sort};
+use crate::analysis::Analysis;
+use crate::project::Target;
+use crate::rules::{Check, Output, Rule};
+
+pub const RULE: Rule = Rule {
+    name: "refs/missing-claim",
+    page: include_str!("../../../rules/refs/missing-claim.md"),
+    check: Check::Target(check),
+};
+
+fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
+    missing::check(Sort::Claim, analysis.project, target, output);
+}

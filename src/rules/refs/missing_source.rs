@@ -1,0 +1,16 @@
+//! A Flux Kustomization or HelmRelease names a source that nothing makes.
+
+use super::missing::{self, Sort};
+use crate::analysis::Analysis;
+use crate::project::Target;
+use crate::rules::{Check, Output, Rule};
+
+pub const RULE: Rule = Rule {
+    name: "refs/missing-source",
+    page: include_str!("../../../rules/refs/missing-source.md"),
+    check: Check::Target(check),
+};
+
+fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
+    missing::check(Sort::Source, analysis.project, target, output);
+}

@@ -23,6 +23,24 @@ jobs:
       - name: Run every check
         run: bash .ci/run
 
+  # Releases cover these systems. The tests against the real programs run only on Linux.
+  tests:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-15, windows-2025]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          persist-credentials: false
+      - name: Install Rust
+        run: |
+          rustup toolchain install 1.95 --profile minimal
+          rustup default 1.95
+      - run: cargo test --locked
+
   action:
     runs-on: ubuntu-24.04
     timeout-minutes: 30

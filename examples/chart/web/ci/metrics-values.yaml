@@ -1,0 +1,3 @@
+metrics:
+  enabled: true
+  prot: 9100

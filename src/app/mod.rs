@@ -1,7 +1,10 @@
 //! The only code that prints, writes, connects or starts a program.
 
 pub mod cli;
+mod console;
 pub mod fetch;
 pub mod git;
+mod open;
 pub mod report;
+mod threads;
 pub mod write;

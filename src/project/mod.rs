@@ -2,6 +2,7 @@
 
 mod clusters;
 mod discover;
+mod host;
 mod layout;
 pub mod samples;
 pub mod scan;
@@ -27,6 +28,7 @@ use crate::model::Index;
 use crate::model::policy::{Policies, PolicyInputCache};
 use crate::model::validate::Directories;
 use crate::render::helm::Helm;
+pub use host::{Change, ConfigError, Downloads, Host, Inputs};
 use scan::Scan;
 
 /// A repository with all its targets rendered. Rules read nothing else.
@@ -79,7 +81,7 @@ pub enum TargetKind {
 }
 
 /// What the command line adds to the config.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Real paths of the directories that hold other people's charts.
     pub chart_directories: Vec<PathBuf>,

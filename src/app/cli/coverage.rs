@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::Failure;
+use crate::app::console::CommandError;
 use crate::base::checkout;
 use crate::base::config;
 use crate::base::diagnostic::Unchecked;
@@ -98,9 +98,9 @@ impl NoTargets {
         NoTargets { reasons: vec![reason], has_other_input: false }
     }
 
-    pub fn failure(&self) -> Failure {
+    pub fn failure(&self) -> CommandError {
         let Unchecked { what, reason, .. } = &self.reasons[0];
-        Failure::Message(format!("nothing was checked in {what}: {reason}"))
+        CommandError::Message(format!("nothing was checked in {what}: {reason}"))
     }
 }
 

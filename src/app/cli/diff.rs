@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::project::{self, Opened};
-use super::{Console, Failure, Status, revision, unless_closed};
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, diff};
+use crate::app::console::{CommandError, Console, Status, unless_closed};
+use crate::app::open::{self, revision};
 use crate::app::report::diff::{self as report, Against};
-use crate::project::{Project, Target};
+use crate::project::Target;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,7 +28,7 @@ pub struct Arguments {
     #[arg(long, value_name = "WHAT", value_delimiter = ',')]
     fail_on: Vec<FailOn>,
     #[command(flatten)]
-    project: project::Flags,
+    project: open::Flags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -46,19 +46,22 @@ enum FailOn {
     Unchecked,
 }
 
-pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failure> {
-    let start = arguments.path.as_deref().map(project::existing).transpose()?;
-    let Opened { workspace, config, options } = project::open(start.as_deref(), &arguments.project, console)?;
-    let earlier = revision::open(&workspace.files, &arguments.revision, &arguments.project, console)?;
-    let (old, new) = rayon::join(|| earlier.load(&workspace.files), || Project::load(&workspace, &config, &options));
+pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, CommandError> {
+    let host = open::host(arguments.path.as_deref(), &arguments.project, console)?;
+    let earlier = revision::open(&host, &arguments.revision, &arguments.project, console)?;
+    let (old, new) = rayon::join(|| earlier.project(&host), || host.project());
     let old = old?;
-    if let Some(name) = arguments.target.iter().find(|name| old.target(name).or(new.target(name)).is_none()) {
-        return Err(project::no_target(name, &new));
+
+    let mut named: Vec<&Target> = Vec::new();
+    for name in &arguments.target {
+        let sides = [old.target(name), new.target(name)];
+        if sides.iter().all(Option::is_none) {
+            return Err(open::no_such_target(name, &new));
+        }
+        named.extend(sides.into_iter().flatten());
     }
-    let named: Vec<&Target> =
-        arguments.target.iter().flat_map(|it| [old.target(it), new.target(it)]).flatten().collect();
-    let is_wanted = |target: &Target| named.is_empty() || named.iter().any(|it| std::ptr::eq(*it, target));
-    let diff = crate::analysis::diff::diff(&Analysis::new(&old), &Analysis::new(&new), is_wanted);
+    let is_wanted = |target: &Target| named.is_empty() || named.iter().any(|named| std::ptr::eq(*named, target));
+    let diff = diff::diff(&Analysis::new(&old), &Analysis::new(&new), is_wanted);
 
     let out = &mut console.out;
     let against = Against { revision: &arguments.revision, commit: &earlier.commit };
@@ -75,5 +78,5 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
         FailOn::Unchecked => summary.unchecked,
     };
     let fails = diff.is_broken() || arguments.fail_on.iter().any(|what| count(what) > 0);
-    Ok(if fails { Status::Faults } else { Status::Clean })
+    Ok(Status::errors_if(fails))
 }

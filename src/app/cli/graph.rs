@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use super::project::{self, Opened};
-use super::{Console, Failure, Status};
 use crate::analysis::graph::cluster::Cluster;
 use crate::analysis::graph::drawn::{self, Direction, Drawn};
 use crate::analysis::graph::view::{self, Link, Selection, View};
 use crate::analysis::graph::{self, needs};
+use crate::app::console::{CommandError, Console, Status};
+use crate::app::open;
 use crate::app::report;
 use crate::base::diagnostic::Finding;
 use crate::base::source::{File, Span};
@@ -29,7 +29,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with_all = ["graphs", "format"])]
     write: bool,
     #[command(flatten)]
-    project: project::Flags,
+    project: open::Flags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -39,14 +39,13 @@ enum Format {
     Dot,
 }
 
-pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failure> {
-    let Opened { workspace, config, options, .. } = project::open(None, &arguments.project, console)?;
-    let project = Project::load(&workspace, &config, &options);
+pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, CommandError> {
+    let project = open::host(None, &arguments.project, console)?.project();
     if arguments.write {
         return write(&project, console);
     }
     let graphs = graph::all(&project);
-    let selections = view::select(&project, &graphs, &arguments.graphs).map_err(Failure::Message)?;
+    let selections = view::select(&project, &graphs, &arguments.graphs).map_err(CommandError::Message)?;
     if selections.is_empty() {
         writeln!(console.err, "This project has no cluster, Terraform module or chart.")?;
     }
@@ -77,7 +76,7 @@ fn with_missing_edges(project: &Project, selection: &Selection) -> View {
     view
 }
 
-fn write(project: &Project, console: &mut Console) -> Result<Status, Failure> {
+fn write(project: &Project, console: &mut Console) -> Result<Status, CommandError> {
     let files = &project.workspace.files;
     let mut pages = Vec::<(Arc<File>, Vec<(Span, String)>)>::new();
     let faults = drawn::visit(project, |page| {
@@ -88,7 +87,7 @@ fn write(project: &Project, console: &mut Console) -> Result<Status, Failure> {
     pages.retain(|(file, _)| !crate::base::checkout::is_in_another(files, &file.path));
     for (file, edits) in &pages {
         let shown = files.display(&file.path);
-        let fail = |reason: String| Failure::Message(format!("cannot write {shown}: {reason}"));
+        let fail = |reason: String| CommandError::Message(format!("cannot write {shown}: {reason}"));
         let mark = file.bytes().strip_suffix(file.text.as_bytes()).ok_or_else(|| fail("it is not UTF-8".to_owned()))?;
         let mut text = file.text.to_string();
         for (span, block) in edits.iter().rev() {
@@ -107,8 +106,8 @@ fn write(project: &Project, console: &mut Console) -> Result<Status, Failure> {
         writeln!(console.out, "No bound Mermaid diagram is out of date.")?;
     }
     let faults: Vec<Finding> = faults.into_iter().map(|(span, message)| Finding::error(span, message)).collect();
-    console.complain(files, &faults)?;
-    Ok(if faults.is_empty() { Status::Clean } else { Status::Faults })
+    console.print_findings(files, &faults)?;
+    Ok(if faults.is_empty() { Status::Clean } else { Status::Errors })
 }
 
 /// The new lines of a block, with the direction, the indentation and the line ends of the old ones.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Console, Failure};
+use crate::app::console::{CommandError, Console};
 use crate::base::source::{ReadError, path};
 use crate::deploy::flux::SOURCE_GROUP;
 use crate::deploy::source_ignore::{DEFAULT_IGNORES, IGNORE_FILE, SourceIgnore, has_pattern};
@@ -12,7 +12,7 @@ use crate::model::Object;
 use crate::project::Project;
 
 /// Creates a YAML file in the project's root that is no manifest, unless it is there already.
-pub fn create(project: &Project, name: &str, text: &str, console: &mut Console) -> Result<(), Failure> {
+pub fn create(project: &Project, name: &str, text: &str, console: &mut Console) -> Result<(), CommandError> {
     let files = &project.workspace.files;
     let file = files.root().join(name);
     match files.locate(&file) {
@@ -23,7 +23,7 @@ pub fn create(project: &Project, name: &str, text: &str, console: &mut Console) 
     }
     let marker = if argo_refuses(text) { format!("# {ARGO_SKIP_MARKER}\n") } else { String::new() };
     crate::app::write::create(files.root(), &file, (marker + text).as_bytes()).map_err(|error| {
-        Failure::Message(match error.kind() {
+        CommandError::Message(match error.kind() {
             std::io::ErrorKind::AlreadyExists => format!("{name} exists already, and is left as it is"),
             _ => format!("cannot write {name}: {error}"),
         })
@@ -31,24 +31,24 @@ pub fn create(project: &Project, name: &str, text: &str, console: &mut Console) 
 }
 
 /// Prepares the vendor directory, which need not exist, for unpacked repositories.
-pub fn prepare_vendor(project: &Project, vendor: &Path, console: &mut Console) -> Result<(), Failure> {
+pub fn prepare_vendor(project: &Project, vendor: &Path, console: &mut Console) -> Result<(), CommandError> {
     prepare(project, &vendor.join("sha256-*"), &vendor.join("sha256-0.tree/manifest.yaml"), console)
 }
 
 /// Prepares a directory, which need not exist, for the JSON schemas of a catalog. Flux reads no JSON.
-pub fn prepare_schemas(project: &Project, directory: &Path, console: &mut Console) -> Result<(), Failure> {
+pub fn prepare_schemas(project: &Project, directory: &Path, console: &mut Console) -> Result<(), CommandError> {
     prepare(project, directory, &directory.join("example.com/kind_v1.json"), console)
 }
 
 /// `sample` stands for the files that will be written, and `hidden` is the path or pattern that covers them.
-fn prepare(project: &Project, hidden: &Path, sample: &Path, console: &mut Console) -> Result<(), Failure> {
+fn prepare(project: &Project, hidden: &Path, sample: &Path, console: &mut Console) -> Result<(), CommandError> {
     if !sample.starts_with(project.workspace.files.root())
         || crate::base::walk::is_ignored(&project.workspace.files, sample)
     {
         return Ok(());
     }
     if let Some((application, _)) = readers(project, sample).find(|(_, it)| matches!(it, DirectoryScan::Argo { .. })) {
-        return Err(Failure::Message(format!(
+        return Err(CommandError::Message(format!(
             "{} would deploy what is written to {}; list that under its `directory.exclude`, or choose another directory",
             application.title(),
             project.workspace.files.display(hidden)
@@ -65,7 +65,7 @@ fn readers<'a>(project: &'a Project, file: &'a Path) -> impl Iterator<Item = (&'
 }
 
 /// Adds `hidden` to the `.sourceignore` of each source from which Flux would read `sample`.
-fn hide_from_flux(project: &Project, hidden: &Path, sample: &Path, console: &mut Console) -> Result<(), Failure> {
+fn hide_from_flux(project: &Project, hidden: &Path, sample: &Path, console: &mut Console) -> Result<(), CommandError> {
     let files = &project.workspace.files;
     let mut by_root: BTreeMap<&Path, (&Object, &SourceIgnore)> = BTreeMap::new();
     for (deployer, scan) in readers(project, sample) {
@@ -87,14 +87,14 @@ fn hide_from_flux(project: &Project, hidden: &Path, sample: &Path, console: &mut
         let old = match files.read(&ignore_file) {
             Ok(file) => file.bytes().to_vec(),
             Err(ReadError::NotFound) => Vec::new(),
-            Err(error) => return Err(Failure::Message(format!("{name} {error}"))),
+            Err(error) => return Err(CommandError::Message(format!("{name} {error}"))),
         };
         let entry = match path::parent(hidden) {
             parent if parent == root => format!("/{}", path::name(hidden)),
             parent => format!("/{}/{}", globset::escape(&path::relative(root, parent)), path::name(hidden)),
         };
         crate::app::write::replace(files.root(), &ignore_file, &with_entry(old, &entry, uses_defaults))
-            .map_err(|error| Failure::Message(format!("cannot write {name}: {error}")))?;
+            .map_err(|error| CommandError::Message(format!("cannot write {name}: {error}")))?;
         let told = format!("Added {entry} to {name}, or {} would read it. Commit them together.", deployer.title());
         console.tell(&crate::app::report::one_line(&told));
     }
@@ -113,9 +113,9 @@ fn siblings<'a>(project: &'a Project, deployer: &Object) -> impl Iterator<Item =
     sources.into_iter().filter(move |source| urls.contains(&url(source))).map(|source| source.spec()["ignore"].text())
 }
 
-fn refusal(project: &Project, deployer: &Object, hidden: &Path, reason: &str) -> Failure {
+fn refusal(project: &Project, deployer: &Object, hidden: &Path, reason: &str) -> CommandError {
     let name = project.workspace.files.display(hidden);
-    Failure::Message(format!(
+    CommandError::Message(format!(
         "{} would read {name}, and {reason}; first add /{name} to the end of its source's `spec.ignore`, \
          as `seaworthy explain build/own-file` describes",
         deployer.title()

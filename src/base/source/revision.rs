@@ -10,7 +10,7 @@ use super::{Entry, EntryKind, ReadError, Store, path};
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Revision {
     /// What lies outside it is read from the disk.
     pub root: PathBuf,

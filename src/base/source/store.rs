@@ -10,7 +10,7 @@ use super::Revision;
 /// Spans count bytes in 32 bits, and no manifest comes near this.
 pub(super) const MAX_FILE_BYTES: u64 = 256 << 20;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Store {
     /// The whole disk.
     Disk,

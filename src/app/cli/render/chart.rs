@@ -1,16 +1,19 @@
 //! `seaworthy render` for a chart: what `helm template` prints.
 
-use std::io::{Read, Write};
-use std::mem::ManuallyDrop;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Console, Failure, Status, project};
+use super::Arguments;
+use crate::app::console::{self, CommandError, Console, Status};
+use crate::app::open::paths;
+use crate::app::report::objects;
+use crate::app::threads;
 use crate::base::diagnostic::BuildError;
-use crate::base::source::Span;
+use crate::base::source::{File, Files, Span};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
-use crate::render::helm::{Document, Helm, Release, Role, SetMode, merge_values, read_values, set_value};
+use crate::render::helm::{Document, Helm, Release, Rendered, Role, SetMode, merge_values, read_values, set_value};
 
 #[derive(clap::Args, Default)]
 #[group(id = "chart")]
@@ -44,76 +47,74 @@ pub struct Flags {
     include_crds: bool,
 }
 
-/// Prints the chart's documents as its templates wrote them, unless they are to show their origins.
 pub fn run(
     workspace: &Arc<Workspace>,
     path: &Path,
+    arguments: &Arguments,
+    console: &mut Console,
+) -> Result<Status, CommandError> {
+    let no_flags = Flags::default();
+    let flags = arguments.chart.as_ref().unwrap_or(&no_flags);
+    let helm = Helm::new(workspace, Vec::new(), arguments.project.options()?.helm_binary);
+    let rendered = release(workspace, flags)?.and_then(|release| {
+        let chart = helm.load(path, Span::NONE)?;
+        Ok(helm.print(&chart, &release))
+    });
+    threads::drop_in_background(helm);
+    let errors = match rendered {
+        Ok(rendered) if rendered.problems.is_empty() => {
+            print(workspace, &rendered, flags, arguments.origins, console)?;
+            return Ok(Status::Clean);
+        }
+        Ok(rendered) => rendered.problems,
+        Err(error) => vec![error],
+    };
+    console.print_findings(&workspace.files, errors.iter().map(|error| &*error.finding))?;
+    Ok(Status::Errors)
+}
+
+/// Prints the chart's documents as its templates wrote them, unless they are to show their origins.
+fn print(
+    workspace: &Workspace,
+    rendered: &Rendered,
     flags: &Flags,
-    project: &project::Flags,
     with_origins: bool,
     console: &mut Console,
-) -> Result<Status, Failure> {
-    // The program ends here, and freeing the parsed templates would only take time.
-    let helm = ManuallyDrop::new(Helm::new(workspace, Vec::new(), project.helm_binary.clone()));
-    let rendered =
-        release(workspace, flags)?.and_then(|release| Ok(helm.print(&*helm.load(path, Span::NONE)?, &release)));
-    let problems = rendered.as_ref().map_or_else(std::slice::from_ref, |rendered| &rendered.problems);
-    console.complain(&workspace.files, problems.iter().map(|problem| &*problem.finding))?;
-    let Some(rendered) = rendered.ok().filter(|rendered| rendered.problems.is_empty()) else {
-        return Ok(Status::Faults);
-    };
+) -> io::Result<()> {
     if rendered.used_stand_ins {
-        let warning =
-            "random values, times or certificates were replaced by fixed stand-ins: do not deploy this output";
-        writeln!(console.err, "warning: {warning}")?;
+        console
+            .warn("random values, times or certificates were replaced by fixed stand-ins: do not deploy this output")?;
     }
     let shown = rendered.documents.iter().filter(|document| flags.include_crds || document.role != Role::Crd);
     if with_origins {
         let manifests: Vec<_> = shown.flat_map(|document| document.manifests(workspace, &mut Vec::new())).collect();
-        crate::app::report::objects::write(
-            &mut console.out,
-            &workspace.files,
-            manifests.iter().map(|it| &it.node),
-            true,
-        )?;
-        return Ok(Status::Clean);
+        let nodes = manifests.iter().map(|manifest| &manifest.node);
+        return objects::write(&mut console.out, &workspace.files, nodes, true);
     }
     let (hooks, objects): (Vec<&Document>, Vec<&Document>) =
         shown.partition(|document| matches!(document.role, Role::Hook | Role::Test));
-    writeln!(console.out, "{}", spell(&objects).trim_end())?;
-    console.out.write_all(spell(&hooks).as_bytes())?;
-    Ok(Status::Clean)
+    writeln!(console.out, "{}", join(&objects).trim_end())?;
+    console.out.write_all(join(&hooks).as_bytes())
 }
 
-fn spell(documents: &[&Document]) -> String {
-    let parts = documents.iter().flat_map(|document| {
-        [
-            "---\n# Source: ",
-            &document.source,
-            "\n",
-            &document.file.text,
-            if document.role == Role::Crd { "\n" } else { "" },
-        ]
-    });
-    parts.collect()
+fn join(documents: &[&Document]) -> String {
+    let mut text = String::new();
+    for document in documents {
+        text.extend(["---\n# Source: ", &document.source, "\n", &document.file.text]);
+        if document.role == Role::Crd {
+            text.push('\n');
+        }
+    }
+    text
 }
 
 /// A values file that is broken is a finding. One that is not there is a wrong command.
-fn release(workspace: &Workspace, flags: &Flags) -> Result<Result<Release, BuildError>, Failure> {
-    let files = &workspace.files;
+fn release(workspace: &Workspace, flags: &Flags) -> Result<Result<Release, BuildError>, CommandError> {
     let mut values = Node::default();
     for path in &flags.values {
-        let unreadable = |error: &dyn std::fmt::Display| Failure::Message(format!("{} {error}", path.display()));
-        let file = if path == Path::new("-") {
-            let mut bytes = Vec::new();
-            std::io::stdin().read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
-            files.add("<stdin>".into(), bytes)
-        } else {
-            files.read(&project::existing(path)?).map_err(|error| unreadable(&error))?
-        };
-        match read_values(workspace, &file) {
+        match read_values(workspace, &*values_file(&workspace.files, path)?) {
             Ok(more) => values = merge_values(&values, &more),
-            Err(problem) => return Ok(Err(problem)),
+            Err(error) => return Ok(Err(error)),
         }
     }
     let assignments = [
@@ -123,9 +124,9 @@ fn release(workspace: &Workspace, flags: &Flags) -> Result<Result<Release, Build
     ];
     for (flag, expressions, mode) in assignments {
         for expression in expressions {
-            let span = files.add(flag.into(), expression.clone().into()).whole();
+            let span = workspace.files.add(flag.into(), expression.clone().into()).whole();
             set_value(&mut values, expression, mode, span)
-                .map_err(|error| Failure::Message(format!("{flag}: {error}")))?;
+                .map_err(|error| CommandError::Message(format!("{flag}: {error}")))?;
         }
     }
     Ok(Ok(Release {
@@ -136,4 +137,11 @@ fn release(workspace: &Workspace, flags: &Flags) -> Result<Result<Release, Build
         api_versions: flags.api_versions.clone(),
         ..Release::default()
     }))
+}
+
+fn values_file(files: &Files, path: &Path) -> Result<Arc<File>, CommandError> {
+    if path == Path::new("-") {
+        return Ok(files.add("<stdin>".into(), console::read_standard_input()?));
+    }
+    files.read(&paths::existing(path)?).map_err(|error| CommandError::Message(format!("{} {error}", path.display())))
 }

@@ -1,25 +1,26 @@
 //! `seaworthy fetch`: loads the project, downloads what it asks for, and repeats until nothing is new.
 
+mod report;
+mod schemas;
+
 use std::cell::{LazyCell, OnceCell};
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::fetch_schemas::Wanted;
-use super::project::{self, Opened};
-use super::{Console, Failure, STACK_BYTES, Status, unless_closed};
+use crate::app::console::{CommandError, Console, Status, unless_closed};
 use crate::app::fetch::keep::{self, Mentions, Reason};
 use crate::app::fetch::{Cache, Fetcher};
+use crate::app::open;
 use crate::app::report::printable;
-use crate::app::write;
+use crate::app::{threads, write};
 use crate::base::lock::{FILE_NAME, FetchRequest, Lock, Pin, Request};
 use crate::base::source::Place;
-use crate::base::source::path;
-use crate::base::wording;
-use crate::project::Project;
+use crate::project::{Change, Downloads, Project};
+use schemas::Wanted;
 
 /// What is fetched can name more, and a server could keep that up for ever.
 const MAX_ROUNDS: usize = 32;
@@ -46,15 +47,15 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..))]
     timeout: u16,
     #[command(flatten)]
-    project: project::Flags,
+    project: open::Flags,
 }
 
 enum Outcome {
     /// Pinned, and in the cache already.
-    AtHand,
+    Available,
     Fetched,
     /// Only in a dry run.
-    Wanted,
+    Missing,
     Failed(String),
 }
 
@@ -77,30 +78,28 @@ struct Run<'a> {
     outcomes: BTreeMap<Request, Outcome>,
 }
 
-pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failure> {
-    let start = arguments.path.as_deref().map(project::existing).transpose()?;
-    let open = |console: &mut Console| project::open_without_lock(start.as_deref(), &arguments.project, console);
-    let Opened { workspace, config, .. } = open(console)?;
-    let files = &workspace.files;
+/// Downloads mostly wait, so the number of `jobs` has nothing to do with the number of cores.
+pub fn run(arguments: &Arguments, jobs: Option<usize>, console: &mut Console) -> Result<Status, CommandError> {
+    let mut host = open::host_without_lock(arguments.path.as_deref(), arguments.project.options()?, console)?;
+    let files = host.files();
     let old = match Lock::load(files) {
         Ok(lock) => lock.map_or(OldLock::Absent, OldLock::Read),
         Err(_) if arguments.update => OldLock::Broken,
-        Err(finding) => {
-            console.complain(files, [&*finding])?;
-            return Err(Failure::Shown);
-        }
+        Err(finding) => return Err(console.refuse(files, &finding)),
     };
-    let directory = project::cache_directory(files, &config, &arguments.project)?
-        .ok_or_else(|| Failure::Message("there is no cache folder; set SEAWORTHY_CACHE".to_owned()))?;
+    let directory = arguments
+        .project
+        .download_directory(files, host.config())?
+        .ok_or_else(|| CommandError::Message("there is no cache folder; set SEAWORTHY_CACHE".to_owned()))?;
     let fetcher =
         Fetcher::new(Cache::at(&directory), Duration::from_secs(arguments.timeout.into()), arguments.plain_http);
     for complaint in fetcher.complaints() {
-        writeln!(console.err, "warning: {complaint}")?;
+        console.warn(&complaint)?;
     }
     let mut run = Run {
         arguments,
         fetcher,
-        jobs: console.jobs.unwrap_or(DOWNLOADS_AT_ONCE),
+        jobs: jobs.unwrap_or(DOWNLOADS_AT_ONCE),
         is_quiet: console.is_quiet,
         lock: if let OldLock::Read(lock) = &old { lock.clone() } else { Lock::default() },
         old,
@@ -109,18 +108,18 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
     let mut round = 0;
     loop {
         round += 1;
-        let mut opened = open(console)?;
-        opened.use_lock(&run.lock, run.fetcher.cache.directory());
-        let Opened { workspace, config, options } = opened;
-        let project = Project::load(&workspace, &config, &options);
-        let wants = workspace.fetched.wants(&workspace.files).into_iter();
-        let wants: Vec<(FetchRequest, Place)> =
-            wants.map(|(want, site)| (want, Place::of(&workspace.files, site))).collect();
-        if !arguments.dry_run && wants.iter().any(|(want, _)| want.request.kind.is_directory()) {
+        let directory = run.fetcher.cache.directory().to_path_buf();
+        host.apply(Change::Downloads(Downloads { lock: run.lock.clone(), directory }))?;
+        let project = host.project();
+        let workspace = &project.workspace;
+        let needed = workspace.fetched.wants(&workspace.files).into_iter();
+        let needed: Vec<(FetchRequest, Place)> =
+            needed.map(|(source, site)| (source, Place::of(&workspace.files, site))).collect();
+        if !arguments.dry_run && needed.iter().any(|(source, _)| source.request.kind.is_directory()) {
             super::undeployed::prepare_vendor(&project, run.fetcher.cache.directory(), console)?;
         }
-        if !run.settle(&wants, round)? {
-            return run.finish(&project, &wants, console);
+        if !run.settle(&needed, round)? {
+            return run.finish(&project, &needed, console);
         }
     }
 }
@@ -132,46 +131,40 @@ struct Unused {
     files: Vec<(String, Option<Reason>)>,
 }
 
-/// Downloads mostly wait, so their number has nothing to do with the number of cores.
-fn pool(jobs: usize) -> Result<rayon::ThreadPool, Failure> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build();
-    pool.map_err(|error| Failure::Message(format!("cannot start threads: {error}")))
-}
-
 impl Run<'_> {
     /// Writes the lock and reports. `project` was loaded with all that could be fetched.
     fn finish(
         mut self,
         project: &Project,
-        wants: &[(FetchRequest, Place)],
+        needed: &[(FetchRequest, Place)],
         console: &mut Console,
-    ) -> Result<Status, Failure> {
+    ) -> Result<Status, CommandError> {
         let arguments = self.arguments;
         let reading = OnceCell::new();
-        let outcomes: Vec<&Outcome> = wants.iter().map(|(want, _)| &self.outcomes[&want.request]).collect();
+        let outcomes: Vec<&Outcome> = needed.iter().map(|(source, _)| &self.outcomes[&source.request]).collect();
         let mut failed = outcomes.iter().any(|outcome| matches!(outcome, Outcome::Failed(_)));
-        let has_all_sources = outcomes.iter().all(|outcome| matches!(outcome, Outcome::AtHand | Outcome::Fetched));
-        // Why the project may ask for more than `wants`.
-        let doubt = || {
+        let has_all_sources = outcomes.iter().all(|outcome| matches!(outcome, Outcome::Available | Outcome::Fetched));
+        // Why the project may ask for more than `needed`.
+        let incompleteness = || {
             let find =
                 || if has_all_sources { keep::incomplete_reading(project) } else { Some(Reason::SourceNotFetched) };
             reading.get_or_init(find).clone()
         };
-        let pins = self.drop_unused_pins(project, wants, &doubt);
+        let pins = self.drop_unused_pins(project, needed, &incompleteness);
         failed |= arguments.locked && pins.iter().any(|(_, reason)| reason.is_none());
         let mut unused = Unused { pins, files: Vec::new() };
         let mut written = Ok(());
         if !arguments.dry_run && !arguments.locked {
-            written = self.write_lock(project.workspace.files.root(), &doubt);
+            written = self.write_lock(project.workspace.files.root(), &incompleteness);
             if written.is_ok() {
-                unused.files = self.tidy_vendor_directory(project, &doubt)?;
+                unused.files = self.tidy_vendor_directory(project, &incompleteness)?;
             }
             self.fetcher.cache.remove_abandoned_drafts();
         }
         if written.is_err() {
             unused.pins.clear();
         }
-        unless_closed(self.report(project, wants, &unused, console))?;
+        unless_closed(self.report(project, needed, &unused, console))?;
         written?;
 
         // The lock file pins no schema: its directory is what keeps it.
@@ -184,28 +177,28 @@ impl Run<'_> {
                 }
             }
             let outcomes =
-                pool(self.jobs)?.install(|| schemas.fetch(&self.fetcher, arguments.update, arguments.dry_run));
+                threads::pool(self.jobs)?.install(|| schemas.fetch(&self.fetcher, arguments.update, arguments.dry_run));
             failed |= outcomes.iter().any(|(_, outcome)| outcome.is_failure());
             unless_closed(schemas.report(&outcomes, arguments.dry_run, console))?;
         }
-        Ok(if failed { Status::Faults } else { Status::Clean })
+        Ok(if failed { Status::Errors } else { Status::Clean })
     }
 
     /// Gives the old pins that nothing asked for. Those with a reason stay in the lock.
     fn drop_unused_pins(
         &mut self,
         project: &Project,
-        wants: &[(FetchRequest, Place)],
-        doubt: &dyn Fn() -> Option<Reason>,
+        needed: &[(FetchRequest, Place)],
+        incompleteness: &dyn Fn() -> Option<Reason>,
     ) -> Vec<(Request, Option<Reason>)> {
-        // `wants` is sorted.
-        let requests: Vec<&Request> = wants.iter().map(|(want, _)| &want.request).collect();
+        // `needed` is sorted.
+        let requests: Vec<&Request> = needed.iter().map(|(source, _)| &source.request).collect();
         self.lock.pins.retain(|request, _| requests.binary_search(&request).is_ok());
         let OldLock::Read(old) = &self.old else { return Vec::new() };
         let mentions = LazyCell::new(|| Mentions::of(project));
         let mut unused = Vec::new();
         for (request, pin) in old.pins.iter().filter(|(request, _)| requests.binary_search(request).is_err()) {
-            let reason = doubt().or_else(|| mentions.reason_to_keep(request, &requests));
+            let reason = incompleteness().or_else(|| mentions.reason_to_keep(request, &requests));
             if reason.is_some() {
                 self.lock.pins.insert(request.clone(), pin.clone());
             }
@@ -214,28 +207,28 @@ impl Run<'_> {
         unused
     }
 
-    fn write_lock(&self, root: &Path, doubt: &dyn Fn() -> Option<Reason>) -> Result<(), Failure> {
+    fn write_lock(&self, root: &Path, incompleteness: &dyn Fn() -> Option<Reason>) -> Result<(), CommandError> {
         match &self.old {
             OldLock::Read(old) if *old == self.lock => return Ok(()),
             OldLock::Absent if self.lock.pins.is_empty() => return Ok(()),
             // A lock with a merge conflict still holds pins.
-            OldLock::Broken if let Some(reason) = doubt() => {
+            OldLock::Broken if let Some(reason) = incompleteness() => {
                 let message = format!("kept the broken {FILE_NAME}: {reason}; delete it to start a new one");
-                return Err(Failure::Message(printable(&message)));
+                return Err(CommandError::Message(printable(&message)));
             }
             _ => {}
         }
         let text = self.lock.text().map_err(io::Error::other);
         text.and_then(|text| write::replace(root, &root.join(FILE_NAME), text.as_bytes()))
-            .map_err(|error| Failure::Message(format!("cannot write {FILE_NAME}: {error}")))
+            .map_err(|error| CommandError::Message(format!("cannot write {FILE_NAME}: {error}")))
     }
 
     /// Gives the vendored files that the lock does not pin. Those without a reason are removed.
     fn tidy_vendor_directory(
         &self,
         project: &Project,
-        doubt: &dyn Fn() -> Option<Reason>,
-    ) -> Result<Vec<(String, Option<Reason>)>, Failure> {
+        incompleteness: &dyn Fn() -> Option<Reason>,
+    ) -> Result<Vec<(String, Option<Reason>)>, CommandError> {
         let cache = &self.fetcher.cache;
         let is_vendor = self.arguments.project.vendor.is_some() || project.config.vendor.is_some();
         // A directory outside the project may serve other projects too.
@@ -245,9 +238,9 @@ impl Run<'_> {
         let mut unused = Vec::new();
         for name in cache.unpinned(&self.lock).into_iter().filter(|name| !keep::is_pinned_by_inner_lock(project, name))
         {
-            let reason = doubt();
+            let reason = incompleteness();
             if reason.is_none() {
-                cache.discard(&name).map_err(|error| Failure::Message(cache.unwritable(&error)))?;
+                cache.discard(&name).map_err(|error| CommandError::Message(cache.unwritable(&error)))?;
             }
             unused.push((name, reason));
         }
@@ -255,89 +248,41 @@ impl Run<'_> {
     }
 
     /// Gives each new request an outcome. Says whether anything was downloaded, which may name more.
-    fn settle(&mut self, wants: &[(FetchRequest, Place)], round: usize) -> Result<bool, Failure> {
+    fn settle(&mut self, needed: &[(FetchRequest, Place)], round: usize) -> Result<bool, CommandError> {
         let Run { arguments, fetcher, lock, outcomes, jobs, is_quiet, .. } = self;
-        let is_endless = round > MAX_ROUNDS || wants.len() > MAX_SOURCES;
-        let new = wants.par_iter().map(|(want, _)| want).filter(|want| !outcomes.contains_key(&want.request));
-        let judged = new.map(|want| {
-            let pin = lock.pins.get(&want.request).filter(|pin| !arguments.update && want.accepts(pin));
+        let is_endless = round > MAX_ROUNDS || needed.len() > MAX_SOURCES;
+        let new = needed.par_iter().map(|(source, _)| source).filter(|source| !outcomes.contains_key(&source.request));
+        let checked = new.map(|source| {
+            let pin = lock.pins.get(&source.request).filter(|pin| !arguments.update && source.accepts(pin));
             let outcome = match pin {
-                Some(pin) if fetcher.cache.holds(want.request.kind, &pin.digest) => Outcome::AtHand,
+                Some(pin) if fetcher.cache.holds(source.request.kind, &pin.digest) => Outcome::Available,
                 None if arguments.locked => {
                     Outcome::Failed(format!("{FILE_NAME} does not pin it; run without --locked"))
                 }
                 _ if is_endless => Outcome::Failed(format!(
                     "the project names more than {MAX_SOURCES} sources, or a chain of more than {MAX_ROUNDS}"
                 )),
-                _ => Outcome::Wanted,
+                _ => Outcome::Missing,
             };
-            (want, pin, outcome)
+            (source, pin, outcome)
         });
         let mut missing: Vec<(&FetchRequest, Option<&Pin>)> = Vec::new();
-        for (want, pin, outcome) in judged.collect::<Vec<_>>() {
-            missing.extend(matches!(outcome, Outcome::Wanted).then_some((want, pin)));
-            outcomes.insert(want.request.clone(), outcome);
+        for (source, pin, outcome) in checked.collect::<Vec<_>>() {
+            if matches!(outcome, Outcome::Missing) {
+                missing.push((source, pin));
+            }
+            outcomes.insert(source.request.clone(), outcome);
         }
         if missing.is_empty() || arguments.dry_run {
             return Ok(false);
         }
-        let results = pool(*jobs)?.install(|| fetcher.download(&missing, *is_quiet));
+        let results = threads::pool(*jobs)?.install(|| fetcher.download(&missing, *is_quiet));
         let has_news = results.iter().any(Result::is_ok);
-        let requests: Vec<Request> = missing.iter().map(|(want, _)| want.request.clone()).collect();
+        let requests: Vec<Request> = missing.iter().map(|(source, _)| source.request.clone()).collect();
         for (request, result) in requests.into_iter().zip(results) {
             let pinned = result.map(|pin| lock.pins.insert(request.clone(), pin));
             outcomes.insert(request, pinned.map_or_else(Outcome::Failed, |_| Outcome::Fetched));
         }
         Ok(has_news)
-    }
-
-    /// No excerpt is shown, since the line that names a source may hold its password.
-    fn report(
-        &self,
-        project: &Project,
-        wants: &[(FetchRequest, Place)],
-        unused: &Unused,
-        console: &mut Console,
-    ) -> io::Result<()> {
-        let [mut fetched, mut available, mut failed] = [0; 3];
-        for (FetchRequest { request, .. }, Place { file, line, .. }) in wants {
-            let pinned = self.lock.pins.get(request).map_or("", Pin::title);
-            let (count, stream, text) = match &self.outcomes[request] {
-                Outcome::AtHand => {
-                    available += 1;
-                    continue;
-                }
-                Outcome::Fetched => (&mut fetched, &mut console.out, format!("fetched {request}: {pinned}")),
-                Outcome::Wanted => (&mut fetched, &mut console.out, format!("would fetch {request} ({file}:{line})")),
-                Outcome::Failed(reason) => {
-                    (&mut failed, &mut console.err, format!("error: {file}:{line}: cannot fetch {request}: {reason}"))
-                }
-            };
-            *count += 1;
-            writeln!(stream, "{}", printable(&text))?;
-        }
-        for (request, reason) in &unused.pins {
-            let (stream, text) = match reason {
-                Some(reason) => (&mut console.err, format!("warning: kept the pin of {request}: {reason}")),
-                None if self.arguments.locked => {
-                    (&mut console.err, format!("error: {FILE_NAME} pins {request}, which nothing asks for"))
-                }
-                None if self.arguments.dry_run => (&mut console.out, format!("would unpin {request}")),
-                None => (&mut console.out, format!("unpinned {request}")),
-            };
-            writeln!(stream, "{}", printable(&text))?;
-        }
-        for (name, reason) in &unused.files {
-            let file = path::relative(project.workspace.files.root(), &self.fetcher.cache.directory().join(name));
-            let (stream, text) = match reason {
-                Some(reason) => (&mut console.err, format!("warning: kept {file}, which has no pin: {reason}")),
-                None => (&mut console.out, format!("removed {file}")),
-            };
-            writeln!(stream, "{}", printable(&text))?;
-        }
-        console.out.flush().and_then(|()| console.err.flush())?;
-        let all = wording::count(wants.len(), "source");
-        let verb = if self.arguments.dry_run { "to fetch" } else { "fetched" };
-        writeln!(console.out, "{all}: {fetched} {verb}, {available} at hand, {failed} failed")
     }
 }

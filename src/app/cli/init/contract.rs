@@ -1,14 +1,15 @@
 //! `seaworthy init --contract`: drafts a settings contract from what a target renders.
 
-use std::io::{self, Read, Write};
+use std::io::Write;
 
-use super::project::{self, Opened};
-use super::{Console, Failure, Status};
+use crate::app::cli::undeployed;
+use crate::app::console::{self, CommandError, Console, Status};
+use crate::app::open;
 use crate::base::config;
 use crate::base::source::Span;
 use crate::base::wording;
 use crate::base::yaml::{self, Layout, Node};
-use crate::project::{Project, Target, TargetKind};
+use crate::project::{Change, Project, Target, TargetKind};
 use crate::rules::settings::contract::draft;
 
 const FILE_NAME: &str = "install-settings.yaml";
@@ -24,45 +25,52 @@ pub struct Arguments {
     target: Option<String>,
 }
 
-pub fn run(arguments: &Arguments, flags: &project::Flags, console: &mut Console) -> Result<Status, Failure> {
-    let Opened { workspace, config, mut options } = project::open(None, flags, console)?;
-    let files = &workspace.files;
-    if arguments.target.as_deref() == Some("-") {
-        let mut bytes = Vec::new();
-        let read = io::stdin().read_to_end(&mut bytes);
-        read.map_err(|error| Failure::Message(format!("cannot read standard input: {error}")))?;
-        options.input = Some(files.add("<stdin>".into(), bytes));
+pub fn run(arguments: &Arguments, flags: &open::Flags, console: &mut Console) -> Result<Status, CommandError> {
+    let mut host = open::host(None, flags, console)?;
+    let reads_standard_input = arguments.target.as_deref() == Some("-");
+    if reads_standard_input {
+        host.apply(Change::StandardInput(Some(console::read_standard_input()?)))?;
     }
-    let project = Project::load(&workspace, &config, &options);
-    let target = choose(&project, arguments.target.as_deref()).map_err(Failure::Message)?;
+    let project = host.project();
+    let files = &project.workspace.files;
+    let target = choose(&project, arguments.target.as_deref()).map_err(CommandError::Message)?;
     if target.units.iter().any(|unit| !unit.problems.is_empty()) {
-        return Err(Failure::Message(format!("{} does not render: `seaworthy lint` says why", target.name)));
+        return Err(CommandError::Message(format!("{} does not render: `seaworthy lint` says why", target.name)));
     }
     let settings = draft::settings(files, target);
     if settings.is_empty() {
-        return Err(Failure::Message(format!("{} has no keys, variables or flags", target.name)));
+        return Err(CommandError::Message(format!("{} has no keys, variables or flags", target.name)));
     }
     let count = wording::count(settings.len(), "setting");
     // Other targets may share its objects, with other values.
     let is_limited = project.targets.len() > 1 || target.kind == TargetKind::Input;
+    let text = contract_text(is_limited.then_some(target), &settings);
+    if reads_standard_input {
+        // The project's own deployers decide where a file may be put.
+        host.apply(Change::StandardInput(None))?;
+        undeployed::create(&host.project(), FILE_NAME, &text, console)?;
+    } else {
+        undeployed::create(&project, FILE_NAME, &text, console)?;
+    }
+    writeln!(console.out, "Wrote {FILE_NAME} with {count}. Keep those that operators rely on.")?;
+    if host.config().settings.iter().all(|named| named.value != FILE_NAME) {
+        writeln!(console.out, "To have it checked, add `settings: [{FILE_NAME}]` to {}.", config::FILE_NAME)?;
+    }
+    Ok(Status::Clean)
+}
+
+fn contract_text(only_target: Option<&Target>, settings: &[Node]) -> String {
     let mut text = "version: 1\n".to_owned();
-    if is_limited {
+    if let Some(target) = only_target {
         text += &line("targets", Node::list(vec![Node::string(&target.name, Span::NONE)], Span::NONE));
     }
     text += "settings:\n";
     // The emitter sorts keys, so it is given one at a time.
-    for setting in &settings {
-        let fields: String = setting.entries().iter().map(|it| line(&it.key, it.value.clone())).collect();
+    for setting in settings {
+        let fields: String = setting.entries().iter().map(|entry| line(&entry.key, entry.value.clone())).collect();
         text += &format!("  - {}\n", fields.trim_end().replace('\n', "\n    "));
     }
-    // A draft from standard input has not looked at the project's deployers yet.
-    let whole = options.input.take().map(|_| Project::load(&workspace, &config, &options));
-    super::undeployed::create(whole.as_ref().unwrap_or(&project), FILE_NAME, &text, console)?;
-    writeln!(console.out, "Wrote {FILE_NAME} with {count}. Keep those that operators rely on.")?;
-    if config.settings.iter().all(|named| named.value != FILE_NAME) {
-        writeln!(console.out, "To have it checked, add `settings: [{FILE_NAME}]` to {}.", config::FILE_NAME)?;
-    }
-    Ok(Status::Clean)
+    text
 }
 
 fn choose<'a>(project: &'a Project, name: Option<&str>) -> Result<&'a Target, String> {

@@ -1,22 +1,22 @@
 //! `seaworthy lint --fix`: fixes and lints in memory until nothing is left to fix, and only then writes.
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use codespan_reporting::term::termcolor::WriteColor;
 
-use super::project::Opened;
-use super::{Console, Failure};
+use super::selection::Selection;
 use crate::analysis::Analysis;
+use crate::app::console::{CommandError, Console};
 use crate::app::report::edits::{self, Side};
 use crate::app::report::one_line;
 use crate::base::diagnostic::Safety;
 use crate::base::source::{File, Files};
-use crate::lint::Report;
+use crate::base::wording;
 use crate::lint::fix::{self, Candidate, Effects, Harm};
-use crate::project::Project;
+use crate::project::{Change, Host};
 
 /// One fix can uncover the next, but not many times over.
 const MAX_ROUNDS: usize = 10;
@@ -37,7 +37,7 @@ pub struct Arguments {
 }
 
 /// A file as it is on disk, and as it should be.
-struct Change {
+struct FileChange {
     old: Arc<File>,
     old_masked: String,
     new: Arc<File>,
@@ -47,54 +47,38 @@ struct Change {
 
 #[derive(Default)]
 pub struct Changes {
-    files: BTreeMap<PathBuf, Change>,
+    files: BTreeMap<PathBuf, FileChange>,
     /// The fixes that were tried and are not made, by their file and title.
     refused: BTreeMap<(PathBuf, String), Harm>,
 }
 
 /// Tries fixes on the project in memory.
-struct Trial<'a> {
-    open: &'a mut dyn FnMut() -> Result<Opened, Failure>,
+struct Trial {
+    host: Host,
     changes: Changes,
 }
 
-/// `open` gives the project afresh, and `check` what a lint of it reports.
-pub fn plan(
-    arguments: &Arguments,
-    mut open: impl FnMut() -> Result<Opened, Failure>,
-    check: impl Fn(&Analysis) -> Report,
-) -> Result<Changes, Failure> {
-    let most = if arguments.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
-    let mut trial = Trial { open: &mut open, changes: Changes::default() };
+/// Makes the fixes in the buffers of `host`, round after round.
+pub fn plan(host: Host, arguments: &Arguments, selection: &Selection) -> Result<Changes, CommandError> {
+    let riskiest = if arguments.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
+    let mut trial = Trial { host, changes: Changes::default() };
     let mut edited = BTreeMap::new();
     for round in 0..=MAX_ROUNDS {
-        let Opened { workspace, config, options } = trial.open_with(&edited)?;
-        let project = Project::load(&workspace, &config, &options);
+        trial.host.apply(Change::Buffers(edited.clone()))?;
+        let project = trial.host.project();
         let analysis = Analysis::new(&project);
-        let secrets = analysis.secrets();
-        for (path, change) in &mut trial.changes.files {
-            if let Ok(new) = workspace.files.read(path) {
-                change.new_masked = secrets.mask(&new);
-                change.new = new;
-            }
-        }
-        let mut candidates = fix::candidates(&workspace.files, &check(&analysis), most);
+        trial.changes.read_new_texts(&analysis);
+        let mut candidates = fix::candidates(&project.workspace.files, &selection.lint(&analysis), riskiest);
         candidates.retain(|candidate| !trial.changes.refused.contains_key(&key_of(candidate)));
         if candidates.is_empty() || round == MAX_ROUNDS {
             break;
         }
         let accepted = trial.select(&edited, Effects::of(&analysis), &candidates)?;
-        for candidate in &accepted {
-            for (position, (old, _)) in candidate.edits.iter().enumerate() {
-                let change = trial.changes.files.entry(old.path.clone()).or_insert_with(|| {
-                    let old_masked = secrets.mask(old);
-                    Change { old: old.clone(), new: old.clone(), new_masked: old_masked.clone(), old_masked, fixes: 0 }
-                });
-                change.fixes += usize::from(position == 0);
-            }
-        }
         if accepted.is_empty() {
             break;
+        }
+        for candidate in &accepted {
+            trial.changes.record(candidate, &analysis);
         }
         edited.extend(fix::edited_files(accepted));
     }
@@ -103,18 +87,11 @@ pub fn plan(
 }
 
 fn key_of(candidate: &Candidate) -> (PathBuf, String) {
-    (candidate.edits[0].0.path.clone(), candidate.title.clone())
+    let (file, _) = &candidate.edits[0];
+    (file.path.clone(), candidate.title.clone())
 }
 
-impl Trial<'_> {
-    fn open_with(&mut self, edited: &BTreeMap<PathBuf, Vec<u8>>) -> Result<Opened, Failure> {
-        let opened = (self.open)()?;
-        for (path, bytes) in edited {
-            opened.workspace.files.set_overlay(path, bytes.clone());
-        }
-        Ok(opened)
-    }
-
+impl Trial {
     /// The candidates that do no harm to the project with the files `edited`, whose effects are `before`.
     /// All are tried at once, and a batch that does harm is tried again in halves.
     fn select<'c>(
@@ -122,14 +99,14 @@ impl Trial<'_> {
         edited: &BTreeMap<PathBuf, Vec<u8>>,
         mut before: Effects,
         candidates: &'c [Candidate],
-    ) -> Result<Vec<&'c Candidate>, Failure> {
+    ) -> Result<Vec<&'c Candidate>, CommandError> {
         let mut accepted: Vec<&Candidate> = Vec::new();
         let mut batches = vec![candidates];
         while let Some(batch) = batches.pop() {
             let mut tried = edited.clone();
             tried.extend(fix::edited_files(accepted.iter().copied().chain(batch)));
-            let Opened { workspace, config, options } = self.open_with(&tried)?;
-            let after = Effects::of(&Analysis::new(&Project::load(&workspace, &config, &options)));
+            self.host.apply(Change::Buffers(tried))?;
+            let after = Effects::of(&Analysis::new(&self.host.project()));
             match (after.harm(&before, batch), batch) {
                 (None, _) => {
                     accepted.extend(batch);
@@ -149,17 +126,37 @@ impl Trial<'_> {
 }
 
 impl Changes {
+    /// Notes the files that a fix edits, as they were before any fix. The fix counts for the first of them.
+    fn record(&mut self, candidate: &Candidate, analysis: &Analysis) {
+        for (position, (old, _)) in candidate.edits.iter().enumerate() {
+            let change = self.files.entry(old.path.clone()).or_insert_with(|| {
+                let old_masked = analysis.secrets().mask(old);
+                FileChange { old: old.clone(), new: old.clone(), new_masked: old_masked.clone(), old_masked, fixes: 0 }
+            });
+            if position == 0 {
+                change.fixes += 1;
+            }
+        }
+    }
+
+    fn read_new_texts(&mut self, analysis: &Analysis) {
+        for (path, change) in &mut self.files {
+            if let Ok(new) = analysis.project.workspace.files.read(path) {
+                change.new_masked = analysis.secrets().mask(&new);
+                change.new = new;
+            }
+        }
+    }
+
     /// "3 fixes in 2 files".
     pub fn summary(&self) -> String {
         let fixes: usize = self.files.values().map(|change| change.fixes).sum();
-        if fixes == 0 {
-            return "no fixes".to_owned();
+        let files = wording::count(self.files.len(), "file");
+        match fixes {
+            0 => "no fixes".to_owned(),
+            1 => format!("1 fix in {files}"),
+            _ => format!("{fixes} fixes in {files}"),
         }
-        format!(
-            "{fixes} fix{} in {}",
-            if fixes == 1 { "" } else { "es" },
-            crate::base::wording::count(self.files.len(), "file")
-        )
     }
 
     pub fn tell_refused(&self, files: &Files, console: &mut Console) {
@@ -168,24 +165,31 @@ impl Changes {
         }
     }
 
-    pub fn show(&self, out: &mut dyn WriteColor, files: &Files) -> std::io::Result<()> {
-        self.files.iter().try_for_each(|(path, change)| {
+    pub fn show(&self, out: &mut dyn WriteColor, files: &Files) -> io::Result<()> {
+        for (path, change) in &self.files {
             let old = Side { text: &change.old.text, masked: change.old_masked.clone() };
             let new = Side { text: &change.new.text, masked: change.new_masked.clone() };
-            edits::write(out, &files.display(path), &old, &new)
-        })
+            edits::write(out, &files.display(path), &old, &new)?;
+        }
+        Ok(())
     }
 
     /// A file that cannot be written does not stop the others. Its findings are then reported again.
     pub fn write(&mut self, files: &Files, console: &mut Console) {
-        self.files.retain(|path, Change { old, new, .. }| {
-            let written = std::fs::read(path).and_then(|now| match now == old.bytes() {
-                true => crate::app::write::replace(files.root(), path, new.bytes()),
-                false => Err(std::io::Error::other("it has changed since it was read")),
-            });
-            let Err(error) = written else { return true };
-            let _ = writeln!(console.err, "warning: cannot fix {}: {error}", one_line(&files.display(path)));
-            false
-        });
+        for (path, change) in std::mem::take(&mut self.files) {
+            match change.write(files) {
+                Ok(()) => _ = self.files.insert(path, change),
+                Err(error) => _ = console.warn(&format!("cannot fix {}: {error}", one_line(&files.display(&path)))),
+            }
+        }
+    }
+}
+
+impl FileChange {
+    fn write(&self, files: &Files) -> io::Result<()> {
+        if std::fs::read(&self.old.path)? != self.old.bytes() {
+            return Err(io::Error::other("it has changed since it was read"));
+        }
+        crate::app::write::replace(files.root(), &self.old.path, self.new.bytes())
     }
 }

@@ -1,12 +1,14 @@
 //! `seaworthy init`: writes a starting config, with the entries that the repository suggests.
 
+mod contract;
+
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use super::project::{self, Opened};
-use super::{Console, Failure, Status, init_contract};
 use crate::analysis::Analysis;
 use crate::analysis::requests::proposals::{self, Proposal};
+use crate::app::console::{CommandError, Console, Status};
+use crate::app::open;
 use crate::app::report::{self};
 use crate::base::config::FILE_NAME;
 use crate::base::diagnostic::Severity;
@@ -22,17 +24,16 @@ const MAX_EXTERNAL: usize = 40;
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    contract: init_contract::Arguments,
+    contract: contract::Arguments,
     #[command(flatten)]
-    project: project::Flags,
+    project: open::Flags,
 }
 
-pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failure> {
+pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, CommandError> {
     if arguments.contract.is_wanted {
-        return init_contract::run(&arguments.contract, &arguments.project, console);
+        return contract::run(&arguments.contract, &arguments.project, console);
     }
-    let Opened { workspace, config, options } = project::open(None, &arguments.project, console)?;
-    let project = Project::load(&workspace, &config, &options);
+    let project = open::host(None, &arguments.project, console)?.project();
     let mut report = crate::lint::lint(&Analysis::new(&project));
     report.findings.retain(|reported| reported.finding.severity > Severity::Note);
     let sections = [restrictor(&report), external(&project, &report), identities(&proposals::propose(&project))];
@@ -62,7 +63,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Failu
 fn restrictor(report: &Report) -> String {
     let text = "\n# Overlays read files outside their folders. Uncomment if they are built with LoadRestrictionsNone.\n\
                 # kustomize: {loadRestrictor: none}\n";
-    if report.findings.iter().any(|it| it.rule == "build/load-restrictor") { text.to_owned() } else { String::new() }
+    let is_needed = report.findings.iter().any(|reported| reported.rule == "build/load-restrictor");
+    if is_needed { text.to_owned() } else { String::new() }
 }
 
 fn external(project: &Project, report: &Report) -> String {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::Console;
 use crate::analysis::Analysis;
+use crate::app::console::Console;
 use crate::app::fetch::Fetcher;
 use crate::app::report::printable;
 use crate::base::source::Place;
@@ -112,7 +112,7 @@ impl Wanted {
     fn ask<'a>(&self, fetcher: &Fetcher, catalog: &'a Catalog, name: &str) -> Outcome<'a> {
         let file = catalog.directory.join(name);
         let fetch = || {
-            if !super::project::lies_in(&self.root, &file) {
+            if !crate::app::open::paths::lies_in(&self.root, &file) {
                 return Err("its folder lies outside the project".to_owned());
             }
             let Some(bytes) = fetcher.schema(&catalog.url, name)? else { return Ok(Outcome::Absent) };

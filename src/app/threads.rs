@@ -1,0 +1,22 @@
+//! The thread pools that commands run on.
+
+use crate::app::console::CommandError;
+
+/// Real input needs a small part of this. The limits on nesting are set to fit in it.
+const STACK_BYTES: usize = 64 << 20;
+/// Each thread reserves its stack, which counts where memory is capped, and more threads gain little.
+const MAX_DEFAULT_THREADS: usize = 8;
+
+pub fn default_count() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(MAX_DEFAULT_THREADS)
+}
+
+pub fn pool(count: usize) -> Result<rayon::ThreadPool, CommandError> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build();
+    pool.map_err(|error| CommandError::Message(format!("cannot start threads: {error}")))
+}
+
+/// Frees a large value on another thread, which the program does not wait for when it ends.
+pub fn drop_in_background(value: impl Send + 'static) {
+    rayon::spawn(move || drop(value));
+}

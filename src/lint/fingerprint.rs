@@ -1,140 +1,131 @@
 //! Recognises a finding in another state of the repository, where its line may have moved.
 
-use std::hash::Hash;
-
-use rustc_hash::FxHashMap;
-
-use super::{Report, Reported};
+use super::baseline::Baseline;
+use super::{Report, Reported, matching};
+use crate::base::diagnostic::{Finding, Key, Subject};
 use crate::base::lock::Digest;
-use crate::base::source::{Files, path};
+use crate::base::source::Files;
 
 /// How far up the lines that enclose a finding are looked for.
 const MAX_LINES: usize = 5000;
 
-/// What a finding says and in which file, without a line number.
+/// What tells a finding from the others of its rule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Identity {
+    pub subject: Option<Subject>,
+    pub key: Key,
+}
+
+impl Identity {
+    pub fn of(finding: &Finding) -> Identity {
+        let from_message = || Key { code: "message".into(), names: vec![finding.message.as_str().into()] };
+        Identity { subject: finding.subject.clone(), key: finding.key.clone().unwrap_or_else(from_message) }
+    }
+}
+
+/// A finding as the baseline, `--since` and SARIF know it: without a line number or a message.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fingerprint {
-    /// As reports show it.
+    /// The path as reports show it.
     pub file: String,
     pub rule: String,
-    pub message: String,
-    /// A digest of the line and of those that enclose it. It tells findings apart that say the same.
+    pub subject: Option<String>,
+    pub key: String,
+    /// A digest of the line and of those that enclose it. It tells apart findings that are otherwise equal.
     pub context: String,
 }
 
 impl Fingerprint {
     pub fn of(files: &Files, Reported { rule, finding, masked_file, .. }: &Reported) -> Fingerprint {
         let file = files.of(finding.span);
-        // A digest of a line with a password would let anyone test guesses at it.
-        let text = file.as_ref().zip(masked_file.as_deref());
-        let lines = text.map(|(file, text)| surroundings(text, file.line_at(finding.span.start as usize).start));
-        let lines = lines.unwrap_or_default();
+        let line_start = file.as_ref().map(|file| file.line_at(finding.span.start as usize).start);
+        let Identity { subject, key } = Identity::of(finding);
         Fingerprint {
-            file: file.as_ref().map_or(".".to_owned(), |file| files.display(&file.path)),
+            file: file.map_or(".".to_owned(), |file| files.display(&file.path)),
             rule: (*rule).to_owned(),
-            message: without_line_numbers(&finding.message),
-            context: Digest::of(lines.join("\n").as_bytes()).hex()[..8].to_owned(),
+            subject: subject.map(|subject| subject.to_string()),
+            key: key.to_string(),
+            // A digest of a line with a password would let anyone test guesses at it.
+            context: context_digest(masked_file.as_deref().zip(line_start)),
         }
     }
 }
 
 impl Report {
-    /// One for each finding, in the same order.
+    /// One fingerprint for each finding, in the same order.
     pub fn fingerprints(&self, files: &Files) -> Vec<Fingerprint> {
         self.findings.iter().map(|reported| Fingerprint::of(files, reported)).collect()
     }
 
     /// Drops the findings that are in the `baseline`, and those that an `earlier` revision has.
-    pub fn keep_new(&mut self, files: &Files, baseline: &[Fingerprint], earlier: &[Fingerprint]) {
+    pub fn keep_new(&mut self, files: &Files, baseline: &Baseline, earlier: &[Fingerprint]) {
         if baseline.is_empty() && earlier.is_empty() {
             return;
         }
         let current = self.fingerprints(files);
-        let [baseline, earlier] = [baseline, earlier].map(|known| Pairs::of(files, known, &current));
-        self.left_out.outdated = baseline.left.len();
-        self.left_out.in_baseline = baseline.known.len() - baseline.left.len();
-        let mut is_new = baseline.is_new.into_iter().zip(earlier.is_new);
-        self.findings.retain(|reported| is_new.next() == Some((true, true)) || !reported.can_be_suppressed());
-    }
-}
-
-/// Each known finding excuses one of today, so a second fault like it is new.
-struct Pairs<'a> {
-    known: &'a [Fingerprint],
-    /// The known ones that have no partner yet.
-    left: Vec<usize>,
-    current: &'a [Fingerprint],
-    is_new: Vec<bool>,
-}
-
-impl<'a> Pairs<'a> {
-    fn of(files: &Files, known: &'a [Fingerprint], current: &'a [Fingerprint]) -> Pairs<'a> {
-        let mut pairs = Pairs { known, left: (0..known.len()).collect(), current, is_new: vec![true; current.len()] };
-        pairs.match_by(|it| (&it.file, &it.rule, &it.message, &it.context), |_| true);
-        // The line was edited, and the fault is still there.
-        pairs.match_by(|it| (&it.file, &it.rule, &it.message), |_| true);
-        // The file was renamed.
-        let is_gone = |known: &Fingerprint| !files.is_file(&path::join(files.root(), &known.file));
-        pairs.match_by(|it| (&it.rule, &it.message, &it.context), is_gone);
-        pairs
-    }
-
-    fn match_by<K: Hash + Eq>(&mut self, key: fn(&'a Fingerprint) -> K, may_match: impl Fn(&Fingerprint) -> bool) {
-        let mut waiting: FxHashMap<K, Vec<usize>> = FxHashMap::default();
-        for (index, current) in self.current.iter().enumerate().rev().filter(|(index, _)| self.is_new[*index]) {
-            waiting.entry(key(current)).or_default().push(index);
+        let in_baseline = baseline.matches(files, self, &current);
+        let in_earlier = matching::by_fingerprint(files, earlier, &current);
+        self.left_out.outdated = in_baseline.unmatched;
+        self.left_out.in_baseline = in_baseline.is_known.iter().filter(|is_known| **is_known).count();
+        for (index, reported) in std::mem::take(&mut self.findings).into_iter().enumerate() {
+            let is_known = in_baseline.is_known[index] || in_earlier.is_known[index];
+            if !is_known || !reported.can_be_suppressed() {
+                self.findings.push(reported);
+            }
         }
-        self.left.retain(|&index| {
-            let known = &self.known[index];
-            let partner = waiting.get_mut(&key(known)).filter(|_| may_match(known)).and_then(Vec::pop);
-            partner.inspect(|&index| self.is_new[index] = false).is_none()
-        });
     }
+}
+
+/// `line` is a file's text and the offset of a line in it, or None for a finding that is in no file.
+///
+/// Baselines hold these digests, so what goes into one must not change.
+pub(super) fn context_digest(line: Option<(&str, usize)>) -> String {
+    let lines = line.map(|(text, offset)| enclosing_lines(text, offset)).unwrap_or_default();
+    Digest::of(lines.join("\n").as_bytes()).hex()[..8].to_owned()
 }
 
 /// The line that starts at `offset`, the less indented lines above it, and the kind and name of its document.
-fn surroundings(text: &str, offset: usize) -> Vec<&str> {
-    fn bare(line: &str) -> &str {
-        line.split(" #").next().unwrap_or(line).trim()
-    }
-    let depth = |line: &str| line.len() - line.trim_start_matches([' ', '\t', '-']).len();
+fn enclosing_lines(text: &str, offset: usize) -> Vec<&str> {
     let (above, below) = text.split_at(offset);
     let own = below.lines().next().unwrap_or("");
     let above = above.lines().rev().take(MAX_LINES).take_while(|line| !line.starts_with("---"));
-    let mut lines = vec![bare(own)];
-    let mut outer = depth(own);
-    let mut starts_item = own.trim_start().starts_with('-');
-    let mut kind = "";
-    let mut name = "";
+    let mut lines = vec![without_comment(own)];
+    let mut innermost = own;
+    let mut kind = None;
+    let mut name = None;
     for line in above.filter(|line| !line.trim_start().starts_with('#') && !line.trim().is_empty()) {
-        let is_item = line.trim_start().starts_with('-');
-        if depth(line) < outer || (depth(line) == outer && is_item && !starts_item) {
-            (outer, starts_item) = (depth(line), is_item);
-            lines.push(bare(line));
+        let code = without_comment(line);
+        let opens_same_item = depth(line) == depth(innermost) && starts_item(line) && !starts_item(innermost);
+        if depth(line) < depth(innermost) || opens_same_item {
+            innermost = line;
+            lines.push(code);
         }
-        match bare(line) {
-            text if text.starts_with("kind:") => kind = text,
-            text if text.starts_with("name:") => name = text,
-            _ => {}
+        if code.starts_with("kind:") {
+            kind = Some(code);
+        } else if code.starts_with("name:") {
+            name = Some(code);
         }
     }
-    lines.extend([kind, name]);
+    lines.extend([kind.unwrap_or_default(), name.unwrap_or_default()]);
     lines
 }
 
-/// Some messages quote a parser, which says "line 12".
-fn without_line_numbers(message: &str) -> String {
-    let mut parts = message.split("line ");
-    let first = parts.next().unwrap_or("").to_owned();
-    parts.fold(first, |text, part| match part.trim_start_matches(|c: char| c.is_ascii_digit()) {
-        rest if rest.len() < part.len() => text + "line N" + rest,
-        _ => text + "line " + part,
-    })
+fn without_comment(line: &str) -> &str {
+    line.split(" #").next().unwrap_or(line).trim()
+}
+
+fn depth(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t', '-']).len()
+}
+
+fn starts_item(line: &str) -> bool {
+    line.trim_start().starts_with('-')
 }
 
 #[cfg(test)]
 mod tests {
     use crate::analysis::Analysis;
+    use crate::lint::baseline::Baseline;
     use crate::lint::lint;
     use crate::testing::{place, with_project};
 
@@ -146,7 +137,7 @@ mod tests {
         with_project(after, |project| {
             let files = &project.workspace.files;
             let mut report = lint(&Analysis::new(project));
-            report.keep_new(files, &known, &[]);
+            report.keep_new(files, &Baseline::V2(known), &[]);
             let gone = report.left_out.outdated;
             (report.findings.iter().map(|reported| place(files, reported.finding.span)).collect(), gone)
         })

@@ -5,6 +5,8 @@ mod fingerprint;
 pub mod fix;
 mod fixable;
 mod ignore;
+mod matching;
+mod merge;
 pub mod since;
 #[cfg(test)]
 mod tests;
@@ -17,14 +19,16 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub use fingerprint::Fingerprint;
+use fingerprint::Identity;
 pub use fixable::map_around;
 use ignore::Suppressions;
+use merge::merge;
 
 use crate::analysis::Analysis;
 use crate::analysis::secrets::Redactor;
 use crate::base::config::Config;
 use crate::base::crash;
-use crate::base::diagnostic::{Finding, Label, Severity, Unchecked};
+use crate::base::diagnostic::{Finding, Severity, Unchecked};
 use crate::base::source::{Files, Span};
 use crate::base::typo;
 use crate::model::policy::Policies;
@@ -57,6 +61,8 @@ pub struct Reported {
     pub targets: BTreeSet<String>,
     /// The text of the finding's file, without secret values.
     masked_file: Option<Arc<str>>,
+    /// The subject and key as they were, if a secret value has been masked in them. Never printed.
+    unmasked: Option<Identity>,
 }
 
 impl Reported {
@@ -214,7 +220,9 @@ fn hide_secret_values(analysis: &Analysis, findings: &mut [Reported], unchecked:
         redactor.unchecked(item);
     }
     for reported in findings {
+        let identity = Identity::of(&reported.finding);
         redactor.finding(&mut reported.finding);
+        reported.unmasked = (identity != Identity::of(&reported.finding)).then_some(identity);
         let file = project.workspace.files.of(reported.finding.span);
         reported.masked_file = file.map(|file| redactor.masked_text(&file));
     }
@@ -262,53 +270,4 @@ fn run(rule: &Rule, analysis: &Analysis) -> (Output, Output) {
         all.unchecked.extend(unchecked);
     }
     (all, crashes)
-}
-
-/// Traces each finding to where it was written, and reports a fault that shows several times once.
-fn merge(rule: &Rule, findings: Vec<(Option<String>, Finding)>, files: &Files) -> Vec<Reported> {
-    let mut merged: Vec<Reported> = Vec::new();
-    let mut by_place: FxHashMap<(Span, Option<Span>), Vec<usize>> = FxHashMap::default();
-    for (target, mut finding) in findings {
-        for label in finding.labels.iter_mut() {
-            label.span = files.origin(label.span).written();
-        }
-        finding.labels.retain(|label| !label.span.is_none());
-        let origin = files.origin(finding.span);
-        finding.span = origin.span.or(finding.labels.first().map_or(Span::NONE, |label| label.span));
-        finding
-            .labels
-            .extend(origin.template.map(|span| Label { span, message: "rendered by this template".to_owned() }));
-        finding.labels.retain(|label| label.span != finding.span);
-
-        let here = by_place.entry((finding.span, origin.template)).or_default();
-        let cause = |finding: &Finding| finding.cause.clone().unwrap_or_else(|| finding.message.clone());
-        // Overlays rename things, so in another target the same fault may be worded differently.
-        let reworded = |earlier: &Reported| {
-            finding.cause.is_none() && target.as_ref().is_some_and(|name| !earlier.targets.contains(name))
-        };
-        let same = here.iter().find(|&&index| cause(&merged[index].finding) == cause(&finding));
-        match same.or_else(|| here.iter().find(|&&index| reworded(&merged[index]))) {
-            Some(&index) => {
-                merged[index].targets.extend(target);
-                let earlier = &mut merged[index].finding;
-                // Where targets want different edits, there is no one right answer.
-                let fix = earlier.fix.take().filter(|fix| Some(&fix.edits) == finding.fix.as_ref().map(|it| &it.edits));
-                let external = [std::mem::take(&mut earlier.external), std::mem::take(&mut finding.external)].concat();
-                if finding.severity > earlier.severity {
-                    *earlier = finding;
-                }
-                (earlier.fix, earlier.external) = (fix, external);
-            }
-            None => {
-                here.push(merged.len());
-                merged.push(Reported {
-                    rule: rule.name,
-                    finding,
-                    targets: target.into_iter().collect(),
-                    masked_file: None,
-                });
-            }
-        }
-    }
-    merged
 }

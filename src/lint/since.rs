@@ -5,80 +5,115 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::{Fingerprint, Report, Reported};
 use crate::base::source::{File, Files, path};
 use crate::base::workspace::Workspace;
-use crate::lint::{Fingerprint, Report};
 
 /// What a lint of an earlier revision found.
 pub struct Before {
     pub workspace: Arc<Workspace>,
     pub report: Report,
+    /// The names of the targets that the revision had.
     pub targets: BTreeSet<String>,
 }
 
 impl Before {
-    /// The findings that excuse one of `now`, as they would be told today. This also leaves in `now` only the
-    /// targets that a fault has spread to, and the unchecked inputs that the change has touched.
+    /// The fingerprints of the earlier findings, as they would be today.
+    ///
+    /// This also narrows `now`: a finding that has spread keeps only its new targets, and only the
+    /// unchecked inputs that the change has touched stay.
     pub fn known(&self, files: &Files, now: &mut Report) -> Vec<Fingerprint> {
         let old_files = &self.workspace.files;
-        let then = &self.report;
-        let mut known = then.fingerprints(old_files);
+        let old_findings = &self.report.findings;
+        let mut known = self.report.fingerprints(old_files);
         let current = now.fingerprints(files);
-        let mut by_rule: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
-        for (index, it) in then.findings.iter().enumerate() {
-            by_rule.entry(it.rule).or_default().push(index);
-        }
         let unchanged: BTreeSet<&Fingerprint> = current.iter().collect();
+        let mut by_rule: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+        for (index, reported) in old_findings.iter().enumerate() {
+            by_rule.entry(reported.rule).or_default().push(index);
+        }
 
-        let mut is_spent = vec![false; known.len()];
-        for (reported, print) in now.findings.iter_mut().zip(&current) {
-            let alike = || by_rule.get(reported.rule).into_iter().flatten().copied();
-            let here = alike().filter(|&it| known[it].file == print.file && known[it].context == print.context);
-            let (same, reworded): (Vec<usize>, Vec<usize>) = here.partition(|&it| known[it].message == print.message);
-            let earlier = if same.is_empty() { reworded } else { same };
-            let targets: BTreeSet<&String> = earlier.iter().flat_map(|&it| &then.findings[it].targets).collect();
-            let reached: BTreeSet<String> =
-                reported.targets.iter().filter(|it| !targets.contains(it)).cloned().collect();
-            // A target that only has a new name does not count.
-            let has_spread = reached.iter().any(|name| self.targets.contains(name))
-                || (!reached.is_empty() && reported.targets.len() > targets.len());
-            if !targets.is_empty() && has_spread {
-                // One fault is reported once, but it is news to a target that it did not break before.
-                earlier.into_iter().for_each(|it| is_spent[it] = true);
-                reported.targets = reached;
-            } else if earlier.is_empty() {
-                let has_moved = |&it: &usize| {
-                    let is_nearby = !then.findings[it].targets.is_disjoint(&reported.targets);
-                    !unchanged.contains(&known[it]) && has_moved(&known[it], print, is_nearby, old_files, files)
-                };
-                if let Some(moved) = alike().find(has_moved) {
-                    known[moved] = print.clone();
+        let mut has_spread = vec![false; known.len()];
+        for (reported, fingerprint) in now.findings.iter_mut().zip(&current) {
+            let of_rule = by_rule.get(reported.rule).map_or(&[][..], Vec::as_slice);
+            let earlier = at_same_place(&known, of_rule, fingerprint);
+            if earlier.is_empty() {
+                let moved = of_rule.iter().copied().find(|&index| {
+                    let shares_target = !old_findings[index].targets.is_disjoint(&reported.targets);
+                    !unchanged.contains(&known[index])
+                        && has_moved(&known[index], fingerprint, shares_target, old_files, files)
+                });
+                if let Some(index) = moved {
+                    known[index] = fingerprint.clone();
                 }
+            } else if let Some(new_targets) = self.newly_broken_targets(&earlier, reported) {
+                // One fault is reported once, but it is news to a target that it did not break before.
+                for index in earlier {
+                    has_spread[index] = true;
+                }
+                reported.targets = new_targets;
             }
         }
-        let mut is_spent = is_spent.into_iter();
-        known.retain(|_| is_spent.next() == Some(false));
+        self.keep_touched_unchecked(files, now);
+        known.into_iter().zip(has_spread).filter(|(_, has_spread)| !has_spread).map(|(known, _)| known).collect()
+    }
 
-        let unchecked: BTreeSet<_> = then.unchecked.iter().map(|item| (&item.what, &item.reason)).collect();
-        let is_edited = |file: &File| !old_files.read(&file.path).is_ok_and(|old| old.text == file.text);
+    /// The targets that `reported` has spread to, if any. `earlier` are the indices of its earlier findings.
+    fn newly_broken_targets(&self, earlier: &[usize], reported: &Reported) -> Option<BTreeSet<String>> {
+        let old: BTreeSet<&String> = earlier.iter().flat_map(|&index| &self.report.findings[index].targets).collect();
+        let new: BTreeSet<String> = reported.targets.iter().filter(|name| !old.contains(name)).cloned().collect();
+        // A target that only has a new name does not count.
+        let has_spread = new.iter().any(|name| self.targets.contains(name))
+            || (!new.is_empty() && reported.targets.len() > old.len());
+        (has_spread && !old.is_empty()).then_some(new)
+    }
+
+    fn keep_touched_unchecked(&self, files: &Files, now: &mut Report) {
+        let old: BTreeSet<_> = self.report.unchecked.iter().map(|item| (&item.what, &item.reason)).collect();
+        let is_edited = |file: &File| !self.workspace.files.read(&file.path).is_ok_and(|old| old.text == file.text);
         now.unchecked.retain(|item| {
-            !unchecked.contains(&(&item.what, &item.reason)) || files.of(item.span).is_some_and(|it| is_edited(&it))
+            !old.contains(&(&item.what, &item.reason)) || files.of(item.span).is_some_and(|file| is_edited(&file))
         });
-        known
     }
 }
 
-/// Whether its object went to another file of its target, or its file has a new name, which the message may repeat.
-fn has_moved(then: &Fingerprint, now: &Fingerprint, is_nearby: bool, old: &Files, new: &Files) -> bool {
-    let has = |files: &Files, name: &str| files.is_file(&path::join(files.root(), name));
-    let renamed = || {
-        let parts = then.file.rsplit('/').zip(now.file.rsplit('/'));
-        parts.fold(then.message.replace(&then.file, &now.file), |text, (old, new)| text.replace(old, new))
-    };
-    let is_renamed = || !has(new, &then.file) && !has(old, &now.file);
-    then.file != now.file
-        && match then.message == now.message {
-            true => is_nearby || is_renamed(),
-            false => then.context == now.context && is_renamed() && renamed() == now.message,
+/// The `candidates` among `known` that are at the same line as `now`. Those with its subject and key are preferred.
+fn at_same_place(known: &[Fingerprint], candidates: &[usize], now: &Fingerprint) -> Vec<usize> {
+    let is_here = |index: &usize| known[*index].file == now.file && known[*index].context == now.context;
+    let (same, others): (Vec<usize>, Vec<usize>) =
+        candidates.iter().copied().filter(is_here).partition(|&index| is_same_fault(&known[index], now));
+    if same.is_empty() { others } else { same }
+}
+
+fn is_same_fault(then: &Fingerprint, now: &Fingerprint) -> bool {
+    then.subject == now.subject && then.key == now.key
+}
+
+/// Whether the finding's object went to another file of its target, or its file has a new name.
+fn has_moved(then: &Fingerprint, now: &Fingerprint, shares_target: bool, old: &Files, new: &Files) -> bool {
+    if then.file == now.file {
+        return false;
+    }
+    let exists = |files: &Files, name: &str| files.is_file(&path::join(files.root(), name));
+    let is_renamed = || !exists(new, &then.file) && !exists(old, &now.file);
+    if is_same_fault(then, now) {
+        return shares_target || is_renamed();
+    }
+    then.context == now.context && is_renamed() && is_same_fault(&with_new_path(then, &now.file), now)
+}
+
+/// A subject or key may repeat the path of its file, or a part of it.
+fn with_new_path(then: &Fingerprint, new_path: &str) -> Fingerprint {
+    let rename = |text: &str| {
+        let mut text = text.replace(&then.file, new_path);
+        for (old, new) in then.file.rsplit('/').zip(new_path.rsplit('/')) {
+            text = text.replace(old, new);
         }
+        text
+    };
+    let key = match then.key.split_once(' ') {
+        Some((code, names)) => format!("{code} {}", rename(names)),
+        None => then.key.clone(),
+    };
+    Fingerprint { subject: then.subject.as_deref().map(rename), key, ..then.clone() }
 }

@@ -1,5 +1,6 @@
 //! A panic in a rule becomes a finding that nothing excuses.
 
+use super::baseline::Baseline;
 use super::{report, run_each};
 use crate::analysis::Analysis;
 use crate::rules::{CRASH, Check, Rule, built_in};
@@ -19,7 +20,7 @@ fn a_rule_that_panics_in_one_target_is_an_error_and_the_rest_is_checked() {
         assert_eq!(rules, [CRASH, "build/missing-file"]);
 
         let known = report.fingerprints(files);
-        report.keep_new(files, &known, &known);
+        report.keep_new(files, &Baseline::V2(known.clone()), &known);
         report.keep_touching(project, &[files.root().join("b")]);
         let [crash] = &report.findings[..] else { panic!("{} findings are left", report.findings.len()) };
         assert_eq!(crash.finding.message, "seaworthy crashed while running build/faulty, so that is not checked");

@@ -78,9 +78,19 @@ pub fn with_project<T>(project: &str, body: impl FnOnce(&Project) -> T) -> T {
 /// The objects in these tests leave out what is beside their point, so the `schema/` rules stay off unless
 /// the config says which Kubernetes to judge by.
 fn lint_terse(analysis: &Analysis) -> Report {
-    match analysis.project.config.kubernetes {
+    let report = match analysis.project.config.kubernetes {
         Some(_) => lint::lint(analysis),
         None => lint::lint_with(analysis, |rule| !rule.starts_with("schema/")),
+    };
+    check_keys(&report);
+    report
+}
+
+fn check_keys(report: &Report) {
+    #[cfg(test)]
+    if std::env::var_os("SEAWORTHY_CHECK_KEYS").is_some() {
+        let errors = lint::baseline::v1::migration_errors(&report.findings);
+        assert!(errors.is_empty(), "\nKEYS: {}\n", errors.join("\nKEYS: "));
     }
 }
 
@@ -116,7 +126,9 @@ pub fn check_text(project: &str) -> String {
 
 /// The names of the rules that have something to say, each once.
 pub fn rules_broken(project: &str) -> Vec<&'static str> {
-    let Report { findings, .. } = with_project(project, |project| lint::lint(&Analysis::new(project)));
+    let report = with_project(project, |project| lint::lint(&Analysis::new(project)));
+    check_keys(&report);
+    let findings = report.findings;
     let names: std::collections::BTreeSet<_> = findings.iter().map(|reported| reported.rule).collect();
     names.into_iter().collect()
 }

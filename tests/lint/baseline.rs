@@ -38,7 +38,7 @@ fn a_baseline_hides_old_findings_wherever_they_move_and_no_new_one() {
 fn a_baseline_that_cannot_be_read_stops_the_run_and_can_be_written_anew() {
     let directory = project(&format!("#- pod.yaml\n{}", pod("web", &["token"])));
     for (text, complaint) in [
-        ("version: 2\nfindings: {}\n", "reads format version 1"),
+        ("version: 3\nfindings: {}\n", "reads format versions 1 and 2"),
         ("version: 1\n<<<<<<< ours\nfindings: {}\n=======\n>>>>>>> theirs\n", "merge-conflict markers"),
         ("", "the key `version` is missing"),
     ] {

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{HIDDEN, Secrets, shape};
 use crate::analysis::Analysis;
-use crate::base::diagnostic::{Finding, Unchecked};
+use crate::base::diagnostic::{Finding, Subject, Unchecked};
 use crate::base::memo::Memo;
 use crate::base::source::{File, FileId, Files, Span};
 use crate::base::yaml::Node;
@@ -122,6 +122,16 @@ impl<'a> Redactor<'a> {
         let texts = texts.chain(fix.iter_mut().map(|fix| &mut fix.title));
         for text in texts.chain(labels.iter_mut().map(|label| &mut label.message)) {
             *text = self.redact(text, &context);
+        }
+        let mut names = Vec::new();
+        if let Some(Subject { kind, namespace, name }) = &mut finding.subject {
+            names.extend([kind, name].into_iter().chain(namespace));
+        }
+        if let Some(key) = &mut finding.key {
+            names.extend(&mut key.names);
+        }
+        for name in names {
+            *name = self.redact(name, &context).into();
         }
     }
 

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::Place;
-use crate::base::diagnostic::{Safety, Severity};
+use crate::base::diagnostic::{Key, Safety, Severity, Subject};
 use crate::base::source::Files;
 use crate::lint::{Report, Reported};
 
@@ -22,6 +22,8 @@ struct Document<'a> {
 struct Finding<'a> {
     rule: &'a str,
     severity: Severity,
+    subject: Option<&'a Subject>,
+    key: Option<&'a Key>,
     message: &'a str,
     help: Option<&'a str>,
     notes: &'a [String],
@@ -69,6 +71,8 @@ pub fn write<'a>(out: &mut dyn Write, files: &Files, report: &'a Report) -> io::
     let finding = |Reported { rule, finding, targets, .. }: &'a Reported| Finding {
         rule,
         severity: finding.severity,
+        subject: finding.subject.as_ref(),
+        key: finding.key.as_ref(),
         message: &finding.message,
         help: finding.help.as_deref(),
         notes: &finding.notes,

@@ -19,8 +19,10 @@ pub fn write(out: &mut dyn Write, repository: &Repository, report: &Report) -> i
         report.rules.iter().copied().filter(|rule| report.findings.iter().any(|it| it.rule == rule.name)).collect();
     let mut seen: FxHashMap<String, usize> = FxHashMap::default();
     let results = report.findings.iter().map(|reported| {
-        let Fingerprint { file, rule, message, context } = Fingerprint::of(repository.files, reported);
-        let digest = Digest::of([file, rule, message, context].join("\0").as_bytes()).hex()[..32].to_owned();
+        let Fingerprint { file, rule, subject, key, context } = Fingerprint::of(repository.files, reported);
+        let digest = Digest::of([file, rule, subject.unwrap_or_default(), key, context].join("\0").as_bytes()).hex()
+            [..32]
+            .to_owned();
         let count = seen.entry(digest.clone()).and_modify(|count| *count += 1).or_insert(1);
         let index = rules.iter().position(|rule| rule.name == reported.rule);
         result(repository, reported, index, &format!("{digest}:{count}"))
@@ -77,7 +79,7 @@ fn result(repository: &Repository, reported: &Reported, index: Option<usize>, fi
         "message": message(&lines.join("\n")),
         "locations": [location(repository, finding.span)],
         "relatedLocations": related.collect::<Vec<_>>(),
-        "partialFingerprints": {"seaworthy/v1": fingerprint},
+        "partialFingerprints": {"seaworthy/v2": fingerprint},
         "properties": {"targets": targets},
     })
 }

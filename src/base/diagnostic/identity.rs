@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use serde::Serialize;
 use smol_str::SmolStr;
 
 /// The object that a finding is about.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Subject {
     pub kind: SmolStr,
     /// None if the object is cluster-scoped, or if whoever applies it chooses.
@@ -33,10 +34,25 @@ impl fmt::Display for Subject {
 /// Tells a finding from the others of its rule and subject.
 ///
 /// Users keep keys in their baselines. A message may be reworded at any time, and a key may not.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Key {
     /// Which fault it is, such as `missing-key`.
     pub code: SmolStr,
     /// The names and paths from the repository that the fault concerns. Never a setting's value.
     pub names: Vec<SmolStr>,
+}
+
+/// The code and the names, with spaces between them. A name that would be ambiguous so is quoted as in JSON.
+impl fmt::Display for Key {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.code)?;
+        for name in &self.names {
+            if name.is_empty() || name.contains(|c: char| c == '"' || c == ' ' || c.is_control()) {
+                write!(out, " {}", serde_json::Value::from(name.as_str()))?;
+            } else {
+                write!(out, " {name}")?;
+            }
+        }
+        Ok(())
+    }
 }

@@ -9,6 +9,9 @@ pub use identity::{Key, Subject};
 use crate::base::source::Span;
 use crate::base::typo;
 
+/// The file in which a project keeps the findings that it has accepted.
+pub const BASELINE_FILE_NAME: &str = "seaworthy.baseline";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -56,7 +59,7 @@ pub struct Finding {
     pub notes: Vec<String>,
     /// What to do.
     pub help: Option<String>,
-    /// Findings at one place with one cause are reported once. Without it, the message is the cause.
+    /// Findings at one place with one cause are reported once. Without it, the subject and key are the cause.
     pub cause: Option<String>,
     /// What `lint --fix` does about it.
     pub fix: Option<Fix>,
@@ -119,10 +122,9 @@ impl Fix {
         Some(Fix::rename(Safety::Unsafe, span, old, near?))
     }
 
-    /// For a word that must be one of `known`. It is safe if it is a typo for just one of them.
-    pub fn spelling<'a>(span: Span, old: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> Option<Fix> {
-        let certain = typo::only_typo(old, known.clone()).map(|new| Fix::rename(Safety::Safe, span, old, new));
-        certain.or_else(|| Fix::guess(span, old, typo::nearest(old, known)))
+    /// For a word that must be one of `known`. There is a fix only if it is a typo for just one of them.
+    pub fn spelling<'a>(span: Span, old: &str, known: impl IntoIterator<Item = &'a str>) -> Option<Fix> {
+        typo::only_typo(old, known).map(|new| Fix::rename(Safety::Safe, span, old, new))
     }
 }
 

@@ -85,7 +85,7 @@ impl<'a> Suppressions<'a> {
             reach = comment.covers.end.max(reach);
             if comment.rules.is_empty() && !comment.is_example {
                 let finding = Finding::warning(comment.span, "this comment names no rule, so it ignores nothing");
-                self.malformed.push(finding.help("write `seaworthy: ignore[RULE] reason`"));
+                self.malformed.push(finding.key("empty-comment", &[]).help("write `seaworthy: ignore[RULE] reason`"));
             }
             let one = |span: &Span| Suppression::new(file.slice(*span), *span, Scope::Comment(comment.clone()));
             found.extend(comment.rules.iter().map(|span| Suppression { reach, ..one(span) }));
@@ -103,7 +103,11 @@ impl<'a> Suppressions<'a> {
                 let names = comment::names(list, 0);
                 if names.is_empty() {
                     let finding = Finding::warning(span, "this annotation names no rule, so it ignores nothing");
-                    self.malformed.push(finding.help("give it a string of rules, with commas between them"));
+                    self.malformed.push(
+                        finding
+                            .key("empty-annotation", &[])
+                            .help("give it a string of rules, with commas between them"),
+                    );
                 }
                 let is_same = |other: &Object| {
                     (&other.kind, &other.name, &other.namespace) == (&object.kind, &object.name, &object.namespace)
@@ -131,7 +135,7 @@ impl<'a> Suppressions<'a> {
             let entry = &written.value;
             if entry.rule.is_empty() && entry.path.is_empty() && entry.object.is_empty() {
                 let finding = Finding::warning(written.span, "this entry names no rule, path or object");
-                self.malformed.push(finding.help("give it `rule`, `path` or `object`"));
+                self.malformed.push(finding.key("empty-entry", &[]).help("give it `rule`, `path` or `object`"));
                 continue;
             }
             let is_wanted = |object: &Object| {

@@ -1,9 +1,9 @@
-//! Tells whether a finding is about an object. Findings have places, and do not name their objects.
+//! Tells whether a finding is about an object, for annotations and for the config's `ignore[].object`.
 
 use crate::base::diagnostic::Finding;
 use crate::base::source::{Files, Span};
 use crate::deploy::flux;
-use crate::model::{self, Object};
+use crate::model::Object;
 use crate::project::Target;
 
 /// The objects of a target that are `wanted`, or that a wanted HelmRelease renders.
@@ -17,29 +17,34 @@ pub fn select(target: &Target, wanted: impl Fn(&Object) -> bool) -> impl Iterato
 /// `finding` is as its rule gave it, and `written` is where its span leads.
 pub fn is_about(files: &Files, rule: &str, finding: &Finding, written: Span, object: &Object) -> bool {
     let is_inside = |span: Span| !span.is_none() && object.node.span.contains(span);
-    let is_named = || has_name(&finding.message, object.written_name());
     is_inside(finding.span)
         || is_inside(written)
-        || starts_with_title(&finding.message, object)
+        || is_subject(finding, object)
+        || (finding.key.is_none() && finding.message.starts_with(&format!("{} ", object.title())))
         // An overlay has set the field, and the same line may serve other objects too.
-        || (is_named() && holds(object, finding.span))
+        || (has_name(finding, object.written_name()) && holds(object, finding.span))
         // A patch is no part of the object that it fails on.
         || (rule.starts_with("patch/")
             && finding.labels.iter().any(|label| is_inside(label.span) || is_inside(files.origin(label.span).span)))
 }
 
-fn starts_with_title(message: &str, object: &Object) -> bool {
-    message.starts_with(object.kind.as_str())
-        && [object.namespace.as_str(), ""].into_iter().any(|namespace| {
-            let rest = message.strip_prefix(&model::title(&object.kind, namespace, object.written_name()));
-            rest.is_some_and(|rest| rest.starts_with([' ', ',']) || rest.starts_with(": "))
-        })
+/// A finding that is made during a build may not know the namespace that its object gets later.
+fn is_subject(finding: &Finding, object: &Object) -> bool {
+    finding.subject.as_ref().is_some_and(|subject| {
+        subject.kind == object.kind
+            && subject.name == object.written_name()
+            && subject.namespace.as_ref().is_none_or(|namespace| *namespace == object.namespace)
+    })
 }
 
-fn has_name(message: &str, name: &str) -> bool {
-    message.split([' ', ',', '`']).any(|word| word.trim_end_matches(':').rsplit('/').next() == Some(name))
+/// Whether the finding's subject has this name, or its key names something so.
+fn has_name(finding: &Finding, name: &str) -> bool {
+    let mut in_key = finding.key.iter().flat_map(|key| &key.names);
+    finding.subject.as_ref().is_some_and(|subject| subject.name == name)
+        || in_key.any(|named| named.rsplit([' ', '/']).next() == Some(name))
 }
 
+/// Whether one of the object's keys or scalars was written at `span`.
 fn holds(object: &Object, span: Span) -> bool {
     let mut is_held = false;
     object.node.walk(&mut |node| {

@@ -35,6 +35,7 @@ impl Suppressions<'_> {
                 _ => None,
             };
             Finding::warning(*span, format!("`{name}` is not a rule, so nothing is ignored"))
+                .key("unknown-rule", &[name])
                 .help("`seaworthy rules` lists them")
                 .maybe_help(near.map(|near| format!("did you mean `{near}`?")))
                 .fix(Fix::guess(*span, name, clear))
@@ -54,8 +55,15 @@ impl Suppressions<'_> {
                 Scope::Annotation(_) => format!("this annotation ignores nothing: its object has no {findings}"),
                 Scope::Entry(..) => format!("this entry ignores nothing: it matches no {findings}"),
             };
+            let finding = Finding::warning(it.span, message);
+            let finding = match it.scope {
+                Scope::Comment(_) => finding.key("unused-comment", &[&it.name]),
+                Scope::Annotation(_) => finding.key("unused-annotation", &[&it.name]),
+                Scope::Entry(..) if it.name.is_empty() => finding.key("unused-entry-for-all-rules", &[]),
+                Scope::Entry(..) => finding.key("unused-entry", &[&it.name]),
+            };
             if self.may_be_needed(it, skipped) {
-                let finding = Finding::new(Severity::Note, it.span, message);
+                let finding = Finding { severity: Severity::Note, ..finding };
                 return finding.note("not all that it covers could be checked, so it may be needed");
             }
             let file = self.project.workspace.files.of(it.span);
@@ -63,7 +71,7 @@ impl Suppressions<'_> {
                 (Scope::Comment(comment), Some(file)) => Some(removal(&file, comment, it)),
                 _ => None,
             };
-            Finding::warning(it.span, message).help("remove it, or move it to where the finding points").fix(fix)
+            finding.help("remove it, or move it to where the finding points").fix(fix)
         };
         unused.filter(|_| self.sees_everything()).map(finding).collect()
     }

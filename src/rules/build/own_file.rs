@@ -7,11 +7,10 @@ use std::sync::Arc;
 use crate::analysis::Analysis;
 use crate::analysis::snapshot;
 use crate::base::config;
-use crate::base::diagnostic::Finding;
+use crate::base::diagnostic::{BASELINE_FILE_NAME, Finding};
 use crate::base::lock;
 use crate::base::source::{EntryKind, File, path};
 use crate::deploy::{ARGO_SKIP_MARKER, DirectoryScan, argo_refuses};
-use crate::lint;
 use crate::model::Object;
 use crate::project::Project;
 use crate::rules::{Check, Output, Rule};
@@ -49,7 +48,7 @@ fn check(analysis: &Analysis, output: &mut Output) {
 /// The lock, the baseline and the snapshot have names that no deployer reads, but each may be a link to a YAML file.
 fn own_files(project: &Project) -> Vec<Arc<File>> {
     let files = &project.workspace.files;
-    let names = [config::FILE_NAME, lock::FILE_NAME, lint::baseline::FILE_NAME, snapshot::FILE_NAME];
+    let names = [config::FILE_NAME, lock::FILE_NAME, BASELINE_FILE_NAME, snapshot::FILE_NAME];
     let contracts = project.config.settings.iter().map(|contract| contract.value.as_str());
     let named = names.into_iter().chain(contracts).map(|name| path::join(files.root(), name));
     let own_policies = project.policies().list.iter().filter(|policy| policy.pack.is_none());

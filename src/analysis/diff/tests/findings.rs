@@ -42,7 +42,7 @@ fn new(edits: &[(&str, &str)]) -> Vec<String> {
         let mut now = lint(&Analysis::new(new));
         assert!(before.report.findings.len() >= 2 && now.findings.len() >= 2);
         let known = before.known(files, &mut now);
-        now.keep_new(files, &[], &known);
+        now.keep_new(files, &Default::default(), &known);
         now.findings.iter().map(|it| format!("{} {:?}", it.rule, it.targets)).collect()
     })
 }

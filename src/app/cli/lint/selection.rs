@@ -8,14 +8,14 @@ use crate::app::console::{CommandError, Console};
 use crate::app::open::revision;
 use crate::base::diagnostic::Severity;
 use crate::lint::since::Before;
-use crate::lint::{self, Fingerprint, Report, baseline};
+use crate::lint::{self, Report, baseline};
 use crate::project::Host;
 
 pub struct Selection {
     /// Real paths. Empty for the whole project.
     pub paths: Vec<PathBuf>,
     with_notes: bool,
-    baseline: Vec<Fingerprint>,
+    baseline: baseline::Baseline,
     before: Option<Before>,
 }
 
@@ -31,7 +31,8 @@ impl Selection {
             let message = format!("{} is not in the project at {}", outside.display(), files.root().display());
             return Err(CommandError::Message(message));
         }
-        let mut selection = Selection { paths, with_notes: arguments.notes, baseline: Vec::new(), before: None };
+        let mut selection =
+            Selection { paths, with_notes: arguments.notes, baseline: Default::default(), before: None };
         if !arguments.reads_standard_input() && !arguments.write_baseline && !arguments.no_baseline {
             selection.baseline = baseline::load(files).map_err(|finding| console.refuse(files, &finding))?;
         }

@@ -1,0 +1,150 @@
+//! Reads version 1 of the baseline, whose entries hold a message in place of a subject and a key.
+//!
+//! The frozen [`table`] says how each fault was worded then. An entry accepts a finding if that
+//! wording, filled in with the finding's subject and key, gives the entry's message. Today's message
+//! plays no part, so it may be reworded.
+
+mod pattern;
+mod table;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::base::source::Files;
+use crate::lint::Reported;
+use crate::lint::fingerprint::{Identity, context_digest};
+use crate::lint::matching::{self, Candidate, Matches, Pass};
+use pattern::{Glob, Masks};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct WrittenEntry {
+    rule: String,
+    message: String,
+    #[serde(default)]
+    context: String,
+}
+
+pub struct Entry {
+    file: String,
+    rule: String,
+    message: String,
+    /// The digest of the lines as they are written. Version 2 masks secret values first.
+    context: String,
+    /// The specificity of the best row that fits the message. A less specific row does not count.
+    specificity: usize,
+}
+
+impl Entry {
+    fn new(file: String, WrittenEntry { rule, message, context }: WrittenEntry) -> Entry {
+        let specificity = table::most_specific(&rule, &message).map_or(0, |row| row.pattern.specificity());
+        Entry { file, rule, message, context, specificity }
+    }
+
+    fn accepts(&self, wordings: &[Wording], masks: Masks) -> bool {
+        wordings
+            .iter()
+            .any(|wording| wording.specificity >= self.specificity && wording.glob.matches(&self.message, masks))
+    }
+}
+
+/// One way in which version 1 may have worded a finding.
+struct Wording {
+    glob: Glob,
+    specificity: usize,
+}
+
+fn wordings(reported: &Reported) -> Vec<Wording> {
+    // Version 1 masked other values than are masked today, so it may hold a name in either form.
+    let mut identities = vec![Identity::of(&reported.finding)];
+    if let Some(unmasked) = &reported.unmasked {
+        identities.push(unmasked.clone());
+    }
+    let mut wordings = Vec::new();
+    for identity in &identities {
+        for row in table::rows_of(reported.rule).filter(|row| row.code == identity.key.code) {
+            if let Some(glob) = row.pattern.fill(identity) {
+                wordings.push(Wording { glob, specificity: row.pattern.specificity() });
+            }
+        }
+    }
+    wordings
+}
+
+pub(super) fn migrate(by_file: BTreeMap<String, Vec<WrittenEntry>>) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for (file, written) in by_file {
+        entries.extend(written.into_iter().map(|entry| Entry::new(file.clone(), entry)));
+    }
+    // A vague entry chooses last, so that it does not take the finding of an exact one.
+    entries.sort_by_key(|entry| (entry.message.contains(pattern::MASK), Reverse(entry.specificity)));
+    entries
+}
+
+pub(super) fn matches(files: &Files, entries: &[Entry], findings: &[Reported]) -> Matches {
+    let known: Vec<Candidate<&str>> = entries
+        .iter()
+        .map(|entry| Candidate { file: &entry.file, context: &entry.context, identity: entry.rule.as_str() })
+        .collect();
+    let places: Vec<(String, String)> = findings.iter().map(|reported| file_and_context(files, reported)).collect();
+    let current: Vec<Candidate<&str>> = findings
+        .iter()
+        .zip(&places)
+        .map(|(reported, (file, context))| Candidate { file, context, identity: reported.rule })
+        .collect();
+    let wordings: Vec<Vec<Wording>> = findings.iter().map(wordings).collect();
+    matching::pair(files, &known, &current, |pass, entry, finding| {
+        // Once the line has changed, nothing shows that a mask still stands for the same name.
+        let masks = if pass == Pass::LineEdited { Masks::Literal } else { Masks::Wildcard };
+        entries[entry].accepts(&wordings[finding], masks)
+    })
+}
+
+fn file_and_context(files: &Files, reported: &Reported) -> (String, String) {
+    let span = reported.finding.span;
+    match files.of(span) {
+        Some(file) => {
+            let line = file.line_at(span.start as usize);
+            (files.display(&file.path), context_digest(Some((&file.text, line.start))))
+        }
+        None => (".".to_owned(), context_digest(None)),
+    }
+}
+
+/// What is wrong with the keys of these findings and with their rows, given that they are still
+/// worded as in version 1. Each message must accept its own finding, and no other.
+#[cfg(test)]
+pub fn migration_errors(findings: &[Reported]) -> Vec<String> {
+    let mut errors = Vec::new();
+    let all_wordings: Vec<Vec<Wording>> = findings.iter().map(wordings).collect();
+    for (reported, own_wordings) in findings.iter().zip(&all_wordings) {
+        let Reported { rule, finding, .. } = reported;
+        let Some(key) = &finding.key else {
+            errors.push(format!("no key: [{rule}] {}", finding.message));
+            continue;
+        };
+        let message = pattern::without_line_numbers(&finding.message);
+        let entry = Entry::new(String::new(), WrittenEntry { rule: (*rule).into(), message, context: String::new() });
+        let subject = finding.subject.as_ref().map(ToString::to_string);
+        let described = format!("[{rule}] {}\n    subject: {subject:?}, key: {key}", finding.message);
+        if !entry.accepts(own_wordings, Masks::Wildcard) {
+            let best = table::most_specific(rule, &entry.message);
+            errors.push(match best {
+                Some(row) if row.code == key.code => format!("other subject or names: {described}\n    row: {row}"),
+                Some(row) => format!("the best row has another code: {described}\n    row: {row}"),
+                None => format!("no row (fine if the message is new): {described}"),
+            });
+        }
+        for (other, other_wordings) in findings.iter().zip(&all_wordings) {
+            let differs = other.finding.message != finding.message
+                && Identity::of(&other.finding) != Identity::of(finding)
+                && other.finding.span.file == finding.span.file;
+            if other.rule == *rule && differs && entry.accepts(other_wordings, Masks::Literal) {
+                errors.push(format!("the row is too loose: {described}\n    also accepts: {}", other.finding.message));
+            }
+        }
+    }
+    errors
+}

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::base::diagnostic::Finding;
-use crate::base::source::ReadError;
+use crate::base::source::{ReadError, Span};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::{Entry, Node};
 use crate::kube;
@@ -53,6 +53,11 @@ pub fn is_json_schema(path: &Path) -> bool {
 
 /// None for YAML that is no manifest.
 pub fn classify(workspace: &Workspace, path: &Path) -> Option<Content> {
+    classify_with(workspace, path, is_gitops)
+}
+
+/// Like [`classify`], for a caller that knows which objects make a controller deploy more.
+pub fn classify_with(workspace: &Workspace, path: &Path, is_gitops: fn(&Node) -> bool) -> Option<Content> {
     let is_json = path.extension().is_some_and(|extension| extension == "json");
     let file = match workspace.files.read(path) {
         Ok(file) => file,
@@ -138,19 +143,26 @@ pub fn objects_in(document: &Node) -> Vec<&Node> {
 pub fn refusal(document: &Node) -> Option<Finding> {
     if let Some(entry) = disguised_api_version(document) {
         let message = "an invisible character stands in this key, so the object has no `apiVersion`";
-        return Some(Finding::error(entry.key_span, message).help("type the start of the line again"));
+        return Some(
+            Finding::error(entry.key_span, message)
+                .key("invisible-character", &[])
+                .help("type the start of the line again"),
+        );
     }
-    let message = match ["kind", "apiVersion"].into_iter().find(|key| document[key].non_empty().is_none())? {
-        _ if document.as_map().is_none() => {
-            format!("this document is {}, not a Kubernetes object", document.type_name())
-        }
-        key => format!("this document has no `{key}`, so it is not a Kubernetes object"),
-    };
+    let missing = ["kind", "apiVersion"].into_iter().find(|key| document[key].non_empty().is_none())?;
     let first_key = document.entries().first().map_or(document.span, |entry| entry.key_span);
-    Some(
-        Finding::error(first_key, message)
-            .note("kubectl and Argo CD refuse a file of manifests that holds anything else"),
-    )
+    let finding = not_an_object(document, missing, first_key);
+    Some(finding.note("kubectl and Argo CD refuse a file of manifests that holds anything else"))
+}
+
+/// The finding for a document that is not a map, or that lacks the key `missing`.
+pub(super) fn not_an_object(document: &Node, missing: &str, span: Span) -> Finding {
+    if document.as_map().is_none() {
+        let message = format!("this document is {}, not a Kubernetes object", document.type_name());
+        return Finding::error(span, message).key("document-not-a-map", &[]);
+    }
+    let message = format!("this document has no `{missing}`, so it is not a Kubernetes object");
+    Finding::error(span, message).key("document-without-type", &[missing])
 }
 
 /// Whether a GitOps controller deploys more of the repository because of this object.

@@ -40,7 +40,7 @@ pub fn render(helm: &Helm, program: &Path, chart: &Chart, release: &Release, ren
                 }
                 _ => Finding::error(site, message).label(place.unwrap_or_default(), "fails here"),
             };
-            rendered.refuse(chart, release, fault.with(finding));
+            rendered.refuse(chart, release, fault.with(finding.key("helm-failed", &[&chart.name])));
         }
     }
 }

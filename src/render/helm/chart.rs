@@ -87,8 +87,11 @@ impl Chart {
     /// A problem that lies in no file has no span.
     pub(super) fn load(workspace: &Workspace, path: &Path) -> Result<Chart, BuildError> {
         let files = &workspace.files;
-        let missing =
-            |error| BuildErrorKind::MissingFile.at(Span::NONE, format!("the chart {} {error}", files.display(path)));
+        let missing = |error| {
+            BuildErrorKind::MissingFile
+                .at(Span::NONE, format!("the chart {} {error}", files.display(path)))
+                .key("unreadable-chart", &[&files.display(path)])
+        };
         let mut loader = Loader { workspace, allowance: Allowance::default() };
         let members = match files.locate(path).map_err(missing)? {
             (_, EntryKind::Directory) if !files.is_file(&path.join("Chart.yaml")) => Vec::new(),
@@ -126,7 +129,8 @@ impl Loader<'_> {
         let find = |name: &str| members.iter().find(|member| member.name == name).map(|member| &*member.file);
         let shown = self.workspace.files.display(&path);
         let Some(chart_file) = find("Chart.yaml") else {
-            let finding = Finding::error(Span::NONE, format!("{shown} is not a chart: it has no Chart.yaml"));
+            let finding = Finding::error(Span::NONE, format!("{shown} is not a chart: it has no Chart.yaml"))
+                .key("not-a-chart", &[&shown]);
             let help = "Helm takes all that is in `charts/` for a chart, unless its name starts with `_` or `.`";
             return Err(BuildErrorKind::MissingFile.with(finding.maybe_help((depth > 0).then(|| help.to_owned()))));
         };
@@ -135,7 +139,9 @@ impl Loader<'_> {
         let values = find("values.yaml").map_or(Ok(Node::default()), |file| read_values(self.workspace, file))?;
         let span = chart_file.span(0..0);
         if depth > MAX_NESTING {
-            return Err(BuildErrorKind::Invalid.at(span, format!("charts are nested more than {MAX_NESTING} deep")));
+            return Err(BuildErrorKind::Invalid
+                .at(span, format!("charts are nested more than {MAX_NESTING} deep"))
+                .key("charts-too-deep", &[]));
         }
         let subchart = |(name, mut members): (String, Vec<Member>)| {
             if name.ends_with(".tgz") {

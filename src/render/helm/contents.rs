@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
-use crate::base::source::{EntryKind, File, Files, Span, path};
+use crate::base::source::{EntryKind, File, Files, ReadError, Span, path};
 use crate::lang::go::glob::{Glob, Syntax};
 
 /// Helm's own limits.
@@ -21,6 +21,47 @@ pub struct Member {
     pub file: Arc<File>,
 }
 
+/// Why the files of a chart cannot be gathered. A name is a path inside the chart.
+enum LoadError {
+    TooManyFiles,
+    Unreadable { name: String, error: ReadError },
+    LinkCycle(String),
+    FileTooLarge(String),
+    ArchiveTooLarge,
+    NotAnArchive(std::io::Error),
+    OutsideTopDirectory(String),
+}
+
+impl LoadError {
+    fn into_error(self, chart: &str, span: Span) -> BuildError {
+        let error = |reason: String| BuildErrorKind::Invalid.at(span, format!("the chart {chart} {reason}"));
+        match self {
+            LoadError::TooManyFiles => {
+                error(format!("holds more than {MAX_ENTRIES} files")).key("too-many-chart-files", &[chart])
+            }
+            LoadError::Unreadable { name, error: cause } => {
+                error(format!("holds {name}, which {cause}")).key("unreadable-chart-file", &[chart, &name])
+            }
+            LoadError::LinkCycle(name) => {
+                error(format!("holds the link {name}, which leads to a folder that holds it"))
+                    .key("chart-link-cycle", &[chart, &name])
+            }
+            LoadError::FileTooLarge(name) => {
+                let limit = MAX_FILE_BYTES >> 20;
+                error(format!("holds {name}, which is larger than the {limit} MiB that Helm allows"))
+                    .key("chart-file-too-large", &[chart, &name])
+            }
+            LoadError::ArchiveTooLarge => error(format!("unpacks to more than {} MiB", MAX_UNPACKED_BYTES >> 20))
+                .key("archive-too-large", &[chart]),
+            LoadError::NotAnArchive(cause) => {
+                error(format!("is not a gzipped tar archive: {cause}")).key("not-an-archive", &[chart])
+            }
+            LoadError::OutsideTopDirectory(name) => error(format!("holds {name}, which lies outside its top folder"))
+                .key("archive-path-outside", &[chart, &name]),
+        }
+    }
+}
+
 /// What is left to spend on one chart, with all the archives inside it.
 pub struct Allowance {
     bytes: u64,
@@ -34,8 +75,8 @@ impl Default for Allowance {
 }
 
 impl Allowance {
-    fn take_entry(&mut self) -> Result<(), String> {
-        self.entries = self.entries.checked_sub(1).ok_or_else(|| format!("holds more than {MAX_ENTRIES} files"))?;
+    fn take_entry(&mut self) -> Result<(), LoadError> {
+        self.entries = self.entries.checked_sub(1).ok_or(LoadError::TooManyFiles)?;
         Ok(())
     }
 }
@@ -50,7 +91,10 @@ pub fn of_directory(files: &Files, directory: &Path, allowance: &mut Allowance) 
             let span = file.span(offset..offset + line.trim_end().len());
             offset += line.len();
             if !pattern.is_empty() && !pattern.starts_with('#') {
-                let finding = || Finding::error(span, format!("Helm cannot read the pattern `{pattern}`"));
+                let finding = || {
+                    Finding::error(span, format!("Helm cannot read the pattern `{pattern}`"))
+                        .key("helmignore-pattern", &[pattern])
+                };
                 let help = "`.helmignore` takes `*`, `?` and `[a-z]`, but not `**`";
                 rules.push(Rule::parse(pattern).ok_or_else(|| BuildErrorKind::Invalid.with(finding().help(help)))?);
             }
@@ -61,7 +105,7 @@ pub fn of_directory(files: &Files, directory: &Path, allowance: &mut Allowance) 
         Ok(()) => Ok(walk.members),
         Err(reason) => {
             let span = files.read(&directory.join("Chart.yaml")).map_or(Span::NONE, |file| file.span(0..0));
-            Err(BuildErrorKind::Invalid.at(span, format!("the chart {} {reason}", files.display(directory))))
+            Err(reason.into_error(&files.display(directory), span))
         }
     }
 }
@@ -76,11 +120,11 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn directory(&mut self, directory: &Path, prefix: &str) -> Result<(), String> {
-        let unreadable = |name: &str, error| format!("holds {name}, which {error}");
+    fn directory(&mut self, directory: &Path, prefix: &str) -> Result<(), LoadError> {
+        let unreadable = |name: &str, error| LoadError::Unreadable { name: name.to_owned(), error };
         let (real, _) = self.files.locate(directory).map_err(|error| unreadable(prefix, error))?;
         if self.inside.contains(&real) {
-            return Err(format!("holds the link {prefix}, which leads to a folder that holds it"));
+            return Err(LoadError::LinkCycle(prefix.to_owned()));
         }
         self.inside.push(real);
         for entry in self.files.list(directory).map_err(|error| unreadable(prefix, error))? {
@@ -102,9 +146,9 @@ impl Walk<'_> {
     }
 }
 
-fn check_size(name: &str, size: u64) -> Result<(), String> {
+fn check_size(name: &str, size: u64) -> Result<(), LoadError> {
     if size > MAX_FILE_BYTES as u64 {
-        return Err(format!("holds {name}, which is larger than the {} MiB that Helm allows", MAX_FILE_BYTES >> 20));
+        return Err(LoadError::FileTooLarge(name.to_owned()));
     }
     Ok(())
 }
@@ -140,19 +184,16 @@ pub fn of_archive(files: &Files, archive: &File, allowance: &mut Allowance) -> R
     let members = unpack(files, &archive.path, &mut stream, allowance);
     allowance.bytes = stream.limit();
     let members = match members {
-        _ if allowance.bytes == 0 => Err(format!("unpacks to more than {} MiB", MAX_UNPACKED_BYTES >> 20)),
+        _ if allowance.bytes == 0 => Err(LoadError::ArchiveTooLarge),
         members => members,
     };
-    members.map_err(|reason| {
-        BuildErrorKind::Invalid.at(Span::NONE, format!("the chart {} {reason}", files.display(&archive.path)))
-    })
+    members.map_err(|reason| reason.into_error(&files.display(&archive.path), Span::NONE))
 }
 
-fn unpack(files: &Files, path: &Path, stream: impl Read, allowance: &mut Allowance) -> Result<Vec<Member>, String> {
-    let broken = |error: std::io::Error| format!("is not a gzipped tar archive: {error}");
+fn unpack(files: &Files, path: &Path, stream: impl Read, allowance: &mut Allowance) -> Result<Vec<Member>, LoadError> {
     let mut members = Vec::new();
-    for entry in tar::Archive::new(stream).entries().map_err(broken)? {
-        let mut entry = entry.map_err(broken)?;
+    for entry in tar::Archive::new(stream).entries().map_err(LoadError::NotAnArchive)? {
+        let mut entry = entry.map_err(LoadError::NotAnArchive)?;
         allowance.take_entry()?;
         let kind = entry.header().entry_type();
         if kind.is_dir() || kind.is_pax_global_extensions() {
@@ -161,12 +202,12 @@ fn unpack(files: &Files, path: &Path, stream: impl Read, allowance: &mut Allowan
         let full = String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/");
         let steps: Vec<&str> = full.split('/').skip(1).filter(|step| !matches!(*step, "" | ".")).collect();
         if steps.is_empty() || steps.contains(&"..") {
-            return Err(format!("holds {full}, which lies outside its top folder"));
+            return Err(LoadError::OutsideTopDirectory(full));
         }
         let name = steps.join("/");
         check_size(&name, entry.size())?;
         let mut bytes = Vec::with_capacity(entry.size() as usize);
-        entry.read_to_end(&mut bytes).map_err(broken)?;
+        entry.read_to_end(&mut bytes).map_err(LoadError::NotAnArchive)?;
         members.push(Member { file: files.add(path.join(&name), bytes), name });
     }
     Ok(members)

@@ -28,9 +28,9 @@ fn check_installable(chart: &Chart, release: &Release) -> Result<(), BuildError>
     let site = release.site.or(chart.span());
     let is_installed = !release.lenient || !release.site.is_none();
     if chart.is_library() && is_installed {
-        return Err(
-            BuildErrorKind::Invalid.at(site, format!("{} is a library chart, which cannot be installed", chart.name))
-        );
+        return Err(BuildErrorKind::Invalid
+            .at(site, format!("{} is a library chart, which cannot be installed", chart.name))
+            .key("library-chart", &[&chart.name]));
     }
     let is_label = |label: &str| {
         let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
@@ -41,12 +41,15 @@ fn check_installable(chart: &Chart, release: &Release) -> Result<(), BuildError>
         && !schema::is_placeholder(name)
         && (name.len() > MAX_RELEASE_NAME || !name.split('.').all(is_label))
     {
-        let finding = Finding::error(site, format!("Helm refuses the release name `{name}`"));
+        let finding =
+            Finding::error(site, format!("Helm refuses the release name `{name}`")).key("release-name", &[name]);
         return Err(BuildErrorKind::Invalid
             .with(finding.help(format!("use at most {MAX_RELEASE_NAME} small letters, digits, `-` and `.`"))));
     }
     let Some((version, numbers)) = context::kube_version(release) else {
-        return Err(BuildErrorKind::Invalid.at(release.site, "the version of Kubernetes must be one such as 1.34.0"));
+        return Err(BuildErrorKind::Invalid
+            .at(release.site, "the version of Kubernetes must be one such as 1.34.0")
+            .key("malformed-kube-version", &[]));
     };
     let range = chart.metadata.text("KubeVersion");
     let is_known = !release.lenient || release.kube_version.is_some();
@@ -59,7 +62,8 @@ fn check_installable(chart: &Chart, release: &Release) -> Result<(), BuildError>
         let finding = Finding::error(
             release.site.or(needed),
             format!("the chart {} needs Kubernetes {range}, not {version}", chart.name),
-        );
+        )
+        .key("chart-kube-version", &[&chart.name]);
         return Err(BuildErrorKind::Invalid
             .with(finding.label(if release.site.is_none() { Span::NONE } else { needed }, "stated here")));
     }
@@ -86,7 +90,7 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
         }
         match machine.add(&template.name, template.file) {
             Ok(()) => readable.push(template),
-            Err(failure) => failures.unreadable(&failure, rendered),
+            Err(failure) => failures.unreadable(&template.name, &failure, rendered),
         }
     }
     let mut is_cut_short = readable.len() < templates.len();
@@ -107,7 +111,7 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
                 }
             }
             Err(failure) => {
-                failures.failed(&failure, rendered);
+                failures.failed(&template.name, &failure, rendered);
                 if failure.cause == Cause::Limit {
                     is_cut_short = true;
                     break;

@@ -31,11 +31,11 @@ impl<'a> Failures<'a> {
     }
 
     /// No values can cure this.
-    pub fn unreadable(&mut self, failure: &Failure, rendered: &mut Rendered) {
+    pub fn unreadable(&mut self, template: &str, failure: &Failure, rendered: &mut Rendered) {
         self.lacks_definitions = true;
         rendered.complete = false;
         if !self.is_repeated(failure) {
-            rendered.problems.push(self.problem(failure, None));
+            rendered.problems.push(self.problem(template, failure, None));
         }
     }
 
@@ -46,7 +46,7 @@ impl<'a> Failures<'a> {
         }
     }
 
-    pub fn failed(&mut self, failure: &Failure, rendered: &mut Rendered) {
+    pub fn failed(&mut self, template: &str, failure: &Failure, rendered: &mut Rendered) {
         rendered.complete = false;
         // What is not defined might also have changed the values, as some libraries do.
         self.is_explained |=
@@ -73,7 +73,7 @@ impl<'a> Failures<'a> {
         let exact = |path: &Vec<Step>| path.iter().try_fold(settings.user.clone(), |at, step| child(&at, step));
         let set: Vec<Value> = paths.iter().filter(|path| !path.is_empty()).filter_map(exact).collect();
         let near = || paths.iter().find_map(|path| settings.nearest(path)).filter(|_| failure.cause != Cause::Broken);
-        let problem = self.problem(failure, set.first().cloned().or_else(near));
+        let problem = self.problem(template, failure, set.first().cloned().or_else(near));
         let is_unknown = self.release.lenient && set.iter().any(|value| is_placeholder(value.str()));
         if self.release.lenient && failure.suspects.contains(&Source::CLUSTER) {
             let reason = format!("it looks for something in the cluster, and without that {}", problem.finding.message);
@@ -111,7 +111,7 @@ impl<'a> Failures<'a> {
         paths.into_iter().flatten().collect()
     }
 
-    fn problem(&self, failure: &Failure, culprit: Option<Value>) -> BuildError {
+    fn problem(&self, template: &str, failure: &Failure, culprit: Option<Value>) -> BuildError {
         let chart = &self.plan.root.chart;
         let release = self.release;
         let settings = &self.plan.settings;
@@ -150,7 +150,12 @@ impl<'a> Failures<'a> {
         for (site, name) in calls.into_iter().take(MAX_CALLS_SHOWN) {
             finding = finding.label(*site, format!("which is reached through `{name}` here"));
         }
-        fault.with(finding.maybe_help(failure.help.clone()))
+        let code = match failure.cause {
+            Cause::Required => "required-value",
+            Cause::Refused => "chart-refuses-values",
+            _ => "template-fails",
+        };
+        fault.with(finding.key(code, &[&chart.name, template]).maybe_help(failure.help.clone()))
     }
 }
 

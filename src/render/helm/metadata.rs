@@ -70,9 +70,9 @@ impl Dependency {
             imports: list(field(node, "import-values"), |item| Ok(import(item)))?,
         };
         if !dependency.alias.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
-            return Err(
-                BuildErrorKind::Invalid.at(node.span_of("alias"), "an alias takes only letters, digits, `-` and `_`")
-            );
+            return Err(BuildErrorKind::Invalid
+                .at(node.span_of("alias"), "an alias takes only letters, digits, `-` and `_`")
+                .key("dependency-alias", &[]));
         }
         Ok(dependency)
     }
@@ -115,19 +115,21 @@ impl Metadata {
     }
 
     fn check(&self) -> Result<(), BuildError> {
-        let refuse = |name: &str, message: &str| Err(BuildErrorKind::Invalid.at(self.span_of(name), message));
+        let refuse = |name: &str, code, message: &str| {
+            Err(BuildErrorKind::Invalid.at(self.span_of(name), message).key(code, &[]))
+        };
         let name = self.text("Name");
         if matches!(name, "" | "." | "..") || name.contains('/') {
-            return refuse("name", "a chart needs a `name`, which is not a path");
+            return refuse("name", "chart-name", "a chart needs a `name`, which is not a path");
         }
         if Version::parse(self.text("Version")).is_none() {
-            return refuse("version", "a chart needs a `version` such as 1.2.3");
+            return refuse("version", "chart-version", "a chart needs a `version` such as 1.2.3");
         }
         if !matches!(self.text("Type"), "" | "application" | "library") {
-            return refuse("type", "a chart's `type` is `application` or `library`");
+            return refuse("type", "chart-type", "a chart's `type` is `application` or `library`");
         }
         if !matches!(self.text("APIVersion"), "v1" | "v2") {
-            return refuse("apiVersion", "a chart's `apiVersion` is `v2` or `v1`");
+            return refuse("apiVersion", "chart-api-version", "a chart's `apiVersion` is `v2` or `v1`");
         }
         let deprecated = field(&self.root, "deprecated");
         if !deprecated.is_null() && deprecated.as_bool().is_none() {
@@ -137,7 +139,8 @@ impl Metadata {
         for dependency in &self.dependencies {
             if let Some(first) = seen.insert(dependency.key(), dependency.span) {
                 let finding =
-                    Finding::error(dependency.span, format!("two dependencies are called `{}`", dependency.key()));
+                    Finding::error(dependency.span, format!("two dependencies are called `{}`", dependency.key()))
+                        .key("duplicate-dependency", &[dependency.key()]);
                 return Err(BuildErrorKind::Invalid
                     .with(finding.label(first, "first here").help("give one of them an `alias`")));
             }
@@ -153,7 +156,9 @@ pub fn field<'a>(node: &'a Node, name: &str) -> &'a Node {
 }
 
 pub fn mismatch(node: &Node, wanted: &str) -> BuildError {
-    BuildErrorKind::Invalid.at(node.span, format!("Helm needs {wanted} here, not {}", node.type_name()))
+    BuildErrorKind::Invalid
+        .at(node.span, format!("Helm needs {wanted} here, not {}", node.type_name()))
+        .key("chart-field-type", &[])
 }
 
 pub fn map(node: &Node) -> Result<&Node, BuildError> {

@@ -50,17 +50,17 @@ pub fn split(text: &str) -> Vec<Range<usize>> {
 pub(super) fn invalid_bytes(files: &Files, output: &File) -> Option<BuildError> {
     let mut places = output.text.match_indices('\u{FFFD}').map(|(at, found)| output.span(at..at + found.len()));
     let span = places.find(|span| files.of(files.origin(*span).written()).is_some_and(|it| it.invalid_at.is_some()))?;
-    Some(
-        BuildErrorKind::Template
-            .with(Finding::error(span, "this template is not valid UTF-8").help("save it as UTF-8")),
-    )
+    Some(BuildErrorKind::Template.with(
+        Finding::error(span, "this template is not valid UTF-8").key("template-not-utf8", &[]).help("save it as UTF-8"),
+    ))
 }
 
 /// Helm runs the bytes of a template, and finds no `{{` in UTF-16. What it prints of them is no manifest.
 pub(super) fn check_utf16_template(workspace: &Workspace, file: &File, is_manifest: bool) -> Option<BuildError> {
     let span = file.span(file.line_at(0));
     if is_manifest {
-        let finding = Finding::error(span, "this template is saved as UTF-16, which Helm refuses");
+        let finding =
+            Finding::error(span, "this template is saved as UTF-16, which Helm refuses").key("template-utf16", &[]);
         return Some(BuildErrorKind::Template.with(finding.help("save it as UTF-8")));
     }
     workspace.note_ignored(&[IgnoredText { span, cause: IgnoredBecause::Utf16, tool: Tool::HelmValues }]);
@@ -85,7 +85,7 @@ impl Document {
         };
         let role = role.map_err(|BuildError { mut finding, .. }| {
             finding.message = format!("the output of {source} is not a manifest: {}", finding.message);
-            BuildError { fault: BuildErrorKind::Template, finding }
+            BuildErrorKind::Template.with(finding.key("output-not-a-manifest", &[source]))
         })?;
         Ok(role.map(|role| Document { source: source.to_owned(), file, role, nodes, duplicate_keys }))
     }

@@ -90,7 +90,8 @@ impl Plan {
             let finding = Finding::error(
                 dependency.span,
                 format!("the dependency `{}` is not in the chart's `charts` folder", dependency.name),
-            );
+            )
+            .key("missing-dependency", &[&dependency.name]);
             return Err(BuildErrorKind::MissingFile.with(finding.help("run `helm dependency build`")));
         }
         planner.resolve(&mut root, &user, "")?;
@@ -107,17 +108,21 @@ impl Plan {
 
 fn refusal(settings: &Settings, instance: &Instance, NotAMap { name, value }: NotAMap) -> BuildError {
     let message = format!("`{name}` must be a map, since it holds the values of the subchart of that name");
-    BuildErrorKind::InvalidValue.at(settings.span(&value).or(instance.chart.span()), message)
+    BuildErrorKind::InvalidValue
+        .at(settings.span(&value).or(instance.chart.span()), message)
+        .key("subchart-values-not-a-map", &[&name])
 }
 
 impl Planner<'_> {
     fn count(&mut self, more: usize, span: Span) -> Result<(), BuildError> {
         self.instances += more;
         if self.instances > MAX_INSTANCES || self.parents.len() > MAX_NESTING {
-            return Err(BuildErrorKind::Invalid.at(
-                span,
-                format!("this chart has more than {MAX_INSTANCES} subcharts, or {MAX_NESTING} levels of them"),
-            ));
+            return Err(BuildErrorKind::Invalid
+                .at(
+                    span,
+                    format!("this chart has more than {MAX_INSTANCES} subcharts, or {MAX_NESTING} levels of them"),
+                )
+                .key("too-many-subcharts", &[]));
         }
         Ok(())
     }
@@ -151,9 +156,9 @@ impl Planner<'_> {
             }
         };
         if found.as_ref().is_some_and(|chart| self.parents.contains(&chart.path)) {
-            return Err(
-                BuildErrorKind::Cycle.at(dependency.span, format!("the chart `{}` depends on itself", dependency.name))
-            );
+            return Err(BuildErrorKind::Cycle
+                .at(dependency.span, format!("the chart `{}` depends on itself", dependency.name))
+                .key("chart-cycle", &[&dependency.name]));
         }
         Ok(found)
     }

@@ -61,7 +61,8 @@ impl Schema {
 
     fn compile(helm: &Helm, file: &File) -> Schema {
         if file.is_utf16() {
-            let finding = Finding::error(file.span(0..0), "the values schema is saved as UTF-16, which Helm refuses");
+            let finding = Finding::error(file.span(0..0), "the values schema is saved as UTF-16, which Helm refuses")
+                .key("values-schema-utf16", &[]);
             let problem = BuildErrorKind::Syntax.with(finding.help("save it as UTF-8"));
             return Schema { json: Json::Null, validator: Err(problem), missing: Vec::new() };
         }
@@ -71,8 +72,9 @@ impl Schema {
                 let start: usize =
                     file.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
                 let at = file.text.floor_char_boundary(start + error.column().saturating_sub(1));
-                let problem =
-                    BuildErrorKind::Syntax.at(file.span(at..at), format!("the values schema is not JSON: {error}"));
+                let problem = BuildErrorKind::Syntax
+                    .at(file.span(at..at), format!("the values schema is not JSON: {error}"))
+                    .key("values-schema-not-json", &[]);
                 return Schema { json: Json::Null, validator: Err(problem), missing: Vec::new() };
             }
         };
@@ -91,7 +93,9 @@ impl Schema {
             let Requests { known, wanted } = &mut *documents.0.lock().unwrap_or_else(PoisonError::into_inner);
             let Some(url) = wanted.take().filter(|_| built.is_err() && attempt < MAX_REMOTE_SCHEMAS) else {
                 let invalid = |error| {
-                    BuildErrorKind::Invalid.at(file.span(0..0), format!("the values schema is not valid: {error}"))
+                    BuildErrorKind::Invalid
+                        .at(file.span(0..0), format!("the values schema is not valid: {error}"))
+                        .key("invalid-values-schema", &[])
                 };
                 return Schema { json, validator: built.map_err(invalid), missing };
             };
@@ -174,7 +178,13 @@ pub fn check(helm: &Helm, plan: &Plan, values: &Value, release: &Release, render
                 format!("the values schema of {} refers to {url}, which is not available offline", instance.chart.name);
             match release.lenient {
                 true => rendered.skip(top, release, reason, lock::REMEDY),
-                false => rendered.refuse(top, release, BuildErrorKind::MissingFile.at(file, reason)),
+                false => rendered.refuse(
+                    top,
+                    release,
+                    BuildErrorKind::MissingFile
+                        .at(file, reason)
+                        .key("missing-remote-schema", &[&instance.chart.name, url]),
+                ),
             }
         }
         let validator = match &schema.validator {
@@ -273,7 +283,7 @@ impl Judge<'_> {
         let mut report = |key: Option<&str>, complaint: String, help: Option<String>| {
             let path: Vec<Step> = path.iter().cloned().chain(key.map(|key| Step::Key(key.into()))).collect();
             let value = key.map_or(value.clone(), |key| value.get(key).unwrap_or(Value::NIL));
-            self.report(&path, &value, &complaint, help, rendered);
+            self.report(error, &path, &value, &complaint, help, rendered);
         };
         match error.kind() {
             Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
@@ -308,7 +318,15 @@ impl Judge<'_> {
         }
     }
 
-    fn report(&self, path: &[Step], value: &Value, complaint: &str, help: Option<String>, rendered: &mut Rendered) {
+    fn report(
+        &self,
+        error: &ValidationError,
+        path: &[Step],
+        value: &Value,
+        complaint: &str,
+        help: Option<String>,
+        rendered: &mut Rendered,
+    ) {
         let settings = &self.plan.settings;
         let top = &self.plan.root.chart;
         let subject = if path.is_empty() { "the whole".to_owned() } else { format!("`{}`", spell(path)) };
@@ -321,8 +339,19 @@ impl Judge<'_> {
         };
         let values_start = Span { end: self.release.values.span.start, ..self.release.values.span };
         let span = users.or(written).or(values_start).or(top.span());
-        let finding = Finding::error(span, message)
-            .label(if span == written { Span::NONE } else { written }, "the chart's default");
+        let chart = self.instance.chart.name.as_str();
+        let spelt = spell(path);
+        let keyword = error.schema_path().as_str().rsplit('/').next().unwrap_or_default();
+        let finding = Finding::error(span, message);
+        let finding = match error.kind() {
+            _ if path.is_empty() => finding.key("schema-refuses-whole", &[chart, keyword]),
+            Kind::AdditionalProperties { .. } | Kind::UnevaluatedProperties { .. } => {
+                finding.key("schema-unknown-key", &[chart, &spelt])
+            }
+            Kind::Required { .. } => finding.key("schema-required", &[chart, &spelt]),
+            _ => finding.key("schema-refuses-value", &[chart, &spelt, keyword]),
+        };
+        let finding = finding.label(if span == written { Span::NONE } else { written }, "the chart's default");
         let problem = BuildErrorKind::InvalidValue.with(finding.maybe_help(help));
         // An empty default is how a chart asks for a value.
         if self.release.is_bare() && (!value.is_true() || value.is_collection()) {

@@ -44,7 +44,8 @@ fn read_map(parsed: &Parsed, file: &File) -> Result<Node, BuildError> {
         if node.as_map().is_none() {
             problems.push(
                 BuildErrorKind::Invalid
-                    .at(node.span, format!("Helm needs a map in this file, not {}", node.type_name())),
+                    .at(node.span, format!("Helm needs a map in this file, not {}", node.type_name()))
+                    .key("file-not-a-map", &[]),
             );
         }
         values = Some(values.map_or_else(|| node.clone(), |earlier| merge(&earlier, &node)));

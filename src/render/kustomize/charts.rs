@@ -39,7 +39,9 @@ impl Layer<'_, '_> {
         self.facts.chart_entries.push(site);
         let [name, version, repo] = ["name", "version", "repo"].map(|field| entry[field].text());
         if name.is_empty() {
-            return self.facts.problems.push(BuildErrorKind::Invalid.at(site, "this chart has no `name`"));
+            return self.facts.problems.push(
+                BuildErrorKind::Invalid.at(site, "this chart has no `name`").key("chart-entry-without-name", &[]),
+            );
         }
         // kustomize keeps each version that it has pulled in a directory of its own.
         let pulled = if version.is_empty() || repo.is_empty() { String::new() } else { format!("{name}-{version}/") };
@@ -153,7 +155,8 @@ impl Layer<'_, '_> {
             _ => {
                 self.facts.problems.push(
                     BuildErrorKind::Invalid
-                        .at(entry["valuesMerge"].span, "`valuesMerge` is merge, override or replace"),
+                        .at(entry["valuesMerge"].span, "`valuesMerge` is merge, override or replace")
+                        .key("unknown-values-merge", &[]),
                 );
                 inline
             }

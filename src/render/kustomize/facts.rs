@@ -67,7 +67,6 @@ pub enum EditKind {
 /// What an edit did to one object.
 #[derive(Debug)]
 pub struct Outcome {
-    /// "Deployment/web".
     pub object: String,
     pub is_secret: bool,
     pub changed: bool,
@@ -107,6 +106,11 @@ impl Edit {
 
 impl Outcome {
     pub fn new(before: &Node, changed: bool, events: Vec<Event>) -> Outcome {
-        Outcome { object: crate::kube::title(before), is_secret: before["kind"].text() == "Secret", changed, events }
+        Outcome {
+            object: super::subject_of(before).to_string(),
+            is_secret: before["kind"].text() == "Secret",
+            changed,
+            events,
+        }
     }
 }

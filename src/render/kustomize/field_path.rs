@@ -56,8 +56,10 @@ pub struct Setter<'a> {
 }
 
 impl Setter<'_> {
-    fn fail<T>(&self, message: String) -> Result<T, BuildError> {
-        Err(BuildErrorKind::Invalid.at(self.path.span, format!("{}: {message}", self.path.text())))
+    fn fail<T>(&self, code: &'static str, message: String) -> Result<T, BuildError> {
+        Err(BuildErrorKind::Invalid
+            .at(self.path.span, format!("{}: {message}", self.path.text()))
+            .key(code, &[self.path.text()]))
     }
 
     /// What is made where the path goes on with `rest`. A new scalar has no span, and no type yet.
@@ -97,7 +99,7 @@ impl Setter<'_> {
             Value::List(items) if is_for_list => {
                 self.in_list(items, step, rest).map(|items| Some(Node::list(items, node.span)))
             }
-            _ => self.fail(format!("`{step}` cannot be taken in {}", node.type_name())),
+            _ => self.fail("field-path-mismatch", format!("`{step}` cannot be taken in {}", node.type_name())),
         }
     }
 
@@ -108,13 +110,13 @@ impl Setter<'_> {
         if let Ok(index) = step.parse::<usize>() {
             items.extend((creates && index == items.len()).then(|| self.blank(rest)));
             let Some(item) = items.get(index) else {
-                return self.fail(format!("the list has {}", wording::count(items.len(), "item")));
+                return self.fail("field-path-index", format!("the list has {}", wording::count(items.len(), "item")));
             };
             self.descend(item, rest)?.into_iter().for_each(|new| items[index] = new);
             return Ok(items);
         }
         let Some((field, wanted)) = condition(step) else {
-            return self.fail(format!("`{step}` must have the form [field=value]"));
+            return self.fail("field-path-condition", format!("`{step}` must have the form [field=value]"));
         };
         // The value is a regular expression that may match anywhere.
         let is_word = Pattern::is_plain(wanted) && !wanted.contains('.');
@@ -183,7 +185,7 @@ impl Setter<'_> {
         let delimiter = self.options["delimiter"].non_empty();
         let Some(scalar) = old.as_scalar() else {
             return if delimiter.is_some() {
-                self.fail("a delimiter works only on a single value".to_owned())
+                self.fail("delimiter-on-collection", "a delimiter works only on a single value".to_owned())
             } else {
                 Ok(self.value.clone())
             };
@@ -209,7 +211,8 @@ impl Setter<'_> {
                 let finding = Finding::error(
                     self.path.span,
                     format!("{} is {}, and a replacement cannot change its type", self.path.text(), old.type_name()),
-                );
+                )
+                .key("replacement-changes-type", &[self.path.text()]);
                 return Err(BuildErrorKind::Invalid
                     .with(finding.label(old.span, "put a quoted placeholder here to make it a string")));
             }

@@ -101,8 +101,11 @@ impl FieldSpec {
             Value::Scalar(_) => {
                 let message =
                     format!("kustomize follows {} and expects a map or list here, not {}", self.path, node.type_name());
-                return Err(BuildErrorKind::Invalid
-                    .with(Finding::error(node.span, message).label(self.span, "the path is given here")));
+                return Err(BuildErrorKind::Invalid.with(
+                    Finding::error(node.span, message)
+                        .key("field-spec-mismatch", &[&self.path])
+                        .label(self.span, "the path is given here"),
+                ));
             }
         };
         let end = path.match_indices('/').map(|(at, _)| at).find(|&at| !path[..at].ends_with('\\'));
@@ -110,9 +113,9 @@ impl FieldSpec {
         let (step, is_list) = step.strip_suffix("[]").map_or((step, false), |step| (step, true));
         let key: SmolStr = if step.contains('\\') { step.replace("\\/", "/").into() } else { step.into() };
         if key.is_empty() {
-            return Err(
-                BuildErrorKind::Invalid.at(self.span, format!("the field path `{}` has an empty step", self.path))
-            );
+            return Err(BuildErrorKind::Invalid
+                .at(self.span, format!("the field path `{}` has an empty step", self.path))
+                .key("field-spec-empty-step", &[&self.path]));
         }
         let old = map.entry(&key);
         let made = match old.map(|entry| &entry.value) {
@@ -154,7 +157,8 @@ pub fn merge(specs: &mut Vec<FieldSpec>, more: &[FieldSpec]) -> Result<(), Build
                 let finding = Finding::error(
                     new.span.or(old.span),
                     format!("two field specs for {} disagree on `create`", new.path),
-                );
+                )
+                .key("field-spec-conflict", &[&new.path]);
                 return Err(BuildErrorKind::Invalid
                     .with(finding.help("give both the same `create`; kustomize's own specs count too")));
             }

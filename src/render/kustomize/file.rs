@@ -64,15 +64,17 @@ impl Kustomization {
                     site,
                     format!("the folder {} has no kustomization.yaml", files.display(&self.directory)),
                 )
+                .key("no-kustomization", &[&files.display(&self.directory)])
                 .help(help),
             ));
         };
-        let file = files
-            .read(path)
-            .map_err(|error| BuildErrorKind::MissingFile.at(site, format!("{} {error}", files.display(path))))?;
+        let file = files.read(path).map_err(|error| {
+            BuildErrorKind::MissingFile.with(super::missing::unreadable(&files.display(path), site, &error))
+        })?;
         self.file = Some(file.path.clone());
         if let Some(second) = found.get(1) {
-            let finding = Finding::error(file.span(0..0), format!("this folder also has a {}", path::name(second)));
+            let finding = Finding::error(file.span(0..0), format!("this folder also has a {}", path::name(second)))
+                .key("several-kustomizations", &[path::name(second)]);
             self.problems
                 .push(BuildErrorKind::Invalid.with(finding.help("kustomize needs exactly one kustomization file")));
         }
@@ -95,7 +97,8 @@ impl Kustomization {
             .any(|entry| !matches!(entry.key.as_str(), "apiVersion" | "kind") && is_set(&entry.value));
         if is_empty && strictness == Strictness::Strict && self.problems.is_empty() {
             let finding =
-                Finding::error(root.span.or(file.span(0..0)), "this kustomization is empty, which kustomize refuses");
+                Finding::error(root.span.or(file.span(0..0)), "this kustomization is empty, which kustomize refuses")
+                    .key("empty-kustomization", &[]);
             self.problems
                 .push(BuildErrorKind::Invalid.with(finding.help("write `resources: []` if it is meant to be")));
         }
@@ -111,7 +114,8 @@ impl Kustomization {
         if !matches!(kind.text(), "" | "Kustomization" | "Component") {
             self.problems.push(
                 BuildErrorKind::Invalid
-                    .at(kind.span, "the `kind` of a kustomization file is Kustomization or Component"),
+                    .at(kind.span, "the `kind` of a kustomization file is Kustomization or Component")
+                    .key("kustomization-kind", &[]),
             );
         } else if !["", wanted].contains(&api_version.text()) {
             let is_flux = api_version.text().contains("fluxcd.io");
@@ -120,9 +124,13 @@ impl Kustomization {
             if is_flux {
                 self.problems.clear();
             }
-            self.problems.push(BuildErrorKind::Invalid.with(
-                Finding::error(api_version.span, format!("the `apiVersion` here must be {wanted}")).maybe_help(help),
-            ));
+            self.problems.push(
+                BuildErrorKind::Invalid.with(
+                    Finding::error(api_version.span, format!("the `apiVersion` here must be {wanted}"))
+                        .key("kustomization-api-version", &[])
+                        .maybe_help(help),
+                ),
+            );
         }
     }
 

@@ -48,10 +48,11 @@ impl Layer<'_, '_> {
     pub fn generator(&mut self, kind: &str, entry: &Node, global: &Node, by: Option<Provenance>) {
         let span = entry.span_of("name");
         if entry["name"].non_empty().is_none() {
-            return self
-                .facts
-                .problems
-                .push(BuildErrorKind::Invalid.at(span, format!("this {kind} generator has no `name`")));
+            return self.facts.problems.push(
+                BuildErrorKind::Invalid
+                    .at(span, format!("this {kind} generator has no `name`"))
+                    .key("generator-without-name", &[kind]),
+            );
         }
         let text = |text: &str| Node::string(text, span);
         let mut node = Node::fields([("apiVersion", text("v1")), ("kind", text(kind))], entry.span);
@@ -74,10 +75,10 @@ impl Layer<'_, '_> {
                 Err(error) => (if kind == "ConfigMap" { "binaryData" } else { "data" }, base64(error.as_bytes())),
             };
             if let Some(first) = places.insert(key.clone(), key_span) {
-                let finding = Finding::error(
-                    key_span,
-                    format!("the key `{key}` stands twice in {kind}/{}", entry["name"].text()),
-                );
+                let finding =
+                    Finding::error(key_span, format!("the key `{key}` stands twice in {}", super::subject_of(&node)))
+                        .about(super::subject_of(&node))
+                        .key("duplicate-generator-key", &[&key]);
                 self.facts.problems.push(BuildErrorKind::Invalid.with(finding.label(first, "first here")));
                 continue;
             }
@@ -125,9 +126,11 @@ impl Layer<'_, '_> {
         }
         for literal in entry["literals"].items() {
             let Some((key, value)) = literal.text().split_once('=').filter(|(key, _)| !key.is_empty()) else {
-                self.facts
-                    .problems
-                    .push(BuildErrorKind::Invalid.at(literal.span, "a literal must have the form key=value"));
+                self.facts.problems.push(
+                    BuildErrorKind::Invalid
+                        .at(literal.span, "a literal must have the form key=value")
+                        .key("malformed-literal", &[]),
+                );
                 continue;
             };
             let unquoted = ['"', '\'']
@@ -146,9 +149,11 @@ impl Layer<'_, '_> {
                 .split_once('=')
                 .unwrap_or((written.trim_end_matches('/').rsplit('/').next().unwrap_or(""), written));
             if key.is_empty() || path.is_empty() || path.contains('=') {
-                self.facts
-                    .problems
-                    .push(BuildErrorKind::Invalid.at(source.span, "a file must be given as path or key=path"));
+                self.facts.problems.push(
+                    BuildErrorKind::Invalid
+                        .at(source.span, "a file must be given as path or key=path")
+                        .key("malformed-file-source", &[]),
+                );
                 continue;
             }
             let file = self.file(path, source.span);
@@ -164,10 +169,11 @@ impl Layer<'_, '_> {
     fn env_file(&mut self, file: &File, source: Span, pairs: &mut Vec<Pair>) {
         if std::str::from_utf8(file.bytes()).is_err() {
             let at = file.invalid_at.unwrap_or(0);
-            return self
-                .facts
-                .problems
-                .push(BuildErrorKind::Invalid.at(file.span(at..at), "an env file must be UTF-8"));
+            return self.facts.problems.push(
+                BuildErrorKind::Invalid
+                    .at(file.span(at..at), "an env file must be UTF-8")
+                    .key("env-file-encoding", &[]),
+            );
         }
         self.facts.encrypted.extend(is_encrypted(file).then_some(source));
         let mut end = 0;
@@ -195,7 +201,7 @@ impl Layer<'_, '_> {
         let resources = &mut self.gathered.resources;
         let matches: Vec<usize> =
             (0..resources.len()).filter(|&at| resources[at].ids().any(|id| *id == new.id)).collect();
-        let title = new.id.title();
+        let title = new.id.subject();
         let changes = matches!(behavior.text(), "merge" | "replace");
         let problem = match matches[..] {
             [] if !changes => return resources.push(new),
@@ -212,6 +218,8 @@ impl Layer<'_, '_> {
                     .or_else(|| typo::did_you_mean(&new.id.name, others.map(|other| other.first_id().name.as_str())));
                 BuildErrorKind::Invalid.with(
                     Finding::error(behavior.span, format!("there is no {title} to {}", behavior.text()))
+                        .about(title)
+                        .key("nothing-to-merge", &[])
                         .maybe_help(help),
                 )
             }
@@ -235,6 +243,8 @@ impl Layer<'_, '_> {
             }
             [first, ..] => {
                 let finding = Finding::error(new.span(), format!("{title} is in this build already"))
+                    .about(title)
+                    .key("generated-twice", &[])
                     .label(resources[first].span(), "first here");
                 let help = if changes {
                     "several objects have had this name; rename one"

@@ -37,7 +37,8 @@ impl Layer<'_, '_> {
                     self.gathered.unrendered.push(UnrenderedSource::broken());
                     return self.facts.problems.push(
                         BuildErrorKind::Invalid
-                            .at(entry.span, format!("this build has more than {MAX_OBJECTS} objects and former names")),
+                            .at(entry.span, format!("this build has more than {MAX_OBJECTS} objects and former names"))
+                            .key("too-many-objects", &[]),
                     );
                 }
                 let Some(&(first, first_entry)) = places.get(&resource.id) else {
@@ -48,8 +49,10 @@ impl Layer<'_, '_> {
                 // One file that is included twice is one fault, at the entry.
                 let finding = if first == resource.span() {
                     let message =
-                        format!("{} brings in {}, which this build has already", entry.text(), resource.id.title());
+                        format!("{} brings in {}, which this build has already", entry.text(), resource.id.subject());
                     Finding::error(entry.span, message)
+                        .about(resource.id.subject())
+                        .key("included-twice", &[entry.text()])
                         .label(first_entry, "included here first")
                         .help("include it once")
                         .cause("included twice")
@@ -114,21 +117,21 @@ impl Layer<'_, '_> {
         };
         let refusal = match found {
             _ if written.is_empty() => {
-                BuildErrorKind::Invalid.at(entry.span.or(self.kustomization.fields.span), "this entry names no file or folder")
+                BuildErrorKind::Invalid.at(entry.span.or(self.kustomization.fields.span), "this entry names no file or folder").key("empty-entry", &[])
             }
             Ok(found @ (_, EntryKind::File)) => {
                 self.run.includes -= 1;
                 return Some(found);
             }
             Ok(_) if Path::new(written).is_absolute() => {
-                BuildErrorKind::Invalid.at(entry.span, "kustomize needs a relative path to a folder")
+                BuildErrorKind::Invalid.at(entry.span, "kustomize needs a relative path to a folder").key("absolute-path", &[])
             }
             Ok(_) if self.run.includes > MAX_INCLUDES || self.run.stack.len() > MAX_DEPTH => BuildErrorKind::Invalid.at(
                 entry.span,
                 format!(
                     "this build includes more than {MAX_INCLUDES} folders, or more than {MAX_DEPTH} inside each other"
                 ),
-            ),
+            ).key("too-many-includes", &[]),
             Ok((directory, kind)) => match self.run.stack.iter().position(|visited| visited.starts_with(&directory)) {
                 None => return Some((directory, kind)),
                 Some(start) => self.cycle(entry, &directory, start),
@@ -153,6 +156,7 @@ impl Layer<'_, '_> {
             let chain: Vec<String> =
                 visited.iter().chain(&visited[..1]).map(|directory| files.display(directory)).collect();
             Finding::error(entry.span, format!("these kustomizations include each other: {}", chain.join(" -> ")))
+                .key("include-cycle", &[&chain.join(" -> ")])
                 .help("remove one of the entries")
         } else {
             let message = format!(
@@ -160,7 +164,9 @@ impl Layer<'_, '_> {
                 files.display(directory),
                 files.display(&visited[0])
             );
-            Finding::error(entry.span, message).help("move the base into a folder of its own, beside its overlays")
+            Finding::error(entry.span, message)
+                .key("includes-parent", &[&files.display(directory), &files.display(&visited[0])])
+                .help("move the base into a folder of its own, beside its overlays")
         };
         BuildErrorKind::Cycle.with(finding.cause("cycle"))
     }
@@ -173,7 +179,8 @@ impl Layer<'_, '_> {
             let mut base = kustomization();
             if base.is_component() {
                 let finding =
-                    Finding::error(entry.span, format!("{} is a Component, not a Kustomization", entry.text()));
+                    Finding::error(entry.span, format!("{} is a Component, not a Kustomization", entry.text()))
+                        .key("component-as-resource", &[entry.text()]);
                 base.problems.push(BuildErrorKind::Invalid.with(finding.help("list it under `components`")));
                 base.is_broken = true;
             }
@@ -215,12 +222,14 @@ impl Layer<'_, '_> {
         if kind == EntryKind::File {
             return self.facts.problems.push(
                 BuildErrorKind::Invalid
-                    .at(entry.span, format!("{} is a file, and a component is a folder", entry.text())),
+                    .at(entry.span, format!("{} is a file, and a component is a folder", entry.text()))
+                    .key("file-as-component", &[entry.text()]),
             );
         }
         let component = Kustomization::read(&self.run.engine.workspace, &directory, entry.span, Strictness::Strict);
         if !component.is_component() && !component.is_broken {
-            let finding = Finding::error(entry.span, format!("{} is a Kustomization, not a Component", entry.text()));
+            let finding = Finding::error(entry.span, format!("{} is a Kustomization, not a Component", entry.text()))
+                .key("kustomization-as-component", &[entry.text()]);
             self.facts.problems.push(
                 BuildErrorKind::Invalid.with(finding.help("list it under `resources`, or give it `kind: Component`")),
             );
@@ -266,6 +275,8 @@ impl Layer<'_, '_> {
 }
 
 fn duplicate(resource: &Resource, first: Span) -> Finding {
-    let finding = Finding::error(resource.span(), format!("{} stands twice in one build", resource.id.title()));
+    let finding = Finding::error(resource.span(), format!("{} stands twice in one build", resource.id.subject()))
+        .about(resource.id.subject())
+        .key("defined-twice", &[]);
     finding.label(first, "first here").help("rename one of them, or turn the second into a patch")
 }

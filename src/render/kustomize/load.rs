@@ -37,7 +37,8 @@ impl Layer<'_, '_> {
             let finding = Finding::error(
                 span,
                 format!("{written} is outside this kustomization's folder, which kustomize refuses by default"),
-            );
+            )
+            .key("outside-directory", &[written]);
             let help = "include a folder with its own kustomization.yaml, or build with `--load-restrictor LoadRestrictionsNone` \
                         and set `kustomize: {loadRestrictor: none}` in .seaworthy.yaml";
             self.facts.problems.push(BuildErrorKind::Restricted.with(finding.help(help)));
@@ -90,19 +91,20 @@ pub fn objects_in(parsed: &Parsed, problems: &mut Vec<BuildError>) -> Vec<Node> 
     while let Some(node) = waiting.pop_front() {
         let kind = node["kind"].text();
         let items = node.get("items");
-        let lacking = match (kind, items) {
+        let span = node.span_of("kind");
+        let finding = match (kind, items) {
             _ if node.children().next().is_none() && node.as_str().is_none() => continue,
-            _ if node.as_map().is_none() => format!("this document is {}, not a Kubernetes object", node.type_name()),
-            ("", _) => "this document has no `kind`, so it is not a Kubernetes object".to_owned(),
+            ("", _) => crate::render::manifest::not_an_object(&node, "kind", span),
             (_, Some(items)) if kind.ends_with("List") && (items.is_null() || items.as_list().is_some()) => {
                 waiting.extend(items.items().iter().cloned());
                 continue;
             }
             (_, Some(items)) if kind.ends_with("List") => {
-                format!("the `items` of this {kind} are {}, not a list", items.type_name())
+                Finding::error(span, format!("the `items` of this {kind} are {}, not a list", items.type_name()))
+                    .key("items-not-a-list", &[kind])
             }
             _ if node["metadata"]["name"].non_empty().is_none() && !kind.ends_with("List") => {
-                format!("this {kind} has no `metadata.name`")
+                Finding::error(span, format!("this {kind} has no `metadata.name`")).key("object-without-name", &[kind])
             }
             _ => {
                 objects.push(node);
@@ -112,7 +114,7 @@ pub fn objects_in(parsed: &Parsed, problems: &mut Vec<BuildError>) -> Vec<Node> 
         let help = node["metadata"]
             .get("generateName")
             .map(|_| "kustomize needs a name, even beside `generateName`".to_owned());
-        problems.push(BuildErrorKind::Invalid.with(Finding::error(node.span_of("kind"), lacking).maybe_help(help)));
+        problems.push(BuildErrorKind::Invalid.with(finding.maybe_help(help)));
     }
     objects
 }

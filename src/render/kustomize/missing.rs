@@ -10,10 +10,21 @@ use crate::base::wording;
 use crate::kube::unrendered::UnrenderedSource;
 use crate::render::manifest;
 
+/// Says only that `path` cannot be read, and why.
+pub(super) fn unreadable(path: &str, span: Span, error: &ReadError) -> Finding {
+    let code = match error {
+        ReadError::NotFound => "not-found",
+        ReadError::Outside => "outside-project",
+        ReadError::IsDirectory => "is-directory",
+        ReadError::Other(_) => "unreadable",
+    };
+    Finding::error(span, format!("{path} {error}")).key(code, &[path])
+}
+
 /// `written` is relative to `folder`.
 pub fn problem(files: &Files, directory: &Path, written: &str, span: Span, error: &ReadError) -> BuildError {
     let path = path::join(directory, written);
-    let finding = Finding::error(span, format!("{written} {error}"));
+    let finding = unreadable(written, span, error);
     if *error == ReadError::NotFound && walk::is_ignored(files, &path) {
         let finding = Finding { severity: Severity::Warning, ..finding }
             .note("git ignores it, so it may be made before each build");

@@ -37,6 +37,7 @@ pub use facts::{Edit, EditKind, Facts, NearMiss, Outcome};
 pub use file::KUSTOMIZATION_FILES;
 pub use file::Kustomization;
 pub use images::split as split_image;
+pub use resource::subject_of;
 pub use shape::Strictness;
 use smol_str::SmolStr;
 

@@ -83,6 +83,7 @@ impl Reference<'_> {
                 let name = field.get("name").ok_or_else(|| {
                     BuildErrorKind::Invalid
                         .at(field.span, format!("kustomize needs a `name` in each {}", self.spec.path))
+                        .key("reference-without-name", &[&self.spec.path])
                 })?;
                 let Some(found) = self.referral(name, Some(field))? else { return Ok(None) };
                 let mut changed = field.clone();
@@ -159,11 +160,12 @@ impl Reference<'_> {
             let message = format!(
                 "kustomize cannot tell whether `{}` means {} or {}",
                 name.text(),
-                found[0].id.title(),
-                second.id.title()
+                found[0].id.subject(),
+                second.id.subject()
             );
             return Err(BuildErrorKind::Invalid.with(
                 Finding::error(name.span, message)
+                    .key("ambiguous-reference", &[name.text()])
                     .label(found[0].span(), "this one")
                     .label(second.span(), "or this one"),
             ));

@@ -16,14 +16,16 @@ impl Layer<'_, '_> {
     pub fn read_openapi(&mut self) {
         let openapi = &self.kustomization.fields["openapi"];
         match (openapi.get("path"), openapi["version"].non_empty()) {
-            (Some(_), Some(_)) => self
-                .facts
-                .problems
-                .push(BuildErrorKind::Invalid.at(openapi.span, "`openapi` has either a `path` or a `version`")),
+            (Some(_), Some(_)) => self.facts.problems.push(
+                BuildErrorKind::Invalid
+                    .at(openapi.span, "`openapi` has either a `path` or a `version`")
+                    .key("openapi-path-and-version", &[]),
+            ),
             (None, Some(version)) if version != "v1.21.2" => {
                 self.facts.problems.push(
                     BuildErrorKind::Invalid
-                        .at(openapi.span, "the only `openapi` version that kustomize has is v1.21.2"),
+                        .at(openapi.span, "the only `openapi` version that kustomize has is v1.21.2")
+                        .key("openapi-version", &[]),
                 );
             }
             (Some(path), None) => {
@@ -46,7 +48,8 @@ impl Layer<'_, '_> {
                 let finding = crate::base::diagnostic::Finding::error(
                     entry.span,
                     format!("{} does not hold OpenAPI definitions", entry.text()),
-                );
+                )
+                .key("not-openapi", &[entry.text()]);
                 let finding = finding
                     .label(other.key_span, "not a definition")
                     .help("list a CustomResourceDefinition under `resources`");

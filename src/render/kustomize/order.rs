@@ -35,14 +35,15 @@ pub fn sort(resources: &mut [Resource], options: &Node) -> Result<(), BuildError
         "fifo" if custom.is_null() => return Ok(()),
         "fifo" => {
             return Err(BuildErrorKind::Invalid
-                .at(options.span_of("legacySortOptions"), "`legacySortOptions` needs `order: legacy`"));
+                .at(options.span_of("legacySortOptions"), "`legacySortOptions` needs `order: legacy`")
+                .key("legacy-sort-options", &[]));
         }
         "legacy" => {}
         _ if options.is_null() => {}
         _ => {
-            return Err(
-                BuildErrorKind::Invalid.at(options.span_of("order"), "`sortOptions.order` must be fifo or legacy")
-            );
+            return Err(BuildErrorKind::Invalid
+                .at(options.span_of("order"), "`sortOptions.order` must be fifo or legacy")
+                .key("sort-order", &[]));
         }
     }
     let [first, last] = [("orderFirst", FIRST), ("orderLast", LAST)].map(|(field, default)| {

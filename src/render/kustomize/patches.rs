@@ -35,7 +35,8 @@ impl Layer<'_, '_> {
                 let target = entry.get("target").filter(|target| !target.is_null());
                 if target.is_some() && patches.len() > 1 {
                     let finding =
-                        Finding::error(entry.span_of("target"), "a patch with a `target` must be a single document");
+                        Finding::error(entry.span_of("target"), "a patch with a `target` must be a single document")
+                            .key("several-documents", &[]);
                     return self.facts.problems.push(
                         BuildErrorKind::InvalidPatch
                             .with(finding.help("drop the target, or give each document its own entry")),
@@ -58,7 +59,7 @@ impl Layer<'_, '_> {
             patches.extend(text.into_iter().flat_map(|text| self.merges_in(&text)));
         }
         if patches.is_empty() && known == self.facts.problems.len() + self.facts.unchecked.len() {
-            self.facts.problems.push(invalid(span, "these patches are all empty"));
+            self.facts.problems.push(invalid(span, "these patches are all empty").key("empty-patches", &[]));
         }
         for (patch, flaws) in patches.iter() {
             self.strategic_merge(patch, flaws, None, &Node::default());
@@ -68,23 +69,26 @@ impl Layer<'_, '_> {
     /// `inline` is the field that may hold the patch.
     pub fn old_json_patch(&mut self, entry: &Node, inline: &str) {
         if entry["target"]["name"].non_empty().is_none() {
-            return self.facts.problems.push(invalid(
-                entry.span_of("target"),
-                "a patch under `patchesJson6902` needs a target with a `name`",
-            ));
+            return self.facts.problems.push(
+                invalid(entry.span_of("target"), "a patch under `patchesJson6902` needs a target with a `name`")
+                    .key("target-without-name", &[]),
+            );
         }
         let Some(text) = self.text_of(entry, inline, false) else { return };
         match text.parsed.documents.first() {
             Some(first) if !first.root.items().is_empty() => self.json_patch(entry, &text, false),
             _ if !text.parsed.problems.is_empty() => self.facts.problems.extend(text.parsed.problems.iter().cloned()),
-            _ => self.facts.problems.push(invalid(entry.span, "a JSON patch must be a list of operations")),
+            _ => self
+                .facts
+                .problems
+                .push(invalid(entry.span, "a JSON patch must be a list of operations").key("not-a-list", &[])),
         }
     }
 
     fn text_of(&mut self, entry: &Node, inline: &str, is_new_style: bool) -> Option<Text> {
-        let message = match (entry[inline].text().trim(), entry["path"].text()) {
+        let (code, message) = match (entry[inline].text().trim(), entry["path"].text()) {
             _ if entry[inline].as_list().is_some() => return Some(self.inline(&entry[inline], "")),
-            ("", "") => format!("this patch needs `{inline}` or `path`"),
+            ("", "") => ("no-patch-or-path", format!("this patch needs `{inline}` or `path`")),
             ("", _) => {
                 let text = self.stored(&entry["path"])?;
                 if entry["target"]["kind"].text() == "Secret" {
@@ -95,9 +99,9 @@ impl Layer<'_, '_> {
             // Under `patches` the text is trimmed, which takes the last newline from a block in it.
             (trimmed, "") if is_new_style => return Some(self.inline(&entry[inline], trimmed)),
             (_, "") => return Some(self.inline(&entry[inline], entry[inline].text())),
-            _ => format!("this patch has both `{inline}` and `path`"),
+            _ => ("patch-and-path", format!("this patch has both `{inline}` and `path`")),
         };
-        self.facts.problems.push(invalid(entry.span.or(self.kustomization.fields.span), &message));
+        self.facts.problems.push(invalid(entry.span.or(self.kustomization.fields.span), &message).key(code, &[]));
         None
     }
 
@@ -170,7 +174,8 @@ impl Layer<'_, '_> {
         {
             let line: usize = file.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
             let at = line + error.column().saturating_sub(1);
-            let finding = Finding::error(file.span(at..at + 1), "a patch that starts with `[` must be strict JSON");
+            let finding = Finding::error(file.span(at..at + 1), "a patch that starts with `[` must be strict JSON")
+                .key("not-json", &[]);
             return self.facts.problems.push(
                 BuildErrorKind::InvalidPatch
                     .with(finding.help("quote every key and string, or write the list with dashes")),
@@ -184,7 +189,8 @@ impl Layer<'_, '_> {
         };
         let list = list.rewrite(unfold).unwrap_or(list);
         if target.is_null() {
-            let problem = (!list.items().is_empty()).then(|| invalid(entry.span, "a JSON patch needs a `target`"));
+            let problem = (!list.items().is_empty())
+                .then(|| invalid(entry.span, "a JSON patch needs a `target`").key("no-target", &[]));
             return self.facts.problems.extend(problem);
         }
         let operations = &mut Vec::new();
@@ -226,10 +232,14 @@ impl Layer<'_, '_> {
             }
             edit.outcomes.push(Outcome::new(&before, !flaws.is_empty() || before != resource.node, events));
             if resource.id.kind.is_empty() || resource.id.name.is_empty() {
-                self.facts.problems.push(invalid(
-                    entry.span,
-                    &format!("this patch leaves {} without a kind or a name", kube::title(&before)),
-                ));
+                self.facts.problems.push(
+                    invalid(
+                        entry.span,
+                        &format!("this patch leaves {} without a kind or a name", super::subject_of(&before)),
+                    )
+                    .about(super::subject_of(&before))
+                    .key("removes-identity", &[]),
+                );
             }
         }
         self.facts.edits.push(edit);
@@ -298,7 +308,9 @@ impl Layer<'_, '_> {
         let resources = &self.gathered.resources;
         let found = self.names.pick(resources, Some(&wanted.name), |resource| resource.ids().any(|id| *id == wanted));
         if let [first, second, ..] = found[..] {
-            let finding = Finding::error(edit.span, format!("several objects are or were called {}", wanted.title()));
+            let finding = Finding::error(edit.span, format!("several objects are or were called {}", wanted.subject()))
+                .about(wanted.subject())
+                .key("ambiguous-object", &[]);
             let finding =
                 finding.label(resources[first].span(), "this one").label(resources[second].span(), "and this one");
             self.facts.problems.push(BuildErrorKind::InvalidPatch.with(finding.help("pick one with a `target`")));

@@ -12,7 +12,7 @@ use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Unchecked};
 use crate::base::source::path;
 use crate::base::typo;
 use crate::base::yaml::{self, Node, Tool};
-use crate::kube::{self, unrendered::UnrenderedSource};
+use crate::kube::unrendered::UnrenderedSource;
 
 const GENERATORS: &[&str] =
     &["ConfigMapGenerator", "SecretGenerator", "HelmChartInflationGenerator", "IAMPolicyGenerator"];
@@ -59,13 +59,16 @@ impl Layer<'_, '_> {
                 if field != "validators" {
                     self.transformed_by(by);
                 } else if !before.iter().eq(self.gathered.resources.iter().map(|resource| &resource.node)) {
-                    self.facts
-                        .problems
-                        .push(BuildErrorKind::Invalid.at(config.span(), "a validator must not change any object"));
+                    self.facts.problems.push(
+                        BuildErrorKind::Invalid
+                            .at(config.span(), "a validator must not change any object")
+                            .key("validator-changes-object", &[]),
+                    );
                 }
             } else {
                 let finding =
-                    Finding::error(node.span_of("kind"), format!("{kind} is not one of kustomize's built-in {field}"));
+                    Finding::error(node.span_of("kind"), format!("{kind} is not one of kustomize's built-in {field}"))
+                        .key("unknown-plugin", &[kind, field]);
                 self.facts.problems.push(
                     BuildErrorKind::Invalid.with(finding.maybe_help(typo::did_you_mean(kind, known.iter().copied()))),
                 );
@@ -112,7 +115,7 @@ impl Layer<'_, '_> {
         }
         self.gathered.unrendered.push(if is_generator { gap } else { UnrenderedSource::default() });
         self.facts.unchecked.push(Unchecked {
-            what: format!("plugin {}", kube::title(config)),
+            what: format!("plugin {}", super::subject_of(config)),
             reason: "it is a program, and seaworthy runs none".to_owned(),
             remedy: "pipe the real build into `seaworthy lint -` to check its output",
             span: config.span_of("kind"),
@@ -126,10 +129,11 @@ impl Layer<'_, '_> {
                 let account = &config["kubernetesService"];
                 let google = &config["serviceAccount"];
                 if config["cloud"].text() != "gke" {
-                    return self
-                        .facts
-                        .problems
-                        .push(BuildErrorKind::Invalid.at(config.span_of("cloud"), "the only `cloud` is gke"));
+                    return self.facts.problems.push(
+                        BuildErrorKind::Invalid
+                            .at(config.span_of("cloud"), "the only `cloud` is gke")
+                            .key("unknown-cloud", &[]),
+                    );
                 }
                 let text = |text: &str| Node::string(text, config.span);
                 let mut node = Node::fields(
@@ -181,10 +185,11 @@ impl Layer<'_, '_> {
                 let added = self.add_value(settings);
                 self.note(added);
             }
-            _ if settings["fieldSpecs"].is_null() => self
-                .facts
-                .problems
-                .push(BuildErrorKind::Invalid.at(settings.span_of("kind"), format!("a {kind} needs `fieldSpecs`"))),
+            _ if settings["fieldSpecs"].is_null() => self.facts.problems.push(
+                BuildErrorKind::Invalid
+                    .at(settings.span_of("kind"), format!("a {kind} needs `fieldSpecs`"))
+                    .key("no-field-specs", &[kind]),
+            ),
             _ => {
                 for (side, field, name) in [(Affix::Prefix, "prefix", "Prefix"), (Affix::Suffix, "suffix", "Suffix")] {
                     if kind.contains(name) {
@@ -206,7 +211,8 @@ impl Layer<'_, '_> {
         let targets = [settings["targets"].items(), stored["targets"].items()].concat();
         if targets.is_empty() || targets.iter().any(|target| target["fieldPath"].non_empty().is_none()) {
             return Err(BuildErrorKind::Invalid
-                .at(settings.span_of("targets"), "a ValueAddTransformer needs targets, each with a `fieldPath`"));
+                .at(settings.span_of("targets"), "a ValueAddTransformer needs targets, each with a `fieldPath`")
+                .key("value-add-targets", &[]));
         }
         for target in &targets {
             let selector =

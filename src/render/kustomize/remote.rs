@@ -90,7 +90,9 @@ impl Layer<'_, '_> {
             Ok((directory, EntryKind::Directory)) if directory.starts_with(&root) => {
                 return Some((directory, EntryKind::Directory));
             }
-            Ok(_) => BuildErrorKind::Invalid.at(entry.span, format!("{part} is not a folder of {shown}")),
+            Ok(_) => BuildErrorKind::Invalid
+                .at(entry.span, format!("{part} is not a folder of {shown}"))
+                .key("remote-not-a-directory", &[part, &shown]),
             Err(error) => super::missing::problem(&workspace.files, &root, part, entry.span, &error),
         });
         self.gathered.unrendered.push(UnrenderedSource::broken());

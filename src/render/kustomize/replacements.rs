@@ -7,7 +7,7 @@ use super::layer::Layer;
 use super::resource::{Id, Resource};
 use super::select::Selector;
 use super::shape::{REPLACEMENT, Shape, Strictness};
-use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Subject};
 use crate::base::source::{Flow, Span};
 use crate::base::typo;
 use crate::base::wording;
@@ -21,7 +21,8 @@ impl Layer<'_, '_> {
             } else if !entry["source"].is_null() || !entry["targets"].items().is_empty() {
                 self.facts.problems.push(
                     BuildErrorKind::Invalid
-                        .at(entry.span, "a replacement has either a `path`, or a source and targets"),
+                        .at(entry.span, "a replacement has either a `path`, or a source and targets")
+                        .key("replacement-path-and-source", &[]),
                 );
             } else if let Some(file) = self.settings(&entry["path"], &Shape::Any, Strictness::Lenient) {
                 for item in file.as_list().unwrap_or(std::slice::from_ref(&file)) {
@@ -97,7 +98,8 @@ impl Layer<'_, '_> {
         let literal = &entry["sourceValue"];
         if source.is_null() == literal.is_null() || entry["targets"].is_null() {
             return Err(BuildErrorKind::Invalid
-                .at(entry.span, "a replacement needs `targets`, and either `source` or `sourceValue`"));
+                .at(entry.span, "a replacement needs `targets`, and either `source` or `sourceValue`")
+                .key("incomplete-replacement", &[]));
         }
         if source.is_null() {
             return Ok(Some(literal.clone()));
@@ -118,15 +120,17 @@ impl Layer<'_, '_> {
             [] => {
                 let names =
                     resources.iter().filter(|resource| resource.id.is(&kind)).map(|resource| resource.id.name.as_str());
-                let finding = Finding::error(
-                    source.span_of("name"),
-                    format!("the source {}/{} is not in this build", kind.kind, name.unwrap_or("*")),
-                );
+                let subject = Subject::new(&kind.kind, "", name.unwrap_or("*"));
+                let finding =
+                    Finding::error(source.span_of("name"), format!("the source {subject} is not in this build"))
+                        .about(subject)
+                        .key("missing-replacement-source", &[]);
                 return Err(BuildErrorKind::Invalid
                     .with(finding.maybe_help(name.and_then(|name| typo::did_you_mean(name, names)))));
             }
             [first, second, ..] => {
-                let finding = Finding::error(source.span, "this source matches more than one object");
+                let finding = Finding::error(source.span, "this source matches more than one object")
+                    .key("ambiguous-replacement-source", &[]);
                 return Err(BuildErrorKind::Invalid
                     .with(finding.label(first.span(), "this one").label(second.span(), "and this one")));
             }
@@ -138,16 +142,18 @@ impl Layer<'_, '_> {
             .filter(|value| value.as_str().is_some() || value.children().next().is_some());
         let value = value.ok_or_else(|| no_field(found, &path, &Node::default()))?;
         if value.is_huge() {
-            return Err(
-                BuildErrorKind::Invalid.at(path.span, "this copies more than 8 MiB, which no server would store")
-            );
+            return Err(BuildErrorKind::Invalid
+                .at(path.span, "this copies more than 8 MiB, which no server would store")
+                .key("copy-too-large", &[]));
         }
         let Some(delimiter) = source["options"]["delimiter"].non_empty() else { return Ok(Some(value.clone())) };
         let part = usize::try_from(index(&source["options"]))
             .ok()
             .and_then(|index| value.as_str()?.split(delimiter).nth(index));
         let part = part.ok_or_else(|| {
-            BuildErrorKind::Invalid.at(source["options"].span, format!("{} has no part with this `index`", path.text()))
+            BuildErrorKind::Invalid
+                .at(source["options"].span, format!("{} has no part with this `index`", path.text()))
+                .key("no-such-part", &[path.text()])
         })?;
         Ok(Some(Node::string(part, value.span)))
     }
@@ -166,7 +172,9 @@ fn changed_scalars(old: &Node, new: &Node, visit: &mut impl FnMut(Span)) {
 /// The `select` of a target, followed by each `reject`.
 fn selectors(target: &Node) -> Result<Vec<Selector>, BuildError> {
     if target["select"].is_null() {
-        return Err(BuildErrorKind::Invalid.at(target.span, "a replacement's target needs a `select`"));
+        return Err(BuildErrorKind::Invalid
+            .at(target.span, "a replacement's target needs a `select`")
+            .key("target-without-select", &[]));
     }
     let all = std::iter::once(&target["select"]).chain(target["reject"].items());
     all.map(|node| Selector::read(node).map_err(|finding| BuildErrorKind::Invalid.with(*finding))).collect()
@@ -179,7 +187,9 @@ fn no_field(resource: &Resource, path: &Node, options: &Node) -> BuildError {
     let near = steps.get(depth).and_then(|step| typo::did_you_mean(step, found.keys()));
     let create = (path.span != options.span && !options["create"].is_true())
         .then(|| "a target can make it with `options: {create: true}`".to_owned());
-    let finding = Finding::error(path.span, format!("{} has no {}", resource.id.title(), path.text()));
+    let finding = Finding::error(path.span, format!("{} has no {}", resource.id.subject(), path.text()))
+        .about(resource.id.subject())
+        .key("no-such-field", &[path.text()]);
     let has = if found.entries().is_empty() {
         format!("this is {}", found.type_name())
     } else {

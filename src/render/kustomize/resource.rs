@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 use super::fields::{Change, Create, FieldSpec, Gvk};
 use super::provenance::Provenance;
 use super::twins::Twins;
-use crate::base::diagnostic::BuildError;
+use crate::base::diagnostic::{BuildError, Subject};
 use crate::base::source::Span;
 use crate::base::yaml::{Entry, Kind, Node, Scalar, Style};
 use crate::kube::{self, merge_keys::Schema};
@@ -55,10 +55,16 @@ impl Id {
         }
     }
 
-    /// "Deployment/web".
-    pub fn title(&self) -> String {
-        format!("{}/{}", self.kind, self.name)
+    /// Has no namespace, for the reason given at [`subject_of`].
+    pub fn subject(&self) -> Subject {
+        Subject::new(&self.kind, "", &self.name)
     }
+}
+
+/// Names an object in the middle of a build. The subject has no namespace, because each overlay
+/// that includes the object may still choose its own.
+pub fn subject_of(object: &Node) -> Subject {
+    Subject::new(object["kind"].text(), "", object["metadata"]["name"].text())
 }
 
 #[derive(Clone, Debug, Default)]

@@ -38,7 +38,8 @@ impl Pattern {
     /// `node` is where a person wrote the part of `pattern` that can be wrong.
     pub fn compile(pattern: &str, node: &Node) -> Result<Pattern, Box<Finding>> {
         crate::lang::go::regex::compile(pattern).map(Pattern::Regex).ok_or_else(|| {
-            let finding = Finding::error(node.span, format!("`{}` is not a valid regular expression", node.text()));
+            let finding = Finding::error(node.span, format!("`{}` is not a valid regular expression", node.text()))
+                .key("invalid-regex", &[node.text()]);
             Box::new(finding.help("kustomize reads this as a regular expression, in which `.*` stands for anything"))
         })
     }
@@ -112,7 +113,7 @@ impl Selector {
         let pattern = |part: &str| Pattern::whole(&node[part]);
         let labels = |part: &str| {
             selector::Selector::parse(node[part].text())
-                .map_err(|message| Box::new(Finding::error(node[part].span, message)))
+                .map_err(|message| Box::new(Finding::error(node[part].span, message).key("invalid-selector", &[part])))
         };
         Ok(Selector {
             kind: pattern("kind")?,

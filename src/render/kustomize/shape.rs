@@ -132,7 +132,8 @@ impl Shape {
                     let finding = Finding::error(
                         node.span,
                         format!("`{name}` must be a string, and this is {}", node.type_name()),
-                    );
+                    )
+                    .key("unquoted-string", &[name]);
                     problems.push(BuildErrorKind::Invalid.with(finding.help("put it in quotes")));
                 }
                 return Node::string(scalar.canonical(), node.span);
@@ -169,7 +170,8 @@ impl Shape {
         };
         let is_old_patch = name == "patches" && node.as_str().is_some() && matches!(self, Record(_));
         let help = is_old_patch.then(|| format!("write `- path: {}`", node.text()));
-        let finding = Finding::error(node.span, format!("expected {expected} in {name}, found {}", node.type_name()));
+        let finding = Finding::error(node.span, format!("expected {expected} in {name}, found {}", node.type_name()))
+            .key("wrong-field-type", &[name]);
         problems.push(BuildErrorKind::Invalid.with(finding.maybe_help(help)));
         Node::default()
     }
@@ -186,7 +188,8 @@ fn record(groups: &[Group], node: &Node, name: &str, strictness: Strictness, pro
             let names = || fields().map(|(key, _)| *key);
             let help = typo::did_you_mean(&entry.key, names())
                 .unwrap_or_else(|| format!("it has: {}", wording::list(names())));
-            let finding = Finding::error(entry.key_span, format!("unknown field `{}` in {name}", entry.key));
+            let finding = Finding::error(entry.key_span, format!("unknown field `{}` in {name}", entry.key))
+                .key("unknown-field", &[&entry.key, name]);
             let fix = Fix::spelling(entry.key_span, &entry.key, names()).filter(|fix| fix.safety == Safety::Safe);
             problems.push(BuildErrorKind::Invalid.with(finding.help(help).fix(fix)));
         }

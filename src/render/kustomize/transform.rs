@@ -99,10 +99,11 @@ impl Layer<'_, '_> {
     pub fn namespace(&mut self, namespace: &Node, specs: &[FieldSpec], options: &Node) {
         let subjects = &options["setRoleBindingSubjects"];
         if !matches!(subjects.text(), "" | "defaultOnly" | "allServiceAccounts" | "none") {
-            return self
-                .facts
-                .problems
-                .push(BuildErrorKind::Invalid.at(subjects.span, "expected defaultOnly, allServiceAccounts or none"));
+            return self.facts.problems.push(
+                BuildErrorKind::Invalid
+                    .at(subjects.span, "expected defaultOnly, allServiceAccounts or none")
+                    .key("role-binding-subjects", &[]),
+            );
         }
         self.each(|resource| {
             if resource.is_from_chart {
@@ -147,7 +148,9 @@ impl Layer<'_, '_> {
             }
             let mut new = old.clone();
             let map = new.as_map_mut().ok_or_else(|| {
-                BuildErrorKind::Invalid.at(old.span, format!("kustomize adds keys here, and found {}", old.type_name()))
+                BuildErrorKind::Invalid
+                    .at(old.span, format!("kustomize adds keys here, and found {}", old.type_name()))
+                    .key("keys-need-map", &[])
             })?;
             for pair in pairs.entries() {
                 map.insert(Entry { value: restring(&old[pair.key.as_str()], &pair.value), ..pair.clone() });
@@ -193,7 +196,8 @@ impl Layer<'_, '_> {
             let finding = Finding::error(
                 entry.span_of("name"),
                 format!("`replicas` names {name}, and this build has no workload of that name"),
-            );
+            )
+            .key("replicas-without-workload", &[name]);
             self.facts.problems.push(
                 BuildErrorKind::Invalid
                     .with(finding.maybe_help(typo::did_you_mean(name, scalable.map(|it| it.id.name.as_str())))),
@@ -206,6 +210,7 @@ pub fn scalar(node: &Node) -> Result<&Scalar, BuildError> {
     node.as_scalar().ok_or_else(|| {
         BuildErrorKind::Invalid
             .at(node.span, format!("kustomize sets a single value here, and found {}", node.type_name()))
+            .key("value-needs-scalar", &[])
     })
 }
 

@@ -30,7 +30,9 @@ impl Layer<'_, '_> {
             if found.len() > 1 {
                 self.facts.problems.push(
                     BuildErrorKind::Invalid
-                        .at(from.span, format!("several objects are or were called {}", wanted.title())),
+                        .at(from.span, format!("several objects are or were called {}", wanted.subject()))
+                        .about(wanted.subject())
+                        .key("ambiguous-object", &[]),
                 );
             }
             for resource in found.iter_mut().take(1) {
@@ -47,7 +49,8 @@ impl Layer<'_, '_> {
         let finding = Finding::error(
             var.span_of("name"),
             format!("the var {} is defined twice in one build", var["name"].text()),
-        );
+        )
+        .key("duplicate-var", &[var["name"].text()]);
         self.facts.problems.push(BuildErrorKind::Invalid.with(finding.label(first.span_of("name"), "first here")));
     }
 
@@ -75,10 +78,15 @@ impl Layer<'_, '_> {
             Value::Scalar(_) => Ok(expand(field, &values, &mut copies)),
             Value::List(items) => {
                 match items.iter().find(|item| item.as_scalar().is_none_or(|scalar| scalar.kind != Kind::Str)) {
-                    Some(item) => Err(BuildErrorKind::Invalid.at(
-                        item.span,
-                        format!("kustomize expands vars in this list, and needs a string, not {}", item.type_name()),
-                    )),
+                    Some(item) => Err(BuildErrorKind::Invalid
+                        .at(
+                            item.span,
+                            format!(
+                                "kustomize expands vars in this list, and needs a string, not {}",
+                                item.type_name()
+                            ),
+                        )
+                        .key("var-in-non-string", &[])),
                     None => Ok(field.with_children(|item| expand(item, &values, &mut copies))),
                 }
             }
@@ -99,10 +107,14 @@ impl Layer<'_, '_> {
         let name = var["name"].text();
         let from = &var["objref"];
         let source = self.gathered.resources.iter().find(|resource| resource.vars.iter().any(|bound| bound == name));
-        let missing = || {
-            format!("the var {name} reads {}/{}, which is not in this build", from["kind"].text(), from["name"].text())
-        };
-        let source = source.ok_or_else(|| BuildErrorKind::Invalid.at(from.span_of("name").or(var.span), missing()))?;
+        let subject = crate::base::diagnostic::Subject::new(from["kind"].text(), "", from["name"].text());
+        let missing = || format!("the var {name} reads {subject}, which is not in this build");
+        let source = source.ok_or_else(|| {
+            BuildErrorKind::Invalid
+                .at(from.span_of("name").or(var.span), missing())
+                .about(subject.clone())
+                .key("missing-var-source", &[name])
+        })?;
         let path = var["fieldref"]["fieldPath"].non_empty().unwrap_or("metadata.name");
         // Here `ports[0]` is allowed too.
         let split = |step: String| match step
@@ -116,7 +128,9 @@ impl Layer<'_, '_> {
         let found = lookup(&source.node, &steps(path).into_iter().flat_map(split).collect::<Vec<_>>());
         let found = found.ok_or_else(|| {
             BuildErrorKind::Invalid
-                .at(var["fieldref"].span.or(var.span), format!("{} has no {path}", source.id.title()))
+                .at(var["fieldref"].span.or(var.span), format!("{} has no {path}", source.id.subject()))
+                .about(source.id.subject())
+                .key("no-such-field", &[path])
         })?;
         Ok(found.as_scalar().map(|scalar| match scalar.kind {
             Kind::Int | Kind::Float | Kind::Bool => Node::scalar(Scalar::plain(scalar.canonical()), found.span),

@@ -77,11 +77,17 @@ impl Operation {
             let message = item["op"]
                 .as_str()
                 .map_or("this operation has no `op`".to_owned(), |op| format!("`{op}` is not a JSON patch operation"));
+            let code = if item["op"].as_str().is_some() { "unknown-operation" } else { "no-operation" };
             let help = typo::did_you_mean(item["op"].text(), names())
                 .unwrap_or_else(|| format!("`op` is one of {}", names().join(", ")));
             let fix =
                 Fix::spelling(item["op"].span, item["op"].text(), names()).filter(|fix| fix.safety == Safety::Safe);
-            return Err(Box::new(Finding::error(item.span_of("op"), message).help(help).fix(fix)));
+            return Err(Box::new(
+                Finding::error(item.span_of("op"), message)
+                    .key(code, item["op"].as_str().as_slice())
+                    .help(help)
+                    .fix(fix),
+            ));
         };
         let pointer = |field: &str| match item
             .entry(field)
@@ -93,6 +99,7 @@ impl Operation {
                 let typo = typo::only_typo(field, item.keys()).and_then(|key| item.entry(key));
                 Err(Box::new(
                     Finding::error(item.span_of("op"), format!("`{}` needs a `{field}`", verb.name()))
+                        .key("incomplete-operation", &[verb.name(), field])
                         .fix(typo.map(|typo| Fix::rename(Safety::Safe, typo.key_span, &typo.key, field)))
                         .maybe_help(misspelt),
                 ))

@@ -47,11 +47,11 @@ fn a_missing_parent_shows_what_is_there_and_the_merge_that_would_work() {
         "op: replace, path: /spec/replicas, value: 2",
         "op: add, path: /spec/template/spec/containers/0/resources/limits/cpu, value: 1",
     ])), @r"
-    error[patch/unresolvable-path]: `add` needs /spec/template/spec/containers/0/resources, which Deployment/web does not have
+    error[patch/unresolvable-path]: `add` needs /spec/template/spec/containers/0/resources, which Deployment web does not have
        ┌─ prod/kustomization.yaml:6:25
        │
      6 │       - {op: add, path: /spec/template/spec/containers/0/resources/limits/cpu, value: 1}
-       │                         ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ not in Deployment/web
+       │                         ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ not in Deployment web
        │
        ┌─ base/web.yaml:14:11
        │
@@ -89,18 +89,18 @@ fn every_failing_operation_is_reported_with_the_path_that_was_meant() {
         "op: add, path: /spec/replicas/min, value: 1",
         "op: move, from: /spec/paused, path: /spec/other",
     ])), @r"
-    prod/kustomization.yaml:5 Error[patch/unresolvable-path] `remove` needs /metadata/annotations/example.com, which Deployment/web does not have
+    prod/kustomization.yaml:5 Error[patch/unresolvable-path] `remove` needs /metadata/annotations/example.com, which Deployment web does not have
       help: a slash inside a key is written `~1`: /metadata/annotations/example.com~1owner
     prod/kustomization.yaml:6 Error[patch/unresolvable-path] `add` needs /spec/template/spec/containers/web, but that list has 1 item
       help: a JSON patch picks an item by its index, not its name: /spec/template/spec/containers/0/tty
-    prod/kustomization.yaml:7 Error[patch/unresolvable-path] `add` needs /spec/containers, which Deployment/web does not have
+    prod/kustomization.yaml:7 Error[patch/unresolvable-path] `add` needs /spec/containers, which Deployment web does not have
       help: did you mean /spec/template/spec/containers/0/tty?
-    prod/kustomization.yaml:8 Error[patch/unresolvable-path] `add` needs /spec/tempalte, which Deployment/web does not have
+    prod/kustomization.yaml:8 Error[patch/unresolvable-path] `add` needs /spec/tempalte, which Deployment web does not have
       help: did you mean /spec/template/spec/hostPID?
     prod/kustomization.yaml:9 Error[patch/unresolvable-path] `add` needs /spec/template/spec/containers/0/args/5, but that list has 2 items
       help: indices count from 0, and `add` at `-` appends
     prod/kustomization.yaml:10 Error[patch/unresolvable-path] `add` needs /spec/replicas/min, but /spec/replicas is a number
-    prod/kustomization.yaml:11 Error[patch/unresolvable-path] `move` needs /spec/paused, which Deployment/web does not have
+    prod/kustomization.yaml:11 Error[patch/unresolvable-path] `move` needs /spec/paused, which Deployment web does not have
     ");
 }
 
@@ -134,7 +134,7 @@ fn a_target_that_matches_nothing_says_what_excluded_the_nearest_object() {
       ┌─ base/web.yaml:4:3
       │
     4 │   name: web
-      │   --------- Deployment/web is excluded by version: it is apps/v1
+      │   --------- Deployment web is excluded by version: it is apps/v1
       │
       = help: the object is apps/v1; correct the version
 
@@ -147,7 +147,7 @@ fn a_target_that_matches_nothing_says_what_excluded_the_nearest_object() {
       ┌─ base/web.yaml:4:3
       │
     4 │   name: web
-      │   --------- Deployment/web is excluded by namespace: it is in namespace shop
+      │   --------- Deployment web is excluded by namespace: it is in namespace shop
       │
       = help: a patch runs before the `namespace` of its own kustomization is set; give the namespace that the object has here
 
@@ -160,7 +160,7 @@ fn a_target_that_matches_nothing_says_what_excluded_the_nearest_object() {
       ┌─ base/web.yaml:4:3
       │
     4 │   name: web
-      │   --------- Deployment/web is excluded by kind: it is a Deployment
+      │   --------- Deployment web is excluded by kind: it is a Deployment
       │
       = help: correct the kind, or remove it
 
@@ -216,7 +216,7 @@ fn an_ordinary_override_is_no_finding() {
     );
     assert_eq!(check(&merge("        - {name: web, args: [-q], env: [{name: B, $patch: delete}]}")), "");
     assert_snapshot!(check(&json(&["op: add, path: /spec/template/spec/containers/0/args, value: [--port=90]"])), @r"
-    prod/kustomization.yaml:5 Warning[patch/overwrites] this sets the whole /spec/template/spec/containers/0/args of Deployment/web, and drops --verbose
+    prod/kustomization.yaml:5 Warning[patch/overwrites] this sets the whole /spec/template/spec/containers/0/args of Deployment web, and drops --verbose
       help: append with a path that ends in `/-`, or use `replace` if the list is meant to be replaced
     ");
 }
@@ -225,7 +225,7 @@ fn an_ordinary_override_is_no_finding() {
 fn a_list_in_a_custom_kind_is_replaced_whole() {
     let project = merge("        - {name: web, tty: true}").replace("apps/v1", "example.com/v1");
     assert_snapshot!(check(&project), @r"
-    prod/p.yaml:7 Warning[patch/overwrites] this sets the whole containers of Deployment/web, and drops web.image, web.args, web.env
+    prod/p.yaml:7 Warning[patch/overwrites] this sets the whole containers of Deployment web, and drops web.image, web.args, web.env
       help: kustomize merges lists only in the kinds that it knows; change single items with a JSON patch
     ");
 }
@@ -236,15 +236,15 @@ fn the_silent_quirks_of_a_merge() {
         "        - name: web\n          env:\n            - {name: A, value: 2}\n          $retainKeys: [name]\n        - {name: wbe, tty: true}",
     );
     assert_snapshot!(check(&project), @r#"
-    prod/p.yaml:10 Warning[patch/misread] 2 becomes the string "2" in Deployment/web
+    prod/p.yaml:10 Warning[patch/misread] 2 becomes the string "2" in Deployment web
       help: set it with a JSON patch, or quote it if a string is meant
-    prod/p.yaml:11 Warning[patch/ignored] kustomize does not act on `$retainKeys` here, and writes it into Deployment/web as data
+    prod/p.yaml:11 Warning[patch/ignored] kustomize does not act on `$retainKeys` here, and writes it into Deployment web as data
       help: remove it; where kustomize does not merge a list, a JSON patch can change single items
-    prod/p.yaml:12 Error[patch/new-container] Deployment/web has no container `wbe`, so this patch adds one without an image
+    prod/p.yaml:12 Error[patch/new-container] Deployment web has no container `wbe`, so this patch adds one without an image
       help: did you mean `web`?
     "#);
     assert_snapshot!(check(&merge("        - {name: web, env: []}")), @r"
-    prod/p.yaml:8 Warning[patch/ignored] `[]` leaves this list of Deployment/web as it is, because its items are merged
+    prod/p.yaml:8 Warning[patch/ignored] `[]` leaves this list of Deployment web as it is, because its items are merged
       help: write `null` to remove the list, or `[{$patch: replace}]` to empty it
     ");
 }
@@ -256,11 +256,11 @@ fn the_silent_quirks_of_a_json_patch() {
         "op: add, path: /metadata/annotations/-, value: x",
         "op: add, path: /spec/paused",
     ])), @r"
-    prod/kustomization.yaml:5 Warning[patch/misread] Deployment/web has no `replica` here, and kustomize adds it instead of failing
+    prod/kustomization.yaml:5 Warning[patch/misread] Deployment web has no `replica` here, and kustomize adds it instead of failing
       help: did you mean `replicas`?
-    prod/kustomization.yaml:6 Warning[patch/misread] this is a map in Deployment/web, not a list, so `-` becomes a key
+    prod/kustomization.yaml:6 Warning[patch/misread] this is a map in Deployment web, not a list, so `-` becomes a key
       help: end the path in the name of the key
-    prod/kustomization.yaml:7 Warning[patch/misread] this operation has no `value`, so it sets null in Deployment/web
+    prod/kustomization.yaml:7 Warning[patch/misread] this operation has no `value`, so it sets null in Deployment web
       help: give it a `value`, at the same indentation as `path`
     ");
 }

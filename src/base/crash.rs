@@ -13,10 +13,26 @@ pub fn catch<T>(work: impl FnOnce() -> T) -> Option<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).ok()
 }
 
+/// The error for a panic in rendering the target at `path`.
+pub fn while_rendering(span: Span, path: &str) -> BuildError {
+    BuildErrorKind::Crash.with(crashed(span, &format!("rendering {path}")).key("crash-rendering", &[path]))
+}
+
+/// The error for a panic in a rule.
+pub fn while_running(rule: &str) -> BuildError {
+    BuildErrorKind::Crash.with(crashed(Span::NONE, &format!("running {rule}")).key("crash-running", &[rule]))
+}
+
 /// `task` reads on from "while".
 pub fn problem(span: Span, task: &str) -> BuildError {
-    BuildErrorKind::Crash
-        .with(Finding::error(span, format!("seaworthy crashed while {task}, so that is not checked")).help(ASK))
+    match task.split_once(' ') {
+        Some(("running", rule)) => while_running(rule),
+        _ => while_rendering(span, task.trim_start_matches("rendering ")),
+    }
+}
+
+fn crashed(span: Span, task: &str) -> Finding {
+    Finding::error(span, format!("seaworthy crashed while {task}, so that is not checked")).help(ASK)
 }
 
 /// Says where a panic happened and not its message, which may quote a Secret.

@@ -5,93 +5,118 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
-use super::checkout;
-use crate::base::config::Config;
-use crate::base::diagnostic::{BuildError, BuildErrorKind};
-use crate::base::source::{Entry, EntryKind, Files, Span, path};
+use super::config::Config;
+use super::diagnostic::{BuildError, BuildErrorKind, Finding};
+use super::directories::{self, Meaning};
+use super::source::{Entry, EntryKind, Files, ReadError, path};
+use super::{checkout, lock};
 
-/// Directories in which people keep what they no longer deploy. They are read only if something includes them.
-const RETIRED: &[&str] = &["archive", "archived", "attic", "graveyard"];
-
-/// Sorted. Only the project's own `.gitignore` files count, so that every machine sees the same.
-/// Links are not followed: what they lead to is either found anyway or outside the project. A link to a Terraform
-/// file is listed, because that file belongs to the module that holds the link.
+/// The project's files, sorted, and an error for each directory that cannot be listed.
+///
+/// Only the project's own `.gitignore` files count, so that every machine sees the same.
 pub fn walk(files: &Files, config: &Config) -> (Vec<PathBuf>, Vec<BuildError>) {
     let mut found = Vec::new();
-    let mut problems = Vec::new();
+    let mut errors = Vec::new();
     for result in visit(files, config, files.root(), &[]) {
         match result {
             Ok(file) => found.push(file),
-            Err(problem) => problems.push(problem),
+            Err(error) => errors.push(error),
         }
     }
-    (found, problems)
+    (found, errors)
 }
 
-/// `ignores` are the rules of the directories above, innermost last.
-fn visit(files: &Files, config: &Config, directory: &Path, ignores: &[&Gitignore]) -> Vec<Result<PathBuf, BuildError>> {
+/// `outer_ignores` are the `.gitignore` files of the directories above, innermost last.
+fn visit(
+    files: &Files,
+    config: &Config,
+    directory: &Path,
+    outer_ignores: &[&Gitignore],
+) -> Vec<Result<PathBuf, BuildError>> {
     let entries = match files.list(directory) {
         Ok(entries) => entries,
-        Err(error) => {
-            let place = files.add(directory.into(), Vec::new());
-            return vec![Err(BuildErrorKind::MissingFile
-                .at(Span::new(place.id, 0..0), format!("the folder {} {error}", files.display(directory))))];
-        }
+        Err(error) => return vec![Err(unreadable(files, directory, &error))],
     };
-    let has_git = entries.iter().any(|entry| path::name(&entry.path) == ".git");
-    if has_git && checkout::is_worktree(files, directory) {
+    let named = |name: &str| entries.iter().find(|entry| path::name(&entry.path) == name);
+    if named(".git").is_some() && checkout::is_worktree(files, directory) {
+        tracing::debug!("skipping {}: it is another git worktree", files.display(directory));
         return Vec::new();
     }
-    let own = entries
-        .iter()
-        .find(|entry| path::name(&entry.path) == ".gitignore")
-        .and_then(|entry| gitignore(files, &entry.path));
-    let ignores: Vec<&Gitignore> = ignores.iter().copied().chain(&own).collect();
-    let is_hidden = |path: &Path, is_directory: bool| {
-        let verdict =
-            ignores.iter().rev().map(|ignore| ignore.matched(path, is_directory)).find(|verdict| !verdict.is_none());
-        path::name(path) == ".git"
-            || (is_directory && is_retired(path))
-            || crate::base::lock::is_in_cache(path::name(path))
-            || files.is_left_over(path)
-            || verdict.is_some_and(|verdict| verdict.is_ignore())
-            || (!config.exclude.is_empty() && config.excludes(&files.display(path)))
-    };
-    let visible = entries
+    let own_ignore = named(".gitignore").and_then(|entry| read_gitignore(files, &entry.path));
+    let ignores: Vec<&Gitignore> = outer_ignores.iter().copied().chain(&own_ignore).collect();
+    entries
         .into_par_iter()
-        .filter(|entry| is_listed(entry) && !is_hidden(&entry.path, entry.kind == EntryKind::Directory));
-    visible
-        .flat_map_iter(|entry| match entry.kind {
-            EntryKind::File => vec![Ok(entry.path)],
-            EntryKind::Directory => visit(files, config, &entry.path, &ignores),
+        .flat_map_iter(|entry| {
+            if let Some(reason) = reason_to_skip(files, config, &entry, &ignores) {
+                tracing::debug!("skipping {}: {reason}", files.display(&entry.path));
+                return Vec::new();
+            }
+            match entry.kind {
+                EntryKind::File => vec![Ok(entry.path)],
+                EntryKind::Directory => visit(files, config, &entry.path, &ignores),
+            }
         })
         .collect()
 }
 
-fn is_listed(entry: &Entry) -> bool {
-    !entry.is_link || (entry.kind == EntryKind::File && crate::lang::hcl::is_source(&entry.path))
+fn unreadable(files: &Files, directory: &Path, error: &ReadError) -> BuildError {
+    let name = files.display(directory);
+    // A finding needs a file, so an empty one stands for the directory.
+    let span = files.add(directory.into(), Vec::new()).whole();
+    let finding = Finding::error(span, format!("the folder {name} {error}")).key("unreadable", &[&name]);
+    BuildErrorKind::MissingFile.with(finding)
+}
+
+/// Why the walk leaves an entry out, in words for the log. None if it does not.
+fn reason_to_skip(files: &Files, config: &Config, entry: &Entry, ignores: &[&Gitignore]) -> Option<&'static str> {
+    let name = path::name(&entry.path);
+    let is_directory = entry.kind == EntryKind::Directory;
+    // What a link leads to is either found anyway or outside the project. But a link to a
+    // Terraform file makes that file a part of the module that holds the link.
+    if entry.is_link && (is_directory || !path::is_terraform_file(&entry.path)) {
+        Some("it is a link")
+    } else if name == ".git" {
+        Some("it belongs to git")
+    } else if is_directory && is_retired(&entry.path) {
+        Some("its name says that it is no longer deployed")
+    } else if lock::is_in_cache(name) {
+        Some("`fetch` wrote it")
+    } else if files.is_left_over(&entry.path) || matches_gitignore(ignores, &entry.path, is_directory) {
+        Some("git ignores it")
+    } else if !config.exclude.is_empty() && config.excludes(&files.display(&entry.path)) {
+        Some("the config excludes it")
+    } else {
+        None
+    }
+}
+
+/// The innermost `.gitignore` that has a pattern for `path` decides.
+fn matches_gitignore(ignores: &[&Gitignore], path: &Path, is_directory: bool) -> bool {
+    let mut verdicts = ignores.iter().rev().map(|ignore| ignore.matched(path, is_directory));
+    verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
 }
 
 /// Whether the name of this directory says that what it holds is no longer deployed.
 pub fn is_retired(directory: &Path) -> bool {
-    RETIRED.contains(&path::name(directory).trim_start_matches(['.', '_']))
+    directories::means(path::name(directory).trim_start_matches(['.', '_']), Meaning::Retired)
 }
 
 /// Whether git would leave this file out, whether or not it exists.
 pub fn is_ignored(files: &Files, file: &Path) -> bool {
-    let directories = file.ancestors().skip(1).take_while(|directory| directory.starts_with(files.root()));
-    let mut verdicts =
-        directories.filter_map(|directory| gitignore(files, &directory.join(".gitignore"))).map(|rules| {
-            let verdict = rules.matched_path_or_any_parents(file, false);
-            (!verdict.is_none()).then(|| verdict.is_ignore())
-        });
-    verdicts.find_map(|verdict| verdict).unwrap_or(false)
+    for directory in file.ancestors().skip(1).take_while(|directory| directory.starts_with(files.root())) {
+        let Some(ignore) = read_gitignore(files, &directory.join(".gitignore")) else { continue };
+        let verdict = ignore.matched_path_or_any_parents(file, false);
+        if !verdict.is_none() {
+            return verdict.is_ignore();
+        }
+    }
+    false
 }
 
-fn gitignore(files: &Files, path: &Path) -> Option<Gitignore> {
+fn read_gitignore(files: &Files, path: &Path) -> Option<Gitignore> {
     let mut builder = GitignoreBuilder::new(path::parent(path));
     for line in files.read(path).ok()?.text.lines() {
-        // Git passes over a line that is no valid pattern, too.
+        // Git skips a line that is no valid pattern, too.
         let _ = builder.add_line(None, line);
     }
     builder.build().ok()

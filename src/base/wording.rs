@@ -20,6 +20,12 @@ pub fn count(number: usize, noun: &str) -> String {
 /// A URL without the user and password that it may hold.
 pub fn without_credentials(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
-    let host = rest[..rest.find('/').unwrap_or(rest.len())].rfind('@').map_or(0, |at| at + 1);
-    format!("{scheme}://{}", &rest[host..])
+    format!("{scheme}://{}", from_host(rest))
+}
+
+/// `host/path` for `user:password@host/path`.
+pub(super) fn from_host(address: &str) -> &str {
+    let authority = address.split_once('/').map_or(address, |(authority, _)| authority);
+    let host_start = authority.rfind('@').map_or(0, |at| at + 1);
+    &address[host_start..]
 }

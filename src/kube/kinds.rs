@@ -31,7 +31,7 @@ pub fn all() -> &'static [Kind] {
             categories,
             subresources,
         };
-        super::rows(include_str!("../../rules/tables/kinds.tsv")).map(kind).collect()
+        crate::base::table::rows(include_str!("../../rules/tables/kinds.tsv")).map(kind).collect()
     });
     &KINDS
 }

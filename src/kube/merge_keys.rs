@@ -31,7 +31,7 @@ impl Schema {
     pub fn builtin() -> &'static Arc<Schema> {
         static BUILTIN: LazyLock<Arc<Schema>> = LazyLock::new(|| {
             let mut schema = Schema::default();
-            for row in super::rows(include_str!("../../rules/tables/kustomize-schema.tsv")) {
+            for row in crate::base::table::rows(include_str!("../../rules/tables/kustomize-schema.tsv")) {
                 match row {
                     ["kind", api_version, kind, scope, type_name] => {
                         let entry =

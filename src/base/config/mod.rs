@@ -19,6 +19,7 @@ pub use schemas::SchemaDirectory;
 pub use tables::{KindName, MakerRow, Many, ReferenceRow, Template, WorkloadRow};
 
 use crate::base::diagnostic::{Finding, Severity};
+use crate::base::own_file;
 use crate::base::source::{EntryKind, Files, ReadError, path};
 use crate::base::yaml::{self, Spanned};
 
@@ -141,11 +142,7 @@ pub struct Forbidden {
 impl Config {
     /// Reads the project's config, or gives the defaults if it has none.
     pub fn load(files: &Files) -> Result<Config, Box<Finding>> {
-        match files.read(&files.root().join(FILE_NAME)) {
-            Ok(file) => yaml::deserialize(&yaml::own_file(&file)?),
-            Err(ReadError::NotFound) => Ok(Config::default()),
-            Err(error) => Err(Box::new(Finding::error(Default::default(), format!("{FILE_NAME} {error}")))),
-        }
+        Ok(own_file::load(files, FILE_NAME, |finding| finding)?.unwrap_or_default())
     }
 
     /// The real paths of the `charts` directories. The repository is not trusted, so they must lie in it.

@@ -9,7 +9,7 @@ use crate::base::yaml::{self, Node, Spanned};
 /// A pack, or a file, directory or glob of policies. Without options, it is written as a string.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, remote = "Self")]
-#[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, transform = crate::testing::json_schemas::or_string))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, extend("type" = ["object", "string"])))]
 pub struct PolicyEntry {
     #[serde(rename = "use")]
     pub source: Spanned<String>,

@@ -7,7 +7,7 @@ use crate::base::yaml::{self, Node, Spanned};
 /// A directory of CRDs or JSON schemas, which may be written as its path alone.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, remote = "Self")]
-#[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, transform = crate::testing::json_schemas::or_string))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, extend("type" = ["object", "string"])))]
 pub struct SchemaDirectory {
     pub path: Spanned<String>,
     /// The catalog that `fetch` fills it from.

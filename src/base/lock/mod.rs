@@ -1,22 +1,22 @@
 //! `seaworthy.lock`, and the cache that holds what it pins. Nothing here connects or writes.
 
 mod fetched;
-mod own;
+mod remotes;
 mod request;
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 pub use fetched::{DRAFT_SUFFIX, Fetched, default_cache, is_in_cache};
-pub use own::{normal_url, remotes};
+pub use remotes::{normal_url, remotes};
 pub use request::{FetchRequest, Kind, Layer, Request, Select};
 use serde::{Deserialize, Serialize, Serializer};
 use sha2::{Digest as _, Sha256};
 
 use crate::base::config::FormatVersion;
 use crate::base::diagnostic::Finding;
-use crate::base::source::{Files, ReadError, Span};
-use crate::base::yaml;
+use crate::base::own_file;
+use crate::base::source::Files;
 
 pub const FILE_NAME: &str = "seaworthy.lock";
 pub const REMEDY: &str = "run `seaworthy fetch`";
@@ -131,19 +131,16 @@ fn as_text<S: Serializer>(value: &impl fmt::Display, serializer: S) -> Result<S:
 impl Lock {
     /// None if the project has none.
     pub fn load(files: &Files) -> Result<Option<Lock>, Box<Finding>> {
-        let read = match files.read(&files.root().join(FILE_NAME)) {
-            Ok(file) => yaml::own_file(&file).and_then(|root| yaml::deserialize::<Written<FormatVersion>>(&root)),
-            Err(ReadError::NotFound) => return Ok(None),
-            Err(error) => return Err(Box::new(Finding::error(Span::NONE, format!("{FILE_NAME} {error}")))),
+        let Some(written) = own_file::load::<Written<FormatVersion>>(files, FILE_NAME, unusable)? else {
+            return Ok(None);
         };
-        let written = read.map_err(|finding| {
-            let message = format!("{FILE_NAME} cannot be used: {}", finding.message);
-            Box::new(Finding { message, ..*finding }.help("restore it, or run `seaworthy fetch --update`"))
-        })?;
-        let pin = |WrittenPin { kind, url, name, select, filter, layer, version, revision, layer_index, digest }| {
-            (Request { kind, url, name, select, filter, layer }, Pin { version, revision, layer_index, digest })
-        };
-        Ok(Some(Lock { pins: written.sources.into_iter().map(pin).collect() }))
+        let mut lock = Lock::default();
+        for source in written.sources {
+            let WrittenPin { kind, url, name, select, filter, layer, version, revision, layer_index, digest } = source;
+            let request = Request { kind, url, name, select, filter, layer };
+            lock.pins.insert(request, Pin { version, revision, layer_index, digest });
+        }
+        Ok(Some(lock))
     }
 
     pub fn text(&self) -> Result<String, yaml_serde::Error> {
@@ -156,6 +153,11 @@ impl Lock {
         let text = yaml_serde::to_string(&Written { version: 1, sources })?;
         Ok(format!("# Written by `seaworthy fetch`.\n{text}"))
     }
+}
+
+fn unusable(finding: Finding) -> Finding {
+    let message = format!("{FILE_NAME} cannot be used: {}", finding.message);
+    Finding { message, ..finding }.help("restore it, or run `seaworthy fetch --update`")
 }
 
 /// A double-quoted YAML scalar. YAML refuses or folds many characters that JSON takes, so all but ASCII is escaped.

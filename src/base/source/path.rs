@@ -43,3 +43,8 @@ pub fn name(path: &Path) -> &str {
 pub fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
+
+/// Whether this is a source file of Terraform or OpenTofu.
+pub fn is_terraform_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "tf" || extension == "tofu")
+}

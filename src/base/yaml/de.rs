@@ -7,7 +7,7 @@ use std::fmt;
 use serde::de::value::{MapAccessDeserializer, SeqDeserializer, StrDeserializer};
 use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 
-use super::{Dialect, Entry, Kind, Node, Parsed, Value};
+use super::{Entry, Kind, Node, Parsed, Value};
 use crate::base::diagnostic::Finding;
 use crate::base::source::{File, Span};
 use crate::base::typo;
@@ -17,24 +17,18 @@ pub fn deserialize<T: DeserializeOwned>(node: &Node) -> Result<T, Box<Finding>> 
     T::deserialize(Reader(node)).map_err(|error| error.at(node.span).0)
 }
 
-/// The one document in a file of seaworthy's own, such as its config. `off` is a word there.
+/// The one document in a file of seaworthy's own, such as its config. `off` is a string there.
 pub fn own_file(file: &File) -> Result<Node, Box<Finding>> {
-    let Parsed { documents, mut problems, .. } = super::parse(file);
-    let root = documents.first().map(|document| document.read(Dialect::Kustomize, &mut problems));
-    if let Some(problem) = problems.into_iter().next() {
-        let message = problem.finding.message.replace(", which kustomize refuses", "");
-        return Err(Box::new(Finding { message, ..*problem.finding }));
+    let Parsed { documents, problems: mut errors, .. } = super::parse(file);
+    let root = documents.first().map(|document| document.read_own(&mut errors));
+    if let Some(error) = errors.into_iter().next() {
+        return Err(error.finding);
     }
-    match documents.get(1) {
-        Some(second) => Err(Box::new(Finding::error(second.root.span, "this file must hold one YAML document"))),
-        None => Ok(root.map(with_omitted_values_as_null).unwrap_or_default()),
+    if let Some(second) = documents.get(1) {
+        let finding = Finding::error(second.root.span, "this file must hold one YAML document");
+        return Err(Box::new(finding.key("several-documents", &[])));
     }
-}
-
-/// kustomize's dialect reads the value in `{key: }` as an empty string.
-fn with_omitted_values_as_null(root: Node) -> Node {
-    let is_omitted = |node: &Node| node.as_str() == Some("") && node.span.start == node.span.end;
-    root.rewrite(&mut |node, _| is_omitted(node).then(|| Node::null(node.span))).unwrap_or(root)
+    Ok(root.unwrap_or_default())
 }
 
 /// Reads one of the tables that are embedded in the program. Tests load each, so a bad one never ships.
@@ -122,10 +116,15 @@ impl Error {
         self
     }
 
-    fn unknown(what: &str, name: &str, expected: &[&str]) -> Error {
-        let help = typo::did_you_mean(name, expected.iter().copied())
+    /// An error that has no span yet. [`Error::at`] adds the span of the innermost node.
+    fn new(message: impl Into<String>, code: &'static str, names: &[&str]) -> Error {
+        Error(Box::new(Finding::error(Span::NONE, message).key(code, names)))
+    }
+
+    fn suggesting(self, written: &str, expected: &[&str]) -> Error {
+        let help = typo::did_you_mean(written, expected.iter().copied())
             .unwrap_or_else(|| format!("expected one of: {}", expected.join(", ")));
-        Error(Box::new(Finding::error(Span::NONE, format!("unknown {what} `{name}`")).help(help)))
+        Error(Box::new(self.0.help(help)))
     }
 }
 
@@ -140,27 +139,31 @@ impl std::error::Error for Error {}
 impl de::Error for Error {
     /// serde's own wording names Rust types.
     fn invalid_type(_: de::Unexpected, _: &dyn de::Expected) -> Error {
-        Error::custom("this kind of value does not belong here")
+        Error::new("this kind of value does not belong here", "wrong-type", &[])
     }
 
     fn custom<T: fmt::Display>(message: T) -> Error {
-        Error(FAILURE.take().unwrap_or_else(|| Box::new(Finding::error(Span::NONE, message.to_string()))))
+        match FAILURE.take() {
+            Some(inner) => Error(inner),
+            None => Error::new(message.to_string(), "invalid-value", &[]),
+        }
     }
 
     fn unknown_field(field: &str, expected: &'static [&'static str]) -> Error {
-        Error::unknown("key", field, expected)
+        Error::new(format!("unknown key `{field}`"), "unknown-key", &[field]).suggesting(field, expected)
     }
 
     fn unknown_variant(variant: &str, expected: &'static [&'static str]) -> Error {
-        Error::unknown("value", variant, expected)
+        Error::new(format!("unknown value `{variant}`"), "unknown-value", &[]).suggesting(variant, expected)
     }
 
     fn missing_field(field: &'static str) -> Error {
-        Error::custom(format_args!("the key `{field}` is missing"))
+        Error::new(format!("the key `{field}` is missing"), "key-required", &[field])
     }
 
     fn duplicate_field(field: &'static str) -> Error {
-        Error::custom(format_args!("the key `{field}` is given twice, perhaps under its other name"))
+        let message = format!("the key `{field}` is given twice, perhaps under its other name");
+        Error::new(message, "key-given-twice", &[field])
     }
 }
 
@@ -190,7 +193,7 @@ struct Reader<'a>(&'a Node);
 impl Reader<'_> {
     fn expected(self, what: &str) -> Error {
         let found = if self.0.is_null() { "nothing" } else { self.0.type_name() };
-        <Error as de::Error>::custom(format_args!("expected {what}, found {found}")).at(self.0.span)
+        Error::new(format!("expected {what}, found {found}"), "wrong-type", &[]).at(self.0.span)
     }
 }
 
@@ -312,7 +315,8 @@ impl<'de> de::MapAccess<'de> for Entries<'_> {
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Error> {
         let Some((entry, rest)) = self.rest.split_first() else { return Ok(None) };
-        (self.rest, self.value) = (rest, Some(&entry.value));
+        self.rest = rest;
+        self.value = Some(&entry.value);
         let key = Node::string(entry.key.clone(), entry.key_span);
         seed.deserialize(Reader(&key)).map(Some).map_err(|error| error.at(entry.key_span))
     }

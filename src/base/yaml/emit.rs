@@ -4,7 +4,7 @@
 use std::cmp::Ordering;
 use std::fmt::Write as _;
 
-use super::scalar::{old_bool, resolve};
+use super::scalar::{resolve, yaml_1_1_bool};
 use super::{Entry, Kind, Node, Scalar, Style, Value, format_float};
 use crate::base::source::Span;
 
@@ -310,7 +310,12 @@ fn style(text: &str, is_key: bool) -> Style {
     }
     if has_break && text.contains('\n') {
         if is_key || space_break || text.ends_with(' ') { Style::Double } else { Style::Block }
-    } else if resolve(text) != Kind::Str || old_bool(text).is_some() || is_base_60(text) || space_break || break_space {
+    } else if resolve(text) != Kind::Str
+        || yaml_1_1_bool(text).is_some()
+        || is_base_60(text)
+        || space_break
+        || break_space
+    {
         Style::Double
     } else if indicator || has_break || text.starts_with(' ') || text.ends_with(' ') {
         Style::Single

@@ -3,8 +3,33 @@
 use crate::base::diagnostic::Finding;
 use crate::base::source::{File, Span};
 
-/// The cause of the problems that no template engine would put right.
-pub(super) const DAMAGED: &str = "damaged";
+/// Why a document could not be read.
+#[derive(Debug)]
+pub(super) struct ParseError {
+    pub finding: Finding,
+    /// None for an ordinary syntax error.
+    pub damage: Option<Damage>,
+}
+
+/// The errors that a file would still have after a template engine had rendered it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Damage {
+    InvalidEncoding,
+    MergeConflict,
+    LimitExceeded,
+}
+
+pub(super) type ParseResult<T> = Result<T, Box<ParseError>>;
+
+impl ParseError {
+    pub fn syntax(finding: Finding) -> Box<ParseError> {
+        Box::new(ParseError { finding, damage: None })
+    }
+
+    pub fn damaged(damage: Damage, finding: Finding) -> Box<ParseError> {
+        Box::new(ParseError { finding, damage: Some(damage) })
+    }
+}
 
 pub(super) const QUOTE_TEMPLATE: &str =
     "`{{ }}` is a template, which nothing renders here; quote the value if it is meant as text";
@@ -52,7 +77,48 @@ pub struct SyntaxError {
 }
 
 impl Syntax {
-    /// In Go's own words wherever people search for them.
+    /// The code in the key of the finding.
+    fn code(self) -> &'static str {
+        match self {
+            Syntax::ControlCharacter => "control-character",
+            Syntax::BadFirstCharacter => "bad-first-character",
+            Syntax::MissingColon => "missing-colon",
+            Syntax::MisplacedDash => "misplaced-dash",
+            Syntax::MisplacedKey => "misplaced-key",
+            Syntax::MisplacedValue => "misplaced-value",
+            Syntax::TabInIndentation => "tab-in-indentation",
+            Syntax::TabInBlockScalar => "tab-in-block-scalar",
+            Syntax::ZeroIndentation => "zero-indentation",
+            Syntax::TextAfterHeader => "text-after-header",
+            Syntax::UnclosedQuote => "unclosed-quote",
+            Syntax::MarkerInQuotes => "marker-in-quotes",
+            Syntax::UnknownEscape | Syntax::EscapedSlash => "unknown-escape",
+            Syntax::MissingHexDigits => "missing-hex-digits",
+            Syntax::InvalidCodePoint => "invalid-code-point",
+            Syntax::BadAnchorName => "bad-anchor-name",
+            Syntax::BadTag => "bad-tag",
+            Syntax::UndefinedTagHandle => "undefined-tag-handle",
+            Syntax::UnknownDirective => "unknown-directive",
+            Syntax::BadDirective => "bad-directive",
+            Syntax::RepeatedDirective => "repeated-directive",
+            Syntax::UnsupportedVersion => "unsupported-yaml-version",
+            Syntax::DirectiveWithoutDocument | Syntax::MissingDocumentStart => "missing-document-start",
+            Syntax::MissingNode => "missing-node",
+            Syntax::MissingDash => "expected-dash",
+            Syntax::MissingKey => "expected-key",
+            Syntax::UnfinishedFlowList | Syntax::UnfinishedFlowMap => "unclosed-bracket",
+        }
+    }
+
+    fn closing_bracket(self) -> Option<&'static str> {
+        match self {
+            Syntax::UnfinishedFlowList => Some("]"),
+            Syntax::UnfinishedFlowMap => Some("}"),
+            _ => None,
+        }
+    }
+
+    /// The message is that of Go's YAML library wherever people search for it.
     fn message(self) -> &'static str {
         match self {
             Syntax::ControlCharacter => "control characters are not allowed",
@@ -114,25 +180,26 @@ impl SyntaxError {
         SyntaxError { syntax, offset, collection_start: None }
     }
 
-    pub fn explain(&self, file: &File) -> Finding {
-        if let Some(finding) = merge_conflict(file) {
-            return finding;
+    pub(super) fn explain(&self, file: &File) -> Box<ParseError> {
+        if let Some(conflict) = merge_conflict(file) {
+            return conflict;
         }
         let span = character_at(file, self.offset);
-        let mut finding = Finding::error(span, format!("invalid YAML: {}", self.syntax.message()));
+        let mut finding = Finding::error(span, format!("invalid YAML: {}", self.syntax.message()))
+            .key(self.syntax.code(), self.syntax.closing_bracket().as_slice());
         if let Some(start) = self.collection_start.filter(|start| *start != self.offset) {
             let what =
                 if matches!(self.syntax, Syntax::MissingKey | Syntax::UnfinishedFlowMap) { "map" } else { "list" };
             finding = finding.label(character_at(file, start), format!("in the {what} that starts here"));
         }
-        finding.maybe_help(self.advice(file).map(str::to_owned))
+        ParseError::syntax(finding.maybe_help(self.advice(file).map(str::to_owned)))
     }
 
     /// What stands on the line often says more than the kind of error does.
     fn advice(&self, file: &File) -> Option<&'static str> {
         let line = &file.text[file.line_at(self.offset)];
         let indentation = &line[..line.len() - line.trim_start().len()];
-        let is_between_brackets = matches!(self.syntax, Syntax::UnfinishedFlowList | Syntax::UnfinishedFlowMap);
+        let is_between_brackets = self.syntax.closing_bracket().is_some();
         if indentation.contains('\t') {
             Some("indent with spaces, not tabs")
         } else if line.contains("{{") {
@@ -150,9 +217,13 @@ fn character_at(file: &File, offset: usize) -> Span {
     file.span(start..file.text.ceil_char_boundary(start + 1))
 }
 
-pub(super) fn merge_conflict(file: &File) -> Option<Finding> {
+/// The error for the first merge-conflict marker in the file, if it has one.
+pub(super) fn merge_conflict(file: &File) -> Option<Box<ParseError>> {
     let text = &file.text;
     let (start, marker) = text.match_indices("<<<<<<< ").find(|(at, _)| *at == 0 || text[..*at].ends_with('\n'))?;
     let span = file.span(start..start + marker.trim_end().len());
-    Some(Finding::error(span, "this file has merge-conflict markers").help("resolve the conflict").cause(DAMAGED))
+    let finding = Finding::error(span, "this file has merge-conflict markers")
+        .key("merge-conflict", &[])
+        .help("resolve the conflict");
+    Some(ParseError::damaged(Damage::MergeConflict, finding))
 }

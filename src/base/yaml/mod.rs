@@ -1,7 +1,9 @@
 //! The one YAML tree. Every node knows where it was written.
 
+mod ambiguity;
 mod de;
 mod dialect;
+mod duplicates;
 mod emit;
 mod error;
 mod json;
@@ -18,7 +20,8 @@ mod tests;
 mod tool;
 
 pub use de::{Spanned, deserialize, deserialize_within, own_file, table};
-pub use dialect::{Dialect, DuplicateKey, InAnnotations};
+pub use dialect::Dialect;
+pub use duplicates::{DuplicateKey, InAnnotations};
 pub use emit::{Layout, emit, emit_traced};
 pub use json::indent_json;
 pub use node::{Entry, Node, Value};

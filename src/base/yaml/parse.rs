@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::dialect::Oddities;
-use super::error::{DAMAGED, Syntax, SyntaxError};
-use super::parser::{Budget, Built, Parser};
+use super::ambiguity::Ambiguities;
+use super::error::{Damage, ParseError, ParseResult, Syntax, SyntaxError};
+use super::parser::{Budget, Parser};
 use super::scanner::{Flavor, Scanner};
 use super::tool::IgnoredText;
 use super::{Node, json, quick};
@@ -23,6 +23,8 @@ pub struct Parsed {
     /// What the tool drops without a word.
     pub ignored: Vec<IgnoredText>,
     broken_documents: usize,
+    /// The first error that is more than a syntax error.
+    pub(super) damage: Option<Damage>,
     /// Something was read that not every tool reads in this way.
     pub(super) has_departed: bool,
 }
@@ -31,13 +33,13 @@ pub struct Parsed {
 pub struct Document {
     /// As written, with merge keys and duplicate keys still in it. [`Document::read`] resolves them.
     pub root: Node,
-    pub(super) oddities: Oddities,
+    pub(super) ambiguities: Ambiguities,
 }
 
 impl Parsed {
     /// Whether the file exceeds a limit, or has invalid bytes or a merge conflict.
     pub fn is_damaged(&self) -> bool {
-        self.problems.iter().any(|problem| problem.finding.cause.as_deref() == Some(DAMAGED))
+        self.damage.is_some()
     }
 
     pub(super) fn add_document(&mut self, document: Document) {
@@ -46,12 +48,13 @@ impl Parsed {
         }
     }
 
-    pub(super) fn add_problem(&mut self, finding: Finding) {
+    pub(super) fn add_error(&mut self, error: ParseError) {
         self.broken_documents += 1;
+        self.damage = self.damage.or(error.damage);
         // One merge conflict may break several documents.
-        let problem = BuildErrorKind::Syntax.with(finding);
-        if !self.problems.contains(&problem) {
-            self.problems.push(problem);
+        let error = BuildErrorKind::Syntax.with(error.finding);
+        if !self.problems.contains(&error) {
+            self.problems.push(error);
         }
     }
 
@@ -64,8 +67,9 @@ impl Parsed {
         for range in values {
             let scanner = Scanner::new(&file.text, range.clone(), Flavor::Json, false);
             match Parser::new(file, scanner, budget).document() {
-                Ok(document) => self.documents.extend(document.filter(|document| !document.root.is_null())),
-                Err(finding) => self.add_problem(*finding),
+                Ok(Some(document)) => self.add_document(document),
+                Ok(None) => {}
+                Err(error) => self.add_error(*error),
             }
             if self.is_hopeless(budget) {
                 break;
@@ -76,7 +80,7 @@ impl Parsed {
 
 impl From<Node> for Parsed {
     fn from(root: Node) -> Parsed {
-        Parsed { documents: vec![Document { root, oddities: Oddities::default() }], ..Parsed::default() }
+        Parsed { documents: vec![Document { root, ambiguities: Ambiguities::default() }], ..Parsed::default() }
     }
 }
 
@@ -84,8 +88,10 @@ impl From<Node> for Parsed {
 pub fn parse(file: &File) -> Parsed {
     let mut parsed = Parsed::default();
     if let Some(at) = file.invalid_at {
-        let finding = Finding::error(file.span(at..at + '\u{FFFD}'.len_utf8()), "this file is not valid UTF-8");
-        parsed.add_problem(finding.help("save it as UTF-8").cause(DAMAGED));
+        let finding = Finding::error(file.span(at..at + '\u{FFFD}'.len_utf8()), "this file is not valid UTF-8")
+            .key("invalid-utf8", &[])
+            .help("save it as UTF-8");
+        parsed.add_error(ParseError { finding, damage: Some(Damage::InvalidEncoding) });
         return parsed;
     }
     match quick::read(file, &mut parsed.documents) {
@@ -99,15 +105,15 @@ pub(super) fn read_rest(file: &File, mut offset: usize, mut parsed: Parsed) -> P
     let mut budget = Budget::default();
     let text = &file.text;
     loop {
-        let Err(finding) = read_stream(file, offset, &mut budget, &mut parsed) else { return parsed };
+        let Err(error) = read_stream(file, offset, &mut budget, &mut parsed) else { return parsed };
         let is_json = parsed.problems.is_empty() && !budget.is_spent() && text.trim_start().starts_with(['{', '[']);
         if let Some((values, None)) = is_json.then(|| json::values(text)) {
             parsed = Parsed { has_departed: true, ..Parsed::default() };
             parsed.add_json(file, &values, &mut Budget::default());
             return parsed;
         }
-        let from = text.floor_char_boundary((finding.span.start as usize).saturating_sub(1).max(offset));
-        parsed.add_problem(*finding);
+        let from = text.floor_char_boundary((error.finding.span.start as usize).saturating_sub(1).max(offset));
+        parsed.add_error(*error);
         match text[from..].find("\n---") {
             Some(distance) if !parsed.is_hopeless(&budget) => offset = from + distance + 1,
             _ => return parsed,
@@ -116,12 +122,12 @@ pub(super) fn read_rest(file: &File, mut offset: usize, mut parsed: Parsed) -> P
 }
 
 /// Adds documents up to the first fault.
-fn read_stream(file: &File, offset: usize, budget: &mut Budget, parsed: &mut Parsed) -> Built<()> {
+fn read_stream(file: &File, offset: usize, budget: &mut Budget, parsed: &mut Parsed) -> ParseResult<()> {
     let text = &file.text;
     // The documents before the one that holds a control character are still read.
     let control_character = check_characters(file, offset..text.len()).err();
-    let end = control_character.as_ref().map_or(text.len(), |finding| {
-        let before = text.get(offset..finding.span.start as usize);
+    let end = control_character.as_ref().map_or(text.len(), |error| {
+        let before = text.get(offset..error.finding.span.start as usize);
         offset + before.and_then(|before| before.rfind("\n---")).map_or(0, |at| at + 1)
     });
     let mut parser = Parser::new(file, Scanner::new(text, offset..end, Flavor::Lenient, false), budget);
@@ -133,12 +139,12 @@ fn read_stream(file: &File, offset: usize, budget: &mut Budget, parsed: &mut Par
 }
 
 /// Refuses the characters that YAML does not allow, even in a comment (`readerc.go` of go.yaml.in/yaml).
-pub(super) fn check_characters(file: &File, range: Range<usize>) -> Built<()> {
+pub(super) fn check_characters(file: &File, range: Range<usize>) -> ParseResult<()> {
     let is_control = |c: char| {
         (c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\u{85}')) || matches!(c, '\u{FFFE}' | '\u{FFFF}')
     };
     match file.text[range.clone()].find(is_control) {
-        Some(at) => Err(Box::new(SyntaxError::at(Syntax::ControlCharacter, range.start + at).explain(file))),
+        Some(at) => Err(SyntaxError::at(Syntax::ControlCharacter, range.start + at).explain(file)),
         None => Ok(()),
     }
 }

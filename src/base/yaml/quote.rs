@@ -7,7 +7,7 @@ pub fn quoted(text: &str) -> String {
     let is_simple = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '.')
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c))
         && !text.ends_with(':');
-    if is_simple && super::scalar::resolve(text) == Kind::Str && super::scalar::old_bool(text).is_none() {
+    if is_simple && super::scalar::resolve(text) == Kind::Str && super::scalar::yaml_1_1_bool(text).is_none() {
         return text.to_owned();
     }
     let escaped = text.chars().map(|c| match c {

@@ -140,7 +140,7 @@ impl Scalar {
     /// Whether kubectl would read the text as a number, a boolean or null if it had no quotes.
     pub fn looks_typed(&self) -> bool {
         !self.text.is_empty()
-            && (old_bool(&self.text).is_some() || !matches!(resolve(&self.text), Kind::Str | Kind::Timestamp))
+            && (yaml_1_1_bool(&self.text).is_some() || !matches!(resolve(&self.text), Kind::Str | Kind::Timestamp))
     }
 
     pub fn is_text(&self) -> bool {
@@ -169,7 +169,7 @@ pub(super) fn resolve(text: &str) -> Kind {
 }
 
 /// The booleans of YAML 1.1, which kubectl and Helm read and kustomize does not.
-pub(super) fn old_bool(text: &str) -> Option<bool> {
+pub(super) fn yaml_1_1_bool(text: &str) -> Option<bool> {
     match text {
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some(true),
         "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Some(false),

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use super::error::merge_conflict;
+use super::error::{Damage, ParseError, ParseResult, merge_conflict};
 use super::parse::check_characters;
-use super::parser::{Budget, Built, Parser};
+use super::parser::{Budget, Parser};
 use super::scanner::{Flavor, Scanner};
 use super::{Node, Parsed, Scalar, Style, json};
 use crate::base::diagnostic::Finding;
@@ -63,8 +63,12 @@ impl Tool {
     /// This tool's reading of `file`. None if that is `parsed`, which [`super::parse`] gave, as it is for most files.
     pub fn reparse(self, file: &File, parsed: &Parsed) -> Option<Parsed> {
         let is_ordinary = parsed.problems.is_empty() && !parsed.has_departed && !file.is_utf16();
-        let is_too_large = file.invalid_at.is_some() || (parsed.is_damaged() && merge_conflict(file).is_none());
-        if is_too_large || (is_ordinary && self.cuts_at_every_document(&file.text, parsed)) {
+        let no_tool_reads_it = match parsed.damage {
+            Some(Damage::InvalidEncoding) => true,
+            Some(Damage::LimitExceeded) => merge_conflict(file).is_none(),
+            Some(Damage::MergeConflict) | None => false,
+        };
+        if no_tool_reads_it || (is_ordinary && self.cuts_at_every_document(&file.text, parsed)) {
             return None;
         }
         Some(self.read(file))
@@ -109,10 +113,10 @@ impl Tool {
         for part in parts {
             let result = match part {
                 Part::Text(range) => self.read_part(file, range, &mut budget, &mut parsed),
-                Part::BadSeparator(line) => Err(Box::new(self.bad_separator(file, line))),
+                Part::BadSeparator(line) => Err(self.bad_separator(file, line)),
             };
-            if let Err(finding) = result {
-                parsed.add_problem(*finding);
+            if let Err(error) = result {
+                parsed.add_error(*error);
             }
             if parsed.is_hopeless(&budget) {
                 break;
@@ -121,14 +125,16 @@ impl Tool {
         // Helm's line reader ends the text with one byte where UTF-16 needs two, which fails a parser that gets there.
         let ends_in_half_a_character = file.is_utf16() && file.bytes().last() != Some(&b'\n');
         if self == Tool::HelmValues && ends_in_half_a_character && parsed.ignored.is_empty() {
-            let finding = Finding::error(file.span(0..0), "this file is saved as UTF-16, which Helm refuses");
+            let finding = Finding::error(file.span(0..0), "this file is saved as UTF-16, which Helm refuses")
+                .key("utf16-values", &[])
+                .help("save it as UTF-8");
             parsed = Parsed::default();
-            parsed.add_problem(finding.help("save it as UTF-8"));
+            parsed.add_error(ParseError { finding, damage: None });
         }
         parsed
     }
 
-    fn read_part(self, file: &File, range: Range<usize>, budget: &mut Budget, parsed: &mut Parsed) -> Built<()> {
+    fn read_part(self, file: &File, range: Range<usize>, budget: &mut Budget, parsed: &mut Parsed) -> ParseResult<()> {
         check_characters(file, range.clone())?;
         let flavor = if self == Tool::Kustomize { Flavor::GoV3 } else { Flavor::GoV2 };
         let end = range.end;
@@ -142,10 +148,15 @@ impl Tool {
             let ignored = self.ignored_text(file, &document.root, offset);
             let is_manifest = matches!(self, Tool::Kustomize | Tool::Kubectl);
             let is_cut_short = document.root.get("kind").is_none() || document.root.get("metadata").is_none();
-            if let (IgnoredBecause::IndentedStart(first_line), true) = (ignored.cause, is_manifest && is_cut_short) {
+            if is_manifest
+                && is_cut_short
+                && let IgnoredBecause::IndentedStart(first_line) = ignored.cause
+            {
                 let message = format!("invalid YAML: this line is indented, so {} reads half an object", self.name());
-                let finding = Finding::error(first_line, message).label(ignored.span, "the rest starts here");
-                return Err(Box::new(finding.help("indent all the top-level keys alike")));
+                let finding = Finding::error(first_line, message)
+                    .key("indented-start", &[self.name()])
+                    .label(ignored.span, "the rest starts here");
+                return Err(ParseError::syntax(finding.help("indent all the top-level keys alike")));
             }
             parsed.ignored.push(ignored);
         }
@@ -170,10 +181,13 @@ impl Tool {
         IgnoredText { span: file.span(offset.min(ignored_line.end)..ignored_line.end), cause, tool: self }
     }
 
-    fn bad_separator(self, file: &File, line: Range<usize>) -> Finding {
+    fn bad_separator(self, file: &File, line: Range<usize>) -> Box<ParseError> {
         let span = file.span(line.start..line.start + file.text[line].trim_end().len());
         let message = format!("invalid YAML: {} allows only a comment after `---`", self.name());
-        merge_conflict(file).unwrap_or(Finding::error(span, message).help("move the rest of this line to the next"))
+        let finding = Finding::error(span, message)
+            .key("text-after-separator", &[self.name()])
+            .help("move the rest of this line to the next");
+        merge_conflict(file).unwrap_or(ParseError::syntax(finding))
     }
 }
 
@@ -259,8 +273,9 @@ fn read_json(file: &File, budget: &mut Budget, parsed: &mut Parsed) -> Option<us
     let end = values.last().map_or(0, |last| last.end);
     if values.len() > 1 {
         let span = file.span(failure..failure);
-        let finding = Finding::error(span, "invalid JSON: after two JSON objects, kubectl reads the rest as JSON too");
-        parsed.add_problem(finding);
+        let finding = Finding::error(span, "invalid JSON: after two JSON objects, kubectl reads the rest as JSON too")
+            .key("yaml-after-json", &[]);
+        parsed.add_error(ParseError { finding, damage: None });
         return None;
     }
     let rest = &file.text[end..];

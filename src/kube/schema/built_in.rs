@@ -120,7 +120,7 @@ fn read(spelt: &'static str, minor: u32, allowed: &'static str) -> Schema {
         _ if spelt.starts_with('{') => Schema { others: Others::Like(inner()), ..of(&[Type::Map], "") },
         name => {
             let prefix = format!("{name}\t");
-            let demands: Vec<[&str; 4]> = sorted::rows(DEMANDS, &prefix).flat_map(crate::kube::rows).collect();
+            let demands: Vec<[&str; 4]> = sorted::rows(DEMANDS, &prefix).flat_map(crate::base::table::rows).collect();
             let field = |cell: Cell| {
                 let allowed = demands.iter().find(|row| row[1] == cell.name).map_or("", |row| row[3]);
                 Field { name: cell.name.into(), has_default: false, schema: link(cell.spelt, allowed) }
@@ -143,7 +143,7 @@ mod tests {
     #[test]
     fn the_table_covers_the_minor_versions_and_the_demands() {
         assert_eq!(kinds("apps/v1 Deployment\t")[0].cell.lifetime(), MINORS);
-        for [name, field_name] in crate::kube::rows(DEMANDS) {
+        for [name, field_name] in crate::base::table::rows(DEMANDS) {
             assert!(field(name, field_name).is_some(), "{name} {field_name}");
         }
         assert!(DEMANDS.lines().filter(|line| !line.starts_with('#')).is_sorted());

@@ -15,14 +15,14 @@ pub(super) static TABLE: &str = include_str!("../../../rules/tables/flux-schemas
 
 /// Each API version with a kind in it.
 pub fn kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
-    crate::kube::rows(TABLE).filter_map(|[key]| key.split_once(' '))
+    crate::base::table::rows(TABLE).filter_map(|[key]| key.split_once(' '))
 }
 
 /// As the release has it, or else as the oldest one in the table does.
 pub fn schema(api_version: &str, kind: &str, release: Version) -> Option<Arc<Schema>> {
     static READ: LazyLock<Memo<(&str, &str), Arc<Schema>>> = LazyLock::new(Memo::default);
     let prefix = format!("{api_version} {kind}\t");
-    let rows = sorted::rows(TABLE, &prefix).flat_map(crate::kube::rows);
+    let rows = sorted::rows(TABLE, &prefix).flat_map(crate::base::table::rows);
     let [key, from, spec] =
         rows.reduce(|older, row| if Version::parse(row[1]) <= Some(release) { row } else { older })?;
     Some(READ.get_or_wait(&(key, from), || {

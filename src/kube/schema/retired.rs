@@ -13,7 +13,7 @@ pub struct Retired {
 pub fn find(api_version: &str, kind: &str) -> Option<Retired> {
     static TABLE: &str = include_str!("../../../rules/tables/retired-apis.tsv");
     let prefix = format!("{api_version}\t");
-    let mut rows = super::sorted::rows(TABLE, &prefix).flat_map(crate::kube::rows);
+    let mut rows = super::sorted::rows(TABLE, &prefix).flat_map(crate::base::table::rows);
     let [_, _, deprecated, removed, replacement] = rows.find(|row| row[1].split(',').any(|name| name == kind))?;
     Some(Retired { deprecated: Version::parse(deprecated)?, removed: Version::parse(removed), replacement })
 }
@@ -24,7 +24,7 @@ mod tests {
 
     #[test]
     fn every_row_is_found_and_its_replacement_exists() {
-        for [api_version, kinds] in crate::kube::rows(include_str!("../../../rules/tables/retired-apis.tsv")) {
+        for [api_version, kinds] in crate::base::table::rows(include_str!("../../../rules/tables/retired-apis.tsv")) {
             for kind in kinds.split(',') {
                 let new = super::find(api_version, kind).unwrap().replacement;
                 let exists = !built_in::kinds(&format!("{new} {kind}\t")).is_empty()

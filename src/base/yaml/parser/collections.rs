@@ -1,9 +1,9 @@
 //! Lists and maps, in blocks and between brackets. Each method starts at the collection's first token.
 
-use super::{Built, Context, Parser};
+use super::{Context, Parser};
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
-use crate::base::yaml::error::{QUOTE_TEMPLATE, Syntax, SyntaxError};
+use crate::base::yaml::error::{ParseError, ParseResult, QUOTE_TEMPLATE, Syntax, SyntaxError};
 use crate::base::yaml::scanner::TokenKind;
 use crate::base::yaml::{Entry, Node, Scalar};
 
@@ -14,7 +14,7 @@ struct Key {
 
 impl Parser<'_> {
     /// A list that is not indented past its map has no tokens of its own for its start and end.
-    pub(super) fn block_list(&mut self, start: usize, depth: usize, is_indented: bool) -> Built<Node> {
+    pub(super) fn block_list(&mut self, start: usize, depth: usize, is_indented: bool) -> ParseResult<Node> {
         let first = if is_indented { self.take()?.range.start } else { start };
         let mut items = Vec::new();
         while let Some(dash) = self.take_if(&TokenKind::Dash)? {
@@ -31,7 +31,7 @@ impl Parser<'_> {
         Ok(Node::list(items, self.file.span(start..self.last_end)))
     }
 
-    pub(super) fn block_map(&mut self, start: usize, depth: usize) -> Built<Node> {
+    pub(super) fn block_map(&mut self, start: usize, depth: usize) -> ParseResult<Node> {
         let first = self.take()?.range.start;
         let mut entries = Vec::new();
         while let Some(indicator) = self.take_if(&TokenKind::Key)? {
@@ -48,11 +48,11 @@ impl Parser<'_> {
         Ok(self.close_map(entries, start))
     }
 
-    fn ends_block_member(&mut self) -> Built<bool> {
+    fn ends_block_member(&mut self) -> ParseResult<bool> {
         Ok(matches!(self.peek()?.kind, TokenKind::Key | TokenKind::Value | TokenKind::BlockEnd))
     }
 
-    pub(super) fn flow_list(&mut self, start: usize, depth: usize) -> Built<Node> {
+    pub(super) fn flow_list(&mut self, start: usize, depth: usize) -> ParseResult<Node> {
         let bracket = self.take()?.range.start;
         let mut items = Vec::new();
         while self.peek()?.kind != TokenKind::FlowListEnd {
@@ -69,7 +69,7 @@ impl Parser<'_> {
     }
 
     /// The map in `[key: value]`.
-    fn single_pair(&mut self, start: usize, depth: usize) -> Built<Node> {
+    fn single_pair(&mut self, start: usize, depth: usize) -> ParseResult<Node> {
         let outside = self.budget.enter_node(depth, self.file.span(start..start))?;
         let mut missing_at = None;
         if matches!(self.peek()?.kind, TokenKind::Value | TokenKind::Comma | TokenKind::FlowListEnd) {
@@ -82,7 +82,7 @@ impl Parser<'_> {
         Ok(self.close_map(vec![entry(key, value)], start))
     }
 
-    pub(super) fn flow_map(&mut self, start: usize, depth: usize) -> Built<Node> {
+    pub(super) fn flow_map(&mut self, start: usize, depth: usize) -> ParseResult<Node> {
         let bracket = self.take()?.range.start;
         let mut entries = Vec::new();
         while self.peek()?.kind != TokenKind::FlowMapEnd {
@@ -107,7 +107,7 @@ impl Parser<'_> {
     }
 
     /// The colon and the value after a key between brackets. Both may be left out.
-    fn flow_value(&mut self, closer: &TokenKind, depth: usize) -> Built<Node> {
+    fn flow_value(&mut self, closer: &TokenKind, depth: usize) -> ParseResult<Node> {
         let has_colon = self.take_if(&TokenKind::Value)?.is_some();
         let next = self.peek()?;
         let is_missing = !has_colon || next.kind == TokenKind::Comma || next.kind == *closer;
@@ -116,7 +116,7 @@ impl Parser<'_> {
     }
 
     /// The next node of the collection at `depth`, or a null if it is left out at `missing_at`.
-    fn member(&mut self, missing_at: Option<usize>, depth: usize, context: Context) -> Built<Node> {
+    fn member(&mut self, missing_at: Option<usize>, depth: usize, context: Context) -> ParseResult<Node> {
         match missing_at {
             Some(offset) => self.empty(offset, depth + 1, context),
             None => self.node(depth + 1, context),
@@ -124,33 +124,34 @@ impl Parser<'_> {
     }
 
     /// Every tool turns its YAML into JSON, where a key is text.
-    fn key(&mut self, missing_at: Option<usize>, depth: usize, context: Context, map_start: usize) -> Built<Key> {
+    fn key(&mut self, missing_at: Option<usize>, depth: usize, context: Context, map_start: usize) -> ParseResult<Key> {
         let first_token = self.peek()?.range.clone();
         let node = self.member(missing_at, depth, context)?;
         let Some(scalar) = node.as_scalar() else {
             let finding =
-                Finding::error(self.file.span(first_token), "invalid YAML: a key must be a string, not a map or list");
+                Finding::error(self.file.span(first_token), "invalid YAML: a key must be a string, not a map or list")
+                    .key("collection-as-key", &[]);
             let is_template = self.file.text[map_start..].starts_with("{{");
-            return Err(Box::new(finding.maybe_help(is_template.then(|| QUOTE_TEMPLATE.to_owned()))));
+            return Err(ParseError::syntax(finding.maybe_help(is_template.then(|| QUOTE_TEMPLATE.to_owned()))));
         };
         let span = self.file.span(missing_at.unwrap_or(first_token.start)..self.last_end);
-        self.oddities.note_key(scalar, span);
+        self.ambiguities.note_key(scalar, span);
         Ok(Key { scalar: scalar.clone(), span })
     }
 
     fn close_map(&mut self, entries: Vec<Entry>, start: usize) -> Node {
-        self.oddities.note_duplicates(&entries);
+        self.ambiguities.note_duplicates(&entries);
         Node::map(entries, self.file.span(start..self.last_end))
     }
 
     /// Takes the token that must end the collection at `collection_start`, and gives its end.
-    fn expect(&mut self, kind: &TokenKind, syntax: Syntax, collection_start: usize) -> Built<usize> {
+    fn expect(&mut self, kind: &TokenKind, syntax: Syntax, collection_start: usize) -> ParseResult<usize> {
         let token = self.take()?;
         if token.kind == *kind {
             return Ok(token.range.end);
         }
         let error = SyntaxError { syntax, offset: token.range.start, collection_start: Some(collection_start) };
-        Err(Box::new(error.explain(self.file)))
+        Err(error.explain(self.file))
     }
 }
 

@@ -1,9 +1,8 @@
 //! Bounds the depth and the memory of one file's trees.
 
-use super::Built;
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
-use crate::base::yaml::error::DAMAGED;
+use crate::base::yaml::error::{Damage, ParseError, ParseResult};
 
 /// Real manifests nest about 40 deep.
 const MAX_DEPTH: usize = 500;
@@ -49,7 +48,7 @@ impl Budget {
         self.file_nodes > MAX_FILE_NODES
     }
 
-    pub fn enter_node(&mut self, depth: usize, span: Span) -> Built<Outside> {
+    pub fn enter_node(&mut self, depth: usize, span: Span) -> ParseResult<Outside> {
         let outside = Outside { bytes: self.bytes, deepest: self.deepest };
         self.bytes += NODE_BYTES;
         self.file_nodes += 1;
@@ -70,38 +69,42 @@ impl Budget {
         size
     }
 
-    pub fn add_text(&mut self, length: usize, span: Span) -> Built<()> {
+    pub fn add_text(&mut self, length: usize, span: Span) -> ParseResult<()> {
         self.bytes += length;
         if length > MAX_SCALAR_BYTES {
-            return Err(beyond_limit(span, format!("this string is longer than {} MiB", MAX_SCALAR_BYTES >> 20)));
+            let message = format!("this string is longer than {} MiB", MAX_SCALAR_BYTES >> 20);
+            return Err(beyond_limit(Finding::error(span, message).key("string-too-long", &[])));
         }
         Ok(())
     }
 
-    pub fn add_alias(&mut self, size: Size, depth: usize, span: Span) -> Built<()> {
+    pub fn add_alias(&mut self, size: Size, depth: usize, span: Span) -> ParseResult<()> {
         self.bytes += size.bytes;
         self.alias_bytes += size.bytes;
         self.reach_depth(depth + size.height, span)?;
         if self.alias_bytes > MAX_ALIAS_BYTES {
             let message = format!("aliases expand this file by more than {} MiB", MAX_ALIAS_BYTES >> 20);
-            return Err(beyond_limit(span, message));
+            return Err(beyond_limit(Finding::error(span, message).key("aliases-too-large", &[])));
         }
         Ok(())
     }
 
-    fn reach_depth(&mut self, depth: usize, span: Span) -> Built<()> {
+    fn reach_depth(&mut self, depth: usize, span: Span) -> ParseResult<()> {
         self.deepest = depth;
         if depth > MAX_DEPTH {
-            return Err(beyond_limit(span, format!("this YAML is nested more than {MAX_DEPTH} levels deep")));
+            let message = format!("this YAML is nested more than {MAX_DEPTH} levels deep");
+            return Err(beyond_limit(Finding::error(span, message).key("nested-too-deep", &[])));
         }
         Ok(())
     }
 }
 
-fn too_many_nodes(span: Span, what: &str, most: usize) -> Box<Finding> {
-    beyond_limit(span, format!("this {what} has more than {} million keys and values", most / 1_000_000))
+/// `scope` is "file" or "document".
+fn too_many_nodes(span: Span, scope: &str, limit: usize) -> Box<ParseError> {
+    let message = format!("this {scope} has more than {} million keys and values", limit / 1_000_000);
+    beyond_limit(Finding::error(span, message).key("too-many-nodes", &[scope]))
 }
 
-fn beyond_limit(span: Span, message: String) -> Box<Finding> {
-    Box::new(Finding::error(span, message).cause(DAMAGED))
+fn beyond_limit(finding: Finding) -> Box<ParseError> {
+    ParseError::damaged(Damage::LimitExceeded, finding)
 }

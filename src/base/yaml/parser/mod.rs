@@ -9,8 +9,8 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::dialect::Oddities;
-use super::error::{Syntax, SyntaxError};
+use super::ambiguity::Ambiguities;
+use super::error::{ParseError, ParseResult, Syntax, SyntaxError};
 use super::scanner::{Flavor, Scanner, Token, TokenKind};
 use super::{Document, Node, Style};
 use crate::base::diagnostic::Finding;
@@ -18,8 +18,6 @@ use crate::base::source::{File, Span};
 use limits::Size;
 pub(super) use limits::{Budget, MAX_DOCUMENT_NODES, MAX_SCALAR_BYTES};
 use tags::Tag;
-
-pub(super) type Built<T> = Result<T, Box<Finding>>;
 
 /// Where a node stands, which decides what may start it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,7 +44,7 @@ pub(super) struct Parser<'a> {
     is_at_start: bool,
     anchors: FxHashMap<SmolStr, (Node, Size)>,
     tag_prefixes: FxHashMap<SmolStr, SmolStr>,
-    oddities: Oddities,
+    ambiguities: Ambiguities,
     /// Where the last node ends in the text. An alias has the span of its anchor, so its node does not say.
     last_end: usize,
 }
@@ -60,7 +58,7 @@ impl<'a> Parser<'a> {
             is_at_start: true,
             anchors: FxHashMap::default(),
             tag_prefixes: FxHashMap::default(),
-            oddities: Oddities::default(),
+            ambiguities: Ambiguities::default(),
             last_end: 0,
         }
     }
@@ -71,7 +69,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The next document, which may be empty. None at the end of the text.
-    pub fn document(&mut self) -> Built<Option<Document>> {
+    pub fn document(&mut self) -> ParseResult<Option<Document>> {
         self.anchors.clear();
         self.budget.start_document();
         let is_first = std::mem::take(&mut self.is_at_start);
@@ -95,7 +93,7 @@ impl<'a> Parser<'a> {
         };
         // Go looks at the next token before it hands the document over.
         self.peek()?;
-        Ok(Some(Document { root, oddities: std::mem::take(&mut self.oddities) }))
+        Ok(Some(Document { root, ambiguities: std::mem::take(&mut self.ambiguities) }))
     }
 
     /// Where the text goes on with more than comments and document markers. None if it does not.
@@ -111,7 +109,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads `%YAML` and `%TAG` lines, and gives the offset of the first.
-    fn directives(&mut self) -> Built<Option<usize>> {
+    fn directives(&mut self) -> ParseResult<Option<usize>> {
         self.tag_prefixes.clear();
         let mut first = None;
         let mut has_version = false;
@@ -133,25 +131,25 @@ impl<'a> Parser<'a> {
         Ok(first)
     }
 
-    fn peek(&mut self) -> Built<&Token> {
+    fn peek(&mut self) -> ParseResult<&Token> {
         let file = self.file;
-        self.scanner.peek().map_err(|error| Box::new(error.explain(file)))
+        self.scanner.peek().map_err(|error| error.explain(file))
     }
 
-    fn take(&mut self) -> Built<Token> {
-        self.scanner.take().map_err(|error| Box::new(error.explain(self.file)))
+    fn take(&mut self) -> ParseResult<Token> {
+        self.scanner.take().map_err(|error| error.explain(self.file))
     }
 
     /// Takes the next token if it is of this kind, and gives its range.
-    fn take_if(&mut self, kind: &TokenKind) -> Built<Option<Range<usize>>> {
+    fn take_if(&mut self, kind: &TokenKind) -> ParseResult<Option<Range<usize>>> {
         if self.peek()?.kind == *kind { Ok(Some(self.take()?.range)) } else { Ok(None) }
     }
 
-    fn error(&self, syntax: Syntax, offset: usize) -> Box<Finding> {
-        Box::new(SyntaxError::at(syntax, offset).explain(self.file))
+    fn error(&self, syntax: Syntax, offset: usize) -> Box<ParseError> {
+        SyntaxError::at(syntax, offset).explain(self.file)
     }
 
-    fn node(&mut self, depth: usize, context: Context) -> Built<Node> {
+    fn node(&mut self, depth: usize, context: Context) -> ParseResult<Node> {
         let range = self.peek()?.range.clone();
         let span = self.file.span(range);
         let outside = self.budget.enter_node(depth, span)?;
@@ -172,7 +170,7 @@ impl<'a> Parser<'a> {
         Ok(node)
     }
 
-    fn properties(&mut self) -> Built<Properties> {
+    fn properties(&mut self) -> ParseResult<Properties> {
         let mut properties = Properties::default();
         loop {
             let is_property = match self.peek()?.kind {
@@ -197,7 +195,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A node's span starts at its anchor or tag.
-    fn content(&mut self, properties: &Properties, depth: usize, context: Context) -> Built<Node> {
+    fn content(&mut self, properties: &Properties, depth: usize, context: Context) -> ParseResult<Node> {
         let next = self.peek()?.range.start;
         let start = properties.range.as_ref().map_or(next, |range| range.start);
         let is_in_block = matches!(context, Context::Block | Context::BlockMap);
@@ -227,32 +225,33 @@ impl<'a> Parser<'a> {
         tag: Option<&Tag>,
         range: Range<usize>,
         context: Context,
-    ) -> Built<Node> {
+    ) -> ParseResult<Node> {
         self.last_end = range.end;
         let span = self.file.span(range);
         self.budget.add_text(text.len(), span)?;
         // The two versions of Go's library disagree on what some tags mean.
         self.scanner.has_departed |= tag.is_some();
         let mut scalar = tags::typed(text, style, tag, self.scanner.flavor(), span)?;
-        self.oddities.note_scalar(&mut scalar, span, context == Context::Flow);
+        self.ambiguities.note_scalar(&mut scalar, span, context == Context::Flow);
         Ok(Node::scalar(scalar, span))
     }
 
     /// The null that stands for a node which is left out.
-    fn empty(&mut self, offset: usize, depth: usize, context: Context) -> Built<Node> {
+    fn empty(&mut self, offset: usize, depth: usize, context: Context) -> ParseResult<Node> {
         let outside = self.budget.enter_node(depth, self.file.span(offset..offset))?;
         self.budget.leave_node(depth, outside);
         self.scalar(SmolStr::default(), Style::Plain, None, offset..offset, context)
     }
 
-    fn alias(&mut self, name: &str, span: Span, depth: usize) -> Built<Node> {
+    fn alias(&mut self, name: &str, span: Span, depth: usize) -> ParseResult<Node> {
         let Some((node, size)) = self.anchors.get(name) else {
             // The name is not repeated: it may be a password that starts with an asterisk.
             let hint = crate::base::typo::did_you_mean(name, self.anchors.keys().map(SmolStr::as_str));
             let finding =
                 Finding::error(span, "invalid YAML: no finished anchor of this name stands before this alias")
+                    .key("unknown-anchor", &[])
                     .help("an anchor counts only within its own document; quote the value if it is text");
-            return Err(Box::new(finding.maybe_help(hint)));
+            return Err(ParseError::syntax(finding.maybe_help(hint)));
         };
         self.budget.add_alias(*size, depth, span)?;
         self.last_end = span.end as usize;

@@ -4,10 +4,10 @@ use base64::Engine as _;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::Built;
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
-use crate::base::yaml::scalar::{old_bool, resolve};
+use crate::base::yaml::error::{ParseError, ParseResult};
+use crate::base::yaml::scalar::{resolve, yaml_1_1_bool};
 use crate::base::yaml::scanner::Flavor;
 use crate::base::yaml::{Kind, Scalar, Style};
 
@@ -30,14 +30,13 @@ impl Tag {
     }
 }
 
-pub fn typed(text: SmolStr, style: Style, tag: Option<&Tag>, flavor: Flavor, span: Span) -> Built<Scalar> {
+pub fn typed(text: SmolStr, style: Style, tag: Option<&Tag>, flavor: Flavor, span: Span) -> ParseResult<Scalar> {
     let written = Scalar::written(text, style);
     // Version 3 passes over the lone `!`, which makes a string in version 2.
     let Some(Tag(tag)) = tag.filter(|Tag(tag)| flavor != Flavor::GoV3 || tag != "!") else { return Ok(written) };
     let Scalar { text, quoting, .. } = written;
     let Some(name) = tag.strip_prefix(STANDARD_PREFIX) else { return Ok(Scalar { quoting, ..Scalar::string(text) }) };
-    let mismatch = || Box::new(Finding::error(span, format!("invalid YAML: this value is not a `!!{name}`")));
-    let text = match old_bool(&text) {
+    let text = match yaml_1_1_bool(&text) {
         Some(value) if name == "bool" && flavor != Flavor::GoV3 => value.to_string().into(),
         _ => text,
     };
@@ -48,10 +47,10 @@ pub fn typed(text: SmolStr, style: Style, tag: Option<&Tag>, flavor: Flavor, spa
         | ("int", Kind::Int)
         | ("float", Kind::Int | Kind::Float)
         | ("timestamp", Kind::Timestamp) => Ok(Scalar { quoting, ..Scalar::plain(text) }),
-        ("null" | "bool" | "int" | "float" | "timestamp", _) => Err(mismatch()),
+        ("null" | "bool" | "int" | "float" | "timestamp", _) => Err(mismatch(name, span)),
         ("binary", _) => {
             let compact = text.replace(['\r', '\n'], "");
-            let bytes = base64::engine::general_purpose::STANDARD.decode(compact).map_err(|_| mismatch())?;
+            let bytes = base64::engine::general_purpose::STANDARD.decode(compact).map_err(|_| mismatch(name, span))?;
             // Go's JSON has one replacement character for each invalid byte.
             let mut decoded = String::new();
             for chunk in bytes.utf8_chunks() {
@@ -62,4 +61,9 @@ pub fn typed(text: SmolStr, style: Style, tag: Option<&Tag>, flavor: Flavor, spa
         }
         _ => Ok(Scalar { quoting, ..Scalar::string(text) }),
     }
+}
+
+fn mismatch(tag_name: &str, span: Span) -> Box<ParseError> {
+    let message = format!("invalid YAML: this value is not a `!!{tag_name}`");
+    ParseError::syntax(Finding::error(span, message).key("tag-mismatch", &[tag_name]))
 }

@@ -41,7 +41,7 @@ impl<'a> Reader<'a> {
         let mut node = read(self)?;
         self.anchors.open -= 1;
         if node.as_scalar().is_some() {
-            self.oddities.shift(node.span.start, start as u32);
+            self.ambiguities.shift(node.span.start, start as u32);
         }
         node.span.start = start as u32;
         self.anchors.by_name.insert(name, (node.clone(), self.at - start + self.anchors.repeated - repeated));

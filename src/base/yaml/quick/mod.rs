@@ -10,7 +10,7 @@ mod tests;
 
 use smol_str::SmolStr;
 
-use super::dialect::Oddities;
+use super::ambiguity::Ambiguities;
 use super::parser::{MAX_DOCUMENT_NODES, MAX_SCALAR_BYTES};
 use super::{Document, Entry, Node, Scalar};
 use crate::base::source::{File, Span};
@@ -32,15 +32,14 @@ pub fn read(file: &File, documents: &mut Vec<Document>) -> Option<usize> {
         line: 0,
         nodes: 0,
         anchors: Default::default(),
-        oddities: Oddities::default(),
+        ambiguities: Ambiguities::default(),
         stacks: Default::default(),
     };
     while reader.at < reader.text.len() {
         let start = reader.at;
         match reader.document() {
-            Some(root) => {
-                documents.extend(root.map(|root| Document { root, oddities: std::mem::take(&mut reader.oddities) }))
-            }
+            Some(root) => documents
+                .extend(root.map(|root| Document { root, ambiguities: std::mem::take(&mut reader.ambiguities) })),
             // Only the other reader can say which limit is passed, and it has to count from the start.
             None if reader.nodes >= MAX_DOCUMENT_NODES => {
                 documents.clear();
@@ -92,7 +91,7 @@ struct Reader<'a> {
     line: usize,
     nodes: usize,
     anchors: anchors::Anchors<'a>,
-    oddities: Oddities,
+    ambiguities: Ambiguities,
     /// The members of all open collections, so that each is allocated once, at its final size.
     stacks: (Vec<Entry>, Vec<Node>),
 }
@@ -237,8 +236,8 @@ impl Reader<'_> {
     }
 
     fn add(&mut self, (mut key, key_span): (Scalar, Span), value: Node) -> Option<()> {
-        self.oddities.note_scalar(&mut key, key_span, false);
-        self.oddities.note_key(&key, key_span);
+        self.ambiguities.note_scalar(&mut key, key_span, false);
+        self.ambiguities.note_key(&key, key_span);
         self.stacks.0.push(Entry { key: key.text, key_span, value });
         self.count(2)
     }
@@ -254,7 +253,7 @@ impl Reader<'_> {
     }
 
     fn close_map(&mut self, first: usize, range: std::ops::Range<usize>) -> Node {
-        self.oddities.note_duplicates(&self.stacks.0[first..]);
+        self.ambiguities.note_duplicates(&self.stacks.0[first..]);
         Node::map(self.stacks.0.drain(first..).collect(), self.file.span(range))
     }
 
@@ -275,7 +274,7 @@ impl Reader<'_> {
     }
 
     fn value(&mut self, (mut scalar, span): (Scalar, Span), in_flow: bool) -> Node {
-        self.oddities.note_scalar(&mut scalar, span, in_flow);
+        self.ambiguities.note_scalar(&mut scalar, span, in_flow);
         Node::scalar(scalar, span)
     }
 

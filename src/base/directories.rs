@@ -1,0 +1,65 @@
+//! What the name of a directory or file says about its content, from `rules/tables/directories.tsv`.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
+use super::table;
+
+static TABLE: &str = include_str!("../../rules/tables/directories.tsv");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Meaning {
+    /// The content is no longer deployed.
+    Retired,
+    /// The content is test data or an example.
+    Sample,
+    /// The content is left out of its kustomization on purpose.
+    NotForDeploying,
+    /// The content is prose about the past or about plans.
+    Record,
+}
+
+impl Meaning {
+    fn from_table(name: &str) -> Meaning {
+        match name {
+            "retired" => Meaning::Retired,
+            "sample" => Meaning::Sample,
+            "not-for-deploying" => Meaning::NotForDeploying,
+            "record" => Meaning::Record,
+            _ => panic!("the table of directories has the unknown meaning `{name}`"),
+        }
+    }
+}
+
+/// Whether the table gives `word` this meaning. Its words are in lower case.
+pub fn means(word: &str, meaning: Meaning) -> bool {
+    static MEANINGS: LazyLock<FxHashSet<(&str, Meaning)>> = LazyLock::new(|| {
+        let mut all = FxHashSet::default();
+        for [word, meanings] in table::rows(TABLE) {
+            all.extend(meanings.split(',').map(|name| (word, Meaning::from_table(name))));
+        }
+        all
+    });
+    MEANINGS.contains(&(word, meaning))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_has_only_the_meanings_of_its_row() {
+        assert!(means("tests", Meaning::Sample) && means("tests", Meaning::NotForDeploying));
+        assert!(means("test", Meaning::NotForDeploying) && !means("test", Meaning::Sample));
+        assert!(means("attic", Meaning::Retired) && !means("apps", Meaning::Retired));
+    }
+
+    #[test]
+    fn the_table_is_sorted_and_every_row_has_a_reason() {
+        assert!(table::rows(TABLE).is_sorted_by(|[earlier], [later]| earlier < later));
+        for [word, _, reason] in table::rows(TABLE) {
+            assert!(!reason.is_empty(), "{word}");
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Recognises text that only stands in for a value. Nothing is concluded from such text.
+//!
+//! An unknown value stays in the tree as its text, such as `${NAME}` or `ENC[…]`, and so survives
+//! charts and patches without a flag on the node.
+
+/// Who replaces a placeholder, from the most certain to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum FilledBy {
+    /// Flux, SOPS or a plugin of Argo CD, before Helm sees the text: `${NAME}`, `ENC[…]`, `<path:…>`.
+    Deployer,
+    /// Another tool, such as the kubelet or a template engine: `$(NAME)`, `{{ name }}`, `__NAME__`.
+    Tool,
+    /// A person or their script: `$NAME`, `<your key>`, `CHANGE_ME`.
+    Person,
+    /// A person or their script, if the text is a name. Unlike free text, a name has no other
+    /// reason to hold `$` or to be `IN_CAPITALS`.
+    PersonIfName,
+}
+
+/// Who fills `text` in. The search ends after `last`, since each step costs more than the one before.
+#[inline]
+fn classify(text: &str, last: FilledBy) -> Option<FilledBy> {
+    let has_any = |marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
+    // Most text has none of the characters that the marks of tools hold.
+    let may_have_mark = text.contains(['$', '{', '<', '[', '_']);
+    if may_have_mark && has_any(&["${", "ENC[", "<path:"]) {
+        Some(FilledBy::Deployer)
+    } else if last >= FilledBy::Tool && may_have_mark && has_any(&["$(", "{{", "{%", "__"]) {
+        Some(FilledBy::Tool)
+    } else if last >= FilledBy::Person && (has_shell_variable(text) || has_angle_brackets(text) || is_reminder(text)) {
+        Some(FilledBy::Person)
+    } else if last >= FilledBy::PersonIfName && (text.contains('$') || is_upper_snake_case(text)) {
+        Some(FilledBy::PersonIfName)
+    } else {
+        None
+    }
+}
+
+/// Whether the deployer replaces this text before Helm sees it.
+pub fn is_filled_by_deployer(text: &str) -> bool {
+    classify(text, FilledBy::Deployer).is_some()
+}
+
+/// Whether the deployer or another tool has yet to turn this text into a value.
+pub fn is_placeholder(text: &str) -> bool {
+    classify(text, FilledBy::Tool).is_some()
+}
+
+/// Whether a tool or a person has yet to turn this free text into a value.
+pub fn is_unknown_text(text: &str) -> bool {
+    classify(text, FilledBy::Person).is_some()
+}
+
+/// Whether a tool or a person has yet to turn this text into a name.
+pub fn is_unknown_name(text: &str) -> bool {
+    classify(text, FilledBy::PersonIfName).is_some()
+}
+
+/// Whether the text is one `${NAME}`, and nothing else.
+pub fn is_variable(text: &str) -> bool {
+    text.starts_with("${") && text.find('}') == Some(text.len() - 1)
+}
+
+/// Whether a name is worth looking up. `<name>` and `CHANGE_ME` could not be an object's name.
+pub fn is_literal_name(name: &str) -> bool {
+    !name.is_empty()
+        && !is_placeholder(name)
+        && !name.contains(['<', '$', ' '])
+        && name.chars().any(|c| !c.is_ascii_uppercase() && c != '_' && c != '-')
+}
+
+fn has_shell_variable(text: &str) -> bool {
+    text.split('$').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
+}
+
+fn has_angle_brackets(text: &str) -> bool {
+    text.contains('<') && text.contains('>')
+}
+
+/// Whether the text asks to be replaced, as `change-me` does.
+fn is_reminder(text: &str) -> bool {
+    // Each of the phrases holds one of these two parts, and looking for them copies nothing.
+    let holds = |part: &[u8; 5]| text.as_bytes().windows(5).any(|window| window.eq_ignore_ascii_case(part));
+    if !holds(b"hange") && !holds(b"place") {
+        return false;
+    }
+    let letters = text.to_ascii_lowercase().replace(['_', '-', ' '], "");
+    ["changeme", "replaceme", "replacewith", "placeholder"].iter().any(|phrase| letters.contains(phrase))
+}
+
+fn is_upper_snake_case(text: &str) -> bool {
+    text.contains('_') && !text.contains(|c: char| c.is_ascii_lowercase() || c == ' ')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_test_accepts_what_the_stricter_ones_accept() {
+        let tests = [is_filled_by_deployer, is_placeholder, is_unknown_text, is_unknown_name];
+        let texts: [(&[&str], _); 5] = [
+            (&["a-${B}", "ENC[AES256_GCM,data:a]", "<path:a#b>"], [true, true, true, true]),
+            (&["$(A)", "{{ a }}", "{% a %}", "__a__"], [false, true, true, true]),
+            (&["$HOST", "<your key>", "Change-Me", "a placeholder"], [false, false, true, true]),
+            (&["$host", "DB_HOST"], [false, false, false, true]),
+            (&["", "web", "db_host", "a < b", "50%", "exchange"], [false, false, false, false]),
+        ];
+        for (group, expected) in texts {
+            for text in group {
+                assert_eq!(tests.map(|test| test(text)), expected, "{text}");
+            }
+        }
+    }
+}

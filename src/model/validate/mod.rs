@@ -24,7 +24,7 @@ pub use walk::{Subject, check};
 
 use crate::base::diagnostic::Finding;
 use crate::base::yaml::Node;
-use crate::kube::is_placeholder;
+use crate::kube::placeholder::{is_placeholder, is_unknown_text};
 
 /// The ways in which an object can differ from its schema. Each has a rule that reports it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,20 +49,6 @@ pub struct SchemaError {
 /// Whether a scalar only stands in for a value, which may then be of any type.
 pub fn is_unknown(node: &Node) -> bool {
     node.as_scalar().is_some_and(|scalar| scalar.is_text() && is_unknown_text(&scalar.text))
-}
-
-/// Besides what a tool fills in, `$NAME`, `<your key>` and `CHANGE_ME` wait for someone to do so.
-pub fn is_unknown_text(text: &str) -> bool {
-    let has_variable = || text.split('$').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()));
-    let is_reminder = || {
-        let holds = |part: &[u8]| text.as_bytes().windows(5).any(|window| window.eq_ignore_ascii_case(part));
-        if !holds(b"hange") && !holds(b"place") {
-            return false;
-        }
-        let words = text.to_ascii_lowercase().replace(['_', '-', ' '], "");
-        ["changeme", "replaceme", "replacewith", "placeholder"].iter().any(|word| words.contains(word))
-    };
-    is_placeholder(text) || has_variable() || (text.contains('<') && text.contains('>')) || is_reminder()
 }
 
 fn holds_unknown(node: &Node) -> bool {

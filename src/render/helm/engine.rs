@@ -12,6 +12,7 @@ use super::settings::{Place, Settings};
 use super::{Chart, Helm, Reach, Release, Rendered, schema, unread};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Unchecked};
 use crate::base::source::{Derivation, Piece, Rendering, Span};
+use crate::kube::placeholder::is_filled_by_deployer;
 use crate::lang::go::semver::satisfies;
 use crate::lang::template::{Cause, Machine, Mark, Text, Usage};
 
@@ -38,7 +39,7 @@ fn check_installable(chart: &Chart, release: &Release) -> Result<(), BuildError>
     };
     let name = release.name();
     if is_installed
-        && !schema::is_placeholder(name)
+        && !is_filled_by_deployer(name)
         && (name.len() > MAX_RELEASE_NAME || !name.split('.').all(is_label))
     {
         let finding =

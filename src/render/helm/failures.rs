@@ -2,11 +2,11 @@
 //! quiet about those that only follow from another cause.
 
 use super::plan::Plan;
-use super::schema::is_placeholder;
 use super::settings::{Step, child, walk};
 use super::{Helm, Release, Rendered};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::Span;
+use crate::kube::placeholder::is_filled_by_deployer;
 use crate::lang::template::{Cause, Failure, Source, Value};
 
 const MAX_CALLS_SHOWN: usize = 6;
@@ -74,7 +74,7 @@ impl<'a> Failures<'a> {
         let set: Vec<Value> = paths.iter().filter(|path| !path.is_empty()).filter_map(exact).collect();
         let near = || paths.iter().find_map(|path| settings.nearest(path)).filter(|_| failure.cause != Cause::Broken);
         let problem = self.problem(template, failure, set.first().cloned().or_else(near));
-        let is_unknown = self.release.lenient && set.iter().any(|value| is_placeholder(value.str()));
+        let is_unknown = self.release.lenient && set.iter().any(|value| is_filled_by_deployer(value.str()));
         if self.release.lenient && failure.suspects.contains(&Source::CLUSTER) {
             let reason = format!("it looks for something in the cluster, and without that {}", problem.finding.message);
             let remedy = "check the release against a cluster with `helm install --dry-run=server`";

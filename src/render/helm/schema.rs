@@ -15,6 +15,7 @@ use crate::base::lock::{self, FetchRequest};
 use crate::base::source::{File, Span};
 use crate::base::typo;
 use crate::base::wording;
+use crate::kube::placeholder::is_filled_by_deployer;
 use crate::lang::template::Value;
 
 const MAX_REMOTE_SCHEMAS: usize = 100;
@@ -25,11 +26,6 @@ pub struct Schema {
     validator: Result<Validator, BuildError>,
     /// The URLs that it refers to and that are not available. Those parts accept anything.
     missing: Vec<String>,
-}
-
-/// Text that some tool replaces before Helm sees it.
-pub fn is_placeholder(text: &str) -> bool {
-    ["${", "ENC[", "<path:"].iter().any(|start| text.contains(start))
 }
 
 /// Hands out the schemas that have been read, and notes the first that is asked for in vain.
@@ -224,7 +220,7 @@ impl Judge<'_> {
             match json {
                 Json::Array(items) => items.iter().any(holds_placeholder),
                 Json::Object(map) => map.values().any(holds_placeholder),
-                _ => json.as_str().is_some_and(is_placeholder),
+                _ => json.as_str().is_some_and(is_filled_by_deployer),
             }
         }
         let instance = error.instance();
@@ -247,8 +243,8 @@ impl Judge<'_> {
                     Kind::Enum { .. } | Kind::Constant { .. } | Kind::Contains | Kind::UniqueItems => {
                         holds_placeholder(instance)
                     }
-                    Kind::AdditionalProperties { unexpected } => unexpected.iter().all(|key| is_placeholder(key)),
-                    _ => instance.as_str().is_some_and(is_placeholder),
+                    Kind::AdditionalProperties { unexpected } => unexpected.iter().all(|key| is_filled_by_deployer(key)),
+                    _ => instance.as_str().is_some_and(is_filled_by_deployer),
                 })
     }
 

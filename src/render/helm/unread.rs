@@ -11,13 +11,14 @@ use smol_str::SmolStr;
 
 use super::coalesce::{Nulls, coalesce};
 use super::plan::{Plan, Switches};
-use super::schema::{Schema, is_placeholder};
+use super::schema::Schema;
 use super::settings::{Settings, Step, children, spell, walk};
 use super::{Helm, Release, Rendered, context};
 use crate::base::source::Span;
 use crate::base::typo;
 use crate::base::typo::is_garbled;
 use crate::base::typo::is_typo;
+use crate::kube::placeholder::is_filled_by_deployer;
 use crate::lang::template::{Machine, Source, Usage, Value};
 
 /// Past this many, the values are not meant for the chart, and advice for each would only take time.
@@ -214,7 +215,7 @@ impl Search<'_> {
                     && *opaque.entry(holder.source).or_insert_with(|| is_opaque(&self.possible, holder, path)));
             if is_known {
                 known.insert((self.settings.place(value.source).key, key.clone()));
-            } else if !(is_placeholder(key) || (key == "sops" && value.get("mac").is_some())) {
+            } else if !(is_filled_by_deployer(key) || (key == "sops" && value.get("mac").is_some())) {
                 unknown.push((path.to_vec(), value.clone()));
             }
             is_known

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
+use crate::base::directories::{self, Meaning};
 use crate::base::source::{File, Span, path};
 use crate::project::{Project, Target, TargetKind};
 use crate::render::kustomize::Facts;
@@ -22,25 +23,6 @@ pub const RULE: Rule = Rule {
     check: Check::Project(check),
 };
 
-/// What has one of these words in its name is not meant to be deployed.
-const NOT_FOR_DEPLOYING: &[&str] = &[
-    "example",
-    "examples",
-    "sample",
-    "samples",
-    "test",
-    "tests",
-    "template",
-    "templates",
-    "tmpl",
-    "tpl",
-    "disabled",
-    "old",
-    "bak",
-    "archive",
-    "dist",
-    "docs",
-];
 /// Files in which a person may say that something is applied in another way.
 const PROSE_AND_SCRIPTS: &[&str] = &["md", "sh", "bash", "yaml", "yml", "tf", "mk", "just", "py", "ps1", "toml"];
 
@@ -151,7 +133,7 @@ fn strays<'a>(project: &'a Project) -> Vec<Stray<'a>> {
         let is_meant_for_deploying = !path::name(path)
             .to_lowercase()
             .split(|c: char| !c.is_alphanumeric())
-            .any(|word| NOT_FOR_DEPLOYING.contains(&word));
+            .any(|word| directories::means(word, Meaning::NotForDeploying));
         if let Some(&(beside, target)) = lists
             .get(path::parent(path))
             .filter(|_| is_meant_for_deploying && !path::name(path).starts_with(['.', '_']))

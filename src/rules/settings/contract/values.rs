@@ -5,14 +5,13 @@ use crate::analysis::contract::{Format, Setting};
 use crate::base::diagnostic::Finding;
 use crate::base::source::{Files, Span};
 use crate::base::yaml::Node;
+use crate::kube::placeholder::is_filled_by_deployer;
 use crate::model::Text;
 
 /// The value, unless it is only known at run time.
 pub fn known(text: &Text) -> Option<&Node> {
     // A document may have such marks as data, but a single line is waiting for some tool.
-    let is_pending =
-        |text: &str| ["${", "<path:", "ENC["].iter().any(|mark| text.contains(mark)) && !text.trim_end().contains('\n');
-    text.value.as_ref().filter(|value| !is_pending(value.text()))
+    text.value.as_ref().filter(|value| !is_filled_by_deployer(value.text()) || value.text().trim_end().contains('\n'))
 }
 
 /// `holder` is the title of the object. The result is the value to compare with other objects'.

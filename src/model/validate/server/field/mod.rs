@@ -12,8 +12,9 @@ pub use judge::{shown, unique, unique_text};
 use super::Rejection;
 use crate::base::config::Version;
 use crate::base::yaml::{Kind, Node};
+pub use crate::kube::placeholder::is_unknown_name as is_unknown;
+use crate::kube::placeholder::is_unknown_text;
 use crate::kube::quantity::Quantity;
-use crate::model::validate::is_unknown_text;
 
 /// One object under validation.
 pub struct Review<'a> {
@@ -161,10 +162,4 @@ impl<'a> Field<'a> {
     pub fn since(self, minor: u32) -> bool {
         self.review.version.is_none_or(|version| version >= Version(1, minor))
     }
-}
-
-/// Unlike free text, a name has no other reason to hold `$` or to be `IN_CAPITALS`.
-pub fn is_unknown(text: &str) -> bool {
-    let is_shouted = text.contains('_') && !text.contains(|c: char| c.is_ascii_lowercase() || c == ' ');
-    is_shouted || text.contains('$') || is_unknown_text(text)
 }

@@ -1,5 +1,6 @@
 //! Files, spans, YAML, diagnostics, the config and the lock. Nothing here knows Kubernetes.
 
+pub mod base64;
 pub mod checkout;
 pub mod config;
 pub mod crash;

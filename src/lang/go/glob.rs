@@ -6,9 +6,10 @@ use std::str::Chars;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
-    /// Go's `filepath.Match`, for `.helmignore`: `*`, `?` and `[^a-z]`.
+    /// For `.helmignore`: `*`, `?` and `[^a-z]` (path/filepath/match.go, Go 1.26).
     Shell,
-    /// For `.Files.Glob`: also `**` and `{a,b}`, and a class is negated by `!`.
+    /// For `.Files.Glob`: also `**` and `{a,b}`, and a class is negated by `!`. This is
+    /// gobwas/glob 0.2.3, as pkg/engine/files.go of Helm 4.2.0 calls it.
     Extended,
 }
 
@@ -46,40 +47,47 @@ impl Glob {
     /// Turns the offsets at which this pattern may start into those at which it may end.
     fn advance(&self, name: &[char], reached: &mut [bool]) {
         for part in &self.0 {
-            let mut step = |takes: &dyn Fn(char) -> bool| {
-                for at in (0..name.len()).rev() {
-                    reached[at + 1] = reached[at] && takes(name[at]);
-                }
-                reached[0] = false;
-            };
             match part {
-                Part::Literal(literal) => step(&|c| c == *literal),
-                Part::Class { negated, ranges } => {
-                    step(&|c| ranges.iter().any(|(low, high)| (*low..=*high).contains(&c)) != *negated)
-                }
-                Part::Star { crosses_directories } => (0..name.len())
-                    .for_each(|at| reached[at + 1] |= reached[at] && (*crosses_directories || name[at] != '/')),
-                Part::Either(choices) => {
-                    let before = reached.to_vec();
-                    reached.fill(false);
-                    for choice in choices {
-                        let mut after = before.clone();
-                        choice.advance(name, &mut after);
-                        for (any, this) in reached.iter_mut().zip(after) {
-                            *any |= this;
-                        }
+                Part::Literal(literal) => advance_by_one(name, reached, |character| character == *literal),
+                Part::Class { negated, ranges } => advance_by_one(name, reached, |character| {
+                    ranges.iter().any(|(low, high)| (*low..=*high).contains(&character)) != *negated
+                }),
+                Part::Star { crosses_directories } => {
+                    for (offset, character) in name.iter().enumerate() {
+                        reached[offset + 1] |= reached[offset] && (*crosses_directories || *character != '/');
                     }
                 }
+                Part::Either(choices) => advance_by_any(choices, name, reached),
             }
         }
     }
 }
 
+fn advance_by_one(name: &[char], reached: &mut [bool], matches: impl Fn(char) -> bool) {
+    for (offset, character) in name.iter().enumerate().rev() {
+        reached[offset + 1] = reached[offset] && matches(*character);
+    }
+    reached[0] = false;
+}
+
+fn advance_by_any(choices: &[Glob], name: &[char], reached: &mut [bool]) {
+    let before = reached.to_vec();
+    reached.fill(false);
+    for choice in choices {
+        let mut after = before.clone();
+        choice.advance(name, &mut after);
+        for (by_any, by_this) in reached.iter_mut().zip(after) {
+            *by_any |= by_this;
+        }
+    }
+}
+
+/// Parses up to the end, or inside braces up to the next `,` or `}`.
 fn sequence(chars: &mut Peekable<Chars>, syntax: Syntax, depth: usize) -> Option<Glob> {
     let extended = syntax == Syntax::Extended;
     let mut parts = Vec::new();
-    while let Some(c) = chars.next_if(|c| depth == 0 || !matches!(c, ',' | '}')) {
-        parts.push(match c {
+    while let Some(character) = chars.next_if(|character| depth == 0 || !matches!(character, ',' | '}')) {
+        parts.push(match character {
             '*' => Part::Star { crosses_directories: extended && chars.next_if_eq(&'*').is_some() },
             '?' => Part::Class { negated: true, ranges: vec![('/', '/')] },
             '\\' => Part::Literal(chars.next()?),
@@ -91,23 +99,27 @@ fn sequence(chars: &mut Peekable<Chars>, syntax: Syntax, depth: usize) -> Option
                 }
                 Part::Either(choices)
             }
-            _ => Part::Literal(c),
+            _ => Part::Literal(character),
         });
     }
     Some(Glob(parts))
 }
 
 fn class(chars: &mut Peekable<Chars>, negation: char) -> Option<Part> {
-    let member = |chars: &mut Peekable<Chars>| match chars.next()? {
-        '\\' => chars.next(),
-        ']' => None,
-        c => Some(c),
-    };
     let negated = chars.next_if_eq(&negation).is_some();
     let mut ranges = Vec::new();
     while ranges.is_empty() || chars.next_if_eq(&']').is_none() {
-        let low = member(chars)?;
-        ranges.push((low, if chars.next_if_eq(&'-').is_some() { member(chars)? } else { low }));
+        let low = class_member(chars)?;
+        let high = if chars.next_if_eq(&'-').is_some() { class_member(chars)? } else { low };
+        ranges.push((low, high));
     }
     Some(Part::Class { negated, ranges })
+}
+
+fn class_member(chars: &mut Peekable<Chars>) -> Option<char> {
+    match chars.next()? {
+        '\\' => chars.next(),
+        ']' => None,
+        character => Some(character),
+    }
 }

@@ -1,4 +1,5 @@
-//! Versions and ranges as Helm reads them, which is more loosely than the SemVer standard.
+//! Versions and ranges as Helm reads them, which is more loosely than the SemVer standard
+//! (version.go and constraints.go, Masterminds/semver 3.5.0).
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -8,8 +9,9 @@ pub struct Version {
     pub major: u64,
     pub minor: u64,
     pub patch: u64,
+    /// What follows `-`, or empty as in Go.
     pub prerelease: String,
-    /// What follows `+`. It plays no part in comparisons.
+    /// What follows `+`, or empty. It plays no part in comparisons.
     pub metadata: String,
 }
 
@@ -22,16 +24,14 @@ struct Parts<'a> {
 
 impl Parts<'_> {
     fn parse(text: &str) -> Option<Parts<'_>> {
-        fn suffix(text: &str, mark: char) -> Option<(&str, &str)> {
-            let Some((before, after)) = text.split_once(mark) else { return Some((text, "")) };
-            let is_word = |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-');
-            after.split('.').all(is_word).then_some((before, after))
-        }
-        let (text, metadata) = suffix(text.strip_prefix('v').unwrap_or(text), '+')?;
-        let (text, prerelease) = suffix(text, '-')?;
-        let padded = |word: &str| word.len() > 1 && word.starts_with('0') && word.bytes().all(|b| b.is_ascii_digit());
+        let text = text.strip_prefix('v').unwrap_or(text);
+        let (text, metadata) = split_suffix(text, '+')?;
+        let (text, prerelease) = split_suffix(text, '-')?;
         let numbers: Vec<&str> = text.split('.').collect();
-        (numbers.len() <= 3 && !prerelease.split('.').any(padded)).then_some(Parts { numbers, prerelease, metadata })
+        if numbers.len() > 3 || prerelease.split('.').any(is_zero_padded) {
+            return None;
+        }
+        Some(Parts { numbers, prerelease, metadata })
     }
 
     /// The version that the first `count` numbers give.
@@ -41,6 +41,17 @@ impl Parts<'_> {
         let metadata = self.metadata.to_owned();
         Some(Version { major: number(0)?, minor: number(1)?, patch: number(2)?, prerelease, metadata })
     }
+}
+
+/// Splits off the prerelease or the metadata. None if it is not words with dots between them.
+fn split_suffix(text: &str, separator: char) -> Option<(&str, &str)> {
+    let Some((before, suffix)) = text.split_once(separator) else { return Some((text, "")) };
+    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    suffix.split('.').all(is_word).then_some((before, suffix))
+}
+
+fn is_zero_padded(word: &str) -> bool {
+    word.len() > 1 && word.starts_with('0') && word.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 impl Version {
@@ -83,9 +94,9 @@ impl Eq for Version {}
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}.{}", self.major, self.minor, self.patch)?;
-        for (mark, suffix) in [('-', &self.prerelease), ('+', &self.metadata)] {
+        for (separator, suffix) in [('-', &self.prerelease), ('+', &self.metadata)] {
             if !suffix.is_empty() {
-                write!(f, "{mark}{suffix}")?;
+                write!(f, "{separator}{suffix}")?;
             }
         }
         Ok(())
@@ -98,15 +109,45 @@ pub struct Range(Vec<Vec<Bound>>);
 
 #[derive(Clone, Debug)]
 struct Bound {
-    operator: &'static str,
+    /// None for a bare version, which may yet become the lower end of `1.2 - 1.4`.
+    operator: Option<Operator>,
     version: Version,
     /// How many of the three numbers stand before a wildcard or the end.
     given: usize,
 }
 
+#[derive(Clone, Copy, Debug)]
+enum Operator {
+    Equal,
+    NotEqual,
+    Greater,
+    GreaterOrEqual,
+    Less,
+    LessOrEqual,
+    /// `~1.2.3` allows later patches.
+    Tilde,
+    /// `^1.2.3` allows later versions that keep the first number that is not zero.
+    Caret,
+}
+
+/// A spelling stands before any shorter one that it starts with.
+const OPERATORS: [(&str, Operator); 11] = [
+    ("!=", Operator::NotEqual),
+    (">=", Operator::GreaterOrEqual),
+    ("=>", Operator::GreaterOrEqual),
+    ("<=", Operator::LessOrEqual),
+    ("=<", Operator::LessOrEqual),
+    ("~>", Operator::Tilde),
+    ("=", Operator::Equal),
+    (">", Operator::Greater),
+    ("<", Operator::Less),
+    ("~", Operator::Tilde),
+    ("^", Operator::Caret),
+];
+
 impl Range {
     pub fn parse(text: &str) -> Option<Range> {
-        text.split("||").map(bounds).collect::<Option<_>>().map(Range)
+        text.split("||").map(parse_bounds).collect::<Option<_>>().map(Range)
     }
 
     pub fn matches(&self, version: &Version) -> bool {
@@ -122,26 +163,24 @@ pub fn satisfies(version: &str, range: &str) -> bool {
     Range::parse(range).zip(Version::parse(version)).is_some_and(|(range, version)| range.matches(&version))
 }
 
-fn bounds(text: &str) -> Option<Vec<Bound>> {
-    const OPERATORS: [&str; 11] = ["!=", ">=", "=>", "<=", "=<", "~>", "=", ">", "<", "~", "^"];
+fn parse_bounds(text: &str) -> Option<Vec<Bound>> {
     let mut bounds: Vec<Bound> = Vec::new();
     let mut rest = text.trim_ascii();
     loop {
-        let mut operator = OPERATORS.into_iter().find(|operator| rest.starts_with(operator)).unwrap_or("");
-        rest = rest[operator.len()..].trim_ascii_start();
-        if let Some(upper) = rest.strip_prefix("- ").filter(|_| operator.is_empty()) {
-            bounds.last_mut().filter(|lower| lower.operator.is_empty())?.operator = ">=";
-            (operator, rest) = ("<=", upper.trim_ascii_start());
+        let mut operator = None;
+        if let Some((spelling, found)) = OPERATORS.iter().find(|(spelling, _)| rest.starts_with(spelling)) {
+            operator = Some(*found);
+            rest = &rest[spelling.len()..];
+        } else if let Some(upper_end) = rest.strip_prefix("- ") {
+            // `1.2 - 1.4` is `>=1.2, <=1.4`.
+            let lower_end = bounds.last_mut().filter(|bound| bound.operator.is_none())?;
+            lower_end.operator = Some(Operator::GreaterOrEqual);
+            operator = Some(Operator::LessOrEqual);
+            rest = upper_end;
         }
-        let (word, after) = rest.split_at(rest.find([' ', '\t', '\n', '\r', ',']).unwrap_or(rest.len()));
-        let parts = Parts::parse(word)?;
-        let is_part = |part: &&str| !part.is_empty() && part.bytes().all(|b| b"0123456789xX*".contains(&b));
-        let given = parts.numbers.iter().take_while(|part| !matches!(**part, "x" | "X" | "*")).count();
-        bounds.push(Bound {
-            operator,
-            version: parts.version(given).filter(|_| parts.numbers.iter().all(is_part))?,
-            given,
-        });
+        rest = rest.trim_ascii_start();
+        let (version, after) = rest.split_at(rest.find([' ', '\t', '\n', '\r', ',']).unwrap_or(rest.len()));
+        bounds.push(Bound::parse(operator, version)?);
         if after.is_empty() {
             return Some(bounds);
         }
@@ -151,26 +190,40 @@ fn bounds(text: &str) -> Option<Vec<Bound>> {
 }
 
 impl Bound {
+    fn parse(operator: Option<Operator>, version: &str) -> Option<Bound> {
+        let parts = Parts::parse(version)?;
+        let is_valid = |number: &&str| !number.is_empty() && number.bytes().all(|byte| b"0123456789xX*".contains(&byte));
+        if !parts.numbers.iter().all(is_valid) {
+            return None;
+        }
+        let given = parts.numbers.iter().take_while(|number| !matches!(**number, "x" | "X" | "*")).count();
+        Some(Bound { operator, version: parts.version(given)?, given })
+    }
+
     fn holds(&self, version: &Version) -> bool {
-        let theirs = version.numbers();
-        let mine = self.version.numbers();
-        let compare = |count: usize| theirs[..count].cmp(&mine[..count]);
-        let at_least = *version >= self.version;
-        match (self.operator, self.given) {
-            ("" | "=", 3) => *version == self.version,
-            ("" | "=" | "~" | "~>", 1) => at_least && compare(1).is_eq(),
-            ("" | "=" | "~" | "~>", given) => at_least && (compare(2).is_eq() || (given != 2 && mine == [0; 3])),
-            ("!=", 1) => compare(1).is_ne(),
-            ("!=", 2) => compare(2).is_ne() || version.prerelease != self.version.prerelease,
-            ("!=", _) => *version != self.version,
-            (">", given @ (1 | 2)) => compare(given).is_gt(),
-            (">", _) => *version > self.version,
-            ("<", _) => !at_least,
-            (">=" | "=>", _) => at_least,
-            ("<=" | "=<", 3) => *version <= self.version,
-            ("<=" | "=<", given) => compare(if given == 1 { 1 } else { 2 }).is_le(),
-            (_, given) if mine[0] > 0 || given == 1 => at_least && compare(1).is_eq(),
-            (_, given) => at_least && compare(if mine[1] > 0 || given == 2 { 2 } else { 3 }).is_eq(),
+        use Operator::{Caret, Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual, Tilde};
+        let limit = self.version.numbers();
+        let compare_first = |count: usize| version.numbers()[..count].cmp(&limit[..count]);
+        let is_at_least = *version >= self.version;
+        match (self.operator.unwrap_or(Equal), self.given) {
+            (Equal, 3) => *version == self.version,
+            (Equal | Tilde, 1) => is_at_least && compare_first(1).is_eq(),
+            // `*` and `~0.0.0` allow every version.
+            (Equal | Tilde, 0 | 3) if limit == [0; 3] => is_at_least,
+            (Equal | Tilde, _) => is_at_least && compare_first(2).is_eq(),
+            (NotEqual, 1) => compare_first(1).is_ne(),
+            (NotEqual, 2) => compare_first(2).is_ne() || version.prerelease != self.version.prerelease,
+            (NotEqual, _) => *version != self.version,
+            (Greater, given @ (1 | 2)) => compare_first(given).is_gt(),
+            (Greater, _) => *version > self.version,
+            (GreaterOrEqual, _) => is_at_least,
+            (Less, _) => !is_at_least,
+            (LessOrEqual, 3) => *version <= self.version,
+            (LessOrEqual, 1) => compare_first(1).is_le(),
+            (LessOrEqual, _) => compare_first(2).is_le(),
+            (Caret, given) if self.version.major > 0 || given == 1 => is_at_least && compare_first(1).is_eq(),
+            (Caret, given) if self.version.minor > 0 || given == 2 => is_at_least && compare_first(2).is_eq(),
+            (Caret, _) => is_at_least && compare_first(3).is_eq(),
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::base::yaml::Node;
 #[derive(Debug, Default)]
 pub struct Module {
     pub blocks: Vec<Block>,
-    /// The files that are not HCL, each with the place and the reason.
+    /// For each file that is not valid HCL, the place of the error and the parser's message.
     pub unreadable: Vec<(Span, String)>,
 }
 
@@ -24,8 +24,8 @@ pub struct Module {
 pub struct Block {
     pub kind: String,
     pub labels: Vec<String>,
-    /// A map. Nested blocks of one name are a list of maps, and an expression that is not a literal is
-    /// the string `${…}` with its source text.
+    /// The block's content, as a map. Nested blocks of one name are a list of maps. An expression
+    /// that is not a literal is the string `${…}` around its source text.
     pub body: Node,
 }
 
@@ -43,12 +43,12 @@ pub fn directories(files: &[PathBuf]) -> BTreeMap<&Path, Vec<&Path>> {
     directories
 }
 
-/// Reads each module once.
+/// A cache that reads each module once.
 #[derive(Debug, Default)]
 pub struct Modules(Memo<PathBuf, Arc<Module>>);
 
 impl Modules {
-    /// `paths` are the files of one directory, as [`folders`] gives them.
+    /// `paths` are the files of one directory, as [`directories`] gives them.
     pub fn read(&self, files: &Files, paths: &[&Path]) -> Arc<Module> {
         self.0.get_or_wait(path::parent(paths[0]), || Arc::new(Module::read(files, paths)))
     }
@@ -60,7 +60,7 @@ impl Module {
         for file in paths.iter().filter_map(|path| files.read(path).ok()) {
             match read::blocks(&file) {
                 Ok(blocks) => module.blocks.extend(blocks),
-                Err(problem) => module.unreadable.push(problem),
+                Err(error) => module.unreadable.push((error.span, error.message)),
             }
         }
         module
@@ -68,7 +68,7 @@ impl Module {
 
     /// The blocks of one kind whose labels start with these.
     pub fn blocks<'a>(&'a self, kind: &str, labels: &[&str]) -> impl Iterator<Item = &'a Block> {
-        let starts = move |block: &Block| block.labels.iter().take(labels.len()).eq(labels);
-        self.blocks.iter().filter(move |block| block.kind == kind && starts(block))
+        let of_kind = self.blocks.iter().filter(move |block| block.kind == kind);
+        of_kind.filter(move |block| block.labels.iter().take(labels.len()).eq(labels))
     }
 }

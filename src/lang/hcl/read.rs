@@ -1,6 +1,6 @@
-//! Turns HCL into the tree.
+//! Parses HCL with `hcl-edit`, and converts the result to [`Node`]s.
 
-use hcl_edit::expr::{Expression, ObjectKey};
+use hcl_edit::expr::{Expression, Object, ObjectKey};
 use hcl_edit::structure::{Body, Structure};
 use hcl_edit::template::Element;
 
@@ -9,27 +9,38 @@ use crate::base::source::{File, Span};
 use crate::base::yaml::{Entry, Node, Scalar};
 
 /// Functions that leave the items and keys of their argument as they are.
-const TRANSPARENT: &[&str] = &["toset", "tolist", "tomap", "sensitive", "nonsensitive"];
+const CONVERSIONS: &[&str] = &["toset", "tolist", "tomap", "sensitive", "nonsensitive"];
 
-pub fn blocks(file: &File) -> Result<Vec<Block>, (Span, String)> {
-    let body = hcl_edit::parser::parse_body(&file.text).map_err(|error| {
-        let at = file.text.floor_char_boundary(error.location().offset());
-        (file.span(at..at), error.message().to_owned())
-    })?;
-    let reader = Reader(file);
-    let block = |block: &hcl_edit::structure::Block| Block {
-        kind: block.ident.to_string().trim().to_owned(),
-        labels: block.labels.iter().map(|label| label.as_str().to_owned()).collect(),
-        body: reader.body(&block.body, reader.span(block)),
-    };
-    Ok(body.blocks().map(block).collect())
+pub struct SyntaxError {
+    pub span: Span,
+    pub message: String,
 }
 
-struct Reader<'a>(&'a File);
+/// The blocks at the top level of a file.
+pub fn blocks(file: &File) -> Result<Vec<Block>, SyntaxError> {
+    let body = hcl_edit::parser::parse_body(&file.text).map_err(|error| {
+        let offset = file.text.floor_char_boundary(error.location().offset());
+        SyntaxError { span: file.span(offset..offset), message: error.message().to_owned() }
+    })?;
+    let reader = Reader { file };
+    Ok(body.blocks().map(|block| reader.block(block)).collect())
+}
+
+struct Reader<'a> {
+    file: &'a File,
+}
 
 impl Reader<'_> {
     fn span(&self, item: &impl hcl_edit::Span) -> Span {
-        item.span().map_or(Span::NONE, |range| self.0.span(range))
+        item.span().map_or(Span::NONE, |range| self.file.span(range))
+    }
+
+    fn block(&self, block: &hcl_edit::structure::Block) -> Block {
+        Block {
+            kind: block.ident.to_string().trim().to_owned(),
+            labels: block.labels.iter().map(|label| label.as_str().to_owned()).collect(),
+            body: self.body(&block.body, self.span(block)),
+        }
     }
 
     fn body(&self, body: &Body, span: Span) -> Node {
@@ -59,41 +70,50 @@ impl Reader<'_> {
         let span = self.span(expression);
         match expression {
             Expression::Null(_) => Node::null(span),
-            Expression::Bool(_) | Expression::Number(_) => Node::scalar(Scalar::plain(self.0.slice(span).trim()), span),
+            Expression::Bool(_) | Expression::Number(_) => Node::scalar(Scalar::plain(self.file.slice(span).trim()), span),
             Expression::String(text) => Node::string(text.as_str(), span),
             Expression::Array(items) => Node::list(items.iter().map(|item| self.expression(item)).collect(), span),
-            Expression::Object(object) => {
-                let entries = object.iter().map(|(key, value)| Entry {
-                    key: match key {
-                        ObjectKey::Ident(name) => name.as_str().into(),
-                        ObjectKey::Expression(name) => self.expression(name).text().into(),
-                    },
-                    key_span: self.span(key),
-                    value: self.expression(value.expr()),
-                });
-                Node::map(entries.collect(), span)
-            }
+            Expression::Object(object) => self.object(object, span),
             Expression::StringTemplate(template) => self.template(template.iter(), span),
             Expression::HeredocTemplate(heredoc) => self.template(heredoc.template.iter(), span),
             Expression::Parenthesis(inner) => self.expression(inner.inner()),
-            Expression::FuncCall(call) if TRANSPARENT.contains(&call.name.name.as_str()) => {
+            Expression::FuncCall(call) if CONVERSIONS.contains(&call.name.name.as_str()) => {
                 call.args.iter().next().map_or(Node::null(span), |argument| self.expression(argument))
             }
-            _ => Node::string(self.open(span), span),
+            _ => Node::string(self.unevaluated(span), span),
         }
     }
 
-    fn template<'e>(&self, elements: impl Iterator<Item = &'e Element>, span: Span) -> Node {
-        let text = |element: &Element| match element {
-            Element::Literal(text) => text.as_str().to_owned(),
-            Element::Interpolation(interpolation) => self.open(self.span(&interpolation.expr)),
-            Element::Directive(_) => "${}".to_owned(),
-        };
-        Node::string(elements.map(text).collect::<String>(), span)
+    fn object(&self, object: &Object, span: Span) -> Node {
+        let mut entries = Vec::new();
+        for (key, value) in object.iter() {
+            let name = match key {
+                ObjectKey::Ident(name) => name.as_str().into(),
+                ObjectKey::Expression(name) => self.expression(name).text().into(),
+            };
+            entries.push(Entry { key: name, key_span: self.span(key), value: self.expression(value.expr()) });
+        }
+        Node::map(entries, span)
     }
 
-    /// Braces in the source would end the expression too early for whoever reads it.
-    fn open(&self, span: Span) -> String {
-        format!("${{{}}}", self.0.slice(span).trim().replace('{', "(").replace('}', ")"))
+    fn template<'e>(&self, elements: impl Iterator<Item = &'e Element>, span: Span) -> Node {
+        let mut text = String::new();
+        for element in elements {
+            match element {
+                Element::Literal(literal) => text.push_str(literal.as_str()),
+                Element::Interpolation(interpolation) => {
+                    text.push_str(&self.unevaluated(self.span(&interpolation.expr)));
+                }
+                Element::Directive(_) => text.push_str("${}"),
+            }
+        }
+        Node::string(text, span)
+    }
+
+    /// An expression's source text inside `${…}`. Its own braces become parentheses, so that the
+    /// first `}` ends the expression.
+    fn unevaluated(&self, span: Span) -> String {
+        let source = self.file.slice(span).trim().replace('{', "(").replace('}', ")");
+        format!("${{{source}}}")
     }
 }

@@ -1,4 +1,7 @@
 //! Reads what a Markdown page says about the code: its headings, tables and diagrams, with spans.
+//!
+//! [`Pages::parse`] is the entry point. `read` handles the Markdown, and hands each code block to
+//! `mermaid`, `dot` or `boxes`, which all build a [`Diagram`].
 
 mod boxes;
 mod diagram;
@@ -13,17 +16,19 @@ use std::sync::Arc;
 
 pub use diagram::{Arrow, Diagram, Notation, Shape};
 
+use crate::base::directories::{self, Meaning};
 use crate::base::memo::Memo;
 use crate::base::source::{File, FileId, Span, path};
 
+/// A parsed Markdown file.
 #[derive(Debug)]
 pub struct Page {
     pub file: Arc<File>,
-    /// In the order of the page.
+    /// The headings, paragraphs and list items, in the order of the page.
     pub passages: Vec<Passage>,
     pub tables: Vec<Table>,
     pub diagrams: Vec<Diagram>,
-    /// Comments that bind a diagram, and have none below them.
+    /// The `<!-- seaworthy: graph … -->` comments that no diagram follows.
     pub loose_bindings: Vec<Span>,
 }
 
@@ -32,21 +37,23 @@ pub struct Page {
 pub struct Text {
     pub words: String,
     pub span: Span,
-    /// What stands in backticks.
+    /// The parts of the text that stand in backticks.
     pub code: Vec<String>,
 }
 
+/// A heading, a paragraph or a list item.
 #[derive(Debug)]
 pub struct Passage {
     pub text: Text,
     pub role: Role,
-    /// The heading that it stands under, as a position in [`Page::passages`].
+    /// The heading that the passage stands under, as an index into [`Page::passages`].
     pub section: Option<usize>,
 }
 
+/// The kind of a [`Passage`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// With its level.
+    /// A heading, with its level.
     Heading(usize),
     /// The start of an item of a numbered list, with the offset of that list.
     Numbered(usize),
@@ -56,22 +63,30 @@ pub enum Role {
 #[derive(Debug, Default)]
 pub struct Table {
     pub header: Vec<Text>,
-    /// Each as long as the header.
+    /// Each row has as many cells as the header.
     pub rows: Vec<Vec<Text>>,
+    /// The heading that the table stands under, as an index into [`Page::passages`].
     pub section: Option<usize>,
 }
 
 impl Page {
     /// The headings above something in `section`, the nearest first.
     pub fn headings(&self, section: Option<usize>) -> impl Iterator<Item = &Text> {
-        std::iter::successors(section, |&at| self.passages[at].section).map(|at| &self.passages[at].text)
+        self.heading_indices(section).map(|index| &self.passages[index].text)
+    }
+
+    fn heading_indices(&self, section: Option<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(section, |&index| self.passages[index].section)
     }
 }
 
 impl Table {
     /// The first column with one of these titles, which are in lower case.
     pub fn column(&self, titles: &[&str]) -> Option<usize> {
-        self.header.iter().position(|cell| titles.contains(&cell.words.to_lowercase().trim_end_matches('?')))
+        self.header.iter().position(|cell| {
+            let title = cell.words.to_lowercase();
+            titles.contains(&title.trim_end_matches('?'))
+        })
     }
 }
 
@@ -82,7 +97,7 @@ impl Text {
     }
 }
 
-/// Parses each page once.
+/// A cache that parses each page once.
 #[derive(Debug, Default)]
 pub struct Pages(Memo<FileId, Arc<Page>>);
 
@@ -93,7 +108,8 @@ impl Pages {
 }
 
 pub fn is_page(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| ["md", "markdown", "mdx"].iter().any(|it| extension == *it))
+    let extension = file.extension().and_then(|extension| extension.to_str());
+    matches!(extension, Some("md" | "markdown" | "mdx"))
 }
 
 pub fn is_readme(file: &Path) -> bool {
@@ -105,33 +121,18 @@ pub fn pages(files: &[PathBuf]) -> Vec<&Path> {
     files.iter().map(PathBuf::as_path).filter(|file| is_page(file)).collect()
 }
 
-/// Whether a page tells of the past or of plans, so that it rightly differs from the code. `file` is relative.
+/// Whether a page is about the past or about plans, so that it rightly differs from the code.
+/// `file` is relative to the project's root.
 pub fn is_record(file: &str) -> bool {
-    const WORDS: &[&str] = &[
-        "adr",
-        "adrs",
-        "archive",
-        "archived",
-        "changelog",
-        "changes",
-        "decisions",
-        "history",
-        "migration",
-        "plans",
-        "postmortems",
-        "proposal",
-        "proposals",
-        "rfc",
-        "rfcs",
-        "upgrade",
-        "upgrading",
-    ];
     let file = file.to_lowercase();
-    let (directories, name) = file.rsplit_once('/').unwrap_or(("", &file));
-    directories.split('/').chain(name.split(['-', '_', '.'])).any(|word| WORDS.contains(&word))
+    let mut components = file.split('/');
+    let name = components.next_back().unwrap_or_default();
+    let mut words = components.chain(name.split(['-', '_', '.']));
+    words.any(|word| directories::means(word, Meaning::Record))
 }
 
-/// A cheap test that spares most pages the parser.
+/// Whether `text` may hold a diagram. This cheap test saves parsing most pages.
 pub fn may_have_diagram(text: &str) -> bool {
-    ["mermaid", "digraph", "seaworthy:", "+--", "+==", "┌", "╭", "╔", "┏"].iter().any(|mark| text.contains(mark))
+    const MARKERS: [&str; 9] = ["mermaid", "digraph", "seaworthy:", "+--", "+==", "┌", "╭", "╔", "┏"];
+    MARKERS.iter().any(|marker| text.contains(marker))
 }

@@ -9,20 +9,24 @@ fn page(text: &str) -> Page {
     read::page(&workspace("").files.add("page.md".into(), text.into()))
 }
 
-/// The arrows, and then what lies in what.
+/// Describes a diagram: its arrows, and then which shape lies in which group.
 fn drawn(language: &str, body: &str) -> String {
     let describe = |text: &str| {
         let page = page(text);
         let diagram = &page.diagrams[0];
         assert_eq!(diagram.unreadable, None);
-        let label = |at: usize| diagram.shapes[at].label.replace('\n', "|");
-        let arrows = diagram
-            .arrows
-            .iter()
-            .map(|it| format!("{}{}{}", label(it.from), if it.is_directed { ">" } else { "~" }, label(it.to)));
-        let groups = (0..diagram.shapes.len())
-            .filter_map(|at| Some(format!("{} in {}", label(at), label(diagram.shapes[at].within?))));
-        arrows.chain(groups).collect::<Vec<_>>().join(", ")
+        let label = |index: usize| diagram.shapes[index].label.replace('\n', "|");
+        let mut facts = Vec::new();
+        for arrow in &diagram.arrows {
+            let line = if arrow.is_directed { ">" } else { "~" };
+            facts.push(format!("{}{line}{}", label(arrow.from), label(arrow.to)));
+        }
+        for (index, shape) in diagram.shapes.iter().enumerate() {
+            if let Some(group) = shape.within {
+                facts.push(format!("{} in {}", label(index), label(group)));
+            }
+        }
+        facts.join(", ")
     };
     let text = format!("```{language}\n{}\n```\n", body.trim_start_matches('\n'));
     let quoted: String = text.lines().map(|line| format!("> {line}\r\n")).collect();
@@ -100,6 +104,13 @@ fn ascii_boxes() {
     assert_eq!(drawn("", body), "network>dns, vault>dns, network>vault");
 }
 
+#[test]
+fn pages_about_the_past_are_told_by_a_directory_or_a_word_of_their_name() {
+    assert!(super::is_record("docs/ADR/001.md"));
+    assert!(super::is_record("v2-upgrade.md"));
+    assert!(!super::is_record("upgrade-controller/README.md"));
+}
+
 proptest! {
     #[test]
     fn any_block_is_read_with_spans_inside_the_file(
@@ -108,12 +119,13 @@ proptest! {
     ) {
         let page = page(&format!("```{start}\n{body}\n```\n"));
         for diagram in &page.diagrams {
-            let spans = diagram.shapes.iter().map(|it| it.span).chain(diagram.arrows.iter().map(|it| it.span));
-            for span in spans.chain([diagram.body]) {
+            let shapes = diagram.shapes.iter().map(|shape| shape.span);
+            let arrows = diagram.arrows.iter().map(|arrow| arrow.span);
+            for span in shapes.chain(arrows).chain([diagram.body]) {
                 prop_assert!(page.file.text.get(span.range()).is_some());
             }
-            for at in 0..diagram.shapes.len() {
-                prop_assert!(diagram.groups_of(at).take(1000).count() < 1000);
+            for shape in 0..diagram.shapes.len() {
+                prop_assert!(diagram.groups_of(shape).take(1000).count() < 1000);
             }
         }
     }

@@ -4,15 +4,16 @@ use std::fmt::Write as _;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use base64::Engine as _;
 use smol_str::SmolStr;
 
 use super::mixture::Mixtures;
-use super::text::{raw_byte, to_bytes};
 use super::value::Object;
 use super::{Data, ListKind, MapKind, Mark, Source, Text, Value};
+use crate::base::base64;
 use crate::base::source::{Files, Span, Store};
 use crate::base::yaml::{self, Dialect, Entry, Kind, Layout, Node, Scalar, Style};
+use crate::lang::go::bytes::{may_hold_raw_bytes, raw_byte, to_bytes};
+use crate::lang::go::time::RFC3339_NANO;
 
 impl Value {
     /// A number from a file is a float, and one from `--set` an integer.
@@ -29,12 +30,12 @@ impl Value {
     /// What Go's JSON makes of a value that is none of its own types.
     fn simplified(&self) -> Option<Value> {
         Some(match &self.data {
-            Data::Bytes(text) => base64::engine::general_purpose::STANDARD.encode(to_bytes(&text.text)).into(),
+            Data::Bytes(text) => base64::encode(to_bytes(&text.text)).into(),
             Data::List(list, _) if list.is_nil => Value::NIL,
             Data::Map(dict, _) if dict.is_nil => Value::NIL,
             Data::Object(object) => match &**object {
                 Object::Version(version, _) => version.to_string().into(),
-                Object::Time(time) => time.format("2006-01-02T15:04:05.999999999Z07:00").into(),
+                Object::Time(time) => time.format(RFC3339_NANO).into(),
                 // JSON can spell neither.
                 Object::Complex(..) => f64::NAN.into(),
                 Object::Record(name, fields) => Value::map(MapKind::Any, tagged(name, fields)),
@@ -115,7 +116,7 @@ fn to_node(value: &Value, layout: Layout, mixtures: &mut Mixtures) -> Option<Nod
             };
             return Some(Node::map(dict.entries().iter().map(entry).collect::<Option<_>>()?, span));
         }
-        Data::Str(text) if text.text.as_bytes().contains(&0xF4) => {
+        Data::Str(text) if may_hold_raw_bytes(&text.text) => {
             Scalar::string(text.text.replace(|c| raw_byte(c).is_some(), "\u{FFFD}"))
         }
         Data::Str(text) => Scalar::string(text.text.clone()),

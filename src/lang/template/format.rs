@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use super::failure::Outcome;
-use super::literal::quote;
-use super::text::{Builder, to_bytes};
+use super::text::Builder;
 use super::value::Object;
 use super::{Data, Machine, Mark, Value};
 use crate::base::source::Span;
 use crate::base::yaml::format_float;
+use crate::lang::go::bytes::to_bytes;
+use crate::lang::go::literal::quote;
 
 /// Go ignores a width or precision beyond this.
 const MAX_WIDTH: usize = 1_000_000;

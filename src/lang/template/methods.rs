@@ -1,17 +1,16 @@
 //! The methods of what Helm and Sprig hand to templates: `.Files`, `.Values`, `.Capabilities`,
 //! versions and times. The receiver is the first argument.
 
-use base64::Engine as _;
-
 use super::convert::to_yaml;
 use super::failure::{Outcome, broken};
 use super::functions::{Function, TIME_METHODS, function};
-use super::text::to_bytes;
 use super::value::Object;
 use super::{Data, ListKind, Machine, MapKind, Source, Text, Value};
+use crate::base::base64;
 use crate::base::yaml::Layout;
 use crate::lang::go::glob::{Glob, Syntax};
 use crate::lang::go::semver::Version;
+use crate::lang::go::bytes::to_bytes;
 
 pub fn find(receiver: &Value, name: &str) -> Option<&'static Function> {
     let methods = match &receiver.data {
@@ -74,7 +73,7 @@ const FILES: &[Function] = &[
     }),
     function("AsConfig", "", |m, a| by_base_name(m, &a[0], |text| text)),
     function("AsSecrets", "", |m, a| {
-        by_base_name(m, &a[0], |text| base64::engine::general_purpose::STANDARD.encode(to_bytes(text.str())).into())
+        by_base_name(m, &a[0], |text| base64::encode(to_bytes(text.str())).into())
     }),
 ];
 

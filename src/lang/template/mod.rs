@@ -8,7 +8,6 @@ mod evaluate;
 mod failure;
 mod format;
 mod functions;
-mod literal;
 mod machine;
 mod methods;
 mod mixture;
@@ -21,7 +20,6 @@ mod usage;
 mod value;
 
 pub use failure::{Cause, Failure};
-pub use functions::{Time, Url, read_duration};
 pub use machine::{Machine, Trees};
 pub use text::{Mark, Text};
 pub use usage::Usage;

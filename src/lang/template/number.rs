@@ -1,6 +1,6 @@
 //! Number literals, as `newNumber` in Go's `text/template/parse/node.go` (1.25) reads them.
 
-use super::literal::integer;
+use crate::lang::go::literal::{parse_float, parse_int, parse_uint};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
@@ -36,60 +36,17 @@ pub fn parse(text: &str) -> Option<Number> {
     if let Some(body) = text.strip_suffix('i') {
         let (real, imaginary) = body.split_at(part_length(body.as_bytes()).min(body.len()));
         return Some(match imaginary {
-            "" => Number::Complex(0.0, float(real)?),
-            _ => Number::Complex(float(real)?, float(imaginary)?),
+            "" => Number::Complex(0.0, parse_float(real)?),
+            _ => Number::Complex(parse_float(real)?, parse_float(imaginary)?),
         });
     }
-    if let Some(int) = integer(text) {
+    if let Some(int) = parse_int(text) {
         // Go takes the `e` of `-0x1e` for an exponent, since the sign hides the prefix from its test.
         let seems_float = text.starts_with(['+', '-']) && text.contains(['e', 'E']);
         return Some(if seems_float { Number::Float(int as f64) } else { Number::Int(int) });
     }
-    if let Some(unsigned) = super::literal::unsigned(text) {
+    if let Some(unsigned) = parse_uint(text) {
         return Some(Number::Unsigned(unsigned));
     }
-    float(text).filter(|_| text.contains(['.', 'e', 'E', 'p', 'P'])).map(Number::Float)
-}
-
-/// `strconv.ParseFloat`, without the names of infinity.
-fn float(text: &str) -> Option<f64> {
-    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let hexadecimal = unsigned.strip_prefix("0x").or(unsigned.strip_prefix("0X"));
-    let radix = if hexadecimal.is_some() { 16 } else { 10 };
-    let body = hexadecimal.unwrap_or(unsigned);
-    let is_digit = |c: char| c.is_digit(radix);
-    let separates_digits = |(at, _): (usize, &str)| {
-        let follows_digit = body[..at].ends_with(is_digit) || (at == 0 && hexadecimal.is_some());
-        follows_digit && body[at + 1..].starts_with(is_digit)
-    };
-    if !body.match_indices('_').all(separates_digits) {
-        return None;
-    }
-    let body = body.replace('_', "");
-    let size = if hexadecimal.is_some() { hexadecimal_float(&body)? } else { body.parse().ok()? };
-    size.is_finite().then_some(if text.starts_with('-') { -size } else { size })
-}
-
-/// `1.8p3`, without its `0x`.
-fn hexadecimal_float(text: &str) -> Option<f64> {
-    let (digits, exponent) = text.split_once(['p', 'P'])?;
-    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    if whole.is_empty() && fraction.is_empty() {
-        return None;
-    }
-    let mut exponent = i64::from(exponent.parse::<i32>().ok()?) - 4 * fraction.len() as i64;
-    let mut mantissa: u64 = 0;
-    for digit in whole.chars().chain(fraction.chars()) {
-        let digit = u64::from(digit.to_digit(16)?);
-        if mantissa >> 60 == 0 {
-            mantissa = mantissa << 4 | digit;
-        } else {
-            // The digits that do not fit matter only for rounding.
-            mantissa |= u64::from(digit != 0);
-            exponent += 4;
-        }
-    }
-    // Two steps, since the power itself may be out of range where the product is not.
-    let exponent = exponent.clamp(-2000, 2000) as i32;
-    Some(mantissa as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2))
+    parse_float(text).filter(|_| text.contains(['.', 'e', 'E', 'p', 'P'])).map(Number::Float)
 }

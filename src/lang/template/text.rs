@@ -1,9 +1,5 @@
 //! Strings that remember which template and which value each of their parts came from.
-//!
-//! A Go string may hold any bytes. Here a byte that is not UTF-8 is kept as a character at the end
-//! of the last private use plane, and turned back for hashing, encoding and measuring.
 
-use std::borrow::Cow;
 use std::num::NonZeroU32;
 use std::ops::Range;
 use std::rc::Rc;
@@ -12,38 +8,7 @@ use smol_str::SmolStr;
 
 use super::{Data, Source, Value};
 use crate::base::source::{File, Span};
-
-const RAW_BYTES: u32 = 0x10FF00;
-
-pub fn raw_byte(c: char) -> Option<u8> {
-    (c as u32).checked_sub(RAW_BYTES).map(|byte| byte as u8).filter(|byte| *byte >= 0x80)
-}
-
-pub fn from_bytes(bytes: &[u8]) -> Cow<'_, str> {
-    if let Ok(text) = std::str::from_utf8(bytes) {
-        return Cow::Borrowed(text);
-    }
-    let mut text = String::new();
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().filter_map(|byte| char::from_u32(RAW_BYTES + u32::from(*byte))));
-    }
-    Cow::Owned(text)
-}
-
-pub fn to_bytes(text: &str) -> Cow<'_, [u8]> {
-    if !text.as_bytes().contains(&0xF4) {
-        return Cow::Borrowed(text.as_bytes());
-    }
-    let mut bytes = Vec::new();
-    for c in text.chars() {
-        match raw_byte(c) {
-            Some(byte) => bytes.push(byte),
-            None => bytes.extend(c.encode_utf8(&mut [0; 4]).bytes()),
-        }
-    }
-    Cow::Owned(bytes)
-}
+use crate::lang::go::bytes::from_bytes;
 
 /// Where a run of text came from. It lasts until the next mark.
 #[derive(Clone, Copy, Debug, PartialEq)]

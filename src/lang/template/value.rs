@@ -7,8 +7,8 @@ use std::rc::Rc;
 use smol_str::SmolStr;
 
 use super::Text;
-use super::functions::Time;
 use crate::lang::go::semver::Version;
+use crate::lang::go::time::Time;
 
 /// Names a place in a values file. The caller hands these out, the user's before the chart's, so
 /// the least of several is the one to blame.

@@ -17,7 +17,7 @@ pub use time::{duration, timestamp};
 use super::{Budget, Outcome, Type, Value};
 use crate::lang::go;
 use crate::lang::go::semver::Version;
-use crate::lang::template::Url;
+use crate::lang::go::url::Url;
 
 type Run = for<'a> fn(&mut Budget, &[Value<'a>]) -> Outcome<Value<'a>>;
 

@@ -8,7 +8,7 @@ use ipnet::IpNet;
 use super::{Function, Opaque, function, method, opaque};
 use crate::lang::cel::Type::{self, Bool, Cidr, Int, Ip, Map, String as Str};
 use crate::lang::cel::{Budget, Outcome, Value};
-use crate::lang::template::Url;
+use crate::lang::go::url::Url;
 
 pub const FUNCTIONS: &[Function] =
     &[

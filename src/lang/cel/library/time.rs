@@ -4,12 +4,11 @@ use super::convert::same;
 use super::{Function, function, method};
 use crate::lang::cel::Type::{Duration, Int, String, Timestamp};
 use crate::lang::cel::{Budget, Error, Outcome, Value};
-use crate::lang::template::{Time, read_duration};
+use crate::lang::go::duration::{self, HOUR, MILLISECOND, MINUTE, SECOND};
+use crate::lang::go::time::{Civil, RFC3339, Time};
 
 pub const BAD_DURATION: &str = "the string is not a duration such as 1h30m";
 pub const BAD_TIMESTAMP: &str = "the string is not a timestamp such as 2030-01-31T12:00:00Z";
-
-const SECOND: i128 = 1_000_000_000;
 
 /// A part of a timestamp, in UTC or in a zone.
 macro_rules! functions {
@@ -20,21 +19,21 @@ macro_rules! functions {
 }
 
 pub const FUNCTIONS: &[Function] = functions![
-    "getFullYear" => |time: Time| time.fields()[0],
-    "getMonth" => |time: Time| time.fields()[1] - 1,
-    "getDate" => |time: Time| time.fields()[2],
-    "getDayOfMonth" => |time: Time| time.fields()[2] - 1,
-    "getDayOfYear" => |time: Time| time.format("002").parse().unwrap_or(1) - 1,
-    "getDayOfWeek" => |time: Time| (time.nanoseconds.div_euclid(86_400 * SECOND) + 4).rem_euclid(7) as i64,
-    "getHours" => |time: Time| time.fields()[3],
-    "getMinutes" => |time: Time| time.fields()[4],
-    "getSeconds" => |time: Time| time.fields()[5],
-    "getMilliseconds" => |time: Time| (time.nanoseconds.rem_euclid(SECOND) / 1_000_000) as i64,
+    "getFullYear" => |clock: Civil| clock.year,
+    "getMonth" => |clock: Civil| clock.month - 1,
+    "getDate" => |clock: Civil| clock.day,
+    "getDayOfMonth" => |clock: Civil| clock.day - 1,
+    "getDayOfYear" => |clock: Civil| clock.day_of_year - 1,
+    "getDayOfWeek" => |clock: Civil| clock.weekday,
+    "getHours" => |clock: Civil| clock.hour,
+    "getMinutes" => |clock: Civil| clock.minute,
+    "getSeconds" => |clock: Civil| clock.second,
+    "getMilliseconds" => |clock: Civil| clock.nanosecond / 1_000_000,
     ;
-    method("getHours", &[Duration], Int, count::<{ 3600 * SECOND }>),
-    method("getMinutes", &[Duration], Int, count::<{ 60 * SECOND }>),
+    method("getHours", &[Duration], Int, count::<HOUR>),
+    method("getMinutes", &[Duration], Int, count::<MINUTE>),
     method("getSeconds", &[Duration], Int, count::<SECOND>),
-    method("getMilliseconds", &[Duration], Int, count::<1_000_000>),
+    method("getMilliseconds", &[Duration], Int, count::<MILLISECOND>),
     function("duration", &[Duration], Duration, same),
     function("duration", &[String], Duration, |_, a| duration(a[0].str()).ok_or(BAD_DURATION.into())),
     function("timestamp", &[Timestamp], Timestamp, same),
@@ -43,11 +42,11 @@ pub const FUNCTIONS: &[Function] = functions![
 ];
 
 pub fn duration<'a>(text: &str) -> Option<Value<'a>> {
-    Some(Value::Duration(read_duration(text)?.try_into().ok()?))
+    Some(Value::Duration(duration::parse(text)?.try_into().ok()?))
 }
 
 pub fn timestamp<'a>(text: &str) -> Option<Value<'a>> {
-    Time::parse("2006-01-02T15:04:05Z07:00", text).and_then(|time| at(time.nanoseconds, time.offset as i32))
+    Time::parse(RFC3339, text).and_then(|time| at(time.nanoseconds, time.offset as i32))
 }
 
 /// None outside the years 1 to 9999.
@@ -65,8 +64,8 @@ fn count<'a, const UNIT: i128>(_: &mut Budget, a: &[Value<'a>]) -> Outcome<Value
     Ok(Value::Int((a[0].wide() / UNIT) as i64))
 }
 
-/// What a clock in the zone shows, as if that were UTC.
-fn local(a: &[Value]) -> Outcome<Time> {
+/// What a clock shows at a timestamp, in the zone that the optional second argument gives.
+fn local(a: &[Value]) -> Outcome<Civil> {
     let zone = a.get(1).map_or("UTC", Value::str);
     let minutes = match zone.split_once(':').map(|(hours, minutes)| (hours.parse::<i16>(), minutes.parse::<u8>())) {
         Some((Ok(hours), Ok(minutes))) => {
@@ -76,5 +75,5 @@ fn local(a: &[Value]) -> Outcome<Time> {
         None if matches!(zone, "" | "UTC") => 0,
         None => return Err(Error::Unsupported("a table of time zones")),
     };
-    Ok(Time { nanoseconds: a[0].wide() + minutes * 60 * SECOND, offset: 0 })
+    Ok(Time { nanoseconds: a[0].wide() + minutes * MINUTE, offset: 0 }.civil())
 }

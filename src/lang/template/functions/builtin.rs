@@ -8,10 +8,12 @@ use crate::lang::go::semver::{Range, Version};
 use crate::lang::template::evaluate::absent;
 use crate::lang::template::failure::{Outcome, broken};
 use crate::lang::template::format::printf;
-use crate::lang::template::literal::is_printable;
-use crate::lang::template::text::{Builder, to_bytes};
+use crate::lang::go::literal::is_printable;
+use crate::lang::template::text::Builder;
 use crate::lang::template::value::Object;
 use crate::lang::template::{Cause, Data, Machine, Source, Value};
+use crate::lang::go::bytes::to_bytes;
+use crate::lang::go::url::escape_query;
 
 pub const FUNCTIONS: &[Function] =
     &[
@@ -53,7 +55,7 @@ pub const FUNCTIONS: &[Function] =
         function("printf", "sa*", |_, a| printf(&a[0], &a[1..])),
         function("html", "a*", |_, a| Ok(escape(a, html))),
         function("js", "a*", |_, a| Ok(escape(a, javascript))),
-        function("urlquery", "a*", |_, a| Ok(escape(a, super::url::escape_query))),
+        function("urlquery", "a*", |_, a| Ok(escape(a, escape_query))),
         function("semver", "s", |_, a| Ok(Object::Version(version(&a[0])?, a[0].str().into()).into())),
         function("semverCompare", "ss", |_, a| {
             let range = Range::parse(a[0].str()).ok_or("`semverCompare` needs a range such as \">=1.2.3\" first")?;

@@ -1,7 +1,6 @@
 //! The functions that templates can call: Go's, Sprig's and Helm's.
 
 mod builtin;
-mod calendar;
 mod casing;
 mod crypto;
 mod encoding;
@@ -17,12 +16,10 @@ mod url;
 
 use std::sync::LazyLock;
 
-pub use calendar::Time;
 pub use casing::snake_case;
 use rustc_hash::FxHashMap;
 pub use stand_ins::StandIns;
-pub use time::{METHODS as TIME_METHODS, read_duration};
-pub use url::Url;
+pub use time::METHODS as TIME_METHODS;
 
 use super::failure::Outcome;
 use super::{Machine, Value};

@@ -4,7 +4,8 @@ use rust_decimal::{Decimal, RoundingStrategy};
 
 use super::{Function, function};
 use crate::lang::template::failure::{Outcome, broken};
-use crate::lang::template::{Data, ListKind, Machine, Value, literal};
+use crate::lang::template::{Data, ListKind, Machine, Value};
+use crate::lang::go::literal;
 
 pub const FUNCTIONS: &[Function] = &[
     function("int", "a", |_, a| Ok(Data::Int(to_int(&a[0])).into())),
@@ -66,7 +67,7 @@ pub fn to_int(value: &Value) -> i64 {
         Data::Str(text) => {
             // "2.0" is 2, "2.5" is 0, and "010" is 8.
             let whole = text.text.trim_end_matches('0').strip_suffix('.').filter(|_| text.text.ends_with('0'));
-            literal::integer(whole.unwrap_or(&text.text)).unwrap_or(0)
+            literal::parse_int(whole.unwrap_or(&text.text)).unwrap_or(0)
         }
         _ => 0,
     }

@@ -1,11 +1,11 @@
-//! Regular expressions, translated from Go's syntax to that of the `regex` crate.
+//! Sprig's functions for regular expressions.
 
 use std::sync::Arc;
 
 use regex::{Captures, Regex};
 
 use super::{Function, function};
-use crate::lang::go::regex::compile;
+use crate::lang::go::regex::{compile, expand, quote_meta};
 use crate::lang::template::failure::Outcome;
 use crate::lang::template::{ListKind, Machine, Value};
 
@@ -32,10 +32,7 @@ pub const FUNCTIONS: &[Function] = &[
         replace(m, a, |_, text, out| out.push_str(text))
     }),
     function("regexSplit mustRegexSplit", "ssi", split),
-    function("regexQuoteMeta", "s", |_, a| {
-        let escaped = a[0].str().chars().flat_map(|c| ["\\.+*?()|[]{}^$".contains(c).then_some('\\'), Some(c)]);
-        Ok(escaped.flatten().collect::<String>().into())
-    }),
+    function("regexQuoteMeta", "s", |_, a| Ok(quote_meta(a[0].str()).into())),
 ];
 
 fn most(count: &Value) -> usize {
@@ -67,30 +64,6 @@ fn replace(m: &mut Machine, a: &[Value], write: fn(&Captures, &str, &mut String)
         from = whole.end();
     }
     Ok(if from == 0 && out.is_empty() { a[1].clone() } else { (out + &text[from..]).into() })
-}
-
-/// Go leaves `${` alone unless a name and `}` follow.
-fn expand(found: &Captures, template: &str, out: &mut String) {
-    let mut rest = template;
-    while let Some((before, after)) = rest.split_once('$') {
-        out.push_str(before);
-        let inner = after.strip_prefix('{').unwrap_or(after);
-        let (name, tail) =
-            inner.split_at(inner.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(inner.len()));
-        match (if inner.len() < after.len() { tail.strip_prefix('}') } else { Some(tail) }).filter(|_| !name.is_empty())
-        {
-            Some(tail) => {
-                let group = name.parse().map_or_else(|_| found.name(name), |index| found.get(index));
-                out.push_str(group.map_or("", |group| group.as_str()));
-                rest = tail;
-            }
-            None => {
-                out.push('$');
-                rest = after.strip_prefix('$').unwrap_or(after);
-            }
-        }
-    }
-    out.push_str(rest);
 }
 
 fn split(m: &mut Machine, a: &[Value]) -> Outcome<Value> {

@@ -1,13 +1,11 @@
 //! Sprig's functions for dates and durations, and the methods of a time.
 
-use super::calendar::SECOND;
-use super::{Function, Time, function};
+use super::{Function, function};
 use crate::lang::template::failure::Outcome;
 use crate::lang::template::value::Object;
 use crate::lang::template::{Data, Machine, Value};
-
-const MINUTE: i128 = 60 * SECOND;
-const HOUR: i128 = 60 * MINUTE;
+use crate::lang::go::duration::{self, DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, SECOND};
+use crate::lang::go::time::Time;
 
 pub const FUNCTIONS: &[Function] = &[
     function("now", "", |m, _| wrap(m.stand_ins.now())),
@@ -19,28 +17,28 @@ pub const FUNCTIONS: &[Function] = &[
     function("mustToDate", "ss", |_, a| {
         wrap(Time::parse(a[0].str(), a[1].str()).ok_or("a date does not fit its layout")?)
     }),
-    function("dateModify date_modify", "st", |_, a| wrap(time(&a[1]).add(read_duration(a[0].str()).unwrap_or(0)))),
+    function("dateModify date_modify", "st", |_, a| wrap(time(&a[1]).add(duration::parse(a[0].str()).unwrap_or(0)))),
     function("mustDateModify must_date_modify", "st", |_, a| {
-        wrap(time(&a[1]).add(read_duration(a[0].str()).ok_or("a value is not a duration such as 1h30m")?))
+        wrap(time(&a[1]).add(duration::parse(a[0].str()).ok_or("a value is not a duration such as 1h30m")?))
     }),
     function("unixEpoch", "t", |_, a| Ok(time(&a[0]).nanoseconds.div_euclid(SECOND).to_string().into())),
     function("ago", "v", |m, a| {
-        Ok(duration((m.stand_ins.now().nanoseconds - moment(m, &a[0]).nanoseconds) / SECOND).into())
+        Ok(duration::format_seconds((m.stand_ins.now().nanoseconds - moment(m, &a[0]).nanoseconds) / SECOND).into())
     }),
     function("duration", "v", |_, a| match &a[0].data {
-        Data::Int64(seconds) => Ok(duration((*seconds).into()).into()),
-        _ => Ok(duration(a[0].str().parse::<i64>().unwrap_or(0).into()).into()),
+        Data::Int64(seconds) => Ok(duration::format_seconds((*seconds).into()).into()),
+        _ => Ok(duration::format_seconds(a[0].str().parse::<i64>().unwrap_or(0).into()).into()),
     }),
     function("durationRound", "v", |m, a| {
         let size = match (&a[0].data, a[0].as_object()) {
             (Data::Int64(nanoseconds), _) => i128::from(*nanoseconds),
             (_, Some(Object::Time(time))) => m.stand_ins.now().nanoseconds - time.nanoseconds,
-            _ => read_duration(a[0].str()).unwrap_or(0),
+            _ => duration::parse(a[0].str()).unwrap_or(0),
         };
         let units = [
-            (365 * 24 * HOUR, "y"),
-            (30 * 24 * HOUR, "mo"),
-            (24 * HOUR, "d"),
+            (365 * DAY, "y"),
+            (30 * DAY, "mo"),
+            (DAY, "d"),
             (HOUR, "h"),
             (MINUTE, "m"),
             (SECOND, "s"),
@@ -53,27 +51,27 @@ pub const FUNCTIONS: &[Function] = &[
 pub const METHODS: &[Function] = &[
     function("Format", "s", |_, a| Ok(time(&a[0]).format(a[1].str()).into())),
     function("String", "", |_, a| Ok(a[0].stringified())),
-    function("UTC", "", |_, a| wrap(Time { offset: 0, ..time(&a[0]) })),
-    function("Local", "", |_, a| wrap(Time { offset: 0, ..time(&a[0]) })),
+    function("UTC", "", |_, a| wrap(time(&a[0]).with_offset(0))),
+    function("Local", "", |_, a| wrap(time(&a[0]).with_offset(0))),
     function("Unix", "", |_, a| since_1970(a, SECOND)),
-    function("UnixMilli", "", |_, a| since_1970(a, 1_000_000)),
-    function("UnixMicro", "", |_, a| since_1970(a, 1_000)),
+    function("UnixMilli", "", |_, a| since_1970(a, MILLISECOND)),
+    function("UnixMicro", "", |_, a| since_1970(a, MICROSECOND)),
     function("UnixNano", "", |_, a| since_1970(a, 1)),
-    function("Year", "", |_, a| field(a, 0)),
+    function("Year", "", |_, a| int(time(&a[0]).civil().year)),
     function("Month", "", |_, a| Ok(time(&a[0]).format("January").into())),
     function("Weekday", "", |_, a| Ok(time(&a[0]).format("Monday").into())),
-    function("Day", "", |_, a| field(a, 2)),
-    function("YearDay", "", |_, a| Ok(Data::Int(time(&a[0]).format("002").parse().unwrap_or(0)).into())),
-    function("Hour", "", |_, a| field(a, 3)),
-    function("Minute", "", |_, a| field(a, 4)),
-    function("Second", "", |_, a| field(a, 5)),
-    function("Nanosecond", "", |_, a| Ok(Data::Int(time(&a[0]).nanoseconds.rem_euclid(SECOND) as i64).into())),
+    function("Day", "", |_, a| int(time(&a[0]).civil().day)),
+    function("YearDay", "", |_, a| int(time(&a[0]).civil().day_of_year)),
+    function("Hour", "", |_, a| int(time(&a[0]).civil().hour)),
+    function("Minute", "", |_, a| int(time(&a[0]).civil().minute)),
+    function("Second", "", |_, a| int(time(&a[0]).civil().second)),
+    function("Nanosecond", "", |_, a| int(time(&a[0]).civil().nanosecond)),
     function("IsZero", "", |_, a| Ok((time(&a[0]).nanoseconds == Time::ZERO.nanoseconds).into())),
     function("Before", "t", |_, a| Ok((time(&a[0]).nanoseconds < time(&a[1]).nanoseconds).into())),
     function("After", "t", |_, a| Ok((time(&a[0]).nanoseconds > time(&a[1]).nanoseconds).into())),
     function("Equal", "t", |_, a| Ok((time(&a[0]).nanoseconds == time(&a[1]).nanoseconds).into())),
     function("Add", "i", |_, a| wrap(time(&a[0]).add(a[1].int().into()))),
-    function("AddDate", "iii", |_, a| wrap(time(&a[0]).add_date([1, 2, 3].map(|index| a[index].int() as i32)))),
+    function("AddDate", "iii", |_, a| wrap(time(&a[0]).add_date(a[1].int() as i32, a[2].int() as i32, a[3].int() as i32))),
 ];
 
 fn wrap(time: Time) -> Outcome<Value> {
@@ -89,8 +87,8 @@ fn since_1970(a: &[Value], unit: i128) -> Outcome<Value> {
     Ok(Data::Int64(time(&a[0]).nanoseconds.div_euclid(unit) as i64).into())
 }
 
-fn field(a: &[Value], index: usize) -> Outcome<Value> {
-    Ok(Data::Int(time(&a[0]).fields()[index]).into())
+fn int(number: i64) -> Outcome<Value> {
+    Ok(Data::Int(number).into())
 }
 
 /// Sprig takes the present for all but a time or an integer.
@@ -101,45 +99,9 @@ fn moment(m: &mut Machine, value: &Value) -> Time {
     }
 }
 
-/// There is no table of zones, so UTC stands in for all of them.
+/// Formats a time. UTC stands in for every named zone.
 fn date(m: &mut Machine, layout: &str, value: &Value, zone: &str) -> Outcome<Value> {
     m.spend(layout.len())?;
     m.stand_ins.used |= !matches!(zone, "" | "UTC" | "Local");
-    Ok(Time { offset: 0, ..moment(m, value) }.format(layout).into())
-}
-
-/// Such as `1h0m5s`.
-fn duration(seconds: i128) -> String {
-    let sign = if seconds < 0 { "-" } else { "" };
-    match [seconds.abs() / 3600, seconds.abs() / 60 % 60, seconds.abs() % 60] {
-        [0, 0, seconds] => format!("{sign}{seconds}s"),
-        [0, minutes, seconds] => format!("{sign}{minutes}m{seconds}s"),
-        [hours, minutes, seconds] => format!("{sign}{hours}h{minutes}m{seconds}s"),
-    }
-}
-
-/// Such as `-1.5h30m`, in nanoseconds.
-pub fn read_duration(text: &str) -> Option<i128> {
-    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
-    let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
-    let mut total: i128 = 0;
-    while rest != "0" || rest.len() + 1 < text.len() {
-        let (number, after) = rest.split_at(rest.find(|c| !is_numeric(c))?);
-        let (unit, after) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
-        let unit = match unit {
-            "ns" => 1,
-            "us" | "µs" | "μs" => 1_000,
-            "ms" => 1_000_000,
-            "s" => SECOND,
-            "m" => MINUTE,
-            "h" => HOUR,
-            _ => return None,
-        };
-        total = total.checked_add((number.parse::<f64>().ok()? * unit as f64).round() as i128)?;
-        if after.is_empty() {
-            break;
-        }
-        rest = after;
-    }
-    i64::try_from(total).ok().map(|_| if text.starts_with('-') { -total } else { total })
+    Ok(moment(m, value).with_offset(0).format(layout).into())
 }

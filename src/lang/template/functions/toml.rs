@@ -1,10 +1,11 @@
 //! TOML, written with the order and the indentation of the library that Helm uses.
 
-use super::{Function, Time, function};
+use super::{Function, function};
 use crate::base::yaml::format_float;
 use crate::lang::template::convert::Json;
 use crate::lang::template::value::Object;
 use crate::lang::template::{Data, ListKind, MapKind, Value};
+use crate::lang::go::time::{RFC3339_NANO, Time};
 
 pub const FUNCTIONS: &[Function] = &[
     function("toToml", "a", |_, a| match a[0].is_nil() {
@@ -122,7 +123,7 @@ fn inline(value: &Value, out: &mut String) -> Written {
             out.push('}');
         }
         _ => match value.as_object() {
-            Some(Object::Time(time)) => out.push_str(&time.format("2006-01-02T15:04:05.999999999Z07:00")),
+            Some(Object::Time(time)) => out.push_str(&time.format(RFC3339_NANO)),
             Some(_) => string(&value.show(), out),
             None => out.push_str(&value.show()),
         },

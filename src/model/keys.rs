@@ -1,10 +1,10 @@
 //! The keys of a ConfigMap or Secret, from its manifest and from all that adds to it.
 
-use base64::Engine as _;
 use smol_str::SmolStr;
 
 use super::index::could_become;
 use super::{Definition, Index, Lookup, Object};
+use crate::base::base64;
 use crate::base::source::Span;
 use crate::base::yaml::{Node, Spanned};
 
@@ -81,9 +81,7 @@ impl Keys<'_> {
         let (plain, encoded) = if object.kind == "Secret" { ("stringData", "data") } else { ("data", "binaryData") };
         let value = object.node[plain].get(key).cloned().or_else(|| {
             let value = object.node[encoded].get(key)?;
-            let bytes = base64::engine::general_purpose::STANDARD
-                .decode(value.text().split_whitespace().collect::<String>())
-                .ok()?;
+            let bytes = base64::decode(&value.text().split_whitespace().collect::<String>())?;
             Some(Node::string(String::from_utf8(bytes).ok()?, value.span))
         })?;
         (!["ENC[", "<path:", "${UNREAD}"].iter().any(|mark| value.text().starts_with(mark))).then_some(value)

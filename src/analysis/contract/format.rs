@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use base64::Engine as _;
 use regex::Regex;
 use serde::Deserialize;
 
 use super::text_proto;
+use crate::base::base64;
 use crate::base::source::{Files, Span};
 use crate::base::yaml::{self, Node};
 
@@ -141,8 +141,8 @@ fn pem(text: &str) -> Result<(), String> {
         let (body, _) =
             rest.split_once(&format!("\n-----END {label}-----")).ok_or("a block has no matching `-----END` line")?;
         let encoded: String = body.lines().filter(|line| !line.contains(':')).flat_map(str::split_whitespace).collect();
-        match base64::engine::general_purpose::STANDARD.decode(encoded) {
-            Ok(bytes) if !bytes.is_empty() => Ok(()),
+        match base64::decode(&encoded) {
+            Some(bytes) if !bytes.is_empty() => Ok(()),
             _ => Err("a block is not base64".to_owned()),
         }
     })

@@ -1,9 +1,9 @@
 //! Decides about the values of a release that origins cannot follow into a Secret.
 
-use base64::Engine as _;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{lines, shape};
+use crate::base::base64;
 use crate::base::source::{FileId, Files, Span};
 use crate::base::yaml::Node;
 use crate::deploy::Unit;
@@ -108,7 +108,7 @@ pub fn untraced_output(files: &Files, units: &[&Unit], is_secret: impl Fn(Span) 
         let mut spellings = Vec::new();
         chart.values.walk(&mut |value| {
             if shape::has_content(value) && is_secret(value.span) {
-                spellings.push(base64::engine::general_purpose::STANDARD.encode(value.text()));
+                spellings.push(base64::encode(value.text()));
                 spellings.extend(value.text().lines().map(|line| line.trim().to_owned()));
             }
         });

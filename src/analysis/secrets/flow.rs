@@ -1,13 +1,13 @@
 //! Follows origins from the rendered Secrets back to where their values are written, and from there
 //! on to the other fields that are filled from the same places.
 
-use base64::Engine as _;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::spans::{Ranges, SpanSet};
 use super::written::Role;
 use super::{charts, lines, shape};
+use crate::base::base64;
 use crate::base::diagnostic::BuildErrorKind;
 use crate::base::source::{Derivation, FileId, Files, Flow, Span, path};
 use crate::base::yaml::{self, Node};
@@ -253,7 +253,7 @@ fn may_be_filled_in(files: &Files, string: Span, span: Span) -> bool {
 /// The values that are in a Secret, or that a patch has tried to put into one.
 fn stored_values(units: &[&Unit], objects: &[&Object]) -> Vec<Span> {
     // A generator's file that could not be read leaves this value, at the span of the file's name.
-    let unread = base64::engine::general_purpose::STANDARD.encode("${UNREAD}");
+    let unread = base64::encode("${UNREAD}");
     let mut spans = Vec::new();
     let mut add = |value: &Node| {
         value.walk(&mut |node| {

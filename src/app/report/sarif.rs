@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
@@ -84,14 +85,13 @@ fn result(repository: &Repository, reported: &Reported, index: Option<usize>, fi
     })
 }
 
+const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
+
 fn location(repository: &Repository, span: Span) -> Value {
     let (place, end) = repository.locate(span);
-    let escaped = place.file.bytes().map(|byte| match byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    });
+    let uri = utf8_percent_encode(&place.file, ESCAPED_IN_PATH).to_string();
     json!({"physicalLocation": {
-        "artifactLocation": {"uri": escaped.collect::<String>(), "uriBaseId": "%SRCROOT%"},
+        "artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"},
         "region": {"startLine": place.line, "startColumn": place.column, "endLine": place.line, "endColumn": end},
     }})
 }

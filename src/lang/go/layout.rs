@@ -9,16 +9,57 @@ use super::duration::DAY;
 use super::time::{Civil, Time};
 
 const MONTHS: [&str; 12] = [
-    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December",
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
 ];
 const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 
 /// The elements of a layout, but for fractions of a second. An element stands before any shorter
 /// one that it starts with.
 const ELEMENTS: &[&str] = &[
-    "January", "Jan", "Monday", "Mon", "MST", "2006", "002", "01", "02", "03", "04", "05", "06", "15", "1", "2",
-    "__2", "_2", "3", "4", "5", "PM", "pm", "-07:00:00", "-070000", "-07:00", "-0700", "-07", "Z07:00:00", "Z070000",
-    "Z07:00", "Z0700", "Z07",
+    "January",
+    "Jan",
+    "Monday",
+    "Mon",
+    "MST",
+    "2006",
+    "002",
+    "01",
+    "02",
+    "03",
+    "04",
+    "05",
+    "06",
+    "15",
+    "1",
+    "2",
+    "__2",
+    "_2",
+    "3",
+    "4",
+    "5",
+    "PM",
+    "pm",
+    "-07:00:00",
+    "-070000",
+    "-07:00",
+    "-0700",
+    "-07",
+    "Z07:00:00",
+    "Z070000",
+    "Z07:00",
+    "Z0700",
+    "Z07",
 ];
 
 enum Chunk<'a> {
@@ -248,7 +289,13 @@ impl Parser<'_> {
         };
         // These fields have two digits at most, so they fit an `i8`.
         let clock = DateTime::new(
-            self.year, self.month as i8, self.day as i8, hour as i8, self.minute as i8, self.second as i8, self.nanosecond,
+            self.year,
+            self.month as i8,
+            self.day as i8,
+            hour as i8,
+            self.minute as i8,
+            self.second as i8,
+            self.nanosecond,
         );
         Some(Time::from_clock(clock.ok()?, self.offset).add(i128::from(self.day_of_year - 1) * DAY))
     }

@@ -46,7 +46,8 @@ impl Parts<'_> {
 /// Splits off the prerelease or the metadata. None if it is not words with dots between them.
 fn split_suffix(text: &str, separator: char) -> Option<(&str, &str)> {
     let Some((before, suffix)) = text.split_once(separator) else { return Some((text, "")) };
-    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    let is_word =
+        |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
     suffix.split('.').all(is_word).then_some((before, suffix))
 }
 
@@ -192,7 +193,8 @@ fn parse_bounds(text: &str) -> Option<Vec<Bound>> {
 impl Bound {
     fn parse(operator: Option<Operator>, version: &str) -> Option<Bound> {
         let parts = Parts::parse(version)?;
-        let is_valid = |number: &&str| !number.is_empty() && number.bytes().all(|byte| b"0123456789xX*".contains(&byte));
+        let is_valid =
+            |number: &&str| !number.is_empty() && number.bytes().all(|byte| b"0123456789xX*".contains(&byte));
         if !parts.numbers.iter().all(is_valid) {
             return None;
         }

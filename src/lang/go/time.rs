@@ -4,8 +4,8 @@
 
 use std::fmt;
 
-use jiff::civil::{Date, DateTime};
 use jiff::SignedDuration;
+use jiff::civil::{Date, DateTime};
 
 use super::duration::{DAY, SECOND};
 use super::layout;

@@ -90,8 +90,12 @@ impl Url {
         }
         let (scheme, rest) = rest.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).unwrap_or(("", rest));
         let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let mut url =
-            Url { scheme: scheme.to_lowercase(), query: query.to_owned(), fragment: unescape(fragment)?, ..Url::default() };
+        let mut url = Url {
+            scheme: scheme.to_lowercase(),
+            query: query.to_owned(),
+            fragment: unescape(fragment)?,
+            ..Url::default()
+        };
         match rest.strip_prefix("//") {
             Some(after) if !scheme.is_empty() || !after.starts_with('/') => {
                 let (authority, path) = after.split_at(after.find('/').unwrap_or(after.len()));

@@ -70,7 +70,9 @@ impl Reader<'_> {
         let span = self.span(expression);
         match expression {
             Expression::Null(_) => Node::null(span),
-            Expression::Bool(_) | Expression::Number(_) => Node::scalar(Scalar::plain(self.file.slice(span).trim()), span),
+            Expression::Bool(_) | Expression::Number(_) => {
+                Node::scalar(Scalar::plain(self.file.slice(span).trim()), span)
+            }
             Expression::String(text) => Node::string(text.as_str(), span),
             Expression::Array(items) => Node::list(items.iter().map(|item| self.expression(item)).collect(), span),
             Expression::Object(object) => self.object(object, span),

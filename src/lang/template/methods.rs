@@ -8,9 +8,9 @@ use super::value::Object;
 use super::{Data, ListKind, Machine, MapKind, Source, Text, Value};
 use crate::base::base64;
 use crate::base::yaml::Layout;
+use crate::lang::go::bytes::to_bytes;
 use crate::lang::go::glob::{Glob, Syntax};
 use crate::lang::go::semver::Version;
-use crate::lang::go::bytes::to_bytes;
 
 pub fn find(receiver: &Value, name: &str) -> Option<&'static Function> {
     let methods = match &receiver.data {
@@ -72,9 +72,7 @@ const FILES: &[Function] = &[
         Ok(Value::map(MapKind::Files, files))
     }),
     function("AsConfig", "", |m, a| by_base_name(m, &a[0], |text| text)),
-    function("AsSecrets", "", |m, a| {
-        by_base_name(m, &a[0], |text| base64::encode(to_bytes(text.str())).into())
-    }),
+    function("AsSecrets", "", |m, a| by_base_name(m, &a[0], |text| base64::encode(to_bytes(text.str())).into())),
 ];
 
 fn content(a: &[Value]) -> Text {

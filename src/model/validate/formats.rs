@@ -2,20 +2,16 @@
 
 use std::net::Ipv6Addr;
 
-use base64::Engine as _;
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
-
 use super::types::integer;
 use super::walk::Walk;
 use super::{SchemaErrorKind, is_unknown};
+use crate::base::base64;
 use crate::base::diagnostic::{Fix, Safety};
 use crate::base::yaml::{Entry, Node, Scalar};
 use crate::kube::quantity::Quantity;
 use crate::kube::schema::{Dialect, Schema};
 use crate::lang::go;
 
-const BASE64: GeneralPurpose =
-    GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
 const TIME: &str = "a time such as 2030-01-31T12:00:00Z";
 
 impl Walk<'_> {
@@ -72,7 +68,7 @@ fn of_go(format: &str, scalar: &Scalar) -> Option<(bool, &'static str)> {
     Some(match format {
         // The server trims the JSON, in which only spaces are not escaped.
         "quantity" => (Quantity::parse(text.trim_matches(' ')).is_some(), "a quantity such as 250m or 128Mi"),
-        "byte" => (BASE64.decode(text.replace(['\r', '\n'], "")).is_ok(), "base64"),
+        "byte" => (base64::is_valid(&text.replace(['\r', '\n'], "")), "base64"),
         "time" => (is_time(&text), TIME),
         "micro-time" => {
             let digits = text.split_once('.').map(|(_, rest)| rest.bytes().take_while(u8::is_ascii_digit).count());
@@ -91,7 +87,7 @@ fn of_definition(format: &str, text: &str) -> Option<(bool, &'static str)> {
         ))
     };
     Some(match format.replace('-', "").as_str() {
-        "byte" => (!text.is_empty() && BASE64.decode(text).is_ok(), "base64"),
+        "byte" => (!text.is_empty() && base64::is_valid(text), "base64"),
         "date" => (text.len() == 10 && is_time(&format!("{text}T00:00:00Z")), "a date such as 2030-01-31"),
         "datetime" => (is_time(&text.to_ascii_uppercase()), TIME),
         "duration" => (is_duration(text), "a duration such as 1h30m"),

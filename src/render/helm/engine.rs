@@ -38,9 +38,7 @@ fn check_installable(chart: &Chart, release: &Release) -> Result<(), BuildError>
         !label.is_empty() && label.trim_matches('-') == label && label.bytes().all(is_allowed)
     };
     let name = release.name();
-    if is_installed
-        && !is_filled_by_deployer(name)
-        && (name.len() > MAX_RELEASE_NAME || !name.split('.').all(is_label))
+    if is_installed && !is_filled_by_deployer(name) && (name.len() > MAX_RELEASE_NAME || !name.split('.').all(is_label))
     {
         let finding =
             Finding::error(site, format!("Helm refuses the release name `{name}`")).key("release-name", &[name]);

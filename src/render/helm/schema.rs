@@ -243,7 +243,9 @@ impl Judge<'_> {
                     Kind::Enum { .. } | Kind::Constant { .. } | Kind::Contains | Kind::UniqueItems => {
                         holds_placeholder(instance)
                     }
-                    Kind::AdditionalProperties { unexpected } => unexpected.iter().all(|key| is_filled_by_deployer(key)),
+                    Kind::AdditionalProperties { unexpected } => {
+                        unexpected.iter().all(|key| is_filled_by_deployer(key))
+                    }
                     _ => instance.as_str().is_some_and(is_filled_by_deployer),
                 })
     }

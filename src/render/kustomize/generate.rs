@@ -1,6 +1,5 @@
 //! `configMapGenerator` and `secretGenerator`.
 
-use base64::Engine as _;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
@@ -286,7 +285,7 @@ fn is_encrypted(file: &File) -> bool {
 /// Long text is wrapped at 70 columns, and hashed so.
 fn base64(bytes: &[u8]) -> String {
     const WIDTH: usize = 70;
-    let text = base64::engine::general_purpose::STANDARD.encode(bytes);
+    let text = crate::base::base64::encode(bytes);
     if text.len() < WIDTH {
         return text;
     }

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use base64::Engine as _;
 use codespan_reporting::term::termcolor::NoColor;
 use rayon::prelude::*;
 
@@ -142,7 +141,7 @@ fn broken(files: &Tree, dice: &mut Dice) -> Tree {
 }
 
 fn base64(text: &str) -> String {
-    base64::engine::general_purpose::STANDARD.encode(text)
+    crate::base::base64::encode(text)
 }
 
 fn workspace(files: &Tree, marker: &str, is_utf16: bool) -> Arc<Workspace> {

@@ -1,9 +1,9 @@
 //! What a tag does to a scalar. The reference is `resolve.go` and `decode.go` of go.yaml.in/yaml.
 
-use base64::Engine as _;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use crate::base::base64;
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
 use crate::base::yaml::error::{ParseError, ParseResult};
@@ -50,7 +50,7 @@ pub fn typed(text: SmolStr, style: Style, tag: Option<&Tag>, flavor: Flavor, spa
         ("null" | "bool" | "int" | "float" | "timestamp", _) => Err(mismatch(name, span)),
         ("binary", _) => {
             let compact = text.replace(['\r', '\n'], "");
-            let bytes = base64::engine::general_purpose::STANDARD.decode(compact).map_err(|_| mismatch(name, span))?;
+            let bytes = base64::decode(&compact).ok_or_else(|| mismatch(name, span))?;
             // Go's JSON has one replacement character for each invalid byte.
             let mut decoded = String::new();
             for chunk in bytes.utf8_chunks() {

@@ -4,16 +4,16 @@ use std::cmp::Ordering;
 use std::fmt::Write as _;
 
 use super::{Function, function};
+use crate::lang::go::bytes::to_bytes;
+use crate::lang::go::literal::is_printable;
 use crate::lang::go::semver::{Range, Version};
+use crate::lang::go::url::escape_query;
 use crate::lang::template::evaluate::absent;
 use crate::lang::template::failure::{Outcome, broken};
 use crate::lang::template::format::printf;
-use crate::lang::go::literal::is_printable;
 use crate::lang::template::text::Builder;
 use crate::lang::template::value::Object;
 use crate::lang::template::{Cause, Data, Machine, Source, Value};
-use crate::lang::go::bytes::to_bytes;
-use crate::lang::go::url::escape_query;
 
 pub const FUNCTIONS: &[Function] =
     &[

@@ -7,8 +7,8 @@ use hmac::{Hmac, Mac};
 use sha2::{Digest, Sha256, Sha512};
 
 use super::{Function, function};
-use crate::lang::template::failure::Outcome;
 use crate::lang::go::bytes::{from_bytes, to_bytes};
+use crate::lang::template::failure::Outcome;
 use crate::lang::template::{Machine, Value};
 
 pub const FUNCTIONS: &[Function] = &[

@@ -4,9 +4,9 @@ use data_encoding::{BASE32, BASE64, BASE64_MIME_PERMISSIVE, DecodeKind, Encoding
 
 use super::{Function, function};
 use crate::base::yaml::Layout;
+use crate::lang::go::bytes::{from_bytes, to_bytes};
 use crate::lang::template::convert::{Json, from_json, from_yaml, to_yaml};
 use crate::lang::template::failure::Outcome;
-use crate::lang::go::bytes::{from_bytes, to_bytes};
 use crate::lang::template::{Data, ListKind, Machine, MapKind, Value};
 
 const NOT_FINITE: &str = "JSON cannot hold an infinite number";

@@ -3,9 +3,9 @@
 use rust_decimal::{Decimal, RoundingStrategy};
 
 use super::{Function, function};
+use crate::lang::go::literal;
 use crate::lang::template::failure::{Outcome, broken};
 use crate::lang::template::{Data, ListKind, Machine, Value};
-use crate::lang::go::literal;
 
 pub const FUNCTIONS: &[Function] = &[
     function("int", "a", |_, a| Ok(Data::Int(to_int(&a[0])).into())),

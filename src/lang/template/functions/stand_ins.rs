@@ -5,9 +5,9 @@ use data_encoding::{BASE64, HEXLOWER};
 
 use super::crypto::certificate;
 use super::{Function, function};
+use crate::lang::go::time::Time;
 use crate::lang::template::failure::{Outcome, broken};
 use crate::lang::template::{Machine, Value};
-use crate::lang::go::time::Time;
 
 const ALPHANUMERIC: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
 

@@ -2,11 +2,11 @@
 
 use super::{Function, function};
 use crate::base::source::Span;
-use crate::lang::template::failure::{Outcome, broken};
+use crate::lang::go::bytes::{from_bytes, to_bytes};
 use crate::lang::go::literal::quote;
+use crate::lang::template::failure::{Outcome, broken};
 use crate::lang::template::text::Builder;
 use crate::lang::template::{ListKind, Machine, MapKind, Mark, Value};
-use crate::lang::go::bytes::{from_bytes, to_bytes};
 
 pub const FUNCTIONS: &[Function] = &[
     function("hello", "", |_, _| Ok("Hello!".into())),

@@ -1,11 +1,11 @@
 //! Sprig's functions for dates and durations, and the methods of a time.
 
 use super::{Function, function};
+use crate::lang::go::duration::{self, DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, SECOND};
+use crate::lang::go::time::Time;
 use crate::lang::template::failure::Outcome;
 use crate::lang::template::value::Object;
 use crate::lang::template::{Data, Machine, Value};
-use crate::lang::go::duration::{self, DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, SECOND};
-use crate::lang::go::time::Time;
 
 pub const FUNCTIONS: &[Function] = &[
     function("now", "", |m, _| wrap(m.stand_ins.now())),
@@ -35,14 +35,7 @@ pub const FUNCTIONS: &[Function] = &[
             (_, Some(Object::Time(time))) => m.stand_ins.now().nanoseconds - time.nanoseconds,
             _ => duration::parse(a[0].str()).unwrap_or(0),
         };
-        let units = [
-            (365 * DAY, "y"),
-            (30 * DAY, "mo"),
-            (DAY, "d"),
-            (HOUR, "h"),
-            (MINUTE, "m"),
-            (SECOND, "s"),
-        ];
+        let units = [(365 * DAY, "y"), (30 * DAY, "mo"), (DAY, "d"), (HOUR, "h"), (MINUTE, "m"), (SECOND, "s")];
         let largest = units.iter().find(|(unit, _)| size.abs() > *unit);
         Ok(largest.map_or("0s".to_owned(), |(unit, name)| format!("{}{name}", size.abs() / unit)).into())
     }),
@@ -71,7 +64,9 @@ pub const METHODS: &[Function] = &[
     function("After", "t", |_, a| Ok((time(&a[0]).nanoseconds > time(&a[1]).nanoseconds).into())),
     function("Equal", "t", |_, a| Ok((time(&a[0]).nanoseconds == time(&a[1]).nanoseconds).into())),
     function("Add", "i", |_, a| wrap(time(&a[0]).add(a[1].int().into()))),
-    function("AddDate", "iii", |_, a| wrap(time(&a[0]).add_date(a[1].int() as i32, a[2].int() as i32, a[3].int() as i32))),
+    function("AddDate", "iii", |_, a| {
+        wrap(time(&a[0]).add_date(a[1].int() as i32, a[2].int() as i32, a[3].int() as i32))
+    }),
 ];
 
 fn wrap(time: Time) -> Outcome<Value> {

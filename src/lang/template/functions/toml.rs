@@ -2,10 +2,10 @@
 
 use super::{Function, function};
 use crate::base::yaml::format_float;
+use crate::lang::go::time::{RFC3339_NANO, Time};
 use crate::lang::template::convert::Json;
 use crate::lang::template::value::Object;
 use crate::lang::template::{Data, ListKind, MapKind, Value};
-use crate::lang::go::time::{RFC3339_NANO, Time};
 
 pub const FUNCTIONS: &[Function] = &[
     function("toToml", "a", |_, a| match a[0].is_nil() {

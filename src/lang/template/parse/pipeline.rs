@@ -3,10 +3,10 @@
 use smol_str::SmolStr;
 
 use super::{Parsed, Parser};
+use crate::lang::go::literal;
+use crate::lang::template::functions;
 use crate::lang::template::number::{self, Number};
 use crate::lang::template::syntax::{At, Base, Command, Pipeline, SyntaxError, Term};
-use crate::lang::template::functions;
-use crate::lang::go::literal;
 
 impl<'a> Parser<'a> {
     fn variable(&mut self) -> &'a str {

@@ -1,11 +1,11 @@
 //! ConfigMaps and Secrets. No value of theirs is ever put into a message.
 
-use base64::Engine;
-
 use super::field::Field;
 use super::metadata;
+use crate::base::base64;
 use crate::kube;
 use crate::kube::format::Format;
+use crate::kube::placeholder::is_unknown_name;
 
 const MOST_BYTES: usize = 1 << 20;
 
@@ -49,7 +49,7 @@ pub fn secret(secret: Field) {
                 None => encoded.entry(key).and_then(|value| decode(value.raw()?)),
             };
             if let Some((value, text)) = value(key).zip(text)
-                && !super::field::is_unknown(&text)
+                && !is_unknown_name(&text)
                 && serde_json::from_str::<Option<serde_json::Map<_, _>>>(&text).is_err()
             {
                 value.reject_key("must be a JSON object");
@@ -60,7 +60,7 @@ pub fn secret(secret: Field) {
 }
 
 fn decode(text: &str) -> Option<String> {
-    let bytes = base64::engine::general_purpose::STANDARD.decode(text.replace(['\r', '\n'], "")).ok()?;
+    let bytes = base64::decode(&text.replace(['\r', '\n'], ""))?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 

@@ -1,7 +1,8 @@
 //! Names, labels, annotations and selectors, which every kind has in the same form.
 
-use super::field::{Field, is_unknown, shown};
+use super::field::{Field, shown};
 use crate::kube::format::Format;
+use crate::kube::placeholder::is_unknown_name;
 
 const MOST_ANNOTATION_BYTES: usize = 256 << 10;
 
@@ -40,7 +41,7 @@ pub fn template(metadata: Field) {
     let mut bytes = 0;
     for (key, value) in annotations.entries() {
         // Unlike a label's, the prefix may have capitals.
-        match key.contains(|c: char| c.is_ascii_uppercase()) && !is_unknown(key) {
+        match key.contains(|c: char| c.is_ascii_uppercase()) && !is_unknown_name(key) {
             true => self::key(&key.to_ascii_lowercase(), value, Format::QualifiedName),
             false => self::key(key, value, Format::QualifiedName),
         }
@@ -59,7 +60,7 @@ pub fn labels(labels: Field) {
 }
 
 pub fn key(key: &str, value: Field, format: Format) {
-    if let Some(fault) = format.fault(key).filter(|_| !is_unknown(key)) {
+    if let Some(fault) = format.fault(key).filter(|_| !is_unknown_name(key)) {
         value.reject_key(format_args!("is no valid key: {}{fault}", if fault.starts_with("its") { "" } else { "it " }));
     }
 }
@@ -88,11 +89,11 @@ pub fn requirement(requirement: Field, operators: &[&str]) {
 
 /// Rejects the labels of a template that its own workload's selector would not select.
 pub fn selects(wanted: Field, expressions: Field, labels: Field) {
-    if !labels.is_transparent() || labels.entries().any(|(key, _)| is_unknown(key)) {
+    if !labels.is_transparent() || labels.entries().any(|(key, _)| is_unknown_name(key)) {
         return;
     }
     let caption = "the selector asks for this";
-    for (key, value) in wanted.entries().filter(|(key, _)| !is_unknown(key)) {
+    for (key, value) in wanted.entries().filter(|(key, _)| !is_unknown_name(key)) {
         let Some(asked) = value.text() else { continue };
         let reason = format_args!("does not match the selector, which asks for `{key}: {asked}`");
         match labels.entry(key) {

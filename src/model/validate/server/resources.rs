@@ -1,10 +1,11 @@
 //! Requests and limits, and the quotas and ranges that bound them.
 
-use super::field::{Field, is_unknown};
+use super::field::Field;
 use super::metadata;
 use crate::base::typo;
 use crate::base::wording;
 use crate::kube::format::Format;
+use crate::kube::placeholder::is_unknown_name;
 use crate::kube::quantity::Quantity;
 
 const OF_CONTAINERS: &[&str] = &["cpu", "memory", "ephemeral-storage"];
@@ -59,7 +60,7 @@ fn is_extended(name: &str) -> bool {
 
 /// A map from resources to amounts. `standard` are the names that need no prefix.
 fn amounts(amounts: Field, standard: &[&str]) {
-    for (name, amount) in amounts.entries().filter(|(name, _)| !is_unknown(name)) {
+    for (name, amount) in amounts.entries().filter(|(name, _)| !is_unknown_name(name)) {
         metadata::key(name, amount, Format::QualifiedName);
         let is_pages =
             name.starts_with("hugepages-") || (standard == OF_QUOTAS && name.starts_with("requests.hugepages-"));
@@ -127,7 +128,11 @@ pub fn limit_range(spec: Field) {
         for (name, amount) in ascending.iter().chain(&["maxLimitRequestRatio"]).flat_map(|key| limit.get(key).entries())
         {
             metadata::key(name, amount, Format::QualifiedName);
-            if !name.contains('/') && !name.contains("hugepages-") && !standard.contains(&name) && !is_unknown(name) {
+            if !name.contains('/')
+                && !name.contains("hugepages-")
+                && !standard.contains(&name)
+                && !is_unknown_name(name)
+            {
                 amount.reject_key("is no resource");
             }
         }

@@ -12,8 +12,7 @@ pub use judge::{shown, unique, unique_text};
 use super::Rejection;
 use crate::base::config::Version;
 use crate::base::yaml::{Kind, Node};
-pub use crate::kube::placeholder::is_unknown_name as is_unknown;
-use crate::kube::placeholder::is_unknown_text;
+use crate::kube::placeholder::is_unknown_name;
 use crate::kube::quantity::Quantity;
 
 /// One object under validation.
@@ -112,7 +111,7 @@ impl<'a> Field<'a> {
 
     /// A string that can be judged. Absent is "".
     pub fn text(self) -> Option<&'a str> {
-        self.raw().filter(|text| !is_unknown(text))
+        self.raw().filter(|text| !is_unknown_name(text))
     }
 
     /// With the server's default in place of "".

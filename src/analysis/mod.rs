@@ -5,6 +5,7 @@ pub mod diff;
 pub mod graph;
 pub mod requests;
 pub mod secrets;
+pub mod selectors;
 pub mod snapshot;
 pub mod validation;
 
@@ -30,6 +31,7 @@ pub struct Analysis<'p> {
 #[derive(Default)]
 struct TargetAnalysis {
     validation: OnceLock<Validation>,
+    selections: OnceLock<Vec<selectors::Positions>>,
 }
 
 impl<'p> Analysis<'p> {

@@ -3,6 +3,7 @@
 
 mod build;
 mod graph;
+mod grouping;
 mod lint;
 mod patch;
 pub mod policy;
@@ -12,6 +13,7 @@ mod schema;
 pub mod settings;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use crate::analysis::Analysis;
 use crate::base::config::Config;
@@ -125,6 +127,12 @@ impl Output {
     /// In a check of one target, the finding belongs to that target.
     pub fn add(&mut self, finding: Finding) {
         self.findings.push((None, finding));
+    }
+
+    pub fn add_all(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        for finding in findings {
+            self.add(finding);
+        }
     }
 
     pub fn add_in(&mut self, target: &Target, finding: Finding) {

@@ -8,7 +8,7 @@ use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
 use crate::base::wording;
-use crate::model::Object;
+use crate::model::{Index, Object};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
 
@@ -18,27 +18,61 @@ pub const RULE: Rule = Rule {
     check: Check::Target(check),
 };
 
+/// An address that a Service asks for.
+#[derive(Clone, Copy)]
+struct PinnedAddress<'a> {
+    service: &'a Object,
+    address: IpAddr,
+    span: Span,
+}
+
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
-    let mut taken: FxHashMap<IpAddr, (&Object, Span)> = FxHashMap::default();
-    for service in target.index.of_kind("", "Service") {
-        let pinned = service.spec().get("clusterIP").into_iter().chain(service.spec()["clusterIPs"].items());
-        let mut addresses: Vec<(IpAddr, Span)> =
-            pinned.filter_map(|it| Some((it.text().parse().ok()?, it.span))).collect();
-        addresses.dedup_by_key(|(address, _)| *address);
-        for (address, span) in addresses {
-            let subnets = &target.index.service_subnets;
-            let (first, first_span) = *taken.entry(address).or_insert((service, span));
-            if !subnets.is_empty() && !subnets.iter().any(|subnet| subnet.value.0.contains(&address)) {
-                let names = wording::list(subnets.iter().map(|subnet| subnet.value.0));
-                let message =
-                    format!("{} pins {address}, which is outside the service subnet {names}", service.title());
-                let finding = Finding::error(span, message).label(subnets[0].span, "the service subnet");
-                output.add(finding.help("choose an address in the subnet, or leave `clusterIP` out"));
-            } else if (&first.namespace, &first.name) != (&service.namespace, &service.name) {
-                let message = format!("{} pins {address}, which {} has already", service.title(), first.title());
-                let finding = Finding::error(span, message).label(first_span, "pinned here first");
-                output.add(finding.help("choose another address, or leave `clusterIP` out"));
-            }
+    let mut first_by_address: FxHashMap<IpAddr, PinnedAddress> = FxHashMap::default();
+    for pinned in target.index.of_kind("", "Service").flat_map(pinned_addresses) {
+        let first = *first_by_address.entry(pinned.address).or_insert(pinned);
+        output.add_all(outside_subnet(&target.index, pinned).or_else(|| already_taken(first, pinned)));
+    }
+}
+
+fn pinned_addresses(service: &Object) -> Vec<PinnedAddress<'_>> {
+    let spec = service.spec();
+    let mut addresses = Vec::new();
+    for field in spec.get("clusterIP").into_iter().chain(spec["clusterIPs"].items()) {
+        if let Ok(address) = field.text().parse() {
+            addresses.push(PinnedAddress { service, address, span: field.span });
         }
     }
+    addresses.dedup_by_key(|pinned| pinned.address);
+    addresses
+}
+
+fn outside_subnet(index: &Index, pinned: PinnedAddress) -> Option<Finding> {
+    let PinnedAddress { service, address, span } = pinned;
+    let subnets = &index.service_subnets;
+    let first = subnets.first()?;
+    if subnets.iter().any(|subnet| subnet.value.0.contains(&address)) {
+        return None;
+    }
+    let listed = wording::list(subnets.iter().map(|subnet| subnet.value.0));
+    let message = format!("{} pins {address}, which is outside the service subnet {listed}", service.title());
+    let finding = Finding::error(span, message)
+        .about(service.subject())
+        .key("outside-subnet", &[&address.to_string()])
+        .label(first.span, "the service subnet")
+        .help("choose an address in the subnet, or leave `clusterIP` out");
+    Some(finding)
+}
+
+fn already_taken(first: PinnedAddress, pinned: PinnedAddress) -> Option<Finding> {
+    let PinnedAddress { service, address, span } = pinned;
+    if first.service.namespace == service.namespace && first.service.name == service.name {
+        return None;
+    }
+    let message = format!("{} pins {address}, which {} has already", service.title(), first.service.title());
+    let finding = Finding::error(span, message)
+        .about(service.subject())
+        .key("taken", &[&address.to_string()])
+        .label(first.span, "pinned here first")
+        .help("choose another address, or leave `clusterIP` out");
+    Some(finding)
 }

@@ -1,110 +1,120 @@
-//! A field names an object that nothing makes. The rules differ only in the kinds that they look up.
+//! A field names an object that nothing makes. This is the check behind the rules
+//! `refs/missing-secret`, `refs/missing-service` and so on, which differ only in the kind.
 
-use rustc_hash::FxHashMap;
-
-use super::near_miss::{self, Wanted};
+use super::near_miss::{self, MissingObject};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::deploy::flux::{self, SOURCE_GROUP};
 use crate::kube::unrendered::{UnrenderedSource, squash};
-use crate::model::{self, Lookup, Object, Reference};
+use crate::model::{self, Index, Lookup, Object, Reference};
 use crate::project::{Project, Target, TargetKind};
 use crate::rules::Output;
+use crate::rules::grouping::group_in_order;
 
-/// More would bury the near miss.
+/// More labels would bury the near miss.
 const MAX_OTHER_USES: usize = 3;
 
+/// What a reference points at, which decides the rule that checks it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sort {
+pub enum Referent {
     ServiceAccount,
     ConfigMap,
     Secret,
     Claim,
     Service,
+    /// A Flux source.
     Source,
+    /// An Argo CD AppProject.
     Project,
     Other,
 }
 
-impl Sort {
-    fn of(reference: &Reference) -> Sort {
+impl Referent {
+    fn of(reference: &Reference) -> Referent {
         match (reference.to.group.as_str(), reference.to.kind.as_str()) {
-            ("", "ServiceAccount") => Sort::ServiceAccount,
-            ("", "ConfigMap") => Sort::ConfigMap,
-            ("", "Secret") => Sort::Secret,
-            ("", "PersistentVolumeClaim") => Sort::Claim,
-            ("", "Service") => Sort::Service,
-            (SOURCE_GROUP, _) => Sort::Source,
-            ("argoproj.io", "AppProject") => Sort::Project,
-            _ => Sort::Other,
+            ("", "ServiceAccount") => Referent::ServiceAccount,
+            ("", "ConfigMap") => Referent::ConfigMap,
+            ("", "Secret") => Referent::Secret,
+            ("", "PersistentVolumeClaim") => Referent::Claim,
+            ("", "Service") => Referent::Service,
+            (SOURCE_GROUP, _) => Referent::Source,
+            ("argoproj.io", "AppProject") => Referent::Project,
+            _ => Referent::Other,
         }
     }
 }
 
-pub fn check(sort: Sort, project: &Project, target: &Target, output: &mut Output) {
-    let is_complete = target.kind == TargetKind::Cluster;
-    let is_checked = |object: &Object, reference: &Reference| {
-        let is_next_door = reference.namespace == object.namespace || object.namespace.is_empty();
-        Sort::of(reference) == sort && !reference.keys_only && (is_complete || (!reference.is_shared && is_next_door))
-    };
-    // One missing object is one fault, however many fields name it.
-    let mut groups = Vec::<Vec<(&Object, &Reference)>>::new();
-    let mut positions = FxHashMap::default();
-    for (object, reference) in target.index.references().filter(|(object, it)| is_checked(object, it)) {
-        let position =
-            *positions.entry((&reference.to, &reference.namespace, &reference.name.value)).or_insert_with(|| {
-                groups.push(Vec::new());
-                groups.len() - 1
-            });
-        groups[position].push((object, reference));
-    }
-    for uses in groups {
-        let (object, Reference { to, namespace, name, .. }) = uses[0];
-        // A chart cannot make what its release needs before it is installed.
-        let counts = |gap: &UnrenderedSource| {
-            gap.is_broken || !flux::is_release(object) || !gap.stems.contains(&squash(&object.name))
-        };
-        if !matches!(target.index.find_among(counts, &to.group, &to.kind, namespace, &name.value), Lookup::Absent) {
+pub fn check(referent: Referent, project: &Project, target: &Target, output: &mut Output) {
+    let references = target.index.references().filter(|(user, reference)| {
+        Referent::of(reference) == referent && must_resolve_in(target, user, reference)
+    });
+    // One missing object is one finding, however many fields name it.
+    for uses in group_in_order(references, |&(_, field)| (&field.to, &field.namespace, &field.name.value)) {
+        let (user, reference) = uses[0];
+        if !is_absent(&target.index, user, reference) {
             continue;
         }
-        let missing = model::title(&to.kind, namespace, &name.value);
-        let message = format!("{} needs {missing}, which nothing in this {} makes", object.title(), noun(target));
-        let mut finding = Finding::new(severity(sort, target, object), name.span.or(object.span()), message)
-            .caption(format!("no such {to}"))
-            .cause(to.kind.as_str());
+        let mut finding = finding(referent, target, user, reference);
         for (other, reference) in uses.iter().skip(1).take(MAX_OTHER_USES) {
             finding = finding.label(reference.name.span, format!("{} needs it too", other.title()));
         }
-        if sort == Sort::ServiceAccount {
-            finding = finding.note("the API server refuses a pod whose ServiceAccount does not exist");
-        }
-        super::add_lack(
-            project,
-            target,
-            near_miss::explain(project, target, Wanted { kind: to, namespace, name: &name.value }, finding),
-            output,
-        );
+        let Reference { to, namespace, name, .. } = reference;
+        let missing = MissingObject { kind: to, namespace, name: &name.value };
+        let finding = near_miss::explain(project, target, missing, finding);
+        output.add(super::soften_in_samples(project, target, finding));
+    }
+}
+
+/// Only a cluster is complete. Other targets may rely on shared objects and on other namespaces.
+fn must_resolve_in(target: &Target, user: &Object, reference: &Reference) -> bool {
+    let is_same_namespace = reference.namespace == user.namespace || user.namespace.is_empty();
+    !reference.keys_only && (target.kind == TargetKind::Cluster || (!reference.is_shared && is_same_namespace))
+}
+
+fn is_absent(index: &Index, user: &Object, reference: &Reference) -> bool {
+    // A chart cannot make what its own release needs before it is installed.
+    let could_make_it = |source: &UnrenderedSource| {
+        source.is_broken || !flux::is_release(user) || !source.stems.contains(&squash(&user.name))
+    };
+    let Reference { to, namespace, name, .. } = reference;
+    matches!(index.find_among(could_make_it, &to.group, &to.kind, namespace, &name.value), Lookup::Absent)
+}
+
+fn finding(referent: Referent, target: &Target, user: &Object, reference: &Reference) -> Finding {
+    let Reference { to, namespace, name, .. } = reference;
+    let missing = model::title(&to.kind, namespace, &name.value);
+    let message = format!("{} needs {missing}, which nothing in this {} makes", user.title(), noun(target));
+    let finding = Finding::new(severity(referent, target, user), name.span.or(user.span()), message)
+        .about(user.subject())
+        .key("missing", &[&missing])
+        .cause(to.kind.as_str())
+        .caption(format!("no such {to}"));
+    match referent {
+        Referent::ServiceAccount => finding.note("the API server refuses a pod whose ServiceAccount does not exist"),
+        _ => finding,
     }
 }
 
 /// People make Secrets and the like by hand, but hardly ever accounts, sources or projects.
-fn severity(sort: Sort, target: &Target, user: &Object) -> Severity {
-    // A layer from another repository may bring any source.
-    let has_foreign_layer = || {
-        let foreign = target.units.iter().filter(|unit| unit.directories.is_empty() && !unit.unchecked.is_empty());
-        let mut layers =
-            foreign.filter_map(|unit| unit.declared_by.as_ref()).filter(|it| flux::is_flux_kustomization(it));
-        layers.any(|layer| layer.spec()["sourceRef"] != user.spec()["sourceRef"])
-    };
-    match sort {
+fn severity(referent: Referent, target: &Target, user: &Object) -> Severity {
+    match referent {
         _ if target.kind != TargetKind::Cluster => Severity::Warning,
-        Sort::Source if has_foreign_layer() => Severity::Warning,
-        Sort::ServiceAccount | Sort::Source | Sort::Project => Severity::Error,
+        Referent::Source if applies_another_repository(target, user) => Severity::Warning,
+        Referent::ServiceAccount | Referent::Source | Referent::Project => Severity::Error,
         _ => Severity::Warning,
     }
 }
 
+/// Whether a Flux Kustomization applies another repository than `user`'s, which may hold any source.
+fn applies_another_repository(target: &Target, user: &Object) -> bool {
+    let unavailable = target.units.iter().filter(|unit| unit.directories.is_empty() && !unit.unchecked.is_empty());
+    unavailable
+        .filter_map(|unit| unit.declared_by.as_ref())
+        .filter(|deployer| flux::is_flux_kustomization(deployer))
+        .any(|kustomization| kustomization.spec()["sourceRef"] != user.spec()["sourceRef"])
+}
+
 /// What a message calls the target.
-pub(super) fn noun(target: &Target) -> &'static str {
+fn noun(target: &Target) -> &'static str {
     match target.kind {
         TargetKind::Cluster | TargetKind::Destination => "cluster",
         TargetKind::Kustomization | TargetKind::Unreached => "kustomization",

@@ -1,6 +1,6 @@
 //! A field names a ConfigMap that nothing makes.
 
-use super::missing::{self, Sort};
+use super::missing::{self, Referent};
 use crate::analysis::Analysis;
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
@@ -12,5 +12,5 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
-    missing::check(Sort::ConfigMap, analysis.project, target, output);
+    missing::check(Referent::ConfigMap, analysis.project, target, output);
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::near_miss::{self, Wanted};
+use super::near_miss::{self, MissingObject};
 use crate::analysis::Analysis;
 use crate::base::config::KindName;
 use crate::base::diagnostic::Finding;
@@ -20,33 +20,50 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
-    let project = analysis.project;
     if target.kind != TargetKind::Cluster {
         return;
     }
+    let project = analysis.project;
     // Flux or Argo CD is installed by hand, into the namespace of the first object that it acts on.
-    let first = target.units.iter().find_map(|unit| unit.declared_by.as_ref());
-    let mut seen: FxHashSet<&str> = first.iter().map(|object| object.namespace.as_str()).chain([""]).collect();
+    let first_deployer = target.units.iter().find_map(|unit| unit.declared_by.as_ref());
+    let mut seen: FxHashSet<&str> = first_deployer.iter().map(|object| object.namespace.as_str()).collect();
     for object in target.index.objects() {
-        for (name, span) in namespaces_of(target, object).filter(|(name, _)| seen.insert(name)) {
-            if matches!(target.index.find("", "Namespace", "", name), Lookup::Absent) {
-                let message = format!("{} needs Namespace {name}, which nothing in this cluster makes", object.title());
-                let finding = Finding::warning(span, message).caption("no such Namespace").cause(name);
-                let wanted = Wanted { kind: &KindName::of("Namespace"), namespace: "", name };
-                super::add_lack(project, target, near_miss::explain(project, target, wanted, finding), output);
+        for (name, span) in own_namespace(target, object).into_iter().chain(release_namespace(object)) {
+            if !seen.insert(name) || !matches!(target.index.find("", "Namespace", "", name), Lookup::Absent) {
+                continue;
             }
+            let message = format!("{} needs Namespace {name}, which nothing in this cluster makes", object.title());
+            let finding = Finding::warning(span, message)
+                .about(object.subject())
+                .key("missing-namespace", &[name])
+                .cause(name)
+                .caption("no such Namespace");
+            let missing = MissingObject { kind: &KindName::of("Namespace"), namespace: "", name };
+            let finding = near_miss::explain(project, target, missing, finding);
+            output.add(super::soften_in_samples(project, target, finding));
         }
     }
 }
 
-fn namespaces_of<'a>(target: &'a Target, object: &'a Object) -> impl Iterator<Item = (&'a str, Span)> {
+/// The namespace that the object goes into, and where that is written.
+fn own_namespace<'a>(target: &Target, object: &'a Object) -> Option<(&'a str, Span)> {
+    if object.namespace.is_empty() {
+        return None;
+    }
     // kustomize gives a namespace to custom kinds that have none, and the server drops it.
-    let is_namespaced =
+    let is_known_kind =
         kinds::find(&object.group, &object.kind).is_some() || object.group.ends_with(".toolkit.fluxcd.io");
     let applier = target.units[object.unit].declared_by.as_ref();
-    let chosen = applier.map_or(Span::NONE, |applier| applier.spec()["destination"]["namespace"].span);
-    let own = (object.namespace.as_str(), object.node["metadata"]["namespace"].span.or(chosen).or(object.span()));
-    let installs_here = flux::is_release(object) && flux::destination(object).is_none();
-    let of_release = object.spec().get("targetNamespace").filter(|_| installs_here);
-    is_namespaced.then_some(own).into_iter().chain(of_release.map(|node| (node.text(), node.span)))
+    let in_applier = applier.map_or(Span::NONE, |applier| applier.spec()["destination"]["namespace"].span);
+    let span = object.node["metadata"]["namespace"].span.or(in_applier).or(object.span());
+    is_known_kind.then_some((&object.namespace, span))
+}
+
+/// The `targetNamespace` of a HelmRelease that installs into this cluster, and where that is written.
+fn release_namespace(object: &Object) -> Option<(&str, Span)> {
+    if !flux::is_release(object) || flux::destination(object).is_some() {
+        return None;
+    }
+    let field = &object.spec()["targetNamespace"];
+    Some((field.non_empty()?, field.span))
 }

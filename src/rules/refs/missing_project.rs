@@ -1,6 +1,6 @@
 //! An Argo CD Application names a project that nothing makes.
 
-use super::missing::{self, Sort};
+use super::missing::{self, Referent};
 use crate::analysis::Analysis;
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
@@ -12,5 +12,5 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
-    missing::check(Sort::Project, analysis.project, target, output);
+    missing::check(Referent::Project, analysis.project, target, output);
 }

@@ -13,14 +13,12 @@ mod missing_service;
 mod missing_service_account;
 mod missing_source;
 mod near_miss;
-mod selection;
 mod unknown_host;
 mod unmatched_selector;
 
 use crate::base::diagnostic::{Finding, Severity};
 use crate::project::samples::is_sample;
 use crate::project::{Project, Target, TargetKind};
-use crate::rules::Output;
 use crate::rules::Rule;
 
 pub const RULES: &[Rule] = &[
@@ -39,16 +37,16 @@ pub const RULES: &[Rule] = &[
     unmatched_selector::RULE,
 ];
 
-/// Loose examples and test data are fragments on purpose, so what they lack is only a note.
-fn add_lack(project: &Project, target: &Target, mut finding: Finding, output: &mut Output) {
+/// Examples and test data are incomplete on purpose, so what they lack is only a note.
+fn soften_in_samples(project: &Project, target: &Target, mut finding: Finding) -> Finding {
     let files = &project.workspace.files;
-    let place = match target.kind {
+    let path = match target.kind {
         TargetKind::Manifests => files.of(files.origin(finding.span).span).map(|file| file.path.clone()),
         TargetKind::Cluster | TargetKind::Destination => Some(target.path.clone()),
         _ => None,
     };
-    if place.is_some_and(|place| is_sample(&files.display(&place))) {
+    if path.is_some_and(|path| is_sample(&files.display(&path))) {
         finding.severity = Severity::Note;
     }
-    output.add(finding);
+    finding
 }

@@ -4,116 +4,145 @@ use crate::base::config::KindName;
 use crate::base::diagnostic::{Finding, Fix};
 use crate::base::source::Span;
 use crate::base::typo;
-use crate::model::{self, Definition};
+use crate::model::{self, Definition, Index};
 use crate::project::{Project, Target, TargetKind};
 
 /// Comparing each missing name with every name of a huge namespace would take long.
 const MAX_CANDIDATES: usize = 300;
 
 #[derive(Clone, Copy)]
-pub struct Wanted<'a> {
+pub struct MissingObject<'a> {
     pub kind: &'a KindName,
+    /// As in [`model::Object::namespace`].
     pub namespace: &'a str,
     pub name: &'a str,
 }
 
+/// An object that may have been meant.
 struct NearMiss {
     span: Span,
     label: String,
     advice: String,
+    /// The name that a fix may write in place of the missing one.
+    replacement: Option<String>,
 }
 
-/// Adds the near miss, if there is one, and the line that declares the object external.
-pub fn explain(project: &Project, target: &Target, wanted: Wanted, finding: Finding) -> Finding {
-    let Wanted { kind, namespace, name } = wanted;
-    let entry = if namespace.is_empty() { format!("{kind}/{name}") } else { format!("{kind}/{namespace}/{name}") };
-    let external = format!("if it is made outside this repository, add `external: [{entry}]` to .seaworthy.yaml");
-    let found = renamed(target, wanted)
-        .or_else(|| made_under_another_name(target, wanted))
-        .or_else(|| not_included(project, wanted, |other| other.kind == TargetKind::Unreached))
-        .or_else(|| in_another_namespace(target, wanted))
-        .or_else(|| of_another_kind(target, wanted))
-        .or_else(|| not_included(project, wanted, |other| other.name != target.name));
-    let (found, near) = match found {
-        None => similar(target, wanted).unzip(),
-        found => (found, None),
-    };
-    // A workload or an Application gets its rights from these.
-    let gives_rights = matches!(kind.kind.as_str(), "ServiceAccount" | "AppProject");
-    let fix = Fix::guess(finding.span, name, near.flatten().filter(|_| !gives_rights));
-    let finding = finding.external(&kind.kind, namespace, name).fix(fix);
-    match found {
-        Some(NearMiss { span, label, advice }) => finding.label(span, label).help(format!("{advice} Or, {external}")),
-        None => finding.help(external),
+impl NearMiss {
+    fn new(span: Span, label: impl Into<String>, advice: impl Into<String>) -> NearMiss {
+        NearMiss { span, label: label.into(), advice: advice.into(), replacement: None }
     }
 }
 
-fn renamed(target: &Target, Wanted { kind, namespace, name }: Wanted) -> Option<NearMiss> {
-    let object = target.index.formerly(name).find(|it| it.is(&kind.group, &kind.kind) && it.name != name)?;
+/// Adds the near miss, if there is one, and the line that declares the object external.
+pub fn explain(project: &Project, target: &Target, missing: MissingObject, finding: Finding) -> Finding {
+    let MissingObject { kind, namespace, name } = missing;
+    let entry = if namespace.is_empty() { format!("{kind}/{name}") } else { format!("{kind}/{namespace}/{name}") };
+    let external = format!("if it is made outside this repository, add `external: [{entry}]` to .seaworthy.yaml");
+    let finding = finding.external(&kind.kind, namespace, name);
+    let Some(NearMiss { span, label, advice, replacement }) = find(project, target, missing) else {
+        return finding.help(external);
+    };
+    // A fix never changes who has which rights, and these kinds give rights.
+    let gives_rights = matches!(kind.kind.as_str(), "ServiceAccount" | "AppProject");
+    let fix = if gives_rights { None } else { Fix::guess(finding.span, name, replacement.as_deref()) };
+    finding.label(span, label).help(format!("{advice} Or, {external}")).fix(fix)
+}
+
+/// Tries the likeliest explanation first.
+fn find(project: &Project, target: &Target, missing: MissingObject) -> Option<NearMiss> {
+    let index = &target.index;
+    renamed_by_kustomize(index, missing)
+        .or_else(|| created_under_another_name(index, missing))
+        .or_else(|| in_another_target(project, missing, |other| other.kind == TargetKind::Unreached))
+        .or_else(|| in_another_namespace(index, missing))
+        .or_else(|| of_another_kind(index, missing))
+        .or_else(|| in_another_target(project, missing, |other| other.name != target.name))
+        .or_else(|| with_similar_name(index, missing))
+}
+
+fn renamed_by_kustomize(index: &Index, missing: MissingObject) -> Option<NearMiss> {
+    let MissingObject { kind, namespace, name } = missing;
+    let object = index.formerly(name).find(|object| object.is(&kind.group, &kind.kind) && object.name != name)?;
     let advice = if object.namespace == namespace {
-        "kustomize does not follow the new name into this field: list the field under `nameReference` in `configurations`."
+        "kustomize does not follow the new name into this field: \
+         list the field under `nameReference` in `configurations`."
     } else {
         "kustomize follows a new name only within a namespace: put both in the same one."
     };
     let label = format!("kustomize makes this {}", model::title(&kind.kind, &object.namespace, &object.name));
-    Some(NearMiss { span: object.span(), label, advice: advice.to_owned() })
+    Some(NearMiss::new(object.span(), label, advice))
 }
 
-fn made_under_another_name(target: &Target, Wanted { kind, namespace, name }: Wanted) -> Option<NearMiss> {
-    let fits = |made: &Definition| made.kind() == kind.kind && made.namespace() == Some(namespace);
-    let made = target.index.made_by_namesakes(name).filter(fits).find(|made| !made.name().contains('*'))?;
-    let label = format!("{} makes {kind} {}", made.source().title(), made.name());
-    Some(NearMiss { span: made.span(), label, advice: format!("did you mean `{}`?", made.name()) })
+/// An object of the missing name, such as a Certificate, makes one of the missing kind.
+fn created_under_another_name(index: &Index, missing: MissingObject) -> Option<NearMiss> {
+    let MissingObject { kind, namespace, name } = missing;
+    let created = index.made_by_namesakes(name).find(|created| {
+        created.kind() == kind.kind && created.namespace() == Some(namespace) && !created.name().contains('*')
+    })?;
+    let label = format!("{} makes {kind} {}", created.source().title(), created.name());
+    Some(NearMiss::new(created.span(), label, format!("did you mean `{}`?", created.name())))
 }
 
-fn in_another_namespace(target: &Target, Wanted { kind, namespace, name }: Wanted) -> Option<NearMiss> {
-    let found = *target.index.namesakes(&kind.group, &kind.kind, name).first()?;
-    let its = found.namespace()?;
-    let advice = format!("it is in namespace {its}, and is needed in {namespace}.");
-    Some(NearMiss { span: found.span(), label: format!("this one is in namespace {its}"), advice })
+fn in_another_namespace(index: &Index, missing: MissingObject) -> Option<NearMiss> {
+    let MissingObject { kind, namespace, name } = missing;
+    let found = *index.namesakes(&kind.group, &kind.kind, name).first()?;
+    let actual = found.namespace()?;
+    let advice = format!("it is in namespace {actual}, and is needed in {namespace}.");
+    Some(NearMiss::new(found.span(), format!("this one is in namespace {actual}"), advice))
 }
 
-fn of_another_kind(target: &Target, Wanted { kind, namespace, name }: Wanted) -> Option<NearMiss> {
-    let wide = format!("Cluster{kind}");
-    let others: &[&str] = match kind.kind.as_str() {
+fn of_another_kind(index: &Index, missing: MissingObject) -> Option<NearMiss> {
+    let MissingObject { kind, namespace, name } = missing;
+    let cluster_kind = format!("Cluster{kind}");
+    let related_kinds: &[&str] = match kind.kind.as_str() {
         "Secret" | "ConfigMap" => &["Secret", "ConfigMap"],
         "Deployment" | "StatefulSet" | "DaemonSet" => &["Deployment", "StatefulSet", "DaemonSet"],
         "GitRepository" | "OCIRepository" | "HelmRepository" => &["GitRepository", "OCIRepository", "HelmRepository"],
-        other => &[other.strip_prefix("Cluster").unwrap_or(&wide)],
+        other => &[other.strip_prefix("Cluster").unwrap_or(&cluster_kind)],
     };
-    let mut all = others.iter().flat_map(|other| target.index.namesakes(&kind.group, other, name));
-    let found = all.find(|it| namespace.is_empty() || it.kind() == wide || it.namespace() == Some(namespace))?;
+    let found = related_kinds
+        .iter()
+        .flat_map(|related| index.namesakes(&kind.group, related, name))
+        .find(|found| namespace.is_empty() || found.kind() == cluster_kind || found.namespace() == Some(namespace))?;
     let advice = format!("did you mean the {} of that name?", found.kind());
-    Some(NearMiss { span: found.span(), label: format!("this is of kind {}", found.kind()), advice })
+    Some(NearMiss::new(found.span(), format!("this is of kind {}", found.kind()), advice))
 }
 
-fn not_included(project: &Project, wanted: Wanted, is_searched: impl Fn(&Target) -> bool) -> Option<NearMiss> {
-    let (Wanted { kind, namespace, name }, files) = (wanted, &project.workspace.files);
-    let others = project.targets.iter().filter(|other| is_searched(other));
-    let mut all = others.flat_map(|other| other.index.namesakes(&kind.group, &kind.kind, name));
-    let found =
-        all.find(|it| namespace.is_empty() || it.namespace().is_none_or(|its| its == namespace || its.is_empty()))?;
-    let file = files.display(&files.of(files.origin(found.span()).span)?.path);
-    let label = "defined here, but not included".to_owned();
-    Some(NearMiss { span: found.span(), label, advice: format!("{file} defines it, but is not included.") })
+fn in_another_target(
+    project: &Project,
+    missing: MissingObject,
+    is_searched: impl Fn(&Target) -> bool,
+) -> Option<NearMiss> {
+    let MissingObject { kind, namespace, name } = missing;
+    let may_be_same = |other: &str| other == namespace || other.is_empty() || namespace.is_empty();
+    let found = project
+        .targets
+        .iter()
+        .filter(|other| is_searched(other))
+        .flat_map(|other| other.index.namesakes(&kind.group, &kind.kind, name))
+        .find(|found| found.namespace().is_none_or(may_be_same))?;
+    let files = &project.workspace.files;
+    let file = files.of(files.origin(found.span()).span)?;
+    let advice = format!("{} defines it, but is not included.", files.display(&file.path));
+    Some(NearMiss::new(found.span(), "defined here, but not included", advice))
 }
 
-/// The object with the nearest name, and that name if a fix may write it.
-fn similar<'a>(
-    target: &'a Target,
-    Wanted { kind, namespace, name }: Wanted<'a>,
-) -> Option<(NearMiss, Option<&'a str>)> {
-    let mut candidates: Vec<Definition> = target.index.neighbours(&kind.kind, namespace).take(MAX_CANDIDATES).collect();
+fn with_similar_name(index: &Index, missing: MissingObject) -> Option<NearMiss> {
+    let MissingObject { kind, namespace, name } = missing;
+    let mut candidates: Vec<Definition> = index.neighbours(&kind.kind, namespace).take(MAX_CANDIDATES).collect();
     if namespace.is_empty() {
-        candidates.extend(target.index.of_kind(&kind.group, &kind.kind).take(MAX_CANDIDATES).map(Definition::Manifest));
+        candidates.extend(index.of_kind(&kind.group, &kind.kind).take(MAX_CANDIDATES).map(Definition::Manifest));
     }
-    fn written<'a>(found: &Definition<'a>) -> &'a str {
-        found.manifest().map_or(found.name(), |object| object.written_name())
-    }
-    let nearest = typo::nearest(name, candidates.iter().map(written))?;
-    let span = candidates.iter().find(|found| written(found) == nearest)?.span();
-    let advice = format!("did you mean `{nearest}`?");
-    let has_seen_all = candidates.len() < MAX_CANDIDATES;
-    let clear = typo::clear_match(name, candidates.iter().map(written)).filter(|it| *it == nearest && has_seen_all);
-    Some((NearMiss { span, label: "has a similar name".to_owned(), advice }, clear))
+    let names = || candidates.iter().map(written_name);
+    let nearest = typo::nearest(name, names())?;
+    let found = candidates.iter().find(|candidate| written_name(candidate) == nearest)?;
+    let is_clear = candidates.len() < MAX_CANDIDATES && typo::clear_match(name, names()) == Some(nearest);
+    Some(NearMiss {
+        replacement: is_clear.then(|| nearest.to_owned()),
+        ..NearMiss::new(found.span(), "has a similar name", format!("did you mean `{nearest}`?"))
+    })
+}
+
+fn written_name<'a>(definition: &Definition<'a>) -> &'a str {
+    definition.manifest().map_or(definition.name(), |object| object.written_name())
 }

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::near_miss::{self, Wanted};
+use super::near_miss::{self, MissingObject};
 use crate::analysis::Analysis;
 use crate::base::config::KindName;
 use crate::base::diagnostic::Finding;
-use crate::base::source::Quoting;
 use crate::base::yaml::Node;
-use crate::model::{Lookup, Object};
-use crate::project::{Target, TargetKind};
+use crate::model::{Index, Lookup, Object};
+use crate::project::{Project, Target, TargetKind};
+use crate::rules::text::{span_within, strings_containing};
 use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule = Rule {
@@ -20,83 +20,121 @@ pub const RULE: Rule = Rule {
     check: Check::Target(check),
 };
 
+const SUFFIX: &str = ".svc";
+/// These kinds hold secret values, documentation, or names that nobody calls.
+const SKIPPED_KINDS: [&str; 3] = ["Secret", "CustomResourceDefinition", "Certificate"];
+/// How many bytes before a host are searched for the start of a comment.
+const MAX_LOOK_BEHIND: usize = 500;
+
+/// `service.namespace.svc` in a string.
+struct Host<'a> {
+    service: &'a str,
+    namespace: &'a str,
+    range: Range<usize>,
+}
+
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
-    let project = analysis.project;
     if target.kind != TargetKind::Cluster {
         return;
     }
-    let index = &target.index;
-    let partial = partly_rendered(target);
+    let partly_rendered = partly_rendered_namespaces(target);
     let mut seen = FxHashSet::default();
-    // These hold secrets, documentation, or names that nobody calls.
-    let is_searched = |it: &&Object| !matches!(it.kind.as_str(), "Secret" | "CustomResourceDefinition" | "Certificate");
-    for object in index.objects().iter().filter(is_searched) {
-        let mut strings: Vec<&Node> = Vec::new();
-        object.node.walk(&mut |node| strings.extend(node.text().contains(".svc").then_some(node)));
-        for (node, (name, namespace, range)) in
-            strings.into_iter().flat_map(|it| hosts_in(it.text()).map(move |host| (it, host)))
-        {
-            if partial.contains(namespace)
-                || !seen.insert((name, namespace))
-                || !matches!(index.find("", "Service", namespace, name), Lookup::Absent)
-            {
-                continue;
+    for object in target.index.objects().iter().filter(|object| !SKIPPED_KINDS.contains(&object.kind.as_str())) {
+        for string in strings_containing(&object.node, SUFFIX) {
+            for host in hosts_in(string.text()) {
+                if !partly_rendered.contains(host.namespace)
+                    && seen.insert((host.service, host.namespace))
+                    && is_missing(&target.index, &host)
+                {
+                    output.add(finding(analysis.project, target, object, string, host));
+                }
             }
-            // A namespace that the repository knows nothing of is an example, or someone else's.
-            let is_ours = index.named("Namespace", namespace).next().is_some()
-                || index.neighbours("Service", namespace).next().is_some();
-            if !is_ours && index.namesakes("", "Service", name).is_empty() {
-                continue;
-            }
-            let quoting = node.as_scalar().map_or(Quoting::Plain, |scalar| scalar.quoting);
-            let span = project.workspace.files.within(node.span, quoting, node.text(), range);
-            let message =
-                format!("{} names the host {name}.{namespace}.svc, but there is no such Service", object.title());
-            let finding =
-                Finding::warning(span, message).caption("does not resolve").cause(format!("{name}.{namespace}"));
-            super::add_lack(
-                project,
-                target,
-                near_miss::explain(
-                    project,
-                    target,
-                    Wanted { kind: &KindName::of("Service"), namespace, name },
-                    finding,
-                ),
-                output,
-            );
         }
     }
 }
 
-/// The namespaces to which something is deployed that was not rendered.
-fn partly_rendered(target: &Target) -> FxHashSet<&str> {
-    let of_gaps = target.index.unrendered().iter().map(|gap| gap.namespace.as_str());
-    let incomplete = |unit: usize| !target.units[unit].unchecked.is_empty() && !target.units[unit].builds.is_empty();
-    // A remote base goes where the rest of its build does.
-    let beside = target.index.objects().iter().filter(|it| incomplete(it.unit)).map(|it| it.namespace.as_str());
-    let appliers = target.units.iter().filter(|it| !it.unchecked.is_empty()).filter_map(|it| it.declared_by.as_ref());
-    let destinations = appliers.map(|applier| applier.spec()["destination"]["namespace"].text());
-    of_gaps.chain(beside).chain(destinations).chain(["kube-system"]).collect()
+fn is_missing(index: &Index, host: &Host) -> bool {
+    if !matches!(index.find("", "Service", host.namespace, host.service), Lookup::Absent) {
+        return false;
+    }
+    // A host of which the repository knows neither part is an example, or someone else's.
+    index.named("Namespace", host.namespace).next().is_some()
+        || index.neighbours("Service", host.namespace).next().is_some()
+        || !index.namesakes("", "Service", host.service).is_empty()
 }
 
-/// The Service and the namespace of each host, outside comments. A pod's name may stand before them.
-fn hosts_in(text: &str) -> impl Iterator<Item = (&str, &str, Range<usize>)> {
-    let is_label = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    let label = move |before: &'_ str| before.len() - before.trim_end_matches(is_label).len();
-    text.match_indices(".svc").filter_map(move |(at, _)| {
-        let before = &text[..at];
-let after = &text[at + 4..];
-        let (rest, namespace) = before.split_at(at - label(before));
-        let rest = rest.strip_suffix('.')?;
-        let (lead, name) = rest.split_at(rest.len() - label(rest));
-        let is_whole = !lead.ends_with(|c: char| c.is_alphanumeric() || "})]>_*%$\\".contains(c))
-            && name.starts_with(|c: char| c.is_ascii_lowercase())
-            && !after.starts_with(|c: char| c.is_alphanumeric() || c == '_' || c == '-')
-            // Another domain is another cluster's.
-            && (after.starts_with(".cluster.local") || !after.strip_prefix('.').is_some_and(|it| it.starts_with(is_label)));
-        let line = lead[lead.floor_char_boundary(lead.len().saturating_sub(500))..].rsplit('\n').next().unwrap_or("");
-        let is_comment = line.trim_start().starts_with("//") || line.starts_with('#') || line.contains(" #");
-        (is_whole && !is_comment && !namespace.is_empty()).then_some((name, namespace, lead.len()..at + 4))
-    })
+fn finding(project: &Project, target: &Target, object: &Object, string: &Node, host: Host) -> Finding {
+    let Host { service, namespace, range } = host;
+    let name = format!("{service}.{namespace}");
+    let message = format!("{} names the host {name}.svc, but there is no such Service", object.title());
+    let finding = Finding::warning(span_within(&project.workspace.files, string, range), message)
+        .about(object.subject())
+        .key("unknown-host", &[&name])
+        .cause(name)
+        .caption("does not resolve");
+    let missing = MissingObject { kind: &KindName::of("Service"), namespace, name: service };
+    super::soften_in_samples(project, target, near_miss::explain(project, target, missing, finding))
+}
+
+/// The namespaces to which something is deployed that was not rendered.
+fn partly_rendered_namespaces(target: &Target) -> FxHashSet<&str> {
+    let mut namespaces = FxHashSet::from_iter(["kube-system"]);
+    namespaces.extend(target.index.unrendered().iter().map(|source| source.namespace.as_str()));
+    // A remote base goes where the rest of its build does.
+    for object in target.index.objects() {
+        let unit = &target.units[object.unit];
+        if !unit.unchecked.is_empty() && !unit.builds.is_empty() {
+            namespaces.insert(&object.namespace);
+        }
+    }
+    for unit in target.units.iter().filter(|unit| !unit.unchecked.is_empty()) {
+        if let Some(applier) = &unit.declared_by {
+            namespaces.insert(applier.spec()["destination"]["namespace"].text());
+        }
+    }
+    namespaces
+}
+
+/// The hosts outside comments. A pod's name may stand before a host.
+fn hosts_in(text: &str) -> impl Iterator<Item = Host<'_>> {
+    text.match_indices(SUFFIX).filter_map(|(start, _)| host_with_suffix_at(text, start))
+}
+
+fn host_with_suffix_at(text: &str, start: usize) -> Option<Host<'_>> {
+    let end = start + SUFFIX.len();
+    let (before, namespace) = split_last_label(&text[..start]);
+    let (before, service) = split_last_label(before.strip_suffix('.')?);
+    let is_host = !namespace.is_empty()
+        && service.starts_with(|first: char| first.is_ascii_lowercase())
+        && can_precede_host(before)
+        && can_follow_host(&text[end..])
+        && !ends_in_comment(before);
+    is_host.then_some(Host { service, namespace, range: before.len()..end })
+}
+
+fn is_label_character(character: char) -> bool {
+    character.is_ascii_lowercase() || character.is_ascii_digit() || character == '-'
+}
+
+/// Splits before the DNS label that ends the text.
+fn split_last_label(text: &str) -> (&str, &str) {
+    text.split_at(text.trim_end_matches(is_label_character).len())
+}
+
+/// After a template, a wildcard or an escape, only a part of the Service's name is known.
+fn can_precede_host(before: &str) -> bool {
+    !before.ends_with(|last: char| last.is_alphanumeric() || "})]>_*%$\\".contains(last))
+}
+
+fn can_follow_host(after: &str) -> bool {
+    let continues_word = after.starts_with(|next: char| next.is_alphanumeric() || next == '_' || next == '-');
+    let has_domain = after.strip_prefix('.').is_some_and(|domain| domain.starts_with(is_label_character));
+    // Another domain is another cluster's.
+    !continues_word && (!has_domain || after.starts_with(".cluster.local"))
+}
+
+fn ends_in_comment(text: &str) -> bool {
+    let tail = &text[text.floor_char_boundary(text.len().saturating_sub(MAX_LOOK_BEHIND))..];
+    let line = tail.rsplit_once('\n').map_or(tail, |(_, line)| line);
+    line.trim_start().starts_with("//") || line.starts_with('#') || line.contains(" #")
 }

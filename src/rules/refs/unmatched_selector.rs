@@ -2,10 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
-use super::selection::{self, Candidate, Selection};
 use crate::analysis::Analysis;
+use crate::analysis::selectors::{LabelSelector, Selection, Selects};
 use crate::base::diagnostic::Finding;
 use crate::base::wording;
+use crate::base::yaml::{Entry, Node};
+use crate::model::{Index, Object};
 use crate::project::{Target, TargetKind};
 use crate::rules::{Check, Output, Rule};
 
@@ -16,44 +18,70 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
-    let project = analysis.project;
     let index = &target.index;
-    let with_pods: FxHashSet<&str> = index.pods().map(|(object, _)| object.namespace.as_str()).collect();
-    for selection in selection::all(index).iter().filter(|selection| selection.matches.is_empty()) {
-        // A target that runs nothing there is an addition to something that is deployed apart.
-        let is_expected_here =
-            target.kind == TargetKind::Cluster || selection.namespaces.iter().all(|it| with_pods.contains(it));
-        if is_expected_here && !selection.is_doubtful(index) {
-            super::add_lack(project, target, finding(selection), output);
+    let namespaces_with_pods: FxHashSet<&str> = index.pods().map(|(object, _)| object.namespace.as_str()).collect();
+    let has_pods = |namespace: &Option<&str>| namespaces_with_pods.contains(namespace.unwrap_or_default());
+    for selection in analysis.selections(target) {
+        if selection.matches().next().is_some() {
+            continue;
+        }
+        // A target that runs no pod in the namespace adds to something that is deployed separately.
+        let selector = &selection.selector;
+        let is_match_expected = target.kind == TargetKind::Cluster || selector.namespaces.iter().all(has_pods);
+        if is_match_expected && !selector.may_match_unrendered(index) {
+            output.add(super::soften_in_samples(analysis.project, target, finding(index, &selection)));
         }
     }
 }
 
-fn finding(selection: &Selection) -> Finding {
-    let what = if selection.is_of_services { "Service" } else { "pod" };
-    let labels = selection.labels.entries().iter().map(|label| format!("{}={}", label.key, label.value.text()));
-    let keys = selection.selector.all("matchExpressions.*.key").into_iter().map(|key| key.text().to_owned());
-    let message =
-        format!("{} selects {}, which no {what} has", selection.object.title(), wording::list(labels.chain(keys)));
-    let unmet = selection.nearest.and_then(|nearest| selection.unmet(nearest).next());
-    let span = unmet.or(selection.labels.entries().first()).map_or(selection.selector.span, |label| label.span());
-    let finding = Finding::warning(span, message).caption(format!("matches no {what}"));
-    let Some(Candidate { object, labels }) = selection.nearest else {
-        return finding.help("correct the labels, or remove it if its workload is gone");
+fn finding(index: &Index, selection: &Selection) -> Finding {
+    let selector = &selection.selector;
+    let noun = match selector.selects {
+        Selects::Pods => "pod",
+        Selects::Services => "Service",
     };
-    let has = wording::list(labels.entries().iter().map(|label| format!("{}={}", label.key, label.value.text())));
-    let owner = if selection.is_of_services {
-        format!("{} has", object.title())
+    let keys = selector.node.all("matchExpressions.*.key").into_iter().map(|key| key.text().to_owned());
+    let wanted = wording::list(spell_labels(selector.labels).chain(keys));
+    let message = format!("{} selects {wanted}, which no {noun} has", selector.owner.title());
+
+    let nearest = selection.nearest().and_then(|object| Some((object, selector.selects.labels_of(index, object)?)));
+    let unmet = nearest.and_then(|(_, labels)| selector.unmet_labels(labels).next());
+    let span = unmet.or(selector.labels.entries().first()).map_or(selector.node.span, Entry::span);
+    let finding = Finding::warning(span, message)
+        .about(selector.owner.subject())
+        .key("no-match", &[])
+        .caption(format!("matches no {noun}"));
+    match nearest {
+        Some((object, labels)) => finding
+            .label(labels.span.or(object.span()), describe_labels(selector.selects, object, labels))
+            .help(advice(selector, object, unmet)),
+        None => finding.help("correct the labels, or remove it if its workload is gone"),
+    }
+}
+
+fn spell_labels(labels: &Node) -> impl Iterator<Item = String> {
+    labels.entries().iter().map(|label| format!("{}={}", label.key, label.value.text()))
+}
+
+fn describe_labels(selects: Selects, object: &Object, labels: &Node) -> String {
+    let listed = match labels.entries() {
+        [] => "no labels".to_owned(),
+        _ => wording::list(spell_labels(labels)),
+    };
+    match selects {
+        Selects::Pods => format!("the pods of {} have: {listed}", object.title()),
+        Selects::Services => format!("{} has: {listed}", object.title()),
+    }
+}
+
+/// `unmet` is the first of the selector's labels that `nearest` lacks.
+fn advice(selector: &LabelSelector, nearest: &Object, unmet: Option<&Entry>) -> String {
+    let own_labels = &nearest.node["metadata"]["labels"];
+    if !selector.looks_in(&nearest.namespace) {
+        format!("it does not look in namespace {}", nearest.namespace)
+    } else if unmet.is_some_and(|label| own_labels.get(&label.key) == Some(&label.value)) {
+        format!("the {} has that label, but its pod template does not", nearest.kind)
     } else {
-        format!("the pods of {} have", object.title())
-    };
-    let help = match unmet {
-        _ if !selection.reaches(&object.namespace) => format!("it does not look in namespace {}", object.namespace),
-        Some(label) if object.node["metadata"]["labels"].get(&label.key) == Some(&label.value) => {
-            format!("the {} has that label, but its pod template does not", object.kind)
-        }
-        _ => "make the selector and the labels agree".to_owned(),
-    };
-    let has = if has.is_empty() { "no labels" } else { &has };
-    finding.label(labels.span.or(object.span()), format!("{owner}: {has}")).help(help)
+        "make the selector and the labels agree".to_owned()
+    }
 }

@@ -1,11 +1,14 @@
 //! Something reads a key that its ConfigMap or Secret does not have.
 
+use std::path::Path;
+
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix};
-use crate::base::typo;
-use crate::base::wording;
+use crate::base::source::Span;
 use crate::base::yaml::Node;
-use crate::kube::{is_placeholder, pods::Pod};
+use crate::base::{typo, wording};
+use crate::kube::is_placeholder;
+use crate::kube::pods::Pod;
 use crate::model::{self, Index, Keys, Lookup, Object, Reference};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
@@ -18,86 +21,122 @@ pub const RULE: Rule = Rule {
 
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
     let index = &target.index;
-    for (object, reference) in index.references().filter(|(_, reference)| !reference.keys.is_empty()) {
-        let namespace = namespace_of(index, reference);
-        let Lookup::Present(keys) = index.keys(&reference.to.kind, namespace, &reference.name.value) else { continue };
-        for key in reference.keys.iter().filter(|key| keys.find(&key.value) == Lookup::Absent) {
-            let holder = title(&reference.to.kind, namespace, &reference.name.value, &keys);
-            let message = format!("{} reads the key `{}`, which {holder} does not have", object.title(), key.value);
-            let finding = Finding::error(key.span, message).caption("no such key").cause(key.value.as_str());
-            output.add(with_keys(finding, &keys, &key.value));
-        }
+    for (reader, reference) in index.references().filter(|(_, reference)| !reference.keys.is_empty()) {
+        check_reference(index, reader, reference, output);
     }
-    for (object, pod) in index.pods() {
-        let mounts = pod.containers().flat_map(|container| container["volumeMounts"].items());
-        for finding in mounts.filter_map(|mount| sub_path(index, object, pod, mount)) {
-            output.add(finding);
+    for (workload, pod) in index.pods() {
+        for mount in pod.containers().flat_map(|container| container["volumeMounts"].items()) {
+            output.add_all(check_sub_path(index, workload, pod, mount));
         }
     }
 }
 
-/// A controller that looks in its own namespace must mean the only object of that name.
-fn namespace_of<'a>(index: &'a Index, reference: &'a Reference) -> &'a str {
-    if reference.namespace.is_empty() && reference.is_shared {
-        let namesakes = index.namesakes("", &reference.to.kind, &reference.name.value);
-        let first = namesakes.first().and_then(|found| found.namespace());
-        return first.filter(|_| namesakes.iter().all(|found| found.namespace() == first)).unwrap_or("");
+fn check_reference(index: &Index, reader: &Object, reference: &Reference, output: &mut Output) {
+    let kind = &reference.to.kind;
+    let name = &reference.name.value;
+    let namespace = controller_namespace(index, reference).unwrap_or(&reference.namespace);
+    let Lookup::Present(keys) = index.keys(kind, namespace, name) else { return };
+    for key in reference.keys.iter().filter(|key| keys.find(&key.value) == Lookup::Absent) {
+        let wanted = key.value.as_str();
+        let holder = holder_title(kind, namespace, name, &keys);
+        let message = format!("{} reads the key `{wanted}`, which {holder} does not have", reader.title());
+        let finding = Finding::error(key.span, message)
+            .about(reader.subject())
+            .key("missing-key", &[wanted, &holder])
+            .cause(wanted)
+            .caption("no such key")
+            .label(keys.span, describe_keys(&keys))
+            .help("add the key, or use one that is there")
+            .maybe_help(typo::did_you_mean(wanted, keys.names()))
+            .fix(Fix::guess(key.span, wanted, typo::clear_match(wanted, keys.names())));
+        output.add(finding);
     }
-    &reference.namespace
 }
 
-fn title(kind: &str, namespace: &str, name: &str, keys: &Keys) -> String {
+/// For a reference that a controller resolves in its own namespace, the only namespace with an
+/// object of that name.
+fn controller_namespace<'a>(index: &'a Index, reference: &'a Reference) -> Option<&'a str> {
+    if !reference.namespace.is_empty() || !reference.is_shared {
+        return None;
+    }
+    let namesakes = index.namesakes("", &reference.to.kind, &reference.name.value);
+    let namespace = namesakes.first()?.namespace()?;
+    namesakes.iter().all(|namesake| namesake.namespace() == Some(namespace)).then_some(namespace)
+}
+
+/// A manifest's own title has no generator's hash in it.
+fn holder_title(kind: &str, namespace: &str, name: &str, keys: &Keys) -> String {
     if keys.source.is("", kind) { keys.source.title() } else { model::title(kind, namespace, name) }
 }
 
-fn with_keys(finding: Finding, keys: &Keys, key: &str) -> Finding {
-    let is_made = !matches!(keys.source.kind.as_str(), "ConfigMap" | "Secret");
-    let maker = if is_made { format!("{} makes it, and it ", keys.source.title()) } else { String::new() };
-    let help = typo::did_you_mean(key, keys.names()).unwrap_or_else(|| "add the key, or use one that is there".into());
-    let fix = Fix::guess(finding.span, key, typo::clear_match(key, keys.names()));
-    finding.label(keys.span, format!("{maker}{}", keys.summary())).help(help).fix(fix)
+fn describe_keys(keys: &Keys) -> String {
+    match keys.source.kind.as_str() {
+        "ConfigMap" | "Secret" => keys.summary(),
+        _ => format!("{} makes it, and it {}", keys.source.title(), keys.summary()),
+    }
+}
+
+/// The files that one ConfigMap or Secret puts into a volume.
+struct Projection {
+    files: Vec<String>,
+    span: Span,
+    label: String,
 }
 
 /// The kubelet makes a directory for a `subPath` that is not in the volume.
-fn sub_path(index: &Index, object: &Object, pod: Pod, mount: &Node) -> Option<Finding> {
-    let path = mount["subPath"].non_empty().filter(|path| !is_placeholder(path))?;
+fn check_sub_path(index: &Index, workload: &Object, pod: Pod, mount: &Node) -> Option<Finding> {
+    let sub_path = &mount["subPath"];
+    let path = sub_path.non_empty().filter(|path| !is_placeholder(path))?;
     let path = path.trim_start_matches("./").trim_end_matches('/');
     let volume = pod.spec["volumes"].items().iter().find(|volume| volume["name"] == mount["name"])?;
-    let holders = volume.get("projected").map_or(std::slice::from_ref(volume), |it| it["sources"].items());
-    let mut files = Vec::<String>::new();
-    let mut labels = Vec::new();
-    for holder in holders {
-        let (kind, source) = match (holder.get("configMap"), holder.get("secret")) {
-            (Some(source), _) => ("ConfigMap", source),
-            (_, Some(source)) => ("Secret", source),
-            _ => return None,
-        };
-        let items = source.all("items.*.path");
-        if !items.is_empty() {
-            labels.push((source.span_of("items"), format!("has: {}", wording::list(items.iter().map(|it| it.text())))));
-            files.extend(items.iter().map(|item| item.text().trim_start_matches("./").to_owned()));
-            continue;
-        }
-        let name = source["secretName"].non_empty().unwrap_or(source["name"].text());
-        let Lookup::Present(keys) = index.keys(kind, &object.namespace, name) else { return None };
-        if keys.find(path) != Lookup::Absent {
-            return None;
-        }
-        labels.push((keys.span, format!("{} {}", title(kind, &object.namespace, name, &keys), keys.summary())));
-        files.extend(keys.names().into_iter().map(str::to_owned));
-    }
-    let is_there = |file: &String| is_placeholder(file) || std::path::Path::new(file).starts_with(path);
-    if labels.is_empty() || matches!(path, "." | "..data") || files.iter().any(is_there) {
+    let sources = volume.get("projected").map_or(std::slice::from_ref(volume), |projected| projected["sources"].items());
+    let projections: Vec<Projection> =
+        sources.iter().map(|source| projection(index, &workload.namespace, source, path)).collect::<Option<_>>()?;
+    let files = || projections.iter().flat_map(|projection| &projection.files).map(String::as_str);
+    let exists = matches!(path, "." | "..data")
+        || files().any(|file| is_placeholder(file) || Path::new(file).starts_with(path));
+    if projections.is_empty() || exists {
         return None;
     }
     let volume = volume["name"].text();
-    let message = format!("{} mounts `{path}` from volume {volume}, which has no such key", object.title());
-    let finding = Finding::warning(mount["subPath"].span, message)
+    let message = format!("{} mounts `{path}` from volume {volume}, which has no such key", workload.title());
+    let mut finding = Finding::warning(sub_path.span, message)
+        .about(workload.subject())
+        .key("missing-sub-path", &[path, volume])
+        .cause(path)
         .caption("no such key")
         .note("the container gets an empty folder in place of the file")
         .help("name one of the volume's keys")
-        .maybe_help(typo::did_you_mean(path, files.iter().map(String::as_str)))
-        .fix(Fix::guess(mount["subPath"].span, path, typo::clear_match(path, files.iter().map(String::as_str))))
-        .cause(path);
-    Some(labels.into_iter().fold(finding, |finding, (span, label)| finding.label(span, label)))
+        .maybe_help(typo::did_you_mean(path, files()))
+        .fix(Fix::guess(sub_path.span, path, typo::clear_match(path, files())));
+    for projection in projections {
+        finding = finding.label(projection.span, projection.label);
+    }
+    Some(finding)
+}
+
+/// None if the volume source's files are not all known, or if it may have the key `wanted`.
+fn projection(index: &Index, namespace: &str, volume_source: &Node, wanted: &str) -> Option<Projection> {
+    let (kind, source) = match volume_source.get("configMap") {
+        Some(source) => ("ConfigMap", source),
+        None => ("Secret", volume_source.get("secret")?),
+    };
+    let paths: Vec<&str> = source.all("items.*.path").into_iter().map(Node::text).collect();
+    if !paths.is_empty() {
+        return Some(Projection {
+            files: paths.iter().map(|path| path.trim_start_matches("./").to_owned()).collect(),
+            span: source.span_of("items"),
+            label: format!("has: {}", wording::list(&paths)),
+        });
+    }
+    let name = source["secretName"].non_empty().unwrap_or(source["name"].text());
+    let Lookup::Present(keys) = index.keys(kind, namespace, name) else { return None };
+    if keys.find(wanted) != Lookup::Absent {
+        return None;
+    }
+    Some(Projection {
+        files: keys.names().into_iter().map(str::to_owned).collect(),
+        span: keys.span,
+        label: format!("{} {}", holder_title(kind, namespace, name, &keys), keys.summary()),
+    })
 }

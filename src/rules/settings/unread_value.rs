@@ -1,4 +1,4 @@
-//! `settings/unread-value`: a Helm value that does nothing.
+//! A Helm value that does nothing.
 
 use rustc_hash::FxHashMap;
 
@@ -6,6 +6,7 @@ use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix, Safety, Severity};
 use crate::base::source::Span;
 use crate::base::typo::is_garbled;
+use crate::project::{Project, Target};
 use crate::render::helm::{Advice, Facts, Reach, Unread};
 use crate::rules::{Check, Output, Rule};
 
@@ -17,35 +18,42 @@ pub const RULE: Rule = Rule {
 
 fn check(analysis: &Analysis, output: &mut Output) {
     let project = analysis.project;
-    let releases = || {
-        let units = project.targets.iter().flat_map(|target| target.units.iter().map(move |unit| (target, unit)));
-        units.flat_map(|(target, unit)| unit.charts.iter().map(move |facts| (target, facts)))
-    };
-    if releases().all(|(_, facts)| facts.unread.is_empty()) {
+    if releases(project).all(|(_, release)| release.unread.is_empty()) {
         return;
     }
     // One file or patch may give values to several charts, each of which takes only its part.
-    let written = |span: Span| project.workspace.files.origin(span).span;
-    let mut readers: FxHashMap<Span, Vec<&str>> = FxHashMap::default();
-    for (_, facts) in releases() {
-        for key in facts.known.iter() {
-            readers.entry(written(*key)).or_default().push(&facts.chart);
+    let origin = |span: Span| project.workspace.files.origin(span).span;
+    let mut charts_by_key: FxHashMap<Span, Vec<&str>> = FxHashMap::default();
+    for (_, release) in releases(project) {
+        for &key in release.known.iter() {
+            charts_by_key.entry(origin(key)).or_default().push(&release.chart);
         }
     }
-    for (target, facts) in releases() {
-        for unread in &facts.unread {
-            if readers.get(&written(unread.span)).is_none_or(|charts| charts.iter().all(|chart| *chart == facts.chart))
-            {
-                output.add_in(target, finding(facts, unread).cause(&unread.path));
+    for (target, release) in releases(project) {
+        for unread in &release.unread {
+            let mut readers = charts_by_key.get(&origin(unread.span)).into_iter().flatten();
+            if readers.all(|chart| *chart == release.chart) {
+                output.add_in(target, finding(&release.chart, unread).cause(&unread.path));
             }
         }
     }
 }
 
-fn finding(Facts { chart, .. }: &Facts, Unread { path, span, reach }: &Unread) -> Finding {
+/// Every rendering of a chart, with its target.
+fn releases(project: &Project) -> impl Iterator<Item = (&Target, &Facts)> {
+    project.targets.iter().flat_map(|target| {
+        let releases = target.units.iter().flat_map(|unit| &unit.charts);
+        releases.map(move |release| -> (&Target, &Facts) { (target, release) })
+    })
+}
+
+fn finding(chart: &str, unread: &Unread) -> Finding {
+    let Unread { path, span, reach } = unread;
     let Reach::Never(advice) = reach else {
         let message = format!("the chart {chart} knows `{path}`, but does not read it with these values");
-        return Finding::new(Severity::Note, *span, message).help("switch on what it belongs to, or remove it");
+        return Finding::new(Severity::Note, *span, message)
+            .key("switched-off", &[chart, path])
+            .help("switch on what it belongs to, or remove it");
     };
     let help = match advice {
         Some(Advice::Rename { path: other, .. }) => format!("did you mean `{other}`?"),
@@ -54,21 +62,24 @@ fn finding(Facts { chart, .. }: &Facts, Unread { path, span, reach }: &Unread) -
         Some(Advice::Nest) => "a dot in a key does not nest: write one key for each level".to_owned(),
         None => "remove it, or look in the chart's values.yaml for the key that replaces it".to_owned(),
     };
-    let finding = Finding::warning(*span, format!("no template of the chart {chart} reads `{path}`"));
     let fix = match advice {
-        Some(Advice::Rename { path: other, is_clear: true }) => {
-            path.rsplit('.').next().zip(other.rsplit('.').next()).map(|(old, new)| {
-                Fix::rename(
-                    if is_garbled(old, new) || old.eq_ignore_ascii_case(new) { Safety::Safe } else { Safety::Unsafe },
-                    *span,
-                    old,
-                    new,
-                )
-            })
-        }
+        Some(Advice::Rename { path: other, is_clear: true }) => Some(rename(*span, last_key(path), last_key(other))),
         _ => None,
     };
-    finding.caption("Helm ignores this in silence").help(help).fix(fix)
+    Finding::warning(*span, format!("no template of the chart {chart} reads `{path}`"))
+        .key("never-read", &[chart, path])
+        .caption("Helm ignores this in silence")
+        .help(help)
+        .fix(fix)
+}
+
+fn last_key(path: &str) -> &str {
+    path.rsplit_once('.').map_or(path, |(_, key)| key)
+}
+
+fn rename(span: Span, old: &str, new: &str) -> Fix {
+    let is_typo = is_garbled(old, new) || old.eq_ignore_ascii_case(new);
+    Fix::rename(if is_typo { Safety::Safe } else { Safety::Unsafe }, span, old, new)
 }
 
 #[cfg(test)]

@@ -1,106 +1,132 @@
-//! `$(NAME)` in a container's command, arguments or variables, which stays as it is if NAME is not set.
+//! `$(NAME)` in a container's command, arguments or variables. The kubelet leaves it as it is
+//! written if NAME is not set.
 
 use crate::base::diagnostic::Finding;
-use crate::base::source::{Files, Quoting};
+use crate::base::source::{Files, Span};
 use crate::base::typo;
 use crate::base::yaml::Node;
-use crate::model::{Environment, Lookup, Object, variables_in};
+use crate::model::{Environment, Index, Lookup, Object, variables_in};
 use crate::project::{Project, Target};
 use crate::rules::Output;
+use crate::rules::text::span_within;
 
-/// In one string. Judging each takes a search of all of it.
+/// How many variables of one string are checked. Each takes a search of the whole string.
 const MAX_VARIABLES: usize = 1000;
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
-    for (object, pod) in target.index.pods() {
-        for container in pod.containers() {
-            let words = [&container["command"], &container["args"]];
-            let variables = container["env"].items();
-            let words = words.into_iter().flat_map(Node::items);
-            if !words.clone().chain(variables.iter().map(|it| &it["value"])).any(|it| it.text().contains("$(")) {
-                continue;
-            }
-            let scope = Scope { files: &project.workspace.files, object, container };
-            let mut environment = Environment::inherited(&target.index, &object.namespace, container);
-            for (position, variable) in variables.iter().enumerate() {
-                scope.check(&variable["value"], &environment, &variables[position + 1..], output);
-                environment.set(&target.index, &object.namespace, variable);
-            }
-            for word in words {
-                scope.check(word, &environment, &[], output);
-            }
+    for (workload, pod) in target.index.pods() {
+        for node in pod.containers() {
+            Container { files: &project.workspace.files, workload, node }.check(&target.index, output);
         }
     }
 }
 
-struct Scope<'a> {
+struct Container<'a> {
     files: &'a Files,
-    object: &'a Object,
-    container: &'a Node,
+    workload: &'a Object,
+    node: &'a Node,
 }
 
-impl Scope<'_> {
-    /// `later` are the entries of `env` that come after `text`.
-    fn check(&self, text: &Node, environment: &Environment, later: &[Node], output: &mut Output) {
+impl<'a> Container<'a> {
+    /// The items of `command` and `args`.
+    fn words(&self) -> impl Iterator<Item = &'a Node> {
+        self.node["command"].items().iter().chain(self.node["args"].items())
+    }
+
+    fn check(&self, index: &Index, output: &mut Output) {
+        let variables = self.node["env"].items();
+        let values = variables.iter().map(|variable| &variable["value"]);
+        if !self.words().chain(values).any(|string| string.text().contains("$(")) {
+            return;
+        }
+        let namespace = &self.workload.namespace;
+        let mut environment = Environment::inherited(index, namespace, self.node);
+        for (position, variable) in variables.iter().enumerate() {
+            self.check_string(&variable["value"], &environment, &variables[position + 1..], output);
+            environment.set(index, namespace, variable);
+        }
+        for word in self.words() {
+            self.check_string(word, &environment, &[], output);
+        }
+    }
+
+    /// `later` are the entries of `env` that come after `string`.
+    fn check_string(&self, string: &Node, environment: &Environment, later: &[Node], output: &mut Output) {
+        let text = string.text();
         let mut reported = Vec::new();
-        for (name, range) in variables_in(text.text()).take(MAX_VARIABLES) {
-            if !matches!(environment.find(name), Lookup::Absent) || is_from_a_service(name) || reported.contains(&name)
-            {
+        for (name, range) in variables_in(text).take(MAX_VARIABLES) {
+            let may_be_set = !matches!(environment.find(name), Lookup::Absent) || is_service_variable(name);
+            if may_be_set || reported.contains(&name) {
                 continue;
             }
-            let too_late = later.iter().find(|variable| variable["name"].text() == name);
-            if (too_late.is_none() && !self.is_meant_as_a_variable(name, text, environment))
-                || is_in_a_comment(&text.text()[..range.start])
-            {
+            let later_definition = later.iter().find(|variable| variable["name"].text() == name);
+            let is_variable = later_definition.is_some() || self.is_meant_as_variable(name, text, environment);
+            if !is_variable || ends_in_comment(&text[..range.start]) {
                 continue;
             }
             reported.push(name);
-            let quoting = text.as_scalar().map_or(Quoting::Plain, |scalar| scalar.quoting);
-            let span = self.files.within(text.span, quoting, text.text(), range);
-            let user = format!("container {} of {}", self.container["name"].text(), self.object.title());
-            let finding = match too_late {
-                Some(variable) => Finding::warning(span, format!("{user} uses $({name}) before it is set"))
-                    .label(variable.span_of("name"), "set only here")
-                    .help(format!("move {name} up: a variable can use only those before it")),
-                None => {
-                    let names = environment.variables.keys().map(|name| name.as_str());
-                    Finding::warning(span, format!("{user} uses $({name}), which it does not set"))
-                        .help(format!("add {name} to `env`, or write `$$({name})` if the text is meant"))
-                        .maybe_help(typo::did_you_mean(name, names))
-                }
+            let span = span_within(self.files, string, range);
+            let finding = match later_definition {
+                Some(definition) => self.set_too_late(name, span, definition),
+                None => self.never_set(name, span, environment),
             };
-            output.add(finding.caption("stays as it is written").cause(name));
+            output.add(finding.about(self.workload.subject()).cause(name).caption("stays as it is written"));
         }
     }
 
-    /// `$(hostname)` is a shell's, and `$(params.x)` some other tool's. No command is written in capitals.
-    fn is_meant_as_a_variable(&self, name: &str, text: &Node, environment: &Environment) -> bool {
-        let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if !name.contains(|c: char| c.is_ascii_lowercase()) {
-            // A script may have a function of that name, or write a Makefile.
-            let defines =
-                ["()", " ()", " =", " :=", " ?="].iter().any(|it| text.text().contains(&format!("{name}{it}")));
-            return is_name && !defines;
-        }
-        let is_shell = |word: &Node| {
-            word.text().rsplit('/').next().is_some_and(|program| program.ends_with("sh")) || word.text().contains(' ')
-        };
-        let mut words = self.container["command"].items().iter().chain(self.container["args"].items());
-        is_name
-            && !words.any(is_shell)
-            && typo::nearest(name, environment.variables.keys().map(|name| name.as_str())).is_some()
+    fn set_too_late(&self, name: &str, span: Span, definition: &Node) -> Finding {
+        Finding::warning(span, format!("{} uses $({name}) before it is set", self.title()))
+            .key("set-too-late", &[self.name(), name])
+            .label(definition.span_of("name"), "set only here")
+            .help(format!("move {name} up: a variable can use only those before it"))
     }
+
+    fn never_set(&self, name: &str, span: Span, environment: &Environment) -> Finding {
+        Finding::warning(span, format!("{} uses $({name}), which it does not set", self.title()))
+            .key("never-set", &[self.name(), name])
+            .help(format!("add {name} to `env`, or write `$$({name})` if the text is meant"))
+            .maybe_help(typo::did_you_mean(name, environment.variables.keys().map(|known| known.as_str())))
+    }
+
+    fn name(&self) -> &str {
+        self.node["name"].text()
+    }
+
+    fn title(&self) -> String {
+        format!("container {} of {}", self.name(), self.workload.title())
+    }
+
+    /// `$(hostname)` is a shell's command substitution, and `$(params.x)` some other tool's syntax.
+    fn is_meant_as_variable(&self, name: &str, text: &str, environment: &Environment) -> bool {
+        if !is_identifier(name) {
+            return false;
+        }
+        // No command is written in capitals.
+        if !name.contains(|character: char| character.is_ascii_lowercase()) {
+            return !defines_function_or_make_variable(text, name);
+        }
+        let may_run_shell = self.words().any(|word| word.text().ends_with("sh") || word.text().contains(' '));
+        !may_run_shell && typo::nearest(name, environment.variables.keys().map(|known| known.as_str())).is_some()
+    }
+}
+
+fn is_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        && name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
+}
+
+fn defines_function_or_make_variable(script: &str, name: &str) -> bool {
+    ["()", " ()", " =", " :=", " ?="].iter().any(|operator| script.contains(&format!("{name}{operator}")))
 }
 
 /// The kubelet adds such variables for each Service in the namespace, and for `kubernetes`.
-fn is_from_a_service(name: &str) -> bool {
+fn is_service_variable(name: &str) -> bool {
     name.ends_with("_SERVICE_HOST")
         || name.contains("_SERVICE_PORT")
         || name.starts_with("KUBERNETES_PORT")
-        || (name.contains("_PORT_") && ["_TCP", "_UDP"].iter().any(|protocol| name.contains(protocol)))
+        || (name.contains("_PORT_") && (name.contains("_TCP") || name.contains("_UDP")))
 }
 
-fn is_in_a_comment(before: &str) -> bool {
-    before.rsplit('\n').next().is_some_and(|line| line.trim_start().starts_with('#'))
+fn ends_in_comment(text: &str) -> bool {
+    text.rsplit('\n').next().is_some_and(|line| line.trim_start().starts_with('#'))
 }

@@ -1,173 +1,200 @@
-//! `${NAME}` in a field that no shell expands, under a Flux Kustomization that substitutes nothing there.
+//! `${NAME}` in a field that no shell expands, under a Flux Kustomization that substitutes
+//! nothing there.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
+use serde::Deserialize;
 
 use crate::base::diagnostic::{Finding, Severity, Unchecked};
-use crate::base::source::Quoting;
-use crate::base::yaml::Node;
+use crate::base::source::Files;
+use crate::base::yaml::{self, Node};
 use crate::deploy::flux;
 use crate::kube::kinds;
 use crate::model::Object;
 use crate::project::{Project, Target};
 use crate::rules::Output;
+use crate::rules::text::{span_within, strings_containing};
 
 /// Without a limit, each `${` that is never closed would be searched to the end of the text.
 const MAX_EXPRESSION: usize = 300;
 
-/// Fields that hold a name or an address. Kubernetes' own kinds refuse `${…}` there, or cannot work with it.
-const LITERAL_FIELDS: &[&str] = &[
-    "claimName",
-    "clusterIP",
-    "commonName",
-    "dnsNames",
-    "externalName",
-    "host",
-    "hostname",
-    "hostnames",
-    "hosts",
-    "image",
-    "ingressClassName",
-    "loadBalancerIP",
-    "name",
-    "namespace",
-    "replicas",
-    "schedule",
-    "secretName",
-    "server",
-    "serviceAccountName",
-    "storage",
-    "storageClassName",
-    "targetNamespace",
-    "timeZone",
-];
+/// The table `rules/tables/unsubstituted-variables.yaml`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    literal_fields: FxHashSet<String>,
+    literal_groups: FxHashSet<String>,
+    expanded_later: FxHashSet<String>,
+    mutating_groups: FxHashSet<String>,
+}
 
-/// Groups whose fields are read as they are, like those of Kubernetes' own kinds.
-const LITERAL_GROUPS: &[&str] = &["cert-manager.io", "gateway.networking.k8s.io", "external-secrets.io", "keda.sh"];
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| yaml::table(include_str!("../../../../rules/tables/unsubstituted-variables.yaml")));
 
-/// Below these, a shell or the application may have `${…}` of its own.
-const EXPANDED_LATER: &[&str] = &["args", "command", "data", "stringData", "script", "patch", "patches", "postBuild"];
+/// One `${NAME}` in an object.
+struct Variable<'a> {
+    name: &'a str,
+    /// The keys that lead to `string`.
+    path: Vec<&'a str>,
+    string: &'a Node,
+    range: Range<usize>,
+}
+
+/// An object that a Flux Kustomization applies without substituting variables in it.
+struct Unsubstituted<'a> {
+    object: &'a Object,
+    kustomization: &'a Object,
+    /// The label or annotation that disables substitution. None if the Kustomization has no variables.
+    disabled_by: Option<&'a Node>,
+}
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     let substitutions = target.units.iter().filter_map(|unit| unit.substitution.as_ref());
-    let known: FxHashSet<&str> = substitutions.flat_map(|it| &it.defined).map(|it| it.value.as_str()).collect();
+    let defined: FxHashSet<&str> =
+        substitutions.flat_map(|substitution| &substitution.defined).map(|variable| variable.value.as_str()).collect();
+    let mutator = target.index.objects().iter().find(|object| may_mutate_kustomizations(object));
     let mut reported = FxHashSet::default();
-    let injector = target.index.objects().iter().find(|object| may_change_layers(object));
-    for object in target.index.objects().iter().filter(|object| object.kind != "CustomResourceDefinition") {
-        let unit = &target.units[object.unit];
-        let Some(layer) = unit.declared_by.as_ref().filter(|layer| flux::is_flux_kustomization(layer)) else {
-            continue;
-        };
-        let switches = object.node.all("metadata.*.[kustomize.toolkit.fluxcd.io/substitute]");
-        let switch = switches.into_iter().find(|switch| switch.text() == "disabled");
-        if unit.substitution.is_some() && switch.is_none() {
-            continue;
-        }
-        visit(&object.node, &mut Vec::new(), &mut |path, node| {
-            for (name, range) in variables_in(node.text()) {
-                // Whoever disables substitution means the text, except where it cannot work.
-                let severity = severity(object, path, known.contains(name) && switch.is_none());
-                let Some(severity) = severity.filter(|severity| switch.is_none() || *severity == Severity::Error)
-                else {
-                    continue;
-                };
-                if is_handed_down(layer, name) || !reported.insert((object.unit, name)) {
-                    continue;
-                }
-                if let Some(injector) = injector.filter(|_| switch.is_none()) {
-                    output.unchecked.push(Unchecked {
-                        what: "the variables of Flux Kustomizations without `postBuild`".to_owned(),
-                        reason: format!("{} may add them when they are applied", injector.title()),
-                        remedy: "set `postBuild` in the repository, with a patch in the parent Kustomization",
-                        span: injector.span(),
-                    });
-                    continue;
-                }
-                let quoting = node.as_scalar().map_or(Quoting::Plain, |scalar| scalar.quoting);
-                let span = project.workspace.files.within(node.span, quoting, node.text(), range);
-                let report = |reason: &str| {
-                    let message = format!("${{{name}}} in {} is never filled in: {reason}", object.kind);
-                    Finding::new(severity, span, message).caption("stays as it is written").cause(name)
-                };
-                output.add(match switch {
-                    Some(switch) => report("substitution is disabled for it")
-                        .label(switch.span, "disabled here")
-                        .help("write the value out, or remove the annotation and escape other variables as `$${…}`"),
-                    None => report(&format!("{} has no `postBuild` variables", layer.title()))
-                        .label(layer.span(), "applied by this Kustomization")
-                        .help(format!("define {name} under its `postBuild.substitute` or `postBuild.substituteFrom`")),
-                });
+    for object in target.index.objects() {
+        let Some(unsubstituted) = Unsubstituted::of(target, object) else { continue };
+        let mut variables = Vec::new();
+        collect_variables(&object.node, &mut Vec::new(), &mut variables);
+        for variable in variables {
+            let Some(severity) = unsubstituted.severity(&variable, &defined) else { continue };
+            if is_left_by_parent(unsubstituted.kustomization, variable.name)
+                || !reported.insert((object.unit, variable.name))
+            {
+                continue;
             }
-        });
-    }
-}
-
-/// Whether it is, or installs, an admission hook that changes Flux Kustomizations.
-fn may_change_layers(object: &Object) -> bool {
-    let mentions = |word: &str| {
-        let mut is_found = false;
-        object.node.walk(&mut |node| is_found |= node.text().contains(word));
-        is_found
-    };
-    match (object.group.as_str(), object.kind.as_str()) {
-        (_, "MutatingWebhookConfiguration") => mentions("kustomize.toolkit.fluxcd.io"),
-        ("admissionregistration.k8s.io" | "kyverno.io" | "policies.kyverno.io" | "mutations.gatekeeper.sh", kind) => {
-            !kind.starts_with("Validating") && mentions("postBuild")
+            match mutator {
+                Some(mutator) if unsubstituted.disabled_by.is_none() => output.unchecked.push(may_be_added_by(mutator)),
+                _ => output.add(unsubstituted.finding(&project.workspace.files, severity, variable)),
+            }
         }
-        _ => flux::is_release(object) && object.name.contains("mutating") && object.name.contains("kustomiz"),
     }
 }
 
-/// None if something may yet expand the field. `is_known`: another layer has a variable of that name.
-fn severity(object: &Object, path: &[&str], is_known: bool) -> Option<Severity> {
-    let field = *path.last()?;
-    let is_own_kind =
-        kinds::find(&object.group, &object.kind).is_some() || LITERAL_GROUPS.contains(&object.group.as_str());
-    let is_routed = || path.iter().any(|step| matches!(*step, "ingress" | "route" | "httpRoute" | "gateway"));
+impl<'a> Unsubstituted<'a> {
+    fn of(target: &'a Target, object: &'a Object) -> Option<Unsubstituted<'a>> {
+        let unit = &target.units[object.unit];
+        let kustomization = unit.declared_by.as_ref()?;
+        if !flux::is_flux_kustomization(kustomization) || object.kind == "CustomResourceDefinition" {
+            return None;
+        }
+        let switches = object.node.all("metadata.*.[kustomize.toolkit.fluxcd.io/substitute]");
+        let disabled_by = switches.into_iter().find(|switch| switch.text() == "disabled");
+        let is_substituted = unit.substitution.is_some() && disabled_by.is_none();
+        (!is_substituted).then_some(Unsubstituted { object, kustomization, disabled_by })
+    }
+
+    /// None if something may yet expand the variable. `defined` are other Kustomizations' variables.
+    fn severity(&self, variable: &Variable, defined: &FxHashSet<&str>) -> Option<Severity> {
+        let path = &variable.path;
+        let field = path.last()?;
+        if must_be_literal(self.object, path) {
+            return Some(Severity::Error);
+        }
+        // Whoever disables substitution means the text, except where it cannot work.
+        if self.disabled_by.is_some() {
+            return None;
+        }
+        let is_routed_host = field.starts_with("host")
+            && path.iter().any(|key| matches!(*key, "ingress" | "route" | "httpRoute" | "gateway"));
+        (defined.contains(variable.name) || is_routed_host).then_some(Severity::Warning)
+    }
+
+    fn finding(&self, files: &Files, severity: Severity, variable: Variable) -> Finding {
+        let name = variable.name;
+        let kind = &self.object.kind;
+        let span = span_within(files, variable.string, variable.range);
+        let start = format!("${{{name}}} in {kind} is never filled in");
+        let finding = match self.disabled_by {
+            Some(switch) => Finding::new(severity, span, format!("{start}: substitution is disabled for it"))
+                .key("substitution-disabled", &[name, kind])
+                .label(switch.span, "disabled here")
+                .help("write the value out, or remove the annotation and escape other variables as `$${…}`"),
+            None => {
+                let message = format!("{start}: {} has no `postBuild` variables", self.kustomization.title());
+                Finding::new(severity, span, message)
+                    .about(self.kustomization.subject())
+                    .key("no-post-build", &[name, kind])
+                    .label(self.kustomization.span(), "applied by this Kustomization")
+                    .help(format!("define {name} under its `postBuild.substitute` or `postBuild.substituteFrom`"))
+            }
+        };
+        finding.cause(name).caption("stays as it is written")
+    }
+}
+
+fn may_be_added_by(mutator: &Object) -> Unchecked {
+    Unchecked {
+        what: "the variables of Flux Kustomizations without `postBuild`".to_owned(),
+        reason: format!("{} may add them when they are applied", mutator.title()),
+        remedy: "set `postBuild` in the repository, with a patch in the parent Kustomization",
+        span: mutator.span(),
+    }
+}
+
+/// Whether the object is, or installs, an admission hook that changes Flux Kustomizations.
+fn may_mutate_kustomizations(object: &Object) -> bool {
+    if object.kind == "MutatingWebhookConfiguration" {
+        mentions(&object.node, "kustomize.toolkit.fluxcd.io")
+    } else if TABLE.mutating_groups.contains(object.group.as_str()) {
+        !object.kind.starts_with("Validating") && mentions(&object.node, "postBuild")
+    } else {
+        flux::is_release(object) && object.name.contains("mutating") && object.name.contains("kustomiz")
+    }
+}
+
+/// Whether the Kustomization's own spec has the variable, because its parent could not fill it in.
+fn is_left_by_parent(kustomization: &Object, name: &str) -> bool {
+    mentions(kustomization.spec(), &format!("${{{name}}}"))
+}
+
+fn mentions(node: &Node, text: &str) -> bool {
+    !strings_containing(node, text).is_empty()
+}
+
+/// Whether the field at `path` cannot work with a `${…}` in it.
+fn must_be_literal(object: &Object, path: &[&str]) -> bool {
+    let is_literal_kind =
+        kinds::find(&object.group, &object.kind).is_some() || TABLE.literal_groups.contains(object.group.as_str());
     match path {
-        ["metadata", "name" | "namespace"] | ["metadata", "labels", _] => Some(Severity::Error),
-        _ if is_own_kind && LITERAL_FIELDS.contains(&field) && !path.contains(&"env") => Some(Severity::Error),
-        ["spec", .., "name" | "url" | "path" | "version" | "tag" | "targetNamespace"]
-            if object.group.ends_with(".toolkit.fluxcd.io") && !path.contains(&"values") =>
-        {
-            Some(Severity::Error)
+        ["metadata", "name" | "namespace"] | ["metadata", "labels", _] => true,
+        [.., field] if is_literal_kind && TABLE.literal_fields.contains(*field) && !path.contains(&"env") => true,
+        ["spec", .., "name" | "url" | "path" | "version" | "tag" | "targetNamespace"] => {
+            object.group.ends_with(".toolkit.fluxcd.io") && !path.contains(&"values")
         }
-        _ if is_known || (field.starts_with("host") && is_routed()) => Some(Severity::Warning),
-        _ => None,
+        _ => false,
     }
 }
 
-/// Calls `found` with each string of one line that has a `${`, and the keys that lead to it.
-fn visit<'a>(node: &'a Node, path: &mut Vec<&'a str>, found: &mut impl FnMut(&[&str], &'a Node)) {
-    if node.text().contains("${") && !node.text().trim_end().contains('\n') {
-        found(path, node);
+/// Collects the variables in the one-line strings at or below `node`, which is at `path`.
+fn collect_variables<'a>(node: &'a Node, path: &mut Vec<&'a str>, variables: &mut Vec<Variable<'a>>) {
+    let text = node.text();
+    if text.contains("${") && !text.trim_end().contains('\n') {
+        for (name, range) in text.match_indices("${").filter_map(|(start, _)| variable_at(text, start)) {
+            variables.push(Variable { name, path: path.clone(), string: node, range });
+        }
     }
-    for item in node.items().iter() {
-        visit(item, path, found);
+    for item in node.items() {
+        collect_variables(item, path, variables);
     }
-    for entry in node.entries().iter().filter(|entry| !EXPANDED_LATER.contains(&entry.key.as_str())) {
+    for entry in node.entries().iter().filter(|entry| !TABLE.expanded_later.contains(entry.key.as_str())) {
         path.push(&entry.key);
-        visit(&entry.value, path, found);
+        collect_variables(&entry.value, path, variables);
         path.pop();
     }
 }
 
-/// `${NAME}` and `${NAME:=default}`, but not another tool's `${env:NAME}` or `${a.b}`.
-fn variables_in(text: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
-    text.match_indices("${").filter_map(|(start, _)| {
-        let inner = text[start + 2..text.floor_char_boundary(start + MAX_EXPRESSION)].split_once('}')?.0;
-        let (name, rest) =
-            inner.split_at(inner.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(inner.len()));
-        let is_flux = rest.is_empty() || [":=", ":-", "/", "%", "#"].iter().any(|operator| rest.starts_with(operator));
-        (is_flux && name.starts_with(|c: char| !c.is_ascii_digit())).then(|| (name, start..start + inner.len() + 3))
-    })
-}
-
-/// Whether the layer's own spec has the variable, because its parent could not fill that in.
-fn is_handed_down(layer: &Object, name: &str) -> bool {
-    let expression = format!("${{{name}}}");
-    let mut is_found = false;
-    layer.spec().walk(&mut |node| is_found |= node.text().contains(&expression));
-    is_found
+/// Reads `${NAME}` and `${NAME:=default}`, but not another tool's `${env:NAME}` or `${a.b}`.
+fn variable_at(text: &str, start: usize) -> Option<(&str, Range<usize>)> {
+    let after_brace = start + "${".len();
+    let (expression, _) = text[after_brace..text.floor_char_boundary(start + MAX_EXPRESSION)].split_once('}')?;
+    let rest = expression.trim_start_matches(|character: char| character.is_ascii_alphanumeric() || character == '_');
+    let name = &expression[..expression.len() - rest.len()];
+    let is_flux_syntax = rest.is_empty() || [":=", ":-", "/", "%", "#"].iter().any(|operator| rest.starts_with(operator));
+    let is_name = name.starts_with(|first: char| !first.is_ascii_digit());
+    (is_flux_syntax && is_name).then_some((name, start..after_brace + expression.len() + "}".len()))
 }

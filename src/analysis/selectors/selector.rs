@@ -1,0 +1,167 @@
+//! A typed view of the `spec.selector` of a Service, a PodDisruptionBudget or a monitor.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::base::yaml::{self, Entry, Node};
+use crate::kube::selector::Selector;
+use crate::kube::{is_literal_name, is_placeholder};
+use crate::model::{self, Index, Lookup, Object};
+
+const MONITORING: &str = "monitoring.coreos.com";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Selects {
+    Pods,
+    Services,
+}
+
+pub struct LabelSelector<'a> {
+    /// The object that has the selector.
+    pub owner: &'a Object,
+    /// The field as it is written.
+    pub node: &'a Node,
+    /// The labels that the selector asks for by value.
+    pub labels: &'a Node,
+    /// The namespaces that it looks in. None is any, or the one that the applier chooses.
+    pub namespaces: Vec<Option<&'a str>>,
+    pub selects: Selects,
+}
+
+impl Selects {
+    /// The labels that selectors see. None if the object is not of the selected kind.
+    pub fn labels_of<'a>(self, index: &'a Index, object: &'a Object) -> Option<&'a Node> {
+        match self {
+            Selects::Pods => Some(&index.pod(object)?.metadata["labels"]),
+            Selects::Services => object.is("", "Service").then(|| &object.node["metadata"]["labels"]),
+        }
+    }
+}
+
+impl<'a> LabelSelector<'a> {
+    /// None if the object has no selector, or an empty one.
+    pub fn of(owner: &'a Object) -> Option<LabelSelector<'a>> {
+        let spec = owner.spec();
+        let node = &spec["selector"];
+        let (labels, selects) = match (owner.group.as_str(), owner.kind.as_str()) {
+            ("", "Service") if spec["type"].text() != "ExternalName" => (node, Selects::Pods),
+            ("policy", "PodDisruptionBudget") | (MONITORING, "PodMonitor") => (&node["matchLabels"], Selects::Pods),
+            (MONITORING, "ServiceMonitor") => (&node["matchLabels"], Selects::Services),
+            _ => return None,
+        };
+        if labels.entries().is_empty() && node["matchExpressions"].items().is_empty() {
+            return None;
+        }
+        Some(LabelSelector { owner, node, labels, namespaces: selected_namespaces(owner), selects })
+    }
+
+    /// Whether the selector may see the objects of a namespace.
+    pub fn looks_in(&self, namespace: &str) -> bool {
+        let may_be_same = |own: &str| own == namespace || !is_literal_name(own);
+        !is_literal_name(namespace) || self.namespaces.iter().any(|own| own.is_none_or(may_be_same))
+    }
+
+    /// The namespace that the selector looks in, if there is just one and its name is known.
+    pub(super) fn only_namespace(&self) -> Option<&'a str> {
+        match self.namespaces[..] {
+            [Some(only)] if is_literal_name(only) => Some(only),
+            _ => None,
+        }
+    }
+
+    /// The selector's `matchExpressions` alone.
+    pub(super) fn expressions(&self) -> Selector {
+        let field = ("matchExpressions", self.node["matchExpressions"].clone());
+        Selector::from_node(&Node::fields([field], self.node.span))
+    }
+
+    /// The labels that the selector asks for, and that an object with `labels` cannot have.
+    pub fn unmet_labels(&self, labels: &Node) -> impl Iterator<Item = &'a Entry> {
+        self.labels.entries().iter().filter(move |wanted| {
+            let Some(actual) = labels.get(&wanted.key).map(Node::text) else {
+                return !(self.selects == Selects::Pods && model::is_set_at_run_time(wanted));
+            };
+            let wanted = wanted.value.text();
+            actual != wanted && !is_placeholder(actual) && !is_placeholder(wanted)
+        })
+    }
+
+    /// Whether something that is not rendered may match the selector.
+    pub fn may_match_unrendered(&self, index: &Index) -> bool {
+        self.mentioned_labels().into_iter().any(|(key, value)| {
+            // The index takes an empty namespace for any.
+            let mut namespaces = self.namespaces.iter().map(|namespace| namespace.unwrap_or_default());
+            is_placeholder(key)
+                || is_placeholder(value)
+                || namespaces.any(|namespace| may_label_unrendered(index, namespace, key, value))
+        })
+    }
+
+    /// Each key with each of its values. `Exists` gives the empty value.
+    fn mentioned_labels(&self) -> Vec<(&'a str, &'a str)> {
+        let mut labels = Vec::new();
+        for label in self.labels.entries() {
+            labels.push((label.key.as_str(), label.value.text()));
+        }
+        for expression in self.node["matchExpressions"].items() {
+            let key = expression["key"].text();
+            match expression["values"].items() {
+                [] => labels.push((key, "")),
+                values => labels.extend(values.iter().map(|value| (key, value.text()))),
+            }
+        }
+        labels
+    }
+}
+
+fn selected_namespaces(owner: &Object) -> Vec<Option<&str>> {
+    let selector = &owner.spec()["namespaceSelector"];
+    if selector["any"].is_true() {
+        return vec![None];
+    }
+    let named = selector.all("matchNames.*");
+    if named.is_empty() {
+        let own = owner.namespace.as_str();
+        return vec![(!own.is_empty()).then_some(own)];
+    }
+    named.into_iter().map(Node::non_empty).collect()
+}
+
+/// Whether an object that is not rendered may have this label in this namespace.
+fn may_label_unrendered(index: &Index, namespace: &str, key: &str, value: &str) -> bool {
+    is_provided_by_cluster(namespace, key, value)
+        || (namespace == "flux-system" && value.contains("flux"))
+        || is_deployment_created_at_run_time(index, namespace, value)
+        || ["Deployment", "Service"].iter().any(|kind| index.is_external(kind, namespace, value))
+        || index.doubts().could_label(namespace, key, value)
+        || index.unrendered().iter().any(|source| source.could_label(namespace, value))
+}
+
+fn is_deployment_created_at_run_time(index: &Index, namespace: &str, name: &str) -> bool {
+    match index.find("apps", "Deployment", namespace, name) {
+        Lookup::Present(definitions) => definitions.iter().all(|definition| definition.manifest().is_none()),
+        Lookup::Absent | Lookup::Unknown => false,
+    }
+}
+
+/// The table `rules/tables/control-plane.yaml`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ControlPlane {
+    labels: Vec<String>,
+    values: Vec<String>,
+    namespaces: Vec<String>,
+    namespace_prefixes: Vec<String>,
+}
+
+/// Whether the control plane, or an add-on of the distribution, may have this label.
+fn is_provided_by_cluster(namespace: &str, key: &str, value: &str) -> bool {
+    static TABLE: LazyLock<ControlPlane> =
+        LazyLock::new(|| yaml::table(include_str!("../../../rules/tables/control-plane.yaml")));
+    let has = |list: &[String], text: &str| list.iter().any(|item| item == text);
+    let is_control_plane = has(&TABLE.labels, key)
+        && (namespace.is_empty() || has(&TABLE.namespaces, namespace))
+        && (value.contains("kube") || has(&TABLE.values, value));
+    is_control_plane || TABLE.namespace_prefixes.iter().any(|prefix| namespace.starts_with(prefix))
+}

@@ -9,10 +9,10 @@ use std::fmt;
 use serde::Deserialize;
 
 pub use format::Format;
-pub use schema::Schema;
+pub use schema::{Schema, Violation};
 
 use crate::base::config::{FormatVersion, Many};
-use crate::base::diagnostic::Finding;
+use crate::base::diagnostic::{Finding, Subject};
 use crate::base::source::{Files, Span, path};
 use crate::base::yaml::{self, Node, Spanned};
 
@@ -127,7 +127,12 @@ impl Contract {
     /// Reads the contract that the config names, with all that is wrong in it.
     pub fn load(files: &Files, named: &Spanned<String>) -> (Contract, Vec<Finding>) {
         let place = path::join(files.root(), &named.value);
-        let unreadable = |error| Box::new(Finding::error(named.span, format!("the contract {} {error}", named.value)));
+        let unreadable = |error| {
+            Box::new(
+                Finding::error(named.span, format!("the contract {} {error}", named.value))
+                    .key("unreadable-contract", &[&named.value]),
+            )
+        };
         let read = files.read(&place).map_err(unreadable).and_then(|file| {
             let root = yaml::own_file(&file)?;
             yaml::deserialize::<Written>(&root).map_err(|it| Box::new(Finding { span: it.span.or(named.span), ..*it }))
@@ -152,7 +157,8 @@ impl Contract {
 impl Setting {
     fn read(files: &Files, directory: &std::path::Path, node: &Node, whole: &Written) -> Result<Setting, Box<Finding>> {
         let mut entry: Entry = yaml::deserialize(node)?;
-        let refuse = |span: Span, message: &str| Err(Box::new(Finding::error(span, message)));
+        let refuse =
+            |code: &'static str, span: Span, message: &str| Err(Box::new(Finding::error(span, message).key(code, &[])));
         let inner = entry.field.take_if(|_| entry.key.is_some());
         let places = [
             (Place::Key, entry.key),
@@ -168,20 +174,20 @@ impl Setting {
             (Some(only), None) => only,
             (_, second) => {
                 let message = "a setting needs one of key, env, flag, volume, mount, annotation and field";
-                return refuse(second.map_or(node.span, |(_, key)| key.span), message);
+                return refuse("not-one-place", second.map_or(node.span, |(_, key)| key.span), message);
             }
         };
         let has_keys = |object: &&Spanned<ObjectName>| matches!(object.value.kind.as_str(), "ConfigMap" | "Secret");
         if entry.object.is_empty() {
-            return refuse(node.span, "a setting needs an `object`, such as ConfigMap/settings");
+            return refuse("no-object", node.span, "a setting needs an `object`, such as ConfigMap/settings");
         }
         if let Some(object) = entry.object.iter().find(|object| place == Place::Key && !has_keys(object)) {
-            return refuse(object.span, "only a ConfigMap or a Secret has a `key`");
+            return refuse("kind-without-keys", object.span, "only a ConfigMap or a Secret has a `key`");
         }
         if let Some(container) =
             entry.container.as_ref().filter(|_| !place.is_in_a_container() && place != Place::Volume)
         {
-            return refuse(container.span, "`container` goes with env, flag, volume or mount");
+            return refuse("needless-container", container.span, "`container` goes with env, flag, volume or mount");
         }
         Ok(Setting {
             name: entry.name.unwrap_or_else(|| key.value.clone()),
@@ -228,11 +234,10 @@ impl Place {
             _ => name,
         }
     }
-}
 
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
+    /// Findings have this word in their keys.
+    pub fn noun(self) -> &'static str {
+        match self {
             Place::Key => "key",
             Place::Env => "variable",
             Place::Flag => "flag",
@@ -240,7 +245,23 @@ impl fmt::Display for Place {
             Place::Mount => "mount",
             Place::Annotation => "annotation",
             Place::Field => "field",
-        })
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.noun())
+    }
+}
+
+impl ObjectName {
+    pub fn subject(&self) -> Subject {
+        Subject {
+            kind: self.kind.as_str().into(),
+            namespace: self.namespace.as_deref().map(Into::into),
+            name: self.name.as_str().into(),
+        }
     }
 }
 
@@ -260,7 +281,6 @@ impl TryFrom<String> for ObjectName {
 
 impl fmt::Display for ObjectName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let namespace = self.namespace.as_ref().map_or(String::new(), |namespace| format!("{namespace}/"));
-        write!(f, "{} {namespace}{}", self.kind, self.name)
+        self.subject().fmt(f)
     }
 }

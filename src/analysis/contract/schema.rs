@@ -18,20 +18,32 @@ pub struct Schema {
     pub wants_a_document: bool,
 }
 
+/// One way in which a value breaks a schema.
+pub struct Violation {
+    pub span: Span,
+    /// The JSON pointer of the field at fault. None if it is the value as a whole.
+    pub pointer: Option<String>,
+    pub message: String,
+}
+
 impl Schema {
-    /// `written` is the schema, or the path of its file from `folder`.
+    /// `written` is the schema, or the path of its file from `directory`.
     pub fn compile(files: &Files, directory: &Path, written: &Node) -> Result<Schema, Box<Finding>> {
-        let refuse = |message: String| Box::new(Finding::error(written.span, message));
         let root = match written.as_str().filter(|_| written.as_bool().is_none()) {
             Some(name) => {
-                let file = files.read(&path::join(directory, name));
-                yaml::own_file(&*file.map_err(|error| refuse(format!("the schema {name} {error}")))?)?
+                let file = files.read(&path::join(directory, name)).map_err(|error| {
+                    Finding::error(written.span, format!("the schema {name} {error}")).key("unreadable-schema", &[name])
+                })?;
+                yaml::own_file(&file)?
             }
             None => written.clone(),
         };
-        let validator = jsonschema::options().should_validate_formats(true).build(&root.to_json());
+        let validator =
+            jsonschema::options().should_validate_formats(true).build(&root.to_json()).map_err(|error| {
+                Finding::error(written.span, format!("the schema is not valid: {error}")).key("invalid-schema", &[])
+            })?;
         Ok(Schema {
-            validator: validator.map_err(|error| refuse(format!("the schema is not valid: {error}")))?,
+            validator,
             span: written.span,
             wants_a_document: matches!(root["type"].text(), "object" | "array")
                 || ["properties", "required", "items"].iter().any(|keyword| root.get(keyword).is_some()),
@@ -39,7 +51,7 @@ impl Schema {
     }
 
     /// Where and how `value` breaks it. With `is_secret`, no message has any of the value.
-    pub fn violations(&self, value: &Node, is_secret: bool) -> Vec<(Span, String)> {
+    pub fn violations(&self, value: &Node, is_secret: bool) -> Vec<Violation> {
         let mut json = value.to_json();
         // A variable or a key is always text, so `"5"` may stand for 5.
         if let Some(text) = value.as_str() {
@@ -56,9 +68,9 @@ impl Schema {
         let errors = self.validator.iter_errors(&json).take(MAX_VIOLATIONS).map(|error| {
             let pointer = error.instance_path().as_str();
             let is_hidden = is_secret || error.instance().is_object() || error.instance().is_array();
-            let what = if is_hidden { error.masked_with("the value").to_string() } else { error.to_string() };
-            let at = if pointer.is_empty() { String::new() } else { format!("at {pointer}, ") };
-            (value.pointer(pointer).map_or(value.span, |node| node.span.or(value.span)), format!("{at}{what}"))
+            let message = if is_hidden { error.masked_with("the value").to_string() } else { error.to_string() };
+            let span = value.pointer(pointer).map_or(value.span, |node| node.span.or(value.span));
+            Violation { span, pointer: (!pointer.is_empty()).then(|| pointer.to_owned()), message }
         });
         errors.collect()
     }

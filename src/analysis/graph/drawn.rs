@@ -2,13 +2,14 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::fmt;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::names::{self, Names};
-use super::view::{self, Selection};
+use super::view::{self, Selection, SelectionError};
 use super::{Edge, Graph, Order, Reason};
 use crate::base::diagnostic::Severity;
 use crate::base::source::Span;
@@ -44,15 +45,29 @@ pub struct Claim<'a> {
     pub to: usize,
 }
 
+/// Why a `<!-- seaworthy: graph … -->` comment binds nothing.
+pub enum BindingError {
+    NoDiagram,
+    Selection(SelectionError),
+}
+
+impl fmt::Display for BindingError {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            BindingError::NoDiagram => out.write_str("no flowchart or box drawing follows this comment"),
+            BindingError::Selection(error) => error.fmt(out),
+        }
+    }
+}
+
 /// Visits each page that has diagrams, with those that are bound. Gives the comments that bind nothing.
-pub fn visit(project: &Project, mut visitor: impl FnMut(&[Drawn])) -> Vec<(Span, String)> {
+pub fn visit(project: &Project, mut visitor: impl FnMut(&[Drawn])) -> Vec<(Span, BindingError)> {
     let files = &project.workspace.files;
     let read = |path: &&std::path::Path| files.read(path).ok().filter(|file| markdown::may_have_diagram(&file.text));
     let pages = markdown::pages(&project.scan.files);
     let mut pages: Vec<Arc<Page>> = pages.par_iter().filter_map(read).map(|file| project.pages.parse(&file)).collect();
     let loose = pages.iter().flat_map(|page| &page.loose_bindings);
-    let mut faults: Vec<_> =
-        loose.map(|span| (*span, "no flowchart or box drawing follows this comment".to_owned())).collect();
+    let mut faults: Vec<_> = loose.map(|span| (*span, BindingError::NoDiagram)).collect();
     pages.retain(|page| !page.diagrams.is_empty());
     let graphs = if pages.is_empty() { Vec::new() } else { super::all(project) };
     let names: Vec<Names> = graphs.iter().map(|graph| Names::new(graph, files)).collect();
@@ -62,7 +77,7 @@ pub fn visit(project: &Project, mut visitor: impl FnMut(&[Drawn])) -> Vec<(Span,
             let on = |at: usize, selection| Drawn::new(page, diagram, &graphs[at], &names[at], selection);
             match diagram.binding.as_ref().map(|binding| (binding.span, view::select(project, &graphs, &binding.words)))
             {
-                Some((span, Err(message))) => faults.push((span, message)),
+                Some((span, Err(error))) => faults.push((span, BindingError::Selection(error))),
                 Some((_, Ok(selections))) => {
                     let position = |graph: &Graph| graphs.iter().position(|other| std::ptr::eq(other, graph));
                     let candidates = selections.into_iter().filter_map(|it| Some(on(position(it.graph)?, Some(it))));

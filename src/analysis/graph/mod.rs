@@ -16,6 +16,7 @@ use std::path::PathBuf;
 
 pub use order::Order;
 
+use crate::base::diagnostic::Subject;
 use crate::base::source::Span;
 use crate::project::Project;
 
@@ -110,10 +111,18 @@ impl Kind {
 }
 
 impl Node {
+    /// The object that declares the node. None for a chart or a module.
+    pub fn subject(&self) -> Option<Subject> {
+        let is_object = !matches!(self.kind, Kind::Chart | Kind::Module);
+        is_object.then(|| Subject::new(self.kind.noun(), &self.scope, &self.name))
+    }
+
     /// "Kustomization flux-system/apps", or "module network".
     pub fn title(&self) -> String {
-        let scope = if matches!(self.kind, Kind::Chart | Kind::Module) { "" } else { &self.scope };
-        crate::model::title(self.kind.noun(), scope, &self.name)
+        match self.subject() {
+            Some(subject) => subject.to_string(),
+            None => format!("{} {}", self.kind.noun(), self.name),
+        }
     }
 
     /// The layer that bootstrapping makes, which is there before all others.

@@ -1,6 +1,7 @@
 //! The part of a graph that a comment or the command line asks for, ready to be drawn.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use super::{Graph, Kind, Order, Reason};
 use crate::base::config::Pattern;
@@ -33,15 +34,42 @@ pub enum Link {
     Drawn,
 }
 
+#[derive(Clone)]
+pub enum SelectionError {
+    InvalidPattern { word: String, reason: String },
+    NoMatch { word: String, graphs: Vec<String> },
+}
+
+impl fmt::Display for SelectionError {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            SelectionError::InvalidPattern { reason, .. } => out.write_str(reason),
+            SelectionError::NoMatch { word, graphs } => {
+                write!(out, "`{word}` matches no graph and no unit's folder: ")?;
+                if graphs.is_empty() {
+                    out.write_str("this project has none")
+                } else {
+                    write!(out, "the graphs are {}", wording::list(graphs))
+                }
+            }
+        }
+    }
+}
+
 /// A word is a graph's name, or a glob for where units lie or are declared. Without one, all is selected.
-pub fn select<'a>(project: &Project, graphs: &'a [Graph], words: &[String]) -> Result<Vec<Selection<'a>>, String> {
+pub fn select<'a>(
+    project: &Project,
+    graphs: &'a [Graph],
+    words: &[String],
+) -> Result<Vec<Selection<'a>>, SelectionError> {
     let files = &project.workspace.files;
     let wants_releases = words.iter().any(|word| word == RELEASES);
     let mut chosen = vec![BTreeSet::new(); graphs.len()];
     let everything = ["**".to_owned()];
     let globs: Vec<&String> = words.iter().filter(|word| *word != RELEASES).collect();
     for word in if globs.is_empty() { everything.iter().collect() } else { globs } {
-        let pattern = Pattern::try_from(word.clone())?;
+        let pattern = Pattern::try_from(word.clone())
+            .map_err(|reason| SelectionError::InvalidPattern { word: word.clone(), reason })?;
         let mut is_used = false;
         let named = project.target(word.trim_end_matches('/')).map_or(word, |target| &target.name);
         let is_name = graphs.iter().any(|graph| graph.name == *named);
@@ -60,10 +88,8 @@ pub fn select<'a>(project: &Project, graphs: &'a [Graph], words: &[String]) -> R
             }
         }
         if !is_used && !words.is_empty() {
-            let known = wording::list(graphs.iter().map(|graph| &graph.name));
-            let known =
-                if graphs.is_empty() { "this project has none".to_owned() } else { format!("the graphs are {known}") };
-            return Err(format!("`{word}` matches no graph and no unit's folder: {known}"));
+            let graphs = graphs.iter().map(|graph| graph.name.clone()).collect();
+            return Err(SelectionError::NoMatch { word: word.clone(), graphs });
         }
     }
     let selections = graphs.iter().zip(chosen).filter(|(_, chosen)| !chosen.is_empty());

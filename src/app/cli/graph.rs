@@ -45,7 +45,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
         return write(&project, console);
     }
     let graphs = graph::all(&project);
-    let selections = view::select(&project, &graphs, &arguments.graphs).map_err(CommandError::Message)?;
+    let selections =
+        view::select(&project, &graphs, &arguments.graphs).map_err(|error| CommandError::Message(error.to_string()))?;
     if selections.is_empty() {
         writeln!(console.err, "This project has no cluster, Terraform module or chart.")?;
     }
@@ -105,7 +106,8 @@ fn write(project: &Project, console: &mut Console) -> Result<Status, CommandErro
     if pages.is_empty() && faults.is_empty() {
         writeln!(console.out, "No bound Mermaid diagram is out of date.")?;
     }
-    let faults: Vec<Finding> = faults.into_iter().map(|(span, message)| Finding::error(span, message)).collect();
+    let faults: Vec<Finding> =
+        faults.into_iter().map(|(span, error)| Finding::error(span, error.to_string())).collect();
     console.print_findings(files, &faults)?;
     Ok(if faults.is_empty() { Status::Clean } else { Status::Errors })
 }

@@ -39,7 +39,8 @@ fn explain(graph: &Graph, mut edges: Vec<&Edge>) -> Finding {
     let start = &graph.nodes[edges[0].from];
     let names: Vec<&str> =
         edges.iter().map(|edge| graph.nodes[edge.from].name.as_str()).chain([&*start.name]).collect();
-    let message = format!("{} waits for itself: {}", start.title(), names.join(" -> "));
+    let chain = names.join(" -> ");
+    let message = format!("{} waits for itself: {chain}", start.title());
     let has = |reason: Reason| edges.iter().any(|edge| edge.reason == reason);
     let help = if has(Reason::Source) {
         "move the source to a layer that comes before all of these"
@@ -48,6 +49,10 @@ fn explain(graph: &Graph, mut edges: Vec<&Edge>) -> Finding {
     } else {
         "remove one of these dependencies"
     };
-    let finding = Finding::error(edges[0].span, message).caption(super::describe(graph, edges[0])).help(help);
+    let finding = Finding::error(edges[0].span, message)
+        .about(start.subject())
+        .key("cycle", &[&chain])
+        .caption(super::describe(graph, edges[0]))
+        .help(help);
     super::label_edges(finding, graph, &edges[1..])
 }

@@ -47,6 +47,8 @@ fn not_awaited(cluster: &Cluster, missing: &Missing) -> Finding {
             format!("{} needs {} from {}, but does not wait for it", from.title(), things(missing), to.title());
         let namespace = if to.scope == from.scope { String::new() } else { format!(", namespace: {}", to.scope) };
         return Finding::warning(from.span, message)
+            .about(from.subject())
+            .key("not-awaited", &[&to.title()])
             .note("on a new cluster it fails until the other has been applied")
             .help(format!("add `{{name: {}{namespace}}}` to its `dependsOn`", to.name));
     }
@@ -61,7 +63,7 @@ fn not_awaited(cluster: &Cluster, missing: &Missing) -> Finding {
         Thing::Variables(kind, _, name) => format!("move {kind} {name} to a layer that {} waits for", from.name),
         _ => format!("move {} to a Kustomization that depends on {}", need.user.title(), to.name),
     };
-    Finding::new(if is_proven { Severity::Error } else { Severity::Warning }, need.span, message)
+    Finding::new(if is_proven { Severity::Error } else { Severity::Warning }, need.span, message).about(from.subject()).key("deadlock", &[&provider.title()])
         .note("Flux applies none of a Kustomization if one object fails its dry run, so a new cluster never gets past this")
         .help(help)
 }
@@ -79,5 +81,8 @@ fn in_later_wave(cluster: &Cluster, missing: &Missing) -> Finding {
         things(missing),
         provider.title()
     );
-    Finding::warning(annotation.span.or(user.span()), message).help(format!("give it a wave after {late}"))
+    Finding::warning(annotation.span.or(user.span()), message)
+        .about(user.subject())
+        .key("later-wave", &[&provider.title()])
+        .help(format!("give it a wave after {late}"))
 }

@@ -33,7 +33,8 @@ fn of_selection(drawn: &Drawn, output: &mut Output) {
         drawn.strangers().filter_map(|shape| super::stale_node::successor(drawn, shape)).collect();
     for node in drawn.omitted().into_iter().filter(|at| !renamed.contains(at)).map(|at| &drawn.graph.nodes[at]) {
         let is_mermaid = drawn.diagram.notation == Notation::Mermaid;
-        let finding = Finding::error(drawn.diagram.span, format!("the diagram leaves out {}", node.title()));
+        let finding = Finding::error(drawn.diagram.span, format!("the diagram leaves out {}", node.title()))
+            .key("left-out", &[&node.title()]);
         output.add(finding.label(node.span, "defined here").help(if is_mermaid {
             "run `seaworthy graph --write`"
         } else {
@@ -70,7 +71,9 @@ fn of_steps(drawn: &Drawn, page: &[Drawn], output: &mut Output) {
             if units.iter().all(|unit| !shown.contains(unit)) {
                 shown.extend(units);
                 let message = format!("the diagram leaves out {}, which this page presents as a step", node.title());
-                let finding = Finding::warning(drawn.diagram.span, message).label(step.text.span, "the step");
+                let finding = Finding::warning(drawn.diagram.span, message)
+                    .key("step-left-out", &[&node.title()])
+                    .label(step.text.span, "the step");
                 output.add(finding.help("draw it, for whoever follows the diagram will skip it"));
             }
         }

@@ -167,9 +167,13 @@ impl Subject {
 
     fn compare(&self, name: &str, documented: &str, span: Span, actual: &Node) -> Option<Finding> {
         (bounds(documented)? != bounds(actual.text())?).then(|| {
-            let module = if self.directory == "." { "the root module" } else { &self.directory };
+            let (code, module) = match self.directory.as_str() {
+                "." => ("root-constraint", "the root module"),
+                directory => ("constraint", directory),
+            };
             let message = format!("the page gives {name} {documented}, but {module} asks for {}", actual.text());
             Finding::warning(span, message)
+                .key(code, &[name, &self.directory])
                 .label(actual.span, "the constraint")
                 .help(format!("write `{}`", actual.text()))
                 .fix(bounds(actual.text()).map(|_| Fix::rename(Safety::Safe, span, documented.trim(), actual.text())))

@@ -82,7 +82,8 @@ fn wrong_names(project: &Project, file: &File, output: &mut Output) {
                 let finding = Finding::warning(
                     file.span(at..at + found.len()),
                     format!("`{found}` is a wrong name for `{right}`"),
-                );
+                )
+                .key("wrong-name", &[found, right]);
                 // A path or an address has to match what it leads to.
                 let is_in_path = before.ends_with(['/', '.', '#'])
                     || after.starts_with('/')
@@ -172,7 +173,9 @@ fn conflict(
         path::name(&other.file.path),
         holder.title
     );
-    let finding = Finding::warning(claim.span, message).label(holder.span, format!("{word} {number}"));
+    let finding = Finding::warning(claim.span, message)
+        .key("number-conflict", &[&node.name, word, path::name(&other.file.path)])
+        .label(holder.span, format!("{word} {number}"));
     is_same_sequence.then(|| match elsewhere {
         Some(there) => finding
             .label(there.span, format!("{word} {}", there.number))

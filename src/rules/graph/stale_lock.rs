@@ -39,7 +39,12 @@ fn check(analysis: &Analysis, output: &mut Output) {
         for entry in locked.map_or(&[][..], Node::items).iter().filter(|entry| !is_declared(entry["name"].text())) {
             let message =
                 format!("the lock file has {}, on which chart {} does not depend", entry["name"].text(), chart.name);
-            output.add(Finding::warning(entry.span_of("name"), message).note(REFUSED).help(UPDATE));
+            output.add(
+                Finding::warning(entry.span_of("name"), message)
+                    .key("extra-entry", &[&chart.name, entry["name"].text()])
+                    .note(REFUSED)
+                    .help(UPDATE),
+            );
         }
         // A directory in `charts/` is a subchart that needs no entry. An archive was put there for one.
         let is_locked =
@@ -50,8 +55,12 @@ fn check(analysis: &Analysis, output: &mut Output) {
         {
             let message =
                 format!("charts/ holds {} {}, on which chart {} does not depend", copy.name, copy.version, chart.name);
-            output
-                .add(Finding::warning(chart.span(), message).note("Helm installs all that is in charts/").help(UPDATE));
+            output.add(
+                Finding::warning(chart.span(), message)
+                    .key("extra-archive", &[&chart.name, &copy.name, &copy.version])
+                    .note("Helm installs all that is in charts/")
+                    .help(UPDATE),
+            );
         }
     }
 }
@@ -99,30 +108,47 @@ fn against_lock(
 ) -> Option<Finding> {
     let name = &dependency.name;
     let wanted = &dependency.version;
-    let finding = |problem: String, span: Span| {
+    let finding = |code: &'static str, problem: String, span: Span| {
         let message = format!("chart {} depends on {name} {wanted}, but {problem}", chart.name);
-        Some(Finding::warning(dependency.span, message).label(span, "the lock file").note(REFUSED))
+        Some(
+            Finding::warning(dependency.span, message)
+                .key(code, &[&chart.name, name])
+                .label(span, "the lock file")
+                .note(REFUSED),
+        )
     };
     let Some(entry) = entry else {
-        return finding("the lock file does not have it".to_owned(), Span { end: locked.span.start, ..locked.span });
+        return finding(
+            "not-locked",
+            "the lock file does not have it".to_owned(),
+            Span { end: locked.span.start, ..locked.span },
+        );
     };
     let version = entry["version"].text();
     let repository = entry["repository"].text();
     if !allows(dependency, version) {
-        return finding(format!("the lock file has {version}"), entry.span_of("version"));
+        return finding("locked-version", format!("the lock file has {version}"), entry.span_of("version"));
     }
     // Helm writes a repository's URL in place of its alias.
     if dependency.repository.contains("://")
         && dependency.repository.trim_end_matches('/') != repository.trim_end_matches('/')
     {
         let shown = crate::base::wording::without_credentials(repository);
-        return finding(format!("the lock file takes it from {shown}"), entry.span_of("repository"));
+        return finding(
+            "locked-repository",
+            format!("the lock file takes it from {shown}"),
+            entry.span_of("repository"),
+        );
     }
     let local = project.helm.load(&path::join(&chart.path, repository.strip_prefix("file://")?), Span::NONE).ok()?;
     if Range::parse(version).is_none() || satisfies(&local.version, version) {
         return None;
     }
-    finding(format!("the lock file has {version} while {repository} is at {}", local.version), entry.span_of("version"))
+    finding(
+        "local-version",
+        format!("the lock file has {version} while {repository} is at {}", local.version),
+        entry.span_of("version"),
+    )
 }
 
 fn against_copies(dependency: &Dependency, entry: Option<&Node>, vendored: &[Copy]) -> Option<Finding> {
@@ -136,6 +162,9 @@ fn against_copies(dependency: &Dependency, entry: Option<&Node>, vendored: &[Cop
         let (source, wanted) =
             pinned.map_or(("Chart.yaml asks for", &*dependency.version), |it| ("the lock file has", it));
         let message = format!("charts/ holds {} {}, but {source} {wanted}", dependency.name, copies.join(" and "));
-        Finding::warning(dependency.span, message).note("Helm installs the copy in charts/, whatever its version")
+        let code = if pinned.is_some() { "copy-against-lock" } else { "copy-against-chart" };
+        Finding::warning(dependency.span, message)
+            .key(code, &[&dependency.name])
+            .note("Helm installs the copy in charts/, whatever its version")
     })
 }

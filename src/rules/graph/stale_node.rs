@@ -5,7 +5,8 @@ use std::cell::LazyCell;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Analysis;
-use crate::analysis::graph::drawn::{self, Drawn};
+use crate::analysis::graph::drawn::{self, BindingError, Drawn};
+use crate::analysis::graph::view::SelectionError;
 use crate::analysis::graph::{self, names};
 use crate::base::diagnostic::{Finding, Unchecked};
 use crate::base::typo;
@@ -80,9 +81,16 @@ fn check(analysis: &Analysis, output: &mut Output) {
             }
         }
     });
-    for (span, message) in faults {
-        output
-            .add(Finding::error(span, message).help("write `<!-- seaworthy: graph NAME -->` right above the diagram"));
+    for (span, error) in faults {
+        let finding = Finding::error(span, error.to_string());
+        let finding = match &error {
+            BindingError::NoDiagram => finding.key("loose-binding", &[]),
+            BindingError::Selection(SelectionError::InvalidPattern { word, .. }) => {
+                finding.key("invalid-pattern", &[word])
+            }
+            BindingError::Selection(SelectionError::NoMatch { word, .. }) => finding.key("unknown-graph", &[word]),
+        };
+        output.add(finding.help("write `<!-- seaworthy: graph NAME -->` right above the diagram"));
     }
 }
 
@@ -126,7 +134,8 @@ pub fn successor(drawn: &Drawn, shape: usize) -> Option<usize> {
 
 fn explain(drawn: &Drawn, shape: usize, name: &str) -> Finding {
     let message = format!("the diagram shows `{name}`, which is not in the graph of {}", drawn.graph.name);
-    let finding = Finding::new(drawn.severity(), drawn.diagram.shapes[shape].span, message);
+    let finding = Finding::new(drawn.severity(), drawn.diagram.shapes[shape].span, message)
+        .key("unknown-node", &[name, &drawn.graph.name]);
     match successor(drawn, shape).map(|at| &drawn.graph.nodes[at]) {
         Some(node) => {
             finding.label(node.span, "the diagram lacks this one").help(format!("did you mean `{}`?", node.name))

@@ -36,13 +36,13 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
 
 fn explain(index: &Index, object: &Object, dependency: &Node, namespace: &str) -> Finding {
     let name = dependency["name"].text();
-    let message = format!(
-        "{} waits for {}, which this cluster does not have",
-        object.title(),
-        model::title(&object.kind, namespace, name)
-    );
+    let missing = model::title(&object.kind, namespace, name);
+    let message = format!("{} waits for {missing}, which this cluster does not have", object.title());
     let finding = |field: &str| {
-        Finding::error(dependency.span_of(field), &message).note("Flux never applies it while a dependency is missing")
+        Finding::error(dependency.span_of(field), &message)
+            .about(object.subject())
+            .key("missing", &[&missing])
+            .note("Flux never applies it while a dependency is missing")
     };
     let peers = || index.of_kind(&object.group, &object.kind).filter(|peer| !std::ptr::eq(*peer, object));
     if let Some(elsewhere) = peers().find(|peer| peer.name == name) {

@@ -44,9 +44,10 @@ impl Referent {
 }
 
 pub fn check(referent: Referent, project: &Project, target: &Target, output: &mut Output) {
-    let references = target.index.references().filter(|(user, reference)| {
-        Referent::of(reference) == referent && must_resolve_in(target, user, reference)
-    });
+    let references = target
+        .index
+        .references()
+        .filter(|(user, reference)| Referent::of(reference) == referent && must_resolve_in(target, user, reference));
     // One missing object is one finding, however many fields name it.
     for uses in group_in_order(references, |&(_, field)| (&field.to, &field.namespace, &field.name.value)) {
         let (user, reference) = uses[0];

@@ -52,7 +52,10 @@ fn check(analysis: &Analysis, output: &mut Output) {
             let message = format!("no target holds {}, or any other object of {}", object.value, named.value);
             let help = "correct the names. If another installer renders them, set `targets: [\"-\"]` and pipe its output into `seaworthy lint -`";
             output.add(
-                Finding::error(object.span, message).label(contract.span, "the contract is named here").help(help),
+                Finding::error(object.span, message)
+                    .key("not-applied", &[&object.value.to_string(), &named.value])
+                    .label(contract.span, "the contract is named here")
+                    .help(help),
             );
         }
     }
@@ -82,7 +85,9 @@ fn double_claims(contract: &Contract) -> Vec<Finding> {
                     "\"{}\" and \"{}\" both claim the {} `{}` of {object}",
                     other.name, setting.name, setting.place, setting.key.value
                 );
-                let finding = Finding::error(setting.key.span, message).label(other.key.span, "claimed here first");
+                let finding = Finding::error(setting.key.span, message)
+                    .key("claimed-twice", &[&other.name, &setting.name, &setting.key.value, &object.to_string()])
+                    .label(other.key.span, "claimed here first");
                 findings.push(finding.help("remove one, or limit each to its own `targets`"));
             }
             earlier.push((setting, object));
@@ -105,7 +110,8 @@ fn check_target_names(project: &Project, contract: &Contract, output: &mut Outpu
             let what = format!("the settings for target {}", name.value);
             output.unchecked.push(Unchecked { what, reason: reason.to_owned(), remedy, span: name.span });
         } else {
-            let finding = Finding::error(name.span, format!("there is no target `{}`", name.value));
+            let finding = Finding::error(name.span, format!("there is no target `{}`", name.value))
+                .key("unknown-target", &[&name.value]);
             let nearest = typo::did_you_mean(&name.value, project.targets.iter().map(|target| target.name.as_str()));
             output.add(finding.help("`seaworthy targets` lists them").maybe_help(nearest));
         }

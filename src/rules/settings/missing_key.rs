@@ -89,12 +89,13 @@ fn check_sub_path(index: &Index, workload: &Object, pod: Pod, mount: &Node) -> O
     let path = sub_path.non_empty().filter(|path| !is_placeholder(path))?;
     let path = path.trim_start_matches("./").trim_end_matches('/');
     let volume = pod.spec["volumes"].items().iter().find(|volume| volume["name"] == mount["name"])?;
-    let sources = volume.get("projected").map_or(std::slice::from_ref(volume), |projected| projected["sources"].items());
+    let sources =
+        volume.get("projected").map_or(std::slice::from_ref(volume), |projected| projected["sources"].items());
     let projections: Vec<Projection> =
         sources.iter().map(|source| projection(index, &workload.namespace, source, path)).collect::<Option<_>>()?;
     let files = || projections.iter().flat_map(|projection| &projection.files).map(String::as_str);
-    let exists = matches!(path, "." | "..data")
-        || files().any(|file| is_placeholder(file) || Path::new(file).starts_with(path));
+    let exists =
+        matches!(path, "." | "..data") || files().any(|file| is_placeholder(file) || Path::new(file).starts_with(path));
     if projections.is_empty() || exists {
         return None;
     }

@@ -47,7 +47,9 @@ pub fn compare(project: &Project, page: &Page, chart: &Chart, output: &mut Outpu
             if !is_passed_on && !is_suggested() && !may_read(&code, &steps[..depth], steps[depth]) {
                 let message =
                     format!("the README lists the value `{}`, which chart {} does not have", cell.name(), chart.name);
-                let finding = Finding::warning(cell.span, message).help("remove the row");
+                let finding = Finding::warning(cell.span, message)
+                    .key("unknown-value", &[cell.name(), &chart.name])
+                    .help("remove the row");
                 output.add(finding.maybe_help(typo::did_you_mean(steps[depth], parent.keys())));
             }
         }

@@ -98,7 +98,8 @@ fn compare_kind(files: &Files, module: &Module, kind: &str, listings: &[&Listing
             match find(name)[..] {
                 [] => {
                     let message = format!("the README lists the {kind} `{name}`, which the module does not have");
-                    let finding = Finding::warning(row[0].span, message).help("remove the row");
+                    let finding =
+                        Finding::warning(row[0].span, message).key("unknown-row", &[kind, name]).help("remove the row");
                     let near = typo::nearest(name, unlisted.iter().map(|block| name_of(block)));
                     let clear = typo::clear_match(name, unlisted.iter().map(|block| name_of(block)));
                     output.add(
@@ -128,8 +129,9 @@ fn compare_kind(files: &Files, module: &Module, kind: &str, listings: &[&Listing
         let home = listings.iter().find(|it| it.is_complete && !it.heading.words.to_lowercase().contains(other));
         if let Some(listing) = home {
             let message = format!("the README does not list the {kind} `{}`", name_of(block));
-            let finding =
-                Finding::warning(listing.heading.span, message).label(modules::head(files, block), "defined here");
+            let finding = Finding::warning(listing.heading.span, message)
+                .key("missing-row", &[kind, name_of(block)])
+                .label(modules::head(files, block), "defined here");
             output.add(finding.help("add a row for it"));
         }
     }
@@ -139,25 +141,39 @@ fn compare_row(files: &Files, table: &Table, row: &[Text], block: &Block) -> Opt
     let name = name_of(block);
     let default = block.body.get("default");
     let cell = |titles: &[&str]| table.column(titles).map(|at| &row[at]);
-    let finding = |cell: &Text, message: String| {
+    let finding = |code: &'static str, cell: &Text, message: String| {
         let place = default.map_or(modules::head(files, block), |default| default.span);
-        Some(Finding::warning(cell.span, message).label(place, "the variable").help("bring the row up to date"))
+        Some(
+            Finding::warning(cell.span, message)
+                .key(code, &[name])
+                .label(place, "the variable")
+                .help("bring the row up to date"),
+        )
     };
     if let Some(cell) = cell(&["required"]) {
         let opposite = [["yes", "no"], ["Yes", "No"], ["true", "false"], ["required", "optional"], ["✅", "❌"]]
             .into_iter()
             .find_map(|pair| Some(pair[1 - pair.iter().position(|word| *word == cell.words)?]));
-        let finding = |cell: &Text, message: String| {
+        let finding = |code: &'static str, cell: &Text, message: String| {
             Some(
-                finding(cell, message)?.fix(opposite.map(|new| Fix::rename(Safety::Safe, cell.span, &cell.words, new))),
+                finding(code, cell, message)?
+                    .fix(opposite.map(|new| Fix::rename(Safety::Safe, cell.span, &cell.words, new))),
             )
         };
         match (cell.words.to_lowercase().as_str(), default) {
             ("yes" | "true" | "required" | "✅" | "✓", Some(_)) => {
-                return finding(cell, format!("the README calls `{name}` required, but it has a default"));
+                return finding(
+                    "not-required",
+                    cell,
+                    format!("the README calls `{name}` required, but it has a default"),
+                );
             }
             ("no" | "false" | "optional" | "❌", None) => {
-                return finding(cell, format!("the README calls `{name}` optional, but it has no default"));
+                return finding(
+                    "not-optional",
+                    cell,
+                    format!("the README calls `{name}` optional, but it has no default"),
+                );
             }
             _ => {}
         }
@@ -166,11 +182,11 @@ fn compare_row(files: &Files, table: &Table, row: &[Text], block: &Block) -> Opt
     let documented = literal(cell)?;
     match default {
         None if documented.is_null() => None,
-        None => finding(cell, format!("the README gives `{name}` a default, but it has none")),
+        None => finding("no-default", cell, format!("the README gives `{name}` a default, but it has none")),
         Some(default) if is_same(&documented, default) => None,
         // The value of a sensitive variable is not repeated.
         Some(default) if default.as_scalar().is_none() || block.body["sensitive"].is_true() => {
-            finding(cell, format!("the README gives `{name}` another default than the module"))
+            finding("other-default", cell, format!("the README gives `{name}` another default than the module"))
         }
         Some(default) => {
             let actual = default.to_json().to_string();
@@ -179,7 +195,7 @@ fn compare_row(files: &Files, table: &Table, row: &[Text], block: &Block) -> Opt
             let new = if is_bare { default.text() } else { &actual };
             let fits_a_cell = !new.contains(['|', '`', '\n', '\\', '<', '*']);
             Some(
-                finding(cell, message)?
+                finding("other-default", cell, message)?
                     .fix(fits_a_cell.then(|| Fix::rename(Safety::Safe, cell.span, &cell.words, new))),
             )
         }

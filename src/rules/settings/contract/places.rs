@@ -1,11 +1,12 @@
 //! Lists what a rendered object has in each sort of place that a setting can live in.
 
 use crate::analysis::contract::{ObjectName, Place};
+use crate::base::diagnostic::Subject;
 use crate::base::source::Span;
 use crate::base::typo;
 use crate::base::wording;
 use crate::base::yaml::Node;
-use crate::model::{self, Definition, Environment, Index, Lookup, Object, Text};
+use crate::model::{Definition, Environment, Index, Lookup, Text};
 
 /// An object that a contract names. A Secret may be known only by what makes it.
 #[derive(Clone, Copy)]
@@ -48,9 +49,15 @@ impl<'a> Holder<'a> {
         self.definition.namespace().unwrap_or("")
     }
 
+    pub fn subject(self) -> Subject {
+        match self.definition.manifest() {
+            Some(object) => object.subject(),
+            None => Subject::new(self.definition.kind(), self.namespace(), self.definition.name()),
+        }
+    }
+
     pub fn title(self) -> String {
-        let made = || model::title(self.definition.kind(), self.namespace(), self.definition.name());
-        self.definition.manifest().map_or_else(made, Object::title)
+        self.subject().to_string()
     }
 
     /// `field` is the path for [`Place::Field`]. The error is the help for a container that is not there.

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::places::{Contents, Holder, Item};
 use super::values;
 use crate::analysis::contract::{ObjectName, Place, Setting};
-use crate::base::diagnostic::{Finding, Unchecked};
+use crate::base::diagnostic::{Finding, Subject, Unchecked};
 use crate::base::source::{Files, Span};
 use crate::base::typo;
 use crate::base::wording;
@@ -59,7 +59,7 @@ struct Run<'a> {
 
 /// What one of a setting's objects has for it.
 struct Reading {
-    holder: String,
+    holder: Subject,
     span: Span,
     /// None if it is not set.
     value: Option<Node>,
@@ -84,7 +84,12 @@ impl<'a> Run<'a> {
                                 (format!("container {}", it.value), it.span)
                             });
                         let finding =
-                            Finding::error(span, format!("{} has no {what}, for \"{}\"", holder.title(), setting.name));
+                            Finding::error(span, format!("{} has no {what}, for \"{}\"", holder.title(), setting.name))
+                                .about(holder.subject());
+                        let finding = match &setting.container {
+                            Some(name) => finding.key("missing-container", &[&setting.name, &name.value]),
+                            None => finding.key("no-containers", &[&setting.name]),
+                        };
                         self.findings.push(finding.label(holder.definition.span(), "defined here").help(help));
                     }
                 }
@@ -114,7 +119,10 @@ impl<'a> Run<'a> {
             let namesakes = self.target.index.objects().iter().filter(|it| it.kind == object.value.kind);
             let nearest = typo::did_you_mean(&object.value.name, namesakes.map(|it| it.written_name()));
             let message = format!("{} is not rendered, but \"{}\" lives there", object.value, setting.name);
-            let finding = Finding::error(object.span, message).caption("no such object");
+            let finding = Finding::error(object.span, message)
+                .about(object.value.subject())
+                .key("missing-object", &[&setting.name])
+                .caption("no such object");
             self.findings
                 .push(finding.help("correct the name, or limit the setting with `targets`").maybe_help(nearest));
         }
@@ -134,7 +142,7 @@ impl<'a> Run<'a> {
                 && others.filter(|other| other.objects == setting.objects).any(|other| other.covers(&item.name))
         };
         let items: Vec<&Item> = contents.items.iter().filter(|item| setting.covers(&item.name)).collect();
-        let title = holder.title();
+        let title = holder.subject();
         let place = setting.place;
         let key = &setting.key.value;
         let has_demands = setting.default.is_some() || setting.format.is_some() || setting.schema.is_some();
@@ -174,7 +182,11 @@ impl<'a> Run<'a> {
                 Some(name) => format!("was it renamed to `{name}`? Operators rely on the name in the contract"),
                 None => "add it, or mark the setting `optional: true`".to_owned(),
             };
-            let finding = Finding::error(setting.key.span, message).caption(format!("no such {place}"));
+            let finding = Finding::error(setting.key.span, message).about(title).caption(format!("no such {place}"));
+            let finding = match &setting.container {
+                Some(name) => finding.key("missing-in-container", &[place.noun(), key, &setting.name, &name.value]),
+                None => finding.key("missing-setting", &[place.noun(), key, &setting.name]),
+            };
             self.findings.push(finding.label(contents.span, label).help(help));
         }
     }
@@ -198,6 +210,8 @@ impl<'a> Run<'a> {
                 if !here.any(|setting| setting.covers(&item.name)) && !is_a_key() {
                     let message = format!("{title} has the {place} `{}`, which the contract does not list", item.name);
                     let finding = Finding::error(item.text.span.or(holder.definition.span()), message)
+                        .about(holder.subject())
+                        .key("unlisted", &[place.noun(), &item.name])
                         .caption("not in the contract");
                     let finding = finding.label(closed.objects[0].span, "the contract is closed").cause(&item.name);
                     self.findings.push(finding.help("add a setting for it, or remove it"));
@@ -222,6 +236,10 @@ fn disagreement(setting: &Setting, name: &str, readings: &[Reading]) -> Option<F
         None => "does not set it".to_owned(),
     };
     let message = format!("{} and {} disagree on the {} `{name}`", first.holder, other.holder, setting.place);
-    let finding = Finding::error(other.span, message).caption(describe(other)).label(first.span, describe(first));
+    let finding = Finding::error(other.span, message)
+        .about(first.holder.clone())
+        .key("disagreement", &[&other.holder.to_string(), setting.place.noun(), name])
+        .caption(describe(other))
+        .label(first.span, describe(first));
     Some(finding.label(setting.key.span, format!("\"{}\" must be the same in each", setting.name)))
 }

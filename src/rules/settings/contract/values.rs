@@ -1,8 +1,8 @@
 //! Judges the value of one setting: its format, its schema and its default.
 
 use super::places::{self, Item};
-use crate::analysis::contract::{Format, Setting};
-use crate::base::diagnostic::Finding;
+use crate::analysis::contract::{Format, Setting, Violation};
+use crate::base::diagnostic::{Finding, Subject};
 use crate::base::source::{Files, Span};
 use crate::base::yaml::Node;
 use crate::kube::placeholder::is_filled_by_deployer;
@@ -14,13 +14,22 @@ pub fn known(text: &Text) -> Option<&Node> {
     text.value.as_ref().filter(|value| !is_filled_by_deployer(value.text()) || value.text().trim_end().contains('\n'))
 }
 
-/// `holder` is the title of the object. The result is the value to compare with other objects'.
-pub fn check(files: &Files, setting: &Setting, holder: &str, item: &Item, findings: &mut Vec<Finding>) -> Option<Node> {
+/// The result is the value to compare with other objects'.
+pub fn check(
+    files: &Files,
+    setting: &Setting,
+    holder: &Subject,
+    item: &Item,
+    findings: &mut Vec<Finding>,
+) -> Option<Node> {
     let written = known(&item.text)?;
     let is_secret = item.text.is_secret;
     let subject = format!("the {} `{}` of {holder}", setting.place, item.name);
-    let mut report = |span: Span, fault: String, rule: Span| {
-        let finding = Finding::error(span.or(item.text.span), format!("{subject} {fault}"));
+    let mut report = |code: &'static str, field: Option<&str>, span: Span, fault: String, rule: Span| {
+        let names: Vec<&str> = [setting.place.noun(), &item.name].into_iter().chain(field).collect();
+        let finding = Finding::error(span.or(item.text.span), format!("{subject} {fault}"))
+            .about(holder.clone())
+            .key(code, &names);
         findings.push(finding.label(rule, format!("required for \"{}\"", setting.name)).cause(fault));
     };
     let is_document = setting.inner.is_some() || setting.schema.as_ref().is_some_and(|schema| schema.wants_a_document);
@@ -32,7 +41,7 @@ pub fn check(files: &Files, setting: &Setting, holder: &str, item: &Item, findin
             Err((span, reason)) => {
                 // A parser's message may quote its input.
                 let reason = if is_secret && format == Format::Yaml { String::new() } else { format!(": {reason}") };
-                report(span, format!("is not {format}{reason}"), rule);
+                report("wrong-format", None, span, format!("is not {format}{reason}"), rule);
                 return None;
             }
         }
@@ -40,15 +49,25 @@ pub fn check(files: &Files, setting: &Setting, holder: &str, item: &Item, findin
     if let Some(inner) = &setting.inner {
         let Some(found) = places::select(&value, &inner.value).first().map(|found| (*found).clone()) else {
             if !setting.is_optional {
-                report(item.text.span, format!("has no field `{}`", inner.value), inner.span);
+                report(
+                    "missing-field",
+                    Some(&inner.value),
+                    item.text.span,
+                    format!("has no field `{}`", inner.value),
+                    inner.span,
+                );
             }
             return None;
         };
         value = found;
     }
     if let Some(schema) = &setting.schema {
-        for (span, violation) in schema.violations(&value, is_secret) {
-            report(span, format!("does not fit its schema: {violation}"), schema.span);
+        for Violation { span, pointer, message } in schema.violations(&value, is_secret) {
+            let (code, fault) = match &pointer {
+                Some(pointer) => ("field-against-schema", format!("does not fit its schema: at {pointer}, {message}")),
+                None => ("value-against-schema", format!("does not fit its schema: {message}")),
+            };
+            report(code, pointer.as_deref(), span, fault, schema.span);
         }
     }
     if let Some(default) = setting.default.as_ref().filter(|it| !is_same(it, &value) && !is_same(it, written)) {
@@ -56,7 +75,7 @@ pub fn check(files: &Files, setting: &Setting, holder: &str, item: &Item, findin
             (Some(value), Some(default)) => format!("is {value}, but its default is {default}"),
             _ => "differs from its default".to_owned(),
         };
-        report(value.span, fault, default.span);
+        report("not-default", None, value.span, fault, default.span);
     }
     Some(value)
 }

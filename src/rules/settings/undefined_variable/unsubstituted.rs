@@ -194,7 +194,8 @@ fn variable_at(text: &str, start: usize) -> Option<(&str, Range<usize>)> {
     let (expression, _) = text[after_brace..text.floor_char_boundary(start + MAX_EXPRESSION)].split_once('}')?;
     let rest = expression.trim_start_matches(|character: char| character.is_ascii_alphanumeric() || character == '_');
     let name = &expression[..expression.len() - rest.len()];
-    let is_flux_syntax = rest.is_empty() || [":=", ":-", "/", "%", "#"].iter().any(|operator| rest.starts_with(operator));
+    let is_flux_syntax =
+        rest.is_empty() || [":=", ":-", "/", "%", "#"].iter().any(|operator| rest.starts_with(operator));
     let is_name = name.starts_with(|first: char| !first.is_ascii_digit());
     (is_flux_syntax && is_name).then_some((name, start..after_brace + expression.len() + "}".len()))
 }

@@ -2,6 +2,7 @@
 
 pub mod contract;
 pub mod diff;
+pub mod duplicate_keys;
 pub mod graph;
 pub mod requests;
 pub mod secrets;
@@ -24,12 +25,14 @@ use validation::Validation;
 pub struct Analysis<'p> {
     pub project: &'p Project,
     secrets: OnceLock<Secrets>,
+    stored_snapshot: OnceLock<snapshot::Stored>,
     /// By the address of the target, because two targets can have the same name.
     targets: FxHashMap<usize, TargetAnalysis>,
 }
 
 #[derive(Default)]
 struct TargetAnalysis {
+    duplicate_keys: OnceLock<Vec<duplicate_keys::Duplicate>>,
     validation: OnceLock<Validation>,
     selections: OnceLock<Vec<selectors::Positions>>,
 }
@@ -37,7 +40,12 @@ struct TargetAnalysis {
 impl<'p> Analysis<'p> {
     pub fn new(project: &'p Project) -> Analysis<'p> {
         let entry = |target| (address(target), TargetAnalysis::default());
-        Analysis { project, secrets: OnceLock::new(), targets: project.targets.iter().map(entry).collect() }
+        Analysis {
+            project,
+            secrets: OnceLock::new(),
+            stored_snapshot: OnceLock::new(),
+            targets: project.targets.iter().map(entry).collect(),
+        }
     }
 
     /// Where secret values are written, and where they flow.

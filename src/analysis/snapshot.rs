@@ -23,6 +23,8 @@ pub const FILE_NAME: &str = "seaworthy.rights";
 #[derive(Default)]
 pub struct Snapshot {
     pub targets: BTreeMap<String, Recorded>,
+    /// The start of the file, if the snapshot was read from one.
+    pub start: Span,
 }
 
 pub struct Recorded {
@@ -83,6 +85,15 @@ impl Recorded {
     }
 }
 
+/// The snapshot that the project keeps, which is None if it keeps none.
+pub type Stored = Result<Option<Snapshot>, Box<Finding>>;
+
+impl Analysis<'_> {
+    pub fn stored_snapshot(&self) -> &Stored {
+        self.stored_snapshot.get_or_init(|| Snapshot::load(&self.project.workspace.files))
+    }
+}
+
 impl Snapshot {
     pub fn of(analysis: &Analysis) -> Snapshot {
         let secrets = Redactor::new(analysis);
@@ -90,20 +101,25 @@ impl Snapshot {
             targets(analysis.project).map(|target| (target.name.clone(), Recorded::of(target, &secrets, |_| true)));
         Snapshot {
             targets: all.filter(|(_, it)| !it.surface.subjects.is_empty() || !it.incomplete.is_empty()).collect(),
+            start: Span::NONE,
         }
     }
 
     /// None if the project has none.
-    pub fn load(files: &Files) -> Result<Option<Snapshot>, Box<Finding>> {
+    pub fn load(files: &Files) -> Stored {
         let file = match files.read(&files.root().join(FILE_NAME)) {
             Ok(file) => file,
             Err(ReadError::NotFound) => return Ok(None),
-            Err(error) => return Err(Box::new(Finding::error(Span::NONE, format!("{FILE_NAME} {error}")))),
+            Err(error) => {
+                return Err(Box::new(
+                    Finding::error(Span::NONE, format!("{FILE_NAME} {error}")).key("unreadable", &[]),
+                ));
+            }
         };
         let written =
             yaml::own_file(&file).and_then(|root| yaml::deserialize::<Written>(&root)).map_err(|finding| {
                 let message = format!("{FILE_NAME} cannot be used: {}", finding.message);
-                Box::new(Finding { message, span: finding.span.or(file.span(0..0)), ..*finding })
+                Box::new(Finding { message, span: finding.span.or(file.span(0..0)), ..*finding }.key("unusable", &[]))
             })?;
         let target = |(name, WrittenTarget { digest, incomplete, subjects })| {
             let mut surface = Surface::default();
@@ -117,7 +133,7 @@ impl Snapshot {
             }
             (name, Recorded { surface, incomplete, digest })
         };
-        Ok(Some(Snapshot { targets: written.targets.into_iter().map(target).collect() }))
+        Ok(Some(Snapshot { targets: written.targets.into_iter().map(target).collect(), start: file.span(0..0) }))
     }
 
     pub fn text(&self) -> String {

@@ -2,11 +2,13 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use smol_str::SmolStr;
 
 use super::Analysis;
-use crate::base::diagnostic::{Finding, Severity};
+use crate::base::config::Version;
+use crate::base::diagnostic::Severity;
 use crate::base::memo::Memo;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
@@ -14,205 +16,259 @@ use crate::deploy::flux::{self, FluxVersion};
 use crate::kube::is_placeholder;
 use crate::kube::schema::{Schema, built_in};
 use crate::model::Object;
-use crate::model::validate::server::{self, Cause, Rejection};
-use crate::model::validate::{self, Catalog, SchemaError, SchemaErrorKind, Subject, Versions};
+use crate::model::validate::error::{MissingField, TypeHint, WrongType};
+use crate::model::validate::{
+    self, Catalog, Input, KindSchemas, SchemaError, SkippedCheck, Versions, Violation, server,
+};
 use crate::project::samples::is_sample;
 use crate::project::{Project, Target, TargetKind};
 
 #[derive(Debug, Default)]
 pub struct Validation {
     /// Each with the position of its object in the index, in that order.
-    pub violations: Vec<(usize, SchemaError)>,
-    of_fragments: Vec<SchemaError>,
-    /// By API version and kind, each with its first object.
+    pub violations: Vec<(usize, Violation)>,
+    /// The unknown fields that patches would set in objects that are not available, each with the
+    /// kind that the patch is for.
+    pub in_patches: Vec<(SmolStr, Violation)>,
+    /// By API version and kind.
     pub kinds: BTreeMap<(String, String), KindInUse>,
 }
 
 #[derive(Debug)]
 pub struct KindInUse {
+    /// The `kind` of its first object.
     pub span: Span,
     pub has_schema: bool,
-    /// Its schema is one that a catalog has, or would have to have.
+    /// The kind is one whose schema a public catalog of CRDs might have.
     pub is_custom: bool,
-    /// Each check that could not be made, with the reason.
-    pub skipped: Vec<(Span, String)>,
-}
-
-impl Validation {
-    pub fn findings(&self, flaw: SchemaErrorKind) -> impl Iterator<Item = &Finding> {
-        self.violations
-            .iter()
-            .map(|(_, it)| it)
-            .chain(&self.of_fragments)
-            .filter(move |it| it.flaw == flaw)
-            .map(|it| &it.finding)
-    }
+    pub skipped: Vec<SkippedCheck>,
 }
 
 impl Analysis<'_> {
     pub fn validation(&self, target: &Target) -> &Validation {
-        self.of_target(target).validation.get_or_init(|| validate(self, target))
+        self.of_target(target).validation.get_or_init(|| TargetValidator::new(self, target).run())
+    }
+
+    /// The schema errors of a target, each with its object.
+    pub fn violations<'a>(&'a self, target: &'a Target) -> impl Iterator<Item = (&'a Object, &'a Violation)> {
+        let objects = target.index.objects();
+        self.validation(target).violations.iter().map(move |(position, violation)| (&objects[*position], violation))
     }
 
     /// A function that adds to a custom object the defaults of its schema, if that is available.
     pub fn defaulter(&self, target: &Target) -> impl Fn(&Node) -> Option<Node> {
         let project = self.project;
-        let known = OnceCell::new();
-        let found = Memo::default();
+        let lazy_catalog = OnceCell::new();
+        let schemas = Memo::default();
         move |object| {
             let key: (SmolStr, SmolStr) = (object["apiVersion"].text().into(), object["kind"].text().into());
-            let find = || known.get_or_init(|| catalog(project, target)).find(&key.0, &key.1).schemas.pop();
-            let (schema, _) = found.get_or_wait(&key, find)?;
-            Some(validate::settle(object, &schema, false).unwrap_or_else(|| object.clone()))
+            let found = schemas.get_or_wait(&key, || {
+                lazy_catalog.get_or_init(|| catalog(project, target)).find(&key.0, &key.1).schemas.pop()
+            })?;
+            Some(validate::apply_defaults(object, &found.schema, false).unwrap_or_else(|| object.clone()))
         }
     }
 }
 
+fn stated_flux_version(project: &Project, target: &Target) -> Option<Version> {
+    FluxVersion::of(&project.config, &target.index).stated
+}
+
 fn versions(project: &Project, target: &Target) -> Versions {
-    let stated = |target: &Target| FluxVersion::of(&project.config, &target.index).stated;
-    // What is not a cluster itself will run on one of the repository's.
-    let clusters =
-        project.targets.iter().filter(|it| it.kind == TargetKind::Cluster && target.kind != TargetKind::Cluster);
-    Versions {
-        kubernetes: project.config.kubernetes,
-        flux: stated(target).or_else(|| clusters.map(stated).min().flatten()),
+    let mut flux = stated_flux_version(project, target);
+    // A target that is not a cluster itself will run on one of the repository's.
+    if flux.is_none() && target.kind != TargetKind::Cluster {
+        let clusters = project.targets.iter().filter(|other| other.kind == TargetKind::Cluster);
+        flux = clusters.map(|cluster| stated_flux_version(project, cluster)).min().flatten();
     }
+    Versions { kubernetes: project.config.kubernetes, flux }
 }
 
 fn catalog<'a>(project: &'a Project, target: &Target) -> Catalog<'a> {
     let applied = target.index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(|object| &object.node);
-    let definitions = applied.chain(target.units.iter().flat_map(|unit| &unit.definitions)).cloned();
-    Catalog::new(&project.workspace, &project.schemas, definitions, versions(project, target))
+    let crds = applied.chain(target.units.iter().flat_map(|unit| &unit.definitions));
+    Catalog::new(&project.workspace, &project.schemas, crds, versions(project, target))
 }
 
-fn validate(analysis: &Analysis, target: &Target) -> Validation {
-    let project = analysis.project;
-    let versions = versions(project, target);
-    let files = &project.workspace.files;
-    let catalog = catalog(project, target);
-    let metadata = built_in::metadata(versions.minor());
-    let mut validation = Validation::default();
-    let mut by_kind = BTreeMap::new();
-    for (position, object) in target.index.objects().iter().enumerate() {
-        let api_version = object.node["apiVersion"].text();
-        let kind = object.kind.as_str();
-        let unit = &target.units[object.unit];
-        if let Some(field) = ["apiVersion", "kind"].into_iter().find(|field| object.node[*field].text().is_empty()) {
-            let message = format!("{} lacks the required field `{field}`", object.title().trim());
-            let finding = Finding::error(object.span(), message).help(format!("set `{field}`"));
-            validation.violations.push((position, SchemaError { flaw: SchemaErrorKind::MissingField, finding }));
-            continue;
+struct TargetValidator<'a> {
+    analysis: &'a Analysis<'a>,
+    target: &'a Target,
+    versions: Versions,
+    catalog: Catalog<'a>,
+    /// The schema of every object's `metadata`.
+    metadata: Arc<Schema>,
+}
+
+/// A kind whose objects are being validated.
+struct SeenKind {
+    found: KindSchemas,
+    span: Span,
+    /// One for each reason.
+    skipped: Vec<SkippedCheck>,
+}
+
+impl<'a> TargetValidator<'a> {
+    fn new(analysis: &'a Analysis<'a>, target: &'a Target) -> TargetValidator<'a> {
+        let versions = versions(analysis.project, target);
+        let catalog = catalog(analysis.project, target);
+        TargetValidator { analysis, target, versions, catalog, metadata: built_in::metadata(versions.minor()) }
+    }
+
+    fn run(&self) -> Validation {
+        let mut validation = Validation::default();
+        let mut kinds = BTreeMap::new();
+        for (position, object) in self.target.index.objects().iter().enumerate() {
+            if let Some(violation) = missing_type_meta(object) {
+                validation.violations.push((position, violation));
+                continue;
+            }
+            let api_version = object.api_version();
+            let kind = object.kind.as_str();
+            if is_placeholder(api_version) || is_placeholder(kind) {
+                continue;
+            }
+            let seen = kinds.entry((api_version, kind)).or_insert_with(|| SeenKind {
+                found: self.catalog.find(api_version, kind),
+                span: object.node.span_of("kind"),
+                skipped: Vec::new(),
+            });
+            for mut violation in self.check_object(object, seen) {
+                if seen.found.is_ambiguous {
+                    violation.limit_severity(Severity::Warning);
+                }
+                violation.limit_severity(self.highest_severity(object, &violation));
+                validation.violations.push((position, violation));
+            }
         }
-        if is_placeholder(api_version) || is_placeholder(kind) {
-            continue;
+        validation.in_patches = self.check_patches();
+        for ((api_version, kind), seen) in kinds {
+            validation.kinds.insert((api_version.to_owned(), kind.to_owned()), seen.into_summary());
         }
-        let (found, _, skipped) = by_kind
-            .entry((api_version, kind))
-            .or_insert_with(|| (catalog.find(api_version, kind), object.node.span_of("kind"), Vec::new()));
-        let subject = Subject {
-            files,
+        validation
+    }
+
+    fn holds_secret(&self, node: &Node) -> bool {
+        self.analysis.secrets().is_secret(&self.analysis.project.workspace.files, node)
+    }
+
+    fn check_object(&self, object: &Object, seen: &mut SeenKind) -> Vec<Violation> {
+        let unit = &self.target.units[object.unit];
+        let lacks_values =
+            unit.charts.iter().any(|chart| chart.lacks_values || (chart.is_bare && has_blank(&object.node)));
+        let input = Input {
+            files: &self.analysis.project.workspace.files,
             object: &object.node,
-            title: &|| object.title(),
-            metadata: &metadata,
-            holds_secret: &|node| analysis.secrets().is_secret(&project.workspace.files, node),
-            is_fragment: is_stray(target)
-                || unit.charts.iter().any(|it| it.lacks_values || (it.is_bare && has_blank(&object.node))),
+            metadata: &self.metadata,
+            holds_secret: &|node| self.holds_secret(node),
+            is_fragment: may_hold_patches(self.target) || lacks_values,
             is_applied_server_side: unit.declared_by.as_ref().is_some_and(flux::is_flux_kustomization),
-            is_newer: found.is_newer,
+            is_cluster_newer: seen.found.is_cluster_newer,
         };
-        let verdicts =
-            found.schemas.iter().map(|(schema, drops_status)| validate::check(&subject, schema, *drops_status));
+        let verdicts = seen.found.schemas.iter().map(|kind| validate::check(&input, &kind.schema, kind.drops_status));
         let verdict = verdicts.min_by_key(|verdict| verdict.violations.len()).unwrap_or_default();
-        for item in verdict.skipped {
-            if skipped.iter().all(|(_, reason)| *reason != item.1) {
-                skipped.push(item);
+        for skipped in verdict.skipped {
+            if seen.skipped.iter().all(|earlier| earlier.reason != skipped.reason) {
+                seen.skipped.push(skipped);
             }
         }
-        // The server gets no further than an API that it does not serve.
-        let is_served = !found.objection.as_ref().is_some_and(|objection| objection.is_final());
-        let rejections = is_served.then(|| rejections(target, object, &subject, versions, &verdict.violations));
-        let violations = found
-            .objection
-            .iter()
-            .map(|objection| objection.to(&object.node, &object.title()))
-            .chain(verdict.violations)
-            .chain(rejections.into_iter().flatten());
-        for mut violation in violations {
-            if found.is_ambiguous {
-                violation.finding.severity = violation.finding.severity.min(Severity::Warning);
-            }
-            validation.violations.push((position, weigh(project, target, object, violation)));
-        }
+        let rejections =
+            if seen.found.is_served() { self.rejections(object, &input, &verdict.violations) } else { Vec::new() };
+        seen.found.api_violation(&object.node).into_iter().chain(verdict.violations).chain(rejections).collect()
     }
-    validation.of_fragments = of_fragments(analysis, target, &catalog, &metadata);
-    for ((api_version, kind), (found, span, mut skipped)) in by_kind {
-        skipped.extend(
-            found
-                .unreadable
-                .into_iter()
-                .map(|it| (it.span.or(span), format!("a file of schemas cannot be read: {}", it.message))),
-        );
-        let has_schema = !found.schemas.is_empty() || found.objection.is_some_and(|objection| objection.is_final());
-        let in_use = KindInUse { span, has_schema, is_custom: found.is_custom, skipped };
-        validation.kinds.insert((api_version.to_owned(), kind.to_owned()), in_use);
-    }
-    validation
-}
 
-/// The unknown fields that patches would set in objects that are not available. Such a patch may match nothing.
-fn of_fragments(analysis: &Analysis, target: &Target, catalog: &Catalog, metadata: &Schema) -> Vec<SchemaError> {
-    let project = analysis.project;
-    let mut violations = Vec::new();
-    for unit in &target.units {
-        for object in unit.builds.iter().flat_map(|build| &build.fragments) {
-            let kind = object["kind"].text();
-            let found = catalog.find(object["apiVersion"].text(), kind);
-            let [(schema, _)] = &found.schemas[..] else { continue };
-            let subject = Subject {
-                files: &project.workspace.files,
-                object,
-                title: &|| format!("the {kind} that this patch is for"),
-                metadata,
-                holds_secret: &|node| analysis.secrets().is_secret(&project.workspace.files, node),
+    /// What the server refuses besides `others`, unless one of those or a failed build step is its cause.
+    fn rejections(&self, object: &Object, input: &Input, others: &[Violation]) -> Vec<Violation> {
+        let mut violations = Vec::new();
+        for rejection in server::check(input, self.versions.kubernetes) {
+            let is_repeat = others.iter().any(|other| other.span == rejection.span);
+            let is_explained = rejection.kind.is_absence()
+                && (input.is_fragment || !others.is_empty() || self.may_be_incomplete(object, rejection.span));
+            if !is_repeat && !is_explained {
+                violations.push(rejection.into_violation(&object.node));
+            }
+        }
+        violations
+    }
+
+    /// Whether the object as it is deployed may have more at `span` than it has here.
+    fn may_be_incomplete(&self, object: &Object, span: Span) -> bool {
+        let unit = &self.target.units[object.unit];
+        !unit.problems.is_empty()
+            || (self.target.kind == TargetKind::Unreached && unit.builds.iter().any(|build| build.is_component))
+            || unit.builds.iter().flat_map(|build| &build.edits).any(|edit| edit.leaves_incomplete(span))
+            || self.target.index.is_external(&object.kind, &object.namespace, &object.name)
+    }
+
+    /// A patch whose target is not available may match nothing, so its errors are warnings.
+    fn check_patches(&self) -> Vec<(SmolStr, Violation)> {
+        let mut violations = Vec::new();
+        let builds = self.target.units.iter().flat_map(|unit| &unit.builds);
+        for patch in builds.flat_map(|build| &build.fragments) {
+            let kind = patch["kind"].text();
+            let found = self.catalog.find(patch["apiVersion"].text(), kind);
+            let [only] = &found.schemas[..] else { continue };
+            let input = Input {
+                files: &self.analysis.project.workspace.files,
+                object: patch,
+                metadata: &self.metadata,
+                holds_secret: &|node| self.holds_secret(node),
                 is_fragment: true,
                 is_applied_server_side: false,
-                is_newer: found.is_newer,
+                is_cluster_newer: found.is_cluster_newer,
             };
-            violations.extend(validate::check(&subject, schema, false).violations);
+            for mut violation in validate::check(&input, &only.schema, false).violations {
+                if matches!(violation.error, SchemaError::UnknownField(_)) {
+                    violation.limit_severity(Severity::Warning);
+                    violations.push((kind.into(), violation));
+                }
+            }
+        }
+        violations
+    }
+
+    /// How severe an error can be, given who wrote the object and who applies it.
+    fn highest_severity(&self, object: &Object, violation: &Violation) -> Severity {
+        let is_in_release = self.analysis.project.workspace.files.origin(violation.span).is_release;
+        let is_applied_by_hand = self.target.units[object.unit].declared_by.is_none();
+        match violation.error {
+            // Helm 3 drops the field.
+            SchemaError::UnknownField(_) if is_in_release => Severity::Warning,
+            // Nobody but the chart's author can change the API version, and it still works.
+            SchemaError::DeprecatedApi(..) if is_in_release => Severity::Note,
+            // Whoever applies the object by hand may fill in the blank first. A controller does not.
+            SchemaError::WrongType(WrongType { hint: Some(TypeHint::WordInBraces), .. }) if is_applied_by_hand => {
+                Severity::Warning
+            }
+            // Loose examples and test data are fragments on purpose.
+            SchemaError::MissingField(_) | SchemaError::Rejected(_) if self.is_loose_sample(object) => Severity::Note,
+            // Nothing deploys the object as it is, so it is not certain to fail.
+            _ if may_hold_patches(self.target) => Severity::Warning,
+            _ => Severity::Error,
         }
     }
-    violations.retain(|violation| violation.flaw == SchemaErrorKind::UnknownField);
-    for SchemaError { finding, .. } in &mut violations {
-        (finding.severity, finding.fix) = (finding.severity.min(Severity::Warning), None);
+
+    fn is_loose_sample(&self, object: &Object) -> bool {
+        let files = &self.analysis.project.workspace.files;
+        self.target.kind == TargetKind::Manifests
+            && files.of(files.origin(object.span()).span).is_some_and(|file| is_sample(&files.display(&file.path)))
     }
-    violations
 }
 
-/// What the server refuses besides `others`, unless one of those or a failed build step is its cause.
-fn rejections(
-    target: &Target,
-    object: &Object,
-    subject: &Subject,
-    versions: Versions,
-    others: &[SchemaError],
-) -> Vec<SchemaError> {
-    let unit = &target.units[object.unit];
-    let mut rejections = server::check(subject, versions.kubernetes);
-    rejections.retain(|rejection| {
-        let is_explained = || {
-            subject.is_fragment
-                || !others.is_empty()
-                || !unit.problems.is_empty()
-                || (target.kind == TargetKind::Unreached && unit.builds.iter().any(|build| build.is_component))
-                || unit.builds.iter().flat_map(|build| &build.edits).any(|edit| edit.leaves_incomplete(rejection.span))
-                || target.index.is_external(&object.kind, &object.namespace, &object.name)
-        };
-        others.iter().all(|other| other.finding.span != rejection.span)
-            && !(rejection.cause == Cause::Absence && is_explained())
-    });
-    let violation =
-        |rejection: Rejection| SchemaError { flaw: SchemaErrorKind::Rejected, finding: rejection.finding(subject) };
-    rejections.into_iter().map(violation).collect()
+impl SeenKind {
+    fn into_summary(self) -> KindInUse {
+        let SeenKind { found, span, mut skipped } = self;
+        for error in &found.unreadable {
+            let reason = format!("a file of schemas cannot be read: {}", error.message);
+            skipped.push(SkippedCheck { span: error.span.or(span), reason });
+        }
+        let has_schema = !found.schemas.is_empty() || !found.is_served();
+        KindInUse { span, has_schema, is_custom: found.is_custom, skipped }
+    }
+}
+
+fn missing_type_meta(object: &Object) -> Option<Violation> {
+    let field = ["apiVersion", "kind"].into_iter().find(|field| object.node[*field].text().is_empty())?;
+    Some(Violation::new(SchemaError::MissingField(MissingField::TypeMeta(field)), String::new(), object.span()))
 }
 
 fn has_blank(node: &Node) -> bool {
@@ -220,41 +276,6 @@ fn has_blank(node: &Node) -> bool {
 }
 
 /// Files that no kustomization lists may be patches.
-fn is_stray(target: &Target) -> bool {
+fn may_hold_patches(target: &Target) -> bool {
     target.kind == TargetKind::Unreached && target.units.iter().all(|unit| unit.builds.is_empty())
-}
-
-fn weigh(project: &Project, target: &Target, object: &Object, mut violation: SchemaError) -> SchemaError {
-    let files = &project.workspace.files;
-    let finding = &mut violation.finding;
-    let origin = files.origin(finding.span);
-    let is_in_sample =
-        || files.of(files.origin(object.span()).span).is_some_and(|file| is_sample(&files.display(&file.path)));
-    let is_applied_by_hand = target.units[object.unit].declared_by.is_none();
-    match violation.flaw {
-        SchemaErrorKind::UnknownField if origin.is_release => {
-            finding.severity = finding.severity.min(Severity::Warning);
-            finding.notes.push("Helm 3 drops the field; server-side apply, as in Helm 4, refuses it".to_owned());
-        }
-        // Nobody but the chart's author can change it, and it still works.
-        SchemaErrorKind::DeprecatedApi if origin.is_release => finding.severity = Severity::Note,
-        // Whoever applies it by hand may fill in the blank first. A controller does not.
-        SchemaErrorKind::WrongType
-            if is_applied_by_hand && finding.cause.as_deref() == Some(validate::WORD_IN_BRACES) =>
-        {
-            finding.severity = Severity::Warning
-        }
-        // Loose examples and test data are fragments on purpose.
-        SchemaErrorKind::MissingField | SchemaErrorKind::Rejected
-            if target.kind == TargetKind::Manifests && is_in_sample() =>
-        {
-            finding.severity = Severity::Note
-        }
-        _ => {}
-    }
-    // Nothing deploys it as it is, so it is not certain to fail.
-    if is_stray(target) {
-        finding.severity = finding.severity.min(Severity::Warning);
-    }
-    violation
 }

@@ -243,12 +243,11 @@ fn run(rule: &Rule, analysis: &Analysis) -> (Output, Output) {
                 output.add((*problem.finding).clone());
             }
         }
-        Check::Schema(_) | Check::Local(_) | Check::Target(_) | Check::Policy | Check::Afterwards => {}
+        Check::Local(_) | Check::Target(_) | Check::Policy | Check::Afterwards => {}
     });
     let on_target = |target: &Target| {
         guarded(&|output| match rule.check {
             Check::Problems(fault) => target.problems(fault).for_each(|finding| output.add(finding.clone())),
-            Check::Schema(flaw) => analysis.validation(target).findings(flaw).for_each(|it| output.add(it.clone())),
             Check::Local(check) => check(analysis, target, output),
             Check::Target(check) if target.kind != TargetKind::Unreached => check(analysis, target, output),
             Check::Policy if target.kind != TargetKind::Unreached => {

@@ -11,6 +11,7 @@ pub mod policy;
 pub mod rbac;
 mod references;
 mod run_time;
+mod third_party;
 pub mod validate;
 
 pub use creators::is_set_at_run_time;

@@ -72,6 +72,10 @@ impl Object {
         self.node["metadata"].span_of("name").or(self.node.span)
     }
 
+    pub fn api_version(&self) -> &str {
+        self.node["apiVersion"].text()
+    }
+
     pub fn spec(&self) -> &Node {
         &self.node["spec"]
     }

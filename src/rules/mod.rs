@@ -20,7 +20,6 @@ use crate::base::config::Config;
 use crate::base::diagnostic::{BuildErrorKind, Finding, Unchecked};
 use crate::base::source::Files;
 use crate::model::policy::{Policies, Policy};
-use crate::model::validate::SchemaErrorKind;
 use crate::project::Target;
 
 pub struct Rule {
@@ -33,8 +32,6 @@ pub struct Rule {
 pub enum Check {
     /// Reports what the engines recorded of this fault.
     Problems(BuildErrorKind),
-    /// Reports where objects differ from their schemas in this way.
-    Schema(SchemaErrorKind),
     /// Runs on every target, and looks no other object up.
     Local(fn(&Analysis, &Target, &mut Output)),
     /// Runs on every target that is deployed as it is.

@@ -80,7 +80,7 @@ fn invalid_deployer(analysis: &Analysis, target: &Target) -> Option<Span> {
         let group = object.group.as_str();
         let is_deployer = ["kustomize", "helm", "source"].contains(&group.trim_end_matches(".toolkit.fluxcd.io"))
             || (group == "argoproj.io" && object.kind.starts_with("Application"));
-        is_deployer.then_some(violation.finding.span)
+        is_deployer.then_some(violation.span)
     })
 }
 

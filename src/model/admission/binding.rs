@@ -3,10 +3,11 @@
 use std::cell::Cell;
 
 use super::compiled::{Check, Policy};
-use super::matching::{self, PossibleCreator};
+use super::denial::{self, Denial, DenialReason};
+use super::matching::{self, UnknownReason};
 use super::request::{self, Operation, Request};
 use super::{Cluster, Verdict};
-use crate::base::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::kube::selector::Selector;
@@ -21,29 +22,27 @@ pub struct Binding<'a> {
     is_given_up: Cell<bool>,
 }
 
-/// Why a policy does not let a request pass.
-struct Objection {
-    message: String,
-    /// In the object, and in the policy.
-    places: [Span; 2],
-    is_failure: bool,
-}
+/// The server ignores a longer computed message.
+const MAX_MESSAGE_BYTES: usize = 5120;
 
 impl<'a> Binding<'a> {
     pub fn new(object: &'a Object, policy: &'a Policy<'a>) -> Binding<'a> {
         Binding { object, policy, is_given_up: Cell::new(false) }
     }
 
-    /// Reports what it has against the request, and tells whether there is anything.
+    /// Adds the binding's findings on the request to `verdict`, and returns whether there are any.
     pub fn objects_to(&self, cluster: &Cluster, request: &Request, verdict: &mut Verdict) -> bool {
-        // What is in the repository is created once, and updated from then on.
-        let operations = [Operation::Create, Operation::Update];
-        operations.into_iter().take(if request.is_made { 1 } else { 2 }).any(|operation| {
-            let findings = self.judge(cluster, request, operation, verdict);
-            let objects = !findings.is_empty();
-            verdict.findings.extend(findings);
-            objects
-        })
+        // An object of the repository is created once, and updated from then on.
+        let operations: &[Operation] =
+            if request.is_made { &[Operation::Create] } else { &[Operation::Create, Operation::Update] };
+        for operation in operations {
+            let findings = self.judge(cluster, request, *operation, verdict);
+            if !findings.is_empty() {
+                verdict.findings.extend(findings);
+                return true;
+            }
+        }
+        false
     }
 
     fn judge(&self, cluster: &Cluster, request: &Request, operation: Operation, verdict: &mut Verdict) -> Vec<Finding> {
@@ -60,21 +59,22 @@ impl<'a> Binding<'a> {
         };
         let parameters = match matched.and_then(|_| self.parameters(cluster, request)) {
             Ok(parameters) => parameters,
-            Err(doubt) => {
-                verdict.skip(policy, self.object.span(), doubt.to_owned());
+            Err(reason) => {
+                verdict.skip(policy, self.object.span(), reason.to_owned());
                 return Vec::new();
             }
         };
         if parameters.is_empty() && spec["paramRef"]["parameterNotFoundAction"].text() != "Allow" && self.fails_closed()
         {
-            return vec![self.without_parameters(request)];
+            return vec![denial::missing_parameters(policy, self.object, request)];
         }
         let mut findings = Vec::new();
         for parameter in parameters {
             let parameter = parameter.map(|object| Request::of(cluster, object));
-            let objections = self.objections(request, operation, parameter.as_ref(), verdict);
-            findings
-                .extend(objections.into_iter().map(|objection| self.finding(cluster, request, operation, objection)));
+            for denial in self.denials(request, operation, parameter.as_ref(), verdict) {
+                let finding = denial.finding(policy, self.object, request, operation);
+                findings.push(denial::with_caveats(finding, cluster, request));
+            }
         }
         findings
     }
@@ -84,15 +84,11 @@ impl<'a> Binding<'a> {
     }
 
     /// The policy is evaluated once for each. Without a `paramRef`, that is once with none.
-    fn parameters<'c>(
-        &self,
-        cluster: &Cluster<'c>,
-        request: &Request,
-    ) -> Result<Vec<Option<&'c Object>>, PossibleCreator>
+    fn parameters<'c>(&self, cluster: &Cluster<'c>, request: &Request) -> Result<Vec<Option<&'c Object>>, UnknownReason>
     where
         'a: 'c,
     {
-        const NOT_AVAILABLE: PossibleCreator = "its parameters are not in the target";
+        const NOT_AVAILABLE: UnknownReason = "its parameters are not in the target";
         let of_kind = &self.policy.object.spec()["paramKind"];
         let reference = &self.object.spec()["paramRef"];
         if of_kind.is_null() || reference.is_null() {
@@ -116,7 +112,11 @@ impl<'a> Binding<'a> {
                 let found = all.filter(|it| selector.matches(&it.node["metadata"]["labels"])).collect();
                 (
                     found,
-                    cluster.index.unrendered().iter().any(|gap| gap.namespace.is_empty() || gap.namespace == namespace),
+                    cluster
+                        .index
+                        .unrendered()
+                        .iter()
+                        .any(|source| source.namespace.is_empty() || source.namespace == namespace),
                 )
             }
         };
@@ -140,113 +140,90 @@ impl<'a> Binding<'a> {
         scope
     }
 
-    fn objections(
+    fn denials(
         &self,
         request: &Request,
         operation: Operation,
         parameter: Option<&Request>,
         verdict: &mut Verdict,
-    ) -> Vec<Objection> {
+    ) -> Vec<Denial<'a>> {
         let mut scope = self.scope(request, operation, parameter);
-        let is_complete = request.is_complete() && parameter.is_none_or(Request::is_complete);
-        let mut failure = |check: &Check, error: Error, place: Span| {
-            let written = &check.node["expression"];
-            self.is_given_up.set(self.is_given_up.get() || error == Error::TooCostly);
-            let reason = match error {
-                Error::Failed(reason) if is_complete || !reason.starts_with("no such key") => {
-                    let message = format!("an expression fails: {reason}");
-                    return self.fails_closed().then_some(Objection {
-                        message,
-                        places: [place, written.span],
-                        is_failure: true,
-                    });
-                }
-                Error::Failed(_) => "it reads a field that may have a default in a CRD that is not at hand".to_owned(),
-                Error::Unknown => {
-                    "it depends on who applies an object, on its earlier state, or on a placeholder".to_owned()
-                }
-                error => error.to_string(),
-            };
-            verdict.skip(self.policy.object, written.span, reason);
-            None
-        };
-        let conditions = self.policy.conditions.iter().map(|it| (it, scope.test(&it.program), scope.last_read));
-        let conditions: Vec<_> = conditions.collect();
-        if conditions.iter().any(|(_, answer, _)| *answer == Ok(false)) {
+        let has_all_defaults = request.is_complete() && parameter.is_none_or(Request::is_complete);
+        let mut has_false_condition = false;
+        let mut undecided = Vec::new();
+        for check in &self.policy.conditions {
+            match scope.test(&check.program) {
+                Ok(holds) => has_false_condition |= !holds,
+                Err(error) => undecided.push(Undecided { check: check.node, error, last_read: scope.last_read }),
+            }
+        }
+        if has_false_condition {
             return Vec::new();
         }
-        let undecided = conditions.into_iter().filter_map(|(check, answer, place)| Some((check, answer.err()?, place)));
-        if let Some((check, error, place)) = undecided.min_by_key(|(_, error, _)| matches!(error, Error::Failed(_))) {
-            return failure(check, error, place).into_iter().collect();
+        // A condition whose result is unknown might be false, and then a failing one would not count.
+        if let Some(first) = undecided.into_iter().min_by_key(|condition| matches!(condition.error, Error::Failed(_))) {
+            return self.deny_or_skip(first, has_all_defaults, verdict).into_iter().collect();
         }
         scope.set("namespaceObject", request.namespace_value());
-        let has_secret = [Some(request), parameter].into_iter().flatten().any(|it| it.source.is("", "Secret"));
-        let mut objections = Vec::new();
+        let has_secret = request.source.is("", "Secret") || parameter.is_some_and(|it| it.source.is("", "Secret"));
+        let mut denials = Vec::new();
         for check in &self.policy.validations {
-            objections.extend(match (scope.test(&check.program), scope.last_read) {
-                (Ok(true), _) => None,
-                (Err(error), place) => failure(check, error, place),
-                (Ok(false), place) => {
+            let result = scope.test(&check.program);
+            let last_read = scope.last_read;
+            match result {
+                Ok(true) => {}
+                Ok(false) => {
                     // A computed message could show a Secret's value.
-                    let computed =
-                        check.message.as_ref().filter(|_| !has_secret).and_then(|it| scope.evaluate(it).ok());
-                    let computed = computed.map(|it| it.str().trim().to_owned());
-                    let message = computed.filter(|it| (1..=5120).contains(&it.len()) && !it.contains('\n'));
-                    let message = message.unwrap_or_else(|| written_message(check.node));
-                    Some(Objection { message, places: [place, check.node["expression"].span], is_failure: false })
+                    let computed_message = if has_secret { None } else { computed_message(check, &mut scope) };
+                    let reason = DenialReason::False { computed_message };
+                    denials.push(Denial { check: check.node, reason, last_read });
                 }
-            });
+                Err(error) => {
+                    let undecided = Undecided { check: check.node, error, last_read };
+                    denials.extend(self.deny_or_skip(undecided, has_all_defaults, verdict));
+                }
+            }
         }
-        objections
+        denials
     }
 
-    fn finding(&self, cluster: &Cluster, request: &Request, operation: Operation, objection: Objection) -> Finding {
-        let actions = self.object.spec()["validationActions"].items();
-        let has = |action: &str| actions.iter().any(|it| it.text() == action);
-        let (severity, verb) = match () {
-            () if has("Deny") => (Severity::Error, "denies"),
-            () if has("Warn") => (Severity::Warning, "warns of"),
-            () => (Severity::Note, "audits"),
+    /// An expression that would fail on the server too is a denial. Any other is listed as unchecked.
+    fn deny_or_skip(
+        &self,
+        undecided: Undecided<'a>,
+        has_all_defaults: bool,
+        verdict: &mut Verdict,
+    ) -> Option<Denial<'a>> {
+        let Undecided { check, error, last_read } = undecided;
+        if error == Error::TooCostly {
+            self.is_given_up.set(true);
+        }
+        let reason = match error {
+            Error::Failed(reason) if has_all_defaults || !reason.starts_with("no such key") => {
+                let reason = DenialReason::Failed(reason.to_string());
+                return self.fails_closed().then_some(Denial { check, reason, last_read });
+            }
+            Error::Failed(_) => "it reads a field that may have a default in a CRD that is not at hand".to_owned(),
+            Error::Unknown => {
+                "it depends on who applies an object, on its earlier state, or on a placeholder".to_owned()
+            }
+            error => error.to_string(),
         };
-        let Objection { message, places: [place, expression], is_failure } = objection;
-        let what = if operation == Operation::Update { "an update of " } else { "" };
-        let cause = format!("{} {message}", self.policy.object.name);
-        let message = format!("{} {verb} {what}{}: {message}", self.policy.object.title(), request.title());
-        let mut finding = Finding::new(severity, request.span(place), message)
-            .cause(cause)
-            .label(expression, if is_failure { "this fails" } else { "this does not hold" })
-            .label(self.object.spec().span_of("policyName"), format!("bound by {}", self.object.name));
-        if is_failure {
-            finding = finding
-                .note("unless `failurePolicy` is `Ignore`, an expression that fails counts as one that is false");
-        }
-        if !request.is_complete() {
-            finding.severity = finding.severity.min(Severity::Warning);
-            finding = finding.note("its CRD is not at hand, and may fill in a default");
-        }
-        if let Some(mutator) = matching::mutator(cluster, request) {
-            finding.severity = finding.severity.min(Severity::Warning);
-            finding = finding.note(format!("{} may change the object before it is judged", mutator.title()));
-        }
-        finding
-    }
-
-    /// This denies whatever the actions are, and is the binding's fault, not each object's.
-    fn without_parameters(&self, request: &Request) -> Finding {
-        let reference = &self.object.spec()["paramRef"];
-        let kind = self.policy.object.spec()["paramKind"]["kind"].text();
-        let namespace = reference["namespace"].non_empty().or(request.namespace_name()).unwrap_or("");
-        let wanted = reference["name"].non_empty().map_or("with these labels".to_owned(), |name| format!("`{name}`"));
-        let message = format!("{} denies {}, since there is no {kind} {wanted}", self.object.title(), request.title());
-        Finding::error(reference.entry("name").map_or(self.object.spec().span_of("paramRef"), |it| it.span()), message)
-            .label(request.source.span(), "this and all else that it matches is denied")
-            .cause(namespace)
-            .help("add the parameters, or set `parameterNotFoundAction: Allow`")
+        verdict.skip(self.policy.object, check["expression"].span, reason);
+        None
     }
 }
 
-fn written_message(validation: &Node) -> String {
-    let expression = || format!("failed expression: {}", validation["expression"].text());
-    let text = validation["message"].non_empty().map_or_else(expression, str::to_owned);
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+/// A check whose expression gave neither true nor false.
+struct Undecided<'a> {
+    check: &'a Node,
+    error: Error,
+    last_read: Span,
+}
+
+/// What the check's `messageExpression` gives, if the server would use that.
+fn computed_message(check: &Check, scope: &mut Scope) -> Option<String> {
+    let value = scope.evaluate(check.message.as_ref()?).ok()?;
+    let message = value.str().trim();
+    ((1..=MAX_MESSAGE_BYTES).contains(&message.len()) && !message.contains('\n')).then(|| message.to_owned())
 }

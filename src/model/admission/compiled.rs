@@ -84,7 +84,7 @@ pub fn problems(files: &Files, index: &Index) -> Vec<Finding> {
         let errors = Policy::compile(object).errors.into_iter().filter(|(_, error)| !error.is_unsupported);
         errors.map(move |(string, error)| {
             let finding = compile_error(files, string, &error);
-            Finding { message: format!("{}: {}", object.title(), finding.message), ..finding }
+            Finding { message: format!("{}: {}", object.title(), finding.message), ..finding }.about(object.subject())
         })
     };
     index.of_kind(GROUP, "ValidatingAdmissionPolicy").flat_map(of).collect()

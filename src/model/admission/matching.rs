@@ -5,79 +5,98 @@ use super::{Cluster, GROUP};
 use crate::base::yaml::Node;
 use crate::kube::is_placeholder;
 use crate::kube::selector::Selector;
-use crate::model::Object;
+use crate::model::{Object, third_party};
 
-/// Why it cannot be told.
-pub type PossibleCreator = &'static str;
+/// Why the repository does not decide a question. It is listed with the unchecked policy.
+pub type UnknownReason = &'static str;
+
+/// How well a list of resource rules fits a request.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RuleMatch {
+    No,
+    /// A rule names the resource in another API version, to which the server would convert it.
+    Equivalent,
+    Exact,
+}
 
 /// `resources` is a policy's `matchConstraints`, or a binding's `matchResources`.
-pub fn matches(resources: &Node, request: &Request, operation: Operation) -> Result<bool, PossibleCreator> {
-    let rules = resources["resourceRules"].items();
-    let excluded = resources["excludeResourceRules"].items();
-    let any = |rules: &[Node]| {
-        let mut fitting = rules.iter().filter(|rule| fits(rule, request, operation)).peekable();
-        let is_about_the_resource = fitting.peek().is_some();
-        let is_exact = fitting.any(|rule| lists(&rule["apiVersions"], request.version));
-        (is_exact, is_exact || (is_about_the_resource && resources["matchPolicy"].text() != "Exact"))
+pub fn matches(resources: &Node, request: &Request, operation: Operation) -> Result<bool, UnknownReason> {
+    let included = match resources["resourceRules"].items() {
+        [] => RuleMatch::Exact,
+        rules => match_rules(rules, resources, request, operation),
     };
-    let ((is_exact, is_equivalent), (is_excluded, may_be_excluded)) = (any(rules), any(excluded));
-    if is_excluded || (!rules.is_empty() && !is_equivalent) {
-        return Ok(false);
-    }
-    let is_converted = may_be_excluded || (!rules.is_empty() && !is_exact);
-    let by_version = if is_converted { Err("it names another version of an API than objects use") } else { Ok(true) };
+    let excluded = match_rules(resources["excludeResourceRules"].items(), resources, request, operation);
+    let by_version = match (included, excluded) {
+        (RuleMatch::No, _) | (_, RuleMatch::Exact) => return Ok(false),
+        (RuleMatch::Exact, RuleMatch::No) => Ok(true),
+        _ => Err("it names another version of an API than objects use"),
+    };
     let answers = [by_object(resources, request), by_namespace(resources, request), by_version];
     if answers.contains(&Ok(false)) { Ok(false) } else { answers.into_iter().find(Result::is_err).unwrap_or(Ok(true)) }
 }
 
-/// A webhook or policy of the target that may change the object before it is judged.
+fn match_rules(rules: &[Node], resources: &Node, request: &Request, operation: Operation) -> RuleMatch {
+    let mut best = RuleMatch::No;
+    for rule in rules.iter().filter(|rule| fits_but_for_version(rule, request, operation)) {
+        if lists(&rule["apiVersions"], request.version) {
+            return RuleMatch::Exact;
+        }
+        if resources["matchPolicy"].text() != "Exact" {
+            best = RuleMatch::Equivalent;
+        }
+    }
+    best
+}
+
+/// A webhook or policy of the target that may change the object before it is validated.
 pub fn mutator<'a>(cluster: &Cluster<'a>, request: &Request) -> Option<&'a Object> {
-    let may_match = |selectors: &Node, rules: &Node| {
-        rules.items().iter().any(|rule| fits(rule, request, Operation::Create))
-            && ![by_object(selectors, request), by_namespace(selectors, request)].contains(&Ok(false))
-    };
-    let mut webhooks = cluster.index.of_kind(GROUP, "MutatingWebhookConfiguration");
-    let mut policies = cluster.index.of_kind(GROUP, "MutatingAdmissionPolicy");
-    // Kyverno and Gatekeeper register their webhooks at run time.
-    let engines = ["ClusterPolicy", "Policy", "MutatingPolicy", "Assign", "AssignMetadata", "AssignImage", "ModifySet"];
-    let is_mutation = |it: &&Object| match it.group.as_str() {
-        "kyverno.io" => !it.node.all("spec.rules.*.mutate").is_empty(),
-        group => group == "policies.kyverno.io" || group == "mutations.gatekeeper.sh",
-    };
-    webhooks
-        .find(|it| it.node["webhooks"].items().iter().any(|webhook| may_match(webhook, &webhook["rules"])))
-        .or_else(|| {
-            policies
-                .find(|it| may_match(&it.spec()["matchConstraints"], &it.spec()["matchConstraints"]["resourceRules"]))
-        })
-        .or_else(|| engines.iter().flat_map(|kind| cluster.index.of_any_group(kind)).find(is_mutation))
+    let index = cluster.index;
+    let webhooks = index.of_kind(GROUP, "MutatingWebhookConfiguration").filter(|configuration| {
+        configuration.node["webhooks"].items().iter().any(|webhook| may_match(webhook, &webhook["rules"], request))
+    });
+    let policies = index.of_kind(GROUP, "MutatingAdmissionPolicy").filter(|policy| {
+        let constraints = &policy.spec()["matchConstraints"];
+        may_match(constraints, &constraints["resourceRules"], request)
+    });
+    let of_other_engines = third_party::mutating_policy_kinds()
+        .flat_map(|kind| index.of_any_group(kind))
+        .filter(|policy| third_party::is_mutating_policy(policy));
+    webhooks.chain(policies).chain(of_other_engines).next()
+}
+
+/// `selectors` is the map that holds `objectSelector` and `namespaceSelector`.
+fn may_match(selectors: &Node, rules: &Node, request: &Request) -> bool {
+    rules.items().iter().any(|rule| fits_but_for_version(rule, request, Operation::Create))
+        && by_object(selectors, request) != Ok(false)
+        && by_namespace(selectors, request) != Ok(false)
 }
 
 fn lists(list: &Node, wanted: &str) -> bool {
     list.items().iter().any(|item| item.text() == "*" || item.text() == wanted)
 }
 
-/// All but the version.
-fn fits(rule: &Node, request: &Request, operation: Operation) -> bool {
-    let names_it = |resource: &Node| {
-        let (name, subresource) = resource.text().split_once('/').unwrap_or((resource.text(), "*"));
-        subresource == "*" && (name == "*" || request.plurals.iter().any(|plural| plural == name))
-    };
+fn fits_but_for_version(rule: &Node, request: &Request, operation: Operation) -> bool {
     let names = rule["resourceNames"].items();
+    let other_scope = if request.is_namespaced { "Cluster" } else { "Namespaced" };
     lists(&rule["operations"], operation.name())
         && lists(&rule["apiGroups"], request.group)
-        && rule["resources"].items().iter().any(names_it)
-        && rule["scope"].text() != if request.is_namespaced { "Cluster" } else { "Namespaced" }
+        && rule["resources"].items().iter().any(|resource| names_resource(resource.text(), request))
+        && rule["scope"].text() != other_scope
         && (names.is_empty() || names.iter().any(|name| name.text() == request.name()))
 }
 
-fn by_object(resources: &Node, request: &Request) -> Result<bool, PossibleCreator> {
+fn names_resource(pattern: &str, request: &Request) -> bool {
+    let (name, subresource) = pattern.split_once('/').unwrap_or((pattern, "*"));
+    subresource == "*" && (name == "*" || request.plurals.iter().any(|plural| plural == name))
+}
+
+fn by_object(resources: &Node, request: &Request) -> Result<bool, UnknownReason> {
     let Some(selector) = resources.get("objectSelector") else { return Ok(true) };
     let answer = Selector::from_node(selector).decide(&request.object()["metadata"]["labels"], |_| true);
     answer.ok_or("its objectSelector depends on a placeholder")
 }
 
-fn by_namespace(resources: &Node, request: &Request) -> Result<bool, PossibleCreator> {
+fn by_namespace(resources: &Node, request: &Request) -> Result<bool, UnknownReason> {
     let (Some(selector), Some(namespace)) = (resources.get("namespaceSelector"), request.namespace()) else {
         return Ok(true);
     };

@@ -3,6 +3,7 @@
 mod binding;
 mod compiled;
 mod defaults;
+mod denial;
 mod matching;
 mod request;
 #[cfg(test)]

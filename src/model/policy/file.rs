@@ -77,7 +77,8 @@ type Variables = Vec<Arc<(String, Program)>>;
 pub fn read(files: &Files, file: &File, pack: Option<&'static str>) -> Vec<Read<Policy>> {
     let shared = yaml::own_file(file).and_then(|root| {
         if root.get("policies").is_none() {
-            let finding = Finding::error(root.span.or(file.whole()), "this is not a file of policies");
+            let finding =
+                Finding::error(root.span.or(file.whole()), "this is not a file of policies").key("not-policies", &[]);
             return Err(Box::new(finding.help("it must have a `policies` key with a list of them")));
         }
         let written: Written = yaml::deserialize(&root)?;
@@ -96,12 +97,14 @@ fn declared(variables: &Variables) -> Vec<&str> {
 /// Each may use those before it.
 fn variables(files: &Files, written: &Node, mut known: Variables) -> Read<Variables> {
     if !written.is_null() && written.as_map().is_none() {
-        return Err(Box::new(Finding::error(written.span, "`variables` must be a map from names to expressions")));
+        let finding = Finding::error(written.span, "`variables` must be a map from names to expressions");
+        return Err(Box::new(finding.key("variables-not-a-map", &[])));
     }
     for entry in written.entries() {
         let name = format!("variables.{}", entry.key);
         if known.iter().any(|earlier| earlier.0 == name) {
-            return Err(Box::new(Finding::error(entry.key_span, format!("`{name}` is defined twice"))));
+            let finding = Finding::error(entry.key_span, format!("`{name}` is defined twice"));
+            return Err(Box::new(finding.key("repeated-variable", &[&name])));
         }
         let program = Program::compile(entry.value.text(), &declared(&known));
         known.push(Arc::new((name, program.map_err(|error| compile_error(files, &entry.value, &error))?)));
@@ -142,18 +145,19 @@ fn policy(files: &Files, node: Node, shared: &Variables, pack: Option<&'static s
 
 fn check_id(id: &Spanned<String>) -> Read<()> {
     let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let complaint = match id.value.as_str() {
-        id if RESERVED.contains(&id) => "is the name of a built-in rule",
+    let (code, complaint) = match id.value.as_str() {
+        id if RESERVED.contains(&id) => ("reserved-id", "is the name of a built-in rule"),
         id if id.split(['-', '.']).all(is_word) => return Ok(()),
-        _ => "must be letters and digits with dashes between them, such as team-label",
+        _ => ("invalid-id", "must be letters and digits with dashes between them, such as team-label"),
     };
-    Err(Box::new(Finding::error(id.span, format!("the id `{}` {complaint}", id.value))))
+    Err(Box::new(Finding::error(id.span, format!("the id `{}` {complaint}", id.value)).key(code, &[&id.value])))
 }
 
 pub fn check_selector(matches: &Match) -> Read<()> {
     let Some(labels) = &matches.labels else { return Ok(()) };
-    let complain = |message| Finding::error(labels.span, message).help("write it as for kubectl: `app=web,!legacy`");
-    Selector::parse(&labels.value).map(drop).map_err(|message| Box::new(complain(message)))
+    let Err(message) = Selector::parse(&labels.value) else { return Ok(()) };
+    let finding = Finding::error(labels.span, message).key("invalid-selector", &[]);
+    Err(Box::new(finding.help("write it as for kubectl: `app=web,!legacy`")))
 }
 
 /// A path that starts with no variable starts at the object.

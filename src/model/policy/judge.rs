@@ -1,5 +1,7 @@
 //! Applies one policy to the objects of a target.
 
+use smol_str::SmolStr;
+
 use super::{Policy, View};
 use crate::base::config::{Match, Pattern};
 use crate::base::diagnostic::{Finding, Unchecked};
@@ -67,6 +69,21 @@ fn fits(wanted: &Match, view: &View, object: &Object) -> Option<bool> {
     if answers.contains(&Some(false)) { Some(false) } else { (!answers.contains(&None)).then_some(true) }
 }
 
+/// What a finding says about an item that breaks a policy.
+struct Description {
+    message: String,
+    item_name: Option<SmolStr>,
+}
+
+/// What tells an item of `each` from the others: a map's `name`, or a string itself.
+fn name_of(item: &Value) -> Option<SmolStr> {
+    match item {
+        Value::String(text) => Some(text.clone()),
+        _ => item.node()?["name"].non_empty().map(SmolStr::new),
+    }
+}
+
+/// One policy, applied to one object.
 #[derive(Clone, Copy)]
 struct Case<'a> {
     policy: &'a Policy,
@@ -104,13 +121,15 @@ impl<'a> Case<'a> {
             Ok(items) => items,
             Err((key, Error::Failed(reason))) if self.policy.pack.is_none() => {
                 let message = format!("`{key}` cannot be evaluated");
-                findings.push(self.failed(self.finding(scope.last_read, &message), key, &reason));
+                let finding = self.finding(scope.last_read, &message).key("cannot-evaluate", &[key]);
+                findings.push(self.failed(finding, key, &reason));
                 return Ok(());
             }
             Err((_, Error::Unknown)) => return Ok(()),
             Err((_, error)) => return Err(error),
         };
         for (position, item) in items.into_iter().enumerate() {
+            let item_name = name_of(&item);
             scope.set("item", item);
             let failure = match scope.test(&self.policy.expression) {
                 _ if scope.spent() > MAX_COST => return Err(Error::TooCostly),
@@ -125,7 +144,11 @@ impl<'a> Case<'a> {
                 let found = scope.evaluate(field).map_or(Span::NONE, |value| value.place());
                 place = found.or(scope.last_read);
             }
-            let finding = self.finding(place, &self.message(&mut scope, position));
+            let Description { message, item_name } = self.describe(&mut scope, position, item_name);
+            let finding = match &item_name {
+                Some(name) => self.finding(place, &message).key("item", &[name]),
+                None => self.finding(place, &message).key("object", &[]),
+            };
             findings.push(match failure {
                 Some(reason) => self.failed(finding, "expression", &reason),
                 None => finding,
@@ -134,11 +157,12 @@ impl<'a> Case<'a> {
         Ok(())
     }
 
-    fn message(self, scope: &mut Scope, position: usize) -> String {
+    /// Describes the item at `position`, which is set in `scope`, without any value of a Secret.
+    fn describe(self, scope: &mut Scope, position: usize, item_name: Option<SmolStr>) -> Description {
         let is_secret = self.object.is("", "Secret");
         let message = self.policy.message.fill(scope);
         if !is_secret && !scope.has_asked_host {
-            return message;
+            return Description { message, item_name };
         }
         // All is computed again, without the values of Secrets.
         let host = |function: &str, arguments: &[Value]| match arguments {
@@ -151,14 +175,16 @@ impl<'a> Case<'a> {
             scope.set("object", Value::of(masked));
         }
         let item = self.items(&mut scope).ok().and_then(|items| items.into_iter().nth(position));
+        let item_name = item.as_ref().and_then(name_of);
         scope.set("item", item.unwrap_or(Value::Unknown));
-        self.policy.message.fill(&mut scope)
+        Description { message: self.policy.message.fill(&mut scope), item_name }
     }
 
     fn finding(self, place: Span, message: &str) -> Finding {
         let help = self.policy.node["help"].non_empty().map(|help| help.trim().replace('\n', " "));
         // A patch or a base may bring one fault to many objects.
         Finding::new(self.policy.severity, place.or(self.object.span()), format!("{}: {message}", self.object.title()))
+            .about(self.object.subject())
             .cause(message)
             .label(self.policy.span, "the policy")
             .maybe_help(help)

@@ -106,32 +106,46 @@ impl Policies {
     /// `source` is a pack's name, or a path or glob from the project's root. It is written at `span`.
     pub fn add(&mut self, files: &Files, source: &str, span: Span) {
         if let Some(pack) = PACKS.iter().find(|pack| pack.name == source) {
-            pack.includes.into_iter().for_each(|other| self.add(files, other, span));
-            return self.list.extend(pack.policies(files));
+            if let Some(included) = pack.includes {
+                self.add(files, included, span);
+            }
+            self.list.extend(pack.policies(files));
+            return;
         }
-        let paths = paths(files, source).unwrap_or_else(|complaint| {
-            let nearest = typo::did_you_mean(source, PACKS.iter().map(|pack| pack.name));
-            let help =
-                format!("name a file, a folder or a pack: {}", wording::list(PACKS.iter().map(|pack| pack.name)));
-            self.problems.push(Finding::error(span, format!("`{source}` {complaint}")).help(help).maybe_help(nearest));
-            Vec::new()
-        });
-        for path in paths {
-            match files.read(&path) {
-                Ok(file) => file::read(files, &file, None).into_iter().for_each(|policy| self.add_own(policy)),
-                Err(error) => self.problems.push(Finding::error(span, format!("{} {error}", files.display(&path)))),
+        match paths(files, source) {
+            Ok(paths) => {
+                for path in paths {
+                    self.add_file(files, &path, span);
+                }
+            }
+            Err(error) => self.problems.push(error.finding(source, span)),
+        }
+    }
+
+    /// `span` is where the config names the file.
+    fn add_file(&mut self, files: &Files, path: &Path, span: Span) {
+        let file = match files.read(path) {
+            Ok(file) => file,
+            Err(error) => {
+                let name = files.display(path);
+                self.problems.push(Finding::error(span, format!("{name} {error}")).key("unreadable-file", &[&name]));
+                return;
+            }
+        };
+        for policy in file::read(files, &file, None) {
+            match policy {
+                Ok(policy) => self.add_own(policy),
+                Err(finding) => self.problems.push(*finding),
             }
         }
     }
 
-    fn add_own(&mut self, policy: Result<Policy, Box<Finding>>) {
-        let policy = match policy {
-            Ok(policy) => policy,
-            Err(finding) => return self.problems.push(*finding),
-        };
-        match self.list.iter().find(|it| it.pack.is_none() && it.name == policy.name && it.span != policy.span) {
+    fn add_own(&mut self, policy: Policy) {
+        let mut own = self.list.iter().filter(|other| other.pack.is_none());
+        match own.find(|other| other.name == policy.name && other.span != policy.span) {
             Some(first) => self.problems.push(
                 Finding::error(policy.span, format!("{} is defined twice", policy.name))
+                    .key("repeated-policy", &[&policy.name])
                     .label(first.span, "first here"),
             ),
             None => self.list.push(policy),
@@ -139,20 +153,42 @@ impl Policies {
     }
 }
 
-fn paths(files: &Files, source: &str) -> Result<Vec<PathBuf>, String> {
+/// Why an entry of the config's `policies` names no file.
+enum SourceError {
+    Unreadable(ReadError),
+    InvalidGlob,
+    NoYamlFile,
+}
+
+impl SourceError {
+    fn finding(&self, source: &str, span: Span) -> Finding {
+        let (code, complaint) = match self {
+            SourceError::Unreadable(error) => ("unreadable-source", error.to_string()),
+            SourceError::InvalidGlob => ("invalid-glob", "is not a valid glob".to_owned()),
+            SourceError::NoYamlFile => ("no-yaml-file", "names no YAML file".to_owned()),
+        };
+        let packs = PACKS.iter().map(|pack| pack.name);
+        Finding::error(span, format!("`{source}` {complaint}"))
+            .key(code, &[source])
+            .help(format!("name a file, a folder or a pack: {}", wording::list(packs.clone())))
+            .maybe_help(typo::did_you_mean(source, packs))
+    }
+}
+
+fn paths(files: &Files, source: &str) -> Result<Vec<PathBuf>, SourceError> {
     let wildcard = source.find(['*', '?', '[', '{']);
     let start = wildcard.map_or(source, |at| source[..at].rsplit_once('/').map_or("", |(directory, _)| directory));
     let start = path::join(files.root(), start);
     let mut found = Vec::new();
-    match files.locate(&start).map_err(|error| error.to_string())? {
+    match files.locate(&start).map_err(SourceError::Unreadable)? {
         (real, EntryKind::File) => return Ok(vec![real]),
-        (_, EntryKind::Directory) => add_yaml_files(files, &start, &mut found).map_err(|error| error.to_string())?,
+        (_, EntryKind::Directory) => add_yaml_files(files, &start, &mut found).map_err(SourceError::Unreadable)?,
     }
     if wildcard.is_some() {
-        let pattern = Pattern::try_from(source.to_owned()).map_err(|_| "is not a valid glob")?;
+        let pattern = Pattern::try_from(source.to_owned()).map_err(|_| SourceError::InvalidGlob)?;
         found.retain(|path| pattern.covers(&files.display(path)));
     }
-    if found.is_empty() { Err("names no YAML file".to_owned()) } else { Ok(found) }
+    if found.is_empty() { Err(SourceError::NoYamlFile) } else { Ok(found) }
 }
 
 fn add_yaml_files(files: &Files, directory: &Path, found: &mut Vec<PathBuf>) -> Result<(), ReadError> {

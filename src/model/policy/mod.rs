@@ -54,6 +54,7 @@ pub fn compile_error(files: &Files, string: &Node, error: &CompileError) -> Find
     let length = text[start..].find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len() - start).max(1);
     let span = files.within(string.span, quoting, text, start..text.ceil_char_boundary(start + length));
     Finding::error(span, format!("the expression does not compile: {}", error.message))
+        .key("compile-error", &[text.trim(), &error.message])
 }
 
 /// Compiles an expression that must give a value of one type.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use smol_str::SmolStr;
 
+use crate::base::diagnostic;
 use crate::base::yaml::Node;
 use crate::kube::{is_literal_name, is_placeholder};
 use crate::lang::shell::UNKNOWN;
@@ -75,6 +76,16 @@ impl Subject {
         }
     }
 
+    /// As the subject of a finding, such as "ServiceAccount shop/web" or "user jane".
+    pub fn for_finding(&self) -> diagnostic::Subject {
+        match self.as_account() {
+            Some((UNKNOWN, name)) => diagnostic::Subject::new("ServiceAccount", "", name),
+            Some((namespace, name)) => diagnostic::Subject::new("ServiceAccount", namespace, name),
+            None if self.user.is_empty() => diagnostic::Subject::new("group", "", self.name()),
+            None => diagnostic::Subject::new("user", "", self.name()),
+        }
+    }
+
     /// Whether this item of a binding's `subjects` could stand for it. `namespace` is a RoleBinding's.
     pub fn is_named_by(&self, entry: &Node, namespace: &str) -> bool {
         let name = entry["name"].text();
@@ -92,11 +103,7 @@ impl Subject {
 
 impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.as_account() {
-            Some((UNKNOWN, name)) => write!(f, "ServiceAccount {name}"),
-            Some((namespace, name)) => write!(f, "ServiceAccount {namespace}/{name}"),
-            None => write!(f, "{} {}", if self.user.is_empty() { "group" } else { "user" }, self.name()),
-        }
+        self.for_finding().fmt(f)
     }
 }
 

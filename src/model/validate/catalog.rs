@@ -1,9 +1,10 @@
-//! Finds the schema of a kind: Kubernetes' own, the target's CRDs, the config's directories, and last Flux's.
+//! Finds the schema of a kind. It looks among Kubernetes' own kinds, the target's CRDs, the
+//! directories that the config names, and Flux's kinds, in that order.
 
 use std::sync::Arc;
 
-use super::Directories;
-use super::apis::{self, Objection};
+use super::crd::Crd;
+use super::{Directories, SchemaError, Violation, api_versions};
 use crate::base::config::Version;
 use crate::base::diagnostic::Finding;
 use crate::base::workspace::Workspace;
@@ -11,7 +12,7 @@ use crate::base::yaml::Node;
 use crate::kube::schema::{Schema, built_in, flux, retired};
 use crate::kube::split_api_version;
 
-/// What the cluster runs. None is for the newest.
+/// What the cluster runs. None stands for the newest version.
 #[derive(Clone, Copy, Debug)]
 pub struct Versions {
     pub kubernetes: Option<Version>,
@@ -19,134 +20,165 @@ pub struct Versions {
 }
 
 impl Versions {
-    /// The nearest one that has a schema.
+    /// The nearest minor version of Kubernetes whose schemas are embedded.
     pub fn minor(self) -> u32 {
         let (first, last) = built_in::MINORS.into_inner();
         self.kubernetes.map_or(last, |version| version.clamp(Version(1, first), Version(1, last)).1)
     }
-}
 
-/// The `spec` of each CRD.
-#[derive(Default)]
-pub struct Definitions(Vec<Node>);
-
-impl Definitions {
-    pub fn of(objects: impl IntoIterator<Item = Node>) -> Definitions {
-        let is_definition = |object: &Node| {
-            object["kind"].text() == "CustomResourceDefinition"
-                && object["apiVersion"].text() == "apiextensions.k8s.io/v1"
-                // A patch for one has only a part of it.
-                && object["spec"]["versions"].items().iter().any(|it| it["served"].as_bool().is_some())
-        };
-        Definitions(objects.into_iter().filter(is_definition).map(|object| object["spec"].clone()).collect())
-    }
-
-    fn in_group<'a>(&'a self, group: &'a str) -> impl Iterator<Item = &'a Node> + Clone {
-        self.0.iter().filter(move |spec| spec["group"].text() == group)
+    pub(super) fn is_kubernetes_newer_than_schemas(self) -> bool {
+        self.kubernetes > Some(Version(1, self.minor()))
     }
 }
 
 pub struct Catalog<'a> {
     workspace: &'a Workspace,
     directories: &'a Directories,
-    own: Definitions,
+    target_crds: Vec<Crd>,
     versions: Versions,
 }
 
+#[derive(Clone)]
+pub struct KindSchema {
+    pub schema: Arc<Schema>,
+    /// The status is a subresource, so the server drops it from an object that is applied.
+    pub drops_status: bool,
+}
+
+/// What a catalog knows about one kind in one API version.
 #[derive(Default)]
-pub struct Found {
-    /// Several if the CRD is there more than once. Each says whether the server drops the object's status.
-    pub schemas: Vec<(Arc<Schema>, bool)>,
+pub struct KindSchemas {
+    /// There are several if the CRD is there more than once.
+    pub schemas: Vec<KindSchema>,
     /// The cluster is newer than the schema.
-    pub is_newer: bool,
+    pub is_cluster_newer: bool,
     /// The CRD is there in several forms, and the cluster may have yet another.
     pub is_ambiguous: bool,
-    pub objection: Option<Objection>,
+    /// What is wrong with the API version or the kind. Its path names the field at fault.
+    api_violation: Option<Violation>,
     /// Files in the config's directories that might have had the schema, and cannot be read.
     pub unreadable: Vec<Finding>,
-    /// A catalog might have it.
+    /// The kind is one whose schema a public catalog of CRDs might have.
     pub is_custom: bool,
 }
 
-impl<'a> Catalog<'a> {
-    /// `objects` are the target's CRDs.
-    pub fn new(
-        workspace: &'a Workspace,
-        directories: &'a Directories,
-        objects: impl IntoIterator<Item = Node>,
-        versions: Versions,
-    ) -> Catalog<'a> {
-        Catalog { workspace, directories, own: Definitions::of(objects), versions }
+impl KindSchemas {
+    /// Whether the server gets as far as validating an object of the kind.
+    pub fn is_served(&self) -> bool {
+        self.api_violation.as_ref().is_none_or(|violation| matches!(violation.error, SchemaError::DeprecatedApi(..)))
     }
 
-    pub fn find(&self, api_version: &str, kind: &str) -> Found {
+    /// What is wrong with the `apiVersion` or `kind` of an object of the kind.
+    pub fn api_violation(&self, object: &Node) -> Option<Violation> {
+        let violation = self.api_violation.as_ref()?;
+        Some(Violation { span: object.span_of(&violation.path), ..violation.clone() })
+    }
+}
+
+impl<'a> Catalog<'a> {
+    /// `crds` are the target's CustomResourceDefinitions.
+    pub fn new<'n>(
+        workspace: &'a Workspace,
+        directories: &'a Directories,
+        crds: impl IntoIterator<Item = &'n Node>,
+        versions: Versions,
+    ) -> Catalog<'a> {
+        let target_crds = crds.into_iter().filter_map(Crd::of).collect();
+        Catalog { workspace, directories, target_crds, versions }
+    }
+
+    pub fn find(&self, api_version: &str, kind: &str) -> KindSchemas {
+        if let Some(row) = built_in::kinds(&format!("{api_version} {kind}\t")).pop() {
+            return self.of_built_in(row);
+        }
+        if let Some(found) = of_crds(&self.target_crds, api_version, kind) {
+            tracing::debug!("the schema of {kind} in {api_version} is a CRD of the target");
+            return found;
+        }
+        let found = of_crds(&self.directories.crds(self.workspace).crds, api_version, kind).unwrap_or_default();
+        if !found.schemas.is_empty() || found.api_violation.is_some() {
+            tracing::debug!("the schema of {kind} in {api_version} is a CRD in a directory under `schemas`");
+            return found;
+        }
+        self.without_crd(api_version, kind, found)
+    }
+
+    fn of_built_in(&self, row: built_in::Kind) -> KindSchemas {
         let minor = self.versions.minor();
-        let group = split_api_version(api_version).0;
-        let row = built_in::kinds(&format!("{api_version} {kind}\t")).pop();
-        if let Some(row) = row {
-            let objection = apis::of_built_in(row, self.versions);
-            let is_there = row.cell.is_in(minor);
-            let schemas = is_there.then(|| (row.cell.schema(minor), false)).into_iter().collect();
-            return Found {
-                schemas,
-                is_newer: self.versions.kubernetes > Some(Version(1, minor)),
-                objection,
-                ..Found::default()
-            };
+        let mut found = KindSchemas {
+            is_cluster_newer: self.versions.is_kubernetes_newer_than_schemas(),
+            api_violation: api_versions::check_built_in(row, self.versions),
+            ..KindSchemas::default()
+        };
+        if row.cell.is_in(minor) {
+            found.schemas.push(KindSchema { schema: row.cell.schema(minor), drops_status: false });
         }
-        if let Some(found) = defined(&self.own, api_version, kind) {
-            return found;
-        }
-        let (from_directories, unreadable) = self.directories.definitions(self.workspace);
-        let mut found = defined(from_directories, api_version, kind).unwrap_or_default();
-        if !found.schemas.is_empty() || found.objection.is_some() {
-            return found;
-        }
-        let release = self.versions.flux.unwrap_or(flux::NEWEST);
-        match self.directories.schema(self.workspace, api_version, kind) {
-            Some(Ok(schema)) => found.schemas.push((schema, true)),
+        found
+    }
+
+    /// Completes `found` with a JSON schema from the config's directories, or with one of Flux.
+    fn without_crd(&self, api_version: &str, kind: &str, mut found: KindSchemas) -> KindSchemas {
+        found.is_custom = true;
+        match self.directories.json_schema(self.workspace, api_version, kind) {
+            Some(Ok(schema)) => {
+                tracing::debug!("the schema of {kind} in {api_version} is a JSON schema under `schemas`");
+                found.schemas.push(KindSchema { schema, drops_status: true });
+            }
             Some(Err(finding)) => found.unreadable.push(*finding),
             None => {}
         }
-        found.is_custom = true;
+        let flux_release = self.versions.flux.unwrap_or(flux::NEWEST);
         if found.schemas.is_empty()
-            && let Some(schema) = flux::schema(api_version, kind, release)
+            && let Some(schema) = flux::schema(api_version, kind, flux_release)
         {
-            found =
-                Found { schemas: vec![(schema, true)], is_newer: release > flux::NEWEST, is_custom: false, ..found };
+            tracing::debug!("the schema of {kind} in {api_version} is the embedded one of Flux");
+            found.schemas.push(KindSchema { schema, drops_status: true });
+            found.is_cluster_newer = flux_release > flux::NEWEST;
+            found.is_custom = false;
         }
-        found.objection = apis::of_retired(api_version, kind, self.versions);
         if retired::find(api_version, kind).is_some() {
+            found.api_violation = api_versions::check_retired(api_version, kind, self.versions);
             found.is_custom = false;
         } else if found.schemas.is_empty() {
-            let siblings = self.own.in_group(group).chain(from_directories.in_group(group));
-            found.objection =
-                apis::of_unknown(api_version, kind, self.versions).or_else(|| apis::of_sibling(kind, siblings));
-            found.is_custom = found.objection.is_none();
-            found.unreadable.extend(unreadable.iter().filter(|_| found.is_custom).cloned());
+            tracing::debug!("{kind} in {api_version} has no schema: it is not built in, and no CRD or file defines it");
+            found.api_violation = self.misspelling(api_version, kind);
+            found.is_custom = found.api_violation.is_none();
+            if found.is_custom {
+                found.unreadable.extend_from_slice(&self.directories.crds(self.workspace).unreadable);
+            }
         }
         found
+    }
+
+    /// For a kind without a schema that resembles a known one.
+    fn misspelling(&self, api_version: &str, kind: &str) -> Option<Violation> {
+        let group = split_api_version(api_version).0;
+        let all_crds = self.target_crds.iter().chain(&self.directories.crds(self.workspace).crds);
+        api_versions::check_unknown(api_version, kind, self.versions)
+            .or_else(|| api_versions::check_against_siblings(kind, all_crds.filter(|crd| crd.group() == group)))
     }
 }
 
 /// None if no CRD defines the kind.
-fn defined(definitions: &Definitions, api_version: &str, kind: &str) -> Option<Found> {
+fn of_crds(all_crds: &[Crd], api_version: &str, kind: &str) -> Option<KindSchemas> {
     let (group, name) = split_api_version(api_version);
-    let mut specs: Vec<&Node> =
-        definitions.in_group(group).filter(|spec| spec["names"]["kind"].text() == kind).collect();
-    specs.dedup_by(|a, b| a == b);
-    let versions = specs.iter().flat_map(|spec| spec["versions"].items());
-    let served: Vec<&Node> =
-        versions.filter(|it| it["name"].text() == name && it["served"].as_bool() != Some(false)).collect();
-    let schema = |version: &&Node| {
-        let schema = Schema::of_definition(version["schema"].get("openAPIV3Schema")?);
-        Some((Arc::new(schema), version["subresources"]["status"].as_map().is_some()))
-    };
-    let objection = apis::of_definition(specs.first()?, api_version, served.first().copied());
-    Some(Found {
-        schemas: served.iter().filter_map(schema).collect(),
-        objection,
-        is_ambiguous: specs.len() > 1,
-        ..Found::default()
+    let mut crds: Vec<&Crd> = all_crds.iter().filter(|crd| crd.group() == group && crd.kind() == kind).collect();
+    crds.dedup();
+    let served: Vec<&Node> = crds
+        .iter()
+        .flat_map(|crd| crd.versions())
+        .filter(|version| version["name"].text() == name && version["served"].as_bool() != Some(false))
+        .collect();
+    Some(KindSchemas {
+        api_violation: api_versions::check_against_crd(crds.first()?, api_version, served.first().copied()),
+        schemas: served.into_iter().filter_map(schema_of_version).collect(),
+        is_ambiguous: crds.len() > 1,
+        ..KindSchemas::default()
     })
+}
+
+/// `version` is an item of a CRD's `versions`.
+fn schema_of_version(version: &Node) -> Option<KindSchema> {
+    let schema = Schema::of_definition(version["schema"].get("openAPIV3Schema")?);
+    Some(KindSchema { schema: Arc::new(schema), drops_status: version["subresources"]["status"].as_map().is_some() })
 }

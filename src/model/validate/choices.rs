@@ -1,8 +1,10 @@
 //! `allOf`, `anyOf`, `oneOf` and `not`.
+//!
+//! Follows kube-openapi's pkg/validation/validate/schema_props.go, as Kubernetes 1.34 uses it.
 
-use super::walk::Walk;
-use super::{SchemaErrorKind, holds_unknown};
-use crate::base::diagnostic::Finding;
+use super::error::{BrokenChoice, ChoiceKeyword, InvalidValue};
+use super::validator::{Mode, Validator};
+use super::{SchemaError, SkippedCheck, holds_unknown};
 use crate::base::yaml::Node;
 use crate::kube::schema::{Choice, Schema};
 
@@ -10,63 +12,74 @@ use crate::kube::schema::{Choice, Schema};
 const MAX_BRANCHES: usize = 100_000;
 const MAX_BRANCH_DEPTH: usize = 64;
 
-impl<'a> Walk<'a> {
+impl<'a> Validator<'a> {
     pub(super) fn check_choice(&mut self, node: &'a Node, choice: &'a Choice) {
-        self.branches += choice.branches.len();
-        if self.branches > MAX_BRANCHES || self.branch_depth >= MAX_BRANCH_DEPTH {
-            if self.verdict.skipped.is_empty() {
-                self.verdict.skipped.push((self.place(), "its schema has too many alternatives to try".to_owned()));
-            }
-            self.branches = MAX_BRANCHES;
+        self.branches_tried += choice.branches.len();
+        if self.branches_tried > MAX_BRANCHES || self.branch_depth >= MAX_BRANCH_DEPTH {
+            self.give_up_on_branches();
             return;
         }
         self.branch_depth += 1;
-        let keyword = choice.written.key.as_str();
-        let branches = choice.branches.iter().map(|branch| branch.get());
-        if keyword == "allOf" {
-            for branch in branches {
-                self.visit(node, branch);
+        match choice.written.key.as_str() {
+            "allOf" => {
+                for branch in &choice.branches {
+                    self.visit(node, branch.get());
+                }
             }
-        } else {
-            let outer = self.trial;
-            let fits = |branch: &&'a Schema| {
-                self.trial = Some(false);
-                self.visit(node, branch);
-                self.trial == Some(false)
-            };
-            let fitting = branches.filter(fits).count();
-            self.trial = outer;
-            // What is not known fits every branch.
-            let is_excess = || !holds_unknown(node) && self.branches < MAX_BRANCHES;
-            let is_broken = match (keyword, fitting) {
-                ("not", 0) | ("oneOf", 1) | ("anyOf", 1..) => false,
-                (_, 0) => !self.subject.is_fragment || node.as_scalar().is_some(),
-                _ => is_excess(),
-            };
-            if is_broken {
-                self.report(SchemaErrorKind::InvalidValue, |walk| walk.broken_choice(choice, fitting));
-            }
+            "oneOf" => self.check_alternatives(node, choice, ChoiceKeyword::OneOf),
+            "not" => self.check_alternatives(node, choice, ChoiceKeyword::Not),
+            _ => self.check_alternatives(node, choice, ChoiceKeyword::AnyOf),
         }
         self.branch_depth -= 1;
     }
 
-    fn broken_choice(&self, choice: &Choice, fitting: usize) -> Finding {
-        let demanded = |branch: &Schema| {
-            let names: Vec<String> = branch.required.iter().map(|name| format!("`{}`", name.text())).collect();
-            (!names.is_empty() && branch.limits.is_empty() && branch.choices.is_empty()).then(|| names.join(" with "))
-        };
-        let is_plain =
-            |branch: &Schema| branch.fields.iter().all(|field| field.schema.get().written.entries().is_empty());
-        let branches = choice.branches.iter().map(|branch| branch.get());
-        let names: Option<Vec<String>> = branches.map(|it| demanded(it).filter(|_| is_plain(it))).collect();
-        let complaint = match (choice.written.key.as_str(), names.map(crate::base::wording::list)) {
-            ("not", Some(names)) => format!("must not have {names}"),
-            ("not", None) => "is of a form that its schema rules out".to_owned(),
-            ("oneOf", Some(names)) => format!("must have exactly one of {names}"),
-            (_, Some(names)) => format!("must have at least one of {names}"),
-            (_, None) if fitting == 0 => "has none of the forms that its schema allows".to_owned(),
-            (_, None) => format!("has {fitting} of the forms that its schema lists, and must have exactly one"),
-        };
-        self.error(self.place(), &complaint).label(choice.written.key_span, "the schema")
+    fn give_up_on_branches(&mut self) {
+        if self.verdict.skipped.is_empty() {
+            let reason = "its schema has too many alternatives to try".to_owned();
+            self.verdict.skipped.push(SkippedCheck { span: self.current_span(), reason });
+        }
+        self.branches_tried = MAX_BRANCHES;
     }
+
+    fn check_alternatives(&mut self, node: &'a Node, choice: &'a Choice, keyword: ChoiceKeyword) {
+        let mut matching_branches = 0;
+        for branch in &choice.branches {
+            if self.matches_branch(node, branch.get()) {
+                matching_branches += 1;
+            }
+        }
+        let is_broken = match (keyword, matching_branches) {
+            (ChoiceKeyword::Not, 0) | (ChoiceKeyword::OneOf, 1) | (ChoiceKeyword::AnyOf, 1..) => false,
+            (_, 0) => !self.input.is_fragment || node.as_scalar().is_some(),
+            // Too many branches match. A placeholder matches all, and so does what was not tried.
+            _ => !holds_unknown(node) && self.branches_tried < MAX_BRANCHES,
+        };
+        if is_broken {
+            self.report(|validator| {
+                let required_fields = choice.branches.iter().map(|branch| only_required_fields(branch.get())).collect();
+                let broken =
+                    BrokenChoice { keyword, required_fields, matching_branches, schema: choice.written.key_span };
+                validator.violation(SchemaError::InvalidValue(InvalidValue::Choice(broken)))
+            });
+        }
+    }
+
+    fn matches_branch(&mut self, node: &'a Node, branch: &'a Schema) -> bool {
+        let outer_mode = std::mem::replace(&mut self.mode, Mode::TryingBranch { has_failed: false });
+        self.visit(node, branch);
+        let matches = self.mode == Mode::TryingBranch { has_failed: false };
+        self.mode = outer_mode;
+        matches
+    }
+}
+
+/// The fields that a branch requires, if that is all that it does.
+fn only_required_fields(branch: &Schema) -> Option<Vec<String>> {
+    let has_other_checks = !branch.limits.is_empty()
+        || !branch.choices.is_empty()
+        || branch.fields.iter().any(|field| !field.schema.get().written.entries().is_empty());
+    if branch.required.is_empty() || has_other_checks {
+        return None;
+    }
+    Some(branch.required.iter().map(|name| name.text().to_owned()).collect())
 }

@@ -1,33 +1,55 @@
-//! The directories that the config's `schemas` key names: CRDs, and JSON schemas as catalogs lay them out.
+//! The directories that the config's `schemas` key names. They hold CRDs, or JSON schemas as
+//! catalogs lay them out.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::catalog::Definitions;
-use crate::base::diagnostic::{BuildError, Finding};
+use super::crd::Crd;
+use crate::base::diagnostic::Finding;
 use crate::base::memo::Memo;
-use crate::base::source::{EntryKind, ReadError, Span, path};
+use crate::base::source::{EntryKind, File, ReadError, Span, path};
 use crate::base::workspace::Workspace;
-use crate::base::yaml::Node;
 use crate::kube::schema::Schema;
 use crate::render::manifest;
 
-/// Nothing in them is read until a kind has no schema without them.
+type ReadSchema = Result<Arc<Schema>, Box<Finding>>;
+
+/// Nothing in the directories is read until a kind has no schema without them.
 #[derive(Default)]
 pub struct Directories {
     paths: Vec<PathBuf>,
-    definitions: OnceLock<(Definitions, Vec<Finding>)>,
-    schemas: Memo<PathBuf, Result<Arc<Schema>, Box<Finding>>>,
+    crds: OnceLock<FoundCrds>,
+    json_schemas: Memo<PathBuf, ReadSchema>,
 }
 
-/// `GROUP/KIND_VERSION.json` in lower case. None for names that no API could have, and that might leave the directory.
+#[derive(Default)]
+pub(super) struct FoundCrds {
+    pub crds: Vec<Crd>,
+    /// The errors of the files that could not be parsed.
+    pub unreadable: Vec<Finding>,
+}
+
+/// `GROUP/KIND_VERSION.json` in lower case. None for names that no API could have, since such a
+/// path might leave the directory.
 pub fn file_name(api_version: &str, kind: &str) -> Option<String> {
     let (group, version) = api_version.split_once('/')?;
-    let is_plain = |name: &&str| {
-        name.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '.' || c == '-')
-    };
-    [group, version, kind].iter().all(is_plain).then(|| format!("{group}/{kind}_{version}.json").to_lowercase())
+    let is_valid = [group, version, kind].into_iter().all(is_plain_name);
+    is_valid.then(|| format!("{group}/{kind}_{version}.json").to_lowercase())
+}
+
+fn is_plain_name(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '.' || c == '-')
+}
+
+/// The names that a kind's JSON schema may have: a catalog's, the one that kubeconform's converter
+/// writes, and the one that kubeconform looks for by default.
+fn candidate_names(api_version: &str, kind: &str) -> Option<[String; 3]> {
+    let in_catalog = file_name(api_version, kind)?;
+    let (group, flat) = in_catalog.split_once('/')?;
+    let with_group = flat.replace('_', &format!("-{}-", group.split('.').next()?));
+    let flat = flat.to_owned();
+    Some([in_catalog, flat, with_group])
 }
 
 impl Directories {
@@ -35,60 +57,63 @@ impl Directories {
         Directories { paths, ..Directories::default() }
     }
 
-    /// With the faults of the files that could not be read.
-    pub(super) fn definitions(&self, workspace: &Workspace) -> &(Definitions, Vec<Finding>) {
-        self.definitions.get_or_init(|| {
-            let mut nodes = Vec::new();
-            let mut problems = Vec::new();
-            for directory in self.paths.iter() {
-                gather(workspace, directory, &mut nodes, &mut problems);
+    pub(super) fn crds(&self, workspace: &Workspace) -> &FoundCrds {
+        self.crds.get_or_init(|| {
+            let mut found = FoundCrds::default();
+            for directory in &self.paths {
+                found.add_directory(workspace, directory);
             }
-            (Definitions::of(nodes), problems.into_iter().map(|problem| *problem.finding).collect())
+            found
         })
     }
 
-    pub(super) fn schema(
-        &self,
-        workspace: &Workspace,
-        api_version: &str,
-        kind: &str,
-    ) -> Option<Result<Arc<Schema>, Box<Finding>>> {
+    /// None if no directory has a file for the kind.
+    pub(super) fn json_schema(&self, workspace: &Workspace, api_version: &str, kind: &str) -> Option<ReadSchema> {
         let files = &workspace.files;
-        let name = file_name(api_version, kind)?;
-        let (group, flat) = name.split_once('/')?;
-        // The other two are what kubeconform's converter writes, and what kubeconform looks for by default.
-        let names =
-            [name.as_str(), flat, &flat.replace('_', &format!("-{}-", group.split('.').next()?))].map(str::to_owned);
-        let places = self.paths.iter().flat_map(|directory| names.iter().map(|name| path::join(directory, name)));
-        let (read, file) =
-            places.map(|file| (files.read(&file), file)).find(|(read, _)| !matches!(read, Err(ReadError::NotFound)))?;
-        Some(self.schemas.get_or_wait(&file, || {
-            let text = read.map_err(|error| Finding::error(Span::NONE, format!("{} {error}", files.display(&file))))?;
-            let parsed = workspace.parse(&text);
-            if let Some(problem) = parsed.problems.first() {
-                return Err(problem.finding.clone());
+        let names = candidate_names(api_version, kind)?;
+        for directory in &self.paths {
+            for name in &names {
+                let path = path::join(directory, name);
+                match files.read(&path) {
+                    Ok(file) => return Some(self.json_schemas.get_or_wait(&path, || parse_schema(workspace, &file))),
+                    Err(ReadError::NotFound) => {}
+                    Err(error) => {
+                        let message = format!("{} {error}", files.display(&path));
+                        return Some(Err(Box::new(Finding::error(Span::NONE, message))));
+                    }
+                }
             }
-            let root = parsed.documents.first().map(|document| document.data()).filter(|root| root.as_map().is_some());
-            let root = root.ok_or_else(|| Finding::error(text.span(0..0), "this is not a JSON schema"))?;
-            Ok(Arc::new(Schema::of_json(&root)))
-        }))
+        }
+        None
     }
 }
 
-fn gather(workspace: &Workspace, directory: &Path, nodes: &mut Vec<Node>, problems: &mut Vec<BuildError>) {
-    for entry in workspace.files.list(directory).unwrap_or_default() {
-        let name = path::name(&entry.path);
-        if entry.kind == EntryKind::Directory && !entry.is_link && name != ".git" {
-            gather(workspace, &entry.path, nodes, problems);
-        } else if manifest::has_manifest_extension(&entry.path)
-            && !manifest::is_json_schema(&entry.path)
-            && let Ok(file) = workspace.files.read(&entry.path)
-            && file.text.contains("CustomResourceDefinition")
-        {
-            let parsed = workspace.parse(&file);
-            problems.extend(parsed.problems.iter().cloned());
-            for root in parsed.documents.iter().map(|document| document.data()) {
-                nodes.extend(manifest::objects_in(&root).into_iter().cloned());
+fn parse_schema(workspace: &Workspace, file: &Arc<File>) -> ReadSchema {
+    let parsed = workspace.parse(file);
+    if let Some(error) = parsed.problems.first() {
+        return Err(error.finding.clone());
+    }
+    match parsed.documents.first().map(|document| document.data()) {
+        Some(root) if root.as_map().is_some() => Ok(Arc::new(Schema::of_json(&root))),
+        _ => Err(Box::new(Finding::error(file.span(0..0), "this is not a JSON schema"))),
+    }
+}
+
+impl FoundCrds {
+    fn add_directory(&mut self, workspace: &Workspace, directory: &Path) {
+        for entry in workspace.files.list(directory).unwrap_or_default() {
+            if entry.kind == EntryKind::Directory && !entry.is_link && path::name(&entry.path) != ".git" {
+                self.add_directory(workspace, &entry.path);
+            } else if manifest::has_manifest_extension(&entry.path)
+                && !manifest::is_json_schema(&entry.path)
+                && let Ok(file) = workspace.files.read(&entry.path)
+                && file.text.contains("CustomResourceDefinition")
+            {
+                let parsed = workspace.parse(&file);
+                self.unreadable.extend(parsed.problems.iter().map(|error| Finding::clone(&error.finding)));
+                for document in &parsed.documents {
+                    self.crds.extend(manifest::objects_in(&document.data()).into_iter().filter_map(Crd::of));
+                }
             }
         }
     }

@@ -1,84 +1,106 @@
-//! `enum`, `pattern` and the bounds of numbers and sizes.
+//! `enum`, `pattern`, and the bounds of numbers and sizes.
+//!
+//! Follows kube-openapi's pkg/validation/validate/values.go, as Kubernetes 1.34 uses it.
 
-use super::walk::Walk;
-use super::{SchemaErrorKind, holds_unknown};
-use crate::base::diagnostic::{Finding, Fix, Safety};
-use crate::base::typo;
-use crate::base::wording;
+use super::error::{Constraint, InvalidValue, SizeUnit};
+use super::validator::Validator;
+use super::{SchemaError, holds_unknown};
 use crate::base::yaml::{Entry, Node, Scalar};
 use crate::kube::schema::{Dialect, Schema};
-use crate::lang::go;
+use crate::lang::go::regex;
 
-impl Walk<'_> {
+impl Validator<'_> {
     pub(super) fn check_limit(&mut self, node: &Node, schema: &Schema, limit: &Entry) {
-        let Some(demand) = unmet(node, schema, limit) else { return };
-        let keyword = limit.key.as_str();
-        let is_collection = node.as_scalar().is_none();
-        let is_excused = match keyword {
-            "minItems" | "minProperties" => self.subject.is_fragment,
-            "maxItems" | "maxProperties" => false,
+        let Some(constraint) = broken_constraint(node, schema, limit) else { return };
+        let may_hold_later = match constraint {
+            Constraint::MinSize(_, SizeUnit::Items | SizeUnit::Fields) => self.input.is_fragment,
+            Constraint::MaxSize(_, SizeUnit::Items | SizeUnit::Fields) => false,
             _ => holds_unknown(node),
         };
-        if is_excused {
+        if may_hold_later {
             return;
         }
-        self.report(SchemaErrorKind::InvalidValue, |walk| {
-            walk.blocks_rules |= matches!(keyword, "enum" | "maxLength" | "maxItems" | "maxProperties");
-            let finding = walk.refusal(node, &demand).label(limit.span(), "the schema");
-            let text = walk.public(node).filter(|_| keyword == "enum" && !is_collection).unwrap_or("");
-            let allowed = limit.value.items().iter().filter_map(Node::as_str);
-            let recased: Vec<&str> =
-                allowed.clone().filter(|it| it.eq_ignore_ascii_case(text) && *it != text).collect();
-            let fix = (recased.len() == 1).then(|| Fix::rename(Safety::Safe, node.span, text, recased[0]));
-            finding.maybe_help(typo::did_you_mean(text, allowed)).fix(fix)
+        self.report(|validator| {
+            // The server relies on these limits to bound the cost of CEL rules.
+            validator.blocks_cel_rules |= matches!(constraint, Constraint::Enum(_) | Constraint::MaxSize(..));
+            let value = validator.shown_value(node);
+            let error = InvalidValue::Constraint { value, constraint, schema: limit.span() };
+            validator.violation(SchemaError::InvalidValue(error))
         });
     }
 
-    /// `demand` reads on from "must".
-    pub(super) fn refusal(&self, node: &Node, demand: &str) -> Finding {
-        let complaint = match self.public(node) {
-            Some("") => format!("is empty, and must {demand}"),
-            Some(text) => format!("is `{text}`, and must {demand}"),
-            None => format!("must {demand}"),
-        };
-        self.error(self.place(), &complaint)
+    /// `nullable` does not add null to an `enum`.
+    pub(super) fn check_null_against_enum(&mut self, node: &Node, schema: &Schema) {
+        if node.is_null()
+            && schema.nullable
+            && !self.input.is_fragment
+            && let Some(values) = schema.limits.iter().find(|limit| limit.key == "enum")
+        {
+            self.check_limit(node, schema, values);
+        }
     }
 }
 
-/// What the limit demands, if the node does not meet it. A limit for another type is always met.
-fn unmet(node: &Node, schema: &Schema, Entry { key, value: limit, .. }: &Entry) -> Option<String> {
-    let number = |node: &Node| node.as_scalar().and_then(Scalar::as_float);
-    let text = || node.as_scalar().filter(|scalar| scalar.is_text()).map(Scalar::canonical);
-    let spell = |node: &Node| match node.as_scalar() {
-        Some(_) => node.non_empty().map_or_else(|| node.to_go_json(), str::to_owned),
-        None => node.to_go_json(),
-    };
-    let (is_met, demand) = match key.as_str() {
+/// None if the node meets the limit. A limit for another type is always met.
+fn broken_constraint(node: &Node, schema: &Schema, limit: &Entry) -> Option<Constraint> {
+    let argument = &limit.value;
+    match limit.key.as_str() {
         // To Go, an empty string is one that is not set.
-        "enum" if schema.dialect == Dialect::Go && node.text().is_empty() => return None,
-        "enum" if limit.items().is_empty() || limit.items().contains(node) => return None,
-        "enum" => return Some(format!("be one of {}", wording::list(limit.items().iter().map(spell)))),
-        "const" => (limit == node, "be"),
-        "pattern" => (text().is_none() || go::regex::compile(limit.text())?.is_match(&text()?), "match"),
-        "multipleOf" => {
-            let times = number(node)? / number(limit).filter(|factor| *factor > 0.0)?;
-            ((times - times.round()).abs() <= 1e-14 * times.abs().max(1e5), "be a multiple of")
+        "enum" if schema.dialect == Dialect::Go && node.text().is_empty() => None,
+        "enum" if argument.items().is_empty() || argument.items().contains(node) => None,
+        "enum" => Some(Constraint::Enum(argument.clone())),
+        "const" => (argument != node).then(|| Constraint::Const(argument.clone())),
+        "pattern" => {
+            let text = as_string(node)?.canonical();
+            let matches = regex::compile(argument.text())?.is_match(&text);
+            (!matches).then(|| Constraint::Pattern(argument.clone()))
         }
-        "minimum" if !schema.written["exclusiveMinimum"].is_true() => (number(node)? >= number(limit)?, "be at least"),
-        "maximum" if !schema.written["exclusiveMaximum"].is_true() => (number(node)? <= number(limit)?, "be at most"),
-        "minimum" | "exclusiveMinimum" => (number(node)? > number(limit)?, "be more than"),
-        "maximum" | "exclusiveMaximum" => (number(node)? < number(limit)?, "be less than"),
-        bound => {
-            let (size, unit) = match &bound[3..] {
-                "Length" => (text()?.chars().count(), "character"),
-                "Items" => (node.as_list()?.len(), "item"),
-                _ => (node.as_map()?.0.len(), "field"),
-            };
-            let limit = number(limit)? as usize;
-            let (is_met, side) =
-                if bound.starts_with("min") { (size >= limit, "least") } else { (size <= limit, "most") };
-            return (!is_met).then(|| format!("have at {side} {}", wording::count(limit, unit)));
+        "multipleOf" | "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => {
+            broken_number_constraint(as_number(node)?, schema, limit)
         }
+        _ => broken_size_constraint(node, limit),
+    }
+}
+
+fn broken_number_constraint(number: f64, schema: &Schema, limit: &Entry) -> Option<Constraint> {
+    let bound = as_number(&limit.value)?;
+    // OpenAPI 3.0 has these as flags beside `minimum` and `maximum`. JSON Schema has numbers.
+    let is_flagged = |flag: &str| schema.written[flag].is_true();
+    let (is_met, constraint): (bool, fn(Node) -> Constraint) = match limit.key.as_str() {
+        "multipleOf" if bound > 0.0 => (is_multiple(number, bound), Constraint::MultipleOf),
+        "minimum" if !is_flagged("exclusiveMinimum") => (number >= bound, Constraint::Minimum),
+        "maximum" if !is_flagged("exclusiveMaximum") => (number <= bound, Constraint::Maximum),
+        "minimum" | "exclusiveMinimum" => (number > bound, Constraint::ExclusiveMinimum),
+        "maximum" | "exclusiveMaximum" => (number < bound, Constraint::ExclusiveMaximum),
+        _ => return None,
     };
-    (!is_met).then(|| format!("{demand} {}", spell(limit)))
+    (!is_met).then(|| constraint(limit.value.clone()))
+}
+
+fn broken_size_constraint(node: &Node, limit: &Entry) -> Option<Constraint> {
+    let (size, unit) = match limit.key.as_str() {
+        "minLength" | "maxLength" => (as_string(node)?.canonical().chars().count(), SizeUnit::Characters),
+        "minItems" | "maxItems" => (node.as_list()?.len(), SizeUnit::Items),
+        _ => (node.as_map()?.0.len(), SizeUnit::Fields),
+    };
+    let bound = as_number(&limit.value)? as usize;
+    if limit.key.starts_with("min") {
+        (size < bound).then_some(Constraint::MinSize(bound, unit))
+    } else {
+        (size > bound).then_some(Constraint::MaxSize(bound, unit))
+    }
+}
+
+/// Allows for the rounding of floats, so that 0.3 is a multiple of 0.1.
+fn is_multiple(number: f64, factor: f64) -> bool {
+    let times = number / factor;
+    (times - times.round()).abs() <= 1e-14 * times.abs().max(1e5)
+}
+
+fn as_number(node: &Node) -> Option<f64> {
+    node.as_scalar().and_then(Scalar::as_float)
+}
+
+fn as_string(node: &Node) -> Option<&Scalar> {
+    node.as_scalar().filter(|scalar| scalar.is_text())
 }

@@ -1,56 +1,42 @@
-//! Judges one rendered object as the API server would.
+//! Validates one rendered object as the API server would.
+//!
+//! A [`Catalog`] finds the object's schema, [`check`] compares the object with it, and [`server`]
+//! adds the checks that the server has in code. All of them give typed [`Violation`]s.
 
-mod apis;
+mod api_versions;
 mod catalog;
+mod cel_rules;
 mod choices;
+mod crd;
 mod defaults;
 mod directories;
-mod fields;
+pub mod error;
 mod formats;
 mod limits;
 mod lists;
-mod rules;
+mod required_fields;
 pub mod server;
 #[cfg(test)]
 mod tests;
 mod types;
-mod walk;
+mod unknown_fields;
+mod validator;
 
-pub use catalog::{Catalog, Versions};
-pub use defaults::settle;
+pub use catalog::{Catalog, KindSchemas, Versions};
+pub use defaults::apply_defaults;
 pub use directories::{Directories, file_name};
-pub use types::WORD_IN_BRACES;
-pub use walk::{Subject, check};
+pub use error::{SchemaError, Violation};
+pub use validator::{Input, SkippedCheck, check};
 
-use crate::base::diagnostic::Finding;
 use crate::base::yaml::Node;
 use crate::kube::placeholder::{is_placeholder, is_unknown_text};
-
-/// The ways in which an object can differ from its schema. Each has a rule that reports it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SchemaErrorKind {
-    UnknownField,
-    WrongType,
-    MissingField,
-    InvalidValue,
-    UnknownKind,
-    RemovedApi,
-    DeprecatedApi,
-    /// It fits its schema, and the server's own validation refuses it.
-    Rejected,
-}
-
-#[derive(Clone, Debug)]
-pub struct SchemaError {
-    pub flaw: SchemaErrorKind,
-    pub finding: Finding,
-}
 
 /// Whether a scalar only stands in for a value, which may then be of any type.
 pub fn is_unknown(node: &Node) -> bool {
     node.as_scalar().is_some_and(|scalar| scalar.is_text() && is_unknown_text(&scalar.text))
 }
 
+/// Whether a placeholder stands anywhere in the node, as a value or as a key.
 fn holds_unknown(node: &Node) -> bool {
     is_unknown(node) || node.keys().any(is_placeholder) || node.children().any(holds_unknown)
 }

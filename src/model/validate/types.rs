@@ -1,8 +1,9 @@
 //! Values of the wrong type, and how YAML or a tool on the way made them so.
 
-use super::walk::{Step, Walk};
-use super::{SchemaErrorKind, formats, is_unknown};
-use crate::base::diagnostic::{Edit, Finding, Fix, Safety, Severity};
+use super::error::{ExpectedType, FoundType, TypeHint, UnquotedOrigin, WrongType};
+use super::validator::{Step, Validator};
+use super::{SchemaError, Violation, formats, is_unknown};
+use crate::base::diagnostic::Severity;
 use crate::base::source::{Derivation, Quoting, Span};
 use crate::base::yaml::{Kind, Node, Scalar, Value};
 use crate::kube::schema::{Dialect, Schema, Type};
@@ -13,8 +14,13 @@ pub(super) fn integer(scalar: &Scalar) -> Option<i64> {
     i64::try_from(scalar.as_int().or_else(from_float)?).ok()
 }
 
+/// Whether the node has one of the schema's types.
 pub(super) fn admits(schema: &Schema, node: &Node) -> bool {
-    let is_a = |wanted: &Type| match (&node.value, wanted) {
+    schema.types.is_empty() || schema.types.iter().any(|wanted| has_type(node, *wanted, schema))
+}
+
+fn has_type(node: &Node, wanted: Type, schema: &Schema) -> bool {
+    match (&node.value, wanted) {
         (Value::Map(_), Type::Map) | (Value::List(_), Type::List) => true,
         // Go also reads bytes from a list of numbers.
         (Value::List(items), Type::String) if schema.dialect == Dialect::Go && schema.format == "byte" => {
@@ -25,172 +31,166 @@ pub(super) fn admits(schema: &Schema, node: &Node) -> bool {
         (Value::Scalar(scalar), Type::Number) => scalar.as_float().is_some_and(f64::is_finite),
         (Value::Scalar(scalar), Type::Boolean) => scalar.kind == Kind::Bool,
         _ => false,
-    };
-    schema.types.is_empty() || schema.types.iter().any(is_a)
+    }
 }
 
-/// The cause of a finding about `{name}`, which may be a blank that someone fills in by hand.
-pub const WORD_IN_BRACES: &str = "a word in braces";
+/// A value as it stands in its file.
+#[derive(Default)]
+struct SourceText {
+    text: String,
+    /// A person wrote it in this very field: no template, alias or replacement put it there.
+    is_in_place: bool,
+}
+
+impl Validator<'_> {
+    /// Returns whether there is more to check in the node.
+    pub(super) fn check_type(&mut self, node: &Node, schema: &Schema) -> bool {
+        if node.is_null() {
+            let is_allowed = schema.nullable || schema.types.is_empty() || self.input.is_fragment;
+            if !is_allowed && !self.is_trying_branch() {
+                self.report(|validator| validator.wrong_type(node, schema));
+            }
+            return false;
+        }
+        let fits = admits(schema, node);
+        if !fits && !is_unknown(node) {
+            self.report(|validator| validator.wrong_type(node, schema));
+        }
+        fits
+    }
+
+    fn wrong_type(&self, node: &Node, schema: &Schema) -> Violation {
+        let hint = self.type_hint(node, schema);
+        let may_be_accepted = matches!(hint, Some(TypeHint::NullField | TypeHint::ListForFormattedString));
+        let span = match (&hint, self.current().step) {
+            // The value's own span is at the anchor, where it may be right.
+            (Some(TypeHint::UnquotedAlias { .. }), Step::Key(entry)) => entry.key_span,
+            _ => Span::NONE,
+        };
+        let error = WrongType { expected: expected_type(schema), found: found_type(node, schema), hint };
+        let mut violation = self.violation_at(span, SchemaError::WrongType(error));
+        if may_be_accepted {
+            violation.limit_severity(Severity::Warning);
+        }
+        violation
+    }
+
+    fn type_hint(&self, node: &Node, schema: &Schema) -> Option<TypeHint> {
+        let wants = |wanted: Type| schema.types.contains(&wanted);
+        let step = self.current().step;
+        Some(match &node.value {
+            _ if node.is_null() && matches!(step, Step::Key(_)) => TypeHint::NullField,
+            _ if node.is_null() => TypeHint::NullItem,
+            Value::Scalar(scalar) => return self.scalar_hint(node, scalar, schema),
+            Value::List(_) if schema.dialect != Dialect::Go && formats::is_known(&schema.format) => {
+                TypeHint::ListForFormattedString
+            }
+            Value::Map(_) if is_word_in_braces(node) => TypeHint::WordInBraces,
+            Value::Map(_) if wants(Type::List) && lists_named_values(schema) && node.get("name").is_none() => {
+                TypeHint::MapForNamedValues
+            }
+            Value::Map(_) if wants(Type::List) => TypeHint::MapForList,
+            Value::Map(_) if wants(Type::String) && matches!(step, Step::Index(_)) => TypeHint::MapForStringItem,
+            Value::Map(_) | Value::List(_) if wants(Type::String) && schema.format.is_empty() => {
+                TypeHint::CollectionForString
+            }
+            Value::List(_) if wants(Type::Map) => TypeHint::ListForMap,
+            Value::Map(_) | Value::List(_) => return None,
+        })
+    }
+
+    fn scalar_hint(&self, node: &Node, scalar: &Scalar, schema: &Schema) -> Option<TypeHint> {
+        let wants = |wanted: Type| schema.types.contains(&wanted);
+        let without_quotes = Node::scalar(Scalar::plain(scalar.text.clone()), node.span);
+        if wants(Type::String) && !wants(Type::Integer) && !wants(Type::Number) {
+            Some(self.missing_quotes(node, scalar))
+        } else if scalar.is_text() && admits(schema, &without_quotes) {
+            Some(self.excess_quotes(node, scalar))
+        } else if wants(Type::Boolean) && scalar.is_text() && scalar.looks_typed() {
+            Some(TypeHint::WordForBoolean)
+        } else if wants(Type::List) {
+            Some(TypeHint::ScalarForList)
+        } else if wants(Type::Map) && scalar.text.contains([':', '=']) && !scalar.text.contains('\n') {
+            Some(TypeHint::TextForMap)
+        } else {
+            None
+        }
+    }
+
+    fn missing_quotes(&self, node: &Node, scalar: &Scalar) -> TypeHint {
+        let source = self.source_text(node.span);
+        if let Step::Key(entry) = self.current().step
+            && source.text.starts_with('&')
+            && entry.key_span.start > node.span.start
+        {
+            return TypeHint::UnquotedAlias { anchor: node.span };
+        }
+        if source.text.contains("${") {
+            return TypeHint::UnquotedVariable;
+        }
+        let is_bare =
+            source.text == scalar.text || (scalar.kind == Kind::Bool && source.text.chars().all(char::is_alphabetic));
+        let origin = if self.input.files.origin(node.span).template.is_some() {
+            UnquotedOrigin::Template
+        } else if is_bare && source.is_in_place {
+            UnquotedOrigin::InPlace(node.span)
+        } else {
+            UnquotedOrigin::Elsewhere
+        };
+        let is_showable = is_bare && self.showable_text(node).is_some();
+        TypeHint::Unquoted { written: is_showable.then_some(source.text), origin }
+    }
+
+    fn excess_quotes(&self, node: &Node, scalar: &Scalar) -> TypeHint {
+        let source = self.source_text(node.span);
+        let is_quoted = ['"', '\''].iter().any(|quote| source.text == format!("{quote}{}{quote}", scalar.text));
+        if !is_quoted {
+            return TypeHint::QuotedElsewhere;
+        }
+        // Without its quotes, `010` would be eight.
+        let keeps_its_value = Scalar::plain(scalar.text.clone()).canonical() == scalar.text.as_str();
+        let text = self.showable_text(node).filter(|_| source.is_in_place && keeps_its_value);
+        TypeHint::Quoted { unquoted: text.map(|text| (node.span, text.to_owned())) }
+    }
+
+    fn source_text(&self, span: Span) -> SourceText {
+        let Some(file) = self.input.files.of(span) else { return SourceText::default() };
+        // A value that an alias or a replacement copies here may be right where it is written.
+        let before = file.text.get(..span.start as usize).unwrap_or("").trim_end();
+        let follows_its_key = match self.current().step {
+            Step::Key(entry) => {
+                entry.key_span.file == span.file && before.len().abs_diff(entry.key_span.end as usize) < 2
+            }
+            Step::Root | Step::Index(_) => before.ends_with(['-', '[', ',']),
+        };
+        let is_hand_written = matches!(file.derivation, None | Some(Derivation::Scalar(_, Quoting::Block)));
+        SourceText { text: file.slice(span).to_owned(), is_in_place: is_hand_written && follows_its_key }
+    }
+}
+
+fn expected_type(schema: &Schema) -> ExpectedType {
+    if schema.dialect == Dialect::Go && schema.format == "quantity" {
+        ExpectedType::Quantity
+    } else {
+        ExpectedType::AnyOf(schema.types.clone())
+    }
+}
+
+fn found_type(node: &Node, schema: &Schema) -> FoundType {
+    let number = node.as_scalar().and_then(Scalar::as_float);
+    match number.filter(|_| schema.types.contains(&Type::Integer)) {
+        Some(number) if number.fract() == 0.0 => FoundType::HugeNumber,
+        Some(_) => FoundType::Fraction,
+        None => FoundType::Named(node.type_name()),
+    }
+}
 
 /// YAML reads `{volume-id}` as a map of one key with no value.
 fn is_word_in_braces(node: &Node) -> bool {
     matches!(node.entries(), [only] if node.span.start < only.key_span.start && node.span.end == only.key_span.end + 1)
 }
 
-fn expected(schema: &Schema) -> String {
-    if schema.dialect == Dialect::Go && schema.format == "quantity" {
-        return "a quantity".to_owned();
-    }
-    let name = |wanted: &Type| match wanted {
-        Type::Map => "a map",
-        Type::List => "a list",
-        Type::String => "a string",
-        Type::Integer => "an integer",
-        Type::Number => "a number",
-        Type::Boolean => "a boolean",
-    };
-    schema.types.iter().map(name).collect::<Vec<_>>().join(" or ")
-}
-
-impl Walk<'_> {
-    /// Says whether there is more to check in the node.
-    pub(super) fn check_type(&mut self, node: &Node, schema: &Schema) -> bool {
-        if node.is_null() {
-            if !schema.nullable && !schema.types.is_empty() && !self.subject.is_fragment && !self.is_trial() {
-                self.report(SchemaErrorKind::WrongType, |walk| walk.explain_null(schema));
-            }
-            return false;
-        }
-        let fits = admits(schema, node);
-        if !fits && !is_unknown(node) {
-            self.report(SchemaErrorKind::WrongType, |walk| walk.explain_type(node, schema));
-        }
-        fits
-    }
-
-    fn explain_null(&self, schema: &Schema) -> Finding {
-        let finding = self.error(self.place(), &format!("must be {}, not null", expected(schema)));
-        match self.here().step {
-            Step::Key(_) => Finding { severity: Severity::Warning, ..finding }
-                .note("`kubectl apply` drops a null, but server-side apply, which Flux uses, refuses it")
-                .help("give it a value, or remove it"),
-            Step::Root | Step::Index(_) => finding.help("remove the empty item"),
-        }
-    }
-
-    fn explain_type(&self, node: &Node, schema: &Schema) -> Finding {
-        let wants = |wanted: Type| schema.types.contains(&wanted);
-        let found = match node.as_scalar() {
-            Some(scalar) if wants(Type::Integer) && scalar.as_float().is_some() => {
-                if scalar.as_float().is_some_and(|float| float.fract() == 0.0) {
-                    "a number that large"
-                } else {
-                    "a fraction"
-                }
-            }
-            _ => node.type_name(),
-        };
-        let finding = self.error(self.place(), &format!("must be {}, not {found}", expected(schema)));
-        if node.as_list().is_some() && schema.dialect != Dialect::Go && formats::is_known(&schema.format) {
-            let note = "the server lets a list pass where a string has a format, but no controller can read it";
-            return Finding { severity: Severity::Warning, ..finding }.note(note);
-        }
-        if is_word_in_braces(node) {
-            let help = "YAML reads `{word}` as a map; fill in the blank, or put it in quotes to keep it as text";
-            return finding.help(help).cause(WORD_IN_BRACES);
-        }
-        let help = match &node.value {
-            Value::Scalar(scalar) if wants(Type::String) && !wants(Type::Integer) && !wants(Type::Number) => {
-                return self.needs_quotes(finding, node, scalar);
-            }
-            Value::Scalar(scalar)
-                if scalar.is_text() && admits(schema, &Node::scalar(Scalar::plain(scalar.text.clone()), node.span)) =>
-            {
-                return self.needs_no_quotes(finding, node, scalar);
-            }
-            Value::Scalar(scalar) if wants(Type::Boolean) && scalar.is_text() && scalar.looks_typed() => {
-                "write `true` or `false`; kustomize takes `yes`, `no`, `on` and `off` for strings"
-            }
-            Value::Scalar(_) if wants(Type::List) => "put it in brackets, or on a line of its own after `- `",
-            Value::Scalar(scalar)
-                if wants(Type::Map) && scalar.text.contains([':', '=']) && !scalar.text.contains('\n') =>
-            {
-                "write each entry as `key: value`, with a space after the colon"
-            }
-            Value::Map(_) if wants(Type::List) => {
-                let is_named =
-                    schema.item().is_some_and(|item| ["name", "value"].iter().all(|it| item.field(it).is_some()));
-                if is_named && node.get("name").is_none() {
-                    "write each as `- name: …` with `value: …`"
-                } else {
-                    "start each item with `- `"
-                }
-            }
-            Value::Map(_) if wants(Type::String) && matches!(self.here().step, Step::Index(_)) => {
-                "YAML reads text that holds `: ` as a map; put it in quotes"
-            }
-            Value::Map(_) | Value::List(_) if wants(Type::String) && schema.format.is_empty() => {
-                "to keep it as text, put it in quotes or write `|` after the key"
-            }
-            Value::List(_) if wants(Type::Map) => "write its entries without `- `",
-            _ => return finding,
-        };
-        finding.help(help)
-    }
-
-    /// The text at a span, and whether a person wrote it just so in this field, and not by way of a template.
-    fn written(&self, span: Span) -> (String, bool) {
-        let Some(file) = self.subject.files.of(span) else { return Default::default() };
-        // A value that is copied here, by an alias or a replacement, may be right where it is written.
-        let before = file.text.get(..span.start as usize).unwrap_or("").trim_end();
-        let is_in_place = match self.here().step {
-            Step::Key(entry) => {
-                entry.key_span.file == span.file && before.len().abs_diff(entry.key_span.end as usize) < 2
-            }
-            Step::Root | Step::Index(_) => before.ends_with(['-', '[', ',']),
-        };
-        let is_plain = matches!(file.derivation, None | Some(Derivation::Scalar(_, Quoting::Block)));
-        (file.slice(span).to_owned(), is_plain && is_in_place)
-    }
-
-    fn needs_quotes(&self, finding: Finding, node: &Node, scalar: &Scalar) -> Finding {
-        let (written, is_direct) = self.written(node.span);
-        if let Step::Key(entry) = self.here().step
-            && written.starts_with('&')
-            && entry.key_span.start > node.span.start
-        {
-            let finding = Finding { span: entry.key_span, ..finding }.label(node.span, "the alias copies this");
-            return finding.help("write the value here in quotes, in place of the alias");
-        }
-        if written.contains("${") {
-            return finding
-                .note("Flux drops the quotes around a variable before it substitutes")
-                .help("put the quotes into the variable's value, as in `'\"8080\"'`");
-        }
-        let is_bare = written == scalar.text || (scalar.kind == Kind::Bool && written.chars().all(char::is_alphabetic));
-        let shown = if is_bare && self.public(node).is_some() { format!("`{written}`") } else { "this".to_owned() };
-        let finding = finding.note(format!("YAML reads {shown} as {} when it has no quotes", node.type_name()));
-        if self.subject.files.origin(node.span).template.is_some() {
-            return finding
-                .help("the template prints it without quotes; it needs `| quote`, or a value with quotes in it");
-        }
-        let quote = |at: u32| Edit::new(Span { start: at, end: at, ..node.span }, "\"");
-        let fix = Fix::new(Safety::Safe, "put the value in quotes", [quote(node.span.start), quote(node.span.end)]);
-        finding.help("put it in quotes").fix((is_bare && is_direct).then_some(fix))
-    }
-
-    fn needs_no_quotes(&self, finding: Finding, node: &Node, scalar: &Scalar) -> Finding {
-        let (written, is_direct) = self.written(node.span);
-        // Without its quotes, `010` would be eight.
-        let is_same = Scalar::plain(scalar.text.clone()).canonical() == scalar.text.as_str();
-        let is_quoted = ['"', '\''].iter().any(|quote| written == format!("{quote}{}{quote}", scalar.text));
-        let fix =
-            self.public(node).map(|text| Fix::new(Safety::Safe, "remove the quotes", [Edit::new(node.span, text)]));
-        let help = if is_quoted {
-            "remove the quotes"
-        } else {
-            "it gets its quotes from a template, or from the value that it replaces; remove them there"
-        };
-        finding.help(help).fix(fix.filter(|_| is_quoted && is_direct && is_same))
-    }
+/// Whether the schema is that of a list like a container's `env`.
+fn lists_named_values(schema: &Schema) -> bool {
+    schema.item().is_some_and(|item| item.field("name").is_some() && item.field("value").is_some())
 }

@@ -13,6 +13,8 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     let appliers = target.units.iter().map(|unit| unit.declared_by.as_ref()).collect();
     let is_complete = target.kind == TargetKind::Cluster;
     let verdict = admit(&Cluster { index: &target.index, is_complete, appliers, with_defaults: &with_defaults });
-    verdict.findings.into_iter().for_each(|finding| output.add(finding));
+    for finding in verdict.findings {
+        output.add(finding);
+    }
     output.unchecked.extend(verdict.unchecked);
 }

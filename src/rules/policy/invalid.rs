@@ -2,8 +2,10 @@
 
 use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
-use crate::kube::kinds;
+use crate::base::source::Span;
+use crate::kube::kinds::{self, Kind};
 use crate::model::admission;
+use crate::project::Project;
 use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule = Rule {
@@ -15,24 +17,34 @@ pub const RULE: Rule = Rule {
 fn check(analysis: &Analysis, output: &mut Output) {
     let project = analysis.project;
     let policies = project.policies();
-    for finding in policies.problems.iter() {
+    for finding in &policies.problems {
         output.add(finding.clone());
     }
     for target in &project.targets {
-        let problems = admission::problems(&project.workspace.files, &target.index);
-        problems.into_iter().for_each(|finding| output.add_in(target, finding));
-    }
-    for kind in policies.list.iter().flat_map(|policy| &policy.matches).flat_map(|matches| matches.kinds.iter()) {
-        let name = kind.value.kind.as_str();
-        let is_typo = |known: &&kinds::Kind| {
-            known.plural.eq_ignore_ascii_case(name)
-                || strsim::osa_distance(&known.kind.to_lowercase(), &name.to_lowercase()) <= usize::from(name.len() > 5)
-        };
-        let exists = kinds::all().iter().any(|known| known.kind == name)
-            || project.targets.iter().any(|target| target.index.of_any_group(name).next().is_some());
-        if !exists && let Some(meant) = kinds::all().iter().find(is_typo) {
-            let finding = Finding::warning(kind.span, format!("there is no kind `{name}`, so this matches nothing"));
-            output.add(finding.help(format!("did you mean `{}`?", meant.kind)));
+        for finding in admission::problems(&project.workspace.files, &target.index) {
+            output.add_in(target, finding);
         }
     }
+    for kind in policies.list.iter().flat_map(|policy| &policy.matches).flat_map(|matches| matches.kinds.iter()) {
+        if let Some(finding) = misspelt_kind(project, &kind.value.kind, kind.span) {
+            output.add(finding);
+        }
+    }
+}
+
+fn misspelt_kind(project: &Project, name: &str, span: Span) -> Option<Finding> {
+    let exists = kinds::all().iter().any(|known| known.kind == name)
+        || project.targets.iter().any(|target| target.index.of_any_group(name).next().is_some());
+    if exists {
+        return None;
+    }
+    let meant = kinds::all().iter().find(|known| is_typo(name, known))?;
+    let finding = Finding::warning(span, format!("there is no kind `{name}`, so this matches nothing"));
+    Some(finding.key("unknown-kind", &[name]).help(format!("did you mean `{}`?", meant.kind)))
+}
+
+fn is_typo(written: &str, known: &Kind) -> bool {
+    let allowed_edits = usize::from(written.len() > 5);
+    known.plural.eq_ignore_ascii_case(written)
+        || strsim::osa_distance(&known.kind.to_lowercase(), &written.to_lowercase()) <= allowed_edits
 }

@@ -26,7 +26,9 @@ pub fn check(name: &str, analysis: &Analysis, target: &Target, output: &mut Outp
     let view = View::new(&project.workspace.files, &project.config, &target.name, &target.index, &target.policy_inputs);
     for policy in project.policies().list.iter().filter(|policy| policy.name == name) {
         let verdict = judge(policy, &view);
-        verdict.findings.into_iter().for_each(|finding| output.add(finding));
+        for finding in verdict.findings {
+            output.add(finding);
+        }
         output.unchecked.extend(verdict.unchecked);
     }
 }

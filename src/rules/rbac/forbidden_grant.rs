@@ -93,8 +93,16 @@ fn finding(subject: &Subject, grant: &Grant, request: &Request, never: Span) -> 
     let place = if grant.namespace() == Some(UNKNOWN) { String::new() } else { place.place() };
     let verbs = known_or(&request.verb, "verbs");
     let resources = known_or(&request.resource, "resources");
-    let verbs = if verbs == "*" { "do anything to".to_owned() } else { verbs };
-    let message = format!("{subject} can {verbs} {resources}{place}, which it must never do");
+    let action = if verbs == "*" { "do anything to" } else { &verbs };
+    let message = format!("{subject} can {action} {resources}{place}, which it must never do");
+    let namespace = grant.namespace().filter(|_| !place.is_empty());
+    let code = match (verbs == "*", namespace) {
+        (false, None) => "verbs",
+        (false, Some(_)) => "verbs-in-namespace",
+        (true, None) => "any-verb",
+        (true, Some(_)) => "any-verb-in-namespace",
+    };
+    let names: Vec<&str> = [verbs.as_str(), &resources].into_iter().chain(namespace).collect();
     // Where the binding ends up is for whoever applies it to choose.
     let is_certain = grant.namespace().is_none_or(|own| !is_open(own)) || request.namespace.as_deref() == Some(UNKNOWN);
     let severity = if is_certain { Severity::Error } else { Severity::Warning };
@@ -110,5 +118,5 @@ fn finding(subject: &Subject, grant: &Grant, request: &Request, never: Span) -> 
             .label(grant.binding.span(), "bound here")
             .help("narrow the rule, or give this subject a role without it")
     };
-    finding.label(never, "ruled out here")
+    finding.about(subject.for_finding()).key(code, &names).label(never, "ruled out here")
 }

@@ -41,6 +41,8 @@ const VIRTUAL: [&str; 5] = ["groups", "signers", "uids", "userextras", "users"];
 /// One item of a rule that matches nothing.
 struct Typo<'a> {
     item: &'a Node,
+    /// The code of the finding's key.
+    code: &'static str,
     /// Reads on from the role's name.
     problem: String,
     help: String,
@@ -60,7 +62,13 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
                 let is_harmless = is_granted_anyway(role, rule, &typo.meant) || is_foreign(project, typo.item.span);
                 let severity = if is_harmless { Severity::Note } else { Severity::Warning };
                 let finding = Finding::new(severity, typo.item.span, format!("{} {}", role.title(), typo.problem));
-                output.add(finding.caption("grants nothing").help(typo.help));
+                output.add(
+                    finding
+                        .about(role.subject())
+                        .key(typo.code, &[typo.item.text()])
+                        .caption("grants nothing")
+                        .help(typo.help),
+                );
             }
         }
     }
@@ -116,6 +124,7 @@ fn misspelt_verb<'a>(rule: &Node, item: &'a Node) -> Option<Typo<'a>> {
     };
     Some(Typo {
         item,
+        code: "verb",
         problem: format!("has the verb `{verb}`, which no request has"),
         help,
         meant: first_request(rule, meant),
@@ -135,14 +144,15 @@ fn wrong_resource<'a>(index: &Index, rule: &Node, item: &'a Node) -> Option<Typo
         return None;
     }
     let is_listed = |group: &str| groups.contains(&group) || groups.contains(&"*");
-    let typo = |problem: String, help: String, group: &str, resource: String| {
+    let typo = |code: &'static str, problem: String, help: String, group: &str, resource: String| {
         let meant = Request { group: group.into(), resource: resource.into(), ..first_request(rule, "") };
-        Some(Typo { item, problem, help, meant })
+        Some(Typo { item, code, problem, help, meant })
     };
     if let Some(kind) = kinds::all().iter().find(|kind| kind.plural == name && is_listed(kind.group)) {
         let meant = misspelt_subresource(kind, subresource.strip_prefix('/')?)?;
         let help = format!("name each subresource exactly, such as `{name}/{meant}`");
         return typo(
+            "subresource",
             format!("has the resource `{text}`, which no request has"),
             help,
             kind.group,
@@ -166,6 +176,7 @@ fn wrong_resource<'a>(index: &Index, rule: &Node, item: &'a Node) -> Option<Typo
     if let Some((group, plural, ..)) = known.clone().filter(|known| is_listed(known.0)).find(is_spelt_otherwise) {
         let problem = format!("has the resource `{text}`, but requests name only the lower-case plural");
         return typo(
+            "not-plural",
             problem,
             format!("did you mean `{plural}{subresource}`?"),
             group,
@@ -175,7 +186,7 @@ fn wrong_resource<'a>(index: &Index, rule: &Node, item: &'a Node) -> Option<Typo
     let (group, ..) = known.filter(|_| are_closed).find(|(_, plural, ..)| *plural == name)?;
     let listed = wording::list(groups.iter().map(|group| format!("\"{group}\"")));
     let problem = format!("has `{text}` under the API group {listed}, but it is in \"{group}\"");
-    typo(problem, format!("give it a rule with `apiGroups: [\"{group}\"]`"), group, text.to_owned())
+    typo("wrong-group", problem, format!("give it a rule with `apiGroups: [\"{group}\"]`"), group, text.to_owned())
 }
 
 /// The subresource that was meant. Others than the server lists are asked about too, such as `finalizers`.
@@ -194,6 +205,7 @@ fn wildcard_name<'a>(rule: &Node, item: &'a Node) -> Option<Typo<'a>> {
     let asks_so = items(rule, "resources").any(|resource| resource.text() == "signers") && item.text().ends_with("/*");
     (item.text().contains('*') && !asks_so).then(|| Typo {
         item,
+        code: "wildcard-name",
         problem: format!("has the resource name `{}`, but names are matched exactly", item.text()),
         help: "list the names, or leave `resourceNames` out to allow all".to_owned(),
         meant: Request { name: None, ..first_request(rule, "") },

@@ -36,8 +36,10 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
         if target.kind != TargetKind::Cluster && namesake.is_none() && project.targets.iter().any(defines) {
             continue;
         }
-        let message = format!("{} refers to {}, which is not defined", binding.title(), title(kind, namespace, name));
-        let finding = Finding::warning(span, message)
+        let role = title(kind, namespace, name);
+        let finding = Finding::warning(span, format!("{} refers to {role}, which is not defined", binding.title()))
+            .about(binding.subject())
+            .key("role", &[&role])
             .caption("no such role")
             .note("the server accepts the binding, and it grants nothing")
             .help(format!("define it, or list `{kind}/{name}` under `external` if it is made elsewhere"))

@@ -75,8 +75,12 @@ fn check_entry(project: &Project, target: &Target, binding: &Object, entry: &Nod
     }
     let account = crate::model::title("ServiceAccount", namespace, name);
     let message = format!("{} names {account}, which nothing creates", binding.title());
-    let finding =
-        |span| Finding::warning(span, message).note("the server accepts the binding, and nobody gets its rights");
+    let finding = |span| {
+        Finding::warning(span, message)
+            .about(binding.subject())
+            .key("account", &[&account])
+            .note("the server accepts the binding, and nobody gets its rights")
+    };
     Some(match namesake {
         Some(found) => {
             let place = found.namespace().unwrap_or("");

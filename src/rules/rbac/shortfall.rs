@@ -38,24 +38,33 @@ impl<'a> MissingPermissions<'a> {
         let (always, sometimes): (Vec<&Need>, Vec<&Need>) = self.needs.iter().partition(|need| need.only.is_none());
         let when = first.only.filter(|only| sometimes.iter().all(|need| need.only == Some(only)));
         let subject = &action.subject;
-        let what = &action.what;
-        let message = match (always.is_empty(), sometimes.is_empty()) {
-            (true, _) => format!(
-                "{subject} cannot {}, which {what} needs {}",
-                self.listed(&sometimes),
-                when.unwrap_or("in some states")
-            ),
-            (_, true) => format!("{subject} cannot {}, which {what} needs", self.listed(&always)),
-            _ => format!(
-                "{subject} cannot {}, which {what} needs, nor {}, which it needs in some states",
-                self.listed(&always),
-                self.listed(&sometimes)
+        let what = action.what.as_str();
+        let always = self.listed(&always);
+        let sometimes = self.listed(&sometimes);
+        let (code, names, message) = match (always.is_empty(), sometimes.is_empty()) {
+            (true, _) => {
+                let when = when.unwrap_or("in some states");
+                (
+                    "sometimes-needed",
+                    vec![what, &sometimes],
+                    format!("{subject} cannot {sometimes}, which {what} needs {when}"),
+                )
+            }
+            (_, true) => ("needed", vec![what, &always], format!("{subject} cannot {always}, which {what} needs")),
+            _ => (
+                "needed-and-sometimes-needed",
+                vec![what, &always, &sometimes],
+                format!(
+                    "{subject} cannot {always}, which {what} needs, nor {sometimes}, which it needs in some states"
+                ),
             ),
         };
         let may_be_bound_elsewhere = self.rights.bindings.is_empty() && !self.is_complete;
         let severity = if self.will_fail && !may_be_bound_elsewhere { Severity::Error } else { Severity::Warning };
-        let mut finding =
-            Finding::new(severity, action.span, message).caption(format!("needs `{}`", first.request().verb));
+        let mut finding = Finding::new(severity, action.span, message)
+            .about(subject.for_finding())
+            .key(code, &names)
+            .caption(format!("needs `{}`", first.request().verb));
         let nearest = self.rights.nearest(first.request());
         if let Some(grant) = &nearest {
             finding = label_nearest(finding, grant, first.request());
@@ -72,6 +81,8 @@ impl<'a> MissingPermissions<'a> {
     }
 
     /// "get or list pods in namespace shop, or patch nodes cluster-wide".
+    ///
+    /// Keys hold this text, so a message that is to list permissions in another way needs its own function.
     fn listed(&self, needs: &[&Need]) -> String {
         let mut groups: Vec<(String, Vec<&str>)> = Vec::new();
         for need in needs {

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::Analysis;
 use crate::analysis::secrets::Redactor;
-use crate::analysis::snapshot::{self, FILE_NAME, Recorded, Snapshot};
+use crate::analysis::snapshot::{self, Recorded};
 use crate::base::diagnostic::{Finding, Unchecked};
 use crate::base::source::Span;
 use crate::base::wording;
+use crate::base::yaml::Spanned;
 use crate::model::rbac::surface::{Move, Surface};
 use crate::model::rbac::{Rights, Subject};
 use crate::project::{Target, TargetKind};
@@ -19,6 +20,8 @@ pub const RULE: Rule = Rule {
     check: Check::Project(check),
 };
 
+/// How many gains, and how many losses, a message names.
+const MAX_LISTED: usize = 3;
 const HELP: &str = "if that is meant, run `seaworthy snapshot` and commit the file";
 const REWRITE: &str = "write it again with `seaworthy snapshot`";
 
@@ -27,30 +30,44 @@ fn check(analysis: &Analysis, output: &mut Output) {
     if project.targets.iter().any(|target| target.kind == TargetKind::Input) {
         return;
     }
-    let files = &project.workspace.files;
-    let mut recorded = match Snapshot::load(files) {
-        Ok(Some(snapshot)) => snapshot.targets,
+    let stored = match analysis.stored_snapshot() {
+        Ok(Some(snapshot)) => snapshot,
         Ok(None) => return,
-        Err(finding) => return output.add(finding.help(REWRITE)),
+        Err(finding) => return output.add(finding.clone().help(REWRITE)),
     };
-    let top = files.read(&files.root().join(FILE_NAME)).map_or(Span::NONE, |file| file.span(0..0));
     let secrets = Redactor::new(analysis);
-    let pairs: Vec<_> = snapshot::targets(project).map(|target| (target, recorded.remove(&target.name))).collect();
-    for (target, then) in pairs {
-        let now = Recorded::of(target, &secrets, |_| true);
-        // A target that only has a new name has the same rights.
-        let twin = recorded.iter().find(|(_, it)| it.digest == now.digest).map(|(name, _)| name.clone());
-        let then = then.or_else(|| recorded.remove(&twin?)).unwrap_or_else(|| Recorded {
-            surface: Surface::default(),
-            incomplete: now.incomplete.clone(),
-            digest: crate::base::yaml::Spanned { value: snapshot::digest(&Surface::default()), span: top },
-        });
-        compare(target, &then, &now, &secrets, output);
+    // The recorded targets that no target of today's has been paired with.
+    let mut unpaired: BTreeMap<&String, &Recorded> = stored.targets.iter().collect();
+    for target in snapshot::targets(project) {
+        unpaired.remove(&target.name);
     }
-    for (name, then) in recorded.iter().filter(|(_, then)| !then.surface.subjects.is_empty()) {
+    for target in snapshot::targets(project) {
+        let now = Recorded::of(target, &secrets, |_| true);
+        match stored.targets.get(&target.name).or_else(|| take_renamed(&mut unpaired, &now)) {
+            Some(then) => compare(target, then, &now, &secrets, output),
+            None => compare(target, &without_rights(&now, stored.start), &now, &secrets, output),
+        }
+    }
+    for (name, then) in unpaired.into_iter().filter(|(_, then)| !then.surface.subjects.is_empty()) {
         let subjects = wording::list(then.surface.subjects.keys().map(|subject| Subject::parse(subject)));
         let message = format!("the target {name} is gone, and with it the recorded rights of {subjects}");
-        output.add(Finding::error(then.digest.span, message).help(HELP));
+        output.add(Finding::error(then.digest.span, message).key("target-gone", &[name]).help(HELP));
+    }
+}
+
+/// A target that only has a new name has the same rights.
+fn take_renamed<'a>(unpaired: &mut BTreeMap<&'a String, &'a Recorded>, now: &Recorded) -> Option<&'a Recorded> {
+    let (&name, _) = unpaired.iter().find(|(_, then)| then.digest == now.digest)?;
+    unpaired.remove(name)
+}
+
+/// Stands in for the record of a new target.
+fn without_rights(now: &Recorded, span: Span) -> Recorded {
+    let surface = Surface::default();
+    Recorded {
+        digest: Spanned { value: snapshot::digest(&surface), span },
+        surface,
+        incomplete: now.incomplete.clone(),
     }
 }
 
@@ -61,7 +78,10 @@ fn compare(target: &Target, then: &Recorded, now: &Recorded, secrets: &Redactor,
         let message = format!("the digest of {} does not fit the rights that are listed for it", target.name);
         output.add_in(
             target,
-            Finding::error(then.digest.span, message).note("the file was edited or merged").help(REWRITE),
+            Finding::error(then.digest.span, message)
+                .key("wrong-digest", &[&target.name])
+                .note("the file was edited or merged")
+                .help(REWRITE),
         );
     }
     // Whether a chart has been fetched on this machine moves no right.
@@ -104,15 +124,25 @@ fn compare(target: &Target, then: &Recorded, now: &Recorded, secrets: &Redactor,
     }
 }
 
+/// "get on pods in namespace shop; list on nodes cluster-wide". Keys hold this text.
+fn listed(moves: &[&Move]) -> String {
+    let mut parts: Vec<String> = moves.iter().take(MAX_LISTED).map(ToString::to_string).collect();
+    if moves.len() > MAX_LISTED {
+        parts.push(format!("{} more", moves.len() - MAX_LISTED));
+    }
+    parts.join("; ")
+}
+
 fn finding(subject: &str, gained: &[&Move], lost: &[&Move], is_known: bool, record: Span) -> Finding {
-    const SHOWN: usize = 3;
-    let clause = |verb: &str, moves: &[&Move]| {
-        let mut parts: Vec<String> = moves.iter().take(SHOWN).map(|moved| moved.to_string()).collect();
-        parts.extend((moves.len() > SHOWN).then(|| format!("{} more", moves.len() - SHOWN)));
-        (!parts.is_empty()).then(|| format!("{verb} {}", parts.join("; ")))
+    let subject = Subject::parse(subject);
+    let gains = listed(gained);
+    let losses = listed(lost);
+    let (code, names, change): (_, &[&str], _) = match (gained, lost) {
+        (_, []) => ("gains", &[&gains], format!("gains {gains}")),
+        ([], _) => ("loses", &[&losses], format!("loses {losses}")),
+        _ => ("gains-and-loses", &[&gains, &losses], format!("gains {gains}, and loses {losses}")),
     };
-    let clauses: Vec<String> = clause("gains", gained).into_iter().chain(clause("loses", lost)).collect();
-    let message = format!("since the snapshot, {} {}", Subject::parse(subject), clauses.join(", and "));
+    let message = format!("since the snapshot, {subject} {change}");
     let recorded = lost.first().map_or(record, |moved| moved.source.rule);
     let finding = match gained.first().map(|moved| moved.source) {
         Some(source) if is_known && !source.rule.is_none() => {
@@ -124,7 +154,7 @@ fn finding(subject: &str, gained: &[&Move], lost: &[&Move], is_known: bool, reco
     let finding = finding.label(recorded, if lost.is_empty() { "not recorded here" } else { "no longer granted" });
     // Another target may see other rights move at the same line.
     let cause = finding.message.clone();
-    let is_cut = gained.len().max(lost.len()) > SHOWN;
+    let is_cut = gained.len().max(lost.len()) > MAX_LISTED;
     let finding = if is_cut { finding.note("`seaworthy snapshot --dry-run` lists them all") } else { finding };
-    finding.cause(cause).help(HELP)
+    finding.about(subject.for_finding()).key(code, names).cause(cause).help(HELP)
 }

@@ -23,23 +23,26 @@ fn check(analysis: &Analysis, output: &mut Output) {
     }
     for identity in &project.config.identities {
         if identity.targets.is_empty() {
-            check_in(identity, &pipelines::deployed(project).collect::<Vec<_>>(), "the repository", output);
+            check_in(identity, &pipelines::deployed(project).collect::<Vec<_>>(), None, output);
         }
         for name in &identity.targets {
             if let Some(target) = project.targets.iter().find(|target| target.name == name.value) {
-                check_in(identity, &[target], &format!("target {}", target.name), output);
+                check_in(identity, &[target], Some(&target.name), output);
                 continue;
             }
             let message =
                 format!("there is no target `{}`, so {} is not checked in it", name.value, identity.subject.value);
             let names = project.targets.iter().map(|target| target.name.as_str());
-            let finding = Finding::warning(name.span, message).help("`seaworthy targets` lists them");
+            let finding = Finding::warning(name.span, message)
+                .key("unknown-target", &[&name.value, &identity.subject.value])
+                .help("`seaworthy targets` lists them");
             output.add(finding.maybe_help(typo::did_you_mean(&name.value, names)));
         }
     }
 }
 
-fn check_in(identity: &Identity, targets: &[&Target], place: &str, output: &mut Output) {
+/// `target_name` is None if `targets` are all that the repository deploys.
+fn check_in(identity: &Identity, targets: &[&Target], target_name: Option<&str>, output: &mut Output) {
     let text = &identity.subject.value;
     let span = identity.subject.span;
     let subject = Subject::parse(text);
@@ -63,7 +66,13 @@ fn check_in(identity: &Identity, targets: &[&Target], place: &str, output: &mut 
         };
         bound.iter().find(is_near).map(String::as_str)
     });
-    let finding = Finding::warning(span, format!("{text} has no binding in {place}"))
+    let finding = match target_name {
+        Some(name) => Finding::warning(span, format!("{text} has no binding in target {name}"))
+            .key("unbound-in-target", &[text, name]),
+        None => Finding::warning(span, format!("{text} has no binding in the repository")).key("unbound", &[text]),
+    };
+    let finding = finding
+        .about(subject.for_finding())
         .caption("nothing grants it anything")
         .note("its rights live only in the cluster, where nobody reviews them, and its commands are not checked")
         .help(format!("commit its role and binding; `seaworthy can-i --as {text} --minimal-role` prints the role"));

@@ -1,10 +1,218 @@
 //! A value has the right type, but its schema does not allow it.
 
-use crate::model::validate::SchemaErrorKind;
-use crate::rules::{Check, Rule};
+use smol_str::SmolStr;
+
+use super::wording::at_path;
+use crate::analysis::Analysis;
+use crate::base::diagnostic::{Finding, Fix, Safety};
+use crate::base::yaml::Node;
+use crate::base::{typo, wording};
+use crate::kube::quantity::Quantity;
+use crate::model::Object;
+use crate::model::validate::error::{
+    BrokenCelRule, BrokenChoice, CelOutcome, ChoiceKeyword, Constraint, InvalidValue, ShownValue, SizeUnit, ValueFormat,
+};
+use crate::model::validate::{SchemaError, Violation};
+use crate::project::Target;
+use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule = Rule {
     name: "schema/invalid-value",
     page: include_str!("../../../rules/schema/invalid-value.md"),
-    check: Check::Schema(SchemaErrorKind::InvalidValue),
+    check: Check::Local(check),
 };
+
+fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
+    for (object, violation) in analysis.violations(target) {
+        if let SchemaError::InvalidValue(error) = &violation.error {
+            output.add(finding(object, violation, error));
+        }
+    }
+}
+
+fn finding(object: &Object, violation: &Violation, error: &InvalidValue) -> Finding {
+    let path = violation.path.as_str();
+    match error {
+        InvalidValue::Constraint { value, constraint, schema } => {
+            let (code, demand) = constraint_demand(constraint);
+            let finding =
+                at_path(object, violation, &must(value, &demand)).key(code, &[path]).label(*schema, "the schema");
+            match constraint {
+                Constraint::Enum(allowed) => with_nearest_value(finding, value, allowed),
+                _ => finding,
+            }
+        }
+        InvalidValue::Format { value, format, is_in_secret } => {
+            let demand = format!("be {}", format_name(*format));
+            let finding = at_path(object, violation, &must(value, &demand)).key("format", &[path]);
+            match format {
+                ValueFormat::Quantity => with_quantity_advice(finding, value),
+                ValueFormat::Base64 if *is_in_secret => {
+                    finding.help("encode it with its `=` padding, or put the plain text under `stringData`")
+                }
+                _ => finding,
+            }
+        }
+        InvalidValue::DuplicateItem { keys, values, first } => {
+            let finding = at_path(object, violation, &duplicate_complaint(keys, values.as_deref()));
+            let mut names = vec![path];
+            names.extend(values.iter().flatten().map(String::as_str));
+            let code = if values.is_some() { "duplicate-item" } else { "duplicate-hidden-item" };
+            finding.key(code, &names).label(*first, "first here").help("keep one of them")
+        }
+        InvalidValue::Choice(choice) => {
+            let (code, complaint) = choice_complaint(choice);
+            at_path(object, violation, &complaint).key(code, &[path]).label(choice.schema, "the schema")
+        }
+        InvalidValue::EmbeddedKind => {
+            at_path(object, violation, "has a `kind` that is not the name of a kind").key("embedded-kind", &[path])
+        }
+        InvalidValue::EmbeddedApiVersion => {
+            at_path(object, violation, "has a `apiVersion` that is not of the form GROUP/VERSION")
+                .key("embedded-api-version", &[path])
+        }
+        InvalidValue::CelRule(rule) => cel_finding(object, violation, rule),
+    }
+}
+
+/// `demand` reads on from "must".
+fn must(value: &ShownValue, demand: &str) -> String {
+    match value.text.as_deref() {
+        Some("") => format!("is empty, and must {demand}"),
+        Some(text) => format!("is `{text}`, and must {demand}"),
+        None => format!("must {demand}"),
+    }
+}
+
+/// The key's code, and the words that follow "must".
+fn constraint_demand(constraint: &Constraint) -> (&'static str, String) {
+    match constraint {
+        Constraint::Enum(list) => ("enum", format!("be one of {}", wording::list(list.items().iter().map(spell)))),
+        Constraint::Const(value) => ("const", format!("be {}", spell(value))),
+        Constraint::Pattern(pattern) => ("pattern", format!("match {}", spell(pattern))),
+        Constraint::MultipleOf(factor) => ("multiple-of", format!("be a multiple of {}", spell(factor))),
+        Constraint::Minimum(bound) => ("minimum", format!("be at least {}", spell(bound))),
+        Constraint::Maximum(bound) => ("maximum", format!("be at most {}", spell(bound))),
+        Constraint::ExclusiveMinimum(bound) => ("minimum", format!("be more than {}", spell(bound))),
+        Constraint::ExclusiveMaximum(bound) => ("maximum", format!("be less than {}", spell(bound))),
+        Constraint::MinSize(bound, unit) => ("min-size", format!("have at least {}", size(*bound, *unit))),
+        Constraint::MaxSize(bound, unit) => ("max-size", format!("have at most {}", size(*bound, *unit))),
+    }
+}
+
+fn spell(node: &Node) -> String {
+    node.non_empty().map_or_else(|| node.to_go_json(), str::to_owned)
+}
+
+fn size(count: usize, unit: SizeUnit) -> String {
+    let noun = match unit {
+        SizeUnit::Characters => "character",
+        SizeUnit::Items => "item",
+        SizeUnit::Fields => "field",
+    };
+    wording::count(count, noun)
+}
+
+/// There is a fix if just one of the `allowed` values differs only in case.
+fn with_nearest_value(finding: Finding, value: &ShownValue, allowed: &Node) -> Finding {
+    let text = value.text.as_deref().unwrap_or_default();
+    let allowed = allowed.items().iter().filter_map(Node::as_str);
+    let recased: Vec<&str> =
+        allowed.clone().filter(|other| other.eq_ignore_ascii_case(text) && *other != text).collect();
+    let fix = (recased.len() == 1).then(|| Fix::rename(Safety::Safe, value.span, text, recased[0]));
+    finding.maybe_help(typo::did_you_mean(text, allowed)).fix(fix)
+}
+
+fn format_name(format: ValueFormat) -> String {
+    let name = match format {
+        ValueFormat::Uuid { version: Some(version) } => return format!("a UUID of version {version}"),
+        ValueFormat::Uuid { version: None } => "a UUID",
+        ValueFormat::Int32 => "between -2147483648 and 2147483647",
+        ValueFormat::Quantity => "a quantity such as 250m or 128Mi",
+        ValueFormat::Base64 => "base64",
+        ValueFormat::Date => "a date such as 2030-01-31",
+        ValueFormat::Time => "a time such as 2030-01-31T12:00:00Z",
+        ValueFormat::MicroTime => "a time such as 2030-01-31T12:00:00.000000Z",
+        ValueFormat::Duration => "a duration such as 1h30m",
+        ValueFormat::Ipv4 => "an IPv4 address",
+        ValueFormat::Ipv6 => "an IPv6 address",
+        ValueFormat::Cidr => "a subnet such as 10.0.0.0/8",
+        ValueFormat::Uri => "a URI or an absolute path",
+        ValueFormat::Email => "an email address",
+        ValueFormat::Hostname => "a host name",
+        ValueFormat::Mac => "a MAC address",
+        ValueFormat::BsonObjectId => "24 hexadecimal digits",
+        ValueFormat::HexColor => "a colour such as #ff8800",
+    };
+    name.to_owned()
+}
+
+fn with_quantity_advice(finding: Finding, value: &ShownValue) -> Finding {
+    if let Some(text) = &value.text
+        && let Some(meant) = meant_quantity(text)
+    {
+        let fix = Fix::rename(Safety::Unsafe, value.span, text, &meant);
+        return finding.help(format!("did you mean `{meant}`?")).fix(fix);
+    }
+    finding.help("the suffixes are m, k, M, G, T, P, E and Ki, Mi, Gi, Ti, Pi, Ei")
+}
+
+/// `512Mi` for `512MB`, `512mi` or `512 Mi`.
+fn meant_quantity(text: &str) -> Option<String> {
+    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.')?);
+    let unit = unit.trim().to_uppercase();
+    let letter = unit.trim_end_matches('B').trim_end_matches('I');
+    let is_cpu = text.trim_end().ends_with(" m");
+    let meant = if is_cpu { format!("{number}m") } else { format!("{number}{letter}i") };
+    (!number.is_empty() && Quantity::parse(&meant).is_some()).then_some(meant)
+}
+
+fn duplicate_complaint(keys: &[SmolStr], values: Option<&[String]>) -> String {
+    let complaint = match keys {
+        [] => "has the same item twice".to_owned(),
+        _ => format!("has two items with the same {}", keys.join(" and ")),
+    };
+    match values {
+        Some(values) => format!("{complaint}, `{}`", values.join("` and `")),
+        None => complaint,
+    }
+}
+
+/// The key's code, and the complaint.
+fn choice_complaint(choice: &BrokenChoice) -> (&'static str, String) {
+    let fields = choice
+        .required_fields
+        .as_ref()
+        .map(|branches| wording::list(branches.iter().map(|names| format!("`{}`", names.join("` with `")))));
+    match (choice.keyword, fields, choice.matching_branches) {
+        (ChoiceKeyword::Not, Some(fields), _) => ("not", format!("must not have {fields}")),
+        (ChoiceKeyword::Not, None, _) => ("not", "is of a form that its schema rules out".to_owned()),
+        (ChoiceKeyword::OneOf, Some(fields), _) => ("one-of", format!("must have exactly one of {fields}")),
+        (ChoiceKeyword::AnyOf, Some(fields), _) => ("any-of", format!("must have at least one of {fields}")),
+        (_, None, 0) => ("no-form", "has none of the forms that its schema allows".to_owned()),
+        (_, None, count) => {
+            ("several-forms", format!("has {count} of the forms that its schema lists, and must have exactly one"))
+        }
+    }
+}
+
+/// A CEL rule has no name, so the key holds the text that the CRD has for it.
+fn cel_finding(object: &Object, violation: &Violation, BrokenCelRule { rule, outcome }: &BrokenCelRule) -> Finding {
+    let expression = one_line(rule["rule"].text());
+    let written = rule["message"].non_empty().map_or_else(|| expression.clone(), one_line);
+    let (code, complaint) = match outcome {
+        CelOutcome::Failed { reason } => ("rule-fails", format!("makes a rule of its CRD fail: {reason}")),
+        CelOutcome::False { computed_message: Some(message) } => {
+            ("rule-with-computed-message", format!("breaks a rule of its CRD: {}", one_line(message)))
+        }
+        CelOutcome::False { computed_message: None } => ("rule", format!("breaks a rule of its CRD: {written}")),
+    };
+    let finding = at_path(object, violation, &complaint)
+        .key(code, &[&violation.path, &written])
+        .label(rule.span_of("rule"), "the rule");
+    if rule.span.is_none() { finding.note(format!("the rule is `{expression}`")) } else { finding }
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

@@ -8,6 +8,7 @@ mod rejected;
 mod removed_api;
 mod unknown_field;
 mod unknown_kind;
+mod wording;
 mod wrong_type;
 
 use crate::rules::Rule;

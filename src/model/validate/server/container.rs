@@ -1,6 +1,6 @@
 //! One container: its ports, variables, mounts and probes.
 
-use super::Cause;
+use super::RejectionKind;
 use super::field::{Field, shown, unique_text};
 use super::volume::Volumes;
 use super::{resources, security};
@@ -75,9 +75,11 @@ pub fn refers(name: Field, defined: Option<Vec<&str>>, what: &str) {
             false => format!("the pod has: {}", wording::list(&defined)),
         };
         let help = typo::did_you_mean(text, defined).unwrap_or(there);
-        name.record(Cause::Absence, format_args!("is {}, and the pod has no such {what}", shown(text)), |rejection| {
-            rejection.help = Some(help)
-        });
+        name.record(
+            RejectionKind::Undefined,
+            format_args!("is {}, and the pod has no such {what}", shown(text)),
+            |rejection| rejection.help = Some(help),
+        );
     }
 }
 

@@ -24,59 +24,72 @@ mod workload;
 
 use field::{Field, Review};
 
-use super::Subject;
+use super::{Input, SchemaError, Violation};
 use crate::base::config::Version;
-use crate::base::diagnostic::{Finding, Fix, Severity};
+use crate::base::diagnostic::{Fix, Label, Severity};
 use crate::base::source::Span;
+use crate::base::yaml::Node;
 use crate::kube::{self, format::Format};
+use crate::model::third_party;
 
 /// One reason for which the server refuses an object.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Rejection {
     /// Such as `spec.ports[0].name`.
     pub path: String,
     pub span: Span,
-    pub cause: Cause,
+    pub kind: RejectionKind,
     /// Follows the path in a sentence.
     pub reason: String,
     pub help: Option<String>,
     pub fix: Option<Fix>,
     /// The other side of a conflict.
-    pub other: Option<(Span, String)>,
+    pub other: Option<Label>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    /// Something that is written is wrong.
-    Value,
-    /// Something is not there. It may be written under a wrong key, or come from elsewhere.
-    Absence,
-    /// Something is wrong under the server's default flags.
-    Default,
+pub enum RejectionKind {
+    InvalidValue,
+    /// The value is invalid under the server's default flags, which a cluster may change.
+    InvalidByDefault,
+    InvalidKey,
+    /// The field must not be set here.
+    Forbidden,
+    /// The field contradicts another.
+    Conflict,
+    Duplicate,
+    /// The field, or another that it needs, is not set.
+    Missing,
+    /// The field names something that the object does not define.
+    Undefined,
 }
 
-impl Rejection {
-    pub fn finding(self, subject: &Subject) -> Finding {
-        let Rejection { path, span, cause, reason, help, fix, other } = self;
-        let annotations = &subject.object["metadata"]["annotations"];
-        // Flux and Argo CD can lay some fields over an object that exists already.
-        let may_be_partial = annotations.get("kustomize.toolkit.fluxcd.io/ssa").is_some()
-            || annotations["argocd.argoproj.io/sync-options"].text().contains("Validate=false");
-        let is_certain = cause == Cause::Value || (cause == Cause::Absence && !may_be_partial);
-        // The way to a pod's spec is long, and says nothing.
-        let path = path.split_once("template.spec.").map_or(path.as_str(), |(_, rest)| rest);
-        let message = format!("{}: `{path}` {reason}", (subject.title)());
-        let finding = Finding::new(if is_certain { Severity::Error } else { Severity::Warning }, span, message)
-            .caption("the API server rejects this")
-            .cause(format!("{} {reason}", path.rsplit('.').next().unwrap_or(path)))
-            .maybe_help(help);
-        other.into_iter().fold(Finding { fix, ..finding }, |finding, (span, message)| finding.label(span, message))
+impl RejectionKind {
+    /// Whether something is not there. It may be written under a wrong key, or come from elsewhere.
+    pub fn is_absence(self) -> bool {
+        matches!(self, RejectionKind::Missing | RejectionKind::Undefined)
     }
 }
 
+impl Rejection {
+    pub fn into_violation(self, object: &Node) -> Violation {
+        let is_uncertain =
+            self.kind == RejectionKind::InvalidByDefault || (self.kind.is_absence() && may_be_partial(object));
+        let severity = if is_uncertain { Severity::Warning } else { Severity::Error };
+        Violation { path: self.path.clone(), span: self.span, severity, error: SchemaError::Rejected(self) }
+    }
+}
+
+/// Flux and Argo CD can lay some fields over an object that exists already.
+fn may_be_partial(object: &Node) -> bool {
+    let annotations = &object["metadata"]["annotations"];
+    annotations.get("kustomize.toolkit.fluxcd.io/ssa").is_some()
+        || annotations["argocd.argoproj.io/sync-options"].text().contains("Validate=false")
+}
+
 /// `version` is the cluster's, or None for the newest. A custom resource has only its metadata checked.
-pub fn check(subject: &Subject, version: Option<Version>) -> Vec<Rejection> {
-    let Subject { object, holds_secret, .. } = *subject;
+pub fn check(input: &Input, version: Option<Version>) -> Vec<Rejection> {
+    let Input { object, holds_secret, .. } = *input;
     let review = Review { object, holds_secret, version, rejections: Default::default() };
     let root = Field::root(&review);
     let kind = object["kind"].text();
@@ -92,7 +105,7 @@ pub fn check(subject: &Subject, version: Option<Version>) -> Vec<Rejection> {
         ("networking.k8s.io", "Ingress" | "IngressClass" | "NetworkPolicy") => Format::Subdomain,
         ("admissionregistration.k8s.io" | "discovery.k8s.io" | "scheduling.k8s.io", _) => Format::Subdomain,
         // An aggregated API, such as OpenShift's, has rules of its own.
-        _ if known.is_some() || group.ends_with("openshift.io") || group == "projectcalico.org" => Format::PathSegment,
+        _ if known.is_some() || third_party::is_aggregated(group) => Format::PathSegment,
         _ => Format::Subdomain,
     };
     metadata::object(root.get("metadata"), name, known.is_none_or(|kind| kind.namespaced));

@@ -2,7 +2,7 @@
 
 use super::container::{self, PROTOCOLS};
 use super::field::{Field, shown, unique, unique_text};
-use super::{Cause, metadata};
+use super::{RejectionKind, metadata};
 use crate::kube::format::{self, Format};
 
 pub fn service(spec: Field) {
@@ -81,7 +81,7 @@ fn ports(ports: Field, is_internal: bool, has_node_ports: bool) {
         }
         if outer.int().is_some_and(|number| number != 0) {
             if is_internal {
-                outer.reject("must not be set on a Service of the type ClusterIP");
+                outer.forbid_any("on a Service of the type ClusterIP");
             } else if has_node_ports {
                 node_port(outer);
             }
@@ -109,9 +109,11 @@ fn names(ports: Field) {
 
 fn node_port(port: Field) {
     if let Some(number) = port.range(1, 65535).int().filter(|number| !(30000..=32767).contains(number)) {
-        port.record(Cause::Default, format_args!("is {number}, and must be from 30000 to 32767"), |rejection| {
-            rejection.help = Some("unless the API server has another --service-node-port-range".to_owned())
-        });
+        port.record(
+            RejectionKind::InvalidByDefault,
+            format_args!("is {number}, and must be from 30000 to 32767"),
+            |rejection| rejection.help = Some("unless the API server has another --service-node-port-range".to_owned()),
+        );
     }
 }
 

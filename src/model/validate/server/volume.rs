@@ -2,7 +2,7 @@
 
 use super::container::{field_of_pod, refers, resource_of_container};
 use super::field::{Field, unique_text};
-use super::{Cause, metadata, storage};
+use super::{RejectionKind, metadata, storage};
 use crate::kube::format::Format;
 
 #[rustfmt::skip]
@@ -95,10 +95,14 @@ fn check(volume: Field) {
 fn mode(mode: Field) {
     if let Some(number) = mode.int().filter(|number| !(0..=0o777).contains(number)) {
         let octal = i64::from_str_radix(&number.to_string(), 8).ok().filter(|octal| (0..=0o777).contains(octal));
-        mode.record(Cause::Value, format_args!("is {number}, and must be from 0 to 0777, which is 511"), |rejection| {
-            rejection.help =
-                octal.map(|octal| format!("without a leading zero it is decimal: write 0{number} or {octal}"))
-        });
+        mode.record(
+            RejectionKind::InvalidValue,
+            format_args!("is {number}, and must be from 0 to 0777, which is 511"),
+            |rejection| {
+                rejection.help =
+                    octal.map(|octal| format!("without a leading zero it is decimal: write 0{number} or {octal}"))
+            },
+        );
     }
 }
 

@@ -7,6 +7,8 @@ use serde_json::{Value as Json, json};
 use crate::analysis::Analysis;
 use crate::base::diagnostic::Severity;
 use crate::base::yaml::Node;
+use crate::model::validate::SchemaError;
+use crate::model::validate::error::{Constraint, InvalidValue, MissingField};
 use crate::testing::{ask_admission, check_recording, nodes, with_project};
 
 const RECORDING: &str = "fixtures/schemas/verdicts.recorded.txt";
@@ -73,6 +75,18 @@ fn table(families: &[Family], mut is_refused: impl Iterator<Item = bool>) -> Str
     families.iter().map(line).collect()
 }
 
+fn requires(error: &SchemaError, field: &str) -> bool {
+    matches!(error, SchemaError::MissingField(MissingField::Required { name, .. }) if name == field)
+}
+
+/// `values` has commas between the values.
+fn allows_only(error: &SchemaError, values: &str) -> bool {
+    let SchemaError::InvalidValue(InvalidValue::Constraint { constraint: Constraint::Enum(list), .. }) = error else {
+        return false;
+    };
+    list.items().iter().map(Node::text).eq(values.split(','))
+}
+
 #[test]
 fn custom_objects_get_the_servers_verdict_and_no_object_a_false_error() {
     let (definition, families) = definition_and_families();
@@ -82,17 +96,16 @@ fn custom_objects_get_the_servers_verdict_and_no_object_a_false_error() {
     // As a chart's output, none of it is followed as a cluster.
     let chart = "#- Chart.yaml\n{apiVersion: v2, name: a, version: 1.0.0}\n#- ci/a-values.yaml\na: 1\n";
     let print = "#- templates/all.yaml\n{{ if .Values.a }}{{ .Files.Get \"all.txt\" }}{{ end }}\n";
-    let (refused, messages) = with_project(
+    let (refused, errors) = with_project(
         &format!("{config}{chart}{print}#- crds/a.yaml\n{definition}\n#- all.txt\n{documents}"),
         |project| {
             let target = project.targets.last().unwrap();
             let analysis = Analysis::new(project);
-            let errors =
-                analysis.validation(target).violations.iter().filter(|(_, it)| it.finding.severity == Severity::Error);
-            let (refused, messages): (Vec<Json>, Vec<String>) =
-                errors.map(|(at, it)| (target.index.objects()[*at].node.to_json(), it.finding.message.clone())).unzip();
+            let errors = analysis.violations(target).filter(|(_, violation)| violation.severity == Severity::Error);
+            let (refused, errors): (Vec<Json>, Vec<SchemaError>) =
+                errors.map(|(object, violation)| (object.node.to_json(), violation.error.clone())).unzip();
             assert_eq!(target.index.objects().len(), objects.len());
-            (refused.iter().map(Json::to_string).collect::<std::collections::BTreeSet<_>>(), messages)
+            (refused.iter().map(Json::to_string).collect::<std::collections::BTreeSet<_>>(), errors)
         },
     );
     let ours = table(&families, objects.iter().map(|object| refused.contains(&object.to_string())));
@@ -114,9 +127,8 @@ fn custom_objects_get_the_servers_verdict_and_no_object_a_false_error() {
     for row in include_str!("../../../../rules/tables/demanded-fields.tsv").lines().filter(|row| !row.starts_with('#'))
     {
         let [_, field, required, values] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
-        let is_tried = |words: String| messages.iter().any(|message| message.ends_with(&words));
-        assert!(required == "-" || is_tried(format!("required field `{field}`")), "{row}");
-        assert!(values == "-" || is_tried(values.replace(',', ", ")), "{row}");
+        assert!(required == "-" || errors.iter().any(|error| requires(error, field)), "{row}");
+        assert!(values == "-" || errors.iter().any(|error| allows_only(error, values)), "{row}");
     }
 }
 

@@ -5,93 +5,71 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+use super::location::Location;
 use super::{Field, State};
-use crate::base::diagnostic::{Fix, Safety};
-use crate::base::source::Span;
+use crate::base::diagnostic::{Fix, Label, Safety};
 use crate::base::typo;
 use crate::base::wording;
-use crate::base::yaml::Node;
 use crate::kube::format::Format;
-use crate::model::validate::server::{Cause, Rejection};
+use crate::model::validate::server::{Rejection, RejectionKind};
+
+/// Locating a field walks the object, and more errors than these help nobody.
+const MAX_REJECTIONS: usize = 100;
 
 /// A field is rejected once, for the first reason.
 impl<'a> Field<'a> {
     /// `reason` follows the field's name in a sentence.
     pub fn reject(self, reason: impl Display) {
-        self.record(Cause::Value, reason, |_| {});
+        self.record(RejectionKind::InvalidValue, reason, |_| {});
     }
 
-    /// For a fault that a misspelt or misplaced key would explain.
+    /// For an error that a misspelt or misplaced key would explain.
     pub fn lacks(self, reason: impl Display) {
-        self.record(Cause::Absence, reason, |_| {});
+        self.record(RejectionKind::Missing, reason, |_| {});
     }
 
-    /// Like [`Field::reject`], showing the other side.
+    /// Like [`Field::reject`], and shows the other side.
     pub fn conflicts(self, reason: impl Display, other: Field, caption: &str) {
-        self.record(Cause::Value, reason, |it| {
-            it.other = other.is_present().then(|| (other.place().1, caption.into()))
-        });
+        self.record(RejectionKind::Conflict, reason, |rejection| rejection.other = other.label_if_present(caption));
     }
 
-    /// Like [`Field::lacks`], showing what asks for it.
+    /// Like [`Field::lacks`], and shows the field that asks for the missing one.
     pub fn lacks_for(self, reason: impl Display, other: Field, caption: &str) {
-        self.record(Cause::Absence, reason, |it| it.other = Some((other.place().1, caption.into())));
+        self.record(RejectionKind::Missing, reason, |rejection| rejection.other = Some(other.label(caption)));
     }
 
     /// Like [`Field::reject`], for a field whose key is at fault.
     pub fn reject_key(self, reason: impl Display) {
-        self.record(Cause::Value, reason, |rejection| rejection.span = self.place().2);
+        self.record(RejectionKind::InvalidKey, reason, |rejection| rejection.span = self.location().key_span);
     }
 
-    pub fn record(self, cause: Cause, reason: impl Display, adjust: impl FnOnce(&mut Rejection)) {
+    /// `adjust` adds details. It is only called if the rejection is kept.
+    pub fn record(self, kind: RejectionKind, reason: impl Display, adjust: impl FnOnce(&mut Rejection)) {
         let mut rejections = self.review.rejections.borrow_mut();
-        // Finding the place walks the object, and more faults than these help nobody.
-        if self.state == State::Opaque || rejections.len() >= 100 {
+        if self.state == State::Opaque || rejections.len() >= MAX_REJECTIONS {
             return;
         }
-        let (path, span, _) = self.place();
-        if rejections.iter().all(|earlier| earlier.path != path) {
-            let mut rejection =
-                Rejection { path, span, cause, reason: reason.to_string(), help: None, fix: None, other: None };
-            adjust(&mut rejection);
-            if self.node.non_empty().is_some() && (self.review.holds_secret)(self.node) {
-                (rejection.reason, rejection.help, rejection.fix) =
-                    ("holds a Secret's value, which is not valid here".to_owned(), None, None);
-            }
-            rejections.push(rejection);
+        let Location { path, span, .. } = self.location();
+        if rejections.iter().any(|earlier| earlier.path == path) {
+            return;
         }
+        let mut rejection =
+            Rejection { path, span, kind, reason: reason.to_string(), help: None, fix: None, other: None };
+        adjust(&mut rejection);
+        if self.node.non_empty().is_some() && (self.review.holds_secret)(self.node) {
+            rejection.reason = "holds a Secret's value, which is not valid here".to_owned();
+            rejection.help = None;
+            rejection.fix = None;
+        }
+        rejections.push(rejection);
     }
 
-    /// Its path, its span, and that of its key. They are searched for, so that a valid object pays nothing.
-    fn place(self) -> (String, Span, Span) {
-        fn search(node: &Node, wanted: &Node, path: &mut String) -> Option<(Span, Span)> {
-            let length = path.len();
-            for (index, child) in node.children().enumerate() {
-                let entry = node.entries().get(index);
-                path.truncate(length);
-                path.push_str(&match entry {
-                    Some(entry) if entry.key.contains(['.', '/']) => format!("[{}]", entry.key),
-                    Some(entry) => format!(".{}", entry.key),
-                    None => format!("[{index}]"),
-                });
-                if std::ptr::eq(child, wanted) {
-                    let first = child.entries().first().map_or(child.span, |first| first.span().or(child.span));
-                    return Some(entry.map_or((first, first), |entry| (entry.span(), entry.key_span.or(child.span))));
-                }
-                if let Some(found) = search(child, wanted, path) {
-                    return Some(found);
-                }
-            }
-            path.truncate(length);
-            None
-        }
-        let object = self.review.object;
-        let mut path = String::new();
-        let (span, key) = search(object, self.node, &mut path).unwrap_or((object.span_of("kind"), Span::NONE));
-        if let State::Absent(key) = self.state {
-            path.push_str(&if key.contains(['.', '/']) { format!("[{key}]") } else { format!(".{key}") });
-        }
-        (path.trim_start_matches('.').to_owned(), span, key.or(span))
+    fn label(self, caption: &str) -> Label {
+        Label { span: self.location().span, message: caption.to_owned() }
+    }
+
+    fn label_if_present(self, caption: &str) -> Option<Label> {
+        self.is_present().then(|| self.label(caption))
     }
 
     pub fn required(self) -> Field<'a> {
@@ -118,14 +96,14 @@ impl<'a> Field<'a> {
     /// It must be absent or empty. `when` completes "must not be set".
     pub fn forbid(self, when: impl Display) {
         if self.is_filled() {
-            self.reject(format_args!("must not be set {when}"));
+            self.record(RejectionKind::Forbidden, format_args!("must not be set {when}"), |_| {});
         }
     }
 
     /// Like [`Field::forbid`], for what Go holds by pointer, where an empty value counts too.
     pub fn forbid_any(self, when: impl Display) {
         if self.is_present() {
-            self.reject(format_args!("must not be set {when}"));
+            self.record(RejectionKind::Forbidden, format_args!("must not be set {when}"), |_| {});
         }
     }
 
@@ -163,7 +141,7 @@ impl<'a> Field<'a> {
         if let Some(text) = self.text().filter(|text| self.is_present() && !allowed.contains(text)) {
             let choices = allowed.iter().filter(|choice| !choice.is_empty());
             let reason = format!("is {}, and must be one of {}", shown(text), wording::list(choices.clone()));
-            self.record(Cause::Value, reason, |rejection| {
+            self.record(RejectionKind::InvalidValue, reason, |rejection| {
                 let meant = allowed.iter().find(|choice| choice.eq_ignore_ascii_case(text));
                 rejection.fix = meant.map(|meant| Fix::rename(Safety::Safe, self.node.span, text, meant));
                 rejection.help = typo::did_you_mean(text, choices.copied());
@@ -220,7 +198,10 @@ pub fn unique<'a, K: Hash + Eq>(what: &str, fields: impl Iterator<Item = (Field<
     for (field, key) in fields {
         match seen.get(&key) {
             Some(first) => {
-                field.conflicts(format_args!("repeats {what}, which must be unique"), *first, "first used here")
+                let reason = format!("repeats {what}, which must be unique");
+                field.record(RejectionKind::Duplicate, reason, |rejection| {
+                    rejection.other = first.label_if_present("first used here");
+                });
             }
             None => _ = seen.insert(key, field),
         }

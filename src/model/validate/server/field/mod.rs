@@ -4,6 +4,7 @@
 //! about it or about what it holds is answered with no, and so nothing is concluded from it.
 
 mod judge;
+mod location;
 
 use std::cell::RefCell;
 

@@ -5,6 +5,7 @@ mod console;
 pub mod fetch;
 pub mod git;
 mod open;
+mod program;
 pub mod report;
 mod threads;
 pub mod write;

@@ -44,11 +44,6 @@ read_as!(KindName, |_| json_schema!({"type": "string", "pattern": "^[A-Za-z*][^/
 read_as!(ObjectPattern, |_| json_schema!({"type": "string", "pattern": "^[^/]+(/[^/]*)?/[^/]+$"}));
 read_as!(ObjectName, |_| json_schema!({"type": "string", "pattern": "^[^/]+(/[^/]+)?/[^/]+$"}));
 
-/// For an entry that may be written as its main value alone.
-pub fn or_string(schema: &mut Schema) {
-    schema.insert("type".to_owned(), json!(["object", "string"]));
-}
-
 fn generate<T: JsonSchema>(title: &str) -> Value {
     // An editor wraps a description itself, and a default of nothing says nothing.
     let tidy = RecursiveTransform(|schema: &mut Schema| {

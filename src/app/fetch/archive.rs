@@ -14,11 +14,11 @@ use flate2::read::MultiGzDecoder;
 use crate::base::source::path;
 
 const MAX_UNPACKED_BYTES: u64 = 1 << 30;
-/// Helm's own limit.
+/// Helm's own limit on the size of an unpacked chart.
 const MAX_CHART_BYTES: u64 = 100 << 20;
 const MAX_ENTRIES: usize = 200_000;
 const MAX_DEPTH: usize = 100;
-/// No build reads them, and in a vendor directory they would change what git keeps.
+/// Names that are not unpacked. No build reads them, and in a vendor directory they would change what git keeps.
 const LEFT_OUT: [&str; 3] = [".git", ".gitignore", ".gitattributes"];
 
 /// What to do with the directory that holds all of an archive.
@@ -47,7 +47,7 @@ pub fn unpack_layer(bytes: &[u8], directory: &Path, top: Top) -> Result<(), Stri
     }
 }
 
-/// `folder` is a real path, and empty. Only plain files, and links that stay inside it, are made.
+/// Unpacks into `directory`, which is a real path and empty. Only plain files, and links that stay inside it, are made.
 pub fn unpack(tar: impl Read, directory: &Path, top: Top) -> Result<(), String> {
     let mut links: BTreeMap<PathBuf, PathBuf> = BTreeMap::new();
     visit(tar, MAX_UNPACKED_BYTES, |steps, entry| {
@@ -70,46 +70,65 @@ pub fn unpack(tar: impl Read, directory: &Path, top: Top) -> Result<(), String> 
 
 /// Links come last and get their directories first, so that nothing is ever written through one.
 fn add_links(directory: &Path, links: &BTreeMap<PathBuf, PathBuf>) -> io::Result<()> {
-    links.keys().try_for_each(|link| fs::create_dir_all(path::parent(link)))?;
-    let mut made = Vec::new();
-    for (link, target) in links.iter().filter(|(_, target)| target.is_relative()) {
-        made.extend(symlink(target, link).ok().map(|()| link));
+    for link in links.keys() {
+        fs::create_dir_all(path::parent(link))?;
     }
-    let astray: Vec<_> =
-        made.into_iter().filter(|link| !link.canonicalize().is_ok_and(|real| real.starts_with(directory))).collect();
-    astray.into_iter().try_for_each(fs::remove_file)
+    let mut made = Vec::new();
+    for (link, target) in links {
+        if target.is_relative() && symlink(target, link).is_ok() {
+            made.push(link);
+        }
+    }
+    // One link may lead through another, so all are judged before any is removed.
+    made.retain(|link| !link.canonicalize().is_ok_and(|real| real.starts_with(directory)));
+    for escaping in made {
+        fs::remove_file(escaping)?;
+    }
+    Ok(())
 }
 
-/// Calls `each` with the steps of every entry's path.
+/// Calls `each` for every entry, with the components of its path. At most `max_bytes` are read.
 fn visit<R: Read>(
     tar: R,
     max_bytes: u64,
-    mut each: impl FnMut(&[&str], &mut tar::Entry<io::Take<R>>) -> io::Result<()>,
+    each: impl FnMut(&[&str], &mut tar::Entry<io::Take<R>>) -> io::Result<()>,
 ) -> Result<(), String> {
-    let broken = |error: io::Error| {
-        format!("the archive cannot be unpacked: {}", error.to_string().lines().next().unwrap_or(""))
-    };
     let mut archive = tar::Archive::new(tar.take(max_bytes));
-    let too_large = format!("the archive unpacks to more than {} MiB", max_bytes >> 20);
-    let mut room = MAX_ENTRIES;
-    let result = archive.entries().map_err(broken).and_then(|mut entries| {
-        entries.try_for_each(|entry| {
-            let mut entry = entry.map_err(broken)?;
-            let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-            let steps: Vec<&str> = name.split(['/', '\\']).filter(|step| !matches!(*step, "" | ".")).collect();
-            if name.starts_with(['/', '\\']) || steps.contains(&"..") || (cfg!(windows) && name.contains(':')) {
-                return Err(format!("the archive holds {name}, which lies outside its folder"));
-            }
-            if entry.size() > max_bytes {
-                return Err(too_large.clone());
-            }
-            room = room.checked_sub(1).filter(|_| steps.len() <= MAX_DEPTH).ok_or_else(|| {
-                format!("the archive holds more than {MAX_ENTRIES} files, or more than {MAX_DEPTH} folders inside each other")
-            })?;
-            each(&steps, &mut entry).map_err(broken)
-        })
-    });
-    if archive.into_inner().limit() == 0 { Err(too_large) } else { result }
+    let result = visit_entries(&mut archive, max_bytes, each);
+    if archive.into_inner().limit() == 0 { Err(too_large(max_bytes)) } else { result }
+}
+
+fn visit_entries<R: Read>(
+    archive: &mut tar::Archive<R>,
+    max_bytes: u64,
+    mut each: impl FnMut(&[&str], &mut tar::Entry<R>) -> io::Result<()>,
+) -> Result<(), String> {
+    for (index, entry) in archive.entries().map_err(broken)?.enumerate() {
+        let mut entry = entry.map_err(broken)?;
+        let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        let steps: Vec<&str> = name.split(['/', '\\']).filter(|step| !matches!(*step, "" | ".")).collect();
+        if name.starts_with(['/', '\\']) || steps.contains(&"..") || (cfg!(windows) && name.contains(':')) {
+            return Err(format!("the archive holds {name}, which lies outside its folder"));
+        }
+        if entry.size() > max_bytes {
+            return Err(too_large(max_bytes));
+        }
+        if index >= MAX_ENTRIES || steps.len() > MAX_DEPTH {
+            return Err(format!(
+                "the archive holds more than {MAX_ENTRIES} files, or more than {MAX_DEPTH} folders inside each other"
+            ));
+        }
+        each(&steps, &mut entry).map_err(broken)?;
+    }
+    Ok(())
+}
+
+fn broken(error: io::Error) -> String {
+    format!("the archive cannot be unpacked: {}", error.to_string().lines().next().unwrap_or_default())
+}
+
+fn too_large(max_bytes: u64) -> String {
+    format!("the archive unpacks to more than {} MiB", max_bytes >> 20)
 }
 
 #[cfg(test)]

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
+use walkdir::WalkDir;
+
 use crate::base::lock::{self, DRAFT_SUFFIX, Digest, Kind, Lock, Pin};
 use crate::base::source::path;
 
@@ -15,11 +17,11 @@ use crate::base::source::path;
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub struct Cache {
-    /// A real path.
+    /// The cache's path, with links resolved.
     directory: PathBuf,
 }
 
-/// A name that nothing else uses. What still has it at the end is removed.
+/// A temporary path in the cache. Whatever lies there is removed when the draft is dropped.
 pub struct Draft {
     pub path: PathBuf,
 }
@@ -41,7 +43,7 @@ impl Drop for Draft {
     }
 }
 
-/// A link is removed, not followed.
+/// Removes a file or a directory. A link is removed, not followed.
 fn remove(path: &Path) {
     let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
 }
@@ -81,7 +83,7 @@ impl Cache {
         let found = match place.symlink_metadata() {
             Ok(metadata) if metadata.is_dir() && kind.is_directory() => sum_directory(&place).ok(),
             Ok(metadata) if metadata.is_file() && !kind.is_directory() => {
-                fs::read(&place).ok().map(|it| Digest::of(&it))
+                fs::read(&place).ok().map(|bytes| Digest::of(&bytes))
             }
             _ => None,
         };
@@ -98,7 +100,7 @@ impl Cache {
         Ok(digest)
     }
 
-    /// `fill` is given an empty directory.
+    /// Adds a directory to the cache. `fill` is given an empty directory to write its content in.
     pub fn put_directory(
         &self,
         pinned: Option<&Pin>,
@@ -120,7 +122,7 @@ impl Cache {
         Ok(digest)
     }
 
-    /// The sorted names of the charts, files and directories in it that `lock` does not pin.
+    /// The sorted names of the charts, files and directories in the cache that `lock` does not pin.
     pub fn unpinned(&self, lock: &Lock) -> Vec<String> {
         let pinned: BTreeSet<String> =
             lock.pins.iter().map(|(request, pin)| pin.digest.file_name(request.kind)).collect();
@@ -168,15 +170,11 @@ fn as_pinned(digest: Digest, pinned: Option<&Pin>) -> Result<Digest, String> {
 /// so every platform and every checkout of a vendor directory gives the same.
 fn sum_directory(root: &Path) -> io::Result<Digest> {
     let mut lines = Vec::new();
-    let mut waiting = vec![root.to_path_buf()];
-    while let Some(directory) = waiting.pop() {
-        for entry in fs::read_dir(directory)? {
-            let (kind, file) = entry.and_then(|entry| Ok((entry.file_type()?, entry.path())))?;
-            if kind.is_dir() {
-                waiting.push(file);
-            } else if kind.is_file() {
-                lines.push(format!("{}\0{}\n", path::relative(root, &file), Digest::of(&fs::read(&file)?)));
-            }
+    for entry in WalkDir::new(root) {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            let digest = Digest::of(&fs::read(entry.path())?);
+            lines.push(format!("{}\0{digest}\n", path::relative(root, entry.path())));
         }
     }
     lines.sort();

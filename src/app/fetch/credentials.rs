@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use data_encoding::BASE64;
 use serde_json::Value as Json;
 
 use super::address::Address;
-use super::program;
+use crate::app::program;
+use crate::base::base64;
 use crate::base::source::File;
 use crate::base::yaml::{self, Node};
 
@@ -17,7 +17,7 @@ const TOKEN_USER: &str = "<token>";
 /// Docker keeps the login of its own registry under this name.
 const DOCKER_HUB: &str = "https://index.docker.io/v1/";
 
-/// It has no `Debug`, so that it cannot end up in a message.
+/// A user and a password. This type has no `Debug`, so that it cannot end up in a message.
 #[derive(Clone)]
 pub struct Login {
     pub user: String,
@@ -25,8 +25,19 @@ pub struct Login {
 }
 
 impl Login {
+    fn new(user: &str, password: &str) -> Login {
+        Login { user: user.to_owned(), password: password.to_owned() }
+    }
+
+    /// Reads `user:password` in base64.
+    fn decode(encoded: &str) -> Option<Login> {
+        let decoded = String::from_utf8(base64::decode(encoded)?).ok()?;
+        let (user, password) = decoded.split_once(':')?;
+        Some(Login::new(user, password))
+    }
+
     pub fn header(&self) -> String {
-        format!("Basic {}", BASE64.encode(format!("{}:{}", self.user, self.password).as_bytes()))
+        format!("Basic {}", base64::encode(format!("{}:{}", self.user, self.password)))
     }
 
     pub fn refresh_token(&self) -> Option<&str> {
@@ -34,13 +45,13 @@ impl Login {
     }
 }
 
-/// What `helm repo add` has noted.
+/// A chart repository that `helm repo add` has recorded.
 pub struct Repository {
     pub name: String,
     pub url: Address,
-    pub ca_file: String,
-    pub cert_file: String,
-    pub key_file: String,
+    pub ca_file: Option<String>,
+    pub cert_file: Option<String>,
+    pub key_file: Option<String>,
     pub skips_verification: bool,
 }
 
@@ -55,24 +66,13 @@ pub struct Credentials {
 
 impl Credentials {
     pub fn of_user() -> Credentials {
-        let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let platform = || match std::env::consts::OS {
-            "windows" => variable("APPDATA"),
-            "macos" => Some(std::env::home_dir()?.join("Library/Preferences")),
-            _ => Some(std::env::home_dir()?.join(".config")),
-        };
-        let helm =
-            variable("HELM_CONFIG_HOME").or_else(|| Some(variable("XDG_CONFIG_HOME").or_else(platform)?.join("helm")));
-        let of_helm = |name: &str, file: &str| variable(name).or_else(|| Some(helm.as_ref()?.join(file)));
-        let docker = variable("DOCKER_CONFIG").or_else(|| Some(std::env::home_dir()?.join(".docker")));
-
         let mut all = Credentials::default();
-        let as_yaml = |text: &str| yaml::own_file(&File::detached(text)).ok();
-        if let Some(root) = of_helm("HELM_REPOSITORY_CONFIG", "repositories.yaml").and_then(|it| all.read(&it, as_yaml))
+        if let Some(file) = helm_file("HELM_REPOSITORY_CONFIG", "repositories.yaml")
+            && let Some(root) = all.read(&file, |text| yaml::own_file(&File::detached(text)).ok())
         {
             all.repositories = root["repositories"].items().iter().filter_map(repository).collect();
         }
-        let files = [of_helm("HELM_REGISTRY_CONFIG", "registry/config.json"), docker.map(|it| it.join("config.json"))];
+        let files = [helm_file("HELM_REGISTRY_CONFIG", "registry/config.json"), docker_file()];
         for file in files.iter().flatten() {
             let config = all.read(file, |text| serde_json::from_str(text).ok());
             all.registries.extend(config);
@@ -96,22 +96,13 @@ impl Credentials {
         near.max_by_key(|known| known.holds(url).then(|| known.url.to_string().len()))
     }
 
-    /// `authority` is a registry's host and port.
+    /// The login for a registry, whose host and port are `authority`.
     pub fn of_registry(&self, authority: &str, timeout: Duration) -> Option<Login> {
-        let host = |key: &str| {
-            let host =
-                key.split_once("://").map_or(key, |(_, rest)| rest).split('/').next().unwrap_or("").to_lowercase();
-            if matches!(&*host, "docker.io" | "index.docker.io" | "registry-1.docker.io") {
-                DOCKER_HUB.to_owned()
-            } else {
-                host
-            }
-        };
-        let wanted = host(authority);
+        let server = server_name(authority);
         self.registries.iter().find_map(|config| {
-            let entry = |field: &str| Some(config[field].as_object()?.iter().find(|(key, _)| host(key) == wanted)?.1);
-            let helper = entry("credHelpers").unwrap_or(&config["credsStore"]).as_str().filter(|name| !name.is_empty());
-            helper.and_then(|name| ask_helper(name, &wanted, timeout)).or_else(|| stored(entry("auths")?))
+            let helper = entry_for(&config["credHelpers"], &server).unwrap_or(&config["credsStore"]);
+            let from_helper = non_empty(helper).and_then(|name| ask_helper(name, &server, timeout));
+            from_helper.or_else(|| stored(entry_for(&config["auths"], &server)?))
         })
     }
 }
@@ -122,36 +113,79 @@ impl Repository {
     }
 }
 
+fn path_variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// The path of one of Helm's files: the value of `variable`, or else `name` in Helm's config directory.
+fn helm_file(variable: &str, name: &str) -> Option<PathBuf> {
+    path_variable(variable).or_else(|| Some(helm_directory()?.join(name)))
+}
+
+fn helm_directory() -> Option<PathBuf> {
+    if let Some(directory) = path_variable("HELM_CONFIG_HOME") {
+        return Some(directory);
+    }
+    let config_home = path_variable("XDG_CONFIG_HOME").or_else(|| match std::env::consts::OS {
+        "windows" => path_variable("APPDATA"),
+        "macos" => Some(std::env::home_dir()?.join("Library/Preferences")),
+        _ => Some(std::env::home_dir()?.join(".config")),
+    });
+    Some(config_home?.join("helm"))
+}
+
+fn docker_file() -> Option<PathBuf> {
+    let directory = path_variable("DOCKER_CONFIG").or_else(|| Some(std::env::home_dir()?.join(".docker")));
+    Some(directory?.join("config.json"))
+}
+
+/// The name under which Docker keeps a registry's login. `key` is a host or a URL.
+fn server_name(key: &str) -> String {
+    let without_scheme = key.split_once("://").map_or(key, |(_, rest)| rest);
+    let host = without_scheme.split('/').next().unwrap_or_default().to_lowercase();
+    match host.as_str() {
+        "docker.io" | "index.docker.io" | "registry-1.docker.io" => DOCKER_HUB.to_owned(),
+        _ => host,
+    }
+}
+
+fn entry_for<'a>(map: &'a Json, server: &str) -> Option<&'a Json> {
+    map.as_object()?.iter().find(|(key, _)| server_name(key) == server).map(|(_, entry)| entry)
+}
+
+fn non_empty(value: &Json) -> Option<&str> {
+    value.as_str().filter(|text| !text.is_empty())
+}
+
+/// Reads an entry of Helm's `repositories.yaml`.
 fn repository(entry: &Node) -> Option<Repository> {
-    let text = |field: &str| entry[field].text().to_owned();
     let mut url = Address::parse(entry["url"].text()).ok()?;
-    if entry["username"].non_empty().is_some() {
-        url.login = Some(Login { user: text("username"), password: text("password") });
+    if let Some(user) = entry["username"].non_empty() {
+        url.login = Some(Login::new(user, entry["password"].text()));
     }
     Some(Repository {
-        name: text("name"),
+        name: entry["name"].text().to_owned(),
         url,
-        ca_file: text("caFile"),
-        cert_file: text("certFile"),
-        key_file: text("keyFile"),
+        ca_file: entry["caFile"].non_empty().map(str::to_owned),
+        cert_file: entry["certFile"].non_empty().map(str::to_owned),
+        key_file: entry["keyFile"].non_empty().map(str::to_owned),
         skips_verification: entry["insecure_skip_tls_verify"].is_true(),
     })
 }
 
+/// Reads an entry under `auths` in Docker's `config.json`.
 fn stored(entry: &Json) -> Option<Login> {
-    let text = |field: &str| entry[field].as_str().filter(|text| !text.is_empty());
-    let login = |user: &str, password: &str| Login { user: user.to_owned(), password: password.to_owned() };
-    let encoded = || {
-        let decoded = String::from_utf8(BASE64.decode(text("auth")?.as_bytes()).ok()?).ok()?;
-        decoded.split_once(':').map(|(user, password)| login(user, password))
-    };
-    let token = text("identitytoken").map(|token| login(TOKEN_USER, token));
-    token.or_else(encoded).or_else(|| Some(login(text("username")?, text("password")?)))
+    if let Some(token) = non_empty(&entry["identitytoken"]) {
+        return Some(Login::new(TOKEN_USER, token));
+    }
+    let encoded = non_empty(&entry["auth"]).and_then(Login::decode);
+    encoded.or_else(|| Some(Login::new(non_empty(&entry["username"])?, non_empty(&entry["password"])?)))
 }
 
 /// A helper fails for a registry that it has no login for, and the registry may need none.
 fn ask_helper(name: &str, server: &str, timeout: Duration) -> Option<Login> {
     let mut command = Command::new(format!("docker-credential-{name}"));
-    let answer: Json = serde_json::from_str(&program::text(command.arg("get"), server, timeout).ok()?).ok()?;
-    Some(Login { user: answer["Username"].as_str()?.to_owned(), password: answer["Secret"].as_str()?.to_owned() })
+    let output = program::run(command.arg("get"), server.as_bytes(), Some(timeout)).ok()?;
+    let answer: Json = serde_json::from_slice(&output).ok()?;
+    Some(Login::new(answer["Username"].as_str()?, answer["Secret"].as_str()?))
 }

@@ -34,7 +34,7 @@ pub struct Call<'a> {
     pub headers: &'a [(&'a str, &'a str)],
     /// Sent to the origin of `url`, and to no other that it redirects to.
     pub authorization: Option<String>,
-    /// Makes it a POST, which follows no redirect.
+    /// A form makes the call a POST, which follows no redirect.
     pub form: Option<String>,
     pub retries: bool,
 }
@@ -46,7 +46,7 @@ impl Call<'_> {
 }
 
 pub struct Answer {
-    /// After redirects.
+    /// The URL that answered, after redirects.
     pub url: Address,
     pub status: u16,
     headers: HeaderMap,
@@ -58,7 +58,7 @@ impl Answer {
         self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or("")
     }
 
-    /// Fails unless it brings what was asked for. A refusal's body is not shown: it may repeat a credential.
+    /// Fails unless the answer brings what was asked for. A refusal's body is not shown: it may repeat a credential.
     pub fn accepted(self) -> Result<Answer, String> {
         let reason = ureq::http::StatusCode::from_u16(self.status).ok().and_then(|status| status.canonical_reason());
         let refusal = format!("{} answers {} {}", self.url, self.status, reason.unwrap_or(""));
@@ -72,10 +72,10 @@ impl Answer {
     }
 }
 
-enum Broken {
+enum AttemptError {
     /// Another attempt may go better.
-    ForNow(String),
-    ForGood(String),
+    Transient(String),
+    Permanent(String),
 }
 
 impl Client {
@@ -83,11 +83,11 @@ impl Client {
         Client { credentials, timeout, agents: Memo::default() }
     }
 
-    /// An answer of any status but a redirect.
+    /// Sends a call and follows redirects. An answer with an error status is not an `Err`.
     pub fn send(&self, call: &Call, bar: &ProgressBar) -> Result<Answer, String> {
         let mut url = call.url.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let answer = self.persist(call, &url, bar)?;
+            let answer = self.send_with_retries(call, &url, bar)?;
             if !matches!(answer.status, 301..=303 | 307 | 308) || call.form.is_some() {
                 return Ok(answer);
             }
@@ -100,7 +100,7 @@ impl Client {
         Err(format!("{} redirects more than {MAX_REDIRECTS} times", call.url))
     }
 
-    fn persist(&self, call: &Call, url: &Address, bar: &ProgressBar) -> Result<Answer, String> {
+    fn send_with_retries(&self, call: &Call, url: &Address, bar: &ProgressBar) -> Result<Answer, String> {
         let mut broken_pauses = PAUSES.into_iter().filter(|_| call.retries);
         let mut busy_pauses =
             BUSY_PAUSES_IN_MILLISECONDS.map(Duration::from_millis).into_iter().filter(|_| call.retries);
@@ -111,15 +111,18 @@ impl Client {
                     answer.header("retry-after").parse().map_or(pause, Duration::from_secs).min(MAX_PAUSE)
                 }
                 Ok(answer) => return Ok(answer),
-                Err(Broken::ForNow(reason)) => broken_pauses.next().ok_or_else(|| format!("{url}: {reason}"))?,
-                Err(Broken::ForGood(reason)) => return Err(format!("{url}: {reason}")),
+                Err(AttemptError::Transient(reason)) => {
+                    broken_pauses.next().ok_or_else(|| format!("{url}: {reason}"))?
+                }
+                Err(AttemptError::Permanent(reason)) => return Err(format!("{url}: {reason}")),
             };
             std::thread::sleep(pause);
         }
     }
 
-    fn attempt(&self, call: &Call, url: &Address, bar: &ProgressBar) -> Result<Answer, Broken> {
-        let agent = self.agents.get_or_wait(&url.origin().to_owned(), || self.agent(url)).map_err(Broken::ForGood)?;
+    fn attempt(&self, call: &Call, url: &Address, bar: &ProgressBar) -> Result<Answer, AttemptError> {
+        let agent =
+            self.agents.get_or_wait(&url.origin().to_owned(), || self.agent(url)).map_err(AttemptError::Permanent)?;
         let authorization = call.authorization.as_deref().filter(|_| url.origin() == call.url.origin());
         let headers = call.headers.iter().copied().chain(authorization.map(|value| ("authorization", value)));
         let request = ureq::http::Request::builder().uri(url.url().as_str());
@@ -129,7 +132,6 @@ impl Client {
             None => request.body(()).map(|request| agent.run(request)),
         };
         let (head, body) = sent.map_err(ureq::Error::from).flatten().map_err(broken)?.into_parts();
-        let too_large = || Broken::ForGood(format!("it is larger than {} MiB", MAX_BODY_BYTES >> 20));
         if body.content_length().is_some_and(|length| length > MAX_BODY_BYTES) {
             return Err(too_large());
         }
@@ -162,16 +164,20 @@ impl Client {
     }
 }
 
-fn broken(error: ureq::Error) -> Broken {
+fn too_large() -> AttemptError {
+    AttemptError::Permanent(format!("it is larger than {} MiB", MAX_BODY_BYTES >> 20))
+}
+
+fn broken(error: ureq::Error) -> AttemptError {
     use ureq::Error::*;
     match error {
-        Timeout(_) => Broken::ForNow("the server does not answer in time".to_owned()),
+        Timeout(_) => AttemptError::Transient("the server does not answer in time".to_owned()),
         // This is how TLS refuses a server.
-        Io(error) if error.kind() == io::ErrorKind::InvalidData => Broken::ForGood(error.to_string()),
-        Io(error) => Broken::ForNow(error.to_string()),
-        HostNotFound | ConnectionFailed | ConnectProxyFailed(_) => Broken::ForNow(error.to_string()),
+        Io(error) if error.kind() == io::ErrorKind::InvalidData => AttemptError::Permanent(error.to_string()),
+        Io(error) => AttemptError::Transient(error.to_string()),
+        HostNotFound | ConnectionFailed | ConnectProxyFailed(_) => AttemptError::Transient(error.to_string()),
         // Their text would repeat the URL's query.
-        BadUri(_) | Http(_) => Broken::ForGood("it cannot be put in a request".to_owned()),
-        _ => Broken::ForGood(error.to_string()),
+        BadUri(_) | Http(_) => AttemptError::Permanent("it cannot be put in a request".to_owned()),
+        _ => AttemptError::Permanent(error.to_string()),
     }
 }

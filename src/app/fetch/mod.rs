@@ -8,7 +8,6 @@ mod git;
 mod http;
 mod index;
 pub mod keep;
-mod program;
 mod progress;
 mod proxy;
 mod registry;
@@ -33,7 +32,7 @@ use credentials::{Credentials, Login};
 use http::{Answer, Call, Client};
 use progress::Progress;
 
-/// Before each further attempt after a broken connection.
+/// The pause before each further attempt after a broken connection.
 const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
 /// A server that drips never meets the timeout, so one exchange may take this many of them in all.
 const TIMEOUTS_IN_ALL: u32 = 20;
@@ -41,19 +40,19 @@ const TIMEOUTS_IN_ALL: u32 = 20;
 pub struct Fetcher {
     pub cache: Cache,
     client: Client,
-    /// Every registry may speak plain HTTP.
+    /// Whether every registry may speak plain HTTP.
     plain_http: bool,
-    /// By the repository's address.
+    /// The index of each chart repository, by its address.
     indexes: Memo<String, Result<Arc<index::Index>, String>>,
-    /// By the registry's host and port.
+    /// The stored login for each registry, by its host and port.
     logins: Memo<String, Option<Login>>,
 }
 
-/// One request at work.
+/// One request that is being downloaded.
 struct Job<'a> {
     fetcher: &'a Fetcher,
     want: &'a FetchRequest,
-    /// Exactly this is to be fetched again.
+    /// The lock's entry for the request. The download must give exactly this content.
     pinned: Option<&'a Pin>,
     bar: &'a ProgressBar,
 }
@@ -66,7 +65,7 @@ struct Download {
     /// The position of a chart among the layers of its OCI manifest.
     layer_index: usize,
     bytes: Vec<u8>,
-    /// For an archive: its root is its one directory.
+    /// Whether the content of the archive lies in one top directory, which is dropped.
     has_top_directory: bool,
 }
 
@@ -82,19 +81,23 @@ impl Fetcher {
         &self.client.credentials.complaints
     }
 
-    /// Puts each in the cache, on the threads of the current pool. A failure is a reason that holds no credential.
+    /// Puts each source in the cache, on the threads of the current pool. A failure is a reason that holds no credential.
     pub fn download(&self, all: &[(&FetchRequest, Option<&Pin>)], is_quiet: bool) -> Vec<Result<Pin, String>> {
         let progress = Progress::new(all.len(), is_quiet);
-        let download = |&(want, pinned): &(&FetchRequest, Option<&Pin>)| {
-            progress.track(printable(&want.request.to_string()), |bar| Job { fetcher: self, want, pinned, bar }.run())
-        };
-        all.par_iter().with_max_len(1).map(download).collect()
+        let one_at_a_time = all.par_iter().with_max_len(1);
+        one_at_a_time
+            .map(|&(want, pinned)| {
+                let title = printable(&want.request.to_string());
+                progress.track(title, |bar| Job { fetcher: self, want, pinned, bar }.run())
+            })
+            .collect()
     }
 }
 
 impl Job<'_> {
     fn run(&self) -> Result<Pin, String> {
-        let (FetchRequest { request, address, .. }, cache) = (self.want, &self.fetcher.cache);
+        let FetchRequest { request, address, .. } = self.want;
+        let cache = &self.fetcher.cache;
         let Download { version, revision, layer_index, bytes, has_top_directory } = match request.kind {
             Kind::Git => return git::tree(self),
             Kind::File => Download {

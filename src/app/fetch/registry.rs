@@ -20,14 +20,14 @@ const MAX_TAG_PAGES: usize = 1_000;
 /// One repository of a registry.
 struct Session<'a> {
     job: &'a Job<'a>,
-    /// Ends in `/v2/<name>/`.
+    /// The repository's URL, which ends in `/v2/<name>/`.
     base: Address,
     name: String,
     login: Option<Login>,
     authorization: Option<String>,
 }
 
-/// `address` starts with `oci://`.
+/// Downloads a chart or an artifact. `address` starts with `oci://`.
 pub fn pull(job: &Job, address: &str, select: &Select) -> Result<Download, String> {
     let mut session = Session::open(job, address)?;
     let pinned = job.pinned.and_then(|pin| Some((pin.version.clone(), Digest::parse(&pin.revision)?)));
@@ -83,11 +83,7 @@ fn digest(text: Option<&str>) -> Result<Digest, String> {
 impl<'a> Session<'a> {
     fn open(job: &'a Job, address: &str) -> Result<Session<'a>, String> {
         let (host, name) = address.trim_start_matches("oci://").split_once('/').unwrap_or_default();
-        let is_part = |part: &str| {
-            part.starts_with(|c: char| c.is_ascii_alphanumeric())
-                && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
-        };
-        if !name.split('/').all(is_part) {
+        if !name.split('/').all(is_name_component) {
             return Err("its URL is not of the form oci://host/name".to_owned());
         }
         let is_hub = matches!(host, "docker.io" | "index.docker.io");
@@ -141,7 +137,8 @@ impl<'a> Session<'a> {
     }
 
     fn tags(&mut self) -> Result<Vec<String>, String> {
-        let (mut tags, mut url) = (Vec::new(), self.base.join("tags/list")?);
+        let mut tags = Vec::new();
+        let mut url = self.base.join("tags/list")?;
         for _ in 0..MAX_TAG_PAGES {
             let answer = self.get(url)?.accepted()?;
             let page = json(&answer.body, "list of tags")?;
@@ -155,42 +152,43 @@ impl<'a> Session<'a> {
 
     /// Logs in when the registry itself asks for that.
     fn get(&mut self, url: Address) -> Result<Answer, String> {
-        let job = self.job;
-        let origin = self.base.origin().to_owned();
-        let send = |authorization: &Option<String>| {
-            let authorization = authorization.clone().filter(|_| url.origin() == origin);
-            job.send(&Call { headers: &[("accept", MANIFESTS)], authorization, ..Call::get(url.clone()) })
-        };
-        let answer = send(&self.authorization)?;
-        if answer.status != 401 || answer.url.origin() != origin {
+        let answer = self.send(&url)?;
+        if answer.status != 401 || answer.url.origin() != self.base.origin() {
             return Ok(answer);
         }
         self.authorization = self.log_in(answer.header("www-authenticate"))?;
-        if self.authorization.is_some() { send(&self.authorization) } else { Ok(answer) }
+        if self.authorization.is_some() { self.send(&url) } else { Ok(answer) }
     }
 
-    fn log_in(&self, challenge: &str) -> Result<Option<String>, String> {
+    /// Sends a request. Only the registry itself gets the authorization.
+    fn send(&self, url: &Address) -> Result<Answer, String> {
+        let authorization = self.authorization.clone().filter(|_| url.origin() == self.base.origin());
+        self.job.send(&Call { headers: &[("accept", MANIFESTS)], authorization, ..Call::get(url.clone()) })
+    }
+
+    /// The login that Helm or Docker has for this registry.
+    fn stored_login(&self) -> Option<Login> {
         let fetcher = self.job.fetcher;
-        let host = &self.base.authority().to_owned();
-        let stored = || fetcher.client.credentials.of_registry(host, fetcher.client.timeout);
-        let login = self.login.clone().or_else(|| fetcher.logins.get_or_wait(host, stored));
+        let host = self.base.authority().to_owned();
+        fetcher.logins.get_or_wait(&host, || fetcher.client.credentials.of_registry(&host, fetcher.client.timeout))
+    }
+
+    /// Answers a `WWW-Authenticate` challenge with the value of an `Authorization` header.
+    fn log_in(&self, challenge: &str) -> Result<Option<String>, String> {
+        let login = self.login.clone().or_else(|| self.stored_login());
         let (scheme, parameters) = challenge.split_once(' ').unwrap_or((challenge, ""));
         if !scheme.eq_ignore_ascii_case("bearer") {
             return Ok(login.as_ref().map(Login::header));
         }
-        let parameter = |name: &str| {
-            let value = parameters.split(',').find_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='));
-            value.unwrap_or("").trim_matches('"')
-        };
         // The registry names the service that checks its logins, which is often on another host.
-        let realm = Address::parse(parameter("realm"))?;
+        let realm = Address::parse(challenge_parameter(parameters, "realm").unwrap_or_default())?;
         if self.base.is_https() && !realm.is_https() {
             return Err(format!("the registry asks for a login at {realm}, which is plain HTTP"));
         }
-        // Over plain HTTP anyone on the way could name one.
+        // Over plain HTTP anyone on the way could name such a service.
         let login = login.filter(|_| self.base.is_https() || realm.url().host() == self.base.url().host());
         let scope = format!("repository:{}:pull", self.name);
-        let fields = [("service", parameter("service")), ("scope", &scope)];
+        let fields = [("service", challenge_parameter(parameters, "service").unwrap_or_default()), ("scope", &scope)];
         let call = match login.as_ref().and_then(Login::refresh_token) {
             Some(token) => {
                 let grant = [("grant_type", "refresh_token"), ("refresh_token", token), ("client_id", "seaworthy")];
@@ -206,7 +204,18 @@ impl<'a> Session<'a> {
     }
 }
 
-/// The manifest in an answer, held against the digest that the registry gives for it.
+fn is_name_component(part: &str) -> bool {
+    part.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+}
+
+/// One value among the parameters of a challenge, such as `realm="…",service="…"`.
+fn challenge_parameter<'a>(parameters: &'a str, name: &str) -> Option<&'a str> {
+    let value = parameters.split(',').find_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='))?;
+    Some(value.trim_matches('"'))
+}
+
+/// The manifest in an answer, checked against the digest that the registry gives for it.
 fn checked(answer: Answer) -> Result<Vec<u8>, String> {
     let answer = answer.accepted()?;
     if let Some(digest) = Digest::parse(answer.header("docker-content-digest")) {

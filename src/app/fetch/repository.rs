@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::address::Address;
 use super::credentials::Login;
-use super::http::Call;
+use super::http::{Answer, Call};
 use super::index::{self, Index};
 use super::{Download, Job, registry, versions};
 use crate::base::lock::Select;
@@ -22,10 +22,14 @@ pub fn chart(job: &Job) -> Result<Download, String> {
     let index = job.fetcher.indexes.get_or_wait(&job.want.address, || download_index(job, &base).map(Arc::new))?;
     let all = index.get(&request.name).ok_or_else(|| {
         let hint = typo::did_you_mean(&request.name, index.keys().map(String::as_str));
-        format!("the repository has no chart `{}`{}", request.name, hint.map_or(String::new(), |it| format!("; {it}")))
+        format!(
+            "the repository has no chart `{}`{}",
+            request.name,
+            hint.map_or(String::new(), |hint| format!("; {hint}"))
+        )
     })?;
     let range = job.pinned.map_or(request.select.parts().1, |pin| &pin.version);
-    let version = versions::choose(range, &all.iter().map(|it| it.version.as_str()).collect::<Vec<_>>())?;
+    let version = versions::choose(range, &all.iter().map(|listed| listed.version.as_str()).collect::<Vec<_>>())?;
     let link = all.iter().find(|listed| listed.version == version).and_then(|listed| listed.url.as_deref());
     let link = link.ok_or_else(|| format!("the index gives no URL for version {version}"))?;
     let bytes = if link.starts_with("oci://") {
@@ -62,16 +66,19 @@ fn download_index(job: &Job, base: &Address) -> Result<Index, String> {
     let authorization = base.login.as_ref().map(Login::header);
     let call = Call { headers: &[("accept-encoding", "gzip")], authorization, ..Call::get(url.clone()) };
     let answer = job.send(&call)?.accepted()?;
-    let broken = |reason: &str| format!("{url} is not the index of a chart repository: {reason}");
+    read_index(answer).map_err(|reason| format!("{url} is not the index of a chart repository: {reason}"))
+}
+
+fn read_index(answer: Answer) -> Result<Index, String> {
     let mut text = Vec::new();
     if answer.header("content-encoding") == "gzip" {
         let mut reader = flate2::read::MultiGzDecoder::new(&answer.body[..]).take(MAX_INDEX_BYTES);
-        reader.read_to_end(&mut text).map_err(|error| broken(&error.to_string()))?;
+        reader.read_to_end(&mut text).map_err(|error| error.to_string())?;
         if reader.limit() == 0 {
-            return Err(broken(&format!("it is larger than {} MiB", MAX_INDEX_BYTES >> 20)));
+            return Err(format!("it is larger than {} MiB", MAX_INDEX_BYTES >> 20));
         }
     } else {
         text = answer.body;
     }
-    index::parse(&text).map_err(|reason| broken(&reason))
+    index::parse(&text)
 }

@@ -17,8 +17,10 @@ fn address(catalog: &str, name: &str) -> Result<Address, String> {
     let suffix = format!("-{}-{version}", group.split('.').next().unwrap_or(group));
     let variables =
         [("Group", group), ("ResourceKind", kind), ("ResourceAPIVersion", version), ("KindSuffix", &suffix)];
-    let fill = |text: String, (variable, value)| text.replace(&format!("{{{{.{variable}}}}}"), value);
-    let filled = variables.into_iter().fold(catalog.replace(' ', ""), fill);
+    let mut filled = catalog.replace(' ', "");
+    for (variable, value) in variables {
+        filled = filled.replace(&format!("{{{{.{variable}}}}}"), value);
+    }
     if filled.contains("{{") {
         return Err(
             "the catalog's URL may use only .Group, .ResourceKind, .ResourceAPIVersion and .KindSuffix".to_owned()
@@ -28,7 +30,7 @@ fn address(catalog: &str, name: &str) -> Result<Address, String> {
 }
 
 impl Fetcher {
-    /// None if the catalog does not have it.
+    /// Downloads one schema. None if the catalog does not have it.
     pub fn schema(&self, catalog: &str, name: &str) -> Result<Option<Vec<u8>>, String> {
         let answer = self.client.send(&Call::get(address(catalog, name)?), &ProgressBar::hidden())?;
         if answer.status == 404 {

@@ -3,7 +3,7 @@
 use crate::base::wording;
 use crate::lang::go::semver::{Range, Version};
 
-/// The one that is spelt as `range`, or else the newest in it. An empty range takes any release.
+/// The version that is spelt as `range`, or else the newest in it. An empty range takes any release.
 pub fn choose<'a>(range: &str, versions: &[&'a str]) -> Result<&'a str, String> {
     if let Some(exact) = versions.iter().find(|version| **version == range && !range.is_empty()) {
         return Ok(exact);
@@ -22,6 +22,9 @@ pub fn choose<'a>(range: &str, versions: &[&'a str]) -> Result<&'a str, String> 
 
 /// Like [`choose`] for tags, of which one such as `2024` or `v2` is no version unless it is named.
 pub fn choose_tag<'a>(range: &str, tags: impl Iterator<Item = &'a str>) -> Result<&'a str, String> {
-    let is_whole = |tag: &str| tag.split(['-', '+']).next().is_some_and(|numbers| numbers.split('.').count() == 3);
-    choose(range, &tags.filter(|tag| *tag == range || is_whole(tag)).collect::<Vec<_>>())
+    choose(range, &tags.filter(|tag| *tag == range || has_three_numbers(tag)).collect::<Vec<_>>())
+}
+
+fn has_three_numbers(tag: &str) -> bool {
+    tag.split(['-', '+']).next().is_some_and(|numbers| numbers.split('.').count() == 3)
 }

@@ -1,25 +1,24 @@
 //! Reads a revision of the project's own repository with the `git` program. It writes nothing, not
 //! even the index, and lets git download nothing.
 
+pub(super) mod runner;
 mod tree;
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::io;
+use std::path::Path;
 
+use super::program::RunError;
 use crate::base::typo;
-
-/// A hook sets these for the top of the work tree, and the project may lie below that.
-const INHERITED: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"];
+use runner::Runner;
 
 /// The repository around a directory. Paths that it gives are in that directory.
 pub struct Git {
-    directory: PathBuf,
+    runner: Runner,
 }
 
 impl Git {
     pub fn at(directory: &Path) -> Git {
-        Git { directory: directory.into() }
+        Git { runner: Runner::offline(directory) }
     }
 
     /// The commit that `revision` names. `REV...` is where `HEAD` forked from `REV`, as for `git diff`.
@@ -29,40 +28,37 @@ impl Git {
         if name.contains("..") && !name.contains(['{', ':']) {
             return Err(format!("`{revision}` is a range; name one revision, to compare the work tree with"));
         }
-        // Peeling in a second step keeps `:/text` and the like whole.
-        let resolve = |name: &str| self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", name]);
-        let commit = resolve(name).and_then(|id| resolve(&format!("{id}^{{commit}}")));
-        let commit = commit.ok().filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        if commit.is_none() && revision == "HEAD" && self.text(&["symbolic-ref", "--quiet", "HEAD"]).is_ok() {
+        let commit = self.find_commit(name);
+        if commit.is_none() && revision == "HEAD" && self.runner.text(&["symbolic-ref", "--quiet", "HEAD"]).is_ok() {
             // A hook runs before the first commit too, when all is new.
-            return self.text(&["hash-object", "-t", "tree", "--stdin"]);
+            return self.runner.text(&["hash-object", "-t", "tree", "--stdin"]).map_err(describe);
         }
         let commit = commit.ok_or_else(|| self.why_unknown(name))?;
         if fork.is_none() {
             return Ok(commit);
         }
-        self.text(&["merge-base", &commit, "HEAD"]).map_err(|_| match self.is_shallow() {
+        self.runner.text(&["merge-base", &commit, "HEAD"]).map_err(|_| match self.is_shallow() {
             Ok(true) => shallow(&format!("the commit where HEAD forked from `{name}`")),
             _ => format!("HEAD and `{name}` have no commit in common"),
         })
     }
 
-    fn is_shallow(&self) -> Result<bool, String> {
-        self.text(&["rev-parse", "--is-shallow-repository"]).map(|answer| answer == "true")
+    fn is_shallow(&self) -> Result<bool, RunError> {
+        self.runner.text(&["rev-parse", "--is-shallow-repository"]).map(|answer| answer == "true")
     }
 
     fn why_unknown(&self, name: &str) -> String {
         let is_shallow = match self.is_shallow() {
             Ok(is_shallow) => is_shallow,
-            Err(reason) if reason.contains("not a git repository") => {
+            Err(RunError::Failed(stderr)) if stderr.contains("not a git repository") => {
                 return format!(
                     "{} is not in a git repository, so it has no revision `{name}`",
-                    self.directory.display()
+                    self.runner.directory.display()
                 );
             }
-            Err(reason) => return reason,
+            Err(error) => return describe(error),
         };
-        let known = self.text(&["for-each-ref", "--format=%(refname:short)"]).unwrap_or_default();
+        let known = self.runner.text(&["for-each-ref", "--format=%(refname:short)"]).unwrap_or_default();
         let remote = known.lines().find(|known| known.split_once('/').is_some_and(|(_, branch)| branch == name));
         match remote {
             Some(remote) => format!("git knows no revision `{name}`; did you mean `{remote}`?"),
@@ -75,38 +71,24 @@ impl Git {
         }
     }
 
-    fn text(&self, arguments: &[&str]) -> Result<String, String> {
-        self.run(arguments, b"").map(|bytes| String::from_utf8_lossy(&bytes).trim().to_owned())
+    fn find_commit(&self, name: &str) -> Option<String> {
+        // Peeling in a second step keeps `:/text` and the like whole.
+        let object = self.find_object(name)?;
+        let commit = self.find_object(&format!("{object}^{{commit}}"))?;
+        commit.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(commit)
     }
 
-    fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
-        let mut child = self.start(arguments)?;
-        let stdin = child.stdin.take();
-        let output = std::thread::scope(|scope| {
-            // If git stops reading, its own message says why.
-            scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
-            child.wait_with_output()
-        });
-        match output {
-            Ok(output) if output.status.success() => Ok(output.stdout),
-            Ok(output) => Err(format!("git: {}", String::from_utf8_lossy(&output.stderr).trim())),
-            Err(error) => Err(format!("cannot run git: {error}")),
-        }
+    fn find_object(&self, name: &str) -> Option<String> {
+        self.runner.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", name]).ok()
     }
+}
 
-    fn start(&self, arguments: &[&str]) -> Result<Child, String> {
-        let mut command = Command::new("git");
-        command.current_dir(&self.directory).args(["-c", "core.fsmonitor=false"]).args(arguments);
-        // A git that is too old for the first variable is stopped by the second.
-        command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none"), ("LC_ALL", "C")]);
-        for name in INHERITED {
-            command.env_remove(name);
+fn describe(error: RunError) -> String {
+    match error {
+        RunError::CannotRun(error) if error.kind() == io::ErrorKind::NotFound => {
+            "reading a revision needs the `git` program, which is not on PATH".to_owned()
         }
-        let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        started.map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => "reading a revision needs the `git` program, which is not on PATH".to_owned(),
-            _ => format!("cannot run git: {error}"),
-        })
+        error => error.describe("git"),
     }
 }
 

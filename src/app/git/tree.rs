@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use super::Git;
+use super::{Git, describe};
 use crate::base::source::{Item, path};
 
 const LINK: &str = "120000";
@@ -15,11 +15,11 @@ impl Git {
     pub fn items(&self, commit: &str) -> Result<BTreeMap<PathBuf, Item>, String> {
         let flags = ["diff-index", "-z", "--name-only", "--relative", "--no-renames", "--ignore-submodules=all"];
         let (changed, listed) = rayon::join(
-            || self.run(&[&flags[..], &[commit, "--"]].concat(), b""),
-            || self.run(&["ls-tree", "-r", "-z", commit], b""),
+            || self.runner.run(&[&flags[..], &[commit, "--"]].concat(), b""),
+            || self.runner.run(&["ls-tree", "-r", "-z", commit], b""),
         );
-        let changed = changed?;
-        let listed = listed?;
+        let changed = changed.map_err(describe)?;
+        let listed = listed.map_err(describe)?;
         let changed: BTreeSet<&[u8]> = records(&changed).collect();
         let mut items = BTreeMap::new();
         let mut wanted = Vec::new();
@@ -30,15 +30,21 @@ impl Git {
             let [mode, _, id] = header.split(' ').collect::<Vec<_>>()[..] else { continue };
             let path = self.path(name);
             match mode {
-                // One that is not checked out is empty on both sides.
+                // A submodule that is not checked out is empty on both sides.
                 SUBMODULE
-                    if path.join(".git").exists() && path.starts_with(&self.directory) && path != self.directory =>
+                    if path.join(".git").exists()
+                        && path.starts_with(&self.runner.directory)
+                        && path != self.runner.directory =>
                 {
-                    let missing = |_| format!("the submodule {} does not have its commit {id}", path.display());
-                    items.extend(Git::at(&path).items(id).map_err(missing)?);
+                    let Ok(inner) = Git::at(&path).items(id) else {
+                        return Err(format!("the submodule {} does not have its commit {id}", path.display()));
+                    };
+                    items.extend(inner);
                 }
                 _ if mode == LINK || (mode != SUBMODULE && changed.contains(name)) => wanted.push((path, mode, id)),
-                _ => drop(items.insert(path, Item::Same)),
+                _ => {
+                    items.insert(path, Item::Same);
+                }
             }
         }
         let blobs = self.blobs(wanted.iter().map(|(.., id)| *id)).ok_or_else(|| {
@@ -57,31 +63,35 @@ impl Git {
 
     /// The files and directories that git ignores, and that a checkout would leave where they are.
     pub fn ignored(&self) -> Result<Vec<PathBuf>, String> {
-        let listed =
-            self.run(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"], b"")?;
+        let listed = self
+            .runner
+            .run(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"], b"")
+            .map_err(describe)?;
         Ok(records(&listed).map(|name| self.path(name)).collect())
     }
 
-    /// None if one is missing.
+    /// The content of each blob. None if one of them is missing.
     fn blobs<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Option<Vec<Vec<u8>>> {
         let input: String = ids.flat_map(|id| [id, "\n"]).collect();
         if input.is_empty() {
             return Some(Vec::new());
         }
-        let output = self.run(&["cat-file", "--batch", "--buffer"], input.as_bytes()).ok()?;
+        let output = self.runner.run(&["cat-file", "--batch", "--buffer"], input.as_bytes()).ok()?;
         let mut rest = &output[..];
-        let next = |_| {
-            let (header, body) = rest.split_at(rest.iter().position(|&byte| byte == b'\n')? + 1);
-            let size: usize = str::from_utf8(header).ok()?.split_whitespace().nth(2)?.parse().ok()?;
-            rest = body.get(size + 1..)?;
-            Some(body[..size].to_vec())
-        };
-        input.lines().map(next).collect()
+        input.lines().map(|_| take_blob(&mut rest)).collect()
     }
 
     fn path(&self, name: &[u8]) -> PathBuf {
-        path::join(&self.directory, path_of(name))
+        path::join(&self.runner.directory, path_of(name))
     }
+}
+
+/// Takes one entry off the output of `git cat-file --batch`: a line `ID TYPE SIZE`, the content, and a newline.
+fn take_blob(output: &mut &[u8]) -> Option<Vec<u8>> {
+    let (header, body) = output.split_at(output.iter().position(|&byte| byte == b'\n')? + 1);
+    let size: usize = str::from_utf8(header).ok()?.split_whitespace().nth(2)?.parse().ok()?;
+    *output = body.get(size + 1..)?;
+    Some(body[..size].to_vec())
 }
 
 fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {

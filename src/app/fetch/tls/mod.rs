@@ -23,9 +23,7 @@ static SYSTEM_ROOTS: LazyLock<Arc<Roots>> = LazyLock::new(|| {
 pub fn connector(repository: Option<&Repository>) -> Result<TlsConnector, String> {
     let roots = match repository {
         Some(repository) if repository.skips_verification => None,
-        Some(repository) if !repository.ca_file.is_empty() => {
-            Some(Arc::new(Roots::new(read_certificates(&repository.ca_file)?)))
-        }
+        Some(Repository { ca_file: Some(ca_file), .. }) => Some(Arc::new(Roots::new(read_certificates(ca_file)?))),
         _ => Some(SYSTEM_ROOTS.clone()),
     };
     #[expect(
@@ -39,15 +37,16 @@ pub fn connector(repository: Option<&Repository>) -> Result<TlsConnector, String
         .map_err(|error| error.to_string())?
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(verifier));
-    let config = match repository.filter(|repository| !repository.cert_file.is_empty()) {
-        Some(Repository { cert_file, key_file, .. }) => {
+    let config = match repository {
+        Some(Repository { cert_file: Some(cert_file), key_file, .. }) => {
+            let key_file = key_file.as_deref().unwrap_or_default();
             let key =
                 PrivateKeyDer::from_pem_slice(&read(key_file)?).map_err(|_| format!("{key_file} holds no key"))?;
             builder
                 .with_client_auth_cert(read_certificates(cert_file)?, key)
                 .map_err(|error| format!("{key_file} cannot be used with {cert_file}: {error}"))?
         }
-        None => builder.with_no_client_auth(),
+        _ => builder.with_no_client_auth(),
     };
     Ok(TlsConnector(Arc::new(config)))
 }

@@ -42,7 +42,7 @@ impl Fingerprint {
         let Identity { subject, key } = Identity::of(finding);
         Fingerprint {
             file: file.map_or(".".to_owned(), |file| files.display(&file.path)),
-            rule: (*rule).to_owned(),
+            rule: rule.to_string(),
             subject: subject.map(|subject| subject.to_string()),
             key: key.to_string(),
             // A digest of a line with a password would let anyone test guesses at it.

@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 
 pub use fingerprint::Fingerprint;
 use fingerprint::Identity;
@@ -33,13 +34,13 @@ use crate::base::source::{Files, Span};
 use crate::base::typo;
 use crate::model::policy::Policies;
 use crate::project::{Project, Target, TargetKind};
-use crate::rules::{self, Check, Output, Rule};
+use crate::rules::{self, Check, Output, OwnedRule, Rule};
 
 /// Every span in it is in a file that a person wrote.
 pub struct Report {
     pub findings: Vec<Reported>,
     /// Those that were run, sorted by name.
-    pub rules: Vec<&'static Rule>,
+    pub rules: Vec<OwnedRule>,
     pub unchecked: Vec<Unchecked>,
     pub targets: usize,
     pub objects: usize,
@@ -56,7 +57,7 @@ pub struct LeftOut {
 }
 
 pub struct Reported {
-    pub rule: &'static str,
+    pub rule: SmolStr,
     pub finding: Finding,
     pub targets: BTreeSet<String>,
     /// The text of the finding's file, without secret values.
@@ -95,7 +96,8 @@ impl Report {
 
 /// Refuses a config that names a rule which does not exist.
 pub fn check_rule_names(files: &Files, config: &Config) -> Result<(), Box<Finding>> {
-    let known = rules::known(files, config, config.rules.keys().map(|key| key.value.as_str()));
+    let policies = rules::policies_for(files, config, config.rules.keys().map(|key| key.value.as_str()));
+    let known = rules::with_policies(&policies);
     let is_known =
         |name: &str| known.iter().any(|rule| rule.answers_to(name)) || Policies::load(files, config).may_lack(name);
     let Some(unknown) = config.rules.keys().find(|key| !is_known(&key.value)) else {
@@ -117,7 +119,7 @@ pub fn lint(analysis: &Analysis) -> Report {
         excuse(rule, &mut output.findings, &mut suppressions);
     }
     let skipped = outputs.iter().flat_map(|(rule, output)| output.unchecked.iter().map(|item| (*rule, item.span)));
-    let skipped: Vec<(&Rule, Span)> = skipped.collect();
+    let skipped: Vec<(Rule, Span)> = skipped.collect();
     for (rule, output) in &mut outputs {
         let found = match rule.name {
             "lint/invalid-ignore" => suppressions.invalid(),
@@ -136,9 +138,9 @@ pub fn lint_with(analysis: &Analysis, is_wanted: fn(&str) -> bool) -> Report {
     report(analysis, run_all(analysis, is_wanted))
 }
 
-fn run_all(analysis: &Analysis, is_wanted: fn(&str) -> bool) -> Vec<(&'static Rule, Output)> {
+fn run_all<'p>(analysis: &Analysis<'p>, is_wanted: fn(&str) -> bool) -> Vec<(Rule<'p>, Output)> {
     let project = analysis.project;
-    let is_on = |rule: &&Rule| is_wanted(rule.name) && project.config.level(rule.name) != Some(None);
+    let is_on = |rule: &Rule| is_wanted(rule.name) && project.config.level(rule.name) != Some(None);
     run_each(
         rules::with_policies(&project.policies().list)
             .into_iter()
@@ -149,17 +151,17 @@ fn run_all(analysis: &Analysis, is_wanted: fn(&str) -> bool) -> Vec<(&'static Ru
 }
 
 /// Where a rule panics, the rule for crashes reports that.
-fn run_each<'a>(enabled: Vec<&'a Rule>, analysis: &Analysis) -> Vec<(&'a Rule, Output)> {
+fn run_each<'a>(enabled: Vec<Rule<'a>>, analysis: &Analysis) -> Vec<(Rule<'a>, Output)> {
     let project = analysis.project;
     let timings = &project.workspace.timings;
     // The rules on schemas share one validation. On several threads, all but one would only wait for it.
-    let batches: Vec<&[&Rule]> = enabled.chunk_by(|a, b| a.family() == "schema" && b.family() == "schema").collect();
-    let timed = |rule: &&Rule| timings.measure(rule.name, || run(rule, analysis));
+    let batches: Vec<&[Rule]> = enabled.chunk_by(|a, b| a.family() == "schema" && b.family() == "schema").collect();
+    let timed = |rule: &Rule| timings.measure(rule.name, || run(rule, analysis));
     let results: Vec<(Output, Output)> = timings.measure("rules", || {
         batches.par_iter().with_max_len(1).flat_map_iter(|batch| batch.iter().map(timed)).collect()
     });
     let (outputs, crashes): (Vec<Output>, Vec<Output>) = results.into_iter().unzip();
-    let mut outputs: Vec<(&Rule, Output)> = enabled.into_iter().zip(outputs).collect();
+    let mut outputs: Vec<(Rule, Output)> = enabled.into_iter().zip(outputs).collect();
     if let Some((_, output)) = outputs.iter_mut().find(|(rule, _)| rule.name == rules::CRASH) {
         output.findings.extend(crashes.into_iter().flat_map(|crashes| crashes.findings));
     }
@@ -172,14 +174,14 @@ fn reads(project: &Project, is_meant: impl Fn(&str) -> bool, file: &Path) -> boo
     targets.flat_map(|target| &target.units).any(|unit| unit.files.iter().any(|read| read == file))
 }
 
-fn report(analysis: &Analysis, outputs: Vec<(&'static Rule, Output)>) -> Report {
+fn report(analysis: &Analysis, outputs: Vec<(Rule, Output)>) -> Report {
     let project = analysis.project;
     let files = &project.workspace.files;
     let config = &project.config;
     let is_excluded = |span: Span| {
         !config.exclude.is_empty() && files.of(span).is_some_and(|file| config.excludes(&files.display(&file.path)))
     };
-    let rules = outputs.iter().map(|(rule, _)| *rule).collect();
+    let rules = outputs.iter().map(|(rule, _)| OwnedRule::new(*rule)).collect();
     let mut findings = Vec::new();
     let mut editable = FxHashMap::default();
     let mut unchecked: Vec<Unchecked> =
@@ -189,7 +191,7 @@ fn report(analysis: &Analysis, outputs: Vec<(&'static Rule, Output)>) -> Report 
         for (_, finding) in &mut output.findings {
             finding.fix = finding.fix.take().and_then(|fix| fixable::trace(project, fix, &mut editable));
         }
-        for mut reported in merge(rule, output.findings, files) {
+        for mut reported in merge(&rule, output.findings, files) {
             let level = config.level(rule.name).flatten().filter(|_| reported.can_be_suppressed());
             reported.finding.severity = level.unwrap_or(reported.finding.severity);
             let is_near = |file: &Path| reads(project, |name| reported.targets.contains(name), file);
@@ -200,8 +202,9 @@ fn report(analysis: &Analysis, outputs: Vec<(&'static Rule, Output)>) -> Report 
     let place = |span: Span| (files.of(span).map(|file| file.path.clone()), span.start);
     findings.retain(|reported| !is_excluded(reported.finding.span));
     hide_secret_values(analysis, &mut findings, &mut unchecked);
-    findings
-        .sort_by_cached_key(|reported| (place(reported.finding.span), reported.rule, reported.finding.message.clone()));
+    findings.sort_by_cached_key(|reported| {
+        (place(reported.finding.span), reported.rule.clone(), reported.finding.message.clone())
+    });
     let own_line = |span: Span| project.workspace.fetched.own_line(files, files.origin(span).span, &|_| false);
     for item in unchecked.iter_mut() {
         item.span = own_line(item.span);

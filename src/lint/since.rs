@@ -30,12 +30,12 @@ impl Before {
         let unchanged: BTreeSet<&Fingerprint> = current.iter().collect();
         let mut by_rule: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
         for (index, reported) in old_findings.iter().enumerate() {
-            by_rule.entry(reported.rule).or_default().push(index);
+            by_rule.entry(&reported.rule).or_default().push(index);
         }
 
         let mut has_spread = vec![false; known.len()];
         for (reported, fingerprint) in now.findings.iter_mut().zip(&current) {
-            let of_rule = by_rule.get(reported.rule).map_or(&[][..], Vec::as_slice);
+            let of_rule = by_rule.get(reported.rule.as_str()).map_or(&[][..], Vec::as_slice);
             let earlier = at_same_place(&known, of_rule, fingerprint);
             if earlier.is_empty() {
                 let moved = of_rule.iter().copied().find(|&index| {

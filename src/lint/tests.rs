@@ -15,8 +15,8 @@ fn a_rule_that_panics_in_one_target_is_an_error_and_the_rest_is_checked() {
     with_project(project, |project| {
         let files = &project.workspace.files;
         let analysis = Analysis::new(project);
-        let mut report = report(&analysis, run_each(built_in().chain([&FAULTY]).collect(), &analysis));
-        let rules: Vec<&str> = report.findings.iter().map(|reported| reported.rule).collect();
+        let mut report = report(&analysis, run_each(built_in().chain([FAULTY]).collect(), &analysis));
+        let rules: Vec<&str> = report.findings.iter().map(|reported| reported.rule.as_str()).collect();
         assert_eq!(rules, [CRASH, "build/missing-file"]);
 
         let known = report.fingerprints(files);

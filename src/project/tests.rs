@@ -381,7 +381,7 @@ fn a_target_whose_rendering_panics_is_an_error() {
     project.targets =
         super::discover::guarded(&project.engines, &workspace.files.root().join("app"), || panic!("a bug"));
     let findings = crate::lint::lint(&crate::analysis::Analysis::new(&project)).findings;
-    let said: Vec<_> = findings.iter().map(|it| (it.rule, it.finding.message.as_str())).collect();
+    let said: Vec<_> = findings.iter().map(|it| (it.rule.as_str(), it.finding.message.as_str())).collect();
     assert_eq!(said, [("lint/crash", "seaworthy crashed while rendering app, so that is not checked")]);
 }
 

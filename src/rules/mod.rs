@@ -22,13 +22,23 @@ use crate::base::source::Files;
 use crate::model::policy::{Policies, Policy};
 use crate::project::Target;
 
-pub struct Rule {
-    pub name: &'static str,
+/// A built-in rule is a constant. The rule of a policy borrows its texts from the policy.
+#[derive(Clone, Copy)]
+pub struct Rule<'a> {
+    pub name: &'a str,
     /// Markdown: the name as a heading, one sentence, `Severity: …`, and the rest.
-    pub page: &'static str,
+    pub page: &'a str,
     pub check: Check,
 }
 
+/// A rule in a report, which may outlive the project and its policies.
+pub struct OwnedRule {
+    name: String,
+    page: String,
+    check: Check,
+}
+
+#[derive(Clone, Copy)]
 pub enum Check {
     /// Reports what the engines recorded of this fault.
     Problems(BuildErrorKind),
@@ -58,8 +68,8 @@ const FAMILIES: &[&[Rule]] = &[
 ];
 
 /// Every rule but the policies, sorted by name.
-pub fn built_in() -> impl Iterator<Item = &'static Rule> {
-    FAMILIES.iter().copied().flatten()
+pub fn built_in() -> impl Iterator<Item = Rule<'static>> {
+    FAMILIES.iter().copied().flatten().copied()
 }
 
 /// The family of the rules that are about the lint itself.
@@ -68,45 +78,56 @@ pub const OWN_FAMILY: &str = "lint";
 pub const CRASH: &str = "lint/crash";
 
 /// Of the rules and their families.
-pub fn names(rules: &[&'static Rule]) -> impl Iterator<Item = &'static str> {
+pub fn names<'a>(rules: &[Rule<'a>]) -> impl Iterator<Item = &'a str> {
     rules.iter().flat_map(|rule| [rule.name, rule.family()])
 }
 
-/// The rules that these names may mean. The policies are read only if one is named.
-pub fn known<'a>(files: &Files, config: &Config, mut names: impl Iterator<Item = &'a str>) -> Vec<&'static Rule> {
+/// The policies that these names may mean. None is read if the built-in rules have all the names.
+pub fn policies_for<'a>(files: &Files, config: &Config, mut names: impl Iterator<Item = &'a str>) -> Vec<Policy> {
     let is_needed = names.any(|name| !name.is_empty() && !built_in().any(|rule| rule.answers_to(name)));
-    with_policies(&if is_needed { Policies::catalog(files, config) } else { Vec::new() })
+    if is_needed { Policies::catalog(files, config) } else { Vec::new() }
 }
 
 /// The built-in rules with a rule for each of these policies, sorted by name.
-pub fn with_policies(policies: &[Policy]) -> Vec<&'static Rule> {
-    let mut rules: Vec<&Rule> = built_in().chain(policies.iter().map(policy::rule)).collect();
+pub fn with_policies(policies: &[Policy]) -> Vec<Rule<'_>> {
+    let mut rules: Vec<Rule> = built_in().collect();
+    rules.extend(policies.iter().map(policy::rule));
     rules.sort_by_key(|rule| rule.name);
     rules.dedup_by_key(|rule| rule.name);
     rules
 }
 
-impl Rule {
+impl OwnedRule {
+    pub fn new(rule: Rule) -> OwnedRule {
+        OwnedRule { name: rule.name.to_owned(), page: rule.page.to_owned(), check: rule.check }
+    }
+
+    pub fn as_rule(&self) -> Rule<'_> {
+        Rule { name: &self.name, page: &self.page, check: self.check }
+    }
+}
+
+impl<'a> Rule<'a> {
     /// By its name, `family` or `family/*`.
     pub fn answers_to(&self, name: &str) -> bool {
         name == self.name || name.trim_end_matches("/*") == self.family()
     }
 
-    pub fn family(&self) -> &'static str {
+    pub fn family(&self) -> &'a str {
         self.name.split('/').next().unwrap_or(self.name)
     }
 
-    pub fn summary(&self) -> &'static str {
+    pub fn summary(&self) -> &'a str {
         self.page.lines().nth(2).unwrap_or("")
     }
 
     /// The pack that switches it on, if it is a built-in policy.
-    pub fn pack(&self) -> Option<&'static str> {
+    pub fn pack(&self) -> Option<&'a str> {
         self.page.lines().nth(6)?.strip_prefix("Pack: ")?.split('.').next()
     }
 
     /// The usual severity. The page says when it is another.
-    pub fn severity(&self) -> &'static str {
+    pub fn severity(&self) -> &'a str {
         let line = self.page.lines().find_map(|line| line.strip_prefix("Severity: ")).unwrap_or("");
         line.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or("")
     }

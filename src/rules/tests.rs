@@ -14,8 +14,8 @@ fn example(page: &str, heading: &str) -> String {
 fn each_page_shows_its_fault_and_a_fix() {
     for rule in built_in().filter(|rule| rule.name != super::CRASH) {
         // The other pages leave out of their objects what is beside the point.
-        let rules_broken = |project: &str| -> Vec<&str> {
-            let counts = |name: &&str| rule.family() == "schema" || !name.starts_with("schema/");
+        let rules_broken = |project: &str| -> Vec<String> {
+            let counts = |name: &String| rule.family() == "schema" || !name.starts_with("schema/");
             rules_broken(project).into_iter().filter(counts).collect()
         };
         let faulty = example(rule.page, "Example");

@@ -125,11 +125,11 @@ pub fn check_text(project: &str) -> String {
 }
 
 /// The names of the rules that have something to say, each once.
-pub fn rules_broken(project: &str) -> Vec<&'static str> {
+pub fn rules_broken(project: &str) -> Vec<String> {
     let report = with_project(project, |project| lint::lint(&Analysis::new(project)));
     check_keys(&report);
     let findings = report.findings;
-    let names: std::collections::BTreeSet<_> = findings.iter().map(|reported| reported.rule).collect();
+    let names: std::collections::BTreeSet<_> = findings.iter().map(|reported| reported.rule.to_string()).collect();
     names.into_iter().collect()
 }
 

@@ -19,8 +19,9 @@ pub struct Arguments {
 
 pub fn list(arguments: &Arguments, console: &mut Console) -> Result<Status, CommandError> {
     let (files, config) = open::leniently(None)?;
-    let rules = rules::with_policies(&Policies::catalog(&files, &config));
-    let records: Vec<Value> = rules.iter().map(|rule| record(rule)).collect();
+    let policies = Policies::catalog(&files, &config);
+    let rules = rules::with_policies(&policies);
+    let records: Vec<Value> = rules.iter().map(record).collect();
     let columns = ["name", "severity", "pack", "summary"];
     listing::write(&mut console.out, arguments.format, "rules", &columns, &records)?;
     Ok(Status::Clean)
@@ -37,7 +38,8 @@ fn record(rule: &Rule) -> Value {
 
 pub fn explain(name: &str, console: &mut Console) -> Result<Status, CommandError> {
     let (files, config) = open::leniently(None)?;
-    let rules = rules::with_policies(&Policies::catalog(&files, &config));
+    let policies = Policies::catalog(&files, &config);
+    let rules = rules::with_policies(&policies);
     let Some(rule) = rules.iter().find(|rule| rule.name == name) else {
         let hint = typo::did_you_mean(name, rules.iter().map(|rule| &*rule.name));
         let hint = hint.as_deref().unwrap_or("`seaworthy rules` lists them");

@@ -29,7 +29,7 @@ pub fn annotations(out: &mut dyn Write, repository: &Repository, report: &Report
         let file = property(&place.file);
         let line = place.line;
         let column = place.column;
-        let title = property(reported.rule);
+        let title = property(&reported.rule);
         // The job's log shows only the text, so that names the place too.
         let text = data(&repository.describe(reported));
         writeln!(

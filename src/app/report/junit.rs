@@ -29,7 +29,7 @@ pub fn write(out: &mut dyn Write, repository: &Repository, report: &Report) -> i
         let severity = finding.severity.name();
         let message = attribute(&finding.message);
         let body = format!(r#"<failure type="{severity}" message="{message}">{text}</failure>"#);
-        add(repository.locate(finding.span).0, reported.rule, false, body);
+        add(repository.locate(finding.span).0, &reported.rule, false, body);
     }
     for item in &report.unchecked {
         let body = format!(r#"<skipped message="{}"/>"#, attribute(&format!("{}; {}", item.reason, item.remedy)));

@@ -11,13 +11,17 @@ use crate::base::diagnostic::Unchecked;
 use crate::base::lock::Digest;
 use crate::base::source::Span;
 use crate::lint::{Fingerprint, Report, Reported};
-use crate::rules::{Check, Rule};
+use crate::rules::{Check, OwnedRule, Rule};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 pub fn write(out: &mut dyn Write, repository: &Repository, report: &Report) -> io::Result<()> {
-    let rules: Vec<&Rule> =
-        report.rules.iter().copied().filter(|rule| report.findings.iter().any(|it| it.rule == rule.name)).collect();
+    let rules: Vec<Rule> = report
+        .rules
+        .iter()
+        .map(OwnedRule::as_rule)
+        .filter(|rule| report.findings.iter().any(|it| it.rule == rule.name))
+        .collect();
     let mut seen: FxHashMap<String, usize> = FxHashMap::default();
     let results = report.findings.iter().map(|reported| {
         let Fingerprint { file, rule, subject, key, context } = Fingerprint::of(repository.files, reported);
@@ -38,7 +42,7 @@ pub fn write(out: &mut dyn Write, repository: &Repository, report: &Report) -> i
         "name": "seaworthy",
         "version": env!("CARGO_PKG_VERSION"),
         "semanticVersion": env!("CARGO_PKG_VERSION"),
-        "rules": rules.into_iter().map(descriptor).collect::<Vec<_>>(),
+        "rules": rules.iter().map(descriptor).collect::<Vec<_>>(),
     });
     let run = json!({
         "tool": {"driver": driver},

@@ -53,11 +53,11 @@ impl<'a> Printer<'a> {
     ) -> io::Result<()> {
         let mut alike: BTreeMap<(&str, Severity), Vec<&Reported>> = BTreeMap::new();
         for it in report.findings.iter() {
-            alike.entry((it.rule, it.finding.severity)).or_default().push(it);
+            alike.entry((it.rule.as_str(), it.finding.severity)).or_default().push(it);
         }
         alike.retain(|_, all| style.groups_repeats && report.findings.len() > LARGE && all.len() > 3 * EXCERPTS);
         for reported in &report.findings {
-            match alike.get(&(reported.rule, reported.finding.severity)) {
+            match alike.get(&(reported.rule.as_str(), reported.finding.severity)) {
                 None => self.reported(out, report, reported)?,
                 Some(all) if std::ptr::eq(all[0], reported) => {
                     all[..EXCERPTS].iter().try_for_each(|reported| self.reported(out, report, reported))?;
@@ -96,7 +96,7 @@ impl<'a> Printer<'a> {
         if report.targets > 1 && !reported.targets.is_empty() {
             finding.notes.push(format!("in {}", wording::list(&reported.targets)));
         }
-        self.finding(out, Some(reported.rule), &finding)
+        self.finding(out, Some(&reported.rule), &finding)
     }
 
     /// Findings of one rule, with a line for each message.
@@ -109,7 +109,7 @@ impl<'a> Printer<'a> {
             lines[at].1 += 1;
         }
         let severity = repeats[0].finding.severity.name();
-        let rule = repeats[0].rule;
+        let rule = repeats[0].rule.as_str();
         writeln!(out, "{severity}[{rule}]: {} more, which --no-group shows in full", repeats.len())?;
         for (finding, count) in lines.iter().take(REPEATS_LISTED) {
             let Place { file, line, column } = Place::of(self.files, finding.span);

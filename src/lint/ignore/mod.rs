@@ -52,7 +52,7 @@ pub struct Suppressions<'a> {
     /// Those that say nothing that could be matched.
     malformed: Vec<Finding>,
     /// Each finding that was left out, once for all its targets.
-    excused: FxHashSet<(&'static str, Span)>,
+    excused: FxHashSet<(String, Span)>,
 }
 
 impl<'a> Suppressions<'a> {
@@ -195,7 +195,7 @@ impl<'a> Suppressions<'a> {
             offer(it, &matches);
         }
         if is_excused && finding.severity > crate::base::diagnostic::Severity::Note {
-            self.excused.insert((rule.name, home));
+            self.excused.insert((rule.name.to_owned(), home));
         }
         is_excused
     }

@@ -23,7 +23,9 @@ impl Suppressions<'_> {
 
     pub fn invalid(&self) -> Vec<Finding> {
         let project = self.project;
-        let known = rules::known(&project.workspace.files, &project.config, self.own().map(|it| it.name.as_str()));
+        let policies =
+            rules::policies_for(&project.workspace.files, &project.config, self.own().map(|it| it.name.as_str()));
+        let known = rules::with_policies(&policies);
         let unknown = self.own().filter(|it| !it.name.is_empty() && !known.iter().any(|rule| it.names(rule)));
         let unknown = unknown.filter(|it| !project.policies().may_lack(&it.name));
         let unknown = unknown.map(|Suppression { name, span, .. }| {
@@ -44,7 +46,7 @@ impl Suppressions<'_> {
     }
 
     /// `skipped` are the places that a rule could not check.
-    pub fn unused(&self, skipped: &[(&Rule, Span)]) -> Vec<Finding> {
+    pub fn unused(&self, skipped: &[(Rule, Span)]) -> Vec<Finding> {
         let is_on = |rule: &Rule| rule.family() != OWN_FAMILY && self.project.config.level(rule.name) != Some(None);
         let rules = rules::with_policies(&self.project.policies().list);
         let unused = self.own().filter(|it| !it.is_used && rules.iter().any(|rule| it.names(rule) && is_on(rule)));
@@ -77,7 +79,7 @@ impl Suppressions<'_> {
     }
 
     /// Whether its finding may be missing only because a chart is not available, or a file is not YAML.
-    fn may_be_needed(&self, suppression: &Suppression, skipped: &[(&Rule, Span)]) -> bool {
+    fn may_be_needed(&self, suppression: &Suppression, skipped: &[(Rule, Span)]) -> bool {
         let project = self.project;
         let files = &self.project.workspace.files;
         let file_of = |span: Span| files.of(files.origin(span).span);

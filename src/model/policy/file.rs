@@ -1,6 +1,6 @@
 //! Reads and compiles a file of policies.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::Deserialize;
 
@@ -140,6 +140,7 @@ fn policy(files: &Files, node: Node, shared: &Variables, pack: Option<&'static s
         message: Template::compile(node["message"].text(), declared).map_err(at("message"))?,
         variables: variables.clone(),
         node: node.clone(),
+        page: OnceLock::new(),
     })
 }
 

@@ -10,7 +10,7 @@ mod page;
 mod tests;
 mod view;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use examples::run_examples;
 #[cfg(test)]
@@ -44,6 +44,7 @@ pub struct Policy {
     expression: Program,
     field: Option<Program>,
     message: message::Template,
+    page: OnceLock<String>,
 }
 
 /// A compile error as a finding at its place in the string that holds the expression.

@@ -3,22 +3,15 @@
 mod denied;
 mod invalid;
 
-use std::sync::LazyLock;
-
 use super::{Check, Output, Rule};
 use crate::analysis::Analysis;
-use crate::base::memo::Memo;
 use crate::model::policy::{Policy, View, judge};
 use crate::project::Target;
 
 pub const RULES: &[Rule] = &[denied::RULE, invalid::RULE];
 
-/// Like the other rules it lasts as long as the program, so each is made once.
-pub fn rule(policy: &Policy) -> &'static Rule {
-    static MADE: LazyLock<Memo<String, &Rule>> = LazyLock::new(Memo::default);
-    let page = policy.page();
-    let make = || Rule { name: policy.name.clone().leak(), page: page.clone().leak(), check: Check::Policy };
-    MADE.get_or_wait(&page, || Box::leak(Box::new(make())))
+pub fn rule(policy: &Policy) -> Rule<'_> {
+    Rule { name: &policy.name, page: policy.page(), check: Check::Policy }
 }
 
 pub fn check(name: &str, analysis: &Analysis, target: &Target, output: &mut Output) {

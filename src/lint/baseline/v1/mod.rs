@@ -64,7 +64,7 @@ fn wordings(reported: &Reported) -> Vec<Wording> {
     }
     let mut wordings = Vec::new();
     for identity in &identities {
-        for row in table::rows_of(reported.rule).filter(|row| row.code == identity.key.code) {
+        for row in table::rows_of(&reported.rule).filter(|row| row.code == identity.key.code) {
             if let Some(glob) = row.pattern.fill(identity) {
                 wordings.push(Wording { glob, specificity: row.pattern.specificity() });
             }
@@ -92,7 +92,7 @@ pub(super) fn matches(files: &Files, entries: &[Entry], findings: &[Reported]) -
     let current: Vec<Candidate<&str>> = findings
         .iter()
         .zip(&places)
-        .map(|(reported, (file, context))| Candidate { file, context, identity: reported.rule })
+        .map(|(reported, (file, context))| Candidate { file, context, identity: reported.rule.as_str() })
         .collect();
     let wordings: Vec<Vec<Wording>> = findings.iter().map(wordings).collect();
     matching::pair(files, &known, &current, |pass, entry, finding| {
@@ -126,7 +126,7 @@ pub fn migration_errors(findings: &[Reported]) -> Vec<String> {
             continue;
         };
         let message = pattern::without_line_numbers(&finding.message);
-        let entry = Entry::new(String::new(), WrittenEntry { rule: (*rule).into(), message, context: String::new() });
+        let entry = Entry::new(String::new(), WrittenEntry { rule: rule.to_string(), message, context: String::new() });
         let subject = finding.subject.as_ref().map(ToString::to_string);
         let described = format!("[{rule}] {}\n    subject: {subject:?}, key: {key}", finding.message);
         if !entry.accepts(own_wordings, Masks::Wildcard) {

@@ -296,7 +296,7 @@ fn the_docs_have_working_examples_and_map_kube_linter_to_rules_that_exist() {
     assert_eq!(Policies::load(files, &config).problems, []);
     let catalog = Policies::catalog(files, &config);
     let rules = crate::rules::with_policies(&catalog);
-    let own = catalog.into_iter().filter(|policy| policy.pack.is_none());
+    let own = Policies::catalog(files, &config).into_iter().filter(|policy| policy.pack.is_none());
     assert_eq!(
         own.flat_map(|policy| run_examples(files, &config, policy)).collect::<Vec<_>>(),
         [None, None, None, None]

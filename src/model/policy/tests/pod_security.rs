@@ -84,7 +84,7 @@ fn the_packs_give_the_recorded_verdicts() {
     });
     assert_same_lines(&std::fs::read_to_string(RECORDING).unwrap(), &ours);
 
-    let tried: BTreeSet<&str> = found.iter().flatten().map(|it| it.rule).collect();
+    let tried: BTreeSet<&str> = found.iter().flatten().map(|it| it.rule.as_str()).collect();
     let all = Policies::built_in(&workspace("").files).collect::<Vec<_>>();
     let untried = all.iter().filter(|it| it.pack.unwrap().starts_with("pod-") && !tried.contains(&*it.name));
     // This one came with Kubernetes 1.35.

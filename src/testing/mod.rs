@@ -4,6 +4,8 @@
 pub mod fuzzing;
 #[cfg(test)]
 pub mod json_schemas;
+#[cfg(test)]
+mod seeded_fuzzing;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -7,7 +7,7 @@ use crate::app::console::CommandError;
 use crate::base::checkout;
 use crate::base::config;
 use crate::base::diagnostic::Unchecked;
-use crate::base::source::{EntryKind, Span, path};
+use crate::base::source::{EntryKind, Files, Span, path};
 use crate::base::walk;
 use crate::base::wording;
 use crate::lang::hcl;
@@ -37,6 +37,17 @@ enum Cause {
 }
 
 impl Cause {
+    /// `found` are the files of `what` that this cause hides.
+    fn explain(self, files: &Files, what: &str, found: &[PathBuf]) -> Unchecked {
+        let (place, remedy) = self.wording();
+        let first = files.display(&found[0]);
+        let reason = match found.len() - 1 {
+            0 => format!("{first} is {place}"),
+            others => format!("{first} and {others} more are {place}"),
+        };
+        Unchecked { what: what.to_owned(), reason, remedy, span: Span::NONE }
+    }
+
     /// The reason, which reads on from a number of files, and the remedy.
     fn wording(self) -> (&'static str, &'static str) {
         match self {
@@ -84,13 +95,8 @@ impl NoTargets {
             let remedy = "run seaworthy where the manifests are, or pipe rendered YAML into `seaworthy lint -`";
             return (!has_other_input).then(|| NoTargets::plain(what, reason, remedy));
         }
-        let reason = |(cause, found): (Cause, Vec<PathBuf>)| {
-            let (place, remedy) = cause.wording();
-            let others = if found.len() > 1 { format!(" and {} more are", found.len() - 1) } else { " is".to_owned() };
-            let reason = format!("{}{others} {place}", files.display(&found[0]));
-            Unchecked { what: what.to_owned(), reason, remedy, span: Span::NONE }
-        };
-        Some(NoTargets { reasons: hidden.into_iter().map(reason).collect(), has_other_input })
+        let reasons = hidden.into_iter().map(|(cause, found)| cause.explain(files, what, &found));
+        Some(NoTargets { reasons: reasons.collect(), has_other_input })
     }
 
     fn plain(what: &str, reason: &str, remedy: &'static str) -> NoTargets {
@@ -118,28 +124,29 @@ fn is_in_target(project: &Project, asked: &Path) -> bool {
 
 /// Whether rules check something there that is no manifest.
 fn has_other_input(project: &Project, asked: &Path) -> bool {
+    let has_glossary = !project.config.names.is_empty();
+    let has_targets = !project.targets.is_empty();
+    project.scan.files.iter().filter(|file| file.starts_with(asked)).any(|file| {
+        hcl::is_source(file)
+            || (has_glossary && markdown::is_page(file))
+            || (has_targets && !project.helm.is_on_shelf(file) && is_held_against_targets(project, file, asked))
+    })
+}
+
+/// Whether it is a page, a script or one of seaworthy's own files.
+fn is_held_against_targets(project: &Project, file: &Path, asked: &Path) -> bool {
     let files = &project.workspace.files;
     let config = &project.config;
-    let has_targets = !project.targets.is_empty();
-    let is_checked = |file: &PathBuf| {
-        let name = files.display(file);
-        let is_policy = || project.policies().list.iter().filter_map(|it| files.of(it.span)).any(|it| it.path == *file);
-        // Pages, scripts and seaworthy's own files are held against the targets.
-        let is_about_targets = || {
-            markdown::is_page(file)
-                || (file == asked && !manifest::has_manifest_extension(file))
-                || file.extension().is_some_and(|extension| extension == "sh")
-                || name == config::FILE_NAME
-                || name.starts_with(".github/workflows/")
-                || config.settings.iter().any(|contract| path::join(files.root(), &contract.value) == *file)
-                || config.identities.iter().flat_map(|identity| &identity.runs).any(|runs| runs.value.covers(&name))
-                || is_policy()
-        };
-        hcl::is_source(file)
-            || (markdown::is_page(file) && !config.names.is_empty())
-            || (has_targets && !project.helm.is_on_shelf(file) && is_about_targets())
-    };
-    project.scan.files.iter().filter(|file| file.starts_with(asked)).any(is_checked)
+    let name = files.display(file);
+    let mut policy_files = project.policies().list.iter().filter_map(|policy| files.of(policy.span));
+    markdown::is_page(file)
+        || (file == asked && !manifest::has_manifest_extension(file))
+        || file.extension().is_some_and(|extension| extension == "sh")
+        || name == config::FILE_NAME
+        || name.starts_with(".github/workflows/")
+        || config.settings.iter().any(|contract| path::join(files.root(), &contract.value) == file)
+        || config.identities.iter().flat_map(|identity| &identity.runs).any(|runs| runs.value.covers(&name))
+        || policy_files.any(|policies| policies.path == file)
 }
 
 /// Collects the charts, kustomizations and manifests at or below `path`, none of which is in a target.

@@ -20,7 +20,7 @@ use crate::app::{threads, write};
 use crate::base::lock::{FILE_NAME, FetchRequest, Lock, Pin, Request};
 use crate::base::source::Place;
 use crate::project::{Change, Downloads, Project};
-use schemas::Wanted;
+use schemas::NeededSchemas;
 
 /// What is fetched can name more, and a server could keep that up for ever.
 const MAX_ROUNDS: usize = 32;
@@ -168,7 +168,7 @@ impl Run<'_> {
         written?;
 
         // The lock file pins no schema: its directory is what keeps it.
-        let schemas = Wanted::of(project);
+        let schemas = NeededSchemas::of(project);
         if !arguments.locked && schemas.has_catalog() {
             let directories = project.config.schema_directories(&project.workspace.files);
             for (entry, directory) in project.config.schemas.iter().zip(directories) {

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use crate::analysis::Analysis;
 use crate::app::console::Console;
 use crate::app::fetch::Fetcher;
+use crate::app::open::paths;
 use crate::app::report::printable;
 use crate::base::source::Place;
 use crate::base::wording;
@@ -16,7 +17,7 @@ use crate::model::validate;
 use crate::project::Project;
 
 /// The schemas that a project could use, and where to get them.
-pub struct Wanted {
+pub struct NeededSchemas {
     root: PathBuf,
     catalogs: Vec<Catalog>,
     /// As `GROUP/KIND_VERSION.json`, each with whether some target lacks it.
@@ -32,7 +33,7 @@ pub struct Catalog {
 pub enum Outcome<'a> {
     Fetched,
     /// Only in a dry run.
-    Wanted,
+    Missing,
     /// No catalog has it.
     Absent,
     Failed(&'a Catalog, String),
@@ -44,8 +45,8 @@ impl Outcome<'_> {
     }
 }
 
-impl Wanted {
-    pub fn of(project: &Project) -> Wanted {
+impl NeededSchemas {
+    pub fn of(project: &Project) -> NeededSchemas {
         let files = &project.workspace.files;
         let config = &project.config;
         let catalogs = config.schemas.iter().zip(config.schema_directories(files)).filter_map(|(entry, directory)| {
@@ -63,7 +64,7 @@ impl Wanted {
                 *names.entry(name).or_default() |= !in_use.has_schema;
             }
         }
-        Wanted { root: files.root().into(), names, catalogs }
+        NeededSchemas { root: files.root().into(), names, catalogs }
     }
 
     pub fn has_catalog(&self) -> bool {
@@ -80,7 +81,7 @@ impl Wanted {
                 _ => return None,
             };
             let mut outcomes =
-                catalogs.iter().map(|it| if is_dry { Outcome::Wanted } else { self.ask(fetcher, it, name) });
+                catalogs.iter().map(|catalog| if is_dry { Outcome::Missing } else { self.ask(fetcher, catalog, name) });
             Some((name, outcomes.find(|outcome| !matches!(outcome, Outcome::Absent)).unwrap_or(Outcome::Absent)))
         });
         asked.collect()
@@ -91,7 +92,7 @@ impl Wanted {
         for (name, outcome) in asked {
             let (count, stream, text) = match outcome {
                 Outcome::Fetched => (&mut fetched, &mut console.out, format!("fetched schema {name}")),
-                Outcome::Wanted => (&mut fetched, &mut console.out, format!("would fetch schema {name}")),
+                Outcome::Missing => (&mut fetched, &mut console.out, format!("would fetch schema {name}")),
                 Outcome::Absent => (&mut absent, &mut console.out, format!("no catalog has schema {name}")),
                 Outcome::Failed(Catalog { place: Place { file, line, .. }, .. }, reason) => (
                     &mut failed,
@@ -111,16 +112,17 @@ impl Wanted {
 
     fn ask<'a>(&self, fetcher: &Fetcher, catalog: &'a Catalog, name: &str) -> Outcome<'a> {
         let file = catalog.directory.join(name);
-        let fetch = || {
-            if !crate::app::open::paths::lies_in(&self.root, &file) {
-                return Err("its folder lies outside the project".to_owned());
-            }
-            let Some(bytes) = fetcher.schema(&catalog.url, name)? else { return Ok(Outcome::Absent) };
-            write(&self.root, &file, &bytes)
-                .map(|()| Outcome::Fetched)
-                .map_err(|error| format!("cannot write it: {error}"))
-        };
-        fetch().unwrap_or_else(|reason| Outcome::Failed(catalog, reason))
+        if !paths::lies_in(&self.root, &file) {
+            return Outcome::Failed(catalog, "its folder lies outside the project".to_owned());
+        }
+        match fetcher.schema(&catalog.url, name) {
+            Ok(Some(bytes)) => match write(&self.root, &file, &bytes) {
+                Ok(()) => Outcome::Fetched,
+                Err(error) => Outcome::Failed(catalog, format!("cannot write it: {error}")),
+            },
+            Ok(None) => Outcome::Absent,
+            Err(reason) => Outcome::Failed(catalog, reason),
+        }
     }
 }
 

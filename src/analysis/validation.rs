@@ -9,10 +9,11 @@ use smol_str::SmolStr;
 use super::Analysis;
 use crate::base::config::Version;
 use crate::base::diagnostic::Severity;
+use crate::base::directories::is_sample;
 use crate::base::memo::Memo;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
-use crate::deploy::flux::{self, FluxVersion};
+use crate::deploy::{self, flux::FluxVersion};
 use crate::kube::is_placeholder;
 use crate::kube::schema::{Schema, built_in};
 use crate::model::Object;
@@ -20,7 +21,6 @@ use crate::model::validate::error::{MissingField, TypeHint, WrongType};
 use crate::model::validate::{
     self, Catalog, Input, KindSchemas, SchemaError, SkippedCheck, Versions, Violation, server,
 };
-use crate::project::samples::is_sample;
 use crate::project::{Project, Target, TargetKind};
 
 #[derive(Debug, Default)]
@@ -161,7 +161,11 @@ impl<'a> TargetValidator<'a> {
             metadata: &self.metadata,
             holds_secret: &|node| self.holds_secret(node),
             is_fragment: may_hold_patches(self.target) || lacks_values,
-            is_applied_server_side: unit.declared_by.as_ref().is_some_and(flux::is_flux_kustomization),
+            is_applied_server_side: unit
+                .declared_by
+                .as_ref()
+                .and_then(deploy::declaration)
+                .is_some_and(|it| it.applies_server_side),
             is_cluster_newer: seen.found.is_cluster_newer,
         };
         let verdicts = seen.found.schemas.iter().map(|kind| validate::check(&input, &kind.schema, kind.drops_status));

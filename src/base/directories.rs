@@ -44,6 +44,11 @@ pub fn means(word: &str, meaning: Meaning) -> bool {
     MEANINGS.contains(&(word, meaning))
 }
 
+/// Whether a path from the project's root leads through a directory of test data or examples.
+pub fn is_sample(path: &str) -> bool {
+    path.split('/').any(|part| means(part, Meaning::Sample))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,49 +1,31 @@
-//! Renders what Flux and Argo CD would deploy, from a cluster's entry point on.
+//! Who applies what. Each deployer is a directory here that implements [`Deployer`], and a line in `registry`.
 
+mod applied;
 mod argo;
 mod cluster;
+mod declaration;
+mod deployer;
 mod directory_scan;
+mod engines;
 pub mod flux;
+mod helmfile;
+mod registry;
+mod scope;
+pub mod scripts;
 pub mod source_ignore;
 mod sources;
+mod substitution;
+mod terraform;
 mod unit;
 
-use std::sync::Arc;
-
+pub use applied::Applied;
 pub use cluster::{Cluster, Destination};
+pub use declaration::{Declaration, Link};
+pub use deployer::{Procedure, Repository};
 pub use directory_scan::{ARGO_SKIP_MARKER, DirectoryScan, argo_refuses};
-pub use unit::{Applied, Unit};
-
-use crate::base::config::Config;
-use crate::base::workspace::Workspace;
-use crate::render::helm::{self, Helm};
-use crate::render::kustomize::Kustomize;
-
-/// The renderers, and what they all read.
-pub struct Engines {
-    pub workspace: Arc<Workspace>,
-    pub config: Arc<Config>,
-    pub helm: Arc<Helm>,
-    pub kustomize: Kustomize,
-    /// What every release starts from.
-    pub release: helm::Release,
-    /// Leave an undefined variable as it is written, where Flux blanks it. What depends on it is then
-    /// unknown, and gives no second finding.
-    pub keeps_undefined: bool,
-}
-
-impl Engines {
-    pub fn new(workspace: &Arc<Workspace>, config: &Arc<Config>, helm: Helm, keeps_undefined: bool) -> Engines {
-        let kube_version = config.kubernetes.map(|version| format!("{}.{}.0", version.0, version.1));
-        let helm = Arc::new(helm);
-        let release = helm::Release { kube_version, lenient: true, ..helm::Release::default() };
-        Engines {
-            workspace: workspace.clone(),
-            config: config.clone(),
-            kustomize: Kustomize::new(helm.clone(), workspace, release.clone()),
-            helm,
-            release,
-            keeps_undefined,
-        }
-    }
-}
+pub use engines::Engines;
+pub use registry::{
+    declaration, is_deployer_api, is_helm_release, is_replaced, procedures, reconciler, starts_a_cluster, written_paths,
+};
+pub use substitution::Substitution;
+pub use unit::Unit;

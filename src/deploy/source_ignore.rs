@@ -61,6 +61,17 @@ impl SourceIgnore {
         above.find_map(|directory| verdict(directory, &files.read(&directory.join(IGNORE_FILE)).ok()?.text, file))
     }
 
+    /// The patterns that bear on `directory` from above it, weakest first: the default ones, those of each
+    /// `.sourceignore` on the way to it, and the source's own.
+    pub fn patterns_above(&self, files: &Files, directory: &Path) -> Vec<Gitignore> {
+        let mut above: Vec<&Path> = directory.ancestors().skip(1).take_while(|it| it.starts_with(&self.root)).collect();
+        above.reverse();
+        let mut all = vec![compile(&self.root, DEFAULT_IGNORES.iter().copied().chain([".git/"]))];
+        all.extend(above.into_iter().filter_map(|parent| patterns_in(files, parent)));
+        all.push(compile(&self.root, self.spec.lines()));
+        all
+    }
+
     pub fn uses_defaults(&self, files: &Files) -> bool {
         !has_pattern(&self.spec) && !has_pattern_below(files, &self.root)
     }
@@ -85,13 +96,25 @@ fn has_pattern_below(files: &Files, directory: &Path) -> bool {
     })
 }
 
-fn verdict(directory: &Path, patterns: &str, file: &Path) -> Option<bool> {
+/// The patterns of a directory's own `.sourceignore`, if it has one.
+pub fn patterns_in(files: &Files, directory: &Path) -> Option<Gitignore> {
+    Some(compile(directory, files.read(&directory.join(IGNORE_FILE)).ok()?.text.lines()))
+}
+
+fn compile<'a>(directory: &Path, lines: impl Iterator<Item = &'a str>) -> Gitignore {
     let mut builder = GitignoreBuilder::new(directory);
-    for line in patterns.lines() {
+    for line in lines {
         // A line that is no valid pattern matches nothing.
         let _ = builder.add_line(None, line);
     }
-    let matcher: Gitignore = builder.build().ok().filter(|_| file.starts_with(directory))?;
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
+fn verdict(directory: &Path, patterns: &str, file: &Path) -> Option<bool> {
+    if !file.starts_with(directory) {
+        return None;
+    }
+    let matcher = compile(directory, patterns.lines());
     let found = matcher.matched_path_or_any_parents(file, false);
     (!found.is_none()).then(|| found.is_ignore())
 }

@@ -6,47 +6,72 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::Engines;
+use super::engines::Engines;
 use crate::base::config::Pattern;
-use crate::base::diagnostic::{BuildError, BuildErrorKind};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Subject};
 use crate::base::lock::{self, FetchRequest, normal_url};
 use crate::base::source::{EntryKind, Files, Span, path};
 use crate::base::wording;
 use crate::base::yaml::Node;
-use crate::kube::unrendered::UnrenderedSource;
+use crate::kube::{self, unrendered::UnrenderedSource};
 use crate::render::kustomize;
 
 pub const REMEDY: &str =
     "run `seaworthy fetch`, or if a source is this repository, give its folder under `sources` in .seaworthy.yaml";
 
+/// Where a unit takes its files from.
 #[derive(Clone, Debug, Default)]
 pub struct Source {
-    /// `Kind/namespace/name`. Argo CD has none.
-    pub name: String,
-    pub url: String,
-    /// The cluster has the Flux object that describes it.
+    /// The object that describes the source. Argo CD has none.
+    pub object: Option<Subject>,
+    pub url: Option<String>,
+    /// The cluster has the object that describes the source.
     pub is_defined: bool,
-    /// To a tag, a version or a commit, as other people's repositories are.
+    /// The source follows a tag, a version or a commit, as other people's repositories do.
     pub is_pinned: bool,
-    /// A branch that is not a usual name for the main one, so that it may hold other files.
+    /// The source follows a branch that is not a usual name for the main one, so it may hold other files.
     pub is_side_branch: bool,
-    /// It is the one that Flux was bootstrapped from.
+    /// The cluster was bootstrapped from this source.
     pub is_bootstrap: bool,
-    /// What to fetch if it is another repository.
-    pub want: Option<FetchRequest>,
+    /// An OCI artifact or a bucket. Unlike a git repository, it can be made from any directory.
+    pub is_artifact: bool,
+    /// What to fetch if the source is another repository.
+    pub request: Option<FetchRequest>,
 }
 
 impl Source {
-    fn key(&self) -> String {
-        if self.name.is_empty() { normal_url(&self.url) } else { self.name.clone() }
+    /// What tells the source from the others of its cluster.
+    pub fn key(&self) -> String {
+        match &self.object {
+            Some(object) => object.to_string(),
+            None => self.normal_url().unwrap_or_default(),
+        }
     }
 
     pub fn title(&self) -> String {
-        if self.name.is_empty() {
-            wording::without_credentials(&self.url)
-        } else {
-            self.name.replacen('/', " ", 1).replace(" /", " ")
+        match &self.object {
+            Some(object) => object.to_string(),
+            None => wording::without_credentials(self.url.as_deref().unwrap_or_default()),
         }
+    }
+
+    /// The last part of the URL.
+    pub fn repository_name(&self) -> Option<&str> {
+        self.url.as_deref()?.trim_end_matches('/').rsplit('/').next()
+    }
+
+    fn normal_url(&self) -> Option<String> {
+        self.url.as_deref().map(normal_url)
+    }
+
+    /// The spellings by which the config's `sources` may name it.
+    fn names(&self) -> Vec<String> {
+        let mut names = Vec::from_iter(self.normal_url());
+        if let Some(Subject { kind, namespace, name }) = &self.object {
+            names.push(format!("{kind}/{}/{name}", namespace.as_deref().unwrap_or_default()));
+            names.push(format!("{kind}/{name}"));
+        }
+        names
     }
 }
 
@@ -54,16 +79,50 @@ pub fn is_side_branch(branch: &str) -> bool {
     !["", "HEAD", "main", "master", "trunk"].contains(&branch.trim_start_matches("refs/heads/"))
 }
 
+/// Which repository a source is.
+#[derive(Clone)]
+enum Verdict {
+    /// This one. `root` is the directory that the source's paths start at.
+    Here {
+        root: PathBuf,
+        reason: &'static str,
+    },
+    Elsewhere {
+        reason: &'static str,
+    },
+}
+
+impl Verdict {
+    fn here(root: &Path, reason: &'static str) -> Verdict {
+        Verdict::Here { root: root.into(), reason }
+    }
+
+    fn root(&self) -> Option<&Path> {
+        match self {
+            Verdict::Here { root, .. } => Some(root),
+            Verdict::Elsewhere { .. } => None,
+        }
+    }
+}
+
+/// A source with the paths that units ask of it.
+#[derive(Default)]
+struct Asked {
+    source: Source,
+    paths: Vec<String>,
+}
+
 /// The sources of one cluster.
 pub struct Sources {
     /// Where a root could be, likeliest first.
     candidates: Vec<PathBuf>,
-    /// The checkout's remotes, and those of the sources that were found to be it.
+    /// The roots of the checkout's remotes, and of the sources that were found to be this repository, by URL.
     own_urls: BTreeMap<String, PathBuf>,
     /// The entry point lies where `flux bootstrap` puts one, in the repository that it syncs.
     is_in_clusters_directory: bool,
-    asked: BTreeMap<String, (Source, Vec<String>)>,
-    roots: BTreeMap<String, Option<PathBuf>>,
+    /// By [`Source::key`], as are the verdicts.
+    asked: BTreeMap<String, Asked>,
+    verdicts: BTreeMap<String, Verdict>,
 }
 
 impl Sources {
@@ -72,116 +131,136 @@ impl Sources {
         let mut candidates: Vec<PathBuf> =
             entry.ancestors().take_while(|directory| directory.starts_with(root)).map(PathBuf::from).collect();
         candidates.reverse();
-        let subdirectories = files
-            .list(root)
-            .unwrap_or_default()
-            .into_iter()
-            .filter(|it| it.kind == EntryKind::Directory && !path::name(&it.path).starts_with('.'));
-        candidates.extend(subdirectories.map(|it| it.path).filter(|directory| !entry.starts_with(directory)));
-        let own_urls = lock::remotes(files).into_iter().map(|url| (url, root.to_path_buf())).collect();
+        for top in files.list(root).unwrap_or_default() {
+            let is_hidden = path::name(&top.path).starts_with('.');
+            if top.kind == EntryKind::Directory && !is_hidden && !entry.starts_with(&top.path) {
+                candidates.push(top.path);
+            }
+        }
         Sources {
-            is_in_clusters_directory: entry.starts_with(root.join("clusters")),
             candidates,
-            own_urls,
+            own_urls: lock::remotes(files).into_iter().map(|url| (url, root.to_path_buf())).collect(),
+            is_in_clusters_directory: entry.starts_with(root.join("clusters")),
             asked: BTreeMap::new(),
-            roots: BTreeMap::new(),
+            verdicts: BTreeMap::new(),
         }
     }
 
     /// Notes that `path` is asked of `source`. [`Sources::decide`] weighs all that has been asked.
     pub fn ask(&mut self, source: Source, path: &str) {
-        let (known, paths) = self.asked.entry(source.key()).or_default();
+        let asked = self.asked.entry(source.key()).or_default();
         // A guess from paths alone is made again once the source's URL and revision are known.
-        if source.is_defined && !known.is_defined && !source.is_bootstrap {
-            self.roots.remove(&source.key());
+        if source.is_defined && !asked.source.is_defined && !source.is_bootstrap {
+            self.verdicts.remove(&source.key());
         }
-        *known = source;
-        paths.extend(Some(path.to_owned()).filter(|path| !paths.contains(path) && !crate::kube::is_placeholder(path)));
+        asked.source = source;
+        if !kube::is_placeholder(path) && asked.paths.iter().all(|known| known != path) {
+            asked.paths.push(path.to_owned());
+        }
     }
 
     pub fn decide(&mut self, engines: &Engines) {
-        // A source that was found to be this repository vouches for others with its URL.
+        let files = &engines.workspace.files;
+        // A source that was found to be this repository vouches for others with its URL, so all are weighed twice.
         for _ in 0..2 {
-            for (key, (source, paths)) in &self.asked {
-                if self.roots.get(key).is_some_and(Option::is_some) {
+            for (key, asked) in &self.asked {
+                let earlier = self.verdicts.get(key);
+                if earlier.and_then(Verdict::root).is_some() {
                     continue;
                 }
-                let root =
-                    configured(engines, source).unwrap_or_else(|| self.guess(&engines.workspace.files, source, paths));
-                if let Some(root) = root.as_ref().filter(|_| !source.url.is_empty()) {
-                    self.own_urls.entry(normal_url(&source.url)).or_insert_with(|| root.clone());
+                let verdict = configured(engines, &asked.source).unwrap_or_else(|| self.guess(files, asked));
+                match &verdict {
+                    Verdict::Here { root, reason } => {
+                        tracing::debug!("{} is the directory {}: {reason}", asked.source.title(), files.display(root));
+                        if let Some(url) = asked.source.normal_url() {
+                            self.own_urls.entry(url).or_insert_with(|| root.clone());
+                        }
+                    }
+                    Verdict::Elsewhere { reason } if earlier.is_none() => {
+                        tracing::debug!("{} is another repository: {reason}", asked.source.title());
+                    }
+                    Verdict::Elsewhere { .. } => {}
                 }
-                self.roots.insert(key.clone(), root);
+                self.verdicts.insert(key.clone(), verdict);
             }
         }
     }
 
     /// None for another repository.
     pub fn root(&self, source: &Source) -> Option<&Path> {
-        self.roots.get(&source.key())?.as_deref()
+        self.verdicts.get(&source.key())?.root()
     }
 
     /// The root of this repository or of a fetched one. `site` asks for the path `part` in it.
     pub fn open(&self, engines: &Engines, source: &Source, part: &str, site: Span) -> Option<PathBuf> {
         let workspace = &engines.workspace;
-        let fetched = || workspace.fetched.get(&workspace.files, source.want.as_ref()?, part, site);
-        self.root(source).map(PathBuf::from).or_else(fetched)
+        match self.root(source) {
+            Some(root) => Some(root.into()),
+            None => workspace.fetched.get(&workspace.files, source.request.as_ref()?, part, site),
+        }
     }
 
-    fn guess(&self, files: &Files, source: &Source, paths: &[String]) -> Option<PathBuf> {
+    fn guess(&self, files: &Files, Asked { source, paths }: &Asked) -> Verdict {
         let root = files.root();
         // Every repository has a root, so that path says nothing.
-        let telling: Vec<&str> =
-            paths.iter().map(|path| path.trim_start_matches('/')).filter(|it| path::join(root, it) != root).collect();
-        let found =
-            |directory: &Path| telling.iter().filter(|it| files.locate(&path::join(directory, it)).is_ok()).count();
-        // A git repository has one root. Only an artifact can be made from another directory.
-        let is_git = !source.url.starts_with("oci://")
-            && !source.name.starts_with("OCIRepository/")
-            && !source.name.starts_with("Bucket/");
-        let known: Vec<&PathBuf> = self.roots.values().flatten().filter(|_| is_git && !source.is_bootstrap).collect();
-        let candidates = self
-            .candidates
-            .iter()
-            .filter(|directory| known.is_empty() || *directory == root || known.contains(directory));
-        let best = candidates.rev().map(|directory| (found(directory), directory)).max_by_key(|(found, _)| *found)?;
-        if let Some(own) =
-            self.own_urls.get(&normal_url(&source.url)).filter(|_| source.is_bootstrap || !source.is_side_branch)
-        {
-            return Some(if best.0 > found(own) { best.1 } else { own }.clone());
+        let mut telling: Vec<&str> = paths.iter().map(|path| path.trim_start_matches('/')).collect();
+        telling.retain(|path| path::join(root, path) != root);
+        let (best, found) = self.best_root(files, source, &telling);
+        let own_root = source.normal_url().and_then(|url| self.own_urls.get(&url));
+        let is_git = !source.is_artifact;
+
+        if let Some(own_root) = own_root.filter(|_| source.is_bootstrap || !source.is_side_branch) {
+            let better = if found > count_found(files, own_root, &telling) { best } else { own_root };
+            return Verdict::here(better, "its URL is this repository's");
         }
-        if source.is_pinned
-            && is_git
-            && !source.is_bootstrap
-            && !self.own_urls.is_empty()
-            && !self.own_urls.contains_key(&normal_url(&source.url))
-        {
-            return None;
+        if source.is_pinned && is_git && !source.is_bootstrap && !self.own_urls.is_empty() && own_root.is_none() {
+            return Verdict::Elsewhere { reason: "it is pinned, and its URL is not this repository's" };
         }
-        if best.0 > 0 && (source.is_bootstrap || best.0 > 1 || best.0 * 2 >= telling.len()) {
-            return Some(best.1.clone());
+        if found > 0 && (source.is_bootstrap || found > 1 || found * 2 >= telling.len()) {
+            return Verdict::here(best, "the paths that are asked of it are there");
         }
+        let is_bootstrap = source.is_bootstrap && is_git;
+        let is_uncontradicted = self.own_urls.is_empty() || source.url.is_none();
+        if is_bootstrap && (telling.is_empty() || (self.is_in_clusters_directory && is_uncontradicted)) {
+            return Verdict::here(root, "the cluster was bootstrapped from it");
+        }
+        let follows_main = !source.is_pinned && !source.is_side_branch;
+        if follows_main && !telling.is_empty() && telling.iter().all(|path| self.is_a_typo(files, path)) {
+            return Verdict::here(root, "each path that is asked of it is a typo away from one here");
+        }
+        Verdict::Elsewhere { reason: "the paths that are asked of it are not here" }
+    }
+
+    /// The likeliest of the candidates under which most of `paths` exist, and how many do.
+    fn best_root<'a>(&'a self, files: &'a Files, source: &Source, paths: &[&str]) -> (&'a Path, usize) {
+        // A git repository has one root, so that of another source settles it.
+        let mut known: Vec<&Path> = Vec::new();
+        if !source.is_artifact && !source.is_bootstrap {
+            known.extend(self.verdicts.values().filter_map(Verdict::root));
+        }
+        let mut best = (files.root(), 0);
+        for candidate in &self.candidates {
+            if known.is_empty() || candidate == files.root() || known.contains(&candidate.as_path()) {
+                let found = count_found(files, candidate, paths);
+                if found > best.1 {
+                    best = (candidate, found);
+                }
+            }
+        }
+        best
+    }
+
+    fn is_a_typo(&self, files: &Files, written: &str) -> bool {
+        let missing = path::join(files.root(), written);
+        let parent = path::parent(&missing);
         // If a cluster has only this source, and nothing says that the checkout is another, less is enough.
         let is_the_only_one = self.asked.len() == 1 && self.own_urls.is_empty();
-        let is_a_typo = |it: &&str| {
-            let missing = path::join(root, it);
-            let parent = path::parent(&missing);
-            is_near(files, &missing) || (is_the_only_one && parent != root && files.is_directory(parent))
-        };
-        if source.is_bootstrap
-            && is_git
-            && self.is_in_clusters_directory
-            && (self.own_urls.is_empty() || source.url.is_empty())
-        {
-            return Some(root.to_path_buf());
-        }
-        let is_here = if telling.is_empty() {
-            source.is_bootstrap && is_git
-        } else {
-            !source.is_pinned && !source.is_side_branch && telling.iter().all(is_a_typo)
-        };
-        is_here.then(|| root.to_path_buf())
+        is_near(files, &missing) || (is_the_only_one && parent != files.root() && files.is_directory(parent))
     }
+}
+
+fn count_found(files: &Files, root: &Path, paths: &[&str]) -> usize {
+    paths.iter().filter(|path| files.locate(&path::join(root, path)).is_ok()).count()
 }
 
 /// Whether one mistyped name is all that keeps this path from being here.
@@ -189,29 +268,24 @@ fn is_near(files: &Files, missing: &Path) -> bool {
     let Some(wrong) = missing.ancestors().take_while(|part| files.locate(part).is_err()).last() else { return false };
     let name = path::name(wrong);
     let rest = missing.strip_prefix(wrong).unwrap_or(missing);
-    let is_meant = |other: &Path| {
-        strsim::osa_distance(name, path::name(other)) <= 1 + name.len() / 8
-            && files.is_directory(&path::join(other, rest))
-    };
-    files.list(path::parent(wrong)).unwrap_or_default().iter().any(|other| is_meant(&other.path))
+    files.list(path::parent(wrong)).unwrap_or_default().iter().any(|other| {
+        strsim::osa_distance(name, path::name(&other.path)) <= 1 + name.len() / 8
+            && files.is_directory(&path::join(&other.path, rest))
+    })
 }
 
-/// `Some(None)` if the config says that it is another repository.
-fn configured(engines: &Engines, source: &Source) -> Option<Option<PathBuf>> {
-    let short = source
-        .name
-        .split_once('/')
-        .zip(source.name.rsplit_once('/'))
-        .map(|((kind, _), (_, name))| format!("{kind}/{name}"));
-    let names = [Some(source.name.clone()), short, Some(normal_url(&source.url))];
-    let fits = |key: &str| {
-        [key.to_owned(), normal_url(key)]
-            .into_iter()
-            .filter_map(|key| Pattern::try_from(key).ok())
-            .any(|pattern| names.iter().flatten().any(|name| pattern.matches(name)))
-    };
-    let (_, directory) = engines.config.sources.iter().find(|(key, _)| fits(&key.value))?;
-    Some(directory.as_ref().map(|directory| path::join(engines.workspace.files.root(), directory)))
+/// What the config's `sources` says of this source, if it names it.
+fn configured(engines: &Engines, source: &Source) -> Option<Verdict> {
+    let names = source.names();
+    let (_, directory) = engines.config.sources.iter().find(|(key, _)| {
+        let patterns = [key.value.clone(), normal_url(&key.value)].map(Pattern::try_from);
+        patterns.iter().flatten().any(|pattern| names.iter().any(|name| pattern.matches(name)))
+    })?;
+    let reason = "the config says so";
+    Some(match directory {
+        Some(directory) => Verdict::here(&path::join(engines.workspace.files.root(), directory), reason),
+        None => Verdict::Elsewhere { reason },
+    })
 }
 
 /// The real path of the directory that `path` names under a source's root.
@@ -220,14 +294,14 @@ pub fn directory(files: &Files, root: &Path, path: &Node) -> Result<PathBuf, Bui
     match files.locate(&path::join(root, written)) {
         Ok((directory, EntryKind::Directory)) => Ok(directory),
         Ok((_, EntryKind::File)) => {
-            Err(BuildErrorKind::MissingFile
-                .at(path.span, format!("{written} is a file, and `path` must name a folder")))
+            let message = format!("{written} is a file, and `path` must name a folder");
+            Err(BuildErrorKind::MissingFile.at(path.span, message).key("path-is-a-file", &[written]))
         }
         Err(error) => Err(kustomize::missing::problem(files, root, written, path.span, &error)),
     }
 }
 
-/// What is missing from a cluster because [`folder`] failed.
-pub fn gap(files: &Files, root: &Path, path: &Node) -> UnrenderedSource {
+/// What a cluster lacks because [`directory`] failed.
+pub fn unrendered(files: &Files, root: &Path, path: &Node) -> UnrenderedSource {
     kustomize::missing::gap(files, &path::join(root, path.text().trim_start_matches('/')))
 }

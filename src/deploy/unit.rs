@@ -3,17 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::DirectoryScan;
-use super::flux::Substitution;
+use super::directory_scan::DirectoryScan;
+use super::substitution::Substitution;
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Unchecked};
-use crate::base::source::{Flow, Span, path};
-use crate::base::workspace::Workspace;
+use crate::base::source::{Flow, Span};
 use crate::base::yaml::Node;
-use crate::kube::unrendered::UnrenderedSource;
 use crate::model::Object;
-use crate::render::helm::{self, Chart, Release, Rendered};
-use crate::render::kustomize::{self, Build};
-use crate::render::manifest;
+use crate::render::{helm, kustomize};
 
 /// An entry point, a Flux Kustomization, a HelmRelease or an Argo CD Application.
 #[derive(Debug, Default)]
@@ -64,109 +60,5 @@ impl Unit {
 
     pub fn is_complete(&self) -> bool {
         self.unchecked.is_empty() && self.failures().next().is_none()
-    }
-}
-
-/// A unit with what it applies, before that joins a target.
-#[derive(Debug, Default)]
-pub struct Applied {
-    pub unit: Unit,
-    pub objects: Vec<Object>,
-    pub unrendered: Vec<UnrenderedSource>,
-}
-
-impl Applied {
-    /// Stands for the target at `path`, whose rendering panicked.
-    pub fn crashed(workspace: &Workspace, path: &std::path::Path) -> Applied {
-        let mut applied = Applied::default();
-        let place = workspace.files.add(path.into(), Vec::new());
-        let task = format!("rendering {}", workspace.files.display(path));
-        applied.unit.directories.push(path.into());
-        applied.fail(crate::base::crash::problem(place.whole(), &task), UnrenderedSource::broken());
-        applied
-    }
-
-    pub fn by(object: &Object) -> Applied {
-        Applied { unit: Unit { declared_by: Some(object.clone()), ..Unit::default() }, ..Applied::default() }
-    }
-
-    /// `namespace` is for the objects that name none, or "".
-    pub fn add_build(&mut self, build: Build, namespace: &str) {
-        for facts in &build.facts {
-            self.unit.problems.extend(facts.problems.iter().cloned());
-            self.unit.unchecked.extend(facts.unchecked.iter().cloned());
-            self.unit.charts.extend(facts.charts.iter().cloned());
-            self.unit.files.extend(facts.files.iter().cloned());
-            self.unit.directories.extend(Some(facts.directory.clone()).filter(|directory| directory.is_absolute()));
-        }
-        self.unit.builds.extend(build.facts);
-        let object = |built: kustomize::Built| Object {
-            former_names: built.former_names,
-            ..Object::new(built.node, namespace, 0)
-        };
-        self.objects.extend(build.objects.into_iter().map(object));
-        let place = |gap: UnrenderedSource| {
-            if gap.is_broken && gap.namespace.is_empty() {
-                UnrenderedSource { namespace: namespace.into(), ..gap }
-            } else {
-                gap
-            }
-        };
-        self.unrendered.extend(build.unrendered.into_iter().map(place));
-    }
-
-    /// Takes all but the manifests, which the caller has to sort.
-    pub fn add_chart(&mut self, chart: &Chart, release: &Release, rendered: Rendered) -> Vec<helm::Manifest> {
-        if !rendered.complete || release.partial_values {
-            let dependencies = rendered.missing.iter().map(|dependency| dependency.name.as_str());
-            let gap = UnrenderedSource::named([&*chart.name, &release.name].into_iter().chain(dependencies))
-                .with_values(&release.values);
-            self.unrendered.push(UnrenderedSource { namespace: release.namespace.as_str().into(), ..gap });
-        }
-        self.unit.files.push(chart.path.clone());
-        self.unit.problems.extend(rendered.problems);
-        self.unit.unchecked.extend(rendered.unchecked);
-        self.unit.charts.push(rendered.facts);
-        rendered.manifests
-    }
-
-    /// Adds the objects of a file as kubectl reads them.
-    pub fn add_file(&mut self, workspace: &Workspace, file: &std::path::Path, namespace: &str) {
-        self.unit.files.push(file.into());
-        match workspace.files.read(file) {
-            Ok(file) => self.add_text(workspace, &file, namespace),
-            Err(error) => {
-                let place = workspace.files.add(file.into(), Vec::new());
-                self.unit
-                    .problems
-                    .push(BuildErrorKind::MissingFile.at(place.whole(), format!("{} {error}", path::name(file))));
-                self.unrendered.push(UnrenderedSource::broken());
-            }
-        }
-    }
-
-    pub fn add_text(&mut self, workspace: &Workspace, file: &crate::base::source::File, namespace: &str) {
-        let parsed = workspace.parse_as(file, crate::base::yaml::Tool::Kubectl);
-        self.unit.problems.extend(parsed.problems.iter().cloned());
-        self.unrendered.extend((!parsed.problems.is_empty()).then(|| UnrenderedSource::mentioned_in(&file.text)));
-        for document in &parsed.documents {
-            let root = document.read(crate::base::yaml::Dialect::Kubectl, &mut self.unit.problems);
-            self.unit.problems.extend(manifest::refusal(&root).map(|finding| BuildErrorKind::Invalid.with(finding)));
-            self.objects
-                .extend(manifest::objects_in(&root).into_iter().map(|node| Object::new(node.clone(), namespace, 0)));
-        }
-    }
-
-    /// Records that the unit's own input is not available.
-    pub fn skip(&mut self, span: Span, reason: String, remedy: &'static str, gap: UnrenderedSource) {
-        let what = self.unit.declared_by.as_ref().map(Object::title).unwrap_or_default();
-        self.unit.unchecked.push(Unchecked { what, reason, remedy, span });
-        self.unrendered.push(gap);
-    }
-
-    /// Records that the unit cannot be rendered at all.
-    pub fn fail(&mut self, problem: BuildError, gap: UnrenderedSource) {
-        self.unit.problems.push(problem);
-        self.unrendered.push(gap);
     }
 }

@@ -10,10 +10,9 @@ use rayon::prelude::*;
 
 use super::layout::{Layout, Reach};
 use crate::base::source::{Span, path};
-use crate::base::yaml::Node;
-use crate::deploy::{Applied, Cluster, Engines, flux};
+use crate::deploy::{self, Applied, Cluster, Engines, Link};
 use crate::project::scan::Scan;
-use crate::render::manifest::{self, Content};
+use crate::render::manifest::Content;
 
 struct Candidate<'a> {
     directory: &'a Path,
@@ -102,12 +101,14 @@ fn is_fragment(root: &Path, part: &Cluster, whole: &Cluster) -> bool {
     let is_alike = part.path.parent() == whole.path.parent()
         || part.path.file_name() == whole.path.file_name()
         || is_conventional(root, &part.path);
-    let has = |cluster: &Cluster, source: &Node| {
-        !cluster.index().namesakes(flux::SOURCE_GROUP, source["kind"].text(), source["name"].text()).is_empty()
-    };
-    let mut sources =
-        part.index().of_kind(flux::KUSTOMIZE_GROUP, "Kustomization").map(|layer| &layer.spec()["sourceRef"]).peekable();
-    !is_alike && sources.peek().is_some() && sources.all(|source| !has(part, source) && has(whole, source))
+    let starters = part.local.index.objects().iter().filter(|object| deploy::starts_a_cluster(&object.node));
+    let sources: Vec<Link> = starters.filter_map(deploy::declaration).flat_map(|unit| unit.sources).collect();
+    !is_alike && !sources.is_empty() && sources.iter().all(|source| !defines(part, source) && defines(whole, source))
+}
+
+/// Whether the cluster has an object of this kind and name, in any namespace.
+fn defines(cluster: &Cluster, source: &Link) -> bool {
+    !cluster.local.index.namesakes(source.group, source.kind, source.name).is_empty()
 }
 
 fn is_conventional(root: &Path, directory: &Path) -> bool {
@@ -143,18 +144,11 @@ fn candidates<'a>(engines: &Engines, layout: &'a Layout) -> Vec<Candidate<'a>> {
 fn written_paths(engines: &Engines, files: &[&Path]) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     for parsed in files.iter().filter_map(|file| engines.workspace.yaml(file).ok()) {
-        for spec in parsed.documents.iter().map(|document| &document.root["spec"]) {
-            let written = ["path", "sync.path", "source.path", "sources.*.path"]
-                .into_iter()
-                .flat_map(|field| spec.all(field))
-                .map(Node::text);
-            paths.extend(
-                written
-                    .map(|it| path::join(Path::new(""), it.trim_start_matches('/')))
-                    .filter(|it| !it.as_os_str().is_empty()),
-            );
+        for written in parsed.documents.iter().flat_map(|document| deploy::written_paths(&document.root)) {
+            paths.push(path::join(Path::new(""), written.trim_start_matches('/')));
         }
     }
+    paths.retain(|path| !path.as_os_str().is_empty());
     paths
 }
 
@@ -163,11 +157,11 @@ fn render<'a>(engines: &Engines, scan: &Scan, layout: &Layout, candidate: Candid
     let cluster = crate::base::crash::catch(|| {
         let mut entry = Applied::default();
         if candidate.is_overlay {
-            entry.add_build(engines.kustomize.build(candidate.directory, Span::NONE), "");
+            entry.add_build(engines.kustomize.build(candidate.directory, Span::NONE), None);
         } else {
             add_loose(engines, scan, layout, &candidate, &mut entry);
         }
-        let deploys = entry.objects.iter().any(|object| manifest::is_gitops(&object.node));
+        let deploys = entry.objects.iter().any(|object| deploy::starts_a_cluster(&object.node));
         deploys.then(|| Cluster::render(engines, candidate.directory, entry))
     });
     let crashed = || {
@@ -205,13 +199,13 @@ fn add_loose(engines: &Engines, scan: &Scan, layout: &Layout, candidate: &Candid
         let is_loose =
             !layout.is_included(file) && (*content == Content::GitOps || !layout.is_kustomization(directory));
         if is_loose && *content != Content::Template {
-            entry.add_file(workspace, file, "");
+            entry.add_file(workspace, file, None);
         }
     }
     let is_flux_kustomization = |inner: &Path| candidate.paths.iter().any(|path| inner.ends_with(path));
     for overlay in layout.roots().filter(|inner| {
         is_deep && inner.starts_with(directory) && is_own(path::parent(inner)) && !is_flux_kustomization(inner)
     }) {
-        entry.add_build(engines.kustomize.build(overlay, Span::NONE), "");
+        entry.add_build(engines.kustomize.build(overlay, Span::NONE), None);
     }
 }

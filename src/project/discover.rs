@@ -107,15 +107,11 @@ fn cluster_targets(engines: &Engines, clusters: Vec<Cluster>) -> Vec<Target> {
     let files = &engines.workspace.files;
     let mut targets = Vec::new();
     let paths: Vec<PathBuf> = clusters.iter().map(|cluster| cluster.path.clone()).collect();
-    for Cluster { path, destinations } in clusters {
+    for Cluster { path, local, remote } in clusters {
         let is_unique = paths.iter().filter(|other| other.file_name() == path.file_name()).count() == 1;
         let own = if is_unique && path != files.root() { path::name(&path).to_owned() } else { files.display(&path) };
-        for (destination, part) in destinations {
-            let (name, kind) = if destination.is_empty() {
-                (own.clone(), TargetKind::Cluster)
-            } else {
-                (format!("{own}:{destination}"), TargetKind::Destination)
-            };
+        let remote = remote.into_iter().map(|(name, part)| (format!("{own}:{name}"), TargetKind::Destination, part));
+        for (name, kind, part) in std::iter::once((own.clone(), TargetKind::Cluster, local)).chain(remote) {
             targets.push(Target {
                 name,
                 kind,
@@ -134,7 +130,7 @@ fn kustomization(engines: &Engines, directory: &Path, is_unreached: bool) -> Tar
     // A component acts on objects that are not here.
     root.is_broken |= root.is_component();
     let mut applied = Applied::default();
-    applied.add_build(engines.kustomize.build_edited(&root, Vec::new()), "");
+    applied.add_build(engines.kustomize.build_edited(&root, Vec::new()), None);
     let kind = if is_unreached { TargetKind::Unreached } else { TargetKind::Kustomization };
     Target::of(&engines.config, kind, engines.workspace.files.display(directory), directory, applied)
 }
@@ -196,7 +192,7 @@ fn manifests(engines: &Engines, directory: &Path, files: &[&(PathBuf, Content)],
                 applied.unit.unchecked.push(Unchecked { what, reason, remedy, span: text.span(0..0) });
                 applied.unrendered.push(UnrenderedSource::mentioned_in(&text.text));
             }
-            _ => applied.add_file(workspace, file, ""),
+            _ => applied.add_file(workspace, file, None),
         }
     }
     let name = workspace.files.display(directory);

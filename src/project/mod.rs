@@ -4,7 +4,6 @@ mod clusters;
 mod discover;
 mod host;
 mod layout;
-pub mod samples;
 pub mod scan;
 mod surroundings;
 #[cfg(test)]
@@ -13,7 +12,6 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use crate::analysis::requests::creations;
 use crate::base::checkout;
 use crate::base::config::Config;
 use crate::base::diagnostic::{BuildErrorKind, Finding};
@@ -21,7 +19,7 @@ use crate::base::source::{File, Span};
 use crate::base::walk;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
-use crate::deploy::{Applied, Destination, Engines, Unit};
+use crate::deploy::{self, Applied, Destination, Engines, Repository, Unit};
 use crate::lang::hcl::Modules;
 use crate::lang::markdown::Pages;
 use crate::model::Index;
@@ -96,28 +94,29 @@ impl Project {
     pub fn load(workspace: &Arc<Workspace>, config: &Arc<Config>, options: &Options) -> Project {
         let mut project = Project::without_targets(workspace, config, options);
         let timings = &workspace.timings;
-        let by_scripts = if let Some(input) = &options.input {
+        let engines = &project.engines;
+        let procedures = if let Some(input) = &options.input {
             let mut applied = Applied::default();
-            applied.add_text(workspace, input, "");
+            applied.add_text(workspace, input, None);
             project.targets.push(Target::of(config, TargetKind::Input, "-".to_owned(), &input.path, applied));
-            creations::of_scripts(&project, &[])
+            deploy::procedures(&Repository { engines, files: &[] })
         } else {
             let (files, problems) = timings.measure("walk", || walk::walk(&workspace.files, config));
-            let render = || {
-                let scan = timings.measure("parse", || {
-                    scan::scan(workspace, config, files.clone(), problems, &options.chart_directories)
-                });
-                (timings.measure("render", || discover::discover(&project.engines, &scan)), scan)
-            };
             // One long script can take as long as all the rendering, so it starts at once.
-            let (by_scripts, rendered) = rayon::join(
-                || timings.measure("scripts, meanwhile", || creations::of_scripts(&project, &files)),
-                render,
+            let (procedures, (targets, scan)) = rayon::join(
+                || timings.measure("scripts, meanwhile", || deploy::procedures(&Repository { engines, files: &files })),
+                || {
+                    let scan = timings.measure("parse", || {
+                        scan::scan(workspace, config, files.clone(), problems, &options.chart_directories)
+                    });
+                    (timings.measure("render", || discover::discover(engines, &scan)), scan)
+                },
             );
-            (project.targets, project.scan) = rendered;
-            by_scripts
+            project.targets = targets;
+            project.scan = scan;
+            procedures
         };
-        timings.measure("surroundings", || surroundings::add(&mut project, by_scripts));
+        timings.measure("surroundings", || surroundings::add(&mut project, procedures));
         project
     }
 
@@ -169,7 +168,7 @@ impl Project {
 impl Target {
     /// A target of one unit.
     pub fn of(config: &Config, kind: TargetKind, name: String, path: &Path, applied: Applied) -> Target {
-        let mut destination = Destination { index: Index::new(config), units: Vec::new() };
+        let mut destination = Destination::new(config);
         destination.add(applied);
         Target {
             name,

@@ -9,6 +9,7 @@ use crate::base::config::Config;
 use crate::base::diagnostic::BuildError;
 use crate::base::source::path;
 use crate::base::workspace::Workspace;
+use crate::deploy;
 use crate::render::kustomize::KUSTOMIZATION_FILES;
 use crate::render::manifest::{self, Content};
 
@@ -65,6 +66,8 @@ pub fn scan(
             && !KUSTOMIZATION_FILES.contains(&path::name(file))
             && !is_in_chart(file)
     });
-    let manifests = candidates.filter_map(|file| Some((file.clone(), manifest::classify(workspace, file)?))).collect();
+    let manifests = candidates
+        .filter_map(|file| Some((file.clone(), manifest::classify_with(workspace, file, deploy::starts_a_cluster)?)))
+        .collect();
     Scan { files, kustomizations, charts, manifests, problems }
 }

@@ -12,7 +12,7 @@ use crate::kube;
 pub enum Content {
     /// Kubernetes objects, or a file that is meant to hold some and is broken.
     Objects,
-    /// Objects among which is a Flux Kustomization, a FluxInstance or an Argo CD Application.
+    /// Objects among which one makes a controller deploy more, such as a Flux Kustomization.
     GitOps,
     /// A manifest that is not YAML until some template engine has run.
     Template,
@@ -51,9 +51,9 @@ pub fn is_json_schema(path: &Path) -> bool {
     version.is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit()))
 }
 
-/// None for YAML that is no manifest.
+/// None for YAML that is no manifest. Never [`Content::GitOps`].
 pub fn classify(workspace: &Workspace, path: &Path) -> Option<Content> {
-    classify_with(workspace, path, is_gitops)
+    classify_with(workspace, path, |_| false)
 }
 
 /// Like [`classify`], for a caller that knows which objects make a controller deploy more.
@@ -163,14 +163,4 @@ pub(super) fn not_an_object(document: &Node, missing: &str, span: Span) -> Findi
     }
     let message = format!("this document has no `{missing}`, so it is not a Kubernetes object");
     Finding::error(span, message).key("document-without-type", &[missing])
-}
-
-/// Whether a GitOps controller deploys more of the repository because of this object.
-pub fn is_gitops(object: &Node) -> bool {
-    matches!(
-        (kube::group(object), object["kind"].text()),
-        ("kustomize.toolkit.fluxcd.io", "Kustomization")
-            | ("fluxcd.controlplane.io", "FluxInstance")
-            | ("argoproj.io", "Application" | "ApplicationSet")
-    )
 }

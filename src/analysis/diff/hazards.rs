@@ -6,7 +6,7 @@ use super::objects::{Key, Matched, key};
 use super::{Hazard, HazardKind, Sides, immutable};
 use crate::base::wording;
 use crate::base::yaml::Node;
-use crate::deploy::flux;
+use crate::deploy;
 use crate::model::Object;
 use crate::project::{Target, TargetKind};
 
@@ -39,7 +39,7 @@ pub fn of(sides: &Sides, matched: &Matched, arrivals: &FxHashSet<Key>) -> Vec<Ha
     for (old, new) in matched.changed.iter().filter(|(old, new)| old.name == new.name && !new.is_hook) {
         let title = sides.name(&sides.new, new).title();
         for (field, span) in immutable::changed(old, new, &now.index).into_iter().filter(|_| !new.name.is_empty()) {
-            let outcome = match is_forced(now, new) {
+            let outcome = match deploy::is_replaced(now.units[new.unit].declared_by.as_ref(), new) {
                 // That is how a Job is run again.
                 true if new.is("batch", "Job") => continue,
                 true => "It will be deleted and made again, because the apply is forced",
@@ -81,38 +81,10 @@ fn loss(object: &Object) -> Option<(HazardKind, &'static str)> {
     })
 }
 
-fn mark<'a>(object: &'a Object, key: &str) -> &'a str {
-    let metadata = &object.node["metadata"];
-    metadata["annotations"].get(key).unwrap_or(&metadata["labels"][key]).text()
-}
-
-fn has_sync_option(object: &Object, option: &str) -> bool {
-    mark(object, "argocd.argoproj.io/sync-options").split(',').any(|it| it.trim() == option)
-}
-
-/// What keeps the tool that applied it from deleting it.
+/// What keeps the tool that applied an object from deleting it.
 fn keeper(target: &Target, object: &Object) -> Option<&'static str> {
     let owner = target.units[object.unit].declared_by.as_ref()?;
-    let reasons = if flux::is_flux_kustomization(owner) {
-        [
-            (mark(object, "kustomize.toolkit.fluxcd.io/prune") == "disabled", "its `prune: disabled` mark"),
-            (owner.spec()["prune"].as_bool() == Some(false), "its Kustomization's `prune: false`"),
-        ]
-    } else {
-        let is_release = flux::is_release(owner);
-        [
-            (is_release && mark(object, "helm.sh/resource-policy") == "keep", "its `resource-policy: keep` mark"),
-            (!is_release && has_sync_option(object, "Prune=false"), "its sync option `Prune=false`"),
-        ]
-    };
-    reasons.into_iter().find_map(|(holds, reason)| holds.then_some(reason))
-}
-
-fn is_forced(target: &Target, object: &Object) -> bool {
-    let owner = target.units[object.unit].declared_by.as_ref();
-    owner.is_some_and(|owner| flux::is_flux_kustomization(owner) && owner.spec()["force"].is_true())
-        || mark(object, "kustomize.toolkit.fluxcd.io/force").eq_ignore_ascii_case("enabled")
-        || has_sync_option(object, "Force=true")
+    deploy::reconciler(owner)?.keeps(owner, object)
 }
 
 /// Sorted, and each once with all its targets.

@@ -9,9 +9,9 @@ use memchr::memmem::Finder;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
+use crate::base::directories::is_sample;
 use crate::base::source::path;
 use crate::lang::markdown;
-use crate::project::samples::is_sample;
 use crate::project::{Project, TargetKind};
 
 #[derive(Default)]

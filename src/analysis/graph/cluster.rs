@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::{Graph, Kind, Node, Reason};
+use crate::base::source::Span;
 use crate::base::yaml;
-use crate::deploy::{Unit, flux};
+use crate::deploy::{self, Declaration, Link, Unit};
 use crate::model::{Lookup, Object};
 use crate::project::{Target, TargetKind};
 
@@ -21,17 +22,13 @@ pub struct Cluster<'a> {
     pub parents: Vec<Option<usize>>,
     /// For each of the target's units, its node. None for an entry point.
     appliers: Vec<Option<usize>>,
-    by_name: FxHashMap<(Kind, &'a str, &'a str), usize>,
+    declarations: Vec<Declaration<'a>>,
+    /// The nodes by the kind, namespace and name of their objects.
+    by_name: FxHashMap<(&'a str, &'a str, &'a str), usize>,
 }
 
 fn kind_of(object: &Object) -> Option<Kind> {
-    match object {
-        _ if flux::is_flux_kustomization(object) => Some(Kind::Kustomization),
-        _ if flux::is_release(object) => Some(Kind::HelmRelease),
-        _ if object.is("argoproj.io", "Application") => Some(Kind::Application),
-        _ if object.is("argoproj.io", "ApplicationSet") => Some(Kind::ApplicationSet),
-        _ => None,
-    }
+    Some(Kind::of_unit(deploy::declaration(object)?.noun?))
 }
 
 /// An object's Argo CD sync wave, which is 0 if it names none, and where it does.
@@ -50,14 +47,24 @@ impl<'a> Cluster<'a> {
         let mut objects = Vec::new();
         let mut by_name = FxHashMap::default();
         for (object, kind) in target.index.objects().iter().filter_map(|object| Some((object, kind_of(object)?))) {
-            by_name.entry((kind, object.namespace.as_str(), object.name.as_str())).or_insert_with(|| {
-                let name = object.name.to_string();
-                let scope = object.namespace.to_string();
-                graph.nodes.push(Node { kind, name, scope, directory: None, span: object.span(), is_ordered: true });
-                objects.push(object);
-                objects.len() - 1
-            });
+            by_name.entry((object.kind.as_str(), object.namespace.as_str(), object.name.as_str())).or_insert_with(
+                || {
+                    let name = object.name.to_string();
+                    let scope = object.namespace.to_string();
+                    graph.nodes.push(Node {
+                        kind,
+                        name,
+                        scope,
+                        directory: None,
+                        span: object.span(),
+                        is_ordered: true,
+                    });
+                    objects.push(object);
+                    objects.len() - 1
+                },
+            );
         }
+        let declarations: Vec<Declaration> = objects.iter().filter_map(|object| deploy::declaration(object)).collect();
         let mut units = vec![None; objects.len()];
         let mut appliers = Vec::new();
         for unit in &target.units {
@@ -66,12 +73,12 @@ impl<'a> Cluster<'a> {
                 let name = object.name.as_str();
                 // An Application that manages itself may have been given a namespace on the way.
                 let namesake = || graph.nodes.iter().position(|node| node.kind == kind && node.name == name);
-                by_name.get(&(kind, object.namespace.as_str(), name)).copied().or_else(namesake)
+                by_name.get(&(object.kind.as_str(), object.namespace.as_str(), name)).copied().or_else(namesake)
             });
             if let Some(node) = node {
                 let path = crate::base::source::path::join(
                     "".as_ref(),
-                    objects[node].spec()["path"].text().trim_start_matches('/'),
+                    declarations[node].path.unwrap_or_default().trim_start_matches('/'),
                 );
                 let own = unit
                     .directories
@@ -84,7 +91,7 @@ impl<'a> Cluster<'a> {
         }
         let parent = |(node, object): (usize, &&Object)| appliers[object.unit].filter(|parent| *parent != node);
         let parents = objects.iter().enumerate().map(parent).collect();
-        let mut cluster = Cluster { target, graph, objects, units, parents, appliers, by_name };
+        let mut cluster = Cluster { target, graph, objects, units, parents, appliers, declarations, by_name };
         for node in 0..cluster.objects.len() {
             cluster.add_edges(node);
         }
@@ -102,74 +109,66 @@ impl<'a> Cluster<'a> {
         self.graph.nodes[node].is_bootstrap() || self.applier(self.objects[node]) == Some(node)
     }
 
-    fn find(&self, kind: Kind, reference: &'a yaml::Node, from: &'a Object) -> Option<usize> {
-        let namespace = reference["namespace"].non_empty().unwrap_or(&from.namespace);
-        self.by_name.get(&(kind, namespace, reference["name"].text())).copied()
+    fn find(&self, link: &Link<'a>) -> Option<usize> {
+        self.by_name.get(&(link.kind, link.namespace, link.name)).copied()
     }
 
     fn add_edges(&mut self, node: usize) {
-        let object = self.objects[node];
-        let kind = self.graph.nodes[node].kind;
-        let spec = object.spec();
-        for dependency in spec["dependsOn"].items() {
-            if let Some(to) = self.find(kind, dependency, object) {
-                self.graph.add_edge(node, to, Reason::DependsOn, dependency.span_of("name"));
-            }
+        let declaration = &self.declarations[node];
+        let mut edges = Vec::new();
+        for dependency in &declaration.dependencies {
+            edges.extend(self.find(dependency).map(|to| (node, to, Reason::DependsOn, dependency.span())));
         }
         if let Some(parent) = self.parents[node].filter(|_| !self.is_root(node)) {
-            self.graph.add_edge(node, parent, Reason::Parent, object.span());
-            // An Application has no conditions that Flux could wait for.
-            let waits = &self.objects[parent].spec()["wait"];
-            if waits.is_true() && matches!(kind, Kind::Kustomization | Kind::HelmRelease) {
-                self.graph.add_edge(parent, node, Reason::Health, waits.span);
+            edges.push((node, parent, Reason::Parent, self.objects[node].span()));
+            if let Some(span) = self.declarations[parent].waits_for_all.filter(|_| declaration.reports_health) {
+                edges.push((parent, node, Reason::Health, span));
             }
         }
-        // Flux ignores `healthChecks` where `wait` is set.
-        for check in spec["healthChecks"].items().iter().filter(|_| !spec["wait"].is_true()) {
-            let kind =
-                [Kind::Kustomization, Kind::HelmRelease].into_iter().find(|it| it.noun() == check["kind"].text());
-            if let Some(to) = kind.and_then(|kind| self.find(kind, check, object)).filter(|to| *to != node) {
-                self.graph.add_edge(node, to, Reason::Health, check.span_of("name"));
+        for check in &declaration.health_checks {
+            if let Some(to) = self.find(check).filter(|to| *to != node && self.declarations[*to].reports_health) {
+                edges.push((node, to, Reason::Health, check.span()));
             }
         }
-        for reference in [&spec["sourceRef"], &spec["chartRef"], &spec["chart"]["spec"]["sourceRef"]] {
-            if let Some(to) = self.maker_of_source(object, reference).filter(|to| *to != node && !self.is_root(node)) {
-                self.graph.add_edge(node, to, Reason::Source, reference.span_of("name"));
+        for source in &declaration.sources {
+            if let Some(to) = self.maker_of_source(source).filter(|to| *to != node && !self.is_root(node)) {
+                edges.push((node, to, Reason::Source, source.span()));
             }
+        }
+        for (from, to, reason, span) in edges {
+            self.graph.add_edge(from, to, reason, span);
         }
     }
 
     /// The one node that creates a source, unless bootstrapping does.
-    fn maker_of_source(&self, object: &Object, reference: &yaml::Node) -> Option<usize> {
+    fn maker_of_source(&self, source: &Link) -> Option<usize> {
         let index = &self.target.index;
-        let kind = reference["kind"].text();
-        let name = reference["name"].non_empty()?;
-        let namespace = reference["namespace"].non_empty().unwrap_or(&object.namespace);
-        let Lookup::Present(definitions) = index.find(flux::SOURCE_GROUP, kind, namespace, name) else { return None };
+        let Link { group, kind, namespace, name, .. } = *source;
+        let Lookup::Present(definitions) = index.find(group, kind, namespace, name) else { return None };
         let [definition] = definitions[..] else { return None };
-        let maker = self.applier(
-            definition.manifest().filter(|it| index.of_kind(&it.group, kind).any(|own| std::ptr::eq(own, *it)))?,
-        )?;
-        // A layer that is fetched from the very source that it holds was started by hand.
-        let is_adopted = self.objects[maker].spec()["sourceRef"]["name"].text() == name;
+        let maker = self.applier(definition.manifest()?)?;
+        // A unit that is fetched from the very source that it holds was started by hand.
+        let declared = &self.declarations[maker];
+        let is_adopted = !declared.is_helm_release && declared.sources.iter().any(|own| own.name == name);
         (name != "flux-system" && !is_adopted && !index.is_external(kind, namespace, name)).then_some(maker)
     }
 
-    /// Waves order only the Applications that are synced together.
+    /// Waves order only the units that are applied together.
     fn add_waves(&mut self) {
-        let mut families: BTreeMap<Option<usize>, BTreeMap<i64, Vec<usize>>> = BTreeMap::new();
-        for (node, object) in self.objects.iter().enumerate() {
+        let mut families: BTreeMap<Option<usize>, BTreeMap<i64, Vec<(usize, Span)>>> = BTreeMap::new();
+        for (node, declaration) in self.declarations.iter().enumerate() {
             let parent = self.parents[node];
-            let is_synced = parent.is_none_or(|parent| self.graph.nodes[parent].kind == Kind::Application);
-            if object.group == "argoproj.io" && is_synced && !self.is_root(node) {
-                families.entry(parent).or_default().entry(wave(object).0).or_default().push(node);
+            let is_ordered = parent.is_none_or(|parent| self.declarations[parent].obeys_waves) && !self.is_root(node);
+            if let Some(wave) = declaration.wave.filter(|_| is_ordered) {
+                families.entry(parent).or_default().entry(wave.number).or_default().push((node, wave.span));
             }
         }
         for waves in families.values() {
             for (earlier, later) in waves.values().zip(waves.values().skip(1)) {
-                for (&from, &to) in later.iter().flat_map(|from| earlier.iter().map(move |to| (from, to))) {
-                    let span = wave(self.objects[from]).1.span.or(wave(self.objects[to]).1.span);
-                    self.graph.add_edge(from, to, Reason::Wave, span);
+                for (from, own_span) in later {
+                    for (to, other_span) in earlier {
+                        self.graph.add_edge(*from, *to, Reason::Wave, own_span.or(*other_span));
+                    }
                 }
             }
         }

@@ -47,6 +47,8 @@ pub enum Kind {
     Application,
     ApplicationSet,
     HelmRelease,
+    /// A unit of another deployer, by its noun.
+    Other(&'static str),
     Chart,
     Module,
 }
@@ -98,12 +100,19 @@ impl Reason {
 }
 
 impl Kind {
+    /// The kind of a unit that its deployer calls `noun`.
+    pub fn of_unit(noun: &'static str) -> Kind {
+        let known = [Kind::Kustomization, Kind::Application, Kind::ApplicationSet, Kind::HelmRelease];
+        known.into_iter().find(|kind| kind.noun() == noun).unwrap_or(Kind::Other(noun))
+    }
+
     pub fn noun(self) -> &'static str {
         match self {
             Kind::Kustomization => "Kustomization",
             Kind::Application => "Application",
             Kind::ApplicationSet => "ApplicationSet",
             Kind::HelmRelease => "HelmRelease",
+            Kind::Other(noun) => noun,
             Kind::Chart => "chart",
             Kind::Module => "module",
         }

@@ -1,9 +1,11 @@
-//! What Flux does as the ServiceAccount that a Kustomization or HelmRelease names.
+//! What a controller does as the ServiceAccount that one of its units names.
 
-use super::line::Line;
 use super::needs::Situation;
 use super::operands::Operand;
-use super::{Action, Planner, table};
+use super::{Action, Planner};
+use crate::deploy;
+use crate::deploy::scripts::CommandLine;
+use crate::deploy::scripts::table;
 use crate::model::rbac::{Subject, or_unknown};
 use crate::project::Target;
 
@@ -11,13 +13,8 @@ impl<'a> Planner<'a> {
     pub(super) fn controllers(&self, target: &'a Target) -> Vec<Action<'a>> {
         let mut actions = Vec::new();
         for (position, unit) in target.units.iter().enumerate() {
-            let Some(owner) = unit.declared_by.as_ref().filter(|owner| owner.group.ends_with(".toolkit.fluxcd.io"))
-            else {
-                continue;
-            };
-            let spec = owner.spec();
-            // With `kubeConfig`, the account is another cluster's.
-            let Some(account) = spec["serviceAccountName"].non_empty().filter(|_| spec["kubeConfig"].is_null()) else {
+            let Some(owner) = &unit.declared_by else { continue };
+            let Some(account) = deploy::declaration(owner).and_then(|declaration| declaration.account) else {
                 continue;
             };
             let applied = self.index.objects().iter().filter(|object| object.unit == position);
@@ -27,19 +24,19 @@ impl<'a> Planner<'a> {
                 Some(Operand { role, ..Operand::of_manifest(&object.node, Some(&object.namespace), self.resources()) })
             });
             let operands: Vec<Operand> = operands.collect();
-            let line = Line::default();
-            let situation = self.situation(&line, if spec["prune"].is_true() { &["prunes"] } else { &[] });
+            let line = CommandLine::default();
+            let situation = self.situation(&line, if account.prunes { &["prunes"] } else { &[] });
             let mut needs: Vec<_> =
                 table::rows(&owner.kind).flat_map(|row| situation.needs(&row.needs, &operands)).collect();
-            let namespace = or_unknown(spec["storageNamespace"].non_empty().unwrap_or(&owner.namespace));
+            let namespace = or_unknown(account.storage_namespace);
             let storage = [Operand { namespace: Some(namespace.into()), ..Operand::default() }];
             needs.extend(
                 table::rows(&format!("{} storage", owner.kind)).flat_map(|row| situation.needs(&row.needs, &storage)),
             );
             actions.push(Action {
-                subject: Subject::account(&owner.namespace, account),
+                subject: Subject::account(&owner.namespace, account.name),
                 what: owner.title(),
-                span: spec.span_of("serviceAccountName"),
+                span: account.span,
                 labels: Vec::new(),
                 needs,
                 excuse: None,
@@ -51,7 +48,7 @@ impl<'a> Planner<'a> {
     }
 
     /// For needs that come from no command line.
-    pub(super) fn situation<'b>(&'b self, line: &'b Line, facts: &[&'static str]) -> Situation<'b> {
+    pub(super) fn situation<'b>(&'b self, line: &'b CommandLine, facts: &[&'static str]) -> Situation<'b> {
         Situation {
             index: self.index,
             resources: self.resources(),

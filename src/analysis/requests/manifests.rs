@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::operands::Operand;
 use super::reader::Reader;
-use super::table::{self, Objects};
 use crate::base::source::{Derivation, File, Quoting, path};
 use crate::base::yaml::{self, Node};
+use crate::deploy::scripts::table::{self, Objects};
 use crate::lang::shell::{self, Disk, Stream, UNKNOWN, Word};
 use crate::render::helm::{self, Release, Role, SetMode};
 use crate::render::manifest;

@@ -1,8 +1,6 @@
 //! Works out who does what in a cluster: turns commands into API requests, rendering what they apply.
 
 mod controllers;
-pub mod creations;
-mod line;
 mod manifests;
 mod needs;
 mod operands;
@@ -11,7 +9,6 @@ mod pods;
 pub mod proposals;
 mod reader;
 mod resources;
-mod table;
 
 use std::cell::OnceCell;
 use std::sync::LazyLock;

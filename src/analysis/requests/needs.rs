@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use smol_str::SmolStr;
 
-use super::line::Line;
 use super::operands::Operand;
 use super::resources::{Resource, Resources};
-use super::table::NeedRow;
 use crate::base::yaml::Node;
+use crate::deploy::scripts::CommandLine;
+use crate::deploy::scripts::table::NeedRow;
 use crate::lang::shell::UNKNOWN;
 use crate::model::rbac::{self, Answer, Grant, PossibleCreator, Request, Rights, or_unknown, roles};
 use crate::model::{Index, Lookup, Object};
@@ -95,7 +95,7 @@ impl Need {
 pub struct Situation<'a> {
     pub index: &'a Index,
     pub resources: &'a Resources<'a>,
-    pub line: &'a Line,
+    pub line: &'a CommandLine,
     pub facts: Vec<&'static str>,
     /// The resource in which Helm stores releases, if it does so in the cluster.
     pub storage: Option<&'static str>,

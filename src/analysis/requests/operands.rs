@@ -4,9 +4,9 @@ use smol_str::SmolStr;
 
 use super::reader::Reader;
 use super::resources::{Resource, Resources};
-use super::table::{self, Objects};
 use crate::base::source::Span;
 use crate::base::yaml::Node;
+use crate::deploy::scripts::table::{self, Objects};
 use crate::kube;
 use crate::lang::shell::{Stream, UNKNOWN, Word};
 use crate::model::rbac::{self, could_be, or_unknown};

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::line::Line;
 use super::operands::Operand;
-use super::{Action, Planner, Run, table};
+use super::{Action, Planner, Run};
 use crate::base::diagnostic::{Label, Unchecked};
 use crate::base::source::{Span, path};
 use crate::base::yaml::{Entry, Node};
+use crate::deploy::scripts::CommandLine;
+use crate::deploy::scripts::table;
 use crate::kube::pods::{self, Pod};
 use crate::lang::shell::{self, Disk, Shell, UNKNOWN, Word, mentions_a_program};
 use crate::model::rbac::{Subject, or_unknown};
@@ -192,7 +193,7 @@ impl<'a> Planner<'a> {
                 && row.with.as_ref().is_none_or(has)
                 && !row.unless.iter().any(has)
         });
-        let line = Line::default();
+        let line = CommandLine::default();
         let operand = Operand::default();
         let needs: Vec<_> =
             rows.flat_map(|row| self.situation(&line, &[]).needs(&row.needs, std::slice::from_ref(&operand))).collect();

@@ -4,13 +4,13 @@ use std::cell::RefCell;
 
 use smol_str::SmolStr;
 
-use super::line::Line;
 use super::needs::{Need, Situation};
 use super::operands::Operand;
 use super::resources::Resources;
-use super::table;
 use crate::base::config::Version;
-use crate::lang::shell::{self, Disk, Invocation, UNKNOWN};
+use crate::deploy::scripts::CommandLine;
+use crate::deploy::scripts::table;
+use crate::lang::shell::{Disk, Invocation, UNKNOWN};
 use crate::model::Index;
 use crate::model::rbac::Subject;
 use crate::project::Project;
@@ -31,7 +31,7 @@ pub struct Setting<'a> {
 pub struct Reader<'a> {
     setting: Setting<'a>,
     pub invocation: &'a Invocation,
-    pub line: Line,
+    pub line: CommandLine,
     /// Where objects go that name no namespace. None for `--all-namespaces`.
     pub namespace: Option<SmolStr>,
     /// Why some of its requests are not known.
@@ -49,22 +49,8 @@ impl<'a> std::ops::Deref for Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(setting: Setting<'a>, invocation: &'a Invocation) -> Reader<'a> {
-        let line = Line::parse(invocation);
-        let of_context = invocation.context_namespace.as_deref();
-        let default = match invocation.program {
-            _ if line.has_unknown_flags => None,
-            "flux" => invocation.variable("FLUX_SYSTEM_NAMESPACE").or(Some("flux-system")),
-            "helm" => {
-                invocation.variable("HELM_NAMESPACE").or(of_context).or(invocation.variable(shell::OWN_NAMESPACE))
-            }
-            _ => of_context.or(invocation.variable(shell::OWN_NAMESPACE)),
-        };
-        let namespace = line.value("namespace").or(default).unwrap_or(UNKNOWN);
-        // What cannot be a namespace was misread, or is for some tool to replace.
-        let is_valid =
-            namespace.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || UNKNOWN.contains(c));
-        let namespace = if is_valid { namespace } else { UNKNOWN };
-        let namespace = (!line.has("all-namespaces")).then(|| namespace.into());
+        let line = CommandLine::parse(invocation);
+        let namespace = line.namespace(invocation).map(SmolStr::new);
         Reader { setting, invocation, line, namespace, unknowns: RefCell::default(), depth: 0 }
     }
 

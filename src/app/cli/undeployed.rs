@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::app::console::{CommandError, Console};
 use crate::base::source::{ReadError, path};
-use crate::deploy::flux::SOURCE_GROUP;
+use crate::deploy::flux;
 use crate::deploy::source_ignore::{DEFAULT_IGNORES, IGNORE_FILE, SourceIgnore, has_pattern};
 use crate::deploy::{ARGO_SKIP_MARKER, DirectoryScan, argo_refuses};
 use crate::model::Object;
@@ -78,7 +78,10 @@ fn hide_from_flux(project: &Project, hidden: &Path, sample: &Path, console: &mut
     for (root, (deployer, source)) in by_root {
         let uses_defaults = source.uses_defaults(files);
         let has_no_ignore_file = SourceIgnore { root: root.into(), spec: String::new() }.uses_defaults(files);
-        if has_no_ignore_file && siblings(project, deployer).any(|spec| has_pattern(spec) == uses_defaults) {
+        let objects = project.targets.iter().flat_map(|target| target.index.objects());
+        if has_no_ignore_file
+            && flux::ignores_of_same_url(objects, deployer).into_iter().any(|spec| has_pattern(spec) == uses_defaults)
+        {
             let reason = "a first .sourceignore would change what another source of this repository holds";
             return Err(refusal(project, deployer, hidden, reason));
         }
@@ -99,18 +102,6 @@ fn hide_from_flux(project: &Project, hidden: &Path, sample: &Path, console: &mut
         console.tell(&crate::app::report::one_line(&told));
     }
     Ok(())
-}
-
-/// The `spec.ignore` of every Flux source that has the URL of the one that `deployer` builds from.
-fn siblings<'a>(project: &'a Project, deployer: &Object) -> impl Iterator<Item = &'a str> {
-    let objects = project.targets.iter().flat_map(|target| target.index.objects());
-    let sources: Vec<&Object> = objects.filter(|object| object.group == SOURCE_GROUP).collect();
-    let url = |source: &Object| crate::base::lock::normal_url(source.spec()["url"].text());
-    let reference = &deployer.spec()["sourceRef"];
-    let is_named =
-        |source: &&&Object| source.kind == reference["kind"].text() && source.name == reference["name"].text();
-    let urls: Vec<String> = sources.iter().filter(is_named).map(|source| url(source)).collect();
-    sources.into_iter().filter(move |source| urls.contains(&url(source))).map(|source| source.spec()["ignore"].text())
 }
 
 fn refusal(project: &Project, deployer: &Object, hidden: &Path, reason: &str) -> CommandError {

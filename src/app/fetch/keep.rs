@@ -12,7 +12,7 @@ use crate::base::lock::{self, Kind, Request, normal_url};
 use crate::base::source::Place;
 use crate::base::source::{Span, path};
 use crate::base::yaml::Node;
-use crate::deploy::Unit;
+use crate::deploy::{self, Unit};
 use crate::kube::is_placeholder;
 use crate::project::{Project, Target, TargetKind};
 use crate::render::manifest::has_manifest_extension;
@@ -77,10 +77,7 @@ fn invalid_deployer(analysis: &Analysis, target: &Target) -> Option<Span> {
     }
     analysis.validation(target).violations.iter().find_map(|(position, violation)| {
         let object = &target.index.objects()[*position];
-        let group = object.group.as_str();
-        let is_deployer = ["kustomize", "helm", "source"].contains(&group.trim_end_matches(".toolkit.fluxcd.io"))
-            || (group == "argoproj.io" && object.kind.starts_with("Application"));
-        is_deployer.then_some(violation.span)
+        deploy::is_deployer_api(object).then_some(violation.span)
     })
 }
 

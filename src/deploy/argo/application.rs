@@ -1,140 +1,194 @@
 //! Renders an Application as Argo CD's repo server does.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::{chart, describe, directory, sources_of};
-use crate::base::source::path;
+use super::api::{self, describe, sources_of};
+use super::values::LocalChart;
+use super::{chart, directory, kustomize};
+use crate::base::wording;
+use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
-use crate::deploy::cluster::Scope;
-use crate::deploy::{Applied, sources};
+use crate::deploy::applied::Applied;
+use crate::deploy::declaration::Declaration;
+use crate::deploy::deployer::{Reconciler, Stage};
+use crate::deploy::scope::Scope;
+use crate::deploy::sources::{self, Source};
 use crate::kube::{self, unrendered::UnrenderedSource};
-use crate::model::Object;
+use crate::model::{Index, Object};
 use crate::render::helm;
-use crate::render::kustomize::{self, Kustomization, Strictness};
+use crate::render::kustomize::{Kustomization, Strictness, missing};
 
-pub fn render(scope: &Scope, application: &Object) -> Applied {
-    let mut applied = Applied::by(application);
-    for source in sources_of(application.spec()) {
-        let earlier = std::mem::take(&mut applied.objects);
-        add_source(scope, application, source, &mut applied);
-        // Of two sources that give one object, the later wins.
-        let id = |object: &Object| {
-            (object.group.clone(), object.kind.clone(), object.namespace.clone(), object.name.clone())
-        };
-        let later: FxHashSet<_> = applied.objects.iter().filter(|_| !earlier.is_empty()).map(id).collect();
-        applied.objects.splice(0..0, earlier.into_iter().filter(|object| !later.contains(&id(object))));
+pub struct ApplicationController;
+
+impl Reconciler for ApplicationController {
+    fn declaration<'a>(&self, object: &'a Object) -> Declaration<'a> {
+        Declaration {
+            noun: Some("Application"),
+            wave: Some(api::wave(object)),
+            obeys_waves: true,
+            ..Default::default()
+        }
     }
-    applied
+
+    /// An Application that is known to use Helm had better wait for the cluster's CRDs.
+    fn stage(&self, object: &Object) -> Stage {
+        let uses_helm =
+            sources_of(object.spec()).iter().any(|source| source.get("chart").or(source.get("helm")).is_some());
+        if uses_helm { Stage::Charts } else { Stage::Manifests }
+    }
+
+    fn source_paths(&self, object: &Object, _index: &Index) -> Vec<(Source, String)> {
+        let all = sources_of(object.spec());
+        let mut asked = Vec::new();
+        for source in all.iter().filter(|source| source.get("chart").is_none()) {
+            let prefix = format!("${}/", source["ref"].text());
+            let value_files = all.iter().flat_map(|other| other["helm"]["valueFiles"].items());
+            let paths = value_files.filter_map(|file| file.text().strip_prefix(&prefix)).chain([source["path"].text()]);
+            asked.extend(paths.map(|path| (describe(source), path.to_owned())));
+        }
+        asked
+    }
+
+    /// The directory of the first source.
+    fn directory(&self, scope: &Scope, object: &Object) -> Option<PathBuf> {
+        let source = sources_of(object.spec()).first()?;
+        let root = scope.sources.root(&describe(source))?;
+        sources::directory(&scope.engines.workspace.files, root, source.get("path")?).ok()
+    }
+
+    fn destination(&self, object: &Object) -> Option<String> {
+        let destination = &object.spec()["destination"];
+        let name = destination["name"].non_empty().or(destination["server"].non_empty())?;
+        let address = wording::without_credentials(name);
+        let host = address.trim_start_matches("https://").trim_end_matches('/');
+        (name != "in-cluster" && !host.starts_with("kubernetes.default")).then(|| host.to_owned())
+    }
+
+    fn build(&self, scope: &Scope, object: &Object) -> Applied {
+        let mut applied = Applied::by(object);
+        for source in sources_of(object.spec()) {
+            let mut earlier = std::mem::take(&mut applied.objects);
+            add_source(scope, object, source, &mut applied);
+            if !earlier.is_empty() {
+                // Of two sources that give one object, the later wins.
+                let later: FxHashSet<_> = applied.objects.iter().map(identity).collect();
+                earlier.retain(|object| !later.contains(&identity(object)));
+                applied.objects.splice(0..0, earlier);
+            }
+        }
+        applied
+    }
+
+    fn keeps(&self, _object: &Object, applied: &Object) -> Option<&'static str> {
+        api::has_sync_option(applied, "Prune=false").then_some("its sync option `Prune=false`")
+    }
+}
+
+fn identity(object: &Object) -> [smol_str::SmolStr; 4] {
+    [&object.group, &object.kind, &object.namespace, &object.name].map(Clone::clone)
+}
+
+/// What Argo CD builds a source's directory with.
+enum Tool {
+    Plugin,
+    Helm,
+    Kustomize,
+    Directory,
+}
+
+impl Tool {
+    /// Options for a tool choose it. Without any, the files in the directory do.
+    fn choose(workspace: &Workspace, source: &Node, directory: &Path) -> Tool {
+        if !source["plugin"].is_null() {
+            Tool::Plugin
+        } else if !source["helm"].is_null() {
+            Tool::Helm
+        } else if !source["kustomize"].is_null() {
+            Tool::Kustomize
+        } else if !source["directory"].is_null() {
+            Tool::Directory
+        } else if workspace.files.is_file(&directory.join("Chart.yaml")) {
+            Tool::Helm
+        } else if !Kustomization::files_in(workspace, directory).is_empty() {
+            Tool::Kustomize
+        } else {
+            Tool::Directory
+        }
+    }
 }
 
 fn add_source(scope: &Scope, application: &Object, source: &Node, applied: &mut Applied) {
-    let workspace = &scope.engines.workspace;
-    let namespace = application.spec()["destination"]["namespace"].text();
+    let files = &scope.engines.workspace.files;
     if source["chart"].non_empty().is_some() {
         return chart::add(scope, application, source, None, applied);
     }
+    // Such a source only lends its files to the others.
     if source.get("path").is_none() && source.get("ref").is_some() {
         return;
     }
-    let (path, site, described) = (&source["path"], source["path"].span.or(source.span), describe(source));
-    let gap = || {
-        let repository = described.url.trim_end_matches('/').rsplit('/').next().unwrap_or("");
-        UnrenderedSource::named([&application.name, repository, path.text()]).with_values(source)
-    };
+    let path = &source["path"];
+    let site = path.span.or(source.span);
+    let described = describe(source);
     let opened = scope.sources.open(scope.engines, &described, path.text(), site);
-    if described.url.starts_with("oci://")
-        && opened.as_ref().is_none_or(|root| workspace.files.admitted(root).is_none())
-    {
+    if described.is_artifact && opened.as_ref().is_none_or(|root| files.admitted(root).is_none()) {
         return chart::add(scope, application, source, None, applied);
     }
     let Some(root) = opened.as_deref().filter(|_| !kube::is_placeholder(path.text())) else {
-        return applied.skip(site, format!("{} is not this repository", described.title()), sources::REMEDY, gap());
-    };
-    let directory = match sources::directory(&workspace.files, root, path) {
-        Ok(directory) => directory,
-        Err(problem) => return applied.fail(problem, sources::gap(&workspace.files, root, path)),
-    };
-    // Files beside the manifests can override the source's options.
-    let overrides = [".argocd-source.yaml".to_owned(), format!(".argocd-source-{}.yaml", application.name)]
-        .map(|name| workspace.yaml(&directory.join(name)).ok());
-    let source = overrides
-        .iter()
-        .flatten()
-        .filter_map(|parsed| parsed.documents.first())
-        .fold(source.clone(), |source, more| helm::merge_values(&source, &more.data()));
-
-    let has = |field: &str| source.get(field).is_some_and(|options| !options.is_null());
-    if has("plugin") {
-        let remedy = "pipe the real build into `seaworthy lint -` to check its output";
-        applied.skip(
-            source.span_of("plugin"),
-            "it is built by a plugin, and seaworthy runs none".to_owned(),
-            remedy,
-            kustomize::missing::gap(&workspace.files, &directory),
+        let names = [application.name.as_str(), path.text()].into_iter().chain(described.repository_name());
+        let unrendered = UnrenderedSource::named(names).with_values(source);
+        return applied.skip(
+            site,
+            format!("{} is not this repository", described.title()),
+            sources::REMEDY,
+            unrendered,
         );
-        applied.unit.delegated.push(directory);
-    } else if has("helm")
-        || (!has("directory") && !has("kustomize") && workspace.files.is_file(&directory.join("Chart.yaml")))
-    {
-        chart::add(scope, application, &source, Some((root, &directory)), applied);
-    } else if has("kustomize") || (!has("directory") && !Kustomization::files_in(workspace, &directory).is_empty()) {
-        let mut kustomization = Kustomization::read(workspace, &directory, site, Strictness::Strict);
-        edit(scope, &mut kustomization, &source["kustomize"], &directory);
-        applied.add_build(scope.engines.kustomize.build_edited(&kustomization, Vec::new()), namespace);
-    } else {
-        directory::add(workspace, &directory, &source["directory"], namespace, applied);
-    }
-}
-
-/// Argo CD runs `kustomize edit` for each option.
-fn edit(scope: &Scope, kustomization: &mut Kustomization, options: &Node, directory: &Path) {
-    ["namePrefix", "nameSuffix", "namespace"].into_iter().for_each(|field| kustomization.set(field, &options[field]));
-    kustomization.extend("patches", options["patches"].items());
-    let is_there = |it: &&Node| {
-        !options["ignoreMissingComponents"].is_true()
-            || scope.engines.workspace.files.is_directory(&path::join(directory, it.text()))
     };
-    kustomization
-        .extend("components", &options["components"].items().iter().filter(is_there).cloned().collect::<Vec<_>>());
-
-    let mut maps = vec!["commonAnnotations"];
-    if options["labelWithoutSelector"].is_true() {
-        let entry = [
-            ("pairs", options["commonLabels"].clone()),
-            ("includeTemplates", options["labelIncludeTemplates"].clone()),
-        ];
-        kustomization.extend("labels", &[Node::fields(entry, options.span)]);
-    } else {
-        maps.push("commonLabels");
-    }
-    for field in maps {
-        kustomization.set(field, &helm::merge_values(&kustomization.fields[field], &options[field]));
-    }
-    let images =
-        options["images"].items().iter().map(|option| image(option, &kustomization.fields["images"])).collect();
-    for (field, new) in [("images", images), ("replicas", options["replicas"].items().to_vec())] {
-        let kept = kustomization.fields[field]
-            .items()
-            .iter()
-            .filter(|old| new.iter().all(|new| new["name"] != old["name"]))
-            .cloned();
-        kustomization.set(field, &Node::list(kept.chain(new.clone()).collect(), options.span));
+    match sources::directory(files, root, path) {
+        Ok(directory) => add_directory(scope, application, source, root, &directory, applied),
+        Err(problem) => applied.fail(problem, sources::unrendered(files, root, path)),
     }
 }
 
-/// `name=newName:tag@digest`, with most parts optional. `*` keeps what the kustomization has.
-fn image(option: &Node, existing: &Node) -> Node {
-    let (old, new) = option.text().split_once('=').map_or((None, option.text()), |(old, new)| (Some(old), new));
-    let (new_name, tag, digest) = kustomize::split_image(new);
-    let name = old.unwrap_or(new_name);
-    let before = existing.items().iter().find(|entry| entry["name"].text() == name).cloned().unwrap_or_default();
-    let parts = [("name", name), ("newName", old.map_or("", |_| new_name)), ("newTag", tag), ("digest", digest)];
-    Node::fields(
-        parts.map(|(field, text)| {
-            (field, Node::string(if text == "*" { before[field].text() } else { text }, option.span))
-        }),
-        option.span,
-    )
+fn add_directory(
+    scope: &Scope,
+    application: &Object,
+    source: &Node,
+    root: &Path,
+    directory: &Path,
+    applied: &mut Applied,
+) {
+    let workspace = &scope.engines.workspace;
+    let site = source["path"].span.or(source.span);
+    let source = with_overrides(workspace, application, source, directory);
+    let namespace = application.spec()["destination"]["namespace"].non_empty();
+    match Tool::choose(workspace, &source, directory) {
+        Tool::Plugin => {
+            let reason = "it is built by a plugin, and seaworthy runs none".to_owned();
+            let unrendered = missing::gap(&workspace.files, directory);
+            applied.skip(source.span_of("plugin"), reason, directory::PIPE_THE_BUILD, unrendered);
+            applied.unit.delegated.push(directory.into());
+        }
+        Tool::Helm => chart::add(scope, application, &source, Some(LocalChart { root, directory }), applied),
+        Tool::Kustomize => {
+            let mut kustomization = Kustomization::read(workspace, directory, site, Strictness::Strict);
+            kustomize::edit(&workspace.files, &mut kustomization, &source["kustomize"]);
+            applied.add_build(scope.engines.kustomize.build_edited(&kustomization, Vec::new()), namespace);
+        }
+        Tool::Directory => directory::add(workspace, directory, &source["directory"], namespace, applied),
+    }
+}
+
+/// Files beside the manifests can override the source's options.
+fn with_overrides(workspace: &Workspace, application: &Object, source: &Node, directory: &Path) -> Node {
+    let mut source = source.clone();
+    for name in [".argocd-source.yaml".to_owned(), format!(".argocd-source-{}.yaml", application.name)] {
+        if let Ok(parsed) = workspace.yaml(&directory.join(name))
+            && let Some(document) = parsed.documents.first()
+        {
+            source = helm::merge_values(&source, &document.data());
+        }
+    }
+    source
 }

@@ -1,68 +1,68 @@
-//! Flux: Kustomizations, HelmReleases and their sources.
+//! Flux and the Flux Operator: Kustomizations, HelmReleases and their sources.
 
+mod api;
+mod chart;
 mod envsubst;
 mod instance;
-mod layer;
+mod kustomization;
+mod post_build;
 mod release;
 mod source;
-mod substitute;
 mod values;
 mod version;
 
-pub use instance::{skip_resource_set, sync_objects};
-pub use layer::{build, directory_of, finish};
-pub use release::release;
-pub use source::{asked_of_sources, could_define, missing_source};
-pub use substitute::{Substitution, has_its_variables, provides_variables};
+pub use api::{HELM_GROUP, KUSTOMIZE_GROUP, SOURCE_GROUP, destination, is_flux_kustomization, is_release};
+pub use source::ignores_of_same_url;
 pub use version::FluxVersion;
 
-use crate::base::yaml::{Entry, Node};
+use super::deployer::{Deployer, Reconciler};
+use super::engines::Engines;
+use super::sources::Source;
+use crate::base::yaml::Node;
+use crate::kube;
 use crate::model::Object;
+use api::OPERATOR_GROUP;
 
-pub const KUSTOMIZE_GROUP: &str = "kustomize.toolkit.fluxcd.io";
-pub const HELM_GROUP: &str = "helm.toolkit.fluxcd.io";
-pub const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
-const OPERATOR_GROUP: &str = "fluxcd.controlplane.io";
+pub struct Flux;
 
-pub fn is_flux_kustomization(object: &Object) -> bool {
-    object.is(KUSTOMIZE_GROUP, "Kustomization")
-}
-
-pub fn is_release(object: &Object) -> bool {
-    object.is(HELM_GROUP, "HelmRelease")
-}
-
-pub fn is_resource_set(object: &Object) -> bool {
-    object.is(OPERATOR_GROUP, "ResourceSet")
-}
-
-/// The other cluster that it deploys to, named after its kubeconfig.
-pub fn destination(object: &Object) -> Option<String> {
-    let names = object.spec().all("kubeConfig.*.name");
-    names.first().filter(|_| is_flux_kustomization(object) || is_release(object)).map(|name| name.text().to_owned())
-}
-
-/// Adds `commonMetadata`, and the labels by which Flux knows its own objects.
-fn stamp(objects: &mut [Object], owner: &Object) {
-    let common = &owner.spec()["commonMetadata"];
-    let own = ["name", "namespace"].into_iter().filter_map(|field| {
-        let entry = owner.node["metadata"].entry(field)?;
-        Some(Entry { key: format!("{}/{field}", owner.group).into(), ..entry.clone() })
-    });
-    let labels: Vec<Entry> = common["labels"].entries().iter().cloned().chain(own).collect();
-    for object in objects {
-        for (field, entries) in [("labels", &labels[..]), ("annotations", common["annotations"].entries())] {
-            for entry in entries.iter() {
-                object.node.make_map(&["metadata", field], entry.key_span).insert(entry.clone());
-            }
+impl Deployer for Flux {
+    fn reconciler(&self, group: &str, kind: &str) -> Option<&'static dyn Reconciler> {
+        match (group, kind) {
+            (KUSTOMIZE_GROUP, "Kustomization") => Some(&kustomization::KustomizeController),
+            (HELM_GROUP, "HelmRelease") => Some(&release::HelmController),
+            (OPERATOR_GROUP, "ResourceSet") => Some(&instance::ResourceSetController),
+            _ => None,
         }
     }
-}
 
-/// Adds the patches that a Kustomization or a post-renderer lists. Older API versions
-/// have the two older kinds of patch too.
-fn add_patches(kustomization: &mut crate::render::kustomize::Kustomization, spec: &Node) {
-    for field in ["patches", "patchesStrategicMerge", "patchesJson6902"] {
-        kustomization.extend(field, spec[field].items());
+    fn is_own_api(&self, group: &str, _kind: &str) -> bool {
+        matches!(group, KUSTOMIZE_GROUP | HELM_GROUP | SOURCE_GROUP)
+    }
+
+    fn starts_a_cluster(&self, group: &str, kind: &str) -> bool {
+        matches!((group, kind), (KUSTOMIZE_GROUP, "Kustomization") | (OPERATOR_GROUP, "FluxInstance"))
+    }
+
+    fn written_paths<'a>(&self, manifest: &'a Node) -> Vec<&'a str> {
+        let path = match kube::group(manifest) {
+            KUSTOMIZE_GROUP => &manifest["spec"]["path"],
+            OPERATOR_GROUP => &manifest["spec"]["sync"]["path"],
+            _ => return Vec::new(),
+        };
+        Vec::from_iter(path.non_empty())
+    }
+
+    fn derived_objects(&self, engines: &Engines, object: &Object) -> Vec<Object> {
+        instance::sync_objects(engines, object)
+    }
+
+    fn replaces(&self, declared_by: Option<&Object>, applied: &Object) -> bool {
+        let switch = api::switch(applied, "kustomize.toolkit.fluxcd.io/force");
+        declared_by.is_some_and(|owner| is_flux_kustomization(owner) && owner.spec()["force"].is_true())
+            || switch.is_some_and(|value| value.eq_ignore_ascii_case("enabled"))
+    }
+
+    fn could_define(&self, object: &Object, source: &Source) -> bool {
+        source::could_define(object, source)
     }
 }

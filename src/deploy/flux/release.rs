@@ -1,171 +1,120 @@
 //! Renders a HelmRelease as helm-controller does.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
-
-use super::{source, values};
-use crate::base::diagnostic::{BuildErrorKind, Unchecked};
-use crate::base::lock::FetchRequest;
-use crate::base::source::path;
+use super::version::FluxVersion;
+use super::{api, chart, source, values};
+use crate::base::lock::Digest;
 use crate::base::yaml::Node;
-use crate::deploy::Applied;
-use crate::deploy::cluster::Scope;
-use crate::kube::{self, unrendered::UnrenderedSource};
+use crate::deploy::applied::Applied;
+use crate::deploy::declaration::Declaration;
+use crate::deploy::deployer::{Reconciler, Stage};
+use crate::deploy::scope::Scope;
+use crate::deploy::sources::Source;
 use crate::model::{Index, Object};
-use crate::render::helm::{self, Chart, Release, Role};
-use crate::render::kustomize::{self, Kustomization};
+use crate::render::helm::{self, Release, Role};
+use crate::render::kustomize::Kustomization;
 
-/// The spec that names the chart, and the object that it stands in: the release, or a HelmChart.
-pub fn chart_spec<'a>(index: &'a Index, release: &'a Object) -> (&'a Object, &'a Node) {
-    match source::find(index, release, &release.spec()["chartRef"]).filter(|found| found.kind == "HelmChart") {
-        Some(chart) => (chart, chart.spec()),
-        None => (release, &release.spec()["chart"]["spec"]),
+pub struct HelmController;
+
+impl Reconciler for HelmController {
+    fn declaration<'a>(&self, object: &'a Object) -> Declaration<'a> {
+        Declaration { noun: Some("HelmRelease"), is_helm_release: true, ..api::declaration(object) }
     }
-}
 
-pub fn release(scope: &Scope, object: &Object) -> Applied {
-    let spec = object.spec();
-    let mut applied = Applied::by(object);
-    let (values, partial_values) = values::gather(scope, object, &mut applied);
-    let mut release = Release {
-        name: release_name(object),
-        namespace: spec["targetNamespace"].non_empty().unwrap_or(&object.namespace).to_owned(),
-        values,
-        partial_values,
-        api_versions: scope.api_versions.to_vec(),
-        built_in_apis: helm::BuiltInApis { served: true, only_served: true },
-        ..scope.engines.release.clone()
-    };
-    // Without the chart, the post-renderers are still read.
-    let chart = find_chart(scope, object, &mut release, &mut applied);
-    let manifests = chart
-        .map(|chart| applied.add_chart(&chart, &release, scope.engines.helm.render(&chart, &release)))
-        .unwrap_or_default();
-    let is_partial = !applied.unrendered.is_empty();
+    fn stage(&self, _object: &Object) -> Stage {
+        Stage::Charts
+    }
 
-    let skips_crds = spec["install"]["crds"].text() == "Skip" || spec["install"]["skipCRDs"].is_true();
-    let mut patched = Vec::new();
-    let mut untouched = Vec::new();
-    for manifest in manifests {
-        match manifest.role {
-            Role::Crd if skips_crds => applied.unit.definitions.push(manifest.node),
-            Role::Test if !spec["test"]["enable"].is_true() => {}
-            Role::Object => patched.push(manifest.node),
-            Role::Hook | Role::Test if scope.flux.post_renders_hooks(spec) => patched.push(manifest.node),
-            Role::Hook | Role::Test | Role::Crd => untouched.push(manifest.node),
+    fn source_paths(&self, object: &Object, index: &Index) -> Vec<(Source, String)> {
+        Vec::from_iter(source::path_request(index, object, chart::spec(index, object).1, "chart"))
+    }
+
+    fn missing_source(&self, object: &Object, index: &Index) -> Option<Source> {
+        let (owner, spec) = chart::spec(index, object);
+        let reference = spec.get("sourceRef").or(object.spec().get("chartRef"))?;
+        source::if_missing(source::resolve(index, owner, reference, &spec["chart"]).0)
+    }
+
+    fn destination(&self, object: &Object) -> Option<String> {
+        api::destination(object)
+    }
+
+    fn build(&self, scope: &Scope, object: &Object) -> Applied {
+        let spec = object.spec();
+        let mut applied = Applied::by(object);
+        let mut release = Release {
+            name: release_name(object),
+            namespace: spec["targetNamespace"].non_empty().unwrap_or(&object.namespace).to_owned(),
+            api_versions: scope.api_versions.clone(),
+            built_in_apis: helm::BuiltInApis { served: true, only_served: true },
+            ..scope.engines.release.clone()
+        };
+        values::gather(scope, object, &mut release, &mut applied);
+        // Without the chart, the post-renderers are still read.
+        let manifests = match chart::find(scope, object, &mut release, &mut applied) {
+            Some(chart) => applied.add_chart(&chart, &release, scope.engines.helm.render(&chart, &release)),
+            None => Vec::new(),
+        };
+
+        let skips_crds = spec["install"]["crds"].text() == "Skip" || spec["install"]["skipCRDs"].is_true();
+        let post_renders_hooks = FluxVersion::in_scope(scope).post_renders_hooks(spec);
+        let mut patched = Vec::new();
+        let mut untouched = Vec::new();
+        for manifest in manifests {
+            match manifest.role {
+                Role::Crd if skips_crds => applied.unit.definitions.push(manifest.node),
+                Role::Test if !spec["test"]["enable"].is_true() => {}
+                Role::Object => patched.push(manifest.node),
+                Role::Hook | Role::Test if post_renders_hooks => patched.push(manifest.node),
+                Role::Hook | Role::Test | Role::Crd => untouched.push(manifest.node),
+            }
         }
+        for renderer in spec["postRenderers"].items() {
+            patched = post_render(scope, renderer, &release, patched, &mut applied);
+        }
+        applied.objects = patched.into_iter().map(|node| Object::new(node, &release.namespace, 0)).collect();
+        api::stamp(&mut applied.objects, object);
+        applied.objects.extend(untouched.into_iter().map(|node| Object::new(node, &release.namespace, 0)));
+        applied
     }
-    // Each is a build of its own, and no namespace is filled in first.
-    for renderer in spec["postRenderers"].items() {
-        let mut kustomization = Kustomization::empty(Path::new(""), renderer.span);
-        kustomization.is_broken = is_partial;
-        kustomization.is_uncertain = release.partial_values;
-        super::add_patches(&mut kustomization, &renderer["kustomize"]);
-        kustomization.set("images", &renderer["kustomize"]["images"]);
-        let mut build = scope.engines.kustomize.build_edited(&kustomization, patched);
-        patched = std::mem::take(&mut build.objects).into_iter().map(|built| built.node).collect();
-        build.unrendered.clear();
-        applied.add_build(build, "");
+
+    fn keeps(&self, _object: &Object, applied: &Object) -> Option<&'static str> {
+        (api::switch(applied, "helm.sh/resource-policy") == Some("keep")).then_some("its `resource-policy: keep` mark")
     }
-    applied.objects = patched.into_iter().map(|node| Object::new(node, &release.namespace, 0)).collect();
-    super::stamp(&mut applied.objects, object);
-    applied.objects.extend(untouched.into_iter().map(|node| Object::new(node, &release.namespace, 0)));
-    applied
 }
 
+/// Each post-renderer is a build of its own, and no namespace is filled in first.
+fn post_render(
+    scope: &Scope,
+    renderer: &Node,
+    release: &Release,
+    input: Vec<Node>,
+    applied: &mut Applied,
+) -> Vec<Node> {
+    let mut kustomization = Kustomization::empty(Path::new(""), renderer.span);
+    kustomization.is_broken = !applied.unrendered.is_empty();
+    kustomization.is_uncertain = release.partial_values;
+    api::add_patches(&mut kustomization, &renderer["kustomize"]);
+    kustomization.set("images", &renderer["kustomize"]["images"]);
+    let mut build = scope.engines.kustomize.build_edited(&kustomization, input);
+    let output = std::mem::take(&mut build.objects).into_iter().map(|built| built.node).collect();
+    build.unrendered.clear();
+    applied.add_build(build, None);
+    output
+}
+
+/// A name that is too long for Helm is cut, and gets a hash of the whole.
 fn release_name(object: &Object) -> String {
     const MAX_LENGTH: usize = 53;
-    let name = match ["releaseName", "targetNamespace"].map(|field| object.spec()[field].non_empty()) {
-        [Some(name), _] => name.to_owned(),
-        [None, Some(namespace)] => format!("{namespace}-{}", object.name),
-        [None, None] => object.name.to_string(),
+    let spec = object.spec();
+    let name = match (spec["releaseName"].non_empty(), spec["targetNamespace"].non_empty()) {
+        (Some(name), _) => name.to_owned(),
+        (None, Some(namespace)) => format!("{namespace}-{}", object.name),
+        (None, None) => object.name.to_string(),
     };
     if name.len() <= MAX_LENGTH {
         return name;
     }
-    let hash: String = Sha256::digest(&name)[..6].iter().map(|byte| format!("{byte:02x}")).collect();
-    format!("{}-{hash}", &name[..name.floor_char_boundary(40)])
-}
-
-/// Also tells `release` where the chart is asked for. None if it is not available, which has been recorded.
-fn find_chart(scope: &Scope, object: &Object, release: &mut Release, applied: &mut Applied) -> Option<Arc<Chart>> {
-    let engines = scope.engines;
-    let reference = &object.spec()["chartRef"];
-    let (owner, spec) = chart_spec(scope.index, object);
-    release.site = [&object.spec()["chart"]["spec"]["chart"], &reference["name"]]
-        .iter()
-        .fold(object.span(), |span, node| node.span.or(span));
-    let oci =
-        source::find(scope.index, object, reference).filter(|found| found.kind == "OCIRepository").map(Object::spec);
-    let (name, version) = match oci {
-        Some(oci) => (oci["url"].text(), oci["ref"]["semver"].non_empty().unwrap_or(oci["ref"]["tag"].text())),
-        None => (spec["chart"].non_empty().unwrap_or(reference["name"].text()), spec["version"].text()),
-    };
-    let name = name.trim_end_matches('/').rsplit('/').next().unwrap_or(name);
-    let (source, chart_path) = source::resolve(scope.index, owner, &spec["sourceRef"], &spec["chart"]);
-    let opened = scope.sources.open(engines, &source, chart_path.text(), release.site);
-    let root = opened.as_deref().filter(|_| !kube::is_placeholder(chart_path.text()));
-
-    let found = match root.map(|root| {
-        (root, engines.workspace.files.locate(&path::join(root, chart_path.text().trim_start_matches('/'))))
-    }) {
-        Some((_, Ok((path, _)))) => engines.helm.load(&path, release.site).map(Some),
-        Some((root, Err(error))) => {
-            Err(kustomize::missing::problem(&engines.workspace.files, root, chart_path.text(), chart_path.span, &error))
-        }
-        None => {
-            let want = match oci {
-                Some(oci) => source::artifact(oci, |url, select| FetchRequest::chart(url, "", select)),
-                None => source::chart(scope.index, owner, spec),
-            };
-            // A tag spells `+` as `_`.
-            engines.helm.obtain(want, name, &version.replace('_', "+").replace("latest", ""), release.site)
-        }
-    };
-    let chart = match found {
-        Ok(Some(chart)) => chart,
-        other => {
-            applied.unrendered.push(UnrenderedSource {
-                namespace: release.namespace.as_str().into(),
-                ..UnrenderedSource::named([name, &release.name]).with_values(&release.values)
-            });
-            match other {
-                Err(problem) => applied.unit.problems.push(problem),
-                Ok(_) => applied.unit.unchecked.push(Unchecked::chart(object.title(), name, version, release.site)),
-            }
-            return None;
-        }
-    };
-    release.foreign = scope.sources.root(&source).and(root).is_none();
-    let digest = oci.and_then(|oci| oci["ref"]["digest"].text().strip_prefix("sha256:")?.get(..12));
-    release.chart_version = digest.map(|digest| format!("{}+{digest}", chart.version));
-
-    // These replace the chart's values.yaml. In a repository their paths start at its root.
-    for entry in spec.get("valuesFile").into_iter().chain(spec["valuesFiles"].items()) {
-        let file = match root {
-            Some(root) => engines.workspace.files.read(&path::join(root, entry.text().trim_start_matches('/'))).ok(),
-            None => chart.read(entry.text().trim_start_matches("./")),
-        };
-        applied.unit.files.extend(file.iter().map(|file| file.path.clone()));
-        let missing = || {
-            BuildErrorKind::MissingFile.at(
-                entry.span,
-                format!("{} does not exist in {}", entry.text(), root.map_or("the chart", |_| "the source")),
-            )
-        };
-        match file.as_ref().ok_or_else(missing).and_then(|file| helm::read_values(&engines.workspace, file)) {
-            Ok(values) => {
-                release.default_values =
-                    Some(helm::merge_values(&release.default_values.take().unwrap_or_default(), &values))
-            }
-            Err(_) if file.is_none() && spec["ignoreMissingValuesFiles"].is_true() => {}
-            Err(problem) => {
-                applied.unit.problems.push(problem);
-                release.partial_values = true;
-            }
-        }
-    }
-    Some(chart)
+    format!("{}-{}", &name[..name.floor_char_boundary(40)], &Digest::of(name.as_bytes()).hex()[..12])
 }

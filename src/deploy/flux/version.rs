@@ -1,7 +1,9 @@
 //! Which Flux a cluster runs, and what depends on that.
 
+use super::api::{HELM_GROUP, OPERATOR_GROUP};
 use crate::base::config::{Config, Version};
 use crate::base::yaml::Node;
+use crate::deploy::scope::Scope;
 use crate::model::Index;
 
 const NEWEST: Version = Version(2, 9);
@@ -34,11 +36,10 @@ impl FluxVersion {
         };
         let installed =
             controller("kustomize-controller").map(|node| &node["metadata"]["labels"]["app.kubernetes.io/version"]);
-        let instances = index
-            .of_kind(super::OPERATOR_GROUP, "FluxInstance")
-            .map(|instance| &instance.spec()["distribution"]["version"]);
+        let instances =
+            index.of_kind(OPERATOR_GROUP, "FluxInstance").map(|instance| &instance.spec()["distribution"]["version"]);
         let charts = index
-            .of_kind(super::HELM_GROUP, "HelmRelease")
+            .of_kind(HELM_GROUP, "HelmRelease")
             .map(|release| &release.spec()["values"]["instance"]["distribution"]["version"]);
         let stated = instances.chain(installed).chain(charts).map(Node::text).find_map(Version::parse);
         FluxVersion {
@@ -46,6 +47,10 @@ impl FluxVersion {
             kustomize_controller: exact("kustomize-controller"),
             helm_controller: exact("helm-controller"),
         }
+    }
+
+    pub(super) fn in_scope(scope: &Scope) -> FluxVersion {
+        *scope.shared(|| FluxVersion::of(&scope.engines.config, scope.index))
     }
 
     fn is_at_least(self, version: Version) -> bool {

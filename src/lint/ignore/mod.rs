@@ -112,7 +112,7 @@ impl<'a> Suppressions<'a> {
                 let is_same = |other: &Object| {
                     (&other.kind, &other.name, &other.namespace) == (&object.kind, &object.name, &object.namespace)
                 };
-                let objects = match crate::deploy::flux::is_release(object) {
+                let objects = match crate::deploy::is_helm_release(object) {
                     true => object::select(target, is_same).collect(),
                     false => vec![object],
                 };

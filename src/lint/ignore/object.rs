@@ -2,13 +2,13 @@
 
 use crate::base::diagnostic::Finding;
 use crate::base::source::{Files, Span};
-use crate::deploy::flux;
+use crate::deploy;
 use crate::model::Object;
 use crate::project::Target;
 
 /// The objects of a target that are `wanted`, or that a wanted HelmRelease renders.
 pub fn select(target: &Target, wanted: impl Fn(&Object) -> bool) -> impl Iterator<Item = &Object> {
-    let is_wanted = |release: &Object| flux::is_release(release) && wanted(release);
+    let is_wanted = |release: &Object| deploy::is_helm_release(release) && wanted(release);
     let releases: Vec<bool> =
         target.units.iter().map(|unit| unit.declared_by.as_ref().is_some_and(is_wanted)).collect();
     target.index.objects().iter().filter(move |object| releases.get(object.unit) == Some(&true) || wanted(object))

@@ -2,35 +2,30 @@
 //! Jobs, helmfile and Terraform make.
 
 mod distribution;
-mod helmfile;
-mod terraform;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::{Project, Target};
-use crate::analysis::requests::Planner;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
+use crate::deploy::{Procedure, scripts};
 use crate::model::{Index, Object, RuntimeObject};
 use distribution::Distributions;
 
-pub fn add(project: &mut Project, by_scripts: Creations) {
+pub fn add(project: &mut Project, procedures: Vec<Procedure>) {
     let shared = &*project;
-    let (((by_terraform, unchecked), distributions), by_pods) = rayon::join(
-        || rayon::join(|| terraform::creations(shared), || Distributions::read(shared)),
+    let (distributions, by_pods) = rayon::join(
+        || Distributions::read(shared),
         || shared.targets.par_iter().map(|target| made_by_pods(shared, target)).collect::<Vec<_>>(),
     );
-    let by_helmfiles = helmfile::creations(shared);
-    if let Some(unit) = project.targets.iter_mut().flat_map(|target| &mut target.units).next() {
-        unit.unchecked.extend(unchecked);
-    }
     let mut outside = Index::default();
-    let all = [("script", by_scripts), ("Terraform module", by_terraform), ("helmfile", by_helmfiles)];
-    for (kind, (path, made)) in all.into_iter().flat_map(|(kind, all)| all.into_iter().map(move |it| (kind, it))) {
-        add_maker(&mut outside, maker(kind, &project.workspace.files.display(&path), Node::default()), made);
+    for Procedure { noun, path, creates, unchecked } in procedures {
+        if let Some(unit) = project.targets.iter_mut().flat_map(|target| &mut target.units).next() {
+            unit.unchecked.extend(unchecked);
+        }
+        add_maker(&mut outside, maker(noun, &project.workspace.files.display(&path), Node::default()), creates);
     }
     let outside = Arc::new(outside);
     for (target, by_pods) in project.targets.iter_mut().zip(by_pods) {
@@ -43,15 +38,16 @@ pub fn add(project: &mut Project, by_scripts: Creations) {
     }
 }
 
-/// What some files make, by file or directory.
-type Creations = Vec<(PathBuf, Vec<RuntimeObject>)>;
-
-/// Each with the position of its maker.
+/// What the commands in a target's pods create, each with the position of its workload.
 fn made_by_pods(project: &Project, target: &Target) -> Vec<(usize, RuntimeObject)> {
     let index = &target.index;
-    let planner = Planner::new(project, &target.index);
-    let pods = index.objects().iter().enumerate().filter_map(|(at, object)| Some((at, object, index.pod(object)?)));
-    pods.flat_map(|(at, object, pod)| planner.created_by(object, pod).into_iter().map(move |made| (at, made))).collect()
+    let mut all = Vec::new();
+    for (position, object) in index.objects().iter().enumerate() {
+        let Some(pod) = index.pod(object) else { continue };
+        let created = scripts::created_by_pod(&project.workspace, index, object, pod);
+        all.extend(created.into_iter().map(|made| (position, made)));
+    }
+    all
 }
 
 /// Stands for something that makes objects but is none itself, so that a finding can name it.

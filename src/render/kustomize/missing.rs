@@ -11,7 +11,7 @@ use crate::kube::unrendered::UnrenderedSource;
 use crate::render::manifest;
 
 /// Says only that `path` cannot be read, and why.
-pub(super) fn unreadable(path: &str, span: Span, error: &ReadError) -> Finding {
+pub fn unreadable(path: &str, span: Span, error: &ReadError) -> Finding {
     let code = match error {
         ReadError::NotFound => "not-found",
         ReadError::Outside => "outside-project",

@@ -17,7 +17,7 @@ mod unknown_host;
 mod unmatched_selector;
 
 use crate::base::diagnostic::{Finding, Severity};
-use crate::project::samples::is_sample;
+use crate::base::directories::is_sample;
 use crate::project::{Project, Target, TargetKind};
 use crate::rules::Rule;
 

@@ -55,7 +55,7 @@ pub fn run(
         ..Release::default()
     };
     let mut applied = Applied::default();
-    applied.add_build(Kustomize::new(helm, workspace, chart_defaults).build(directory, Span::NONE), "");
+    applied.add_build(Kustomize::new(helm, workspace, chart_defaults).build(directory, Span::NONE), None);
 
     let mut refusals = refusals(&applied.unit, flags);
     if refusals.is_empty() && !has_fatal_patch(&applied.unit) {

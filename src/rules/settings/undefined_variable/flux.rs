@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 use crate::base::diagnostic::{Finding, Fix, Severity};
 use crate::base::typo;
 use crate::base::yaml::Spanned;
-use crate::deploy::flux::{FluxVersion, Substitution};
+use crate::deploy::{Substitution, flux::FluxVersion};
 use crate::model::{Index, Lookup, Object};
 use crate::project::{Project, Target};
 use crate::rules::Output;

@@ -11,54 +11,13 @@ use super::envsubst::{self, Variable};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{Files, Quoting, Span};
 use crate::base::yaml::{self, Entry, Layout, Node, Scalar, Spanned, Style, Value};
-use crate::deploy::Applied;
-use crate::deploy::cluster::Scope;
+use crate::deploy::applied::Applied;
+use crate::deploy::scope::Scope;
+use crate::deploy::substitution::{Substitution, Use};
 use crate::model::{Index, Lookup, Object};
 
 /// A value that holds itself many times over could fill the memory.
 const MAX_BYTES: usize = 16 << 20;
-
-#[derive(Debug, Default)]
-pub struct Substitution {
-    /// Every variable that has a source.
-    pub defined: Vec<Spanned<SmolStr>>,
-    /// Each use of one that has neither a source nor a default.
-    pub undefined: Vec<Spanned<SmolStr>>,
-    /// Optional sources that the cluster does not have, and that someone may yet make by hand.
-    pub absent_sources: Vec<Spanned<String>>,
-    /// The variables whose values are not known, so that `${NAME}` still stands in the objects.
-    pub unknown: Vec<SmolStr>,
-    pub uses: Vec<Use>,
-}
-
-/// A variable that was filled in.
-#[derive(Clone, Copy, Debug)]
-pub struct Use {
-    /// The whole scalar or key that names it.
-    pub site: Span,
-    pub value: Span,
-    pub is_secret: bool,
-}
-
-fn sources_of(built: &Applied) -> impl Iterator<Item = (&str, &str, &str)> {
-    let layer = built.unit.declared_by.iter().filter(|object| super::is_flux_kustomization(object));
-    layer.flat_map(|layer| {
-        layer.spec()["postBuild"]["substituteFrom"]
-            .items()
-            .iter()
-            .map(|from| (from["kind"].text(), layer.namespace.as_str(), from["name"].text()))
-    })
-}
-
-pub fn has_its_variables(scope: &Scope, built: &Applied) -> bool {
-    sources_of(built)
-        .all(|(kind, namespace, name)| matches!(scope.index.find("", kind, namespace, name), Lookup::Present(_)))
-}
-
-pub fn provides_variables(provider: &Applied, other: &Applied) -> bool {
-    sources_of(other)
-        .any(|(kind, _, name)| provider.objects.iter().any(|object| object.kind == kind && object.name == name))
-}
 
 #[derive(Default)]
 struct Variables {
@@ -70,24 +29,24 @@ struct Variables {
     is_open: bool,
 }
 
-fn gather(scope: &Scope, layer: &Object, applied: &Applied, facts: &mut Substitution) -> Variables {
-    let post_build = &layer.spec()["postBuild"];
+fn gather(scope: &Scope, owner: &Object, applied: &Applied, facts: &mut Substitution) -> Variables {
+    let post_build = &owner.spec()["postBuild"];
     let mut variables = Variables::default();
     for from in post_build["substituteFrom"].items() {
         let kind = from["kind"].text();
         let name = from["name"].text();
-        // A layer may hold its own source, once someone has applied that by hand.
+        // A Kustomization may hold its own source, once someone has applied that by hand.
         let mut own = Index::default();
         for object in applied.objects.iter().filter(|object| object.kind == kind || object.kind.ends_with("Secret")) {
             own.add(object.clone());
         }
-        let found = scope.index.keys(kind, &layer.namespace, name);
-        let keys = match (own.keys(kind, &layer.namespace, name), found) {
+        let found = scope.index.keys(kind, &owner.namespace, name);
+        let keys = match (own.keys(kind, &owner.namespace, name), found) {
             (_, Lookup::Present(keys)) | (Lookup::Present(keys), _) => keys,
             (Lookup::Absent, Lookup::Absent) if from["optional"].is_true() => {
                 facts
                     .absent_sources
-                    .push(Spanned { value: format!("{kind}/{}/{name}", layer.namespace), span: from.span_of("name") });
+                    .push(Spanned { value: format!("{kind}/{}/{name}", owner.namespace), span: from.span_of("name") });
                 continue;
             }
             _ => {
@@ -114,25 +73,24 @@ fn gather(scope: &Scope, layer: &Object, applied: &Applied, facts: &mut Substitu
     variables
 }
 
-pub fn apply(scope: &Scope, layer: &Object, applied: &mut Applied, inherited: &[SmolStr]) {
+pub fn apply(scope: &Scope, owner: &Object, applied: &mut Applied, inherited: &[SmolStr]) {
     let mut facts = Substitution::default();
-    let variables = gather(scope, layer, applied, &mut facts);
+    let variables = gather(scope, owner, applied, &mut facts);
     if variables.values.is_empty()
         && !variables.is_open
         && facts.absent_sources.is_empty()
-        && layer.spec()["postBuild"]["substituteStrategy"].text() != "Always"
+        && owner.spec()["postBuild"]["substituteStrategy"].text() != "Always"
     {
         return;
     }
-    let is_valid = |name: &str| {
-        !name.starts_with(|c: char| c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-    };
-    for (name, variable) in variables.values.iter().filter(|(name, _)| !is_valid(name)) {
-        let finding =
-            Finding::error(variable.span, format!("`{name}` is not a valid variable name, so {} fails", layer.title()));
-        applied.unit.problems.push(
-            BuildErrorKind::Invalid.with(finding.help("use only letters, digits and underscores").cause(name.as_str())),
-        );
+    for (name, variable) in variables.values.iter().filter(|(name, _)| !is_valid_name(name)) {
+        let message = format!("`{name}` is not a valid variable name, so {} fails", owner.title());
+        let finding = Finding::error(variable.span, message)
+            .about(owner.subject())
+            .key("invalid-variable-name", &[name])
+            .help("use only letters, digits and underscores")
+            .cause(name.as_str());
+        applied.unit.problems.push(BuildErrorKind::Invalid.with(finding));
     }
     facts.defined =
         variables.values.iter().map(|(name, variable)| Spanned { value: name.clone(), span: variable.span }).collect();
@@ -148,12 +106,16 @@ pub fn apply(scope: &Scope, layer: &Object, applied: &mut Applied, inherited: &[
         let is_disabled = ["labels", "annotations"].iter().any(|field| {
             object.node["metadata"][*field]["kustomize.toolkit.fluxcd.io/substitute"].text() == "disabled"
         });
-        if let Some(node) = (!is_disabled).then(|| substituter.node(&object.node, false)).flatten() {
+        if !is_disabled && let Some(node) = substituter.node(&object.node, false) {
             *object = Object { former_names: std::mem::take(&mut object.former_names), ..Object::new(node, "", 0) };
         }
     }
     applied.unit.problems.extend(substituter.problems);
     applied.unit.substitution = Some(substituter.facts);
+}
+
+fn is_valid_name(name: &str) -> bool {
+    !name.starts_with(|c: char| c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 struct Substituter<'a> {
@@ -199,7 +161,7 @@ impl Substituter<'_> {
                     "Flux cannot read this as a variable, so the whole build fails",
                 );
                 let help = "write `$${` to keep it as it is, or annotate the object with `kustomize.toolkit.fluxcd.io/substitute: disabled`";
-                self.problems.push(BuildErrorKind::Invalid.with(finding.help(help)));
+                self.problems.push(BuildErrorKind::Invalid.with(finding.key("unreadable-variable", &[]).help(help)));
                 return None;
             }
         };
@@ -239,15 +201,12 @@ impl Substituter<'_> {
         };
         let parsed = yaml::parse(&crate::base::source::File::detached(&written));
         let Some(document) = parsed.documents.first().filter(|_| parsed.problems.is_empty()) else {
-            let finding =
-                Finding::error(span, "with its variables filled in, this is no longer YAML, so the whole build fails");
-            self.problems.push(
-                BuildErrorKind::Invalid.with(
-                    finding
-                        .note("Flux drops the quotes around a value before it substitutes")
-                        .help("put the quotes into the variable's value"),
-                ),
-            );
+            let message = "with its variables filled in, this is no longer YAML, so the whole build fails";
+            let finding = Finding::error(span, message)
+                .key("substitution-breaks-yaml", &[])
+                .note("Flux drops the quotes around a value before it substitutes")
+                .help("put the quotes into the variable's value");
+            self.problems.push(BuildErrorKind::Invalid.with(finding));
             return None;
         };
         Some(placed(document.data().children().next()?, span, scalar.quoting))

@@ -2,10 +2,10 @@
 
 use super::table;
 use crate::base::source::Span;
-use crate::lang::shell::{Invocation, UNKNOWN, Word};
+use crate::lang::shell::{self, Invocation, UNKNOWN, Word};
 
 #[derive(Debug, Default)]
-pub struct Line {
+pub struct CommandLine {
     /// Such as "kubectl rollout status", as far as the table knows it.
     pub command: String,
     /// Where the first word of the subcommand was written.
@@ -17,9 +17,9 @@ pub struct Line {
     pub has_unknown_flags: bool,
 }
 
-impl Line {
-    pub fn parse(invocation: &Invocation) -> Line {
-        let mut line = Line { command: invocation.program.to_owned(), ..Line::default() };
+impl CommandLine {
+    pub fn parse(invocation: &Invocation) -> CommandLine {
+        let mut line = CommandLine { command: invocation.program.to_owned(), ..CommandLine::default() };
         let mut words = invocation.arguments.iter().take_while(|word| word.text != "--").peekable();
         while let Some(word) = words.next() {
             let Some(flag) = word.text.strip_prefix('-').filter(|flag| !flag.is_empty()) else {
@@ -38,6 +38,25 @@ impl Line {
             }
         }
         line
+    }
+
+    /// Where objects go that name no namespace, which may be [`UNKNOWN`]. None for `--all-namespaces`.
+    pub fn namespace<'a>(&'a self, invocation: &'a Invocation) -> Option<&'a str> {
+        if self.has("all-namespaces") {
+            return None;
+        }
+        let of_context = invocation.context_namespace.as_deref().or(invocation.variable(shell::OWN_NAMESPACE));
+        let default = match invocation.program {
+            _ if self.has_unknown_flags => None,
+            "flux" => invocation.variable("FLUX_SYSTEM_NAMESPACE").or(Some("flux-system")),
+            "helm" => invocation.variable("HELM_NAMESPACE").or(of_context),
+            _ => of_context,
+        };
+        let namespace = self.value("namespace").or(default).unwrap_or(UNKNOWN);
+        // What cannot be a namespace was misread, or is for some tool to replace.
+        let is_valid =
+            namespace.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || UNKNOWN.contains(c));
+        Some(if is_valid { namespace } else { UNKNOWN })
     }
 
     fn add_positional(&mut self, word: &Word) {

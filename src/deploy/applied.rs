@@ -1,0 +1,129 @@
+//! Collects a unit's objects from builds, charts and files.
+
+use std::path::Path;
+
+use super::unit::Unit;
+use crate::base::crash;
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Unchecked};
+use crate::base::source::{File, Span, path};
+use crate::base::workspace::Workspace;
+use crate::base::yaml::{Dialect, Tool};
+use crate::kube::unrendered::UnrenderedSource;
+use crate::model::Object;
+use crate::render::helm::{self, Chart, Release, Rendered};
+use crate::render::kustomize::{self, Build};
+use crate::render::manifest;
+
+/// A unit with what it applies, before that joins a target.
+#[derive(Debug, Default)]
+pub struct Applied {
+    pub unit: Unit,
+    pub objects: Vec<Object>,
+    pub unrendered: Vec<UnrenderedSource>,
+}
+
+impl Applied {
+    /// Stands for the target at `path`, whose rendering panicked.
+    pub fn crashed(workspace: &Workspace, path: &Path) -> Applied {
+        let mut applied = Applied::default();
+        let place = workspace.files.add(path.into(), Vec::new());
+        let task = format!("rendering {}", workspace.files.display(path));
+        applied.unit.directories.push(path.into());
+        applied.fail(crash::problem(place.whole(), &task), UnrenderedSource::broken());
+        applied
+    }
+
+    /// The empty unit that `object` declares.
+    pub fn by(object: &Object) -> Applied {
+        Applied { unit: Unit { declared_by: Some(object.clone()), ..Unit::default() }, ..Applied::default() }
+    }
+
+    /// `default_namespace` is for the objects that name none.
+    pub fn add_build(&mut self, build: Build, default_namespace: Option<&str>) {
+        let namespace = default_namespace.unwrap_or_default();
+        for facts in &build.facts {
+            self.unit.problems.extend(facts.problems.iter().cloned());
+            self.unit.unchecked.extend(facts.unchecked.iter().cloned());
+            self.unit.charts.extend(facts.charts.iter().cloned());
+            self.unit.files.extend(facts.files.iter().cloned());
+            // A post-renderer is built in no directory.
+            if facts.directory.is_absolute() {
+                self.unit.directories.push(facts.directory.clone());
+            }
+        }
+        self.unit.builds.extend(build.facts);
+        for built in build.objects {
+            self.objects.push(Object { former_names: built.former_names, ..Object::new(built.node, namespace, 0) });
+        }
+        for mut source in build.unrendered {
+            if source.is_broken && source.namespace.is_empty() {
+                source.namespace = namespace.into();
+            }
+            self.unrendered.push(source);
+        }
+    }
+
+    /// Takes all of a rendered chart but its manifests, which the caller has to sort by their roles.
+    pub fn add_chart(&mut self, chart: &Chart, release: &Release, rendered: Rendered) -> Vec<helm::Manifest> {
+        if !rendered.complete || release.partial_values {
+            let dependencies = rendered.missing.iter().map(|dependency| dependency.name.as_str());
+            self.add_unrendered_release(std::iter::once(&*chart.name).chain(dependencies), release);
+        }
+        self.unit.files.push(chart.path.clone());
+        self.unit.problems.extend(rendered.problems);
+        self.unit.unchecked.extend(rendered.unchecked);
+        self.unit.charts.push(rendered.facts);
+        rendered.manifests
+    }
+
+    /// Records that a release of these charts may make more objects than are known.
+    pub fn add_unrendered_release<'a>(&mut self, charts: impl IntoIterator<Item = &'a str>, release: &'a Release) {
+        let names = charts.into_iter().chain([release.name.as_str()]);
+        let source = UnrenderedSource::named(names).with_values(&release.values);
+        self.unrendered.push(UnrenderedSource { namespace: release.namespace.as_str().into(), ..source });
+    }
+
+    /// Adds the objects of a file as kubectl reads them.
+    pub fn add_file(&mut self, workspace: &Workspace, file: &Path, default_namespace: Option<&str>) {
+        self.unit.files.push(file.into());
+        match workspace.files.read(file) {
+            Ok(file) => self.add_text(workspace, &file, default_namespace),
+            Err(error) => {
+                let place = workspace.files.add(file.into(), Vec::new());
+                let finding = kustomize::missing::unreadable(path::name(file), place.whole(), &error);
+                self.fail(BuildErrorKind::MissingFile.with(finding), UnrenderedSource::broken());
+            }
+        }
+    }
+
+    pub fn add_text(&mut self, workspace: &Workspace, file: &File, default_namespace: Option<&str>) {
+        let parsed = workspace.parse_as(file, Tool::Kubectl);
+        if !parsed.problems.is_empty() {
+            self.unit.problems.extend(parsed.problems.iter().cloned());
+            self.unrendered.push(UnrenderedSource::mentioned_in(&file.text));
+        }
+        for document in &parsed.documents {
+            let root = document.read(Dialect::Kubectl, &mut self.unit.problems);
+            if let Some(finding) = manifest::refusal(&root) {
+                self.unit.problems.push(BuildErrorKind::Invalid.with(finding));
+            }
+            for node in manifest::objects_in(&root) {
+                self.objects.push(Object::new(node.clone(), default_namespace.unwrap_or_default(), 0));
+            }
+        }
+    }
+
+    /// Records that the unit's own input is not available.
+    pub fn skip(&mut self, span: Span, reason: String, remedy: &'static str, unrendered: UnrenderedSource) {
+        let what = self.unit.title();
+        tracing::debug!("{what} is not rendered: {reason}");
+        self.unit.unchecked.push(Unchecked { what, reason, remedy, span });
+        self.unrendered.push(unrendered);
+    }
+
+    /// Records that the unit cannot be rendered at all.
+    pub fn fail(&mut self, problem: BuildError, unrendered: UnrenderedSource) {
+        self.unit.problems.push(problem);
+        self.unrendered.push(unrendered);
+    }
+}

@@ -1,0 +1,59 @@
+//! The fields that Applications, ApplicationSets and their objects share.
+
+use crate::base::lock::{FetchRequest, Select};
+use crate::base::yaml::Node;
+use crate::deploy::declaration::Wave;
+use crate::deploy::sources::{self, Source};
+use crate::model::Object;
+
+pub const GROUP: &str = "argoproj.io";
+
+/// The sources in an Application's spec. `sources` wins over `source`.
+pub fn sources_of(spec: &Node) -> &[Node] {
+    match spec["sources"].items() {
+        [] => spec.get("source").map_or(&[], std::slice::from_ref),
+        sources => sources,
+    }
+}
+
+/// Reads one of an Application's sources, or a git generator.
+pub fn describe(source: &Node) -> Source {
+    let revision = source["targetRevision"].text().trim_start_matches("refs/tags/").trim_start_matches('v');
+    let is_commit = revision.len() >= 7 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
+    Source {
+        url: source["repoURL"].non_empty().map(str::to_owned),
+        is_pinned: is_commit || revision.starts_with(|c: char| c.is_ascii_digit()),
+        is_side_branch: sources::is_side_branch(source["targetRevision"].text()),
+        is_artifact: source["repoURL"].text().starts_with("oci://"),
+        request: fetch_request(source),
+        ..Source::default()
+    }
+}
+
+/// What to fetch for a source, or for a git generator.
+pub fn fetch_request(source: &Node) -> Option<FetchRequest> {
+    let url = source["repoURL"].text();
+    let revision = source["targetRevision"].non_empty().unwrap_or(source["revision"].text());
+    let select = Select::or_default(Select::Revision, if revision == "HEAD" { "" } else { revision });
+    match (source["chart"].non_empty(), url.starts_with("oci://")) {
+        (None, true) => FetchRequest::artifact(url, select),
+        (None, false) => FetchRequest::git(url, select),
+        // With the scheme, the URL is the chart's own.
+        (Some(_), true) => FetchRequest::chart(url, "", select),
+        (Some(name), false) => {
+            let repository = if url.contains("://") { url.to_owned() } else { format!("oci://{url}") };
+            FetchRequest::chart(&repository, name, Select::or_default(Select::Version, revision))
+        }
+    }
+}
+
+/// An object's sync wave, which is 0 if it names none.
+pub fn wave(object: &Object) -> Wave {
+    let annotation = &object.node["metadata"]["annotations"]["argocd.argoproj.io/sync-wave"];
+    Wave { number: annotation.text().trim().parse().unwrap_or(0), span: annotation.span }
+}
+
+pub fn has_sync_option(object: &Object, option: &str) -> bool {
+    let options = object.node["metadata"]["annotations"]["argocd.argoproj.io/sync-options"].text();
+    options.split(',').any(|written| written.trim() == option)
+}

@@ -1,0 +1,162 @@
+//! The values that an Application gives its chart.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::api::{describe, sources_of};
+use super::glob::{self, Wanted};
+use crate::base::diagnostic::{BuildError, BuildErrorKind};
+use crate::base::source::{File, Flow, path};
+use crate::base::yaml::{self, Node};
+use crate::deploy::applied::Applied;
+use crate::deploy::scope::Scope;
+use crate::kube;
+use crate::model::Object;
+use crate::render::helm::{self, Chart, Release, SetMode};
+use crate::render::kustomize;
+
+/// A chart that lies in a repository, as against one from a chart repository.
+#[derive(Clone, Copy)]
+pub struct LocalChart<'a> {
+    /// The root of that repository.
+    pub root: &'a Path,
+    pub directory: &'a Path,
+}
+
+pub struct Values<'a> {
+    pub scope: &'a Scope<'a>,
+    pub application: &'a Object,
+    pub local: Option<LocalChart<'a>>,
+    /// None if the chart is not available.
+    pub chart: Option<&'a Chart>,
+}
+
+/// Why the files that an entry names were not read.
+enum Unread {
+    Unavailable,
+    Missing(BuildError),
+}
+
+impl Values<'_> {
+    /// From weakest to strongest: files, `valuesObject` or else `values`, parameters. `options` is the source's `helm`.
+    pub fn gather(&self, options: &Node, release: &mut Release, applied: &mut Applied) {
+        let workspace = &self.scope.engines.workspace;
+        let are_optional = options["ignoreMissingValueFiles"].is_true();
+        for entry in options["valueFiles"].items() {
+            for file in self.read(entry, are_optional, release, applied) {
+                merge(helm::read_values(workspace, &file), release, applied);
+            }
+        }
+        if options["valuesObject"].is_null() {
+            let parsed = yaml::Tool::HelmValues.parse(&yaml::embedded_file(&workspace.files, &options["values"]));
+            for document in &parsed.documents {
+                merge(Ok(document.data()), release, applied);
+            }
+            for problem in parsed.problems {
+                merge(Err(problem), release, applied);
+            }
+        }
+        merge(Ok(options["valuesObject"].clone()), release, applied);
+
+        for entry in options["parameters"].items() {
+            let mode = if entry["forceString"].is_true() { SetMode::String } else { SetMode::Typed };
+            set(entry, &escape_commas(entry["value"].text()), mode, release, applied);
+        }
+        for entry in options["fileParameters"].items() {
+            if let Some(file) = self.read(&entry["path"], false, release, applied).first() {
+                set(entry, &file.text, SetMode::Literal, release, applied);
+            }
+        }
+    }
+
+    /// The files that an entry names. If they cannot be read, `release` and `applied` record that.
+    fn read(&self, entry: &Node, is_optional: bool, release: &mut Release, applied: &mut Applied) -> Vec<Arc<File>> {
+        match self.files(entry) {
+            Ok(files) => {
+                applied.unit.files.extend(files.iter().map(|file| file.path.clone()));
+                return files;
+            }
+            Err(Unread::Missing(_)) if is_optional => {}
+            Err(Unread::Missing(problem)) => merge(Err(problem), release, applied),
+            Err(Unread::Unavailable) => release.partial_values = true,
+        }
+        Vec::new()
+    }
+
+    fn files(&self, entry: &Node) -> Result<Vec<Arc<File>>, Unread> {
+        let written = entry.text();
+        if let Some((name, relative)) = written.strip_prefix('$').and_then(|rest| rest.split_once('/')) {
+            return self.files_under(&self.root_of_ref(name, relative, entry)?, relative, entry);
+        }
+        if written.contains("://") || written.contains('$') || kube::is_placeholder(written) {
+            return Err(Unread::Unavailable);
+        }
+        match (self.local, written.strip_prefix('/')) {
+            (Some(local), Some(relative)) => self.files_under(local.root, relative, entry),
+            (Some(local), None) => self.files_under(local.directory, written, entry),
+            (None, _) => match self.chart.ok_or(Unread::Unavailable)?.read(written) {
+                Some(file) => Ok(vec![file]),
+                None => {
+                    let problem = BuildErrorKind::MissingFile.at(entry.span, format!("the chart has no {written}"));
+                    Err(Unread::Missing(problem.key("missing-values-file", &[written])))
+                }
+            },
+        }
+    }
+
+    /// The root of the source that has `ref: NAME`.
+    fn root_of_ref(&self, name: &str, relative: &str, entry: &Node) -> Result<PathBuf, Unread> {
+        let scope = self.scope;
+        match sources_of(self.application.spec()).iter().find(|source| source["ref"].text() == name) {
+            Some(source) => {
+                scope.sources.open(scope.engines, &describe(source), relative, entry.span).ok_or(Unread::Unavailable)
+            }
+            // A variable of the build environment.
+            None if name.starts_with("ARGOCD_") || name.starts_with('{') => Err(Unread::Unavailable),
+            None => {
+                let message = format!("no source of this Application has `ref: {name}`");
+                let problem = BuildErrorKind::MissingFile.at(entry.span, message);
+                Err(Unread::Missing(problem.key("unknown-source-ref", &[name])))
+            }
+        }
+    }
+
+    fn files_under(&self, base: &Path, relative: &str, entry: &Node) -> Result<Vec<Arc<File>>, Unread> {
+        let files = &self.scope.engines.workspace.files;
+        let paths = if relative.contains(['*', '?']) {
+            glob::matching(files, base, relative, Wanted::Files)
+        } else {
+            vec![path::join(base, relative)]
+        };
+        let read: Result<Vec<_>, _> = paths.iter().map(|path| files.read(path)).collect();
+        read.map_err(|error| Unread::Missing(kustomize::missing::problem(files, base, relative, entry.span, &error)))
+    }
+}
+
+fn merge(values: Result<Node, BuildError>, release: &mut Release, applied: &mut Applied) {
+    match values {
+        Ok(values) if values.as_map().is_some() => release.values = helm::merge_values(&release.values, &values),
+        Ok(values) => release.partial_values |= !values.is_null(),
+        Err(problem) => {
+            applied.unit.problems.push(problem);
+            release.partial_values = true;
+        }
+    }
+}
+
+/// Argo CD escapes the commas of a parameter, except in a `{list}`.
+fn escape_commas(value: &str) -> String {
+    if value.starts_with('{') && value.ends_with('}') {
+        return value.to_owned();
+    }
+    value.replace("\\,", ",").replace(',', "\\,")
+}
+
+fn set(entry: &Node, value: &str, mode: SetMode, release: &mut Release, applied: &mut Applied) {
+    let name = &entry["name"];
+    applied.unit.labelled_values.push(Flow { from: entry["value"].span, to: name.span });
+    if let Err(reason) = helm::set_value(&mut release.values, &format!("{}={value}", name.text()), mode, name.span) {
+        let problem = BuildErrorKind::InvalidValue.at(name.span, format!("this parameter cannot be set: {reason}"));
+        applied.unit.problems.push(problem.key("invalid-parameter", &[name.text()]));
+    }
+}

@@ -1,0 +1,80 @@
+//! Flux's kinds, and the fields that a Kustomization and a HelmRelease share.
+
+use crate::base::yaml::{Entry, Node};
+use crate::deploy::declaration::{Account, Declaration, Link};
+use crate::model::Object;
+use crate::render::kustomize::Kustomization;
+
+pub const KUSTOMIZE_GROUP: &str = "kustomize.toolkit.fluxcd.io";
+pub const HELM_GROUP: &str = "helm.toolkit.fluxcd.io";
+pub const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
+pub const OPERATOR_GROUP: &str = "fluxcd.controlplane.io";
+
+pub fn is_flux_kustomization(object: &Object) -> bool {
+    object.is(KUSTOMIZE_GROUP, "Kustomization")
+}
+
+pub fn is_release(object: &Object) -> bool {
+    object.is(HELM_GROUP, "HelmRelease")
+}
+
+/// The other cluster that a Kustomization or HelmRelease deploys to, named after its kubeconfig.
+pub fn destination(object: &Object) -> Option<String> {
+    object.spec().all("kubeConfig.*.name").first()?.non_empty().map(str::to_owned)
+}
+
+/// The part of its declaration that a Kustomization and a HelmRelease spell alike.
+pub fn declaration(object: &Object) -> Declaration<'_> {
+    let spec = object.spec();
+    let dependencies = spec["dependsOn"].items().iter();
+    let sources = [&spec["sourceRef"], &spec["chartRef"], &spec["chart"]["spec"]["sourceRef"]];
+    let sources = sources.into_iter().filter(|reference| reference["name"].non_empty().is_some());
+    // With `kubeConfig`, the account is another cluster's.
+    let account = spec["serviceAccountName"].non_empty().filter(|_| spec["kubeConfig"].is_null());
+    Declaration {
+        dependencies: dependencies.map(|entry| Link::new(&object.group, &object.kind, object, entry)).collect(),
+        sources: sources
+            .map(|reference| Link::new(SOURCE_GROUP, reference["kind"].text(), object, reference))
+            .collect(),
+        account: account.map(|name| Account {
+            name,
+            span: spec.span_of("serviceAccountName"),
+            storage_namespace: spec["storageNamespace"].non_empty().unwrap_or(&object.namespace),
+            prunes: spec["prune"].is_true(),
+        }),
+        reports_health: true,
+        ..Declaration::default()
+    }
+}
+
+/// The value of an annotation, or else of the label with that key. Flux takes its switches from either.
+pub fn switch<'a>(object: &'a Object, key: &str) -> Option<&'a str> {
+    let metadata = &object.node["metadata"];
+    metadata["annotations"].get(key).or(metadata["labels"].get(key))?.non_empty()
+}
+
+/// Adds `commonMetadata`, and the labels by which Flux knows the objects of `owner`.
+pub fn stamp(objects: &mut [Object], owner: &Object) {
+    let common = &owner.spec()["commonMetadata"];
+    let mut labels = common["labels"].entries().to_vec();
+    for field in ["name", "namespace"] {
+        if let Some(entry) = owner.node["metadata"].entry(field) {
+            labels.push(Entry { key: format!("{}/{field}", owner.group).into(), ..entry.clone() });
+        }
+    }
+    for object in objects {
+        for (field, entries) in [("labels", &labels[..]), ("annotations", common["annotations"].entries())] {
+            for entry in entries {
+                object.node.make_map(&["metadata", field], entry.key_span).insert(entry.clone());
+            }
+        }
+    }
+}
+
+/// Adds the patches that a Kustomization or a post-renderer lists. Older API versions have the two older kinds of
+/// patch too.
+pub fn add_patches(kustomization: &mut Kustomization, spec: &Node) {
+    for field in ["patches", "patchesStrategicMerge", "patchesJson6902"] {
+        kustomization.extend(field, spec[field].items());
+    }
+}

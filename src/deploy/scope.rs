@@ -1,0 +1,31 @@
+//! What a unit is rendered against.
+
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+
+use super::engines::Engines;
+use super::sources::Sources;
+use crate::base::memo::Memo;
+use crate::model::Index;
+
+/// A cluster as far as it has been rendered. The units of one round share a scope.
+pub struct Scope<'a> {
+    pub engines: &'a Engines,
+    pub sources: &'a Sources,
+    pub index: &'a Index,
+    /// The API versions and kinds that the cluster adds to Kubernetes' own.
+    pub api_versions: Vec<String>,
+    shared: Memo<TypeId, Arc<dyn Any + Send + Sync>>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(engines: &'a Engines, sources: &'a Sources, index: &'a Index, api_versions: Vec<String>) -> Scope<'a> {
+        Scope { engines, sources, index, api_versions, shared: Memo::default() }
+    }
+
+    /// A fact about the whole cluster, such as a controller's version. The first unit that asks computes it.
+    pub fn shared<T: Any + Send + Sync>(&self, compute: impl FnOnce() -> T) -> Arc<T> {
+        let value = self.shared.get_or_wait(&TypeId::of::<T>(), || Arc::new(compute()));
+        value.downcast().expect("a value is stored under its own type")
+    }
+}

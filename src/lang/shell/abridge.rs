@@ -39,7 +39,8 @@ impl Shell<'_> {
     }
 }
 
-/// Those that are laid out as usual, from `name() {` to `}` at the start of a line, without a here-document.
+/// The name and body of each function that is laid out as usual, from `name() {` to `}` at the start
+/// of a line, and that has no here-document.
 fn functions(text: &str) -> Vec<(&str, Range<usize>)> {
     let mut found = Vec::new();
     let mut open = None;

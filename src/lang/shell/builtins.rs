@@ -1,10 +1,10 @@
 //! Follows one simple command: a function, a builtin or a program of interest.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::expand::joined;
-use super::run::{Flow, Function, Outcome, Shell};
+use super::run::{Outcome, Shell};
+use super::state::{Flow, Function};
 use super::{Invocation, PROGRAMS, Stream, UNKNOWN, Word, condition};
 use crate::base::source::Span;
 
@@ -29,7 +29,7 @@ const WRAPPERS: &[(&str, &[&str])] = &[
 
 /// The program of interest that a command's name stands for.
 pub(super) fn program(name: &str) -> Option<&'static str> {
-    let name = name.rsplit('/').next().unwrap_or(name);
+    let name = base_name(name);
     PROGRAMS.into_iter().chain(["kustomize"]).find(|program| *program == name)
 }
 
@@ -49,6 +49,7 @@ impl Shell<'_> {
         }
     }
 
+    /// Follows a call of a function. `arguments` is None if they are not known.
     pub(super) fn function(
         &mut self,
         function: &Function,
@@ -62,7 +63,8 @@ impl Shell<'_> {
             return Outcome::default();
         };
         let before = self.state.clone();
-        (self.state.arguments, self.state.locals) = (arguments.map(<[Word]>::to_vec), Vec::new());
+        self.state.arguments = arguments.map(<[Word]>::to_vec);
+        self.state.locals.clear();
         let outcome = self.call(span, function.body, |shell| shell.statement(script, body, input));
         for name in std::mem::replace(&mut self.state.locals, before.locals) {
             self.restore(&name, &before.variables);
@@ -82,17 +84,12 @@ impl Shell<'_> {
         if let Some(program) = program(&name.text) {
             return self.record(program, arguments, span, input);
         }
-        let base = name.text.rsplit('/').next().unwrap_or("");
+        let base = base_name(&name.text);
         if let Some((_, valued)) = WRAPPERS.iter().find(|(wrapper, _)| *wrapper == base) {
             return self.in_subshell(|shell| shell.wrapped(base, valued, arguments, span, input));
         }
-        let operands: Vec<&Word> = arguments.iter().filter(|word| !word.text.starts_with('-')).collect();
+        let operands: Vec<&Word> = operands(arguments).collect();
         let first = operands.first().map_or("", |word| word.text.as_str());
-        let has = |flag: &str| arguments.iter().any(|word| word.text == flag);
-        let print = |text: Option<String>| {
-            Outcome::printing(text.map_or(Stream::Unknown, |text| Stream::Text(Word::new(text, span))))
-        };
-        let shown = |path: Option<PathBuf>| print(path.map(|path| path.to_string_lossy().into_owned()));
         match base {
             "true" | ":" => return Outcome::status(Some(true)),
             "false" => return Outcome::status(Some(false)),
@@ -102,99 +99,51 @@ impl Shell<'_> {
                 return Outcome::status(Some(first == "0"));
             }
             "break" | "continue" => self.state.flow = Flow::LeftLoop,
-            "shift" => {
-                let count = if first.is_empty() { Some(1) } else { first.parse().ok() };
-                self.state.arguments = self.state.arguments.take().zip(count).and_then(|(all, count)| {
-                    all.iter().take(count).all(|word| !word.is_loose).then(|| all.into_iter().skip(count).collect())
-                });
-            }
-            "set" if has("--") => {
-                self.state.arguments =
-                    Some(arguments.iter().skip_while(|word| word.text != "--").skip(1).cloned().collect());
-            }
-            "set" => {
-                let switches = |sign: char| {
-                    let is_short = |word: &Word| word.text.starts_with(sign) && word.text.contains('e');
-                    arguments.iter().any(is_short) || (first == "errexit" && has(&format!("{sign}o")))
-                };
-                self.state.is_tolerant = switches('+') || (self.state.is_tolerant && !switches('-'));
-            }
+            "shift" => self.shift(if first.is_empty() { Some(1) } else { first.parse().ok() }),
+            "set" => self.set_options(arguments),
             "read" => self.read(arguments, input),
             "getopts" | "mapfile" | "readarray" => self.read(arguments, &Stream::Unknown),
-            "printf" if has("-v") => self.set(first, Word::unknown(span)),
-            "cd" | "pushd" => {
-                let directory = self.resolve(first).filter(|_| !first.is_empty() && !first.starts_with('~'));
-                let former = std::mem::replace(&mut self.state.directory, directory);
-                if has("-") {
-                    self.state.directory = self.state.former_directories.pop().flatten();
-                }
-                self.state.former_directories.push(former);
-                return Outcome::status(Some(true));
-            }
+            "cd" | "pushd" => return self.change_directory(first, arguments),
             "popd" => self.state.directory = self.state.former_directories.pop().flatten(),
-            "pwd" => return shown(self.state.directory.clone()),
+            "pwd" => return Outcome::printing_path(self.state.directory.as_deref(), span),
             "dirname" if !first.contains(UNKNOWN) => {
-                return print(Some(first.rsplit_once('/').map_or(".", |(directory, _)| directory).to_owned()));
+                let directory = first.rsplit_once('/').map_or(".", |(directory, _)| directory);
+                return Outcome::printing_text(Some(directory), span);
             }
-            "realpath" | "readlink" => return shown(self.resolve(first)),
-            "which" => return print(program(first).map(str::to_owned)),
-            "git" if has("--show-toplevel") => return shown(Some(self.workspace.files.root().to_owned())),
-            "echo" => {
-                let is_flag = |word: &&Word| matches!(word.text.as_str(), "-n" | "-e" | "-E");
-                return Outcome::printing(Stream::of(joined(
-                    arguments.iter().skip_while(is_flag).cloned().collect(),
-                    span,
-                )));
+            "realpath" | "readlink" => return Outcome::printing_path(self.resolve(first).as_deref(), span),
+            "which" => return Outcome::printing_text(program(first), span),
+            "git" if has(arguments, "--show-toplevel") => {
+                return Outcome::printing_path(Some(self.workspace.files.root()), span);
             }
-            "printf" => {
-                return Outcome::printing(match arguments {
-                    [format, word] if matches!(format.text.as_str(), "%s" | "%s\\n") => Stream::of(word.clone()),
-                    [format] => Stream::of(Word::new(format.text.replace("\\n", "\n"), format.span)),
-                    _ => Stream::Unknown,
-                });
-            }
-            "cat" | "envsubst" | "tee" => {
-                let files = operands.iter().filter(|_| base == "cat").flat_map(|word| self.glob((*word).clone()));
-                let contents: Vec<Stream> = files.map(|file| self.content_of(&file)).collect();
-                let output = if contents.is_empty() { input.clone() } else { Stream::join(contents) };
-                if let ("tee", Some(file)) = (base, operands.first()) {
-                    self.write(file, output.clone(), has("-a"));
+            "echo" => return Outcome::printing(echo(arguments, span)),
+            "printf" if has(arguments, "-v") => self.set(first, Word::unknown(span)),
+            "printf" => return Outcome::printing(printf(arguments)),
+            "cat" => return Outcome::printing(self.concatenate(&operands, input)),
+            "envsubst" => return Outcome::printing(self.substituted(input.clone())),
+            "tee" => {
+                if let Some(file) = operands.first() {
+                    self.write(file, input.clone(), has(arguments, "-a"));
                 }
-                return Outcome::printing(if base == "envsubst" { self.substituted(output) } else { output });
+                return Outcome::printing(input.clone());
             }
             "sed" | "jq" | "yq" | "grep" => return self.filter(base, arguments, input),
-            "cp" | "mv" | "curl" | "wget" => {
-                let after_flag = arguments.windows(2).find(|pair| matches!(pair[0].text.as_str(), "-o" | "-O"));
-                let written = if base.len() == 2 { operands.last().copied() } else { after_flag.map(|pair| &pair[1]) };
-                if let Some(file) = written.filter(|file| {
-                    file.text.rsplit('/').next().is_some_and(|name| name.len() > 2 && name.contains('.'))
-                }) {
-                    let content = if base.len() == 2 { self.content_of(operands[0]) } else { Stream::Unknown };
-                    self.write(file, content, false);
-                }
-                return Outcome::default();
-            }
+            "cp" | "mv" => return self.copy(&operands),
+            "curl" | "wget" => return self.download(arguments),
             "eval" => return self.inline(&joined(arguments.to_vec(), span), input),
-            "trap" if operands.len() > 1 => drop(self.in_subshell(|shell| shell.inline(operands[0], input))),
+            "trap" if operands.len() > 1 => {
+                self.in_subshell(|shell| shell.inline(operands[0], input));
+            }
             "alias" => {
                 for (alias, body) in operands.iter().filter_map(|word| word.text.split_once('=')) {
                     self.inline(&Word::new(format!("{alias}() {{ {body} \"$@\"; }}"), span), input);
                 }
             }
             "kubens" => self.context_namespace = Some(first.to_owned()),
-            "kubectx" => (self.context_namespace, self.has_switched_context) = (None, true),
-            "source" | "." => {
-                let Some((file, rest)) = arguments.split_first() else { return Outcome::default() };
-                let before = (self.state.arguments.clone(), self.state.script.clone());
-                self.state.arguments = if rest.is_empty() { before.0.clone() } else { Some(rest.to_vec()) };
-                if self.script_file(file, span, input).is_none() {
-                    self.forget_environment();
-                }
-                (self.state.arguments, self.state.script) = before;
-                if self.state.flow == Flow::Returned {
-                    self.state.flow = Flow::Running;
-                }
+            "kubectx" => {
+                self.context_namespace = None;
+                self.has_switched_context = true;
             }
+            "source" | "." => return self.source(arguments, span, input),
             "make" | "gmake" => self.in_subshell(|shell| shell.make(arguments, span)),
             _ if is_shell(base) => return self.in_subshell(|shell| shell.subshell(arguments, span, input)),
             _ => return self.other(name, arguments, span, input),
@@ -202,25 +151,97 @@ impl Shell<'_> {
         Outcome::status(None)
     }
 
+    /// Drops `count` arguments. The rest are unknown if the count is, or if a dropped word may be several.
+    fn shift(&mut self, count: Option<usize>) {
+        self.state.arguments = match (self.state.arguments.take(), count) {
+            (Some(all), Some(count)) if all.iter().take(count).all(|word| !word.is_loose) => {
+                Some(all.into_iter().skip(count).collect())
+            }
+            _ => None,
+        };
+    }
+
+    /// Follows `set`, which replaces the arguments or changes whether a failure ends the script.
+    fn set_options(&mut self, arguments: &[Word]) {
+        if let Some(dashes) = arguments.iter().position(|word| word.text == "--") {
+            self.state.arguments = Some(arguments[dashes + 1..].to_vec());
+        } else if switches_errexit(arguments, '+') {
+            self.state.is_tolerant = true;
+        } else if switches_errexit(arguments, '-') {
+            self.state.is_tolerant = false;
+        }
+    }
+
+    fn change_directory(&mut self, name: &str, arguments: &[Word]) -> Outcome {
+        let is_home = name.is_empty() || name.starts_with('~');
+        let directory = if is_home { None } else { self.resolve(name) };
+        let former = std::mem::replace(&mut self.state.directory, directory);
+        if has(arguments, "-") {
+            self.state.directory = self.state.former_directories.pop().flatten();
+        }
+        self.state.former_directories.push(former);
+        Outcome::status(Some(true))
+    }
+
+    /// What `cat` prints.
+    fn concatenate(&self, names: &[&Word], input: &Stream) -> Stream {
+        let files = names.iter().flat_map(|&name| self.glob(name.clone()));
+        let contents: Vec<Stream> = files.map(|file| self.content_of(&file)).collect();
+        if contents.is_empty() { input.clone() } else { Stream::join(contents) }
+    }
+
+    fn copy(&mut self, operands: &[&Word]) -> Outcome {
+        if let Some(destination) = operands.last().filter(|word| looks_like_file(word)) {
+            self.write(destination, self.content_of(operands[0]), false);
+        }
+        Outcome::default()
+    }
+
+    fn download(&mut self, arguments: &[Word]) -> Outcome {
+        let flag_and_value = arguments.windows(2).find(|pair| matches!(pair[0].text.as_str(), "-o" | "-O"));
+        if let Some([_, destination]) = flag_and_value
+            && looks_like_file(destination)
+        {
+            self.write(destination, Stream::Unknown, false);
+        }
+        Outcome::default()
+    }
+
+    fn source(&mut self, arguments: &[Word], span: Span, input: &Stream) -> Outcome {
+        let Some((file, rest)) = arguments.split_first() else { return Outcome::default() };
+        let own_arguments = self.state.arguments.clone();
+        let own_script = self.state.script.clone();
+        if !rest.is_empty() {
+            self.state.arguments = Some(rest.to_vec());
+        }
+        if self.script_file(file, span, input).is_none() {
+            self.forget_environment();
+        }
+        self.state.arguments = own_arguments;
+        self.state.script = own_script;
+        if self.state.flow == Flow::Returned {
+            self.state.flow = Flow::Running;
+        }
+        Outcome::status(None)
+    }
+
+    /// Adds a run of a program of interest to the trace, and notes what it changes for later ones.
     fn record(&mut self, program: &'static str, arguments: &[Word], span: Span, input: &Stream) -> Outcome {
         let mut arguments = arguments.to_vec();
         for word in arguments.iter_mut().filter(|word| word.content.is_none() && !self.written.is_empty()) {
-            let file = self.resolve(word.text.rsplit('=').next().unwrap_or(""));
+            let file = word.text.rsplit('=').next().and_then(|name| self.resolve(name));
             word.content = file.and_then(|file| self.written.get(&file)).cloned().map(Arc::new);
         }
-        let has = |text: &str| arguments.iter().any(|word| word.text == text);
-        if program == "kubectl" && has("config") {
-            let value = |index: usize| match arguments[index].text.as_str() {
-                "-n" | "--namespace" => arguments.get(index + 1).map(|word| word.text.as_str()),
-                text => text.strip_prefix("--namespace="),
-            };
-            if has("set-context") {
-                self.context_namespace =
-                    (0..arguments.len()).find_map(value).map(str::to_owned).or(self.context_namespace.take());
+        if program == "kubectl" && has(&arguments, "config") {
+            if has(&arguments, "set-context")
+                && let Some(namespace) = namespace_flag(&arguments)
+            {
+                self.context_namespace = Some(namespace.to_owned());
             }
-            self.has_switched_context |= has("use-context") || has("set-credentials");
+            self.has_switched_context |= has(&arguments, "use-context") || has(&arguments, "set-credentials");
         }
-        if program == "kustomize" && has("edit") && (has("namespace") || has("nameprefix") || has("namesuffix")) {
+        let renames = ["namespace", "nameprefix", "namesuffix"].iter().any(|field| has(&arguments, field));
+        if program == "kustomize" && has(&arguments, "edit") && renames {
             self.set(super::EDITED_KUSTOMIZATION, Word::unknown(span));
         }
         let invocation = Invocation {
@@ -240,5 +261,51 @@ impl Shell<'_> {
             self.trace.invocations.push(invocation.clone());
         }
         Outcome::printing(Stream::Output(Arc::new(invocation)))
+    }
+}
+
+fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn has(arguments: &[Word], text: &str) -> bool {
+    arguments.iter().any(|word| word.text == text)
+}
+
+/// The arguments that are not flags.
+fn operands(arguments: &[Word]) -> impl Iterator<Item = &Word> {
+    arguments.iter().filter(|word| !word.text.starts_with('-'))
+}
+
+/// Whether a path has an extension, and so is unlikely to be a directory.
+fn looks_like_file(path: &Word) -> bool {
+    let name = base_name(&path.text);
+    name.len() > 2 && name.contains('.')
+}
+
+/// Whether the arguments of `set` have `-e` or `-o errexit`, with `sign` in place of the dash.
+fn switches_errexit(arguments: &[Word], sign: char) -> bool {
+    let has_letter = arguments.iter().any(|word| word.text.starts_with(sign) && word.text.contains('e'));
+    let names_errexit = operands(arguments).next().is_some_and(|word| word.text == "errexit");
+    has_letter || (names_errexit && has(arguments, &format!("{sign}o")))
+}
+
+fn namespace_flag(arguments: &[Word]) -> Option<&str> {
+    arguments.iter().enumerate().find_map(|(index, word)| match word.text.as_str() {
+        "-n" | "--namespace" => arguments.get(index + 1).map(|value| value.text.as_str()),
+        text => text.strip_prefix("--namespace="),
+    })
+}
+
+fn echo(arguments: &[Word], span: Span) -> Stream {
+    let words = arguments.iter().skip_while(|word| matches!(word.text.as_str(), "-n" | "-e" | "-E"));
+    Stream::of(joined(words.cloned().collect(), span))
+}
+
+fn printf(arguments: &[Word]) -> Stream {
+    match arguments {
+        [format, word] if matches!(format.text.as_str(), "%s" | "%s\\n") => Stream::of(word.clone()),
+        [format] => Stream::of(Word::new(format.text.replace("\\n", "\n"), format.span)),
+        _ => Stream::Unknown,
     }
 }

@@ -26,7 +26,7 @@ const TELLING_WORDS: [&str; 14] = [
 ];
 
 impl Shell<'_> {
-    /// A command that is no builtin: another script, or something that may hide a program of interest.
+    /// Follows a command that is no builtin: another script, or something that may hide a program of interest.
     pub(super) fn other(&mut self, name: &Word, arguments: &[Word], span: Span, input: &Stream) -> Outcome {
         let is_interpreter = name.text.rsplit('/').next().is_some_and(|base| base.starts_with("python"));
         if (name.text.contains('/') || name.text.ends_with(".sh")) && !is_interpreter {
@@ -42,14 +42,9 @@ impl Shell<'_> {
         {
             return self.command(arguments[inner..].to_vec(), span, input);
         }
-        if is_interpreter || matches!(name.text.as_str(), "node" | "perl" | "pwsh" | "ruby") {
-            let file = |word: &Word| self.disk.read(&self.workspace.files, &self.resolve(&word.text)?);
-            let names_kubectl = |word: &Word| {
-                word.text.contains("kubectl") || file(word).is_some_and(|file| file.text.contains("kubectl"))
-            };
-            if arguments.iter().any(names_kubectl) {
-                self.blind_spot(span, "it is not a shell script".to_owned());
-            }
+        let is_other_language = is_interpreter || matches!(name.text.as_str(), "node" | "perl" | "pwsh" | "ruby");
+        if is_other_language && arguments.iter().any(|word| self.leads_to_kubectl(word)) {
+            self.blind_spot(span, "it is not a shell script".to_owned());
         }
         if name.text != UNKNOWN {
             return Outcome::default();
@@ -70,6 +65,12 @@ impl Shell<'_> {
         Outcome::default()
     }
 
+    /// Whether a word, or the file that it names, mentions kubectl.
+    fn leads_to_kubectl(&self, word: &Word) -> bool {
+        word.text.contains("kubectl") || self.read_file(&word.text).is_some_and(|file| file.text.contains("kubectl"))
+    }
+
+    /// Follows the command that a wrapper such as `sudo` runs. `valued` are its flags that take a value.
     pub(super) fn wrapped(
         &mut self,
         wrapper: &str,
@@ -79,15 +80,14 @@ impl Shell<'_> {
         input: &Stream,
     ) -> Outcome {
         let mut rest = arguments;
+        // The text that `xargs -I` replaces with each line of its input.
         let mut replaced = None;
         while let Some((word, after)) = rest.split_first() {
             let text = word.text.as_str();
             match text.split_once('=') {
                 _ if wrapper == "command" && matches!(text, "-v" | "-V") => {
                     let found = after.first().and_then(|name| program(&name.text));
-                    return Outcome::printing(
-                        found.map_or(Stream::Unknown, |name| Stream::Text(Word::new(name, span))),
-                    );
+                    return Outcome::printing_text(found, span);
                 }
                 _ if valued.contains(&text) => {
                     replaced = replaced.or(after.first().filter(|_| text == "-I").map(|mark| mark.text.as_str()));
@@ -107,14 +107,18 @@ impl Shell<'_> {
             return self.command(words, span, input);
         }
         match replaced {
-            Some(mark) => words.iter_mut().for_each(|word| word.text = word.text.replace(mark, UNKNOWN)),
+            Some(mark) => {
+                for word in &mut words {
+                    word.text = word.text.replace(mark, UNKNOWN);
+                }
+            }
             None if words.is_empty() => return Outcome::default(),
-            None => words.push(Word { is_loose: true, content: Some(Arc::new(input.clone())), ..Word::unknown(span) }),
+            None => words.push(Word { content: Some(Arc::new(input.clone())), ..Word::loose(span) }),
         }
         self.command(words, span, &Stream::Unknown)
     }
 
-    /// `sh -c SCRIPT`, `sh FILE`, or `sh` with a script on its input.
+    /// Follows `sh -c SCRIPT`, `sh FILE`, or `sh` with a script on its input.
     pub(super) fn subshell(&mut self, arguments: &[Word], span: Span, input: &Stream) -> Outcome {
         let mut rest = arguments;
         let mut is_inline = false;
@@ -162,7 +166,7 @@ impl Shell<'_> {
         self.run_script(files.derive(text.text.as_str(), Derivation::Scalar(text.span, quoting)), input)
     }
 
-    /// None if the file is not available.
+    /// Follows the script that `name` names. None if the file is not available.
     pub(super) fn script_file(&mut self, name: &Word, span: Span, input: &Stream) -> Option<Outcome> {
         let files = &self.workspace.files;
         let place = self.resolve(&name.text);

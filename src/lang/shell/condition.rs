@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use tree_sitter::Node;
 
-use super::run::{Script, Shell};
-use super::statements::{children, parts};
+use super::run::Shell;
+use super::syntax::{Script, children, parts};
 use super::{UNKNOWN, Word};
 
 impl Shell<'_> {
-    /// `[ … ]` and `[[ … ]]`.
+    /// Decides `[ … ]` and `[[ … ]]`.
     pub(super) fn test(&mut self, script: &Arc<Script>, node: Node) -> Option<bool> {
         self.nested(script.span(node), |shell| {
-            let operator = node.child_by_field_name("operator").map_or("", |operator| script.text(operator));
+            let operator = script.field_text(node, "operator");
             let mut operands = children(node);
             operands.retain(|child| child.is_named() && child.kind() != "test_operator");
             match (node.kind(), operator, operands.as_slice()) {
@@ -21,15 +21,19 @@ impl Shell<'_> {
                     None
                 }
                 ("test_command" | "parenthesized_expression", _, [inner]) => shell.test(script, *inner),
-                ("unary_expression", "!", [inner]) => shell.test(script, *inner).map(|holds| !holds),
-                ("binary_expression", "||", [left, right]) => or(shell.test(script, *left), shell.test(script, *right)),
-                ("binary_expression", "&&", [left, right]) => {
-                    let not = |holds: Option<bool>| holds.map(|holds| !holds);
-                    not(or(not(shell.test(script, *left)), not(shell.test(script, *right))))
+                ("unary_expression", Some("!"), [inner]) => shell.test(script, *inner).map(|holds| !holds),
+                ("binary_expression", Some("||"), [left, right]) => {
+                    or(shell.test(script, *left), shell.test(script, *right))
+                }
+                ("binary_expression", Some("&&"), [left, right]) => {
+                    and(shell.test(script, *left), shell.test(script, *right))
                 }
                 ("unary_expression" | "binary_expression", ..) => {
                     let mut words: Vec<Word> = operands.iter().map(|operand| shell.value(script, *operand)).collect();
-                    words.insert(words.len().saturating_sub(1), Word::new(operator, script.span(node)));
+                    words.insert(
+                        words.len().saturating_sub(1),
+                        Word::new(operator.unwrap_or_default(), script.span(node)),
+                    );
                     // The grammar does not always group `! a = b` or `a -o b` as the shell does.
                     holds(&words).filter(|_| !operands.iter().any(|operand| operand.kind().ends_with("_expression")))
                 }
@@ -46,7 +50,6 @@ impl Shell<'_> {
 /// What `test` says to these arguments.
 pub(super) fn holds(words: &[Word]) -> Option<bool> {
     let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
-    let is_empty = |text: &str| (text.is_empty() || !text.replace(UNKNOWN, "").is_empty()).then_some(text.is_empty());
     match texts[..] {
         ["-z", text] => is_empty(text),
         ["-n", text] | [text] => is_empty(text).map(|is_empty| !is_empty),
@@ -68,6 +71,16 @@ pub(super) fn holds(words: &[Word]) -> Option<bool> {
     }
 }
 
+/// Text with an unknown part may be empty, unless another part is known.
+fn is_empty(text: &str) -> Option<bool> {
+    let is_all_unknown = !text.is_empty() && text.split(UNKNOWN).all(str::is_empty);
+    (!is_all_unknown).then_some(text.is_empty())
+}
+
+fn and(a: Option<bool>, b: Option<bool>) -> Option<bool> {
+    if a == Some(false) || b == Some(false) { Some(false) } else { a.and(b) }
+}
+
 pub(super) fn or(a: Option<bool>, b: Option<bool>) -> Option<bool> {
     if a == Some(true) || b == Some(true) { Some(true) } else { a.and(b) }
 }
@@ -83,6 +96,10 @@ pub(super) fn matches(pattern: &str, text: &str) -> Option<bool> {
     let Some((start, rest)) = pattern.split_once('*') else { return Some(pattern == text) };
     let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inner = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
-    let after = |text, piece| str::split_once(text, piece).map(|(_, after)| after);
-    Some(inner.and_then(|inner| middle.split('*').try_fold(inner, after)).is_some())
+    let Some(mut remaining) = inner else { return Some(false) };
+    for piece in middle.split('*') {
+        let Some((_, after)) = remaining.split_once(piece) else { return Some(false) };
+        remaining = after;
+    }
+    Some(true)
 }

@@ -22,15 +22,12 @@ impl Disk {
         }
     }
 
-    /// The files in `folder`, or None if it is not one.
+    /// The files in `directory`, or None if it is not one.
     pub fn list(&self, files: &Files, directory: &Path, is_recursive: bool) -> Option<Vec<PathBuf>> {
         if let Disk::Mounted(mounted) = self {
-            let is_inside = |path: &&PathBuf| {
-                path.parent()
-                    .is_some_and(|parent| parent == directory || (is_recursive && parent.starts_with(directory)))
-            };
-            return Some(mounted.keys().filter(is_inside).cloned().collect())
-                .filter(|found: &Vec<_>| !found.is_empty());
+            let inside = mounted.keys().filter(|file| lies_in(file, directory, is_recursive));
+            let found: Vec<PathBuf> = inside.cloned().collect();
+            return (!found.is_empty()).then_some(found);
         }
         let mut found = Vec::new();
         for entry in files.list(directory).ok()? {
@@ -44,6 +41,10 @@ impl Disk {
         }
         Some(found)
     }
+}
+
+fn lies_in(file: &Path, directory: &Path, is_recursive: bool) -> bool {
+    file.parent().is_some_and(|parent| parent == directory || (is_recursive && parent.starts_with(directory)))
 }
 
 /// `text` as a file whose spans lead back into the YAML string that it was made from.

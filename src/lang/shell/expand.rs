@@ -1,12 +1,13 @@
 //! Turns words into arguments: quotes, variables, substitutions and splitting.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use tree_sitter::Node;
 
-use super::run::{MAX_VALUE_BYTES, Outcome, Script, Shell};
-use super::statements::{children, parts};
-use super::{Stream, UNKNOWN, Variables, Word, builtins, condition};
+use super::run::{MAX_VALUE_BYTES, Outcome, Shell};
+use super::syntax::{Script, children, has_token, part, parts};
+use super::{Stream, UNKNOWN, Variables, Word, condition};
 use crate::base::source::{Span, path};
 
 /// The arguments that one word becomes.
@@ -24,7 +25,8 @@ impl Fields {
             Some(open) if !open.text.is_empty() => {
                 open.text.push_str(&piece.text);
                 // `-f=<(…)` and `--values=$file` still name what their last part names.
-                (open.is_loose, open.content) = (false, piece.content.filter(|_| open.text.starts_with('-')));
+                open.content = piece.content.filter(|_| open.text.starts_with('-'));
+                open.is_loose = false;
             }
             _ => self.open = Some(piece),
         }
@@ -52,6 +54,16 @@ impl Fields {
         }
     }
 
+    /// Adds the text in `range`, which lies in `within`: a string in double quotes or a here-document.
+    fn push_literal(&mut self, script: &Script, within: Node, range: Range<usize>) {
+        let span = script.file.span(range);
+        let escapable = if within.kind() == "string" { "$`\\\n\"" } else { "$`\\\n" };
+        let text = unescape(script.file.slice(span), |character| escapable.contains(character));
+        if !text.is_empty() {
+            self.push(Word::new(text, span));
+        }
+    }
+
     fn end(&mut self) {
         self.done.extend(self.open.take());
     }
@@ -70,7 +82,7 @@ impl Shell<'_> {
         fields.finish().into_iter().flat_map(|word| if has_braces { alternatives(word) } else { vec![word] }).collect()
     }
 
-    /// A word where nothing is split, as in an assignment.
+    /// Expands a word where nothing is split, as in an assignment.
     pub(super) fn value(&mut self, script: &Arc<Script>, node: Node) -> Word {
         let mut fields = Fields::default();
         self.expand(script, node, true, &mut fields);
@@ -78,8 +90,8 @@ impl Shell<'_> {
     }
 
     pub(super) fn here_document(&mut self, script: &Arc<Script>, node: Node) -> Word {
-        let part = |kind: &str| parts(node).into_iter().find(|part| part.kind() == kind);
-        let (Some(start), Some(body)) = (part("heredoc_start"), part("heredoc_body")) else { return Word::default() };
+        let Some(start) = part(node, "heredoc_start") else { return Word::default() };
+        let Some(body) = part(node, "heredoc_body") else { return Word::default() };
         // The grammar leaves the first line's indentation out of the body.
         let before = script.file.text.get(..body.start_byte()).unwrap_or("");
         let range = before.trim_end_matches([' ', '\t']).len()..body.end_byte();
@@ -90,7 +102,7 @@ impl Shell<'_> {
             self.interpolate(script, body, range, &mut fields);
             word = Word { span, ..joined(fields.finish(), span) };
         }
-        if children(node).iter().any(|child| child.kind() == "<<-") {
+        if has_token(node, "<<-") {
             word.text = word.text.split_inclusive('\n').map(|line| line.trim_start_matches('\t')).collect();
         }
         word
@@ -99,13 +111,16 @@ impl Shell<'_> {
     fn expand(&mut self, script: &Arc<Script>, node: Node, is_quoted: bool, fields: &mut Fields) {
         let text = script.text(node);
         let span = script.span(node);
-        let inner = |open: usize| text.get(open..text.len().saturating_sub(1)).unwrap_or("");
         self.nested(span, |shell| match node.kind() {
             "concatenation" | "command_name" | "translated_string" => {
-                children(node).into_iter().for_each(|part| shell.expand(script, part, is_quoted, fields));
+                for part in children(node) {
+                    shell.expand(script, part, is_quoted, fields);
+                }
             }
-            "raw_string" => fields.push(Word::new(inner(1), span)),
-            "ansi_c_string" => fields.push(Word::new(inner(2).replace("\\n", "\n").replace("\\t", "\t"), span)),
+            "raw_string" => fields.push(Word::new(between_quotes(text, "'"), span)),
+            "ansi_c_string" => {
+                fields.push(Word::new(between_quotes(text, "$'").replace("\\n", "\n").replace("\\t", "\t"), span))
+            }
             "string" if text.len() <= 2 => fields.push(Word::new("", span)),
             "string" => shell.interpolate(script, node, node.start_byte() + 1..node.end_byte() - 1, fields),
             "simple_expansion" | "expansion" => {
@@ -113,22 +128,7 @@ impl Shell<'_> {
                 fields.push_values(values, shell.separators(is_quoted));
             }
             "command_substitution" | "process_substitution" => {
-                let output = shell.in_subshell(|shell| shell.sequence(script, &parts(node), &Stream::Unknown)).output;
-                match output {
-                    Stream::Text(word) if node.kind() == "command_substitution" => {
-                        fields.push_values(
-                            vec![Word::new(word.text.trim_end_matches('\n'), span)],
-                            shell.separators(is_quoted),
-                        );
-                    }
-                    output => {
-                        let word = Word { content: Some(Arc::new(output)), ..Word::unknown(span) };
-                        fields.push_values(
-                            vec![word],
-                            shell.separators(is_quoted || node.kind() == "process_substitution"),
-                        );
-                    }
-                }
+                shell.substitution(script, node, is_quoted, fields);
             }
             "word" | "number" | "variable_name" | "extglob_pattern" | "regex" => {
                 let word = Word::new(unescape(text, |_| true), span);
@@ -137,17 +137,31 @@ impl Shell<'_> {
             _ if !node.is_named() => fields.push(Word::new(text, span)),
             _ => {
                 // Arithmetic is not worked out, but the commands inside it run.
-                parts(node).into_iter().for_each(|part| drop(shell.value(script, part)));
+                for part in parts(node) {
+                    shell.value(script, part);
+                }
                 fields.push(Word::unknown(span));
             }
         });
     }
 
+    /// Expands `$(…)` or `<(…)`.
+    fn substitution(&mut self, script: &Arc<Script>, node: Node, is_quoted: bool, fields: &mut Fields) {
+        let span = script.span(node);
+        let names_a_file = node.kind() == "process_substitution";
+        let word = match self.in_subshell(|shell| shell.sequence(script, &parts(node), &Stream::Unknown)).output {
+            Stream::Text(word) if !names_a_file => Word::new(word.text.trim_end_matches('\n'), span),
+            output => Word { content: Some(Arc::new(output)), ..Word::unknown(span) },
+        };
+        fields.push_values(vec![word], self.separators(is_quoted || names_a_file));
+    }
+
+    /// The characters at which a value is split into words. None inside quotes.
     fn separators(&self, is_quoted: bool) -> Option<&str> {
         (!is_quoted).then(|| self.variable("IFS").filter(|own| !own.contains(UNKNOWN)).unwrap_or(" \t\n"))
     }
 
-    /// `read`, which is followed only for `read -a NAME <<< TEXT`.
+    /// Follows `read`. The values that it sets are known only for `read -a NAME <<< TEXT`.
     pub(super) fn read(&mut self, arguments: &[Word], input: &Stream) {
         let (flags, names): (Vec<&Word>, Vec<&Word>) = arguments.iter().partition(|word| word.text.starts_with('-'));
         match (input, names.as_slice()) {
@@ -158,126 +172,36 @@ impl Shell<'_> {
                 fields.push_values(vec![line.clone()], self.separators(false));
                 self.set_all(&name.text, fields.finish());
             }
-            _ => names.iter().for_each(|name| self.set(&name.text, Word::unknown(name.span))),
+            _ => {
+                for name in names {
+                    self.set(&name.text, Word::unknown(name.span));
+                }
+            }
         }
     }
 
     /// The text in `range`, with the expansions among the children of `node` filled in.
-    fn interpolate(&mut self, script: &Arc<Script>, node: Node, range: std::ops::Range<usize>, fields: &mut Fields) {
-        let is_string = node.kind() == "string";
-        let literal = |fields: &mut Fields, range: std::ops::Range<usize>| {
-            let span = script.file.span(range);
-            let text = unescape(script.file.slice(span), |c| "$`\\\n".contains(c) || (is_string && c == '"'));
-            if !text.is_empty() {
-                fields.push(Word::new(text, span));
-            }
-        };
+    fn interpolate(&mut self, script: &Arc<Script>, node: Node, range: Range<usize>, fields: &mut Fields) {
         let mut at = range.start;
         for part in parts(node).into_iter().filter(|part| !part.kind().ends_with("_content")) {
             // The grammar counts white space before a `$` as a part of the expansion.
-            literal(fields, at..part.end_byte() - script.text(part).trim_start().len());
+            let start = part.end_byte() - script.text(part).trim_start().len();
+            fields.push_literal(script, node, at..start);
             self.expand(script, part, true, fields);
             at = part.end_byte();
         }
-        literal(fields, at..range.end);
-    }
-
-    /// The values of `$name` or `${…}`: several for `$@` and arrays.
-    fn parameter(&mut self, script: &Arc<Script>, node: Node) -> Vec<Word> {
-        let text = script.text(node).trim_start();
-        let span = script.span(node);
-        let unknown = || vec![Word::unknown(span)];
-        let inner =
-            text.strip_prefix("${").and_then(|text| text.strip_suffix('}')).unwrap_or(text.get(1..).unwrap_or(""));
-        let length = inner.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(inner.len());
-        let (name, rest) = inner.split_at(if length == 0 { inner.ceil_char_boundary(1) } else { length });
-        let (index, rest) = rest.strip_prefix('[').and_then(|rest| rest.split_once(']')).unwrap_or(("0", rest));
-        let is_list = matches!(name, "@" | "*") || matches!(index, "@" | "*");
-        // The outer None: not known. The inner: known not to be set.
-        let values: Option<Option<Vec<Word>>> = match (name, name.parse::<usize>()) {
-            ("@" | "*", _) => self.state.arguments.clone().map(Some),
-            ("#", _) if rest.is_empty() => {
-                self.state.arguments.as_ref().map(|all| Some(vec![Word::new(all.len().to_string(), span)]))
-            }
-            ("0" | "BASH_SOURCE", _) => {
-                self.state.script.as_ref().map(|own| Some(vec![Word::new(own.to_string_lossy(), span)]))
-            }
-            ("PWD", _) => self.state.directory.as_ref().map(|own| Some(vec![Word::new(own.to_string_lossy(), span)])),
-            (_, Ok(position)) => self.state.arguments.as_ref().and_then(|all| {
-                let is_certain = all.iter().take(position.saturating_sub(1)).all(|word| !word.is_loose);
-                is_certain.then(|| {
-                    all.get(position.wrapping_sub(1)).map(|word| vec![Word { is_loose: false, ..word.clone() }])
-                })
-            }),
-            _ => match (self.state.variables.get(name), index.parse::<usize>()) {
-                (Some(all), _) if is_list => Some(Some(all.to_vec())),
-                (Some(all), Ok(index)) => Some(all.get(index).map(|word| vec![word.clone()])),
-                (None, _) if self.state.is_closed && rest.trim_start_matches(':').starts_with(['-', '=']) => Some(None),
-                _ => None,
-            },
-        };
-        let is_missing = values.as_ref().and_then(|values| match values.as_deref() {
-            None => Some(true),
-            Some([value]) if rest.starts_with(':') => {
-                condition::holds(std::slice::from_ref(value)).map(|is_set| !is_set)
-            }
-            Some(values) => Some(values.is_empty()),
-        });
-        let values = match values {
-            Some(values) => values.unwrap_or_else(|| vec![Word::new("", span)]),
-            // `$KUBECTL` that is set elsewhere is still kubectl.
-            None => match builtins::program(name.to_lowercase().trim_end_matches("_bin").trim_end_matches("_cmd")) {
-                Some(program) => vec![Word::new(program, span)],
-                None => vec![Word { is_loose: is_list, ..Word::unknown(span) }],
-            },
-        };
-        let operation = rest.strip_prefix(':').unwrap_or(rest);
-        let operand = |shell: &mut Self| {
-            let start = node.end_byte() - operation.len();
-            let mut pieces = Vec::new();
-            let mut at = start;
-            for part in parts(node).into_iter().filter(|part| part.start_byte() >= start) {
-                pieces.push(Word::new(script.file.text.get(at..part.start_byte()).unwrap_or(""), span));
-                pieces.push(shell.value(script, part));
-                at = part.end_byte();
-            }
-            Word::new(pieces.into_iter().map(|piece| piece.text).collect::<String>(), span)
-        };
-        match operation.chars().next() {
-            None | Some('?') => values,
-            Some(operator @ ('-' | '=')) if is_missing != Some(false) => {
-                let default = operand(self);
-                let is_program = default.text.split(' ').next().and_then(builtins::program).is_some();
-                let values = if is_missing.is_some() || is_program { vec![default] } else { values };
-                if operator == '=' {
-                    self.set_all(name, values.clone());
-                }
-                values
-            }
-            Some('-' | '=') => values,
-            Some('+') if is_missing == Some(true) => Vec::new(),
-            Some('+') if is_missing == Some(false) && !is_list => vec![operand(self)],
-            Some('+') if is_list => values,
-            _ => match (values.as_slice(), rest.strip_prefix(':').and_then(|start| start.parse::<usize>().ok())) {
-                (all, Some(start)) if name == "@" && all.iter().all(|word| !word.is_loose) => {
-                    all.iter().skip(start.saturating_sub(1)).cloned().collect()
-                }
-                _ if is_list => vec![Word { is_loose: true, ..Word::unknown(span) }],
-                ([value], None) if value.is_known() => {
-                    edit(&value.text, rest).map_or_else(unknown, |text| vec![Word::new(text, span)])
-                }
-                _ => unknown(),
-            },
-        }
+        fields.push_literal(script, node, at..range.end);
     }
 
     pub(super) fn assign(&mut self, script: &Arc<Script>, node: Node) -> Outcome {
-        let name = node.child_by_field_name("name").map_or("", |name| script.text(name));
-        let appends = children(node).iter().any(|child| child.kind() == "+=");
+        let name = script.field_text(node, "name").unwrap_or_default();
+        let appends = has_token(node, "+=");
         let mut values = self.state.variables.get(name).filter(|_| appends).map_or(Vec::new(), |all| all.to_vec());
         match node.child_by_field_name("value") {
             Some(array) if array.kind() == "array" => {
-                parts(array).into_iter().for_each(|item| values.extend(self.words(script, item)));
+                for item in parts(array) {
+                    values.extend(self.words(script, item));
+                }
             }
             Some(value) => {
                 let mut fields = Fields { done: Vec::new(), open: values.pop() };
@@ -287,24 +211,26 @@ impl Shell<'_> {
             None => values.push(Word::default()),
         }
         match name.split_once('[') {
-            Some((array, _)) => self.set(array, Word { is_loose: true, ..Word::unknown(Span::NONE) }),
+            Some((array, _)) => self.set(array, Word::loose(Span::NONE)),
             None => self.set_all(name, values),
         }
         Outcome::status(None)
     }
 
-    /// `export`, `local`, `unset` and the like.
+    /// Follows `export`, `local`, `unset` and the like.
     pub(super) fn declare(&mut self, script: &Arc<Script>, node: Node) -> Outcome {
-        let keyword = node.child(0).map_or("", |keyword| keyword.kind());
+        let keyword = node.child(0).map(|keyword| keyword.kind());
         for part in parts(node) {
-            let name = part.child_by_field_name("name").map_or(script.text(part), |name| script.text(name));
-            if matches!(keyword, "local" | "declare" | "typeset") {
+            let name = script.field_text(part, "name").unwrap_or(script.text(part));
+            if matches!(keyword, Some("local" | "declare" | "typeset")) {
                 self.state.locals.push(name.into());
             }
             match part.kind() {
-                "variable_assignment" => drop(self.assign(script, part)),
-                "variable_name" if keyword == "unset" => self.set_all(name, Vec::new()),
-                "variable_name" if keyword == "local" => self.set(name, Word::unknown(Span::NONE)),
+                "variable_assignment" => {
+                    self.assign(script, part);
+                }
+                "variable_name" if keyword == Some("unset") => self.set_all(name, Vec::new()),
+                "variable_name" if keyword == Some("local") => self.set(name, Word::unknown(Span::NONE)),
                 _ => {
                     let word = self.value(script, part);
                     match word.text.split_once('=') {
@@ -326,7 +252,9 @@ impl Shell<'_> {
     pub(super) fn restore(&mut self, name: &str, before: &Variables) {
         match before.get(name) {
             Some(values) => self.set_all(name, values.to_vec()),
-            None => drop(Arc::make_mut(&mut self.state.variables).remove(name)),
+            None => {
+                Arc::make_mut(&mut self.state.variables).remove(name);
+            }
         }
     }
 
@@ -341,7 +269,7 @@ impl Shell<'_> {
             Some(files).filter(|files| !files.is_empty())
         });
         match found {
-            Some(files) => files.iter().map(|file| Word::new(file.to_string_lossy(), word.span)).collect(),
+            Some(files) => files.iter().map(|file| Word::of_path(file, word.span)).collect(),
             None => vec![Word::unknown(word.span)],
         }
     }
@@ -365,6 +293,11 @@ fn alternatives(word: Word) -> Vec<Word> {
     }
 }
 
+/// The text of a quoted string, without `opening` and the closing quote.
+fn between_quotes<'a>(text: &'a str, opening: &str) -> &'a str {
+    text.get(opening.len()..text.len().saturating_sub(1)).unwrap_or_default()
+}
+
 fn unescape(text: &str, is_special: impl Fn(char) -> bool) -> String {
     let mut plain = String::with_capacity(text.len());
     let mut chars = text.chars().peekable();
@@ -375,31 +308,4 @@ fn unescape(text: &str, is_special: impl Fn(char) -> bool) -> String {
         }
     }
     plain
-}
-
-/// What `${name#pattern}` and its kin make of a value.
-fn edit(value: &str, operation: &str) -> Option<String> {
-    if operation.contains(['$', '"', '\'', '\\', '?', '[']) || value.len() > 1000 {
-        return None;
-    }
-    let fits = |pattern: &str, text: &str| condition::matches(pattern, text) == Some(true);
-    let mut cuts = value.char_indices().map(|(at, _)| at).chain([value.len()]);
-    let pattern = operation.trim_start_matches(['#', '%', '/', '^', ',']);
-    let marks = operation.len() - pattern.len();
-    // Only the first one or two marks are the operator: `${path%/*}` cuts at a slash.
-    let doubled = operation.len() > 1 && operation.as_bytes()[0] == operation.as_bytes()[1];
-    let (operator, pattern) = operation.split_at(marks.min(1 + usize::from(doubled)));
-    Some(match operator {
-        "#" => cuts.find(|&at| fits(pattern, &value[..at])).map_or(value, |at| &value[at..]).to_owned(),
-        "##" => cuts.rfind(|&at| fits(pattern, &value[..at])).map_or(value, |at| &value[at..]).to_owned(),
-        "%" => cuts.rfind(|&at| fits(pattern, &value[at..])).map_or(value, |at| &value[..at]).to_owned(),
-        "%%" => cuts.find(|&at| fits(pattern, &value[at..])).map_or(value, |at| &value[..at]).to_owned(),
-        "/" | "//" if !pattern.contains(['*', '#', '%']) => {
-            let (from, to) = pattern.split_once('/').unwrap_or((pattern, ""));
-            value.replacen(from, to, if operator == "/" { 1 } else { usize::MAX })
-        }
-        "^^" => value.to_uppercase(),
-        ",," => value.to_lowercase(),
-        _ => return None,
-    })
 }

@@ -11,11 +11,17 @@ use crate::base::yaml::{Entry, Node};
 /// What `$GITHUB_ENV` names while a job is followed.
 pub(super) const ENV_FILE: &str = "/github/env";
 
-/// GitHub's own limit.
+/// An expression with a longer value is taken to be unknown.
+const MAX_EXPRESSION_BYTES: usize = 1 << 16;
+
+/// GitHub's own limit on the jobs of one matrix.
 const MAX_MATRIX_JOBS: usize = 256;
 
 /// The known values of `${{ … }}`, by names such as `matrix.region`.
 type Contexts = BTreeMap<String, String>;
+
+/// The value of each key of a matrix in one of its jobs.
+type Combination<'a> = BTreeMap<&'a str, &'a Node>;
 
 impl Shell<'_> {
     pub(super) fn run_github(&mut self, root: &Node) {
@@ -34,25 +40,25 @@ impl Shell<'_> {
                 for (key, value) in combination {
                     add_context(&mut contexts, format!("matrix.{key}"), value);
                 }
-                // Each job has a machine of its own.
-                (self.context_namespace, self.has_switched_context) = (None, false);
-                self.written.clear();
-                self.in_subshell(|shell| {
-                    if !shell.enter(job, &contexts) {
-                        return;
-                    }
-                    shell.uses(job, &contexts);
-                    for variables in [&root["env"], &job["env"], &job["container"]["env"]] {
-                        shell.set_environment(variables, &contexts);
-                    }
-                    let mut defaults = root["defaults"]["run"].clone();
-                    for entry in job["defaults"]["run"].entries() {
-                        defaults.make_map(&[], Span::NONE).insert(entry.clone());
-                    }
-                    shell.steps(job["steps"].items(), &defaults, &contexts);
-                });
+                self.start_job();
+                self.in_subshell(|shell| shell.github_job(root, job, &contexts));
             }
         }
+    }
+
+    fn github_job(&mut self, root: &Node, job: &Node, contexts: &Contexts) {
+        if !self.enter(job, contexts) {
+            return;
+        }
+        self.uses(job, contexts);
+        for variables in [&root["env"], &job["env"], &job["container"]["env"]] {
+            self.set_environment(variables, contexts);
+        }
+        let mut defaults = root["defaults"]["run"].clone();
+        for entry in job["defaults"]["run"].entries() {
+            defaults.make_map(&[], Span::NONE).insert(entry.clone());
+        }
+        self.steps(job["steps"].items(), &defaults, contexts);
     }
 
     /// Whether a job or step may run.
@@ -65,24 +71,7 @@ impl Shell<'_> {
 
     fn steps(&mut self, steps: &[Node], defaults: &Node, contexts: &Contexts) {
         for step in steps {
-            let setting = |key: &str| step[key].non_empty().or(defaults[key].non_empty());
-            self.in_subshell(|shell| {
-                shell.set_environment(&step["env"], contexts);
-                if !shell.enter(step, contexts) {
-                    return;
-                }
-                shell.uses(step, contexts);
-                let Some(script) = step["run"].non_empty() else { return };
-                if let Some(directory) = setting("working-directory") {
-                    shell.state.directory = shell.resolve(&shell.fill(directory, contexts));
-                }
-                if setting("shell").is_none_or(|name| name.split([' ', '/']).any(builtins::is_shell)) {
-                    let file = disk::derive(&shell.workspace.files, &shell.fill(script, contexts), &step["run"]);
-                    shell.run_script(file, &Stream::Unknown);
-                } else if mentions_a_program(script) {
-                    shell.blind_spot(step["run"].span, "it is not a shell script".to_owned());
-                }
-            });
+            self.in_subshell(|shell| shell.step(step, defaults, contexts));
             // These actions set the context, and with it the namespace.
             if step["uses"].text().contains("set-context") {
                 self.context_namespace = step["with"]["namespace"].non_empty().map(|text| self.fill(text, contexts));
@@ -91,12 +80,30 @@ impl Shell<'_> {
         }
     }
 
+    fn step(&mut self, step: &Node, defaults: &Node, contexts: &Contexts) {
+        self.set_environment(&step["env"], contexts);
+        if !self.enter(step, contexts) {
+            return;
+        }
+        self.uses(step, contexts);
+        let Some(script) = step["run"].non_empty() else { return };
+        if let Some(directory) = step["working-directory"].non_empty().or(defaults["working-directory"].non_empty()) {
+            self.state.directory = self.resolve(&self.fill(directory, contexts));
+        }
+        let interpreter = step["shell"].non_empty().or(defaults["shell"].non_empty());
+        if interpreter.is_none_or(|name| name.split([' ', '/']).any(builtins::is_shell)) {
+            let file = disk::derive(&self.workspace.files, &self.fill(script, contexts), &step["run"]);
+            self.run_script(file, &Stream::Unknown);
+        } else if mentions_a_program(script) {
+            self.blind_spot(step["run"].span, "it is not a shell script".to_owned());
+        }
+    }
+
     /// Sets the variables that a step appended to `$GITHUB_ENV`.
     fn take_exported(&mut self) {
         let Some(written) = self.written.get(Path::new(ENV_FILE)).cloned() else { return };
-        let parts = if let Stream::Joined(parts) = written { parts } else { vec![written] };
         let mut seen: BTreeMap<String, String> = BTreeMap::new();
-        for part in parts {
+        for part in written.into_parts() {
             let Stream::Text(text) = part else {
                 self.forget_environment();
                 continue;
@@ -151,11 +158,11 @@ impl Shell<'_> {
     fn fill(&self, text: &str, contexts: &Contexts) -> String {
         let mut filled = String::new();
         let mut rest = text;
-        while let Some((before, (expression, after))) =
-            rest.split_once("${{").and_then(|(before, rest)| Some((before, rest.split_once("}}")?)))
+        while let Some((before, opened)) = rest.split_once("${{")
+            && let Some((expression, after)) = opened.split_once("}}")
         {
             filled.push_str(before);
-            let value = self.evaluate(expression, contexts).filter(|value| value.len() < 1 << 16);
+            let value = self.evaluate(expression, contexts).filter(|value| value.len() < MAX_EXPRESSION_BYTES);
             filled.push_str(value.as_deref().unwrap_or(UNKNOWN));
             rest = after;
         }
@@ -164,37 +171,18 @@ impl Shell<'_> {
 
     /// Decides names, literals, `==`, `!=`, `!`, `&&` and `||`, without brackets or functions.
     fn evaluate(&self, expression: &str, contexts: &Contexts) -> Option<String> {
-        let is_true = |value: &str| !matches!(value, "" | "false" | "0");
-        let term = |text: &str| {
-            let text = text.trim();
-            let value =
-                match (text.strip_prefix('\'').and_then(|text| text.strip_suffix('\'')), text.strip_prefix("env.")) {
-                    (Some(literal), _) => Some(literal),
-                    (_, Some(name)) => self.variable(name),
-                    _ if matches!(text, "true" | "false") || text.parse::<f64>().is_ok() => Some(text),
-                    _ => contexts.get(text).map(String::as_str),
-                };
-            value.map(str::to_owned)
-        };
-        let known = |text: &str| term(text).filter(|value| !value.contains(UNKNOWN));
-        let comparison =
-            |text: &str| match (text.split_once("=="), text.split_once("!="), text.trim().strip_prefix('!')) {
-                (Some((a, b)), ..) => Some(known(a)?.eq_ignore_ascii_case(&known(b)?).to_string()),
-                (_, Some((a, b)), _) => Some((!known(a)?.eq_ignore_ascii_case(&known(b)?)).to_string()),
-                (.., Some(inner)) => Some((!is_true(&known(inner)?)).to_string()),
-                _ => known(text),
-            };
         if !expression.contains(['|', '&', '=', '!']) {
-            return term(expression);
+            return self.term(expression, contexts);
         }
         if expression.contains("||") && expression.contains('(') {
             return None;
         }
         let mut last = None;
         for alternative in expression.split("||") {
-            let values: Vec<Option<String>> = alternative.split("&&").map(comparison).collect();
-            let refusal = values.iter().flatten().find(|value| !is_true(value)).cloned();
-            let value = refusal.or_else(|| values.into_iter().collect::<Option<Vec<_>>>()?.pop())?;
+            let values: Vec<Option<String>> =
+                alternative.split("&&").map(|text| self.comparison(text, contexts)).collect();
+            let first_false = values.iter().flatten().find(|value| !is_true(value)).cloned();
+            let value = first_false.or_else(|| values.into_iter().collect::<Option<Vec<_>>>()?.pop())?;
             if is_true(&value) {
                 return Some(value);
             }
@@ -202,20 +190,60 @@ impl Shell<'_> {
         }
         last
     }
+
+    fn comparison(&self, text: &str, contexts: &Contexts) -> Option<String> {
+        let holds = if let Some((left, right)) = text.split_once("==") {
+            self.are_equal(left, right, contexts)?
+        } else if let Some((left, right)) = text.split_once("!=") {
+            !self.are_equal(left, right, contexts)?
+        } else if let Some(negated) = text.trim().strip_prefix('!') {
+            !is_true(&self.known_term(negated, contexts)?)
+        } else {
+            return self.known_term(text, contexts);
+        };
+        Some(holds.to_string())
+    }
+
+    fn are_equal(&self, left: &str, right: &str, contexts: &Contexts) -> Option<bool> {
+        Some(self.known_term(left, contexts)?.eq_ignore_ascii_case(&self.known_term(right, contexts)?))
+    }
+
+    fn known_term(&self, text: &str, contexts: &Contexts) -> Option<String> {
+        self.term(text, contexts).filter(|value| !value.contains(UNKNOWN))
+    }
+
+    /// The value of a literal or a name. Parts of it may be unknown.
+    fn term(&self, text: &str, contexts: &Contexts) -> Option<String> {
+        let text = text.trim();
+        if let Some(literal) = text.strip_prefix('\'').and_then(|text| text.strip_suffix('\'')) {
+            Some(literal.to_owned())
+        } else if let Some(name) = text.strip_prefix("env.") {
+            self.variable(name).map(str::to_owned)
+        } else if matches!(text, "true" | "false") || text.parse::<f64>().is_ok() {
+            Some(text.to_owned())
+        } else {
+            contexts.get(text).cloned()
+        }
+    }
+}
+
+fn is_true(value: &str) -> bool {
+    !matches!(value, "" | "false" | "0")
 }
 
 fn add_context(contexts: &mut Contexts, name: String, value: &Node) {
     for entry in value.entries().iter() {
         add_context(contexts, format!("{name}.{}", entry.key), &entry.value);
     }
-    contexts.extend(value.as_str().map(|text| (name, if text.contains("${{") { UNKNOWN } else { text }.to_owned())));
+    if let Some(text) = value.as_str() {
+        let known = if text.contains("${{") { UNKNOWN } else { text };
+        contexts.insert(name, known.to_owned());
+    }
 }
 
 /// The combinations of a job's matrix, of which there is at least one.
-fn matrix(matrix: &Node) -> Vec<BTreeMap<&str, &Node>> {
-    let is_axis =
-        |entry: &&Entry| !matches!(entry.key.as_str(), "include" | "exclude") && !entry.value.items().is_empty();
-    let axes: Vec<&Entry> = matrix.entries().iter().filter(is_axis).collect();
+fn matrix(matrix: &Node) -> Vec<Combination<'_>> {
+    let axes: Vec<&Entry> = matrix.entries().iter().filter(|entry| is_axis(entry)).collect();
     let mut all = vec![BTreeMap::new(); usize::from(!axes.is_empty())];
     for axis in &axes {
         let extended = all.iter().flat_map(|combination| {
@@ -227,23 +255,31 @@ fn matrix(matrix: &Node) -> Vec<BTreeMap<&str, &Node>> {
         });
         all = extended.take(MAX_MATRIX_JOBS).collect();
     }
-    let has =
-        |combination: &BTreeMap<&str, &Node>, entry: &Entry| combination.get(entry.key.as_str()) == Some(&&entry.value);
     all.retain(|combination| {
         !matrix["exclude"].items().iter().any(|excluded| excluded.entries().iter().all(|entry| has(combination, entry)))
     });
     let original = all.len();
     for included in matrix["include"].items().iter().take(MAX_MATRIX_JOBS) {
-        let pairs = || included.entries().iter().map(|entry| (entry.key.as_str(), &entry.value));
+        let added: Combination = included.entries().iter().map(|entry| (entry.key.as_str(), &entry.value)).collect();
         let mut is_placed = false;
         for combination in &mut all[..original] {
-            let on_axes = included.entries().iter().filter(|entry| axes.iter().any(|axis| axis.key == entry.key));
-            if on_axes.into_iter().all(|entry| has(combination, entry)) {
-                combination.extend(pairs());
+            let mut on_axes = included.entries().iter().filter(|entry| axes.iter().any(|axis| axis.key == entry.key));
+            if on_axes.all(|entry| has(combination, entry)) {
+                combination.extend(&added);
                 is_placed = true;
             }
         }
-        all.extend((!is_placed).then(|| pairs().collect()));
+        if !is_placed {
+            all.push(added);
+        }
     }
     if all.is_empty() { vec![BTreeMap::new()] } else { all }
+}
+
+fn is_axis(entry: &Entry) -> bool {
+    !matches!(entry.key.as_str(), "include" | "exclude") && !entry.value.items().is_empty()
+}
+
+fn has(combination: &Combination, entry: &Entry) -> bool {
+    combination.get(entry.key.as_str()) == Some(&&entry.value)
 }

@@ -16,18 +16,15 @@ impl Shell<'_> {
         let root = &self.with_includes(root, &mut vec![file.path.clone()]);
         let directory = self.workspace.files.root().to_string_lossy().into_owned();
         self.set("CI_PROJECT_DIR", Word::new(directory, Span::NONE));
-        let is_job =
-            |entry: &&Entry| !entry.key.starts_with('.') && !matches!(entry.key.as_str(), "default" | "variables");
-        let jobs =
-            root.entries().iter().filter(is_job).map(|entry| extended(root, &entry.value, &mut (4 * MAX_LEVELS)));
+        let jobs = root.entries().iter().filter(|entry| is_job(&entry.key));
+        let jobs = jobs.map(|entry| extended(root, &entry.value, &mut (4 * MAX_LEVELS)));
         let jobs: Vec<Node> = jobs.filter(|job| job.get("script").is_some()).collect();
         if jobs.is_empty() && mentions_a_program(&file.text) && root.keys().all(|key| !key.starts_with('.')) {
             self.blind_spot(file.span(0..0), "it is neither a GitHub workflow nor a GitLab pipeline".to_owned());
         }
         for job in &jobs {
             for combination in matrix(&job["parallel"]["matrix"]) {
-                (self.context_namespace, self.has_switched_context) = (None, false);
-                self.written.clear();
+                self.start_job();
                 self.in_subshell(|shell| shell.job(root, job, &combination));
             }
         }
@@ -72,7 +69,11 @@ impl Shell<'_> {
         let referred = lines.items().iter().try_fold(root, |node, step| node.get(step.as_str()?));
         self.nested(lines.span, |shell| match referred.filter(|_| !lines.items().is_empty()) {
             Some(referred) => shell.lines(root, referred, levels),
-            None => lines.items().iter().for_each(|line| shell.lines(root, line, levels)),
+            None => {
+                for line in lines.items() {
+                    shell.lines(root, line, levels);
+                }
+            }
         });
     }
 
@@ -100,11 +101,15 @@ impl Shell<'_> {
     }
 }
 
+fn is_job(key: &str) -> bool {
+    !key.starts_with('.') && !matches!(key, "default" | "variables")
+}
+
 fn one_or_many(node: &Node) -> &[Node] {
     node.as_list().unwrap_or(if node.is_null() { &[] } else { std::slice::from_ref(node) })
 }
 
-/// `budget` is how many more parents may be looked at.
+/// A job merged with all that it `extends`. `budget` is how many more parents may be looked at.
 fn extended(root: &Node, job: &Node, budget: &mut usize) -> Node {
     let mut base = Node::default();
     for parent in one_or_many(&job["extends"]) {
@@ -115,7 +120,7 @@ fn extended(root: &Node, job: &Node, budget: &mut usize) -> Node {
     merged(&base, job)
 }
 
-/// Maps are merged, and anything else is replaced.
+/// Lays `over` on `base`. Maps are merged, and anything else is replaced.
 fn merged(base: &Node, over: &Node) -> Node {
     let mut result = base.clone();
     match (result.as_map_mut(), over.as_map()) {

@@ -7,11 +7,22 @@ use super::run::{MAX_VALUE_BYTES, Outcome, Shell};
 use super::{Stream, UNKNOWN, Word, builtins};
 use crate::base::source::{Derivation, File, Quoting, Span, path};
 
+/// `$(foreach …)` is expanded for no more items than this.
+const MAX_FOREACH_ITEMS: usize = 100;
+
+/// The targets of a Makefile that are to be followed.
+#[derive(Clone, Copy)]
+pub(super) enum Goals<'a> {
+    All,
+    Default,
+    Named(&'a [&'a str]),
+}
+
 #[derive(Clone, Default)]
 struct Makefile {
-    /// Not yet expanded.
+    /// The values as they are written, not yet expanded.
     variables: BTreeMap<String, String>,
-    /// From the command line, which beats the file.
+    /// The variables from the command line, which beat the file's.
     overrides: BTreeMap<String, String>,
     rules: Vec<Rule>,
     is_one_shell: bool,
@@ -21,14 +32,43 @@ struct Makefile {
 struct Rule {
     targets: Vec<String>,
     prerequisites: Vec<String>,
-    /// For `deploy: NAMESPACE = shop`.
+    /// The assignment in a rule such as `deploy: NAMESPACE = shop`.
     assignment: Option<String>,
     recipe: Vec<Word>,
     span: Span,
 }
 
+impl Rule {
+    /// What `%` stands for if this rule makes `goal`. It is empty for a target without `%`.
+    fn stem<'a>(&self, goal: &'a str) -> Option<&'a str> {
+        self.targets.iter().find_map(|target| match target.split_once('%') {
+            Some((start, end)) => goal.strip_prefix(start)?.strip_suffix(end),
+            None => (target == goal).then_some(""),
+        })
+    }
+
+    /// The texts that each get a shell: the lines of the recipe, or all of it under `.ONESHELL`.
+    fn scripts(&self, is_one_shell: bool) -> Vec<Word> {
+        match self.recipe.first().zip(self.recipe.last()) {
+            Some((first, last)) if is_one_shell => {
+                let lines: Vec<&str> =
+                    self.recipe.iter().map(|line| line.text.trim_start().trim_start_matches('@')).collect();
+                vec![Word::new(lines.join("\n"), first.span.to(last.span))]
+            }
+            _ => self.recipe.clone(),
+        }
+    }
+
+    /// Replaces `$@`, `$*` and `$<`. After `$$`, they are the shell's.
+    fn with_automatic_variables(&self, text: &str, goal: &str, stem: &str) -> String {
+        let first = self.prerequisites.first().map_or("", String::as_str);
+        let pieces = text.split("$$").map(|piece| piece.replace("$@", goal).replace("$*", stem).replace("$<", first));
+        pieces.collect::<Vec<_>>().join("$$")
+    }
+}
+
 impl Shell<'_> {
-    /// The command `make`.
+    /// Follows the command `make`.
     pub(super) fn make(&mut self, arguments: &[Word], span: Span) {
         let mut names = vec!["GNUmakefile", "makefile", "Makefile"];
         let mut goals = Vec::new();
@@ -44,11 +84,11 @@ impl Shell<'_> {
                 ("-n" | "--dry-run", _) => return,
                 _ if text.starts_with('-') || text.parse::<u32>().is_ok() => {}
                 (_, Some(assignment)) => overrides.push(assignment),
+                ("", _) => {}
                 (goal, None) => goals.push(goal),
             }
         }
-        let read = |name: &&str| self.disk.read(&self.workspace.files, &self.resolve(name)?);
-        let Some(file) = names.iter().find_map(read) else {
+        let Some(file) = names.iter().find_map(|name| self.read_file(name)) else {
             return self.blind_spot(span, "its Makefile is not in the repository".to_owned());
         };
         if goals.iter().any(|goal| goal.contains(UNKNOWN)) {
@@ -56,18 +96,18 @@ impl Shell<'_> {
         }
         self.trace.called.push(file.path.clone());
         self.callers.push(span);
-        self.run_makefile(&file, if goals.is_empty() { &[""] } else { &goals }, &overrides);
+        let goals = if goals.is_empty() { Goals::Default } else { Goals::Named(&goals) };
+        self.run_makefile(&file, goals, &overrides);
         self.callers.pop();
     }
 
-    /// No goals stand for every target, and the goal "" for the default one.
-    pub(super) fn run_makefile(&mut self, file: &Arc<File>, goals: &[&str], overrides: &[(&str, &str)]) {
+    pub(super) fn run_makefile(&mut self, file: &Arc<File>, goals: Goals, overrides: &[(&str, &str)]) {
         let mut makefile = Makefile::default();
         for (name, value) in overrides {
             makefile.overrides.insert((*name).to_owned(), (*value).to_owned());
             self.set(name, Word::new(*value, Span::NONE));
         }
-        if goals.is_empty() {
+        if matches!(goals, Goals::All) {
             self.state.directory = Some(path::parent(&file.path).to_owned());
         }
         self.read_makefile(file, &mut makefile);
@@ -75,9 +115,13 @@ impl Shell<'_> {
         let all: Vec<&str> = all.filter(|target| !target.starts_with('.')).collect();
         let default = makefile.variables.get(".DEFAULT_GOAL").map(String::as_str).or(all.first().copied());
         let mut done = Vec::new();
-        for goal in if goals.is_empty() { &all } else { goals } {
-            let goal = if goal.is_empty() { default.unwrap_or("") } else { goal };
-            self.make_target(&makefile, &goal.replace('%', UNKNOWN), &mut done);
+        let names = match goals {
+            Goals::All => &all,
+            Goals::Default => default.as_slice(),
+            Goals::Named(names) => names,
+        };
+        for name in names {
+            self.make_target(&makefile, &name.replace('%', UNKNOWN), &mut done);
         }
     }
 
@@ -85,7 +129,8 @@ impl Shell<'_> {
         // For each open conditional, whether its present branch is taken, if that is known.
         let mut branches: Vec<Option<bool>> = Vec::new();
         let mut is_in_rule = false;
-        let mut definition = None::<(String, Vec<String>)>;
+        // The name and the lines of the open `define`.
+        let mut definition: Option<(String, Vec<String>)> = None;
         for line in logical_lines(file) {
             let text = line.text.split('#').next().unwrap_or("").replace("\\\n", " ");
             let text = text.trim().trim_start_matches("export ").trim_start_matches("override ");
@@ -97,42 +142,24 @@ impl Shell<'_> {
                 }
                 (_, Some((_, lines))) => lines.push(line.text.trim_start().trim_start_matches('@').to_owned()),
                 _ if line.text.starts_with('\t') && is_in_rule => {
-                    makefile
-                        .rules
-                        .last_mut()
-                        .filter(|_| is_active)
-                        .into_iter()
-                        .for_each(|rule| rule.recipe.push(line.clone()));
+                    if is_active && let Some(rule) = makefile.rules.last_mut() {
+                        rule.recipe.push(line.clone());
+                    }
                 }
                 ("ifeq" | "ifneq" | "ifdef" | "ifndef", _) => {
-                    let sides =
-                        rest.trim().strip_prefix('(').and_then(|sides| sides.strip_suffix(')')?.rsplit_once(','));
-                    let sides = sides.map(|(a, b)| [a, b].map(|side| self.expand_make(side.trim(), makefile)));
-                    let sides = sides.filter(|sides| sides.iter().all(|side| !side.contains(UNKNOWN)));
-                    branches.push(sides.map(|[a, b]| (a == b) == (keyword == "ifeq")));
+                    let are_equal = self.compare_sides(rest, makefile);
+                    branches.push(are_equal.map(|are_equal| are_equal == (keyword == "ifeq")));
                 }
                 ("else", _) => {
                     let taken = branches.pop().flatten();
                     branches.push(taken.filter(|taken| *taken || rest.is_empty()).map(|taken| !taken));
                 }
-                ("endif", _) => drop(branches.pop()),
+                ("endif", _) => {
+                    branches.pop();
+                }
                 _ if !is_active || text.is_empty() => {}
                 ("define", _) => definition = Some((rest.trim_end_matches([' ', '=', ':']).to_owned(), Vec::new())),
-                ("include" | "-include" | "sinclude", _) => {
-                    for name in self.expand_make(rest, makefile).split_whitespace() {
-                        for found in self.glob(Word::new(name, line.span)) {
-                            let included = self
-                                .resolve(&found.text)
-                                .and_then(|place| self.disk.read(&self.workspace.files, &place));
-                            let Some(included) = included else { continue };
-                            self.trace.called.push(included.path.clone());
-                            self.call(line.span, included.whole(), |shell| {
-                                shell.read_makefile(&included, makefile);
-                                Outcome::default()
-                            });
-                        }
-                    }
-                }
+                ("include" | "-include" | "sinclude", _) => self.include_makefiles(rest, line.span, makefile),
                 _ => {
                     self.running.push(line.span);
                     is_in_rule = self.make_line(text, line.span, !branches.contains(&None), makefile);
@@ -140,6 +167,31 @@ impl Shell<'_> {
                 }
             }
         }
+    }
+
+    /// Whether the sides of `(left,right)` are equal. None if that is not known.
+    fn compare_sides(&mut self, text: &str, makefile: &Makefile) -> Option<bool> {
+        let (left, right) = text.trim().strip_prefix('(')?.strip_suffix(')')?.rsplit_once(',')?;
+        let left = self.expand_make(left.trim(), makefile);
+        let right = self.expand_make(right.trim(), makefile);
+        (!left.contains(UNKNOWN) && !right.contains(UNKNOWN)).then_some(left == right)
+    }
+
+    fn include_makefiles(&mut self, patterns: &str, span: Span, makefile: &mut Makefile) {
+        for pattern in self.expand_names(patterns, makefile) {
+            for name in self.glob(Word::new(pattern, span)) {
+                let Some(included) = self.read_file(&name.text) else { continue };
+                self.trace.called.push(included.path.clone());
+                self.call(span, included.whole(), |shell| {
+                    shell.read_makefile(&included, makefile);
+                    Outcome::default()
+                });
+            }
+        }
+    }
+
+    fn expand_names(&mut self, text: &str, makefile: &Makefile) -> Vec<String> {
+        self.expand_make(text, makefile).split_whitespace().map(str::to_owned).collect()
     }
 
     /// Reads an assignment or the head of a rule, and says whether it was the latter.
@@ -153,11 +205,11 @@ impl Shell<'_> {
         }
         let (rest, inline) = text[at..].split_once(';').unwrap_or((&text[at..], ""));
         let rest = rest.trim_start_matches(':').trim();
-        let mut names = |text: &str| self.expand_make(text, makefile).split_whitespace().map(str::to_owned).collect();
-        let (targets, assignment): (Vec<String>, _) = (names(&text[..at]), rest.contains('=').then(|| rest.to_owned()));
-        let prerequisites = if assignment.is_some() { Vec::new() } else { names(rest) };
+        let targets = self.expand_names(&text[..at], makefile);
+        let assignment = rest.contains('=').then(|| rest.to_owned());
+        let prerequisites = if assignment.is_some() { Vec::new() } else { self.expand_names(rest, makefile) };
         makefile.is_one_shell |= targets.iter().any(|target| target == ".ONESHELL");
-        let recipe = Some(Word::new(inline, span)).filter(|_| !inline.is_empty()).into_iter().collect();
+        let recipe = if inline.is_empty() { Vec::new() } else { vec![Word::new(inline, span)] };
         makefile.rules.push(Rule { targets, prerequisites, assignment, recipe, span });
         true
     }
@@ -182,12 +234,8 @@ impl Shell<'_> {
     }
 
     fn make_target(&mut self, makefile: &Makefile, goal: &str, done: &mut Vec<String>) {
-        let stem = |target: &String| match target.split_once('%') {
-            Some((start, end)) => goal.strip_prefix(start)?.strip_suffix(end),
-            None => (target == goal).then_some(""),
-        };
-        let rules = makefile.rules.iter().filter_map(|rule| Some((rule, rule.targets.iter().find_map(stem)?)));
-        let rules: Vec<(&Rule, &str)> = rules.collect();
+        let rules: Vec<(&Rule, &str)> =
+            makefile.rules.iter().filter_map(|rule| Some((rule, rule.stem(goal)?))).collect();
         if rules.is_empty() || self.is_exhausted() || done.iter().any(|known| known == goal) {
             return;
         }
@@ -203,21 +251,13 @@ impl Shell<'_> {
             for prerequisite in &rule.prerequisites {
                 self.nested(rule.span, |shell| shell.make_target(&scoped, &prerequisite.replace('%', stem), done));
             }
-            let first = rule.prerequisites.first().map_or("", String::as_str);
-            let automatic = |text: &str| {
-                let pieces =
-                    text.split("$$").map(|piece| piece.replace("$@", goal).replace("$*", stem).replace("$<", first));
-                pieces.collect::<Vec<_>>().join("$$")
-            };
-            let mut lines = rule.recipe.clone();
-            if let (true, Some(first), Some(last)) = (scoped.is_one_shell, rule.recipe.first(), rule.recipe.last()) {
-                let texts: Vec<&str> =
-                    lines.iter().map(|line| line.text.trim_start().trim_start_matches('@')).collect();
-                lines = vec![Word::new(texts.join("\n"), first.span.to(last.span))];
-            }
-            for line in lines.iter().filter(|line| !self.running.contains(&line.span)).collect::<Vec<_>>() {
+            for line in rule.scripts(scoped.is_one_shell) {
+                if self.running.contains(&line.span) {
+                    continue;
+                }
+                let text = rule.with_automatic_variables(&line.text, goal, stem);
                 self.running.push(line.span);
-                self.in_subshell(|shell| shell.recipe_line(&automatic(&line.text), line.span, &scoped));
+                self.in_subshell(|shell| shell.recipe_line(&text, line.span, &scoped));
                 self.running.pop();
             }
         }
@@ -261,22 +301,24 @@ impl Shell<'_> {
         expanded + rest
     }
 
-    /// The value of `$(name)`.
+    fn make_variable(&mut self, name: &str, makefile: &Makefile) -> Option<String> {
+        let name = self.expand_make(name, makefile);
+        let value = match (makefile.overrides.get(&name).or(makefile.variables.get(&name)), name.as_str()) {
+            (Some(value), _) => Some(self.expand_make(value, makefile)),
+            (None, "MAKE") => Some("make".to_owned()),
+            (None, "CURDIR" | "PWD") => {
+                self.state.directory.as_ref().map(|directory| directory.to_string_lossy().into_owned())
+            }
+            (None, name) => self.variable(name).map(str::to_owned),
+        };
+        // `KUBECTL = $(shell which kubectl)` is kubectl, wherever it is.
+        value.filter(|value| value != UNKNOWN).or(builtins::program(&name.to_lowercase()).map(str::to_owned))
+    }
+
+    /// The value of `$(name)`, which is a variable or a call of a function.
     fn reference(&mut self, name: &str, makefile: &Makefile) -> Option<String> {
         let Some((function, arguments)) = name.split_once(' ') else {
-            let name = self.expand_make(name, makefile);
-            let value = match (makefile.overrides.get(&name).or(makefile.variables.get(&name)), name.as_str()) {
-                (Some(value), _) => Some(self.expand_make(value, makefile)),
-                (None, "MAKE") => Some("make".to_owned()),
-                (None, "CURDIR" | "PWD") => {
-                    self.state.directory.as_ref().map(|directory| directory.to_string_lossy().into_owned())
-                }
-                (None, name) => self.variable(name).map(str::to_owned),
-            };
-            // `KUBECTL = $(shell which kubectl)` is kubectl, wherever it is.
-            return value
-                .filter(|value| value != UNKNOWN)
-                .or(builtins::program(&name.to_lowercase()).map(str::to_owned));
+            return self.make_variable(name, makefile);
         };
         let commas = outside_references(arguments).filter(|(_, c)| *c == ',').map(|(at, _)| at);
         let cuts: Vec<usize> = commas.chain([arguments.len()]).collect();
@@ -299,11 +341,12 @@ impl Shell<'_> {
             }
             ("foreach", [name, list, body]) => {
                 let list = self.expand_make(list, makefile);
-                let each = list.split_whitespace().take(100).map(|item| {
+                let mut results = Vec::new();
+                for item in list.split_whitespace().take(MAX_FOREACH_ITEMS) {
                     scoped.overrides.insert((*name).to_owned(), item.to_owned());
-                    self.expand_make(body, &scoped)
-                });
-                Some(each.collect::<Vec<_>>().join(" "))
+                    results.push(self.expand_make(body, &scoped));
+                }
+                Some(results.join(" "))
             }
             _ => None,
         }

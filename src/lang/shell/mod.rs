@@ -1,19 +1,27 @@
 //! Finds the commands that scripts, workflows and Makefiles run, with their arguments worked out as
 //! far as the text allows. Nothing is executed.
+//!
+//! [`Shell`] is the entry point, and gives a [`Trace`]. `github`, `gitlab` and `make` find the
+//! scripts in their formats. `statements` and `control` walk a script's tree, `expand` and
+//! `parameter` work out its words, and `builtins` and `calls` follow each command.
 
 mod abridge;
 mod builtins;
 mod calls;
 mod condition;
+mod control;
 mod disk;
 mod expand;
 mod github;
 mod gitlab;
 mod make;
+mod parameter;
 mod parse;
 mod run;
+mod state;
 mod statements;
 mod streams;
+mod syntax;
 #[cfg(test)]
 mod tests;
 
@@ -45,9 +53,9 @@ pub const EDITED_KUSTOMIZATION: &str = "edited kustomization";
 pub struct Word {
     pub text: String,
     pub span: Span,
-    /// It is unknown and not quoted, so it may be any number of arguments.
+    /// Whether the word is unknown and not quoted, so it may be any number of arguments.
     pub is_loose: bool,
-    /// What it holds if it is a command's output, or what the file holds that it names.
+    /// The command's output that the word stands for, or the content of the file that it names.
     pub content: Option<Arc<Stream>>,
 }
 
@@ -62,7 +70,7 @@ pub enum Stream {
     File(PathBuf),
     /// What one of the [`PROGRAMS`] prints, or `kustomize`.
     Output(Arc<Invocation>),
-    /// It went through `sed`, `jq` or the like, which may have changed names.
+    /// A stream that went through `sed`, `jq` or the like, which may have changed names.
     Edited(Arc<Stream>),
     Joined(Vec<Stream>),
 }
@@ -73,7 +81,7 @@ pub struct Invocation {
     pub program: &'static str,
     pub arguments: Vec<Word>,
     pub span: Span,
-    /// The calls of functions and scripts that lead to it, the innermost last.
+    /// The calls of functions and scripts that lead to this run, the innermost last.
     pub callers: Vec<Span>,
     pub input: Stream,
     /// The working directory, if it is known.
@@ -81,11 +89,11 @@ pub struct Invocation {
     pub variables: Variables,
     /// What an earlier command made the context's namespace.
     pub context_namespace: Option<String>,
-    /// An earlier command changed the context or its credentials.
+    /// Whether an earlier command changed the context or its credentials.
     pub has_switched_context: bool,
-    /// The script carries on if it fails.
+    /// Whether the script carries on if the program fails.
     pub is_tolerated: bool,
-    /// Whether it runs depends on how another of these commands ended.
+    /// Whether the program runs only if another recorded command ended in a certain way.
     pub is_guarded: bool,
 }
 
@@ -109,14 +117,14 @@ pub enum Format {
 }
 
 impl Format {
-    /// By the name alone, so None says little: a script need have no extension.
+    /// The format that a file's name shows. None says little, since a script need have no extension.
     pub fn of(file: &Path) -> Option<Format> {
         let name = path::name(file);
-        match name.rsplit_once('.').map_or("", |(_, extension)| extension) {
-            "sh" | "bash" | "zsh" | "ksh" => Some(Format::Script),
-            "mk" => Some(Format::Makefile),
+        match name.rsplit_once('.').map(|(_, extension)| extension) {
+            Some("sh" | "bash" | "zsh" | "ksh") => Some(Format::Script),
+            Some("mk") => Some(Format::Makefile),
             _ if matches!(name, "Makefile" | "makefile" | "GNUmakefile") => Some(Format::Makefile),
-            "yml" | "yaml" => {
+            Some("yml" | "yaml") => {
                 let is_pipeline = path::parent(file).ends_with(".github/workflows")
                     || matches!(name, "action.yml" | "action.yaml")
                     || name.contains("gitlab-ci");
@@ -134,6 +142,15 @@ impl Word {
 
     pub fn unknown(span: Span) -> Word {
         Word::new(UNKNOWN, span)
+    }
+
+    /// An unknown word that may be any number of arguments.
+    fn loose(span: Span) -> Word {
+        Word { is_loose: true, ..Word::unknown(span) }
+    }
+
+    fn of_path(path: &Path, span: Span) -> Word {
+        Word::new(path.to_string_lossy(), span)
     }
 
     pub fn is_known(&self) -> bool {

@@ -7,18 +7,18 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::{Parser, Tree};
 
-use super::statements::parts;
+use super::syntax::parts;
 
-/// Mending one place can bring another to light.
+/// How often a script is parsed again. Mending one place can bring another to light.
 const MAX_ATTEMPTS: usize = 5;
 
 pub(super) fn parse(text: &str) -> Option<Tree> {
-    // It drops the dash of `-f - <<EOF`, and takes a carriage return for a part of a word.
+    // The grammar drops the dash of `-f - <<EOF`, and takes a carriage return for a part of a word.
     static DASH: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"([ \t])-([ \t\\\n]*[0-9]?[<>])").expect("the pattern is valid"));
     let text = text.replace("\\\r\n", " \\\n").replace('\r', " ");
     let mut bytes = DASH.replace_all(&text, "${1}_$2").into_owned().into_bytes();
-    // It loses its way in a comment that stands between backquotes, inside a command.
+    // The grammar loses its way in a comment that stands between backquotes, inside a command.
     static COMMENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r" `#[^`\n]*`").expect("the pattern is valid"));
     for comment in COMMENT.find_iter(&text) {
         bytes[comment.range()].fill(b' ');
@@ -31,7 +31,9 @@ pub(super) fn parse(text: &str) -> Option<Tree> {
         if ends.is_empty() {
             break;
         }
-        ends.into_iter().for_each(|at| bytes[at] = b';');
+        for end in ends {
+            bytes[end] = b';';
+        }
         tree = parser.parse(&bytes, None)?;
     }
     Some(tree)
@@ -47,8 +49,7 @@ fn missed_ends(tree: &Tree, text: &[u8]) -> Vec<usize> {
         if matches!(node.kind(), "command" | "declaration_command" | "file_redirect") {
             for pair in parts(node).windows(2) {
                 let gap = text.get(pair[0].end_byte()..pair[1].start_byte()).unwrap_or_default();
-                let breaks = |(at, byte): (usize, &u8)| *byte == b'\n' && (at == 0 || gap[at - 1] != b'\\');
-                if gap.first().is_some_and(u8::is_ascii_whitespace) && gap.iter().enumerate().any(breaks) {
+                if gap.first().is_some_and(u8::is_ascii_whitespace) && has_line_break(gap) {
                     ends.push(pair[0].end_byte());
                 }
             }
@@ -57,4 +58,9 @@ fn missed_ends(tree: &Tree, text: &[u8]) -> Vec<usize> {
             .extend(node.children(&mut cursor).filter(|child| child.start_position().row < child.end_position().row));
     }
     ends
+}
+
+/// Whether `gap` has a newline that no backslash continues.
+fn has_line_break(gap: &[u8]) -> bool {
+    gap.starts_with(b"\n") || gap.windows(2).any(|pair| pair[0] != b'\\' && pair[1] == b'\n')
 }

@@ -1,14 +1,16 @@
-//! The state of a shell that is being followed, and the ways to start one.
+//! A shell that is being followed, its limits, and the ways to start one.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smol_str::SmolStr;
 use tree_sitter::Tree;
 
-use super::{Disk, Format, Stream, Trace, UNKNOWN, Variables, Word, disk, mentions_a_program};
+use super::make::Goals;
+use super::state::State;
+use super::syntax::Script;
+use super::{Disk, Format, Stream, Trace, UNKNOWN, Word, disk, mentions_a_program};
 use crate::base::source::{File, Span, path};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
@@ -33,57 +35,16 @@ pub struct Shell<'a> {
     pub(super) has_switched_context: bool,
     /// The scripts, functions and recipes that are running, so that recursion ends.
     pub(super) running: Vec<Span>,
-    /// By their text, since a loop or a matrix runs the same again.
+    /// The parsed scripts by their text, since a loop or a matrix runs the same again.
     pub(super) trees: FxHashMap<Arc<str>, Option<Tree>>,
     depth: usize,
     steps: usize,
 }
 
-/// What a subshell gets a copy of.
-#[derive(Clone, Debug, Default)]
-pub(super) struct State {
-    pub variables: Variables,
-    /// None if they are not known.
-    pub arguments: Option<Vec<Word>>,
-    /// `$0`.
-    pub script: Option<PathBuf>,
-    pub functions: Arc<BTreeMap<SmolStr, Function>>,
-    /// The variables that the running function declared local.
-    pub locals: Vec<SmolStr>,
-    pub directory: Option<PathBuf>,
-    pub former_directories: Vec<Option<PathBuf>>,
-    /// The whole environment is known, so `${NAME:-default}` gives the default for any other name.
-    pub is_closed: bool,
-    /// After `set +e`, or in a step that may fail.
-    pub is_tolerant: bool,
-    pub flow: Flow,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Flow {
-    #[default]
-    Running,
-    LeftLoop,
-    Returned,
-    Exited,
-}
-
-#[derive(Debug)]
-pub(super) struct Script {
-    pub file: Arc<File>,
-    pub tree: Tree,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Function {
-    pub script: Arc<Script>,
-    pub body: Span,
-}
-
 /// How a statement ended.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Outcome {
-    /// Whether it succeeded, if the text tells.
+    /// Whether the statement succeeded, if the text tells.
     pub status: Option<bool>,
     pub output: Stream,
 }
@@ -93,13 +54,22 @@ impl Outcome {
         Outcome { status, output: Stream::Joined(Vec::new()) }
     }
 
+    /// The outcome of a command that prints `text`. None stands for text that is not known.
+    pub fn printing_text(text: Option<&str>, span: Span) -> Outcome {
+        Outcome::printing(text.map_or(Stream::Unknown, |text| Stream::Text(Word::new(text, span))))
+    }
+
+    pub fn printing_path(path: Option<&Path>, span: Span) -> Outcome {
+        Outcome::printing(path.map_or(Stream::Unknown, |path| Stream::Text(Word::of_path(path, span))))
+    }
+
     pub fn printing(output: Stream) -> Outcome {
         Outcome { status: None, output }
     }
 }
 
 impl<'a> Shell<'a> {
-    /// `folder` is the working directory.
+    /// `directory` is the working directory.
     pub fn new(workspace: &'a Workspace, disk: &'a Disk, directory: Option<PathBuf>) -> Shell<'a> {
         Shell {
             workspace,
@@ -131,21 +101,8 @@ impl<'a> Shell<'a> {
     pub fn run_file(&mut self, file: &Arc<File>) {
         let is_yaml = file.path.extension().is_some_and(|extension| extension == "yml" || extension == "yaml");
         match Format::of(&file.path) {
-            Some(Format::Makefile) => self.run_makefile(file, &[], &[]),
-            _ if is_yaml => {
-                let parsed = self.workspace.parse(file);
-                if let Some(problem) = parsed.problems.first() {
-                    self.blind_spot(problem.finding.span, format!("it is not valid YAML: {}", problem.finding.message));
-                }
-                // A GitLab file may open with a document that declares its inputs.
-                let root = parsed.documents.last().map(|document| document.data()).unwrap_or_default();
-                if root["jobs"].children().any(|job| job.get("script").is_none()) || root["runs"].get("using").is_some()
-                {
-                    self.run_github(&root);
-                } else {
-                    self.run_gitlab(file, &root);
-                }
-            }
+            Some(Format::Makefile) => self.run_makefile(file, Goals::All, &[]),
+            _ if is_yaml => self.run_pipeline(file),
             _ if is_shell_script(&file.text) => {
                 self.state.script = Some(file.path.clone());
                 self.run_script(file.clone(), &Stream::Unknown);
@@ -154,6 +111,22 @@ impl<'a> Shell<'a> {
                 self.blind_spot(file.span(0..0), "it is not a shell script".to_owned())
             }
             _ => {}
+        }
+    }
+
+    fn run_pipeline(&mut self, file: &Arc<File>) {
+        let parsed = self.workspace.parse(file);
+        if let Some(problem) = parsed.problems.first() {
+            self.blind_spot(problem.finding.span, format!("it is not valid YAML: {}", problem.finding.message));
+        }
+        // A GitLab file may open with a document that declares its inputs.
+        let root = parsed.documents.last().map(|document| document.data()).unwrap_or_default();
+        let is_workflow = root["jobs"].children().any(|job| job.get("script").is_none());
+        let is_action = root["runs"].get("using").is_some();
+        if is_workflow || is_action {
+            self.run_github(&root);
+        } else {
+            self.run_gitlab(file, &root);
         }
     }
 
@@ -233,6 +206,18 @@ impl<'a> Shell<'a> {
         self.state.variables.get(name)?.first().map(|word| word.text.as_str())
     }
 
+    /// Forgets what earlier commands did to the machine, since each job of a pipeline has its own.
+    pub(super) fn start_job(&mut self) {
+        self.context_namespace = None;
+        self.has_switched_context = false;
+        self.written.clear();
+    }
+
+    /// Reads a file that the script names.
+    pub(super) fn read_file(&self, name: &str) -> Option<Arc<File>> {
+        self.disk.read(&self.workspace.files, &self.resolve(name)?)
+    }
+
     /// The absolute form of a path that the script names.
     pub(super) fn resolve(&self, name: &str) -> Option<PathBuf> {
         let directory = self.state.directory.as_deref().or(name.starts_with('/').then_some(Path::new("/")))?;
@@ -240,51 +225,7 @@ impl<'a> Shell<'a> {
     }
 }
 
-impl State {
-    /// What is known after one of two branches has run.
-    pub fn join(self, other: State) -> State {
-        if other.flow != Flow::Running {
-            return self;
-        }
-        if self.flow != Flow::Running {
-            return other;
-        }
-        let same = |a: &[Word], b: &[Word]| a.iter().map(|word| &word.text).eq(b.iter().map(|word| &word.text));
-        let mut joined = self.clone();
-        if !Arc::ptr_eq(&self.variables, &other.variables) {
-            // Both are sorted and nearly the same, so one pass finds the few names that differ.
-            let mut theirs = other.variables.iter().peekable();
-            let mut differing = Vec::new();
-            for (name, value) in self.variables.iter() {
-                differing
-                    .extend(std::iter::from_fn(|| theirs.next_if(|(other, _)| *other < name)).map(|(name, _)| name));
-                if theirs.next_if(|(other, _)| *other == name).is_none_or(|(_, other)| !Arc::ptr_eq(value, other)) {
-                    differing.push(name);
-                }
-            }
-            for name in differing.into_iter().chain(theirs.map(|(name, _)| name)) {
-                // `kubectl` here and `/usr/bin/kubectl` there is the same to us.
-                let is_program = |value: &&Arc<Vec<Word>>| matches!(&value[..], [word] if super::builtins::program(&word.text).is_some());
-                let value = match [&self, &other].map(|state| state.variables.get(name)) {
-                    [Some(mine), Some(theirs)] if Arc::ptr_eq(mine, theirs) || same(mine, theirs) => continue,
-                    values => values.into_iter().flatten().find(is_program).cloned(),
-                };
-                let value = value.unwrap_or_else(|| Arc::new(vec![Word::unknown(Span::NONE)]));
-                Arc::make_mut(&mut joined.variables).insert(name.clone(), value);
-            }
-        }
-        if !Arc::ptr_eq(&self.functions, &other.functions) {
-            Arc::make_mut(&mut joined.functions).extend(other.functions.iter().map(|(k, v)| (k.clone(), v.clone())));
-        }
-        joined.arguments = self.arguments.filter(|mine| other.arguments.is_some_and(|theirs| same(mine, &theirs)));
-        joined.directory = self.directory.filter(|mine| other.directory.as_ref() == Some(mine));
-        joined.is_closed &= other.is_closed;
-        joined.is_tolerant |= other.is_tolerant;
-        joined
-    }
-}
-
-/// Text without a `#!` line is taken to be one.
+/// Whether `text` is for a shell. Text without a `#!` line is taken to be.
 pub(super) fn is_shell_script(text: &str) -> bool {
     let Some(first) = text.lines().next().and_then(|line| line.strip_prefix("#!")) else { return !text.contains('\0') };
     first.split([' ', '/']).any(super::builtins::is_shell)

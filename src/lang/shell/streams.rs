@@ -9,6 +9,9 @@ use super::{Stream, UNKNOWN, Word};
 
 /// More parts than this, counting those inside others, make a stream unknown.
 const MAX_PARTS: usize = 200;
+/// `envsubst` puts in unknown text for a longer value.
+const MAX_SUBSTITUTED_BYTES: usize = 1000;
+const MANIFEST_SUFFIXES: [&str; 5] = [".yaml", ".yml", ".json", ".tpl", ".tmpl"];
 
 impl Stream {
     /// What `echo "$word"` prints.
@@ -19,11 +22,10 @@ impl Stream {
         }
     }
 
-    /// One after the other.
+    /// The streams one after the other.
     pub(super) fn join(streams: Vec<Stream>) -> Stream {
-        let flatten = |stream| if let Stream::Joined(parts) = stream { parts } else { vec![stream] };
         let mut parts: Vec<Stream> = Vec::new();
-        for part in streams.into_iter().flat_map(flatten) {
+        for part in streams.into_iter().flat_map(Stream::into_parts) {
             match (parts.last_mut(), part) {
                 (Some(Stream::Text(text)), Stream::Text(more)) if text.text.len() < super::run::MAX_VALUE_BYTES => {
                     text.text = format!("{}\n{}", text.text.trim_end_matches('\n'), more.text);
@@ -40,6 +42,13 @@ impl Stream {
         match (a, b) {
             (Stream::Joined(a), Stream::Joined(b)) if a.is_empty() && b.is_empty() => Stream::Joined(a),
             _ => Stream::Unknown,
+        }
+    }
+
+    pub(super) fn into_parts(self) -> Vec<Stream> {
+        match self {
+            Stream::Joined(parts) => parts,
+            single => vec![single],
         }
     }
 
@@ -60,7 +69,7 @@ impl Stream {
 }
 
 impl Shell<'_> {
-    /// What the file holds that `name` names.
+    /// The content of the file that `name` names.
     pub(super) fn content_of(&self, name: &Word) -> Stream {
         if name.text.ends_with("/serviceaccount/namespace") {
             return Stream::Text(Word::new(self.variable(super::OWN_NAMESPACE).unwrap_or(UNKNOWN), name.span));
@@ -80,18 +89,14 @@ impl Shell<'_> {
 
     /// `sed`, `jq`, `yq` and `grep` mostly pass the same kinds of object on, under any names.
     pub(super) fn filter(&mut self, program: &str, arguments: &[Word], input: &Stream) -> Outcome {
-        let is_file =
-            |word: &&Word| [".yaml", ".yml", ".json", ".tpl", ".tmpl"].iter().any(|end| word.text.ends_with(end));
-        let file = arguments.last().filter(is_file);
+        let file = arguments.last().filter(|word| MANIFEST_SUFFIXES.iter().any(|suffix| word.text.ends_with(suffix)));
         let source = file.map_or_else(|| input.clone(), |file| self.content_of(file));
-        let says = |parts: &[&str]| arguments.iter().any(|word| parts.iter().any(|part| word.text.contains(part)));
-        let has = |flags: &[&str]| arguments.iter().any(|word| flags.iter().any(|flag| word.text.starts_with(flag)));
-        let is_other = says(&["kind", "select", "apiVersion"])
-            || (program == "grep" && !has(&["-v", "-Ev"]))
-            || (program == "sed" && has(&["-n"]));
-        let output = if is_other { Stream::Unknown } else { source.edited() };
+        let may_change_kinds = any_contains(arguments, &["kind", "select", "apiVersion"])
+            || (program == "grep" && !any_starts_with(arguments, &["-v", "-Ev"]))
+            || (program == "sed" && any_starts_with(arguments, &["-n"]));
+        let output = if may_change_kinds { Stream::Unknown } else { source.edited() };
         match file {
-            Some(file) if program != "grep" && has(&["-i", "--in"]) => {
+            Some(file) if program != "grep" && any_starts_with(arguments, &["-i", "--in"]) => {
                 self.write(file, output, false);
                 Outcome::status(None)
             }
@@ -111,10 +116,18 @@ impl Shell<'_> {
             _ => None,
         };
         let Some(text) = text else { return stream };
-        let value = |found: &Captures| {
-            let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
-            self.variable(name).filter(|value| value.len() < 1000).unwrap_or(UNKNOWN).to_owned()
-        };
-        Stream::Text(Word::new(VARIABLE.replace_all(&text.text, value), text.span))
+        let filled = VARIABLE.replace_all(&text.text, |found: &Captures| {
+            let value = found.get(1).or(found.get(2)).and_then(|name| self.variable(name.as_str()));
+            value.filter(|value| value.len() < MAX_SUBSTITUTED_BYTES).unwrap_or(UNKNOWN)
+        });
+        Stream::Text(Word::new(filled, text.span))
     }
+}
+
+fn any_contains(words: &[Word], parts: &[&str]) -> bool {
+    words.iter().any(|word| parts.iter().any(|part| word.text.contains(part)))
+}
+
+fn any_starts_with(words: &[Word], prefixes: &[&str]) -> bool {
+    words.iter().any(|word| prefixes.iter().any(|prefix| word.text.starts_with(prefix)))
 }

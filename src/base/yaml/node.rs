@@ -223,7 +223,11 @@ impl Node {
         let bracketed = path.strip_prefix('[').and_then(|path| path.split_once(']'));
         let step = bracketed.map(|(key, rest)| (key, rest.trim_start_matches('.'))).or_else(|| path.split_once('.'));
         match step.unwrap_or((path, "")) {
-            ("*", rest) => self.children().for_each(|child| child.select(rest, visit)),
+            ("*", rest) => {
+                for child in self.children() {
+                    child.select(rest, visit);
+                }
+            }
             (key, rest) => self[key].select(rest, visit),
         }
     }

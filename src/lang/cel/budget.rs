@@ -15,7 +15,7 @@ pub struct Budget {
     patterns: FxHashSet<SmolStr>,
 }
 
-/// As many as the API server allows one expression, though it counts them differently.
+/// As many steps as the API server allows one expression, though it counts them differently.
 const MAX_COST: usize = 1_000_000;
 
 impl Budget {
@@ -37,13 +37,21 @@ impl Budget {
     fn weigh(&mut self, value: &Value, depth: usize) -> Outcome<()> {
         self.spend(if depth > MAX_DEPTH { usize::MAX } else { 1 + value.bulk() })?;
         match value {
-            Value::List(list) => list.items.iter().try_for_each(|item| self.weigh(item, depth + 1)),
-            Value::Map(pairs) => {
-                pairs.iter().flat_map(|(key, value)| [key, value]).try_for_each(|part| self.weigh(part, depth + 1))
+            Value::List(list) => {
+                for item in list.items.iter() {
+                    self.weigh(item, depth + 1)?;
+                }
             }
-            Value::Optional(Some(inner)) => self.weigh(inner, depth + 1),
-            _ => Ok(()),
+            Value::Map(pairs) => {
+                for (key, value) in pairs.iter() {
+                    self.weigh(key, depth + 1)?;
+                    self.weigh(value, depth + 1)?;
+                }
+            }
+            Value::Optional(Some(inner)) => self.weigh(inner, depth + 1)?,
+            _ => {}
         }
+        Ok(())
     }
 
     pub fn equal(&mut self, a: &Value, b: &Value) -> Outcome<bool> {
@@ -65,17 +73,20 @@ impl Budget {
                 let mine = a.entries();
                 let theirs = b.entries();
                 self.spend(mine.len() + theirs.len())?;
-                let same = |(key, value): &(Value, Value)| match b.get(key, self)? {
-                    Some(other) => self.equal(value, &other),
-                    None => Ok(false),
-                };
-                Ok(mine.len() == theirs.len() && all(mine.iter().map(same))?)
+                Ok(mine.len() == theirs.len() && all(mine.iter().map(|(key, value)| self.has_entry(b, key, value)))?)
             }
             (Value::Optional(Some(a)), Value::Optional(Some(b))) => self.equal(a, b),
             (Value::Null, Value::Null) | (Value::Optional(None), Value::Optional(None)) => Ok(true),
             (Value::Type(a), Value::Type(b)) => Ok(a == b),
             (Value::Opaque(a), Value::Opaque(b)) => Ok(a == b),
             _ => Ok(order(a, b) == Ok(Ordering::Equal)),
+        }
+    }
+
+    fn has_entry(&mut self, map: &Value, key: &Value, value: &Value) -> Outcome<bool> {
+        match map.get(key, self)? {
+            Some(found) => self.equal(value, &found),
+            None => Ok(false),
         }
     }
 
@@ -107,7 +118,7 @@ impl Budget {
     }
 }
 
-/// One `false` decides, even if other answers are unknown.
+/// Whether all answers are true. One `false` decides, even if other answers are unknown.
 pub fn all(answers: impl Iterator<Item = Outcome<bool>>) -> Outcome<bool> {
     let mut verdict = Ok(true);
     for answer in answers {

@@ -18,7 +18,7 @@ pub struct Checker<'a> {
     pub locals: Vec<SmolStr>,
 }
 
-/// `a.b.c`, if that is all there is.
+/// The text of an expression that is nothing but names and dots, such as `a.b.c`.
 fn dotted(syntax: &Syntax) -> Option<String> {
     match &syntax.form {
         Form::Name(name) => Some(name.to_string()),
@@ -67,15 +67,18 @@ impl Checker<'_> {
         Ok(self.expect(syntax, &[Type::Bool])?.0)
     }
 
-    /// Kubernetes wants the items of a literal to have one type.
+    /// Checks the items of a list or map literal, which Kubernetes wants to have one type.
     fn alike<'s>(&mut self, items: impl Iterator<Item = (bool, &'s Syntax)>) -> Checked<Vec<Expression>> {
         let mut first = Type::Dyn;
-        let check = |(is_optional, item)| {
+        let mut expressions = Vec::new();
+        for (is_optional, item) in items {
             let (expression, kind) = self.expect(item, &[if is_optional { Type::Optional } else { first }])?;
-            first = if first == Type::Dyn && !is_optional { kind } else { first };
-            Ok(expression)
-        };
-        items.map(check).collect()
+            if first == Type::Dyn && !is_optional {
+                first = kind;
+            }
+            expressions.push(expression);
+        }
+        Ok(expressions)
     }
 
     fn name(&self, name: &str, offset: usize) -> Checked {
@@ -122,7 +125,8 @@ impl Checker<'_> {
                 Ok((Expression::Logic { decisive: name == "||", operands }, Type::Bool))
             }
             ("?:", [condition, then, otherwise]) => {
-                let (condition, (then, first)) = (self.condition(condition)?, self.check(then)?);
+                let condition = self.condition(condition)?;
+                let (then, first) = self.check(then)?;
                 let (otherwise, second) = self.expect(otherwise, &[first])?;
                 let kind = if first == second { first } else { Type::Dyn };
                 Ok((Expression::Conditional(Box::new([condition, then, otherwise])), kind))
@@ -155,8 +159,10 @@ impl Checker<'_> {
         if let Some(qualified) = qualified.filter(|name| library::named(name).next().is_some()) {
             return self.call(&qualified, false, rest, offset);
         }
-        let fits = |row: &&(&str, usize, bool, Macro)| row.0 == name && row.1 + usize::from(row.2) + 1 == rest.len();
-        if let Some(&(_, variables, _, kind)) = MACROS.iter().find(fits) {
+        let found = MACROS.iter().find(|&&(known, variables, has_filter, _)| {
+            known == name && variables + usize::from(has_filter) + 1 == rest.len()
+        });
+        if let Some(&(_, variables, _, kind)) = found {
             return self.expand(kind, receiver, &rest[..variables], &rest[variables..]);
         }
         let ("or" | "orValue", [fallback]) = (name, rest) else { return self.call(name, true, arguments, offset) };
@@ -195,17 +201,11 @@ impl Checker<'_> {
         if library::named(name).next().is_none() {
             return Err(self.unknown_function(name, offset));
         }
-        let mut check = |argument: &Syntax| match &argument.form {
-            // What is formatted may be of any types.
-            Form::List(items) if name == "format" => {
-                let items = items.iter().map(|(is_optional, item)| Ok((*is_optional, self.check(item)?.0)));
-                Ok((Expression::List(items.collect::<Checked<_>>()?), Type::List))
-            }
-            _ => self.check(argument),
-        };
-        let (operands, kinds): (Vec<_>, Vec<_>) = arguments.iter().map(&mut check).collect::<Checked<_>>()?;
-        let fits = |function: &&Function| function.is_method == is_method && function.admits(kinds.iter().copied());
-        let overloads: Vec<&Function> = library::named(name).filter(fits).collect();
+        let checked = arguments.iter().map(|argument| self.argument(name, argument));
+        let (operands, kinds): (Vec<_>, Vec<_>) = checked.collect::<Checked<_>>()?;
+        let overloads: Vec<&Function> = library::named(name)
+            .filter(|function| function.is_method == is_method && function.admits(kinds.iter().copied()))
+            .collect();
         let is_comparable = !matches!(name, "==" | "!=") || kinds[0].admits(kinds[1]);
         let Some(first) = overloads.first().filter(|_| is_comparable) else {
             return Err(CompileError::invalid(offset, library::mismatch(name, is_method, &kinds)));
@@ -217,6 +217,17 @@ impl Checker<'_> {
         }
         let kind = if overloads.iter().all(|other| other.result == first.result) { first.result } else { Type::Dyn };
         Ok((Expression::Call(overloads, operands), kind))
+    }
+
+    fn argument(&mut self, function: &str, argument: &Syntax) -> Checked {
+        match &argument.form {
+            // The list that `format` is given may mix types.
+            Form::List(items) if function == "format" => {
+                let items = items.iter().map(|(is_optional, item)| Ok((*is_optional, self.check(item)?.0)));
+                Ok((Expression::List(items.collect::<Checked<_>>()?), Type::List))
+            }
+            _ => self.check(argument),
+        }
     }
 
     fn unknown_function(&self, name: &str, offset: usize) -> CompileError {

@@ -3,18 +3,19 @@
 use smol_str::SmolStr;
 
 use super::{CompileError, Value};
+use crate::lang::go::literal::{control_character, leading_code};
 
 #[derive(Clone, Debug)]
 pub enum Token {
     Name(SmolStr),
-    /// Without its sign, so the parser checks the range.
+    /// An integer without its sign, so the parser checks the range.
     Int(u64),
     Literal(Value<'static>),
     Mark(&'static str),
     End,
 }
 
-/// Longer ones stand before those that they start with.
+/// Operators and punctuation. Longer ones stand before those that they start with.
 const MARKS: [&str; 24] = [
     "==", "!=", "<=", ">=", "&&", "||", "<", ">", "(", ")", "[", "]", "{", "}", ".", ",", "?", ":", "+", "-", "*", "/",
     "%", "!",
@@ -36,7 +37,8 @@ pub fn tokens(text: &str) -> Result<Vec<(Token, usize)>, CompileError> {
             let offset = text.len() - rest.len();
             let (token, length) = token(rest).map_err(|message| CompileError::invalid(offset, message))?;
             tokens.push((token, offset));
-            (rest, end) = (&rest[length..], offset + length);
+            rest = &rest[length..];
+            end = offset + length;
         }
     }
 }
@@ -66,18 +68,29 @@ fn token(text: &str) -> Result<(Token, usize), String> {
     Ok((token, word.len()))
 }
 
+/// The offset at which the digits that start at `start` end.
+fn digits_end(text: &str, start: usize, radix: u32) -> usize {
+    start + text[start..].chars().take_while(|digit| digit.is_digit(radix)).count()
+}
+
+/// The offset at which a decimal number ends, with any fraction and exponent. Its whole part ends at `end`.
+fn double_end(text: &str, mut end: usize) -> usize {
+    if matches!(text.as_bytes()[end..], [b'.', b'0'..=b'9', ..]) {
+        end = digits_end(text, end + 1, 10);
+    }
+    match text.as_bytes()[end..] {
+        [b'e' | b'E', b'0'..=b'9', ..] => digits_end(text, end + 1, 10),
+        [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => digits_end(text, end + 2, 10),
+        _ => end,
+    }
+}
+
 fn number(text: &str) -> Option<(Token, usize)> {
-    let digits = |from: usize, radix| from + text[from..].chars().take_while(|c| c.is_digit(radix)).count();
-    let (start, radix) = if text.starts_with("0x") && digits(2, 16) > 2 { (2, 16) } else { (0, 10) };
-    let whole = digits(start, radix);
-    let mut end = whole;
-    if radix == 10 && text[end..].starts_with('.') && digits(end + 1, 10) > end + 1 {
-        end = digits(end + 1, 10);
-    }
-    if radix == 10 && text[end..].starts_with(['e', 'E']) {
-        let exponent = end + 1 + usize::from(text[end + 1..].starts_with(['+', '-']));
-        end = if digits(exponent, 10) > exponent { digits(exponent, 10) } else { end };
-    }
+    let is_hexadecimal = text.starts_with("0x") && digits_end(text, 2, 16) > 2;
+    let start = if is_hexadecimal { 2 } else { 0 };
+    let radix = if is_hexadecimal { 16 } else { 10 };
+    let whole = digits_end(text, start, radix);
+    let end = if is_hexadecimal { whole } else { double_end(text, whole) };
     if end > whole {
         let double = text[..end].parse().ok().filter(|double: &f64| double.is_finite())?;
         return Some((Token::Literal(Value::Double(double)), end));
@@ -98,7 +111,8 @@ fn string(text: &str, is_raw: bool, is_bytes: bool) -> Result<(Value<'static>, u
         if c == '\\' && !is_raw {
             let (escaped, length) = escape(rest, is_bytes)
                 .ok_or("this string has an unknown escape; write `\\\\` for a backslash, or use r'…'")?;
-            (c, rest) = (escaped, &rest[length..]);
+            c = escaped;
+            rest = &rest[length..];
             if is_bytes {
                 bytes.push(c as u8);
                 continue;
@@ -110,18 +124,15 @@ fn string(text: &str, is_raw: bool, is_bytes: bool) -> Result<(Value<'static>, u
     Ok((value, text.len() - rest.len() + quote.len()))
 }
 
-/// What follows a backslash, and its length.
+/// The character that an escape stands for, and the escape's length. `text` starts after the backslash.
 fn escape(text: &str, is_bytes: bool) -> Option<(char, usize)> {
-    let code = |from: usize, to: usize, radix| {
-        let digits = text.get(from..to).filter(|digits| !digits.starts_with('+'))?;
-        Some((char::from_u32(u32::from_str_radix(digits, radix).ok()?)?, to))
+    let (code, length) = match text.chars().next()? {
+        'x' | 'X' => (leading_code(&text[1..], 2, 16)?, 3),
+        'u' if !is_bytes => (leading_code(&text[1..], 4, 16)?, 5),
+        'U' if !is_bytes => (leading_code(&text[1..], 8, 16)?, 9),
+        '0'..='3' => (leading_code(text, 3, 8)?, 3),
+        itself @ ('\\' | '\'' | '"' | '`' | '?') => return Some((itself, 1)),
+        letter => return Some((control_character(letter)?, 1)),
     };
-    match text.chars().next()? {
-        'x' | 'X' => code(1, 3, 16),
-        'u' if !is_bytes => code(1, 5, 16),
-        'U' if !is_bytes => code(1, 9, 16),
-        '0'..='3' => code(0, 3, 8),
-        c @ ('\\' | '\'' | '"' | '`' | '?') => Some((c, 1)),
-        letter => Some((char::from(7 + "abtnvfr".find(letter)? as u8), 1)),
-    }
+    Some((char::from_u32(code)?, length))
 }

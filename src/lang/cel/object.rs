@@ -11,9 +11,9 @@ use crate::kube::is_placeholder;
 #[derive(Clone, Copy, Debug)]
 pub struct Object<'a> {
     pub node: &'a Node,
-    /// OpenAPI v3, as a CRD has it.
+    /// The OpenAPI v3 schema of the node, as a CRD has it.
     schema: Option<&'a Node>,
-    /// Where its key is written. None unless it is watched.
+    /// Where the node's key is written. None unless the node is watched.
     place: Option<Span>,
 }
 
@@ -36,7 +36,7 @@ impl<'a> Value<'a> {
         Object { node, schema: Some(schema), place: Some(Span::NONE) }.read()
     }
 
-    /// The map of the tree that it stands for.
+    /// The map of the tree that this value stands for.
     pub fn node(&self) -> Option<&'a Node> {
         if let Value::Object(object) = self { Some(object.node) } else { None }
     }
@@ -46,7 +46,7 @@ impl<'a> Value<'a> {
         if let Value::Object(Object { place: Some(place), .. }) = self { *place } else { Span::NONE }
     }
 
-    /// As data. What is unknown becomes a placeholder again.
+    /// The value as data. What is unknown becomes a placeholder again.
     pub fn to_node(&self) -> Outcome<Node> {
         Ok(match self {
             Value::Object(object) => object.node.clone(),
@@ -63,8 +63,8 @@ impl<'a> Value<'a> {
 }
 
 impl<'a> Object<'a> {
-    fn hint(&self, key: &str) -> &'a str {
-        self.schema.map_or("", |schema| schema[key].text())
+    fn hint(&self, key: &str) -> Option<&'a str> {
+        self.schema?[key].as_str()
     }
 
     fn read(self) -> Value<'a> {
@@ -73,11 +73,13 @@ impl<'a> Object<'a> {
             yaml::Value::Scalar(scalar) => self.scalar(scalar),
             yaml::Value::List(items) => {
                 let schema = self.schema.and_then(|schema| schema.get("items"));
-                let place = |item: &Node| item.entry("name").or(item.entries().first()).map_or(item.span, Entry::span);
-                let read = |node| Object { node, schema, place: self.place.map(|outer| place(node).or(outer)) }.read();
-                let is_unordered = matches!(self.hint("x-kubernetes-list-type"), "set" | "map");
+                let items = items.iter().map(|node| {
+                    let place = self.place.map(|outer| item_place(node).or(outer));
+                    Object { node, schema, place }.read()
+                });
+                let is_unordered = matches!(self.hint("x-kubernetes-list-type"), Some("set" | "map"));
                 let order = if is_unordered { Order::Any } else { Order::Fixed };
-                Value::List(Arc::new(List { items: items.iter().map(read).collect(), order }))
+                Value::List(Arc::new(List { items: items.collect(), order }))
             }
         }
     }
@@ -90,16 +92,18 @@ impl<'a> Object<'a> {
                 let double = scalar.as_float().unwrap_or(f64::NAN);
                 // On its way through JSON, 1.0 becomes 1.
                 let whole = scalar.as_int().or((double.fract() == 0.0).then_some(double as i128));
-                let int = whole.and_then(|int| i64::try_from(int).ok()).filter(|_| self.hint("type") != "number");
+                let int = whole.and_then(|int| i64::try_from(int).ok()).filter(|_| self.hint("type") != Some("number"));
                 int.map_or(Value::Double(double), Value::Int)
             }
             _ if is_placeholder(&scalar.text) => Value::Unknown,
             // A value that does not fit its format is a fault of its own.
             _ => match self.hint("format") {
-                "duration" => library::duration(&scalar.text),
-                "date" => library::timestamp(&format!("{}T00:00:00Z", scalar.text)),
-                "date-time" => library::timestamp(&scalar.text),
-                "byte" => data_encoding::BASE64.decode(scalar.text.as_bytes()).ok().map(|it| Value::Bytes(it.into())),
+                Some("duration") => library::duration(&scalar.text),
+                Some("date") => library::timestamp(&format!("{}T00:00:00Z", scalar.text)),
+                Some("date-time") => library::timestamp(&scalar.text),
+                Some("byte") => {
+                    data_encoding::BASE64.decode(scalar.text.as_bytes()).ok().map(|it| Value::Bytes(it.into()))
+                }
                 _ => Some(Value::String(scalar.text.clone())),
             }
             .unwrap_or(Value::Unknown),
@@ -129,15 +133,22 @@ impl<'a> Object<'a> {
     }
 
     pub(super) fn entries(&self) -> Vec<(Value<'a>, Value<'a>)> {
-        let key =
-            |entry: &Entry| if entry.key.contains("${") { Value::Unknown } else { Value::String(entry.key.clone()) };
         let entries = self.node.entries().iter().filter(|entry| self.is_set(entry));
-        entries.map(|entry| (key(entry), self.value(entry))).collect()
+        entries.map(|entry| (key_of(entry), self.value(entry))).collect()
     }
 
     pub(super) fn place_of(&self, key: &str) -> Span {
         self.place.map_or(Span::NONE, |own| self.entry(key).map_or(own, |entry| entry.span().or(own)))
     }
+}
+
+/// Where to point for an item of a list: at its name, or else at its first entry.
+fn item_place(item: &Node) -> Span {
+    item.entry("name").or(item.entries().first()).map_or(item.span, Entry::span)
+}
+
+fn key_of<'a>(entry: &Entry) -> Value<'a> {
+    if entry.key.contains("${") { Value::Unknown } else { Value::String(entry.key.clone()) }
 }
 
 /// `x__dash__y` is `x-y`, and `__namespace__` is `namespace`.

@@ -13,6 +13,7 @@ use crate::base::base64;
 use crate::base::source::{Files, Span, Store};
 use crate::base::yaml::{self, Dialect, Entry, Kind, Layout, Node, Scalar, Style};
 use crate::lang::go::bytes::{may_hold_raw_bytes, raw_byte, to_bytes};
+use crate::lang::go::literal::control_letter;
 use crate::lang::go::time::RFC3339_NANO;
 
 impl Value {
@@ -44,7 +45,7 @@ impl Value {
         })
     }
 
-    /// None if it holds a number that JSON cannot spell. The value must be known to be finite.
+    /// None if the value holds a number that JSON cannot spell. The value must not hold itself.
     pub fn to_json(&self) -> Option<serde_json::Value> {
         Some(match (self.simplified(), &self.data) {
             (Some(simple), _) => simple.to_json()?,
@@ -66,11 +67,12 @@ impl Value {
 
 /// The public fields of a struct in their order, by the names that they have in JSON.
 fn tagged(type_name: &str, fields: &[(&str, Value)]) -> Vec<(SmolStr, Value)> {
-    let tag = |field: &str| {
-        if type_name == "version.BuildInfo" { super::functions::snake_case(field).into() } else { field.into() }
-    };
     let public = fields.iter().filter(|(field, _)| field.starts_with(char::is_uppercase));
-    public.map(|(field, value)| (tag(field), value.clone())).collect()
+    public.map(|(field, value)| (json_name(type_name, field), value.clone())).collect()
+}
+
+fn json_name(type_name: &str, field: &str) -> SmolStr {
+    if type_name == "version.BuildInfo" { super::functions::snake_case(field).into() } else { field.into() }
 }
 
 fn json_number(float: f64) -> Option<String> {
@@ -107,14 +109,12 @@ fn to_node(value: &Value, layout: Layout, mixtures: &mut Mixtures) -> Option<Nod
             ));
         }
         Data::Map(dict, _) => {
-            let entry = |(key, item): &(SmolStr, Value)| {
-                Some(Entry {
-                    key: key.clone(),
-                    key_span: disguise(item.origin(), value.source),
-                    value: to_node(item, layout, mixtures)?,
-                })
-            };
-            return Some(Node::map(dict.entries().iter().map(entry).collect::<Option<_>>()?, span));
+            let mut entries = Vec::with_capacity(dict.entries().len());
+            for (key, item) in dict.entries().iter() {
+                let key_span = disguise(item.origin(), value.source);
+                entries.push(Entry { key: key.clone(), key_span, value: to_node(item, layout, mixtures)? });
+            }
+            return Some(Node::map(entries, span));
         }
         Data::Str(text) if may_hold_raw_bytes(&text.text) => {
             Scalar::string(text.text.replace(|c| raw_byte(c).is_some(), "\u{FFFD}"))
@@ -128,7 +128,7 @@ fn to_node(value: &Value, layout: Layout, mixtures: &mut Mixtures) -> Option<Nod
     Some(Node::scalar(scalar, span))
 }
 
-/// Without the last newline. The value must be known to be finite.
+/// The value as YAML, without the last newline. The value must not hold itself.
 pub fn to_yaml(value: &Value, layout: Layout, mixtures: &mut Mixtures) -> Option<Value> {
     let mut marks = vec![Mark::of(value.source)];
     let text = yaml::emit_traced(&to_node(value, layout, mixtures)?, layout, &mut |offset, span| {
@@ -137,7 +137,6 @@ pub fn to_yaml(value: &Value, layout: Layout, mixtures: &mut Mixtures) -> Option
         let holder = if is_key { Source(span.end) } else { Source::NONE };
         let mark = Mark { start: offset as u32, is_key, holder, mixture, ..Mark::of(Source(span.start)) };
         marks.pop_if(|last| last.start == mark.start);
-        let is_traced = |mark: &Mark| mark.source != Source::NONE || mark.mixture.is_some();
         if is_traced(&mark) || holder != Source::NONE || marks.last().is_none_or(is_traced) {
             marks.push(mark);
         }
@@ -145,7 +144,11 @@ pub fn to_yaml(value: &Value, layout: Layout, mixtures: &mut Mixtures) -> Option
     Some(Data::Str(Text::marked(text.strip_suffix('\n').unwrap_or(&text), marks)).into())
 }
 
-/// The first document. Each value keeps the source of the text that it is read from.
+fn is_traced(mark: &Mark) -> bool {
+    mark.source != Source::NONE || mark.mixture.is_some()
+}
+
+/// Reads the first document in a string. Each value keeps the source of the text that it is read from.
 pub fn from_yaml(string: &Value) -> Result<Value, String> {
     let file = Files::new(PathBuf::new(), Store::Disk).add(PathBuf::new(), string.str().into());
     let mut parsed = yaml::Tool::Unmarshal.parse(&file);
@@ -162,14 +165,19 @@ pub fn from_yaml(string: &Value) -> Result<Value, String> {
     }
 }
 
-/// `place` is where the node's key stands, or the node itself in a list.
-fn of_node(node: &Node, place: Span, string: &Value) -> Value {
-    let source_in = |span: Span| match string.as_text().filter(|text| !text.marks().is_empty()) {
+/// The setting that a part of a string came from.
+fn source_in(string: &Value, span: Span) -> Source {
+    match string.as_text().filter(|text| !text.marks().is_empty()) {
         Some(text) => text.marks_in(span.range()).take(8).map(|mark| mark.source).min().unwrap_or(Source::NONE),
         None => string.source,
-    };
+    }
+}
+
+/// Converts a node that was parsed from `string`. `place` is where the node's key stands,
+/// or the node itself in a list.
+fn of_node(node: &Node, place: Span, string: &Value) -> Value {
     let value = match &node.value {
-        yaml::Value::Scalar(scalar) => return Value::of_scalar(scalar).with_source(source_in(node.span)),
+        yaml::Value::Scalar(scalar) => return Value::of_scalar(scalar).with_source(source_in(string, node.span)),
         yaml::Value::List(items) => {
             Value::list(ListKind::Any, items.iter().map(|item| of_node(item, item.span, string)))
         }
@@ -182,7 +190,7 @@ fn of_node(node: &Node, place: Span, string: &Value) -> Value {
     // A map under no key starts with its first key, which is another setting.
     let is_bare = node.entries().first().is_some_and(|entry| entry.key_span.start == place.start);
     let first = string.as_text().filter(|_| is_bare).and_then(|text| text.marks_in(start.range()).next());
-    value.with_source(first.filter(|mark| mark.is_key).map_or_else(|| source_in(start), |mark| mark.holder))
+    value.with_source(first.filter(|mark| mark.is_key).map_or_else(|| source_in(string, start), |mark| mark.holder))
 }
 
 pub fn from_json(string: &Value) -> Result<Value, String> {
@@ -217,7 +225,7 @@ pub enum Json {
 }
 
 impl Json {
-    /// The value must be known to be finite.
+    /// The value must not hold itself.
     pub fn encode(self, value: &Value) -> Option<String> {
         let mut out = String::new();
         self.write(value, 0, &mut out).map(|()| out)
@@ -256,22 +264,23 @@ impl Json {
         out: &mut String,
     ) -> Option<()> {
         let breaks = self == Json::Pretty && items.len() > 0;
-        let new_line = |depth: usize, out: &mut String| {
-            if breaks {
-                out.extend(["\n", &"  ".repeat(depth)]);
-            }
-        };
         out.push(open);
         for (index, (key, item)) in items.enumerate() {
-            out.push_str(if index > 0 { "," } else { "" });
-            new_line(depth + 1, out);
+            if index > 0 {
+                out.push(',');
+            }
+            if breaks {
+                start_line(depth + 1, out);
+            }
             if let Some(key) = key {
                 self.string(key, out);
                 out.push_str(if breaks { ": " } else { ":" });
             }
             self.write(item, depth + 1, out)?;
         }
-        new_line(depth, out);
+        if breaks {
+            start_line(depth, out);
+        }
         out.push(close);
         Some(())
     }
@@ -281,7 +290,7 @@ impl Json {
         for c in text.chars() {
             let _ = match c {
                 '"' | '\\' => write!(out, "\\{c}"),
-                '\u{8}'..='\n' | '\u{c}' | '\r' => write!(out, "\\{}", b"btn fr"[c as usize - 8] as char),
+                '\u{8}'..='\n' | '\u{c}' | '\r' => write!(out, "\\{}", control_letter(c).unwrap_or(c)),
                 '<' | '>' | '&' if self == Json::Raw => out.write_char(c),
                 '\0'..' ' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => write!(out, "\\u{:04x}", c as u32),
                 _ if raw_byte(c).is_some() => out.write_str("\\ufffd"),
@@ -290,4 +299,8 @@ impl Json {
         }
         out.push('"');
     }
+}
+
+fn start_line(depth: usize, out: &mut String) {
+    out.extend(["\n", &"  ".repeat(depth)]);
 }

@@ -14,7 +14,7 @@ use crate::lang::go::literal::quote;
 /// Go ignores a width or precision beyond this.
 const MAX_WIDTH: usize = 1_000_000;
 
-/// All between `%` and the verb, and the verb.
+/// One directive of a format, such as `%-8.3f`.
 #[derive(Clone, Copy, Default)]
 struct Spec {
     left: bool,
@@ -27,9 +27,9 @@ struct Spec {
     verb: char,
 }
 
-/// The values must be known to be finite.
+/// Printing recurses, so callers first prove with [`Machine::weigh`] that a value does not hold itself.
 impl Value {
-    /// As `%v` prints it.
+    /// The value as `%v` prints it.
     pub(super) fn show(&self) -> Cow<'_, str> {
         match &self.data {
             Data::Str(text) => Cow::Borrowed(&text.text),
@@ -41,7 +41,7 @@ impl Value {
         }
     }
 
-    /// As an action prints it. Only there does Go find the `String` method of a pointer to a field.
+    /// The value as an action prints it. Only there does Go find the `String` method of a pointer to a field.
     pub(super) fn printed(&self) -> Cow<'_, str> {
         match self.as_object() {
             Some(Object::Record("common.KubeVersion", fields)) => fields[1].1.show(),
@@ -50,7 +50,7 @@ impl Value {
         }
     }
 
-    /// As `toString` gives it.
+    /// The value as `toString` gives it.
     pub(super) fn stringified(&self) -> Value {
         match &self.data {
             Data::Str(text) | Data::Bytes(text) => Value::new(Data::Str(text.clone()), self.source),
@@ -144,10 +144,12 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn take(&mut self, c: char) -> bool {
-        self.rest.strip_prefix(c).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(c) else { return false };
+        self.rest = rest;
+        true
     }
 
-    /// `[2]`, which picks the next argument.
+    /// Reads `[2]`, which picks the next argument.
     fn index(&mut self) {
         if self.take('[') {
             let (number, rest) = self.rest.split_once(']').unwrap_or(("", self.rest));
@@ -155,20 +157,24 @@ impl Reader<'_> {
                 Ok(number) if (1..=self.arguments.len()).contains(&number) => self.next = number - 1,
                 _ => self.bad_index = true,
             }
-            (self.rest, self.reordered) = (rest, true);
+            self.rest = rest;
+            self.reordered = true;
         }
     }
 
-    /// Digits, or `*` for the next argument.
+    /// Reads a width or a precision: digits, or `*` for the next argument.
     fn number(&mut self, complaint: &str, out: &mut Builder) -> Option<i64> {
         self.index();
-        let fits = |number: &i64| number.unsigned_abs() <= MAX_WIDTH as u64;
         if !self.take('*') {
             let (digits, rest) = self.rest.split_at(self.rest.bytes().take_while(u8::is_ascii_digit).count());
             self.rest = rest;
-            return digits.parse().ok().filter(fits);
+            return digits.parse().ok().filter(is_allowed_width);
         }
-        let number = self.arguments.get(self.next).inspect(|_| self.next += 1).and_then(Value::as_int).filter(fits);
+        let argument = self.arguments.get(self.next);
+        if argument.is_some() {
+            self.next += 1;
+        }
+        let number = argument.and_then(Value::as_int).filter(is_allowed_width);
         if number.is_none() {
             out.push(complaint);
         }
@@ -177,19 +183,19 @@ impl Reader<'_> {
 
     fn spec(&mut self, out: &mut Builder) -> Option<Spec> {
         let (flags, rest) = self.rest.split_at(self.rest.bytes().take_while(|byte| b"-+# 0".contains(byte)).count());
-        let [left, plus, sharp, space, zero] = ['-', '+', '#', ' ', '0'].map(|flag| flags.contains(flag));
-        (self.rest, self.bad_index) = (rest, false);
+        self.rest = rest;
+        self.bad_index = false;
         let width = self.number("%!(BADWIDTH)", out).unwrap_or(0);
         let precision = self.take('.').then(|| self.number("%!(BADPREC)", out).unwrap_or(0).max(0) as usize);
         self.index();
         let verb = self.rest.chars().next()?;
         self.take(verb);
         Some(Spec {
-            left: left || width < 0,
-            plus,
-            sharp,
-            space,
-            zero,
+            left: flags.contains('-') || width < 0,
+            plus: flags.contains('+'),
+            sharp: flags.contains('#'),
+            space: flags.contains(' '),
+            zero: flags.contains('0'),
             width: width.unsigned_abs() as usize,
             precision,
             verb,
@@ -240,8 +246,9 @@ impl Spec {
             (Data::Object(object), _) => match &**object {
                 Object::Record(name, fields) => {
                     let open = if name.starts_with('*') { "&{" } else { "{" };
-                    let named = |name| Some(name).filter(|_| self.plus && self.verb == 'v');
-                    return self.sequence(value, open, fields.iter().map(|(name, item)| (named(*name), item)), out);
+                    let shows_names = self.plus && self.verb == 'v';
+                    let items = fields.iter().map(|(name, item)| (shows_names.then_some(*name), item));
+                    return self.sequence(value, open, items, out);
                 }
                 Object::Version(version, _) => self.string(&version.to_string()),
                 Object::Time(time) => self.string(&time.to_string()),
@@ -289,11 +296,14 @@ impl Spec {
 
     /// Zeros that pad a number stand after its sign.
     fn signed(self, negative: bool, prefix: &str, digits: &str, least: usize) -> String {
-        let sign = match () {
-            _ if negative => "-",
-            _ if self.plus && self.verb != 'v' => "+",
-            _ if self.space => " ",
-            _ => "",
+        let sign = if negative {
+            "-"
+        } else if self.plus && self.verb != 'v' {
+            "+"
+        } else if self.space {
+            " "
+        } else {
+            ""
         };
         let least = if self.zero && !self.left { least.max(self.width.saturating_sub(sign.len())) } else { least };
         [sign, prefix, &"0".repeat(least.saturating_sub(digits.len())), digits].concat()
@@ -301,7 +311,6 @@ impl Spec {
 
     fn integer(self, int: i64) -> Option<String> {
         let size = int.unsigned_abs();
-        let character = || u32::try_from(int).ok().and_then(char::from_u32).unwrap_or('\u{FFFD}').to_string();
         let (prefix, digits) = match self.verb {
             'v' | 'd' => ("", size.to_string()),
             'b' => ("0b", format!("{size:b}")),
@@ -309,8 +318,8 @@ impl Spec {
             'O' => ("0o", format!("{size:o}")),
             'x' => ("0x", format!("{size:x}")),
             'X' => ("0X", format!("{size:X}")),
-            'c' => return Some(character()),
-            'q' => return Some(quote(&character(), '\'', self.plus)),
+            'c' => return Some(character(int)),
+            'q' => return Some(quote(&character(int), '\'', self.plus)),
             'U' => return Some(format!("U+{int:04X}")),
             _ => return None,
         };
@@ -329,11 +338,6 @@ impl Spec {
         let size = float.abs();
         // Rust's formatting takes no precision beyond 16 bits, and a float has no digits there.
         let precision = self.precision.map(|precision| precision.min(2000));
-        let scientific = |precision: usize| {
-            let text = format!("{size:.precision$e}");
-            let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-            (digits.to_owned(), exponent.parse::<i32>().unwrap_or(0))
-        };
         let digits = match (self.verb.to_ascii_lowercase(), precision) {
             ('v' | 'g' | 'e' | 'f', _) if float.is_nan() => return Some("NaN".to_owned()),
             ('v' | 'g' | 'e' | 'f', _) if float.is_infinite() => {
@@ -341,23 +345,11 @@ impl Spec {
             }
             ('f', precision) => format!("{size:.*}", precision.unwrap_or(6)),
             ('e', precision) => {
-                let (digits, exponent) = scientific(precision.unwrap_or(6));
+                let (digits, exponent) = scientific(size, precision.unwrap_or(6));
                 format!("{digits}e{exponent:+03}")
             }
             ('v' | 'g', None) => format_float(size),
-            ('v' | 'g', Some(precision)) => {
-                let precision = precision.max(1);
-                let trimmed = |text: &str| match text.contains('.') {
-                    true => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
-                    false => text.to_owned(),
-                };
-                match scientific(precision - 1) {
-                    (digits, exponent) if exponent < -4 || exponent >= precision as i32 => {
-                        format!("{}e{exponent:+03}", trimmed(&digits))
-                    }
-                    (_, exponent) => trimmed(&format!("{size:.*}", (precision as i32 - 1 - exponent) as usize)),
-                }
-            }
+            ('v' | 'g', Some(precision)) => with_significant_digits(size, precision.max(1)),
             _ => return None,
         };
         let digits = if self.verb.is_ascii_uppercase() { digits.to_uppercase() } else { digits };
@@ -379,4 +371,34 @@ impl Spec {
             _ => return None,
         })
     }
+}
+
+fn is_allowed_width(number: &i64) -> bool {
+    number.unsigned_abs() <= MAX_WIDTH as u64
+}
+
+/// The character with this code, or else the replacement character.
+fn character(code: i64) -> String {
+    u32::try_from(code).ok().and_then(char::from_u32).unwrap_or(char::REPLACEMENT_CHARACTER).to_string()
+}
+
+/// The mantissa with `precision` digits after the point, and the exponent.
+fn scientific(number: f64, precision: usize) -> (String, i32) {
+    let text = format!("{number:.precision$e}");
+    let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+    (digits.to_owned(), exponent.parse().unwrap_or(0))
+}
+
+/// `%g` with a precision, which uses an exponent only for a large or a tiny number.
+fn with_significant_digits(number: f64, count: usize) -> String {
+    let (digits, exponent) = scientific(number, count - 1);
+    if exponent < -4 || exponent >= count as i32 {
+        return format!("{}e{exponent:+03}", without_trailing_zeros(&digits));
+    }
+    let decimals = (count as i32 - 1 - exponent) as usize;
+    without_trailing_zeros(&format!("{number:.decimals$}")).to_owned()
+}
+
+fn without_trailing_zeros(number: &str) -> &str {
+    if number.contains('.') { number.trim_end_matches('0').trim_end_matches('.') } else { number }
 }

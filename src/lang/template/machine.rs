@@ -41,7 +41,7 @@ impl Trees {
 struct Template {
     tree: Arc<Tree>,
     body: usize,
-    /// The text that it was parsed from: a file's, or a string given to `tpl`.
+    /// The text that the template was parsed from: a file's, or a string given to `tpl`.
     origin: Value,
 }
 
@@ -49,7 +49,7 @@ struct Template {
 pub(super) struct Frame<'f> {
     pub text: &'f str,
     pub origin: &'f Value,
-    /// Where its variables start.
+    /// Where the call's variables start among the machine's.
     pub base: usize,
 }
 
@@ -83,7 +83,7 @@ impl Frame<'_> {
 pub struct Machine<'a> {
     trees: &'a Trees,
     templates: FxHashMap<SmolStr, Template>,
-    /// Defined by the `tpl` strings that are running.
+    /// The templates defined by the `tpl` strings that are running.
     local: Vec<(SmolStr, Template)>,
     pub(super) out: Builder,
     pub(super) variables: Vec<(SmolStr, Value)>,
@@ -92,7 +92,7 @@ pub struct Machine<'a> {
     steps: usize,
     /// The setting that the current statement looked at.
     pub(super) recent: Source,
-    /// The same for each condition around it.
+    /// The setting that each condition around the current statement looked at.
     pub(super) guards: Vec<Source>,
     /// How often something was sought in the cluster, and not found.
     pub(super) cluster_misses: usize,
@@ -102,10 +102,10 @@ pub struct Machine<'a> {
     pub mixtures: Mixtures,
     pub usage: Usage,
     pub(super) exploring: bool,
-    /// Inside a branch that is switched off.
-    pub(super) pretending: bool,
+    /// Whether the machine is exploring a branch that is switched off.
+    pub(super) in_disabled_branch: bool,
     entered: FxHashSet<SmolStr>,
-    /// Some templates are not available, so one that is not defined may read anything.
+    /// Whether some templates are not available, so that one that is not defined may read anything.
     pub is_partial: bool,
 }
 
@@ -128,7 +128,7 @@ impl<'a> Machine<'a> {
             mixtures: Mixtures::default(),
             usage,
             exploring: false,
-            pretending: false,
+            in_disabled_branch: false,
             entered: FxHashSet::default(),
             is_partial: false,
         }
@@ -168,8 +168,11 @@ impl<'a> Machine<'a> {
             let failure = Box::new(Failure { help: error.help, ..*Cause::Broken.because(error.message) });
             Frame { text, origin, base: 0 }.place(error.at, failure)
         })?;
-        let template = |body: usize| Template { tree: tree.clone(), body, origin: origin.clone() };
-        Ok(tree.bodies.iter().enumerate().map(|(index, body)| (body.name.clone(), template(index))).collect())
+        let mut templates = Vec::with_capacity(tree.bodies.len());
+        for (index, body) in tree.bodies.iter().enumerate() {
+            templates.push((body.name.clone(), Template { tree: tree.clone(), body: index, origin: origin.clone() }));
+        }
+        Ok(templates)
     }
 
     /// The output of a file. `seed` sets its random values apart from those of other releases.
@@ -254,7 +257,7 @@ impl<'a> Machine<'a> {
             self.entered.insert(name.clone());
             // With its condition ignored, a recursion would never end.
             let most = if name == "tpl" { 3 } else { 1 };
-            if self.pretending && self.calls.iter().filter(|call| *call == name).count() >= most {
+            if self.in_disabled_branch && self.calls.iter().filter(|call| *call == name).count() >= most {
                 self.usage.let_go(dot);
                 return Ok(());
             }
@@ -302,7 +305,7 @@ impl<'a> Machine<'a> {
         self.spend(bytes / BYTES_PER_STEP)
     }
 
-    /// To be asked before a text of this size is made.
+    /// Fails if a text of this size is too large. Ask before making the text.
     pub(super) fn allow(bytes: usize) -> Outcome<()> {
         if bytes > MAX_TEXT_BYTES {
             return Err(Cause::Limit.because(format!("it makes a text of more than {} MiB", MAX_TEXT_BYTES >> 20)));
@@ -315,7 +318,7 @@ impl<'a> Machine<'a> {
         self.walk(value, 0, true)
     }
 
-    /// The same for a walk that shares texts instead of reading them.
+    /// Like [`Machine::weigh`], for a walk that shares texts instead of reading them.
     pub(super) fn weigh_shape(&mut self, value: &Value) -> Outcome<()> {
         self.walk(value, 0, false)
     }
@@ -327,7 +330,11 @@ impl<'a> Machine<'a> {
         }
         match &value.data {
             Data::Str(text) | Data::Bytes(text) if reads_texts => self.spend_bytes(text.text.len())?,
-            Data::List(list, _) => list.items.iter().try_for_each(|item| self.walk(item, depth + 1, reads_texts))?,
+            Data::List(list, _) => {
+                for item in list.items.iter() {
+                    self.walk(item, depth + 1, reads_texts)?;
+                }
+            }
             Data::Map(dict, _) => {
                 for (key, item) in dict.entries().iter() {
                     self.spend_bytes(key.len())?;

@@ -84,11 +84,12 @@ fn content(a: &[Value]) -> Text {
 
 fn by_base_name(m: &mut Machine, files: &Value, encode: fn(Value) -> Value) -> Outcome<Value> {
     m.weigh(files)?;
-    let entry = |(name, file): (smol_str::SmolStr, Value)| {
-        (name.rsplit('/').next().unwrap_or("").to_owned(), encode(file.stringified()))
-    };
-    Ok(to_yaml(&Value::map(MapKind::Any, files.entries().into_iter().map(entry)), Layout::Standard, &mut m.mixtures)
-        .unwrap_or("".into()))
+    let mut entries = Vec::new();
+    for (path, file) in files.entries() {
+        let base_name = path.rsplit('/').next().unwrap_or_default().to_owned();
+        entries.push((base_name, encode(file.stringified())));
+    }
+    Ok(to_yaml(&Value::map(MapKind::Any, entries), Layout::Standard, &mut m.mixtures).unwrap_or("".into()))
 }
 
 const API_VERSIONS: &[Function] = &[function("Has", "s", |m, a| {

@@ -25,11 +25,11 @@ pub fn length(text: &[u8]) -> usize {
 fn part_length(text: &[u8]) -> usize {
     let digits = text.strip_prefix(b"+").or(text.strip_prefix(b"-")).unwrap_or(text);
     let exponent_marks = if matches!(digits, [b'0', b'x' | b'X', ..]) { b"pP" } else { b"eE" };
-    let belongs = |index: &usize| match text[*index] {
-        b'+' | b'-' => exponent_marks.contains(&text[index - 1]),
+    let rest = text.windows(2).take_while(|pair| match pair[1] {
+        b'+' | b'-' => exponent_marks.contains(&pair[0]),
         byte => byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_'),
-    };
-    1 + (1..text.len()).take_while(belongs).count()
+    });
+    1 + rest.count()
 }
 
 pub fn parse(text: &str) -> Option<Number> {

@@ -37,9 +37,9 @@ impl Machine<'_> {
         let length = self.out.text.len();
         let variables = self.variables[frame.base..].to_vec();
         self.spend(variables.len() / 4)?;
-        let was_pretending = std::mem::replace(&mut self.pretending, true);
+        let was_pretending = std::mem::replace(&mut self.in_disabled_branch, true);
         let outcome = run(self);
-        self.pretending = was_pretending;
+        self.in_disabled_branch = was_pretending;
         // Inside a call, there is no telling what the caller would have done with the text.
         match self.is_in_call() {
             true => self.usage.let_text_go(self.out.marks_from(length)),

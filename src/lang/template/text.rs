@@ -108,8 +108,8 @@ pub struct Builder {
 
 impl Builder {
     fn mark(&mut self, mark: Mark) {
-        let continues = |last: &Mark| !mark.verbatim && *last == Mark { start: last.start, ..mark };
-        if !self.marks.last().is_some_and(continues) {
+        let continues_last = self.marks.last().is_some_and(|last| *last == Mark { start: last.start, ..mark });
+        if mark.verbatim || !continues_last {
             self.marks.push(mark);
         }
     }

@@ -11,14 +11,14 @@ use super::{Data, MapKind, Mark, Source, Value};
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 enum Fate {
     Unread,
-    /// It went where it cannot be followed, and may be read there.
+    /// The setting went where it cannot be followed, and may be read there.
     Lost,
     Read,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
-    /// By source. Sources past its end are not followed.
+    /// What became of each source. Sources past the end are not followed.
     fates: Vec<Fate>,
     /// The keys that were looked up in each map, whether or not they were there.
     asked: FxHashMap<Source, FxHashSet<SmolStr>>,
@@ -49,6 +49,10 @@ impl Usage {
     /// Whether any setting is followed. The first source is only their root.
     pub(super) fn is_following(&self) -> bool {
         self.fates.len() > 1
+    }
+
+    fn is_yet_to_be_read(&self, source: Source) -> bool {
+        self.fates.get(source.0 as usize).is_some_and(|fate| *fate != Fate::Read)
     }
 
     fn raise(&mut self, source: Source, fate: Fate) {
@@ -86,10 +90,10 @@ impl Usage {
     }
 
     /// Takes those settings of a text as read that cannot be found again in what was made of it.
-    /// The result must be known to be finite.
+    /// The result must not hold itself.
     pub(super) fn read_dropped(&mut self, marks: &[Mark], result: &Value) {
-        let is_open = |source: &Source| self.fates.get(source.0 as usize).is_some_and(|fate| *fate != Fate::Read);
-        let mut dropped: FxHashSet<Source> = marks.iter().map(|mark| mark.source).filter(is_open).collect();
+        let sources = marks.iter().map(|mark| mark.source);
+        let mut dropped: FxHashSet<Source> = sources.filter(|source| self.is_yet_to_be_read(*source)).collect();
         let mut pending = vec![result.clone()];
         while let Some(value) = pending.pop().filter(|_| !dropped.is_empty()) {
             for source in value.marks().iter().map(|mark| mark.source).chain([value.source]) {
@@ -97,7 +101,9 @@ impl Usage {
             }
             push_children(&value, &mut pending);
         }
-        dropped.into_iter().for_each(|source| self.raise(source, Fate::Read));
+        for source in dropped {
+            self.raise(source, Fate::Read);
+        }
     }
 
     /// Takes all that is in `value` as read.

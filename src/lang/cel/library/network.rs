@@ -55,7 +55,7 @@ pub const FUNCTIONS: &[Function] =
         method("containsCIDR", &[Cidr, Str], Bool, contains_network),
     ];
 
-/// It must have a scheme or start with a slash, as in a request, where `#` has no meaning.
+/// Parses a URL, which must have a scheme or start with a slash, as in a request, where `#` has no meaning.
 pub fn url(text: &str) -> Option<Url> {
     let as_request = Url::parse(&text.replace('#', "%23")).filter(|url| !url.host.contains('#'))?;
     Url::parse(text).filter(|_| !as_request.scheme.is_empty() || text.starts_with('/') || text == "*")
@@ -73,10 +73,14 @@ fn address(value: &Value) -> Outcome<IpAddr> {
 
 fn network(value: &Value) -> Outcome<IpNet> {
     let Value::String(text) = value else { return Ok(*opaque!(Cidr, *value)) };
-    let parse = |(address, length): (&str, &str)| {
-        IpNet::new(parse_address(address)?, length.parse().ok().filter(|bits: &u8| bits.to_string() == length)?).ok()
-    };
-    text.split_once('/').and_then(parse).ok_or("the string is not a network such as 10.0.0.0/8".into())
+    parse_network(text).ok_or("the string is not a network such as 10.0.0.0/8".into())
+}
+
+/// The length may have no sign and no leading zeros.
+fn parse_network(text: &str) -> Option<IpNet> {
+    let (address, length) = text.split_once('/')?;
+    let bits = length.parse::<u8>().ok().filter(|bits| bits.to_string() == length)?;
+    IpNet::new(parse_address(address)?, bits).ok()
 }
 
 fn is_link_local(address: IpAddr) -> bool {

@@ -5,10 +5,11 @@ use data_encoding::HEXLOWER;
 use super::{Opaque, time};
 use crate::base::yaml::format_float;
 use crate::lang::cel::{Budget, Error, Outcome, Type, Value};
+use crate::lang::go::literal::control_letter;
+use crate::lang::go::time::RFC3339_NANO;
 
-/// As `%s` writes it.
+/// A value as `%s` writes it.
 pub fn show(value: &Value) -> Outcome<String> {
-    let joined = |parts: Outcome<Vec<String>>| parts.map(|parts| parts.join(", "));
     Ok(match value {
         Value::Unknown => return Err(Error::Unknown),
         Value::Null => "null".to_owned(),
@@ -19,17 +20,17 @@ pub fn show(value: &Value) -> Outcome<String> {
         Value::Double(double) => format_float(*double),
         Value::String(text) => text.to_string(),
         Value::Bytes(bytes) => str::from_utf8(bytes).map_err(|_| "the bytes are not UTF-8")?.to_owned(),
-        Value::Timestamp(..) => time::of(value).format("2006-01-02T15:04:05.999999999Z07:00"),
+        Value::Timestamp(..) => time::of(value).format(RFC3339_NANO),
         Value::Duration(_) => format!("{}s", value.double() / 1e9),
         Value::Type(kind) => kind.name().to_owned(),
-        Value::List(_) => format!("[{}]", joined(value.items()?.iter().map(literal).collect())?),
+        Value::List(_) => format!("[{}]", value.items()?.iter().map(literal).collect::<Outcome<Vec<_>>>()?.join(", ")),
         Value::Map(_) | Value::Object(_) => {
-            let pair = |(key, value): &(Value, Value)| Ok(format!("{}:{}", literal(key)?, literal(value)?));
-            let mut pairs: Outcome<Vec<String>> = value.entries().iter().map(pair).collect();
-            for pairs in pairs.iter_mut() {
-                pairs.sort();
+            let mut pairs = Vec::new();
+            for (key, value) in value.entries() {
+                pairs.push(format!("{}:{}", literal(&key)?, literal(&value)?));
             }
-            format!("{{{}}}", joined(pairs)?)
+            pairs.sort();
+            format!("{{{}}}", pairs.join(", "))
         }
         Value::Opaque(opaque) if let Opaque::Ip(address) = &**opaque => address.to_string(),
         Value::Opaque(opaque) if let Opaque::Cidr(network) = &**opaque => network.to_string(),
@@ -39,7 +40,7 @@ pub fn show(value: &Value) -> Outcome<String> {
     })
 }
 
-/// As it is written inside a list or map.
+/// A value as it is written inside a list or map.
 fn literal(value: &Value) -> Outcome<String> {
     Ok(match value {
         Value::String(text) => quote(text),
@@ -53,11 +54,15 @@ fn literal(value: &Value) -> Outcome<String> {
 }
 
 pub fn quote(text: &str) -> String {
-    let spell = |c: char| match c {
-        '\u{7}'..='\r' => [Some('\\'), Some(char::from(b"abtnvfr"[c as usize - 7]))],
-        _ => [matches!(c, '"' | '\\').then_some('\\'), Some(c)],
-    };
-    format!("\"{}\"", text.chars().flat_map(spell).flatten().collect::<String>())
+    let mut out = String::from('"');
+    for character in text.chars() {
+        match control_letter(character) {
+            Some(letter) => out.extend(['\\', letter]),
+            None if matches!(character, '"' | '\\') => out.extend(['\\', character]),
+            None => out.push(character),
+        }
+    }
+    out + "\""
 }
 
 pub fn format(template: &str, arguments: &[Value], budget: &mut Budget) -> Outcome<String> {
@@ -103,7 +108,7 @@ fn clause(verb: char, precision: usize, value: &Value) -> Outcome<String> {
     })
 }
 
-/// With commas between the thousands, as the server's English locale has it.
+/// A number with commas between the thousands, as the server's English locale has it.
 fn grouped(number: &str) -> String {
     let mut text = number.to_owned();
     let first = usize::from(number.starts_with('-'));

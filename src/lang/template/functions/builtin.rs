@@ -97,16 +97,20 @@ fn incomparable<T>(a: &Value, b: &Value) -> Outcome<T> {
     Err(failure)
 }
 
-fn equal(a: &Value, b: &Value) -> Outcome<bool> {
-    let is_nil = |value: &Value| match &value.data {
+/// Whether a value is nil, or is a nil list or map.
+fn is_any_nil(value: &Value) -> bool {
+    match &value.data {
         Data::List(list, _) => list.is_nil,
         Data::Map(dict, _) => dict.is_nil,
         _ => value.is_nil(),
-    };
+    }
+}
+
+fn equal(a: &Value, b: &Value) -> Outcome<bool> {
     match (&a.data, &b.data) {
         (Data::Int(a) | Data::Int64(a), Data::Int(b) | Data::Int64(b)) => Ok(a == b),
-        _ if a.is_nil() || b.is_nil() || (a.kind() == b.kind() && (is_nil(a) || is_nil(b))) => {
-            Ok(is_nil(a) == is_nil(b))
+        _ if a.is_nil() || b.is_nil() || (a.kind() == b.kind() && (is_any_nil(a) || is_any_nil(b))) => {
+            Ok(is_any_nil(a) == is_any_nil(b))
         }
         _ if a.kind() == b.kind() && !a.is_collection() => Ok(a.same(b)),
         _ => incomparable(a, b),

@@ -6,8 +6,7 @@ pub const FUNCTIONS: &[Function] = &[
     function("upper", "s", |_, a| Ok(by_previous(a[0].str(), |_, c| Some(upper(c))).into())),
     function("lower", "s", |_, a| Ok(by_previous(a[0].str(), |_, c| Some(lower(c))).into())),
     function("title", "s", |_, a| {
-        let separates = |c: char| c.is_whitespace() || (c.is_ascii() && !c.is_ascii_alphanumeric() && c != '_');
-        Ok(by_previous(a[0].str(), |previous, c| Some(if separates(previous) { upper(c) } else { c })).into())
+        Ok(by_previous(a[0].str(), |previous, c| Some(if separates_words(previous) { upper(c) } else { c })).into())
     }),
     function("untitle", "s", |_, a| {
         Ok(by_previous(a[0].str(), |previous, c| Some(if previous.is_whitespace() { lower(c) } else { c })).into())
@@ -35,6 +34,10 @@ fn lower(c: char) -> char {
 /// Maps each character, given the one before it or a space.
 fn by_previous(text: &str, change: impl Fn(char, char) -> Option<char>) -> String {
     std::iter::once(' ').chain(text.chars()).zip(text.chars()).filter_map(|(previous, c)| change(previous, c)).collect()
+}
+
+fn separates_words(c: char) -> bool {
+    c.is_whitespace() || (c.is_ascii() && !c.is_ascii_alphanumeric() && c != '_')
 }
 
 fn is_connector(c: char) -> bool {
@@ -117,20 +120,22 @@ pub fn snake_case(text: &str) -> String {
 /// `http2xx` gives `http_2xx`, and `Bld4Floor` gives `bld4_floor`.
 fn joined_by(connector: char, text: &str) -> String {
     let words = words(text);
-    let class_at = |index: usize| words.get(index).map(|(class, _)| *class);
     let mut out = String::new();
     let mut in_number = false;
     for (index, (class, word)) in words.iter().enumerate() {
-        let follows_word =
-            !matches!(class_at(index.wrapping_sub(1)), None | Some(Class::Connector | Class::Punctuation));
+        let previous = words[..index].last().map(|(class, _)| *class);
+        let next = words.get(index + 1).map(|(class, _)| *class);
+        let follows_word = !matches!(previous, None | Some(Class::Connector | Class::Punctuation));
         let separated = match class {
             Class::Connector | Class::Punctuation => false,
-            Class::Digit => !in_number && class_at(index + 1) == Some(Class::Small),
+            Class::Digit => !in_number && next == Some(Class::Small),
             Class::Small => !in_number,
             Class::Capital | Class::Other => true,
         };
         in_number = *class == Class::Digit || (in_number && *class == Class::Small);
-        out.extend((follows_word && separated).then_some(connector));
+        if follows_word && separated {
+            out.push(connector);
+        }
         out.extend(word.chars().map(|c| if is_connector(c) { connector } else { lower(c) }));
     }
     out

@@ -26,29 +26,28 @@ pub const FUNCTIONS: &[Function] = &[
         Ok(BASE64.encode(&[&start[..], &cipher.encrypt_padded_vec::<Pkcs7>(&to_bytes(a[1].str()))].concat()).into())
     }),
     function("decryptAES", "ss", |_, a| {
-        let decrypt = || {
-            let bytes = BASE64.decode(a[1].str().as_bytes()).ok()?;
-            let Some((start, body)) = bytes.split_first_chunk::<16>() else { return bytes.is_empty().then(Vec::new) };
-            cbc::Decryptor::<aes::Aes256>::new(&key(&a[0]).into(), &(*start).into())
-                .decrypt_padded_vec::<Pkcs7>(body)
-                .ok()
-        };
-        Ok((*from_bytes(&decrypt().ok_or("`decryptAES` cannot decrypt this text with this key")?)).into())
+        let plain = decrypt(&a[0], a[1].str()).ok_or("`decryptAES` cannot decrypt this text with this key")?;
+        Ok((*from_bytes(&plain)).into())
     }),
-    function("buildCustomCert", "ss", |_, a| {
-        let pem = |value: &Value| {
-            let bytes =
-                BASE64.decode(value.str().as_bytes()).ok().filter(|bytes| from_bytes(bytes).contains("-----BEGIN "));
-            bytes
-                .map(|bytes| from_bytes(&bytes).into_owned())
-                .ok_or("`buildCustomCert` needs a certificate and a key, as PEM in base 64")
-        };
-        Ok(certificate(pem(&a[0])?, pem(&a[1])?))
-    }),
+    function("buildCustomCert", "ss", |_, a| Ok(certificate(decode_pem(&a[0])?, decode_pem(&a[1])?))),
 ];
 
 pub fn certificate(certificate: String, key: String) -> Value {
     Value::record("sprig.certificate", vec![("Cert", certificate.into()), ("Key", key.into())])
+}
+
+/// `encoded` is the initialisation vector and the ciphertext, in base64.
+fn decrypt(password: &Value, encoded: &str) -> Option<Vec<u8>> {
+    let bytes = BASE64.decode(encoded.as_bytes()).ok()?;
+    let Some((start, body)) = bytes.split_first_chunk::<16>() else { return bytes.is_empty().then(Vec::new) };
+    let cipher = cbc::Decryptor::<aes::Aes256>::new(&key(password).into(), &(*start).into());
+    cipher.decrypt_padded_vec::<Pkcs7>(body).ok()
+}
+
+fn decode_pem(encoded: &Value) -> Result<String, &'static str> {
+    let text = BASE64.decode(encoded.str().as_bytes()).ok().map(|bytes| from_bytes(&bytes).into_owned());
+    let pem = text.filter(|text| text.contains("-----BEGIN "));
+    pem.ok_or("`buildCustomCert` needs a certificate and a key, as PEM in base 64")
 }
 
 fn hash<D: Digest>(text: &Value) -> Value {
@@ -59,6 +58,11 @@ fn hash<D: Digest>(text: &Value) -> Value {
 fn key(password: &Value) -> [u8; 32] {
     let bytes = to_bytes(password.str());
     std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0))
+}
+
+/// A name as the Master Password algorithm hashes it: after the algorithm's scope and the name's length.
+fn scoped(name: &str) -> Vec<u8> {
+    [b"com.lyndir.masterpassword", &(name.len() as u32).to_be_bytes()[..], name.as_bytes()].concat()
 }
 
 /// The Master Password algorithm.
@@ -78,8 +82,6 @@ fn derive_password(m: &mut Machine, a: &[Value]) -> Outcome<Value> {
     };
     // The key is slow to derive on purpose.
     m.spend(500_000)?;
-    let scoped =
-        |text: &str| [b"com.lyndir.masterpassword", &(text.len() as u32).to_be_bytes()[..], text.as_bytes()].concat();
     let mut key = [0; 64];
     let cost = scrypt::Params::new(15, 8, 2).expect("the parameters are valid");
     scrypt::scrypt(a[2].str().as_bytes(), &scoped(a[3].str()), &cost, &mut key).expect("the key's length is valid");

@@ -54,7 +54,9 @@ fn encode(m: &mut Machine, value: &Value, layout: Layout) -> Outcome<Option<Valu
 fn decode(m: &mut Machine, text: &Value, read: fn(&Value) -> Decoded) -> Outcome<Decoded> {
     m.spend(text.str().len() / 4)?;
     let decoded = read(text);
-    decoded.iter().try_for_each(|value| m.weigh(value))?;
+    if let Ok(value) = &decoded {
+        m.weigh(value)?;
+    }
     Ok(decoded)
 }
 
@@ -79,8 +81,12 @@ fn as_list(decoded: Decoded, for_null: Value, prefix: &str) -> Value {
     expect(decoded, for_null, prefix).unwrap_or_else(|error| Value::list(ListKind::Any, [error.into()]))
 }
 
+/// Whether a character has no place in base64.
+fn is_foreign(character: char) -> bool {
+    !character.is_ascii_alphanumeric() && !"+/=\r\n".contains(character)
+}
+
 fn decoded(encoding: &Encoding, name: &str, text: &str) -> Value {
-    let is_foreign = |c: char| !c.is_ascii_alphanumeric() && !"+/=\r\n".contains(c);
     match encoding.decode(text.as_bytes()) {
         Ok(bytes) => (*from_bytes(&bytes)).into(),
         Err(error) => {

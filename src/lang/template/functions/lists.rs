@@ -41,11 +41,9 @@ pub const FUNCTIONS: &[Function] = &[
     }),
     function("slice mustSlice", "la*", |_, a| match &a[0].data {
         Data::List(all, kind) if !all.items.is_empty() => {
-            let bound = |index: usize, otherwise: usize| a.get(index).map_or(otherwise, |bound| to_int(bound) as usize);
-            let part = all
-                .items
-                .get(bound(1, 0)..bound(2, all.items.len()))
-                .ok_or("`slice` reaches past the end of a list")?;
+            let start = a.get(1).map_or(0, |bound| to_int(bound) as usize);
+            let end = a.get(2).map_or(all.items.len(), |bound| to_int(bound) as usize);
+            let part = all.items.get(start..end).ok_or("`slice` reaches past the end of a list")?;
             Ok(Value::list(*kind, part.iter().cloned()))
         }
         _ => Ok(Value::NIL),

@@ -5,11 +5,7 @@ use crate::lang::template::failure::{Outcome, broken};
 use crate::lang::template::{Data, ListKind, Machine, MapKind, Source, Value};
 
 pub const FUNCTIONS: &[Function] = &[
-    function("dict", "v*", |m, a| {
-        a.iter().step_by(2).try_for_each(|key| m.weigh(key))?;
-        let key = |key: &Value| key.stringified().as_text().map(|text| text.text.clone()).unwrap_or_default();
-        Ok(Value::map(MapKind::Any, a.chunks(2).map(|pair| (key(&pair[0]), pair.get(1).cloned().unwrap_or("".into())))))
-    }),
+    function("dict", "v*", dict),
     function("get", "ms", |m, a| Ok(m.look_up(&a[0], &a[1]).unwrap_or("".into()))),
     function("hasKey", "ms", |m, a| Ok(m.look_up(&a[0], &a[1]).is_some().into())),
     function("set", "msv", |m, a| {
@@ -17,7 +13,7 @@ pub const FUNCTIONS: &[Function] = &[
         Ok(a[0].retyped(MapKind::Any))
     }),
     function("unset", "ms", |m, a| {
-        if let (Some(old), Some(dict)) = (m.look_up(&a[0], &a[1]), a[0].as_dict().filter(|_| !m.pretending)) {
+        if let (Some(old), Some(dict)) = (m.look_up(&a[0], &a[1]), a[0].as_dict().filter(|_| !m.in_disabled_branch)) {
             m.spend(dict.entries().len() / 16)?;
             m.usage.let_go(&old);
             dict.remove(a[1].str());
@@ -35,7 +31,9 @@ pub const FUNCTIONS: &[Function] = &[
         let mut entries = a[0].entries();
         m.spend(entries.len() * a.len().max(3))?;
         for key in &a[1..] {
-            m.look_up(&a[0], key).inspect(|old| m.usage.let_go(old));
+            if let Some(old) = m.look_up(&a[0], key) {
+                m.usage.let_go(&old);
+            }
             entries.retain(|(name, _)| name != key.str());
         }
         Ok(Value::map(MapKind::Any, entries).with_source(a[0].source))
@@ -59,6 +57,22 @@ pub const FUNCTIONS: &[Function] = &[
     function("merge mustMerge", "mm*", |m, a| merge_all(m, a, false)),
     function("mergeOverwrite mustMergeOverwrite", "mm*", |m, a| merge_all(m, a, true)),
 ];
+
+/// The arguments are keys and values in turn. A last key without a value gets the empty string.
+fn dict(m: &mut Machine, a: &[Value]) -> Outcome<Value> {
+    for key in a.iter().step_by(2) {
+        m.weigh(key)?;
+    }
+    let entries = a.chunks(2).map(|pair| {
+        let key = pair[0].stringified().as_text().map(|text| text.text.clone()).unwrap_or_default();
+        (key, pair.get(1).cloned().unwrap_or("".into()))
+    });
+    Ok(Value::map(MapKind::Any, entries))
+}
+
+fn is_nil_map(value: &Value) -> bool {
+    value.as_dict().is_some_and(|dict| dict.is_nil)
+}
 
 fn set(m: &mut Machine, map: &Value, key: &str, value: &Value) -> Outcome<()> {
     let dict = map.as_dict().filter(|dict| !dict.is_nil).ok_or("`set` needs a map, and gets nothing")?;
@@ -87,9 +101,11 @@ fn dig(m: &mut Machine, a: &[Value]) -> Outcome<Value> {
 }
 
 fn merge_all(m: &mut Machine, a: &[Value], overwrites: bool) -> Outcome<Value> {
-    let is_nil = |map: &Value| map.as_dict().is_some_and(|dict| dict.is_nil);
-    let into = if is_nil(&a[0]) && !a.iter().all(is_nil) { Value::empty_map() } else { a[0].retyped(MapKind::Any) };
-    a[1..].iter().try_for_each(|from| merge(m, &into, from, overwrites))?;
+    let needs_new_map = is_nil_map(&a[0]) && !a.iter().all(is_nil_map);
+    let into = if needs_new_map { Value::empty_map() } else { a[0].retyped(MapKind::Any) };
+    for from in &a[1..] {
+        merge(m, &into, from, overwrites)?;
+    }
     Ok(into.with_source(a.iter().map(|map| map.source).min().unwrap_or(Source::NONE)))
 }
 

@@ -52,25 +52,32 @@ fn encode(value: &Value) -> Result<String, &'static str> {
     Ok(out)
 }
 
-/// A map, or a list of maps.
+fn is_map(value: &Value) -> bool {
+    value.as_dict().is_some()
+}
+
+/// Whether a value is a map, or a list of maps.
 fn is_table(value: &Value) -> bool {
-    let is_map = |value: &Value| value.as_dict().is_some();
     is_map(value) || value.as_list().is_some_and(|items| !items.is_empty() && items.iter().all(is_map))
 }
 
-/// Without nulls, and with tables last.
+/// A key as TOML spells it, in quotes if it needs them.
+fn spell_key(key: &str) -> String {
+    if !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+        return key.to_owned();
+    }
+    let mut quoted = String::new();
+    string(key, &mut quoted);
+    quoted
+}
+
+/// The entries of a map without its nulls, and with its tables last.
 fn entries(map: &Value) -> Vec<(String, Value)> {
-    let spelt = |key: &str| {
-        let mut quoted = String::new();
-        string(key, &mut quoted);
-        let is_bare = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-        if is_bare { key.to_owned() } else { quoted }
-    };
     let mut entries: Vec<_> = map
         .entries()
         .into_iter()
         .filter(|(_, value)| !value.is_nil())
-        .map(|(key, value)| (spelt(&key), value))
+        .map(|(key, value)| (spell_key(&key), value))
         .collect();
     entries.sort_by_key(|(_, value)| is_table(value));
     entries

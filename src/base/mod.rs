@@ -10,6 +10,7 @@ mod git_config;
 pub mod lock;
 pub mod memo;
 pub mod own_file;
+pub mod placeholder;
 pub mod source;
 pub mod table;
 pub mod timings;

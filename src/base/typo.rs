@@ -44,10 +44,8 @@ fn is_misspelling(wrong: &str, right: &str) -> bool {
     if wrong == right || wrong.len() > LONGEST_NAME || wrong.len().abs_diff(right.len()) > SHORTEST_WORD {
         return false;
     }
-    let words =
-        |name: &str| -> Vec<String> { name.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase).collect() };
-    let wrong_words = words(wrong);
-    let right_words = words(right);
+    let wrong_words = lower_case_words(wrong);
+    let right_words = lower_case_words(right);
     if wrong_words.concat() == right_words.concat() {
         return true;
     }
@@ -57,6 +55,10 @@ fn is_misspelling(wrong: &str, right: &str) -> bool {
         && a.len().min(b.len()) >= SHORTEST_WORD
         && a.matches(char::is_numeric).eq(b.matches(char::is_numeric))
         && strsim::osa_distance(a, b) <= if a.len() > 9 { 2 } else { 1 }
+}
+
+fn lower_case_words(name: &str) -> Vec<String> {
+    name.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase).collect()
 }
 
 /// Whether two words differ in at most one typo, apart from case.
@@ -77,8 +79,8 @@ pub fn is_garbled(key: &str, name: &str) -> bool {
         }
 }
 
-/// Lower is nearer: first typos, then the same words in another order, then a longer or
-/// shorter form of the name.
+/// How far apart two names are, if they are related. Lower is nearer: first typos, then the
+/// same words in another order, then a longer or shorter form of the name.
 fn distance(a: &str, b: &str) -> Option<usize> {
     let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
     if long.len() > 300 {

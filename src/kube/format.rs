@@ -40,19 +40,14 @@ impl Format {
 
     /// What `text` must be and is not, in words that follow "and".
     pub fn fault(self, text: &str) -> Option<String> {
-        let longest = |most: usize| {
-            (text.len() > most).then(|| format!("must have at most {most} characters, not {}", text.chars().count()))
-        };
-        let unless = |is_valid: bool, reason: &str| (!is_valid).then(|| format!("must {reason}"));
-        let made_of = |others: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || others.contains(c));
         match self {
-            Format::Label => longest(63).or_else(|| {
+            Format::Label => too_long(text, 63).or_else(|| {
                 unless(is_label(text), "hold only lower-case letters, digits and `-`, with no `-` at either end")
             }),
             Format::LetterLabel => Format::Label
                 .fault(text)
                 .or_else(|| unless(text.starts_with(|c: char| c.is_ascii_lowercase()), "start with a letter")),
-            Format::Subdomain => longest(253).or_else(|| {
+            Format::Subdomain => too_long(text, 253).or_else(|| {
                 let reason =
                     "hold only lower-case letters, digits, `-` and `.`, each part between two letters or digits";
                 unless(text.split('.').all(is_label), reason)
@@ -70,17 +65,17 @@ impl Format {
                     .or_else(|| unless(!name.is_empty(), "have a name"))
                     .or_else(|| Format::LabelValue.fault(name))
             }
-            Format::LabelValue => longest(63).or_else(|| {
-                let is_valid = made_of("-_.") && text.trim_matches(['-', '_', '.']) == text;
+            Format::LabelValue => too_long(text, 63).or_else(|| {
+                let is_valid = is_made_of(text, "-_.") && text.trim_matches(['-', '_', '.']) == text;
                 unless(is_valid, "hold only letters, digits, `-`, `_` and `.`, with a letter or digit at both ends")
             }),
-            Format::PortName => longest(15).or_else(|| Format::Label.fault(text)).or_else(|| {
+            Format::PortName => too_long(text, 15).or_else(|| Format::Label.fault(text)).or_else(|| {
                 let has_letter = text.contains(|c: char| c.is_ascii_lowercase());
                 let reason = if has_letter { "not hold `--`" } else { "hold a letter, or be a number without quotes" };
                 unless(has_letter && !text.contains("--"), reason)
             }),
-            Format::DataKey => longest(253).or_else(|| {
-                let is_valid = made_of("-_.") && !matches!(text, "" | ".") && !text.starts_with("..");
+            Format::DataKey => too_long(text, 253).or_else(|| {
+                let is_valid = is_made_of(text, "-_.") && !matches!(text, "" | ".") && !text.starts_with("..");
                 unless(is_valid, "hold only letters, digits, `-`, `_` and `.`, and not start with `..`")
             }),
             Format::StrictVariable => Format::DataKey.fault(text).or_else(|| {
@@ -89,7 +84,7 @@ impl Format {
             Format::Variable => {
                 unless(text.chars().all(|c| matches!(c, ' '..='~') && c != '='), "be printable ASCII without `=`")
             }
-            Format::Header => unless(!text.is_empty() && made_of("-"), "hold only letters, digits and `-`"),
+            Format::Header => unless(!text.is_empty() && is_made_of(text, "-"), "hold only letters, digits and `-`"),
             Format::Ip => unless(ip(text).is_some(), "be an IP address"),
             Format::Cidr => unless(cidr(text).is_some(), "be a range of addresses, such as 10.0.0.0/8"),
             Format::DescendingPath => unless(text.split('/').all(|part| part != ".."), "not hold `..`"),
@@ -103,6 +98,20 @@ impl Format {
     }
 }
 
+fn too_long(text: &str, max_bytes: usize) -> Option<String> {
+    (text.len() > max_bytes).then(|| format!("must have at most {max_bytes} characters, not {}", text.chars().count()))
+}
+
+/// The words for a broken requirement. None if it is met.
+fn unless(is_met: bool, requirement: &str) -> Option<String> {
+    (!is_met).then(|| format!("must {requirement}"))
+}
+
+/// Whether `text` has only letters, digits and the characters in `others`.
+fn is_made_of(text: &str, others: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_alphanumeric() || others.contains(c))
+}
+
 fn is_label(text: &str) -> bool {
     !text.is_empty()
         && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
@@ -113,8 +122,8 @@ fn is_label(text: &str) -> bool {
 /// The server still takes leading zeros in an IPv4 address.
 pub fn ip(text: &str) -> Option<IpAddr> {
     text.parse().ok().or_else(|| {
-        let number = |part: &str| part.parse::<u8>().ok().filter(|_| !part.starts_with('+'));
-        let parts: Vec<u8> = text.split('.').map(number).collect::<Option<_>>()?;
+        let parts: Vec<u8> =
+            text.split('.').map(|part| part.parse().ok().filter(|_| !part.starts_with('+'))).collect::<Option<_>>()?;
         <[u8; 4]>::try_from(parts).ok().map(IpAddr::from)
     })
 }

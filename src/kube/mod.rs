@@ -3,7 +3,6 @@
 pub mod format;
 pub mod kinds;
 pub mod merge_keys;
-pub mod placeholder;
 pub mod pods;
 pub mod quantity;
 pub mod schema;
@@ -11,7 +10,7 @@ pub mod selector;
 pub mod unrendered;
 
 use crate::base::diagnostic::Subject;
-pub use placeholder::{is_literal_name, is_placeholder, is_variable};
+pub use crate::base::placeholder::{self, is_literal_name, is_placeholder, is_variable};
 
 use crate::base::yaml::Node;
 

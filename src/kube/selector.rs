@@ -33,13 +33,13 @@ impl Selector {
             depth += i32::from(c == '(') - i32::from(c == ')');
             c == ',' && depth == 0
         });
-        let requirement = |part: &str| {
-            Requirement::parse(part.trim()).ok_or_else(|| format!("`{}` is not a valid selector", part.trim()))
-        };
-        parts.map(requirement).collect::<Result<_, _>>().map(Selector)
+        let requirements = parts
+            .map(str::trim)
+            .map(|part| Requirement::parse(part).ok_or_else(|| format!("`{part}` is not a valid selector")));
+        requirements.collect::<Result<_, _>>().map(Selector)
     }
 
-    /// From `matchLabels` and `matchExpressions`.
+    /// Reads a selector with `matchLabels` and `matchExpressions`.
     pub fn from_node(selector: &Node) -> Selector {
         let labels = selector["matchLabels"].entries().iter().map(|label| Requirement {
             key: label.key.to_string(),
@@ -65,29 +65,38 @@ impl Selector {
 
     /// Like [`Selector::matches`]. None if that depends on a placeholder, or on a label that is not known.
     pub fn decide(&self, labels: &Node, is_known: impl Fn(&str) -> bool) -> Option<bool> {
-        let is_open = |Requirement { key, test }: &Requirement| match test {
-            _ if !is_known(key) || is_placeholder(labels.text()) => true,
-            Test::In(values) | Test::NotIn(values) if labels.get(key).is_some() => {
-                is_placeholder(labels[key].text()) || values.iter().any(|value| is_placeholder(value))
+        let mut verdict = Some(true);
+        for requirement in &self.0 {
+            if !is_known(&requirement.key) || requirement.depends_on_placeholder(labels) {
+                verdict = None;
+            } else if !requirement.holds(labels) {
+                return Some(false);
             }
-            _ => false,
-        };
-        let fails = self.0.iter().any(|requirement| !is_open(requirement) && !requirement.holds(labels));
-        (fails || !self.0.iter().any(is_open)).then_some(!fails)
+        }
+        verdict
     }
 }
 
 impl Requirement {
+    fn depends_on_placeholder(&self, labels: &Node) -> bool {
+        match (&self.test, labels.get(&self.key)) {
+            _ if is_placeholder(labels.text()) => true,
+            (Test::In(values) | Test::NotIn(values), Some(label)) => {
+                is_placeholder(label.text()) || values.iter().any(|value| is_placeholder(value))
+            }
+            _ => false,
+        }
+    }
+
     fn holds(&self, labels: &Node) -> bool {
         let value = labels.get(&self.key).map(Node::text);
-        let number = || value.and_then(|value| value.parse::<i64>().ok());
         match &self.test {
             Test::In(values) => values.iter().any(|wanted| Some(wanted.as_str()) == value),
             Test::NotIn(values) => values.iter().all(|unwanted| Some(unwanted.as_str()) != value),
             Test::Exists => value.is_some(),
             Test::Missing => value.is_none(),
-            Test::Greater(bound) => number().is_some_and(|number| number > *bound),
-            Test::Less(bound) => number().is_some_and(|number| number < *bound),
+            Test::Greater(bound) => value.and_then(parse_number).is_some_and(|number| number > *bound),
+            Test::Less(bound) => value.and_then(parse_number).is_some_and(|number| number < *bound),
         }
     }
 
@@ -99,27 +108,34 @@ impl Requirement {
         }
         let (key, rest) = text.split_at(text.find([' ', '=', '!', '<', '>', '(']).unwrap_or(text.len()));
         let rest = rest.trim();
-        let values = |list: &str| -> Option<Vec<String>> {
-            list.split(',')
-                .map(str::trim)
-                .map(|value| Format::LabelValue.takes(value).then(|| value.to_owned()))
-                .collect()
-        };
-        let set = |text: &str| values(text.trim().strip_prefix('(')?.strip_suffix(')')?);
         let operator =
             ["==", "!=", "=", ">", "<", "in", "notin", ""].into_iter().find(|operator| rest.starts_with(operator))?;
         let test = match (operator, &rest[operator.len()..]) {
-            ("==" | "=", value) => Test::In(values(value)?),
-            ("!=", value) => Test::NotIn(values(value)?),
+            ("==" | "=", value) => Test::In(parse_values(value)?),
+            ("!=", value) => Test::NotIn(parse_values(value)?),
             (">", bound) => Test::Greater(bound.trim().parse().ok()?),
             ("<", bound) => Test::Less(bound.trim().parse().ok()?),
-            ("in", list) => Test::In(set(list)?),
-            ("notin", list) => Test::NotIn(set(list)?),
+            ("in", list) => Test::In(parse_set(list)?),
+            ("notin", list) => Test::NotIn(parse_set(list)?),
             (_, "") => Test::Exists,
             _ => return None,
         };
         Format::QualifiedName.takes(key).then(|| Requirement { key: key.to_owned(), test })
     }
+}
+
+fn parse_number(text: &str) -> Option<i64> {
+    text.parse().ok()
+}
+
+/// Reads `a,b`. None if one of the values is not a valid value of a label.
+fn parse_values(list: &str) -> Option<Vec<String>> {
+    list.split(',').map(str::trim).map(|value| Format::LabelValue.takes(value).then(|| value.to_owned())).collect()
+}
+
+/// Reads `(a,b)`.
+fn parse_set(text: &str) -> Option<Vec<String>> {
+    parse_values(text.trim().strip_prefix('(')?.strip_suffix(')')?)
 }
 
 #[cfg(test)]

@@ -4,21 +4,21 @@ use smol_str::SmolStr;
 
 use crate::base::yaml::Node;
 
-/// An unavailable chart or base excuses only the names that it could plausibly make.
+/// An unavailable chart or base suppresses findings only about names that it could plausibly create.
 #[derive(Clone, Debug, Default)]
 pub struct UnrenderedSource {
-    /// Empty if it could be any.
+    /// The source's namespace. Empty if it could be any.
     pub namespace: SmolStr,
-    /// It could make any name that holds one of these: its release's, its chart's.
+    /// The source could create any name that holds one of these: its release's, its chart's.
     pub stems: Vec<SmolStr>,
-    /// And these very names, which its values mention.
+    /// The exact names that its values mention, which it could create too.
     pub names: Vec<SmolStr>,
     /// The sections of its values that can be switched on. It could make names that start with these.
     pub components: Vec<SmolStr>,
-    /// It has values, so it makes a kind that few charts make only if they or its name hint at that.
+    /// Whether the source has values. Then it makes a kind that few charts make only if they or its name hint at that.
     pub has_values: bool,
-    /// Its input is broken, and that is reported already. It excuses every name in its namespace, so
-    /// that one cause gives one finding.
+    /// Whether its input is broken, which is reported already. It could then create every name in its
+    /// namespace, so that one cause gives one finding.
     pub is_broken: bool,
 }
 
@@ -64,24 +64,24 @@ impl UnrenderedSource {
 
     /// Takes its stems from the words of names, paths or URLs.
     pub fn named<'a>(sources: impl IntoIterator<Item = &'a str>) -> UnrenderedSource {
-        let mut gap = UnrenderedSource::default();
+        let mut unrendered = UnrenderedSource::default();
         for source in sources {
             let bundled = BUNDLES.iter().filter(|(chart, _)| source.ends_with(chart)).flat_map(|(_, parts)| *parts);
-            gap.stems.extend(bundled.map(SmolStr::new));
+            unrendered.stems.extend(bundled.map(SmolStr::new));
             let whole = source.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
             // `argo-cd` makes `argocd-server`, and `kube-prometheus-stack` makes `prometheus-operated`.
             let words = whole
                 .clone()
                 .flat_map(|name| name.split('-'))
                 .filter(|word| word.len() > 3 && !matches!(*word, "operator" | "controller" | "system" | "kube"));
-            gap.stems.extend(
+            unrendered.stems.extend(
                 whole
                     .chain(words)
                     .map(squash)
                     .filter(|stem| stem.len() > 1 && NOISE.split(' ').all(|noise| stem != noise)),
             );
         }
-        gap
+        unrendered
     }
 
     /// Adds the names that these values mention, and takes name overrides for stems.
@@ -90,7 +90,9 @@ impl UnrenderedSource {
         // What it is made from is no hint at what it makes.
         let mut values = values.clone();
         for field in ["sourceRef", "repoURL"] {
-            values.as_map_mut().map(|map| map.remove(field));
+            if let Some(map) = values.as_map_mut() {
+                map.remove(field);
+            }
         }
         values.walk(&mut |node| {
             self.names.extend(node.as_str().filter(|text| text.len() < 254).map(SmolStr::new));
@@ -109,20 +111,33 @@ impl UnrenderedSource {
 
     /// Like [`UnrenderedSource::could_create`], for an object whose kind is known.
     pub fn could_create_a(&self, group: &str, kind: &str, namespace: &str, name: &str) -> bool {
-        let is_hinted_at = |hints: &[&str]| {
-            let hints_at = |text: &SmolStr| {
-                text == kind || (text.len() < 40 && hints.iter().any(|hint| text.to_ascii_lowercase().contains(hint)))
-            };
-            self.stems.iter().chain(&self.names).any(hints_at)
-        };
         let hints: Option<&[&str]> = match kind {
             "Namespace" if !self.namespace.is_empty() => Some(&["namespace"]),
             _ => RARE_KINDS.iter().find(|(its_group, _)| *its_group == group).map(|(_, hints)| *hints),
         };
-        let is_component =
-            || self.namespace == namespace && self.components.iter().any(|it| squash(name).starts_with(it.as_str()));
-        (self.could_create(namespace, name) || is_component())
-            && (self.is_broken || !self.has_values || hints.is_none_or(is_hinted_at))
+        (self.could_create(namespace, name) || self.is_component(namespace, name))
+            && (self.is_broken || !self.has_values || hints.is_none_or(|hints| self.hints_at(kind, hints)))
+    }
+
+    /// Whether the source's name or values mention `kind`, or hold one of `hints` in a short word.
+    fn hints_at(&self, kind: &str, hints: &[&str]) -> bool {
+        self.stems.iter().chain(&self.names).any(|text| {
+            text == kind || (text.len() < 40 && hints.iter().any(|hint| text.to_ascii_lowercase().contains(hint)))
+        })
+    }
+
+    fn is_component(&self, namespace: &str, name: &str) -> bool {
+        self.namespace == namespace
+            && self.components.iter().any(|component| squash(name).starts_with(component.as_str()))
+    }
+
+    fn could_be_named(&self, name: &str) -> bool {
+        let squashed = squash(name);
+        self.stems.iter().any(|stem| squashed.contains(stem.as_str())) || self.mentions(name)
+    }
+
+    fn mentions(&self, name: &str) -> bool {
+        self.names.iter().any(|known| known == name)
     }
 
     /// Whether its pods or Services could have a label with this value.
@@ -136,18 +151,15 @@ impl UnrenderedSource {
     /// An empty `namespace` is none, or one that is not known.
     pub fn could_create(&self, namespace: &str, name: &str) -> bool {
         let here = self.namespace.is_empty() || namespace.is_empty() || self.namespace == namespace;
-        let name_derives = || {
-            let squashed = squash(name);
-            self.stems.iter().any(|stem| squashed.contains(stem.as_str()))
-                || self.names.iter().any(|known| known == name)
-        };
+        if here && self.is_broken {
+            return true;
+        }
         // A chart writes to another namespace only if its values name it, or to kube-system.
-        let elsewhere = || namespace == "kube-system" || self.names.iter().any(|known| known == namespace);
-        (here && self.is_broken) || ((here || elsewhere()) && name_derives())
+        (here || namespace == "kube-system" || self.mentions(namespace)) && self.could_be_named(name)
     }
 }
 
-/// In lower case, without what separates words.
+/// A name in lower case, without what separates words.
 pub fn squash(name: &str) -> SmolStr {
     name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{Digest, Pin};
+use crate::base::placeholder::is_unknown_source;
 use crate::base::wording;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -171,8 +172,7 @@ impl FetchRequest {
     }
 
     fn new(kind: Kind, address: &str, name: &str, select: Select) -> Option<FetchRequest> {
-        let is_unknown = |text: &str| ["${", "$(", "{{", "ENC[", "<path:"].iter().any(|mark| text.contains(mark));
-        if address.is_empty() || [address, name, select.parts().1].into_iter().any(is_unknown) {
+        if address.is_empty() || [address, name, select.parts().1].into_iter().any(is_unknown_source) {
             return None;
         }
         // A query may hold a token, and still tells two files apart.

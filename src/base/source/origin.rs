@@ -10,7 +10,7 @@ use super::{Files, Span};
 /// How a piece of text was made from other text.
 #[derive(Clone, Debug)]
 pub enum Derivation {
-    /// It is the content of the YAML scalar at this span.
+    /// The text is the content of the YAML scalar at this span.
     Scalar(Span, Quoting),
     Rendered(Rendering),
 }
@@ -57,6 +57,17 @@ pub struct Piece {
 pub struct Flow {
     pub from: Span,
     pub to: Span,
+}
+
+impl Piece {
+    /// The part of the template that a verbatim piece copied to `start..end` of the output.
+    fn copied_from(&self, start: u32, end: u32) -> Span {
+        Span { file: self.template.file, start: self.template_offset(start), end: self.template_offset(end) }
+    }
+
+    fn template_offset(&self, output_offset: u32) -> u32 {
+        (self.template.start + output_offset.saturating_sub(self.start)).min(self.template.end)
+    }
 }
 
 impl Rendering {
@@ -121,11 +132,12 @@ impl Files {
         let Some(Derivation::Rendered(rendering)) = &file.derivation else { return Vec::new() };
         let pieces = rendering.pieces_of(span);
         let ends = pieces.iter().skip(1).map(|next| next.start).chain([span.end]);
-        let copied = |(piece, end): (&Piece, u32)| {
-            let shift = |at: u32| (piece.template.start + at.saturating_sub(piece.start)).min(piece.template.end);
-            Span { file: piece.template.file, start: shift(span.start), end: shift(end) }
-        };
-        pieces.iter().zip(ends).filter(|(piece, _)| piece.verbatim).map(copied).collect()
+        pieces
+            .iter()
+            .zip(ends)
+            .filter(|(piece, _)| piece.verbatim)
+            .map(|(piece, end)| piece.copied_from(span.start, end))
+            .collect()
     }
 
     /// Where the text of `span` is written just as it reads, so that an edit there is an edit of it.
@@ -150,7 +162,8 @@ impl Files {
         let last = range.end.saturating_sub(1).max(range.start);
         let Some(start) = align(source, quoting, content, range.start) else { return scalar };
         let end = align(source, quoting, content, last).map_or(start, |at| at + usize::from(!range.is_empty()));
-        let (start, end) = (source.floor_char_boundary(start), source.ceil_char_boundary(end.max(start)));
+        let end = source.ceil_char_boundary(end.max(start));
+        let start = source.floor_char_boundary(start);
         Span { file: scalar.file, start: scalar.start + start as u32, end: scalar.start + end as u32 }
     }
 
@@ -158,12 +171,7 @@ impl Files {
         let pieces = &rendering.pieces;
         let first = pieces.partition_point(|piece| piece.start <= span.start).saturating_sub(1);
         let Some(piece) = pieces.get(first) else { return self.origin(rendering.release) };
-        let mut template = piece.template;
-        if piece.verbatim {
-            let shift =
-                |offset: u32| (piece.template.start + offset.saturating_sub(piece.start)).min(piece.template.end);
-            template = Span { file: template.file, start: shift(span.start), end: shift(span.end) };
-        }
+        let template = if piece.verbatim { piece.copied_from(span.start, span.end) } else { piece.template };
         let template = self.origin(template).span;
         // A value explains a span only if the span is short: `name: {{ .Values.x }}`, not a whole object.
         let on_one_line = self.of(span).is_some_and(|file| !file.slice(span).trim_end().contains('\n'));
@@ -185,12 +193,16 @@ impl Files {
     }
 }
 
+/// The offset of the line after the one that holds `from`.
+fn next_line(text: &[u8], from: usize) -> Option<usize> {
+    text[from..].iter().position(|&byte| byte == b'\n').map(|length| from + length + 1)
+}
+
 /// Finds the offset in a scalar's source that spells `content[target]`.
 ///
 /// Folding and indentation only change white space, so the two are walked side by side. Where they
 /// disagree, as they do after a variable was substituted, both skip to their next line.
 fn align(source: &str, quoting: Quoting, content: &str, target: usize) -> Option<usize> {
-    let next_line = |text: &[u8], from: usize| text[from..].iter().position(|&b| b == b'\n').map(|at| from + at + 1);
     let source_bytes = source.as_bytes();
     let bytes = content.as_bytes();
     let mut from = match quoting {

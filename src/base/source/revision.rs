@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use super::store::{MAX_FILE_BYTES, too_large};
 use super::{Entry, EntryKind, ReadError, Store, path};
 
-/// As many as Linux follows.
+/// As many links in a row as Linux follows.
 const MAX_LINKS: usize = 40;
 
 #[derive(Clone, Debug)]
 pub struct Revision {
-    /// What lies outside it is read from the disk.
+    /// The project's root. What lies outside it is read from the disk.
     pub root: PathBuf,
-    /// By absolute path. Directories are implied.
+    /// The revision's content, by absolute path. Directories are implied.
     pub items: BTreeMap<PathBuf, Item>,
     pub disk: Store,
 }
@@ -92,15 +92,16 @@ impl Revision {
         let mut names: Vec<_> = self.below(real).filter_map(|rest| rest.iter().next()).collect();
         names.dedup();
         names.sort_unstable();
-        let entry = |name| {
-            let path = real.join(name);
-            let (found, kind) = match self.items.get(&path) {
-                Some(Item::Same | Item::Ignored) => self.disk.locate(&path, Some(real)).ok()?,
-                _ => self.locate(&path).ok()?,
-            };
-            Some(Entry { is_link: found != path, path, kind })
+        Ok(names.into_iter().filter_map(|name| self.entry(real, real.join(name))).collect())
+    }
+
+    /// The entry for `path`, which lies in `directory`. None for a link that leads nowhere or outside.
+    fn entry(&self, directory: &Path, path: PathBuf) -> Option<Entry> {
+        let (found, kind) = match self.items.get(&path) {
+            Some(Item::Same | Item::Ignored) => self.disk.locate(&path, Some(directory)).ok()?,
+            _ => self.locate(&path).ok()?,
         };
-        Ok(names.into_iter().filter_map(entry).collect())
+        Some(Entry { is_link: found != path, path, kind })
     }
 }
 

@@ -187,7 +187,8 @@ impl Emitter<'_> {
                     (None, code) => write!(self.out, "\\U{code:08X}"),
                 };
                 self.column += self.out.len() - start;
-                (self.after_space, self.in_indent) = (false, false);
+                self.after_space = false;
+                self.in_indent = false;
             } else if c == ' '
                 && folds
                 && self.column > WIDTH
@@ -225,7 +226,8 @@ impl Emitter<'_> {
                 self.indent(indent);
                 self.out.push_str(body);
                 self.column += body.len();
-                (self.after_space, self.in_indent) = (false, false);
+                self.after_space = false;
+                self.in_indent = false;
             }
             for c in line[body.len()..].chars() {
                 self.line_break(c);
@@ -236,12 +238,15 @@ impl Emitter<'_> {
     fn put(&mut self, c: char) {
         self.out.push(c);
         self.column += 1;
-        (self.after_space, self.in_indent) = (false, false);
+        self.after_space = false;
+        self.in_indent = false;
     }
 
     fn line_break(&mut self, c: char) {
         self.out.push(c);
-        (self.column, self.after_space, self.in_indent) = (0, true, true);
+        self.column = 0;
+        self.after_space = true;
+        self.in_indent = true;
     }
 
     fn separate(&mut self) {
@@ -270,7 +275,9 @@ impl Emitter<'_> {
             Some(spaces) => self.out.push_str(spaces),
             None => self.out.extend(std::iter::repeat_n(' ', indent - self.column)),
         }
-        (self.column, self.after_space, self.in_indent) = (indent, true, true);
+        self.column = indent;
+        self.after_space = true;
+        self.in_indent = true;
     }
 }
 

@@ -18,7 +18,7 @@ static DEMANDS: &str = include_str!("../../../rules/tables/demanded-fields.tsv")
 pub struct Cell {
     name: &'static str,
     spelt: &'static str,
-    /// Such as "30-31,34-37". Empty for all that have its row.
+    /// The minor versions that have the cell, such as "30-31,34-37". Empty for all that have its row.
     minors: &'static str,
 }
 
@@ -40,7 +40,7 @@ impl Cell {
         self.minors.is_empty() || self.runs().any(|run| run.contains(&minor))
     }
 
-    /// From the first minor version that has it to the last.
+    /// The versions from the first minor version that has it to the last.
     pub fn lifetime(self) -> RangeInclusive<u32> {
         self.runs().reduce(|first, last| *first.start()..=*last.end()).unwrap_or(MINORS)
     }
@@ -58,14 +58,15 @@ pub struct Kind {
     pub cell: Cell,
 }
 
-/// Those whose API version, a space and the kind start with `prefix`.
+/// The kinds whose API version, a space and the kind start with `prefix`.
 pub fn kinds(prefix: &str) -> Vec<Kind> {
-    let read = |row: &'static str| {
-        let (key, cell) = row.strip_prefix("kind ")?.split_once('\t')?;
-        let (api_version, kind) = key.split_once(' ')?;
-        Some(Kind { api_version, kind, cell: Cell::read(cell) })
-    };
-    sorted::rows(TABLE, &format!("kind {prefix}")).filter_map(read).collect()
+    sorted::rows(TABLE, &format!("kind {prefix}")).filter_map(read_kind).collect()
+}
+
+fn read_kind(row: &'static str) -> Option<Kind> {
+    let (key, cell) = row.strip_prefix("kind ")?.split_once('\t')?;
+    let (api_version, kind) = key.split_once(' ')?;
+    Some(Kind { api_version, kind, cell: Cell::read(cell) })
 }
 
 fn cells(type_name: &str) -> impl Iterator<Item = Cell> {
@@ -90,50 +91,56 @@ pub(super) fn of_type(spelt: &'static str, minor: u32, allowed: &'static str) ->
 }
 
 fn read(spelt: &'static str, minor: u32, allowed: &'static str) -> Schema {
-    let link = |spelt, allowed| Link::to(Source::Table { spelt, minor, allowed });
-    let of = |types: &[Type], format: &str| Schema {
-        dialect: Dialect::Go,
-        nullable: true,
-        types: types.to_vec(),
-        format: format.into(),
-        ..Schema::default()
-    };
-    let inner = || link(&spelt[1..spelt.len() - 1], allowed);
-    let string = |text: &str| Node::string(text, Span::NONE);
     match spelt {
-        "any" => of(&[], ""),
-        "string" if allowed.is_empty() => of(&[Type::String], ""),
+        "any" => plain(&[]),
+        "string" if allowed.is_empty() => plain(&[Type::String]),
         "string" => {
-            let value = Node::list(allowed.split(',').map(string).collect(), Span::NONE);
-            Schema {
-                limits: vec![Entry { key: "enum".into(), key_span: Span::NONE, value }],
-                ..of(&[Type::String], "")
+            let value = Node::list(allowed.split(',').map(|text| Node::string(text, Span::NONE)).collect(), Span::NONE);
+            Schema { limits: vec![Entry { key: "enum".into(), key_span: Span::NONE, value }], ..plain(&[Type::String]) }
+        }
+        "boolean" => plain(&[Type::Boolean]),
+        "int32" | "int64" => with_format(&[Type::Integer], spelt),
+        "double" => plain(&[Type::Number]),
+        "byte" | "time" | "micro-time" => with_format(&[Type::String], spelt),
+        "quantity" => with_format(&[Type::String, Type::Number], spelt),
+        "int-or-string" => with_format(&[Type::Integer, Type::String], "int32"),
+        _ if spelt.starts_with(['[', '{']) => {
+            let inner = Link::to(Source::Table { spelt: &spelt[1..spelt.len() - 1], minor, allowed });
+            if spelt.starts_with('[') {
+                Schema { items: Some(inner), ..plain(&[Type::List]) }
+            } else {
+                Schema { others: Others::Like(inner), ..plain(&[Type::Map]) }
             }
         }
-        "boolean" => of(&[Type::Boolean], ""),
-        "int32" | "int64" => of(&[Type::Integer], spelt),
-        "double" => of(&[Type::Number], ""),
-        "byte" | "time" | "micro-time" => of(&[Type::String], spelt),
-        "quantity" => of(&[Type::String, Type::Number], spelt),
-        "int-or-string" => of(&[Type::Integer, Type::String], "int32"),
-        _ if spelt.starts_with('[') => Schema { items: Some(inner()), ..of(&[Type::List], "") },
-        _ if spelt.starts_with('{') => Schema { others: Others::Like(inner()), ..of(&[Type::Map], "") },
-        name => {
-            let prefix = format!("{name}\t");
-            let demands: Vec<[&str; 4]> = sorted::rows(DEMANDS, &prefix).flat_map(crate::base::table::rows).collect();
-            let field = |cell: Cell| {
-                let allowed = demands.iter().find(|row| row[1] == cell.name).map_or("", |row| row[3]);
-                Field { name: cell.name.into(), has_default: false, schema: link(cell.spelt, allowed) }
-            };
-            Schema {
-                name,
-                fields: cells(name).filter(|cell| cell.is_in(minor)).map(field).collect(),
-                required: demands.iter().filter(|row| row[2] == "required").map(|row| string(row[1])).collect(),
-                others: Others::Refused,
-                ..of(&[Type::Map], "")
-            }
-        }
+        name => read_struct(name, minor),
     }
+}
+
+/// The schema of a Go struct, such as `meta.v1.ObjectMeta`.
+fn read_struct(name: &'static str, minor: u32) -> Schema {
+    let prefix = format!("{name}\t");
+    let demands: Vec<[&str; 4]> = sorted::rows(DEMANDS, &prefix).flat_map(crate::base::table::rows).collect();
+    let fields = cells(name).filter(|cell| cell.is_in(minor)).map(|cell| {
+        let allowed = demands.iter().find(|[_, field, ..]| *field == cell.name).map_or("", |[.., allowed]| *allowed);
+        let schema = Link::to(Source::Table { spelt: cell.spelt, minor, allowed });
+        Field { name: cell.name.into(), has_default: false, schema }
+    });
+    let required = demands.iter().filter(|[_, _, demand, _]| *demand == "required");
+    Schema {
+        name,
+        fields: fields.collect(),
+        required: required.map(|[_, field, ..]| Node::string(*field, Span::NONE)).collect(),
+        others: Others::Refused,
+        ..plain(&[Type::Map])
+    }
+}
+
+fn plain(types: &[Type]) -> Schema {
+    Schema { dialect: Dialect::Go, nullable: true, types: types.to_vec(), ..Schema::default() }
+}
+
+fn with_format(types: &[Type], format: &str) -> Schema {
+    Schema { format: format.into(), ..plain(types) }
 }
 
 #[cfg(test)]

@@ -51,7 +51,8 @@ impl<'a> Scope<'a> {
 
     pub fn evaluate(&mut self, program: &Program) -> Outcome<Value<'a>> {
         self.spent = self.spent();
-        (self.budget, self.last_read) = (Budget::default(), Span::NONE);
+        self.budget = Budget::default();
+        self.last_read = Span::NONE;
         self.known(&program.expression)
     }
 

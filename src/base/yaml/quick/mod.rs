@@ -185,7 +185,8 @@ impl Reader<'_> {
         match self.key(false) {
             Some(key) => self.map(key, column, depth),
             None => {
-                (self.at, self.line) = (start, line);
+                self.at = start;
+                self.line = line;
                 self.inline(outer, depth)
             }
         }

@@ -182,7 +182,9 @@ impl<'a> Reader<'a> {
             }
             let line_end = self.line_end();
             text.push_str(&self.text[self.at..line_end]);
-            (self.at, was_indented, has_break) = (line_end, is_indented, line_end < self.text.len());
+            self.at = line_end;
+            was_indented = is_indented;
+            has_break = line_end < self.text.len();
             if has_break {
                 self.next_line();
             }
@@ -214,7 +216,8 @@ impl<'a> Reader<'a> {
                 b'\n' => self.next_line(),
                 _ => return Some((lines, end, widest)),
             }
-            (lines, end) = (lines + 1, self.at);
+            lines += 1;
+            end = self.at;
         }
     }
 }

@@ -83,7 +83,8 @@ fn split(m: &mut Machine, a: &[Value]) -> Outcome<Value> {
         if found.end() > 0 {
             parts.push(a[1].keep(&text[from..found.start()]));
         }
-        (from, last_start) = (found.end(), found.start());
+        from = found.end();
+        last_start = found.start();
     }
     if last_start != text.len() || (text.is_empty() && a[0].is_true()) {
         parts.push(a[1].keep(&text[from..]));

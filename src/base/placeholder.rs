@@ -56,6 +56,12 @@ pub fn is_unknown_name(text: &str) -> bool {
     classify(text, FilledBy::PersonIfName).is_some()
 }
 
+/// Whether a tool has yet to turn this text into the URL, name or version of a source.
+/// Unlike for [`is_placeholder`], `__` and `{%` do not count, since a real URL may hold them.
+pub fn is_unknown_source(text: &str) -> bool {
+    is_filled_by_deployer(text) || text.contains("$(") || text.contains("{{")
+}
+
 /// Whether the text is one `${NAME}`, and nothing else.
 pub fn is_variable(text: &str) -> bool {
     text.starts_with("${") && text.find('}') == Some(text.len() - 1)

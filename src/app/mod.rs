@@ -4,6 +4,7 @@ pub mod cli;
 mod console;
 pub mod fetch;
 pub mod git;
+mod helm_binary;
 mod open;
 mod program;
 pub mod report;

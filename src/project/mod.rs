@@ -83,7 +83,7 @@ pub enum TargetKind {
 pub struct Options {
     /// Real paths of the directories that hold other people's charts.
     pub chart_directories: Vec<PathBuf>,
-    pub helm_binary: Option<PathBuf>,
+    pub helm_binary: Option<Arc<dyn crate::render::helm::ExternalHelm>>,
     /// Check this in place of the project's own targets.
     pub input: Option<Arc<File>>,
     /// Blank an undefined Flux variable, as Flux does, for output that is to be compared with Flux's.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::app::console::{CommandError, Console};
+use crate::app::helm_binary::HelmBinary;
 use crate::base::config::Config;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::lock::{Fetched, Lock};
@@ -34,7 +35,7 @@ impl Flags {
         let chart_directories = self.charts.iter().map(|directory| paths::existing(directory));
         Ok(Options {
             chart_directories: chart_directories.collect::<Result<_, _>>()?,
-            helm_binary: self.helm_binary.clone(),
+            helm_binary: self.helm_binary.clone().map(|program| Arc::new(HelmBinary { program }) as _),
             ..Options::default()
         })
     }

@@ -1,11 +1,11 @@
 //! Renders charts as Helm 4.2 does, and knows which template line and which value made each node.
 
-mod binary;
 mod chart;
 mod coalesce;
 mod contents;
 mod context;
 mod engine;
+mod external;
 mod failures;
 mod metadata;
 mod output;
@@ -22,6 +22,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub use chart::Chart;
+pub use external::{ExternalHelm, TemplateRequest};
 pub use metadata::Dependency;
 pub use output::Document;
 pub use unread::{Advice, Reach, Unread};
@@ -154,7 +155,7 @@ pub struct Helm {
     workspace: Arc<Workspace>,
     chart_directories: Vec<PathBuf>,
     /// A real `helm` to render with instead.
-    binary: Option<PathBuf>,
+    external: Option<Arc<dyn ExternalHelm>>,
     trees: Trees,
     validators: Memo<FileId, Arc<schema::Schema>>,
     charts: Memo<PathBuf, Result<Arc<Chart>, BuildError>>,
@@ -167,11 +168,15 @@ impl Helm {
         self.chart_directories.iter().any(|directory| path.starts_with(directory))
     }
 
-    pub fn new(workspace: &Arc<Workspace>, chart_directories: Vec<PathBuf>, binary: Option<PathBuf>) -> Helm {
+    pub fn new(
+        workspace: &Arc<Workspace>,
+        chart_directories: Vec<PathBuf>,
+        external: Option<Arc<dyn ExternalHelm>>,
+    ) -> Helm {
         Helm {
             workspace: workspace.clone(),
             chart_directories,
-            binary,
+            external,
             trees: Trees::default(),
             validators: Memo::default(),
             charts: Memo::default(),
@@ -228,15 +233,15 @@ impl Helm {
         add_templates(chart, &mut rendered.facts.templates);
         rendered.facts.outputs = rendered.documents.iter().map(|document| document.file.whole()).collect();
         rendered.facts.is_complete = rendered.complete;
-        rendered.facts.lacks_origins = self.binary.is_some();
+        rendered.facts.lacks_origins = self.external.is_some();
         rendered
     }
 
     /// Like [`Helm::render`] without `manifests`, which spares the reading of `crds/`.
     pub fn print(&self, chart: &Chart, release: &Release) -> Rendered {
         let mut rendered = Rendered { complete: true, ..Rendered::default() };
-        match &self.binary {
-            Some(program) => binary::render(self, program, chart, release, &mut rendered),
+        match &self.external {
+            Some(external) => external::render(self, external.as_ref(), chart, release, &mut rendered),
             None => engine::render(self, chart, release, &mut rendered),
         }
         rendered

@@ -75,13 +75,15 @@ fn target(sides: &Sides, matched: &Matched) -> TargetDiff {
         name: sides.name(side, object),
         place: side.place(object.span()),
         fields,
+        patch: None,
     };
     let mut objects: Vec<ObjectDiff> = Vec::new();
     objects.extend(matched.removed.iter().map(|old| object(Change::Removed, &sides.old, old, Vec::new())));
     objects.extend(matched.added.iter().map(|new| object(Change::Added, &sides.new, new, Vec::new())));
     for (old, new) in &matched.changed {
         let fields = values::shown(sides, &fields::changes(&old.node, &new.node));
-        objects.push(object(Change::Changed, &sides.new, new, fields));
+        let patch = values::patch(sides, &old.node, &new.node);
+        objects.push(ObjectDiff { patch, ..object(Change::Changed, &sides.new, new, fields) });
     }
     objects.sort_by(|a, b| (a.change, &a.name).cmp(&(b.change, &b.name)));
 

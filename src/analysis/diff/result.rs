@@ -60,6 +60,9 @@ pub struct ObjectDiff {
     #[serde(flatten)]
     pub place: Place,
     pub fields: Vec<FieldDiff>,
+    /// For a changed object that holds no secret value.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch: Option<json_patch::Patch>,
 }
 
 /// A side on which the field is not there has no value.

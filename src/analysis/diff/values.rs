@@ -25,6 +25,20 @@ pub fn shown(sides: &Sides, fields: &[Field]) -> Vec<FieldDiff> {
     fields.iter().map(|field| field_diff(sides, field, &moved)).collect()
 }
 
+/// The RFC 6902 patch from `old` to `new`. None if either holds a secret value, since a patch with
+/// masks in it would give a wrong object.
+pub fn patch(sides: &Sides, old: &Node, new: &Node) -> Option<json_patch::Patch> {
+    Some(json_patch::diff(&public_json(&sides.old, old)?, &public_json(&sides.new, new)?))
+}
+
+/// None if anything in the object has to be masked.
+fn public_json(side: &Side, object: &Node) -> Option<Json> {
+    let mut has_secret = false;
+    object.walk(&mut |node| has_secret |= node.non_empty().is_some() && side.is_secret(node));
+    let json = object.to_json();
+    (!has_secret && masked(side, object, false, &FxHashSet::default()) == json).then_some(json)
+}
+
 fn field_diff(sides: &Sides, field: &Field, moved: &FxHashSet<&str>) -> FieldDiff {
     let both = [(&sides.old, &field.before), (&sides.new, &field.after)];
     // What is a Secret's value now was one before, and the other way round.

@@ -135,7 +135,17 @@ fn json_has_every_part() {
     let mut out = Vec::new();
     let after = edited(SHOP, &[("web:1", "web:2"), (", ../extra]", "]")]);
     json(&mut out, &AGAINST, &diff(SHOP, &after)).unwrap();
-    assert_snapshot!(serde_json::from_slice::<serde_json::Value>(&out).unwrap(), @r#"{"commit":"0123456789abcdef","hazards":[{"column":46,"file":"extra/jobs.yaml","kind":"removed-namespace","line":1,"message":"Namespace jobs is removed. Deleting it deletes everything in it","targets":["prod"]}],"revision":"main","summary":{"added":0,"changed":1,"gained":0,"hazards":1,"lost":0,"removed":1,"unchecked":0},"targets":[{"after":3,"before":4,"change":"changed","kind":"kustomization","name":"prod","objects":[{"apiVersion":"v1","change":"removed","column":46,"fields":[],"file":"extra/jobs.yaml","kind":"Namespace","line":1,"name":"jobs","namespace":""},{"apiVersion":"apps/v1","change":"changed","column":12,"fields":[{"after":"web:2","before":"web:1","path":"spec.template.spec.containers[name=web].image"}],"file":"base/web.yaml","kind":"Deployment","line":3,"name":"prod-web","namespace":""}],"rights":[],"unchecked":[]}],"version":1}"#);
+    assert_snapshot!(serde_json::from_slice::<serde_json::Value>(&out).unwrap(), @r#"{"commit":"0123456789abcdef","hazards":[{"column":46,"file":"extra/jobs.yaml","kind":"removed-namespace","line":1,"message":"Namespace jobs is removed. Deleting it deletes everything in it","targets":["prod"]}],"revision":"main","summary":{"added":0,"changed":1,"gained":0,"hazards":1,"lost":0,"removed":1,"unchecked":0},"targets":[{"after":3,"before":4,"change":"changed","kind":"kustomization","name":"prod","objects":[{"apiVersion":"v1","change":"removed","column":46,"fields":[],"file":"extra/jobs.yaml","kind":"Namespace","line":1,"name":"jobs","namespace":""},{"apiVersion":"apps/v1","change":"changed","column":12,"fields":[{"after":"web:2","before":"web:1","path":"spec.template.spec.containers[name=web].image"}],"file":"base/web.yaml","kind":"Deployment","line":3,"name":"prod-web","namespace":"","patch":[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"web:2"}]}],"rights":[],"unchecked":[]}],"version":1}"#);
+}
+
+#[test]
+fn only_an_object_without_secret_values_has_a_patch() {
+    let project = "#- a.yaml\n{apiVersion: v1, kind: KIND, metadata: {name: a}, data: {key: b2xk}}\n";
+    for (kind, has_patch) in [("ConfigMap", true), ("Secret", false)] {
+        let before = project.replace("KIND", kind);
+        let diff = diff(&before, &edited(&before, &[("b2xk", "bmV3")]));
+        assert_eq!(diff.targets[0].objects[0].patch.is_some(), has_patch, "{kind}");
+    }
 }
 
 #[test]

@@ -213,10 +213,8 @@ impl<'a> Redactor<'a> {
     }
 
     fn is_public(&self, word: &str, context: &Context) -> bool {
-        let is_visible = |file: &Arc<Masked>| {
-            let visible = || words(&file.text).map(|range| file.text[range].to_owned()).collect();
-            file.visible_words.get_or_init(visible).contains(word)
-        };
+        let is_visible =
+            |file: &Arc<Masked>| file.visible_words.get_or_init(|| visible_words(&file.text)).contains(word);
         context.files.iter().any(is_visible) || self.public.get_or_init(|| self.public_words()).contains(word)
     }
 
@@ -289,6 +287,8 @@ impl<'a> Redactor<'a> {
                 }
             }
         };
+        // The walk below leaves out a Secret's own `kind`, and a finding may be about a missing one.
+        add("Secret");
         let secrets = self.secrets();
         for object in self.project.targets.iter().flat_map(|target| target.index.objects()) {
             if object.kind == "CustomResourceDefinition" {
@@ -319,6 +319,18 @@ impl<'a> Redactor<'a> {
 struct Context {
     hidden: Words,
     files: Vec<Arc<Masked>>,
+}
+
+/// The words that a masked file shows. Each field in a template's `.Values.db.user` is one too.
+fn visible_words(masked: &str) -> FxHashSet<String> {
+    let mut visible = FxHashSet::default();
+    for range in words(masked) {
+        if masked[..range.start].ends_with(['.', '$']) {
+            visible.extend(masked[range.clone()].split('.').map(str::to_owned));
+        }
+        visible.insert(masked[range].to_owned());
+    }
+    visible
 }
 
 /// The runs of asterisks that `masked` has in `range` in place of other text.

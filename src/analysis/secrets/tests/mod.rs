@@ -168,3 +168,29 @@ spec: {path: ./apps, sourceRef: {kind: GitRepository, name: flux-system}, postBu
     );
     assert!(text.contains("url: *****${DB_PIN}*") && text.lines().next().unwrap().contains("DB_PIN"), "{text}");
 }
+
+#[test]
+fn a_field_that_a_template_reads_is_named_though_the_secret_has_the_same_word() {
+    let text = check(
+        r#"
+#- c/Chart.yaml
+{apiVersion: v2, name: c, version: 1.0.0}
+#- c/templates/secret.yaml
+apiVersion: v1
+kind: Secret
+metadata: {name: pull}
+stringData:
+  login: '{"username":"{{ .Values.hub.username }}"}'
+"#,
+    );
+    assert!(text.contains("has no field `username`"), "{text}");
+}
+
+#[test]
+fn the_kind_secret_is_no_secret() {
+    let project = VALUES_IN_A_SECRET
+        .replace("mode: nothing", "mode: Secret")
+        .replace("image: web,", "image: web, envFrom: [{secretRef: {name: token}}],");
+    let text = check(&project);
+    assert!(text.contains("[Secret/a/token]"), "{text}");
+}

@@ -1,5 +1,7 @@
 //! `seaworthy.baseline`: the findings that a repository has accepted for now.
 
+#[cfg(test)]
+mod tests;
 pub mod v1;
 
 use std::collections::BTreeMap;

@@ -43,6 +43,13 @@ impl Entry {
         Entry { file, rule, message, context, specificity }
     }
 
+    /// Whether the message has `name` as whole words, and no mask.
+    #[cfg(test)]
+    pub fn names(&self, name: &str) -> bool {
+        let spaced = |text: &str| format!(" {} ", text.replace(['/', '`', ',', ':', '"'], " "));
+        !self.message.contains(pattern::MASK) && !name.is_empty() && spaced(&self.message).contains(&spaced(name))
+    }
+
     fn accepts(&self, wordings: &[Wording], masks: Masks) -> bool {
         wordings
             .iter()

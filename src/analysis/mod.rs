@@ -1,9 +1,11 @@
 //! What rules and commands share about a project, computed once.
 
+pub mod build_options;
 pub mod contract;
 pub mod diff;
 pub mod duplicate_keys;
 pub mod graph;
+pub mod orphans;
 pub mod requests;
 pub mod secrets;
 pub mod selectors;

@@ -1,9 +1,11 @@
 //! Tells manifests from other YAML.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use crate::base::diagnostic::Finding;
 use crate::base::source::{ReadError, Span};
+use crate::base::table;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::{Entry, Node};
 use crate::kube;
@@ -18,27 +20,15 @@ pub enum Content {
     Template,
 }
 
-/// Tools whose own config files look like objects, but never reach a cluster.
-const TOOL_GROUPS: &[&str] = &[
-    "kustomize.config.k8s.io",
-    "config.kubernetes.io",
-    "kpt.dev",
-    "fn.kpt.dev",
-    "skaffold",
-    "backstage.io",
-    "scaffolder.backstage.io",
-    "kind.x-k8s.io",
-    "k3d.io",
-    "ksail.io",
-    "eksctl.io",
-    "kubeadm.k8s.io",
-    "cli.kyverno.io",
-    "chainsaw.kyverno.io",
-    "kuttl.dev",
-    "viaduct.ai",
-    "k0sctl.k0sproject.io",
-    "ctlptl.dev",
-];
+/// Whether this is a tool's own config, which looks like an object and never reaches a cluster.
+fn is_tool_config(document: &Node) -> bool {
+    static ROWS: LazyLock<Vec<[&str; 2]>> =
+        LazyLock::new(|| table::rows(include_str!("../../rules/tables/tool-configs.tsv")).collect());
+    let group = kube::group(document);
+    let kind = document["kind"].text();
+    ROWS.iter()
+        .any(|&[row_group, row_kind]| (row_group == "*" || row_group == group) && (row_kind == "*" || row_kind == kind))
+}
 
 pub fn has_manifest_extension(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml" || extension == "json")
@@ -134,8 +124,7 @@ pub fn objects_in(document: &Node) -> Vec<&Node> {
     let is_object = document["kind"].non_empty().is_some()
         && (api_version == "v1" || api_version.contains('/') || is_misspelt())
         && (metadata["name"].as_str().is_some() || metadata["generateName"].as_str().is_some())
-        && document["kind"].text() != "ConfigManagementPlugin"
-        && !TOOL_GROUPS.contains(&kube::group(document));
+        && !is_tool_config(document);
     if is_object { vec![document] } else { Vec::new() }
 }
 

@@ -1,8 +1,8 @@
-//! What came to light while one kustomization was built. Rules turn it into findings.
+//! What happened while one kustomization was built. Rules turn these facts into findings.
 
 use std::path::PathBuf;
 
-use crate::base::diagnostic::{BuildError, Unchecked};
+use crate::base::diagnostic::{BuildError, Subject, Unchecked};
 use crate::base::source::{FileId, Flow, Span};
 use crate::base::yaml::Node;
 use crate::render::helm;
@@ -12,10 +12,10 @@ use crate::render::patch::Event;
 pub struct Facts {
     /// The real path of the kustomization's directory.
     pub directory: PathBuf,
-    /// False if a controller made it up.
+    /// False if a controller generated the kustomization.
     pub has_own_file: bool,
     pub is_component: bool,
-    /// The real paths of the files and charts that it read, its own file first.
+    /// The real paths of the files and charts that were read, the kustomization file first.
     pub files: Vec<PathBuf>,
     pub problems: Vec<BuildError>,
     pub unchecked: Vec<Unchecked>,
@@ -29,7 +29,7 @@ pub struct Facts {
     pub encrypted: Vec<Span>,
     /// What vars and replacements put into a part of a string.
     pub copies: Vec<Flow>,
-    /// The env files of its `secretGenerator`s.
+    /// The env files of each `secretGenerator`.
     pub secret_env_files: Vec<FileId>,
     /// The files of patches whose target is a Secret.
     pub secret_patch_files: Vec<FileId>,
@@ -41,24 +41,24 @@ pub struct Edit {
     pub kind: EditKind,
     /// The entry in the kustomization, or the document in a patch file.
     pub span: Span,
-    /// What picks its objects: a `target` or `select`, an `images` entry, or a patch's own identity.
+    /// What selects the objects: a `target` or `select`, an `images` entry, or a patch's own identity.
     pub selector: Node,
     pub outcomes: Vec<Outcome>,
-    /// Only if it matched nothing, nearest first.
+    /// Empty unless the edit matched nothing. The nearest comes first.
     pub near_misses: Vec<NearMiss>,
-    /// A part of the build is not available, and might hold what it is meant for.
+    /// A part of the build is not available, and might hold the edit's target.
     pub is_partial: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EditKind {
-    /// `only_tests` if it is not meant to change anything.
+    /// A JSON 6902 patch. With `only_tests`, it is not meant to change anything.
     JsonPatch {
         only_tests: bool,
     },
-    /// With a `target`, which may match nothing.
+    /// A strategic merge with a `target`, which may match nothing.
     TargetedMerge,
-    /// Without one. kustomize stops unless exactly one object has the patch's identity.
+    /// A strategic merge without a `target`. Exactly one object must have the patch's identity.
     Merge,
     Image,
     Replacement,
@@ -67,50 +67,82 @@ pub enum EditKind {
 /// What an edit did to one object.
 #[derive(Debug)]
 pub struct Outcome {
-    pub object: String,
+    pub object: Subject,
     pub is_secret: bool,
     pub changed: bool,
     pub events: Vec<Event>,
 }
 
+/// An object that a selector nearly matched.
 #[derive(Debug)]
 pub struct NearMiss {
     /// For an `images` entry, the image.
     pub object: Node,
-    /// The parts of the selector that it fails, such as "name" or "version".
-    pub excluded_by: Vec<&'static str>,
+    /// The parts of the selector that the object fails.
+    pub excluded_by: Vec<SelectorPart>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SelectorPart {
+    Kind,
+    Name,
+    Namespace,
+    Group,
+    Version,
+    Labels,
+    Annotations,
+}
+
+impl SelectorPart {
+    /// In the order in which findings list them.
+    pub const ALL: [SelectorPart; 7] =
+        [Self::Kind, Self::Name, Self::Namespace, Self::Group, Self::Version, Self::Labels, Self::Annotations];
+
+    /// The part's key in a patch's `target`.
+    pub fn field(self) -> &'static str {
+        match self {
+            Self::Kind => "kind",
+            Self::Name => "name",
+            Self::Namespace => "namespace",
+            Self::Group => "group",
+            Self::Version => "version",
+            Self::Labels => "labelSelector",
+            Self::Annotations => "annotationSelector",
+        }
+    }
 }
 
 impl Edit {
-    /// Whether it failed, or added the container at `span`. Its own finding then says what is missing.
+    /// Whether the edit failed, or added the container at `span` without an image. The edit's own
+    /// finding then says what the object lacks.
     pub fn leaves_incomplete(&self, span: Span) -> bool {
-        let is_added = |event: &Event| match event {
-            Event::NewItem { list, item, .. } if matches!(list.as_str(), "containers" | "initContainers") => {
-                item.get("image").is_none() && item.entries().iter().any(|entry| entry.span() == span)
-            }
-            _ => false,
-        };
-        self.is_fatal() || self.outcomes.iter().flat_map(|outcome| &outcome.events).any(is_added)
+        self.is_fatal() || self.events().any(|event| adds_container_without_image(event, span))
+    }
+
+    fn events(&self) -> impl Iterator<Item = &Event> {
+        self.outcomes.iter().flat_map(|outcome| &outcome.events)
     }
 
     pub fn new(kind: EditKind, span: Span, selector: &Node, is_partial: bool) -> Edit {
         Edit { kind, span, selector: selector.clone(), outcomes: Vec::new(), near_misses: Vec::new(), is_partial }
     }
 
-    /// Whether the real tool stops at it.
+    /// Whether kustomize stops at this edit.
     pub fn is_fatal(&self) -> bool {
-        (self.kind == EditKind::Merge && self.outcomes.is_empty())
-            || self.outcomes.iter().flat_map(|outcome| &outcome.events).any(Event::is_fatal)
+        let lacks_its_object = self.kind == EditKind::Merge && self.outcomes.is_empty();
+        lacks_its_object || self.events().any(Event::is_fatal)
     }
 }
 
 impl Outcome {
     pub fn new(before: &Node, changed: bool, events: Vec<Event>) -> Outcome {
-        Outcome {
-            object: super::subject_of(before).to_string(),
-            is_secret: before["kind"].text() == "Secret",
-            changed,
-            events,
-        }
+        Outcome { object: super::subject_of(before), is_secret: before["kind"].text() == "Secret", changed, events }
     }
+}
+
+fn adds_container_without_image(event: &Event, span: Span) -> bool {
+    let Event::NewItem { list, item, .. } = event else { return false };
+    matches!(list.as_str(), "containers" | "initContainers")
+        && item.get("image").is_none()
+        && item.entries().iter().any(|entry| entry.span() == span)
 }

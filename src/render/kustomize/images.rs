@@ -1,6 +1,6 @@
 //! `images`.
 
-use super::facts::{Edit, EditKind, NearMiss, Outcome};
+use super::facts::{Edit, EditKind, NearMiss, Outcome, SelectorPart};
 use super::fields::{Change, Create, FieldSpec, Gvk, each_child};
 use super::layer::Layer;
 use super::resource::retext;
@@ -31,7 +31,7 @@ impl Layer<'_, '_> {
             let mut change = |image: &Node| {
                 let text = &scalar(image)?.text;
                 if !is_match(&pattern, text) {
-                    edit.near_misses.push(NearMiss { object: image.clone(), excluded_by: vec!["name"] });
+                    edit.near_misses.push(NearMiss { object: image.clone(), excluded_by: vec![SelectorPart::Name] });
                     return Ok(None);
                 }
                 images.push(rewrite(text, entry));

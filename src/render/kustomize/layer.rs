@@ -11,7 +11,7 @@ use super::fields::Fields;
 use super::file::Kustomization;
 use super::provenance::{self};
 use super::resource::Resource;
-use super::select::Names;
+use super::select::NameIndex;
 use super::shape::{CONFIGURATION, Strictness};
 use super::{Build, Built, Kustomize, missing, order};
 use crate::base::diagnostic::BuildError;
@@ -49,7 +49,7 @@ pub struct Layer<'r, 'a> {
     pub gathered: Gathered,
     pub facts: Facts,
     /// Lasts for one run of patches. Every other step may rename or move objects.
-    pub names: Names,
+    pub names: NameIndex,
 }
 
 impl<'a> Run<'a> {
@@ -107,7 +107,8 @@ impl<'a> Run<'a> {
             ..Facts::default()
         };
         let chart_namespace = kustomization.fields["namespace"].non_empty().unwrap_or(outer_namespace).into();
-        let mut layer = Layer { run: self, kustomization, chart_namespace, gathered, facts, names: Names::default() };
+        let mut layer =
+            Layer { run: self, kustomization, chart_namespace, gathered, facts, names: NameIndex::default() };
         if kustomization.is_broken {
             let files = &layer.run.engine.workspace.files;
             layer.gathered.unrendered.push(if kustomization.directory.is_absolute() {

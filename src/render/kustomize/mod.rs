@@ -33,7 +33,7 @@ mod vars;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use facts::{Edit, EditKind, Facts, NearMiss, Outcome};
+pub use facts::{Edit, EditKind, Facts, NearMiss, Outcome, SelectorPart};
 pub use file::KUSTOMIZATION_FILES;
 pub use file::Kustomization;
 pub use images::split as split_image;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::facts::{Edit, EditKind, Outcome};
+use super::facts::{Edit, EditKind, Outcome, SelectorPart};
 use super::layer::Layer;
 use super::resource::{Id, Resource};
 use super::select::{self, Selector};
@@ -158,7 +158,7 @@ impl Layer<'_, '_> {
         let selector =
             self.note(Selector::read(target).map_err(|finding| BuildErrorKind::InvalidPatch.with(*finding)))?;
         let resources = &self.gathered.resources;
-        let selected = self.names.pick(resources, selector.exact_name(), |resource| selector.matches(resource));
+        let selected = self.names.find(resources, selector.exact_name(), |resource| selector.matches(resource));
         if selected.is_empty() {
             edit.near_misses = selector.near_misses(resources);
         }
@@ -228,7 +228,7 @@ impl Layer<'_, '_> {
             resource.twins = Default::default();
             resource.refresh(self.run.schema.as_deref());
             if resource.id.name != before["metadata"]["name"].text() {
-                self.names.forget();
+                self.names.invalidate();
             }
             edit.outcomes.push(Outcome::new(&before, !flaws.is_empty() || before != resource.node, events));
             if resource.id.kind.is_empty() || resource.id.name.is_empty() {
@@ -276,11 +276,11 @@ impl Layer<'_, '_> {
                     .twins
                     .sync(&before, &mut resource.node)
                     .into_iter()
-                    .map(|value| Event::Quirk(Quirk::Spread, value.span)),
+                    .map(|value| Event::Quirk(Quirk::SharedLabel, value.span)),
             );
             resource.refresh(schema);
             if !is_kept || resource.id.name != before["metadata"]["name"].text() {
-                self.names.forget();
+                self.names.invalidate();
             }
             for flaw in flaws.iter().filter(|_| is_kept) {
                 let mut is_output = flaw.finding.labels.is_empty();
@@ -306,7 +306,7 @@ impl Layer<'_, '_> {
     fn identified(&mut self, patch: &Node, edit: &mut Edit) -> Option<Vec<usize>> {
         let wanted = Id::of(patch, self.run.schema.as_deref());
         let resources = &self.gathered.resources;
-        let found = self.names.pick(resources, Some(&wanted.name), |resource| resource.ids().any(|id| *id == wanted));
+        let found = self.names.find(resources, Some(&wanted.name), |resource| resource.ids().any(|id| *id == wanted));
         if let [first, second, ..] = found[..] {
             let finding = Finding::error(edit.span, format!("several objects are or were called {}", wanted.subject()))
                 .about(wanted.subject())
@@ -317,28 +317,28 @@ impl Layer<'_, '_> {
             return None;
         }
         if found.is_empty() {
-            let (group, version) = kube::split_api_version(&wanted.api_version);
-            edit.near_misses = select::near_misses(resources, |resource| {
-                let (its_group, its_version) = kube::split_api_version(&resource.id.api_version);
-                let namesakes = || resource.ids().filter(|id| id.name == wanted.name);
-                let parts = [
-                    ("kind", resource.id.kind != wanted.kind),
-                    ("name", namesakes().next().is_none()),
-                    (
-                        "namespace",
-                        namesakes().next().is_some() && namesakes().all(|id| id.namespace != wanted.namespace),
-                    ),
-                    ("group", its_group != group),
-                    ("version", its_version != version),
-                ];
-                parts.into_iter().filter(|(_, differs)| *differs).map(|(part, _)| part).collect()
-            });
+            edit.near_misses = select::near_misses(resources, |part, resource| has_part_of_id(resource, part, &wanted));
             // The patch shows that an unavailable base has an object of this name.
             for gap in self.gathered.unrendered.iter_mut() {
                 gap.names.push(wanted.name.clone());
             }
         }
         Some(found)
+    }
+}
+
+/// Whether the object has, or has had, this part of the identity `wanted`.
+fn has_part_of_id(resource: &Resource, part: SelectorPart, wanted: &Id) -> bool {
+    let (group, version) = kube::split_api_version(&resource.id.api_version);
+    let (wanted_group, wanted_version) = kube::split_api_version(&wanted.api_version);
+    let mut namesakes = resource.ids().filter(|id| id.name == wanted.name).peekable();
+    match part {
+        SelectorPart::Kind => resource.id.kind == wanted.kind,
+        SelectorPart::Name => namesakes.peek().is_some(),
+        SelectorPart::Namespace => namesakes.peek().is_none() || namesakes.any(|id| id.namespace == wanted.namespace),
+        SelectorPart::Group => group == wanted_group,
+        SelectorPart::Version => version == wanted_version,
+        SelectorPart::Labels | SelectorPart::Annotations => true,
     }
 }
 

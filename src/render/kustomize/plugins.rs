@@ -162,7 +162,7 @@ impl Layer<'_, '_> {
 
     fn builtin_transformer(&mut self, kind: &str, settings: &Node) {
         let specs = FieldSpec::read_all(&settings["fieldSpecs"]);
-        self.names.forget();
+        self.names.invalidate();
         match kind {
             "AnnotationsTransformer" => self.stamp(&settings["annotations"], &specs),
             "LabelTransformer" => self.stamp(&settings["labels"], &specs),

@@ -6,7 +6,7 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::facts::NearMiss;
+use super::facts::{NearMiss, SelectorPart};
 use super::resource::{Id, Resource};
 use crate::base::diagnostic::Finding;
 use crate::base::yaml::Node;
@@ -17,7 +17,7 @@ use crate::kube::{self, selector};
 #[derive(Clone, Debug)]
 pub enum Pattern {
     Any,
-    /// In which a dot is any character.
+    /// Text whose only special character is the dot, which matches any character.
     Plain(SmolStr),
     Regex(Arc<Regex>),
 }
@@ -56,47 +56,50 @@ impl Pattern {
     }
 }
 
-/// The places of a build's objects by every name that they have had, so that each of many patches
-/// need not look at all of them.
+/// The positions of a build's objects by every name that they have had, so that each of many
+/// patches need not look at all the objects.
 #[derive(Default)]
-pub struct Names {
-    places: Option<FxHashMap<SmolStr, Vec<usize>>>,
+pub struct NameIndex {
+    positions: Option<FxHashMap<SmolStr, Vec<usize>>>,
     lookups: usize,
 }
 
-impl Names {
+impl NameIndex {
     /// Must follow whatever renames, adds or removes an object.
-    pub fn forget(&mut self) {
-        *self = Names::default();
+    pub fn invalidate(&mut self) {
+        *self = NameIndex::default();
     }
 
-    /// The places that `is_wanted` picks, which it does only among objects that have had `name`, if there is one.
-    pub fn pick(
+    /// The positions of the wanted objects. If `name` is given, only objects that have had it may be wanted.
+    pub fn find(
         &mut self,
         resources: &[Resource],
         name: Option<&str>,
         is_wanted: impl Fn(&Resource) -> bool,
     ) -> Vec<usize> {
-        // Making the table costs as much as several searches.
-        const SEARCHES: usize = 8;
+        // Building the index costs as much as several searches.
+        const SEARCHES_BEFORE_INDEXING: usize = 8;
         self.lookups += 1;
-        let Some(name) = name.filter(|_| self.lookups > SEARCHES) else {
-            return (0..resources.len()).filter(|&at| is_wanted(&resources[at])).collect();
+        let Some(name) = name.filter(|_| self.lookups > SEARCHES_BEFORE_INDEXING) else {
+            return (0..resources.len()).filter(|&position| is_wanted(&resources[position])).collect();
         };
-        let places = self.places.get_or_insert_with(|| {
-            let mut places: FxHashMap<SmolStr, Vec<usize>> = FxHashMap::default();
-            for (at, id) in resources.iter().enumerate().flat_map(|(at, it)| it.ids().map(move |id| (at, id))) {
-                let namesakes = places.entry(id.name.clone()).or_default();
-                namesakes.extend((namesakes.last() != Some(&at)).then_some(at));
-            }
-            places
-        });
-        places.get(name).into_iter().flatten().copied().filter(|&at| is_wanted(&resources[at])).collect()
+        let positions = self.positions.get_or_insert_with(|| positions_by_name(resources));
+        positions.get(name).into_iter().flatten().copied().filter(|&position| is_wanted(&resources[position])).collect()
     }
 }
 
-/// In the order in which [`Selector::failures`] tests them.
-const PARTS: [&str; 7] = ["kind", "name", "namespace", "group", "version", "labelSelector", "annotationSelector"];
+fn positions_by_name(resources: &[Resource]) -> FxHashMap<SmolStr, Vec<usize>> {
+    let mut positions: FxHashMap<SmolStr, Vec<usize>> = FxHashMap::default();
+    for (position, resource) in resources.iter().enumerate() {
+        for id in resource.ids() {
+            let namesakes = positions.entry(id.name.clone()).or_default();
+            if namesakes.last() != Some(&position) {
+                namesakes.push(position);
+            }
+        }
+    }
+    positions
+}
 
 pub struct Selector {
     kind: Pattern,
@@ -110,97 +113,95 @@ pub struct Selector {
 
 impl Selector {
     pub fn read(node: &Node) -> Result<Selector, Box<Finding>> {
-        let pattern = |part: &str| Pattern::whole(&node[part]);
-        let labels = |part: &str| {
-            selector::Selector::parse(node[part].text())
-                .map_err(|message| Box::new(Finding::error(node[part].span, message).key("invalid-selector", &[part])))
-        };
         Ok(Selector {
-            kind: pattern("kind")?,
-            name: pattern("name")?,
-            namespace: pattern("namespace")?,
-            group: pattern("group")?,
-            version: pattern("version")?,
-            labels: labels("labelSelector")?,
-            annotations: labels("annotationSelector")?,
+            kind: Pattern::whole(&node["kind"])?,
+            name: Pattern::whole(&node["name"])?,
+            namespace: Pattern::whole(&node["namespace"])?,
+            group: Pattern::whole(&node["group"])?,
+            version: Pattern::whole(&node["version"])?,
+            labels: label_selector(node, "labelSelector")?,
+            annotations: label_selector(node, "annotationSelector")?,
         })
     }
 
-    /// The one name that it picks, unless it has a pattern or none.
+    /// The one name that the selector accepts. None if its name is a pattern or is left out.
     pub fn exact_name(&self) -> Option<&str> {
-        if let Pattern::Plain(name) = &self.name
-            && !name.contains('.')
-        {
-            Some(name)
-        } else {
-            None
+        match &self.name {
+            Pattern::Plain(name) if !name.contains('.') => Some(name),
+            _ => None,
         }
     }
 
     /// As a patch's `target` selects: by the first and the current name and namespace, in any mix.
     pub fn matches(&self, resource: &Resource) -> bool {
-        self.failures(resource).next().is_none()
+        SelectorPart::ALL.into_iter().all(|part| self.part_matches(part, resource))
     }
 
-    fn failures<'a>(&'a self, resource: &'a Resource) -> impl Iterator<Item = &'static str> + 'a {
-        let now = &resource.id;
+    fn part_matches(&self, part: SelectorPart, resource: &Resource) -> bool {
+        let current = &resource.id;
         let first = resource.first_id();
-        let metadata = || &resource.node["metadata"];
-        PARTS.into_iter().enumerate().filter_map(move |(index, part)| {
-            let passes = match index {
-                0 => self.kind.matches(&now.kind),
-                1 => self.name.matches(&now.name) || self.name.matches(&first.name),
-                2 => self.namespace.matches(&now.namespace) || self.namespace.matches(&first.namespace),
-                3 => self.group.matches(kube::split_api_version(&now.api_version).0),
-                4 => self.version.matches(kube::split_api_version(&now.api_version).1),
-                5 => self.labels.matches(&metadata()["labels"]),
-                _ => self.annotations.matches(&metadata()["annotations"]),
-            };
-            (!passes).then_some(part)
-        })
+        match part {
+            SelectorPart::Kind => self.kind.matches(&current.kind),
+            SelectorPart::Name => self.name.matches(&current.name) || self.name.matches(&first.name),
+            SelectorPart::Namespace => {
+                self.namespace.matches(&current.namespace) || self.namespace.matches(&first.namespace)
+            }
+            SelectorPart::Group => self.group.matches(kube::split_api_version(&current.api_version).0),
+            SelectorPart::Version => self.version.matches(kube::split_api_version(&current.api_version).1),
+            SelectorPart::Labels => self.labels.matches(&resource.node["metadata"]["labels"]),
+            SelectorPart::Annotations => self.annotations.matches(&resource.node["metadata"]["annotations"]),
+        }
     }
 
     /// As a replacement selects: by any one identity that the object has had.
     pub fn matches_some_id(&self, resource: &Resource) -> bool {
         let (group, version) = kube::split_api_version(&resource.id.api_version);
-        let fits = |id: &Id, namespace: &str| {
-            self.kind.matches(&id.kind) && self.name.matches(&id.name) && self.namespace.matches(namespace)
-        };
-        (fits(&resource.id, resource.namespace()) || resource.previous.iter().any(|id| fits(id, &id.namespace)))
-            && self.group.matches(group)
-            && self.version.matches(version)
+        let has_matching_id = self.matches_id(&resource.id, resource.namespace())
+            || resource.previous.iter().any(|id| self.matches_id(id, &id.namespace));
+        has_matching_id && self.group.matches(group) && self.version.matches(version)
+    }
+
+    fn matches_id(&self, id: &Id, namespace: &str) -> bool {
+        self.kind.matches(&id.kind) && self.name.matches(&id.name) && self.namespace.matches(namespace)
     }
 
     pub fn matches_labels(&self, resource: &Resource) -> bool {
-        let metadata = &resource.node["metadata"];
-        self.labels.matches(&metadata["labels"]) && self.annotations.matches(&metadata["annotations"])
+        self.part_matches(SelectorPart::Labels, resource) && self.part_matches(SelectorPart::Annotations, resource)
     }
 
     /// The objects that come nearest to matching.
     pub fn near_misses(&self, resources: &[Resource]) -> Vec<NearMiss> {
-        near_misses(resources, |resource| self.failures(resource).collect())
+        near_misses(resources, |part, resource| self.part_matches(part, resource))
     }
 }
 
-/// The objects for which `failures` names the fewest parts of a selector. Another kind alone does
-/// not make a near miss unless the selector has a name, which the caller's wording decides.
-pub fn near_misses(resources: &[Resource], failures: impl Fn(&Resource) -> Vec<&'static str>) -> Vec<NearMiss> {
-    const KEPT: usize = 200;
-    // Group and version go with the kind, so they do not make a wrong kind any more wrong.
-    let distance = |parts: &[&str]| {
-        if parts.contains(&"kind") {
-            3 * parts.iter().filter(|part| !matches!(**part, "group" | "version")).count()
-        } else {
-            parts.iter().map(|part| if *part == "name" { 4 } else { 1 }).sum()
+fn label_selector(target: &Node, field: &str) -> Result<selector::Selector, Box<Finding>> {
+    let written = &target[field];
+    selector::Selector::parse(written.text())
+        .map_err(|message| Box::new(Finding::error(written.span, message).key("invalid-selector", &[field])))
+}
+
+/// The objects that fail the fewest parts of a selector, nearest first. An object of another kind
+/// and another name is no near miss.
+pub fn near_misses(resources: &[Resource], part_matches: impl Fn(SelectorPart, &Resource) -> bool) -> Vec<NearMiss> {
+    const MAX_KEPT: usize = 200;
+    let mut misses = Vec::new();
+    for resource in resources {
+        if part_matches(SelectorPart::Kind, resource) || part_matches(SelectorPart::Name, resource) {
+            let excluded_by = SelectorPart::ALL.into_iter().filter(|part| !part_matches(*part, resource)).collect();
+            misses.push(NearMiss { object: resource.node.clone(), excluded_by });
         }
-    };
-    let mut misses: Vec<(&Resource, Vec<&str>)> =
-        resources.iter().map(|resource| (resource, failures(resource))).collect();
-    misses.retain(|(_, parts)| !(parts.contains(&"kind") && parts.contains(&"name")));
-    misses.sort_by_key(|(_, parts)| distance(parts));
-    let miss = |(resource, excluded_by): (&Resource, Vec<&'static str>)| NearMiss {
-        object: resource.node.clone(),
-        excluded_by,
-    };
-    misses.into_iter().take(KEPT).map(miss).collect()
+    }
+    misses.sort_by_key(|miss| distance(&miss.excluded_by));
+    misses.truncate(MAX_KEPT);
+    misses
+}
+
+fn distance(failed: &[SelectorPart]) -> usize {
+    if failed.contains(&SelectorPart::Kind) {
+        // The group and version go with the kind, so they do not make a wrong kind any more wrong.
+        3 * failed.iter().filter(|part| !matches!(part, SelectorPart::Group | SelectorPart::Version)).count()
+    } else {
+        failed.iter().map(|part| if *part == SelectorPart::Name { 4 } else { 1 }).sum()
+    }
 }

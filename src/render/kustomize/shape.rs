@@ -1,7 +1,7 @@
 //! The fields of a kustomization and of the files that it names, read as Go decodes them: the case
 //! of a key does not count.
 
-use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Fix, Safety};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Fix};
 use crate::base::typo;
 use crate::base::wording;
 use crate::base::yaml::{Entry, Kind, Node, Value};
@@ -190,7 +190,7 @@ fn record(groups: &[Group], node: &Node, name: &str, strictness: Strictness, pro
                 .unwrap_or_else(|| format!("it has: {}", wording::list(names())));
             let finding = Finding::error(entry.key_span, format!("unknown field `{}` in {name}", entry.key))
                 .key("unknown-field", &[&entry.key, name]);
-            let fix = Fix::spelling(entry.key_span, &entry.key, names()).filter(|fix| fix.safety == Safety::Safe);
+            let fix = Fix::spelling(entry.key_span, &entry.key, names());
             problems.push(BuildErrorKind::Invalid.with(finding.help(help).fix(fix)));
         }
     }

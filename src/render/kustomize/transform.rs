@@ -23,7 +23,7 @@ impl Layer<'_, '_> {
             Some(&kustomization.fields[field])
                 .filter(|value| value.non_empty().is_some() || value.children().next().is_some())
         };
-        self.names.forget();
+        self.names.invalidate();
         if let Some(entries) = set("patchesStrategicMerge") {
             self.step("PatchStrategicMergeTransformer", |layer| {
                 layer.old_strategic_merges(entries.items(), entries.span)
@@ -55,7 +55,7 @@ impl Layer<'_, '_> {
         if let Some(annotations) = set("commonAnnotations") {
             self.step("AnnotationsTransformer", |layer| layer.stamp(annotations, specs.of(Section::CommonAnnotations)));
         }
-        self.names.forget();
+        self.names.invalidate();
         for entry in kustomization.list("patchesJson6902") {
             self.step("PatchJson6902Transformer", |layer| layer.old_json_patch(entry, "patch"));
         }

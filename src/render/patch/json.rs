@@ -72,42 +72,44 @@ pub struct Unresolvable {
 
 impl Operation {
     pub fn parse(item: &Node) -> Result<Operation, Box<Finding>> {
-        let names = || VERBS.map(|(name, _)| name);
         let Some((_, verb)) = VERBS.into_iter().find(|(name, _)| item["op"].text() == *name) else {
-            let message = item["op"]
-                .as_str()
-                .map_or("this operation has no `op`".to_owned(), |op| format!("`{op}` is not a JSON patch operation"));
-            let code = if item["op"].as_str().is_some() { "unknown-operation" } else { "no-operation" };
-            let help = typo::did_you_mean(item["op"].text(), names())
-                .unwrap_or_else(|| format!("`op` is one of {}", names().join(", ")));
-            let fix =
-                Fix::spelling(item["op"].span, item["op"].text(), names()).filter(|fix| fix.safety == Safety::Safe);
-            return Err(Box::new(
-                Finding::error(item.span_of("op"), message)
-                    .key(code, item["op"].as_str().as_slice())
-                    .help(help)
-                    .fix(fix),
-            ));
+            return Err(Box::new(unknown_operation(item)));
         };
-        let pointer = |field: &str| match item
-            .entry(field)
-            .filter(|entry| entry.value.as_scalar().is_some_and(|scalar| scalar.is_text()))
-        {
-            Some(entry) => Ok(Pointer::new(entry)),
-            None => {
-                let misspelt = typo::nearest(field, item.keys()).map(|key| format!("rename `{key}` to `{field}`"));
-                let typo = typo::only_typo(field, item.keys()).and_then(|key| item.entry(key));
-                Err(Box::new(
-                    Finding::error(item.span_of("op"), format!("`{}` needs a `{field}`", verb.name()))
-                        .key("incomplete-operation", &[verb.name(), field])
-                        .fix(typo.map(|typo| Fix::rename(Safety::Safe, typo.key_span, &typo.key, field)))
-                        .maybe_help(misspelt),
-                ))
-            }
+        let from = match verb {
+            Verb::Move | Verb::Copy => Some(required_pointer(item, verb, "from")?),
+            _ => None,
         };
-        let from = matches!(verb, Verb::Move | Verb::Copy).then(|| pointer("from")).transpose()?;
-        Ok(Operation { verb, path: pointer("path")?, from, value: item.get("value").cloned() })
+        let path = required_pointer(item, verb, "path")?;
+        Ok(Operation { verb, path, from, value: item.get("value").cloned() })
     }
+}
+
+fn unknown_operation(item: &Node) -> Finding {
+    let names = VERBS.map(|(name, _)| name);
+    let op = &item["op"];
+    let span = item.span_of("op");
+    let finding = match op.as_str() {
+        Some(op) => {
+            Finding::error(span, format!("`{op}` is not a JSON patch operation")).key("unknown-operation", &[op])
+        }
+        None => Finding::error(span, "this operation has no `op`").key("no-operation", &[]),
+    };
+    let help = typo::did_you_mean(op.text(), names).unwrap_or_else(|| format!("`op` is one of {}", names.join(", ")));
+    finding.help(help).fix(Fix::spelling(op.span, op.text(), names))
+}
+
+fn required_pointer(item: &Node, verb: Verb, field: &str) -> Result<Pointer, Box<Finding>> {
+    if let Some(entry) = item.entry(field)
+        && entry.value.as_scalar().is_some_and(|scalar| scalar.is_text())
+    {
+        return Ok(Pointer::new(entry));
+    }
+    let help = typo::nearest(field, item.keys()).map(|key| format!("rename `{key}` to `{field}`"));
+    let misspelt = typo::only_typo(field, item.keys()).and_then(|key| item.entry(key));
+    let fix = misspelt.map(|entry| Fix::rename(Safety::Safe, entry.key_span, &entry.key, field));
+    let finding = Finding::error(item.span_of("op"), format!("`{}` needs a `{field}`", verb.name()))
+        .key("incomplete-operation", &[verb.name(), field]);
+    Err(Box::new(finding.fix(fix).maybe_help(help)))
 }
 
 impl Pointer {
@@ -126,10 +128,16 @@ impl Pointer {
 
     /// The first `depth` steps, as they would be written.
     pub fn prefix(&self, depth: usize) -> String {
-        self.steps.iter().take(depth).map(|step| format!("/{}", escape(step))).collect()
+        pointer_text(&self.steps[..depth.min(self.steps.len())])
     }
 }
 
+/// The JSON pointer that has these steps.
+pub fn pointer_text(steps: &[SmolStr]) -> String {
+    steps.iter().map(|step| format!("/{}", escape(step))).collect()
+}
+
+/// A key as a step of a JSON pointer.
 pub fn escape(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")
 }

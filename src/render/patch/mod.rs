@@ -112,11 +112,11 @@ pub enum Quirk {
     /// The object's bare `key:` in a HelmRelease's values is removed by any strategic merge.
     DroppedNull(SmolStr),
     /// A number or boolean turned into a string, because the value that it replaces is quoted.
-    QuotesStuck { text: SmolStr, quoted: Span },
+    QuotesKept { text: SmolStr, quoted: Span },
     /// Items with this key stand twice in the object's list, and only the last is kept.
     Collapsed { list: SmolStr, name: SmolStr },
     /// A label that kustomize added in several places changes in all of them.
-    Spread,
+    SharedLabel,
     /// `[name=b]` is a pattern, and also matched this.
     LooseMatch { wanted: SmolStr, matched: SmolStr },
     /// `tagSuffix` is added twice, which gives this image.

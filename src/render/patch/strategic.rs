@@ -78,7 +78,7 @@ impl<'a> Merger<'a> {
             (Value::Scalar(old), Value::Scalar(new)) => {
                 if old.style.is_quoted() && !new.is_text() {
                     self.events.push(Event::Quirk(
-                        Quirk::QuotesStuck { text: new.text.clone(), quoted: node.span },
+                        Quirk::QuotesKept { text: new.text.clone(), quoted: node.span },
                         patch.span,
                     ));
                 }

@@ -1,4 +1,6 @@
-//! Two layers, releases or Applications of one cluster apply the same object.
+//! Two Flux Kustomizations, releases or Applications of one cluster apply the same object.
+
+use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
@@ -16,58 +18,78 @@ pub const RULE: Rule = Rule {
     check: Check::Target(check),
 };
 
+/// An object, with the Flux Kustomization, release or Application that applies it.
+#[derive(Clone, Copy)]
+struct Applied<'a> {
+    object: &'a Object,
+    owner: &'a Object,
+}
+
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
-    let owner = |object: &Object| target.units[object.unit].declared_by.as_ref();
-    let mut first_of: FxHashMap<[&str; 4], &Object> = FxHashMap::default();
-    for object in
-        target.index.objects().iter().filter(|object| owner(object).is_some_and(|owner| is_contested(object, owner)))
-    {
-        let first = *first_of.entry([&object.group, &object.kind, &object.namespace, &object.name]).or_insert(object);
-        let (Some(earlier), Some(later), false) = (owner(first), owner(object), std::ptr::eq(first, object)) else {
+    let mut first_by_identity: FxHashMap<[&str; 4], Applied> = FxHashMap::default();
+    for object in target.index.objects() {
+        let Some(owner) = &target.units[object.unit].declared_by else { continue };
+        if !can_conflict(object, owner) {
             continue;
-        };
-        let finding = if first.unit == object.unit {
-            let finding =
-                Finding::warning(object.span(), format!("{} applies {} twice", later.title(), object.title()));
-            finding.label(first.span(), "first here").help("only one of them takes effect; remove or rename the other")
-        } else if first.span() == object.span() {
-            let finding = Finding::warning(
-                later.span(),
-                format!("{} applies {}, which {} applies too", later.title(), object.title(), earlier.title()),
-            );
-            let finding = finding.label(earlier.span(), "the other one").label(object.span(), "the object");
-            finding
-                .help("let one of them own it; either may prune it, or undo the other's changes")
-                .cause(earlier.title())
-        } else {
-            let finding = Finding::warning(
-                object.span(),
-                format!("{} is applied by both {} and {}", object.title(), earlier.title(), later.title()),
-            );
-            finding
-                .label(first.span(), "the other definition")
-                .help("let one of them own it; each will undo the other's changes")
-        };
-        output.add(finding);
+        }
+        let applied = Applied { object, owner };
+        match first_by_identity.entry([&object.group, &object.kind, &object.namespace, &object.name]) {
+            Entry::Occupied(first) => output.add(conflict(*first.get(), applied)),
+            Entry::Vacant(vacant) => {
+                vacant.insert(applied);
+            }
+        }
     }
 }
 
-fn is_contested(object: &Object, owner: &Object) -> bool {
-    let annotations = &object.node["metadata"]["annotations"];
-    let yields = ["ssa", "reconcile"].iter().any(|key| {
-        !matches!(
-            annotations[format!("kustomize.toolkit.fluxcd.io/{key}").as_str()].text(),
-            "" | "Override" | "enabled"
-        )
-    });
+fn conflict(first: Applied, second: Applied) -> Finding {
+    let object = second.object.title();
+    let earlier = first.owner.title();
+    let later = second.owner.title();
+    if first.object.unit == second.object.unit {
+        Finding::warning(second.object.span(), format!("{later} applies {object} twice"))
+            .about(second.owner.subject())
+            .key("one-owner", &[&object])
+            .label(first.object.span(), "first here")
+            .help("only one of them takes effect; remove or rename the other")
+    } else if first.object.span() == second.object.span() {
+        let message = format!("{later} applies {object}, which {earlier} applies too");
+        Finding::warning(second.owner.span(), message)
+            .about(second.owner.subject())
+            .key("shared-definition", &[&object, &earlier])
+            .label(first.owner.span(), "the other one")
+            .label(second.object.span(), "the object")
+            .help("let one of them own it; either may prune it, or undo the other's changes")
+            .cause(earlier)
+    } else {
+        let message = format!("{object} is applied by both {earlier} and {later}");
+        Finding::warning(second.object.span(), message)
+            .about(second.object.subject())
+            .key("two-definitions", &[&earlier, &later])
+            .label(first.object.span(), "the other definition")
+            .help("let one of them own it; each will undo the other's changes")
+    }
+}
+
+/// Whether `owner` would overwrite another owner's version of an object whose identity is known.
+fn can_conflict(object: &Object, owner: &Object) -> bool {
     // Helm leaves a CRD alone if it is there already.
-    let is_charts_definition = object.kind == "CustomResourceDefinition" && flux::is_release(owner);
-    let is_placed = !object.namespace.is_empty()
+    let is_crd_of_chart = object.kind == "CustomResourceDefinition" && flux::is_release(owner);
+    let has_known_namespace = !object.namespace.is_empty()
         || kube::kinds::find(&object.group, &object.kind).is_none_or(|kind| !kind.namespaced);
-    !yields
+    !opts_out_of_override(object)
         && !object.is_hook
-        && !is_charts_definition
-        && is_placed
+        && !is_crd_of_chart
+        && has_known_namespace
         && !kube::is_placeholder(&object.name)
         && !kube::is_placeholder(&object.namespace)
+}
+
+/// Whether an annotation tells Flux to merge the object, or to leave it alone.
+fn opts_out_of_override(object: &Object) -> bool {
+    let annotations = &object.node["metadata"]["annotations"];
+    ["kustomize.toolkit.fluxcd.io/ssa", "kustomize.toolkit.fluxcd.io/reconcile"]
+        .into_iter()
+        .filter_map(|key| annotations[key].non_empty())
+        .any(|policy| !matches!(policy, "Override" | "enabled"))
 }

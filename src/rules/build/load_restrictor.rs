@@ -1,6 +1,6 @@
-//! A kustomization reads a file outside its directory, which kustomize refuses unless it is told not to.
+//! A kustomization reads a file outside its directory, which kustomize refuses by default.
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, build_options};
 use crate::base::config::LoadRestrictor;
 use crate::base::diagnostic::{BuildErrorKind, Finding, Severity};
 use crate::project::TargetKind;
@@ -14,36 +14,30 @@ pub const RULE: Rule = Rule {
 
 fn check(analysis: &Analysis, output: &mut Output) {
     let project = analysis.project;
-    let targets = project.targets.iter().filter(|target| target.kind != TargetKind::Unreached);
-    let found: Vec<_> = targets
-        .flat_map(|target| target.problems(BuildErrorKind::Restricted).map(move |finding| (target, finding)))
-        .collect();
-    let Some((_, first)) =
-        found.first().filter(|_| project.config.kustomize.load_restrictor == LoadRestrictor::RootOnly)
-    else {
+    if project.config.kustomize.load_restrictor != LoadRestrictor::RootOnly {
         return;
-    };
-    // Argo CD's `kustomize.buildOptions` stand in a ConfigMap, a patch or a chart's values.
-    let files = &project.workspace.files;
-    let yaml = project.scan.files.iter().filter(|file| crate::render::manifest::has_manifest_extension(file));
-    let is_lifted = |line: &str| {
-        line.contains("uildOptions") && (line.contains("LoadRestrictionsNone") || line.contains("load_restrictor"))
-    };
-    let argo_lifts_it = yaml
-        .filter_map(|file| files.read(file).ok())
-        .any(|file| file.text.contains("uildOptions") && file.text.lines().any(is_lifted));
-    let found: Vec<_> =
-        found.iter().filter(|(target, _)| !argo_lifts_it || target.kind > TargetKind::Destination).collect();
+    }
+    let mut violations = Vec::new();
+    for target in project.targets.iter().filter(|target| target.kind != TargetKind::Unreached) {
+        for finding in target.problems(BuildErrorKind::Restricted) {
+            violations.push((target, finding));
+        }
+    }
+    if !violations.is_empty() && build_options::argo_lifts_load_restrictor(project) {
+        // Keeps the targets that no controller builds.
+        violations.retain(|(target, _)| target.kind > TargetKind::Destination);
+    }
+    let Some(&(_, first)) = violations.first() else { return };
 
-    // One setting answers them all, so they are one finding.
-    let mut finding =
-        Finding { severity: Severity::Warning, ..found.first().map_or(*first, |(_, first)| *first).clone() };
-    for (_, other) in &found {
-        if other.span != finding.span && finding.labels.iter().all(|label| label.span != other.span) {
+    // One setting answers all the violations, so they are one finding.
+    let mut finding = Finding { severity: Severity::Warning, ..first.clone() };
+    for (_, other) in &violations {
+        let is_shown = other.span == finding.span || finding.labels.iter().any(|label| label.span == other.span);
+        if !is_shown {
             finding = finding.label(other.span, "this one too");
         }
     }
-    for (target, _) in found.iter() {
+    for (target, _) in violations {
         output.add_in(target, finding.clone());
     }
 }

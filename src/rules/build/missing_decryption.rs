@@ -11,14 +11,20 @@ pub const RULE: Rule = Rule {
     check: Check::Target(check),
 };
 
+const MAX_FILES_SHOWN: usize = 3;
+
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
     for unit in target.units.iter().filter(|unit| !unit.undecrypted.is_empty()) {
-        let Some(layer) = &unit.declared_by else { continue };
-        let finding = Finding::error(
-            layer.span(),
-            format!("{} applies a file that SOPS has encrypted, and has no `decryption`", layer.title()),
-        );
-        let finding = unit.undecrypted.iter().take(3).fold(finding, |finding, &span| finding.label(span, "encrypted"));
-        output.add(finding.help("add `decryption: {provider: sops, secretRef: {name: …}}` to its spec"));
+        let Some(kustomization) = &unit.declared_by else { continue };
+        let subject = kustomization.subject();
+        let message = format!("{subject} applies a file that SOPS has encrypted, and has no `decryption`");
+        let mut finding = Finding::error(kustomization.span(), message)
+            .about(subject)
+            .key("no-decryption", &[])
+            .help("add `decryption: {provider: sops, secretRef: {name: …}}` to its spec");
+        for span in unit.undecrypted.iter().take(MAX_FILES_SHOWN) {
+            finding = finding.label(*span, "encrypted");
+        }
+        output.add(finding);
     }
 }

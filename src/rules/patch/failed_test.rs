@@ -18,22 +18,31 @@ pub const RULE: Rule = Rule {
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
     for event in events(target) {
         let Event::FailedTest { path, expected, found } = event.event else { continue };
-        if event.on_chart && [found, expected].iter().any(|side| kube::is_placeholder(side.text())) {
+        let is_unknown = kube::is_placeholder(found.text()) || kube::is_placeholder(expected.text());
+        if event.on_chart && is_unknown {
             continue;
         }
-        let shown = |node: &Node| match node.as_scalar() {
-            _ if event.outcome.is_secret => "another value".to_owned(),
-            Some(_) => node.to_go_json(),
-            None => node.type_name().to_owned(),
-        };
-        let message = format!("`test` fails: {} of {} is {}", path.text(), event.outcome.object, shown(found));
-        let finding =
-            Finding::error(path.span, message).label(found.span, "set here").label(expected.span, "expected here");
-        output.add(
-            finding
-                .note("a failed test stops the whole build; it does not just skip the patch")
-                .help("correct the path or the value, or narrow the target")
-                .cause("test"),
-        );
+        let object = &event.outcome.object;
+        let value = describe(found, event.outcome.is_secret);
+        let message = format!("`test` fails: {} of {object} is {value}", path.text());
+        let finding = Finding::error(path.span, message)
+            .about(object.clone())
+            .key("other-value", &[path.text()])
+            .label(found.span, "set here")
+            .label(expected.span, "expected here")
+            .note("a failed test stops the whole build; it does not just skip the patch")
+            .help("correct the path or the value, or narrow the target")
+            .cause("test");
+        output.add(finding);
+    }
+}
+
+fn describe(value: &Node, is_secret: bool) -> String {
+    if is_secret {
+        "another value".to_owned()
+    } else if value.as_scalar().is_some() {
+        value.to_go_json()
+    } else {
+        value.type_name().to_owned()
     }
 }

@@ -2,7 +2,8 @@
 
 use super::events;
 use crate::analysis::Analysis;
-use crate::base::diagnostic::Finding;
+use crate::base::diagnostic::{Finding, Subject};
+use crate::base::source::Span;
 use crate::project::Target;
 use crate::render::patch::{Event, Quirk};
 use crate::rules::{Check, Output, Rule};
@@ -12,37 +13,51 @@ pub const RULE: Rule =
 
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
     for event in events(target) {
-        let Event::Quirk(quirk, span) = event.event else { continue };
-        let object = &event.outcome.object;
-        let warning = |message: &str| Finding::warning(*span, message);
-        let finding = match quirk {
-            Quirk::ExtraDocument => warning("kustomize reads only the first document of a JSON patch")
-                .help("remove the `---`, so that the operations form one list"),
-            Quirk::RepeatedKey => {
-                warning("this key stands twice in one map, and kustomize reads only the first").help("join the two")
-            }
-            Quirk::HalfKeyedItem { key } => {
-                warning(&format!("kustomize ignores this item, because only one of it and {object}'s gives a `{key}`"))
-                    .help(format!("give `{key}` in both, or in neither"))
-            }
-            Quirk::IgnoredReplace => {
-                warning("kustomize ignores a whole object or list item that has `$patch: replace`")
-                    .help("put `$patch: replace` on a map inside it, or use a JSON patch")
-            }
-            Quirk::EmptyList => {
-                warning(&format!("`[]` leaves this list of {object} as it is, because its items are merged"))
-                    .help("write `null` to remove the list, or `[{$patch: replace}]` to empty it")
-            }
-            Quirk::DirectiveAsData(directive) => {
-                warning(&format!("kustomize does not act on `{directive}` here, and writes it into {object} as data"))
-                    .help("remove it; where kustomize does not merge a list, a JSON patch can change single items")
-            }
-            Quirk::NullInValues(key) => {
-                warning(&format!("kustomize takes `{key}: null` for a deletion, so the null never reaches Helm"))
-                    .help("set the null with a JSON patch, or in the HelmRelease itself")
-            }
-            _ => continue,
-        };
-        output.add(finding.cause("ignored"));
+        if let Event::Quirk(quirk, span) = event.event
+            && let Some(finding) = describe(quirk, *span, &event.outcome.object)
+        {
+            output.add(finding.cause("ignored"));
+        }
     }
+}
+
+/// None for the quirks that `patch/misread` reports.
+fn describe(quirk: &Quirk, span: Span, object: &Subject) -> Option<Finding> {
+    let warning = |message: &str| Finding::warning(span, message);
+    let finding = match quirk {
+        Quirk::ExtraDocument => warning("kustomize reads only the first document of a JSON patch")
+            .key("extra-document", &[])
+            .help("remove the `---`, so that the operations form one list"),
+        Quirk::RepeatedKey => warning("this key stands twice in one map, and kustomize reads only the first")
+            .key("repeated-key", &[])
+            .help("join the two"),
+        Quirk::HalfKeyedItem { key } => {
+            warning(&format!("kustomize ignores this item, because only one of it and {object}'s gives a `{key}`"))
+                .about(object.clone())
+                .key("partial-merge-key", &[key])
+                .help(format!("give `{key}` in both, or in neither"))
+        }
+        Quirk::IgnoredReplace => warning("kustomize ignores a whole object or list item that has `$patch: replace`")
+            .key("replace-directive", &[])
+            .help("put `$patch: replace` on a map inside it, or use a JSON patch"),
+        Quirk::EmptyList => {
+            warning(&format!("`[]` leaves this list of {object} as it is, because its items are merged"))
+                .about(object.clone())
+                .key("empty-list", &[])
+                .help("write `null` to remove the list, or `[{$patch: replace}]` to empty it")
+        }
+        Quirk::DirectiveAsData(directive) => {
+            warning(&format!("kustomize does not act on `{directive}` here, and writes it into {object} as data"))
+                .about(object.clone())
+                .key("directive-as-data", &[directive])
+                .help("remove it; where kustomize does not merge a list, a JSON patch can change single items")
+        }
+        Quirk::NullInValues(key) => {
+            warning(&format!("kustomize takes `{key}: null` for a deletion, so the null never reaches Helm"))
+                .key("null-in-values", &[key])
+                .help("set the null with a JSON patch, or in the HelmRelease itself")
+        }
+        _ => return None,
+    };
+    Some(finding)
 }

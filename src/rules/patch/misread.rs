@@ -1,9 +1,11 @@
-//! kustomize does something else than what a patch, an `images` entry or a replacement seems to say.
+//! kustomize does not do what a patch, an `images` entry or a replacement seems to say.
 
 use super::events;
 use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
+use crate::base::source::Span;
 use crate::project::Target;
+use crate::render::kustomize::Outcome;
 use crate::render::patch::{Event, Quirk};
 use crate::rules::{Check, Output, Rule};
 
@@ -12,46 +14,68 @@ pub const RULE: Rule =
 
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
     for event in events(target) {
-        let Event::Quirk(quirk, span) = event.event else { continue };
-        let object = &event.outcome.object;
-        let warning = |message: String| Finding::warning(*span, message);
-        let finding = match quirk {
-            Quirk::NoLeadingSlash(path) => {
-                warning(format!("kustomize drops the text before the first slash, and reads this path as {path}"))
-                    .help("start the path with a slash")
-            }
-            Quirk::DashAsKey => warning(format!("this is a map in {object}, not a list, so `-` becomes a key"))
-                .help("end the path in the name of the key"),
-            Quirk::ReplaceAdded { key, near } => {
-                warning(format!("{object} has no `{key}` here, and kustomize adds it instead of failing"))
-                    .help(format!("did you mean `{near}`?"))
-            }
-            Quirk::NoValue => warning(format!("this operation has no `value`, so it sets null in {object}"))
-                .help("give it a `value`, at the same indentation as `path`"),
-            Quirk::DroppedNull(key) => warning(format!(
-                "a strategic merge on {object} removes this bare `{key}:`, so the null never reaches Helm"
-            ))
-            .help(format!("write `{key}: null`")),
-            Quirk::QuotesStuck { text, quoted } if !event.outcome.is_secret => {
-                warning(format!("{text} becomes the string \"{text}\" in {object}"))
-                    .label(*quoted, "its quotes stay")
-                    .help("set it with a JSON patch, or quote it if a string is meant")
-            }
-            Quirk::Collapsed { list, name } => warning(format!(
-                "`{name}` stands twice in the `{list}` of {object}, and a strategic merge keeps only the last"
-            ))
-            .help("remove one of them"),
-            Quirk::Spread => warning(format!("kustomize added this key to {object} in several places, and changes it in all of them, selectors included")).help("set it with a JSON patch"),
-            Quirk::LooseMatch { wanted, matched } => {
-                warning(format!("`{wanted}` is a pattern here, and also matches `{matched}` in {object}"))
-                    .help(format!("write `^{wanted}$`"))
-            }
-            Quirk::SuffixTwice(image) => {
-                warning(format!("kustomize adds `tagSuffix` twice in {object}, which gives {image}"))
-                    .help("use `newTag`")
-            }
-            _ => continue,
-        };
-        output.add(finding.cause("misread"));
+        if let Event::Quirk(quirk, span) = event.event
+            && let Some(finding) = describe(quirk, *span, event.outcome)
+        {
+            output.add(finding.cause("misread"));
+        }
     }
+}
+
+/// None for the quirks that `patch/ignored` reports, and for one that would quote a Secret.
+fn describe(quirk: &Quirk, span: Span, outcome: &Outcome) -> Option<Finding> {
+    let object = &outcome.object;
+    let about_object = |message: String| Finding::warning(span, message).about(object.clone());
+    let finding = match quirk {
+        Quirk::NoLeadingSlash(path) => {
+            let message = format!("kustomize drops the text before the first slash, and reads this path as {path}");
+            Finding::warning(span, message).key("no-leading-slash", &[path]).help("start the path with a slash")
+        }
+        Quirk::DashAsKey => about_object(format!("this is a map in {object}, not a list, so `-` becomes a key"))
+            .key("dash-as-key", &[])
+            .help("end the path in the name of the key"),
+        Quirk::ReplaceAdded { key, near } => {
+            about_object(format!("{object} has no `{key}` here, and kustomize adds it instead of failing"))
+                .key("replace-adds-key", &[key])
+                .help(format!("did you mean `{near}`?"))
+        }
+        Quirk::NoValue => about_object(format!("this operation has no `value`, so it sets null in {object}"))
+            .key("no-value", &[])
+            .help("give it a `value`, at the same indentation as `path`"),
+        Quirk::DroppedNull(key) => {
+            let message =
+                format!("a strategic merge on {object} removes this bare `{key}:`, so the null never reaches Helm");
+            about_object(message).key("dropped-null", &[key]).help(format!("write `{key}: null`"))
+        }
+        Quirk::QuotesKept { text, quoted } if !outcome.is_secret => {
+            about_object(format!("{text} becomes the string \"{text}\" in {object}"))
+                .key("quotes-kept", &[])
+                .label(*quoted, "its quotes stay")
+                .help("set it with a JSON patch, or quote it if a string is meant")
+        }
+        Quirk::Collapsed { list, name } => {
+            let message =
+                format!("`{name}` stands twice in the `{list}` of {object}, and a strategic merge keeps only the last");
+            about_object(message).key("duplicate-item", &[list, name]).help("remove one of them")
+        }
+        Quirk::SharedLabel => {
+            let message = format!(
+                "kustomize added this key to {object} in several places, \
+                 and changes it in all of them, selectors included"
+            );
+            about_object(message).key("shared-label", &[]).help("set it with a JSON patch")
+        }
+        Quirk::LooseMatch { wanted, matched } => {
+            about_object(format!("`{wanted}` is a pattern here, and also matches `{matched}` in {object}"))
+                .key("loose-match", &[wanted, matched])
+                .help(format!("write `^{wanted}$`"))
+        }
+        Quirk::SuffixTwice(image) => {
+            about_object(format!("kustomize adds `tagSuffix` twice in {object}, which gives {image}"))
+                .key("suffix-twice", &[])
+                .help("use `newTag`")
+        }
+        _ => return None,
+    };
+    Some(finding)
 }

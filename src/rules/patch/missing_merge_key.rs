@@ -17,12 +17,15 @@ pub const RULE: Rule = Rule {
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
     for event in events(target) {
         let Event::MissingMergeKey { list, key, item, lost } = event.event else { continue };
-        let result = if lost.is_empty() {
-            "kustomize cannot merge it".to_owned()
+        let object = &event.outcome.object;
+        let start = format!("this item of `{list}` has no `{key}`, so kustomize");
+        let finding = if lost.is_empty() {
+            Finding::warning(*item, format!("{start} cannot merge it")).key("not-merged", &[list, key])
         } else {
-            format!("kustomize drops {} from {}", wording::list(lost), event.outcome.object)
+            let message = format!("{start} drops {} from {object}", wording::list(lost));
+            Finding::warning(*item, message).about(object.clone()).key("drops-items", &[list, key])
         };
-        let finding = Finding::warning(*item, format!("this item of `{list}` has no `{key}`, so {result}"));
-        output.add(finding.help(format!("add its `{key}`; a dash too many also starts a new item")).cause("key"));
+        let help = format!("add its `{key}`; a dash too many also starts a new item");
+        output.add(finding.help(help).cause("key"));
     }
 }

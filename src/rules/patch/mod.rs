@@ -53,29 +53,42 @@ fn is_release(unit: &Unit) -> bool {
 
 fn events(target: &Target) -> impl Iterator<Item = PatchEvent<'_>> {
     target.units.iter().flat_map(|unit| {
+        let on_chart = is_release(unit);
         let outcomes = edits(unit).flat_map(|edit| &edit.outcomes);
-        outcomes.flat_map(move |outcome| {
-            outcome.events.iter().map(move |event| PatchEvent { event, outcome, on_chart: is_release(unit) })
-        })
+        outcomes
+            .flat_map(move |outcome| outcome.events.iter().map(move |event| PatchEvent { event, outcome, on_chart }))
     })
 }
 
-/// One application of an edit.
-struct Use<'a> {
+impl PatchEvent<'_> {
+    /// The word for what defines the object that is patched.
+    fn source_noun(&self) -> &'static str {
+        if self.on_chart { "chart" } else { "base" }
+    }
+}
+
+/// An edit as it ran in one build.
+struct EditRun<'a> {
     target: &'a Target,
     unit: &'a Unit,
     edit: &'a Edit,
 }
 
-/// For each edit as it is written, all the builds that use it.
-fn uses<'a>(project: &'a Project) -> Vec<Vec<Use<'a>>> {
-    let (mut all, mut places) = (Vec::<Vec<Use>>::new(), FxHashMap::<Span, usize>::default());
+/// For each edit as it is written, its runs in all builds. No group is empty.
+fn runs_by_edit(project: &Project) -> Vec<Vec<EditRun<'_>>> {
+    let mut groups: Vec<Vec<EditRun>> = Vec::new();
+    let mut group_of: FxHashMap<Span, usize> = FxHashMap::default();
     for target in &project.targets {
-        for (unit, edit) in target.units.iter().flat_map(|unit| edits(unit).map(move |edit| (unit, edit))) {
-            let place = *places.entry(project.workspace.files.origin(edit.span).span).or_insert(all.len());
-            all.resize_with(all.len().max(place + 1), Vec::new);
-            all[place].push(Use { target, unit, edit });
+        for unit in &target.units {
+            for edit in edits(unit) {
+                let written = project.workspace.files.origin(edit.span).span;
+                let group = *group_of.entry(written).or_insert_with(|| {
+                    groups.push(Vec::new());
+                    groups.len() - 1
+                });
+                groups[group].push(EditRun { target, unit, edit });
+            }
         }
     }
-    all
+    groups
 }

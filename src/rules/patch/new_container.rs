@@ -1,8 +1,10 @@
 //! A strategic merge names a container that is not there, and so adds one without an image.
 
+use std::cell::LazyCell;
+
 use super::events;
 use crate::analysis::Analysis;
-use crate::base::diagnostic::{Finding, Fix, Severity};
+use crate::base::diagnostic::{Finding, Fix};
 use crate::base::typo;
 use crate::base::wording;
 use crate::base::yaml::Node;
@@ -18,50 +20,59 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
-    let mut without_image = None;
+    // A later patch may give the container an image, or delete it again.
+    let still_without_image = LazyCell::new(|| containers_without_image(target));
     for event in events(target) {
         let Event::NewItem { list, item, siblings } = event.event else { continue };
         if !matches!(list.as_str(), "containers" | "initContainers") {
             continue;
         }
         let name = item["name"].text();
+        let span = item.span_of("name");
         let object = &event.outcome.object;
         let near = typo::nearest(name, siblings.iter().map(Node::text));
-        // A later patch may give it an image, or delete it again.
-        let still_lack_one = || {
-            let containers = target
-                .index
-                .objects()
-                .iter()
-                .filter_map(|object| pods::of(&object.node))
-                .flat_map(|pod| pod.containers());
-            containers
-                .filter(|container| container["image"].non_empty().is_none())
-                .map(|container| container["name"].text())
-                .collect::<Vec<_>>()
-        };
-        let (severity, message) = match item.get("image") {
-            None if without_image.get_or_insert_with(still_lack_one).contains(&name) => (
-                Severity::Error,
-                format!("{object} has no container `{name}`, so this patch adds one without an image"),
-            ),
-            Some(_)
-                if near.is_some_and(|near| {
-                    strsim::osa_distance(near, name) == 1 && !name.ends_with(|c: char| c.is_ascii_digit())
-                }) =>
-            {
-                (Severity::Warning, format!("{object} has no container `{name}`, so this patch adds a second one"))
+        let start = format!("{object} has no container `{name}`, so this patch adds");
+        let finding = match item.get("image") {
+            None if still_without_image.contains(&name) => {
+                Finding::error(span, format!("{start} one without an image")).key("without-image", &[name])
+            }
+            Some(_) if near.is_some_and(|near| is_typo(name, near)) => {
+                Finding::warning(span, format!("{start} a second one")).key("second-container", &[name])
             }
             _ => continue,
         };
-        let names = wording::list(siblings.iter().map(Node::text));
-        let meant = siblings.iter().find(|sibling| Some(sibling.text()) == near).or(siblings.first());
-        let help = near
-            .or(Some(names.as_str()).filter(|_| siblings.len() == 1))
-            .map_or(format!("name one of {names}, or give it an image"), |near| format!("did you mean `{near}`?"));
-        let finding = Finding::new(severity, item.span_of("name"), message)
-            .label(meant.map(|name| name.span).unwrap_or_default(), format!("it has: {names}"));
-        let fix = Fix::guess(item["name"].span, name, typo::clear_match(name, siblings.iter().map(Node::text)));
-        output.add(finding.help(help).cause("container").fix(fix));
+        let finding = finding.about(object.clone()).cause("container");
+        output.add(with_suggestion(finding, &item["name"], siblings, near));
     }
+}
+
+fn containers_without_image(target: &Target) -> Vec<&str> {
+    let pods = target.index.objects().iter().filter_map(|object| pods::of(&object.node));
+    pods.flat_map(|pod| pod.containers())
+        .filter(|container| container["image"].non_empty().is_none())
+        .map(|container| container["name"].text())
+        .collect()
+}
+
+/// A name such as `worker2` beside `worker` is taken to be meant.
+fn is_typo(name: &str, existing: &str) -> bool {
+    strsim::osa_distance(existing, name) == 1 && !name.ends_with(|last: char| last.is_ascii_digit())
+}
+
+/// `siblings` are the names of the object's containers, and `near` is the most similar one.
+fn with_suggestion(finding: Finding, name: &Node, siblings: &[Node], near: Option<&str>) -> Finding {
+    let names = wording::list(siblings.iter().map(Node::text));
+    let help = match near {
+        Some(near) => format!("did you mean `{near}`?"),
+        None if siblings.len() == 1 => format!("did you mean `{names}`?"),
+        None => format!("name one of {names}, or give it an image"),
+    };
+    let meant = siblings.iter().find(|sibling| Some(sibling.text()) == near).or(siblings.first());
+    let meant_span = meant.map(|sibling| sibling.span).unwrap_or_default();
+    let clear_match = typo::clear_match(name.text(), siblings.iter().map(Node::text));
+    finding.label(meant_span, format!("it has: {names}")).help(help).fix(Fix::guess(
+        name.span,
+        name.text(),
+        clear_match,
+    ))
 }

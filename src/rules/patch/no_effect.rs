@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::uses;
+use super::runs_by_edit;
 use crate::analysis::Analysis;
-use crate::base::diagnostic::Finding;
+use crate::base::diagnostic::{Finding, Subject};
 use crate::base::wording;
-use crate::render::kustomize::EditKind;
+use crate::render::kustomize::{Edit, EditKind};
 use crate::render::patch::Event;
 use crate::rules::{Check, Output, Rule};
 
@@ -17,23 +17,30 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(analysis: &Analysis, output: &mut Output) {
-    let project = analysis.project;
-    for uses in uses(project) {
-        let edit = uses[0].edit;
-        let outcomes = || uses.iter().flat_map(|it| &it.edit.outcomes);
-        // Any other event is reported by a rule that says why nothing changed.
-        let is_explained = |event: &Event| !matches!(event, Event::Replaced(_));
-        if !matches!(edit.kind, EditKind::JsonPatch { only_tests: false } | EditKind::TargetedMerge | EditKind::Merge)
-            || uses.iter().any(|it| it.edit.is_partial)
-            || outcomes().any(|outcome| outcome.changed || outcome.events.iter().any(is_explained))
-        {
+    for runs in runs_by_edit(analysis.project) {
+        let edit = runs[0].edit;
+        if !is_meant_to_change(edit.kind) || !runs.iter().all(|run| changed_nothing(run.edit)) {
             continue;
         }
-        let objects: BTreeSet<&String> = outcomes().map(|outcome| &outcome.object).collect();
-        let finding = Finding::warning(edit.span, format!("this patch changes nothing in {}", wording::list(objects)));
-        let finding = finding.help("all that it sets is so already; remove it, unless it is meant to pin the values");
-        for it in uses.iter().filter(|it| !it.edit.outcomes.is_empty()) {
-            output.add_in(it.target, finding.clone());
+        let outcomes = runs.iter().flat_map(|run| &run.edit.outcomes);
+        let objects: BTreeSet<&Subject> = outcomes.map(|outcome| &outcome.object).collect();
+        let message = format!("this patch changes nothing in {}", wording::list(objects));
+        let finding = Finding::warning(edit.span, message)
+            .key("unchanged", &[])
+            .help("all that it sets is so already; remove it, unless it is meant to pin the values");
+        for run in runs.iter().filter(|run| !run.edit.outcomes.is_empty()) {
+            output.add_in(run.target, finding.clone());
         }
     }
+}
+
+fn is_meant_to_change(kind: EditKind) -> bool {
+    matches!(kind, EditKind::JsonPatch { only_tests: false } | EditKind::TargetedMerge | EditKind::Merge)
+}
+
+/// False after any event but `Replaced`, because another rule then says why nothing changed.
+fn changed_nothing(edit: &Edit) -> bool {
+    let is_replacement = |event: &Event| matches!(event, Event::Replaced(_));
+    !edit.is_partial
+        && edit.outcomes.iter().all(|outcome| !outcome.changed && outcome.events.iter().all(is_replacement))
 }

@@ -1,13 +1,12 @@
 //! A patch, an `images` entry or a replacement selects nothing.
 
-use super::{Use, is_release, uses};
+use super::{EditRun, is_release, runs_by_edit};
 use crate::analysis::Analysis;
-use crate::base::diagnostic::{Finding, Fix, Severity};
+use crate::base::diagnostic::{Finding, Fix};
 use crate::base::source::Span;
 use crate::base::typo;
 use crate::base::yaml::Node;
-use crate::kube;
-use crate::render::kustomize::{Edit, EditKind, NearMiss, split_image};
+use crate::render::kustomize::{Edit, EditKind, NearMiss, SelectorPart, split_image, subject_of};
 use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule = Rule {
@@ -16,134 +15,206 @@ pub const RULE: Rule = Rule {
     check: Check::Project(check),
 };
 
-const SHOWN: usize = 3;
+const MAX_NEAR_MISSES_SHOWN: usize = 3;
 
 fn check(analysis: &Analysis, output: &mut Output) {
-    let project = analysis.project;
-    for uses in uses(project) {
-        let is_idle = |it: &&Use| it.edit.outcomes.is_empty() && !it.edit.is_partial;
+    for runs in runs_by_edit(analysis.project) {
+        let unmatched: Vec<&EditRun> =
+            runs.iter().filter(|run| run.edit.outcomes.is_empty() && !run.edit.is_partial).collect();
         // A shared edit may rightly match nothing in some builds, unless that stops them.
-        let is_fatal = uses[0].edit.kind == EditKind::Merge;
-        if !is_fatal && !uses.iter().all(|it| is_idle(&it)) {
+        let is_fatal = runs[0].edit.kind == EditKind::Merge;
+        if !is_fatal && unmatched.len() < runs.len() {
             continue;
         }
-        let idle: Vec<&Use> = uses.iter().filter(is_idle).collect();
-        let Some(telling) =
-            idle.iter().min_by_key(|it| it.edit.near_misses.first().map_or(usize::MAX, |miss| miss.excluded_by.len()))
-        else {
-            continue;
+        let Some(nearest) = unmatched.iter().min_by_key(|run| distance(run.edit)) else { continue };
+        let finding = match nearest.edit.kind {
+            EditKind::Image => unused_image(nearest.edit),
+            _ => no_object(nearest),
         };
-        let finding = if telling.edit.kind == EditKind::Image { image(telling.edit) } else { object(telling) };
-        for it in idle.iter() {
-            output.add_in(it.target, finding.clone());
+        for run in &unmatched {
+            output.add_in(run.target, finding.clone());
         }
     }
 }
 
-fn image(edit: &Edit) -> Finding {
+/// How many parts of the selector the nearest object fails.
+fn distance(edit: &Edit) -> usize {
+    edit.near_misses.first().map_or(usize::MAX, |miss| miss.excluded_by.len())
+}
+
+fn unused_image(edit: &Edit) -> Finding {
     let name = edit.selector["name"].text();
-    let images = || edit.near_misses.iter().map(|miss| (split_image(miss.object.text()).0, miss.object.span));
-    let finding =
-        Finding::warning(edit.span, format!("no container uses the image {name}, so this entry does nothing"));
-    let near = images().find(|(other, _)| other.rsplit('/').next() == split_image(name).0.rsplit('/').next());
-    let near = near.or_else(|| {
-        typo::nearest(name, images().map(|(other, _)| other))
-            .and_then(|near| images().find(|(other, _)| *other == near))
-    });
-    match near {
-        Some((other, span)) => finding
-            .label(span, "the image here")
-            .help(format!("did you mean `{other}`? The name must be the whole image, without its tag")),
-        None => finding.help("remove it, or correct its `name`"),
-    }
-}
-
-/// What a selector says of `part`, and where. A patch without a target selects by its own identity.
-fn wanted<'a>(edit: &'a Edit, part: &str) -> (&'a str, Span) {
-    let (holder, key) = match (edit.kind, part) {
-        (EditKind::Merge, "name" | "namespace") => (&edit.selector["metadata"], part),
-        (EditKind::Merge, "group" | "version") => (&edit.selector, "apiVersion"),
-        _ => (&edit.selector, part),
+    let message = format!("no container uses the image {name}, so this entry does nothing");
+    let finding = Finding::warning(edit.span, message).key("unused-image", &[name]);
+    let Some(similar) = similar_image(name, &edit.near_misses) else {
+        return finding.help("remove it, or correct its `name`");
     };
-    (holder[key].text(), holder.span_of(key).or(edit.span))
+    let meant = image_name(similar);
+    finding
+        .label(similar.span, "the image here")
+        .help(format!("did you mean `{meant}`? The name must be the whole image, without its tag"))
 }
 
-/// What an object has for `part`.
-fn actual(object: &Node, part: &str) -> String {
-    let metadata = &object["metadata"];
+/// An image of this name in another registry or repository, or else one that is spelt alike.
+fn similar_image<'a>(name: &str, misses: &'a [NearMiss]) -> Option<&'a Node> {
+    let images = || misses.iter().map(|miss| &miss.object);
+    let last_part = split_image(name).0.rsplit('/').next();
+    images().find(|image| image_name(image).rsplit('/').next() == last_part).or_else(|| {
+        let near = typo::nearest(name, images().map(image_name))?;
+        images().find(|image| image_name(image) == near)
+    })
+}
+
+fn image_name(image: &Node) -> &str {
+    split_image(image.text()).0
+}
+
+/// What a selector asks for in one of its parts.
+struct Criterion<'a> {
+    /// None if the selector leaves the part out.
+    text: Option<&'a str>,
+    span: Span,
+}
+
+/// A patch without a target selects by its own `apiVersion`, `kind` and `metadata`.
+fn criterion(edit: &Edit, part: SelectorPart) -> Criterion<'_> {
+    let (holder, key) = match part {
+        _ if edit.kind != EditKind::Merge => (&edit.selector, part.field()),
+        SelectorPart::Name | SelectorPart::Namespace => (&edit.selector["metadata"], part.field()),
+        SelectorPart::Group | SelectorPart::Version => (&edit.selector, "apiVersion"),
+        _ => (&edit.selector, part.field()),
+    };
+    Criterion { text: holder[key].non_empty(), span: holder.span_of(key).or(edit.span) }
+}
+
+/// Such as "kind Deployment, name web".
+fn describe_selector(edit: &Edit) -> String {
+    let mut parts = Vec::new();
+    for part in SelectorPart::ALL {
+        let repeats_api_version = edit.kind == EditKind::Merge && part == SelectorPart::Group;
+        if !repeats_api_version && let Some(text) = criterion(edit, part).text {
+            parts.push(format!("{} {text}", part.field()));
+        }
+    }
+    parts.join(", ")
+}
+
+/// What an object has for `part`, to follow the word "it".
+fn describe_actual(object: &Node, part: SelectorPart) -> String {
     match part {
-        "kind" => format!("is a {}", object["kind"].text()),
-        "name" => format!("is called {}", metadata["name"].text()),
-        "namespace" => metadata["namespace"]
-            .non_empty()
-            .map_or("has no namespace at this point".to_owned(), |namespace| format!("is in namespace {namespace}")),
-        "group" | "version" => format!("is {}", object["apiVersion"].text()),
-        "labelSelector" => "has other labels".to_owned(),
-        _ => "has other annotations".to_owned(),
+        SelectorPart::Kind => format!("is a {}", object["kind"].text()),
+        SelectorPart::Name => format!("is called {}", name_of(object)),
+        SelectorPart::Namespace => match object["metadata"]["namespace"].non_empty() {
+            Some(namespace) => format!("is in namespace {namespace}"),
+            None => "has no namespace at this point".to_owned(),
+        },
+        SelectorPart::Group | SelectorPart::Version => format!("is {}", object["apiVersion"].text()),
+        SelectorPart::Labels => "has other labels".to_owned(),
+        SelectorPart::Annotations => "has other annotations".to_owned(),
     }
 }
 
-fn object(Use { unit, edit, .. }: &Use) -> Finding {
-    let name = wanted(edit, "name").0;
-    let names = edit
+fn name_of(object: &Node) -> &str {
+    object["metadata"]["name"].text()
+}
+
+fn why_excluded(NearMiss { object, excluded_by }: &NearMiss) -> String {
+    let fields: Vec<&str> = excluded_by.iter().map(|part| part.field()).collect();
+    let mut reasons: Vec<String> = excluded_by.iter().map(|part| describe_actual(object, *part)).collect();
+    reasons.dedup();
+    format!("{} is excluded by {}: it {}", subject_of(object), fields.join(" and "), reasons.join(" and "))
+}
+
+fn no_object(run: &EditRun) -> Finding {
+    let edit = run.edit;
+    let name = criterion(edit, SelectorPart::Name).text;
+    let other_names = edit
         .near_misses
         .iter()
-        .filter(|miss| miss.excluded_by == ["name"])
-        .map(|miss| miss.object["metadata"]["name"].text());
-    let near = typo::nearest(name, names.clone());
-    // Any object has "only" another kind than a selector that gives nothing else.
-    let is_telling = |miss: &&NearMiss| {
-        !miss.excluded_by.contains(&"kind")
-            || !name.is_empty()
-            || miss.object["kind"].text().eq_ignore_ascii_case(wanted(edit, "kind").0)
+        .filter(|miss| miss.excluded_by == [SelectorPart::Name])
+        .map(|miss| name_of(&miss.object));
+    let written = name.unwrap_or_default();
+    let similar_name = typo::nearest(written, other_names.clone());
+    let misses = relevant_misses(edit, similar_name);
+    let wrong_part = match misses.first() {
+        Some(miss) => miss.excluded_by[0],
+        None if name.is_some() => SelectorPart::Name,
+        None => SelectorPart::Kind,
     };
-    let mut misses: Vec<&NearMiss> = edit.near_misses.iter().filter(is_telling).collect();
-    misses.sort_by_key(|miss| {
-        (
-            miss.excluded_by.contains(&"name") || miss.excluded_by.contains(&"kind"),
-            Some(miss.object["metadata"]["name"].text()) != near,
-        )
-    });
 
-    let part = misses.first().map_or(if name.is_empty() { "kind" } else { "name" }, |miss| miss.excluded_by[0]);
-    let given = ["kind", "name", "namespace", "group", "version", "labelSelector", "annotationSelector"]
-        .into_iter()
-        .filter(|part| edit.kind != EditKind::Merge || *part != "group");
-    let given: Vec<String> = given
-        .filter_map(|part| {
-            Some(wanted(edit, part).0).filter(|text| !text.is_empty()).map(|text| format!("{part} {text}"))
-        })
-        .collect();
-    let given = given.join(", ");
-    let place = if is_release(unit) { "that the chart renders" } else { "in this build" };
-    let (severity, message) = match edit.kind {
-        EditKind::Merge => {
-            (Severity::Error, format!("no object {place} has this patch's identity ({given}), so the build fails"))
-        }
-        EditKind::Replacement => (Severity::Warning, format!("this replacement selects nothing {place} ({given})")),
-        _ => (Severity::Warning, format!("this patch's target ({given}) matches nothing {place}, so it is skipped")),
-    };
-    let mut finding = Finding::new(severity, wanted(edit, part).1, message).cause("nothing");
-    for NearMiss { object, excluded_by } in misses.iter().take(SHOWN) {
-        let mut reasons: Vec<String> = excluded_by.iter().map(|part| actual(object, part)).collect();
-        reasons.dedup();
-        let why = format!(
-            "{} is excluded by {}: it {}",
-            kube::title(object),
-            excluded_by.join(" and "),
-            reasons.join(" and ")
-        );
-        finding = finding.label(object["metadata"].span_of("name"), why);
+    let span = criterion(edit, wrong_part).span;
+    let mut finding = headline(run, span).cause("nothing");
+    for miss in misses.iter().take(MAX_NEAR_MISSES_SHOWN) {
+        finding = finding.label(miss.object["metadata"].span_of("name"), why_excluded(miss));
     }
-    let fix = Fix::guess(finding.span, name, typo::clear_match(name, names).filter(|_| part == "name"));
-    finding.fix(fix).help(match (misses.first(), part, near) {
-        (_, "name", Some(near)) => format!("did you mean `{near}`?"),
-        (_, "namespace", _) if is_release(unit) => "a post-renderer sees the namespace only where the chart writes one; leave it out".to_owned(),
-        (_, "namespace", _) => "a patch runs before the `namespace` of its own kustomization is set; give the namespace that the object has here".to_owned(),
-        (Some(miss), "group" | "version", _) => format!("the object is {}; correct the {part}", miss.object["apiVersion"].text()),
-        _ if misses.iter().any(|miss| miss.object["kind"].text() == "HelmRelease") && wanted(edit, "kind").0 != "HelmRelease" => {
-            "what a chart renders is not in this build; move the patch to the HelmRelease's `postRenderers`".to_owned()
+    if wrong_part == SelectorPart::Name {
+        finding = finding.fix(Fix::guess(span, written, typo::clear_match(written, other_names)));
+        if let Some(similar) = similar_name {
+            return finding.help(format!("did you mean `{similar}`?"));
         }
-        _ => format!("correct the {part}, or remove it"),
-    })
+    }
+    finding.help(help(run, wrong_part, &misses))
+}
+
+/// The near misses that are worth showing, likeliest first.
+fn relevant_misses<'a>(edit: &'a Edit, similar_name: Option<&str>) -> Vec<&'a NearMiss> {
+    let has_name = criterion(edit, SelectorPart::Name).text.is_some();
+    let kind = criterion(edit, SelectorPart::Kind).text.unwrap_or_default();
+    let mut misses: Vec<&NearMiss> = edit.near_misses.iter().collect();
+    // Against a selector without a name, every object would differ "only" in its kind.
+    if !has_name {
+        misses.retain(|miss| {
+            !miss.excluded_by.contains(&SelectorPart::Kind) || miss.object["kind"].text().eq_ignore_ascii_case(kind)
+        });
+    }
+    misses.sort_by_key(|miss| {
+        let is_other_object =
+            miss.excluded_by.iter().any(|part| matches!(part, SelectorPart::Name | SelectorPart::Kind));
+        (is_other_object, Some(name_of(&miss.object)) != similar_name)
+    });
+    misses
+}
+
+fn headline(run: &EditRun, span: Span) -> Finding {
+    let selector = describe_selector(run.edit);
+    let place = if is_release(run.unit) { "that the chart renders" } else { "in this build" };
+    match run.edit.kind {
+        EditKind::Merge => {
+            let message = format!("no object {place} has this patch's identity ({selector}), so the build fails");
+            Finding::error(span, message).key("unmatched-patch", &[&selector])
+        }
+        EditKind::Replacement => {
+            let message = format!("this replacement selects nothing {place} ({selector})");
+            Finding::warning(span, message).key("unmatched-replacement", &[&selector])
+        }
+        _ => {
+            let message = format!("this patch's target ({selector}) matches nothing {place}, so it is skipped");
+            Finding::warning(span, message).key("unmatched-target", &[&selector])
+        }
+    }
+}
+
+fn help(run: &EditRun, wrong_part: SelectorPart, misses: &[&NearMiss]) -> String {
+    let field = wrong_part.field();
+    if wrong_part == SelectorPart::Namespace {
+        let help = if is_release(run.unit) {
+            "a post-renderer sees the namespace only where the chart writes one; leave it out"
+        } else {
+            "a patch runs before the `namespace` of its own kustomization is set; \
+             give the namespace that the object has here"
+        };
+        return help.to_owned();
+    }
+    if matches!(wrong_part, SelectorPart::Group | SelectorPart::Version)
+        && let Some(miss) = misses.first()
+    {
+        return format!("the object is {}; correct the {field}", miss.object["apiVersion"].text());
+    }
+    let selects_release = criterion(run.edit, SelectorPart::Kind).text == Some("HelmRelease");
+    if !selects_release && misses.iter().any(|miss| miss.object["kind"].text() == "HelmRelease") {
+        return "what a chart renders is not in this build; \
+                move the patch to the HelmRelease's `postRenderers`"
+            .to_owned();
+    }
+    format!("correct the {field}, or remove it")
 }

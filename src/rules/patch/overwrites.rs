@@ -19,84 +19,120 @@ pub const RULE: Rule = Rule {
 const USUALLY_MERGED: &[&str] = &["containers", "initContainers", "env", "volumes", "volumeMounts", "imagePullSecrets"];
 /// Keys that exclude others, so that to give another one means to drop these.
 #[rustfmt::skip]
-const CHOICES: &[&str] = &[
+const EXCLUSIVE_KEYS: &[&str] = &[
     "value", "valueFrom", "rollingUpdate", "emptyDir", "persistentVolumeClaim", "hostPath", "configMap", "secret",
     "httpGet", "tcpSocket", "exec",
 ];
 
-/// `replace` says that something else is to stand there. That is in doubt only for a chart's maps,
-/// which change with its version, and for these, whose keys have nothing to do with each other.
-fn is_open(path: &str) -> bool {
-    let open = ["securityContext", "annotations", "labels", "nodeSelector", "resources", "data", "values"];
-    path.rsplit('/').next().is_some_and(|last| open.contains(&last))
+/// Whether the keys of the map at `path` have nothing to do with each other, so that a person who
+/// replaces the map seldom means to drop the rest.
+fn has_independent_keys(path: &str) -> bool {
+    let maps = ["securityContext", "annotations", "labels", "nodeSelector", "resources", "data", "values"];
+    path.rsplit('/').next().is_some_and(|last| maps.contains(&last))
 }
 
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
     for event in events(target) {
         let Event::Replaced(replaced) = event.event else { continue };
-        let Replaced { by, field, span, old, old_span, new } = &**replaced;
-        let is_override = match by {
-            Replacer::Merge => !USUALLY_MERGED.contains(&field.as_str()),
-            Replacer::Replace if old.as_list().is_some() || !(event.on_chart || is_open(field)) => true,
-            Replacer::Add | Replacer::Replace => old.keys().any(|key| new.get(key).is_none() && CHOICES.contains(&key)),
-        };
-        let mut lost = Vec::new();
-        find_lost(old, new, "", event.outcome.is_secret, &mut lost);
-        if is_override || lost.is_empty() || (*by == Replacer::Replace && new.children().next().is_none()) {
+        if is_deliberate(replaced, event.on_chart) {
+            continue;
+        }
+        let mut lost = Lost { hides_items: event.outcome.is_secret, paths: Vec::new() };
+        lost.compare(&replaced.old, &replaced.new, None);
+        if lost.paths.is_empty() {
             continue;
         }
         let object = &event.outcome.object;
-        let owner = if event.on_chart { "chart" } else { "base" };
-        let lost = wording::list(lost);
-        let help = match (by, old.as_list()) {
-            (Replacer::Merge, _) => {
-                "kustomize merges lists only in the kinds that it knows; change single items with a JSON patch"
-            }
-            (_, Some(_)) => {
-                "append with a path that ends in `/-`, or use `replace` if the list is meant to be replaced"
-            }
-            (_, None) => {
-                "set single keys, or use a strategic merge patch, which keeps the others; to drop keys on purpose, `remove` them first"
-            }
-        };
-        let finding = Finding::warning(*span, format!("this sets the whole {field} of {object}, and drops {lost}"));
-        output.add(finding.label(*old_span, format!("set by the {owner}")).help(help).cause("lost"));
+        let field = &replaced.field;
+        let lost = wording::list(lost.paths);
+        let message = format!("this sets the whole {field} of {object}, and drops {lost}");
+        let finding = Finding::warning(replaced.span, message)
+            .about(object.clone())
+            .key("drops-fields", &[field])
+            .label(replaced.old_span, format!("set by the {}", event.source_noun()))
+            .help(help(replaced))
+            .cause("lost");
+        output.add(finding);
     }
 }
 
-fn find_lost(old: &Node, new: &Node, path: &str, is_secret: bool, lost: &mut Vec<String>) {
-    let below = |step: &str| if path.is_empty() { step.to_owned() } else { format!("{path}.{step}") };
-    match (&old.value, &new.value) {
-        (Value::Map(old), Value::Map(new)) => {
-            for entry in old.0.iter().filter(|entry| !entry.value.is_null()) {
-                match new.get(&entry.key) {
-                    None => lost.push(below(&entry.key)),
-                    Some(new) if new.as_map().is_some() => {
-                        find_lost(&entry.value, new, &below(&entry.key), is_secret, lost)
-                    }
-                    Some(_) => {}
+/// Whether the patch seems meant to drop what it does not name.
+fn is_deliberate(Replaced { by, field, old, new, .. }: &Replaced, on_chart: bool) -> bool {
+    let switches_choice = old.keys().any(|key| new.get(key).is_none() && EXCLUSIVE_KEYS.contains(&key));
+    match by {
+        Replacer::Merge => !USUALLY_MERGED.contains(&field.as_str()),
+        Replacer::Add => switches_choice,
+        Replacer::Replace => {
+            // A chart's maps change with its version, so the patch's author cannot know all their keys.
+            let may_be_oversight = old.as_list().is_none() && (on_chart || has_independent_keys(field));
+            let empties = new.children().next().is_none();
+            !may_be_oversight || empties || switches_choice
+        }
+    }
+}
+
+fn help(replaced: &Replaced) -> &'static str {
+    if replaced.by == Replacer::Merge {
+        "kustomize merges lists only in the kinds that it knows; change single items with a JSON patch"
+    } else if replaced.old.as_list().is_some() {
+        "append with a path that ends in `/-`, or use `replace` if the list is meant to be replaced"
+    } else {
+        "set single keys, or use a strategic merge patch, which keeps the others; \
+         to drop keys on purpose, `remove` them first"
+    }
+}
+
+/// Collects the dotted paths of what an old value has and the new one lacks.
+struct Lost {
+    /// List items are named by their index, because in a Secret their text is a value.
+    hides_items: bool,
+    paths: Vec<String>,
+}
+
+impl Lost {
+    fn compare(&mut self, old: &Node, new: &Node, parent: Option<&str>) {
+        match (&old.value, &new.value) {
+            (Value::Map(_), Value::Map(_)) => self.compare_maps(old, new, parent),
+            (Value::List(old), Value::List(new)) => self.compare_lists(old, new, parent),
+            _ => {}
+        }
+    }
+
+    fn compare_maps(&mut self, old: &Node, new: &Node, parent: Option<&str>) {
+        for entry in old.entries().iter().filter(|entry| !entry.value.is_null()) {
+            match new.get(&entry.key) {
+                None => self.paths.push(join(parent, &entry.key)),
+                Some(kept) if kept.as_map().is_some() => {
+                    self.compare(&entry.value, kept, Some(&join(parent, &entry.key)))
                 }
+                Some(_) => {}
             }
         }
-        (Value::List(old), Value::List(new)) => {
-            // An item is the same if it has the same name, or sets the same flag.
-            let name = |item: &'_ Node| {
-                item["name"].as_str().or(item.as_str().and_then(|text| text.split('=').next())).map(str::to_owned)
-            };
-            for (index, item) in old.iter().enumerate() {
-                match (
-                    name(item),
-                    new.iter().find(|other| *other == item || (name(item).is_some() && name(other) == name(item))),
-                ) {
-                    (Some(name), Some(other)) if item.get("image").is_some() => {
-                        find_lost(item, other, &below(&name), is_secret, lost)
-                    }
-                    (_, Some(_)) => {}
-                    (Some(name), None) if !is_secret => lost.push(below(&name)),
-                    (_, None) => lost.push(below(&format!("item {index}"))),
-                }
+    }
+
+    fn compare_lists(&mut self, old: &[Node], new: &[Node], parent: Option<&str>) {
+        for (index, item) in old.iter().enumerate() {
+            let name = item_name(item);
+            let kept = new.iter().find(|other| *other == item || (name.is_some() && item_name(other) == name));
+            let is_container = item.get("image").is_some();
+            match (name, kept) {
+                (Some(name), Some(kept)) if is_container => self.compare(item, kept, Some(&join(parent, name))),
+                (_, Some(_)) => {}
+                (Some(name), None) if !self.hides_items => self.paths.push(join(parent, name)),
+                (_, None) => self.paths.push(join(parent, &format!("item {index}"))),
             }
         }
-        _ => {}
+    }
+}
+
+/// What identifies an item: its `name`, or the flag in an argument such as `--port=80`.
+fn item_name(item: &Node) -> Option<&str> {
+    item["name"].as_str().or_else(|| item.as_str()?.split('=').next())
+}
+
+fn join(parent: Option<&str>, step: &str) -> String {
+    match parent {
+        Some(parent) => format!("{parent}.{step}"),
+        None => step.to_owned(),
     }
 }

@@ -12,7 +12,7 @@ use crate::base::yaml::{self, Layout, Node, Value};
 use crate::kube::merge_keys::Schema;
 use crate::project::Target;
 use crate::render::patch::Event;
-use crate::render::patch::json::{Unresolvable, Verb, escape};
+use crate::render::patch::json::{Unresolvable, Verb, escape, pointer_text};
 use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule = Rule {
@@ -22,7 +22,7 @@ pub const RULE: Rule = Rule {
 };
 
 /// Maps whose keys often hold a slash.
-const FREE_MAPS: &[&str] = &[
+const MAPS_WITH_SLASHES: &[&str] = &[
     "annotations",
     "labels",
     "matchLabels",
@@ -43,135 +43,175 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
 }
 
 fn explain(failure: &Unresolvable, event: &PatchEvent) -> Finding {
-    let Unresolvable { operation, pointer, depth, found, others, .. } = failure;
-    let verb = operation.verb.name();
-    let object = &event.outcome.object;
-    let needed = pointer.prefix(depth + 1);
+    let pointer = &failure.pointer;
+    let verb = failure.operation.verb;
     if pointer.steps.is_empty() {
-        let finding = Finding::error(pointer.text_span, format!("`{verb}` cannot use `{}` as a path", pointer.text));
-        return finding.help("a path starts with a slash, and has slashes between its steps: /spec/replicas");
+        let message = format!("`{}` cannot use `{}` as a path", verb.name(), pointer.text);
+        return Finding::error(pointer.text_span, message)
+            .key("not-a-path", &[verb.name(), &pointer.text])
+            .help("a path starts with a slash, and has slashes between its steps: /spec/replicas");
     }
-    let (message, there) = match &found.value {
-        Value::Map(_) if event.on_chart => {
-            (format!("`{verb}` needs {needed}, which the chart does not render"), has(found))
+    let mut finding = headline(failure, event)
+        .caption(format!("not in {}", event.outcome.object))
+        .label(failure.found_span, describe_found(&failure.found))
+        .cause("path");
+    if failure.others > 0 {
+        let others = match failure.others {
+            1 => "operation is".to_owned(),
+            count => format!("{count} operations are"),
+        };
+        finding = finding.note(format!("a JSON patch is all or nothing: the other {others} lost too"));
+    }
+    if verb == Verb::Remove {
+        finding = finding.help("there is nothing to remove, so drop this operation");
+    }
+    finding.maybe_help(corrected_path(failure).or_else(|| as_strategic_merge(failure, event)))
+}
+
+fn headline(failure: &Unresolvable, event: &PatchEvent) -> Finding {
+    let Unresolvable { operation, pointer, depth, found, .. } = failure;
+    let verb = operation.verb.name();
+    let needed = pointer.prefix(depth + 1);
+    let names = [verb, needed.as_str()];
+    let error = |reason: &str| Finding::error(pointer.text_span, format!("`{verb}` needs {needed}, {reason}"));
+    match &found.value {
+        Value::Map(_) if event.on_chart => error("which the chart does not render").key("not-rendered", &names),
+        Value::Map(_) => {
+            let object = &event.outcome.object;
+            error(&format!("which {object} does not have")).about(object.clone()).key("missing-key", &names)
         }
-        Value::Map(_) => (format!("`{verb}` needs {needed}, which {object} does not have"), has(found)),
+        Value::List(items) => {
+            let count = wording::count(items.len(), "item");
+            error(&format!("but that list has {count}")).key("missing-item", &names)
+        }
+        Value::Scalar(_) => {
+            let parent = pointer.prefix(*depth);
+            error(&format!("but {parent} is {}", found.type_name())).key("scalar-parent", &names)
+        }
+    }
+}
+
+/// The label for the last node that the path reaches.
+fn describe_found(found: &Node) -> String {
+    match &found.value {
+        Value::Map(_) if found.entries().is_empty() => "this is empty".to_owned(),
+        Value::Map(_) => {
+            let mut keys: Vec<&str> = found.keys().collect();
+            keys.sort_unstable();
+            format!("has: {}", wording::list(keys))
+        }
         Value::List(items) => {
             let count = wording::count(items.len(), "item");
             let names = wording::list(items.iter().filter_map(|item| item["name"].as_str()));
-            (
-                format!("`{verb}` needs {needed}, but that list has {count}"),
-                format!("has {count}{}{names}", if names.is_empty() { "" } else { ": " }),
-            )
+            if names.is_empty() { format!("has {count}") } else { format!("has {count}: {names}") }
         }
-        Value::Scalar(_) => (
-            format!("`{verb}` needs {needed}, but {} is {}", pointer.prefix(*depth), found.type_name()),
-            format!("this is {}", found.type_name()),
-        ),
-    };
-    let mut finding = Finding::error(pointer.text_span, message)
-        .caption(format!("not in {object}"))
-        .label(failure.found_span, there)
-        .cause("path");
-    match others {
-        0 => {}
-        1 => finding = finding.note("a JSON patch is all or nothing: the other operation is lost too"),
-        _ => {
-            finding =
-                finding.note(format!("a JSON patch is all or nothing: the other {others} operations are lost too"))
-        }
+        Value::Scalar(_) => format!("this is {}", found.type_name()),
     }
-    let fallback =
-        (operation.verb == Verb::Remove).then(|| "there is nothing to remove, so drop this operation".to_owned());
-    finding.maybe_help(corrected_path(failure).or_else(|| as_strategic_merge(failure, event)).or(fallback))
 }
 
-fn has(map: &Node) -> String {
-    let mut keys: Vec<&str> = map.keys().collect();
-    keys.sort_unstable();
-    if keys.is_empty() { "this is empty".to_owned() } else { format!("has: {}", wording::list(keys)) }
-}
-
-/// The path that was probably meant.
-fn corrected_path(Unresolvable { pointer, depth, found, object, .. }: &Unresolvable) -> Option<String> {
-    let before = pointer.prefix(*depth);
-    let rest = &pointer.steps[*depth..];
-    let with = |step: &str, taken: usize| {
-        format!("{before}/{step}{}", rest[taken..].iter().map(|step| format!("/{}", escape(step))).collect::<String>())
-    };
-    let is_free = depth.checked_sub(1).is_some_and(|parent| FREE_MAPS.contains(&pointer.steps[parent].as_str()));
-    let is_key = |taken: &usize| found.get(&rest[..*taken].join("/")).is_some() || (is_free && *taken == rest.len());
-    if let Some(taken) = (2..=rest.len()).find(is_key) {
-        return Some(format!(
-            "a slash inside a key is written `~1`: {}",
-            with(&escape(&rest[..taken].join("/")), taken)
-        ));
+/// Help that names the path that was probably meant.
+fn corrected_path(failure: &Unresolvable) -> Option<String> {
+    let Unresolvable { pointer, depth, found, object, .. } = failure;
+    let resolved = pointer.prefix(*depth);
+    let unresolved = &pointer.steps[*depth..];
+    if let Some(length) = key_with_slashes(failure) {
+        let (parts, rest) = unresolved.split_at(length);
+        let key = escape(&parts.join("/"));
+        return Some(format!("a slash inside a key is written `~1`: {resolved}/{key}{}", pointer_text(rest)));
     }
-    let step = rest.first()?;
+    let (step, rest) = unresolved.split_first()?;
     if let Some(items) = found.as_list() {
-        let named = items.iter().position(|item| item["name"].text() == step);
-        return Some(match named {
-            Some(index) => {
-                format!("a JSON patch picks an item by its index, not its name: {}", with(&index.to_string(), 1))
-            }
-            None if step == "-" => {
-                "`-` is the end of a list only as the last step of an `add`; the last item is -1".to_owned()
-            }
-            None if step.parse::<i64>().is_ok() => "indices count from 0, and `add` at `-` appends".to_owned(),
-            None => format!("this is a list, so an index comes first: {}", with(&format!("0/{}", escape(step)), 1)),
-        });
+        return Some(list_help(items, &resolved, step, rest));
     }
-    if let Some(near) =
-        typo::nearest(step, found.keys()).filter(|near| rest.len() == 1 || strsim::osa_distance(near, step) <= 3)
+    if let Some(near) = typo::nearest(step, found.keys())
+        && (rest.is_empty() || strsim::osa_distance(near, step) <= 3)
     {
-        return Some(format!("did you mean {}?", with(&escape(near), 1)));
+        return Some(format!("did you mean {resolved}/{}{}?", escape(near), pointer_text(rest)));
     }
-    // A level too many or too few, such as a pod's field right under a Deployment's spec.
-    let places = ["/spec/template/spec", "/spec/jobTemplate/spec/template/spec", "/spec/template", "/spec", ""];
-    let place = places.into_iter().find(|place| object.pointer(place).is_some_and(|node| node.get(step).is_some()))?;
-    let is_shifted = place.starts_with(&before) || (before.starts_with(place) && places.contains(&before.as_str()));
-    is_shifted.then(|| format!("did you mean {place}{}?", &with(&escape(step), 1)[before.len()..]))
+    let parent = other_level(object, &resolved, step)?;
+    Some(format!("did you mean {parent}{}?", pointer_text(unresolved)))
 }
 
+/// How many of the unresolved steps are really one key, such as `example.com/team`.
+fn key_with_slashes(Unresolvable { pointer, depth, found, .. }: &Unresolvable) -> Option<usize> {
+    let (resolved, unresolved) = pointer.steps.split_at(*depth);
+    let takes_any_key = resolved.last().is_some_and(|parent| MAPS_WITH_SLASHES.contains(&parent.as_str()));
+    (2..=unresolved.len()).find(|&length| {
+        found.get(&unresolved[..length].join("/")).is_some() || (takes_any_key && length == unresolved.len())
+    })
+}
+
+/// Help for a `step` that cannot be taken in the list at the path `list`.
+fn list_help(items: &[Node], list: &str, step: &str, rest: &[SmolStr]) -> String {
+    let rest = pointer_text(rest);
+    if let Some(index) = items.iter().position(|item| item["name"].text() == step) {
+        format!("a JSON patch picks an item by its index, not its name: {list}/{index}{rest}")
+    } else if step == "-" {
+        "`-` is the end of a list only as the last step of an `add`; the last item is -1".to_owned()
+    } else if step.parse::<i64>().is_ok() {
+        "indices count from 0, and `add` at `-` appends".to_owned()
+    } else {
+        format!("this is a list, so an index comes first: {list}/0/{}{rest}", escape(step))
+    }
+}
+
+/// The parent that does have `key`, if the path has a level too many or too few. An example is a
+/// pod's field right under a Deployment's spec.
+fn other_level(object: &Node, resolved: &str, key: &str) -> Option<&'static str> {
+    const LEVELS: [&str; 5] =
+        ["/spec/template/spec", "/spec/jobTemplate/spec/template/spec", "/spec/template", "/spec", ""];
+    let level = LEVELS.into_iter().find(|level| object.pointer(level).is_some_and(|node| node.get(key).is_some()))?;
+    let is_deeper = level.starts_with(resolved);
+    let is_higher = resolved.starts_with(level) && LEVELS.contains(&resolved);
+    (is_deeper || is_higher).then_some(level)
+}
+
+/// Help that shows the strategic merge patch which does what the operation was meant to do.
 fn as_strategic_merge(failure: &Unresolvable, event: &PatchEvent) -> Option<String> {
-    let operation = &failure.operation;
-    let object = &failure.object;
-    if !matches!(operation.verb, Verb::Add | Verb::Replace)
-        || !(failure.found.as_map().is_some() || failure.found.is_null())
-    {
+    let Unresolvable { operation, object, found, .. } = failure;
+    let sets_value = matches!(operation.verb, Verb::Add | Verb::Replace);
+    let lacks_parent = found.as_map().is_some() || found.is_null();
+    if !sets_value || !lacks_parent {
         return None;
     }
     let value = if event.outcome.is_secret { Node::string("…", Span::NONE) } else { operation.value.clone()? };
-    let type_name =
-        Schema::builtin().kind(object["apiVersion"].text(), object["kind"].text()).map_or("", |kind| &kind.type_name);
+    let kind = Schema::builtin().kind(object["apiVersion"].text(), object["kind"].text());
+    let type_name = kind.map(|kind| kind.type_name.as_str());
     let Some(mut patch) = nest(object, type_name, &operation.path.steps, value) else {
-        return Some(format!("add {} first, in an operation of its own", failure.pointer.prefix(failure.depth + 1)));
+        let parent = failure.pointer.prefix(failure.depth + 1);
+        return Some(format!("add {parent} first, in an operation of its own"));
     };
-    for (path, key, value) in [
-        (&[][..], "apiVersion", &object["apiVersion"]),
-        (&[], "kind", &object["kind"]),
-        (&["metadata"], "name", &object["metadata"]["name"]),
-    ] {
-        patch.make_map(path, Span::NONE).set(key, value.clone());
-    }
-    patch.make_map(&["metadata"], Span::NONE).0.extend(object["metadata"].entry("namespace").cloned());
+    copy_identity(object, &mut patch);
     let lines: String = yaml::emit(&patch, Layout::Pretty).lines().map(|line| format!("\n  {line}")).collect();
-    let owner = if event.on_chart { "chart" } else { "base" };
+    let source = event.source_noun();
     Some(format!(
-        "set this field with a strategic merge patch, which creates the parent and keeps the {owner}'s own fields:{lines}"
+        "set this field with a strategic merge patch, \
+         which creates the parent and keeps the {source}'s own fields:{lines}"
     ))
 }
 
-/// `value` under these steps. None if they lead through a list that a strategic merge would replace.
-fn nest(node: &Node, type_name: &str, steps: &[SmolStr], value: Node) -> Option<Node> {
+fn copy_identity(object: &Node, patch: &mut Node) {
+    for key in ["apiVersion", "kind"] {
+        patch.make_map(&[], Span::NONE).set(key, object[key].clone());
+    }
+    let metadata = patch.make_map(&["metadata"], Span::NONE);
+    metadata.set("name", object["metadata"]["name"].clone());
+    if let Some(namespace) = object["metadata"].entry("namespace") {
+        metadata.0.push(namespace.clone());
+    }
+}
+
+/// The merge patch that sets `value` at `steps` below `node`, whose schema is `type_name`. None if
+/// the steps lead through a list that a strategic merge would replace.
+fn nest(node: &Node, type_name: Option<&str>, steps: &[SmolStr], value: Node) -> Option<Node> {
     let Some((key, rest)) = steps.split_first() else { return Some(value) };
     // What follows a domain in a map of labels is the rest of one key.
-    if FREE_MAPS.contains(&key.as_str()) && rest.len() > 1 && rest[0].contains('.') {
+    if MAPS_WITH_SLASHES.contains(&key.as_str()) && rest.len() > 1 && rest[0].contains('.') {
         return nest(node, type_name, &[key.clone(), rest.join("/").into()], value);
     }
     let child = &node[key.as_str()];
-    let field = Schema::builtin().field(type_name, key);
-    let type_name = field.map_or("", |field| &field.type_name);
+    let field = type_name.and_then(|type_name| Schema::builtin().field(type_name, key));
+    let type_name = field.map(|field| field.type_name.as_str());
     let inner = match rest.split_first().filter(|(step, _)| *step == "-" || step.parse::<i64>().is_ok()) {
         Some((index, rest)) if child.as_list().is_some() => {
             let item = child.items().get(index.parse::<usize>().ok()?)?;

@@ -1,0 +1,173 @@
+//! Finds manifests and app directories that lie beside a kustomization, and that nothing includes
+//! or mentions.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use memchr::memmem::Finder;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::base::directories::{Meaning, means};
+use crate::base::source::{File, Span, path};
+use crate::project::{Project, Target, TargetKind};
+use crate::render::kustomize::Facts;
+use crate::render::manifest::{self, Content};
+
+/// The extensions of files in which a person may say that something is applied in another way.
+const PROSE_AND_SCRIPTS: &[&str] = &["md", "sh", "bash", "yaml", "yml", "tf", "mk", "just", "py", "ps1", "toml"];
+
+/// A file or directory that is never deployed.
+pub struct Orphan<'a> {
+    pub path: &'a Path,
+    /// The start of the manifest, or of one in the directory.
+    pub span: Span,
+    /// The `resources` of the kustomization that could list the orphan.
+    pub resources_span: Span,
+    /// A target that builds that kustomization.
+    pub target: &'a Target,
+}
+
+/// A file or directory that no target uses, although a text may still mention it.
+struct Unused<'a> {
+    path: &'a Path,
+    /// `path` itself, or a manifest in that directory.
+    manifest: &'a Path,
+    kustomization: &'a Facts,
+    target: &'a Target,
+}
+
+/// Sorted by path. This uses the thread pool.
+pub fn find(project: &Project) -> Vec<Orphan<'_>> {
+    let unused = unused(project);
+    if unused.is_empty() {
+        return Vec::new();
+    }
+    let texts = Texts::read(project);
+    unused.par_iter().filter(|unused| !texts.mention(unused)).map(|unused| locate(project, unused)).collect()
+}
+
+fn locate<'a>(project: &Project, unused: &Unused<'a>) -> Orphan<'a> {
+    let start_of_file = || Some(project.workspace.files.read(unused.manifest).ok()?.span(0..0));
+    let span = span_of_key(project, unused.manifest, "kind").or_else(start_of_file);
+    let resources_span = unused.kustomization.files.first().and_then(|file| span_of_key(project, file, "resources"));
+    Orphan {
+        path: unused.path,
+        span: span.unwrap_or_default(),
+        resources_span: resources_span.unwrap_or_default(),
+        target: unused.target,
+    }
+}
+
+/// Where a top-level key stands in the first document of a file.
+fn span_of_key(project: &Project, file: &Path, key: &str) -> Option<Span> {
+    let parsed = project.workspace.yaml(file).ok()?;
+    Some(parsed.documents.first()?.root.span_of(key))
+}
+
+fn unused(project: &Project) -> Vec<Unused<'_>> {
+    let mut used: FxHashSet<&Path> = FxHashSet::default();
+    let mut kustomizations: FxHashMap<&Path, (&Facts, &Target)> = FxHashMap::default();
+    for target in &project.targets {
+        if matches!(target.kind, TargetKind::Unreached | TargetKind::Manifests) {
+            continue;
+        }
+        for unit in &target.units {
+            used.extend(unit.files.iter().chain(&unit.directories).flat_map(|path| path.ancestors()));
+            // Beside a broken kustomization, an unused file is likely to be what it meant to list.
+            for facts in unit.builds.iter().filter(|facts| facts.has_own_file && facts.problems.is_empty()) {
+                kustomizations.insert(&facts.directory, (facts, target));
+            }
+        }
+    }
+    let mut unused = BTreeMap::new();
+    for (path, manifest) in deployable_paths(project) {
+        if !used.contains(path)
+            && let Some(&(kustomization, target)) = kustomizations.get(path::parent(path))
+            && is_named_for_deploying(path)
+        {
+            unused.entry(path).or_insert(Unused { path, manifest, kustomization, target });
+        }
+    }
+    unused.into_values().collect()
+}
+
+/// What a kustomization could list, each with a manifest to point at: manifests, directories that
+/// hold a GitOps object, and overlays that no controller reaches.
+fn deployable_paths(project: &Project) -> Vec<(&Path, &Path)> {
+    let mut paths = Vec::new();
+    for (file, content) in &project.scan.manifests {
+        if *content != Content::Template {
+            paths.push((file.as_path(), file.as_path()));
+        }
+        if *content == Content::GitOps {
+            paths.push((path::parent(file), file.as_path()));
+        }
+    }
+    let unreached = project.targets.iter().filter(|target| target.kind == TargetKind::Unreached);
+    for overlay in unreached.flat_map(|target| &target.units).filter_map(|unit| unit.builds.last()) {
+        if !overlay.is_component
+            && let Some(file) = overlay.files.first()
+        {
+            paths.push((overlay.directory.as_path(), file.as_path()));
+        }
+    }
+    paths
+}
+
+fn is_named_for_deploying(path: &Path) -> bool {
+    let name = path::name(path).to_lowercase();
+    let mut words = name.split(|character: char| !character.is_alphanumeric());
+    !name.starts_with(['.', '_']) && !words.any(|word| means(word, Meaning::NotForDeploying))
+}
+
+/// The repository's prose, scripts and YAML, by directory.
+struct Texts(FxHashMap<PathBuf, Vec<Arc<File>>>);
+
+impl Texts {
+    fn read(project: &Project) -> Texts {
+        let paths = project.scan.files.par_iter().filter(|path| is_prose_or_script(path));
+        let files: Vec<Arc<File>> = paths.filter_map(|path| project.workspace.files.read(path).ok()).collect();
+        let mut by_directory: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for file in files {
+            by_directory.entry(path::parent(&file.path).to_path_buf()).or_default().push(file);
+        }
+        Texts(by_directory)
+    }
+
+    /// Whether a text names the unused path. An entry that is commented out is the usual way to
+    /// switch something off.
+    fn mention(&self, unused: &Unused) -> bool {
+        let directory = &unused.kustomization.directory;
+        let name = path::name(unused.path);
+        let mentions =
+            |file: &File, name: &Finder| has_whole_name(&file.text, name) && !file.path.starts_with(unused.path);
+
+        // The bare name counts in the kustomization, and in prose and scripts beside it.
+        let bare_name = Finder::new(name);
+        let own_file = unused.kustomization.files.first();
+        let neighbours = self.0.get(directory).into_iter().flatten();
+        let mut neighbours =
+            neighbours.filter(|file| own_file == Some(&file.path) || !manifest::has_manifest_extension(&file.path));
+        if neighbours.any(|file| mentions(file, &bare_name)) {
+            return true;
+        }
+
+        let with_directory = format!("{}/{name}", path::name(directory));
+        let with_directory = Finder::new(&with_directory);
+        self.0.values().flatten().any(|file| mentions(file, &with_directory))
+    }
+}
+
+fn is_prose_or_script(path: &Path) -> bool {
+    path.extension().is_none_or(|extension| PROSE_AND_SCRIPTS.iter().any(|known| extension == *known))
+}
+
+fn has_whole_name(text: &str, name: &Finder) -> bool {
+    let continues_name = |character: char| character.is_alphanumeric() || matches!(character, '-' | '_');
+    name.find_iter(text.as_bytes()).any(|start| {
+        let end = start + name.needle().len();
+        !text[..start].ends_with(continues_name) && !text[end..].starts_with(continues_name)
+    })
+}

@@ -134,6 +134,12 @@ impl Kustomization {
         }
     }
 
+    /// The field, if it has any text, item or entry.
+    pub(super) fn non_empty(&self, field: &str) -> Option<&Node> {
+        let value = &self.fields[field];
+        (value.non_empty().is_some() || value.children().next().is_some()).then_some(value)
+    }
+
     pub fn is_component(&self) -> bool {
         self.fields["kind"].text() == "Component"
     }

@@ -1,4 +1,6 @@
-//! `images`.
+//! `images`: changes the name, tag or digest of the images that match an entry.
+//!
+//! This follows `api/internal/image/image.go` and `api/filters/imagetag` of kustomize 5.8.1.
 
 use super::facts::{Edit, EditKind, NearMiss, Outcome, SelectorPart};
 use super::fields::{Change, Create, FieldSpec, Gvk, each_child};
@@ -37,9 +39,12 @@ impl Layer<'_, '_> {
                 images.push(rewrite(text, entry));
                 Ok(images.last().map(|new| Node { span: entry.span_of("name").to(entry.span), ..retext(image, new) }))
             };
-            // Two passes, the first over every list of containers. Both may hit one image.
+            // kustomize makes two passes, over every list of containers and then over the field
+            // specs, and both may hit one image. See `api/internal/builtins/ImageTagTransformer.go`.
             resource.node = in_containers(&before, &mut change)?.unwrap_or_else(|| before.clone());
-            specs.iter().try_for_each(|spec| resource.edit(spec, Create::Nothing, entry.span, &mut change))?;
+            for spec in specs {
+                resource.edit(spec, Create::Nothing, entry.span, &mut change)?;
+            }
             if let Some(last) = images.last() {
                 let doubled = entry["tagSuffix"].non_empty().filter(|suffix| last.ends_with(&suffix.repeat(2)));
                 let events = doubled.map(|_| Event::Quirk(Quirk::SuffixTwice(last.into()), entry.span_of("tagSuffix")));
@@ -72,9 +77,13 @@ fn in_containers(node: &Node, change: &mut Change) -> Result<Option<Node>, Build
 fn is_match(pattern: &Pattern, image: &str) -> bool {
     let Pattern::Plain(name) = pattern else { return pattern.matches(image) };
     let Some((head, rest)) = image.split_at_checked(name.len()) else { return false };
-    let is_word = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "_.{}-".contains(c));
+
     let (tag, digest) = rest.split_once("@sha256:").unwrap_or((rest, ""));
-    pattern.matches(head) && is_word(digest) && (tag.is_empty() || tag.strip_prefix(':').is_some_and(is_word))
+    pattern.matches(head) && is_tag(digest) && (tag.is_empty() || tag.strip_prefix(':').is_some_and(is_tag))
+}
+
+fn is_tag(text: &str) -> bool {
+    text.chars().all(|character| character.is_ascii_alphanumeric() || "_.{}-".contains(character))
 }
 
 /// The name, tag and digest. A colon before the first slash is a registry's port.
@@ -93,6 +102,12 @@ fn rewrite(image: &str, entry: &Node) -> String {
         ["", "", suffix] => (format!("{tag}{suffix}"), ""),
         [tag, digest, _] => (tag.to_owned(), digest),
     };
-    let part = |mark: &str, text: &str| if text.is_empty() { String::new() } else { format!("{mark}{text}") };
-    format!("{}{}{}", entry["newName"].non_empty().unwrap_or(name), part(":", &tag), part("@", digest))
+    let mut image = entry["newName"].non_empty().unwrap_or(name).to_owned();
+    for (separator, part) in [(':', tag.as_str()), ('@', digest)] {
+        if !part.is_empty() {
+            image.push(separator);
+            image.push_str(part);
+        }
+    }
+    image
 }

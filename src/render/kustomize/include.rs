@@ -1,8 +1,14 @@
 //! `resources` and `components`: brings files and directories into a build, each base built once.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::facts::Facts;
 use super::file::Kustomization;
-use super::layer::{Gathered, Layer, Run};
+use super::layer::{Gathered, Layer};
 use super::provenance::Provenance;
 use super::resource::{Id, Resource};
 use super::shape::Strictness;
@@ -11,136 +17,129 @@ use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{EntryKind, Span, path};
 use crate::base::yaml::{Node, Tool};
 use crate::kube::unrendered::UnrenderedSource;
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-/// Includes can multiply: two of a base in each of twenty layers make a million objects.
+/// Includes can multiply: two of a base in each of twenty overlays make a million objects.
 /// An object counts once for each name that it has had.
 const MAX_OBJECTS: usize = 400_000;
 const MAX_INCLUDES: usize = 20_000;
 const MAX_DEPTH: usize = 200;
 
+/// Where an object of a build is written, and the entry that included it.
+#[derive(Clone, Copy)]
+struct Inclusion {
+    object: Span,
+    entry: Span,
+}
+
 impl Layer<'_, '_> {
     /// Adds the objects of these files and directories.
     pub fn gather<'n>(&mut self, entries: impl Iterator<Item = &'n Node>) {
-        let mut places: FxHashMap<Id, (Span, Span)> =
-            self.gathered.resources.iter().map(|it| (it.id.clone(), (it.span(), Span::NONE))).collect();
+        let mut included: FxHashMap<Id, Inclusion> = FxHashMap::default();
+        for resource in &self.gathered.resources {
+            included.insert(resource.id.clone(), Inclusion { object: resource.span(), entry: Span::NONE });
+        }
         let mut size = 0;
-        let mut known = self.gathered.facts.iter().map(Arc::as_ptr).collect();
+        let mut known_facts = self.gathered.facts.iter().map(Arc::as_ptr).collect();
         for entry in entries {
-            for resource in self.entry(entry, &mut known) {
+            let resources = match self.locate(entry) {
+                Some((directory, EntryKind::Directory)) => self.include_base(&directory, entry, &mut known_facts),
+                Some((_, EntryKind::File)) => self.include_file(entry),
+                None => continue,
+            };
+            for resource in resources {
                 size += 1 + resource.previous.len();
                 if size > MAX_OBJECTS {
                     self.gathered.resources = Vec::new();
                     self.gathered.unrendered.push(UnrenderedSource::broken());
-                    return self.facts.problems.push(
-                        BuildErrorKind::Invalid
-                            .at(entry.span, format!("this build has more than {MAX_OBJECTS} objects and former names"))
-                            .key("too-many-objects", &[]),
+                    let message = format!("this build has more than {MAX_OBJECTS} objects and former names");
+                    return self.report(
+                        BuildErrorKind::Invalid,
+                        Finding::error(entry.span, message).key("too-many-objects", &[]),
                     );
                 }
-                let Some(&(first, first_entry)) = places.get(&resource.id) else {
-                    places.insert(resource.id.clone(), (resource.span(), entry.span));
-                    self.gathered.resources.push(resource);
-                    continue;
-                };
-                // One file that is included twice is one fault, at the entry.
-                let finding = if first == resource.span() {
-                    let message =
-                        format!("{} brings in {}, which this build has already", entry.text(), resource.id.subject());
-                    Finding::error(entry.span, message)
-                        .about(resource.id.subject())
-                        .key("included-twice", &[entry.text()])
-                        .label(first_entry, "included here first")
-                        .help("include it once")
-                        .cause("included twice")
+                if let Some(&first) = included.get(&resource.id) {
+                    self.report(BuildErrorKind::Duplicate, included_again(&resource, entry, first));
                 } else {
-                    duplicate(&resource, first).label(entry.span, "included here")
-                };
-                self.facts.problems.push(BuildErrorKind::Duplicate.with(finding));
+                    included.insert(resource.id.clone(), Inclusion { object: resource.span(), entry: entry.span });
+                    self.gathered.resources.push(resource);
+                }
             }
         }
     }
 
-    fn entry(&mut self, entry: &Node, known: &mut FxHashSet<*const Facts>) -> Vec<Resource> {
-        let workspace = &self.run.engine.workspace;
-        match self.locate(entry) {
-            Some((directory, EntryKind::Directory)) => {
-                let Gathered { resources, fields, vars, unrendered, facts } = self.base(&directory, entry);
-                self.add_fields(fields);
-                vars.into_iter().for_each(|var| self.add_var(var));
-                self.gathered
-                    .unrendered
-                    .extend(unrendered.into_iter().take(MAX_INCLUDES.saturating_sub(self.gathered.unrendered.len())));
-                self.gathered.facts.extend(facts.into_iter().filter(|facts| known.insert(Arc::as_ptr(facts))));
-                resources
-            }
-            Some((_, EntryKind::File)) => {
-                let Some(file) = self.file(entry.text(), entry.span) else {
-                    self.gathered.unrendered.push(UnrenderedSource::broken());
-                    return Vec::new();
-                };
-                let known = self.facts.problems.len();
-                let parsed = workspace.parse_as(&file, Tool::Kustomize);
-                let mut resources = self.resources_in(&parsed);
-                for problem in
-                    self.facts.problems[known..].iter_mut().filter(|problem| problem.fault == BuildErrorKind::Invalid)
-                {
-                    *problem.finding = problem.finding.clone().label(entry.span, "taken as a resource here");
-                }
-                // `flux bootstrap` fills these files in, and its guide has people commit them empty first.
-                if resources.is_empty() && path::name(&file.path).starts_with("gotk-") {
-                    self.gathered.unrendered.push(UnrenderedSource::named(["flux-system"]));
-                }
-                if !parsed.problems.is_empty() {
-                    self.gathered.unrendered.push(UnrenderedSource::mentioned_in(&file.text));
-                }
-                for resource in resources.iter_mut().filter(|_| self.run.tracks_provenance) {
-                    resource.provenance.push(Provenance::File(path::join(&self.facts.directory, entry.text())));
-                }
-                resources
-            }
-            None => Vec::new(),
+    /// Takes over all that a base hands on, but for its objects, which are returned.
+    fn include_base(
+        &mut self,
+        directory: &Path,
+        entry: &Node,
+        known_facts: &mut FxHashSet<*const Facts>,
+    ) -> Vec<Resource> {
+        let Gathered { resources, fields, vars, unrendered, facts } = self.base(directory, entry);
+        self.add_fields(fields);
+        for var in vars {
+            self.add_var(var);
         }
+        let room = MAX_INCLUDES.saturating_sub(self.gathered.unrendered.len());
+        self.gathered.unrendered.extend(unrendered.into_iter().take(room));
+        self.gathered.facts.extend(facts.into_iter().filter(|facts| known_facts.insert(Arc::as_ptr(facts))));
+        resources
     }
 
-    /// What an entry of `resources` or `components` names. None if it cannot be used, which has been recorded.
+    fn include_file(&mut self, entry: &Node) -> Vec<Resource> {
+        let Some(file) = self.file(entry.text(), entry.span) else {
+            self.gathered.unrendered.push(UnrenderedSource::broken());
+            return Vec::new();
+        };
+        let earlier_problems = self.facts.problems.len();
+        let parsed = self.run.engine.workspace.parse_as(&file, Tool::Kustomize);
+        let mut resources = self.resources_in(&parsed);
+        for problem in &mut self.facts.problems[earlier_problems..] {
+            if problem.fault == BuildErrorKind::Invalid {
+                *problem.finding = problem.finding.clone().label(entry.span, "taken as a resource here");
+            }
+        }
+        // `flux bootstrap` fills these files in, and its guide has people commit them empty first.
+        if resources.is_empty() && path::name(&file.path).starts_with("gotk-") {
+            self.gathered.unrendered.push(UnrenderedSource::named(["flux-system"]));
+        }
+        if !parsed.problems.is_empty() {
+            self.gathered.unrendered.push(UnrenderedSource::mentioned_in(&file.text));
+        }
+        if self.run.tracks_provenance {
+            for resource in &mut resources {
+                resource.provenance.push(Provenance::File(path::join(&self.facts.directory, entry.text())));
+            }
+        }
+        resources
+    }
+
+    /// What an entry of `resources` or `components` names. If it cannot be used, this records why
+    /// and returns None.
     fn locate(&mut self, entry: &Node) -> Option<(PathBuf, EntryKind)> {
         let files = &self.run.engine.workspace.files;
         let written = entry.text();
+        let local = path::join(&self.facts.directory, written);
         self.run.includes += 1;
-        let found = match files.locate(&path::join(&self.facts.directory, written)) {
+        let found = match files.locate(&local) {
             Err(_) if load::is_remote(written) => Ok(self.remote_entry(entry)?),
             found => found,
         };
         let refusal = match found {
             _ if written.is_empty() => {
-                BuildErrorKind::Invalid.at(entry.span.or(self.kustomization.fields.span), "this entry names no file or folder").key("empty-entry", &[])
+                let span = entry.span.or(self.kustomization.fields.span);
+                BuildErrorKind::Invalid.at(span, "this entry names no file or folder").key("empty-entry", &[])
             }
-            Ok(found @ (_, EntryKind::File)) => {
+            Ok((file, EntryKind::File)) => {
                 self.run.includes -= 1;
-                return Some(found);
+                return Some((file, EntryKind::File));
             }
-            Ok(_) if Path::new(written).is_absolute() => {
-                BuildErrorKind::Invalid.at(entry.span, "kustomize needs a relative path to a folder").key("absolute-path", &[])
-            }
-            Ok(_) if self.run.includes > MAX_INCLUDES || self.run.stack.len() > MAX_DEPTH => BuildErrorKind::Invalid.at(
-                entry.span,
-                format!(
-                    "this build includes more than {MAX_INCLUDES} folders, or more than {MAX_DEPTH} inside each other"
-                ),
-            ).key("too-many-includes", &[]),
-            Ok((directory, kind)) => match self.run.stack.iter().position(|visited| visited.starts_with(&directory)) {
-                None => return Some((directory, kind)),
-                Some(start) => self.cycle(entry, &directory, start),
+            Ok((directory, kind)) => match self.check_directory(entry, &directory) {
+                Ok(()) => return Some((directory, kind)),
+                Err(refusal) => refusal,
             },
             Err(error) => {
                 self.unreadable(written, entry.span, &error);
-                self.gathered
-                    .unrendered
-                    .extend([UnrenderedSource::broken(), missing::gap(files, &path::join(&self.facts.directory, written))]);
+                self.gathered.unrendered.extend([UnrenderedSource::broken(), missing::gap(files, &local)]);
                 return None;
             }
         };
@@ -149,6 +148,25 @@ impl Layer<'_, '_> {
         None
     }
 
+    /// Fails if the build must not enter `directory`, which `entry` names.
+    fn check_directory(&self, entry: &Node, directory: &Path) -> Result<(), BuildError> {
+        if Path::new(entry.text()).is_absolute() {
+            let message = "kustomize needs a relative path to a folder";
+            return Err(BuildErrorKind::Invalid.at(entry.span, message).key("absolute-path", &[]));
+        }
+        if self.run.includes > MAX_INCLUDES || self.run.stack.len() > MAX_DEPTH {
+            let message = format!(
+                "this build includes more than {MAX_INCLUDES} folders, or more than {MAX_DEPTH} inside each other"
+            );
+            return Err(BuildErrorKind::Invalid.at(entry.span, message).key("too-many-includes", &[]));
+        }
+        match self.run.stack.iter().position(|visited| visited.starts_with(directory)) {
+            Some(start) => Err(self.cycle(entry, directory, start)),
+            None => Ok(()),
+        }
+    }
+
+    /// `start` is the position in the stack of the first kustomization that lies in `directory`.
     fn cycle(&self, entry: &Node, directory: &Path, start: usize) -> BuildError {
         let files = &self.run.engine.workspace.files;
         let visited = &self.run.stack[start..];
@@ -171,68 +189,68 @@ impl Layer<'_, '_> {
         BuildErrorKind::Cycle.with(finding.cause("cycle"))
     }
 
+    /// Builds the base in `directory`, or takes it from another build.
     fn base(&mut self, directory: &Path, entry: &Node) -> Gathered {
+        if !self.can_share_bases() {
+            return self.build_base(directory, entry).gathered;
+        }
         let engine = self.run.engine;
-        let kustomization = || Kustomization::read(&engine.workspace, directory, entry.span, Strictness::Strict);
-        let mut own = None;
-        let build = |run: &mut Run| {
-            let mut base = kustomization();
-            if base.is_component() {
-                let finding =
-                    Finding::error(entry.span, format!("{} is a Component, not a Kustomization", entry.text()))
-                        .key("component-as-resource", &[entry.text()]);
-                base.problems.push(BuildErrorKind::Invalid.with(finding.help("list it under `components`")));
-                base.is_broken = true;
+        let mut unshared = None;
+        let shared = engine.bases.get_or_race(directory, || {
+            let BuiltBase { gathered, is_broken } = self.build_base(directory, entry);
+            if is_broken
+                || !self.can_share_bases()
+                || self.run.includes > MAX_INCLUDES
+                || gathered.facts.iter().any(|facts| depends_on_includer(facts))
+            {
+                unshared = Some(gathered);
+                return None;
             }
-            (run.layer(&base, Gathered::default(), &self.chart_namespace).finish(), base.is_broken)
-        };
-        let is_plain = |run: &Run| run.schema.is_none() && !run.tracks_provenance;
-        let shared = is_plain(self.run).then(|| {
-            engine.bases.get_or_race(directory, || {
-                let (gathered, is_broken) = build(self.run);
-                // Problems with the entry itself, cycles and charts depend on who includes it.
-                let depends = |facts: &Arc<Facts>| {
-                    !facts.chart_entries.is_empty()
-                        || facts.problems.iter().any(|problem| problem.fault == BuildErrorKind::Cycle)
-                };
-                if is_broken
-                    || !is_plain(self.run)
-                    || self.run.includes > MAX_INCLUDES
-                    || gathered.facts.iter().any(depends)
-                {
-                    own = Some(gathered);
-                    return None;
-                }
-                Some(Arc::new(gathered))
-            })
+            Some(Arc::new(gathered))
         });
-        let closes_a_cycle = |gathered: &Gathered| {
-            gathered
-                .facts
-                .iter()
-                .any(|facts| self.run.stack.iter().any(|visited| visited.starts_with(&facts.directory)))
-        };
-        let shared = shared.flatten().filter(|gathered| !closes_a_cycle(gathered));
-        own.or_else(|| shared.map(|gathered| (*gathered).clone())).unwrap_or_else(|| build(self.run).0)
+        match (unshared, shared) {
+            (Some(gathered), _) => gathered,
+            (None, Some(shared)) if !self.would_close_cycle(&shared) => (*shared).clone(),
+            (None, _) => self.build_base(directory, entry).gathered,
+        }
+    }
+
+    fn build_base(&mut self, directory: &Path, entry: &Node) -> BuiltBase {
+        let mut base = Kustomization::read(&self.run.engine.workspace, directory, entry.span, Strictness::Strict);
+        if base.is_component() {
+            let finding = Finding::error(entry.span, format!("{} is a Component, not a Kustomization", entry.text()))
+                .key("component-as-resource", &[entry.text()])
+                .help("list it under `components`");
+            base.problems.push(BuildErrorKind::Invalid.with(finding));
+            base.is_broken = true;
+        }
+        let gathered = self.run.layer(&base, Gathered::default(), &self.chart_namespace).finish();
+        BuiltBase { gathered, is_broken: base.is_broken }
+    }
+
+    /// False in a build with its own schema or with `buildMetadata`, where a base comes out differently.
+    fn can_share_bases(&self) -> bool {
+        self.run.schema.is_none() && !self.run.tracks_provenance
+    }
+
+    fn would_close_cycle(&self, base: &Gathered) -> bool {
+        base.facts.iter().any(|facts| self.run.stack.iter().any(|visited| visited.starts_with(&facts.directory)))
     }
 
     /// A component acts on all that has been gathered so far, so it is never shared.
     pub fn component(&mut self, entry: &Node) {
         let Some((directory, kind)) = self.locate(entry) else { return self.doubt() };
+        let written = entry.text();
         if kind == EntryKind::File {
-            return self.facts.problems.push(
-                BuildErrorKind::Invalid
-                    .at(entry.span, format!("{} is a file, and a component is a folder", entry.text()))
-                    .key("file-as-component", &[entry.text()]),
-            );
+            let finding = Finding::error(entry.span, format!("{written} is a file, and a component is a folder"));
+            return self.report(BuildErrorKind::Invalid, finding.key("file-as-component", &[written]));
         }
         let component = Kustomization::read(&self.run.engine.workspace, &directory, entry.span, Strictness::Strict);
         if !component.is_component() && !component.is_broken {
-            let finding = Finding::error(entry.span, format!("{} is a Kustomization, not a Component", entry.text()))
-                .key("kustomization-as-component", &[entry.text()]);
-            self.facts.problems.push(
-                BuildErrorKind::Invalid.with(finding.help("list it under `resources`, or give it `kind: Component`")),
-            );
+            let finding = Finding::error(entry.span, format!("{written} is a Kustomization, not a Component"))
+                .key("kustomization-as-component", &[written])
+                .help("list it under `resources`, or give it `kind: Component`");
+            self.report(BuildErrorKind::Invalid, finding);
         }
         let mut layer = self.run.layer(&component, std::mem::take(&mut self.gathered), &self.chart_namespace);
         layer.drop_duplicates(entry.span);
@@ -241,42 +259,72 @@ impl Layer<'_, '_> {
         self.add_fields(fields);
     }
 
-    /// An entry that is broken excuses any name, but only in the namespaces of the entries beside it.
-    pub fn narrow_gaps(&mut self) {
-        let is_wide = |gap: &UnrenderedSource| gap.is_broken && gap.namespace.is_empty();
-        if self.gathered.unrendered.iter().any(is_wide)
-            && self.gathered.resources.iter().all(|it| it.id.is_cluster_scoped() || !it.namespace().is_empty())
+    /// A broken entry may have held an object of any name. If all the objects beside it give a
+    /// namespace, this narrows that to those namespaces.
+    pub fn narrow_unrendered(&mut self) {
+        let Gathered { resources, unrendered, .. } = &mut self.gathered;
+        if !unrendered.iter().any(may_hold_anything)
+            || resources.iter().any(|resource| !resource.id.is_cluster_scoped() && resource.namespace().is_empty())
         {
-            let namespaces: BTreeSet<&str> =
-                self.gathered.resources.iter().map(Resource::namespace).filter(|it| !it.is_empty()).collect();
-            for gap in self.gathered.unrendered.iter_mut().filter(|gap| is_wide(gap)) {
-                gap.is_broken = false;
-            }
-            self.gathered.unrendered.extend(
-                namespaces
-                    .into_iter()
-                    .map(|namespace| UnrenderedSource { namespace: namespace.into(), ..UnrenderedSource::broken() }),
-            );
+            return;
+        }
+        for source in unrendered.iter_mut().filter(|source| may_hold_anything(source)) {
+            source.is_broken = false;
+        }
+        let namespaces: BTreeSet<&str> =
+            resources.iter().map(Resource::namespace).filter(|namespace| !namespace.is_empty()).collect();
+        for namespace in namespaces {
+            unrendered.push(UnrenderedSource { namespace: namespace.into(), ..UnrenderedSource::broken() });
         }
     }
 
-    /// Reports and drops objects that have come to share an identity. `cause` is what made them.
+    /// Reports and drops objects that have come to share an identity. `cause` is the step that made them so.
     pub fn drop_duplicates(&mut self, cause: Span) {
-        let mut places: FxHashMap<Id, Span> = FxHashMap::default();
+        let mut spans: FxHashMap<Id, Span> = FxHashMap::default();
         self.gathered.resources.retain(|resource| {
-            let first = places.insert(resource.id.clone(), resource.span());
-            let problem = first.map(|first| {
-                BuildErrorKind::Duplicate.with(duplicate(resource, first).label(cause, "they become one here"))
-            });
-            self.facts.problems.extend(problem);
-            first.is_none()
+            let Some(first) = spans.insert(resource.id.clone(), resource.span()) else { return true };
+            let finding = duplicate(resource, first).label(cause, "they become one here");
+            self.facts.problems.push(BuildErrorKind::Duplicate.with(finding));
+            false
         });
     }
 }
 
+struct BuiltBase {
+    gathered: Gathered,
+    /// The base's errors point at the entry that names it, so it cannot be shared.
+    is_broken: bool,
+}
+
+/// Charts get the namespace of the including kustomization, and a cycle runs through it.
+fn depends_on_includer(facts: &Facts) -> bool {
+    !facts.chart_entries.is_empty() || facts.problems.iter().any(|problem| problem.fault == BuildErrorKind::Cycle)
+}
+
+fn may_hold_anything(source: &UnrenderedSource) -> bool {
+    source.is_broken && source.namespace.is_empty()
+}
+
+/// `entry` brings in an object that the build has already.
+fn included_again(resource: &Resource, entry: &Node, first: Inclusion) -> Finding {
+    if first.object != resource.span() {
+        return duplicate(resource, first.object).label(entry.span, "included here");
+    }
+    // One file that is included twice is one fault, at the entry.
+    let subject = resource.id.subject();
+    Finding::error(entry.span, format!("{} brings in {subject}, which this build has already", entry.text()))
+        .about(subject)
+        .key("included-twice", &[entry.text()])
+        .label(first.entry, "included here first")
+        .help("include it once")
+        .cause("included twice")
+}
+
 fn duplicate(resource: &Resource, first: Span) -> Finding {
-    let finding = Finding::error(resource.span(), format!("{} stands twice in one build", resource.id.subject()))
-        .about(resource.id.subject())
-        .key("defined-twice", &[]);
-    finding.label(first, "first here").help("rename one of them, or turn the second into a patch")
+    let subject = resource.id.subject();
+    Finding::error(resource.span(), format!("{subject} stands twice in one build"))
+        .about(subject)
+        .key("defined-twice", &[])
+        .label(first, "first here")
+        .help("rename one of them, or turn the second into a patch")
 }

@@ -1,4 +1,7 @@
 //! Runs one kustomization's steps in kustomize's order, and finishes the build at the top.
+//!
+//! The order is that of `makeCustomizedResMap` and `accumulateTarget` in
+//! `api/internal/target/kusttarget.go` of kustomize 5.8.1.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,12 +12,12 @@ use smol_str::SmolStr;
 use super::facts::Facts;
 use super::fields::Fields;
 use super::file::Kustomization;
-use super::provenance::{self};
+use super::provenance;
 use super::resource::Resource;
 use super::select::NameIndex;
 use super::shape::{CONFIGURATION, Strictness};
 use super::{Build, Built, Kustomize, missing, order};
-use crate::base::diagnostic::BuildError;
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{Files, Span};
 use crate::base::yaml::{Kind, Node, Scalar};
 use crate::kube::{merge_keys::Schema, unrendered::UnrenderedSource};
@@ -22,7 +25,7 @@ use crate::kube::{merge_keys::Schema, unrendered::UnrenderedSource};
 /// The state of one whole build.
 pub struct Run<'a> {
     pub engine: &'a Kustomize,
-    /// From `openapi`. It takes the place of the built-in one for the rest of the build.
+    /// The schema that `openapi` names. It replaces the built-in one for the rest of the build.
     pub schema: Option<Arc<Schema>>,
     pub tracks_provenance: bool,
     /// The directories being built, outermost first.
@@ -40,11 +43,11 @@ pub struct Gathered {
     pub facts: Vec<Arc<Facts>>,
 }
 
-/// One kustomization at work.
+/// Builds one kustomization. Each kind of step adds its methods in a file of its own.
 pub struct Layer<'r, 'a> {
     pub run: &'r mut Run<'a>,
     pub kustomization: &'r Kustomization,
-    /// Its own `namespace`, or the nearest one further out. Charts are rendered for it.
+    /// The kustomization's own `namespace`, or the nearest one further out. Charts are rendered for it.
     pub chart_namespace: SmolStr,
     pub gathered: Gathered,
     pub facts: Facts,
@@ -69,28 +72,19 @@ impl<'a> Run<'a> {
         layer.add_hashes();
         layer.follow_renames();
         layer.expand_vars();
-        let is_local = |resource: &Resource| {
-            resource.node["metadata"]["annotations"]
-                .get("config.kubernetes.io/local-config")
-                .is_some_and(|value| value.text() != "false")
-        };
-        layer.gathered.resources.retain(|resource| !is_local(resource));
+        layer.gathered.resources.retain(|resource| !is_local_config(resource));
         layer.drop_duplicates(Span::NONE);
         let sorted = order::sort(&mut layer.gathered.resources, &root.fields["sortOptions"]);
         layer.note(sorted);
         let Gathered { resources, unrendered, mut facts, .. } = layer.finish();
         let mut seen = FxHashSet::default();
         facts.retain(|facts| seen.insert(Arc::as_ptr(facts)));
-        Build {
-            objects: resources
-                .into_iter()
-                .map(|resource| finished(&self.engine.workspace.files, resource, root))
-                .collect(),
-            facts,
-            unrendered,
-        }
+        let files = &self.engine.workspace.files;
+        let objects = resources.into_iter().map(|resource| finished(files, resource, root)).collect();
+        Build { objects, facts, unrendered }
     }
 
+    /// Runs all the steps of `kustomization` on top of `gathered`.
     pub fn layer<'r>(
         &'r mut self,
         kustomization: &'r Kustomization,
@@ -124,7 +118,7 @@ impl<'a> Run<'a> {
         layer.gather(kustomization.list("resources"));
         layer.configure();
         layer.generate();
-        layer.narrow_gaps();
+        layer.narrow_unrendered();
         for entry in kustomization.list("components") {
             layer.component(entry);
         }
@@ -141,7 +135,12 @@ impl Layer<'_, '_> {
         self.gathered
     }
 
-    /// Records a step's problem, if it had one.
+    /// Records an error at which kustomize would stop.
+    pub fn report(&mut self, kind: BuildErrorKind, finding: Finding) {
+        self.facts.problems.push(kind.with(finding));
+    }
+
+    /// Records a step's error, if it had one.
     pub fn note<T>(&mut self, result: Result<T, BuildError>) -> Option<T> {
         result.map_err(|problem| self.facts.problems.push(problem)).ok()
     }
@@ -178,13 +177,21 @@ impl Layer<'_, '_> {
 
     pub fn add_fields(&mut self, more: Option<Arc<Fields>>) {
         let Some(more) = more else { return };
-        let is_builtin = |fields: &Arc<Fields>| Arc::ptr_eq(fields, Fields::builtin());
         if is_builtin(&more) && self.gathered.fields.as_ref().is_none_or(is_builtin) {
             self.gathered.fields = Some(more);
         } else if let Some(merged) = self.note(self.gathered.fields.clone().unwrap_or_default().merged(&more)) {
             self.gathered.fields = Some(Arc::new(merged));
         }
     }
+}
+
+fn is_builtin(fields: &Arc<Fields>) -> bool {
+    Arc::ptr_eq(fields, Fields::builtin())
+}
+
+fn is_local_config(resource: &Resource) -> bool {
+    let annotations = &resource.node["metadata"]["annotations"];
+    annotations.get("config.kubernetes.io/local-config").is_some_and(|value| value.text() != "false")
 }
 
 /// The object as kustomize prints it, which is by way of JSON.

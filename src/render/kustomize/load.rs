@@ -20,7 +20,7 @@ pub fn is_remote(entry: &str) -> bool {
 }
 
 impl Layer<'_, '_> {
-    /// None if it is not available, which has been recorded.
+    /// Reads the file at a path or URL. If it is not available, this records why and returns None.
     pub fn file(&mut self, written: &str, span: Span) -> Option<Arc<File>> {
         let files = &self.run.engine.workspace.files;
         if written.starts_with("https://") || written.starts_with("http://") {
@@ -34,14 +34,15 @@ impl Layer<'_, '_> {
             }
         };
         if !file.path.starts_with(&self.facts.directory) {
-            let finding = Finding::error(
-                span,
-                format!("{written} is outside this kustomization's folder, which kustomize refuses by default"),
-            )
-            .key("outside-directory", &[written]);
-            let help = "include a folder with its own kustomization.yaml, or build with `--load-restrictor LoadRestrictionsNone` \
-                        and set `kustomize: {loadRestrictor: none}` in .seaworthy.yaml";
-            self.facts.problems.push(BuildErrorKind::Restricted.with(finding.help(help)));
+            let message =
+                format!("{written} is outside this kustomization's folder, which kustomize refuses by default");
+            let help = "include a folder with its own kustomization.yaml, \
+            or build with `--load-restrictor LoadRestrictionsNone` \
+            and set `kustomize: {loadRestrictor: none}` in .seaworthy.yaml";
+            self.report(
+                BuildErrorKind::Restricted,
+                Finding::error(span, message).key("outside-directory", &[written]).help(help),
+            );
         }
         self.facts.files.push(file.path.clone());
         Some(file)
@@ -83,6 +84,8 @@ impl Layer<'_, '_> {
 }
 
 /// The objects of a file, with lists unwrapped. A document that is no object is a problem.
+///
+/// Any kind that ends in `List` is a list, as in `api/resource/factory.go` of kustomize 5.8.1.
 pub fn objects_in(parsed: &Parsed, problems: &mut Vec<BuildError>) -> Vec<Node> {
     problems.extend(parsed.problems.iter().cloned());
     let mut waiting: std::collections::VecDeque<Node> =

@@ -1,4 +1,6 @@
 //! Gives generated objects their hashes, and lets references follow what was renamed.
+//!
+//! This follows `api/hasher/hasher.go` and `api/filters/nameref/nameref.go` of kustomize 5.8.1.
 
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
@@ -102,11 +104,13 @@ impl Reference<'_> {
 
     /// Whether the referrer could mean this object at all.
     fn can_see(&self, other: &Resource) -> bool {
-        let is_subject = |subject: &Node| {
-            subject["kind"].text() == "ServiceAccount" && subject["namespace"].as_str() == Some(other.namespace())
-        };
+        let mut subjects = self.referrer.node["subjects"].items().iter();
         self.shares_namespace(other)
-            || (self.referrer.id.kind == "RoleBinding" && self.referrer.node["subjects"].items().iter().any(is_subject))
+            || (self.referrer.id.kind == "RoleBinding"
+                && subjects.any(|subject| {
+                    subject["kind"].text() == "ServiceAccount"
+                        && subject["namespace"].as_str() == Some(other.namespace())
+                }))
     }
 
     fn shares_namespace(&self, other: &Resource) -> bool {
@@ -118,88 +122,115 @@ impl Reference<'_> {
     /// The object that once had this name. `holder` is the map around the name, if the field is one.
     fn referral(&self, name: &Node, holder: Option<&Node>) -> Result<Option<&Resource>, BuildError> {
         let Some(namesakes) = self.by_former_name.get(name.text()) else { return Ok(None) };
-        let role = &self.referrer.node["roleRef"];
-        let role =
-            (self.spec.path.ends_with("roleRef/name") && role.get("apiGroup").is_some() && role.get("kind").is_some())
-                .then(|| Gvk {
-                    group: role["apiGroup"].text().into(),
-                    version: SmolStr::default(),
-                    kind: role["kind"].text().into(),
-                });
-        let was = |other: &Resource, kind: &Gvk| other.previous.iter().any(|id| id.is(kind));
-        let fits = |other: &&Resource| {
-            was(other, self.kind)
-                && role.as_ref().is_none_or(|role| was(other, role))
-                && (self.shares_namespace(other) || (other.id.kind == "ServiceAccount" && self.can_see(other)))
-        };
-        let mut found: Vec<&Resource> = namesakes.iter().copied().filter(fits).collect();
-        if let Some(namespace) =
-            holder.and_then(|holder| holder.get("namespace")).filter(|_| !found.is_empty()).map(Node::text)
+        let role = self.role_kind();
+        let mut found: Vec<&Resource> =
+            namesakes.iter().copied().filter(|other| self.is_candidate(other, role.as_ref())).collect();
+        if !found.is_empty()
+            && let Some(namespace) = holder.and_then(|holder| holder.get("namespace"))
         {
-            // If anything started out in that namespace, the namespace is taken as it was then.
-            let started_there = |other: &Resource| other.first_id().namespace == namespace;
-            let is_original = found.iter().any(|other| started_there(other))
-                || self.resources.iter().any(|other| started_there(other) && self.can_see(other));
-            found.retain(|other| if is_original { started_there(other) } else { other.id.namespace == namespace });
+            self.keep_in_namespace(&mut found, namespace.text());
         }
-        // Of several, those count that got the same prefixes and suffixes as the referrer.
-        for allow_none in [true, false] {
-            let alike = |a: &[SmolStr], b: &[SmolStr]| {
-                if a.is_empty() || b.is_empty() { allow_none || a == b } else { a.ends_with(b) || b.ends_with(a) }
-            };
+        // Of several candidates, those count that got the same prefixes and suffixes as the referrer.
+        for allows_none in [true, false] {
             if found.len() > 1 {
                 found.retain(|other| {
-                    alike(&other.prefixes, &self.referrer.prefixes) && alike(&other.suffixes, &self.referrer.suffixes)
+                    affixes_agree(&other.prefixes, &self.referrer.prefixes, allows_none)
+                        && affixes_agree(&other.suffixes, &self.referrer.suffixes, allows_none)
                 });
             }
         }
-        let differs = |other: &&&Resource| {
-            other.id.name != found[0].id.name || (holder.is_some() && other.namespace() != found[0].namespace())
-        };
-        if let Some(second) = found.iter().find(differs) {
-            let message = format!(
-                "kustomize cannot tell whether `{}` means {} or {}",
-                name.text(),
-                found[0].id.subject(),
-                second.id.subject()
-            );
-            return Err(BuildErrorKind::Invalid.with(
-                Finding::error(name.span, message)
-                    .key("ambiguous-reference", &[name.text()])
-                    .label(found[0].span(), "this one")
-                    .label(second.span(), "or this one"),
-            ));
+        let Some(&first) = found.first() else { return Ok(None) };
+        let different = found.iter().find(|other| {
+            other.id.name != first.id.name || (holder.is_some() && other.namespace() != first.namespace())
+        });
+        match different {
+            Some(second) => Err(ambiguous_reference(name, first, second)),
+            None => Ok(Some(first)),
         }
-        Ok(found.first().copied())
     }
+
+    /// The kind that a binding's `roleRef` asks for, if that is the field.
+    fn role_kind(&self) -> Option<Gvk> {
+        if !self.spec.path.ends_with("roleRef/name") {
+            return None;
+        }
+        let role = &self.referrer.node["roleRef"];
+        Some(Gvk {
+            group: role.get("apiGroup")?.text().into(),
+            version: SmolStr::default(),
+            kind: role.get("kind")?.text().into(),
+        })
+    }
+
+    fn is_candidate(&self, other: &Resource, role: Option<&Gvk>) -> bool {
+        had_kind(other, self.kind)
+            && role.is_none_or(|role| had_kind(other, role))
+            && (self.shares_namespace(other) || (other.id.kind == "ServiceAccount" && self.can_see(other)))
+    }
+
+    /// If any object started out in `namespace`, the candidates' first namespaces count. Otherwise
+    /// their current ones do.
+    fn keep_in_namespace(&self, candidates: &mut Vec<&Resource>, namespace: &str) {
+        let is_original = candidates.iter().any(|other| other.first_id().namespace == namespace)
+            || self.resources.iter().any(|other| other.first_id().namespace == namespace && self.can_see(other));
+        candidates.retain(|other| {
+            let id = if is_original { other.first_id() } else { &other.id };
+            id.namespace == namespace
+        });
+    }
+}
+
+fn had_kind(resource: &Resource, kind: &Gvk) -> bool {
+    resource.previous.iter().any(|id| id.is(kind))
+}
+
+/// Whether one list of prefixes or suffixes ends in the other. With `allows_none`, an empty list
+/// agrees with any.
+fn affixes_agree(first: &[SmolStr], second: &[SmolStr], allows_none: bool) -> bool {
+    if first.is_empty() || second.is_empty() {
+        allows_none || first == second
+    } else {
+        first.ends_with(second) || second.ends_with(first)
+    }
+}
+
+fn ambiguous_reference(name: &Node, first: &Resource, second: &Resource) -> BuildError {
+    let written = name.text();
+    let message =
+        format!("kustomize cannot tell whether `{written}` means {} or {}", first.id.subject(), second.id.subject());
+    let finding = Finding::error(name.span, message)
+        .key("ambiguous-reference", &[written])
+        .label(first.span(), "this one")
+        .label(second.span(), "or this one");
+    BuildErrorKind::Invalid.with(finding)
 }
 
 /// Ten characters that depend on the object's content, and cannot spell a rude word.
 fn hash(object: &Node) -> String {
-    let field = |name: &'static str| {
-        (
-            name,
-            object.get(name).map_or_else(
-                || Node::string("", Span::NONE),
-                |value| match value.as_scalar() {
-                    Some(scalar) => Node::string(scalar.text.clone(), Span::NONE),
-                    None => value
-                        .rewrite(&mut |node, scalar| Some(Node::string(scalar.refolded()?, node.span)))
-                        .unwrap_or_else(|| value.clone()),
-                },
-            ),
-        )
-    };
     let is_secret = object["kind"].text() == "Secret";
     let extra = if is_secret { "stringData" } else { "binaryData" };
+    let mut fields = vec!["kind", "data"];
+    if is_secret {
+        fields.push("type");
+    }
+    if object[extra].as_map().is_some() {
+        fields.push(extra);
+    }
+    let mut content: Vec<(&str, Node)> =
+        fields.into_iter().map(|field| (field, hashed_value(object.get(field)))).collect();
     // The name is always "", since kustomize looks for it in the wrong place.
-    let mut content = vec![field("kind"), field("data"), ("name", Node::string("", Span::NONE))];
-    content.extend(is_secret.then(|| field("type")));
-    content.extend(object[extra].as_map().map(|_| field(extra)));
+    content.insert(2, ("name", hashed_value(None)));
     let digest = Sha256::digest(Node::fields(content, Span::NONE).to_go_json());
-    digest[..5]
-        .iter()
-        .flat_map(|byte| [byte >> 4, byte & 15])
-        .map(|digit| char::from(b"gh2k456789mbcdtf"[usize::from(digit)]))
-        .collect()
+    let digits = digest[..5].iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.map(|digit| char::from(b"gh2k456789mbcdtf"[usize::from(digit)])).collect()
+}
+
+/// A field as it goes into the hash, where one that is left out is "".
+fn hashed_value(field: Option<&Node>) -> Node {
+    let Some(field) = field else { return Node::string("", Span::NONE) };
+    if let Some(scalar) = field.as_scalar() {
+        return Node::string(scalar.text.clone(), Span::NONE);
+    }
+    let refolded = field.rewrite(&mut |node, scalar| Some(Node::string(scalar.refolded()?, node.span)));
+    refolded.unwrap_or_else(|| field.clone())
 }

@@ -1,4 +1,6 @@
 //! `patches`, `patchesStrategicMerge` and `patchesJson6902`: reads each patch and finds its objects.
+//!
+//! This follows `api/internal/builtins/PatchTransformer.go` of kustomize 5.8.1.
 
 use std::sync::Arc;
 
@@ -20,89 +22,108 @@ struct Text {
     parsed: Arc<Parsed>,
 }
 
-fn invalid(span: Span, message: &str) -> BuildError {
-    BuildErrorKind::InvalidPatch.at(span, message)
+/// The field of a kustomization that a patch is listed under.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum PatchField {
+    Patches,
+    PatchesJson6902,
+}
+
+/// One document of a strategic merge patch.
+struct MergePatch {
+    node: Node,
+    /// Repeated and unquoted keys, which kustomize minds only if they reach the output.
+    key_errors: Vec<BuildError>,
 }
 
 impl Layer<'_, '_> {
     /// One entry of `patches`, which may be of either kind.
     pub fn patch(&mut self, entry: &Node) {
-        let Some(text) = self.text_of(entry, "patch", true) else { return };
-        match text.parsed.documents.first() {
-            Some(first) if first.root.as_list().is_some() => self.json_patch(entry, &text, true),
-            _ => {
-                let patches = self.merges_in(&text);
-                let target = entry.get("target").filter(|target| !target.is_null());
-                if target.is_some() && patches.len() > 1 {
-                    let finding =
-                        Finding::error(entry.span_of("target"), "a patch with a `target` must be a single document")
-                            .key("several-documents", &[]);
-                    return self.facts.problems.push(
-                        BuildErrorKind::InvalidPatch
-                            .with(finding.help("drop the target, or give each document its own entry")),
-                    );
-                }
-                for (patch, flaws) in patches.iter() {
-                    self.strategic_merge(patch, flaws, target, entry);
-                }
-            }
+        let Some(text) = self.text_of(entry, "patch", PatchField::Patches) else { return };
+        if text.parsed.documents.first().is_some_and(|first| first.root.as_list().is_some()) {
+            return self.json_patch(entry, &text, PatchField::Patches);
+        }
+        let patches = self.merges_in(&text);
+        let target = entry.get("target").filter(|target| !target.is_null());
+        if target.is_some() && patches.len() > 1 {
+            let finding = Finding::error(entry.span_of("target"), "a patch with a `target` must be a single document")
+                .key("several-documents", &[])
+                .help("drop the target, or give each document its own entry");
+            return self.report(BuildErrorKind::InvalidPatch, finding);
+        }
+        for patch in &patches {
+            self.strategic_merge(patch, target, entry);
         }
     }
 
-    /// Each entry is a file's name, or a patch itself.
+    /// `patchesStrategicMerge`, each entry of which is a file's name or a patch itself.
     pub fn old_strategic_merges(&mut self, entries: &[Node], span: Span) {
         let mut patches = Vec::new();
-        let known = self.facts.problems.len() + self.facts.unchecked.len();
+        let reported_before = self.facts.problems.len() + self.facts.unchecked.len();
         for entry in entries {
             let is_inline = entry.as_map().is_some() || entry.text().contains('\n') || entry.text().starts_with('{');
             let text = if is_inline { Some(self.inline(entry, entry.text())) } else { self.stored(entry) };
-            patches.extend(text.into_iter().flat_map(|text| self.merges_in(&text)));
+            if let Some(text) = text {
+                patches.extend(self.merges_in(&text));
+            }
         }
-        if patches.is_empty() && known == self.facts.problems.len() + self.facts.unchecked.len() {
-            self.facts.problems.push(invalid(span, "these patches are all empty").key("empty-patches", &[]));
+        if patches.is_empty() && reported_before == self.facts.problems.len() + self.facts.unchecked.len() {
+            self.invalid_patch(span, "empty-patches", "these patches are all empty");
         }
-        for (patch, flaws) in patches.iter() {
-            self.strategic_merge(patch, flaws, None, &Node::default());
+        for patch in &patches {
+            self.strategic_merge(patch, None, &Node::default());
         }
     }
 
-    /// `inline` is the field that may hold the patch.
+    /// One entry of `patchesJson6902`. `inline` is the key that may hold the patch.
     pub fn old_json_patch(&mut self, entry: &Node, inline: &str) {
         if entry["target"]["name"].non_empty().is_none() {
-            return self.facts.problems.push(
-                invalid(entry.span_of("target"), "a patch under `patchesJson6902` needs a target with a `name`")
-                    .key("target-without-name", &[]),
-            );
+            let message = "a patch under `patchesJson6902` needs a target with a `name`";
+            return self.invalid_patch(entry.span_of("target"), "target-without-name", message);
         }
-        let Some(text) = self.text_of(entry, inline, false) else { return };
-        match text.parsed.documents.first() {
-            Some(first) if !first.root.items().is_empty() => self.json_patch(entry, &text, false),
-            _ if !text.parsed.problems.is_empty() => self.facts.problems.extend(text.parsed.problems.iter().cloned()),
-            _ => self
-                .facts
-                .problems
-                .push(invalid(entry.span, "a JSON patch must be a list of operations").key("not-a-list", &[])),
+        let Some(text) = self.text_of(entry, inline, PatchField::PatchesJson6902) else { return };
+        if text.parsed.documents.first().is_some_and(|first| !first.root.items().is_empty()) {
+            self.json_patch(entry, &text, PatchField::PatchesJson6902);
+        } else if text.parsed.problems.is_empty() {
+            self.invalid_patch(entry.span, "not-a-list", "a JSON patch must be a list of operations");
+        } else {
+            self.facts.problems.extend(text.parsed.problems.iter().cloned());
         }
     }
 
-    fn text_of(&mut self, entry: &Node, inline: &str, is_new_style: bool) -> Option<Text> {
-        let (code, message) = match (entry[inline].text().trim(), entry["path"].text()) {
-            _ if entry[inline].as_list().is_some() => return Some(self.inline(&entry[inline], "")),
-            ("", "") => ("no-patch-or-path", format!("this patch needs `{inline}` or `path`")),
-            ("", _) => {
+    fn invalid_patch(&mut self, span: Span, code: &'static str, message: &str) {
+        self.report(BuildErrorKind::InvalidPatch, Finding::error(span, message).key(code, &[]));
+    }
+
+    /// Reads the patch from the entry's key `inline`, or from the file at its `path`.
+    fn text_of(&mut self, entry: &Node, inline: &str, field: PatchField) -> Option<Text> {
+        let written = &entry[inline];
+        if written.as_list().is_some() {
+            return Some(self.inline(written, ""));
+        }
+        let has_text = !written.text().trim().is_empty();
+        let has_path = entry["path"].non_empty().is_some();
+        let span = entry.span.or(self.kustomization.fields.span);
+        match (has_text, has_path) {
+            // Under `patches` the text is trimmed, which takes the last newline from a block in it.
+            (true, false) if field == PatchField::Patches => Some(self.inline(written, written.text().trim())),
+            (true, false) => Some(self.inline(written, written.text())),
+            (false, true) => {
                 let text = self.stored(&entry["path"])?;
                 if entry["target"]["kind"].text() == "Secret" {
                     self.facts.secret_patch_files.extend(text.file.as_ref().map(|file| file.id));
                 }
-                return Some(text);
+                Some(text)
             }
-            // Under `patches` the text is trimmed, which takes the last newline from a block in it.
-            (trimmed, "") if is_new_style => return Some(self.inline(&entry[inline], trimmed)),
-            (_, "") => return Some(self.inline(&entry[inline], entry[inline].text())),
-            _ => ("patch-and-path", format!("this patch has both `{inline}` and `path`")),
-        };
-        self.facts.problems.push(invalid(entry.span.or(self.kustomization.fields.span), &message).key(code, &[]));
-        None
+            (false, false) => {
+                self.invalid_patch(span, "no-patch-or-path", &format!("this patch needs `{inline}` or `path`"));
+                None
+            }
+            (true, true) => {
+                self.invalid_patch(span, "patch-and-path", &format!("this patch has both `{inline}` and `path`"));
+                None
+            }
+        }
     }
 
     fn inline(&self, string: &Node, text: &str) -> Text {
@@ -133,27 +154,32 @@ impl Layer<'_, '_> {
         Text { parsed, file: Some(file) }
     }
 
-    /// Each document, with the repeated and unquoted keys in the text: kustomize minds those only
-    /// if they reach the output.
-    fn merges_in(&mut self, text: &Text) -> Vec<(Node, Vec<BuildError>)> {
+    fn merges_in(&mut self, text: &Text) -> Vec<MergePatch> {
         let mut problems = Vec::new();
-        let patches = load::objects_in(&text.parsed, &mut problems);
-        let (flaws, problems): (Vec<BuildError>, Vec<BuildError>) = problems
-            .into_iter()
-            .partition(|problem| problem.fault == BuildErrorKind::Syntax && !text.parsed.problems.contains(problem));
+        let documents = load::objects_in(&text.parsed, &mut problems);
+        let mut key_errors = Vec::new();
         for mut problem in problems {
+            if problem.fault == BuildErrorKind::Syntax && !text.parsed.problems.contains(&problem) {
+                key_errors.push(problem);
+                continue;
+            }
             if problem.fault == BuildErrorKind::Invalid {
-                problem.fault = BuildErrorKind::InvalidPatch;
-                let help = "a strategic merge patch needs a `kind` and a `metadata.name`, even with a target; a JSON patch is a list";
-                problem.finding.help = Some(help.to_owned());
+                let help = "a strategic merge patch needs a `kind` and a `metadata.name`, even with a target; \
+            a JSON patch is a list";
+                problem = BuildErrorKind::InvalidPatch.with(problem.finding.help(help));
             }
             self.facts.problems.push(problem);
         }
-        let own = |patch: &Node| flaws.iter().filter(|flaw| patch.span.contains(flaw.finding.span)).cloned().collect();
-        patches.into_iter().map(|patch| (patch.clone(), own(&patch))).collect()
+        let mut patches = Vec::new();
+        for node in documents {
+            let key_errors =
+                key_errors.iter().filter(|error| node.span.contains(error.finding.span)).cloned().collect();
+            patches.push(MergePatch { node, key_errors });
+        }
+        patches
     }
 
-    /// The places of the objects that `target` picks. Near misses go into `edit`.
+    /// The positions of the objects that `target` selects. Near misses go into `edit`.
     fn selected(&mut self, target: &Node, edit: &mut Edit) -> Option<Vec<usize>> {
         let selector =
             self.note(Selector::read(target).map_err(|finding| BuildErrorKind::InvalidPatch.with(*finding)))?;
@@ -165,87 +191,71 @@ impl Layer<'_, '_> {
         Some(selected)
     }
 
-    /// `is_new_style` for `patches`, as against `patchesJson6902`.
-    fn json_patch(&mut self, entry: &Node, text: &Text, is_new_style: bool) {
+    fn json_patch(&mut self, entry: &Node, text: &Text, field: PatchField) {
         let documents = &text.parsed.documents;
         let target = &entry["target"];
-        if let Some(file) = text.file.as_ref().filter(|file| file.text.starts_with('['))
-            && let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&file.text)
-        {
-            let line: usize = file.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-            let at = line + error.column().saturating_sub(1);
-            let finding = Finding::error(file.span(at..at + 1), "a patch that starts with `[` must be strict JSON")
-                .key("not-json", &[]);
-            return self.facts.problems.push(
-                BuildErrorKind::InvalidPatch
-                    .with(finding.help("quote every key and string, or write the list with dashes")),
-            );
+        if let Some(finding) = text.file.as_deref().and_then(strict_json_error) {
+            return self.report(BuildErrorKind::InvalidPatch, finding);
         }
         let list = documents[0].read(Dialect::Kubectl, &mut self.facts.problems);
-        // Its values come by way of JSON, and are not folded any more.
-        let unfold = &mut |node: &Node, scalar: &Scalar| {
-            (scalar.style == Style::Folded)
-                .then(|| Node::scalar(Scalar { style: Style::Block, ..scalar.clone() }, node.span))
-        };
-        let list = list.rewrite(unfold).unwrap_or(list);
+        let list = list.rewrite(&mut unfolded).unwrap_or(list);
         if target.is_null() {
-            let problem = (!list.items().is_empty())
-                .then(|| invalid(entry.span, "a JSON patch needs a `target`").key("no-target", &[]));
-            return self.facts.problems.extend(problem);
+            if !list.items().is_empty() {
+                self.invalid_patch(entry.span, "no-target", "a JSON patch needs a `target`");
+            }
+            return;
         }
-        let operations = &mut Vec::new();
-        let mut flaws = Vec::new();
-        for item in list.items().iter() {
-            json::Operation::parse(item).map_or_else(|flaw| flaws.push(flaw), |operation| operations.push(operation))
+        let mut operations = Vec::new();
+        let mut errors = Vec::new();
+        for item in list.items() {
+            match json::Operation::parse(item) {
+                Ok(operation) => operations.push(operation),
+                Err(finding) => errors.push(BuildErrorKind::InvalidPatch.with(*finding)),
+            }
         }
         let only_tests = operations.iter().all(|operation| operation.verb == json::Verb::Test);
         let mut edit = Edit::new(EditKind::JsonPatch { only_tests }, entry.span, target, self.is_partial());
         let Some(selected) = self.selected(target, &mut edit) else { return };
         if selected.is_empty() && edit.is_partial {
-            self.facts.fragments.extend(fragment::of_operations(operations, target));
+            self.facts.fragments.extend(fragment::of_operations(&operations, target));
         }
-        // A bad operation is noticed only when it is applied.
+        // kustomize notices a bad operation only when it applies the patch.
         if !selected.is_empty() || edit.is_partial || list.items().iter().any(|item| item.as_map().is_none()) {
-            self.facts.problems.extend(flaws.iter().map(|flaw| BuildErrorKind::InvalidPatch.with((**flaw).clone())));
+            self.facts.problems.extend(errors.iter().cloned());
         }
-        for at in selected {
-            let resource = &mut self.gathered.resources[at];
+        for position in selected {
+            let resource = &mut self.gathered.resources[position];
             let before = resource.node.clone();
-            if is_new_style {
+            if field == PatchField::Patches {
                 resource.remember_id();
             }
-            // kustomize keeps its own notes in annotations, so the map is there whenever it has any.
-            if (!resource.previous.is_empty() || resource.is_generated)
-                && resource.node["metadata"]["annotations"].as_map().is_none()
-            {
-                resource.node.make_map(&["metadata", "annotations"], resource.node["metadata"].span_of("name"));
+            let mut events = Vec::new();
+            if let Some(extra) = documents.get(1) {
+                events.push(Event::Quirk(Quirk::ExtraDocument, extra.root.span));
             }
-            let mut events: Vec<Event> =
-                documents.get(1).map(|extra| Event::Quirk(Quirk::ExtraDocument, extra.root.span)).into_iter().collect();
-            json::apply(&mut resource.node, operations, &mut resource.failed_paths, &mut events);
-            resource.node = resource.node.rewrite(&mut through_json).unwrap_or_else(|| resource.node.clone());
-            resource.stringify("annotations");
-            resource.twins = Default::default();
+            apply_operations(resource, &operations, &mut events);
             resource.refresh(self.run.schema.as_deref());
             if resource.id.name != before["metadata"]["name"].text() {
                 self.names.invalidate();
             }
-            edit.outcomes.push(Outcome::new(&before, !flaws.is_empty() || before != resource.node, events));
+            edit.outcomes.push(Outcome::new(&before, !errors.is_empty() || before != resource.node, events));
             if resource.id.kind.is_empty() || resource.id.name.is_empty() {
-                self.facts.problems.push(
-                    invalid(
-                        entry.span,
-                        &format!("this patch leaves {} without a kind or a name", super::subject_of(&before)),
-                    )
-                    .about(super::subject_of(&before))
-                    .key("removes-identity", &[]),
-                );
+                let subject = super::subject_of(&before);
+                let finding =
+                    Finding::error(entry.span, format!("this patch leaves {subject} without a kind or a name"));
+                self.report(BuildErrorKind::InvalidPatch, finding.about(subject).key("removes-identity", &[]));
             }
         }
         self.facts.edits.push(edit);
     }
 
-    fn strategic_merge(&mut self, patch: &Node, flaws: &[BuildError], target: Option<&Node>, entry: &Node) {
+    /// `entry` is null for a patch under `patchesStrategicMerge`.
+    fn strategic_merge(
+        &mut self,
+        MergePatch { node: patch, key_errors }: &MergePatch,
+        target: Option<&Node>,
+        entry: &Node,
+    ) {
         let is_partial = self.is_partial();
         let mut edit = match target {
             Some(target) => Edit::new(EditKind::TargetedMerge, entry.span, target, is_partial),
@@ -262,40 +272,34 @@ impl Layer<'_, '_> {
         // `patches` without a target is the only way that leaves the patch's metadata as it is written.
         let mut prepared = Resource::new(patch.clone(), None);
         if target.is_some() || entry.is_null() {
-            ["labels", "annotations"].into_iter().for_each(|field| prepared.stringify(field));
+            prepared.stringify("labels");
+            prepared.stringify("annotations");
         }
-        for &at in selected.iter().rev() {
+        // The last object comes first, so that a deletion moves none that is still to be patched.
+        for &position in selected.iter().rev() {
             let schema = self.run.schema.as_deref();
-            let resource = &mut self.gathered.resources[at];
+            let resource = &mut self.gathered.resources[position];
             let before = resource.node.clone();
             let mut events = Vec::new();
             let is_kept =
                 merge(resource, &prepared.node, &entry["options"], schema.unwrap_or(Schema::builtin()), &mut events);
-            events.extend(
-                resource
-                    .twins
-                    .sync(&before, &mut resource.node)
-                    .into_iter()
-                    .map(|value| Event::Quirk(Quirk::SharedLabel, value.span)),
-            );
+            for value in resource.twins.sync(&before, &mut resource.node) {
+                events.push(Event::Quirk(Quirk::SharedLabel, value.span));
+            }
             resource.refresh(schema);
             if !is_kept || resource.id.name != before["metadata"]["name"].text() {
                 self.names.invalidate();
             }
-            for flaw in flaws.iter().filter(|_| is_kept) {
-                let mut is_output = flaw.finding.labels.is_empty();
-                resource
-                    .node
-                    .walk(&mut |node| is_output |= node.as_map().is_some() && node.span.contains(flaw.finding.span));
-                if is_output {
-                    self.facts.problems.push(flaw.clone())
+            for error in key_errors.iter().filter(|_| is_kept) {
+                if reaches_output(&error.finding, &resource.node) {
+                    self.facts.problems.push(error.clone());
                 } else {
-                    events.push(Event::Quirk(Quirk::RepeatedKey, flaw.finding.span))
+                    events.push(Event::Quirk(Quirk::RepeatedKey, error.finding.span));
                 }
             }
             edit.outcomes.push(Outcome::new(&before, !is_kept || before != resource.node, events));
             if !is_kept {
-                self.gathered.resources.remove(at);
+                self.gathered.resources.remove(position);
             }
         }
         edit.outcomes.reverse();
@@ -319,12 +323,52 @@ impl Layer<'_, '_> {
         if found.is_empty() {
             edit.near_misses = select::near_misses(resources, |part, resource| has_part_of_id(resource, part, &wanted));
             // The patch shows that an unavailable base has an object of this name.
-            for gap in self.gathered.unrendered.iter_mut() {
-                gap.names.push(wanted.name.clone());
+            for source in self.gathered.unrendered.iter_mut() {
+                source.names.push(wanted.name.clone());
             }
         }
         Some(found)
     }
+}
+
+/// kustomize gives a patch that starts with `[` to a JSON parser, and any other to a YAML parser.
+/// See `decodePatch` in `api/filters/patchjson6902/patchjson6902.go`.
+fn strict_json_error(file: &File) -> Option<Finding> {
+    if !file.text.starts_with('[') {
+        return None;
+    }
+    let error = serde_json::from_str::<serde::de::IgnoredAny>(&file.text).err()?;
+    let line_start: usize = file.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let offset = line_start + error.column().saturating_sub(1);
+    let finding = Finding::error(file.span(offset..offset + 1), "a patch that starts with `[` must be strict JSON");
+    Some(finding.key("not-json", &[]).help("quote every key and string, or write the list with dashes"))
+}
+
+/// The values of a JSON patch come by way of JSON, so none is a folded block any more.
+fn unfolded(node: &Node, scalar: &Scalar) -> Option<Node> {
+    (scalar.style == Style::Folded).then(|| Node::scalar(Scalar { style: Style::Block, ..scalar.clone() }, node.span))
+}
+
+fn apply_operations(resource: &mut Resource, operations: &[json::Operation], events: &mut Vec<Event>) {
+    // kustomize keeps its own notes in annotations, so the map is there whenever it has any.
+    let has_notes = !resource.previous.is_empty() || resource.is_generated;
+    if has_notes && resource.node["metadata"]["annotations"].as_map().is_none() {
+        resource.node.make_map(&["metadata", "annotations"], resource.node["metadata"].span_of("name"));
+    }
+    json::apply(&mut resource.node, operations, &mut resource.failed_paths, events);
+    if let Some(rewritten) = resource.node.rewrite(&mut through_json) {
+        resource.node = rewritten;
+    }
+    resource.stringify("annotations");
+    resource.twins = Default::default();
+}
+
+/// Whether a bad key of a patch ends up in the patched object. A repeated key, whose error has a
+/// label at the first one, does so only if its map is taken over whole.
+fn reaches_output(key_error: &Finding, object: &Node) -> bool {
+    let mut reaches = key_error.labels.is_empty();
+    object.walk(&mut |node| reaches |= node.as_map().is_some() && node.span.contains(key_error.span));
+    reaches
 }
 
 /// Whether the object has, or has had, this part of the identity `wanted`.
@@ -343,17 +387,22 @@ fn has_part_of_id(resource: &Resource, part: SelectorPart, wanted: &Id) -> bool 
 }
 
 /// False if the patch deletes the object. Its identity stays, unless `options` let it change.
+/// See `ApplySmPatch` in `api/resource/resource.go`.
 fn merge(resource: &mut Resource, patch: &Node, options: &Node, schema: &Schema, events: &mut Vec<Event>) -> bool {
-    let [renames, rekinds] = ["allowNameChange", "allowKindChange"].map(|option| options[option].is_true());
-    if renames || rekinds {
+    let may_change_name = options["allowNameChange"].is_true();
+    let may_change_kind = options["allowKindChange"].is_true();
+    if may_change_name || may_change_kind {
         resource.remember_id();
     }
     let mut patch = patch.clone();
-    patch.make_map(&[], Span::NONE).0.retain(|entry| entry.key != "apiVersion" && (entry.key != "kind" || rekinds));
+    patch
+        .make_map(&[], Span::NONE)
+        .0
+        .retain(|entry| entry.key != "apiVersion" && (entry.key != "kind" || may_change_kind));
     patch
         .make_map(&["metadata"], Span::NONE)
         .0
-        .retain(|entry| entry.key != "namespace" && (entry.key != "name" || renames));
+        .retain(|entry| entry.key != "namespace" && (entry.key != "name" || may_change_name));
     let identity = resource.node["metadata"].clone();
     if !strategic::apply(&mut resource.node, &patch, schema, events) {
         return false;
@@ -368,11 +417,16 @@ fn merge(resource: &mut Resource, patch: &Node, options: &Node, schema: &Schema,
     }
     // Whatever removes the annotations removes kustomize's notes in them.
     let annotations = patch["metadata"].get("annotations");
-    let is_wiped = |node: &Node| node.is_null() || matches!(node["$patch"].text(), "replace" | "delete");
+
     if annotations.is_some_and(is_wiped) || is_wiped(&patch["metadata"]) {
         *resource = Resource { node: resource.node.clone(), vars: resource.vars.clone(), ..Resource::default() };
     }
     true
+}
+
+/// Whether this part of a patch removes or replaces the object's whole map.
+fn is_wiped(patch: &Node) -> bool {
+    patch.is_null() || matches!(patch["$patch"].text(), "replace" | "delete")
 }
 
 /// A JSON patch takes the object through JSON and back, which loses how scalars were written.

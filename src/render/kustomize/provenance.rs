@@ -31,47 +31,66 @@ pub enum Provenance {
 }
 
 impl Provenance {
+    /// The YAML that the annotation holds. `root` is the directory of the outermost kustomization.
     fn describe(&self, files: &Files, root: &Path) -> String {
-        let is_remote = |file: &Path| files.admitted(file).is_some_and(|(content, _)| !root.starts_with(content));
-        let shown = |file: &Path| if is_remote(file) { files.display(file) } else { path::relative(root, file) };
-        let line = |key: &str, text: &str| {
-            yaml::emit(&Node::fields([(key, Node::string(text, Span::NONE))], Span::NONE), Layout::Pretty)
-        };
         match self {
-            Provenance::File(file) => line("path", &shown(file)),
+            Provenance::File(file) => yaml_line("path", &shown_path(files, root, file)),
             Provenance::Plugin { file, kind, metadata } => {
-                let names = ["name", "namespace"]
-                    .into_iter()
-                    .filter_map(|key| Some(format!("  {}", line(key, metadata[key].non_empty()?))));
-                let file = line("configuredIn", &shown(file));
-                format!("{file}configuredBy:\n  apiVersion: builtin\n  kind: {kind}\n{}", names.collect::<String>())
+                let mut text = yaml_line("configuredIn", &shown_path(files, root, file));
+                text += &format!("configuredBy:\n  apiVersion: builtin\n  kind: {kind}\n");
+                for key in ["name", "namespace"] {
+                    if let Some(value) = metadata[key].non_empty() {
+                        text += &format!("  {}", yaml_line(key, value));
+                    }
+                }
+                text
             }
         }
     }
 }
 
+fn shown_path(files: &Files, root: &Path, file: &Path) -> String {
+    let is_remote = files.admitted(file).is_some_and(|(content, _)| !root.starts_with(content));
+    if is_remote { files.display(file) } else { path::relative(root, file) }
+}
+
+fn yaml_line(key: &str, text: &str) -> String {
+    yaml::emit(&Node::fields([(key, Node::string(text, Span::NONE))], Span::NONE), Layout::Pretty)
+}
+
 /// Gives a finished object its final annotations. `options` is the root's `buildMetadata`.
 pub fn stamp(files: &Files, resource: &mut Resource, root: &Path, options: &Node) {
-    let asked = |option: &str| options.items().iter().find(|item| item.text() == option).map(|item| item.span);
-    if resource.node["metadata"]["annotations"].keys().any(|key| INTERNAL.contains(&key)) {
-        resource
-            .node
-            .make_map(&["metadata", "annotations"], Span::NONE)
-            .0
-            .retain(|entry| !INTERNAL.contains(&entry.key.as_str()));
+    let object = &mut resource.node;
+    if object["metadata"]["annotations"].keys().any(|key| INTERNAL.contains(&key)) {
+        let annotations = object.make_map(&["metadata", "annotations"], Span::NONE);
+        annotations.0.retain(|entry| !INTERNAL.contains(&entry.key.as_str()));
     }
-    let mut set = |field: &str, key: &str, text: &str, span: Span| {
-        resource.node.make_map(&["metadata", field], span).set(key, Node::string(text, span))
-    };
-    if let Some(span) = asked("managedByLabel") {
-        set("labels", "app.kubernetes.io/managed-by", MANAGED_BY, span);
+    if let Some(span) = option_span(options, "managedByLabel") {
+        let labels = object.make_map(&["metadata", "labels"], span);
+        labels.set("app.kubernetes.io/managed-by", Node::string(MANAGED_BY, span));
     }
-    if let Some((span, origin)) = asked("originAnnotations").zip(resource.provenance.first()) {
-        set("annotations", ORIGIN, &origin.describe(files, root), span);
-    }
-    if let Some(span) = asked("transformerAnnotations").filter(|_| resource.provenance.len() > 1) {
-        let item = |step: &Provenance| format!("- {}\n", step.describe(files, root).trim_end().replace('\n', "\n  "));
-        set("annotations", TRANSFORMATIONS, &resource.provenance[1..].iter().map(item).collect::<String>(), span);
+    if let Some((origin, transformers)) = resource.provenance.split_first() {
+        if let Some(span) = option_span(options, "originAnnotations") {
+            annotate(object, ORIGIN, &origin.describe(files, root), span);
+        }
+        if let Some(span) = option_span(options, "transformerAnnotations")
+            && !transformers.is_empty()
+        {
+            let mut list = String::new();
+            for transformer in transformers {
+                list += &format!("- {}\n", transformer.describe(files, root).trim_end().replace('\n', "\n  "));
+            }
+            annotate(object, TRANSFORMATIONS, &list, span);
+        }
     }
     resource.stringify("annotations");
+}
+
+/// Where `buildMetadata` lists this option, if it does.
+fn option_span(options: &Node, option: &str) -> Option<Span> {
+    options.items().iter().find(|item| item.text() == option).map(|item| item.span)
+}
+
+fn annotate(object: &mut Node, key: &str, text: &str, span: Span) {
+    object.make_map(&["metadata", "annotations"], span).set(key, Node::string(text, span));
 }

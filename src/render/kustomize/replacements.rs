@@ -1,4 +1,6 @@
 //! `replacements`: copies one field into others.
+//!
+//! This follows `api/filters/replacement/replacement.go` of kustomize 5.8.1.
 
 use super::facts::{Edit, EditKind, Outcome};
 use super::field_path::{Setter, index, lookup, steps};
@@ -19,11 +21,8 @@ impl Layer<'_, '_> {
             if entry["path"].non_empty().is_none() {
                 self.replacement(entry);
             } else if !entry["source"].is_null() || !entry["targets"].items().is_empty() {
-                self.facts.problems.push(
-                    BuildErrorKind::Invalid
-                        .at(entry.span, "a replacement has either a `path`, or a source and targets")
-                        .key("replacement-path-and-source", &[]),
-                );
+                let finding = Finding::error(entry.span, "a replacement has either a `path`, or a source and targets");
+                self.report(BuildErrorKind::Invalid, finding.key("replacement-path-and-source", &[]));
             } else if let Some(file) = self.settings(&entry["path"], &Shape::Any, Strictness::Lenient) {
                 for item in file.as_list().unwrap_or(std::slice::from_ref(&file)) {
                     let item = REPLACEMENT.read(item, "a replacement", Strictness::Lenient, &mut self.facts.problems);
@@ -34,107 +33,88 @@ impl Layer<'_, '_> {
     }
 
     fn replacement(&mut self, entry: &Node) {
-        let Some(value) = self.source(entry).unwrap_or_else(|problem| self.note(Err(problem))) else {
-            return;
-        };
+        let Some(value) = self.note(self.source_value(entry)).flatten() else { return };
         for target in entry["targets"].items() {
-            let Some(selectors) = self.note(selectors(target)) else { continue };
-            let select = &selectors[0];
-            let rejects = selectors[1..].iter().zip(target["reject"].items());
-            let is_rejected = |resource: &Resource| {
-                let gives = |node: &Node, by_label: bool| {
-                    node.entries()
-                        .iter()
-                        .any(|part| part.key.ends_with("Selector") == by_label && part.value.non_empty().is_some())
-                };
-                rejects.clone().any(|(reject, node)| {
-                    (gives(node, true) && reject.matches_labels(resource))
-                        || (gives(node, false) && reject.matches_some_id(resource))
-                })
-            };
-            let default = [Node::string("metadata.name", target.span)];
-            let paths = Some(target["fieldPaths"].items()).filter(|paths| !paths.is_empty()).unwrap_or(&default);
-            let mut edit = Edit::new(EditKind::Replacement, target.span, &target["select"], self.is_partial());
-            let files = &self.run.engine.workspace.files;
-            let mut copies = Vec::new();
-            self.each(|resource| {
-                if !select.matches_some_id(resource) || !select.matches_labels(resource) {
-                    return Ok(());
-                }
-                let before = resource.node.clone();
-                let mut events = Vec::new();
-                let paths = if is_rejected(resource) { &[] } else { paths };
-                let result = paths.iter().try_for_each(|path| {
-                    let mut setter = Setter {
-                        files,
-                        value: &value,
-                        options: &target["options"],
-                        path,
-                        hits: 0,
-                        events: &mut events,
-                    };
-                    let changed = setter.descend(&resource.node, &steps(path.text()))?;
-                    if setter.hits == 0 {
-                        return Err(no_field(resource, path, &target["options"]));
-                    }
-                    resource.node = changed.unwrap_or_else(|| resource.node.clone());
-                    Ok(())
-                });
-                changed_scalars(&before, &resource.node, &mut |to| copies.push(Flow { from: value.span, to }));
-                edit.outcomes.push(Outcome::new(&before, before != resource.node, events));
-                result
-            });
-            if edit.outcomes.is_empty() {
-                edit.near_misses = select.near_misses(&self.gathered.resources);
+            if let Some(selection) = self.note(Selection::read(target)) {
+                self.replace_in(target, &selection, &value);
             }
-            self.facts.copies.extend(copies.into_iter().filter(|flow| flow.from != flow.to));
-            self.facts.edits.push(edit);
         }
     }
 
-    /// The value to copy. None if it may be in a part of the build that is not available.
-    fn source(&self, entry: &Node) -> Result<Option<Node>, BuildError> {
-        let source = &entry["source"];
-        let literal = &entry["sourceValue"];
-        if source.is_null() == literal.is_null() || entry["targets"].is_null() {
-            return Err(BuildErrorKind::Invalid
-                .at(entry.span, "a replacement needs `targets`, and either `source` or `sourceValue`")
-                .key("incomplete-replacement", &[]));
-        }
-        if source.is_null() {
-            return Ok(Some(literal.clone()));
-        }
-        let (kind, [name, namespace]) =
-            (Gvk::read(source), ["name", "namespace"].map(|field| source[field].non_empty()));
-        let fits = |id: &Id| {
-            id.is(&kind)
-                && name.is_none_or(|name| id.name == name)
-                && namespace.is_none_or(|namespace| {
-                    id.namespace == namespace || (id.is_cluster_scoped() && namespace == "default")
-                })
+    /// Copies `value` into the fields of one of a replacement's `targets`.
+    fn replace_in(&mut self, target: &Node, selection: &Selection, value: &Node) {
+        let default_paths = [Node::string("metadata.name", target.span)];
+        let paths = match target["fieldPaths"].items() {
+            [] => &default_paths,
+            paths => paths,
         };
+        let options = &target["options"];
+        let mut edit = Edit::new(EditKind::Replacement, target.span, &target["select"], self.is_partial());
+        let files = &self.run.engine.workspace.files;
+        let mut copies = Vec::new();
+        self.each(|resource| {
+            if !selection.selects(resource) {
+                return Ok(());
+            }
+            let before = resource.node.clone();
+            let mut events = Vec::new();
+            let paths = if selection.rejects(resource) { &[] } else { paths };
+            let result = paths.iter().try_for_each(|path| {
+                set_field(resource, Setter { files, value, options, path, hits: 0, events: &mut events })
+            });
+            changed_scalars(&before, &resource.node, &mut |to| copies.push(Flow { from: value.span, to }));
+            edit.outcomes.push(Outcome::new(&before, before != resource.node, events));
+            result
+        });
+        if edit.outcomes.is_empty() {
+            edit.near_misses = selection.select.near_misses(&self.gathered.resources);
+        }
+        self.facts.copies.extend(copies.into_iter().filter(|flow| flow.from != flow.to));
+        self.facts.edits.push(edit);
+    }
+
+    /// The one object that a `source` selects. None if it may be in a part of the build that is not available.
+    fn source_object(&self, source: &Node) -> Result<Option<&Resource>, BuildError> {
+        let kind = Gvk::read(source);
+        let name = source["name"].non_empty();
+        let namespace = source["namespace"].non_empty();
         let resources = &self.gathered.resources;
-        let found = match resources.iter().filter(|resource| resource.ids().any(fits)).collect::<Vec<_>>()[..] {
-            [found] => found,
+        let found: Vec<&Resource> = resources
+            .iter()
+            .filter(|resource| resource.ids().any(|id| is_source(id, &kind, name, namespace)))
+            .collect();
+        let finding = match found[..] {
+            [found] => return Ok(Some(found)),
             [] if self.is_partial() => return Ok(None),
             [] => {
                 let names =
                     resources.iter().filter(|resource| resource.id.is(&kind)).map(|resource| resource.id.name.as_str());
                 let subject = Subject::new(&kind.kind, "", name.unwrap_or("*"));
-                let finding =
-                    Finding::error(source.span_of("name"), format!("the source {subject} is not in this build"))
-                        .about(subject)
-                        .key("missing-replacement-source", &[]);
-                return Err(BuildErrorKind::Invalid
-                    .with(finding.maybe_help(name.and_then(|name| typo::did_you_mean(name, names)))));
+                Finding::error(source.span_of("name"), format!("the source {subject} is not in this build"))
+                    .about(subject)
+                    .key("missing-replacement-source", &[])
+                    .maybe_help(name.and_then(|name| typo::did_you_mean(name, names)))
             }
-            [first, second, ..] => {
-                let finding = Finding::error(source.span, "this source matches more than one object")
-                    .key("ambiguous-replacement-source", &[]);
-                return Err(BuildErrorKind::Invalid
-                    .with(finding.label(first.span(), "this one").label(second.span(), "and this one")));
-            }
+            [first, second, ..] => Finding::error(source.span, "this source matches more than one object")
+                .key("ambiguous-replacement-source", &[])
+                .label(first.span(), "this one")
+                .label(second.span(), "and this one"),
         };
+        Err(BuildErrorKind::Invalid.with(finding))
+    }
+
+    /// The value to copy. None if it may be in a part of the build that is not available.
+    fn source_value(&self, entry: &Node) -> Result<Option<Node>, BuildError> {
+        let source = &entry["source"];
+        let literal = &entry["sourceValue"];
+        if source.is_null() == literal.is_null() || entry["targets"].is_null() {
+            let message = "a replacement needs `targets`, and either `source` or `sourceValue`";
+            return Err(BuildErrorKind::Invalid.at(entry.span, message).key("incomplete-replacement", &[]));
+        }
+        if source.is_null() {
+            return Ok(Some(literal.clone()));
+        }
+        let Some(found) = self.source_object(source)? else { return Ok(None) };
         let path = source["fieldPath"]
             .non_empty()
             .map_or_else(|| Node::string("metadata.name", source.span), |_| source["fieldPath"].clone());
@@ -169,15 +149,68 @@ fn changed_scalars(old: &Node, new: &Node, visit: &mut impl FnMut(Span)) {
     }
 }
 
-/// The `select` of a target, followed by each `reject`.
-fn selectors(target: &Node) -> Result<Vec<Selector>, BuildError> {
-    if target["select"].is_null() {
-        return Err(BuildErrorKind::Invalid
-            .at(target.span, "a replacement's target needs a `select`")
-            .key("target-without-select", &[]));
+fn is_source(id: &Id, kind: &Gvk, name: Option<&str>, namespace: Option<&str>) -> bool {
+    let is_in_namespace = namespace
+        .is_none_or(|namespace| id.namespace == namespace || (id.is_cluster_scoped() && namespace == "default"));
+    id.is(kind) && name.is_none_or(|name| id.name == name) && is_in_namespace
+}
+
+fn set_field(resource: &mut Resource, mut setter: Setter) -> Result<(), BuildError> {
+    let changed = setter.descend(&resource.node, &steps(setter.path.text()))?;
+    if setter.hits == 0 {
+        return Err(no_field(resource, setter.path, setter.options));
     }
-    let all = std::iter::once(&target["select"]).chain(target["reject"].items());
-    all.map(|node| Selector::read(node).map_err(|finding| BuildErrorKind::Invalid.with(*finding))).collect()
+    if let Some(changed) = changed {
+        resource.node = changed;
+    }
+    Ok(())
+}
+
+/// The `select` and `reject` of one of a replacement's `targets`.
+struct Selection {
+    select: Selector,
+    reject: Vec<Rejection>,
+}
+
+/// One item of `reject`. Its labels and its identity each reject an object on their own.
+struct Rejection {
+    selector: Selector,
+    has_labels: bool,
+    has_identity: bool,
+}
+
+impl Selection {
+    fn read(target: &Node) -> Result<Selection, BuildError> {
+        if target["select"].is_null() {
+            let error = BuildErrorKind::Invalid.at(target.span, "a replacement's target needs a `select`");
+            return Err(error.key("target-without-select", &[]));
+        }
+        let select = read_selector(&target["select"])?;
+        let mut reject = Vec::new();
+        for item in target["reject"].items() {
+            let mut given = item.entries().iter().filter(|part| part.value.non_empty().is_some());
+            reject.push(Rejection {
+                selector: read_selector(item)?,
+                has_labels: given.clone().any(|part| part.key.ends_with("Selector")),
+                has_identity: given.any(|part| !part.key.ends_with("Selector")),
+            });
+        }
+        Ok(Selection { select, reject })
+    }
+
+    fn selects(&self, resource: &Resource) -> bool {
+        self.select.matches_some_id(resource) && self.select.matches_labels(resource)
+    }
+
+    fn rejects(&self, resource: &Resource) -> bool {
+        self.reject.iter().any(|Rejection { selector, has_labels, has_identity }| {
+            (*has_labels && selector.matches_labels(resource)) || (*has_identity && selector.matches_some_id(resource))
+        })
+    }
+}
+
+fn read_selector(node: &Node) -> Result<Selector, BuildError> {
+    Selector::read(node).map_err(|finding| BuildErrorKind::Invalid.with(*finding))
 }
 
 fn no_field(resource: &Resource, path: &Node, options: &Node) -> BuildError {

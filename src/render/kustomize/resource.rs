@@ -10,7 +10,7 @@ use crate::base::source::Span;
 use crate::base::yaml::{Entry, Kind, Node, Scalar, Style};
 use crate::kube::{self, merge_keys::Schema};
 
-/// Stands for the namespace of a kind that has none.
+/// Stands for the namespace of a kind that has none, as in `kyaml/resid/resid.go` of kustomize 5.8.1.
 const NO_NAMESPACE: &str = "_non_namespaceable_";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -78,14 +78,14 @@ pub struct Resource {
     pub suffixes: Vec<SmolStr>,
     pub needs_hash: bool,
     pub is_generated: bool,
-    /// `namespace` leaves such an object alone.
+    /// The `namespace` field leaves an object from a chart alone.
     pub is_from_chart: bool,
-    /// The `vars` that read from it.
+    /// The names of the `vars` that read from the object.
     pub vars: Vec<SmolStr>,
     pub twins: Twins,
     /// The paths that a JSON patch failed to make.
     pub failed_paths: Vec<Vec<SmolStr>>,
-    /// Where it came from, and then what transformed it. Empty unless `buildMetadata` asks.
+    /// Where the object came from, and then what transformed it. Empty unless `buildMetadata` asks.
     pub provenance: Vec<Provenance>,
 }
 
@@ -102,7 +102,7 @@ impl Resource {
         }
     }
 
-    /// Lets later patches and references find it under the name that it has now.
+    /// Lets later patches and references find the object under the name that it has now.
     pub fn remember_id(&mut self) {
         if self.previous.last() != Some(&self.id) {
             self.previous.push(self.id.clone());
@@ -117,7 +117,7 @@ impl Resource {
         self.previous.iter().chain([&self.id])
     }
 
-    /// As it is written, which may be not at all.
+    /// The text of `metadata.namespace`, without the default that [`Id`] has.
     pub fn namespace(&self) -> &str {
         self.node["metadata"]["namespace"].text()
     }
@@ -146,13 +146,10 @@ impl Resource {
     /// is empty. kustomize does so whenever it writes one of them.
     pub fn stringify(&mut self, field: &str) {
         let Some(map) = self.node["metadata"].get(field) else { return };
-        let text = |value: &Node| match value.as_scalar() {
-            Some(scalar) if scalar.kind == Kind::Str && scalar.style != Style::Folded => None,
-            scalar => Some(Node::string(scalar.map(|scalar| scalar.text.clone()).unwrap_or_default(), value.span)),
-        };
+
         if map.entries().is_empty() {
             self.node.make_map(&["metadata"], Span::NONE).remove(field);
-        } else if let Some(changed) = map.with_children(text)
+        } else if let Some(changed) = map.with_children(as_string)
             && let Some(place) = self.node.make_map(&["metadata"], Span::NONE).get_mut(field)
         {
             *place = changed;
@@ -170,6 +167,14 @@ impl Resource {
                 value: Node::string(text, Span::NONE),
             }),
         }
+    }
+}
+
+/// None if the value is a plain string already.
+fn as_string(value: &Node) -> Option<Node> {
+    match value.as_scalar() {
+        Some(scalar) if scalar.kind == Kind::Str && scalar.style != Style::Folded => None,
+        scalar => Some(Node::string(scalar.map(|scalar| scalar.text.clone()).unwrap_or_default(), value.span)),
     }
 }
 

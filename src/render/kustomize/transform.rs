@@ -1,9 +1,11 @@
 //! The transformers that set one kind of field: namespace, prefix, suffix, labels, annotations, replicas.
+//!
+//! Their order is that of `api/internal/target/kusttarget_configplugin.go` of kustomize 5.8.1.
 
 use super::fields::{self, Create, FieldSpec, Gvk, Section, each_child};
 use super::layer::Layer;
 use super::provenance::Provenance;
-use super::resource::{Resource, restring, retext};
+use super::resource::{Id, Resource, restring, retext};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::typo;
 use crate::base::yaml::{Entry, Node, Scalar};
@@ -19,12 +21,9 @@ impl Layer<'_, '_> {
     pub fn transform(&mut self) {
         let kustomization = self.kustomization;
         let specs = self.fields();
-        let set = |field: &str| {
-            Some(&kustomization.fields[field])
-                .filter(|value| value.non_empty().is_some() || value.children().next().is_some())
-        };
+
         self.names.invalidate();
-        if let Some(entries) = set("patchesStrategicMerge") {
+        if let Some(entries) = kustomization.non_empty("patchesStrategicMerge") {
             self.step("PatchStrategicMergeTransformer", |layer| {
                 layer.old_strategic_merges(entries.items(), entries.span)
             });
@@ -32,27 +31,27 @@ impl Layer<'_, '_> {
         for entry in kustomization.list("patches") {
             self.step("PatchTransformer", |layer| layer.patch(entry));
         }
-        if let Some(namespace) = set("namespace") {
+        if let Some(namespace) = kustomization.non_empty("namespace") {
             self.step("NamespaceTransformer", |layer| {
                 layer.namespace(namespace, specs.of(Section::Namespace), &Node::default())
             });
         }
-        if let Some(prefix) = set("namePrefix") {
+        if let Some(prefix) = kustomization.non_empty("namePrefix") {
             self.step("PrefixTransformer", |layer| layer.affix(Affix::Prefix, prefix, specs.of(Section::NamePrefix)));
         }
-        if let Some(suffix) = set("nameSuffix") {
+        if let Some(suffix) = kustomization.non_empty("nameSuffix") {
             self.step("SuffixTransformer", |layer| layer.affix(Affix::Suffix, suffix, specs.of(Section::NameSuffix)));
         }
         for entry in kustomization.list("labels") {
             let Some(specs) = self.note(label_specs(entry, &specs)) else { continue };
             self.step("LabelTransformer", |layer| layer.stamp(&entry["pairs"], &specs));
         }
-        if set("labels").or(set("commonLabels")).is_some() {
+        if kustomization.non_empty("labels").or(kustomization.non_empty("commonLabels")).is_some() {
             self.step("LabelTransformer", |layer| {
                 layer.stamp(&kustomization.fields["commonLabels"], specs.of(Section::CommonLabels))
             });
         }
-        if let Some(annotations) = set("commonAnnotations") {
+        if let Some(annotations) = kustomization.non_empty("commonAnnotations") {
             self.step("AnnotationsTransformer", |layer| layer.stamp(annotations, specs.of(Section::CommonAnnotations)));
         }
         self.names.invalidate();
@@ -65,7 +64,7 @@ impl Layer<'_, '_> {
         for entry in kustomization.list("images") {
             self.step("ImageTagTransformer", |layer| layer.image(entry, specs.of(Section::Images)));
         }
-        if let Some(entries) = set("replacements") {
+        if let Some(entries) = kustomization.non_empty("replacements") {
             self.step("ReplacementTransformer", |layer| layer.replacements(entries));
         }
         self.run_plugins("transformers");
@@ -77,10 +76,11 @@ impl Layer<'_, '_> {
         self.transformed_by(self.own_provenance(kind));
     }
 
-    pub fn transformed_by(&mut self, by: Option<Provenance>) {
-        by.into_iter().for_each(|by| {
-            self.gathered.resources.iter_mut().for_each(|resource| resource.provenance.push(by.clone()))
-        });
+    pub fn transformed_by(&mut self, transformer: Option<Provenance>) {
+        let Some(transformer) = transformer else { return };
+        for resource in &mut self.gathered.resources {
+            resource.provenance.push(transformer.clone());
+        }
     }
 
     /// Changes every object, and carries on past those that cannot be changed.
@@ -99,11 +99,8 @@ impl Layer<'_, '_> {
     pub fn namespace(&mut self, namespace: &Node, specs: &[FieldSpec], options: &Node) {
         let subjects = &options["setRoleBindingSubjects"];
         if !matches!(subjects.text(), "" | "defaultOnly" | "allServiceAccounts" | "none") {
-            return self.facts.problems.push(
-                BuildErrorKind::Invalid
-                    .at(subjects.span, "expected defaultOnly, allServiceAccounts or none")
-                    .key("role-binding-subjects", &[]),
-            );
+            let finding = Finding::error(subjects.span, "expected defaultOnly, allServiceAccounts or none");
+            return self.report(BuildErrorKind::Invalid, finding.key("role-binding-subjects", &[]));
         }
         self.each(|resource| {
             if resource.is_from_chart {
@@ -113,8 +110,8 @@ impl Layer<'_, '_> {
             set_namespace(resource, namespace, specs, options)
         });
         if !options["unsetOnly"].is_true() {
-            for gap in self.gathered.unrendered.iter_mut() {
-                gap.namespace = namespace.text().into();
+            for source in self.gathered.unrendered.iter_mut() {
+                source.namespace = namespace.text().into();
             }
         }
         self.drop_duplicates(namespace.span);
@@ -123,17 +120,23 @@ impl Layer<'_, '_> {
     pub fn affix(&mut self, side: Affix, affix: &Node, specs: &[FieldSpec]) {
         self.each(|resource| {
             let first = resource.first_id().clone();
-            let is_exempt = matches!(first.kind.as_str(), "CustomResourceDefinition" | "Namespace")
-                || (first.kind == "APIService" && first.api_version.starts_with("apiregistration.k8s.io/"));
-            for spec in specs.iter().filter(|spec| !is_exempt && first.is(&spec.gvk)) {
+            if keeps_its_name(&first) {
+                return Ok(());
+            }
+            for spec in specs.iter().filter(|spec| first.is(&spec.gvk)) {
                 if spec.path == "metadata/name" && affix.non_empty().is_some() {
                     resource.remember_id();
-                    if side == Affix::Prefix { &mut resource.prefixes } else { &mut resource.suffixes }
-                        .push(affix.text().into());
+                    match side {
+                        Affix::Prefix => resource.prefixes.push(affix.text().into()),
+                        Affix::Suffix => resource.suffixes.push(affix.text().into()),
+                    }
                 }
                 resource.edit(spec, Create::Scalar, affix.span, &mut |old| {
-                    let parts = [affix.text(), &scalar(old)?.text];
-                    Ok(Some(retext(old, &if side == Affix::Prefix { parts } else { [parts[1], parts[0]] }.concat())))
+                    let text = match side {
+                        Affix::Prefix => format!("{}{}", affix.text(), scalar(old)?.text),
+                        Affix::Suffix => format!("{}{}", scalar(old)?.text, affix.text()),
+                    };
+                    Ok(Some(retext(old, &text)))
                 })?;
             }
             Ok(())
@@ -142,29 +145,19 @@ impl Layer<'_, '_> {
 
     /// Adds labels or annotations.
     pub fn stamp(&mut self, pairs: &Node, specs: &[FieldSpec]) {
-        let mut add = |old: &Node| {
-            if old.is_null() {
-                return Ok(None);
-            }
-            let mut new = old.clone();
-            let map = new.as_map_mut().ok_or_else(|| {
-                BuildErrorKind::Invalid
-                    .at(old.span, format!("kustomize adds keys here, and found {}", old.type_name()))
-                    .key("keys-need-map", &[])
-            })?;
-            for pair in pairs.entries() {
-                map.insert(Entry { value: restring(&old[pair.key.as_str()], &pair.value), ..pair.clone() });
-            }
-            Ok(Some(new))
-        };
-        if !pairs.entries().is_empty() {
-            self.each(|resource| {
-                let before = resource.node.clone();
-                specs.iter().try_for_each(|spec| resource.edit(spec, Create::Map, pairs.span, &mut add))?;
-                resource.twins.note(&before, &resource.node, pairs.keys().filter(|_| specs.len() > 1));
-                Ok(())
-            });
+        if pairs.entries().is_empty() {
+            return;
         }
+        self.each(|resource| {
+            let before = resource.node.clone();
+            for spec in specs {
+                resource.edit(spec, Create::Map, pairs.span, &mut |old| with_pairs(old, pairs))?;
+            }
+            if specs.len() > 1 {
+                resource.twins.add_new(&before, &resource.node, pairs.keys());
+            }
+            Ok(())
+        });
     }
 
     pub fn replicas(&mut self, entry: &Node, specs: &[FieldSpec]) {
@@ -193,17 +186,34 @@ impl Layer<'_, '_> {
         if !found && !self.is_partial() {
             let scalable =
                 self.gathered.resources.iter().filter(|resource| specs.iter().any(|spec| resource.id.is(&spec.gvk)));
-            let finding = Finding::error(
-                entry.span_of("name"),
-                format!("`replicas` names {name}, and this build has no workload of that name"),
-            )
-            .key("replicas-without-workload", &[name]);
-            self.facts.problems.push(
-                BuildErrorKind::Invalid
-                    .with(finding.maybe_help(typo::did_you_mean(name, scalable.map(|it| it.id.name.as_str())))),
-            );
+            let help = typo::did_you_mean(name, scalable.map(|resource| resource.id.name.as_str()));
+            let message = format!("`replicas` names {name}, and this build has no workload of that name");
+            let finding = Finding::error(entry.span_of("name"), message).key("replicas-without-workload", &[name]);
+            self.report(BuildErrorKind::Invalid, finding.maybe_help(help));
         }
     }
+}
+
+/// The kinds that get no prefix or suffix, from `api/internal/builtins/PrefixTransformer.go`.
+fn keeps_its_name(id: &Id) -> bool {
+    matches!(id.kind.as_str(), "CustomResourceDefinition" | "Namespace")
+        || (id.kind == "APIService" && id.api_version.starts_with("apiregistration.k8s.io/"))
+}
+
+/// The map `old` with the labels or annotations in `pairs`.
+fn with_pairs(old: &Node, pairs: &Node) -> Result<Option<Node>, BuildError> {
+    if old.is_null() {
+        return Ok(None);
+    }
+    let mut new = old.clone();
+    let Some(map) = new.as_map_mut() else {
+        let message = format!("kustomize adds keys here, and found {}", old.type_name());
+        return Err(BuildErrorKind::Invalid.at(old.span, message).key("keys-need-map", &[]));
+    };
+    for pair in pairs.entries() {
+        map.insert(Entry { value: restring(&old[pair.key.as_str()], &pair.value), ..pair.clone() });
+    }
+    Ok(Some(new))
 }
 
 pub fn scalar(node: &Node) -> Result<&Scalar, BuildError> {
@@ -214,6 +224,8 @@ pub fn scalar(node: &Node) -> Result<&Scalar, BuildError> {
     })
 }
 
+/// Follows `api/filters/namespace/namespace.go`, which treats an object's own namespace and a
+/// binding's subjects apart from the field specs.
 pub fn set_namespace(
     resource: &mut Resource,
     namespace: &Node,
@@ -222,31 +234,14 @@ pub fn set_namespace(
 ) -> Result<(), BuildError> {
     let span = namespace.span;
     let is_binding = matches!(resource.id.kind.as_str(), "RoleBinding" | "ClusterRoleBinding");
-    let mut set = |old: &Node| {
-        scalar(old)?;
-        // Where it is right already, the line that says so is the better one to point at.
-        let stays = old.non_empty().is_some() && (options["unsetOnly"].is_true() || old == namespace);
-        Ok((!stays).then(|| restring(old, namespace)))
-    };
-    let field = |path: &str, create: bool| FieldSpec::new(Gvk::default(), path, create);
     if !resource.id.is_cluster_scoped() {
-        resource.edit(&field("metadata/namespace", true), Create::Scalar, span, &mut set)?;
+        let own = FieldSpec::new(Gvk::default(), "metadata/namespace", true);
+        resource.edit(&own, Create::Scalar, span, &mut |old| new_namespace(old, namespace, options))?;
     }
-    let is_moved = |subject: &Node| match options["setRoleBindingSubjects"].text() {
-        "none" => false,
-        "allServiceAccounts" => subject["kind"].text() == "ServiceAccount",
-        _ => subject["name"].text() == "default",
-    };
     if is_binding {
-        let mut subject = |subject: &Node| {
-            if is_moved(subject) {
-                field("namespace", true).edit(subject, Create::Scalar, span, &mut set)
-            } else {
-                Ok(None)
-            }
-        };
-        resource.edit(&field("subjects", false), Create::Nothing, span, &mut |subjects| {
-            each_child(subjects, &mut subject)
+        let subjects = FieldSpec::new(Gvk::default(), "subjects", false);
+        resource.edit(&subjects, Create::Nothing, span, &mut |subjects| {
+            each_child(subjects, &mut |subject| moved_subject(subject, namespace, options))
         })?;
     }
     for spec in specs {
@@ -257,10 +252,32 @@ pub fn set_namespace(
             _ => false,
         };
         if !is_done {
-            resource.edit(spec, Create::Scalar, span, &mut set)?;
+            resource.edit(spec, Create::Scalar, span, &mut |old| new_namespace(old, namespace, options))?;
         }
     }
     Ok(())
+}
+
+/// None if the field stays as it is.
+fn new_namespace(old: &Node, namespace: &Node, options: &Node) -> Result<Option<Node>, BuildError> {
+    scalar(old)?;
+    // Where the namespace is right already, the line that says so is the better one to point at.
+    let stays = old.non_empty().is_some() && (options["unsetOnly"].is_true() || old == namespace);
+    Ok((!stays).then(|| restring(old, namespace)))
+}
+
+/// None if the binding's subject stays as it is.
+fn moved_subject(subject: &Node, namespace: &Node, options: &Node) -> Result<Option<Node>, BuildError> {
+    let is_moved = match options["setRoleBindingSubjects"].text() {
+        "none" => false,
+        "allServiceAccounts" => subject["kind"].text() == "ServiceAccount",
+        _ => subject["name"].text() == "default",
+    };
+    if !is_moved {
+        return Ok(None);
+    }
+    let field = FieldSpec::new(Gvk::default(), "namespace", true);
+    field.edit(subject, Create::Scalar, namespace.span, &mut |old| new_namespace(old, namespace, options))
 }
 
 fn label_specs(entry: &Node, known: &fields::Fields) -> Result<Vec<FieldSpec>, BuildError> {

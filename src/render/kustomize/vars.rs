@@ -6,37 +6,33 @@ use super::field_path::{lookup, steps};
 use super::fields::{Create, Section};
 use super::layer::Layer;
 use super::resource::Id;
-use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Subject};
 use crate::base::source::{Flow, Span};
-use crate::base::yaml::{Kind, Node, Scalar, Style, Value};
+use crate::base::yaml::{Kind, Node, Scalar, Style};
 
 impl Layer<'_, '_> {
     /// Marks the object that each of this kustomization's vars reads, under the name that it has now.
     pub fn bind_vars(&mut self) {
         for var in self.kustomization.list("vars") {
-            let from = &var["objref"];
-            let (group, version) = crate::kube::split_api_version(from["apiVersion"].text());
-            let [group, version] = [(group, "group"), (version, "version")]
-                .map(|(part, field)| if part.is_empty() { from[field].text() } else { part });
-            let api_version = if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") };
-            let wanted =
-                Id::new(&api_version, from["kind"].text(), from["name"].text(), from["namespace"].text(), None);
-            let fits = |id: &Id| {
-                (&id.api_version, &id.kind, &id.name) == (&wanted.api_version, &wanted.kind, &wanted.name)
-                    && from["namespace"].non_empty().is_none_or(|namespace| id.namespace == namespace)
-            };
-            let mut found: Vec<_> =
-                self.gathered.resources.iter_mut().filter(|resource| resource.ids().any(fits)).collect();
-            if found.len() > 1 {
-                self.facts.problems.push(
-                    BuildErrorKind::Invalid
-                        .at(from.span, format!("several objects are or were called {}", wanted.subject()))
-                        .about(wanted.subject())
-                        .key("ambiguous-object", &[]),
-                );
+            let reference = &var["objref"];
+            let wanted = referenced_id(reference);
+            let namespace = reference["namespace"].non_empty();
+            let mut found = self.gathered.resources.iter_mut().filter(|resource| {
+                resource.ids().any(|id| {
+                    id.api_version == wanted.api_version
+                        && id.kind == wanted.kind
+                        && id.name == wanted.name
+                        && namespace.is_none_or(|namespace| id.namespace == namespace)
+                })
+            });
+            if let Some(source) = found.next() {
+                source.vars.push(var["name"].text().into());
             }
-            for resource in found.iter_mut().take(1) {
-                resource.vars.push(var["name"].text().into());
+            if found.next().is_some() {
+                let message = format!("several objects are or were called {}", wanted.subject());
+                let finding =
+                    Finding::error(reference.span, message).about(wanted.subject()).key("ambiguous-object", &[]);
+                self.report(BuildErrorKind::Invalid, finding);
             }
             self.add_var(var.clone());
         }
@@ -46,58 +42,40 @@ impl Layer<'_, '_> {
         let Some(first) = self.gathered.vars.iter().find(|known| known["name"] == var["name"]) else {
             return self.gathered.vars.push(var);
         };
-        let finding = Finding::error(
-            var.span_of("name"),
-            format!("the var {} is defined twice in one build", var["name"].text()),
-        )
-        .key("duplicate-var", &[var["name"].text()]);
-        self.facts.problems.push(BuildErrorKind::Invalid.with(finding.label(first.span_of("name"), "first here")));
+        let name = var["name"].text();
+        let finding = Finding::error(var.span_of("name"), format!("the var {name} is defined twice in one build"))
+            .key("duplicate-var", &[name])
+            .label(first.span_of("name"), "first here");
+        self.report(BuildErrorKind::Invalid, finding);
     }
 
     pub fn expand_vars(&mut self) {
         let vars = std::mem::take(&mut self.gathered.vars);
-        let mut values: FxHashMap<&str, Node> = FxHashMap::default();
-        for var in &vars {
-            match self.value_of(var) {
-                Ok(None) => {}
-                Ok(Some(value)) => {
-                    values.insert(var["name"].text(), value);
-                }
-                // What the var stands for is not known, and must not be taken for a container's variable.
-                Err(problem) => {
-                    values.insert(var["name"].text(), Node::string(format!("${{{}}}", var["name"].text()), Span::NONE));
-                    self.facts.problems.extend((!self.is_partial()).then_some(problem));
-                }
-            }
-        }
         if vars.is_empty() {
             return;
         }
-        let mut copies = Vec::new();
-        let mut change = |field: &Node| match &field.value {
-            Value::Scalar(_) => Ok(expand(field, &values, &mut copies)),
-            Value::List(items) => {
-                match items.iter().find(|item| item.as_scalar().is_none_or(|scalar| scalar.kind != Kind::Str)) {
-                    Some(item) => Err(BuildErrorKind::Invalid
-                        .at(
-                            item.span,
-                            format!(
-                                "kustomize expands vars in this list, and needs a string, not {}",
-                                item.type_name()
-                            ),
-                        )
-                        .key("var-in-non-string", &[])),
-                    None => Ok(field.with_children(|item| expand(item, &values, &mut copies))),
+        let mut values = Values::default();
+        for var in &vars {
+            let name = var["name"].text();
+            match self.value_of(var) {
+                Ok(value) => values.extend(value.map(|value| (name, value))),
+                Err(problem) => {
+                    // A placeholder keeps `$(NAME)` from being taken for a container's variable.
+                    values.insert(name, Node::string(format!("${{{name}}}"), Span::NONE));
+                    if !self.is_partial() {
+                        self.facts.problems.push(problem);
+                    }
                 }
             }
-            Value::Map(_) => Ok(field.with_children(|value| expand(value, &values, &mut copies))),
-        };
+        }
+        let mut copies = Vec::new();
         let fields = self.fields();
         self.each(|resource| {
-            fields
-                .of(Section::VarReference)
-                .iter()
-                .try_for_each(|spec| resource.edit(spec, Create::Nothing, Span::NONE, &mut change))
+            for spec in fields.of(Section::VarReference) {
+                resource
+                    .edit(spec, Create::Nothing, Span::NONE, &mut |field| expand_field(field, &values, &mut copies))?;
+            }
+            Ok(())
         });
         self.facts.copies.extend(copies);
     }
@@ -105,33 +83,22 @@ impl Layer<'_, '_> {
     /// None for a map or list, which kustomize leaves unexpanded.
     fn value_of(&self, var: &Node) -> Result<Option<Node>, BuildError> {
         let name = var["name"].text();
-        let from = &var["objref"];
+        let reference = &var["objref"];
         let source = self.gathered.resources.iter().find(|resource| resource.vars.iter().any(|bound| bound == name));
-        let subject = crate::base::diagnostic::Subject::new(from["kind"].text(), "", from["name"].text());
-        let missing = || format!("the var {name} reads {subject}, which is not in this build");
-        let source = source.ok_or_else(|| {
-            BuildErrorKind::Invalid
-                .at(from.span_of("name").or(var.span), missing())
-                .about(subject.clone())
-                .key("missing-var-source", &[name])
-        })?;
-        let path = var["fieldref"]["fieldPath"].non_empty().unwrap_or("metadata.name");
-        // Here `ports[0]` is allowed too.
-        let split = |step: String| match step
-            .strip_suffix(']')
-            .and_then(|step| step.rsplit_once('['))
-            .filter(|(_, index)| index.parse::<usize>().is_ok())
-        {
-            Some((field, index)) => vec![field.to_owned(), index.to_owned()],
-            None => vec![step],
+        let Some(source) = source else {
+            let subject = Subject::new(reference["kind"].text(), "", reference["name"].text());
+            let message = format!("the var {name} reads {subject}, which is not in this build");
+            let error = BuildErrorKind::Invalid.at(reference.span_of("name").or(var.span), message);
+            return Err(error.about(subject).key("missing-var-source", &[name]));
         };
-        let found = lookup(&source.node, &steps(path).into_iter().flat_map(split).collect::<Vec<_>>());
-        let found = found.ok_or_else(|| {
-            BuildErrorKind::Invalid
-                .at(var["fieldref"].span.or(var.span), format!("{} has no {path}", source.id.subject()))
-                .about(source.id.subject())
-                .key("no-such-field", &[path])
-        })?;
+        let path = var["fieldref"]["fieldPath"].non_empty().unwrap_or("metadata.name");
+        let steps: Vec<String> = steps(path).into_iter().flat_map(split_index).collect();
+        let Some(found) = lookup(&source.node, &steps) else {
+            let subject = source.id.subject();
+            let error =
+                BuildErrorKind::Invalid.at(var["fieldref"].span.or(var.span), format!("{subject} has no {path}"));
+            return Err(error.about(subject).key("no-such-field", &[path]));
+        };
         Ok(found.as_scalar().map(|scalar| match scalar.kind {
             Kind::Int | Kind::Float | Kind::Bool => Node::scalar(Scalar::plain(scalar.canonical()), found.span),
             _ => Node::string(scalar.text.clone(), found.span),
@@ -139,8 +106,42 @@ impl Layer<'_, '_> {
     }
 }
 
+/// The value of each var, by its name.
+type Values<'a> = FxHashMap<&'a str, Node>;
+
+/// The object that an `objref` names. Its `apiVersion` outranks its `group` and `version`.
+fn referenced_id(reference: &Node) -> Id {
+    let (group, version) = crate::kube::split_api_version(reference["apiVersion"].text());
+    let group = if group.is_empty() { reference["group"].text() } else { group };
+    let version = if version.is_empty() { reference["version"].text() } else { version };
+    let api_version = if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") };
+    Id::new(&api_version, reference["kind"].text(), reference["name"].text(), reference["namespace"].text(), None)
+}
+
+/// Splits `ports[0]`, which only a var's path may have, into two steps.
+fn split_index(step: String) -> Vec<String> {
+    match step.strip_suffix(']').and_then(|step| step.rsplit_once('[')) {
+        Some((field, index)) if index.parse::<usize>().is_ok() => vec![field.to_owned(), index.to_owned()],
+        _ => vec![step],
+    }
+}
+
+/// Expands a string, or the strings right inside a list or map.
+fn expand_field(field: &Node, values: &Values, copies: &mut Vec<Flow>) -> Result<Option<Node>, BuildError> {
+    if field.as_scalar().is_some() {
+        return Ok(expand(field, values, copies));
+    }
+    if let Some(item) = field.items().iter().find(|item| item.as_scalar().is_none_or(|scalar| scalar.kind != Kind::Str))
+    {
+        let message = format!("kustomize expands vars in this list, and needs a string, not {}", item.type_name());
+        return Err(BuildErrorKind::Invalid.at(item.span, message).key("var-in-non-string", &[]));
+    }
+    Ok(field.with_children(|child| expand(child, values, copies)))
+}
+
 /// `$$` becomes `$`, and unknown names stay. A var that is the whole string keeps its type.
-fn expand(node: &Node, values: &FxHashMap<&str, Node>, copies: &mut Vec<Flow>) -> Option<Node> {
+/// See `DoReplacements` in `api/filters/refvar/expand.go` of kustomize 5.8.1.
+fn expand(node: &Node, values: &Values, copies: &mut Vec<Flow>) -> Option<Node> {
     if let Some(made) = node.as_scalar().filter(|scalar| scalar.style == Style::Untyped) {
         let string = Node::string(made.text.clone(), node.span);
         return expand(&string, values, copies).or(Some(string));

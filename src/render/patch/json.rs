@@ -1,5 +1,8 @@
 //! JSON 6902, with kustomize's departures from the RFC: `replace` may add a key, negative indices
 //! count from the end, and a key that is not there reads as null.
+//!
+//! kustomize 5.8.1 applies these patches with `gopkg.in/evanphx/json-patch.v4`, in
+//! `api/filters/patchjson6902/patchjson6902.go`.
 
 use smol_str::SmolStr;
 
@@ -45,11 +48,11 @@ pub struct Operation {
 #[derive(Clone, Debug)]
 pub struct Pointer {
     pub text: SmolStr,
-    /// Unescaped.
+    /// The keys and indices between the slashes, unescaped.
     pub steps: Vec<SmolStr>,
-    /// Of `path: …`.
+    /// The whole entry, `path: …`.
     pub span: Span,
-    /// Of the text alone.
+    /// The pointer alone, without its key.
     pub text_span: Span,
 }
 
@@ -61,8 +64,9 @@ pub struct Unresolvable {
     pub pointer: Pointer,
     /// How many steps could be taken.
     pub depth: usize,
-    /// What is there, and where its key stands.
+    /// The last node that the path reaches.
     pub found: Node,
+    /// The key that `found` stands under.
     pub found_span: Span,
     /// How many other operations the patch has.
     pub others: usize,
@@ -114,9 +118,6 @@ fn required_pointer(item: &Node, verb: Verb, field: &str) -> Result<Pointer, Box
 
 impl Pointer {
     fn new(entry: &Entry) -> Pointer {
-        let unescape = |step: &str| {
-            if step.contains('~') { step.replace("~1", "/").replace("~0", "~").into() } else { SmolStr::new(step) }
-        };
         let text = entry.value.text();
         Pointer {
             text: text.into(),
@@ -140,6 +141,10 @@ pub fn pointer_text(steps: &[SmolStr]) -> String {
 /// A key as a step of a JSON pointer.
 pub fn escape(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")
+}
+
+fn unescape(step: &str) -> SmolStr {
+    if step.contains('~') { step.replace("~1", "/").replace("~0", "~").into() } else { SmolStr::new(step) }
 }
 
 /// Applies what can be applied. `failed` holds the paths that earlier operations could not make,
@@ -216,56 +221,67 @@ fn step<'a>(object: &mut Node, operation: &'a Operation, events: &mut Vec<Event>
         events.push(Event::TooLarge(path.text_span));
         return Ok(());
     }
-    let (key, (parent, _)) = (last(path)?, parent(object, path)?);
-    let mut quirk = |quirk: Quirk| events.push(Event::Quirk(quirk, path.text_span));
+    put(object, operation, value, events)
+}
+
+/// Sets or inserts `value` at the operation's path.
+fn put<'a>(object: &mut Node, operation: &'a Operation, value: Node, events: &mut Vec<Event>) -> Stepped<'a, ()> {
+    let path = &operation.path;
+    let key = last(path)?;
+    let parent = parent(object, path)?;
     if operation.value.is_none() && operation.from.is_none() {
-        quirk(Quirk::NoValue);
+        events.push(Event::Quirk(Quirk::NoValue, path.text_span));
     }
-    let length = parent.items().len();
-    let (place, old) = match (&parent.value, verb) {
-        (Value::Map(map), _) => {
-            let near = || {
-                typo::nearest(key, parent.keys())
-                    .filter(|near| strsim::osa_distance(&near.to_lowercase(), &key.to_lowercase()) <= 2)
-            };
-            match map.entry(key) {
-                None if key == "-" => quirk(Quirk::DashAsKey),
-                None if verb == Verb::Replace => near()
-                    .into_iter()
-                    .for_each(|near| quirk(Quirk::ReplaceAdded { key: key.clone(), near: near.into() })),
-                _ => {}
-            }
-            (None, map.entry(key).map(|entry| (entry.value.clone(), entry.key_span)))
-        }
-        (_, Verb::Replace) => (Some(index(key, length).ok_or((path, path.steps.len() - 1))?), None),
-        _ if key == "-" => (Some(length), None),
-        _ => (Some(index(key, length + 1).ok_or((path, path.steps.len() - 1))?), None),
+    let Some(length) = parent.as_list().map(<[Node]>::len) else {
+        events.extend(event_of_setting(parent, key, operation, &value));
+        let entry = Entry { key: key.clone(), key_span: path.text_span, value };
+        parent_mut(object, path).make_map(&[], path.text_span).insert(entry);
+        return Ok(());
     };
-    if let Some((old, old_span)) = old.filter(|(old, _)| old.children().next().is_some() && operation.from.is_none()) {
-        let by = if verb == Verb::Add { Replacer::Add } else { Replacer::Replace };
-        events.push(Event::Replaced(Box::new(Replaced {
-            by,
-            field: path.text.clone(),
-            span: path.span,
-            old,
-            old_span,
-            new: value.clone(),
-        })));
-    }
-    let parent = parent_mut(object, path);
-    match (place, parent.as_list_mut()) {
-        (Some(place), Some(items)) if verb == Verb::Replace => items[place] = value,
-        (Some(place), Some(items)) => items.insert(place, value),
-        _ => parent.make_map(&[], path.text_span).insert(Entry { key: key.clone(), key_span: path.text_span, value }),
+    let position = match operation.verb {
+        Verb::Replace => index(key, length),
+        _ if key == "-" => Some(length),
+        _ => index(key, length + 1),
+    };
+    let position = position.ok_or((path, path.steps.len() - 1))?;
+    let items = parent_mut(object, path).as_list_mut().expect("the parent was found to be a list");
+    if operation.verb == Verb::Replace {
+        items[position] = value;
+    } else {
+        items.insert(position, value);
     }
     Ok(())
+}
+
+/// What a person may not expect when the operation sets `key` in `map`.
+fn event_of_setting(map: &Node, key: &SmolStr, operation: &Operation, value: &Node) -> Option<Event> {
+    let path = &operation.path;
+    match map.entry(key) {
+        None if key == "-" => Some(Event::Quirk(Quirk::DashAsKey, path.text_span)),
+        None if operation.verb == Verb::Replace => {
+            let near = typo::nearest(key, map.keys())?;
+            let is_typo = strsim::osa_distance(&near.to_lowercase(), &key.to_lowercase()) <= 2;
+            is_typo.then(|| Event::Quirk(Quirk::ReplaceAdded { key: key.clone(), near: near.into() }, path.text_span))
+        }
+        Some(old) if old.value.children().next().is_some() && operation.from.is_none() => {
+            Some(Event::Replaced(Box::new(Replaced {
+                by: if operation.verb == Verb::Add { Replacer::Add } else { Replacer::Replace },
+                field: path.text.clone(),
+                span: path.span,
+                old: old.value.clone(),
+                old_span: old.key_span,
+                new: value.clone(),
+            })))
+        }
+        _ => None,
+    }
 }
 
 fn last(pointer: &Pointer) -> Stepped<'_, &SmolStr> {
     pointer.steps.last().ok_or((pointer, 0))
 }
 
-/// The place in a list of this length. A negative one counts from the end.
+/// The position in a list of this length. A negative index counts from the end.
 fn index(step: &str, length: usize) -> Option<usize> {
     let index: i64 = step.parse().ok()?;
     usize::try_from(if index < 0 { index + length as i64 } else { index }).ok().filter(|index| *index < length)
@@ -283,13 +299,13 @@ fn descend<'n>(object: &'n Node, steps: &[SmolStr]) -> Result<(&'n Node, Span), 
 }
 
 /// The map or list that holds the pointer's last step.
-fn parent<'a, 'n>(object: &'n Node, pointer: &'a Pointer) -> Stepped<'a, (&'n Node, Span)> {
+fn parent<'a, 'n>(object: &'n Node, pointer: &'a Pointer) -> Stepped<'a, &'n Node> {
     let depth = pointer.steps.len().saturating_sub(1);
-    let found = descend(object, &pointer.steps[..depth]).map_err(|depth| (pointer, depth))?;
-    if found.0.as_scalar().is_some() { Err((pointer, depth)) } else { Ok(found) }
+    let (found, _) = descend(object, &pointer.steps[..depth]).map_err(|depth| (pointer, depth))?;
+    if found.as_scalar().is_some() { Err((pointer, depth)) } else { Ok(found) }
 }
 
-/// [`parent`] must have found it.
+/// Like [`parent`], which must have succeeded.
 fn parent_mut<'n>(object: &'n mut Node, pointer: &Pointer) -> &'n mut Node {
     pointer.steps[..pointer.steps.len() - 1].iter().fold(object, |node, step| {
         let next = match index(step, node.items().len()) {
@@ -301,7 +317,8 @@ fn parent_mut<'n>(object: &'n mut Node, pointer: &Pointer) -> &'n mut Node {
 }
 
 fn read<'a>(object: &Node, pointer: &'a Pointer) -> Stepped<'a, Node> {
-    let (key, (parent, _)) = (last(pointer)?, parent(object, pointer)?);
+    let key = last(pointer)?;
+    let parent = parent(object, pointer)?;
     match parent.as_list() {
         Some(items) => {
             index(key, items.len()).map(|index| items[index].clone()).ok_or((pointer, pointer.steps.len() - 1))

@@ -2,15 +2,16 @@
 //!
 //! kustomize first builds a list in the order "the patch's items, then the object's", and then lays
 //! the object's own items over it. Most of its quirks come from items that lack a key in that step.
+//! See `kyaml/yaml/walk/associative_sequence.go` of kustomize 5.8.1.
 
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::strategic::{Merged, Merger, Place};
+use super::strategic::{DIRECTIVE, Merged, Merger, Place};
 use super::{Event, Quirk};
 use crate::base::yaml::Node;
 
-/// An item's value for each merge key, with "" where it has none.
+/// An item's value for each merge key. As in kustomize, a key that is left out equals one that is "".
 type Identity = Vec<SmolStr>;
 
 fn identity(item: &Node, keys: &[SmolStr]) -> Identity {
@@ -20,10 +21,11 @@ fn identity(item: &Node, keys: &[SmolStr]) -> Identity {
 /// Whether every item can be told from the others, and gives the same keys as they do.
 pub fn has_distinct_keys(items: &[Node], keys: &[SmolStr]) -> bool {
     let mut seen = FxHashSet::default();
-    let first =
-        |item: &'_ Node| keys.first().map_or_else(|| SmolStr::new(item.text()), |key| item[key.as_str()].text().into());
-    let like_the_first = |item: &Node| keys.iter().all(|key| item.get(key).is_some() == items[0].get(key).is_some());
-    items.iter().all(|item| !first(item).is_empty() && seen.insert(first(item)) && like_the_first(item))
+    items.iter().all(|item| {
+        let name = keys.first().map_or(item, |key| &item[key.as_str()]).text();
+        let has_keys_of_first = keys.iter().all(|key| item.get(key).is_some() == items[0].get(key).is_some());
+        !name.is_empty() && seen.insert(name) && has_keys_of_first
+    })
 }
 
 /// Without `patch`, the list is the patch's own, where the object has none.
@@ -59,11 +61,8 @@ pub fn merge(merger: &mut Merger, list: &mut Node, patch: Option<&[Node]>, place
     let mut merged: Vec<Node> = Vec::new();
     for identity in &identities {
         let pairs: Vec<(&str, &str)> = used.iter().map(|&key| (keys[key].as_str(), identity[key].as_str())).collect();
-        let is_anonymous = pairs.iter().all(|(_, value)| value.is_empty());
-        let is_it =
-            |item: &Node| pairs.iter().all(|(key, value)| (value.is_empty() && !is_anonymous) || has(item, key, value));
-        let new = patch.iter().find(|item| is_it(item));
-        let result = match (items.iter_mut().find(|item| is_it(item)), new) {
+        let new = patch.iter().find(|item| has_identity(item, &pairs));
+        let result = match (items.iter_mut().find(|item| has_identity(item, &pairs)), new) {
             (Some(own), _) if is_fresh => match merger.fresh(own, &inner) {
                 Merged::Other(item) => {
                     *own = item.clone();
@@ -74,9 +73,9 @@ pub fn merge(merger: &mut Merger, list: &mut Node, patch: Option<&[Node]>, place
             (Some(old), _) => match merger.merge(old, new, &inner) {
                 Merged::InPlace => Merged::Other(old.clone()),
                 other => {
-                    new.filter(|_| matches!(other, Merged::Other(_)))
-                        .into_iter()
-                        .for_each(|new| merger.quirk(Quirk::IgnoredReplace, new));
+                    if let (Merged::Other(_), Some(new)) = (&other, new) {
+                        merger.quirk(Quirk::IgnoredReplace, new);
+                    }
                     other
                 }
             },
@@ -105,6 +104,12 @@ pub fn merge(merger: &mut Merger, list: &mut Node, patch: Option<&[Node]>, place
     Merged::InPlace
 }
 
+/// An empty value in `pairs` matches any, unless all are empty.
+fn has_identity(item: &Node, pairs: &[(&str, &str)]) -> bool {
+    let is_anonymous = pairs.iter().all(|(_, value)| value.is_empty());
+    pairs.iter().all(|(key, value)| (value.is_empty() && !is_anonymous) || has(item, key, value))
+}
+
 fn has(item: &Node, key: &str, value: &str) -> bool {
     item.get(key).and_then(Node::as_scalar).is_some_and(|scalar| scalar.text == value)
 }
@@ -114,75 +119,90 @@ fn complete(identities: &mut [Identity]) {
     for this in 0..identities.len() {
         let mine = identities[this].clone();
         for other in 0..identities.len() {
-            let pairs = || mine.iter().zip(&identities[other]);
-            if pairs().any(|(a, b)| a == b) && pairs().all(|(a, b)| a == b || a.is_empty() || b.is_empty()) {
-                identities[this] = pairs().map(|(a, b)| if a.is_empty() { b } else { a }.clone()).collect();
+            let pairs = mine.iter().zip(&identities[other]);
+            let agree = pairs.clone().any(|(own, theirs)| own == theirs)
+                && pairs.clone().all(|(own, theirs)| own == theirs || own.is_empty() || theirs.is_empty());
+            if agree {
+                identities[this] =
+                    pairs.map(|(own, theirs)| if own.is_empty() { theirs } else { own }).cloned().collect();
                 identities[other] = identities[this].clone();
             }
         }
     }
 }
 
-/// Puts `new` in the place of each item that fits, or appends it. An empty value fits any.
+/// Puts `new` in the place of each item that fits, or appends it. None removes those items.
 fn put(items: &mut Vec<Node>, pairs: &[(&str, &str)], new: Option<Node>) {
-    let fits = |item: &Node| {
-        pairs.iter().all(|(key, value)| if value.is_empty() { item.get(key).is_some() } else { has(item, key, value) })
-    };
     items.retain(|item| !item.is_null() && item.as_map().is_none_or(|map| !map.0.is_empty()));
     match new {
-        None => items.retain(|item| !fits(item)),
-        Some(new) if items.iter().any(fits) => {
-            items.iter_mut().filter(|item| fits(item)).for_each(|item| *item = new.clone())
+        None => items.retain(|item| !fits(item, pairs)),
+        Some(new) if items.iter().any(|item| fits(item, pairs)) => {
+            for item in items.iter_mut().filter(|item| fits(item, pairs)) {
+                *item = new.clone();
+            }
         }
         Some(new) => items.push(new),
     }
 }
 
+/// An empty value in `pairs` fits any item that has the key.
+fn fits(item: &Node, pairs: &[(&str, &str)]) -> bool {
+    pairs.iter().all(|(key, value)| if value.is_empty() { item.get(key).is_some() } else { has(item, key, value) })
+}
+
 /// Records what a person would not expect of the result.
 fn explain(merger: &mut Merger, list: &str, keys: &[SmolStr], before: &[Node], patch: &[Node], after: &[Node]) {
     let key = keys[0].as_str();
-    let named = |items: &'_ [Node], name: &str| items.iter().filter(|item| item[key].text() == name).count();
     if let Some(anonymous) = patch.iter().chain(before).find(|item| item[key].non_empty().is_none()) {
-        let gone = before
-            .iter()
-            .filter_map(|item| item[key].non_empty())
-            .filter(|name| named(after, name) + named(patch, name) == 0);
-        let lost = gone.map(SmolStr::new).collect();
-        return merger.events.push(Event::MissingMergeKey {
-            list: list.into(),
-            key: key.into(),
-            item: anonymous.span,
-            lost,
-        });
+        let names = before.iter().filter_map(|item| item[key].non_empty());
+        let lost = names
+            .filter(|name| count_named(after, key, name) + count_named(patch, key, name) == 0)
+            .map(SmolStr::new)
+            .collect();
+        merger.events.push(Event::MissingMergeKey { list: list.into(), key: key.into(), item: anonymous.span, lost });
+        return;
     }
-    for item in patch.iter().filter(|_| !before.is_empty()) {
+    if before.is_empty() {
+        return;
+    }
+    for item in patch {
         let name = item[key].text();
-        let old = before.iter().find(|old| old[key] == item[key]);
-        match (old, keys.get(1)) {
-            (Some(old), Some(second))
-                if old.get(second).is_some() != item.get(second).is_some() && named(before, name) == 1 =>
-            {
-                let is_kept = |entry: &crate::base::yaml::Entry| {
-                    entry.key == *second
-                        || after.iter().any(|new| new[key] == item[key] && new[entry.key.as_str()] == entry.value)
-                };
-                let is_deleted = item.get(super::strategic::DIRECTIVE).is_some() && named(after, name) == 0;
-                if !is_deleted && !item.entries().iter().all(is_kept) {
+        match before.iter().find(|old| old[key] == item[key]) {
+            Some(old) => {
+                if let Some(second) = keys.get(1)
+                    && old.get(second).is_some() != item.get(second).is_some()
+                    && count_named(before, key, name) == 1
+                    && !took_effect(item, key, second, after)
+                {
                     merger.quirk(Quirk::HalfKeyedItem { key: second.clone() }, item);
                 }
             }
-            (None, _) if named(after, name) > 0 => {
+            None if count_named(after, key, name) > 0 => {
                 let siblings = before.iter().map(|old| old[key].clone()).collect();
                 merger.events.push(Event::NewItem { list: list.into(), item: item.clone(), siblings });
             }
-            _ => {}
+            None => {}
         }
     }
-    for (index, item) in
-        before.iter().enumerate().filter(|_| keys.len() == 1 && after.len() < before.len() + patch.len())
-    {
-        if before[index + 1..].iter().any(|later| later[key] == item[key] && later != item) {
-            merger.quirk(Quirk::Collapsed { list: list.into(), name: item[key].text().into() }, item);
+    if keys.len() == 1 && after.len() < before.len() + patch.len() {
+        for (index, item) in before.iter().enumerate() {
+            if before[index + 1..].iter().any(|later| later[key] == item[key] && later != item) {
+                merger.quirk(Quirk::Collapsed { list: list.into(), name: item[key].text().into() }, item);
+            }
         }
     }
+}
+
+fn count_named(items: &[Node], key: &str, name: &str) -> usize {
+    items.iter().filter(|item| item[key].text() == name).count()
+}
+
+/// Whether the merged list shows all that a patch's item asks for, apart from its second merge key.
+fn took_effect(item: &Node, key: &str, second_key: &str, merged: &[Node]) -> bool {
+    let is_deleted = item.get(DIRECTIVE).is_some() && count_named(merged, key, item[key].text()) == 0;
+    is_deleted
+        || item.entries().iter().all(|entry| {
+            entry.key == second_key
+                || merged.iter().any(|new| new[key] == item[key] && new[entry.key.as_str()] == entry.value)
+        })
 }

@@ -15,21 +15,21 @@ use crate::base::yaml::Node;
 /// Something that happened while a patch was applied to one object. Rules decide what it means.
 #[derive(Clone, Debug)]
 pub enum Event {
-    /// The real tool stops here.
+    /// A JSON patch's path leads nowhere. kustomize stops here.
     Unresolvable(Box<json::Unresolvable>),
-    /// The real tool stops here.
+    /// A JSON patch's `test` does not hold. kustomize stops here.
     FailedTest {
         path: Node,
         expected: Node,
         found: Node,
     },
-    /// The patch has a list where the object has a map, or the like. The real tool stops here.
+    /// The patch has a list where the object has a map, or the like. kustomize stops here.
     Mismatch {
         field: SmolStr,
         patch: Node,
         found: Node,
     },
-    /// `$patch` has a value that means nothing. The real tool stops here.
+    /// `$patch` has a value that means nothing. kustomize stops here.
     UnknownDirective(Node),
     /// A `copy` was not made, because of its size.
     TooLarge(Span),

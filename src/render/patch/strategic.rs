@@ -1,4 +1,6 @@
 //! Strategic merge as kustomize does it, which is not quite as the API server does.
+//!
+//! See `kyaml/yaml/merge2/merge2.go` of kustomize 5.8.1.
 
 use smol_str::SmolStr;
 
@@ -138,13 +140,9 @@ impl<'a> Merger<'a> {
                 self.in_fresh = outside;
             }
             Value::List(items) if place.merge_keys.is_some() => {
-                let is_lone =
-                    |item: &Node| item.entries().len() == 1 && matches!(item[DIRECTIVE].text(), "replace" | "merge");
                 // kustomize looks for a list's directive only if the map around the list is new as well.
-                node = Node::list(
-                    items.iter().filter(|item| !self.in_fresh || !is_lone(item)).cloned().collect(),
-                    patch.span,
-                );
+                let kept = items.iter().filter(|item| !self.in_fresh || !is_list_directive(item));
+                node = Node::list(kept.cloned().collect(), patch.span);
                 keyed::merge(self, &mut node, None, place);
             }
             Value::List(_) => patch.walk(&mut |inner| {
@@ -266,6 +264,11 @@ impl<'a> Merger<'a> {
             _ => !is_bare(node) && !node.as_scalar().is_some_and(gets_quotes),
         }
     }
+}
+
+/// Whether the item is only `$patch: replace` or `$patch: merge`, which is about its whole list.
+fn is_list_directive(item: &Node) -> bool {
+    item.entries().len() == 1 && matches!(item[DIRECTIVE].text(), "replace" | "merge")
 }
 
 /// A string that looks like something else is quoted on the way. So is a number that a replacement made.

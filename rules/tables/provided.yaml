@@ -29,3 +29,17 @@ roles:
 
 # Namespaces whose ServiceAccounts and Roles are not the repository's.
 namespaces: [kube-system, kube-public, "openshift*", "gke-*", "gmp-*", "cattle-*"]
+
+# Accounts that are bound when Flux is installed.
+fluxAccounts: [kustomize-controller, helm-controller, flux-operator]
+
+# An operator may create an account that is named after a custom resource. Those of the groups that end so do not.
+groupsWithoutAccounts:
+  - argoproj.io
+  - bitnami.com
+  - cert-manager.io
+  - cilium.io
+  - external-secrets.io
+  - istio.io
+  - networking.k8s.io
+  - traefik.io

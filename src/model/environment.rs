@@ -33,7 +33,7 @@ pub struct Environment {
 impl Environment {
     pub fn of(index: &Index, namespace: &str, container: &Node) -> Environment {
         let mut environment = Environment::inherited(index, namespace, container);
-        for variable in container["env"].items().iter() {
+        for variable in container["env"].items() {
             environment.set(index, namespace, variable);
         }
         environment
@@ -65,13 +65,13 @@ impl Environment {
     pub fn set(&mut self, index: &Index, namespace: &str, variable: &Node) {
         let from = &variable["valueFrom"];
         let span = variable.span_of("name");
-        let read = |kind: &str, selector: &Node| match index.keys(kind, namespace, selector["name"].text()) {
-            Lookup::Present(keys) => keys.value(selector["key"].text()),
-            Lookup::Absent | Lookup::Unknown => None,
-        };
         let text = match (from.get("secretKeyRef"), from.get("configMapKeyRef")) {
-            (Some(selector), _) => Text { value: read("Secret", selector), span, is_secret: true },
-            (_, Some(selector)) => Text { value: read("ConfigMap", selector), span, is_secret: false },
+            (Some(selector), _) => {
+                Text { value: selected_value(index, "Secret", namespace, selector), span, is_secret: true }
+            }
+            (_, Some(selector)) => {
+                Text { value: selected_value(index, "ConfigMap", namespace, selector), span, is_secret: false }
+            }
             _ if from.is_null() => Text { span, ..self.expand(&variable["value"]) },
             _ => Text { span, ..Text::default() },
         };
@@ -107,9 +107,18 @@ impl Environment {
                 return text;
             }
             expanded.extend([&source[at..range.start].replace("$$", "$"), value.text()]);
-            (at, text.is_secret) = (range.end, text.is_secret || *is_secret);
+            at = range.end;
+            text.is_secret |= *is_secret;
         }
         Text { value: Some(Node::string(expanded + &source[at..].replace("$$", "$"), written.span)), ..text }
+    }
+}
+
+/// `selector` is a `secretKeyRef` or a `configMapKeyRef`.
+fn selected_value(index: &Index, kind: &str, namespace: &str, selector: &Node) -> Option<Node> {
+    match index.keys(kind, namespace, selector["name"].text()) {
+        Lookup::Present(keys) => keys.value(selector["key"].text()),
+        Lookup::Absent | Lookup::Unknown => None,
     }
 }
 

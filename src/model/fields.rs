@@ -24,7 +24,9 @@ impl<Row> Table<Row> {
         for (position, row) in rows.iter().enumerate() {
             for name in kinds_of(row) {
                 let positions = by_kind.entry(name.kind.clone()).or_default();
-                positions.extend((positions.last() != Some(&position)).then_some(position));
+                if positions.last() != Some(&position) {
+                    positions.push(position);
+                }
             }
         }
         Table { rows, by_kind, kinds_of }
@@ -79,6 +81,16 @@ impl<'a> Place<'a> {
     /// The texts of the first template whose paths are all set.
     pub fn first(self, templates: &[Template]) -> Vec<Spanned<SmolStr>> {
         templates.iter().map(|template| self.expand(&template.0)).find(|texts| !texts.is_empty()).unwrap_or_default()
+    }
+
+    /// Like [`Place::first`], with a template for a row that has none.
+    pub fn first_or(self, templates: &[Template], default: &str) -> Vec<Spanned<SmolStr>> {
+        if templates.is_empty() { self.expand(default) } else { self.first(templates) }
+    }
+
+    /// The texts of all the templates.
+    pub fn expand_all(self, templates: &[Template]) -> Vec<Spanned<SmolStr>> {
+        templates.iter().flat_map(|template| self.expand(&template.0)).collect()
     }
 
     /// Each text that `template` gives with its `{paths}` filled in. A map stands for its keys.

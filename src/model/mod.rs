@@ -1,11 +1,9 @@
 //! What a target holds once it is rendered. Nothing here renders.
 
 pub mod admission;
-mod creators;
 mod environment;
 mod fields;
 mod index;
-mod keys;
 mod object;
 pub mod policy;
 pub mod rbac;
@@ -14,10 +12,8 @@ mod run_time;
 mod third_party;
 pub mod validate;
 
-pub use creators::is_set_at_run_time;
 pub use environment::{Environment, Text, variables_in};
-pub use index::{Definition, Index, Lookup};
-pub use keys::Keys;
+pub use index::{Definition, Index, Keys, Lookup, is_set_at_run_time};
 pub use object::{Object, title};
 pub use references::Reference;
 pub use run_time::RuntimeObject;

@@ -27,7 +27,7 @@ pub struct Reference {
     pub is_shared: bool,
 }
 
-/// Those that are `optional` are left out. `own` are the config's rows.
+/// The object's references, without those that are `optional`. `own` are the config's rows.
 pub fn of(object: &Object, pod: Option<Pod>, own: &[ReferenceRow]) -> Vec<Reference> {
     static TABLE: LazyLock<Table<ReferenceRow>> =
         LazyLock::new(|| Table::new(yaml::table(include_str!("../../rules/tables/references.yaml")), |row| &row.from));
@@ -67,19 +67,17 @@ fn as_it_runs(object: &Object, pod: Pod) -> Node {
 }
 
 fn read(row: &ReferenceRow, place: Place) -> Option<Reference> {
-    let or = |templates, default: &str| {
-        if <[_]>::is_empty(templates) { place.expand(default) } else { place.first(templates) }
-    };
     let to = kind_of(row, place.node)?;
-    let name = or(&row.name, if place.node.as_map().is_some() { "{name}" } else { "{}" }).into_iter().next()?;
-    let namespace = match or(&row.namespace, "{namespace}").into_iter().next() {
+    let name =
+        place.first_or(&row.name, if place.node.as_map().is_some() { "{name}" } else { "{}" }).into_iter().next()?;
+    let namespace = match place.first_or(&row.namespace, "{namespace}").into_iter().next() {
         _ if kinds::is_cluster_wide(&to.group, &to.kind) => SmolStr::default(),
         Some(namespace) if namespace.value != "*" => namespace.value,
         None if !kinds::is_cluster_wide(&place.object.group, &place.object.kind) => place.object.namespace.clone(),
         _ => SmolStr::default(),
     };
     let has_keys = to.group.is_empty() && matches!(to.kind.as_str(), "ConfigMap" | "Secret");
-    let keys = if has_keys { or(&row.key, "{key}") } else { Vec::new() };
+    let keys = if has_keys { place.first_or(&row.key, "{key}") } else { Vec::new() };
     Some(Reference {
         keys: keys.into_iter().map(|key| Spanned { span: key.span.or(name.span), ..key }).collect(),
         port: place.first(&row.port).into_iter().next(),

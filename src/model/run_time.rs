@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 
 use super::Object;
 use super::fields::{Place, Table};
-use crate::base::config::{KindName, MakerRow, Template};
+use crate::base::config::{KindName, MakerRow};
 use crate::base::yaml::{self, Spanned};
 use crate::kube::kinds;
 
@@ -69,17 +69,16 @@ pub fn made_by(object: &Object, own: &[MakerRow]) -> Vec<RuntimeObject> {
 }
 
 fn apply(row: &MakerRow, place: Place, made: &mut Vec<RuntimeObject>) {
-    let every = |templates: &[Template]| templates.iter().flat_map(|it| place.expand(&it.0)).collect::<Vec<_>>();
     let names = match (&*row.name, &*row.names) {
         ([], []) => place.expand("{/metadata.name}"),
-        (first, all) => [place.first(first), every(all)].concat(),
+        (first, all) => [place.first(first), place.expand_all(all)].concat(),
     };
     let mut namespaces: Vec<SmolStr> = place.first(&row.namespace).into_iter().map(|it| it.value).collect();
     if namespaces.is_empty() {
         namespaces.push(place.object.namespace.clone());
     }
-    let keys = every(&row.keys);
-    for kind in every(&row.makes).iter().map(|kind| KindName::of(&kind.value)) {
+    let keys = place.expand_all(&row.keys);
+    for kind in place.expand_all(&row.makes).iter().map(|kind| KindName::of(&kind.value)) {
         let is_cluster_wide = kinds::find(&kind.group, &kind.kind).is_some_and(|kind| !kind.namespaced);
         for namespace in &namespaces {
             made.extend(names.iter().map(|name| RuntimeObject {

@@ -10,7 +10,7 @@ use crate::base::yaml::Node;
 use crate::deploy::scripts::CommandLine;
 use crate::deploy::scripts::table::NeedRow;
 use crate::lang::shell::UNKNOWN;
-use crate::model::rbac::{self, Answer, Grant, PossibleCreator, Request, Rights, or_unknown, roles};
+use crate::model::rbac::{self, Answer, Grant, Request, Rights, UnknownRights, or_unknown, roles};
 use crate::model::{Index, Lookup, Object};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub enum Verdict<'a> {
     /// The request is not made, or the subject holds all that it hands out.
     Spared,
     Denied,
-    Unknown(&'a PossibleCreator<'a>),
+    Unknown(&'a UnknownRights<'a>),
 }
 
 impl Need {

@@ -134,7 +134,7 @@ fn may_label_unrendered(index: &Index, namespace: &str, key: &str, value: &str) 
         || (namespace == "flux-system" && value.contains("flux"))
         || is_deployment_created_at_run_time(index, namespace, value)
         || ["Deployment", "Service"].iter().any(|kind| index.is_external(kind, namespace, value))
-        || index.doubts().could_label(namespace, key, value)
+        || index.possible_creators().could_label(namespace, key, value)
         || index.unrendered().iter().any(|source| source.could_label(namespace, value))
 }
 

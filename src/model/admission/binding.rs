@@ -1,4 +1,4 @@
-//! Judges one request by one binding of a policy.
+//! Evaluates one request against one binding of a policy.
 
 use std::cell::Cell;
 
@@ -18,7 +18,7 @@ use crate::model::{Definition, Lookup, Object};
 pub struct Binding<'a> {
     object: &'a Object,
     policy: &'a Policy<'a>,
-    /// It has run into the cost limit, and would again.
+    /// The policy has run into the cost limit, and would again.
     is_given_up: Cell<bool>,
 }
 
@@ -34,9 +34,9 @@ impl<'a> Binding<'a> {
     pub fn objects_to(&self, cluster: &Cluster, request: &Request, verdict: &mut Verdict) -> bool {
         // An object of the repository is created once, and updated from then on.
         let operations: &[Operation] =
-            if request.is_made { &[Operation::Create] } else { &[Operation::Create, Operation::Update] };
+            if request.is_from_controller { &[Operation::Create] } else { &[Operation::Create, Operation::Update] };
         for operation in operations {
-            let findings = self.judge(cluster, request, *operation, verdict);
+            let findings = self.evaluate(cluster, request, *operation, verdict);
             if !findings.is_empty() {
                 verdict.findings.extend(findings);
                 return true;
@@ -45,7 +45,13 @@ impl<'a> Binding<'a> {
         false
     }
 
-    fn judge(&self, cluster: &Cluster, request: &Request, operation: Operation, verdict: &mut Verdict) -> Vec<Finding> {
+    fn evaluate(
+        &self,
+        cluster: &Cluster,
+        request: &Request,
+        operation: Operation,
+        verdict: &mut Verdict,
+    ) -> Vec<Finding> {
         let spec = self.object.spec();
         let policy = self.policy.object;
         let constraints = &policy.spec()["matchConstraints"];
@@ -83,7 +89,7 @@ impl<'a> Binding<'a> {
         self.policy.object.spec()["failurePolicy"].text() != "Ignore"
     }
 
-    /// The policy is evaluated once for each. Without a `paramRef`, that is once with none.
+    /// The binding's parameter objects. The policy is evaluated once for each. Without a `paramRef`, that is once with none.
     fn parameters<'c>(&self, cluster: &Cluster<'c>, request: &Request) -> Result<Vec<Option<&'c Object>>, UnknownReason>
     where
         'a: 'c,

@@ -36,56 +36,72 @@ impl<'a> Policy<'a> {
 
     fn compile(object: &'a Object) -> Policy<'a> {
         let spec = object.spec();
-        let mut errors = Vec::new();
-        let mut declared = vec!["object", "oldObject", "request", "namespaceObject", "authorizer"];
-        declared.extend(spec["paramKind"].as_map().map(|_| "params"));
-        let mut program = |string: &'a Node, declared: &[&str], wanted| {
-            let text = string.text();
-            // An expression with a variable of Flux's in it is not known yet.
-            let has_variable = text.contains("${");
-            let compiled = compile(if has_variable { "${" } else { text }, declared, wanted).map_err(|error| {
-                let message = if has_variable { "it has a placeholder".to_owned() } else { error.message };
-                let is_unsupported = error.is_unsupported || has_variable || text.is_empty();
-                errors.push((string, CompileError { message, is_unsupported, ..error }));
-            });
-            compiled.unwrap_or_else(|()| Program::unknown())
-        };
-        let condition = |node| {
-            let node: &Node = node;
-            Check { node, program: program(&node["expression"], &declared, Type::Bool), message: None }
-        };
-        let conditions = spec["matchConditions"].items().iter().map(condition).collect();
-        let written = spec["variables"].items();
-        let names: Vec<String> = written.iter().map(|it| format!("variables.{}", it["name"].text())).collect();
-        let mut variables = Vec::new();
-        for (name, variable) in names.iter().zip(written) {
-            variables.push((name.clone(), program(&variable["expression"], &declared, Type::Dyn)));
-            declared.push(name);
+        let mut compiler = Compiler::new(spec["paramKind"].as_map().is_some());
+        let mut conditions = Vec::new();
+        for node in spec["matchConditions"].items() {
+            conditions.push(Check { node, program: compiler.compile(&node["expression"], Type::Bool), message: None });
         }
-        let validation = |node: &'a Node| {
-            let message = Some(&node["messageExpression"]).filter(|string| string.non_empty().is_some());
-            Check {
-                node,
-                program: program(&node["expression"], &declared, Type::Bool),
-                message: message.map(|string| program(string, &declared, Type::String)),
+        let mut variables = Vec::new();
+        for variable in spec["variables"].items() {
+            let name = format!("variables.{}", variable["name"].text());
+            variables.push((name.clone(), compiler.compile(&variable["expression"], Type::Dyn)));
+            compiler.declared.push(name);
+        }
+        let mut validations = Vec::new();
+        for node in spec["validations"].items() {
+            let program = compiler.compile(&node["expression"], Type::Bool);
+            let message = &node["messageExpression"];
+            let message = message.non_empty().map(|_| compiler.compile(message, Type::String));
+            validations.push(Check { node, program, message });
+        }
+        for annotation in spec["auditAnnotations"].items() {
+            compiler.compile(&annotation["valueExpression"], Type::Dyn);
+        }
+        Policy { object, conditions, variables, validations, errors: compiler.errors }
+    }
+}
+
+/// Compiles the expressions of one policy, and collects their errors.
+struct Compiler<'a> {
+    /// The variables that the next expression may use.
+    declared: Vec<String>,
+    errors: Vec<(&'a Node, CompileError)>,
+}
+
+impl<'a> Compiler<'a> {
+    fn new(has_parameters: bool) -> Compiler<'a> {
+        let names = ["object", "oldObject", "request", "namespaceObject", "authorizer"];
+        let declared = names.into_iter().chain(has_parameters.then_some("params")).map(str::to_owned).collect();
+        Compiler { declared, errors: Vec::new() }
+    }
+
+    /// An expression that does not compile gives a program whose result is unknown.
+    fn compile(&mut self, string: &'a Node, wanted: Type) -> Program {
+        let text = string.text();
+        let declared: Vec<&str> = self.declared.iter().map(String::as_str).collect();
+        // An expression with a variable of Flux's in it is not known yet.
+        let error = if text.contains("${") {
+            CompileError { offset: 0, message: "it has a placeholder".to_owned(), is_unsupported: true }
+        } else {
+            match compile(text, &declared, wanted) {
+                Ok(program) => return program,
+                Err(error) => CompileError { is_unsupported: error.is_unsupported || text.is_empty(), ..error },
             }
         };
-        let validations = spec["validations"].items().iter().map(validation).collect();
-        for annotation in spec["auditAnnotations"].items() {
-            program(&annotation["valueExpression"], &declared, Type::Dyn);
-        }
-        Policy { object, conditions, variables, validations, errors }
+        self.errors.push((string, error));
+        Program::unknown()
     }
 }
 
 /// The expressions for which the server would refuse a policy.
 pub fn problems(files: &Files, index: &Index) -> Vec<Finding> {
-    let of = |object| {
-        let errors = Policy::compile(object).errors.into_iter().filter(|(_, error)| !error.is_unsupported);
-        errors.map(move |(string, error)| {
-            let finding = compile_error(files, string, &error);
-            Finding { message: format!("{}: {}", object.title(), finding.message), ..finding }.about(object.subject())
-        })
-    };
-    index.of_kind(GROUP, "ValidatingAdmissionPolicy").flat_map(of).collect()
+    let mut findings = Vec::new();
+    for object in index.of_kind(GROUP, "ValidatingAdmissionPolicy") {
+        for (string, error) in Policy::compile(object).errors.iter().filter(|(_, error)| !error.is_unsupported) {
+            let mut finding = compile_error(files, string, error).about(object.subject());
+            finding.message = format!("{}: {}", object.title(), finding.message);
+            findings.push(finding);
+        }
+    }
+    findings
 }

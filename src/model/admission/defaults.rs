@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::Cluster;
+use crate::base::base64;
 use crate::base::config::Many;
 use crate::base::source::Span;
 use crate::base::yaml::{self, Entry, Node};
@@ -34,7 +35,7 @@ struct Row {
     append: Node,
     quantities: bool,
     #[serde(rename = "as")]
-    as_type: String,
+    as_type: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -59,7 +60,7 @@ struct Context {
 }
 
 /// The object, and whether all its defaults are known.
-pub fn settle(cluster: &Cluster, written: &Node, namespace: Option<&str>) -> (Node, bool) {
+pub fn as_admitted(cluster: &Cluster, written: &Node, namespace: Option<&str>) -> (Node, bool) {
     let group = kube::group(written);
     let kind = written["kind"].text();
     let (mut node, is_complete) = match kinds::find(group, kind) {
@@ -82,7 +83,8 @@ pub fn settle(cluster: &Cluster, written: &Node, namespace: Option<&str>) -> (No
         let mut accounts = cluster.index.named("ServiceAccount", name).filter_map(Definition::manifest);
         context.account = accounts.find(|it| it.namespace == namespace).map(|it| it.node.clone()).unwrap_or_default();
         let ranges = cluster.index.of_kind("", "LimitRange").filter(|it| it.namespace == namespace);
-        let limits = ranges.flat_map(|range| settle(cluster, &range.node, None).0["spec"]["limits"].items().to_vec());
+        let limits =
+            ranges.flat_map(|range| as_admitted(cluster, &range.node, None).0["spec"]["limits"].items().to_vec());
         context.ranges = Node::list(limits.filter(|it| it["type"].text() == "Container").collect(), Span::NONE);
     }
     context.apply("Object", &mut node);
@@ -92,21 +94,9 @@ pub fn settle(cluster: &Cluster, written: &Node, namespace: Option<&str>) -> (No
 
 /// Go leaves out what is null, empty or zero, unless a field is a pointer.
 fn decoded(node: &Node) -> Option<Node> {
-    let is_in = |names: &[String], entry: &Entry| names.iter().any(|name| *name == entry.key);
-    let is_omitted = |entry: &Entry| match &entry.value.value {
-        yaml::Value::Map(map) => {
-            map.0.is_empty() && is_in(&TABLE.string_maps, entry) && !is_in(&TABLE.kept_when_empty, entry)
-        }
-        yaml::Value::List(items) => items.is_empty(),
-        yaml::Value::Scalar(scalar) => {
-            entry.value.is_null()
-                || (scalar.text.is_empty() && !is_in(&TABLE.kept_when_empty, entry))
-                || (matches!(&*scalar.canonical(), "0" | "false") && is_in(&TABLE.omitted_when_zero, entry))
-        }
-    };
     let mut entries = node.entries().iter();
     let mut changed = node.with_children(|child| match entries.next() {
-        Some(entry) if is_in(&TABLE.string_maps, entry) && child.as_map().is_some() => None,
+        Some(entry) if is_listed(&TABLE.string_maps, entry) && child.as_map().is_some() => None,
         _ => decoded(child),
     });
     if node.entries().iter().any(is_omitted) {
@@ -115,12 +105,28 @@ fn decoded(node: &Node) -> Option<Node> {
     changed
 }
 
+fn is_omitted(entry: &Entry) -> bool {
+    let may_be_empty = is_listed(&TABLE.kept_when_empty, entry);
+    match &entry.value.value {
+        yaml::Value::Map(map) => map.0.is_empty() && is_listed(&TABLE.string_maps, entry) && !may_be_empty,
+        yaml::Value::List(items) => items.is_empty(),
+        yaml::Value::Scalar(scalar) => {
+            entry.value.is_null()
+                || (scalar.text.is_empty() && !may_be_empty)
+                || (matches!(&*scalar.canonical(), "0" | "false") && is_listed(&TABLE.omitted_when_zero, entry))
+        }
+    }
+}
+
+fn is_listed(field_names: &[String], entry: &Entry) -> bool {
+    field_names.iter().any(|name| *name == entry.key)
+}
+
 fn merge_string_data(secret: &mut Node) {
     let Some(plain) = secret.make_map(&[], Span::NONE).remove("stringData") else { return };
     for entry in plain.value.entries() {
         let text = entry.value.text();
-        let encoded =
-            if is_placeholder(text) { text.to_owned() } else { data_encoding::BASE64.encode(text.as_bytes()) };
+        let encoded = if is_placeholder(text) { text.to_owned() } else { base64::encode(text) };
         let value = Node::string(encoded, entry.value.span);
         secret.make_map(&["data"], plain.key_span).insert(Entry { value, ..entry.clone() });
     }
@@ -135,12 +141,14 @@ impl Context {
         }
     }
 
-    /// None if it fails, as it does when a field that it reads is not there.
+    /// None if the expression fails, as it does when a field that it reads is not there.
     fn evaluate(&self, Expression(program): &Expression, part: &Node) -> Option<Node> {
         let mut scope = Scope::default();
         let variables =
             [("self", part), ("object", &self.object), ("account", &self.account), ("ranges", &self.ranges)];
-        variables.into_iter().for_each(|(name, node)| scope.set(name, Value::of(node)));
+        for (name, node) in variables {
+            scope.set(name, Value::of(node));
+        }
         match scope.evaluate(program) {
             Err(crate::lang::cel::Error::Unknown) => Value::Unknown.to_node().ok(),
             value => value.and_then(|value| value.to_node()).ok(),
@@ -159,14 +167,18 @@ impl Context {
         }
         for Entry { key, value, .. } in row.append.entries() {
             fill(part, &Node::fields([(key.clone(), Node::list(Vec::new(), Span::NONE))], Span::NONE));
-            part.get_mut(key).and_then(Node::as_list_mut).into_iter().for_each(|items| items.push(value.clone()));
+            if let Some(items) = part.get_mut(key).and_then(Node::as_list_mut) {
+                items.push(value.clone());
+            }
         }
         if row.quantities
             && let Some(text) = part.as_scalar().and_then(|it| canonical(&it.canonical()))
         {
             *part = Node::string(text, part.span);
         }
-        self.apply(&row.as_type, part);
+        if let Some(type_name) = &row.as_type {
+            self.apply(type_name, part);
+        }
     }
 }
 
@@ -182,7 +194,11 @@ fn each_at(node: &mut Node, path: &str, change: &mut dyn FnMut(&mut Node)) {
                 each_at(&mut it.value, rest, change);
             }
         }
-        (key, rest) => node.get_mut(key).into_iter().for_each(|child| each_at(child, rest, change)),
+        (key, rest) => {
+            if let Some(child) = node.get_mut(key) {
+                each_at(child, rest, change);
+            }
+        }
     }
 }
 
@@ -210,7 +226,8 @@ fn canonical(text: &str) -> Option<String> {
     };
     let mut position = 0;
     while number % step == 0 && position + 1 < suffixes.len() {
-        (number, position) = (number / step, position + 1);
+        number /= step;
+        position += 1;
     }
     Some(format!("{number}{}", suffixes[position]))
 }

@@ -13,6 +13,7 @@ mod workloads;
 pub use compiled::problems;
 
 use crate::base::diagnostic::{Finding, Unchecked};
+use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::model::{Index, Object};
 use binding::Binding;
@@ -20,6 +21,8 @@ use compiled::Policy;
 use request::Request;
 
 const GROUP: &str = "admissionregistration.k8s.io";
+/// Stands for whatever only the cluster knows.
+const UNKNOWN: &str = "${unknown}";
 
 /// What admission needs to know of a target.
 pub struct Cluster<'a> {
@@ -45,27 +48,38 @@ pub fn admit(cluster: &Cluster) -> Verdict {
         .of_kind(GROUP, "ValidatingAdmissionPolicy")
         .filter_map(|it| Policy::of(it, &mut verdict))
         .collect();
-    let bind = |object: &'_ Object| policies.iter().find(|it| it.object.name == object.spec()["policyName"].text());
-    let bindings = cluster.index.of_kind(GROUP, "ValidatingAdmissionPolicyBinding");
-    let bindings: Vec<Binding> = bindings.filter_map(|object| Some(Binding::new(object, bind(object)?))).collect();
+    let mut bindings = Vec::new();
+    for object in cluster.index.of_kind(GROUP, "ValidatingAdmissionPolicyBinding") {
+        let policy_name = object.spec()["policyName"].text();
+        if let Some(policy) = policies.iter().find(|policy| policy.object.name == policy_name) {
+            bindings.push(Binding::new(object, policy));
+        }
+    }
     if bindings.is_empty() {
         return verdict;
     }
-    // So that a policy can never keep itself from being corrected.
-    let is_exempt = |object: &Object| object.group == GROUP && object.kind.contains("AdmissionPolicy");
     for object in cluster.index.objects().iter().filter(|object| !is_exempt(object)) {
         let requests = Request::all_for(cluster, object);
         for binding in &bindings {
-            // What is refused makes nothing, and what is warned of is warned of once.
-            let _ = requests.iter().find(|request| binding.objects_to(cluster, request, &mut verdict));
+            for request in &requests {
+                // A denied workload creates no pods, and a warning about it need not be repeated for them.
+                if binding.objects_to(cluster, request, &mut verdict) {
+                    break;
+                }
+            }
         }
     }
     verdict
 }
 
+/// No policy applies to policies and bindings, so that none can keep itself from being corrected.
+fn is_exempt(object: &Object) -> bool {
+    object.group == GROUP && object.kind.contains("AdmissionPolicy")
+}
+
 impl Verdict {
     /// Each reason is given once for a policy, however many objects it holds for.
-    fn skip(&mut self, policy: &Object, span: crate::base::source::Span, reason: String) {
+    fn skip(&mut self, policy: &Object, span: Span, reason: String) {
         let what = policy.title();
         let span = span.or(policy.span());
         if !self.unchecked.iter().any(|item| item.span == span && item.what == what) {

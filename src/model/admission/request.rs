@@ -2,15 +2,12 @@
 
 use std::cell::OnceCell;
 
-use super::{Cluster, defaults, workloads};
+use super::{Cluster, UNKNOWN, defaults, workloads};
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::kube::{self, kinds};
 use crate::lang::cel::Value;
 use crate::model::{Definition, Object};
-
-/// Stands for whatever only the cluster knows.
-pub const UNKNOWN: &str = "${unknown}";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Operation {
@@ -21,8 +18,8 @@ pub enum Operation {
 pub struct Request<'a> {
     /// The object in the repository.
     pub source: &'a Object,
-    /// Whether a controller makes this one from it.
-    pub is_made: bool,
+    /// A controller creates the requested object from `source`.
+    pub is_from_controller: bool,
     pub group: &'a str,
     pub version: &'a str,
     pub kind: &'a str,
@@ -30,7 +27,7 @@ pub struct Request<'a> {
     pub plurals: Vec<String>,
     pub is_namespaced: bool,
     written: Node,
-    /// With whether all its defaults are known.
+    /// The defaulted object, and whether all its defaults are known.
     object: OnceCell<(Node, bool)>,
     cluster: &'a Cluster<'a>,
     namespace: OnceCell<Namespace>,
@@ -38,7 +35,7 @@ pub struct Request<'a> {
 
 pub struct Namespace {
     pub node: Node,
-    /// Otherwise only its name is.
+    /// False if only the namespace's name is known.
     pub is_known: bool,
 }
 
@@ -49,14 +46,14 @@ impl Operation {
 }
 
 impl<'a> Request<'a> {
-    /// The object's own comes first.
+    /// The request for the object itself, and then those for what its controller creates.
     pub fn all_for(cluster: &'a Cluster<'a>, source: &'a Object) -> Vec<Request<'a>> {
-        let made = workloads::made_by(cluster.index, source).into_iter();
-        let made = made.map(|(api_version, kind, node)| Request {
-            is_made: true,
-            ..Request::new(cluster, source, (api_version, kind), node)
+        let created = workloads::created_from(cluster.index, source).into_iter();
+        let created = created.map(|workloads::Created { api_version, kind, node }| Request {
+            is_from_controller: true,
+            ..Request::new(cluster, source, api_version, kind, node)
         });
-        std::iter::once(Request::of(cluster, source)).chain(made).collect()
+        std::iter::once(Request::of(cluster, source)).chain(created).collect()
     }
 
     pub fn of(cluster: &'a Cluster<'a>, source: &'a Object) -> Request<'a> {
@@ -64,25 +61,30 @@ impl<'a> Request<'a> {
         for applier in cluster.appliers.get(source.unit).into_iter().flatten() {
             mark(&mut node, applier);
         }
-        Request::new(cluster, source, (source.node["apiVersion"].text(), &source.kind), node)
+        Request::new(cluster, source, source.api_version(), &source.kind, node)
     }
 
-    fn new(cluster: &'a Cluster<'a>, source: &'a Object, of_type: (&'a str, &'a str), written: Node) -> Request<'a> {
-        let ((group, version), kind) = (kube::split_api_version(of_type.0), of_type.1);
+    fn new(
+        cluster: &'a Cluster<'a>,
+        source: &'a Object,
+        api_version: &'a str,
+        kind: &'a str,
+        written: Node,
+    ) -> Request<'a> {
+        let (group, version) = kube::split_api_version(api_version);
         let (plurals, is_namespaced) = resource(cluster, group, kind);
-        let (object, namespace) = Default::default();
         Request {
             source,
-            is_made: false,
+            is_from_controller: false,
             group,
             version,
             kind,
             plurals,
             is_namespaced,
             written,
-            object,
+            object: OnceCell::new(),
             cluster,
-            namespace,
+            namespace: OnceCell::new(),
         }
     }
 
@@ -94,18 +96,18 @@ impl<'a> Request<'a> {
         self.is_namespaced.then_some(if self.source.namespace.is_empty() { UNKNOWN } else { &self.source.namespace })
     }
 
-    fn settled(&self) -> &(Node, bool) {
-        self.object.get_or_init(|| defaults::settle(self.cluster, &self.written, self.namespace_name()))
+    fn defaulted(&self) -> &(Node, bool) {
+        self.object.get_or_init(|| defaults::as_admitted(self.cluster, &self.written, self.namespace_name()))
     }
 
-    /// As admission sees it.
+    /// The object as admission sees it.
     pub fn object(&self) -> &Node {
-        &self.settled().0
+        &self.defaulted().0
     }
 
     /// Whether a field that it lacks is known to have no default.
     pub fn is_complete(&self) -> bool {
-        self.settled().1
+        self.defaulted().1
     }
 
     /// What a `namespaceSelector` is matched against. None for an object that lies in none.
@@ -119,7 +121,7 @@ impl<'a> Request<'a> {
             let is_built_in = matches!(name, "default" | "kube-system" | "kube-public" | "kube-node-lease");
             let bare = || workloads::object("v1", "Namespace", &Node::default(), name, Node::default());
             Namespace {
-                node: defaults::settle(self.cluster, &manifest.map_or_else(bare, |it| it.node.clone()), None).0,
+                node: defaults::as_admitted(self.cluster, &manifest.map_or_else(bare, |it| it.node.clone()), None).0,
                 is_known: manifest.is_some() || (is_built_in && self.cluster.is_complete),
             }
         }))
@@ -169,7 +171,7 @@ impl<'a> Request<'a> {
     /// "Deployment shop/web", or "the pods of Deployment shop/web".
     pub fn title(&self) -> String {
         match self.kind {
-            _ if !self.is_made => self.source.title(),
+            _ if !self.is_from_controller => self.source.title(),
             "Pod" => format!("the pods of {}", self.source.title()),
             kind => format!("the {kind}s of {}", self.source.title()),
         }

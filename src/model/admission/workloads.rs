@@ -1,6 +1,6 @@
 //! The objects that controllers make from a workload. They pass admission too.
 
-use super::request::UNKNOWN;
+use super::UNKNOWN;
 use crate::base::source::Span;
 use crate::base::yaml::{Node, Scalar};
 use crate::model::{Index, Object};
@@ -21,77 +21,115 @@ pub fn object(api_version: &str, kind: &str, metadata: &Node, name: &str, spec: 
     let mut object = Node::fields(fields, Span::NONE);
     // A map that spans many lines is no place to point at.
     for entry in object.make_map(&[], Span::NONE).0.iter_mut() {
-        (entry.key_span, entry.value.span) = Default::default();
+        entry.key_span = Span::NONE;
+        entry.value.span = Span::NONE;
     }
     object
 }
 
-/// Each with its API version and kind, in the order in which they are made.
-pub fn made_by(index: &Index, workload: &Object) -> Vec<(&'static str, &'static str, Node)> {
+/// An object that a controller creates.
+pub struct Created {
+    pub api_version: &'static str,
+    pub kind: &'static str,
+    pub node: Node,
+}
+
+#[derive(Clone, Copy)]
+struct Owner<'a> {
+    api_version: &'a str,
+    kind: &'a str,
+    name: &'a str,
+}
+
+/// Collects the objects that come from one workload.
+struct Controller<'a> {
+    /// The name of each created object.
+    name: &'a str,
+    /// The owner of the next one.
+    owner: Owner<'a>,
+    created: Vec<Created>,
+}
+
+/// What controllers create from a workload, in order. The pod is last.
+pub fn created_from(index: &Index, workload: &Object) -> Vec<Created> {
     let Some(pod) = index.pod(workload).filter(|_| !workload.is("", "Pod")) else { return Vec::new() };
     let spec = workload.spec();
     let name = format!("{}-{SUFFIX}", workload.name);
-    let mut made = Vec::new();
-    let mut owner = (workload.node["apiVersion"].text(), workload.kind.as_str(), workload.name.as_str());
-    let mut add = |api_version, kind, metadata: &Node, spec: Node, owner, labels: &[&str]| {
-        let mut node = object(api_version, kind, metadata, &name, spec);
-        node.make_map(&["metadata"], Span::NONE).set("ownerReferences", owner_references(owner));
-        for key in labels.iter() {
-            node.make_map(&["metadata", "labels"], Span::NONE).set(*key, string(UNKNOWN));
-        }
-        made.push((api_version, kind, node));
-    };
+    let owner = Owner { api_version: workload.api_version(), kind: &workload.kind, name: &workload.name };
+    let mut controller = Controller { name: &name, owner, created: Vec::new() };
     let mut pod_spec = pod.spec.clone();
-    let labels: &[&str] = match (workload.group.as_str(), owner.1) {
+    let pod_labels: &[&str] = match (workload.group.as_str(), workload.kind.as_str()) {
         ("apps", "Deployment") => {
-            let mut kept = spec.clone();
-            let is_kept = |key: &str| matches!(key, "replicas" | "minReadySeconds" | "selector" | "template");
-            kept.make_map(&[], Span::NONE).0.retain(|entry| is_kept(&entry.key));
-            let annotations = workload.node["metadata"].get("annotations").map(|it| ("annotations", it.clone()));
-            let labels = pod.metadata.get("labels").map(|it| ("labels", it.clone()));
-            let metadata = Node::fields(annotations.into_iter().chain(labels), Span::NONE);
-            add("apps/v1", "ReplicaSet", &metadata, kept, owner, &["pod-template-hash"]);
-            owner = ("apps/v1", "ReplicaSet", &name);
+            controller.create_replica_set(workload, pod.metadata);
             &["pod-template-hash"]
         }
         ("apps", "StatefulSet") => {
+            let selected: Vec<&str> = spec["selector"]["matchLabels"].keys().collect();
             for claim in spec["volumeClaimTemplates"].items() {
-                let selected = spec["selector"]["matchLabels"].keys().collect::<Vec<_>>();
-                add("v1", "PersistentVolumeClaim", &claim["metadata"], claim["spec"].clone(), owner, &selected);
-                let source = Node::fields([("claimName", string(UNKNOWN))], Span::NONE);
-                let volume = [("name", claim["metadata"]["name"].clone()), ("persistentVolumeClaim", source)];
-                let volumes = pod_spec["volumes"].items().iter().cloned().chain([Node::fields(volume, Span::NONE)]);
-                let volumes = Node::list(volumes.collect(), Span::NONE);
-                pod_spec.make_map(&[], Span::NONE).set("volumes", volumes);
+                controller.create("v1", "PersistentVolumeClaim", &claim["metadata"], claim["spec"].clone(), &selected);
+                add_claim_volume(&mut pod_spec, claim);
             }
             &["controller-revision-hash", "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"]
         }
         ("apps", "DaemonSet") => &["controller-revision-hash", "pod-template-generation"],
         ("batch", kind) => {
             if kind == "CronJob" {
-                add(
-                    "batch/v1",
-                    "Job",
-                    &spec["jobTemplate"]["metadata"],
-                    spec["jobTemplate"]["spec"].clone(),
-                    owner,
-                    &[],
-                );
-                owner = ("batch/v1", "Job", &name);
+                let template = &spec["jobTemplate"];
+                controller.create("batch/v1", "Job", &template["metadata"], template["spec"].clone(), &[]);
+                controller.owner = Owner { api_version: "batch/v1", kind: "Job", name: &name };
             }
             &["job-name", "controller-uid", "batch.kubernetes.io/job-name", "batch.kubernetes.io/controller-uid"]
         }
         ("" | "apps", _) => &[],
         _ => {
-            owner = (UNKNOWN, UNKNOWN, UNKNOWN);
+            controller.owner = Owner { api_version: UNKNOWN, kind: UNKNOWN, name: UNKNOWN };
             &[]
         }
     };
-    add("v1", "Pod", pod.metadata, pod_spec, owner, labels);
-    made
+    controller.create("v1", "Pod", pod.metadata, pod_spec, pod_labels);
+    controller.created
 }
 
-fn owner_references((api_version, kind, name): (&str, &str, &str)) -> Node {
+impl Controller<'_> {
+    /// `added_labels` get values that are only known in the cluster.
+    fn create(
+        &mut self,
+        api_version: &'static str,
+        kind: &'static str,
+        metadata: &Node,
+        spec: Node,
+        added_labels: &[&str],
+    ) {
+        let mut node = object(api_version, kind, metadata, self.name, spec);
+        node.make_map(&["metadata"], Span::NONE).set("ownerReferences", owner_references(self.owner));
+        for key in added_labels {
+            node.make_map(&["metadata", "labels"], Span::NONE).set(*key, string(UNKNOWN));
+        }
+        self.created.push(Created { api_version, kind, node });
+    }
+
+    fn create_replica_set(&mut self, deployment: &Object, pod_metadata: &Node) {
+        let mut spec = deployment.spec().clone();
+        let fields = &mut spec.make_map(&[], Span::NONE).0;
+        fields.retain(|entry| matches!(&*entry.key, "replicas" | "minReadySeconds" | "selector" | "template"));
+        let annotations = deployment.node["metadata"].get("annotations").map(|map| ("annotations", map.clone()));
+        let labels = pod_metadata.get("labels").map(|map| ("labels", map.clone()));
+        let metadata = Node::fields(annotations.into_iter().chain(labels), Span::NONE);
+        self.create("apps/v1", "ReplicaSet", &metadata, spec, &["pod-template-hash"]);
+        self.owner = Owner { api_version: "apps/v1", kind: "ReplicaSet", name: self.name };
+    }
+}
+
+/// `claim` is an item of a StatefulSet's `volumeClaimTemplates`.
+fn add_claim_volume(pod_spec: &mut Node, claim: &Node) {
+    let source = Node::fields([("claimName", string(UNKNOWN))], Span::NONE);
+    let volume = [("name", claim["metadata"]["name"].clone()), ("persistentVolumeClaim", source)];
+    let mut volumes = pod_spec["volumes"].items().to_vec();
+    volumes.push(Node::fields(volume, Span::NONE));
+    pod_spec.make_map(&[], Span::NONE).set("volumes", Node::list(volumes, Span::NONE));
+}
+
+fn owner_references(Owner { api_version, kind, name }: Owner) -> Node {
     let texts = [("apiVersion", api_version), ("kind", kind), ("name", name), ("uid", UNKNOWN)];
     let flags = ["controller", "blockOwnerDeletion"].map(|key| (key, Node::scalar(Scalar::plain("true"), Span::NONE)));
     let fields = texts.map(|(key, text)| (key, string(text))).into_iter().chain(flags);

@@ -11,13 +11,17 @@ use crate::model::{Index, Object};
 pub fn run_examples(files: &Files, config: &Config, mut policy: Policy) -> Vec<Option<Finding>> {
     // An example is in no target, and what the config's entry adds is no part of the policy.
     policy.matches.truncate(1);
-    for matches in policy.matches.iter_mut() {
-        matches.targets = Default::default()
+    for matches in &mut policy.matches {
+        matches.targets = Default::default();
     }
     policy.excludes.truncate(policy.node["exclude"].items().len());
-    let examples = |key: &'static str| policy.node["examples"][key].items().iter().map(move |example| (key, example));
-    let run = |(key, example)| run(files, config, &policy, example, key == "valid");
-    examples("valid").chain(examples("invalid")).map(run).collect()
+    let mut results = Vec::new();
+    for (key, is_valid) in [("valid", true), ("invalid", false)] {
+        for example in policy.node["examples"][key].items() {
+            results.push(run(files, config, &policy, example, is_valid));
+        }
+    }
+    results
 }
 
 /// An example is one object, or a list of objects that are deployed together.

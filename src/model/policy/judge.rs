@@ -20,16 +20,12 @@ pub struct Verdict {
     pub matched: usize,
 }
 
-/// For all expressions on one object: as much as the API server allows one binding.
+/// The budget of all expressions on one object, which is what the API server allows one binding.
 const MAX_COST: usize = 10_000_000;
 
 pub fn judge(policy: &Policy, view: &View) -> Verdict {
     let mut verdict = Verdict::default();
-    let is_chosen = |object: &&Object| {
-        policy.matches.iter().all(|it| fits(it, view, object) == Some(true))
-            && policy.excludes.iter().all(|it| fits(it, view, object) == Some(false))
-    };
-    for object in view.index.objects().iter().filter(is_chosen) {
+    for object in view.index.objects().iter().filter(|object| applies(policy, view, object)) {
         verdict.matched += 1;
         if let Err(error) = (Case { policy, view, object }).judge(&mut verdict.findings) {
             let what = format!("{} on {}", policy.name, object.title());
@@ -37,7 +33,7 @@ pub fn judge(policy: &Policy, view: &View) -> Verdict {
             let span = policy.node["expression"].span.or(object.span());
             let remedy = if policy.pack.is_some() { "correct the object" } else { "simplify the expression" };
             verdict.unchecked.get_or_insert(Unchecked { what, reason, remedy, span });
-            // It would take as long on the others.
+            // The policy would take as long on the other objects.
             if error == Error::TooCostly {
                 break;
             }
@@ -46,7 +42,19 @@ pub fn judge(policy: &Policy, view: &View) -> Verdict {
     verdict
 }
 
-/// None if that depends on a placeholder.
+/// An object is left alone if a placeholder decides whether the policy applies to it.
+fn applies(policy: &Policy, view: &View, object: &Object) -> bool {
+    policy.matches.iter().all(|wanted| fits(wanted, view, object) == Some(true))
+        && policy.excludes.iter().all(|excluded| fits(excluded, view, object) == Some(false))
+}
+
+/// No patterns match every text. None if the answer depends on a placeholder.
+fn matches_any(patterns: &[Pattern], text: &str) -> Option<bool> {
+    let is_matched = patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(text));
+    (is_matched || !is_placeholder(text)).then_some(is_matched)
+}
+
+/// Whether the object fits a `match`. None if that depends on a placeholder.
 fn fits(wanted: &Match, view: &View, object: &Object) -> Option<bool> {
     let mut kinds = wanted.kinds.iter().map(|kind| &kind.value);
     let is_kind = wanted.kinds.is_empty()
@@ -54,16 +62,12 @@ fn fits(wanted: &Match, view: &View, object: &Object) -> Option<bool> {
     if !is_kind || wanted.workloads.is_some_and(|wanted| wanted != view.index.pod(object).is_some()) {
         return Some(false);
     }
-    let any = |patterns: &[Pattern], text: &str| {
-        let is_matched = patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(text));
-        (is_matched || !is_placeholder(text)).then_some(is_matched)
-    };
     let selector = wanted.labels.as_ref().and_then(|labels| Selector::parse(&labels.value).ok()).unwrap_or_default();
     let last_part = view.target.rsplit('/').next().unwrap_or("");
     let answers = [
-        any(&wanted.namespaces, if object.is("", "Namespace") { &object.name } else { &object.namespace }),
-        any(&wanted.names, object.written_name()),
-        any(&wanted.targets, view.target).max(any(&wanted.targets, last_part)),
+        matches_any(&wanted.namespaces, if object.is("", "Namespace") { &object.name } else { &object.namespace }),
+        matches_any(&wanted.names, object.written_name()),
+        matches_any(&wanted.targets, view.target).max(matches_any(&wanted.targets, last_part)),
         selector.decide(&object.node["metadata"]["labels"], |_| true),
     ];
     if answers.contains(&Some(false)) { Some(false) } else { (!answers.contains(&None)).then_some(true) }
@@ -135,7 +139,7 @@ impl<'a> Case<'a> {
                 _ if scope.spent() > MAX_COST => return Err(Error::TooCostly),
                 Ok(true) | Err(Error::Unknown) => continue,
                 Ok(false) => None,
-                // A built-in one fails only on a malformed object, which other rules report.
+                // A built-in policy fails only on a malformed object, which other rules report.
                 Err(Error::Failed(reason)) if self.policy.pack.is_none() => Some(reason),
                 Err(error) => return Err(error),
             };

@@ -46,10 +46,10 @@ impl Pack {
 }
 
 impl Policies {
-    /// Those that are switched on. A built-in one is also if `rules` names it.
+    /// The policies that are switched on: under `policies`, or for a built-in one, also under `rules`.
     pub fn load(files: &Files, config: &Config) -> Policies {
         let mut policies = Policies::default();
-        for entry in config.policies.iter() {
+        for entry in &config.policies {
             policies.add_entry(files, entry);
         }
         let is_missing = |name: &&str| name.starts_with("policy/") && policies.find(name).is_none();
@@ -57,20 +57,20 @@ impl Policies {
         if !named.is_empty() {
             policies.list.extend(Policies::built_in(files).filter(|policy| named.contains(&policy.name.as_str())));
         }
-        // The user's own replaces a built-in one, so a new release can add any name.
+        // The user's own policy replaces a built-in one, so a new release can add any name.
         let own: Vec<String> = policies.list.iter().filter(|it| it.pack.is_none()).map(|it| it.name.clone()).collect();
         policies.list.retain(|policy| policy.pack.is_none() || !own.contains(&policy.name));
         policies
     }
 
-    /// Those that are switched on and all that are built in, each once and sorted by name.
+    /// The policies that are switched on and all that are built in, each once and sorted by name.
     pub fn catalog(files: &Files, config: &Config) -> Vec<Policy> {
         let mut policies = Policies::load(files, config);
         policies.list.extend(Policies::built_in(files));
         policies.into_distinct()
     }
 
-    /// The first of each name, sorted.
+    /// The first policy of each name, sorted.
     pub fn into_distinct(mut self) -> Vec<Policy> {
         self.list.sort_by(|a, b| a.name.cmp(&b.name));
         self.list.dedup_by(|a, b| a.name == b.name);
@@ -81,7 +81,7 @@ impl Policies {
         PACKS.iter().flat_map(|pack| pack.policies(files))
     }
 
-    /// Whether this may be the name of one that could not be read.
+    /// Whether this may be the name of a policy that could not be read.
     pub fn may_lack(&self, name: &str) -> bool {
         name.starts_with("policy/") && !self.problems.is_empty()
     }

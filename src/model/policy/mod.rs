@@ -28,14 +28,14 @@ use crate::lang::cel::{CompileError, Program, Type};
 pub struct Policy {
     /// The name of its rule: `policy/ID`.
     pub name: String,
-    /// None for the user's own.
+    /// None for the user's own policy.
     pub pack: Option<&'static str>,
     pub severity: Severity,
     /// Where its id is written. None in a pack.
     pub span: Span,
-    /// As it is written.
+    /// The policy as it is written.
     pub node: Node,
-    /// Its own, and that of the config's entry.
+    /// The policy's own `match`, and that of the config's entry.
     pub matches: Vec<Match>,
     excludes: Vec<Match>,
     variables: Vec<Arc<(String, Program)>>,

@@ -4,7 +4,8 @@ use std::sync::OnceLock;
 
 use crate::base::config::{Config, KindName};
 use crate::base::source::{Derivation, Files, Span};
-use crate::base::yaml::Node;
+use crate::base::yaml::{Node, Spanned};
+use crate::kube::pods::Pod;
 use crate::kube::selector::Selector;
 use crate::kube::unrendered::{UnrenderedSource, squash};
 use crate::kube::{is_literal_name, kinds};
@@ -33,20 +34,52 @@ pub struct View<'a> {
     pub target: &'a str,
     files: &'a Files,
     minor: u32,
-    seen: &'a [OnceLock<Seen>],
+    inputs: &'a [OnceLock<PolicyInput>],
 }
 
 /// Keeps each object of a target as policies see it, so that all policies share that.
 #[derive(Debug, Default)]
-pub struct PolicyInputCache(OnceLock<Vec<OnceLock<Seen>>>);
+pub struct PolicyInputCache(OnceLock<Vec<OnceLock<PolicyInput>>>);
 
+/// An object as a policy's variables give it.
 #[derive(Debug)]
-struct Seen {
+struct PolicyInput {
     node: Node,
-    /// The metadata and spec of its pod, each with the place of its key.
-    pod: Option<[(Node, Span); 2]>,
+    pod: Option<PodInput>,
     namespace: Option<Node>,
     is_from_chart: bool,
+}
+
+/// The two parts of a workload's pod, each with the span of its key.
+#[derive(Debug)]
+struct PodInput {
+    metadata: Spanned<Node>,
+    spec: Spanned<Node>,
+}
+
+impl PodInput {
+    /// `pod` is a part of `object`.
+    fn new(object: &Node, pod: Pod) -> PodInput {
+        let spec_span = key_of(object, pod.spec).unwrap_or_default();
+        let metadata = pod.metadata.as_map().map_or(Node::map(Vec::new(), Span::NONE), |_| pod.metadata.clone());
+        PodInput {
+            metadata: Spanned { value: metadata, span: key_of(object, pod.metadata).unwrap_or(spec_span) },
+            spec: Spanned { value: pod.spec.clone(), span: spec_span },
+        }
+    }
+
+    fn value(&self) -> Value<'_> {
+        Value::record([
+            ("metadata", Value::watched(&self.metadata.value, self.metadata.span)),
+            ("spec", Value::watched(&self.spec.value, self.spec.span)),
+        ])
+    }
+
+    fn containers(&self) -> Vec<Value<'_>> {
+        let keys = ["initContainers", "containers", "ephemeralContainers"];
+        let lists = keys.into_iter().filter_map(|key| self.spec.value.get(key));
+        lists.flat_map(|list| Value::watched(list, Span::NONE).known_items().to_vec()).collect()
+    }
 }
 
 impl<'a> View<'a> {
@@ -58,63 +91,62 @@ impl<'a> View<'a> {
         policy_inputs: &'a PolicyInputCache,
     ) -> View<'a> {
         let minor = config.kubernetes.map_or(Versions { kubernetes: None, flux: None }.minor(), |version| version.1);
-        let seen = policy_inputs.0.get_or_init(|| index.objects().iter().map(|_| OnceLock::new()).collect());
-        View { index, target, files, minor, seen }
+        let inputs = policy_inputs.0.get_or_init(|| index.objects().iter().map(|_| OnceLock::new()).collect());
+        View { index, target, files, minor, inputs }
     }
 
-    fn seen(&self, object: &Object) -> Option<&'a Seen> {
-        Some(self.seen[self.index.objects().element_offset(object)?].get_or_init(|| self.see(object)))
+    fn input(&self, object: &Object) -> Option<&'a PolicyInput> {
+        Some(self.inputs[self.index.objects().element_offset(object)?].get_or_init(|| self.prepare(object)))
     }
 
-    fn see(&self, object: &Object) -> Seen {
+    fn prepare(&self, object: &Object) -> PolicyInput {
         let mut copy = object.clone();
         if self.index.pod(object).is_some() {
             copy.node = with_quantities_as_strings(&object.node).unwrap_or(copy.node);
         }
         if object.is("", "Secret") {
-            // A value that Flux has filled in belongs to the variable's source, and is judged there.
-            let is_filled_in = |span| self.files.of(span).is_some_and(|file| file.slice(span).contains("${"));
-            let mut blank =
-                |value: &Node, _: &_| is_filled_in(value.span).then(|| Node::string("${value}", value.span));
-            for key in ["data", "stringData"] {
-                copy.node
-                    .get_mut(key)
-                    .into_iter()
-                    .for_each(|part| *part = part.rewrite(&mut blank).unwrap_or(part.clone()));
-            }
+            self.blank_substituted_values(&mut copy.node);
         }
         let is_placed = object.namespace.is_empty() || kinds::is_cluster_wide(&object.group, &object.kind);
         if !is_placed && object.node["metadata"]["namespace"].non_empty().is_none() {
             let namespace = Node::string(object.namespace.clone(), Span::NONE);
             copy.node.make_map(&["metadata"], Span::NONE).set("namespace", namespace);
         }
-        let pod = self.index.pod(&copy).map(|pod| {
-            let place = key_of(&copy.node, pod.spec).unwrap_or_default();
-            let metadata = pod.metadata.as_map().map_or(Node::map(Vec::new(), Span::NONE), |_| pod.metadata.clone());
-            [(metadata, key_of(&copy.node, pod.metadata).unwrap_or(place)), (pod.spec.clone(), place)]
-        });
+        let pod = self.index.pod(&copy).map(|pod| PodInput::new(&copy.node, pod));
         let namespace = self.index.named("Namespace", &object.namespace).find_map(Definition::manifest);
         let file = self.files.of(object.node.span_of("kind"));
         let is_from_chart = file.is_some_and(|file| matches!(file.derivation, Some(Derivation::Rendered(_))));
-        Seen { node: copy.node, pod, namespace: namespace.map(|it| it.node.clone()), is_from_chart }
+        PolicyInput { node: copy.node, pod, namespace: namespace.map(|it| it.node.clone()), is_from_chart }
+    }
+
+    /// A value that Flux has substituted into a Secret belongs to the variable's source, and is checked there.
+    fn blank_substituted_values(&self, secret: &mut Node) {
+        for key in ["data", "stringData"] {
+            let Some(map) = secret.get_mut(key) else { continue };
+            let blanked = map.rewrite(&mut |value, _| {
+                let is_substituted =
+                    self.files.of(value.span).is_some_and(|file| file.slice(value.span).contains("${"));
+                is_substituted.then(|| Node::string("${value}", value.span))
+            });
+            if let Some(blanked) = blanked {
+                *map = blanked;
+            }
+        }
     }
 
     pub(super) fn value(&self, object: &Object) -> Value<'a> {
-        self.seen(object).map_or(Value::Unknown, |seen| Value::of(&seen.node))
+        self.input(object).map_or(Value::Unknown, |input| Value::of(&input.node))
     }
 
-    /// `item` is null in it.
+    /// The variables of the expressions about one object. `item` is null.
     pub(super) fn scope<'s>(&'s self, object: &Object) -> Scope<'s> {
         let mut scope = Scope::default();
-        let Some(seen) = self.seen(object) else { return scope };
-        scope.set("object", Value::watched(&seen.node, Span::NONE));
-        let lists = ["initContainers", "containers", "ephemeralContainers"].into_iter();
-        let lists = lists.filter_map(|key| seen.pod.as_ref()?[1].0.get(key)).map(|it| Value::watched(it, Span::NONE));
-        scope.set("containers", Value::list(lists.flat_map(|list| list.known_items().to_vec()).collect()));
-        let pod = seen.pod.as_ref().map(|parts| parts.each_ref().map(|(node, place)| Value::watched(node, *place)));
-        scope.set("pod", pod.map_or(Value::Null, |parts| Value::record(["metadata", "spec"].into_iter().zip(parts))));
-        scope.set("namespaceObject", seen.namespace.as_ref().map_or(Value::Null, Value::of));
-        scope.set("fromChart", seen.is_from_chart.into());
+        let Some(input) = self.input(object) else { return scope };
+        scope.set("object", Value::watched(&input.node, Span::NONE));
+        scope.set("containers", Value::list(input.pod.as_ref().map(PodInput::containers).unwrap_or_default()));
+        scope.set("pod", input.pod.as_ref().map_or(Value::Null, PodInput::value));
+        scope.set("namespaceObject", input.namespace.as_ref().map_or(Value::Null, Value::of));
+        scope.set("fromChart", input.is_from_chart.into());
         scope.set("item", Value::Null);
         scope.set("target", self.target.into());
         scope.set("kubernetesMinor", Value::Int(self.minor.into()));
@@ -165,9 +197,10 @@ impl<'a> View<'a> {
         let near = namespace.unwrap_or(&subject.namespace);
         let is_unplaced = |object: &Object| !near.is_empty() && !is_literal_name(&object.namespace);
         let word = squash(&kind.kind);
-        let could_add = |gap: &UnrenderedSource| {
-            gap.could_create(near, &subject.name)
-                || (gap.namespace == near && gap.stems.iter().chain(&gap.components).any(|it| it.contains(&*word)))
+        let could_add = |source: &UnrenderedSource| {
+            source.could_create(near, &subject.name)
+                || (source.namespace == near
+                    && source.stems.iter().chain(&source.components).any(|it| it.contains(&*word)))
         };
         let is_open =
             self.index.unrendered().iter().any(could_add) || (namespace.is_some() && all.clone().any(is_unplaced));

@@ -17,7 +17,7 @@ pub struct Rule<'a> {
 /// Rules that allow all of `requests` and nothing else, but for names that are not known.
 /// Namespaces are the caller's to keep apart.
 pub fn least_rules<'a>(requests: impl IntoIterator<Item = &'a Request>) -> Vec<Rule<'a>> {
-    // No names stand for all.
+    // By group, resource and verb. None stands for all names.
     let mut names: BTreeMap<(&str, &str, &str), Option<BTreeSet<&str>>> = BTreeMap::new();
     for request in requests {
         let group = if is_open(&request.group) { "*" } else { &request.group };
@@ -53,21 +53,26 @@ impl Rule<'_> {
 
 impl fmt::Display for Rule<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let item = |text: &&str| {
-            let is_plain = text.starts_with(|c: char| c.is_ascii_lowercase())
-                && text.chars().all(|c| c.is_ascii_alphanumeric() || "-./".contains(c))
-                && !["y", "n", "yes", "no", "on", "off", "true", "false", "null"].contains(text);
-            if is_plain { (*text).to_owned() } else { serde_json::Value::from(*text).to_string() }
-        };
-        let list = |items: &BTreeSet<&str>| items.iter().map(item).collect::<Vec<_>>().join(", ");
         if self.is_for_urls() {
             write!(f, "{{nonResourceURLs: [{}]", list(&self.resources))?;
         } else {
-            write!(f, "{{apiGroups: [{}], resources: [{}]", item(&self.group), list(&self.resources))?;
+            write!(f, "{{apiGroups: [{}], resources: [{}]", scalar(self.group), list(&self.resources))?;
         }
         if !self.names.is_empty() {
             write!(f, ", resourceNames: [{}]", list(&self.names))?;
         }
         write!(f, ", verbs: [{}]}}", list(&self.verbs))
     }
+}
+
+fn list(items: &BTreeSet<&str>) -> String {
+    items.iter().map(|text| scalar(text)).collect::<Vec<_>>().join(", ")
+}
+
+/// In quotes, unless every YAML reader takes the text for a string.
+fn scalar(text: &str) -> String {
+    let is_plain = text.starts_with(|c: char| c.is_ascii_lowercase())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-./".contains(c))
+        && !["y", "n", "yes", "no", "on", "off", "true", "false", "null"].contains(&text);
+    if is_plain { text.to_owned() } else { serde_json::Value::from(text).to_string() }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use smol_str::SmolStr;
 
+use super::SubjectRef;
 use crate::base::diagnostic;
 use crate::base::yaml::Node;
 use crate::kube::{is_literal_name, is_placeholder};
@@ -86,15 +87,13 @@ impl Subject {
         }
     }
 
-    /// Whether this item of a binding's `subjects` could stand for it. `namespace` is a RoleBinding's.
-    pub fn is_named_by(&self, entry: &Node, namespace: &str) -> bool {
-        let name = entry["name"].text();
-        match entry["kind"].text() {
+    /// Whether an item of a binding's `subjects` could stand for this subject.
+    pub fn is_named_by(&self, SubjectRef { kind, name, namespace, .. }: SubjectRef) -> bool {
+        match kind {
             "User" => !self.user.is_empty() && could_be(name, &self.user),
             "Group" => self.groups.iter().any(|group| could_be(name, group)),
             "ServiceAccount" => self.as_account().is_some_and(|(own_namespace, own_name)| {
-                could_be(name, own_name)
-                    && could_be(or_unknown(entry["namespace"].non_empty().unwrap_or(namespace)), own_namespace)
+                could_be(name, own_name) && could_be(or_unknown(namespace), own_namespace)
             }),
             _ => false,
         }
@@ -137,6 +136,7 @@ impl Request {
         self.resource.starts_with('/')
     }
 
+    /// Which parts of a rule allow the request. Follows Kubernetes 1.34's pkg/apis/rbac/v1/evaluation_helpers.go.
     pub fn fit(&self, rule: &Node) -> Fit {
         let listed = |field: &str| rule[field].items().iter().map(Node::text);
         let has = |field: &str, wanted: &str| listed(field).any(|item| item == "*" || could_be(item, wanted));
@@ -160,7 +160,7 @@ impl Request {
     /// The requests that together make up `rule`. Whoever may make them all holds the rule.
     pub fn all_in(rule: &Node, namespace: Option<&str>) -> Vec<Request> {
         /// Far more than any real rule has, and little enough to check.
-        const MOST: usize = 10_000;
+        const MAX_REQUESTS: usize = 10_000;
         let listed = |field: &'static str| rule[field].items().iter().map(|item| SmolStr::new(item.text()));
         let mut names: Vec<Option<SmolStr>> = listed("resourceNames").map(Some).collect();
         if names.is_empty() {
@@ -181,7 +181,7 @@ impl Request {
         let urls = listed("nonResourceURLs")
             .map(|url| Request { resource: if url == "*" { "/*".into() } else { url }, ..Request::default() });
         let with_verbs = |request: Request| listed("verbs").map(move |verb| Request { verb, ..request.clone() });
-        resources.chain(urls).take(MOST).flat_map(with_verbs).take(MOST).collect()
+        resources.chain(urls).take(MAX_REQUESTS).flat_map(with_verbs).take(MAX_REQUESTS).collect()
     }
 
     /// "deployments/scale (apps)".
@@ -235,9 +235,10 @@ pub fn could_be(a: &str, b: &str) -> bool {
         (true, ..) => true,
         (_, false, false) => false,
         (_, true, true) => {
-            let a = ends(a);
-            let b = ends(b);
-            (a.0.starts_with(b.0) || b.0.starts_with(a.0)) && (a.1.ends_with(b.1) || b.1.ends_with(a.1))
+            let (a_start, a_end) = ends(a);
+            let (b_start, b_end) = ends(b);
+            (a_start.starts_with(b_start) || b_start.starts_with(a_start))
+                && (a_end.ends_with(b_end) || b_end.ends_with(a_end))
         }
         (_, a_is_open, _) => {
             let ((start, end), fixed) = if a_is_open { (ends(a), b) } else { (ends(b), a) };

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{GROUP, could_be, or_unknown};
+use super::{GROUP, RoleRef, could_be, or_unknown};
 use crate::base::source::Span;
 use crate::base::yaml::{self, Entry, Node, Value};
 use crate::model::{Index, Lookup, Object};
@@ -32,9 +32,7 @@ pub fn all<'a>(index: &'a Index, kind: &'a str) -> impl Iterator<Item = &'a Obje
 
 /// The definitions of the role that `binding` refers to.
 pub fn bound_by<'a>(index: &'a Index, binding: &'a Object) -> Lookup<Vec<&'a Object>> {
-    let reference = &binding.node["roleRef"];
-    let kind = reference["kind"].text();
-    let name = reference["name"].text();
+    let RoleRef { kind, name, .. } = RoleRef::of(binding);
     let namespace = match kind {
         "Role" if binding.kind == "RoleBinding" => binding.namespace.as_str(),
         "ClusterRole" => "",
@@ -42,8 +40,8 @@ pub fn bound_by<'a>(index: &'a Index, binding: &'a Object) -> Lookup<Vec<&'a Obj
     };
     let defined = index.named(kind, name).filter_map(|definition| definition.manifest());
     let built_in = built_in().iter().filter(|role| role.kind == kind && role.name == name);
-    let is_meant = |role: &&Object| role.namespace == namespace && role.group == GROUP;
-    let roles: Vec<&Object> = defined.chain(built_in).filter(is_meant).collect();
+    let roles: Vec<&Object> =
+        defined.chain(built_in).filter(|role| role.namespace == namespace && role.group == GROUP).collect();
     if !roles.is_empty() {
         return Lookup::Present(roles);
     }
@@ -90,18 +88,21 @@ pub fn is_aggregated(role: &Object) -> bool {
     role.kind == "ClusterRole" && role.node["aggregationRule"].as_map().is_some()
 }
 
+/// Unlike [`crate::kube::selector::Selector`], this takes a placeholder as the text that it is.
 fn selects(selector: &Node, labels: &Node) -> bool {
-    let holds = |expression: &Node| {
-        let value = labels.get(expression["key"].text()).map(Node::text);
-        let is_listed = expression["values"].items().iter().any(|item| Some(item.text()) == value);
-        match expression["operator"].text() {
-            "In" => is_listed,
-            "NotIn" => !is_listed,
-            "Exists" => value.is_some(),
-            "DoesNotExist" => value.is_none(),
-            _ => false,
-        }
-    };
-    let is_set = |wanted: &Entry| labels.get(&wanted.key).is_some_and(|value| value.text() == wanted.value.text());
-    selector["matchLabels"].entries().iter().all(is_set) && selector["matchExpressions"].items().iter().all(holds)
+    let mut wanted = selector["matchLabels"].entries().iter();
+    wanted.all(|label| labels.get(&label.key).is_some_and(|value| value.text() == label.value.text()))
+        && selector["matchExpressions"].items().iter().all(|expression| holds(expression, labels))
+}
+
+fn holds(expression: &Node, labels: &Node) -> bool {
+    let value = labels.get(expression["key"].text()).map(Node::text);
+    let is_listed = expression["values"].items().iter().any(|item| Some(item.text()) == value);
+    match expression["operator"].text() {
+        "In" => is_listed,
+        "NotIn" => !is_listed,
+        "Exists" => value.is_some(),
+        "DoesNotExist" => value.is_none(),
+        _ => false,
+    }
 }

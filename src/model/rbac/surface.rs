@@ -5,7 +5,7 @@ use std::fmt;
 
 use smol_str::SmolStr;
 
-use super::{Request, Subject, bindings, roles, subjects_of};
+use super::{Request, RoleRef, Subject, SubjectRef, bindings, roles};
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::kube::kinds;
@@ -36,7 +36,8 @@ pub struct Source {
     pub binding: Span,
 }
 
-pub type Grants = BTreeMap<Scope, BTreeMap<SmolStr, Source>>;
+pub type Verbs = BTreeMap<SmolStr, Source>;
+pub type Grants = BTreeMap<Scope, Verbs>;
 
 #[derive(Debug, Default)]
 pub struct Surface {
@@ -52,9 +53,9 @@ pub struct Move {
     pub subject: String,
     pub scope: Scope,
     pub verbs: Vec<SmolStr>,
-    /// Of the first verb.
+    /// Where the first verb is granted.
     pub source: Source,
-    /// On the other side, it has something narrower.
+    /// On the other side, the subject has something narrower.
     pub is_partial: bool,
 }
 
@@ -66,9 +67,9 @@ impl Surface {
         let built_in = has_roles.then(roles::built_in).into_iter().flatten().filter(|it| it.kind.ends_with("Binding"));
         let own = bindings(index).filter(|binding| counts(binding)).map(|binding| (binding, true));
         for (binding, is_own) in own.chain(built_in.map(|binding| (binding, false))) {
-            let reference = &binding.node["roleRef"];
+            let reference = RoleRef::of(binding);
             let namespace = if binding.kind == "RoleBinding" { binding.namespace.clone() } else { ANY.into() };
-            let role = format!("{}/{}", reference["kind"].text(), reference["name"].text()).into();
+            let role = format!("{}/{}", reference.kind, reference.name).into();
             let whole = Scope { namespace: namespace.clone(), role, ..Scope::default() };
             let rights: Vec<(Scope, SmolStr, Span)> = match roles::bound_by(index, binding) {
                 Lookup::Present(found) => {
@@ -80,11 +81,12 @@ impl Surface {
                 _ if is_own => vec![(whole.clone(), ANY.into(), Span::NONE)],
                 _ => continue,
             };
-            for (subject, entry) in subjects_of(binding).zip(binding.node["subjects"].items()) {
+            for entry in SubjectRef::all_in(binding) {
+                let subject = entry.spelling();
                 surface.bound.insert((subject.clone(), whole.clone()));
                 let grants = surface.subjects.entry(subject).or_default();
                 for (scope, verb, rule) in rights.iter().cloned() {
-                    let source = Source { rule, binding: entry.span_of("name") };
+                    let source = Source { rule, binding: entry.name_span() };
                     grants.entry(scope).or_default().entry(verb).or_insert(source);
                 }
             }
@@ -92,24 +94,23 @@ impl Surface {
         surface.reduced()
     }
 
+    /// Leaves out each right that another implies.
     fn reduced(self) -> Surface {
-        let reduce = |(subject, grants): (&String, &Grants)| {
+        let mut subjects = BTreeMap::new();
+        for (subject, grants) in &self.subjects {
             let holders = self.holders(subject);
-            let needed = |(scope, verbs): (&Scope, &BTreeMap<SmolStr, Source>)| {
-                let mut kept = verbs.clone();
-                for others in covering(&holders, scope) {
-                    let is_itself = std::ptr::eq(others, verbs);
-                    kept.retain(|verb, _| match is_itself {
-                        true => verb == ANY || !others.contains_key(ANY),
-                        false => !others.contains_key(verb) && !others.contains_key(ANY),
-                    });
+            let mut needed = Grants::new();
+            for (scope, verbs) in grants {
+                let kept = not_implied(verbs, &covering(&holders, scope));
+                if !kept.is_empty() {
+                    needed.insert(scope.clone(), kept);
                 }
-                (!kept.is_empty()).then(|| (scope.clone(), kept))
-            };
-            let grants: Grants = grants.iter().filter_map(needed).collect();
-            (!grants.is_empty()).then(|| (subject.clone(), grants))
-        };
-        Surface { subjects: self.subjects.iter().filter_map(reduce).collect(), bound: self.bound }
+            }
+            if !needed.is_empty() {
+                subjects.insert(subject.clone(), needed);
+            }
+        }
+        Surface { subjects, bound: self.bound }
     }
 
     /// The subject's own grants, and those of the groups that all its members are in.
@@ -134,13 +135,13 @@ impl Surface {
                     continue;
                 }
                 let held = covering(&holders, scope);
-                let is_held = |verb: &str| held.iter().any(|it| it.contains_key(verb) || it.contains_key(ANY));
-                let moved: Vec<SmolStr> = verbs.keys().filter(|verb| !is_held(verb)).cloned().collect();
+                let moved: Vec<SmolStr> =
+                    verbs.keys().filter(|verb| !held.iter().any(|other| has_verb(other, verb))).cloned().collect();
                 let Some(first) = moved.first() else { continue };
-                let is_a_part = |(its, verbs): (&Scope, &BTreeMap<SmolStr, Source>)| {
-                    scope.covers(its) && moved.iter().any(|it| it == ANY || verbs.keys().any(|v| v == it || v == ANY))
-                };
-                let is_partial = holders.iter().copied().flatten().any(is_a_part) || (first == ANY && !held.is_empty());
+                let has_narrower = holders.iter().copied().flatten().any(|(other_scope, other_verbs)| {
+                    scope.covers(other_scope) && moved.iter().any(|verb| verb == ANY || has_verb(other_verbs, verb))
+                });
+                let is_partial = has_narrower || (first == ANY && !held.is_empty());
                 let subject = subject.clone();
                 let scope = scope.clone();
                 let source = verbs[first];
@@ -151,8 +152,25 @@ impl Surface {
     }
 }
 
+/// The `verbs` of one scope that no `wider` scope grants too. `wider` includes the scope itself.
+fn not_implied(verbs: &Verbs, wider: &[&Verbs]) -> Verbs {
+    let mut kept = verbs.clone();
+    for &others in wider {
+        if std::ptr::eq(others, verbs) {
+            kept.retain(|verb, _| verb == ANY || !others.contains_key(ANY));
+        } else {
+            kept.retain(|verb, _| !has_verb(others, verb));
+        }
+    }
+    kept
+}
+
+fn has_verb(verbs: &Verbs, verb: &str) -> bool {
+    verbs.contains_key(verb) || verbs.contains_key(ANY)
+}
+
 /// The verbs of each scope that takes in `scope`.
-fn covering<'a>(holders: &[&'a Grants], scope: &Scope) -> Vec<&'a BTreeMap<SmolStr, Source>> {
+fn covering<'a>(holders: &[&'a Grants], scope: &Scope) -> Vec<&'a Verbs> {
     if scope.is_url() {
         let all = holders.iter().copied().flatten();
         return all.filter(|(wider, _)| wider.covers(scope)).map(|(_, verbs)| verbs).collect();
@@ -171,21 +189,32 @@ fn covering<'a>(holders: &[&'a Grants], scope: &Scope) -> Vec<&'a BTreeMap<SmolS
     found
 }
 
+/// Each single right that a rule grants when it is bound in `namespace`, with the span of its verb.
 fn spelt_out(rule: &Node, namespace: &SmolStr) -> Vec<(Scope, SmolStr, Span)> {
-    // A RoleBinding reaches no path, and nothing that lies outside namespaces.
-    let is_reached = |request: &Request| {
-        let resource = request.resource.split('/').next().filter(|resource| *resource != "namespaces");
-        let is_it =
-            |kind: &kinds::Kind| !kind.namespaced && Some(kind.plural) == resource && kind.group == request.group;
-        namespace == ANY
-            || !(request.is_url() || (REQUEST_VERBS.contains(&request.verb.as_str()) && kinds::all().iter().any(is_it)))
-    };
-    let right = |Request { group, resource, name, verb, .. }| {
-        let written = rule["verbs"].items().iter().find(|item| item.text() == verb).map_or(rule.span, |item| item.span);
+    let mut rights = Vec::new();
+    for request in Request::all_in(rule, None) {
+        if namespace != ANY && needs_cluster_role_binding(&request) {
+            continue;
+        }
+        let Request { group, resource, name, verb, .. } = request;
+        let span = rule["verbs"].items().iter().find(|item| item.text() == verb).map_or(rule.span, |item| item.span);
         let name = name.unwrap_or_default();
-        (Scope { namespace: namespace.clone(), role: SmolStr::default(), group, resource, name }, verb, written)
-    };
-    Request::all_in(rule, None).into_iter().filter(is_reached).map(right).collect()
+        rights.push((
+            Scope { namespace: namespace.clone(), role: SmolStr::default(), group, resource, name },
+            verb,
+            span,
+        ));
+    }
+    rights
+}
+
+/// A RoleBinding reaches no URL, and nothing that lies outside namespaces.
+fn needs_cluster_role_binding(request: &Request) -> bool {
+    let resource = request.resource.split('/').next().filter(|resource| *resource != "namespaces");
+    let mut cluster_scoped = kinds::all().iter().filter(|kind| !kind.namespaced);
+    request.is_url()
+        || (REQUEST_VERBS.contains(&request.verb.as_str())
+            && cluster_scoped.any(|kind| Some(kind.plural) == resource && kind.group == request.group))
 }
 
 impl Scope {

@@ -135,7 +135,9 @@ fn answers_as_the_server_does() {
     let objects = objects(&mut dice);
     let mut index = Index::default();
     let text: String = objects.iter().map(|object| format!("---\n{object}\n")).collect();
-    nodes(&text).into_iter().for_each(|node| index.add(Object::new(node, "", 0)));
+    for node in nodes(&text) {
+        index.add(Object::new(node, "", 0));
+    }
     let questions: Vec<_> = (0..5000).map(|_| question(&mut dice)).collect();
 
     let file = tempfile::NamedTempFile::new().unwrap();

@@ -4,32 +4,12 @@
 use std::sync::Arc;
 
 use super::crd::Crd;
-use super::{Directories, SchemaError, Violation, api_versions};
-use crate::base::config::Version;
+use super::{Directories, SchemaError, Versions, Violation, api_versions};
 use crate::base::diagnostic::Finding;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
 use crate::kube::schema::{Schema, built_in, flux, retired};
 use crate::kube::split_api_version;
-
-/// What the cluster runs. None stands for the newest version.
-#[derive(Clone, Copy, Debug)]
-pub struct Versions {
-    pub kubernetes: Option<Version>,
-    pub flux: Option<Version>,
-}
-
-impl Versions {
-    /// The nearest minor version of Kubernetes whose schemas are embedded.
-    pub fn minor(self) -> u32 {
-        let (first, last) = built_in::MINORS.into_inner();
-        self.kubernetes.map_or(last, |version| version.clamp(Version(1, first), Version(1, last)).1)
-    }
-
-    pub(super) fn is_kubernetes_newer_than_schemas(self) -> bool {
-        self.kubernetes > Some(Version(1, self.minor()))
-    }
-}
 
 pub struct Catalog<'a> {
     workspace: &'a Workspace,

@@ -2,9 +2,8 @@
 
 use smol_str::SmolStr;
 
-use super::server::Rejection;
 use crate::base::config::Version;
-use crate::base::diagnostic::{Safety, Severity};
+use crate::base::diagnostic::{Fix, Label, Safety, Severity};
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::kube::schema::Type;
@@ -329,4 +328,43 @@ pub struct Replacement {
     pub text: String,
     /// None if `--fix` must not write it, as when something else may be meant as well.
     pub fix: Option<Safety>,
+}
+
+/// One reason for which the server refuses an object.
+#[derive(Clone, Debug)]
+pub struct Rejection {
+    /// Such as `spec.ports[0].name`.
+    pub path: String,
+    pub span: Span,
+    pub kind: RejectionKind,
+    /// Follows the path in a sentence.
+    pub reason: String,
+    pub help: Option<String>,
+    pub fix: Option<Fix>,
+    /// The other side of a conflict.
+    pub other: Option<Label>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RejectionKind {
+    InvalidValue,
+    /// The value is invalid under the server's default flags, which a cluster may change.
+    InvalidByDefault,
+    InvalidKey,
+    /// The field must not be set here.
+    Forbidden,
+    /// The field contradicts another.
+    Conflict,
+    Duplicate,
+    /// The field, or another that it needs, is not set.
+    Missing,
+    /// The field names something that the object does not define.
+    Undefined,
+}
+
+impl RejectionKind {
+    /// Whether something is not there. It may be written under a wrong key, or come from elsewhere.
+    pub fn is_absence(self) -> bool {
+        matches!(self, RejectionKind::Missing | RejectionKind::Undefined)
+    }
 }

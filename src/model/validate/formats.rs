@@ -5,7 +5,6 @@
 use std::net::Ipv6Addr;
 
 use super::error::{InvalidValue, ValueFormat};
-use super::types::integer;
 use super::validator::Validator;
 use super::{SchemaError, is_unknown};
 use crate::base::base64;
@@ -45,6 +44,12 @@ impl Validator<'_> {
             validator.violation(SchemaError::InvalidValue(error))
         });
     }
+}
+
+/// A whole number that fits into 64 bits. On its way through JSON, `2.0` becomes one.
+pub(super) fn integer(scalar: &Scalar) -> Option<i64> {
+    let from_float = || scalar.as_float().filter(|float| float.fract() == 0.0).map(|float| float as i128);
+    i64::try_from(scalar.as_int().or_else(from_float)?).ok()
 }
 
 /// Whether the server checks a format that a CRD names. It ignores those that it does not know.

@@ -21,12 +21,14 @@ mod tests;
 mod types;
 mod unknown_fields;
 mod validator;
+mod versions;
 
-pub use catalog::{Catalog, KindSchemas, Versions};
+pub use catalog::{Catalog, KindSchemas};
 pub use defaults::apply_defaults;
 pub use directories::{Directories, file_name};
 pub use error::{SchemaError, Violation};
 pub use validator::{Input, SkippedCheck, check};
+pub use versions::Versions;
 
 use crate::base::yaml::Node;
 use crate::kube::placeholder::{is_placeholder, is_unknown_text};

@@ -1,18 +1,13 @@
 //! Values of the wrong type, and how YAML or a tool on the way made them so.
 
 use super::error::{ExpectedType, FoundType, TypeHint, UnquotedOrigin, WrongType};
+use super::formats::{self, integer};
 use super::validator::{Step, Validator};
-use super::{SchemaError, Violation, formats, is_unknown};
+use super::{SchemaError, Violation, is_unknown};
 use crate::base::diagnostic::Severity;
 use crate::base::source::{Derivation, Quoting, Span};
 use crate::base::yaml::{Kind, Node, Scalar, Value};
 use crate::kube::schema::{Dialect, Schema, Type};
-
-/// A whole number that fits into 64 bits. On its way through JSON, `2.0` becomes one.
-pub(super) fn integer(scalar: &Scalar) -> Option<i64> {
-    let from_float = || scalar.as_float().filter(|float| float.fract() == 0.0).map(|float| float as i128);
-    i64::try_from(scalar.as_int().or_else(from_float)?).ok()
-}
 
 /// Whether the node has one of the schema's types.
 pub(super) fn admits(schema: &Schema, node: &Node) -> bool {

@@ -8,7 +8,7 @@ use crate::base::source::Span;
 use crate::base::wording;
 use crate::base::yaml::Node;
 use crate::lang::shell::UNKNOWN;
-use crate::model::rbac::{Answer, Grant, Request, Rights, Subject, is_open};
+use crate::model::rbac::{Answer, Grant, Request, Rights, RoleRef, Subject, is_open};
 use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule = Rule {
@@ -21,29 +21,30 @@ fn check(analysis: &Analysis, output: &mut Output) {
     let project = analysis.project;
     for identity in project.config.identities.iter().filter(|identity| !identity.never.is_empty()) {
         let subject = Subject::parse(&identity.subject.value);
-        // A binding to everyone reaches it in targets that do not name it, too.
-        let is_judged =
-            |name: &str| identity.targets.is_empty() || identity.targets.iter().any(|own| own.value == name);
-        for target in pipelines::deployed(project).filter(|target| is_judged(&target.name)) {
+        // A binding to everyone reaches the subject in targets that do not name it, too.
+        for target in pipelines::deployed(project) {
+            if !identity.targets.is_empty() && identity.targets.iter().all(|name| name.value != target.name) {
+                continue;
+            }
             let rights = Rights::of(&target.index, &subject);
             let planner = Planner::new(project, &target.index);
-            if rights.doubts.is_empty() && rights.grants.iter().all(|grant| grant.binding.span().is_none()) {
+            if rights.unknown.is_empty() && rights.grants.iter().all(Grant::is_built_in) {
                 continue;
             }
             for never in &identity.never {
                 let requests = ruled_out(&never.value, &planner);
-                for grant in rights.grants.iter().filter(|grant| !grant.binding.span().is_none()) {
+                for grant in rights.grants.iter().filter(|grant| !grant.is_built_in()) {
                     if let Some(request) = requests.iter().find(|request| grant.allows(request)) {
                         output.add_in(target, finding(&subject, grant, request, never.span));
                     }
                 }
-                let doubt = requests.iter().find_map(|request| match rights.answer(request) {
-                    Answer::Unknown(doubt) => Some(doubt),
+                let unknown = requests.iter().find_map(|request| match rights.answer(request) {
+                    Answer::Unknown(unknown) => Some(unknown),
                     Answer::Allowed(_) | Answer::Denied => None,
                 });
-                output.unchecked.extend(doubt.map(|doubt| Unchecked {
+                output.unchecked.extend(unknown.map(|unknown| Unchecked {
                     what: format!("what {subject} must never do"),
-                    reason: format!("its rights are not known: {}", doubt.reason),
+                    reason: format!("its rights are not known: {}", unknown.reason),
                     remedy: super::KEEP_RIGHTS_HERE,
                     span: never.span,
                 }));
@@ -106,9 +107,8 @@ fn finding(subject: &Subject, grant: &Grant, request: &Request, never: Span) -> 
     // Where the binding ends up is for whoever applies it to choose.
     let is_certain = grant.namespace().is_none_or(|own| !is_open(own)) || request.namespace.as_deref() == Some(UNKNOWN);
     let severity = if is_certain { Severity::Error } else { Severity::Warning };
-    let reference = &grant.binding.node["roleRef"];
     let finding = if grant.rule.span.is_none() {
-        Finding::new(severity, reference.span_of("name"), message)
+        Finding::new(severity, RoleRef::of(grant.binding).span, message)
             .caption("this built-in role allows it")
             .cause(format!("{subject} {}", never.start))
             .help("bind it to a role of its own instead")

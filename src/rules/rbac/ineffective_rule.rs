@@ -46,8 +46,14 @@ struct Typo<'a> {
     /// Reads on from the role's name.
     problem: String,
     help: String,
-    /// The request that was meant, but for its verb if that is empty.
-    meant: Request,
+    meant: Meant,
+}
+
+/// The request that an item was meant to allow.
+enum Meant {
+    Verb(Request),
+    /// The request has any verb: if another rule has the resource right, that rule says which verbs are wanted.
+    Resource(Request),
 }
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
@@ -79,16 +85,12 @@ fn items<'a>(rule: &'a Node, field: &str) -> impl Iterator<Item = &'a Node> + Cl
 }
 
 /// Whether the role allows what was meant through another item or rule.
-fn is_granted_anyway(role: &Object, rule: &Node, meant: &Request) -> bool {
-    let allows = |verb: &str| {
-        let request = Request { verb: verb.into(), ..meant.clone() };
-        role.node["rules"].items().iter().any(|other| request.fit(other) == Fit::ALL)
+fn is_granted_anyway(role: &Object, rule: &Node, meant: &Meant) -> bool {
+    let request = match meant {
+        Meant::Resource(_) if rule["verbs"].items().is_empty() => return true,
+        Meant::Verb(request) | Meant::Resource(request) => request,
     };
-    match meant.verb.as_str() {
-        // If another rule has the resource right, that one says which verbs are wanted.
-        "" => allows(UNKNOWN) || rule["verbs"].items().is_empty(),
-        verb => allows(verb),
-    }
+    role.node["rules"].items().iter().any(|other| request.fit(other) == Fit::ALL)
 }
 
 /// What the rule is for, as far as its first items say.
@@ -127,13 +129,53 @@ fn misspelt_verb<'a>(rule: &Node, item: &'a Node) -> Option<Typo<'a>> {
         code: "verb",
         problem: format!("has the verb `{verb}`, which no request has"),
         help,
-        meant: first_request(rule, meant),
+        meant: Meant::Verb(first_request(rule, meant)),
     })
 }
 
 /// Whether all that the group holds is known.
 fn is_closed(group: &str) -> bool {
     EMPTY_GROUPS.contains(&group) || group.contains('/') || kinds::all().iter().any(|kind| kind.group == group)
+}
+
+/// A resource that is built in, or that a CRD of the target defines.
+#[derive(Clone, Copy)]
+struct Resource<'a> {
+    group: &'a str,
+    plural: &'a str,
+    kind: &'a str,
+    /// With commas between them. Only those of built-in resources are known.
+    short_names: Option<&'a str>,
+}
+
+impl Resource<'_> {
+    /// Whether `written` is the resource's kind, a short name, or its plural in another case.
+    fn is_called(&self, written: &str) -> bool {
+        let mut short_names = self.short_names.into_iter().flat_map(|names| names.split(','));
+        self.kind.eq_ignore_ascii_case(written)
+            || self.plural.eq_ignore_ascii_case(written)
+            || (!written.is_empty() && short_names.any(|short| short == written))
+    }
+
+    fn is_misspelt_as(&self, written: &str) -> bool {
+        self.plural.len() > 5 && strsim::osa_distance(self.plural, written) == 1
+    }
+}
+
+fn known_resources(index: &Index) -> impl Iterator<Item = Resource<'_>> + Clone {
+    let built_in = kinds::all().iter().map(|kind| Resource {
+        group: kind.group,
+        plural: kind.plural,
+        kind: kind.kind,
+        short_names: Some(kind.short_names),
+    });
+    let crds = index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(Object::spec);
+    built_in.chain(crds.map(|spec| Resource {
+        group: spec["group"].text(),
+        plural: spec["names"]["plural"].text(),
+        kind: spec["names"]["kind"].text(),
+        short_names: None,
+    }))
 }
 
 fn wrong_resource<'a>(index: &Index, rule: &Node, item: &'a Node) -> Option<Typo<'a>> {
@@ -143,50 +185,49 @@ fn wrong_resource<'a>(index: &Index, rule: &Node, item: &'a Node) -> Option<Typo
     if name == "*" || VIRTUAL.contains(&name) || groups.is_empty() || groups.iter().any(|group| is_open(group)) {
         return None;
     }
-    let is_listed = |group: &str| groups.contains(&group) || groups.contains(&"*");
-    let typo = |code: &'static str, problem: String, help: String, group: &str, resource: String| {
-        let meant = Request { group: group.into(), resource: resource.into(), ..first_request(rule, "") };
-        Some(Typo { item, code, problem, help, meant })
-    };
-    if let Some(kind) = kinds::all().iter().find(|kind| kind.plural == name && is_listed(kind.group)) {
-        let meant = misspelt_subresource(kind, subresource.strip_prefix('/')?)?;
-        let help = format!("name each subresource exactly, such as `{name}/{meant}`");
-        return typo(
-            "subresource",
-            format!("has the resource `{text}`, which no request has"),
-            help,
-            kind.group,
-            format!("{name}/{meant}"),
-        );
+    if let Some(kind) = kinds::all().iter().find(|kind| kind.plural == name && includes(&groups, kind.group)) {
+        let meant = format!("{name}/{}", misspelt_subresource(kind, subresource.strip_prefix('/')?)?);
+        return Some(Typo {
+            item,
+            code: "subresource",
+            problem: format!("has the resource `{text}`, which no request has"),
+            help: format!("name each subresource exactly, such as `{meant}`"),
+            meant: Meant::Resource(request_for(rule, kind.group, &meant)),
+        });
     }
-    let definitions = index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(Object::spec);
-    let custom = definitions
-        .map(|spec| (spec["group"].text(), spec["names"]["plural"].text(), spec["names"]["kind"].text(), ""));
-    let known = kinds::all().iter().map(|kind| (kind.group, kind.plural, kind.kind, kind.short_names)).chain(custom);
-    if known.clone().any(|(group, plural, ..)| plural == name && is_listed(group)) {
+    let mut in_groups = known_resources(index).filter(|known| includes(&groups, known.group));
+    if in_groups.clone().any(|known| known.plural == name) {
         return None;
     }
     let are_closed = groups.iter().all(|group| is_closed(group));
-    let is_spelt_otherwise = |(_, plural, kind, short_names): &(&str, &str, &str, &str)| {
-        kind.eq_ignore_ascii_case(name)
-            || plural.eq_ignore_ascii_case(name)
-            || short_names.split(',').any(|short| short == name && !short.is_empty())
-            || (are_closed && plural.len() > 5 && strsim::osa_distance(plural, name) == 1)
-    };
-    if let Some((group, plural, ..)) = known.clone().filter(|known| is_listed(known.0)).find(is_spelt_otherwise) {
-        let problem = format!("has the resource `{text}`, but requests name only the lower-case plural");
-        return typo(
-            "not-plural",
-            problem,
-            format!("did you mean `{plural}{subresource}`?"),
-            group,
-            format!("{plural}{subresource}"),
-        );
+    if let Some(known) = in_groups.find(|known| known.is_called(name) || (are_closed && known.is_misspelt_as(name))) {
+        let meant = format!("{}{subresource}", known.plural);
+        return Some(Typo {
+            item,
+            code: "not-plural",
+            problem: format!("has the resource `{text}`, but requests name only the lower-case plural"),
+            help: format!("did you mean `{meant}`?"),
+            meant: Meant::Resource(request_for(rule, known.group, &meant)),
+        });
     }
-    let (group, ..) = known.filter(|_| are_closed).find(|(_, plural, ..)| *plural == name)?;
+    let group = known_resources(index).find(|known| are_closed && known.plural == name)?.group;
     let listed = wording::list(groups.iter().map(|group| format!("\"{group}\"")));
-    let problem = format!("has `{text}` under the API group {listed}, but it is in \"{group}\"");
-    typo("wrong-group", problem, format!("give it a rule with `apiGroups: [\"{group}\"]`"), group, text.to_owned())
+    Some(Typo {
+        item,
+        code: "wrong-group",
+        problem: format!("has `{text}` under the API group {listed}, but it is in \"{group}\""),
+        help: format!("give it a rule with `apiGroups: [\"{group}\"]`"),
+        meant: Meant::Resource(request_for(rule, group, text)),
+    })
+}
+
+fn includes(groups: &[&str], group: &str) -> bool {
+    groups.contains(&group) || groups.contains(&"*")
+}
+
+/// A request with any verb.
+fn request_for(rule: &Node, group: &str, resource: &str) -> Request {
+    Request { group: group.into(), resource: resource.into(), ..first_request(rule, UNKNOWN) }
 }
 
 /// The subresource that was meant. Others than the server lists are asked about too, such as `finalizers`.
@@ -208,6 +249,6 @@ fn wildcard_name<'a>(rule: &Node, item: &'a Node) -> Option<Typo<'a>> {
         code: "wildcard-name",
         problem: format!("has the resource name `{}`, but names are matched exactly", item.text()),
         help: "list the names, or leave `resourceNames` out to allow all".to_owned(),
-        meant: Request { name: None, ..first_request(rule, "") },
+        meant: Meant::Resource(Request { name: None, ..first_request(rule, UNKNOWN) }),
     })
 }

@@ -1,14 +1,14 @@
 //! A binding names a ServiceAccount that nothing creates.
 
-use super::{is_foreign, is_listed, provided};
+use super::{is_foreign, is_in_some_target, is_listed, provided};
 use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::typo;
 use crate::base::yaml::Node;
 use crate::deploy::Unit;
 use crate::kube::{is_literal_name, kinds, pods};
-use crate::model::rbac;
-use crate::model::{Index, Lookup, Object};
+use crate::model::rbac::{self, SubjectRef};
+use crate::model::{self, Definition, Index, Lookup, Object};
 use crate::project::{Project, Target, TargetKind};
 use crate::rules::{Check, Output, Rule};
 
@@ -21,95 +21,100 @@ pub const RULE: Rule = Rule {
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     let project = analysis.project;
     for binding in rbac::bindings(&target.index) {
-        let accounts = binding.node["subjects"].items().iter().filter(|entry| entry["kind"].text() == "ServiceAccount");
-        for entry in accounts.filter(|entry| !is_foreign(project, entry.span_of("name"))) {
-            if let Some(finding) = check_entry(project, target, binding, entry) {
+        for account in SubjectRef::all_in(binding).filter(|subject| subject.kind == "ServiceAccount") {
+            if !is_foreign(project, account.name_span())
+                && let Some(finding) = check_account(project, target, binding, account)
+            {
                 output.add(finding);
             }
         }
     }
 }
 
-fn check_entry(project: &Project, target: &Target, binding: &Object, entry: &Node) -> Option<Finding> {
+fn check_account(project: &Project, target: &Target, binding: &Object, account: SubjectRef) -> Option<Finding> {
     let index = &target.index;
-    let name = entry["name"].text();
-    let namespace = entry["namespace"].non_empty().unwrap_or(&binding.namespace);
+    let SubjectRef { namespace, name, .. } = account;
     let found = index.find("", "ServiceAccount", namespace, name);
     if name == "default" || matches!(found, Lookup::Present(_)) {
         return None;
     }
-    // An account of that name which the binding does not name as well is what it was meant for.
-    let is_named = |place: Option<&str>| {
-        let mut entries = binding.node["subjects"].items().iter();
-        entries.any(|other| {
-            other["name"].text() == name && Some(other["namespace"].non_empty().unwrap_or(&binding.namespace)) == place
-        })
-    };
-    let namesake = index.namesakes("", "ServiceAccount", name).into_iter().find(|found| !is_named(found.namespace()));
+    let namesake = unbound_namesake(index, binding, name);
     let is_cluster = target.kind == TargetKind::Cluster;
-    let creates =
-        |other: &Target| matches!(other.index.find("", "ServiceAccount", namespace, name), Lookup::Present(_));
-    let is_deployed_to = index.objects().iter().any(|object| object.namespace == namespace);
-    // What is not available might make such an account, but hardly in a namespace that nothing else knows of.
+    // What is not available might create such an account, but hardly in a namespace that nothing else knows of.
     let is_left_behind = is_cluster
         && namesake
             .is_some_and(|found| found.source().unit == binding.unit && found.namespace().is_some_and(is_literal_name))
-        && is_literal_name(namespace)
-        && !is_deployed_to
-        && !is_listed(&provided().namespaces, namespace)
-        && !index.is_external("ServiceAccount", namespace, name)
-        && index.namesakes("", "Namespace", namespace).is_empty()
-        && index.unrendered().iter().all(|gap| gap.namespace != namespace);
+        && is_unused_namespace(index, namespace)
+        && !index.is_external("ServiceAccount", namespace, name);
     if matches!(found, Lookup::Unknown) && !is_left_behind {
         return None;
     }
     let is_someone_elses = is_listed(&provided().namespaces, namespace)
         || is_filled_from_elsewhere(target, namespace)
-        || (!is_cluster && !is_deployed_to);
+        || (!is_cluster && !has_objects_in(index, namespace));
     if (is_someone_elses && namesake.is_none())
-        || (!is_cluster && project.targets.iter().any(creates))
+        || (!is_cluster && is_in_some_target(project, "", "ServiceAccount", namespace, name))
         || is_accounted_for(index, namespace, name)
         || (namesake.is_none() && is_optional_part(index, binding, namespace, name))
     {
         return None;
     }
-    let account = crate::model::title("ServiceAccount", namespace, name);
-    let message = format!("{} names {account}, which nothing creates", binding.title());
-    let finding = |span| {
-        Finding::warning(span, message)
-            .about(binding.subject())
-            .key("account", &[&account])
-            .note("the server accepts the binding, and nobody gets its rights")
-    };
-    Some(match namesake {
-        Some(found) => {
-            let place = found.namespace().unwrap_or("");
-            finding(entry.entry("namespace").map_or(entry.span_of("name"), |entry| entry.span()))
-                .caption("not in this namespace")
-                .label(found.source().span(), format!("it is in {place}"))
-                .help(format!("set the subject's namespace to `{place}`"))
-        }
-        None => {
-            let here = index.of_kind("", "ServiceAccount").filter(|account| account.namespace == namespace);
-            let near = typo::nearest(name, here.map(|account| account.name.as_str()));
-            finding(entry.span_of("name"))
-                .external("ServiceAccount", namespace, name)
-                .caption("no such account")
-                .help(format!(
-                    "create it, or list `ServiceAccount/{namespace}/{name}` under `external` if it is made elsewhere"
-                ))
-                .maybe_help(near.map(|near| format!("did you mean `{near}`?")))
-        }
+    Some(finding(index, binding, account, namesake))
+}
+
+fn finding(index: &Index, binding: &Object, account: SubjectRef, namesake: Option<Definition>) -> Finding {
+    let SubjectRef { namespace, name, .. } = account;
+    let title = model::title("ServiceAccount", namespace, name);
+    let span = if namesake.is_some() { account.namespace_span() } else { account.name_span() };
+    let finding = Finding::warning(span, format!("{} names {title}, which nothing creates", binding.title()))
+        .about(binding.subject())
+        .key("account", &[&title])
+        .note("the server accepts the binding, and nobody gets its rights");
+    if let Some(found) = namesake {
+        let place = found.namespace().unwrap_or_default();
+        return finding
+            .caption("not in this namespace")
+            .label(found.source().span(), format!("it is in {place}"))
+            .help(format!("set the subject's namespace to `{place}`"));
+    }
+    let neighbours = index.of_kind("", "ServiceAccount").filter(|other| other.namespace == namespace);
+    let near = typo::nearest(name, neighbours.map(|other| other.name.as_str()));
+    finding
+        .external("ServiceAccount", namespace, name)
+        .caption("no such account")
+        .help(format!(
+            "create it, or list `ServiceAccount/{namespace}/{name}` under `external` if it is made elsewhere"
+        ))
+        .maybe_help(near.map(|near| format!("did you mean `{near}`?")))
+}
+
+/// An account of this name in a namespace for which the binding has no subject. It is probably the one meant.
+fn unbound_namesake<'a>(index: &'a Index, binding: &Object, name: &str) -> Option<Definition<'a>> {
+    index.namesakes("", "ServiceAccount", name).into_iter().find(|found| {
+        !SubjectRef::all_in(binding).any(|subject| subject.name == name && Some(subject.namespace) == found.namespace())
     })
+}
+
+fn has_objects_in(index: &Index, namespace: &str) -> bool {
+    index.objects().iter().any(|object| object.namespace == namespace)
+}
+
+/// Whether nothing creates the namespace or deploys to it.
+fn is_unused_namespace(index: &Index, namespace: &str) -> bool {
+    is_literal_name(namespace)
+        && !has_objects_in(index, namespace)
+        && !is_listed(&provided().namespaces, namespace)
+        && index.namesakes("", "Namespace", namespace).is_empty()
+        && index.unrendered().iter().all(|source| source.namespace != namespace)
 }
 
 /// An installer such as Flux's binds the accounts of all its components, also of those that are left out.
 fn is_optional_part(index: &Index, binding: &Object, namespace: &str, name: &str) -> bool {
     let mut accounts = index.of_kind("", "ServiceAccount").filter(|account| account.namespace == namespace);
-    let is_bound =
-        |account: &&Object| binding.node["subjects"].items().iter().any(|entry| entry["name"].text() == account.name);
-    let is_installer = binding.node["metadata"]["labels"]["app.kubernetes.io/part-of"].text() == "flux"
-        || accounts.clone().filter(is_bound).count() >= 3;
+    let bound =
+        accounts.clone().filter(|account| SubjectRef::all_in(binding).any(|subject| subject.name == account.name));
+    let is_installer =
+        binding.node["metadata"]["labels"]["app.kubernetes.io/part-of"].text() == "flux" || bound.count() >= 3;
     is_installer && accounts.all(|account| strsim::osa_distance(&account.name, name) > 2)
 }
 
@@ -140,31 +145,20 @@ fn is_accounted_for(index: &Index, namespace: &str, name: &str) -> bool {
         }
         let is_flux = object.group.contains("fluxcd.");
         let is_impersonated = object.spec()["serviceAccountName"].text() == name && object.namespace == namespace;
-        // Operators name the accounts that they make after the object that asks for them.
-        let may_make_it = || {
-            kinds::find(&object.group, &object.kind).is_none()
-                && !MAKE_NO_ACCOUNTS.iter().any(|group| object.group.ends_with(group))
-                && (object.namespace == namespace || object.namespace.is_empty())
-                && (name.contains(object.name.as_str())
-                    || name.contains(&object.kind.to_lowercase())
-                    || object.kind == "Subscription")
-        };
         match object.kind.as_str() {
             "FluxInstance" => object.namespace == namespace || object.spec()["cluster"]["multitenant"].is_true(),
             _ if is_flux && object.kind != "ResourceSet" => is_impersonated,
-            _ => may_make_it(),
+            _ => operator_may_create(object, namespace, name),
         }
     })
 }
 
-/// Common groups whose objects share an app's name and create no account for it.
-const MAKE_NO_ACCOUNTS: &[&str] = &[
-    "argoproj.io",
-    "bitnami.com",
-    "cert-manager.io",
-    "cilium.io",
-    "external-secrets.io",
-    "istio.io",
-    "networking.k8s.io",
-    "traefik.io",
-];
+/// Operators name the accounts that they create after the object that asks for them.
+fn operator_may_create(object: &Object, namespace: &str, name: &str) -> bool {
+    kinds::find(&object.group, &object.kind).is_none()
+        && !provided().groups_without_accounts.iter().any(|group| object.group.ends_with(group.as_str()))
+        && (object.namespace == namespace || object.namespace.is_empty())
+        && (name.contains(object.name.as_str())
+            || name.contains(&object.kind.to_lowercase())
+            || object.kind == "Subscription")
+}

@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::shortfall::MissingPermissions;
+use super::missing_permissions::MissingPermissions;
+use super::{is_listed, provided};
 use crate::analysis::Analysis;
 use crate::analysis::requests::{Action, Need, Planner, Run, Verdict, pipelines};
 use crate::base::diagnostic::{Label, Unchecked};
@@ -20,22 +21,30 @@ pub const RULE: Rule = Rule {
 
 fn check(analysis: &Analysis, output: &mut Output) {
     let project = analysis.project;
+    check_workloads(project, output);
+    // Rendered input comes without the files that pipelines run.
+    if !project.scan.files.is_empty() {
+        check_pipelines(project, output);
+    }
+}
+
+/// What the pods and Flux objects of each target do.
+fn check_workloads(project: &Project, output: &mut Output) {
     let deployed = project.targets.par_iter().filter(|target| target.kind != TargetKind::Unreached);
     let own = deployed.map(|target| {
         let (actions, unchecked) = Planner::new(project, &target.index).own_actions(target);
         let mut output = Output { unchecked, ..Output::default() };
-        judge(project, target, &actions, Scope::Own, &mut output);
+        check_actions(project, target, &actions, Scope::Own, &mut output);
         output
     });
     for Output { findings, unchecked } in own.collect::<Vec<_>>() {
         output.findings.extend(findings);
         output.unchecked.extend(unchecked);
     }
+}
 
-    // Rendered input comes without the files that pipelines run.
-    if project.scan.files.is_empty() {
-        return;
-    }
+/// What the config's identities run, and what other scripts do with `--as`.
+fn check_pipelines(project: &Project, output: &mut Output) {
     let mut claimed = Vec::new();
     for identity in &project.config.identities {
         let subject = Subject::parse(&identity.subject.value);
@@ -48,7 +57,7 @@ fn check(analysis: &Analysis, output: &mut Output) {
         for target in targets {
             let planner = Planner::new(project, &target.index);
             let of_run = |run: &Run| planner.actions(run, Some((&subject, label.clone())), None);
-            judge(project, target, &runs.iter().flat_map(of_run).collect::<Vec<_>>(), scope, output);
+            check_actions(project, target, &runs.iter().flat_map(of_run).collect::<Vec<_>>(), scope, output);
         }
     }
 
@@ -60,29 +69,29 @@ fn check(analysis: &Analysis, output: &mut Output) {
         if rbac::bindings(&target.index).next().is_some() {
             let planner = Planner::new(project, &target.index);
             let actions: Vec<Action> = runs.iter().flat_map(|(_, run)| planner.actions(run, None, None)).collect();
-            judge(project, target, &actions, Scope::Inferred, output);
+            check_actions(project, target, &actions, Scope::Inferred, output);
         }
     }
 }
 
-/// Why actions are judged in a target.
+/// Why actions are checked against a target.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Scope {
-    /// The target deploys what does them.
+    /// The target deploys the workload or Flux object that acts.
     Own,
-    /// The config says so.
+    /// The config names the target for the identity.
     Named,
-    /// The target binds their subject.
+    /// The target binds the subject that acts.
     Inferred,
 }
 
-fn judge(project: &Project, target: &Target, actions: &[Action], scope: Scope, output: &mut Output) {
+fn check_actions(project: &Project, target: &Target, actions: &[Action], scope: Scope, output: &mut Output) {
     let mut all_rights: FxHashMap<&Subject, Rights> = FxHashMap::default();
     for action in actions.iter().filter(|action| !action.needs.is_empty() || !action.unknowns.is_empty()) {
         all_rights.entry(&action.subject).or_insert_with(|| Rights::of(&target.index, &action.subject));
     }
     let files = &project.workspace.files;
-    let mut shortfalls: Vec<MissingPermissions> = Vec::new();
+    let mut missing: Vec<MissingPermissions> = Vec::new();
     let mut by_place = FxHashMap::default();
     for action in actions {
         let Some(rights) = all_rights.get(&action.subject) else { continue };
@@ -100,22 +109,25 @@ fn judge(project: &Project, target: &Target, actions: &[Action], scope: Scope, o
         for need in &action.needs {
             match need.verdict(rights) {
                 Verdict::Allowed(_) | Verdict::Spared => {}
-                Verdict::Unknown(doubt) => output.unchecked.push(unknown_rights(action, &doubt.reason)),
+                Verdict::Unknown(unknown) => output.unchecked.push(unknown_rights(action, &unknown.reason)),
                 Verdict::Denied if scope != Scope::Named && is_met_elsewhere(project, target, action, need, rights) => {
                 }
                 Verdict::Denied => {
                     // A loop or a matrix runs one line many times.
-                    let key = (files.origin(action.span), &action.subject);
-                    let position = *by_place.entry((key.0.span, key.0.template, key.1)).or_insert(shortfalls.len());
-                    if position == shortfalls.len() {
-                        shortfalls.push(MissingPermissions::new(action, rights, target.kind == TargetKind::Cluster));
+                    let origin = files.origin(action.span);
+                    let position =
+                        *by_place.entry((origin.span, origin.template, &action.subject)).or_insert(missing.len());
+                    if position == missing.len() {
+                        missing.push(MissingPermissions::new(action, rights, target.kind == TargetKind::Cluster));
                     }
-                    shortfalls[position].add(action, need);
+                    missing[position].add(action, need);
                 }
             }
         }
     }
-    shortfalls.into_iter().for_each(|shortfall| output.add_in(target, shortfall.finding()));
+    for permissions in missing {
+        output.add_in(target, permissions.finding());
+    }
 }
 
 fn unknown_rights(action: &Action, reason: &str) -> Unchecked {
@@ -134,8 +146,7 @@ fn is_expected_here(target: &Target, action: &Action) -> bool {
     let is_impersonated = action.owner.is_some_and(|owner| crate::kube::pods::of(&owner.node).is_none());
     match target.index.find("", "ServiceAccount", namespace, name) {
         _ if name == "default" => true,
-        // Flux's own accounts are bound when Flux is installed.
-        _ if is_impersonated && matches!(name, "kustomize-controller" | "helm-controller" | "flux-operator") => false,
+        _ if is_impersonated && is_listed(&provided().flux_accounts, name) => false,
         Lookup::Present(_) => true,
         // A pod whose account is missing never starts, which is another rule's finding.
         Lookup::Absent => is_impersonated && target.kind == TargetKind::Cluster,
@@ -149,7 +160,7 @@ fn is_expected_here(target: &Target, action: &Action) -> bool {
 /// each grant their own part, and a pipeline may deploy other namespaces to other clusters.
 fn is_met_elsewhere(project: &Project, target: &Target, action: &Action, need: &Need, rights: &Rights) -> bool {
     let request = need.request();
-    let reaches = |grant: &&rbac::Grant| rbac::reaches(grant.binding, request) && !grant.binding.span().is_none();
+    let reaches = |grant: &&rbac::Grant| rbac::reaches(grant.binding, request) && !grant.is_built_in();
     let mut here = rights.grants.iter().filter(reaches);
     let is_own_business = match (target.kind, action.owner) {
         (TargetKind::Cluster, Some(_)) => true,

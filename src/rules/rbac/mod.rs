@@ -2,10 +2,10 @@
 
 mod forbidden_grant;
 mod ineffective_rule;
+mod missing_permissions;
 mod missing_role;
 mod missing_subject;
 mod missing_verb;
-mod shortfall;
 mod surface_changed;
 #[cfg(test)]
 mod tests;
@@ -17,6 +17,7 @@ use serde::Deserialize;
 
 use crate::base::source::{Derivation, Span};
 use crate::base::yaml;
+use crate::model::Lookup;
 use crate::project::Project;
 use crate::rules::Rule;
 
@@ -35,10 +36,12 @@ const KEEP_RIGHTS_HERE: &str =
 
 /// What clusters bring along, by the table `rules/tables/provided.yaml`.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Provided {
     roles: Vec<String>,
     namespaces: Vec<String>,
+    flux_accounts: Vec<String>,
+    groups_without_accounts: Vec<String>,
 }
 
 fn provided() -> &'static Provided {
@@ -61,4 +64,9 @@ fn is_foreign(project: &Project, span: Span) -> bool {
         }
         _ => false,
     })
+}
+
+/// Targets that are not whole clusters may be applied side by side, so one may define what another needs.
+fn is_in_some_target(project: &Project, group: &str, kind: &str, namespace: &str, name: &str) -> bool {
+    project.targets.iter().any(|target| matches!(target.index.find(group, kind, namespace, name), Lookup::Present(_)))
 }

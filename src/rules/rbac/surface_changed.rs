@@ -85,11 +85,6 @@ fn compare(target: &Target, then: &Recorded, now: &Recorded, secrets: &Redactor,
         );
     }
     // Whether a chart has been fetched on this machine moves no right.
-    let mut excuse = |before: usize, after: usize, units: &BTreeSet<&String>, when: &str, remedy: &'static str| {
-        let reason = format!("{} could not be rendered {when}", wording::list(units));
-        let what = format!("some rights in {}", target.name);
-        output.unchecked.extend((after < before).then_some(Unchecked { what, reason, remedy, span: then.digest.span }));
-    };
     let appeared: BTreeSet<&String> = then.incomplete.difference(&now.incomplete).collect();
     if !appeared.is_empty() {
         let was_seen = |unit: usize| !appeared.contains(&secrets.hide(&target.units[unit].title()));
@@ -97,31 +92,39 @@ fn compare(target: &Target, then: &Recorded, now: &Recorded, secrets: &Redactor,
         gained = Recorded::of(target, secrets, |object| was_seen(object.unit)).surface.beyond(&then.surface);
         if gained.len() < before {
             lost.retain(|it| it.scope.role.is_empty());
+            let reason = format!("{} could not be rendered when the snapshot was taken", wording::list(&appeared));
+            output.unchecked.push(unchecked(target, then, reason, "run `seaworthy snapshot`"));
         }
-        excuse(before, gained.len(), &appeared, "when the snapshot was taken", "run `seaworthy snapshot`");
     }
     let vanished: BTreeSet<&String> = now.incomplete.difference(&then.incomplete).collect();
     if !vanished.is_empty() {
-        let is_certain = |subject: &&String| Rights::of(&target.index, &Subject::parse(subject)).doubts.is_empty();
+        let is_certain = |subject: &&String| Rights::of(&target.index, &Subject::parse(subject)).unknown.is_empty();
         let certain: BTreeSet<&String> = now.surface.subjects.keys().filter(is_certain).collect();
         let before = lost.len();
         lost.retain(|it| certain.contains(&it.subject));
         if lost.len() < before {
             gained.retain(|it| it.scope.role.is_empty() || !then.surface.subjects.contains_key(&it.subject));
+            let reason = format!("{} could not be rendered in full", wording::list(&vanished));
+            let remedy = "run `seaworthy fetch`, and mend what does not build";
+            output.unchecked.push(unchecked(target, then, reason, remedy));
         }
-        excuse(before, lost.len(), &vanished, "in full", "run `seaworthy fetch`, and mend what does not build");
     }
 
-    let mut by_subject: BTreeMap<&str, [Vec<&Move>; 2]> = BTreeMap::new();
-    for (side, moves) in [&gained, &lost].into_iter().enumerate() {
-        for moved in moves.iter() {
-            by_subject.entry(&moved.subject).or_default()[side].push(moved);
-        }
+    let mut by_subject: BTreeMap<&str, (Vec<&Move>, Vec<&Move>)> = BTreeMap::new();
+    for gain in &gained {
+        by_subject.entry(&gain.subject).or_default().0.push(gain);
     }
-    for (subject, [gained, lost]) in by_subject {
+    for loss in &lost {
+        by_subject.entry(&loss.subject).or_default().1.push(loss);
+    }
+    for (subject, (gained, lost)) in by_subject {
         let is_known = then.surface.subjects.contains_key(subject);
         output.add_in(target, finding(subject, &gained, &lost, is_known, then.digest.span));
     }
+}
+
+fn unchecked(target: &Target, then: &Recorded, reason: String, remedy: &'static str) -> Unchecked {
+    Unchecked { what: format!("some rights in {}", target.name), reason, remedy, span: then.digest.span }
 }
 
 /// "get on pods in namespace shop; list on nodes cluster-wide". Keys hold this text.

@@ -50,10 +50,10 @@ fn check_in(identity: &Identity, targets: &[&Target], target_name: Option<&str>,
     if bindings().any(|binding| rbac::is_meant_for(binding, &subject)) {
         return;
     }
-    let mut doubts = targets.iter().flat_map(|target| Rights::of(&target.index, &subject).doubts);
-    if let Some(doubt) = doubts.find(rbac::PossibleCreator::is_about_a_binding) {
+    let mut unknowns = targets.iter().flat_map(|target| Rights::of(&target.index, &subject).unknown);
+    if let Some(unknown) = unknowns.find(rbac::UnknownRights::is_about_a_binding) {
         let what = format!("commands of {subject}");
-        let reason = format!("its rights are not known: {}", doubt.reason);
+        let reason = format!("its rights are not known: {}", unknown.reason);
         return output.unchecked.push(Unchecked { what, reason, remedy: super::KEEP_RIGHTS_HERE, span });
     }
     let bound: Vec<String> = bindings().flat_map(rbac::subjects_of).collect();

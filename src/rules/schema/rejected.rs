@@ -3,7 +3,7 @@
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Label};
 use crate::model::Object;
-use crate::model::validate::server::{Rejection, RejectionKind};
+use crate::model::validate::error::{Rejection, RejectionKind};
 use crate::model::validate::{SchemaError, Violation};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};

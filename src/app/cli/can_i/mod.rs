@@ -130,7 +130,7 @@ impl<'a> Question<'a> {
 
     fn may_be_bound_in(&self, target: &Target) -> bool {
         let rights = Rights::of(&target.index, &self.subject);
-        !rights.doubts.is_empty() || rights.grants.iter().any(|grant| !grant.binding.span().is_none())
+        !rights.unknown.is_empty() || rights.grants.iter().any(|grant| !grant.binding.span().is_none())
     }
 
     fn answer(&self, targets: &[&Target]) -> Answers {

@@ -27,7 +27,9 @@ pub fn check(spec: Field) {
         }
     }
     spec.get("targetCPUUtilizationPercentage").at_least(1);
-    spec.get("metrics").items().for_each(metric);
+    for item in spec.get("metrics").items() {
+        metric(item);
+    }
     for rules in ["scaleUp", "scaleDown"].iter().filter_map(|key| spec.get("behavior").get(key).present()) {
         rules.get("stabilizationWindowSeconds").range(0, 3600);
         rules.get("selectPolicy").strictly_one_of(&["Max", "Min", "Disabled"]);
@@ -40,8 +42,8 @@ pub fn check(spec: Field) {
 }
 
 fn reference(reference: Field) {
-    for key in ["kind", "name"].iter() {
-        _ = reference.get(key).required().format(Format::PathSegment);
+    for key in ["kind", "name"] {
+        reference.get(key).required().format(Format::PathSegment);
     }
 }
 

@@ -1,13 +1,11 @@
 //! One container: its ports, variables, mounts and probes.
 
-use super::RejectionKind;
-use super::field::{Field, shown, unique_text};
+use super::downward_api::{field_of_pod, resource_of_container};
+use super::field::{Field, unique_text};
+use super::names::check_defined;
 use super::volume::Volumes;
 use super::{resources, security};
-use crate::base::typo;
-use crate::base::wording;
 use crate::kube::format::Format;
-use crate::kube::quantity::Quantity;
 
 pub const PROTOCOLS: &[&str] = &["TCP", "UDP", "SCTP"];
 const PROBES: [&str; 3] = ["livenessProbe", "readinessProbe", "startupProbe"];
@@ -29,7 +27,7 @@ pub fn check(container: Field, is_init: bool, pod: Field, volumes: &Volumes) {
     );
     for claim in claims {
         let names = pod.get("resourceClaims").items().map(|claim| claim.get("name").text()).collect();
-        refers(claim.get("name").required(), names, "resource claim");
+        check_defined(claim.get("name").required(), names, "resource claim");
     }
     let policies = container.get("resizePolicy").items();
     unique_text("a resource", policies.clone().map(|policy| policy.get("resourceName")));
@@ -61,25 +59,6 @@ pub fn check(container: Field, is_init: bool, pod: Field, volumes: &Volumes) {
         {
             sleep.get("seconds").range(i64::from(!sleep.since(33)), if grace < 0 { 1 } else { grace });
         }
-    }
-}
-
-/// Rejects a name that is not among those that the pod defines. None stands for some unknown ones.
-pub fn refers(name: Field, defined: Option<Vec<&str>>, what: &str) {
-    if let (Some(text), Some(defined)) = (name.text(), defined)
-        && !text.is_empty()
-        && !defined.contains(&text)
-    {
-        let there = match defined.is_empty() {
-            true => format!("add the {what} to the pod"),
-            false => format!("the pod has: {}", wording::list(&defined)),
-        };
-        let help = typo::did_you_mean(text, defined).unwrap_or(there);
-        name.record(
-            RejectionKind::Undefined,
-            format_args!("is {}, and the pod has no such {what}", shown(text)),
-            |rejection| rejection.help = Some(help),
-        );
     }
 }
 
@@ -131,48 +110,6 @@ fn environment(container: Field) {
                 name.format(Format::Subdomain);
             }
         }
-    }
-}
-
-pub fn field_of_pod(reference: Field, allowed: &[&str]) {
-    let Some(reference) = reference.present() else { return };
-    reference.get("apiVersion").one_of(&["v1"]);
-    let path = reference.get("fieldPath").required();
-    match path.text().and_then(|text| text.strip_suffix("']")?.split_once("['")) {
-        Some((map @ ("metadata.labels" | "metadata.annotations"), key)) => {
-            let key = if map == "metadata.labels" { key.to_owned() } else { key.to_lowercase() };
-            if let Some(fault) = Format::QualifiedName.fault(&key) {
-                path.reject(format_args!("has the key {}, and {fault}", shown(&key)));
-            }
-        }
-        // An old name of spec.nodeName.
-        _ if path.is("spec.host") && allowed.contains(&"spec.nodeName") => {}
-        _ => _ = path.one_of(allowed),
-    }
-}
-
-pub fn resource_of_container(reference: Field) {
-    let Some(reference) = reference.present() else { return };
-    let resource = reference.get("resource").required();
-    if !resource
-        .text()
-        .is_some_and(|text| text.starts_with("limits.hugepages-") || text.starts_with("requests.hugepages-"))
-    {
-        #[rustfmt::skip]
-        resource.one_of(&[
-            "limits.cpu", "limits.memory", "limits.ephemeral-storage", "requests.cpu", "requests.memory",
-            "requests.ephemeral-storage",
-        ]);
-    }
-    let units: &[&str] = match resource.text() {
-        Some(text) if text.ends_with(".cpu") => &["1m", "1"],
-        Some(_) => &["1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei"],
-        None => return,
-    };
-    let divisor = reference.get("divisor");
-    if divisor.quantity().is_some_and(|given| given.0 != 0 && units.iter().all(|it| Quantity::parse(it) != Some(given)))
-    {
-        divisor.reject(format_args!("must be one of {}", units.join(", ")));
     }
 }
 
@@ -243,7 +180,7 @@ fn handler(handler: Field, kinds: &[&'static str]) {
         port(kind.get("port").expected());
         kind.get("scheme").one_of(&["HTTP", "HTTPS"]);
         for header in kind.get("httpHeaders").items() {
-            _ = header.get("name").required().format(Format::Header);
+            header.get("name").required().format(Format::Header);
         }
     }
 }

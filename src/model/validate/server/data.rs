@@ -7,7 +7,7 @@ use crate::kube;
 use crate::kube::format::Format;
 use crate::kube::placeholder::is_unknown_name;
 
-const MOST_BYTES: usize = 1 << 20;
+const MAX_BYTES: usize = 1 << 20;
 
 pub fn config_map(map: Field) {
     let plain = map.get("data");
@@ -26,36 +26,52 @@ pub fn secret(secret: Field) {
     if !plain.is_transparent() || !encoded.is_transparent() || has_unknown_key {
         return;
     }
-    let kind = secret.get("type");
-    let value = |key: &str| plain.entry(key).or_else(|| encoded.entry(key));
-    let expect = |key: &'static str| {
-        if value(key).is_none() {
-            let place = if plain.is_present() { plain } else { encoded };
-            place.get(key).lacks_for("is required in a Secret of this type", kind, "the type");
+    match secret.get("type").text().and_then(|name| name.strip_prefix("kubernetes.io/")) {
+        Some("tls") => {
+            require_key(secret, "tls.crt");
+            require_key(secret, "tls.key");
         }
-    };
-    match kind.text().and_then(|kind| kind.strip_prefix("kubernetes.io/")) {
-        Some("tls") => ["tls.crt", "tls.key"].into_iter().for_each(expect),
-        Some("ssh-auth") => value("ssh-privatekey").map_or_else(|| expect("ssh-privatekey"), |key| _ = key.required()),
-        Some("basic-auth") if value("password").is_none() => expect("username"),
+        Some("ssh-auth") => {
+            if let Some(key) = require_key(secret, "ssh-privatekey") {
+                key.required();
+            }
+        }
+        Some("basic-auth") if value(secret, "password").is_none() => {
+            require_key(secret, "username");
+        }
         Some("service-account-token") => {
             secret.at("metadata.annotations").get("kubernetes.io/service-account.name").required();
         }
-        Some(kind @ ("dockerconfigjson" | "dockercfg")) => {
-            let key = if kind == "dockercfg" { ".dockercfg" } else { ".dockerconfigjson" };
-            expect(key);
-            let text = match plain.entry(key) {
-                Some(value) => value.raw().map(str::to_owned),
-                None => encoded.entry(key).and_then(|value| decode(value.raw()?)),
-            };
-            if let Some((value, text)) = value(key).zip(text)
-                && !is_unknown_name(&text)
-                && serde_json::from_str::<Option<serde_json::Map<_, _>>>(&text).is_err()
-            {
-                value.reject_key("must be a JSON object");
-            }
-        }
+        Some("dockercfg") => docker_config(secret, ".dockercfg"),
+        Some("dockerconfigjson") => docker_config(secret, ".dockerconfigjson"),
         _ => {}
+    }
+}
+
+/// The value under a key. That in `stringData` replaces that in `data`.
+fn value<'a>(secret: Field<'a>, key: &str) -> Option<Field<'a>> {
+    secret.get("stringData").entry(key).or_else(|| secret.get("data").entry(key))
+}
+
+/// Returns the value under a key that the Secret's type requires, or rejects the Secret.
+fn require_key<'a>(secret: Field<'a>, key: &'static str) -> Option<Field<'a>> {
+    let found = value(secret, key);
+    if found.is_none() {
+        let map = secret.get("stringData").present().unwrap_or(secret.get("data"));
+        map.get(key).lacks_for("is required in a Secret of this type", secret.get("type"), "the type");
+    }
+    found
+}
+
+fn docker_config(secret: Field, key: &'static str) {
+    let Some(config) = require_key(secret, key) else { return };
+    let is_plain = secret.get("stringData").entry(key).is_some();
+    let text = if is_plain { config.raw().map(str::to_owned) } else { config.raw().and_then(decode) };
+    if let Some(text) = text
+        && !is_unknown_name(&text)
+        && serde_json::from_str::<Option<serde_json::Map<_, _>>>(&text).is_err()
+    {
+        config.reject_key("must be a JSON object");
     }
 }
 
@@ -73,8 +89,8 @@ fn contents(plain: Field, encoded: Field) {
             bytes += if is_encoded { text.trim_end_matches(['=', '\n']).len() * 3 / 4 } else { text.len() };
         }
     }
-    if bytes > MOST_BYTES {
+    if bytes > MAX_BYTES {
         let map = if plain.is_filled() { plain } else { encoded };
-        map.reject_key(format_args!("holds {bytes} bytes, and an object may hold at most {MOST_BYTES}"));
+        map.reject_key(format_args!("holds {bytes} bytes, and an object may hold at most {MAX_BYTES}"));
     }
 }

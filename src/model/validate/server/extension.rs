@@ -74,7 +74,9 @@ fn structural(schema: Field) {
         others.conflicts("cannot be set together with `properties`", named, "set here");
     }
     let children = named.entries().map(|(_, child)| child).chain([schema.get("items"), others]);
-    children.filter(|child| child.is_present()).for_each(structural);
+    for child in children.filter(|child| child.is_present()) {
+        structural(child);
+    }
 }
 
 pub fn webhooks(configuration: Field) {
@@ -101,7 +103,9 @@ pub fn webhooks(configuration: Field) {
             versions.reject("must hold v1 or v1beta1");
         }
         client(webhook.get("clientConfig"));
-        webhook.get("rules").items().for_each(rule);
+        for item in webhook.get("rules").items() {
+            rule(item);
+        }
     }
 }
 
@@ -130,7 +134,7 @@ fn rule(rule: Field) {
         operation.required().one_of(&["*", "CREATE", "UPDATE", "DELETE", "CONNECT"]);
     }
     for it in rule.get("apiVersions").items().chain(rule.get("resources").required().items()) {
-        _ = it.required();
+        it.required();
     }
     rule.get("scope").strictly_one_of(&["*", "Cluster", "Namespaced"]);
 }

@@ -1,7 +1,7 @@
 //! Jobs and CronJobs.
 
-use super::container::refers;
 use super::field::{Field, shown};
+use super::names::check_defined;
 use super::{metadata, pod, schedule};
 use crate::kube::format::Format;
 
@@ -68,8 +68,8 @@ fn spec(spec: Field) {
         "parallelism", "completions", "activeDeadlineSeconds", "backoffLimit", "ttlSecondsAfterFinished",
         "backoffLimitPerIndex", "maxFailedIndexes",
     ];
-    for key in counts.iter() {
-        _ = spec.get(key).at_least(0);
+    for key in counts {
+        spec.get(key).at_least(0);
     }
     pod::template(spec.get("template"), None);
     let restart = spec.at("template.spec.restartPolicy");
@@ -126,7 +126,11 @@ fn failure_rule(rule: Field, job: Field) {
     conditions.forbid("together with `onExitCodes`");
     let pod = job.at("template.spec");
     let containers = pod.get("containers").items().chain(pod.get("initContainers").items());
-    refers(codes.get("containerName"), containers.map(|container| container.get("name").text()).collect(), "container");
+    check_defined(
+        codes.get("containerName"),
+        containers.map(|container| container.get("name").text()).collect(),
+        "container",
+    );
     let operator = codes.get("operator").required().one_of(&["In", "NotIn"]);
     let values = codes.get("values").required();
     let numbers: Vec<i64> = values.items().filter_map(|value| value.int_or(0)).collect();

@@ -4,7 +4,7 @@ use super::field::{Field, shown};
 use crate::kube::format::Format;
 use crate::kube::placeholder::is_unknown_name;
 
-const MOST_ANNOTATION_BYTES: usize = 256 << 10;
+const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 pub fn object(metadata: Field, name: Format, is_namespaced: bool) {
     metadata.get("name").format(name);
@@ -47,8 +47,8 @@ pub fn template(metadata: Field) {
         }
         bytes += key.len() + value.raw().map_or(0, str::len);
     }
-    if bytes > MOST_ANNOTATION_BYTES {
-        annotations.reject(format_args!("has {bytes} bytes, and must have at most {MOST_ANNOTATION_BYTES}"));
+    if bytes > MAX_ANNOTATION_BYTES {
+        annotations.reject(format_args!("has {bytes} bytes, and must have at most {MAX_ANNOTATION_BYTES}"));
     }
 }
 

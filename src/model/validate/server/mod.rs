@@ -4,10 +4,12 @@
 mod autoscaler;
 mod container;
 mod data;
+mod downward_api;
 mod extension;
 mod field;
 mod job;
 mod metadata;
+mod names;
 mod network;
 mod pod;
 mod rbac;
@@ -24,52 +26,13 @@ mod workload;
 
 use field::{Field, Review};
 
+use super::error::{Rejection, RejectionKind};
 use super::{Input, SchemaError, Violation};
 use crate::base::config::Version;
-use crate::base::diagnostic::{Fix, Label, Severity};
-use crate::base::source::Span;
+use crate::base::diagnostic::Severity;
 use crate::base::yaml::Node;
 use crate::kube::{self, format::Format};
 use crate::model::third_party;
-
-/// One reason for which the server refuses an object.
-#[derive(Clone, Debug)]
-pub struct Rejection {
-    /// Such as `spec.ports[0].name`.
-    pub path: String,
-    pub span: Span,
-    pub kind: RejectionKind,
-    /// Follows the path in a sentence.
-    pub reason: String,
-    pub help: Option<String>,
-    pub fix: Option<Fix>,
-    /// The other side of a conflict.
-    pub other: Option<Label>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RejectionKind {
-    InvalidValue,
-    /// The value is invalid under the server's default flags, which a cluster may change.
-    InvalidByDefault,
-    InvalidKey,
-    /// The field must not be set here.
-    Forbidden,
-    /// The field contradicts another.
-    Conflict,
-    Duplicate,
-    /// The field, or another that it needs, is not set.
-    Missing,
-    /// The field names something that the object does not define.
-    Undefined,
-}
-
-impl RejectionKind {
-    /// Whether something is not there. It may be written under a wrong key, or come from elsewhere.
-    pub fn is_absence(self) -> bool {
-        matches!(self, RejectionKind::Missing | RejectionKind::Undefined)
-    }
-}
 
 impl Rejection {
     pub fn into_violation(self, object: &Node) -> Violation {

@@ -10,7 +10,9 @@ pub fn ingress(ingress: Field) {
     if spec.get("defaultBackend").is_absent() && spec.get("rules").is_empty() {
         spec.lacks("needs one of defaultBackend, rules");
     }
-    spec.get("defaultBackend").present().into_iter().for_each(backend);
+    if let Some(default) = spec.get("defaultBackend").present() {
+        backend(default);
+    }
     let class = spec.get("ingressClassName").strict_format(Format::Subdomain);
     let annotation = ingress.at("metadata.annotations").get("kubernetes.io/ingress.class");
     if class.is_present() && annotation.is_present() && class.text().zip(annotation.text()).is_some_and(|(a, b)| a != b)
@@ -27,7 +29,10 @@ pub fn ingress(ingress: Field) {
             host.reject("must be a DNS name, not an IP address");
         }
         host.format(Format::Host);
-        rule.get("http").present().into_iter().flat_map(|http| http.get("paths").required().items()).for_each(route);
+        let Some(http) = rule.get("http").present() else { continue };
+        for path in http.get("paths").required().items() {
+            route(path);
+        }
     }
 }
 
@@ -54,8 +59,8 @@ fn backend(backend: Field) {
     backend.exactly_one(&["service", "resource"]);
     if let Some(resource) = backend.get("resource").present() {
         resource.get("apiGroup").strict_format(Format::Subdomain);
-        for key in ["kind", "name"].iter() {
-            _ = resource.get(key).required().format(Format::PathSegment);
+        for key in ["kind", "name"] {
+            resource.get(key).required().format(Format::PathSegment);
         }
     }
     let Some(service) = backend.get("service").present() else { return };
@@ -84,15 +89,19 @@ pub fn policy(spec: Field) {
     metadata::selector(spec.get("podSelector"));
     let kinds = spec.get("policyTypes");
     for kind in kinds.items() {
-        _ = kind.required().one_of(&["Ingress", "Egress"]);
+        kind.required().one_of(&["Ingress", "Egress"]);
     }
     if kinds.items().count() > 2 {
         kinds.reject("must have at most 2 items");
     }
     for (direction, peers) in [("ingress", "from"), ("egress", "to")] {
         for rule in spec.get(direction).items() {
-            rule.get("ports").items().for_each(port);
-            rule.get(peers).items().for_each(peer);
+            for item in rule.get("ports").items() {
+                port(item);
+            }
+            for item in rule.get(peers).items() {
+                peer(item);
+            }
         }
     }
 }

@@ -45,8 +45,8 @@ fn spec<'a>(spec: Field<'a>, claims: Option<Field<'a>>) {
     spec.get("preemptionPolicy").strictly_one_of(&["PreemptLowerPriority", "Never"]);
     spec.get("activeDeadlineSeconds").range(1, i32::MAX.into());
     let account = if spec.get("serviceAccountName").is_empty() { "serviceAccount" } else { "serviceAccountName" };
-    for key in [account, "nodeName", "priorityClassName"].iter() {
-        _ = spec.get(key).format(Format::Subdomain);
+    for key in [account, "nodeName", "priorityClassName"] {
+        spec.get(key).format(Format::Subdomain);
     }
     spec.get("runtimeClassName").strict_format(Format::Subdomain);
     spec.get("hostname").format(Format::Label);
@@ -61,27 +61,29 @@ fn spec<'a>(spec: Field<'a>, claims: Option<Field<'a>>) {
     for claim in claims.filter(|claim| claim.since(32)) {
         let sources = ["resourceClaimName", "resourceClaimTemplateName"];
         claim.exactly_one(&sources);
-        for key in sources.iter() {
-            _ = claim.get(key).strict_format(Format::Subdomain);
+        for key in sources {
+            claim.get(key).strict_format(Format::Subdomain);
         }
     }
 }
 
-fn host_ports<'a>(spec: Field<'a>) {
-    // On the host's network a pod's ports become host ports, so its workload would get no pods.
-    let is_on_host = spec.get("hostNetwork").is_true();
-    let taken = |port: Field<'a>| {
-        let is_unset = port.get("hostPort").int_or(0) == Some(0);
-        let number = port.get(if is_on_host && is_unset { "containerPort" } else { "hostPort" });
-        let key =
-            (number.int().filter(|it| *it != 0)?, port.get("protocol").text_or("TCP")?, port.get("hostIP").text()?);
-        Some((number, key))
-    };
+fn host_ports(spec: Field) {
     let what = "a port on the host with its protocol";
-    unique(what, spec.get("containers").items().flat_map(|it| it.get("ports").items()).filter_map(taken));
-    for it in spec.get("initContainers").items() {
-        unique(what, it.get("ports").items().filter_map(taken));
+    let ports = spec.get("containers").items().flat_map(|container| container.get("ports").items());
+    unique(what, ports.filter_map(|port| host_port(port, spec)));
+    // Init containers run one at a time, so they may use the same ports.
+    for container in spec.get("initContainers").items() {
+        unique(what, container.get("ports").items().filter_map(|port| host_port(port, spec)));
     }
+}
+
+/// The field that takes a port on the host, with its number, protocol and address.
+fn host_port<'a>(port: Field<'a>, pod: Field) -> Option<(Field<'a>, (i64, &'a str, &'a str))> {
+    // On the host's network a pod's ports become host ports, so its workload would get no pods.
+    let is_implied = pod.get("hostNetwork").is_true() && port.get("hostPort").int_or(0) == Some(0);
+    let field = port.get(if is_implied { "containerPort" } else { "hostPort" });
+    let number = field.int().filter(|number| *number != 0)?;
+    Some((field, (number, port.get("protocol").text_or("TCP")?, port.get("hostIP").text()?)))
 }
 
 fn dns(spec: Field) {

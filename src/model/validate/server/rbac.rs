@@ -23,7 +23,9 @@ pub fn role(role: Field, is_namespaced: bool) {
         }
     }
     if let Some(aggregation) = role.get("aggregationRule").present() {
-        aggregation.get("clusterRoleSelectors").required().items().for_each(metadata::selector);
+        for selector in aggregation.get("clusterRoleSelectors").required().items() {
+            metadata::selector(selector);
+        }
     }
 }
 

@@ -88,13 +88,8 @@ pub fn quota(spec: Field) {
     let expressions = spec.at("scopeSelector.matchExpressions").items();
     for scope in spec.get("scopes").items().chain(expressions.clone().map(|expression| expression.get("scopeName"))) {
         let Some(name) = scope.required().one_of(SCOPES).text() else { continue };
-        let tracks = |resource: &str| match name {
-            "BestEffort" => resource == "pods",
-            "VolumeAttributesClass" => matches!(resource, "persistentvolumeclaims" | "requests.storage"),
-            _ => matches!(resource.rsplit('.').next(), Some("pods" | "cpu" | "memory")),
-        };
         if let Some((resource, amount)) =
-            spec.get("hard").entries().find(|it| OF_QUOTAS.contains(&it.0) && !tracks(it.0))
+            spec.get("hard").entries().find(|(resource, _)| OF_QUOTAS.contains(resource) && !tracks(name, resource))
         {
             scope.conflicts(format_args!("does not apply to `{resource}`"), amount, "limited here");
         }
@@ -113,6 +108,15 @@ pub fn quota(spec: Field) {
             Some(_) => expression.get("values").forbid("with this operator"),
             None => {}
         }
+    }
+}
+
+/// Whether a quota with this scope can limit the resource.
+fn tracks(scope: &str, resource: &str) -> bool {
+    match scope {
+        "BestEffort" => resource == "pods",
+        "VolumeAttributesClass" => matches!(resource, "persistentvolumeclaims" | "requests.storage"),
+        _ => matches!(resource.rsplit('.').next(), Some("pods" | "cpu" | "memory")),
     }
 }
 
@@ -137,7 +141,7 @@ pub fn limit_range(spec: Field) {
             }
         }
         if kind.is("Pod") {
-            for key in ["default", "defaultRequest"].iter() {
+            for key in ["default", "defaultRequest"] {
                 limit.get(key).forbid("for the type Pod");
             }
         }

@@ -9,16 +9,22 @@ const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
 pub fn check(pod: Field) {
     metadata::labels(pod.get("nodeSelector"));
-    pod.get("tolerations").items().for_each(toleration);
+    for item in pod.get("tolerations").items() {
+        toleration(item);
+    }
 
     let of_nodes = pod.at("affinity.nodeAffinity");
-    of_nodes.get(REQUIRED).present().into_iter().for_each(node_selector);
+    if let Some(required) = of_nodes.get(REQUIRED).present() {
+        node_selector(required);
+    }
     for preferred in of_nodes.get(PREFERRED).items() {
         preferred.get("weight").required_range(1, 100);
         node_term(preferred.get("preference"));
     }
     for of_pods in [pod.at("affinity.podAffinity"), pod.at("affinity.podAntiAffinity")] {
-        of_pods.get(REQUIRED).items().for_each(pod_term);
+        for term in of_pods.get(REQUIRED).items() {
+            pod_term(term);
+        }
         for preferred in of_pods.get(PREFERRED).items() {
             preferred.get("weight").required_range(1, 100);
             pod_term(preferred.get("podAffinityTerm"));
@@ -26,10 +32,10 @@ pub fn check(pod: Field) {
     }
 
     let constraints = pod.get("topologySpreadConstraints").items();
-    let key = |it: Field<'_>| {
-        Some((it.get("topologyKey").text()?.to_owned(), it.get("whenUnsatisfiable").text()?.to_owned()))
-    };
-    unique("a `topologyKey` with its `whenUnsatisfiable`", constraints.clone().filter_map(|it| Some((it, key(it)?))));
+    let keyed = constraints.clone().filter_map(|constraint| {
+        Some((constraint, (constraint.get("topologyKey").text()?, constraint.get("whenUnsatisfiable").text()?)))
+    });
+    unique("a `topologyKey` with its `whenUnsatisfiable`", keyed);
     for constraint in constraints {
         constraint.get("maxSkew").required_range(1, i64::MAX);
         constraint.get("topologyKey").required();

@@ -3,14 +3,14 @@
 use super::field::{Field, shown, unique_text};
 use crate::kube::format::Format;
 
-const MOST_ID: i64 = i32::MAX as i64;
+const MAX_ID: i64 = i32::MAX as i64;
 
 pub fn pod(pod: Field) {
     let context = pod.get("securityContext");
     shared(context);
-    context.get("fsGroup").range(0, MOST_ID);
+    context.get("fsGroup").range(0, MAX_ID);
     for group in context.get("supplementalGroups").items() {
-        _ = group.range(0, MOST_ID);
+        group.range(0, MAX_ID);
     }
     context.get("fsGroupChangePolicy").strictly_one_of(&["OnRootMismatch", "Always"]);
     context.get("supplementalGroupsPolicy").strictly_one_of(&["Merge", "Strict"]);
@@ -30,21 +30,15 @@ pub fn pod(pod: Field) {
             );
         }
     }
-    let exclude = |field: Field, others: &[&'static str], reason: &str| {
-        for other in others.iter().filter(|other| pod.get(other).is_true()) {
-            field.conflicts(format_args!("{reason} `{other}` is true"), pod.get(other), "set here");
-        }
-    };
-    if pod.get("shareProcessNamespace").is_true() {
-        exclude(pod.get("shareProcessNamespace"), &["hostPID"], "cannot be true when");
+    let shares_processes = pod.get("shareProcessNamespace");
+    if shares_processes.is_true() {
+        conflicts_with_flags(shares_processes, "cannot be true when", pod, &["hostPID"]);
     }
     if pod.get("hostUsers").bool() == Some(false) {
         // Newer servers can allow the host's network, behind a feature gate.
-        exclude(
-            pod.get("hostUsers"),
-            &["hostNetwork", "hostPID", "hostIPC"][usize::from(pod.since(35))..],
-            "cannot be false when",
-        );
+        let flags: &[&str] =
+            if pod.since(35) { &["hostPID", "hostIPC"] } else { &["hostNetwork", "hostPID", "hostIPC"] };
+        conflicts_with_flags(pod.get("hostUsers"), "cannot be false when", pod, flags);
     }
     let system = pod.get("os").present().map(|os| os.get("name").required().one_of(&["linux", "windows"]));
     let containers = ["initContainers", "containers"].into_iter().flat_map(|list| pod.get(list).items());
@@ -65,6 +59,13 @@ pub fn pod(pod: Field) {
     }
 }
 
+/// Rejects `field` if one of the pod's `flags` is true.
+fn conflicts_with_flags(field: Field, reason: &str, pod: Field, flags: &[&'static str]) {
+    if let Some(flag) = flags.iter().find(|flag| pod.get(flag).is_true()) {
+        field.conflicts(format_args!("{reason} `{flag}` is true"), pod.get(flag), "set here");
+    }
+}
+
 pub fn container(context: Field) {
     shared(context);
     context.get("procMount").strictly_one_of(&["Default", "Unmasked"]);
@@ -81,8 +82,8 @@ pub fn container(context: Field) {
 }
 
 fn shared(context: Field) {
-    context.get("runAsUser").range(0, MOST_ID);
-    context.get("runAsGroup").range(0, MOST_ID);
+    context.get("runAsUser").range(0, MAX_ID);
+    context.get("runAsGroup").range(0, MAX_ID);
     for key in ["seccompProfile", "appArmorProfile"] {
         let Some(profile) = context.get(key).present() else { continue };
         let file = profile.get("localhostProfile");

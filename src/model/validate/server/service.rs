@@ -2,8 +2,9 @@
 
 use super::container::{self, PROTOCOLS};
 use super::field::{Field, shown, unique, unique_text};
-use super::{RejectionKind, metadata};
+use super::metadata;
 use crate::kube::format::{self, Format};
+use crate::model::validate::error::RejectionKind;
 
 pub fn service(spec: Field) {
     let kind = spec.get("type").one_of(&["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"]);
@@ -35,7 +36,9 @@ pub fn service(spec: Field) {
     let families = spec.get("ipFamilies").items();
     unique_text("a family", families.map(|family| family.required().one_of(&["IPv4", "IPv6"])));
     spec.get("ipFamilyPolicy").strictly_one_of(&["SingleStack", "PreferDualStack", "RequireDualStack"]);
-    spec.get("externalIPs").items().for_each(reachable);
+    for address in spec.get("externalIPs").items() {
+        reachable(address);
+    }
     if spec.get("sessionAffinity").one_of(&["None", "ClientIP"]).is("ClientIP") {
         spec.at("sessionAffinityConfig.clientIP.timeoutSeconds").range(1, 86400);
     }
@@ -58,7 +61,7 @@ pub fn service(spec: Field) {
     if is(&["ClusterIP", "NodePort", "ExternalName"]) {
         let when = "unless the type is LoadBalancer";
         spec.get("loadBalancerSourceRanges").forbid(when);
-        for key in ["loadBalancerClass", "allocateLoadBalancerNodePorts"].iter() {
+        for key in ["loadBalancerClass", "allocateLoadBalancerNodePorts"] {
             spec.get(key).forbid_any(when);
         }
     }
@@ -162,6 +165,6 @@ pub fn endpoint_slice(slice: Field) {
     let names = ports.clone().map(|port| port.get("name").format(Format::Label));
     unique("a port's name", names.filter_map(|name| Some((name, name.text()?))));
     for port in ports {
-        _ = port.get("protocol").strictly_one_of(PROTOCOLS);
+        port.get("protocol").strictly_one_of(PROTOCOLS);
     }
 }

@@ -1,9 +1,11 @@
 //! The volumes of a pod.
 
-use super::container::{field_of_pod, refers, resource_of_container};
+use super::downward_api::{field_of_pod, resource_of_container};
 use super::field::{Field, unique_text};
-use super::{RejectionKind, metadata, storage};
+use super::names::check_defined;
+use super::{metadata, storage};
 use crate::kube::format::Format;
+use crate::model::validate::error::RejectionKind;
 
 #[rustfmt::skip]
 const SOURCES: &[&str] = &[
@@ -30,7 +32,7 @@ impl<'a> Volumes<'a> {
         let names = self.own.items().map(|volume| volume.get("name")).chain(self.claim_names());
         let is_known = self.own.is_transparent() && self.claims.is_none_or(Field::is_transparent);
         if !names.clone().any(|it| it.raw() == name.raw()) && is_known {
-            refers(name, names.map(Field::text).collect(), "volume");
+            check_defined(name, names.map(Field::text).collect(), "volume");
         }
     }
 
@@ -48,7 +50,9 @@ impl<'a> Volumes<'a> {
             "a volume's name",
             volumes.clone().map(|volume| volume.get("name").required().format(Format::Label)),
         );
-        volumes.for_each(check);
+        for volume in volumes {
+            check(volume);
+        }
     }
 }
 

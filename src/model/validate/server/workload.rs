@@ -59,8 +59,7 @@ pub fn daemon_set(spec: Field) {
     let rolling = spec.at("updateStrategy.rollingUpdate");
     let unavailable = rolling.get("maxUnavailable");
     let surge = rolling.get("maxSurge");
-    let or = |field: Field, default: i64| if field.is_absent() { Some(default) } else { share(field, 100) };
-    match (or(unavailable, 1), or(surge, 0)) {
+    match (share_or(unavailable, 1), share_or(surge, 0)) {
         (Some(0), Some(0)) => unavailable.conflicts("cannot be 0 when `maxSurge` is 0", surge, "also 0"),
         (Some(1..), Some(1..)) => {
             surge.conflicts("needs `maxUnavailable: 0`, whose default is 1", unavailable, "not 0")
@@ -111,6 +110,10 @@ fn running<'a>(spec: Field<'a>, claims: Option<Field<'a>>) {
     spec.at("template.spec.activeDeadlineSeconds").forbid_any("on pods that are kept running");
 }
 
+fn share_or(field: Field, default: i64) -> Option<i64> {
+    if field.is_absent() { Some(default) } else { share(field, 100) }
+}
+
 /// A count or a percentage up to `most`. Gives its number, if that is valid.
 fn share(field: Field, most: i64) -> Option<i64> {
     let Some(text) = field.text().filter(|_| field.is_present()) else {
@@ -128,8 +131,8 @@ fn share(field: Field, most: i64) -> Option<i64> {
 pub fn disruption_budget(spec: Field) {
     let bounds = ["minAvailable", "maxUnavailable"];
     spec.at_most_one(&bounds);
-    for key in bounds.iter() {
-        _ = share(spec.get(key), 100);
+    for key in bounds {
+        share(spec.get(key), 100);
     }
     metadata::selector(spec.get("selector"));
     spec.get("unhealthyPodEvictionPolicy").strictly_one_of(&["IfHealthyBudget", "AlwaysAllow"]);

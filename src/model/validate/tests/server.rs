@@ -59,8 +59,16 @@ fn vary(object: &Json, parent: &str, key: &str, families: &mut Vec<Family>) {
     let title = format!("{} {pointer}", object["kind"].as_str().unwrap());
     families.push(Family { title, objects: replaced.chain([removed, grown]).collect() });
     match value {
-        Json::Array(items) => (0..items.len()).for_each(|index| vary(object, &pointer, &index.to_string(), families)),
-        Json::Object(map) => map.keys().for_each(|key| vary(object, &pointer, key, families)),
+        Json::Array(items) => {
+            for index in 0..items.len() {
+                vary(object, &pointer, &index.to_string(), families);
+            }
+        }
+        Json::Object(map) => {
+            for key in map.keys() {
+                vary(object, &pointer, key, families);
+            }
+        }
         _ => {}
     }
 }

@@ -3,18 +3,18 @@
 //! A value of the wrong type, or one that some tool has yet to fill in, is *opaque*: every question
 //! about it or about what it holds is answered with no, and so nothing is concluded from it.
 
-mod judge;
+mod checks;
 mod location;
 
 use std::cell::RefCell;
 
-pub use judge::{shown, unique, unique_text};
+pub use checks::{shown, unique, unique_text};
 
-use super::Rejection;
 use crate::base::config::Version;
 use crate::base::yaml::{Kind, Node};
 use crate::kube::placeholder::is_unknown_name;
 use crate::kube::quantity::Quantity;
+use crate::model::validate::error::Rejection;
 
 /// One object under validation.
 pub struct Review<'a> {

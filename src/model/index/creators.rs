@@ -6,12 +6,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use smol_str::SmolStr;
 
-use super::{Index, Object, run_time};
+use super::Index;
 use crate::base::config::{KindName, MakerRow};
 use crate::base::source::Span;
 use crate::base::yaml::{self, Entry};
 use crate::kube::unrendered::{UnrenderedSource, squash};
 use crate::kube::{kinds, pods::Pod};
+use crate::model::{Object, run_time};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -20,7 +21,10 @@ struct Table {
     run_time_labels: Vec<String>,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| yaml::table(include_str!("../../rules/tables/operators.yaml")));
+static TABLE: LazyLock<Table> = LazyLock::new(|| yaml::table(include_str!("../../../rules/tables/operators.yaml")));
+
+/// No object has a longer name.
+const MAX_NAME_LENGTH: usize = 253;
 
 /// For each name, the namespaces that have it.
 #[derive(Debug, Default)]
@@ -30,10 +34,11 @@ struct Names(FxHashMap<SmolStr, FxHashSet<SmolStr>>);
 pub struct PossibleCreators {
     /// The names of the custom resources that may run pods.
     operated: Names,
-    /// Their kinds, and the first parts of their groups.
+    /// The kinds of those resources, and the first parts of their groups.
     operators: FxHashSet<SmolStr>,
-    /// The names of those that no table describes, and the names in their specs.
+    /// The names of the custom resources that no table describes.
     unlisted: Names,
+    /// The strings in the specs of those resources.
     in_unlisted: Names,
     /// What a pod is told to call a Secret or ConfigMap, which it may then make.
     in_arguments: Names,
@@ -49,18 +54,17 @@ pub fn is_set_at_run_time(label: &Entry) -> bool {
 
 impl PossibleCreators {
     pub(super) fn of(index: &Index, own: &[MakerRow]) -> PossibleCreators {
-        let mut doubts = PossibleCreators::default();
+        let mut creators = PossibleCreators::default();
         let needed = index.references().filter(|(_, reference)| !reference.keys_only);
         let inputs: FxHashSet<Span> = needed.map(|(_, reference)| reference.name.span).collect();
         for object in index.objects() {
-            let is_passive = || TABLE.passive.iter().any(|name| name.matches(&object.group, &object.kind));
             if let Some(pod) = index.pod(object) {
-                doubts.add_pod(object, pod);
-            } else if kinds::find(&object.group, &object.kind).is_none() && !is_passive() {
-                doubts.add_custom(object, run_time::is_listed(object, own), &inputs);
+                creators.add_pod(object, pod);
+            } else if kinds::find(&object.group, &object.kind).is_none() && !is_passive(object) {
+                creators.add_custom(object, run_time::is_listed(object, own), &inputs);
             }
         }
-        doubts
+        creators
     }
 
     /// `inputs` are the names that are known to be read, not made.
@@ -80,22 +84,26 @@ impl PossibleCreators {
         }
     }
 
-    /// The default account may make nothing.
+    /// Collects the names in a pod's arguments and variables. A pod with the default account can create nothing.
     fn add_pod(&mut self, object: &Object, pod: Pod) {
         let is_job = object.group == "batch";
-        let is_about_one = |text: &str| ["secret", "configmap"].iter().any(|word| squash(text).contains(word));
         for container in pod.containers().filter(|_| pod.service_account().is_some()) {
             let words = container["command"].items().iter().chain(container["args"].items());
-            let mut before = "";
+            let mut flag = None;
             for word in words.map(|word| word.text()) {
-                if is_job || is_about_one(word.split('=').next().unwrap_or("")) || is_about_one(before) {
+                if is_job
+                    || mentions_secret_or_config_map(word.split('=').next().unwrap_or(""))
+                    || flag.is_some_and(mentions_secret_or_config_map)
+                {
                     for name in UnrenderedSource::mentioned_in(word).names.iter() {
                         self.in_arguments.add(name, &object.namespace);
                     }
                 }
-                before = if word.starts_with('-') && !word.contains('=') { word } else { "" };
+                flag = (word.starts_with('-') && !word.contains('=')).then_some(word);
             }
-            for variable in container["env"].items().iter().filter(|it| is_about_one(it["name"].text())) {
+            for variable in
+                container["env"].items().iter().filter(|it| mentions_secret_or_config_map(it["name"].text()))
+            {
                 self.in_arguments.add(variable["value"].text(), &object.namespace);
             }
         }
@@ -110,17 +118,28 @@ impl PossibleCreators {
 
     /// Whether an operator may run pods, or make Services, that have this label.
     pub fn could_label(&self, namespace: &str, key: &str, value: &str) -> bool {
-        let is_common =
-            |word: &str| matches!(word, "" | "app" | "apps" | "kubernetes" | "k8s" | "io" | "name" | "instance");
         let words = key.split(['.', '/']).chain([value]).flat_map(parts).map(squash);
         parts(value).any(|part| self.operated.has(part, namespace))
-            || words.filter(|word| !is_common(word)).any(|word| self.operators.contains(&word))
+            || words.filter(|word| !is_common_label_word(word)).any(|word| self.operators.contains(&word))
     }
+}
+
+fn is_passive(object: &Object) -> bool {
+    TABLE.passive.iter().any(|name| name.matches(&object.group, &object.kind))
+}
+
+fn mentions_secret_or_config_map(text: &str) -> bool {
+    let text = squash(text);
+    text.contains("secret") || text.contains("configmap")
+}
+
+fn is_common_label_word(word: &str) -> bool {
+    matches!(word, "" | "app" | "apps" | "kubernetes" | "k8s" | "io" | "name" | "instance")
 }
 
 impl Names {
     fn add(&mut self, name: &str, namespace: &str) {
-        if name.len() < 254 {
+        if name.len() <= MAX_NAME_LENGTH {
             self.0.entry(name.into()).or_default().insert(namespace.into());
         }
     }
@@ -133,7 +152,7 @@ impl Names {
 
 /// Each run of whole words in a name: `a`, `a-b` and `b` for `a-b`.
 fn parts(name: &str) -> impl Iterator<Item = &str> {
-    let name = if name.len() < 254 { name } else { "" };
+    let name = if name.len() <= MAX_NAME_LENGTH { name } else { "" };
     let cuts = move || name.match_indices(['-', '.']).map(|(at, _)| at);
     let starts = std::iter::once(0).chain(cuts().map(|at| at + 1));
     starts.flat_map(move |start| {

@@ -1,16 +1,23 @@
 //! Looks objects up in one target. Every answer is present, absent or unknown.
 
+mod creators;
+mod definition;
+mod keys;
+
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use creators::PossibleCreators;
+pub use creators::is_set_at_run_time;
+pub use definition::Definition;
+pub use keys::Keys;
+
 use super::Object;
-use super::creators::PossibleCreators;
 use super::references::{self, Reference};
 use super::run_time::{self, RuntimeObject};
 use crate::base::config::{Config, MakerRow, ObjectPattern, ReferenceRow, Subnet, WorkloadRow};
-use crate::base::source::Span;
 use crate::base::yaml::Spanned;
 use crate::kube::pods::{self, Pod};
 use crate::kube::unrendered::UnrenderedSource;
@@ -24,14 +31,7 @@ pub enum Lookup<T> {
     Unknown,
 }
 
-/// Why an object exists.
-#[derive(Clone, Copy, Debug)]
-pub enum Definition<'a> {
-    Manifest(&'a Object),
-    /// A controller makes it from this object.
-    MadeBy(&'a Object, &'a RuntimeObject),
-}
-
+/// A position in one of the two lists of an [`Index`].
 #[derive(Clone, Copy, Debug)]
 enum Slot {
     Manifest(usize),
@@ -43,23 +43,23 @@ pub struct Index {
     /// Where Services get their addresses from. Empty if that is not known.
     pub service_subnets: Vec<Spanned<Subnet>>,
     objects: Vec<Object>,
-    /// Each with the index of its maker.
-    made: Vec<(usize, RuntimeObject)>,
+    /// Each with the position of the object that it is created from.
+    runtime_objects: Vec<(usize, RuntimeObject)>,
     by_kind: FxHashMap<SmolStr, Vec<usize>>,
     by_kind_and_name: FxHashMap<(SmolStr, SmolStr), Vec<Slot>>,
     by_kind_and_namespace: FxHashMap<(SmolStr, SmolStr), Vec<Slot>>,
     /// By kind, namespace and name. A namespace that is not known is "".
     by_place: FxHashMap<(SmolStr, SmolStr, SmolStr), Vec<Slot>>,
     by_former_name: FxHashMap<SmolStr, Vec<usize>>,
-    /// Positions in `made`, by the name of the maker.
-    made_by_name: FxHashMap<SmolStr, Vec<usize>>,
-    /// Those whose names are not known yet, by kind and namespace.
+    /// Positions in `runtime_objects`, by the name of the object that they are created from.
+    by_creator_name: FxHashMap<SmolStr, Vec<usize>>,
+    /// The objects whose names are not known yet, by kind and namespace.
     unnamed: FxHashMap<SmolStr, FxHashMap<SmolStr, Vec<Slot>>>,
     unrendered: Vec<UnrenderedSource>,
     /// What is there before the target is applied, and which targets share.
     surroundings: Vec<Arc<Index>>,
     references: OnceLock<Vec<(usize, Reference)>>,
-    doubts: OnceLock<PossibleCreators>,
+    possible_creators: OnceLock<PossibleCreators>,
     external: Vec<ObjectPattern>,
     maker_rows: Vec<MakerRow>,
     reference_rows: Vec<ReferenceRow>,
@@ -79,27 +79,35 @@ impl Index {
 
     pub fn add(&mut self, object: Object) {
         let position = self.objects.len();
-        let made = run_time::made_by(&object, &self.maker_rows);
+        let created = run_time::made_by(&object, &self.maker_rows);
         self.by_kind.entry(object.kind.clone()).or_default().push(position);
-        for name in object.former_names.iter() {
+        for name in &object.former_names {
             self.by_former_name.entry(name.clone()).or_default().push(position);
         }
-        self.file(&object.kind, &object.namespace, &object.name, Slot::Manifest(position));
+        self.insert_slot(&object.kind, &object.namespace, &object.name, Slot::Manifest(position));
         self.objects.push(object);
-        made.into_iter().for_each(|made| self.add_made(position, made));
-        (self.references, self.doubts) = Default::default();
+        for runtime_object in created {
+            self.add_made(position, runtime_object);
+        }
+        self.references = OnceLock::new();
+        self.possible_creators = OnceLock::new();
     }
 
     /// `maker` is a position in [`Index::objects`].
     pub fn add_made(&mut self, maker: usize, made: RuntimeObject) {
         let namespace = made.namespace.clone().unwrap_or_default();
-        self.file(&made.kind.kind, &namespace, &made.name.value, Slot::RuntimeObject(self.made.len()));
-        self.made_by_name.entry(self.objects[maker].name.clone()).or_default().push(self.made.len());
-        self.made.push((maker, made));
+        self.insert_slot(
+            &made.kind.kind,
+            &namespace,
+            &made.name.value,
+            Slot::RuntimeObject(self.runtime_objects.len()),
+        );
+        self.by_creator_name.entry(self.objects[maker].name.clone()).or_default().push(self.runtime_objects.len());
+        self.runtime_objects.push((maker, made));
     }
 
-    pub fn add_gap(&mut self, gap: UnrenderedSource) {
-        self.unrendered.push(gap);
+    pub fn add_gap(&mut self, source: UnrenderedSource) {
+        self.unrendered.push(source);
     }
 
     /// Adds what the objects of another index make. It counts only where this one has no definition.
@@ -107,7 +115,7 @@ impl Index {
         self.surroundings.push(surroundings);
     }
 
-    fn file(&mut self, kind: &SmolStr, namespace: &SmolStr, name: &SmolStr, slot: Slot) {
+    fn insert_slot(&mut self, kind: &SmolStr, namespace: &SmolStr, name: &SmolStr, slot: Slot) {
         let place = if is_literal_name(namespace) { namespace.clone() } else { SmolStr::default() };
         if is_placeholder(name) || name.contains(['*', '<']) {
             self.unnamed.entry(kind.clone()).or_default().entry(place).or_default().push(slot);
@@ -153,7 +161,7 @@ impl Index {
         self.find_among(|_| true, group, kind, namespace, name)
     }
 
-    /// Like [`Index::find`], where only some of the gaps count.
+    /// Like [`Index::find`], where only the unrendered sources for which `counts` holds can make the answer unknown.
     pub fn find_among(
         &self,
         counts: impl Fn(&UnrenderedSource) -> bool,
@@ -172,40 +180,46 @@ impl Index {
                 Lookup::Absent => {}
             }
         }
-        // The answer is mostly in the same namespace, and asking the other gaps takes longer.
-        let mut unrendered = self.unrendered.iter().filter(|gap| gap.namespace == namespace).chain(&self.unrendered);
+        // The answer is mostly in the same namespace, and asking the other sources takes longer.
+        let mut unrendered =
+            self.unrendered.iter().filter(|source| source.namespace == namespace).chain(&self.unrendered);
         let is_unknown = is_unknown
             || self.is_external(kind, namespace, name)
-            || unrendered.any(|gap| gap.could_create_a(group, kind, namespace, name) && counts(gap))
-            || self.doubts().could_create(group, kind, namespace, name);
+            || unrendered.any(|source| source.could_create_a(group, kind, namespace, name) && counts(source))
+            || self.possible_creators().could_create(group, kind, namespace, name);
         if is_unknown { Lookup::Unknown } else { Lookup::Absent }
     }
 
+    /// Looks only at this index's own manifests and runtime objects.
     fn find_defined(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Lookup<Vec<Definition<'_>>> {
-        let is_open = |namespace: &str| !is_literal_name(namespace);
-        let slots =
-            |namespace: &str| self.by_place.get(&(kind.into(), namespace.into(), name.into())).into_iter().flatten();
-        let slots = (!is_open(namespace)).then(|| slots(namespace)).into_iter().flatten().chain(slots(""));
-        let found = slots.map(|&slot| self.definition(slot)).filter(|found| found.is_in_group(group));
-        let (here, unplaced): (Vec<_>, Vec<_>) =
-            found.partition(|it| it.namespace().is_none_or(|its| its == namespace));
+        let is_namespace_known = is_literal_name(namespace);
+        let in_namespace = if is_namespace_known { self.slots_at(kind, namespace, name) } else { &[] };
+        let slots = in_namespace.iter().chain(self.slots_at(kind, "", name));
+        let (here, unplaced): (Vec<_>, Vec<_>) = slots
+            .map(|&slot| self.definition(slot))
+            .filter(|found| found.is_in_group(group))
+            .partition(|found| found.namespace().is_none_or(|its| its == namespace));
         if !here.is_empty() {
             return Lookup::Present(here);
         }
         let unnamed: Vec<&Vec<Slot>> = match self.unnamed.get(kind) {
-            Some(all) if is_open(namespace) => all.values().collect(),
+            Some(all) if !is_namespace_known => all.values().collect(),
             Some(all) => [namespace, ""].iter().filter_map(|namespace| all.get(*namespace)).collect(),
             None => Vec::new(),
         };
         let mut unnamed = unnamed.into_iter().flatten().map(|&slot| self.definition(slot));
         let is_unknown = !unplaced.is_empty()
-            || (is_open(namespace) && self.named(kind, name).any(|found| found.is_in_group(group)))
+            || (!is_namespace_known && self.named(kind, name).any(|found| found.is_in_group(group)))
             || unnamed.any(|found| found.is_in_group(group) && could_become(found.name(), name));
         if is_unknown { Lookup::Unknown } else { Lookup::Absent }
     }
 
-    pub fn doubts(&self) -> &PossibleCreators {
-        self.doubts.get_or_init(|| PossibleCreators::of(self, &self.maker_rows))
+    fn slots_at(&self, kind: &str, namespace: &str, name: &str) -> &[Slot] {
+        self.by_place.get(&(kind.into(), namespace.into(), name.into())).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn possible_creators(&self) -> &PossibleCreators {
+        self.possible_creators.get_or_init(|| PossibleCreators::of(self, &self.maker_rows))
     }
 
     pub fn is_external(&self, kind: &str, namespace: &str, name: &str) -> bool {
@@ -220,7 +234,7 @@ impl Index {
 
     /// What is made from the objects of this name.
     pub fn made_by_namesakes(&self, name: &str) -> impl Iterator<Item = Definition<'_>> {
-        self.made_by_name
+        self.by_creator_name
             .get(name)
             .into_iter()
             .flatten()
@@ -246,11 +260,14 @@ impl Index {
 
     /// Every field that names another object, each with the object that has it.
     pub fn references(&self) -> impl Iterator<Item = (&Object, &Reference)> {
-        let of = |(position, object)| {
-            let found = references::of(object, self.pod(object), &self.reference_rows);
-            found.into_iter().map(move |reference| (position, reference))
-        };
-        let all = self.references.get_or_init(|| self.objects.iter().enumerate().flat_map(of).collect());
+        let all = self.references.get_or_init(|| {
+            let mut all = Vec::new();
+            for (position, object) in self.objects.iter().enumerate() {
+                let found = references::of(object, self.pod(object), &self.reference_rows);
+                all.extend(found.into_iter().map(|reference| (position, reference)));
+            }
+            all
+        });
         all.iter().map(|(position, reference)| (&self.objects[*position], reference))
     }
 
@@ -258,63 +275,15 @@ impl Index {
         match slot {
             Slot::Manifest(position) => Definition::Manifest(&self.objects[position]),
             Slot::RuntimeObject(position) => {
-                Definition::MadeBy(&self.objects[self.made[position].0], &self.made[position].1)
+                let (creator, created) = &self.runtime_objects[position];
+                Definition::MadeBy(&self.objects[*creator], created)
             }
         }
     }
 }
 
-impl<'a> Definition<'a> {
-    /// The object that is in the repository.
-    pub fn source(self) -> &'a Object {
-        let (Definition::Manifest(object) | Definition::MadeBy(object, _)) = self;
-        object
-    }
-
-    pub fn manifest(self) -> Option<&'a Object> {
-        if let Definition::Manifest(object) = self { Some(object) } else { None }
-    }
-
-    /// None if it is made in every namespace.
-    pub fn namespace(self) -> Option<&'a str> {
-        match self {
-            Definition::Manifest(object) => Some(&object.namespace),
-            Definition::MadeBy(_, made) => made.namespace.as_deref(),
-        }
-    }
-
-    /// Where its name is set.
-    pub fn span(self) -> Span {
-        match self {
-            Definition::Manifest(object) => object.span(),
-            Definition::MadeBy(maker, made) => made.name.span.or(maker.span()),
-        }
-    }
-
-    fn is_in_group(self, group: &str) -> bool {
-        match self {
-            Definition::Manifest(object) => object.group == group,
-            Definition::MadeBy(_, made) => made.kind.group == group || made.kind.group == "*",
-        }
-    }
-
-    pub fn kind(self) -> &'a str {
-        match self {
-            Definition::Manifest(object) => &object.kind,
-            Definition::MadeBy(_, made) => &made.kind.kind,
-        }
-    }
-
-    pub fn name(self) -> &'a str {
-        match self {
-            Definition::Manifest(object) => &object.name,
-            Definition::MadeBy(_, made) => &made.name.value,
-        }
-    }
-}
-
 /// Whether filling in the placeholders of `pattern` could give `name`.
-pub(super) fn could_become(pattern: &str, name: &str) -> bool {
+fn could_become(pattern: &str, name: &str) -> bool {
     let is_literal = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '.';
     let start = &pattern[..pattern.len() - pattern.trim_start_matches(is_literal).len()];
     name.starts_with(start) && name.ends_with(&pattern[pattern.trim_end_matches(is_literal).len()..])

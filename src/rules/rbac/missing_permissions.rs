@@ -1,14 +1,16 @@
-//! Words all that one line is denied as one finding, with the nearest rule and the smallest addition.
+//! Builds one finding for all the permissions that a command lacks, with the nearest rule and the smallest addition.
+
+use std::collections::BTreeSet;
 
 use crate::analysis::requests::{Action, Need};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::wording;
 use crate::base::yaml::Node;
 use crate::lang::shell::UNKNOWN;
-use crate::model::rbac::{self, Fit, Grant, Request, Rights};
+use crate::model::rbac::{self, Fit, Grant, Request, Rights, RoleRef};
 
 /// How many resources a message names.
-const MOST_LISTED: usize = 12;
+const MAX_LISTED: usize = 12;
 
 pub struct MissingPermissions<'a> {
     action: &'a Action<'a>,
@@ -31,7 +33,7 @@ impl<'a> MissingPermissions<'a> {
 
     pub fn finding(mut self) -> Finding {
         self.needs.sort_by_key(|need| need.only.is_some());
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         self.needs.retain(|need| seen.insert(need.request()));
         let action = self.action;
         let first = self.needs[0];
@@ -75,7 +77,7 @@ impl<'a> MissingPermissions<'a> {
         finding.notes.extend(self.notes());
         // Overlays rename subjects and namespaces, and the fault stays the same.
         let cause = self.needs.iter().map(|need| format!("{} {}", need.request().verb, need.request().resource));
-        let cause = cause.collect::<std::collections::BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(", ");
+        let cause = cause.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(", ");
         let whose = if action.owner.is_some() { String::new() } else { subject.to_string() };
         finding.cause(format!("{whose} {cause}")).help(self.remedy(nearest))
     }
@@ -103,8 +105,8 @@ impl<'a> MissingPermissions<'a> {
                 None => groups.push((object, vec![&request.verb])),
             }
         }
-        let shown = groups.iter().take(MOST_LISTED).map(|(object, verbs)| format!("{} {object}", verbs.join(" or ")));
-        let rest = (groups.len() > MOST_LISTED).then(|| format!("use {} more", groups.len() - MOST_LISTED));
+        let shown = groups.iter().take(MAX_LISTED).map(|(object, verbs)| format!("{} {object}", verbs.join(" or ")));
+        let rest = (groups.len() > MAX_LISTED).then(|| format!("use {} more", groups.len() - MAX_LISTED));
         shown.chain(rest).collect::<Vec<_>>().join(", or ")
     }
 
@@ -118,7 +120,7 @@ impl<'a> MissingPermissions<'a> {
                 lacking.map(|request| format!("`{verb}` is needed to hand out a right that it lacks: {request}")),
             );
         }
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         notes.retain(|note| seen.insert(note.clone()));
         notes.truncate(3);
         notes.extend(self.action.excuse.filter(|_| !self.will_fail).map(str::to_owned));
@@ -128,7 +130,7 @@ impl<'a> MissingPermissions<'a> {
         notes
     }
 
-    /// This is advice and no fix, because a fix never widens rights.
+    /// The smallest addition that allows the requests. It is advice and no fix, because a fix never widens rights.
     fn remedy(&self, nearest: Option<Grant>) -> String {
         let requests: Vec<&Request> = self.needs.iter().map(|need| need.request()).collect();
         let least: Vec<String> = rbac::least_rules(requests.iter().copied()).iter().map(ToString::to_string).collect();
@@ -169,32 +171,29 @@ fn label_nearest(finding: Finding, grant: &Grant, request: &Request) -> Finding 
     let fit = request.fit(grant.rule);
     let rule = grant.rule;
     let role = grant.role.title();
-    let has = |field: &str| {
-        wording::list(
-            rule[field].items().iter().map(Node::text).map(|text| if text.is_empty() { "\"\"" } else { text }),
-        )
-    };
     let (field, message) = match fit {
         _ if !rbac::reaches(grant.binding, request) => {
             let binding = grant.binding.title();
             let finding = finding.label(grant.binding.span(), format!("{binding} applies only in its own namespace"));
             return if fit.resource {
-                finding.label(rule.span_of("verbs"), format!("{role} has: {}", has("verbs")))
+                finding.label(rule.span_of("verbs"), format!("{role} has: {}", items_of(rule, "verbs")))
             } else {
                 finding
             };
         }
         _ if rule.span.is_none() => {
-            let reference = &grant.binding.node["roleRef"];
-            return finding.label(
-                reference.span_of("name"),
-                format!("the built-in {} does not allow it", reference["name"].text()),
-            );
+            let role = RoleRef::of(grant.binding);
+            return finding.label(role.span, format!("the built-in {} does not allow it", role.name));
         }
         Fit { resource: false, .. } => ("resources", "is for"),
         Fit { group: false, .. } => ("apiGroups", "is for the groups"),
         Fit { verb: false, .. } => ("verbs", "has"),
         _ => ("resourceNames", "is limited to"),
     };
-    finding.label(rule.span_of(field), format!("the nearest rule, in {role}, {message}: {}", has(field)))
+    finding.label(rule.span_of(field), format!("the nearest rule, in {role}, {message}: {}", items_of(rule, field)))
+}
+
+/// The items of one of a rule's lists, with the core group as `""`.
+fn items_of(rule: &Node, field: &str) -> String {
+    wording::list(rule[field].items().iter().map(|item| item.non_empty().unwrap_or("\"\"")))
 }

@@ -1,4 +1,4 @@
-//! The tests on a field that recur, and the record of what they reject.
+//! The checks that many fields share, and the list of what they reject.
 
 use std::fmt::Display;
 use std::hash::Hash;
@@ -11,7 +11,7 @@ use crate::base::diagnostic::{Fix, Label, Safety};
 use crate::base::typo;
 use crate::base::wording;
 use crate::kube::format::Format;
-use crate::model::validate::server::{Rejection, RejectionKind};
+use crate::model::validate::error::{Rejection, RejectionKind};
 
 /// Locating a field walks the object, and more errors than these help nobody.
 const MAX_REJECTIONS: usize = 100;
@@ -88,8 +88,8 @@ impl<'a> Field<'a> {
     }
 
     pub fn require_all(self, keys: &[&'static str]) {
-        for key in keys.iter() {
-            _ = self.get(key).required();
+        for key in keys {
+            self.get(key).required();
         }
     }
 

@@ -2,18 +2,18 @@
 
 use smol_str::SmolStr;
 
-use super::index::could_become;
-use super::{Definition, Index, Lookup, Object};
+use super::{Definition, Index, Lookup, could_become};
 use crate::base::base64;
 use crate::base::source::Span;
 use crate::base::yaml::{Node, Spanned};
+use crate::model::Object;
 
 #[derive(Debug)]
 pub struct Keys<'a> {
     /// The manifest that gives them, which may be an ExternalSecret or the like.
     pub source: &'a Object,
     pub known: Vec<Spanned<SmolStr>>,
-    /// There may be others.
+    /// The object may have keys besides `known`.
     pub open: bool,
     /// Where the object gets its name.
     pub span: Span,
@@ -87,7 +87,7 @@ impl Keys<'_> {
         (!["ENC[", "<path:", "${UNREAD}"].iter().any(|mark| value.text().starts_with(mark))).then_some(value)
     }
 
-    /// Each once.
+    /// The known keys, sorted and each once.
     pub fn names(&self) -> Vec<&str> {
         let mut names: Vec<&str> = self.known.iter().map(|known| known.value.as_str()).collect();
         names.sort_unstable();

@@ -6,6 +6,7 @@ pub mod diff;
 pub mod duplicate_keys;
 pub mod graph;
 pub mod orphans;
+pub mod own_files;
 pub mod requests;
 pub mod secrets;
 pub mod selectors;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
-use crate::deploy::flux;
+use crate::deploy;
 use crate::kube;
 use crate::model::Object;
 use crate::project::Target;
@@ -74,7 +74,7 @@ fn conflict(first: Applied, second: Applied) -> Finding {
 /// Whether `owner` would overwrite another owner's version of an object whose identity is known.
 fn can_conflict(object: &Object, owner: &Object) -> bool {
     // Helm leaves a CRD alone if it is there already.
-    let is_crd_of_chart = object.kind == "CustomResourceDefinition" && flux::is_release(owner);
+    let is_crd_of_chart = object.kind == "CustomResourceDefinition" && deploy::is_helm_release(owner);
     let has_known_namespace = !object.namespace.is_empty()
         || kube::kinds::find(&object.group, &object.kind).is_none_or(|kind| !kind.namespaced);
     !opts_out_of_override(object)

@@ -16,7 +16,7 @@ mod unresolvable_path;
 use rustc_hash::FxHashMap;
 
 use crate::base::source::Span;
-use crate::deploy::{Unit, flux};
+use crate::deploy::{self, Unit};
 use crate::project::{Project, Target};
 use crate::render::kustomize::{Edit, Outcome};
 use crate::render::patch::Event;
@@ -48,7 +48,7 @@ fn edits(unit: &Unit) -> impl Iterator<Item = &Edit> {
 }
 
 fn is_release(unit: &Unit) -> bool {
-    unit.declared_by.as_ref().is_some_and(flux::is_release)
+    unit.declared_by.as_ref().is_some_and(deploy::is_helm_release)
 }
 
 fn events(target: &Target) -> impl Iterator<Item = PatchEvent<'_>> {

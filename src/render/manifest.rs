@@ -75,13 +75,16 @@ pub fn classify_with(workspace: &Workspace, path: &Path, is_gitops: fn(&Node) ->
 
 /// For text that cannot be parsed. One of `apiVersion` and `kind` may be indented by mistake.
 fn has_keys_of_object(text: &str) -> bool {
-    let is_somewhere = |key: &str| text.lines().any(|line| has_top_key(line.trim_start_matches(is_invisible), key));
     match (has_top_key(text, "apiVersion"), has_top_key(text, "kind")) {
         (true, true) => true,
-        (false, true) => is_somewhere("apiVersion"),
-        (true, false) => is_somewhere("kind") && has_top_key(text, "metadata"),
+        (false, true) => has_key_at_any_depth(text, "apiVersion"),
+        (true, false) => has_key_at_any_depth(text, "kind") && has_top_key(text, "metadata"),
         (false, false) => false,
     }
+}
+
+fn has_key_at_any_depth(text: &str, key: &str) -> bool {
+    text.lines().any(|line| has_top_key(line.trim_start_matches(is_invisible), key))
 }
 
 /// What a web page or an editor may leave before a key.
@@ -91,25 +94,30 @@ fn is_invisible(character: char) -> bool {
 
 /// The key that was meant to be `apiVersion`, and has a no-break space or the like before it.
 fn disguised_api_version(document: &Node) -> Option<&Entry> {
-    let is_disguised =
-        |entry: &&Entry| entry.key != "apiVersion" && entry.key.trim_matches(is_invisible) == "apiVersion";
-    document.entries().iter().find(is_disguised)
+    document
+        .entries()
+        .iter()
+        .find(|entry| entry.key != "apiVersion" && entry.key.trim_matches(is_invisible) == "apiVersion")
 }
 
 /// For text that cannot be parsed: whether a document has this key, going by indentation or by brackets.
 fn has_top_key(text: &str, key: &str) -> bool {
-    let is_key = |text: &str| {
-        let rest = text.trim_start_matches(['"', '\'']).strip_prefix(key);
-        rest.is_some_and(|rest| rest.trim_start_matches(['"', '\'', ' ']).starts_with(':'))
-    };
+    if text.lines().any(|line| starts_with_key(line, key)) {
+        return true;
+    }
     if !text.trim_start().starts_with('{') || text.trim_start().starts_with("{{") {
-        return text.lines().any(is_key);
+        return false;
     }
     let mut depth = 0;
-    text.match_indices(['{', '[', '}', ']', ',']).any(|(at, sign)| {
+    text.match_indices(['{', '[', '}', ']', ',']).any(|(offset, sign)| {
         depth += i64::from(matches!(sign, "{" | "[")) - i64::from(matches!(sign, "}" | "]"));
-        depth == 1 && matches!(sign, "{" | ",") && is_key(text[at + 1..].trim_start())
-    }) || text.lines().any(is_key)
+        depth == 1 && matches!(sign, "{" | ",") && starts_with_key(text[offset + 1..].trim_start(), key)
+    })
+}
+
+fn starts_with_key(text: &str, key: &str) -> bool {
+    let rest = text.trim_start_matches(['"', '\'']).strip_prefix(key);
+    rest.is_some_and(|rest| rest.trim_start_matches(['"', '\'', ' ']).starts_with(':'))
 }
 
 /// The objects that a document holds: itself, the items of a `List`, or none.
@@ -119,13 +127,19 @@ pub fn objects_in(document: &Node) -> Vec<&Node> {
     }
     let api_version = document["apiVersion"].text();
     let metadata = &document["metadata"];
-    let is_misspelt =
-        || !api_version.is_empty() && kube::kinds::all().iter().any(|it| it.kind == document["kind"].text());
+
     let is_object = document["kind"].non_empty().is_some()
-        && (api_version == "v1" || api_version.contains('/') || is_misspelt())
+        && (api_version == "v1"
+            || api_version.contains('/')
+            || (!api_version.is_empty() && has_built_in_kind(document)))
         && (metadata["name"].as_str().is_some() || metadata["generateName"].as_str().is_some())
         && !is_tool_config(document);
     if is_object { vec![document] } else { Vec::new() }
+}
+
+/// With such a kind, a document is an object even if its `apiVersion` is misspelt.
+fn has_built_in_kind(document: &Node) -> bool {
+    kube::kinds::all().iter().any(|known| known.kind == document["kind"].text())
 }
 
 /// Why kubectl refuses a document, if it cannot even tell which API to send it to.

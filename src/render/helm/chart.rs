@@ -8,7 +8,7 @@ use super::contents::{self, Allowance, Member};
 use super::metadata::{Dependency, Metadata};
 use super::values::{read_metadata, read_values};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
-use crate::base::source::{EntryKind, File, Span, path};
+use crate::base::source::{EntryKind, File, Files, ReadError, Span, path};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
 
@@ -19,11 +19,11 @@ pub(super) const MAX_NESTING: usize = 32;
 pub struct Chart {
     pub name: String,
     pub version: String,
-    /// Its directory or archive.
+    /// The chart's directory or archive.
     pub path: PathBuf,
     pub(super) metadata: Metadata,
     pub(super) values: Node,
-    /// Without the files of its subcharts.
+    /// The chart's files, without those of its subcharts.
     pub(super) members: Vec<Member>,
     /// What lies in `charts/`.
     pub(super) subcharts: Vec<Arc<Chart>>,
@@ -34,7 +34,7 @@ impl Chart {
         self.metadata.text("Type") == "library"
     }
 
-    /// One of its own files, unless `.helmignore` hides it.
+    /// One of the chart's own files, unless `.helmignore` hides it.
     pub fn read(&self, relative: &str) -> Option<Arc<File>> {
         let wanted = path::join(Path::new(""), relative);
         self.members.iter().find(|member| Path::new(&member.name) == wanted).map(|member| member.file.clone())
@@ -59,7 +59,7 @@ impl Chart {
         locked.unwrap_or(&dependency.version).to_owned()
     }
 
-    /// Its name in `Chart.yaml`.
+    /// Where `Chart.yaml` gives the chart's name.
     pub fn span(&self) -> Span {
         self.metadata.span_of("name")
     }
@@ -87,23 +87,31 @@ impl Chart {
     /// A problem that lies in no file has no span.
     pub(super) fn load(workspace: &Workspace, path: &Path) -> Result<Chart, BuildError> {
         let files = &workspace.files;
-        let missing = |error| {
-            BuildErrorKind::MissingFile
-                .at(Span::NONE, format!("the chart {} {error}", files.display(path)))
-                .key("unreadable-chart", &[&files.display(path)])
-        };
+
         let mut loader = Loader { workspace, allowance: Allowance::default() };
-        let members = match files.locate(path).map_err(missing)? {
+        let members = match files.locate(path).map_err(|error| unreadable(files, path, &error))? {
             (_, EntryKind::Directory) if !files.is_file(&path.join("Chart.yaml")) => Vec::new(),
             (_, EntryKind::Directory) => contents::of_directory(files, path, &mut loader.allowance)?,
-            (_, EntryKind::File) => {
-                contents::of_archive(files, &*files.read(path).map_err(missing)?, &mut loader.allowance)?
-            }
+            (_, EntryKind::File) => contents::of_archive(
+                files,
+                &*files.read(path).map_err(|error| unreadable(files, path, &error))?,
+                &mut loader.allowance,
+            )?,
         };
         loader.chart(path.to_path_buf(), members, 0)
     }
 }
 
+fn unreadable(files: &Files, path: &Path, error: &ReadError) -> BuildError {
+    let shown = files.display(path);
+    BuildErrorKind::MissingFile.at(Span::NONE, format!("the chart {shown} {error}")).key("unreadable-chart", &[&shown])
+}
+
+fn find<'a>(members: &'a [Member], name: &str) -> Option<&'a File> {
+    members.iter().find(|member| member.name == name).map(|member| &*member.file)
+}
+
+/// Loads one chart with all that it holds. See `LoadFiles` in `pkg/chart/v2/loader/load.go` of Helm 4.2.0.
 struct Loader<'a> {
     workspace: &'a Workspace,
     allowance: Allowance,
@@ -126,34 +134,47 @@ impl Loader<'_> {
                 }
             }
         }
-        let find = |name: &str| members.iter().find(|member| member.name == name).map(|member| &*member.file);
+
         let shown = self.workspace.files.display(&path);
-        let Some(chart_file) = find("Chart.yaml") else {
+        let Some(chart_file) = find(&members, "Chart.yaml") else {
             let finding = Finding::error(Span::NONE, format!("{shown} is not a chart: it has no Chart.yaml"))
                 .key("not-a-chart", &[&shown]);
             let help = "Helm takes all that is in `charts/` for a chart, unless its name starts with `_` or `.`";
             return Err(BuildErrorKind::MissingFile.with(finding.maybe_help((depth > 0).then(|| help.to_owned()))));
         };
-        let read = |name: &str| find(name).map_or(Ok(Node::default()), |file| read_metadata(self.workspace, file));
-        let metadata = Metadata::read(read("Chart.yaml")?, &read("requirements.yaml")?)?;
-        let values = find("values.yaml").map_or(Ok(Node::default()), |file| read_values(self.workspace, file))?;
+        let root = read_metadata(self.workspace, chart_file)?;
+        let requirements = find(&members, "requirements.yaml").map(|file| read_metadata(self.workspace, file));
+        let metadata = Metadata::read(root, &requirements.transpose()?.unwrap_or_default())?;
+        let values = find(&members, "values.yaml").map(|file| read_values(self.workspace, file));
+        let values = values.transpose()?.unwrap_or_default();
         let span = chart_file.span(0..0);
         if depth > MAX_NESTING {
             return Err(BuildErrorKind::Invalid
                 .at(span, format!("charts are nested more than {MAX_NESTING} deep"))
                 .key("charts-too-deep", &[]));
         }
-        let subchart = |(name, mut members): (String, Vec<Member>)| {
-            if name.ends_with(".tgz") {
-                members = contents::of_archive(&self.workspace.files, &members[0].file, &mut self.allowance)?;
-            }
-            self.chart(path.join("charts").join(name), members, depth + 1).map(Arc::new)
-        };
-        let subcharts =
-            nested.into_iter().map(subchart).collect::<Result<_, _>>().map_err(|problem| placed(problem, span))?;
+        let mut subcharts = Vec::new();
+        for (name, members) in nested {
+            let subchart = self.subchart(&path, &name, members, depth + 1).map_err(|problem| placed(problem, span))?;
+            subcharts.push(Arc::new(subchart));
+        }
         let name = metadata.text("Name").to_owned();
         let version = metadata.text("Version").to_owned();
         Ok(Chart { name, version, path, metadata, values, members, subcharts })
+    }
+
+    /// Loads the directory or archive `name` in the `charts/` of the chart at `parent`.
+    fn subchart(
+        &mut self,
+        parent: &Path,
+        name: &str,
+        mut members: Vec<Member>,
+        depth: usize,
+    ) -> Result<Chart, BuildError> {
+        if name.ends_with(".tgz") {
+            members = contents::of_archive(&self.workspace.files, &members[0].file, &mut self.allowance)?;
+        }
+        self.chart(parent.join("charts").join(name), members, depth)
     }
 }
 

@@ -1,4 +1,6 @@
 //! Merges the user's values with the defaults of a chart and its subcharts, as Helm 4.2 does.
+//!
+//! See `pkg/chart/common/util/coalesce.go` of Helm 4.2.0.
 
 use super::plan::Instance;
 use crate::lang::template::{Dict, MapKind, Source, Value};

@@ -33,32 +33,38 @@ enum LoadError {
 }
 
 impl LoadError {
-    fn into_error(self, chart: &str, span: Span) -> BuildError {
-        let error = |reason: String| BuildErrorKind::Invalid.at(span, format!("the chart {chart} {reason}"));
-        match self {
-            LoadError::TooManyFiles => {
-                error(format!("holds more than {MAX_ENTRIES} files")).key("too-many-chart-files", &[chart])
+    fn to_error(&self, chart: &str, span: Span) -> BuildError {
+        let (code, name, reason) = match self {
+            LoadError::TooManyFiles => ("too-many-chart-files", None, format!("holds more than {MAX_ENTRIES} files")),
+            LoadError::Unreadable { name, error } => {
+                ("unreadable-chart-file", Some(name), format!("holds {name}, which {error}"))
             }
-            LoadError::Unreadable { name, error: cause } => {
-                error(format!("holds {name}, which {cause}")).key("unreadable-chart-file", &[chart, &name])
-            }
-            LoadError::LinkCycle(name) => {
-                error(format!("holds the link {name}, which leads to a folder that holds it"))
-                    .key("chart-link-cycle", &[chart, &name])
-            }
+            LoadError::LinkCycle(name) => (
+                "chart-link-cycle",
+                Some(name),
+                format!("holds the link {name}, which leads to a folder that holds it"),
+            ),
             LoadError::FileTooLarge(name) => {
                 let limit = MAX_FILE_BYTES >> 20;
-                error(format!("holds {name}, which is larger than the {limit} MiB that Helm allows"))
-                    .key("chart-file-too-large", &[chart, &name])
+                let reason = format!("holds {name}, which is larger than the {limit} MiB that Helm allows");
+                ("chart-file-too-large", Some(name), reason)
             }
-            LoadError::ArchiveTooLarge => error(format!("unpacks to more than {} MiB", MAX_UNPACKED_BYTES >> 20))
-                .key("archive-too-large", &[chart]),
+            LoadError::ArchiveTooLarge => {
+                ("archive-too-large", None, format!("unpacks to more than {} MiB", MAX_UNPACKED_BYTES >> 20))
+            }
             LoadError::NotAnArchive(cause) => {
-                error(format!("is not a gzipped tar archive: {cause}")).key("not-an-archive", &[chart])
+                ("not-an-archive", None, format!("is not a gzipped tar archive: {cause}"))
             }
-            LoadError::OutsideTopDirectory(name) => error(format!("holds {name}, which lies outside its top folder"))
-                .key("archive-path-outside", &[chart, &name]),
-        }
+            LoadError::OutsideTopDirectory(name) => {
+                ("archive-path-outside", Some(name), format!("holds {name}, which lies outside its top folder"))
+            }
+        };
+        let names: Vec<&str> = [chart].into_iter().chain(name.map(String::as_str)).collect();
+        BuildErrorKind::Invalid.at(span, format!("the chart {chart} {reason}")).key(code, &names)
+    }
+
+    fn unreadable(name: &str, error: ReadError) -> LoadError {
+        LoadError::Unreadable { name: name.to_owned(), error }
     }
 }
 
@@ -91,12 +97,7 @@ pub fn of_directory(files: &Files, directory: &Path, allowance: &mut Allowance) 
             let span = file.span(offset..offset + line.trim_end().len());
             offset += line.len();
             if !pattern.is_empty() && !pattern.starts_with('#') {
-                let finding = || {
-                    Finding::error(span, format!("Helm cannot read the pattern `{pattern}`"))
-                        .key("helmignore-pattern", &[pattern])
-                };
-                let help = "`.helmignore` takes `*`, `?` and `[a-z]`, but not `**`";
-                rules.push(Rule::parse(pattern).ok_or_else(|| BuildErrorKind::Invalid.with(finding().help(help)))?);
+                rules.push(Rule::parse(pattern).ok_or_else(|| unreadable_pattern(pattern, span))?);
             }
         }
     }
@@ -105,9 +106,16 @@ pub fn of_directory(files: &Files, directory: &Path, allowance: &mut Allowance) 
         Ok(()) => Ok(walk.members),
         Err(reason) => {
             let span = files.read(&directory.join("Chart.yaml")).map_or(Span::NONE, |file| file.span(0..0));
-            Err(reason.into_error(&files.display(directory), span))
+            Err(reason.to_error(&files.display(directory), span))
         }
     }
+}
+
+fn unreadable_pattern(pattern: &str, span: Span) -> BuildError {
+    let finding = Finding::error(span, format!("Helm cannot read the pattern `{pattern}`"))
+        .key("helmignore-pattern", &[pattern])
+        .help("`.helmignore` takes `*`, `?` and `[a-z]`, but not `**`");
+    BuildErrorKind::Invalid.with(finding)
 }
 
 struct Walk<'a> {
@@ -121,13 +129,12 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn directory(&mut self, directory: &Path, prefix: &str) -> Result<(), LoadError> {
-        let unreadable = |name: &str, error| LoadError::Unreadable { name: name.to_owned(), error };
-        let (real, _) = self.files.locate(directory).map_err(|error| unreadable(prefix, error))?;
+        let (real, _) = self.files.locate(directory).map_err(|error| LoadError::unreadable(prefix, error))?;
         if self.inside.contains(&real) {
             return Err(LoadError::LinkCycle(prefix.to_owned()));
         }
         self.inside.push(real);
-        for entry in self.files.list(directory).map_err(|error| unreadable(prefix, error))? {
+        for entry in self.files.list(directory).map_err(|error| LoadError::unreadable(prefix, error))? {
             let name = format!("{prefix}{}", path::name(&entry.path));
             if self.rules.iter().any(|rule| rule.hides(&name, entry.kind)) {
                 continue;
@@ -137,7 +144,7 @@ impl Walk<'_> {
                 self.directory(&entry.path, &format!("{name}/"))?;
                 continue;
             }
-            let file = self.files.read(&entry.path).map_err(|error| unreadable(&name, error))?;
+            let file = self.files.read(&entry.path).map_err(|error| LoadError::unreadable(&name, error))?;
             check_size(&name, file.bytes().len() as u64)?;
             self.members.push(Member { name, file });
         }
@@ -153,7 +160,7 @@ fn check_size(name: &str, size: u64) -> Result<(), LoadError> {
     Ok(())
 }
 
-/// A line of `.helmignore`.
+/// A line of `.helmignore`. See `pkg/ignore/rules.go` of Helm 4.2.0.
 struct Rule {
     glob: Glob,
     negated: bool,
@@ -187,7 +194,7 @@ pub fn of_archive(files: &Files, archive: &File, allowance: &mut Allowance) -> R
         _ if allowance.bytes == 0 => Err(LoadError::ArchiveTooLarge),
         members => members,
     };
-    members.map_err(|reason| reason.into_error(&files.display(&archive.path), Span::NONE))
+    members.map_err(|reason| reason.to_error(&files.display(&archive.path), Span::NONE))
 }
 
 fn unpack(files: &Files, path: &Path, stream: impl Read, allowance: &mut Allowance) -> Result<Vec<Member>, LoadError> {

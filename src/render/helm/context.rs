@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use super::plan::Instance;
 use super::{Dependency, Release};
 use crate::base::source::File;
+use crate::base::table;
 use crate::lang::template::{Data, ListKind, MapKind, Text, Usage, Value};
 
 /// What Helm 4.2 assumes without a cluster. The list includes versions that Kubernetes has removed.
@@ -37,12 +38,15 @@ impl Template<'_> {
     pub fn dot(&self) -> &Value {
         let about =
             [("Name", self.name.as_str().into()), ("BasePath", format!("{}/templates", self.scope.path).into())];
-        self.scope.dot.as_dict().map(|dot| dot.set("Template", Value::map(MapKind::Values, about)));
+        if let Some(dot) = self.scope.dot.as_dict() {
+            dot.set("Template", Value::map(MapKind::Values, about));
+        }
         &self.scope.dot
     }
 }
 
 /// In the order in which Helm reads and runs them: deepest first, and then backwards by name.
+/// See `sortTemplates` in `pkg/engine/engine.go` of Helm 4.2.0.
 pub fn templates<'a>(scopes: &'a [Scope<'a>]) -> Vec<Template<'a>> {
     let mut templates = Vec::new();
     for scope in scopes {
@@ -74,7 +78,7 @@ pub fn dotted(numbers: &[u64]) -> String {
     numbers.iter().map(u64::to_string).collect::<Vec<_>>().join(".")
 }
 
-/// Parents first. `values` becomes the top chart's `.Values`.
+/// The charts of a release, parents first. `values` becomes the top chart's `.Values`.
 pub fn scopes<'a>(root: &'a Instance, values: &Value, release: &Release, usage: &mut Usage) -> Vec<Scope<'a>> {
     let about = [
         ("Name", release.name().into()),
@@ -89,7 +93,9 @@ pub fn scopes<'a>(root: &'a Instance, values: &Value, release: &Release, usage: 
     let dot = add(root, root.name.clone(), values, &shared, usage, &mut scopes);
     if let Some(chart) = dot.get("Chart").as_ref().and_then(Value::as_dict) {
         chart.set("IsRoot", true.into());
-        release.chart_version.as_deref().map(|version| chart.set("Version", version.into()));
+        if let Some(version) = release.chart_version.as_deref() {
+            chart.set("Version", version.into());
+        }
     }
     scopes
 }
@@ -128,9 +134,7 @@ fn strings(texts: &[String]) -> Value {
 
 fn chart(instance: &Instance) -> Value {
     let metadata = &instance.chart.metadata;
-    let maintainer = |fields: &[String; 3]| {
-        Value::map(MapKind::Any, ["Name", "Email", "URL"].into_iter().zip(fields.clone().map(Value::from)))
-    };
+
     let annotations = metadata.annotations.as_ref().map_or(Value::nil_map(MapKind::Strings), |annotations| {
         Value::map(MapKind::Strings, annotations.iter().map(|(key, text)| (key.as_str(), text.as_str().into())))
     });
@@ -148,16 +152,21 @@ fn chart(instance: &Instance) -> Value {
     Value::map(MapKind::Any, metadata.texts.iter().map(|(name, text)| (*name, text.as_str().into())).chain(others))
 }
 
+fn maintainer(fields: &[String; 3]) -> Value {
+    Value::map(MapKind::Any, ["Name", "Email", "URL"].into_iter().zip(fields.clone().map(Value::from)))
+}
+
+fn import((child, parent): &(String, String)) -> Value {
+    Value::map(MapKind::Strings, [("child", child.as_str().into()), ("parent", parent.as_str().into())])
+}
+
 fn dependency(dependency: &Dependency, is_resolved: bool) -> Value {
-    let import = |(child, parent): &(String, String)| {
-        Value::map(MapKind::Strings, [("child", child.as_str().into()), ("parent", parent.as_str().into())])
-    };
     let fields = [
         ("Name", if is_resolved { dependency.key() } else { &dependency.name }.into()),
         ("Version", dependency.version.as_str().into()),
         ("Repository", dependency.repository.as_str().into()),
         ("Condition", dependency.condition.as_str().into()),
-        ("Alias", dependency.alias.as_str().into()),
+        ("Alias", dependency.alias.as_deref().unwrap_or_default().into()),
         ("Enabled", is_resolved.into()),
         ("Tags", strings(&dependency.tags)),
         ("ImportValues", Value::list(ListKind::Any, dependency.imports.iter().map(import))),
@@ -169,10 +178,9 @@ fn dependency(dependency: &Dependency, is_resolved: bool) -> Value {
 fn served() -> &'static [String] {
     static SERVED: LazyLock<Vec<String>> = LazyLock::new(|| {
         let mut served = BTreeSet::new();
-        for row in include_str!("../../../rules/tables/kinds.tsv").lines().filter(|row| !row.starts_with('#')) {
-            let [group, kind, versions, ..] = row.split('\t').collect::<Vec<_>>()[..] else { continue };
+        for [group, kind, versions] in table::rows(include_str!("../../../rules/tables/kinds.tsv")) {
             for version in versions.split(',') {
-                let version = if group == "-" { version.to_owned() } else { format!("{group}/{version}") };
+                let version = if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") };
                 served.extend([format!("{version}/{kind}"), version]);
             }
         }
@@ -183,12 +191,13 @@ fn served() -> &'static [String] {
 
 fn capabilities(release: &Release) -> Value {
     let (version, numbers) = kube_version(release).unwrap_or_default();
-    let number = |index: usize| numbers.get(index).unwrap_or(&0).to_string().into();
+    let major = numbers.first().unwrap_or(&0);
+    let minor = numbers.get(1).unwrap_or(&0);
     let kube = vec![
         ("Version", version.into()),
         ("normalizedVersion", format!("v{}", dotted(&numbers)).into()),
-        ("Major", number(0)),
-        ("Minor", number(1)),
+        ("Major", major.to_string().into()),
+        ("Minor", minor.to_string().into()),
     ];
     let helm = [
         ("Version", "v4.2.0"),

@@ -33,40 +33,44 @@ fn check_installable(chart: &Chart, release: &Release) -> Result<(), BuildError>
             .at(site, format!("{} is a library chart, which cannot be installed", chart.name))
             .key("library-chart", &[&chart.name]));
     }
-    let is_label = |label: &str| {
-        let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
-        !label.is_empty() && label.trim_matches('-') == label && label.bytes().all(is_allowed)
-    };
     let name = release.name();
-    if is_installed && !is_filled_by_deployer(name) && (name.len() > MAX_RELEASE_NAME || !name.split('.').all(is_label))
-    {
-        let finding =
-            Finding::error(site, format!("Helm refuses the release name `{name}`")).key("release-name", &[name]);
-        return Err(BuildErrorKind::Invalid
-            .with(finding.help(format!("use at most {MAX_RELEASE_NAME} small letters, digits, `-` and `.`"))));
+    if is_installed && !is_filled_by_deployer(name) && !is_valid_release_name(name) {
+        let finding = Finding::error(site, format!("Helm refuses the release name `{name}`"))
+            .key("release-name", &[name])
+            .help(format!("use at most {MAX_RELEASE_NAME} small letters, digits, `-` and `.`"));
+        return Err(BuildErrorKind::Invalid.with(finding));
     }
+    check_kube_version(chart, release)
+}
+
+fn is_valid_release_name(name: &str) -> bool {
+    name.len() <= MAX_RELEASE_NAME
+        && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-.".contains(&byte))
+        && name.split('.').all(|label| !label.is_empty() && label.trim_matches('-') == label)
+}
+
+fn check_kube_version(chart: &Chart, release: &Release) -> Result<(), BuildError> {
     let Some((version, numbers)) = context::kube_version(release) else {
-        return Err(BuildErrorKind::Invalid
-            .at(release.site, "the version of Kubernetes must be one such as 1.34.0")
-            .key("malformed-kube-version", &[]));
+        let message = "the version of Kubernetes must be one such as 1.34.0";
+        return Err(BuildErrorKind::Invalid.at(release.site, message).key("malformed-kube-version", &[]));
     };
     let range = chart.metadata.text("KubeVersion");
     let is_known = !release.lenient || release.kube_version.is_some();
     // A version without its patch number stands for the newest of its line as well as the first.
-    let is_latest_enough = release.lenient
+    let newest_patch_fits = release.lenient
         && numbers.get(2).is_none_or(|patch| *patch == 0)
         && satisfies(&format!("{}.99", context::dotted(&numbers[..2])), range);
-    if is_known && !range.is_empty() && !satisfies(&context::dotted(&numbers), range) && !is_latest_enough {
-        let needed = chart.metadata.span_of("kubeVersion");
-        let finding = Finding::error(
-            release.site.or(needed),
-            format!("the chart {} needs Kubernetes {range}, not {version}", chart.name),
-        )
-        .key("chart-kube-version", &[&chart.name]);
-        return Err(BuildErrorKind::Invalid
-            .with(finding.label(if release.site.is_none() { Span::NONE } else { needed }, "stated here")));
+    if !is_known || range.is_empty() || satisfies(&context::dotted(&numbers), range) || newest_patch_fits {
+        return Ok(());
     }
-    Ok(())
+    let stated = chart.metadata.span_of("kubeVersion");
+    let message = format!("the chart {} needs Kubernetes {range}, not {version}", chart.name);
+    let finding = if release.site.is_none() {
+        Finding::error(stated, message)
+    } else {
+        Finding::error(release.site, message).label(stated, "stated here")
+    };
+    Err(BuildErrorKind::Invalid.with(finding.key("chart-kube-version", &[&chart.name])))
 }
 
 fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -> Result<(), BuildError> {
@@ -151,13 +155,8 @@ fn list_missing(plan: &Plan, release: &Release, rendered: &mut Rendered) {
     }
 }
 
-/// Of the values that were printed, only the user's are worth pointing at.
+/// Says which template line and which values made each piece of `part` of the output.
 fn rendering(text: &Text, part: Range<usize>, machine: &Machine, settings: &Settings, release: &Release) -> Rendering {
-    let piece = |mark: Mark| {
-        let place = if settings.is_users(mark.source) { settings.place(mark.source) } else { Place::default() };
-        let value = if mark.is_key { place.key.or(place.value) } else { place.value };
-        Piece { start: mark.start, template: mark.template, verbatim: mark.verbatim, value }
-    };
     let mut other_values = Vec::new();
     for mark in text.marks_in(part.clone()).filter(|mark| !mark.is_key) {
         let default = Some(mark.source).filter(|source| !settings.is_users(*source));
@@ -170,9 +169,16 @@ fn rendering(text: &Text, part: Range<usize>, machine: &Machine, settings: &Sett
         }
     }
     Rendering {
-        pieces: text.marks_in(part).map(piece).collect(),
+        pieces: text.marks_in(part).map(|mark| piece(mark, settings)).collect(),
         other_values,
         release: release.site,
         foreign: release.foreign,
     }
+}
+
+/// Of the values that were printed, only the user's are worth pointing at.
+fn piece(mark: Mark, settings: &Settings) -> Piece {
+    let place = if settings.is_users(mark.source) { settings.place(mark.source) } else { Place::default() };
+    let value = if mark.is_key { place.key.or(place.value) } else { place.value };
+    Piece { start: mark.start, template: mark.template, verbatim: mark.verbatim, value }
 }

@@ -140,7 +140,7 @@ fn find_source(chart: &Chart, path: &str) -> Option<Source> {
         return Some(Source { file: chart.read(name)?, is_crd: name.starts_with("crds/") });
     };
     let key = inner.split('/').next()?;
-    let aliased = chart.dependencies().iter().find(|dependency| dependency.alias == key);
+    let aliased = chart.dependencies().iter().find(|dependency| dependency.alias.as_deref() == Some(key));
     let name = aliased.map_or(key, |dependency| &dependency.name);
     find_source(chart.subcharts.iter().find(|subchart| subchart.name == name)?, inner)
 }

@@ -1,9 +1,11 @@
 //! Turns the failures of templates into findings at the line that a person must change, and keeps
 //! quiet about those that only follow from another cause.
 
+use rustc_hash::FxHashSet;
+
 use super::plan::Plan;
 use super::settings::{Step, child, walk};
-use super::{Helm, Release, Rendered};
+use super::{Dependency, Helm, Release, Rendered};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::Span;
 use crate::kube::placeholder::is_filled_by_deployer;
@@ -21,16 +23,16 @@ pub struct Failures<'a> {
     /// A file could not be parsed, so what it defines is not there.
     lacks_definitions: bool,
     /// Where templates have failed. Many may include the one that fails.
-    seen: Vec<Span>,
+    seen: FxHashSet<Span>,
 }
 
 impl<'a> Failures<'a> {
     /// `accepted` says that the schemas had nothing against the values.
     pub fn new(helm: &'a Helm, plan: &'a Plan, release: &'a Release, accepted: bool) -> Failures<'a> {
-        Failures { helm, plan, release, is_explained: !accepted, lacks_definitions: false, seen: Vec::new() }
+        Failures { helm, plan, release, is_explained: !accepted, lacks_definitions: false, seen: FxHashSet::default() }
     }
 
-    /// No values can cure this.
+    /// Records a template that does not parse, which no values can cure.
     pub fn unreadable(&mut self, template: &str, failure: &Failure, rendered: &mut Rendered) {
         self.lacks_definitions = true;
         rendered.complete = false;
@@ -55,25 +57,21 @@ impl<'a> Failures<'a> {
             return;
         }
         let paths = self.paths(failure);
-        let text = self
-            .helm
-            .workspace
-            .files
-            .of(failure.span)
-            .map(|file| file.slice(failure.span).to_owned())
-            .unwrap_or_default();
-        let may_set =
-            |key: &str| text.contains(key) || paths.iter().flatten().any(|step| *step == Step::Key(key.into()));
-        let lacks_defaults =
-            rendered.missing.iter().any(|missing| may_set(missing.key()) || !missing.imports.is_empty());
-        if lacks_defaults && failure.cause != Cause::Limit {
+        if failure.cause != Cause::Limit && self.may_lack_defaults(failure, &paths, &rendered.missing) {
             return;
         }
         let settings = &self.plan.settings;
-        let exact = |path: &Vec<Step>| path.iter().try_fold(settings.user.clone(), |at, step| child(&at, step));
-        let set: Vec<Value> = paths.iter().filter(|path| !path.is_empty()).filter_map(exact).collect();
-        let near = || paths.iter().find_map(|path| settings.nearest(path)).filter(|_| failure.cause != Cause::Broken);
-        let problem = self.problem(template, failure, set.first().cloned().or_else(near));
+        let set: Vec<Value> = paths
+            .iter()
+            .filter(|path| !path.is_empty())
+            .filter_map(|path| path.iter().try_fold(settings.user.clone(), |value, step| child(&value, step)))
+            .collect();
+        let culprit = match set.first() {
+            Some(value) => Some(value.clone()),
+            None if failure.cause == Cause::Broken => None,
+            None => paths.iter().find_map(|path| settings.nearest(path)),
+        };
+        let problem = self.problem(template, failure, culprit);
         let is_unknown = self.release.lenient && set.iter().any(|value| is_filled_by_deployer(value.str()));
         if self.release.lenient && failure.suspects.contains(&Source::CLUSTER) {
             let reason = format!("it looks for something in the cluster, and without that {}", problem.finding.message);
@@ -88,11 +86,21 @@ impl<'a> Failures<'a> {
         }
     }
 
+    /// Whether a dependency that is not available might have given the value that the template lacks.
+    fn may_lack_defaults(&self, failure: &Failure, paths: &[Vec<Step>], missing: &[Dependency]) -> bool {
+        let file = self.helm.workspace.files.of(failure.span);
+        let action = file.as_ref().map_or("", |file| file.slice(failure.span));
+        missing.iter().any(|dependency| {
+            let key = dependency.key();
+            !dependency.imports.is_empty()
+                || action.contains(key)
+                || paths.iter().flatten().any(|step| *step == Step::Key(key.into()))
+        })
+    }
+
+    /// Also remembers the failure for the next call.
     fn is_repeated(&mut self, failure: &Failure) -> bool {
-        self.seen.contains(&failure.span) || {
-            self.seen.push(failure.span);
-            false
-        }
+        !self.seen.insert(failure.span)
     }
 
     /// Where in the values the suspects stand.

@@ -1,4 +1,6 @@
 //! `Chart.yaml`, read and checked as Helm does.
+//!
+//! See `pkg/chart/v2/metadata.go` of Helm 4.2.0.
 
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::Span;
@@ -36,11 +38,10 @@ pub struct Metadata {
 #[derive(Clone, Debug)]
 pub struct Dependency {
     pub name: String,
-    /// A range.
+    /// A range of versions.
     pub version: String,
     pub repository: String,
-    /// Empty if it has none.
-    pub alias: String,
+    pub alias: Option<String>,
     pub span: Span,
     pub(super) condition: String,
     pub(super) tags: Vec<String>,
@@ -49,27 +50,23 @@ pub struct Dependency {
 }
 
 impl Dependency {
-    /// The key of its values in the parent's.
+    /// The key under which the parent chart holds this dependency's values.
     pub fn key(&self) -> &str {
-        if self.alias.is_empty() { &self.name } else { &self.alias }
+        self.alias.as_deref().unwrap_or(&self.name)
     }
 
     fn read(node: &Node) -> Result<Dependency, BuildError> {
-        let import = |item: &Node| match item.as_str() {
-            Some(name) => (format!("exports.{name}"), ".".to_owned()),
-            None => (item["child"].text().to_owned(), item["parent"].text().to_owned()),
-        };
         let dependency = Dependency {
             name: text(field(map(node)?, "name"))?,
             version: text(field(node, "version"))?,
             repository: text(field(node, "repository"))?,
-            alias: text(field(node, "alias"))?,
+            alias: Some(text(field(node, "alias"))?).filter(|alias| !alias.is_empty()),
             span: node.span_of("name"),
             condition: text(field(node, "condition"))?,
             tags: list(field(node, "tags"), text)?,
             imports: list(field(node, "import-values"), |item| Ok(import(item)))?,
         };
-        if !dependency.alias.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+        if dependency.alias.as_deref().is_some_and(|alias| !is_valid_alias(alias)) {
             return Err(BuildErrorKind::Invalid
                 .at(node.span_of("alias"), "an alias takes only letters, digits, `-` and `_`")
                 .key("dependency-alias", &[]));
@@ -78,23 +75,38 @@ impl Dependency {
     }
 }
 
+fn is_valid_alias(alias: &str) -> bool {
+    alias.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+}
+
+/// An item of `import-values`, as the path in the dependency and the path in the parent.
+fn import(item: &Node) -> (String, String) {
+    match item.as_str() {
+        Some(name) => (format!("exports.{name}"), ".".to_owned()),
+        None => (item["child"].text().to_owned(), item["parent"].text().to_owned()),
+    }
+}
+
+fn maintainer(node: &Node) -> Result<[String; 3], BuildError> {
+    Ok([text(field(map(node)?, "name"))?, text(field(node, "email"))?, text(field(node, "url"))?])
+}
+
+fn text_field(root: &Node, name: &'static str) -> Result<(&'static str, String), BuildError> {
+    let text = text(field(root, name))?;
+    Ok((name, if text.is_empty() && name == "APIVersion" { "v1".to_owned() } else { text }))
+}
+
 impl Metadata {
     /// `requirements` is the file in which charts of API version v1 list their dependencies.
     pub fn read(root: Node, requirements: &Node) -> Result<Metadata, BuildError> {
-        let maintainer = |node: &Node| {
-            Ok([text(field(map(node)?, "name"))?, text(field(node, "email"))?, text(field(node, "url"))?])
-        };
         let annotations = Some(field(map(&root)?, "annotations")).filter(|node| !node.is_null());
         let annotations = annotations.map(|node| {
             map(node)?.entries().iter().map(|entry| Ok((entry.key.to_string(), string(&entry.value)?))).collect()
         });
         let dependencies = requirements.get("dependencies").unwrap_or(field(&root, "dependencies"));
-        let text_field = |name: &'static str| match text(field(&root, name))? {
-            text if text.is_empty() && name == "APIVersion" => Ok((name, "v1".to_owned())),
-            text => Ok((name, text)),
-        };
+
         let metadata = Metadata {
-            texts: TEXT_FIELDS.into_iter().map(text_field).collect::<Result<_, BuildError>>()?,
+            texts: TEXT_FIELDS.into_iter().map(|name| text_field(&root, name)).collect::<Result<_, BuildError>>()?,
             sources: list(field(&root, "sources"), text)?,
             keywords: list(field(&root, "keywords"), text)?,
             maintainers: list(field(&root, "maintainers"), maintainer)?,
@@ -114,22 +126,23 @@ impl Metadata {
         field(&self.root, name).span.or(Span { end: self.root.span.start, ..self.root.span })
     }
 
+    fn refuse(&self, field: &str, code: &'static str, message: &str) -> Result<(), BuildError> {
+        Err(BuildErrorKind::Invalid.at(self.span_of(field), message).key(code, &[]))
+    }
+
     fn check(&self) -> Result<(), BuildError> {
-        let refuse = |name: &str, code, message: &str| {
-            Err(BuildErrorKind::Invalid.at(self.span_of(name), message).key(code, &[]))
-        };
         let name = self.text("Name");
         if matches!(name, "" | "." | "..") || name.contains('/') {
-            return refuse("name", "chart-name", "a chart needs a `name`, which is not a path");
+            return self.refuse("name", "chart-name", "a chart needs a `name`, which is not a path");
         }
         if Version::parse(self.text("Version")).is_none() {
-            return refuse("version", "chart-version", "a chart needs a `version` such as 1.2.3");
+            return self.refuse("version", "chart-version", "a chart needs a `version` such as 1.2.3");
         }
         if !matches!(self.text("Type"), "" | "application" | "library") {
-            return refuse("type", "chart-type", "a chart's `type` is `application` or `library`");
+            return self.refuse("type", "chart-type", "a chart's `type` is `application` or `library`");
         }
         if !matches!(self.text("APIVersion"), "v1" | "v2") {
-            return refuse("apiVersion", "chart-api-version", "a chart's `apiVersion` is `v2` or `v1`");
+            return self.refuse("apiVersion", "chart-api-version", "a chart's `apiVersion` is `v2` or `v1`");
         }
         let deprecated = field(&self.root, "deprecated");
         if !deprecated.is_null() && deprecated.as_bool().is_none() {

@@ -1,5 +1,6 @@
 //! Renders charts as Helm 4.2 does, and knows which template line and which value made each node.
 
+mod advice;
 mod chart;
 mod coalesce;
 mod contents;
@@ -21,14 +22,15 @@ mod values;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+pub use advice::Advice;
 pub use chart::Chart;
 pub use external::{ExternalHelm, TemplateRequest};
 pub use metadata::Dependency;
 pub use output::Document;
-pub use unread::{Advice, Reach, Unread};
+pub use unread::{Reach, Unread};
 pub use values::{SetMode, merge_values, read_values, set_value};
 
-use crate::base::diagnostic::{BuildError, BuildErrorKind, Unchecked};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Unchecked};
 use crate::base::lock::FetchRequest;
 use crate::base::memo::Memo;
 use crate::base::source::{FileId, Span};
@@ -53,7 +55,7 @@ pub struct Release {
     pub chart_version: Option<String>,
     pub kube_version: Option<String>,
     pub built_in_apis: BuiltInApis,
-    /// Added to the built-in ones.
+    /// API versions that are added to the built-in ones.
     pub api_versions: Vec<String>,
     /// The chart's name in the HelmRelease or Application, if there is one.
     pub site: Span,
@@ -93,7 +95,7 @@ impl Release {
 #[derive(Clone, Debug, Default)]
 pub struct Rendered {
     pub manifests: Vec<Manifest>,
-    /// The same as text, in Helm's order.
+    /// The manifests as text, in Helm's order.
     pub documents: Vec<Document>,
     pub problems: Vec<BuildError>,
     pub unchecked: Vec<Unchecked>,
@@ -116,7 +118,7 @@ pub struct Facts {
     pub known: Vec<Span>,
     /// Some values are not known, so the objects may lack fields.
     pub lacks_values: bool,
-    /// It has only its default values, and whoever installs it may have to fill in the blanks.
+    /// The chart has only its default values, and whoever installs it may have to fill in the blanks.
     pub is_bare: bool,
     pub duplicate_keys: Vec<DuplicateKey>,
     /// The user's values.
@@ -129,13 +131,13 @@ pub struct Facts {
     pub outputs: Vec<Span>,
     /// No template was skipped or failed.
     pub is_complete: bool,
-    /// A real `helm` has rendered it, so its output does not say which values went into it.
+    /// A real `helm` has rendered the chart, so the output does not say which values went into it.
     pub lacks_origins: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Manifest {
-    /// As kubectl reads it.
+    /// The object as kubectl reads it.
     pub node: Node,
     pub role: Role,
 }
@@ -163,7 +165,7 @@ pub struct Helm {
 }
 
 impl Helm {
-    /// Whether it lies in a directory of other people's charts.
+    /// Whether `path` lies in a directory of other people's charts.
     pub fn is_on_shelf(&self, path: &Path) -> bool {
         self.chart_directories.iter().any(|directory| path.starts_with(directory))
     }
@@ -202,21 +204,20 @@ impl Helm {
         found.iter().find_map(|chart| self.load(&chart.path, Span::NONE).ok())
     }
 
-    /// Someone else's chart: the one that is pinned for `want`, or else one from the chart directories.
+    /// Someone else's chart: the one that is pinned for `request`, or else one from the chart directories.
     /// If there is neither, `fetch` will get it.
     pub fn obtain(
         &self,
-        want: Option<FetchRequest>,
+        request: Option<FetchRequest>,
         name: &str,
         range: &str,
         site: Span,
     ) -> Result<Option<Arc<Chart>>, BuildError> {
-        let shelved = || self.find(name, range);
         let fetched = &self.workspace.fetched;
-        let want = want.filter(|want| fetched.is_pinned(want) || shelved().is_none());
-        match want.and_then(|want| fetched.get(&self.workspace.files, &want, "", site)) {
+        let request = request.filter(|request| fetched.is_pinned(request) || self.find(name, range).is_none());
+        match request.and_then(|request| fetched.get(&self.workspace.files, &request, "", site)) {
             Some(archive) => self.load(&archive, site).map(Some),
-            None => Ok(shelved()),
+            None => Ok(self.find(name, range)),
         }
     }
 
@@ -256,16 +257,18 @@ fn add_templates(chart: &Chart, templates: &mut Vec<Span>) {
     }
 }
 
+fn is_same_fault(first: &Finding, second: &Finding) -> bool {
+    first.span == second.span && first.key == second.key
+}
+
 impl Rendered {
     /// Records why Helm would stop, unless values that are unknown here might prevent it.
     fn refuse(&mut self, chart: &Chart, release: &Release, problem: BuildError) {
         self.complete = false;
-        let is_known = |known: &BuildError| {
-            (known.finding.span, &known.finding.message) == (problem.finding.span, &problem.finding.message)
-        };
+
         if release.partial_values && matches!(problem.fault, BuildErrorKind::Template | BuildErrorKind::InvalidValue) {
             self.lack_values(chart, release, &problem);
-        } else if !self.problems.iter().any(is_known) {
+        } else if !self.problems.iter().any(|known| is_same_fault(&known.finding, &problem.finding)) {
             self.problems.push(problem);
         }
     }

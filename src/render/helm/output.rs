@@ -29,17 +29,21 @@ pub struct Document {
     pub(super) duplicate_keys: Vec<yaml::DuplicateKey>,
 }
 
+/// The offset of the first character from `offset` on that is not white space.
+fn skip_space(text: &str, offset: usize) -> usize {
+    text.len() - text[offset..].trim_start().len()
+}
+
 /// The parts of `text` between lines that start with `---`, whatever follows on that line.
 pub fn split(text: &str) -> Vec<Range<usize>> {
-    let skip_space = |at: usize| text.len() - text[at..].trim_start().len();
     let mut parts = Vec::new();
-    let mut start = skip_space(0);
+    let mut start = skip_space(text, 0);
     if text[start..].starts_with("---") {
-        start = skip_space(start + 3);
+        start = skip_space(text, start + 3);
     }
     while let Some(length) = text[start..].find("\n---") {
         parts.push(start..start + text[start..start + length].trim_ascii_end().len());
-        start = skip_space(start + length + 4);
+        start = skip_space(text, start + length + 4);
     }
     parts.push(start..text.len());
     parts.retain(|part| !part.is_empty());

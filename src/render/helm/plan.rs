@@ -1,5 +1,7 @@
 //! Decides which charts take part in a release: finds dependencies, and applies aliases, tags,
 //! conditions and `import-values` in Helm's order.
+//!
+//! See `pkg/chart/v2/util/dependencies.go` of Helm 4.2.0.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -172,17 +174,14 @@ impl Planner<'_> {
         if instance.dependencies.is_empty() {
             return Ok(());
         }
-        // A subchart of another version is not the dependency, and so gets no alias.
-        let fits = |child: &Instance, dependency: &Dependency| {
-            child.name == dependency.name && (child.is_found || satisfies(&child.chart.version, &dependency.version))
-        };
+
         let (listed, unlisted): (Vec<_>, Vec<_>) = std::mem::take(&mut instance.children)
             .into_iter()
-            .partition(|child| instance.dependencies.iter().any(|dependency| fits(child, dependency)));
+            .partition(|child| instance.dependencies.iter().any(|dependency| satisfies_dependency(child, dependency)));
         instance.children = unlisted;
         for dependency in &instance.dependencies {
-            if let Some(child) = listed.iter().find(|child| fits(child, dependency)) {
-                self.count(if dependency.alias.is_empty() { 0 } else { child.size() }, dependency.span)?;
+            if let Some(child) = listed.iter().find(|child| satisfies_dependency(child, dependency)) {
+                self.count(if dependency.alias.is_none() { 0 } else { child.size() }, dependency.span)?;
                 instance.children.push(Instance { name: dependency.key().to_owned(), ..child.clone() });
             }
         }
@@ -201,20 +200,20 @@ impl Planner<'_> {
             .try_for_each(|child| self.resolve(child, &values, &format!("{prefix}{}.", child.name)))
     }
 
+    /// The boolean at `path`, which then counts as read. None for any other value.
+    fn switch<'k>(&mut self, values: &Value, path: impl IntoIterator<Item = &'k str>) -> Option<bool> {
+        match path.into_iter().try_fold(values.clone(), |map, key| self.usage.look_up(&map, key))?.data {
+            Data::Bool(is_on) => Some(is_on),
+            _ => None,
+        }
+    }
+
     /// The first condition that holds a boolean decides. Without one, any tag that is true does.
     fn is_on(&mut self, dependency: &Dependency, values: &Value, prefix: &str) -> bool {
-        let mut switch = |path: Vec<&str>| match path
-            .iter()
-            .try_fold(values.clone(), |map, key| self.usage.look_up(&map, key))?
-            .data
-        {
-            Data::Bool(on) => Some(on),
-            _ => None,
-        };
-        let tags: Vec<bool> = dependency.tags.iter().filter_map(|tag| switch(vec!["tags", tag])).collect();
+        let tags: Vec<bool> = dependency.tags.iter().filter_map(|tag| self.switch(values, ["tags", tag])).collect();
         let conditions = dependency.condition.trim().split(',').filter(|path| !path.is_empty());
         let conditions: Vec<bool> =
-            conditions.filter_map(|path| switch(format!("{prefix}{path}").split('.').collect())).collect();
+            conditions.filter_map(|path| self.switch(values, format!("{prefix}{path}").split('.'))).collect();
         conditions.first().copied().unwrap_or(tags.is_empty() || tags.contains(&true))
     }
 
@@ -245,4 +244,9 @@ impl Planner<'_> {
         fill_table(&instance.defaults, &imported, Nulls::Keep);
         Ok(())
     }
+}
+
+/// A subchart of another version is not the dependency, and so gets no alias.
+fn satisfies_dependency(subchart: &Instance, dependency: &Dependency) -> bool {
+    subchart.name == dependency.name && (subchart.is_found || satisfies(&subchart.chart.version, &dependency.version))
 }

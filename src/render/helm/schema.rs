@@ -1,4 +1,6 @@
 //! Checks values against each chart's `values.schema.json`.
+//!
+//! See `pkg/chart/common/util/jsonschema.go` of Helm 4.2.0.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -56,31 +58,16 @@ impl Schema {
     }
 
     fn compile(helm: &Helm, file: &File) -> Schema {
-        if file.is_utf16() {
-            let finding = Finding::error(file.span(0..0), "the values schema is saved as UTF-16, which Helm refuses")
-                .key("values-schema-utf16", &[]);
-            let problem = BuildErrorKind::Syntax.with(finding.help("save it as UTF-8"));
-            return Schema { json: Json::Null, validator: Err(problem), missing: Vec::new() };
-        }
-        let mut json: Json = match serde_json::from_str(&file.text) {
+        let mut json = match read_json(file) {
             Ok(json) => json,
-            Err(error) => {
-                let start: usize =
-                    file.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-                let at = file.text.floor_char_boundary(start + error.column().saturating_sub(1));
-                let problem = BuildErrorKind::Syntax
-                    .at(file.span(at..at), format!("the values schema is not JSON: {error}"))
-                    .key("values-schema-not-json", &[]);
-                return Schema { json: Json::Null, validator: Err(problem), missing: Vec::new() };
-            }
+            Err(problem) => return Schema { json: Json::Null, validator: Err(problem), missing: Vec::new() },
         };
-        // Helm takes the address without a version for the newest draft, which is also the default.
-        let names_latest = |url: &str| url.trim_end_matches('#').ends_with("://json-schema.org/schema");
         if let Some(root) = json.as_object_mut() {
-            root.retain(|key, url| key != "$schema" || !url.as_str().is_some_and(names_latest));
+            root.retain(|key, url| key != "$schema" || !url.as_str().is_some_and(is_newest_draft));
         }
         let documents = Documents::default();
         let mut missing = Vec::new();
+        // Each attempt fails at the first remote schema that is not known yet.
         for attempt in 0.. {
             let built = jsonschema::options()
                 .with_base_uri("file:///values.schema.json")
@@ -88,26 +75,22 @@ impl Schema {
                 .build(&json);
             let Requests { known, wanted } = &mut *documents.0.lock().unwrap_or_else(PoisonError::into_inner);
             let Some(url) = wanted.take().filter(|_| built.is_err() && attempt < MAX_REMOTE_SCHEMAS) else {
-                let invalid = |error| {
-                    BuildErrorKind::Invalid
-                        .at(file.span(0..0), format!("the values schema is not valid: {error}"))
-                        .key("invalid-values-schema", &[])
-                };
-                return Schema { json, validator: built.map_err(invalid), missing };
+                let validator = built.map_err(|error| {
+                    let message = format!("the values schema is not valid: {error}");
+                    BuildErrorKind::Invalid.at(file.span(0..0), message).key("invalid-values-schema", &[])
+                });
+                return Schema { json, validator, missing };
             };
-            let files = &helm.workspace.files;
-            let copy = FetchRequest::file(&url)
-                .and_then(|want| helm.workspace.fetched.get(files, &want, "", file.span(0..0)))
-                .and_then(|path| serde_json::from_str(&files.read(&path).ok()?.text).ok());
-            match copy {
-                Some(copy) => drop(known.insert(url, copy)),
-                None => {
-                    for schema in known.values_mut().chain([&mut json]) {
-                        cut_references(schema, &url);
-                    }
-                    // Helm itself takes a URN to accept anything.
-                    missing.extend((!url.starts_with("urn:") && !missing.contains(&url)).then_some(url));
-                }
+            if let Some(copy) = fetched_schema(helm, &url, file.span(0..0)) {
+                known.insert(url, copy);
+                continue;
+            }
+            for schema in known.values_mut().chain([&mut json]) {
+                cut_references(schema, &url);
+            }
+            // Helm itself takes a URN to accept anything.
+            if !url.starts_with("urn:") && !missing.contains(&url) {
+                missing.push(url);
             }
         }
         unreachable!("the last attempt returns")
@@ -143,23 +126,57 @@ impl Schema {
     }
 }
 
+fn read_json(file: &File) -> Result<Json, BuildError> {
+    if file.is_utf16() {
+        let finding = Finding::error(file.span(0..0), "the values schema is saved as UTF-16, which Helm refuses")
+            .key("values-schema-utf16", &[])
+            .help("save it as UTF-8");
+        return Err(BuildErrorKind::Syntax.with(finding));
+    }
+    serde_json::from_str(&file.text).map_err(|error| {
+        let lines_before = file.text.split_inclusive('\n').take(error.line().saturating_sub(1));
+        let line_start: usize = lines_before.map(str::len).sum();
+        let offset = file.text.floor_char_boundary(line_start + error.column().saturating_sub(1));
+        let message = format!("the values schema is not JSON: {error}");
+        BuildErrorKind::Syntax.at(file.span(offset..offset), message).key("values-schema-not-json", &[])
+    })
+}
+
+/// Helm takes the address without a version for the newest draft, which is also the default.
+fn is_newest_draft(url: &str) -> bool {
+    url.trim_end_matches('#').ends_with("://json-schema.org/schema")
+}
+
+/// The copy of a remote schema that `fetch` has made. `site` is where it is asked for.
+fn fetched_schema(helm: &Helm, url: &str, site: Span) -> Option<Json> {
+    let files = &helm.workspace.files;
+    let path = helm.workspace.fetched.get(files, &FetchRequest::file(url)?, "", site)?;
+    serde_json::from_str(&files.read(&path).ok()?.text).ok()
+}
+
+/// Removes each `$ref` and `$schema` that leads to `url`.
 fn cut_references(schema: &mut Json, url: &str) {
-    let leads_there = |target: &str| {
-        let document = target.split('#').next().unwrap_or("").trim_start_matches(['.', '/']);
-        !document.is_empty() && url.ends_with(document)
-    };
     match schema {
         Json::Object(map) => {
-            map.retain(|key, target| {
-                !(matches!(key.as_str(), "$ref" | "$schema") && target.as_str().is_some_and(leads_there))
-            });
+            map.retain(|key, target| !(matches!(key.as_str(), "$ref" | "$schema") && leads_to(target, url)));
             for item in map.values_mut() {
                 cut_references(item, url);
             }
         }
-        Json::Array(items) => items.iter_mut().for_each(|item| cut_references(item, url)),
+        Json::Array(items) => {
+            for item in items {
+                cut_references(item, url);
+            }
+        }
         _ => {}
     }
+}
+
+fn leads_to(reference: &Json, url: &str) -> bool {
+    let document = reference.as_str().and_then(|reference| reference.split('#').next());
+    document
+        .map(|document| document.trim_start_matches(['.', '/']))
+        .is_some_and(|document| !document.is_empty() && url.ends_with(document))
 }
 
 /// Whether all schemas accept the values.
@@ -172,15 +189,11 @@ pub fn check(helm: &Helm, plan: &Plan, values: &Value, release: &Release, render
         for url in &schema.missing {
             let reason =
                 format!("the values schema of {} refers to {url}, which is not available offline", instance.chart.name);
-            match release.lenient {
-                true => rendered.skip(top, release, reason, lock::REMEDY),
-                false => rendered.refuse(
-                    top,
-                    release,
-                    BuildErrorKind::MissingFile
-                        .at(file, reason)
-                        .key("missing-remote-schema", &[&instance.chart.name, url]),
-                ),
+            if release.lenient {
+                rendered.skip(top, release, reason, lock::REMEDY);
+            } else {
+                let problem = BuildErrorKind::MissingFile.at(file, reason);
+                rendered.refuse(top, release, problem.key("missing-remote-schema", &[&instance.chart.name, url]));
             }
         }
         let validator = match &schema.validator {
@@ -195,15 +208,15 @@ pub fn check(helm: &Helm, plan: &Plan, values: &Value, release: &Release, render
         let Some(json) = own.as_ref().and_then(Value::to_json).filter(|json| !validator.is_valid(json)) else {
             continue;
         };
-        let judge = Judge { plan, release, instance, values, schema: &schema, scope };
+        let reporter = Reporter { plan, release, instance, values, schema: &schema, scope };
         for error in validator.iter_errors(&json).take(MAX_VIOLATIONS) {
-            judge.violation(&error, rendered);
+            reporter.violation(&error, rendered);
         }
     }
     rendered.problems.len() == known
 }
 
-struct Judge<'a> {
+struct Reporter<'a> {
     plan: &'a Plan,
     release: &'a Release,
     instance: &'a Instance,
@@ -213,41 +226,32 @@ struct Judge<'a> {
     scope: Vec<Step>,
 }
 
-impl Judge<'_> {
-    /// Whether the error may go away once all is known.
+impl Reporter<'_> {
+    /// Whether the error may go away once placeholders are filled in, and all dependencies and
+    /// remote schemas are available.
     fn is_doubtful(&self, error: &ValidationError) -> bool {
-        fn holds_placeholder(json: &Json) -> bool {
-            match json {
-                Json::Array(items) => items.iter().any(holds_placeholder),
-                Json::Object(map) => map.values().any(holds_placeholder),
-                _ => json.as_str().is_some_and(is_filled_by_deployer),
-            }
+        if !self.release.lenient {
+            return false;
         }
-        let instance = error.instance();
-        let is_partial = !self.schema.missing.is_empty();
-        let concerns = |key: &str| {
-            error.instance_path().as_str().split('/').nth(1) == Some(key)
-                || matches!(error.kind(), Kind::Required { property } if property == key || property == "global")
-        };
-        self.release.lenient
-            && (self.instance.missing().any(|dependency| concerns(dependency.key()))
-                || match error.kind() {
-                    Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
-                        context.iter().any(|errors| errors.iter().all(|error| self.is_doubtful(error)))
-                    }
-                    Kind::Not { .. } | Kind::OneOfMultipleValid { .. } | Kind::UnevaluatedProperties { .. }
-                        if is_partial =>
-                    {
-                        true
-                    }
-                    Kind::Enum { .. } | Kind::Constant { .. } | Kind::Contains | Kind::UniqueItems => {
-                        holds_placeholder(instance)
-                    }
-                    Kind::AdditionalProperties { unexpected } => {
-                        unexpected.iter().all(|key| is_filled_by_deployer(key))
-                    }
-                    _ => instance.as_str().is_some_and(is_filled_by_deployer),
-                })
+        if self.instance.missing().any(|dependency| concerns_subchart(error, dependency.key())) {
+            return true;
+        }
+        let lacks_schemas = !self.schema.missing.is_empty();
+        match error.kind() {
+            Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
+                context.iter().any(|errors| errors.iter().all(|error| self.is_doubtful(error)))
+            }
+            Kind::Not { .. } | Kind::OneOfMultipleValid { .. } | Kind::UnevaluatedProperties { .. }
+                if lacks_schemas =>
+            {
+                true
+            }
+            Kind::Enum { .. } | Kind::Constant { .. } | Kind::Contains | Kind::UniqueItems => {
+                holds_placeholder(error.instance())
+            }
+            Kind::AdditionalProperties { unexpected } => unexpected.iter().all(|key| is_filled_by_deployer(key)),
+            _ => error.instance().as_str().is_some_and(is_filled_by_deployer),
+        }
     }
 
     fn violation(&self, error: &ValidationError, rendered: &mut Rendered) {
@@ -256,64 +260,73 @@ impl Judge<'_> {
         }
         // Where only one of the allowed forms has the right type, its complaints say more.
         if let Kind::AnyOf { context } | Kind::OneOfNotValid { context } = error.kind() {
-            let is_other_type = |inner: &ValidationError| {
-                matches!(inner.kind(), Kind::Type { .. }) && inner.instance_path() == error.instance_path()
-            };
-            if let [errors] = context.iter().filter(|errors| !errors.iter().any(is_other_type)).collect::<Vec<_>>()[..]
-            {
-                return errors.iter().for_each(|inner| self.violation(inner, rendered));
+            let of_right_type: Vec<_> =
+                context.iter().filter(|errors| !errors.iter().any(|inner| is_wrong_type(inner, error))).collect();
+            if let [errors] = of_right_type[..] {
+                for inner in errors {
+                    self.violation(inner, rendered);
+                }
+                return;
             }
         }
+        let (path, value) = self.locate(error);
+        for Complaint { key, text, help } in self.complaints(error, &value) {
+            let path: Vec<Step> = path.iter().cloned().chain(key.map(|key| Step::Key(key.into()))).collect();
+            let value = key.map_or(value.clone(), |key| value.get(key).unwrap_or(Value::NIL));
+            self.report(error, &path, &value, &text, help, rendered);
+        }
+    }
+
+    /// The value that the error is about, with its path in the top chart's values.
+    fn locate(&self, error: &ValidationError) -> (Vec<Step>, Value) {
+        let scope = self.scope.iter().map(|step| spell(std::slice::from_ref(step)).replace('"', ""));
+        let inner =
+            error.instance_path().as_str().split('/').skip(1).map(|name| name.replace("~1", "/").replace("~0", "~"));
         let mut path = Vec::new();
         let mut value = self.values.clone();
-        let names = self.scope.iter().map(|step| spell(std::slice::from_ref(step)).replace('"', ""));
-        for name in names.chain(
-            error.instance_path().as_str().split('/').skip(1).map(|name| name.replace("~1", "/").replace("~0", "~")),
-        ) {
-            let step = name
-                .parse()
-                .ok()
-                .filter(|_| value.as_list().is_some())
-                .map_or_else(|| Step::Key(name.as_str().into()), Step::Index);
+        for name in scope.chain(inner) {
+            let step = match name.parse() {
+                Ok(index) if value.as_list().is_some() => Step::Index(index),
+                _ => Step::Key(name.as_str().into()),
+            };
             value = child(&value, &step).unwrap_or(Value::NIL);
             path.push(step);
         }
-        let mut report = |key: Option<&str>, complaint: String, help: Option<String>| {
-            let path: Vec<Step> = path.iter().cloned().chain(key.map(|key| Step::Key(key.into()))).collect();
-            let value = key.map_or(value.clone(), |key| value.get(key).unwrap_or(Value::NIL));
-            self.report(error, &path, &value, &complaint, help, rendered);
-        };
+        (path, value)
+    }
+
+    fn complaints<'e>(&self, error: &'e ValidationError, value: &Value) -> Vec<Complaint<'e>> {
         match error.kind() {
             Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
-                let holder = error
-                    .schema_path()
-                    .as_str()
-                    .rsplit_once('/')
-                    .and_then(|(holder, _)| self.schema.json.pointer(holder));
-                let allowed = holder
-                    .and_then(|holder| holder["properties"].as_object())
-                    .into_iter()
-                    .flat_map(|known| known.keys());
-                let allowed: Vec<&str> = allowed.map(String::as_str).collect();
-                for key in unexpected {
-                    report(
-                        Some(key),
-                        "is not a key that it allows".to_owned(),
-                        typo::did_you_mean(key, allowed.iter().copied()),
-                    );
-                }
+                let allowed = self.allowed_keys(error);
+                unexpected
+                    .iter()
+                    .map(|key| Complaint {
+                        key: Some(key),
+                        text: "is not a key that it allows".to_owned(),
+                        help: typo::did_you_mean(key, allowed.iter().copied()),
+                    })
+                    .collect()
             }
-            Kind::Required { property } => report(property.as_str(), "must be set".to_owned(), None),
+            Kind::Required { property } => vec![Complaint { key: property.as_str(), ..Complaint::new("must be set") }],
             Kind::Enum { options } => {
                 let options = options.as_array().map_or(&[][..], Vec::as_slice);
                 let help = typo::did_you_mean(value.str(), options.iter().filter_map(Json::as_str));
-                report(None, format!("must be one of {}", wording::list(options)), help);
+                vec![Complaint { help, ..Complaint::new(&format!("must be one of {}", wording::list(options))) }]
             }
             Kind::AnyOf { .. } | Kind::OneOfNotValid { .. } => {
-                report(None, "has none of the forms that it allows".to_owned(), None)
+                vec![Complaint::new("has none of the forms that it allows")]
             }
-            _ => report(None, error.masked_with("").to_string().trim().to_owned(), None),
+            _ => vec![Complaint::new(error.masked_with("").to_string().trim())],
         }
+    }
+
+    /// The `properties` beside the keyword that failed.
+    fn allowed_keys(&self, error: &ValidationError) -> Vec<&str> {
+        let holder =
+            error.schema_path().as_str().rsplit_once('/').and_then(|(holder, _)| self.schema.json.pointer(holder));
+        let properties = holder.and_then(|holder| holder["properties"].as_object());
+        properties.into_iter().flat_map(|properties| properties.keys()).map(String::as_str).collect()
     }
 
     fn report(
@@ -358,4 +371,37 @@ impl Judge<'_> {
             rendered.refuse(top, self.release, problem);
         }
     }
+}
+
+/// One thing that a schema has against a value.
+struct Complaint<'a> {
+    /// The key in the value that is at fault, if it is not the value as a whole.
+    key: Option<&'a str>,
+    text: String,
+    help: Option<String>,
+}
+
+impl Complaint<'_> {
+    fn new(text: &str) -> Self {
+        Complaint { key: None, text: text.to_owned(), help: None }
+    }
+}
+
+fn holds_placeholder(json: &Json) -> bool {
+    match json {
+        Json::Array(items) => items.iter().any(holds_placeholder),
+        Json::Object(map) => map.values().any(holds_placeholder),
+        _ => json.as_str().is_some_and(is_filled_by_deployer),
+    }
+}
+
+/// Whether the defaults of the subchart `key` could settle the error.
+fn concerns_subchart(error: &ValidationError, key: &str) -> bool {
+    error.instance_path().as_str().split('/').nth(1) == Some(key)
+        || matches!(error.kind(), Kind::Required { property } if property == key || property == "global")
+}
+
+/// Whether `inner` says that the value which `outer` is about has the wrong type.
+fn is_wrong_type(inner: &ValidationError, outer: &ValidationError) -> bool {
+    matches!(inner.kind(), Kind::Type { .. }) && inner.instance_path() == outer.instance_path()
 }

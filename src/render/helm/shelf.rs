@@ -27,12 +27,9 @@ pub fn list(helm: &Helm) -> Vec<Shelved> {
 fn search(helm: &Helm, directory: &Path, depth: usize, found: &mut Vec<Shelved>) {
     if let Ok(parsed) = helm.workspace.yaml(&directory.join("Chart.yaml")) {
         let root = parsed.documents.first().map(|document| document.data()).unwrap_or_default();
-        let text = |name: &str| string(field(&root, name)).unwrap_or_default();
-        found.extend(Version::parse(&text("version")).map(|version| Shelved {
-            name: text("name"),
-            version,
-            path: directory.into(),
-        }));
+        let name = string(field(&root, "name")).unwrap_or_default();
+        let version = string(field(&root, "version")).ok().and_then(|version| Version::parse(&version));
+        found.extend(version.map(|version| Shelved { name, version, path: directory.into() }));
         return;
     }
     for entry in helm.workspace.files.list(directory).unwrap_or_default() {

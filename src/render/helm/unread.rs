@@ -7,17 +7,15 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smol_str::SmolStr;
 
+use super::advice::{Advice, advise};
 use super::coalesce::{Nulls, coalesce};
 use super::plan::{Plan, Switches};
 use super::schema::Schema;
 use super::settings::{Settings, Step, children, spell, walk};
 use super::{Helm, Release, Rendered, context};
 use crate::base::source::Span;
-use crate::base::typo;
-use crate::base::typo::is_garbled;
-use crate::base::typo::is_typo;
+use crate::base::typo::{is_garbled, is_typo};
 use crate::kube::placeholder::is_filled_by_deployer;
 use crate::lang::template::{Machine, Source, Usage, Value};
 
@@ -26,31 +24,19 @@ const MAX_ADVISED: usize = 200;
 
 #[derive(Clone, Debug)]
 pub struct Unread {
-    /// Such as `serviceAccount.nmae`.
+    /// The key's path, such as `serviceAccount.nmae`.
     pub path: String,
-    /// The key.
+    /// Where the key is written.
     pub span: Span,
     pub reach: Reach,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reach {
-    /// Nothing in the chart can read it.
+    /// Nothing in the chart can read the key.
     Never(Option<Advice>),
-    /// The chart declares it, or reads it in a branch that is switched off.
+    /// The chart declares the key, or reads it in a branch that is switched off.
     Dormant,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Advice {
-    /// A key with a similar name. `is_clear` says that no other key could be meant.
-    Rename { path: String, is_clear: bool },
-    /// The same key at this other path.
-    Move(String),
-    /// The keys that it holds belong one level up.
-    Unwrap,
-    /// It has dots in it, and is meant as a path.
-    Nest,
 }
 
 pub fn find(helm: &Helm, plan: &Plan, release: &Release, used: &Usage, rendered: &Rendered) -> Vec<Unread> {
@@ -74,8 +60,7 @@ pub fn find(helm: &Helm, plan: &Plan, release: &Release, used: &Usage, rendered:
             None => unknown.clear(),
         }
     }
-    // A key that a schema refuses has its finding already.
-    let is_refused = |span: Span| rendered.problems.iter().any(|problem| problem.finding.span.contains(span));
+
     let known = if unknown.is_empty() { BTreeSet::new() } else { search.known_paths() };
     let mut found = Vec::new();
     for (index, (path, value)) in unknown.iter().enumerate() {
@@ -98,7 +83,10 @@ pub fn find(helm: &Helm, plan: &Plan, release: &Release, used: &Usage, rendered:
             touched(used, value)
         });
     }
-    found.retain(|unread| !unread.span.is_none() && !is_refused(unread.span));
+    // A key that a schema refuses has its finding already.
+    found.retain(|unread| {
+        !unread.span.is_none() && !rendered.problems.iter().any(|problem| problem.finding.span.contains(unread.span))
+    });
     found
 }
 
@@ -132,7 +120,9 @@ fn explore(helm: &Helm, plan: &Plan, release: &Release) -> Option<Usage> {
         });
     }
     let templates = context::templates(&scopes);
-    templates.iter().try_for_each(|template| machine.add(&template.name, template.file)).ok()?;
+    for template in &templates {
+        machine.add(&template.name, template.file).ok()?;
+    }
     for template in templates.iter().filter(|template| !template.is_partial()) {
         machine.render(&template.name, template.dot(), release.name()).ok()?;
     }
@@ -236,7 +226,7 @@ impl Search<'_> {
             && !sought.any(|name| is_garbled(key, name) && holder.get(name).is_none())
     }
 
-    /// Such a key is there to be referred to.
+    /// Whether the value has a YAML anchor in it. Its key is then there to be referred to.
     fn holds_anchor(&self, value: &Value) -> bool {
         let place = self.settings.place(value.source);
         // The value of an alias lies where its anchor is, before the key.
@@ -264,41 +254,4 @@ fn declares(defaults: &Value, path: &[Step]) -> bool {
         Some((Step::Key(key), rest)) => defaults.get(key).is_some_and(|next| declares(&next, rest)),
         Some((Step::Index(_), rest)) => defaults.as_list().unwrap_or_default().iter().any(|item| declares(item, rest)),
     }
-}
-
-fn advise(path: &[Step], value: &Value, known: &BTreeSet<Vec<Step>>) -> Option<Advice> {
-    let (last @ Step::Key(key), parent) = path.split_last()? else { return None };
-    let beside = |name: &str| [parent, &[Step::Key(name.into())]].concat();
-    let siblings = known.iter().filter_map(|other| match other.split_last() {
-        Some((Step::Key(name), holder)) if holder == parent => Some(name.as_str()),
-        _ => None,
-    });
-    let similar = typo::nearest(key, siblings.clone());
-    let clear = typo::clear_match(key, siblings);
-    let rename = |name: &str| Advice::Rename { path: spell(&beside(name)), is_clear: clear == Some(name) };
-    let inner: Vec<SmolStr> = value.entries().into_iter().map(|(name, _)| name).collect();
-    // The likeliest place knows the most of the keys inside, and differs in the fewest steps.
-    let rank = |other: &Vec<Step>| {
-        let strangers =
-            inner.iter().filter(|name| !known.contains(&[&other[..], &[Step::Key((*name).clone())]].concat())).count();
-        let shared = other.iter().filter(|step| path.contains(step)).count();
-        (strangers, (other.len() + path.len()).saturating_sub(2 * shared))
-    };
-    let elsewhere =
-        known.iter().filter(|other| other.last() == Some(last) && *other != path).min_by_key(|other| rank(other));
-    let moved = |other: &Vec<Step>| Advice::Move(spell(other));
-    let nested = [parent, &steps(&key.split('.').collect::<Vec<_>>())].concat();
-    similar
-        .filter(|name| is_typo(name, key))
-        .map(rename)
-        .or_else(|| (key.contains('.') && known.contains(&nested)).then_some(Advice::Nest))
-        .or_else(|| elsewhere.filter(|other| rank(other).1 == 1).map(moved))
-        .or_else(|| {
-            (inner.len() > 1 && inner.iter().all(|name| known.contains(&beside(name)))).then_some(Advice::Unwrap)
-        })
-        .or_else(|| similar.map(rename))
-        .or_else(|| elsewhere.filter(|other| rank(other).1 <= 3).map(moved))
-        .or_else(|| {
-            (!inner.is_empty() && inner.iter().all(|name| known.contains(&beside(name)))).then_some(Advice::Unwrap)
-        })
 }

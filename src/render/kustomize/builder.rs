@@ -35,7 +35,7 @@ pub struct Run<'a> {
 
 /// What a kustomization hands to the one that includes it.
 #[derive(Clone, Default)]
-pub struct Gathered {
+pub struct Accumulated {
     pub resources: Vec<Resource>,
     pub fields: Option<Arc<Fields>>,
     pub vars: Vec<Node>,
@@ -44,12 +44,12 @@ pub struct Gathered {
 }
 
 /// Builds one kustomization. Each kind of step adds its methods in a file of its own.
-pub struct Layer<'r, 'a> {
+pub struct Builder<'r, 'a> {
     pub run: &'r mut Run<'a>,
     pub kustomization: &'r Kustomization,
     /// The kustomization's own `namespace`, or the nearest one further out. Charts are rendered for it.
     pub chart_namespace: SmolStr,
-    pub gathered: Gathered,
+    pub accumulated: Accumulated,
     pub facts: Facts,
     /// Lasts for one run of patches. Every other step may rename or move objects.
     pub names: NameIndex,
@@ -68,15 +68,15 @@ impl<'a> Run<'a> {
 
     pub fn build(mut self, root: &Kustomization, objects: Vec<Node>) -> Build {
         let resources = objects.into_iter().map(|node| Resource::new(node, None)).collect();
-        let mut layer = self.layer(root, Gathered { resources, ..Gathered::default() }, "");
-        layer.add_hashes();
-        layer.follow_renames();
-        layer.expand_vars();
-        layer.gathered.resources.retain(|resource| !is_local_config(resource));
-        layer.drop_duplicates(Span::NONE);
-        let sorted = order::sort(&mut layer.gathered.resources, &root.fields["sortOptions"]);
-        layer.note(sorted);
-        let Gathered { resources, unrendered, mut facts, .. } = layer.finish();
+        let mut builder = self.build_one(root, Accumulated { resources, ..Accumulated::default() }, "");
+        builder.add_hashes();
+        builder.follow_renames();
+        builder.expand_vars();
+        builder.accumulated.resources.retain(|resource| !is_local_config(resource));
+        builder.drop_duplicates(Span::NONE);
+        let sorted = order::sort(&mut builder.accumulated.resources, &root.fields["sortOptions"]);
+        builder.record(sorted);
+        let Accumulated { resources, unrendered, mut facts, .. } = builder.finish();
         let mut seen = FxHashSet::default();
         facts.retain(|facts| seen.insert(Arc::as_ptr(facts)));
         let files = &self.engine.workspace.files;
@@ -84,13 +84,13 @@ impl<'a> Run<'a> {
         Build { objects, facts, unrendered }
     }
 
-    /// Runs all the steps of `kustomization` on top of `gathered`.
-    pub fn layer<'r>(
+    /// Runs all the steps of `kustomization` on top of `accumulated`.
+    pub fn build_one<'r>(
         &'r mut self,
         kustomization: &'r Kustomization,
-        gathered: Gathered,
+        accumulated: Accumulated,
         outer_namespace: &str,
-    ) -> Layer<'r, 'a> {
+    ) -> Builder<'r, 'a> {
         self.stack.push(kustomization.directory.clone());
         let facts = Facts {
             directory: kustomization.directory.clone(),
@@ -101,38 +101,38 @@ impl<'a> Run<'a> {
             ..Facts::default()
         };
         let chart_namespace = kustomization.fields["namespace"].non_empty().unwrap_or(outer_namespace).into();
-        let mut layer =
-            Layer { run: self, kustomization, chart_namespace, gathered, facts, names: NameIndex::default() };
+        let mut builder =
+            Builder { run: self, kustomization, chart_namespace, accumulated, facts, names: NameIndex::default() };
         if kustomization.is_broken {
-            let files = &layer.run.engine.workspace.files;
-            layer.gathered.unrendered.push(if kustomization.directory.is_absolute() {
+            let files = &builder.run.engine.workspace.files;
+            builder.accumulated.unrendered.push(if kustomization.directory.is_absolute() {
                 missing::gap(files, &kustomization.directory)
             } else {
                 UnrenderedSource::default()
             });
         }
         if kustomization.is_uncertain || (kustomization.is_broken && kustomization.is_component()) {
-            layer.doubt();
+            builder.mark_fields_unknown();
         }
-        layer.read_openapi();
-        layer.gather(kustomization.list("resources"));
-        layer.configure();
-        layer.generate();
-        layer.narrow_unrendered();
+        builder.read_openapi();
+        builder.gather(kustomization.list("resources"));
+        builder.configure();
+        builder.generate();
+        builder.narrow_unrendered();
         for entry in kustomization.list("components") {
-            layer.component(entry);
+            builder.component(entry);
         }
-        layer.transform();
-        layer.bind_vars();
-        layer
+        builder.transform();
+        builder.bind_vars();
+        builder
     }
 }
 
-impl Layer<'_, '_> {
-    pub fn finish(mut self) -> Gathered {
+impl Builder<'_, '_> {
+    pub fn finish(mut self) -> Accumulated {
         self.run.stack.pop();
-        self.gathered.facts.push(Arc::new(self.facts));
-        self.gathered
+        self.accumulated.facts.push(Arc::new(self.facts));
+        self.accumulated
     }
 
     /// Records an error at which kustomize would stop.
@@ -141,23 +141,23 @@ impl Layer<'_, '_> {
     }
 
     /// Records a step's error, if it had one.
-    pub fn note<T>(&mut self, result: Result<T, BuildError>) -> Option<T> {
+    pub fn record<T>(&mut self, result: Result<T, BuildError>) -> Option<T> {
         result.map_err(|problem| self.facts.problems.push(problem)).ok()
     }
 
     /// A step that might have added fields was not run, so no path is known to be missing any more.
-    pub fn doubt(&mut self) {
-        for resource in self.gathered.resources.iter_mut() {
+    pub fn mark_fields_unknown(&mut self) {
+        for resource in self.accumulated.resources.iter_mut() {
             resource.failed_paths.push(Vec::new());
         }
     }
 
     pub fn is_partial(&self) -> bool {
-        !self.gathered.unrendered.is_empty()
+        !self.accumulated.unrendered.is_empty()
     }
 
     pub fn fields(&self) -> Arc<Fields> {
-        self.gathered.fields.as_ref().unwrap_or(Fields::builtin()).clone()
+        self.accumulated.fields.as_ref().unwrap_or(Fields::builtin()).clone()
     }
 
     fn configure(&mut self) {
@@ -165,9 +165,9 @@ impl Layer<'_, '_> {
         let mut extra = None;
         for entry in self.kustomization.list("configurations") {
             let Some(config) = self.settings(entry, &CONFIGURATION, Strictness::Strict) else { continue };
-            extra = self.note(extra.unwrap_or_else(Fields::default).merged(&Fields::read(&config)));
+            extra = self.record(extra.unwrap_or_else(Fields::default).merged(&Fields::read(&config)));
         }
-        if let Some(merged) = extra.and_then(|extra| self.note(own.merged(&extra))) {
+        if let Some(merged) = extra.and_then(|extra| self.record(own.merged(&extra))) {
             own = Arc::new(merged);
         }
         self.add_fields(Some(own));
@@ -177,10 +177,10 @@ impl Layer<'_, '_> {
 
     pub fn add_fields(&mut self, more: Option<Arc<Fields>>) {
         let Some(more) = more else { return };
-        if is_builtin(&more) && self.gathered.fields.as_ref().is_none_or(is_builtin) {
-            self.gathered.fields = Some(more);
-        } else if let Some(merged) = self.note(self.gathered.fields.clone().unwrap_or_default().merged(&more)) {
-            self.gathered.fields = Some(Arc::new(merged));
+        if is_builtin(&more) && self.accumulated.fields.as_ref().is_none_or(is_builtin) {
+            self.accumulated.fields = Some(more);
+        } else if let Some(merged) = self.record(self.accumulated.fields.clone().unwrap_or_default().merged(&more)) {
+            self.accumulated.fields = Some(Arc::new(merged));
         }
     }
 }
@@ -196,7 +196,7 @@ fn is_local_config(resource: &Resource) -> bool {
 
 /// The object as kustomize prints it, which is by way of JSON.
 fn finished(files: &Files, mut resource: Resource, root: &Kustomization) -> Built {
-    provenance::stamp(files, &mut resource, &root.directory, &root.fields["buildMetadata"]);
+    provenance::add_build_metadata(files, &mut resource, &root.directory, &root.fields["buildMetadata"]);
     let plain = resource.node.rewrite(&mut |node, scalar| match scalar.kind {
         Kind::Timestamp => Some(Node::string(scalar.canonical(), node.span)),
         Kind::Float => Some(Node::scalar(Scalar::plain(scalar.canonical()), node.span)),

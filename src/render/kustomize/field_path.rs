@@ -1,4 +1,6 @@
 //! The dotted paths of replacements and vars: reads one field, or sets all that match.
+//!
+//! Targets are matched as in `kyaml/yaml/match.go` of kustomize 5.8.1.
 
 use super::fields::each_child;
 use super::select::Pattern;
@@ -27,9 +29,15 @@ pub fn steps(path: &str) -> Vec<String> {
     steps
 }
 
-/// The field and value of `[field=value]`. No field is for a list of scalars.
+/// The field and value of `[field=value]`. The field is empty for a list of scalars.
 fn condition(step: &str) -> Option<(&str, &str)> {
     step.strip_prefix('[')?.strip_suffix(']')?.split_once('=')
+}
+
+/// The text of an item that `[field=value]` compares.
+fn compared_text<'a>(item: &'a Node, field: &str) -> Option<&'a str> {
+    let compared = if field.is_empty() { item } else { item.get(field)? };
+    Some(&compared.as_scalar()?.text)
 }
 
 /// The one node that a source's path names.
@@ -108,11 +116,15 @@ impl Setter<'_> {
         let creates = self.options["create"].is_true();
         let hits = self.hits;
         if let Ok(index) = step.parse::<usize>() {
-            items.extend((creates && index == items.len()).then(|| self.blank(rest)));
+            if creates && index == items.len() {
+                items.push(self.blank(rest));
+            }
             let Some(item) = items.get(index) else {
                 return self.fail("field-path-index", format!("the list has {}", wording::count(items.len(), "item")));
             };
-            self.descend(item, rest)?.into_iter().for_each(|new| items[index] = new);
+            if let Some(new) = self.descend(item, rest)? {
+                items[index] = new;
+            }
             return Ok(items);
         }
         let Some((field, wanted)) = condition(step) else {
@@ -125,27 +137,25 @@ impl Setter<'_> {
         } else {
             Some(Pattern::compile(wanted, self.path).map_err(|finding| BuildErrorKind::Invalid.with(*finding))?)
         };
-        let name_of = |item: &'_ Node| {
-            if field.is_empty() { item.as_scalar() } else { item.get(field)?.as_scalar() }
-                .map(|scalar| scalar.text.clone())
-        };
-        let has_exact = items.iter().any(|item| name_of(item).is_some_and(|name| name == wanted));
+        // In a list of scalars the item itself is set, whatever follows in the path.
+        let rest = if field.is_empty() { &[] } else { rest };
+        let has_exact = items.iter().any(|item| compared_text(item, field).is_some_and(|name| name == wanted));
         for item in &mut items {
-            let Some(name) = name_of(item)
-                .filter(|name| pattern.as_ref().map_or(name.contains(wanted), |pattern| pattern.matches(name)))
-            else {
+            let Some(name) = compared_text(item, field) else { continue };
+            if !pattern.as_ref().map_or(name.contains(wanted), |pattern| pattern.matches(name)) {
                 continue;
-            };
-            if name != wanted && has_exact && Pattern::is_plain(wanted) {
-                self.events
-                    .push(Event::Quirk(Quirk::LooseMatch { wanted: wanted.into(), matched: name }, self.path.span));
             }
-            self.descend(item, if field.is_empty() { &[] } else { rest })?.into_iter().for_each(|new| *item = new);
+            if name != wanted && has_exact && Pattern::is_plain(wanted) {
+                let quirk = Quirk::LooseMatch { wanted: wanted.into(), matched: name.into() };
+                self.events.push(Event::Quirk(quirk, self.path.span));
+            }
+            if let Some(new) = self.descend(item, rest)? {
+                *item = new;
+            }
         }
         if creates && self.hits == hits {
             let name = Node::scalar(Scalar::plain(wanted), self.path.span);
-            let (item, rest) =
-                if field.is_empty() { (name, &[][..]) } else { (Node::fields([(field, name)], self.path.span), rest) };
+            let item = if field.is_empty() { name } else { Node::fields([(field, name)], self.path.span) };
             items.push(self.descend(&item, rest)?.unwrap_or(item));
         }
         Ok(items)
@@ -162,16 +172,15 @@ impl Setter<'_> {
         else {
             return Ok(None);
         };
-        // No delimiter applies in there.
+        // No delimiter applies inside the string.
         let options = Node::fields([("create", self.options["create"].clone())], Span::NONE);
         let mut inner = Setter { options: &options, events: self.events, ..*self };
         let changed = inner.descend(&root, steps)?;
         self.hits = inner.hits;
         let Some((changed, scalar)) = changed.zip(string.as_scalar()) else { return Ok(None) };
-        let text = match (
-            scalar.text.trim_start().starts_with(['{', '[']),
-            scalar.text.contains('\n') && scalar.text.contains("  "),
-        ) {
+        let is_json = scalar.text.trim_start().starts_with(['{', '[']);
+        let is_indented = scalar.text.contains('\n') && scalar.text.contains("  ");
+        let text = match (is_json, is_indented) {
             (true, true) => yaml::indent_json(&changed.to_go_json()),
             (true, false) => changed.to_go_json(),
             (false, _) => yaml::reprint(self.files, &root, &changed),
@@ -199,7 +208,8 @@ impl Setter<'_> {
                 Ok(index) if index >= parts.len() => parts.push(&text),
                 Ok(index) => parts[index] = &text,
             }
-            (text, span) = (parts.join(delimiter), old.span.or(span));
+            text = parts.join(delimiter);
+            span = old.span.or(span);
         }
         let plain = Scalar::plain(text);
         let new = match (scalar.kind, plain.kind) {

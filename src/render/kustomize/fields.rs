@@ -1,4 +1,6 @@
 //! Field specs: which field of which kind each transformer changes.
+//!
+//! Paths are followed as in `api/filters/fieldspec/fieldspec.go` of kustomize 5.8.1.
 
 use std::sync::{Arc, LazyLock};
 
@@ -7,6 +9,7 @@ use smol_str::SmolStr;
 use super::order;
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::Span;
+use crate::base::table;
 use crate::base::yaml::{Entry, Node, Value};
 
 /// Group, version and kind. An empty part stands for any.
@@ -26,6 +29,13 @@ impl Gvk {
         }
     }
 
+    /// `group/version/Kind`, of which the leading parts may be left out.
+    fn from_table(text: &str) -> Gvk {
+        let mut parts = text.trim_start_matches('-').rsplit('/').map(SmolStr::new);
+        let [kind, version, group] = std::array::from_fn(|_| parts.next().unwrap_or_default());
+        Gvk { group, version, kind }
+    }
+
     pub fn selects(&self, group: &str, version: &str, kind: &str) -> bool {
         [(&self.kind, kind), (&self.group, group), (&self.version, version)]
             .iter()
@@ -40,7 +50,7 @@ impl Gvk {
 #[derive(Clone, Debug)]
 pub struct FieldSpec {
     pub gvk: Gvk,
-    /// Separated by slashes.
+    /// The keys that lead to the field, with slashes between them.
     pub path: SmolStr,
     pub create: bool,
     pub span: Span,
@@ -63,11 +73,16 @@ impl FieldSpec {
     }
 
     pub fn read_all(list: &Node) -> Vec<FieldSpec> {
-        let read = |item: &Node| FieldSpec {
+        list.items().iter().map(FieldSpec::read).collect()
+    }
+
+    fn read(item: &Node) -> FieldSpec {
+        FieldSpec {
+            gvk: Gvk::read(item),
+            path: item["path"].text().into(),
+            create: item["create"].is_true(),
             span: item.span,
-            ..FieldSpec::new(Gvk::read(item), item["path"].text(), item["create"].is_true())
-        };
-        list.items().iter().map(read).collect()
+        }
     }
 
     /// The object with `change` applied to each node on the path, through every list on the way.
@@ -214,8 +229,11 @@ impl Fields {
 
     /// From a file that `configurations` names.
     pub fn read(config: &Node) -> Fields {
-        let reference = |item: &Node| (Gvk::read(item), FieldSpec::read_all(&item["fieldSpecs"]));
-        let references = config["nameReference"].items().iter().map(reference).collect();
+        let references = config["nameReference"]
+            .items()
+            .iter()
+            .map(|item| (Gvk::read(item), FieldSpec::read_all(&item["fieldSpecs"])))
+            .collect();
         Fields { sections: SECTIONS.map(|name| FieldSpec::read_all(&config[name])), references }.sorted()
     }
 
@@ -249,40 +267,42 @@ impl Fields {
         self
     }
 
-    fn from_table(table: &str) -> Fields {
-        let gvk = |text: &str| {
-            let mut parts = text.trim_start_matches('-').rsplit('/').map(SmolStr::new);
-            let [kind, version, group] = std::array::from_fn(|_| parts.next().unwrap_or_default());
-            Gvk { group, version, kind }
-        };
+    /// The table's header describes its format.
+    fn from_table(table: &'static str) -> Fields {
         let mut fields = Fields::default();
-        for row in table.lines().filter(|line| !line.starts_with('#')) {
-            let columns: Vec<&str> = row.split('\t').collect();
-            let paths = alternatives(columns[2]);
+        for [sections, kinds, paths, create] in table::rows(table) {
+            let paths = alternatives(paths);
             let mut specs = Vec::new();
-            for kind in alternatives(columns[1]).iter().map(|kind| gvk(kind)) {
-                let pod = match kind.kind.as_str() {
-                    "Pod" => "spec",
-                    "PodTemplate" => "template/spec",
-                    "CronJob" => "spec/jobTemplate/spec/template/spec",
-                    _ => "spec/template/spec",
-                };
-                specs.extend(
-                    paths.iter().map(|path| FieldSpec::new(kind.clone(), &path.replace("POD", pod), columns.len() > 3)),
-                );
+            for kind in alternatives(kinds).iter().map(|kind| Gvk::from_table(kind)) {
+                for path in &paths {
+                    let path = path.replace("POD", pod_spec_path(&kind.kind));
+                    specs.push(FieldSpec::new(kind.clone(), &path, !create.is_empty()));
+                }
             }
-            for section in alternatives(columns[0]) {
-                match (SECTIONS.iter().position(|name| *name == section), gvk(section.trim_start_matches("reference ")))
-                {
-                    (Some(section), _) => fields.sections[section].extend_from_slice(&specs),
-                    (None, kind) => match fields.references.last_mut().filter(|(last, _)| *last == kind) {
-                        Some((_, known)) => known.extend_from_slice(&specs),
-                        None => fields.references.push((kind, specs.clone())),
-                    },
+            for section in alternatives(sections) {
+                match SECTIONS.iter().position(|name| *name == section) {
+                    Some(position) => fields.sections[position].extend_from_slice(&specs),
+                    None => fields.add_references(Gvk::from_table(section.trim_start_matches("reference ")), &specs),
                 }
             }
         }
         fields
+    }
+
+    fn add_references(&mut self, kind: Gvk, specs: &[FieldSpec]) {
+        match self.references.last_mut() {
+            Some((last, known)) if *last == kind => known.extend_from_slice(specs),
+            _ => self.references.push((kind, specs.to_vec())),
+        }
+    }
+}
+
+fn pod_spec_path(kind: &str) -> &'static str {
+    match kind {
+        "Pod" => "spec",
+        "PodTemplate" => "template/spec",
+        "CronJob" => "spec/jobTemplate/spec/template/spec",
+        _ => "spec/template/spec",
     }
 }
 

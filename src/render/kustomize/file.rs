@@ -89,12 +89,9 @@ impl Kustomization {
         // What does not fit has been dropped, and may have named objects.
         self.is_broken = self.problems.len() > known;
 
-        let is_set = |value: &Node| !value.is_null() && value.as_str() != Some("");
-        let is_empty = !self
-            .fields
-            .entries()
-            .iter()
-            .any(|entry| !matches!(entry.key.as_str(), "apiVersion" | "kind") && is_set(&entry.value));
+        let mut fields =
+            self.fields.entries().iter().filter(|entry| !matches!(entry.key.as_str(), "apiVersion" | "kind"));
+        let is_empty = fields.all(|entry| entry.value.is_null() || entry.value.as_str() == Some(""));
         if is_empty && strictness == Strictness::Strict && self.problems.is_empty() {
             let finding =
                 Finding::error(root.span.or(file.span(0..0)), "this kustomization is empty, which kustomize refuses")

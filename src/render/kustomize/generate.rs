@@ -1,9 +1,12 @@
 //! `configMapGenerator` and `secretGenerator`.
+//!
+//! Literals, files and env files are read as in `api/kv/kv.go` of kustomize 5.8.1.
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::layer::Layer;
+use super::builder::Builder;
+use super::plugins::PluginField;
 use super::provenance::Provenance;
 use super::resource::Resource;
 use crate::base::diagnostic::{BuildErrorKind, Finding};
@@ -20,7 +23,7 @@ struct Pair {
     span: Span,
 }
 
-impl Layer<'_, '_> {
+impl Builder<'_, '_> {
     pub fn generate(&mut self) {
         let kustomization = self.kustomization;
         for (field, kind) in [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")] {
@@ -30,94 +33,77 @@ impl Layer<'_, '_> {
             }
         }
         self.inflate_charts();
-        self.run_plugins("generators");
+        self.run_plugins(PluginField::Generators);
     }
 
-    /// For a step that a field of the kustomization asks for.
+    /// The provenance of a step that a field of the kustomization asks for, if `buildMetadata` needs it.
     pub fn own_provenance(&self, kind: &str) -> Option<Provenance> {
-        let file =
-            || self.kustomization.file.clone().unwrap_or_else(|| self.facts.directory.join("kustomization.yaml"));
-        self.run.tracks_provenance.then(|| Provenance::Plugin {
-            file: file(),
-            kind: kind.to_owned(),
-            metadata: Node::default(),
-        })
+        if !self.run.tracks_provenance {
+            return None;
+        }
+        let file = self.kustomization.file.clone().unwrap_or_else(|| self.facts.directory.join("kustomization.yaml"));
+        Some(Provenance::Plugin { file, kind: kind.to_owned(), metadata: Node::default() })
     }
 
+    /// Generates one ConfigMap or Secret. `global` is the kustomization's `generatorOptions`.
     pub fn generator(&mut self, kind: &str, entry: &Node, global: &Node, by: Option<Provenance>) {
         let span = entry.span_of("name");
         if entry["name"].non_empty().is_none() {
-            return self.facts.problems.push(
-                BuildErrorKind::Invalid
-                    .at(span, format!("this {kind} generator has no `name`"))
-                    .key("generator-without-name", &[kind]),
-            );
+            let finding = Finding::error(span, format!("this {kind} generator has no `name`"));
+            return self.report(BuildErrorKind::Invalid, finding.key("generator-without-name", &[kind]));
         }
-        let text = |text: &str| Node::string(text, span);
-        let mut node = Node::fields([("apiVersion", text("v1")), ("kind", text(kind))], entry.span);
-        let metadata = ["name", "namespace"]
-            .into_iter()
-            .filter_map(|field| entry.entry(field))
-            .filter(|it| it.value.non_empty().is_some());
-        node.make_map(&["metadata"], span).0.extend(metadata.cloned());
-        if kind == "Secret" {
-            node.make_map(&[], span)
-                .set("type", entry["type"].non_empty().map_or_else(|| text("Opaque"), |_| entry["type"].clone()));
-            node.make_map(&["data"], span);
-        }
+        let mut node = without_data(kind, entry);
+        self.add_data(&mut node, kind, entry);
+        let options = [global, &entry["options"]];
+        apply_options(&mut node, options, span);
+        let resource = Resource {
+            needs_hash: !options.iter().any(|options| options["disableNameSuffixHash"].is_true()),
+            is_generated: true,
+            provenance: by.into_iter().collect(),
+            ..Resource::new(node, self.run.schema.as_deref())
+        };
+        self.absorb(resource, &entry["behavior"]);
+    }
+
+    fn add_data(&mut self, node: &mut Node, kind: &str, entry: &Node) {
+        let span = entry.span_of("name");
         let (pairs, is_complete) = self.pairs(kind, entry);
-        let mut places: FxHashMap<SmolStr, Span> = FxHashMap::default();
+        let mut key_spans: FxHashMap<SmolStr, Span> = FxHashMap::default();
         for Pair { key, key_span, bytes, span: value_span } in pairs {
+            if let Some(first) = key_spans.insert(key.clone(), key_span) {
+                let subject = super::subject_of(node);
+                let finding = Finding::error(key_span, format!("the key `{key}` stands twice in {subject}"))
+                    .about(subject)
+                    .key("duplicate-generator-key", &[&key])
+                    .label(first, "first here");
+                self.report(BuildErrorKind::Invalid, finding);
+                continue;
+            }
             let (field, text) = match String::from_utf8(bytes) {
                 Ok(text) if kind == "ConfigMap" => ("data", text),
                 Ok(text) => ("data", base64(text.as_bytes())),
                 Err(error) => (if kind == "ConfigMap" { "binaryData" } else { "data" }, base64(error.as_bytes())),
             };
-            if let Some(first) = places.insert(key.clone(), key_span) {
-                let finding =
-                    Finding::error(key_span, format!("the key `{key}` stands twice in {}", super::subject_of(&node)))
-                        .about(super::subject_of(&node))
-                        .key("duplicate-generator-key", &[&key]);
-                self.facts.problems.push(BuildErrorKind::Invalid.with(finding.label(first, "first here")));
-                continue;
-            }
             let style = if text.contains('\n') { Style::Block } else { Style::Generated };
             let value = Node::scalar(Scalar { style, ..Scalar::string(text) }, value_span);
             node.make_map(&[field], span).0.push(Entry { key, key_span, value });
         }
         if !is_complete {
-            // A key that could be any keeps rules from missing those of the file that was not read.
-            node.make_map(&["data"], span).set("${UNREAD}", text(""));
+            // A placeholder stands for the keys of the file that was not read, so no rule misses them.
+            node.make_map(&["data"], span).set("${UNREAD}", Node::string("", span));
         }
-        let options = [global, &entry["options"]];
-        for field in ["labels", "annotations"] {
-            for stamp in options.iter().flat_map(|options| options[field].entries()) {
-                let value = Node::scalar(
-                    Scalar { style: Style::Single, ..Scalar::string(stamp.value.text()) },
-                    stamp.value.span,
-                );
-                node.make_map(&["metadata", field], span).insert(Entry { value, ..stamp.clone() });
-            }
-        }
-        if let Some(immutable) = options.iter().map(|options| &options["immutable"]).find(|flag| flag.is_true()) {
-            node.make_map(&[], span).set("immutable", immutable.clone());
-        }
-        let needs_hash = !options.iter().any(|options| options["disableNameSuffixHash"].is_true());
-        let resource = Resource::new(node, self.run.schema.as_deref());
-        self.absorb(
-            Resource { needs_hash, is_generated: true, provenance: by.into_iter().collect(), ..resource },
-            &entry["behavior"],
-        );
     }
 
-    /// Also whether every file could be read.
+    /// The generator's keys and values, and whether every env file could be read.
     fn pairs(&mut self, kind: &str, entry: &Node) -> (Vec<Pair>, bool) {
         let mut pairs = Vec::new();
         let mut is_complete = true;
         for source in entry["envs"].items().iter().chain(entry.get("env").filter(|env| env.non_empty().is_some())) {
             match self.file(source.text(), source.span) {
                 Some(file) => {
-                    self.facts.secret_env_files.extend((kind == "Secret").then_some(file.id));
+                    if kind == "Secret" {
+                        self.facts.secret_env_files.push(file.id);
+                    }
                     self.env_file(&file, source.span, &mut pairs);
                 }
                 None => is_complete = false,
@@ -125,11 +111,8 @@ impl Layer<'_, '_> {
         }
         for literal in entry["literals"].items() {
             let Some((key, value)) = literal.text().split_once('=').filter(|(key, _)| !key.is_empty()) else {
-                self.facts.problems.push(
-                    BuildErrorKind::Invalid
-                        .at(literal.span, "a literal must have the form key=value")
-                        .key("malformed-literal", &[]),
-                );
+                let finding = Finding::error(literal.span, "a literal must have the form key=value");
+                self.report(BuildErrorKind::Invalid, finding.key("malformed-literal", &[]));
                 continue;
             };
             let unquoted = ['"', '\'']
@@ -148,15 +131,14 @@ impl Layer<'_, '_> {
                 .split_once('=')
                 .unwrap_or((written.trim_end_matches('/').rsplit('/').next().unwrap_or(""), written));
             if key.is_empty() || path.is_empty() || path.contains('=') {
-                self.facts.problems.push(
-                    BuildErrorKind::Invalid
-                        .at(source.span, "a file must be given as path or key=path")
-                        .key("malformed-file-source", &[]),
-                );
+                let finding = Finding::error(source.span, "a file must be given as path or key=path");
+                self.report(BuildErrorKind::Invalid, finding.key("malformed-file-source", &[]));
                 continue;
             }
             let file = self.file(path, source.span);
-            self.facts.encrypted.extend(file.iter().filter(|file| is_encrypted(file)).map(|_| source.span));
+            if file.as_deref().is_some_and(is_encrypted) {
+                self.facts.encrypted.push(source.span);
+            }
             let (bytes, span) =
                 file.map_or((b"${UNREAD}".to_vec(), source.span), |file| (file.bytes().to_vec(), file.whole()));
             pairs.push(Pair { key: key.into(), key_span: source.span, bytes, span });
@@ -168,13 +150,12 @@ impl Layer<'_, '_> {
     fn env_file(&mut self, file: &File, source: Span, pairs: &mut Vec<Pair>) {
         if std::str::from_utf8(file.bytes()).is_err() {
             let at = file.invalid_at.unwrap_or(0);
-            return self.facts.problems.push(
-                BuildErrorKind::Invalid
-                    .at(file.span(at..at), "an env file must be UTF-8")
-                    .key("env-file-encoding", &[]),
-            );
+            let finding = Finding::error(file.span(at..at), "an env file must be UTF-8").key("env-file-encoding", &[]);
+            return self.report(BuildErrorKind::Invalid, finding);
         }
-        self.facts.encrypted.extend(is_encrypted(file).then_some(source));
+        if is_encrypted(file) {
+            self.facts.encrypted.push(source);
+        }
         let mut end = 0;
         for raw in file.text.split_inclusive('\n') {
             end += raw.len();
@@ -196,65 +177,100 @@ impl Layer<'_, '_> {
     }
 
     /// Adds a generated object, or lets it merge with or replace the one of its name.
-    pub fn absorb(&mut self, mut new: Resource, behavior: &Node) {
-        let resources = &mut self.gathered.resources;
-        let matches: Vec<usize> =
-            (0..resources.len()).filter(|&at| resources[at].ids().any(|id| *id == new.id)).collect();
-        let title = new.id.subject();
-        let changes = matches!(behavior.text(), "merge" | "replace");
-        let problem = match matches[..] {
-            [] if !changes => return resources.push(new),
-            [] if !self.gathered.unrendered.is_empty() => {
-                return self.gathered.unrendered.push(UnrenderedSource::named([new.id.name.as_str()]));
+    /// See `appendReplaceOrMerge` in `api/resmap/reswrangler.go`.
+    pub fn absorb(&mut self, new: Resource, behavior: &Node) {
+        let resources = &mut self.accumulated.resources;
+        let namesakes: Vec<usize> =
+            (0..resources.len()).filter(|&position| resources[position].ids().any(|id| *id == new.id)).collect();
+        let needs_existing = matches!(behavior.text(), "merge" | "replace");
+        match namesakes[..] {
+            [] if !needs_existing => resources.push(new),
+            [] if !self.accumulated.unrendered.is_empty() => {
+                self.accumulated.unrendered.push(UnrenderedSource::named([new.id.name.as_str()]))
             }
             [] => {
-                let others = resources.iter().filter(|other| other.id.kind == new.id.kind);
-                let elsewhere = others.clone().find(|other| other.ids().any(|id| id.name == new.id.name));
-                let help = elsewhere.map(|other| {
-                    format!("it is in namespace {}; give the generator that `namespace`", other.id.namespace)
-                });
-                let help = help
-                    .or_else(|| typo::did_you_mean(&new.id.name, others.map(|other| other.first_id().name.as_str())));
-                BuildErrorKind::Invalid.with(
-                    Finding::error(behavior.span, format!("there is no {title} to {}", behavior.text()))
-                        .about(title)
-                        .key("nothing-to-merge", &[])
-                        .maybe_help(help),
-                )
+                let finding = nothing_to_merge(resources, &new, behavior);
+                self.report(BuildErrorKind::Invalid, finding);
             }
-            [at] if changes => {
-                let old = &resources[at];
-                let maps: &[&[&str]] =
-                    &[&["metadata", "labels"], &["metadata", "annotations"], &["data"], &["binaryData"]];
-                for path in &maps[..if behavior.text() == "merge" { 4 } else { 2 }] {
-                    inherit(&mut new.node, &old.node, path);
-                }
-                let metadata = new.node.make_map(&["metadata"], Span::NONE);
-                for field in ["name", "namespace"] {
-                    metadata.remove(field);
-                    metadata.0.extend(
-                        old.node["metadata"].entry(field).filter(|entry| entry.value.non_empty().is_some()).cloned(),
-                    );
-                }
-                resources[at] =
-                    Resource { node: new.node, needs_hash: old.needs_hash && new.needs_hash, ..old.clone() };
-                return;
-            }
+            [position] if needs_existing => resources[position] = combined(&resources[position], new, behavior),
             [first, ..] => {
-                let finding = Finding::error(new.span(), format!("{title} is in this build already"))
-                    .about(title)
-                    .key("generated-twice", &[])
-                    .label(resources[first].span(), "first here");
-                let help = if changes {
+                let subject = new.id.subject();
+                let help = if needs_existing {
                     "several objects have had this name; rename one"
                 } else {
                     "add `behavior: merge` or `behavior: replace`"
                 };
-                BuildErrorKind::Duplicate.with(finding.help(help))
+                let finding = Finding::error(new.span(), format!("{subject} is in this build already"))
+                    .about(subject)
+                    .key("generated-twice", &[])
+                    .label(resources[first].span(), "first here")
+                    .help(help);
+                self.report(BuildErrorKind::Duplicate, finding);
             }
-        };
-        self.facts.problems.push(problem);
+        }
     }
+}
+
+/// The object of a generator's entry, before any key is added.
+fn without_data(kind: &str, entry: &Node) -> Node {
+    let span = entry.span_of("name");
+    let mut node =
+        Node::fields([("apiVersion", Node::string("v1", span)), ("kind", Node::string(kind, span))], entry.span);
+    let metadata = ["name", "namespace"]
+        .into_iter()
+        .filter_map(|field| entry.entry(field))
+        .filter(|field| field.value.non_empty().is_some());
+    node.make_map(&["metadata"], span).0.extend(metadata.cloned());
+    if kind == "Secret" {
+        let secret_type =
+            entry["type"].non_empty().map_or_else(|| Node::string("Opaque", span), |_| entry["type"].clone());
+        node.make_map(&[], span).set("type", secret_type);
+        node.make_map(&["data"], span);
+    }
+    node
+}
+
+/// Sets labels, annotations and `immutable`. The later of the `options` win.
+fn apply_options(node: &mut Node, options: [&Node; 2], span: Span) {
+    for field in ["labels", "annotations"] {
+        for pair in options.iter().flat_map(|options| options[field].entries()) {
+            let value = Scalar { style: Style::Single, ..Scalar::string(pair.value.text()) };
+            let entry = Entry { value: Node::scalar(value, pair.value.span), ..pair.clone() };
+            node.make_map(&["metadata", field], span).insert(entry);
+        }
+    }
+    if let Some(immutable) = options.iter().map(|options| &options["immutable"]).find(|flag| flag.is_true()) {
+        node.make_map(&[], span).set("immutable", immutable.clone());
+    }
+}
+
+fn nothing_to_merge(resources: &[Resource], new: &Resource, behavior: &Node) -> Finding {
+    let of_kind = resources.iter().filter(|other| other.id.kind == new.id.kind);
+    let help = match of_kind.clone().find(|other| other.ids().any(|id| id.name == new.id.name)) {
+        Some(other) => Some(format!("it is in namespace {}; give the generator that `namespace`", other.id.namespace)),
+        None => typo::did_you_mean(&new.id.name, of_kind.map(|other| other.first_id().name.as_str())),
+    };
+    let subject = new.id.subject();
+    Finding::error(behavior.span, format!("there is no {subject} to {}", behavior.text()))
+        .about(subject)
+        .key("nothing-to-merge", &[])
+        .maybe_help(help)
+}
+
+/// What `old` becomes when `new` merges with it or replaces it.
+fn combined(old: &Resource, mut new: Resource, behavior: &Node) -> Resource {
+    inherit(&mut new.node, &old.node, &["metadata", "labels"]);
+    inherit(&mut new.node, &old.node, &["metadata", "annotations"]);
+    if behavior.text() == "merge" {
+        inherit(&mut new.node, &old.node, &["data"]);
+        inherit(&mut new.node, &old.node, &["binaryData"]);
+    }
+    let metadata = new.node.make_map(&["metadata"], Span::NONE);
+    for field in ["name", "namespace"] {
+        metadata.remove(field);
+        metadata.0.extend(old.node["metadata"].entry(field).filter(|entry| entry.value.non_empty().is_some()).cloned());
+    }
+    Resource { node: new.node, needs_hash: old.needs_hash && new.needs_hash, ..old.clone() }
 }
 
 /// Gives `new` the entries of `old`'s map at `path` that it lacks, as strings. An empty map is dropped.

@@ -2,17 +2,17 @@
 //!
 //! This follows `api/internal/image/image.go` and `api/filters/imagetag` of kustomize 5.8.1.
 
+use super::builder::Builder;
 use super::facts::{Edit, EditKind, NearMiss, Outcome, SelectorPart};
 use super::fields::{Change, Create, FieldSpec, Gvk, each_child};
-use super::layer::Layer;
-use super::resource::retext;
+use super::resource::with_text;
 use super::select::Pattern;
 use super::transform::scalar;
 use crate::base::diagnostic::{BuildError, BuildErrorKind};
 use crate::base::yaml::{Node, Value};
 use crate::render::patch::{Event, Quirk};
 
-impl Layer<'_, '_> {
+impl Builder<'_, '_> {
     pub fn image(&mut self, entry: &Node, specs: &[FieldSpec]) {
         let name = entry["name"].text();
         let pattern = if Pattern::is_plain(name) {
@@ -20,11 +20,11 @@ impl Layer<'_, '_> {
         } else {
             Pattern::compile(&format!("^{name}(:[a-zA-Z0-9_.{{}}-]*)?(@sha256:[a-zA-Z0-9_.{{}}-]*)?$"), &entry["name"])
         };
-        let Some(pattern) = self.note(pattern.map_err(|finding| BuildErrorKind::Invalid.with(*finding))) else {
+        let Some(pattern) = self.record(pattern.map_err(|finding| BuildErrorKind::Invalid.with(*finding))) else {
             return;
         };
         let mut edit = Edit::new(EditKind::Image, entry.span_of("name"), entry, self.is_partial());
-        self.each(|resource| {
+        self.change_each(|resource| {
             if resource.id.kind == "CustomResourceDefinition" {
                 return Ok(());
             }
@@ -37,7 +37,9 @@ impl Layer<'_, '_> {
                     return Ok(None);
                 }
                 images.push(rewrite(text, entry));
-                Ok(images.last().map(|new| Node { span: entry.span_of("name").to(entry.span), ..retext(image, new) }))
+                Ok(images
+                    .last()
+                    .map(|new| Node { span: entry.span_of("name").to(entry.span), ..with_text(image, new) }))
             };
             // kustomize makes two passes, over every list of containers and then over the field
             // specs, and both may hit one image. See `api/internal/builtins/ImageTagTransformer.go`.

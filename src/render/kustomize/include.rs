@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::builder::{Accumulated, Builder};
 use super::facts::Facts;
 use super::file::Kustomization;
-use super::layer::{Gathered, Layer};
 use super::provenance::Provenance;
 use super::resource::{Id, Resource};
 use super::shape::Strictness;
@@ -31,15 +31,15 @@ struct Inclusion {
     entry: Span,
 }
 
-impl Layer<'_, '_> {
+impl Builder<'_, '_> {
     /// Adds the objects of these files and directories.
     pub fn gather<'n>(&mut self, entries: impl Iterator<Item = &'n Node>) {
         let mut included: FxHashMap<Id, Inclusion> = FxHashMap::default();
-        for resource in &self.gathered.resources {
+        for resource in &self.accumulated.resources {
             included.insert(resource.id.clone(), Inclusion { object: resource.span(), entry: Span::NONE });
         }
         let mut size = 0;
-        let mut known_facts = self.gathered.facts.iter().map(Arc::as_ptr).collect();
+        let mut known_facts = self.accumulated.facts.iter().map(Arc::as_ptr).collect();
         for entry in entries {
             let resources = match self.locate(entry) {
                 Some((directory, EntryKind::Directory)) => self.include_base(&directory, entry, &mut known_facts),
@@ -49,8 +49,8 @@ impl Layer<'_, '_> {
             for resource in resources {
                 size += 1 + resource.previous.len();
                 if size > MAX_OBJECTS {
-                    self.gathered.resources = Vec::new();
-                    self.gathered.unrendered.push(UnrenderedSource::broken());
+                    self.accumulated.resources = Vec::new();
+                    self.accumulated.unrendered.push(UnrenderedSource::broken());
                     let message = format!("this build has more than {MAX_OBJECTS} objects and former names");
                     return self.report(
                         BuildErrorKind::Invalid,
@@ -61,7 +61,7 @@ impl Layer<'_, '_> {
                     self.report(BuildErrorKind::Duplicate, included_again(&resource, entry, first));
                 } else {
                     included.insert(resource.id.clone(), Inclusion { object: resource.span(), entry: entry.span });
-                    self.gathered.resources.push(resource);
+                    self.accumulated.resources.push(resource);
                 }
             }
         }
@@ -74,20 +74,20 @@ impl Layer<'_, '_> {
         entry: &Node,
         known_facts: &mut FxHashSet<*const Facts>,
     ) -> Vec<Resource> {
-        let Gathered { resources, fields, vars, unrendered, facts } = self.base(directory, entry);
+        let Accumulated { resources, fields, vars, unrendered, facts } = self.base(directory, entry);
         self.add_fields(fields);
         for var in vars {
             self.add_var(var);
         }
-        let room = MAX_INCLUDES.saturating_sub(self.gathered.unrendered.len());
-        self.gathered.unrendered.extend(unrendered.into_iter().take(room));
-        self.gathered.facts.extend(facts.into_iter().filter(|facts| known_facts.insert(Arc::as_ptr(facts))));
+        let room = MAX_INCLUDES.saturating_sub(self.accumulated.unrendered.len());
+        self.accumulated.unrendered.extend(unrendered.into_iter().take(room));
+        self.accumulated.facts.extend(facts.into_iter().filter(|facts| known_facts.insert(Arc::as_ptr(facts))));
         resources
     }
 
     fn include_file(&mut self, entry: &Node) -> Vec<Resource> {
         let Some(file) = self.file(entry.text(), entry.span) else {
-            self.gathered.unrendered.push(UnrenderedSource::broken());
+            self.accumulated.unrendered.push(UnrenderedSource::broken());
             return Vec::new();
         };
         let earlier_problems = self.facts.problems.len();
@@ -100,10 +100,10 @@ impl Layer<'_, '_> {
         }
         // `flux bootstrap` fills these files in, and its guide has people commit them empty first.
         if resources.is_empty() && path::name(&file.path).starts_with("gotk-") {
-            self.gathered.unrendered.push(UnrenderedSource::named(["flux-system"]));
+            self.accumulated.unrendered.push(UnrenderedSource::named(["flux-system"]));
         }
         if !parsed.problems.is_empty() {
-            self.gathered.unrendered.push(UnrenderedSource::mentioned_in(&file.text));
+            self.accumulated.unrendered.push(UnrenderedSource::mentioned_in(&file.text));
         }
         if self.run.tracks_provenance {
             for resource in &mut resources {
@@ -139,12 +139,12 @@ impl Layer<'_, '_> {
             },
             Err(error) => {
                 self.unreadable(written, entry.span, &error);
-                self.gathered.unrendered.extend([UnrenderedSource::broken(), missing::gap(files, &local)]);
+                self.accumulated.unrendered.extend([UnrenderedSource::broken(), missing::gap(files, &local)]);
                 return None;
             }
         };
         self.facts.problems.push(refusal);
-        self.gathered.unrendered.push(UnrenderedSource::broken());
+        self.accumulated.unrendered.push(UnrenderedSource::broken());
         None
     }
 
@@ -190,28 +190,28 @@ impl Layer<'_, '_> {
     }
 
     /// Builds the base in `directory`, or takes it from another build.
-    fn base(&mut self, directory: &Path, entry: &Node) -> Gathered {
+    fn base(&mut self, directory: &Path, entry: &Node) -> Accumulated {
         if !self.can_share_bases() {
-            return self.build_base(directory, entry).gathered;
+            return self.build_base(directory, entry).accumulated;
         }
         let engine = self.run.engine;
         let mut unshared = None;
         let shared = engine.bases.get_or_race(directory, || {
-            let BuiltBase { gathered, is_broken } = self.build_base(directory, entry);
+            let BuiltBase { accumulated, is_broken } = self.build_base(directory, entry);
             if is_broken
                 || !self.can_share_bases()
                 || self.run.includes > MAX_INCLUDES
-                || gathered.facts.iter().any(|facts| depends_on_includer(facts))
+                || accumulated.facts.iter().any(|facts| depends_on_includer(facts))
             {
-                unshared = Some(gathered);
+                unshared = Some(accumulated);
                 return None;
             }
-            Some(Arc::new(gathered))
+            Some(Arc::new(accumulated))
         });
         match (unshared, shared) {
-            (Some(gathered), _) => gathered,
+            (Some(accumulated), _) => accumulated,
             (None, Some(shared)) if !self.would_close_cycle(&shared) => (*shared).clone(),
-            (None, _) => self.build_base(directory, entry).gathered,
+            (None, _) => self.build_base(directory, entry).accumulated,
         }
     }
 
@@ -224,8 +224,8 @@ impl Layer<'_, '_> {
             base.problems.push(BuildErrorKind::Invalid.with(finding));
             base.is_broken = true;
         }
-        let gathered = self.run.layer(&base, Gathered::default(), &self.chart_namespace).finish();
-        BuiltBase { gathered, is_broken: base.is_broken }
+        let accumulated = self.run.build_one(&base, Accumulated::default(), &self.chart_namespace).finish();
+        BuiltBase { accumulated, is_broken: base.is_broken }
     }
 
     /// False in a build with its own schema or with `buildMetadata`, where a base comes out differently.
@@ -233,13 +233,13 @@ impl Layer<'_, '_> {
         self.run.schema.is_none() && !self.run.tracks_provenance
     }
 
-    fn would_close_cycle(&self, base: &Gathered) -> bool {
+    fn would_close_cycle(&self, base: &Accumulated) -> bool {
         base.facts.iter().any(|facts| self.run.stack.iter().any(|visited| visited.starts_with(&facts.directory)))
     }
 
-    /// A component acts on all that has been gathered so far, so it is never shared.
+    /// A component acts on all that has been accumulated so far, so it is never shared.
     pub fn component(&mut self, entry: &Node) {
-        let Some((directory, kind)) = self.locate(entry) else { return self.doubt() };
+        let Some((directory, kind)) = self.locate(entry) else { return self.mark_fields_unknown() };
         let written = entry.text();
         if kind == EntryKind::File {
             let finding = Finding::error(entry.span, format!("{written} is a file, and a component is a folder"));
@@ -252,17 +252,17 @@ impl Layer<'_, '_> {
                 .help("list it under `resources`, or give it `kind: Component`");
             self.report(BuildErrorKind::Invalid, finding);
         }
-        let mut layer = self.run.layer(&component, std::mem::take(&mut self.gathered), &self.chart_namespace);
-        layer.drop_duplicates(entry.span);
-        self.gathered = layer.finish();
-        let fields = self.gathered.fields.take();
+        let mut builder = self.run.build_one(&component, std::mem::take(&mut self.accumulated), &self.chart_namespace);
+        builder.drop_duplicates(entry.span);
+        self.accumulated = builder.finish();
+        let fields = self.accumulated.fields.take();
         self.add_fields(fields);
     }
 
     /// A broken entry may have held an object of any name. If all the objects beside it give a
     /// namespace, this narrows that to those namespaces.
     pub fn narrow_unrendered(&mut self) {
-        let Gathered { resources, unrendered, .. } = &mut self.gathered;
+        let Accumulated { resources, unrendered, .. } = &mut self.accumulated;
         if !unrendered.iter().any(may_hold_anything)
             || resources.iter().any(|resource| !resource.id.is_cluster_scoped() && resource.namespace().is_empty())
         {
@@ -281,7 +281,7 @@ impl Layer<'_, '_> {
     /// Reports and drops objects that have come to share an identity. `cause` is the step that made them so.
     pub fn drop_duplicates(&mut self, cause: Span) {
         let mut spans: FxHashMap<Id, Span> = FxHashMap::default();
-        self.gathered.resources.retain(|resource| {
+        self.accumulated.resources.retain(|resource| {
             let Some(first) = spans.insert(resource.id.clone(), resource.span()) else { return true };
             let finding = duplicate(resource, first).label(cause, "they become one here");
             self.facts.problems.push(BuildErrorKind::Duplicate.with(finding));
@@ -291,7 +291,7 @@ impl Layer<'_, '_> {
 }
 
 struct BuiltBase {
-    gathered: Gathered,
+    accumulated: Accumulated,
     /// The base's errors point at the entry that names it, so it cannot be shared.
     is_broken: bool,
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::layer::Layer;
+use super::builder::Builder;
 use super::missing;
 use super::resource::Resource;
 use super::shape::{Shape, Strictness};
@@ -19,7 +19,7 @@ pub fn is_remote(entry: &str) -> bool {
         || (host.contains('@') && entry.len() > host.len())
 }
 
-impl Layer<'_, '_> {
+impl Builder<'_, '_> {
     /// Reads the file at a path or URL. If it is not available, this records why and returns None.
     pub fn file(&mut self, written: &str, span: Span) -> Option<Arc<File>> {
         let files = &self.run.engine.workspace.files;

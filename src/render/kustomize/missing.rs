@@ -21,7 +21,7 @@ pub fn unreadable(path: &str, span: Span, error: &ReadError) -> Finding {
     Finding::error(span, format!("{path} {error}")).key(code, &[path])
 }
 
-/// `written` is relative to `folder`.
+/// The error for a path that cannot be read. `written` is relative to `directory`.
 pub fn problem(files: &Files, directory: &Path, written: &str, span: Span, error: &ReadError) -> BuildError {
     let path = path::join(directory, written);
     let finding = unreadable(written, span, error);
@@ -31,25 +31,29 @@ pub fn problem(files: &Files, directory: &Path, written: &str, span: Span, error
         return BuildErrorKind::MissingFile
             .with(finding.help("make it before linting, or add this kustomization to `exclude`"));
     }
-    let help = first_missing(files, &path).filter(|_| *error == ReadError::NotFound).and_then(|part| {
-        let name = path::name(part);
-        if let Some((near, at)) = nearest(files, part).zip(written.rfind(name)) {
-            return Some(format!(
-                "did you mean `{}{}{}`?",
-                &written[..at],
-                path::name(&near),
-                &written[at + name.len()..]
-            ));
-        }
-        let entries = files.list(path::parent(part)).ok()?;
-        Some(format!(
-            "{} has: {}",
-            files.display(path::parent(part)),
-            wording::list(entries.iter().map(|entry| path::name(&entry.path)))
-        ))
-    });
-    BuildErrorKind::MissingFile
-        .with(finding.maybe_help(help).fix(fix(files, &path, span).filter(|_| *error == ReadError::NotFound)))
+    if *error != ReadError::NotFound {
+        return BuildErrorKind::MissingFile.with(finding);
+    }
+    BuildErrorKind::MissingFile.with(finding.maybe_help(help(files, &path, written)).fix(fix(files, &path, span)))
+}
+
+/// Names a similar path, or else lists the last directory on the way that exists.
+fn help(files: &Files, path: &Path, written: &str) -> Option<String> {
+    let missing = first_missing(files, path)?;
+    if let Some(near) = nearest(files, missing)
+        && let Some((before, after)) = written.rsplit_once(path::name(missing))
+    {
+        return Some(format!("did you mean `{before}{}{after}`?", path::name(&near)));
+    }
+    let directory = path::parent(missing);
+    let entries = files.list(directory).ok()?;
+    let names = wording::list(entries.iter().map(|entry| path::name(&entry.path)));
+    Some(format!("{} has: {names}", files.display(directory)))
+}
+
+/// A file name without the differences that are surely mistakes: its case, and `.yml` for `.yaml`.
+fn normalised(name: &str) -> String {
+    name.to_lowercase().replace(".yml", ".yaml")
 }
 
 /// Only another case or extension is certain: a similar name may well be another file.
@@ -57,10 +61,10 @@ fn fix(files: &Files, path: &Path, span: Span) -> Option<Fix> {
     let part = first_missing(files, path)?;
     let old = path::name(part);
     let entries = files.list(path::parent(part)).ok()?;
-    let plain = |name: &str| name.to_lowercase().replace(".yml", ".yaml");
+
     let mut meant: Vec<&Path> = entries.iter().map(|entry| entry.path.as_path()).collect();
-    if meant.iter().any(|other| plain(path::name(other)) == plain(old)) {
-        meant.retain(|other| plain(path::name(other)) == plain(old));
+    if meant.iter().any(|other| normalised(path::name(other)) == normalised(old)) {
+        meant.retain(|other| normalised(path::name(other)) == normalised(old));
     } else {
         let clear = typo::clear_match(stem(part), meant.iter().map(|other| stem(other)))?;
         meant.retain(|other| stem(other) == clear);
@@ -70,7 +74,7 @@ fn fix(files: &Files, path: &Path, span: Span) -> Option<Fix> {
     // If the list has that file already, this entry is a leftover.
     let is_listed =
         files.of(span)?.text.split([' ', '\n', '\r', ',', '[', ']', '/', '"', '\'']).any(|word| word == new);
-    let safety = if plain(old) == plain(new) { Safety::Safe } else { Safety::Unsafe };
+    let safety = if normalised(old) == normalised(new) { Safety::Safe } else { Safety::Unsafe };
     (!is_listed).then(|| Fix::rename(safety, span, old, new))
 }
 
@@ -109,7 +113,7 @@ fn first_missing<'a>(files: &Files, path: &'a Path) -> Option<&'a Path> {
 /// The file or directory beside `missing` whose name comes nearest. `.yaml` and `.yml` do not count.
 fn nearest(files: &Files, missing: &Path) -> Option<PathBuf> {
     let entries = files.list(path::parent(missing)).ok()?;
-    let stems = || entries.iter().map(|entry| stem(&entry.path));
-    let near = stems().find(|other| *other == stem(missing)).or_else(|| typo::nearest(stem(missing), stems()))?;
+    let stems = entries.iter().map(|entry| stem(&entry.path));
+    let near = stems.clone().find(|other| *other == stem(missing)).or_else(|| typo::nearest(stem(missing), stems))?;
     entries.iter().find(|entry| stem(&entry.path) == near).map(|entry| entry.path.clone())
 }

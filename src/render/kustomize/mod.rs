@@ -3,6 +3,7 @@
 //! The engine has one mode. What kustomize refuses unless it is given a flag (a file outside the
 //! directory, `helmCharts`) is built and recorded, and the caller decides whether that is a fault.
 
+mod builder;
 mod charts;
 mod facts;
 mod field_path;
@@ -12,7 +13,6 @@ mod fragment;
 mod generate;
 mod images;
 mod include;
-mod layer;
 mod load;
 pub mod missing;
 mod names;
@@ -26,8 +26,8 @@ mod replacements;
 mod resource;
 mod select;
 mod shape;
+mod shared_nodes;
 mod transform;
-mod twins;
 mod vars;
 
 use std::path::{Path, PathBuf};
@@ -47,7 +47,7 @@ use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
 use crate::kube::unrendered::UnrenderedSource;
 use crate::render::helm::Helm;
-use layer::{Gathered, Run};
+use builder::{Accumulated, Run};
 
 /// Builds each base once, for all threads.
 pub struct Kustomize {
@@ -56,7 +56,7 @@ pub struct Kustomize {
     /// What every release of a `helmCharts` entry starts from.
     chart_defaults: crate::render::helm::Release,
     /// None for a base that comes out differently depending on who includes it.
-    bases: Memo<PathBuf, Option<Arc<Gathered>>>,
+    bases: Memo<PathBuf, Option<Arc<Accumulated>>>,
 }
 
 #[derive(Debug, Default)]
@@ -80,7 +80,7 @@ impl Kustomize {
         Kustomize { workspace: workspace.clone(), helm, chart_defaults, bases: Memo::default() }
     }
 
-    /// `kustomize build`. `folder` is a real path, and `site` is where it is asked for.
+    /// `kustomize build`. `directory` is a real path, and `site` is where it is asked for.
     pub fn build(&self, directory: &Path, site: Span) -> Build {
         self.build_edited(&Kustomization::read(&self.workspace, directory, site, Strictness::Strict), Vec::new())
     }

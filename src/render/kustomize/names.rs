@@ -6,16 +6,16 @@ use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 use smol_str::SmolStr;
 
+use super::builder::Builder;
 use super::fields::{Create, FieldSpec, Gvk, each_child};
-use super::layer::Layer;
-use super::resource::{Resource, retext};
+use super::resource::{Resource, with_text};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::Span;
 use crate::base::yaml::{Node, Value};
 
-impl Layer<'_, '_> {
+impl Builder<'_, '_> {
     pub fn add_hashes(&mut self) {
-        self.each(|resource| {
+        self.change_each(|resource| {
             if resource.needs_hash {
                 resource.remember_id();
                 resource.set_metadata("name", &format!("{}-{}", resource.id.name, hash(&resource.node)));
@@ -26,7 +26,7 @@ impl Layer<'_, '_> {
 
     pub fn follow_renames(&mut self) {
         let fields = self.fields();
-        let resources = &self.gathered.resources;
+        let resources = &self.accumulated.resources;
         let mut by_former_name: FxHashMap<&str, Vec<&Resource>> = FxHashMap::default();
         let mut by_kind: FxHashMap<&str, Vec<(&Gvk, &FieldSpec)>> = FxHashMap::default();
         for resource in resources {
@@ -57,8 +57,8 @@ impl Layer<'_, '_> {
             changes.extend(node.map(|node| (at, node)));
         }
         for (at, node) in changes {
-            self.gathered.resources[at].node = node;
-            self.gathered.resources[at].refresh(self.run.schema.as_deref());
+            self.accumulated.resources[at].node = node;
+            self.accumulated.resources[at].refresh(self.run.schema.as_deref());
         }
     }
 }
@@ -79,7 +79,7 @@ impl Reference<'_> {
             Value::List(_) => each_child(field, &mut |item| self.follow(item)),
             Value::Scalar(_) => {
                 let found = self.referral(field, None)?;
-                Ok(found.filter(|found| found.id.name != field.text()).map(|found| retext(field, &found.id.name)))
+                Ok(found.filter(|found| found.id.name != field.text()).map(|found| with_text(field, &found.id.name)))
             }
             Value::Map(_) => {
                 let name = field.get("name").ok_or_else(|| {
@@ -93,7 +93,7 @@ impl Reference<'_> {
                     let map = changed.make_map(&[], field.span);
                     match map.get_mut(key) {
                         _ if text.is_empty() => {}
-                        Some(old) => *old = retext(old, text),
+                        Some(old) => *old = with_text(old, text),
                         None => map.set(key, Node::string(text, name.span)),
                     }
                 }

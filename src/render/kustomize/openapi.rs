@@ -4,40 +4,43 @@ use std::sync::Arc;
 
 use smol_str::{SmolStr, format_smolstr};
 
+use super::builder::Builder;
 use super::fields::{FieldSpec, Fields, Gvk, Section};
-use super::layer::Layer;
 use super::shape::{Shape, Strictness};
-use crate::base::diagnostic::BuildErrorKind;
+use crate::base::diagnostic::{BuildErrorKind, Finding};
 use crate::base::yaml::Node;
 use crate::kube::merge_keys::{Field, KindEntry, Schema};
 
-impl Layer<'_, '_> {
+/// The OpenAPI extensions that make a transformer change a field.
+const SECTION_EXTENSIONS: [(&str, Section); 3] = [
+    ("x-kubernetes-annotation", Section::CommonAnnotations),
+    ("x-kubernetes-label-selector", Section::CommonLabels),
+    ("x-kubernetes-identity", Section::NamePrefix),
+];
+
+impl Builder<'_, '_> {
     /// The first `openapi.path` in a build holds for all that follows.
     pub fn read_openapi(&mut self) {
         let openapi = &self.kustomization.fields["openapi"];
         match (openapi.get("path"), openapi["version"].non_empty()) {
-            (Some(_), Some(_)) => self.facts.problems.push(
-                BuildErrorKind::Invalid
-                    .at(openapi.span, "`openapi` has either a `path` or a `version`")
-                    .key("openapi-path-and-version", &[]),
-            ),
+            (Some(_), Some(_)) => {
+                let finding = Finding::error(openapi.span, "`openapi` has either a `path` or a `version`");
+                self.report(BuildErrorKind::Invalid, finding.key("openapi-path-and-version", &[]));
+            }
             (None, Some(version)) if version != "v1.21.2" => {
-                self.facts.problems.push(
-                    BuildErrorKind::Invalid
-                        .at(openapi.span, "the only `openapi` version that kustomize has is v1.21.2")
-                        .key("openapi-version", &[]),
-                );
+                let finding = Finding::error(openapi.span, "the only `openapi` version that kustomize has is v1.21.2");
+                self.report(BuildErrorKind::Invalid, finding.key("openapi-version", &[]));
             }
             (Some(path), None) => {
-                let document =
-                    self.settings(path, &Shape::Any, Strictness::Lenient).filter(|_| self.run.schema.is_none());
-                document.into_iter().for_each(|document| self.run.schema = Some(Arc::new(schema(&document))));
+                if let Some(document) = self.settings(path, &Shape::Any, Strictness::Lenient) {
+                    self.run.schema.get_or_insert_with(|| Arc::new(schema(&document)));
+                }
             }
             (None, _) => {}
         }
     }
 
-    /// These files are not CRD manifests, but maps from a Go type's name to its OpenAPI definition.
+    /// The files under `crds` are not CRD manifests, but maps from a Go type's name to its OpenAPI definition.
     pub fn read_crds(&mut self) -> Option<Fields> {
         let mut fields = None;
         for entry in self.kustomization.list("crds") {
@@ -45,25 +48,23 @@ impl Layer<'_, '_> {
             if let Some(other) =
                 types.entries().iter().find(|entry| entry.value.as_map().is_none() && !entry.value.is_null())
             {
-                let finding = crate::base::diagnostic::Finding::error(
-                    entry.span,
-                    format!("{} does not hold OpenAPI definitions", entry.text()),
-                )
-                .key("not-openapi", &[entry.text()]);
-                let finding = finding
+                let finding = Finding::error(entry.span, format!("{} does not hold OpenAPI definitions", entry.text()))
+                    .key("not-openapi", &[entry.text()])
                     .label(other.key_span, "not a definition")
                     .help("list a CustomResourceDefinition under `resources`");
-                self.facts.problems.push(BuildErrorKind::Invalid.with(finding));
+                self.report(BuildErrorKind::Invalid, finding);
             }
-            for name in types.keys().filter(|name| {
-                ["apiVersion", "kind", "metadata"].iter().all(|field| properties(&types, name).get(field).is_some())
-            }) {
+            for name in types.keys().filter(|name| is_object_type(&types, name)) {
                 let kind = Gvk { kind: name.rsplit('.').next().unwrap_or(name).into(), ..Gvk::default() };
                 add_specs(fields.get_or_insert_with(Fields::default), &kind, &types, &mut vec![name], "");
             }
         }
         fields
     }
+}
+
+fn is_object_type(types: &Node, name: &str) -> bool {
+    ["apiVersion", "kind", "metadata"].iter().all(|field| properties(types, name).get(field).is_some())
 }
 
 fn properties<'a>(types: &'a Node, name: &str) -> &'a Node {
@@ -76,24 +77,18 @@ fn add_specs<'a>(fields: &mut Fields, kind: &Gvk, types: &'a Node, open: &mut Ve
     for entry in properties(types, open[open.len() - 1]).entries() {
         let path = format!("{path}{}", entry.key);
         let property = &entry.value;
-        let sections = [
-            ("annotation", Section::CommonAnnotations),
-            ("label-selector", Section::CommonLabels),
-            ("identity", Section::NamePrefix),
-        ];
-        let extension = |name: &str| property[format!("x-kubernetes-{name}").as_str()].as_str();
-        for (_, section) in sections.into_iter().filter(|(name, _)| extension(name).is_some()) {
-            fields.add(section, FieldSpec::new(kind.clone(), &path, false));
+        for (extension, section) in SECTION_EXTENSIONS {
+            if property[extension].as_str().is_some() {
+                fields.add(section, FieldSpec::new(kind.clone(), &path, false));
+            }
         }
-        if let Some((version, referred)) = extension("object-ref-api-version").zip(extension("object-ref-kind")) {
-            let spec = FieldSpec::new(
-                kind.clone(),
-                &format!("{path}/{}", extension("object-ref-name-key").unwrap_or("name")),
-                false,
-            );
-            fields
-                .references
-                .push((Gvk { group: SmolStr::default(), version: version.into(), kind: referred.into() }, vec![spec]));
+        if let Some(version) = property["x-kubernetes-object-ref-api-version"].as_str()
+            && let Some(referred) = property["x-kubernetes-object-ref-kind"].as_str()
+        {
+            let name_key = property["x-kubernetes-object-ref-name-key"].as_str().unwrap_or("name");
+            let spec = FieldSpec::new(kind.clone(), &format!("{path}/{name_key}"), false);
+            let referred = Gvk { group: SmolStr::default(), version: version.into(), kind: referred.into() };
+            fields.references.push((referred, vec![spec]));
         }
         if let Some(inner) = property["$ref"].as_str().filter(|inner| !open.contains(inner) && open.len() < MAX_DEPTH) {
             open.push(inner);
@@ -104,29 +99,27 @@ fn add_specs<'a>(fields: &mut Fields, kind: &Gvk, types: &'a Node, open: &mut Ve
 }
 
 fn schema(document: &Node) -> Schema {
-    let api_version =
-        |gvk: &Node| format!("{}/{}", gvk["group"].text(), gvk["version"].text()).trim_start_matches('/').to_owned();
-    let read_at = |gvk: &Node| {
-        let paths = document["paths"]
-            .entries()
-            .iter()
-            .filter(|path| path.value["get"]["x-kubernetes-group-version-kind"] == *gvk);
-        paths.map(|path| path.key.contains("namespaces/{namespace}")).collect::<Vec<bool>>()
-    };
     let mut schema = Schema::default();
     for definition in document["definitions"].entries() {
         for gvk in definition.value["x-kubernetes-group-version-kind"].items() {
-            let namespaced = read_at(gvk);
-            let cluster_scoped = !namespaced.is_empty() && !namespaced.contains(&true);
-            schema.add_kind(
-                &api_version(gvk),
-                gvk["kind"].text(),
-                KindEntry { cluster_scoped, type_name: definition.key.clone() },
-            );
+            let api_version = format!("{}/{}", gvk["group"].text(), gvk["version"].text());
+            let entry =
+                KindEntry { cluster_scoped: is_cluster_scoped(document, gvk), type_name: definition.key.clone() };
+            schema.add_kind(api_version.trim_start_matches('/'), gvk["kind"].text(), entry);
         }
         add_type(&mut schema, &definition.key, &definition.value);
     }
     schema
+}
+
+/// Whether the document has API paths for the kind, and none of them lies in a namespace.
+fn is_cluster_scoped(document: &Node, gvk: &Node) -> bool {
+    let mut paths = document["paths"]
+        .entries()
+        .iter()
+        .filter(|path| path.value["get"]["x-kubernetes-group-version-kind"] == *gvk)
+        .peekable();
+    paths.peek().is_some() && paths.all(|path| !path.key.contains("namespaces/{namespace}"))
 }
 
 fn add_type(schema: &mut Schema, name: &SmolStr, definition: &Node) {

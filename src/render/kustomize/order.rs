@@ -1,4 +1,6 @@
 //! The order of a build's output.
+//!
+//! See `api/internal/builtins/SortOrderTransformer.go` of kustomize 5.8.1.
 
 use super::resource::Resource;
 use crate::base::diagnostic::{BuildError, BuildErrorKind};
@@ -18,9 +20,12 @@ pub fn default_rank(kind: &str) -> i32 {
     rank(kind, FIRST, LAST)
 }
 
+/// Negative for the kinds in `first`, positive for those in `last`, and zero for the rest.
 fn rank(kind: &str, first: &[&str], last: &[&str]) -> i32 {
-    let place = |kinds: &[&str]| kinds.iter().rposition(|listed| *listed == kind).map(|place| place as i32);
-    place(last).map(|place| place + 1).or_else(|| Some(place(first)? - first.len() as i32)).unwrap_or(0)
+    if let Some(position) = last.iter().rposition(|listed| *listed == kind) {
+        return position as i32 + 1;
+    }
+    first.iter().rposition(|listed| *listed == kind).map_or(0, |position| position as i32 - first.len() as i32)
 }
 
 /// What is left out sorts last.
@@ -50,7 +55,8 @@ pub fn sort(resources: &mut [Resource], options: &Node) -> Result<(), BuildError
         if custom.is_null() { default.to_vec() } else { custom[field].items().iter().map(Node::text).collect() }
     });
     resources.sort_by_cached_key(|resource| {
-        let ((group, version), id) = (kube::split_api_version(&resource.id.api_version), &resource.id);
+        let id = &resource.id;
+        let (group, version) = kube::split_api_version(&id.api_version);
         let namespace = if resource.namespace().is_empty() { "~" } else { resource.namespace() };
         let is_other_namespace = id.kind == "Namespace" && !group.is_empty();
         (

@@ -4,8 +4,8 @@
 
 use std::sync::Arc;
 
+use super::builder::Builder;
 use super::facts::{Edit, EditKind, Outcome, SelectorPart};
-use super::layer::Layer;
 use super::resource::{Id, Resource};
 use super::select::{self, Selector};
 use super::{fragment, load};
@@ -36,7 +36,7 @@ struct MergePatch {
     key_errors: Vec<BuildError>,
 }
 
-impl Layer<'_, '_> {
+impl Builder<'_, '_> {
     /// One entry of `patches`, which may be of either kind.
     pub fn patch(&mut self, entry: &Node) {
         let Some(text) = self.text_of(entry, "patch", PatchField::Patches) else { return };
@@ -136,7 +136,7 @@ impl Layer<'_, '_> {
 
     fn stored(&mut self, path: &Node) -> Option<Text> {
         let Some(file) = self.file(path.text(), path.span) else {
-            self.doubt();
+            self.mark_fields_unknown();
             return None;
         };
         Some(self.parse_patch(file))
@@ -182,8 +182,8 @@ impl Layer<'_, '_> {
     /// The positions of the objects that `target` selects. Near misses go into `edit`.
     fn selected(&mut self, target: &Node, edit: &mut Edit) -> Option<Vec<usize>> {
         let selector =
-            self.note(Selector::read(target).map_err(|finding| BuildErrorKind::InvalidPatch.with(*finding)))?;
-        let resources = &self.gathered.resources;
+            self.record(Selector::read(target).map_err(|finding| BuildErrorKind::InvalidPatch.with(*finding)))?;
+        let resources = &self.accumulated.resources;
         let selected = self.names.find(resources, selector.exact_name(), |resource| selector.matches(resource));
         if selected.is_empty() {
             edit.near_misses = selector.near_misses(resources);
@@ -224,7 +224,7 @@ impl Layer<'_, '_> {
             self.facts.problems.extend(errors.iter().cloned());
         }
         for position in selected {
-            let resource = &mut self.gathered.resources[position];
+            let resource = &mut self.accumulated.resources[position];
             let before = resource.node.clone();
             if field == PatchField::Patches {
                 resource.remember_id();
@@ -278,12 +278,12 @@ impl Layer<'_, '_> {
         // The last object comes first, so that a deletion moves none that is still to be patched.
         for &position in selected.iter().rev() {
             let schema = self.run.schema.as_deref();
-            let resource = &mut self.gathered.resources[position];
+            let resource = &mut self.accumulated.resources[position];
             let before = resource.node.clone();
             let mut events = Vec::new();
             let is_kept =
                 merge(resource, &prepared.node, &entry["options"], schema.unwrap_or(Schema::builtin()), &mut events);
-            for value in resource.twins.sync(&before, &mut resource.node) {
+            for value in resource.shared_nodes.sync(&before, &mut resource.node) {
                 events.push(Event::Quirk(Quirk::SharedLabel, value.span));
             }
             resource.refresh(schema);
@@ -299,7 +299,7 @@ impl Layer<'_, '_> {
             }
             edit.outcomes.push(Outcome::new(&before, !is_kept || before != resource.node, events));
             if !is_kept {
-                self.gathered.resources.remove(position);
+                self.accumulated.resources.remove(position);
             }
         }
         edit.outcomes.reverse();
@@ -309,7 +309,7 @@ impl Layer<'_, '_> {
     /// The one object that has, or has had, the patch's own identity.
     fn identified(&mut self, patch: &Node, edit: &mut Edit) -> Option<Vec<usize>> {
         let wanted = Id::of(patch, self.run.schema.as_deref());
-        let resources = &self.gathered.resources;
+        let resources = &self.accumulated.resources;
         let found = self.names.find(resources, Some(&wanted.name), |resource| resource.ids().any(|id| *id == wanted));
         if let [first, second, ..] = found[..] {
             let finding = Finding::error(edit.span, format!("several objects are or were called {}", wanted.subject()))
@@ -323,7 +323,7 @@ impl Layer<'_, '_> {
         if found.is_empty() {
             edit.near_misses = select::near_misses(resources, |part, resource| has_part_of_id(resource, part, &wanted));
             // The patch shows that an unavailable base has an object of this name.
-            for source in self.gathered.unrendered.iter_mut() {
+            for source in self.accumulated.unrendered.iter_mut() {
                 source.names.push(wanted.name.clone());
             }
         }
@@ -360,7 +360,7 @@ fn apply_operations(resource: &mut Resource, operations: &[json::Operation], eve
         resource.node = rewritten;
     }
     resource.stringify("annotations");
-    resource.twins = Default::default();
+    resource.shared_nodes = Default::default();
 }
 
 /// Whether a bad key of a patch ends up in the patched object. A repeated key, whose error has a

@@ -1,10 +1,10 @@
 //! `generators`, `transformers` and `validators`. kustomize's built-in plugins are run. Any other
 //! is a program, which is never run.
 
+use super::builder::Builder;
 use super::fields::{Create, FieldSpec, Gvk};
-use super::layer::Layer;
 use super::provenance::Provenance;
-use super::resource::{Resource, retext};
+use super::resource::{Resource, with_text};
 use super::select::Selector;
 use super::shape::{PLUGIN, Strictness};
 use super::transform::{Affix, scalar, set_namespace};
@@ -23,56 +23,67 @@ const TRANSFORMERS: &[&str] = &[
     "PrefixTransformer", "SuffixTransformer", "ReplacementTransformer", "ReplicaCountTransformer", "ValueAddTransformer",
 ];
 
-impl Layer<'_, '_> {
-    pub fn run_plugins(&mut self, field: &str) {
-        for config in self.plugin_configs(field) {
-            let node = &config.node;
+/// A field of a kustomization that lists plugins.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PluginField {
+    Generators,
+    Transformers,
+    Validators,
+}
+
+impl PluginField {
+    fn name(self) -> &'static str {
+        match self {
+            PluginField::Generators => "generators",
+            PluginField::Transformers => "transformers",
+            PluginField::Validators => "validators",
+        }
+    }
+}
+
+impl Builder<'_, '_> {
+    pub fn run_plugins(&mut self, field: PluginField) {
+        let known = if field == PluginField::Generators { GENERATORS } else { TRANSFORMERS };
+        for config in self.plugin_configs(field.name()) {
             let kind = config.id.kind.as_str();
-            let known = if field == "generators" { GENERATORS } else { TRANSFORMERS };
             if config.id.api_version != "builtin" {
-                self.skip_plugin(node, field == "generators");
+                self.skip_plugin(&config.node, field);
             } else if known.contains(&kind) {
-                let file = match config.provenance.first() {
-                    Some(Provenance::File(file)) => Some(file.clone()),
-                    _ => self.kustomization.file.clone().filter(|_| self.run.tracks_provenance),
-                };
-                let by = file.map(|file| Provenance::Plugin {
-                    file,
-                    kind: kind.to_owned(),
-                    metadata: node["metadata"].clone(),
-                });
-                let mut settings = PLUGIN.read(node, kind, Strictness::Lenient, &mut self.facts.problems);
-                if field == "generators" {
-                    self.builtin_generator(kind, settings, node, by);
-                    continue;
-                }
-                // A patch's options are not a generator's.
-                settings.make_map(&[], node.span).set("options", node["options"].clone());
-                let before: Vec<Node> = self
-                    .gathered
-                    .resources
-                    .iter()
-                    .filter(|_| field == "validators")
-                    .map(|it| it.node.clone())
-                    .collect();
-                self.builtin_transformer(kind, &settings);
-                if field != "validators" {
-                    self.transformed_by(by);
-                } else if !before.iter().eq(self.gathered.resources.iter().map(|resource| &resource.node)) {
-                    self.facts.problems.push(
-                        BuildErrorKind::Invalid
-                            .at(config.span(), "a validator must not change any object")
-                            .key("validator-changes-object", &[]),
-                    );
-                }
+                self.run_builtin(&config, field);
             } else {
-                let finding =
-                    Finding::error(node.span_of("kind"), format!("{kind} is not one of kustomize's built-in {field}"))
-                        .key("unknown-plugin", &[kind, field]);
-                self.facts.problems.push(
-                    BuildErrorKind::Invalid.with(finding.maybe_help(typo::did_you_mean(kind, known.iter().copied()))),
-                );
+                let message = format!("{kind} is not one of kustomize's built-in {}", field.name());
+                let finding = Finding::error(config.node.span_of("kind"), message)
+                    .key("unknown-plugin", &[kind, field.name()])
+                    .maybe_help(typo::did_you_mean(kind, known.iter().copied()));
+                self.report(BuildErrorKind::Invalid, finding);
             }
+        }
+    }
+
+    fn run_builtin(&mut self, config: &Resource, field: PluginField) {
+        let node = &config.node;
+        let kind = config.id.kind.as_str();
+        let file = match config.provenance.first() {
+            Some(Provenance::File(file)) => Some(file.clone()),
+            _ => self.kustomization.file.clone().filter(|_| self.run.tracks_provenance),
+        };
+        let by =
+            file.map(|file| Provenance::Plugin { file, kind: kind.to_owned(), metadata: node["metadata"].clone() });
+        let mut settings = PLUGIN.read(node, kind, Strictness::Lenient, &mut self.facts.problems);
+        if field == PluginField::Generators {
+            return self.builtin_generator(kind, settings, node, by);
+        }
+        // A patch's options are not a generator's.
+        settings.make_map(&[], node.span).set("options", node["options"].clone());
+        if field == PluginField::Transformers {
+            self.builtin_transformer(kind, &settings);
+            return self.transformed_by(by);
+        }
+        let before: Vec<Node> = self.accumulated.resources.iter().map(|resource| resource.node.clone()).collect();
+        self.builtin_transformer(kind, &settings);
+        if !before.iter().eq(self.accumulated.resources.iter().map(|resource| &resource.node)) {
+            let finding = Finding::error(config.span(), "a validator must not change any object");
+            self.report(BuildErrorKind::Invalid, finding.key("validator-changes-object", &[]));
         }
     }
 
@@ -85,35 +96,37 @@ impl Layer<'_, '_> {
         if inline.is_empty() && paths.is_empty() {
             return Vec::new();
         }
-        let objects = std::mem::take(&mut self.gathered);
+        let objects = std::mem::take(&mut self.accumulated);
         for entry in inline {
             let workspace = &self.run.engine.workspace;
             let file = yaml::embedded_file(&workspace.files, entry);
             let configs = self.resources_in(&workspace.parse_as(&file, Tool::Kustomize));
-            self.gathered.resources.extend(configs);
+            self.accumulated.resources.extend(configs);
         }
         self.gather(paths.into_iter());
-        let configs = std::mem::replace(&mut self.gathered, objects);
-        self.gathered.facts.extend(configs.facts);
-        self.gathered.unrendered.extend(configs.unrendered);
+        let configs = std::mem::replace(&mut self.accumulated, objects);
+        self.accumulated.facts.extend(configs.facts);
+        self.accumulated.unrendered.extend(configs.unrendered);
         configs.resources
     }
 
-    fn skip_plugin(&mut self, config: &Node, is_generator: bool) {
-        let mut gap = UnrenderedSource::named([config["metadata"]["name"].text()]).with_values(config);
+    fn skip_plugin(&mut self, config: &Node, field: PluginField) {
+        let mut source = UnrenderedSource::named([config["metadata"]["name"].text()]).with_values(config);
         // A plugin such as ksops reads the files that its config names, and makes what is in them.
-        for entry in gap.names.clone() {
+        for entry in source.names.clone() {
             let Ok(file) = self.run.engine.workspace.files.read(&path::join(&self.facts.directory, entry.as_str()))
             else {
                 continue;
             };
-            gap.names.extend(UnrenderedSource::mentioned_in(&file.text).names);
+            source.names.extend(UnrenderedSource::mentioned_in(&file.text).names);
             self.facts.files.push(file.path.clone());
         }
-        if !is_generator {
-            self.doubt();
+        if field == PluginField::Generators {
+            self.accumulated.unrendered.push(source);
+        } else {
+            self.mark_fields_unknown();
+            self.accumulated.unrendered.push(UnrenderedSource::default());
         }
-        self.gathered.unrendered.push(if is_generator { gap } else { UnrenderedSource::default() });
         self.facts.unchecked.push(Unchecked {
             what: format!("plugin {}", super::subject_of(config)),
             reason: "it is a program, and seaworthy runs none".to_owned(),
@@ -125,30 +138,7 @@ impl Layer<'_, '_> {
     fn builtin_generator(&mut self, kind: &str, mut settings: Node, config: &Node, by: Option<Provenance>) {
         match kind {
             "HelmChartInflationGenerator" => self.inflate(&settings, &settings, by),
-            "IAMPolicyGenerator" => {
-                let account = &config["kubernetesService"];
-                let google = &config["serviceAccount"];
-                if config["cloud"].text() != "gke" {
-                    return self.facts.problems.push(
-                        BuildErrorKind::Invalid
-                            .at(config.span_of("cloud"), "the only `cloud` is gke")
-                            .key("unknown-cloud", &[]),
-                    );
-                }
-                let text = |text: &str| Node::string(text, config.span);
-                let mut node = Node::fields(
-                    [("apiVersion", text("v1")), ("kind", text("ServiceAccount")), ("metadata", account.clone())],
-                    config.span,
-                );
-                let address =
-                    format!("{}@{}.iam.gserviceaccount.com", google["name"].text(), google["projectId"].text());
-                node.make_map(&["metadata", "annotations"], config.span)
-                    .set("iam.gke.io/gcp-service-account", text(&address));
-                self.absorb(
-                    Resource { provenance: by.into_iter().collect(), ..Resource::new(node, None) },
-                    &Node::default(),
-                );
-            }
+            "IAMPolicyGenerator" => self.iam_policy_generator(config, by),
             _ => {
                 for entry in ["name", "namespace"].into_iter().filter_map(|field| config["metadata"].entry(field)) {
                     if settings[entry.key.as_str()].non_empty().is_none() {
@@ -160,12 +150,32 @@ impl Layer<'_, '_> {
         }
     }
 
+    /// Generates a ServiceAccount that is bound to one of Google's.
+    fn iam_policy_generator(&mut self, config: &Node, by: Option<Provenance>) {
+        if config["cloud"].text() != "gke" {
+            let finding = Finding::error(config.span_of("cloud"), "the only `cloud` is gke").key("unknown-cloud", &[]);
+            return self.report(BuildErrorKind::Invalid, finding);
+        }
+        let span = config.span;
+        let fields = [
+            ("apiVersion", Node::string("v1", span)),
+            ("kind", Node::string("ServiceAccount", span)),
+            ("metadata", config["kubernetesService"].clone()),
+        ];
+        let mut node = Node::fields(fields, span);
+        let google = &config["serviceAccount"];
+        let address = format!("{}@{}.iam.gserviceaccount.com", google["name"].text(), google["projectId"].text());
+        let annotations = node.make_map(&["metadata", "annotations"], span);
+        annotations.set("iam.gke.io/gcp-service-account", Node::string(address, span));
+        self.absorb(Resource { provenance: by.into_iter().collect(), ..Resource::new(node, None) }, &Node::default());
+    }
+
     fn builtin_transformer(&mut self, kind: &str, settings: &Node) {
         let specs = FieldSpec::read_all(&settings["fieldSpecs"]);
         self.names.invalidate();
         match kind {
-            "AnnotationsTransformer" => self.stamp(&settings["annotations"], &specs),
-            "LabelTransformer" => self.stamp(&settings["labels"], &specs),
+            "AnnotationsTransformer" => self.add_pairs(&settings["annotations"], &specs),
+            "LabelTransformer" => self.add_pairs(&settings["labels"], &specs),
             "HashTransformer" => self.add_hashes(),
             "ImageTagTransformer" => self.image(&settings["imageTag"], &specs),
             "NamespaceTransformer" if settings["metadata"]["namespace"].non_empty().is_none() => {}
@@ -183,13 +193,12 @@ impl Layer<'_, '_> {
             "ReplicaCountTransformer" => self.replicas(&settings["replica"], &specs),
             "ValueAddTransformer" => {
                 let added = self.add_value(settings);
-                self.note(added);
+                self.record(added);
             }
-            _ if settings["fieldSpecs"].is_null() => self.facts.problems.push(
-                BuildErrorKind::Invalid
-                    .at(settings.span_of("kind"), format!("a {kind} needs `fieldSpecs`"))
-                    .key("no-field-specs", &[kind]),
-            ),
+            _ if settings["fieldSpecs"].is_null() => {
+                let finding = Finding::error(settings.span_of("kind"), format!("a {kind} needs `fieldSpecs`"));
+                self.report(BuildErrorKind::Invalid, finding.key("no-field-specs", &[kind]));
+            }
             _ => {
                 for (side, field, name) in [(Affix::Prefix, "prefix", "Prefix"), (Affix::Suffix, "suffix", "Suffix")] {
                     if kind.contains(name) {
@@ -220,21 +229,24 @@ impl Layer<'_, '_> {
             let spec = FieldSpec::new(Gvk::default(), target["fieldPath"].text(), true);
             let position =
                 target["filePathPosition"].text().parse::<usize>().ok().and_then(|position| position.checked_sub(1));
-            let mut insert = |old: &Node| {
-                let (Some(position), text) = (position, scalar(old)?.text.as_str()) else {
-                    return Ok(Some(retext(old, value.text())));
-                };
-                let mut parts: Vec<&str> = text.split('/').filter(|part| !part.is_empty()).collect();
-                let root = if text.starts_with('/') { "/" } else { "" };
-                parts.insert(position.min(parts.len()), value.text());
-                Ok(Some(retext(old, &format!("{root}{}", parts.join("/")))))
-            };
-            self.each(|resource| match spec.path.as_str() {
+
+            self.change_each(|resource| match spec.path.as_str() {
                 _ if !selector.matches(resource) => Ok(()),
                 "metadata/namespace" => set_namespace(resource, &value, &[], &Node::default()),
-                _ => resource.edit(&spec, Create::Scalar, value.span, &mut insert),
+                _ => resource.edit(&spec, Create::Scalar, value.span, &mut |old| {
+                    Ok(Some(with_text(old, &with_segment(&scalar(old)?.text, value.text(), position))))
+                }),
             });
         }
         Ok(())
     }
+}
+
+/// The path with `segment` inserted at `position`. Without a position, `segment` replaces the path.
+fn with_segment(path: &str, segment: &str, position: Option<usize>) -> String {
+    let Some(position) = position else { return segment.to_owned() };
+    let mut segments: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
+    segments.insert(position.min(segments.len()), segment);
+    let root = if path.starts_with('/') { "/" } else { "" };
+    format!("{root}{}", segments.join("/"))
 }

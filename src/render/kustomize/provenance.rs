@@ -59,7 +59,7 @@ fn yaml_line(key: &str, text: &str) -> String {
 }
 
 /// Gives a finished object its final annotations. `options` is the root's `buildMetadata`.
-pub fn stamp(files: &Files, resource: &mut Resource, root: &Path, options: &Node) {
+pub fn add_build_metadata(files: &Files, resource: &mut Resource, root: &Path, options: &Node) {
     let object = &mut resource.node;
     if object["metadata"]["annotations"].keys().any(|key| INTERNAL.contains(&key)) {
         let annotations = object.make_map(&["metadata", "annotations"], Span::NONE);

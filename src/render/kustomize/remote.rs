@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::layer::Layer;
+use super::builder::Builder;
 use crate::base::diagnostic::{BuildErrorKind, Unchecked};
 use crate::base::lock::{self, FetchRequest, Select};
 use crate::base::source::{EntryKind, File, Files, Span, path};
@@ -17,8 +17,7 @@ use crate::kube::unrendered::UnrenderedSource;
 /// kustomize tries an HTTP URL as a file first and as a repository second. Offline, its form has to tell.
 fn repository(entry: &str) -> Option<(FetchRequest, &str)> {
     let (url, query) = entry.split_once('?').unwrap_or((entry, ""));
-    let parameter = |name: &str| query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
-    let revision = parameter("ref").or(parameter("version"));
+    let revision = query_parameter(query, "ref").or(query_parameter(query, "version"));
     let bare = url.strip_prefix("git::").unwrap_or(url);
     let host_start = bare.find("://").map_or(0, |at| at + 3);
     let separators: &[char] = if host_start == 0 { &['/', ':'] } else { &['/'] };
@@ -41,6 +40,10 @@ fn repository(entry: &str) -> Option<(FetchRequest, &str)> {
     let host = if host_start == 0 && !host.contains('@') { "https://github.com/" } else { host };
     let select = Select::or_default(Select::Revision, &revision.unwrap_or("").replace("%2F", "/").replace("%2B", "+"));
     Some((FetchRequest::git(&format!("{host}{}", &rest[..end]), select)?, rest[end..].trim_matches('/')))
+}
+
+fn query_parameter<'a>(query: &'a str, name: &str) -> Option<&'a str> {
+    query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
 }
 
 /// Whether this names the branch that the work tree is about to be merged into. A tag is another state.
@@ -67,21 +70,22 @@ fn without_tokens(url: &str) -> String {
     revision.map_or(before.to_owned(), |revision| format!("{before}?{revision}"))
 }
 
-impl Layer<'_, '_> {
-    /// What a remote entry of `resources` or `components` names. None if it cannot be used, which has been recorded.
+impl Builder<'_, '_> {
+    /// What a remote entry of `resources` or `components` names. If it cannot be used, this
+    /// records why and returns None.
     pub fn remote_entry(&mut self, entry: &Node) -> Option<(PathBuf, EntryKind)> {
         let workspace = &self.run.engine.workspace;
         let written = entry.text();
         let (root, part) = match repository(written) {
-            Some((want, part)) if is_own(&workspace.files, &want.address, want.request.select.parts().1) => {
+            Some((request, part)) if is_own(&workspace.files, &request.address, request.request.select.parts().1) => {
                 (Some(workspace.files.root().into()), Some(part))
             }
-            Some((want, part)) => (workspace.fetched.get(&workspace.files, &want, part, entry.span), Some(part)),
+            Some((request, part)) => (workspace.fetched.get(&workspace.files, &request, part, entry.span), Some(part)),
             None => (copy_of(workspace, written, entry.span), None),
         };
         let Some(root) = root else {
             self.not_available("base", written, entry.span);
-            self.gathered.unrendered.push(UnrenderedSource::named([written]));
+            self.accumulated.unrendered.push(UnrenderedSource::named([written]));
             return None;
         };
         let Some(part) = part else { return Some((root, EntryKind::File)) };
@@ -95,11 +99,11 @@ impl Layer<'_, '_> {
                 .key("remote-not-a-directory", &[part, &shown]),
             Err(error) => super::missing::problem(&workspace.files, &root, part, entry.span, &error),
         });
-        self.gathered.unrendered.push(UnrenderedSource::broken());
+        self.accumulated.unrendered.push(UnrenderedSource::broken());
         None
     }
 
-    /// None if it is not available, which has been recorded.
+    /// If the file at `url` is not available, this records why and returns None.
     pub fn remote_file(&mut self, url: &str, span: Span) -> Option<Arc<File>> {
         let workspace = &self.run.engine.workspace;
         let file = copy_of(workspace, url, span).and_then(|copy| workspace.files.read(&copy).ok());
@@ -122,7 +126,8 @@ mod tests {
     #[test]
     fn splits_a_remote_base_into_repository_revision_and_directory() {
         let split = |entry| {
-            super::repository(entry).map(|(want, part)| format!("{} {} [{part}]", want.address, want.request.select))
+            super::repository(entry)
+                .map(|(request, part)| format!("{} {} [{part}]", request.address, request.request.select))
         };
         for (entry, expected) in [
             ("github.com/a/b/c/d?ref=v1", "https://github.com/a/b revision v1 [c/d]"),

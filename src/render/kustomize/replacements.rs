@@ -2,10 +2,10 @@
 //!
 //! This follows `api/filters/replacement/replacement.go` of kustomize 5.8.1.
 
+use super::builder::Builder;
 use super::facts::{Edit, EditKind, Outcome};
 use super::field_path::{Setter, index, lookup, steps};
 use super::fields::Gvk;
-use super::layer::Layer;
 use super::resource::{Id, Resource};
 use super::select::Selector;
 use super::shape::{REPLACEMENT, Shape, Strictness};
@@ -15,7 +15,7 @@ use crate::base::typo;
 use crate::base::wording;
 use crate::base::yaml::Node;
 
-impl Layer<'_, '_> {
+impl Builder<'_, '_> {
     pub fn replacements(&mut self, entries: &Node) {
         for entry in entries.items() {
             if entry["path"].non_empty().is_none() {
@@ -33,9 +33,9 @@ impl Layer<'_, '_> {
     }
 
     fn replacement(&mut self, entry: &Node) {
-        let Some(value) = self.note(self.source_value(entry)).flatten() else { return };
+        let Some(value) = self.record(self.source_value(entry)).flatten() else { return };
         for target in entry["targets"].items() {
-            if let Some(selection) = self.note(Selection::read(target)) {
+            if let Some(selection) = self.record(Selection::read(target)) {
                 self.replace_in(target, &selection, &value);
             }
         }
@@ -52,7 +52,7 @@ impl Layer<'_, '_> {
         let mut edit = Edit::new(EditKind::Replacement, target.span, &target["select"], self.is_partial());
         let files = &self.run.engine.workspace.files;
         let mut copies = Vec::new();
-        self.each(|resource| {
+        self.change_each(|resource| {
             if !selection.selects(resource) {
                 return Ok(());
             }
@@ -67,7 +67,7 @@ impl Layer<'_, '_> {
             result
         });
         if edit.outcomes.is_empty() {
-            edit.near_misses = selection.select.near_misses(&self.gathered.resources);
+            edit.near_misses = selection.select.near_misses(&self.accumulated.resources);
         }
         self.facts.copies.extend(copies.into_iter().filter(|flow| flow.from != flow.to));
         self.facts.edits.push(edit);
@@ -78,7 +78,7 @@ impl Layer<'_, '_> {
         let kind = Gvk::read(source);
         let name = source["name"].non_empty();
         let namespace = source["namespace"].non_empty();
-        let resources = &self.gathered.resources;
+        let resources = &self.accumulated.resources;
         let found: Vec<&Resource> = resources
             .iter()
             .filter(|resource| resource.ids().any(|id| is_source(id, &kind, name, namespace)))

@@ -4,7 +4,7 @@ use smol_str::SmolStr;
 
 use super::fields::{Change, Create, FieldSpec, Gvk};
 use super::provenance::Provenance;
-use super::twins::Twins;
+use super::shared_nodes::SharedNodes;
 use crate::base::diagnostic::{BuildError, Subject};
 use crate::base::source::Span;
 use crate::base::yaml::{Entry, Kind, Node, Scalar, Style};
@@ -82,7 +82,7 @@ pub struct Resource {
     pub is_from_chart: bool,
     /// The names of the `vars` that read from the object.
     pub vars: Vec<SmolStr>,
-    pub twins: Twins,
+    pub shared_nodes: SharedNodes,
     /// The paths that a JSON patch failed to make.
     pub failed_paths: Vec<Vec<SmolStr>>,
     /// Where the object came from, and then what transformed it. Empty unless `buildMetadata` asks.
@@ -160,7 +160,7 @@ impl Resource {
     pub fn set_metadata(&mut self, field: &str, text: &str) {
         let metadata = self.node.make_map(&["metadata"], Span::NONE);
         match metadata.get_mut(field) {
-            Some(old) => *old = retext(old, text),
+            Some(old) => *old = with_text(old, text),
             None => metadata.insert(Entry {
                 key: field.into(),
                 key_span: Span::NONE,
@@ -179,7 +179,7 @@ fn as_string(value: &Node) -> Option<Node> {
 }
 
 /// `old` with other text, which is a string if `old` is quoted and otherwise what it looks like.
-pub fn retext(old: &Node, text: &str) -> Node {
+pub fn with_text(old: &Node, text: &str) -> Node {
     let scalar = match old.as_scalar() {
         Some(scalar) if scalar.style.is_quoted() => Scalar { text: text.into(), kind: Kind::Str, ..scalar.clone() },
         _ => Scalar::untyped(text),
@@ -188,7 +188,7 @@ pub fn retext(old: &Node, text: &str) -> Node {
 }
 
 /// The string `new` in the place of `old`, whose quotes it takes on.
-pub fn restring(old: &Node, new: &Node) -> Node {
+pub fn with_quotes_of(old: &Node, new: &Node) -> Node {
     let style =
         old.as_scalar().map(|scalar| scalar.style).filter(|style| style.is_quoted()).unwrap_or(Style::Generated);
     let quoting = new.as_scalar().map_or(crate::base::source::Quoting::Plain, |scalar| scalar.quoting);

@@ -34,13 +34,14 @@ const GVK: Group = &[("group", Text), ("version", Text), ("kind", Text)];
 const NAME: Group = &[("name", Text), ("namespace", Text)];
 const SELECTOR: Shape = Record(&[GVK, NAME, &[("labelSelector", Text), ("annotationSelector", Text)]]);
 const FIELD_SPECS: Shape = List(&Record(&[GVK, &[("path", Text), ("create", Bool)]]));
-const STAMPS: Group = &[("labels", TextMap), ("annotations", TextMap)];
+const LABELS_AND_ANNOTATIONS: Group = &[("labels", TextMap), ("annotations", TextMap)];
 const PATCH_OPTIONS: Shape = Record(&[&[("allowNameChange", Bool), ("allowKindChange", Bool)]]);
 const PATCH: Group = &[("path", Text), ("patch", Text), ("target", SELECTOR), ("options", PATCH_OPTIONS)];
 const IMAGE: Shape =
     Record(&[&[("name", Text), ("newName", Text), ("newTag", Text), ("tagSuffix", Text), ("digest", Text)]]);
 const REPLICA: Shape = Record(&[&[("name", Text), ("count", Int)]]);
-const GENERATOR_OPTIONS: Shape = Record(&[STAMPS, &[("disableNameSuffixHash", Bool), ("immutable", Bool)]]);
+const GENERATOR_OPTIONS: Shape =
+    Record(&[LABELS_AND_ANNOTATIONS, &[("disableNameSuffixHash", Bool), ("immutable", Bool)]]);
 const GENERATOR: Group = &[
     ("behavior", Text),
     ("literals", TEXTS),
@@ -84,7 +85,7 @@ const OLD_HELM_CHART: Group = &[
 
 #[rustfmt::skip]
 pub const KUSTOMIZATION: Shape = Record(&[&[
-    ("apiVersion", Text), ("kind", Text), ("metadata", Record(&[NAME, STAMPS])),
+    ("apiVersion", Text), ("kind", Text), ("metadata", Record(&[NAME, LABELS_AND_ANNOTATIONS])),
     ("resources", TEXTS), ("bases", TEXTS), ("components", TEXTS),
     ("namespace", Text), ("namePrefix", Text), ("nameSuffix", Text),
     ("labels", List(&LABELS)), ("commonLabels", TextMap), ("commonAnnotations", TextMap),
@@ -111,7 +112,7 @@ pub const CONFIGURATION: Shape = Record(&[&[
 
 /// The fields of all the built-in plugins' configs, of which none contradicts another.
 #[rustfmt::skip]
-pub const PLUGIN: Shape = Record(&[NAME, STAMPS, GENERATOR, HELM_GLOBALS, HELM_RELEASE, HELM_CHART, &[
+pub const PLUGIN: Shape = Record(&[NAME, LABELS_AND_ANNOTATIONS, GENERATOR, HELM_GLOBALS, HELM_RELEASE, HELM_CHART, &[
     ("kind", Text), ("metadata", Any), ("fieldSpecs", FIELD_SPECS), ("type", Text), ("prefix", Text), ("suffix", Text),
     ("imageTag", IMAGE), ("replica", REPLICA), ("unsetOnly", Bool), ("setRoleBindingSubjects", Text),
     ("path", Text), ("patch", Text), ("jsonOp", Text), ("target", SELECTOR), ("paths", TEXTS), ("patches", Text),
@@ -142,24 +143,22 @@ impl Shape {
             (Int, Value::Scalar(scalar)) if scalar.as_float().is_some_and(|float| float.fract() == 0.0) => {
                 return node.clone();
             }
-            (List(item), Value::List(items)) => {
-                return Node::list(
-                    items
-                        .iter()
-                        .filter_map(|it| {
-                            Some(item.read(it, name, strictness, problems))
-                                .filter(|read| !read.is_null() || it.is_null())
-                        })
-                        .collect(),
-                    node.span,
-                );
+            (List(shape), Value::List(items)) => {
+                let mut kept = Vec::new();
+                for item in items.iter() {
+                    let read = shape.read(item, name, strictness, problems);
+                    if !read.is_null() || item.is_null() {
+                        kept.push(read);
+                    }
+                }
+                return Node::list(kept, node.span);
             }
             (TextMap, Value::Map(map)) => {
-                let read = |entry: &Entry| Entry {
+                let entries = map.0.iter().map(|entry| Entry {
                     value: Text.read(&entry.value, &entry.key, strictness, problems),
                     ..entry.clone()
-                };
-                return Node::map(map.0.iter().map(read).collect(), node.span);
+                });
+                return Node::map(entries.collect(), node.span);
             }
             (Record(groups), Value::Map(_)) => return record(groups, node, name, strictness, problems),
             (Text, _) => "a string",
@@ -178,19 +177,19 @@ impl Shape {
 }
 
 fn record(groups: &[Group], node: &Node, name: &str, strictness: Strictness, problems: &mut Vec<BuildError>) -> Node {
-    let fields = || groups.iter().flat_map(|group| group.iter());
+    let fields = groups.iter().flat_map(|group| group.iter());
     let mut record = Node::map(Vec::new(), node.span);
     for entry in node.entries() {
-        if let Some((key, shape)) = fields().find(|(key, _)| key.eq_ignore_ascii_case(&entry.key)) {
+        if let Some((key, shape)) = fields.clone().find(|(key, _)| key.eq_ignore_ascii_case(&entry.key)) {
             let value = shape.read(&entry.value, key, strictness, problems);
             record.make_map(&[], node.span).insert(Entry { key: (*key).into(), key_span: entry.key_span, value });
         } else if strictness == Strictness::Strict {
-            let names = || fields().map(|(key, _)| *key);
-            let help = typo::did_you_mean(&entry.key, names())
-                .unwrap_or_else(|| format!("it has: {}", wording::list(names())));
+            let names = fields.clone().map(|(key, _)| *key);
+            let help = typo::did_you_mean(&entry.key, names.clone())
+                .unwrap_or_else(|| format!("it has: {}", wording::list(names.clone())));
             let finding = Finding::error(entry.key_span, format!("unknown field `{}` in {name}", entry.key))
                 .key("unknown-field", &[&entry.key, name]);
-            let fix = Fix::spelling(entry.key_span, &entry.key, names());
+            let fix = Fix::spelling(entry.key_span, &entry.key, names);
             problems.push(BuildErrorKind::Invalid.with(finding.help(help).fix(fix)));
         }
     }

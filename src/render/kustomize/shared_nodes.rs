@@ -11,12 +11,12 @@ type NodePath = Vec<SmolStr>;
 
 /// The places in one object at which kustomize holds the same node.
 #[derive(Clone, Debug, Default)]
-pub struct Twins {
+pub struct SharedNodes {
     /// The paths of each group lead to one node.
     groups: Vec<Vec<NodePath>>,
 }
 
-impl Twins {
+impl SharedNodes {
     /// Records the places where `after` has gained each of these keys.
     pub fn add_new<'a>(&mut self, before: &Node, after: &Node, keys: impl Iterator<Item = &'a str>) {
         for key in keys {

@@ -2,10 +2,11 @@
 //!
 //! Their order is that of `api/internal/target/kusttarget_configplugin.go` of kustomize 5.8.1.
 
+use super::builder::Builder;
 use super::fields::{self, Create, FieldSpec, Gvk, Section, each_child};
-use super::layer::Layer;
+use super::plugins::PluginField;
 use super::provenance::Provenance;
-use super::resource::{Id, Resource, restring, retext};
+use super::resource::{Id, Resource, with_quotes_of, with_text};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::typo;
 use crate::base::yaml::{Entry, Node, Scalar};
@@ -16,7 +17,7 @@ pub enum Affix {
     Suffix,
 }
 
-impl Layer<'_, '_> {
+impl Builder<'_, '_> {
     /// Runs the kustomization's own transformers in kustomize's order, and then its plugins.
     pub fn transform(&mut self) {
         let kustomization = self.kustomization;
@@ -24,51 +25,57 @@ impl Layer<'_, '_> {
 
         self.names.invalidate();
         if let Some(entries) = kustomization.non_empty("patchesStrategicMerge") {
-            self.step("PatchStrategicMergeTransformer", |layer| {
-                layer.old_strategic_merges(entries.items(), entries.span)
+            self.step("PatchStrategicMergeTransformer", |builder| {
+                builder.old_strategic_merges(entries.items(), entries.span)
             });
         }
         for entry in kustomization.list("patches") {
-            self.step("PatchTransformer", |layer| layer.patch(entry));
+            self.step("PatchTransformer", |builder| builder.patch(entry));
         }
         if let Some(namespace) = kustomization.non_empty("namespace") {
-            self.step("NamespaceTransformer", |layer| {
-                layer.namespace(namespace, specs.of(Section::Namespace), &Node::default())
+            self.step("NamespaceTransformer", |builder| {
+                builder.namespace(namespace, specs.of(Section::Namespace), &Node::default())
             });
         }
         if let Some(prefix) = kustomization.non_empty("namePrefix") {
-            self.step("PrefixTransformer", |layer| layer.affix(Affix::Prefix, prefix, specs.of(Section::NamePrefix)));
+            self.step("PrefixTransformer", |builder| {
+                builder.affix(Affix::Prefix, prefix, specs.of(Section::NamePrefix))
+            });
         }
         if let Some(suffix) = kustomization.non_empty("nameSuffix") {
-            self.step("SuffixTransformer", |layer| layer.affix(Affix::Suffix, suffix, specs.of(Section::NameSuffix)));
+            self.step("SuffixTransformer", |builder| {
+                builder.affix(Affix::Suffix, suffix, specs.of(Section::NameSuffix))
+            });
         }
         for entry in kustomization.list("labels") {
-            let Some(specs) = self.note(label_specs(entry, &specs)) else { continue };
-            self.step("LabelTransformer", |layer| layer.stamp(&entry["pairs"], &specs));
+            let Some(specs) = self.record(label_specs(entry, &specs)) else { continue };
+            self.step("LabelTransformer", |builder| builder.add_pairs(&entry["pairs"], &specs));
         }
         if kustomization.non_empty("labels").or(kustomization.non_empty("commonLabels")).is_some() {
-            self.step("LabelTransformer", |layer| {
-                layer.stamp(&kustomization.fields["commonLabels"], specs.of(Section::CommonLabels))
+            self.step("LabelTransformer", |builder| {
+                builder.add_pairs(&kustomization.fields["commonLabels"], specs.of(Section::CommonLabels))
             });
         }
         if let Some(annotations) = kustomization.non_empty("commonAnnotations") {
-            self.step("AnnotationsTransformer", |layer| layer.stamp(annotations, specs.of(Section::CommonAnnotations)));
+            self.step("AnnotationsTransformer", |builder| {
+                builder.add_pairs(annotations, specs.of(Section::CommonAnnotations))
+            });
         }
         self.names.invalidate();
         for entry in kustomization.list("patchesJson6902") {
-            self.step("PatchJson6902Transformer", |layer| layer.old_json_patch(entry, "patch"));
+            self.step("PatchJson6902Transformer", |builder| builder.old_json_patch(entry, "patch"));
         }
         for entry in kustomization.list("replicas") {
-            self.step("ReplicaCountTransformer", |layer| layer.replicas(entry, specs.of(Section::Replicas)));
+            self.step("ReplicaCountTransformer", |builder| builder.replicas(entry, specs.of(Section::Replicas)));
         }
         for entry in kustomization.list("images") {
-            self.step("ImageTagTransformer", |layer| layer.image(entry, specs.of(Section::Images)));
+            self.step("ImageTagTransformer", |builder| builder.image(entry, specs.of(Section::Images)));
         }
         if let Some(entries) = kustomization.non_empty("replacements") {
-            self.step("ReplacementTransformer", |layer| layer.replacements(entries));
+            self.step("ReplacementTransformer", |builder| builder.replacements(entries));
         }
-        self.run_plugins("transformers");
-        self.run_plugins("validators");
+        self.run_plugins(PluginField::Transformers);
+        self.run_plugins(PluginField::Validators);
     }
 
     fn step(&mut self, kind: &str, run: impl FnOnce(&mut Self)) {
@@ -78,18 +85,18 @@ impl Layer<'_, '_> {
 
     pub fn transformed_by(&mut self, transformer: Option<Provenance>) {
         let Some(transformer) = transformer else { return };
-        for resource in &mut self.gathered.resources {
+        for resource in &mut self.accumulated.resources {
             resource.provenance.push(transformer.clone());
         }
     }
 
     /// Changes every object, and carries on past those that cannot be changed.
-    pub fn each(&mut self, mut change: impl FnMut(&mut Resource) -> Result<(), BuildError>) {
-        for resource in &mut self.gathered.resources {
+    pub fn change_each(&mut self, mut change: impl FnMut(&mut Resource) -> Result<(), BuildError>) {
+        for resource in &mut self.accumulated.resources {
             let before = resource.node.clone();
             self.facts.problems.extend(change(resource).err());
             if !resource.node.is_shared_with(&before) {
-                resource.twins.sync(&before, &mut resource.node);
+                resource.shared_nodes.sync(&before, &mut resource.node);
                 resource.refresh(self.run.schema.as_deref());
             }
         }
@@ -102,7 +109,7 @@ impl Layer<'_, '_> {
             let finding = Finding::error(subjects.span, "expected defaultOnly, allServiceAccounts or none");
             return self.report(BuildErrorKind::Invalid, finding.key("role-binding-subjects", &[]));
         }
-        self.each(|resource| {
+        self.change_each(|resource| {
             if resource.is_from_chart {
                 return Ok(());
             }
@@ -110,7 +117,7 @@ impl Layer<'_, '_> {
             set_namespace(resource, namespace, specs, options)
         });
         if !options["unsetOnly"].is_true() {
-            for source in self.gathered.unrendered.iter_mut() {
+            for source in self.accumulated.unrendered.iter_mut() {
                 source.namespace = namespace.text().into();
             }
         }
@@ -118,7 +125,7 @@ impl Layer<'_, '_> {
     }
 
     pub fn affix(&mut self, side: Affix, affix: &Node, specs: &[FieldSpec]) {
-        self.each(|resource| {
+        self.change_each(|resource| {
             let first = resource.first_id().clone();
             if keeps_its_name(&first) {
                 return Ok(());
@@ -136,7 +143,7 @@ impl Layer<'_, '_> {
                         Affix::Prefix => format!("{}{}", affix.text(), scalar(old)?.text),
                         Affix::Suffix => format!("{}{}", scalar(old)?.text, affix.text()),
                     };
-                    Ok(Some(retext(old, &text)))
+                    Ok(Some(with_text(old, &text)))
                 })?;
             }
             Ok(())
@@ -144,17 +151,17 @@ impl Layer<'_, '_> {
     }
 
     /// Adds labels or annotations.
-    pub fn stamp(&mut self, pairs: &Node, specs: &[FieldSpec]) {
+    pub fn add_pairs(&mut self, pairs: &Node, specs: &[FieldSpec]) {
         if pairs.entries().is_empty() {
             return;
         }
-        self.each(|resource| {
+        self.change_each(|resource| {
             let before = resource.node.clone();
             for spec in specs {
                 resource.edit(spec, Create::Map, pairs.span, &mut |old| with_pairs(old, pairs))?;
             }
             if specs.len() > 1 {
-                resource.twins.add_new(&before, &resource.node, pairs.keys());
+                resource.shared_nodes.add_new(&before, &resource.node, pairs.keys());
             }
             Ok(())
         });
@@ -168,13 +175,13 @@ impl Layer<'_, '_> {
             .filter(|_| !entry["count"].is_null())
             .map_or("0".into(), |count| count.canonical());
         let span = entry["count"].span.or(entry.span);
-        self.each(|resource| {
+        self.change_each(|resource| {
             for spec in specs {
                 if resource.ids().any(|id| id.name == name && id.is(&spec.gvk)) {
                     found = true;
                     resource.edit(spec, Create::Scalar, span, &mut |old| {
                         Ok(Some(if scalar(old)?.style.is_quoted() {
-                            Node { span, ..retext(old, &count) }
+                            Node { span, ..with_text(old, &count) }
                         } else {
                             Node::scalar(Scalar::plain(&*count), span)
                         }))
@@ -185,7 +192,7 @@ impl Layer<'_, '_> {
         });
         if !found && !self.is_partial() {
             let scalable =
-                self.gathered.resources.iter().filter(|resource| specs.iter().any(|spec| resource.id.is(&spec.gvk)));
+                self.accumulated.resources.iter().filter(|resource| specs.iter().any(|spec| resource.id.is(&spec.gvk)));
             let help = typo::did_you_mean(name, scalable.map(|resource| resource.id.name.as_str()));
             let message = format!("`replicas` names {name}, and this build has no workload of that name");
             let finding = Finding::error(entry.span_of("name"), message).key("replicas-without-workload", &[name]);
@@ -211,7 +218,7 @@ fn with_pairs(old: &Node, pairs: &Node) -> Result<Option<Node>, BuildError> {
         return Err(BuildErrorKind::Invalid.at(old.span, message).key("keys-need-map", &[]));
     };
     for pair in pairs.entries() {
-        map.insert(Entry { value: restring(&old[pair.key.as_str()], &pair.value), ..pair.clone() });
+        map.insert(Entry { value: with_quotes_of(&old[pair.key.as_str()], &pair.value), ..pair.clone() });
     }
     Ok(Some(new))
 }
@@ -263,7 +270,7 @@ fn new_namespace(old: &Node, namespace: &Node, options: &Node) -> Result<Option<
     scalar(old)?;
     // Where the namespace is right already, the line that says so is the better one to point at.
     let stays = old.non_empty().is_some() && (options["unsetOnly"].is_true() || old == namespace);
-    Ok((!stays).then(|| restring(old, namespace)))
+    Ok((!stays).then(|| with_quotes_of(old, namespace)))
 }
 
 /// None if the binding's subject stays as it is.

@@ -2,22 +2,22 @@
 
 use rustc_hash::FxHashMap;
 
+use super::builder::Builder;
 use super::field_path::{lookup, steps};
 use super::fields::{Create, Section};
-use super::layer::Layer;
 use super::resource::Id;
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Subject};
 use crate::base::source::{Flow, Span};
 use crate::base::yaml::{Kind, Node, Scalar, Style};
 
-impl Layer<'_, '_> {
+impl Builder<'_, '_> {
     /// Marks the object that each of this kustomization's vars reads, under the name that it has now.
     pub fn bind_vars(&mut self) {
         for var in self.kustomization.list("vars") {
             let reference = &var["objref"];
             let wanted = referenced_id(reference);
             let namespace = reference["namespace"].non_empty();
-            let mut found = self.gathered.resources.iter_mut().filter(|resource| {
+            let mut found = self.accumulated.resources.iter_mut().filter(|resource| {
                 resource.ids().any(|id| {
                     id.api_version == wanted.api_version
                         && id.kind == wanted.kind
@@ -39,8 +39,8 @@ impl Layer<'_, '_> {
     }
 
     pub fn add_var(&mut self, var: Node) {
-        let Some(first) = self.gathered.vars.iter().find(|known| known["name"] == var["name"]) else {
-            return self.gathered.vars.push(var);
+        let Some(first) = self.accumulated.vars.iter().find(|known| known["name"] == var["name"]) else {
+            return self.accumulated.vars.push(var);
         };
         let name = var["name"].text();
         let finding = Finding::error(var.span_of("name"), format!("the var {name} is defined twice in one build"))
@@ -50,7 +50,7 @@ impl Layer<'_, '_> {
     }
 
     pub fn expand_vars(&mut self) {
-        let vars = std::mem::take(&mut self.gathered.vars);
+        let vars = std::mem::take(&mut self.accumulated.vars);
         if vars.is_empty() {
             return;
         }
@@ -70,7 +70,7 @@ impl Layer<'_, '_> {
         }
         let mut copies = Vec::new();
         let fields = self.fields();
-        self.each(|resource| {
+        self.change_each(|resource| {
             for spec in fields.of(Section::VarReference) {
                 resource
                     .edit(spec, Create::Nothing, Span::NONE, &mut |field| expand_field(field, &values, &mut copies))?;
@@ -84,7 +84,7 @@ impl Layer<'_, '_> {
     fn value_of(&self, var: &Node) -> Result<Option<Node>, BuildError> {
         let name = var["name"].text();
         let reference = &var["objref"];
-        let source = self.gathered.resources.iter().find(|resource| resource.vars.iter().any(|bound| bound == name));
+        let source = self.accumulated.resources.iter().find(|resource| resource.vars.iter().any(|bound| bound == name));
         let Some(source) = source else {
             let subject = Subject::new(reference["kind"].text(), "", reference["name"].text());
             let message = format!("the var {name} reads {subject}, which is not in this build");

@@ -18,11 +18,11 @@ pub fn merge(rule: &Rule, findings: Vec<(Option<String>, Finding)>, files: &File
         let here = by_place.entry((finding.span, template)).or_default();
         let same = here.iter().find(|&&index| has_same_cause(&merged[index].finding, &finding));
         // Overlays rename objects, so in another target the same fault may have another subject or key.
-        let renamed = || {
-            let target = target.as_ref().filter(|_| finding.cause.is_none())?;
-            here.iter().find(|&&index| !merged[index].targets.contains(target))
-        };
-        match same.or_else(renamed) {
+        let renamed = target
+            .as_ref()
+            .filter(|_| finding.cause.is_none())
+            .and_then(|target| here.iter().find(|&&index| !merged[index].targets.contains(target)));
+        match same.or(renamed) {
             Some(&index) => {
                 merged[index].targets.extend(target);
                 absorb(&mut merged[index].finding, finding);

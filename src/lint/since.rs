@@ -70,18 +70,24 @@ impl Before {
 
     fn keep_touched_unchecked(&self, files: &Files, now: &mut Report) {
         let old: BTreeSet<_> = self.report.unchecked.iter().map(|item| (&item.what, &item.reason)).collect();
-        let is_edited = |file: &File| !self.workspace.files.read(&file.path).is_ok_and(|old| old.text == file.text);
+
         now.unchecked.retain(|item| {
-            !old.contains(&(&item.what, &item.reason)) || files.of(item.span).is_some_and(|file| is_edited(&file))
+            !old.contains(&(&item.what, &item.reason)) || files.of(item.span).is_some_and(|file| self.is_edited(&file))
         });
+    }
+
+    fn is_edited(&self, file: &File) -> bool {
+        !self.workspace.files.read(&file.path).is_ok_and(|old| old.text == file.text)
     }
 }
 
 /// The `candidates` among `known` that are at the same line as `now`. Those with its subject and key are preferred.
 fn at_same_place(known: &[Fingerprint], candidates: &[usize], now: &Fingerprint) -> Vec<usize> {
-    let is_here = |index: &usize| known[*index].file == now.file && known[*index].context == now.context;
-    let (same, others): (Vec<usize>, Vec<usize>) =
-        candidates.iter().copied().filter(is_here).partition(|&index| is_same_fault(&known[index], now));
+    let here = candidates
+        .iter()
+        .copied()
+        .filter(|&index| known[index].file == now.file && known[index].context == now.context);
+    let (same, others): (Vec<usize>, Vec<usize>) = here.partition(|&index| is_same_fault(&known[index], now));
     if same.is_empty() { others } else { same }
 }
 
@@ -94,26 +100,33 @@ fn has_moved(then: &Fingerprint, now: &Fingerprint, shares_target: bool, old: &F
     if then.file == now.file {
         return false;
     }
-    let exists = |files: &Files, name: &str| files.is_file(&path::join(files.root(), name));
-    let is_renamed = || !exists(new, &then.file) && !exists(old, &now.file);
     if is_same_fault(then, now) {
-        return shares_target || is_renamed();
+        return shares_target || is_renamed(&then.file, &now.file, old, new);
     }
-    then.context == now.context && is_renamed() && is_same_fault(&with_new_path(then, &now.file), now)
+    then.context == now.context
+        && is_renamed(&then.file, &now.file, old, new)
+        && is_same_fault(&with_new_path(then, &now.file), now)
+}
+
+/// Whether each of the two paths exists only in its own revision.
+fn is_renamed(old_path: &str, new_path: &str, old: &Files, new: &Files) -> bool {
+    !new.is_file(&path::join(new.root(), old_path)) && !old.is_file(&path::join(old.root(), new_path))
 }
 
 /// A subject or key may repeat the path of its file, or a part of it.
 fn with_new_path(then: &Fingerprint, new_path: &str) -> Fingerprint {
-    let rename = |text: &str| {
-        let mut text = text.replace(&then.file, new_path);
-        for (old, new) in then.file.rsplit('/').zip(new_path.rsplit('/')) {
-            text = text.replace(old, new);
-        }
-        text
-    };
+    let subject = then.subject.as_ref().map(|subject| replace_path(subject, &then.file, new_path));
     let key = match then.key.split_once(' ') {
-        Some((code, names)) => format!("{code} {}", rename(names)),
+        Some((code, names)) => format!("{code} {}", replace_path(names, &then.file, new_path)),
         None => then.key.clone(),
     };
-    Fingerprint { subject: then.subject.as_deref().map(rename), key, ..then.clone() }
+    Fingerprint { subject, key, ..then.clone() }
+}
+
+fn replace_path(text: &str, old_path: &str, new_path: &str) -> String {
+    let mut text = text.replace(old_path, new_path);
+    for (old, new) in old_path.rsplit('/').zip(new_path.rsplit('/')) {
+        text = text.replace(old, new);
+    }
+    text
 }

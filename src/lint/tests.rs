@@ -1,7 +1,7 @@
-//! A panic in a rule becomes a finding that nothing excuses.
+//! A panic in a rule becomes a finding that nothing suppresses.
 
 use super::baseline::Baseline;
-use super::{report, run_each};
+use super::{assemble, run};
 use crate::analysis::Analysis;
 use crate::rules::{CRASH, Check, Rule, built_in};
 use crate::testing::with_project;
@@ -15,7 +15,7 @@ fn a_rule_that_panics_in_one_target_is_an_error_and_the_rest_is_checked() {
     with_project(project, |project| {
         let files = &project.workspace.files;
         let analysis = Analysis::new(project);
-        let mut report = report(&analysis, run_each(built_in().chain([FAULTY]).collect(), &analysis));
+        let mut report = assemble::report(&analysis, run::each(built_in().chain([FAULTY]).collect(), &analysis));
         let rules: Vec<&str> = report.findings.iter().map(|reported| reported.rule.as_str()).collect();
         assert_eq!(rules, [CRASH, "build/missing-file"]);
 

@@ -63,7 +63,7 @@ fn outcome_of(project: &str) -> Outcome {
 }
 
 /// Runs `test` on each project twice: with its recorded baseline, and with one that is written today.
-fn with_each_baseline(test: impl Fn(&str, &Project, &Baseline)) {
+fn with_each_baseline(mut test: impl FnMut(&str, &Project, &Baseline)) {
     for (title, project) in all_projects() {
         with_project(&project, |project| {
             let files = &project.workspace.files;
@@ -76,16 +76,22 @@ fn with_each_baseline(test: impl Fn(&str, &Project, &Baseline)) {
     }
 }
 
+fn reword(report: &mut Report) {
+    for reported in &mut report.findings {
+        reported.finding.message = "reworded".to_owned();
+    }
+}
+
 #[test]
 fn a_baseline_accepts_its_findings_however_they_are_worded() {
+    let mut failed = Vec::new();
     with_each_baseline(|title, project, baseline| {
-        let reword = |report: &mut Report| {
-            for reported in &mut report.findings {
-                reported.finding.message = "reworded".to_owned();
-            }
-        };
-        assert_eq!(outcome(project, baseline, reword), ALL_ACCEPTED, "{title}");
+        let outcome = outcome(project, baseline, reword);
+        if outcome != ALL_ACCEPTED {
+            failed.push(format!("{title}: {outcome:?}"));
+        }
     });
+    assert!(failed.is_empty(), "{failed:#?}");
 }
 
 #[test]

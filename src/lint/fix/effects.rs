@@ -61,12 +61,15 @@ impl Effects {
         }
         for target in project.targets.iter().filter(|target| target.kind != TargetKind::Unreached) {
             for object in target.index.objects() {
-                let key = || (target.name.clone(), object.title());
                 if let Some(grant) = grant_of(object) {
-                    effects.grants.entry(key()).or_default().insert(grant);
+                    effects.grants.entry((target.name.clone(), object.title())).or_default().insert(grant);
                 }
                 if let Some(identity) = identity_of(object) {
-                    effects.identities.entry(key()).or_default().insert(identity.to_owned());
+                    effects
+                        .identities
+                        .entry((target.name.clone(), object.title()))
+                        .or_default()
+                        .insert(identity.to_owned());
                 }
             }
         }
@@ -81,19 +84,21 @@ impl Effects {
         if self.syntax_errors.iter().any(|(file, count)| Some(count) > before.syntax_errors.get(file)) {
             return Some(Harm::BreaksSyntax);
         }
-        let guesses = || fixes.iter().filter(|fix| fix.safety == Safety::Unsafe);
-        let mut guessed_in = guesses().flat_map(|fix| &fix.edits).map(|(file, _)| &file.path);
+        let mut guesses = fixes.iter().filter(|fix| fix.safety == Safety::Unsafe);
+        let mut guessed_in = guesses.clone().flat_map(|fix| &fix.edits).map(|(file, _)| &file.path);
         if guessed_in.any(|file| self.schema_errors.get(file) > before.schema_errors.get(file)) {
             return Some(Harm::BreaksSchema);
         }
-        let is_guess = guesses().next().is_some();
-        let grows = |now: &ByObject, then: &ByObject| {
-            now.iter().any(|(key, texts)| then.get(key).map_or(is_guess, |earlier| !texts.is_subset(earlier)))
-        };
-        let changes_rights =
-            grows(&self.grants, &before.grants) || (is_guess && grows(&self.identities, &before.identities));
+        let is_guess = guesses.next().is_some();
+        let changes_rights = has_grown(&self.grants, &before.grants, is_guess)
+            || (is_guess && has_grown(&self.identities, &before.identities, true));
         changes_rights.then_some(Harm::ChangesRights)
     }
+}
+
+/// Whether an object has a text that it did not have. An object that is new counts if `counts_new` says so.
+fn has_grown(now: &ByObject, then: &ByObject, counts_new: bool) -> bool {
+    now.iter().any(|(key, texts)| then.get(key).map_or(counts_new, |earlier| !texts.is_subset(earlier)))
 }
 
 fn grant_of(object: &Object) -> Option<String> {

@@ -13,7 +13,7 @@ pub use effects::{Effects, Harm};
 pub use readers::withdraw_from_shared_files;
 
 use crate::base::diagnostic::{Edit, Safety};
-use crate::base::source::{File, Files};
+use crate::base::source::{File, FileId, Files};
 use crate::lint::{self, Report};
 
 /// A fix with the files that it edits, so that it outlives the project that it was found in.
@@ -28,30 +28,44 @@ pub struct Candidate {
 /// when its finding may be gone.
 pub fn candidates(files: &Files, report: &Report, most: Safety) -> Vec<Candidate> {
     let mut candidates = Vec::new();
-    // The start and the end of each edit, by file.
-    let mut taken: BTreeMap<PathBuf, BTreeMap<u32, u32>> = BTreeMap::new();
-    let mut new_keys = FxHashSet::default();
+    let mut claimed = Claimed::default();
     let fixes = report.findings.iter().filter_map(|reported| reported.finding.fix.as_ref());
     for fix in fixes.filter(|fix| fix.safety <= most) {
         let edits: Vec<(Arc<File>, Edit)> =
             fix.edits.iter().filter_map(|edit| Some((files.of(edit.span)?, edit.clone()))).collect();
-        let is_free = |(file, edit): &(Arc<File>, Edit)| {
-            let before = taken.get(&file.path).and_then(|all| all.range(..=edit.span.end).next_back());
-            before.is_none_or(|(_, &end)| end < edit.span.start)
-        };
-        // Two typos of one key must not both become that key.
-        let is_only_one = |(file, edit): &(Arc<File>, Edit)| {
-            let map = lint::map_around(file, edit.span).filter(|_| edit.word.is_some());
-            map.is_none_or(|(map, column)| new_keys.insert((file.id, map.start, column, edit.text.clone())))
-        };
-        if !edits.is_empty() && edits.iter().all(is_free) && edits.iter().all(is_only_one) {
+        if !edits.is_empty()
+            && edits.iter().all(|(file, edit)| claimed.is_free(file, edit))
+            && edits.iter().all(|(file, edit)| claimed.claim_new_key(file, edit))
+        {
             for (file, edit) in &edits {
-                taken.entry(file.path.clone()).or_default().insert(edit.span.start, edit.span.end);
+                claimed.ranges.entry(file.path.clone()).or_default().insert(edit.span.start, edit.span.end);
             }
             candidates.push(Candidate { title: fix.title.clone(), safety: fix.safety, edits });
         }
     }
     candidates
+}
+
+/// What the fixes that have been chosen so far will change.
+#[derive(Default)]
+struct Claimed {
+    /// The start and the end of each edit, by file.
+    ranges: BTreeMap<PathBuf, BTreeMap<u32, u32>>,
+    /// The new name of each renamed key, after the file, offset and column of its map.
+    new_keys: FxHashSet<(FileId, usize, usize, String)>,
+}
+
+impl Claimed {
+    fn is_free(&self, file: &File, edit: &Edit) -> bool {
+        let before = self.ranges.get(&file.path).and_then(|ranges| ranges.range(..=edit.span.end).next_back());
+        before.is_none_or(|(_, &end)| end < edit.span.start)
+    }
+
+    /// False if the edit gives a key the name that another key of its map will get, as two typos of one key would.
+    fn claim_new_key(&mut self, file: &File, edit: &Edit) -> bool {
+        let map = lint::map_around(file, edit.span).filter(|_| edit.word.is_some());
+        map.is_none_or(|(map, column)| self.new_keys.insert((file.id, map.start, column, edit.text.clone())))
+    }
 }
 
 /// What these fixes make of each file that they edit, in the file's own encoding.
@@ -60,10 +74,10 @@ pub fn edited_files<'a>(fixes: impl IntoIterator<Item = &'a Candidate>) -> BTree
     for (file, edit) in fixes.into_iter().flat_map(|fix| &fix.edits) {
         by_file.entry(&file.path).or_insert((file, BTreeMap::new())).1.insert(edit.span.start, edit);
     }
-    let edited = |(file, edits): (&File, BTreeMap<u32, &Edit>)| {
-        (file.path.clone(), file.encode(&apply(&file.text, edits.into_values())))
-    };
-    by_file.into_values().map(edited).collect()
+    by_file
+        .into_values()
+        .map(|(file, edits)| (file.path.clone(), file.encode(&apply(&file.text, edits.into_values()))))
+        .collect()
 }
 
 /// `edits` are in order. A new line ends as the line that is edited does.

@@ -15,7 +15,7 @@ pub struct Comment {
     /// What stands between the brackets. Empty if the comment is malformed.
     pub rules: Vec<Span>,
     pub covers: Span,
-    /// It stands in a code block of a page, where it may only show the syntax.
+    /// The comment stands in a code block of a page, where it may only show the syntax.
     pub is_example: bool,
 }
 
@@ -37,13 +37,13 @@ pub fn all(file: &File) -> Vec<Comment> {
         }
         if let Some((range, rules)) = read(line, is_page && fence.is_none()) {
             let covers = covered(&lines, number, line[..range.start].trim().is_empty(), is_page && fence.is_none());
-            let length = |lines: &[&str]| lines.iter().map(|line| line.len()).sum::<usize>();
-            let span = |range: Range<usize>| file.span(offset + range.start..offset + range.end);
+
+            let covers_start = offset - total_length(&lines[covers.start..number]);
+            let covers_end = offset + total_length(&lines[number..covers.end]);
             comments.push(Comment {
-                span: span(range),
-                rules: rules.into_iter().map(span).collect(),
-                covers: file
-                    .span(offset - length(&lines[covers.start..number])..offset + length(&lines[number..covers.end])),
+                span: file.span(offset + range.start..offset + range.end),
+                rules: rules.into_iter().map(|name| file.span(offset + name.start..offset + name.end)).collect(),
+                covers: file.span(covers_start..covers_end),
                 is_example: fence
                     .is_some_and(|(_, language)| !["mermaid", "dot", "graphviz", "gv"].contains(&language)),
             });
@@ -53,6 +53,11 @@ pub fn all(file: &File) -> Vec<Comment> {
     comments
 }
 
+fn total_length(lines: &[&str]) -> usize {
+    lines.iter().map(|line| line.len()).sum()
+}
+
+/// The backticks or tildes of a line that opens or closes a code block, and its language.
 fn fence_of(line: &str) -> Option<(&str, &str)> {
     let line = line.trim_start_matches([' ', '\t', '>']).trim_end();
     let (ticks, language) = line.split_at(line.len() - line.trim_start_matches(['`', '~']).len());
@@ -88,13 +93,15 @@ fn read(line: &str, is_prose: bool) -> Option<(Range<usize>, Vec<Range<usize>>)>
 pub fn names(list: &str, mut offset: usize) -> Vec<Range<usize>> {
     let mut names = Vec::new();
     for name in list.split([',', ' ', '\t', '\n']) {
-        names.extend((!name.is_empty()).then(|| offset..offset + name.len()));
+        if !name.is_empty() {
+            names.push(offset..offset + name.len());
+        }
         offset += name.len() + 1;
     }
     names
 }
 
-/// An apostrophe inside a word opens nothing.
+/// Whether a quote is open at the end of `before`. An apostrophe inside a word opens none.
 fn is_in_quotes(before: &str) -> bool {
     let mut quote = None;
     let mut previous = ' ';
@@ -115,31 +122,45 @@ fn is_in_quotes(before: &str) -> bool {
 fn covered(lines: &[&str], own: usize, stands_alone: bool, is_prose: bool) -> Range<usize> {
     /// More comments in a row than this are not about one line.
     const MAX_GAP: usize = 50;
-    let is_filler = |line: &str| {
-        let opens =
-            |(opener, _): &(&str, &str)| line.trim_start().starts_with(opener) && (!is_prose || *opener == "<!--");
-        line.trim().is_empty() || DELIMITERS.iter().any(opens)
-    };
-    let continues = |at: usize| lines[at].trim_end().ends_with('\\');
-    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
     let mut start = own;
     let mut line = own;
     if stands_alone {
-        line = (own + 1..lines.len()).take(MAX_GAP).find(|&at| !is_filler(lines[at])).unwrap_or(own);
+        line = (own + 1..lines.len())
+            .take(MAX_GAP)
+            .find(|&next| !is_blank_or_comment(lines[next], is_prose))
+            .unwrap_or(own);
     }
-    while start > 0 && !stands_alone && continues(start - 1) {
+    while start > 0 && !stands_alone && is_continued(lines[start - 1]) {
         start -= 1;
     }
-    let code = lines[line].split(" #").next().unwrap_or("").trim();
+    let code = lines[line].split(" #").next().unwrap_or_default().trim();
     let opens_text = code.trim_end_matches(['-', '+']).rsplit(' ').next().is_some_and(|last| matches!(last, "|" | ">"));
-    let is_part = |&at: &usize| match is_prose {
-        true if fence_of(code).is_some() => at == line + 1 || fence_of(lines[at - 1]).is_none(),
-        true => stands_alone && code.starts_with('|') && lines[at].trim_start().starts_with('|'),
-        false if opens_text => {
+    let opens_fence = fence_of(code).is_some();
+    let following = (line + 1..lines.len()).take_while(|&next| {
+        if is_prose && opens_fence {
+            next == line + 1 || fence_of(lines[next - 1]).is_none()
+        } else if is_prose {
+            stands_alone && code.starts_with('|') && lines[next].trim_start().starts_with('|')
+        } else if opens_text {
             // After a bare dash the text starts in the column of the bar.
-            lines[at].trim().is_empty() || indent(lines[at]) + usize::from(!code.contains(':')) > indent(lines[line])
+            lines[next].trim().is_empty()
+                || indent(lines[next]) + usize::from(!code.contains(':')) > indent(lines[line])
+        } else {
+            is_continued(lines[next - 1])
         }
-        false => continues(at - 1),
-    };
-    start..line + 1 + (line + 1..lines.len()).take_while(is_part).count()
+    });
+    start..line + 1 + following.count()
+}
+
+fn is_blank_or_comment(line: &str, is_prose: bool) -> bool {
+    let line = line.trim();
+    line.is_empty() || DELIMITERS.iter().any(|(opener, _)| line.starts_with(opener) && (!is_prose || *opener == "<!--"))
+}
+
+fn is_continued(line: &str) -> bool {
+    line.trim_end().ends_with('\\')
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '-']).len()
 }

@@ -1,5 +1,5 @@
 //! Suppressions: comments, annotations and the config's `ignore`. They act on a finding in one target,
-//! before repeats are merged, so an overlay can excuse what its siblings still report.
+//! before repeats are merged, so an overlay can suppress what its siblings still report.
 
 mod comment;
 mod object;
@@ -7,18 +7,19 @@ mod object;
 mod tests;
 mod unused;
 
-use std::path::{Path, PathBuf};
+use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::config::{Ignore, Pattern};
-use crate::base::diagnostic::Finding;
-use crate::base::source::{File, FileId, Span, path};
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::source::{File, FileId, Files, Span, path};
 use crate::model::Object;
 use crate::project::{Project, Target, TargetKind};
-use crate::rules::{self, Rule};
+use crate::rules::{self, Output, Rule};
 
 pub const ANNOTATION: &str = "seaworthy/ignore";
 /// Files of other types are searched only if a finding points into them.
@@ -26,8 +27,8 @@ const COMMENTED: [&str; 9] = ["yaml", "yml", "tpl", "sh", "bash", "mk", "tf", "m
 
 /// One rule or family in one comment, annotation or entry.
 struct Suppression<'a> {
-    /// Empty for every rule.
-    name: String,
+    /// The rule or family. None for an entry of the config that is for every rule.
+    name: Option<String>,
     span: Span,
     scope: Scope<'a>,
     is_used: bool,
@@ -46,34 +47,38 @@ type Objects<'a> = Vec<(&'a Target, &'a Object)>;
 
 pub struct Suppressions<'a> {
     project: &'a Project,
-    /// Of annotations and entries.
+    /// The suppressions of annotations and of the config's entries.
     general: Vec<Suppression<'a>>,
+    /// The suppressions of each file's comments, by the first line that they cover.
     comments: FxHashMap<FileId, Vec<Suppression<'a>>>,
-    /// Those that say nothing that could be matched.
+    /// A finding for each suppression that names nothing.
     malformed: Vec<Finding>,
-    /// Each finding that was left out, once for all its targets.
-    excused: FxHashSet<(String, Span)>,
+    /// The rule and place of each finding that was left out, once for all its targets.
+    suppressed: FxHashSet<(String, Span)>,
 }
 
 impl<'a> Suppressions<'a> {
     pub fn of(project: &'a Project) -> Suppressions<'a> {
-        let files = &project.workspace.files;
-        let (general, comments, malformed, excused) = Default::default();
-        let mut all = Suppressions { project, general, comments, malformed, excused };
-        let may_have_one = |file: &&PathBuf| match file.extension() {
-            Some(extension) => COMMENTED.iter().any(|known| extension == *known),
-            None => matches!(path::name(file), "Makefile" | "Kustomization"),
+        let mut all = Suppressions {
+            project,
+            general: Vec::new(),
+            comments: FxHashMap::default(),
+            malformed: Vec::new(),
+            suppressed: FxHashSet::default(),
         };
-        let texts = project.scan.files.par_iter().filter(may_have_one).filter_map(|file| files.read(file).ok());
-        for it in texts.filter(|file| file.text.contains("seaworthy:")).collect::<Vec<_>>().iter() {
-            all.read(it);
+        let paths = project.scan.files.par_iter().filter(|path| may_have_comments(path));
+        let files = paths.filter_map(|path| project.workspace.files.read(path).ok());
+        let marked: Vec<Arc<File>> = files.filter(|file| file.text.contains("seaworthy:")).collect();
+        for file in &marked {
+            all.add_comments(file);
         }
         all.add_annotations();
         all.add_entries();
         all
     }
 
-    fn read(&mut self, file: &File) {
+    /// Does nothing for a file that has been read before.
+    fn add_comments(&mut self, file: &File) {
         if self.comments.contains_key(&file.id) {
             return;
         }
@@ -87,13 +92,16 @@ impl<'a> Suppressions<'a> {
                 let finding = Finding::warning(comment.span, "this comment names no rule, so it ignores nothing");
                 self.malformed.push(finding.key("empty-comment", &[]).help("write `seaworthy: ignore[RULE] reason`"));
             }
-            let one = |span: &Span| Suppression::new(file.slice(*span), *span, Scope::Comment(comment.clone()));
-            found.extend(comment.rules.iter().map(|span| Suppression { reach, ..one(span) }));
+            for &span in &comment.rules {
+                let suppression = Suppression::new(Some(file.slice(span)), span, Scope::Comment(comment.clone()));
+                found.push(Suppression { reach, ..suppression });
+            }
         }
         self.comments.insert(file.id, found);
     }
 
     fn add_annotations(&mut self) {
+        // One written annotation may reach many objects, and is used if any of them needs it.
         let mut by_place: FxHashMap<(Span, &str), usize> = FxHashMap::default();
         for target in &self.project.targets {
             for object in target.index.objects() {
@@ -102,27 +110,19 @@ impl<'a> Suppressions<'a> {
                 let span = entry.span();
                 let names = comment::names(list, 0);
                 if names.is_empty() {
-                    let finding = Finding::warning(span, "this annotation names no rule, so it ignores nothing");
-                    self.malformed.push(
-                        finding
-                            .key("empty-annotation", &[])
-                            .help("give it a string of rules, with commas between them"),
-                    );
+                    let finding = Finding::warning(span, "this annotation names no rule, so it ignores nothing")
+                        .key("empty-annotation", &[])
+                        .help("give it a string of rules, with commas between them");
+                    self.malformed.push(finding);
                 }
-                let is_same = |other: &Object| {
-                    (&other.kind, &other.name, &other.namespace) == (&object.kind, &object.name, &object.namespace)
-                };
-                let objects = match crate::deploy::is_helm_release(object) {
-                    true => object::select(target, is_same).collect(),
-                    false => vec![object],
-                };
+                let objects = object::covered_by_annotation(target, object);
+                let written = self.project.workspace.files.origin(span).written();
                 for name in names.into_iter().map(|range| &list[range]) {
-                    let written = self.project.workspace.files.origin(span).written();
-                    let at = *by_place.entry((written, name)).or_insert_with(|| {
-                        self.general.push(Suppression::new(name, span, Scope::Annotation(Vec::new())));
+                    let position = *by_place.entry((written, name)).or_insert_with(|| {
+                        self.general.push(Suppression::new(Some(name), span, Scope::Annotation(Vec::new())));
                         self.general.len() - 1
                     });
-                    if let Scope::Annotation(all) = &mut self.general[at].scope {
+                    if let Scope::Annotation(all) = &mut self.general[position].scope {
                         all.extend(objects.iter().map(|object| (target, *object)));
                     }
                 }
@@ -138,70 +138,67 @@ impl<'a> Suppressions<'a> {
                 self.malformed.push(finding.key("empty-entry", &[]).help("give it `rule`, `path` or `object`"));
                 continue;
             }
-            let is_wanted = |object: &Object| {
-                let mut names = std::iter::once(&object.name).chain(&object.former_names);
-                names.any(|name| entry.object.iter().any(|it| it.matches(&object.kind, &object.namespace, name)))
-            };
-            let targets = self.project.targets.iter().filter(|_| !entry.object.is_empty());
-            let objects = targets.flat_map(|target| object::select(target, is_wanted).map(move |it| (target, it)));
-            let scope = Scope::Entry(entry, objects.collect());
-            self.general.extend(entry.rule.iter().map(|rule| Suppression::new(&rule.value, rule.span, scope.clone())));
-            self.general.extend(entry.rule.is_empty().then(|| Suppression::new("", written.span, scope)));
+            let mut objects = Vec::new();
+            for target in self.project.targets.iter().filter(|_| !entry.object.is_empty()) {
+                objects.extend(object::covered_by_entry(target, entry).map(|object| (target, object)));
+            }
+            let scope = Scope::Entry(entry, objects);
+            for rule in entry.rule.iter() {
+                let name = Some(rule.value.as_str()).filter(|name| !name.is_empty());
+                self.general.push(Suppression::new(name, rule.span, scope.clone()));
+            }
+            if entry.rule.is_empty() {
+                self.general.push(Suppression::new(None, written.span, scope));
+            }
         }
     }
 
-    /// Whether any suppression matches. `finding` is as its rule gave it, and `target` is where it shows.
-    pub fn excuse(&mut self, rule: &Rule, target: Option<&str>, finding: &Finding) -> bool {
-        let project = self.project;
-        let files = &self.project.workspace.files;
-        let origin = files.origin(finding.span.or(finding.labels.first().map_or(Span::NONE, |label| label.span)));
-        let is_near = |file: &Path| super::reads(project, |name| Some(name) == target, file);
-        let home = project.workspace.fetched.own_line(files, origin.span, &is_near);
-        let places = [home, origin.span].into_iter().chain(origin.template);
-        let places: Vec<(Span, Arc<File>)> = places.filter_map(|span| Some((span, files.of(span)?))).collect();
-
-        let mut is_excused = false;
-        let mut offer = |suppression: &mut Suppression, matches: &dyn Fn(&Scope) -> bool| {
-            if suppression.names(rule) && matches(&suppression.scope) {
-                (suppression.is_used, is_excused) = (true, true);
-            }
-        };
-        for (span, file) in &places {
-            self.read(file);
-            let line = file.line_at(span.start as usize).start;
-            let covers = |scope: &Scope| matches!(scope, Scope::Comment(it) if it.covers.range().contains(&line));
-            let Some(comments) = self.comments.get_mut(&file.id) else { continue };
-            let passed = comments.partition_point(|it| it.reach as usize <= line);
-            let begun = comments
-                .partition_point(|it| matches!(&it.scope, Scope::Comment(it) if it.covers.start as usize <= line));
-            for it in comments[passed..begun.max(passed)].iter_mut() {
-                offer(it, &covers);
-            }
+    /// Removes the findings that a suppression matches from a rule's own output.
+    pub fn remove_suppressed(&mut self, rule: &Rule, output: &mut Output) {
+        if rule.name != rules::CRASH {
+            output.findings.retain(|(target, finding)| !self.suppress(rule, target.as_deref(), finding));
         }
-        let is_about_one = |objects: &Objects| {
-            let mut here = objects.iter().filter(|(its, _)| target.is_none_or(|name| name == its.name));
-            here.any(|(_, object)| object::is_about(files, rule.name, finding, home, object))
-        };
-        let is_in = |pattern: &Pattern| places.iter().any(|(_, file)| pattern.covers(&files.display(&file.path)));
-        let matches = |scope: &Scope| match scope {
-            Scope::Entry(entry, objects) => {
-                (entry.path.is_empty() || entry.path.iter().any(is_in))
-                    && (entry.object.is_empty() || is_about_one(objects))
-            }
-            Scope::Annotation(objects) => is_about_one(objects),
-            Scope::Comment(_) => false,
-        };
-        for it in self.general.iter_mut() {
-            offer(it, &matches);
-        }
-        if is_excused && finding.severity > crate::base::diagnostic::Severity::Note {
-            self.excused.insert((rule.name.to_owned(), home));
-        }
-        is_excused
     }
 
+    /// Marks every suppression that matches as used, and says whether there is one.
+    fn suppress(&mut self, rule: &Rule, target: Option<&str>, finding: &Finding) -> bool {
+        let candidate = Candidate::new(self.project, rule.name, target, finding);
+        let mut is_suppressed = false;
+        for (span, file) in &candidate.places {
+            is_suppressed |= self.use_comments(rule, file, *span);
+        }
+        for suppression in &mut self.general {
+            if suppression.is_for(rule) && candidate.is_in(&suppression.scope) {
+                suppression.is_used = true;
+                is_suppressed = true;
+            }
+        }
+        if is_suppressed && finding.severity > Severity::Note {
+            self.suppressed.insert((rule.name.to_owned(), candidate.reported_at));
+        }
+        is_suppressed
+    }
+
+    /// Marks the comments for `rule` that cover the line at `span` as used, and says whether there is one.
+    fn use_comments(&mut self, rule: &Rule, file: &File, span: Span) -> bool {
+        self.add_comments(file);
+        let Some(comments) = self.comments.get_mut(&file.id) else { return false };
+        let line = file.line_at(span.start as usize).start;
+        let ended = comments.partition_point(|comment| comment.reach as usize <= line);
+        let begun = comments.partition_point(|comment| comment.covered().is_some_and(|covered| covered.start <= line));
+        let mut is_covered = false;
+        for comment in &mut comments[ended..begun.max(ended)] {
+            if comment.is_for(rule) && comment.covered().is_some_and(|covered| covered.contains(&line)) {
+                comment.is_used = true;
+                is_covered = true;
+            }
+        }
+        is_covered
+    }
+
+    /// How many errors and warnings were left out.
     pub fn count(&self) -> usize {
-        self.excused.len()
+        self.suppressed.len()
     }
 
     /// Rendered input has lost its comments and its paths, so what is unused there may be used elsewhere.
@@ -210,13 +207,79 @@ impl<'a> Suppressions<'a> {
     }
 }
 
+fn may_have_comments(file: &Path) -> bool {
+    match file.extension() {
+        Some(extension) => COMMENTED.iter().any(|known| extension == *known),
+        None => matches!(path::name(file), "Makefile" | "Kustomization"),
+    }
+}
+
 impl<'a> Suppression<'a> {
-    fn new(name: &str, span: Span, scope: Scope<'a>) -> Suppression<'a> {
-        Suppression { name: name.to_owned(), span, scope, is_used: false, reach: 0 }
+    fn new(name: Option<&str>, span: Span, scope: Scope<'a>) -> Suppression<'a> {
+        Suppression { name: name.map(str::to_owned), span, scope, is_used: false, reach: 0 }
     }
 
-    fn names(&self, rule: &Rule) -> bool {
-        // An entry for a whole directory must not hide that it is itself unused.
-        if self.name.is_empty() { rule.family() != rules::OWN_FAMILY } else { rule.answers_to(&self.name) }
+    fn is_for(&self, rule: &Rule) -> bool {
+        match &self.name {
+            Some(name) => rule.answers_to(name),
+            // An entry for a whole directory must not hide that it is itself unused.
+            None => rule.family() != rules::OWN_FAMILY,
+        }
+    }
+
+    /// The offsets that a comment covers. None for any other suppression.
+    fn covered(&self) -> Option<Range<usize>> {
+        match &self.scope {
+            Scope::Comment(comment) => Some(comment.covers.range()),
+            Scope::Annotation(_) | Scope::Entry(..) => None,
+        }
+    }
+}
+
+/// A finding as its rule gave it, with the places at which it can be suppressed.
+struct Candidate<'a> {
+    files: &'a Files,
+    rule: &'a str,
+    /// The name of the target that the finding shows in.
+    target: Option<&'a str>,
+    finding: &'a Finding,
+    /// The line of the project's own that the report would show.
+    reported_at: Span,
+    /// That line, the line where the text is written, and the template that rendered it.
+    places: Vec<(Span, Arc<File>)>,
+}
+
+impl<'a> Candidate<'a> {
+    fn new(project: &'a Project, rule: &'a str, target: Option<&'a str>, finding: &'a Finding) -> Candidate<'a> {
+        let files = &project.workspace.files;
+        let origin = files.origin(finding.span.or(finding.labels.first().map_or(Span::NONE, |label| label.span)));
+        let reported_at = project
+            .workspace
+            .fetched
+            .own_line(files, origin.span, &|file| super::is_read_by(project, |name| Some(name) == target, file));
+        let spans = [reported_at, origin.span].into_iter().chain(origin.template);
+        let places = spans.filter_map(|span| Some((span, files.of(span)?))).collect();
+        Candidate { files, rule, target, finding, reported_at, places }
+    }
+
+    /// False for a comment, which is found by its line.
+    fn is_in(&self, scope: &Scope) -> bool {
+        match scope {
+            Scope::Entry(entry, objects) => {
+                (entry.path.is_empty() || entry.path.iter().any(|pattern| self.is_below(pattern)))
+                    && (entry.object.is_empty() || self.is_about_any(objects))
+            }
+            Scope::Annotation(objects) => self.is_about_any(objects),
+            Scope::Comment(_) => false,
+        }
+    }
+
+    fn is_below(&self, pattern: &Pattern) -> bool {
+        self.places.iter().any(|(_, file)| pattern.covers(&self.files.display(&file.path)))
+    }
+
+    fn is_about_any(&self, objects: &Objects) -> bool {
+        let mut in_target = objects.iter().filter(|(target, _)| self.target.is_none_or(|name| name == target.name));
+        in_target.any(|(_, object)| object::is_about(self.files, self.rule, self.finding, self.reported_at, object))
     }
 }

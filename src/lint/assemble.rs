@@ -1,0 +1,92 @@
+//! Turns the output of the rules into a report: merged, traced to written lines, masked and sorted.
+
+use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
+
+use super::fingerprint::Identity;
+use super::merge::merge;
+use super::{LeftOut, Report, Reported, fixable, is_read_by};
+use crate::analysis::Analysis;
+use crate::analysis::secrets::Redactor;
+use crate::base::diagnostic::Unchecked;
+use crate::base::source::{Files, Span};
+use crate::project::Project;
+use crate::rules::{Output, OwnedRule, Rule};
+
+pub fn report(analysis: &Analysis, outputs: Vec<(Rule, Output)>) -> Report {
+    let project = analysis.project;
+    let files = &project.workspace.files;
+    let rules = outputs.iter().map(|(rule, _)| OwnedRule::new(*rule)).collect();
+    let units = project.targets.iter().flat_map(|target| &target.units);
+    let mut unchecked: Vec<Unchecked> = units.flat_map(|unit| unit.unchecked.clone()).collect();
+    let mut findings = Vec::new();
+    let mut editable = FxHashMap::default();
+    for (rule, mut output) in outputs {
+        unchecked.extend(output.unchecked);
+        for (_, finding) in &mut output.findings {
+            finding.fix = finding.fix.take().and_then(|fix| fixable::trace(project, fix, &mut editable));
+        }
+        for mut reported in merge(&rule, output.findings, files) {
+            if let Some(Some(severity)) = project.config.level(rule.name)
+                && reported.can_be_suppressed()
+            {
+                reported.finding.severity = severity;
+            }
+            project.workspace.fetched.relocate_to_reference(files, &mut reported.finding, &|file| {
+                is_read_by(project, |name| reported.targets.contains(name), file)
+            });
+            findings.push(reported);
+        }
+    }
+    findings.retain(|reported| !is_excluded(project, reported.finding.span));
+    hide_secret_values(analysis, &mut findings, &mut unchecked);
+    findings.sort_by_cached_key(|Reported { rule, finding, .. }| {
+        (position(files, finding.span), rule.clone(), finding.message.clone())
+    });
+    Report {
+        findings,
+        rules,
+        unchecked: in_order(project, unchecked),
+        targets: project.targets.len(),
+        objects: project.targets.iter().map(|target| target.index.objects().len()).sum(),
+        left_out: LeftOut::default(),
+    }
+}
+
+/// Moves each item to a line of the project's own, and drops repeats and what the config excludes.
+fn in_order(project: &Project, mut unchecked: Vec<Unchecked>) -> Vec<Unchecked> {
+    let files = &project.workspace.files;
+    for item in &mut unchecked {
+        item.span = project.workspace.fetched.own_line(files, files.origin(item.span).span, &|_| false);
+    }
+    unchecked.retain(|item| !is_excluded(project, item.span));
+    unchecked.sort_by_cached_key(|item| (position(files, item.span), item.what.clone(), item.reason.clone()));
+    unchecked.dedup();
+    unchecked
+}
+
+fn is_excluded(project: &Project, span: Span) -> bool {
+    let files = &project.workspace.files;
+    let config = &project.config;
+    !config.exclude.is_empty() && files.of(span).is_some_and(|file| config.excludes(&files.display(&file.path)))
+}
+
+/// A span as it is sorted: by its file's path, since file ids differ from run to run.
+fn position(files: &Files, span: Span) -> (Option<PathBuf>, u32) {
+    (files.of(span).map(|file| file.path.clone()), span.start)
+}
+
+fn hide_secret_values(analysis: &Analysis, findings: &mut [Reported], unchecked: &mut [Unchecked]) {
+    let redactor = Redactor::new(analysis);
+    for item in unchecked {
+        redactor.unchecked(item);
+    }
+    for reported in findings {
+        let identity = Identity::of(&reported.finding);
+        redactor.finding(&mut reported.finding);
+        reported.unmasked = (identity != Identity::of(&reported.finding)).then_some(identity);
+        let file = analysis.project.workspace.files.of(reported.finding.span);
+        reported.masked_file = file.map(|file| redactor.masked_text(&file));
+    }
+}

@@ -1,0 +1,106 @@
+//! Runs rules in parallel. A panic in one becomes a finding of `lint/crash`.
+
+use rayon::prelude::*;
+
+use crate::analysis::Analysis;
+use crate::base::crash;
+use crate::base::source::Span;
+use crate::project::{Target, TargetKind};
+use crate::rules::{self, Check, Output, Rule};
+
+/// Runs the wanted rules that the config does not switch off. `lint/crash` always runs.
+pub fn enabled_rules<'p>(analysis: &Analysis<'p>, is_wanted: fn(&str) -> bool) -> Vec<(Rule<'p>, Output)> {
+    let project = analysis.project;
+    let mut enabled = rules::with_policies(&project.policies().list);
+    enabled.retain(|rule| {
+        rule.name == rules::CRASH || (is_wanted(rule.name) && project.config.level(rule.name) != Some(None))
+    });
+    each(enabled, analysis)
+}
+
+/// The output of each rule, in the order of `rules`.
+pub fn each<'a>(rules: Vec<Rule<'a>>, analysis: &Analysis) -> Vec<(Rule<'a>, Output)> {
+    let timings = &analysis.project.workspace.timings;
+    // The rules on schemas share one validation. On several threads, all but one would only wait for it.
+    let batches: Vec<&[Rule]> =
+        rules.chunk_by(|first, second| first.family() == "schema" && second.family() == "schema").collect();
+    let runs: Vec<Run> = timings.measure("rules", || {
+        batches
+            .par_iter()
+            .with_max_len(1)
+            .flat_map_iter(|batch| batch.iter().map(|rule| timings.measure(rule.name, || run(rule, analysis))))
+            .collect()
+    });
+    let mut outputs = Vec::new();
+    let mut crashes = Vec::new();
+    for (rule, run) in rules.into_iter().zip(runs) {
+        outputs.push((rule, run.output));
+        crashes.extend(run.crashes.findings);
+    }
+    if let Some((_, output)) = outputs.iter_mut().find(|(rule, _)| rule.name == rules::CRASH) {
+        output.findings.extend(crashes);
+    }
+    outputs
+}
+
+/// What one rule has said about the project and all its targets.
+#[derive(Default)]
+struct Run {
+    output: Output,
+    /// One finding for each check that panicked.
+    crashes: Output,
+}
+
+fn run(rule: &Rule, analysis: &Analysis) -> Run {
+    let of_project = crash::catch(|| check_project(rule, analysis));
+    let targets = &analysis.project.targets;
+    let of_targets: Vec<Option<Output>> =
+        targets.par_iter().map(|target| crash::catch(|| check_target(rule, analysis, target))).collect();
+    let mut run = Run::default();
+    run.add(rule, None, of_project);
+    for (target, output) in targets.iter().zip(of_targets) {
+        run.add(rule, Some(&target.name), output);
+    }
+    run
+}
+
+impl Run {
+    /// `output` is None if the check panicked.
+    fn add(&mut self, rule: &Rule, target: Option<&String>, output: Option<Output>) {
+        let Some(Output { findings, unchecked }) = output else {
+            let finding = crash::problem(Span::NONE, &format!("running {}", rule.name)).finding;
+            self.crashes.findings.push((target.cloned(), finding.cause(rule.name)));
+            return;
+        };
+        for (own_target, finding) in findings {
+            self.output.findings.push((target.cloned().or(own_target), finding));
+        }
+        self.output.unchecked.extend(unchecked);
+    }
+}
+
+fn check_project(rule: &Rule, analysis: &Analysis) -> Output {
+    let mut output = Output::default();
+    match rule.check {
+        Check::Project(check) => check(analysis, &mut output),
+        Check::Problems(kind) => {
+            let problems = analysis.project.scan.problems.iter().filter(|problem| problem.fault == kind);
+            output.add_all(problems.map(|problem| (*problem.finding).clone()));
+        }
+        Check::Local(_) | Check::Target(_) | Check::Policy | Check::Afterwards => {}
+    }
+    output
+}
+
+fn check_target(rule: &Rule, analysis: &Analysis, target: &Target) -> Output {
+    let mut output = Output::default();
+    let is_deployed = target.kind != TargetKind::Unreached;
+    match rule.check {
+        Check::Problems(kind) => output.add_all(target.problems(kind).cloned()),
+        Check::Local(check) => check(analysis, target, &mut output),
+        Check::Target(check) if is_deployed => check(analysis, target, &mut output),
+        Check::Policy if is_deployed => rules::policy::check(rule.name, analysis, target, &mut output),
+        Check::Target(_) | Check::Policy | Check::Project(_) | Check::Afterwards => {}
+    }
+    output
+}

@@ -21,11 +21,10 @@ pub fn unprinted_values(files: &Files, units: &[&Unit]) -> Vec<Span> {
         }
         let mut keys = FxHashSet::default();
         for template in &chart.templates {
-            let read =
-                || files.of(*template).map(|file| keys_for_secrets(&file.text, chart.is_complete)).unwrap_or_default();
-            keys.extend(
-                keys_by_template.entry((template.file, chart.is_complete)).or_insert_with(read).iter().cloned(),
-            );
+            let of_template = keys_by_template.entry((template.file, chart.is_complete)).or_insert_with(|| {
+                files.of(*template).map(|file| keys_for_secrets(&file.text, chart.is_complete)).unwrap_or_default()
+            });
+            keys.extend(of_template.iter().cloned());
         }
         let mut candidates = Vec::new();
         under_keys(&chart.values, &keys, &mut candidates);
@@ -46,21 +45,16 @@ fn printed_values(files: &Files, chart: &helm::Facts) -> FxHashSet<Span> {
 }
 
 /// The last key of each reference, such as `.Values.db.pin`, that a template prints in a Secret's data.
-/// Only a chart that does not render can have a Secret that is too garbled to say what it is.
 fn keys_for_secrets(template: &str, is_rendered: bool) -> Vec<String> {
     let mut keys = Vec::new();
-    let is_secret = |text: &&str| {
-        let has = |part: &str| memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some();
-        has("kind: Secret")
-            || has("\nstringData:")
-            || (!is_rendered
-                && !has("kind: CustomResourceDefinition")
-                && (lines::defines_secret(text) || lines::has_data_of_unknown_kind(text)))
-    };
-    if is_rendered && !is_secret(&template) {
+
+    if is_rendered && !may_define_secret(template, is_rendered) {
         return keys;
     }
-    for document in lines::documents(template).map(|range| &template[range]).filter(is_secret) {
+    for document in lines::documents(template)
+        .map(|range| &template[range])
+        .filter(|document| may_define_secret(document, is_rendered))
+    {
         let mut is_in_data = false;
         for line in document.lines() {
             let key = line.split(':').next().unwrap_or("").trim();
@@ -83,14 +77,29 @@ fn keys_for_secrets(template: &str, is_rendered: bool) -> Vec<String> {
     keys
 }
 
+/// Only a chart that does not render can have a Secret that is too garbled to say what it is.
+fn may_define_secret(template: &str, is_rendered: bool) -> bool {
+    contains(template, "kind: Secret")
+        || contains(template, "\nstringData:")
+        || (!is_rendered
+            && !contains(template, "kind: CustomResourceDefinition")
+            && (lines::defines_secret(template) || lines::has_data_of_unknown_kind(template)))
+}
+
+fn contains(text: &str, part: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some()
+}
+
 /// The scalars at and below each of `keys`, or a key with a typo in it.
 fn under_keys(values: &Node, keys: &FxHashSet<String>, found: &mut Vec<Span>) {
     if keys.is_empty() {
         return;
     }
     for entry in values.entries() {
-        let is_typo = |key: &String| key.len() > 2 && shape::resembles(&entry.key, key);
-        if keys.contains(entry.key.as_str()) || (entry.value.as_scalar().is_some() && keys.iter().any(is_typo)) {
+        let is_wanted = keys.contains(entry.key.as_str())
+            || (entry.value.as_scalar().is_some()
+                && keys.iter().any(|key| key.len() > 2 && shape::resembles(&entry.key, key)));
+        if is_wanted {
             entry.value.walk(&mut |node| found.extend(shape::has_content(node).then_some(node.span)));
         } else {
             under_keys(&entry.value, keys, found);

@@ -64,8 +64,10 @@ pub fn find(file: &File, node: &Node, found: &mut Ranges) {
 fn is_value_field(entry: &Entry) -> bool {
     // A selector has a list of `values` too.
     let is_selector = entry.value.items().first().is_some_and(|item| item.as_scalar().is_some());
-    let is_typo = |field: &str| field.len() > 3 && entry.key != "value" && resembles(&entry.key, field);
-    !is_selector && VALUE_FIELDS.iter().any(|field| entry.key == *field || is_typo(field))
+    !is_selector
+        && VALUE_FIELDS.iter().any(|field| {
+            entry.key == *field || (field.len() > 3 && entry.key != "value" && resembles(&entry.key, field))
+        })
 }
 
 fn chart_values(file: &File, values: &Node, found: &mut Ranges) {
@@ -80,25 +82,30 @@ fn chart_values(file: &File, values: &Node, found: &mut Ranges) {
 
 /// Hides all in `postBuild` that Flux will not take for a variable or a setting.
 fn variables(post_build: &Node, found: &mut Ranges) {
-    let is_name = |key: &str| key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let mut hide = |node: &Node| {
-        node.walk(&mut |node| {
-            if shape::has_content(node) {
-                found.add(node.span.range());
-            }
-        });
-    };
     if post_build.as_map().is_none() {
-        hide(post_build);
+        hide_scalars(post_build, found);
     }
     for field in post_build.entries() {
         if field.key == "substitute" && field.value.as_map().is_some() {
-            for variable in field.value.entries().iter().filter(|it| !is_name(&it.key) || shape::is_credential(&it.key))
-            {
-                hide(&variable.value);
+            for variable in field.value.entries() {
+                if !is_variable_name(&variable.key) || shape::is_credential(&variable.key) {
+                    hide_scalars(&variable.value, found);
+                }
             }
         } else if !resembles(&field.key, "substituteFrom") && !resembles(&field.key, "substituteStrategy") {
-            hide(&field.value);
+            hide_scalars(&field.value, found);
         }
     }
+}
+
+fn is_variable_name(key: &str) -> bool {
+    key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+fn hide_scalars(node: &Node, found: &mut Ranges) {
+    node.walk(&mut |node| {
+        if shape::has_content(node) {
+            found.add(node.span.range());
+        }
+    });
 }

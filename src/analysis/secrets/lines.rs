@@ -56,11 +56,11 @@ fn names_kind_secret(text: &str) -> bool {
 
 /// Whether the text has both the kind and the data of a Secret.
 pub fn defines_secret(text: &str) -> bool {
-    let has_data = || text.split(':').rev().skip(1).filter_map(|key| words(key).last()).any(is_data_field);
-    text.contains("stringData:") || (names_kind_secret(text) && has_data())
+    let mut keys = text.split(':').rev().skip(1).filter_map(|key| words(key).last());
+    text.contains("stringData:") || (names_kind_secret(text) && keys.any(is_data_field))
 }
 
-/// Whether it is a JSON pointer into a Secret's data.
+/// Whether `path` is a JSON pointer into a Secret's data.
 pub fn is_data_path(path: &str) -> bool {
     path.strip_prefix('/').and_then(|path| path.split('/').next()).is_some_and(is_data_field)
 }
@@ -73,8 +73,8 @@ pub fn patches_data(text: &str) -> bool {
 
 /// In the core group, only Secrets and ConfigMaps have `data`.
 pub fn has_data_of_unknown_kind(text: &str) -> bool {
-    let has_data = || text.lines().filter_map(|line| words(line).next()).any(is_data_field);
-    text.contains(" v1") && !text.contains("ConfigMap") && has_data()
+    let mut keys = text.lines().filter_map(|line| words(line).next());
+    text.contains(" v1") && !text.contains("ConfigMap") && keys.any(is_data_field)
 }
 
 /// Whether text that does not parse may hold a Secret's values, or values on their way into one.
@@ -111,15 +111,15 @@ impl<'a> Line<'a> {
         Line { depth, is_item, key: entry.map(|(key, _)| key), value: entry.map_or(body, |(_, value)| value) }
     }
 
-    /// Whether it only identifies an object or an operation. `parents` are the keys around it.
+    /// Whether the line only identifies an object or an operation. `parents` are the keys around it.
     fn is_public(&self, parents: &[(usize, &str)]) -> bool {
         let value = self.value.trim().trim_end_matches(',').trim_matches(['"', '\'']);
-        let is_under = |wanted: &str| parents.last().is_some_and(|(_, key)| *key == wanted);
+        let parent = parents.last().map(|(_, key)| *key);
         let is_in_values = parents.iter().any(|(_, key)| is_data_field(key) || key.starts_with("value"));
         let is_identifying = match self.key {
             Some("apiVersion" | "kind") => true,
             Some("type") => value == "Opaque" || value.contains(".io/"),
-            Some("name" | "namespace") => is_under("metadata") || is_under("target") || is_under("secretGenerator"),
+            Some("name" | "namespace") => matches!(parent, Some("metadata" | "target" | "secretGenerator")),
             Some("op") => ["add", "remove", "replace", "move", "copy", "test"].iter().any(|op| resembles(value, op)),
             Some("path") => is_data_path(value),
             _ => false,
@@ -202,8 +202,8 @@ pub fn env_values(text: &str, found: &mut Ranges) {
 
 /// The comment of a line. A directive to seaworthy is none, because findings point at it.
 fn comment_in(line: &str) -> Option<usize> {
-    let starts_comment = |at: &usize| *at == 0 || line[..*at].ends_with([' ', '\t']);
-    let start = line.match_indices('#').map(|(at, _)| at).find(starts_comment)? + 1;
+    let mut hashes = line.match_indices('#').map(|(offset, _)| offset);
+    let start = hashes.find(|&offset| offset == 0 || line[..offset].ends_with([' ', '\t']))? + 1;
     (!line.starts_with("#!/") && !line[start..].trim_start().starts_with("seaworthy:")).then_some(start)
 }
 

@@ -41,9 +41,9 @@ const MAX_QUOTED_BYTES: usize = 4096;
 /// Where in a message a word is taken for the secret value that it equals.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Reach {
-    /// Where it is quoted or used as a name, or cannot be a word of the sentence.
+    /// Where the word is quoted or used as a name, or cannot be a word of the sentence.
     Quoted,
-    /// It is the very value that the finding is about, or a credential.
+    /// The word is the very value that the finding is about, or a credential.
     Anywhere,
 }
 
@@ -71,8 +71,8 @@ impl Words {
         }
         let cuts: Vec<usize> = word.match_indices(['-', '.', '_']).map(|(at, _)| at).take(16).collect();
         let starts = std::iter::once(0).chain(cuts.iter().map(|at| at + 1));
-        let ends = || cuts.iter().copied().chain([word.len()]);
-        let mut parts = starts.flat_map(|start| ends().filter_map(move |end| word.get(start..end)));
+        let ends = cuts.iter().copied().chain([word.len()]);
+        let mut parts = starts.flat_map(|start| ends.clone().filter_map(move |end| word.get(start..end)));
         parts
             .find(|part| part.len() >= 8 && !is_plain(part) && self.0.contains_key(*part))
             .map(|it| (it, Reach::Quoted))
@@ -154,8 +154,9 @@ impl<'a> Redactor<'a> {
     }
 
     fn masked(&self, file: &File) -> Arc<Masked> {
-        let mask = || Arc::new(Masked { text: self.secrets().mask(file).into(), visible_words: OnceLock::new() });
-        self.masked.get_or_race(&file.id, mask)
+        self.masked.get_or_race(&file.id, || {
+            Arc::new(Masked { text: self.secrets().mask(file).into(), visible_words: OnceLock::new() })
+        })
     }
 
     /// The hidden words on the lines at `spans`. The first span is what the finding is about.
@@ -194,11 +195,11 @@ impl<'a> Redactor<'a> {
         let mut copied = 0;
         for range in words(text) {
             let word = &text[range.clone()];
-            let is_secret = |(secret, reach): (&str, Reach)| {
+            let is_secret = context.hidden.find(word).into_iter().chain(spread.find(word)).any(|(secret, reach)| {
                 let is_value = reach == Reach::Anywhere || !is_prose(text, range.clone());
                 is_value && secret.len() > 2 && !self.is_public(word, context) && !self.is_public(secret, context)
-            };
-            if !context.hidden.find(word).into_iter().chain(spread.find(word)).any(is_secret) {
+            });
+            if !is_secret {
                 continue;
             }
             // The punctuation between two hidden words is a part of the value.
@@ -213,9 +214,12 @@ impl<'a> Redactor<'a> {
     }
 
     fn is_public(&self, word: &str, context: &Context) -> bool {
-        let is_visible =
-            |file: &Arc<Masked>| file.visible_words.get_or_init(|| visible_words(&file.text)).contains(word);
-        context.files.iter().any(is_visible) || self.public.get_or_init(|| self.public_words()).contains(word)
+        context.files.iter().any(|file| file.visible_words.get_or_init(|| visible_words(&file.text)).contains(word))
+            || self.public.get_or_init(|| self.public_words()).contains(word)
+    }
+
+    fn carries_secret(&self, node: &Node) -> bool {
+        shape::has_content(node) && self.secrets().flows.carries_secret(self.files(), node.span, &|_| false)
     }
 
     fn spread_words(&self) -> Words {
@@ -230,12 +234,12 @@ impl<'a> Redactor<'a> {
             if flows.is_empty() {
                 continue;
             }
-            let is_secret = |node: &Node| flows.carries_secret(self.files(), node.span, &|_| false);
+
             for chart in target.units.iter().flat_map(|unit| &unit.charts) {
                 // A chart's own error message may quote any of its values.
                 shape::credentials(&chart.values, &mut |value| self.add_rendered(value, Reach::Anywhere, &mut found));
                 chart.values.walk(&mut |node| {
-                    if shape::has_content(node) && is_secret(node) {
+                    if self.carries_secret(node) {
                         self.add_rendered(node, Reach::Quoted, &mut found);
                     }
                 });
@@ -246,7 +250,7 @@ impl<'a> Redactor<'a> {
                 // No rule quotes the values that a Secret stores.
                 let shown = if shape::is_secret(&object.node) { &object.node["metadata"] } else { &object.node };
                 shown.walk(&mut |node| {
-                    if shape::has_content(node) && is_secret(node) {
+                    if self.carries_secret(node) {
                         self.add_rendered(node, Reach::Quoted, &mut found);
                     }
                     for entry in node.entries().iter().filter(|entry| flows.is_filled_in(entry.key_span)) {
@@ -280,19 +284,13 @@ impl<'a> Redactor<'a> {
 
     fn public_words(&self) -> FxHashSet<String> {
         let mut found = FxHashSet::default();
-        let mut add = |text: &str| {
-            for word in words(text).map(|range| &text[range]) {
-                if !found.contains(word) {
-                    found.insert(word.to_owned());
-                }
-            }
-        };
+
         // The walk below leaves out a Secret's own `kind`, and a finding may be about a missing one.
-        add("Secret");
+        add_words(&mut found, "Secret");
         let secrets = self.secrets();
         for object in self.project.targets.iter().flat_map(|target| target.index.objects()) {
             if object.kind == "CustomResourceDefinition" {
-                add(&object.name);
+                add_words(&mut found, &object.name);
                 continue;
             }
             let shown = if shape::is_secret(&object.node) { &object.node["metadata"] } else { &object.node };
@@ -301,16 +299,24 @@ impl<'a> Redactor<'a> {
                 if node.non_empty().is_some_and(|text| !text.contains([' ', '\n']))
                     && !secrets.is_secret(self.files(), node)
                 {
-                    add(node.text());
+                    add_words(&mut found, node.text());
                 }
                 for entry in node.entries().iter().filter(|entry| shape::has_content(&entry.value)) {
                     if !secrets.is_filled_in(entry.key_span) && shape::secret_part_of_key(&entry.key).is_none() {
-                        add(&entry.key);
+                        add_words(&mut found, &entry.key);
                     }
                 }
             });
         }
         found
+    }
+}
+
+fn add_words(found: &mut FxHashSet<String>, text: &str) {
+    for word in words(text).map(|range| &text[range]) {
+        if !found.contains(word) {
+            found.insert(word.to_owned());
+        }
     }
 }
 
@@ -356,14 +362,15 @@ fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// Whether it could be a word or a small number of an English sentence.
+/// Whether `word` could be a word or a small number of an English sentence.
 fn is_plain(word: &str) -> bool {
-    let is_word = |part: &str| {
-        part.len() <= MAX_PROSE_WORD
-            && part.starts_with(|c: char| c.is_ascii_alphabetic())
-            && part.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
-    };
-    word.split('-').all(is_word) || (word.len() <= 3 && word.bytes().all(|byte| byte.is_ascii_digit()))
+    word.split('-').all(is_prose_word) || (word.len() <= 3 && word.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+fn is_prose_word(word: &str) -> bool {
+    word.len() <= MAX_PROSE_WORD
+        && word.starts_with(|first: char| first.is_ascii_alphabetic())
+        && word.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
 }
 
 /// Whether the word at `range` belongs to the sentence, as against being quoted in it.

@@ -47,11 +47,10 @@ impl Secrets {
 
     /// Whether any part of a rendered scalar is secret.
     pub fn is_secret(&self, files: &Files, scalar: &Node) -> bool {
-        let is_written_as_secret = |span: Span| {
+        self.flows.carries_secret(files, scalar.span, &|span| {
             let file = files.of(span).filter(|file| file.derivation.is_none());
             file.is_some_and(|file| self.written_in(&file).secret.overlaps(span.range()))
-        };
-        self.flows.carries_secret(files, scalar.span, &is_written_as_secret)
+        })
     }
 
     /// Whether a variable or a replacement brings a secret value into this very key or scalar.

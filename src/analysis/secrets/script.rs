@@ -12,7 +12,7 @@ const HELM_FLAGS: [&str; 4] = ["--set", "--set-string", "--set-literal", "--set-
 /// Words that stay visible in a command that feeds a Secret from its input.
 const PLUMBING: [&str; 8] = ["echo", "printf", "-n", "|", "base64", "cat", "-", "run:"];
 
-/// Whether it is a file in which YAML can only be quoted: a script, a makefile, a page or a module.
+/// Whether `file` is one in which YAML can only be quoted: a script, a makefile, a page or a module.
 pub fn is_script(file: &File) -> bool {
     let name = path::name(&file.path);
     file.text.starts_with("#!")
@@ -61,18 +61,17 @@ pub fn arguments(text: &str, found: &mut Ranges) {
 
 fn command(text: &str, range: Range<usize>, found: &mut Ranges) {
     let words = words(text, range);
-    let word = |index: usize| words.get(index).map_or("", |range| &text[range.clone()]);
-    let position = |wanted: &[&str]| (0..words.len()).find(|index| wanted.contains(&word(*index)));
-    let is_about_secret = (0..words.len()).any(|it| matches!(word(it).split('/').next(), Some("secret" | "secrets")));
-    let patches_secret = is_about_secret && position(&["patch"]).is_some();
-    let creates_secret = is_about_secret && position(&["create"]).is_some();
-    let program = position(&["kubectl", "oc"]).unwrap_or(0);
-    let is_piped_into = program > 0
-        && word(program - 1) == "|"
-        && (0..program).any(|it| word(it).contains("echo") || word(it).contains("printf"));
+    let texts: Vec<&str> = words.iter().map(|range| &text[range.clone()]).collect();
+    let is_about_secret = texts.iter().any(|word| matches!(word.split('/').next(), Some("secret" | "secrets")));
+    let patches_secret = is_about_secret && texts.contains(&"patch");
+    let creates_secret = is_about_secret && texts.contains(&"create");
+    let program = texts.iter().position(|word| matches!(*word, "kubectl" | "oc")).unwrap_or(0);
+    let before_program = &texts[..program];
+    let is_piped_into = before_program.last() == Some(&"|")
+        && before_program.iter().any(|word| word.contains("echo") || word.contains("printf"));
 
     for (index, range) in words.iter().enumerate() {
-        let bare = word(index).trim_start_matches(['"', '\'', '[']);
+        let bare = texts[index].trim_start_matches(['"', '\'', '[']);
         let (flag, value) = match bare.split_once('=') {
             Some((flag, value)) => (flag, range.end - value.len()..range.end),
             None => (bare, words.get(index + 1).cloned().unwrap_or(range.end..range.end)),
@@ -92,7 +91,7 @@ fn command(text: &str, range: Range<usize>, found: &mut Ranges) {
         } else if is_patch || (is_literal && !is_variable(value_text)) {
             found.add(value);
         } else if creates_secret && bare.contains("<(") {
-            found.add(range.start + word(index).find("<(").unwrap_or(0)..words[words.len() - 1].end);
+            found.add(range.start + texts[index].find("<(").unwrap_or(0)..words[words.len() - 1].end);
         } else if creates_secret && is_piped_into && index < program && !PLUMBING.contains(&bare) {
             found.add(range.clone());
         }

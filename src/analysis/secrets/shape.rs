@@ -27,10 +27,10 @@ const CREDENTIALS: [&str; 11] = [
 /// Whether `word` is `wanted`, apart from case and one typo, or two in a long word.
 pub fn resembles(word: &str, wanted: &str) -> bool {
     let typos = if wanted.len() > 9 { 2 } else { 1 };
-    let is_foreign = |byte: &u8| !wanted.bytes().any(|known| known.eq_ignore_ascii_case(byte));
+    let mut foreign = word.bytes().filter(|byte| !wanted.bytes().any(|known| known.eq_ignore_ascii_case(byte)));
     // The first two tests only spare most words the third.
     word.len().abs_diff(wanted.len()) <= typos
-        && word.bytes().filter(is_foreign).nth(typos).is_none()
+        && foreign.nth(typos).is_none()
         && strsim::osa_distance(&word.to_lowercase(), &wanted.to_lowercase()) <= typos
 }
 

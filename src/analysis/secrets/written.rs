@@ -230,11 +230,13 @@ fn from(span: Span, offset: usize) -> Range<usize> {
 /// Whether the path in `key=path` starts with a directory such as `./`, or ends in an extension.
 fn is_file_name(source: &str) -> bool {
     let path = source.split_once('=').map_or(source, |(_, path)| path);
-    let is_extension = |text: &str| {
-        (2..=10).contains(&text.len())
-            && text.starts_with(|c: char| c.is_ascii_lowercase())
-            && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
-    };
+
     let has_extension = path.rsplit_once('.').is_some_and(|(_, extension)| is_extension(extension));
     !path.contains([':', '@', '=']) && (has_extension || path.starts_with("./") || path.starts_with("../"))
+}
+
+fn is_extension(text: &str) -> bool {
+    (2..=10).contains(&text.len())
+        && text.starts_with(|first: char| first.is_ascii_lowercase())
+        && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
 }

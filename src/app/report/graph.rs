@@ -33,6 +33,33 @@ pub fn text(views: &[View]) -> String {
 
 /// `header` is the first line, such as `flowchart TD`.
 pub fn mermaid(views: &[View], header: &str, direction: Direction) -> String {
+    let mut lines = vec![header.to_owned()];
+    let mut taken = BTreeSet::new();
+    let is_grouped = views.len() > 1;
+    let indent = if is_grouped { "    " } else { "  " };
+    for view in views {
+        if is_grouped {
+            lines.push(format!("  subgraph {}[{}]", mermaid_id(&view.name, &mut taken), mermaid_string(&view.name)));
+        }
+        let ids: Vec<String> = view.items.iter().map(|item| mermaid_id(item, &mut taken)).collect();
+        for (id, item) in ids.iter().zip(&view.items) {
+            lines.push(format!("{indent}{id}[{}]", mermaid_string(item)));
+        }
+        for (&(later, earlier), link) in &view.links {
+            let (from, to) = if direction == Direction::ToLater { (earlier, later) } else { (later, earlier) };
+            let stroke = if matches!(link, Link::Missing(_)) { "-.->" } else { "-->" };
+            let label = caption(link).map_or(String::new(), |caption| format!("|{}|", mermaid_string(&caption)));
+            lines.push(format!("{indent}{} {stroke}{label} {}", ids[from], ids[to]));
+        }
+        if is_grouped {
+            lines.push("  end".to_owned());
+        }
+    }
+    joined(lines)
+}
+
+/// An id that is not yet `taken`. It comes from the name, so that a new unit changes no other line.
+fn mermaid_id(name: &str, taken: &mut BTreeSet<String>) -> String {
     const KEYWORDS: [&str; 12] = [
         "call",
         "class",
@@ -47,53 +74,40 @@ pub fn mermaid(views: &[View], header: &str, direction: Direction) -> String {
         "style",
         "subgraph",
     ];
-    let quoted =
-        |text: &str| format!("\"{}\"", text.replace('"', "#quot;").replace('<', "#lt;").replace(['`', '\n'], " "));
-    let mut lines = vec![header.to_owned()];
-    let mut taken = BTreeSet::new();
-    // Ids come from names, so that a new unit changes no other line.
-    let mut id = |name: &str| {
-        let mut id = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        while KEYWORDS.contains(&id.as_str()) || id.len() < 2 || !taken.insert(id.clone()) {
-            id.push('_');
-        }
-        id
-    };
-    let (is_grouped, indent) = if views.len() > 1 { (true, "    ") } else { (false, "  ") };
-    for view in views {
-        lines.extend(is_grouped.then(|| format!("  subgraph {}[{}]", id(&view.name), quoted(&view.name))));
-        let ids: Vec<String> = view.items.iter().map(|item| id(item)).collect();
-        lines.extend(ids.iter().zip(&view.items).map(|(id, item)| format!("{indent}{id}[{}]", quoted(item))));
-        for (&(later, earlier), link) in &view.links {
-            let (from, to) = if direction == Direction::ToLater { (earlier, later) } else { (later, earlier) };
-            let stroke = if matches!(link, Link::Missing(_)) { "-.->" } else { "-->" };
-            let label = caption(link).map_or(String::new(), |caption| format!("|{}|", quoted(&caption)));
-            lines.push(format!("{indent}{} {stroke}{label} {}", ids[from], ids[to]));
-        }
-        lines.extend(is_grouped.then(|| "  end".to_owned()));
+    let mut id = name.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+    while KEYWORDS.contains(&id.as_str()) || id.len() < 2 || !taken.insert(id.clone()) {
+        id.push('_');
     }
-    joined(lines)
+    id
+}
+
+fn mermaid_string(text: &str) -> String {
+    format!("\"{}\"", text.replace('"', "#quot;").replace('<', "#lt;").replace(['`', '\n'], " "))
 }
 
 pub fn dot(views: &[View]) -> String {
-    let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
     let mut lines = vec!["digraph {".to_owned(), "  node [shape=box];".to_owned()];
     for (number, view) in views.iter().enumerate() {
-        let id = |at: usize| quoted(&format!("{}:{}", view.name, view.items[at]));
-        lines.extend([format!("  subgraph cluster_{number} {{"), format!("    label={};", quoted(&view.name))]);
-        lines.extend(
-            view.items.iter().enumerate().map(|(at, item)| format!("    {} [label={}];", id(at), quoted(item))),
-        );
+        lines.push(format!("  subgraph cluster_{number} {{"));
+        lines.push(format!("    label={};", dot_string(&view.name)));
+        let ids: Vec<String> = view.items.iter().map(|item| dot_string(&format!("{}:{item}", view.name))).collect();
+        for (id, item) in ids.iter().zip(&view.items) {
+            lines.push(format!("    {id} [label={}];", dot_string(item)));
+        }
         for (&(later, earlier), link) in &view.links {
             let style = if matches!(link, Link::Missing(_)) { ", style=dashed, color=red" } else { "" };
             let attributes =
-                caption(link).map_or(String::new(), |caption| format!(" [label={}{style}]", quoted(&caption)));
-            lines.push(format!("    {} -> {}{attributes};", id(earlier), id(later)));
+                caption(link).map_or(String::new(), |caption| format!(" [label={}{style}]", dot_string(&caption)));
+            lines.push(format!("    {} -> {}{attributes};", ids[earlier], ids[later]));
         }
         lines.push("  }".to_owned());
     }
     lines.push("}".to_owned());
     joined(lines)
+}
+
+fn dot_string(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }
 
 fn joined(lines: Vec<String>) -> String {

@@ -67,24 +67,27 @@ struct Summary {
     baselined: usize,
 }
 
-pub fn write<'a>(out: &mut dyn Write, files: &Files, report: &'a Report) -> io::Result<()> {
-    let finding = |Reported { rule, finding, targets, .. }: &'a Reported| Finding {
-        rule,
-        severity: finding.severity,
-        subject: finding.subject.as_ref(),
-        key: finding.key.as_ref(),
-        message: &finding.message,
-        help: finding.help.as_deref(),
-        notes: &finding.notes,
-        place: Place::of(files, finding.span),
-        targets,
-        labels: finding
-            .labels
-            .iter()
-            .map(|label| Label { place: Place::of(files, label.span), message: &label.message })
-            .collect(),
-        fix: finding.fix.as_ref().map(|fix| Fix { title: &fix.title, safety: fix.safety }),
-    };
+impl<'a> Finding<'a> {
+    fn new(files: &Files, Reported { rule, finding, targets, .. }: &'a Reported) -> Finding<'a> {
+        let labels =
+            finding.labels.iter().map(|label| Label { place: Place::of(files, label.span), message: &label.message });
+        Finding {
+            rule,
+            severity: finding.severity,
+            subject: finding.subject.as_ref(),
+            key: finding.key.as_ref(),
+            message: &finding.message,
+            help: finding.help.as_deref(),
+            notes: &finding.notes,
+            place: Place::of(files, finding.span),
+            targets,
+            labels: labels.collect(),
+            fix: finding.fix.as_ref().map(|fix| Fix { title: &fix.title, safety: fix.safety }),
+        }
+    }
+}
+
+pub fn write(out: &mut dyn Write, files: &Files, report: &Report) -> io::Result<()> {
     let unchecked = report.unchecked.iter().map(|item| Unchecked {
         what: &item.what,
         reason: &item.reason,
@@ -93,7 +96,7 @@ pub fn write<'a>(out: &mut dyn Write, files: &Files, report: &'a Report) -> io::
     });
     let document = Document {
         version: 1,
-        findings: report.findings.iter().map(finding).collect(),
+        findings: report.findings.iter().map(|reported| Finding::new(files, reported)).collect(),
         unchecked: unchecked.collect(),
         summary: Summary {
             targets: report.targets,

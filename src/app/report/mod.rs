@@ -43,17 +43,16 @@ impl Repository<'_> {
 
     /// All that a finding says, without excerpts.
     fn describe(&self, Reported { finding, .. }: &Reported) -> String {
-        let at = |span: Span, text: &str| {
-            let Place { file, line, column } = self.locate(span).0;
-            one_line(&format!("{file}:{line}:{column}: {text}"))
-        };
-        let labels = finding.labels.iter().map(|label| at(label.span, &label.message));
-        [at(finding.span, &finding.message)]
-            .into_iter()
-            .chain(labels)
-            .chain(advice(finding))
-            .collect::<Vec<_>>()
-            .join("\n")
+        let mut lines = vec![self.located(finding.span, &finding.message)];
+        lines.extend(finding.labels.iter().map(|label| self.located(label.span, &label.message)));
+        lines.extend(advice(finding));
+        lines.join("\n")
+    }
+
+    /// "file:line:column: text".
+    fn located(&self, span: Span, text: &str) -> String {
+        let (Place { file, line, column }, _) = self.locate(span);
+        one_line(&format!("{file}:{line}:{column}: {text}"))
     }
 }
 
@@ -64,14 +63,14 @@ fn advice(finding: &Finding) -> impl Iterator<Item = String> {
 
 /// "2 targets, 552 objects: 1 error, 0 warnings, 3 unchecked".
 pub fn totals(report: &Report) -> String {
-    let counted = |count: usize, text: String| (count > 0).then_some(text);
-    let (notes, LeftOut { ignored, in_baseline, .. }) = (report.count(Severity::Note), report.left_out);
+    let notes = report.count(Severity::Note);
+    let LeftOut { ignored, in_baseline, .. } = report.left_out;
     let parts = [
         Some(wording::count(report.count(Severity::Error), "error")),
         Some(wording::count(report.count(Severity::Warning), "warning")),
-        counted(notes, wording::count(notes, "note")),
-        counted(ignored, format!("{ignored} ignored")),
-        counted(in_baseline, format!("{in_baseline} in the baseline")),
+        (notes > 0).then(|| wording::count(notes, "note")),
+        (ignored > 0).then(|| format!("{ignored} ignored")),
+        (in_baseline > 0).then(|| format!("{in_baseline} in the baseline")),
         Some(format!("{} unchecked", report.unchecked.len())),
     ];
     let targets = wording::count(report.targets, "target");

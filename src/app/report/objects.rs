@@ -24,10 +24,7 @@ fn annotated(files: &Files, object: &Node) -> String {
     let mut marks: Vec<(usize, Span)> = Vec::new();
     // This layout never folds a value, so a comment cannot land inside one.
     let text = yaml::emit_traced(object, Layout::Pretty, &mut |offset, span| marks.push((offset, span)));
-    let place = |span: Span| {
-        let Place { file, line, .. } = Place::of(files, span);
-        format!("{}:{line}", super::printable(&file).replace('\n', "?"))
-    };
+
     let mut annotated = String::new();
     let mut end = 0;
     let mut marks = marks.into_iter().peekable();
@@ -40,12 +37,23 @@ fn annotated(files: &Files, object: &Node) -> String {
             .last();
         match origin {
             Some(origin) => {
-                let template =
-                    origin.template.map(|template| format!(", through {}", place(template))).unwrap_or_default();
-                annotated.push_str(&format!("{}  # {}{template}\n", line.trim_end_matches('\n'), place(origin.span)));
+                let template = origin
+                    .template
+                    .map(|template| format!(", through {}", file_and_line(files, template)))
+                    .unwrap_or_default();
+                annotated.push_str(&format!(
+                    "{}  # {}{template}\n",
+                    line.trim_end_matches('\n'),
+                    file_and_line(files, origin.span)
+                ));
             }
             None => annotated.push_str(line),
         }
     }
     annotated
+}
+
+fn file_and_line(files: &Files, span: Span) -> String {
+    let Place { file, line, .. } = Place::of(files, span);
+    format!("{}:{line}", super::printable(&file).replace('\n', "?"))
 }

@@ -23,21 +23,15 @@ pub fn write(out: &mut dyn Write, repository: &Repository, report: &Report) -> i
         .filter(|rule| report.findings.iter().any(|it| it.rule == rule.name))
         .collect();
     let mut seen: FxHashMap<String, usize> = FxHashMap::default();
-    let results = report.findings.iter().map(|reported| {
-        let Fingerprint { file, rule, subject, key, context } = Fingerprint::of(repository.files, reported);
-        let digest = Digest::of([file, rule, subject.unwrap_or_default(), key, context].join("\0").as_bytes()).hex()
-            [..32]
-            .to_owned();
-        let count = seen.entry(digest.clone()).and_modify(|count| *count += 1).or_insert(1);
+    let mut results = Vec::new();
+    for reported in &report.findings {
+        let digest = digest(Fingerprint::of(repository.files, reported));
+        let count = seen.entry(digest.clone()).or_default();
+        *count += 1;
         let index = rules.iter().position(|rule| rule.name == reported.rule);
-        result(repository, reported, index, &format!("{digest}:{count}"))
-    });
-    let results: Vec<Value> = results.collect();
-    let notification = |Unchecked { what, reason, remedy, span }: &Unchecked| {
-        let text = format!("unchecked: {what}: {reason}\nhelp: {remedy}");
-        json!({"level": "note", "message": message(&text), "locations": [location(repository, *span)]})
-    };
-    let notifications: Vec<Value> = report.unchecked.iter().map(notification).collect();
+        results.push(result(repository, reported, index, &format!("{digest}:{count}")));
+    }
+    let notifications: Vec<Value> = report.unchecked.iter().map(|item| notification(repository, item)).collect();
     let driver = json!({
         "name": "seaworthy",
         "version": env!("CARGO_PKG_VERSION"),
@@ -51,6 +45,17 @@ pub fn write(out: &mut dyn Write, repository: &Repository, report: &Report) -> i
         "results": results,
     });
     write_json(out, &json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))
+}
+
+/// Code scanning follows an alert by this, so what goes into it must not change.
+fn digest(Fingerprint { file, rule, subject, key, context }: Fingerprint) -> String {
+    let parts = [file, rule, subject.unwrap_or_default(), key, context];
+    Digest::of(parts.join("\0").as_bytes()).hex()[..32].to_owned()
+}
+
+fn notification(repository: &Repository, Unchecked { what, reason, remedy, span }: &Unchecked) -> Value {
+    let text = format!("unchecked: {what}: {reason}\nhelp: {remedy}");
+    json!({"level": "note", "message": message(&text), "locations": [location(repository, *span)]})
 }
 
 fn descriptor(rule: &Rule) -> Value {
@@ -73,7 +78,8 @@ fn result(repository: &Repository, reported: &Reported, index: Option<usize>, fi
     let Reported { rule, finding, targets, .. } = reported;
     let related = (1..).zip(&finding.labels).map(|(id, label)| {
         let mut related = location(repository, label.span);
-        (related["id"], related["message"]) = (id.into(), message(&label.message));
+        related["id"] = id.into();
+        related["message"] = message(&label.message);
         related
     });
     let lines: Vec<String> = [super::one_line(&finding.message)].into_iter().chain(super::advice(finding)).collect();

@@ -72,9 +72,9 @@ impl<'a> Printer<'a> {
         if style.is_quiet {
             return Ok(());
         }
-        let fixes = || report.findings.iter().filter_map(|reported| reported.finding.fix.as_ref());
-        let safe = fixes().filter(|fix| fix.safety == Safety::Safe).count();
-        let all = fixes().count();
+        let fixes = report.findings.iter().filter_map(|reported| reported.finding.fix.as_ref());
+        let safe = fixes.clone().filter(|fix| fix.safety == Safety::Safe).count();
+        let all = fixes.count();
         match (safe, all - safe) {
             (0, 0) => {}
             (safe, 0) => writeln!(out, "--fix can fix {safe} of these.")?,
@@ -172,8 +172,9 @@ impl<'a> Printer<'a> {
         if line_end - text[..start].rfind('\n').unwrap_or(0) > MAX_LINE {
             return None;
         }
-        let add = || self.shown.add(one_line(&self.files.display(&file.path)), printable(&self.secrets.mask(&file)));
-        let id = *self.ids.entry(file.id).or_insert_with(add);
+        let id = *self.ids.entry(file.id).or_insert_with(|| {
+            self.shown.add(one_line(&self.files.display(&file.path)), printable(&self.secrets.mask(&file)))
+        });
         Some((id, start..text.ceil_char_boundary((span.end as usize).clamp(start, line_end))))
     }
 }

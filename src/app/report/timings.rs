@@ -11,12 +11,17 @@ const RULES_SHOWN: usize = 10;
 pub fn write(out: &mut dyn Write, timings: &Timings, total: Duration) -> io::Result<()> {
     let (mut rules, stages): (Vec<_>, Vec<_>) = timings.all().into_iter().partition(|(name, _)| name.contains('/'));
     rules.sort_by_key(|(_, time)| std::cmp::Reverse(*time));
-    let mut row = |indent: &str, (name, time): &(String, Duration)| {
-        writeln!(out, "{:>9.1} ms  {indent}{name}", time.as_secs_f64() * 1000.0)
-    };
-    for stage in stages {
-        row("", &stage)?;
-        rules.iter().take(RULES_SHOWN).filter(|_| stage.0 == "rules").try_for_each(|rule| row("  ", rule))?;
+    for (stage, time) in stages {
+        write_row(out, &stage, time)?;
+        if stage == "rules" {
+            for (rule, time) in rules.iter().take(RULES_SHOWN) {
+                write_row(out, &format!("  {rule}"), *time)?;
+            }
+        }
     }
-    row("", &("total".to_owned(), total))
+    write_row(out, "total", total)
+}
+
+fn write_row(out: &mut dyn Write, name: &str, time: Duration) -> io::Result<()> {
+    writeln!(out, "{:>9.1} ms  {name}", time.as_secs_f64() * 1000.0)
 }

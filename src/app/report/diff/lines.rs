@@ -110,20 +110,24 @@ pub fn object(object: &ObjectDiff, detail: Detail) -> Vec<Line> {
     lines
 }
 
+/// None if the value needs lines of its own.
+fn on_one_line(value: &Value) -> Option<String> {
+    let text = inline(value);
+    let is_one_line_of_text = value.as_str().is_some_and(|text| !text.contains('\n'));
+    let is_short = text.len() <= INLINE_WIDTH && !text.contains("\\n");
+    (is_one_line_of_text || is_short).then_some(text)
+}
+
 fn field(field: &FieldDiff, detail: Detail, lines: &mut Vec<Line>) {
     let path = if field.is_order { format!("{} (order)", field.path) } else { field.path.clone() };
-    let inline = |value: &Value| {
-        let text = inline(value);
-        (value.as_str().is_some_and(|text| !text.contains('\n')) || text.len() <= INLINE_WIDTH && !text.contains("\\n"))
-            .then_some(text)
-    };
+
     let (sign, short) = match (&field.before, &field.after) {
         (Some(before), Some(after)) => {
-            let both = inline(before).zip(inline(after)).filter(|(a, b)| a.len() + b.len() <= INLINE_WIDTH);
+            let both = on_one_line(before).zip(on_one_line(after)).filter(|(a, b)| a.len() + b.len() <= INLINE_WIDTH);
             (Sign::Changed, both.map(|(before, after)| format!("{before} -> {after}")))
         }
-        (Some(before), None) => (Sign::Removed, inline(before)),
-        (None, after) => (Sign::Added, after.as_ref().and_then(inline)),
+        (Some(before), None) => (Sign::Removed, on_one_line(before)),
+        (None, after) => (Sign::Added, after.as_ref().and_then(on_one_line)),
     };
     if let Some(short) = short {
         return lines.push(Line::new(sign, 1, &format!("{path}: {short}")));

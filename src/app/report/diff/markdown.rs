@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 
 use super::lines::{self, Detail, Line, Sign};
 use super::{Against, code, nothing, one_line, totals, touched};
-use crate::analysis::diff::{Change, Diff, Direction, TargetDiff};
+use crate::analysis::diff::{Change, Diff, Direction, Hazard, TargetDiff};
 use crate::base::wording;
 
 /// GitHub takes 65,536 characters. The rest is for whoever posts it.
@@ -21,24 +21,26 @@ struct Budget {
     targets: usize,
 }
 
-/// With as much detail as fits, unless all is asked for.
+const ALL: usize = usize::MAX;
+const NAMES_ONLY: Detail = Detail { fields: 0, lines: 0, width: 200 };
+/// Each is tried in turn, until the text fits.
+const BUDGETS: [Budget; 6] = [
+    Budget { detail: Detail { fields: 40, lines: 20, width: 400 }, items: ALL, targets: ALL },
+    Budget { detail: Detail { fields: 8, lines: 4, width: 200 }, items: ALL, targets: ALL },
+    Budget { detail: NAMES_ONLY, items: ALL, targets: ALL },
+    Budget { detail: NAMES_ONLY, items: 200, targets: 200 },
+    Budget { detail: NAMES_ONLY, items: 50, targets: 100 },
+    Budget { detail: NAMES_ONLY, items: 20, targets: 20 },
+];
+const SMALLEST_BUDGET: Budget = Budget { detail: NAMES_ONLY, items: 5, targets: 5 };
+
+/// The comment, with as much detail as fits, unless all is asked for.
 pub fn text(against: &Against, diff: &Diff, is_full: bool) -> String {
-    let budget =
-        |fields, lines, width, items, targets| Budget { detail: Detail { fields, lines, width }, items, targets };
-    const ALL: usize = usize::MAX;
     if is_full {
         return document(against, diff, Budget { detail: Detail::ALL, items: ALL, targets: ALL });
     }
-    let budgets = [
-        budget(40, 20, 400, ALL, ALL),
-        budget(8, 4, 200, ALL, ALL),
-        budget(0, 0, 200, ALL, ALL),
-        budget(0, 0, 200, 200, 200),
-        budget(0, 0, 200, 50, 100),
-        budget(0, 0, 200, 20, 20),
-    ];
-    let fitting = budgets.into_iter().map(|it| document(against, diff, it)).find(|text| text.len() <= MAX_BYTES);
-    fitting.unwrap_or_else(|| document(against, diff, budget(0, 0, 200, 5, 5)))
+    let mut attempts = BUDGETS.into_iter().map(|budget| document(against, diff, budget));
+    attempts.find(|text| text.len() <= MAX_BYTES).unwrap_or_else(|| document(against, diff, SMALLEST_BUDGET))
 }
 
 fn document(against: &Against, diff: &Diff, budget: Budget) -> String {
@@ -57,14 +59,7 @@ fn document(against: &Against, diff: &Diff, budget: Budget) -> String {
     }
     if !diff.hazards.is_empty() {
         text.push_str("#### Hazards\n\n");
-        let lines = diff.hazards.iter().map(|hazard| {
-            let line = |sign, depth, text: String| Line { sign, depth, text: one_line(&text) };
-            vec![
-                line(Sign::Changed, 0, format!("{}: {}", hazard.kind.name(), hazard.message)),
-                line(Sign::Changed, 1, lines::whereabouts(hazard)),
-            ]
-        });
-        fence(&mut text, lines, budget);
+        fence(&mut text, diff.hazards.iter().map(hazard_lines), budget);
     }
     for target in targets.clone().take(budget.targets).filter(|target| !target.rights.is_empty()) {
         let _ = writeln!(text, "#### Rights in {}\n", code(&target.name));
@@ -85,9 +80,23 @@ fn document(against: &Against, diff: &Diff, budget: Budget) -> String {
     format!("{}\n", text.trim_end())
 }
 
+fn hazard_lines(hazard: &Hazard) -> Vec<Line> {
+    let headline = format!("{}: {}", hazard.kind.name(), hazard.message);
+    vec![
+        Line { sign: Sign::Changed, depth: 0, text: one_line(&headline) },
+        Line { sign: Sign::Changed, depth: 1, text: one_line(&lines::whereabouts(hazard)) },
+    ]
+}
+
+fn count_objects(target: &TargetDiff, change: Change) -> usize {
+    target.objects.iter().filter(|object| object.change == change).count()
+}
+
+fn count_verbs(target: &TargetDiff, change: Direction) -> usize {
+    target.rights.iter().filter(|right| right.change == change).map(|right| right.verbs.len()).sum()
+}
+
 fn row(text: &mut String, target: &TargetDiff) {
-    let objects = |change| target.objects.iter().filter(|object| object.change == change).count();
-    let rights = |change| target.rights.iter().filter(|it| it.change == change).map(|it| it.verbs.len()).sum::<usize>();
     let _ = writeln!(
         text,
         "| {} | {} → {} | {} | {} | {} | +{} −{} |",
@@ -95,11 +104,11 @@ fn row(text: &mut String, target: &TargetDiff) {
         code(&target.name.replace("\\|", "\\ |")).replace('|', "\\|"),
         target.before,
         target.after,
-        objects(Change::Added),
-        objects(Change::Removed),
-        objects(Change::Changed),
-        rights(Direction::Gained),
-        rights(Direction::Lost),
+        count_objects(target, Change::Added),
+        count_objects(target, Change::Removed),
+        count_objects(target, Change::Changed),
+        count_verbs(target, Direction::Gained),
+        count_verbs(target, Direction::Lost),
     );
 }
 
@@ -129,9 +138,13 @@ fn cut(text: &str) -> &str {
 }
 
 fn html(text: &str) -> String {
-    let is_harmless = |c: char| c.is_alphanumeric() || " ,.:/-".contains(c);
-    cut(&one_line(text))
-        .chars()
-        .map(|c| if is_harmless(c) { c.into() } else { format!("&#{};", u32::from(c)) })
-        .collect()
+    let mut escaped = String::new();
+    for character in cut(&one_line(text)).chars() {
+        if character.is_alphanumeric() || " ,.:/-".contains(character) {
+            escaped.push(character);
+        } else {
+            escaped += &format!("&#{};", u32::from(character));
+        }
+    }
+    escaped
 }

@@ -40,8 +40,9 @@ impl Against<'_> {
 }
 
 fn touched(diff: &Diff) -> impl Iterator<Item = &TargetDiff> + Clone {
-    let is_empty = |target: &TargetDiff| target.objects.is_empty() && target.unchecked.is_empty();
-    diff.targets.iter().filter(move |target| target.change != Change::Unchanged && !is_empty(target))
+    diff.targets.iter().filter(|target| {
+        target.change != Change::Unchanged && !(target.objects.is_empty() && target.unchecked.is_empty())
+    })
 }
 
 /// "1 added, 0 removed, 2 changed in 1 of 3 targets; 0 rights gained, 1 lost; 0 hazards".

@@ -20,18 +20,7 @@ pub struct Kind {
 /// Sorted by group and kind, so the core group comes first.
 pub fn all() -> &'static [Kind] {
     static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
-        let kind = |[group, kind, versions, scope, plural, _singular, short_names, categories, subresources]: [&'static str;
-                        9]| Kind {
-            group,
-            kind,
-            version: versions.split(',').next().unwrap_or(versions),
-            namespaced: scope == "namespaced",
-            plural,
-            short_names,
-            categories,
-            subresources,
-        };
-        crate::base::table::rows(include_str!("../../rules/tables/kinds.tsv")).map(kind).collect()
+        crate::base::table::rows(include_str!("../../rules/tables/kinds.tsv")).map(from_row).collect()
     });
     &KINDS
 }
@@ -55,5 +44,19 @@ pub fn plurals(name: &str) -> Vec<String> {
         }
         _ if name.ends_with('s') => vec![name.to_owned(), format!("{name}es")],
         _ => vec![format!("{name}s"), format!("{name}es")],
+    }
+}
+
+fn from_row(row: [&'static str; 9]) -> Kind {
+    let [group, kind, versions, scope, plural, _singular, short_names, categories, subresources] = row;
+    Kind {
+        group,
+        kind,
+        version: versions.split(',').next().unwrap_or(versions),
+        namespaced: scope == "namespaced",
+        plural,
+        short_names,
+        categories,
+        subresources,
     }
 }

@@ -100,13 +100,8 @@ struct Mention {
 impl<'a> Mentions<'a> {
     pub fn of(project: &'a Project) -> Mentions<'a> {
         let mut mentions = Mentions { project, parsed: Vec::new(), broken: Vec::new() };
-        let is_template = |file: &Path| {
-            file.ancestors().any(|directory| {
-                path::name(directory) == "templates"
-                    && project.workspace.files.is_file(&directory.with_file_name("Chart.yaml"))
-            })
-        };
-        for path in project.scan.files.iter().filter(|file| has_manifest_extension(file) && !is_template(file)) {
+        for path in project.scan.files.iter().filter(|file| has_manifest_extension(file) && !is_template(project, file))
+        {
             let Ok(file) = project.workspace.files.read(path) else { continue };
             if !["chart", "url", "repo"].iter().any(|key| file.text.contains(key)) {
                 continue;
@@ -176,4 +171,11 @@ pub fn is_pinned_by_inner_lock(project: &Project, name: &str) -> bool {
     let locks = project.scan.files.iter().filter(|file| path::name(file) == lock::FILE_NAME);
     let mut inner = locks.filter(|file| path::parent(file) != files.root());
     inner.any(|file| files.read(file).map_or(true, |lock| lock.text.contains(digest)))
+}
+
+/// Whether a file is one of the templates of a chart.
+fn is_template(project: &Project, file: &Path) -> bool {
+    file.ancestors().any(|directory| {
+        path::name(directory) == "templates" && project.workspace.files.is_file(&directory.with_file_name("Chart.yaml"))
+    })
 }

@@ -147,16 +147,7 @@ impl Config {
 
     /// The real paths of the `charts` directories. The repository is not trusted, so they must lie in it.
     pub fn chart_directories(&self, files: &Files) -> Result<Vec<PathBuf>, Box<Finding>> {
-        let locate = |directory: &Spanned<String>| match files.locate(&path::join(files.root(), &directory.value)) {
-            Ok((real, _)) => Ok(real),
-            Err(error) => {
-                let finding = Finding::error(directory.span, format!("the chart folder {} {error}", directory.value));
-                let help =
-                    (error == ReadError::Outside).then(|| "name it on the command line with --charts".to_owned());
-                Err(Box::new(finding.maybe_help(help)))
-            }
-        };
-        self.charts.iter().map(locate).collect()
+        self.charts.iter().map(|directory| locate_chart_directory(files, directory)).collect()
     }
 
     /// The `schemas` directories, which need not exist yet if `fetch` fills them.
@@ -310,6 +301,17 @@ impl TryFrom<String> for ObjectPattern {
                 Ok(ObjectPattern { kind: part(kind)?, namespace: Some(part(namespace)?), name: part(name)? })
             }
             _ => Err(format!("`{text}` is not of the form Kind/namespace/name or Kind/name")),
+        }
+    }
+}
+
+fn locate_chart_directory(files: &Files, directory: &Spanned<String>) -> Result<PathBuf, Box<Finding>> {
+    match files.locate(&path::join(files.root(), &directory.value)) {
+        Ok((real, _)) => Ok(real),
+        Err(error) => {
+            let finding = Finding::error(directory.span, format!("the chart folder {} {error}", directory.value));
+            let help = (error == ReadError::Outside).then(|| "name it on the command line with --charts".to_owned());
+            Err(Box::new(finding.maybe_help(help)))
         }
     }
 }

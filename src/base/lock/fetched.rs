@@ -17,15 +17,7 @@ const MAX_CHAIN: usize = 32;
 
 /// `SEAWORTHY_CACHE`, or else a directory in the platform's cache directory.
 pub fn default_cache() -> Option<PathBuf> {
-    let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let platform = || match std::env::consts::OS {
-        "windows" => variable("LOCALAPPDATA"),
-        "macos" => Some(variable("HOME")?.join("Library/Caches")),
-        _ => {
-            variable("XDG_CACHE_HOME").filter(|it| it.is_absolute()).or_else(|| Some(variable("HOME")?.join(".cache")))
-        }
-    };
-    variable("SEAWORTHY_CACHE").or_else(|| Some(platform()?.join("seaworthy")))
+    variable("SEAWORTHY_CACHE").or_else(|| Some(platform_cache()?.join("seaworthy")))
 }
 
 /// Whether `fetch` gave a file or directory this name, in a cache or a vendor directory.
@@ -90,9 +82,10 @@ impl Fetched {
     /// All that has been asked for, sorted, each with the first line of the repository that leads to it.
     pub fn wants(&self, files: &Files) -> Vec<(FetchRequest, Span)> {
         let asked: Vec<(FetchRequest, Span)> = self.asked().iter().map(|ask| (ask.want.clone(), ask.site)).collect();
-        let own =
-            |(want, site): (FetchRequest, Span)| (want, self.own_line(files, files.origin(site).span, &|_| false));
-        let mut wants: Vec<(FetchRequest, Span)> = asked.into_iter().map(own).collect();
+        let mut wants: Vec<(FetchRequest, Span)> = asked
+            .into_iter()
+            .map(|(want, site)| (want, self.own_line(files, files.origin(site).span, &|_| false)))
+            .collect();
         wants.sort_by_cached_key(|(want, site)| {
             (want.request.clone(), want.layer.clone(), !want.is_insecure, place(files, *site), want.address.clone())
         });
@@ -118,13 +111,14 @@ impl Fetched {
         while let Some(file) = files.of(span).filter(|_| !self.places.is_empty() && passed.len() < MAX_CHAIN) {
             let Some((content, _)) = files.admitted(&file.path) else { break };
             passed.push(content.into());
-            let shared =
-                |other: &Path| other.components().zip(file.path.components()).take_while(|(a, b)| a == b).count();
             let asked = self.asked();
             let sites = asked.iter().filter(|ask| ask.path.starts_with(content)).filter_map(|ask| {
                 let site = files.origin(ask.site).span;
                 let holder = files.of(site).filter(|it| !passed.iter().any(|content| it.path.starts_with(content)))?;
-                Some(((is_near(&holder.path), shared(&ask.path), Reverse(place(files, site))), site))
+                Some((
+                    (is_near(&holder.path), shared_components(&ask.path, &file.path), Reverse(place(files, site))),
+                    site,
+                ))
             });
             let Some((_, site)) = sites.max_by(|a, b| a.0.cmp(&b.0)) else { break };
             span = site;
@@ -140,4 +134,25 @@ impl Fetched {
 /// For an order that is the same on every run.
 fn place(files: &Files, span: Span) -> (bool, Option<String>, u32) {
     (span.is_none(), files.of(span).map(|file| files.display(&file.path)), span.start)
+}
+
+/// The path in an environment variable, unless it is unset or empty.
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// The directory in which this system's programs keep their caches.
+fn platform_cache() -> Option<PathBuf> {
+    match std::env::consts::OS {
+        "windows" => variable("LOCALAPPDATA"),
+        "macos" => Some(variable("HOME")?.join("Library/Caches")),
+        _ => {
+            variable("XDG_CACHE_HOME").filter(|it| it.is_absolute()).or_else(|| Some(variable("HOME")?.join(".cache")))
+        }
+    }
+}
+
+/// How many leading components two paths have in common.
+fn shared_components(other: &Path, path: &Path) -> usize {
+    other.components().zip(path.components()).take_while(|(a, b)| a == b).count()
 }

@@ -162,12 +162,15 @@ fn unusable(finding: Finding) -> Finding {
 
 /// A double-quoted YAML scalar. YAML refuses or folds many characters that JSON takes, so all but ASCII is escaped.
 pub fn quoted(text: &str) -> String {
-    let spell = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        ' '..='~' => c.to_string(),
-        _ => format!("\\U{:08x}", u32::from(c)),
-    };
-    format!("\"{}\"", text.chars().map(spell).collect::<String>())
+    let mut out = String::from('"');
+    for character in text.chars() {
+        match character {
+            '"' | '\\' => out.extend(['\\', character]),
+            ' '..='~' => out.push(character),
+            _ => out += &format!("\\U{:08x}", u32::from(character)),
+        }
+    }
+    out + "\""
 }
 
 #[cfg(test)]

@@ -80,13 +80,9 @@ pub struct File {
 
 impl File {
     pub(super) fn decode(path: PathBuf, bytes: Vec<u8>) -> File {
-        let utf16 = |unit: fn([u8; 2]) -> u16| {
-            let units: Vec<u16> = bytes[2..].chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
-            (String::from_utf16_lossy(&units), None)
-        };
         let (text, invalid_at) = match bytes.as_slice() {
-            [0xFF, 0xFE, ..] => utf16(u16::from_le_bytes),
-            [0xFE, 0xFF, ..] => utf16(u16::from_be_bytes),
+            [0xFF, 0xFE, ..] => (decode_utf16(&bytes[2..], u16::from_le_bytes), None),
+            [0xFE, 0xFF, ..] => (decode_utf16(&bytes[2..], u16::from_be_bytes), None),
             all => {
                 let body = all.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(all);
                 match std::str::from_utf8(body) {
@@ -121,10 +117,9 @@ impl File {
 
     /// Other text in this file's encoding, with its byte order mark.
     pub fn encode(&self, text: &str) -> Vec<u8> {
-        let utf16 = |unit: fn(u16) -> [u8; 2]| [0xFEFF].into_iter().chain(text.encode_utf16()).flat_map(unit).collect();
         match self.bytes() {
-            [0xFF, 0xFE, ..] => utf16(u16::to_le_bytes),
-            [0xFE, 0xFF, ..] => utf16(u16::to_be_bytes),
+            [0xFF, 0xFE, ..] => encode_utf16(text, u16::to_le_bytes),
+            [0xFE, 0xFF, ..] => encode_utf16(text, u16::to_be_bytes),
             [0xEF, 0xBB, 0xBF, ..] => ["\u{FEFF}", text].concat().into_bytes(),
             _ => text.as_bytes().to_vec(),
         }
@@ -170,4 +165,14 @@ impl File {
         let line = starts.partition_point(|&start| start as usize <= offset);
         Position { line, column: self.text[starts[line - 1] as usize..offset].chars().count() + 1 }
     }
+}
+
+fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
+    let units: Vec<u16> = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
+    String::from_utf16_lossy(&units)
+}
+
+/// The text in UTF-16, after a byte order mark.
+fn encode_utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    [0xFEFF].into_iter().chain(text.encode_utf16()).flat_map(unit).collect()
 }

@@ -288,10 +288,13 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
         let result = match (self.0.as_str(), self.0.entries()) {
             (Some(written), _) => {
                 // Tools that follow YAML 1.1 write `off` back as `false`.
-                let is_meant = |variant: &&str| {
-                    variant.eq_ignore_ascii_case(written) || (*variant == "off" && boolean(written) == Some(false))
-                };
-                let name = variants.iter().copied().find(is_meant).unwrap_or(written);
+                let name = variants
+                    .iter()
+                    .copied()
+                    .find(|variant| {
+                        variant.eq_ignore_ascii_case(written) || (*variant == "off" && boolean(written) == Some(false))
+                    })
+                    .unwrap_or(written);
                 visitor.visit_enum(StrDeserializer::new(name))
             }
             (None, rest @ [_]) => visitor.visit_enum(MapAccessDeserializer::new(Entries { rest, value: None })),

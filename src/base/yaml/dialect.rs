@@ -37,7 +37,6 @@ impl Document {
     pub(super) fn read_own(&self, errors: &mut Vec<BuildError>) -> Node {
         let dialect = Dialect::Kustomize;
         let root = Reader { ambiguities: &self.ambiguities, dialect, is_own_file: true, errors }.document(&self.root);
-        let is_omitted = |node: &Node| node.as_str() == Some("") && node.span.start == node.span.end;
         root.rewrite(&mut |node, _| is_omitted(node).then(|| Node::null(node.span))).unwrap_or(root)
     }
 }
@@ -223,4 +222,9 @@ fn json_key(written: &SmolStr) -> SmolStr {
         Scalar { kind: Kind::Timestamp, style: Style::Plain, .. } => written.clone(),
         scalar => scalar.canonical().into(),
     }
+}
+
+/// Whether nothing at all was written for a value.
+fn is_omitted(node: &Node) -> bool {
+    node.as_str() == Some("") && node.span.start == node.span.end
 }

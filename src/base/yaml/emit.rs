@@ -158,10 +158,9 @@ impl Emitter<'_> {
     fn folded_words(&mut self, mut text: &str, indent: usize) {
         loop {
             let bytes = text.as_bytes();
-            let is_lone = |at: &usize| {
-                bytes[*at] == b' ' && bytes[at - 1] != b' ' && bytes.get(at + 1).is_some_and(|next| *next != b' ')
-            };
-            let Some(space) = ((WIDTH + 1).saturating_sub(self.column).max(1)..text.len()).find(is_lone) else {
+            let Some(space) =
+                ((WIDTH + 1).saturating_sub(self.column).max(1)..text.len()).find(|&at| is_lone_space(bytes, at))
+            else {
                 return self.indicator(text, false);
             };
             self.indicator(&text[..space], false);
@@ -292,10 +291,9 @@ fn is_printable(c: char) -> bool {
 
 fn style(text: &str, is_key: bool) -> Style {
     let bytes = text.as_bytes();
-    let is_before_blank = |at: usize| bytes.get(at + 1).is_none_or(|next| *next == b' ');
     let mut indicator = match bytes.first() {
         Some(b'?' | b'-' | b'.') => {
-            (bytes[0] != b'.' && is_before_blank(0)) || text.starts_with("---") || text.starts_with("...")
+            (bytes[0] != b'.' && is_before_blank(bytes, 0)) || text.starts_with("---") || text.starts_with("...")
         }
         Some(first) => !first.is_ascii_alphanumeric() && b"#,[]{}&*!|>'\"%@`".contains(first),
         None => false,
@@ -310,7 +308,7 @@ fn style(text: &str, is_key: bool) -> Style {
             return Style::Double;
         }
         let is_after_space = at > 0 && bytes[at - 1] == b' ';
-        indicator |= (c == ':' && is_before_blank(at)) || (c == '#' && is_after_space);
+        indicator |= (c == ':' && is_before_blank(bytes, at)) || (c == '#' && is_after_space);
         has_break |= is_break(c);
         space_break |= is_break(c) && is_after_space;
         break_space |= is_break(c) && bytes.get(at + c.len_utf8()) == Some(&b' ');
@@ -333,14 +331,13 @@ fn style(text: &str, is_key: bool) -> Style {
 
 /// `12:30`, which YAML 1.1 reads as a number.
 fn is_base_60(text: &str) -> bool {
-    let digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_');
     let text = text.strip_prefix(['+', '-']).unwrap_or(text);
     let Some((first, rest)) = text.split_once(':').filter(|_| text.starts_with(|c: char| c.is_ascii_digit())) else {
         return false;
     };
     let (rest, fraction) = rest.split_once('.').unwrap_or((rest, ""));
-    digits(first)
-        && digits(fraction)
+    is_digits(first)
+        && is_digits(fraction)
         && rest.split(':').all(|part| matches!(part.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'5', b'0'..=b'9']))
 }
 
@@ -366,14 +363,31 @@ pub fn natural_order(a: &str, b: &str) -> Ordering {
     // A zero in the middle of a number is no leading zero.
     let inside_number =
         (x == '0' || y == '0') && a[..at].bytes().rev().take_while(u8::is_ascii_digit).any(|byte| byte != b'0');
-    let number = |text: &str| {
-        let digits = text[at..].bytes().take_while(u8::is_ascii_digit);
-        (
-            digits.clone().fold(i64::from(inside_number), |sum, digit| {
-                sum.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'))
-            }),
-            digits.count(),
-        )
-    };
-    (number(a), x).cmp(&(number(b), y))
+    (leading_number(&a[at..], inside_number), x).cmp(&(leading_number(&b[at..], inside_number), y))
+}
+
+/// Whether a space stands at `at` between two other characters, so that a line may be folded there.
+fn is_lone_space(bytes: &[u8], at: usize) -> bool {
+    bytes[at] == b' ' && bytes[at - 1] != b' ' && bytes.get(at + 1).is_some_and(|next| *next != b' ')
+}
+
+fn is_before_blank(bytes: &[u8], at: usize) -> bool {
+    bytes.get(at + 1).is_none_or(|next| *next == b' ')
+}
+
+/// Whether `text` has only digits and underscores.
+fn is_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_')
+}
+
+/// The value of the digits that `text` starts with, and how many there are. Inside a number, a 1 is
+/// put before them, so that their zeros count.
+fn leading_number(text: &str, is_inside_number: bool) -> (i64, usize) {
+    let mut value = i64::from(is_inside_number);
+    let mut length = 0;
+    for digit in text.bytes().take_while(u8::is_ascii_digit) {
+        value = value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
+        length += 1;
+    }
+    (value, length)
 }

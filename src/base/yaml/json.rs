@@ -91,10 +91,7 @@ pub fn indent_json(compact: &str) -> String {
     let mut escaped = false;
     let mut chars = compact.chars().peekable();
     while let Some(c) = chars.next() {
-        let is_empty = |open: Option<char>, close: Option<char>| {
-            matches!((open, close), (Some('{'), Some('}')) | (Some('['), Some(']')))
-        };
-        if !in_string && matches!(c, '}' | ']') && !is_empty(out.chars().last(), Some(c)) {
+        if !in_string && matches!(c, '}' | ']') && !is_empty_collection(out.chars().last(), Some(c)) {
             depth -= 1;
             out.extend(["\n", &"  ".repeat(depth)]);
         }
@@ -103,7 +100,7 @@ pub fn indent_json(compact: &str) -> String {
             '"' if !escaped => in_string = !in_string,
             _ if in_string => {}
             ':' => out.push(' '),
-            '{' | '[' | ',' if !is_empty(Some(c), chars.peek().copied()) => {
+            '{' | '[' | ',' if !is_empty_collection(Some(c), chars.peek().copied()) => {
                 depth += usize::from(c != ',');
                 out.extend(["\n", &"  ".repeat(depth)]);
             }
@@ -126,4 +123,8 @@ pub(super) fn values(text: &str) -> (Vec<Range<usize>>, Option<usize>) {
             None => return (ranges, None),
         }
     }
+}
+
+fn is_empty_collection(open: Option<char>, close: Option<char>) -> bool {
+    matches!((open, close), (Some('{'), Some('}')) | (Some('['), Some(']')))
 }

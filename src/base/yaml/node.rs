@@ -45,9 +45,10 @@ impl Entry {
 impl Map {
     pub fn entry(&self, key: &str) -> Option<&Entry> {
         // Testing the last byte first spares most calls of memcmp, and this is the hottest search there is.
-        let is_it =
-            |other: &[u8]| other.len() == key.len() && other.last() == key.as_bytes().last() && other == key.as_bytes();
-        self.0.iter().find(|entry| is_it(entry.key.as_bytes()))
+        self.0.iter().find(|entry| {
+            let other = entry.key.as_bytes();
+            other.len() == key.len() && other.last() == key.as_bytes().last() && other == key.as_bytes()
+        })
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
@@ -111,8 +112,10 @@ impl Node {
 
     /// A map whose keys are taken to be written where their values were.
     pub fn fields<K: Into<SmolStr>>(fields: impl IntoIterator<Item = (K, Node)>, span: Span) -> Node {
-        let entry = |(key, value): (K, Node)| Entry { key: key.into(), key_span: value.span, value };
-        Node::map(fields.into_iter().map(entry).collect(), span)
+        Node::map(
+            fields.into_iter().map(|(key, value)| Entry { key: key.into(), key_span: value.span, value }).collect(),
+            span,
+        )
     }
 
     pub fn as_scalar(&self) -> Option<&Scalar> {
@@ -326,14 +329,15 @@ impl PartialEq for Node {
             (Value::Scalar(a), Value::Scalar(b)) => a == b,
             (Value::List(a), Value::List(b)) => Arc::ptr_eq(a, b) || a == b,
             (Value::Map(a), Value::Map(b)) => {
-                let same = |(mine, theirs): (&Entry, &Entry)| {
-                    if mine.key == theirs.key {
-                        mine.value == theirs.value
-                    } else {
-                        b.get(&mine.key) == Some(&mine.value)
-                    }
-                };
-                Arc::ptr_eq(a, b) || (a.0.len() == b.0.len() && a.0.iter().zip(&b.0).all(same))
+                Arc::ptr_eq(a, b)
+                    || (a.0.len() == b.0.len()
+                        && a.0.iter().zip(&b.0).all(|(mine, theirs)| {
+                            if mine.key == theirs.key {
+                                mine.value == theirs.value
+                            } else {
+                                b.get(&mine.key) == Some(&mine.value)
+                            }
+                        }))
             }
             _ => false,
         }

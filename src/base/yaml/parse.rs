@@ -140,9 +140,6 @@ fn read_stream(file: &File, offset: usize, budget: &mut Budget, parsed: &mut Par
 
 /// Refuses the characters that YAML does not allow, even in a comment (`readerc.go` of go.yaml.in/yaml).
 pub(super) fn check_characters(file: &File, range: Range<usize>) -> ParseResult<()> {
-    let is_control = |c: char| {
-        (c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\u{85}')) || matches!(c, '\u{FFFE}' | '\u{FFFF}')
-    };
     match file.text[range.clone()].find(is_control) {
         Some(at) => Err(SyntaxError::at(Syntax::ControlCharacter, range.start + at).explain(file)),
         None => Ok(()),
@@ -158,4 +155,9 @@ pub fn embedded_file(files: &Files, string: &Node) -> Arc<File> {
 /// Parses the YAML inside a string, as [`parse`] does.
 pub fn parse_embedded(files: &Files, string: &Node) -> Parsed {
     parse(&embedded_file(files, string))
+}
+
+/// Whether YAML refuses this character anywhere in a file.
+fn is_control(c: char) -> bool {
+    (c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\u{85}')) || matches!(c, '\u{FFFE}' | '\u{FFFF}')
 }

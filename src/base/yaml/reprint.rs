@@ -23,24 +23,26 @@ struct Printer<'a> {
 impl Printer<'_> {
     /// `is_open` if the first line has been begun by a dash.
     fn block(&mut self, old: &Node, new: &Node, indent: usize, mut is_open: bool) {
-        let mut begin = |printer: &mut Self, span: Span| {
-            if !std::mem::take(&mut is_open) {
-                printer.comments_before(if span.is_none() { 0 } else { span.start as usize }, indent);
-                printer.out.extend(["\n", &" ".repeat(indent)]);
-            }
-        };
         for entry in new.entries() {
             let key_span = old.entry(&entry.key).map_or(Span::NONE, |old| old.key_span);
-            begin(self, key_span);
+            self.start_member(key_span, indent, &mut is_open);
             let key = self.source.get(key_span.range()).filter(|key| !key.is_empty());
             self.out.extend([key.unwrap_or(&entry.key), ":"]);
             self.value(&old[entry.key.as_str()], &entry.value, indent, false);
         }
         for (index, item) in new.items().iter().enumerate() {
             let old = old.items().get(index).cloned().unwrap_or_default();
-            begin(self, old.span);
+            self.start_member(old.span, indent, &mut is_open);
             self.out.push('-');
             self.value(&old, item, indent, true);
+        }
+    }
+
+    /// Starts the line of an entry or item, after the comments above it, unless a line `is_open` for it already.
+    fn start_member(&mut self, span: Span, indent: usize, is_open: &mut bool) {
+        if !std::mem::take(is_open) {
+            self.comments_before(if span.is_none() { 0 } else { span.start as usize }, indent);
+            self.out.extend(["\n", &" ".repeat(indent)]);
         }
     }
 

@@ -117,7 +117,6 @@ impl Scalar {
         if self.style != Style::Folded || Scalar::style_for(&self.text) != Style::Block {
             return None;
         }
-        let is_flush = |line: &str| !line.is_empty() && !line.starts_with(' ');
         let doubles = is_flush(self.text.trim_start_matches('\n'));
         let lines = self.text.split('\n').collect::<Vec<_>>();
         let mut text = String::new();
@@ -219,19 +218,20 @@ fn parse_timestamp(text: &str) -> Option<String> {
         return None;
     }
     let parts = TIMESTAMP.captures(text)?;
-    let part = |index: usize| parts.get(index).map_or("", |part| part.as_str());
-    let [year, month, day, hour, minute, second] =
-        [1, 2, 3, 5, 6, 7].map(|index| part(index).parse::<u32>().unwrap_or(0));
-    let leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    let days = [31, 28 + u32::from(leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-    let valid_date = (1..=*days.get(month.checked_sub(1)? as usize)?).contains(&day);
+    let [year, month, day, hour, minute, second] = [1, 2, 3, 5, 6, 7]
+        .map(|group| parts.get(group).and_then(|part| part.as_str().parse::<i16>().ok()).unwrap_or(0));
+    // All but the year have two digits at most, so they fit an `i8`.
+    let clock = jiff::civil::DateTime::new(year, month as i8, day as i8, hour as i8, minute as i8, second as i8, 0);
+    let has_t = parts.get(4).is_some_and(|separator| separator.as_str().eq_ignore_ascii_case("t"));
+    let zone = parts.get(9).map(|zone| zone.as_str());
     // A zone goes with `T`, and only with `T`.
-    if !valid_date || hour > 23 || minute > 59 || second > 59 || part(4).trim().is_empty() != part(9).is_empty() {
+    if clock.is_err() || has_t != zone.is_some() {
         return None;
     }
-    let fraction = part(8)[..part(8).len().min(9)].trim_end_matches('0');
+    let digits = parts.get(8).map_or("", |digits| digits.as_str());
+    let fraction = digits[..digits.len().min(9)].trim_end_matches('0');
     let point = if fraction.is_empty() { "" } else { "." };
-    let zone = if matches!(part(9), "" | "+00:00" | "-00:00") { "Z" } else { part(9) };
+    let zone = zone.filter(|zone| !matches!(*zone, "+00:00" | "-00:00")).unwrap_or("Z");
     Some(format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}{point}{fraction}{zone}"))
 }
 
@@ -250,4 +250,9 @@ pub fn format_float(float: f64) -> String {
         Some((digits, exponent)) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),
         _ => float.to_string(),
     }
+}
+
+/// Whether a line of a block scalar has text and no extra indentation.
+fn is_flush(line: &str) -> bool {
+    !line.is_empty() && !line.starts_with(' ')
 }

@@ -85,11 +85,7 @@ impl Tool {
             (Tool::Unmarshal, documents) => documents.is_empty(),
             (_, documents) => {
                 // A `---` may also follow a line break that is no `\n`.
-                let starts_after_newline = |root: &Node| {
-                    let before = text[..root.span.start as usize].trim_end_matches(' ');
-                    before.is_empty() || before.ends_with('\n')
-                };
-                documents.iter().all(|document| starts_after_newline(&document.root))
+                documents.iter().all(|document| starts_after_newline(text, &document.root))
                     && separators.all(|line| is_separator(&text[line]))
             }
         }
@@ -209,11 +205,11 @@ fn lengthen_last_block(node: &mut Node, text: &str) {
         return;
     }
     let span = last.span;
-    let mut lengthen = |node: &Node, scalar: &Scalar| {
-        let longer = || Scalar { text: format!("{}\n", scalar.text).into(), ..scalar.clone() };
-        (node.span == span).then(|| Node::scalar(longer(), span))
-    };
-    if let Some(changed) = node.rewrite(&mut lengthen) {
+    let changed = node.rewrite(&mut |node, scalar| {
+        (node.span == span)
+            .then(|| Node::scalar(Scalar { text: format!("{}\n", scalar.text).into(), ..scalar.clone() }, span))
+    });
+    if let Some(changed) = changed {
         *node = changed;
     }
 }
@@ -228,8 +224,10 @@ enum Part {
 fn separator_lines(text: &str, offset: usize) -> impl Iterator<Item = Range<usize>> {
     let later = memchr::memmem::find_iter(&text.as_bytes()[offset..], "\n---").map(move |at| offset + at + 1);
     let first = text[offset..].starts_with("---").then_some(offset);
-    let line = |start: usize| start..text[start..].find('\n').map_or(text.len(), |length| start + length + 1);
-    first.into_iter().chain(later).map(line)
+    first
+        .into_iter()
+        .chain(later)
+        .map(move |start| start..text[start..].find('\n').map_or(text.len(), |length| start + length + 1))
 }
 
 fn is_separator(line: &str) -> bool {
@@ -281,4 +279,9 @@ fn read_json(file: &File, budget: &mut Budget, parsed: &mut Parsed) -> Option<us
     let rest = &file.text[end..];
     let blanks = &rest[..rest.len() - rest.trim_start().len()];
     Some(end + blanks.find('\n').map_or(blanks.len(), |at| at + 1))
+}
+
+fn starts_after_newline(text: &str, root: &Node) -> bool {
+    let before = text[..root.span.start as usize].trim_end_matches(' ');
+    before.is_empty() || before.ends_with('\n')
 }

@@ -2,11 +2,10 @@
 
 /// The lines that start with `prefix`.
 pub fn rows<'t>(table: &'t str, prefix: &str) -> impl Iterator<Item = &'t str> {
-    let line_start = |at: usize| memchr::memrchr(b'\n', &table.as_bytes()[..at]).map_or(0, |at| at + 1);
     let mut low = 0;
     let mut high = table.len();
     while low < high {
-        let start = line_start(low.midpoint(high));
+        let start = line_start(table, low.midpoint(high));
         if table[start..] < *prefix {
             low = table[start..].find('\n').map_or(table.len(), |end| start + end + 1);
         } else {
@@ -14,6 +13,10 @@ pub fn rows<'t>(table: &'t str, prefix: &str) -> impl Iterator<Item = &'t str> {
         }
     }
     table[low..].lines().take_while(move |line| line.starts_with(prefix))
+}
+
+fn line_start(table: &str, at: usize) -> usize {
+    memchr::memrchr(b'\n', &table.as_bytes()[..at]).map_or(0, |at| at + 1)
 }
 
 #[cfg(test)]

@@ -59,8 +59,9 @@ impl Part {
 
     /// None if a reference leads to another file, or in circles.
     fn resolved(&self) -> Option<&Node> {
-        let follow = |node: &&Node| self.root.pointer(node["$ref"].as_str()?.strip_prefix('#')?);
-        std::iter::successors(Some(&self.node), follow).take(MAX_REFERENCES).find(|node| node.get("$ref").is_none())
+        std::iter::successors(Some(&self.node), |node| self.root.pointer(node["$ref"].as_str()?.strip_prefix('#')?))
+            .take(MAX_REFERENCES)
+            .find(|node| node.get("$ref").is_none())
     }
 
     pub(super) fn read(&self) -> Schema {
@@ -107,11 +108,7 @@ impl Part {
             _ => Others::Kept,
         };
         // A choice between bare types gives a better message as a list of types.
-        let is_bare = |branch: &Node| branch.keys().eq(["type"]) && types(&branch["type"]).next().is_some();
-        let is_of_types = |choice: &Choice| {
-            matches!(choice.written.key.as_str(), "anyOf" | "oneOf") && choice.written.value.items().iter().all(is_bare)
-        };
-        if let Some(at) = schema.choices.iter().position(is_of_types).filter(|_| schema.types.is_empty()) {
+        if let Some(at) = schema.choices.iter().position(is_choice_of_types).filter(|_| schema.types.is_empty()) {
             let Choice { written, .. } = schema.choices.remove(at);
             schema.types = written.value.items().iter().flat_map(|branch| types(&branch["type"])).collect();
         }
@@ -140,4 +137,13 @@ fn types(written: &Node) -> impl Iterator<Item = Type> {
             _ => return None,
         })
     })
+}
+
+/// Whether a schema says nothing but its type.
+fn is_bare_type(branch: &Node) -> bool {
+    branch.keys().eq(["type"]) && types(&branch["type"]).next().is_some()
+}
+
+fn is_choice_of_types(choice: &Choice) -> bool {
+    matches!(choice.written.key.as_str(), "anyOf" | "oneOf") && choice.written.value.items().iter().all(is_bare_type)
 }

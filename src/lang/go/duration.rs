@@ -12,7 +12,6 @@ pub const DAY: i128 = 24 * HOUR;
 
 /// `time.ParseDuration`. The result fits an `i64`.
 pub fn parse(text: &str) -> Option<i128> {
-    let is_numeric = |character: char| character.is_ascii_digit() || character == '.';
     let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
     if rest == "0" {
         return Some(0);
@@ -55,4 +54,8 @@ pub fn format_seconds(total: i128) -> String {
         (0, _) => format!("{sign}{minutes}m{seconds}s"),
         _ => format!("{sign}{hours}h{minutes}m{seconds}s"),
     }
+}
+
+fn is_numeric(character: char) -> bool {
+    character.is_ascii_digit() || character == '.'
 }

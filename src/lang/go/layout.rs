@@ -246,8 +246,9 @@ impl Parser<'_> {
 
     /// Reads one of `names` in any case, and returns its index.
     fn name(&mut self, names: &[&str]) -> Option<i16> {
-        let comes_next = |name: &&str| self.rest.get(..name.len()).is_some_and(|next| next.eq_ignore_ascii_case(name));
-        let index = names.iter().position(comes_next)?;
+        let index = names
+            .iter()
+            .position(|name| self.rest.get(..name.len()).is_some_and(|next| next.eq_ignore_ascii_case(name)))?;
         self.rest = &self.rest[names[index].len()..];
         Some(index as i16)
     }

@@ -194,9 +194,12 @@ impl Translator<'_> {
 
 /// Whether the text between braces is such as `2`, `2,` or `2,5`.
 fn is_repeat_count(text: &str) -> bool {
-    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     match text.split_once(',') {
         Some((min, max)) => is_number(min) && (max.is_empty() || is_number(max)),
         None => is_number(text),
     }
+}
+
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

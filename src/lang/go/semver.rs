@@ -46,9 +46,7 @@ impl Parts<'_> {
 /// Splits off the prerelease or the metadata. None if it is not words with dots between them.
 fn split_suffix(text: &str, separator: char) -> Option<(&str, &str)> {
     let Some((before, suffix)) = text.split_once(separator) else { return Some((text, "")) };
-    let is_word =
-        |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-    suffix.split('.').all(is_word).then_some((before, suffix))
+    suffix.split('.').all(is_identifier).then_some((before, suffix))
 }
 
 fn is_zero_padded(word: &str) -> bool {
@@ -193,9 +191,7 @@ fn parse_bounds(text: &str) -> Option<Vec<Bound>> {
 impl Bound {
     fn parse(operator: Option<Operator>, version: &str) -> Option<Bound> {
         let parts = Parts::parse(version)?;
-        let is_valid =
-            |number: &&str| !number.is_empty() && number.bytes().all(|byte| b"0123456789xX*".contains(&byte));
-        if !parts.numbers.iter().all(is_valid) {
+        if !parts.numbers.iter().all(|number| is_number_or_wildcard(number)) {
             return None;
         }
         let given = parts.numbers.iter().take_while(|number| !matches!(**number, "x" | "X" | "*")).count();
@@ -228,4 +224,12 @@ impl Bound {
             (Caret, _) => is_at_least && compare_first(3).is_eq(),
         }
     }
+}
+
+fn is_identifier(word: &str) -> bool {
+    !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+}
+
+fn is_number_or_wildcard(number: &str) -> bool {
+    !number.is_empty() && number.bytes().all(|byte| b"0123456789xX*".contains(&byte))
 }

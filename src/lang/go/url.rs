@@ -43,8 +43,7 @@ pub fn escape_query(text: &str) -> String {
 
 /// Go refuses a `%` without two hexadecimal digits, which the crates pass on as it is.
 fn has_valid_escapes(text: &str) -> bool {
-    let is_code = |digits: &[u8]| digits.iter().all(u8::is_ascii_hexdigit);
-    text.split('%').skip(1).all(|after| after.as_bytes().get(..2).is_some_and(is_code))
+    text.split('%').skip(1).all(|after| after.as_bytes().get(..2).is_some_and(is_hexadecimal))
 }
 
 fn unescape(text: &str) -> Option<String> {
@@ -54,8 +53,7 @@ fn unescape(text: &str) -> Option<String> {
 
 /// Checks `user:password` as `validUserinfo` does, and escapes it as Go would.
 fn normalize_userinfo(text: &str) -> Option<String> {
-    let is_allowed = |character: char| character.is_ascii_alphanumeric() || "-._:~!$&'()*+,;=%@".contains(character);
-    if !text.chars().all(is_allowed) {
+    if !text.chars().all(is_allowed_in_userinfo) {
         return None;
     }
     let parts = text.splitn(2, ':').map(|part| Some(escape(&unescape(part)?, USERINFO)));
@@ -198,4 +196,12 @@ fn is_allowed_in_host(character: char) -> bool {
 /// Such a relative path would be taken for a scheme.
 fn first_segment_has_colon(path: &str) -> bool {
     path.split('/').next().is_some_and(|segment| segment.contains(':'))
+}
+
+fn is_hexadecimal(digits: &[u8]) -> bool {
+    digits.iter().all(u8::is_ascii_hexdigit)
+}
+
+fn is_allowed_in_userinfo(character: char) -> bool {
+    character.is_ascii_alphanumeric() || "-._:~!$&'()*+,;=%@".contains(character)
 }

@@ -74,8 +74,6 @@ pub fn assert_readers_agree(file: &File) {
 /// Those that the scanner refuses, or takes for line breaks.
 fn has_unusual_characters(text: &str) -> bool {
     // Without an early exit, the first test is done on many bytes at once.
-    let is_suspect = |byte: u8| (byte < b' ' && byte != b'\n' && byte != b'\t') | (byte > b'~');
-    let is_unusual = |c| matches!(c, '\0'..='\u{8}' | '\u{B}'..='\u{1F}' | '\u{7F}'..='\u{9F}' | '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}');
     text.as_bytes().chunks(256).enumerate().any(|(index, chunk)| {
         chunk.iter().fold(false, |found, byte| found | is_suspect(*byte))
             && text[text.floor_char_boundary(index * 256)..text.ceil_char_boundary(index * 256 + 256)]
@@ -194,18 +192,21 @@ impl Reader<'_> {
 
     /// What follows the colon or the dash of the collection in `column`.
     fn member(&mut self, column: usize, depth: usize, is_in_map: bool) -> Option<Node> {
-        let mark = self.at;
-        let line = self.line;
-        let read = |reader: &mut Self, is_anchored: bool| match reader.column() {
-            1.. if reader.line == line && (is_in_map || is_anchored) => reader.inline(column, depth),
-            next if next > column => reader.block(column, depth),
-            next if next == column && is_in_map && reader.is_at(b'-') => reader.list(column, depth),
-            _ => (!is_anchored).then(|| reader.null(mark)),
-        };
+        let start = MemberStart { mark: self.at, line: self.line, column, depth, is_in_map };
         self.skip();
         match self.byte(self.at) {
-            b'&' if self.line == line => self.anchored(|reader| read(reader, true)),
-            _ => read(self, false),
+            b'&' if self.line == start.line => self.anchored(|reader| reader.member_value(start, true)),
+            _ => self.member_value(start, false),
+        }
+    }
+
+    fn member_value(&mut self, start: MemberStart, is_anchored: bool) -> Option<Node> {
+        let MemberStart { mark, line, column, depth, is_in_map } = start;
+        match self.column() {
+            1.. if self.line == line && (is_in_map || is_anchored) => self.inline(column, depth),
+            next if next > column => self.block(column, depth),
+            next if next == column && is_in_map && self.is_at(b'-') => self.list(column, depth),
+            _ => (!is_anchored).then(|| self.null(mark)),
         }
     }
 
@@ -330,4 +331,23 @@ impl Reader<'_> {
             _ => Node::list(self.stacks.1.drain(firsts.1..).collect(), self.file.span(start..self.at)),
         })
     }
+}
+
+/// Whether a byte may be a part of an unusual character.
+fn is_suspect(byte: u8) -> bool {
+    (byte < b' ' && byte != b'\n' && byte != b'\t') | (byte > b'~')
+}
+
+fn is_unusual(c: char) -> bool {
+    matches!(c, '\0'..='\u{8}' | '\u{B}'..='\u{1F}' | '\u{7F}'..='\u{9F}' | '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
+}
+
+/// Where the value of an entry or an item may start: just after its `:` or `-`.
+#[derive(Clone, Copy)]
+struct MemberStart {
+    mark: usize,
+    line: usize,
+    column: usize,
+    depth: usize,
+    is_in_map: bool,
 }

@@ -44,11 +44,10 @@ pub fn tokenize<'a>(source: &Source<'a>) -> Vec<Token<'a>> {
 /// The kind and length of the token that `text` starts with. An unclosed token runs to the end.
 fn first_token(text: &str) -> Option<(TokenKind, usize)> {
     let first = text.chars().next()?;
-    let through = |end: &str| text.find(end).map_or(text.len(), |found| found + end.len());
     Some(match first {
         _ if first.is_whitespace() => (TokenKind::Ignored, first.len_utf8()),
-        _ if first == '#' || text.starts_with("//") => (TokenKind::Ignored, through("\n")),
-        _ if text.starts_with("/*") => (TokenKind::Ignored, through("*/")),
+        _ if first == '#' || text.starts_with("//") => (TokenKind::Ignored, length_through(text, "\n")),
+        _ if text.starts_with("/*") => (TokenKind::Ignored, length_through(text, "*/")),
         _ if text.starts_with("->") || text.starts_with("--") => (TokenKind::Punctuation, 2),
         '"' => (TokenKind::Id, quoted_length(text)),
         '<' => (TokenKind::Id, html_length(text)),
@@ -90,4 +89,9 @@ fn name_length(text: &str) -> usize {
 
 fn is_name_character(c: char) -> bool {
     c.is_alphanumeric() || "_.".contains(c)
+}
+
+/// The length of `text` up to and with the first `end`, or else all of it.
+fn length_through(text: &str, end: &str) -> usize {
+    text.find(end).map_or(text.len(), |found| found + end.len())
 }

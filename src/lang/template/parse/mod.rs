@@ -242,9 +242,13 @@ impl<'a> Parser<'a> {
     }
 
     fn add_body(&mut self, name: SmolStr, statements: Vec<Statement>) {
-        let is_blank =
-            |statement: &Statement| matches!(statement, Statement::Text(at) if self.text[at.range()].trim().is_empty());
-        self.bodies.push(Body { name, is_blank: statements.iter().all(is_blank), statements });
+        self.bodies.push(Body {
+            name,
+            is_blank: statements
+                .iter()
+                .all(|statement| matches!(statement, Statement::Text(at) if self.text[at.range()].trim().is_empty())),
+            statements,
+        });
     }
 
     fn branch(&mut self, keyword: &str) -> Parsed<Statement> {

@@ -135,7 +135,10 @@ impl<'a> Parser<'a> {
         loop {
             match self.rest() {
                 [byte, ..] if *byte == quote => break,
-                [b'\\', next, ..] if quote != b'`' && *next != b'\n' => (self.at, escaped) = (self.at + 2, true),
+                [b'\\', next, ..] if quote != b'`' && *next != b'\n' => {
+                    self.at += 2;
+                    escaped = true;
+                }
                 [byte, ..] if *byte != b'\n' || quote == b'`' => self.at += 1,
                 _ => return self.fail(start, "this string is not closed"),
             }
@@ -143,9 +146,9 @@ impl<'a> Parser<'a> {
         let body = &self.text[start + 1..self.at];
         self.at += 1;
         if escaped {
-            let unknown =
-                || self.error(start, "this string has an unknown escape; double the backslash, or use backquotes");
-            return literal::unescape(body, quote as char).map(SmolStr::from).ok_or_else(unknown);
+            return literal::unescape(body, quote as char).map(SmolStr::from).ok_or_else(|| {
+                self.error(start, "this string has an unknown escape; double the backslash, or use backquotes")
+            });
         }
         Ok(if quote == b'`' && body.contains('\r') { body.replace('\r', "").into() } else { body.into() })
     }

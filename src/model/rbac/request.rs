@@ -136,7 +136,8 @@ impl Request {
         self.resource.starts_with('/')
     }
 
-    /// Which parts of a rule allow the request. Follows Kubernetes 1.34's pkg/apis/rbac/v1/evaluation_helpers.go.
+    /// Which parts of a rule allow the request. Follows pkg/apis/rbac/v1/evaluation_helpers.go
+    /// in kubernetes/kubernetes at 03bf11a.
     pub fn fit(&self, rule: &Node) -> Fit {
         let listed = |field: &str| rule[field].items().iter().map(Node::text);
         let has = |field: &str, wanted: &str| listed(field).any(|item| item == "*" || could_be(item, wanted));

@@ -1,23 +1,29 @@
 //! What rules and commands share about a project, computed once.
 
 pub mod build_options;
+pub mod charts;
 pub mod contract;
 pub mod diff;
+pub mod docs;
 pub mod duplicate_keys;
 pub mod graph;
 pub mod orphans;
 pub mod own_files;
+pub mod prerequisites;
 pub mod requests;
 pub mod secrets;
 pub mod selectors;
 pub mod snapshot;
+pub mod terraform;
 pub mod validation;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use crate::base::source::File;
 use crate::project::{Project, Target};
+use crate::render::helm::Chart;
 use secrets::Secrets;
 use validation::Validation;
 
@@ -28,6 +34,14 @@ use validation::Validation;
 pub struct Analysis<'p> {
     pub project: &'p Project,
     secrets: OnceLock<Secrets>,
+    contracts: OnceLock<Vec<contract::Contract>>,
+    own_charts: OnceLock<Vec<Arc<Chart>>>,
+    module_sources: OnceLock<terraform::ModuleSources>,
+    graphs: OnceLock<Vec<Arc<graph::Graph>>>,
+    bootstrap: OnceLock<prerequisites::Bootstrap>,
+    current_pages: OnceLock<Vec<Arc<File>>>,
+    node_names: OnceLock<Vec<docs::names::NodeNames>>,
+    diagrams: OnceLock<docs::Diagrams>,
     stored_snapshot: OnceLock<snapshot::Stored>,
     /// By the address of the target, because two targets can have the same name.
     targets: FxHashMap<usize, TargetAnalysis>,
@@ -46,6 +60,14 @@ impl<'p> Analysis<'p> {
         Analysis {
             project,
             secrets: OnceLock::new(),
+            contracts: OnceLock::new(),
+            own_charts: OnceLock::new(),
+            module_sources: OnceLock::new(),
+            graphs: OnceLock::new(),
+            bootstrap: OnceLock::new(),
+            current_pages: OnceLock::new(),
+            node_names: OnceLock::new(),
+            diagrams: OnceLock::new(),
             stored_snapshot: OnceLock::new(),
             targets: project.targets.iter().map(entry).collect(),
         }

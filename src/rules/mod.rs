@@ -10,7 +10,7 @@ pub mod policy;
 mod rbac;
 mod refs;
 mod schema;
-pub mod settings;
+mod settings;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -173,7 +173,7 @@ fn the_schemas_accept_and_refuse_what_the_program_does() {
     for (text, is_valid) in contracts {
         let workspace = testing::workspace(&format!("#- contract.yaml\n{text}"));
         let named = Spanned { value: "contract.yaml".to_owned(), span: Default::default() };
-        let is_read = crate::analysis::contract::Contract::load(&workspace.files, &named).1.is_empty();
+        let is_read = crate::analysis::contract::Contract::load(&workspace.files, &named).errors.is_empty();
         assert_eq!((validator.is_valid(&testing::node(text).to_json()), is_read), (is_valid, is_valid), "{text}");
     }
 }

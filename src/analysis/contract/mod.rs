@@ -1,28 +1,34 @@
 //! A settings contract: the table of an installation's settings, and where each one lives.
 
+pub mod draft;
+pub mod field_path;
+mod flags;
 mod format;
+pub mod places;
 mod schema;
 mod text_proto;
+pub mod values;
 
 use std::fmt;
+use std::path::Path;
 
 use serde::Deserialize;
 
 pub use format::Format;
 pub use schema::{Schema, Violation};
 
+use super::Analysis;
 use crate::base::config::{FormatVersion, Many};
 use crate::base::diagnostic::{Finding, Subject};
 use crate::base::source::{Files, Span, path};
 use crate::base::yaml::{self, Node, Spanned};
 
-#[derive(Default)]
 pub struct Contract {
+    /// The contract's path, as the config gives it.
+    pub path: Spanned<String>,
     pub settings: Vec<Setting>,
-    /// Where the config names it.
-    pub span: Span,
-    /// Some entries could not be read, so a key that seems unlisted may be listed.
-    pub is_partial: bool,
+    /// Why the file, or some of its entries, could not be read.
+    pub errors: Vec<Finding>,
 }
 
 pub struct Setting {
@@ -30,17 +36,17 @@ pub struct Setting {
     pub objects: Vec<Spanned<ObjectName>>,
     pub container: Option<Spanned<String>>,
     pub place: Place,
-    /// What the place is called. It is a pattern if it has a `*`, except for a field.
+    /// The name of the key, variable, flag and so on. It is a pattern if it has a `*`, except for a field.
     pub key: Spanned<String>,
     /// For a key, the path to the setting in the document there.
     pub inner: Option<Spanned<String>>,
     pub is_optional: bool,
-    /// Other places of its sort, in its objects, must be listed too.
+    /// The contract must list every other key, variable or flag of the same objects too.
     pub is_closed: bool,
     pub default: Option<Node>,
     pub format: Option<Spanned<Format>>,
     pub schema: Option<Schema>,
-    /// Empty for each target that holds any of the contract's objects.
+    /// If this is empty, the setting applies to each target that holds any of the contract's objects.
     pub targets: Vec<Spanned<String>>,
 }
 
@@ -123,42 +129,57 @@ struct Entry {
     targets: Many<Spanned<String>>,
 }
 
-impl Contract {
-    /// Reads the contract that the config names, with all that is wrong in it.
-    pub fn load(files: &Files, named: &Spanned<String>) -> (Contract, Vec<Finding>) {
-        let place = path::join(files.root(), &named.value);
-        let unreadable = |error| {
-            Box::new(
-                Finding::error(named.span, format!("the contract {} {error}", named.value))
-                    .key("unreadable-contract", &[&named.value]),
-            )
-        };
-        let read = files.read(&place).map_err(unreadable).and_then(|file| {
-            let root = yaml::own_file(&file)?;
-            yaml::deserialize::<Written>(&root).map_err(|it| Box::new(Finding { span: it.span.or(named.span), ..*it }))
-        });
-        let written = match read {
-            Ok(written) => written,
-            Err(finding) => return (Contract::default(), vec![*finding]),
-        };
-        let mut contract = Contract { span: named.span, ..Contract::default() };
-        let mut findings = Vec::new();
-        for node in &written.settings {
-            match Setting::read(files, path::parent(&place), node, &written) {
-                Ok(setting) => contract.settings.push(setting),
-                Err(finding) => findings.push(*finding),
-            }
-        }
-        contract.is_partial = !findings.is_empty();
-        (contract, findings)
+impl Analysis<'_> {
+    /// The contracts that the config names.
+    pub fn contracts(&self) -> &[Contract] {
+        let files = &self.project.workspace.files;
+        self.contracts
+            .get_or_init(|| self.project.config.settings.iter().map(|path| Contract::load(files, path)).collect())
     }
 }
 
+impl Contract {
+    pub fn load(files: &Files, named: &Spanned<String>) -> Contract {
+        let mut contract = Contract { path: named.clone(), settings: Vec::new(), errors: Vec::new() };
+        let path = path::join(files.root(), &named.value);
+        match Written::read(files, &path, named) {
+            Ok(written) => {
+                for node in &written.settings {
+                    match Setting::read(files, path::parent(&path), node, &written) {
+                        Ok(setting) => contract.settings.push(setting),
+                        Err(error) => contract.errors.push(*error),
+                    }
+                }
+            }
+            Err(error) => contract.errors.push(*error),
+        }
+        contract
+    }
+
+    /// Whether some entries could not be read, so that a key that seems unlisted may be listed.
+    pub fn is_partial(&self) -> bool {
+        !self.errors.is_empty()
+    }
+}
+
+impl Written {
+    fn read(files: &Files, path: &Path, named: &Spanned<String>) -> Result<Written, Box<Finding>> {
+        let file = files.read(path).map_err(|error| {
+            Finding::error(named.span, format!("the contract {} {error}", named.value))
+                .key("unreadable-contract", &[&named.value])
+        })?;
+        let root = yaml::own_file(&file)?;
+        yaml::deserialize(&root).map_err(|error| Box::new(Finding { span: error.span.or(named.span), ..*error }))
+    }
+}
+
+fn invalid_entry(code: &'static str, span: Span, message: &str) -> Box<Finding> {
+    Box::new(Finding::error(span, message).key(code, &[]))
+}
+
 impl Setting {
-    fn read(files: &Files, directory: &std::path::Path, node: &Node, whole: &Written) -> Result<Setting, Box<Finding>> {
+    fn read(files: &Files, directory: &Path, node: &Node, whole: &Written) -> Result<Setting, Box<Finding>> {
         let mut entry: Entry = yaml::deserialize(node)?;
-        let refuse =
-            |code: &'static str, span: Span, message: &str| Err(Box::new(Finding::error(span, message).key(code, &[])));
         let inner = entry.field.take_if(|_| entry.key.is_some());
         let places = [
             (Place::Key, entry.key),
@@ -174,20 +195,28 @@ impl Setting {
             (Some(only), None) => only,
             (_, second) => {
                 let message = "a setting needs one of key, env, flag, volume, mount, annotation and field";
-                return refuse("not-one-place", second.map_or(node.span, |(_, key)| key.span), message);
+                return Err(invalid_entry("not-one-place", second.map_or(node.span, |(_, key)| key.span), message));
             }
         };
-        let has_keys = |object: &&Spanned<ObjectName>| matches!(object.value.kind.as_str(), "ConfigMap" | "Secret");
+
         if entry.object.is_empty() {
-            return refuse("no-object", node.span, "a setting needs an `object`, such as ConfigMap/settings");
+            return Err(invalid_entry(
+                "no-object",
+                node.span,
+                "a setting needs an `object`, such as ConfigMap/settings",
+            ));
         }
-        if let Some(object) = entry.object.iter().find(|object| place == Place::Key && !has_keys(object)) {
-            return refuse("kind-without-keys", object.span, "only a ConfigMap or a Secret has a `key`");
+        if let Some(object) = entry.object.iter().find(|object| place == Place::Key && !object.value.has_keys()) {
+            return Err(invalid_entry("kind-without-keys", object.span, "only a ConfigMap or a Secret has a `key`"));
         }
         if let Some(container) =
             entry.container.as_ref().filter(|_| !place.is_in_a_container() && place != Place::Volume)
         {
-            return refuse("needless-container", container.span, "`container` goes with env, flag, volume or mount");
+            return Err(invalid_entry(
+                "needless-container",
+                container.span,
+                "`container` goes with env, flag, volume or mount",
+            ));
         }
         Ok(Setting {
             name: entry.name.unwrap_or_else(|| key.value.clone()),
@@ -203,6 +232,15 @@ impl Setting {
             schema: entry.schema.map(|schema| Schema::compile(files, directory, &schema)).transpose()?,
             targets: if entry.targets.is_empty() { whole.targets.to_vec() } else { entry.targets.to_vec() },
         })
+    }
+
+    pub fn container_name(&self) -> Option<&str> {
+        self.container.as_ref().map(|name| name.value.as_str())
+    }
+
+    /// Whether both settings may be in the same container. A setting that names none is in any.
+    pub fn may_share_container(&self, other: &Setting) -> bool {
+        self.container_name().zip(other.container_name()).is_none_or(|(own, other)| own == other)
     }
 
     pub fn is_pattern(&self) -> bool {
@@ -226,7 +264,7 @@ impl Place {
         matches!(self, Place::Env | Place::Flag | Place::Mount)
     }
 
-    /// A name without what may be spelt either way.
+    /// Drops what may be spelt either way: a flag's dashes, or a mount's last slash.
     pub fn bare(self, name: &str) -> &str {
         match self {
             Place::Flag => name.trim_start_matches('-'),
@@ -256,6 +294,17 @@ impl fmt::Display for Place {
 }
 
 impl ObjectName {
+    /// Whether both names may mean the same object. A name without a namespace fits any.
+    pub fn may_equal(&self, other: &ObjectName) -> bool {
+        self.kind == other.kind
+            && self.name == other.name
+            && self.namespace.as_ref().zip(other.namespace.as_ref()).is_none_or(|(own, other)| own == other)
+    }
+
+    fn has_keys(&self) -> bool {
+        matches!(self.kind.as_str(), "ConfigMap" | "Secret")
+    }
+
     pub fn subject(&self) -> Subject {
         Subject {
             kind: self.kind.as_str().into(),

@@ -48,7 +48,12 @@ pub fn diff(old: &Analysis, new: &Analysis, is_wanted: impl Fn(&Target) -> bool)
 
     let deployed = wanted.iter().filter(|it| it.pair.is_deployed());
     let mut found: Vec<Hazard> = deployed.clone().flat_map(|it| hazards::of(&sides, it, &moved)).collect();
-    found.extend(contract::hazards(&sides, &deployed.map(|it| it.pair).collect::<Vec<_>>()));
+    found.extend(contract::hazards(
+        &sides,
+        old.contracts(),
+        new.contracts(),
+        &deployed.map(|it| it.pair).collect::<Vec<_>>(),
+    ));
     let hazards = hazards::merged(found, &sides);
 
     let objects = |change| targets.iter().flat_map(|it| &it.objects).filter(|it| it.change == change).count();

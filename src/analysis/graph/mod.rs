@@ -1,24 +1,23 @@
-//! The one model of dependency graphs: what is declared, what is needed, and what pages draw.
+//! The dependency graphs that a project declares: one for each cluster, and one each for its
+//! Terraform modules and its charts.
 
-mod bootstrap;
-pub mod charts;
+mod charts;
 pub mod cluster;
-pub mod drawn;
-pub mod modules;
-pub mod names;
-pub mod needs;
+mod modules;
 mod order;
-mod providers;
-pub mod steps;
-pub mod view;
+mod selection;
+mod view;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use order::Order;
+pub use selection::{Selection, SelectionError, select};
+pub use view::{Link, View};
 
+use super::Analysis;
 use crate::base::diagnostic::Subject;
 use crate::base::source::Span;
-use crate::project::Project;
 
 #[derive(Debug, Default)]
 pub struct Graph {
@@ -32,12 +31,12 @@ pub struct Graph {
 pub struct Node {
     pub kind: Kind,
     pub name: String,
-    /// What tells it from its namesakes: its namespace, or the directory that calls it.
+    /// Tells the node from others of its name: its namespace, or the directory that calls it.
     pub scope: String,
-    /// Where its content is, if that is in the repository.
+    /// Where the node's content is, if that is in the repository.
     pub directory: Option<PathBuf>,
     pub span: Span,
-    /// Whether the repository says when its turn comes. It does not for a module that is applied by hand.
+    /// Whether the repository says when to apply the node. It does not for a module that is applied by hand.
     pub is_ordered: bool,
 }
 
@@ -81,7 +80,7 @@ pub enum Reason {
 }
 
 impl Reason {
-    /// Whether someone wrote it down to set an order, so that a complete diagram has to show it.
+    /// Whether someone wrote such an edge to set an order, so that a complete diagram has to show it.
     pub fn is_stated(self) -> bool {
         matches!(self, Reason::DependsOn | Reason::Wave | Reason::Reference | Reason::Call)
     }
@@ -100,6 +99,11 @@ impl Reason {
 }
 
 impl Kind {
+    /// Whether a Kubernetes object declares such a node.
+    pub fn is_object(self) -> bool {
+        !matches!(self, Kind::Chart | Kind::Module)
+    }
+
     /// The kind of a unit that its deployer calls `noun`.
     pub fn of_unit(noun: &'static str) -> Kind {
         let known = [Kind::Kustomization, Kind::Application, Kind::ApplicationSet, Kind::HelmRelease];
@@ -122,8 +126,7 @@ impl Kind {
 impl Node {
     /// The object that declares the node. None for a chart or a module.
     pub fn subject(&self) -> Option<Subject> {
-        let is_object = !matches!(self.kind, Kind::Chart | Kind::Module);
-        is_object.then(|| Subject::new(self.kind.noun(), &self.scope, &self.name))
+        self.kind.is_object().then(|| Subject::new(self.kind.noun(), &self.scope, &self.name))
     }
 
     /// "Kustomization flux-system/apps", or "module network".
@@ -134,20 +137,40 @@ impl Node {
         }
     }
 
-    /// The layer that bootstrapping makes, which is there before all others.
+    /// Whether it is the Kustomization that `flux bootstrap` makes, which is there before all others.
     pub fn is_bootstrap(&self) -> bool {
         self.kind == Kind::Kustomization && self.name == "flux-system"
     }
 }
 
 impl Graph {
+    fn named(name: &str) -> Graph {
+        Graph { name: name.to_owned(), ..Graph::default() }
+    }
+
+    /// Whether this is the graph of the target with its name.
+    pub fn is_cluster(&self) -> bool {
+        self.nodes.first().is_some_and(|node| node.kind.is_object())
+    }
+
+    /// Returns the node's position.
+    fn add_node(&mut self, node: Node) -> usize {
+        self.nodes.push(node);
+        self.nodes.len() - 1
+    }
+
     fn add_edge(&mut self, from: usize, to: usize, reason: Reason, span: Span) {
         self.edges.push(Edge { from, to, reason, span });
     }
 }
 
-/// Every graph that has a node: the clusters', then the modules' and the charts'.
-pub fn all(project: &Project) -> Vec<Graph> {
-    let clusters = project.targets.iter().filter_map(cluster::Cluster::of).map(|cluster| cluster.graph);
-    clusters.chain([modules::graph(project), charts::graph(project)]).filter(|graph| !graph.nodes.is_empty()).collect()
+impl Analysis<'_> {
+    /// Every graph that has a node: the clusters', then the modules' and the charts'.
+    pub fn graphs(&self) -> &[Arc<Graph>] {
+        self.graphs.get_or_init(|| {
+            let clusters = self.project.targets.iter().filter_map(cluster::Cluster::of).map(|cluster| cluster.graph);
+            let all = clusters.chain([modules::graph(self), charts::graph(self)]);
+            all.filter(|graph| !graph.nodes.is_empty()).map(Arc::new).collect()
+        })
+    }
 }

@@ -1,71 +1,37 @@
-//! The declared order of Terraform modules. Each call is a node, and so is each directory that nothing calls.
+//! The graph of Terraform modules. Each call is a node, and so is each directory that nothing calls.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
 use super::{Graph, Kind, Node, Reason};
+use crate::analysis::Analysis;
+use crate::analysis::terraform::block_header;
 use crate::base::source::{Files, Span, path};
 use crate::base::yaml;
-use crate::lang::hcl::{self, Block, Module};
-use crate::project::Project;
+use crate::lang::hcl::{Block, Module};
 
-/// The line that opens a block.
-pub fn head(files: &Files, block: &Block) -> Span {
-    let span = block.body.span;
-    let length =
-        files.of(span).map_or(0, |file| file.slice(span).split(['{', '\n']).next().unwrap_or("").trim_end().len());
-    Span { end: span.start + length as u32, ..span }
-}
+/// The nodes of the `module` blocks in one directory, by their names.
+type Calls = BTreeMap<String, usize>;
 
-pub fn graph(project: &Project) -> Graph {
-    let files = &project.workspace.files;
-    let directories = hcl::directories(&project.scan.files);
-    let mut graph = Graph { name: "modules".to_owned(), ..Graph::default() };
-    let mut calls: BTreeMap<&Path, BTreeMap<String, usize>> = BTreeMap::new();
-    for (&directory, paths) in directories.iter().filter(|(_, paths)| count_calls(files, paths) > 0) {
-        let module = project.modules.read(files, paths);
-        let own = calls.entry(directory).or_default();
-        let blocks = || module.blocks("module", &[]).filter_map(|block| Some((block.labels.first()?, block)));
-        for (name, block) in blocks() {
-            let source = Some(block.body["source"].text()).filter(|source| source.starts_with('.'));
-            own.entry(name.clone()).or_insert_with(|| {
-                graph.nodes.push(Node {
-                    kind: Kind::Module,
-                    name: name.clone(),
-                    scope: files.display(directory),
-                    directory: source.map(|source| path::join(directory, source)),
-                    span: head(files, block),
-                    is_ordered: true,
-                });
-                graph.nodes.len() - 1
-            });
-        }
-        for (name, block) in blocks() {
-            for entry in block.body.entries() {
-                let reason = if entry.key == "depends_on" { Reason::DependsOn } else { Reason::Reference };
-                for (other, span, is_direct) in referred_to(&module, &entry.value) {
-                    let reason = if is_direct { reason } else { Reason::Reference };
-                    own.get(other).into_iter().for_each(|&to| graph.add_edge(own[name], to, reason, span));
-                }
-            }
+pub fn graph(analysis: &Analysis) -> Graph {
+    let files = &analysis.project.workspace.files;
+    let mut graph = Graph::named("modules");
+    let mut calls_by_directory: BTreeMap<&Path, Calls> = BTreeMap::new();
+    for (directory, sources) in analysis.module_sources() {
+        if may_have_calls(files, sources)
+            && let Some(module) = analysis.module(directory)
+        {
+            let calls = add_calls(&mut graph, files, directory, &module);
+            add_edges_among_calls(&mut graph, &module, &calls);
+            calls_by_directory.insert(directory, calls);
         }
     }
-    let called: BTreeSet<_> = graph.nodes.iter().filter_map(|node| node.directory.clone()).collect();
-    for (&directory, paths) in directories.iter().filter(|(directory, _)| !called.contains(**directory)) {
-        graph.nodes.push(Node {
-            kind: Kind::Module,
-            name: if directory == files.root() { "root" } else { path::name(directory) }.to_owned(),
-            scope: files.display(path::parent(directory).max(files.root())),
-            directory: Some(directory.into()),
-            span: files.read(paths[0]).map_or(Span::NONE, |file| file.span(0..0)),
-            is_ordered: false,
-        });
-    }
+    add_root_modules(&mut graph, analysis);
     for from in 0..graph.nodes.len() {
-        let own = graph.nodes[from].directory.as_deref().and_then(|directory| calls.get(directory));
-        for &to in own.into_iter().flat_map(BTreeMap::values) {
+        let calls = graph.nodes[from].directory.as_deref().and_then(|directory| calls_by_directory.get(directory));
+        for &to in calls.into_iter().flat_map(BTreeMap::values) {
             graph.add_edge(from, to, Reason::Call, graph.nodes[to].span);
         }
     }
@@ -73,39 +39,108 @@ pub fn graph(project: &Project) -> Graph {
 }
 
 /// A cheap test that spares most directories the parser.
-fn count_calls(files: &Files, paths: &[&Path]) -> usize {
-    let count = |text: &str| text.lines().filter(|line| line.trim_start().starts_with("module ")).count();
-    paths.iter().filter_map(|path| files.read(path).ok()).map(|file| count(&file.text)).sum()
+fn may_have_calls(files: &Files, sources: &[PathBuf]) -> bool {
+    let mut readable = sources.iter().filter_map(|path| files.read(path).ok());
+    readable.any(|file| file.text.lines().any(|line| line.trim_start().starts_with("module ")))
 }
 
-/// The calls that an expression reads, each with the place, and whether it does so without a local or a
-/// resource in between.
-fn referred_to<'a>(module: &'a Module, value: &'a yaml::Node) -> Vec<(&'a str, Span, bool)> {
-    let mut found = Vec::new();
+fn call_blocks(module: &Module) -> impl Iterator<Item = (&String, &Block)> {
+    module.blocks("module", &[]).filter_map(|block| Some((block.labels.first()?, block)))
+}
+
+fn add_calls(graph: &mut Graph, files: &Files, directory: &Path, module: &Module) -> Calls {
+    let mut calls = Calls::new();
+    for (name, block) in call_blocks(module) {
+        let source = block.body["source"].text();
+        calls.entry(name.clone()).or_insert_with(|| {
+            graph.add_node(Node {
+                kind: Kind::Module,
+                name: name.clone(),
+                scope: files.display(directory),
+                directory: source.starts_with('.').then(|| path::join(directory, source)),
+                span: block_header(files, block),
+                is_ordered: true,
+            })
+        });
+    }
+    calls
+}
+
+fn add_edges_among_calls(graph: &mut Graph, module: &Module, calls: &Calls) {
+    for (name, block) in call_blocks(module) {
+        for argument in block.body.entries() {
+            for reference in references(module, &argument.value) {
+                let Some(&to) = calls.get(reference.call) else { continue };
+                let is_depends_on = argument.key == "depends_on" && reference.is_direct;
+                let reason = if is_depends_on { Reason::DependsOn } else { Reason::Reference };
+                graph.add_edge(calls[name], to, reason, reference.span);
+            }
+        }
+    }
+}
+
+/// Adds the directories that nothing calls. People apply those by hand, in no declared order.
+fn add_root_modules(graph: &mut Graph, analysis: &Analysis) {
+    let files = &analysis.project.workspace.files;
+    let called: BTreeSet<PathBuf> = graph.nodes.iter().filter_map(|node| node.directory.clone()).collect();
+    for (directory, sources) in analysis.module_sources().iter().filter(|(directory, _)| !called.contains(*directory)) {
+        let name = if directory == files.root() { "root" } else { path::name(directory) };
+        graph.add_node(Node {
+            kind: Kind::Module,
+            name: name.to_owned(),
+            scope: files.display(path::parent(directory).max(files.root())),
+            directory: Some(directory.clone()),
+            span: files.read(&sources[0]).map_or(Span::NONE, |file| file.span(0..0)),
+            is_ordered: false,
+        });
+    }
+}
+
+/// An expression reads `module.NAME`.
+struct Reference<'a> {
+    call: &'a str,
+    span: Span,
+    /// No local, data source or resource lies in between.
+    is_direct: bool,
+}
+
+/// The calls that an argument reads, also through locals, data sources and resources.
+fn references<'a>(module: &'a Module, argument: &'a yaml::Node) -> Vec<Reference<'a>> {
+    let mut references = Vec::new();
     let mut seen = FxHashSet::default();
-    let mut open = vec![(value, None)];
-    while let Some((value, site)) = open.pop() {
+    // Each value is paired with the place in `argument` that led to it, unless it is the argument.
+    let mut pending: Vec<(&yaml::Node, Option<Span>)> = vec![(argument, None)];
+    while let Some((value, site)) = pending.pop() {
         value.walk(&mut |node| {
-            let expressions = node.text().split("${").skip(1).filter_map(|rest| rest.split('}').next());
-            let words = expressions.flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)));
-            for steps in words.map(|word| word.split('.').collect::<Vec<_>>()) {
-                let span = site.unwrap_or(node.span);
-                let next = match steps[..] {
-                    [] | [_] | ["var" | "each", ..] => None,
-                    _ if !seen.insert(steps[..if steps[0] == "data" { steps.len().min(3) } else { 2 }].to_vec()) => {
-                        None
-                    }
-                    ["module", name, ..] => {
-                        found.push((name, span, site.is_none()));
-                        None
-                    }
-                    ["local", name, ..] => module.blocks("locals", &[]).find_map(|block| block.body.get(name)),
-                    ["data", kind, name, ..] => module.blocks("data", &[kind, name]).next().map(|block| &block.body),
-                    [kind, name, ..] => module.blocks("resource", &[kind, name]).next().map(|block| &block.body),
-                };
-                open.extend(next.map(|next| (next, Some(span))));
+            let span = site.unwrap_or(node.span);
+            for address in addresses(node.text()) {
+                if !seen.insert(address.clone()) {
+                    continue;
+                }
+                if let ["module", call] = address[..] {
+                    references.push(Reference { call, span, is_direct: site.is_none() });
+                } else if let Some(definition) = definition(module, &address) {
+                    pending.push((definition, Some(span)));
+                }
             }
         });
     }
-    found
+    references
+}
+
+/// The addresses in the `${…}` of a text, without attributes: `local.a`, `data.kind.name`.
+fn addresses(text: &str) -> impl Iterator<Item = Vec<&str>> {
+    let expressions = text.split("${").skip(1).filter_map(|rest| rest.split('}').next());
+    let words = expressions.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)));
+    words.map(|word| word.split('.').take(if word.starts_with("data.") { 3 } else { 2 }).collect())
+}
+
+fn definition<'a>(module: &'a Module, address: &[&str]) -> Option<&'a yaml::Node> {
+    match *address {
+        ["var" | "each", ..] => None,
+        ["local", name] => module.blocks("locals", &[]).find_map(|block| block.body.get(name)),
+        ["data", kind, name] => Some(&module.blocks("data", &[kind, name]).next()?.body),
+        [kind, name] => Some(&module.blocks("resource", &[kind, name]).next()?.body),
+        _ => None,
+    }
 }

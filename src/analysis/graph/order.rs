@@ -1,108 +1,144 @@
-//! What comes before what in a graph, and the loops that leave it without an order.
+//! What comes before what in a graph, and the cycles that leave it without an order.
 //!
-//! A unit has two moments: it is applied, and it is ready. `dependsOn` waits for the second, while a
-//! child needs only the first of its parent. So a parent may wait for its child without a loop.
+//! A node has two states: it is applied, and it is ready. `dependsOn` waits for the second, while a
+//! child needs only the first of its parent. So a parent may wait for its child without a cycle.
 
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
+use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Edge, Graph, Reason};
 
-pub struct Order<'a> {
-    /// For each moment, those that it waits for. Being ready waits for being applied without an edge.
-    waits: Vec<Vec<(usize, Option<&'a Edge>)>>,
-}
+/// One of the two states of a node, as a position in [`Order::waits`].
+type State = usize;
 
-fn applied(node: usize) -> usize {
+fn applied(node: usize) -> State {
     node * 2
 }
 
-fn ready(node: usize) -> usize {
+fn ready(node: usize) -> State {
     node * 2 + 1
 }
 
-impl<'a> Order<'a> {
-    pub fn new(graph: &'a Graph, counts: impl Fn(Reason) -> bool) -> Order<'a> {
-        let mut waits: Vec<_> = (0..graph.nodes.len()).flat_map(|node| [vec![], vec![(applied(node), None)]]).collect();
+fn node_of(state: State) -> usize {
+    state / 2
+}
+
+pub struct Order {
+    /// For each state, the states that it waits for. Being ready waits for being applied, without an edge.
+    waits: Vec<Vec<(State, Option<Edge>)>>,
+    /// For each node, the answer of [`Order::before`].
+    before: Vec<OnceLock<FxHashSet<usize>>>,
+}
+
+impl Order {
+    pub fn new(graph: &Graph) -> Order {
+        Order::with_reasons(graph, |_| true)
+    }
+
+    /// The order that only some of the edges give.
+    pub fn with_reasons(graph: &Graph, counts: impl Fn(Reason) -> bool) -> Order {
+        let mut waits = vec![Vec::new(); graph.nodes.len() * 2];
+        for node in 0..graph.nodes.len() {
+            waits[ready(node)].push((applied(node), None));
+        }
         for edge in graph.edges.iter().filter(|edge| counts(edge.reason)) {
-            let (from, to) = match edge.reason {
+            let (later, earlier) = match edge.reason {
                 Reason::Parent | Reason::Source => (applied(edge.from), applied(edge.to)),
                 Reason::Health => (ready(edge.from), ready(edge.to)),
                 _ => (applied(edge.from), ready(edge.to)),
             };
-            waits[from].push((to, Some(edge)));
+            waits[later].push((earlier, Some(*edge)));
         }
-        Order { waits }
+        Order { waits, before: vec![OnceLock::new(); graph.nodes.len()] }
     }
 
     /// The nodes that are applied before this one is, directly or through others.
-    pub fn before(&self, node: usize) -> FxHashSet<usize> {
-        self.search(applied(node), None).into_keys().map(|moment| moment / 2).collect()
+    pub fn before(&self, node: usize) -> &FxHashSet<usize> {
+        self.before[node].get_or_init(|| self.find_before(node))
+    }
+
+    /// The size of [`Order::before`]. It keeps no set, so it can be asked of every node.
+    pub fn count_before(&self, node: usize) -> usize {
+        self.find_before(node).len()
+    }
+
+    fn find_before(&self, node: usize) -> FxHashSet<usize> {
+        self.search(applied(node), None).into_keys().map(node_of).collect()
     }
 
     /// The shortest chain of edges by which `from` comes after `to`.
-    pub fn path(&self, from: usize, to: usize) -> Option<Vec<&'a Edge>> {
+    pub fn path(&self, from: usize, to: usize) -> Option<Vec<Edge>> {
         self.chain(applied(from), applied(to))
     }
 
-    /// The shortest loop through each node that lies in one, unless an earlier loop has that node.
-    pub fn loops(&self) -> Vec<Vec<&'a Edge>> {
-        let mut loops = Vec::new();
+    /// The shortest cycle through each node that lies in one, unless an earlier cycle has that node.
+    pub fn cycles(&self) -> Vec<Vec<Edge>> {
+        let mut cycles = Vec::new();
         let mut seen = FxHashSet::default();
-        for moment in self.stuck() {
-            if let Some(edges) = (!seen.contains(&(moment / 2))).then(|| self.chain(moment, moment)).flatten() {
+        for state in self.blocked_states() {
+            if !seen.contains(&node_of(state))
+                && let Some(edges) = self.chain(state, state)
+            {
                 seen.extend(edges.iter().map(|edge| edge.from));
-                loops.push(edges);
+                cycles.push(edges);
             }
         }
-        loops
+        cycles
     }
 
-    /// The moments that never come.
-    fn stuck(&self) -> Vec<usize> {
-        let mut left: Vec<usize> = self.waits.iter().map(Vec::len).collect();
-        let mut followers = vec![Vec::new(); left.len()];
-        for (moment, waits) in self.waits.iter().enumerate() {
-            for &(earlier, _) in waits.iter() {
-                followers[earlier].push(moment);
+    /// The states that are in a cycle, or wait on one. They are what a topological sort leaves over.
+    fn blocked_states(&self) -> Vec<State> {
+        let states = 0..self.waits.len();
+        let mut followers = vec![Vec::new(); states.len()];
+        for (state, waits) in self.waits.iter().enumerate() {
+            for &(earlier, _) in waits {
+                followers[earlier].push(state);
             }
         }
-        let mut free: Vec<usize> = (0..left.len()).filter(|&moment| left[moment] == 0).collect();
-        while let Some(moment) = free.pop() {
-            for &follower in &followers[moment] {
-                left[follower] -= 1;
-                free.extend((left[follower] == 0).then_some(follower));
+        let mut unmet: Vec<usize> = self.waits.iter().map(Vec::len).collect();
+        let mut reached: Vec<State> = states.clone().filter(|&state| unmet[state] == 0).collect();
+        while let Some(state) = reached.pop() {
+            for &follower in &followers[state] {
+                unmet[follower] -= 1;
+                if unmet[follower] == 0 {
+                    reached.push(follower);
+                }
             }
         }
-        (0..left.len()).filter(|&moment| left[moment] > 0).collect()
+        states.filter(|&state| unmet[state] > 0).collect()
     }
 
-    fn chain(&self, start: usize, goal: usize) -> Option<Vec<&'a Edge>> {
+    fn chain(&self, start: State, goal: State) -> Option<Vec<Edge>> {
         let reached = self.search(start, Some(goal));
         let mut edges = Vec::new();
-        let mut at = goal;
+        let mut state = goal;
         loop {
-            let &(previous, edge) = reached.get(&at)?;
-            edges.extend(edge);
+            let &(previous, edge) = reached.get(&state)?;
+            edges.extend(edge.copied());
             if previous == start {
                 edges.reverse();
                 return Some(edges);
             }
-            at = previous;
+            state = previous;
         }
     }
 
-    /// Each moment that `start` waits for, with the step by which it was reached.
-    fn search(&self, start: usize, goal: Option<usize>) -> FxHashMap<usize, (usize, Option<&'a Edge>)> {
+    /// Searches breadth first. Gives each state that `start` waits for, with the step that reached it.
+    fn search(&self, start: State, goal: Option<State>) -> FxHashMap<State, (State, Option<&Edge>)> {
         let mut reached = FxHashMap::default();
-        let mut open = VecDeque::from([start]);
-        while let Some(moment) = open.pop_front().filter(|_| goal.is_none_or(|goal| !reached.contains_key(&goal))) {
-            for &(next, edge) in &self.waits[moment] {
-                reached.entry(next).or_insert_with(|| {
-                    open.push_back(next);
-                    (moment, edge)
-                });
+        let mut pending = VecDeque::from([start]);
+        while let Some(state) = pending.pop_front() {
+            if goal.is_some_and(|goal| reached.contains_key(&goal)) {
+                break;
+            }
+            for (next, edge) in &self.waits[state] {
+                if let Entry::Vacant(slot) = reached.entry(*next) {
+                    slot.insert((state, edge.as_ref()));
+                    pending.push_back(*next);
+                }
             }
         }
         reached

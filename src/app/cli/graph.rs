@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::sync::Arc;
 
+use crate::analysis::docs::{BoundDiagram, Direction};
 use crate::analysis::graph::cluster::Cluster;
-use crate::analysis::graph::drawn::{self, Direction, Drawn};
-use crate::analysis::graph::view::{self, Link, Selection, View};
-use crate::analysis::graph::{self, needs};
+use crate::analysis::graph::{self, Link, Selection, View};
+use crate::analysis::{Analysis, prerequisites};
 use crate::app::console::{CommandError, Console, Status};
 use crate::app::open;
 use crate::app::report;
@@ -14,7 +14,6 @@ use crate::base::diagnostic::Finding;
 use crate::base::source::{File, Span};
 use crate::base::wording;
 use crate::lang::markdown::Notation;
-use crate::project::Project;
 
 const HEADER: &str = "flowchart TD";
 
@@ -41,16 +40,16 @@ enum Format {
 
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, CommandError> {
     let project = open::host(None, &arguments.project, console)?.project();
+    let analysis = Analysis::new(&project);
     if arguments.write {
-        return write(&project, console);
+        return write(&analysis, console);
     }
-    let graphs = graph::all(&project);
     let selections =
-        view::select(&project, &graphs, &arguments.graphs).map_err(|error| CommandError::Message(error.to_string()))?;
+        graph::select(&analysis, &arguments.graphs).map_err(|error| CommandError::Message(error.to_string()))?;
     if selections.is_empty() {
         writeln!(console.err, "This project has no cluster, Terraform module or chart.")?;
     }
-    let views: Vec<View> = selections.iter().map(|selection| with_missing_edges(&project, selection)).collect();
+    let views: Vec<View> = selections.iter().map(|selection| with_missing_edges(&analysis, selection)).collect();
     let text = match arguments.format {
         Format::Text => report::graph::text(&views),
         Format::Mermaid => report::graph::mermaid(&views, HEADER, Direction::ToLater),
@@ -60,31 +59,36 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
     Ok(Status::Clean)
 }
 
-fn with_missing_edges(project: &Project, selection: &Selection) -> View {
-    let (mut view, items) = selection.view(true);
-    let targets = project
+fn with_missing_edges(analysis: &Analysis, selection: &Selection) -> View {
+    let mut view = View::of(selection);
+    view.add_implied_links(selection);
+    let targets = analysis
+        .project
         .targets
         .iter()
-        .filter(|it| it.name == selection.graph.name && selection.graph.nodes[0].kind < graph::Kind::Chart);
+        .filter(|target| selection.graph.is_cluster() && target.name == selection.graph.name);
     for cluster in targets.filter_map(Cluster::of) {
-        for missing in needs::missing(project, &cluster) {
-            if let Some((&from, &to)) = items.get(&missing.from).zip(items.get(&missing.to)) {
-                view.links
-                    .insert((from, to), Link::Missing(wording::list(missing.needs.iter().map(|it| it.thing.title()))));
+        for missing in prerequisites::missing_edges(analysis, &cluster) {
+            if let Some((from, to)) = view.item_of(missing.from).zip(view.item_of(missing.to)) {
+                let needed = wording::list(missing.needs.iter().map(|need| need.prerequisite.title()));
+                view.links.insert((from, to), Link::Missing(needed));
             }
         }
     }
     view
 }
 
-fn write(project: &Project, console: &mut Console) -> Result<Status, CommandError> {
-    let files = &project.workspace.files;
+fn write(analysis: &Analysis, console: &mut Console) -> Result<Status, CommandError> {
+    let files = &analysis.project.workspace.files;
+    let diagrams = analysis.diagrams();
     let mut pages = Vec::<(Arc<File>, Vec<(Span, String)>)>::new();
-    let faults = drawn::visit(project, |page| {
-        let stale = page.iter().filter(|drawn| drawn.diagram.notation == Notation::Mermaid && !drawn.agrees());
-        let edits: Vec<_> = stale.filter_map(|drawn| Some((drawn.diagram.body, redraw(drawn)?))).collect();
-        pages.extend((!edits.is_empty()).then(|| (page[0].page.file.clone(), edits)));
-    });
+    for page in &diagrams.pages {
+        let stale = page.iter().filter(|bound| bound.diagram().notation == Notation::Mermaid && !bound.is_up_to_date());
+        let edits: Vec<_> = stale.filter_map(|bound| Some((bound.diagram().body, redraw(bound)?))).collect();
+        if !edits.is_empty() {
+            pages.push((page[0].page.file.clone(), edits));
+        }
+    }
     pages.retain(|(file, _)| !crate::base::checkout::is_in_another(files, &file.path));
     for (file, edits) in &pages {
         let shown = files.display(&file.path);
@@ -103,32 +107,34 @@ fn write(project: &Project, console: &mut Console) -> Result<Status, CommandErro
             report::printable(&shown)
         )?;
     }
-    if pages.is_empty() && faults.is_empty() {
+    if pages.is_empty() && diagrams.errors.is_empty() {
         writeln!(console.out, "No bound Mermaid diagram is out of date.")?;
     }
-    let faults: Vec<Finding> =
-        faults.into_iter().map(|(span, error)| Finding::error(span, error.to_string())).collect();
-    console.print_findings(files, &faults)?;
-    Ok(if faults.is_empty() { Status::Clean } else { Status::Errors })
+    let errors: Vec<Finding> =
+        diagrams.errors.iter().map(|(span, error)| Finding::error(*span, error.to_string())).collect();
+    console.print_findings(files, &errors)?;
+    Ok(if errors.is_empty() { Status::Clean } else { Status::Errors })
 }
 
 /// The new lines of a block, with the direction, the indentation and the line ends of the old ones.
-fn redraw(drawn: &Drawn) -> Option<String> {
-    let ((mut view, items), file) = (drawn.selection.as_ref()?.view(false), &drawn.page.file);
-    let direction = drawn.direction().unwrap_or(Direction::ToLater);
+fn redraw(bound: &BoundDiagram) -> Option<String> {
+    let mut view = View::of(bound.selection.as_ref()?);
+    let file = &bound.page.file;
+    let direction = bound.usual_direction().unwrap_or(Direction::ToLater);
     // Where the code declares no order, the page is the only record of it.
-    for claim in drawn.claims().iter().filter(|claim| !drawn.is_ordered(claim) && !drawn.is_related(claim)) {
-        let [from, to] = [claim.from, claim.to].map(|shape| drawn.units[shape].iter().find_map(|unit| items.get(unit)));
-        if let Some((&from, &to)) = from.zip(to) {
+    for claim in bound.claims().iter().filter(|claim| !bound.could_be_declared(claim) && !bound.is_declared(claim)) {
+        let [from, to] =
+            [claim.from, claim.to].map(|shape| bound.nodes_by_shape[shape].iter().find_map(|&node| view.item_of(node)));
+        if let Some((from, to)) = from.zip(to) {
             view.links
                 .entry(if direction == Direction::ToLater { (to, from) } else { (from, to) })
                 .or_insert(Link::Drawn);
         }
     }
-    let fence = file.text[..drawn.diagram.span.start as usize].rsplit('\n').next().unwrap_or("");
+    let fence = file.text[..bound.diagram().span.start as usize].rsplit('\n').next().unwrap_or("");
     let indent = fence.replace(|c: char| c != '>' && c != '\t', " ");
-    let end = if file.text[..drawn.diagram.body.start as usize].ends_with("\r\n") { "\r\n" } else { "\n" };
-    let old = file.slice(drawn.diagram.body);
+    let end = if file.text[..bound.diagram().body.start as usize].ends_with("\r\n") { "\r\n" } else { "\n" };
+    let old = file.slice(bound.diagram().body);
     let bare =
         |line: &str| line.trim_start_matches([' ', '\t', '>']).split(';').next().unwrap_or("").trim_end().to_owned();
     let header = old.lines().position(|line| bare(line).starts_with("graph") || bare(line).starts_with("flowchart"));

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::graph::Reason;
-use crate::analysis::graph::drawn::Direction;
-use crate::analysis::graph::view::{Link, View};
+use crate::analysis::docs::Direction;
+use crate::analysis::graph::{Link, Reason, View};
 
 fn caption(link: &Link) -> Option<String> {
     match link {

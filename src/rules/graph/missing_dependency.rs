@@ -1,9 +1,9 @@
-//! A layer uses something from a layer that it does not wait for.
+//! A unit uses something from a unit that it does not wait for.
 
 use crate::analysis::Analysis;
 use crate::analysis::graph::Kind;
 use crate::analysis::graph::cluster::{Cluster, wave};
-use crate::analysis::graph::needs::{self, Missing, Thing};
+use crate::analysis::prerequisites::{self, MissingEdge, Need, Prerequisite};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::wording;
 use crate::project::Target;
@@ -15,70 +15,94 @@ pub const RULE: Rule = Rule {
     check: Check::Target(check),
 };
 
+const MAX_LABELLED_NEEDS: usize = 3;
+
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
-    let project = analysis.project;
     let Some(cluster) = Cluster::of(target) else { return };
-    for missing in needs::missing(project, &cluster) {
-        let is_argo = cluster.graph.nodes[missing.from].kind == Kind::Application;
-        let finding = if is_argo { in_later_wave(&cluster, &missing) } else { not_awaited(&cluster, &missing) };
-        output.add(missing.needs.iter().take(3).fold(finding, |finding, need| {
-            let finding = finding.label(need.span, format!("{} needs {}", need.user.title(), need.thing.title()));
-            match (need.provider.object, need.provider.node) {
-                (Some(object), _) => finding.label(object.span(), format!("{} comes from here", need.thing.title())),
-                (None, Some(node)) => {
-                    finding.label(cluster.graph.nodes[node].span, format!("installs {}", need.thing.title()))
-                }
-                (None, None) => finding,
-            }
-        }));
+    for missing in prerequisites::missing_edges(analysis, &cluster) {
+        let mut finding = if cluster.graph.nodes[missing.from].kind == Kind::Application {
+            in_later_wave(&cluster, &missing)
+        } else if missing.is_deadlock {
+            deadlock(&cluster, &missing)
+        } else {
+            not_awaited(&cluster, &missing)
+        };
+        for need in missing.needs.iter().take(MAX_LABELLED_NEEDS) {
+            finding = label_need(finding, &cluster, need);
+        }
+        output.add(finding);
     }
 }
 
-fn things(missing: &Missing) -> String {
-    wording::list(missing.needs.iter().map(|need| need.thing.title()))
+fn label_need(finding: Finding, cluster: &Cluster, need: &Need) -> Finding {
+    let title = need.prerequisite.title();
+    let finding = finding.label(need.span, format!("{} needs {title}", need.user.title()));
+    match (need.provider.object, need.provider.node) {
+        (Some(object), _) => finding.label(object.span(), format!("{title} comes from here")),
+        (None, Some(node)) => finding.label(cluster.graph.nodes[node].span, format!("installs {title}")),
+        (None, None) => finding,
+    }
 }
 
-fn not_awaited(cluster: &Cluster, missing: &Missing) -> Finding {
+fn list<'a>(needs: impl IntoIterator<Item = &'a Need<'a>>) -> String {
+    wording::list(needs.into_iter().map(|need| need.prerequisite.title()))
+}
+
+fn not_awaited(cluster: &Cluster, missing: &MissingEdge) -> Finding {
     let from = &cluster.graph.nodes[missing.from];
     let to = &cluster.graph.nodes[missing.to];
-    let need = &missing.needs[0];
-    if !missing.is_deadlock {
-        let message =
-            format!("{} needs {} from {}, but does not wait for it", from.title(), things(missing), to.title());
-        let namespace = if to.scope == from.scope { String::new() } else { format!(", namespace: {}", to.scope) };
-        return Finding::warning(from.span, message)
-            .about(from.subject())
-            .key("not-awaited", &[&to.title()])
-            .note("on a new cluster it fails until the other has been applied")
-            .help(format!("add `{{name: {}{namespace}}}` to its `dependsOn`", to.name));
-    }
-    let provider = need.provider.node.map_or(to, |node| &cluster.graph.nodes[node]);
-    let its = missing.needs.iter().filter(|other| other.provider.node == need.provider.node);
-    let things = wording::list(its.map(|need| need.thing.title()));
-    let message = format!("{} needs {things} from {}, which comes only after it", from.title(), provider.title());
-    // Only a CRD that was rendered proves it.
-    let is_proven =
-        missing.needs.iter().any(|need| matches!(need.thing, Thing::Api(..)) && need.provider.object.is_some());
-    let help = match need.thing {
-        Thing::Variables(kind, _, name) => format!("move {kind} {name} to a layer that {} waits for", from.name),
-        _ => format!("move {} to a Kustomization that depends on {}", need.user.title(), to.name),
+    let message =
+        format!("{} needs {} from {}, but does not wait for it", from.title(), list(&missing.needs), to.title());
+    let entry = if to.scope == from.scope {
+        format!("{{name: {}}}", to.name)
+    } else {
+        format!("{{name: {}, namespace: {}}}", to.name, to.scope)
     };
-    Finding::new(if is_proven { Severity::Error } else { Severity::Warning }, need.span, message).about(from.subject()).key("deadlock", &[&provider.title()])
+    Finding::warning(from.span, message)
+        .about(from.subject())
+        .key("not-awaited", &[&to.title()])
+        .note("on a new cluster it fails until the other has been applied")
+        .help(format!("add `{entry}` to its `dependsOn`"))
+}
+
+fn deadlock(cluster: &Cluster, missing: &MissingEdge) -> Finding {
+    let from = &cluster.graph.nodes[missing.from];
+    let to = &cluster.graph.nodes[missing.to];
+    let first = &missing.needs[0];
+    let provider = first.provider.node.map_or(to, |node| &cluster.graph.nodes[node]).title();
+    let needed = list(missing.needs.iter().filter(|need| need.provider.node == first.provider.node));
+    let message = format!("{} needs {needed} from {provider}, which comes only after it", from.title());
+    // Only a CRD that was rendered proves the deadlock.
+    let is_proven = missing
+        .needs
+        .iter()
+        .any(|need| matches!(need.prerequisite, Prerequisite::Api { .. }) && need.provider.object.is_some());
+    let help = match first.prerequisite {
+        Prerequisite::Variables { kind, name, .. } => {
+            format!("move {kind} {name} to a layer that {} waits for", from.name)
+        }
+        _ => format!("move {} to a Kustomization that depends on {}", first.user.title(), to.name),
+    };
+    Finding::new(if is_proven { Severity::Error } else { Severity::Warning }, first.span, message)
+        .about(from.subject())
+        .key("deadlock", &[&provider])
         .note("Flux applies none of a Kustomization if one object fails its dry run, so a new cluster never gets past this")
         .help(help)
 }
 
-fn in_later_wave(cluster: &Cluster, missing: &Missing) -> Finding {
-    let need = &missing.needs[0];
-    let (user, provider) = match need.provider.object.filter(|_| missing.from == missing.to) {
-        Some(provider) => (need.user, provider),
-        None => (cluster.objects[missing.from], cluster.objects[missing.to]),
+fn in_later_wave(cluster: &Cluster, missing: &MissingEdge) -> Finding {
+    let first = &missing.needs[0];
+    // Waves order the objects of one Application, and also the Applications of one parent.
+    let (user, provider) = match first.provider.object {
+        Some(provider) if missing.from == missing.to => (first.user, provider),
+        _ => (cluster.objects[missing.from], cluster.objects[missing.to]),
     };
-    let ((early, annotation), (late, _)) = (wave(user), wave(provider));
+    let (early, annotation) = wave(user);
+    let (late, _) = wave(provider);
     let message = format!(
         "{} is in sync wave {early}, but needs {} from {} in wave {late}",
         user.title(),
-        things(missing),
+        list(&missing.needs),
         provider.title()
     );
     Finding::warning(annotation.span.or(user.span()), message)

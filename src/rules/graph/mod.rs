@@ -1,6 +1,7 @@
 //! Rules about the order in which things are deployed, and about the docs that describe it.
 
 mod cycle;
+mod edges;
 mod missing_dependency;
 mod missing_node;
 mod stale_constraint;
@@ -13,8 +14,6 @@ mod stale_node;
 mod tests;
 mod unknown_dependency;
 
-use crate::analysis::graph::{Edge, Graph};
-use crate::base::diagnostic::Finding;
 use crate::rules::Rule;
 
 pub const RULES: &[Rule] = &[
@@ -29,12 +28,3 @@ pub const RULES: &[Rule] = &[
     stale_node::RULE,
     unknown_dependency::RULE,
 ];
-
-/// Points at each edge of a chain. A very long one is cut short.
-fn label_edges(finding: Finding, graph: &Graph, edges: &[&Edge]) -> Finding {
-    edges.iter().take(12).fold(finding, |finding, edge| finding.label(edge.span, describe(graph, edge)))
-}
-
-fn describe(graph: &Graph, edge: &Edge) -> String {
-    format!("{} {} {}", graph.nodes[edge.from].name, edge.reason.verb(), graph.nodes[edge.to].name)
-}

@@ -7,13 +7,12 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use crate::analysis::Analysis;
-use crate::analysis::graph::names::Names;
-use crate::analysis::graph::{modules, steps};
+use crate::analysis::graph::Kind;
 use crate::base::diagnostic::{Finding, Fix, Safety};
 use crate::base::source::{Span, path};
 use crate::base::yaml::Node;
-use crate::lang::hcl::{self, Module};
-use crate::lang::markdown::{self, Page, Text};
+use crate::lang::hcl::Module;
+use crate::lang::markdown::{self, Page, Table, Text};
 use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule = Rule {
@@ -32,122 +31,144 @@ static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn check(analysis: &Analysis, output: &mut Output) {
-    let project = analysis.project;
-    let files = &project.workspace.files;
-    let directories = hcl::directories(&project.scan.files);
-    if directories.is_empty() {
+    if analysis.module_sources().is_empty() {
         return;
     }
-    let graph = std::cell::LazyCell::new(|| modules::graph(project));
-    let names = std::cell::LazyCell::new(|| Names::new(&graph, files));
-    for path in markdown::pages(&project.scan.files).into_iter().filter(|it| !markdown::is_record(&files.display(it))) {
-        let may_have_one = |text: &str| ["~>", ">=", "= ", "≥", "Version"].iter().any(|mark| text.contains(mark));
-        let Some(file) = files.read(path).ok().filter(|file| may_have_one(&file.text)) else { continue };
-        let page = project.pages.parse(&file);
-        let home = Some(path::parent(path)).filter(|_| markdown::is_readme(path));
-        let named = |text: &Text| {
-            let found = steps::units(text, &names).into_iter().filter_map(|at| graph.nodes[at].directory.as_deref());
-            let found: BTreeSet<&Path> = found.collect();
-            home.filter(|home| found.contains(home)).or(found.first().copied().filter(|_| found.len() == 1))
-        };
-        // It is about the module that its row or heading names, or else the one whose README this is.
-        let subject = |row: Option<&Text>, section: Option<usize>| {
-            let headings = page.headings(section).filter(|heading| {
-                let is_title = page.passages.first().is_some_and(|first| std::ptr::eq(&first.text, *heading));
-                !(is_title && home.is_some_and(|home| directories.contains_key(home)))
-            });
-            let directory = row.into_iter().chain(headings).find_map(named).or(home)?;
-            let module = project.modules.read(files, directories.get(directory)?);
-            module.unreadable.is_empty().then(|| Subject { module, directory: files.display(directory) })
-        };
-        in_tables(&page, &subject, output);
-        in_prose(&page, &subject, output);
+    for file in analysis.current_pages().iter().filter(|file| may_have_constraint(&file.text)) {
+        let page = analysis.page(file);
+        let readme_of = markdown::is_readme(&file.path).then(|| path::parent(&file.path));
+        let mut checker = PageChecker { analysis, page: &page, readme_of, output };
+        for table in &page.tables {
+            checker.check_table(table);
+        }
+        checker.check_prose();
     }
 }
 
-struct Subject {
-    module: Arc<Module>,
-    directory: String,
+/// A cheap test that spares most pages the parser.
+fn may_have_constraint(text: &str) -> bool {
+    ["~>", ">=", "= ", "≥", "Version"].iter().any(|mark| text.contains(mark))
 }
 
-type FindSubject<'a> = dyn Fn(Option<&Text>, Option<usize>) -> Option<Subject> + 'a;
+fn mentions_providers(text: &Text) -> bool {
+    text.words.to_lowercase().contains("provider")
+}
 
-fn in_tables(page: &Page, subject: &FindSubject, output: &mut Output) {
-    for table in &page.tables {
-        let heading = page.headings(table.section).next().map_or(String::new(), |it| it.words.to_lowercase());
-        let columns = table.column(&["name", "provider", "requirement"]).zip(table.column(&[
-            "version",
-            "constraint",
-            "version constraint",
-        ]));
+struct PageChecker<'a, 'p> {
+    analysis: &'a Analysis<'p>,
+    page: &'a Page,
+    /// The page's directory, if the page is a README.
+    readme_of: Option<&'a Path>,
+    output: &'a mut Output,
+}
+
+impl<'a> PageChecker<'a, '_> {
+    fn check_table(&mut self, table: &Table) {
+        let name_column = table.column(&["name", "provider", "requirement"]);
+        let version_column = table.column(&["version", "constraint", "version constraint"]);
+        let is_about_providers = table.header.iter().any(mentions_providers);
         for row in &table.rows {
-            let Some((name, version)) = columns.map(|(name, version)| (row[name].name(), &row[version])) else {
-                for cell in row.iter().skip(1) {
-                    let is_about_providers = table.header.iter().any(|it| it.words.to_lowercase().contains("provider"));
-                    in_text(page, cell, is_about_providers, || subject(Some(&row[0]), table.section), output);
-                }
+            if let Some((name, version)) = name_column.zip(version_column) {
+                self.check_row(table, row, row[name].name(), &row[version]);
                 continue;
-            };
-            let Some(subject) = subject(table.column(&["module"]).map(|at| &row[at]), table.section) else { continue };
-            let actual = match heading.as_str() {
-                "modules" => subject.module.blocks("module", &[name]).next().and_then(|call| call.body.get("version")),
-                // Here terraform-docs prints the version from the lock file, if there is one.
-                _ if heading != "requirements" && !version.words.contains(['<', '>', '=']) => None,
-                _ if name.eq_ignore_ascii_case("kubernetes")
-                    && name != "kubernetes"
-                    && !heading.contains("provider") =>
-                {
-                    None
-                }
-                _ => subject.constraint(name),
-            };
-            actual
-                .and_then(|actual| subject.compare(name, &version.words, version.span, actual))
-                .into_iter()
-                .for_each(|it| output.add(it));
+            }
+            for cell in row.iter().skip(1) {
+                self.check_text(cell, is_about_providers, Some(&row[0]), table.section);
+            }
+        }
+    }
+
+    /// Checks a row of a table that has a column of names and a column of versions.
+    fn check_row(&mut self, table: &Table, row: &[Text], name: &str, version: &Text) {
+        let module_cell = table.column(&["module"]).map(|column| &row[column]);
+        let Some(described) = self.described_module(module_cell, table.section) else { return };
+        let heading = self.page.headings(table.section).next();
+        // With a capital, `Kubernetes` is the cluster, not the provider of that name.
+        let is_cluster = name.eq_ignore_ascii_case("kubernetes") && name != "kubernetes";
+        let actual = match heading.map(|heading| heading.words.to_lowercase()).as_deref() {
+            Some("modules") => described.version_of_call(name),
+            // Elsewhere terraform-docs prints the version from the lock file, if there is one.
+            title if title != Some("requirements") && !version.words.contains(['<', '>', '=']) => None,
+            _ if is_cluster && !heading.is_some_and(mentions_providers) => None,
+            _ => described.constraint(name),
+        };
+        self.output.add_all(actual.and_then(|actual| described.compare(name, &version.words, version.span, actual)));
+    }
+
+    fn check_prose(&mut self) {
+        let page = self.page;
+        for passage in page.passages.iter().filter(|passage| passage.text.words.contains(['<', '>', '=', '≥'])) {
+            let is_about_providers =
+                mentions_providers(&passage.text) || page.headings(passage.section).take(1).any(mentions_providers);
+            self.check_text(&passage.text, is_about_providers, None, passage.section);
+        }
+    }
+
+    /// `row_title` is the first cell of the row that the text is in.
+    fn check_text(&mut self, text: &Text, is_about_providers: bool, row_title: Option<&Text>, section: Option<usize>) {
+        for statement in STATEMENT.captures_iter(&text.words) {
+            let name = &statement[1];
+            let documented = &statement[2];
+            // `Kubernetes >= 1.30` is about the cluster, not about the provider of that name.
+            let is_about_terraform = is_about_providers
+                || name.contains('/')
+                || name.eq_ignore_ascii_case("terraform")
+                || name == "required_version";
+            if is_about_terraform
+                && let Some(described) = self.described_module(row_title, section)
+                && let Some(actual) = described.constraint(name)
+            {
+                let span = self.span_of_constraint(text, name, documented);
+                self.output.add_all(described.compare(name, documented, span, actual));
+            }
+        }
+    }
+
+    /// Falls back to the whole text if markup interrupts the constraint.
+    fn span_of_constraint(&self, text: &Text, name: &str, constraint: &str) -> Span {
+        let written = self.page.file.slice(text.span);
+        let name_offset = written.find(name).unwrap_or(0);
+        let Some(offset) = written[name_offset..].find(constraint) else { return text.span };
+        let start = text.span.start as usize + name_offset + offset;
+        self.page.file.span(start..start + constraint.len())
+    }
+
+    /// The module that a cell or a heading above it names, or else the one whose README this is.
+    fn described_module(&self, cell: Option<&Text>, section: Option<usize>) -> Option<DescribedModule> {
+        // The title of a module's own README may be like the name of another module.
+        let is_module_readme = self.readme_of.is_some_and(|own| self.analysis.module_sources().contains_key(own));
+        let title = self.page.passages.first().map(|first| &first.text).filter(|_| is_module_readme);
+        let headings =
+            self.page.headings(section).filter(|heading| !title.is_some_and(|title| std::ptr::eq(title, *heading)));
+        let directory = cell.into_iter().chain(headings).find_map(|text| self.named_module(text)).or(self.readme_of)?;
+        let module = self.analysis.module(directory).filter(|module| module.unreadable.is_empty())?;
+        Some(DescribedModule { module, directory: self.analysis.project.workspace.files.display(directory) })
+    }
+
+    /// The directory of the module that a text names. Of several, only the README's own counts.
+    fn named_module(&self, text: &Text) -> Option<&'a Path> {
+        let names = self.analysis.node_names().iter().find(|names| names.graph.nodes[0].kind == Kind::Module)?;
+        let nodes = names.find_in(text).into_iter().map(|node| &names.graph.nodes[node]);
+        let directories: BTreeSet<&Path> = nodes.filter_map(|node| node.directory.as_deref()).collect();
+        match self.readme_of {
+            Some(own) if directories.contains(own) => Some(own),
+            _ if directories.len() == 1 => directories.first().copied(),
+            _ => None,
         }
     }
 }
 
-fn in_prose(page: &Page, subject: &FindSubject, output: &mut Output) {
-    for passage in page.passages.iter().filter(|passage| passage.text.words.contains(['<', '>', '=', '≥'])) {
-        let mut context = page.headings(passage.section).take(1).chain([&passage.text]);
-        let is_about_providers = context.any(|text| text.words.to_lowercase().contains("provider"));
-        in_text(page, &passage.text, is_about_providers, || subject(None, passage.section), output);
-    }
+struct DescribedModule {
+    module: Arc<Module>,
+    directory: String,
 }
 
-fn in_text(
-    page: &Page,
-    text: &Text,
-    is_about_providers: bool,
-    subject: impl Fn() -> Option<Subject>,
-    output: &mut Output,
-) {
-    for found in STATEMENT.captures_iter(&text.words) {
-        let name = &found[1];
-        let documented = &found[2];
-        // `Kubernetes >= 1.30` is about the cluster, not about the provider of that name.
-        let is_meant = is_about_providers
-            || name.contains('/')
-            || name.eq_ignore_ascii_case("terraform")
-            || name == "required_version";
-        let Some(subject) = is_meant.then(&subject).flatten() else { continue };
-        let written = page.file.slice(text.span);
-        let start = text.span.start as usize;
-        let after_name = written.find(name).unwrap_or(0);
-        let at = written[after_name..].find(documented).map(|at| start + after_name + at);
-        let span = at.map_or(text.span, |at| page.file.span(at..at + documented.len()));
-        subject
-            .constraint(name)
-            .and_then(|actual| subject.compare(name, documented, span, actual))
-            .into_iter()
-            .for_each(|it| output.add(it));
+impl DescribedModule {
+    fn version_of_call(&self, name: &str) -> Option<&Node> {
+        self.module.blocks("module", &[name]).next()?.body.get("version")
     }
-}
 
-impl Subject {
-    /// For Terraform itself, or for a provider by its local name or its source.
+    /// The constraint on Terraform itself, or on a provider by its local name or its source.
     fn constraint(&self, name: &str) -> Option<&Node> {
         let name = name.to_lowercase();
         let mut settings = self.module.blocks("terraform", &[]).map(|block| &block.body);
@@ -158,44 +179,52 @@ impl Subject {
         let provider = providers.find(|entry| {
             let source =
                 entry.value["source"].non_empty().map_or(format!("hashicorp/{}", entry.key), str::to_lowercase);
-            entry.key == name
-                || source.trim_start_matches("registry.terraform.io/")
-                    == name.trim_start_matches("registry.terraform.io/")
+            entry.key == name || without_default_registry(&source) == without_default_registry(&name)
         })?;
-        provider.value.get("version").or(provider.value.as_str().map(|_| &provider.value))
+        // The short form is the constraint alone.
+        if provider.value.as_str().is_some() { Some(&provider.value) } else { provider.value.get("version") }
     }
 
     fn compare(&self, name: &str, documented: &str, span: Span, actual: &Node) -> Option<Finding> {
-        (bounds(documented)? != bounds(actual.text())?).then(|| {
-            let (code, module) = match self.directory.as_str() {
-                "." => ("root-constraint", "the root module"),
-                directory => ("constraint", directory),
-            };
-            let message = format!("the page gives {name} {documented}, but {module} asks for {}", actual.text());
-            Finding::warning(span, message)
-                .key(code, &[name, &self.directory])
-                .label(actual.span, "the constraint")
-                .help(format!("write `{}`", actual.text()))
-                .fix(bounds(actual.text()).map(|_| Fix::rename(Safety::Safe, span, documented.trim(), actual.text())))
-        })
+        let constraint = actual.text();
+        if bounds(documented)? == bounds(constraint)? {
+            return None;
+        }
+        let (code, module) = match self.directory.as_str() {
+            "." => ("root-constraint", "the root module"),
+            directory => ("constraint", directory),
+        };
+        let message = format!("the page gives {name} {documented}, but {module} asks for {constraint}");
+        let finding = Finding::warning(span, message)
+            .key(code, &[name, &self.directory])
+            .label(actual.span, "the constraint")
+            .help(format!("write `{constraint}`"))
+            .fix(Fix::rename(Safety::Safe, span, documented.trim(), constraint));
+        Some(finding)
     }
 }
 
-/// The parts of a constraint in one spelling. None for a text that is no constraint.
+fn without_default_registry(source: &str) -> &str {
+    source.trim_start_matches("registry.terraform.io/")
+}
+
+/// The operators and versions of a constraint, in one spelling. None for a text that is no constraint.
 fn bounds(constraint: &str) -> Option<BTreeSet<(String, String)>> {
     let text = constraint.replace('≥', ">=").replace(',', " ");
     let mut bounds = BTreeSet::new();
     let mut rest = text.trim();
     while !rest.is_empty() {
-        let version = rest.trim_start_matches(['<', '>', '=', '~', '!', ' ']);
-        let operator = rest[..rest.len() - version.len()].trim();
-        let (version, after) = version.split_at(version.find([' ', '<', '>', '~', '!']).unwrap_or(version.len()));
-        let version =
-            Some(version.trim_start_matches('v')).filter(|it| it.starts_with(|c: char| c.is_ascii_digit()))?;
+        let after_operator = rest.trim_start_matches(['<', '>', '=', '~', '!', ' ']);
+        let operator = rest[..rest.len() - after_operator.len()].trim();
+        let end = after_operator.find([' ', '<', '>', '~', '!']).unwrap_or(after_operator.len());
+        let version = after_operator[..end].trim_start_matches('v');
+        if !version.starts_with(|c: char| c.is_ascii_digit()) {
+            return None;
+        }
         // Only `~>` gives a meaning to the number of parts.
         let version = if operator == "~>" { version } else { version.trim_end_matches(".0") };
         bounds.insert((operator.trim_start_matches('=').to_owned(), version.to_owned()));
-        rest = after.trim_start();
+        rest = after_operator[end..].trim_start();
     }
-    Some(bounds).filter(|bounds| !bounds.is_empty())
+    (!bounds.is_empty()).then_some(bounds)
 }

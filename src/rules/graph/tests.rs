@@ -16,7 +16,7 @@ fn check(project: &str) -> String {
     lines(project)
 }
 
-fn layer(name: &str, spec: &str, content: &str) -> String {
+fn kustomization(name: &str, spec: &str, content: &str) -> String {
     let source = if spec.contains("sourceRef") { "" } else { "sourceRef: {kind: GitRepository, name: flux-system}, " };
     format!(
         "#- clusters/prod/source.yaml
@@ -69,8 +69,8 @@ fn diagram(before: &str, body: &str) -> String {
 #[test]
 fn loops_run_through_sources_and_waiting_parents() {
     let source = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: OCIRepository\nmetadata: {name: oci, namespace: flux-system}\nspec: {url: 'oci://example.com/a'}";
-    let project = layer("aa", "sourceRef: {kind: OCIRepository, name: oci}", SETTINGS)
-        + &layer("bb", "dependsOn: [{name: aa}]", source);
+    let project = kustomization("aa", "sourceRef: {kind: OCIRepository, name: oci}", SETTINGS)
+        + &kustomization("bb", "dependsOn: [{name: aa}]", source);
     assert_snapshot!(check(&project), @r"
     clusters/prod/bb.yaml:4 Error[cycle] Kustomization flux-system/bb waits for itself: bb -> aa -> bb
     ");
@@ -79,10 +79,10 @@ kind: Kustomization
 metadata: {name: child, namespace: flux-system}
 spec: {path: ./child, sourceRef: {kind: GitRepository, name: flux-system}, dependsOn: [{name: parent}]}
 #- child/all.yaml";
-    assert_snapshot!(check(&(layer("parent", "wait: true", child) + SETTINGS)), @r"
+    assert_snapshot!(check(&(kustomization("parent", "wait: true", child) + SETTINGS)), @r"
     parent/all.yaml:4 Error[cycle] Kustomization flux-system/child waits for itself: child -> parent -> child
     ");
-    assert_eq!(check(&(layer("parent", "wait: false", child) + SETTINGS)), "");
+    assert_eq!(check(&(kustomization("parent", "wait: false", child) + SETTINGS)), "");
 }
 
 #[test]
@@ -96,15 +96,17 @@ fn modules_may_read_each_other_unless_one_is_held_back() {
 
 #[test]
 fn a_kind_needs_the_release_that_installs_it() {
-    let apart = |spec: &str| layer("base", "", RELEASE) + &layer("apps", spec, ISSUER);
+    let apart = |spec: &str| kustomization("base", "", RELEASE) + &kustomization("apps", spec, ISSUER);
     assert_snapshot!(check(&apart("")), @r"
     clusters/prod/apps.yaml:3 Warning[missing-dependency] Kustomization flux-system/apps needs the CRD of Issuer from Kustomization flux-system/base, but does not wait for it
     ");
-    assert_snapshot!(check(&layer("base", "", &format!("{RELEASE}\n---\n{ISSUER}"))), @r"
+    assert_snapshot!(check(&kustomization("base", "", &format!("{RELEASE}\n---\n{ISSUER}"))), @r"
     base/all.yaml:7 Warning[missing-dependency] Kustomization flux-system/base needs the CRD of Issuer from HelmRelease flux-system/certs, which comes only after it
     ");
     assert_eq!(
-        check(&(apart("dependsOn: [{name: middle}]") + &layer("middle", "dependsOn: [{name: base}]", SETTINGS))),
+        check(
+            &(apart("dependsOn: [{name: middle}]") + &kustomization("middle", "dependsOn: [{name: base}]", SETTINGS))
+        ),
         ""
     );
     assert_eq!(check(&(apart("") + "#- bootstrap/helmfile.yaml\nreleases:\n  - name: cert-manager\n")), "");
@@ -117,9 +119,9 @@ fn a_kind_needs_the_release_that_installs_it() {
 #[test]
 fn one_missing_edge_is_one_finding() {
     let spec = "postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}";
-    let project = layer("base", "", &format!("{RELEASE}\n---\n{SETTINGS}"))
-        + &layer("apps", spec, ISSUER)
-        + &layer("later", "dependsOn: [{name: apps}]", &ISSUER.replace("ca,", "other,"));
+    let project = kustomization("base", "", &format!("{RELEASE}\n---\n{SETTINGS}"))
+        + &kustomization("apps", spec, ISSUER)
+        + &kustomization("later", "dependsOn: [{name: apps}]", &ISSUER.replace("ca,", "other,"));
     assert_snapshot!(check(&project), @r"
     clusters/prod/apps.yaml:3 Warning[missing-dependency] Kustomization flux-system/apps needs the CRD of Issuer, the variables of ConfigMap vars from Kustomization flux-system/base, but does not wait for it
     ");

@@ -1,6 +1,6 @@
 //! Rules about the values that charts, modules and scripts are given.
 
-pub mod contract;
+mod contract;
 mod invalid_value;
 mod missing_key;
 mod undefined_variable;

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use crate::analysis::contract::draft;
 use crate::app::cli::undeployed;
 use crate::app::console::{self, CommandError, Console, Status};
 use crate::app::open;
@@ -10,7 +11,6 @@ use crate::base::source::Span;
 use crate::base::wording;
 use crate::base::yaml::{self, Layout, Node};
 use crate::project::{Change, Project, Target, TargetKind};
-use crate::rules::settings::contract::draft;
 
 const FILE_NAME: &str = "install-settings.yaml";
 

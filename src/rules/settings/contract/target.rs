@@ -1,13 +1,13 @@
-//! Checks the settings of one contract in one target.
+//! Checks that one target has each setting of a contract, with the same value in each of its objects.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::places::{Contents, Holder, Item};
-use super::values;
-use crate::analysis::contract::{ObjectName, Place, Setting};
+use super::value::ValueCheck;
+use crate::analysis::contract::places::{ContainerError, Contents, Holder, Item};
+use crate::analysis::contract::{ObjectName, Place, Setting, values};
 use crate::base::diagnostic::{Finding, Subject, Unchecked};
 use crate::base::source::{Files, Span};
 use crate::base::typo;
@@ -17,26 +17,31 @@ use crate::model::Lookup;
 use crate::project::Target;
 use crate::rules::Output;
 
-/// `is_partial`: the contract has more settings, which could not be read.
-pub fn check(files: &Files, target: &Target, settings: &[&Setting], is_partial: bool, output: &mut Output) {
-    let (findings, unchecked, missing, contents) = Default::default();
-    let mut run = Run { files, target, settings, findings, unchecked, missing, contents };
-    for setting in settings.iter() {
-        run.setting(setting);
+pub fn check(files: &Files, target: &Target, settings: &[&Setting], output: &mut Output) {
+    let mut checker = Checker {
+        files,
+        target,
+        settings,
+        findings: Vec::new(),
+        unchecked: Vec::new(),
+        missing: FxHashSet::default(),
+        contents: FxHashMap::default(),
+    };
+    for setting in settings {
+        checker.check_setting(setting);
     }
-    if !is_partial {
-        run.unlisted();
+    for finding in checker.findings {
+        output.add_in(target, finding);
     }
-    run.findings.into_iter().for_each(|finding| output.add_in(target, finding));
-    output.unchecked.extend(run.unchecked);
+    output.unchecked.extend(checker.unchecked);
 }
 
 pub fn may_exist(target: &Target, object: &ObjectName) -> bool {
-    let namespace = object.namespace.as_deref().unwrap_or("");
+    let namespace = object.namespace.as_deref().unwrap_or_default();
     !matches!(target.index.find("", &object.kind, namespace, &object.name), Lookup::Absent)
 }
 
-pub fn not_available(setting: &Setting, object: &Spanned<ObjectName>) -> Unchecked {
+pub fn not_rendered(setting: &Setting, object: &Spanned<ObjectName>) -> Unchecked {
     unchecked(setting, format!("{} is not rendered here", object.value), object.span)
 }
 
@@ -45,7 +50,7 @@ fn unchecked(setting: &Setting, reason: String, span: Span) -> Unchecked {
     Unchecked { what: format!("the setting \"{}\"", setting.name), reason, remedy, span }
 }
 
-struct Run<'a> {
+struct Checker<'a> {
     files: &'a Files,
     target: &'a Target,
     settings: &'a [&'a Setting],
@@ -53,11 +58,11 @@ struct Run<'a> {
     unchecked: Vec<Unchecked>,
     /// The objects that have been reported as missing.
     missing: FxHashSet<&'a ObjectName>,
-    /// By holder, place and container, since many settings share one.
-    contents: FxHashMap<(String, Place, Option<&'a str>), Rc<Contents>>,
+    /// By holder, place and container, since many settings share those.
+    contents: FxHashMap<(Subject, Place, Option<&'a str>), Rc<Contents>>,
 }
 
-/// What one of a setting's objects has for it.
+/// The value that one of a setting's objects has for it.
 struct Reading {
     holder: Subject,
     span: Span,
@@ -66,32 +71,22 @@ struct Reading {
     is_secret: bool,
 }
 
-impl<'a> Run<'a> {
-    fn setting(&mut self, setting: &'a Setting) {
-        let mut readings: BTreeMap<String, Vec<Reading>> = BTreeMap::new();
+/// The readings of one setting, by name, since a pattern covers several names.
+type Readings = BTreeMap<String, Vec<Reading>>;
+
+impl<'a> Checker<'a> {
+    fn check_setting(&mut self, setting: &'a Setting) {
+        let mut readings = Readings::new();
         for object in &setting.objects {
             let holders = Holder::all(&self.target.index, &object.value);
             if holders.is_empty() {
-                self.missing_object(setting, object);
+                self.report_missing_object(setting, object);
             }
             for holder in holders {
                 match self.contents(holder, setting) {
-                    Ok(contents) => self.read(setting, holder, &contents, &mut readings),
+                    Ok(contents) => self.read(setting, holder.subject(), &contents, &mut readings),
                     Err(_) if setting.is_optional => {}
-                    Err(help) => {
-                        let (what, span) =
-                            setting.container.as_ref().map_or(("containers".to_owned(), object.span), |it| {
-                                (format!("container {}", it.value), it.span)
-                            });
-                        let finding =
-                            Finding::error(span, format!("{} has no {what}, for \"{}\"", holder.title(), setting.name))
-                                .about(holder.subject());
-                        let finding = match &setting.container {
-                            Some(name) => finding.key("missing-container", &[&setting.name, &name.value]),
-                            None => finding.key("no-containers", &[&setting.name]),
-                        };
-                        self.findings.push(finding.label(holder.definition.span(), "defined here").help(help));
-                    }
+                    Err(error) => self.findings.push(missing_container(setting, object, holder, &error)),
                 }
             }
         }
@@ -100,146 +95,158 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn contents(&mut self, holder: Holder, setting: &'a Setting) -> Result<Rc<Contents>, String> {
-        let place = setting.place;
-        let container = setting.container.as_ref().map(|it| it.value.as_str());
-        let key = (holder.title(), place, container);
-        if let Some(known) = self.contents.get(&key).filter(|_| place != Place::Field) {
+    fn contents(&mut self, holder: Holder, setting: &'a Setting) -> Result<Rc<Contents>, ContainerError> {
+        let key = (holder.subject(), setting.place, setting.container_name());
+        // The contents for a field depend on its path, so no other setting can use them.
+        if setting.place != Place::Field
+            && let Some(known) = self.contents.get(&key)
+        {
             return Ok(known.clone());
         }
-        let contents = Rc::new(holder.contents(place, container, &setting.key.value)?);
+        let contents = Rc::new(holder.contents_for(setting)?);
         self.contents.insert(key, contents.clone());
         Ok(contents)
     }
 
-    fn missing_object(&mut self, setting: &Setting, object: &'a Spanned<ObjectName>) {
-        if may_exist(self.target, &object.value) {
-            self.unchecked.push(not_available(setting, object));
-        } else if !setting.is_optional && self.missing.insert(&object.value) {
-            let namesakes = self.target.index.objects().iter().filter(|it| it.kind == object.value.kind);
-            let nearest = typo::did_you_mean(&object.value.name, namesakes.map(|it| it.written_name()));
-            let message = format!("{} is not rendered, but \"{}\" lives there", object.value, setting.name);
+    fn report_missing_object(&mut self, setting: &Setting, object: &'a Spanned<ObjectName>) {
+        let wanted = &object.value;
+        if may_exist(self.target, wanted) {
+            self.unchecked.push(not_rendered(setting, object));
+        } else if !setting.is_optional && self.missing.insert(wanted) {
+            let of_same_kind = self.target.index.objects().iter().filter(|other| other.kind == wanted.kind);
+            let message = format!("{wanted} is not rendered, but \"{}\" lives there", setting.name);
             let finding = Finding::error(object.span, message)
-                .about(object.value.subject())
+                .about(wanted.subject())
                 .key("missing-object", &[&setting.name])
-                .caption("no such object");
-            self.findings
-                .push(finding.help("correct the name, or limit the setting with `targets`").maybe_help(nearest));
+                .caption("no such object")
+                .help("correct the name, or limit the setting with `targets`")
+                .maybe_help(typo::did_you_mean(&wanted.name, of_same_kind.map(|other| other.written_name())));
+            self.findings.push(finding);
         }
     }
 
-    fn read(
-        &mut self,
-        setting: &Setting,
-        holder: Holder,
-        contents: &Contents,
-        readings: &mut BTreeMap<String, Vec<Reading>>,
-    ) {
-        // A setting that names a key takes it from one with a pattern.
-        let is_taken = |item: &Item| {
-            let others = self.settings.iter().filter(|other| !other.is_pattern() && other.place == setting.place);
-            setting.is_pattern()
-                && others.filter(|other| other.objects == setting.objects).any(|other| other.covers(&item.name))
-        };
-        let items: Vec<&Item> = contents.items.iter().filter(|item| setting.covers(&item.name)).collect();
-        let title = holder.subject();
+    fn read(&mut self, setting: &Setting, holder: Subject, contents: &Contents, readings: &mut Readings) {
         let place = setting.place;
-        let key = &setting.key.value;
-        let has_demands = setting.default.is_some() || setting.format.is_some() || setting.schema.is_some();
-        for item in items.iter().filter(|item| !is_taken(item)) {
-            if values::known(&item.text).is_none() && has_demands {
-                let reason = format!("the value of `{}` in {title} is only known at run time", item.name);
-                self.unchecked.push(unchecked(setting, reason, setting.key.span));
-            }
-            if let Some(value) = values::check(self.files, setting, &title, item, &mut self.findings) {
-                let span = if item.text.is_secret { item.text.span } else { value.span.or(item.text.span) };
-                let reading =
-                    Reading { holder: title.clone(), span, value: Some(value), is_secret: item.text.is_secret };
-                readings.entry(place.bare(&item.name).to_owned()).or_default().push(reading);
-            }
-        }
+        let items: Vec<&Item> = contents.items.iter().filter(|item| setting.covers(&item.name)).collect();
         if !items.is_empty() {
-            return;
-        }
-        if contents.is_open {
-            let reason = format!("the {place}s of {title} are only known at run time");
-            self.unchecked.extend((!setting.is_optional).then(|| unchecked(setting, reason, setting.key.span)));
-        } else if setting.is_optional {
-            let reading =
-                Reading { holder: title, span: contents.span, value: setting.default.clone(), is_secret: false };
-            readings.entry(place.bare(key).to_owned()).or_default().push(reading);
-        } else {
-            let names = || contents.items.iter().map(|item| item.name.as_str());
-            let container =
-                setting.container.as_ref().map_or(String::new(), |it| format!("container {} of ", it.value));
-            let message = format!("{container}{title} has no {place} `{key}`, for \"{}\"", setting.name);
-            let label = if contents.items.is_empty() {
-                "defined here".to_owned()
-            } else {
-                format!("has: {}", wording::list(names()))
-            };
-            let help = match typo::nearest(key, names()) {
-                Some(name) => format!("was it renamed to `{name}`? Operators rely on the name in the contract"),
-                None => "add it, or mark the setting `optional: true`".to_owned(),
-            };
-            let finding = Finding::error(setting.key.span, message).about(title).caption(format!("no such {place}"));
-            let finding = match &setting.container {
-                Some(name) => finding.key("missing-in-container", &[place.noun(), key, &setting.name, &name.value]),
-                None => finding.key("missing-setting", &[place.noun(), key, &setting.name]),
-            };
-            self.findings.push(finding.label(contents.span, label).help(help));
-        }
-    }
-
-    /// Reports the keys, variables and flags that stand beside those of a closed setting, and that none lists.
-    fn unlisted(&mut self) {
-        let is_closable = |setting: &&&Setting| matches!(setting.place, Place::Key | Place::Env | Place::Flag);
-        let mut groups: BTreeMap<(String, Place), (Holder, Vec<&Setting>)> = BTreeMap::new();
-        for &setting in self.settings.iter().filter(is_closable) {
-            for holder in setting.objects.iter().flat_map(|object| Holder::all(&self.target.index, &object.value)) {
-                groups.entry((holder.title(), setting.place)).or_insert((holder, Vec::new())).1.push(setting);
-            }
-        }
-        for ((title, place), (holder, settings)) in groups {
-            for item in holder.contents(place, None, "").unwrap_or_default().items {
-                let is_here = |it: &&&Setting| it.container.as_ref().is_none_or(|name| name.value == item.container);
-                let mut here = settings.iter().filter(is_here);
-                let Some(closed) = here.clone().find(|setting| setting.is_closed) else { continue };
-                // A variable from `envFrom` is judged as a key of its source.
-                let is_a_key = || place == Place::Env && holder.is_inherited(&item);
-                if !here.any(|setting| setting.covers(&item.name)) && !is_a_key() {
-                    let message = format!("{title} has the {place} `{}`, which the contract does not list", item.name);
-                    let finding = Finding::error(item.text.span.or(holder.definition.span()), message)
-                        .about(holder.subject())
-                        .key("unlisted", &[place.noun(), &item.name])
-                        .caption("not in the contract");
-                    let finding = finding.label(closed.objects[0].span, "the contract is closed").cause(&item.name);
-                    self.findings.push(finding.help("add a setting for it, or remove it"));
+            for item in items {
+                if let Some(reading) = self.read_item(setting, &holder, item) {
+                    readings.entry(place.bare(&item.name).to_owned()).or_default().push(reading);
                 }
             }
+        } else if contents.is_open {
+            if !setting.is_optional {
+                let reason = format!("the {place}s of {holder} are only known at run time");
+                self.unchecked.push(unchecked(setting, reason, setting.key.span));
+            }
+        } else if setting.is_optional {
+            let reading = Reading { holder, span: contents.span, value: setting.default.clone(), is_secret: false };
+            readings.entry(place.bare(&setting.key.value).to_owned()).or_default().push(reading);
+        } else {
+            self.findings.push(missing_setting(setting, holder, contents));
         }
+    }
+
+    fn read_item(&mut self, setting: &Setting, holder: &Subject, item: &Item) -> Option<Reading> {
+        if setting.is_pattern() && self.is_named_exactly(setting, item) {
+            return None;
+        }
+        let has_demands = setting.default.is_some() || setting.format.is_some() || setting.schema.is_some();
+        if has_demands && values::known(&item.text).is_none() {
+            let reason = format!("the value of `{}` in {holder} is only known at run time", item.name);
+            self.unchecked.push(unchecked(setting, reason, setting.key.span));
+        }
+        let value = ValueCheck { files: self.files, setting, holder, item, findings: &mut self.findings }.run()?;
+        let is_secret = item.text.is_secret;
+        let span = if is_secret { item.text.span } else { value.span.or(item.text.span) };
+        Some(Reading { holder: holder.clone(), span, value: Some(value), is_secret })
+    }
+
+    /// Whether another setting names the item, and so takes it from the setting with a pattern.
+    fn is_named_exactly(&self, pattern: &Setting, item: &Item) -> bool {
+        self.settings.iter().any(|other| {
+            !other.is_pattern()
+                && other.place == pattern.place
+                && other.objects == pattern.objects
+                && other.covers(&item.name)
+        })
     }
 }
 
+fn missing_container(
+    setting: &Setting,
+    object: &Spanned<ObjectName>,
+    holder: Holder,
+    error: &ContainerError,
+) -> Finding {
+    let subject = holder.subject();
+    let name = &setting.name;
+    let finding = match &setting.container {
+        Some(container) => {
+            Finding::error(container.span, format!("{subject} has no container {}, for \"{name}\"", container.value))
+                .key("missing-container", &[name, &container.value])
+        }
+        None => Finding::error(object.span, format!("{subject} has no containers, for \"{name}\""))
+            .key("no-containers", &[name]),
+    };
+    let help = match error {
+        ContainerError::NoContainers => {
+            "list a custom kind under `workloads` in .seaworthy.yaml, or use `field`".into()
+        }
+        ContainerError::UnknownName(names) => setting
+            .container_name()
+            .and_then(|wanted| typo::did_you_mean(wanted, names.iter().map(String::as_str)))
+            .unwrap_or_else(|| format!("it has: {}", wording::list(names))),
+    };
+    finding.about(subject).label(holder.definition.span(), "defined here").help(help)
+}
+
+fn missing_setting(setting: &Setting, holder: Subject, contents: &Contents) -> Finding {
+    let place = setting.place.noun();
+    let key = &setting.key.value;
+    let message = format!("{holder} has no {place} `{key}`, for \"{}\"", setting.name);
+    let finding = match setting.container_name() {
+        Some(container) => Finding::error(setting.key.span, format!("container {container} of {message}"))
+            .key("missing-in-container", &[place, key, &setting.name, container]),
+        None => Finding::error(setting.key.span, message).key("missing-setting", &[place, key, &setting.name]),
+    };
+    let names: Vec<&str> = contents.items.iter().map(|item| item.name.as_str()).collect();
+    let label = if names.is_empty() { "defined here".to_owned() } else { format!("has: {}", wording::list(&names)) };
+    let help = match typo::nearest(key, names) {
+        Some(name) => format!("was it renamed to `{name}`? Operators rely on the name in the contract"),
+        None => "add it, or mark the setting `optional: true`".to_owned(),
+    };
+    finding.about(holder).caption(format!("no such {place}")).label(contents.span, label).help(help)
+}
+
 fn disagreement(setting: &Setting, name: &str, readings: &[Reading]) -> Option<Finding> {
-    let first = readings.first()?;
-    let differs = |other: &&Reading| match (&first.value, &other.value) {
-        (Some(a), Some(b)) => !values::is_same(a, b),
-        (a, b) => a.is_some() != b.is_some(),
-    };
     // Where there is a default, whatever differs from it has been reported.
-    let other =
-        readings.iter().filter(|it| it.holder != first.holder).find(differs).filter(|_| setting.default.is_none())?;
-    let describe = |reading: &Reading| match &reading.value {
-        Some(value) => values::shown(value, first.is_secret || other.is_secret)
-            .map_or("set here".to_owned(), |it| format!("is {it}")),
-        None => "does not set it".to_owned(),
-    };
+    if setting.default.is_some() {
+        return None;
+    }
+    let first = readings.first()?;
+    let other = readings.iter().find(|other| other.holder != first.holder && !other.agrees_with(first))?;
+    let is_secret = first.is_secret || other.is_secret;
     let message = format!("{} and {} disagree on the {} `{name}`", first.holder, other.holder, setting.place);
     let finding = Finding::error(other.span, message)
         .about(first.holder.clone())
         .key("disagreement", &[&other.holder.to_string(), setting.place.noun(), name])
-        .caption(describe(other))
-        .label(first.span, describe(first));
-    Some(finding.label(setting.key.span, format!("\"{}\" must be the same in each", setting.name)))
+        .caption(other.describe(is_secret))
+        .label(first.span, first.describe(is_secret))
+        .label(setting.key.span, format!("\"{}\" must be the same in each", setting.name));
+    Some(finding)
+}
+
+impl Reading {
+    fn agrees_with(&self, other: &Reading) -> bool {
+        match (&self.value, &other.value) {
+            (Some(own), Some(other)) => values::is_same(own, other),
+            (own, other) => own.is_none() && other.is_none(),
+        }
+    }
+
+    fn describe(&self, is_secret: bool) -> String {
+        let Some(value) = &self.value else { return "does not set it".to_owned() };
+        values::quoted(value, is_secret).map_or("set here".to_owned(), |quoted| format!("is {quoted}"))
+    }
 }

@@ -17,7 +17,7 @@ use crate::model::Object;
 use crate::model::rbac::surface::{ANY, Scope, Source, Surface};
 use crate::project::{Project, Target, TargetKind};
 
-/// It does not end in `.yaml`, or Flux would try to apply it.
+/// The name does not end in `.yaml`, or Flux would try to apply it.
 pub const FILE_NAME: &str = "seaworthy.rights";
 
 #[derive(Default)]
@@ -27,6 +27,7 @@ pub struct Snapshot {
     pub start: Span,
 }
 
+/// The rights in one target.
 pub struct Recorded {
     pub surface: Surface,
     /// The units that could not be rendered in full.
@@ -62,6 +63,21 @@ struct WrittenRight {
     resource: SmolStr,
     name: SmolStr,
     verbs: Vec<SmolStr>,
+}
+
+impl WrittenTarget {
+    fn into_recorded(self) -> Recorded {
+        let mut surface = Surface::default();
+        for (subject, rights) in self.subjects {
+            let grants = surface.subjects.entry(subject).or_default();
+            for Spanned { value: WrittenRight { namespace, role, group, resource, name, verbs }, span } in rights {
+                let verbs = if role.is_empty() { verbs } else { vec![ANY.into()] };
+                let verbs = verbs.into_iter().map(|verb| (verb, Source { rule: span, binding: span }));
+                grants.entry(Scope { namespace, role, group, resource, name }).or_default().extend(verbs);
+            }
+        }
+        Recorded { surface, incomplete: self.incomplete, digest: self.digest }
+    }
 }
 
 /// The targets whose rights are recorded.
@@ -121,19 +137,10 @@ impl Snapshot {
                 let message = format!("{FILE_NAME} cannot be used: {}", finding.message);
                 Box::new(Finding { message, span: finding.span.or(file.span(0..0)), ..*finding }.key("unusable", &[]))
             })?;
-        let target = |(name, WrittenTarget { digest, incomplete, subjects })| {
-            let mut surface = Surface::default();
-            for (subject, rights) in subjects {
-                let grants = surface.subjects.entry(subject).or_default();
-                for Spanned { value: WrittenRight { namespace, role, group, resource, name, verbs }, span } in rights {
-                    let verbs = if role.is_empty() { verbs } else { vec![ANY.into()] };
-                    let verbs = verbs.into_iter().map(|verb| (verb, Source { rule: span, binding: span }));
-                    grants.entry(Scope { namespace, role, group, resource, name }).or_default().extend(verbs);
-                }
-            }
-            (name, Recorded { surface, incomplete, digest })
-        };
-        Ok(Some(Snapshot { targets: written.targets.into_iter().map(target).collect(), start: file.span(0..0) }))
+        Ok(Some(Snapshot {
+            targets: written.targets.into_iter().map(|(name, target)| (name, target.into_recorded())).collect(),
+            start: file.span(0..0),
+        }))
     }
 
     pub fn text(&self) -> String {
@@ -157,6 +164,7 @@ pub fn digest(surface: &Surface) -> Digest {
     Digest::of(subjects(surface).as_bytes())
 }
 
+/// The digests in users' files are of this text, so its layout must not change.
 fn subjects(surface: &Surface) -> String {
     let mut text = String::new();
     for (subject, grants) in &surface.subjects {

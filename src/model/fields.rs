@@ -53,11 +53,12 @@ impl<'a> Place<'a> {
     pub fn all(self, path: &str) -> Vec<&'a Node> {
         let (start, path) = path.strip_prefix('/').map_or((self.node, path), |path| (&self.object.node, path));
         let Some((above, key)) = path.split_once("**.") else { return start.all(path) };
-        let is_wanted = |name: &str| key.strip_prefix('*').map_or(name == key, |ending| name.ends_with(ending));
         let mut found = Vec::new();
         for top in start.all(above.trim_end_matches('.')) {
             top.walk(&mut |node| {
-                found.extend(node.entries().iter().filter(|entry| is_wanted(&entry.key)).map(|entry| &entry.value));
+                found.extend(
+                    node.entries().iter().filter(|entry| key_matches(key, &entry.key)).map(|entry| &entry.value),
+                );
             });
         }
         found
@@ -69,12 +70,7 @@ impl<'a> Place<'a> {
         condition.split('|').any(|condition| {
             let (wanted, condition) = condition.strip_prefix('!').map_or((true, condition), |rest| (false, rest));
             let (path, test) = condition.split_at(condition.find(['=', '~']).unwrap_or(condition.len()));
-            let passes = |found: &&Node| match test.split_at_checked(1) {
-                Some(("=", value)) => found.text() == value,
-                Some((_, part)) => found.text().contains(part),
-                None => found.non_empty().is_some() || found.children().next().is_some(),
-            };
-            self.all(path).iter().any(passes) == wanted
+            self.all(path).iter().any(|found| passes(found, test)) == wanted
         })
     }
 
@@ -109,5 +105,19 @@ impl<'a> Place<'a> {
             endings.iter().map(move |end| Spanned { value: [before, text, &end.value].into_iter().collect(), span })
         });
         texts.take(MAX_TEXTS).collect()
+    }
+}
+
+/// `pattern` is a key, or `*` and the end of one.
+fn key_matches(pattern: &str, key: &str) -> bool {
+    pattern.strip_prefix('*').map_or(key == pattern, |ending| key.ends_with(ending))
+}
+
+/// `test` is the part of a condition after its path.
+fn passes(node: &Node, test: &str) -> bool {
+    match test.split_at_checked(1) {
+        Some(("=", value)) => node.text() == value,
+        Some((_, part)) => node.text().contains(part),
+        None => node.non_empty().is_some() || node.children().next().is_some(),
     }
 }

@@ -55,10 +55,11 @@ pub fn of(object: &Object, pod: Option<Pod>, own: &[ReferenceRow]) -> Vec<Refere
 
 /// A Pod without the volumes that are never set up.
 fn as_it_runs(object: &Object, pod: Pod) -> Node {
-    let is_claim = |volume: &&Node| volume.get("persistentVolumeClaim").is_some();
     // A claim holds up scheduling even if nothing mounts it.
-    let used =
-        pod.mounted_volumes().filter(|it| !is_claim(it)).chain(pod.spec["volumes"].items().iter().filter(is_claim));
+    let used = pod
+        .mounted_volumes()
+        .filter(|it| !is_claim(it))
+        .chain(pod.spec["volumes"].items().iter().filter(|volume| is_claim(volume)));
     let replaced = object.spec().all("volumeClaimTemplates.*.metadata.name");
     let volumes = used.filter(|volume| !replaced.contains(&&volume["name"])).cloned().collect();
     let mut spec = pod.spec.clone();
@@ -97,4 +98,8 @@ fn kind_of(row: &ReferenceRow, node: &Node) -> Option<KindName> {
     let kind = node["kind"].non_empty().unwrap_or(&row.to.first()?.kind);
     let chosen = row.to.iter().find(|name| name.matches(group.unwrap_or(&name.group), kind))?;
     Some(KindName { kind: kind.into(), group: group.unwrap_or(&chosen.group).into() }).filter(|it| it.group != "*")
+}
+
+fn is_claim(volume: &Node) -> bool {
+    volume.get("persistentVolumeClaim").is_some()
 }

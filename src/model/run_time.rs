@@ -32,14 +32,12 @@ impl RuntimeObject {
         name: Spanned<SmolStr>,
         keys: Option<Vec<String>>,
     ) -> Option<RuntimeObject> {
-        let is_vague = |text: &str| text.contains("{{") || !text.contains(|c: char| c.is_ascii_alphanumeric());
         let is_cluster_wide = kinds::is_cluster_wide(&kind.group, &kind.kind);
         let namespace = if namespace.contains('*') || is_vague(namespace) { "" } else { namespace };
-        let key = |key: &String| Spanned { value: key.into(), span: name.span };
         (!name.value.is_empty() && (!is_vague(&name.value) || !namespace.is_empty())).then(|| RuntimeObject {
             kind,
             namespace: (!is_cluster_wide).then(|| namespace.into()),
-            keys: keys.iter().flatten().map(key).collect(),
+            keys: keys.iter().flatten().map(|key| Spanned { value: key.into(), span: name.span }).collect(),
             open: keys.is_none(),
             name: name.clone(),
         })
@@ -54,21 +52,21 @@ pub fn is_listed(object: &Object, own: &[MakerRow]) -> bool {
     TABLE.rows(own, &object.group, &object.kind).next().is_some()
 }
 
-pub fn made_by(object: &Object, own: &[MakerRow]) -> Vec<RuntimeObject> {
+pub fn created_from(object: &Object, own: &[MakerRow]) -> Vec<RuntimeObject> {
     let whole = Place { object, node: &object.node };
-    let mut made = Vec::new();
+    let mut created = Vec::new();
     for row in TABLE.rows(own, &object.group, &object.kind) {
         let parts = row.each.iter().flat_map(|path| whole.all(path)).map(|node| Place { object, node });
         for place in parts.chain(row.each.is_empty().then_some(whole)) {
             if row.when.iter().all(|condition| place.holds(condition)) {
-                apply(row, place, &mut made);
+                apply(row, place, &mut created);
             }
         }
     }
-    made
+    created
 }
 
-fn apply(row: &MakerRow, place: Place, made: &mut Vec<RuntimeObject>) {
+fn apply(row: &MakerRow, place: Place, created: &mut Vec<RuntimeObject>) {
     let names = match (&*row.name, &*row.names) {
         ([], []) => place.expand("{/metadata.name}"),
         (first, all) => [place.first(first), place.expand_all(all)].concat(),
@@ -81,7 +79,7 @@ fn apply(row: &MakerRow, place: Place, made: &mut Vec<RuntimeObject>) {
     for kind in place.expand_all(&row.makes).iter().map(|kind| KindName::of(&kind.value)) {
         let is_cluster_wide = kinds::find(&kind.group, &kind.kind).is_some_and(|kind| !kind.namespaced);
         for namespace in &namespaces {
-            made.extend(names.iter().map(|name| RuntimeObject {
+            created.extend(names.iter().map(|name| RuntimeObject {
                 kind: kind.clone(),
                 namespace: (namespace != "*" && !is_cluster_wide).then(|| namespace.clone()),
                 name: name.clone(),
@@ -90,4 +88,9 @@ fn apply(row: &MakerRow, place: Place, made: &mut Vec<RuntimeObject>) {
             }));
         }
     }
+}
+
+/// Whether nothing of a name is known, or a template has yet to fill it in.
+fn is_vague(text: &str) -> bool {
+    text.contains("{{") || !text.contains(|c: char| c.is_ascii_alphanumeric())
 }

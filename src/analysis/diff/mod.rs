@@ -19,7 +19,7 @@ use crate::base::source::Place;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::model::Object;
-use crate::model::rbac::surface::{Move, Scope, Surface};
+use crate::model::rbac::surface::{RightChange, Scope, Surface};
 use crate::model::rbac::{GROUP, Subject};
 use crate::project::{Project, Target};
 pub use fields::differing;
@@ -123,15 +123,15 @@ fn target(sides: &Sides, matched: &Matched) -> TargetDiff {
 
 /// By subject, with its gains first. `hide` masks names.
 pub fn moved_rights(old: &Surface, new: &Surface, hide: impl Fn(&str) -> String) -> Vec<RightDiff> {
-    let right = |change: Direction, moved: Move| {
-        let moved = Move { subject: hide(&moved.subject), scope: moved.scope.renamed(&hide), ..moved };
+    let right = |change: Direction, moved: RightChange| {
+        let moved = RightChange { subject: hide(&moved.subject), scope: moved.scope.renamed(&hide), ..moved };
         let (verb, part) = match change {
             Direction::Gained => ("gains", " (had a part of that)"),
             Direction::Lost => ("loses", " (keeps a part of that)"),
         };
         let part = if moved.is_partial { part } else { "" };
         let message = format!("{} {verb} {moved}{part}", Subject::parse(&moved.subject));
-        let Move { subject, scope, verbs, is_partial: partial, .. } = moved;
+        let RightChange { subject, scope, verbs, is_partial: partial, .. } = moved;
         let Scope { namespace, role, group, resource, name } = scope;
         RightDiff { change, subject, verbs, namespace, group, resource, name, role, partial, message }
     };

@@ -54,7 +54,7 @@ impl Destination {
             self.index.add(Object { unit, ..object });
         }
         for source in applied.unrendered {
-            self.index.add_gap(source);
+            self.index.add_unrendered(source);
         }
         self.units.push(applied.unit);
     }

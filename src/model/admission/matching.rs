@@ -100,8 +100,9 @@ fn by_namespace(resources: &Node, request: &Request) -> Result<bool, UnknownReas
     let (Some(selector), Some(namespace)) = (resources.get("namespaceSelector"), request.namespace()) else {
         return Ok(true);
     };
-    let is_known = |key: &str| namespace.is_known || key == "kubernetes.io/metadata.name";
-    let answer = Selector::from_node(selector).decide(&namespace.node["metadata"]["labels"], is_known);
+    let answer = Selector::from_node(selector).decide(&namespace.node["metadata"]["labels"], |key| {
+        namespace.is_known || key == "kubernetes.io/metadata.name"
+    });
     answer.ok_or(if is_placeholder(namespace.node["metadata"]["name"].text()) {
         "its namespaceSelector needs a namespace that is not known"
     } else {

@@ -119,9 +119,13 @@ impl<'a> Request<'a> {
         Some(self.namespace.get_or_init(|| {
             let manifest = self.cluster.index.named("Namespace", name).find_map(Definition::manifest);
             let is_built_in = matches!(name, "default" | "kube-system" | "kube-public" | "kube-node-lease");
-            let bare = || workloads::object("v1", "Namespace", &Node::default(), name, Node::default());
             Namespace {
-                node: defaults::as_admitted(self.cluster, &manifest.map_or_else(bare, |it| it.node.clone()), None).0,
+                node: defaults::as_admitted(
+                    self.cluster,
+                    &manifest.map_or_else(|| bare_namespace(name), |it| it.node.clone()),
+                    None,
+                )
+                .0,
                 is_known: manifest.is_some() || (is_built_in && self.cluster.is_complete),
             }
         }))
@@ -146,11 +150,8 @@ impl<'a> Request<'a> {
 
     /// The variable `request`.
     pub fn value(&self, operation: Operation) -> Value<'_> {
-        let typed = |key, name: &str| {
-            Value::record([("group", self.group.into()), ("version", self.version.into()), (key, name.into())])
-        };
-        let kind = typed("kind", self.kind);
-        let resource = typed("resource", &self.plurals[0]);
+        let kind = self.with_group_and_version("kind", self.kind);
+        let resource = self.with_group_and_version("resource", &self.plurals[0]);
         let metadata = &self.object()["metadata"];
         let namespace = if (self.group, self.kind) == ("", "Namespace") { "name" } else { "namespace" };
         let fields = [
@@ -166,6 +167,11 @@ impl<'a> Request<'a> {
             ("options", Value::Unknown),
         ];
         Value::record(fields.into_iter().chain(metadata.get(namespace).map(|name| ("namespace", Value::of(name)))))
+    }
+
+    /// A record such as `request.kind`, whose third field is `key`.
+    fn with_group_and_version(&self, key: &'static str, name: &str) -> Value<'_> {
+        Value::record([("group", self.group.into()), ("version", self.version.into()), (key, name.into())])
     }
 
     /// "Deployment shop/web", or "the pods of Deployment shop/web".
@@ -184,21 +190,15 @@ impl<'a> Request<'a> {
 
 /// Adds the labels and annotations by which a controller knows what it has applied.
 fn mark(object: &mut Node, applier: &Object) {
-    let mut set = |part, key: &str, value: &str| {
-        let map = object.make_map(&["metadata", part], Span::NONE);
-        if map.get(key).is_none() {
-            map.set(key, Node::string(value, Span::NONE));
-        }
-    };
     if applier.group == "argoproj.io" {
-        return set("annotations", "argocd.argoproj.io/tracking-id", UNKNOWN);
+        return add_metadata(object, "annotations", "argocd.argoproj.io/tracking-id", UNKNOWN);
     }
-    set("labels", &format!("{}/name", applier.group), &applier.name);
-    set("labels", &format!("{}/namespace", applier.group), &applier.namespace);
+    add_metadata(object, "labels", &format!("{}/name", applier.group), &applier.name);
+    add_metadata(object, "labels", &format!("{}/namespace", applier.group), &applier.namespace);
     if applier.kind == "HelmRelease" {
-        set("labels", "app.kubernetes.io/managed-by", "Helm");
-        set("annotations", "meta.helm.sh/release-name", UNKNOWN);
-        set("annotations", "meta.helm.sh/release-namespace", UNKNOWN);
+        add_metadata(object, "labels", "app.kubernetes.io/managed-by", "Helm");
+        add_metadata(object, "annotations", "meta.helm.sh/release-name", UNKNOWN);
+        add_metadata(object, "annotations", "meta.helm.sh/release-namespace", UNKNOWN);
     }
 }
 
@@ -211,5 +211,18 @@ pub fn resource(cluster: &Cluster, group: &str, kind: &str) -> (Vec<String>, boo
     match specs.find(|spec| spec["group"].text() == group && spec["names"]["kind"].text() == kind) {
         Some(spec) => (vec![spec["names"]["plural"].text().to_owned()], spec["scope"].text() != "Cluster"),
         None => (kinds::plurals(&kind.to_lowercase()), !kinds::is_cluster_wide(group, kind)),
+    }
+}
+
+/// Stands in for a namespace that has no manifest.
+fn bare_namespace(name: &str) -> Node {
+    workloads::object("v1", "Namespace", &Node::default(), name, Node::default())
+}
+
+/// `map` is `labels` or `annotations`. A value that the object has already is kept.
+fn add_metadata(object: &mut Node, map: &str, key: &str, value: &str) {
+    let map = object.make_map(&["metadata", map], Span::NONE);
+    if map.get(key).is_none() {
+        map.set(key, Node::string(value, Span::NONE));
     }
 }

@@ -111,9 +111,12 @@ impl PossibleCreators {
 
     pub(super) fn could_create(&self, group: &str, kind: &str, namespace: &str, name: &str) -> bool {
         let is_ordinary = matches!(group, "" | "apps");
-        let is_derived = || kind != "Namespace" && parts(name).any(|part| self.unlisted.has(part, namespace));
-        (is_ordinary && (is_derived() || self.in_unlisted.has(name, namespace)))
+        (is_ordinary && (self.is_named_after_unlisted(kind, namespace, name) || self.in_unlisted.has(name, namespace)))
             || (matches!(kind, "Secret" | "ConfigMap") && self.in_arguments.has(name, namespace))
+    }
+
+    fn is_named_after_unlisted(&self, kind: &str, namespace: &str, name: &str) -> bool {
+        kind != "Namespace" && parts(name).any(|part| self.unlisted.has(part, namespace))
     }
 
     /// Whether an operator may run pods, or make Services, that have this label.
@@ -153,9 +156,12 @@ impl Names {
 /// Each run of whole words in a name: `a`, `a-b` and `b` for `a-b`.
 fn parts(name: &str) -> impl Iterator<Item = &str> {
     let name = if name.len() <= MAX_NAME_LENGTH { name } else { "" };
-    let cuts = move || name.match_indices(['-', '.']).map(|(at, _)| at);
-    let starts = std::iter::once(0).chain(cuts().map(|at| at + 1));
+    let starts = std::iter::once(0).chain(separators(name).map(|at| at + 1));
     starts.flat_map(move |start| {
-        cuts().chain([name.len()]).filter(move |&end| end > start).map(move |end| &name[start..end])
+        separators(name).chain([name.len()]).filter(move |&end| end > start).map(move |end| &name[start..end])
     })
+}
+
+fn separators(name: &str) -> impl Iterator<Item = usize> {
+    name.match_indices(['-', '.']).map(|(at, _)| at)
 }

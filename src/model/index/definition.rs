@@ -8,13 +8,13 @@ use crate::model::{Object, RuntimeObject};
 pub enum Definition<'a> {
     Manifest(&'a Object),
     /// A controller makes it from this object.
-    MadeBy(&'a Object, &'a RuntimeObject),
+    CreatedFrom(&'a Object, &'a RuntimeObject),
 }
 
 impl<'a> Definition<'a> {
     /// The object that is in the repository.
     pub fn source(self) -> &'a Object {
-        let (Definition::Manifest(object) | Definition::MadeBy(object, _)) = self;
+        let (Definition::Manifest(object) | Definition::CreatedFrom(object, _)) = self;
         object
     }
 
@@ -26,7 +26,7 @@ impl<'a> Definition<'a> {
     pub fn namespace(self) -> Option<&'a str> {
         match self {
             Definition::Manifest(object) => Some(&object.namespace),
-            Definition::MadeBy(_, made) => made.namespace.as_deref(),
+            Definition::CreatedFrom(_, created) => created.namespace.as_deref(),
         }
     }
 
@@ -34,28 +34,28 @@ impl<'a> Definition<'a> {
     pub fn span(self) -> Span {
         match self {
             Definition::Manifest(object) => object.span(),
-            Definition::MadeBy(maker, made) => made.name.span.or(maker.span()),
+            Definition::CreatedFrom(creator, created) => created.name.span.or(creator.span()),
         }
     }
 
     pub(super) fn is_in_group(self, group: &str) -> bool {
         match self {
             Definition::Manifest(object) => object.group == group,
-            Definition::MadeBy(_, made) => made.kind.group == group || made.kind.group == "*",
+            Definition::CreatedFrom(_, created) => created.kind.group == group || created.kind.group == "*",
         }
     }
 
     pub fn kind(self) -> &'a str {
         match self {
             Definition::Manifest(object) => &object.kind,
-            Definition::MadeBy(_, made) => &made.kind.kind,
+            Definition::CreatedFrom(_, created) => &created.kind.kind,
         }
     }
 
     pub fn name(self) -> &'a str {
         match self {
             Definition::Manifest(object) => &object.name,
-            Definition::MadeBy(_, made) => &made.name.value,
+            Definition::CreatedFrom(_, created) => &created.name.value,
         }
     }
 }

@@ -47,9 +47,9 @@ impl Index {
                         keys.known.extend(entries.map(|it| Spanned { value: it.key.clone(), span: it.key_span }));
                     }
                 }
-                Definition::MadeBy(_, made) => {
-                    keys.open |= made.open;
-                    keys.known.extend(made.keys.iter().cloned());
+                Definition::CreatedFrom(_, created) => {
+                    keys.open |= created.open;
+                    keys.known.extend(created.keys.iter().cloned());
                 }
             }
         }

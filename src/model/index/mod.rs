@@ -79,7 +79,7 @@ impl Index {
 
     pub fn add(&mut self, object: Object) {
         let position = self.objects.len();
-        let created = run_time::made_by(&object, &self.maker_rows);
+        let created = run_time::created_from(&object, &self.maker_rows);
         self.by_kind.entry(object.kind.clone()).or_default().push(position);
         for name in &object.former_names {
             self.by_former_name.entry(name.clone()).or_default().push(position);
@@ -87,26 +87,26 @@ impl Index {
         self.insert_slot(&object.kind, &object.namespace, &object.name, Slot::Manifest(position));
         self.objects.push(object);
         for runtime_object in created {
-            self.add_made(position, runtime_object);
+            self.add_runtime_object(position, runtime_object);
         }
         self.references = OnceLock::new();
         self.possible_creators = OnceLock::new();
     }
 
-    /// `maker` is a position in [`Index::objects`].
-    pub fn add_made(&mut self, maker: usize, made: RuntimeObject) {
-        let namespace = made.namespace.clone().unwrap_or_default();
+    /// `creator` is a position in [`Index::objects`].
+    pub fn add_runtime_object(&mut self, creator: usize, created: RuntimeObject) {
+        let namespace = created.namespace.clone().unwrap_or_default();
         self.insert_slot(
-            &made.kind.kind,
+            &created.kind.kind,
             &namespace,
-            &made.name.value,
+            &created.name.value,
             Slot::RuntimeObject(self.runtime_objects.len()),
         );
-        self.by_creator_name.entry(self.objects[maker].name.clone()).or_default().push(self.runtime_objects.len());
-        self.runtime_objects.push((maker, made));
+        self.by_creator_name.entry(self.objects[creator].name.clone()).or_default().push(self.runtime_objects.len());
+        self.runtime_objects.push((creator, created));
     }
 
-    pub fn add_gap(&mut self, source: UnrenderedSource) {
+    pub fn add_unrendered(&mut self, source: UnrenderedSource) {
         self.unrendered.push(source);
     }
 
@@ -233,7 +233,7 @@ impl Index {
     }
 
     /// What is made from the objects of this name.
-    pub fn made_by_namesakes(&self, name: &str) -> impl Iterator<Item = Definition<'_>> {
+    pub fn created_from_namesakes(&self, name: &str) -> impl Iterator<Item = Definition<'_>> {
         self.by_creator_name
             .get(name)
             .into_iter()
@@ -276,7 +276,7 @@ impl Index {
             Slot::Manifest(position) => Definition::Manifest(&self.objects[position]),
             Slot::RuntimeObject(position) => {
                 let (creator, created) = &self.runtime_objects[position];
-                Definition::MadeBy(&self.objects[*creator], created)
+                Definition::CreatedFrom(&self.objects[*creator], created)
             }
         }
     }
@@ -284,7 +284,10 @@ impl Index {
 
 /// Whether filling in the placeholders of `pattern` could give `name`.
 fn could_become(pattern: &str, name: &str) -> bool {
-    let is_literal = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '.';
-    let start = &pattern[..pattern.len() - pattern.trim_start_matches(is_literal).len()];
-    name.starts_with(start) && name.ends_with(&pattern[pattern.trim_end_matches(is_literal).len()..])
+    let start = &pattern[..pattern.len() - pattern.trim_start_matches(is_name_character).len()];
+    name.starts_with(start) && name.ends_with(&pattern[pattern.trim_end_matches(is_name_character).len()..])
+}
+
+fn is_name_character(c: char) -> bool {
+    c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '.'
 }

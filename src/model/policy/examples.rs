@@ -27,30 +27,38 @@ pub fn run_examples(files: &Files, config: &Config, mut policy: Policy) -> Vec<O
 /// An example is one object, or a list of objects that are deployed together.
 fn run(files: &Files, config: &Config, policy: &Policy, example: &Node, is_valid: bool) -> Option<Finding> {
     let objects = example.as_list().unwrap_or(std::slice::from_ref(example));
-    let start = |node: &Node| node.entries().first().map_or(node.span, |entry| entry.span());
-    let place = objects.first().map_or(Span::NONE, start).or(example.span);
+    let place = objects.first().map_or(Span::NONE, first_line).or(example.span);
     let mut index = Index::new(config);
     for object in objects {
         if object["apiVersion"].non_empty().is_none() || object["kind"].non_empty().is_none() {
             let message = format!("an example of {} must be an object with `apiVersion` and `kind`", policy.name);
-            return Some(Finding::error(start(object), message));
+            return Some(Finding::error(first_line(object), message));
         }
         index.add(Object::new(object.clone(), "", 0));
     }
     let verdict = judge(policy, &View::new(files, config, "example", &index, &PolicyInputCache::default()));
-    let complaint = |text: &str| Finding::error(place, format!("{} {text}", policy.name));
+    let name = &policy.name;
     match (verdict.unchecked, verdict.findings.into_iter().next()) {
-        (Some(unchecked), _) => Some(complaint(&format!("cannot judge this example: {}", unchecked.reason))),
+        (Some(unchecked), _) => {
+            Some(Finding::error(place, format!("{name} cannot judge this example: {}", unchecked.reason)))
+        }
         (None, Some(found)) if is_valid => Some(Finding {
             span: found.span.or(place),
             labels: found.labels,
             notes: std::iter::once(found.message).chain(found.notes).collect(),
-            ..complaint("reports an example that is listed as valid")
+            ..Finding::error(place, format!("{name} reports an example that is listed as valid"))
         }),
         (None, None) if !is_valid => {
             let reason = if verdict.matched == 0 { "`match` and `exclude` leave it out" } else { "it passes" };
-            Some(complaint("does not report an example that is listed as invalid").caption(reason))
+            Some(
+                Finding::error(place, format!("{name} does not report an example that is listed as invalid"))
+                    .caption(reason),
+            )
         }
         (None, _) => None,
     }
+}
+
+fn first_line(object: &Node) -> Span {
+    object.entries().first().map_or(object.span, |entry| entry.span())
 }

@@ -94,7 +94,7 @@ fn declared(variables: &Variables) -> Vec<&str> {
     view::DECLARED.into_iter().chain(variables.iter().map(|variable| variable.0.as_str())).collect()
 }
 
-/// Each may use those before it.
+/// Compiles variables, each of which may use those before it.
 fn variables(files: &Files, written: &Node, mut known: Variables) -> Read<Variables> {
     if !written.is_null() && written.as_map().is_none() {
         let finding = Finding::error(written.span, "`variables` must be a map from names to expressions");
@@ -120,12 +120,6 @@ fn policy(files: &Files, node: Node, shared: &Variables, pack: Option<&'static s
     let declared = declared(&variables);
     let without_item: Vec<&str> = declared.iter().copied().filter(|name| *name != "item").collect();
     let declared = if node["each"].is_null() { &without_item } else { &declared };
-    let at = |key: &'static str| {
-        let string = &node[key];
-        move |error: CompileError| Box::new(compile_error(files, string, &error))
-    };
-    let optional =
-        |key, wanted| node[key].as_str().map(|text| compile(text, &without_item, wanted).map_err(at(key))).transpose();
     Ok(Policy {
         name: format!("policy/{}", id.value),
         pack,
@@ -133,19 +127,31 @@ fn policy(files: &Files, node: Node, shared: &Variables, pack: Option<&'static s
         span: id.span,
         matches: vec![matches],
         excludes: exclude,
-        when: optional("when", Type::Bool)?,
-        each: optional("each", Type::List)?,
-        expression: compile(node["expression"].text(), declared, Type::Bool).map_err(at("expression"))?,
-        field: node["field"].as_str().map(|text| field(text, declared).map_err(at("field"))).transpose()?,
-        message: Template::compile(node["message"].text(), declared).map_err(at("message"))?,
+        when: compile_optional(files, &node["when"], |text| compile(text, &without_item, Type::Bool))?,
+        each: compile_optional(files, &node["each"], |text| compile(text, &without_item, Type::List))?,
+        expression: compile_string(files, &node["expression"], |text| compile(text, declared, Type::Bool))?,
+        field: compile_optional(files, &node["field"], |text| field(text, declared))?,
+        message: compile_string(files, &node["message"], |text| Template::compile(text, declared))?,
         variables: variables.clone(),
         node: node.clone(),
         page: OnceLock::new(),
     })
 }
 
+/// Reports an error at its place in `string`.
+fn compile_string<T>(files: &Files, string: &Node, compile: impl Fn(&str) -> Result<T, CompileError>) -> Read<T> {
+    compile(string.text()).map_err(|error| Box::new(compile_error(files, string, &error)))
+}
+
+fn compile_optional(
+    files: &Files,
+    string: &Node,
+    compile: impl Fn(&str) -> Result<Program, CompileError>,
+) -> Read<Option<Program>> {
+    string.as_str().map(|_| compile_string(files, string, compile)).transpose()
+}
+
 fn check_id(id: &Spanned<String>) -> Read<()> {
-    let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     let (code, complaint) = match id.value.as_str() {
         id if RESERVED.contains(&id) => ("reserved-id", "is the name of a built-in rule"),
         id if id.split(['-', '.']).all(is_word) => return Ok(()),
@@ -173,4 +179,8 @@ fn field(text: &str, declared: &[&str]) -> Result<Program, CompileError> {
         if is_call || ["", "variables", "item"].contains(&first) || declared.contains(&first) { "" } else { "object." };
     Program::compile(&format!("{prefix}{text}"), declared)
         .map_err(|error| CompileError { offset: error.offset.saturating_sub(prefix.len()), ..error })
+}
+
+fn is_word(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

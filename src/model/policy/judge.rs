@@ -209,8 +209,11 @@ impl<'a> Case<'a> {
 /// A Secret whose keys can be named, and whose values are unknown.
 fn without_values(secret: &Node) -> Node {
     let mut keys = secret.keys();
-    let hide = |part: &Node| part.rewrite(&mut |value, _| Some(Node::string("${hidden}", value.span)));
-    let masked =
-        secret.with_children(|part| keys.next().filter(|key| matches!(*key, "data" | "stringData")).and(hide(part)));
+    let masked = secret
+        .with_children(|part| keys.next().filter(|key| matches!(*key, "data" | "stringData")).and(hide_values(part)));
     masked.unwrap_or_else(|| secret.clone())
+}
+
+fn hide_values(data: &Node) -> Option<Node> {
+    data.rewrite(&mut |value, _| Some(Node::string("${hidden}", value.span)))
 }

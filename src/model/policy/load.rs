@@ -52,8 +52,12 @@ impl Policies {
         for entry in &config.policies {
             policies.add_entry(files, entry);
         }
-        let is_missing = |name: &&str| name.starts_with("policy/") && policies.find(name).is_none();
-        let named: Vec<&str> = config.rules.keys().map(|key| key.value.as_str()).filter(is_missing).collect();
+        let named: Vec<&str> = config
+            .rules
+            .keys()
+            .map(|key| key.value.as_str())
+            .filter(|name| name.starts_with("policy/") && policies.find(name).is_none())
+            .collect();
         if !named.is_empty() {
             policies.list.extend(Policies::built_in(files).filter(|policy| named.contains(&policy.name.as_str())));
         }

@@ -175,8 +175,8 @@ impl<'a> View<'a> {
 
     fn lookup(&self, KindName { kind, group }: &KindName, namespace: &str, name: &str) -> Outcome<Value<'a>> {
         let built_in = kinds::all().iter().find(|known| known.kind == kind).map(|known| known.group);
-        let present = || self.index.of_any_group(kind).next().map(|object| object.group.as_str());
-        let group = if group.is_empty() { built_in.or_else(present).unwrap_or("") } else { group };
+        let in_target = self.index.of_any_group(kind).next().map(|object| object.group.as_str());
+        let group = if group.is_empty() { built_in.or(in_target).unwrap_or("") } else { group };
         let namespace = if kinds::is_cluster_wide(group, kind) { "" } else { namespace };
         match self.index.find(group, kind, namespace, name) {
             Lookup::Present(found) => match found[..] {
@@ -192,18 +192,16 @@ impl<'a> View<'a> {
     /// names like the subject's, or one nearby whose name or values speak of the kind.
     fn objects(&self, subject: &Object, kind: &KindName, namespace: Option<&str>) -> Value<'a> {
         let all = self.index.of_any_group(&kind.kind).filter(|it| kind.group.is_empty() || it.group == kind.group);
-        let is_here = |object: &&Object| namespace.is_none_or(|wanted| object.namespace == wanted);
-        let found = all.clone().filter(is_here).map(|object| self.value(object)).collect();
+        let in_namespace = all.clone().filter(|object| namespace.is_none_or(|wanted| object.namespace == wanted));
+        let found = in_namespace.map(|object| self.value(object)).collect();
         let near = namespace.unwrap_or(&subject.namespace);
-        let is_unplaced = |object: &Object| !near.is_empty() && !is_literal_name(&object.namespace);
         let word = squash(&kind.kind);
-        let could_add = |source: &UnrenderedSource| {
-            source.could_create(near, &subject.name)
-                || (source.namespace == near
-                    && source.stems.iter().chain(&source.components).any(|it| it.contains(&*word)))
-        };
-        let is_open =
-            self.index.unrendered().iter().any(could_add) || (namespace.is_some() && all.clone().any(is_unplaced));
+        let may_have_more = self.index.unrendered().iter().any(|source| {
+            source.could_create(near, &subject.name) || (source.namespace == near && mentions(source, &word))
+        });
+        let has_unplaced =
+            namespace.is_some() && !near.is_empty() && all.clone().any(|object| !is_literal_name(&object.namespace));
+        let is_open = may_have_more || has_unplaced;
         if is_open { Value::open_list(found) } else { Value::list(found) }
     }
 }
@@ -224,4 +222,9 @@ fn with_quantities_as_strings(node: &Node) -> Option<Node> {
         }),
         _ => with_quantities_as_strings(child),
     })
+}
+
+/// Whether the source's name or values speak of `word`.
+fn mentions(source: &UnrenderedSource, word: &str) -> bool {
+    source.stems.iter().chain(&source.components).any(|part| part.contains(word))
 }

@@ -33,11 +33,13 @@ pub fn least_rules<'a>(requests: impl IntoIterator<Item = &'a Request>) -> Vec<R
     }
     let mut rules: Vec<Rule> = Vec::new();
     for ((group, resource, names), verbs) in verbs {
-        let is_alike = |rule: &&mut Rule| {
-            (rule.group, &rule.names, &rule.verbs, rule.is_for_urls())
-                == (group, &names, &verbs, resource.starts_with('/'))
-        };
-        match rules.iter_mut().find(is_alike) {
+        let alike = rules.iter_mut().find(|rule| {
+            rule.group == group
+                && rule.names == names
+                && rule.verbs == verbs
+                && rule.is_for_urls() == resource.starts_with('/')
+        });
+        match alike {
             Some(rule) => drop(rule.resources.insert(resource)),
             None => rules.push(Rule { group, resources: BTreeSet::from([resource]), names, verbs }),
         }

@@ -2,6 +2,7 @@
 
 mod binding;
 mod least;
+mod policy_rule;
 mod request;
 pub mod roles;
 pub mod surface;
@@ -11,6 +12,7 @@ mod unseen;
 
 pub use binding::{RoleRef, SubjectRef, bindings, subjects_of};
 pub use least::least_rules;
+pub use policy_rule::PolicyRule;
 pub use request::{Fit, Request, Subject, could_be, is_open, or_unknown};
 
 use super::{Index, Lookup, Object};

@@ -4,13 +4,15 @@ use std::fmt;
 
 use smol_str::SmolStr;
 
-use super::SubjectRef;
+use super::{PolicyRule, SubjectRef};
 use crate::base::diagnostic;
 use crate::base::yaml::Node;
 use crate::kube::{is_literal_name, is_placeholder};
 use crate::lang::shell::UNKNOWN;
 
 const ACCOUNT_PREFIX: &str = "system:serviceaccount:";
+/// Far more than any real rule has, and few enough to check.
+const MAX_REQUESTS_PER_RULE: usize = 10_000;
 
 /// A user as the API server sees one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -139,50 +141,56 @@ impl Request {
     /// Which parts of a rule allow the request. Follows pkg/apis/rbac/v1/evaluation_helpers.go
     /// in kubernetes/kubernetes at 03bf11a.
     pub fn fit(&self, rule: &Node) -> Fit {
-        let listed = |field: &str| rule[field].items().iter().map(Node::text);
-        let has = |field: &str, wanted: &str| listed(field).any(|item| item == "*" || could_be(item, wanted));
-        let verb = has("verbs", &self.verb);
+        let rule = PolicyRule(rule);
+        let verb = allows(rule.verbs(), &self.verb);
         if self.is_url() {
-            let covers = |url: &str| url.ends_with('*') && self.resource.starts_with(url.trim_end_matches('*'));
-            let resource = has("nonResourceURLs", &self.resource) || listed("nonResourceURLs").any(covers);
+            let mut prefixes = rule.non_resource_urls().filter(|url| url.ends_with('*'));
+            let resource = allows(rule.non_resource_urls(), &self.resource)
+                || prefixes.any(|url| self.resource.starts_with(url.trim_end_matches('*')));
             return Fit { verb, resource, ..Fit::ALL };
         }
-        let subresource = self.resource.split_once('/').map(|(_, subresource)| subresource);
-        let of_any = |item: &str| subresource.is_some() && item.strip_prefix("*/") == subresource;
-        let is_the_name = |item: &str| self.name.as_ref().map_or(item.is_empty(), |name| could_be(item, name));
+        let has_wildcard_parent = self
+            .resource
+            .split_once('/')
+            .is_some_and(|(_, subresource)| rule.resources().any(|item| item.strip_prefix("*/") == Some(subresource)));
         Fit {
             verb,
-            group: has("apiGroups", &self.group),
-            resource: has("resources", &self.resource) || listed("resources").any(of_any),
-            name: listed("resourceNames").next().is_none() || listed("resourceNames").any(is_the_name),
+            group: allows(rule.api_groups(), &self.group),
+            resource: has_wildcard_parent || allows(rule.resources(), &self.resource),
+            name: rule.resource_names().next().is_none() || rule.resource_names().any(|item| self.could_name(item)),
         }
+    }
+
+    fn could_name(&self, resource_name: &str) -> bool {
+        self.name.as_ref().map_or(resource_name.is_empty(), |name| could_be(resource_name, name))
     }
 
     /// The requests that together make up `rule`. Whoever may make them all holds the rule.
     pub fn all_in(rule: &Node, namespace: Option<&str>) -> Vec<Request> {
-        /// Far more than any real rule has, and little enough to check.
-        const MAX_REQUESTS: usize = 10_000;
-        let listed = |field: &'static str| rule[field].items().iter().map(|item| SmolStr::new(item.text()));
-        let mut names: Vec<Option<SmolStr>> = listed("resourceNames").map(Some).collect();
+        let rule = PolicyRule(rule);
+        let mut names: Vec<Option<&str>> = rule.resource_names().map(Some).collect();
         if names.is_empty() {
             names.push(None);
         }
         let names = &names;
-        let resources = listed("apiGroups")
-            .flat_map(|group| listed("resources").map(move |resource| (group.clone(), resource)))
-            .flat_map(|(group, resource)| {
-                names.iter().map(move |name| Request {
-                    namespace: namespace.map(SmolStr::new),
-                    group: group.clone(),
-                    resource: resource.clone(),
-                    name: name.clone(),
-                    verb: SmolStr::default(),
-                })
-            });
-        let urls = listed("nonResourceURLs")
-            .map(|url| Request { resource: if url == "*" { "/*".into() } else { url }, ..Request::default() });
-        let with_verbs = |request: Request| listed("verbs").map(move |verb| Request { verb, ..request.clone() });
-        resources.chain(urls).take(MAX_REQUESTS).flat_map(with_verbs).take(MAX_REQUESTS).collect()
+        let resources = rule.api_groups().flat_map(|group| rule.resources().map(move |resource| (group, resource)));
+        let for_resources = resources.flat_map(|(group, resource)| {
+            names.iter().map(move |name| Request {
+                namespace: namespace.map(SmolStr::new),
+                group: group.into(),
+                resource: resource.into(),
+                name: name.map(SmolStr::new),
+                verb: SmolStr::default(),
+            })
+        });
+        let for_urls = rule
+            .non_resource_urls()
+            .map(|url| Request { resource: if url == "*" { "/*" } else { url }.into(), ..Request::default() });
+        let without_verbs = for_resources.chain(for_urls).take(MAX_REQUESTS_PER_RULE);
+        without_verbs
+            .flat_map(|request| rule.verbs().map(move |verb| Request { verb: verb.into(), ..request.clone() }))
+            .take(MAX_REQUESTS_PER_RULE)
+            .collect()
     }
 
     /// "deployments/scale (apps)".
@@ -225,8 +233,8 @@ pub fn or_unknown(namespace: &str) -> &str {
 
 /// Whether the two are the same, or could be once their open parts are filled in.
 pub fn could_be(a: &str, b: &str) -> bool {
+    /// The fixed text before and after the open part.
     fn ends(text: &str) -> (&str, &str) {
-        let is_fixed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '-' | '.' | ':' | '/');
         let start = &text[..text.len() - text.trim_start_matches(is_fixed).len()];
         let before_end = text.trim_end_matches(is_fixed);
         // In `$name`, the letters are the variable's.
@@ -246,4 +254,13 @@ pub fn could_be(a: &str, b: &str) -> bool {
             fixed.starts_with(start) && fixed.ends_with(end)
         }
     }
+}
+
+fn is_fixed(c: char) -> bool {
+    c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '-' | '.' | ':' | '/')
+}
+
+/// Whether one of a rule's lists has `wanted`, or the wildcard.
+fn allows<'a>(mut items: impl Iterator<Item = &'a str>, wanted: &str) -> bool {
+    items.any(|item| item == "*" || could_be(item, wanted))
 }

@@ -49,7 +49,7 @@ pub struct Surface {
 
 /// Verbs that a subject has on one side only.
 #[derive(Debug)]
-pub struct Move {
+pub struct RightChange {
     pub subject: String,
     pub scope: Scope,
     pub verbs: Vec<SmolStr>,
@@ -125,7 +125,7 @@ impl Surface {
     }
 
     /// What is granted here and not in `other`.
-    pub fn beyond(&self, other: &Surface) -> Vec<Move> {
+    pub fn beyond(&self, other: &Surface) -> Vec<RightChange> {
         let mut moves = Vec::new();
         for (subject, grants) in &self.subjects {
             let holders = other.holders(subject);
@@ -145,7 +145,7 @@ impl Surface {
                 let subject = subject.clone();
                 let scope = scope.clone();
                 let source = verbs[first];
-                moves.push(Move { subject, scope, verbs: moved, source, is_partial });
+                moves.push(RightChange { subject, scope, verbs: moved, source, is_partial });
             }
         }
         moves
@@ -223,22 +223,22 @@ impl Scope {
     }
 
     fn covers(&self, other: &Scope) -> bool {
-        let fits = |wider: &str, part: &str| wider == ANY || wider == part;
         let resource = match (self.is_url(), other.is_url()) {
             (true, true) => match self.resource.strip_suffix('*') {
                 Some(start) => other.resource.starts_with(start),
                 None => self.resource == other.resource,
             },
             (false, false) => {
-                let of_any = |wanted| other.resource.split_once('/').is_some_and(|(_, its)| its == wanted);
-                fits(&self.resource, &other.resource) || self.resource.strip_prefix("*/").is_some_and(of_any)
+                let subresource = other.resource.split_once('/').map(|(_, subresource)| subresource);
+                is_same_or_any(&self.resource, &other.resource)
+                    || subresource.is_some_and(|subresource| self.resource.strip_prefix("*/") == Some(subresource))
             }
             _ => false,
         };
         resource
             && self.role == other.role
-            && fits(&self.namespace, &other.namespace)
-            && fits(&self.group, &other.group)
+            && is_same_or_any(&self.namespace, &other.namespace)
+            && is_same_or_any(&self.group, &other.group)
             && (self.name.is_empty() || self.name == other.name)
     }
 
@@ -250,7 +250,7 @@ impl Scope {
 }
 
 /// "get, list on deployments (apps) named api in namespace shop".
-impl fmt::Display for Move {
+impl fmt::Display for RightChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Scope { namespace, role, group, resource, name } = &self.scope;
         if role.is_empty() {
@@ -266,4 +266,8 @@ impl fmt::Display for Move {
             namespace => write!(f, " in namespace {namespace}"),
         }
     }
+}
+
+fn is_same_or_any(wider: &str, part: &str) -> bool {
+    wider == ANY || wider == part
 }

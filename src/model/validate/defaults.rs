@@ -33,13 +33,14 @@ impl Defaulter {
     }
 
     fn apply_to_map(&mut self, node: &Node, schema: &Schema, nested: usize) -> Option<Node> {
-        let child = |key: &str| schema.child(key).filter(|_| !schema.is_resource || key != "metadata");
         let mut keys = node.keys();
-        let mut changed = node.with_children(|value| self.apply(value, child(keys.next()?)?, nested));
-        let is_dropped =
-            |entry: &Entry| entry.value.is_null() && child(&entry.key).is_some_and(|field| !field.nullable);
-        if !self.keeps_nulls && node.entries().iter().any(is_dropped) {
-            changed.get_or_insert_with(|| node.clone()).make_map(&[], node.span).0.retain(|entry| !is_dropped(entry));
+        let mut changed = node.with_children(|value| self.apply(value, field_schema(schema, keys.next()?)?, nested));
+        if !self.keeps_nulls && node.entries().iter().any(|entry| is_dropped(entry, schema)) {
+            changed
+                .get_or_insert_with(|| node.clone())
+                .make_map(&[], node.span)
+                .0
+                .retain(|entry| !is_dropped(entry, schema));
         }
         for field in schema.fields.iter().filter(|field| field.has_default && node.get(&field.name).is_none()) {
             if let Some(value) = self.default(field.schema.get(), nested) {
@@ -66,4 +67,13 @@ fn without_spans(node: &Node) -> Node {
             Node::fields(map.0.iter().map(|entry| (entry.key.clone(), without_spans(&entry.value))), Span::NONE)
         }
     }
+}
+
+/// None for an object's `metadata`, which gets no defaults.
+fn field_schema<'a>(map_schema: &'a Schema, key: &str) -> Option<&'a Schema> {
+    map_schema.child(key).filter(|_| !map_schema.is_resource || key != "metadata")
+}
+
+fn is_dropped(entry: &Entry, map_schema: &Schema) -> bool {
+    entry.value.is_null() && field_schema(map_schema, &entry.key).is_some_and(|field| !field.nullable)
 }

@@ -48,8 +48,12 @@ impl Validator<'_> {
 
 /// A whole number that fits into 64 bits. On its way through JSON, `2.0` becomes one.
 pub(super) fn integer(scalar: &Scalar) -> Option<i64> {
-    let from_float = || scalar.as_float().filter(|float| float.fract() == 0.0).map(|float| float as i128);
-    i64::try_from(scalar.as_int().or_else(from_float)?).ok()
+    i64::try_from(
+        scalar
+            .as_int()
+            .or_else(|| scalar.as_float().filter(|float| float.fract() == 0.0).map(|float| float as i128))?,
+    )
+    .ok()
 }
 
 /// Whether the server checks a format that a CRD names. It ignores those that it does not know.
@@ -166,9 +170,12 @@ fn is_hostname(text: &str) -> bool {
 }
 
 /// The server's pattern allows Unicode's letters and symbols.
+fn is_host_character(c: char) -> bool {
+    c.is_alphanumeric() || !c.is_ascii() || "-$+<=>^`|~".contains(c)
+}
+
 fn is_host_label(label: &str) -> bool {
-    let is_allowed = |c: char| c.is_alphanumeric() || !c.is_ascii() || "-$+<=>^`|~".contains(c);
-    (1..=63).contains(&label.len()) && label.chars().all(is_allowed) && !label.starts_with('-')
+    (1..=63).contains(&label.len()) && label.chars().all(is_host_character) && !label.starts_with('-')
 }
 
 /// Beyond Go's syntax, the server takes any text in which a number has a unit, up to weeks.

@@ -65,11 +65,10 @@ fn broken_constraint(node: &Node, schema: &Schema, limit: &Entry) -> Option<Cons
 fn broken_number_constraint(number: f64, schema: &Schema, limit: &Entry) -> Option<Constraint> {
     let bound = as_number(&limit.value)?;
     // OpenAPI 3.0 has these as flags beside `minimum` and `maximum`. JSON Schema has numbers.
-    let is_flagged = |flag: &str| schema.written[flag].is_true();
     let (is_met, constraint): (bool, fn(Node) -> Constraint) = match limit.key.as_str() {
         "multipleOf" if bound > 0.0 => (is_multiple(number, bound), Constraint::MultipleOf),
-        "minimum" if !is_flagged("exclusiveMinimum") => (number >= bound, Constraint::Minimum),
-        "maximum" if !is_flagged("exclusiveMaximum") => (number <= bound, Constraint::Maximum),
+        "minimum" if !schema.written["exclusiveMinimum"].is_true() => (number >= bound, Constraint::Minimum),
+        "maximum" if !schema.written["exclusiveMaximum"].is_true() => (number <= bound, Constraint::Maximum),
         "minimum" | "exclusiveMinimum" => (number > bound, Constraint::ExclusiveMinimum),
         "maximum" | "exclusiveMaximum" => (number < bound, Constraint::ExclusiveMaximum),
         _ => return None,

@@ -71,7 +71,6 @@ impl Validator<'_> {
     }
 
     fn type_hint(&self, node: &Node, schema: &Schema) -> Option<TypeHint> {
-        let wants = |wanted: Type| schema.types.contains(&wanted);
         let step = self.current().step;
         Some(match &node.value {
             _ if node.is_null() && matches!(step, Step::Key(_)) => TypeHint::NullField,
@@ -81,31 +80,32 @@ impl Validator<'_> {
                 TypeHint::ListForFormattedString
             }
             Value::Map(_) if is_word_in_braces(node) => TypeHint::WordInBraces,
-            Value::Map(_) if wants(Type::List) && lists_named_values(schema) && node.get("name").is_none() => {
+            Value::Map(_) if wants(schema, Type::List) && lists_named_values(schema) && node.get("name").is_none() => {
                 TypeHint::MapForNamedValues
             }
-            Value::Map(_) if wants(Type::List) => TypeHint::MapForList,
-            Value::Map(_) if wants(Type::String) && matches!(step, Step::Index(_)) => TypeHint::MapForStringItem,
-            Value::Map(_) | Value::List(_) if wants(Type::String) && schema.format.is_empty() => {
+            Value::Map(_) if wants(schema, Type::List) => TypeHint::MapForList,
+            Value::Map(_) if wants(schema, Type::String) && matches!(step, Step::Index(_)) => {
+                TypeHint::MapForStringItem
+            }
+            Value::Map(_) | Value::List(_) if wants(schema, Type::String) && schema.format.is_empty() => {
                 TypeHint::CollectionForString
             }
-            Value::List(_) if wants(Type::Map) => TypeHint::ListForMap,
+            Value::List(_) if wants(schema, Type::Map) => TypeHint::ListForMap,
             Value::Map(_) | Value::List(_) => return None,
         })
     }
 
     fn scalar_hint(&self, node: &Node, scalar: &Scalar, schema: &Schema) -> Option<TypeHint> {
-        let wants = |wanted: Type| schema.types.contains(&wanted);
         let without_quotes = Node::scalar(Scalar::plain(scalar.text.clone()), node.span);
-        if wants(Type::String) && !wants(Type::Integer) && !wants(Type::Number) {
+        if wants(schema, Type::String) && !wants(schema, Type::Integer) && !wants(schema, Type::Number) {
             Some(self.missing_quotes(node, scalar))
         } else if scalar.is_text() && admits(schema, &without_quotes) {
             Some(self.excess_quotes(node, scalar))
-        } else if wants(Type::Boolean) && scalar.is_text() && scalar.looks_typed() {
+        } else if wants(schema, Type::Boolean) && scalar.is_text() && scalar.looks_typed() {
             Some(TypeHint::WordForBoolean)
-        } else if wants(Type::List) {
+        } else if wants(schema, Type::List) {
             Some(TypeHint::ScalarForList)
-        } else if wants(Type::Map) && scalar.text.contains([':', '=']) && !scalar.text.contains('\n') {
+        } else if wants(schema, Type::Map) && scalar.text.contains([':', '=']) && !scalar.text.contains('\n') {
             Some(TypeHint::TextForMap)
         } else {
             None
@@ -188,4 +188,8 @@ fn is_word_in_braces(node: &Node) -> bool {
 /// Whether the schema is that of a list like a container's `env`.
 fn lists_named_values(schema: &Schema) -> bool {
     schema.item().is_some_and(|item| item.field("name").is_some() && item.field("value").is_some())
+}
+
+fn wants(schema: &Schema, wanted: Type) -> bool {
+    schema.types.contains(&wanted)
 }

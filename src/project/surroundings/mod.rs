@@ -29,7 +29,7 @@ pub fn add(project: &mut Project, procedures: Vec<Procedure>) {
     }
     let outside = Arc::new(outside);
     for (target, by_pods) in project.targets.iter_mut().zip(by_pods) {
-        by_pods.into_iter().for_each(|(position, made)| target.index.add_made(position, made));
+        by_pods.into_iter().for_each(|(position, made)| target.index.add_runtime_object(position, made));
         let distribution = distributions.of(target);
         let stated = &project.config.service_subnet;
         target.index.service_subnets = if stated.is_empty() { distribution.subnets.clone() } else { stated.to_vec() };
@@ -62,5 +62,5 @@ fn maker(kind: &str, name: &str, disabled: Node) -> Object {
 fn add_maker(index: &mut Index, maker: Object, made: Vec<RuntimeObject>) {
     let position = index.objects().len();
     index.add(maker);
-    made.into_iter().for_each(|made| index.add_made(position, made));
+    made.into_iter().for_each(|made| index.add_runtime_object(position, made));
 }

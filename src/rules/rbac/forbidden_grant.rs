@@ -6,9 +6,8 @@ use crate::base::config::Forbidden;
 use crate::base::diagnostic::{Finding, Severity, Unchecked};
 use crate::base::source::Span;
 use crate::base::wording;
-use crate::base::yaml::Node;
 use crate::lang::shell::UNKNOWN;
-use crate::model::rbac::{Answer, Grant, Request, Rights, RoleRef, Subject, is_open};
+use crate::model::rbac::{Answer, Grant, PolicyRule, Request, Rights, RoleRef, Subject, is_open};
 use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule = Rule {
@@ -86,14 +85,10 @@ fn ruled_out(never: &Forbidden, planner: &Planner) -> Vec<Request> {
 }
 
 fn finding(subject: &Subject, grant: &Grant, request: &Request, never: Span) -> Finding {
-    let known_or = |own: &str, field: &str| match own {
-        UNKNOWN => wording::list(grant.rule[field].items().iter().map(Node::text)),
-        own => own.to_owned(),
-    };
     let place = Request { namespace: grant.namespace().map(Into::into), ..request.clone() };
     let place = if grant.namespace() == Some(UNKNOWN) { String::new() } else { place.place() };
-    let verbs = known_or(&request.verb, "verbs");
-    let resources = known_or(&request.resource, "resources");
+    let verbs = forbidden_or_granted(&request.verb, PolicyRule(grant.rule).verbs());
+    let resources = forbidden_or_granted(&request.resource, PolicyRule(grant.rule).resources());
     let action = if verbs == "*" { "do anything to" } else { &verbs };
     let message = format!("{subject} can {action} {resources}{place}, which it must never do");
     let namespace = grant.namespace().filter(|_| !place.is_empty());
@@ -119,4 +114,9 @@ fn finding(subject: &Subject, grant: &Grant, request: &Request, never: Span) -> 
             .help("narrow the rule, or give this subject a role without it")
     };
     finding.about(subject.for_finding()).key(code, &names).label(never, "ruled out here")
+}
+
+/// What the config rules out, or what the rule grants if the config rules out everything.
+fn forbidden_or_granted<'a>(forbidden: &str, granted: impl Iterator<Item = &'a str>) -> String {
+    if forbidden == UNKNOWN { wording::list(granted) } else { forbidden.to_owned() }
 }

@@ -7,7 +7,7 @@ use crate::base::wording;
 use crate::base::yaml::Node;
 use crate::kube::kinds::{self, Kind};
 use crate::lang::shell::UNKNOWN;
-use crate::model::rbac::{Fit, GROUP, Request, is_open};
+use crate::model::rbac::{Fit, GROUP, PolicyRule, Request, is_open};
 use crate::model::{Index, Object};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
@@ -95,11 +95,10 @@ fn is_granted_anyway(role: &Object, rule: &Node, meant: &Meant) -> bool {
 
 /// What the rule is for, as far as its first items say.
 fn first_request(rule: &Node, verb: &str) -> Request {
-    let first = |field: &str| rule[field].items().first().map_or("", Node::text).into();
     Request {
         verb: verb.into(),
-        group: first("apiGroups"),
-        resource: first("resources"),
+        group: PolicyRule(rule).api_groups().next().unwrap_or_default().into(),
+        resource: PolicyRule(rule).resources().next().unwrap_or_default().into(),
         name: Some(UNKNOWN.into()),
         namespace: None,
     }
@@ -111,12 +110,9 @@ fn misspelt_verb<'a>(rule: &Node, item: &'a Node) -> Option<Typo<'a>> {
         return None;
     }
     let lower = verb.to_lowercase();
-    let is_near = |known: &&str| strsim::osa_distance(known, &lower) <= if known.len() > 6 { 2 } else { 1 };
     // Other APIs may have verbs of their own, which their servers ask about.
     let is_built_in = items(rule, "apiGroups").all(|group| is_closed(group.text()));
-    let everyday = || NOT_VERBS.iter().find(|(word, _)| *word == lower && is_built_in).map(|(_, meant)| *meant);
-    let is_typo = |known: &&str| *known == lower || (is_near(known) && (is_built_in || known.len() > 4));
-    let (meant, help) = match VERBS.into_iter().chain(SPECIAL_VERBS).find(is_typo).or_else(everyday) {
+    let (meant, help) = match meant_verb(&lower, is_built_in) {
         Some(meant) => (meant, format!("did you mean `{meant}`?")),
         None if verb.contains([',', ' ']) => {
             (verb.split([',', ' ']).next()?, "make each verb an item of its own".to_owned())
@@ -131,6 +127,18 @@ fn misspelt_verb<'a>(rule: &Node, item: &'a Node) -> Option<Typo<'a>> {
         help,
         meant: Meant::Verb(first_request(rule, meant)),
     })
+}
+
+/// `written` is in lower case. `is_built_in` says that the rule is only for groups without verbs of their own.
+fn meant_verb(written: &str, is_built_in: bool) -> Option<&'static str> {
+    for known in VERBS.into_iter().chain(SPECIAL_VERBS) {
+        let allowed_edits = if known.len() > 6 { 2 } else { 1 };
+        let is_near = strsim::osa_distance(known, written) <= allowed_edits;
+        if known == written || (is_near && (is_built_in || known.len() > 4)) {
+            return Some(known);
+        }
+    }
+    NOT_VERBS.iter().find(|(word, _)| *word == written && is_built_in).map(|(_, meant)| *meant)
 }
 
 /// Whether all that the group holds is known.
@@ -181,7 +189,7 @@ fn known_resources(index: &Index) -> impl Iterator<Item = Resource<'_>> + Clone 
 fn wrong_resource<'a>(index: &Index, rule: &Node, item: &'a Node) -> Option<Typo<'a>> {
     let text = item.text();
     let (name, subresource) = text.split_at(text.find('/').unwrap_or(text.len()));
-    let groups: Vec<&str> = rule["apiGroups"].items().iter().map(Node::text).collect();
+    let groups: Vec<&str> = PolicyRule(rule).api_groups().collect();
     if name == "*" || VIRTUAL.contains(&name) || groups.is_empty() || groups.iter().any(|group| is_open(group)) {
         return None;
     }

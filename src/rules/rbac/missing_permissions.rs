@@ -135,11 +135,7 @@ impl<'a> MissingPermissions<'a> {
         let requests: Vec<&Request> = self.needs.iter().map(|need| need.request()).collect();
         let least: Vec<String> = rbac::least_rules(requests.iter().copied()).iter().map(ToString::to_string).collect();
         let rules = wording::list(&least);
-        let is_usable = |grant: &Grant| {
-            !grant.role.span().is_none() && requests.iter().all(|request| rbac::reaches(grant.binding, request))
-        };
-        let Some(grant) = nearest.filter(is_usable).or_else(|| self.rights.grants.iter().copied().find(is_usable))
-        else {
+        let Some(grant) = nearest.iter().chain(&self.rights.grants).find(|grant| can_extend(grant, &requests)) else {
             let mut places: Vec<Option<&str>> = requests.iter().map(|request| request.namespace.as_deref()).collect();
             places.sort_unstable();
             places.dedup();
@@ -149,12 +145,13 @@ impl<'a> MissingPermissions<'a> {
                 _ => format!("bind it in {} to a role with {rules}", wording::list(places.into_iter().flatten())),
             };
         };
-        let lacks_only = |part: Fit| requests.iter().all(|request| request.fit(grant.rule) == part);
         let role = grant.role.title();
         let names: Option<Vec<&str>> = requests.iter().map(|request| request.name.as_deref()).collect();
         // A verb that is added to a rule for several resources would be granted on them all.
-        let (field, mut items) = match names.filter(|_| lacks_only(Fit { name: false, ..Fit::ALL })) {
-            _ if lacks_only(Fit { verb: false, ..Fit::ALL }) && grant.rule["resources"].items().len() <= 1 => {
+        let (field, mut items) = match names.filter(|_| all_fit(&requests, grant, Fit { name: false, ..Fit::ALL })) {
+            _ if all_fit(&requests, grant, Fit { verb: false, ..Fit::ALL })
+                && grant.rule["resources"].items().len() <= 1 =>
+            {
                 ("verbs", requests.iter().map(|request| request.verb.as_str()).collect())
             }
             Some(names) => ("resourceNames", names),
@@ -196,4 +193,13 @@ fn label_nearest(finding: Finding, grant: &Grant, request: &Request) -> Finding 
 /// The items of one of a rule's lists, with the core group as `""`.
 fn items_of(rule: &Node, field: &str) -> String {
     wording::list(rule[field].items().iter().map(|item| item.non_empty().unwrap_or("\"\"")))
+}
+
+/// Whether a rule that is added to the grant's role would apply to all the requests.
+fn can_extend(grant: &Grant, requests: &[&Request]) -> bool {
+    !grant.role.span().is_none() && requests.iter().all(|request| rbac::reaches(grant.binding, request))
+}
+
+fn all_fit(requests: &[&Request], grant: &Grant, fit: Fit) -> bool {
+    requests.iter().all(|request| request.fit(grant.rule) == fit)
 }

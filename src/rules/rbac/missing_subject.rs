@@ -5,7 +5,6 @@ use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::typo;
 use crate::base::yaml::Node;
-use crate::deploy::Unit;
 use crate::kube::{is_literal_name, kinds, pods};
 use crate::model::rbac::{self, SubjectRef};
 use crate::model::{self, Definition, Index, Lookup, Object};
@@ -120,17 +119,18 @@ fn is_optional_part(index: &Index, binding: &Object, namespace: &str, name: &str
 
 /// Whether the namespace gets objects that are not available, under names that nothing here tells.
 fn is_filled_from_elsewhere(target: &Target, namespace: &str) -> bool {
-    let deploys_there = |object: &Object| {
-        let named = [&object.spec()["targetNamespace"], &object.spec()["destination"]["namespace"]];
-        named.into_iter().find_map(Node::non_empty).unwrap_or(&object.namespace) == namespace
-    };
-    let is_unread = |unit: &&Unit| !unit.unchecked.is_empty() && unit.files.is_empty();
-    let unread = target.units.iter().filter(is_unread).filter_map(|unit| unit.declared_by.as_ref());
-    let is_chart = |object: &&Object| object.kind == "HelmRelease" || object.spec()["source"].get("chart").is_some();
+    let unread = target
+        .units
+        .iter()
+        .filter(|unit| !unit.unchecked.is_empty() && unit.files.is_empty())
+        .filter_map(|unit| unit.declared_by.as_ref());
     // Only a cluster's releases are rendered.
     let releases =
         target.index.of_kind("helm.toolkit.fluxcd.io", "HelmRelease").filter(|_| target.kind != TargetKind::Cluster);
-    unread.filter(|object| !is_chart(object)).chain(releases).any(deploys_there)
+    unread
+        .filter(|object| !installs_chart(object))
+        .chain(releases)
+        .any(|deployer| destination_namespace(deployer) == namespace)
 }
 
 /// Whether the account need not exist, may be made at run time, or is missed by a pod, which is
@@ -161,4 +161,14 @@ fn operator_may_create(object: &Object, namespace: &str, name: &str) -> bool {
         && (name.contains(object.name.as_str())
             || name.contains(&object.kind.to_lowercase())
             || object.kind == "Subscription")
+}
+
+/// Where a Flux or Argo CD object puts what it applies.
+fn destination_namespace(deployer: &Object) -> &str {
+    let named = [&deployer.spec()["targetNamespace"], &deployer.spec()["destination"]["namespace"]];
+    named.into_iter().find_map(Node::non_empty).unwrap_or(&deployer.namespace)
+}
+
+fn installs_chart(deployer: &Object) -> bool {
+    deployer.kind == "HelmRelease" || deployer.spec()["source"].get("chart").is_some()
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::missing_permissions::MissingPermissions;
 use super::{is_listed, provided};
 use crate::analysis::Analysis;
-use crate::analysis::requests::{Action, Need, Planner, Run, Verdict, pipelines};
+use crate::analysis::requests::{Action, Need, Planner, Verdict, pipelines};
 use crate::base::diagnostic::{Label, Unchecked};
 use crate::model::Lookup;
 use crate::model::rbac::{self, Rights, Subject};
@@ -56,8 +56,16 @@ fn check_pipelines(project: &Project, output: &mut Output) {
         let scope = if identity.targets.is_empty() { Scope::Inferred } else { Scope::Named };
         for target in targets {
             let planner = Planner::new(project, &target.index);
-            let of_run = |run: &Run| planner.actions(run, Some((&subject, label.clone())), None);
-            check_actions(project, target, &runs.iter().flat_map(of_run).collect::<Vec<_>>(), scope, output);
+            check_actions(
+                project,
+                target,
+                &runs
+                    .iter()
+                    .flat_map(|run| planner.actions(run, Some((&subject, label.clone())), None))
+                    .collect::<Vec<_>>(),
+                scope,
+                output,
+            );
         }
     }
 
@@ -160,21 +168,24 @@ fn is_expected_here(target: &Target, action: &Action) -> bool {
 /// each grant their own part, and a pipeline may deploy other namespaces to other clusters.
 fn is_met_elsewhere(project: &Project, target: &Target, action: &Action, need: &Need, rights: &Rights) -> bool {
     let request = need.request();
-    let reaches = |grant: &&rbac::Grant| rbac::reaches(grant.binding, request) && !grant.is_built_in();
-    let mut here = rights.grants.iter().filter(reaches);
+    let mut here = rights.grants.iter().filter(|grant| rbac::reaches(grant.binding, request) && !grant.is_built_in());
     let is_own_business = match (target.kind, action.owner) {
         (TargetKind::Cluster, Some(_)) => true,
         (TargetKind::Cluster, None) => request.namespace.is_none() || here.next().is_some(),
         (TargetKind::Manifests, _) => false,
         _ => here.any(|grant| request.fit(grant.rule).resource),
     };
-    // Another target with the same workload is an alternative to this one, not a part of it.
-    let is_alternative = |other: &Target| {
-        action.owner.is_some_and(|owner| !other.index.namesakes(&owner.group, &owner.kind, &owner.name).is_empty())
-    };
-    let others = || pipelines::targets_binding(project, &action.subject).into_iter();
-    !is_own_business
-        && others().filter(|other| !std::ptr::eq(*other, target) && !is_alternative(other)).any(|other| {
-            !matches!(need.verdict(&Rights::of(&other.index, &action.subject)), Verdict::Denied | Verdict::Spared)
-        })
+    if is_own_business {
+        return false;
+    }
+    let binding_targets = pipelines::targets_binding(project, &action.subject).into_iter();
+    let mut others = binding_targets.filter(|other| !std::ptr::eq(*other, target) && !has_same_workload(other, action));
+    others.any(|other| {
+        !matches!(need.verdict(&Rights::of(&other.index, &action.subject)), Verdict::Denied | Verdict::Spared)
+    })
+}
+
+/// Another target with the action's workload is an alternative to the action's target, not a part of it.
+fn has_same_workload(other: &Target, action: &Action) -> bool {
+    action.owner.is_some_and(|owner| !other.index.namesakes(&owner.group, &owner.kind, &owner.name).is_empty())
 }

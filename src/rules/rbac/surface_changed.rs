@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Finding, Unchecked};
 use crate::base::source::Span;
 use crate::base::wording;
 use crate::base::yaml::Spanned;
-use crate::model::rbac::surface::{Move, Surface};
+use crate::model::rbac::surface::{RightChange, Surface};
 use crate::model::rbac::{Rights, Subject};
 use crate::project::{Target, TargetKind};
 use crate::rules::{Check, Output, Rule};
@@ -87,9 +87,12 @@ fn compare(target: &Target, then: &Recorded, now: &Recorded, secrets: &Redactor,
     // Whether a chart has been fetched on this machine moves no right.
     let appeared: BTreeSet<&String> = then.incomplete.difference(&now.incomplete).collect();
     if !appeared.is_empty() {
-        let was_seen = |unit: usize| !appeared.contains(&secrets.hide(&target.units[unit].title()));
         let before = gained.len();
-        gained = Recorded::of(target, secrets, |object| was_seen(object.unit)).surface.beyond(&then.surface);
+        gained = Recorded::of(target, secrets, |object| {
+            !appeared.contains(&secrets.hide(&target.units[object.unit].title()))
+        })
+        .surface
+        .beyond(&then.surface);
         if gained.len() < before {
             lost.retain(|it| it.scope.role.is_empty());
             let reason = format!("{} could not be rendered when the snapshot was taken", wording::list(&appeared));
@@ -98,8 +101,12 @@ fn compare(target: &Target, then: &Recorded, now: &Recorded, secrets: &Redactor,
     }
     let vanished: BTreeSet<&String> = now.incomplete.difference(&then.incomplete).collect();
     if !vanished.is_empty() {
-        let is_certain = |subject: &&String| Rights::of(&target.index, &Subject::parse(subject)).unknown.is_empty();
-        let certain: BTreeSet<&String> = now.surface.subjects.keys().filter(is_certain).collect();
+        let certain: BTreeSet<&String> = now
+            .surface
+            .subjects
+            .keys()
+            .filter(|subject| Rights::of(&target.index, &Subject::parse(subject)).unknown.is_empty())
+            .collect();
         let before = lost.len();
         lost.retain(|it| certain.contains(&it.subject));
         if lost.len() < before {
@@ -110,7 +117,7 @@ fn compare(target: &Target, then: &Recorded, now: &Recorded, secrets: &Redactor,
         }
     }
 
-    let mut by_subject: BTreeMap<&str, (Vec<&Move>, Vec<&Move>)> = BTreeMap::new();
+    let mut by_subject: BTreeMap<&str, (Vec<&RightChange>, Vec<&RightChange>)> = BTreeMap::new();
     for gain in &gained {
         by_subject.entry(&gain.subject).or_default().0.push(gain);
     }
@@ -128,7 +135,7 @@ fn unchecked(target: &Target, then: &Recorded, reason: String, remedy: &'static 
 }
 
 /// "get on pods in namespace shop; list on nodes cluster-wide". Keys hold this text.
-fn listed(moves: &[&Move]) -> String {
+fn listed(moves: &[&RightChange]) -> String {
     let mut parts: Vec<String> = moves.iter().take(MAX_LISTED).map(ToString::to_string).collect();
     if moves.len() > MAX_LISTED {
         parts.push(format!("{} more", moves.len() - MAX_LISTED));
@@ -136,7 +143,7 @@ fn listed(moves: &[&Move]) -> String {
     parts.join("; ")
 }
 
-fn finding(subject: &str, gained: &[&Move], lost: &[&Move], is_known: bool, record: Span) -> Finding {
+fn finding(subject: &str, gained: &[&RightChange], lost: &[&RightChange], is_known: bool, record: Span) -> Finding {
     let subject = Subject::parse(subject);
     let gains = listed(gained);
     let losses = listed(lost);

@@ -46,8 +46,8 @@ fn check_in(identity: &Identity, targets: &[&Target], target_name: Option<&str>,
     let text = &identity.subject.value;
     let span = identity.subject.span;
     let subject = Subject::parse(text);
-    let bindings = || targets.iter().flat_map(|target| rbac::bindings(&target.index));
-    if bindings().any(|binding| rbac::is_meant_for(binding, &subject)) {
+    let bindings: Vec<_> = targets.iter().flat_map(|target| rbac::bindings(&target.index)).collect();
+    if bindings.iter().any(|binding| rbac::is_meant_for(binding, &subject)) {
         return;
     }
     let mut unknowns = targets.iter().flat_map(|target| Rights::of(&target.index, &subject).unknown);
@@ -56,16 +56,8 @@ fn check_in(identity: &Identity, targets: &[&Target], target_name: Option<&str>,
         let reason = format!("its rights are not known: {}", unknown.reason);
         return output.unchecked.push(Unchecked { what, reason, remedy: super::KEEP_RIGHTS_HERE, span });
     }
-    let bound: Vec<String> = bindings().flat_map(rbac::subjects_of).collect();
-    let of_group = format!("Group/{text}");
-    let near = bound.iter().find(|name| **name == of_group).map(String::as_str).or_else(|| {
-        // All accounts start alike, so compare what follows.
-        let own = |name: &'_ str| name.trim_start_matches("system:serviceaccount:").to_owned();
-        let is_near = |name: &&String| {
-            Subject::parse(name).name() == subject.name() || strsim::osa_distance(&own(name), &own(text)) <= 2
-        };
-        bound.iter().find(is_near).map(String::as_str)
-    });
+    let bound: Vec<String> = bindings.into_iter().flat_map(rbac::subjects_of).collect();
+    let near = similar_subject(text, &bound);
     let finding = match target_name {
         Some(name) => Finding::warning(span, format!("{text} has no binding in target {name}"))
             .key("unbound-in-target", &[text, name]),
@@ -77,4 +69,21 @@ fn check_in(identity: &Identity, targets: &[&Target], target_name: Option<&str>,
         .note("its rights live only in the cluster, where nobody reviews them, and its commands are not checked")
         .help(format!("commit its role and binding; `seaworthy can-i --as {text} --minimal-role` prints the role"));
     output.add(finding.maybe_help(near.map(|near| format!("did you mean `{near}`?"))));
+}
+
+/// Of the `bound` subjects, the one that `written` was probably meant to be.
+fn similar_subject<'a>(written: &str, bound: &'a [String]) -> Option<&'a String> {
+    let as_group = format!("Group/{written}");
+    let subject = Subject::parse(written);
+    bound.iter().find(|other| **other == as_group).or_else(|| {
+        bound.iter().find(|other| {
+            Subject::parse(other).name() == subject.name()
+                || strsim::osa_distance(without_prefix(other), without_prefix(written)) <= 2
+        })
+    })
+}
+
+/// All accounts start alike, so only what follows is compared.
+fn without_prefix(subject: &str) -> &str {
+    subject.trim_start_matches("system:serviceaccount:")
 }

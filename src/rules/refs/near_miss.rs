@@ -76,7 +76,7 @@ fn renamed_by_kustomize(index: &Index, missing: MissingObject) -> Option<NearMis
 /// An object of the missing name, such as a Certificate, makes one of the missing kind.
 fn created_under_another_name(index: &Index, missing: MissingObject) -> Option<NearMiss> {
     let MissingObject { kind, namespace, name } = missing;
-    let created = index.made_by_namesakes(name).find(|created| {
+    let created = index.created_from_namesakes(name).find(|created| {
         created.kind() == kind.kind && created.namespace() == Some(namespace) && !created.name().contains('*')
     })?;
     let label = format!("{} makes {kind} {}", created.source().title(), created.name());

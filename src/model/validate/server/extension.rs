@@ -58,10 +58,9 @@ pub fn definition(definition: Field) {
 /// Every field of a schema must have a type, unless it says that it has none.
 fn structural(schema: Field) {
     let kind = schema.get("type").one_of(&["object", "array", "string", "integer", "number", "boolean"]);
-    let is_untyped = |key| schema.get(key).is_present();
     if kind.is_empty()
-        && !is_untyped("x-kubernetes-int-or-string")
-        && !is_untyped("x-kubernetes-preserve-unknown-fields")
+        && !schema.get("x-kubernetes-int-or-string").is_present()
+        && !schema.get("x-kubernetes-preserve-unknown-fields").is_present()
     {
         kind.required();
     }

@@ -28,8 +28,9 @@ pub fn object(metadata: Field, name: Format, is_namespaced: bool) {
 }
 
 pub fn core_finalizers(finalizers: Field) {
-    let is_known = |name: &str| name.contains('/') || ["kubernetes", "orphan", "foregroundDeletion"].contains(&name);
-    for finalizer in finalizers.items().filter(|finalizer| finalizer.text().is_some_and(|name| !is_known(name))) {
+    for finalizer in
+        finalizers.items().filter(|finalizer| finalizer.text().is_some_and(|name| !is_valid_core_finalizer(name)))
+    {
         finalizer.reject("needs a domain as its prefix, as in `example.com/name`");
     }
 }
@@ -120,4 +121,8 @@ pub fn selects(wanted: Field, expressions: Field, labels: Field) {
             labels.lacks_for(format_args!("does not match the selector's expression on `{key}`"), expression, caption);
         }
     }
+}
+
+fn is_valid_core_finalizer(name: &str) -> bool {
+    name.contains('/') || ["kubernetes", "orphan", "foregroundDeletion"].contains(&name)
 }

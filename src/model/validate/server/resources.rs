@@ -41,9 +41,9 @@ pub fn requirements(resources: Field) {
             _ => {}
         }
     }
-    let names = || limits.entries().chain(requests.entries());
-    if let Some((_, pages)) = names().find(|(name, _)| name.starts_with("hugepages-"))
-        && names().all(|(name, _)| !matches!(name, "cpu" | "memory"))
+    let mut all = limits.entries().chain(requests.entries());
+    if let Some((_, pages)) = all.clone().find(|(name, _)| name.starts_with("hugepages-"))
+        && all.all(|(name, _)| !matches!(name, "cpu" | "memory"))
     {
         pages.lacks("needs `cpu` or `memory` beside it");
     }
@@ -65,9 +65,9 @@ fn amounts(amounts: Field, standard: &[&str]) {
         let is_pages =
             name.starts_with("hugepages-") || (standard == OF_QUOTAS && name.starts_with("requests.hugepages-"));
         if !name.contains('/') && !standard.contains(&name) && !is_pages {
-            let hint = typo::did_you_mean(name, standard.iter().copied());
-            let others = || format!("without a domain as its prefix, there are {}", wording::list(standard));
-            amount.reject_key(format_args!("is no resource: {}", hint.unwrap_or_else(others)));
+            let hint = typo::did_you_mean(name, standard.iter().copied())
+                .unwrap_or_else(|| format!("without a domain as its prefix, there are {}", wording::list(standard)));
+            amount.reject_key(format_args!("is no resource: {hint}"));
         }
         let is_counted = is_extended(name) || OF_QUOTAS[11..].contains(&name);
         match amount.quantity() {
@@ -163,8 +163,7 @@ pub fn limit_range(spec: Field) {
             }
         }
         for (name, ratio) in limit.get("maxLimitRequestRatio").entries() {
-            let bound = |key| limit.get(key).entry(name)?.quantity().map(|amount| amount.0 as f64);
-            let widest = bound("max").zip(bound("min")).map(|(max, min)| max / min);
+            let widest = bound(limit.get("max"), name).zip(bound(limit.get("min"), name)).map(|(max, min)| max / min);
             match ratio.quantity() {
                 Some(given) if given < Quantity::ONE => ratio.reject("must be at least 1"),
                 Some(given) if widest.is_some_and(|widest| given.0 as f64 / 1e9 > widest) => {
@@ -174,4 +173,9 @@ pub fn limit_range(spec: Field) {
             }
         }
     }
+}
+
+/// A resource's amount in one of the maps of a LimitRange's item.
+fn bound(amounts: Field, resource: &str) -> Option<f64> {
+    amounts.entry(resource)?.quantity().map(|amount| amount.0 as f64)
 }

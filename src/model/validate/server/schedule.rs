@@ -25,7 +25,7 @@ const PARTS: [Part; 5] = [
     Part { title: "day of the week", least: 0, most: 6, names: &["sun", "mon", "tue", "wed", "thu", "fri", "sat"] },
 ];
 
-/// What is wrong with it, in words that follow the field's name.
+/// What is wrong with a schedule, in words that follow the field's name.
 pub fn fault(schedule: &str) -> Option<String> {
     if schedule.contains("TZ") {
         return Some("must not name a time zone: set `timeZone` for that".to_owned());
@@ -45,24 +45,32 @@ pub fn fault(schedule: &str) -> Option<String> {
 }
 
 impl Part {
-    fn takes(&self, range: &str) -> bool {
-        let (range, step) = range.split_once('/').unwrap_or((range, "1"));
-        let number = |text: &str| match self.names.iter().position(|name| name.eq_ignore_ascii_case(text)) {
+    /// The number that a name or digits stand for, if it is in range.
+    fn number(&self, text: &str) -> Option<u32> {
+        match self.names.iter().position(|name| name.eq_ignore_ascii_case(text)) {
             Some(index) => Some(self.least + index as u32),
             None => text.parse().ok().filter(|number| (self.least..=self.most).contains(number)),
-        };
+        }
+    }
+
+    fn takes(&self, range: &str) -> bool {
+        let (range, step) = range.split_once('/').unwrap_or((range, "1"));
         let (start, end) = range.split_once('-').unwrap_or((range, range));
-        let is_ordered = matches!(start, "*" | "?") || number(start).zip(number(end)).is_some_and(|(a, b)| a <= b);
+        let is_ordered =
+            matches!(start, "*" | "?") || self.number(start).zip(self.number(end)).is_some_and(|(a, b)| a <= b);
         is_ordered && step.parse::<u64>().is_ok_and(|step| step > 0)
     }
 }
 
 fn is_duration(text: &str) -> bool {
-    let is_digit = |c: char| c.is_ascii_digit() || c == '.';
     let text = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let mut units = text.split(is_digit).filter(|unit| !unit.is_empty());
+    let mut units = text.split(is_in_number).filter(|unit| !unit.is_empty());
     text == "0"
-        || (text.starts_with(is_digit)
-            && !text.ends_with(is_digit)
+        || (text.starts_with(is_in_number)
+            && !text.ends_with(is_in_number)
             && units.all(|unit| ["ns", "us", "µs", "ms", "s", "m", "h"].contains(&unit)))
+}
+
+fn is_in_number(c: char) -> bool {
+    c.is_ascii_digit() || c == '.'
 }

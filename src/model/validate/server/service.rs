@@ -8,12 +8,11 @@ use crate::model::validate::error::RejectionKind;
 
 pub fn service(spec: Field) {
     let kind = spec.get("type").one_of(&["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"]);
-    let is = |kinds: &[&str]| kind.text_or("ClusterIP").is_some_and(|kind| kinds.contains(&kind));
     let address = spec.get("clusterIP");
     let is_headless = address.is("None");
     metadata::labels(spec.get("selector"));
-    ports(spec.get("ports"), is(&["ClusterIP"]), is(&["NodePort", "LoadBalancer"]));
-    if is(&["ExternalName"]) {
+    ports(spec.get("ports"), has_type(spec, &["ClusterIP"]), has_type(spec, &["NodePort", "LoadBalancer"]));
+    if has_type(spec, &["ExternalName"]) {
         let name = spec.get("externalName").required();
         if let Some(text) = name.text()
             && let Some(fault) = Format::Subdomain.fault(text.strip_suffix('.').unwrap_or(text))
@@ -23,7 +22,7 @@ pub fn service(spec: Field) {
         for key in ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"] {
             spec.get(key).forbid("on a Service of the type ExternalName");
         }
-    } else if is_headless && is(&["NodePort", "LoadBalancer"]) {
+    } else if is_headless && has_type(spec, &["NodePort", "LoadBalancer"]) {
         address.conflicts("cannot be None on a Service of this type", kind, "set here");
     } else if !is_headless && address.format(Format::Ip).text().is_some() && kind.text().is_some() {
         spec.get("ports").required();
@@ -42,23 +41,23 @@ pub fn service(spec: Field) {
     if spec.get("sessionAffinity").one_of(&["None", "ClientIP"]).is("ClientIP") {
         spec.at("sessionAffinityConfig.clientIP.timeoutSeconds").range(1, 86400);
     }
-    if !is(&["ExternalName"]) {
+    if !has_type(spec, &["ExternalName"]) {
         spec.get("internalTrafficPolicy").strictly_one_of(&["Cluster", "Local"]);
     }
     spec.get("trafficDistribution").strictly_one_of(&["PreferClose", "PreferSameZone", "PreferSameNode"]);
 
     let policy = spec.get("externalTrafficPolicy").one_of(&["Cluster", "Local"]);
-    if is(&["ExternalName"]) || (is(&["ClusterIP"]) && spec.get("externalIPs").is_empty()) {
+    if has_type(spec, &["ExternalName"]) || (has_type(spec, &["ClusterIP"]) && spec.get("externalIPs").is_empty()) {
         policy.forbid("on a Service that is not reachable from outside");
     }
     let health = spec.get("healthCheckNodePort");
     if health.int().is_some_and(|port| port != 0) {
-        if is(&["ClusterIP", "NodePort", "ExternalName"]) || policy.text_or("Cluster") == Some("Cluster") {
+        if has_type(spec, &["ClusterIP", "NodePort", "ExternalName"]) || policy.text_or("Cluster") == Some("Cluster") {
             health.reject("needs the type LoadBalancer and `externalTrafficPolicy: Local`");
         }
         node_port(health);
     }
-    if is(&["ClusterIP", "NodePort", "ExternalName"]) {
+    if has_type(spec, &["ClusterIP", "NodePort", "ExternalName"]) {
         let when = "unless the type is LoadBalancer";
         spec.get("loadBalancerSourceRanges").forbid(when);
         for key in ["loadBalancerClass", "allocateLoadBalancerNodePorts"] {
@@ -167,4 +166,9 @@ pub fn endpoint_slice(slice: Field) {
     for port in ports {
         port.get("protocol").strictly_one_of(PROTOCOLS);
     }
+}
+
+/// Whether the Service's type is known, and is one of `types`.
+fn has_type(spec: Field, types: &[&str]) -> bool {
+    spec.get("type").text_or("ClusterIP").is_some_and(|name| types.contains(&name))
 }

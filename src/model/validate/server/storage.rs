@@ -27,8 +27,10 @@ pub fn claim(spec: Field) {
             source.get("kind").one_of(&["PersistentVolumeClaim"]);
         }
     }
-    let differs = |key| old.get(key).text().zip(new.get(key).text()).is_some_and(|(old, new)| old != new);
-    if old.is_present() && new.is_present() && ["apiGroup", "kind", "name"].into_iter().any(differs) {
+    if old.is_present()
+        && new.is_present()
+        && ["apiGroup", "kind", "name"].into_iter().any(|key| differ(old.get(key), new.get(key)))
+    {
         old.conflicts("must be the same as `dataSourceRef`", new, "set here");
     }
 }
@@ -141,4 +143,9 @@ pub fn class(class: Field) {
             unique_text("a value", expression.get("values").required().items());
         }
     }
+}
+
+/// Whether two strings are known, and are not the same.
+fn differ(first: Field, second: Field) -> bool {
+    first.text().zip(second.text()).is_some_and(|(first, second)| first != second)
 }

@@ -27,6 +27,10 @@ impl<'a> Volumes<'a> {
         self.claims.into_iter().flat_map(Field::items).map(|claim| claim.at("metadata.name"))
     }
 
+    fn has_claim(&self, name: Field) -> bool {
+        self.claim_names().any(|claim| claim.raw() == name.raw())
+    }
+
     /// Rejects a name that no volume has.
     pub fn expect(&self, name: Field) {
         let names = self.own.items().map(|volume| volume.get("name")).chain(self.claim_names());
@@ -38,14 +42,13 @@ impl<'a> Volumes<'a> {
 
     pub fn is_no_claim(&self, name: Field) -> bool {
         let mut namesakes = self.own.items().filter(|volume| volume.get("name").raw() == name.raw());
-        !self.claim_names().any(|claim| claim.raw() == name.raw())
+        !self.has_claim(name)
             && namesakes
                 .any(|volume| volume.get("persistentVolumeClaim").is_absent() && volume.get("ephemeral").is_absent())
     }
 
     pub fn check(&self) {
-        let is_replaced = |volume: &Field| self.claim_names().any(|claim| claim.raw() == volume.get("name").raw());
-        let volumes = self.own.items().filter(|volume| !is_replaced(volume));
+        let volumes = self.own.items().filter(|volume| !self.has_claim(volume.get("name")));
         unique_text(
             "a volume's name",
             volumes.clone().map(|volume| volume.get("name").required().format(Format::Label)),

@@ -82,8 +82,7 @@ impl<'a> Field<'a> {
 
     /// Absent, or an empty string, list or map.
     pub fn is_empty(self) -> bool {
-        let is_empty = |node: &Node| node.text().is_empty() && node.children().next().is_none();
-        self.here().map_or(self.is_absent(), is_empty)
+        self.here().map_or(self.is_absent(), |node| node.text().is_empty() && node.children().next().is_none())
     }
 
     pub fn is_filled(self) -> bool {

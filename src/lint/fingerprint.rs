@@ -13,13 +13,13 @@ const MAX_LINES: usize = 5000;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Identity {
     pub subject: Option<Subject>,
-    pub key: Key,
+    /// None only through a bug in a rule, which debug builds assert against.
+    pub key: Option<Key>,
 }
 
 impl Identity {
     pub fn of(finding: &Finding) -> Identity {
-        let from_message = || Key { code: "message".into(), names: vec![finding.message.as_str().into()] };
-        Identity { subject: finding.subject.clone(), key: finding.key.clone().unwrap_or_else(from_message) }
+        Identity { subject: finding.subject.clone(), key: finding.key.clone() }
     }
 }
 
@@ -44,7 +44,7 @@ impl Fingerprint {
             file: file.map_or(".".to_owned(), |file| files.display(&file.path)),
             rule: rule.to_string(),
             subject: subject.map(|subject| subject.to_string()),
-            key: key.to_string(),
+            key: key.map(|key| key.to_string()).unwrap_or_default(),
             // A digest of a line with a password would let anyone test guesses at it.
             context: context_digest(masked_file.as_deref().zip(line_start)),
         }

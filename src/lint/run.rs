@@ -73,6 +73,7 @@ impl Run {
             return;
         };
         for (own_target, finding) in findings {
+            debug_assert!(finding.key.is_some(), "{} gives no key to: {}", rule.name, finding.message);
             self.output.findings.push((target.cloned().or(own_target), finding));
         }
         self.output.unchecked.extend(unchecked);

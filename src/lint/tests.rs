@@ -1,10 +1,21 @@
-//! A panic in a rule becomes a finding that nothing suppresses.
+//! What becomes of a rule that has a bug.
 
 use super::baseline::Baseline;
 use super::{assemble, run};
 use crate::analysis::Analysis;
+use crate::base::diagnostic::Finding;
+use crate::base::source::Span;
 use crate::rules::{CRASH, Check, Rule, built_in};
 use crate::testing::with_project;
+
+#[test]
+#[cfg(debug_assertions)]
+#[should_panic(expected = "build/keyless gives no key")]
+fn a_finding_without_a_key_fails_any_test_that_meets_it() {
+    let check = Check::Project(|_, output| output.add(Finding::error(Span::NONE, "a fault")));
+    let rule = Rule { name: "build/keyless", page: "", check };
+    with_project("", |project| run::each(vec![rule], &Analysis::new(project)).len());
+}
 
 #[test]
 fn a_rule_that_panics_in_one_target_is_an_error_and_the_rest_is_checked() {

@@ -40,7 +40,6 @@ pub fn is_about(files: &Files, rule: &str, finding: &Finding, written: Span, obj
     is_inside(object, finding.span)
         || is_inside(object, written)
         || is_subject(finding, object)
-        || (finding.key.is_none() && finding.message.starts_with(&format!("{} ", object.title())))
         // An overlay has set the field, and the same line may serve other objects too.
         || (has_name(finding, object.written_name()) && holds(object, finding.span))
         // A patch is no part of the object that it fails on.

@@ -46,8 +46,9 @@ impl Entry {
     /// Whether the message has `name` as whole words, and no mask.
     #[cfg(test)]
     pub fn names(&self, name: &str) -> bool {
-        let spaced = |text: &str| format!(" {} ", text.replace(['/', '`', ',', ':', '"'], " "));
-        !self.message.contains(pattern::MASK) && !name.is_empty() && spaced(&self.message).contains(&spaced(name))
+        let [message, words] =
+            [&self.message, name].map(|text| format!(" {} ", text.replace(['/', '`', ',', ':', '"'], " ")));
+        !self.message.contains(pattern::MASK) && !name.is_empty() && message.contains(&words)
     }
 
     fn accepts(&self, wordings: &[Wording], masks: Masks) -> bool {
@@ -71,7 +72,8 @@ fn wordings(reported: &Reported) -> Vec<Wording> {
     }
     let mut wordings = Vec::new();
     for identity in &identities {
-        for row in table::rows_of(&reported.rule).filter(|row| row.code == identity.key.code) {
+        let Some(key) = &identity.key else { continue };
+        for row in table::rows_of(&reported.rule).filter(|row| row.code == key.code) {
             if let Some(glob) = row.pattern.fill(identity) {
                 wordings.push(Wording { glob, specificity: row.pattern.specificity() });
             }

@@ -83,7 +83,7 @@ impl Pattern {
                 Part::Kind => Some(subject.as_ref()?.kind.to_string()),
                 Part::Namespace => Some(subject.as_ref()?.namespace.as_ref()?.to_string()),
                 Part::Name => Some(subject.as_ref()?.name.to_string()),
-                Part::KeyName(position) => Some(key.names.get(*position)?.to_string()),
+                Part::KeyName(position) => Some(key.as_ref()?.names.get(*position)?.to_string()),
             };
             let is_any = matches!(part, Part::Any);
             let is_name = !matches!(part, Part::Any | Part::Text(_));
@@ -196,8 +196,6 @@ impl Glob {
     }
 
     fn after_byte(&self, position: usize, byte: u8) -> Option<usize> {
-        // Version 1 spelt an object both as "Deployment web" and as "Deployment/web".
-        let is_separator = |byte: u8| byte == b' ' || byte == b'/';
         match *self.0.get(position)? {
             Token::Byte(own) => (own == byte || (is_separator(own) && is_separator(byte))).then_some(position + 1),
             Token::Any => Some(position),
@@ -213,9 +211,17 @@ impl Glob {
     }
 }
 
+/// Version 1 spelt an object both as "Deployment web" and as "Deployment/web".
+fn is_separator(byte: u8) -> bool {
+    byte == b' ' || byte == b'/'
+}
+
 fn is_inside_name(message: &[u8], offset: usize) -> bool {
-    let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_".contains(byte);
-    message[..offset].last().is_some_and(is_in_name) && message.get(offset).is_some_and(is_in_name)
+    message[..offset].last().is_some_and(is_name_byte) && message.get(offset).is_some_and(is_name_byte)
+}
+
+fn is_name_byte(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"-_".contains(byte)
 }
 
 /// Version 1 wrote "line N" for "line 12", since some messages quote a parser.
@@ -238,7 +244,7 @@ mod tests {
     /// Whether `message` is that of a finding about "Deployment web" whose key has one name.
     fn accepts(pattern: &str, name: &str, message: &str, masks: Masks) -> bool {
         let key = Key { code: "code".into(), names: vec![name.into()] };
-        let identity = Identity { subject: Some(Subject::new("Deployment", "", "web")), key };
+        let identity = Identity { subject: Some(Subject::new("Deployment", "", "web")), key: Some(key) };
         let pattern = Pattern::parse(pattern).unwrap();
         let is_accepted = pattern.fill(&identity).unwrap().matches(message, masks);
         assert!(!is_accepted || pattern.fits(message), "{message}");

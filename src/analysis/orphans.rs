@@ -38,7 +38,14 @@ struct Unused<'a> {
     target: &'a Target,
 }
 
-/// Sorted by path. This uses the thread pool.
+impl Unused<'_> {
+    /// A file inside the unused directory does not count.
+    fn is_named_in(&self, file: &File, name: &Finder) -> bool {
+        has_whole_name(&file.text, name) && !file.path.starts_with(self.path)
+    }
+}
+
+/// The orphans, sorted by path. This uses the thread pool.
 pub fn find(project: &Project) -> Vec<Orphan<'_>> {
     let unused = unused(project);
     if unused.is_empty() {
@@ -49,8 +56,8 @@ pub fn find(project: &Project) -> Vec<Orphan<'_>> {
 }
 
 fn locate<'a>(project: &Project, unused: &Unused<'a>) -> Orphan<'a> {
-    let start_of_file = || Some(project.workspace.files.read(unused.manifest).ok()?.span(0..0));
-    let span = span_of_key(project, unused.manifest, "kind").or_else(start_of_file);
+    let span = span_of_key(project, unused.manifest, "kind")
+        .or_else(|| Some(project.workspace.files.read(unused.manifest).ok()?.span(0..0)));
     let resources_span = unused.kustomization.files.first().and_then(|file| span_of_key(project, file, "resources"));
     Orphan {
         path: unused.path,
@@ -141,8 +148,6 @@ impl Texts {
     fn mention(&self, unused: &Unused) -> bool {
         let directory = &unused.kustomization.directory;
         let name = path::name(unused.path);
-        let mentions =
-            |file: &File, name: &Finder| has_whole_name(&file.text, name) && !file.path.starts_with(unused.path);
 
         // The bare name counts in the kustomization, and in prose and scripts beside it.
         let bare_name = Finder::new(name);
@@ -150,13 +155,13 @@ impl Texts {
         let neighbours = self.0.get(directory).into_iter().flatten();
         let mut neighbours =
             neighbours.filter(|file| own_file == Some(&file.path) || !manifest::has_manifest_extension(&file.path));
-        if neighbours.any(|file| mentions(file, &bare_name)) {
+        if neighbours.any(|file| unused.is_named_in(file, &bare_name)) {
             return true;
         }
 
         let with_directory = format!("{}/{name}", path::name(directory));
         let with_directory = Finder::new(&with_directory);
-        self.0.values().flatten().any(|file| mentions(file, &with_directory))
+        self.0.values().flatten().any(|file| unused.is_named_in(file, &with_directory))
     }
 }
 
@@ -165,9 +170,12 @@ fn is_prose_or_script(path: &Path) -> bool {
 }
 
 fn has_whole_name(text: &str, name: &Finder) -> bool {
-    let continues_name = |character: char| character.is_alphanumeric() || matches!(character, '-' | '_');
     name.find_iter(text.as_bytes()).any(|start| {
         let end = start + name.needle().len();
         !text[..start].ends_with(continues_name) && !text[end..].starts_with(continues_name)
     })
+}
+
+fn continues_name(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '-' | '_')
 }

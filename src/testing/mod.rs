@@ -109,18 +109,22 @@ pub fn check(project: &str) -> String {
     with_project(project, |project| {
         let report = lint_terse(&Analysis::new(project));
         let files = &project.workspace.files;
-        let at = |span: Span| {
-            let Place { file, line, .. } = Place::of(files, span);
-            format!("{file}:{line}")
-        };
+
         let findings = report.findings.iter().map(|lint::Reported { rule, finding, .. }| {
             let help = finding.help.as_ref().map_or(String::new(), |help| format!("\n  help: {help}"));
-            format!("{} {:?}[{rule}] {}{help}\n", at(finding.span), finding.severity, finding.message)
+            format!("{} {:?}[{rule}] {}{help}\n", file_and_line(files, finding.span), finding.severity, finding.message)
         });
-        let unchecked =
-            report.unchecked.iter().map(|item| format!("{} Unchecked {}: {}\n", at(item.span), item.what, item.reason));
+        let unchecked = report
+            .unchecked
+            .iter()
+            .map(|item| format!("{} Unchecked {}: {}\n", file_and_line(files, item.span), item.what, item.reason));
         findings.chain(unchecked).collect()
     })
+}
+
+fn file_and_line(files: &Files, span: Span) -> String {
+    let Place { file, line, .. } = Place::of(files, span);
+    format!("{file}:{line}")
 }
 
 /// All that the user sees, with excerpts.

@@ -252,34 +252,32 @@ fn may_be_filled_in(files: &Files, string: Span, span: Span) -> bool {
 
 /// The values that are in a Secret, or that a patch has tried to put into one.
 fn stored_values(units: &[&Unit], objects: &[&Object]) -> Vec<Span> {
-    // A generator's file that could not be read leaves this value, at the span of the file's name.
-    let unread = base64::encode("${UNREAD}");
-    let mut spans = Vec::new();
-    let mut add = |value: &Node| {
-        value.walk(&mut |node| {
-            if node.non_empty().is_some_and(|text| text != unread) {
-                spans.push(node.span);
-            }
-        });
-    };
+    let mut values: Vec<&Node> = Vec::new();
     for secret in objects.iter().filter(|object| shape::is_secret(&object.node)) {
         for entry in shape::private_entries(&secret.node) {
-            add(&entry.value);
+            values.push(&entry.value);
         }
     }
     let edits = units.iter().flat_map(|unit| &unit.builds).flat_map(|build| &build.edits);
     let outcomes = edits.flat_map(|edit| &edit.outcomes).filter(|outcome| outcome.is_secret);
     for event in outcomes.flat_map(|outcome| &outcome.events) {
-        let values = match event {
-            Event::Unresolvable(failure) => failure.operation.value.iter().collect(),
-            Event::FailedTest { expected, found, .. } => vec![expected, found],
-            Event::Mismatch { patch, found, .. } => vec![patch, found],
-            Event::Replaced(replaced) => vec![&replaced.old, &replaced.new],
-            _ => Vec::new(),
-        };
-        for value in values {
-            add(value);
+        match event {
+            Event::Unresolvable(failure) => values.extend(&failure.operation.value),
+            Event::FailedTest { expected, found, .. } => values.extend([expected, found]),
+            Event::Mismatch { patch, found, .. } => values.extend([patch, found]),
+            Event::Replaced(replaced) => values.extend([&replaced.old, &replaced.new]),
+            _ => {}
         }
+    }
+    // A generator's file that could not be read leaves this value, at the span of the file's name.
+    let unread = base64::encode("${UNREAD}");
+    let mut spans = Vec::new();
+    for value in values {
+        value.walk(&mut |node| {
+            if node.non_empty().is_some_and(|text| text != unread) {
+                spans.push(node.span);
+            }
+        });
     }
     let uses = units.iter().flat_map(|unit| &unit.substitution).flat_map(|substitution| &substitution.uses);
     spans.extend(uses.filter(|used| used.is_secret).map(|used| used.value));

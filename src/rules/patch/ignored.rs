@@ -23,40 +23,46 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
 
 /// None for the quirks that `patch/misread` reports.
 fn describe(quirk: &Quirk, span: Span, object: &Subject) -> Option<Finding> {
-    let warning = |message: &str| Finding::warning(span, message);
     let finding = match quirk {
-        Quirk::ExtraDocument => warning("kustomize reads only the first document of a JSON patch")
+        Quirk::ExtraDocument => Finding::warning(span, "kustomize reads only the first document of a JSON patch")
             .key("extra-document", &[])
             .help("remove the `---`, so that the operations form one list"),
-        Quirk::RepeatedKey => warning("this key stands twice in one map, and kustomize reads only the first")
-            .key("repeated-key", &[])
-            .help("join the two"),
-        Quirk::HalfKeyedItem { key } => {
-            warning(&format!("kustomize ignores this item, because only one of it and {object}'s gives a `{key}`"))
-                .about(object.clone())
-                .key("partial-merge-key", &[key])
-                .help(format!("give `{key}` in both, or in neither"))
+        Quirk::RepeatedKey => {
+            Finding::warning(span, "this key stands twice in one map, and kustomize reads only the first")
+                .key("repeated-key", &[])
+                .help("join the two")
         }
-        Quirk::IgnoredReplace => warning("kustomize ignores a whole object or list item that has `$patch: replace`")
-            .key("replace-directive", &[])
-            .help("put `$patch: replace` on a map inside it, or use a JSON patch"),
+        Quirk::HalfKeyedItem { key } => Finding::warning(
+            span,
+            format!("kustomize ignores this item, because only one of it and {object}'s gives a `{key}`"),
+        )
+        .about(object.clone())
+        .key("partial-merge-key", &[key])
+        .help(format!("give `{key}` in both, or in neither")),
+        Quirk::IgnoredReplace => {
+            Finding::warning(span, "kustomize ignores a whole object or list item that has `$patch: replace`")
+                .key("replace-directive", &[])
+                .help("put `$patch: replace` on a map inside it, or use a JSON patch")
+        }
         Quirk::EmptyList => {
-            warning(&format!("`[]` leaves this list of {object} as it is, because its items are merged"))
+            Finding::warning(span, format!("`[]` leaves this list of {object} as it is, because its items are merged"))
                 .about(object.clone())
                 .key("empty-list", &[])
                 .help("write `null` to remove the list, or `[{$patch: replace}]` to empty it")
         }
-        Quirk::DirectiveAsData(directive) => {
-            warning(&format!("kustomize does not act on `{directive}` here, and writes it into {object} as data"))
-                .about(object.clone())
-                .key("directive-as-data", &[directive])
-                .help("remove it; where kustomize does not merge a list, a JSON patch can change single items")
-        }
-        Quirk::NullInValues(key) => {
-            warning(&format!("kustomize takes `{key}: null` for a deletion, so the null never reaches Helm"))
-                .key("null-in-values", &[key])
-                .help("set the null with a JSON patch, or in the HelmRelease itself")
-        }
+        Quirk::DirectiveAsData(directive) => Finding::warning(
+            span,
+            format!("kustomize does not act on `{directive}` here, and writes it into {object} as data"),
+        )
+        .about(object.clone())
+        .key("directive-as-data", &[directive])
+        .help("remove it; where kustomize does not merge a list, a JSON patch can change single items"),
+        Quirk::NullInValues(key) => Finding::warning(
+            span,
+            format!("kustomize takes `{key}: null` for a deletion, so the null never reaches Helm"),
+        )
+        .key("null-in-values", &[key])
+        .help("set the null with a JSON patch, or in the HelmRelease itself"),
         _ => return None,
     };
     Some(finding)

@@ -2,7 +2,7 @@
 
 use super::events;
 use crate::analysis::Analysis;
-use crate::base::diagnostic::Finding;
+use crate::base::diagnostic::{Finding, Subject};
 use crate::base::source::Span;
 use crate::project::Target;
 use crate::render::kustomize::Outcome;
@@ -25,30 +25,36 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
 /// None for the quirks that `patch/ignored` reports, and for one that would quote a Secret.
 fn describe(quirk: &Quirk, span: Span, outcome: &Outcome) -> Option<Finding> {
     let object = &outcome.object;
-    let about_object = |message: String| Finding::warning(span, message).about(object.clone());
+
     let finding = match quirk {
         Quirk::NoLeadingSlash(path) => {
             let message = format!("kustomize drops the text before the first slash, and reads this path as {path}");
             Finding::warning(span, message).key("no-leading-slash", &[path]).help("start the path with a slash")
         }
-        Quirk::DashAsKey => about_object(format!("this is a map in {object}, not a list, so `-` becomes a key"))
-            .key("dash-as-key", &[])
-            .help("end the path in the name of the key"),
-        Quirk::ReplaceAdded { key, near } => {
-            about_object(format!("{object} has no `{key}` here, and kustomize adds it instead of failing"))
-                .key("replace-adds-key", &[key])
-                .help(format!("did you mean `{near}`?"))
+        Quirk::DashAsKey => {
+            warning_about(object, span, format!("this is a map in {object}, not a list, so `-` becomes a key"))
+                .key("dash-as-key", &[])
+                .help("end the path in the name of the key")
         }
-        Quirk::NoValue => about_object(format!("this operation has no `value`, so it sets null in {object}"))
-            .key("no-value", &[])
-            .help("give it a `value`, at the same indentation as `path`"),
+        Quirk::ReplaceAdded { key, near } => warning_about(
+            object,
+            span,
+            format!("{object} has no `{key}` here, and kustomize adds it instead of failing"),
+        )
+        .key("replace-adds-key", &[key])
+        .help(format!("did you mean `{near}`?")),
+        Quirk::NoValue => {
+            warning_about(object, span, format!("this operation has no `value`, so it sets null in {object}"))
+                .key("no-value", &[])
+                .help("give it a `value`, at the same indentation as `path`")
+        }
         Quirk::DroppedNull(key) => {
             let message =
                 format!("a strategic merge on {object} removes this bare `{key}:`, so the null never reaches Helm");
-            about_object(message).key("dropped-null", &[key]).help(format!("write `{key}: null`"))
+            warning_about(object, span, message).key("dropped-null", &[key]).help(format!("write `{key}: null`"))
         }
         Quirk::QuotesKept { text, quoted } if !outcome.is_secret => {
-            about_object(format!("{text} becomes the string \"{text}\" in {object}"))
+            warning_about(object, span, format!("{text} becomes the string \"{text}\" in {object}"))
                 .key("quotes-kept", &[])
                 .label(*quoted, "its quotes stay")
                 .help("set it with a JSON patch, or quote it if a string is meant")
@@ -56,26 +62,32 @@ fn describe(quirk: &Quirk, span: Span, outcome: &Outcome) -> Option<Finding> {
         Quirk::Collapsed { list, name } => {
             let message =
                 format!("`{name}` stands twice in the `{list}` of {object}, and a strategic merge keeps only the last");
-            about_object(message).key("duplicate-item", &[list, name]).help("remove one of them")
+            warning_about(object, span, message).key("duplicate-item", &[list, name]).help("remove one of them")
         }
         Quirk::SharedLabel => {
             let message = format!(
                 "kustomize added this key to {object} in several places, \
                  and changes it in all of them, selectors included"
             );
-            about_object(message).key("shared-label", &[]).help("set it with a JSON patch")
+            warning_about(object, span, message).key("shared-label", &[]).help("set it with a JSON patch")
         }
-        Quirk::LooseMatch { wanted, matched } => {
-            about_object(format!("`{wanted}` is a pattern here, and also matches `{matched}` in {object}"))
-                .key("loose-match", &[wanted, matched])
-                .help(format!("write `^{wanted}$`"))
-        }
+        Quirk::LooseMatch { wanted, matched } => warning_about(
+            object,
+            span,
+            format!("`{wanted}` is a pattern here, and also matches `{matched}` in {object}"),
+        )
+        .key("loose-match", &[wanted, matched])
+        .help(format!("write `^{wanted}$`")),
         Quirk::SuffixTwice(image) => {
-            about_object(format!("kustomize adds `tagSuffix` twice in {object}, which gives {image}"))
+            warning_about(object, span, format!("kustomize adds `tagSuffix` twice in {object}, which gives {image}"))
                 .key("suffix-twice", &[])
                 .help("use `newTag`")
         }
         _ => return None,
     };
     Some(finding)
+}
+
+fn warning_about(object: &Subject, span: Span, message: String) -> Finding {
+    Finding::warning(span, message).about(object.clone())
 }

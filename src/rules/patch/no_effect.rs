@@ -40,7 +40,8 @@ fn is_meant_to_change(kind: EditKind) -> bool {
 
 /// False after any event but `Replaced`, because another rule then says why nothing changed.
 fn changed_nothing(edit: &Edit) -> bool {
-    let is_replacement = |event: &Event| matches!(event, Event::Replaced(_));
+    let mut events = edit.outcomes.iter().flat_map(|outcome| &outcome.events);
     !edit.is_partial
-        && edit.outcomes.iter().all(|outcome| !outcome.changed && outcome.events.iter().all(is_replacement))
+        && edit.outcomes.iter().all(|outcome| !outcome.changed)
+        && events.all(|event| matches!(event, Event::Replaced(_)))
 }

@@ -57,11 +57,11 @@ fn unused_image(edit: &Edit) -> Finding {
 
 /// An image of this name in another registry or repository, or else one that is spelt alike.
 fn similar_image<'a>(name: &str, misses: &'a [NearMiss]) -> Option<&'a Node> {
-    let images = || misses.iter().map(|miss| &miss.object);
+    let images = misses.iter().map(|miss| &miss.object);
     let last_part = split_image(name).0.rsplit('/').next();
-    images().find(|image| image_name(image).rsplit('/').next() == last_part).or_else(|| {
-        let near = typo::nearest(name, images().map(image_name))?;
-        images().find(|image| image_name(image) == near)
+    images.clone().find(|image| image_name(image).rsplit('/').next() == last_part).or_else(|| {
+        let near = typo::nearest(name, images.clone().map(image_name))?;
+        images.clone().find(|image| image_name(image) == near)
     })
 }
 

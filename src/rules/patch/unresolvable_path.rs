@@ -72,23 +72,18 @@ fn headline(failure: &Unresolvable, event: &PatchEvent) -> Finding {
     let Unresolvable { operation, pointer, depth, found, .. } = failure;
     let verb = operation.verb.name();
     let needed = pointer.prefix(depth + 1);
-    let names = [verb, needed.as_str()];
-    let error = |reason: &str| Finding::error(pointer.text_span, format!("`{verb}` needs {needed}, {reason}"));
-    match &found.value {
-        Value::Map(_) if event.on_chart => error("which the chart does not render").key("not-rendered", &names),
-        Value::Map(_) => {
-            let object = &event.outcome.object;
-            error(&format!("which {object} does not have")).about(object.clone()).key("missing-key", &names)
-        }
+    let object = &event.outcome.object;
+    let (code, subject, reason) = match &found.value {
+        Value::Map(_) if event.on_chart => ("not-rendered", None, "which the chart does not render".to_owned()),
+        Value::Map(_) => ("missing-key", Some(object.clone()), format!("which {object} does not have")),
         Value::List(items) => {
-            let count = wording::count(items.len(), "item");
-            error(&format!("but that list has {count}")).key("missing-item", &names)
+            ("missing-item", None, format!("but that list has {}", wording::count(items.len(), "item")))
         }
-        Value::Scalar(_) => {
-            let parent = pointer.prefix(*depth);
-            error(&format!("but {parent} is {}", found.type_name())).key("scalar-parent", &names)
-        }
-    }
+        Value::Scalar(_) => ("scalar-parent", None, format!("but {} is {}", pointer.prefix(*depth), found.type_name())),
+    };
+    Finding::error(pointer.text_span, format!("`{verb}` needs {needed}, {reason}"))
+        .about(subject)
+        .key(code, &[verb, &needed])
 }
 
 /// The label for the last node that the path reaches.

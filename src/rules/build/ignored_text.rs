@@ -18,18 +18,18 @@ fn check(analysis: &Analysis, output: &mut Output) {
         let finding = match cause {
             IgnoredBecause::Utf16 => {
                 Finding::warning(span, format!("this file is saved as UTF-16, so {tool} ignores it from here on"))
-                    .key("utf16", &[tool])
+                    .key("utf16", &[])
                     .help("save it as UTF-8")
             }
             IgnoredBecause::IndentedStart(first_line) => {
                 Finding::warning(span, format!("{tool} ignores the document from here on, since it starts indented"))
-                    .key("indented-start", &[tool])
+                    .key("indented-start", &[])
                     .label(first_line, "this line is indented further")
                     .help("indent all the top-level keys alike")
             }
             IgnoredBecause::DocumentEnded => {
                 Finding::warning(span, format!("{tool} ignores this, since the document before it has ended"))
-                    .key("document-ended", &[tool])
+                    .key("document-ended", &[])
                     .help("separate manifests with a line that holds only `---`; other files hold one document")
             }
         };

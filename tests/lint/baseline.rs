@@ -15,13 +15,13 @@ fn a_baseline_hides_old_findings_wherever_they_move_and_no_new_one() {
     let without_digests: Vec<&str> = baseline.lines().filter(|line| !line.contains("context")).collect();
     assert_snapshot!(without_digests.join("\n"), @r#"
     # Findings that `seaworthy lint` does not report. `seaworthy lint --write-baseline` writes this file.
-    version: 1
+    version: 2
     findings:
       app/kustomization.yaml:
-        - rule: build/missing-file
-          message: "a: é.yaml does not exist"
-        - rule: build/missing-file
-          message: "b.yaml does not exist"
+      - rule: build/missing-file
+        key: 'not-found "a: é.yaml"'
+      - rule: build/missing-file
+        key: not-found b.yaml
     "#);
 
     write(root, "app/kustomization.yaml", "# moved\nresources:\n- \"a: é.yaml\"\n- b.yaml\n");

@@ -77,31 +77,16 @@ pub fn with_project<T>(project: &str, body: impl FnOnce(&Project) -> T) -> T {
     body(&Project::load(&Arc::new(workspace), &Arc::new(config), &options))
 }
 
-/// Lints as `seaworthy lint` does, suppressions included.
-fn lint_project(analysis: &Analysis) -> Report {
-    let report = lint::lint(analysis);
-    check_keys(&report);
-    report
-}
-
-/// The objects in tests leave out what is beside their point. So the findings of the `schema/`
-/// rules are dropped from the report, unless the config says which Kubernetes to judge by.
+/// Lints as `seaworthy lint` does. The objects in tests leave out what is beside their point, so the
+/// findings of the `schema/` rules are then dropped, unless the config says which Kubernetes to judge by.
 fn lint_terse(analysis: &Analysis) -> Report {
-    let mut report = lint_project(analysis);
+    let mut report = lint::lint(analysis);
     if analysis.project.config.kubernetes.is_none() {
         report.findings.retain(|reported| !reported.rule.starts_with("schema/"));
         // `schema/unknown-kind` lists each kind that has no schema.
         report.unchecked.retain(|item| !item.what.starts_with("kind "));
     }
     report
-}
-
-fn check_keys(report: &Report) {
-    #[cfg(test)]
-    if std::env::var_os("SEAWORTHY_CHECK_KEYS").is_some() {
-        let errors = lint::baseline::v1::migration_errors(&report.findings);
-        assert!(errors.is_empty(), "\nKEYS: {}\n", errors.join("\nKEYS: "));
-    }
 }
 
 /// One line for each finding and unchecked input, for snapshots.
@@ -140,7 +125,7 @@ pub fn check_text(project: &str) -> String {
 
 /// The names of the rules that have something to say, each once.
 pub fn rules_broken(project: &str) -> Vec<String> {
-    let findings = with_project(project, |project| lint_project(&Analysis::new(project))).findings;
+    let findings = with_project(project, |project| lint::lint(&Analysis::new(project))).findings;
     let names: std::collections::BTreeSet<_> = findings.iter().map(|reported| reported.rule.to_string()).collect();
     names.into_iter().collect()
 }

@@ -121,39 +121,3 @@ fn file_and_context(files: &Files, reported: &Reported) -> (String, String) {
         None => (".".to_owned(), context_digest(None)),
     }
 }
-
-/// What is wrong with the keys of these findings and with their rows, given that they are still
-/// worded as in version 1. Each message must accept its own finding, and no other.
-#[cfg(test)]
-pub fn migration_errors(findings: &[Reported]) -> Vec<String> {
-    let mut errors = Vec::new();
-    let all_wordings: Vec<Vec<Wording>> = findings.iter().map(wordings).collect();
-    for (reported, own_wordings) in findings.iter().zip(&all_wordings) {
-        let Reported { rule, finding, .. } = reported;
-        let Some(key) = &finding.key else {
-            errors.push(format!("no key: [{rule}] {}", finding.message));
-            continue;
-        };
-        let message = pattern::without_line_numbers(&finding.message);
-        let entry = Entry::new(String::new(), WrittenEntry { rule: rule.to_string(), message, context: String::new() });
-        let subject = finding.subject.as_ref().map(ToString::to_string);
-        let described = format!("[{rule}] {}\n    subject: {subject:?}, key: {key}", finding.message);
-        if !entry.accepts(own_wordings, Masks::Wildcard) {
-            let best = table::most_specific(rule, &entry.message);
-            errors.push(match best {
-                Some(row) if row.code == key.code => format!("other subject or names: {described}\n    row: {row}"),
-                Some(row) => format!("the best row has another code: {described}\n    row: {row}"),
-                None => format!("no row (fine if the message is new): {described}"),
-            });
-        }
-        for (other, other_wordings) in findings.iter().zip(&all_wordings) {
-            let differs = other.finding.message != finding.message
-                && Identity::of(&other.finding) != Identity::of(finding)
-                && other.finding.span.file == finding.span.file;
-            if other.rule == *rule && differs && entry.accepts(other_wordings, Masks::Literal) {
-                errors.push(format!("the row is too loose: {described}\n    also accepts: {}", other.finding.message));
-            }
-        }
-    }
-    errors
-}

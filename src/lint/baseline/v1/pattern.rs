@@ -225,7 +225,7 @@ fn is_name_byte(byte: &u8) -> bool {
 }
 
 /// Version 1 wrote "line N" for "line 12", since some messages quote a parser.
-pub fn without_line_numbers(message: &str) -> String {
+fn without_line_numbers(message: &str) -> String {
     let mut parts = message.split("line ");
     let mut text = parts.next().unwrap_or_default().to_owned();
     for part in parts {

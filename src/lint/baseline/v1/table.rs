@@ -1,7 +1,7 @@
 //! How version 1 of the baseline worded each fault. `rules/tables/baseline-v1/README.md` has the format.
 
 use std::cmp::Reverse;
-use std::fmt;
+
 use std::sync::LazyLock;
 
 use super::pattern::Pattern;
@@ -31,7 +31,6 @@ pub struct Row {
     rule: Option<&'static str>,
     pub code: &'static str,
     pub pattern: Pattern,
-    line: &'static str,
 }
 
 impl Row {
@@ -40,13 +39,7 @@ impl Row {
         let rule = Some(columns.next()?).filter(|rule| *rule != "*");
         let code = columns.next()?;
         let pattern = Pattern::parse(columns.next()?)?;
-        Some(Row { rule, code, pattern, line })
-    }
-}
-
-impl fmt::Display for Row {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(self.line)
+        Some(Row { rule, code, pattern })
     }
 }
 

@@ -40,7 +40,7 @@ pub struct OwnedRule {
 
 #[derive(Clone, Copy)]
 pub enum Check {
-    /// Reports what the engines recorded of this fault.
+    /// Reports the build errors of this kind that the engines recorded.
     Problems(BuildErrorKind),
     /// Runs on every target, and looks no other object up.
     Local(fn(&Analysis, &Target, &mut Output)),
@@ -50,7 +50,7 @@ pub enum Check {
     Policy,
     /// Runs once.
     Project(fn(&Analysis, &mut Output)),
-    /// It is about what the other rules have said, so `lint` itself reports it.
+    /// The rule is about what the other rules have said, so `lint` itself reports it.
     Afterwards,
 }
 
@@ -74,10 +74,10 @@ pub fn built_in() -> impl Iterator<Item = Rule<'static>> {
 
 /// The family of the rules that are about the lint itself.
 pub const OWN_FAMILY: &str = "lint";
-/// Nothing can excuse a finding of this rule.
+/// Nothing can suppress a finding of this rule.
 pub const CRASH: &str = "lint/crash";
 
-/// Of the rules and their families.
+/// The names of the rules and of their families.
 pub fn names<'a>(rules: &[Rule<'a>]) -> impl Iterator<Item = &'a str> {
     rules.iter().flat_map(|rule| [rule.name, rule.family()])
 }
@@ -108,7 +108,7 @@ impl OwnedRule {
 }
 
 impl<'a> Rule<'a> {
-    /// By its name, `family` or `family/*`.
+    /// Whether `name` is the rule's name, `family` or `family/*`.
     pub fn answers_to(&self, name: &str) -> bool {
         name == self.name || name.trim_end_matches("/*") == self.family()
     }
@@ -121,7 +121,7 @@ impl<'a> Rule<'a> {
         self.page.lines().nth(2).unwrap_or("")
     }
 
-    /// The pack that switches it on, if it is a built-in policy.
+    /// The pack that switches the rule on, if it is a built-in policy.
     pub fn pack(&self) -> Option<&'a str> {
         self.page.lines().nth(6)?.strip_prefix("Pack: ")?.split('.').next()
     }

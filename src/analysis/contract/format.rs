@@ -35,7 +35,7 @@ impl Format {
         static QUANTITY: LazyLock<Regex> =
             LazyLock::new(|| regex(r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$"));
         let text = value.text();
-        let expect = |holds: bool, reason: &str| if holds { Ok(()) } else { Err(reason.to_owned()) };
+
         let checked = match self {
             Format::Yaml | Format::Json if value.as_scalar().is_none() => Ok(()),
             Format::Yaml => return document(files, value),
@@ -47,8 +47,8 @@ impl Format {
             Format::Url => url(text),
             Format::Postgres => postgres(text),
             Format::Pem => pem(text),
-            Format::Duration => expect(DURATION.is_match(text), "it needs numbers with units, as in 90s or 1h30m"),
-            Format::Quantity => expect(QUANTITY.is_match(text), "it needs a number and a suffix, as in 500m or 2Gi"),
+            Format::Duration => require(DURATION.is_match(text), "it needs numbers with units, as in 90s or 1h30m"),
+            Format::Quantity => require(QUANTITY.is_match(text), "it needs a number and a suffix, as in 500m or 2Gi"),
         };
         checked.map(|()| value.clone()).map_err(|reason| (value.span, reason))
     }
@@ -67,6 +67,10 @@ impl fmt::Display for Format {
             Format::Quantity => "a quantity",
         })
     }
+}
+
+fn require(holds: bool, reason: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(reason.to_owned()) }
 }
 
 fn regex(pattern: &str) -> Regex {
@@ -95,40 +99,58 @@ fn port(text: &str) -> Result<(), String> {
     if is_valid { Ok(()) } else { Err("its port is not a number from 1 to 65535".to_owned()) }
 }
 
-/// A URI, or `key=value` pairs, as libpq reads them. Drivers add keys of their own, so any key passes.
+/// A URI, or `key=value` pairs, as libpq reads them.
 fn postgres(text: &str) -> Result<(), String> {
+    match text.strip_prefix("postgresql://").or(text.strip_prefix("postgres://")) {
+        Some(after_scheme) => postgres_uri(after_scheme),
+        None => postgres_pairs(text),
+    }
+}
+
+fn postgres_uri(after_scheme: &str) -> Result<(), String> {
+    let is_escaped =
+        !after_scheme.contains(char::is_whitespace) && after_scheme.split('%').skip(1).all(starts_with_hex_byte);
+    require(is_escaped, "a space or a `%` in it is not escaped")?;
+    let authority = after_scheme.split(['/', '?']).next().unwrap_or_default();
+    let hosts = authority.rsplit_once('@').map_or(authority, |(_, hosts)| hosts);
+    for (_, number) in hosts.split(',').filter_map(|host| host.rsplit(']').next()?.split_once(':')) {
+        port(number)?;
+    }
+    let Some((_, query)) = after_scheme.split_once('?') else { return Ok(()) };
+    for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+        let (key, value) = pair.split_once('=').ok_or("a parameter has no `=`")?;
+        postgres_option(key, value)?;
+    }
+    Ok(())
+}
+
+fn starts_with_hex_byte(text: &str) -> bool {
+    text.get(..2).is_some_and(|digits| digits.bytes().all(|digit| digit.is_ascii_hexdigit()))
+}
+
+fn postgres_pairs(mut rest: &str) -> Result<(), String> {
     static PAIR: LazyLock<Regex> = LazyLock::new(|| {
         regex(r"^\s*([A-Za-z_][A-Za-z0-9_.]*)\s*=\s*('(?:[^'\\]|\\.)*'|(?:[^\s'\\]|\\.)(?:[^\s\\]|\\.)*|$)")
     });
-    let option = |key: &str, value: &str| match key {
-        "port" => value.split(',').try_for_each(port),
-        "sslmode" if !["disable", "allow", "prefer", "require", "verify-ca", "verify-full"].contains(&value) => {
-            Err("its sslmode is none of disable, allow, prefer, require, verify-ca and verify-full".to_owned())
-        }
-        _ => Ok(()),
-    };
-    if let Some(rest) = ["postgresql://", "postgres://"].iter().find_map(|scheme| text.strip_prefix(scheme)) {
-        let is_escape = |after: &str| after.get(..2).is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        if rest.contains(char::is_whitespace) || !rest.split('%').skip(1).all(is_escape) {
-            return Err("a space or a `%` in it is not escaped".to_owned());
-        }
-        let (address, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let hosts = address.split('/').next().and_then(|authority| authority.rsplit('@').next()).unwrap_or("");
-        let mut ports = hosts.split(',').filter_map(|host| host.rsplit(']').next()?.split_once(':'));
-        ports.try_for_each(|(_, number)| port(number))?;
-        return query.split('&').filter(|pair| !pair.is_empty()).try_for_each(|pair| {
-            let (key, value) = pair.split_once('=').ok_or("a parameter has no `=`")?;
-            option(key, value)
-        });
-    }
-    let mut rest = text;
     loop {
         let pair = PAIR.captures(rest).ok_or("it is neither a postgresql:// URI nor key=value pairs")?;
-        option(&pair[1], pair[2].trim_matches('\''))?;
+        postgres_option(&pair[1], pair[2].trim_matches('\''))?;
         rest = rest[pair[0].len()..].trim_start();
         if rest.is_empty() {
             return Ok(());
         }
+    }
+}
+
+/// Drivers add keys of their own, so an unknown key passes.
+fn postgres_option(key: &str, value: &str) -> Result<(), String> {
+    match key {
+        "port" => value.split(',').try_for_each(port),
+        "sslmode" => require(
+            matches!(value, "disable" | "allow" | "prefer" | "require" | "verify-ca" | "verify-full"),
+            "its sslmode is none of disable, allow, prefer, require, verify-ca and verify-full",
+        ),
+        _ => Ok(()),
     }
 }
 

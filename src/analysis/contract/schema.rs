@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use jsonschema::Validator;
+use jsonschema::{ValidationError, Validator};
 use serde_json::Value as Json;
 
 use crate::base::diagnostic::Finding;
@@ -14,7 +14,7 @@ const MAX_VIOLATIONS: usize = 5;
 pub struct Schema {
     validator: Validator,
     pub span: Span,
-    /// It describes a map or a list, so text must be read as a document first.
+    /// The schema describes a map or a list, so text must be read as a document first.
     pub wants_a_document: bool,
 }
 
@@ -50,36 +50,35 @@ impl Schema {
         })
     }
 
-    /// Where and how `value` breaks it. With `is_secret`, no message has any of the value.
+    /// Where and how `value` breaks the schema. With `is_secret`, no message has any of the value.
     pub fn violations(&self, value: &Node, is_secret: bool) -> Vec<Violation> {
-        let mut json = value.to_json();
-        // A variable or a key is always text, so `"5"` may stand for 5.
-        if let Some(text) = value.as_str() {
-            let typed = Node::scalar(Scalar::plain(text), value.span).to_json();
-            let is_text_refused = || {
-                let is_about_type =
-                    |error: jsonschema::ValidationError| error.schema_path().as_str().ends_with("/type");
-                self.validator.iter_errors(&Json::from(text)).any(is_about_type)
-            };
-            if !typed.is_null() && (is_text_refused() || (self.validator.is_valid(&typed) && self.is_choice(text))) {
-                json = typed;
-            }
-        }
-        let errors = self.validator.iter_errors(&json).take(MAX_VIOLATIONS).map(|error| {
+        let json = self.retyped(value).unwrap_or_else(|| value.to_json());
+        let mut violations = Vec::new();
+        for error in self.validator.iter_errors(&json).take(MAX_VIOLATIONS) {
             let pointer = error.instance_path().as_str();
             let is_hidden = is_secret || error.instance().is_object() || error.instance().is_array();
-            let message = if is_hidden { error.masked_with("the value").to_string() } else { error.to_string() };
-            let span = value.pointer(pointer).map_or(value.span, |node| node.span.or(value.span));
-            Violation { span, pointer: (!pointer.is_empty()).then(|| pointer.to_owned()), message }
-        });
-        errors.collect()
+            violations.push(Violation {
+                span: value.pointer(pointer).map_or(value.span, |node| node.span.or(value.span)),
+                pointer: (!pointer.is_empty()).then(|| pointer.to_owned()),
+                message: if is_hidden { error.masked_with("the value").to_string() } else { error.to_string() },
+            });
+        }
+        violations
     }
 
-    /// Whether the text fails only for not being among the listed values, which may be numbers.
-    fn is_choice(&self, text: &str) -> bool {
-        let is_about_choice = |error: jsonschema::ValidationError| {
-            ["/enum", "/const", "/anyOf", "/oneOf"].iter().any(|it| error.schema_path().as_str().ends_with(it))
-        };
-        self.validator.iter_errors(&Json::from(text)).all(is_about_choice)
+    /// A variable or a key is always text, so `"5"` stands for 5 if that is what the schema wants.
+    fn retyped(&self, value: &Node) -> Option<Json> {
+        let text = value.as_str()?;
+        let typed = Node::scalar(Scalar::plain(text), value.span).to_json();
+        let as_text = Json::from(text);
+        let errors: Vec<ValidationError> = self.validator.iter_errors(&as_text).collect();
+        let refuses_text = errors.iter().any(|error| is_from(error, &["/type"]));
+        let only_fails_choice = errors.iter().all(|error| is_from(error, &["/enum", "/const", "/anyOf", "/oneOf"]));
+        (!typed.is_null() && (refuses_text || (only_fails_choice && self.validator.is_valid(&typed)))).then_some(typed)
     }
+}
+
+/// Whether one of these keywords of the schema gave the error.
+fn is_from(error: &ValidationError, keywords: &[&str]) -> bool {
+    keywords.iter().any(|keyword| error.schema_path().as_str().ends_with(keyword))
 }

@@ -64,7 +64,9 @@ impl<'a> Parser<'a> {
                         *earlier = Node::list(vec![earlier.clone()], self.span);
                     }
                     let more = value.as_list().unwrap_or(std::slice::from_ref(&value));
-                    earlier.as_list_mut().into_iter().for_each(|items| items.extend_from_slice(more));
+                    if let Some(items) = earlier.as_list_mut() {
+                        items.extend_from_slice(more);
+                    }
                 }
                 None => fields.set(name, value),
             }
@@ -96,9 +98,9 @@ impl<'a> Parser<'a> {
         }
         let word = self.word("+-.");
         let digits = word.strip_prefix('-').unwrap_or(word);
-        let is_hex = |digits: &str| u64::from_str_radix(digits, 16).is_ok();
+
         let is_number = digits.trim_end_matches(['f', 'F']).parse::<f64>().is_ok()
-            || digits.to_lowercase().strip_prefix("0x").is_some_and(is_hex);
+            || digits.to_lowercase().strip_prefix("0x").is_some_and(|hex| u64::from_str_radix(hex, 16).is_ok());
         if is_number || is_identifier(digits) {
             Ok(Node::scalar(Scalar::plain(word), self.span))
         } else {
@@ -114,21 +116,21 @@ impl<'a> Parser<'a> {
             loop {
                 match chars.next().filter(|c| *c != '\n').ok_or("a closing quote")? {
                     c if c == quote => break,
-                    '\\' => text.extend(chars.next().map(|c| {
-                        if c == 'n' {
-                            '\n'
-                        } else if c == 't' {
-                            '\t'
-                        } else {
-                            c
-                        }
-                    })),
+                    '\\' => text.extend(chars.next().map(unescape)),
                     c => text.push(c),
                 }
             }
             self.rest = chars.as_str();
         }
         Ok(Node::string(text, self.span))
+    }
+}
+
+fn unescape(escaped: char) -> char {
+    match escaped {
+        'n' => '\n',
+        't' => '\t',
+        other => other,
     }
 }
 

@@ -1,5 +1,9 @@
 //! The fields in which two objects differ, with the items of lists paired by name where they have one.
 
+use std::collections::BTreeMap;
+use std::hash::Hash;
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffTag};
 
@@ -25,8 +29,9 @@ pub struct Field<'a> {
     pub path: Vec<Step<'a>>,
     pub before: Option<Node>,
     pub after: Option<Node>,
-    /// It is, or lies in, a Secret's data.
+    /// The field is, or lies in, a Secret's data.
     pub is_private: bool,
+    /// The values are the names of a list's items, whose order has changed.
     pub is_order: bool,
 }
 
@@ -63,7 +68,7 @@ impl<'a> Walk<'a> {
     }
 
     fn maps(&mut self, old: &'a Node, new: &'a Node) {
-        let mut entries: std::collections::BTreeMap<&str, [Option<&Entry>; 2]> = Default::default();
+        let mut entries: BTreeMap<&str, [Option<&Entry>; 2]> = BTreeMap::new();
         for (side, node) in [old, new].into_iter().enumerate() {
             for entry in node.entries().iter() {
                 entries.entry(&entry.key).or_default()[side] = Some(entry);
@@ -80,57 +85,62 @@ impl<'a> Walk<'a> {
     }
 
     fn lists(&mut self, old: &'a [Node], new: &'a [Node]) {
-        let tells_apart = |key: &&str, items: &[Node]| {
-            let mut seen = FxHashSet::default();
-            items.iter().all(|item| item[*key].as_str().is_some_and(|name| seen.insert(name)))
-        };
-        match ITEM_KEYS.iter().find(|key| !self.is_private && tells_apart(key, old) && tells_apart(key, new)) {
+        match ITEM_KEYS.iter().find(|key| !self.is_private && is_unique_in(old, key) && is_unique_in(new, key)) {
             Some(key) => self.named_items(key, old, new),
             None => self.aligned_items(old, new),
         }
     }
 
     fn named_items(&mut self, key: &str, old: &'a [Node], new: &'a [Node]) {
-        let by_name = |items: &'a [Node]| items.iter().map(|it| (it[key].text(), it)).collect::<FxHashMap<_, _>>();
-        let then = by_name(old);
-        let now = by_name(new);
+        let old_by_name = by_name(old, key);
+        let new_by_name = by_name(new, key);
         // The order of variables, init containers and routes has a meaning.
-        let order = |items: &[Node], other: &FxHashMap<&str, &Node>| {
-            let names = items.iter().map(|item| &item[key]).filter(|name| other.contains_key(name.text()));
-            Node::list(names.map(|name| Node::string(name.text(), name.span)).collect(), Span::NONE)
-        };
-        let before = order(old, &now);
-        let after = order(new, &then);
-        if before != after {
-            self.add(Some(before), Some(after), true);
+        let old_order = shared_names(old, key, &new_by_name);
+        let new_order = shared_names(new, key, &old_by_name);
+        if old_order != new_order {
+            self.add(Some(old_order), Some(new_order), true);
         }
-        let removed = old.iter().enumerate().filter(|(_, item)| !now.contains_key(item[key].text()));
+        let removed = old.iter().enumerate().filter(|(_, item)| !new_by_name.contains_key(item[key].text()));
         for (index, item) in removed.chain(new.iter().enumerate()) {
             let name = item[key].text();
-            let step = item.entry(key).map_or(Step::Index(index), |it| Step::Named(index, it));
-            self.descend(step, then.get(name).copied(), now.get(name).copied());
+            let step = item.entry(key).map_or(Step::Index(index), |entry| Step::Named(index, entry));
+            self.descend(step, old_by_name.get(name).copied(), new_by_name.get(name).copied());
         }
     }
 
     /// A removed item has its old position, and any other its new one.
     fn aligned_items(&mut self, old: &'a [Node], new: &'a [Node]) {
-        let texts = |items: &[Node]| items.iter().map(Node::to_go_json).collect::<Vec<_>>();
-        for (then, now) in differing(&texts(old), &texts(new)) {
-            for offset in 0..then.len().max(now.len()) {
-                let before = old[then.clone()].get(offset);
-                let after = new[now.clone()].get(offset);
-                let index = offset + if after.is_some() { now.start } else { then.start };
+        let old_texts: Vec<_> = old.iter().map(Node::to_go_json).collect();
+        let new_texts: Vec<_> = new.iter().map(Node::to_go_json).collect();
+        for (old_run, new_run) in differing(&old_texts, &new_texts) {
+            for offset in 0..old_run.len().max(new_run.len()) {
+                let before = old[old_run.clone()].get(offset);
+                let after = new[new_run.clone()].get(offset);
+                let index = offset + if after.is_some() { new_run.start } else { old_run.start };
                 self.descend(Step::Index(index), before, after);
             }
         }
     }
 }
 
+/// Whether each item has this field, with a value of its own.
+fn is_unique_in(items: &[Node], key: &str) -> bool {
+    let mut seen = FxHashSet::default();
+    items.iter().all(|item| item[key].as_str().is_some_and(|name| seen.insert(name)))
+}
+
+fn by_name<'a>(items: &'a [Node], key: &str) -> FxHashMap<&'a str, &'a Node> {
+    items.iter().map(|item| (item[key].text(), item)).collect()
+}
+
+/// The list of the names of those items that the other side has too.
+fn shared_names(items: &[Node], key: &str, other: &FxHashMap<&str, &Node>) -> Node {
+    let names = items.iter().map(|item| &item[key]).filter(|name| other.contains_key(name.text()));
+    Node::list(names.map(|name| Node::string(name.text(), name.span)).collect(), Span::NONE)
+}
+
 /// The runs in which two sequences differ.
-pub fn differing<T: Ord + std::hash::Hash>(
-    old: &[T],
-    new: &[T],
-) -> Vec<(std::ops::Range<usize>, std::ops::Range<usize>)> {
+pub fn differing<T: Ord + Hash>(old: &[T], new: &[T]) -> Vec<(Range<usize>, Range<usize>)> {
     let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count();
     let then = start..old.len() - end;

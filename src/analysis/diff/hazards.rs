@@ -1,70 +1,102 @@
 //! Changes that lose data, or that the API server refuses.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use super::objects::{Key, Matched, key};
-use super::{Hazard, HazardKind, Sides, immutable};
+use super::{Hazard, HazardKind, Side, Sides, immutable};
+use crate::base::source::Place;
 use crate::base::wording;
-use crate::base::yaml::Node;
 use crate::deploy;
 use crate::model::Object;
 use crate::project::{Target, TargetKind};
 
 const DEFINITIONS: &str = "apiextensions.k8s.io";
 
-/// All that any target gains.
-pub fn arrivals<'a>(all: &[Matched<'a>]) -> FxHashSet<Key<'a>> {
+/// The objects that any target gains.
+pub fn added_anywhere<'a>(all: &[Matched<'a>]) -> FxHashSet<Key<'a>> {
     all.iter().flat_map(|matched| &matched.added).map(|object| key(object)).collect()
 }
 
-pub fn of(sides: &Sides, matched: &Matched, arrivals: &FxHashSet<Key>) -> Vec<Hazard> {
-    let (Some(then), mut hazards) = (matched.pair.old, Vec::new()) else { return Vec::new() };
-    let mut add = |kind, place, message| {
-        hazards.push(Hazard { kind, message, place, targets: [matched.pair.shown().name.clone()].into() });
-    };
-    let remaining: FxHashSet<Key> = matched.pair.new.iter().flat_map(|it| it.index.objects()).map(key).collect();
+pub fn of(sides: &Sides, matched: &Matched, added_anywhere: &FxHashSet<Key>) -> Vec<Hazard> {
+    let pair = matched.pair;
+    let Some(old_target) = pair.old else { return Vec::new() };
+    let mut hazards = Vec::new();
+    let remaining: FxHashSet<Key> = pair.new.iter().flat_map(|target| target.index.objects()).map(key).collect();
     for object in matched.removed.iter().filter(|object| !object.is_hook && !remaining.contains(&key(object))) {
         // Several directories of manifests may well go to one cluster.
-        let has_moved = then.kind != TargetKind::Cluster && arrivals.contains(&key(object));
-        let Some((kind, loss)) = loss(object).filter(|_| !has_moved) else { continue };
-        let title = sides.name(&sides.old, object).title();
-        let message = match keeper(then, object) {
-            Some(keeper) => format!("{title} is removed. It stays in the cluster, unmanaged, because of {keeper}"),
-            None => format!("{title} is removed. Deleting it {loss}"),
-        };
-        add(kind, sides.old.place(object.span()), message);
+        let has_moved = old_target.kind != TargetKind::Cluster && added_anywhere.contains(&key(object));
+        if !has_moved {
+            hazards.extend(removal(&sides.old, old_target, object));
+        }
     }
-    let Some(now) = matched.pair.new else { return hazards };
-    // With a new hash it is a new object to the server, and a hook is made anew each time.
-    for (old, new) in matched.changed.iter().filter(|(old, new)| old.name == new.name && !new.is_hook) {
-        let title = sides.name(&sides.new, new).title();
-        for (field, span) in immutable::changed(old, new, &now.index).into_iter().filter(|_| !new.name.is_empty()) {
-            let outcome = match deploy::is_replaced(now.units[new.unit].declared_by.as_ref(), new) {
-                // That is how a Job is run again.
-                true if new.is("batch", "Job") => continue,
-                true => "It will be deleted and made again, because the apply is forced",
-                false => "The API server refuses that until the object is deleted",
-            };
-            let message = format!("{title} changes {field}. {outcome}");
-            add(HazardKind::ImmutableField, sides.new.place(span.or(new.span())), message);
+    if let Some(new_target) = pair.new {
+        // With a new hash an object is a new one to the server, and a hook is made anew each time.
+        for (old, new) in matched.changed.iter().filter(|(old, new)| old.name == new.name && !new.is_hook) {
+            hazards.extend(immutable_fields(&sides.new, new_target, old, new));
+            hazards.extend(removed_versions(&sides.new, old, new));
         }
-        if new.is(DEFINITIONS, "CustomResourceDefinition") {
-            let served = |version: &&Node| version["served"].is_true();
-            let is_kept =
-                |name: &str| new.spec()["versions"].items().iter().filter(served).any(|it| it["name"].text() == name);
-            let versions = old.spec()["versions"].items().iter().filter(served).map(|version| version["name"].text());
-            let gone: Vec<&str> = versions.filter(|name| !is_kept(name)).collect();
-            if !gone.is_empty() {
-                let message =
-                    format!("{title} no longer serves {}. Whatever still uses that fails", wording::list(gone));
-                add(HazardKind::RemovedCrdVersion, sides.new.place(new.span()), message);
-            }
-        }
+    }
+    for hazard in &mut hazards {
+        hazard.targets.insert(pair.shown().name.clone());
     }
     hazards
 }
 
-/// What deleting it does.
+/// A hazard whose targets are yet to be added.
+fn hazard(kind: HazardKind, place: Place, message: String) -> Hazard {
+    Hazard { kind, message, place, targets: BTreeSet::new() }
+}
+
+fn removal(side: &Side, target: &Target, object: &Object) -> Option<Hazard> {
+    let (kind, loss) = loss(object)?;
+    let title = side.name(object).title();
+    let message = match keeper(target, object) {
+        Some(keeper) => format!("{title} is removed. It stays in the cluster, unmanaged, because of {keeper}"),
+        None => format!("{title} is removed. Deleting it {loss}"),
+    };
+    Some(hazard(kind, side.place(object.span()), message))
+}
+
+fn immutable_fields(side: &Side, target: &Target, old: &Object, new: &Object) -> Vec<Hazard> {
+    let is_forced = deploy::is_replaced(target.units[new.unit].declared_by.as_ref(), new);
+    // `generateName` makes a new object each time, and a forced apply is how a Job is run again.
+    if new.name.is_empty() || (is_forced && new.is("batch", "Job")) {
+        return Vec::new();
+    }
+    let outcome = if is_forced {
+        "It will be deleted and made again, because the apply is forced"
+    } else {
+        "The API server refuses that until the object is deleted"
+    };
+    let mut hazards = Vec::new();
+    for (field, span) in immutable::changed(old, new, &target.index) {
+        let message = format!("{} changes {field}. {outcome}", side.name(new).title());
+        hazards.push(hazard(HazardKind::ImmutableField, side.place(span.or(new.span())), message));
+    }
+    hazards
+}
+
+fn removed_versions(side: &Side, old: &Object, new: &Object) -> Option<Hazard> {
+    if !new.is(DEFINITIONS, "CustomResourceDefinition") {
+        return None;
+    }
+    let gone: Vec<&str> = served_versions(old).filter(|name| served_versions(new).all(|kept| kept != *name)).collect();
+    if gone.is_empty() {
+        return None;
+    }
+    let title = side.name(new).title();
+    let message = format!("{title} no longer serves {}. Whatever still uses that fails", wording::list(gone));
+    Some(hazard(HazardKind::RemovedCrdVersion, side.place(new.span()), message))
+}
+
+fn served_versions(definition: &Object) -> impl Iterator<Item = &str> {
+    let versions = definition.spec()["versions"].items().iter();
+    versions.filter(|version| version["served"].is_true()).map(|version| version["name"].text())
+}
+
+/// What deleting the object destroys, if anything.
 fn loss(object: &Object) -> Option<(HazardKind, &'static str)> {
     Some(match (object.group.as_str(), object.kind.as_str()) {
         ("", "PersistentVolumeClaim") => (HazardKind::RemovedClaim, "can delete the volume's data"),
@@ -87,7 +119,7 @@ fn keeper(target: &Target, object: &Object) -> Option<&'static str> {
     deploy::reconciler(owner)?.keeps(owner, object)
 }
 
-/// Sorted, and each once with all its targets.
+/// Sorts the hazards, and keeps each once with all its targets.
 pub fn merged(mut hazards: Vec<Hazard>, sides: &Sides) -> Vec<Hazard> {
     for hazard in &mut hazards {
         hazard.message = sides.hide(&hazard.message);

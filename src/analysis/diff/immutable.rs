@@ -43,44 +43,27 @@ pub fn rows() -> &'static [Row] {
     &ROWS
 }
 
-/// Each as words that read on from "changes", with where it is set now.
+/// The forbidden changes, each as words that read on from "changes", with where the field is set now.
 pub fn changed(old: &Object, new: &Object, index: &Index) -> Vec<(String, Span)> {
     let mut found = Vec::new();
-    let holds = |condition: &String, object: &Object| {
-        condition.split_once('=').is_some_and(|(path, value)| at(&object.node, path).text() == value)
-    };
-    let applies = |row: &&Row| {
-        row.kinds.iter().any(|kind| kind.matches(&new.group, &new.kind))
-            && row.when.as_ref().is_none_or(|condition| holds(condition, old))
-            && row.during.as_ref().is_none_or(|condition| holds(condition, old) && holds(condition, new))
-            && row.unless.as_ref().is_none_or(|condition| !holds(condition, old) && !holds(condition, new))
-    };
-    for row in rows().iter().filter(applies) {
-        for field in row.fields.iter() {
-            let [before, after] = [old, new].map(|object| value(object, field));
-            let Some(span) = row.difference(field, "", &before, &after) else { continue };
-            let is_unset = |node: &Node| row.difference(field, "", node, &Node::default()).is_none();
-            let quantities = Quantity::parse(before.text()).zip(Quantity::parse(after.text()));
-            let is_allowed = |allowed: &Allowed| match allowed {
-                Allowed::Set => is_unset(&before),
-                Allowed::Unset => after.is_null() || after.as_str() == Some("") || after.as_list() == Some(&[]),
-                Allowed::Grow => quantities.is_none_or(|(before, after)| after >= before),
-            };
-            if !row.may.iter().any(is_allowed) {
-                let what = if row.may.contains(&Allowed::Grow) { "cannot shrink" } else { "is immutable" };
-                found.push((format!("`{field}`, which {what}"), span));
-            }
-        }
+    for row in rows().iter().filter(|row| row.applies(old, new)) {
+        found.extend(row.fields.iter().filter_map(|field| row.forbidden_change(field, old, new)));
     }
     let mut definitions = index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(Object::spec);
-    if let Some(spec) = definitions.find(|it| it["names"]["kind"].text() == new.kind && it["group"].text() == new.group)
-    {
-        let (_, version) = kube::split_api_version(new.node["apiVersion"].text());
-        for version in spec["versions"].items().iter().filter(|it| it["name"].text() == version) {
-            by_schema(&version["schema"]["openAPIV3Schema"], "", &old.node, &new.node, &mut found);
+    let definition =
+        definitions.find(|spec| spec["names"]["kind"].text() == new.kind && spec["group"].text() == new.group);
+    if let Some(spec) = definition {
+        let (_, version_name) = kube::split_api_version(new.node["apiVersion"].text());
+        for version in spec["versions"].items().iter().filter(|version| version["name"].text() == version_name) {
+            by_schema(&version["schema"]["openAPIV3Schema"], &[], &old.node, &new.node, &mut found);
         }
     }
     found
+}
+
+/// A condition is written `path=value`.
+fn holds(condition: &str, object: &Object) -> bool {
+    condition.split_once('=').is_some_and(|(path, value)| at(&object.node, path).text() == value)
 }
 
 fn at<'a>(node: &'a Node, path: &str) -> &'a Node {
@@ -100,37 +83,69 @@ fn value(object: &Object, field: &str) -> Node {
 }
 
 impl Row {
-    /// Where the two first differ as the server would store them. `inner` leads from the row's field to them.
-    fn difference(&self, path: &str, inner: &str, old: &Node, new: &Node) -> Option<Span> {
-        if old == new || self.except.iter().any(|except| except == inner) {
+    fn applies(&self, old: &Object, new: &Object) -> bool {
+        self.kinds.iter().any(|kind| kind.matches(&new.group, &new.kind))
+            && self.when.as_ref().is_none_or(|condition| holds(condition, old))
+            && self.during.as_ref().is_none_or(|condition| holds(condition, old) && holds(condition, new))
+            && self.unless.as_ref().is_none_or(|condition| !holds(condition, old) && !holds(condition, new))
+    }
+
+    fn forbidden_change(&self, field: &str, old: &Object, new: &Object) -> Option<(String, Span)> {
+        let before = value(old, field);
+        let after = value(new, field);
+        let span = self.difference(field, field, &before, &after)?;
+        let is_allowed = self.may.iter().any(|allowed| match allowed {
+            Allowed::Set => self.difference(field, field, &before, &Node::default()).is_none(),
+            Allowed::Unset => after.is_null() || after.as_str() == Some("") || after.as_list() == Some(&[]),
+            Allowed::Grow => {
+                let quantities = Quantity::parse(before.text()).zip(Quantity::parse(after.text()));
+                quantities.is_none_or(|(before, after)| after >= before)
+            }
+        });
+        let limit = if self.may.contains(&Allowed::Grow) { "cannot shrink" } else { "is immutable" };
+        (!is_allowed).then(|| (format!("`{field}`, which {limit}"), span))
+    }
+
+    /// [`Row::difference`] for the values one step below `path`.
+    fn difference_below(&self, field: &str, path: &str, step: &str, old: &Node, new: &Node) -> Option<Span> {
+        let path = format!("{path}.{}", step.replace('.', "_"));
+        self.difference(field, &path, old, new).map(|span| span.or(new.span))
+    }
+
+    /// Where two values first differ as the server would store them. They are at `path`, in or below `field`.
+    fn difference(&self, field: &str, path: &str, old: &Node, new: &Node) -> Option<Span> {
+        let inner = path[field.len()..].strip_prefix('.');
+        if old == new || self.except.iter().any(|except| Some(except.as_str()) == inner) {
             return None;
         }
-        let (parent, key) = path.rsplit_once('.').unwrap_or(("", path));
+        let key = path.rsplit('.').next().unwrap_or(path);
+        let parent = path.rsplit('.').nth(1);
         // The keys of these maps are the user's, so none has a default or is the same as no key.
-        let is_free = ["data", "binaryData", "parameters", "labels", "matchLabels", "annotations", "nodeSelector"]
-            .iter()
-            .any(|map| parent.rsplit('.').next() == Some(map));
-        let below = |step: &str, old: &Node, new: &Node| {
-            let step = step.replace('.', "_");
-            let inner = if inner.is_empty() { step.clone() } else { format!("{inner}.{step}") };
-            self.difference(&format!("{path}.{step}"), &inner, old, new).map(|span| span.or(new.span))
-        };
+        let is_free = matches!(
+            parent,
+            Some("data" | "binaryData" | "parameters" | "labels" | "matchLabels" | "annotations" | "nodeSelector")
+        );
         let [old, new] = [old, new].map(|node| if node.is_null() && !is_free { &self.defaults[key] } else { node });
         match (&old.value, &new.value) {
             _ if old == new => None,
             (Value::Map(_), _) | (_, Value::Map(_)) if old.as_str().or(new.as_str()).is_none() => {
-                let found = new.keys().chain(old.keys()).find_map(|key| below(key, &old[key], &new[key]));
+                let found = new
+                    .keys()
+                    .chain(old.keys())
+                    .find_map(|key| self.difference_below(field, path, key, &old[key], &new[key]));
                 found.map(|span| span.or(new.span))
             }
             _ if old.items().len() != new.items().len() => Some(new.span),
-            (Value::List(_), _) | (_, Value::List(_)) => {
-                old.items().iter().zip(new.items()).find_map(|(old, new)| below("*", old, new))
-            }
+            (Value::List(_), _) | (_, Value::List(_)) => old
+                .items()
+                .iter()
+                .zip(new.items())
+                .find_map(|(old, new)| self.difference_below(field, path, "*", old, new)),
             // A value that is encrypted anew may well be the same.
             _ if [old, new].iter().any(|it| it.text().starts_with("ENC[")) => None,
             // So may a variable that is only known in the cluster.
             _ if !old.is_null() && !new.is_null() && is_variable(old.text()) != is_variable(new.text()) => None,
-            _ if ["requests", "limits"].iter().any(|map| parent.ends_with(map)) => {
+            _ if parent.is_some_and(|map| map.ends_with("requests") || map.ends_with("limits")) => {
                 let same = Quantity::parse(old.text()).is_some_and(|it| Some(it) == Quantity::parse(new.text()));
                 (!same).then_some(new.span)
             }
@@ -139,20 +154,23 @@ impl Row {
     }
 }
 
+fn forbids_change(validation: &Node) -> bool {
+    matches!(validation["rule"].text().replace([' ', '\n'], "").as_str(), "self==oldSelf" | "oldSelf==self")
+}
+
 /// A transition rule is checked only where both sides have the field.
-fn by_schema(schema: &Node, path: &str, old: &Node, new: &Node, found: &mut Vec<(String, Span)>) {
+fn by_schema(schema: &Node, path: &[&str], old: &Node, new: &Node, found: &mut Vec<(String, Span)>) {
     let [old, new] = [old, new].map(|node| if node.is_null() { &schema["default"] } else { node });
     if old.is_null() || new.is_null() || old == new {
         return;
     }
-    let pins = |rule: &Node| {
-        matches!(rule["rule"].text().replace([' ', '\n'], "").as_str(), "self==oldSelf" | "oldSelf==self")
-    };
-    if schema["x-kubernetes-validations"].items().iter().any(pins) {
-        return found.push((format!("`{path}`, which its definition makes immutable"), new.span));
+
+    if schema["x-kubernetes-validations"].items().iter().any(forbids_change) {
+        found.push((format!("`{}`, which its definition makes immutable", path.join(".")), new.span));
+        return;
     }
     for property in schema["properties"].entries() {
-        let path = if path.is_empty() { property.key.to_string() } else { format!("{path}.{}", property.key) };
+        let path = [path, &[property.key.as_str()]].concat();
         by_schema(&property.value, &path, &old[&property.key], &new[&property.key], found);
     }
 }

@@ -9,6 +9,7 @@ use super::pairs::{self, Pair};
 use super::{Side, Sides, Uncompared};
 use crate::base::diagnostic::{BuildErrorKind, Finding, Unchecked};
 use crate::base::source::Place;
+use crate::base::yaml::Node;
 use crate::deploy::Unit;
 use crate::model::Object;
 use crate::project::{Target, TargetKind};
@@ -29,115 +30,176 @@ pub struct Matched<'a> {
     pub added: Vec<&'a Object>,
     pub removed: Vec<&'a Object>,
     pub changed: Vec<(&'a Object, &'a Object)>,
-    /// By the title of the unit that is to blame: its objects on the old side, and on the new.
-    doubtful: BTreeMap<String, [Vec<&'a Object>; 2]>,
-    left_out: FxHashSet<Key<'a>>,
-    units: BTreeMap<String, [Option<&'a Unit>; 2]>,
+    /// The objects that only one side has because a unit cannot be rendered on the other, by that unit's title.
+    uncertain: BTreeMap<String, Both<Vec<&'a Object>>>,
+    not_compared: FxHashSet<Key<'a>>,
+    /// By title.
+    units: BTreeMap<String, Both<Option<&'a Unit>>>,
 }
+
+/// A value for each side, at [`OLD`] and [`NEW`].
+type Both<T> = [T; 2];
 
 const OLD: usize = 0;
 const NEW: usize = 1;
 
+fn opposite(side: usize) -> usize {
+    if side == OLD { NEW } else { OLD }
+}
+
 impl<'a> Matched<'a> {
     pub fn of(sides: &Sides, pair: &'a Pair<'a>) -> Matched<'a> {
-        let (added, removed, changed, doubtful, left_out, units) = Default::default();
-        let mut matched = Matched { pair, added, removed, changed, doubtful, left_out, units };
-        let mut by_key: BTreeMap<Key, [Vec<&Object>; 2]> = BTreeMap::new();
-        for (side, target) in [pair.old, pair.new].into_iter().enumerate() {
-            for object in target.iter().flat_map(|target| target.index.objects()) {
+        let mut matched = Matched {
+            pair,
+            added: Vec::new(),
+            removed: Vec::new(),
+            changed: Vec::new(),
+            uncertain: BTreeMap::new(),
+            not_compared: FxHashSet::default(),
+            units: BTreeMap::new(),
+        };
+        let mut by_key: BTreeMap<Key, Both<Vec<&Object>>> = BTreeMap::new();
+        for (side, target) in [(OLD, pair.old), (NEW, pair.new)] {
+            let Some(target) = target else { continue };
+            for object in target.index.objects() {
                 by_key.entry(key(object)).or_default()[side].push(object);
             }
-            for unit in target.iter().flat_map(|target| &target.units) {
+            for unit in &target.units {
                 matched.units.entry(unit.title()).or_default()[side].get_or_insert(unit);
             }
         }
         for [mut old, mut new] in by_key.into_values() {
-            // Of several with one name, those that are the same belong together.
-            old.retain(|old| new.iter().position(|new| new.node == old.node).map(|at| new.remove(at)).is_none());
+            drop_unchanged(&mut old, &mut new);
             let paired = old.len().min(new.len());
             matched.changed.extend(old.drain(..paired).zip(new.drain(..paired)));
             // What is not deployed comes and goes as other targets use it.
-            if pair.is_deployed() {
-                old.into_iter().for_each(|object| matched.add_single(sides, OLD, object));
-                new.into_iter().for_each(|object| matched.add_single(sides, NEW, object));
+            if !pair.is_deployed() {
+                continue;
+            }
+            for object in old {
+                matched.add_unpaired(sides, OLD, object);
+            }
+            for object in new {
+                matched.add_unpaired(sides, NEW, object);
             }
         }
         matched
     }
 
-    fn add_single(&mut self, sides: &Sides, side: usize, object: &'a Object) {
+    fn add_unpaired(&mut self, sides: &Sides, side: usize, object: &'a Object) {
         let targets = [self.pair.old, self.pair.new];
-        let sides = [&sides.old, &sides.new];
-        let Some(own) = targets[side] else { return };
-        let file = sides[side].project.workspace.files.of(object.node.span);
-        let is_elsewhere = own.kind == TargetKind::Manifests
-            && file.is_some_and(|it| pairs::is_elsewhere(sides[1 - side].project, targets[1 - side], &it.path));
-        match self.blame(side, own, object) {
-            _ if is_elsewhere => {}
-            Some(unit) => self.doubtful.entry(unit).or_default()[side].push(object),
-            None if side == OLD => return self.removed.push(object),
-            None => return self.added.push(object),
+        let projects = [sides.old.project, sides.new.project];
+        let other = opposite(side);
+        let Some(target) = targets[side] else { return };
+        let file = projects[side].workspace.files.of(object.node.span);
+        if target.kind == TargetKind::Manifests
+            && file.is_some_and(|file| pairs::is_elsewhere(projects[other], targets[other], &file.path))
+        {
+            self.not_compared.insert(key(object));
+        } else if let Some(unit) = self.incomplete_unit(side, target, object) {
+            self.uncertain.entry(unit).or_default()[side].push(object);
+            self.not_compared.insert(key(object));
+        } else if side == OLD {
+            self.removed.push(object);
+        } else {
+            self.added.push(object);
         }
-        self.left_out.insert(key(object));
     }
 
-    /// The unit that might have `object` on the other side too, if it could be rendered there.
-    fn blame(&self, side: usize, own: &Target, mut object: &'a Object) -> Option<String> {
-        for _ in 0..own.units.len() {
-            let title = own.units[object.unit].title();
+    /// The title of the unit that might have `object` on the other side too, if it could be rendered there.
+    fn incomplete_unit(&self, side: usize, target: &Target, mut object: &'a Object) -> Option<String> {
+        for _ in 0..target.units.len() {
+            let title = target.units[object.unit].title();
             let units = self.units.get(&title)?;
-            let (here, Some(there)) = (units[side]?, units[1 - side]) else {
+            let here = units[side]?;
+            let Some(there) = units[opposite(side)] else {
                 // The unit itself may be missing only because its parent cannot be rendered.
-                object = units[side]?.declared_by.as_ref().filter(|parent| parent.unit < own.units.len())?;
+                object = here.declared_by.as_ref().filter(|parent| parent.unit < target.units.len())?;
                 continue;
             };
-            // After a patch that fails, all objects are still there.
-            let holes = |unit: &Unit| {
-                unit.failures()
-                    .filter(|it| !matches!(it.fault, BuildErrorKind::InvalidPatch | BuildErrorKind::Duplicate))
-                    .count()
-            };
-            let is_worse = there.unchecked.len() > here.unchecked.len() || holes(there) > holes(here);
+            let is_worse = there.unchecked.len() > here.unchecked.len()
+                || count_lossy_failures(there) > count_lossy_failures(here);
             return is_worse.then_some(title);
         }
         None
     }
 
     pub fn is_compared(&self, object: &Object) -> bool {
-        !self.left_out.contains(&key(object))
+        !self.not_compared.contains(&key(object))
     }
 
     /// The units that cannot be rendered in full, and that the change has touched.
     pub fn uncompared(&self, sides: &Sides) -> Vec<Uncompared> {
-        let of_unit = |(title, &[old, new]): (&String, &[Option<&Unit>; 2])| {
-            let then = troubles(&sides.old, old);
-            let now = troubles(&sides.new, new);
-            let failures = |unit: Option<&Unit>| unit.map_or(0, |unit| unit.failures().count());
-            let broken = failures(new) > failures(old);
-            let [declared_then, declared_now] = [old, new].map(|it| it?.declared_by.as_ref().map(|it| &it.node));
-            let doubtful = self.doubtful.get(title);
-            let reason = match (now.difference(&then).next(), then.difference(&now).next()) {
-                _ if broken => format!("it does not build: {}", failure(&sides.new, new?, &then)?),
-                (Some(now), _) if then.is_empty() && old.is_some() => format!("in the work tree, {now}"),
-                (Some(now), _) => now.clone(),
-                (_, Some(then)) if new.is_none() => then.clone(),
-                (_, Some(then)) => format!("in the old revision, {}", doubtful.map(|_| then)?),
-                _ => now.first().filter(|_| declared_then != declared_now || doubtful.is_some())?.clone(),
-            };
-            let objects = doubtful.into_iter().flat_map(|both| both.iter().zip([&sides.old, &sides.new]));
-            let objects = objects.flat_map(|(all, side)| all.iter().map(|object| sides.name(side, object))).collect();
-            Some(Uncompared { what: sides.hide(title), reason: sides.hide(&reason), broken, objects })
+        if !self.pair.is_deployed() {
+            return Vec::new();
+        }
+        self.units.iter().filter_map(|(title, &units)| self.uncompared_unit(sides, title, units)).collect()
+    }
+
+    fn uncompared_unit(&self, sides: &Sides, title: &str, [old, new]: Both<Option<&Unit>>) -> Option<Uncompared> {
+        let old_reasons = reasons_incomplete(&sides.old, old);
+        let new_reasons = reasons_incomplete(&sides.new, new);
+        let broken = count_failures(new) > count_failures(old);
+        let uncertain = self.uncertain.get(title);
+        let reason = if broken {
+            format!("it does not build: {}", first_failure(&sides.new, new?, &old_reasons)?)
+        } else if let Some(added) = new_reasons.difference(&old_reasons).next() {
+            if old_reasons.is_empty() && old.is_some() { format!("in the work tree, {added}") } else { added.clone() }
+        } else if let Some(gone) = old_reasons.difference(&new_reasons).next() {
+            match new {
+                None => gone.clone(),
+                Some(_) if uncertain.is_some() => format!("in the old revision, {gone}"),
+                Some(_) => return None,
+            }
+        } else if declaration(old) != declaration(new) || uncertain.is_some() {
+            new_reasons.first()?.clone()
+        } else {
+            return None;
         };
-        self.units.iter().filter(|_| self.pair.is_deployed()).filter_map(of_unit).collect()
+        let mut objects = Vec::new();
+        if let Some([only_old, only_new]) = uncertain {
+            objects.extend(only_old.iter().map(|object| sides.old.name(object)));
+            objects.extend(only_new.iter().map(|object| sides.new.name(object)));
+        }
+        Some(Uncompared { what: sides.hide(title), reason: sides.hide(&reason), broken, objects })
     }
 }
 
-fn troubles(side: &Side, unit: Option<&Unit>) -> BTreeSet<String> {
+/// Of several objects with one name, those that are equal belong together.
+fn drop_unchanged(old: &mut Vec<&Object>, new: &mut Vec<&Object>) {
+    for object in std::mem::take(old) {
+        match new.iter().position(|other| other.node == object.node) {
+            Some(position) => {
+                new.remove(position);
+            }
+            None => old.push(object),
+        }
+    }
+}
+
+fn declaration(unit: Option<&Unit>) -> Option<&Node> {
+    Some(&unit?.declared_by.as_ref()?.node)
+}
+
+fn count_failures(unit: Option<&Unit>) -> usize {
+    unit.map_or(0, |unit| unit.failures().count())
+}
+
+/// Counts the failures that may cost objects. After a patch that fails, all objects are still there.
+fn count_lossy_failures(unit: &Unit) -> usize {
+    unit.failures()
+        .filter(|error| !matches!(error.fault, BuildErrorKind::InvalidPatch | BuildErrorKind::Duplicate))
+        .count()
+}
+
+/// Why the unit cannot be rendered in full.
+fn reasons_incomplete(side: &Side, unit: Option<&Unit>) -> BTreeSet<String> {
     let Some(unit) = unit else { return BTreeSet::new() };
-    let reason = |it: &Unchecked| {
-        if it.what == unit.title() { it.reason.clone() } else { format!("{}: {}", it.what, it.reason) }
-    };
-    unit.unchecked.iter().map(reason).chain(unit.failures().map(|it| message(side, &it.finding))).collect()
+    let mut reasons: BTreeSet<String> = unit.failures().map(|error| message(side, &error.finding)).collect();
+    for Unchecked { what, reason, .. } in &unit.unchecked {
+        reasons.insert(if *what == unit.title() { reason.clone() } else { format!("{what}: {reason}") });
+    }
+    reasons
 }
 
 fn message(side: &Side, finding: &Finding) -> String {
@@ -146,9 +208,9 @@ fn message(side: &Side, finding: &Finding) -> String {
     finding.message
 }
 
-/// The first one that is not `known`, with its line.
-fn failure(side: &Side, unit: &Unit, known: &BTreeSet<String>) -> Option<String> {
-    let finding = &unit.failures().min_by_key(|it| known.contains(&message(side, &it.finding)))?.finding;
+/// The message and line of the unit's first failure, preferring one that is not `known`.
+fn first_failure(side: &Side, unit: &Unit, known: &BTreeSet<String>) -> Option<String> {
+    let finding = &unit.failures().min_by_key(|error| known.contains(&message(side, &error.finding)))?.finding;
     let Place { file, line, .. } = side.place(finding.span);
     Some(format!("{} ({file}:{line})", message(side, finding)))
 }

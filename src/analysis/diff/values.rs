@@ -42,10 +42,11 @@ fn public_json(side: &Side, object: &Node) -> Option<Json> {
 fn field_diff(sides: &Sides, field: &Field, moved: &FxHashSet<&str>) -> FieldDiff {
     let both = [(&sides.old, &field.before), (&sides.new, &field.after)];
     // What is a Secret's value now was one before, and the other way round.
-    let is_secret = |(side, node): &(&Side, &Option<Node>)| {
-        node.as_ref().is_some_and(|node| node.non_empty().is_some() && side.is_secret(node))
-    };
-    let is_private = field.is_private || both.iter().any(is_secret);
+
+    let is_private = field.is_private
+        || both
+            .iter()
+            .any(|(side, node)| node.as_ref().is_some_and(|node| node.non_empty().is_some() && side.is_secret(node)));
     let [before, after] = both.map(|(side, node)| node.as_ref().map(|node| masked(side, node, is_private, moved)));
     FieldDiff { path: path(sides, field), before, after, is_order: field.is_order }
 }

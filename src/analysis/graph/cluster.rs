@@ -1,11 +1,12 @@
 //! The declared order of a cluster: its Flux Kustomizations, HelmReleases and Argo CD Applications.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
 use super::{Graph, Kind, Node, Reason};
-use crate::base::source::Span;
+use crate::base::source::{Span, path};
 use crate::base::yaml;
 use crate::deploy::{self, Declaration, Link, Unit};
 use crate::model::{Lookup, Object};
@@ -27,6 +28,10 @@ pub struct Cluster<'a> {
     by_name: FxHashMap<(&'a str, &'a str, &'a str), usize>,
 }
 
+fn name_of(object: &Object) -> (&str, &str, &str) {
+    (&object.kind, &object.namespace, &object.name)
+}
+
 fn kind_of(object: &Object) -> Option<Kind> {
     Some(Kind::of_unit(deploy::declaration(object)?.noun?))
 }
@@ -43,60 +48,66 @@ impl<'a> Cluster<'a> {
         if target.kind != TargetKind::Cluster {
             return None;
         }
-        let mut graph = Graph { name: target.name.clone(), ..Graph::default() };
-        let mut objects = Vec::new();
-        let mut by_name = FxHashMap::default();
-        for (object, kind) in target.index.objects().iter().filter_map(|object| Some((object, kind_of(object)?))) {
-            by_name.entry((object.kind.as_str(), object.namespace.as_str(), object.name.as_str())).or_insert_with(
-                || {
-                    let name = object.name.to_string();
-                    let scope = object.namespace.to_string();
-                    graph.nodes.push(Node {
-                        kind,
-                        name,
-                        scope,
-                        directory: None,
-                        span: object.span(),
-                        is_ordered: true,
-                    });
-                    objects.push(object);
-                    objects.len() - 1
-                },
-            );
+        let mut cluster = Cluster {
+            target,
+            graph: Graph::named(&target.name),
+            objects: Vec::new(),
+            units: Vec::new(),
+            parents: Vec::new(),
+            appliers: Vec::new(),
+            declarations: Vec::new(),
+            by_name: FxHashMap::default(),
+        };
+        for object in target.index.objects() {
+            cluster.add_node(object);
         }
-        let declarations: Vec<Declaration> = objects.iter().filter_map(|object| deploy::declaration(object)).collect();
-        let mut units = vec![None; objects.len()];
-        let mut appliers = Vec::new();
         for unit in &target.units {
-            let node = unit.declared_by.as_ref().and_then(|object| {
-                let kind = kind_of(object)?;
-                let name = object.name.as_str();
-                // An Application that manages itself may have been given a namespace on the way.
-                let namesake = || graph.nodes.iter().position(|node| node.kind == kind && node.name == name);
-                by_name.get(&(object.kind.as_str(), object.namespace.as_str(), name)).copied().or_else(namesake)
-            });
-            if let Some(node) = node {
-                let path = crate::base::source::path::join(
-                    "".as_ref(),
-                    declarations[node].path.unwrap_or_default().trim_start_matches('/'),
-                );
-                let own = unit
-                    .directories
-                    .iter()
-                    .find(|directory| !path.as_os_str().is_empty() && directory.ends_with(&path));
-                graph.nodes[node].directory = own.or(unit.directories.first()).cloned();
-                units[node] = Some(unit);
-            }
-            appliers.push(node);
+            cluster.add_unit(unit);
         }
-        let parent = |(node, object): (usize, &&Object)| appliers[object.unit].filter(|parent| *parent != node);
-        let parents = objects.iter().enumerate().map(parent).collect();
-        let mut cluster = Cluster { target, graph, objects, units, parents, appliers, declarations, by_name };
+        for (node, object) in cluster.objects.iter().enumerate() {
+            cluster.parents.push(cluster.appliers[object.unit].filter(|parent| *parent != node));
+        }
         for node in 0..cluster.objects.len() {
             cluster.add_edges(node);
         }
         cluster.add_waves();
         Some(cluster)
+    }
+
+    /// Does nothing if the object declares no unit, or repeats an earlier object.
+    fn add_node(&mut self, object: &'a Object) {
+        let Some(declaration) = deploy::declaration(object) else { return };
+        let Some(noun) = declaration.noun else { return };
+        let Entry::Vacant(slot) = self.by_name.entry(name_of(object)) else { return };
+        slot.insert(self.graph.add_node(Node {
+            kind: Kind::of_unit(noun),
+            name: object.name.to_string(),
+            scope: object.namespace.to_string(),
+            directory: None,
+            span: object.span(),
+            is_ordered: true,
+        }));
+        self.objects.push(object);
+        self.declarations.push(declaration);
+        self.units.push(None);
+    }
+
+    fn add_unit(&mut self, unit: &'a Unit) {
+        let node = unit.declared_by.as_ref().and_then(|object| self.node_declared_by(object));
+        self.appliers.push(node);
+        let Some(node) = node else { return };
+        let written = self.declarations[node].path.unwrap_or_default().trim_start_matches('/');
+        let path = path::join("".as_ref(), written);
+        let own = unit.directories.iter().find(|directory| !path.as_os_str().is_empty() && directory.ends_with(&path));
+        self.graph.nodes[node].directory = own.or(unit.directories.first()).cloned();
+        self.units[node] = Some(unit);
+    }
+
+    fn node_declared_by(&self, object: &'a Object) -> Option<usize> {
+        let kind = kind_of(object)?;
+        // An Application that manages itself may have been given a namespace on the way.
+        let exact = self.by_name.get(&name_of(object)).copied();
+        exact.or_else(|| self.graph.nodes.iter().position(|node| node.kind == kind && node.name == object.name))
     }
 
     /// The node that applies an object. None if that is done by hand.

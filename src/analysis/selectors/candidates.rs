@@ -65,13 +65,13 @@ impl<'a> Candidates<'a> {
     /// The positions in the index of the objects that the selector matches.
     pub fn matching(&self, selector: &LabelSelector<'a>) -> Vec<usize> {
         let expressions = selector.expressions();
-        let is_match = |candidate: &&Candidate| {
+        let shortlist = self.shortlist(selector).into_iter().flatten().chain(&self.with_placeholder);
+        let matching = shortlist.filter(|candidate| {
             selector.looks_in(&candidate.object.namespace)
                 && selector.unmet_labels(candidate.labels).next().is_none()
                 && expressions.matches(candidate.labels)
-        };
-        let shortlist = self.shortlist(selector).into_iter().flatten().chain(&self.with_placeholder);
-        shortlist.filter(is_match).map(|candidate| candidate.position).collect()
+        });
+        matching.map(|candidate| candidate.position).collect()
     }
 
     /// The candidates that have the rarest of the selector's labels, in two parts.

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use crate::base::yaml::{self, Entry, Node};
@@ -58,8 +59,8 @@ impl<'a> LabelSelector<'a> {
 
     /// Whether the selector may see the objects of a namespace.
     pub fn looks_in(&self, namespace: &str) -> bool {
-        let may_be_same = |own: &str| own == namespace || !is_literal_name(own);
-        !is_literal_name(namespace) || self.namespaces.iter().any(|own| own.is_none_or(may_be_same))
+        !is_literal_name(namespace)
+            || self.namespaces.iter().any(|own| own.is_none_or(|own| own == namespace || !is_literal_name(own)))
     }
 
     /// The namespace that the selector looks in, if there is just one and its name is known.
@@ -149,9 +150,9 @@ fn is_deployment_created_at_run_time(index: &Index, namespace: &str, name: &str)
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ControlPlane {
-    labels: Vec<String>,
-    values: Vec<String>,
-    namespaces: Vec<String>,
+    labels: FxHashSet<String>,
+    values: FxHashSet<String>,
+    namespaces: FxHashSet<String>,
     namespace_prefixes: Vec<String>,
 }
 
@@ -159,9 +160,9 @@ struct ControlPlane {
 fn is_provided_by_cluster(namespace: &str, key: &str, value: &str) -> bool {
     static TABLE: LazyLock<ControlPlane> =
         LazyLock::new(|| yaml::table(include_str!("../../../rules/tables/control-plane.yaml")));
-    let has = |list: &[String], text: &str| list.iter().any(|item| item == text);
-    let is_control_plane = has(&TABLE.labels, key)
-        && (namespace.is_empty() || has(&TABLE.namespaces, namespace))
-        && (value.contains("kube") || has(&TABLE.values, value));
+
+    let is_control_plane = TABLE.labels.contains(key)
+        && (namespace.is_empty() || TABLE.namespaces.contains(namespace))
+        && (value.contains("kube") || TABLE.values.contains(value));
     is_control_plane || TABLE.namespace_prefixes.iter().any(|prefix| namespace.starts_with(prefix))
 }

@@ -47,15 +47,13 @@ impl Ports<'_> {
     /// Gives a finding unless one of the ports has the `wanted` name or number.
     fn require(&self, severity: Severity, user: &Object, wanted: &str, span: Span) -> Option<Finding> {
         let field = if is_number(wanted) { "port" } else { "name" };
-        let known = || self.list.iter().filter_map(|port| port[field].non_empty());
-        if is_placeholder(wanted) || known().any(|port| port == wanted || is_placeholder(port)) {
+        let known: Vec<&str> = self.list.iter().filter_map(|port| port[field].non_empty()).collect();
+        if is_placeholder(wanted) || known.iter().any(|&port| port == wanted || is_placeholder(port)) {
             return None;
         }
         let message = format!("{} names the port `{wanted}`, which {} does not have", user.title(), self.owner);
-        let label = match known().next() {
-            Some(_) => format!("has: {}", wording::list(known())),
-            None => "has no named port".to_owned(),
-        };
+        let label =
+            if known.is_empty() { "has no named port".to_owned() } else { format!("has: {}", wording::list(&known)) };
         let finding = Finding::new(severity, span, message)
             .about(user.subject())
             .key("missing-port", &[wanted, &self.owner])
@@ -66,8 +64,8 @@ impl Ports<'_> {
         if is_number(wanted) {
             return Some(finding);
         }
-        let fix = Fix::guess(span, wanted, typo::clear_match(wanted, known()));
-        Some(finding.maybe_help(typo::did_you_mean(wanted, known())).fix(fix))
+        let fix = Fix::guess(span, wanted, typo::clear_match(wanted, known.iter().copied()));
+        Some(finding.maybe_help(typo::did_you_mean(wanted, known)).fix(fix))
     }
 }
 

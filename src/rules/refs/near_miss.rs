@@ -114,13 +114,13 @@ fn in_another_target(
     is_searched: impl Fn(&Target) -> bool,
 ) -> Option<NearMiss> {
     let MissingObject { kind, namespace, name } = missing;
-    let may_be_same = |other: &str| other == namespace || other.is_empty() || namespace.is_empty();
+
     let found = project
         .targets
         .iter()
         .filter(|other| is_searched(other))
         .flat_map(|other| other.index.namesakes(&kind.group, &kind.kind, name))
-        .find(|found| found.namespace().is_none_or(may_be_same))?;
+        .find(|found| found.namespace().is_none_or(|own| own == namespace || own.is_empty() || namespace.is_empty()))?;
     let files = &project.workspace.files;
     let file = files.of(files.origin(found.span()).span)?;
     let advice = format!("{} defines it, but is not included.", files.display(&file.path));
@@ -133,10 +133,10 @@ fn with_similar_name(index: &Index, missing: MissingObject) -> Option<NearMiss> 
     if namespace.is_empty() {
         candidates.extend(index.of_kind(&kind.group, &kind.kind).take(MAX_CANDIDATES).map(Definition::Manifest));
     }
-    let names = || candidates.iter().map(written_name);
-    let nearest = typo::nearest(name, names())?;
+    let names = candidates.iter().map(written_name);
+    let nearest = typo::nearest(name, names.clone())?;
     let found = candidates.iter().find(|candidate| written_name(candidate) == nearest)?;
-    let is_clear = candidates.len() < MAX_CANDIDATES && typo::clear_match(name, names()) == Some(nearest);
+    let is_clear = candidates.len() < MAX_CANDIDATES && typo::clear_match(name, names) == Some(nearest);
     Some(NearMiss {
         replacement: is_clear.then(|| nearest.to_owned()),
         ..NearMiss::new(found.span(), "has a similar name", format!("did you mean `{nearest}`?"))

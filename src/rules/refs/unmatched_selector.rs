@@ -20,14 +20,16 @@ pub const RULE: Rule = Rule {
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     let index = &target.index;
     let namespaces_with_pods: FxHashSet<&str> = index.pods().map(|(object, _)| object.namespace.as_str()).collect();
-    let has_pods = |namespace: &Option<&str>| namespaces_with_pods.contains(namespace.unwrap_or_default());
+
     for selection in analysis.selections(target) {
         if selection.matches().next().is_some() {
             continue;
         }
         // A target that runs no pod in the namespace adds to something that is deployed separately.
         let selector = &selection.selector;
-        let is_match_expected = target.kind == TargetKind::Cluster || selector.namespaces.iter().all(has_pods);
+        let has_pods =
+            selector.namespaces.iter().all(|namespace| namespaces_with_pods.contains(namespace.unwrap_or_default()));
+        let is_match_expected = target.kind == TargetKind::Cluster || has_pods;
         if is_match_expected && !selector.may_match_unrendered(index) {
             output.add(super::soften_in_samples(analysis.project, target, finding(index, &selection)));
         }

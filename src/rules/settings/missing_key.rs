@@ -93,9 +93,9 @@ fn check_sub_path(index: &Index, workload: &Object, pod: Pod, mount: &Node) -> O
         volume.get("projected").map_or(std::slice::from_ref(volume), |projected| projected["sources"].items());
     let projections: Vec<Projection> =
         sources.iter().map(|source| projection(index, &workload.namespace, source, path)).collect::<Option<_>>()?;
-    let files = || projections.iter().flat_map(|projection| &projection.files).map(String::as_str);
-    let exists =
-        matches!(path, "." | "..data") || files().any(|file| is_placeholder(file) || Path::new(file).starts_with(path));
+    let files = projections.iter().flat_map(|projection| &projection.files).map(String::as_str);
+    let exists = matches!(path, "." | "..data")
+        || files.clone().any(|file| is_placeholder(file) || Path::new(file).starts_with(path));
     if projections.is_empty() || exists {
         return None;
     }
@@ -108,8 +108,8 @@ fn check_sub_path(index: &Index, workload: &Object, pod: Pod, mount: &Node) -> O
         .caption("no such key")
         .note("the container gets an empty folder in place of the file")
         .help("name one of the volume's keys")
-        .maybe_help(typo::did_you_mean(path, files()))
-        .fix(Fix::guess(sub_path.span, path, typo::clear_match(path, files())));
+        .maybe_help(typo::did_you_mean(path, files.clone()))
+        .fix(Fix::guess(sub_path.span, path, typo::clear_match(path, files)));
     for projection in projections {
         finding = finding.label(projection.span, projection.label);
     }

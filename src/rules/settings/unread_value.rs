@@ -22,16 +22,16 @@ fn check(analysis: &Analysis, output: &mut Output) {
         return;
     }
     // One file or patch may give values to several charts, each of which takes only its part.
-    let origin = |span: Span| project.workspace.files.origin(span).span;
+    let files = &project.workspace.files;
     let mut charts_by_key: FxHashMap<Span, Vec<&str>> = FxHashMap::default();
     for (_, release) in releases(project) {
         for &key in release.known.iter() {
-            charts_by_key.entry(origin(key)).or_default().push(&release.chart);
+            charts_by_key.entry(files.origin(key).span).or_default().push(&release.chart);
         }
     }
     for (target, release) in releases(project) {
         for unread in &release.unread {
-            let mut readers = charts_by_key.get(&origin(unread.span)).into_iter().flatten();
+            let mut readers = charts_by_key.get(&files.origin(unread.span).span).into_iter().flatten();
             if readers.all(|chart| *chart == release.chart) {
                 output.add_in(target, finding(&release.chart, unread).cause(&unread.path));
             }

@@ -77,7 +77,9 @@ fn object(value: &Value) -> Object {
 #[test]
 fn each_update_is_judged_as_the_server_judges_it() {
     let mut index = Index::default();
-    nodes(SURROUNDINGS).into_iter().for_each(|node| index.add(Object::new(node, "", 0)));
+    for node in nodes(SURROUNDINGS) {
+        index.add(Object::new(node, "", 0));
+    }
     let is_misjudged = |case: &&Case| {
         let found = changed(&object(&case.before), &object(&case.after), &index);
         !found.iter().map(|(text, _)| text.split('`').nth(1).unwrap()).eq(case.field)

@@ -9,7 +9,6 @@ pub mod schema;
 pub mod selector;
 pub mod unrendered;
 
-use crate::base::diagnostic::Subject;
 pub use crate::base::placeholder::{self, is_literal_name, is_placeholder, is_variable};
 
 use crate::base::yaml::Node;
@@ -21,15 +20,4 @@ pub fn split_api_version(api_version: &str) -> (&str, &str) {
 
 pub fn group(object: &Node) -> &str {
     split_api_version(object["apiVersion"].text()).0
-}
-
-/// The kind, namespace and name that an object states.
-pub fn subject(object: &Node) -> Subject {
-    let metadata = &object["metadata"];
-    Subject::new(object["kind"].text(), metadata["namespace"].text(), metadata["name"].text())
-}
-
-/// "Deployment shop/web", or "Deployment web" without a namespace.
-pub fn title(object: &Node) -> String {
-    subject(object).to_string()
 }

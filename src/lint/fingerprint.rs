@@ -1,7 +1,6 @@
 //! Recognises a finding in another state of the repository, where its line may have moved.
 
-use super::baseline::Baseline;
-use super::{Report, Reported, matching};
+use super::{Report, Reported};
 use crate::base::diagnostic::{Finding, Key, Subject};
 use crate::base::lock::Digest;
 use crate::base::source::Files;
@@ -55,24 +54,6 @@ impl Report {
     /// One fingerprint for each finding, in the same order.
     pub fn fingerprints(&self, files: &Files) -> Vec<Fingerprint> {
         self.findings.iter().map(|reported| Fingerprint::of(files, reported)).collect()
-    }
-
-    /// Drops the findings that are in the `baseline`, and those that an `earlier` revision has.
-    pub fn keep_new(&mut self, files: &Files, baseline: &Baseline, earlier: &[Fingerprint]) {
-        if baseline.is_empty() && earlier.is_empty() {
-            return;
-        }
-        let current = self.fingerprints(files);
-        let in_baseline = baseline.matches(files, self, &current);
-        let in_earlier = matching::by_fingerprint(files, earlier, &current);
-        self.left_out.outdated = in_baseline.unmatched;
-        self.left_out.in_baseline = in_baseline.is_known.iter().filter(|is_known| **is_known).count();
-        for (index, reported) in std::mem::take(&mut self.findings).into_iter().enumerate() {
-            let is_known = in_baseline.is_known[index] || in_earlier.is_known[index];
-            if !is_known || !reported.can_be_suppressed() {
-                self.findings.push(reported);
-            }
-        }
     }
 }
 

@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
+use baseline::Baseline;
 pub use fingerprint::Fingerprint;
 use fingerprint::Identity;
 pub use fixable::map_around;
@@ -72,6 +73,24 @@ impl Reported {
 impl Report {
     pub fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|reported| reported.finding.severity == severity).count()
+    }
+
+    /// Drops the findings that are in the `baseline`, and those that an `earlier` revision has.
+    pub fn keep_new(&mut self, files: &Files, baseline: &Baseline, earlier: &[Fingerprint]) {
+        if baseline.is_empty() && earlier.is_empty() {
+            return;
+        }
+        let current = self.fingerprints(files);
+        let in_baseline = baseline.matches(files, self, &current);
+        let in_earlier = matching::by_fingerprint(files, earlier, &current);
+        self.left_out.outdated = in_baseline.unmatched;
+        self.left_out.in_baseline = in_baseline.is_known.iter().filter(|is_known| **is_known).count();
+        for (index, reported) in std::mem::take(&mut self.findings).into_iter().enumerate() {
+            let is_known = in_baseline.is_known[index] || in_earlier.is_known[index];
+            if !is_known || !reported.can_be_suppressed() {
+                self.findings.push(reported);
+            }
+        }
     }
 
     /// Keeps what points into one of `paths`, and what shows in a target that is built from one.

@@ -78,7 +78,8 @@ fn mutate(dice: &mut Dice, object: &mut Value, pointer: &str, other: (&str, Valu
 /// The valid manifests themselves come first.
 fn mutations(count: usize) -> Vec<Mutation> {
     let valid = nodes(include_str!("../../../../fixtures/admission/valid.yaml"));
-    let valid: Vec<(String, Value)> = valid.iter().map(|node| (kube::title(node), node.to_json())).collect();
+    let valid: Vec<(String, Value)> =
+        valid.iter().map(|node| (crate::model::Object::new(node.clone(), "", 0).title(), node.to_json())).collect();
     let places: Vec<Vec<String>> = (valid.iter())
         .map(|(_, object)| {
             let mut found = Vec::new();

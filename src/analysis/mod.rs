@@ -73,6 +73,13 @@ impl<'p> Analysis<'p> {
         }
     }
 
+    /// Like [`Analysis::new`], and it also knows a target that is not among the project's.
+    pub fn with_extra_target(project: &'p Project, target: &Target) -> Analysis<'p> {
+        let mut analysis = Analysis::new(project);
+        analysis.targets.insert(address(target), TargetAnalysis::default());
+        analysis
+    }
+
     /// Where secret values are written, and where they flow.
     pub fn secrets(&self) -> &Secrets {
         self.secrets.get_or_init(|| Secrets::of(self.project))

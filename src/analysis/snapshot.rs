@@ -82,7 +82,7 @@ impl WrittenTarget {
 
 /// The targets whose rights are recorded.
 pub fn targets(project: &Project) -> impl Iterator<Item = &Target> {
-    project.targets.iter().filter(|target| !matches!(target.kind, TargetKind::Unreached | TargetKind::Input))
+    project.targets.iter().filter(|target| target.is_in_use() && target.kind != TargetKind::Input)
 }
 
 impl Recorded {

@@ -9,7 +9,6 @@ use smol_str::SmolStr;
 use super::Analysis;
 use crate::base::config::Version;
 use crate::base::diagnostic::Severity;
-use crate::base::directories::is_sample;
 use crate::base::memo::Memo;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
@@ -243,18 +242,10 @@ impl<'a> TargetValidator<'a> {
             SchemaError::WrongType(WrongType { hint: Some(TypeHint::WordInBraces), .. }) if is_applied_by_hand => {
                 Severity::Warning
             }
-            // Loose examples and test data are fragments on purpose.
-            SchemaError::MissingField(_) | SchemaError::Rejected(_) if self.is_loose_sample(object) => Severity::Note,
             // Nothing deploys the object as it is, so it is not certain to fail.
             _ if may_hold_patches(self.target) => Severity::Warning,
             _ => Severity::Error,
         }
-    }
-
-    fn is_loose_sample(&self, object: &Object) -> bool {
-        let files = &self.analysis.project.workspace.files;
-        self.target.kind == TargetKind::Manifests
-            && files.of(files.origin(object.span()).span).is_some_and(|file| is_sample(&files.display(&file.path)))
     }
 }
 

@@ -18,6 +18,21 @@ pub enum Meaning {
     NotForDeploying,
     /// The content is prose about the past or about plans.
     Record,
+    /// The content is for developers' own use.
+    Tooling,
+    /// The name is that of test data or an example, unless the directory is one of several environments or apps.
+    AlsoAnEnvironment,
+    Environment,
+    /// Each directory inside is an environment or an app.
+    HoldsUnits,
+    /// The content may be another tool's templates.
+    Templates,
+    /// People apply the content by hand.
+    ByHand,
+    /// The word ends the name of what is no longer deployed.
+    RetiredSuffix,
+    /// The word ends the name of an example.
+    SampleSuffix,
 }
 
 impl Meaning {
@@ -27,9 +42,22 @@ impl Meaning {
             "sample" => Meaning::Sample,
             "not-for-deploying" => Meaning::NotForDeploying,
             "record" => Meaning::Record,
+            "tooling" => Meaning::Tooling,
+            "also-an-environment" => Meaning::AlsoAnEnvironment,
+            "environment" => Meaning::Environment,
+            "holds-units" => Meaning::HoldsUnits,
+            "templates" => Meaning::Templates,
+            "by-hand" => Meaning::ByHand,
+            "retired-suffix" => Meaning::RetiredSuffix,
+            "sample-suffix" => Meaning::SampleSuffix,
             _ => panic!("the table of directories has the unknown meaning `{name}`"),
         }
     }
+}
+
+/// A directory's name as the table would list it: in lower case, without a leading `.` or `_`.
+pub fn word_of(name: &str) -> String {
+    name.trim_matches(['.', '_']).to_lowercase()
 }
 
 /// Whether the table gives `word` this meaning. Its words are in lower case.

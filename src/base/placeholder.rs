@@ -75,6 +75,28 @@ pub fn is_literal_name(name: &str) -> bool {
         && name.chars().any(|c| !c.is_ascii_uppercase() && c != '_' && c != '-')
 }
 
+/// The part of an object's name that a person must replace before applying it: `((TEAM))`, `<name>`, `NODENAME`, or
+/// all of `replaced by the overlay`. No tool that seaworthy follows fills these in, and no valid name has one.
+pub fn to_replace_by_hand(name: &str) -> Option<&str> {
+    let is_valid = name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c));
+    if is_valid || is_placeholder(name) || name.contains('$') {
+        return None;
+    }
+    for (open, close) in [("((", "))"), ("<", ">"), ("%", "%"), ("@", "@")] {
+        if let Some(start) = name.find(open)
+            && let Some(length) = name[start + open.len()..].find(close)
+        {
+            return Some(&name[start..start + open.len() + length + close.len()]);
+        }
+    }
+    let lower = name.to_lowercase();
+    if ["replace", "placeholder", "changeme", "change_me"].iter().any(|word| lower.contains(word)) {
+        return Some(name);
+    }
+    // A shorter word in capitals, such as API, is more likely a mistake.
+    name.split(['-', '.']).find(|word| word.len() > 4 && word.chars().all(|c| c.is_ascii_uppercase() || c == '_'))
+}
+
 fn has_shell_variable(text: &str) -> bool {
     text.split('$').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
 }

@@ -77,8 +77,6 @@ fn reason_to_skip(files: &Files, config: &Config, entry: &Entry, ignores: &[&Git
         Some("it is a link")
     } else if name == ".git" {
         Some("it belongs to git")
-    } else if is_directory && is_retired(&entry.path) {
-        Some("its name says that it is no longer deployed")
     } else if lock::is_in_cache(name) {
         Some("`fetch` wrote it")
     } else if files.is_left_over(&entry.path) || matches_gitignore(ignores, &entry.path, is_directory) {
@@ -96,9 +94,10 @@ fn matches_gitignore(ignores: &[&Gitignore], path: &Path, is_directory: bool) ->
     verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
 }
 
-/// Whether the name of this directory says that what it holds is no longer deployed.
-pub fn is_retired(directory: &Path) -> bool {
-    directories::means(path::name(directory).trim_start_matches(['.', '_']), Meaning::Retired)
+/// Whether the name of `directory`, or of one between it and `root`, says that its content is no longer deployed.
+pub fn is_retired(root: &Path, directory: &Path) -> bool {
+    let mut names = directory.strip_prefix(root).into_iter().flatten().filter_map(|name| name.to_str());
+    names.any(|name| directories::means(&directories::word_of(name), Meaning::Retired))
 }
 
 /// Whether git would leave this file out, whether or not it exists.

@@ -9,7 +9,7 @@ use crate::base::source::{File, Span, path};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::{Dialect, Tool};
 use crate::kube::unrendered::UnrenderedSource;
-use crate::model::Object;
+use crate::model::{Index, Object};
 use crate::render::helm::{self, Chart, Release, Rendered};
 use crate::render::kustomize::{self, Build};
 use crate::render::manifest;
@@ -36,6 +36,17 @@ impl Applied {
     /// The empty unit that `object` declares.
     pub fn by(object: &Object) -> Applied {
         Applied { unit: Unit { declared_by: Some(object.clone()), ..Unit::default() }, ..Applied::default() }
+    }
+
+    /// Becomes the next of a target's `units`, and puts its objects into that target's `index`.
+    pub fn join(self, index: &mut Index, units: &mut Vec<Unit>) {
+        for object in self.objects {
+            index.add(Object { unit: units.len(), ..object });
+        }
+        for source in self.unrendered {
+            index.add_unrendered(source);
+        }
+        units.push(self.unit);
     }
 
     /// `default_namespace` is for the objects that name none.

@@ -11,9 +11,11 @@ use smol_str::SmolStr;
 use super::applied::Applied;
 use super::declaration::{Declaration, Link};
 use super::engines::Engines;
+use super::installation::Installation;
 use super::scope::Scope;
 use super::sources::Source;
 use crate::base::diagnostic::Unchecked;
+use crate::base::source::{Files, Span};
 use crate::base::yaml::Node;
 use crate::model::{Index, Object, RuntimeObject};
 
@@ -136,11 +138,42 @@ pub struct Procedure {
     pub path: PathBuf,
     /// The objects that it makes without a manifest in the repository.
     pub creates: Vec<RuntimeObject>,
+    /// What it renders and applies.
+    pub installations: Vec<Installation>,
+    /// The files and directories of the repository that it names.
+    pub mentions: Vec<Mention>,
     pub unchecked: Vec<Unchecked>,
+}
+
+#[derive(Debug)]
+pub struct Mention {
+    pub path: PathBuf,
+    pub role: Role,
+    pub span: Span,
+}
+
+/// What a procedure does with a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It applies the manifests or the kustomization as they are.
+    Applied,
+    /// It installs the chart with values of its own.
+    GivenValues,
+    /// This tool fills the file in.
+    Template(&'static str),
+    /// It makes an OLM bundle of the kustomization.
+    BundleInput,
+    /// It writes the file, which need not exist.
+    Written,
 }
 
 impl Procedure {
     pub fn new(noun: &'static str, path: PathBuf, creates: Vec<RuntimeObject>) -> Procedure {
-        Procedure { noun, path, creates, unchecked: Vec::new() }
+        Procedure { noun, path, creates, installations: Vec::new(), mentions: Vec::new(), unchecked: Vec::new() }
+    }
+
+    /// Such as "script deploy.sh".
+    pub fn title(&self, files: &Files) -> String {
+        format!("{} {}", self.noun, files.display(&self.path))
     }
 }

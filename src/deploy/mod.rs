@@ -3,12 +3,14 @@
 mod applied;
 mod argo;
 mod cluster;
+mod configured;
 mod declaration;
 mod deployer;
 mod directory_scan;
 mod engines;
 pub mod flux;
 mod helmfile;
+mod installation;
 mod registry;
 mod scope;
 pub mod scripts;
@@ -21,9 +23,10 @@ mod unit;
 pub use applied::Applied;
 pub use cluster::{Cluster, Destination};
 pub use declaration::{Declaration, Link};
-pub use deployer::{Procedure, Repository};
+pub use deployer::{Mention, Procedure, Repository, Role};
 pub use directory_scan::{ARGO_SKIP_MARKER, DirectoryScan, argo_refuses};
 pub use engines::Engines;
+pub use installation::Installation;
 pub use registry::{
     declaration, is_deployer_api, is_helm_release, is_replaced, procedures, reconciler, starts_a_cluster, written_paths,
 };

@@ -6,13 +6,19 @@ use super::declaration::Declaration;
 use super::deployer::{Deployer, Procedure, Reconciler, Repository};
 use super::engines::Engines;
 use super::sources::Source;
-use super::{argo, flux, helmfile, scripts, terraform};
+use super::{argo, configured, flux, helmfile, scripts, terraform};
 use crate::base::yaml::Node;
 use crate::kube;
 use crate::model::Object;
 
-const DEPLOYERS: &[&dyn Deployer] =
-    &[&flux::Flux, &argo::ArgoCd, &scripts::Scripts, &terraform::Terraform, &helmfile::Helmfile];
+const DEPLOYERS: &[&dyn Deployer] = &[
+    &flux::Flux,
+    &argo::ArgoCd,
+    &scripts::Scripts,
+    &terraform::Terraform,
+    &helmfile::Helmfile,
+    &configured::Configured,
+];
 
 /// None if the object declares no unit.
 pub fn reconciler(object: &Object) -> Option<&'static dyn Reconciler> {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::engines::Engines;
 use crate::base::config::Pattern;
-use crate::base::diagnostic::{BuildError, BuildErrorKind, Subject};
+use crate::base::diagnostic::{Assumption, BuildError, BuildErrorKind, Subject};
 use crate::base::lock::{self, FetchRequest, normal_url};
 use crate::base::source::{EntryKind, Files, Span, path};
 use crate::base::wording;
@@ -86,6 +86,7 @@ enum Verdict {
     Here {
         root: PathBuf,
         reason: &'static str,
+        is_guess: bool,
     },
     Elsewhere {
         reason: &'static str,
@@ -94,7 +95,7 @@ enum Verdict {
 
 impl Verdict {
     fn here(root: &Path, reason: &'static str) -> Verdict {
-        Verdict::Here { root: root.into(), reason }
+        Verdict::Here { root: root.into(), reason, is_guess: false }
     }
 
     fn root(&self) -> Option<&Path> {
@@ -118,6 +119,8 @@ pub struct Sources {
     candidates: Vec<PathBuf>,
     /// The roots of the checkout's remotes, and of the sources that were found to be this repository, by URL.
     own_urls: BTreeMap<String, PathBuf>,
+    /// The checkout's remotes.
+    remotes: Vec<String>,
     /// The entry point lies where `flux bootstrap` puts one, in the repository that it syncs.
     is_in_clusters_directory: bool,
     /// By [`Source::key`], as are the verdicts.
@@ -137,9 +140,11 @@ impl Sources {
                 candidates.push(top.path);
             }
         }
+        let remotes = Vec::from_iter(lock::remotes(files));
         Sources {
             candidates,
-            own_urls: lock::remotes(files).into_iter().map(|url| (url, root.to_path_buf())).collect(),
+            own_urls: remotes.iter().map(|url| (url.clone(), root.to_path_buf())).collect(),
+            remotes,
             is_in_clusters_directory: entry.starts_with(root.join("clusters")),
             asked: BTreeMap::new(),
             verdicts: BTreeMap::new(),
@@ -170,9 +175,9 @@ impl Sources {
                 }
                 let verdict = configured(engines, &asked.source).unwrap_or_else(|| self.guess(files, asked));
                 match &verdict {
-                    Verdict::Here { root, reason } => {
+                    Verdict::Here { root, reason, is_guess } => {
                         tracing::debug!("{} is the directory {}: {reason}", asked.source.title(), files.display(root));
-                        if let Some(url) = asked.source.normal_url() {
+                        if let Some(url) = asked.source.normal_url().filter(|_| !is_guess) {
                             self.own_urls.entry(url).or_insert_with(|| root.clone());
                         }
                     }
@@ -189,6 +194,12 @@ impl Sources {
     /// None for another repository.
     pub fn root(&self, source: &Source) -> Option<&Path> {
         self.verdicts.get(&source.key())?.root()
+    }
+
+    /// That the source is this repository, if only its paths say so.
+    pub fn assumption(&self, source: &Source) -> Option<Assumption> {
+        let is_guess = matches!(self.verdicts.get(&source.key())?, Verdict::Here { is_guess: true, .. });
+        is_guess.then(|| Assumption::Source(source.title()))
     }
 
     /// The root of this repository or of a fetched one. `site` asks for the path `part` in it.
@@ -216,8 +227,13 @@ impl Sources {
         if source.is_pinned && is_git && !source.is_bootstrap && !self.own_urls.is_empty() && own_root.is_none() {
             return Verdict::Elsewhere { reason: "it is pinned, and its URL is not this repository's" };
         }
-        if found > 0 && (source.is_bootstrap || found > 1 || found * 2 >= telling.len()) {
-            return Verdict::here(best, "the paths that are asked of it are there");
+        // A git repository has its paths at the top, unless this project holds a copy of it.
+        let may_be_a_copy = self.remotes.is_empty() && found > 1;
+        let is_plausible_root = best == root || source.is_bootstrap || source.is_artifact || may_be_a_copy;
+        let is_guess = self.has_another_name(source);
+        if found > 0 && is_plausible_root && (source.is_bootstrap || found > 1 || found * 2 >= telling.len()) {
+            let is_guess = is_guess || (source.is_artifact && !source.is_bootstrap && found == 1);
+            return Verdict::Here { root: best.into(), reason: "the paths that are asked of it are there", is_guess };
         }
         let is_bootstrap = source.is_bootstrap && is_git;
         let is_uncontradicted = self.own_urls.is_empty() || source.url.is_none();
@@ -226,9 +242,19 @@ impl Sources {
         }
         let follows_main = !source.is_pinned && !source.is_side_branch;
         if follows_main && !telling.is_empty() && telling.iter().all(|path| self.is_a_typo(files, path)) {
-            return Verdict::here(root, "each path that is asked of it is a typo away from one here");
+            let reason = "each path that is asked of it is a typo away from one here";
+            return Verdict::Here { root: root.into(), reason, is_guess };
         }
         Verdict::Elsewhere { reason: "the paths that are asked of it are not here" }
+    }
+
+    /// Whether a git source has another name than every remote of the checkout. A fork or a mirror keeps the name.
+    fn has_another_name(&self, source: &Source) -> bool {
+        let Some(url) = source.normal_url().filter(|url| !source.is_artifact && !kube::is_placeholder(url)) else {
+            return false;
+        };
+        let name = url.rsplit('/').next();
+        !source.is_bootstrap && !self.remotes.is_empty() && self.remotes.iter().all(|it| it.rsplit('/').next() != name)
     }
 
     /// The likeliest of the candidates under which most of `paths` exist, and how many do.

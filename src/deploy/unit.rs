@@ -1,13 +1,13 @@
 //! One thing that applies objects, and what came to light while it was rendered.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::directory_scan::DirectoryScan;
 use super::substitution::Substitution;
-use crate::base::diagnostic::{BuildError, BuildErrorKind, Unchecked};
+use crate::base::diagnostic::{Assumption, BuildError, BuildErrorKind, Unchecked};
 use crate::base::source::{Flow, Span};
-use crate::base::yaml::Node;
+use crate::base::yaml::{Node, Spanned};
 use crate::model::Object;
 use crate::render::{helm, kustomize};
 
@@ -16,6 +16,8 @@ use crate::render::{helm, kustomize};
 pub struct Unit {
     /// The object that asks for it. None for an entry point, which someone applies by hand.
     pub declared_by: Option<Object>,
+    /// What a unit of a procedure is called, such as "release web", and where that asks for it.
+    pub label: Option<Spanned<String>>,
     pub problems: Vec<BuildError>,
     pub unchecked: Vec<Unchecked>,
     /// Of every kustomization that it builds. For a HelmRelease, these are its post-renderers.
@@ -33,8 +35,10 @@ pub struct Unit {
     pub directories: Vec<PathBuf>,
     /// The directories in which it takes whatever has the right extension.
     pub scans: Vec<DirectoryScan>,
-    /// The directories that it hands to a plugin. They are deployed, but can be checked only by themselves.
-    pub delegated: Vec<PathBuf>,
+    /// The directories in which it may apply anything, by a plugin or a generator that cannot be followed.
+    pub may_apply: Vec<PathBuf>,
+    /// What was assumed in order to render it, or the units above it.
+    pub assumptions: Vec<Assumption>,
     /// The values of a chart whose origin is the text that names them: a `targetPath`, a parameter's `name`.
     pub labelled_values: Vec<Flow>,
 }
@@ -42,7 +46,23 @@ pub struct Unit {
 impl Unit {
     /// What it is known by from one revision to the next.
     pub fn title(&self) -> String {
-        self.declared_by.as_ref().map_or("the entry point".to_owned(), Object::title)
+        match (&self.declared_by, &self.label) {
+            (Some(object), _) => object.title(),
+            (None, Some(label)) => label.value.clone(),
+            (None, None) => "the entry point".to_owned(),
+        }
+    }
+
+    /// Where the unit is asked for. None for an entry point.
+    pub fn site(&self) -> Option<Span> {
+        self.declared_by.as_ref().map(Object::span).or(self.label.as_ref().map(|label| label.span))
+    }
+
+    /// Whether it reads this file or directory, or something in it. A chart is listed as its directory, so the path
+    /// may also lie in what is read.
+    pub fn touches(&self, path: &Path) -> bool {
+        self.files.iter().any(|file| file.starts_with(path) || path.starts_with(file))
+            || self.directories.iter().any(|directory| directory.starts_with(path))
     }
 
     /// The problems after which its objects may be missing or wrong.

@@ -6,33 +6,34 @@ use rustc_hash::FxHashMap;
 
 use super::fingerprint::Identity;
 use super::merge::merge;
+use super::severity::Weigher;
 use super::{LeftOut, Report, Reported, fixable, is_read_by};
 use crate::analysis::Analysis;
 use crate::analysis::secrets::Redactor;
 use crate::base::diagnostic::Unchecked;
 use crate::base::source::{Files, Span};
 use crate::project::Project;
-use crate::rules::{Output, OwnedRule, Rule};
+use crate::rules::{self, Output, OwnedRule, Rule};
 
 pub fn report(analysis: &Analysis, outputs: Vec<(Rule, Output)>) -> Report {
     let project = analysis.project;
     let files = &project.workspace.files;
     let rules = outputs.iter().map(|(rule, _)| OwnedRule::new(*rule)).collect();
-    let units = project.targets.iter().flat_map(|target| &target.units);
+    let weigher = Weigher::new(project);
+    let units = project.targets.iter().filter(|target| target.may_be_deployed()).flat_map(|target| &target.units);
     let mut unchecked: Vec<Unchecked> = units.flat_map(|unit| unit.unchecked.clone()).collect();
+    unchecked.extend(project.unchecked.iter().cloned());
     let mut findings = Vec::new();
     let mut editable = FxHashMap::default();
     for (rule, mut output) in outputs {
         unchecked.extend(output.unchecked);
+        if rule.name != rules::CRASH {
+            weigher.weigh(&rule, &mut output.findings);
+        }
         for (_, finding) in &mut output.findings {
             finding.fix = finding.fix.take().and_then(|fix| fixable::trace(project, fix, &mut editable));
         }
         for mut reported in merge(&rule, output.findings, files) {
-            if let Some(Some(severity)) = project.config.level(rule.name)
-                && reported.can_be_suppressed()
-            {
-                reported.finding.severity = severity;
-            }
             project.workspace.fetched.relocate_to_reference(files, &mut reported.finding, &|file| {
                 is_read_by(project, |name| reported.targets.contains(name), file)
             });

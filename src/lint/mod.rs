@@ -9,6 +9,7 @@ mod ignore;
 mod matching;
 mod merge;
 mod run;
+mod severity;
 pub mod since;
 #[cfg(test)]
 mod tests;

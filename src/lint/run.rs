@@ -58,7 +58,11 @@ fn run(rule: &Rule, analysis: &Analysis) -> Run {
         targets.par_iter().map(|target| crash::catch(|| check_target(rule, analysis, target))).collect();
     let mut run = Run::default();
     run.add(rule, None, of_project);
-    for (target, output) in targets.iter().zip(of_targets) {
+    for (target, mut output) in targets.iter().zip(of_targets) {
+        // What is not deployed need not be checked, so nothing of it is missed.
+        if let Some(output) = output.as_mut().filter(|_| !target.may_be_deployed()) {
+            output.unchecked.clear();
+        }
         run.add(rule, Some(&target.name), output);
     }
     run
@@ -80,6 +84,12 @@ impl Run {
     }
 }
 
+/// What a rule says of a target that the analysis knows, and that is not among its project's.
+pub fn on_extra_target(rule: &Rule, analysis: &Analysis, target: &Target) -> Option<Output> {
+    let is_by_target = !matches!(rule.check, Check::Project(_) | Check::Afterwards);
+    is_by_target.then(|| crash::catch(|| check_target(rule, analysis, target)))?
+}
+
 fn check_project(rule: &Rule, analysis: &Analysis) -> Output {
     let mut output = Output::default();
     match rule.check {
@@ -95,12 +105,12 @@ fn check_project(rule: &Rule, analysis: &Analysis) -> Output {
 
 fn check_target(rule: &Rule, analysis: &Analysis, target: &Target) -> Output {
     let mut output = Output::default();
-    let is_deployed = target.kind != TargetKind::Unreached;
+    let is_whole = target.kind != TargetKind::Unreached;
     match rule.check {
         Check::Problems(kind) => output.add_all(target.problems(kind).cloned()),
         Check::Local(check) => check(analysis, target, &mut output),
-        Check::Target(check) if is_deployed => check(analysis, target, &mut output),
-        Check::Policy if is_deployed => rules::policy::check(rule.name, analysis, target, &mut output),
+        Check::Target(check) if is_whole => check(analysis, target, &mut output),
+        Check::Policy if is_whole => rules::policy::check(rule.name, analysis, target, &mut output),
         Check::Target(_) | Check::Policy | Check::Project(_) | Check::Afterwards => {}
     }
     output

@@ -1,211 +1,77 @@
-//! Finds the entry points: directories that yield GitOps objects, and that nothing else reaches.
-//!
-//! Only rendering shows what reaches what. So likely entry points go first, and what they reach
-//! never has to be tried.
+//! Names the clusters, and gives each its standing.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
+pub use super::entry_points::Entry;
+use super::entry_points::is_conventional;
+use super::evidence::Judge;
+use super::standing::{Evidence, Reason, Standing};
+use super::target::{Target, TargetKind};
+use crate::base::diagnostic::Assumption;
+use crate::base::source::path;
+use crate::deploy::{self, Cluster, Engines, Unit};
 
-use super::layout::{Layout, Reach};
-use crate::base::source::{Span, path};
-use crate::deploy::{self, Applied, Cluster, Engines, Link};
-use crate::project::scan::Scan;
-use crate::render::manifest::Content;
-
-struct Candidate<'a> {
-    directory: &'a Path,
-    /// A kustomization, as against a directory of loose manifests.
-    is_overlay: bool,
-    /// The files that make it a candidate.
-    files: Vec<&'a Path>,
-    /// The paths that those name, as they are written.
-    paths: Vec<PathBuf>,
-}
-
-struct Found<'a> {
-    candidate: Candidate<'a>,
-    cluster: Cluster,
-    /// Without what the entry point itself reads.
-    reach: Reach,
-}
-
-impl Candidate<'_> {
-    fn is_in(&self, reach: &Reach) -> bool {
-        if self.is_overlay { reach.has(self.directory) } else { self.files.iter().any(|file| reach.has(file)) }
-    }
-
-    /// Whether one of its paths looks as if it leads to the other.
-    fn may_reach(&self, other: &Candidate) -> bool {
-        self.directory != other.directory
-            && self.paths.iter().any(|path| other.directory.ancestors().any(|directory| directory.ends_with(path)))
-    }
-}
-
-pub fn find(engines: &Engines, scan: &Scan, layout: &Layout) -> Vec<Cluster> {
-    let root = engines.workspace.files.root();
-    let mut waiting = candidates(engines, layout);
-    let mut found = Vec::<Found>::new();
-    let mut reach = Reach::default();
-    while !waiting.is_empty() {
-        let is_conventional = |candidate: &Candidate| is_conventional(root, candidate.directory);
-        let only_conventional = waiting.iter().any(is_conventional);
-        let mut is_first: Vec<bool> = waiting
-            .iter()
-            .map(|it| is_conventional(it) == only_conventional && !waiting.iter().any(|other| other.may_reach(it)))
-            .collect();
-        if !is_first.contains(&true) {
-            let shallowest = (0..waiting.len()).min_by_key(|&at| {
-                (is_conventional(&waiting[at]) != only_conventional, waiting[at].directory.components().count())
-            });
-            is_first[shallowest.unwrap_or(0)] = true;
-        }
-        let mut is_first = is_first.into_iter();
-        let (batch, rest): (Vec<_>, Vec<_>) = waiting.into_iter().partition(|_| is_first.next() == Some(true));
-        let rendered: Vec<Found> =
-            batch.into_par_iter().filter_map(|candidate| render(engines, scan, layout, candidate)).collect();
-        for it in rendered.iter() {
-            reach.add(it.cluster.units());
-        }
-        found.extend(rendered);
-        waiting = rest
-            .into_iter()
-            .filter(|candidate| !candidate.is_in(&reach) && !reach.surrounds(root, candidate.directory))
-            .collect();
-    }
-    // Of two that reach each other, the one that was found first stays.
-    for at in (0..found.len()).rev() {
-        let this = &found[at].candidate;
-        let is_covered = |other: &Found| {
-            this.is_in(&other.reach)
-                || (other.reach.surrounds(root, this.directory) && !other.candidate.is_in(&found[at].reach))
-        };
-        // An overlay on another cluster's layer, as tests have, deploys nothing of its own.
-        let has_layers =
-            found[at].cluster.units().any(|unit| unit.declared_by.is_some() && !unit.directories.is_empty());
-        let is_borrowed = |other: &Found| !has_layers && this.files.iter().all(|file| other.reach.has(file));
-        if found.iter().enumerate().any(|(index, other)| {
-            index != at
-                && (is_covered(other) || is_borrowed(other) || is_fragment(root, &found[at].cluster, &other.cluster))
-        }) {
-            found.remove(at);
+/// A cluster is called after its directory, or after its whole path if that is not enough.
+pub fn targets(engines: &Engines, judge: &Judge, entries: Vec<Entry>) -> Vec<Target> {
+    let files = &engines.workspace.files;
+    let paths: Vec<PathBuf> = entries.iter().map(|entry| entry.cluster.path.clone()).collect();
+    let mut targets = Vec::new();
+    for entry in entries {
+        let evidence = evidence(files.root(), judge, &entry);
+        let Cluster { path, local, remote, .. } = entry.cluster;
+        let is_unique = paths.iter().filter(|other| other.file_name() == path.file_name()).count() == 1;
+        let own = if is_unique && path != files.root() { path::name(&path).to_owned() } else { files.display(&path) };
+        let remote = remote.into_iter().map(|(name, part)| (format!("{own}:{name}"), TargetKind::Destination, part));
+        for (name, kind, part) in std::iter::once((own.clone(), TargetKind::Cluster, local)).chain(remote) {
+            targets.push(Target { evidence: evidence.clone(), ..Target::new(kind, name, &path, part) });
         }
     }
-    found.into_iter().map(|found| found.cluster).collect()
+    targets
 }
 
-/// Whether `part` has layers and no source, where `whole` has the very sources that they name: a
-/// template or a leftover. Not if it is laid out like `whole`, and so is a cluster that lacks them.
-fn is_fragment(root: &Path, part: &Cluster, whole: &Cluster) -> bool {
-    let is_alike = part.path.parent() == whole.path.parent()
-        || part.path.file_name() == whole.path.file_name()
-        || is_conventional(root, &part.path);
-    let starters = part.local.index.objects().iter().filter(|object| deploy::starts_a_cluster(&object.node));
-    let sources: Vec<Link> = starters.filter_map(deploy::declaration).flat_map(|unit| unit.sources).collect();
-    !is_alike && !sources.is_empty() && sources.iter().all(|source| !defines(part, source) && defines(whole, source))
-}
-
-/// Whether the cluster has an object of this kind and name, in any namespace.
-fn defines(cluster: &Cluster, source: &Link) -> bool {
-    !cluster.local.index.namesakes(source.group, source.kind, source.name).is_empty()
-}
-
-fn is_conventional(root: &Path, directory: &Path) -> bool {
-    path::relative(root, directory).split('/').any(|part| part == "clusters")
-}
-
-fn candidates<'a>(engines: &Engines, layout: &'a Layout) -> Vec<Candidate<'a>> {
-    let root = engines.workspace.files.root();
-    let mut loose: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
-    for file in layout.loose_gitops_files() {
-        // By convention, all that lies in `clusters/NAME` is one cluster.
-        let inside = || file.ancestors().skip(1).take_while(|directory| *directory != root);
-        let named = inside().find(|directory| {
-            path::name(path::parent(directory)) == "clusters"
-                && path::parent(directory) != root.parent().unwrap_or(root)
-        });
-        let directory = named.filter(|directory| !layout.is_kustomization(directory)).unwrap_or(path::parent(file));
-        loose.entry(directory).or_default().push(file);
+fn evidence(root: &Path, judge: &Judge, entry: &Entry) -> Evidence {
+    let cluster = &entry.cluster;
+    if let Some(configured) = judge.configured(&cluster.path) {
+        return configured;
     }
-    let overlays = (layout.roots().collect::<Vec<_>>().into_par_iter())
-        .map(|directory| (directory, true, layout.gitops_files_of(directory)))
-        .filter(|(.., files)| !files.is_empty());
-    let all = overlays.chain(loose.into_par_iter().map(|(directory, files)| (directory, false, files)));
-    all.map(|(directory, is_overlay, files)| Candidate {
-        directory,
-        is_overlay,
-        paths: written_paths(engines, &files),
-        files,
+    let against = ruled_out(judge, entry);
+    if let Some(adopter) = &cluster.adopter {
+        // An example of a cluster syncs itself too, but from a root of its own.
+        let mut written = deploy::written_paths(&adopter.node).into_iter();
+        if against.is_none() || written.any(|it| path::join(root, it.trim_start_matches('/')) == cluster.path) {
+            return Evidence { reason: Reason::SyncsItself, span: adopter.span() };
+        }
+    }
+    let applied = judge.of_directory(&cluster.path).filter(|evidence| evidence.standing() == Standing::Deployed);
+    against.or(applied).unwrap_or_else(|| {
+        if is_conventional(root, &cluster.path) {
+            return Reason::InClustersDirectory.into();
+        }
+        match cluster
+            .units()
+            .find(|unit| applies_this_repository(root, unit))
+            .and_then(|unit| unit.declared_by.as_ref())
+        {
+            Some(object) => Evidence { reason: Reason::AppliesThisRepository, span: object.span() },
+            None => Reason::PartOfAnotherFleet.into(),
+        }
     })
-    .collect()
 }
 
-fn written_paths(engines: &Engines, files: &[&Path]) -> Vec<PathBuf> {
-    let mut paths = Vec::new();
-    for parsed in files.iter().filter_map(|file| engines.workspace.yaml(file).ok()) {
-        for written in parsed.documents.iter().flat_map(|document| deploy::written_paths(&document.root)) {
-            paths.push(path::join(Path::new(""), written.trim_start_matches('/')));
-        }
-    }
-    paths.retain(|path| !path.as_os_str().is_empty());
-    paths
-}
-
-/// None if the build turns out to yield nothing that deploys.
-fn render<'a>(engines: &Engines, scan: &Scan, layout: &Layout, candidate: Candidate<'a>) -> Option<Found<'a>> {
-    let cluster = crate::base::crash::catch(|| {
-        let mut entry = Applied::default();
-        if candidate.is_overlay {
-            entry.add_build(engines.kustomize.build(candidate.directory, Span::NONE), None);
-        } else {
-            add_loose(engines, scan, layout, &candidate, &mut entry);
-        }
-        let deploys = entry.objects.iter().any(|object| deploy::starts_a_cluster(&object.node));
-        deploys.then(|| Cluster::render(engines, candidate.directory, entry))
-    });
-    let crashed = || {
-        Some(Cluster::render(engines, candidate.directory, Applied::crashed(&engines.workspace, candidate.directory)))
+/// The evidence against an entry point's directory, or against each of its loose files.
+fn ruled_out(judge: &Judge, entry: &Entry) -> Option<Evidence> {
+    let all: Vec<Option<Evidence>> = match &entry.loose_files[..] {
+        [] => vec![judge.of_directory(&entry.cluster.path)],
+        files => files.iter().map(|file| judge.of_file(file)).collect(),
     };
-    let cluster = cluster.unwrap_or_else(crashed)?;
-    let mut reach = Reach::default();
-    reach.add(cluster.units().filter(|unit| unit.declared_by.is_some() || !candidate.is_overlay));
-    Some(Found { candidate, cluster, reach })
+    let against = all.into_iter().map(|evidence| evidence.filter(|it| it.standing() == Standing::NotDeployed));
+    against.collect::<Option<Vec<Evidence>>>()?.into_iter().next()
 }
 
-/// Nothing says how such a directory is applied. Flux would take it with its subdirectories, so those count
-/// too if it is Flux's, except for what its layers deploy.
-fn add_loose(engines: &Engines, scan: &Scan, layout: &Layout, candidate: &Candidate, entry: &mut Applied) {
-    let workspace = &engines.workspace;
-    let directory = candidate.directory;
-    let is_flux = candidate
-        .files
-        .iter()
-        .any(|file| workspace.files.read(file).is_ok_and(|file| file.text.contains("toolkit.fluxcd.io")));
-    let is_deep = is_flux && directory != workspace.files.root() && !layout.is_kustomization(directory);
-    let is_own = |inner: &Path| {
-        let between = || inner.ancestors().take_while(|part| *part != directory);
-        inner == directory
-            || (is_deep
-                && inner.starts_with(directory)
-                && !between().any(|part| {
-                    layout.is_kustomization(part) || candidate.paths.iter().any(|path| part.ends_with(path))
-                }))
-    };
-    for (file, content) in
-        scan.manifests.iter().filter(|(file, _)| file.starts_with(directory) && is_own(path::parent(file)))
-    {
-        // Beside a kustomization, other files are its patches.
-        let is_loose =
-            !layout.is_included(file) && (*content == Content::GitOps || !layout.is_kustomization(directory));
-        if is_loose && *content != Content::Template {
-            entry.add_file(workspace, file, None);
-        }
-    }
-    let is_flux_kustomization = |inner: &Path| candidate.paths.iter().any(|path| inner.ends_with(path));
-    for overlay in layout.roots().filter(|inner| {
-        is_deep && inner.starts_with(directory) && is_own(path::parent(inner)) && !is_flux_kustomization(inner)
-    }) {
-        entry.add_build(engines.kustomize.build(overlay, Span::NONE), None);
-    }
+/// Whether a declared unit reads this repository, fails to find its path in it, or may apply a part of it.
+fn applies_this_repository(root: &Path, unit: &Unit) -> bool {
+    let mut paths = unit.directories.iter().chain(&unit.files).chain(&unit.may_apply);
+    let reads_it = paths.any(|path| path.starts_with(root)) || unit.failures().next().is_some();
+    let is_a_guess = unit.assumptions.iter().any(|assumption| matches!(assumption, Assumption::Source(_)));
+    unit.declared_by.is_some() && reads_it && !is_a_guess
 }

@@ -1,202 +1,215 @@
-//! Makes a target of each cluster, and then of all that no cluster uses.
+//! Makes a target of each cluster, and then of all that no cluster uses, and gives each its standing.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::evidence::{self, Judge};
 use super::layout::{Layout, Reach};
-use super::{Target, TargetKind, clusters};
-use crate::base::diagnostic::Unchecked;
+use super::neighbours::Neighbours;
+use super::scan::Scan;
+use super::standing::{Evidence, Reason, Standing};
+use super::target::{Target, TargetKind};
+use super::{charts, clusters, installations, loose};
+use crate::base::diagnostic::{BuildErrorKind, Unchecked};
 use crate::base::source::{Span, path};
-use crate::deploy::{Applied, Cluster, Engines};
-use crate::kube::unrendered::UnrenderedSource;
-use crate::model::Object;
-use crate::project::scan::Scan;
-use crate::render::helm::{self, Release, Role};
+use crate::base::{crash, walk};
+use crate::deploy::{Applied, Engines, Installation, Role};
 use crate::render::kustomize::{Kustomization, Strictness};
-use crate::render::manifest::Content;
 
-pub fn discover(engines: &Engines, scan: &Scan) -> Vec<Target> {
-    let layout = Layout::of(&engines.workspace, scan);
-    let mut targets = cluster_targets(engines, clusters::find(engines, scan, &layout));
-    let mut deployed = Reach::default();
-    deployed.add(targets.iter().flat_map(|target| &target.units));
-    let mut used = deployed.clone();
+struct Discovery<'a> {
+    engines: &'a Engines,
+    scan: &'a Scan,
+    layout: &'a Layout,
+    judge: &'a Judge<'a>,
+    neighbours: Neighbours,
+    /// What needs no target of its own.
+    used: Reach,
+    targets: Vec<Target>,
+}
+
+/// `found` are the clusters, and `installed` is what procedures install, each with its procedure's title.
+pub fn discover(
+    engines: &Engines,
+    scan: &Scan,
+    layout: &Layout,
+    judge: &Judge,
+    found: Vec<clusters::Entry>,
+    installed: Vec<(String, Installation)>,
+) -> Vec<Target> {
     let root = engines.workspace.files.root();
-    let parents = deployed.parents(root);
-    let delegated: Vec<PathBuf> =
-        targets.iter().flat_map(|target| &target.units).flat_map(|unit| unit.delegated.clone()).collect();
-    let is_among_deployed = |path: &Path| {
-        !delegated.iter().any(|directory| directory == path)
-            && (deployed.surrounds(root, path)
-                || path.ancestors().skip(1).take(2).any(|parent| parents.contains(parent)))
-    };
+    let mut cluster_targets = clusters::targets(engines, judge, found);
+    let neighbours = Neighbours::of(root, &cluster_targets);
+    let installed = installations::place(engines, judge, installed, &mut cluster_targets);
+    let mut discovery =
+        Discovery { engines, scan, layout, judge, neighbours, used: Reach::default(), targets: Vec::new() };
+    discovery.add(cluster_targets);
+    discovery.add(installed);
+    discovery.add_buildable(|directory| !walk::is_retired(root, directory));
+    // What an archive names may be long gone, so `fetch` must not be asked for it.
+    engines.workspace.fetched.without_asking(|| discovery.add_buildable(|directory| walk::is_retired(root, directory)));
 
-    // What is left after the roots are components that nothing uses, and cycles.
-    let mut batch: Vec<&Path> = layout.roots().filter(|directory| !used.has(directory)).collect();
-    let mut left = scan
-        .kustomizations
-        .iter()
-        .filter(|directory| layout.is_component(directory) && !layout.is_included(directory))
-        .chain(&scan.kustomizations);
-    loop {
-        let built: Vec<Target> = batch
-            .into_par_iter()
-            .map(|directory| (directory, layout.is_component(directory) || is_among_deployed(directory)))
-            .flat_map_iter(|(directory, is_unreached)| {
-                guarded(engines, directory, || vec![kustomization(engines, directory, is_unreached)])
-            })
-            .collect();
-        used.add(built.iter().flat_map(|target| &target.units));
-        targets.extend(built);
-        let Some(next) = left.find(|directory| !used.has(directory)) else { break };
-        batch = vec![next];
-    }
-    let charts = scan.charts.par_iter().filter(|directory| !used.has(directory));
-    let charts: Vec<Target> =
-        charts.flat_map_iter(|directory| guarded(engines, directory, || chart(engines, directory))).collect();
-    targets.extend(charts);
+    let Discovery { used, neighbours, mut targets, .. } = discovery;
+    let groups = loose::groups(engines, scan, layout, judge, &neighbours, &used);
+    targets.par_extend(
+        groups.par_iter().flat_map_iter(|group| guarded(engines, &group.directory, || vec![group.render(engines)])),
+    );
+    sort_and_number(&mut targets);
+    targets
+}
 
-    // A file beside a kustomization that it does not use may be a patch, and is no whole object.
-    let is_stray = |file: &Path| {
-        layout.is_kustomization(path::parent(file))
-            || deployed.surrounds(root, file)
-            || is_in_overlay(&layout, root, file)
-    };
-    let mut groups: BTreeMap<(PathBuf, bool), Vec<&(PathBuf, Content)>> = BTreeMap::new();
-    for manifest in scan.manifests.iter().filter(|(file, _)| !used.has(file)) {
-        let top = manifest.0.ancestors().skip(1).find(|directory| path::parent(directory) == root).unwrap_or(root);
-        groups.entry((top.into(), is_stray(&manifest.0))).or_default().push(manifest);
-    }
-    targets.par_extend(groups.par_iter().flat_map_iter(|((directory, is_stray), files)| {
-        guarded(engines, directory, || vec![manifests(engines, directory, files, *is_stray)])
-    }));
-
-    targets.sort_by(|a, b| (a.kind, &a.name).cmp(&(b.kind, &b.name)));
-    let mut taken: BTreeMap<String, usize> = BTreeMap::new();
-    for target in &mut targets {
-        let count = taken.entry(target.name.clone()).and_modify(|count| *count += 1).or_insert(1);
-        if *count > 1 {
-            target.name = format!("{} ({count})", target.name);
+impl Discovery<'_> {
+    fn add(&mut self, targets: Vec<Target>) {
+        for target in targets {
+            let standing = target.standing().name();
+            tracing::debug!("target {} is {standing}, because {}", target.name, target.evidence.reason);
+            for unit in &target.units {
+                self.used.add_if(unit, |path| covers(self.judge, &target, path));
+            }
+            self.targets.push(target);
         }
     }
-    targets
+
+    /// Adds the kustomizations and charts that are wanted and not used yet.
+    fn add_buildable(&mut self, is_wanted: impl Fn(&Path) -> bool) {
+        let scan = self.scan;
+        let mut left: Vec<&Path> =
+            scan.kustomizations.iter().map(PathBuf::as_path).filter(|it| is_wanted(it)).collect();
+        loop {
+            left.retain(|directory| !self.used.has(directory));
+            let batch = self.layout.outermost(&left);
+            if batch.is_empty() {
+                break;
+            }
+            let built = batch
+                .par_iter()
+                .flat_map_iter(|directory| guarded(self.engines, directory, || vec![self.kustomization(directory)]))
+                .collect();
+            left.retain(|directory| batch.binary_search(directory).is_err());
+            self.add(built);
+        }
+        let left: Vec<&PathBuf> = scan.charts.iter().filter(|it| is_wanted(it) && !self.used.has(it)).collect();
+        let built = left
+            .into_par_iter()
+            .flat_map_iter(|directory| guarded(self.engines, directory, || self.charts(directory)))
+            .collect();
+        self.add(built);
+    }
+
+    fn kustomization(&self, directory: &Path) -> Target {
+        let engines = self.engines;
+        let mut root = Kustomization::read(&engines.workspace, directory, Span::NONE, Strictness::Strict);
+        // A component acts on objects that are not here.
+        root.is_broken |= root.is_component();
+        let mut applied = Applied::default();
+        applied.add_build(engines.kustomize.build_edited(&root, Vec::new()), None);
+        self.excuse_written_files(&mut applied);
+
+        let neighbour = self.neighbours.of_directory(directory);
+        let is_left_out = neighbour.as_ref().is_some_and(|it| it.standing() == Standing::NotDeployed);
+        let evidence = match self.judge.of_directory(directory) {
+            _ if root.is_component() => Reason::UnusedComponent.into(),
+            Some(evidence) if evidence.standing() != Standing::Standalone => evidence,
+            own => {
+                let nothing = match self.layout.is_included(directory) {
+                    true => Reason::OnlySamplesIncludeIt,
+                    false => Reason::NothingAppliesIt,
+                };
+                evidence::of_objects(&applied.objects).or(own).or(neighbour).unwrap_or(nothing.into())
+            }
+        };
+        let is_unreached = root.is_component() || (is_left_out && evidence.standing() != Standing::Deployed);
+        let kind = if is_unreached { TargetKind::Unreached } else { TargetKind::Kustomization };
+        let name = engines.workspace.files.display(directory);
+        Target { evidence, ..Target::of(&engines.config, kind, name, directory, applied) }
+    }
+
+    /// A file that a script writes before the build is not missing. What it holds is not known.
+    fn excuse_written_files(&self, applied: &mut Applied) {
+        let files = &self.engines.workspace.files;
+        for problem in std::mem::take(&mut applied.unit.problems) {
+            let finding = &problem.finding;
+            let written =
+                finding.key.as_ref().filter(|_| problem.fault == BuildErrorKind::MissingFile).and_then(|key| {
+                    let missing = path::join(path::parent(&files.of(finding.span)?.path), key.names.first()?.as_str());
+                    Some((files.display(&missing), self.judge.mention(&missing, Role::Written)?.1))
+                });
+            match written {
+                Some((what, writer)) => applied.unit.unchecked.push(Unchecked {
+                    what,
+                    reason: format!("{writer} writes it before the build"),
+                    remedy: "pipe the real build into `seaworthy lint -` to check its output",
+                    span: finding.span,
+                }),
+                None => applied.unit.problems.push(problem),
+            }
+        }
+    }
+
+    fn charts(&self, directory: &Path) -> Vec<Target> {
+        let mut targets = charts::targets(self.engines, self.judge, directory);
+        if let Some(evidence) = self.judge.of_directory(directory) {
+            for target in &mut targets {
+                target.evidence = evidence.clone();
+            }
+        }
+        targets
+    }
+}
+
+/// Whether checking `target` is all the checking that `path` needs, given that the target reads it. An example does
+/// not stand in for the base or the chart that it shows off.
+fn covers(judge: &Judge, target: &Target, path: &Path) -> bool {
+    if target.may_be_deployed() || path == target.path {
+        return true;
+    }
+    let is_a_sample = matches!(
+        target.evidence.reason,
+        Reason::SampleName(_)
+            | Reason::RetiredName(_)
+            | Reason::TestData(_)
+            | Reason::Template(_)
+            | Reason::ListedAsNotDeployed
+    );
+    match judge.of_directory(path).as_ref().map(Evidence::standing) {
+        Some(standing) => standing == Standing::NotDeployed || (standing == Standing::Standalone && !is_a_sample),
+        None => !is_a_sample || path.starts_with(&target.path),
+    }
 }
 
 /// If rendering panics, a target that says so takes the place of the real ones.
 pub(super) fn guarded(engines: &Engines, directory: &Path, render: impl FnOnce() -> Vec<Target>) -> Vec<Target> {
-    crate::base::crash::catch(render).unwrap_or_else(|| {
+    crash::catch(render).unwrap_or_else(|| {
         let name = engines.workspace.files.display(directory);
         let applied = Applied::crashed(&engines.workspace, directory);
         vec![Target::of(&engines.config, TargetKind::Unreached, name, directory, applied)]
     })
 }
 
-/// Whether it lies in a directory of patches or the like, right below a kustomization.
-fn is_in_overlay(layout: &Layout, root: &Path, file: &Path) -> bool {
-    let directory = path::parent(file);
-    let above = path::parent(path::parent(file));
-    layout.is_kustomization(above)
-        && above.starts_with(root)
-        && (above != root || path::name(directory).contains("patch"))
-}
-
-/// A cluster is called after its directory, or after its whole path if that is not enough.
-fn cluster_targets(engines: &Engines, clusters: Vec<Cluster>) -> Vec<Target> {
-    let files = &engines.workspace.files;
-    let mut targets = Vec::new();
-    let paths: Vec<PathBuf> = clusters.iter().map(|cluster| cluster.path.clone()).collect();
-    for Cluster { path, local, remote } in clusters {
-        let is_unique = paths.iter().filter(|other| other.file_name() == path.file_name()).count() == 1;
-        let own = if is_unique && path != files.root() { path::name(&path).to_owned() } else { files.display(&path) };
-        let remote = remote.into_iter().map(|(name, part)| (format!("{own}:{name}"), TargetKind::Destination, part));
-        for (name, kind, part) in std::iter::once((own.clone(), TargetKind::Cluster, local)).chain(remote) {
-            targets.push(Target {
-                name,
-                kind,
-                path: path.clone(),
-                index: part.index,
-                units: part.units,
-                policy_inputs: Default::default(),
-            });
+/// Of several targets with one name, the later ones get a number.
+fn sort_and_number(targets: &mut [Target]) {
+    targets.sort_by(|a, b| (a.kind, &a.name, a.standing()).cmp(&(b.kind, &b.name, b.standing())));
+    let mut taken: BTreeMap<String, usize> = BTreeMap::new();
+    for target in targets {
+        let count = taken.entry(target.name.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            target.name = format!("{} ({count})", target.name);
         }
     }
-    targets
 }
 
-fn kustomization(engines: &Engines, directory: &Path, is_unreached: bool) -> Target {
-    let mut root = Kustomization::read(&engines.workspace, directory, Span::NONE, Strictness::Strict);
-    // A component acts on objects that are not here.
-    root.is_broken |= root.is_component();
-    let mut applied = Applied::default();
-    applied.add_build(engines.kustomize.build_edited(&root, Vec::new()), None);
-    let kind = if is_unreached { TargetKind::Unreached } else { TargetKind::Kustomization };
-    Target::of(&engines.config, kind, engines.workspace.files.display(directory), directory, applied)
-}
-
-/// One target for the default values, and one for each file of values in `ci/`.
-fn chart(engines: &Engines, directory: &Path) -> Vec<Target> {
-    let workspace = &engines.workspace;
-    let name = engines.workspace.files.display(directory);
-    let target =
-        |name: String, applied: Applied| Target::of(&engines.config, TargetKind::Chart, name, directory, applied);
-    let failed = |name: String, problem| {
-        let mut applied = Applied::default();
-        applied.fail(problem, UnrenderedSource::broken());
-        target(name, applied)
-    };
-    let chart = match engines.helm.load(directory, Span::NONE) {
-        Ok(chart) if chart.is_library() => return Vec::new(),
-        Ok(chart) => chart,
-        Err(problem) => return vec![failed(name, problem)],
-    };
-    let ci = workspace
-        .files
-        .list(&directory.join("ci"))
-        .unwrap_or_default()
-        .into_iter()
-        .filter(|entry| path::name(&entry.path).ends_with("-values.yaml"));
-    let variants: Vec<_> =
-        std::iter::once(None).chain(ci.filter_map(|entry| workspace.files.read(&entry.path).ok()).map(Some)).collect();
-    let render = |file: Option<std::sync::Arc<crate::base::source::File>>| {
-        let name = file.as_ref().map_or(name.clone(), |file| format!("{name}:ci/{}", path::name(&file.path)));
-        let values = match file.map(|file| helm::read_values(workspace, &file)).transpose() {
-            Ok(values) => values.unwrap_or_default(),
-            Err(problem) => return failed(name, problem),
-        };
-        // An install asks the cluster. Helm's offline list would make some charts choose a removed version.
-        let built_in_apis = helm::BuiltInApis { served: true, only_served: true };
-        let release = Release { values, built_in_apis, ..engines.release.clone() };
-        let mut applied = Applied::default();
-        let manifests = applied.add_chart(&chart, &release, engines.helm.render(&chart, &release));
-        // Helm's placeholder for the namespace is also what objects get that name none.
-        let (definitions, objects): (Vec<_>, Vec<_>) = manifests.into_iter().partition(|it| it.role == Role::Crd);
-        applied.objects.extend(objects.into_iter().map(|it| Object::new(it.node, "default", 0)));
-        applied.unit.definitions = definitions.into_iter().map(|it| it.node).collect();
-        target(name, applied)
-    };
-    variants.into_par_iter().map(render).collect()
-}
-
-fn manifests(engines: &Engines, directory: &Path, files: &[&(PathBuf, Content)], is_stray: bool) -> Target {
-    let workspace = &engines.workspace;
-    let mut applied = Applied::default();
-    for (file, content) in files {
-        match workspace.files.read(file) {
-            Ok(text) if *content == Content::Template => {
-                let what = workspace.files.display(file);
-                let reason = "it is a template, not YAML".to_owned();
-                let remedy =
-                    "pipe what the template gives into `seaworthy lint -`, or add it to `exclude` in .seaworthy.yaml";
-                applied.unit.unchecked.push(Unchecked { what, reason, remedy, span: text.span(0..0) });
-                applied.unrendered.push(UnrenderedSource::mentioned_in(&text.text));
-            }
-            _ => applied.add_file(workspace, file, None),
+/// Makes standalone what the command line names, if nothing else there would be checked.
+pub fn promote(targets: &mut [Target], root: &Path, named: &Path) {
+    let mut touched: Vec<&mut Target> = targets.iter_mut().filter(|target| target.touches(named)).collect();
+    if named == root || touched.iter().any(|target| target.may_be_deployed()) {
+        return;
+    }
+    for target in &mut touched {
+        let is_named_itself = target.units.iter().any(|unit| unit.files.iter().any(|file| file == named));
+        if is_named_itself || !target.evidence.is_of_a_fragment() {
+            target.evidence = Reason::NamedOnCommandLine.into();
         }
     }
-    let name = workspace.files.display(directory);
-    let (kind, name) =
-        if is_stray { (TargetKind::Unreached, format!("{name} (stray files)")) } else { (TargetKind::Manifests, name) };
-    Target::of(&engines.config, kind, name, directory, applied)
 }

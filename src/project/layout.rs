@@ -5,66 +5,86 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::scan::Scan;
 use crate::base::source::{Span, path};
 use crate::base::workspace::Workspace;
 use crate::deploy::Unit;
-use crate::project::scan::Scan;
 use crate::render::kustomize::{Kustomization, Strictness};
 use crate::render::manifest::Content;
 
+#[derive(Default)]
 pub struct Layout {
     /// Each kustomization's directory, with the files and directories that it includes.
     includes: BTreeMap<PathBuf, Vec<PathBuf>>,
+    /// The reverse of `includes`.
+    includers: FxHashMap<PathBuf, Vec<PathBuf>>,
     components: FxHashSet<PathBuf>,
-    included: FxHashSet<PathBuf>,
-    /// Files that hold a Flux Kustomization, a FluxInstance or an Application.
+    /// The files that a kustomization names as its patches, or as the content of a generator.
+    inputs: FxHashSet<PathBuf>,
+    /// The files with an object that starts a cluster.
     gitops: BTreeSet<PathBuf>,
 }
 
 impl Layout {
     pub fn of(workspace: &Workspace, scan: &Scan) -> Layout {
-        let read = |directory: &PathBuf| {
-            let kustomization = Kustomization::read(workspace, directory, Span::NONE, Strictness::Lenient);
-            (directory.clone(), kustomization.includes(workspace), kustomization.is_component())
-        };
-        let all: Vec<_> = scan.kustomizations.par_iter().map(read).collect();
-        Layout {
-            components: all
-                .iter()
-                .filter(|(_, _, is_component)| *is_component)
-                .map(|(directory, ..)| directory.clone())
-                .collect(),
-            included: all.iter().flat_map(|(_, includes, _)| includes).cloned().collect(),
-            includes: all.into_iter().map(|(directory, includes, _)| (directory, includes)).collect(),
-            gitops: scan
-                .manifests
-                .iter()
-                .filter(|(_, content)| *content == Content::GitOps)
-                .map(|(file, _)| file.clone())
-                .collect(),
+        let all: Vec<_> = scan
+            .kustomizations
+            .par_iter()
+            .map(|directory| {
+                let kustomization = Kustomization::read(workspace, directory, Span::NONE, Strictness::Lenient);
+                (directory, kustomization.includes(workspace), inputs(&kustomization), kustomization.is_component())
+            })
+            .collect();
+        let mut layout = Layout::default();
+        for (directory, includes, inputs, is_component) in all {
+            for included in &includes {
+                layout.includers.entry(included.clone()).or_default().push(directory.clone());
+            }
+            if is_component {
+                layout.components.insert(directory.clone());
+            }
+            layout.inputs.extend(inputs);
+            layout.includes.insert(directory.clone(), includes);
         }
+        let gitops = scan.manifests.iter().filter(|(_, content)| *content == Content::GitOps);
+        layout.gitops = gitops.map(|(file, _)| file.clone()).collect();
+        layout
     }
 
     pub fn is_kustomization(&self, directory: &Path) -> bool {
         self.includes.contains_key(directory)
     }
 
-    pub fn is_component(&self, directory: &Path) -> bool {
-        self.components.contains(directory)
-    }
-
     pub fn is_included(&self, path: &Path) -> bool {
-        self.included.contains(path)
+        self.includers.contains_key(path)
     }
 
-    /// The kustomizations that no other includes, without components.
-    pub fn roots(&self) -> impl Iterator<Item = &Path> {
-        self.includes
-            .keys()
-            .map(PathBuf::as_path)
-            .filter(|directory| !self.is_included(directory) && !self.is_component(directory))
+    /// Whether a kustomization names the file, in any role.
+    pub fn is_named(&self, file: &Path) -> bool {
+        self.is_included(file) || self.inputs.contains(file)
+    }
+
+    fn includers(&self, path: &Path) -> impl Iterator<Item = &Path> {
+        self.includers.get(path).into_iter().flatten().map(PathBuf::as_path)
+    }
+
+    /// The kustomizations that are included by none of those that count, without components.
+    pub fn roots(&self, counts: impl Fn(&Path) -> bool) -> impl Iterator<Item = &Path> {
+        let all = self.includes.keys().map(PathBuf::as_path);
+        all.filter(move |directory| !self.components.contains(*directory) && !self.includers(directory).any(&counts))
+    }
+
+    /// The kustomizations to build first, of these sorted ones: those that none of the others includes. Components
+    /// come after all others, and of a cycle any one will do.
+    pub fn outermost<'a>(&self, directories: &[&'a Path]) -> Vec<&'a Path> {
+        let mut outermost = directories.to_vec();
+        outermost.retain(|directory| self.includers(directory).all(|other| directories.binary_search(&other).is_err()));
+        let (components, others): (Vec<&Path>, Vec<&Path>) =
+            outermost.into_iter().partition(|directory| self.components.contains(*directory));
+        let batches = [others, components, Vec::from_iter(directories.first().copied())];
+        batches.into_iter().find(|batch| !batch.is_empty()).unwrap_or_default()
     }
 
     /// The GitOps files that a kustomization includes, directly or not.
@@ -82,10 +102,25 @@ impl Layout {
         found
     }
 
-    /// The GitOps files that no kustomization includes.
+    /// The GitOps files that no kustomization names.
     pub fn loose_gitops_files(&self) -> impl Iterator<Item = &Path> {
-        self.gitops.iter().map(PathBuf::as_path).filter(|file| !self.is_included(file))
+        self.gitops.iter().map(PathBuf::as_path).filter(|file| !self.is_named(file))
     }
+}
+
+/// The files that a kustomization reads without taking them for objects.
+fn inputs(kustomization: &Kustomization) -> Vec<PathBuf> {
+    const FIELDS: [&str; 5] = [
+        "patches.*.path",
+        "patchesStrategicMerge.*",
+        "patchesJson6902.*.path",
+        "configMapGenerator.*.files.*",
+        "secretGenerator.*.files.*",
+    ];
+    let entries = FIELDS.iter().flat_map(|field| kustomization.fields.all(field));
+    // A patch may stand in place of its path, and a generator's file may follow a key.
+    let written = entries.filter_map(|entry| entry.non_empty()?.rsplit('=').next()).filter(|it| !it.contains('\n'));
+    written.map(|written| path::join(&kustomization.directory, written)).collect()
 }
 
 /// The files and directories that some units have used.
@@ -99,9 +134,14 @@ pub struct Reach {
 impl Reach {
     pub fn add<'a>(&mut self, units: impl IntoIterator<Item = &'a Unit>) {
         for unit in units {
-            self.files.extend(unit.files.iter().map(Into::into));
-            self.directories.extend(unit.directories.iter().map(Into::into));
+            self.add_if(unit, |_| true);
         }
+    }
+
+    /// Adds those of the unit's paths that are wanted.
+    pub fn add_if(&mut self, unit: &Unit, is_wanted: impl Fn(&Path) -> bool) {
+        self.files.extend(unit.files.iter().filter(|file| is_wanted(file)).map(Into::into));
+        self.directories.extend(unit.directories.iter().filter(|directory| is_wanted(directory)).map(Into::into));
     }
 
     pub fn has(&self, path: &Path) -> bool {
@@ -110,18 +150,7 @@ impl Reach {
 
     /// Whether a directory above `path` is used. The project's root does not count: everything lies below it.
     pub fn surrounds(&self, root: &Path, path: &Path) -> bool {
-        path.ancestors()
-            .skip(1)
-            .take_while(|directory| *directory != root)
-            .any(|directory| self.directories.contains(directory.as_os_str()))
-    }
-
-    /// The directories that hold a used directory.
-    pub fn parents(&self, root: &Path) -> FxHashSet<&Path> {
-        self.directories
-            .iter()
-            .map(|directory| path::parent(Path::new(directory)))
-            .filter(|parent| *parent != root && parent.starts_with(root))
-            .collect()
+        let mut above = path.ancestors().skip(1).take_while(|directory| *directory != root);
+        above.any(|directory| self.directories.contains(directory.as_os_str()))
     }
 }

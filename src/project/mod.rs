@@ -1,33 +1,48 @@
 //! Finds the sets of objects that are deployed together, and renders them in parallel.
 
+mod charts;
 mod clusters;
 mod discover;
+mod entry_points;
+mod evidence;
 mod host;
+mod installations;
 mod layout;
+mod loose;
+mod neighbours;
 pub mod scan;
+mod standing;
 mod surroundings;
+mod target;
 #[cfg(test)]
 mod tests;
+pub mod usage;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use rayon::prelude::*;
+
 use crate::base::checkout;
 use crate::base::config::Config;
-use crate::base::diagnostic::{BuildErrorKind, Finding};
-use crate::base::source::{File, Span};
+use crate::base::diagnostic::Unchecked;
+use crate::base::source::{File, Span, path};
 use crate::base::walk;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
-use crate::deploy::{self, Applied, Destination, Engines, Repository, Unit};
+use crate::deploy::{self, Applied, Engines, Procedure, Repository};
 use crate::lang::hcl::Modules;
 use crate::lang::markdown::Pages;
-use crate::model::Index;
-use crate::model::policy::{Policies, PolicyInputCache};
+use crate::model::policy::Policies;
 use crate::model::validate::Directories;
 use crate::render::helm::Helm;
+use evidence::Judge;
 pub use host::{Change, ConfigError, Downloads, Host, Inputs};
+use layout::Layout;
 use scan::Scan;
+pub use standing::{Evidence, Reason, Standing};
+use surroundings::Surroundings;
+pub use target::{Target, TargetKind};
 
 /// A repository with all its targets rendered. Rules read nothing else.
 pub struct Project {
@@ -37,45 +52,15 @@ pub struct Project {
     pub scan: Scan,
     /// Clusters first, then by name.
     pub targets: Vec<Target>,
+    /// What procedures could not work out. It belongs to no target.
+    pub unchecked: Vec<Unchecked>,
     /// Parsed when a rule first asks for them.
     pub pages: Pages,
     pub modules: Modules,
     pub schemas: Directories,
     policies: OnceLock<Policies>,
     engines: Engines,
-}
-
-/// Objects that are deployed together. References are resolved inside one target, never across two.
-#[derive(Debug)]
-pub struct Target {
-    pub name: String,
-    pub kind: TargetKind,
-    /// The directory that it is built from.
-    pub path: PathBuf,
-    pub index: Index,
-    /// The entry point first, and parents before their children.
-    pub units: Vec<Unit>,
-    pub policy_inputs: PolicyInputCache,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum TargetKind {
-    /// An entry point with all that it reaches. Only a cluster is taken to be complete.
-    Cluster,
-    /// What a cluster deploys to another one, which may get more from elsewhere.
-    Destination,
-    /// A kustomization that nothing includes.
-    Kustomization,
-    /// A chart that no release uses.
-    Chart,
-    /// The remaining manifests of one top-level directory.
-    Manifests,
-    /// Rendered YAML from standard input.
-    Input,
-    /// It lies among a cluster's directories but is not reached, like a disabled app. It gets only the
-    /// checks that need no other object.
-    Unreached,
+    surroundings: Option<Surroundings>,
 }
 
 /// What the command line adds to the config.
@@ -86,6 +71,8 @@ pub struct Options {
     pub helm_binary: Option<Arc<dyn crate::render::helm::ExternalHelm>>,
     /// Check this in place of the project's own targets.
     pub input: Option<Arc<File>>,
+    /// The real paths that the command line names. What is not deployed there becomes standalone.
+    pub named: Vec<PathBuf>,
     /// Blank an undefined Flux variable, as Flux does, for output that is to be compared with Flux's.
     pub blanks_undefined: bool,
 }
@@ -93,31 +80,76 @@ pub struct Options {
 impl Project {
     pub fn load(workspace: &Arc<Workspace>, config: &Arc<Config>, options: &Options) -> Project {
         let mut project = Project::without_targets(workspace, config, options);
-        let timings = &workspace.timings;
-        let engines = &project.engines;
-        let procedures = if let Some(input) = &options.input {
-            let mut applied = Applied::default();
-            applied.add_text(workspace, input, None);
-            project.targets.push(Target::of(config, TargetKind::Input, "-".to_owned(), &input.path, applied));
-            deploy::procedures(&Repository { engines, files: &[] })
-        } else {
-            let (files, problems) = timings.measure("walk", || walk::walk(&workspace.files, config));
-            // One long script can take as long as all the rendering, so it starts at once.
-            let (procedures, (targets, scan)) = rayon::join(
-                || timings.measure("scripts, meanwhile", || deploy::procedures(&Repository { engines, files: &files })),
-                || {
-                    let scan = timings.measure("parse", || {
-                        scan::scan(workspace, config, files.clone(), problems, &options.chart_directories)
-                    });
-                    (timings.measure("render", || discover::discover(engines, &scan)), scan)
-                },
-            );
-            project.targets = targets;
-            project.scan = scan;
-            procedures
+        let procedures = match &options.input {
+            Some(input) => project.add_input(input),
+            None => project.add_own_targets(options),
         };
-        timings.measure("surroundings", || surroundings::add(&mut project, procedures));
+        workspace.timings.measure("surroundings", || {
+            let surroundings = Surroundings::new(&project, &procedures);
+            project.targets.par_iter_mut().for_each(|target| surroundings.add_to(target, workspace, config));
+            project.surroundings = Some(surroundings);
+        });
+        project.unchecked = procedures.into_iter().flat_map(|procedure| procedure.unchecked).collect();
         project
+    }
+
+    fn add_input(&mut self, input: &File) -> Vec<Procedure> {
+        let mut applied = Applied::default();
+        applied.add_text(&self.workspace, input, None);
+        let target = Target::of(&self.config, TargetKind::Input, "-".to_owned(), &input.path, applied);
+        self.targets.push(Target { evidence: Reason::StandardInput.into(), ..target });
+        deploy::procedures(&Repository { engines: &self.engines, files: &[] })
+    }
+
+    fn add_own_targets(&mut self, options: &Options) -> Vec<Procedure> {
+        let Project { workspace, config, engines, .. } = &*self;
+        let timings = &workspace.timings;
+        let root = workspace.files.root();
+        let (all, problems) = timings.measure("walk", || walk::walk(&workspace.files, config));
+        // The scripts, pages and modules in an archive say nothing of today.
+        let mut current = all.clone();
+        current.retain(|file| !walk::is_retired(root, path::parent(file)));
+
+        // One long script can take as long as all the clusters, so the procedures start at once.
+        let (mut procedures, (scan, layout, entries)) = rayon::join(
+            || timings.measure("scripts, meanwhile", || deploy::procedures(&Repository { engines, files: &current })),
+            || {
+                let scan = timings.measure("parse", || Scan {
+                    files: current.clone(),
+                    problems,
+                    ..scan::sort(workspace, config, &all, &options.chart_directories)
+                });
+                let layout = Layout::of(workspace, &scan);
+                let entries = timings.measure("clusters", || entry_points::find(engines, &scan, &layout));
+                (scan, layout, entries)
+            },
+        );
+        let mut installed = Vec::new();
+        for procedure in &mut procedures {
+            let title = procedure.title(&workspace.files);
+            installed.extend(procedure.installations.drain(..).map(|installation| (title.clone(), installation)));
+        }
+        let judge = Judge::new(workspace, config, &scan, &procedures);
+        let mut targets =
+            timings.measure("render", || discover::discover(engines, &scan, &layout, &judge, entries, installed));
+        for named in &options.named {
+            discover::promote(&mut targets, root, named);
+        }
+        self.targets = targets;
+        self.scan = scan;
+        procedures
+    }
+
+    /// What the config's `deployed` and `notDeployed` say of a real path.
+    pub fn configured_evidence(&self, path: &Path) -> Option<Evidence> {
+        evidence::configured(&self.config, &self.workspace.files, path)
+    }
+
+    /// A chart's target again, with the chart's own name in place of the stand-in for a release's name.
+    pub fn under_own_release_name(&self, target: &Target) -> Option<Target> {
+        let mut renamed = charts::under_own_name(&self.engines, target)?;
+        self.surroundings.as_ref()?.add_to(&mut renamed, &self.workspace, &self.config);
+        Some(renamed)
     }
 
     pub fn without_targets(workspace: &Arc<Workspace>, config: &Arc<Config>, options: &Options) -> Project {
@@ -129,6 +161,8 @@ impl Project {
             helm: engines.helm.clone(),
             scan: Scan::default(),
             targets: Vec::new(),
+            unchecked: Vec::new(),
+            surroundings: None,
             pages: Pages::default(),
             modules: Modules::default(),
             policies: OnceLock::new(),
@@ -162,36 +196,5 @@ impl Project {
             .iter()
             .find(|target| target.name == name)
             .or_else(|| self.targets.iter().find(|target| target.answers_to(name)))
-    }
-}
-
-impl Target {
-    /// A target of one unit.
-    pub fn of(config: &Config, kind: TargetKind, name: String, path: &Path, applied: Applied) -> Target {
-        let mut destination = Destination::new(config);
-        destination.add(applied);
-        Target {
-            name,
-            kind,
-            path: path.into(),
-            index: destination.index,
-            units: destination.units,
-            policy_inputs: PolicyInputCache::default(),
-        }
-    }
-
-    /// What the engines recorded of one fault.
-    pub fn problems(&self, fault: BuildErrorKind) -> impl Iterator<Item = &Finding> {
-        self.units
-            .iter()
-            .flat_map(|unit| &unit.problems)
-            .filter(move |problem| problem.fault == fault)
-            .map(|problem| &*problem.finding)
-    }
-
-    /// Whether the config or the command line means this target by `name`.
-    pub fn answers_to(&self, name: &str) -> bool {
-        self.name == name
-            || (self.kind != TargetKind::Destination && self.path.ends_with(name.trim_start_matches("./")))
     }
 }

@@ -16,6 +16,7 @@ use crate::render::manifest::{self, Content};
 /// What is in the project, apart from what `.gitignore` and `exclude` hide. Every list is sorted.
 #[derive(Debug, Default)]
 pub struct Scan {
+    /// Without those in archives, which only the other lists have.
     pub files: Vec<PathBuf>,
     /// Directories with a kustomization file.
     pub kustomizations: Vec<PathBuf>,
@@ -27,14 +28,9 @@ pub struct Scan {
     pub problems: Vec<BuildError>,
 }
 
-/// Sorts what [`walk`] found. `chart_directories` hold other people's charts, and are left out.
-pub fn scan(
-    workspace: &Workspace,
-    config: &Config,
-    files: Vec<PathBuf>,
-    problems: Vec<BuildError>,
-    chart_directories: &[PathBuf],
-) -> Scan {
+/// Finds the kustomizations, charts and manifests among `files`. `chart_directories` hold other people's charts, and
+/// are left out.
+pub fn sort(workspace: &Workspace, config: &Config, files: &[PathBuf], chart_directories: &[PathBuf]) -> Scan {
     let directories_with = |names: &[&str]| {
         let mut directories: Vec<PathBuf> = files
             .iter()
@@ -69,5 +65,5 @@ pub fn scan(
     let manifests = candidates
         .filter_map(|file| Some((file.clone(), manifest::classify_with(workspace, file, deploy::starts_a_cluster)?)))
         .collect();
-    Scan { files, kustomizations, charts, manifests, problems }
+    Scan { kustomizations, charts, manifests, ..Scan::default() }
 }

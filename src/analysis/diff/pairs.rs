@@ -57,7 +57,7 @@ fn pair_up<'a>(pairs: &mut [Pair<'a>], unpaired: &mut Vec<&'a Target>, is_same: 
 }
 
 fn is_deployed(target: &Target) -> bool {
-    target.kind != TargetKind::Unreached
+    target.is_in_use()
 }
 
 /// The part of a target's name after its colon, which tells the targets of one directory apart.

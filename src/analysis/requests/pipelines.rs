@@ -10,7 +10,7 @@ use crate::base::config::Identity;
 use crate::base::source::{File, Span};
 use crate::lang::shell::{Disk, Format, Shell, Trace, Word};
 use crate::model::rbac::{self, Subject};
-use crate::project::{Project, Target, TargetKind};
+use crate::project::{Project, Target};
 
 /// All that an identity runs.
 pub fn of_identity(project: &Project, identity: &Identity) -> Vec<Run> {
@@ -107,5 +107,5 @@ pub fn targets_binding<'a>(project: &'a Project, subject: &Subject) -> Vec<&'a T
 }
 
 pub fn deployed(project: &Project) -> impl Iterator<Item = &Target> {
-    project.targets.iter().filter(|target| target.kind != TargetKind::Unreached)
+    project.targets.iter().filter(|target| target.is_in_use())
 }

@@ -30,7 +30,6 @@ enum Cause {
     ChartDirectory,
     Excluded,
     GitIgnored,
-    Retired,
     Worktree,
     Link,
     LibraryOrPart,
@@ -58,7 +57,6 @@ impl Cause {
             ),
             Cause::Excluded => ("hidden by `exclude`", "narrow `exclude` in .seaworthy.yaml"),
             Cause::GitIgnored => ("hidden by .gitignore", "pipe what is generated into `seaworthy lint -`"),
-            Cause::Retired => ("in an archive directory", "rename the directory if it is still deployed"),
             Cause::Worktree => ("in another git worktree", "run seaworthy in that worktree"),
             Cause::Link => ("behind a link, which starts no target", "name the path that the link leads to"),
             Cause::LibraryOrPart => (
@@ -107,6 +105,20 @@ impl NoTargets {
     pub fn failure(&self) -> CommandError {
         let Unchecked { what, reason, .. } = &self.reasons[0];
         CommandError::Message(format!("nothing was checked in {what}: {reason}"))
+    }
+}
+
+/// Why no target reads a path.
+pub fn why_skipped(project: &Project, path: &Path) -> String {
+    let mut hidden = BTreeMap::new();
+    find_hidden(project, path, false, &mut hidden);
+    let cause = hidden.into_keys().next().or(Some(cause(project, path)).filter(|it| *it != Cause::LibraryOrPart));
+    match cause {
+        Some(cause) => format!("it is {}", cause.wording().0),
+        None if has_other_input(project, path) => {
+            "it holds no manifest, and is only held against the targets".to_owned()
+        }
+        None => "it holds no Kubernetes manifest, kustomization or chart".to_owned(),
     }
 }
 
@@ -187,8 +199,6 @@ fn cause(project: &Project, file: &Path) -> Cause {
         Cause::Worktree
     } else if walk::is_ignored(files, file) {
         Cause::GitIgnored
-    } else if directories().any(walk::is_retired) {
-        Cause::Retired
     } else if files.locate(file).is_ok_and(|(real, _)| real != file) {
         Cause::Link
     } else {

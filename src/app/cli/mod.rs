@@ -15,6 +15,7 @@ mod snapshot;
 mod targets;
 mod test;
 mod undeployed;
+mod why;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -68,6 +69,8 @@ enum Command {
     Init(init::Arguments),
     /// List the clusters, kustomizations, charts and manifests that were found
     Targets(targets::Arguments),
+    /// Say how a file or directory is used: what deploys it, or why nothing does
+    Why(why::Arguments),
     /// List the rules
     Rules(rules::Arguments),
     /// Show a rule's page
@@ -94,6 +97,7 @@ impl Command {
                 | Command::Graph(_)
                 | Command::Init(_)
                 | Command::Targets(_)
+                | Command::Why(_)
         )
     }
 }
@@ -137,6 +141,7 @@ fn dispatch(command: Command, jobs: Option<usize>, console: &mut Console) -> Res
         Command::Test(arguments) => test::run(&arguments, console),
         Command::Init(arguments) => init::run(&arguments, console),
         Command::Targets(arguments) => targets::run(&arguments, console),
+        Command::Why(arguments) => why::run(&arguments, console),
         Command::Rules(arguments) => rules::list(&arguments, console),
         Command::Explain { rule } => rules::explain(&rule, console),
         Command::JsonSchema { file } => json_schema::run(file, console),

@@ -24,7 +24,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
     let host = open::host(arguments.path.as_deref(), &arguments.project, console)?;
     let project = host.project();
     let records: Vec<Value> = project.targets.iter().map(|target| record(host.files(), target)).collect();
-    let columns = ["name", "kind", "objects", "unchecked", "path"];
+    let columns = ["name", "kind", "standing", "objects", "unchecked", "path"];
     listing::write(&mut console.out, arguments.format, "targets", &columns, &records)?;
     Ok(Status::Clean)
 }
@@ -33,6 +33,7 @@ fn record(files: &Files, target: &Target) -> Value {
     json!({
         "name": target.name,
         "kind": target.kind,
+        "standing": target.standing(),
         "path": files.display(&target.path),
         "objects": target.index.objects().len(),
         "unchecked": target.units.iter().map(|unit| unit.unchecked.len()).sum::<usize>(),

@@ -39,6 +39,12 @@ pub struct Config {
     pub kustomize: Kustomize,
     /// Globs from the root. These paths start no target and get no findings.
     pub exclude: Vec<Pattern>,
+    /// Globs from the root. What lies there is deployed, whatever the evidence says.
+    pub deployed: Vec<Spanned<Pattern>>,
+    /// Globs from the root. What lies there is not deployed, so its findings are notes.
+    pub not_deployed: Vec<Spanned<Pattern>>,
+    /// Installations of charts that the repository does not show.
+    pub releases: Vec<ReleaseEntry>,
     /// Directories that are searched for other people's charts.
     pub charts: Vec<Spanned<String>>,
     /// The directory in the repository that `fetch` fills, in place of the cache.
@@ -105,6 +111,24 @@ pub enum Level {
     #[serde(alias = "warn")]
     Warning,
     Error,
+}
+
+/// One installation of a chart.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ReleaseEntry {
+    /// The chart's directory or archive, from the root.
+    pub chart: Spanned<String>,
+    /// The release's name. By default it is that of the chart's directory.
+    pub name: Option<String>,
+    /// By default `default`.
+    pub namespace: Option<String>,
+    /// Files of values, from the root. A later one wins.
+    #[serde(default)]
+    pub values: Vec<Spanned<String>>,
+    /// The cluster that gets the release, or any name under which releases are checked together.
+    pub target: Option<String>,
 }
 
 /// Someone who runs commands against the cluster.

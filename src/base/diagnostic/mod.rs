@@ -1,9 +1,11 @@
 //! What a run has to say: problems that engines meet, and inputs that could not be checked.
 
+mod assumption;
 mod identity;
 
 use serde::{Deserialize, Serialize};
 
+pub use assumption::Assumption;
 pub use identity::{Key, Subject};
 
 use crate::base::source::Span;
@@ -65,6 +67,10 @@ pub struct Finding {
     pub fix: Option<Fix>,
     /// The entries of the config's `external` that would settle it.
     pub external: Vec<String>,
+    /// What the finding rests on that the repository does not state. With any, it is at most a warning.
+    pub assumptions: Vec<Assumption>,
+    /// Values, a parent's patch or a sibling could put it right, because it is about something that is missing.
+    pub is_mendable: bool,
 }
 
 /// Edits that put a finding right. They are made together or not at all.
@@ -144,6 +150,8 @@ impl Finding {
             cause: None,
             fix: None,
             external: Vec::new(),
+            assumptions: Vec::new(),
+            is_mendable: false,
         }
     }
 
@@ -163,6 +171,18 @@ impl Finding {
     /// See [`Key`].
     pub fn key(mut self, code: &'static str, names: &[&str]) -> Finding {
         self.key = Some(Key { code: code.into(), names: names.iter().map(|name| (*name).into()).collect() });
+        self
+    }
+
+    /// Takes an assumption, or an optional one.
+    pub fn assuming(mut self, assumption: impl Into<Option<Assumption>>) -> Finding {
+        self.assumptions.extend(assumption.into().filter(|assumption| !self.assumptions.contains(assumption)));
+        self
+    }
+
+    /// See [`Finding::is_mendable`].
+    pub fn mendable(mut self) -> Finding {
+        self.is_mendable = true;
         self
     }
 

@@ -75,6 +75,13 @@ impl Fetched {
         found.map(|(place, _)| place.clone())
     }
 
+    /// Runs `work`, and forgets what it has asked for. Nothing else may ask meanwhile.
+    pub fn without_asking(&self, work: impl FnOnce()) {
+        let count = self.asked().len();
+        work();
+        self.asked().truncate(count);
+    }
+
     pub fn is_pinned(&self, want: &FetchRequest) -> bool {
         self.places.contains_key(&want.request)
     }

@@ -145,6 +145,7 @@ fn add_source(scope: &Scope, application: &Object, source: &Node, applied: &mut 
             unrendered,
         );
     };
+    applied.unit.assumptions.extend(scope.sources.assumption(&described));
     match sources::directory(files, root, path) {
         Ok(directory) => add_directory(scope, application, source, root, &directory, applied),
         Err(problem) => applied.fail(problem, sources::unrendered(files, root, path)),
@@ -168,7 +169,7 @@ fn add_directory(
             let reason = "it is built by a plugin, and seaworthy runs none".to_owned();
             let unrendered = missing::gap(&workspace.files, directory);
             applied.skip(source.span_of("plugin"), reason, directory::PIPE_THE_BUILD, unrendered);
-            applied.unit.delegated.push(directory.into());
+            applied.unit.may_apply.push(directory.into());
         }
         Tool::Helm => chart::add(scope, application, &source, Some(LocalChart { root, directory }), applied),
         Tool::Kustomize => {

@@ -1,10 +1,12 @@
 //! Turns an ApplicationSet into its Applications.
 
+use std::path::PathBuf;
+
 use super::generators::{Generators, Unavailable};
 use super::templates::{self, Templates};
 use super::{api, glob};
 use crate::base::diagnostic::BuildError;
-use crate::base::source::Files;
+use crate::base::source::{Files, path};
 use crate::base::yaml::{self, Entry, Node};
 use crate::deploy::applied::Applied;
 use crate::deploy::declaration::Declaration;
@@ -46,6 +48,7 @@ impl Reconciler for ApplicationSetController {
                 Ok(all) => all,
                 Err(Unavailable { reason, span }) => {
                     applied.skip(span, reason, REMEDY, unrendered(set, &template));
+                    applied.unit.may_apply.extend(possible_directories(scope, generator, &template));
                     continue;
                 }
             };
@@ -81,6 +84,21 @@ fn check_functions(template: &Node) -> Result<(), Unavailable> {
 fn unrendered(set: &Object, template: &Node) -> UnrenderedSource {
     let source_fields = template.all("spec.source.*").into_iter().chain(template.all("spec.sources.*.*"));
     UnrenderedSource::named(source_fields.map(Node::text).chain([set.name.as_str()])).with_values(template)
+}
+
+/// The directories of this repository in which the Applications of a generator that cannot be run may lie.
+fn possible_directories(scope: &Scope, generator: &Node, template: &Node) -> Vec<PathBuf> {
+    let files = &scope.engines.workspace.files;
+    let mut starts = Vec::new();
+    for written in api::sources_of(&template["spec"]).iter().filter_map(|source| source["path"].non_empty()) {
+        match glob::fixed_part(written) {
+            // The path starts with a parameter, whose values may stand in the generator.
+            "" => generator.walk(&mut |node| starts.extend(node.non_empty().map(glob::fixed_part))),
+            fixed => starts.push(fixed),
+        }
+    }
+    let directories = starts.into_iter().filter(|it| !it.is_empty()).map(|start| path::join(files.root(), start));
+    directories.filter(|directory| files.is_directory(directory)).collect()
 }
 
 fn application(

@@ -19,6 +19,8 @@ use scheduler::Scheduler;
 pub struct Cluster {
     /// The directory that the cluster is known by: its entry point, or the one that syncs that.
     pub path: PathBuf,
+    /// The object that declares the unit which applies the entry point again, if one does.
+    pub adopter: Option<Object>,
     /// What is applied to the cluster itself.
     pub local: Destination,
     /// What it deploys to other clusters, by their names.
@@ -34,7 +36,12 @@ pub struct Destination {
 impl Cluster {
     /// `entry` is what the directory at `path` gives when it is applied by hand.
     pub fn render(engines: &Engines, path: &Path, entry: Applied) -> Cluster {
-        let cluster = Cluster { path: path.into(), local: Destination::new(&engines.config), remote: BTreeMap::new() };
+        let cluster = Cluster {
+            path: path.into(),
+            adopter: None,
+            local: Destination::new(&engines.config),
+            remote: BTreeMap::new(),
+        };
         Scheduler::new(engines, cluster).run(entry)
     }
 
@@ -49,14 +56,7 @@ impl Destination {
     }
 
     pub fn add(&mut self, applied: Applied) {
-        let unit = self.units.len();
-        for object in applied.objects {
-            self.index.add(Object { unit, ..object });
-        }
-        for source in applied.unrendered {
-            self.index.add_unrendered(source);
-        }
-        self.units.push(applied.unit);
+        applied.join(&mut self.index, &mut self.units);
     }
 }
 

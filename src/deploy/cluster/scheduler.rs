@@ -11,7 +11,7 @@ use smol_str::SmolStr;
 use super::api_versions::ApiVersions;
 use super::bootstrap::Adopter;
 use super::{Cluster, Destination, ObjectId};
-use crate::base::diagnostic::BuildErrorKind;
+use crate::base::diagnostic::{Assumption, BuildErrorKind};
 use crate::deploy::applied::Applied;
 use crate::deploy::deployer::{Reconciler, Stage};
 use crate::deploy::engines::Engines;
@@ -31,6 +31,8 @@ struct Pending {
     reconciler: &'static dyn Reconciler,
     /// The variables that the unit's parent left unknown in `object`.
     unknown: Vec<SmolStr>,
+    /// What was assumed in order to render the parent.
+    assumptions: Vec<Assumption>,
 }
 
 /// A unit that has been built, and waits for its inputs.
@@ -60,7 +62,17 @@ impl Pending {
     }
 
     fn render(&self, scope: &Scope) -> Applied {
-        self.reconciler.finish(scope, &self.object, self.reconciler.build(scope, &self.object), &self.unknown)
+        self.finish(scope, self.reconciler.build(scope, &self.object))
+    }
+
+    fn finish(&self, scope: &Scope, built: Applied) -> Applied {
+        let mut applied = self.reconciler.finish(scope, &self.object, built, &self.unknown);
+        for assumption in &self.assumptions {
+            if !applied.unit.assumptions.contains(assumption) {
+                applied.unit.assumptions.push(assumption.clone());
+            }
+        }
+        applied
     }
 }
 
@@ -145,6 +157,7 @@ impl<'a> Scheduler<'a> {
         if adopter.take_from(&mut entry) || !derived.is_empty() {
             self.cluster.path = adopter.directory.clone();
         }
+        self.cluster.adopter = adopter.applied.unit.declared_by.clone();
         self.seen.extend(adopter.ids());
         self.commit(entry);
         self.commit(adopter.applied);
@@ -164,7 +177,8 @@ impl<'a> Scheduler<'a> {
             self.api_versions.learn(object);
             let Some(reconciler) = registry::reconciler(object) else { continue };
             if self.seen.insert(ObjectId::of(object)) {
-                let unit = Pending { object: object.clone(), reconciler, unknown: unknown.to_vec() };
+                let assumptions = applied.unit.assumptions.clone();
+                let unit = Pending { object: object.clone(), reconciler, unknown: unknown.to_vec(), assumptions };
                 match reconciler.stage(object) {
                     Stage::Manifests => self.manifests.push(unit),
                     Stage::Charts => self.charts.push(unit),
@@ -256,10 +270,8 @@ impl<'a> Scheduler<'a> {
 
     fn finish(&mut self, built: Vec<Built>) {
         let scope = self.scope();
-        let finished: Vec<Applied> = built
-            .into_par_iter()
-            .map(|Built { unit, applied }| unit.reconciler.finish(&scope, &unit.object, applied, &unit.unknown))
-            .collect();
+        let finished: Vec<Applied> =
+            built.into_par_iter().map(|Built { unit, applied }| unit.finish(&scope, applied)).collect();
         for applied in finished {
             self.commit(applied);
         }

@@ -41,6 +41,7 @@ pub fn find(scope: &Scope, object: &Object, release: &mut Release, applied: &mut
     let opened = scope.sources.open(engines, &source, chart_path.text(), release.site);
     let root = opened.as_deref().filter(|_| !kube::is_placeholder(chart_path.text()));
 
+    applied.unit.assumptions.extend(scope.sources.assumption(&source));
     let found = match root {
         Some(root) => load(engines, root, &chart_path, release).map(Some),
         None => {

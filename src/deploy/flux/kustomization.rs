@@ -76,6 +76,7 @@ impl Reconciler for KustomizeController {
             applied.skip(site, reason, remedy, unrendered(object, &source, &path));
             return applied;
         }
+        applied.unit.assumptions.extend(scope.sources.assumption(&source));
         match sources::directory(files, &root, &path) {
             Ok(directory) => build_directory(scope, object, &root, &directory, site, &mut applied),
             Err(problem) => applied.fail(problem, sources::unrendered(files, &root, &path)),

@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use super::deployer::{Deployer, Procedure, Repository};
+use super::deployer::{Deployer, Mention, Procedure, Repository, Role};
 use crate::base::config::KindName;
 use crate::base::source::{File, path};
 use crate::base::yaml::Spanned;
@@ -16,7 +16,12 @@ impl Deployer for Helmfile {
     fn procedures(&self, repository: &Repository) -> Vec<Procedure> {
         let paths = repository.files.iter().filter(|path| is_helmfile(path));
         let files = paths.filter_map(|path| repository.engines.workspace.files.read(path).ok());
-        files.map(|file| Procedure::new("helmfile", file.path.clone(), namespaces(&file))).collect()
+        files
+            .map(|file| Procedure {
+                mentions: charts(&file),
+                ..Procedure::new("helmfile", file.path.clone(), namespaces(&file))
+            })
+            .collect()
     }
 }
 
@@ -37,4 +42,11 @@ fn namespaces(file: &File) -> Vec<RuntimeObject> {
         }
     }
     namespaces
+}
+
+/// The charts that the releases name by a path.
+fn charts(file: &File) -> Vec<Mention> {
+    let values = file.text.lines().filter_map(|line| line.trim_start_matches([' ', '-']).strip_prefix("chart:"));
+    let paths = values.map(|value| path::join(path::parent(&file.path), value.trim().trim_matches(['"', '\''])));
+    paths.map(|path| Mention { path, role: Role::GivenValues, span: file.span(0..0) }).collect()
 }

@@ -3,9 +3,11 @@
 mod command_line;
 mod creations;
 mod jobs;
+mod mentions;
 pub mod table;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -19,6 +21,7 @@ use crate::base::source::File;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
 use crate::lang::shell::Format;
+use crate::model::RuntimeObject;
 use creations::may_create;
 
 pub struct Scripts;
@@ -58,25 +61,35 @@ impl Syntax {
     }
 }
 
-/// None for a file that is no script, or makes no object.
+/// None for a file that is no script, or that has nothing to do with a cluster.
 fn read(workspace: &Workspace, path: &Path) -> Option<Procedure> {
     let shown = workspace.files.display(path).to_lowercase();
     let syntax = Syntax::of(path, &shown).filter(|_| !directories::is_sample(&shown))?;
-    let file = workspace.files.read(path).ok().filter(|file| may_create(&file.text))?;
-    let creates = creations::of_run(workspace, |shell| {
+    let file = workspace.files.read(path).ok()?;
+    let mut procedure = Procedure::new("script", path.into(), Vec::new());
+    if may_create(&file.text) {
+        procedure.creates = creations_of(workspace, &file, syntax);
+    }
+    if mentions::may_mention(&file.text) {
+        procedure.mentions = mentions::of_script(&workspace.files, &file);
+    }
+    (!procedure.creates.is_empty() || !procedure.mentions.is_empty()).then_some(procedure)
+}
+
+fn creations_of(workspace: &Workspace, file: &Arc<File>, syntax: Syntax) -> Vec<RuntimeObject> {
+    creations::of_run(workspace, |shell| {
         let commands = match syntax {
             Syntax::Shell => {
-                shell.abridge(&file, may_create);
-                return shell.run_file(&file);
+                shell.abridge(file, may_create);
+                return shell.run_file(file);
             }
-            Syntax::Just => recipe_lines(&file),
-            Syntax::Task => task_commands(workspace, &file),
+            Syntax::Just => recipe_lines(file),
+            Syntax::Task => task_commands(workspace, file),
         };
         for command in commands.iter().filter(|command| may_create(command.text())) {
             shell.run_string(command);
         }
-    });
-    Some(Procedure::new("script", path.into(), creates))
+    })
 }
 
 /// just runs each line by itself. Its `{{variables}}` stay placeholders, as do Task's.

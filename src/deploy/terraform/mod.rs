@@ -6,9 +6,9 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::deployer::{Deployer, Procedure, Repository};
+use super::deployer::{Deployer, Mention, Procedure, Repository, Role};
 use crate::base::diagnostic::Unchecked;
-use crate::base::source::Files;
+use crate::base::source::{File, Files, path};
 use crate::lang::hcl::{self, Module};
 use resource::Resource;
 
@@ -36,6 +36,9 @@ fn read_module(files: &Files, directory: &Path, paths: &[&Path]) -> Procedure {
     let resources = module.blocks("resource", &[]).map(|block| Resource { module: &module, block });
     let creates = resources.flat_map(|resource| resource.creates(files)).collect();
     let mut procedure = Procedure::new("Terraform module", directory.into(), creates);
+    for file in paths.iter().filter_map(|path| files.read(path).ok()) {
+        procedure.mentions.extend(templates(directory, &file));
+    }
     for (span, reason) in &module.unreadable {
         procedure.unchecked.push(Unchecked {
             what: format!("what Terraform module {} makes", files.display(directory)),
@@ -45,4 +48,15 @@ fn read_module(files: &Files, directory: &Path, paths: &[&Path]) -> Procedure {
         });
     }
     procedure
+}
+
+/// The files that `templatefile` fills in.
+fn templates(directory: &Path, file: &File) -> Vec<Mention> {
+    const CALL: &str = "templatefile(";
+    let calls = file.text.match_indices(CALL).filter_map(|(start, _)| {
+        let (written, _) = file.text[start + CALL.len()..].trim_start().strip_prefix('"')?.split_once('"')?;
+        let path = path::join(directory, written.trim_start_matches("${path.module}/"));
+        Some(Mention { path, role: Role::Template("Terraform"), span: file.span(start..start + CALL.len()) })
+    });
+    calls.collect()
 }

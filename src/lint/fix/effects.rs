@@ -9,7 +9,6 @@ use crate::analysis::Analysis;
 use crate::base::diagnostic::{Safety, Severity};
 use crate::kube::pods;
 use crate::model::{Object, rbac};
-use crate::project::TargetKind;
 
 const SYNTAX_RULE: &str = "build/invalid-yaml";
 
@@ -59,7 +58,7 @@ impl Effects {
                 *effects.schema_errors.entry(file.path.clone()).or_default() += 1;
             }
         }
-        for target in project.targets.iter().filter(|target| target.kind != TargetKind::Unreached) {
+        for target in project.targets.iter().filter(|target| target.is_in_use()) {
             for object in target.index.objects() {
                 if let Some(grant) = grant_of(object) {
                     effects.grants.entry((target.name.clone(), object.title())).or_default().insert(grant);

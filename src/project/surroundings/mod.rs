@@ -5,46 +5,53 @@ mod distribution;
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
-use super::{Project, Target};
+use super::target::Target;
+use crate::base::config::Config;
 use crate::base::source::Span;
+use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
 use crate::deploy::{Procedure, scripts};
 use crate::model::{Index, Object, RuntimeObject};
 use distribution::Distributions;
 
-pub fn add(project: &mut Project, procedures: Vec<Procedure>) {
-    let shared = &*project;
-    let (distributions, by_pods) = rayon::join(
-        || Distributions::read(shared),
-        || shared.targets.par_iter().map(|target| made_by_pods(shared, target)).collect::<Vec<_>>(),
-    );
-    let mut outside = Index::default();
-    for Procedure { noun, path, creates, unchecked } in procedures {
-        if let Some(unit) = project.targets.iter_mut().flat_map(|target| &mut target.units).next() {
-            unit.unchecked.extend(unchecked);
+/// What is in a cluster before a target is applied to it.
+pub struct Surroundings {
+    distributions: Distributions,
+    /// What procedures make.
+    outside: Arc<Index>,
+}
+
+impl Surroundings {
+    pub fn new(project: &super::Project, procedures: &[Procedure]) -> Surroundings {
+        let mut outside = Index::default();
+        for procedure in procedures.iter().filter(|procedure| !procedure.creates.is_empty()) {
+            let position = outside.objects().len();
+            outside.add(maker(procedure.noun, &project.workspace.files.display(&procedure.path), Node::default()));
+            for made in &procedure.creates {
+                outside.add_runtime_object(position, made.clone());
+            }
         }
-        add_maker(&mut outside, maker(noun, &project.workspace.files.display(&path), Node::default()), creates);
+        Surroundings { distributions: Distributions::read(project), outside: Arc::new(outside) }
     }
-    let outside = Arc::new(outside);
-    for (target, by_pods) in project.targets.iter_mut().zip(by_pods) {
-        by_pods.into_iter().for_each(|(position, made)| target.index.add_runtime_object(position, made));
-        let distribution = distributions.of(target);
-        let stated = &project.config.service_subnet;
+
+    pub fn add_to(&self, target: &mut Target, workspace: &Workspace, config: &Config) {
+        for (position, made) in made_by_pods(workspace, &target.index) {
+            target.index.add_runtime_object(position, made);
+        }
+        let distribution = self.distributions.of(target);
+        let stated = &config.service_subnet;
         target.index.service_subnets = if stated.is_empty() { distribution.subnets.clone() } else { stated.to_vec() };
         target.index.add_surroundings(distribution.objects.clone());
-        target.index.add_surroundings(outside.clone());
+        target.index.add_surroundings(self.outside.clone());
     }
 }
 
 /// What the commands in a target's pods create, each with the position of its workload.
-fn made_by_pods(project: &Project, target: &Target) -> Vec<(usize, RuntimeObject)> {
-    let index = &target.index;
+fn made_by_pods(workspace: &Workspace, index: &Index) -> Vec<(usize, RuntimeObject)> {
     let mut all = Vec::new();
     for (position, object) in index.objects().iter().enumerate() {
         let Some(pod) = index.pod(object) else { continue };
-        let created = scripts::created_by_pod(&project.workspace, index, object, pod);
+        let created = scripts::created_by_pod(workspace, index, object, pod);
         all.extend(created.into_iter().map(|made| (position, made)));
     }
     all
@@ -57,10 +64,4 @@ fn maker(kind: &str, name: &str, disabled: Node) -> Object {
     let fields =
         [("apiVersion", text("seaworthy/v1")), ("kind", text(kind)), ("metadata", metadata), ("disabled", disabled)];
     Object::new(Node::fields(fields, Span::NONE), "", 0)
-}
-
-fn add_maker(index: &mut Index, maker: Object, made: Vec<RuntimeObject>) {
-    let position = index.objects().len();
-    index.add(maker);
-    made.into_iter().for_each(|made| index.add_runtime_object(position, made));
 }

@@ -71,7 +71,9 @@ impl<'a> Failures<'a> {
             None if failure.cause == Cause::Broken => None,
             None => paths.iter().find_map(|path| settings.nearest(path)),
         };
-        let problem = self.problem(template, failure, culprit);
+        let mut problem = self.problem(template, failure, culprit);
+        // The template parses and all that it calls is defined, so other values may get it through.
+        problem.finding.is_mendable = !matches!(failure.cause, Cause::Undefined | Cause::Limit);
         let is_unknown = self.release.lenient && set.iter().any(|value| is_filled_by_deployer(value.str()));
         if self.release.lenient && failure.suspects.contains(&Source::CLUSTER) {
             let reason = format!("it looks for something in the cluster, and without that {}", problem.finding.message);

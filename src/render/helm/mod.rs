@@ -40,6 +40,9 @@ use crate::base::yaml::Node;
 use crate::lang::go::semver;
 use crate::lang::template::Trees;
 
+/// What `helm template` calls a release that has no name.
+pub const STAND_IN_NAME: &str = "release-name";
+
 /// One installation of a chart.
 #[derive(Clone, Debug, Default)]
 pub struct Release {
@@ -79,7 +82,7 @@ pub struct BuiltInApis {
 
 impl Release {
     fn name(&self) -> &str {
-        if self.name.is_empty() { "release-name" } else { &self.name }
+        if self.name.is_empty() { STAND_IN_NAME } else { &self.name }
     }
 
     /// Nobody installs the chart like this: it is checked on its own, with its default values.

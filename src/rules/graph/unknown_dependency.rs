@@ -41,6 +41,7 @@ fn explain(index: &Index, object: &Object, dependency: &Node, namespace: &str) -
     let finding = |field: &str| {
         Finding::error(dependency.span_of(field), &message)
             .about(object.subject())
+            .mendable()
             .key("missing", &[&missing])
             .note("Flux never applies it while a dependency is missing")
     };

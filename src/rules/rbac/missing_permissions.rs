@@ -66,6 +66,7 @@ impl<'a> MissingPermissions<'a> {
         let mut finding = Finding::new(severity, action.span, message)
             .about(subject.for_finding())
             .key(code, &names)
+            .mendable()
             .caption(format!("needs `{}`", first.request().verb));
         let nearest = self.rights.nearest(first.request());
         if let Some(grant) = &nearest {

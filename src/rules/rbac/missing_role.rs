@@ -46,6 +46,7 @@ fn check_binding(project: &Project, target: &Target, binding: &Object) -> Option
     let role = title(kind, namespace, name);
     let finding = Finding::warning(span, format!("{} refers to {role}, which is not defined", binding.title()))
         .about(binding.subject())
+        .mendable()
         .key("role", &[&role])
         .caption("no such role")
         .note("the server accepts the binding, and it grants nothing")

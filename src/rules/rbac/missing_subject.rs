@@ -67,6 +67,7 @@ fn finding(index: &Index, binding: &Object, account: SubjectRef, namesake: Optio
     let span = if namesake.is_some() { account.namespace_span() } else { account.name_span() };
     let finding = Finding::warning(span, format!("{} names {title}, which nothing creates", binding.title()))
         .about(binding.subject())
+        .mendable()
         .key("account", &[&title])
         .note("the server accepts the binding, and nobody gets its rights");
     if let Some(found) = namesake {

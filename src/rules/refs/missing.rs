@@ -61,7 +61,7 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
         let Reference { to, namespace, name, .. } = reference;
         let missing = MissingObject { kind: to, namespace, name: &name.value };
         let finding = near_miss::explain(project, target, missing, finding);
-        output.add(super::soften_in_samples(project, target, finding));
+        output.add(finding.mendable());
     }
 }
 
@@ -119,6 +119,7 @@ fn noun(target: &Target) -> &'static str {
     match target.kind {
         TargetKind::Cluster | TargetKind::Destination => "cluster",
         TargetKind::Kustomization | TargetKind::Unreached => "kustomization",
+        TargetKind::Installation => "installation",
         TargetKind::Chart => "chart",
         TargetKind::Manifests => "folder",
         TargetKind::Input => "input",

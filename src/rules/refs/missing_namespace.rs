@@ -40,7 +40,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
                 .caption("no such Namespace");
             let missing = MissingObject { kind: &KindName::of("Namespace"), namespace: "", name };
             let finding = near_miss::explain(project, target, missing, finding);
-            output.add(super::soften_in_samples(project, target, finding));
+            output.add(finding.mendable());
         }
     }
 }

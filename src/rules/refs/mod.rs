@@ -16,9 +16,6 @@ mod near_miss;
 mod unknown_host;
 mod unmatched_selector;
 
-use crate::base::diagnostic::{Finding, Severity};
-use crate::base::directories::is_sample;
-use crate::project::{Project, Target, TargetKind};
 use crate::rules::Rule;
 
 pub const RULES: &[Rule] = &[
@@ -36,17 +33,3 @@ pub const RULES: &[Rule] = &[
     unknown_host::RULE,
     unmatched_selector::RULE,
 ];
-
-/// Examples and test data are incomplete on purpose, so what they lack is only a note.
-fn soften_in_samples(project: &Project, target: &Target, mut finding: Finding) -> Finding {
-    let files = &project.workspace.files;
-    let path = match target.kind {
-        TargetKind::Manifests => files.of(files.origin(finding.span).span).map(|file| file.path.clone()),
-        TargetKind::Cluster | TargetKind::Destination => Some(target.path.clone()),
-        _ => None,
-    };
-    if path.is_some_and(|path| is_sample(&files.display(&path))) {
-        finding.severity = Severity::Note;
-    }
-    finding
-}

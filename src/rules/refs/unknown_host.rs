@@ -73,7 +73,7 @@ fn finding(project: &Project, target: &Target, object: &Object, string: &Node, h
         .cause(name)
         .caption("does not resolve");
     let missing = MissingObject { kind: &KindName::of("Service"), namespace, name: service };
-    super::soften_in_samples(project, target, near_miss::explain(project, target, missing, finding))
+    near_miss::explain(project, target, missing, finding).mendable()
 }
 
 /// The namespaces to which something is deployed that was not rendered.

@@ -31,7 +31,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
             selector.namespaces.iter().all(|namespace| namespaces_with_pods.contains(namespace.unwrap_or_default()));
         let is_match_expected = target.kind == TargetKind::Cluster || has_pods;
         if is_match_expected && !selector.may_match_unrendered(index) {
-            output.add(super::soften_in_samples(analysis.project, target, finding(index, &selection)));
+            output.add(finding(index, &selection).mendable());
         }
     }
 }

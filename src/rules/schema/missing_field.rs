@@ -38,6 +38,7 @@ fn finding(object: &Object, violation: &Violation, missing: &MissingField) -> Fi
         MissingField::Required { name, required_at, values } => {
             at_path(object, violation, &format!("lacks the required field `{name}`"))
                 .key("required", &[&violation.path, name])
+                .mendable()
                 .label(*required_at, "required here")
                 .help(help(name, values))
         }

@@ -34,6 +34,7 @@ fn finding(object: &Object, violation: &Violation, rejection: &Rejection) -> Fin
         .cause(format!("{field} {reason}"))
         .maybe_help(rejection.help.clone())
         .fix(rejection.fix.clone());
+    let finding = Finding { is_mendable: matches!(rejection.kind, RejectionKind::Missing), ..finding };
     match &rejection.other {
         Some(Label { span, message }) => finding.label(*span, message),
         None => finding,

@@ -33,7 +33,7 @@ fn check_targets(project: &Project, contract: &Contract, output: &mut Output) {
     let objects: FxHashSet<&ObjectName> =
         contract.settings.iter().flat_map(|setting| &setting.objects).map(|object| &object.value).collect();
     let mut is_applied = false;
-    for target in project.targets.iter().filter(|target| target.kind != TargetKind::Unreached) {
+    for target in project.targets.iter().filter(|target| target.is_in_use()) {
         let holds_any = objects.iter().any(|object| !Holder::all(&target.index, object).is_empty());
         is_applied |= holds_any;
         let mut settings: Vec<&Setting> = contract.settings.iter().collect();

@@ -43,6 +43,7 @@ fn check_reference(index: &Index, reader: &Object, reference: &Reference, output
         let finding = Finding::error(key.span, message)
             .about(reader.subject())
             .key("missing-key", &[wanted, &holder])
+            .mendable()
             .cause(wanted)
             .caption("no such key")
             .label(keys.span, describe_keys(&keys))

@@ -74,7 +74,7 @@ fn contract_text(only_target: Option<&Target>, settings: &[Node]) -> String {
 }
 
 fn choose<'a>(project: &'a Project, name: Option<&str>) -> Result<&'a Target, String> {
-    let all: Vec<&Target> = project.targets.iter().filter(|target| target.kind != TargetKind::Unreached).collect();
+    let all: Vec<&Target> = project.targets.iter().filter(|target| target.is_in_use()).collect();
     let names = || wording::list(all.iter().map(|target| &target.name));
     match (name, &all[..]) {
         (_, []) => Err("there is nothing to render here".to_owned()),

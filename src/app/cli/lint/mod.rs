@@ -17,7 +17,7 @@ use crate::base::diagnostic::Severity;
 use crate::base::source::Files;
 use crate::base::wording;
 use crate::lint::{Fingerprint, Report, baseline};
-use crate::project::{Change, Host};
+use crate::project::{Change, Host, Options};
 use selection::Selection;
 
 #[derive(clap::Args)]
@@ -108,7 +108,8 @@ impl Arguments {
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, CommandError> {
     let started = Instant::now();
     let paths = arguments.real_paths()?;
-    let mut host = open::host(paths.first().map(PathBuf::as_path), &arguments.project, console)?;
+    let options = Options { named: paths.clone(), ..arguments.project.options()? };
+    let mut host = open::host_with(paths.first().map(PathBuf::as_path), &arguments.project, options, console)?;
     if arguments.reads_standard_input() {
         host.apply(Change::StandardInput(Some(console::read_standard_input()?)))?;
     }

@@ -54,6 +54,7 @@ fn finding(kustomization: &Object, substitution: &Substitution, uses: &[&Variabl
     let mut finding = Finding::new(severity, uses[0].span.or(kustomization.span()), message)
         .about(kustomization.subject())
         .key("no-source", &[name])
+        .mendable()
         .cause(name)
         .caption("not defined");
     for other in uses.iter().skip(1).take(MAX_OTHER_USES) {

@@ -119,6 +119,7 @@ impl<'a> Unsubstituted<'a> {
                 Finding::new(severity, span, message)
                     .about(self.kustomization.subject())
                     .key("no-post-build", &[name, kind])
+                    .mendable()
                     .label(self.kustomization.span(), "applied by this Kustomization")
                     .help(format!("define {name} under its `postBuild.substitute` or `postBuild.substituteFrom`"))
             }

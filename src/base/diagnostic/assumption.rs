@@ -1,0 +1,47 @@
+//! What seaworthy assumes where the repository is silent.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Assumption {
+    /// The cluster runs this version, such as "1.34".
+    KubernetesVersion(String),
+    FluxVersion(String),
+    /// The chart gets no values. `gets_more` says that the repository shows otherwise, in a way that is not read.
+    ChartDefaults {
+        gets_more: bool,
+    },
+    /// The release is called `release-name`.
+    ReleaseName,
+    /// The cluster does not serve this API, which a chart asks for.
+    MissingApi(String),
+    /// This source is this repository.
+    Source(String),
+}
+
+impl Assumption {
+    /// The key of the config that settles it.
+    pub fn key(&self) -> &'static str {
+        match self {
+            Assumption::KubernetesVersion(_) => "kubernetes",
+            Assumption::FluxVersion(_) => "flux",
+            Assumption::ChartDefaults { .. } | Assumption::ReleaseName => "releases",
+            Assumption::MissingApi(_) => "apiVersions",
+            Assumption::Source(_) => "sources",
+        }
+    }
+}
+
+/// Reads on from "this assumes that".
+impl fmt::Display for Assumption {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Assumption::KubernetesVersion(version) => write!(out, "the cluster runs Kubernetes {version}"),
+            Assumption::FluxVersion(version) => write!(out, "the cluster runs Flux {version}"),
+            Assumption::ChartDefaults { .. } => write!(out, "the chart is installed with only its default values"),
+            Assumption::ReleaseName => write!(out, "the release is called `release-name`"),
+            Assumption::MissingApi(api) => write!(out, "the cluster does not serve {api}"),
+            Assumption::Source(source) => write!(out, "{source} is this repository"),
+        }
+    }
+}

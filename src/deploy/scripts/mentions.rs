@@ -1,0 +1,108 @@
+//! Finds the paths that a script names, and as what.
+//!
+//! This reads words and not shell syntax. It must cope with every kind of pipeline file and with programs behind
+//! variables, such as `$(KUSTOMIZE)`, and is too weak to render anything.
+
+use std::path::PathBuf;
+
+use crate::base::source::{File, Files, path};
+use crate::deploy::deployer::{Mention, Role};
+
+/// A cheap test that spares most files the search.
+pub fn may_mention(text: &str) -> bool {
+    ["kubectl", "KUBECTL", "kustomize", "KUSTOMIZE", "helm", "HELM", "oc "].iter().any(|word| text.contains(word))
+}
+
+pub fn of_script(files: &Files, script: &File) -> Vec<Mention> {
+    let mut mentions = Vec::new();
+    for words in commands(&script.text) {
+        let role = role_of(&words);
+        for (position, word) in words.iter().enumerate().skip(1) {
+            let before = words[position - 1].text;
+            let role = match role {
+                _ if before == ">" => Role::Written,
+                Some(Role::Applied) if !names_manifests(before, word.text) => continue,
+                Some(role) => role,
+                None => continue,
+            };
+            let span = script.span(word.start..word.start + word.text.len());
+            mentions.extend(locate(files, script, word.text, role).map(|path| Mention { path, role, span }));
+        }
+    }
+    mentions
+}
+
+struct Word<'a> {
+    text: &'a str,
+    /// Its offset in the file.
+    start: usize,
+}
+
+/// The words of each line, where a backslash at the end joins two. Comments are left out.
+fn commands(text: &str) -> Vec<Vec<Word<'_>>> {
+    let mut commands = Vec::new();
+    let mut words = Vec::new();
+    let mut start = 0;
+    for line in text.split_inclusive('\n') {
+        for part in line.split_inclusive(char::is_whitespace) {
+            let text = part.trim_end();
+            if text.starts_with('#') {
+                break;
+            }
+            if !text.is_empty() && text != "\\" {
+                words.push(Word { text, start: start + (part.as_ptr().addr() - line.as_ptr().addr()) });
+            }
+        }
+        start += line.len();
+        if !line.trim_end().ends_with('\\') {
+            commands.push(std::mem::take(&mut words));
+        }
+    }
+    commands
+}
+
+/// What a command does with the paths in it. None if it is of no interest, or edits them on the way.
+fn role_of(words: &[Word]) -> Option<Role> {
+    let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.text));
+    let runs = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&program(word.text).as_str()));
+    let is_trial = words.iter().any(|word| word.text.starts_with("--dry-run"));
+    if is_trial || words.first().is_some_and(|first| matches!(program(first.text).as_str(), "echo" | "printf")) {
+        None
+    } else if has(&["generate"]) && runs(&["operator-sdk"]) {
+        Some(Role::BundleInput)
+    } else if has(&["apply", "create", "replace"]) && runs(&["kubectl", "oc"]) {
+        (!runs(&["sed", "envsubst", "yq", "jq", "awk"])).then_some(Role::Applied)
+    } else {
+        let sets_values =
+            words.iter().any(|word| ["-f", "--values", "--set"].iter().any(|it| word.text.starts_with(it)));
+        (sets_values && has(&["install", "upgrade", "template"]) && runs(&["helm"])).then_some(Role::GivenValues)
+    }
+}
+
+/// `operator-sdk` for `$(OPERATOR_SDK)` and `@bin/operator-sdk`.
+fn program(word: &str) -> String {
+    let name = word.rsplit('/').next().unwrap_or(word);
+    name.trim_matches(|c: char| !c.is_ascii_alphanumeric()).to_lowercase().replace('_', "-")
+}
+
+fn names_manifests(before: &str, word: &str) -> bool {
+    matches!(before, "-f" | "-k" | "--filename" | "--kustomize" | "build" | "kustomize")
+        || word.starts_with("--filename=")
+        || word.starts_with("--kustomize=")
+}
+
+/// A script is run from the root or from its own directory, and a leading variable mostly stands for one of the two.
+fn locate(files: &Files, script: &File, word: &str, role: Role) -> Option<PathBuf> {
+    let word = word.rsplit('=').next()?.trim_end_matches([';', ')']).replace(['"', '\''], "");
+    let relative = if word.starts_with(['$', '{']) { word.split_once('/')?.1 } else { &word };
+    if relative.is_empty() || relative.starts_with(['/', '-']) || relative.contains(['$', '{', '*', ':']) {
+        return None;
+    }
+    let beside = path::join(path::parent(&script.path), relative);
+    if role == Role::Written {
+        return Some(beside);
+    }
+    let found = [beside, path::join(files.root(), relative)].into_iter().find_map(|path| files.locate(&path).ok())?.0;
+    // A bare word, such as a subcommand, may happen to be the name of a directory.
+    (role != Role::BundleInput || relative.contains('/')).then_some(found)
+}

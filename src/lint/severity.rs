@@ -1,0 +1,197 @@
+//! Lowers the severity that a rule gives, by the standing of the unit and by what was assumed. No rule does that itself.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use super::run;
+use crate::analysis::Analysis;
+use crate::base::diagnostic::{Assumption, Finding, Severity};
+use crate::base::source::{Files, Span};
+use crate::deploy::{self, Unit};
+use crate::project::{Evidence, Project, Reason, Standing, Target};
+use crate::render::helm::STAND_IN_NAME;
+use crate::rules::Rule;
+
+pub struct Weigher<'a> {
+    project: &'a Project,
+    targets: FxHashMap<&'a str, Weighed<'a>>,
+    has_deployer: bool,
+}
+
+struct Weighed<'a> {
+    target: &'a Target,
+    has_assumptions: bool,
+    /// For a chart: the same with another name for the release.
+    renamed: OnceLock<Option<Target>>,
+}
+
+impl<'a> Weigher<'a> {
+    pub fn new(project: &'a Project) -> Weigher<'a> {
+        let targets = project.targets.iter().map(|target| {
+            let has_assumptions = target.units.iter().any(|unit| !unit.assumptions.is_empty());
+            (target.name.as_str(), Weighed { target, has_assumptions, renamed: OnceLock::new() })
+        });
+        let has_deployer = project.targets.iter().any(|target| target.standing() == Standing::Deployed);
+        Weigher { project, targets: targets.collect(), has_deployer }
+    }
+
+    /// Weighs all that one rule has found. Each finding comes with the name of the target that it shows in.
+    pub fn weigh(&self, rule: &Rule, findings: &mut [(Option<String>, Finding)]) {
+        let configured = self.project.config.level(rule.name).flatten();
+        // What the rule finds in each renamed chart, worked out when it is first needed.
+        let mut when_renamed: FxHashMap<&str, Option<Vec<Fault>>> = FxHashMap::default();
+        for (name, finding) in findings {
+            let weighed = name.as_deref().and_then(|name| self.targets.get(name));
+            if let Some(evidence) = self.evidence_against(weighed.map(|weighed| weighed.target), finding) {
+                finding.severity = Severity::Note;
+                finding.notes.push(format!("this is not deployed, because {}", evidence.reason));
+                continue;
+            }
+            if let Some(weighed) = weighed.filter(|_| finding.severity > Severity::Note) {
+                self.lower_if_mendable(weighed.target, finding);
+                if weighed.has_assumptions {
+                    self.add_assumptions(rule, weighed, finding, &mut when_renamed);
+                }
+            }
+            for assumption in &finding.assumptions {
+                finding.severity = finding.severity.min(ceiling(assumption));
+                let key = assumption.key();
+                finding.notes.push(format!("this assumes that {assumption}; `{key}` in .seaworthy.yaml settles that"));
+            }
+            finding.severity = configured.unwrap_or(finding.severity);
+        }
+    }
+
+    /// Why a finding concerns nothing that is deployed, if it does not.
+    fn evidence_against(&self, target: Option<&Target>, finding: &Finding) -> Option<Evidence> {
+        let files = &self.project.workspace.files;
+        let file = files.of(files.origin(finding.span).span);
+        if let Some(target) = target.filter(|target| !target.may_be_deployed() || file.is_none()) {
+            return Some(target.evidence.clone()).filter(|_| !target.may_be_deployed());
+        }
+        let path = &file?.path;
+        let is_named = target.is_some_and(|target| target.evidence.reason == Reason::NamedOnCommandLine);
+        match self.project.configured_evidence(path).filter(|_| !is_named) {
+            Some(evidence) => Some(evidence).filter(|evidence| evidence.standing() == Standing::NotDeployed),
+            None if target.is_some() => None,
+            // A finding of the whole project goes by the best of the targets that read its file.
+            None => {
+                let readers = self.project.targets.iter().filter(|target| target.touches(path));
+                let best = readers.min_by_key(|target| target.standing())?;
+                (!best.may_be_deployed()).then(|| best.evidence.clone())
+            }
+        }
+    }
+
+    /// Whoever applies a standalone unit may add what it lacks. In a repository with no deployer, it is taken as it is.
+    fn lower_if_mendable(&self, target: &Target, finding: &mut Finding) {
+        if finding.severity != Severity::Error || !finding.is_mendable || target.standing() != Standing::Standalone {
+            return;
+        }
+        let may_have_a_parent = self.has_deployer
+            || target.evidence.reason == Reason::OnlySamplesIncludeIt
+            || target.index.objects().iter().any(deploy::is_deployer_api);
+        let has_values = target.units.iter().any(|unit| unit.assumptions.contains(&Assumption::ReleaseName));
+        if may_have_a_parent && !has_values {
+            finding.severity = Severity::Warning;
+            finding.notes.push(
+                "nothing here applies this, and whatever does may supply what it lacks; \
+                 `deployed` in .seaworthy.yaml settles that"
+                    .to_owned(),
+            );
+        }
+    }
+
+    fn add_assumptions(
+        &self,
+        rule: &Rule,
+        weighed: &Weighed<'a>,
+        finding: &mut Finding,
+        when_renamed: &mut FxHashMap<&'a str, Option<Vec<Fault>>>,
+    ) {
+        let files = &self.project.workspace.files;
+        let Some(unit) = unit_of(files, weighed.target, finding) else { return };
+        for assumption in &unit.assumptions {
+            let rests_on_it = match assumption {
+                Assumption::ChartDefaults { .. } => finding.is_mendable || comes_from_a_value(files, finding),
+                Assumption::ReleaseName if involves_the_stand_in(finding) => {
+                    let others = when_renamed.entry(&weighed.target.name);
+                    let others = others.or_insert_with(|| self.faults_when_renamed(rule, weighed));
+                    others.as_ref().is_some_and(|others| !others.contains(&Fault::of(files, finding)))
+                }
+                Assumption::ReleaseName => false,
+                _ => true,
+            };
+            if rests_on_it && !finding.assumptions.contains(assumption) {
+                finding.assumptions.push(assumption.clone());
+            }
+        }
+    }
+
+    /// None if that cannot be worked out.
+    fn faults_when_renamed(&self, rule: &Rule, weighed: &Weighed) -> Option<Vec<Fault>> {
+        let target = weighed.renamed.get_or_init(|| self.project.under_own_release_name(weighed.target)).as_ref()?;
+        let output = run::on_extra_target(rule, &Analysis::with_extra_target(self.project, target), target)?;
+        Some(output.findings.iter().map(|(_, finding)| Fault::of(&self.project.workspace.files, finding)).collect())
+    }
+}
+
+/// The most that a finding can be which rests on this assumption.
+fn ceiling(assumption: &Assumption) -> Severity {
+    match assumption {
+        // These are known to be wrong, so the owner has nothing to change.
+        Assumption::ChartDefaults { gets_more: true } | Assumption::ReleaseName => Severity::Note,
+        _ => Severity::Warning,
+    }
+}
+
+/// What stays of a finding when its release gets another name.
+#[derive(PartialEq)]
+struct Fault {
+    written: Span,
+    code: Option<smol_str::SmolStr>,
+}
+
+impl Fault {
+    fn of(files: &Files, finding: &Finding) -> Fault {
+        Fault { written: files.origin(finding.span).span, code: finding.key.as_ref().map(|key| key.code.clone()) }
+    }
+}
+
+fn involves_the_stand_in(finding: &Finding) -> bool {
+    let mut names =
+        finding.subject.iter().map(|subject| &subject.name).chain(finding.key.iter().flat_map(|key| &key.names));
+    names.any(|name| name.contains(STAND_IN_NAME))
+}
+
+/// Whether a chart printed what the finding points at from a value, or wrote it on a line of a template that prints one.
+fn comes_from_a_value(files: &Files, finding: &Finding) -> bool {
+    let origin = files.origin(finding.span);
+    if origin.template.is_some() {
+        return true;
+    }
+    let Some(file) = files.of(origin.span).filter(|_| origin.span != finding.span) else { return false };
+    // No value renames a field that the template spells out.
+    let written = file.slice(origin.span);
+    let is_about_the_word =
+        finding.key.as_ref().is_some_and(|key| key.names.len() > 1 && key.names.contains(&written.into()));
+    !is_about_the_word && file.text[file.line_at(origin.span.start as usize)].contains("{{")
+}
+
+/// The unit that a finding is about: the one that fails with it, applies its subject, or else reads its file.
+fn unit_of<'t>(files: &Files, target: &'t Target, finding: &Finding) -> Option<&'t Unit> {
+    if let [only] = &target.units[..] {
+        return Some(only);
+    }
+    let failing = target.units.iter().find(|unit| unit.problems.iter().any(|it| it.finding.span == finding.span));
+    let applying = || {
+        let subject = finding.subject.as_ref()?;
+        let object = target.index.of_any_group(&subject.kind).find(|object| object.subject() == *subject)?;
+        Some(&target.units[object.unit])
+    };
+    failing.or_else(applying).or_else(|| {
+        let file = files.of(files.origin(finding.span).span)?;
+        target.units.iter().find(|unit| unit.touches(&file.path))
+    })
+}

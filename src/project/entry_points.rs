@@ -1,0 +1,256 @@
+//! Finds the entry points: directories that yield a deployer's objects, and that nothing else reaches.
+//!
+//! Only rendering shows what reaches what. So likely entry points go first, and what they reach never has to be tried.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::layout::{Layout, Reach};
+use super::scan::Scan;
+use crate::base::source::{Span, path};
+use crate::base::{crash, directories, walk};
+use crate::deploy::{self, Applied, Cluster, Engines, Link};
+use crate::render::manifest::Content;
+
+/// A rendered entry point.
+pub struct Entry {
+    pub cluster: Cluster,
+    /// The files that start it, unless it is a kustomization.
+    pub loose_files: Vec<PathBuf>,
+}
+
+struct Candidate<'a> {
+    directory: &'a Path,
+    /// A kustomization, as against a directory of loose manifests.
+    is_overlay: bool,
+    /// The files that make it a candidate.
+    files: Vec<&'a Path>,
+    /// The paths that those files name, as they are written.
+    paths: Vec<PathBuf>,
+}
+
+struct Found<'a> {
+    candidate: Candidate<'a>,
+    cluster: Cluster,
+    /// Without what the entry point itself reads.
+    reach: Reach,
+}
+
+struct Search<'a> {
+    engines: &'a Engines,
+    scan: &'a Scan,
+    layout: &'a Layout,
+    root: &'a Path,
+}
+
+impl Candidate<'_> {
+    fn is_in(&self, reach: &Reach) -> bool {
+        if self.is_overlay { reach.has(self.directory) } else { self.files.iter().any(|file| reach.has(file)) }
+    }
+
+    /// Whether one of its paths looks as if it leads to the other candidate.
+    fn may_reach(&self, other: &Candidate) -> bool {
+        self.directory != other.directory
+            && self.paths.iter().any(|path| other.directory.ancestors().any(|directory| directory.ends_with(path)))
+    }
+}
+
+pub fn find(engines: &Engines, scan: &Scan, layout: &Layout) -> Vec<Entry> {
+    let files = &engines.workspace.files;
+    let search = Search { engines, scan, layout, root: files.root() };
+    // An example may point at a real cluster's directories, and must not hide that cluster by reaching it.
+    let (samples, others): (Vec<_>, Vec<_>) = search
+        .candidates()
+        .into_iter()
+        .partition(|candidate| directories::is_sample(&files.display(candidate.directory)));
+    let mut reach = Reach::default();
+    let mut found = search.render_outermost(others, &mut reach);
+    found.extend(search.render_outermost(samples, &mut reach));
+    // Of two that reach each other, the one that was found first stays.
+    for position in (0..found.len()).rev() {
+        let mut others = found.iter().enumerate().filter(|(other, _)| *other != position);
+        if others.any(|(_, other)| search.is_redundant(&found[position], other)) {
+            found.remove(position);
+        }
+    }
+    let entries = found.into_iter().map(|Found { candidate, cluster, .. }| {
+        let loose_files = candidate.files.iter().filter(|_| !candidate.is_overlay).map(PathBuf::from).collect();
+        Entry { cluster, loose_files }
+    });
+    entries.collect()
+}
+
+pub fn is_conventional(root: &Path, directory: &Path) -> bool {
+    path::relative(root, directory).split('/').any(|part| part == "clusters")
+}
+
+impl<'a> Search<'a> {
+    fn candidates(&self) -> Vec<Candidate<'a>> {
+        let mut loose: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
+        for file in self.layout.loose_gitops_files() {
+            loose.entry(self.directory_of_loose(file)).or_default().push(file);
+        }
+        let roots: Vec<&Path> = self.layout.roots(|includer| !walk::is_retired(self.root, includer)).collect();
+        let overlays = roots.into_par_iter().map(|directory| (directory, true, self.layout.gitops_files_of(directory)));
+        overlays
+            .chain(loose.into_par_iter().map(|(directory, files)| (directory, false, files)))
+            .filter(|(directory, _, files)| !files.is_empty() && !walk::is_retired(self.root, directory))
+            .map(|(directory, is_overlay, files)| Candidate {
+                directory,
+                is_overlay,
+                paths: self.written_paths(&files),
+                files,
+            })
+            .collect()
+    }
+
+    /// By convention, all that lies in `clusters/NAME` is one cluster.
+    fn directory_of_loose(&self, file: &'a Path) -> &'a Path {
+        let mut inside = file.ancestors().skip(1).take_while(|directory| *directory != self.root);
+        let named = inside.find(|directory| path::name(path::parent(directory)) == "clusters");
+        named.filter(|directory| !self.layout.is_kustomization(directory)).unwrap_or(path::parent(file))
+    }
+
+    fn written_paths(&self, files: &[&Path]) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        for parsed in files.iter().filter_map(|file| self.engines.workspace.yaml(file).ok()) {
+            for written in parsed.documents.iter().flat_map(|document| deploy::written_paths(&document.root)) {
+                paths.push(path::join(Path::new(""), written.trim_start_matches('/')));
+            }
+        }
+        paths.retain(|path| !path.as_os_str().is_empty());
+        paths
+    }
+
+    /// Renders the candidates that `reach` does not have, and adds what they reach to it.
+    fn render_outermost(&self, mut waiting: Vec<Candidate<'a>>, reach: &mut Reach) -> Vec<Found<'a>> {
+        let mut found: Vec<Found> = Vec::new();
+        loop {
+            waiting.retain(|candidate| {
+                let is_reached = candidate.is_in(reach) || reach.surrounds(self.root, candidate.directory);
+                !is_reached || found.iter().any(|other| self.is_peer(candidate, &other.candidate))
+            });
+            if waiting.is_empty() {
+                return found;
+            }
+            let mut goes_first = self.choose_first(&waiting).into_iter();
+            let batch: Vec<Candidate> = waiting.extract_if(.., |_| goes_first.next() == Some(true)).collect();
+            let rendered: Vec<Found> = batch.into_par_iter().filter_map(|candidate| self.render(candidate)).collect();
+            reach.add(rendered.iter().flat_map(|found| found.cluster.units()));
+            found.extend(rendered);
+        }
+    }
+
+    /// For each candidate, whether it is among the likeliest: conventional, and not reached by another.
+    fn choose_first(&self, waiting: &[Candidate]) -> Vec<bool> {
+        let conventional: Vec<bool> = waiting.iter().map(|it| is_conventional(self.root, it.directory)).collect();
+        let wanted = conventional.contains(&true);
+        let mut goes_first: Vec<bool> = (0..waiting.len())
+            .map(|at| conventional[at] == wanted && !waiting.iter().any(|other| other.may_reach(&waiting[at])))
+            .collect();
+        if !goes_first.contains(&true) {
+            let depth = |at: &usize| (conventional[*at] != wanted, waiting[*at].directory.components().count());
+            goes_first[(0..waiting.len()).min_by_key(depth).unwrap_or(0)] = true;
+        }
+        goes_first
+    }
+
+    /// Whether two candidates lie side by side in a `clusters` directory, so that one may be a copy of the other.
+    fn is_peer(&self, one: &Candidate, other: &Candidate) -> bool {
+        let depth = |candidate: &Candidate| candidate.directory.components().count();
+        depth(one) == depth(other) && [one, other].iter().all(|it| is_conventional(self.root, it.directory))
+    }
+
+    /// None if the build turns out to yield nothing that deploys.
+    fn render(&self, candidate: Candidate<'a>) -> Option<Found<'a>> {
+        let engines = self.engines;
+        let directory = candidate.directory;
+        let cluster = crash::catch(|| {
+            let mut entry = Applied::default();
+            if candidate.is_overlay {
+                entry.add_build(engines.kustomize.build(directory, Span::NONE), None);
+            } else {
+                self.add_loose(&candidate, &mut entry);
+            }
+            let deploys = entry.objects.iter().any(|object| deploy::starts_a_cluster(&object.node));
+            deploys.then(|| Cluster::render(engines, directory, entry))
+        });
+        let cluster = cluster.unwrap_or_else(|| {
+            Some(Cluster::render(engines, directory, Applied::crashed(&engines.workspace, directory)))
+        })?;
+        let mut reach = Reach::default();
+        reach.add(cluster.units().filter(|unit| unit.declared_by.is_some() || !candidate.is_overlay));
+        Some(Found { candidate, cluster, reach })
+    }
+
+    /// Nothing says how a directory of loose files is applied. Flux would take it with its subdirectories, so those
+    /// count too if the files are Flux's, except for what their own units deploy.
+    fn add_loose(&self, candidate: &Candidate, entry: &mut Applied) {
+        let workspace = &self.engines.workspace;
+        let layout = self.layout;
+        let directory = candidate.directory;
+        let mut texts = candidate.files.iter().filter_map(|file| workspace.files.read(file).ok());
+        let is_deep = texts.any(|file| file.text.contains("toolkit.fluxcd.io"))
+            && directory != self.root
+            && !layout.is_kustomization(directory);
+        let is_named = |inner: &Path| candidate.paths.iter().any(|path| inner.ends_with(path));
+        let is_own = |inner: &Path| {
+            let mut between = inner.ancestors().take_while(|part| *part != directory);
+            inner == directory
+                || (is_deep
+                    && inner.starts_with(directory)
+                    && !walk::is_retired(self.root, inner)
+                    && !between.any(|part| layout.is_kustomization(part) || is_named(part)))
+        };
+        for (file, content) in &self.scan.manifests {
+            // Beside a kustomization, other files are its patches.
+            let is_loose = *content == Content::GitOps || !layout.is_kustomization(directory);
+            if is_loose && *content != Content::Template && is_own(path::parent(file)) && !layout.is_named(file) {
+                entry.add_file(workspace, file, None);
+            }
+        }
+        for overlay in layout.roots(|_| true).filter(|_| is_deep) {
+            if overlay.starts_with(directory) && is_own(path::parent(overlay)) && !is_named(overlay) {
+                entry.add_build(self.engines.kustomize.build(overlay, Span::NONE), None);
+            }
+        }
+    }
+
+    /// Whether `this` is no cluster of its own, because `other` has all that it deploys.
+    fn is_redundant(&self, this: &Found, other: &Found) -> bool {
+        let candidate = &this.candidate;
+        let files = &self.engines.workspace.files;
+        let is_sample = |found: &Found| directories::is_sample(&files.display(found.candidate.directory));
+        let syncs_itself = this.cluster.adopter.is_some() && this.cluster.path != other.cluster.path;
+        if (is_sample(other) && !is_sample(this)) || (syncs_itself && self.is_peer(candidate, &other.candidate)) {
+            return false;
+        }
+        let is_covered = candidate.is_in(&other.reach)
+            || (other.reach.surrounds(self.root, candidate.directory) && !other.candidate.is_in(&this.reach));
+        // An overlay on another cluster's unit, as tests have, deploys nothing of its own.
+        let has_units = this.cluster.units().any(|unit| unit.declared_by.is_some() && !unit.directories.is_empty());
+        let is_borrowed = !has_units && candidate.files.iter().all(|file| other.reach.has(file));
+        is_covered || is_borrowed || self.is_fragment(&this.cluster, &other.cluster)
+    }
+
+    /// Whether `part` has units and no source, where `whole` has the very sources that they name: a template or a
+    /// leftover. Not if it is laid out like `whole`, and so is a cluster that lacks them.
+    fn is_fragment(&self, part: &Cluster, whole: &Cluster) -> bool {
+        let is_alike = part.path.parent() == whole.path.parent()
+            || part.path.file_name() == whole.path.file_name()
+            || is_conventional(self.root, &part.path);
+        if is_alike {
+            return false;
+        }
+        let starters = part.local.index.objects().iter().filter(|object| deploy::starts_a_cluster(&object.node));
+        let sources: Vec<Link> = starters.filter_map(deploy::declaration).flat_map(|unit| unit.sources).collect();
+        !sources.is_empty() && sources.iter().all(|source| !defines(part, source) && defines(whole, source))
+    }
+}
+
+/// Whether the cluster has an object of this kind and name, in any namespace.
+fn defines(cluster: &Cluster, source: &Link) -> bool {
+    !cluster.local.index.namesakes(source.group, source.kind, source.name).is_empty()
+}

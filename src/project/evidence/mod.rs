@@ -1,0 +1,130 @@
+//! Weighs the evidence on a path that no cluster reaches.
+//!
+//! The config comes first. Then comes structure: who names the path, and as what. A name comes last.
+
+mod content;
+mod names;
+mod tools;
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+pub use content::of_objects;
+
+use super::scan::Scan;
+use super::standing::{Evidence, Reason, Standing};
+use crate::base::config::{Config, Pattern};
+use crate::base::source::{Files, path};
+use crate::base::workspace::Workspace;
+use crate::base::yaml::Spanned;
+use crate::deploy::{Mention, Procedure, Role};
+use names::Names;
+
+pub struct Judge<'a> {
+    workspace: &'a Workspace,
+    config: &'a Config,
+    scan: &'a Scan,
+    /// What scripts and the like name, each with the title of its procedure.
+    mentions: FxHashMap<&'a Path, Vec<(&'a Mention, String)>>,
+    /// What the files of test runners and template engines name. Most repositories never need it.
+    claimed: OnceLock<FxHashMap<PathBuf, Evidence>>,
+    names: Names<'a>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(workspace: &'a Workspace, config: &'a Config, scan: &'a Scan, procedures: &'a [Procedure]) -> Judge<'a> {
+        let mut mentions: FxHashMap<&Path, Vec<_>> = FxHashMap::default();
+        for procedure in procedures {
+            for mention in &procedure.mentions {
+                mentions.entry(&mention.path).or_default().push((mention, procedure.title(&workspace.files)));
+            }
+        }
+        Judge { workspace, config, scan, mentions, claimed: OnceLock::new(), names: Names::new(workspace, scan) }
+    }
+
+    /// The evidence on a kustomization's or a chart's directory. None if there is none either way.
+    pub fn of_directory(&self, directory: &Path) -> Option<Evidence> {
+        self.configured(directory)
+            .or_else(|| self.by_procedure(directory))
+            .or_else(|| self.by_tool(directory))
+            .or_else(|| self.names.of_directory(directory))
+    }
+
+    /// The evidence on a manifest that no kustomization uses. None if there is none either way.
+    pub fn of_file(&self, file: &Path) -> Option<Evidence> {
+        let mut holders = file.ancestors().take(2);
+        self.configured(file)
+            .or_else(|| self.claimed().get(file).cloned())
+            .or_else(|| content::of_file(self.workspace, file))
+            .or_else(|| holders.find_map(|path| self.by_procedure(path)))
+            .or_else(|| self.by_tool(file))
+            .or_else(|| self.names.of_file(file))
+    }
+
+    /// Why the script, helmfile or module at `path` deploys nothing, if it does not.
+    pub fn against_procedure(&self, path: &Path) -> Option<Evidence> {
+        let evidence = self
+            .configured(path)
+            .or_else(|| self.by_tool(path))
+            .or_else(|| self.names.of_directory(path::parent(path)))?;
+        (evidence.standing() == Standing::NotDeployed).then_some(evidence)
+    }
+
+    pub fn configured(&self, path: &Path) -> Option<Evidence> {
+        configured(self.config, &self.workspace.files, path)
+    }
+
+    /// The first procedure that names `path` in this role, by its title, and where it does.
+    pub fn mention(&self, path: &Path, role: Role) -> Option<(&Mention, &str)> {
+        let (mention, title) = self.mentions.get(path)?.iter().find(|(mention, _)| mention.role == role)?;
+        Some((mention, title))
+    }
+
+    fn by_procedure(&self, path: &Path) -> Option<Evidence> {
+        if let Some((mention, title)) = self.mention(path, Role::Applied) {
+            return Some(Evidence { reason: Reason::AppliedBy(title.to_owned()), span: mention.span });
+        }
+        self.mentions.get(path)?.iter().find_map(|(mention, _)| {
+            let reason = match mention.role {
+                Role::BundleInput => Reason::BundleInput,
+                Role::Template(tool) => Reason::Template(tool),
+                Role::Applied | Role::GivenValues | Role::Written => return None,
+            };
+            Some(Evidence { reason, span: mention.span })
+        })
+    }
+
+    /// What a tool's own file says of a directory above `path`.
+    fn by_tool(&self, path: &Path) -> Option<Evidence> {
+        // A test that lies beside a kustomization is about that kustomization, so only a template claims its own.
+        let own = self.claimed().get(path).filter(|evidence| !matches!(evidence.reason, Reason::TestData(_)));
+        own.or_else(|| path.ancestors().skip(1).find_map(|directory| self.claimed().get(directory))).cloned()
+    }
+
+    fn claimed(&self) -> &FxHashMap<PathBuf, Evidence> {
+        self.claimed.get_or_init(|| tools::claims(self.workspace, &self.scan.files))
+    }
+}
+
+/// What the config's `deployed` and `notDeployed` say. Where both cover a path, the longer pattern counts.
+pub fn configured(config: &Config, files: &Files, path: &Path) -> Option<Evidence> {
+    if config.deployed.is_empty() && config.not_deployed.is_empty() {
+        return None;
+    }
+    let shown = files.display(path);
+    let deployed = longest_match(&config.deployed, &shown).map(|it| (it, Reason::ListedAsDeployed));
+    let not_deployed = longest_match(&config.not_deployed, &shown).map(|it| (it, Reason::ListedAsNotDeployed));
+    let (pattern, reason) = deployed.into_iter().chain(not_deployed).max_by_key(|(it, _)| it.value.text().len())?;
+    Some(Evidence { reason, span: pattern.span })
+}
+
+/// `dir/**` also covers `dir` itself, since that is what a kustomization or a chart is known by.
+fn longest_match<'a>(patterns: &'a [Spanned<Pattern>], path: &str) -> Option<&'a Spanned<Pattern>> {
+    let inside = format!("{path}/");
+    let matching = patterns.iter().filter(|pattern| {
+        pattern.value.covers(path) || (pattern.value.text().ends_with("**") && pattern.value.matches(&inside))
+    });
+    matching.max_by_key(|pattern| pattern.value.text().len())
+}

@@ -1,0 +1,114 @@
+//! What the names in a path say, by `rules/tables/directories.tsv`. This is the weakest evidence.
+
+use std::path::Path;
+
+use crate::base::directories::{self, Meaning, means};
+use crate::base::memo::Memo;
+use crate::base::source::{EntryKind, path};
+use crate::base::workspace::Workspace;
+use crate::project::scan::Scan;
+use crate::project::standing::{Evidence, Reason};
+
+pub struct Names<'a> {
+    workspace: &'a Workspace,
+    scan: &'a Scan,
+    by_directory: Memo<std::path::PathBuf, Option<Reason>>,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(workspace: &'a Workspace, scan: &'a Scan) -> Names<'a> {
+        Names { workspace, scan, by_directory: Memo::default() }
+    }
+
+    /// The outermost name that says anything decides.
+    pub fn of_directory(&self, directory: &Path) -> Option<Evidence> {
+        let root = self.workspace.files.root();
+        let mut inside: Vec<&Path> =
+            directory.ancestors().take_while(|it| it.starts_with(root) && *it != root).collect();
+        inside.reverse();
+        let reasons = inside.into_iter().filter_map(|it| self.by_directory.get_or_wait(it, || self.of_own_name(it)));
+        // An example in a bootstrap directory is still an example.
+        reasons.min_by_key(|reason| matches!(reason, Reason::AppliedByHand(_))).map(Evidence::from)
+    }
+
+    pub fn of_file(&self, file: &Path) -> Option<Evidence> {
+        let name = path::name(file);
+        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_lowercase();
+        let own = if stem.split(['.', '-', '_']).any(|word| word == "patch") {
+            Some(Reason::Patch)
+        } else {
+            by_suffix(name, &stem)
+        };
+        let above = self.of_directory(path::parent(file));
+        match (own, above) {
+            (None, above) => above,
+            (Some(_), Some(above)) if matches!(above.reason, Reason::RetiredName(_)) => Some(above),
+            (Some(own), _) => Some(own.into()),
+        }
+    }
+
+    fn of_own_name(&self, directory: &Path) -> Option<Reason> {
+        let name = path::name(directory);
+        let word = directories::word_of(name);
+        let is_sample = means(&word, Meaning::Sample) || means(&word, Meaning::Tooling);
+        if means(&word, Meaning::Retired) {
+            Some(Reason::RetiredName(name.to_owned()))
+        } else if means(&word, Meaning::AlsoAnEnvironment) {
+            (!self.is_environment_or_app(directory)).then(|| Reason::SampleName(name.to_owned()))
+        } else if is_sample {
+            Some(Reason::SampleName(name.to_owned()))
+        } else if means(&word, Meaning::Templates) && self.holds_a_template(directory) {
+            Some(Reason::Template("another tool"))
+        } else if means(&word, Meaning::ByHand) {
+            Some(Reason::AppliedByHand(name.to_owned()))
+        } else {
+            by_suffix(name, &word)
+        }
+    }
+
+    /// Whether a directory called `test` or `docs` is one among other environments or applications.
+    fn is_environment_or_app(&self, directory: &Path) -> bool {
+        let parent = path::parent(directory);
+        if parent != self.workspace.files.root()
+            && means(&directories::word_of(path::name(parent)), Meaning::HoldsUnits)
+        {
+            return true;
+        }
+        let entries = self.workspace.files.list(parent).unwrap_or_default();
+        let mut siblings = entries.iter().filter(|entry| entry.kind == EntryKind::Directory && entry.path != directory);
+        siblings.any(|sibling| {
+            means(&directories::word_of(path::name(&sibling.path)), Meaning::Environment)
+                || (self.is_buildable(directory) && self.is_buildable(&sibling.path))
+        })
+    }
+
+    fn is_buildable(&self, directory: &Path) -> bool {
+        let lists = [&self.scan.kustomizations, &self.scan.charts];
+        lists.iter().any(|list| list.binary_search_by(|other| other.as_path().cmp(directory)).is_ok())
+    }
+
+    /// Gatekeeper and Argo Workflows keep real manifests in directories called `templates`.
+    fn holds_a_template(&self, directory: &Path) -> bool {
+        let inside = self.scan.manifests.iter().filter(|(file, _)| file.starts_with(directory));
+        let mut texts = inside.filter_map(|(file, _)| self.workspace.files.read(file).ok());
+        texts.any(|file| file.text.contains("{%") || (file.text.contains("{{") && has_bare_action(&file.text)))
+    }
+}
+
+/// Whether `{{` starts an object's name, or a value outside any quotes or block of text.
+fn has_bare_action(text: &str) -> bool {
+    text.lines().any(|line| {
+        let (key, value) = line.split_once(": ").unwrap_or(("", line));
+        let is_name = matches!(key, "  name" | "  namespace") && value.contains("{{");
+        is_name || (value.starts_with("{{ ") && !key.is_empty())
+    })
+}
+
+/// For names such as `web.bak`, `web-disabled` and `secret.example`. `lower` is `name` in lower case.
+fn by_suffix(name: &str, lower: &str) -> Option<Reason> {
+    let (_, suffix) = lower.rsplit_once(['.', '-', '_'])?;
+    if means(suffix, Meaning::RetiredSuffix) {
+        return Some(Reason::RetiredName(name.to_owned()));
+    }
+    means(suffix, Meaning::SampleSuffix).then(|| Reason::SampleName(name.to_owned()))
+}

@@ -30,7 +30,14 @@ pub fn merge(rule: &Rule, findings: Vec<(Option<String>, Finding)>, files: &File
             None => {
                 here.push(merged.len());
                 let targets = target.into_iter().collect();
-                merged.push(Reported { rule: rule.name.into(), finding, targets, masked_file: None, unmasked: None });
+                merged.push(Reported {
+                    rule: rule.name.into(),
+                    finding,
+                    targets,
+                    folded: None,
+                    masked_file: None,
+                    unmasked: None,
+                });
             }
         }
     }

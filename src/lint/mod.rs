@@ -5,6 +5,7 @@ pub mod baseline;
 mod fingerprint;
 pub mod fix;
 mod fixable;
+mod group;
 mod ignore;
 mod matching;
 mod merge;
@@ -24,6 +25,7 @@ use baseline::Baseline;
 pub use fingerprint::Fingerprint;
 use fingerprint::Identity;
 pub use fixable::map_around;
+pub use group::Folded;
 use ignore::Suppressions;
 
 use crate::analysis::Analysis;
@@ -59,6 +61,8 @@ pub struct Reported {
     pub rule: SmolStr,
     pub finding: Finding,
     pub targets: BTreeSet<String>,
+    /// Set by [`Report::group`], if this finding stands for others too.
+    pub folded: Option<Folded>,
     /// The text of the finding's file, without secret values.
     masked_file: Option<Arc<str>>,
     /// The subject and key as they were, if a secret value has been masked in them. Never printed.

@@ -86,6 +86,7 @@ fn lint_terse(analysis: &Analysis) -> Report {
         // `schema/unknown-kind` lists each kind that has no schema.
         report.unchecked.retain(|item| !item.what.starts_with("kind "));
     }
+    report.group();
     report
 }
 

@@ -13,7 +13,7 @@ use super::{Place, Secrets, one_line, printable};
 use crate::base::diagnostic::{Finding, Safety, Severity};
 use crate::base::source::{FileId, Files, Span};
 use crate::base::wording;
-use crate::lint::{Report, Reported};
+use crate::lint::{Folded, Report, Reported};
 
 /// A longer line, as in minified JSON, is named and not shown.
 const MAX_LINE: usize = 1000;
@@ -93,6 +93,12 @@ impl<'a> Printer<'a> {
 
     fn reported(&mut self, out: &mut dyn WriteColor, report: &Report, reported: &Reported) -> io::Result<()> {
         let mut finding = reported.finding.clone();
+        if let Some(Folded { count, own_labels }) = reported.folded {
+            finding.labels.truncate(own_labels + count.min(EXCERPTS));
+            if count > EXCERPTS {
+                finding.notes.push(format!("--no-group shows {}", wording::count(count - EXCERPTS, "more place")));
+            }
+        }
         if report.targets > 1 && !reported.targets.is_empty() {
             finding.notes.push(format!("in {}", wording::list(&reported.targets)));
         }

@@ -37,7 +37,7 @@ impl Severity {
 }
 
 /// Another place that explains a finding.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Label {
     pub span: Span,
     pub message: String,
@@ -63,6 +63,8 @@ pub struct Finding {
     pub help: Option<String>,
     /// Findings at one place with one cause are reported once. Without it, the subject and key are the cause.
     pub cause: Option<String>,
+    /// Findings of one rule and severity that share this are printed as one, wherever they are. It is never shown.
+    pub group: Option<String>,
     /// What `lint --fix` does about it.
     pub fix: Option<Fix>,
     /// The entries of the config's `external` that would settle it.
@@ -148,6 +150,7 @@ impl Finding {
             notes: Vec::new(),
             help: None,
             cause: None,
+            group: None,
             fix: None,
             external: Vec::new(),
             assumptions: Vec::new(),
@@ -205,6 +208,13 @@ impl Finding {
 
     pub fn cause(mut self, cause: impl Into<String>) -> Finding {
         self.cause = Some(cause.into());
+        self
+    }
+
+    /// Says that findings at different places have one cause, such as the object that they all lack.
+    /// Each keeps its own message, subject and key. See [`Finding::group`].
+    pub fn grouped_by(mut self, cause: impl Into<String>) -> Finding {
+        self.group = Some(cause.into());
         self
     }
 

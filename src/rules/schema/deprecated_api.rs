@@ -18,7 +18,10 @@ pub const RULE: Rule = Rule {
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     for (object, violation) in analysis.violations(target) {
         if let SchemaError::DeprecatedApi(reason, replacement) = &violation.error {
-            output.add(with_upgrade(finding(object, violation, reason), object, violation, replacement.as_ref()));
+            let finding = finding(object, violation, reason);
+            // The cause is the complaint, which names the API version but not the object.
+            let complaint = finding.cause.clone().unwrap_or_default();
+            output.add(with_upgrade(finding.grouped_by(complaint), object, violation, replacement.as_ref()));
         }
     }
 }

@@ -37,7 +37,7 @@ pub struct Arguments {
     /// List every input that could not be checked
     #[arg(long)]
     unchecked: bool,
-    /// Show every finding with its excerpt, also in a large result
+    /// Show every finding on its own, also those with one cause and those of a large result
     #[arg(long)]
     no_group: bool,
     /// Report only what is new since this git revision; `REV...` is where HEAD forked from REV
@@ -164,6 +164,9 @@ fn lint_and_print(
     if arguments.write_baseline && nothing_checked.is_none() {
         write_baseline(&workspace.files, &mut report, console)?;
         shows_report = !report.findings.is_empty();
+    }
+    if !arguments.no_group {
+        report.group();
     }
     if shows_report {
         let time = started.elapsed();

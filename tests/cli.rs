@@ -174,10 +174,10 @@ fn render_says_who_set_each_field_and_fails_where_kustomize_would() {
 #[test]
 fn targets_lists_what_was_found() {
     assert_snapshot!(run(project(OVERLAYS).path(), "targets").1, @r"
-    NAME  KIND           OBJECTS  UNCHECKED  PATH
-    dev   kustomization  1        0          dev
-    edge  kustomization  0        1          edge
-    prod  kustomization  1        0          prod
+    NAME  KIND           OBJECTS  UNCHECKED  PATH  STANDING
+    dev   kustomization  1        0          dev   standalone
+    edge  kustomization  0        1          edge  standalone
+    prod  kustomization  1        0          prod  standalone
     ");
 }
 

@@ -354,6 +354,7 @@ fn archives_and_leftovers_are_no_clusters_and_a_plugins_directory_is_checked_by_
     Cluster prod
     Kustomization custom/web
       /made null
+    Manifests .archive
     Manifests snippets
     apps/app.yaml:5 Unchecked Application argocd/built: it is built by a plugin, and seaworthy runs none
     ");
@@ -449,7 +450,7 @@ patches:
 }
 
 #[test]
-fn blanks_to_fill_in_and_stray_files_get_warnings() {
+fn a_blank_to_fill_in_gets_a_warning_and_a_stray_file_a_note() {
     let map =
         |value: &str| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}, data: {{a: {value}}}}}\n");
     let blank = map("{volume-id}");
@@ -458,7 +459,7 @@ fn blanks_to_fill_in_and_stray_files_get_warnings() {
         "#- .seaworthy.yaml\nkubernetes: '1.34'\n#- app/kustomization.yaml\nresources: [a.yaml] # b.yaml\n#- app/a.yaml\n{blank}#- app/b.yaml\n{wrong}"
     ));
     assert!(found.starts_with("app/a.yaml:1 Warning[schema/wrong-type]") && found.contains("`{word}`"), "{found}");
-    assert!(found.contains("app/b.yaml:1 Warning[schema/wrong-type]"), "{found}");
+    assert!(found.contains("app/b.yaml:1 Note[schema/wrong-type]"), "{found}");
 }
 
 #[test]

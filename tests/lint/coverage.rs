@@ -16,7 +16,6 @@ fn each_cause_is_named_in_text_and_in_json() {
         (format!("{CHART}#- app/a.yaml\n{MANIFEST}"), "lint --charts charts charts", in_charts),
         (format!("#- a.yaml\n{MANIFEST}#- .seaworthy.yaml\nexclude: '*'\n"), "lint", "a.yaml is hidden by `exclude`"),
         (format!("#- out/a.yaml\n{MANIFEST}#- .gitignore\nout\n"), "lint", "out/a.yaml is hidden by .gitignore"),
-        (format!("{CHART}#- attic/a.yaml\n{MANIFEST}"), "lint attic", "attic/a.yaml is in an archive directory"),
         (format!("{CHART}#- data/a.yaml\nkey: value\n"), "lint data", empty),
         (String::new(), "lint", empty),
     ];

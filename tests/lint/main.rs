@@ -12,6 +12,7 @@ mod ordinary;
 mod own_files;
 mod schemas;
 mod secrets;
+mod standing;
 
 use std::path::Path;
 

@@ -32,7 +32,7 @@ fn every_case_gives_the_same_in_every_encoding() {
                 let text = std::fs::read_to_string(&file).unwrap();
                 let bytes = save(&text);
                 // Helm refuses UTF-16, and kustomize reads one document of it. `tests/yaml.rs` has those.
-                let is_misread = bytes.contains(&0) && (name.starts_with("charts/") || text.contains("\n---"));
+                let is_misread = bytes.contains(&0) && (name.contains("charts/") || text.contains("\n---"));
                 write(&root, name, if is_misread { text.into() } else { bytes });
             }
             run(&root, "lint --format json").json()["findings"].take()

@@ -77,7 +77,7 @@ fn no_path_or_link_leads_outside() {
         // The same file is noticed as soon as it lies inside.
         crate::write(&root, ".seaworthy.yaml", "");
         crate::write(&root, "inside/a.yaml", private);
-        assert!(run(&root, "lint").out.contains("PRIVATE"));
+        assert!(run(&root, "lint --notes").out.contains("PRIVATE"));
     }
 }
 

@@ -24,7 +24,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
     let host = open::host(arguments.path.as_deref(), &arguments.project, console)?;
     let project = host.project();
     let records: Vec<Value> = project.targets.iter().map(|target| record(host.files(), target)).collect();
-    let columns = ["name", "kind", "standing", "objects", "unchecked", "path"];
+    let columns = ["name", "kind", "objects", "unchecked", "path", "standing"];
     listing::write(&mut console.out, arguments.format, "targets", &columns, &records)?;
     Ok(Status::Clean)
 }

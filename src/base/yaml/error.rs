@@ -200,7 +200,9 @@ impl SyntaxError {
         let line = &file.text[file.line_at(self.offset)];
         let indentation = &line[..line.len() - line.trim_start().len()];
         let is_between_brackets = self.syntax.closing_bracket().is_some();
-        if indentation.contains('\t') {
+        if matches!(self.syntax, Syntax::UnknownEscape | Syntax::EscapedSlash | Syntax::InvalidCodePoint) {
+            self.syntax.advice()
+        } else if indentation.contains('\t') {
             Some("indent with spaces, not tabs")
         } else if line.contains("{{") {
             Some(QUOTE_TEMPLATE)

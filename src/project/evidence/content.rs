@@ -23,12 +23,8 @@ pub fn of_file(workspace: &Workspace, file: &Path) -> Option<Evidence> {
 
 /// For what a kustomization builds.
 pub fn of_objects(objects: &[Object]) -> Option<Evidence> {
-    objects.iter().find_map(|object| {
-        if object.is("operators.coreos.com", "ClusterServiceVersion") {
-            return Some(Evidence { reason: Reason::BundleInput, span: object.span() });
-        }
-        placeholder_in_name(&object.node)
-    })
+    let description = objects.iter().find(|object| object.is("operators.coreos.com", "ClusterServiceVersion"))?;
+    Some(Evidence { reason: Reason::BundleInput, span: description.span() })
 }
 
 /// A patch in the spec of a custom resource is that resource's data, so only the object's own first levels count.

@@ -4,6 +4,8 @@
 
 mod content;
 mod names;
+#[cfg(test)]
+mod tests;
 mod tools;
 
 use std::path::{Path, PathBuf};

@@ -38,7 +38,9 @@ fn check(analysis: &Analysis, output: &mut Output) {
     let secrets = Redactor::new(analysis);
     // The recorded targets that no target of today's has been paired with.
     let mut unpaired: BTreeMap<&String, &Recorded> = stored.targets.iter().collect();
-    for target in snapshot::targets(project) {
+    // An example or a test that is recorded is still there, and its rights no longer count.
+    let samples = project.targets.iter().filter(|it| !it.may_be_deployed() && it.kind != TargetKind::Unreached);
+    for target in snapshot::targets(project).chain(samples) {
         unpaired.remove(&target.name);
     }
     for target in snapshot::targets(project) {

@@ -152,7 +152,7 @@ fn only_an_object_without_secret_values_has_a_patch() {
 fn text_of_a_manifest_stays_text() {
     let marked = r#""<img src=x> @team [a](b) | ``` \e[2J \u202e ##[error]\n::error::x\n```\n</details>\n# h""#;
     let after = format!(
-        "#- a`|<b>@team/x.yaml\n{{apiVersion: v1, kind: Namespace, metadata: {{name: {marked}}}}}\n{}",
+        "#- .seaworthy.yaml\ndeployed: ['*']\n#- a`|<b>@team/x.yaml\n{{apiVersion: v1, kind: Namespace, metadata: {{name: {marked}}}}}\n{}",
         edited(SHOP, &[("web:1", marked), ("example.com/tier", marked)])
     );
     for diff in [diff(SHOP, &after), diff(&after, SHOP)] {

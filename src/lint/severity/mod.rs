@@ -1,5 +1,8 @@
 //! Lowers the severity that a rule gives, by the standing of the unit and by what was assumed. No rule does that itself.
 
+#[cfg(test)]
+mod tests;
+
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
@@ -7,9 +10,11 @@ use rustc_hash::FxHashMap;
 use super::run;
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Assumption, Finding, Severity};
-use crate::base::source::{Files, Span};
+use crate::base::placeholder;
+use crate::base::source::{FileId, Files};
 use crate::deploy::{self, Unit};
-use crate::project::{Evidence, Project, Reason, Standing, Target};
+use crate::model::Object;
+use crate::project::{Evidence, Project, Reason, Standing, Target, TargetKind};
 use crate::render::helm::STAND_IN_NAME;
 use crate::rules::Rule;
 
@@ -86,14 +91,20 @@ impl<'a> Weigher<'a> {
 
     /// Whoever applies a standalone unit may add what it lacks. In a repository with no deployer, it is taken as it is.
     fn lower_if_mendable(&self, target: &Target, finding: &mut Finding) {
-        if finding.severity != Severity::Error || !finding.is_mendable || target.standing() != Standing::Standalone {
+        if finding.severity != Severity::Error || target.standing() != Standing::Standalone {
             return;
         }
-        let may_have_a_parent = self.has_deployer
-            || target.evidence.reason == Reason::OnlySamplesIncludeIt
-            || target.index.objects().iter().any(deploy::is_deployer_api);
-        let has_values = target.units.iter().any(|unit| unit.assumptions.contains(&Assumption::ReleaseName));
-        if may_have_a_parent && !has_values {
+        if let Some(text) = placeholder_at(&self.project.workspace.files, finding) {
+            finding.severity = Severity::Note;
+            finding.notes.push(format!("nothing here applies this, and whatever does has to replace `{text}`"));
+            return;
+        }
+        // A team's HelmRelease is applied by a fleet elsewhere, which may patch it.
+        let is_for_a_deployer = object_of(target, finding).is_some_and(deploy::is_deployer_api);
+        let may_have_a_parent =
+            self.has_deployer || is_for_a_deployer || target.evidence.reason == Reason::OnlySamplesIncludeIt;
+        // A chart is completed by its values, which are weighed as an assumption.
+        if finding.is_mendable && may_have_a_parent && target.kind != TargetKind::Chart {
             finding.severity = Severity::Warning;
             finding.notes.push(
                 "nothing here applies this, and whatever does may supply what it lacks; \
@@ -149,13 +160,16 @@ fn ceiling(assumption: &Assumption) -> Severity {
 /// What stays of a finding when its release gets another name.
 #[derive(PartialEq)]
 struct Fault {
-    written: Span,
+    /// The file and the start of the line. Within a line, the place depends on the length of the name.
+    line: Option<(FileId, usize)>,
     code: Option<smol_str::SmolStr>,
 }
 
 impl Fault {
     fn of(files: &Files, finding: &Finding) -> Fault {
-        Fault { written: files.origin(finding.span).span, code: finding.key.as_ref().map(|key| key.code.clone()) }
+        let written = files.origin(finding.span).span;
+        let line = files.of(written).map(|file| (file.id, file.line_at(written.start as usize).start));
+        Fault { line, code: finding.key.as_ref().map(|key| key.code.clone()) }
     }
 }
 
@@ -185,13 +199,22 @@ fn unit_of<'t>(files: &Files, target: &'t Target, finding: &Finding) -> Option<&
         return Some(only);
     }
     let failing = target.units.iter().find(|unit| unit.problems.iter().any(|it| it.finding.span == finding.span));
-    let applying = || {
-        let subject = finding.subject.as_ref()?;
-        let object = target.index.of_any_group(&subject.kind).find(|object| object.subject() == *subject)?;
-        Some(&target.units[object.unit])
-    };
+    let applying = || Some(&target.units[object_of(target, finding)?.unit]);
     failing.or_else(applying).or_else(|| {
         let file = files.of(files.origin(finding.span).span)?;
         target.units.iter().find(|unit| unit.touches(&file.path))
     })
+}
+
+fn object_of<'t>(target: &'t Target, finding: &Finding) -> Option<&'t Object> {
+    let subject = finding.subject.as_ref()?;
+    target.index.of_any_group(&subject.kind).find(|object| object.subject() == *subject)
+}
+
+/// The blank in the name of the finding's object, if that is what the finding points at.
+fn placeholder_at(files: &Files, finding: &Finding) -> Option<String> {
+    let subject = finding.subject.as_ref()?;
+    let blank =
+        std::iter::once(&subject.name).chain(&subject.namespace).find_map(|it| placeholder::to_replace_by_hand(it))?;
+    files.of(finding.span)?.slice(finding.span).contains(blank).then(|| blank.to_owned())
 }

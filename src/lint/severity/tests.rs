@@ -1,0 +1,95 @@
+use crate::analysis::Analysis;
+use crate::lint::lint;
+use crate::testing::with_project;
+
+/// The severity and rule of each finding, with the config key of each assumption.
+fn weighed(project: &str) -> Vec<String> {
+    let report = with_project(project, |project| lint(&Analysis::new(project)));
+    let lines = report.findings.iter().map(|reported| {
+        let keys: Vec<&str> = reported.finding.assumptions.iter().map(|assumption| assumption.key()).collect();
+        format!("{} {} {}", reported.finding.severity.name(), reported.rule, keys.join(" ")).trim_end().to_owned()
+    });
+    lines.collect()
+}
+
+/// A Service that lacks its ports, and has a field that no Service has.
+fn overlay(directory: &str) -> String {
+    format!(
+        "#- {directory}/kustomization.yaml\nresources: [a.yaml, b.yaml]\n\
+         #- {directory}/a.yaml\n{{apiVersion: v1, kind: Service, metadata: {{name: a}}, spec: {{type: NodePort}}}}\n\
+         #- {directory}/b.yaml\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: b}}, colour: red}}\n"
+    )
+}
+
+fn chart(template: &str) -> String {
+    format!("#- web/Chart.yaml\n{{apiVersion: v2, name: web, version: 1.0.0}}\n#- web/templates/a.yaml\n{template}\n")
+}
+
+const A_DEPLOYER: &str = "#- deploy.sh\nkubectl apply -f other.yaml\n#- other.yaml\n{apiVersion: v1, kind: Namespace, metadata: {name: a}}\n";
+
+#[test]
+fn severity_follows_the_standing() {
+    let errors = ["error schema/rejected", "error schema/unknown-field"];
+    assert_eq!(weighed(&overlay("app")), errors);
+    assert_eq!(weighed(&(overlay("app") + A_DEPLOYER)), ["warning schema/rejected", "error schema/unknown-field"]);
+    assert_eq!(weighed(&(overlay("app") + A_DEPLOYER + "#- .seaworthy.yaml\ndeployed: [app]\n")), errors);
+    assert_eq!(weighed(&overlay("examples")), ["note schema/rejected", "note schema/unknown-field"]);
+}
+
+#[test]
+fn a_configured_severity_does_not_raise_what_is_not_deployed() {
+    let config = "#- .seaworthy.yaml\nrules: {schema: error}\n";
+    assert_eq!(weighed(&(overlay("examples") + config)), ["note schema/rejected", "note schema/unknown-field"]);
+    assert_eq!(
+        weighed(&(overlay("app") + A_DEPLOYER + config)),
+        ["error schema/rejected", "error schema/unknown-field"]
+    );
+}
+
+#[test]
+fn what_other_values_could_mend_is_a_warning_until_the_config_gives_the_values() {
+    let project = chart("{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Values.db.name }}}}");
+    assert_eq!(weighed(&project), ["warning build/template-error releases"]);
+    let config = "#- .seaworthy.yaml\nreleases: [{chart: web, values: [env.yaml]}]\n#- env.yaml\n";
+    assert_eq!(weighed(&format!("{project}{config}db: {{name: a}}\n")), [""; 0]);
+    assert_eq!(weighed(&format!("{project}{config}{{}}\n")), ["error build/template-error"]);
+}
+
+#[test]
+fn what_no_values_could_mend_stays_an_error() {
+    let field = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ncolour: {{ .Values.colour | default \"red\" }}";
+    assert_eq!(weighed(&chart(field)), ["error schema/unknown-field"]);
+    assert_eq!(weighed(&chart("{{ include \"absent\" . }}")), ["error build/template-error"]);
+    assert_eq!(weighed(&chart("{{ if }}")), ["error build/template-error"]);
+}
+
+#[test]
+fn what_only_the_stand_in_name_breaks_is_a_note() {
+    let service = |suffix: &str| {
+        let name = format!("{{{{ .Release.Name }}}}{suffix}");
+        chart(&format!("apiVersion: v1\nkind: Service\nmetadata:\n  name: {name}\nspec: {{ports: [{{port: 80}}]}}"))
+    };
+    assert!(weighed(&service(&"-a".repeat(28)))[0].starts_with("note schema/rejected releases"));
+    assert!(!weighed(&service("_a"))[0].starts_with("note"));
+}
+
+#[test]
+fn what_rests_on_a_guess_at_a_source_is_a_warning() {
+    let project = |repository: &str, config: &str| {
+        format!(
+            "{}#- .git/config\n[remote \"origin\"]\n\turl = https://example.com/us/fleet\n#- .seaworthy.yaml\n{config}\n\
+             #- argo/app.yaml\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: a, namespace: argocd}}\n\
+             spec:\n  project: default\n  destination: {{name: in-cluster, namespace: default}}\n  \
+             source: {{repoURL: 'https://example.com/{repository}', path: app}}\n",
+            overlay("app")
+        )
+    };
+    let errors = ["error schema/rejected", "error schema/unknown-field"];
+    assert_eq!(weighed(&project("us/fleet", "")), errors);
+    assert_eq!(weighed(&project("upstream/fleet", "")), errors);
+    assert_eq!(
+        weighed(&project("them/shop", "")),
+        ["warning schema/rejected sources", "warning schema/unknown-field sources"]
+    );
+    assert_eq!(weighed(&project("them/shop", "sources: {'https://example.com/them/shop': .}")), errors);
+}

@@ -1,0 +1,214 @@
+//! The standing that each kind of evidence gives.
+
+use crate::testing::with_project;
+
+const MAP: &str = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n";
+
+fn manifests(paths: &[&str]) -> String {
+    paths.iter().map(|path| format!("#- {path}\n{MAP}")).collect()
+}
+
+fn overlays(directories: &[&str]) -> String {
+    directories
+        .iter()
+        .map(|it| format!("#- {it}/kustomization.yaml\nresources: [a.yaml]\n#- {it}/a.yaml\n{MAP}"))
+        .collect()
+}
+
+/// A Flux Kustomization in the file `file` that applies `path`.
+fn flux(file: &str, name: &str, path: &str) -> String {
+    format!(
+        "#- {file}\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n\
+         metadata: {{name: {name}, namespace: flux-system}}\n\
+         spec: {{path: {path}, sourceRef: {{kind: GitRepository, name: flux-system}}}}\n"
+    )
+}
+
+/// The standing and the reason of the best use of `path`.
+fn why(project: &str, path: &str) -> String {
+    with_project(project, |project| {
+        let uses = crate::project::usage::uses(&project.targets, &project.workspace.files.root().join(path));
+        let evidence = uses.first().unwrap_or_else(|| panic!("no target reads {path}")).evidence;
+        format!("{}: {}", evidence.standing().name(), evidence.reason)
+    })
+}
+
+#[track_caller]
+fn assert_why(project: &str, expected: &[(&str, &str)]) {
+    for (path, start) in expected {
+        let actual = why(project, path);
+        assert!(actual.starts_with(start), "{path} is {actual}");
+    }
+}
+
+#[test]
+fn a_name_marks_samples_and_archives() {
+    let project =
+        manifests(&["k8s/a.yaml", "k8s/a.example.yaml", "examples/a.yaml", "hack/a.yaml", "k8s/.attic/a.yaml"])
+            + &overlays(&["web", "web.bak", "go/test/integration"]);
+    assert_why(
+        &project,
+        &[
+            ("k8s/a.yaml", "standalone"),
+            ("k8s/a.example.yaml", "not deployed: the name `a.example.yaml` is for tests"),
+            ("examples", "not deployed: the name `examples`"),
+            ("hack", "not deployed: the name `hack`"),
+            ("k8s/.attic", "not deployed: the name `.attic` is for what is no longer deployed"),
+            ("web", "standalone"),
+            ("web.bak", "not deployed"),
+            ("go/test/integration", "not deployed: the name `test`"),
+        ],
+    );
+}
+
+#[test]
+fn an_environment_or_an_app_may_be_called_test_or_docs() {
+    let project =
+        overlays(&["overlays/test", "sites/docs", "sites/blog"]) + &manifests(&["k8s/e2e/a.yaml", "k8s/prod/a.yaml"]);
+    assert_why(&project, &[("overlays/test", "standalone"), ("sites/docs", "standalone"), ("k8s/e2e", "standalone")]);
+}
+
+#[test]
+fn a_name_never_outranks_a_deployer() {
+    let project = flux("clusters/prod/a.yaml", "a", "examples/live")
+        + &flux("clusters/prod/b.yaml", "b", "attic/kept")
+        + &flux("tests/ci/sync.yaml", "flux-system", "tests/ci")
+        + "#- deploy.sh\nkubectl apply -n web \\\n  -f \"$ROOT/hack/job.yaml\"\n# kubectl apply -f hack/other.yaml\n"
+        + &overlays(&["examples/live", "attic/kept"])
+        + &manifests(&["hack/job.yaml", "hack/other.yaml"]);
+    assert_why(
+        &project,
+        &[
+            ("examples/live", "deployed"),
+            ("attic/kept", "deployed"),
+            ("tests/ci", "deployed: it is the entry point of a cluster that syncs it"),
+            ("hack/job.yaml", "deployed: script deploy.sh applies it"),
+            ("hack/other.yaml", "not deployed"),
+        ],
+    );
+}
+
+#[test]
+fn the_tool_that_names_a_file_says_what_it_is() {
+    let project = manifests(&[
+        "checks/a/install.yaml",
+        "checks/a/expected.yaml",
+        "kuttl/a/01-assert.yaml",
+        "gator/bad.yaml",
+        "gator/constraint.yaml",
+        "roles/web/templates/a.yaml",
+        "infra/a.yaml",
+    ]) + &overlays(&["config/olm"])
+        + "#- checks/a/chainsaw-test.yaml\napiVersion: chainsaw.kyverno.io/v1alpha1\nkind: Test\n\
+           spec: {steps: [{try: [{assert: {file: expected.yaml}}]}]}\n\
+           #- gator/suite.yaml\napiVersion: test.gatekeeper.sh/v1alpha1\nkind: Suite\n\
+           tests: [{constraint: constraint.yaml, cases: [{object: bad.yaml}]}]\n\
+           #- roles/web/tasks/main.yaml\n- ansible.builtin.template: {src: a.yaml, dest: /tmp/a.yaml}\n\
+           #- infra/main.tf\nresource \"kubectl_manifest\" \"a\" {\n  yaml_body = templatefile(\"${path.module}/a.yaml\", {})\n}\n\
+           #- Makefile\nbundle:\n\t$(KUSTOMIZE) build config/olm | $(OPERATOR_SDK) generate bundle\n";
+    assert_why(
+        &project,
+        &[
+            ("checks/a/install.yaml", "not deployed: it belongs to a test of Chainsaw"),
+            ("checks/a/expected.yaml", "not deployed: Chainsaw only compares"),
+            ("kuttl/a/01-assert.yaml", "not deployed: KUTTL only compares"),
+            ("gator/bad.yaml", "not deployed: it belongs to a test of gator"),
+            ("gator/constraint.yaml", "standalone"),
+            ("roles/web/templates/a.yaml", "not deployed: it is a template that Ansible"),
+            ("infra/a.yaml", "not deployed: it is a template that Terraform"),
+            ("config/olm", "not deployed: it is the input of an operator's OLM bundle"),
+        ],
+    );
+}
+
+#[test]
+fn a_blank_in_a_name_makes_a_template_and_a_mistake_does_not() {
+    let named =
+        |file: &str, name: &str| format!("#- k8s/{file}\n{}", MAP.replace("name: a", &format!("name: '{name}'")));
+    let project = named("a.yaml", "shell-NODENAME") + &named("b.yaml", "x-((TEAM))") + &named("c.yaml", "API_v2");
+    assert_why(
+        &project,
+        &[
+            ("k8s/a.yaml", "not deployed: someone has to replace `NODENAME`"),
+            ("k8s/b.yaml", "not deployed: someone has to replace `((TEAM))`"),
+            ("k8s/c.yaml", "standalone"),
+        ],
+    );
+}
+
+#[test]
+fn a_cluster_leaves_out_the_neighbours_of_what_it_takes() {
+    let project = flux("clusters/prod/a.yaml", "a", "k8s/apps/web/prod")
+        + &flux("clusters/prod/b.yaml", "b", "k8s/core")
+        + &overlays(&[
+            "k8s/apps/web/prod",
+            "k8s/apps/web/dev",
+            "k8s/apps/db/prod",
+            "k8s/core",
+            "k8s/bootstrap",
+            "other",
+        ])
+        + &manifests(&["k8s/manual/a.yaml"]);
+    let left_out = "not deployed: cluster prod deploys its neighbours";
+    assert_why(
+        &project,
+        &[
+            ("k8s/apps/web/dev", left_out),
+            ("k8s/apps/db/prod", left_out),
+            ("k8s/bootstrap", "standalone"),
+            ("k8s/manual", "standalone"),
+            ("other", "standalone"),
+        ],
+    );
+}
+
+#[test]
+fn an_example_does_not_stand_in_for_what_it_uses() {
+    let project = overlays(&["deploy/base", "apps/web"])
+        + "#- examples/small/kustomization.yaml\nresources: [../../deploy/base]\n"
+        + &flux("examples/flux/a.yaml", "a", "apps/web");
+    assert_why(
+        &project,
+        &[
+            ("examples/small", "not deployed"),
+            ("examples/flux", "not deployed"),
+            ("deploy/base", "standalone: only examples and tests include it"),
+            ("apps/web", "standalone: nothing here applies it"),
+        ],
+    );
+}
+
+#[test]
+fn the_config_overrules_the_evidence_and_its_longer_pattern_wins() {
+    let project = overlays(&["examples/live", "examples/live/old", "scratchpad"])
+        + "#- .seaworthy.yaml\ndeployed: [examples/live/**]\nnotDeployed: [scratchpad, examples/live/old/**]\n";
+    assert_why(
+        &project,
+        &[
+            ("examples/live/a.yaml", "deployed: the config"),
+            ("examples/live/old", "not deployed: the config"),
+            ("scratchpad", "not deployed: the config"),
+        ],
+    );
+}
+
+#[test]
+fn a_copied_cluster_does_not_hide_the_one_that_it_still_points_at() {
+    let project = flux("clusters/prod/01/sync.yaml", "flux-system", "clusters/prod/01")
+        + "#- clusters/prod/01/kustomization.yaml\nresources: [sync.yaml]\n"
+        + &flux("clusters/prod/02/sync.yaml", "flux-system", "clusters/prod/01")
+        + "#- clusters/prod/02/kustomization.yaml\nresources: [sync.yaml]\n";
+    let names = with_project(&project, |project| project.targets.iter().map(|it| it.name.clone()).collect::<Vec<_>>());
+    assert_eq!(names, ["01", "02"]);
+}
+
+#[test]
+fn a_patch_is_no_entry_point() {
+    let project = flux("base/unit.yaml", "a", "apps")
+        + "#- base/kustomization.yaml\nresources: [unit.yaml]\n"
+        + &flux("north/unit.yaml", "a", "apps")
+        + "#- north/kustomization.yaml\nresources: [../base]\npatches: [{path: unit.yaml}]\n"
+        + &overlays(&["apps"]);
+    let names = with_project(&project, |project| project.targets.iter().map(|it| it.name.clone()).collect::<Vec<_>>());
+    assert_eq!(names, ["north"]);
+}

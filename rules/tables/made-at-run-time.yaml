@@ -14,24 +14,7 @@
 #
 # In a path, `*` is every item, `**.key` is that key at any depth, and a key with dots goes in brackets.
 
-# Kubernetes itself, and what distributions and Flux's bootstrap add. The maker stands for the cluster.
-- {by: &cluster Distribution.seaworthy, makes: Namespace, names: [default, kube-system, kube-public, kube-node-lease, flux-system, openshift, openshift-*]}
-- {by: *cluster, makes: ServiceAccount, namespace: "*", name: default}
-- {by: *cluster, makes: ConfigMap, namespace: "*", name: kube-root-ca.crt, keys: ca.crt}
-- {by: *cluster, makes: ConfigMap, namespace: "*", name: openshift-service-ca.crt, keys: service-ca.crt}
-- {by: *cluster, makes: ConfigMap, namespace: "*", name: istio-ca-root-cert, open: true}
-- {by: *cluster, makes: Service, namespace: default, name: kubernetes}
-- {by: *cluster, makes: ConfigMap, namespace: kube-system, names: [extension-apiserver-authentication, kubeadm-config], open: true}
-- {by: *cluster, when: "!disabled.*=coredns", makes: [ServiceAccount, ConfigMap, Deployment.apps], namespace: kube-system, name: coredns, open: true}
-- {by: *cluster, when: "!disabled.*=coredns", makes: Service, namespace: kube-system, name: kube-dns}
-- {by: *cluster, when: "!disabled.*=kube-proxy", makes: [ServiceAccount, ConfigMap, DaemonSet.apps], namespace: kube-system, name: kube-proxy, open: true}
-- {by: *cluster, makes: [GitRepository.source.toolkit.fluxcd.io, OCIRepository.source.toolkit.fluxcd.io, Secret], namespace: flux-system, name: flux-system, open: true}
-- by: *cluster
-  makes: [Service, ServiceAccount, Deployment.apps]
-  namespace: flux-system
-  names: [source-controller, kustomize-controller, helm-controller, notification-controller, image-reflector-controller, image-automation-controller]
-- {by: *cluster, makes: Service, namespace: flux-system, name: webhook-receiver}
-- {by: *cluster, makes: AppProject.argoproj.io, namespace: "*", name: default}
+# Kubernetes itself. What a cluster has from the start is in distribution.yaml.
 - {by: StatefulSet.apps, makes: PersistentVolumeClaim, name: "{spec.volumeClaimTemplates.*.metadata.name}-{metadata.name}-*"}
 
 # Flux and Argo CD
@@ -234,6 +217,13 @@
 - {by: Canary.flagger.app, makes: Deployment.apps, name: "{spec.targetRef.name}-primary"}
 - {by: Gateway.gateway.networking.k8s.io, makes: [Service, Deployment.apps], names: ["{metadata.name}", "{metadata.name}-{spec.gatewayClassName}", "cilium-gateway-{metadata.name}"]}
 - {by: Service.serving.knative.dev, makes: Service}
+
+# Tekton's operator installs its components under their own names.
+- by: TektonConfig.operator.tekton.dev
+  makes: [Service, ServiceAccount, Deployment.apps, ConfigMap]
+  namespace: "{spec.targetNamespace}"
+  name: "tekton-*"
+  open: true
 
 # Namespaces and claims
 - {by: [Project.project.openshift.io, ProjectRequest.project.openshift.io, Profile.kubeflow.org, SubnamespaceAnchor.hnc.x-k8s.io], makes: Namespace}

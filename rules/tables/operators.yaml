@@ -47,6 +47,9 @@ passive:
   - ObjectStore.barmancloud.cnpg.io
   - "*.extensions"
 
+# A kind that ends in one of these is a setting for something else. Nothing is made that is named after it.
+passiveSuffixes: [Alert, BackendConfig, Binding, Class, Dashboard, Filter, FrontendConfig, Monitor, Policy, Route, Rule, Template]
+
 # A pod that lacks a label whose key ends in one of these, or whose value is one, may get it while it runs: from its
 # controller, or by election.
 runTimeLabels:

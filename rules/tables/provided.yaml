@@ -17,8 +17,12 @@ roles:
   - "cluster-monitoring-*"
   - cluster-reader
   - cluster-status
+  - collect-application-logs
+  - collect-audit-logs
+  - collect-infrastructure-logs
   - "monitoring-edit"
   - "monitoring-rules-*"
+  - pipelines-scc-clusterrole
   - registry-admin
   - registry-editor
   - registry-viewer
@@ -26,6 +30,7 @@ roles:
   - self-provisioner
   - storage-admin
   - sudoer
+  - "tekton-triggers-eventlistener-*"
 
 # Namespaces whose ServiceAccounts and Roles are not the repository's.
 namespaces: [kube-system, kube-public, "openshift*", "gke-*", "gmp-*", "cattle-*"]

@@ -3,6 +3,9 @@
 //! An unknown value stays in the tree as its text, such as `${NAME}` or `ENC[…]`, and so survives
 //! charts and patches without a flag on the node.
 
+/// Stands for the content of a file that is not available. No tool takes it for a variable.
+pub const UNREAD: &str = "<unread>";
+
 /// Who replaces a placeholder, from the most certain to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum FilledBy {
@@ -23,9 +26,10 @@ fn classify(text: &str, last: FilledBy) -> Option<FilledBy> {
     let has_any = |marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
     // Most text has none of the characters that the marks of tools hold.
     let may_have_mark = text.contains(['$', '{', '<', '[', '_']);
-    if may_have_mark && has_any(&["${", "ENC[", "<path:"]) {
+    if may_have_mark && has_any(&["${", "ENC[", "<path:", UNREAD]) {
         Some(FilledBy::Deployer)
-    } else if last >= FilledBy::Tool && may_have_mark && has_any(&["$(", "{{", "{%", "__"]) {
+    } else if last >= FilledBy::Tool && may_have_mark && (has_any(&["$(", "{{", "{%"]) || has_word_in_underscores(text))
+    {
         Some(FilledBy::Tool)
     } else if last >= FilledBy::Person && (has_shell_variable(text) || has_angle_brackets(text) || is_reminder(text)) {
         Some(FilledBy::Person)
@@ -97,6 +101,18 @@ pub fn to_replace_by_hand(name: &str) -> Option<&str> {
     name.split(['-', '.']).find(|word| word.len() > 4 && word.chars().all(|c| c.is_ascii_uppercase() || c == '_'))
 }
 
+/// Whether the text holds `__NAME__`. Underscores that only join words, as in `Logging__Level__Default`, are none.
+fn has_word_in_underscores(text: &str) -> bool {
+    let is_word = |c: char| c.is_ascii_alphanumeric();
+    text.match_indices("__").any(|(start, _)| {
+        text[start + 2..].split_once("__").is_some_and(|(name, after)| {
+            name.contains(is_word)
+                && name.chars().all(|c| is_word(c) || "_-.".contains(c))
+                && !(text[..start].ends_with(is_word) && after.starts_with(is_word))
+        })
+    })
+}
+
 fn has_shell_variable(text: &str) -> bool {
     text.split('$').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
 }
@@ -128,11 +144,11 @@ mod tests {
     fn each_test_accepts_what_the_stricter_ones_accept() {
         let tests = [is_filled_by_deployer, is_placeholder, is_unknown_text, is_unknown_name];
         let texts: [(&[&str], _); 5] = [
-            (&["a-${B}", "ENC[AES256_GCM,data:a]", "<path:a#b>"], [true, true, true, true]),
-            (&["$(A)", "{{ a }}", "{% a %}", "__a__"], [false, true, true, true]),
+            (&["a-${B}", "ENC[AES256_GCM,data:a]", "<path:a#b>", UNREAD], [true, true, true, true]),
+            (&["$(A)", "{{ a }}", "{% a %}", "__a__", "v__TAG__", "__SIZE__Gi"], [false, true, true, true]),
             (&["$HOST", "<your key>", "Change-Me", "a placeholder"], [false, false, true, true]),
             (&["$host", "DB_HOST"], [false, false, false, true]),
-            (&["", "web", "db_host", "a < b", "50%", "exchange"], [false, false, false, false]),
+            (&["", "web", "db_host", "a__b", "a__b__c", "a < b", "50%", "exchange"], [false, false, false, false]),
         ];
         for (group, expected) in texts {
             for text in group {

@@ -1,6 +1,7 @@
 //! Collects a unit's objects from builds, charts and files.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::unit::Unit;
 use crate::base::crash;
@@ -9,7 +10,7 @@ use crate::base::source::{File, Span, path};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::{Dialect, Tool};
 use crate::kube::unrendered::UnrenderedSource;
-use crate::model::{Index, Object};
+use crate::model::{Index, Object, Unrendered};
 use crate::render::helm::{self, Chart, Release, Rendered};
 use crate::render::kustomize::{self, Build};
 use crate::render::manifest;
@@ -44,7 +45,8 @@ impl Applied {
             index.add(Object { unit: units.len(), ..object });
         }
         for source in self.unrendered {
-            index.add_unrendered(source);
+            let entry = Arc::new(entry_for(&self.unit, &source));
+            index.add_unrendered(Unrendered { source, entry });
         }
         units.push(self.unit);
     }
@@ -89,8 +91,7 @@ impl Applied {
 
     /// Records that a release of these charts may make more objects than are known.
     pub fn add_unrendered_release<'a>(&mut self, charts: impl IntoIterator<Item = &'a str>, release: &'a Release) {
-        let names = charts.into_iter().chain([release.name.as_str()]);
-        let source = UnrenderedSource::named(names).with_values(&release.values);
+        let source = UnrenderedSource::release(&release.name, charts).with_values(&release.values).at(release.site);
         self.unrendered.push(UnrenderedSource { namespace: release.namespace.as_str().into(), ..source });
     }
 
@@ -129,7 +130,7 @@ impl Applied {
         let what = self.unit.title();
         tracing::debug!("{what} is not rendered: {reason}");
         self.unit.unchecked.push(Unchecked { what, reason, remedy, span });
-        self.unrendered.push(unrendered);
+        self.unrendered.push(unrendered.at(span));
     }
 
     /// Records that the unit cannot be rendered at all.
@@ -137,4 +138,23 @@ impl Applied {
         self.unit.problems.push(problem);
         self.unrendered.push(unrendered);
     }
+}
+
+/// The unchecked entry that accounts for what `source` may make: one that the unit has already, if there is one.
+fn entry_for(unit: &Unit, source: &UnrenderedSource) -> Unchecked {
+    if let Some(own) = unit.unchecked.iter().find(|entry| entry.span == source.site) {
+        return own.clone();
+    }
+    let (reason, remedy, span) = match (unit.failures().next(), unit.unchecked.first()) {
+        (None, Some(entry)) => return entry.clone(),
+        (Some(failure), _) => {
+            ("it cannot be rendered in full", "mend what stops the build at this line", failure.finding.span)
+        }
+        (None, None) => (
+            "a part of its input is not known",
+            "keep its values and bases in the repository, or list what it makes under `external` in .seaworthy.yaml",
+            source.site.or(unit.site().unwrap_or_default()),
+        ),
+    };
+    Unchecked { what: unit.title(), reason: reason.to_owned(), remedy, span }
 }

@@ -2,6 +2,7 @@
 
 use smol_str::SmolStr;
 
+use crate::base::source::Span;
 use crate::base::yaml::Node;
 
 /// An unavailable chart or base suppresses findings only about names that it could plausibly create.
@@ -20,6 +21,8 @@ pub struct UnrenderedSource {
     /// Whether its input is broken, which is reported already. It could then create every name in its
     /// namespace, so that one cause gives one finding.
     pub is_broken: bool,
+    /// The place of the unchecked entry that reports the source, if that is known.
+    pub site: Span,
 }
 
 /// Words of a URL or path that say nothing about what is there.
@@ -42,7 +45,29 @@ const RARE_KINDS: &[(&str, &[&str])] = &[
 /// Charts that bring other programs than the one in their name.
 const BUNDLES: &[(&str, &[&str])] = &[("kube-prometheus-stack", &["alertmanager"]), ("cilium", &["hubble"])];
 
+/// Charts that name all their objects after the release, so that several releases fit into one namespace.
+const NAMED_AFTER_RELEASE: &[&str] =
+    &["app-template", "mariadb", "memcached", "mongodb", "mysql", "postgresql", "rabbitmq", "redis", "valkey"];
+
 impl UnrenderedSource {
+    /// For a release of these charts. A release's name counts only as a whole: `shop-redis` makes no `shop-config`.
+    pub fn release<'a>(name: &str, charts: impl IntoIterator<Item = &'a str>) -> UnrenderedSource {
+        let (after_release, others): (Vec<&str>, Vec<&str>) =
+            charts.into_iter().partition(|chart| NAMED_AFTER_RELEASE.contains(chart));
+        let mut unrendered = UnrenderedSource::named(others);
+        // Their pods are still labelled with the chart's name.
+        unrendered.names.extend(after_release.into_iter().map(SmolStr::new));
+        unrendered
+            .stems
+            .extend(name.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').map(squash).filter(is_telling));
+        unrendered
+    }
+
+    /// See [`UnrenderedSource::site`].
+    pub fn at(self, site: Span) -> UnrenderedSource {
+        UnrenderedSource { site, ..self }
+    }
+
     pub fn broken() -> UnrenderedSource {
         UnrenderedSource { is_broken: true, ..UnrenderedSource::default() }
     }
@@ -74,12 +99,7 @@ impl UnrenderedSource {
                 .clone()
                 .flat_map(|name| name.split('-'))
                 .filter(|word| word.len() > 3 && !matches!(*word, "operator" | "controller" | "system" | "kube"));
-            unrendered.stems.extend(
-                whole
-                    .chain(words)
-                    .map(squash)
-                    .filter(|stem| stem.len() > 1 && NOISE.split(' ').all(|noise| stem != noise)),
-            );
+            unrendered.stems.extend(whole.chain(words).map(squash).filter(is_telling));
         }
         unrendered
     }
@@ -157,6 +177,10 @@ impl UnrenderedSource {
         // A chart writes to another namespace only if its values name it, or to kube-system.
         (here || namespace == "kube-system" || self.mentions(namespace)) && self.could_be_named(name)
     }
+}
+
+fn is_telling(stem: &SmolStr) -> bool {
+    stem.len() > 1 && NOISE.split(' ').all(|noise| stem != noise)
 }
 
 /// A name in lower case, without what separates words.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::fingerprint::Identity;
 use super::merge::merge;
 use super::severity::Weigher;
-use super::{LeftOut, Report, Reported, fixable, is_read_by};
+use super::{HiddenLookups, LeftOut, Report, Reported, fixable, is_read_by};
 use crate::analysis::Analysis;
 use crate::analysis::secrets::Redactor;
 use crate::base::diagnostic::Unchecked;
@@ -24,9 +24,11 @@ pub fn report(analysis: &Analysis, outputs: Vec<(Rule, Output)>) -> Report {
     let mut unchecked: Vec<Unchecked> = units.flat_map(|unit| unit.unchecked.clone()).collect();
     unchecked.extend(project.unchecked.iter().cloned());
     let mut findings = Vec::new();
+    let mut lookups = Vec::new();
     let mut editable = FxHashMap::default();
     for (rule, mut output) in outputs {
         unchecked.extend(output.unchecked);
+        lookups.extend(output.hidden);
         if rule.name != rules::CRASH {
             weigher.weigh(&rule, &mut output.findings);
         }
@@ -41,7 +43,16 @@ pub fn report(analysis: &Analysis, outputs: Vec<(Rule, Output)>) -> Report {
         }
     }
     findings.retain(|reported| !is_excluded(project, reported.finding.span));
-    hide_secret_values(analysis, &mut findings, &mut unchecked);
+    let redactor = Redactor::new(analysis);
+    hide_secret_values(analysis, &redactor, &mut findings, &mut unchecked);
+    let mut hidden = HiddenLookups::default();
+    for (mut entry, name) in lookups {
+        redactor.unchecked(&mut entry);
+        entry.span = own_line(project, entry.span);
+        hidden.add(&entry, redactor.hide(&name));
+        // If the cause is listed already, this is a repeat, and is dropped.
+        unchecked.push(entry);
+    }
     findings.sort_by_cached_key(|Reported { rule, finding, .. }| {
         (position(files, finding.span), rule.clone(), finding.message.clone())
     });
@@ -49,6 +60,7 @@ pub fn report(analysis: &Analysis, outputs: Vec<(Rule, Output)>) -> Report {
         findings,
         rules,
         unchecked: in_order(project, unchecked),
+        hidden,
         targets: project.targets.len(),
         objects: project.targets.iter().map(|target| target.index.objects().len()).sum(),
         left_out: LeftOut::default(),
@@ -59,12 +71,17 @@ pub fn report(analysis: &Analysis, outputs: Vec<(Rule, Output)>) -> Report {
 fn in_order(project: &Project, mut unchecked: Vec<Unchecked>) -> Vec<Unchecked> {
     let files = &project.workspace.files;
     for item in &mut unchecked {
-        item.span = project.workspace.fetched.own_line(files, files.origin(item.span).span, &|_| false);
+        item.span = own_line(project, item.span);
     }
     unchecked.retain(|item| !is_excluded(project, item.span));
     unchecked.sort_by_cached_key(|item| (position(files, item.span), item.what.clone(), item.reason.clone()));
     unchecked.dedup();
     unchecked
+}
+
+fn own_line(project: &Project, span: Span) -> Span {
+    let files = &project.workspace.files;
+    project.workspace.fetched.own_line(files, files.origin(span).span, &|_| false)
 }
 
 fn is_excluded(project: &Project, span: Span) -> bool {
@@ -78,8 +95,12 @@ fn position(files: &Files, span: Span) -> (Option<PathBuf>, u32) {
     (files.of(span).map(|file| file.path.clone()), span.start)
 }
 
-fn hide_secret_values(analysis: &Analysis, findings: &mut [Reported], unchecked: &mut [Unchecked]) {
-    let redactor = Redactor::new(analysis);
+fn hide_secret_values(
+    analysis: &Analysis,
+    redactor: &Redactor,
+    findings: &mut [Reported],
+    unchecked: &mut [Unchecked],
+) {
     for item in unchecked {
         redactor.unchecked(item);
     }

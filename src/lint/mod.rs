@@ -6,6 +6,7 @@ mod fingerprint;
 pub mod fix;
 mod fixable;
 mod group;
+mod hidden;
 mod ignore;
 mod matching;
 mod merge;
@@ -26,6 +27,7 @@ pub use fingerprint::Fingerprint;
 use fingerprint::Identity;
 pub use fixable::map_around;
 pub use group::Folded;
+pub use hidden::HiddenLookups;
 use ignore::Suppressions;
 
 use crate::analysis::Analysis;
@@ -43,6 +45,8 @@ pub struct Report {
     /// The rules that were run, sorted by name.
     pub rules: Vec<OwnedRule>,
     pub unchecked: Vec<Unchecked>,
+    /// The lookups that entries of `unchecked` leave without an answer.
+    pub hidden: HiddenLookups,
     pub targets: usize,
     pub objects: usize,
     pub left_out: LeftOut,

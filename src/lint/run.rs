@@ -62,6 +62,7 @@ fn run(rule: &Rule, analysis: &Analysis) -> Run {
         // What is not deployed need not be checked, so nothing of it is missed.
         if let Some(output) = output.as_mut().filter(|_| !target.may_be_deployed()) {
             output.unchecked.clear();
+            output.hidden.clear();
         }
         run.add(rule, Some(&target.name), output);
     }
@@ -71,7 +72,7 @@ fn run(rule: &Rule, analysis: &Analysis) -> Run {
 impl Run {
     /// `output` is None if the check panicked.
     fn add(&mut self, rule: &Rule, target: Option<&String>, output: Option<Output>) {
-        let Some(Output { findings, unchecked }) = output else {
+        let Some(Output { findings, unchecked, hidden }) = output else {
             let finding = crash::problem(Span::NONE, &format!("running {}", rule.name)).finding;
             self.crashes.findings.push((target.cloned(), finding.cause(rule.name)));
             return;
@@ -81,6 +82,7 @@ impl Run {
             self.output.findings.push((target.cloned().or(own_target), finding));
         }
         self.output.unchecked.extend(unchecked);
+        self.output.hidden.extend(hidden);
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use smol_str::SmolStr;
 
-use super::{Index, Lookup};
+use super::{Cause, Index, Lookup, Site, title};
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 
@@ -26,8 +26,8 @@ pub struct Text {
 #[derive(Debug, Default)]
 pub struct Environment {
     pub variables: BTreeMap<SmolStr, Text>,
-    /// The prefixes of the `envFrom` sources whose keys are not all known.
-    open_prefixes: Vec<SmolStr>,
+    /// The prefixes of the `envFrom` sources whose keys are not all known, each with the reason.
+    open_prefixes: Vec<(SmolStr, Cause)>,
 }
 
 impl Environment {
@@ -46,13 +46,22 @@ impl Environment {
             let (kind, from) =
                 source.get("secretRef").map_or(("ConfigMap", &source["configMapRef"]), |it| ("Secret", it));
             let prefix = source["prefix"].text();
-            let Lookup::Present(keys) = index.keys(kind, namespace, from["name"].text()) else {
-                environment.open_prefixes.push(prefix.into());
-                continue;
+            let name = from["name"].text();
+            let keys = match index.keys(kind, namespace, name) {
+                Lookup::Present(keys) => keys,
+                Lookup::Unknown(cause) => {
+                    environment.open_prefixes.push((prefix.into(), cause));
+                    continue;
+                }
+                Lookup::Absent => {
+                    let site = Site { title: title(kind, namespace, name), span: from["name"].span };
+                    environment.open_prefixes.push((prefix.into(), Cause::OpenKeys(site)));
+                    continue;
+                }
             };
-            if keys.may_have_more() || keys.known.iter().any(|key| key.value.contains(['$', '{', '*'])) {
-                environment.open_prefixes.push(prefix.into());
-            }
+            let has_pattern = keys.known.iter().any(|key| key.value.contains(['$', '{', '*']));
+            let cause = keys.why_there_may_be_more().or_else(|| has_pattern.then(|| Cause::OpenKeys(keys.site())));
+            environment.open_prefixes.extend(cause.map(|cause| (prefix.into(), cause)));
             for key in &keys.known {
                 let text = Text { value: keys.value(&key.value), span: key.span, is_secret: kind == "Secret" };
                 environment.variables.insert([prefix, &key.value].into_iter().collect(), text);
@@ -84,11 +93,11 @@ impl Environment {
     }
 
     pub fn find(&self, name: &str) -> Lookup<&Text> {
-        match self.variables.get(name) {
-            Some(text) => Lookup::Present(text),
-            None if self.open_prefixes.iter().any(|prefix| name.starts_with(prefix.as_str())) => Lookup::Unknown,
-            None => Lookup::Absent,
+        if let Some(text) = self.variables.get(name) {
+            return Lookup::Present(text);
         }
+        let open = self.open_prefixes.iter().find(|(prefix, _)| name.starts_with(prefix.as_str()));
+        open.map_or(Lookup::Absent, |(_, cause)| Lookup::Unknown(cause.clone()))
     }
 
     /// `written` with each `$(NAME)` filled in.
@@ -118,7 +127,7 @@ impl Environment {
 fn selected_value(index: &Index, kind: &str, namespace: &str, selector: &Node) -> Option<Node> {
     match index.keys(kind, namespace, selector["name"].text()) {
         Lookup::Present(keys) => keys.value(selector["key"].text()),
-        Lookup::Absent | Lookup::Unknown => None,
+        Lookup::Absent | Lookup::Unknown(_) => None,
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a target holds once it is rendered. Nothing here renders.
 
 pub mod admission;
+pub mod distribution;
 mod environment;
 mod fields;
 mod index;
@@ -13,7 +14,7 @@ mod third_party;
 pub mod validate;
 
 pub use environment::{Environment, Text, variables_in};
-pub use index::{Definition, Index, Keys, Lookup, is_set_at_run_time};
+pub use index::{Cause, Definition, Index, Keys, Lookup, Maker, Site, Unrendered, is_set_at_run_time};
 pub use object::{Object, title};
 pub use references::Reference;
 pub use run_time::RuntimeObject;

@@ -115,7 +115,7 @@ impl LooseManifest<'_> {
                     remedy: "pipe what the template gives into `seaworthy lint -`, or add it to `exclude` in .seaworthy.yaml",
                     span: text.span(0..0),
                 });
-                applied.unrendered.push(UnrenderedSource::mentioned_in(&text.text));
+                applied.unrendered.push(UnrenderedSource::mentioned_in(&text.text).at(text.span(0..0)));
             }
             _ => applied.add_file(workspace, self.file, None),
         }

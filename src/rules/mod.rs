@@ -5,6 +5,7 @@ mod build;
 mod graph;
 mod grouping;
 mod lint;
+mod outside;
 mod patch;
 pub mod policy;
 mod rbac;
@@ -18,7 +19,8 @@ mod text;
 use crate::analysis::Analysis;
 use crate::base::config::Config;
 use crate::base::diagnostic::{BuildErrorKind, Finding, Unchecked};
-use crate::base::source::Files;
+use crate::base::source::{Files, Span};
+use crate::model::Cause;
 use crate::model::policy::{Policies, Policy};
 use crate::project::Target;
 
@@ -139,12 +141,21 @@ pub struct Output {
     /// Each with the name of the target that it shows in, if it belongs to one.
     pub findings: Vec<(Option<String>, Finding)>,
     pub unchecked: Vec<Unchecked>,
+    /// Each lookup whose unknown answer kept a finding back: the entry for its cause, and what was looked up.
+    pub hidden: Vec<(Unchecked, String)>,
 }
 
 impl Output {
     /// In a check of one target, the finding belongs to that target.
     pub fn add(&mut self, finding: Finding) {
         self.findings.push((None, finding));
+    }
+
+    /// Records that `cause` may hide a finding about `name`, which is looked up at `span`.
+    pub fn hide(&mut self, cause: &Cause, name: String, span: Span) {
+        let Some(entry) = cause.unchecked(span) else { return };
+        tracing::debug!("{name} is unknown because of {}: {}", entry.what, entry.reason);
+        self.hidden.push((entry, name));
     }
 
     pub fn add_all(&mut self, findings: impl IntoIterator<Item = Finding>) {

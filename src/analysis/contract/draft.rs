@@ -46,7 +46,8 @@ fn places_of(object: &Object) -> &'static [(Place, &'static str)] {
 fn name_of(target: &Target, object: &Object) -> String {
     let kind = &object.kind;
     let name = object.written_name();
-    let mut namesakes = target.index.named(kind, name).map(|found| found.source()).chain(target.index.formerly(name));
+    let mut namesakes =
+        target.index.named(kind, name).filter_map(Definition::source).chain(target.index.formerly(name));
     let is_ambiguous = namesakes.any(|other| other.kind == *kind && other.namespace != object.namespace);
     if is_ambiguous && !object.namespace.is_empty() {
         format!("{kind}/{}/{name}", object.namespace)

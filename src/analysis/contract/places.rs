@@ -138,7 +138,7 @@ impl<'a> Holder<'a> {
             let text = Text { value: keys.value(name), span, is_secret: self.is_secret() };
             items.push(Item { name: name.to_owned(), container: None, text });
         }
-        Some(Contents { is_open: keys.open, ..self.with_items(items) })
+        Some(Contents { is_open: keys.open.is_some(), ..self.with_items(items) })
     }
 
     /// The annotations of the object and of its pod template.

@@ -214,7 +214,7 @@ impl<'a> Search<'a, '_> {
             Prerequisite::Variables { kind, namespace, name } => {
                 let here =
                     cluster.target.index.named(kind, name).filter(|it| it.namespace().is_none_or(|it| it == namespace));
-                here.map(Definition::source)
+                here.filter_map(Definition::source)
                     .map(|it| Provider { node: cluster.applier(it), object: Some(it) })
                     .collect()
             }

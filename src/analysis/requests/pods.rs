@@ -71,7 +71,7 @@ impl<'a> Planner<'a> {
                 [Definition::Manifest(object)] => Some(object),
                 _ => None,
             },
-            Lookup::Absent | Lookup::Unknown => None,
+            Lookup::Absent | Lookup::Unknown(_) => None,
         }
     }
 

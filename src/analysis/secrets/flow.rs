@@ -270,7 +270,7 @@ fn stored_values(units: &[&Unit], objects: &[&Object]) -> Vec<Span> {
         }
     }
     // A generator's file that could not be read leaves this value, at the span of the file's name.
-    let unread = base64::encode("${UNREAD}");
+    let unread = base64::encode(crate::base::placeholder::UNREAD);
     let mut spans = Vec::new();
     for value in values {
         value.walk(&mut |node| {

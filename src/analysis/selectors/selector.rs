@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::base::yaml::{self, Entry, Node};
 use crate::kube::selector::Selector;
 use crate::kube::{is_literal_name, is_placeholder};
-use crate::model::{self, Index, Lookup, Object};
+use crate::model::{self, Cause, Index, Lookup, Object, Site};
 
 const MONITORING: &str = "monitoring.coreos.com";
 
@@ -88,14 +88,16 @@ impl<'a> LabelSelector<'a> {
         })
     }
 
-    /// Whether something that is not rendered may match the selector.
-    pub fn may_match_unrendered(&self, index: &Index) -> bool {
-        self.mentioned_labels().into_iter().any(|(key, value)| {
+    /// Why something that is not rendered may match the selector.
+    pub fn unrendered_match(&self, index: &Index) -> Option<Cause> {
+        self.mentioned_labels().into_iter().find_map(|(key, value)| {
+            if let Some(text) = [key, value].into_iter().find(|text| is_placeholder(text)) {
+                return Some(Cause::Placeholder(text.into()));
+            }
             // The index takes an empty namespace for any.
-            let mut namespaces = self.namespaces.iter().map(|namespace| namespace.unwrap_or_default());
-            is_placeholder(key)
-                || is_placeholder(value)
-                || namespaces.any(|namespace| may_label_unrendered(index, namespace, key, value))
+            self.namespaces
+                .iter()
+                .find_map(|namespace| unrendered_label(index, namespace.unwrap_or_default(), key, value))
         })
     }
 
@@ -129,20 +131,27 @@ fn selected_namespaces(owner: &Object) -> Vec<Option<&str>> {
     named.into_iter().map(Node::non_empty).collect()
 }
 
-/// Whether an object that is not rendered may have this label in this namespace.
-fn may_label_unrendered(index: &Index, namespace: &str, key: &str, value: &str) -> bool {
-    is_provided_by_cluster(namespace, key, value)
+/// Why an object that is not rendered may have this label in this namespace.
+fn unrendered_label(index: &Index, namespace: &str, key: &str, value: &str) -> Option<Cause> {
+    if is_provided_by_cluster(namespace, key, value)
         || (namespace == "flux-system" && value.contains("flux"))
         || is_deployment_created_at_run_time(index, namespace, value)
-        || ["Deployment", "Service"].iter().any(|kind| index.is_external(kind, namespace, value))
-        || index.possible_creators().could_label(namespace, key, value)
-        || index.unrendered().iter().any(|source| source.could_label(namespace, value))
+    {
+        return Some(Cause::Provided);
+    }
+    if ["Deployment", "Service"].iter().any(|kind| index.is_external(kind, namespace, value)) {
+        return Some(Cause::Declared);
+    }
+    let source = index.unrendered().iter().find(|source| source.could_label(namespace, value));
+    source
+        .map(|source| source.cause())
+        .or_else(|| index.operator_that_labels(namespace, key, value).map(|object| Cause::Operator(Site::of(object))))
 }
 
 fn is_deployment_created_at_run_time(index: &Index, namespace: &str, name: &str) -> bool {
     match index.find("apps", "Deployment", namespace, name) {
         Lookup::Present(definitions) => definitions.iter().all(|definition| definition.manifest().is_none()),
-        Lookup::Absent | Lookup::Unknown => false,
+        Lookup::Absent | Lookup::Unknown(_) => false,
     }
 }
 

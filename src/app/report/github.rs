@@ -65,7 +65,7 @@ pub fn summary(repository: &Repository, report: &Report) -> String {
         text +=
             &format!("<details><summary>{}</summary>\n\n", wording::count(report.unchecked.len(), "unchecked input"));
         for cause in causes.iter().take(MAX_LISTED) {
-            text += &format!("- {}\n", code(&super::unchecked::line(repository.files, cause)));
+            text += &format!("- {}\n", code(&super::unchecked::line(repository.files, &report.hidden, cause)));
         }
         text += &format!("{}</details>\n\n", end_of_list(causes.len()));
     }

@@ -51,6 +51,9 @@ struct Label<'a> {
 struct Unchecked<'a> {
     what: &'a str,
     reason: &'a str,
+    /// What could not be looked up because of it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    hides: Vec<&'a str>,
     help: &'a str,
     #[serde(flatten)]
     place: Place,
@@ -91,6 +94,7 @@ pub fn write(out: &mut dyn Write, files: &Files, report: &Report) -> io::Result<
     let unchecked = report.unchecked.iter().map(|item| Unchecked {
         what: &item.what,
         reason: &item.reason,
+        hides: report.hidden.of(&[item]),
         help: item.remedy,
         place: Place::of(files, item.span),
     });

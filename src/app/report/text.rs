@@ -67,7 +67,7 @@ impl<'a> Printer<'a> {
             }
         }
         if !style.is_quiet || style.lists_unchecked || style.fails_on_unchecked {
-            super::unchecked::write(out, self.files, &report.unchecked, style.lists_unchecked)?;
+            super::unchecked::write(out, self.files, &report.unchecked, &report.hidden, style.lists_unchecked)?;
         }
         if style.is_quiet {
             return Ok(());

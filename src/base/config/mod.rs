@@ -1,5 +1,6 @@
 //! `.seaworthy.yaml`. Every key is optional, and an unknown one is an error.
 
+mod external;
 mod ignore;
 mod policies;
 mod schemas;
@@ -13,6 +14,7 @@ use std::path::PathBuf;
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
 
+pub use external::External;
 pub use ignore::Ignore;
 pub use policies::{Match, PolicyEntry};
 pub use schemas::SchemaDirectory;
@@ -55,8 +57,8 @@ pub struct Config {
     pub rules: BTreeMap<Spanned<String>, Level>,
     /// Findings to leave out.
     pub ignore: Vec<Spanned<Ignore>>,
-    /// `Kind/namespace/name` or `Kind/name` of what is made outside this repository.
-    pub external: Vec<ObjectPattern>,
+    /// `Kind/namespace/name` or `Kind/name` of what is made outside this repository, or that as `object` with its `keys`.
+    pub external: Vec<External>,
     /// More rows for the table of what controllers make.
     pub made_at_run_time: Vec<MakerRow>,
     /// More rows for the table of fields that name other objects.

@@ -54,7 +54,7 @@ fn gather(scope: &Scope, owner: &Object, applied: &Applied, facts: &mut Substitu
                 continue;
             }
         };
-        variables.is_open |= keys.open || keys.known.iter().any(|key| key.value.contains('$'));
+        variables.is_open |= keys.open.is_some() || keys.known.iter().any(|key| key.value.contains('$'));
         for key in keys.known.iter().filter(|key| !key.value.contains('$')) {
             let value = keys.value(&key.value);
             variables.origins.remove(&key.value);

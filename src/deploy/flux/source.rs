@@ -16,7 +16,7 @@ pub fn find<'a>(index: &'a Index, owner: &Object, reference: &Node) -> Option<&'
     let namespace = reference["namespace"].non_empty().unwrap_or(&owner.namespace);
     match index.find(SOURCE_GROUP, reference["kind"].text(), namespace, reference["name"].text()) {
         Lookup::Present(found) => found.iter().find_map(|definition| definition.manifest()),
-        Lookup::Absent | Lookup::Unknown => None,
+        Lookup::Absent | Lookup::Unknown(_) => None,
     }
 }
 

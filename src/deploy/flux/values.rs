@@ -18,7 +18,7 @@ pub fn gather(scope: &Scope, object: &Object, release: &mut Release, applied: &m
             Lookup::Present(keys) if keys.find(key) == Lookup::Absent && from["optional"].is_true() => continue,
             Lookup::Absent if from["optional"].is_true() => continue,
             Lookup::Present(keys) => keys.value(key),
-            Lookup::Absent | Lookup::Unknown => None,
+            Lookup::Absent | Lookup::Unknown(_) => None,
         };
         if from["targetPath"].non_empty().is_some() {
             set_at_path(from, key, text.as_ref(), &mut inline, release, applied);

@@ -24,7 +24,7 @@ impl FluxVersion {
             return FluxVersion { stated: config.flux, kustomize_controller: None, helm_controller: None };
         }
         let controller =
-            |name: &str| index.namesakes("apps", "Deployment", name).first().map(|found| &found.source().node);
+            |name: &str| index.namesakes("apps", "Deployment", name).first()?.source().map(|found| &found.node);
         let exact = |name: &str| {
             let image = controller(name)?.all("spec.template.spec.containers.*.image").into_iter().next()?;
             let mut parts = crate::render::kustomize::split_image(image.text())

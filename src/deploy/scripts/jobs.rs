@@ -13,7 +13,8 @@ pub fn created_by_pod(workspace: &Workspace, index: &Index, object: &Object, pod
     let mut scripts: Vec<Node> = Vec::new();
     for name in pod.spec.all("volumes.*.configMap.name") {
         if let Lookup::Present(keys) = index.keys("ConfigMap", &object.namespace, name.text()) {
-            scripts.extend(keys.source.node["data"].children().filter(|value| may_create(value.text())).cloned());
+            let values = keys.manifest.into_iter().flat_map(|manifest| manifest.node["data"].children());
+            scripts.extend(values.filter(|value| may_create(value.text())).cloned());
         }
     }
     let mut created = Vec::new();

@@ -18,7 +18,12 @@ impl Resource<'_> {
         match self.block.labels.first().map(String::as_str) {
             Some("kubernetes_manifest") => self.of_manifest(self.module.follow(&body["manifest"])),
             Some("kubectl_manifest") => {
-                let parsed = yaml::parse_embedded(files, self.module.follow(&body["yaml_body"]));
+                let manifest = self.module.follow(&body["yaml_body"]);
+                // The argument of `yamlencode` stands for its result.
+                if manifest.as_map().is_some() {
+                    return self.of_manifest(manifest);
+                }
+                let parsed = yaml::parse_embedded(files, manifest);
                 parsed.documents.iter().flat_map(|document| self.of_manifest(&document.data())).collect()
             }
             Some("helm_release") if body["create_namespace"].is_true() => {

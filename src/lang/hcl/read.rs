@@ -9,7 +9,7 @@ use crate::base::source::{File, Span};
 use crate::base::yaml::{Entry, Node, Scalar};
 
 /// Functions that leave the items and keys of their argument as they are.
-const CONVERSIONS: &[&str] = &["toset", "tolist", "tomap", "sensitive", "nonsensitive"];
+const CONVERSIONS: &[&str] = &["toset", "tolist", "tomap", "sensitive", "nonsensitive", "yamlencode", "jsonencode"];
 
 pub struct SyntaxError {
     pub span: Span,

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use smol_str::SmolStr;
 
-use super::Index;
+use super::{Cause, Index, Site};
 use crate::base::config::{KindName, MakerRow};
 use crate::base::source::Span;
 use crate::base::yaml::{self, Entry};
@@ -18,6 +18,7 @@ use crate::model::{Object, run_time};
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Table {
     passive: Vec<KindName>,
+    passive_suffixes: Vec<String>,
     run_time_labels: Vec<String>,
 }
 
@@ -26,20 +27,33 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| yaml::table(include_str!("../..
 /// No object has a longer name.
 const MAX_NAME_LENGTH: usize = 253;
 
-/// For each name, the namespaces that have it.
+/// For each name, the namespaces that have it, each with the position in the index of the first object that says so.
 #[derive(Debug, Default)]
-struct Names(FxHashMap<SmolStr, FxHashSet<SmolStr>>);
+struct Names(FxHashMap<SmolStr, FxHashMap<SmolStr, usize>>);
+
+/// A custom resource with a field such as `suffix`, whose operator may join that to a word of the spec.
+#[derive(Debug)]
+struct Naming {
+    position: usize,
+    /// Empty if it could be any.
+    namespace: SmolStr,
+    prefixes: Vec<SmolStr>,
+    suffixes: Vec<SmolStr>,
+    /// The keys and strings of its spec.
+    words: FxHashSet<SmolStr>,
+}
 
 #[derive(Debug, Default)]
 pub struct PossibleCreators {
     /// The names of the custom resources that may run pods.
     operated: Names,
     /// The kinds of those resources, and the first parts of their groups.
-    operators: FxHashSet<SmolStr>,
+    operators: FxHashMap<SmolStr, usize>,
     /// The names of the custom resources that no table describes.
     unlisted: Names,
     /// The strings in the specs of those resources.
     in_unlisted: Names,
+    namings: Vec<Naming>,
     /// What a pod is told to call a Secret or ConfigMap, which it may then make.
     in_arguments: Names,
 }
@@ -57,35 +71,40 @@ impl PossibleCreators {
         let mut creators = PossibleCreators::default();
         let needed = index.references().filter(|(_, reference)| !reference.keys_only);
         let inputs: FxHashSet<Span> = needed.map(|(_, reference)| reference.name.span).collect();
-        for object in index.objects() {
+        for (position, object) in index.objects().iter().enumerate() {
             if let Some(pod) = index.pod(object) {
-                creators.add_pod(object, pod);
+                creators.add_pod(position, object, pod);
             } else if kinds::find(&object.group, &object.kind).is_none() && !is_passive(object) {
-                creators.add_custom(object, run_time::is_listed(object, own), &inputs);
+                creators.add_custom(position, object, run_time::is_listed(object, own), &inputs);
             }
         }
         creators
     }
 
     /// `inputs` are the names that are known to be read, not made.
-    fn add_custom(&mut self, object: &Object, is_listed: bool, inputs: &FxHashSet<Span>) {
+    fn add_custom(&mut self, position: usize, object: &Object, is_listed: bool, inputs: &FxHashSet<Span>) {
         let namespace = if kinds::is_cluster_wide(&object.group, &object.kind) { "" } else { &object.namespace };
-        self.operated.add(&object.name, namespace);
-        self.operators.extend([squash(&object.kind), squash(object.group.split('.').next().unwrap_or(""))]);
+        self.operated.add(&object.name, namespace, position);
+        for word in [squash(&object.kind), squash(object.group.split('.').next().unwrap_or(""))] {
+            self.operators.entry(word).or_insert(position);
+        }
         if !is_listed {
-            self.unlisted.add(&object.name, namespace);
+            if !TABLE.passive_suffixes.iter().any(|suffix| object.kind.ends_with(suffix)) {
+                self.unlisted.add(&object.name, namespace, position);
+            }
+            self.namings.extend(Naming::of(position, object, namespace));
             object.spec().walk(&mut |node| {
                 let its = node["namespace"].non_empty().unwrap_or(namespace);
                 let names = node.children().filter(|it| !inputs.contains(&it.span)).filter_map(|it| it.non_empty());
                 for name in names {
-                    self.in_unlisted.add(name, its);
+                    self.in_unlisted.add(name, its, position);
                 }
             });
         }
     }
 
     /// Collects the names in a pod's arguments and variables. A pod with the default account can create nothing.
-    fn add_pod(&mut self, object: &Object, pod: Pod) {
+    fn add_pod(&mut self, position: usize, object: &Object, pod: Pod) {
         let is_job = object.group == "batch";
         for container in pod.containers().filter(|_| pod.service_account().is_some()) {
             let words = container["command"].items().iter().chain(container["args"].items());
@@ -96,7 +115,7 @@ impl PossibleCreators {
                     || flag.is_some_and(mentions_secret_or_config_map)
                 {
                     for name in UnrenderedSource::mentioned_in(word).names.iter() {
-                        self.in_arguments.add(name, &object.namespace);
+                        self.in_arguments.add(name, &object.namespace, position);
                     }
                 }
                 flag = (word.starts_with('-') && !word.contains('=')).then_some(word);
@@ -104,26 +123,93 @@ impl PossibleCreators {
             for variable in
                 container["env"].items().iter().filter(|it| mentions_secret_or_config_map(it["name"].text()))
             {
-                self.in_arguments.add(variable["value"].text(), &object.namespace);
+                self.in_arguments.add(variable["value"].text(), &object.namespace, position);
             }
         }
     }
 
-    pub(super) fn could_create(&self, group: &str, kind: &str, namespace: &str, name: &str) -> bool {
-        let is_ordinary = matches!(group, "" | "apps");
-        (is_ordinary && (self.is_named_after_unlisted(kind, namespace, name) || self.in_unlisted.has(name, namespace)))
-            || (matches!(kind, "Secret" | "ConfigMap") && self.in_arguments.has(name, namespace))
+    /// What in `index`, which these were collected from, may make an object.
+    pub(super) fn creator_of(
+        &self,
+        index: &Index,
+        group: &str,
+        kind: &str,
+        namespace: &str,
+        name: &str,
+    ) -> Option<Cause> {
+        let operator = match group {
+            "" | "apps" => self
+                .in_unlisted
+                .find(name, namespace)
+                .or_else(|| {
+                    self.namings.iter().find(|naming| naming.gives(namespace, name)).map(|naming| naming.position)
+                })
+                .or_else(|| self.namesake_of(namespace, name).filter(|_| kind != "Namespace")),
+            // A ClusterRole has no namespace to narrow the guess.
+            crate::model::rbac::GROUP if kind == "Role" => self.namesake_of(namespace, name),
+            _ => None,
+        };
+        if let Some(position) = operator {
+            return Some(Cause::Operator(Site::of(&index.objects()[position])));
+        }
+        let pod = self.in_arguments.find(name, namespace).filter(|_| matches!(kind, "Secret" | "ConfigMap"))?;
+        Some(Cause::Arguments(Site::of(&index.objects()[pod])))
     }
 
-    fn is_named_after_unlisted(&self, kind: &str, namespace: &str, name: &str) -> bool {
-        kind != "Namespace" && parts(name).any(|part| self.unlisted.has(part, namespace))
+    /// Of the custom resources whose names are a part of `name`, the one with the longest.
+    fn namesake_of(&self, namespace: &str, name: &str) -> Option<usize> {
+        let found = parts(name).filter_map(|part| Some((part.len(), self.unlisted.find(part, namespace)?)));
+        found.max().map(|(_, position)| position)
     }
 
-    /// Whether an operator may run pods, or make Services, that have this label.
-    pub fn could_label(&self, namespace: &str, key: &str, value: &str) -> bool {
+    /// The position of a custom resource whose operator may run pods, or make Services, that have this label.
+    pub(super) fn labeller_of(&self, namespace: &str, key: &str, value: &str) -> Option<usize> {
         let words = key.split(['.', '/']).chain([value]).flat_map(parts).map(squash);
-        parts(value).any(|part| self.operated.has(part, namespace))
-            || words.filter(|word| !is_common_label_word(word)).any(|word| self.operators.contains(&word))
+        parts(value).find_map(|part| self.operated.find(part, namespace)).or_else(|| {
+            words.filter(|word| !is_common_label_word(word)).find_map(|word| self.operators.get(&word).copied())
+        })
+    }
+}
+
+impl Naming {
+    /// None if the spec has no prefix or suffix.
+    fn of(position: usize, object: &Object, namespace: &str) -> Option<Naming> {
+        let mut naming = Naming {
+            position,
+            namespace: namespace.into(),
+            prefixes: Vec::new(),
+            suffixes: Vec::new(),
+            words: FxHashSet::default(),
+        };
+        object.spec().walk(&mut |node| {
+            for entry in node.entries() {
+                let affix = entry.value.non_empty().map(|text| SmolStr::new(text.trim_matches(['-', '.'])));
+                if entry.key == "prefix" || entry.key.ends_with("Prefix") {
+                    naming.prefixes.extend(affix);
+                } else if entry.key == "suffix" || entry.key.ends_with("Suffix") {
+                    naming.suffixes.extend(affix);
+                }
+            }
+        });
+        if naming.prefixes.is_empty() && naming.suffixes.is_empty() {
+            return None;
+        }
+        object.spec().walk(&mut |node| {
+            naming.words.extend(node.keys().chain(node.non_empty()).map(SmolStr::new));
+        });
+        Some(naming)
+    }
+
+    fn gives(&self, namespace: &str, name: &str) -> bool {
+        let is_here = namespace.is_empty()
+            || self.namespace.is_empty()
+            || self.namespace == namespace
+            || self.words.contains(namespace);
+        let after_prefix = self.prefixes.iter().filter_map(|prefix| name.strip_prefix(prefix.as_str()));
+        let mut stems = after_prefix.chain([name]).flat_map(|rest| {
+            self.suffixes.iter().filter_map(move |suffix| rest.strip_suffix(suffix.as_str())).chain([rest])
+        });
+        is_here && stems.any(|stem| stem != name && self.words.contains(stem.trim_matches(['-', '.'])))
     }
 }
 
@@ -141,15 +227,16 @@ fn is_common_label_word(word: &str) -> bool {
 }
 
 impl Names {
-    fn add(&mut self, name: &str, namespace: &str) {
+    fn add(&mut self, name: &str, namespace: &str, position: usize) {
         if name.len() <= MAX_NAME_LENGTH {
-            self.0.entry(name.into()).or_default().insert(namespace.into());
+            self.0.entry(name.into()).or_default().entry(namespace.into()).or_insert(position);
         }
     }
 
     /// An empty namespace could be any.
-    fn has(&self, name: &str, namespace: &str) -> bool {
-        self.0.get(name).is_some_and(|all| namespace.is_empty() || all.contains(namespace) || all.contains(""))
+    fn find(&self, name: &str, namespace: &str) -> Option<usize> {
+        let all = self.0.get(name)?;
+        if namespace.is_empty() { all.values().min() } else { all.get(namespace).or(all.get("")) }.copied()
     }
 }
 

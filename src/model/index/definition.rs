@@ -1,7 +1,17 @@
 //! One answer to a lookup: the manifest or the controller that an object comes from.
 
+use super::{Cause, Site};
 use crate::base::source::Span;
 use crate::model::{Object, RuntimeObject};
+
+/// What makes objects, and is no object itself.
+#[derive(Clone, Debug)]
+pub enum Maker {
+    /// Kubernetes, its distribution, or Flux's bootstrap.
+    Distribution,
+    /// A script, a helmfile or a Terraform module, with a title such as "script deploy.sh".
+    Procedure(String),
+}
 
 /// Why an object exists.
 #[derive(Clone, Copy, Debug)]
@@ -9,13 +19,37 @@ pub enum Definition<'a> {
     Manifest(&'a Object),
     /// A controller makes it from this object.
     CreatedFrom(&'a Object, &'a RuntimeObject),
+    MadeBy(&'a Maker, &'a RuntimeObject),
 }
 
 impl<'a> Definition<'a> {
-    /// The object that is in the repository.
-    pub fn source(self) -> &'a Object {
-        let (Definition::Manifest(object) | Definition::CreatedFrom(object, _)) = self;
-        object
+    /// The object that is in the repository. None if the maker is no object.
+    pub fn source(self) -> Option<&'a Object> {
+        match self {
+            Definition::Manifest(object) | Definition::CreatedFrom(object, _) => Some(object),
+            Definition::MadeBy(..) => None,
+        }
+    }
+
+    /// The title of the manifest, or of what makes the object.
+    pub fn maker(self) -> String {
+        match self {
+            Definition::Manifest(object) | Definition::CreatedFrom(object, _) => object.title(),
+            Definition::MadeBy(Maker::Distribution, _) => "the cluster".to_owned(),
+            Definition::MadeBy(Maker::Procedure(title), _) => title.clone(),
+        }
+    }
+
+    pub fn comes_with_cluster(self) -> bool {
+        matches!(self, Definition::MadeBy(Maker::Distribution, _))
+    }
+
+    /// The cause of a lookup that this definition leaves open. What the cluster brings is settled.
+    pub(super) fn cause(self, open: fn(Site) -> Cause) -> Cause {
+        if self.comes_with_cluster() {
+            return Cause::Provided;
+        }
+        open(Site { title: self.maker(), span: self.source().map_or(self.span(), Object::span) })
     }
 
     pub fn manifest(self) -> Option<&'a Object> {
@@ -26,7 +60,7 @@ impl<'a> Definition<'a> {
     pub fn namespace(self) -> Option<&'a str> {
         match self {
             Definition::Manifest(object) => Some(&object.namespace),
-            Definition::CreatedFrom(_, created) => created.namespace.as_deref(),
+            Definition::CreatedFrom(_, created) | Definition::MadeBy(_, created) => created.namespace.as_deref(),
         }
     }
 
@@ -35,27 +69,30 @@ impl<'a> Definition<'a> {
         match self {
             Definition::Manifest(object) => object.span(),
             Definition::CreatedFrom(creator, created) => created.name.span.or(creator.span()),
+            Definition::MadeBy(_, created) => created.name.span,
         }
     }
 
     pub(super) fn is_in_group(self, group: &str) -> bool {
         match self {
             Definition::Manifest(object) => object.group == group,
-            Definition::CreatedFrom(_, created) => created.kind.group == group || created.kind.group == "*",
+            Definition::CreatedFrom(_, created) | Definition::MadeBy(_, created) => {
+                created.kind.group == group || created.kind.group == "*"
+            }
         }
     }
 
     pub fn kind(self) -> &'a str {
         match self {
             Definition::Manifest(object) => &object.kind,
-            Definition::CreatedFrom(_, created) => &created.kind.kind,
+            Definition::CreatedFrom(_, created) | Definition::MadeBy(_, created) => &created.kind.kind,
         }
     }
 
     pub fn name(self) -> &'a str {
         match self {
             Definition::Manifest(object) => &object.name,
-            Definition::CreatedFrom(_, created) => &created.name.value,
+            Definition::CreatedFrom(_, created) | Definition::MadeBy(_, created) => &created.name.value,
         }
     }
 }

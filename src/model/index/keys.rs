@@ -2,89 +2,120 @@
 
 use smol_str::SmolStr;
 
-use super::{Definition, Index, Lookup, could_become};
-use crate::base::base64;
+use super::{Cause, Definition, Index, Lookup, Site, could_become};
+use crate::base::config::{self, External};
 use crate::base::source::Span;
 use crate::base::yaml::{Node, Spanned};
+use crate::base::{base64, placeholder};
 use crate::model::Object;
 
 #[derive(Debug)]
 pub struct Keys<'a> {
-    /// The manifest that gives them, which may be an ExternalSecret or the like.
-    pub source: &'a Object,
+    /// The object's own manifest, if it has one.
+    pub manifest: Option<&'a Object>,
+    /// The title of the manifest, or else of what makes the object, such as an ExternalSecret or a script.
+    pub maker: String,
     pub known: Vec<Spanned<SmolStr>>,
-    /// The object may have keys besides `known`.
-    pub open: bool,
+    /// Why the object may have keys besides `known`.
+    pub open: Option<Cause>,
     /// Where the object gets its name.
     pub span: Span,
-    /// Nothing else sets the values that `source` has.
-    has_values: bool,
 }
 
 impl Index {
     pub fn keys(&self, kind: &str, namespace: &str, name: &str) -> Lookup<Keys<'_>> {
-        let definitions = match self.find("", kind, namespace, name) {
-            Lookup::Present(definitions) => definitions,
-            Lookup::Absent => return Lookup::Absent,
-            Lookup::Unknown => return Lookup::Unknown,
+        let declared: Vec<&External> = self.external_entries(kind, namespace, name).collect();
+        let with_keys = declared.iter().find(|entry| !entry.keys.is_empty());
+        let mut keys = match (self.find("", kind, namespace, name), with_keys) {
+            (Lookup::Present(definitions), _) => Keys::of(&definitions),
+            (Lookup::Unknown(_), Some(entry)) => Keys {
+                manifest: None,
+                maker: format!("something that {} lists as `external`", config::FILE_NAME),
+                known: Vec::new(),
+                open: None,
+                span: entry.object.span,
+            },
+            (Lookup::Unknown(cause), None) => return Lookup::Unknown(cause),
+            (Lookup::Absent, _) => return Lookup::Absent,
         };
-        // Of two manifests for one object, there is no telling which is applied last.
-        let manifests = definitions.iter().filter(|definition| definition.manifest().is_some()).count();
-        let first = *definitions.iter().find(|definition| definition.manifest().is_some()).unwrap_or(&definitions[0]);
-        let mut keys = Keys {
-            source: first.source(),
-            known: Vec::new(),
-            open: manifests > 1 || self.is_external(kind, namespace, name),
-            span: first.span(),
-            has_values: first.source().is("", kind),
-        };
-        for definition in definitions {
-            match definition {
-                Definition::Manifest(object) => {
-                    for data in ["data", "stringData", "binaryData"].map(|field| &object.node[field]) {
-                        keys.open |= data.non_empty().is_some();
-                        let entries = data.entries().iter();
-                        keys.known.extend(entries.map(|it| Spanned { value: it.key.clone(), span: it.key_span }));
-                    }
-                }
-                Definition::CreatedFrom(_, created) => {
-                    keys.open |= created.open;
-                    keys.known.extend(created.keys.iter().cloned());
-                }
-            }
+        if !declared.is_empty() {
+            keys.open = with_keys.is_none().then_some(Cause::Declared);
+            let listed = declared.iter().flat_map(|entry| &entry.keys);
+            keys.known.extend(listed.map(|key| Spanned { value: key.value.as_str().into(), span: key.span }));
         }
         Lookup::Present(keys)
     }
 }
 
-impl Keys<'_> {
-    /// An object that a pod reads and that has no keys at all is waiting for a controller to fill it.
-    pub fn may_have_more(&self) -> bool {
-        self.open || self.known.is_empty()
+impl<'a> Keys<'a> {
+    fn of(definitions: &[Definition<'a>]) -> Keys<'a> {
+        let mut manifests = definitions.iter().filter_map(|definition| definition.manifest());
+        let manifest = manifests.next();
+        let first = manifest.map_or(definitions[0], Definition::Manifest);
+        // Of two manifests for one object, there is no telling which is applied last.
+        let open = manifests.next().map(|second| Cause::OpenKeys(Site::of(second)));
+        let mut keys = Keys { manifest, maker: first.maker(), known: Vec::new(), open, span: first.span() };
+        for &definition in definitions {
+            let is_open = match definition {
+                Definition::Manifest(object) => keys.add_manifest(object),
+                Definition::CreatedFrom(_, created) | Definition::MadeBy(_, created) => {
+                    keys.known.extend(created.keys.iter().cloned());
+                    created.open
+                }
+            };
+            if is_open && keys.open.is_none() {
+                keys.open = Some(definition.cause(Cause::OpenKeys));
+            }
+        }
+        keys
+    }
+
+    /// Returns whether the manifest has keys that cannot be read.
+    fn add_manifest(&mut self, object: &Object) -> bool {
+        let mut is_open = false;
+        for data in ["data", "stringData", "binaryData"].map(|field| &object.node[field]) {
+            is_open |= data.non_empty().is_some() || data.get(placeholder::UNREAD).is_some();
+            let entries = data.entries().iter().filter(|entry| entry.key != placeholder::UNREAD);
+            self.known.extend(entries.map(|entry| Spanned { value: entry.key.clone(), span: entry.key_span }));
+        }
+        is_open
+    }
+
+    /// An object that a pod reads and that has no keys at all may be waiting for a controller to fill it.
+    pub fn why_there_may_be_more(&self) -> Option<Cause> {
+        self.open.clone().or_else(|| self.known.is_empty().then(|| Cause::NoKeys(self.site())))
     }
 
     pub fn find(&self, key: &str) -> Lookup<Span> {
-        let could_be_it =
-            |known: &Spanned<SmolStr>| known.value.contains(['$', '{', '*']) && could_become(&known.value, key);
-        match self.known.iter().find(|known| known.value == key) {
-            Some(known) => Lookup::Present(known.span),
-            None if self.may_have_more() || key.contains(['$', '{', '<']) || self.known.iter().any(could_be_it) => {
-                Lookup::Unknown
-            }
-            None => Lookup::Absent,
+        if let Some(known) = self.known.iter().find(|known| known.value == key) {
+            return Lookup::Present(known.span);
         }
+        let mut patterns = self.known.iter().filter(|known| known.value.contains(['$', '{', '*']));
+        if key.contains(['$', '{', '<']) && self.open.is_none() {
+            Lookup::Unknown(Cause::Placeholder(key.into()))
+        } else if let Some(cause) = self.why_there_may_be_more() {
+            Lookup::Unknown(cause)
+        } else if patterns.any(|pattern| could_become(&pattern.value, key)) {
+            Lookup::Unknown(Cause::OpenKeys(self.site()))
+        } else {
+            Lookup::Absent
+        }
+    }
+
+    pub fn site(&self) -> Site {
+        Site { title: self.maker.clone(), span: self.span }
     }
 
     /// The text under a key, decoded. None if it is made at run time or encrypted.
     pub fn value(&self, key: &str) -> Option<Node> {
-        let object = Some(self.source).filter(|_| self.has_values)?;
+        let object = self.manifest?;
         let (plain, encoded) = if object.kind == "Secret" { ("stringData", "data") } else { ("data", "binaryData") };
         let value = object.node[plain].get(key).cloned().or_else(|| {
             let value = object.node[encoded].get(key)?;
             let bytes = base64::decode(&value.text().split_whitespace().collect::<String>())?;
             Some(Node::string(String::from_utf8(bytes).ok()?, value.span))
         })?;
-        (!["ENC[", "<path:", "${UNREAD}"].iter().any(|mark| value.text().starts_with(mark))).then_some(value)
+        (!["ENC[", "<path:", placeholder::UNREAD].iter().any(|mark| value.text().starts_with(mark))).then_some(value)
     }
 
     /// The known keys, sorted and each once.
@@ -97,6 +128,9 @@ impl Keys<'_> {
 
     /// "has: a, b", for a label.
     pub fn summary(&self) -> String {
+        if self.known.is_empty() {
+            return "has no keys".to_owned();
+        }
         format!("has: {}", crate::base::wording::list(self.names()))
     }
 }

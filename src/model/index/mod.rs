@@ -1,5 +1,6 @@
 //! Looks objects up in one target. Every answer is present, absent or unknown.
 
+mod cause;
 mod creators;
 mod definition;
 mod keys;
@@ -9,33 +10,35 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+pub use cause::{Cause, Site, Unrendered};
 use creators::PossibleCreators;
 pub use creators::is_set_at_run_time;
-pub use definition::Definition;
+pub use definition::{Definition, Maker};
 pub use keys::Keys;
 
 use super::Object;
 use super::references::{self, Reference};
 use super::run_time::{self, RuntimeObject};
-use crate::base::config::{Config, MakerRow, ObjectPattern, ReferenceRow, Subnet, WorkloadRow};
+use crate::base::config::{Config, External, MakerRow, ReferenceRow, Subnet, WorkloadRow};
 use crate::base::yaml::Spanned;
 use crate::kube::pods::{self, Pod};
 use crate::kube::unrendered::UnrenderedSource;
 use crate::kube::{is_literal_name, is_placeholder};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Lookup<T> {
     Present(T),
     /// Nothing in the target makes it, or could.
     Absent,
-    Unknown,
+    Unknown(Cause),
 }
 
-/// A position in one of the two lists of an [`Index`].
+/// A position in one of the lists of an [`Index`].
 #[derive(Clone, Copy, Debug)]
 enum Slot {
     Manifest(usize),
     RuntimeObject(usize),
+    Outside(usize),
 }
 
 #[derive(Debug, Default)]
@@ -45,6 +48,7 @@ pub struct Index {
     objects: Vec<Object>,
     /// Each with the position of the object that it is created from.
     runtime_objects: Vec<(usize, RuntimeObject)>,
+    outside: Vec<(Maker, RuntimeObject)>,
     by_kind: FxHashMap<SmolStr, Vec<usize>>,
     by_kind_and_name: FxHashMap<(SmolStr, SmolStr), Vec<Slot>>,
     by_kind_and_namespace: FxHashMap<(SmolStr, SmolStr), Vec<Slot>>,
@@ -55,12 +59,12 @@ pub struct Index {
     by_creator_name: FxHashMap<SmolStr, Vec<usize>>,
     /// The objects whose names are not known yet, by kind and namespace.
     unnamed: FxHashMap<SmolStr, FxHashMap<SmolStr, Vec<Slot>>>,
-    unrendered: Vec<UnrenderedSource>,
+    unrendered: Vec<Unrendered>,
     /// What is there before the target is applied, and which targets share.
     surroundings: Vec<Arc<Index>>,
     references: OnceLock<Vec<(usize, Reference)>>,
     possible_creators: OnceLock<PossibleCreators>,
-    external: Vec<ObjectPattern>,
+    external: Vec<External>,
     maker_rows: Vec<MakerRow>,
     reference_rows: Vec<ReferenceRow>,
     workloads: Vec<WorkloadRow>,
@@ -106,7 +110,13 @@ impl Index {
         self.runtime_objects.push((creator, created));
     }
 
-    pub fn add_unrendered(&mut self, source: UnrenderedSource) {
+    pub fn add_made_by(&mut self, maker: Maker, created: RuntimeObject) {
+        let namespace = created.namespace.clone().unwrap_or_default();
+        self.insert_slot(&created.kind.kind, &namespace, &created.name.value, Slot::Outside(self.outside.len()));
+        self.outside.push((maker, created));
+    }
+
+    pub fn add_unrendered(&mut self, source: Unrendered) {
         self.unrendered.push(source);
     }
 
@@ -140,7 +150,7 @@ impl Index {
         positions.iter().map(|&position| &self.objects[position])
     }
 
-    pub fn unrendered(&self) -> &[UnrenderedSource] {
+    pub fn unrendered(&self) -> &[Unrendered] {
         &self.unrendered
     }
 
@@ -170,24 +180,31 @@ impl Index {
         namespace: &str,
         name: &str,
     ) -> Lookup<Vec<Definition<'_>>> {
-        let mut is_unknown = !is_literal_name(name);
+        let mut cause = (!is_literal_name(name)).then(|| Cause::Placeholder(name.into()));
         for index in std::iter::once(self).chain(self.surroundings.iter().map(Arc::as_ref)) {
             match index.find_defined(group, kind, namespace, name) {
-                Lookup::Present(definitions) if !is_unknown || std::ptr::eq(index, self) => {
+                Lookup::Present(definitions) if cause.is_none() || std::ptr::eq(index, self) => {
                     return Lookup::Present(definitions);
                 }
-                Lookup::Present(_) | Lookup::Unknown => is_unknown = true,
+                Lookup::Present(_) => cause = Some(Cause::Provided),
+                Lookup::Unknown(own) => cause = cause.or(Some(own)),
                 Lookup::Absent => {}
             }
+        }
+        if self.is_external(kind, namespace, name) {
+            return Lookup::Unknown(Cause::Declared);
         }
         // The answer is mostly in the same namespace, and asking the other sources takes longer.
         let mut unrendered =
             self.unrendered.iter().filter(|source| source.namespace == namespace).chain(&self.unrendered);
-        let is_unknown = is_unknown
-            || self.is_external(kind, namespace, name)
-            || unrendered.any(|source| source.could_create_a(group, kind, namespace, name) && counts(source))
-            || self.possible_creators().could_create(group, kind, namespace, name);
-        if is_unknown { Lookup::Unknown } else { Lookup::Absent }
+        cause
+            .or_else(|| {
+                let source =
+                    unrendered.find(|source| source.could_create_a(group, kind, namespace, name) && counts(source));
+                source.map(Unrendered::cause)
+            })
+            .or_else(|| self.possible_creators().creator_of(self, group, kind, namespace, name))
+            .map_or(Lookup::Absent, Lookup::Unknown)
     }
 
     /// Looks only at this index's own manifests and runtime objects.
@@ -208,22 +225,35 @@ impl Index {
             None => Vec::new(),
         };
         let mut unnamed = unnamed.into_iter().flatten().map(|&slot| self.definition(slot));
-        let is_unknown = !unplaced.is_empty()
-            || (!is_namespace_known && self.named(kind, name).any(|found| found.is_in_group(group)))
-            || unnamed.any(|found| found.is_in_group(group) && could_become(found.name(), name));
-        if is_unknown { Lookup::Unknown } else { Lookup::Absent }
+        let namesake = unplaced.first().copied().or_else(|| {
+            self.named(kind, name).take_while(|_| !is_namespace_known).find(|found| found.is_in_group(group))
+        });
+        if let Some(namesake) = namesake {
+            return Lookup::Unknown(namesake.cause(Cause::UnknownNamespace));
+        }
+        let fitting = unnamed.find(|found| found.is_in_group(group) && could_become(found.name(), name));
+        fitting.map_or(Lookup::Absent, |found| Lookup::Unknown(found.cause(Cause::OpenName)))
     }
 
     fn slots_at(&self, kind: &str, namespace: &str, name: &str) -> &[Slot] {
         self.by_place.get(&(kind.into(), namespace.into(), name.into())).map_or(&[], Vec::as_slice)
     }
 
-    pub fn possible_creators(&self) -> &PossibleCreators {
+    /// The custom resource whose operator may run pods, or make Services, that have this label.
+    pub fn operator_that_labels(&self, namespace: &str, key: &str, value: &str) -> Option<&Object> {
+        self.possible_creators().labeller_of(namespace, key, value).map(|position| &self.objects[position])
+    }
+
+    fn possible_creators(&self) -> &PossibleCreators {
         self.possible_creators.get_or_init(|| PossibleCreators::of(self, &self.maker_rows))
     }
 
     pub fn is_external(&self, kind: &str, namespace: &str, name: &str) -> bool {
-        self.external.iter().any(|pattern| pattern.matches(kind, namespace, name))
+        self.external_entries(kind, namespace, name).next().is_some()
+    }
+
+    fn external_entries(&self, kind: &str, namespace: &str, name: &str) -> impl Iterator<Item = &External> {
+        self.external.iter().filter(move |entry| entry.object.value.matches(kind, namespace, name))
     }
 
     /// The names of one kind in one namespace, to suggest the nearest from.
@@ -277,6 +307,10 @@ impl Index {
             Slot::RuntimeObject(position) => {
                 let (creator, created) = &self.runtime_objects[position];
                 Definition::CreatedFrom(&self.objects[*creator], created)
+            }
+            Slot::Outside(position) => {
+                let (maker, created) = &self.outside[position];
+                Definition::MadeBy(maker, created)
             }
         }
     }

@@ -184,7 +184,7 @@ impl<'a> View<'a> {
                 _ => Ok(Value::optional(Some(Value::Unknown))),
             },
             Lookup::Absent => Ok(Value::optional(None)),
-            Lookup::Unknown => Err(Error::Unknown),
+            Lookup::Unknown(_) => Err(Error::Unknown),
         }
     }
 

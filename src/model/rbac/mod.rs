@@ -15,7 +15,7 @@ pub use least::least_rules;
 pub use policy_rule::PolicyRule;
 pub use request::{Fit, Request, Subject, could_be, is_open, or_unknown};
 
-use super::{Index, Lookup, Object};
+use super::{Cause, Index, Lookup, Object};
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::kube::kinds;
@@ -38,6 +38,8 @@ pub struct UnknownRights<'a> {
     /// Reads on from "because".
     pub reason: String,
     pub span: Span,
+    /// What hides the rights, if that is more than `reason` says.
+    pub cause: Option<Cause>,
     reach: Reach<'a>,
 }
 
@@ -80,28 +82,34 @@ impl<'a> Rights<'a> {
             }
         }
         rights.bindings.extend(bindings(index).filter(|binding| is_meant_for(binding, subject)));
-        if let Some((reason, span)) = unseen::unseen_binding(index, subject) {
-            rights.unknown.push(UnknownRights { reason, span, reach: Reach::Everything });
-        }
+        rights.unknown.extend(unseen::unseen_binding(index, subject));
         rights
     }
 
     fn add(&mut self, binding: &'a Object) {
         let index = self.index;
-        let Lookup::Present(definitions) = roles::bound_by(index, binding) else {
-            return self.add_unknown(binding, Reach::Binding(binding), "whose rules are not known");
+        let definitions = match roles::bound_by(index, binding) {
+            Lookup::Present(definitions) => definitions,
+            Lookup::Absent => {
+                return self.add_unknown(binding, Reach::Binding(binding), "whose rules are not known", None);
+            }
+            Lookup::Unknown(cause) => {
+                return self.add_unknown(binding, Reach::Binding(binding), "whose rules are not known", Some(cause));
+            }
         };
         let name = RoleRef::of(binding).name;
         for role in definitions {
             let is_aggregated = roles::is_aggregated(role);
             if is_aggregated && role.span().is_none() {
                 let reason = "to which the installer of a custom resource may add rules";
-                self.add_unknown(binding, Reach::ForeignResources(binding), reason);
-            } else if is_aggregated && index.unrendered().iter().any(|source| source.could_create("", name)) {
+                self.add_unknown(binding, Reach::ForeignResources(binding), reason, None);
+            } else if is_aggregated
+                && let Some(source) = index.unrendered().iter().find(|source| source.could_create("", name))
+            {
                 let reason = "to which a chart or base that is not available may add rules";
-                self.add_unknown(binding, Reach::Binding(binding), reason);
+                self.add_unknown(binding, Reach::Binding(binding), reason, Some(source.cause()));
             } else if role.node["rules"].non_empty().is_some() {
-                self.add_unknown(binding, Reach::Binding(binding), "whose rules are filled in later");
+                self.add_unknown(binding, Reach::Binding(binding), "whose rules are filled in later", None);
             }
             let rules = roles::rules_of(index, role);
             self.grants.extend(rules.into_iter().map(|(role, rule)| Grant { binding, role, rule }));
@@ -109,10 +117,10 @@ impl<'a> Rights<'a> {
     }
 
     /// `clause` reads on from the name of the binding's role.
-    fn add_unknown(&mut self, binding: &Object, reach: Reach<'a>, clause: &str) {
+    fn add_unknown(&mut self, binding: &Object, reach: Reach<'a>, clause: &str, cause: Option<Cause>) {
         let RoleRef { kind, name, span } = RoleRef::of(binding);
         let reason = format!("{} refers to {kind} {name}, {clause}", binding.title());
-        self.unknown.push(UnknownRights { reason, span, reach });
+        self.unknown.push(UnknownRights { reason, span, cause, reach });
     }
 
     pub fn answer(&self, request: &Request) -> Answer<'_> {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::{GROUP, RoleRef, could_be, or_unknown};
 use crate::base::source::Span;
 use crate::base::yaml::{self, Entry, Node, Value};
-use crate::model::{Index, Lookup, Object};
+use crate::model::{Cause, Index, Lookup, Object};
 
 /// The roles and bindings that every API server makes. They have no spans.
 pub fn built_in() -> &'static [Object] {
@@ -36,7 +36,7 @@ pub fn bound_by<'a>(index: &'a Index, binding: &'a Object) -> Lookup<Vec<&'a Obj
     let namespace = match kind {
         "Role" if binding.kind == "RoleBinding" => binding.namespace.as_str(),
         "ClusterRole" => "",
-        _ => return Lookup::Unknown,
+        _ => return Lookup::Unknown(Cause::Refused),
     };
     let defined = index.named(kind, name).filter_map(|definition| definition.manifest());
     let built_in = built_in().iter().filter(|role| role.kind == kind && role.name == name);
@@ -56,7 +56,8 @@ pub fn bound_by<'a>(index: &'a Index, binding: &'a Object) -> Lookup<Vec<&'a Obj
     }
     match index.find(GROUP, kind, namespace, name) {
         Lookup::Absent => Lookup::Absent,
-        Lookup::Present(_) | Lookup::Unknown => Lookup::Unknown,
+        Lookup::Present(_) => Lookup::Unknown(Cause::Provided),
+        Lookup::Unknown(cause) => Lookup::Unknown(cause),
     }
 }
 

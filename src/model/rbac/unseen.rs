@@ -1,34 +1,35 @@
 //! Bindings that may exist in the cluster although the target has no manifest for them.
 
-use super::{Subject, SubjectRef, is_open};
+use super::{Reach, Subject, SubjectRef, UnknownRights, is_open};
 use crate::base::source::Span;
 use crate::kube::kinds;
 use crate::kube::unrendered::UnrenderedSource;
 use crate::lang::shell::UNKNOWN;
-use crate::model::{Index, Lookup, Object};
+use crate::model::{Cause, Index, Lookup, Object, Site};
 
-/// Why `subject` may have such a binding, and the span of the object that may create it.
-pub(super) fn unseen_binding(index: &Index, subject: &Subject) -> Option<(String, Span)> {
+/// Why `subject` may have such a binding.
+pub(super) fn unseen_binding<'a>(index: &Index, subject: &Subject) -> Option<UnknownRights<'a>> {
     let name = subject.name();
     let namespace = known_namespace(subject);
-    let definitions = match index.find("", "ServiceAccount", namespace, name) {
-        Lookup::Present(definitions) if subject.as_account().is_some() => definitions,
-        _ => Vec::new(),
+    let account =
+        if subject.as_account().is_some() { index.find("", "ServiceAccount", namespace, name) } else { Lookup::Absent };
+    let is_defined = matches!(account, Lookup::Present(_));
+    let comes_with_cluster =
+        matches!(&account, Lookup::Present(all) if all.iter().all(|found| found.comes_with_cluster()));
+    let (reason, cause) = if comes_with_cluster && name != "default" {
+        ("it comes with the cluster, and so do its bindings", Cause::Provided)
+    } else if ["RoleBinding", "ClusterRoleBinding"].iter().any(|kind| index.is_external(kind, namespace, name)) {
+        ("its binding is listed as `external`", Cause::Declared)
+    } else if let Some(source) = index.unrendered().iter().find(|source| could_bind(source, subject, is_defined)) {
+        ("a chart or base that is not available may bind it", source.cause())
+    } else if let Lookup::Unknown(cause @ Cause::Operator(_)) = account {
+        ("an operator may make the account, and bind it", cause)
+    } else {
+        let mut custom = index.objects().iter().filter(|object| kinds::find(&object.group, &object.kind).is_none());
+        let creator = custom.find(|object| describes_binding(object, subject, is_defined))?;
+        ("an operator may bind it at run time", Cause::Operator(Site::of(creator)))
     };
-    let is_defined = !definitions.is_empty();
-    let reason =
-        if is_defined && name != "default" && definitions.iter().all(|found| found.source().kind == "Distribution") {
-            "it comes with the cluster, and so do its bindings"
-        } else if index.unrendered().iter().any(|source| could_bind(source, subject, is_defined)) {
-            "a chart or base that is not available may bind it"
-        } else if ["RoleBinding", "ClusterRoleBinding"].iter().any(|kind| index.is_external(kind, namespace, name)) {
-            "its binding is listed as `external`"
-        } else {
-            let mut custom = index.objects().iter().filter(|object| kinds::find(&object.group, &object.kind).is_none());
-            let creator = custom.find(|object| describes_binding(object, subject, is_defined))?;
-            return Some((format!("{} may bind it at run time", creator.title()), creator.span()));
-        };
-    Some((reason.to_owned(), Span::NONE))
+    Some(UnknownRights { reason: reason.to_owned(), span: Span::NONE, cause: Some(cause), reach: Reach::Everything })
 }
 
 /// The account's namespace as [`Index::find`] takes it.

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::base::config::Subnet;
-use crate::base::source::{Files, Span, path};
+use crate::base::source::{Files, path};
 use crate::base::yaml::{self, Node, Spanned};
-use crate::model::Index;
+use crate::model::{self, Index, Maker};
 use crate::project::{Project, Target, TargetKind};
 
 /// A cheap test that spares nearly every file the parser.
@@ -70,9 +70,9 @@ impl Distributions {
             // `talos-local` beside `talos` is a config of its own, not an addition.
             let has_own_directory = talos_directories.iter().any(|directory| belongs(directory, cluster));
             let own: Vec<&Facts> = all.iter().filter(|facts| belongs(&facts.path, cluster)).collect();
-            (cluster.name.clone(), Distribution::of(project, &own, if has_own_directory { &[] } else { &general }))
+            (cluster.name.clone(), Distribution::of(&own, if has_own_directory { &[] } else { &general }))
         };
-        Distributions { clusters: clusters.iter().map(of).collect(), general: Distribution::of(project, &[], &general) }
+        Distributions { clusters: clusters.iter().map(of).collect(), general: Distribution::of(&[], &general) }
     }
 
     pub fn of(&self, target: &Target) -> &Distribution {
@@ -81,12 +81,13 @@ impl Distributions {
 }
 
 impl Distribution {
-    fn of(project: &Project, own: &[&Facts], general: &[&Facts]) -> Distribution {
+    fn of(own: &[&Facts], general: &[&Facts]) -> Distribution {
         let deciding = if own.iter().any(|facts| !facts.subnets.is_empty()) { own } else { general };
-        let disabled = own.iter().chain(general).flat_map(|facts| &facts.disabled);
-        let disabled = Node::list(disabled.map(|name| Node::string(*name, Span::NONE)).collect(), Span::NONE);
-        let mut objects = Index::new(&project.config);
-        objects.add(super::maker("Distribution", "Kubernetes", disabled));
+        let disabled: Vec<&str> = own.iter().chain(general).flat_map(|facts| &facts.disabled).copied().collect();
+        let mut objects = Index::default();
+        for made in model::distribution::objects(&disabled) {
+            objects.add_made_by(Maker::Distribution, made);
+        }
         Distribution {
             subnets: deciding.iter().flat_map(|it| it.subnets.clone()).collect(),
             objects: Arc::new(objects),

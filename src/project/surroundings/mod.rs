@@ -7,11 +7,9 @@ use std::sync::Arc;
 
 use super::target::Target;
 use crate::base::config::Config;
-use crate::base::source::Span;
 use crate::base::workspace::Workspace;
-use crate::base::yaml::Node;
 use crate::deploy::{Procedure, scripts};
-use crate::model::{Index, Object, RuntimeObject};
+use crate::model::{self, Index, Maker, RuntimeObject};
 use distribution::Distributions;
 
 /// What is in a cluster before a target is applied to it.
@@ -19,24 +17,36 @@ pub struct Surroundings {
     distributions: Distributions,
     /// What procedures make.
     outside: Arc<Index>,
+    /// The keys that the distribution adds to accounts' token Secrets.
+    token_keys: Option<&'static [String]>,
 }
 
 impl Surroundings {
     pub fn new(project: &super::Project, procedures: &[Procedure]) -> Surroundings {
         let mut outside = Index::default();
         for procedure in procedures.iter().filter(|procedure| !procedure.creates.is_empty()) {
-            let position = outside.objects().len();
-            outside.add(maker(procedure.noun, &project.workspace.files.display(&procedure.path), Node::default()));
+            let maker = Maker::Procedure(procedure.title(&project.workspace.files));
             for made in &procedure.creates {
-                outside.add_runtime_object(position, made.clone());
+                outside.add_made_by(maker.clone(), made.clone());
             }
         }
-        Surroundings { distributions: Distributions::read(project), outside: Arc::new(outside) }
+        let in_use = project.targets.iter().filter(|target| target.may_be_deployed());
+        let token_keys =
+            in_use.flat_map(|target| target.index.objects()).find_map(model::distribution::token_keys_shown_by);
+        Surroundings { distributions: Distributions::read(project), outside: Arc::new(outside), token_keys }
     }
 
     pub fn add_to(&self, target: &mut Target, workspace: &Workspace, config: &Config) {
         for (position, made) in made_by_pods(workspace, &target.index) {
             target.index.add_runtime_object(position, made);
+        }
+        if let Some(keys) = self.token_keys {
+            let secrets = target.index.of_kind("", "Secret");
+            let added: Vec<_> =
+                secrets.filter_map(|secret| model::distribution::added_to_token(secret, keys)).collect();
+            for made in added {
+                target.index.add_made_by(Maker::Distribution, made);
+            }
         }
         let distribution = self.distributions.of(target);
         let stated = &config.service_subnet;
@@ -55,13 +65,4 @@ fn made_by_pods(workspace: &Workspace, index: &Index) -> Vec<(usize, RuntimeObje
         all.extend(created.into_iter().map(|made| (position, made)));
     }
     all
-}
-
-/// Stands for something that makes objects but is none itself, so that a finding can name it.
-fn maker(kind: &str, name: &str, disabled: Node) -> Object {
-    let text = |text: &str| Node::string(text, Span::NONE);
-    let metadata = Node::fields([("name", text(name))], Span::NONE);
-    let fields =
-        [("apiVersion", text("seaworthy/v1")), ("kind", text(kind)), ("metadata", metadata), ("disabled", disabled)];
-    Object::new(Node::fields(fields, Span::NONE), "", 0)
 }

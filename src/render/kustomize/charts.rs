@@ -171,7 +171,8 @@ fn includes(entry: &Node, role: Role) -> bool {
 fn unrendered(chart: &str, release: &Release) -> UnrenderedSource {
     UnrenderedSource {
         namespace: release.namespace.as_str().into(),
-        ..UnrenderedSource::named([chart, &release.name]).with_values(&release.values)
+        site: release.site,
+        ..UnrenderedSource::release(&release.name, [chart]).with_values(&release.values)
     }
 }
 

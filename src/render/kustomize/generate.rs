@@ -10,6 +10,7 @@ use super::plugins::PluginField;
 use super::provenance::Provenance;
 use super::resource::Resource;
 use crate::base::diagnostic::{BuildErrorKind, Finding};
+use crate::base::placeholder;
 use crate::base::source::{File, Span};
 use crate::base::typo;
 use crate::base::yaml::{Entry, Node, Scalar, Style};
@@ -90,7 +91,7 @@ impl Builder<'_, '_> {
         }
         if !is_complete {
             // A placeholder stands for the keys of the file that was not read, so no rule misses them.
-            node.make_map(&["data"], span).set("${UNREAD}", Node::string("", span));
+            node.make_map(&["data"], span).set(placeholder::UNREAD, Node::string("", span));
         }
     }
 
@@ -140,7 +141,7 @@ impl Builder<'_, '_> {
                 self.facts.encrypted.push(source.span);
             }
             let (bytes, span) =
-                file.map_or((b"${UNREAD}".to_vec(), source.span), |file| (file.bytes().to_vec(), file.whole()));
+                file.map_or((placeholder::UNREAD.into(), source.span), |file| (file.bytes().to_vec(), file.whole()));
             pairs.push(Pair { key: key.into(), key_span: source.span, bytes, span });
         }
         (pairs, is_complete)

@@ -122,7 +122,7 @@ impl Builder<'_, '_> {
             self.facts.files.push(file.path.clone());
         }
         if field == PluginField::Generators {
-            self.accumulated.unrendered.push(source);
+            self.accumulated.unrendered.push(source.at(config.span_of("kind")));
         } else {
             self.mark_fields_unknown();
             self.accumulated.unrendered.push(UnrenderedSource::default());

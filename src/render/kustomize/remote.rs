@@ -85,7 +85,7 @@ impl Builder<'_, '_> {
         };
         let Some(root) = root else {
             self.not_available("base", written, entry.span);
-            self.accumulated.unrendered.push(UnrenderedSource::named([written]));
+            self.accumulated.unrendered.push(UnrenderedSource::named([written]).at(entry.span));
             return None;
         };
         let Some(part) = part else { return Some((root, EntryKind::File)) };

@@ -7,7 +7,7 @@ use crate::base::typo;
 use crate::model::rbac::{self, GROUP, RoleRef, roles};
 use crate::model::{Lookup, Object, title};
 use crate::project::{Project, Target, TargetKind};
-use crate::rules::{Check, Output, Rule};
+use crate::rules::{Check, Output, Rule, outside};
 
 pub const RULE: Rule = Rule {
     name: "rbac/missing-role",
@@ -17,16 +17,16 @@ pub const RULE: Rule = Rule {
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     for binding in rbac::bindings(&target.index) {
-        if let Some(finding) = check_binding(analysis.project, target, binding) {
-            output.add(finding);
-        }
+        let finding = check_binding(analysis.project, target, binding, output);
+        output.add_all(finding);
     }
 }
 
-fn check_binding(project: &Project, target: &Target, binding: &Object) -> Option<Finding> {
+fn check_binding(project: &Project, target: &Target, binding: &Object, output: &mut Output) -> Option<Finding> {
     let index = &target.index;
     let RoleRef { kind, name, span } = RoleRef::of(binding);
-    if !matches!(roles::bound_by(index, binding), Lookup::Absent) || is_foreign(project, span) {
+    let found = roles::bound_by(index, binding);
+    if matches!(found, Lookup::Present(_)) || is_foreign(project, span) {
         return None;
     }
     let namespace = if kind == "Role" { binding.namespace.as_str() } else { "" };
@@ -44,6 +44,10 @@ fn check_binding(project: &Project, target: &Target, binding: &Object) -> Option
         return None;
     }
     let role = title(kind, namespace, name);
+    if let Lookup::Unknown(cause) = found {
+        output.hide(&cause, role, span);
+        return None;
+    }
     let finding = Finding::warning(span, format!("{} refers to {role}, which is not defined", binding.title()))
         .about(binding.subject())
         .mendable()
@@ -54,6 +58,9 @@ fn check_binding(project: &Project, target: &Target, binding: &Object) -> Option
         .maybe_help(near.map(|near| format!("did you mean `{near}`?")));
     Some(match namesake {
         Some(role) => finding.label(role.span(), format!("this is {}", role.title())).help(advice(binding, role)),
+        None if !is_typo && outside::expects_surroundings(project, target, binding) => {
+            outside::as_prerequisite(finding.external(kind, namespace, name))
+        }
         None => finding.external(kind, namespace, name),
     })
 }

@@ -1,5 +1,7 @@
 //! A binding names a ServiceAccount that nothing creates.
 
+use std::sync::Arc;
+
 use super::{is_foreign, is_in_some_target, is_listed, provided};
 use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
@@ -7,9 +9,9 @@ use crate::base::typo;
 use crate::base::yaml::Node;
 use crate::kube::{is_literal_name, kinds, pods};
 use crate::model::rbac::{self, SubjectRef};
-use crate::model::{self, Definition, Index, Lookup, Object};
+use crate::model::{self, Cause, Definition, Index, Lookup, Object, Site};
 use crate::project::{Project, Target, TargetKind};
-use crate::rules::{Check, Output, Rule};
+use crate::rules::{Check, Output, Rule, outside};
 
 pub const RULE: Rule = Rule {
     name: "rbac/missing-subject",
@@ -21,44 +23,53 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     let project = analysis.project;
     for binding in rbac::bindings(&target.index) {
         for account in SubjectRef::all_in(binding).filter(|subject| subject.kind == "ServiceAccount") {
-            if !is_foreign(project, account.name_span())
-                && let Some(finding) = check_account(project, target, binding, account)
-            {
-                output.add(finding);
+            if !is_foreign(project, account.name_span()) {
+                check_account(project, target, binding, account, output);
             }
         }
     }
 }
 
-fn check_account(project: &Project, target: &Target, binding: &Object, account: SubjectRef) -> Option<Finding> {
+fn check_account(project: &Project, target: &Target, binding: &Object, account: SubjectRef, output: &mut Output) {
     let index = &target.index;
     let SubjectRef { namespace, name, .. } = account;
     let found = index.find("", "ServiceAccount", namespace, name);
     if name == "default" || matches!(found, Lookup::Present(_)) {
-        return None;
+        return;
     }
     let namesake = unbound_namesake(index, binding, name);
     let is_cluster = target.kind == TargetKind::Cluster;
     // What is not available might create such an account, but hardly in a namespace that nothing else knows of.
     let is_left_behind = is_cluster
-        && namesake
-            .is_some_and(|found| found.source().unit == binding.unit && found.namespace().is_some_and(is_literal_name))
+        && namesake.is_some_and(|found| {
+            found.source().is_some_and(|source| source.unit == binding.unit)
+                && found.namespace().is_some_and(is_literal_name)
+        })
         && is_unused_namespace(index, namespace)
         && !index.is_external("ServiceAccount", namespace, name);
-    if matches!(found, Lookup::Unknown) && !is_left_behind {
-        return None;
-    }
-    let is_someone_elses = is_listed(&provided().namespaces, namespace)
-        || is_filled_from_elsewhere(target, namespace)
-        || (!is_cluster && !has_objects_in(index, namespace));
+    let is_someone_elses =
+        is_listed(&provided().namespaces, namespace) || (!is_cluster && !has_objects_in(index, namespace));
     if (is_someone_elses && namesake.is_none())
         || (!is_cluster && is_in_some_target(project, "", "ServiceAccount", namespace, name))
         || is_accounted_for(index, namespace, name)
         || (namesake.is_none() && is_optional_part(index, binding, namespace, name))
     {
-        return None;
+        return;
     }
-    Some(finding(index, binding, account, namesake))
+    let cause = match found {
+        Lookup::Unknown(cause) if !is_left_behind => Some(cause),
+        _ => {
+            filler_of(target, namespace).filter(|_| namesake.is_none()).or_else(|| operator_of(index, namespace, name))
+        }
+    };
+    if let Some(cause) = cause {
+        return output.hide(&cause, model::title("ServiceAccount", namespace, name), account.name_span());
+    }
+    let finding = finding(index, binding, account, namesake);
+    let mut neighbours = index.of_kind("", "ServiceAccount").filter(|other| other.namespace == namespace);
+    let is_mistake = namesake.is_some() || neighbours.any(|other| strsim::osa_distance(&other.name, name) <= 2);
+    let is_prerequisite = !is_mistake && outside::expects_surroundings(project, target, binding);
+    output.add(if is_prerequisite { outside::as_prerequisite(finding) } else { finding });
 }
 
 fn finding(index: &Index, binding: &Object, account: SubjectRef, namesake: Option<Definition>) -> Finding {
@@ -74,7 +85,7 @@ fn finding(index: &Index, binding: &Object, account: SubjectRef, namesake: Optio
         let place = found.namespace().unwrap_or_default();
         return finding
             .caption("not in this namespace")
-            .label(found.source().span(), format!("it is in {place}"))
+            .label(found.span(), format!("it is in {place}"))
             .help(format!("set the subject's namespace to `{place}`"));
     }
     let neighbours = index.of_kind("", "ServiceAccount").filter(|other| other.namespace == namespace);
@@ -118,24 +129,35 @@ fn is_optional_part(index: &Index, binding: &Object, namespace: &str, name: &str
     is_installer && accounts.all(|account| strsim::osa_distance(&account.name, name) > 2)
 }
 
-/// Whether the namespace gets objects that are not available, under names that nothing here tells.
-fn is_filled_from_elsewhere(target: &Target, namespace: &str) -> bool {
-    let unread = target
-        .units
-        .iter()
-        .filter(|unit| !unit.unchecked.is_empty() && unit.files.is_empty())
-        .filter_map(|unit| unit.declared_by.as_ref());
+/// What puts objects into the namespace that are not available, under names that nothing here tells.
+fn filler_of(target: &Target, namespace: &str) -> Option<Cause> {
+    for unit in target.units.iter().filter(|unit| unit.files.is_empty()) {
+        if let Some(entry) = unit.unchecked.first()
+            && let Some(deployer) = &unit.declared_by
+            && !installs_chart(deployer)
+            && destination_namespace(deployer) == namespace
+        {
+            return Some(Cause::Unrendered(Arc::new(entry.clone())));
+        }
+    }
     // Only a cluster's releases are rendered.
-    let releases =
+    let mut releases =
         target.index.of_kind("helm.toolkit.fluxcd.io", "HelmRelease").filter(|_| target.kind != TargetKind::Cluster);
-    unread
-        .filter(|object| !installs_chart(object))
-        .chain(releases)
-        .any(|deployer| destination_namespace(deployer) == namespace)
+    releases
+        .find(|release| destination_namespace(release) == namespace)
+        .map(|release| Cause::Operator(Site::of(release)))
 }
 
-/// Whether the account need not exist, may be made at run time, or is missed by a pod, which is
-/// another rule's finding.
+/// The custom resource whose operator may create the account.
+fn operator_of(index: &Index, namespace: &str, name: &str) -> Option<Cause> {
+    let mut candidates =
+        index.objects().iter().filter(|object| !object.group.contains("fluxcd.") || object.kind == "ResourceSet");
+    candidates
+        .find(|object| operator_may_create(object, namespace, name))
+        .map(|object| Cause::Operator(Site::of(object)))
+}
+
+/// Whether the account need not exist, comes with Flux, or is missed by a pod, which is another rule's finding.
 fn is_accounted_for(index: &Index, namespace: &str, name: &str) -> bool {
     let default_of_flux = format!("--default-service-account={name}");
     index.objects().iter().any(|object| {
@@ -148,8 +170,7 @@ fn is_accounted_for(index: &Index, namespace: &str, name: &str) -> bool {
         let is_impersonated = object.spec()["serviceAccountName"].text() == name && object.namespace == namespace;
         match object.kind.as_str() {
             "FluxInstance" => object.namespace == namespace || object.spec()["cluster"]["multitenant"].is_true(),
-            _ if is_flux && object.kind != "ResourceSet" => is_impersonated,
-            _ => operator_may_create(object, namespace, name),
+            kind => is_flux && kind != "ResourceSet" && is_impersonated,
         }
     })
 }

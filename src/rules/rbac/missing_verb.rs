@@ -4,12 +4,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::missing_permissions::MissingPermissions;
-use super::{is_listed, provided};
+use super::{is_in_some_target, is_listed, provided};
 use crate::analysis::Analysis;
 use crate::analysis::requests::{Action, Need, Planner, Verdict, pipelines};
 use crate::base::diagnostic::{Label, Unchecked};
-use crate::model::Lookup;
-use crate::model::rbac::{self, Rights, Subject};
+use crate::model::rbac::{self, Rights, Subject, UnknownRights};
+use crate::model::{Cause, Lookup};
 use crate::project::{Project, Target, TargetKind};
 use crate::rules::{Check, Output, Rule};
 
@@ -35,11 +35,15 @@ fn check_workloads(project: &Project, output: &mut Output) {
         let (actions, unchecked) = Planner::new(project, &target.index).own_actions(target);
         let mut output = Output { unchecked, ..Output::default() };
         check_actions(project, target, &actions, Scope::Own, &mut output);
+        if !target.may_be_deployed() {
+            output.hidden.clear();
+        }
         output
     });
-    for Output { findings, unchecked } in own.collect::<Vec<_>>() {
+    for Output { findings, unchecked, hidden } in own.collect::<Vec<_>>() {
         output.findings.extend(findings);
         output.unchecked.extend(unchecked);
+        output.hidden.extend(hidden);
     }
 }
 
@@ -117,7 +121,10 @@ fn check_actions(project: &Project, target: &Target, actions: &[Action], scope: 
         for need in &action.needs {
             match need.verdict(rights) {
                 Verdict::Allowed(_) | Verdict::Spared => {}
-                Verdict::Unknown(unknown) => output.unchecked.push(unknown_rights(action, &unknown.reason)),
+                Verdict::Unknown(unknown) => add_unknown(action, need, unknown, output),
+                Verdict::Denied if scope == Scope::Own && has_account_from_outside(project, target, action) => {
+                    output.unchecked.push(unknown_rights(action, "whatever makes the account may bind it too"));
+                }
                 Verdict::Denied if scope != Scope::Named && is_met_elsewhere(project, target, action, need, rights) => {
                 }
                 Verdict::Denied => {
@@ -136,6 +143,24 @@ fn check_actions(project: &Project, target: &Target, actions: &[Action], scope: 
     for permissions in missing {
         output.add_in(target, permissions.finding());
     }
+}
+
+fn add_unknown(action: &Action, need: &Need, unknown: &UnknownRights, output: &mut Output) {
+    match &unknown.cause {
+        None | Some(Cause::Provided | Cause::Refused) => output.unchecked.push(unknown_rights(action, &unknown.reason)),
+        Some(cause) => {
+            output.hide(cause, format!("the right of {} to {}", action.subject, need.request()), action.span)
+        }
+    }
+}
+
+/// Whether a target that is no whole cluster runs a pod under an account which no target defines.
+fn has_account_from_outside(project: &Project, target: &Target, action: &Action) -> bool {
+    let Some((_, name)) = action.subject.as_account() else { return false };
+    let Some(workload) = action.owner.filter(|owner| target.index.pod(owner).is_some()) else { return false };
+    target.kind != TargetKind::Cluster
+        && target.index.namesakes("", "ServiceAccount", name).is_empty()
+        && !is_in_some_target(project, "", "ServiceAccount", &workload.namespace, name)
 }
 
 fn unknown_rights(action: &Action, reason: &str) -> Unchecked {
@@ -158,7 +183,7 @@ fn is_expected_here(target: &Target, action: &Action) -> bool {
         Lookup::Present(_) => true,
         // A pod whose account is missing never starts, which is another rule's finding.
         Lookup::Absent => is_impersonated && target.kind == TargetKind::Cluster,
-        Lookup::Unknown => {
+        Lookup::Unknown(_) => {
             target.kind == TargetKind::Cluster && !target.index.is_external("ServiceAccount", namespace, name)
         }
     }

@@ -5,10 +5,10 @@ use super::near_miss::{self, MissingObject};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::deploy::flux::{self, SOURCE_GROUP};
 use crate::kube::unrendered::{UnrenderedSource, squash};
-use crate::model::{self, Index, Lookup, Object, Reference};
+use crate::model::{self, Cause, Definition, Index, Lookup, Object, Reference};
 use crate::project::{Project, Target, TargetKind};
-use crate::rules::Output;
 use crate::rules::grouping::group_in_order;
+use crate::rules::{Output, outside};
 
 /// More labels would bury the near miss.
 const MAX_OTHER_USES: usize = 3;
@@ -51,18 +51,48 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
     // One missing object is one finding, however many fields name it.
     for uses in group_in_order(references, |&(_, field)| (&field.to, &field.namespace, &field.name.value)) {
         let (user, reference) = uses[0];
-        if !is_absent(&target.index, user, reference) {
-            continue;
+        let Reference { to, namespace, name, .. } = reference;
+        let missing = MissingObject { kind: to, namespace, name: &name.value };
+        match look_up(&target.index, user, reference) {
+            Lookup::Present(_) => continue,
+            Lookup::Absent => {}
+            // An operator hardly makes a garbled form of a name that is there.
+            Lookup::Unknown(Cause::Operator(_)) if near_miss::is_garbled(&target.index, missing) => {}
+            Lookup::Unknown(cause) => {
+                output.hide(&cause, model::title(&to.kind, namespace, &name.value), name.span);
+                continue;
+            }
         }
-        let mut finding = finding(referent, target, user, reference);
+        let mut finding = finding(referent, target, user, reference).mendable();
         for (other, reference) in uses.iter().skip(1).take(MAX_OTHER_USES) {
             finding = finding.label(reference.name.span, format!("{} needs it too", other.title()));
         }
-        let Reference { to, namespace, name, .. } = reference;
-        let missing = MissingObject { kind: to, namespace, name: &name.value };
-        let finding = near_miss::explain(project, target, missing, finding);
-        output.add(finding.mendable());
+        output.add(weigh(referent, project, target, user, missing, finding));
     }
+}
+
+/// Explains a finding, and makes it a note if the target only takes the object from outside.
+fn weigh(
+    referent: Referent,
+    project: &Project,
+    target: &Target,
+    user: &Object,
+    missing: MissingObject,
+    finding: Finding,
+) -> Finding {
+    let MissingObject { kind, namespace, name } = missing;
+    if !near_miss::is_renamed(&target.index, missing)
+        && let Some((sibling, found)) =
+            outside::made_by_sibling(project, target, user, (&kind.group, &kind.kind), namespace, name)
+    {
+        let finding = finding.label(found.span(), format!("target {} makes it", sibling.name));
+        return outside::as_prerequisite(finding).help(format!("apply {} first", sibling.name));
+    }
+    let is_prerequisite = matches!(referent, Referent::Secret | Referent::ServiceAccount)
+        && outside::expects_surroundings(project, target, user)
+        && !near_miss::shows_a_mistake(project, target, user, missing);
+    let finding = near_miss::explain(project, target, missing, finding);
+    if is_prerequisite { outside::as_prerequisite(finding) } else { finding }
 }
 
 /// Only a cluster is complete. Other targets may rely on shared objects and on other namespaces.
@@ -71,13 +101,13 @@ fn must_resolve_in(target: &Target, user: &Object, reference: &Reference) -> boo
     !reference.keys_only && (target.kind == TargetKind::Cluster || (!reference.is_shared && is_same_namespace))
 }
 
-fn is_absent(index: &Index, user: &Object, reference: &Reference) -> bool {
+fn look_up<'a>(index: &'a Index, user: &Object, reference: &Reference) -> Lookup<Vec<Definition<'a>>> {
     // A chart cannot make what its own release needs before it is installed.
     let could_make_it = |source: &UnrenderedSource| {
         source.is_broken || !flux::is_release(user) || !source.stems.contains(&squash(&user.name))
     };
     let Reference { to, namespace, name, .. } = reference;
-    matches!(index.find_among(could_make_it, &to.group, &to.kind, namespace, &name.value), Lookup::Absent)
+    index.find_among(could_make_it, &to.group, &to.kind, namespace, &name.value)
 }
 
 fn finding(referent: Referent, target: &Target, user: &Object, reference: &Reference) -> Finding {

@@ -29,8 +29,16 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     let mut seen: FxHashSet<&str> = first_deployer.iter().map(|object| object.namespace.as_str()).collect();
     for object in target.index.objects() {
         for (name, span) in own_namespace(target, object).into_iter().chain(release_namespace(object)) {
-            if !seen.insert(name) || !matches!(target.index.find("", "Namespace", "", name), Lookup::Absent) {
+            if !seen.insert(name) {
                 continue;
+            }
+            match target.index.find("", "Namespace", "", name) {
+                Lookup::Present(_) => continue,
+                Lookup::Absent => {}
+                Lookup::Unknown(cause) => {
+                    output.hide(&cause, format!("Namespace {name}"), span);
+                    continue;
+                }
             }
             let message = format!("{} needs Namespace {name}, which nothing in this cluster makes", object.title());
             let finding = Finding::warning(span, message)

@@ -110,7 +110,7 @@ fn check_selection(index: &Index, selection: &Selection) -> Vec<Finding> {
     let findings: Vec<Finding> =
         wanted.into_iter().filter_map(|(name, span)| ports.require(Severity::Warning, user, name, span)).collect();
     // A Service is meant for the pods that it matches. A monitor may also be for unrendered ones.
-    if !findings.is_empty() && user.kind != "Service" && selection.selector.may_match_unrendered(index) {
+    if !findings.is_empty() && user.kind != "Service" && selection.selector.unrendered_match(index).is_some() {
         return Vec::new();
     }
     findings

@@ -2,10 +2,12 @@
 
 use crate::base::config::KindName;
 use crate::base::diagnostic::{Finding, Fix};
-use crate::base::source::Span;
+use crate::base::source::{Span, path};
 use crate::base::typo;
-use crate::model::{self, Definition, Index};
+use crate::model::{self, Definition, Index, Object};
 use crate::project::{Project, Target, TargetKind};
+use crate::render::helm::STAND_IN_NAME;
+use crate::rules::outside;
 
 /// Comparing each missing name with every name of a huge namespace would take long.
 const MAX_CANDIDATES: usize = 300;
@@ -48,6 +50,56 @@ pub fn explain(project: &Project, target: &Target, missing: MissingObject, findi
     finding.label(span, label).help(format!("{advice} Or, {external}")).fix(fix)
 }
 
+/// Whether the repository shows that the object was meant to come with `user`, and not from outside.
+pub fn shows_a_mistake(project: &Project, target: &Target, user: &Object, missing: MissingObject) -> bool {
+    let index = &target.index;
+    // Nobody but the chart names an object after the release.
+    missing.name.contains(STAND_IN_NAME)
+        || is_renamed(index, missing)
+        || created_under_another_name(index, missing).is_some()
+        || in_another_namespace(index, missing).is_some()
+        || of_another_kind(index, missing).is_some()
+        || has_misnamed_neighbour(index, missing)
+        || is_left_out(project, target, user, missing)
+}
+
+pub fn is_renamed(index: &Index, missing: MissingObject) -> bool {
+    renamed_by_kustomize(index, missing).is_some()
+}
+
+/// Whether the name is a slip of the keys for one that is there.
+pub fn is_garbled(index: &Index, missing: MissingObject) -> bool {
+    let mut neighbours = index.neighbours(&missing.kind.kind, missing.namespace).take(MAX_CANDIDATES);
+    neighbours.any(|found| typo::is_garbled(missing.name, written_name(&found)))
+}
+
+/// Whether an object has the name but for a typo, or has a similar one and nothing refers to it.
+fn has_misnamed_neighbour(index: &Index, missing: MissingObject) -> bool {
+    let neighbours: Vec<Definition> =
+        index.neighbours(&missing.kind.kind, missing.namespace).take(MAX_CANDIDATES).collect();
+    let unused = neighbours.iter().filter(|found| {
+        !index
+            .references()
+            .any(|(_, reference)| reference.to.kind == found.kind() && reference.name.value == found.name())
+    });
+    typo::only_typo(missing.name, neighbours.iter().map(written_name)).is_some()
+        || typo::nearest(missing.name, unused.map(written_name)).is_some()
+}
+
+/// Whether another overlay of `user` has the object, or a file that lies in one of the target's directories.
+fn is_left_out(project: &Project, target: &Target, user: &Object, missing: MissingObject) -> bool {
+    let files = &project.workspace.files;
+    project.targets.iter().filter(|other| other.name != target.name).any(|other| {
+        other.index.namesakes(&missing.kind.group, &missing.kind.kind, missing.name).iter().any(|found| {
+            let is_beside = files.of(files.origin(found.span()).span).is_some_and(|file| {
+                let mut directories = target.units.iter().flat_map(|unit| &unit.directories);
+                directories.any(|directory| directory == path::parent(&file.path))
+            });
+            is_beside || (other.is_in_use() && outside::is_alternative(project, other, user))
+        })
+    })
+}
+
 /// Tries the likeliest explanation first.
 fn find(project: &Project, target: &Target, missing: MissingObject) -> Option<NearMiss> {
     let index = &target.index;
@@ -79,7 +131,7 @@ fn created_under_another_name(index: &Index, missing: MissingObject) -> Option<N
     let created = index.created_from_namesakes(name).find(|created| {
         created.kind() == kind.kind && created.namespace() == Some(namespace) && !created.name().contains('*')
     })?;
-    let label = format!("{} makes {kind} {}", created.source().title(), created.name());
+    let label = format!("{} makes {kind} {}", created.maker(), created.name());
     Some(NearMiss::new(created.span(), label, format!("did you mean `{}`?", created.name())))
 }
 

@@ -1,15 +1,16 @@
 //! A string holds `name.namespace.svc`, and the cluster has no such Service.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::near_miss::{self, MissingObject};
 use crate::analysis::Analysis;
 use crate::base::config::KindName;
 use crate::base::diagnostic::Finding;
 use crate::base::yaml::Node;
-use crate::model::{Index, Lookup, Object};
+use crate::model::{Cause, Index, Lookup, Object};
 use crate::project::{Project, Target, TargetKind};
 use crate::rules::text::{span_within, strings_containing};
 use crate::rules::{Check, Output, Rule};
@@ -42,22 +43,27 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     for object in target.index.objects().iter().filter(|object| !SKIPPED_KINDS.contains(&object.kind.as_str())) {
         for string in strings_containing(&object.node, SUFFIX) {
             for host in hosts_in(string.text()) {
-                if !partly_rendered.contains(host.namespace)
-                    && seen.insert((host.service, host.namespace))
-                    && is_missing(&target.index, &host)
-                {
-                    output.add(finding(analysis.project, target, object, string, host));
+                if !seen.insert((host.service, host.namespace)) || !is_of_this_cluster(&target.index, &host) {
+                    continue;
+                }
+                let cause = match target.index.find("", "Service", host.namespace, host.service) {
+                    Lookup::Present(_) => continue,
+                    Lookup::Unknown(cause) => Some(cause),
+                    Lookup::Absent => partly_rendered.get(host.namespace).cloned(),
+                };
+                match cause {
+                    Some(cause) => {
+                        output.hide(&cause, format!("Service {}/{}", host.namespace, host.service), string.span)
+                    }
+                    None => output.add(finding(analysis.project, target, object, string, host)),
                 }
             }
         }
     }
 }
 
-fn is_missing(index: &Index, host: &Host) -> bool {
-    if !matches!(index.find("", "Service", host.namespace, host.service), Lookup::Absent) {
-        return false;
-    }
-    // A host of which the repository knows neither part is an example, or someone else's.
+/// A host of which the repository knows neither part is an example, or someone else's.
+fn is_of_this_cluster(index: &Index, host: &Host) -> bool {
     index.named("Namespace", host.namespace).next().is_some()
         || index.neighbours("Service", host.namespace).next().is_some()
         || !index.namesakes("", "Service", host.service).is_empty()
@@ -76,20 +82,26 @@ fn finding(project: &Project, target: &Target, object: &Object, string: &Node, h
     near_miss::explain(project, target, missing, finding).mendable()
 }
 
-/// The namespaces to which something is deployed that was not rendered.
-fn partly_rendered_namespaces(target: &Target) -> FxHashSet<&str> {
-    let mut namespaces = FxHashSet::from_iter(["kube-system"]);
-    namespaces.extend(target.index.unrendered().iter().map(|source| source.namespace.as_str()));
-    // A remote base goes where the rest of its build does.
-    for object in target.index.objects() {
-        let unit = &target.units[object.unit];
-        if !unit.unchecked.is_empty() && !unit.builds.is_empty() {
-            namespaces.insert(&object.namespace);
-        }
+/// The namespaces to which something is deployed that was not rendered, each with the first such thing.
+fn partly_rendered_namespaces(target: &Target) -> FxHashMap<&str, Cause> {
+    let mut namespaces = FxHashMap::from_iter([("kube-system", Cause::Provided)]);
+    for source in target.index.unrendered() {
+        namespaces.entry(source.namespace.as_str()).or_insert_with(|| source.cause());
     }
-    for unit in target.units.iter().filter(|unit| !unit.unchecked.is_empty()) {
-        if let Some(applier) = &unit.declared_by {
-            namespaces.insert(applier.spec()["destination"]["namespace"].text());
+    // A remote base goes where the rest of its build does.
+    let of_builds = target
+        .index
+        .objects()
+        .iter()
+        .map(|object| (object.namespace.as_str(), &target.units[object.unit]))
+        .filter(|(_, unit)| !unit.builds.is_empty());
+    let of_appliers = target
+        .units
+        .iter()
+        .filter_map(|unit| Some((unit.declared_by.as_ref()?.spec()["destination"]["namespace"].text(), unit)));
+    for (namespace, unit) in of_builds.chain(of_appliers) {
+        if let Some(entry) = unit.unchecked.first() {
+            namespaces.entry(namespace).or_insert_with(|| Cause::Unrendered(Arc::new(entry.clone())));
         }
     }
     namespaces

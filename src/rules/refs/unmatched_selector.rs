@@ -30,8 +30,14 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
         let has_pods =
             selector.namespaces.iter().all(|namespace| namespaces_with_pods.contains(namespace.unwrap_or_default()));
         let is_match_expected = target.kind == TargetKind::Cluster || has_pods;
-        if is_match_expected && !selector.may_match_unrendered(index) {
-            output.add(finding(index, &selection).mendable());
+        if !is_match_expected {
+            continue;
+        }
+        match selector.unrendered_match(index) {
+            Some(cause) => {
+                output.hide(&cause, format!("the selector of {}", selector.owner.title()), selector.node.span)
+            }
+            None => output.add(finding(index, &selection).mendable()),
         }
     }
 }

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use crate::analysis::Analysis;
-use crate::base::diagnostic::{Finding, Fix};
+use crate::base::diagnostic::{Finding, Fix, Severity};
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::base::{typo, wording};
 use crate::kube::is_placeholder;
 use crate::kube::pods::Pod;
-use crate::model::{self, Index, Keys, Lookup, Object, Reference};
+use crate::model::{self, Cause, Index, Keys, Lookup, Object, Reference};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
 
@@ -26,7 +26,8 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
     }
     for (workload, pod) in index.pods() {
         for mount in pod.containers().flat_map(|container| container["volumeMounts"].items()) {
-            output.add_all(check_sub_path(index, workload, pod, mount));
+            let finding = check_sub_path(index, workload, pod, mount, output);
+            output.add_all(finding);
         }
     }
 }
@@ -36,11 +37,21 @@ fn check_reference(index: &Index, reader: &Object, reference: &Reference, output
     let name = &reference.name.value;
     let namespace = controller_namespace(index, reference).unwrap_or(&reference.namespace);
     let Lookup::Present(keys) = index.keys(kind, namespace, name) else { return };
-    for key in reference.keys.iter().filter(|key| keys.find(&key.value) == Lookup::Absent) {
+    for key in &reference.keys {
         let wanted = key.value.as_str();
         let holder = holder_title(kind, namespace, name, &keys);
+        let severity = match keys.find(wanted) {
+            Lookup::Present(_) => continue,
+            Lookup::Absent => Severity::Error,
+            // Controllers often fill an empty Secret, and seldom an empty ConfigMap.
+            Lookup::Unknown(Cause::NoKeys(_)) if kind == "ConfigMap" && keys.manifest.is_some() => Severity::Warning,
+            Lookup::Unknown(cause) => {
+                output.hide(&cause, format!("key `{wanted}` of {holder}"), key.span);
+                continue;
+            }
+        };
         let message = format!("{} reads the key `{wanted}`, which {holder} does not have", reader.title());
-        let finding = Finding::error(key.span, message)
+        let finding = Finding::new(severity, key.span, message)
             .about(reader.subject())
             .key("missing-key", &[wanted, &holder])
             .mendable()
@@ -67,13 +78,13 @@ fn controller_namespace<'a>(index: &'a Index, reference: &'a Reference) -> Optio
 
 /// A manifest's own title has no generator's hash in it.
 fn holder_title(kind: &str, namespace: &str, name: &str, keys: &Keys) -> String {
-    if keys.source.is("", kind) { keys.source.title() } else { model::title(kind, namespace, name) }
+    keys.manifest.map_or_else(|| model::title(kind, namespace, name), Object::title)
 }
 
 fn describe_keys(keys: &Keys) -> String {
-    match keys.source.kind.as_str() {
-        "ConfigMap" | "Secret" => keys.summary(),
-        _ => format!("{} makes it, and it {}", keys.source.title(), keys.summary()),
+    match keys.manifest {
+        Some(_) => keys.summary(),
+        None => format!("{} makes it, and it {}", keys.maker, keys.summary()),
     }
 }
 
@@ -85,15 +96,17 @@ struct Projection {
 }
 
 /// The kubelet makes a directory for a `subPath` that is not in the volume.
-fn check_sub_path(index: &Index, workload: &Object, pod: Pod, mount: &Node) -> Option<Finding> {
+fn check_sub_path(index: &Index, workload: &Object, pod: Pod, mount: &Node, output: &mut Output) -> Option<Finding> {
     let sub_path = &mount["subPath"];
     let path = sub_path.non_empty().filter(|path| !is_placeholder(path))?;
     let path = path.trim_start_matches("./").trim_end_matches('/');
     let volume = pod.spec["volumes"].items().iter().find(|volume| volume["name"] == mount["name"])?;
     let sources =
         volume.get("projected").map_or(std::slice::from_ref(volume), |projected| projected["sources"].items());
-    let projections: Vec<Projection> =
-        sources.iter().map(|source| projection(index, &workload.namespace, source, path)).collect::<Option<_>>()?;
+    let projections: Vec<Projection> = sources
+        .iter()
+        .map(|source| projection(index, &workload.namespace, source, path, output))
+        .collect::<Option<_>>()?;
     let files = projections.iter().flat_map(|projection| &projection.files).map(String::as_str);
     let exists = matches!(path, "." | "..data")
         || files.clone().any(|file| is_placeholder(file) || Path::new(file).starts_with(path));
@@ -118,7 +131,13 @@ fn check_sub_path(index: &Index, workload: &Object, pod: Pod, mount: &Node) -> O
 }
 
 /// None if the volume source's files are not all known, or if it may have the key `wanted`.
-fn projection(index: &Index, namespace: &str, volume_source: &Node, wanted: &str) -> Option<Projection> {
+fn projection(
+    index: &Index,
+    namespace: &str,
+    volume_source: &Node,
+    wanted: &str,
+    output: &mut Output,
+) -> Option<Projection> {
     let (kind, source) = match volume_source.get("configMap") {
         Some(source) => ("ConfigMap", source),
         None => ("Secret", volume_source.get("secret")?),
@@ -133,8 +152,17 @@ fn projection(index: &Index, namespace: &str, volume_source: &Node, wanted: &str
     }
     let name = source["secretName"].non_empty().unwrap_or(source["name"].text());
     let Lookup::Present(keys) = index.keys(kind, namespace, name) else { return None };
-    if keys.find(wanted) != Lookup::Absent {
-        return None;
+    match keys.find(wanted) {
+        Lookup::Present(_) => return None,
+        Lookup::Absent => {}
+        Lookup::Unknown(cause) => {
+            output.hide(
+                &cause,
+                format!("key `{wanted}` of {}", holder_title(kind, namespace, name, &keys)),
+                source.span,
+            );
+            return None;
+        }
     }
     Some(Projection {
         files: keys.names().into_iter().map(str::to_owned).collect(),

@@ -44,7 +44,7 @@ impl Question<'_> {
             table.push(vec![scope.resource, scope.urls, scope.names, verbs, wording::list(row.bindings)]);
         }
         let mut lines = listing::align(&table, "   ");
-        lines.extend(rights.unknown.iter().map(|unknown| format!("There may be more: {}", unknown.reason)));
+        lines.extend(rights.unknown.iter().map(|unknown| format!("There may be more: {}", self.explain(unknown))));
         lines
     }
 }

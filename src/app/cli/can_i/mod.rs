@@ -13,7 +13,7 @@ use crate::app::report::printable;
 use crate::base::diagnostic::Label;
 use crate::base::source::{Place, Span};
 use crate::model::Index;
-use crate::model::rbac::{Rights, Subject};
+use crate::model::rbac::{Rights, Subject, UnknownRights};
 use crate::project::{Project, Target, TargetKind};
 use requests::Answers;
 
@@ -178,6 +178,15 @@ impl<'a> Question<'a> {
     /// What the subject does when it runs these commands.
     fn actions_of<'b>(&self, planner: &Planner<'b>, run: &Run) -> Vec<Action<'b>> {
         planner.actions(run, Some((&self.subject, Label { span: Span::NONE, message: String::new() })), None)
+    }
+
+    /// Why rights are not known, with the chart, base or custom resource that hides them.
+    fn explain(&self, unknown: &UnknownRights) -> String {
+        let reason = format!("{}{}", unknown.reason, self.place_of(unknown.span));
+        match unknown.cause.as_ref().and_then(|cause| cause.unchecked(Span::NONE)) {
+            Some(source) => format!("{reason}: see {}{}", source.what, self.place_of(source.span)),
+            None => reason,
+        }
     }
 
     /// " (file:line)", or nothing for what nobody wrote.

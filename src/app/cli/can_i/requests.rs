@@ -62,7 +62,7 @@ impl Question<'_> {
         let (reply, reason) = match need.verdict(rights) {
             Verdict::Spared => return,
             Verdict::Allowed(grant) => (Reply::Yes, self.describe(&grant)),
-            Verdict::Unknown(unknown) => (Reply::Unknown, format!("{}{}", unknown.reason, self.place_of(unknown.span))),
+            Verdict::Unknown(unknown) => (Reply::Unknown, self.explain(unknown)),
             Verdict::Denied => match rights.nearest(need.request()) {
                 Some(grant) => (Reply::No, format!("nearest: {}", self.describe(&grant))),
                 None => (Reply::No, "no binding grants it anything".to_owned()),

@@ -1,0 +1,104 @@
+//! Why a lookup has no answer.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use crate::base::diagnostic::Unchecked;
+use crate::base::source::Span;
+use crate::kube::unrendered::UnrenderedSource;
+use crate::model::Object;
+
+const LIST_OBJECTS: &str = "list what is really made under `madeAtRunTime` or `external` in .seaworthy.yaml";
+const LIST_KEYS: &str = "list the object with its `keys` under `external` in .seaworthy.yaml";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The config's `external` says that it is made elsewhere.
+    Declared,
+    /// The cluster, a script or a controller is known to bring it, but not what is in it.
+    Provided,
+    /// The server refuses the reference itself, which another rule reports.
+    Refused,
+    /// A chart, base or repository that was not rendered may make it. Holds the entry that says so.
+    Unrendered(Arc<Unchecked>),
+    /// The operator behind this custom resource may make it.
+    Operator(Site),
+    /// This workload has the name in its arguments, and an account with which it may make it.
+    Arguments(Site),
+    /// This makes an object whose name is known only in part, and fits.
+    OpenName(Site),
+    /// An object of the name is here, and the namespace of it or of the reference is not known.
+    UnknownNamespace(Site),
+    /// This gives the object keys that cannot be read.
+    OpenKeys(Site),
+    /// This object has no keys at all, so a controller may fill it.
+    NoKeys(Site),
+    /// The name that is looked up has yet to be filled in.
+    Placeholder(SmolStr),
+}
+
+/// An object, a script or a module, and where it is written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Site {
+    pub title: String,
+    pub span: Span,
+}
+
+impl Site {
+    pub fn of(object: &Object) -> Site {
+        Site { title: object.title(), span: object.span() }
+    }
+
+    fn unchecked(&self, reason: &str, remedy: &'static str) -> Unchecked {
+        Unchecked { what: self.title.clone(), reason: reason.to_owned(), remedy, span: self.span }
+    }
+}
+
+impl Cause {
+    /// The entry that accounts for a lookup at `span`. None if the cause settles the lookup.
+    pub fn unchecked(&self, span: Span) -> Option<Unchecked> {
+        let entry = match self {
+            Cause::Declared | Cause::Provided | Cause::Refused => return None,
+            Cause::Unrendered(entry) => Unchecked::clone(entry),
+            Cause::Operator(site) => site.unchecked("what its controller makes is not known", LIST_OBJECTS),
+            Cause::Arguments(site) => site.unchecked("it may make the objects that its arguments name", LIST_OBJECTS),
+            Cause::OpenName(site) => site.unchecked("the names of what it makes are known only in part", LIST_OBJECTS),
+            Cause::UnknownNamespace(site) => site.unchecked(
+                "it may or may not be in the namespace of what needs it",
+                "state the namespace of both, or list the object under `external` in .seaworthy.yaml",
+            ),
+            Cause::OpenKeys(site) => site.unchecked("the keys that it gives are not all known", LIST_KEYS),
+            Cause::NoKeys(site) => site.unchecked("it has no keys, so a controller may fill it", LIST_KEYS),
+            Cause::Placeholder(text) => Unchecked {
+                what: format!("the name `{text}`"),
+                reason: "it is filled in later".to_owned(),
+                remedy: "pipe the manifests into `seaworthy lint -` once their placeholders are filled in",
+                span,
+            },
+        };
+        Some(Unchecked { span: entry.span.or(span), ..entry })
+    }
+}
+
+/// A part of a target that was not rendered, with the entry that reports it.
+#[derive(Debug)]
+pub struct Unrendered {
+    pub source: UnrenderedSource,
+    pub entry: Arc<Unchecked>,
+}
+
+impl Unrendered {
+    pub fn cause(&self) -> Cause {
+        Cause::Unrendered(self.entry.clone())
+    }
+}
+
+impl Deref for Unrendered {
+    type Target = UnrenderedSource;
+
+    fn deref(&self) -> &UnrenderedSource {
+        &self.source
+    }
+}

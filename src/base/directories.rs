@@ -33,6 +33,10 @@ pub enum Meaning {
     RetiredSuffix,
     /// The word ends the name of an example.
     SampleSuffix,
+    /// In a chart, the directory has the values of its environments.
+    HoldsValues,
+    /// A values file with this word in its name is the first of several.
+    SharedValues,
 }
 
 impl Meaning {
@@ -50,6 +54,8 @@ impl Meaning {
             "by-hand" => Meaning::ByHand,
             "retired-suffix" => Meaning::RetiredSuffix,
             "sample-suffix" => Meaning::SampleSuffix,
+            "holds-values" => Meaning::HoldsValues,
+            "shared-values" => Meaning::SharedValues,
             _ => panic!("the table of directories has the unknown meaning `{name}`"),
         }
     }
@@ -75,6 +81,12 @@ pub fn means(word: &str, meaning: Meaning) -> bool {
 /// Whether a path from the project's root leads through a directory of test data or examples.
 pub fn is_sample(path: &str) -> bool {
     path.split('/').any(|part| means(part, Meaning::Sample))
+}
+
+/// Whether a values file with this word in its name is something else than the values of one environment.
+pub fn names_no_environment(word: &str) -> bool {
+    let meanings = [Meaning::SharedValues, Meaning::SampleSuffix, Meaning::Templates, Meaning::RetiredSuffix];
+    meanings.into_iter().any(|meaning| means(word, meaning))
 }
 
 #[cfg(test)]

@@ -18,6 +18,8 @@ pub struct Installation {
     pub path: PathBuf,
     /// Where the procedure asks for it.
     pub span: Span,
+    /// False if the procedure only renders the units, as `helm template` does.
+    pub is_applied: bool,
     pub units: Vec<Applied>,
 }
 

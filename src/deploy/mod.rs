@@ -6,6 +6,7 @@ mod cluster;
 mod configured;
 mod declaration;
 mod deployer;
+mod direct_release;
 mod directory_scan;
 mod engines;
 pub mod flux;

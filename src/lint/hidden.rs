@@ -5,9 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::base::diagnostic::Unchecked;
 use crate::base::source::Span;
 
-/// The names of what was looked up, by the `what` and `reason` of the entry that hides it, each with that entry's place.
+/// The place of an entry, and the names of what it hides.
+type Hidden = (Span, BTreeSet<String>);
+
+/// What is hidden, by the `what` and `reason` of the entry that hides it.
 #[derive(Default)]
-pub struct HiddenLookups(BTreeMap<(String, String), Vec<(Span, BTreeSet<String>)>>);
+pub struct HiddenLookups(BTreeMap<(String, String), Vec<Hidden>>);
 
 impl HiddenLookups {
     pub(super) fn add(&mut self, entry: &Unchecked, name: String) {

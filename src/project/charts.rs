@@ -1,79 +1,99 @@
-//! Renders a chart that no release uses.
+//! Renders a chart with the values that no deployer gives it: its defaults, its `ci/` files and the files beside it.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::evidence::Judge;
+use super::layout::Reach;
 use super::target::{Target, TargetKind};
+use super::values_files;
 use crate::base::diagnostic::{Assumption, Unchecked};
-use crate::base::source::{File, Files, Span, path};
+use crate::base::source::{Span, path};
 use crate::deploy::{self, Applied, Engines};
 use crate::kube::unrendered::UnrenderedSource;
 use crate::model::Object;
 use crate::render::helm::{self, Chart, Release, Role};
 
-/// One target for the default values, and one for each file of values in `ci/`.
-pub fn targets(engines: &Engines, judge: &Judge, directory: &Path) -> Vec<Target> {
+/// How far the releases of a chart have checked it already.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Usage {
+    Unused,
+    /// A procedure renders it, but with values that are not all known, or only as a trial.
+    PartlyInstalled,
+    /// A procedure installs it. The chart may be published too, so its `ci/` files still count.
+    Installed,
+    InACluster,
+}
+
+/// One target for the default values, and one for each values file that is not among what is `read`.
+pub fn targets(engines: &Engines, judge: &Judge, directory: &Path, usage: Usage, read: &Reach) -> Vec<Target> {
     let files = &engines.workspace.files;
+    let mut beside = values_files::beside(files, directory);
+    let has_environments = !beside.environments.is_empty();
+    beside.environments.retain(|file| !read.has(file));
+    if usage == Usage::InACluster && beside.environments.is_empty() {
+        return Vec::new();
+    }
     let name = files.display(directory);
     let chart = match engines.helm.load(directory, Span::NONE) {
-        Ok(chart) if chart.is_library() => return Vec::new(),
-        Ok(chart) => chart,
-        Err(problem) => {
+        Ok(chart) if !chart.is_library() => chart,
+        Err(problem) if usage == Usage::Unused => {
             let mut applied = Applied::default();
             applied.unit.files.push(directory.into());
             applied.fail(problem, UnrenderedSource::broken());
             return vec![Target::of(&engines.config, TargetKind::Chart, name, directory, applied)];
         }
+        _ => return Vec::new(),
     };
-    let mut variants = vec![None];
-    for entry in files.list(&directory.join("ci")).unwrap_or_default() {
-        if path::name(&entry.path).ends_with("-values.yaml") {
-            variants.extend(files.read(&entry.path).ok().map(Some));
-        }
+
+    let mut variants: Vec<Vec<PathBuf>> = Vec::from_iter((usage < Usage::Installed).then(Vec::new));
+    if usage < Usage::InACluster {
+        let tests = files.list(&directory.join("ci")).unwrap_or_default().into_iter().map(|entry| entry.path);
+        variants.extend(tests.filter(|file| path::name(file).ends_with("-values.yaml")).map(|file| vec![file]));
     }
-    variants
-        .into_par_iter()
-        .map(|values| {
-            let mut applied = render(engines, &chart, values.as_ref(), &engines.release.name);
-            let name = match &values {
-                Some(file) => format!("{name}:ci/{}", path::name(&file.path)),
-                None => {
-                    assume_defaults(engines, judge, directory, &mut applied);
-                    name.clone()
-                }
-            };
-            Target::of(&engines.config, TargetKind::Chart, name, directory, applied)
-        })
-        .collect()
+    variants.extend(beside.environments.iter().map(|file| beside.shared.iter().chain([file]).cloned().collect()));
+    let targets = variants.into_par_iter().map(|values| {
+        let mut applied = render(engines, &chart, &values, &engines.release.name);
+        match values.last() {
+            None => assume_defaults(engines, judge, directory, usage, has_environments, &mut applied),
+            Some(file) if beside.environments.contains(file) => {
+                applied.unit.assumptions.push(Assumption::OnlyValuesFile(files.display(file)));
+            }
+            Some(_) => {}
+        }
+        let name = values.last().map_or(name.clone(), |file| format!("{name}:{}", path::relative(directory, file)));
+        Target::of(&engines.config, TargetKind::Chart, name, directory, applied)
+    });
+    targets.collect()
 }
 
 /// The same target with the chart's own name in place of the stand-in for a release's name.
 pub fn under_own_name(engines: &Engines, target: &Target) -> Option<Target> {
     let chart = engines.helm.load(&target.path, Span::NONE).ok()?;
-    let values = target.units.first()?.files.iter().find(|file| file.starts_with(target.path.join("ci")));
-    let values = values.and_then(|file| engines.workspace.files.read(file).ok());
-    let applied = render(engines, &chart, values.as_ref(), &chart.name);
+    let read = target.units.first()?.files.iter();
+    let values: Vec<PathBuf> = read.filter(|file| **file != chart.path).cloned().collect();
+    let applied = render(engines, &chart, &values, &chart.name);
     let twin = Target::of(&engines.config, target.kind, target.name.clone(), &target.path, applied);
     Some(Target { evidence: target.evidence.clone(), ..twin })
 }
 
-fn render(engines: &Engines, chart: &Chart, values: Option<&Arc<File>>, release_name: &str) -> Applied {
+fn render(engines: &Engines, chart: &Chart, values: &[PathBuf], release_name: &str) -> Applied {
     let mut applied = Applied::default();
     applied.unit.assumptions.push(Assumption::ReleaseName);
-    applied.unit.files.extend(values.map(|file| file.path.clone()));
-    let values = match values.map(|file| helm::read_values(&engines.workspace, file)).transpose() {
-        Ok(values) => values.unwrap_or_default(),
-        Err(problem) => {
-            applied.fail(problem, UnrenderedSource::broken());
-            return applied;
-        }
-    };
+    applied.unit.files.extend(values.iter().cloned());
     // An install asks the cluster. Helm's offline list would make some charts choose a removed version.
     let built_in_apis = helm::BuiltInApis { served: true, only_served: true };
-    let release = Release { name: release_name.to_owned(), values, built_in_apis, ..engines.release.clone() };
+    let mut release = Release { name: release_name.to_owned(), built_in_apis, ..engines.release.clone() };
+    for file in values.iter().filter_map(|file| engines.workspace.files.read(file).ok()) {
+        match helm::read_values(&engines.workspace, &file) {
+            Ok(more) => release.values = helm::merge_values(&release.values, &more),
+            Err(problem) => {
+                applied.fail(problem, UnrenderedSource::broken());
+                return applied;
+            }
+        }
+    }
     for manifest in applied.add_chart(chart, &release, engines.helm.render(chart, &release)) {
         match manifest.role {
             Role::Crd => applied.unit.definitions.push(manifest.node),
@@ -84,28 +104,24 @@ fn render(engines: &Engines, chart: &Chart, values: Option<&Arc<File>>, release_
     applied
 }
 
-/// Records that the chart got only its defaults, and lists it if the repository shows that it really gets more.
-fn assume_defaults(engines: &Engines, judge: &Judge, directory: &Path, applied: &mut Applied) {
-    let files = &engines.workspace.files;
-    let sign = match judge.mention(directory, deploy::Role::GivenValues) {
-        Some((mention, title)) => Some((format!("{title} gives it values that are not read"), mention.span)),
-        None => values_beside(files, directory)
-            .map(|file| (format!("nothing pairs it with {}", files.display(&file.path)), file.span(0..0))),
-    };
-    applied.unit.assumptions.push(Assumption::ChartDefaults { gets_more: sign.is_some() });
-    if let Some((reason, span)) = sign {
-        let what = format!("chart {} as it is installed", files.display(directory));
-        let remedy = "list the chart with its values under `releases` in .seaworthy.yaml";
-        applied.unit.unchecked.push(Unchecked { what, reason, remedy, span });
+/// Records that the chart got only its defaults, and lists it if a script gives it more that no other target has.
+fn assume_defaults(
+    engines: &Engines,
+    judge: &Judge,
+    directory: &Path,
+    usage: Usage,
+    has_environments: bool,
+    applied: &mut Applied,
+) {
+    let given = judge.mention(directory, deploy::Role::GivenValues);
+    let gets_more = given.is_some() || has_environments || usage != Usage::Unused;
+    applied.unit.assumptions.push(Assumption::ChartDefaults { gets_more });
+    if let Some((mention, title)) = given.filter(|_| usage == Usage::Unused) {
+        applied.unit.unchecked.push(Unchecked {
+            what: format!("chart {} as it is installed", engines.workspace.files.display(directory)),
+            reason: format!("{title} gives it values that are not read"),
+            remedy: "list the chart with its values under `releases` in .seaworthy.yaml",
+            span: mention.span,
+        });
     }
-}
-
-/// A file such as `values-prod.yaml` in the chart's directory.
-fn values_beside(files: &Files, directory: &Path) -> Option<Arc<File>> {
-    let entries = files.list(directory).unwrap_or_default();
-    let other = entries.iter().find(|entry| {
-        let stem = path::name(&entry.path).strip_suffix(".yaml");
-        stem.is_some_and(|stem| stem != "values" && stem.split(['-', '.', '_']).any(|word| word == "values"))
-    })?;
-    files.read(&other.path).ok()
 }

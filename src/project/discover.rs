@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::charts::Usage;
 use super::evidence::{self, Judge};
 use super::layout::{Layout, Reach};
 use super::neighbours::Neighbours;
@@ -15,7 +16,7 @@ use super::{charts, clusters, installations, loose};
 use crate::base::diagnostic::{BuildErrorKind, Unchecked};
 use crate::base::source::{Span, path};
 use crate::base::{crash, walk};
-use crate::deploy::{Applied, Engines, Installation, Role};
+use crate::deploy::{Applied, Engines, Installation, Role, Unit};
 use crate::render::kustomize::{Kustomization, Strictness};
 
 struct Discovery<'a> {
@@ -26,6 +27,8 @@ struct Discovery<'a> {
     neighbours: Neighbours,
     /// What needs no target of its own.
     used: Reach,
+    /// The charts that procedures render.
+    installed: BTreeMap<PathBuf, Usage>,
     targets: Vec<Target>,
 }
 
@@ -42,8 +45,16 @@ pub fn discover(
     let mut cluster_targets = clusters::targets(engines, judge, found);
     let neighbours = Neighbours::of(root, &cluster_targets);
     let installed = installations::place(engines, judge, installed, &mut cluster_targets);
-    let mut discovery =
-        Discovery { engines, scan, layout, judge, neighbours, used: Reach::default(), targets: Vec::new() };
+    let mut discovery = Discovery {
+        engines,
+        scan,
+        layout,
+        judge,
+        neighbours,
+        used: Reach::default(),
+        installed: BTreeMap::new(),
+        targets: Vec::new(),
+    };
     discovery.add(cluster_targets);
     discovery.add(installed);
     discovery.add_buildable(|directory| !walk::is_retired(root, directory));
@@ -65,7 +76,14 @@ impl Discovery<'_> {
             let standing = target.standing().name();
             tracing::debug!("target {} is {standing}, because {}", target.name, target.evidence.reason);
             for unit in &target.units {
-                self.used.add_if(unit, |path| covers(self.judge, &target, path));
+                let is_installed_chart = |path: &Path| {
+                    target.kind == TargetKind::Installation && self.scan.charts.binary_search(&path.to_owned()).is_ok()
+                };
+                for chart in unit.files.iter().filter(|path| is_installed_chart(path)) {
+                    let usage = self.installed.entry(chart.clone()).or_insert(Usage::Unused);
+                    *usage = (*usage).max(usage_by(&target, unit));
+                }
+                self.used.add_if(unit, |path| !is_installed_chart(path) && covers(self.judge, &target, path));
             }
             self.targets.push(target);
         }
@@ -89,7 +107,7 @@ impl Discovery<'_> {
             left.retain(|directory| batch.binary_search(directory).is_err());
             self.add(built);
         }
-        let left: Vec<&PathBuf> = scan.charts.iter().filter(|it| is_wanted(it) && !self.used.has(it)).collect();
+        let left: Vec<&PathBuf> = scan.charts.iter().filter(|it| is_wanted(it)).collect();
         let built = left
             .into_par_iter()
             .flat_map_iter(|directory| guarded(self.engines, directory, || self.charts(directory)))
@@ -148,13 +166,26 @@ impl Discovery<'_> {
     }
 
     fn charts(&self, directory: &Path) -> Vec<Target> {
-        let mut targets = charts::targets(self.engines, self.judge, directory);
+        let usage = match self.used.has(directory) {
+            true => Usage::InACluster,
+            false => self.installed.get(directory).copied().unwrap_or(Usage::Unused),
+        };
+        let mut targets = charts::targets(self.engines, self.judge, directory, usage, &self.used);
         if let Some(evidence) = self.judge.of_directory(directory) {
             for target in &mut targets {
                 target.evidence = evidence.clone();
             }
         }
         targets
+    }
+}
+
+/// How far a unit of an installation checks its chart.
+fn usage_by(target: &Target, unit: &Unit) -> Usage {
+    match target.standing() {
+        Standing::NotDeployed => Usage::Unused,
+        Standing::Deployed if unit.charts.iter().all(|chart| !chart.lacks_values) => Usage::Installed,
+        Standing::Deployed | Standing::Standalone => Usage::PartlyInstalled,
     }
 }
 

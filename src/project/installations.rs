@@ -14,7 +14,7 @@ pub fn place(
     clusters: &mut [Target],
 ) -> Vec<Target> {
     let mut targets = Vec::new();
-    for (procedure, Installation { name, path, span, units }) in installations {
+    for (procedure, Installation { name, path, span, is_applied, units }) in installations {
         if let Some(cluster) = clusters.iter_mut().find(|cluster| cluster.name == name) {
             for applied in units {
                 cluster.add(applied);
@@ -25,7 +25,8 @@ pub fn place(
         // A procedure that is itself an example deploys nothing.
         let file = engines.workspace.files.of(engines.workspace.files.origin(span).span);
         let against = file.and_then(|file| judge.against_procedure(&file.path));
-        target.evidence = against.unwrap_or(Evidence { reason: Reason::AppliedBy(procedure), span });
+        let reason = if is_applied { Reason::AppliedBy(procedure) } else { Reason::RenderedBy(procedure) };
+        target.evidence = against.unwrap_or(Evidence { reason, span });
         for applied in units {
             target.add(applied);
         }

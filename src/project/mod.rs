@@ -17,6 +17,7 @@ mod target;
 #[cfg(test)]
 mod tests;
 pub mod usage;
+mod values_files;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -89,7 +90,7 @@ impl Project {
             project.targets.par_iter_mut().for_each(|target| surroundings.add_to(target, workspace, config));
             project.surroundings = Some(surroundings);
         });
-        project.unchecked = procedures.into_iter().flat_map(|procedure| procedure.unchecked).collect();
+        project.unchecked.extend(procedures.into_iter().flat_map(|procedure| procedure.unchecked));
         project
     }
 
@@ -135,6 +136,7 @@ impl Project {
         for named in &options.named {
             discover::promote(&mut targets, root, named);
         }
+        self.unchecked = values_files::unpaired(&workspace.files, &scan, &layout, &targets);
         self.targets = targets;
         self.scan = scan;
         procedures

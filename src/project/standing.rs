@@ -36,6 +36,8 @@ pub enum Reason {
 
     NothingAppliesIt,
     NamedOnCommandLine,
+    /// This procedure renders it, and is not seen to apply the output.
+    RenderedBy(String),
     /// A unit that could not be followed names a directory around it.
     MayBeAppliedBy(String),
     /// Its directory has this name, which is for what people apply by hand.
@@ -86,6 +88,7 @@ impl Evidence {
             | Reason::AppliedBy(_) => Standing::Deployed,
             Reason::NothingAppliesIt
             | Reason::NamedOnCommandLine
+            | Reason::RenderedBy(_)
             | Reason::MayBeAppliedBy(_)
             | Reason::AppliedByHand(_)
             | Reason::OnlySamplesIncludeIt
@@ -134,6 +137,7 @@ impl fmt::Display for Reason {
             Reason::AppliedBy(deployer) => write!(out, "{deployer} applies it"),
             Reason::NothingAppliesIt => write!(out, "nothing here applies it, and nothing speaks against it"),
             Reason::NamedOnCommandLine => write!(out, "the command line names it"),
+            Reason::RenderedBy(procedure) => write!(out, "{procedure} renders it, and nothing here applies the output"),
             Reason::MayBeAppliedBy(unit) => write!(out, "{unit}, which could not be followed, may apply it"),
             Reason::AppliedByHand(name) => write!(out, "a directory called `{name}` is usually applied by hand"),
             Reason::OnlySamplesIncludeIt => write!(out, "only examples and tests include it"),

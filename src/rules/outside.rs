@@ -26,12 +26,15 @@ pub fn made_by_sibling<'a>(
     })
 }
 
-/// Whether the target is standalone and less than all that its repository deploys, so that it may well
-/// expect a Secret, an account or a role to be there.
+/// Whether the target is less than all that its cluster gets, so that it may well expect a Secret, an account
+/// or a role to be there.
 pub fn expects_surroundings(project: &Project, target: &Target, user: &Object) -> bool {
-    target.standing() == Standing::Standalone
-        && (target.kind == TargetKind::Chart
-            || others(project, target).any(|other| !is_alternative(project, other, user)))
+    match target.kind {
+        TargetKind::Installation => true,
+        _ if target.standing() != Standing::Standalone => false,
+        TargetKind::Chart => true,
+        _ => others(project, target).any(|other| !is_alternative(project, other, user)),
+    }
 }
 
 /// Turns the finding into advice: it only says what must be there before its target is applied.

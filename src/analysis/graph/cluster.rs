@@ -36,6 +36,9 @@ fn kind_of(object: &Object) -> Option<Kind> {
     Some(Kind::of_unit(deploy::declaration(object)?.noun?))
 }
 
+/// The nodes of each wave, by its number, with where each names the wave.
+type Waves = BTreeMap<i64, Vec<(usize, Span)>>;
+
 /// An object's Argo CD sync wave, which is 0 if it names none, and where it does.
 pub fn wave(object: &Object) -> (i64, &yaml::Node) {
     let annotation = &object.node["metadata"]["annotations"]["argocd.argoproj.io/sync-wave"];
@@ -166,7 +169,7 @@ impl<'a> Cluster<'a> {
 
     /// Waves order only the units that are applied together.
     fn add_waves(&mut self) {
-        let mut families: BTreeMap<Option<usize>, BTreeMap<i64, Vec<(usize, Span)>>> = BTreeMap::new();
+        let mut families: BTreeMap<Option<usize>, Waves> = BTreeMap::new();
         for (node, declaration) in self.declarations.iter().enumerate() {
             let parent = self.parents[node];
             let is_ordered = parent.is_none_or(|parent| self.declarations[parent].obeys_waves) && !self.is_root(node);

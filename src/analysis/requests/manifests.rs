@@ -146,12 +146,7 @@ impl Reader<'_> {
 
     /// The objects of `helm install NAME CHART`, with the hooks that this command runs.
     pub fn chart(&self) -> Vec<Operand> {
-        let mut words: Vec<&Word> = self.line.positional.iter().collect();
-        while words.len() > 2
-            && let Some(loose) = words.iter().rposition(|word| word.is_loose)
-        {
-            words.remove(loose);
-        }
+        let words = self.line.operands();
         let Some((source, rest)) = words.split_last() else { return Vec::new() };
         let helm = &self.project.helm;
         let local = self.locate(&source.text).filter(|_| matches!(self.disk, Disk::Project));

@@ -41,7 +41,7 @@ pub fn explain(name: &str, console: &mut Console) -> Result<Status, CommandError
     let policies = Policies::catalog(&files, &config);
     let rules = rules::with_policies(&policies);
     let Some(rule) = rules.iter().find(|rule| rule.name == name) else {
-        let hint = typo::did_you_mean(name, rules.iter().map(|rule| &*rule.name));
+        let hint = typo::did_you_mean(name, rules.iter().map(|rule| rule.name));
         let hint = hint.as_deref().unwrap_or("`seaworthy rules` lists them");
         return Err(CommandError::Message(format!("unknown rule `{name}`; {hint}")));
     };

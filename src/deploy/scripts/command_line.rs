@@ -59,6 +59,17 @@ impl CommandLine {
         Some(if is_valid { namespace } else { UNKNOWN })
     }
 
+    /// The name and the chart of a `helm` command, without the unknown words that are more likely flags.
+    pub fn operands(&self) -> Vec<&Word> {
+        let mut words: Vec<&Word> = self.positional.iter().collect();
+        while words.len() > 2
+            && let Some(loose) = words.iter().rposition(|word| word.is_loose)
+        {
+            words.remove(loose);
+        }
+        words
+    }
+
     fn add_positional(&mut self, word: &Word) {
         let longer = format!("{} {}", self.command, word.text);
         if self.positional.is_empty() && table::starts_a_command(&longer) {

@@ -16,7 +16,7 @@ use crate::model::rbac::or_unknown;
 use crate::render::manifest;
 
 /// A longer script is a generated installer with whole releases in it, and no bootstrap.
-const MAX_SCRIPT_BYTES: usize = 256 << 10;
+pub const MAX_SCRIPT_BYTES: usize = 256 << 10;
 
 /// Following a script costs far more than searching it.
 pub fn may_create(text: &str) -> bool {

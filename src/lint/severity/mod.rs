@@ -126,6 +126,10 @@ impl<'a> Weigher<'a> {
         for assumption in &unit.assumptions {
             let rests_on_it = match assumption {
                 Assumption::ChartDefaults { .. } => finding.is_mendable || comes_from_a_value(files, finding),
+                Assumption::OnlyValuesFile(values) => {
+                    finding.is_mendable
+                        || (comes_from_a_value(files, finding) && !is_written_in(files, finding, values))
+                }
                 Assumption::ReleaseName if involves_the_stand_in(finding) => {
                     let others = when_renamed.entry(&weighed.target.name);
                     let others = others.or_insert_with(|| self.faults_when_renamed(rule, weighed));
@@ -191,6 +195,10 @@ fn comes_from_a_value(files: &Files, finding: &Finding) -> bool {
     let is_about_the_word =
         finding.key.as_ref().is_some_and(|key| key.names.len() > 1 && key.names.contains(&written.into()));
     !is_about_the_word && file.text[file.line_at(origin.span.start as usize)].contains("{{")
+}
+
+fn is_written_in(files: &Files, finding: &Finding, shown: &str) -> bool {
+    files.of(files.origin(finding.span).span).is_some_and(|file| files.display(&file.path) == shown)
 }
 
 /// The unit that a finding is about: the one that fails with it, applies its subject, or else reads its file.

@@ -72,6 +72,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
                     finding
                         .about(role.subject())
                         .key(typo.code, &[typo.item.text()])
+                        .grouped_by(format!("{} {}", role.title(), typo.problem))
                         .caption("grants nothing")
                         .help(typo.help),
                 );

@@ -80,6 +80,7 @@ fn finding(index: &Index, binding: &Object, account: SubjectRef, namesake: Optio
         .about(binding.subject())
         .mendable()
         .key("account", &[&title])
+        .grouped_by(&title)
         .note("the server accepts the binding, and nobody gets its rights");
     if let Some(found) = namesake {
         let place = found.namespace().unwrap_or_default();

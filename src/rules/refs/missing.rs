@@ -88,7 +88,10 @@ fn weigh(
         let finding = finding.label(found.span(), format!("target {} makes it", sibling.name));
         return outside::as_prerequisite(finding).help(format!("apply {} first", sibling.name));
     }
-    let is_prerequisite = matches!(referent, Referent::Secret | Referent::ServiceAccount)
+    // A published chart may well ask its users for a ConfigMap.
+    let is_often_provided = matches!(referent, Referent::Secret | Referent::ServiceAccount)
+        || (referent == Referent::ConfigMap && target.kind == TargetKind::Chart);
+    let is_prerequisite = is_often_provided
         && outside::expects_surroundings(project, target, user)
         && !near_miss::shows_a_mistake(project, target, user, missing);
     let finding = near_miss::explain(project, target, missing, finding);
@@ -118,6 +121,7 @@ fn finding(referent: Referent, target: &Target, user: &Object, reference: &Refer
         .about(user.subject())
         .key("missing", &[&missing])
         .cause(to.kind.as_str())
+        .grouped_by(&missing)
         .caption(format!("no such {to}"));
     match referent {
         Referent::ServiceAccount => finding.note("the API server refuses a pod whose ServiceAccount does not exist"),
@@ -151,7 +155,7 @@ fn noun(target: &Target) -> &'static str {
         TargetKind::Kustomization | TargetKind::Unreached => "kustomization",
         TargetKind::Installation => "installation",
         TargetKind::Chart => "chart",
-        TargetKind::Manifests => "folder",
+        TargetKind::Manifests => "directory",
         TargetKind::Input => "input",
     }
 }

@@ -94,7 +94,7 @@ pub fn run(arguments: &Arguments, jobs: Option<usize>, console: &mut Console) ->
     let fetcher =
         Fetcher::new(Cache::at(&directory), Duration::from_secs(arguments.timeout.into()), arguments.plain_http);
     for complaint in fetcher.complaints() {
-        console.warn(&complaint)?;
+        console.warn(complaint)?;
     }
     let mut run = Run {
         arguments,

@@ -87,7 +87,7 @@ fn fix(project: &Project, substitution: &Substitution, used: &Variable) -> Optio
     let replacement = typo::clear_match(&used.value, defined_names(substitution))?;
     // A variable that another Kustomization defines is no typo: this one lacks the definition.
     let units = project.targets.iter().flat_map(|target| &target.units);
-    let mut defined_anywhere = units.flat_map(|unit| &unit.substitution).flat_map(|other| defined_names(other));
+    let mut defined_anywhere = units.flat_map(|unit| &unit.substitution).flat_map(defined_names);
     if !substitution.absent_sources.is_empty() || defined_anywhere.any(|name| name == used.value) {
         return None;
     }

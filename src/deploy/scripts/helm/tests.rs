@@ -1,0 +1,141 @@
+use crate::project::{Standing, TargetKind};
+use crate::testing::{check, with_project};
+
+const CHART: &str = r#"#- .seaworthy.yaml
+kubernetes: "1.34"
+#- chart/Chart.yaml
+{apiVersion: v2, name: web, version: 1.0.0}
+#- chart/values.yaml
+{replicas: 1, tag: "1"}
+#- chart/templates/web.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: "{{ .Release.Name }}"}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec: {containers: [{name: web, image: "web:{{ .Values.tag }}"}]}
+"#;
+
+/// For each installation: its name, and the namespace, name, replicas and image of its Deployment.
+fn installed(files: &str) -> Vec<String> {
+    with_project(&format!("{CHART}{files}"), |project| {
+        let installations = project.targets.iter().filter(|target| target.kind == TargetKind::Installation);
+        let described = installations.map(|target| {
+            let Some(web) = target.index.objects().first() else { return target.name.clone() };
+            let image = web.spec().all("template.spec.containers.*.image")[0].text();
+            format!("{} {}/{} {} {image}", target.name, web.namespace, web.name, web.spec()["replicas"].text())
+        });
+        described.collect()
+    })
+}
+
+#[test]
+fn files_are_merged_in_order_and_settings_beat_them_wherever_they_stand() {
+    let files = "#- ship.sh\nhelm upgrade --install shop chart --set-string tag=9 --set tag=8 -n prod -f a.yaml --values=b.yaml\n\
+        #- a.yaml\n{replicas: 2, tag: a}\n#- b.yaml\nreplicas: 3\n";
+    assert_eq!(installed(files), ["ship.sh:shop:b.yaml prod/shop 3 web:9"]);
+}
+
+#[test]
+fn an_unknown_part_of_a_path_stands_for_each_file_that_fits() {
+    let files = "#- bin/deploy\n#!/bin/sh\nhelm upgrade \"$NAME\" ./chart -f env/common.yaml -f \"env/$1.yaml\" -f \"tags/$1.yaml\" --set tag2=$TAG\n\
+        #- env/common.yaml\nreplicas: 9\n#- env/prod.yaml\nreplicas: 2\n#- env/qa.yaml\nreplicas: 3\n#- env/example.yaml\n{}\n\
+        #- tags/prod.yaml\ntag: p\n#- tags/qa.yaml\ntag: q\n";
+    let expected =
+        ["bin/deploy:chart:prod.yaml default/chart 2 web:p", "bin/deploy:chart:qa.yaml default/chart 3 web:q"];
+    assert_eq!(installed(files), expected);
+}
+
+#[test]
+fn a_script_is_followed_from_the_pipeline_that_calls_it() {
+    let files = "#- .github/workflows/ship.yml\njobs:\n  ship:\n    strategy: {matrix: {env: [prod]}}\n    steps: [{run: './ship.sh ${{ matrix.env }} $SHA'}]\n\
+        #- ship.sh\nhelm install web chart -n \"$1\" -f \"env/$1.yaml\" --set \"tag=$2\"\n#- env/prod.yaml\nreplicas: 2\n#- env/qa.yaml\nreplicas: 3\n";
+    let found = installed(files);
+    assert!(
+        matches!(&found[..], [only] if only.starts_with(".github/workflows/ship.yml:web:prod.yaml prod/web 2 ")),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn makefiles_here_documents_and_json_give_values() {
+    let make = "#- Makefile\nHELM ?= helm\ndeploy:\n\t$(HELM) upgrade -i web chart --set-json 'replicas=4'\n";
+    assert_eq!(installed(make), ["Makefile:web default/web 4 web:1"]);
+    let input = "#- ship.sh\nhelm install web chart -f - <<EOF\nreplicas: 5\ntag: $TAG\nEOF\n";
+    assert_eq!(installed(input), ["ship.sh:web default/web 5 web:${unknown}"]);
+}
+
+#[test]
+fn a_fault_is_reported_in_the_values_file() {
+    let script = "#- ship.sh\nhelm install web chart -f env/live.yaml\n#- env/live.yaml\n";
+    for (values, expected) in [("replicas: three", "env/live.yaml:1 error"), ("a: 1\n b: 2", "env/live.yaml:2 error")] {
+        let found = check(&format!("{CHART}{script}{values}\n"));
+        assert!(found.starts_with(expected), "{found}");
+    }
+}
+
+#[test]
+fn a_missing_values_file_is_an_error_only_if_nothing_can_have_made_it() {
+    let lint = |script: &str| check(&format!("{CHART}#- env/production.yaml\n{{}}\n#- ship.sh\n{script}\n"));
+    let found = lint("helm install web chart -f env/productoin.yaml");
+    assert!(found.contains("error") && found.contains("build/missing-file"), "{found}");
+    for script in [
+        "helm install web chart -f env/secrets.yaml",
+        "sops -d --output env/productoin.yaml x\nhelm install web chart -f env/productoin.yaml",
+        "helm install web chart $FLAGS",
+    ] {
+        let found = lint(script);
+        assert!(!found.contains("error") && found.contains("some values of release web"), "{script}: {found}");
+    }
+}
+
+#[test]
+fn helm_template_deploys_only_through_kubectl() {
+    for (rest, expected) in
+        [("| kubectl apply -f -", Some(Standing::Deployed)), ("> out", Some(Standing::Standalone)), ("|| true", None)]
+    {
+        let project = format!("{CHART}#- ship.sh\nset -e\nhelm template web chart --set replicas=2 {rest}\n");
+        let standing = with_project(&project, |project| project.target("ship.sh:web").map(|target| target.standing()));
+        assert_eq!(standing, expected, "{rest}");
+    }
+}
+
+#[test]
+fn someone_elses_chart_is_asked_of_the_repository_that_the_script_adds() {
+    let script = "#- ship.sh\nhelm repo add jet https://charts.example.com\nhelm install certs jet/certs --version 1.2.3 --set a=b\n";
+    assert!(check(script).contains("chart certs 1.2.3 is not available offline"));
+    let wanted = with_project(script, |project| format!("{:?}", project.workspace.fetched));
+    assert!(wanted.contains("https://charts.example.com"), "{wanted}");
+}
+
+#[test]
+fn a_post_renderer_that_runs_kustomize_is_applied() {
+    let files = "#- ship.sh\nhelm install web chart --post-renderer ./post/render.sh\n\
+        #- post/render.sh\ncd \"$(dirname \"$0\")\"\ncat > all.yaml\nkustomize build .\n\
+        #- post/kustomization.yaml\nresources: [all.yaml]\nreplicas: [{name: web, count: 7}]\n";
+    assert_eq!(installed(files), ["ship.sh:web default/web 7 web:1"]);
+    assert_eq!(check(&format!("{CHART}{files}")), "");
+}
+
+#[test]
+fn values_beside_a_chart_are_rendered_unless_a_deployer_names_them() {
+    let beside = "#- chart/values-common.yaml\ntag: c\n#- chart/values-prod.yaml\nreplicas: three\n#- chart/values/qa.yaml\n{}\n\
+        #- chart/values.example.yaml\n{}\n";
+    let names = |files: &str| {
+        with_project(&format!("{CHART}{files}"), |it| it.targets.iter().map(|it| it.name.clone()).collect::<Vec<_>>())
+    };
+    assert_eq!(names(beside), ["chart", "chart:values-prod.yaml", "chart:values/qa.yaml"]);
+    let script = "#- ship.sh\nhelm install web chart -f chart/values-prod.yaml\n";
+    assert_eq!(names(&format!("{beside}{script}")), ["ship.sh:web:values-prod.yaml", "chart:values/qa.yaml"]);
+    let found = check(&format!("{CHART}{beside}"));
+    assert!(found.starts_with("chart/values-prod.yaml:1 error") && found.lines().count() == 1, "{found}");
+}
+
+#[test]
+fn values_that_nothing_pairs_with_a_chart_are_listed() {
+    let found = check(&format!("{CHART}#- cloud/values.cloud.yaml\nreplicas: 2\n"));
+    assert!(found.contains("cloud/values.cloud.yaml") && found.contains("nothing pairs"), "{found}");
+}

@@ -1,0 +1,82 @@
+//! The kinds of file that hold commands, and how each is given to a shell.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::base::directories;
+use crate::base::source::{File, Files, path};
+use crate::base::workspace::Workspace;
+use crate::base::yaml::Node;
+use crate::lang::shell::{Format, Shell};
+
+/// The directories in which a file without an extension may be a script.
+const SCRIPT_DIRECTORIES: [&str; 6] = ["bin", "script", "scripts", "hack", "deploy", "ci"];
+
+#[derive(Clone, Copy)]
+pub enum Syntax {
+    /// A script, a pipeline or a Makefile.
+    Shell,
+    Just,
+    Task,
+}
+
+impl Syntax {
+    /// None for a file that holds no commands, or that is test data.
+    pub fn read(files: &Files, file: &Path) -> Option<(Arc<File>, Syntax)> {
+        let shown = files.display(file).to_lowercase();
+        let by_name = if Format::of(file).is_some() {
+            Some(Syntax::Shell)
+        } else if shown.ends_with("justfile") || shown.ends_with(".just") {
+            Some(Syntax::Just)
+        } else {
+            (shown.contains("task") && (shown.ends_with(".yaml") || shown.ends_with(".yml"))).then_some(Syntax::Task)
+        };
+        let may_be_a_script = !path::name(file).contains('.')
+            && (!shown.contains('/') || shown.split('/').any(|part| SCRIPT_DIRECTORIES.contains(&part)));
+        if (by_name.is_none() && !may_be_a_script) || directories::is_sample(&shown) {
+            return None;
+        }
+        let file = files.read(file).ok()?;
+        let syntax = by_name.or(file.text.starts_with("#!").then_some(Syntax::Shell))?;
+        Some((file, syntax))
+    }
+
+    /// Follows the file. Commands and long functions for whose text `matters` does not hold may be passed over.
+    pub fn run(self, workspace: &Workspace, shell: &mut Shell, file: &Arc<File>, matters: fn(&str) -> bool) {
+        let commands = match self {
+            Syntax::Shell => {
+                shell.abridge(file, matters);
+                return shell.run_file(file);
+            }
+            Syntax::Just => recipe_lines(file),
+            Syntax::Task => task_commands(workspace, file),
+        };
+        for command in commands.iter().filter(|command| matters(command.text())) {
+            shell.run_string(command);
+        }
+    }
+}
+
+/// just runs each line by itself. Its `{{variables}}` stay placeholders, as do Task's.
+fn recipe_lines(file: &File) -> Vec<Node> {
+    let mut lines = Vec::new();
+    let mut start = 0;
+    let mut end = 0;
+    for line in file.text.split_inclusive('\n') {
+        end += line.len();
+        if !line.trim_end().ends_with('\\') {
+            let command = file.text[start..end].trim_start_matches([' ', '\t', '@', '-']);
+            lines.push(Node::string(command, file.span(end - command.len()..end)));
+            start = end;
+        }
+    }
+    lines
+}
+
+fn task_commands(workspace: &Workspace, file: &File) -> Vec<Node> {
+    let mut commands = Vec::new();
+    for document in &workspace.parse(file).documents {
+        document.root["tasks"].walk(&mut |node| commands.push(node.clone()));
+    }
+    commands
+}

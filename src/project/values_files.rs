@@ -1,0 +1,94 @@
+//! Pairs values files with the chart beside them, and lists those that nothing pairs with a chart.
+
+use std::path::{Path, PathBuf};
+
+use super::layout::{Layout, Reach};
+use super::scan::Scan;
+use super::target::Target;
+use crate::base::diagnostic::Unchecked;
+use crate::base::directories::{self, Meaning};
+use crate::base::source::{EntryKind, Files, path};
+use crate::render::manifest;
+
+/// The values files in a chart's directory, such as `values-prod.yaml`, `prod.values.yaml`, `values/prod.yaml` and
+/// `envs/prod/values.yaml`.
+pub struct ValuesBeside {
+    pub environments: Vec<PathBuf>,
+    /// Such as `values-common.yaml`, which each environment gets first.
+    pub shared: Vec<PathBuf>,
+}
+
+pub fn beside(files: &Files, chart: &Path) -> ValuesBeside {
+    let mut found = Vec::new();
+    for entry in files.list(chart).unwrap_or_default() {
+        let name = path::name(&entry.path);
+        match entry.kind {
+            EntryKind::File if name != "values.yaml" && is_named_for_values(&entry.path) => found.push(entry.path),
+            EntryKind::Directory if directories::means(name, Meaning::HoldsValues) => {
+                found.extend(inside(files, &entry.path))
+            }
+            _ => {}
+        }
+    }
+    let (mut shared, environments): (Vec<_>, _) =
+        found.into_iter().partition(|file| words_of(file).any(directories::names_no_environment));
+    shared.retain(|file| words_of(file).any(|word| directories::means(word, Meaning::SharedValues)));
+    ValuesBeside { environments, shared }
+}
+
+fn inside(files: &Files, directory: &Path) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for entry in files.list(directory).unwrap_or_default() {
+        match entry.kind {
+            EntryKind::File if is_yaml(&entry.path) => found.push(entry.path),
+            EntryKind::Directory => {
+                found.extend(Some(entry.path.join("values.yaml")).filter(|file| files.is_file(file)))
+            }
+            EntryKind::File => {}
+        }
+    }
+    found
+}
+
+fn is_yaml(file: &Path) -> bool {
+    manifest::has_manifest_extension(file) && !manifest::is_json_schema(file) && !path::name(file).ends_with(".json")
+}
+
+fn words_of(file: &Path) -> impl Iterator<Item = &str> {
+    path::name(file).split(['-', '.', '_'])
+}
+
+fn is_named_for_values(file: &Path) -> bool {
+    is_yaml(file) && words_of(file).any(|word| word == "values")
+}
+
+/// One entry for each file that is named like values, and that no unit reads.
+pub fn unpaired(files: &Files, scan: &Scan, layout: &Layout, targets: &[Target]) -> Vec<Unchecked> {
+    let mut read = Reach::default();
+    read.add(targets.iter().flat_map(|target| &target.units));
+    let mut entries = Vec::new();
+    for file in scan.files.iter().filter(|file| is_named_for_values(file) && !read.has(file) && !layout.is_named(file))
+    {
+        let shown = files.display(file);
+        let is_a_manifest = scan.manifests.binary_search_by(|(manifest, _)| manifest.cmp(file)).is_ok();
+        // A chart's own values, and those of its tests and subcharts, belong to the chart.
+        let chart = file.ancestors().skip(1).find(|directory| files.is_file(&directory.join("Chart.yaml")));
+        let is_part_of_a_chart = chart.is_some_and(|chart| {
+            *file == chart.join("values.yaml")
+                || ["ci", "templates", "files"].iter().any(|part| file.starts_with(chart.join(part)))
+        });
+        let is_a_sample = directories::is_sample(&shown)
+            || words_of(file).any(|word| directories::means(word, Meaning::SampleSuffix));
+        if let Ok(text) = files.read(file)
+            && !(is_a_manifest || is_part_of_a_chart || is_a_sample)
+        {
+            entries.push(Unchecked {
+                what: shown,
+                reason: "nothing pairs these values with a chart".to_owned(),
+                remedy: "list the chart with its values under `releases` in .seaworthy.yaml",
+                span: text.span(0..0),
+            });
+        }
+    }
+    entries
+}

@@ -95,7 +95,8 @@ fn each_kind_of_target() {
       default/one {}
     Unreached apps/old
     "#);
-    assert_eq!(build_findings(&project.concat()), "");
+    let unpaired = "loose/values.yaml:1 Unchecked loose/values.yaml: nothing pairs these values with a chart\n";
+    assert_eq!(build_findings(&project.concat()), unpaired);
 }
 
 #[test]

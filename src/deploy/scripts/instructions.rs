@@ -60,7 +60,9 @@ mod tests {
             "| token | `kubectl -n shop create secret generic token --from-literal=url=<your url>` | Alerts |",
             "```console\n$ kubectl create secret -n $NAMESPACE generic token \\\n    --from-file=key.json\n```",
         ] {
-            assert_eq!(check(&format!("{APP}#- README.md\n{page}\n")), "", "{page}");
+            let found = check(&format!("{APP}#- README.md\n{page}\n"));
+            assert!(found.ends_with("Unchecked page README.md: the keys that it gives are not all known\n"), "{found}");
+            assert_eq!(found.lines().count(), 1, "{found}");
         }
     }
 

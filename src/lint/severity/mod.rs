@@ -37,7 +37,9 @@ impl<'a> Weigher<'a> {
             let has_assumptions = target.units.iter().any(|unit| !unit.assumptions.is_empty());
             (target.name.as_str(), Weighed { target, has_assumptions, renamed: OnceLock::new() })
         });
-        let has_deployer = project.targets.iter().any(|target| target.standing() == Standing::Deployed);
+        // What only installs charts is nobody's parent.
+        let mut parents = project.targets.iter().filter(|target| target.kind != TargetKind::Installation);
+        let has_deployer = parents.any(|target| target.standing() == Standing::Deployed);
         Weigher { project, targets: targets.collect(), has_deployer }
     }
 
@@ -101,8 +103,10 @@ impl<'a> Weigher<'a> {
         }
         // A team's HelmRelease is applied by a fleet elsewhere, which may patch it.
         let is_for_a_deployer = object_of(target, finding).is_some_and(deploy::is_deployer_api);
-        let may_have_a_parent =
-            self.has_deployer || is_for_a_deployer || target.evidence.reason == Reason::OnlySamplesIncludeIt;
+        let may_have_a_parent = self.has_deployer
+            || is_for_a_deployer
+            || target.kind == TargetKind::Installation
+            || target.evidence.reason == Reason::OnlySamplesIncludeIt;
         // A chart is completed by its values, which are weighed as an assumption.
         if finding.is_mendable && may_have_a_parent && target.kind != TargetKind::Chart {
             finding.severity = Severity::Warning;

@@ -429,7 +429,6 @@ fn a_chart_that_is_not_available_excuses_only_its_own_accounts() {
     apps/app.yaml:19 Error[rbac/missing-verb] ServiceAccount shop/ci cannot list secrets in namespace shop, which `kubectl get` needs
       help: add to Role shop/ci: {apiGroups: [""], resources: [secrets], verbs: [list]}
     apps/app.yaml:5 Unchecked HelmRelease shop/backup: chart backup is not available offline
-    apps/app.yaml:12 Unchecked `kubectl get`: the rights of ServiceAccount shop/backup-agent are not known: a chart or base that is not available may bind it
     "#);
 }
 

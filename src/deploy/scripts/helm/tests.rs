@@ -71,7 +71,7 @@ fn makefiles_here_documents_and_json_give_values() {
 #[test]
 fn a_fault_is_reported_in_the_values_file() {
     let script = "#- ship.sh\nhelm install web chart -f env/live.yaml\n#- env/live.yaml\n";
-    for (values, expected) in [("replicas: three", "env/live.yaml:1 error"), ("a: 1\n b: 2", "env/live.yaml:2 error")] {
+    for (values, expected) in [("replicas: three", "env/live.yaml:1 Error"), ("a: 1\n b: 2", "env/live.yaml:2 Error")] {
         let found = check(&format!("{CHART}{script}{values}\n"));
         assert!(found.starts_with(expected), "{found}");
     }
@@ -81,14 +81,14 @@ fn a_fault_is_reported_in_the_values_file() {
 fn a_missing_values_file_is_an_error_only_if_nothing_can_have_made_it() {
     let lint = |script: &str| check(&format!("{CHART}#- env/production.yaml\n{{}}\n#- ship.sh\n{script}\n"));
     let found = lint("helm install web chart -f env/productoin.yaml");
-    assert!(found.contains("error") && found.contains("build/missing-file"), "{found}");
+    assert!(found.contains("Error") && found.contains("build/missing-file"), "{found}");
     for script in [
         "helm install web chart -f env/secrets.yaml",
         "sops -d --output env/productoin.yaml x\nhelm install web chart -f env/productoin.yaml",
         "helm install web chart $FLAGS",
     ] {
         let found = lint(script);
-        assert!(!found.contains("error") && found.contains("some values of release web"), "{script}: {found}");
+        assert!(!found.contains("Error") && found.contains("some values of release web"), "{script}: {found}");
     }
 }
 
@@ -131,7 +131,7 @@ fn values_beside_a_chart_are_rendered_unless_a_deployer_names_them() {
     let script = "#- ship.sh\nhelm install web chart -f chart/values-prod.yaml\n";
     assert_eq!(names(&format!("{beside}{script}")), ["ship.sh:web:values-prod.yaml", "chart:values/qa.yaml"]);
     let found = check(&format!("{CHART}{beside}"));
-    assert!(found.starts_with("chart/values-prod.yaml:1 error") && found.lines().count() == 1, "{found}");
+    assert!(found.starts_with("chart/values-prod.yaml:1 Error") && found.lines().count() == 1, "{found}");
 }
 
 #[test]

@@ -16,6 +16,7 @@ pub mod selectors;
 pub mod snapshot;
 pub mod terraform;
 pub mod validation;
+mod version_basis;
 
 use std::sync::{Arc, OnceLock};
 

@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::Analysis;
+use super::{Analysis, version_basis};
 use crate::base::config::Version;
 use crate::base::diagnostic::Severity;
 use crate::base::memo::Memo;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
-use crate::deploy::{self, flux::FluxVersion};
+use crate::deploy;
 use crate::kube::is_placeholder;
 use crate::kube::schema::{Schema, built_in};
 use crate::model::Object;
@@ -20,7 +20,7 @@ use crate::model::validate::error::{MissingField, TypeHint, WrongType};
 use crate::model::validate::{
     self, Catalog, Input, KindSchemas, SchemaError, SkippedCheck, Versions, Violation, server,
 };
-use crate::project::{Project, Target, TargetKind};
+use crate::project::{Platform, Project, Target, TargetKind};
 
 #[derive(Debug, Default)]
 pub struct Validation {
@@ -69,24 +69,15 @@ impl Analysis<'_> {
     }
 }
 
-fn stated_flux_version(project: &Project, target: &Target) -> Option<Version> {
-    FluxVersion::of(&project.config, &target.index).stated
-}
-
-fn versions(project: &Project, target: &Target) -> Versions {
-    let mut flux = stated_flux_version(project, target);
-    // A target that is not a cluster itself will run on one of the repository's.
-    if flux.is_none() && target.kind != TargetKind::Cluster {
-        let clusters = project.targets.iter().filter(|other| other.kind == TargetKind::Cluster);
-        flux = clusters.map(|cluster| stated_flux_version(project, cluster)).min().flatten();
-    }
-    Versions { kubernetes: project.config.kubernetes, flux }
+fn versions(target: &Target) -> Versions {
+    let Platform { kubernetes, flux, .. } = target.platform;
+    Versions { kubernetes: kubernetes.map(|pin| pin.version), flux: flux.map(|pin| pin.version) }
 }
 
 fn catalog<'a>(project: &'a Project, target: &Target) -> Catalog<'a> {
     let applied = target.index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(|object| &object.node);
     let crds = applied.chain(target.units.iter().flat_map(|unit| &unit.definitions));
-    Catalog::new(&project.workspace, &project.schemas, crds, versions(project, target))
+    Catalog::new(&project.workspace, &project.schemas, crds, versions(target))
 }
 
 struct TargetValidator<'a> {
@@ -108,7 +99,7 @@ struct SeenKind {
 
 impl<'a> TargetValidator<'a> {
     fn new(analysis: &'a Analysis<'a>, target: &'a Target) -> TargetValidator<'a> {
-        let versions = versions(analysis.project, target);
+        let versions = versions(target);
         let catalog = catalog(analysis.project, target);
         TargetValidator { analysis, target, versions, catalog, metadata: built_in::metadata(versions.minor()) }
     }
@@ -136,6 +127,9 @@ impl<'a> TargetValidator<'a> {
                     violation.limit_severity(Severity::Warning);
                 }
                 violation.limit_severity(self.highest_severity(object, &violation));
+                if version_basis::depends_on_version(&violation) {
+                    violation.version = Some(version_basis::of(self.analysis.project, self.target, object));
+                }
                 validation.violations.push((position, violation));
             }
         }
@@ -182,12 +176,20 @@ impl<'a> TargetValidator<'a> {
     /// What the server refuses besides `others`, unless one of those or a failed build step is its cause.
     fn rejections(&self, object: &Object, input: &Input, others: &[Violation]) -> Vec<Violation> {
         let mut violations = Vec::new();
+        // What the oldest and the newest known server refuse.
+        let mut at_ends = BTreeMap::new();
         for rejection in server::check(input, self.versions.kubernetes) {
             let is_repeat = others.iter().any(|other| other.span == rejection.span);
             let is_explained = rejection.kind.is_absence()
                 && (input.is_fragment || !others.is_empty() || self.may_be_incomplete(object, rejection.span));
             if !is_repeat && !is_explained {
-                violations.push(rejection.into_violation(&object.node));
+                let is_everywhere = [*built_in::MINORS.start(), *built_in::MINORS.end()].into_iter().all(|minor| {
+                    let there = at_ends.entry(minor).or_insert_with(|| server::check(input, Some(Version(1, minor))));
+                    there.iter().any(|other| other.span == rejection.span && other.path == rejection.path)
+                });
+                let version =
+                    (!is_everywhere).then(|| version_basis::of_kubernetes(self.analysis.project, self.target, object));
+                violations.push(Violation { version, ..rejection.into_violation(&object.node) });
             }
         }
         violations

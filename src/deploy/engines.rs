@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::base::config::Config;
+use super::pins::{Pin, Product, Statement};
+use crate::base::config::{Config, Version};
 use crate::base::workspace::Workspace;
 use crate::render::helm::{self, Helm};
 use crate::render::kustomize::Kustomize;
@@ -22,9 +23,10 @@ pub struct Engines {
 
 impl Engines {
     pub fn new(workspace: &Arc<Workspace>, config: &Arc<Config>, helm: Helm, keeps_undefined: bool) -> Engines {
-        let kube_version = config.kubernetes.map(|version| format!("{}.{}.0", version.0, version.1));
+        let kube_version = config.kubernetes.map(for_helm);
+        let api_versions = config.api_versions.as_deref().unwrap_or_default().to_vec();
         let helm = Arc::new(helm);
-        let release = helm::Release { kube_version, lenient: true, ..helm::Release::default() };
+        let release = helm::Release { kube_version, api_versions, lenient: true, ..helm::Release::default() };
         Engines {
             workspace: workspace.clone(),
             config: config.clone(),
@@ -34,4 +36,21 @@ impl Engines {
             keeps_undefined,
         }
     }
+
+    /// Lets charts see what the repository says of all its clusters, where the config is silent.
+    pub fn adopt(&mut self, statements: &[Statement]) {
+        if self.config.kubernetes.is_none() {
+            let pin = Pin::settle(Product::Kubernetes, statements.iter().flat_map(|it| &it.pins).copied());
+            self.release.kube_version = pin.filter(|pin| !pin.is_guess).map(|pin| for_helm(pin.version));
+        }
+        if self.config.api_versions.is_none() {
+            let served = statements.iter().map(|it| it.api_versions).find(|served| !served.is_empty());
+            self.release.api_versions = served.unwrap_or_default().to_vec();
+        }
+        self.kustomize = Kustomize::new(self.helm.clone(), &self.workspace, self.release.clone());
+    }
+}
+
+fn for_helm(version: Version) -> String {
+    format!("{version}.0")
 }

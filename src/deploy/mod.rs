@@ -12,6 +12,7 @@ mod engines;
 pub mod flux;
 mod helmfile;
 mod installation;
+pub mod pins;
 mod registry;
 mod scope;
 pub mod scripts;

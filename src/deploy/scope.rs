@@ -19,7 +19,13 @@ pub struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(engines: &'a Engines, sources: &'a Sources, index: &'a Index, api_versions: Vec<String>) -> Scope<'a> {
+    pub fn new(
+        engines: &'a Engines,
+        sources: &'a Sources,
+        index: &'a Index,
+        mut api_versions: Vec<String>,
+    ) -> Scope<'a> {
+        api_versions.extend_from_slice(&engines.release.api_versions);
         Scope { engines, sources, index, api_versions, shared: Memo::default() }
     }
 

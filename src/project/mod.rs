@@ -25,12 +25,13 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 use crate::base::checkout;
-use crate::base::config::Config;
+use crate::base::config::{Config, Version};
 use crate::base::diagnostic::Unchecked;
 use crate::base::source::{File, Span, path};
 use crate::base::walk;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
+use crate::deploy::pins::{self, Statement};
 use crate::deploy::{self, Applied, Engines, Procedure, Repository};
 use crate::lang::hcl::Modules;
 use crate::lang::markdown::Pages;
@@ -43,7 +44,7 @@ use layout::Layout;
 use scan::Scan;
 pub use standing::{Evidence, Reason, Standing};
 use surroundings::Surroundings;
-pub use target::{Target, TargetKind};
+pub use target::{Platform, Target, TargetKind};
 
 /// A repository with all its targets rendered. Rules read nothing else.
 pub struct Project {
@@ -81,12 +82,13 @@ pub struct Options {
 impl Project {
     pub fn load(workspace: &Arc<Workspace>, config: &Arc<Config>, options: &Options) -> Project {
         let mut project = Project::without_targets(workspace, config, options);
+        let mut statements = Vec::new();
         let procedures = match &options.input {
             Some(input) => project.add_input(input),
-            None => project.add_own_targets(options),
+            None => project.add_own_targets(options, &mut statements),
         };
         workspace.timings.measure("surroundings", || {
-            let surroundings = Surroundings::new(&project, &procedures);
+            let surroundings = Surroundings::new(&project, &procedures, statements);
             project.targets.par_iter_mut().for_each(|target| surroundings.add_to(target, workspace, config));
             project.surroundings = Some(surroundings);
         });
@@ -102,14 +104,18 @@ impl Project {
         deploy::procedures(&Repository { engines: &self.engines, files: &[] })
     }
 
-    fn add_own_targets(&mut self, options: &Options) -> Vec<Procedure> {
-        let Project { workspace, config, engines, .. } = &*self;
+    /// Fills `statements` with what the files say of the clusters' versions.
+    fn add_own_targets(&mut self, options: &Options, statements: &mut Vec<Statement>) -> Vec<Procedure> {
+        let Project { workspace, config, engines, .. } = &mut *self;
         let timings = &workspace.timings;
         let root = workspace.files.root();
         let (all, problems) = timings.measure("walk", || walk::walk(&workspace.files, config));
         // The scripts, pages and modules in an archive say nothing of today.
         let mut current = all.clone();
         current.retain(|file| !walk::is_retired(root, path::parent(file)));
+        *statements = timings.measure("versions", || pins::read(workspace, &current));
+        engines.adopt(statements);
+        let engines = &*engines;
 
         // One long script can take as long as all the clusters, so the procedures start at once.
         let (mut procedures, (scan, layout, entries)) = rayon::join(
@@ -171,6 +177,11 @@ impl Project {
             schemas: Directories::new(config.schema_directories(&workspace.files)),
             engines,
         }
+    }
+
+    /// The version of Kubernetes that charts were told of. None if they saw Helm's default.
+    pub fn kubernetes_of_charts(&self) -> Option<Version> {
+        Version::parse(self.engines.release.kube_version.as_deref()?)
     }
 
     /// Those that the config switches on.

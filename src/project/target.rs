@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use super::standing::{Evidence, Reason, Standing};
 use crate::base::config::Config;
 use crate::base::diagnostic::{BuildErrorKind, Finding};
+use crate::deploy::flux;
+use crate::deploy::pins::Pin;
 use crate::deploy::{Applied, Destination, Unit};
 use crate::model::Index;
 use crate::model::policy::PolicyInputCache;
@@ -25,6 +27,23 @@ pub struct Target {
     /// The entry point first, and parents before their children.
     pub units: Vec<Unit>,
     pub policy_inputs: PolicyInputCache,
+    pub platform: Platform,
+}
+
+/// What a target runs on, as far as the config or the repository says.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Platform {
+    pub kubernetes: Option<Pin>,
+    pub flux: Option<Pin>,
+    /// How Flux's feature gate `StrictPostBuildSubstitutions` is set.
+    pub strict_gate: Option<bool>,
+}
+
+impl Platform {
+    /// Whether an undefined variable stops a Flux build, instead of becoming "". None if that is not known.
+    pub fn is_substitution_strict(&self) -> Option<bool> {
+        self.strict_gate.or(self.flux.filter(|pin| !pin.is_guess).map(|pin| pin.version >= flux::STRICT_FROM))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -60,6 +79,7 @@ impl Target {
             index: destination.index,
             units: destination.units,
             policy_inputs: PolicyInputCache::default(),
+            platform: Platform::default(),
         }
     }
 

@@ -27,11 +27,19 @@ struct Finding<'a> {
     message: &'a str,
     help: Option<&'a str>,
     notes: &'a [String],
+    assumptions: Vec<Assumption>,
     #[serde(flatten)]
     place: Place,
     targets: &'a BTreeSet<String>,
     labels: Vec<Label<'a>>,
     fix: Option<Fix<'a>>,
+}
+
+#[derive(Serialize)]
+struct Assumption {
+    /// The key of the config that settles it.
+    key: &'static str,
+    text: String,
 }
 
 #[derive(Serialize)]
@@ -74,6 +82,7 @@ impl<'a> Finding<'a> {
     fn new(files: &Files, Reported { rule, finding, targets, .. }: &'a Reported) -> Finding<'a> {
         let labels =
             finding.labels.iter().map(|label| Label { place: Place::of(files, label.span), message: &label.message });
+        let assumptions = finding.assumptions.iter().map(|it| Assumption { key: it.key(), text: it.to_string() });
         Finding {
             rule,
             severity: finding.severity,
@@ -82,6 +91,7 @@ impl<'a> Finding<'a> {
             message: &finding.message,
             help: finding.help.as_deref(),
             notes: &finding.notes,
+            assumptions: assumptions.collect(),
             place: Place::of(files, finding.span),
             targets,
             labels: labels.collect(),

@@ -33,10 +33,12 @@ pub const FILE_NAME: &str = ".seaworthy.yaml";
 pub struct Config {
     /// The format of this file.
     version: Option<FormatVersion>,
-    /// The version of Kubernetes to check against, such as "1.34".
+    /// The version of Kubernetes to check against, such as "1.34". By default it is read from the repository, or else the newest.
     pub kubernetes: Option<Version>,
     /// The version of Flux to follow. By default it is read from the repository, or else the newest.
     pub flux: Option<Version>,
+    /// The API versions that charts find besides those of Kubernetes and the cluster's CRDs, such as `route.openshift.io/v1`.
+    pub api_versions: Option<Many<String>>,
     /// How the overlays are really built.
     pub kustomize: Kustomize,
     /// Globs from the root. These paths start no target and get no findings.
@@ -245,6 +247,12 @@ impl Version {
     pub fn parse(text: &str) -> Option<Version> {
         let mut parts = text.trim().trim_start_matches(['v', 'V']).split('.').map(str::parse);
         Some(Version(parts.next()?.ok()?, parts.next()?.ok()?))
+    }
+}
+
+impl std::fmt::Display for Version {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}.{}", self.0, self.1)
     }
 }
 

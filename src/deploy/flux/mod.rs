@@ -13,7 +13,7 @@ mod version;
 
 pub use api::{HELM_GROUP, KUSTOMIZE_GROUP, SOURCE_GROUP, destination, is_flux_kustomization, is_release};
 pub use source::ignores_of_same_url;
-pub use version::FluxVersion;
+pub use version::{STRICT_FROM, strict_gate};
 
 use super::deployer::{Deployer, Reconciler};
 use super::engines::Engines;

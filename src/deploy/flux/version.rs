@@ -1,25 +1,29 @@
 //! Which Flux a cluster runs, and what depends on that.
 
-use super::api::{HELM_GROUP, OPERATOR_GROUP};
+use super::api::{HELM_GROUP, KUSTOMIZE_GROUP, OPERATOR_GROUP};
 use crate::base::config::{Config, Version};
 use crate::base::yaml::Node;
+use crate::deploy::pins::{self, Pin, Product};
 use crate::deploy::scope::Scope;
 use crate::model::Index;
 
 const NEWEST: Version = Version(2, 9);
 
+/// From this release on, an undefined variable stops the build unless a feature gate says otherwise.
+pub const STRICT_FROM: Version = Version(2, 9);
+
 type Exact = (u32, u32, u32);
 
 #[derive(Clone, Copy, Debug)]
-pub struct FluxVersion {
+pub(super) struct FluxVersion {
     /// None if neither the config nor the repository says, and the newest is assumed.
-    pub stated: Option<Version>,
+    stated: Option<Version>,
     kustomize_controller: Option<Exact>,
     helm_controller: Option<Exact>,
 }
 
 impl FluxVersion {
-    pub fn of(config: &Config, index: &Index) -> FluxVersion {
+    fn of(config: &Config, index: &Index) -> FluxVersion {
         if config.flux.is_some() {
             return FluxVersion { stated: config.flux, kustomize_controller: None, helm_controller: None };
         }
@@ -34,14 +38,7 @@ impl FluxVersion {
                 .map(|part| part.parse().ok());
             Some((parts.next()??, parts.next()??, parts.next()??))
         };
-        let installed =
-            controller("kustomize-controller").map(|node| &node["metadata"]["labels"]["app.kubernetes.io/version"]);
-        let instances =
-            index.of_kind(OPERATOR_GROUP, "FluxInstance").map(|instance| &instance.spec()["distribution"]["version"]);
-        let charts = index
-            .of_kind(HELM_GROUP, "HelmRelease")
-            .map(|release| &release.spec()["values"]["instance"]["distribution"]["version"]);
-        let stated = instances.chain(installed).chain(charts).map(Node::text).find_map(Version::parse);
+        let stated = Pin::of_objects(Product::Flux, index).map(|pin| pin.version);
         FluxVersion {
             stated,
             kustomize_controller: exact("kustomize-controller"),
@@ -55,11 +52,6 @@ impl FluxVersion {
 
     fn is_at_least(self, version: Version) -> bool {
         self.stated.unwrap_or(NEWEST) >= version
-    }
-
-    /// Whether an undefined variable stops the build, instead of becoming "".
-    pub fn is_strict(self) -> bool {
-        self.is_at_least(Version(2, 9))
     }
 
     /// Whether an `images` entry changes one of the same name, instead of replacing it.
@@ -76,4 +68,21 @@ impl FluxVersion {
             _ => spec["postRenderStrategy"].text() != "nohooks",
         }
     }
+}
+
+/// Whether the cluster's kustomize-controller is told to refuse undefined variables, or told not to. `in_files` is what
+/// the repository's files say, which counts only where the controller itself is not rendered.
+pub fn strict_gate(index: &Index, in_files: Option<bool>) -> Option<bool> {
+    let controllers = index.of_kind("apps", "Deployment").filter(|object| object.name == "kustomize-controller");
+    let mut controllers = controllers.peekable();
+    let is_rendered = controllers.peek().is_some();
+    let installers =
+        [(OPERATOR_GROUP, "FluxInstance"), (HELM_GROUP, "HelmRelease"), (KUSTOMIZE_GROUP, "Kustomization")];
+    let installers =
+        installers.into_iter().filter(|_| !is_rendered).flat_map(|(group, kind)| index.of_kind(group, kind));
+    let mut gate = None;
+    for object in controllers.chain(installers) {
+        object.spec().walk(&mut |node| gate = pins::strict_gate_in(node.text()).or(gate));
+    }
+    gate.or(in_files.filter(|_| !is_rendered))
 }

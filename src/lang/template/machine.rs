@@ -3,6 +3,7 @@
 //! A machine can also *explore*: it then runs the branches that are switched off as well, throws
 //! their output away and carries on past failures. That finds every setting that a chart can read.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -96,6 +97,8 @@ pub struct Machine<'a> {
     pub(super) guards: Vec<Source>,
     /// How often something was sought in the cluster, and not found.
     pub(super) cluster_misses: usize,
+    /// The API versions that were asked for, and are not served.
+    pub missing_apis: BTreeSet<SmolStr>,
     /// The regular expressions that have been paid for.
     pub(super) patterns: FxHashSet<SmolStr>,
     pub(super) stand_ins: StandIns,
@@ -123,6 +126,7 @@ impl<'a> Machine<'a> {
             recent: Source::NONE,
             guards: Vec::new(),
             cluster_misses: 0,
+            missing_apis: BTreeSet::new(),
             patterns: FxHashSet::default(),
             stand_ins: StandIns::default(),
             mixtures: Mixtures::default(),

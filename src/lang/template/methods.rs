@@ -95,6 +95,7 @@ fn by_base_name(m: &mut Machine, files: &Value, encode: fn(Value) -> Value) -> O
 const API_VERSIONS: &[Function] = &[function("Has", "s", |m, a| {
     let is_known = a[0].as_list().unwrap_or_default().iter().any(|known| known.str() == a[1].str());
     m.cluster_misses += usize::from(!is_known);
+    m.missing_apis.extend((!is_known).then(|| a[1].str().into()));
     Ok(Value::from(is_known).with_source(if is_known { Source::NONE } else { Source::CLUSTER }))
 })];
 

@@ -57,6 +57,7 @@ impl<'a> Weigher<'a> {
             }
             if let Some(weighed) = weighed.filter(|_| finding.severity > Severity::Note) {
                 self.lower_if_mendable(weighed.target, finding);
+                finding.assumptions.extend(self.missing_api(weighed.target, finding));
                 if weighed.has_assumptions {
                     self.add_assumptions(rule, weighed, finding, &mut when_renamed);
                 }
@@ -116,6 +117,14 @@ impl<'a> Weigher<'a> {
                     .to_owned(),
             );
         }
+    }
+
+    /// The API version without which a chart printed what the finding is about. The config's list is taken as complete.
+    fn missing_api(&self, target: &Target, finding: &Finding) -> Option<Assumption> {
+        let charts =
+            target.units.iter().filter(|_| self.project.config.api_versions.is_none()).flat_map(|it| &it.charts);
+        let mut missing = charts.filter_map(|chart| chart.missing_apis.as_ref());
+        missing.find_map(|apis| apis.behind(&self.project.helm, finding)).map(|api| Assumption::MissingApi(api.into()))
     }
 
     fn add_assumptions(

@@ -84,8 +84,7 @@ pub fn check_built_in(row: built_in::Kind, versions: Versions) -> Option<Violati
         let reason = if has_end { DeprecatedApi::RemovedIn(removal) } else { DeprecatedApi::Superseded };
         SchemaError::DeprecatedApi(reason, replacement)
     } else if minor > last {
-        let assumed_minor = versions.kubernetes.is_none().then_some(minor);
-        SchemaError::RemovedApi(RemovedApi::InRelease { release: removal, assumed_minor }, replacement)
+        SchemaError::RemovedApi(RemovedApi::InRelease(removal), replacement)
     } else {
         SchemaError::UnknownKind(UnknownKind::NotYetServed { since: first }, replacement)
     };
@@ -102,7 +101,7 @@ pub fn check_retired(api_version: &str, kind: &str, versions: Versions) -> Optio
     let replacement = Some(upgrade_to(retired.replacement));
     match retired.removed {
         Some(version) if running >= Some(version) => {
-            let reason = RemovedApi::InRelease { release: Release { product, version }, assumed_minor: None };
+            let reason = RemovedApi::InRelease(Release { product, version });
             Some(violation_in("apiVersion", SchemaError::RemovedApi(reason, replacement)))
         }
         _ if running.is_some_and(|running| running < retired.deprecated) => None,
@@ -134,6 +133,10 @@ pub fn check_against_crd(crd: &Crd, api_version: &str, served: Option<&Node>) ->
         if is_upgrade { upgrade_to(&best) } else { Replacement { text: best, fix: None } }
     });
     if let Some(version) = served {
+        // An old Flux may serve nothing that is newer.
+        if group.ends_with(".fluxcd.io") && replacement.as_ref().is_none_or(|new| new.fix.is_none()) {
+            return None;
+        }
         let warning = version["deprecationWarning"].non_empty().map(str::to_owned);
         let reason = DeprecatedApi::ByCrd { warning, span: version.span_of("deprecated") };
         return Some(violation_in("apiVersion", SchemaError::DeprecatedApi(reason, replacement)));

@@ -3,7 +3,7 @@
 use smol_str::SmolStr;
 
 use crate::base::config::Version;
-use crate::base::diagnostic::{Fix, Label, Safety, Severity};
+use crate::base::diagnostic::{Assumption, Fix, Label, Safety, Severity};
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::kube::schema::Type;
@@ -17,11 +17,21 @@ pub struct Violation {
     pub path: String,
     pub span: Span,
     pub severity: Severity,
+    /// Set if another version of Kubernetes or Flux would judge otherwise.
+    pub version: Option<VersionBasis>,
+}
+
+/// Why the cluster is taken to run the version that a violation depends on.
+#[derive(Clone, Debug)]
+pub enum VersionBasis {
+    /// The span is that of the pin, and none if the config states the version.
+    Pinned(Span),
+    Assumed(Assumption),
 }
 
 impl Violation {
     pub fn new(error: SchemaError, path: String, span: Span) -> Violation {
-        Violation { error, path, span, severity: Severity::Error }
+        Violation { error, path, span, severity: Severity::Error, version: None }
     }
 
     /// Lowers the severity to `highest`, unless it is lower already.
@@ -286,11 +296,7 @@ pub enum UnknownKind {
 
 #[derive(Clone, Debug)]
 pub enum RemovedApi {
-    /// `assumed_minor` is the version of Kubernetes that is assumed because the config states none.
-    InRelease {
-        release: Release,
-        assumed_minor: Option<u32>,
-    },
+    InRelease(Release),
     NotServedByCrd(ServedVersions),
 }
 

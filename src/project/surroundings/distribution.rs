@@ -30,6 +30,12 @@ fn may_describe_a_cluster(text: &str) -> bool {
         || (text.contains(" proxy:") && text.contains(" disabled"))
 }
 
+/// Whether the words of `name` are among those of `path`.
+pub fn is_named_in(path: &str, name: &str) -> bool {
+    let [path, name] = [path, name].map(|text| format!("-{}-", text.replace(['/', '.', '_'], "-")));
+    path.contains(&name)
+}
+
 pub struct Distribution {
     pub subnets: Vec<Spanned<Subnet>>,
     pub objects: Arc<Index>,
@@ -56,10 +62,7 @@ impl Distributions {
         let files = &project.workspace.files;
         let all: Vec<Facts> = project.scan.files.par_iter().filter_map(|file| Facts::read(project, file)).collect();
         let clusters: Vec<&Target> = project.targets.iter().filter(|it| it.kind == TargetKind::Cluster).collect();
-        let belongs = |path: &str, cluster: &Target| {
-            let words = |text: &str| format!("-{}-", text.replace(['/', '.', '_'], "-"));
-            clusters.len() > 1 && words(path).contains(&words(path::name(&cluster.path)))
-        };
+        let belongs = |path: &str, cluster: &Target| clusters.len() > 1 && is_named_in(path, path::name(&cluster.path));
         let general: Vec<&Facts> =
             all.iter().filter(|it| !clusters.iter().any(|cluster| belongs(&it.path, cluster))).collect();
         let top = |path: &str| path.split('/').next().unwrap_or("").to_owned();

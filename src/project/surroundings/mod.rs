@@ -2,19 +2,25 @@
 //! Jobs, helmfile and Terraform make.
 
 mod distribution;
+#[cfg(test)]
+mod tests;
+mod versions;
 
 use std::sync::Arc;
 
 use super::target::Target;
 use crate::base::config::Config;
 use crate::base::workspace::Workspace;
+use crate::deploy::pins::Statement;
 use crate::deploy::{Procedure, scripts};
 use crate::model::{self, Index, Maker, RuntimeObject};
 use distribution::Distributions;
+use versions::Platforms;
 
 /// What is in a cluster before a target is applied to it.
 pub struct Surroundings {
     distributions: Distributions,
+    platforms: Platforms,
     /// What procedures make.
     outside: Arc<Index>,
     /// The keys that the distribution adds to accounts' token Secrets.
@@ -22,7 +28,7 @@ pub struct Surroundings {
 }
 
 impl Surroundings {
-    pub fn new(project: &super::Project, procedures: &[Procedure]) -> Surroundings {
+    pub fn new(project: &super::Project, procedures: &[Procedure], statements: Vec<Statement>) -> Surroundings {
         let mut outside = Index::default();
         for procedure in procedures.iter().filter(|procedure| !procedure.creates.is_empty()) {
             let maker = Maker::Procedure(procedure.title(&project.workspace.files));
@@ -33,7 +39,8 @@ impl Surroundings {
         let in_use = project.targets.iter().filter(|target| target.may_be_deployed());
         let token_keys =
             in_use.flat_map(|target| target.index.objects()).find_map(model::distribution::token_keys_shown_by);
-        Surroundings { distributions: Distributions::read(project), outside: Arc::new(outside), token_keys }
+        let platforms = Platforms::new(statements, &project.targets);
+        Surroundings { distributions: Distributions::read(project), platforms, outside: Arc::new(outside), token_keys }
     }
 
     pub fn add_to(&self, target: &mut Target, workspace: &Workspace, config: &Config) {
@@ -48,6 +55,7 @@ impl Surroundings {
                 target.index.add_made_by(Maker::Distribution, made);
             }
         }
+        target.platform = self.platforms.of(target, config);
         let distribution = self.distributions.of(target);
         let stated = &config.service_subnet;
         target.index.service_subnets = if stated.is_empty() { distribution.subnets.clone() } else { stated.to_vec() };

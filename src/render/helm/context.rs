@@ -175,7 +175,7 @@ fn dependency(dependency: &Dependency, is_resolved: bool) -> Value {
 }
 
 /// Each version of a built-in group, alone and with each of its kinds.
-fn served() -> &'static [String] {
+pub fn served() -> &'static [String] {
     static SERVED: LazyLock<Vec<String>> = LazyLock::new(|| {
         let mut served = BTreeSet::new();
         for [group, kind, versions] in table::rows(include_str!("../../../rules/tables/kinds.tsv")) {

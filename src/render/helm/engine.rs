@@ -1,6 +1,7 @@
 //! Renders a release in process, and carries on past each template that fails.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
@@ -9,7 +10,7 @@ use super::failures::Failures;
 use super::output::{self, Document};
 use super::plan::{Plan, Switches};
 use super::settings::{Place, Settings};
-use super::{Chart, Helm, Reach, Release, Rendered, schema, unread};
+use super::{Chart, Helm, MissingApis, Reach, Release, Rendered, schema, unread};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Unchecked};
 use crate::base::source::{Derivation, Piece, Rendering, Span};
 use crate::kube::placeholder::is_filled_by_deployer;
@@ -125,6 +126,10 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
     rendered.documents.extend(scopes.iter().flat_map(crds));
     output::sort(&mut rendered.documents);
     rendered.used_stand_ins = machine.used_stand_ins();
+    if release.lenient {
+        let missing = MissingApis::new(chart, release, &machine.missing_apis, &rendered.documents);
+        rendered.facts.missing_apis = missing.map(Arc::new);
+    }
     let usage: Usage = machine.usage;
     if release.lenient && !is_cut_short && !chart.is_library() {
         rendered.facts.unread = unread::find(helm, &plan, release, &usage, rendered);

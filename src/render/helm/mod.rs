@@ -9,6 +9,7 @@ mod engine;
 mod external;
 mod failures;
 mod metadata;
+mod missing_apis;
 mod output;
 mod plan;
 mod schema;
@@ -26,6 +27,7 @@ pub use advice::Advice;
 pub use chart::Chart;
 pub use external::{ExternalHelm, TemplateRequest};
 pub use metadata::Dependency;
+pub use missing_apis::MissingApis;
 pub use output::Document;
 pub use unread::{Reach, Unread};
 pub use values::{SetMode, merge_values, read_values, set_value};
@@ -136,6 +138,8 @@ pub struct Facts {
     pub is_complete: bool,
     /// A real `helm` has rendered the chart, so the output does not say which values went into it.
     pub lacks_origins: bool,
+    /// Only a lenient render keeps these.
+    pub missing_apis: Option<Arc<MissingApis>>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,5 +1,6 @@
 //! An object fits its schema, and the API server's own validation refuses it.
 
+use super::wording::of_violation;
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Label};
 use crate::model::Object;
@@ -27,7 +28,7 @@ fn finding(object: &Object, violation: &Violation, rejection: &Rejection) -> Fin
     let path = violation.path.split_once("template.spec.").map_or(violation.path.as_str(), |(_, rest)| rest);
     let field = path.rsplit('.').next().unwrap_or(path);
     let reason = &rejection.reason;
-    let finding = Finding::new(violation.severity, violation.span, format!("{}: `{path}` {reason}", object.title()))
+    let finding = of_violation(violation, format!("{}: `{path}` {reason}", object.title()))
         .about(object.subject())
         .key(code(rejection.kind), &[path])
         .caption("the API server rejects this")

@@ -26,11 +26,9 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
 fn finding(object: &Object, violation: &Violation, reason: &RemovedApi) -> Finding {
     match reason {
         RemovedApi::NotServedByCrd(served) => not_served_by_crd(object, violation, served),
-        RemovedApi::InRelease { release, assumed_minor } => {
+        RemovedApi::InRelease(release) => {
             let complaint = format!("uses {}, which {} removed", object.api_version(), release_name(*release));
-            let finding = of_type(object, violation, "removed", &complaint);
-            let Some(minor) = assumed_minor else { return finding };
-            finding.note(format!("Kubernetes 1.{minor} is assumed; `kubernetes` in .seaworthy.yaml sets another"))
+            of_type(object, violation, "removed", &complaint)
         }
     }
 }

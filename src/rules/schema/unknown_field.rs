@@ -40,8 +40,9 @@ fn complaint(field: &UnknownField) -> String {
 
 fn with_hint(finding: Finding, UnknownField { name, hint }: &UnknownField) -> Finding {
     match hint {
-        FieldHint::InOtherVersions { first, last } if last == built_in::MINORS.end() => finding
-            .help(format!("it exists from Kubernetes 1.{first} on, and `kubernetes` in .seaworthy.yaml is older")),
+        FieldHint::InOtherVersions { first, last } if last == built_in::MINORS.end() => {
+            finding.help(format!("it exists from Kubernetes 1.{first} on, and the cluster is taken to be older"))
+        }
         FieldHint::InOtherVersions { first, last } => finding.help(format!(
             "it exists only in Kubernetes 1.{first} to 1.{last}; remove it, or set `kubernetes` in .seaworthy.yaml"
         )),

@@ -1,11 +1,20 @@
 //! The parts that the findings of several schema rules have in common.
 
-use crate::base::config::Version;
 use crate::base::diagnostic::{Finding, Fix};
 use crate::base::wording;
 use crate::model::Object;
 use crate::model::validate::Violation;
-use crate::model::validate::error::{Release, Replacement, ServedVersions};
+use crate::model::validate::error::{Release, Replacement, ServedVersions, VersionBasis};
+
+/// A finding with the violation's severity and place, and with the version that it depends on.
+pub fn of_violation(violation: &Violation, message: String) -> Finding {
+    let finding = Finding::new(violation.severity, violation.span, message);
+    match &violation.version {
+        Some(VersionBasis::Pinned(span)) => finding.label(*span, "the cluster's version is pinned here"),
+        Some(VersionBasis::Assumed(assumption)) => finding.assuming(assumption.clone()),
+        None => finding,
+    }
+}
 
 /// "Deployment web: spec.replicas COMPLAINT". A base may bring one error to many objects, so the
 /// complaint is the cause.
@@ -17,12 +26,12 @@ pub fn at_path(object: &Object, violation: &Violation, complaint: &str) -> Findi
 pub fn with_title(title: &str, violation: &Violation, complaint: &str) -> Finding {
     let path = &violation.path;
     let message = if path.is_empty() { format!("{title} {complaint}") } else { format!("{title}: {path} {complaint}") };
-    Finding::new(violation.severity, violation.span, message).cause(complaint)
+    of_violation(violation, message).cause(complaint)
 }
 
 /// "Deployment web COMPLAINT", for an error in the object's `apiVersion` or `kind`.
 pub fn of_type(object: &Object, violation: &Violation, code: &'static str, complaint: &str) -> Finding {
-    Finding::new(violation.severity, violation.span, format!("{} {complaint}", object.title()))
+    of_violation(violation, format!("{} {complaint}", object.title()))
         .about(object.subject())
         .key(code, &[object.api_version()])
         .cause(complaint)
@@ -55,6 +64,5 @@ pub fn replace_type(object: &Object, violation: &Violation, replacement: &Replac
 
 /// "Kubernetes 1.25".
 pub fn release_name(release: Release) -> String {
-    let Version(major, minor) = release.version;
-    format!("{} {major}.{minor}", release.product)
+    format!("{} {}", release.product, release.version)
 }

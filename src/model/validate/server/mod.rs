@@ -39,7 +39,13 @@ impl Rejection {
         let is_uncertain =
             self.kind == RejectionKind::InvalidByDefault || (self.kind.is_absence() && may_be_partial(object));
         let severity = if is_uncertain { Severity::Warning } else { Severity::Error };
-        Violation { path: self.path.clone(), span: self.span, severity, error: SchemaError::Rejected(self) }
+        Violation {
+            path: self.path.clone(),
+            span: self.span,
+            severity,
+            version: None,
+            error: SchemaError::Rejected(self),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 use crate::base::diagnostic::{Finding, Fix, Severity};
 use crate::base::typo;
 use crate::base::yaml::Spanned;
-use crate::deploy::{Substitution, flux::FluxVersion};
+use crate::deploy::{Substitution, flux::STRICT_FROM};
 use crate::model::{Index, Lookup, Object};
 use crate::project::{Project, Target};
 use crate::rules::Output;
@@ -26,7 +26,7 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
         {
             continue;
         }
-        let is_strict = FluxVersion::of(&project.config, &target.index).is_strict();
+        let is_strict = target.platform.is_substitution_strict();
         let by_name_and_file = group_in_order(&substitution.undefined, |&variable| {
             (&variable.value, files.origin(variable.span).span.file)
         });
@@ -46,10 +46,19 @@ fn may_exist(index: &Index, source: &str) -> bool {
     }
 }
 
-fn finding(kustomization: &Object, substitution: &Substitution, uses: &[&Variable], is_strict: bool) -> Finding {
+fn finding(
+    kustomization: &Object,
+    substitution: &Substitution,
+    uses: &[&Variable],
+    is_strict: Option<bool>,
+) -> Finding {
     let name = uses[0].value.as_str();
     let severity = if substitution.absent_sources.is_empty() { Severity::Error } else { Severity::Warning };
-    let effect = if is_strict { "fails the build" } else { "becomes empty" };
+    let effect = match is_strict {
+        Some(true) => "fails the build".to_owned(),
+        Some(false) => "becomes empty".to_owned(),
+        None => format!("becomes empty, or from Flux {STRICT_FROM} on fails the build"),
+    };
     let message = format!("${{{name}}} has no source in {}, so it {effect}", kustomization.title());
     let mut finding = Finding::new(severity, uses[0].span.or(kustomization.span()), message)
         .about(kustomization.subject())

@@ -1,0 +1,132 @@
+//! What the repository's files say that its clusters run: versions, Flux's feature gates, and a distribution's APIs.
+//!
+//! The files are read before anything is rendered, since charts ask for these things.
+
+mod pin;
+mod table;
+mod terraform;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+use regex::Regex;
+
+pub use pin::Pin;
+pub use table::Product;
+use table::TABLE;
+
+use crate::base::config::Version;
+use crate::base::directories::{self, Meaning};
+use crate::base::source::{File, path};
+use crate::base::workspace::Workspace;
+use crate::lang::hcl;
+
+const STRICT_GATE: &str = "StrictPostBuildSubstitutions=";
+
+/// What one file or Terraform module says.
+#[derive(Debug, Default)]
+pub struct Statement {
+    /// From the project's root.
+    pub path: String,
+    pub pins: Vec<Pin>,
+    /// Whether it switches Flux's strict substitution on or off.
+    pub is_strict: Option<bool>,
+    /// What the distribution serves that a manifest in it is written for.
+    pub api_versions: &'static [String],
+}
+
+/// Those of `files` that say anything, without tests, examples and developers' tools.
+pub fn read(workspace: &Workspace, files: &[PathBuf]) -> Vec<Statement> {
+    let mut statements: Vec<Statement> = files.par_iter().filter_map(|file| read_file(workspace, file)).collect();
+    for (directory, sources) in hcl::directories(files) {
+        for (path, pin) in terraform::pins(&workspace.files, directory, &sources, files) {
+            statements.push(Statement { path: workspace.files.display(&path), pins: vec![pin], ..Default::default() });
+        }
+    }
+    statements.retain(|statement| is_about_real_clusters(&statement.path));
+    statements
+}
+
+/// The last setting of the feature gate in a command's arguments or a patch.
+pub fn strict_gate_in(text: &str) -> Option<bool> {
+    let (start, _) = text.rmatch_indices(STRICT_GATE).find(|(start, _)| !is_in_comment(text, *start))?;
+    // Flux reads the value with Go's strconv.ParseBool.
+    match text[start + STRICT_GATE.len()..].chars().next()? {
+        't' | 'T' | '1' => Some(true),
+        'f' | 'F' | '0' => Some(false),
+        _ => None,
+    }
+}
+
+fn is_about_real_clusters(shown: &str) -> bool {
+    let is_aside = shown.split('/').map(directories::word_of).any(|word| {
+        [Meaning::Sample, Meaning::Tooling, Meaning::Record].iter().any(|meaning| directories::means(&word, *meaning))
+    });
+    !is_aside && !shown.starts_with(".github/")
+}
+
+fn read_file(workspace: &Workspace, place: &Path) -> Option<Statement> {
+    static ANY_MARK: LazyLock<Regex> = LazyLock::new(|| {
+        let fields = TABLE.fields.iter().map(|row| row.mark.as_str());
+        let groups = TABLE.distributions.iter().map(|row| row.group_suffix.as_str());
+        let marks: Vec<String> = fields.chain(groups).chain([STRICT_GATE]).map(regex::escape).collect();
+        Regex::new(&marks.join("|")).expect("the marks are escaped")
+    });
+    let name = path::name(place);
+    let is_yaml = name.split('.').skip(1).any(|part| part == "yaml" || part == "yml");
+    if !is_yaml && !hcl::is_source(place) && !name.ends_with(".sh") && name != "Makefile" {
+        return None;
+    }
+    let file = workspace.files.read(place).ok()?;
+    let mut statement = Statement { pins: in_lines(&file), ..Statement::default() };
+    if statement.pins.is_empty() && !ANY_MARK.is_match(&file.text) {
+        return None;
+    }
+    statement.path = workspace.files.display(place);
+    statement.is_strict = strict_gate_in(&file.text);
+    if is_yaml {
+        for row in TABLE.fields.iter().filter(|row| file.text.contains(&row.mark)) {
+            for document in &workspace.parse(&file).documents {
+                statement.pins.extend(pin::in_document(row, &document.root));
+            }
+        }
+        statement.api_versions = distribution_apis(&statement.path, &file.text);
+    }
+    Some(statement)
+}
+
+fn in_lines(file: &File) -> Vec<Pin> {
+    static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+        TABLE.lines.iter().map(|row| Regex::new(&row.pattern).expect("the table's patterns are valid")).collect()
+    });
+    let mut pins = Vec::new();
+    for (row, pattern) in TABLE.lines.iter().zip(&*PATTERNS) {
+        let found = pattern.captures_iter(&file.text).filter_map(|captures| captures.get(1));
+        for written in found.filter(|written| !is_in_comment(&file.text, written.start())) {
+            let span = file.span(written.range());
+            let version = Version::parse(written.as_str());
+            pins.extend(version.map(|version| Pin { product: row.product, version, span, is_guess: false }));
+        }
+    }
+    pins
+}
+
+fn is_in_comment(text: &str, offset: usize) -> bool {
+    /// Bounds the work for a file that is one long line.
+    const MAX_COLUMNS: usize = 400;
+    let before = &text[text.floor_char_boundary(offset.saturating_sub(MAX_COLUMNS))..offset];
+    let line = before.rsplit('\n').next().unwrap_or(before);
+    line.starts_with('#') || line.contains(" #")
+}
+
+/// A chart's template is no evidence: it may well ask for the API before it uses it.
+fn distribution_apis(shown: &str, text: &str) -> &'static [String] {
+    let row = TABLE.distributions.iter().find(|row| {
+        let mut api_versions = text.lines().filter_map(|line| line.strip_prefix("apiVersion:"));
+        let mut words = shown.split('/').map(directories::word_of);
+        api_versions.any(|written| written.split('/').next().is_some_and(|group| group.ends_with(&row.group_suffix)))
+            && !words.any(|word| row.variant.contains(&word) || word == "templates")
+    });
+    row.map_or(&[], |row| &row.api_versions)
+}

@@ -1,0 +1,70 @@
+//! The rows of `rules/tables/version-pins.yaml`.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::base::config::{Many, Version};
+use crate::base::yaml;
+
+pub static TABLE: LazyLock<Table> =
+    LazyLock::new(|| yaml::table(include_str!("../../../rules/tables/version-pins.yaml")));
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Product {
+    Flux,
+    Kubernetes,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Table {
+    pub fields: Vec<FieldRow>,
+    pub lines: Vec<LineRow>,
+    pub terraform: Vec<TerraformRow>,
+    pub scales: BTreeMap<String, Vec<Vec<Version>>>,
+    pub distributions: Vec<DistributionRow>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FieldRow {
+    pub product: Product,
+    #[serde(default)]
+    pub guess: bool,
+    pub mark: String,
+    #[serde(default)]
+    pub when: BTreeMap<String, String>,
+    #[serde(default)]
+    pub unless: BTreeMap<String, String>,
+    pub at: Many<String>,
+    pub with: Option<String>,
+    pub scale: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LineRow {
+    pub product: Product,
+    pub pattern: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TerraformRow {
+    pub product: Product,
+    #[serde(default)]
+    pub guess: bool,
+    pub of: String,
+    pub at: Many<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct DistributionRow {
+    pub group_suffix: String,
+    pub variant: Vec<String>,
+    pub api_versions: Vec<String>,
+}

@@ -3,15 +3,17 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use globset::{Glob, GlobMatcher};
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::directories::{Meaning, means};
 use crate::base::source::{File, Span, path};
-use crate::project::{Project, Target, TargetKind};
+use crate::base::table;
+use crate::project::{Project, Reason, Target, TargetKind};
 use crate::render::kustomize::Facts;
 use crate::render::manifest::{self, Content};
 
@@ -27,7 +29,16 @@ pub struct Orphan<'a> {
     pub resources_span: Span,
     /// A target that builds that kustomization.
     pub target: &'a Target,
+    /// Why it is likely to be left out on purpose.
+    pub purpose: Option<String>,
+    /// A file of the same name that the kustomization takes from a directory below it.
+    pub moved_to: Option<&'a Path>,
 }
+
+static SCAFFOLDING: LazyLock<Vec<(GlobMatcher, &str)>> = LazyLock::new(|| {
+    let rows = table::rows(include_str!("../../rules/tables/scaffolding.tsv"));
+    rows.map(|[glob, generator]| (Glob::new(glob).expect("the glob is valid").compile_matcher(), generator)).collect()
+});
 
 /// A file or directory that no target uses, although a text may still mention it.
 struct Unused<'a> {
@@ -64,7 +75,34 @@ fn locate<'a>(project: &Project, unused: &Unused<'a>) -> Orphan<'a> {
         span: span.unwrap_or_default(),
         resources_span: resources_span.unwrap_or_default(),
         target: unused.target,
+        purpose: purpose(project, unused.path),
+        moved_to: moved_to(unused),
     }
+}
+
+/// Why a file or directory is likely to be left out on purpose.
+fn purpose(project: &Project, unused: &Path) -> Option<String> {
+    if let Some((_, generator)) = SCAFFOLDING.iter().find(|(glob, _)| glob.is_match(path::name(unused))) {
+        return Some(format!("{generator} writes this file, for projects that want it"));
+    }
+    let directory = path::name(path::parent(unused));
+    if means(directory, Meaning::Sample) && !means(directory, Meaning::AlsoAnEnvironment) {
+        return Some(format!("it lies in `{directory}`"));
+    }
+    let evidence = project.targets.iter().find_map(|target| target.evidence_by_file.get(unused))?;
+    let has_another_use = matches!(
+        evidence.reason,
+        Reason::Assertion(_) | Reason::TestData(_) | Reason::Template(_) | Reason::Placeholder(_) | Reason::BundleInput
+    );
+    has_another_use.then(|| evidence.reason.to_string())
+}
+
+fn moved_to<'a>(unused: &Unused<'a>) -> Option<&'a Path> {
+    let mut used = unused.target.units.iter().flat_map(|unit| &unit.files).map(PathBuf::as_path);
+    used.find(|file| {
+        file.file_name() == unused.path.file_name()
+            && path::parent(path::parent(file)) == unused.kustomization.directory
+    })
 }
 
 /// Where a top-level key stands in the first document of a file.

@@ -75,8 +75,7 @@ fn versions(target: &Target) -> Versions {
 }
 
 fn catalog<'a>(project: &'a Project, target: &Target) -> Catalog<'a> {
-    let applied = target.index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(|object| &object.node);
-    let crds = applied.chain(target.units.iter().flat_map(|unit| &unit.definitions));
+    let crds = super::crds::in_force(project, target);
     Catalog::new(&project.workspace, &project.schemas, crds, versions(target))
 }
 

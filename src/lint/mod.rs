@@ -91,7 +91,7 @@ impl Report {
         }
         let current = self.fingerprints(files);
         let in_baseline = baseline.matches(files, self, &current);
-        let in_earlier = matching::by_fingerprint(files, earlier, &current);
+        let in_earlier = matching::by_fingerprint(files, earlier, &current, &self.findings);
         self.left_out.outdated = in_baseline.unmatched;
         self.left_out.in_baseline = in_baseline.is_known.iter().filter(|is_known| **is_known).count();
         for (index, reported) in std::mem::take(&mut self.findings).into_iter().enumerate() {

@@ -72,6 +72,17 @@ impl Object {
         self.node["metadata"].span_of("name").or(self.node.span)
     }
 
+    /// Whether `span` stands for labels or annotations that the manifest lacks, and that a deployer or a
+    /// kustomization has made in order to add its own.
+    pub fn has_generated_map_at(&self, span: Span) -> bool {
+        let mut is_generated = false;
+        self.node.walk(&mut |node| {
+            let mut maps = ["labels", "annotations"].into_iter().filter_map(|key| node.entry(key));
+            is_generated |= maps.any(|map| map.key_span == span && map.value.span == span);
+        });
+        is_generated
+    }
+
     pub fn api_version(&self) -> &str {
         self.node["apiVersion"].text()
     }

@@ -25,6 +25,8 @@ pub struct MissingEdge<'a> {
     pub to: usize,
     /// `to` cannot be applied before `from` is, so no edge would help.
     pub is_deadlock: bool,
+    /// A node that `from` waits for, and that creates `to` without waiting for it.
+    pub awaited_parent: Option<usize>,
     /// At least one.
     pub needs: Vec<Need<'a>>,
 }
@@ -72,7 +74,7 @@ struct Search<'a, 'c> {
     cluster: &'c Cluster<'a>,
     order: Order,
     defined: FxHashMap<Prerequisite<'a>, Vec<Provider<'a>>>,
-    /// The nodes whose charts cannot be rendered, each with the chart's name.
+    /// The nodes whose charts or CRDs are not available, each with the name of the chart or product.
     unavailable: Vec<(usize, &'a str)>,
 }
 
@@ -105,7 +107,8 @@ pub fn missing_edges<'a>(analysis: &Analysis, cluster: &Cluster<'a>) -> Vec<Miss
     let mut missing = Vec::new();
     for ((from, to), needs) in edges {
         if from == to || !search.earlier_node_lacks_it_too(&pairs, from, to) {
-            missing.push(MissingEdge { from, to, is_deadlock: search.is_deadlock(from, to), needs });
+            let awaited_parent = search.awaited_parent(from, to);
+            missing.push(MissingEdge { from, to, is_deadlock: search.is_deadlock(from, to), awaited_parent, needs });
         }
     }
     missing
@@ -192,6 +195,19 @@ impl<'a> Search<'a, '_> {
         from == to || self.before(to).contains(&from)
     }
 
+    /// The nodes that create this one, nearest first.
+    fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> {
+        let parents = &self.cluster.parents;
+        // Units may create each other in a circle.
+        std::iter::successors(parents[node], |&child| parents[child]).take(parents.len())
+    }
+
+    /// See [`MissingEdge::awaited_parent`]. What creates `from` too says nothing about the order of the two.
+    fn awaited_parent(&self, from: usize, to: usize) -> Option<usize> {
+        self.ancestors(to)
+            .find(|&parent| self.before(from).contains(&parent) && self.ancestors(from).all(|own| own != parent))
+    }
+
     /// If a Kustomization that `from` waits for also lacks an edge to `to`, that edge would serve both.
     fn earlier_node_lacks_it_too(&self, missing: &FxHashSet<(usize, usize)>, from: usize, to: usize) -> bool {
         self.cluster.graph.nodes[from].kind == Kind::Kustomization
@@ -253,7 +269,8 @@ impl<'a> Search<'a, '_> {
             }
             late.push((awaited, *provider));
         }
-        late.into_iter().min_by_key(|&(awaited, _)| self.is_deadlock(from, awaited))
+        late.into_iter()
+            .min_by_key(|&(awaited, _)| (self.is_deadlock(from, awaited), self.awaited_parent(from, awaited).is_none()))
     }
 
     fn may_come_from_elsewhere(

@@ -1,4 +1,4 @@
-//! Which releases install a kind, where their charts are not available to show it.
+//! Which units install a kind, where their charts or sources are not available to show it.
 
 use std::sync::LazyLock;
 
@@ -29,10 +29,32 @@ pub fn charts_for(group: &str, kind: &str) -> Vec<&'static str> {
     installing.flat_map(|(charts, _)| charts.split(' ')).collect()
 }
 
-/// The nodes whose charts are missing in whole or in part, each with the chart's name. A chart of
-/// CRDs goes by the name of the chart that it belongs to.
+/// The nodes whose content is missing in whole or in part, each with a name that may be a well-known chart's.
+/// Those that apply only CRDs come first, and go by the name of the chart that the CRDs belong to.
 pub fn unavailable<'a>(cluster: &Cluster<'a>) -> Vec<(usize, &'a str)> {
-    (0..cluster.objects.len()).filter_map(|node| Some((node, unavailable_chart(cluster, node)?))).collect()
+    let nodes = 0..cluster.objects.len();
+    let of_crds = nodes.clone().flat_map(|node| std::iter::repeat(node).zip(products_of_crds(cluster, node)));
+    of_crds.chain(nodes.filter_map(|node| Some((node, unavailable_chart(cluster, node)?)))).collect()
+}
+
+/// The names that a Flux Kustomization gives to the product whose CRDs it takes from another repository.
+fn products_of_crds<'a>(cluster: &Cluster<'a>, node: usize) -> Vec<&'a str> {
+    let object = cluster.objects[node];
+    let reference = &object.spec()["sourceRef"];
+    let is_remote = cluster.units[node].is_some_and(|unit| !unit.unchecked.is_empty() && unit.builds.is_empty());
+    let names = [object.name.as_str(), reference["name"].text()];
+    let is_for_crds = names.iter().chain([&object.spec()["path"].text()]).any(|name| name.contains("crd"));
+    if cluster.graph.nodes[node].kind != Kind::Kustomization || !is_remote || !is_for_crds {
+        return Vec::new();
+    }
+    let url = source_of(&cluster.target.index, object, reference).map(|source| source.spec()["url"].text());
+    names.into_iter().chain(url).map(product_name).collect()
+}
+
+/// `cert-manager` for `crds-cert-manager`, and for a URL or path that ends in that name.
+fn product_name(text: &str) -> &str {
+    let name = text.trim_end_matches('/').rsplit('/').next().unwrap_or(text).trim_end_matches(".git");
+    name.trim_start_matches("crds-").trim_start_matches("crd-").trim_end_matches("-crds").trim_end_matches("-crd")
 }
 
 fn unavailable_chart<'a>(cluster: &Cluster<'a>, node: usize) -> Option<&'a str> {
@@ -45,16 +67,19 @@ fn unavailable_chart<'a>(cluster: &Cluster<'a>, node: usize) -> Option<&'a str> 
         }
         _ => return None,
     };
-    let name = name.trim_end_matches('/').rsplit('/').next()?;
-    Some(name.trim_end_matches("-crds").trim_end_matches("-crd"))
+    Some(product_name(name))
+}
+
+fn source_of<'a>(index: &'a Index, user: &Object, reference: &Node) -> Option<&'a Object> {
+    let namespace = reference["namespace"].non_empty().unwrap_or(&user.namespace);
+    index
+        .of_kind(SOURCE_GROUP, reference["kind"].text())
+        .find(|source| source.name == reference["name"].text() && source.namespace == namespace)
 }
 
 fn chart_of<'a>(index: &'a Index, release: &'a Object) -> &'a str {
     let reference = &release.spec()["chartRef"];
-    let namespace = reference["namespace"].non_empty().unwrap_or(&release.namespace);
-    let source = index
-        .of_kind(SOURCE_GROUP, reference["kind"].text())
-        .find(|source| source.name == reference["name"].text() && source.namespace == namespace);
+    let source = source_of(index, release, reference);
     let named = source.and_then(|source| source.spec()["url"].non_empty().or(source.spec()["chart"].non_empty()));
     named.or(release.spec()["chart"]["spec"]["chart"].non_empty()).unwrap_or(reference["name"].text())
 }

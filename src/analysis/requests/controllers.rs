@@ -42,6 +42,7 @@ impl<'a> Planner<'a> {
                 excuse: None,
                 owner: Some(owner),
                 unknowns: Vec::new(),
+                is_of_image: false,
             });
         }
         actions

@@ -42,6 +42,8 @@ pub struct Action<'a> {
     pub owner: Option<&'a Object>,
     /// Why it may need more than `needs`.
     pub unknowns: Vec<String>,
+    /// The needs are those of a well-known image, so no line of the workload asks for them.
+    pub is_of_image: bool,
 }
 
 /// The commands of one container or one pipeline.
@@ -140,7 +142,17 @@ impl<'a> Planner<'a> {
                 let labels = std::iter::once(Label { span: other, message: message.to_owned() }).chain(label).collect();
                 let what = format!("`{}`", reader.line.command);
                 let unknowns = reader.unknowns.take();
-                actions.push(Action { subject, what, span, labels, needs, excuse, owner, unknowns });
+                actions.push(Action {
+                    subject,
+                    what,
+                    span,
+                    labels,
+                    needs,
+                    excuse,
+                    owner,
+                    unknowns,
+                    is_of_image: false,
+                });
             };
             let impersonated = reader.impersonated();
             match &impersonated {

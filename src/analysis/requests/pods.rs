@@ -206,6 +206,7 @@ impl<'a> Planner<'a> {
             excuse: None,
             owner: Some(object),
             unknowns: Vec::new(),
+            is_of_image: true,
         })
     }
 }

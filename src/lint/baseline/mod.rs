@@ -42,7 +42,7 @@ impl Baseline {
     pub(super) fn matches(&self, files: &Files, report: &Report, current: &[Fingerprint]) -> Matches {
         match self {
             Baseline::V1(entries) => v1::matches(files, entries, &report.findings),
-            Baseline::V2(entries) => matching::by_fingerprint(files, entries, current),
+            Baseline::V2(entries) => matching::by_fingerprint(files, entries, current, &report.findings),
         }
     }
 }

@@ -76,6 +76,20 @@ fn with_each_baseline(mut test: impl FnMut(&str, &Project, &Baseline)) {
     }
 }
 
+#[test]
+fn a_finding_that_has_moved_is_known_only_if_it_still_has_a_label_in_its_file() {
+    let project = "#- app/kustomization.yaml\nresources: []\n#- app/a.yaml\n{apiVersion: v1, kind: Namespace, metadata: {name: a}}
+#- README.md\n";
+    with_project(project, |project| {
+        let known = lint(&Analysis::new(project)).fingerprints(&project.workspace.files);
+        for (file, expected) in [("app/kustomization.yaml", ALL_ACCEPTED), ("README.md", ONE_IS_DIFFERENT)] {
+            let mut moved = known.clone();
+            moved[0].file = file.into();
+            assert_eq!(outcome(project, &Baseline::V2(moved), |_| {}), expected);
+        }
+    });
+}
+
 fn reword(report: &mut Report) {
     for reported in &mut report.findings {
         reported.finding.message = "reworded".to_owned();

@@ -184,7 +184,7 @@ impl<'a> Request<'a> {
     }
 
     pub fn span(&self, last_read: Span) -> Span {
-        last_read.or(self.source.span())
+        if self.source.has_generated_map_at(last_read) { self.source.span() } else { last_read.or(self.source.span()) }
     }
 }
 

@@ -186,11 +186,14 @@ impl<'a> Case<'a> {
 
     fn finding(self, place: Span, message: &str) -> Finding {
         let help = self.policy.node["help"].non_empty().map(|help| help.trim().replace('\n', " "));
+        let (place, generated) =
+            if self.object.has_generated_map_at(place) { (Span::NONE, place) } else { (place, Span::NONE) };
         // A patch or a base may bring one fault to many objects.
         Finding::new(self.policy.severity, place.or(self.object.span()), format!("{}: {message}", self.object.title()))
             .about(self.object.subject())
             .cause(message)
             .label(self.policy.span, "the policy")
+            .label(generated, "this adds the only labels or annotations that it has")
             .maybe_help(help)
     }
 

@@ -74,6 +74,9 @@ impl<'a> Failures<'a> {
         let mut problem = self.problem(template, failure, culprit);
         // The template parses and all that it calls is defined, so other values may get it through.
         problem.finding.is_mendable = !matches!(failure.cause, Cause::Undefined | Cause::Limit);
+        if problem.finding.is_mendable && self.release.is_bare() {
+            problem.finding.group = Some(self.plan.root.chart.path.display().to_string());
+        }
         let is_unknown = self.release.lenient && set.iter().any(|value| is_filled_by_deployer(value.str()));
         if self.release.lenient && failure.suspects.contains(&Source::CLUSTER) {
             let reason = format!("it looks for something in the cluster, and without that {}", problem.finding.message);

@@ -43,6 +43,8 @@ pub struct Edit {
     pub span: Span,
     /// What selects the objects: a `target` or `select`, an `images` entry, or a patch's own identity.
     pub selector: Node,
+    /// Where the patch itself is written, which several entries may share. [`Span::NONE`] if the edit is no patch.
+    pub body: Span,
     pub outcomes: Vec<Outcome>,
     /// Empty unless the edit matched nothing. The nearest comes first.
     pub near_misses: Vec<NearMiss>,
@@ -124,7 +126,15 @@ impl Edit {
     }
 
     pub fn new(kind: EditKind, span: Span, selector: &Node, is_partial: bool) -> Edit {
-        Edit { kind, span, selector: selector.clone(), outcomes: Vec::new(), near_misses: Vec::new(), is_partial }
+        Edit {
+            kind,
+            span,
+            selector: selector.clone(),
+            body: Span::NONE,
+            outcomes: Vec::new(),
+            near_misses: Vec::new(),
+            is_partial,
+        }
     }
 
     /// Whether kustomize stops at this edit.

@@ -215,6 +215,7 @@ impl Builder<'_, '_> {
         }
         let only_tests = operations.iter().all(|operation| operation.verb == json::Verb::Test);
         let mut edit = Edit::new(EditKind::JsonPatch { only_tests }, entry.span, target, self.is_partial());
+        edit.body = list.span;
         let Some(selected) = self.selected(target, &mut edit) else { return };
         if selected.is_empty() && edit.is_partial {
             self.facts.fragments.extend(fragment::of_operations(&operations, target));
@@ -261,6 +262,7 @@ impl Builder<'_, '_> {
             Some(target) => Edit::new(EditKind::TargetedMerge, entry.span, target, is_partial),
             None => Edit::new(EditKind::Merge, patch["metadata"].span_of("name"), patch, is_partial),
         };
+        edit.body = patch.span;
         let selected = match target {
             Some(target) => self.selected(target, &mut edit),
             None => self.identified(patch, &mut edit),

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
+use crate::base::source::{Files, Place};
 use crate::deploy;
 use crate::kube;
 use crate::model::Object;
@@ -25,7 +26,7 @@ struct Applied<'a> {
     owner: &'a Object,
 }
 
-fn check(_: &Analysis, target: &Target, output: &mut Output) {
+fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     let mut first_by_identity: FxHashMap<[&str; 4], Applied> = FxHashMap::default();
     for object in target.index.objects() {
         let Some(owner) = &target.units[object.unit].declared_by else { continue };
@@ -34,7 +35,7 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
         }
         let applied = Applied { object, owner };
         match first_by_identity.entry([&object.group, &object.kind, &object.namespace, &object.name]) {
-            Entry::Occupied(first) => output.add(conflict(*first.get(), applied)),
+            Entry::Occupied(first) => output.add(conflict(&analysis.project.workspace.files, *first.get(), applied)),
             Entry::Vacant(vacant) => {
                 vacant.insert(applied);
             }
@@ -42,7 +43,7 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
     }
 }
 
-fn conflict(first: Applied, second: Applied) -> Finding {
+fn conflict(files: &Files, first: Applied, second: Applied) -> Finding {
     let object = second.object.title();
     let earlier = first.owner.title();
     let later = second.owner.title();
@@ -61,6 +62,7 @@ fn conflict(first: Applied, second: Applied) -> Finding {
             .label(second.object.span(), "the object")
             .help("let one of them own it; either may prune it, or undo the other's changes")
             .cause(earlier)
+            .grouped_by(Place::of(files, second.object.node.span_of("kind")).file)
     } else {
         let message = format!("{object} is applied by both {earlier} and {later}");
         Finding::warning(second.object.span(), message)
@@ -68,6 +70,7 @@ fn conflict(first: Applied, second: Applied) -> Finding {
             .key("two-definitions", &[&earlier, &later])
             .label(first.object.span(), "the other definition")
             .help("let one of them own it; each will undo the other's changes")
+            .grouped_by(object)
     }
 }
 

@@ -2,7 +2,7 @@
 //! includes it.
 
 use crate::analysis::{Analysis, orphans};
-use crate::base::diagnostic::Finding;
+use crate::base::diagnostic::{Finding, Severity};
 use crate::base::source::path;
 use crate::rules::{Check, Output, Rule};
 
@@ -13,13 +13,22 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(analysis: &Analysis, output: &mut Output) {
+    let files = &analysis.project.workspace.files;
     for orphan in orphans::find(analysis.project) {
-        let shown = analysis.project.workspace.files.display(orphan.path);
+        let shown = files.display(orphan.path);
         let name = path::name(orphan.path);
-        let finding = Finding::warning(orphan.span, format!("nothing includes {shown}, so it is never deployed"))
+        let mut finding = Finding::warning(orphan.span, format!("nothing includes {shown}, so it is never deployed"))
             .key("never-deployed", &[&shown])
             .label(orphan.resources_span, "not listed here")
             .help(format!("list {name} in the kustomization, as a comment if it is switched off, or delete it"));
+        if let Some(purpose) = orphan.purpose {
+            finding.severity = Severity::Note;
+            finding.notes.push(purpose);
+        } else if let Some(used) = orphan.moved_to {
+            let help =
+                format!("the build uses {}; delete this file if it is left over from a move", files.display(used));
+            finding = finding.help(help).grouped_by(files.display(path::parent(used)));
+        }
         output.add_in(orphan.target, finding);
     }
 }

@@ -72,3 +72,64 @@ fn copies_that_double_are_stopped() {
         format!("#- kustomization.yaml\nresources: [settings.yaml]\nreplacements:\n{}{long}", append.repeat(60));
     assert!(check(&replacements).contains("copies more than 8 MiB"));
 }
+
+#[test]
+fn scaffolding_that_is_not_listed_is_a_note() {
+    let found = |directory: &str, name: &str, text: &str| {
+        let listed =
+            format!("#- {directory}/kustomization.yaml\nresources: [a.yaml]\n#- {directory}/a.yaml\n{SETTINGS}");
+        check(&format!("#- app/kustomization.yaml\nresources: [../{directory}]\n{listed}#- {directory}/{name}\n{text}"))
+    };
+    let suite = "apiVersion: test.gatekeeper.sh/v1alpha1\nkind: Suite\nmetadata: {name: labels}\ntests: []\n";
+    for text in [
+        found("rbac", "buoy_editor_role.yaml", SETTINGS),
+        found("samples", "buoy.yaml", SETTINGS),
+        found("labels", "suite.yaml", suite),
+    ] {
+        assert!(text.contains("Note[build/not-included]"), "{text}");
+    }
+    assert!(found("rbac", "leader_election_role.yaml", SETTINGS).contains("Warning[build/not-included]"));
+}
+
+#[test]
+fn files_that_a_move_left_behind_are_one_finding() {
+    let mut project =
+        "#- app/kustomization.yaml\nresources: [base]\n#- app/base/kustomization.yaml\nresources: [a.yaml, b.yaml]\n"
+            .to_owned();
+    for name in ["a", "b"] {
+        let text = SETTINGS.replace("settings", name);
+        project += &format!("#- app/{name}.yaml\n{text}#- app/base/{name}.yaml\n{text}");
+    }
+    assert_snapshot!(check(&project), @r"
+    app/a.yaml:2 Warning[build/not-included] nothing includes app/a.yaml, so it is never deployed (and 1 more with the same cause)
+      help: the build uses app/base/a.yaml; delete this file if it is left over from a move
+    ");
+}
+
+#[test]
+fn one_file_that_many_units_apply_is_one_finding() {
+    let mut project = format!("#- shared/kustomization.yaml\nresources: [a.yaml]\n#- shared/a.yaml\n{SETTINGS}");
+    for (name, namespace) in [("aa", "left"), ("bb", "left"), ("cc", "left"), ("dd", "right"), ("ee", "right")] {
+        project += &format!(
+            "#- clusters/prod/{name}.yaml
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {{name: {name}, namespace: flux-system}}
+spec: {{path: ./shared, targetNamespace: {namespace}, sourceRef: {{kind: GitRepository, name: flux-system}}}}
+"
+        );
+    }
+    let found = check(&project);
+    assert_eq!(found.matches("[build/applied-twice]").count(), 1, "{found}");
+    assert!(found.contains("applies too (and 2 more with the same cause)"), "{found}");
+}
+
+#[test]
+fn templates_that_fail_for_want_of_values_are_one_finding() {
+    let found = check(
+        "#- web/Chart.yaml\n{apiVersion: v2, name: web, version: 1.0.0}
+#- web/templates/a.yaml\n# {{ .Values.service.port }}\n#- web/templates/b.yaml\n# {{ .Values.ingress.host }}\n",
+    );
+    assert_eq!(found.matches("[build/template-error]").count(), 1, "{found}");
+    assert!(found.contains("(and 1 more with the same cause)"), "{found}");
+}

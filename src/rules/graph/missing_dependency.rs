@@ -58,11 +58,18 @@ fn not_awaited(cluster: &Cluster, missing: &MissingEdge) -> Finding {
     } else {
         format!("{{name: {}, namespace: {}}}", to.name, to.scope)
     };
-    Finding::warning(from.span, message)
+    let finding = Finding::warning(from.span, message)
         .about(from.subject())
         .key("not-awaited", &[&to.title()])
-        .note("on a new cluster it fails until the other has been applied")
-        .help(format!("add `{entry}` to its `dependsOn`"))
+        .grouped_by(to.title())
+        .help(format!("add `{entry}` to its `dependsOn`"));
+    let Some(parent) = missing.awaited_parent else {
+        return finding.note("on a new cluster it fails until the other has been applied");
+    };
+    // The owner has declared the order, and the child is on its way when the first attempt is made.
+    let parent = cluster.graph.nodes[parent].title();
+    Finding { severity: Severity::Note, ..finding }
+        .note(format!("it waits for {parent}, which creates the other, so Flux gets past this by retrying"))
 }
 
 fn deadlock(cluster: &Cluster, missing: &MissingEdge) -> Finding {

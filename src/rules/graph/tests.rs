@@ -128,6 +128,42 @@ fn one_missing_edge_is_one_finding() {
 }
 
 #[test]
+fn units_that_lack_one_provider_are_one_finding() {
+    let project = kustomization("base", "", RELEASE)
+        + &kustomization("apps", "", ISSUER)
+        + &kustomization("shop", "", &ISSUER.replace("ca,", "other,"));
+    assert_snapshot!(check(&project), @r"
+    clusters/prod/apps.yaml:3 Warning[missing-dependency] Kustomization flux-system/apps needs the CRD of Issuer from Kustomization flux-system/base, but does not wait for it (and 1 more with the same cause)
+    ");
+}
+
+#[test]
+fn crds_come_from_the_child_that_applies_them_and_not_from_the_chart() {
+    let child = "apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata: {name: upstream, namespace: flux-system}
+spec: {url: 'https://git.example.com/vendor/cert-manager.git'}
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: definitions, namespace: flux-system}
+spec: {path: ./deploy/crds, sourceRef: {kind: GitRepository, name: upstream}}";
+    let found = |parent: &str, user: &str| {
+        check(
+            &(kustomization("early", parent, child)
+                + &kustomization("apps", user, &format!("{RELEASE}\n---\n{ISSUER}"))),
+        )
+    };
+    assert_eq!(found("wait: true", "dependsOn: [{name: early}]"), "");
+    assert_snapshot!(found("", "dependsOn: [{name: early}]"), @r"
+    clusters/prod/apps.yaml:3 Note[missing-dependency] Kustomization flux-system/apps needs the CRD of Issuer from Kustomization flux-system/definitions, but does not wait for it
+    ");
+    assert_snapshot!(found("", ""), @r"
+    clusters/prod/apps.yaml:3 Warning[missing-dependency] Kustomization flux-system/apps needs the CRD of Issuer from Kustomization flux-system/definitions, but does not wait for it
+    ");
+}
+
+#[test]
 fn a_wave_must_not_come_before_what_it_needs() {
     let application = |name: &str, wave: i32, content: &str| {
         format!(
@@ -260,6 +296,15 @@ fn labels_follow_the_glossary_and_procedures_have_their_own_steps() {
     assert_snapshot!(check(&pages.replace("Step", "Phase")), @r"
     b.md:1 Warning[stale-label] this page makes apps phase 1, which a.md gives to network
     ");
+}
+
+#[test]
+fn two_procedures_may_each_have_a_stage_one() {
+    let first = format!("{MODULES}#- a.md\n## Stage 1: network\n## Stage 2: tests\n## Stage 3: party\n");
+    assert_eq!(check(&format!("{first}#- b.md\n## Stage 1: cluster\n## Stage 2: apps\n")), "");
+    assert!(
+        check(&format!("{first}#- b.md\n## Stage 1: cluster\n## Stage 2: network\n")).contains("makes cluster stage 1")
+    );
 }
 
 #[test]

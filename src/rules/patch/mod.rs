@@ -9,6 +9,7 @@ mod new_container;
 mod no_effect;
 mod no_target;
 mod overwrites;
+mod sharing;
 #[cfg(test)]
 mod tests;
 mod unresolvable_path;
@@ -18,7 +19,7 @@ use rustc_hash::FxHashMap;
 use crate::base::source::Span;
 use crate::deploy::{self, Unit};
 use crate::project::{Project, Target};
-use crate::render::kustomize::{Edit, Outcome};
+use crate::render::kustomize::{Edit, Facts, Outcome};
 use crate::render::patch::Event;
 use crate::rules::Rule;
 
@@ -71,6 +72,8 @@ impl PatchEvent<'_> {
 struct EditRun<'a> {
     target: &'a Target,
     unit: &'a Unit,
+    /// The kustomization that lists the edit.
+    build: &'a Facts,
     edit: &'a Edit,
 }
 
@@ -80,13 +83,13 @@ fn runs_by_edit(project: &Project) -> Vec<Vec<EditRun<'_>>> {
     let mut group_of: FxHashMap<Span, usize> = FxHashMap::default();
     for target in &project.targets {
         for unit in &target.units {
-            for edit in edits(unit) {
+            for (build, edit) in unit.builds.iter().flat_map(|build| std::iter::repeat(build).zip(&build.edits)) {
                 let written = project.workspace.files.origin(edit.span).span;
                 let group = *group_of.entry(written).or_insert_with(|| {
                     groups.push(Vec::new());
                     groups.len() - 1
                 });
-                groups[group].push(EditRun { target, unit, edit });
+                groups[group].push(EditRun { target, unit, build, edit });
             }
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::runs_by_edit;
 use crate::analysis::Analysis;
-use crate::base::diagnostic::{Finding, Subject};
+use crate::base::diagnostic::{Finding, Severity, Subject};
 use crate::base::wording;
 use crate::render::kustomize::{Edit, EditKind};
 use crate::render::patch::Event;
@@ -25,7 +25,7 @@ fn check(analysis: &Analysis, output: &mut Output) {
         let outcomes = runs.iter().flat_map(|run| &run.edit.outcomes);
         let objects: BTreeSet<&Subject> = outcomes.map(|outcome| &outcome.object).collect();
         let message = format!("this patch changes nothing in {}", wording::list(objects));
-        let finding = Finding::warning(edit.span, message)
+        let finding = Finding::new(Severity::Note, edit.span, message)
             .key("unchanged", &[])
             .help("all that it sets is so already; remove it, unless it is meant to pin the values");
         for run in runs.iter().filter(|run| !run.edit.outcomes.is_empty()) {

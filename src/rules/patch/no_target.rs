@@ -1,8 +1,9 @@
 //! A patch, an `images` entry or a replacement selects nothing.
 
+use super::sharing::Sharing;
 use super::{EditRun, is_release, runs_by_edit};
 use crate::analysis::Analysis;
-use crate::base::diagnostic::{Finding, Fix};
+use crate::base::diagnostic::{Finding, Fix, Severity};
 use crate::base::source::Span;
 use crate::base::typo;
 use crate::base::yaml::Node;
@@ -18,7 +19,9 @@ pub const RULE: Rule = Rule {
 const MAX_NEAR_MISSES_SHOWN: usize = 3;
 
 fn check(analysis: &Analysis, output: &mut Output) {
-    for runs in runs_by_edit(analysis.project) {
+    let all_runs = runs_by_edit(analysis.project);
+    let sharing = Sharing::of(&all_runs);
+    for runs in &all_runs {
         let unmatched: Vec<&EditRun> =
             runs.iter().filter(|run| run.edit.outcomes.is_empty() && !run.edit.is_partial).collect();
         // A shared edit may rightly match nothing in some builds, unless that stops them.
@@ -27,10 +30,14 @@ fn check(analysis: &Analysis, output: &mut Output) {
             continue;
         }
         let Some(nearest) = unmatched.iter().min_by_key(|run| distance(run.edit)) else { continue };
-        let finding = match nearest.edit.kind {
+        let mut finding = match nearest.edit.kind {
             EditKind::Image => unused_image(nearest.edit),
             _ => no_object(nearest),
         };
+        if !is_fatal && let Some(reason) = sharing.why_harmless(runs) {
+            finding.severity = Severity::Note;
+            finding.notes.push(reason.to_owned());
+        }
         for run in &unmatched {
             output.add_in(run.target, finding.clone());
         }

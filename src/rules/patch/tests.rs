@@ -187,9 +187,48 @@ fn a_shared_patch_need_match_in_only_one_build() {
     let other = "#- other/kustomization.yaml\ncomponents: [../part]\nconfigMapGenerator: [{name: settings}]\n";
     assert_eq!(check(&format!("{}{component}{other}", overlay("components: [../part]\n"))), "");
     assert_snapshot!(check(&format!("{component}{other}")), @r"
-    part/kustomization.yaml:2 Warning[patch/no-target] this patch's target (kind Deployment) matches nothing in this build, so it is skipped
+    part/kustomization.yaml:2 Note[patch/no-target] this patch's target (kind Deployment) matches nothing in this build, so it is skipped
       help: correct the kind, or remove it
     ");
+}
+
+const PAUSE: &str = "- {op: add, path: /spec/paused, value: true}";
+
+#[test]
+fn a_component_may_wait_for_a_kind_but_not_for_a_name_or_a_typo() {
+    let found = |target: &str| {
+        let component = format!("kind: Component\npatches: [{{target: {{{target}}}, patch: '{PAUSE}'}}]\n");
+        check(&format!("{}#- part/kustomization.yaml\n{component}", overlay("components: [../part]\n")))
+    };
+    for target in ["kind: StatefulSet", "kind: Deployment, annotationSelector: example.com/owner=billing"] {
+        assert!(found(target).contains("Note[patch/no-target]"), "{target}");
+    }
+    for target in [
+        "kind: Deployment, name: storefront",
+        "kind: Deploymnet",
+        "kind: Deployment, version: v1beta1",
+        "kind: Deployment, annotationSelector: example.com/onwer=shop",
+    ] {
+        assert!(found(target).contains("Warning[patch/no-target]"), "{target}");
+    }
+    let own = overlay(&format!("patches: [{{target: {{kind: StatefulSet}}, patch: '{PAUSE}'}}]\n"));
+    assert!(check(&own).contains("Warning[patch/no-target]"));
+}
+
+#[test]
+fn a_patch_file_that_matches_in_another_overlay_is_a_note() {
+    let found = |name: &str| {
+        let entry = |name: &str| format!("patches: [{{path: ../pause.yaml, target: {{name: {name}}}}}]\n");
+        let other = format!("configMapGenerator: [{{name: settings}}]\n{}", entry(name));
+        check(&format!("{}#- other/kustomization.yaml\n{other}#- pause.yaml\n{PAUSE}\n", overlay(&entry("web"))))
+    };
+    assert!(found("web").contains("Note[patch/no-target]"), "{}", found("web"));
+    assert!(found("queue").contains("Warning[patch/no-target]"));
+}
+
+#[test]
+fn a_patch_that_changes_nothing_is_a_note() {
+    assert!(check(&json(&["op: replace, path: /spec/replicas, value: 1"])).contains("Note[patch/no-effect]"));
 }
 
 #[test]

@@ -69,6 +69,12 @@ impl<'a> MissingPermissions<'a> {
             .mendable()
             .caption(format!("needs `{}`", first.request().verb));
         let nearest = self.rights.nearest(first.request());
+        if action.is_of_image
+            && let Some(grant) = self.grant_to_extend(nearest)
+        {
+            finding.span = grant.role.node.span_of("rules");
+            finding = finding.caption(format!("lacks `{}`", first.request().verb)).label(action.span, "the image");
+        }
         if let Some(grant) = &nearest {
             finding = label_nearest(finding, grant, first.request());
         }
@@ -131,12 +137,18 @@ impl<'a> MissingPermissions<'a> {
         notes
     }
 
+    /// The grant whose role is the best place for what is missing. None if a new binding is needed.
+    fn grant_to_extend(&self, nearest: Option<Grant<'a>>) -> Option<Grant<'a>> {
+        let requests: Vec<&Request> = self.needs.iter().map(|need| need.request()).collect();
+        nearest.iter().chain(&self.rights.grants).find(|grant| can_extend(grant, &requests)).copied()
+    }
+
     /// The smallest addition that allows the requests. It is advice and no fix, because a fix never widens rights.
-    fn remedy(&self, nearest: Option<Grant>) -> String {
+    fn remedy(&self, nearest: Option<Grant<'a>>) -> String {
         let requests: Vec<&Request> = self.needs.iter().map(|need| need.request()).collect();
         let least: Vec<String> = rbac::least_rules(requests.iter().copied()).iter().map(ToString::to_string).collect();
         let rules = wording::list(&least);
-        let Some(grant) = nearest.iter().chain(&self.rights.grants).find(|grant| can_extend(grant, &requests)) else {
+        let Some(grant) = &self.grant_to_extend(nearest) else {
             let mut places: Vec<Option<&str>> = requests.iter().map(|request| request.namespace.as_deref()).collect();
             places.sort_unstable();
             places.dedup();

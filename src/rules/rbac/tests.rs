@@ -236,7 +236,7 @@ metadata: {name: dns, namespace: shop}\ndata: {Corefile: \".:53 {\\n  kubernetes
         role("", "dns", "{apiGroups: [''], resources: [endpoints, services, namespaces], verbs: [list, watch]}");
     let project = format!("#- k8s/access.yaml\n{ACCOUNT}{rules}{}{}", binding("", "ClusterRole/dns", CI), pod(spec));
     assert_snapshot!(check(&project), @"
-    k8s/pod.yaml:6 Error[rbac/missing-verb] ServiceAccount shop/ci cannot list or watch endpointslices (discovery.k8s.io) cluster-wide, which the coredns image needs
+    k8s/access.yaml:9 Error[rbac/missing-verb] ServiceAccount shop/ci cannot list or watch endpointslices (discovery.k8s.io) cluster-wide, which the coredns image needs
       help: add to ClusterRole dns: {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
     ");
     assert_eq!(check(&project.replace("kubernetes cluster.local", "forward . 9.9.9.9")), "");

@@ -3,6 +3,7 @@
 use crate::analysis::Analysis;
 use crate::analysis::duplicate_keys::Duplicate;
 use crate::base::diagnostic::{Finding, Severity};
+use crate::base::source::Place;
 use crate::base::yaml::{DuplicateKey, InAnnotations};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
@@ -15,7 +16,13 @@ pub const RULE: Rule = Rule {
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     for duplicate in analysis.duplicate_keys(target) {
-        output.add(finding(duplicate));
+        let mut finding = finding(duplicate);
+        // A helper or a value brings one key to several maps.
+        if duplicate.is_rendered {
+            let file = Place::of(&analysis.project.workspace.files, duplicate.key.second).file;
+            finding = finding.grouped_by(format!("{} in {file}", duplicate.key.key));
+        }
+        output.add(finding);
     }
 }
 

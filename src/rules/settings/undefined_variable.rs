@@ -2,6 +2,7 @@
 
 mod flux;
 mod kubelet;
+mod prose;
 mod unsubstituted;
 
 use crate::analysis::Analysis;

@@ -104,9 +104,9 @@ pub(super) fn matches(files: &Files, entries: &[Entry], findings: &[Reported]) -
         .map(|(reported, (file, context))| Candidate { file, context, identity: reported.rule.as_str() })
         .collect();
     let wordings: Vec<Vec<Wording>> = findings.iter().map(wordings).collect();
-    matching::pair(files, &known, &current, |pass, entry, finding| {
+    matching::pair(files, &known, &current, findings, |pass, entry, finding| {
         // Once the line has changed, nothing shows that a mask still stands for the same name.
-        let masks = if pass == Pass::LineEdited { Masks::Literal } else { Masks::Wildcard };
+        let masks = if matches!(pass, Pass::LineEdited | Pass::Moved) { Masks::Literal } else { Masks::Wildcard };
         entries[entry].accepts(&wordings[finding], masks)
     })
 }

@@ -38,6 +38,24 @@ fn with(policies: &str, rest: &str) -> String {
 }
 
 #[test]
+fn a_missing_label_is_reported_at_each_object_and_not_where_other_labels_come_from() {
+    let policy = "\n  - {id: owner, match: {kinds: Namespace}, expression: \"'owner' in object.metadata.labels\", message: has no owner}";
+    let namespaces = "#- apps/a.yaml\n{apiVersion: v1, kind: Namespace, metadata: {name: aa}}
+#- apps/b.yaml\n{apiVersion: v1, kind: Namespace, metadata: {name: bb}}\n";
+    let by_flux = "#- clusters/prod/apps.yaml
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: flux-system}
+spec: {path: ./apps, sourceRef: {kind: GitRepository, name: flux-system}}\n";
+    let by_kustomize = "#- apps/kustomization.yaml\nresources: [a.yaml, b.yaml]\nlabels: [{pairs: {tier: front}}]\n";
+    for applier in [by_flux, by_kustomize] {
+        let found = check(&with(policy, &format!("{namespaces}{applier}")));
+        assert!(found.contains("apps/a.yaml:1 Error[policy/owner] Namespace aa"), "{found}");
+        assert!(found.contains("apps/b.yaml:1 Error[policy/owner] Namespace bb"), "{found}");
+    }
+}
+
+#[test]
 fn built_in_policies_pass_their_own_examples() {
     let workspace = workspace("");
     let mut names = Vec::new();

@@ -127,6 +127,14 @@ impl<'a> NumberedPage<'a> {
         self.numberings.iter().filter(|numbering| !numbering.nodes.is_empty())
     }
 
+    /// Whether this page counts from 1 with `word`, through units to which `other` gives no number.
+    fn has_own_procedure(&self, word: &str, other: &NumberedPage) -> bool {
+        let claims: Vec<&Numbering> = self.claims().filter(|claim| claim.number.word == word).collect();
+        let numbers = self.numberings.iter().map(|numbering| &numbering.number).filter(|number| number.word == word);
+        let has_number = |wanted: &str| numbers.clone().any(|number| number.number == wanted);
+        has_number("1") && has_number("2") && claims.iter().all(|claim| other.find_same(claim).is_none())
+    }
+
     fn find_same(&self, claim: &Numbering) -> Option<&Numbering> {
         self.numberings.iter().find(|numbering| numbering.is_about_same(claim))
     }
@@ -174,7 +182,7 @@ fn conflict(graph: &Graph, own: &NumberedPage, claim: &Numbering, other: &Number
         let in_common = own.numberings.iter().filter(|numbering| other.find_same(numbering).is_some()).count();
         counterpart.is_some() && (is_own_readme || (in_common >= 2 && !holder.nodes.is_empty()))
     } else {
-        counterpart.is_some() || !holder.nodes.is_empty() || is_own_readme
+        counterpart.is_some() || is_own_readme || (!holder.nodes.is_empty() && !own.has_own_procedure(word, other))
     };
     if is_included || !is_same_sequence {
         return None;

@@ -2,6 +2,7 @@
 
 use smol_str::SmolStr;
 
+use super::prose::Prose;
 use crate::base::diagnostic::{Finding, Fix, Severity};
 use crate::base::typo;
 use crate::base::yaml::Spanned;
@@ -17,7 +18,7 @@ type Variable = Spanned<SmolStr>;
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     let files = &project.workspace.files;
-    for unit in &target.units {
+    for (position, unit) in target.units.iter().enumerate() {
         let Some(kustomization) = &unit.declared_by else { continue };
         let Some(substitution) = &unit.substitution else { continue };
         // Scripts are read after the cluster is rendered, and may make a source that seemed absent.
@@ -30,8 +31,14 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
         let by_name_and_file = group_in_order(&substitution.undefined, |&variable| {
             (&variable.value, files.origin(variable.span).span.file)
         });
-        for uses in by_name_and_file {
-            let finding = finding(kustomization, substitution, &uses, is_strict);
+        let prose = Prose::of(target.index.objects().iter().filter(|object| object.unit == position));
+        for mut uses in by_name_and_file {
+            uses.sort_by_cached_key(|variable| prose.covers(files, variable.span));
+            let mut finding = finding(kustomization, substitution, &uses, is_strict);
+            if !is_strict && prose.covers(files, uses[0].span) {
+                finding.severity = Severity::Note;
+                finding.notes.push("it stands only in a description or a comment".to_owned());
+            }
             let finding = with_advice(finding, kustomization, substitution, &uses[0].value);
             output.add(finding.fix(fix(project, substitution, uses[0])));
         }
@@ -65,6 +72,7 @@ fn finding(
         .key("no-source", &[name])
         .mendable()
         .cause(name)
+        .grouped_by(format!("{name} in {}", kustomization.title()))
         .caption("not defined");
     for other in uses.iter().skip(1).take(MAX_OTHER_USES) {
         finding = finding.label(other.span, "used here too");

@@ -3,7 +3,7 @@
 use smol_str::SmolStr;
 
 use super::prose::Prose;
-use crate::base::diagnostic::{Finding, Fix, Severity};
+use crate::base::diagnostic::{Assumption, Finding, Fix, Severity};
 use crate::base::typo;
 use crate::base::yaml::Spanned;
 use crate::deploy::{Substitution, flux::STRICT_FROM};
@@ -35,9 +35,8 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
         for mut uses in by_name_and_file {
             uses.sort_by_cached_key(|variable| prose.covers(files, variable.span));
             let mut finding = finding(kustomization, substitution, &uses, is_strict);
-            if !is_strict && prose.covers(files, uses[0].span) {
-                finding.severity = Severity::Note;
-                finding.notes.push("it stands only in a description or a comment".to_owned());
+            if prose.covers(files, uses[0].span) {
+                finding = in_prose(finding, is_strict);
             }
             let finding = with_advice(finding, kustomization, substitution, &uses[0].value);
             output.add(finding.fix(fix(project, substitution, uses[0])));
@@ -85,6 +84,16 @@ fn finding(
             .note(format!("if that source is made outside this repository, add {external} to .seaworthy.yaml"));
     }
     finding
+}
+
+/// A variable that stands only in prose matters only where it fails the build.
+fn in_prose(finding: Finding, is_strict: Option<bool>) -> Finding {
+    let finding = finding.note("it stands only in a description or a comment");
+    match is_strict {
+        Some(true) => finding,
+        Some(false) => Finding { severity: Severity::Note, ..finding },
+        None => finding.assuming(Assumption::FluxVersion(STRICT_FROM.to_string())),
+    }
 }
 
 fn with_advice(finding: Finding, kustomization: &Object, substitution: &Substitution, name: &str) -> Finding {

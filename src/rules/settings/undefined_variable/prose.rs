@@ -64,8 +64,12 @@ mod tests {
 
     /// The lines about variables, for a cluster that applies `object` with this version of Flux.
     fn found(flux: &str, object: &str) -> Vec<String> {
+        found_with(&format!("#- .seaworthy.yaml\nflux: '{flux}'"), object)
+    }
+
+    fn found_with(config: &str, object: &str) -> Vec<String> {
         let all = check(&format!(
-            "#- .seaworthy.yaml\nflux: '{flux}'
+            "{config}
 #- clusters/prod/apps.yaml
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
@@ -105,6 +109,12 @@ spec:
             assert!(matches!(&found("2.8", &object)[..], [only] if only.contains("Note[")), "{object}");
             assert!(matches!(&found("2.9", &object)[..], [only] if only.contains("Error[")), "{object}");
         }
+    }
+
+    #[test]
+    fn a_variable_in_prose_is_a_warning_where_the_version_is_not_known() {
+        let found = found_with("", &crd("type: string"));
+        assert!(matches!(&found[..], [only] if only.contains("Warning[")), "{found:?}");
     }
 
     #[test]

@@ -18,6 +18,7 @@ mod scope;
 pub mod scripts;
 pub mod source_ignore;
 mod sources;
+mod step;
 mod substitution;
 mod terraform;
 mod unit;
@@ -32,5 +33,6 @@ pub use installation::Installation;
 pub use registry::{
     declaration, is_deployer_api, is_helm_release, is_replaced, procedures, reconciler, starts_a_cluster, written_paths,
 };
+pub use step::{Need, Step};
 pub use substitution::Substitution;
 pub use unit::Unit;

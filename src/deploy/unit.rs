@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::directory_scan::DirectoryScan;
+use super::step::Step;
 use super::substitution::Substitution;
 use crate::base::diagnostic::{Assumption, BuildError, BuildErrorKind, Unchecked};
 use crate::base::source::{Flow, Span};
@@ -18,6 +19,8 @@ pub struct Unit {
     pub declared_by: Option<Object>,
     /// What a unit of a procedure is called, such as "release web", and where that asks for it.
     pub label: Option<Spanned<String>>,
+    /// For a release of a procedure that orders its releases.
+    pub step: Option<Step>,
     pub problems: Vec<BuildError>,
     pub unchecked: Vec<Unchecked>,
     /// Of every kustomization that it builds. For a HelmRelease, these are its post-renderers.

@@ -1,8 +1,9 @@
-//! The dependency graphs that a project declares: one for each cluster, and one each for its
+//! The dependency graphs that a project declares: one for each cluster and each helmfile environment, and one each for its
 //! Terraform modules and its charts.
 
 mod charts;
 pub mod cluster;
+mod installation;
 mod modules;
 mod order;
 mod selection;
@@ -165,11 +166,12 @@ impl Graph {
 }
 
 impl Analysis<'_> {
-    /// Every graph that has a node: the clusters', then the modules' and the charts'.
+    /// Every graph that has a node: the clusters', the installations', then the modules' and the charts'.
     pub fn graphs(&self) -> &[Arc<Graph>] {
         self.graphs.get_or_init(|| {
             let clusters = self.project.targets.iter().filter_map(cluster::Cluster::of).map(|cluster| cluster.graph);
-            let all = clusters.chain([modules::graph(self), charts::graph(self)]);
+            let installations = self.project.targets.iter().filter_map(installation::graph);
+            let all = clusters.chain(installations).chain([modules::graph(self), charts::graph(self)]);
             all.filter(|graph| !graph.nodes.is_empty()).map(Arc::new).collect()
         })
     }

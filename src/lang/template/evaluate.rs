@@ -92,8 +92,10 @@ impl Machine<'_> {
             }
             value = match &value.data {
                 Data::Missing => return Ok(Value::MISSING),
+                Data::Map(..) if self.is_strict() => self.strict_entry(&value, field)?,
+                Data::Str(_) if self.unknowns.source_of(&value).is_some() => value.clone(),
                 Data::Map(_, kind) => self.usage.look_up(&value, field).unwrap_or_else(|| absent(*kind)),
-                _ => record_field(&value, field).ok_or_else(|| {
+                _ => value.field(field).ok_or_else(|| {
                     let holder =
                         Some(&name[..name.len() - fields.len() - 1]).filter(|holder| !holder.is_empty()).unwrap_or(".");
                     let is = if value.is_nil() { "not set".to_owned() } else { value.describe() };
@@ -113,6 +115,21 @@ impl Machine<'_> {
             Some(_) => broken(format!("`{name}` is not a function, so it takes no arguments")),
             None => Ok(value),
         }
+    }
+
+    /// The entry of a map under `missingkey=error`.
+    fn strict_entry(&mut self, map: &Value, key: &str) -> Outcome<Value> {
+        if let Some(found) = map.get(key) {
+            return Ok(found);
+        }
+        if let Some(unknown) = self.unknowns.missing_key.clone() {
+            self.unknowns.decide_by(&unknown);
+            return Ok(unknown);
+        }
+        let entries = map.entries();
+        let mut failure = Cause::MissingKey.because(format!("the map has no key `{key}`"));
+        failure.help = crate::base::typo::did_you_mean(key, entries.iter().map(|(known, _)| known.as_str()));
+        Err(failure)
     }
 
     /// Explores the arguments of a call that cannot be made.
@@ -181,6 +198,7 @@ impl Machine<'_> {
     }
 
     fn apply(&mut self, function: &Function, name: &str, values: &mut [Value], first: usize) -> Outcome<Value> {
+        let unknown = self.unknowns.before_call(name, values);
         for (index, value) in values[first..].iter_mut().enumerate() {
             let parameter = function.parameter(index);
             if let Some(wanted) = coerce(value, parameter) {
@@ -206,7 +224,13 @@ impl Machine<'_> {
                 self.weigh(value)?;
             }
         }
+        if let Some(result) = unknown.and_then(|unknown| self.unknowns.skip_call(name, unknown)) {
+            return Ok(result);
+        }
         let mut result = (function.run)(self, values)?;
+        if let Some(unknown) = unknown {
+            result = self.unknowns.after_call(function, name, unknown, result);
+        }
         if self.usage.is_following() {
             for marks in values.iter().map(Value::marks).filter(|marks| !marks.is_empty()) {
                 match function.passage() {
@@ -270,10 +294,13 @@ pub(super) fn absent(kind: MapKind) -> Value {
     }
 }
 
-fn record_field(value: &Value, name: &str) -> Option<Value> {
-    let Object::Record(_, fields) = value.as_object()? else { return None };
-    let public = fields.iter().find(|(field, _)| *field == name && name.starts_with(char::is_uppercase));
-    public.map(|(_, value)| value.clone())
+impl Value {
+    /// A public field of a struct.
+    pub fn field(&self, name: &str) -> Option<Value> {
+        let Object::Record(_, fields) = self.as_object()? else { return None };
+        let public = fields.iter().find(|(field, _)| *field == name && name.starts_with(char::is_uppercase));
+        public.map(|(_, value)| value.clone())
+    }
 }
 
 /// Makes a value fit a parameter, or says what the parameter needs.

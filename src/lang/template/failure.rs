@@ -25,6 +25,8 @@ pub struct Failure {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     Broken,
+    /// A strict template names a key that a map lacks.
+    MissingKey,
     /// By `required`.
     Required,
     /// By `fail`.
@@ -36,7 +38,7 @@ pub enum Cause {
 }
 
 impl Cause {
-    pub(super) fn because(self, message: impl Into<String>) -> Box<Failure> {
+    pub fn because(self, message: impl Into<String>) -> Box<Failure> {
         let message = message.into();
         Box::new(Failure {
             cause: self,

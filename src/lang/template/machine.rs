@@ -4,6 +4,8 @@
 //! their output away and carries on past failures. That finds every setting that a chart can read.
 
 use std::collections::BTreeSet;
+use std::any::Any;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,7 +16,7 @@ use super::functions::StandIns;
 use super::mixture::Mixtures;
 use super::syntax::{At, SyntaxError, Tree};
 use super::text::Builder;
-use super::{Cause, Data, Failure, Mark, Source, Text, Usage, Value, parse};
+use super::{Cause, Data, Dialect, Failure, Mark, Source, Text, Unknowns, Usage, Value, parse};
 use crate::base::memo::Memo;
 use crate::base::source::{File, Span};
 
@@ -29,12 +31,24 @@ const MAX_DEPTH: usize = 6_000;
 const MAX_VALUE_DEPTH: usize = 1_000;
 
 /// Parses each distinct text once, for all threads.
-#[derive(Default)]
-pub struct Trees(Memo<Arc<str>, Result<Arc<Tree>, Box<SyntaxError>>>);
+pub struct Trees {
+    dialect: &'static Dialect,
+    parsed: Memo<Arc<str>, Result<Arc<Tree>, Box<SyntaxError>>>,
+}
+
+impl Default for Trees {
+    fn default() -> Trees {
+        Trees::of(&Dialect::HELM)
+    }
+}
 
 impl Trees {
+    pub fn of(dialect: &'static Dialect) -> Trees {
+        Trees { dialect, parsed: Memo::default() }
+    }
+
     fn get(&self, text: &Arc<str>) -> Result<Arc<Tree>, Box<SyntaxError>> {
-        self.0.get_or_wait(text, || parse::parse(text).map(Arc::new))
+        self.parsed.get_or_wait(text, || parse::parse(text, self.dialect).map(Arc::new))
     }
 }
 
@@ -110,6 +124,9 @@ pub struct Machine<'a> {
     entered: FxHashSet<SmolStr>,
     /// Whether some templates are not available, so that one that is not defined may read anything.
     pub is_partial: bool,
+    pub unknowns: Unknowns,
+    /// What the functions of another dialect work with.
+    pub host: Option<Rc<dyn Any>>,
 }
 
 impl<'a> Machine<'a> {
@@ -135,11 +152,23 @@ impl<'a> Machine<'a> {
             in_disabled_branch: false,
             entered: FxHashSet::default(),
             is_partial: false,
+            unknowns: Unknowns::default(),
+            host: None,
         }
     }
 
     pub fn exploring(trees: &'a Trees, usage: Usage) -> Machine<'a> {
         Machine { exploring: true, ..Machine::new(trees, usage) }
+    }
+
+    pub(super) fn is_strict(&self) -> bool {
+        self.trees.dialect.is_strict
+    }
+
+    /// Runs one of Helm's functions for a function of another dialect. The arguments must fit it.
+    pub fn run_helm_function(&mut self, name: &str, arguments: &[Value]) -> Outcome<Value> {
+        let function = Dialect::HELM.find(name).ok_or_else(|| format!("Helm has no function `{name}`"))?;
+        (function.run)(self, arguments)
     }
 
     pub fn used_stand_ins(&self) -> bool {
@@ -212,7 +241,7 @@ impl<'a> Machine<'a> {
     /// Runs a string as a template, as `tpl` does.
     pub fn inline(&mut self, text: &Value, dot: &Value) -> Outcome<Value> {
         if !text.str().contains("{{") {
-            return Ok(text.replace("<no value>", &"".into()));
+            return Ok(self.without_no_value(text));
         }
         self.spend(text.str().len() / 8)?;
         let known = self.local.len();
@@ -222,7 +251,11 @@ impl<'a> Machine<'a> {
         self.local.extend(templates);
         let output = self.capture(|machine| machine.enter(&SmolStr::new_static("tpl"), &main, dot));
         self.local.truncate(known);
-        Ok(output?.replace("<no value>", &"".into()))
+        Ok(self.without_no_value(&output?))
+    }
+
+    fn without_no_value(&self, text: &Value) -> Value {
+        if self.is_strict() { text.clone() } else { text.replace("<no value>", &"".into()) }
     }
 
     fn capture(&mut self, run: impl FnOnce(&mut Self) -> Outcome<()>) -> Outcome<Value> {
@@ -318,7 +351,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Pays for a walk over the whole of a value, which proves that it is finite.
-    pub(super) fn weigh(&mut self, value: &Value) -> Outcome<()> {
+    pub fn weigh(&mut self, value: &Value) -> Outcome<()> {
         self.walk(value, 0, true)
     }
 

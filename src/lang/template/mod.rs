@@ -4,6 +4,7 @@
 //! values were read. Nothing here knows what a chart is.
 
 mod convert;
+mod dialect;
 mod evaluate;
 mod failure;
 mod format;
@@ -16,11 +17,15 @@ mod parse;
 mod statements;
 mod syntax;
 mod text;
+mod unknown;
 mod usage;
 mod value;
 
-pub use failure::{Cause, Failure};
+pub use dialect::Dialect;
+pub use failure::{Cause, Failure, Outcome};
+pub use functions::{Function, function};
 pub use machine::{Machine, Trees};
 pub use text::{Mark, Text};
+pub use unknown::Unknowns;
 pub use usage::Usage;
 pub use value::{Data, Dict, ListKind, MapKind, Source, Value};

@@ -94,6 +94,8 @@ impl Machine<'_> {
     }
 
     fn print(&mut self, value: &Value, action: Mark) -> Outcome<()> {
+        let placeholder = self.unknowns.reveal(value);
+        let value = placeholder.as_ref().unwrap_or(value);
         let mark = Mark { template: action.template, ..Mark::of(value.source.min(action.source)) };
         match &value.data {
             Data::Str(text) if !text.marks().is_empty() => {
@@ -113,6 +115,7 @@ impl Machine<'_> {
     fn branch(&mut self, statement: &Statement, branch: &Branch, dot: &Value, frame: &Frame) -> Outcome<Flow> {
         let misses = self.cluster_misses;
         let value = self.pipeline(&branch.pipeline, dot, frame)?;
+        self.unknowns.decide_by(&value);
         self.guards.push(value.origin().min(self.recent));
         if self.cluster_misses > misses || [value.source, self.recent].contains(&Source::CLUSTER) {
             self.guards.push(Source::CLUSTER);

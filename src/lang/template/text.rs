@@ -81,7 +81,7 @@ impl Text {
     }
 
     /// The text of a file as it was decoded.
-    pub(super) fn marked_file(file: &File) -> Text {
+    pub fn marked_file(file: &File) -> Text {
         Text { text: file.text.clone().into(), marks: Some(Rc::new(vec![Mark::verbatim(file.whole())])) }
     }
 
@@ -174,7 +174,7 @@ impl Value {
     }
 
     /// `part` must be a slice of this string.
-    pub(super) fn keep(&self, part: &str) -> Value {
+    pub fn keep(&self, part: &str) -> Value {
         let start = part.as_ptr() as usize - self.str().as_ptr() as usize;
         match self.as_text() {
             _ if part.len() == self.str().len() => self.clone(),

@@ -1,10 +1,12 @@
-//! A Flux Kustomization or HelmRelease waits for one that the cluster does not have.
+//! A Flux Kustomization or HelmRelease waits for one that the cluster does not have, or a helmfile's release for
+//! one that the helmfile does not have.
 
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix};
 use crate::base::typo;
 use crate::base::yaml::Node;
 use crate::deploy::flux::{self, HELM_GROUP, KUSTOMIZE_GROUP};
+use crate::deploy::{Need, Step};
 use crate::model::{self, Index, Lookup, Object};
 use crate::project::{Target, TargetKind};
 use crate::rules::{Check, Output, Rule};
@@ -16,6 +18,12 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
+    let steps: Vec<&Step> = target.units.iter().filter_map(|unit| unit.step.as_ref()).collect();
+    for step in &steps {
+        for need in step.needs.iter().filter(|need| need.is_undefined) {
+            output.add(explain_need(step, need, &steps));
+        }
+    }
     let waiting = target.index.objects().iter().filter(|object| {
         target.kind == TargetKind::Cluster && (flux::is_flux_kustomization(object) || flux::is_release(object))
     });
@@ -32,6 +40,20 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
             }
         }
     }
+}
+
+fn explain_need(step: &Step, need: &Need, steps: &[&Step]) -> Finding {
+    let missing = format!("{}/{}", need.namespace, need.name);
+    let help = match steps.iter().find(|other| other.name == need.name) {
+        Some(other) if other.namespace != need.namespace => Some(format!("write `{}/{}`", other.namespace, other.name)),
+        Some(_) => {
+            Some("a release can need only one in the same helmfile; name its kube context if that differs".to_owned())
+        }
+        None => typo::did_you_mean(&need.name, steps.iter().map(|other| other.name.as_str())),
+    };
+    Finding::error(need.span, format!("release {} needs {missing}, which this helmfile does not have", step.name))
+        .key("undefined-need", &[&step.name, &missing])
+        .maybe_help(help)
 }
 
 fn explain(index: &Index, object: &Object, dependency: &Node, namespace: &str) -> Finding {

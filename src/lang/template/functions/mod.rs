@@ -64,6 +64,10 @@ impl Function {
         self.parameters.as_bytes()[index.min(self.arity().0)]
     }
 
+    pub fn takes_only_strings(&self) -> bool {
+        self.parameters.bytes().all(|parameter| b"si".contains(&parameter))
+    }
+
     /// The truth of the argument after which no other is evaluated.
     pub fn stops_at(&self) -> Option<bool> {
         matches!(self.names, "and" | "or").then_some(self.names == "or")

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
+use super::Dialect;
 use super::syntax::{At, Body, Branch, Statement, SyntaxError, Tree};
 
 /// Real templates nest about 20 deep, and each `else if` counts as one more.
@@ -15,9 +16,10 @@ const MAX_DEPTH: usize = 500;
 
 type Parsed<T> = Result<T, Box<SyntaxError>>;
 
-pub fn parse(text: &Arc<str>) -> Parsed<Tree> {
+pub fn parse(text: &Arc<str>, dialect: &'static Dialect) -> Parsed<Tree> {
     let mut parser = Parser {
         text,
+        dialect,
         at: 0,
         opened: 0,
         depth: 0,
@@ -46,6 +48,7 @@ enum End {
 
 struct Parser<'a> {
     text: &'a str,
+    dialect: &'static Dialect,
     at: usize,
     /// Where the current action starts.
     opened: usize,

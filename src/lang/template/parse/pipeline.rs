@@ -4,7 +4,7 @@ use smol_str::SmolStr;
 
 use super::{Parsed, Parser};
 use crate::lang::go::literal;
-use crate::lang::template::functions;
+
 use crate::lang::template::number::{self, Number};
 use crate::lang::template::syntax::{At, Base, Command, Pipeline, SyntaxError, Term};
 
@@ -100,9 +100,10 @@ impl<'a> Parser<'a> {
                 "" => return self.unexpected(),
                 "nil" => Base::Nil,
                 word @ ("true" | "false") => Base::Bool(word == "true"),
-                name => Base::Function(functions::find(name).ok_or_else(|| {
-                    let help = crate::base::typo::did_you_mean(name, functions::names());
-                    Box::new(SyntaxError { help, ..*self.error(start, format!("Helm has no function `{name}`")) })
+                name => Base::Function(self.dialect.find(name).ok_or_else(|| {
+                    let help = crate::base::typo::did_you_mean(name, self.dialect.names());
+                    let message = format!("{} has no function `{name}`", self.dialect.tool);
+                    Box::new(SyntaxError { help, ..*self.error(start, message) })
                 })?),
             },
         };

@@ -1,0 +1,132 @@
+//! Makes targets of what a helmfile loads for each environment.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::context::Context;
+use super::release::Release;
+use super::roots::{Root, Run};
+use super::state::State;
+use super::trace::Trace;
+use super::{data, environment, install, needs};
+use crate::base::config::KindName;
+use crate::base::crash;
+use crate::base::source::{Span, path};
+use crate::base::yaml::{Node, Spanned};
+use crate::deploy::applied::Applied;
+use crate::deploy::deployer::{Mention, Procedure, Role};
+use crate::deploy::installation::Installation;
+use crate::kube::unrendered::UnrenderedSource;
+use crate::model::RuntimeObject;
+
+pub fn procedure(context: &Context, root: &Root) -> Procedure {
+    let mut procedure = Procedure::new("helmfile", root.path.clone(), Vec::new());
+    for run in &root.runs {
+        add_run(context, run, &mut procedure);
+    }
+    procedure
+}
+
+fn add_run(context: &Context, run: &Run, procedure: &mut Procedure) {
+    let Some(outermost) = run.states.last() else { return };
+    let repositories: Vec<&Node> = run.states.iter().flat_map(|state| state.fields["repositories"].items()).collect();
+    let mut by_cluster: BTreeMap<Option<String>, Vec<Applied>> = BTreeMap::new();
+    let mut others = Vec::new();
+    for state in &run.states {
+        let written = state.fields["releases"].items();
+        let releases: Vec<Release> = written.par_iter().map(|release| Release::read(context, state, release)).collect();
+        let rendered: Vec<_> =
+            (0..releases.len()).into_par_iter().map(|index| unit(context, &releases, index, &repositories)).collect();
+        let mut rest = state.trace.clone();
+        for (release, unit) in releases.iter().zip(rendered) {
+            describe(release, procedure);
+            match unit {
+                Some((applied, trace)) => {
+                    list_unknowns(&trace, procedure);
+                    let cluster = release.kube_context().map(str::to_owned).or(state.environment.kube_context.clone());
+                    by_cluster.entry(cluster).or_default().push(applied);
+                }
+                None => rest.extend(release.trace.clone()),
+            }
+        }
+        list_unknowns(&rest, procedure);
+        // The releases of a helmfile account for its gaps.
+        if !rest.problems.is_empty() || (!rest.gaps.is_empty() && releases.iter().all(|it| !it.is_installed)) {
+            others.push(own_unit(context, state, rest));
+        }
+    }
+    if by_cluster.is_empty() && !others.is_empty() {
+        by_cluster.insert(None, Vec::new());
+    }
+
+    let mut name = context.files.display(&procedure.path);
+    if run.environment != environment::DEFAULT {
+        name = format!("{name}:{}", run.environment);
+    }
+    let has_one_cluster = by_cluster.len() == 1;
+    for (cluster, mut units) in by_cluster {
+        units.append(&mut others);
+        procedure.installations.push(Installation {
+            name: cluster.filter(|_| !has_one_cluster).map_or(name.clone(), |cluster| format!("{name}@{cluster}")),
+            path: outermost.directory.clone(),
+            span: Some(run.span).filter(|span| is_in(context, *span, outermost)).unwrap_or(outermost.file.span(0..0)),
+            units,
+        });
+    }
+}
+
+fn is_in(context: &Context, span: Span, state: &State) -> bool {
+    context.files.origin(span).span.file == state.file.id
+}
+
+/// The unit of one release. None if it is not installed.
+fn unit(context: &Context, releases: &[Release], index: usize, repositories: &[&Node]) -> Option<(Applied, Trace)> {
+    let release = Some(&releases[index]).filter(|release| release.is_installed)?;
+    let state = release.state;
+    let mut trace = release.trace.clone();
+    let mut applied = crash::catch(|| install::render(context, release, repositories, &mut trace))
+        .unwrap_or_else(|| Applied::crashed(&context.engines.workspace, &state.file.path));
+    needs::check_unique(release, &releases[..index], &mut trace);
+    applied.unit.step = Some(needs::step(release, releases));
+    applied.unit.problems.extend(trace.problems.iter().cloned());
+    applied.unit.unchecked.extend(trace.gaps.iter().chain(&state.trace.gaps).cloned());
+    applied.unit.files.extend(trace.files.iter().chain(&state.trace.files).cloned());
+    Some((applied, trace))
+}
+
+/// The unit that holds what is wrong with a helmfile itself.
+fn own_unit(context: &Context, state: &State, trace: Trace) -> Applied {
+    let mut applied = Applied::default();
+    let value = format!("helmfile {}", context.files.display(&state.file.path));
+    applied.unit.label = Some(Spanned { value, span: state.file.span(0..0) });
+    applied.unit.problems = trace.problems;
+    applied.unit.unchecked = trace.gaps;
+    applied.unit.files = trace.files;
+    applied.unrendered.push(UnrenderedSource::broken());
+    applied
+}
+
+/// Tells the procedure of a release's chart, and of the namespace that helmfile makes for it unless told not to.
+fn describe(release: &Release, procedure: &mut Procedure) {
+    let chart = &release.fields["chart"];
+    if let Some(written) = data::string(chart) {
+        let path = path::join(&release.state.directory, written);
+        procedure.mentions.push(Mention { path, role: Role::GivenValues, span: chart.span });
+    }
+    let makes_namespace = release.is_installed && data::boolean(release.option("createNamespace")) != Some(false);
+    let Some(namespace) = release.namespace().filter(|_| makes_namespace) else { return };
+    if procedure.creates.iter().all(|made| made.name.value != namespace) {
+        let name = Spanned { value: namespace.into(), span: release.fields["namespace"].span };
+        procedure.creates.extend(RuntimeObject::outside(KindName::of("Namespace"), "", name, None));
+    }
+}
+
+/// Lists each unknown value once, where it is first used.
+fn list_unknowns(trace: &Trace, procedure: &mut Procedure) {
+    for unknown in trace.unknowns.iter().filter(|unknown| !trace.gaps.contains(&unknown.entry)) {
+        if procedure.unchecked.iter().all(|listed| listed.what != unknown.entry.what) {
+            procedure.unchecked.push(unknown.entry.clone());
+        }
+    }
+}

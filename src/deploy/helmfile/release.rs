@@ -215,6 +215,15 @@ fn add_defaults(state: &Node, release: &mut Node) {
     *release = data::merge_structs(&data::merge_structs(&defaults, release, Lists::Replace), &labels, Lists::Replace);
 }
 
+/// mergo 1.0.2 takes `false` for a field that is not set, so it does not replace an inherited `true`.
+fn inherit(inherited: &Node, own: &Node) -> Node {
+    let mut merged = data::merge_structs(inherited, own, Lists::Append);
+    for entry in inherited.entries().iter().filter(|entry| entry.value.is_true()) {
+        merged.make_map(&[], own.span).insert(entry.clone());
+    }
+    merged
+}
+
 struct Inheritance<'a> {
     state: &'a State,
     /// The templates that are being resolved.
@@ -231,9 +240,9 @@ impl Inheritance<'_> {
             for field in entry["except"].items() {
                 template.make_map(&[], entry.span).remove(field.text());
             }
-            merged = data::merge_structs(&merged, &template, Lists::Append);
+            merged = inherit(&merged, &template);
         }
-        data::merge_structs(&merged, own, Lists::Append)
+        inherit(&merged, own)
     }
 
     fn template(&mut self, written: &Node, trace: &mut Trace) -> Option<Node> {

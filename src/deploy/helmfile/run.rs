@@ -71,6 +71,7 @@ fn add_run(context: &Context, run: &Run, procedure: &mut Procedure) {
             name: cluster.filter(|_| !has_one_cluster).map_or(name.clone(), |cluster| format!("{name}@{cluster}")),
             path: outermost.directory.clone(),
             span: Some(run.span).filter(|span| is_in(context, *span, outermost)).unwrap_or(outermost.file.span(0..0)),
+            is_applied: true,
             units,
         });
     }

@@ -3,8 +3,8 @@
 //! A machine can also *explore*: it then runs the branches that are switched off as well, throws
 //! their output away and carries on past failures. That finds every setting that a chart can read.
 
-use std::collections::BTreeSet;
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 

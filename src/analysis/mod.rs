@@ -4,6 +4,7 @@ pub mod build_options;
 pub mod charts;
 pub mod contract;
 mod crds;
+pub mod coverage;
 pub mod diff;
 pub mod docs;
 pub mod duplicate_keys;
@@ -16,6 +17,7 @@ pub mod secrets;
 pub mod selectors;
 pub mod snapshot;
 pub mod terraform;
+pub mod unread;
 pub mod validation;
 mod version_basis;
 

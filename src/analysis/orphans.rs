@@ -143,7 +143,7 @@ fn unused(project: &Project) -> Vec<Unused<'_>> {
 fn deployable_paths(project: &Project) -> Vec<(&Path, &Path)> {
     let mut paths = Vec::new();
     for (file, content) in &project.scan.manifests {
-        if *content != Content::Template {
+        if matches!(content, Content::Objects | Content::GitOps) {
             paths.push((file.as_path(), file.as_path()));
         }
         if *content == Content::GitOps {

@@ -37,10 +37,16 @@ pub struct Validation {
 pub struct KindInUse {
     /// The `kind` of its first object.
     pub span: Span,
+    pub objects: usize,
     pub has_schema: bool,
     /// The kind is one whose schema a public catalog of CRDs might have.
     pub is_custom: bool,
     pub skipped: Vec<SkippedCheck>,
+}
+
+/// What the unchecked entry of a kind is called.
+pub fn kind_title(api_version: &str, kind: &str) -> String {
+    format!("kind {kind} of {api_version}")
 }
 
 impl Analysis<'_> {
@@ -92,6 +98,7 @@ struct TargetValidator<'a> {
 struct SeenKind {
     found: KindSchemas,
     span: Span,
+    objects: usize,
     /// One for each reason.
     skipped: Vec<SkippedCheck>,
 }
@@ -119,8 +126,10 @@ impl<'a> TargetValidator<'a> {
             let seen = kinds.entry((api_version, kind)).or_insert_with(|| SeenKind {
                 found: self.catalog.find(api_version, kind),
                 span: object.node.span_of("kind"),
+                objects: 0,
                 skipped: Vec::new(),
             });
+            seen.objects += 1;
             for mut violation in self.check_object(object, seen) {
                 if seen.found.is_ambiguous {
                     violation.limit_severity(Severity::Warning);
@@ -252,13 +261,13 @@ impl<'a> TargetValidator<'a> {
 
 impl SeenKind {
     fn into_summary(self) -> KindInUse {
-        let SeenKind { found, span, mut skipped } = self;
+        let SeenKind { found, span, objects, mut skipped } = self;
         for error in &found.unreadable {
             let reason = format!("a file of schemas cannot be read: {}", error.message);
             skipped.push(SkippedCheck { span: error.span.or(span), reason });
         }
         let has_schema = !found.schemas.is_empty() || !found.is_served();
-        KindInUse { span, has_schema, is_custom: found.is_custom, skipped }
+        KindInUse { span, objects, has_schema, is_custom: found.is_custom, skipped }
     }
 }
 

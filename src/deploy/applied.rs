@@ -40,7 +40,8 @@ impl Applied {
     }
 
     /// Becomes the next of a target's `units`, and puts its objects into that target's `index`.
-    pub fn join(self, index: &mut Index, units: &mut Vec<Unit>) {
+    pub fn join(mut self, index: &mut Index, units: &mut Vec<Unit>) {
+        self.list_encrypted_files();
         for object in self.objects {
             index.add(Object { unit: units.len(), ..object });
         }
@@ -49,6 +50,20 @@ impl Applied {
             index.add_unrendered(Unrendered { source, entry });
         }
         units.push(self.unit);
+    }
+
+    /// Whoever deploys has the key, so a locked file is no fault.
+    fn list_encrypted_files(&mut self) {
+        for problem in self.unit.problems.extract_if(.., |problem| problem.fault == BuildErrorKind::Encrypted) {
+            let span = problem.finding.span;
+            self.unit.unchecked.push(Unchecked {
+                what: "a file under git-crypt".to_owned(),
+                reason: problem.finding.message,
+                remedy: "run `git-crypt unlock` first",
+                span,
+            });
+            self.unrendered.push(UnrenderedSource { is_encrypted: true, site: span, ..UnrenderedSource::default() });
+        }
     }
 
     /// `default_namespace` is for the objects that name none.

@@ -8,8 +8,8 @@ use super::fingerprint::Identity;
 use super::merge::merge;
 use super::severity::Weigher;
 use super::{HiddenLookups, LeftOut, Report, Reported, fixable, is_read_by};
-use crate::analysis::Analysis;
 use crate::analysis::secrets::Redactor;
+use crate::analysis::{Analysis, unread};
 use crate::base::diagnostic::Unchecked;
 use crate::base::source::{Files, Span};
 use crate::project::Project;
@@ -23,6 +23,7 @@ pub fn report(analysis: &Analysis, outputs: Vec<(Rule, Output)>) -> Report {
     let units = project.targets.iter().filter(|target| target.may_be_deployed()).flat_map(|target| &target.units);
     let mut unchecked: Vec<Unchecked> = units.flat_map(|unit| unit.unchecked.clone()).collect();
     unchecked.extend(project.unchecked.iter().cloned());
+    unchecked.extend(unread::unchecked(project));
     let mut findings = Vec::new();
     let mut lookups = Vec::new();
     let mut editable = FxHashMap::default();
@@ -64,6 +65,7 @@ pub fn report(analysis: &Analysis, outputs: Vec<(Rule, Output)>) -> Report {
         targets: project.targets.len(),
         objects: project.targets.iter().map(|target| target.index.objects().len()).sum(),
         left_out: LeftOut::default(),
+        coverage: None,
     }
 }
 

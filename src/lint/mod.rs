@@ -1,5 +1,6 @@
 //! Runs the rules, and turns what they say into one sorted report without repeats.
 
+mod accepted;
 mod assemble;
 pub mod baseline;
 mod fingerprint;
@@ -31,6 +32,8 @@ pub use hidden::HiddenLookups;
 use ignore::Suppressions;
 
 use crate::analysis::Analysis;
+use crate::analysis::coverage::Coverage;
+use crate::analysis::validation::kind_title;
 use crate::base::config::Config;
 use crate::base::diagnostic::{Finding, Severity, Unchecked};
 use crate::base::source::{Files, Span};
@@ -50,6 +53,8 @@ pub struct Report {
     pub targets: usize,
     pub objects: usize,
     pub left_out: LeftOut,
+    /// Only the `lint` command works it out.
+    pub coverage: Option<Coverage>,
 }
 
 /// How many findings are not reported.
@@ -59,6 +64,8 @@ pub struct LeftOut {
     pub in_baseline: usize,
     /// Entries of the baseline whose findings are gone.
     pub outdated: usize,
+    /// Unchecked inputs that the config or the baseline accepts.
+    pub accepted: usize,
 }
 
 pub struct Reported {
@@ -89,6 +96,9 @@ impl Report {
         if baseline.is_empty() && earlier.is_empty() {
             return;
         }
+        if let Baseline::V2(entries) = baseline {
+            self.accept_known(files, entries);
+        }
         let current = self.fingerprints(files);
         let in_baseline = baseline.matches(files, self, &current);
         let in_earlier = matching::by_fingerprint(files, earlier, &current, &self.findings);
@@ -100,6 +110,24 @@ impl Report {
                 self.findings.push(reported);
             }
         }
+    }
+
+    /// Keeps what shows in one of `targets`. What belongs to no target stays if it points into a file that they read.
+    pub fn keep_targets(&mut self, analysis: &Analysis, targets: &[&Target]) {
+        let files = &analysis.project.workspace.files;
+        let is_read = |span: Span| files.of(span).is_some_and(|file| targets.iter().any(|it| it.touches(&file.path)));
+        self.findings.retain(|reported| {
+            !reported.can_be_suppressed()
+                || targets.iter().any(|target| reported.targets.contains(&target.name))
+                || (reported.targets.is_empty() && is_read(reported.finding.span))
+        });
+        // A kind is listed once, perhaps at an object of another target.
+        let kinds = targets.iter().flat_map(|target| analysis.validation(target).kinds.iter());
+        let kinds = kinds.filter(|(_, in_use)| !in_use.has_schema);
+        let kinds: BTreeSet<String> = kinds.map(|((api_version, kind), _)| kind_title(api_version, kind)).collect();
+        self.unchecked.retain(|item| kinds.contains(&item.what) || is_read(item.span));
+        self.targets = targets.len();
+        self.objects = targets.iter().map(|target| target.index.objects().len()).sum();
     }
 
     /// Keeps what points into one of `paths`, and what shows in a target that is built from one.
@@ -161,7 +189,9 @@ pub fn lint(analysis: &Analysis) -> Report {
         suppressions.remove_suppressed(rule, output);
     }
     let left_out = LeftOut { ignored: suppressions.count(), ..LeftOut::default() };
-    Report { left_out, ..assemble::report(analysis, outputs) }
+    let mut report = Report { left_out, ..assemble::report(analysis, outputs) };
+    report.accept_ignored(&analysis.project.workspace.files, &analysis.project.config);
+    report
 }
 
 /// Runs only the rules whose names are wanted. No suppression counts.

@@ -18,6 +18,8 @@ pub enum Content {
     GitOps,
     /// A manifest that is not YAML until some template engine has run.
     Template,
+    /// YAML under git-crypt, which may or may not hold objects.
+    Encrypted,
 }
 
 /// Whether this is a tool's own config, which looks like an object and never reaches a cluster.
@@ -54,6 +56,9 @@ pub fn classify_with(workspace: &Workspace, path: &Path, is_gitops: fn(&Node) ->
         Err(ReadError::Other(_)) if !is_json => return Some(Content::Objects),
         Err(_) => return None,
     };
+    if file.is_under_git_crypt() {
+        return (!is_json).then_some(Content::Encrypted);
+    }
     // Invalid bytes, or UTF-16 without its mark, must not hide what the file is meant to be.
     let is_garbled = file.invalid_at.is_some() || file.text.bytes().take(2).any(|byte| byte == 0);
     let legible = is_garbled.then(|| String::from_utf8_lossy(file.bytes()).replace('\0', ""));

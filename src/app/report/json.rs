@@ -68,6 +68,7 @@ struct Unchecked<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Summary {
     targets: usize,
     objects: usize,
@@ -76,6 +77,11 @@ struct Summary {
     unchecked: usize,
     ignored: usize,
     baselined: usize,
+    accepted: usize,
+    units: usize,
+    rendered: usize,
+    validated: usize,
+    not_deployed: usize,
 }
 
 impl<'a> Finding<'a> {
@@ -108,6 +114,7 @@ pub fn write(out: &mut dyn Write, files: &Files, report: &Report) -> io::Result<
         help: item.remedy,
         place: Place::of(files, item.span),
     });
+    let coverage = report.coverage.unwrap_or_default();
     let document = Document {
         version: 1,
         findings: report.findings.iter().map(|reported| Finding::new(files, reported)).collect(),
@@ -120,6 +127,11 @@ pub fn write(out: &mut dyn Write, files: &Files, report: &Report) -> io::Result<
             unchecked: report.unchecked.len(),
             ignored: report.left_out.ignored,
             baselined: report.left_out.in_baseline,
+            accepted: report.left_out.accepted,
+            units: coverage.units,
+            rendered: coverage.rendered,
+            validated: coverage.validated,
+            not_deployed: coverage.not_deployed,
         },
     };
     super::write_json(out, &document)

@@ -18,6 +18,7 @@ pub use safe::{code, one_line, printable, write_json};
 
 use std::path::Path;
 
+use crate::analysis::coverage::{Coverage, NextStep};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::source::{Files, Place, Span, path};
 use crate::base::wording;
@@ -64,7 +65,7 @@ fn advice(finding: &Finding) -> impl Iterator<Item = String> {
 /// "2 targets, 552 objects: 1 error, 0 warnings, 3 unchecked".
 pub fn totals(report: &Report) -> String {
     let notes = report.count(Severity::Note);
-    let LeftOut { ignored, in_baseline, .. } = report.left_out;
+    let LeftOut { ignored, in_baseline, accepted, .. } = report.left_out;
     let parts = [
         Some(wording::count(report.count(Severity::Error), "error")),
         Some(wording::count(report.count(Severity::Warning), "warning")),
@@ -72,8 +73,33 @@ pub fn totals(report: &Report) -> String {
         (ignored > 0).then(|| format!("{ignored} ignored")),
         (in_baseline > 0).then(|| format!("{in_baseline} in the baseline")),
         Some(format!("{} unchecked", report.unchecked.len())),
+        (accepted > 0).then(|| format!("{accepted} accepted as unchecked")),
     ];
     let targets = wording::count(report.targets, "target");
     let objects = wording::count(report.objects, "object");
     format!("{targets}, {objects}: {}", wording::list(parts.into_iter().flatten()))
+}
+
+/// A line on how much was checked, and one on what would raise that most.
+fn coverage_lines(coverage: &Coverage) -> Vec<String> {
+    let units = wording::count(coverage.units, "unit");
+    let objects = wording::count(coverage.objects, "object");
+    let mut reach =
+        format!("Rendered {} of {units}, and validated {} of {objects}.", coverage.rendered, coverage.validated);
+    if coverage.not_deployed > 0 {
+        reach += &format!(" Not deployed: {}.", wording::count(coverage.not_deployed, "more unit"));
+    }
+    let advice = coverage.next_step().map(|step| match step {
+        NextStep::FetchSources(units) => {
+            format!("`seaworthy fetch` would download what is missing for {}.", wording::count(units, "unit"))
+        }
+        NextStep::FetchSchemas(objects) => {
+            format!("`seaworthy fetch` would ask the catalogs for the schemas of {}.", wording::count(objects, "object"))
+        }
+        NextStep::ExportCrds(objects) => format!(
+            "The output of `kubectl get crds -o yaml`, in a directory under `schemas` in .seaworthy.yaml, would validate {}.",
+            wording::count(objects, "more object")
+        ),
+    });
+    std::iter::once(reach).chain(advice).collect()
 }

@@ -88,6 +88,9 @@ impl<'a> Printer<'a> {
                 "The baseline holds {gone} that this run did not find: --write-baseline brings it up to date."
             )?;
         }
+        for line in report.coverage.iter().flat_map(super::coverage_lines) {
+            writeln!(out, "{line}")?;
+        }
         writeln!(out, "{} in {} ms", super::totals(report), time.as_millis())
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub use assumption::Assumption;
 pub use identity::{Key, Subject};
 
-use crate::base::source::Span;
+use crate::base::source::{File, Span};
 use crate::base::typo;
 
 /// The file in which a project keeps the findings that it has accepted.
@@ -264,6 +264,8 @@ pub enum BuildErrorKind {
     Template,
     /// A value that a chart's schema, `required` or `fail` refuses.
     InvalidValue,
+    /// A file that git-crypt has locked. No rule reports it: a unit lists it as unchecked.
+    Encrypted,
     /// Not the input's fault: seaworthy panicked.
     Crash,
     /// Anything else that stops a build.
@@ -278,6 +280,12 @@ pub struct BuildError {
 }
 
 impl BuildError {
+    /// None unless the file is under git-crypt.
+    pub fn of_encrypted(file: &File) -> Option<BuildError> {
+        let error = || BuildErrorKind::Encrypted.at(file.span(0..0), "it is encrypted, and the checkout is locked");
+        file.is_under_git_crypt().then(|| error().key("git-crypt", &[]))
+    }
+
     /// See [`Key`].
     pub fn key(self, code: &'static str, names: &[&str]) -> BuildError {
         self.fault.with(self.finding.key(code, names))
@@ -301,7 +309,8 @@ impl BuildErrorKind {
 /// An input that is not available, so what depends on it was not judged.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unchecked {
-    /// Such as "HelmRelease shop/orders-db".
+    /// Such as "HelmRelease shop/orders-db". It is the input's key in baselines and in the config's `ignore`, so
+    /// it names no version or count, and is never reworded.
     pub what: String,
     /// Such as "chart database 9.2.1 is not available offline".
     pub reason: String,

@@ -105,6 +105,11 @@ impl File {
         File { id, path, text, invalid_at: None, derivation, bytes: None, line_starts: OnceLock::new() }
     }
 
+    /// Whether git-crypt has encrypted it, and the checkout is locked. `clean` in its `commands.cpp` writes this header.
+    pub fn is_under_git_crypt(&self) -> bool {
+        self.text.starts_with("\0GITCRYPT\0")
+    }
+
     /// Text that is parsed only for its value, and whose spans lead nowhere.
     pub fn detached(text: &str) -> File {
         File::new(PathBuf::new(), text.into(), None)

@@ -42,7 +42,11 @@ impl Baseline {
     pub(super) fn matches(&self, files: &Files, report: &Report, current: &[Fingerprint]) -> Matches {
         match self {
             Baseline::V1(entries) => v1::matches(files, entries, &report.findings),
-            Baseline::V2(entries) => matching::by_fingerprint(files, entries, current, &report.findings),
+            Baseline::V2(entries) => {
+                let of_findings: Vec<Fingerprint> =
+                    entries.iter().filter(|it| !it.is_of_unchecked()).cloned().collect();
+                matching::by_fingerprint(files, &of_findings, current, &report.findings)
+            }
         }
     }
 }
@@ -94,7 +98,7 @@ struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     subject: Option<String>,
     key: String,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     context: String,
 }
 

@@ -133,6 +133,14 @@ impl<'a> Suppressions<'a> {
     fn add_entries(&mut self) {
         for written in &self.project.config.ignore {
             let entry = &written.value;
+            if !entry.unchecked.is_empty() {
+                if !entry.rule.is_empty() || !entry.object.is_empty() {
+                    let message = "this entry has `unchecked` beside `rule` or `object`, so it ignores nothing";
+                    let finding = Finding::warning(written.span, message).key("mixed-entry", &[]);
+                    self.malformed.push(finding.help("give `unchecked` an entry of its own"));
+                }
+                continue;
+            }
             if entry.rule.is_empty() && entry.path.is_empty() && entry.object.is_empty() {
                 let finding = Finding::warning(written.span, "this entry names no rule, path or object");
                 self.malformed.push(finding.key("empty-entry", &[]).help("give it `rule`, `path` or `object`"));

@@ -87,6 +87,10 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
     let mut failures = Failures::new(helm, &plan, release, accepted);
     let mut readable = Vec::new();
     for template in &templates {
+        if let Some(error) = BuildError::of_encrypted(template.file) {
+            rendered.problems.push(error);
+            continue;
+        }
         if template.file.is_utf16() {
             let is_manifest = !template.is_partial() && !template.name.ends_with("NOTES.txt");
             rendered.problems.extend(output::check_utf16_template(&helm.workspace, template.file, is_manifest));

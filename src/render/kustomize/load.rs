@@ -45,6 +45,10 @@ impl Builder<'_, '_> {
             );
         }
         self.facts.files.push(file.path.clone());
+        if let Some(error) = BuildError::of_encrypted(&file) {
+            self.facts.problems.push(error);
+            return None;
+        }
         Some(file)
     }
 

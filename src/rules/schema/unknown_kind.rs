@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::wording::{not_served_by_crd, of_type, replace_type, with_upgrade};
 use crate::analysis::Analysis;
+use crate::analysis::validation::kind_title;
 use crate::base::diagnostic::{Finding, Unchecked};
 use crate::model::Object;
 use crate::model::validate::error::{Replacement, UnknownKind};
@@ -37,7 +38,7 @@ fn check(analysis: &Analysis, output: &mut Output) {
             let skipped = in_use.skipped.iter().map(|check| (check.span, check.reason.as_str(), ASK_THE_SERVER));
             for (span, reason, remedy) in no_schema.into_iter().chain(skipped) {
                 if reported.insert((api_version, kind, reason)) {
-                    let what = format!("kind {kind} of {api_version}");
+                    let what = kind_title(api_version, kind);
                     output.unchecked.push(Unchecked { what, reason: reason.to_owned(), remedy, span });
                 }
             }

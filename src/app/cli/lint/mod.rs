@@ -10,12 +10,13 @@ use std::time::Instant;
 
 use super::coverage::NoTargets;
 use crate::analysis::Analysis;
+use crate::analysis::coverage::Coverage;
 use crate::app::console::{self, CommandError, Console, Status, unless_closed};
 use crate::app::open::{self, paths};
 use crate::app::{report, threads, write};
 use crate::base::diagnostic::Severity;
 use crate::base::source::Files;
-use crate::base::wording;
+use crate::base::{crash, wording};
 use crate::lint::{Fingerprint, Report, baseline};
 use crate::project::{Change, Host, Options};
 use selection::Selection;
@@ -25,6 +26,9 @@ pub struct Arguments {
     /// Report only what touches these files or directories; `-` reads rendered YAML from standard input
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Report only what shows in this target; may be given several times
+    #[arg(long = "target", value_name = "NAME", conflicts_with = "write_baseline")]
+    targets: Vec<String>,
     /// How to print the findings
     #[arg(long, default_value = "text")]
     format: Format,
@@ -46,7 +50,7 @@ pub struct Arguments {
     /// Print how long each stage and the slowest rules took, to standard error
     #[arg(long)]
     timings: bool,
-    /// Record today's findings in seaworthy.baseline, so that later runs report only new ones
+    /// Record today's findings and unchecked inputs in seaworthy.baseline, so that later runs report only new ones
     #[arg(long, conflicts_with_all = ["paths", "format", "is_wanted", "no_baseline"])]
     write_baseline: bool,
     /// Also report what seaworthy.baseline holds
@@ -115,6 +119,9 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
     }
     let selection = Selection::new(&host, arguments, paths, console)?;
     if arguments.fix.is_wanted {
+        if !arguments.targets.is_empty() {
+            selection.targets(&host.project())?;
+        }
         make_fixes(&mut host, arguments, &selection, console)?;
     }
     let project = host.project();
@@ -153,7 +160,10 @@ fn lint_and_print(
     console: &mut Console,
 ) -> Result<Status, CommandError> {
     let workspace = &analysis.project.workspace;
+    let targets = selection.targets(analysis.project)?;
     let mut report = selection.lint(analysis);
+    // A validation that panics is reported by the rules already.
+    report.coverage = crash::catch(|| Coverage::of(analysis, &targets));
     let no_targets = NoTargets::of(analysis.project, &selection.paths);
     if let Some(no_targets) = &no_targets {
         report.unchecked.extend(no_targets.reasons.iter().cloned());
@@ -190,9 +200,13 @@ fn lint_and_print(
 /// Leaves in the report what a baseline cannot hold.
 fn write_baseline(files: &Files, report: &mut Report, console: &mut Console) -> Result<(), CommandError> {
     let accepted = report.findings.extract_if(.., |reported| reported.can_be_suppressed());
-    let accepted: Vec<Fingerprint> = accepted.map(|reported| Fingerprint::of(files, &reported)).collect();
+    let mut accepted: Vec<Fingerprint> = accepted.map(|reported| Fingerprint::of(files, &reported)).collect();
     let name = baseline::FILE_NAME;
-    let count = wording::count(accepted.len(), "finding");
+    let mut count = wording::count(accepted.len(), "finding");
+    if !report.unchecked.is_empty() {
+        count += &format!(" and {}", wording::count(report.unchecked.len(), "unchecked input"));
+    }
+    accepted.extend(report.unchecked.drain(..).map(|item| Fingerprint::of_unchecked(files, &item)));
     write::replace(files.root(), &files.root().join(name), baseline::text(accepted).as_bytes())
         .map_err(|error| CommandError::Message(format!("cannot write {name}: {error}")))?;
     if !console.is_quiet {

@@ -1,19 +1,21 @@
-//! Decides which of a project's findings are reported: by the paths, the baseline, `--since` and `--notes`.
+//! Decides which of a project's findings are reported: by the paths, the targets, the baseline, `--since` and `--notes`.
 
 use std::path::PathBuf;
 
 use super::Arguments;
 use crate::analysis::Analysis;
 use crate::app::console::{CommandError, Console};
-use crate::app::open::revision;
+use crate::app::open::{self, revision};
 use crate::base::diagnostic::Severity;
 use crate::lint::since::Before;
 use crate::lint::{self, Report, baseline};
-use crate::project::Host;
+use crate::project::{Host, Project, Target};
 
 pub struct Selection {
     /// Real paths. Empty for the whole project.
     pub paths: Vec<PathBuf>,
+    /// Empty for all.
+    target_names: Vec<String>,
     with_notes: bool,
     baseline: baseline::Baseline,
     before: Option<Before>,
@@ -31,8 +33,13 @@ impl Selection {
             let message = format!("{} is not in the project at {}", outside.display(), files.root().display());
             return Err(CommandError::Message(message));
         }
-        let mut selection =
-            Selection { paths, with_notes: arguments.notes, baseline: Default::default(), before: None };
+        let mut selection = Selection {
+            paths,
+            target_names: arguments.targets.clone(),
+            with_notes: arguments.notes,
+            baseline: Default::default(),
+            before: None,
+        };
         if !arguments.reads_standard_input() && !arguments.write_baseline && !arguments.no_baseline {
             selection.baseline = baseline::load(files).map_err(|finding| console.refuse(files, &finding))?;
         }
@@ -47,6 +54,15 @@ impl Selection {
         Ok(selection)
     }
 
+    /// Those that are named, or else all.
+    pub fn targets<'p>(&self, project: &'p Project) -> Result<Vec<&'p Target>, CommandError> {
+        let mut names = Vec::new();
+        for name in &self.target_names {
+            names.push(&project.target(name).ok_or_else(|| open::no_such_target(name, project))?.name);
+        }
+        Ok(project.targets.iter().filter(|target| names.is_empty() || names.contains(&&target.name)).collect())
+    }
+
     pub fn lint(&self, analysis: &Analysis) -> Report {
         let project = analysis.project;
         let files = &project.workspace.files;
@@ -58,6 +74,9 @@ impl Selection {
         report.keep_new(files, &self.baseline, &earlier);
         if !self.paths.is_empty() {
             report.keep_touching(project, &self.paths);
+        }
+        if !self.target_names.is_empty() {
+            report.keep_targets(analysis, &self.targets(project).unwrap_or_default());
         }
         report.findings.retain(|reported| self.with_notes || reported.finding.severity > Severity::Note);
         lint::fix::withdraw_from_shared_files(project, &mut report);

@@ -1,0 +1,168 @@
+//! Lists the tools that a repository uses and seaworthy does not read, by the table `rules/tables/unread.yaml`.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use rayon::prelude::*;
+use regex::Regex;
+use serde::Deserialize;
+
+use crate::base::config::Many;
+use crate::base::diagnostic::Unchecked;
+use crate::base::directories;
+use crate::base::source::Span;
+use crate::base::{wording, yaml};
+use crate::project::{Project, Standing};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Row {
+    what: String,
+    files: Many<String>,
+    contains: Option<String>,
+    role: Role,
+    /// Compiled when a file first needs it.
+    #[serde(skip)]
+    pattern: std::sync::OnceLock<Regex>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Role {
+    Generator,
+    Installer,
+    Machine,
+    Pipeline,
+    Policy,
+}
+
+struct Table {
+    rows: Vec<Row>,
+    globs: GlobSet,
+    /// For each glob, the position of its row.
+    row_of_glob: Vec<usize>,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let rows: Vec<Row> = yaml::table(include_str!("../../rules/tables/unread.yaml"));
+    let mut globs = GlobSetBuilder::new();
+    let mut row_of_glob = Vec::new();
+    for (position, row) in rows.iter().enumerate() {
+        for glob in row.files.iter() {
+            let glob = GlobBuilder::new(&format!("**/{glob}")).literal_separator(true).build();
+            globs.add(glob.expect("the table's globs are valid"));
+            row_of_glob.push(position);
+        }
+    }
+    Table { rows, globs: globs.build().expect("the table's globs are valid"), row_of_glob }
+});
+
+impl Row {
+    /// Where a text first shows the tool.
+    fn find_in(&self, text: &str) -> Option<usize> {
+        let Some(contains) = &self.contains else { return Some(0) };
+        let compile = || Regex::new(&format!("(?m){contains}")).expect("the table's patterns are valid");
+        Some(self.pattern.get_or_init(compile).find(text)?.start())
+    }
+}
+
+impl Role {
+    fn consequence(self) -> &'static str {
+        match self {
+            Role::Generator => "the manifests that come of it are not checked",
+            Role::Installer => "what it installs, and with which values, is not known",
+            Role::Machine => "its settings and inline manifests are not checked",
+            Role::Pipeline => "its commands are not checked",
+            Role::Policy => "what they refuse or change is not known",
+        }
+    }
+
+    fn remedy(self) -> &'static str {
+        match self {
+            Role::Generator => "pipe what the tool renders into `seaworthy lint -`",
+            Role::Installer => {
+                "list the charts that it installs under `releases` in .seaworthy.yaml, and other objects under `external`"
+            }
+            Role::Machine => "check it with `talosctl validate`",
+            Role::Pipeline => "spell the commands out under `commands` in the config's `identities`",
+            Role::Policy => "pipe `seaworthy render` into the engine's own command-line tool",
+        }
+    }
+}
+
+/// One entry for each tool, at the first of its files.
+pub fn unchecked(project: &Project) -> Vec<Unchecked> {
+    let found: Vec<(usize, Span)> =
+        project.scan.files.par_iter().flat_map_iter(|file| rows_of(project, file)).collect();
+    let entries = TABLE.rows.iter().enumerate().filter_map(|(position, row)| {
+        let mut spans = found.iter().filter(|(other, _)| *other == position).map(|(_, span)| *span);
+        let span = spans.next()?;
+        let files = wording::count(1 + spans.count(), "file");
+        let reason = format!("seaworthy does not read {files} of this kind, so {}", row.role.consequence());
+        Some(Unchecked { what: row.what.clone(), reason, remedy: row.role.remedy(), span })
+    });
+    entries.collect()
+}
+
+/// The positions of the rows that fit a file, each with the place that shows it.
+fn rows_of(project: &Project, path: &Path) -> Vec<(usize, Span)> {
+    let files = &project.workspace.files;
+    let shown = files.display(path);
+    let mut positions: Vec<usize> = TABLE.globs.matches(&shown).iter().map(|glob| TABLE.row_of_glob[*glob]).collect();
+    positions.dedup();
+    let Some(file) = positions.first().and_then(|_| files.read(path).ok()) else { return Vec::new() };
+    let fitting = positions.into_iter().filter_map(|row| Some((row, TABLE.rows[row].find_in(&file.text)?)));
+    let rows: Vec<(usize, Span)> = fitting.map(|(row, offset)| (row, file.span(offset..offset))).collect();
+    if rows.is_empty() || may_be_deployed(project, path, &shown) { rows } else { Vec::new() }
+}
+
+fn may_be_deployed(project: &Project, path: &Path, shown: &str) -> bool {
+    if let Some(evidence) = project.configured_evidence(path) {
+        return evidence.standing() != Standing::NotDeployed;
+    }
+    let mut readers = project.targets.iter().filter(|target| target.touches(path)).peekable();
+    match readers.peek() {
+        Some(_) => readers.any(|target| target.may_be_deployed()),
+        None => project.owns(path) && !directories::is_sample(shown),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use insta::assert_snapshot;
+
+    use crate::testing::check;
+
+    #[test]
+    fn every_pattern_is_valid_and_needs_some_text() {
+        for row in &super::TABLE.rows {
+            assert_eq!(row.find_in("").is_some(), row.contains.is_none(), "{}", row.what);
+        }
+    }
+
+    #[test]
+    fn each_tool_is_listed_once() {
+        let project = "#- live/a/terragrunt.hcl\n#- live/b/terragrunt.hcl\n\
+            #- skaffold.yaml\napiVersion: skaffold/v4beta1\n\
+            #- lib/web.jsonnet\n{apiVersion: 'v1'}\n\
+            #- talos/patch.yaml\nmachine:\n  sysctls: {}\n\
+            #- Jenkinsfile\nnode {\n  sh 'kubectl apply -k .'\n}\n\
+            #- policies/a.yaml\napiVersion: kyverno.io/v1\nkind: ClusterPolicy\nmetadata: {name: a}\n";
+        assert_snapshot!(check(project), @r"
+        Jenkinsfile:2 Unchecked Jenkins: seaworthy does not read 1 file of this kind, so its commands are not checked
+        lib/web.jsonnet:1 Unchecked Jsonnet: seaworthy does not read 1 file of this kind, so the manifests that come of it are not checked
+        live/a/terragrunt.hcl:1 Unchecked Terragrunt: seaworthy does not read 2 files of this kind, so what it installs, and with which values, is not known
+        policies/a.yaml:1 Unchecked Kyverno policies: seaworthy does not read 1 file of this kind, so what they refuse or change is not known
+        skaffold.yaml:1 Unchecked Skaffold: seaworthy does not read 1 file of this kind, so what it installs, and with which values, is not known
+        talos/patch.yaml:1 Unchecked Talos machine config: seaworthy does not read 1 file of this kind, so its settings and inline manifests are not checked
+        ");
+    }
+
+    #[test]
+    fn what_has_nothing_to_do_with_a_cluster_is_not_listed() {
+        let project = "#- dashboards/a.jsonnet\n{panels: []}\n#- Jenkinsfile\nsh 'make test'\n\
+            #- examples/Tiltfile\n#- scratch/Pulumi.yaml\n#- .seaworthy.yaml\nnotDeployed: [scratch]\n";
+        assert_eq!(check(project), "");
+    }
+}

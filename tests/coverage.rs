@@ -126,3 +126,22 @@ fn a_file_under_git_crypt_is_unchecked_and_may_hold_any_secret() {
         assert_eq!(each(&found["unchecked"], "what"), ["a file under git-crypt"]);
     }
 }
+
+#[test]
+fn the_keys_of_an_external_object_show_a_misspelt_variable() {
+    let cluster = "#- clusters/prod/a.yaml\n\
+        {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: a, namespace: flux-system}, \
+        spec: {interval: 1m, prune: true, path: ./apps, sourceRef: {kind: GitRepository, name: flux-system}, \
+        postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}}}\n\
+        #- apps/a.yaml\n\
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: default}, data: {a: '${DOMAIN} ${DOMIAN}'}}\n";
+    for (entry, expected) in [
+        ("ConfigMap/flux-system/vars", json!(null)),
+        ("{object: ConfigMap/flux-system/vars, keys: [DOMAIN]}", json!(["DOMIAN"])),
+    ] {
+        let root = project(&format!("{cluster}#- .seaworthy.yaml\nexternal: [{entry}]\n"));
+        let findings = &report(root.path(), &[])["findings"];
+        assert_eq!(findings[0]["key"]["names"], expected);
+        assert_eq!(findings[1], json!(null));
+    }
+}

@@ -9,6 +9,7 @@ use crate::base::yaml::{self, Node, Spanned};
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, remote = "Self")]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, extend("type" = ["object", "string"])))]
+#[cfg_attr(test, schemars(extend("pattern" = "^[^/]+(/[^/]*)?/[^/]+$")))]
 pub struct External {
     /// `Kind/namespace/name` or `Kind/name`.
     pub object: Spanned<ObjectPattern>,

@@ -47,7 +47,7 @@ fn the_summary_counts_units_and_names_the_best_next_step() {
     let counts = ["units", "rendered", "objects", "validated", "notDeployed"].map(|field| summary[field].clone());
     assert_eq!(counts, [2, 1, 4, 3, 1]);
     let (_, text) = lint(root.path(), &[]);
-    let expected = "Rendered 1 of 2 units, and validated 3 of 4 objects. Not deployed: 1 more unit.\n\
+    let expected = "Rendered 1 of 2 units in full, and validated 3 of 4 objects. Not deployed: 1 more unit.\n\
                     `seaworthy fetch` would download what is missing for 1 unit.\n";
     assert!(text.contains(expected), "{text}");
     assert!(lint(root.path(), &["--target", "prod"]).1.contains("`kubectl get crds -o yaml`"));
@@ -123,7 +123,7 @@ fn a_file_under_git_crypt_is_unchecked_and_may_hold_any_secret() {
         let found = report(root.path(), &["--notes"]);
         assert_eq!(each(&found["findings"], "rule"), ["refs/missing-service-account"], "{more}");
         assert_eq!(each(&found["unchecked"], "file"), [format!("{directory}/{name}")], "{more}");
-        assert_eq!(each(&found["unchecked"], "what"), ["a file under git-crypt"]);
+        assert_eq!(each(&found["unchecked"], "what"), ["files under git-crypt"]);
     }
 }
 

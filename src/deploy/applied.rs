@@ -3,12 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::unit::Unit;
-use crate::base::crash;
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Unchecked};
 use crate::base::source::{File, Span, path};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::{Dialect, Tool};
+use crate::base::{crash, wording};
 use crate::kube::unrendered::UnrenderedSource;
 use crate::model::{Index, Object, Unrendered};
 use crate::render::helm::{self, Chart, Release, Rendered};
@@ -54,16 +56,17 @@ impl Applied {
 
     /// Whoever deploys has the key, so a locked file is no fault.
     fn list_encrypted_files(&mut self) {
-        for problem in self.unit.problems.extract_if(.., |problem| problem.fault == BuildErrorKind::Encrypted) {
-            let span = problem.finding.span;
-            self.unit.unchecked.push(Unchecked {
-                what: "a file under git-crypt".to_owned(),
-                reason: problem.finding.message,
-                remedy: "run `git-crypt unlock` first",
-                span,
-            });
-            self.unrendered.push(UnrenderedSource { is_encrypted: true, site: span, ..UnrenderedSource::default() });
-        }
+        let encrypted = self.unit.problems.extract_if(.., |problem| problem.fault == BuildErrorKind::Encrypted);
+        let spans: Vec<Span> = encrypted.map(|problem| problem.finding.span).collect();
+        let Some(&span) = spans.first() else { return };
+        let count = wording::count(spans.iter().collect::<FxHashSet<_>>().len(), "file");
+        self.unit.unchecked.push(Unchecked {
+            what: "files under git-crypt".to_owned(),
+            reason: format!("the checkout is locked, so {count} cannot be read"),
+            remedy: "run `git-crypt unlock` first",
+            span,
+        });
+        self.unrendered.push(UnrenderedSource { is_encrypted: true, site: span, ..UnrenderedSource::default() });
     }
 
     /// `default_namespace` is for the objects that name none.

@@ -21,7 +21,7 @@ pub struct UnrenderedSource {
     /// Whether its input is broken, which is reported already. It could then create every name in its
     /// namespace, so that one cause gives one finding.
     pub is_broken: bool,
-    /// Whether it is an encrypted file. Such a file could hold a Secret of any name.
+    /// Whether it is an encrypted file. Such a file could hold a Secret or ConfigMap of any name.
     pub is_encrypted: bool,
     /// The place of the unchecked entry that reports the source, if that is known.
     pub site: Span,
@@ -134,7 +134,7 @@ impl UnrenderedSource {
     /// Like [`UnrenderedSource::could_create`], for an object whose kind is known.
     pub fn could_create_a(&self, group: &str, kind: &str, namespace: &str, name: &str) -> bool {
         if self.is_encrypted {
-            return group.is_empty() && kind == "Secret";
+            return group.is_empty() && matches!(kind, "Secret" | "ConfigMap");
         }
         let hints: Option<&[&str]> = match kind {
             "Namespace" if !self.namespace.is_empty() => Some(&["namespace"]),

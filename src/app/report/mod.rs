@@ -84,8 +84,10 @@ pub fn totals(report: &Report) -> String {
 fn coverage_lines(coverage: &Coverage) -> Vec<String> {
     let units = wording::count(coverage.units, "unit");
     let objects = wording::count(coverage.objects, "object");
-    let mut reach =
-        format!("Rendered {} of {units}, and validated {} of {objects}.", coverage.rendered, coverage.validated);
+    let mut reach = format!(
+        "Rendered {} of {units} in full, and validated {} of {objects}.",
+        coverage.rendered, coverage.validated
+    );
     if coverage.not_deployed > 0 {
         reach += &format!(" Not deployed: {}.", wording::count(coverage.not_deployed, "more unit"));
     }

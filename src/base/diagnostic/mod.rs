@@ -282,7 +282,7 @@ pub struct BuildError {
 impl BuildError {
     /// None unless the file is under git-crypt.
     pub fn of_encrypted(file: &File) -> Option<BuildError> {
-        let error = || BuildErrorKind::Encrypted.at(file.span(0..0), "it is encrypted, and the checkout is locked");
+        let error = || BuildErrorKind::Encrypted.at(file.span(0..0), "git-crypt has encrypted this file");
         file.is_under_git_crypt().then(|| error().key("git-crypt", &[]))
     }
 

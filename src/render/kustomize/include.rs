@@ -86,11 +86,14 @@ impl Builder<'_, '_> {
     }
 
     fn include_file(&mut self, entry: &Node) -> Vec<Resource> {
+        let earlier_problems = self.facts.problems.len();
         let Some(file) = self.file(entry.text(), entry.span) else {
-            self.accumulated.unrendered.push(UnrenderedSource::broken());
+            // The unit accounts for what an encrypted file may hold.
+            if self.facts.problems[earlier_problems..].iter().all(|it| it.fault != BuildErrorKind::Encrypted) {
+                self.accumulated.unrendered.push(UnrenderedSource::broken());
+            }
             return Vec::new();
         };
-        let earlier_problems = self.facts.problems.len();
         let parsed = self.run.engine.workspace.parse_as(&file, Tool::Kustomize);
         let mut resources = self.resources_in(&parsed);
         for problem in &mut self.facts.problems[earlier_problems..] {

@@ -3,8 +3,8 @@
 pub mod build_options;
 pub mod charts;
 pub mod contract;
-mod crds;
 pub mod coverage;
+mod crds;
 pub mod diff;
 pub mod docs;
 pub mod duplicate_keys;

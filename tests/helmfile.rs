@@ -6,6 +6,7 @@ mod common;
 use std::path::Path;
 use std::process::Command;
 
+use common::marked::assert_marked;
 use common::{REFUSED, assert_recorded, check_recording, printed, project, read, run_cases, seaworthy};
 use serde::Deserialize;
 
@@ -64,4 +65,90 @@ fn cases_give_what_helmfile_gave() {
 #[ignore = "needs helmfile, helm and kustomize"]
 fn the_cases_were_recorded_from_helmfile() {
     check_recording("helmfile/cases.recorded.txt", &cases(real));
+}
+
+#[test]
+fn faults_are_reported_where_they_are_written() {
+    assert_marked("helmfile/findings.txt", &["build/", "graph/", "patch/", "schema/", "settings/"]);
+}
+
+/// All that the program prints for a project that also has the chart of `chart.txt`.
+fn run(files: &str, arguments: &[&str]) -> String {
+    let directory = project(&(read("helmfile/chart.txt") + files));
+    let output = seaworthy(directory.path()).args(arguments).output().unwrap();
+    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "`{part}` is not in:\n{text}");
+    }
+}
+
+const UNKNOWN_VALUES: &str = r#"
+#- helmfile.yaml
+releases:
+  - name: a
+    chart: ./charts/echo
+    values: [a.yaml.gotmpl, "https://example.com/a.yaml", {store: "ref+vault://a#b"}]
+    secrets: [secrets.yaml]
+#- a.yaml.gotmpl
+host: api.{{ requiredEnv "DOMAIN" }}
+encoded: {{ env "TOKEN" | b64enc }}
+given: {{ env "TIER" | default "web" }}
+output: {{ exec "./token.sh" (list) }}
+#- secrets.yaml
+password: hunter2hunter2
+"#;
+
+#[test]
+fn unknown_values_are_placeholders_and_are_listed() {
+    let rendered = object_of(UNKNOWN_VALUES);
+    let values = r#"{"encoded":"${TOKEN}","given":"web","host":"api.${DOMAIN}","output":"${exec}","password":"${SECRET}","store":"${ref}"}"#;
+    assert_eq!(rendered["data"]["values"], values);
+
+    let report = run(UNKNOWN_VALUES, &["lint", "--format", "json"]);
+    assert_has(
+        &report,
+        &["variable DOMAIN", "variable TOKEN", "./token.sh", "a remote file", "secrets.yaml", "`ref+`"],
+    );
+    assert!(!report.contains("TIER") && !report.contains("hunter2"), "{report}");
+}
+
+/// The one object of the target `helmfile.yaml`.
+fn object_of(files: &str) -> serde_json::Value {
+    let directory = project(&(read("helmfile/chart.txt") + files));
+    let output = seaworthy(directory.path()).args(["render", "--target", "helmfile.yaml"]).output().unwrap();
+    yaml_serde::from_slice(&output.stdout).unwrap()
+}
+
+const TWO_ENVIRONMENTS: &str = "
+#- helmfile.yaml
+environments: {dev: {values: [{size: 1}]}, prod: {values: [prod.yaml]}}
+---
+releases:
+  - {name: web, chart: ./charts/echo, needs: [database], values: [web.yaml.gotmpl]}
+  - {name: database, chart: ./charts/echo}
+#- prod.yaml
+size: 2
+#- web.yaml.gotmpl
+size: {{ .Values.size }}
+";
+
+#[test]
+fn commands_know_each_environment() {
+    assert_has(&run(TWO_ENVIRONMENTS, &["targets"]), &["helmfile.yaml:dev", "helmfile.yaml:prod"]);
+    assert_has(&run(TWO_ENVIRONMENTS, &["graph", "helmfile.yaml:prod", "--format", "mermaid"]), &["database --> web"]);
+    assert_has(&run(TWO_ENVIRONMENTS, &["render", "--target", "helmfile.yaml:prod", "--origins"]), &["prod.yaml:1"]);
+    let why = run(TWO_ENVIRONMENTS, &["why", "prod.yaml"]);
+    assert_has(&why, &["deployed", "helmfile.yaml:prod", "release web"]);
+    assert!(!why.contains(":dev"), "{why}");
+}
+
+#[test]
+fn releases_for_other_clusters_are_other_targets() {
+    let files = "#- helmfile.yaml\nreleases:\n  - {name: a, chart: ./charts/echo, kubeContext: east}\n  \
+                 - {name: a, chart: ./charts/echo, kubeContext: west}\n";
+    assert_has(&run(files, &["targets"]), &["helmfile.yaml@east", "helmfile.yaml@west"]);
 }

@@ -21,6 +21,8 @@ pub struct Unit {
     pub label: Option<Spanned<String>>,
     /// For a release of a procedure that orders its releases.
     pub step: Option<Step>,
+    /// The real paths of its values files that something other than a rendered chart reads, and may use any key of.
+    pub shared_values: Vec<PathBuf>,
     pub problems: Vec<BuildError>,
     pub unchecked: Vec<Unchecked>,
     /// Of every kustomization that it builds. For a HelmRelease, these are its post-renderers.

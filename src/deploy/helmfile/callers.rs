@@ -11,6 +11,8 @@ pub struct Callers {
     pub environments: BTreeSet<String>,
     /// A command has `--state-values-set` or `--state-values-file`.
     pub give_state_values: bool,
+    /// A command outside a page gives every release values, with `--set` or `--values`.
+    pub give_release_values: bool,
 }
 
 impl Callers {
@@ -22,7 +24,9 @@ impl Callers {
                 continue;
             }
             callers.give_state_values |= file.text.contains("--state-values-");
-            for line in file.text.lines() {
+            let is_a_page = path::name(candidate).ends_with(".md");
+            for line in file.text.replace("\\\n", " ").lines() {
+                callers.give_release_values |= !is_a_page && gives_values(line);
                 callers.environments.extend(environment_in(line).map(str::to_owned));
             }
         }
@@ -33,6 +37,11 @@ impl Callers {
 fn may_hold_commands(name: &str) -> bool {
     let extension = name.rsplit_once('.').map(|(_, extension)| extension);
     extension.is_none_or(|extension| ["sh", "bash", "ps1", "mk", "yaml", "yml", "md", "toml"].contains(&extension))
+}
+
+fn gives_values(line: &str) -> bool {
+    let arguments = line.split_once("helmfile ").map_or("", |(_, arguments)| arguments);
+    arguments.split([' ', '=', '"', '\'']).any(|word| matches!(word, "--set" | "--values"))
 }
 
 fn environment_in(line: &str) -> Option<&str> {

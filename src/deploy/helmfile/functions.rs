@@ -143,7 +143,7 @@ fn directory_entry(entry: &Entry) -> Value {
 
 fn from_yaml(machine: &mut Machine, arguments: &[Value]) -> Outcome<Value> {
     let host = Host::of(machine);
-    let file = host.derive(&arguments[0].as_text().cloned().unwrap_or_default());
+    let file = host.derive(machine, &arguments[0].as_text().cloned().unwrap_or_default());
     let documents = data::documents(&host.workspace, &file).map_err(|problem| {
         let mut failure = Cause::Broken.because(problem.finding.message.as_str());
         failure.span = problem.finding.span;

@@ -112,16 +112,19 @@ impl Host {
     }
 
     /// A template's output as a file, whose spans lead back to the template and its values.
-    pub fn derive(&self, output: &Text) -> Arc<File> {
+    pub fn derive(&self, machine: &Machine, output: &Text) -> Arc<File> {
         let places = self.places.borrow();
         let place = |source: Source| places.get(source.0.checked_sub(Unknowns::LIMIT)? as usize).copied();
         let mut pieces = Vec::new();
+        let mut other_values = Vec::new();
         for mark in output.marks() {
+            let mixed = machine.mixtures.of(mark).iter().filter_map(|source| place(*source));
+            other_values.extend(mixed.map(|place| (mark.start, place.value)));
             let Place { key, value } = place(mark.source).unwrap_or_default();
             let value = if mark.is_key { key.or(value) } else { value };
             pieces.push(Piece { start: mark.start, template: mark.template, verbatim: mark.verbatim, value });
         }
-        let rendering = Rendering { pieces, other_values: Vec::new(), release: self.file.span(0..0), foreign: false };
+        let rendering = Rendering { pieces, other_values, release: self.file.span(0..0), foreign: false };
         self.workspace.files.derive(output.text.as_str(), Derivation::Rendered(rendering))
     }
 }

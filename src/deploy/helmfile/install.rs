@@ -33,8 +33,13 @@ pub fn render(context: &Context, release: &Release, repositories: &[&Node], trac
     match chart::find(context, release, repositories, trace) {
         Some(Content::Chart { chart, is_foreign }) => {
             settings.foreign = is_foreign;
+            let mut rendered = engines.helm.render(&chart, &settings);
+            if !rendered.problems.is_empty() && context.callers().give_release_values {
+                settings.partial_values = true;
+                rendered = engines.helm.render(&chart, &settings);
+            }
             // Tests are patched with the rest, and left out afterwards.
-            for manifest in applied.add_chart(&chart, &settings, engines.helm.render(&chart, &settings)) {
+            for manifest in applied.add_chart(&chart, &settings, rendered) {
                 applied.objects.push(Object::new(manifest.node, &settings.namespace, 0));
             }
         }

@@ -1,6 +1,7 @@
 //! Makes targets of what a helmfile loads for each environment.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 
@@ -89,6 +90,8 @@ fn unit(context: &Context, releases: &[Release], index: usize, repositories: &[&
     let mut applied = crash::catch(|| install::render(context, release, repositories, &mut trace))
         .unwrap_or_else(|| Applied::crashed(&context.engines.workspace, &state.file.path));
     needs::check_unique(release, &releases[..index], &mut trace);
+    let is_shared = |file: &&PathBuf| applied.unit.charts.is_empty() || state.trace.values_files.contains(file);
+    applied.unit.shared_values = trace.values_files.iter().filter(is_shared).cloned().collect();
     applied.unit.step = Some(needs::step(release, releases));
     applied.unit.problems.extend(trace.problems.iter().cloned());
     applied.unit.unchecked.extend(trace.gaps.iter().chain(&state.trace.gaps).cloned());

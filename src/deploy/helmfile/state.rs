@@ -114,6 +114,7 @@ impl<'a> Loader<'a> {
     fn load_children(&mut self, state: &mut State) {
         let files = self.context.files;
         let may_be_missing = paths::allows_missing_files(&state.fields["missingFileHandler"]);
+        let parent_gaps = state.trace.gaps.clone();
         for entry in state.fields["helmfiles"].items() {
             let finder = Finder::new(files, &state.directory);
             let mut start = Environment { unknowns: state.environment.unknowns.clone(), ..self.start.clone() };
@@ -134,6 +135,10 @@ impl<'a> Loader<'a> {
                     self.load_path(&child, &start, &given, selectors);
                     for nested in &mut self.states[first..] {
                         nested.trace.files.extend(state.trace.files.iter().cloned());
+                        // What the parent lacks may be missing from the values that it hands down.
+                        for gap in parent_gaps.iter().filter(|_| !given.is_null()) {
+                            nested.trace.add_gap(gap.clone());
+                        }
                     }
                 }
             }
@@ -308,7 +313,7 @@ impl<'a> Loader<'a> {
             _ => with_handler(&spec["missingFileHandler"]).state_values(&spec["values"], &mut own),
         };
         let values = helm::merge_values(&values, &with_handler(handler).secrets(&spec["secrets"], &mut own));
-        self.soften_if_unused(&before.name, &mut own);
+        self.soften_if_unused(&before.name, &fields["environments"], &mut own);
         let defaults = reader.state_values(&fields["values"], &mut own);
 
         let mut after = before.overridden_by(&values);
@@ -320,10 +325,11 @@ impl<'a> Loader<'a> {
     }
 
     /// A file that is missing from an environment which no command selects stops no deployment that is known of.
-    fn soften_if_unused(&self, name: &str, trace: &mut Trace) {
+    fn soften_if_unused(&self, name: &str, declared: &Node, trace: &mut Trace) {
         for problem in trace.problems.iter_mut().filter(|problem| problem.fault == BuildErrorKind::MissingFile) {
             let selected = &self.context.callers().environments;
-            if name != environment::DEFAULT && !selected.is_empty() && !selected.contains(name) {
+            let selects_others = declared.keys().any(|other| selected.contains(other));
+            if name != environment::DEFAULT && selects_others && !selected.contains(name) {
                 let note = format!("`helmfile --environment {name}` fails, but no command here selects {name}");
                 *problem.finding = Finding { severity: Severity::Warning, ..*problem.finding.clone() }.note(note);
             }

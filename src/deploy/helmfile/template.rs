@@ -78,7 +78,7 @@ impl<'a> Renderer<'a> {
             trace.add_gap(guess.entry.clone());
         }
         let failure = match outcome {
-            Ok(output) => return Some(host.derive(&output.as_text().cloned().unwrap_or_default())),
+            Ok(output) => return Some(host.derive(&machine, &output.as_text().cloned().unwrap_or_default())),
             Err(failure) => failure,
         };
         let suspect = failure.suspects.iter().find_map(|source| host.unknown(*source));

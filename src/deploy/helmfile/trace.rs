@@ -14,6 +14,8 @@ pub struct Trace {
     pub problems: Vec<BuildError>,
     /// The real paths of the files that were read.
     pub files: Vec<PathBuf>,
+    /// Those of them that a list of values names.
+    pub values_files: Vec<PathBuf>,
     /// The single values that stand in the output as placeholders.
     pub unknowns: Vec<Unknown>,
     /// The inputs without which whole keys may be missing or different.
@@ -69,6 +71,7 @@ impl Trace {
         for path in other.files {
             self.add_file(path);
         }
+        self.values_files.extend(other.values_files);
         for unknown in other.unknowns {
             self.add_unknown(unknown);
         }

@@ -42,7 +42,10 @@ impl Reader<'_> {
                 Ok(_) if path::name(&path).ends_with(".hcl") => {
                     trace.add_gap(trace::unchecked(what, "values in HCL are not evaluated", item.span));
                 }
-                Ok(file) => files.extend(self.renderer.file(&path, file, trace)),
+                Ok(file) => {
+                    trace.values_files.push(file.path.clone());
+                    files.extend(self.renderer.file(&path, file, trace));
+                }
             }
         }
         files

@@ -34,6 +34,8 @@ const MAX_VALUE_DEPTH: usize = 1_000;
 pub struct Trees {
     dialect: &'static Dialect,
     parsed: Memo<Arc<str>, Result<Arc<Tree>, Box<SyntaxError>>>,
+    /// The keys of `derivePassword`, by password and user. They are slow to derive on purpose.
+    pub(super) derived_keys: Memo<(String, String), [u8; 64]>,
 }
 
 impl Default for Trees {
@@ -44,7 +46,7 @@ impl Default for Trees {
 
 impl Trees {
     pub fn of(dialect: &'static Dialect) -> Trees {
-        Trees { dialect, parsed: Memo::default() }
+        Trees { dialect, parsed: Memo::default(), derived_keys: Memo::default() }
     }
 
     fn get(&self, text: &Arc<str>) -> Result<Arc<Tree>, Box<SyntaxError>> {
@@ -96,7 +98,7 @@ impl Frame<'_> {
 }
 
 pub struct Machine<'a> {
-    trees: &'a Trees,
+    pub(super) trees: &'a Trees,
     templates: FxHashMap<SmolStr, Template>,
     /// The templates defined by the `tpl` strings that are running.
     local: Vec<(SmolStr, Template)>,

@@ -1,6 +1,6 @@
 //! A Helm value that does nothing.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix, Safety, Severity};
@@ -29,8 +29,13 @@ fn check(analysis: &Analysis, output: &mut Output) {
             charts_by_key.entry(files.origin(key).span).or_default().push(&release.chart);
         }
     }
+    let units = project.targets.iter().flat_map(|target| &target.units);
+    let shared: FxHashSet<_> = units.flat_map(|unit| &unit.shared_values).collect();
     for (target, release) in releases(project) {
         for unread in &release.unread {
+            if files.of(files.origin(unread.span).span).is_some_and(|file| shared.contains(&file.path)) {
+                continue;
+            }
             let mut readers = charts_by_key.get(&files.origin(unread.span).span).into_iter().flatten();
             if readers.all(|chart| *chart == release.chart) {
                 output.add_in(target, finding(&release.chart, unread).cause(&unread.path));

@@ -65,6 +65,13 @@ fn scoped(name: &str) -> Vec<u8> {
     [b"com.lyndir.masterpassword", &(name.len() as u32).to_be_bytes()[..], name.as_bytes()].concat()
 }
 
+fn derive_key(password: &str, user: &str) -> [u8; 64] {
+    let mut key = [0; 64];
+    let cost = scrypt::Params::new(15, 8, 2).expect("the parameters are valid");
+    scrypt::scrypt(password.as_bytes(), &scoped(user), &cost, &mut key).expect("the key's length is valid");
+    key
+}
+
 /// The Master Password algorithm.
 fn derive_password(m: &mut Machine, a: &[Value]) -> Outcome<Value> {
     let shapes = match a[1].str() {
@@ -82,9 +89,9 @@ fn derive_password(m: &mut Machine, a: &[Value]) -> Outcome<Value> {
     };
     // The key is slow to derive on purpose.
     m.spend(500_000)?;
-    let mut key = [0; 64];
-    let cost = scrypt::Params::new(15, 8, 2).expect("the parameters are valid");
-    scrypt::scrypt(a[2].str().as_bytes(), &scoped(a[3].str()), &cost, &mut key).expect("the key's length is valid");
+    let password = a[2].str();
+    let user = a[3].str();
+    let key = m.trees.derived_keys.get_or_wait(&(password.to_owned(), user.to_owned()), || derive_key(password, user));
     let signer = Hmac::<Sha256>::new(&key.into()).chain_update(scoped(a[4].str()));
     let seed = signer.chain_update((a[0].int() as u32).to_be_bytes()).finalize().into_bytes();
     let shapes: Vec<&str> = shapes.split(' ').collect();

@@ -134,6 +134,11 @@ releases:
 size: 2
 #- web.yaml.gotmpl
 size: {{ .Values.size }}
+#- charts/echo/templates/size.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}-{{ .Values.size | default 0 }}
 ";
 
 #[test]

@@ -134,3 +134,20 @@ fn an_oci_repository_gives_its_first_layer_unless_it_selects_another() {
     project.set(&[repository, release("a", "shop", "1.0.0")]);
     project.expect("fetch", &["1 fetched", "status 0"]);
 }
+
+#[test]
+fn a_helmfile_asks_for_the_charts_of_its_repositories_in_the_versions_of_its_lock() {
+    let server = Server::start();
+    server.publish(&["1.2.0", "1.10.0", "2.0.0"].map(|version| chart("shop", version)));
+    let project = Project::new(&server.host);
+    project.write(
+        "helmfile.yaml",
+        "repositories: [{name: own, url: 'http://HOST'}]\n\
+         releases: [{name: a, chart: own/shop, version: 1.x}, {name: b, chart: own/shop, version: 2.x}]\n",
+    );
+    project.write("helmfile.lock", "dependencies: [{name: shop, version: 1.2.0}]\n");
+    project.expect("lint", &["2 unchecked", "run `seaworthy fetch`"]);
+    project.expect("fetch", &["2 fetched", "status 0"]);
+    project.expect("render --target helmfile.yaml", &["shop@1.2.0", "shop@2.0.0"]);
+    project.expect("lint", &["0 errors", "0 unchecked"]);
+}

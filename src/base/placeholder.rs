@@ -6,6 +6,9 @@
 /// Stands for the content of a file that is not available. No tool takes it for a variable.
 pub const UNREAD: &str = "<unread>";
 
+/// Stands for text that only a run of a script or a plan knows.
+pub const UNKNOWN: &str = "${unknown}";
+
 /// Who replaces a placeholder, from the most certain to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum FilledBy {

@@ -16,14 +16,15 @@ use crate::model::Object;
 use crate::render::helm::{self, Chart, Release, Role, SetMode};
 use crate::render::kustomize::{Kustomization, Strictness, missing};
 
-const LIST_THE_RELEASE: &str = "list the chart with its values under `releases` in .seaworthy.yaml";
+pub const PLACEHOLDER: &str = placeholder::UNKNOWN;
+pub const LIST_THE_RELEASE: &str = "list the chart with its values under `releases` in .seaworthy.yaml";
 
 #[derive(Clone)]
 pub enum ChartSource {
     /// A directory or an archive, which need not exist. `written` is its path from `base`.
     Local { base: PathBuf, written: String },
-    /// `repository` is a URL or `@name`, or None if it is not known. For a registry, `name` may be empty.
-    Remote { repository: Option<String>, name: String, version: String },
+    /// `repository` is a URL or `@name`. For a registry, `name` may be empty.
+    Remote { repository: String, name: String, version: String },
 }
 
 /// Collects values in the order of their precedence, from the weakest, and then renders the chart.
@@ -158,7 +159,7 @@ impl<'a> DirectRelease<'a> {
             ChartSource::Remote { repository, name, version } => {
                 self.release.foreign = true;
                 let select = Select::or_default(Select::Version, version);
-                let request = repository.as_ref().and_then(|repository| FetchRequest::chart(repository, name, select));
+                let request = FetchRequest::chart(repository, name, select);
                 let name = source.name();
                 match engines.helm.obtain(request, name, version, site).transpose() {
                     Some(found) => found,
@@ -200,6 +201,21 @@ impl<'a> DirectRelease<'a> {
 }
 
 impl ChartSource {
+    /// The chart that Helm's argument `written` and its `--repo` name. None for what can only be a path.
+    pub fn remote(written: &str, repository: Option<&str>, version: &str) -> Option<ChartSource> {
+        let (repository, name) = match (repository, written.split_once('/')) {
+            (Some(url), _) => (url.to_owned(), written),
+            _ if written.starts_with("oci://") => (written.to_owned(), ""),
+            (None, Some((alias, name)))
+                if !alias.is_empty() && !alias.starts_with('.') && !name.contains(['/', '.']) =>
+            {
+                (format!("@{alias}"), name)
+            }
+            _ => return None,
+        };
+        Some(ChartSource::Remote { repository, name: name.to_owned(), version: version.to_owned() })
+    }
+
     /// The last part of the chart's path or address, which is usually the chart's name.
     pub fn name(&self) -> &str {
         match self {
@@ -207,7 +223,7 @@ impl ChartSource {
                 let last = written.rsplit('/').find(|part| !part.is_empty() && *part != ".");
                 last.unwrap_or(path::name(base))
             }
-            ChartSource::Remote { repository: Some(address), name, .. } if name.is_empty() => {
+            ChartSource::Remote { repository: address, name, .. } if name.is_empty() => {
                 address.trim_end_matches('/').rsplit('/').next().unwrap_or(address)
             }
             ChartSource::Remote { name, .. } => name,

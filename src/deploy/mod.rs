@@ -16,6 +16,7 @@ pub mod pins;
 mod registry;
 mod scope;
 pub mod scripts;
+mod skaffold;
 pub mod source_ignore;
 mod sources;
 mod step;

@@ -6,7 +6,7 @@ use super::declaration::Declaration;
 use super::deployer::{Deployer, Procedure, Reconciler, Repository};
 use super::engines::Engines;
 use super::sources::Source;
-use super::{argo, configured, flux, helmfile, scripts, terraform};
+use super::{argo, configured, flux, helmfile, scripts, skaffold, terraform};
 use crate::base::yaml::Node;
 use crate::kube;
 use crate::model::Object;
@@ -17,6 +17,7 @@ const DEPLOYERS: &[&dyn Deployer] = &[
     &scripts::Scripts,
     &terraform::Terraform,
     &helmfile::Helmfile,
+    &skaffold::Skaffold,
     &configured::Configured,
 ];
 

@@ -1,27 +1,49 @@
-//! Terraform and OpenTofu: the objects that `kubernetes_*`, `kubectl_manifest` and `helm_release` resources make.
+//! Terraform and OpenTofu: what `helm_release`, `kubernetes_*` and `kubectl_manifest` resources install.
 
+mod manifest;
+mod release;
 mod resource;
+#[cfg(test)]
+mod tests;
+mod uses;
 
 use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::deployer::{Deployer, Mention, Procedure, Repository, Role};
+use super::engines::Engines;
+use super::installation::Installation;
 use crate::base::diagnostic::Unchecked;
 use crate::base::source::{File, Files, path};
-use crate::lang::hcl::{self, Module};
-use resource::Resource;
+use crate::lang::hcl::{self, Module, Scope};
+use uses::{Modules, Use};
 
 pub struct Terraform;
 
 impl Deployer for Terraform {
     fn procedures(&self, repository: &Repository) -> Vec<Procedure> {
         let files = &repository.engines.workspace.files;
-        hcl::directories(repository.files)
-            .into_par_iter()
+        let directories = hcl::directories(repository.files);
+        let wanted: Vec<&Path> = directories
+            .par_iter()
             .filter(|(_, paths)| paths.iter().any(|path| may_touch_a_cluster(files, path)))
-            .map(|(directory, paths)| read_module(files, directory, &paths))
-            .collect()
+            .map(|(directory, _)| *directory)
+            .collect();
+        let modules = Modules::new(repository, &directories, &wanted);
+        let procedures = wanted.par_iter().map(|directory| {
+            let module = modules.read(directory);
+            let mut procedure = Procedure::new("Terraform module", directory.into(), Vec::new());
+            for one in modules.uses(directory) {
+                add_use(repository.engines, &module, directory, one, &mut procedure);
+            }
+            for file in directories[directory].iter().filter_map(|path| files.read(path).ok()) {
+                procedure.mentions.extend(templates(directory, &file));
+            }
+            procedure.unchecked.extend(unreadable(files, &module, directory));
+            procedure
+        });
+        procedures.collect()
     }
 }
 
@@ -31,23 +53,39 @@ fn may_touch_a_cluster(files: &Files, path: &Path) -> bool {
     files.read(path).is_ok_and(|file| marks.iter().any(|mark| file.text.contains(mark)))
 }
 
-fn read_module(files: &Files, directory: &Path, paths: &[&Path]) -> Procedure {
-    let module = Module::read(files, paths);
-    let resources = module.blocks("resource", &[]).map(|block| Resource { module: &module, block });
-    let creates = resources.flat_map(|resource| resource.creates(files)).collect();
-    let mut procedure = Procedure::new("Terraform module", directory.into(), creates);
-    for file in paths.iter().filter_map(|path| files.read(path).ok()) {
-        procedure.mentions.extend(templates(directory, &file));
+/// One use of a module is one installation.
+fn add_use(engines: &Engines, module: &Module, directory: &Path, one: Use, procedure: &mut Procedure) {
+    let files = &engines.workspace.files;
+    let scope = Scope::new(files, module, directory, &one.root, one.inputs);
+    let mut units = Vec::new();
+    for block in module.blocks("resource", &[]) {
+        let [resource_type, label] = &block.labels[..] else { continue };
+        if !["helm_", "kube"].iter().any(|provider| resource_type.starts_with(provider)) {
+            continue;
+        }
+        for body in scope.instances(block) {
+            if resource_type == "helm_release" {
+                units.extend(release::install(engines, &scope, &body, &mut procedure.unchecked));
+            }
+            let manifests = manifest::of_resource(files, &scope, resource_type, &body);
+            procedure.creates.extend(resource::creates(resource_type, &body, &manifests));
+            units.extend(manifest::unit(files, format!("{resource_type}.{label}"), &body, manifests));
+        }
     }
-    for (span, reason) in &module.unreadable {
-        procedure.unchecked.push(Unchecked {
-            what: format!("what Terraform module {} makes", files.display(directory)),
-            reason: format!("a file of it is not HCL: {reason}"),
-            remedy: "correct the file, or list its objects under `external` in .seaworthy.yaml",
-            span: *span,
-        });
+    if let Some(span) = units.iter().find_map(|applied| applied.unit.site()) {
+        let path = directory.to_owned();
+        procedure.installations.push(Installation { name: one.name, path, span, is_applied: true, units });
     }
-    procedure
+}
+
+fn unreadable(files: &Files, module: &Module, directory: &Path) -> Vec<Unchecked> {
+    let entries = module.unreadable.iter().map(|(span, reason)| Unchecked {
+        what: format!("what Terraform module {} makes", files.display(directory)),
+        reason: format!("a file of it is not HCL: {reason}"),
+        remedy: "correct the file, or list its objects under `external` in .seaworthy.yaml",
+        span: *span,
+    });
+    entries.collect()
 }
 
 /// The files that `templatefile` fills in.

@@ -1,14 +1,20 @@
 //! Reads Terraform modules into the same tree as YAML, with origins. Nothing is planned or fetched.
 
+mod eval;
+mod functions;
 mod read;
-mod resolve;
+mod template;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use eval::{Scope, UNKNOWN, is_unknown, variables_in};
+
 use crate::base::memo::Memo;
-use crate::base::source::{Files, Span, path};
+use crate::base::source::{File, Files, Span, path};
 use crate::base::yaml::Node;
 
 /// The `.tf` files of one directory.
@@ -27,6 +33,9 @@ pub struct Block {
     /// The block's content, as a map. Nested blocks of one name are a list of maps. An expression
     /// that is not a literal is the string `${…}` around its source text.
     pub body: Node,
+    /// The same as it is written in `file`, for a [`Scope`] to evaluate.
+    syntax: hcl_edit::structure::Body,
+    file: Arc<File>,
 }
 
 /// Whether Terraform or OpenTofu reads a file of this name as a part of its directory's module.

@@ -1,5 +1,7 @@
 //! Parses HCL with `hcl-edit`, and converts the result to [`Node`]s.
 
+use std::sync::Arc;
+
 use hcl_edit::expr::{Expression, Object, ObjectKey};
 use hcl_edit::structure::{Body, Structure};
 use hcl_edit::template::Element;
@@ -17,17 +19,17 @@ pub struct SyntaxError {
 }
 
 /// The blocks at the top level of a file.
-pub fn blocks(file: &File) -> Result<Vec<Block>, SyntaxError> {
+pub fn blocks(file: &Arc<File>) -> Result<Vec<Block>, SyntaxError> {
     let body = hcl_edit::parser::parse_body(&file.text).map_err(|error| {
         let offset = file.text.floor_char_boundary(error.location().offset());
         SyntaxError { span: file.span(offset..offset), message: error.message().to_owned() }
     })?;
     let reader = Reader { file };
-    Ok(body.blocks().map(|block| reader.block(block)).collect())
+    Ok(body.into_blocks().map(|block| reader.block(block)).collect())
 }
 
 struct Reader<'a> {
-    file: &'a File,
+    file: &'a Arc<File>,
 }
 
 impl Reader<'_> {
@@ -35,11 +37,13 @@ impl Reader<'_> {
         item.span().map_or(Span::NONE, |range| self.file.span(range))
     }
 
-    fn block(&self, block: &hcl_edit::structure::Block) -> Block {
+    fn block(&self, block: hcl_edit::structure::Block) -> Block {
         Block {
             kind: block.ident.to_string().trim().to_owned(),
             labels: block.labels.iter().map(|label| label.as_str().to_owned()).collect(),
-            body: self.body(&block.body, self.span(block)),
+            body: self.body(&block.body, self.span(&block)),
+            syntax: block.body,
+            file: self.file.clone(),
         }
     }
 

@@ -10,15 +10,12 @@ use crate::base::source::{Files, Span, path};
 use crate::base::yaml::{self, Node};
 use crate::base::{typo, walk};
 use crate::deploy::deployer::Repository;
-use crate::deploy::direct_release::{ChartSource, DirectRelease};
+use crate::deploy::direct_release::{ChartSource, DirectRelease, LIST_THE_RELEASE, PLACEHOLDER};
 use crate::deploy::installation::Installation;
 use crate::deploy::scripts::command_line::CommandLine;
 use crate::lang::shell::{Invocation, Stream, UNKNOWN, Word};
 use crate::render::helm::SetMode;
 use crate::render::kustomize::Kustomization;
-
-/// What stands in a value for the text that only a run of the script knows.
-const PLACEHOLDER: &str = "${unknown}";
 
 pub struct Command<'a> {
     repository: &'a Repository<'a>,
@@ -88,7 +85,7 @@ impl<'a> Command<'a> {
                 true => format!("the chart {} is not in the repository", self.chart.text),
                 false => "its chart is only known at run time".to_owned(),
             },
-            remedy: "list the chart with its values under `releases` in .seaworthy.yaml",
+            remedy: LIST_THE_RELEASE,
             span: self.chart.span,
         })
     }
@@ -123,19 +120,14 @@ impl<'a> Command<'a> {
 
     fn remote_chart(&self) -> Option<ChartSource> {
         let written = Some(self.chart.text.as_str()).filter(|_| self.chart.is_known())?;
-        let (repository, name) = match (self.line.value("repo"), written.split_once('/')) {
-            (Some(url), _) => (url.to_owned(), written),
-            _ if written.starts_with("oci://") => (written.to_owned(), ""),
-            (None, Some((alias, name)))
-                if !alias.is_empty() && !alias.starts_with('.') && !name.contains(['/', '.']) =>
-            {
-                (self.repositories.get(alias).cloned().unwrap_or_else(|| format!("@{alias}")), name)
-            }
-            _ => return None,
-        };
         let version = self.line.value("version").unwrap_or_default().replace(UNKNOWN, PLACEHOLDER);
-        let repository = Some(repository).filter(|repository| !repository.contains(UNKNOWN));
-        Some(ChartSource::Remote { repository, name: name.to_owned(), version })
+        if let Some((alias, name)) = written.split_once('/')
+            && let Some(url) = self.repositories.get(alias)
+        {
+            return ChartSource::remote(name, Some(url), &version);
+        }
+        let repository = self.line.value("repo").map(|url| url.replace(UNKNOWN, PLACEHOLDER));
+        ChartSource::remote(written, repository.as_deref(), &version)
     }
 
     /// One variant for each file that fits the first values word with an unknown part.

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::yaml::Node;
 use crate::model::Object;
+use crate::model::validate::Crd;
 use crate::project::{Project, Standing, Target, TargetKind};
 
 /// Of two versions of a CRD, the one with the better standing counts. A version that a target builds together with
@@ -27,6 +28,15 @@ pub fn in_force<'a>(project: &'a Project, target: &'a Target) -> Vec<&'a Node> {
     let of_charts = target.units.iter().flat_map(|unit| &unit.definitions);
     let of_charts = of_charts.filter(|crd| !names.contains(crd["metadata"]["name"].text()));
     applied.map(|(_, crd)| &crd.node).chain(of_charts).collect()
+}
+
+/// The CRDs of all targets that may be deployed. Of those that were written in one place, the first.
+pub fn of_project(project: &Project) -> Vec<Crd> {
+    let files = &project.workspace.files;
+    let targets = project.targets.iter().filter(|target| target.may_be_deployed());
+    let all = targets.flat_map(|target| in_force(project, target)).filter_map(Crd::of);
+    let mut places = FxHashSet::default();
+    all.filter(|crd| places.insert(files.origin(crd.kind_span()).span)).collect()
 }
 
 fn with_standing<'a>(project: &'a Project, target: &'a Target) -> impl Iterator<Item = (Standing, &'a Object)> {

@@ -62,13 +62,12 @@ impl Analysis<'_> {
 
     /// A function that adds to a custom object the defaults of its schema, if that is available.
     pub fn defaulter(&self, target: &Target) -> impl Fn(&Node) -> Option<Node> {
-        let project = self.project;
         let lazy_catalog = OnceCell::new();
         let schemas = Memo::default();
         move |object| {
             let key: (SmolStr, SmolStr) = (object["apiVersion"].text().into(), object["kind"].text().into());
             let found = schemas.get_or_wait(&key, || {
-                lazy_catalog.get_or_init(|| catalog(project, target)).find(&key.0, &key.1).schemas.pop()
+                lazy_catalog.get_or_init(|| catalog(self, target)).find(&key.0, &key.1).schemas.pop()
             })?;
             Some(validate::apply_defaults(object, &found.schema, false).unwrap_or_else(|| object.clone()))
         }
@@ -80,9 +79,15 @@ fn versions(target: &Target) -> Versions {
     Versions { kubernetes: kubernetes.map(|pin| pin.version), flux: flux.map(|pin| pin.version) }
 }
 
-fn catalog<'a>(project: &'a Project, target: &Target) -> Catalog<'a> {
+fn catalog<'a>(analysis: &'a Analysis, target: &Target) -> Catalog<'a> {
+    let project = analysis.project;
     let crds = super::crds::in_force(project, target);
-    Catalog::new(&project.workspace, &project.schemas, crds, versions(target))
+    let mut catalog = Catalog::new(&project.workspace, &project.schemas, crds, versions(target));
+    // An operator's samples and a team's overlay get their CRDs from another part of the repository.
+    if target.kind != TargetKind::Cluster {
+        catalog.other_crds = analysis.crds.get_or_init(|| super::crds::of_project(project));
+    }
+    catalog
 }
 
 struct TargetValidator<'a> {
@@ -106,7 +111,7 @@ struct SeenKind {
 impl<'a> TargetValidator<'a> {
     fn new(analysis: &'a Analysis<'a>, target: &'a Target) -> TargetValidator<'a> {
         let versions = versions(target);
-        let catalog = catalog(analysis.project, target);
+        let catalog = catalog(analysis, target);
         TargetValidator { analysis, target, versions, catalog, metadata: built_in::metadata(versions.minor()) }
     }
 

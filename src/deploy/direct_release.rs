@@ -99,7 +99,12 @@ impl<'a> DirectRelease<'a> {
         if placeholder::is_placeholder(name) {
             return self.lack_values("the name of a value is only known at run time", span);
         }
-        if let Err(reason) = helm::set_value(&mut self.release.values, assignments, mode, span) {
+        // The brace of a placeholder must not end a list.
+        let escaped = match mode {
+            SetMode::Literal => assignments.to_owned(),
+            SetMode::Typed | SetMode::String => assignments.replace(PLACEHOLDER, &PLACEHOLDER.replace('}', "\\}")),
+        };
+        if let Err(reason) = helm::set_value(&mut self.release.values, &escaped, mode, span) {
             let problem = BuildErrorKind::InvalidValue.at(span, format!("Helm cannot set this value: {reason}"));
             self.fail(problem.key("invalid-parameter", &[name]));
         }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::engines::Engines;
 use crate::base::config::Pattern;
-use crate::base::diagnostic::{Assumption, BuildError, BuildErrorKind, Subject};
+use crate::base::diagnostic::{Assumption, BuildError, BuildErrorKind, Subject, Unchecked};
 use crate::base::lock::{self, FetchRequest, normal_url};
 use crate::base::source::{EntryKind, Files, Span, path};
 use crate::base::wording;
@@ -308,10 +308,33 @@ fn configured(engines: &Engines, source: &Source) -> Option<Verdict> {
         patterns.iter().flatten().any(|pattern| names.iter().any(|name| pattern.matches(name)))
     })?;
     let reason = "the config says so";
-    Some(match directory {
-        Some(directory) => Verdict::here(&path::join(engines.workspace.files.root(), directory), reason),
+    let files = &engines.workspace.files;
+    Some(match directory.as_ref().map(|directory| path::join(files.root(), directory)) {
+        Some(directory) if is_readable(files, &directory) => Verdict::here(&directory, reason),
+        Some(_) => Verdict::Elsewhere { reason: "the config names a checkout that is not there" },
         None => Verdict::Elsewhere { reason },
     })
+}
+
+fn is_readable(files: &Files, directory: &Path) -> bool {
+    directory.starts_with(files.root()) || files.admitted(directory).is_some()
+}
+
+/// One entry for each directory under the config's `sources` that lies outside the project and cannot be read.
+pub fn missing_checkouts(engines: &Engines) -> Vec<Unchecked> {
+    let files = &engines.workspace.files;
+    let mut entries = Vec::new();
+    for (source, directory) in &engines.config.sources {
+        if let Some(directory) = directory.as_ref().filter(|it| !is_readable(files, &path::join(files.root(), it))) {
+            entries.push(Unchecked {
+                what: format!("the checkout of {}", wording::without_credentials(&source.value)),
+                reason: format!("{directory} is neither in this project nor in a git checkout beside it"),
+                remedy: "clone the repository beside this one, and name it as `../NAME`",
+                span: source.span,
+            });
+        }
+    }
+    entries
 }
 
 /// The real path of the directory that `path` names under a source's root.

@@ -47,6 +47,7 @@ pub fn targets(engines: &Engines, judge: &Judge, directory: &Path, usage: Usage,
         _ => return Vec::new(),
     };
 
+    beside.environments.retain(|file| values_files::fits(&engines.workspace, &chart, file));
     let mut variants: Vec<Vec<PathBuf>> = Vec::from_iter((usage < Usage::Installed).then(Vec::new));
     if usage < Usage::InACluster {
         let tests = files.list(&directory.join("ci")).unwrap_or_default().into_iter().map(|entry| entry.path);
@@ -58,7 +59,9 @@ pub fn targets(engines: &Engines, judge: &Judge, directory: &Path, usage: Usage,
         match values.last() {
             None => assume_defaults(engines, judge, directory, usage, has_environments, &mut applied),
             Some(file) if beside.environments.contains(file) => {
-                applied.unit.assumptions.push(Assumption::OnlyValuesFile(files.display(file)));
+                let file = files.display(file);
+                let is_an_environment = values_files::names_an_environment(&file);
+                applied.unit.assumptions.push(Assumption::ValuesFile { file, is_an_environment });
             }
             Some(_) => {}
         }

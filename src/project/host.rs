@@ -74,6 +74,12 @@ impl Host {
             Err(finding) => return Err(ConfigError { files: Box::new(files), finding }),
         };
 
+        for name in
+            config.sources.values().flatten().filter_map(|directory| directory.strip_prefix("../")?.split('/').next())
+        {
+            files.admit_sibling(name);
+        }
+
         let mut options = inputs.options.clone();
         // An earlier revision may name a chart directory that only a later one has.
         options.chart_directories.extend(config.chart_directories(&files).unwrap_or_default());

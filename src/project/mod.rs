@@ -116,6 +116,7 @@ impl Project {
         *statements = timings.measure("versions", || pins::read(workspace, &current));
         engines.adopt(statements);
         let engines = &*engines;
+        engines.helm.add_own_charts(&current);
 
         // One long script can take as long as all the clusters, so the procedures start at once.
         let (mut procedures, (scan, layout, entries)) = rayon::join(

@@ -8,6 +8,8 @@ use super::target::Target;
 use crate::base::diagnostic::Unchecked;
 use crate::base::directories::{self, Meaning};
 use crate::base::source::{EntryKind, Files, path};
+use crate::base::workspace::Workspace;
+use crate::render::helm::{self, Chart};
 use crate::render::manifest;
 
 /// The values files in a chart's directory, such as `values-prod.yaml`, `prod.values.yaml`, `values/prod.yaml` and
@@ -59,7 +61,20 @@ fn words_of(file: &Path) -> impl Iterator<Item = &str> {
 }
 
 fn is_named_for_values(file: &Path) -> bool {
-    is_yaml(file) && words_of(file).any(|word| word == "values")
+    // A name in snake case that is as long as a sentence is that of a test.
+    is_yaml(file) && words_of(file).any(|word| word == "values") && path::name(file).matches('_').count() < 3
+}
+
+/// Whether the chart knows at least half of the keys at the top of the file. One that is broken is taken to fit.
+pub fn fits(workspace: &Workspace, chart: &Chart, file: &Path) -> bool {
+    let values = workspace.files.read(file).ok().and_then(|file| helm::read_values(workspace, &file).ok());
+    values.is_none_or(|values| 2 * values.keys().filter(|key| chart.may_read(key)).count() >= values.keys().count())
+}
+
+/// Whether the file or its directory is named after a usual environment, so that it is very likely installed.
+pub fn names_an_environment(shown: &str) -> bool {
+    let mut words = shown.rsplit('/').take(2).flat_map(|name| name.split(['-', '.', '_']));
+    words.any(|word| directories::means(word, Meaning::Environment))
 }
 
 /// One entry for each file that is named like values, and that no unit reads.

@@ -8,6 +8,7 @@ mod common;
 mod coverage;
 mod fix;
 mod formats;
+mod neighbours;
 mod ordinary;
 mod own_files;
 mod schemas;

@@ -47,21 +47,22 @@ impl<'a> Resources<'a> {
         });
         // Another target's definition tells the names as well as this one's would.
         let indexes = std::iter::once(index).chain(project.targets.iter().map(|target| &target.index));
-        let defined =
-            indexes.flat_map(|index| index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition")).map(|crd| {
-                let spec = crd.spec();
-                let names = &crd.spec()["names"];
-                Known {
-                    resource: Resource::new(
-                        spec["group"].text(),
-                        names["plural"].text(),
-                        spec["scope"].text() == "Cluster",
-                    ),
-                    kind: names["kind"].text(),
-                    aliases: names["shortNames"].items().iter().chain([&names["singular"]]).map(Node::text).collect(),
-                    categories: names["categories"].items().iter().map(Node::text).collect(),
-                }
-            });
+        let applied = indexes.flat_map(|index| index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition"));
+        let of_charts = project.targets.iter().flat_map(|target| &target.units).flat_map(|unit| &unit.definitions);
+        let defined = applied.map(|crd| &crd.node).chain(of_charts).map(|crd| {
+            let spec = &crd["spec"];
+            let names = &spec["names"];
+            Known {
+                resource: Resource::new(
+                    spec["group"].text(),
+                    names["plural"].text(),
+                    spec["scope"].text() == "Cluster",
+                ),
+                kind: names["kind"].text(),
+                aliases: names["shortNames"].items().iter().chain([&names["singular"]]).map(Node::text).collect(),
+                categories: names["categories"].items().iter().map(Node::text).collect(),
+            }
+        });
         let common = include_str!("../../../rules/tables/custom-resources.tsv").lines().filter_map(|line| {
             let [group, kind, scope, plural, short] = line.split('\t').collect::<Vec<_>>()[..] else { return None };
             let resource = Resource::new(group, plural, scope == "cluster");

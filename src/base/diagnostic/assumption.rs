@@ -11,8 +11,12 @@ pub enum Assumption {
     ChartDefaults {
         gets_more: bool,
     },
-    /// The chart gets this file of values, and no others.
-    OnlyValuesFile(String),
+    /// The chart gets this file of values, and none after it. `is_an_environment` says that its name is that of a usual
+    /// environment, so that a wrong value in the file itself will be deployed.
+    ValuesFile {
+        file: String,
+        is_an_environment: bool,
+    },
     /// The release is called `release-name`.
     ReleaseName,
     /// The cluster does not serve this API, which a chart asks for.
@@ -27,7 +31,7 @@ impl Assumption {
         match self {
             Assumption::KubernetesVersion(_) => "kubernetes",
             Assumption::FluxVersion(_) => "flux",
-            Assumption::ChartDefaults { .. } | Assumption::OnlyValuesFile(_) | Assumption::ReleaseName => "releases",
+            Assumption::ChartDefaults { .. } | Assumption::ValuesFile { .. } | Assumption::ReleaseName => "releases",
             Assumption::MissingApi(_) => "apiVersions",
             Assumption::Source(_) => "sources",
         }
@@ -41,7 +45,9 @@ impl fmt::Display for Assumption {
             Assumption::KubernetesVersion(version) => write!(out, "the cluster runs Kubernetes {version}"),
             Assumption::FluxVersion(version) => write!(out, "the cluster runs Flux {version}"),
             Assumption::ChartDefaults { .. } => write!(out, "the chart is installed with only its default values"),
-            Assumption::OnlyValuesFile(file) => write!(out, "the chart is installed with {file} and no other values"),
+            Assumption::ValuesFile { file, .. } => {
+                write!(out, "the chart is installed with {file} and no other values")
+            }
             Assumption::ReleaseName => write!(out, "the release is called `release-name`"),
             Assumption::MissingApi(api) => write!(out, "the cluster does not serve {api}"),
             Assumption::Source(source) => write!(out, "{source} is this repository"),

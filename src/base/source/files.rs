@@ -44,6 +44,21 @@ impl Files {
         self.admitted.entry(path).or_insert(name);
     }
 
+    /// Makes a git checkout readable that lies beside the project. Nothing else outside it can be admitted this way,
+    /// since the project's config asks for it, and that may come from a stranger.
+    pub fn admit_sibling(&mut self, name: &str) {
+        let Some(directory) = self.root.parent().map(|parent| parent.join(name)) else { return };
+        let mut probe = self.store.clone();
+        probe.allow(&directory);
+        let git = directory.join(".git");
+        if !name.starts_with('.')
+            && directory != self.root
+            && probe.locate(&git, None).is_ok_and(|(real, _)| real == git)
+        {
+            self.admit(directory, format!("../{name}"));
+        }
+    }
+
     /// The fetched file or directory that `path` is or lies in, and its name.
     pub fn admitted(&self, path: &Path) -> Option<(&Path, &str)> {
         let (content, name) = self.admitted.range::<Path, _>((Bound::Unbounded, Bound::Included(path))).next_back()?;

@@ -33,6 +33,7 @@ impl Deployer for Configured {
         }
         let mut procedure = Procedure::new("the config", root.join(config::FILE_NAME), Vec::new());
         procedure.installations = by_target.into_values().collect();
+        procedure.unchecked = super::sources::missing_checkouts(engines);
         vec![procedure]
     }
 }

@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
-
 use super::pin::Pin;
 use super::table::{TABLE, TerraformRow};
 use crate::base::config::Version;
 use crate::base::source::{Files, Span};
-use crate::lang::hcl::{Block, Module};
+use crate::base::yaml::Node;
+use crate::lang::hcl::{self, Block, Module, Scope};
 
 /// `sources` are the module's own files, and `all` those of the repository. Each pin comes with its file or directory.
 pub fn pins(files: &Files, directory: &Path, sources: &[&Path], all: &[PathBuf]) -> Vec<(PathBuf, Pin)> {
@@ -17,16 +16,19 @@ pub fn pins(files: &Files, directory: &Path, sources: &[&Path], all: &[PathBuf])
         return Vec::new();
     }
     let module = Module::read(files, sources);
+    let scope = Scope::new(files, &module, directory, directory, Node::default());
     let mut pins = Vec::new();
     for row in &TABLE.terraform {
         let blocks = module.blocks.iter().filter(|block| is_of(row, block));
-        for written in blocks.flat_map(|block| row.at.iter().filter_map(|name| block.body.get(name))) {
+        let attributes = blocks.flat_map(|block| row.at.iter().map(move |name| (block, name)));
+        for (block, name) in attributes {
+            let Some(written) = block.body.get(name) else { continue };
             let variable = written.text().strip_prefix("${var.").and_then(|rest| rest.strip_suffix('}'));
             let mut values = variable.map(|name| assignments(files, directory, all, name)).unwrap_or_default();
             // Whoever calls a module or runs it may set a variable, so its default is only a guess.
             let is_guess = row.guess || (variable.is_some() && values.is_empty());
             if values.is_empty() {
-                let value = module.follow(written);
+                let value = scope.attribute(block, name).unwrap_or_default();
                 values.extend(Version::parse(value.text()).map(|version| (directory.into(), version, value.span)));
             }
             for (path, version, span) in values {
@@ -47,15 +49,11 @@ fn is_of(row: &TerraformRow, block: &Block) -> bool {
 
 /// The versions that the `.tfvars` files in and below `directory` give to a variable.
 fn assignments(files: &Files, directory: &Path, all: &[PathBuf], name: &str) -> Vec<(PathBuf, Version, Span)> {
-    let Ok(assignment) = Regex::new(&format!(r#"(?m)^{} *= *"([^"]*)""#, regex::escape(name))) else {
-        return Vec::new();
-    };
     let below = all[all.partition_point(|path| path.as_path() < directory)..].iter();
     let paths = below.take_while(|path| path.starts_with(directory));
     let values = paths.filter(|path| path.extension().is_some_and(|it| it == "tfvars")).filter_map(|path| {
-        let file = files.read(path).ok()?;
-        let value = assignment.captures(&file.text)?.get(1)?;
-        Some((path.clone(), Version::parse(value.as_str())?, file.span(value.range())))
+        let variables = hcl::variables_in(files, &*files.read(path).ok()?)?;
+        Some((path.clone(), Version::parse(variables[name].text())?, variables[name].span))
     });
     values.collect()
 }

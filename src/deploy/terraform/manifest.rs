@@ -1,6 +1,6 @@
 //! The manifests of `kubernetes_manifest` and `kubectl_manifest` resources.
 
-use crate::base::diagnostic::BuildError;
+use crate::base::diagnostic::{BuildError, Unchecked};
 use crate::base::source::Files;
 use crate::base::yaml::{self, Node, Spanned};
 use crate::deploy::applied::Applied;
@@ -31,6 +31,20 @@ pub fn of_resource(files: &Files, scope: &Scope, resource_type: &str, body: &Nod
     };
     manifests.objects.retain(is_typed);
     manifests
+}
+
+/// Whether the resource takes fields over from their owners, which is how people change an object that exists.
+pub fn may_be_a_patch(body: &Node) -> bool {
+    body["server_side_apply"].is_true() && body["force_conflicts"].is_true()
+}
+
+pub fn unchecked_patch(address: String, body: &Node) -> Unchecked {
+    Unchecked {
+        what: address,
+        reason: "with `force_conflicts`, it may hold only a part of an object that exists".to_owned(),
+        remedy: "pipe the real build into `seaworthy lint -` to check its output",
+        span: body.span_of("force_conflicts"),
+    }
 }
 
 /// None if the resource has no manifest that can be read.

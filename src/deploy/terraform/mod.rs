@@ -69,6 +69,10 @@ fn add_use(engines: &Engines, module: &Module, directory: &Path, one: Use, proce
             }
             let manifests = manifest::of_resource(files, &scope, resource_type, &body);
             procedure.creates.extend(resource::creates(resource_type, &body, &manifests));
+            if manifest::may_be_a_patch(&body) {
+                procedure.unchecked.push(manifest::unchecked_patch(format!("{resource_type}.{label}"), &body));
+                continue;
+            }
             units.extend(manifest::unit(files, format!("{resource_type}.{label}"), &body, manifests));
         }
     }

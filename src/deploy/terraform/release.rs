@@ -68,7 +68,7 @@ fn set(setting: &Node, release: &mut DirectRelease) {
     let value = &setting["value"];
     let text = match value.as_list() {
         Some(items) => {
-            format!("{{{}}}", items.iter().map(Node::text).collect::<Vec<_>>().join(",").replace(UNKNOWN, "unknown"))
+            format!("{{{}}}", items.iter().map(Node::text).collect::<Vec<_>>().join(","))
         }
         None if value.is_null() => String::new(),
         None => value.text().to_owned(),

@@ -102,3 +102,13 @@ fn manifests_are_checked_as_objects() {
         assert!(found.starts_with("main.tf:2 Error") && found.contains("`dta`"), "{found}");
     }
 }
+
+#[test]
+fn a_forced_server_side_apply_may_be_a_patch() {
+    let manifest = "yamlencode({ apiVersion = \"apps/v1\", kind = \"DaemonSet\", metadata = { name = \"a\" } })";
+    let resource = format!(
+        "resource \"kubectl_manifest\" \"a\" {{\nserver_side_apply = true\nforce_conflicts = true\nyaml_body = {manifest}\n}}\n"
+    );
+    let found = check(&format!("#- .seaworthy.yaml\nkubernetes: \"1.34\"\n#- main.tf\n{resource}"));
+    assert!(found.starts_with("main.tf:3 Unchecked kubectl_manifest.a") && found.lines().count() == 1, "{found}");
+}

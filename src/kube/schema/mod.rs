@@ -3,6 +3,7 @@
 
 pub mod built_in;
 pub mod flux;
+pub mod flux_operator;
 pub mod retired;
 mod sorted;
 mod written;

@@ -201,7 +201,9 @@ impl<'a> Scope<'a> {
             Expression::Array(items) => Node::list(items.iter().map(|item| self.value(place, item)).collect(), span),
             Expression::Object(object) => self.object(place, object, span)?,
             Expression::StringTemplate(template) => self.template(place, template.iter(), None, span),
-            Expression::HeredocTemplate(heredoc) => self.template(place, heredoc.template.iter(), heredoc.indent(), span),
+            Expression::HeredocTemplate(heredoc) => {
+                self.template(place, heredoc.template.iter(), heredoc.indent(), span)
+            }
             Expression::Parenthesis(inner) => self.value(place, inner.inner()),
             Expression::Variable(name) => place.names.iter().rfind(|(known, _)| known == name.as_str())?.1.clone(),
             Expression::Conditional(choice) => match self.value(place, &choice.cond_expr).as_bool()? {
@@ -342,7 +344,8 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn attribute(&self, block: &Block, name: &str) -> Option<Node> {
+    /// None if the block does not set it.
+    pub fn attribute(&self, block: &Block, name: &str) -> Option<Node> {
         Some(self.value(&Place::of(&block.file), &block.syntax.get_attribute(name)?.value))
     }
 }

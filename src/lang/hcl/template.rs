@@ -57,7 +57,13 @@ impl Output {
 }
 
 impl Scope<'_> {
-    pub(super) fn template<'e>(&self, place: &Place, elements: impl Iterator<Item = &'e Element>, indent: Option<usize>, span: Span) -> Node {
+    pub(super) fn template<'e>(
+        &self,
+        place: &Place,
+        elements: impl Iterator<Item = &'e Element>,
+        indent: Option<usize>,
+        span: Span,
+    ) -> Node {
         let elements: Vec<&Element> = elements.collect();
         if let [Element::Interpolation(only)] = elements[..] {
             return self.value(place, &only.expr);

@@ -139,9 +139,9 @@ impl<'a> Weigher<'a> {
         for assumption in &unit.assumptions {
             let rests_on_it = match assumption {
                 Assumption::ChartDefaults { .. } => finding.is_mendable || comes_from_a_value(files, finding),
-                Assumption::OnlyValuesFile(values) => {
-                    finding.is_mendable
-                        || (comes_from_a_value(files, finding) && !is_written_in(files, finding, values))
+                Assumption::ValuesFile { file, is_an_environment } => {
+                    let is_certain = *is_an_environment && is_written_in(files, finding, file);
+                    finding.is_mendable || (comes_from_a_value(files, finding) && !is_certain)
                 }
                 Assumption::ReleaseName if involves_the_stand_in(finding) => {
                     let others = when_renamed.entry(&weighed.target.name);

@@ -1,5 +1,5 @@
 //! Finds the schema of a kind. It looks among Kubernetes' own kinds, the target's CRDs, the
-//! directories that the config names, and Flux's kinds, in that order.
+//! directories that the config names, Flux's kinds, and the CRDs of other targets, in that order.
 
 use std::sync::Arc;
 
@@ -8,13 +8,15 @@ use super::{Directories, SchemaError, Versions, Violation, api_versions};
 use crate::base::diagnostic::Finding;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
-use crate::kube::schema::{Schema, built_in, flux, retired};
+use crate::kube::schema::{Schema, built_in, flux, flux_operator, retired};
 use crate::kube::split_api_version;
 
 pub struct Catalog<'a> {
     workspace: &'a Workspace,
     directories: &'a Directories,
     target_crds: Vec<Crd>,
+    /// What the target's cluster may have besides.
+    pub other_crds: &'a [Crd],
     versions: Versions,
 }
 
@@ -64,7 +66,7 @@ impl<'a> Catalog<'a> {
         versions: Versions,
     ) -> Catalog<'a> {
         let target_crds = crds.into_iter().filter_map(Crd::of).collect();
-        Catalog { workspace, directories, target_crds, versions }
+        Catalog { workspace, directories, target_crds, other_crds: &[], versions }
     }
 
     pub fn find(&self, api_version: &str, kind: &str) -> KindSchemas {
@@ -115,6 +117,20 @@ impl<'a> Catalog<'a> {
             found.schemas.push(KindSchema { schema, drops_status: true });
             found.is_cluster_newer = flux_release > flux::NEWEST;
             found.is_custom = false;
+        }
+        if found.schemas.is_empty()
+            && let Some(schema) = flux_operator::schema(api_version, kind)
+        {
+            found.schemas.push(KindSchema { schema, drops_status: true });
+            // The operator gains fields every month, and few repositories pin it.
+            found.is_cluster_newer = true;
+            found.is_custom = false;
+        }
+        if found.schemas.is_empty()
+            && let Some(other) = of_crds(self.other_crds, api_version, kind).filter(|other| !other.schemas.is_empty())
+        {
+            tracing::debug!("the schema of {kind} in {api_version} is a CRD of another target");
+            return KindSchemas { is_ambiguous: true, ..other };
         }
         if retired::find(api_version, kind).is_some() {
             found.api_violation = api_versions::check_retired(api_version, kind, self.versions);

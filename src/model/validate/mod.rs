@@ -24,6 +24,7 @@ mod validator;
 mod versions;
 
 pub use catalog::{Catalog, KindSchemas};
+pub use crd::Crd;
 pub use defaults::apply_defaults;
 pub use directories::{Directories, file_name};
 pub use error::{SchemaError, Violation};

@@ -30,6 +30,16 @@ pub struct Chart {
 }
 
 impl Chart {
+    /// Whether the chart's defaults, dependencies or templates have this key at the top of the values.
+    pub fn may_read(&self, key: &str) -> bool {
+        let field = format!("Values.{key}");
+        key == "global"
+            || self.values.get(key).is_some()
+            || self.metadata.dependencies.iter().any(|dependency| dependency.key() == key)
+            || self.members.iter().any(|member| member.file.text.contains(&field))
+            || self.subcharts.iter().any(|subchart| subchart.name == key)
+    }
+
     pub fn is_library(&self) -> bool {
         self.metadata.text("Type") == "library"
     }

@@ -35,7 +35,7 @@ pub use values::{SetMode, merge_values, read_values, set_value};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Unchecked};
 use crate::base::lock::FetchRequest;
 use crate::base::memo::Memo;
-use crate::base::source::{FileId, Span};
+use crate::base::source::{FileId, Span, path};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::DuplicateKey;
 use crate::base::yaml::Node;
@@ -169,6 +169,9 @@ pub struct Helm {
     validators: Memo<FileId, Arc<schema::Schema>>,
     charts: Memo<PathBuf, Result<Arc<Chart>, BuildError>>,
     shelf: OnceLock<Vec<shelf::Shelved>>,
+    /// The directories of the project's charts, and then their names and versions.
+    own_directories: OnceLock<Vec<PathBuf>>,
+    own: OnceLock<Vec<shelf::Shelved>>,
 }
 
 impl Helm {
@@ -190,7 +193,15 @@ impl Helm {
             validators: Memo::default(),
             charts: Memo::default(),
             shelf: OnceLock::new(),
+            own_directories: OnceLock::new(),
+            own: OnceLock::new(),
         }
+    }
+
+    /// Lets the charts among `files`, which are the project's, serve as one another's dependencies.
+    pub fn add_own_charts(&self, files: &[PathBuf]) {
+        let manifests = files.iter().filter(|file| file.ends_with("Chart.yaml"));
+        self.own_directories.get_or_init(|| manifests.map(|file| path::parent(file).to_owned()).collect());
     }
 
     /// The chart in a directory or a `.tgz`. `site` is where it is asked for.

@@ -154,7 +154,12 @@ impl Planner<'_> {
                 let select =
                     Select::or_default(Select::Version, &parent.locked_version(&self.helm.workspace, dependency));
                 let want = FetchRequest::chart(&dependency.repository, &dependency.name, select);
-                self.helm.obtain(want, &dependency.name, &dependency.version, dependency.span)?
+                let is_pinned = want.as_ref().is_some_and(|want| self.helm.workspace.fetched.is_pinned(want));
+                let own = super::shelf::own_dependency(self.helm, &parent.path, &dependency.name, &dependency.version);
+                match own.filter(|_| !is_pinned) {
+                    Some(path) => Some(self.helm.load(path, dependency.span)?),
+                    None => self.helm.obtain(want, &dependency.name, &dependency.version, dependency.span)?,
+                }
             }
         };
         if found.as_ref().is_some_and(|chart| self.parents.contains(&chart.path)) {

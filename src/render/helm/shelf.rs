@@ -1,11 +1,11 @@
-//! Lists the charts in the chart directories, reading as little of each as it can.
+//! Lists the charts in the chart directories and in the project, reading as little of each as it can.
 
 use std::path::{Path, PathBuf};
 
 use super::Helm;
 use super::metadata::{field, string};
 use crate::base::source::{EntryKind, Span, path};
-use crate::lang::go::semver::Version;
+use crate::lang::go::semver::{Range, Version};
 
 /// Room for a layout such as `host/owner/name/version/`, and an end to links that lead in a circle.
 const MAX_DEPTH: usize = 6;
@@ -22,6 +22,23 @@ pub fn list(helm: &Helm) -> Vec<Shelved> {
         search(helm, directory, 0, &mut found);
     }
     found
+}
+
+/// The project's own chart that a dependency of `parent` means. Charts that lie side by side often name one another by
+/// the address that they are published at. A range without an upper end says too little: `redis` may be anyone's.
+pub fn own_dependency<'a>(helm: &'a Helm, parent: &Path, name: &str, range: &str) -> Option<&'a Path> {
+    let range =
+        Range::parse(range).filter(|range| Version::parse("9999.0.0").is_some_and(|far| !range.matches(&far)))?;
+    let own = helm.own.get_or_init(|| {
+        let mut found = Vec::new();
+        for directory in helm.own_directories.get().into_iter().flatten() {
+            search(helm, directory, MAX_DEPTH, &mut found);
+        }
+        found
+    });
+    let fitting =
+        own.iter().filter(|chart| chart.name == name && range.matches(&chart.version) && chart.path != parent);
+    fitting.max_by_key(|chart| &chart.version).map(|chart| chart.path.as_path())
 }
 
 fn search(helm: &Helm, directory: &Path, depth: usize, found: &mut Vec<Shelved>) {

@@ -73,6 +73,7 @@ fn finding(chart: &str, unread: &Unread) -> Finding {
     };
     Finding::warning(*span, format!("no template of the chart {chart} reads `{path}`"))
         .key("never-read", &[chart, path])
+        .grouped_by(format!("{chart} {path}"))
         .caption("Helm ignores this in silence")
         .help(help)
         .fix(fix)

@@ -233,7 +233,6 @@ impl<'a> Command<'a> {
         }
         for (flag, mode) in [("set", SetMode::Typed), ("set-string", SetMode::String)] {
             for word in self.line.all(flag) {
-                // Braces start a list only at the start of a value, so the placeholder stays whole.
                 release.set(&word.text.replace(UNKNOWN, PLACEHOLDER), mode, word.span);
             }
         }

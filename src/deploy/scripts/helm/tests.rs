@@ -69,6 +69,12 @@ fn makefiles_here_documents_and_json_give_values() {
 }
 
 #[test]
+fn an_unknown_word_may_stand_in_a_list() {
+    let files = "#- ship.sh\nhelm install web chart --set \"tag={$A,b}\",replicas=2\n";
+    assert_eq!(installed(files), ["ship.sh:web default/web 2 web:[${unknown} b]"]);
+}
+
+#[test]
 fn a_fault_is_reported_in_the_values_file() {
     let script = "#- ship.sh\nhelm install web chart -f env/live.yaml\n#- env/live.yaml\n";
     for (values, expected) in [("replicas: three", "env/live.yaml:1 Error"), ("a: 1\n b: 2", "env/live.yaml:2 Error")] {
@@ -138,4 +144,12 @@ fn values_beside_a_chart_are_rendered_unless_a_deployer_names_them() {
 fn values_that_nothing_pairs_with_a_chart_are_listed() {
     let found = check(&format!("{CHART}#- cloud/values.cloud.yaml\nreplicas: 2\n"));
     assert!(found.contains("cloud/values.cloud.yaml") && found.contains("nothing pairs"), "{found}");
+}
+
+#[test]
+fn a_file_beside_a_chart_counts_less_if_its_name_or_its_keys_do_not_fit() {
+    let found = check(&format!("{CHART}#- chart/values-large.yaml\nreplicas: many\n"));
+    assert!(found.starts_with("chart/values-large.yaml:1 Warning"), "{found}");
+    let found = check(&format!("{CHART}#- chart/grafana-values.yaml\n{{dashboards: [], admin: a, tag: 1}}\n"));
+    assert!(found.contains("nothing pairs") && found.lines().count() == 1, "{found}");
 }

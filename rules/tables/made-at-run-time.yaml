@@ -18,6 +18,10 @@
 - {by: StatefulSet.apps, makes: PersistentVolumeClaim, name: "{spec.volumeClaimTemplates.*.metadata.name}-{metadata.name}-*"}
 
 # Flux and Argo CD
+- by: [ConfigMap, Secret]
+  when: ["metadata.annotations.[fluxcd.controlplane.io/copyFrom]|metadata.annotations.[fluxcd.controlplane.io/convertKubeConfigFrom]", "!data", "!stringData"]
+  makes: "{kind}"
+  open: true
 - {by: HelmRelease.helm.toolkit.fluxcd.io, when: spec.install.createNamespace=true, makes: Namespace, name: "{spec.targetNamespace}"}
 - by: HelmRelease.helm.toolkit.fluxcd.io
   when: spec.values.instance.sync

@@ -192,6 +192,11 @@
   to: Secret
 - {from: TriggerAuthentication.keda.sh, at: spec.secretTargetRef.*, to: Secret}
 
+# The Flux Operator
+- {from: ConfigMap, at: "metadata.annotations.[fluxcd.controlplane.io/copyFrom]", to: ConfigMap, shared: true}
+- {from: Secret, at: "metadata.annotations.[fluxcd.controlplane.io/copyFrom]", to: Secret, shared: true}
+- {from: ResourceSet.fluxcd.controlplane.io, at: spec.inputsFrom.*, to: ResourceSetInputProvider.fluxcd.controlplane.io}
+
 # Key selectors in other custom resources. Those under `except` hold templates or values, for other places.
 - from: "*.*"
   except: &templates

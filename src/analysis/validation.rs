@@ -20,7 +20,7 @@ use crate::model::validate::error::{MissingField, TypeHint, WrongType};
 use crate::model::validate::{
     self, Catalog, Input, KindSchemas, SchemaError, SkippedCheck, Versions, Violation, server,
 };
-use crate::project::{Platform, Project, Target, TargetKind};
+use crate::project::{Platform, Target, TargetKind};
 
 #[derive(Debug, Default)]
 pub struct Validation {

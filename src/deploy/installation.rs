@@ -6,8 +6,7 @@ use super::applied::Applied;
 use super::engines::Engines;
 use crate::base::source::Span;
 use crate::base::yaml::Spanned;
-use crate::model::Object;
-use crate::render::helm::{self, Chart, Release, Role};
+use crate::render::helm::{self, Release};
 
 /// The units that a procedure applies to one cluster, such as the releases of one environment.
 #[derive(Debug)]
@@ -38,14 +37,5 @@ pub fn new_release(engines: &Engines, name: &str, namespace: &str, site: Span) -
         site,
         built_in_apis: helm::BuiltInApis { served: true, only_served: true },
         ..engines.release.clone()
-    }
-}
-
-/// Adds what `helm install` applies: the chart's CRDs, objects and hooks, but not its tests.
-pub fn install(engines: &Engines, chart: &Chart, release: &Release, applied: &mut Applied) {
-    for manifest in applied.add_chart(chart, release, engines.helm.render(chart, release)) {
-        if manifest.role != Role::Test {
-            applied.objects.push(Object::new(manifest.node, &release.namespace, 0));
-        }
     }
 }

@@ -32,7 +32,8 @@ pub use directory_scan::{ARGO_SKIP_MARKER, DirectoryScan, argo_refuses};
 pub use engines::Engines;
 pub use installation::Installation;
 pub use registry::{
-    declaration, is_deployer_api, is_helm_release, is_replaced, procedures, reconciler, starts_a_cluster, written_paths,
+    declaration, declares_a_unit, is_deployer_api, is_helm_release, is_replaced, procedures, reconciler,
+    starts_a_cluster, written_paths,
 };
 pub use step::{Need, Step};
 pub use substitution::Substitution;

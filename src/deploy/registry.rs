@@ -26,6 +26,10 @@ pub fn reconciler(object: &Object) -> Option<&'static dyn Reconciler> {
     DEPLOYERS.iter().find_map(|deployer| deployer.reconciler(&object.group, &object.kind))
 }
 
+pub fn declares_a_unit(group: &str, kind: &str) -> bool {
+    DEPLOYERS.iter().any(|deployer| deployer.reconciler(group, kind).is_some())
+}
+
 /// None if the object declares no unit.
 pub fn declaration(object: &Object) -> Option<Declaration<'_>> {
     Some(reconciler(object)?.declaration(object))

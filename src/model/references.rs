@@ -69,9 +69,17 @@ fn as_it_runs(object: &Object, pod: Pod) -> Node {
 
 fn read(row: &ReferenceRow, place: Place) -> Option<Reference> {
     let to = kind_of(row, place.node)?;
-    let name =
+    let mut name =
         place.first_or(&row.name, if place.node.as_map().is_some() { "{name}" } else { "{}" }).into_iter().next()?;
-    let namespace = match place.first_or(&row.namespace, "{namespace}").into_iter().next() {
+    let mut stated = place.first_or(&row.namespace, "{namespace}").into_iter().next();
+    // An annotation has no room for a field of its own, so it says `namespace/name`.
+    if row.at.iter().all(|path| path.starts_with("metadata.annotations."))
+        && let Some((namespace, rest)) = name.value.clone().split_once('/')
+    {
+        stated = Some(Spanned { value: namespace.into(), span: name.span });
+        name.value = rest.into();
+    }
+    let namespace = match stated {
         _ if kinds::is_cluster_wide(&to.group, &to.kind) => SmolStr::default(),
         Some(namespace) if namespace.value != "*" => namespace.value,
         None if !kinds::is_cluster_wide(&place.object.group, &place.object.kind) => place.object.namespace.clone(),

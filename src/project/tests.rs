@@ -127,14 +127,12 @@ fn a_flux_instance_is_an_entry_point_and_a_source_may_start_in_a_subdirectory() 
         "spec: {sync: {kind: OCIRepository, url: 'oci://registry.example.com/platform', path: envs/prod}}\n".into(),
         format!("#- k8s/envs/prod/apps.yaml\n{}", layer("apps", "path: apps, sourceRef: {kind: OCIRepository, name: flux-system}")),
         layer("tenant", "path: ./deploy, sourceRef: {kind: GitRepository, name: tenant}"),
-        "---\napiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSet\nmetadata: {name: teams, namespace: flux-system}\n".into(),
         config_map("k8s/apps/web.yaml", "web", ""),
     ];
     assert_snapshot!(found(&project.concat()) + &build_findings(&project.concat()), @r"
     Cluster prod
       default/web {}
     k8s/envs/prod/apps.yaml:10 Unchecked Kustomization flux-system/tenant: GitRepository flux-system/tenant is not this repository
-    k8s/envs/prod/apps.yaml:14 Unchecked ResourceSet flux-system/teams: seaworthy does not render its templates
     ");
 }
 

@@ -55,11 +55,16 @@ pub fn switch<'a>(object: &'a Object, key: &str) -> Option<&'a str> {
 
 /// Adds `commonMetadata`, and the labels by which Flux knows the objects of `owner`.
 pub fn stamp(objects: &mut [Object], owner: &Object) {
+    stamp_as(objects, owner, &owner.group);
+}
+
+/// The same, with labels that start with `prefix`.
+pub fn stamp_as(objects: &mut [Object], owner: &Object, prefix: &str) {
     let common = &owner.spec()["commonMetadata"];
     let mut labels = common["labels"].entries().to_vec();
     for field in ["name", "namespace"] {
         if let Some(entry) = owner.node["metadata"].entry(field) {
-            labels.push(Entry { key: format!("{}/{field}", owner.group).into(), ..entry.clone() });
+            labels.push(Entry { key: format!("{prefix}/{field}").into(), ..entry.clone() });
         }
     }
     for object in objects {

@@ -1,15 +1,10 @@
-//! The Flux Operator's objects.
+//! What the Flux Operator makes of a FluxInstance.
 
 use std::path::Path;
 
 use super::api::{KUSTOMIZE_GROUP, OPERATOR_GROUP, SOURCE_GROUP};
 use crate::base::yaml::{Node, Scalar};
-use crate::deploy::applied::Applied;
-use crate::deploy::declaration::Declaration;
-use crate::deploy::deployer::Reconciler;
 use crate::deploy::engines::Engines;
-use crate::deploy::scope::Scope;
-use crate::kube::unrendered::UnrenderedSource;
 use crate::model::Object;
 use crate::render::kustomize::Kustomization;
 
@@ -46,25 +41,4 @@ fn manifest(group: &str, kind: Node, metadata: &Node, spec: Node) -> Node {
     let api_version = Node::string(format!("{group}/v1"), metadata.span);
     let fields = [("apiVersion", api_version), ("kind", kind), ("metadata", metadata.clone()), ("spec", spec)];
     Node::fields(fields, metadata.span)
-}
-
-/// Lists each ResourceSet as unchecked, with the names that it could make.
-pub struct ResourceSetController;
-
-impl Reconciler for ResourceSetController {
-    fn declaration<'a>(&self, _object: &'a Object) -> Declaration<'a> {
-        Declaration::default()
-    }
-
-    fn build(&self, _scope: &Scope, object: &Object) -> Applied {
-        let spec = object.spec();
-        let names = spec.all("resources.*.metadata.name").into_iter().chain(spec.all("inputs.*.*")).map(Node::text);
-        let mut unrendered = UnrenderedSource::named(names.chain([object.name.as_str()])).with_values(spec);
-        unrendered.has_values = false;
-        unrendered.names.extend(UnrenderedSource::mentioned_in(spec["resourcesTemplate"].text()).names);
-        let remedy = "pipe `flux-operator build resourceset` into `seaworthy lint -` to check its objects";
-        let mut applied = Applied::by(object);
-        applied.skip(object.span(), "seaworthy does not render its templates".to_owned(), remedy, unrendered);
-        applied
-    }
 }

@@ -7,11 +7,14 @@ mod instance;
 mod kustomization;
 mod post_build;
 mod release;
+mod resource_set;
 mod source;
 mod values;
 mod version;
 
-pub use api::{HELM_GROUP, KUSTOMIZE_GROUP, SOURCE_GROUP, destination, is_flux_kustomization, is_release};
+pub use api::{
+    HELM_GROUP, KUSTOMIZE_GROUP, OPERATOR_GROUP, SOURCE_GROUP, destination, is_flux_kustomization, is_release,
+};
 pub use source::ignores_of_same_url;
 pub use version::{STRICT_FROM, strict_gate};
 
@@ -21,7 +24,6 @@ use super::sources::Source;
 use crate::base::yaml::Node;
 use crate::kube;
 use crate::model::Object;
-use api::OPERATOR_GROUP;
 
 pub struct Flux;
 
@@ -30,7 +32,7 @@ impl Deployer for Flux {
         match (group, kind) {
             (KUSTOMIZE_GROUP, "Kustomization") => Some(&kustomization::KustomizeController),
             (HELM_GROUP, "HelmRelease") => Some(&release::HelmController),
-            (OPERATOR_GROUP, "ResourceSet") => Some(&instance::ResourceSetController),
+            (OPERATOR_GROUP, "ResourceSet") => Some(&resource_set::ResourceSetController),
             _ => None,
         }
     }

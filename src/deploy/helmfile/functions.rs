@@ -15,6 +15,7 @@ pub static DIALECT: Dialect = Dialect {
     functions: FUNCTIONS,
     lacks: &["lookup", "mustToYaml", "toYamlPretty", "fromYamlArray", "fromJsonArray", "toToml", "fromToml"],
     is_strict: true,
+    ..Dialect::HELM
 };
 
 const FUNCTIONS: &[Function] = &[

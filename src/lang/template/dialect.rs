@@ -11,10 +11,13 @@ pub struct Dialect {
     pub lacks: &'static [&'static str],
     /// Go's `missingkey=error`. Such a tool also leaves `<no value>` in its output, which Helm removes.
     pub is_strict: bool,
+    /// What opens and closes an action. Each is one character twice.
+    pub delimiters: [&'static str; 2],
 }
 
 impl Dialect {
-    pub const HELM: Dialect = Dialect { tool: "Helm", functions: &[], lacks: &[], is_strict: false };
+    pub const HELM: Dialect =
+        Dialect { tool: "Helm", functions: &[], lacks: &[], is_strict: false, delimiters: ["{{", "}}"] };
 
     pub(super) fn find(&self, name: &str) -> Option<&'static Function> {
         let own = self.functions.iter().find(|function| function.names.split(' ').any(|known| known == name));

@@ -242,7 +242,7 @@ impl<'a> Machine<'a> {
 
     /// Runs a string as a template, as `tpl` does.
     pub fn inline(&mut self, text: &Value, dot: &Value) -> Outcome<Value> {
-        if !text.str().contains("{{") {
+        if !text.str().contains(self.trees.dialect.delimiters[0]) {
             return Ok(self.without_no_value(text));
         }
         self.spend(text.str().len() / 8)?;

@@ -104,7 +104,7 @@ fn the_tool_that_names_a_file_says_what_it_is() {
            #- gator/suite.yaml\napiVersion: test.gatekeeper.sh/v1alpha1\nkind: Suite\n\
            tests: [{constraint: constraint.yaml, cases: [{object: bad.yaml}]}]\n\
            #- roles/web/tasks/main.yaml\n- ansible.builtin.template: {src: a.yaml, dest: /tmp/a.yaml}\n\
-           #- infra/main.tf\nresource \"kubectl_manifest\" \"a\" {\n  yaml_body = templatefile(\"${path.module}/a.yaml\", {})\n}\n\
+           #- infra/main.tf\nresource \"kubernetes_config_map\" \"a\" {\n  data = templatefile(\"${path.module}/a.yaml\", {})\n}\n\
            #- Makefile\nbundle:\n\t$(KUSTOMIZE) build config/olm | $(OPERATOR_SDK) generate bundle\n";
     assert_why(
         &project,

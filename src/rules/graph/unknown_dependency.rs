@@ -1,11 +1,11 @@
-//! A Flux Kustomization or HelmRelease waits for one that the cluster does not have, or a helmfile's release for
+//! A Flux Kustomization, HelmRelease or ResourceSet waits for one that the cluster does not have, or a helmfile's release for
 //! one that the helmfile does not have.
 
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix};
 use crate::base::typo;
-use crate::base::yaml::Node;
 use crate::deploy::flux::{self, HELM_GROUP, KUSTOMIZE_GROUP};
+use crate::deploy::{self, Link};
 use crate::deploy::{Need, Step};
 use crate::model::{self, Index, Lookup, Object};
 use crate::project::{Target, TargetKind};
@@ -24,19 +24,19 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
             output.add(explain_need(step, need, &steps));
         }
     }
-    let waiting = target.index.objects().iter().filter(|object| {
-        target.kind == TargetKind::Cluster && (flux::is_flux_kustomization(object) || flux::is_release(object))
-    });
-    for object in waiting {
-        for dependency in object.spec()["dependsOn"].items() {
-            let name = dependency["name"].text();
-            let namespace = dependency["namespace"].non_empty().unwrap_or(&object.namespace);
+    if target.kind != TargetKind::Cluster {
+        return;
+    }
+    for object in target.index.objects() {
+        let dependencies = deploy::declaration(object).map(|declaration| declaration.dependencies).unwrap_or_default();
+        // A ResourceSet can wait for any object, and most others come from a controller or a person.
+        for link in dependencies.iter().filter(|link| deploy::declares_a_unit(link.group, link.kind)) {
             // Bootstrapping makes this one, and need not leave it in the repository.
-            let is_bootstrap = flux::is_flux_kustomization(object) && name == "flux-system";
+            let is_bootstrap = link.kind == "Kustomization" && link.name == "flux-system";
             if !is_bootstrap
-                && matches!(target.index.find(&object.group, &object.kind, namespace, name), Lookup::Absent)
+                && matches!(target.index.find(link.group, link.kind, link.namespace, link.name), Lookup::Absent)
             {
-                output.add(explain(&target.index, object, dependency, namespace));
+                output.add(explain(&target.index, object, link));
             }
         }
     }
@@ -56,9 +56,9 @@ fn explain_need(step: &Step, need: &Need, steps: &[&Step]) -> Finding {
         .maybe_help(help)
 }
 
-fn explain(index: &Index, object: &Object, dependency: &Node, namespace: &str) -> Finding {
-    let name = dependency["name"].text();
-    let missing = model::title(&object.kind, namespace, name);
+fn explain(index: &Index, object: &Object, link: &Link) -> Finding {
+    let Link { namespace, name, node: dependency, .. } = *link;
+    let missing = model::title(link.kind, namespace, name);
     let message = format!("{} waits for {missing}, which this cluster does not have", object.title());
     let finding = |field: &str| {
         Finding::error(dependency.span_of(field), &message)
@@ -67,7 +67,7 @@ fn explain(index: &Index, object: &Object, dependency: &Node, namespace: &str) -
             .key("missing", &[&missing])
             .note("Flux never applies it while a dependency is missing")
     };
-    let peers = || index.of_kind(&object.group, &object.kind).filter(|peer| !std::ptr::eq(*peer, object));
+    let peers = || index.of_kind(link.group, link.kind).filter(|peer| !std::ptr::eq(*peer, object));
     if let Some(elsewhere) = peers().find(|peer| peer.name == name) {
         let field = if dependency.get("namespace").is_some() { "namespace" } else { "name" };
         return finding(field)
@@ -79,7 +79,7 @@ fn explain(index: &Index, object: &Object, dependency: &Node, namespace: &str) -
     } else {
         (KUSTOMIZE_GROUP, "Kustomization")
     };
-    if let Some(other) = index.of_kind(group, kind).find(|other| other.name == name) {
+    if let Some(other) = index.of_kind(group, kind).find(|other| other.name == name && link.kind == object.kind) {
         return finding("name")
             .label(other.span(), format!("this is a {kind}"))
             .help(format!("a {0} can wait only for another {0}", object.kind));
@@ -96,9 +96,9 @@ fn explain(index: &Index, object: &Object, dependency: &Node, namespace: &str) -
             .label(near.span(), "the nearest name")
             .help(format!("did you mean `{}`?", near.name))
             .fix(Fix::guess(dependency["name"].span, name, typo::clear_match(name, neighbours))),
-        None => finding("name").external(&object.kind, namespace, name).help(format!(
+        None => finding("name").external(link.kind, namespace, name).help(format!(
             "remove the entry, or add `{}/{namespace}/{name}` to `external` if it comes from elsewhere",
-            object.kind
+            link.kind
         )),
     }
 }

@@ -84,10 +84,12 @@ impl<'a> Parser<'a> {
 
     fn unexpected<T>(&mut self) -> Parsed<T> {
         match self.text[self.at..].chars().next() {
-            Some(c) if !self.rest().starts_with(b"{{") => self.fail(self.at, format!("unexpected `{c}` in an action")),
+            Some(c) if !self.is_next(self.dialect.delimiters[0]) => {
+                self.fail(self.at, format!("unexpected `{c}` in an action"))
+            }
             _ => {
                 self.at = self.opened + 2;
-                self.fail(self.opened, "this action is not closed with `}}`")
+                self.fail(self.opened, format!("this action is not closed with `{}`", self.dialect.delimiters[1]))
             }
         }
     }
@@ -104,9 +106,16 @@ impl<'a> Parser<'a> {
         count > 0
     }
 
+    fn is_next(&self, text: &str) -> bool {
+        self.rest().starts_with(text.as_bytes())
+    }
+
     fn at_close(&self) -> bool {
-        self.rest().starts_with(b"}}")
-            || (self.rest().starts_with(b"-}}") && is_space(self.text.as_bytes()[self.at - 1]))
+        let closing = self.dialect.delimiters[1].as_bytes();
+        match self.rest() {
+            [b'-', rest @ ..] => rest.starts_with(closing) && is_space(self.text.as_bytes()[self.at - 1]),
+            rest => rest.starts_with(closing),
+        }
     }
 
     fn close(&mut self) -> Parsed<()> {
@@ -114,7 +123,7 @@ impl<'a> Parser<'a> {
         if !self.at_close() {
             return self.unexpected();
         }
-        if !self.take("}}") {
+        if !self.take(self.dialect.delimiters[1]) {
             self.at += 3;
             self.skip_space();
         }
@@ -145,8 +154,8 @@ impl<'a> Parser<'a> {
         let mut statements = Vec::new();
         loop {
             let start = self.at;
-            self.at = start + find_opening(&self.text[start..]);
-            let trims = matches!(self.rest(), [b'{', b'{', b'-', next, ..] if is_space(*next));
+            self.at = start + find_opening(&self.text[start..], self.dialect.delimiters[0].as_bytes()[0]);
+            let trims = matches!(self.rest(), [_, _, b'-', next, ..] if is_space(*next));
             let text = &self.text[start..self.at];
             let kept = if trims { text.trim_end_matches([' ', '\t', '\r', '\n']) } else { text };
             if !kept.is_empty() {
@@ -209,9 +218,10 @@ impl<'a> Parser<'a> {
             return self.fail(self.opened, "this comment is not closed");
         };
         self.at += length + 2;
+        let closing = self.dialect.delimiters[1].as_bytes();
         match self.rest() {
-            [b'}', b'}', ..] => self.close(),
-            [space, b'-', b'}', b'}', ..] if is_space(*space) => self.close(),
+            rest if rest.starts_with(closing) => self.close(),
+            [space, b'-', rest @ ..] if is_space(*space) && rest.starts_with(closing) => self.close(),
             _ => self.fail(self.at - 2, "a comment must end with `*/}}` or `*/ -}}`"),
         }
     }
@@ -289,8 +299,8 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// The offset of the first `{{`, or the length. Looking for one character is the faster search.
-fn find_opening(text: &str) -> usize {
-    let mut braces = text.match_indices('{').map(|(at, _)| at);
-    braces.find(|at| text.as_bytes().get(at + 1) == Some(&b'{')).unwrap_or(text.len())
+/// The offset of the first two `mark` in a row, or the length. Looking for one character is the faster search.
+fn find_opening(text: &str, mark: u8) -> usize {
+    let mut marks = text.match_indices(char::from(mark)).map(|(at, _)| at);
+    marks.find(|at| text.as_bytes().get(at + 1) == Some(&mark)).unwrap_or(text.len())
 }

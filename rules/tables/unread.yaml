@@ -26,7 +26,6 @@
 - {what: Helmwave, role: installer, files: [helmwave.yml, helmwave.yml.tpl]}
 - {what: Pulumi, role: installer, files: [Pulumi.yaml, Pulumi.yml]}
 - {what: Rancher Fleet, role: installer, files: fleet.yaml, contains: '^(helm|kustomize|defaultNamespace|targetCustomizations):'}
-- {what: Skaffold, role: installer, files: ["*skaffold*.yaml", "*skaffold*.yml"], contains: '^apiVersion: *skaffold/'}
 - {what: Terragrunt, role: installer, files: [terragrunt.hcl, terragrunt.stack.hcl]}
 - {what: Tilt, role: installer, files: Tiltfile}
 - {what: werf, role: installer, files: werf.yaml}

@@ -164,7 +164,8 @@ impl<'a> DirectRelease<'a> {
             ChartSource::Remote { repository, name, version } => {
                 self.release.foreign = true;
                 let select = Select::or_default(Select::Version, version);
-                let request = FetchRequest::chart(repository, name, select);
+                // A name that only someone's own Helm knows would make `fetch` fail for everyone else.
+                let request = FetchRequest::chart(repository, name, select).filter(|_| !repository.starts_with('@'));
                 let name = source.name();
                 match engines.helm.obtain(request, name, version, site).transpose() {
                     Some(found) => found,

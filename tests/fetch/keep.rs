@@ -54,7 +54,8 @@ fn a_typo_in_a_release_or_its_cluster_loses_nothing() {
 #[test]
 fn a_part_that_is_not_rendered_may_need_any_pin() {
     let own = |path: &str| layer("more", "GitRepository", path).replace("name: more}", "name: flux-system}");
-    let resource_set = "apiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSet\nmetadata: {name: a, namespace: a}\n";
+    let resource_set = "apiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSet\nmetadata: {name: a, namespace: a}\n\
+        spec: {inputsFrom: [{name: elsewhere}]}\n";
     let failing_chart = "chart: {spec: {chart: ./own, sourceRef: {kind: GitRepository, name: flux-system}}}";
     for (object, reason) in [
         (own("./prod/gone"), "prod/apps.yaml:9 has an error"),
@@ -71,6 +72,14 @@ fn a_part_that_is_not_rendered_may_need_any_pin() {
         project.set(&[repository(), object]);
         assert_kept(&project, reason);
     }
+}
+
+#[test]
+fn a_broken_terraform_file_keeps_the_pins_that_it_names() {
+    let (_server, project) = vendored();
+    project.set(&[repository()]);
+    project.write("main.tf", "resource \"helm_release\" \"a\" {\n  chart = \"shop\n}\n");
+    assert_kept(&project, "main.tf:1 still names it");
 }
 
 #[test]

@@ -14,6 +14,8 @@ use crate::base::source::{Span, path};
 use crate::base::yaml::Node;
 use crate::deploy::{self, Unit};
 use crate::kube::is_placeholder;
+use crate::lang::hcl;
+use crate::lang::shell::Format;
 use crate::project::{Project, Target, TargetKind};
 use crate::render::manifest::has_manifest_extension;
 
@@ -85,7 +87,7 @@ fn invalid_deployer(analysis: &Analysis, target: &Target) -> Option<Span> {
 pub struct Mentions<'a> {
     project: &'a Project,
     parsed: Vec<Mention>,
-    /// The files that are not YAML, each with its text.
+    /// Scripts, Terraform, and the files that are not YAML, each with its text.
     broken: Vec<(String, Span)>,
 }
 
@@ -112,6 +114,13 @@ impl<'a> Mentions<'a> {
             }
             for document in &parsed.documents {
                 document.root.walk(&mut |node| mentions.add(node));
+            }
+        }
+        // A slip in one of these can hide a release without any error.
+        let programs = project.scan.files.iter().filter(|file| hcl::is_source(file) || Format::of(file).is_some());
+        for file in programs.filter_map(|path| project.workspace.files.read(path).ok()) {
+            if file.text.contains("helm") || file.text.contains("HELM") {
+                mentions.broken.push((file.text.to_lowercase(), file.span(0..0)));
             }
         }
         mentions

@@ -146,7 +146,7 @@ impl PossibleCreators {
                 })
                 .or_else(|| self.namesake_of(namespace, name).filter(|_| kind != "Namespace")),
             // A ClusterRole has no namespace to narrow the guess.
-            crate::model::rbac::GROUP if kind == "Role" => self.namesake_of(namespace, name),
+            "rbac.authorization.k8s.io" if kind == "Role" => self.namesake_of(namespace, name),
             _ => None,
         };
         if let Some(position) = operator {

@@ -17,7 +17,7 @@ use crate::lang::shell::{Invocation, Stream, UNKNOWN, Word};
 use crate::render::helm::SetMode;
 use crate::render::kustomize::Kustomization;
 
-pub struct Command<'a> {
+pub struct HelmCommand<'a> {
     repository: &'a Repository<'a>,
     repositories: &'a Repositories,
     invocation: &'a Invocation,
@@ -36,14 +36,14 @@ struct Variant {
     texts: BTreeSet<String>,
 }
 
-impl<'a> Command<'a> {
+impl<'a> HelmCommand<'a> {
     /// None for a command that renders no chart, or that is expected to fail.
     pub fn new(
         repository: &'a Repository<'a>,
         repositories: &'a Repositories,
         invocation: &'a Invocation,
         is_piped_to_kubectl: bool,
-    ) -> Option<Command<'a>> {
+    ) -> Option<HelmCommand<'a>> {
         let line = CommandLine::parse(invocation);
         let is_applied = match line.command.as_str() {
             "helm install" | "helm upgrade" => !line.has("dry-run"),
@@ -60,7 +60,7 @@ impl<'a> Command<'a> {
             values.extend(word.text.split(',').map(|text| Word { text: text.to_owned(), ..word.clone() }));
         }
         let paths = Paths::new(repository, invocation);
-        Some(Command { repository, repositories, invocation, line, paths, name, chart, values, is_applied })
+        Some(HelmCommand { repository, repositories, invocation, line, paths, name, chart, values, is_applied })
     }
 
     /// Equal for two runs that make the same releases.

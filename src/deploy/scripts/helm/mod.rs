@@ -19,7 +19,7 @@ use super::syntax::Syntax;
 use crate::base::source::{File, path};
 use crate::deploy::deployer::{Procedure, Repository};
 use crate::lang::shell::{Disk, Format, Invocation, Shell, Stream, Trace};
-use command::Command;
+use command::HelmCommand;
 
 /// The URLs of chart repositories, by the names that `helm repo add` gives them anywhere in the project.
 type Repositories = BTreeMap<String, String>;
@@ -33,14 +33,14 @@ pub fn procedures(repository: &Repository) -> Vec<Procedure> {
     for (file, trace) in &traces {
         // A loop or a matrix runs one command many times, often with the same words.
         let found = trace.invocations.iter().filter_map(|invocation| {
-            Command::new(repository, &repositories, invocation, is_piped_to_kubectl(invocation, trace))
+            HelmCommand::new(repository, &repositories, invocation, is_piped_to_kubectl(invocation, trace))
         });
         commands.push((file, found.filter(|command| seen.insert(command.identity())).collect::<Vec<_>>()));
     }
     let procedures = commands.into_par_iter().map(|(file, commands)| {
         let mut procedure = Procedure::new("script", file.clone(), Vec::new());
         procedure.installations = commands.par_iter().flat_map(|command| command.installations(file)).collect();
-        procedure.unchecked = commands.iter().filter_map(Command::unfollowed).collect();
+        procedure.unchecked = commands.iter().filter_map(HelmCommand::unfollowed).collect();
         procedure
     });
     procedures.filter(|procedure| !procedure.installations.is_empty() || !procedure.unchecked.is_empty()).collect()

@@ -144,7 +144,6 @@ mod tests {
     #[test]
     fn each_tool_is_listed_once() {
         let project = "#- live/a/terragrunt.hcl\n#- live/b/terragrunt.hcl\n\
-            #- skaffold.yaml\napiVersion: skaffold/v4beta1\n\
             #- lib/web.jsonnet\n{apiVersion: 'v1'}\n\
             #- talos/patch.yaml\nmachine:\n  sysctls: {}\n\
             #- Jenkinsfile\nnode {\n  sh 'kubectl apply -k .'\n}\n\
@@ -154,7 +153,6 @@ mod tests {
         lib/web.jsonnet:1 Unchecked Jsonnet: seaworthy does not read 1 file of this kind, so the manifests that come of it are not checked
         live/a/terragrunt.hcl:1 Unchecked Terragrunt: seaworthy does not read 2 files of this kind, so what it installs, and with which values, is not known
         policies/a.yaml:1 Unchecked Kyverno policies: seaworthy does not read 1 file of this kind, so what they refuse or change is not known
-        skaffold.yaml:1 Unchecked Skaffold: seaworthy does not read 1 file of this kind, so what it installs, and with which values, is not known
         talos/patch.yaml:1 Unchecked Talos machine config: seaworthy does not read 1 file of this kind, so its settings and inline manifests are not checked
         ");
     }

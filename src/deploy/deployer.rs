@@ -118,8 +118,10 @@ pub trait Reconciler: Sync {
 pub enum Stage {
     /// First, parents before their children.
     Manifests,
-    /// Last, when the values of charts and the cluster's CRDs are known.
+    /// Then, when the values of charts and the cluster's CRDs are known.
     Charts,
+    /// Last, when all the other clusters that this one deploys to are known.
+    Fleet,
 }
 
 /// What a deployer finds its own files in.
@@ -157,6 +159,8 @@ pub struct Mention {
 pub enum Role {
     /// It applies the manifests or the kustomization as they are.
     Applied,
+    /// It publishes the directory as an OCI artifact.
+    Pushed,
     /// It installs the chart with values of its own.
     GivenValues,
     /// This tool fills the file in.

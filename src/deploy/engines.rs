@@ -1,12 +1,15 @@
 //! The renderers that every deployer uses.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::pins::{Pin, Product, Statement};
 use crate::base::config::{Config, Version};
+use crate::base::memo::Memo;
+use crate::base::source::Span;
 use crate::base::workspace::Workspace;
 use crate::render::helm::{self, Helm};
-use crate::render::kustomize::Kustomize;
+use crate::render::kustomize::{Build, Kustomize};
 
 /// The renderers, and what they all read.
 pub struct Engines {
@@ -19,6 +22,7 @@ pub struct Engines {
     /// Leave an undefined variable as it is written, where Flux blanks it. What depends on it is then
     /// unknown, and gives no second finding.
     pub keeps_undefined: bool,
+    builds: Memo<PathBuf, Build>,
 }
 
 impl Engines {
@@ -34,7 +38,13 @@ impl Engines {
             helm,
             release,
             keeps_undefined,
+            builds: Memo::default(),
         }
+    }
+
+    /// Builds a directory that has a kustomization file, once for all the clusters that get it.
+    pub fn build_once(&self, directory: &Path) -> Build {
+        self.builds.get_or_race(directory, || self.kustomize.build(directory, Span::NONE))
     }
 
     /// Lets charts see what the repository says of all its clusters, where the config is silent.

@@ -25,7 +25,7 @@ mod terraform;
 mod unit;
 
 pub use applied::Applied;
-pub use cluster::{Cluster, Destination};
+pub use cluster::{Cluster, Destination, Keep};
 pub use declaration::{Declaration, Link};
 pub use deployer::{Mention, Procedure, Repository, Role};
 pub use directory_scan::{ARGO_SKIP_MARKER, DirectoryScan, argo_refuses};

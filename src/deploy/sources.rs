@@ -235,6 +235,10 @@ impl Sources {
             let is_guess = is_guess || (source.is_artifact && !source.is_bootstrap && found == 1);
             return Verdict::Here { root: best.into(), reason: "the paths that are asked of it are there", is_guess };
         }
+        if let Some(root) = self.directory_of_artifact(files, source, &telling) {
+            let reason = "a directory has the artifact's name and the paths that are asked of it";
+            return Verdict::Here { root, reason, is_guess: telling.len() < 2 && !self.is_named_after_us(source) };
+        }
         let is_bootstrap = source.is_bootstrap && is_git;
         let is_uncontradicted = self.own_urls.is_empty() || source.url.is_none();
         if is_bootstrap && (telling.is_empty() || (self.is_in_clusters_directory && is_uncontradicted)) {
@@ -246,6 +250,28 @@ impl Sources {
             return Verdict::Here { root: root.into(), reason, is_guess };
         }
         Verdict::Elsewhere { reason: "the paths that are asked of it are not here" }
+    }
+
+    /// The one directory that an artifact is named after, and that has all of `paths`. Where only the artifact's root is
+    /// asked for, its URL must name this repository too.
+    fn directory_of_artifact(&self, files: &Files, source: &Source, paths: &[&str]) -> Option<PathBuf> {
+        let name = source.repository_name().filter(|name| source.is_artifact && !name.is_empty())?;
+        if paths.is_empty() && !self.is_named_after_us(source) {
+            return None;
+        }
+        let mut named = self.candidates.iter().map(|candidate| candidate.join(name));
+        let is_its_root = |it: &PathBuf| files.is_directory(it) && count_found(files, it, paths) == paths.len();
+        let found = named.find(is_its_root)?;
+        (!named.any(|other| is_its_root(&other))).then_some(found)
+    }
+
+    /// Whether the source's URL holds the owner and the name of a remote, as `ghcr.io/OWNER/NAME/app` does.
+    fn is_named_after_us(&self, source: &Source) -> bool {
+        let url = source.normal_url().unwrap_or_default();
+        self.remotes
+            .iter()
+            .filter_map(|remote| remote.split_once('/'))
+            .any(|(_, own)| url.contains(&format!("/{own}/")))
     }
 
     /// Whether a git source has another name than every remote of the checkout. A fork or a mirror keeps the name.

@@ -1,5 +1,6 @@
 //! Names the clusters, and gives each its standing.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use super::entry_points::Entry;
@@ -9,7 +10,7 @@ use super::standing::{Evidence, Reason, Standing};
 use super::target::{Target, TargetKind};
 use crate::base::diagnostic::Assumption;
 use crate::base::source::path;
-use crate::deploy::{self, Cluster, Engines, Unit};
+use crate::deploy::{self, Cluster, Destination, Engines, Unit};
 
 /// A cluster is called after its directory, or after its whole path if that is not enough.
 pub fn targets(engines: &Engines, judge: &Judge, entries: Vec<Entry>) -> Vec<Target> {
@@ -21,10 +22,25 @@ pub fn targets(engines: &Engines, judge: &Judge, entries: Vec<Entry>) -> Vec<Tar
         let Cluster { path, local, remote, .. } = entry.cluster;
         let is_unique = paths.iter().filter(|other| other.file_name() == path.file_name()).count() == 1;
         let own = if is_unique && path != files.root() { path::name(&path).to_owned() } else { files.display(&path) };
-        let remote = remote.into_iter().map(|(name, part)| (format!("{own}:{name}"), TargetKind::Destination, part));
-        for (name, kind, part) in std::iter::once((own.clone(), TargetKind::Cluster, local)).chain(remote) {
-            targets.push(Target { evidence: evidence.clone(), ..Target::new(kind, name, &path, part) });
-        }
+        let target = Target { evidence, ..Target::new(TargetKind::Cluster, own, &path, local) };
+        let destinations = destinations(&target, remote);
+        targets.push(target);
+        targets.extend(destinations);
+    }
+    targets
+}
+
+/// The targets of what `origin` deploys to other clusters. They share its standing, unless the cluster is a guess.
+pub fn destinations(origin: &Target, remote: BTreeMap<String, Destination>) -> Vec<Target> {
+    let mut targets = Vec::new();
+    for (name, part) in remote {
+        let is_a_guess = part.units.iter().all(|unit| unit.assumptions.contains(&Assumption::Clusters));
+        let evidence = match part.units.first().and_then(Unit::site) {
+            Some(span) if is_a_guess && origin.may_be_deployed() => Evidence { reason: Reason::UnknownCluster, span },
+            _ => origin.evidence.clone(),
+        };
+        let name = format!("{}:{name}", origin.name);
+        targets.push(Target { evidence, ..Target::new(TargetKind::Destination, name, &origin.path, part) });
     }
     targets
 }
@@ -69,7 +85,7 @@ fn ruled_out(judge: &Judge, entry: &Entry) -> Option<Evidence> {
 }
 
 /// Whether a declared unit reads this repository, fails to find its path in it, or may apply a part of it.
-fn applies_this_repository(root: &Path, unit: &Unit) -> bool {
+pub fn applies_this_repository(root: &Path, unit: &Unit) -> bool {
     let mut paths = unit.directories.iter().chain(&unit.files).chain(&unit.may_apply);
     let reads_it = paths.any(|path| path.starts_with(root)) || unit.failures().next().is_some();
     let is_a_guess = unit.assumptions.iter().any(|assumption| matches!(assumption, Assumption::Source(_)));

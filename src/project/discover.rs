@@ -12,7 +12,7 @@ use super::neighbours::Neighbours;
 use super::scan::Scan;
 use super::standing::{Evidence, Reason, Standing};
 use super::target::{Target, TargetKind};
-use super::{charts, clusters, installations, loose};
+use super::{charts, clusters, follow, installations, loose};
 use crate::base::diagnostic::{BuildErrorKind, Unchecked};
 use crate::base::source::{Span, path};
 use crate::base::{crash, walk};
@@ -43,7 +43,8 @@ pub fn discover(
 ) -> Vec<Target> {
     let root = engines.workspace.files.root();
     let mut cluster_targets = clusters::targets(engines, judge, found);
-    let neighbours = Neighbours::of(root, &cluster_targets);
+    let mut neighbours = Neighbours::of(root, &cluster_targets);
+    neighbours.add_artifacts(judge.artifacts(), &cluster_targets);
     let installed = installations::place(engines, judge, installed, &mut cluster_targets);
     let mut discovery = Discovery {
         engines,
@@ -55,17 +56,25 @@ pub fn discover(
         installed: BTreeMap::new(),
         targets: Vec::new(),
     };
-    discovery.add(cluster_targets);
-    discovery.add(installed);
+    discovery.add(follow::all(engines, cluster_targets));
+    discovery.add(follow::all(engines, installed));
     discovery.add_buildable(|directory| !walk::is_retired(root, directory));
     // What an archive names may be long gone, so `fetch` must not be asked for it.
     engines.workspace.fetched.without_asking(|| discovery.add_buildable(|directory| walk::is_retired(root, directory)));
+
+    // Only rendering shows which charts and overlays declare units, and so which others need no target.
+    let built = std::mem::take(&mut discovery.targets);
+    discovery.targets = follow::all(engines, built);
+    for target in discovery.targets.iter().filter(|target| target.is_in_use()) {
+        discovery.used.add(target.units.iter().filter(|unit| unit.declared_by.is_some()));
+    }
 
     let Discovery { used, neighbours, mut targets, .. } = discovery;
     let groups = loose::groups(engines, scan, layout, judge, &neighbours, &used);
     targets.par_extend(
         groups.par_iter().flat_map_iter(|group| guarded(engines, &group.directory, || vec![group.render(engines)])),
     );
+    let mut targets = follow::all(engines, targets);
     sort_and_number(&mut targets);
     targets
 }
@@ -219,7 +228,7 @@ pub(super) fn guarded(engines: &Engines, directory: &Path, render: impl FnOnce()
 }
 
 /// Of several targets with one name, the later ones get a number.
-fn sort_and_number(targets: &mut [Target]) {
+pub fn sort_and_number(targets: &mut [Target]) {
     targets.sort_by(|a, b| (a.kind, &a.name, a.standing()).cmp(&(b.kind, &b.name, b.standing())));
     let mut taken: BTreeMap<String, usize> = BTreeMap::new();
     for target in targets {

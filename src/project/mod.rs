@@ -5,6 +5,7 @@ mod clusters;
 mod discover;
 mod entry_points;
 mod evidence;
+mod follow;
 mod host;
 mod installations;
 mod layout;
@@ -100,7 +101,7 @@ impl Project {
         let mut applied = Applied::default();
         applied.add_text(&self.workspace, input, None);
         let target = Target::of(&self.config, TargetKind::Input, "-".to_owned(), &input.path, applied);
-        self.targets.push(Target { evidence: Reason::StandardInput.into(), ..target });
+        self.targets = follow::all(&self.engines, vec![Target { evidence: Reason::StandardInput.into(), ..target }]);
         deploy::procedures(&Repository { engines: &self.engines, files: &[] })
     }
 
@@ -142,6 +143,10 @@ impl Project {
             timings.measure("render", || discover::discover(engines, &scan, &layout, &judge, entries, installed));
         for named in &options.named {
             discover::promote(&mut targets, root, named);
+        }
+        if !options.named.is_empty() {
+            targets = follow::all(engines, targets);
+            discover::sort_and_number(&mut targets);
         }
         self.unchecked = values_files::unpaired(&workspace.files, &scan, &layout, &targets);
         self.targets = targets;

@@ -53,6 +53,18 @@ impl Neighbours {
         neighbours
     }
 
+    /// Whoever pulls an artifact may apply any part of it, unless the cluster that does is described here.
+    pub fn add_artifacts(&mut self, artifacts: Vec<(PathBuf, Evidence)>, clusters: &[Target]) {
+        for (directory, evidence) in artifacts {
+            let mut whole = clusters
+                .iter()
+                .filter(|cluster| matches!(cluster.evidence.reason, Reason::SyncsItself | Reason::InClustersDirectory));
+            if !whole.any(|cluster| cluster.touches(&directory)) {
+                self.open.push((directory, evidence));
+            }
+        }
+    }
+
     /// The project's root does not count: everything lies below it.
     fn add(&mut self, directory: &Path, cluster: &str) {
         if directory == self.root || !directory.starts_with(&self.root) || self.taken.contains_key(directory) {

@@ -46,6 +46,10 @@ pub enum Reason {
     OnlySamplesIncludeIt,
     /// An entry point whose units all come from other repositories.
     PartOfAnotherFleet,
+    /// An ApplicationSet gives it to a cluster that the repository does not describe.
+    UnknownCluster,
+    /// This procedure publishes it as an OCI artifact, for clusters that are described elsewhere.
+    PushedBy(String),
 
     ListedAsNotDeployed,
     /// This tool compares it with live objects.
@@ -92,6 +96,8 @@ impl Evidence {
             | Reason::MayBeAppliedBy(_)
             | Reason::AppliedByHand(_)
             | Reason::OnlySamplesIncludeIt
+            | Reason::UnknownCluster
+            | Reason::PushedBy(_)
             | Reason::PartOfAnotherFleet => Standing::Standalone,
             Reason::ListedAsNotDeployed
             | Reason::Assertion(_)
@@ -142,6 +148,8 @@ impl fmt::Display for Reason {
             Reason::AppliedByHand(name) => write!(out, "a directory called `{name}` is usually applied by hand"),
             Reason::OnlySamplesIncludeIt => write!(out, "only examples and tests include it"),
             Reason::PartOfAnotherFleet => write!(out, "it declares units, and none of them applies this repository"),
+            Reason::UnknownCluster => write!(out, "an ApplicationSet gives it to a cluster that is not described here"),
+            Reason::PushedBy(procedure) => write!(out, "{procedure} pushes it as an OCI artifact"),
             Reason::ListedAsNotDeployed => write!(out, "the config lists it under `notDeployed`"),
             Reason::Assertion(tool) => write!(out, "{tool} only compares it with objects"),
             Reason::TestData(tool) => write!(out, "it belongs to a test of {tool}"),

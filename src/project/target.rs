@@ -26,6 +26,8 @@ pub struct Target {
     pub index: Index,
     /// The entry point first, and parents before their children.
     pub units: Vec<Unit>,
+    /// How many of `units`, from the first, have had the units that they declare rendered.
+    pub followed_units: usize,
     pub policy_inputs: PolicyInputCache,
     pub platform: Platform,
 }
@@ -77,6 +79,7 @@ impl Target {
             evidence: Reason::NothingAppliesIt.into(),
             evidence_by_file: BTreeMap::new(),
             index: destination.index,
+            followed_units: destination.units.len(),
             units: destination.units,
             policy_inputs: PolicyInputCache::default(),
             platform: Platform::default(),
@@ -92,6 +95,11 @@ impl Target {
 
     pub fn add(&mut self, applied: Applied) {
         applied.join(&mut self.index, &mut self.units);
+    }
+
+    /// Whether the units that the target's objects declare have been rendered.
+    pub fn has_been_followed(&self) -> bool {
+        self.followed_units > 0
     }
 
     pub fn standing(&self) -> Standing {

@@ -2,7 +2,7 @@
 
 use crate::base::diagnostic::{Finding, Severity};
 use crate::model::{Definition, Object};
-use crate::project::{Project, Standing, Target, TargetKind};
+use crate::project::{Project, Reason, Standing, Target, TargetKind};
 
 /// The definition of an object in a target that may be applied beside `target`. `user` needs the object.
 pub fn made_by_sibling<'a>(
@@ -31,6 +31,7 @@ pub fn made_by_sibling<'a>(
 pub fn expects_surroundings(project: &Project, target: &Target, user: &Object) -> bool {
     match target.kind {
         TargetKind::Installation => true,
+        TargetKind::Chart if target.evidence.reason == Reason::AppliesThisRepository => true,
         _ if target.standing() != Standing::Standalone => false,
         TargetKind::Chart => true,
         _ => others(project, target).any(|other| !is_alternative(project, other, user)),

@@ -46,9 +46,11 @@ pub fn wave(object: &Object) -> (i64, &yaml::Node) {
 }
 
 impl<'a> Cluster<'a> {
-    /// None for a target that is no cluster.
+    /// None for a target that is no cluster, unless it starts one as a chart of Applications does.
     pub fn of(target: &'a Target) -> Option<Cluster<'a>> {
-        if target.kind != TargetKind::Cluster {
+        let starts_one = matches!(target.kind, TargetKind::Chart | TargetKind::Installation | TargetKind::Input)
+            && target.has_been_followed();
+        if target.kind != TargetKind::Cluster && !starts_one {
             return None;
         }
         let mut cluster = Cluster {

@@ -49,6 +49,8 @@ pub struct Config {
     pub not_deployed: Vec<Spanned<Pattern>>,
     /// Installations of charts that the repository does not show.
     pub releases: Vec<ReleaseEntry>,
+    /// The clusters that Argo CD's `clusters` generator finds, besides those with a Secret in the repository.
+    pub clusters: Vec<ClusterEntry>,
     /// Directories that are searched for other people's charts.
     pub charts: Vec<Spanned<String>>,
     /// The directory in the repository that `fetch` fills, in place of the cache.
@@ -133,6 +135,23 @@ pub struct ReleaseEntry {
     pub values: Vec<Spanned<String>>,
     /// The cluster that gets the release, or any name under which releases are checked together.
     pub target: Option<String>,
+}
+
+/// A cluster that is registered with Argo CD.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ClusterEntry {
+    /// `in-cluster` is the one that Argo CD runs in.
+    pub name: String,
+    /// The URL of its API server.
+    pub server: Option<String>,
+    /// The labels of its Secret.
+    #[serde(default)]
+    pub labels: BTreeMap<String, String>,
+    /// The annotations of its Secret.
+    #[serde(default)]
+    pub annotations: BTreeMap<String, String>,
 }
 
 /// Someone who runs commands against the cluster.

@@ -23,6 +23,8 @@ pub enum Assumption {
     MissingApi(String),
     /// This source is this repository.
     Source(String),
+    /// Argo CD has the clusters that an ApplicationSet seems to be written for.
+    Clusters,
 }
 
 impl Assumption {
@@ -34,6 +36,7 @@ impl Assumption {
             Assumption::ChartDefaults { .. } | Assumption::ValuesFile { .. } | Assumption::ReleaseName => "releases",
             Assumption::MissingApi(_) => "apiVersions",
             Assumption::Source(_) => "sources",
+            Assumption::Clusters => "clusters",
         }
     }
 }
@@ -51,6 +54,7 @@ impl fmt::Display for Assumption {
             Assumption::ReleaseName => write!(out, "the release is called `release-name`"),
             Assumption::MissingApi(api) => write!(out, "the cluster does not serve {api}"),
             Assumption::Source(source) => write!(out, "{source} is this repository"),
+            Assumption::Clusters => write!(out, "Argo CD has a cluster for which the ApplicationSet gives this"),
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::deploy::sources::{self, Source};
 use crate::model::Object;
 
 pub const GROUP: &str = "argoproj.io";
+pub const LIST_THE_CLUSTERS: &str = "list the clusters under `clusters` in .seaworthy.yaml";
 
 /// The sources in an Application's spec. `sources` wins over `source`.
 pub fn sources_of(spec: &Node) -> &[Node] {

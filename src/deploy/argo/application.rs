@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::api::{self, describe, sources_of};
 use super::values::LocalChart;
-use super::{chart, directory, kustomize};
+use super::{chart, clusters, directory, glob, kustomize};
+use crate::base::source::path;
 use crate::base::wording;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
@@ -61,9 +62,10 @@ impl Reconciler for ApplicationController {
     fn destination(&self, object: &Object) -> Option<String> {
         let destination = &object.spec()["destination"];
         let name = destination["name"].non_empty().or(destination["server"].non_empty())?;
+        let name = clusters::stand_in_id(name).unwrap_or(name);
         let address = wording::without_credentials(name);
         let host = address.trim_start_matches("https://").trim_end_matches('/');
-        (name != "in-cluster" && !host.starts_with("kubernetes.default")).then(|| host.to_owned())
+        (name != clusters::LOCAL_NAME && !host.starts_with("kubernetes.default")).then(|| host.to_owned())
     }
 
     fn build(&self, scope: &Scope, object: &Object) -> Applied {
@@ -138,6 +140,12 @@ fn add_source(scope: &Scope, application: &Object, source: &Node, applied: &mut 
     let Some(root) = opened.as_deref().filter(|_| !kube::is_placeholder(path.text())) else {
         let names = [application.name.as_str(), path.text()].into_iter().chain(described.repository_name());
         let unrendered = UnrenderedSource::named(names).with_values(source);
+        if kube::is_placeholder(path.text()) {
+            let fixed = Some(glob::fixed_part(path.text())).filter(|fixed| !fixed.is_empty());
+            applied.unit.may_apply.extend(fixed.map(|fixed| path::join(files.root(), fixed)));
+            let reason = format!("its path {} is not known offline", path.text());
+            return applied.skip(site, reason, api::LIST_THE_CLUSTERS, unrendered);
+        }
         return applied.skip(
             site,
             format!("{} is not this repository", described.title()),
@@ -172,6 +180,9 @@ fn add_directory(
             applied.unit.may_apply.push(directory.into());
         }
         Tool::Helm => chart::add(scope, application, &source, Some(LocalChart { root, directory }), applied),
+        Tool::Kustomize if source["kustomize"].is_null() => {
+            applied.add_build(scope.engines.build_once(directory), namespace);
+        }
         Tool::Kustomize => {
             let mut kustomization = Kustomization::read(workspace, directory, site, Strictness::Strict);
             kustomize::edit(&workspace.files, &mut kustomization, &source["kustomize"]);

@@ -1,15 +1,17 @@
-//! The generators of an ApplicationSet that need neither a cluster nor a network.
+//! The generators of an ApplicationSet that need no network.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::api::describe;
+use super::clusters::{self, Cluster, Registered, normalize};
 use super::glob::{self, Wanted};
 use super::templates::{Templates, parameter};
 use crate::base::source::{Span, path};
 use crate::base::yaml::{self, Entry, Node};
 use crate::deploy::scope::Scope;
-use crate::kube::selector::Selector;
+use crate::kube::{self, selector::Selector};
+use crate::model::Object;
 use crate::render::helm;
 
 /// A matrix multiplies.
@@ -22,13 +24,34 @@ pub struct Unavailable {
 }
 
 pub struct Generators<'a> {
-    pub scope: &'a Scope<'a>,
-    pub templates: &'a Templates,
+    scope: &'a Scope<'a>,
+    templates: &'a Templates,
+    set: &'a Object,
     /// The files that git generators have read.
     pub files: Vec<PathBuf>,
+    /// What the `clusters` generators have had to make up.
+    pub guess: Guess,
+    /// The parameters of the first generator of a matrix, while the second one runs.
+    outer: Node,
+    /// Whether the first generator of a merge runs, whose clusters the later ones may name.
+    is_merge_base: bool,
 }
 
-impl Generators<'_> {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Guess {
+    Nothing,
+    /// Argo CD's own cluster is taken, and there may be more.
+    OnlyLocal,
+    /// A stand-in takes the place of the clusters.
+    StandIn,
+}
+
+impl<'a> Generators<'a> {
+    pub fn new(scope: &'a Scope<'a>, templates: &'a Templates, set: &'a Object) -> Generators<'a> {
+        let outer = Node::default();
+        Generators { scope, templates, set, files: Vec::new(), guess: Guess::Nothing, outer, is_merge_base: false }
+    }
+
     /// One map of parameters for each Application.
     pub fn run(&mut self, generator: &Node) -> Result<Vec<Node>, Unavailable> {
         let Some(entry) = generator.entries().iter().find(|entry| entry.key != "selector") else {
@@ -38,9 +61,10 @@ impl Generators<'_> {
         let span = entry.key_span;
         let mut all = match (entry.key.as_str(), spec["generators"].items()) {
             ("list", _) => self.list(spec),
+            ("clusters", _) => self.clusters(spec, span),
             ("git", _) => self.git(spec, span)?,
             ("matrix", [outer, inner]) => self.matrix(outer, inner, span)?,
-            ("merge", [base, others @ ..]) => self.merge(spec["mergeKeys"].items(), base, others)?,
+            ("merge", [base, others @ ..]) => self.merge(spec["mergeKeys"].items(), base, others, span)?,
             (kind, _) => {
                 return Err(Unavailable {
                     reason: format!("its `{kind}` generator needs a cluster or a network"),
@@ -49,8 +73,45 @@ impl Generators<'_> {
             }
         };
         let selector = Selector::from_node(&generator["selector"]);
-        all.retain(|parameters| selector.matches(&flatten(parameters)));
+        all.retain(|parameters| {
+            let flat = flatten(parameters);
+            let is_known =
+                |key: &str| self.guess == Guess::Nothing || !key.starts_with("metadata.") || flat.get(key).is_some();
+            selector.decide(&flat, is_known) != Some(false)
+        });
         Ok(all)
+    }
+
+    fn clusters(&mut self, spec: &Node, span: Span) -> Vec<Node> {
+        let selector = &spec["selector"];
+        let registered = Registered::of(self.scope, self.set);
+        let mut found = registered.matching(selector);
+        if !registered.is_complete {
+            if self.is_merge_base || (found.is_empty() && !clusters::selects_all(selector)) {
+                found.push(Cluster::stand_in(selector, self.set));
+                self.guess = Guess::StandIn;
+            } else {
+                if found.is_empty() {
+                    found.push(Cluster::local().with_unknown_metadata(self.set));
+                }
+                self.guess = self.guess.max(Guess::OnlyLocal);
+            }
+        }
+        let mut all = Vec::new();
+        for cluster in found {
+            let mut parameters = cluster.parameters(span);
+            if !spec["values"].is_null() {
+                let values = self.templates.fill_known(&spec["values"], &helm::merge_values(&parameters, &self.outer));
+                parameters.make_map(&[], span).set("values", values);
+            }
+            all.push(self.as_templates_see(parameters));
+        }
+        if spec["flatList"].is_true() { vec![Node::fields([("clusters", Node::list(all, span))], span)] } else { all }
+    }
+
+    /// Without Go templates, `values.a` and `values: {a: …}` are one parameter.
+    fn as_templates_see(&self, parameters: Node) -> Node {
+        if self.templates.are_go { parameters } else { flatten(&parameters) }
     }
 
     fn list(&self, spec: &Node) -> Vec<Node> {
@@ -64,7 +125,10 @@ impl Generators<'_> {
         let mut all = Vec::new();
         for outer in self.run(outer)? {
             let inner = self.templates.fill_known(inner, &outer);
-            all.extend(self.run(&inner)?.iter().map(|inner| helm::merge_values(inner, &outer)));
+            let before = std::mem::replace(&mut self.outer, outer.clone());
+            let inner = self.run(&inner);
+            self.outer = before;
+            all.extend(inner?.iter().map(|inner| helm::merge_values(inner, &outer)));
             if all.len() > MAX_APPLICATIONS {
                 let reason = format!("its matrix gives more than {MAX_APPLICATIONS} Applications");
                 return Err(Unavailable { reason, span });
@@ -73,18 +137,41 @@ impl Generators<'_> {
         Ok(all)
     }
 
-    fn merge(&mut self, keys: &[Node], base: &Node, others: &[Node]) -> Result<Vec<Node>, Unavailable> {
-        let mut all = self.run(base)?;
+    /// A stand-in for clusters also gives one set of parameters for each cluster that a later generator names.
+    fn merge(&mut self, keys: &[Node], base: &Node, others: &[Node], span: Span) -> Result<Vec<Node>, Unavailable> {
+        let before = std::mem::replace(&mut self.is_merge_base, true);
+        let all = self.run(base);
+        self.is_merge_base = before;
+        let mut all: Vec<Node> = all?.into_iter().map(|parameters| self.as_templates_see(parameters)).collect();
+        let stand_ins: Vec<usize> = (0..all.len()).filter(|at| self.is_stand_in(&all[*at])).collect();
+        let has_real_clusters = stand_ins.len() < all.len();
         for other in others {
             for more in self.run(other)? {
-                for base in &mut all {
-                    if keys.iter().all(|key| parameter(base, key.text()) == parameter(&more, key.text())) {
-                        *base = helm::merge_values(base, &more);
-                    }
+                let more = self.as_templates_see(more);
+                let agrees =
+                    |base: &Node| keys.iter().all(|key| parameter(base, key.text()) == parameter(&more, key.text()));
+                if !all.iter().any(agrees) {
+                    let named: Vec<Node> = stand_ins.iter().filter_map(|at| narrow(&all[*at], keys, &more)).collect();
+                    all.extend(named);
+                }
+                for base in all.iter_mut().filter(|base| agrees(base)) {
+                    *base = helm::merge_values(base, &more);
+                }
+                if all.len() > MAX_APPLICATIONS {
+                    let reason = format!("its merge gives more than {MAX_APPLICATIONS} Applications");
+                    return Err(Unavailable { reason, span });
                 }
             }
         }
+        // A real cluster checks what the clusters that no generator names would get.
+        for at in stand_ins.into_iter().rev().filter(|_| has_real_clusters) {
+            all.remove(at);
+        }
         Ok(all)
+    }
+
+    fn is_stand_in(&self, parameters: &Node) -> bool {
+        self.guess == Guess::StandIn && clusters::stand_in_id(parameters["name"].text()).is_some()
     }
 
     fn git(&mut self, spec: &Node, span: Span) -> Result<Vec<Node>, Unavailable> {
@@ -101,6 +188,10 @@ impl Generators<'_> {
         let mut paths: BTreeMap<PathBuf, Span> = BTreeMap::new();
         let mut excluded = Vec::new();
         for entry in entries {
+            if entry["path"].text().contains("${") {
+                let reason = format!("the path {} of its git generator is not known", entry["path"].text());
+                return Err(Unavailable { reason, span: entry["path"].span });
+            }
             for found in glob::matching(&workspace.files, &root, entry["path"].text(), wanted) {
                 if entry["exclude"].is_true() {
                     excluded.push(found);
@@ -162,10 +253,26 @@ impl Generators<'_> {
     }
 }
 
-/// A name as Kubernetes allows it.
-fn normalize(name: &str) -> String {
-    let name = name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '.', "-");
-    name.trim_matches(['-', '.']).to_owned()
+/// The parameters of a stand-in, for the cluster that has the merge keys of `more`. None if a known key differs.
+fn narrow(stand_in: &Node, keys: &[Node], more: &Node) -> Option<Node> {
+    let mut replacements = Vec::new();
+    for key in keys {
+        let own = parameter(stand_in, key.text())?.text();
+        let wanted = parameter(more, key.text())?.text();
+        if kube::is_placeholder(own) {
+            replacements.push((own.to_owned(), wanted.to_owned()));
+        } else if own != wanted {
+            return None;
+        }
+    }
+    let wanted = &replacements.first()?.1;
+    let new_id = clusters::stand_in_id(wanted).map_or_else(|| normalize(wanted), str::to_owned);
+    let old_id = clusters::stand_in_id(stand_in["name"].text())?;
+    replacements.push((format!(".{old_id}}}"), format!(".{new_id}}}")));
+    stand_in.rewrite(&mut |node, scalar| {
+        let text = replacements.iter().fold(scalar.text.to_string(), |text, (old, new)| text.replace(old, new));
+        (text != scalar.text).then(|| Node::string(text, node.span))
+    })
 }
 
 /// Nested parameters under dotted names, as selectors see them.

@@ -3,6 +3,7 @@
 mod api;
 mod application;
 mod chart;
+mod clusters;
 mod directory;
 mod generators;
 mod glob;

@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::generators::{Generators, Unavailable};
+use super::api::LIST_THE_CLUSTERS;
+use super::generators::{Generators, Guess, Unavailable};
 use super::templates::{self, Templates};
-use super::{api, glob};
-use crate::base::diagnostic::BuildError;
-use crate::base::source::{Files, path};
+use super::{api, clusters, glob};
+use crate::base::diagnostic::{Assumption, BuildError, Unchecked};
+use crate::base::source::{Files, Span, path};
 use crate::base::yaml::{self, Entry, Node};
 use crate::deploy::applied::Applied;
 use crate::deploy::declaration::Declaration;
-use crate::deploy::deployer::Reconciler;
+use crate::deploy::deployer::{Reconciler, Stage};
 use crate::deploy::scope::Scope;
 use crate::deploy::sources::Source;
 use crate::kube::unrendered::UnrenderedSource;
@@ -24,6 +25,12 @@ pub struct ApplicationSetController;
 impl Reconciler for ApplicationSetController {
     fn declaration<'a>(&self, object: &'a Object) -> Declaration<'a> {
         Declaration { noun: Some("ApplicationSet"), wave: Some(api::wave(object)), ..Declaration::default() }
+    }
+
+    fn stage(&self, object: &Object) -> Stage {
+        let mut reads_clusters = false;
+        object.spec()["generators"].walk(&mut |node| reads_clusters |= node.get("clusters").is_some());
+        if reads_clusters { Stage::Fleet } else { Stage::Manifests }
     }
 
     fn source_paths(&self, object: &Object, _index: &Index) -> Vec<(Source, String)> {
@@ -40,8 +47,9 @@ impl Reconciler for ApplicationSetController {
         let spec = set.spec();
         let mut applied = Applied::by(set);
         let templates = Templates::new(spec);
-        let mut generators = Generators { scope, templates: &templates, files: Vec::new() };
+        let mut generators = Generators::new(scope, &templates, set);
         for generator in spec["generators"].items() {
+            generators.guess = Guess::Nothing;
             let own = generator.all("*.template").into_iter().next().map(without_blanks).unwrap_or_default();
             let template = helm::merge_values(&spec["template"], &own);
             let all = match check_functions(&template).and_then(|()| generators.run(generator)) {
@@ -52,16 +60,91 @@ impl Reconciler for ApplicationSetController {
                     continue;
                 }
             };
+            let mut made = Vec::new();
             for parameters in all {
                 match application(&scope.engines.workspace.files, &templates, set, &template, &parameters) {
-                    Ok(application) => applied.objects.push(Object::new(application, &set.namespace, 0)),
+                    Ok(application) => made.push((parameters, Object::new(application, &set.namespace, 0))),
+                    Err(problem) if generators.guess != Guess::Nothing && reads_the_cluster(scope, &problem) => {
+                        let reason = "its template needs a cluster's real labels or annotations".to_owned();
+                        applied.skip(problem.finding.span, reason, LIST_THE_CLUSTERS, unrendered(set, &template));
+                    }
                     Err(problem) => applied.fail(problem, UnrenderedSource::broken()),
                 }
             }
+            let is_a_guess = match generators.guess {
+                Guess::Nothing => false,
+                Guess::OnlyLocal => list_other_clusters(generator, &made, &mut applied),
+                Guess::StandIn => {
+                    drop_unlikely(&scope.engines.workspace.files, &mut made, &mut applied);
+                    true
+                }
+            };
+            if is_a_guess {
+                applied.unit.assumptions = vec![Assumption::Clusters];
+            }
+            if generators.guess != Guess::Nothing {
+                applied.unit.may_apply.extend(possible_directories(scope, generator, &template));
+            }
+            applied.objects.extend(made.into_iter().map(|(_, application)| application));
         }
         applied.unit.files = generators.files;
         applied
     }
+}
+
+/// Whether the template that fails reads a cluster's labels or annotations.
+fn reads_the_cluster(scope: &Scope, problem: &BuildError) -> bool {
+    let span = problem.finding.span;
+    let text_reads_them = |text: &str| text.contains("metadata.labels") || text.contains("metadata.annotations");
+    scope.engines.workspace.files.of(span).is_some_and(|file| text_reads_them(file.slice(span)))
+        || problem.finding.message.contains("${")
+}
+
+/// Lists the clusters besides the local one, if they would get other sources than it. Returns whether they would.
+/// `made` are the Applications, each after its parameters.
+fn list_other_clusters(generator: &Node, made: &[(Node, Object)], applied: &mut Applied) -> bool {
+    let mut names_the_cluster = false;
+    for (parameters, application) in made {
+        let name = parameters["name"].non_empty().unwrap_or(clusters::LOCAL_NAME);
+        for source in api::sources_of(application.spec()) {
+            source.walk(&mut |node| names_the_cluster |= node.text().contains(name));
+        }
+    }
+    if names_the_cluster {
+        applied.unit.unchecked.push(Unchecked {
+            what: format!("{} on other clusters than Argo CD's own", applied.unit.title()),
+            reason: "its source depends on the cluster's name".to_owned(),
+            remedy: LIST_THE_CLUSTERS,
+            span: generator.span,
+        });
+    }
+    names_the_cluster
+}
+
+/// One list often names the clusters of several Argo CD instances. So where some Applications have their directories,
+/// those of stand-ins without one are taken not to exist.
+fn drop_unlikely(files: &Files, made: &mut Vec<(Node, Object)>, applied: &mut Applied) {
+    let has_directories = |application: &Object| {
+        let mut paths = api::sources_of(application.spec()).iter().filter_map(|source| source["path"].non_empty());
+        paths.all(|written| written.contains("${") || files.is_directory(&path::join(files.root(), written)))
+    };
+    if !made.iter().any(|(_, application)| has_directories(application)) {
+        return;
+    }
+    made.retain(|(parameters, application)| {
+        let Some(id) = clusters::stand_in_id(parameters["server"].text()).filter(|_| !has_directories(application))
+        else {
+            return true;
+        };
+        // Many sets name one cluster, which is listed once.
+        applied.unit.unchecked.push(Unchecked {
+            what: format!("cluster {id}"),
+            reason: "an ApplicationSet has no directory for it, and Argo CD may not have it".to_owned(),
+            remedy: LIST_THE_CLUSTERS,
+            span: Span::NONE,
+        });
+        false
+    });
 }
 
 /// A generator's own template must spell out the required fields, and leaves most of them empty.

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::api::{describe, sources_of};
+use super::api::{LIST_THE_CLUSTERS, describe, sources_of};
 use super::glob::{self, Wanted};
-use crate::base::diagnostic::{BuildError, BuildErrorKind};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Unchecked};
 use crate::base::source::{File, Flow, path};
 use crate::base::yaml::{self, Node};
 use crate::deploy::applied::Applied;
@@ -78,17 +78,30 @@ impl Values<'_> {
             }
             Err(Unread::Missing(_)) if is_optional => {}
             Err(Unread::Missing(problem)) => merge(Err(problem), release, applied),
-            Err(Unread::Unavailable) => release.partial_values = true,
+            Err(Unread::Unavailable) => {
+                release.partial_values = true;
+                if kube::is_placeholder(entry.text()) {
+                    applied.unit.unchecked.push(Unchecked {
+                        what: format!("some values of {}", applied.unit.title()),
+                        reason: format!("the path {} is not known offline", entry.text()),
+                        remedy: LIST_THE_CLUSTERS,
+                        span: entry.span,
+                    });
+                }
+            }
         }
         Vec::new()
     }
 
     fn files(&self, entry: &Node) -> Result<Vec<Arc<File>>, Unread> {
         let written = entry.text();
+        if kube::is_placeholder(written) {
+            return Err(Unread::Unavailable);
+        }
         if let Some((name, relative)) = written.strip_prefix('$').and_then(|rest| rest.split_once('/')) {
             return self.files_under(&self.root_of_ref(name, relative, entry)?, relative, entry);
         }
-        if written.contains("://") || written.contains('$') || kube::is_placeholder(written) {
+        if written.contains("://") || written.contains('$') {
             return Err(Unread::Unavailable);
         }
         match (self.local, written.strip_prefix('/')) {
@@ -112,7 +125,7 @@ impl Values<'_> {
                 scope.sources.open(scope.engines, &describe(source), relative, entry.span).ok_or(Unread::Unavailable)
             }
             // A variable of the build environment.
-            None if name.starts_with("ARGOCD_") || name.starts_with('{') => Err(Unread::Unavailable),
+            None if name.starts_with("ARGOCD_") => Err(Unread::Unavailable),
             None => {
                 let message = format!("no source of this Application has `ref: {name}`");
                 let problem = BuildErrorKind::MissingFile.at(entry.span, message);

@@ -34,14 +34,20 @@ impl Adopter {
         })
     }
 
-    /// Removes the objects that this unit applies too. Returns whether there were any.
-    pub fn take_from(&self, entry: &mut Applied) -> bool {
+    /// The objects that this unit applies, as an entry point may know them.
+    pub fn adopted(&self) -> FxHashSet<ObjectId> {
         let mut adopted = FxHashSet::default();
         for object in &self.applied.objects {
             // Argo CD may fill in a namespace that the entry point leaves open.
             adopted.insert(ObjectId::of(object).without_namespace());
             adopted.insert(ObjectId::of(object));
         }
+        adopted
+    }
+
+    /// Removes the objects that this unit applies too. Returns whether there were any.
+    pub fn take_from(&self, entry: &mut Applied) -> bool {
+        let adopted = self.adopted();
         let count = entry.objects.len();
         entry.objects.retain(|object| !adopted.contains(&ObjectId::of(object)));
         entry.objects.len() < count

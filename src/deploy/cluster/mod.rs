@@ -3,6 +3,7 @@
 mod api_versions;
 mod bootstrap;
 mod scheduler;
+mod takeover;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use super::unit::Unit;
 use crate::base::config::Config;
 use crate::model::{Index, Object};
 use scheduler::Scheduler;
+pub use takeover::Keep;
 
 pub struct Cluster {
     /// The directory that the cluster is known by: its entry point, or the one that syncs that.
@@ -43,6 +45,15 @@ impl Cluster {
             remote: BTreeMap::new(),
         };
         Scheduler::new(engines, cluster).run(entry)
+    }
+
+    /// Follows what the units of `given` declare, apart from the first `followed` of them.
+    pub fn resume(engines: &Engines, path: &Path, given: Destination, followed: usize, keep: Keep) -> Cluster {
+        let count = given.units.len();
+        let cluster = Cluster { path: path.into(), adopter: None, local: given, remote: BTreeMap::new() };
+        let mut cluster = Scheduler::new(engines, cluster).resume(followed, keep);
+        cluster.local.settle_takeovers(&engines.config, count, keep);
+        cluster
     }
 
     pub fn units(&self) -> impl Iterator<Item = &Unit> {

@@ -10,7 +10,7 @@ use smol_str::SmolStr;
 
 use super::api_versions::ApiVersions;
 use super::bootstrap::Adopter;
-use super::{Cluster, Destination, ObjectId};
+use super::{Cluster, Destination, Keep, ObjectId};
 use crate::base::diagnostic::{Assumption, BuildErrorKind};
 use crate::deploy::applied::Applied;
 use crate::deploy::deployer::{Reconciler, Stage};
@@ -18,6 +18,7 @@ use crate::deploy::engines::Engines;
 use crate::deploy::registry;
 use crate::deploy::scope::Scope;
 use crate::deploy::sources::{Source, Sources};
+use crate::deploy::unit::Unit;
 use crate::kube::unrendered::UnrenderedSource;
 use crate::model::{Index, Lookup, Object};
 
@@ -53,10 +54,21 @@ pub struct Scheduler<'a> {
     /// The sources that no object describes and that were taken for this repository, by their keys.
     assumed_local: FxHashSet<String>,
     charts: Vec<Pending>,
+    fleet: Vec<Pending>,
     api_versions: ApiVersions,
 }
 
 impl Pending {
+    /// None if `object`, which `parent` applies, declares no unit.
+    fn new(object: &Object, parent: &Unit) -> Option<Pending> {
+        Some(Pending {
+            reconciler: registry::reconciler(object)?,
+            object: object.clone(),
+            unknown: parent.substitution.iter().flat_map(|substitution| substitution.unknown.clone()).collect(),
+            assumptions: parent.assumptions.clone(),
+        })
+    }
+
     fn missing_source(&self, index: &Index) -> Option<Source> {
         self.reconciler.missing_source(&self.object, index)
     }
@@ -103,16 +115,61 @@ impl<'a> Scheduler<'a> {
             sourceless: Vec::new(),
             assumed_local: FxHashSet::default(),
             charts: Vec::new(),
+            fleet: Vec::new(),
             api_versions: ApiVersions::default(),
         }
     }
 
     pub fn run(mut self, entry: Applied) -> Cluster {
         self.enter(entry);
+        self.run_rounds()
+    }
+
+    /// Goes on from the units that the cluster has, of which the first `followed` need no more work.
+    pub fn resume(mut self, followed: usize, keep: Keep) -> Cluster {
+        let index = &self.cluster.local.index;
+        decide_sources(&mut self.sources, self.engines, index, index.objects());
+        let adopter = (keep == Keep::Declared).then(|| Adopter::find(&self.scope(), &self.cluster.path, &[])).flatten();
+        if let Some(adopter) = &adopter {
+            let adopted = adopter.adopted();
+            self.cluster.local.retain(&self.engines.config, |object| !adopted.contains(&ObjectId::of(object)));
+            self.seen.extend(adopter.ids());
+        }
+        let local = &self.cluster.local;
+        let mut declared = Vec::new();
+        for object in local.index.objects() {
+            self.api_versions.learn(object);
+            if let Some(unit) = Pending::new(object, &local.units[object.unit]) {
+                // Loose manifests may define one release once for each environment.
+                let is_new = self.seen.insert(ObjectId::of(object)) || keep == Keep::Both;
+                declared.extend((is_new && object.unit >= followed).then_some(unit));
+            }
+        }
+        for unit in declared {
+            self.queue(unit);
+        }
+        if let Some(mut adopter) = adopter {
+            let inherited = self.cluster.local.units.iter().take(1).flat_map(|unit| &unit.assumptions);
+            adopter.applied.unit.assumptions.extend(inherited.cloned());
+            self.commit(adopter.applied);
+        }
+        self.run_rounds()
+    }
+
+    fn queue(&mut self, unit: Pending) {
+        match unit.reconciler.stage(&unit.object) {
+            Stage::Manifests => self.manifests.push(unit),
+            Stage::Charts => self.charts.push(unit),
+            Stage::Fleet => self.fleet.push(unit),
+        }
+    }
+
+    fn run_rounds(mut self) -> Cluster {
         for round in 0.. {
             self.sort_by_source();
             let sourceless = self.sourceless.first().map(|(unit, _)| unit);
-            let Some(next) = self.manifests.first().or(sourceless).or(self.charts.first()) else { break };
+            let next = self.manifests.first().or(sourceless).or(self.charts.first()).or(self.fleet.first());
+            let Some(next) = next else { break };
             if round > MAX_ROUNDS || self.seen.len() > MAX_UNITS {
                 let refused = too_many_units(&next.object);
                 self.commit(refused);
@@ -120,6 +177,8 @@ impl<'a> Scheduler<'a> {
             }
             if !self.manifests.is_empty() || self.assume_local_sources(&[]) {
                 self.render_manifests();
+            } else if self.sourceless.is_empty() && self.charts.is_empty() {
+                self.manifests = std::mem::take(&mut self.fleet);
             } else if self.sourceless.is_empty() {
                 self.render_charts();
             } else {
@@ -172,17 +231,12 @@ impl<'a> Scheduler<'a> {
         });
         applied.objects.extend(derived);
 
-        let unknown = applied.unit.substitution.as_ref().map_or(&[][..], |substitution| &substitution.unknown);
         for object in &applied.objects {
             self.api_versions.learn(object);
-            let Some(reconciler) = registry::reconciler(object) else { continue };
-            if self.seen.insert(ObjectId::of(object)) {
-                let assumptions = applied.unit.assumptions.clone();
-                let unit = Pending { object: object.clone(), reconciler, unknown: unknown.to_vec(), assumptions };
-                match reconciler.stage(object) {
-                    Stage::Manifests => self.manifests.push(unit),
-                    Stage::Charts => self.charts.push(unit),
-                }
+            if let Some(unit) = Pending::new(object, &applied.unit)
+                && self.seen.insert(ObjectId::of(object))
+            {
+                self.queue(unit);
             }
         }
 

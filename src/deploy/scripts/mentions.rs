@@ -10,12 +10,15 @@ use crate::deploy::deployer::{Mention, Role};
 
 /// A cheap test that spares most files the search.
 pub fn may_mention(text: &str) -> bool {
-    ["kubectl", "KUBECTL", "kustomize", "KUSTOMIZE", "helm", "HELM", "oc "].iter().any(|word| text.contains(word))
+    ["kubectl", "KUBECTL", "kustomize", "KUSTOMIZE", "helm", "HELM", "oc ", "push artifact"]
+        .iter()
+        .any(|word| text.contains(word))
 }
 
 pub fn of_script(files: &Files, script: &File) -> Vec<Mention> {
     let mut mentions = Vec::new();
     for words in commands(&script.text) {
+        mentions.extend(pushed(files, script, &words));
         let role = role_of(&words);
         for (position, word) in words.iter().enumerate().skip(1) {
             let before = words[position - 1].text;
@@ -30,6 +33,25 @@ pub fn of_script(files: &Files, script: &File) -> Vec<Mention> {
         }
     }
     mentions
+}
+
+/// The directories of a `flux push artifact`. A variable after a fixed directory stands for each one in that.
+fn pushed(files: &Files, script: &File, words: &[Word]) -> Vec<Mention> {
+    let is_push =
+        words.windows(3).any(|it| program(it[0].text) == "flux" && it[1].text == "push" && it[2].text == "artifact");
+    let given = words.windows(2).filter(|_| is_push).find_map(|pair| {
+        (matches!(pair[0].text, "--path" | "-f") || pair[1].text.starts_with("--path=")).then_some(&pair[1])
+    });
+    let Some(word) = given else { return Vec::new() };
+    let paths = match word.text.split_once("/$") {
+        Some((fixed, _)) => {
+            let inside = locate(files, script, fixed, Role::Pushed).and_then(|parent| files.list(&parent).ok());
+            inside.into_iter().flatten().map(|entry| entry.path).filter(|path| files.is_directory(path)).collect()
+        }
+        None => Vec::from_iter(locate(files, script, word.text, Role::Pushed)),
+    };
+    let span = script.span(word.start..word.start + word.text.len());
+    paths.into_iter().map(|path| Mention { path, role: Role::Pushed, span }).collect()
 }
 
 struct Word<'a> {
@@ -102,7 +124,12 @@ fn locate(files: &Files, script: &File, word: &str, role: Role) -> Option<PathBu
     if role == Role::Written {
         return Some(beside);
     }
-    let found = [beside, path::join(files.root(), relative)].into_iter().find_map(|path| files.locate(&path).ok())?.0;
+    let mut candidates = [beside, path::join(files.root(), relative)];
+    // A pipeline's `.` is the root, and not the directory of its file.
+    if role == Role::Pushed && relative.trim_end_matches('/') == "." {
+        candidates.reverse();
+    }
+    let found = candidates.into_iter().find_map(|path| files.locate(&path).ok())?.0;
     // A bare word, such as a subcommand, may happen to be the name of a directory.
     (role != Role::BundleInput || relative.contains('/')).then_some(found)
 }

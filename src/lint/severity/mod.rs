@@ -138,7 +138,16 @@ impl<'a> Weigher<'a> {
         let Some(unit) = unit_of(files, weighed.target, finding) else { return };
         for assumption in &unit.assumptions {
             let rests_on_it = match assumption {
-                Assumption::ChartDefaults { .. } => finding.is_mendable || comes_from_a_value(files, finding),
+                // The values that an Application reads are wrong whichever chart prints that Application.
+                Assumption::ChartDefaults { .. } | Assumption::ValuesFile { .. }
+                    if !finding.is_mendable && is_in_given_values(files, unit, finding) =>
+                {
+                    false
+                }
+                Assumption::ChartDefaults { .. } => {
+                    finding.is_mendable || comes_from_a_value(files, finding) || is_in_declaration(files, unit, finding)
+                }
+                Assumption::Clusters => finding.is_mendable || is_in_declaration(files, unit, finding),
                 Assumption::ValuesFile { file, is_an_environment } => {
                     let is_certain = *is_an_environment && is_written_in(files, finding, file);
                     finding.is_mendable || (comes_from_a_value(files, finding) && !is_certain)
@@ -208,6 +217,19 @@ fn comes_from_a_value(files: &Files, finding: &Finding) -> bool {
     let is_about_the_word =
         finding.key.as_ref().is_some_and(|key| key.names.len() > 1 && key.names.contains(&written.into()));
     !is_about_the_word && file.text[file.line_at(origin.span.start as usize)].contains("{{")
+}
+
+/// Whether the finding lies in a file that a declared unit reads, other than its chart's own defaults.
+fn is_in_given_values(files: &Files, unit: &Unit, finding: &Finding) -> bool {
+    let Some(file) = files.of(files.origin(finding.span).span) else { return false };
+    let is_defaults = unit.files.iter().any(|chart| chart.join("values.yaml") == file.path);
+    unit.declared_by.is_some() && unit.files.contains(&file.path) && !is_defaults
+}
+
+/// Whether the finding lies in what declares the unit, and not in the files that the unit reads.
+fn is_in_declaration(files: &Files, unit: &Unit, finding: &Finding) -> bool {
+    let file = files.of(files.origin(finding.span).span);
+    unit.declared_by.is_some() && file.is_some_and(|file| !unit.touches(&file.path))
 }
 
 fn is_written_in(files: &Files, finding: &Finding, shown: &str) -> bool {

@@ -83,7 +83,7 @@ impl Cause {
 }
 
 /// A part of a target that was not rendered, with the entry that reports it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Unrendered {
     pub source: UnrenderedSource,
     pub entry: Arc<Unchecked>,

@@ -84,6 +84,17 @@ impl<'a> Judge<'a> {
         Some((mention, title))
     }
 
+    /// The directories that procedures push as OCI artifacts, sorted.
+    pub fn artifacts(&self) -> Vec<(PathBuf, Evidence)> {
+        let mut artifacts = Vec::new();
+        for (mention, title) in self.mentions.keys().filter_map(|path| self.mention(path, Role::Pushed)) {
+            let evidence = Evidence { reason: Reason::PushedBy(title.to_owned()), span: mention.span };
+            artifacts.push((mention.path.clone(), evidence));
+        }
+        artifacts.sort_by(|a, b| a.0.cmp(&b.0));
+        artifacts
+    }
+
     fn by_procedure(&self, path: &Path) -> Option<Evidence> {
         if let Some((mention, title)) = self.mention(path, Role::Applied) {
             return Some(Evidence { reason: Reason::AppliedBy(title.to_owned()), span: mention.span });
@@ -92,7 +103,7 @@ impl<'a> Judge<'a> {
             let reason = match mention.role {
                 Role::BundleInput => Reason::BundleInput,
                 Role::Template(tool) => Reason::Template(tool),
-                Role::Applied | Role::GivenValues | Role::Written => return None,
+                Role::Applied | Role::Pushed | Role::GivenValues | Role::Written => return None,
             };
             Some(Evidence { reason, span: mention.span })
         })

@@ -59,7 +59,7 @@ pub struct Kustomize {
     bases: Memo<PathBuf, Option<Arc<Accumulated>>>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Build {
     pub objects: Vec<Built>,
     /// Of each kustomization that took part, bases first.

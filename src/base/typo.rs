@@ -86,9 +86,13 @@ fn distance(a: &str, b: &str) -> Option<usize> {
     if long.len() > 300 {
         return None;
     }
-    let edits = strsim::osa_distance(a, b);
-    if edits <= (short.len() / 3).clamp(1, 4) && edits < short.len() {
-        return Some(edits);
+    let most = (short.len() / 3).clamp(1, 4);
+    // Counting edits is slow, and most pairs are plainly too far apart.
+    if a.chars().count().abs_diff(b.chars().count()) <= most {
+        let edits = strsim::osa_distance(a, b);
+        if edits <= most && edits < short.len() {
+            return Some(edits);
+        }
     }
     fn words(text: &str) -> Vec<&str> {
         let mut words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).collect();
@@ -103,7 +107,7 @@ fn distance(a: &str, b: &str) -> Option<usize> {
     let shared_start = short.bytes().zip(long.bytes()).take_while(|(a, b)| a == b).count();
     let related =
         long.contains(short) || shared_start * 4 >= short.len() * 3 || few.iter().all(|word| many.contains(word));
-    (related && short.len() >= 3 && short.len() * 3 >= long.len()).then_some(6 + edits)
+    (related && short.len() >= 3 && short.len() * 3 >= long.len()).then(|| 6 + strsim::osa_distance(a, b))
 }
 
 /// "did you mean `x`?", if a candidate is close.

@@ -3,6 +3,7 @@
 //! The parameters follow `applicationset/generators/cluster.go` of Argo CD at 0102fe1e.
 
 use crate::base::config::ClusterEntry;
+use crate::base::lock::Digest;
 use crate::base::source::Span;
 use crate::base::wording;
 use crate::base::yaml::Node;
@@ -130,12 +131,12 @@ impl Cluster {
     /// Any cluster that `selector` matches. Only the labels that the selector spells out are known.
     pub fn stand_in(selector: &Node, set: &Object) -> Cluster {
         let mut words = vec!["any"];
-        for label in selector["matchLabels"].entries() {
+        for label in selector["matchLabels"].entries().iter().filter(|label| label.key != SECRET_TYPE) {
             words.extend([label.key.rsplit('/').next().unwrap_or_default(), label.value.text()]);
         }
-        for expression in selector["matchExpressions"].items() {
-            expression.walk(&mut |node| words.extend(node.non_empty()));
-        }
+        // Expressions are too long to spell out.
+        let digest = Digest::of(selector["matchExpressions"].to_go_json().as_bytes()).hex().to_owned();
+        words.extend(selector["matchExpressions"].items().first().map(|_| &digest[..6]));
         let id = normalize(&words.join("-"));
         let cluster = Cluster::new(&unknown("name", &id), &unknown("server", &id));
         Cluster { labels: selector["matchLabels"].clone(), project: unknown("project", &id), ..cluster }

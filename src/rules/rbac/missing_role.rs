@@ -52,6 +52,7 @@ fn check_binding(project: &Project, target: &Target, binding: &Object, output: &
         .about(binding.subject())
         .mendable()
         .key("role", &[&role])
+        .grouped_by(&role)
         .caption("no such role")
         .note("the server accepts the binding, and it grants nothing")
         .help(format!("define it, or list `{kind}/{name}` under `external` if it is made elsewhere"))

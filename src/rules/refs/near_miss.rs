@@ -1,5 +1,7 @@
 //! Finds what was probably meant when a name leads nowhere.
 
+use rustc_hash::FxHashSet;
+
 use crate::base::config::KindName;
 use crate::base::diagnostic::{Finding, Fix};
 use crate::base::source::{Span, path};
@@ -77,11 +79,9 @@ pub fn is_garbled(index: &Index, missing: MissingObject) -> bool {
 fn has_misnamed_neighbour(index: &Index, missing: MissingObject) -> bool {
     let neighbours: Vec<Definition> =
         index.neighbours(&missing.kind.kind, missing.namespace).take(MAX_CANDIDATES).collect();
-    let unused = neighbours.iter().filter(|found| {
-        !index
-            .references()
-            .any(|(_, reference)| reference.to.kind == found.kind() && reference.name.value == found.name())
-    });
+    let references = index.references().filter(|(_, reference)| reference.to.kind == missing.kind.kind);
+    let used: FxHashSet<&str> = references.map(|(_, reference)| reference.name.value.as_str()).collect();
+    let unused = neighbours.iter().filter(|found| !used.contains(found.name()));
     typo::only_typo(missing.name, neighbours.iter().map(written_name)).is_some()
         || typo::nearest(missing.name, unused.map(written_name)).is_some()
 }

@@ -38,7 +38,13 @@ fn check(analysis: &Analysis, output: &mut Output) {
             }
             let mut readers = charts_by_key.get(&files.origin(unread.span).span).into_iter().flatten();
             if readers.all(|chart| *chart == release.chart) {
-                output.add_in(target, finding(&release.chart, unread).cause(&unread.path));
+                let mut finding = finding(&release.chart, unread).cause(&unread.path);
+                // A chart of Applications often hands all its own values on, as `toYaml .Values` does.
+                let written = files.origin(unread.span).span;
+                if files.of(written).is_some_and(|file| file.slice(written).contains("{{")) {
+                    finding.severity = Severity::Note;
+                }
+                output.add_in(target, finding);
             }
         }
     }

@@ -76,10 +76,20 @@ pub fn targets(engines: &Engines, judge: &Judge, directory: &Path, usage: Usage,
     targets.collect()
 }
 
+/// Whether a template spells out the kind of an object that declares a unit.
+pub fn seems_to_declare_units(engines: &Engines, directory: &Path) -> bool {
+    let Ok(chart) = engines.helm.load(directory, Span::NONE) else { return false };
+    chart.template_texts().any(|text| {
+        let field = |name: &'static str| text.lines().filter_map(move |line| line.strip_prefix(name)).map(str::trim);
+        let mut groups = field("apiVersion:").filter_map(|version| Some(version.split_once('/')?.0));
+        groups.any(|group| field("kind:").any(|kind| deploy::declares_a_unit(group, kind)))
+    })
+}
+
 /// Whether a template gets the file through `.Files`, by its name or by a pattern such as `tempo-values-%s.yaml`.
 fn is_read_by_a_template(chart: &Chart, file: &Path) -> bool {
     let name = path::name(file);
-    let lines = chart.templates().flat_map(|template| template.text.lines()).filter(|line| line.contains(".Files."));
+    let lines = chart.template_texts().flat_map(str::lines).filter(|line| line.contains(".Files."));
     let mut literals = lines.flat_map(|line| line.split('"').skip(1).step_by(2));
     literals.any(|literal| {
         let last = literal.rsplit('/').next().unwrap_or(literal);

@@ -62,13 +62,6 @@ pub fn discover(
     // What an archive names may be long gone, so `fetch` must not be asked for it.
     engines.workspace.fetched.without_asking(|| discovery.add_buildable(|directory| walk::is_retired(root, directory)));
 
-    // Only rendering shows which charts and overlays declare units, and so which others need no target.
-    let built = std::mem::take(&mut discovery.targets);
-    discovery.targets = follow::all(engines, built);
-    for target in discovery.targets.iter().filter(|target| target.is_in_use()) {
-        discovery.used.add(target.units.iter().filter(|unit| unit.declared_by.is_some()));
-    }
-
     let Discovery { used, neighbours, mut targets, .. } = discovery;
     let groups = loose::groups(engines, scan, layout, judge, &neighbours, &used);
     targets.par_extend(
@@ -99,7 +92,7 @@ impl Discovery<'_> {
     }
 
     /// Adds the kustomizations and charts that are wanted and not used yet.
-    fn add_buildable(&mut self, is_wanted: impl Fn(&Path) -> bool) {
+    fn add_buildable(&mut self, is_wanted: impl Fn(&Path) -> bool + Sync) {
         let scan = self.scan;
         let mut left: Vec<&Path> =
             scan.kustomizations.iter().map(PathBuf::as_path).filter(|it| is_wanted(it)).collect();
@@ -116,12 +109,28 @@ impl Discovery<'_> {
             left.retain(|directory| batch.binary_search(directory).is_err());
             self.add(built);
         }
-        let left: Vec<&PathBuf> = scan.charts.iter().filter(|it| is_wanted(it)).collect();
-        let built = left
-            .into_par_iter()
-            .flat_map_iter(|directory| guarded(self.engines, directory, || self.charts(directory)))
-            .collect();
-        self.add(built);
+        // What a chart of Applications uses need not be rendered bare, so such charts go first.
+        let left = scan.charts.par_iter().filter(|it| is_wanted(it));
+        let (parents, others): (Vec<&PathBuf>, Vec<&PathBuf>) =
+            left.partition(|directory| charts::seems_to_declare_units(self.engines, directory));
+        for batch in [parents, others] {
+            let built = batch
+                .into_par_iter()
+                .flat_map_iter(|directory| guarded(self.engines, directory, || self.charts(directory)))
+                .collect();
+            self.add(built);
+            self.follow();
+        }
+    }
+
+    /// Renders the units that the targets so far declare.
+    fn follow(&mut self) {
+        self.targets = follow::all(self.engines, std::mem::take(&mut self.targets));
+        let in_use = self.targets.iter().filter(|target| target.is_in_use());
+        for unit in in_use.flat_map(|target| &target.units).filter(|unit| unit.declared_by.is_some()) {
+            let is_chart = |path: &Path| self.scan.charts.binary_search_by(|chart| chart.as_path().cmp(path)).is_ok();
+            self.used.add_if(unit, |path| follow::is_realistic(unit) || !is_chart(path));
+        }
     }
 
     fn kustomization(&self, directory: &Path) -> Target {

@@ -119,6 +119,30 @@ fn a_file_that_a_template_reads_is_no_environment() {
 }
 
 #[test]
+fn base_is_an_environment_if_its_file_says_so() {
+    let with = |base: &str| {
+        found(&format!(
+            "{FERRY}#- apps/ferry/values-base.yaml\n{base}size: small\n#- apps/ferry/values-prod.yaml\nname: prod\n"
+        ))
+    };
+    assert!(with("").contains("values-prod.yaml, standalone: release-name=small"));
+    assert!(with("name: base\n").contains("values-prod.yaml, standalone: release-name=default"));
+}
+
+#[test]
+fn standard_input_is_followed() {
+    let application = format!(
+        "#- -\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: piped}}\nspec: {{source: {{{REPO}, path: apps/ferry}}}}\n"
+    );
+    let workspace = std::sync::Arc::new(crate::testing::workspace(&[REMOTE, FERRY, &application].concat()));
+    let input = workspace.files.read(&workspace.files.root().join("-")).ok();
+    let project =
+        super::Project::load(&workspace, &Default::default(), &super::Options { input, ..Default::default() });
+    let [target] = &project.targets[..] else { panic!("one target") };
+    assert_eq!(target.index.of_kind("", "ConfigMap").map(|map| map.name.as_str()).collect::<Vec<_>>(), ["piped"]);
+}
+
+#[test]
 fn clusters_come_from_secrets_the_config_and_argo_cd_itself() {
     let secret = "#- argo/edge.yaml\napiVersion: v1\nkind: Secret\n\
         metadata: {name: edge, namespace: argocd, labels: {argocd.argoproj.io/secret-type: cluster, env: prod}}\n\

@@ -32,10 +32,24 @@ pub fn beside(files: &Files, chart: &Path) -> ValuesBeside {
             _ => {}
         }
     }
-    let (mut shared, environments): (Vec<_>, _) =
-        found.into_iter().partition(|file| words_of(file).any(directories::names_no_environment));
+    let (mut shared, environments): (Vec<_>, _) = found.into_iter().partition(|file| names_no_environment(files, file));
     shared.retain(|file| words_of(file).any(|word| directories::means(word, Meaning::SharedValues)));
     ValuesBeside { environments, shared }
+}
+
+/// `base` is an environment too in `values-kind-base.yaml`, or in a `values-base.yaml` that says `name: base`.
+fn names_no_environment(files: &Files, file: &Path) -> bool {
+    let words: Vec<&str> = words_of(file).filter(|word| !["values", "yaml", "yml"].contains(word)).collect();
+    let says = |word: &str| {
+        let is_said = |line: &str| {
+            let field = line.split_once(": ").filter(|_| line.starts_with(char::is_alphabetic));
+            field.is_some_and(|(_, value)| value.trim().trim_matches(['"', '\'']) == word)
+        };
+        files.read(file).is_ok_and(|file| file.text.lines().any(is_said))
+    };
+    let is_an_environment =
+        |word: &str| directories::means(word, Meaning::Environment) && (words.len() > 1 || says(word));
+    words.iter().any(|word| directories::names_no_environment(word) && !is_an_environment(word))
 }
 
 fn inside(files: &Files, directory: &Path) -> Vec<PathBuf> {

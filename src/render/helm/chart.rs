@@ -44,6 +44,11 @@ impl Chart {
         self.metadata.text("Type") == "library"
     }
 
+    /// The text of each template, without those of subcharts.
+    pub fn template_texts(&self) -> impl Iterator<Item = &str> {
+        self.templates().map(|member| &*member.file.text)
+    }
+
     /// One of the chart's own files, unless `.helmignore` hides it.
     pub fn read(&self, relative: &str) -> Option<Arc<File>> {
         let wanted = path::join(Path::new(""), relative);

@@ -80,7 +80,10 @@ fn each_environment_of_such_a_chart_is_deployed() {
         "#- apps/ferry/values-prod.yaml\nsize: large\n#- root/values-prod.yaml\nenv: prod\n",
         &parent("root", "env: ''", BY_ENVIRONMENT),
     ];
-    assert_snapshot!(found(&project.concat()), @"Chart root:values-prod.yaml, deployed: of-root=large");
+    assert_snapshot!(found(&project.concat()), @r"
+    Chart root, standalone: of-root=default
+    Chart root:values-prod.yaml, deployed: of-root=large
+    ");
 }
 
 #[test]

@@ -321,7 +321,7 @@ fn application_sets() {
       shop/matrix-prod {"a":"red"}
       shop/merge-dev {"a":"s"}
       shop/merge-prod {"a":"l"}
-    argo/sets.yaml:25 Unchecked ApplicationSet argocd/fleet: its `clusters` generator needs a cluster or a network
+      shop/fleet-in-cluster {"a":""}
     "#);
 }
 

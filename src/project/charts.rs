@@ -48,11 +48,6 @@ pub fn targets(engines: &Engines, judge: &Judge, directory: &Path, usage: Usage,
     };
 
     beside.environments.retain(|file| values_files::fits(&engines.workspace, &chart, file));
-    // A file that a template reads by itself is meant for another chart. It is kept only to report broken YAML.
-    let is_broken =
-        |file: &Path| files.read(file).is_ok_and(|file| helm::read_values(&engines.workspace, &file).is_err());
-    beside.environments.retain(|file| !is_read_by_a_template(&chart, file) || is_broken(file));
-
     let mut variants: Vec<Vec<PathBuf>> = Vec::from_iter((usage < Usage::Installed).then(Vec::new));
     if usage < Usage::InACluster {
         let tests = files.list(&directory.join("ci")).unwrap_or_default().into_iter().map(|entry| entry.path);
@@ -83,20 +78,6 @@ pub fn seems_to_declare_units(engines: &Engines, directory: &Path) -> bool {
         let field = |name: &'static str| text.lines().filter_map(move |line| line.strip_prefix(name)).map(str::trim);
         let mut groups = field("apiVersion:").filter_map(|version| Some(version.split_once('/')?.0));
         groups.any(|group| field("kind:").any(|kind| deploy::declares_a_unit(group, kind)))
-    })
-}
-
-/// Whether a template gets the file through `.Files`, by its name or by a pattern such as `tempo-values-%s.yaml`.
-fn is_read_by_a_template(chart: &Chart, file: &Path) -> bool {
-    let name = path::name(file);
-    let lines = chart.template_texts().flat_map(str::lines).filter(|line| line.contains(".Files."));
-    let mut literals = lines.flat_map(|line| line.split('"').skip(1).step_by(2));
-    literals.any(|literal| {
-        let last = literal.rsplit('/').next().unwrap_or(literal);
-        match last.split_once("%s").or(last.split_once('*')) {
-            Some((start, end)) => !start.is_empty() && name.starts_with(start) && name.ends_with(end),
-            None => last == name,
-        }
     })
 }
 

@@ -114,14 +114,6 @@ fn an_installation_is_followed_to_an_overlay() {
 }
 
 #[test]
-fn a_file_that_a_template_reads_is_no_environment() {
-    let template =
-        "#- apps/ferry/templates/other.yaml\n# {{ .Files.Get (printf \"db-values-%s.yaml\" .Values.size) | quote }}\n";
-    let project = [FERRY, template, "#- apps/ferry/db-values-prod.yaml\nsize: large\n"];
-    assert_snapshot!(found(&project.concat()), @"Chart apps/ferry, standalone: release-name=default");
-}
-
-#[test]
 fn base_is_an_environment_if_its_file_says_so() {
     let with = |base: &str| {
         found(&format!(

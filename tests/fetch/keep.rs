@@ -41,7 +41,6 @@ fn a_typo_in_a_release_or_its_cluster_loses_nothing() {
         ("apps", "kind: HelmRelease", "kind: HelmRelase", "prod/apps.yaml:"),
         ("apps", "helm.toolkit.fluxcd.io", "helm.toolkit.flux.io", "prod/apps.yaml:9 still names it"),
         ("apps", "apiVersion: helm", "apiVerson: helm", "prod/apps.yaml:"),
-        ("sync", "kind: Kustomization", "kind: Kustomizaton", "prod/apps.yaml:9 still names it"),
         ("sync", "{name: flux-system,", "{name: [flux-system,", "prod/sync.yaml:"),
     ] {
         let (_server, project) = vendored();

@@ -5,8 +5,6 @@ mod clusters;
 mod discover;
 mod entry_points;
 mod evidence;
-#[cfg(test)]
-mod fleet_tests;
 mod follow;
 mod host;
 mod installations;

@@ -2,6 +2,7 @@
 
 use insta::assert_snapshot;
 
+use crate::project::{Options, Project};
 use crate::testing::{check, with_project};
 
 const REPO: &str = "repoURL: 'https://git.example.com/fleet.git'";
@@ -131,8 +132,7 @@ fn standard_input_is_followed() {
     );
     let workspace = std::sync::Arc::new(crate::testing::workspace(&[REMOTE, FERRY, &application].concat()));
     let input = workspace.files.read(&workspace.files.root().join("-")).ok();
-    let project =
-        super::Project::load(&workspace, &Default::default(), &super::Options { input, ..Default::default() });
+    let project = Project::load(&workspace, &Default::default(), &Options { input, ..Default::default() });
     let [target] = &project.targets[..] else { panic!("one target") };
     assert_eq!(target.index.of_kind("", "ConfigMap").map(|map| map.name.as_str()).collect::<Vec<_>>(), ["piped"]);
 }

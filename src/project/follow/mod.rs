@@ -1,6 +1,9 @@
 //! Follows the Applications and releases that a target other than an entry point declares, and drops the targets that
 //! those check better.
 
+#[cfg(test)]
+mod tests;
+
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;

@@ -11,6 +11,9 @@
 #   names      all of these
 #   keys       literal keys, or {paths} to key names or to maps whose keys count
 #   open       it may have other keys too
+#   adds       the maker only adds the keys to an object that something else makes
+#   unlessReferent  the same, and only if no object that the maker names meets this condition
+#   claim      a word. Two makers with the same claim cannot make one object.
 #
 # In a path, `*` is every item, `**.key` is that key at any depth, and a key with dots goes in brackets.
 
@@ -44,30 +47,27 @@
   makes: "{kind}"
   open: true
 
-# External Secrets. A template's data replaces the fetched keys, unless its mergePolicy is Merge.
-- by: ExternalSecret.external-secrets.io
-  when: ["!spec.target.manifest"]
+# External Secrets (pkg/controllers/externalsecret/externalsecret_controller.go of cc5bfbc). With the creationPolicy Merge
+# or None, it makes no Secret. A template's data replaces the fetched keys, unless its mergePolicy is Merge.
+- by: &external ExternalSecret.external-secrets.io
+  when: ["!spec.target.manifest", "!spec.target.creationPolicy|spec.target.creationPolicy=Owner"]
   makes: Secret
   name: &external-secret ["{spec.target.name}", "{metadata.name}"]
-  keys: ["{spec.target.template.data}"]
-- by: ExternalSecret.external-secrets.io
-  when: ["!spec.target.template.data"]
-  <<: &fetched {makes: Secret, name: *external-secret, keys: ["{spec.data.*.secretKey}"]}
-- by: ExternalSecret.external-secrets.io
-  when: [spec.target.template.mergePolicy=Merge]
-  <<: *fetched
-- by: ExternalSecret.external-secrets.io
-  when: [spec.dataFrom, "!spec.target.template.data"]
-  <<: &unknown-keys {makes: Secret, name: *external-secret, open: true}
-- by: ExternalSecret.external-secrets.io
-  when: [spec.dataFrom, spec.target.template.mergePolicy=Merge]
-  <<: *unknown-keys
-- by: ExternalSecret.external-secrets.io
-  when: [spec.target.template.templateFrom]
-  <<: *unknown-keys
-- by: ExternalSecret.external-secrets.io
-  when: [spec.target.creationPolicy=Merge]
-  <<: *unknown-keys
+  claim: owner
+- by: *external
+  when: ["!spec.target.manifest", spec.target.creationPolicy, "!spec.target.creationPolicy=Owner", "!spec.target.creationPolicy=Merge", &writes "!spec.target.creationPolicy=None"]
+  makes: Secret
+  name: *external-secret
+- by: *external
+  when: *writes
+  <<: &adds {makes: Secret, name: *external-secret, adds: true}
+  keys: "{spec.target.template.data}"
+- by: *external
+  when: [*writes, &takes-fetched "!spec.target.template.data|spec.target.template.mergePolicy=Merge"]
+  <<: *adds
+  keys: "{spec.data.*.secretKey}"
+- {by: *external, when: [*writes, *takes-fetched, spec.dataFrom], <<: *adds, open: true}
+- {by: *external, when: [*writes, spec.target.template.templateFrom|spec.target.creationPolicy=CreateOrMerge], <<: *adds, open: true}
 - by: ExternalSecret.external-secrets.io
   when: [spec.target.manifest.kind=ConfigMap]
   makes: ConfigMap
@@ -79,26 +79,25 @@
   name: ["{spec.externalSecretSpec.target.name}", "{spec.externalSecretName}", "{metadata.name}"]
   open: true
 
-# cert-manager
-- by: Certificate.cert-manager.io
-  makes: Secret
-  name: ["{spec.secretName}"]
-  keys: [tls.crt, tls.key, ca.crt]
-- by: Certificate.cert-manager.io
-  when: [spec.keystores]
-  makes: Secret
-  name: ["{spec.secretName}"]
-  keys: [keystore.jks, truststore.jks, keystore.p12, truststore.p12]
-- by: Certificate.cert-manager.io
-  when: [spec.additionalOutputFormats]
-  makes: Secret
-  name: ["{spec.secretName}"]
-  keys: [key.der, tls-combined.pem]
-- by: [Ingress.networking.k8s.io, Ingress.extensions, Gateway.gateway.networking.k8s.io]
-  when: metadata.annotations.[cert-manager.io/cluster-issuer]|metadata.annotations.[cert-manager.io/issuer]|metadata.annotations.[kubernetes.io/tls-acme]=true
-  makes: Secret
-  names: ["{spec.tls.*.secretName}", "{spec.listeners.*.tls.certificateRefs.*.name}"]
-  keys: [tls.crt, tls.key, ca.crt]
+# cert-manager (pkg/controller/certificates/issuing/internal/secret.go of 2d0d7f7). An ACME issuer gives no CA.
+- by: &certificate Certificate.cert-manager.io
+  <<: &issued {makes: Secret, name: "{spec.secretName}"}
+  keys: [tls.crt, tls.key]
+  claim: certificate
+- {by: *certificate, <<: *issued, keys: ca.crt, unlessReferent: spec.acme}
+- {by: *certificate, when: &jks spec.keystores.jks.create=true, <<: *issued, keys: keystore.jks}
+- {by: *certificate, when: *jks, <<: *issued, keys: truststore.jks, unlessReferent: spec.acme}
+- {by: *certificate, when: &pkcs12 spec.keystores.pkcs12.create=true, <<: *issued, keys: keystore.p12}
+- {by: *certificate, when: *pkcs12, <<: *issued, keys: truststore.p12, unlessReferent: spec.acme}
+- {by: *certificate, when: spec.additionalOutputFormats.*.type=DER, <<: *issued, keys: key.der}
+- {by: *certificate, when: spec.additionalOutputFormats.*.type=CombinedPEM, <<: *issued, keys: tls-combined.pem}
+- <<: &annotated
+    by: [Ingress.networking.k8s.io, Ingress.extensions, Gateway.gateway.networking.k8s.io]
+    when: metadata.annotations.[cert-manager.io/cluster-issuer]|metadata.annotations.[cert-manager.io/issuer]|metadata.annotations.[kubernetes.io/tls-acme]=true
+    makes: Secret
+    names: ["{spec.tls.*.secretName}", "{spec.listeners.*.tls.certificateRefs.*.name}"]
+  keys: [tls.crt, tls.key]
+- {<<: *annotated, keys: ca.crt, unlessReferent: spec.acme}
 - by: [Issuer.cert-manager.io, ClusterIssuer.cert-manager.io]
   makes: Secret
   namespace: "*"
@@ -116,6 +115,10 @@
 - by: SealedSecret.bitnami.com
   makes: Secret
   keys: ["{spec.encryptedData}", "{spec.template.data}"]
+- by: SealedSecret.bitnami.com
+  when: ["!metadata.annotations.[sealedsecrets.bitnami.com/patch]", "!spec.template.metadata.annotations.[sealedsecrets.bitnami.com/patch]", "!spec.template.metadata.annotations.[sealedsecrets.bitnami.com/skip-set-owner-references]"]
+  makes: Secret
+  claim: owner
 - by: SealedSecret.bitnami.com
   when: [spec.data]
   makes: Secret
@@ -184,16 +187,24 @@
 - {by: CephCluster.ceph.rook.io, makes: [Service, Secret, ConfigMap], name: "rook-*", open: true}
 - {by: Terraform.infra.contrib.fluxcd.io, makes: Secret, name: "{spec.writeOutputsToSecret.name}", open: true}
 
-# CloudNativePG
+# CloudNativePG (internal/controller/cluster_create.go of a95a534). The Service `-any` needs a setting of the operator.
 - by: &postgres Cluster.postgresql.cnpg.io
+  when: ["!spec.bootstrap.*.secret.name", "!spec.replica.enabled=true"]
   makes: Secret
-  names: ["{metadata.name}-app", "{metadata.name}-superuser"]
-  keys: [username, user, password, dbname, host, port, pgpass, uri, jdbc-uri, fqdn-uri, fqdn-jdbc-uri]
+  name: "{metadata.name}-app"
+  keys: &login [username, user, password, dbname, host, port, pgpass, uri, jdbc-uri, fqdn-uri, fqdn-jdbc-uri]
+- by: *postgres
+  when: ["spec.enableSuperuserAccess=true|spec.enableSuperuserAccess~${", "!spec.superuserSecret.name"]
+  makes: Secret
+  name: "{metadata.name}-superuser"
+  keys: *login
 - {by: *postgres, makes: Secret, name: "{metadata.name}-ca", keys: [ca.crt, ca.key]}
 - {by: *postgres, makes: Secret, names: ["{metadata.name}-server", "{metadata.name}-replication"], keys: [tls.crt, tls.key]}
 - by: *postgres
   makes: Service
-  names: ["{metadata.name}-rw", "{metadata.name}-ro", "{metadata.name}-r", "{metadata.name}-any", "{spec.managed.services.additional.*.serviceTemplate.metadata.name}"]
+  names: ["{metadata.name}-rw", "{spec.managed.services.additional.*.serviceTemplate.metadata.name}"]
+- {by: *postgres, when: "!spec.managed.services.disabledDefaultServices.*=ro", makes: Service, name: "{metadata.name}-ro"}
+- {by: *postgres, when: "!spec.managed.services.disabledDefaultServices.*=r", makes: Service, name: "{metadata.name}-r"}
 - {by: *postgres, makes: ServiceAccount}
 - {by: Pooler.postgresql.cnpg.io, makes: [Service, ServiceAccount, Deployment.apps]}
 

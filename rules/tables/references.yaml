@@ -160,7 +160,10 @@
   to: [SecretStore.external-secrets.io, ClusterSecretStore.external-secrets.io]
   shared: true
 - {from: ExternalSecret.external-secrets.io, at: spec.target.template.templateFrom.*.configMap, to: ConfigMap, key: "{items.*.key}"}
-- {from: [SecretStore.external-secrets.io, ClusterSecretStore.external-secrets.io], at: spec.provider.**.*SecretRef, to: Secret, shared: true}
+- {from: &stores [SecretStore.external-secrets.io, ClusterSecretStore.external-secrets.io], at: spec.provider.**.*SecretRef, when: "!key", to: Secret, shared: true}
+# In a store's CRD, every map with a `name` and a `key` selects from a Secret, but for `caProvider`, which has a `type`.
+- {from: *stores, at: spec.provider.**.*, when: [name, key, "!type|type=Secret"], to: Secret, shared: true}
+- {from: *stores, at: spec.provider.**.caProvider, when: type=ConfigMap, to: ConfigMap, shared: true}
 
 # Databases
 - from: [ScheduledBackup.postgresql.cnpg.io, Backup.postgresql.cnpg.io, Pooler.postgresql.cnpg.io, Database.postgresql.cnpg.io, Publication.postgresql.cnpg.io, Subscription.postgresql.cnpg.io]

@@ -1,7 +1,9 @@
 //! What a target holds once it is rendered. Nothing here renders.
 
 pub mod admission;
+mod controller_namespace;
 pub mod distribution;
+pub mod embedded_templates;
 mod environment;
 mod fields;
 mod index;

@@ -52,21 +52,27 @@ pub fn is_listed(object: &Object, own: &[MakerRow]) -> bool {
     TABLE.rows(own, &object.group, &object.kind).next().is_some()
 }
 
-pub fn created_from(object: &Object, own: &[MakerRow]) -> Vec<RuntimeObject> {
+/// What the rows for which `is_wanted` holds make of `object`, each with its row.
+pub fn created_from<'a>(
+    object: &'a Object,
+    own: &'a [MakerRow],
+    is_wanted: fn(&MakerRow) -> bool,
+) -> Vec<(&'a MakerRow, RuntimeObject)> {
     let whole = Place { object, node: &object.node };
     let mut created = Vec::new();
-    for row in TABLE.rows(own, &object.group, &object.kind) {
+    for row in TABLE.rows(own, &object.group, &object.kind).filter(|row| is_wanted(row)) {
         let parts = row.each.iter().flat_map(|path| whole.all(path)).map(|node| Place { object, node });
         for place in parts.chain(row.each.is_empty().then_some(whole)) {
             if row.when.iter().all(|condition| place.holds(condition)) {
-                apply(row, place, &mut created);
+                created.extend(apply(row, place).into_iter().map(|made| (row, made)));
             }
         }
     }
     created
 }
 
-fn apply(row: &MakerRow, place: Place, created: &mut Vec<RuntimeObject>) {
+fn apply(row: &MakerRow, place: Place) -> Vec<RuntimeObject> {
+    let mut created = Vec::new();
     let names = match (&*row.name, &*row.names) {
         ([], []) => place.expand("{/metadata.name}"),
         (first, all) => [place.first(first), place.expand_all(all)].concat(),
@@ -88,6 +94,7 @@ fn apply(row: &MakerRow, place: Place, created: &mut Vec<RuntimeObject>) {
             }));
         }
     }
+    created
 }
 
 /// Whether nothing of a name is known, or a template has yet to fill it in.

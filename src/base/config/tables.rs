@@ -26,6 +26,14 @@ pub struct MakerRow {
     pub keys: Many<Template>,
     #[serde(default)]
     pub open: bool,
+    /// The maker only adds the keys to an object that something else makes.
+    #[serde(default)]
+    pub adds: bool,
+    /// Two makers with the same claim cannot make one object.
+    pub claim: Option<String>,
+    /// A condition on the objects that the maker names. If one of them meets it, the keys are not made after all.
+    #[serde(rename = "unlessReferent")]
+    pub unless_referent: Option<String>,
 }
 
 /// A field that names another object.

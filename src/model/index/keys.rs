@@ -7,7 +7,10 @@ use crate::base::config::{self, External};
 use crate::base::source::Span;
 use crate::base::yaml::{Node, Spanned};
 use crate::base::{base64, placeholder};
-use crate::model::Object;
+use crate::model::fields::Place;
+use crate::model::object::Object;
+use crate::model::references::{self, Reference};
+use crate::model::run_time::RuntimeObject;
 
 #[derive(Debug)]
 pub struct Keys<'a> {
@@ -20,6 +23,15 @@ pub struct Keys<'a> {
     pub open: Option<Cause>,
     /// Where the object gets its name.
     pub span: Span,
+}
+
+/// Keys that a maker gives to an object, without making it.
+#[derive(Debug)]
+pub(super) struct Addition {
+    /// A position in [`Index::objects`].
+    pub maker: usize,
+    pub unless_referent: Option<String>,
+    pub made: RuntimeObject,
 }
 
 impl Index {
@@ -38,12 +50,40 @@ impl Index {
             (Lookup::Unknown(cause), None) => return Lookup::Unknown(cause),
             (Lookup::Absent, _) => return Lookup::Absent,
         };
+        for addition in self.additions_to(kind, namespace, name) {
+            keys.known.extend(addition.made.keys.iter().cloned());
+            let maker = &self.objects[addition.maker];
+            keys.open = keys.open.or(addition.made.open.then(|| Cause::OpenKeys(Site::of(maker))));
+        }
         if !declared.is_empty() {
             keys.open = with_keys.is_none().then_some(Cause::Declared);
             let listed = declared.iter().flat_map(|entry| &entry.keys);
             keys.known.extend(listed.map(|key| Spanned { value: key.value.as_str().into(), span: key.span }));
         }
         Lookup::Present(keys)
+    }
+
+    fn additions_to(&self, kind: &str, namespace: &str, name: &str) -> impl Iterator<Item = &Addition> {
+        self.additions.get(name).into_iter().flatten().filter(move |addition| {
+            let is_there = addition
+                .made
+                .namespace
+                .as_ref()
+                .is_none_or(|its| its == namespace || its.is_empty() || namespace.is_empty());
+            let maker = &self.objects[addition.maker];
+            addition.made.kind.kind == kind
+                && is_there
+                && !addition.unless_referent.as_ref().is_some_and(|condition| self.has_referent(maker, condition))
+        })
+    }
+
+    /// Whether `user` names an object that meets the condition.
+    fn has_referent(&self, user: &Object, condition: &str) -> bool {
+        references::of(user, None, &self.reference_rows).iter().any(|Reference { to, namespace, name, .. }| {
+            let Lookup::Present(found) = self.find(&to.group, &to.kind, namespace, &name.value) else { return false };
+            let mut manifests = found.iter().filter_map(|definition| definition.manifest());
+            manifests.any(|object| Place { object, node: &object.node }.holds(condition))
+        })
     }
 }
 

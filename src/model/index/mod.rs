@@ -14,6 +14,7 @@ pub use cause::{Cause, Site, Unrendered};
 use creators::PossibleCreators;
 pub use creators::is_set_at_run_time;
 pub use definition::{Definition, Maker};
+use keys::Addition;
 pub use keys::Keys;
 
 use super::Object;
@@ -54,6 +55,8 @@ pub struct Index {
     by_kind_and_namespace: FxHashMap<(SmolStr, SmolStr), Vec<Slot>>,
     /// By kind, namespace and name. A namespace that is not known is "".
     by_place: FxHashMap<(SmolStr, SmolStr, SmolStr), Vec<Slot>>,
+    /// The keys that makers add to objects, by the names of those.
+    additions: FxHashMap<SmolStr, Vec<Addition>>,
     by_former_name: FxHashMap<SmolStr, Vec<usize>>,
     /// Positions in `runtime_objects`, by the name of the object that they are created from.
     by_creator_name: FxHashMap<SmolStr, Vec<usize>>,
@@ -83,7 +86,15 @@ impl Index {
 
     pub fn add(&mut self, object: Object) {
         let position = self.objects.len();
-        let created = run_time::created_from(&object, &self.maker_rows);
+        let mut created = Vec::new();
+        for (row, made) in run_time::created_from(&object, &self.maker_rows, |_| true) {
+            if row.adds || row.unless_referent.is_some() {
+                let addition = Addition { maker: position, unless_referent: row.unless_referent.clone(), made };
+                self.additions.entry(addition.made.name.value.clone()).or_default().push(addition);
+            } else {
+                created.push(made);
+            }
+        }
         self.by_kind.entry(object.kind.clone()).or_default().push(position);
         for name in &object.former_names {
             self.by_former_name.entry(name.clone()).or_default().push(position);
@@ -148,6 +159,12 @@ impl Index {
     pub fn of_any_group<'a>(&'a self, kind: &str) -> impl Iterator<Item = &'a Object> + Clone + use<'a> {
         let positions = self.by_kind.get(kind).map_or(&[][..], Vec::as_slice);
         positions.iter().map(|&position| &self.objects[position])
+    }
+
+    /// The objects that `maker` must be the only one to make, each with the name of its claim.
+    pub fn claims_of<'a>(&'a self, maker: &'a Object) -> impl Iterator<Item = (&'a str, RuntimeObject)> {
+        let claimed = run_time::created_from(maker, &self.maker_rows, |row| row.claim.is_some());
+        claimed.into_iter().filter_map(|(row, made)| Some((row.claim.as_deref()?, made)))
     }
 
     pub fn unrendered(&self) -> &[Unrendered] {
@@ -292,8 +309,14 @@ impl Index {
     pub fn references(&self) -> impl Iterator<Item = (&Object, &Reference)> {
         let all = self.references.get_or_init(|| {
             let mut all = Vec::new();
+            let homes = super::controller_namespace::all(&self.objects);
             for (position, object) in self.objects.iter().enumerate() {
-                let found = references::of(object, self.pod(object), &self.reference_rows);
+                let mut found = references::of(object, self.pod(object), &self.reference_rows);
+                if let Some((_, home)) = homes.iter().find(|(kind, _)| kind.matches(&object.group, &object.kind)) {
+                    for reference in found.iter_mut().filter(|it| it.namespace.is_empty() && it.to.kind == "Secret") {
+                        reference.namespace = home.clone();
+                    }
+                }
                 all.extend(found.into_iter().map(|reference| (position, reference)));
             }
             all

@@ -12,7 +12,11 @@ mod missing_secret;
 mod missing_service;
 mod missing_service_account;
 mod missing_source;
+mod moved_sealed_secret;
 mod near_miss;
+#[cfg(test)]
+mod operator_tests;
+mod two_producers;
 mod unknown_host;
 mod unmatched_selector;
 
@@ -30,6 +34,8 @@ pub const RULES: &[Rule] = &[
     missing_service::RULE,
     missing_service_account::RULE,
     missing_source::RULE,
+    moved_sealed_secret::RULE,
+    two_producers::RULE,
     unknown_host::RULE,
     unmatched_selector::RULE,
 ];

@@ -1,5 +1,6 @@
 //! Objects that the API server refuses.
 
+mod broken_template;
 mod deprecated_api;
 mod duplicate_key;
 mod invalid_value;
@@ -14,6 +15,7 @@ mod wrong_type;
 use crate::rules::Rule;
 
 pub const RULES: &[Rule] = &[
+    broken_template::RULE,
     deprecated_api::RULE,
     duplicate_key::RULE,
     invalid_value::RULE,

@@ -25,6 +25,7 @@ static DIALECT: Dialect = Dialect {
     lacks: &["include", "tpl", "required", "lookup", "fromYaml", "toToml"],
     is_strict: true,
     delimiters: ["<<", ">>"],
+    ..Dialect::HELM
 };
 
 pub struct Template(Arc<File>);

@@ -1,0 +1,120 @@
+//! What operators make only on conditions. `rules/tables/made-at-run-time.yaml` cites their sources.
+
+use crate::testing::rules_broken;
+
+const CLUSTER: &str = "#- clusters/prod/sync.yaml\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n\
+    metadata: {name: apps, namespace: flux-system}\nspec: {path: apps, interval: 1m, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}\n#- apps/all.yaml\n";
+
+fn object(api_version: &str, kind: &str, name: &str, spec: &str) -> String {
+    format!(
+        "---\n{{apiVersion: {api_version}, kind: {kind}, metadata: {{name: {name}, namespace: default}}, spec: {{{spec}}}}}\n"
+    )
+}
+
+fn reader(secret: &str, key: &str) -> String {
+    let env = format!("[{{name: A, valueFrom: {{secretKeyRef: {{name: {secret}, key: {key}}}}}}}]");
+    object("v1", "Pod", "web", &format!("containers: [{{name: a, image: a, env: {env}}}]"))
+}
+
+#[track_caller]
+fn assert_broken(objects: &[String], expected: &[&str]) {
+    assert_eq!(rules_broken(&format!("{CLUSTER}{}", objects.concat())), expected, "{objects:?}");
+}
+
+const MISSING: &[&str] = &["refs/missing-secret"];
+const NO_KEY: &[&str] = &["settings/missing-key"];
+
+#[test]
+fn cloudnative_pg_makes_its_secrets_unless_they_are_off_or_given() {
+    let database = |spec: &str| object("postgresql.cnpg.io/v1", "Cluster", "db", spec);
+    let own = "---\n{apiVersion: v1, kind: Secret, metadata: {name: own, namespace: default}}\n".to_owned();
+    assert_broken(&[database(""), reader("db-superuser", "password")], MISSING);
+    assert_broken(&[database("enableSuperuserAccess: true"), reader("db-superuser", "password")], &[]);
+    assert_broken(&[database(""), reader("db-app", "uri")], &[]);
+    assert_broken(&[database("bootstrap: {initdb: {secret: {name: own}}}"), own, reader("db-app", "uri")], MISSING);
+}
+
+#[test]
+fn cloudnative_pg_makes_the_services_that_are_on() {
+    let route = |service: &str| {
+        let backend = format!("defaultBackend: {{service: {{name: {service}, port: {{number: 5432}}}}}}");
+        object("networking.k8s.io/v1", "Ingress", "a", &backend)
+    };
+    let database =
+        object("postgresql.cnpg.io/v1", "Cluster", "db", "managed: {services: {disabledDefaultServices: [ro]}}");
+    for (service, expected) in
+        [("db-rw", &[][..]), ("db-r", &[]), ("db-ro", &["refs/missing-service"]), ("db-any", &["refs/missing-service"])]
+    {
+        assert_broken(&[database.clone(), route(service)], expected);
+    }
+}
+
+#[test]
+fn an_external_secret_that_merges_needs_a_secret_to_add_to() {
+    let external = |policy: &str| {
+        let spec = format!("target: {{creationPolicy: {policy}}}, data: [{{secretKey: a, remoteRef: {{key: a}}}}]");
+        object("external-secrets.io/v1", "ExternalSecret", "token", &spec)
+    };
+    let base = "---\n{apiVersion: v1, kind: Secret, metadata: {name: token, namespace: default}, stringData: {b: b}}\n"
+        .to_owned();
+    assert_broken(&[external("Orphan"), reader("token", "a")], &[]);
+    assert_broken(&[external("None"), reader("token", "a")], MISSING);
+    assert_broken(&[external("Merge"), reader("token", "a")], MISSING);
+    assert_broken(&[external("Merge"), base.clone(), reader("token", "a")], &[]);
+    assert_broken(&[external("Merge"), base, reader("token", "c")], NO_KEY);
+}
+
+#[test]
+fn a_certificate_has_the_keys_of_its_issuer_and_its_formats() {
+    let certificate = |more: &str| {
+        object("cert-manager.io/v1", "Certificate", "a", &format!("secretName: tls, issuerRef: {{name: own}}, {more}"))
+    };
+    let issuer = |spec: &str| object("cert-manager.io/v1", "Issuer", "own", spec);
+    assert_broken(&[certificate(""), issuer("selfSigned: {}"), reader("tls", "ca.crt")], &[]);
+    assert_broken(&[certificate(""), issuer("acme: {server: a}"), reader("tls", "ca.crt")], NO_KEY);
+    for (more, key, expected) in [
+        ("keystores: {jks: {create: true}}", "keystore.jks", &[][..]),
+        ("keystores: {jks: {create: true}}", "keystore.p12", NO_KEY),
+        ("keystores: {pkcs12: {create: false}}", "keystore.p12", NO_KEY),
+        ("additionalOutputFormats: [{type: DER}]", "key.der", &[]),
+        ("additionalOutputFormats: [{type: DER}]", "tls-combined.pem", NO_KEY),
+    ] {
+        assert_broken(&[certificate(more), issuer("selfSigned: {}"), reader("tls", key)], expected);
+    }
+}
+
+#[test]
+fn a_cluster_issuer_finds_its_secrets_beside_the_controller() {
+    let issuer = "---\n{apiVersion: cert-manager.io/v1, kind: ClusterIssuer, metadata: {name: a}, spec: {ca: {secretName: root}}}\n".to_owned();
+    let secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: root, namespace: kube-system}}\n".to_owned();
+    let controller = |namespace: &str| {
+        let container =
+            format!("{{name: a, image: cert-manager-controller, args: ['--cluster-resource-namespace={namespace}']}}");
+        object("apps/v1", "Deployment", "issuing", &format!("template: {{spec: {{containers: [{container}]}}}}"))
+    };
+    assert_broken(&[issuer.clone(), secret.clone()], &[]);
+    assert_broken(&[issuer.clone(), secret.clone(), controller("kube-system")], &[]);
+    assert_broken(&[issuer, secret, controller("$(POD_NAMESPACE)")], MISSING);
+}
+
+#[test]
+fn a_store_names_secrets_under_any_field() {
+    let store = object(
+        "external-secrets.io/v1",
+        "SecretStore",
+        "a",
+        "provider: {doppler: {auth: {secretRef: {dopplerToken: {name: t, key: k}}}}}",
+    );
+    assert_broken(&[store], MISSING);
+}
+
+#[test]
+fn only_owners_of_one_sort_collide() {
+    let external = |name: &str, policy: &str| {
+        object("external-secrets.io/v1", "ExternalSecret", name, &format!("target: {{name: tls, {policy}}}"))
+    };
+    let certificate = |name: &str| object("cert-manager.io/v1", "Certificate", name, "secretName: tls");
+    assert_broken(&[external("a", ""), external("b", "creationPolicy: Owner")], &["refs/two-producers"]);
+    assert_broken(&[certificate("a"), certificate("b")], &["refs/two-producers"]);
+    assert_broken(&[external("a", ""), external("b", "creationPolicy: Merge"), certificate("c")], &[]);
+}

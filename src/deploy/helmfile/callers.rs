@@ -9,6 +9,8 @@ use crate::deploy::deployer::Repository;
 pub struct Callers {
     /// The environments that a command names in plain text.
     pub environments: BTreeSet<String>,
+    /// A command outside a page installs releases.
+    pub deploy: bool,
     /// A command has `--state-values-set` or `--state-values-file`.
     pub give_state_values: bool,
     /// A command outside a page gives every release values, with `--set` or `--values`.
@@ -26,7 +28,8 @@ impl Callers {
             callers.give_state_values |= file.text.contains("--state-values-");
             let is_a_page = path::name(candidate).ends_with(".md");
             for line in file.text.replace("\\\n", " ").lines() {
-                callers.give_release_values |= !is_a_page && gives_values(line);
+                callers.give_release_values |= !is_a_page && has_argument(line, &["--set", "--values"]);
+                callers.deploy |= !is_a_page && has_argument(line, &["apply", "sync"]);
                 callers.environments.extend(environment_in(line).map(str::to_owned));
             }
         }
@@ -39,9 +42,9 @@ fn may_hold_commands(name: &str) -> bool {
     extension.is_none_or(|extension| ["sh", "bash", "ps1", "mk", "yaml", "yml", "md", "toml"].contains(&extension))
 }
 
-fn gives_values(line: &str) -> bool {
+fn has_argument(line: &str, wanted: &[&str]) -> bool {
     let arguments = line.split_once("helmfile ").map_or("", |(_, arguments)| arguments);
-    arguments.split([' ', '=', '"', '\'']).any(|word| matches!(word, "--set" | "--values"))
+    arguments.split([' ', '=', '"', '\'']).any(|word| wanted.contains(&word))
 }
 
 fn environment_in(line: &str) -> Option<&str> {

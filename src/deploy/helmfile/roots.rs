@@ -40,7 +40,10 @@ pub fn find(context: &Context, files: &[PathBuf]) -> Vec<Root> {
         let level = candidates.iter().filter(|path| rank(path) == depth && !is_included(path, &roots));
         let level: Vec<&Path> =
             level.copied().filter(|path| is_named_helmfile(path) || !has_parent(path, &roots)).collect();
-        let loaded: Vec<Root> = level.par_iter().map(|path| load(context, path, has_parent(path, &roots))).collect();
+        let loaded: Vec<Root> = level
+            .par_iter()
+            .map(|path| load(context, path, has_parent(path, &roots), has_siblings(path, &level)))
+            .collect();
         roots.extend(loaded);
     }
     let included: BTreeSet<PathBuf> = roots.iter().flat_map(Root::included_others).cloned().collect();
@@ -72,6 +75,15 @@ fn has_parent(path: &Path, roots: &[Root]) -> bool {
     })
 }
 
+/// Whether a directory beside its own has a helmfile too.
+fn has_siblings(path: &Path, others: &[&Path]) -> bool {
+    let directory = path::parent(path);
+    others
+        .iter()
+        .map(|other| path::parent(other))
+        .any(|other| other != directory && other.parent() == directory.parent())
+}
+
 fn is_named_helmfile(path: &Path) -> bool {
     path::name(path).contains("helmfile")
 }
@@ -89,30 +101,44 @@ fn candidate<'a>(context: &Context, file: &'a Path) -> Option<&'a Path> {
     installs.then_some(if path::name(directory) == DEFAULT_DIRECTORY { directory } else { file })
 }
 
-fn load(context: &Context, path: &Path, may_be_nested: bool) -> Root {
+fn load(context: &Context, path: &Path, has_parent: bool, has_siblings: bool) -> Root {
     let mut probe = Loader::new(context, Environment::named(ANY_ENVIRONMENT));
     probe.load_root(path);
+    let declared = &probe.declared;
+    // Such helmfiles are published for other repositories to nest, with values of their own.
+    let is_in_a_collection =
+        has_siblings && declared.keys().all(|name| name == environment::DEFAULT) && !context.callers().deploy;
+    let may_be_nested = has_parent || is_in_a_collection;
+    let names = environments(context, declared);
+    let loaded: Vec<_> = names.par_iter().map(|name| load_run(context, path, name, declared, may_be_nested)).collect();
     let mut root = Root { path: path.to_owned(), runs: Vec::new(), included: probe.included };
-    let load_one = |name: &String| {
-        let mut start = Environment::named(name);
-        let is_bare_default = name == environment::DEFAULT && is_bare_default(&probe.declared);
-        if may_be_nested || is_bare_default {
-            let reason = if may_be_nested { "another helmfile may nest this one" } else { "only others have values" };
-            let span = context.files.read(path).map_or(Span::NONE, |file| file.span(0..0));
-            let what = format!("the values of environment {name}");
-            start.incomplete = Some(trace::unchecked(what, reason, span.or(probe.declared.span)));
-        }
-        let mut loader = Loader::new(context, start);
-        loader.load_root(path);
-        let run = Run { environment: name.clone(), span: probe.declared.span_of(name), states: loader.states };
-        (run, loader.included)
-    };
-    let names = environments(context, &probe.declared);
-    for (run, included) in names.par_iter().map(load_one).collect::<Vec<_>>() {
+    for (run, included) in loaded {
         root.included.extend(included);
         root.runs.push(run);
     }
     root
+}
+
+/// Also returns the files that the run includes.
+fn load_run(
+    context: &Context,
+    path: &Path,
+    name: &str,
+    declared: &Node,
+    may_be_nested: bool,
+) -> (Run, BTreeSet<PathBuf>) {
+    let mut start = Environment::named(name);
+    if may_be_nested || (name == environment::DEFAULT && is_bare_default(declared)) {
+        let reason = match may_be_nested {
+            true => "a template names one that only a helmfile which nests this one could give",
+            false => "a template names one that it lacks, and only other environments have values",
+        };
+        let span = context.files.read(path).map_or(declared.span, |file| file.span(0..0));
+        start.incomplete = Some(trace::unchecked(format!("the values of environment {name}"), reason, span));
+    }
+    let mut loader = Loader::new(context, start);
+    loader.load_root(path);
+    (Run { environment: name.to_owned(), span: declared.span_of(name), states: loader.states }, loader.included)
 }
 
 /// Whether `default` has no values where other environments have, so that it may be there only for form.

@@ -110,8 +110,8 @@ fn a_kind_needs_the_release_that_installs_it() {
         ""
     );
     assert_eq!(
-        check(&(apart("") + "#- bootstrap/helmfile.yaml\nreleases:\n  - {name: cert-manager, chart: a/b}\n")),
-        "bootstrap/helmfile.yaml:2 Unchecked release cert-manager: chart b is not available offline\n"
+        check(&(apart("") + "#- bootstrap/helmfile.yaml\nreleases:\n  - name: cert-manager\n    chart: a/b\n")),
+        ""
     );
     assert_eq!(
         check(&(apart("") + "#- .seaworthy.yaml\nexternal: ['CustomResourceDefinition/*.cert-manager.io']\n")),

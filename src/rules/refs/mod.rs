@@ -15,7 +15,7 @@ mod missing_source;
 mod moved_sealed_secret;
 mod near_miss;
 #[cfg(test)]
-mod operator_tests;
+mod tests;
 mod two_producers;
 mod unknown_host;
 mod unmatched_selector;

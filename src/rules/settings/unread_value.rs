@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix, Safety, Severity};
-use crate::base::source::Span;
+use crate::base::source::{Files, Span};
 use crate::base::typo::is_garbled;
 use crate::project::{Project, Target};
 use crate::render::helm::{Advice, Facts, Reach, Unread};
@@ -40,14 +40,22 @@ fn check(analysis: &Analysis, output: &mut Output) {
             if readers.all(|chart| *chart == release.chart) {
                 let mut finding = finding(&release.chart, unread).cause(&unread.path);
                 // A chart of Applications often hands all its own values on, as `toYaml .Values` does.
-                let written = files.origin(unread.span).span;
-                if files.of(written).is_some_and(|file| file.slice(written).contains("{{")) {
+                if is_printed_by_an_action(files, unread) {
                     finding.severity = Severity::Note;
                 }
                 output.add_in(target, finding);
             }
         }
     }
+}
+
+/// Whether the key leads back to a template's action, and to no place that spells it.
+fn is_printed_by_an_action(files: &Files, unread: &Unread) -> bool {
+    let written = files.origin(unread.span).span;
+    files.of(written).is_some_and(|file| {
+        file.text[file.line_at(written.start as usize)].contains("{{")
+            && !file.slice(written).contains(last_key(&unread.path))
+    })
 }
 
 /// Every rendering of a chart, with its target.

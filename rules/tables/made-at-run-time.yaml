@@ -22,7 +22,7 @@
 
 # Flux and Argo CD
 - by: [ConfigMap, Secret]
-  when: ["metadata.annotations.[fluxcd.controlplane.io/copyFrom]|metadata.annotations.[fluxcd.controlplane.io/convertKubeConfigFrom]", "!data", "!stringData"]
+  when: metadata.annotations.[fluxcd.controlplane.io/convertKubeConfigFrom]
   makes: "{kind}"
   open: true
 - {by: HelmRelease.helm.toolkit.fluxcd.io, when: spec.install.createNamespace=true, makes: Namespace, name: "{spec.targetNamespace}"}

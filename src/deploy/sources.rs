@@ -123,6 +123,8 @@ pub struct Sources {
     remotes: Vec<String>,
     /// The entry point lies where `flux bootstrap` puts one, in the repository that it syncs.
     is_in_clusters_directory: bool,
+    /// The cluster's own directory.
+    entry: PathBuf,
     /// By [`Source::key`], as are the verdicts.
     asked: BTreeMap<String, Asked>,
     verdicts: BTreeMap<String, Verdict>,
@@ -146,6 +148,7 @@ impl Sources {
             own_urls: remotes.iter().map(|url| (url.clone(), root.to_path_buf())).collect(),
             remotes,
             is_in_clusters_directory: entry.starts_with(root.join("clusters")),
+            entry: entry.to_owned(),
             asked: BTreeMap::new(),
             verdicts: BTreeMap::new(),
         }
@@ -216,6 +219,10 @@ impl Sources {
         // Every repository has a root, so that path says nothing.
         let mut telling: Vec<&str> = paths.iter().map(|path| path.trim_start_matches('/')).collect();
         telling.retain(|path| path::join(root, path) != root);
+        // A tenant's artifact often has a directory for each environment, which is not the cluster's of that name.
+        if source.is_artifact && !source.is_bootstrap {
+            telling.retain(|path| !self.entry.ends_with(path::join(Path::new(""), path)));
+        }
         let (best, found) = self.best_root(files, source, &telling);
         let own_root = source.normal_url().and_then(|url| self.own_urls.get(&url));
         let is_git = !source.is_artifact;

@@ -31,7 +31,8 @@ pub fn read(workspace: &Workspace, path: &Path) -> Option<Procedure> {
         return None;
     }
     let shown = workspace.files.display(path).to_lowercase();
-    if markdown::is_record(&shown) || directories::is_sample(&shown) {
+    // Manifests under `docs` are illustrations, but that is where instructions belong.
+    if markdown::is_record(&shown) || shown.split('/').any(|part| part != "docs" && directories::is_sample(part)) {
         return None;
     }
     let page = workspace.files.read(path).ok().filter(|page| page.text.contains("kubectl "))?;
@@ -60,8 +61,8 @@ mod tests {
             "| token | `kubectl -n shop create secret generic token --from-literal=url=<your url>` | Alerts |",
             "```console\n$ kubectl create secret -n $NAMESPACE generic token \\\n    --from-file=key.json\n```",
         ] {
-            let found = check(&format!("{APP}#- README.md\n{page}\n"));
-            assert!(found.contains("Unchecked page README.md"), "{found}");
+            let found = check(&format!("{APP}#- docs/setup.md\n{page}\n"));
+            assert!(found.contains("Unchecked page docs/setup.md"), "{found}");
             assert_eq!(found.lines().count(), 1, "{found}");
         }
     }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::base::directories::{self, Meaning, means};
 use crate::base::memo::Memo;
+use crate::base::placeholder;
 use crate::base::source::{EntryKind, path};
 use crate::base::workspace::Workspace;
 use crate::project::scan::Scan;
@@ -59,6 +60,10 @@ impl<'a> Names<'a> {
             Some(Reason::SampleName(name.to_owned()))
         } else if means(&word, Meaning::Templates) && self.holds_a_template(directory) {
             Some(Reason::Template("another tool"))
+        } else if is_blank(name)
+            && means(&directories::word_of(path::name(path::parent(directory))), Meaning::Templates)
+        {
+            Some(Reason::Placeholder(name.to_owned()))
         } else if means(&word, Meaning::ByHand) {
             Some(Reason::AppliedByHand(name.to_owned()))
         } else {
@@ -93,6 +98,11 @@ impl<'a> Names<'a> {
         let mut texts = inside.filter_map(|(file, _)| self.workspace.files.read(file).ok());
         texts.any(|file| file.text.contains("{%") || (file.text.contains("{{") && has_bare_action(&file.text)))
     }
+}
+
+/// Whether a directory has a name such as `CHART_NAME`, which whoever copies it replaces.
+fn is_blank(name: &str) -> bool {
+    placeholder::is_unknown_name(name)
 }
 
 /// Whether `{{` starts an object's name, or a value outside any quotes or block of text.

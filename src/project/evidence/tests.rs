@@ -212,3 +212,9 @@ fn a_patch_is_no_entry_point() {
     let names = with_project(&project, |project| project.targets.iter().map(|it| it.name.clone()).collect::<Vec<_>>());
     assert_eq!(names, ["north"]);
 }
+
+#[test]
+fn a_chart_with_a_blank_for_a_name_among_templates_is_scaffolding() {
+    let project = "#- template/CHART_NAME/Chart.yaml\nname: %%CHART_NAME%%\n";
+    assert_why(project, &[("template/CHART_NAME", "not deployed: someone has to replace `CHART_NAME` first")]);
+}

@@ -11,6 +11,7 @@ use smol_str::SmolStr;
 
 use super::api::{self, OPERATOR_GROUP};
 use crate::base::diagnostic::Unchecked;
+use crate::base::placeholder;
 use crate::base::yaml::Node;
 use crate::deploy::applied::Applied;
 use crate::deploy::declaration::{Account, Declaration, Link};
@@ -89,13 +90,20 @@ impl Reconciler for ResourceSetController {
     }
 }
 
-/// Fills a ConfigMap or Secret from the one that it names. If that is not known, a row of
-/// made-at-run-time.yaml leaves its keys open.
+/// Fills a ConfigMap or Secret from the one that it names. If that has no manifest, a placeholder stands for its keys.
 fn copy_data(scope: &Scope, object: &mut Object) {
     let annotation = object.node["metadata"]["annotations"][COPY_FROM].clone();
     let Some((namespace, name)) = annotation.text().split_once('/').filter(|_| object.group.is_empty()) else { return };
-    let Lookup::Present(keys) = scope.index.keys(&object.kind, namespace, name) else { return };
-    let Some(source) = keys.manifest else { return };
+    let source = match scope.index.keys(&object.kind, namespace, name) {
+        Lookup::Present(keys) if keys.open.is_none() => keys.manifest,
+        _ => None,
+    };
+    let Some(source) = source else {
+        return object
+            .node
+            .make_map(&["data"], annotation.span)
+            .set(placeholder::UNREAD, Node::string("", annotation.span));
+    };
     for field in ["data", "stringData", "binaryData"] {
         if let Some(entry) = source.node.entry(field) {
             object.node.make_map(&[], annotation.span).insert(entry.clone());

@@ -94,3 +94,13 @@ fn the_source_of_a_copy_must_exist() {
     let found = check(&cluster(&spec, ""));
     assert!(found.contains("ConfigMap default/copy needs ConfigMap flux-system/info"), "{found}");
 }
+
+#[test]
+fn a_copy_of_an_unknown_secret_may_have_any_keys() {
+    let spec = config_map(
+        "copy",
+        "      annotations: {fluxcd.controlplane.io/copyFrom: flux-system/login}\n    type: kubernetes.io/tls",
+    );
+    let found = check(&cluster(&spec.replace("ConfigMap", "Secret"), ""));
+    assert!(!found.contains("Error"), "{found}");
+}

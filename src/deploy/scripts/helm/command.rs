@@ -90,9 +90,16 @@ impl<'a> HelmCommand<'a> {
         })
     }
 
-    /// `script` is the file that was run, which may have called the one with this command.
-    pub fn installations(&self, script: &Path) -> Vec<Installation> {
-        let variants = self.charts().into_iter().flat_map(|variant| self.with_values(variant));
+    /// The values files that the command names outright.
+    pub fn named_values(&self) -> impl Iterator<Item = PathBuf> {
+        let known = self.values.iter().filter(|word| word.is_known());
+        known.flat_map(|word| self.paths.fitting(&word.text)).map(|found| found.path)
+    }
+
+    /// `script` is the file that was run, which may have called the one with this command. `named` are the values files
+    /// that its commands name outright, which no unknown word is taken for.
+    pub fn installations(&self, script: &Path, named: &[PathBuf]) -> Vec<Installation> {
+        let variants = self.charts().into_iter().flat_map(|variant| self.with_values(variant, named));
         variants.map(|variant| self.installation(script, &variant)).collect()
     }
 
@@ -131,15 +138,11 @@ impl<'a> HelmCommand<'a> {
     }
 
     /// One variant for each file that fits the first values word with an unknown part.
-    fn with_values(&self, variant: Variant) -> Vec<Variant> {
-        let named: Vec<Match> =
-            self.values.iter().filter(|word| word.is_known()).flat_map(|word| self.paths.values(&word.text)).collect();
+    fn with_values(&self, variant: Variant, named: &[PathBuf]) -> Vec<Variant> {
         for word in self.values.iter().filter(|word| !word.is_known()) {
             let mut fitting = self.paths.values(&word.text);
             fitting.retain(|found| {
-                !found.texts.is_empty()
-                    && found.texts.is_superset(&variant.texts)
-                    && named.iter().all(|other| other.path != found.path)
+                !found.texts.is_empty() && found.texts.is_superset(&variant.texts) && !named.contains(&found.path)
             });
             if !fitting.is_empty() {
                 let variants =

@@ -39,7 +39,8 @@ pub fn procedures(repository: &Repository) -> Vec<Procedure> {
     }
     let procedures = commands.into_par_iter().map(|(file, commands)| {
         let mut procedure = Procedure::new("script", file.clone(), Vec::new());
-        procedure.installations = commands.par_iter().flat_map(|command| command.installations(file)).collect();
+        let named: Vec<PathBuf> = commands.iter().flat_map(HelmCommand::named_values).collect();
+        procedure.installations = commands.par_iter().flat_map(|command| command.installations(file, &named)).collect();
         procedure.unchecked = commands.iter().filter_map(HelmCommand::unfollowed).collect();
         procedure
     });

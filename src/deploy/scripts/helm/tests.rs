@@ -50,6 +50,13 @@ fn an_unknown_part_of_a_path_stands_for_each_file_that_fits() {
 }
 
 #[test]
+fn a_file_that_has_a_command_of_its_own_fits_no_other() {
+    let files = "#- ship.sh\nhelm install a chart -f env/qa.yaml --set tag=q\nhelm install b chart -f \"env/$1.yaml\"\n\
+        #- env/prod.yaml\nreplicas: 2\n#- env/qa.yaml\nreplicas: 3\n";
+    assert_eq!(installed(files), ["ship.sh:a:qa.yaml default/a 3 web:q", "ship.sh:b:prod.yaml default/b 2 web:1"]);
+}
+
+#[test]
 fn a_script_is_followed_from_the_pipeline_that_calls_it() {
     let files = "#- .github/workflows/ship.yml\njobs:\n  ship:\n    strategy: {matrix: {env: [prod]}}\n    steps: [{run: './ship.sh ${{ matrix.env }} $SHA'}]\n\
         #- ship.sh\nhelm install web chart -n \"$1\" -f \"env/$1.yaml\" --set \"tag=$2\"\n#- env/prod.yaml\nreplicas: 2\n#- env/qa.yaml\nreplicas: 3\n";

@@ -3,6 +3,7 @@
 use super::field::Field;
 use super::metadata;
 use crate::base::base64;
+use crate::base::placeholder;
 use crate::kube;
 use crate::kube::format::Format;
 use crate::kube::placeholder::is_unknown_name;
@@ -56,7 +57,7 @@ fn value<'a>(secret: Field<'a>, key: &str) -> Option<Field<'a>> {
 /// Returns the value under a key that the Secret's type requires, or rejects the Secret.
 fn require_key<'a>(secret: Field<'a>, key: &'static str) -> Option<Field<'a>> {
     let found = value(secret, key);
-    if found.is_none() {
+    if found.is_none() && value(secret, placeholder::UNREAD).is_none() {
         let map = secret.get("stringData").present().unwrap_or(secret.get("data"));
         map.get(key).lacks_for("is required in a Secret of this type", secret.get("type"), "the type");
     }

@@ -87,3 +87,58 @@ fn the_acceptance_cases_agree_with_flux() {
         assert_eq!(of_layer(&String::from_utf8(ours).unwrap(), layer), expected, "{case}");
     }
 }
+
+/// The files of the project on which ignore patterns are tried, without `app/` and `.yaml`.
+const SAMPLES: [&str; 8] = ["a", "b", "a/a", "a/b/c", "a/b/a/c", "a/x/b/c", "b/a", "c/ab/d"];
+
+/// Each line of a case is a pattern. `flux build artifact` has the matcher of source-controller.
+fn kept_by(patterns: &str, is_real: bool) -> String {
+    let manifest = |name: &str| {
+        format!("#- app/{name}.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {}}}\n", name.replace('/', "."))
+    };
+    let samples: String = SAMPLES.map(manifest).concat();
+    let directory = project(&format!("#- prod/app.yaml\n{LAYER}#- .sourceignore\n{patterns}{samples}"));
+    let root = directory.path();
+    let listing = if is_real {
+        let patterns = Vec::from_iter(patterns.lines()).join(",");
+        let arguments = ["build", "artifact", "--path", ".", "--output", "out.tgz", "--ignore-paths", &patterns];
+        assert!(Command::new("flux").args(arguments).current_dir(root).output().unwrap().status.success());
+        printed(Command::new("tar").args(["-tzf", "out.tgz"]).current_dir(root).output().unwrap())
+    } else {
+        printed(seaworthy(root).args(["render", "--target", "prod"]).output().unwrap())
+    };
+    let is_kept = |name: &&str| {
+        let spellings = [format!("app/{name}.yaml"), format!("  name: {}", name.replace('/', "."))];
+        listing.lines().any(|line| spellings.iter().any(|spelling| line == spelling))
+    };
+    Vec::from_iter(SAMPLES.into_iter().filter(is_kept)).join(" ") + "\n"
+}
+
+/// The name of a case is its patterns, with spaces between them.
+fn ignore_cases(is_real: bool) -> String {
+    let cases = read("flux/ignore-patterns.txt");
+    cases.lines().map(|case| format!("## {case}\n{}", kept_by(&(case.replace(' ', "\n") + "\n"), is_real))).collect()
+}
+
+#[test]
+fn ignore_patterns_keep_what_flux_kept() {
+    assert_recorded("flux/ignore-patterns.recorded.txt", &ignore_cases(false));
+}
+
+#[test]
+#[ignore = "needs flux"]
+fn the_ignore_patterns_were_recorded_from_flux() {
+    check_recording("flux/ignore-patterns.recorded.txt", &ignore_cases(true));
+}
+
+#[cfg(unix)]
+#[test]
+fn an_artifact_has_no_links() {
+    let files = format!(
+        "#- prod/app.yaml\n{LAYER}#- app/kustomization.yaml\nresources: [shared]\n#- base/kustomization.yaml\nresources: []\n"
+    );
+    let directory = project(&files);
+    std::os::unix::fs::symlink("../base", directory.path().join("app/shared")).unwrap();
+    let report = String::from_utf8(seaworthy(directory.path()).arg("lint").output().unwrap().stdout).unwrap();
+    assert!(report.contains("shared is not in the artifact") && report.contains("drops symbolic links"), "{report}");
+}

@@ -10,6 +10,7 @@ pub mod diff;
 pub mod docs;
 pub mod duplicate_keys;
 pub mod graph;
+pub mod image_markers;
 pub mod orphans;
 pub mod own_files;
 pub mod prerequisites;

@@ -6,7 +6,7 @@ pub mod config;
 pub mod crash;
 pub mod diagnostic;
 pub mod directories;
-mod git_config;
+pub mod git_config;
 pub mod lock;
 pub mod memo;
 pub mod own_file;

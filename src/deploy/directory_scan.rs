@@ -2,6 +2,7 @@
 //! put there later is deployed too.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use globset::GlobMatcher;
 
@@ -18,7 +19,7 @@ pub const ARGO_SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 #[derive(Clone, Debug)]
 pub enum DirectoryScan {
     /// The path of a Flux Kustomization that has no kustomization file.
-    Flux { directory: PathBuf, source: SourceIgnore },
+    Flux { directory: PathBuf, source: Arc<SourceIgnore> },
     /// The directory source of an Argo CD Application.
     Argo { directory: PathBuf, recurse: bool, include: Option<GlobMatcher>, exclude: Option<GlobMatcher> },
 }

@@ -23,6 +23,8 @@ pub struct Engines {
     /// unknown, and gives no second finding.
     pub keeps_undefined: bool,
     builds: Memo<PathBuf, Build>,
+    /// Whether Flux appends the digest to the version of a chart from an OCIRepository.
+    pub tracks_chart_digests: bool,
 }
 
 impl Engines {
@@ -39,6 +41,7 @@ impl Engines {
             release,
             keeps_undefined,
             builds: Memo::default(),
+            tracks_chart_digests: true,
         }
     }
 
@@ -57,6 +60,7 @@ impl Engines {
             let served = statements.iter().map(|it| it.api_versions).find(|served| !served.is_empty());
             self.release.api_versions = served.unwrap_or_default().to_vec();
         }
+        self.tracks_chart_digests = !statements.iter().any(|statement| statement.disables_digest_tracking);
         self.kustomize = Kustomize::new(self.helm.clone(), &self.workspace, self.release.clone());
     }
 }

@@ -1,12 +1,16 @@
-//! Which files source-controller leaves out of an artifact.
+//! Which files source-controller leaves out of an artifact by their names.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-
+use crate::base::memo::Memo;
 use crate::base::source::{EntryKind, Files, path};
+use crate::lang::go::gitignore::{Pattern, Patterns};
 
 pub const IGNORE_FILE: &str = ".sourceignore";
+
+/// `ExcludeVCS` in fluxcd/pkg sourceignore/sourceignore.go, at e2cfd1a2. These always apply.
+const GIT_IGNORES: &str = ".git/\n.gitignore\n.gitmodules\n.gitattributes";
 
 /// `ExcludeExt`, `ExcludeCI` and `ExcludeExtra` in fluxcd/pkg sourceignore/sourceignore.go, 0.9 to e2cfd1a2. They
 /// apply only while a source has no pattern of its own (`SourceIgnoreFilter` in artifact/storage/archive.go).
@@ -34,87 +38,122 @@ pub const DEFAULT_IGNORES: &[&str] = &[
 ];
 
 /// What decides about the files of one source.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct SourceIgnore {
     /// The directory that is the root of the artifact.
     pub root: PathBuf,
     /// The source's `spec.ignore`.
-    pub spec: String,
+    spec: Patterns,
+    /// The source's `spec.sparseCheckout`. Empty if it checks everything out.
+    sparse: Vec<String>,
+    /// The patterns of each directory's own `.sourceignore`.
+    by_directory: Memo<PathBuf, Arc<Patterns>>,
+    uses_defaults: OnceLock<bool>,
+}
+
+/// Why an artifact lacks a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Hidden {
+    OutsideSparseCheckout,
+    BySpec { pattern: String },
+    ByFile { pattern: String, file: PathBuf },
+    ByDefault { pattern: String },
 }
 
 impl SourceIgnore {
+    pub fn new(root: &Path, spec: &str, sparse: Vec<String>) -> SourceIgnore {
+        SourceIgnore {
+            root: root.into(),
+            spec: Patterns::parse(spec),
+            sparse,
+            by_directory: Memo::default(),
+            uses_defaults: OnceLock::new(),
+        }
+    }
+
     /// Whether the artifact lacks a file at this path, which need not exist.
     pub fn hides(&self, files: &Files, file: &Path) -> bool {
-        self.verdict_of_spec(file).or_else(|| self.verdict_of_files(files, file)).unwrap_or_else(|| {
-            verdict(&self.root, &DEFAULT_IGNORES.join("\n"), file) == Some(true) && self.uses_defaults(files)
+        self.why_hidden(files, file, EntryKind::File).is_some()
+    }
+
+    /// Each path is judged by itself, so a hidden directory may hold a file that is not (`Archive` in fluxcd/pkg
+    /// artifact/storage/archive.go, at e2cfd1a2).
+    pub fn why_hidden(&self, files: &Files, place: &Path, kind: EntryKind) -> Option<Hidden> {
+        static OF_GIT: LazyLock<Patterns> = LazyLock::new(|| Patterns::parse(GIT_IGNORES));
+        let relative = place.strip_prefix(&self.root).ok()?;
+        if !self.is_checked_out(place) {
+            return Some(Hidden::OutsideSparseCheckout);
+        }
+        let is_directory = kind == EntryKind::Directory;
+        if let Some(pattern) = self.spec.last_match(relative, is_directory) {
+            return pattern.excludes.then(|| Hidden::BySpec { pattern: pattern.text.clone() });
+        }
+        if let Some((pattern, file)) = self.match_in_files(files, place, is_directory) {
+            return pattern.excludes.then_some(Hidden::ByFile { pattern: pattern.text, file });
+        }
+        let pattern = OF_GIT
+            .last_match(relative, is_directory)
+            .or_else(|| default_match(relative, is_directory).filter(|_| self.uses_defaults(files)))?;
+        Some(Hidden::ByDefault { pattern: pattern.text.clone() })
+    }
+
+    /// Whether a pattern of the source's own hides the file or brings it back.
+    pub fn has_pattern_for(&self, files: &Files, file: &Path) -> bool {
+        file.strip_prefix(&self.root).is_ok_and(|relative| self.spec.last_match(relative, false).is_some())
+            || self.match_in_files(files, file, false).is_some()
+    }
+
+    /// Of the `.sourceignore` files above a path, the innermost has the last word.
+    fn match_in_files(&self, files: &Files, place: &Path, is_directory: bool) -> Option<(Pattern, PathBuf)> {
+        let mut above = place.ancestors().skip(1).take_while(|directory| directory.starts_with(&self.root));
+        above.find_map(|directory| {
+            let patterns = self.patterns_in(files, directory);
+            let pattern = patterns.last_match(place.strip_prefix(directory).ok()?, is_directory)?;
+            Some((pattern.clone(), directory.join(IGNORE_FILE)))
         })
     }
 
-    /// Whether `spec.ignore`, which has the last word, hides the file or brings it back. None if it does neither.
-    pub fn verdict_of_spec(&self, file: &Path) -> Option<bool> {
-        verdict(&self.root, &self.spec, file)
+    /// A file that git ignores, or that lies outside a sparse checkout, never reaches source-controller.
+    fn patterns_in(&self, files: &Files, directory: &Path) -> Arc<Patterns> {
+        self.by_directory.get_or_race(directory, || {
+            let place = directory.join(IGNORE_FILE);
+            let file = files.read(&place).ok();
+            let file = file.filter(|_| self.is_checked_out(&place) && !crate::base::walk::is_ignored(files, &place));
+            Arc::new(Patterns::parse(file.as_ref().map_or("", |file| &file.text)))
+        })
     }
 
-    /// The same for the `.sourceignore` files above the file, of which the innermost has the last word.
-    pub fn verdict_of_files(&self, files: &Files, file: &Path) -> Option<bool> {
-        let mut above = file.ancestors().skip(1).take_while(|directory| directory.starts_with(&self.root));
-        above.find_map(|directory| verdict(directory, &files.read(&directory.join(IGNORE_FILE)).ok()?.text, file))
-    }
-
-    /// The patterns that bear on `directory` from above it, weakest first: the default ones, those of each
-    /// `.sourceignore` on the way to it, and the source's own.
-    pub fn patterns_above(&self, files: &Files, directory: &Path) -> Vec<Gitignore> {
-        let mut above: Vec<&Path> = directory.ancestors().skip(1).take_while(|it| it.starts_with(&self.root)).collect();
-        above.reverse();
-        let mut all = vec![compile(&self.root, DEFAULT_IGNORES.iter().copied().chain([".git/"]))];
-        all.extend(above.into_iter().filter_map(|parent| patterns_in(files, parent)));
-        all.push(compile(&self.root, self.spec.lines()));
-        all
+    /// go-git compares the start of the text (`SkipUnless` in plumbing/format/index/index.go, v5).
+    fn is_checked_out(&self, place: &Path) -> bool {
+        if self.sparse.is_empty() {
+            return true;
+        }
+        let relative = path::relative(&self.root, place);
+        self.sparse.iter().any(|directory| relative.starts_with(directory.as_str()))
     }
 
     pub fn uses_defaults(&self, files: &Files) -> bool {
-        !has_pattern(&self.spec) && !has_pattern_below(files, &self.root)
+        *self.uses_defaults.get_or_init(|| self.spec.is_empty() && !self.has_pattern_below(files, &self.root))
+    }
+
+    /// `LoadIgnorePatterns` in sourceignore.go.
+    fn has_pattern_below(&self, files: &Files, directory: &Path) -> bool {
+        files.list(directory).unwrap_or_default().iter().any(|entry| match (entry.kind, path::name(&entry.path)) {
+            (EntryKind::File, IGNORE_FILE) => !self.patterns_in(files, directory).is_empty(),
+            (EntryKind::Directory, name) if name != ".git" && !entry.is_link => {
+                files.locate(&entry.path.join(".git")).is_err() && self.has_pattern_below(files, &entry.path)
+            }
+            _ => false,
+        })
     }
 }
 
-/// `ReadPatterns` in sourceignore.go.
+/// The one of [`DEFAULT_IGNORES`] that matches a path from the root of an artifact.
+pub fn default_match(relative: &Path, is_directory: bool) -> Option<&'static Pattern> {
+    static DEFAULTS: LazyLock<Patterns> = LazyLock::new(|| Patterns::parse(&DEFAULT_IGNORES.join("\n")));
+    DEFAULTS.last_match(relative, is_directory)
+}
+
 pub fn has_pattern(text: &str) -> bool {
-    text.lines().any(|line| !line.starts_with('#') && !line.trim().is_empty())
-}
-
-/// `LoadIgnorePatterns` in sourceignore.go. What git ignores is not in the source.
-fn has_pattern_below(files: &Files, directory: &Path) -> bool {
-    files.list(directory).unwrap_or_default().iter().any(|entry| match (entry.kind, path::name(&entry.path)) {
-        (EntryKind::File, IGNORE_FILE) => {
-            files.read(&entry.path).is_ok_and(|file| has_pattern(&file.text))
-                && !crate::base::walk::is_ignored(files, &entry.path)
-        }
-        (EntryKind::Directory, name) if name != ".git" && !entry.is_link => {
-            files.locate(&entry.path.join(".git")).is_err() && has_pattern_below(files, &entry.path)
-        }
-        _ => false,
-    })
-}
-
-/// The patterns of a directory's own `.sourceignore`, if it has one.
-pub fn patterns_in(files: &Files, directory: &Path) -> Option<Gitignore> {
-    Some(compile(directory, files.read(&directory.join(IGNORE_FILE)).ok()?.text.lines()))
-}
-
-fn compile<'a>(directory: &Path, lines: impl Iterator<Item = &'a str>) -> Gitignore {
-    let mut builder = GitignoreBuilder::new(directory);
-    for line in lines {
-        // A line that is no valid pattern matches nothing.
-        let _ = builder.add_line(None, line);
-    }
-    builder.build().unwrap_or_else(|_| Gitignore::empty())
-}
-
-fn verdict(directory: &Path, patterns: &str, file: &Path) -> Option<bool> {
-    if !file.starts_with(directory) {
-        return None;
-    }
-    let matcher = compile(directory, patterns.lines());
-    let found = matcher.matched_path_or_any_parents(file, false);
-    (!found.is_none()).then(|| found.is_ignore())
+    !Patterns::parse(text).is_empty()
 }

@@ -34,6 +34,8 @@ pub struct Unit {
     pub substitution: Option<Substitution>,
     /// What SOPS has encrypted and a Flux Kustomization applies without decrypting.
     pub undecrypted: Vec<Span>,
+    /// The encrypted files of a `configMapGenerator`, which a Flux Kustomization with `decryption` leaves as they are.
+    pub encrypted_in_config_maps: Vec<Span>,
     /// The real paths of the files and charts that it reads.
     pub files: Vec<PathBuf>,
     /// The real paths of the directories that it takes as a whole.

@@ -3,12 +3,14 @@
 
 mod bootstrap;
 mod providers;
+mod switched_off;
 
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use bootstrap::Bootstrap;
+pub use switched_off::{SwitchedOff, switched_off_crds};
 
 use super::Analysis;
 use super::graph::cluster::{Cluster, wave};

@@ -1,22 +1,26 @@
-//! What a controller does as the ServiceAccount that one of its units names.
+//! What a controller does as the ServiceAccount that one of its units names, or as its default one.
 
 use super::needs::Situation;
 use super::operands::Operand;
 use super::{Action, Planner};
-use crate::deploy;
+use crate::base::diagnostic::Label;
 use crate::deploy::scripts::CommandLine;
 use crate::deploy::scripts::table;
+use crate::deploy::{self, flux};
 use crate::model::rbac::{Subject, or_unknown};
 use crate::project::Target;
 
 impl<'a> Planner<'a> {
     pub(super) fn controllers(&self, target: &'a Target) -> Vec<Action<'a>> {
         let mut actions = Vec::new();
+        let flux_controllers = flux::Controllers::of(self.index);
         for (position, unit) in target.units.iter().enumerate() {
             let Some(owner) = &unit.declared_by else { continue };
-            let Some(account) = deploy::declaration(owner).and_then(|declaration| declaration.account) else {
-                continue;
-            };
+            let named = deploy::declaration(owner).and_then(|declaration| declaration.account);
+            let default = flux_controllers.default_account(owner).filter(|_| named.is_none());
+            let Some(account) = named.or_else(|| flux::account(owner, &default?.value)) else { continue };
+            let message = "the controller's default, since it names no `serviceAccountName`";
+            let labels = Vec::from_iter(default.map(|flag| Label { span: flag.span, message: message.to_owned() }));
             let applied = self.index.objects().iter().filter(|object| object.unit == position);
             let operands = applied.filter_map(|object| {
                 let hook = object.node["metadata"]["annotations"]["helm.sh/hook"].text();
@@ -37,7 +41,7 @@ impl<'a> Planner<'a> {
                 subject: Subject::account(&owner.namespace, account.name),
                 what: owner.title(),
                 span: account.span,
-                labels: Vec::new(),
+                labels,
                 needs,
                 excuse: None,
                 owner: Some(owner),

@@ -70,14 +70,14 @@ fn hide_from_flux(project: &Project, hidden: &Path, sample: &Path, console: &mut
     let mut by_root: BTreeMap<&Path, (&Object, &SourceIgnore)> = BTreeMap::new();
     for (deployer, scan) in readers(project, sample) {
         let DirectoryScan::Flux { source, .. } = scan else { continue };
-        if source.verdict_of_spec(sample).or_else(|| source.verdict_of_files(files, sample)).is_some() {
+        if source.has_pattern_for(files, sample) {
             return Err(refusal(project, deployer, hidden, "a pattern with `!` includes it"));
         }
         by_root.insert(&source.root, (deployer, source));
     }
     for (root, (deployer, source)) in by_root {
         let uses_defaults = source.uses_defaults(files);
-        let has_no_ignore_file = SourceIgnore { root: root.into(), spec: String::new() }.uses_defaults(files);
+        let has_no_ignore_file = SourceIgnore::new(root, "", Vec::new()).uses_defaults(files);
         let objects = project.targets.iter().flat_map(|target| target.index.objects());
         if has_no_ignore_file
             && flux::ignores_of_same_url(objects, deployer).into_iter().any(|spec| has_pattern(spec) == uses_defaults)

@@ -39,6 +39,11 @@ impl GitConfig {
         urls.into_iter().map(|(_, url)| url).collect()
     }
 
+    /// The values of `submodule.*.path`, which `.gitmodules` has.
+    pub fn submodule_paths(&self) -> Vec<&str> {
+        self.values("submodule.", ".path").map(|(_, path)| path).collect()
+    }
+
     /// `url` as git rewrites it by `url.BASE.insteadOf`, of which the longest match wins.
     pub fn rewrite_url(&self, url: &str) -> String {
         let matches =

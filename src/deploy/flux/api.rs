@@ -8,6 +8,7 @@ use crate::render::kustomize::Kustomization;
 pub const KUSTOMIZE_GROUP: &str = "kustomize.toolkit.fluxcd.io";
 pub const HELM_GROUP: &str = "helm.toolkit.fluxcd.io";
 pub const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
+pub const IMAGE_GROUP: &str = "image.toolkit.fluxcd.io";
 pub const OPERATOR_GROUP: &str = "fluxcd.controlplane.io";
 
 pub fn is_flux_kustomization(object: &Object) -> bool {
@@ -29,22 +30,38 @@ pub fn declaration(object: &Object) -> Declaration<'_> {
     let dependencies = spec["dependsOn"].items().iter();
     let sources = [&spec["sourceRef"], &spec["chartRef"], &spec["chart"]["spec"]["sourceRef"]];
     let sources = sources.into_iter().filter(|reference| reference["name"].non_empty().is_some());
-    // With `kubeConfig`, the account is another cluster's.
-    let account = spec["serviceAccountName"].non_empty().filter(|_| spec["kubeConfig"].is_null());
     Declaration {
         dependencies: dependencies.map(|entry| Link::new(&object.group, &object.kind, object, entry)).collect(),
         sources: sources
             .map(|reference| Link::new(SOURCE_GROUP, reference["kind"].text(), object, reference))
             .collect(),
-        account: account.map(|name| Account {
-            name,
-            span: spec.span_of("serviceAccountName"),
-            storage_namespace: spec["storageNamespace"].non_empty().unwrap_or(&object.namespace),
-            prunes: spec["prune"].is_true(),
-        }),
+        account: spec["serviceAccountName"].non_empty().and_then(|name| account(object, name)),
         reports_health: true,
         ..Declaration::default()
     }
+}
+
+/// How a Kustomization or HelmRelease uses the account `name`. None with `kubeConfig`, where that is another cluster's.
+pub fn account<'a>(object: &'a Object, name: &'a str) -> Option<Account<'a>> {
+    let spec = object.spec();
+    spec["kubeConfig"].is_null().then(|| Account {
+        name,
+        span: spec.entry("serviceAccountName").map_or(object.span(), |_| spec.span_of("serviceAccountName")),
+        storage_namespace: spec["storageNamespace"].non_empty().unwrap_or(&object.namespace),
+        prunes: spec["prune"].is_true(),
+    })
+}
+
+/// Whether a Kustomization is told never to apply this object (`ExclusionSelector` in
+/// internal/controller/kustomization_controller.go of kustomize-controller, at 186fb3b).
+pub fn is_ignored(object: &Object) -> bool {
+    switch(object, "kustomize.toolkit.fluxcd.io/ssa").is_some_and(|value| value.eq_ignore_ascii_case("ignore"))
+}
+
+/// Like [`is_ignored`], and also for an object that is only paused.
+pub fn is_skipped(object: &Object) -> bool {
+    let reconcile = switch(object, "kustomize.toolkit.fluxcd.io/reconcile");
+    is_ignored(object) || reconcile.is_some_and(|value| value.eq_ignore_ascii_case("disabled"))
 }
 
 /// The value of an annotation, or else of the label with that key. Flux takes its switches from either.

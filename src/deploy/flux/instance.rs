@@ -22,12 +22,17 @@ pub fn sync_objects(engines: &Engines, instance: &Object) -> Vec<Object> {
     let interval = sync.get("interval").cloned().unwrap_or_else(|| Node::string("1m", span));
     let source_spec = Node::fields([("interval", interval), ("url", sync["url"].clone())], span);
     let source = manifest(SOURCE_GROUP, sync["kind"].clone(), &metadata, source_spec);
-    let spec = [
+    let mut spec = vec![
         ("interval", Node::string("10m", span)),
         ("path", sync["path"].clone()),
         ("prune", Node::scalar(Scalar::plain("true"), span)),
         ("sourceRef", Node::fields([("kind", sync["kind"].clone()), ("name", name.clone())], span)),
     ];
+    // `profileClusterMultitenant` in internal/builder/profiles.go of flux-operator, at 17c6aea.
+    let multitenant = &instance.spec()["cluster"]["multitenant"];
+    if multitenant.is_true() {
+        spec.push(("serviceAccountName", Node::string("kustomize-controller", multitenant.span)));
+    }
     let root = manifest(KUSTOMIZE_GROUP, Node::string("Kustomization", span), &metadata, Node::fields(spec, span));
 
     // The instance's patches may add decryption or variables. Most are for the controllers, which are not here.

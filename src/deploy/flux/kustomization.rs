@@ -2,22 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::Gitignore;
 use smol_str::SmolStr;
 
+use super::artifact::{Artifact, ArtifactView};
 use super::version::FluxVersion;
-use super::{api, post_build, source};
-use crate::base::config;
-use crate::base::diagnostic::{BuildErrorKind, Finding};
-use crate::base::source::{EntryKind, Span, path};
-use crate::base::workspace::Workspace;
+use super::{api, decryption, generate, post_build, source};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
+use crate::base::source::{Files, Span, path};
 use crate::base::yaml::Node;
 use crate::deploy::applied::Applied;
 use crate::deploy::declaration::{Declaration, Link};
 use crate::deploy::deployer::Reconciler;
 use crate::deploy::directory_scan::DirectoryScan;
 use crate::deploy::scope::Scope;
-use crate::deploy::source_ignore::{self, SourceIgnore};
 use crate::deploy::sources::{self, Source};
 use crate::kube::{self, unrendered::UnrenderedSource};
 use crate::model::{Index, Object};
@@ -44,16 +41,27 @@ impl Reconciler for KustomizeController {
     }
 
     fn source_paths(&self, object: &Object, index: &Index) -> Vec<(Source, String)> {
-        Vec::from_iter(source::path_request(index, object, object.spec(), "path"))
+        source::path_requests(index, object, object.spec(), "path")
     }
 
     fn missing_source(&self, object: &Object, index: &Index) -> Option<Source> {
-        source::if_missing(source_and_path(index, object).0)
+        origins(index, object).into_iter().find_map(source::if_missing)
     }
 
     fn directory(&self, scope: &Scope, object: &Object) -> Option<PathBuf> {
-        let (source, path) = source_and_path(scope.index, object);
-        sources::directory(&scope.engines.workspace.files, scope.sources.root(&source)?, &path).ok()
+        let files = &scope.engines.workspace.files;
+        let spec = object.spec();
+        // Opening another repository would have it fetched.
+        if origins(scope.index, object).iter().any(|source| scope.sources.root(source).is_none()) {
+            return None;
+        }
+        let artifact = Artifact::open(scope, object, &spec["sourceRef"], spec["path"].text(), object.span())?;
+        if let Some(root) = artifact.repository() {
+            return sources::directory(files, root, &spec["path"]).ok();
+        }
+        let position = artifact.position(spec["path"].text());
+        let generated = || generate::kustomization(files, &artifact, &position, Span::NONE).directory;
+        Some(artifact.kustomization(files, &position).unwrap_or_else(generated)).filter(|found| found.is_absolute())
     }
 
     fn destination(&self, object: &Object) -> Option<String> {
@@ -63,23 +71,42 @@ impl Reconciler for KustomizeController {
     fn build(&self, scope: &Scope, object: &Object) -> Applied {
         let files = &scope.engines.workspace.files;
         let mut applied = Applied::by(object);
-        let (source, path) = source_and_path(scope.index, object);
+        let reference = &object.spec()["sourceRef"];
+        let path = &object.spec()["path"];
         let site = path.span.or(object.span());
-        let Some(root) = scope.sources.open(scope.engines, &source, path.text(), site) else {
-            let reason = format!("{} is not this repository", source.title());
-            applied.skip(site, reason, sources::REMEDY, unrendered(object, &source, &path));
+        let Some(artifact) = Artifact::open(scope, object, reference, path.text(), site) else {
+            let reason = format!("{} is not this repository", source::describe(scope.index, object, reference).title());
+            applied.skip(site, reason, sources::REMEDY, unrendered(scope.index, object));
             return applied;
         };
         if kube::is_placeholder(path.text()) && self.directory(scope, object).is_none() {
             let reason = format!("its path {} is not known offline", path.text());
             let remedy = "keep the variables of a path in the repository";
-            applied.skip(site, reason, remedy, unrendered(object, &source, &path));
+            applied.skip(site, reason, remedy, unrendered(scope.index, object));
             return applied;
         }
-        applied.unit.assumptions.extend(scope.sources.assumption(&source));
-        match sources::directory(files, &root, &path) {
-            Ok(directory) => build_directory(scope, object, &root, &directory, site, &mut applied),
-            Err(problem) => applied.fail(problem, sources::unrendered(files, &root, &path)),
+        applied.unit.assumptions.extend(artifact.assumptions.iter().cloned());
+        applied.unit.problems.extend(artifact.problems().iter().cloned());
+        let position = artifact.position(path.text());
+        if let Some(part) = artifact.unavailable_at(&position)
+            && artifact.kustomization(files, &position).is_none()
+        {
+            applied.skip(site, part.reason.clone(), part.remedy, unrendered(scope.index, object));
+            return applied;
+        }
+        let left_out = artifact.lacks(files, &position, path.non_empty().unwrap_or("."), site);
+        let holds_a_foreign_part = artifact.unavailable().iter().any(|part| part.position.starts_with(&position));
+        let failure = match artifact.repository() {
+            _ if holds_a_foreign_part => None,
+            Some(root) => {
+                let problem = sources::directory(files, root, path).err().or(left_out);
+                problem.map(|problem| (problem, sources::unrendered(files, root, path)))
+            }
+            None => left_out.map(|problem| (problem, unrendered(scope.index, object))),
+        };
+        match failure {
+            Some((problem, unrendered)) => applied.fail(problem, unrendered),
+            None => build_directory(scope, object, &artifact, &position, site, &mut applied),
         }
         applied
     }
@@ -93,12 +120,7 @@ impl Reconciler for KustomizeController {
 
     /// Decrypts, substitutes and labels.
     fn finish(&self, scope: &Scope, object: &Object, mut built: Applied, unknown: &[SmolStr]) -> Applied {
-        if object.spec()["decryption"].is_null() {
-            built.unit.undecrypted = encrypted_spans(&built);
-        }
-        for encrypted in built.objects.iter_mut().filter(|applied| applied.node.get("sops").is_some()) {
-            encrypted.node.make_map(&[], object.span()).remove("sops");
-        }
+        decryption::apply(FluxVersion::in_scope(scope), object, &mut built);
         post_build::apply(scope, object, &mut built, unknown);
         api::stamp(&mut built.objects, object);
         built
@@ -116,42 +138,63 @@ impl Reconciler for KustomizeController {
     }
 }
 
-fn source_and_path(index: &Index, object: &Object) -> (Source, Node) {
-    source::resolve(index, object, &object.spec()["sourceRef"], &object.spec()["path"])
+/// The sources that a Kustomization's files come from.
+fn origins(index: &Index, object: &Object) -> Vec<Source> {
+    source::origins(index, object, &object.spec()["sourceRef"], "").into_iter().map(|(source, _)| source).collect()
 }
 
 /// What a Kustomization whose directory is not available could apply.
-fn unrendered(object: &Object, source: &Source, path: &Node) -> UnrenderedSource {
+fn unrendered(index: &Index, object: &Object) -> UnrenderedSource {
     let spec = object.spec();
-    let names = [object.name.as_str(), spec["sourceRef"]["name"].text(), path.text()];
+    let names = [object.name.as_str(), spec["sourceRef"]["name"].text(), spec["path"].text()];
+    let sources = origins(index, object);
     UnrenderedSource {
         namespace: spec["targetNamespace"].text().into(),
         // Unlike a chart, another repository may well hold more of Flux's own objects.
         has_values: false,
-        ..UnrenderedSource::named(names.into_iter().chain(source.repository_name())).with_values(spec)
+        ..UnrenderedSource::named(names.into_iter().chain(sources.iter().filter_map(Source::repository_name)))
+            .with_values(spec)
     }
 }
 
-/// `site` is where the Kustomization `object` names `directory`, which lies in the source at `root`.
-fn build_directory(scope: &Scope, object: &Object, root: &Path, directory: &Path, site: Span, applied: &mut Applied) {
+/// `site` is where the Kustomization `object` names the directory at `position`.
+fn build_directory(
+    scope: &Scope,
+    object: &Object,
+    artifact: &Artifact,
+    position: &Path,
+    site: Span,
+    applied: &mut Applied,
+) {
     let workspace = &scope.engines.workspace;
-    let mut kustomization = if Kustomization::files_in(workspace, directory).is_empty() {
-        let source = source::find(scope.index, object, &object.spec()["sourceRef"]);
-        let spec = source.map_or("", |source| source.spec()["ignore"].text()).to_owned();
-        let source = SourceIgnore { root: root.into(), spec };
-        let generated = generate(workspace, &source, directory, site);
-        applied.unit.scans.push(DirectoryScan::Flux { directory: directory.into(), source });
-        generated
-    } else {
-        let mut own = Kustomization::read(workspace, directory, site, Strictness::Lenient);
-        // This is how Flux keeps kustomize from calling a kustomization empty.
-        if own.fields["resources"].items().is_empty() {
-            own.set("buildMetadata", &Node::list(vec![Node::string("originAnnotations", site)], site));
+    let files = &workspace.files;
+    let mut kustomization = match artifact.kustomization(files, position) {
+        Some(directory) => {
+            let directory = files.locate(&directory).map_or(directory, |(real, _)| real);
+            let mut own = Kustomization::read(workspace, &directory, site, Strictness::Lenient);
+            // This is how Flux keeps kustomize from calling a kustomization empty.
+            if own.fields["resources"].items().is_empty() {
+                own.set("buildMetadata", &Node::list(vec![Node::string("originAnnotations", site)], site));
+            }
+            own
         }
-        own
+        None => {
+            let generated = generate::kustomization(files, artifact, position, site);
+            if let Some(source) = artifact.ignore().cloned() {
+                applied.unit.scans.push(DirectoryScan::Flux { directory: generated.directory.clone(), source });
+            }
+            for part in artifact.unavailable().iter().filter(|part| part.position.starts_with(position)) {
+                let unrendered = UnrenderedSource::named([path::name(&part.position)]);
+                applied.skip(site, part.reason.clone(), part.remedy, unrendered);
+            }
+            generated
+        }
     };
+    kustomization.position = Some(position.into());
+    add_components(files, artifact, &mut kustomization, object.spec());
     edit(scope, &mut kustomization, object.spec());
-    applied.add_build(scope.engines.kustomize.build_edited(&kustomization, Vec::new()), None);
+    let view = ArtifactView::new(files, artifact, decryption::decrypts_patches(FluxVersion::in_scope(scope), object));
+    applied.add_build(scope.engines.kustomize.build_in(&view, &kustomization), None);
 
     // Flux lets a build read any file of its source, and never runs Helm inside one.
     applied.unit.problems.retain(|problem| problem.fault != BuildErrorKind::Restricted);
@@ -165,49 +208,32 @@ fn build_directory(scope: &Scope, object: &Object, root: &Path, directory: &Path
     }
 }
 
-/// The kustomization that Flux writes for a directory that has none.
-fn generate(workspace: &Workspace, source: &SourceIgnore, directory: &Path, site: Span) -> Kustomization {
-    let patterns = source.patterns_above(&workspace.files, directory);
-    let mut found = Vec::new();
-    gather(workspace, directory, &patterns.iter().collect::<Vec<_>>(), &mut found);
-    let resources: Vec<Node> = found.iter().map(|path| Node::string(path::relative(directory, path), site)).collect();
-    let mut generated = Kustomization::empty(directory, site);
-    generated.extend("resources", &resources);
-    generated
-}
-
-/// Flux takes every YAML file below the directory, and every directory that has a kustomization. The last of
-/// `ignored` is the source's own `ignore`, which has the last word.
-fn gather(workspace: &Workspace, directory: &Path, ignored: &[&Gitignore], found: &mut Vec<PathBuf>) {
-    let files = &workspace.files;
-    let own = source_ignore::patterns_in(files, directory);
-    let mut ignored = ignored.to_vec();
-    if let Some(own) = &own {
-        ignored.insert(ignored.len() - 1, own);
-    }
-    // `build/own-file` reports the config, so that the rest of the build can still be checked.
-    let config = files.locate(&files.root().join(config::FILE_NAME)).ok().map(|(real, _)| real);
-    for entry in files.list(directory).unwrap_or_default() {
-        let is_directory = entry.kind == EntryKind::Directory;
-        let mut verdicts = ignored.iter().rev().map(|patterns| patterns.matched(&entry.path, is_directory));
-        let is_ignored = verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore());
-        if entry.is_link || is_ignored || config.as_ref() == Some(&entry.path) {
-            continue;
-        }
-        let is_yaml = entry.path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
-        if is_directory && Kustomization::files_in(workspace, &entry.path).is_empty() {
-            gather(workspace, &entry.path, &ignored, found);
-        } else if is_directory || is_yaml {
-            found.push(entry.path);
+/// `GenerateManifest` in fluxcd/pkg kustomize/kustomize_generator.go, at e2cfd1a2.
+fn add_components(files: &Files, artifact: &Artifact, kustomization: &mut Kustomization, spec: &Node) {
+    let Some(own_position) = kustomization.position.clone() else { return };
+    for component in spec["components"].items() {
+        let position = path::join(&own_position, component.text());
+        let is_there = !artifact.list(files, &position).is_empty() || artifact.unavailable_at(&position).is_some();
+        if let Some(problem) = refusal_of_component(component) {
+            kustomization.problems.push(problem);
+            kustomization.is_uncertain = true;
+        } else if is_there || !spec["ignoreMissingComponents"].is_true() {
+            kustomization.extend("components", std::slice::from_ref(component));
         }
     }
 }
 
-/// Where SOPS has encrypted an object, or a file of a generator.
-fn encrypted_spans(built: &Applied) -> Vec<Span> {
-    let entries = built.objects.iter().filter_map(|object| object.node.entry("sops"));
-    let of_objects = entries.filter(|sops| sops.value.get("mac").is_some()).map(|sops| sops.key_span);
-    of_objects.chain(built.unit.builds.iter().flat_map(|facts| facts.encrypted.iter().copied())).collect()
+/// `IsLocalRelativePath` in the same file.
+fn refusal_of_component(component: &Node) -> Option<BuildError> {
+    const STARTS: [&str; 10] =
+        ["git::", "gh:", "ssh://", "https://", "http://", "git@", "github.com:", "github.com/", "/", "file:///"];
+    let written = component.text().to_lowercase();
+    STARTS.iter().any(|start| written.starts_with(start)).then(|| {
+        let finding = Finding::error(component.span, "Flux takes only a local, relative path as a component")
+            .key("component-not-relative", &[])
+            .help("write the path from the Kustomization's `path`, or list the component in a kustomization.yaml");
+        BuildErrorKind::Invalid.with(finding)
+    })
 }
 
 /// Puts the fields of a Flux Kustomization's `spec` into the kustomization at the root of the build.
@@ -217,13 +243,6 @@ fn edit(scope: &Scope, kustomization: &mut Kustomization, spec: &Node) {
         kustomization.set(field, &spec[field]);
     }
     api::add_patches(kustomization, spec);
-
-    let mut components = spec["components"].items().to_vec();
-    if spec["ignoreMissingComponents"].is_true() {
-        let files = &scope.engines.workspace.files;
-        components.retain(|component| files.locate(&path::join(&kustomization.directory, component.text())).is_ok());
-    }
-    kustomization.extend("components", &components);
 
     let mut images = kustomization.fields["images"].items().to_vec();
     for image in spec["images"].items() {

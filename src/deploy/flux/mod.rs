@@ -1,21 +1,35 @@
 //! Flux and the Flux Operator: Kustomizations, HelmReleases and their sources.
 
 mod api;
+mod artifact;
 mod chart;
+mod controllers;
+mod decryption;
 mod envsubst;
+mod generate;
 mod instance;
 mod kustomization;
+mod lockdown;
+mod markers;
 mod post_build;
 mod release;
 mod resource_set;
 mod source;
+mod stalls;
+#[cfg(test)]
+mod tests;
 mod values;
 mod version;
 
 pub use api::{
-    HELM_GROUP, KUSTOMIZE_GROUP, OPERATOR_GROUP, SOURCE_GROUP, destination, is_flux_kustomization, is_release,
+    HELM_GROUP, IMAGE_GROUP, KUSTOMIZE_GROUP, OPERATOR_GROUP, SOURCE_GROUP, account, destination,
+    is_flux_kustomization, is_ignored, is_release, is_skipped,
 };
+pub use controllers::Controllers;
+pub use lockdown::{Denial, Denied, denials, denied_bases};
+pub use markers::image_markers;
 pub use source::ignores_of_same_url;
+pub use stalls::{Stall, StallReason, stalls};
 pub use version::{STRICT_FROM, strict_gate};
 
 use super::deployer::{Deployer, Reconciler};

@@ -55,7 +55,8 @@ fn gather(scope: &Scope, owner: &Object, applied: &Applied, facts: &mut Substitu
             }
         };
         variables.is_open |= keys.open.is_some() || keys.known.iter().any(|key| key.value.contains('$'));
-        for key in keys.known.iter().filter(|key| !key.value.contains('$')) {
+        // `LoadVariables` in fluxcd/pkg kustomize/kustomize_varsub.go, at e2cfd1a2, does not read `binaryData`.
+        for key in keys.known.iter().filter(|key| !key.value.contains('$') && !keys.is_binary(&key.value)) {
             let value = keys.value(&key.value);
             variables.origins.remove(&key.value);
             variables.origins.extend(value.iter().map(|value| (key.value.clone(), (value.span, kind == "Secret"))));

@@ -27,13 +27,13 @@ impl Reconciler for HelmController {
     }
 
     fn source_paths(&self, object: &Object, index: &Index) -> Vec<(Source, String)> {
-        Vec::from_iter(source::path_request(index, object, chart::spec(index, object).1, "chart"))
+        source::path_requests(index, object, chart::spec(index, object).1, "chart")
     }
 
     fn missing_source(&self, object: &Object, index: &Index) -> Option<Source> {
         let (owner, spec) = chart::spec(index, object);
         let reference = spec.get("sourceRef").or(object.spec().get("chartRef"))?;
-        source::if_missing(source::resolve(index, owner, reference, &spec["chart"]).0)
+        source::origins(index, owner, reference, "").into_iter().find_map(|(source, _)| source::if_missing(source))
     }
 
     fn destination(&self, object: &Object) -> Option<String> {
@@ -48,6 +48,10 @@ impl Reconciler for HelmController {
             namespace: spec["targetNamespace"].non_empty().unwrap_or(&object.namespace).to_owned(),
             api_versions: scope.api_versions.clone(),
             built_in_apis: helm::BuiltInApis { served: true, only_served: true },
+            // `newInstall` and `newUpgrade` in internal/action of helm-controller, at 0f61a86.
+            skips_schema: ["install", "upgrade"]
+                .iter()
+                .all(|action| spec[*action]["disableSchemaValidation"].is_true()),
             ..scope.engines.release.clone()
         };
         values::gather(scope, object, &mut release, &mut applied);
@@ -65,6 +69,7 @@ impl Reconciler for HelmController {
             match manifest.role {
                 Role::Crd if skips_crds => applied.unit.definitions.push(manifest.node),
                 Role::Test if !spec["test"]["enable"].is_true() => {}
+                Role::Hook if !is_ever_run(spec, &manifest.node) => {}
                 Role::Object => patched.push(manifest.node),
                 Role::Hook | Role::Test if post_renders_hooks => patched.push(manifest.node),
                 Role::Hook | Role::Test | Role::Crd => untouched.push(manifest.node),
@@ -82,6 +87,16 @@ impl Reconciler for HelmController {
     fn keeps(&self, _object: &Object, applied: &Object) -> Option<&'static str> {
         (api::switch(applied, "helm.sh/resource-policy") == Some("keep")).then_some("its `resource-policy: keep` mark")
     }
+}
+
+/// Whether a release has hooks on for one of the actions that `hook` belongs to.
+fn is_ever_run(spec: &Node, hook: &Node) -> bool {
+    let events = hook["metadata"]["annotations"]["helm.sh/hook"].text().to_lowercase();
+    events.split(',').any(|event| match event.trim().rsplit('-').next() {
+        Some(action @ ("install" | "upgrade" | "rollback")) => !spec[action]["disableHooks"].is_true(),
+        Some("delete") => !spec["uninstall"]["disableHooks"].is_true(),
+        _ => spec["test"]["enable"].is_true(),
+    })
 }
 
 /// Each post-renderer is a build of its own, and no namespace is filled in first.

@@ -1,7 +1,5 @@
 //! What a `sourceRef` stands for.
 
-use std::path::Path;
-
 use super::api::SOURCE_GROUP;
 use crate::base::diagnostic::Subject;
 use crate::base::lock::{FetchRequest, Layer, Select, normal_url};
@@ -9,7 +7,10 @@ use crate::base::yaml::Node;
 use crate::deploy::sources::{self, Source};
 use crate::model::{Index, Lookup, Object};
 
-const GENERATOR_GROUP: &str = "source.extensions.fluxcd.io";
+pub const GENERATOR_GROUP: &str = "source.extensions.fluxcd.io";
+
+/// What makes the `from` of a `copy` a pattern.
+pub const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', ']'];
 
 /// The object that `reference` names, if the cluster has it so far.
 pub fn find<'a>(index: &'a Index, owner: &Object, reference: &Node) -> Option<&'a Object> {
@@ -20,7 +21,7 @@ pub fn find<'a>(index: &'a Index, owner: &Object, reference: &Node) -> Option<&'
     }
 }
 
-fn describe(index: &Index, owner: &Object, reference: &Node) -> Source {
+pub fn describe(index: &Index, owner: &Object, reference: &Node) -> Source {
     let kind = reference["kind"].text();
     let namespace = reference["namespace"].non_empty().unwrap_or(&owner.namespace);
     let name = reference["name"].text();
@@ -90,30 +91,50 @@ pub fn chart(index: &Index, owner: &Object, spec: &Node) -> Option<FetchRequest>
     Some(FetchRequest { is_insecure: repository["insecure"].is_true(), ..fetch })
 }
 
-/// The source that a Kustomization's `path` or a chart comes from, and the path in it. An ArtifactGenerator puts
-/// directories of other sources together, and is seen through.
-pub fn resolve(index: &Index, owner: &Object, reference: &Node, path: &Node) -> (Source, Node) {
-    if reference["kind"].text() == "ExternalArtifact" {
-        let wanted = path.text().trim_start_matches("./").trim_matches('/').trim_start_matches('.');
-        for generator in index.of_kind(GENERATOR_GROUP, "ArtifactGenerator") {
-            let artifacts = generator.spec()["artifacts"].items().iter();
-            let copies = artifacts.filter(|it| it["name"] == reference["name"]).flat_map(|it| it["copy"].items());
-            let origins: Vec<_> = copies.filter_map(|copy| copied_from(generator, copy, wanted)).collect();
-            if let [(source, real)] = &origins[..] {
-                return (describe(index, generator, source), Node::string(real, path.span));
-            }
-        }
+/// The ArtifactGenerator that makes the source which `reference` names, and the `copy` entries of that artifact.
+pub fn generator<'a>(index: &'a Index, owner: &Object, reference: &Node) -> Option<(&'a Object, &'a [Node])> {
+    if reference["kind"].text() != "ExternalArtifact" {
+        return None;
     }
-    (describe(index, owner, reference), path.clone())
+    let namespace = reference["namespace"].non_empty().unwrap_or(&owner.namespace);
+    let makers = index.of_kind(GENERATOR_GROUP, "ArtifactGenerator").filter_map(|generator| {
+        let artifact = generator.spec()["artifacts"].items().iter().find(|it| it["name"] == reference["name"])?;
+        Some((generator, artifact["copy"].items()))
+    });
+    makers.min_by_key(|(generator, _)| generator.namespace != namespace)
 }
 
-/// The entry of an ArtifactGenerator's `sources` and the path in it that `copy` puts at `wanted`, if it does.
-fn copied_from<'a>(generator: &'a Object, copy: &Node, wanted: &str) -> Option<(&'a Node, String)> {
-    let (alias, from) = copy["from"].text().strip_prefix('@')?.split_once('/')?;
-    let to = copy["to"].text().strip_prefix("@artifact")?.trim_matches('/');
-    let rest = Path::new(wanted).strip_prefix(to).ok()?;
-    let source = generator.spec()["sources"].items().iter().find(|source| source["alias"].text() == alias)?;
-    Some((source, format!("{}{}", from.strip_suffix("**")?, rest.display())))
+/// The `from` of an ArtifactGenerator's `copy`.
+#[derive(Clone, Copy)]
+pub struct CopySource<'a> {
+    /// The entry of the generator's `sources`.
+    pub reference: &'a Node,
+    pub pattern: &'a str,
+}
+
+impl<'a> CopySource<'a> {
+    pub fn of(generator: &'a Object, copy: &'a Node) -> Option<CopySource<'a>> {
+        let (alias, pattern) = copy["from"].text().strip_prefix('@')?.split_once('/')?;
+        let reference = generator.spec()["sources"].items().iter().find(|source| source["alias"].text() == alias)?;
+        Some(CopySource { reference, pattern })
+    }
+
+    /// The path before the first name that has a wildcard.
+    pub fn literal_prefix(&self) -> &'a str {
+        match self.pattern.split_once(GLOB_CHARACTERS) {
+            Some((before, _)) => before.rsplit_once('/').map_or("", |(directory, _)| directory),
+            None => self.pattern,
+        }
+    }
+}
+
+/// The sources that `path` is taken from, each with the path that is asked of it. An ArtifactGenerator is seen through.
+pub fn origins(index: &Index, owner: &Object, reference: &Node, path: &str) -> Vec<(Source, String)> {
+    let Some((generator, copies)) = generator(index, owner, reference) else {
+        return vec![(describe(index, owner, reference), path.to_owned())];
+    };
+    let copied = copies.iter().filter_map(|copy| CopySource::of(generator, copy));
+    copied.map(|from| (describe(index, generator, from.reference), from.literal_prefix().to_owned())).collect()
 }
 
 /// Keeps a source that the cluster has no object for so far. The one that Flux was bootstrapped from exists before
@@ -132,11 +153,12 @@ pub fn could_define(object: &Object, source: &Source) -> bool {
     object.is(SOURCE_GROUP, &wanted.kind) && object.name == wanted.name
 }
 
-/// The path that `field` of `spec` asks of its source, unless that cannot be this repository.
-pub fn path_request(index: &Index, owner: &Object, spec: &Node, field: &str) -> Option<(Source, String)> {
-    spec["sourceRef"]["kind"].non_empty().filter(|kind| *kind != "HelmRepository")?;
-    let (source, path) = resolve(index, owner, &spec["sourceRef"], &spec[field]);
-    Some((source, path.text().to_owned()))
+/// The paths that `field` of `spec` asks of sources, unless those cannot be this repository.
+pub fn path_requests(index: &Index, owner: &Object, spec: &Node, field: &str) -> Vec<(Source, String)> {
+    match spec["sourceRef"]["kind"].text() {
+        "" | "HelmRepository" => Vec::new(),
+        _ => origins(index, owner, &spec["sourceRef"], spec[field].text()),
+    }
 }
 
 /// The `spec.ignore` of each source among `objects` that has the URL of the one that `kustomization` builds from.

@@ -16,6 +16,16 @@ pub fn gather(scope: &Scope, object: &Object, release: &mut Release, applied: &m
         let key = from["valuesKey"].non_empty().unwrap_or("values.yaml");
         let text = match scope.index.keys(from["kind"].text(), &object.namespace, from["name"].text()) {
             Lookup::Present(keys) if keys.find(key) == Lookup::Absent && from["optional"].is_true() => continue,
+            // `ChartValuesFromReferences` in fluxcd/pkg chartutil/values.go, at e2cfd1a2, reads only `data`.
+            Lookup::Present(keys) if keys.is_binary(key) => {
+                if from["optional"].is_true() {
+                    continue;
+                }
+                let message = format!("{} has {key} under `binaryData`, which Flux does not read", keys.maker);
+                let problem = BuildErrorKind::Invalid.at(from.span_of("name"), message);
+                applied.unit.problems.push(problem.key("values-in-binary-data", &[key]));
+                keys.value(key)
+            }
             Lookup::Absent if from["optional"].is_true() => continue,
             Lookup::Present(keys) => keys.value(key),
             Lookup::Absent | Lookup::Unknown(_) => None,

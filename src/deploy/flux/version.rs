@@ -2,6 +2,7 @@
 
 use super::api::{HELM_GROUP, KUSTOMIZE_GROUP, OPERATOR_GROUP};
 use crate::base::config::{Config, Version};
+use crate::base::diagnostic::Assumption;
 use crate::base::yaml::Node;
 use crate::deploy::pins::{self, Pin, Product};
 use crate::deploy::scope::Scope;
@@ -50,7 +51,12 @@ impl FluxVersion {
         *scope.shared(|| FluxVersion::of(&scope.engines.config, scope.index))
     }
 
-    fn is_at_least(self, version: Version) -> bool {
+    /// What a finding that depends on the version rests on.
+    pub(super) fn assumption(self) -> Option<Assumption> {
+        self.stated.is_none().then(|| Assumption::FluxVersion(NEWEST.to_string()))
+    }
+
+    pub(super) fn is_at_least(self, version: Version) -> bool {
         self.stated.unwrap_or(NEWEST) >= version
     }
 

@@ -23,6 +23,7 @@ use crate::base::workspace::Workspace;
 use crate::lang::hcl;
 
 const STRICT_GATE: &str = "StrictPostBuildSubstitutions=";
+const DIGEST_GATE: &str = "DisableChartDigestTracking=";
 
 /// What one file or Terraform module says.
 #[derive(Debug, Default)]
@@ -32,6 +33,8 @@ pub struct Statement {
     pub pins: Vec<Pin>,
     /// Whether it switches Flux's strict substitution on or off.
     pub is_strict: Option<bool>,
+    /// Whether it keeps helm-controller from appending digests to the versions of charts.
+    pub disables_digest_tracking: bool,
     /// What the distribution serves that a manifest in it is written for.
     pub api_versions: &'static [String],
 }
@@ -50,9 +53,14 @@ pub fn read(workspace: &Workspace, files: &[PathBuf]) -> Vec<Statement> {
 
 /// The last setting of the feature gate in a command's arguments or a patch.
 pub fn strict_gate_in(text: &str) -> Option<bool> {
-    let (start, _) = text.rmatch_indices(STRICT_GATE).find(|(start, _)| !is_in_comment(text, *start))?;
+    gate_in(text, STRICT_GATE)
+}
+
+/// `gate` ends in `=`.
+fn gate_in(text: &str, gate: &str) -> Option<bool> {
+    let (start, _) = text.rmatch_indices(gate).find(|(start, _)| !is_in_comment(text, *start))?;
     // Flux reads the value with Go's strconv.ParseBool.
-    match text[start + STRICT_GATE.len()..].chars().next()? {
+    match text[start + gate.len()..].chars().next()? {
         't' | 'T' | '1' => Some(true),
         'f' | 'F' | '0' => Some(false),
         _ => None,
@@ -70,7 +78,7 @@ fn read_file(workspace: &Workspace, place: &Path) -> Option<Statement> {
     static ANY_MARK: LazyLock<Regex> = LazyLock::new(|| {
         let fields = TABLE.fields.iter().map(|row| row.mark.as_str());
         let groups = TABLE.distributions.iter().map(|row| row.group_suffix.as_str());
-        let marks: Vec<String> = fields.chain(groups).chain([STRICT_GATE]).map(regex::escape).collect();
+        let marks: Vec<String> = fields.chain(groups).chain([STRICT_GATE, DIGEST_GATE]).map(regex::escape).collect();
         Regex::new(&marks.join("|")).expect("the marks are escaped")
     });
     let name = path::name(place);
@@ -85,6 +93,7 @@ fn read_file(workspace: &Workspace, place: &Path) -> Option<Statement> {
     }
     statement.path = workspace.files.display(place);
     statement.is_strict = strict_gate_in(&file.text);
+    statement.disables_digest_tracking = gate_in(&file.text, DIGEST_GATE) == Some(true);
     if is_yaml {
         for row in TABLE.fields.iter().filter(|row| file.text.contains(&row.mark)) {
             for document in &workspace.parse(&file).documents {

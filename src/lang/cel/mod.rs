@@ -81,6 +81,14 @@ impl Program {
     }
 }
 
+/// Parses an expression, and looks at neither names nor types.
+pub fn check_syntax(text: &str) -> Result<(), CompileError> {
+    if text.len() > MAX_LENGTH {
+        return Err(CompileError::unsupported(0, format!("it is longer than {MAX_LENGTH} bytes")));
+    }
+    parse::parse(text).map(drop)
+}
+
 impl CompileError {
     fn invalid(offset: usize, message: impl Into<String>) -> CompileError {
         CompileError { offset, message: message.into(), is_unsupported: false }

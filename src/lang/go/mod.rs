@@ -4,6 +4,7 @@
 
 pub mod bytes;
 pub mod duration;
+pub mod gitignore;
 pub mod glob;
 mod layout;
 pub mod literal;

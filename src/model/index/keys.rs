@@ -158,6 +158,11 @@ impl<'a> Keys<'a> {
         (!["ENC[", "<path:", placeholder::UNREAD].iter().any(|mark| value.text().starts_with(mark))).then_some(value)
     }
 
+    /// Whether a ConfigMap has the key under `binaryData`.
+    pub fn is_binary(&self, key: &str) -> bool {
+        self.manifest.is_some_and(|object| object.node["binaryData"].get(key).is_some())
+    }
+
     /// The known keys, sorted and each once.
     pub fn names(&self) -> Vec<&str> {
         let mut names: Vec<&str> = self.known.iter().map(|known| known.value.as_str()).collect();

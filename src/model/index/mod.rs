@@ -167,6 +167,19 @@ impl Index {
         claimed.into_iter().filter_map(|(row, made)| Some((row.claim.as_deref()?, made)))
     }
 
+    /// None for a custom kind whose scope the target does not show.
+    pub fn is_namespaced(&self, group: &str, kind: &str) -> Option<bool> {
+        if let Some(known) = crate::kube::kinds::find(group, kind) {
+            return Some(known.namespaced);
+        }
+        if group.ends_with(".toolkit.fluxcd.io") {
+            return Some(true);
+        }
+        let mut specs = self.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(Object::spec);
+        let spec = specs.find(|spec| spec["group"].text() == group && spec["names"]["kind"].text() == kind)?;
+        Some(spec["scope"].non_empty()? == "Namespaced")
+    }
+
     pub fn unrendered(&self) -> &[Unrendered] {
         &self.unrendered
     }

@@ -80,7 +80,7 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
         list_missing(&plan, release, rendered);
     }
     let values = plan.values()?;
-    let accepted = chart.is_library() || schema::check(helm, &plan, &values, release, rendered);
+    let accepted = chart.is_library() || release.skips_schema || schema::check(helm, &plan, &values, release, rendered);
     let mut machine = Machine::new(&helm.trees, plan.usage.clone());
     let scopes = context::scopes(&plan.root, &values, release, &mut machine.usage);
     let templates = context::templates(&scopes);

@@ -58,6 +58,8 @@ pub struct Release {
     pub default_values: Option<Node>,
     /// Replaces the chart's version, to which Flux may append a digest.
     pub chart_version: Option<String>,
+    /// As `--skip-schema-validation`.
+    pub skips_schema: bool,
     pub kube_version: Option<String>,
     pub built_in_apis: BuiltInApis,
     /// API versions that are added to the built-in ones.

@@ -16,7 +16,7 @@ use super::provenance;
 use super::resource::Resource;
 use super::select::NameIndex;
 use super::shape::{CONFIGURATION, Strictness};
-use super::{Build, Built, Kustomize, missing, order};
+use super::{Build, Built, Kustomize, View, missing, order};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{Files, Span};
 use crate::base::yaml::{Kind, Node, Scalar};
@@ -25,6 +25,8 @@ use crate::kube::{merge_keys::Schema, unrendered::UnrenderedSource};
 /// The state of one whole build.
 pub struct Run<'a> {
     pub engine: &'a Kustomize,
+    /// None if the build sees the repository itself.
+    pub view: Option<&'a dyn View>,
     /// The schema that `openapi` names. It replaces the built-in one for the rest of the build.
     pub schema: Option<Arc<Schema>>,
     pub tracks_provenance: bool,
@@ -59,6 +61,7 @@ impl<'a> Run<'a> {
     pub fn new(engine: &'a Kustomize, root: &Kustomization) -> Run<'a> {
         Run {
             engine,
+            view: None,
             schema: None,
             tracks_provenance: !root.fields["buildMetadata"].items().is_empty(),
             stack: Vec::new(),
@@ -147,6 +150,7 @@ impl Builder<'_, '_> {
 
     /// A step that might have added fields was not run, so no path is known to be missing any more.
     pub fn mark_fields_unknown(&mut self) {
+        self.facts.skipped_a_step = true;
         for resource in self.accumulated.resources.iter_mut() {
             resource.failed_paths.push(Vec::new());
         }

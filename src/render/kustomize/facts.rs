@@ -26,13 +26,25 @@ pub struct Facts {
     pub chart_entries: Vec<Span>,
     pub charts: Vec<helm::Facts>,
     /// Generators' files that SOPS has encrypted.
-    pub encrypted: Vec<Span>,
+    pub encrypted: Vec<EncryptedFile>,
+    /// The entries that kustomize clones a git repository for.
+    pub remote_bases: Vec<Span>,
+    /// A patch, component or transformer was not run, so the objects may lack fields.
+    pub skipped_a_step: bool,
     /// What vars and replacements put into a part of a string.
     pub copies: Vec<Flow>,
     /// The env files of each `secretGenerator`.
     pub secret_env_files: Vec<FileId>,
     /// The files of patches whose target is a Secret.
     pub secret_patch_files: Vec<FileId>,
+}
+
+#[derive(Debug)]
+pub struct EncryptedFile {
+    /// The generator's entry that names it.
+    pub span: Span,
+    pub file: FileId,
+    pub is_for_secret: bool,
 }
 
 /// One patch, `images` entry or replacement target, and what it did in this build.

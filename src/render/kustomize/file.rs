@@ -15,6 +15,8 @@ pub const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization
 pub struct Kustomization {
     /// A real path.
     pub directory: PathBuf,
+    /// Where the build's [`View`](super::View) has the directory.
+    pub position: Option<PathBuf>,
     /// None if a controller made it up.
     pub file: Option<PathBuf>,
     /// With every key in its proper case, and without what does not fit.

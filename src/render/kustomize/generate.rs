@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::builder::Builder;
+use super::facts::EncryptedFile;
 use super::plugins::PluginField;
 use super::provenance::Provenance;
 use super::resource::Resource;
@@ -105,7 +106,8 @@ impl Builder<'_, '_> {
                     if kind == "Secret" {
                         self.facts.secret_env_files.push(file.id);
                     }
-                    self.env_file(&file, source.span, &mut pairs);
+                    self.note_if_encrypted(kind, &file, source.span);
+                    self.env_file(&file, &mut pairs);
                 }
                 None => is_complete = false,
             }
@@ -137,8 +139,8 @@ impl Builder<'_, '_> {
                 continue;
             }
             let file = self.file(path, source.span);
-            if file.as_deref().is_some_and(is_encrypted) {
-                self.facts.encrypted.push(source.span);
+            if let Some(file) = &file {
+                self.note_if_encrypted(kind, file, source.span);
             }
             let (bytes, span) =
                 file.map_or((placeholder::UNREAD.into(), source.span), |file| (file.bytes().to_vec(), file.whole()));
@@ -147,15 +149,18 @@ impl Builder<'_, '_> {
         (pairs, is_complete)
     }
 
+    fn note_if_encrypted(&mut self, kind: &str, file: &File, span: Span) {
+        if is_encrypted(file) {
+            self.facts.encrypted.push(EncryptedFile { span, file: file.id, is_for_secret: kind == "Secret" });
+        }
+    }
+
     /// Quotes and trailing comments stay in the value.
-    fn env_file(&mut self, file: &File, source: Span, pairs: &mut Vec<Pair>) {
+    fn env_file(&mut self, file: &File, pairs: &mut Vec<Pair>) {
         if std::str::from_utf8(file.bytes()).is_err() {
             let at = file.invalid_at.unwrap_or(0);
             let finding = Finding::error(file.span(at..at), "an env file must be UTF-8").key("env-file-encoding", &[]);
             return self.report(BuildErrorKind::Invalid, finding);
-        }
-        if is_encrypted(file) {
-            self.facts.encrypted.push(source);
         }
         let mut end = 0;
         for raw in file.text.split_inclusive('\n') {

@@ -1,7 +1,7 @@
 //! `resources` and `components`: brings files and directories into a build, each base built once.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,7 +12,8 @@ use super::file::Kustomization;
 use super::provenance::Provenance;
 use super::resource::{Id, Resource};
 use super::shape::Strictness;
-use super::{load, missing};
+use super::view::Place;
+use super::{BaseKey, load, missing};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{EntryKind, Span, path};
 use crate::base::yaml::{Node, Tool};
@@ -42,7 +43,7 @@ impl Builder<'_, '_> {
         let mut known_facts = self.accumulated.facts.iter().map(Arc::as_ptr).collect();
         for entry in entries {
             let resources = match self.locate(entry) {
-                Some((directory, EntryKind::Directory)) => self.include_base(&directory, entry, &mut known_facts),
+                Some((place, EntryKind::Directory)) => self.include_base(&place, entry, &mut known_facts),
                 Some((_, EntryKind::File)) => self.include_file(entry),
                 None => continue,
             };
@@ -70,11 +71,11 @@ impl Builder<'_, '_> {
     /// Takes over all that a base hands on, but for its objects, which are returned.
     fn include_base(
         &mut self,
-        directory: &Path,
+        place: &Place,
         entry: &Node,
         known_facts: &mut FxHashSet<*const Facts>,
     ) -> Vec<Resource> {
-        let Accumulated { resources, fields, vars, unrendered, facts } = self.base(directory, entry);
+        let Accumulated { resources, fields, vars, unrendered, facts } = self.base(place, entry);
         self.add_fields(fields);
         for var in vars {
             self.add_var(var);
@@ -118,10 +119,13 @@ impl Builder<'_, '_> {
 
     /// What an entry of `resources` or `components` names. If it cannot be used, this records why
     /// and returns None.
-    fn locate(&mut self, entry: &Node) -> Option<(PathBuf, EntryKind)> {
+    fn locate(&mut self, entry: &Node) -> Option<(Place, EntryKind)> {
         let files = &self.run.engine.workspace.files;
         let written = entry.text();
-        let local = path::join(&self.facts.directory, written);
+        let Some(Place { path: local, position }) = self.follow(written, entry.span) else {
+            self.accumulated.unrendered.push(UnrenderedSource::named([written]).at(entry.span));
+            return None;
+        };
         self.run.includes += 1;
         let found = match files.locate(&local) {
             Err(_) if load::is_remote(written) => Ok(self.remote_entry(entry)?),
@@ -134,10 +138,10 @@ impl Builder<'_, '_> {
             }
             Ok((file, EntryKind::File)) => {
                 self.run.includes -= 1;
-                return Some((file, EntryKind::File));
+                return Some((Place { path: file, position }, EntryKind::File));
             }
             Ok((directory, kind)) => match self.check_directory(entry, &directory) {
-                Ok(()) => return Some((directory, kind)),
+                Ok(()) => return Some((Place { path: directory, position }, kind)),
                 Err(refusal) => refusal,
             },
             Err(error) => {
@@ -192,15 +196,19 @@ impl Builder<'_, '_> {
         BuildErrorKind::Cycle.with(finding.cause("cycle"))
     }
 
-    /// Builds the base in `directory`, or takes it from another build.
-    fn base(&mut self, directory: &Path, entry: &Node) -> Accumulated {
+    /// Builds the base at `place`, or takes it from another build.
+    fn base(&mut self, place: &Place, entry: &Node) -> Accumulated {
         if !self.can_share_bases() {
-            return self.build_base(directory, entry).accumulated;
+            return self.build_base(place, entry).accumulated;
         }
         let engine = self.run.engine;
         let mut unshared = None;
-        let shared = engine.bases.get_or_race(directory, || {
-            let BuiltBase { accumulated, is_broken } = self.build_base(directory, entry);
+        let key = match self.run.view.zip(place.position.as_ref()) {
+            Some((view, position)) => BaseKey::InView(view.key().to_owned(), position.clone()),
+            None => BaseKey::Directory(place.path.clone()),
+        };
+        let shared = engine.bases.get_or_race(&key, || {
+            let BuiltBase { accumulated, is_broken } = self.build_base(place, entry);
             if is_broken
                 || !self.can_share_bases()
                 || self.run.includes > MAX_INCLUDES
@@ -214,12 +222,17 @@ impl Builder<'_, '_> {
         match (unshared, shared) {
             (Some(accumulated), _) => accumulated,
             (None, Some(shared)) if !self.would_close_cycle(&shared) => (*shared).clone(),
-            (None, _) => self.build_base(directory, entry).accumulated,
+            (None, _) => self.build_base(place, entry).accumulated,
         }
     }
 
-    fn build_base(&mut self, directory: &Path, entry: &Node) -> BuiltBase {
-        let mut base = Kustomization::read(&self.run.engine.workspace, directory, entry.span, Strictness::Strict);
+    fn read_kustomization(&self, place: &Place, entry: &Node) -> Kustomization {
+        let read = Kustomization::read(&self.run.engine.workspace, &place.path, entry.span, Strictness::Strict);
+        Kustomization { position: place.position.clone(), ..read }
+    }
+
+    fn build_base(&mut self, place: &Place, entry: &Node) -> BuiltBase {
+        let mut base = self.read_kustomization(place, entry);
         if base.is_component() {
             let finding = Finding::error(entry.span, format!("{} is a Component, not a Kustomization", entry.text()))
                 .key("component-as-resource", &[entry.text()])
@@ -242,13 +255,13 @@ impl Builder<'_, '_> {
 
     /// A component acts on all that has been accumulated so far, so it is never shared.
     pub fn component(&mut self, entry: &Node) {
-        let Some((directory, kind)) = self.locate(entry) else { return self.mark_fields_unknown() };
+        let Some((place, kind)) = self.locate(entry) else { return self.mark_fields_unknown() };
         let written = entry.text();
         if kind == EntryKind::File {
             let finding = Finding::error(entry.span, format!("{written} is a file, and a component is a folder"));
             return self.report(BuildErrorKind::Invalid, finding.key("file-as-component", &[written]));
         }
-        let component = Kustomization::read(&self.run.engine.workspace, &directory, entry.span, Strictness::Strict);
+        let component = self.read_kustomization(&place, entry);
         if !component.is_component() && !component.is_broken {
             let finding = Finding::error(entry.span, format!("{written} is a Kustomization, not a Component"))
                 .key("kustomization-as-component", &[written])

@@ -7,7 +7,7 @@ use super::missing;
 use super::resource::Resource;
 use super::shape::{Shape, Strictness};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Unchecked};
-use crate::base::source::{File, ReadError, Span, path};
+use crate::base::source::{File, ReadError, Span};
 use crate::base::yaml::{Dialect, Node, Parsed, Tool};
 
 /// Whether kustomize would download this entry.
@@ -26,7 +26,7 @@ impl Builder<'_, '_> {
         if written.starts_with("https://") || written.starts_with("http://") {
             return self.remote_file(written, span);
         }
-        let file = match files.read(&path::join(&self.facts.directory, written)) {
+        let file = match files.read(&self.follow(written, span)?.path) {
             Ok(file) => file,
             Err(error) => {
                 self.unreadable(written, span, &error);

@@ -29,6 +29,7 @@ mod shape;
 mod shared_nodes;
 mod transform;
 mod vars;
+mod view;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -40,6 +41,7 @@ pub use images::split as split_image;
 pub use resource::subject_of;
 pub use shape::Strictness;
 use smol_str::SmolStr;
+pub use view::{Found, View};
 
 use crate::base::memo::Memo;
 use crate::base::source::Span;
@@ -56,7 +58,14 @@ pub struct Kustomize {
     /// What every release of a `helmCharts` entry starts from.
     chart_defaults: crate::render::helm::Release,
     /// None for a base that comes out differently depending on who includes it.
-    bases: Memo<PathBuf, Option<Arc<Accumulated>>>,
+    bases: Memo<BaseKey, Option<Arc<Accumulated>>>,
+}
+
+/// A base's real directory, or its position in the view with this key.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum BaseKey {
+    Directory(PathBuf),
+    InView(String, PathBuf),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -88,5 +97,10 @@ impl Kustomize {
     /// Builds a kustomization that a controller has edited or made up, on top of `objects`.
     pub fn build_edited(&self, kustomization: &Kustomization, objects: Vec<Node>) -> Build {
         Run::new(self, kustomization).build(kustomization, objects)
+    }
+
+    /// Builds a kustomization that has a `position` in `view`.
+    pub fn build_in(&self, view: &dyn View, kustomization: &Kustomization) -> Build {
+        Run { view: Some(view), ..Run::new(self, kustomization) }.build(kustomization, Vec::new())
     }
 }

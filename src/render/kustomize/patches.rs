@@ -9,7 +9,7 @@ use super::facts::{Edit, EditKind, Outcome, SelectorPart};
 use super::resource::{Id, Resource};
 use super::select::{self, Selector};
 use super::{fragment, load};
-use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Unchecked};
 use crate::base::source::{Derivation, File, Span};
 use crate::base::yaml::{self, Dialect, Kind, Node, Parsed, Scalar, Style, Tool};
 use crate::kube::{self, merge_keys::Schema};
@@ -36,10 +36,22 @@ struct MergePatch {
     key_errors: Vec<BuildError>,
 }
 
+/// Whether SOPS has encrypted even what says which object a patch is for.
+fn hides_its_object(text: &Text) -> bool {
+    text.parsed.documents.iter().any(|document| {
+        let root = &document.root;
+        let identity = [&root["apiVersion"], &root["kind"], &root["metadata"]["name"], &root["metadata"]["namespace"]];
+        root.get("sops").is_some() && identity.iter().any(|field| field.text().starts_with("ENC["))
+    })
+}
+
 impl Builder<'_, '_> {
     /// One entry of `patches`, which may be of either kind.
     pub fn patch(&mut self, entry: &Node) {
         let Some(text) = self.text_of(entry, "patch", PatchField::Patches) else { return };
+        if self.run.view.is_some_and(|view| view.decrypts_patches()) && hides_its_object(&text) {
+            return self.skip_encrypted_patch(&entry["path"]);
+        }
         if text.parsed.documents.first().is_some_and(|first| first.root.as_list().is_some()) {
             return self.json_patch(entry, &text, PatchField::Patches);
         }
@@ -53,6 +65,20 @@ impl Builder<'_, '_> {
         }
         for patch in &patches {
             self.strategic_merge(patch, target, entry);
+        }
+    }
+
+    /// Such a patch may do anything to any object. Mostly it gives a Secret more keys.
+    fn skip_encrypted_patch(&mut self, path: &Node) {
+        self.facts.unchecked.push(Unchecked {
+            what: format!("patch {}", path.text()),
+            reason: "SOPS has encrypted all of it".to_owned(),
+            remedy: "encrypt only the values that are secret, with `encrypted_regex`",
+            span: path.span,
+        });
+        self.mark_fields_unknown();
+        for secret in self.accumulated.resources.iter_mut().filter(|it| it.node["kind"].text() == "Secret") {
+            secret.node.make_map(&["data"], path.span).set(kube::placeholder::UNREAD, Node::string("", path.span));
         }
     }
 

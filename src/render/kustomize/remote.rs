@@ -76,7 +76,9 @@ impl Builder<'_, '_> {
     pub fn remote_entry(&mut self, entry: &Node) -> Option<(PathBuf, EntryKind)> {
         let workspace = &self.run.engine.workspace;
         let written = entry.text();
-        let (root, part) = match repository(written) {
+        let repository = repository(written);
+        self.facts.remote_bases.extend(repository.is_some().then_some(entry.span));
+        let (root, part) = match repository {
             Some((request, part)) if is_own(&workspace.files, &request.address, request.request.select.parts().1) => {
                 (Some(workspace.files.root().into()), Some(part))
             }

@@ -1,7 +1,9 @@
-//! A Flux Kustomization applies what SOPS has encrypted, and has no `decryption`.
+//! A Flux Kustomization applies what SOPS has encrypted, and does not decrypt it.
 
 use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
+use crate::base::source::Span;
+use crate::model::Object;
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
 
@@ -14,6 +16,10 @@ pub const RULE: Rule = Rule {
 const MAX_FILES_SHOWN: usize = 3;
 
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
+    for unit in &target.units {
+        let Some(kustomization) = &unit.declared_by else { continue };
+        output.add_all(unit.encrypted_in_config_maps.iter().map(|&span| in_config_map(kustomization, span)));
+    }
     for unit in target.units.iter().filter(|unit| !unit.undecrypted.is_empty()) {
         let Some(kustomization) = &unit.declared_by else { continue };
         let subject = kustomization.subject();
@@ -27,4 +33,13 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
         }
         output.add(finding);
     }
+}
+
+/// The program that reads the ConfigMap may have the key, so this is no error.
+fn in_config_map(kustomization: &Object, span: Span) -> Finding {
+    Finding::warning(span, "this file goes into a ConfigMap as cipher text, since Flux decrypts it only for a Secret")
+        .about(kustomization.subject())
+        .key("encrypted-config-map", &[])
+        .cause("ConfigMap")
+        .help("move it to a `secretGenerator`")
 }

@@ -7,10 +7,12 @@ mod ignored_text;
 mod invalid;
 mod invalid_yaml;
 mod load_restrictor;
+mod lockdown;
 mod missing_decryption;
 mod missing_file;
 mod not_included;
 mod own_file;
+mod stalled;
 mod template_error;
 #[cfg(test)]
 mod tests;
@@ -25,9 +27,11 @@ pub const RULES: &[Rule] = &[
     invalid::RULE,
     invalid_yaml::RULE,
     load_restrictor::RULE,
+    lockdown::RULE,
     missing_decryption::RULE,
     missing_file::RULE,
     not_included::RULE,
     own_file::RULE,
+    stalled::RULE,
     template_error::RULE,
 ];

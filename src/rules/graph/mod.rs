@@ -13,6 +13,7 @@ mod stale_node;
 #[cfg(test)]
 mod tests;
 mod unknown_dependency;
+mod unknown_health_check;
 
 use crate::rules::Rule;
 
@@ -27,4 +28,5 @@ pub const RULES: &[Rule] = &[
     stale_lock::RULE,
     stale_node::RULE,
     unknown_dependency::RULE,
+    unknown_health_check::RULE,
 ];

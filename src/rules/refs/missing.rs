@@ -54,7 +54,10 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
         let Reference { to, namespace, name, .. } = reference;
         let missing = MissingObject { kind: to, namespace, name: &name.value };
         match look_up(&target.index, user, reference) {
-            Lookup::Present(_) => continue,
+            Lookup::Present(definitions) => {
+                output.add_all(never_applied(target, user, reference, &definitions));
+                continue;
+            }
             Lookup::Absent => {}
             // An operator hardly makes a garbled form of a name that is there.
             Lookup::Unknown(Cause::Operator(_)) if near_miss::is_garbled(&target.index, missing) => {}
@@ -69,6 +72,24 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
         }
         output.add(weigh(referent, project, target, user, missing, finding));
     }
+}
+
+/// The finding for an object that has only a manifest which Flux is told to ignore.
+fn never_applied(target: &Target, user: &Object, reference: &Reference, definitions: &[Definition]) -> Option<Finding> {
+    let ignored = definitions.iter().find_map(|found| found.manifest()).filter(|object| flux::is_ignored(object))?;
+    target.units.get(ignored.unit)?.declared_by.as_ref().filter(|owner| flux::is_flux_kustomization(owner))?;
+    let has_another_maker = definitions.iter().any(|found| found.source().is_none_or(|it| !std::ptr::eq(it, ignored)));
+    if has_another_maker || target.index.is_external(&ignored.kind, &ignored.namespace, &ignored.name) {
+        return None;
+    }
+    let message = format!("{} needs {}, which Flux is told never to apply", user.title(), ignored.title());
+    let finding = Finding::warning(reference.name.span.or(user.span()), message)
+        .about(user.subject())
+        .key("never-applied", &[&ignored.title()])
+        .label(ignored.span(), "has `kustomize.toolkit.fluxcd.io/ssa: Ignore`")
+        .external(&ignored.kind, &ignored.namespace, &ignored.name)
+        .help("write `IfNotPresent` to have it applied once, or list it under `external` if it is made elsewhere");
+    Some(finding.mendable())
 }
 
 /// Explains a finding, and makes it a note if the target only takes the object from outside.

@@ -28,7 +28,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     let first_deployer = target.units.iter().find_map(|unit| unit.declared_by.as_ref());
     let mut seen: FxHashSet<&str> = first_deployer.iter().map(|object| object.namespace.as_str()).collect();
     for object in target.index.objects() {
-        for (name, span) in own_namespace(target, object).into_iter().chain(release_namespace(object)) {
+        for (name, span) in own_namespace(target, object).into_iter().chain(release_namespaces(object)) {
             if !seen.insert(name) {
                 continue;
             }
@@ -67,11 +67,10 @@ fn own_namespace<'a>(target: &Target, object: &'a Object) -> Option<(&'a str, Sp
     is_known_kind.then_some((&object.namespace, span))
 }
 
-/// The `targetNamespace` of a HelmRelease that installs into this cluster, and where that is written.
-fn release_namespace(object: &Object) -> Option<(&str, Span)> {
-    if !flux::is_release(object) || flux::destination(object).is_some() {
-        return None;
-    }
-    let field = &object.spec()["targetNamespace"];
-    Some((field.non_empty()?, field.span))
+/// The namespaces that a HelmRelease installs into and keeps its records in, each with where that is written.
+/// `createNamespace` makes only the first (`newInstall` in internal/action/install.go of helm-controller, at 0f61a86).
+fn release_namespaces(object: &Object) -> impl Iterator<Item = (&str, Span)> {
+    let is_here = flux::is_release(object) && flux::destination(object).is_none();
+    let fields = ["targetNamespace", "storageNamespace"].into_iter().filter(move |_| is_here);
+    fields.map(|field| &object.spec()[field]).filter_map(|field| Some((field.non_empty()?, field.span)))
 }

@@ -4,6 +4,8 @@ mod cluster_ip;
 mod missing;
 mod missing_claim;
 mod missing_config_map;
+mod missing_crd;
+mod missing_image_policy;
 mod missing_namespace;
 mod missing_object;
 mod missing_port;
@@ -26,6 +28,8 @@ pub const RULES: &[Rule] = &[
     cluster_ip::RULE,
     missing_claim::RULE,
     missing_config_map::RULE,
+    missing_crd::RULE,
+    missing_image_policy::RULE,
     missing_namespace::RULE,
     missing_object::RULE,
     missing_port::RULE,

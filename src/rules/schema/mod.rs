@@ -5,6 +5,7 @@ mod deprecated_api;
 mod duplicate_key;
 mod invalid_value;
 mod missing_field;
+mod no_namespace;
 mod rejected;
 mod removed_api;
 mod unknown_field;
@@ -20,6 +21,7 @@ pub const RULES: &[Rule] = &[
     duplicate_key::RULE,
     invalid_value::RULE,
     missing_field::RULE,
+    no_namespace::RULE,
     rejected::RULE,
     removed_api::RULE,
     unknown_field::RULE,

@@ -1,0 +1,143 @@
+//! What a controller refuses in one of its own objects, though the API server has taken it.
+//!
+//! The sources are kustomize-controller at 186fb3b, helm-controller at 0f61a86, source-controller at 39b711b1,
+//! source-watcher at 825fa15, and fluxcd/pkg at e2cfd1a2.
+
+use rustc_hash::FxHashSet;
+
+use super::api::{HELM_GROUP, KUSTOMIZE_GROUP, SOURCE_GROUP};
+use super::source::GENERATOR_GROUP;
+use crate::base::yaml::Node;
+use crate::kube::{self, placeholder};
+use crate::lang::cel::{self, CompileError, Program, Type};
+use crate::lang::go::semver;
+use crate::model::Object;
+
+pub struct Stall<'a> {
+    /// The value at fault.
+    pub node: &'a Node,
+    pub reason: StallReason,
+}
+
+pub enum StallReason {
+    OciUrlWithoutType,
+    OciTypeWithoutOciUrl,
+    TagInOciUrl,
+    GitHubWithoutSecret,
+    InvalidVersionRange,
+    /// With `is_unsupported`, the expression may be fine.
+    InvalidExpression(CompileError),
+    NotBoolean,
+    /// The list in the field of this name has the entry already.
+    Repeated(&'static str),
+    UnknownAlias,
+}
+
+pub fn stalls(object: &Object) -> Vec<Stall<'_>> {
+    let spec = object.spec();
+    let mut stalls = Vec::new();
+    match (object.group.as_str(), object.kind.as_str()) {
+        (KUSTOMIZE_GROUP, "Kustomization") | (HELM_GROUP, "HelmRelease") => {
+            stalls.extend(spec.all("dependsOn.*.readyExpr").into_iter().filter_map(of_ready_expression));
+            add_health_expressions(spec["healthCheckExprs"].items(), &mut stalls);
+            stalls.extend(of_chart_version(&spec["chart"]["spec"]));
+        }
+        (SOURCE_GROUP, "HelmChart") => stalls.extend(of_chart_version(spec)),
+        (SOURCE_GROUP, "HelmRepository") => stalls.extend(of_helm_repository(spec)),
+        (SOURCE_GROUP, "OCIRepository") => {
+            stalls.extend(of_oci_url(&spec["url"]));
+            stalls.extend(of_range(&spec["ref"]["semver"]).filter(|_| spec["ref"]["digest"].non_empty().is_none()));
+        }
+        (SOURCE_GROUP, "GitRepository") => {
+            // `getAuthOpts` in gitrepository_controller.go.
+            if spec["provider"].text() == "github" && spec["secretRef"].is_null() {
+                stalls.push(Stall { node: &spec["provider"], reason: StallReason::GitHubWithoutSecret });
+            }
+            let is_overruled = ["commit", "name", "tag"].iter().any(|field| spec["ref"][*field].non_empty().is_some());
+            stalls.extend(of_range(&spec["ref"]["semver"]).filter(|_| !is_overruled));
+        }
+        (GENERATOR_GROUP, "ArtifactGenerator") => add_generator(spec, &mut stalls),
+        _ => {}
+    }
+    stalls.retain(|stall| !placeholder::is_unknown_source(stall.node.text()));
+    stalls
+}
+
+/// `evalReadyExpr` demands the type `bool`. A field's type is not known to the compiler, so a bare field fails too.
+fn of_ready_expression(node: &Node) -> Option<Stall<'_>> {
+    let text = node.non_empty()?.trim();
+    let is_bare_field = text.contains('.') && text.chars().all(|c| c.is_ascii_alphanumeric() || "._".contains(c));
+    let reason = match Program::compile(text, &["self", "dep"]) {
+        // Flux has CEL's encoders, which the API server lacks.
+        Err(error) if text.contains("base64.") => {
+            StallReason::InvalidExpression(CompileError { is_unsupported: true, ..error })
+        }
+        Err(error) => StallReason::InvalidExpression(error),
+        Ok(program) if is_bare_field || !matches!(program.result, Type::Bool | Type::Dyn) => StallReason::NotBoolean,
+        Ok(_) => return None,
+    };
+    Some(Stall { node, reason })
+}
+
+/// `NewStatusReader` in runtime/cel/status_reader.go, which only parses the expressions.
+fn add_health_expressions<'a>(checks: &'a [Node], stalls: &mut Vec<Stall<'a>>) {
+    let mut seen = FxHashSet::default();
+    for check in checks {
+        if !seen.insert((kube::group(check), check["kind"].text())) {
+            let node = check.get("kind").unwrap_or(check);
+            stalls.push(Stall { node, reason: StallReason::Repeated("healthCheckExprs") });
+        }
+        for node in ["current", "inProgress", "failed"].map(|field| &check[field]) {
+            if let Some(Err(error)) = node.non_empty().map(cel::check_syntax) {
+                stalls.push(Stall { node, reason: StallReason::InvalidExpression(error) });
+            }
+        }
+    }
+}
+
+/// A chart repository's index is first searched for the very text, so any tag may be a version there. A text with
+/// an operator is none.
+fn of_chart_version(spec: &Node) -> Option<Stall<'_>> {
+    let is_range = spec["version"].text().contains(['<', '>', '=', '^', '~']);
+    of_range(&spec["version"]).filter(|_| is_range && spec["sourceRef"]["kind"].text() == "HelmRepository")
+}
+
+fn of_range(node: &Node) -> Option<Stall<'_>> {
+    semver::Range::parse(node.non_empty()?)
+        .is_none()
+        .then_some(Stall { node, reason: StallReason::InvalidVersionRange })
+}
+
+/// `reconcileSource` in helmrepository_controller.go, and `buildFromHelmRepository` in helmchart_controller.go.
+fn of_helm_repository(spec: &Node) -> Option<Stall<'_>> {
+    let url = &spec["url"];
+    let reason = match spec["type"].text() {
+        "" | "default" if url.text().starts_with("oci://") => StallReason::OciUrlWithoutType,
+        "oci" if url.text().starts_with("http") => StallReason::OciTypeWithoutOciUrl,
+        _ => return None,
+    };
+    Some(Stall { node: url, reason })
+}
+
+/// `parseRepository` in ocirepository_controller.go.
+fn of_oci_url(node: &Node) -> Option<Stall<'_>> {
+    let (_, repository) = node.text().strip_prefix("oci://")?.split_once('/')?;
+    repository.contains(':').then_some(Stall { node, reason: StallReason::TagInOciUrl })
+}
+
+/// `validateSpec` in artifactgenerator_validation.go, and `applyCopyOperation` in builder.go.
+fn add_generator<'a>(spec: &'a Node, stalls: &mut Vec<Stall<'a>>) {
+    for (field, path) in [("sources", "sources.*.alias"), ("artifacts", "artifacts.*.name")] {
+        let mut seen = FxHashSet::default();
+        for node in spec.all(path).into_iter().filter(|node| !seen.insert(node.text())) {
+            stalls.push(Stall { node, reason: StallReason::Repeated(field) });
+        }
+    }
+    let aliases = spec.all("sources.*.alias");
+    for node in ["artifacts.*.revision", "artifacts.*.copy.*.from"].into_iter().flat_map(|path| spec.all(path)) {
+        let alias = node.text().strip_prefix('@').and_then(|rest| rest.split('/').next());
+        if alias.is_some_and(|alias| aliases.iter().all(|known| known.text() != alias)) {
+            stalls.push(Stall { node, reason: StallReason::UnknownAlias });
+        }
+    }
+}

@@ -103,8 +103,8 @@
   shared: true
 
 # Flux
-- from: [Kustomization.kustomize.toolkit.fluxcd.io, HelmRelease.helm.toolkit.fluxcd.io, HelmChart.source.toolkit.fluxcd.io, ImageUpdateAutomation.image.toolkit.fluxcd.io]
-  at: [spec.sourceRef, spec.chart.spec.sourceRef, spec.chartRef]
+- from: [Kustomization.kustomize.toolkit.fluxcd.io, HelmRelease.helm.toolkit.fluxcd.io, HelmChart.source.toolkit.fluxcd.io, ImageUpdateAutomation.image.toolkit.fluxcd.io, ArtifactGenerator.source.extensions.fluxcd.io]
+  at: [spec.sourceRef, spec.chart.spec.sourceRef, spec.chartRef, spec.sources.*]
   to:
     - GitRepository.source.toolkit.fluxcd.io
     - OCIRepository.source.toolkit.fluxcd.io
@@ -113,12 +113,14 @@
     - Bucket.source.toolkit.fluxcd.io
     - ExternalArtifact.source.toolkit.fluxcd.io
   shared: true
+- {from: GitRepository.source.toolkit.fluxcd.io, at: spec.include.*.repository, to: GitRepository.source.toolkit.fluxcd.io, shared: true}
 - {from: HelmRelease.helm.toolkit.fluxcd.io, at: spec.valuesFrom.*, to: [ConfigMap, Secret], key: ["{valuesKey}", values.yaml]}
 - {from: Kustomization.kustomize.toolkit.fluxcd.io, at: spec.postBuild.substituteFrom.*, to: [ConfigMap, Secret], shared: true}
 - from: [Kustomization.kustomize.toolkit.fluxcd.io, HelmRelease.helm.toolkit.fluxcd.io]
   at: [spec.decryption.secretRef, spec.kubeConfig.secretRef]
   to: Secret
   shared: true
+- {from: [Kustomization.kustomize.toolkit.fluxcd.io, HelmRelease.helm.toolkit.fluxcd.io], at: spec.kubeConfig.configMapRef, to: ConfigMap, shared: true}
 - from:
     - GitRepository.source.toolkit.fluxcd.io
     - OCIRepository.source.toolkit.fluxcd.io
@@ -127,7 +129,7 @@
     - Provider.notification.toolkit.fluxcd.io
     - Receiver.notification.toolkit.fluxcd.io
     - ImageRepository.image.toolkit.fluxcd.io
-  at: [spec.secretRef, spec.certSecretRef, spec.verify.secretRef]
+  at: [spec.secretRef, spec.certSecretRef, spec.proxySecretRef, spec.verify.secretRef]
   to: Secret
   shared: true
 - {from: Alert.notification.toolkit.fluxcd.io, at: spec.providerRef, to: Provider.notification.toolkit.fluxcd.io, shared: true}

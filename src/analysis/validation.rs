@@ -161,21 +161,23 @@ impl<'a> TargetValidator<'a> {
         let unit = &self.target.units[object.unit];
         let lacks_values =
             unit.charts.iter().any(|chart| chart.lacks_values || (chart.is_bare && has_blank(&object.node)));
+        let declaration = unit.declared_by.as_ref().and_then(deploy::declaration).unwrap_or_default();
         let input = Input {
             files: &self.analysis.project.workspace.files,
             object: &object.node,
             metadata: &self.metadata,
             holds_secret: &|node| self.holds_secret(node),
             is_fragment: may_hold_patches(self.target) || lacks_values,
-            is_applied_server_side: unit
-                .declared_by
-                .as_ref()
-                .and_then(deploy::declaration)
-                .is_some_and(|it| it.applies_server_side),
+            is_applied_server_side: declaration.applies_server_side,
             is_cluster_newer: seen.found.is_cluster_newer,
         };
         let verdicts = seen.found.schemas.iter().map(|kind| validate::check(&input, &kind.schema, kind.drops_status));
-        let verdict = verdicts.min_by_key(|verdict| verdict.violations.len()).unwrap_or_default();
+        let mut verdict = verdicts.min_by_key(|verdict| verdict.violations.len()).unwrap_or_default();
+        for violation in &mut verdict.violations {
+            if declaration.tolerates_unknown_fields && matches!(violation.error, SchemaError::UnknownField(_)) {
+                violation.severity = violation.severity.min(Severity::Warning);
+            }
+        }
         for skipped in verdict.skipped {
             if seen.skipped.iter().all(|earlier| earlier.reason != skipped.reason) {
                 seen.skipped.push(skipped);

@@ -29,6 +29,8 @@ pub struct Declaration<'a> {
     /// Whether the unit is a release that Helm keeps records of.
     pub is_helm_release: bool,
     pub applies_server_side: bool,
+    /// Whether the unit may send unknown fields unchecked, which the server then drops.
+    pub tolerates_unknown_fields: bool,
 }
 
 /// A field that names another object.

@@ -113,7 +113,7 @@ fn digest_of(oci: &Node) -> &str {
 }
 
 /// The same function refuses a chart under a tag that is another version.
-fn tag_mismatch(oci: &Node, chart: &Chart) -> Option<BuildError> {
+pub fn tag_mismatch(oci: &Node, chart: &Chart) -> Option<BuildError> {
     let tag = &oci["ref"]["tag"];
     let is_by_tag = ["digest", "semver"].iter().all(|field| oci["ref"][*field].non_empty().is_none());
     if !is_by_tag || Version::parse(&tag.text().replace('_', "+"))? == Version::parse(&chart.version)? {

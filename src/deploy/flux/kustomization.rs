@@ -206,6 +206,16 @@ fn build_directory(
             .cause("helmCharts");
         applied.unit.problems.push(BuildErrorKind::Invalid.with(finding));
     }
+    // `Build` in fluxcd/pkg kustomize/kustomize_generator.go, at e2cfd1a2, switches plugins off.
+    for &plugin in applied.unit.builds.iter().flat_map(|facts| &facts.plugins) {
+        let finding = Finding::error(plugin, "Flux runs only kustomize's built-in plugins")
+            .key("plugin-under-flux", &[])
+            .label(site, format!("built by {}", object.title()))
+            .help("commit the plugin's output; for SOPS, use the Kustomization's `decryption`")
+            .cause("plugin");
+        applied.unit.problems.push(BuildErrorKind::Invalid.with(finding));
+        applied.unit.unchecked.retain(|entry| entry.span != plugin);
+    }
 }
 
 /// `GenerateManifest` in fluxcd/pkg kustomize/kustomize_generator.go, at e2cfd1a2.

@@ -9,6 +9,7 @@ use smol_str::SmolStr;
 
 use super::envsubst::{self, Variable};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
+use crate::base::placeholder;
 use crate::base::source::{Files, Quoting, Span};
 use crate::base::yaml::{self, Entry, Layout, Node, Scalar, Spanned, Style, Value};
 use crate::deploy::applied::Applied;
@@ -147,6 +148,8 @@ impl Substituter<'_> {
             Some(Spanned { value: Some(value), .. }) if value.len().saturating_mul(text.len()) < MAX_BYTES << 4 => {
                 Variable::Is(value)
             }
+            // What a ResourceSet's provider fills in only looks like a variable.
+            None if placeholder::UNKNOWN.trim_matches(['$', '{', '}']) == name => Variable::Unknown,
             None if !self.variables.is_open && !self.inherited.iter().any(|known| known == name) => Variable::Undefined,
             _ => Variable::Unknown,
         })

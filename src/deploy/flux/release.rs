@@ -19,7 +19,12 @@ pub struct HelmController;
 
 impl Reconciler for HelmController {
     fn declaration<'a>(&self, object: &'a Object) -> Declaration<'a> {
-        Declaration { noun: Some("HelmRelease"), is_helm_release: true, ..api::declaration(object) }
+        Declaration {
+            noun: Some("HelmRelease"),
+            is_helm_release: true,
+            tolerates_unknown_fields: is_always_set(object.spec(), "disableOpenAPIValidation"),
+            ..api::declaration(object)
+        }
     }
 
     fn stage(&self, _object: &Object) -> Stage {
@@ -48,10 +53,7 @@ impl Reconciler for HelmController {
             namespace: spec["targetNamespace"].non_empty().unwrap_or(&object.namespace).to_owned(),
             api_versions: scope.api_versions.clone(),
             built_in_apis: helm::BuiltInApis { served: true, only_served: true },
-            // `newInstall` and `newUpgrade` in internal/action of helm-controller, at 0f61a86.
-            skips_schema: ["install", "upgrade"]
-                .iter()
-                .all(|action| spec[*action]["disableSchemaValidation"].is_true()),
+            skips_schema: is_always_set(spec, "disableSchemaValidation"),
             ..scope.engines.release.clone()
         };
         values::gather(scope, object, &mut release, &mut applied);
@@ -87,6 +89,11 @@ impl Reconciler for HelmController {
     fn keeps(&self, _object: &Object, applied: &Object) -> Option<&'static str> {
         (api::switch(applied, "helm.sh/resource-policy") == Some("keep")).then_some("its `resource-policy: keep` mark")
     }
+}
+
+/// Whether a switch is on for both `newInstall` and `newUpgrade` in internal/action of helm-controller, at 0f61a86.
+fn is_always_set(spec: &Node, switch: &str) -> bool {
+    spec["install"][switch].is_true() && spec["upgrade"][switch].is_true()
 }
 
 /// Whether a release has hooks on for one of the actions that `hook` belongs to.

@@ -29,6 +29,8 @@ pub struct Facts {
     pub encrypted: Vec<EncryptedFile>,
     /// The entries that kustomize clones a git repository for.
     pub remote_bases: Vec<Span>,
+    /// The `kind` of each plugin that is not built in.
+    pub plugins: Vec<Span>,
     /// A patch, component or transformer was not run, so the objects may lack fields.
     pub skipped_a_step: bool,
     /// What vars and replacements put into a part of a string.

@@ -111,6 +111,7 @@ impl Builder<'_, '_> {
     }
 
     fn skip_plugin(&mut self, config: &Node, field: PluginField) {
+        self.facts.plugins.push(config.span_of("kind"));
         let mut source = UnrenderedSource::named([config["metadata"]["name"].text()]).with_values(config);
         // A plugin such as ksops reads the files that its config names, and makes what is in them.
         for entry in source.names.clone() {

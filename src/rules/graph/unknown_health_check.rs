@@ -3,11 +3,13 @@
 //! The defaults are those of `ReferenceToObjMetadataSet` in internal/inventory/inventory.go of kustomize-controller, at
 //! 186fb3b: `apps/v1`, and no namespace.
 
+use std::sync::Arc;
+
 use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::typo;
 use crate::deploy::{self, Link, flux};
-use crate::model::{self, Index, Lookup, Object};
+use crate::model::{self, Cause, Index, Lookup, Object};
 use crate::project::{Target, TargetKind};
 use crate::rules::{Check, Output, Rule};
 
@@ -25,13 +27,14 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
         if flux::is_flux_kustomization(object) && flux::destination(object).is_none() {
             for link in deploy::declaration(object).into_iter().flat_map(|declaration| declaration.health_checks) {
                 let group = if link.node["apiVersion"].non_empty().is_some() { link.group } else { "apps" };
-                check_link(&target.index, object, Link { group, ..link }, output);
+                check_link(target, object, Link { group, ..link }, output);
             }
         }
     }
 }
 
-fn check_link(index: &Index, object: &Object, link: Link, output: &mut Output) {
+fn check_link(target: &Target, object: &Object, link: Link, output: &mut Output) {
+    let index = &target.index;
     let Link { group, kind, name, node, .. } = link;
     let is_namespaced = index.is_namespaced(group, kind);
     let namespace = if is_namespaced == Some(false) { "" } else { node["namespace"].text() };
@@ -50,12 +53,17 @@ fn check_link(index: &Index, object: &Object, link: Link, output: &mut Output) {
     let cause = match index.find(group, kind, namespace, name) {
         Lookup::Present(_) => return,
         Lookup::Unknown(cause) => Some(cause),
+        // A health check is the usual way to wait for what a chart or another repository makes, under any name.
         Lookup::Absent => {
-            // A health check is the usual way to wait for what a chart or another repository makes, under any name.
             let mut unrendered =
                 index.unrendered().iter().filter(|it| !it.has_values || !group.ends_with(".fluxcd.io"));
-            let is_near = |own: &str| own.is_empty() || namespace.is_empty() || own == namespace;
-            unrendered.find(|source| is_near(&source.namespace)).map(|source| source.cause())
+            let near = unrendered.find(|source| namespace.is_empty() || source.namespace == namespace);
+            let mut own = target
+                .units
+                .iter()
+                .filter(|unit| unit.declared_by.as_ref().is_some_and(|it| it.subject() == object.subject()));
+            let own = own.find_map(|unit| unit.unchecked.first());
+            own.map(|entry| Cause::Unrendered(Arc::new(entry.clone()))).or(near.map(|source| source.cause()))
         }
     };
     match cause {

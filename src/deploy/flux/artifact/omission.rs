@@ -39,6 +39,7 @@ impl Omission {
         let (reason, help) = self.explain(files);
         let mut finding = Finding::error(span, format!("{written} is not in the artifact of {source}: {reason}"))
             .key("not-in-artifact", &[written])
+            .grouped_by(format!("{source}: {reason}"))
             .help(help);
         match self {
             Omission::ProbablyHidden { .. } => {

@@ -147,3 +147,30 @@ kind: ImageUpdateAutomation\nmetadata: {name: a, namespace: flux-system}\n";
     assert_says(&cluster("", "", &marked), &[]);
     assert_says(&cluster("", "", &(marked + automation)), &["`web` is no marker that Flux knows"]);
 }
+
+#[test]
+fn what_flux_objects_name_must_exist() {
+    for (api, kind, spec, missing) in [
+        ("notification.toolkit.fluxcd.io/v1beta3", "Alert", "providerRef: {name: b}", "Provider"),
+        ("source.toolkit.fluxcd.io/v1", "GitRepository", "include: [{repository: {name: b}}]", "GitRepository"),
+        ("source.toolkit.fluxcd.io/v1", "Bucket", "proxySecretRef: {name: b}", "Secret"),
+        ("source.extensions.fluxcd.io/v1beta1", "ArtifactGenerator", "sources: [{kind: Bucket, name: b}]", "Bucket"),
+    ] {
+        let file =
+            format!("#- apps/a.yaml\napiVersion: {api}\nkind: {kind}\nmetadata: {{name: a, namespace: default}}\n");
+        assert_says(&cluster("", "", &format!("{file}spec: {{{spec}}}\n")), &[&format!("needs {missing} default/b")]);
+    }
+}
+
+#[test]
+fn a_plugin_fails_the_build() {
+    let files = "#- apps/kustomization.yaml\ngenerators: [plugin.yaml]
+#- apps/plugin.yaml\napiVersion: viaduct.ai/v1\nkind: ksops\nmetadata: {name: a}\n";
+    assert_says(&cluster("", "", files), &["Error[build/invalid] Flux runs only kustomize's built-in plugins"]);
+}
+
+#[test]
+fn an_input_that_is_not_known_is_no_undefined_variable() {
+    let files = settings() + "data: {a: '${unknown}'}\n";
+    assert_says(&cluster("", "postBuild: {substitute: {A: b}}", &files), &[]);
+}

@@ -107,3 +107,27 @@ apiVersion: example.com/v1\nkind: Queue\nmetadata: {{name: a, namespace: default
     assert_says(&release("", skip, &files), &["Warning[refs/missing-crd] Queue default/a needs the CRD"]);
     assert_says(&release("", skip, &format!("{files}#- clusters/prod/crd.yaml\n{crd}")), &[]);
 }
+
+#[test]
+fn an_unknown_field_is_only_dropped_without_openapi_validation() {
+    let files = format!(
+        "#- .seaworthy.yaml\nkubernetes: '1.34'\n{}daat: {{}}\n",
+        config_map("charts/web/templates/a.yaml", "a")
+    );
+    assert_says(&release("", "", &files), &["Error[schema/unknown-field]"]);
+    let off = "install: {disableOpenAPIValidation: true}, upgrade: {disableOpenAPIValidation: true}";
+    assert_says(&release("", off, &files), &["Warning[schema/unknown-field]"]);
+}
+
+#[test]
+fn a_tag_must_be_the_version_of_its_chart() {
+    let chart = crate::testing::with_project(&release("", "", ""), |project| {
+        project.helm.load(&project.workspace.files.root().join("charts/web"), Default::default()).unwrap()
+    });
+    let is_refused =
+        |spec: &str| crate::deploy::flux::chart::tag_mismatch(&crate::testing::node(spec), &chart).is_some();
+    assert!(is_refused("ref: {tag: 1.2.4}"));
+    for spec in ["ref: {tag: v1.2.3_build}", "ref: {tag: latest}", "ref: {tag: 1.2.4, semver: 1.x}"] {
+        assert!(!is_refused(spec), "{spec}");
+    }
+}

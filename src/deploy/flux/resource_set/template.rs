@@ -74,7 +74,7 @@ impl Template {
     }
 
     fn derive(&self, scope: &Scope, set: &Object, output: &Text, places: &[Span]) -> Arc<File> {
-        let pieces = output.marks().into_iter().map(|mark| {
+        let pieces = output.marks().iter().map(|mark| {
             let place = mark.source.0.checked_sub(Unknowns::LIMIT).and_then(|position| places.get(position as usize));
             Piece {
                 start: mark.start,

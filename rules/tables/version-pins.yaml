@@ -1,6 +1,6 @@
-# Where a repository pins the versions of Flux and Kubernetes.
+# Where a repository pins the versions of Argo CD, Flux and Kubernetes.
 #
-#   product   flux or kubernetes
+#   product   argocd, flux or kubernetes
 #   guess     the place only hints at what a cluster runs, so the version stays an assumption
 
 # Fields of a YAML document, in a file or among a target's objects. Of a target's objects, the first row that fits decides.
@@ -22,6 +22,9 @@ fields:
   - {product: flux, mark: charts/flux2, when: {kind: OCIRepository, spec.url: charts/flux2}, unless: {spec.url: flux2-}, at: spec.ref.tag, scale: flux2-chart}
   - {product: flux, mark: flux2, when: {kind: HelmRelease, spec.chart.spec.chart: flux2}, unless: {spec.chart.spec.chart: flux2-}, at: spec.chart.spec.version, scale: flux2-chart}
   - {product: flux, mark: flux2, when: {kind: Application, spec.source.chart: flux2}, unless: {spec.source.chart: flux2-}, at: spec.source.targetRevision, scale: flux2-chart}
+  - {product: argocd, mark: argocd-repo-server, when: {kind: Deployment, metadata.name: argocd-repo-server}, at: spec.template.spec.containers.*.image, with: "/argocd:"}
+  - {product: argocd, mark: "chart: argo-cd", when: {kind: Application, spec.source.chart: argo-cd}, at: spec.source.targetRevision, scale: argo-cd-chart}
+  - {product: argocd, mark: "chart: argo-cd", when: {kind: HelmRelease, spec.chart.spec.chart: argo-cd}, at: spec.chart.spec.version, scale: argo-cd-chart}
   # tuppr, and the system-upgrade-controller's plans for k3s, RKE2 and Talos.
   - {product: kubernetes, mark: KubernetesUpgrade, when: {kind: KubernetesUpgrade}, at: spec.kubernetes.version}
   - {product: kubernetes, mark: upgrade.cattle.io, when: {kind: Plan, spec.upgrade.image: k3s-upgrade}, at: spec.version}
@@ -40,6 +43,8 @@ fields:
 
 # Lines of YAML files, scripts and Terraform. The first group of the regular expression is the version.
 lines:
+  - {product: argocd, pattern: 'argoproj/argo-cd/(?:refs/tags/)?v([0-9]+\.[0-9]+)[^/ ]*/manifests/[a-z/-]*install\.yaml'}
+  - {product: argocd, pattern: 'argoproj/argo-cd(?:\.git)?/+manifests[^? ]*\?ref=v([0-9]+\.[0-9]+)'}
   - {product: flux, pattern: 'fluxcd/flux2/releases/download/v([0-9]+\.[0-9]+)[^/ ]*/install\.yaml'}
   - {product: flux, pattern: 'fluxcd/flux2(?:\.git)?/+manifests[^? ]*\?ref=v([0-9]+\.[0-9]+)'}
   - {product: flux, pattern: 'fluxcd/flux-manifests:v([0-9]+\.[0-9]+)'}
@@ -59,9 +64,11 @@ terraform:
   - {product: kubernetes, guess: true, of: digitalocean_kubernetes_cluster, at: version}
   - {product: kubernetes, guess: true, of: google_container_cluster, at: min_master_version}
 
-# Pairs of a component's version and the newest Flux that it is part of. The first pair that is not older counts.
+# Pairs of a component's version and the newest Flux or Argo CD that it is part of. The first pair that is not older counts.
 # From the history of charts/flux2 in fluxcd-community/helm-charts, up to 2.18.3.
 scales:
+  # From the history of charts/argo-cd in argoproj/argo-helm, up to 9.5.22.
+  argo-cd-chart: [["7.9", "2.14"], ["8.2", "3.0"], ["9.0", "3.1"], ["9.3", "3.2"], ["9.4", "3.3"], ["9.5", "3.4"]]
   flux2-chart:
     [["2.8", "0.41"], ["2.9", "2.0"], ["2.11", "2.1"], ["2.12", "2.2"], ["2.13", "2.3"], ["2.14", "2.4"], ["2.15", "2.5"],
      ["2.16", "2.6"], ["2.17", "2.7"], ["2.18", "2.8"]]

@@ -1,5 +1,6 @@
-//! The flags that the repository makes Argo CD pass to `kustomize build`.
+//! The flags that the repository makes Argo CD pass to `kustomize build`, and its other settings.
 
+use crate::lang::hcl;
 use crate::project::Project;
 use crate::render::manifest;
 
@@ -22,4 +23,27 @@ pub fn argo_lifts_load_restrictor(project: &Project) -> bool {
 
 fn lifts_load_restrictor(line: &str) -> bool {
     line.contains(SETTING) && (line.contains("LoadRestrictionsNone") || line.contains("load_restrictor"))
+}
+
+/// Whether the build options, or a plugin that could take kustomize's place, have `--enable-helm`.
+pub fn argo_may_enable_helm(project: &Project) -> bool {
+    any_setting(project, |text| {
+        text.contains("enable-helm") && (text.contains(SETTING) || text.to_lowercase().contains("plugin"))
+    })
+}
+
+/// Whether the repository holds Argo CD's ConfigMap, or the operator's object for it.
+pub fn has_argo_settings(project: &Project) -> bool {
+    any_setting(project, |text| text.contains("name: argocd-cm") || text.lines().any(|line| line == "kind: ArgoCD"))
+}
+
+/// Whether some AppProjects inherit from others.
+pub fn argo_has_global_projects(project: &Project) -> bool {
+    any_setting(project, |text| text.lines().any(|line| line.trim_start().starts_with("globalProjects:")))
+}
+
+/// Searches the files that may configure Argo CD: manifests, values and Terraform.
+fn any_setting(project: &Project, is_in: impl Fn(&str) -> bool) -> bool {
+    let paths = project.scan.files.iter().filter(|path| manifest::has_manifest_extension(path) || hcl::is_source(path));
+    paths.filter_map(|path| project.workspace.files.read(path).ok()).any(|file| is_in(&file.text))
 }

@@ -1,5 +1,6 @@
 //! What rules and commands share about a project, computed once.
 
+pub mod app_projects;
 mod as_written;
 pub mod build_options;
 pub mod charts;

@@ -4,11 +4,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use globset::GlobMatcher;
-
 use super::source_ignore::SourceIgnore;
 use crate::base::source::path;
 use crate::base::workspace::Workspace;
+use crate::lang::go::glob::{Glob, Syntax};
 use crate::render::kustomize::Kustomization;
 use crate::render::manifest;
 
@@ -21,7 +20,23 @@ pub enum DirectoryScan {
     /// The path of a Flux Kustomization that has no kustomization file.
     Flux { directory: PathBuf, source: Arc<SourceIgnore> },
     /// The directory source of an Argo CD Application.
-    Argo { directory: PathBuf, recurse: bool, include: Option<GlobMatcher>, exclude: Option<GlobMatcher> },
+    Argo { directory: PathBuf, recurse: bool, filter: ArgoFilter },
+}
+
+/// The `include` and `exclude` of a directory source.
+#[derive(Clone, Debug)]
+pub struct ArgoFilter {
+    pub include: Option<String>,
+    pub exclude: Option<String>,
+}
+
+impl ArgoFilter {
+    /// `**` is no more than `*` here, so `**/*.yaml` takes no file at the top. A broken pattern matches nothing
+    /// (`Match` in util/glob/glob.go, 3.6).
+    pub fn takes(&self, relative: &str) -> bool {
+        let matches = |pattern: &str| Glob::parse(pattern, Syntax::Flat).is_some_and(|glob| glob.matches(relative));
+        self.include.as_deref().is_none_or(matches) && !self.exclude.as_deref().is_some_and(matches)
+    }
 }
 
 impl DirectoryScan {
@@ -43,12 +58,10 @@ impl DirectoryScan {
                     && !source.hides(&workspace.files, file)
             }
             // `getPotentiallyValidManifestFile` in reposerver/repository/repository.go, 3.6.
-            DirectoryScan::Argo { directory, recurse, include, exclude } => {
-                let relative = path::relative(directory, file);
+            DirectoryScan::Argo { directory, recurse, filter } => {
                 (path::parent(file) == directory || (*recurse && file.starts_with(directory)))
                     && manifest::has_manifest_extension(file)
-                    && include.as_ref().is_none_or(|glob| glob.is_match(&relative))
-                    && exclude.as_ref().is_none_or(|glob| !glob.is_match(&relative))
+                    && filter.takes(&path::relative(directory, file))
             }
         }
     }

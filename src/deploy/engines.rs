@@ -22,6 +22,8 @@ pub struct Engines {
     /// Leave an undefined variable as it is written, where Flux blanks it. What depends on it is then
     /// unknown, and gives no second finding.
     pub keeps_undefined: bool,
+    /// The version of Argo CD, if all the files that pin one agree.
+    pub argo_cd: Option<Pin>,
     builds: Memo<PathBuf, Build>,
     /// Whether Flux appends the digest to the version of a chart from an OCIRepository.
     pub tracks_chart_digests: bool,
@@ -40,6 +42,7 @@ impl Engines {
             helm,
             release,
             keeps_undefined,
+            argo_cd: None,
             builds: Memo::default(),
             tracks_chart_digests: true,
         }
@@ -56,6 +59,8 @@ impl Engines {
             let pin = Pin::settle(Product::Kubernetes, statements.iter().flat_map(|it| &it.pins).copied());
             self.release.kube_version = pin.filter(|pin| !pin.is_guess).map(|pin| for_helm(pin.version));
         }
+        let pins = statements.iter().flat_map(|it| &it.pins).copied();
+        self.argo_cd = Pin::settle(Product::ArgoCd, pins).filter(|pin| !pin.is_guess);
         if self.config.api_versions.is_none() {
             let served = statements.iter().map(|it| it.api_versions).find(|served| !served.is_empty());
             self.release.api_versions = served.unwrap_or_default().to_vec();

@@ -1,7 +1,7 @@
 //! Who applies what. Each deployer is a directory here that implements [`Deployer`], and a line in `registry`.
 
 mod applied;
-mod argo;
+pub mod argo;
 mod cluster;
 mod configured;
 mod declaration;

@@ -10,7 +10,7 @@ use crate::base::config::{KindName, Many};
 use crate::base::placeholder;
 use crate::base::source::File;
 use crate::base::yaml::{self, Node};
-use crate::lang::template::{Cause, Dialect, Machine, MapKind, Trees, Usage, Value, function};
+use crate::lang::template::{Cause, Dialect, Machine, MapKind, MissingKey, Trees, Usage, Value, function};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,8 +33,11 @@ static ROWS: LazyLock<Vec<Row>> =
     LazyLock::new(|| yaml::table(include_str!("../../rules/tables/embedded-templates.yaml")));
 
 /// Each controller has functions of its own, and gains more with its releases, so any name is taken for one.
-static DIALECT: Dialect =
-    Dialect { is_strict: true, any_other: Some(function("", "v*", |_, _| Ok("".into()))), ..Dialect::HELM };
+static DIALECT: Dialect = Dialect {
+    missing_key: MissingKey::Error,
+    any_other: Some(function("", "v*", |_, _| Ok("".into()))),
+    ..Dialect::HELM
+};
 
 /// Words with which a template can reach other data than the fields that it is given.
 const OTHER_DATA: [&str; 8] = ["with", "range", "from", "From", "dict", "split", "Parse", "define"];

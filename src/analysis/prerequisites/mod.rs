@@ -3,13 +3,14 @@
 
 mod bootstrap;
 mod providers;
+pub mod sync_order;
 mod switched_off;
 
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(super) use bootstrap::Bootstrap;
+pub(super) use bootstrap::{Bootstrap, is_initial_namespace};
 pub use switched_off::{SwitchedOff, switched_off_crds};
 
 use super::Analysis;
@@ -99,7 +100,7 @@ pub fn missing_edges<'a>(analysis: &Analysis, cluster: &Cluster<'a>) -> Vec<Miss
     }
     let mut edges: BTreeMap<(usize, usize), Vec<Need>> = BTreeMap::new();
     for Use { node: from, prerequisite, user, span } in uses {
-        let Some((to, provider)) = search.unmet(from, prerequisite, user) else { continue };
+        let Some((to, provider)) = search.unmet(from, prerequisite) else { continue };
         if !search.may_come_from_elsewhere(from, prerequisite, provider, analysis) {
             edges.entry((from, to)).or_default().push(Need { prerequisite, user, span, provider });
         }
@@ -246,25 +247,24 @@ impl<'a> Search<'a, '_> {
     }
 
     /// A provider and the node to wait for, if the prerequisite has providers and none comes in time.
-    fn unmet(&self, from: usize, prerequisite: Prerequisite<'a>, user: &Object) -> Option<(usize, Provider<'a>)> {
+    fn unmet(&self, from: usize, prerequisite: Prerequisite<'a>) -> Option<(usize, Provider<'a>)> {
         let cluster = self.cluster;
         let mut late = Vec::new();
         for provider in &self.defined[&prerequisite] {
             let node = provider.node?;
             let awaited = self.awaited_for(node);
             let is_argo = cluster.graph.nodes[from].kind == Kind::Application;
-            let is_late = match provider.object {
+            let is_late = if node == from {
+                // Flux applies CRDs and Namespaces first, and a Kustomization with its own variables was started by
+                // hand. Argo CD moves them up (`adjustDeps` in gitops-engine/pkg/sync/sync_tasks.go, 3.6).
+                false
+            } else if is_argo {
                 // Argo CD tries again until the others have synced, so only a wave that says the opposite is a fault.
-                Some(object) if is_argo && node == from => {
-                    !user.is_hook && !object.is_hook && wave(object).0 > wave(user).0
-                }
-                _ if is_argo => {
-                    cluster.parents[awaited] == cluster.parents[from] && self.before(awaited).contains(&from)
-                }
-                // Flux applies CRDs and Namespaces first, and a Kustomization with its own variables was started by hand.
-                _ if node == from || cluster.is_root(node) => false,
-                _ if cluster.graph.nodes[awaited].kind != Kind::Kustomization => false,
-                _ => !self.before(from).contains(&node) && (awaited == from || !self.before(from).contains(&awaited)),
+                cluster.parents[awaited] == cluster.parents[from] && self.before(awaited).contains(&from)
+            } else if cluster.is_root(node) || cluster.graph.nodes[awaited].kind != Kind::Kustomization {
+                false
+            } else {
+                !self.before(from).contains(&node) && (awaited == from || !self.before(from).contains(&awaited))
             };
             if !is_late {
                 return None;

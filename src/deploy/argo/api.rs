@@ -1,18 +1,30 @@
 //! The fields that Applications, ApplicationSets and their objects share.
 
+use crate::base::config::Version;
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::lock::{FetchRequest, Select};
+use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::deploy::declaration::Wave;
+use crate::deploy::scope::Scope;
 use crate::deploy::sources::{self, Source};
 use crate::model::Object;
 
 pub const GROUP: &str = "argoproj.io";
 pub const LIST_THE_CLUSTERS: &str = "list the clusters under `clusters` in .seaworthy.yaml";
 
-/// The sources in an Application's spec. `sources` wins over `source`.
+pub fn is_application(object: &Object) -> bool {
+    object.is(GROUP, "Application")
+}
+
+/// The sources in an Application's spec. `sources` wins over `source`. A hydrator wins over both, and what it syncs
+/// is the build of its `drySource`.
 pub fn sources_of(spec: &Node) -> &[Node] {
+    if let Some(dry) = spec["sourceHydrator"].get("drySource") {
+        return std::slice::from_ref(dry);
+    }
     match spec["sources"].items() {
-        [] => spec.get("source").map_or(&[], std::slice::from_ref),
+        [] => spec.get("source").filter(|source| !source.is_null()).map_or(&[], std::slice::from_ref),
         sources => sources,
     }
 }
@@ -48,10 +60,21 @@ pub fn fetch_request(source: &Node) -> Option<FetchRequest> {
     }
 }
 
-/// An object's sync wave, which is 0 if it names none.
+/// An object's sync wave, or else its weight as a hook of Helm, or else 0 (gitops-engine/pkg/sync/syncwaves, 3.6).
 pub fn wave(object: &Object) -> Wave {
-    let annotation = &object.node["metadata"]["annotations"]["argocd.argoproj.io/sync-wave"];
-    Wave { number: annotation.text().trim().parse().unwrap_or(0), span: annotation.span }
+    let annotations = &object.node["metadata"]["annotations"];
+    let mut waves = ["argocd.argoproj.io/sync-wave", "helm.sh/hook-weight"]
+        .into_iter()
+        .filter_map(|key| Some(Wave { number: annotations[key].text().parse().ok()?, span: annotations[key].span }));
+    waves.next().unwrap_or(Wave { number: 0, span: Span::NONE })
+}
+
+/// A warning that `feature`, which is used at `span`, came after the Argo CD that the repository pins.
+pub fn too_new(scope: &Scope, feature: &str, since: Version, span: Span) -> Option<BuildError> {
+    let pin = scope.engines.argo_cd.filter(|pin| pin.version < since)?;
+    let message = format!("{feature} needs Argo CD {since}, and this repository installs {}", pin.version);
+    let finding = Finding::warning(span, message).key("needs-newer-argo-cd", &[&since.to_string()]);
+    Some(BuildErrorKind::Invalid.with(finding.label(pin.span, "the version is pinned here")))
 }
 
 pub fn has_sync_option(object: &Object, option: &str) -> bool {

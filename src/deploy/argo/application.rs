@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::api::{self, describe, sources_of};
+use super::tool::{self, Tool};
 use super::values::LocalChart;
-use super::{chart, clusters, directory, glob, kustomize};
+use super::{chart, clusters, directory, glob, kustomize, spec, sync};
 use crate::base::source::path;
 use crate::base::wording;
 use crate::base::workspace::Workspace;
@@ -70,6 +71,7 @@ impl Reconciler for ApplicationController {
 
     fn build(&self, scope: &Scope, object: &Object) -> Applied {
         let mut applied = Applied::by(object);
+        applied.unit.problems = spec::refusals(object);
         for source in sources_of(object.spec()) {
             let mut earlier = std::mem::take(&mut applied.objects);
             add_source(scope, object, source, &mut applied);
@@ -80,6 +82,7 @@ impl Reconciler for ApplicationController {
                 applied.objects.splice(0..0, earlier);
             }
         }
+        applied.objects.retain(|object| !sync::is_skipped(object));
         applied
     }
 
@@ -92,42 +95,20 @@ fn identity(object: &Object) -> [smol_str::SmolStr; 4] {
     [&object.group, &object.kind, &object.namespace, &object.name].map(Clone::clone)
 }
 
-/// What Argo CD builds a source's directory with.
-enum Tool {
-    Plugin,
-    Helm,
-    Kustomize,
-    Directory,
-}
-
-impl Tool {
-    /// Options for a tool choose it. Without any, the files in the directory do.
-    fn choose(workspace: &Workspace, source: &Node, directory: &Path) -> Tool {
-        if !source["plugin"].is_null() {
-            Tool::Plugin
-        } else if !source["helm"].is_null() {
-            Tool::Helm
-        } else if !source["kustomize"].is_null() {
-            Tool::Kustomize
-        } else if !source["directory"].is_null() {
-            Tool::Directory
-        } else if workspace.files.is_file(&directory.join("Chart.yaml")) {
-            Tool::Helm
-        } else if !Kustomization::files_in(workspace, directory).is_empty() {
-            Tool::Kustomize
-        } else {
-            Tool::Directory
-        }
-    }
-}
-
 fn add_source(scope: &Scope, application: &Object, source: &Node, applied: &mut Applied) {
     let files = &scope.engines.workspace.files;
-    if source["chart"].non_empty().is_some() {
+    if let Some(name) = source["chart"].non_empty() {
+        if !source["plugin"].is_null() {
+            return skip_plugin(
+                source,
+                UnrenderedSource::named([name, &application.name]).with_values(source),
+                applied,
+            );
+        }
         return chart::add(scope, application, source, None, applied);
     }
     // Such a source only lends its files to the others.
-    if source.get("path").is_none() && source.get("ref").is_some() {
+    if source["path"].text().is_empty() && source.get("ref").is_some() {
         return;
     }
     let path = &source["path"];
@@ -170,13 +151,11 @@ fn add_directory(
 ) {
     let workspace = &scope.engines.workspace;
     let site = source["path"].span.or(source.span);
-    let source = with_overrides(workspace, application, source, directory);
+    let source = with_overrides(workspace, application, &tool::without_empty_options(source), directory);
     let namespace = application.spec()["destination"]["namespace"].non_empty();
-    match Tool::choose(workspace, &source, directory) {
+    match tool::choose(workspace, &source, directory) {
         Tool::Plugin => {
-            let reason = "it is built by a plugin, and seaworthy runs none".to_owned();
-            let unrendered = missing::gap(&workspace.files, directory);
-            applied.skip(source.span_of("plugin"), reason, directory::PIPE_THE_BUILD, unrendered);
+            skip_plugin(&source, missing::gap(&workspace.files, directory), applied);
             applied.unit.may_apply.push(directory.into());
         }
         Tool::Helm => chart::add(scope, application, &source, Some(LocalChart { root, directory }), applied),
@@ -185,11 +164,17 @@ fn add_directory(
         }
         Tool::Kustomize => {
             let mut kustomization = Kustomization::read(workspace, directory, site, Strictness::Strict);
+            applied.unit.problems.extend(kustomize::refusals(&kustomization, &source["kustomize"]));
             kustomize::edit(&workspace.files, &mut kustomization, &source["kustomize"]);
             applied.add_build(scope.engines.kustomize.build_edited(&kustomization, Vec::new()), namespace);
         }
-        Tool::Directory => directory::add(workspace, directory, &source["directory"], namespace, applied),
+        Tool::Directory => directory::add(workspace, directory, &source, namespace, applied),
     }
+}
+
+fn skip_plugin(source: &Node, unrendered: UnrenderedSource, applied: &mut Applied) {
+    let reason = "it is built by a plugin, and seaworthy runs none".to_owned();
+    applied.skip(source.span_of("plugin"), reason, directory::PIPE_THE_BUILD, unrendered);
 }
 
 /// Files beside the manifests can override the source's options.

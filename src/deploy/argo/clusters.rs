@@ -12,7 +12,7 @@ use crate::kube::selector::Selector;
 use crate::model::{Lookup, Object};
 
 pub const LOCAL_NAME: &str = "in-cluster";
-const LOCAL_SERVER: &str = "https://kubernetes.default.svc";
+pub const LOCAL_SERVER: &str = "https://kubernetes.default.svc";
 const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
 
 #[derive(Clone)]

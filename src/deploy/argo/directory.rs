@@ -2,29 +2,29 @@
 
 use std::path::Path;
 
-use globset::{Glob, GlobMatcher};
-
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{EntryKind, Span, path};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
 use crate::deploy::applied::Applied;
-use crate::deploy::directory_scan::{ARGO_SKIP_MARKER, DirectoryScan};
-use crate::kube::unrendered::UnrenderedSource;
+use crate::deploy::directory_scan::{ARGO_SKIP_MARKER, ArgoFilter, DirectoryScan, argo_refuses};
+use crate::kube::{self, unrendered::UnrenderedSource};
 use crate::render::manifest;
 
 pub const PIPE_THE_BUILD: &str = "pipe the real build into `seaworthy lint -` to check its output";
 
-/// `options` is the source's `directory`.
-pub fn add(workspace: &Workspace, directory: &Path, options: &Node, namespace: Option<&str>, applied: &mut Applied) {
-    let include = matcher(&options["include"]);
-    let exclude = matcher(&options["exclude"]);
+pub fn add(workspace: &Workspace, directory: &Path, source: &Node, namespace: Option<&str>, applied: &mut Applied) {
+    let options = &source["directory"];
+    let filter = ArgoFilter {
+        include: options["include"].non_empty().map(str::to_owned),
+        exclude: options["exclude"].non_empty().map(str::to_owned),
+    };
     let recurse = options["recurse"].is_true();
     let mut waiting = vec![directory.to_path_buf()];
     while let Some(current) = waiting.pop() {
         for entry in workspace.files.list(&current).unwrap_or_default() {
             let relative = path::relative(directory, &entry.path);
-            let is_wanted = include.as_ref().is_none_or(|glob| glob.is_match(&relative))
-                && exclude.as_ref().is_none_or(|glob| !glob.is_match(&relative));
+            let is_wanted = filter.takes(&relative);
             if entry.kind == EntryKind::Directory {
                 if recurse && !entry.is_link && path::name(&entry.path) != ".git" {
                     waiting.push(entry.path);
@@ -34,17 +34,46 @@ pub fn add(workspace: &Workspace, directory: &Path, options: &Node, namespace: O
             } else if is_wanted && is_manifest(workspace, &entry.path) {
                 applied.add_file(workspace, &entry.path, namespace);
             } else {
+                if is_wanted && manifest::has_manifest_extension(&entry.path) {
+                    applied.unit.problems.extend(refusal(workspace, &entry.path, &relative, source));
+                }
                 // A file that is left out on purpose does not count as forgotten.
                 applied.unit.files.push(entry.path);
             }
         }
         applied.unit.directories.push(current);
     }
-    applied.unit.scans.push(DirectoryScan::Argo { directory: directory.into(), recurse, include, exclude });
+    applied.unit.scans.push(DirectoryScan::Argo { directory: directory.into(), recurse, filter });
 }
 
-fn matcher(pattern: &Node) -> Option<GlobMatcher> {
-    Some(Glob::new(pattern.non_empty()?).ok()?.compile_matcher())
+/// Why Argo CD fails on a file that is no manifest (`getObjsFromYAMLOrJSON` in reposerver/repository/repository.go,
+/// 3.6). It takes every document with a `kind` for an object. `build/own-file` reports seaworthy's own files.
+fn refusal(workspace: &Workspace, file: &Path, name: &str, source: &Node) -> Option<BuildError> {
+    let file = workspace.files.read(file).ok().filter(|file| !file.text.contains(ARGO_SKIP_MARKER))?;
+    if !file.text.contains("kind") || name.contains("seaworthy") {
+        return None;
+    }
+    let parsed = workspace.parse(&file);
+    let first = &parsed.documents.first()?.root;
+    let kind = first["kind"].text();
+    let is_for_kustomize =
+        ["Kustomization", "Component"].contains(&kind) && ["", "kustomize.config.k8s.io"].contains(&kube::group(first));
+    let site = source.entry("directory").map_or(source.span_of("path"), |entry| entry.key_span);
+    let finding = if is_for_kustomize {
+        Finding::error(site, format!("Argo CD reads this directory as plain manifests, and fails to apply {name}"))
+            .key("kustomization-as-manifest", &[name])
+            .cause("kustomization-as-manifest")
+            .label(first.span_of("kind"), "no cluster serves this kind")
+            .help("remove `directory` to build with kustomize, or list the file under `directory.exclude`")
+    } else if kind.is_empty() && !first.is_null() && !name.ends_with(".json") && argo_refuses(&file.text) {
+        Finding::error(site, format!("Argo CD fails on {name}, which looks like a manifest and has no `kind`"))
+            .key("file-without-kind", &[name])
+            .label(first.entries().first().map_or(first.span, |entry| entry.key_span), "this document has none")
+            .help("list the file under `directory.exclude`")
+    } else {
+        return None;
+    };
+    Some(BuildErrorKind::Invalid.with(finding))
 }
 
 fn skip_jsonnet(workspace: &Workspace, file: &Path, name: &str, applied: &mut Applied) {

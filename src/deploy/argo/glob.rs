@@ -5,11 +5,16 @@ use std::path::{Path, PathBuf};
 use globset::GlobBuilder;
 
 use crate::base::source::{EntryKind, Files, path};
+use crate::lang::go::glob::{Glob, Syntax};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
+    /// For a git generator, by Go's `path.Match` (`filterApps` in applicationset/generators/git.go, 3.6).
     Directories,
+    /// For a git generator. Argo CD asks git, whose `*` also takes slashes (`LsFiles` in util/git/client.go, 3.6).
     Files,
+    /// Only `**` takes slashes (`getResolvedValueFiles` in reposerver/repository/repository.go, 3.6).
+    ValueFiles,
 }
 
 /// The directories of a pattern before its first wildcard or parameter.
@@ -17,12 +22,11 @@ pub fn fixed_part(pattern: &str) -> &str {
     pattern.find(['*', '?', '[', '{']).map_or(pattern, |wild| &pattern[..pattern[..wild].rfind('/').unwrap_or(0)])
 }
 
-/// What fits `pattern` under `root`, sorted. For files, Argo CD asks git, whose `*` also takes slashes.
+/// What fits `pattern` under `root`, sorted.
 pub fn matching(files: &Files, root: &Path, pattern: &str, wanted: Wanted) -> Vec<PathBuf> {
-    let pattern = pattern.trim_start_matches("./").trim_matches('/');
     let wants_directories = wanted == Wanted::Directories;
-    let Ok(glob) = GlobBuilder::new(pattern).literal_separator(wants_directories).build() else { return Vec::new() };
-    let glob = glob.compile_matcher();
+    let pattern = if wants_directories { pattern } else { trimmed(pattern) };
+    let Some(is_match) = matcher(pattern, wanted) else { return Vec::new() };
     let mut waiting = Vec::from_iter(files.locate(&path::join(root, fixed_part(pattern))).ok());
     let mut found = Vec::new();
     while let Some((current, kind)) = waiting.pop() {
@@ -33,10 +37,27 @@ pub fn matching(files: &Files, root: &Path, pattern: &str, wanted: Wanted) -> Ve
             }
         }
         let is_wanted_kind = (kind == EntryKind::Directory) == wants_directories;
-        if is_wanted_kind && current != root && glob.is_match(path::relative(root, &current)) {
+        if is_wanted_kind && current != root && is_match(&path::relative(root, &current)) {
             found.push(current);
         }
     }
     found.sort();
     found
+}
+
+/// The pattern without the `./` and slashes at its ends.
+pub fn trimmed(pattern: &str) -> &str {
+    pattern.trim_start_matches("./").trim_matches('/')
+}
+
+type Matcher = Box<dyn Fn(&str) -> bool>;
+
+fn matcher(pattern: &str, wanted: Wanted) -> Option<Matcher> {
+    if wanted == Wanted::Directories {
+        let glob = Glob::parse(pattern, Syntax::Shell)?;
+        return Some(Box::new(move |name| glob.matches(name)));
+    }
+    let glob =
+        GlobBuilder::new(pattern).literal_separator(wanted == Wanted::ValueFiles).build().ok()?.compile_matcher();
+    Some(Box::new(move |name| glob.is_match(name)))
 }

@@ -1,5 +1,6 @@
 //! The `kustomize` options of a source. Argo CD runs `kustomize edit` for each.
 
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{Files, path};
 use crate::base::yaml::Node;
 use crate::render::helm;
@@ -30,6 +31,37 @@ pub fn edit(files: &Files, kustomization: &mut Kustomization, options: &Node) {
     let images = images.collect();
     replace_by_name(kustomization, "images", images, options);
     replace_by_name(kustomization, "replicas", options["replicas"].items().to_vec(), options);
+}
+
+/// Where `kustomize edit add` (5.8.1) fails, as `Build` in util/kustomize/kustomize.go of Argo CD 3.6 calls it.
+pub fn refusals(kustomization: &Kustomization, options: &Node) -> Vec<BuildError> {
+    let fields = &kustomization.fields;
+    let is_without_selector = options["labelWithoutSelector"].is_true();
+    let includes_templates = options["labelIncludeTemplates"].is_true();
+    let mut labels = &fields["commonLabels"];
+    if is_without_selector {
+        let mut entries = fields["labels"].items().iter().filter(|entry| !entry["includeSelectors"].is_true());
+        let alike = entries.find(|entry| entry["includeTemplates"].is_true() == includes_templates);
+        labels = &alike.unwrap_or(&fields["labels"])["pairs"];
+    }
+    let mut findings = Vec::new();
+    let maps = [
+        ("commonLabels", "forceCommonLabels", labels),
+        ("commonAnnotations", "forceCommonAnnotations", &fields["commonAnnotations"]),
+    ];
+    for (option, force, existing) in maps.into_iter().filter(|(_, force, _)| !options[*force].is_true()) {
+        for entry in options[option].entries() {
+            let Some(earlier) = existing.entry(&entry.key) else { continue };
+            let message = format!("the kustomization sets `{}` already, so Argo CD cannot add it", entry.key);
+            let finding = Finding::error(entry.key_span, message).key("set-without-force", &[option, &entry.key]);
+            findings.push(finding.label(earlier.key_span, "it is set here").help(format!("add `{force}: true`")));
+        }
+    }
+    if includes_templates && !is_without_selector && !options["commonLabels"].entries().is_empty() {
+        let message = "`labelIncludeTemplates` needs `labelWithoutSelector: true`";
+        findings.push(Finding::error(options.span_of("labelIncludeTemplates"), message).key("label-options", &[]));
+    }
+    findings.into_iter().map(|finding| BuildErrorKind::Invalid.with(finding)).collect()
 }
 
 fn merge_map(kustomization: &mut Kustomization, field: &str, options: &Node) {

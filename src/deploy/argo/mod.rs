@@ -5,18 +5,26 @@ mod application;
 mod chart;
 mod clusters;
 mod directory;
+mod functions;
 mod generators;
 mod glob;
 mod kustomize;
+mod project;
+mod refusals;
 mod set;
+mod spec;
+pub mod sync;
 mod templates;
+mod tool;
+mod unfilled;
 mod values;
 
 use super::deployer::{Deployer, Reconciler};
 use crate::base::yaml::Node;
 use crate::kube;
 use crate::model::Object;
-use api::GROUP;
+pub use api::{GROUP, is_application, sources_of};
+pub use project::AppProject;
 
 pub struct ArgoCd;
 

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::api::LIST_THE_CLUSTERS;
-use super::generators::{Generators, Guess, Unavailable};
-use super::templates::{self, Templates};
-use super::{api, clusters, glob};
+use super::generators::{Generators, Guess, Stop, uses};
+use super::templates::Templates;
+use super::{api, clusters, glob, unfilled};
 use crate::base::diagnostic::{Assumption, BuildError, Unchecked};
 use crate::base::source::{Files, Span, path};
 use crate::base::yaml::{self, Entry, Node};
@@ -28,9 +28,7 @@ impl Reconciler for ApplicationSetController {
     }
 
     fn stage(&self, object: &Object) -> Stage {
-        let mut reads_clusters = false;
-        object.spec()["generators"].walk(&mut |node| reads_clusters |= node.get("clusters").is_some());
-        if reads_clusters { Stage::Fleet } else { Stage::Manifests }
+        if uses(&object.spec()["generators"], "clusters") { Stage::Fleet } else { Stage::Manifests }
     }
 
     fn source_paths(&self, object: &Object, _index: &Index) -> Vec<(Source, String)> {
@@ -52,10 +50,18 @@ impl Reconciler for ApplicationSetController {
             generators.guess = Guess::Nothing;
             let own = generator.all("*.template").into_iter().next().map(without_blanks).unwrap_or_default();
             let template = helm::merge_values(&spec["template"], &own);
-            let all = match check_functions(&template).and_then(|()| generators.run(generator)) {
+            let all = match generators.run(generator) {
                 Ok(all) => all,
-                Err(Unavailable { reason, span }) => {
-                    applied.skip(span, reason, REMEDY, unrendered(set, &template));
+                Err(stop) => {
+                    match stop {
+                        Stop::Unavailable { reason, span } => {
+                            applied.skip(span, reason, REMEDY, unrendered(set, &template))
+                        }
+                        Stop::Refused(problem) => {
+                            let is_guess = rests_on_guess(scope, generator, generators.guess, &problem);
+                            record(problem, is_guess, unrendered(set, &template), &mut applied);
+                        }
+                    }
                     applied.unit.may_apply.extend(possible_directories(scope, generator, &template));
                     continue;
                 }
@@ -64,11 +70,10 @@ impl Reconciler for ApplicationSetController {
             for parameters in all {
                 match application(&scope.engines.workspace.files, &templates, set, &template, &parameters) {
                     Ok(application) => made.push((parameters, Object::new(application, &set.namespace, 0))),
-                    Err(problem) if generators.guess != Guess::Nothing && reads_the_cluster(scope, &problem) => {
-                        let reason = "its template needs a cluster's real labels or annotations".to_owned();
-                        applied.skip(problem.finding.span, reason, LIST_THE_CLUSTERS, unrendered(set, &template));
+                    Err(problem) => {
+                        let is_guess = rests_on_guess(scope, generator, generators.guess, &problem);
+                        record(problem, is_guess, unrendered(set, &template), &mut applied);
                     }
-                    Err(problem) => applied.fail(problem, UnrenderedSource::broken()),
                 }
             }
             let is_a_guess = match generators.guess {
@@ -88,11 +93,28 @@ impl Reconciler for ApplicationSetController {
             applied.objects.extend(made.into_iter().map(|(_, application)| application));
         }
         applied.unit.files = generators.files;
+        applied.unit.problems.append(&mut generators.warnings);
         applied
     }
 }
 
-/// Whether the template that fails reads a cluster's labels or annotations.
+fn record(problem: BuildError, is_guess: bool, unrendered: UnrenderedSource, applied: &mut Applied) {
+    if is_guess {
+        let reason = "its template needs a cluster's real labels or annotations".to_owned();
+        applied.skip(problem.finding.span, reason, LIST_THE_CLUSTERS, unrendered);
+    } else {
+        applied.fail(problem, UnrenderedSource::broken());
+    }
+}
+
+/// Whether a real cluster may not meet a problem: the template reads its labels or annotations, or a merge may give it
+/// a parameter that the stand-in lacks.
+fn rests_on_guess(scope: &Scope, generator: &Node, guess: Guess, problem: &BuildError) -> bool {
+    let code = problem.finding.key.as_ref().map(|key| &*key.code);
+    let is_about_parameters = matches!(code, Some("application-template" | "unknown-parameter" | "no-value"));
+    guess != Guess::Nothing && ((is_about_parameters && uses(generator, "merge")) || reads_the_cluster(scope, problem))
+}
+
 fn reads_the_cluster(scope: &Scope, problem: &BuildError) -> bool {
     let span = problem.finding.span;
     let text_reads_them = |text: &str| text.contains("metadata.labels") || text.contains("metadata.annotations");
@@ -156,13 +178,6 @@ fn without_blanks(template: &Node) -> Node {
     Node::map(kept.map(|entry| Entry { value: without_blanks(&entry.value), ..entry.clone() }).collect(), template.span)
 }
 
-fn check_functions(template: &Node) -> Result<(), Unavailable> {
-    match templates::unknown_function(template) {
-        Some((name, span)) => Err(Unavailable { reason: format!("seaworthy lacks Argo CD's function `{name}`"), span }),
-        None => Ok(()),
-    }
-}
-
 /// What the Applications of a generator that cannot be run could apply.
 fn unrendered(set: &Object, template: &Node) -> UnrenderedSource {
     let source_fields = template.all("spec.source.*").into_iter().chain(template.all("spec.sources.*.*"));
@@ -198,10 +213,16 @@ fn application(
         if let Some(problem) = parsed.problems.into_iter().next() {
             return Err(problem);
         }
+        // A patch cannot change the project (applicationset/controllers/template/patch.go, 3.6).
+        let project = node["spec"].entry("project").cloned();
         for document in &parsed.documents {
             node = helm::merge_values(&node, &document.data());
         }
+        if let Some(project) = project {
+            node.make_map(&["spec"], template.span).insert(project);
+        }
     }
+    unfilled::check(templates, &node, parameters)?;
     let fields = node.make_map(&[], template.span);
     fields.set("apiVersion", set.node["apiVersion"].clone());
     fields.set("kind", Node::string("Application", set.node["kind"].span));

@@ -1,20 +1,19 @@
-//! Fills a generator's parameters into the template of an ApplicationSet.
+//! Fills a generator's parameters into the template of an ApplicationSet (applicationset/utils/utils.go, 3.6).
 
+use super::functions;
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::Span;
 use crate::base::wording;
 use crate::base::yaml::{self, Entry, Node, Scalar};
 use crate::lang::template::{ListKind, Machine, MapKind, Trees, Usage, Value};
 
-/// Functions that only Argo CD has.
-const OWN_FUNCTIONS: [&str; 2] = ["normalize", "slugify"];
-
 pub struct Templates {
-    /// `goTemplate: true`: Go templates with Sprig, as in Helm. Otherwise `{{name}}` is only replaced.
+    /// `goTemplate: true`: Go templates with Sprig. Otherwise `{{name}}` is only replaced.
     pub are_go: bool,
-    /// `missingkey=error`.
-    is_strict: bool,
+    /// With the set's `goTemplateOptions`.
     trees: Trees,
+    /// With `missingkey=error`.
+    strict_trees: Trees,
 }
 
 /// The parameter with this dotted name, whether it is one key or several.
@@ -28,50 +27,56 @@ fn child<'a>(parameters: &'a Node, step: &str) -> Option<&'a Node> {
     parameters.get(step).or_else(|| parameters.items().get(step.parse::<usize>().ok()?))
 }
 
-/// The text between each pair of double braces.
-fn actions(text: &str) -> impl Iterator<Item = &str> + Clone {
-    text.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0))
-}
-
-/// The last function in a template that only Argo CD has, and where it is called.
-pub fn unknown_function(template: &Node) -> Option<(&str, Span)> {
-    let mut unknown = None;
-    template.walk(&mut |node| {
-        let mut words = actions(node.text()).flat_map(|action| action.split([' ', '|', '(', ')']));
-        if let Some(name) = words.find(|word| OWN_FUNCTIONS.contains(word)) {
-            unknown = Some((name, node.span));
-        }
-    });
-    unknown
-}
-
 impl Templates {
     /// `spec` is the ApplicationSet's.
     pub fn new(spec: &Node) -> Templates {
+        let dialect = match spec["goTemplateOptions"].items().last().map(Node::text) {
+            Some("missingkey=error") => &functions::STRICT,
+            Some("missingkey=zero") => &functions::ZERO,
+            _ => &functions::DEFAULT,
+        };
         Templates {
             are_go: spec["goTemplate"].is_true(),
-            is_strict: spec["goTemplateOptions"].items().iter().any(|option| option.text() == "missingkey=error"),
-            trees: Trees::default(),
+            trees: Trees::of(dialect),
+            strict_trees: Trees::of(&functions::STRICT),
         }
     }
 
-    /// Fills in a generator, and leaves as it is what cannot be filled in yet.
+    /// Fills in the strings of a tree for which there are all the parameters, and leaves the others as they are.
     pub fn fill_known(&self, node: &Node, parameters: &Node) -> Node {
-        if node.as_map().is_none() {
-            return self.fill(node, parameters).unwrap_or_else(|_| node.clone());
+        let filled = node.rewrite(&mut |node, scalar| {
+            let text = self.text(&self.strict_trees, &scalar.text, node.span, parameters).ok()?;
+            (text != scalar.text).then(|| Node::scalar(Scalar { text: text.into(), ..scalar.clone() }, node.span))
+        });
+        filled.unwrap_or_else(|| node.clone())
+    }
+
+    /// Fills the parameters of a matrix's first generator into its second (`RenderGeneratorParams`). The `values` are
+    /// left for that generator to fill in.
+    pub fn fill_generator(&self, generator: &Node, parameters: &Node) -> Result<Node, BuildError> {
+        let mut entries = generator.entries().to_vec();
+        for Entry { key, value, .. } in &mut entries {
+            if key == "selector" {
+                continue;
+            }
+            let mut fields = value.entries().to_vec();
+            for field in &mut fields {
+                field.value = match field.key.as_str() {
+                    "values" | "template" => continue,
+                    "generators" => self.fill_known(&field.value, parameters),
+                    _ => self.fill(&field.value, parameters)?,
+                };
+            }
+            *value = Node::map(fields, value.span);
         }
-        let mut entries = node.entries().to_vec();
-        for entry in entries.iter_mut().filter(|entry| entry.key != "values" && entry.key != "template") {
-            entry.value = self.fill_known(&entry.value, parameters);
-        }
-        Node::map(entries, node.span)
+        Ok(Node::map(entries, generator.span))
     }
 
     /// Fills in every string and key of a tree.
     pub fn fill(&self, node: &Node, parameters: &Node) -> Result<Node, BuildError> {
         Ok(match &node.value {
             yaml::Value::Scalar(scalar) if scalar.text.contains("{{") => {
-                let text = self.text(&scalar.text, node.span, parameters)?;
+                let text = self.text(&self.trees, &scalar.text, node.span, parameters)?;
                 Node::scalar(Scalar { text: text.into(), ..scalar.clone() }, node.span)
             }
             yaml::Value::Scalar(_) => node.clone(),
@@ -81,7 +86,7 @@ impl Templates {
             yaml::Value::Map(_) => {
                 let mut entries = Vec::new();
                 for Entry { key, key_span, value } in node.entries() {
-                    let key = self.text(key, *key_span, parameters)?.into();
+                    let key = self.text(&self.trees, key, *key_span, parameters)?.into();
                     entries.push(Entry { key, key_span: *key_span, value: self.fill(value, parameters)? });
                 }
                 Node::map(entries, node.span)
@@ -89,41 +94,23 @@ impl Templates {
         })
     }
 
-    fn text(&self, text: &str, span: Span, parameters: &Node) -> Result<String, BuildError> {
+    fn text(&self, trees: &Trees, text: &str, span: Span, parameters: &Node) -> Result<String, BuildError> {
         if !self.are_go || !text.contains("{{") {
             return Ok(replace_names(text, parameters));
         }
-        self.run_go(text, parameters).map_err(|reason| {
-            let finding = Finding::error(span, format!("this template fails: {reason}"))
-                .key("application-template", &[])
-                .label(parameters.span, "with these parameters")
-                .note(format!("the parameters are: {}", wording::list(parameters.keys())));
-            BuildErrorKind::Invalid.with(finding)
+        let output = Machine::new(trees, Usage::default()).inline(&text.into(), &value(parameters));
+        output.map(|output| output.str().to_owned()).map_err(|failure| {
+            let finding = Finding::error(span, format!("this template fails: {}", failure.message));
+            let finding = finding.key("application-template", &[]).maybe_help(failure.help);
+            BuildErrorKind::Invalid.with(with_parameters(finding, parameters))
         })
-    }
-
-    fn run_go(&self, text: &str, parameters: &Node) -> Result<String, String> {
-        if self.is_strict
-            && let Some(missing) = missing_parameter(text, parameters)
-        {
-            return Err(format!("there is no parameter `{missing}`"));
-        }
-        let output = Machine::new(&self.trees, Usage::default()).inline(&text.into(), &value(parameters));
-        output.map(|output| output.str().to_owned()).map_err(|failure| failure.message)
     }
 }
 
-/// The first field that a Go template prints and that is no parameter.
-fn missing_parameter<'a>(text: &'a str, parameters: &Node) -> Option<&'a str> {
-    let actions = actions(text).map(|action| action.trim_matches(['-', ' ']));
-    // Inside a block, a field may belong to something other than the parameters.
-    if actions.clone().any(|action| action == "end") {
-        return None;
-    }
-    actions
-        .filter_map(|action| action.strip_prefix('.'))
-        .filter(|field| !field.is_empty() && field.chars().all(|c| c.is_alphanumeric() || "._".contains(c)))
-        .find(|field| parameter(parameters, field).is_none())
+pub fn with_parameters(finding: Finding, parameters: &Node) -> Finding {
+    finding
+        .label(parameters.span, "with these parameters")
+        .note(format!("the parameters are: {}", wording::list(parameters.keys())))
 }
 
 /// Replaces each `{{name}}`. A name that is no parameter stays as it is.
@@ -147,8 +134,16 @@ fn value(node: &Node) -> Value {
     match &node.value {
         yaml::Value::Scalar(scalar) => Value::of_scalar(scalar),
         yaml::Value::List(items) => Value::list(ListKind::Any, items.iter().map(value)),
-        yaml::Value::Map(map) => {
-            Value::map(MapKind::Any, map.0.iter().map(|entry| (entry.key.clone(), value(&entry.value))))
-        }
+        yaml::Value::Map(map) => Value::map(MapKind::Any, map.0.iter().map(|entry| (entry.key.clone(), field(entry)))),
     }
+}
+
+/// A cluster's labels and annotations are maps of strings, in which `index` finds "" for a key that is missing.
+fn field(entry: &Entry) -> Value {
+    let mut converted = value(&entry.value);
+    if entry.key == "metadata" && entry.value.keys().eq(["labels", "annotations"]) {
+        let maps = converted.entries().into_iter().map(|(key, map)| (key, map.retyped(MapKind::Strings)));
+        converted = Value::map(MapKind::Any, maps);
+    }
+    converted
 }

@@ -3,8 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::api::{LIST_THE_CLUSTERS, describe, sources_of};
+use rustc_hash::FxHashSet;
+
+use super::api::{self, LIST_THE_CLUSTERS, describe, sources_of};
 use super::glob::{self, Wanted};
+use crate::base::config::Version;
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Unchecked};
 use crate::base::source::{File, Flow, path};
 use crate::base::yaml::{self, Node};
@@ -42,9 +45,25 @@ impl Values<'_> {
     pub fn gather(&self, options: &Node, release: &mut Release, applied: &mut Applied) {
         let workspace = &self.scope.engines.workspace;
         let are_optional = options["ignoreMissingValueFiles"].is_true();
+        let mut listed = Vec::new();
         for entry in options["valueFiles"].items() {
-            for file in self.read(entry, are_optional, release, applied) {
-                merge(helm::read_values(workspace, &file), release, applied);
+            let is_pattern = is_pattern(entry.text());
+            if is_pattern {
+                applied.unit.problems.extend(api::too_new(
+                    self.scope,
+                    "a pattern in `valueFiles`",
+                    Version(3, 4),
+                    entry.span,
+                ));
+            }
+            listed.extend(self.read(entry, are_optional, release, applied).into_iter().map(|file| (file, is_pattern)));
+        }
+        // A file that is named keeps its own place, even if a pattern finds it too.
+        let named: FxHashSet<&Path> =
+            listed.iter().filter(|(_, by_pattern)| !by_pattern).map(|(file, _)| &*file.path).collect();
+        for (file, by_pattern) in &listed {
+            if !by_pattern || !named.contains(&*file.path) {
+                merge(helm::read_values(workspace, file), release, applied);
             }
         }
         if options["valuesObject"].is_null() {
@@ -107,6 +126,7 @@ impl Values<'_> {
         match (self.local, written.strip_prefix('/')) {
             (Some(local), Some(relative)) => self.files_under(local.root, relative, entry),
             (Some(local), None) => self.files_under(local.directory, written, entry),
+            (None, _) if is_pattern(written) => Err(Unread::Unavailable),
             (None, _) => match self.chart.ok_or(Unread::Unavailable)?.read(written) {
                 Some(file) => Ok(vec![file]),
                 None => {
@@ -136,14 +156,27 @@ impl Values<'_> {
 
     fn files_under(&self, base: &Path, relative: &str, entry: &Node) -> Result<Vec<Arc<File>>, Unread> {
         let files = &self.scope.engines.workspace.files;
-        let paths = if relative.contains(['*', '?']) {
-            glob::matching(files, base, relative, Wanted::Files)
-        } else {
-            vec![path::join(base, relative)]
-        };
+        let mut paths = vec![path::join(base, relative)];
+        if is_pattern(relative) {
+            let (fixed, pattern) = relative.split_at(glob::fixed_part(relative).len());
+            let start = files.locate(&path::join(base, fixed)).ok();
+            paths =
+                start.map(|(start, _)| glob::matching(files, &start, pattern, Wanted::ValueFiles)).unwrap_or_default();
+            // The files of a directory come before those below it.
+            paths.sort_by(|one, other| one.parent().cmp(&other.parent()));
+        }
+        if paths.is_empty() {
+            let problem = BuildErrorKind::MissingFile.at(entry.span, format!("no values file matches {relative}"));
+            return Err(Unread::Missing(problem.key("no-values-file-matches", &[relative])));
+        }
         let read: Result<Vec<_>, _> = paths.iter().map(|path| files.read(path)).collect();
         read.map_err(|error| Unread::Missing(kustomize::missing::problem(files, base, relative, entry.span, &error)))
     }
+}
+
+/// `isGlobPath` in reposerver/repository/repository.go, 3.6.
+fn is_pattern(written: &str) -> bool {
+    written.contains(['*', '?', '[']) && !written.contains("://") && !kube::is_placeholder(written)
 }
 
 fn merge(values: Result<Node, BuildError>, release: &mut Release, applied: &mut Applied) {

@@ -8,13 +8,15 @@ use super::host::Host;
 use super::trace::{self, Unknown};
 use crate::base::source::{Entry, EntryKind, ReadError, path};
 use crate::base::walk;
-use crate::lang::template::{Cause, Data, Dialect, Function, ListKind, Machine, Outcome, Text, Value, function};
+use crate::lang::template::{
+    Cause, Data, Dialect, Function, ListKind, Machine, MissingKey, Outcome, Text, Value, function,
+};
 
 pub static DIALECT: Dialect = Dialect {
     tool: "helmfile",
     functions: FUNCTIONS,
     lacks: &["lookup", "mustToYaml", "toYamlPretty", "fromYamlArray", "fromJsonArray", "toToml", "fromToml"],
-    is_strict: true,
+    missing_key: MissingKey::Error,
     ..Dialect::HELM
 };
 

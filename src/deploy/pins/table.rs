@@ -14,6 +14,7 @@ pub static TABLE: LazyLock<Table> =
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Product {
+    ArgoCd,
     Flux,
     Kubernetes,
 }

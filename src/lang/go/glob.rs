@@ -1,5 +1,5 @@
-//! The two kinds of file pattern in a chart. Matching is direct: a chart has dozens of patterns and
-//! few files, so compiling each to a regular expression would cost more than the whole render.
+//! The patterns of Go's `path.Match` and of gobwas/glob. Matching is direct: a chart has dozens of patterns
+//! and few files, so compiling each to a regular expression would cost more than the whole render.
 
 use std::iter::Peekable;
 use std::str::Chars;
@@ -11,6 +11,8 @@ pub enum Syntax {
     /// For `.Files.Glob`: also `**` and `{a,b}`, and a class is negated by `!`. This is
     /// gobwas/glob 0.2.3, as pkg/engine/files.go of Helm 4.2.0 calls it.
     Extended,
+    /// gobwas/glob without separators, as Argo CD mostly calls it: `*` and `?` also take a slash.
+    Flat,
 }
 
 #[derive(Debug)]
@@ -84,10 +86,12 @@ fn advance_by_any(choices: &[Glob], name: &[char], reached: &mut [bool]) {
 
 /// Parses up to the end, or inside braces up to the next `,` or `}`.
 fn sequence(chars: &mut Peekable<Chars>, syntax: Syntax, depth: usize) -> Option<Glob> {
-    let extended = syntax == Syntax::Extended;
+    let extended = syntax != Syntax::Shell;
     let mut parts = Vec::new();
     while let Some(character) = chars.next_if(|character| depth == 0 || !matches!(character, ',' | '}')) {
         parts.push(match character {
+            '*' if syntax == Syntax::Flat => Part::Star { crosses_directories: true },
+            '?' if syntax == Syntax::Flat => Part::Class { negated: true, ranges: Vec::new() },
             '*' => Part::Star { crosses_directories: extended && chars.next_if_eq(&'*').is_some() },
             '?' => Part::Class { negated: true, ranges: vec![('/', '/')] },
             '\\' => Part::Literal(chars.next()?),

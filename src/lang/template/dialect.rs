@@ -11,10 +11,21 @@ pub struct Dialect {
     pub lacks: &'static [&'static str],
     /// Stands for every function that neither Helm nor `functions` has.
     pub any_other: Option<Function>,
-    /// Go's `missingkey=error`. Such a tool also leaves `<no value>` in its output, which Helm removes.
-    pub is_strict: bool,
+    pub missing_key: MissingKey,
     /// What opens and closes an action. Each is one character twice.
     pub delimiters: [&'static str; 2],
+}
+
+/// Go's option `missingkey`: what `.name` gives where a map lacks the key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MissingKey {
+    /// Helm's way: as `Zero`, and `<no value>` is removed from the output.
+    Blank,
+    /// The zero value of the map's items.
+    Zero,
+    /// Go's default: no value at all, whose own fields have none either.
+    Invalid,
+    Error,
 }
 
 impl Dialect {
@@ -23,7 +34,7 @@ impl Dialect {
         functions: &[],
         lacks: &[],
         any_other: None,
-        is_strict: false,
+        missing_key: MissingKey::Blank,
         delimiters: ["{{", "}}"],
     };
 

@@ -6,7 +6,7 @@ use super::machine::Frame;
 use super::number::Number;
 use super::syntax::{Base, Command, Pipeline, Term};
 use super::value::Object;
-use super::{Cause, Data, ListKind, Machine, MapKind, Source, Text, Value, methods};
+use super::{Cause, Data, ListKind, Machine, MapKind, MissingKey, Source, Text, Value, methods};
 
 /// What a command passes to the function that it starts with.
 struct Arguments<'t> {
@@ -92,7 +92,10 @@ impl Machine<'_> {
             }
             value = match &value.data {
                 Data::Missing => return Ok(Value::MISSING),
-                Data::Map(..) if self.is_strict() => self.strict_entry(&value, field)?,
+                Data::Map(..) if self.missing_key() == MissingKey::Error => self.strict_entry(&value, field)?,
+                Data::Map(..) if self.missing_key() == MissingKey::Invalid => {
+                    value.get(field).unwrap_or(Value::MISSING)
+                }
                 Data::Str(_) if self.unknowns.source_of(&value).is_some() => value.clone(),
                 Data::Map(_, kind) => self.usage.look_up(&value, field).unwrap_or_else(|| absent(*kind)),
                 _ => value.field(field).ok_or_else(|| {

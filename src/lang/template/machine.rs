@@ -16,7 +16,7 @@ use super::functions::StandIns;
 use super::mixture::Mixtures;
 use super::syntax::{At, SyntaxError, Tree};
 use super::text::Builder;
-use super::{Cause, Data, Dialect, Failure, Mark, Source, Text, Unknowns, Usage, Value, parse};
+use super::{Cause, Data, Dialect, Failure, Mark, MissingKey, Source, Text, Unknowns, Usage, Value, parse};
 use crate::base::memo::Memo;
 use crate::base::source::{File, Span};
 
@@ -163,8 +163,8 @@ impl<'a> Machine<'a> {
         Machine { exploring: true, ..Machine::new(trees, usage) }
     }
 
-    pub(super) fn is_strict(&self) -> bool {
-        self.trees.dialect.is_strict
+    pub(super) fn missing_key(&self) -> MissingKey {
+        self.trees.dialect.missing_key
     }
 
     /// Runs one of Helm's functions for a function of another dialect. The arguments must fit it.
@@ -257,7 +257,7 @@ impl<'a> Machine<'a> {
     }
 
     fn without_no_value(&self, text: &Value) -> Value {
-        if self.is_strict() { text.clone() } else { text.replace("<no value>", &"".into()) }
+        if self.missing_key() == MissingKey::Blank { text.replace("<no value>", &"".into()) } else { text.clone() }
     }
 
     fn capture(&mut self, run: impl FnOnce(&mut Self) -> Outcome<()>) -> Outcome<Value> {

@@ -21,7 +21,7 @@ mod unknown;
 mod usage;
 mod value;
 
-pub use dialect::Dialect;
+pub use dialect::{Dialect, MissingKey};
 pub use failure::{Cause, Failure, Outcome};
 pub use functions::{Function, function};
 pub use machine::{Machine, Trees};

@@ -1,5 +1,5 @@
 //! Finds the schema of a kind. It looks among Kubernetes' own kinds, the target's CRDs, the
-//! directories that the config names, Flux's kinds, and the CRDs of other targets, in that order.
+//! directories that the config names, the kinds of Flux and Argo CD, and the CRDs of other targets, in that order.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use super::{Directories, SchemaError, Versions, Violation, api_versions};
 use crate::base::diagnostic::Finding;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
-use crate::kube::schema::{Schema, built_in, flux, flux_operator, retired};
+use crate::kube::schema::{Schema, argo, built_in, flux, flux_operator, retired};
 use crate::kube::split_api_version;
 
 pub struct Catalog<'a> {
@@ -98,7 +98,7 @@ impl<'a> Catalog<'a> {
         found
     }
 
-    /// Completes `found` with a JSON schema from the config's directories, or with one of Flux.
+    /// Completes `found` with a JSON schema from the config's directories, or with an embedded one.
     fn without_crd(&self, api_version: &str, kind: &str, mut found: KindSchemas) -> KindSchemas {
         found.is_custom = true;
         match self.directories.json_schema(self.workspace, api_version, kind) {
@@ -119,10 +119,10 @@ impl<'a> Catalog<'a> {
             found.is_custom = false;
         }
         if found.schemas.is_empty()
-            && let Some(schema) = flux_operator::schema(api_version, kind)
+            && let Some(schema) = flux_operator::schema(api_version, kind).or_else(|| argo::schema(api_version, kind))
         {
             found.schemas.push(KindSchema { schema, drops_status: true });
-            // The operator gains fields every month, and few repositories pin it.
+            // The Flux Operator and Argo CD gain fields with every release, and few repositories pin them.
             found.is_cluster_newer = true;
             found.is_custom = false;
         }

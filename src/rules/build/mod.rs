@@ -3,6 +3,7 @@
 mod applied_twice;
 mod cycle;
 mod duplicate_object;
+mod helm_not_enabled;
 mod ignored_text;
 mod invalid;
 mod invalid_yaml;
@@ -23,6 +24,7 @@ pub const RULES: &[Rule] = &[
     applied_twice::RULE,
     cycle::RULE,
     duplicate_object::RULE,
+    helm_not_enabled::RULE,
     ignored_text::RULE,
     invalid::RULE,
     invalid_yaml::RULE,

@@ -3,9 +3,11 @@
 use crate::analysis::Analysis;
 use crate::analysis::graph::Kind;
 use crate::analysis::graph::cluster::{Cluster, wave};
+use crate::analysis::prerequisites::sync_order::{self, LateObject};
 use crate::analysis::prerequisites::{self, MissingEdge, Need, Prerequisite};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::wording;
+use crate::model;
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
 
@@ -18,6 +20,7 @@ pub const RULE: Rule = Rule {
 const MAX_LABELLED_NEEDS: usize = 3;
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
+    output.add_all(sync_order::late_objects(target).iter().map(hanging_sync));
     let Some(cluster) = Cluster::of(target) else { return };
     for missing in prerequisites::missing_edges(analysis, &cluster) {
         let mut finding = if cluster.graph.nodes[missing.from].kind == Kind::Application {
@@ -98,12 +101,8 @@ fn deadlock(cluster: &Cluster, missing: &MissingEdge) -> Finding {
 }
 
 fn in_later_wave(cluster: &Cluster, missing: &MissingEdge) -> Finding {
-    let first = &missing.needs[0];
-    // Waves order the objects of one Application, and also the Applications of one parent.
-    let (user, provider) = match first.provider.object {
-        Some(provider) if missing.from == missing.to => (first.user, provider),
-        _ => (cluster.objects[missing.from], cluster.objects[missing.to]),
-    };
+    let user = cluster.objects[missing.from];
+    let provider = cluster.objects[missing.to];
     let (early, annotation) = wave(user);
     let (late, _) = wave(provider);
     let message = format!(
@@ -116,4 +115,18 @@ fn in_later_wave(cluster: &Cluster, missing: &MissingEdge) -> Finding {
         .about(user.subject())
         .key("later-wave", &[&provider.title()])
         .help(format!("give it a wave after {late}"))
+}
+
+fn hanging_sync(late: &LateObject) -> Finding {
+    let LateObject { user, user_step, reference, provider, provider_step } = late;
+    let needed = model::title(&reference.to.kind, &reference.namespace, &reference.name.value);
+    let message = format!("{} starts in {user_step}, but needs {needed} from {provider_step}", user.title());
+    Finding::warning(reference.name.span.or(user.span()), message)
+        .about(user.subject())
+        .key("later-in-sync", &[&provider.title()])
+        .cause("later-in-sync")
+        .grouped_by(provider.title())
+        .label(provider.span(), format!("{} is applied only afterwards", provider.title()))
+        .note("Argo CD waits for the pods before it goes on, so the first sync never ends")
+        .help(format!("apply {} no later than {user_step}", provider.title()))
 }

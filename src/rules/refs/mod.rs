@@ -1,6 +1,7 @@
 //! Names and selectors that lead nowhere.
 
 mod cluster_ip;
+mod forbidden_by_project;
 mod missing;
 mod missing_claim;
 mod missing_config_map;
@@ -26,6 +27,7 @@ use crate::rules::Rule;
 
 pub const RULES: &[Rule] = &[
     cluster_ip::RULE,
+    forbidden_by_project::RULE,
     missing_claim::RULE,
     missing_config_map::RULE,
     missing_crd::RULE,

@@ -12,7 +12,8 @@ use crate::base::yaml::{self, Layout, Node};
 use crate::deploy::applied::Applied;
 use crate::deploy::scope::Scope;
 use crate::lang::template::{
-    Cause, Data, Dialect, Failure, ListKind, Machine, MapKind, Source, Text, Trees, Unknowns, Usage, Value, function,
+    Cause, Data, Dialect, Failure, ListKind, Machine, MapKind, MissingKey, Source, Text, Trees, Unknowns, Usage, Value,
+    function,
 };
 use crate::model::Object;
 
@@ -23,7 +24,7 @@ static DIALECT: Dialect = Dialect {
         function("slugify", "s", |_, arguments| Ok(slug(arguments[0].str()).into())),
     ],
     lacks: &["include", "tpl", "required", "lookup", "fromYaml", "toToml"],
-    is_strict: true,
+    missing_key: MissingKey::Error,
     delimiters: ["<<", ">>"],
     ..Dialect::HELM
 };

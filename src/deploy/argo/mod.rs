@@ -15,6 +15,8 @@ mod set;
 mod spec;
 pub mod sync;
 mod templates;
+#[cfg(test)]
+mod tests;
 mod tool;
 mod unfilled;
 mod values;

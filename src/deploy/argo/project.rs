@@ -76,7 +76,7 @@ impl AppProject<'_> {
         self.0.spec()["sourceNamespaces"].items().iter().map(Node::text).any(|pattern| {
             match pattern.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) {
                 // Argo CD's regexp2 knows more syntax, such as lookahead.
-                Some(expression) => regex::compile(expression).map_or(true, |it| it.is_match(namespace)),
+                Some(expression) => regex::compile(expression).is_none_or(|it| it.is_match(namespace)),
                 None => matches(pattern, namespace, Syntax::Flat) != Some(false),
             }
         })

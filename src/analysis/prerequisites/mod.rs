@@ -3,8 +3,8 @@
 
 mod bootstrap;
 mod providers;
-pub mod sync_order;
 mod switched_off;
+pub mod sync_order;
 
 use std::collections::BTreeMap;
 

@@ -39,6 +39,7 @@ pub fn add(scope: &Scope, application: &Object, source: &Node, local: Option<Loc
         kube_version: stated_version.or_else(|| engines.release.kube_version.clone()),
         api_versions: stated_apis.chain(scope.api_versions.iter().cloned()).collect(),
         site,
+        skips_schema: options["skipSchemaValidation"].is_true(),
         foreign: local.is_none_or(|local| engines.workspace.files.admitted(local.root).is_some()),
         built_in_apis: helm::BuiltInApis { served: true, only_served: false },
         ..engines.release.clone()

@@ -165,3 +165,10 @@ fn the_embedded_schema_is_sure_only_of_a_typo() {
     assert_reports(&with("somethingNew: true"), &["Warning[schema/unknown-field]"]);
     assert_reports(&with("targetRevision: 1.2"), &["Error[schema/wrong-type]"]);
 }
+
+#[test]
+fn the_values_schema_can_be_skipped() {
+    let files = format!("{CHART}#- apps/web/values.schema.json\n{{\"required\": [\"name\"]}}\n");
+    assert_reports(&application("", &files), &["name"]);
+    assert_reports(&application("helm: {skipSchemaValidation: true}", &files), &[]);
+}

@@ -10,7 +10,7 @@ use crate::base::yaml::Node;
 use crate::deploy::argo::sync::SyncStep;
 use crate::deploy::argo::{AppProject, GROUP, is_application, sources_of};
 use crate::kube;
-use crate::model::{Definition, Index, Lookup, Object};
+use crate::model::{Definition, Index, Object};
 use crate::project::{Project, Target, TargetKind};
 
 pub struct Forbidden<'a> {
@@ -180,17 +180,20 @@ impl<'a> Judge<'a> {
         if name.is_empty() || !asks_for_namespace(self.application) {
             return false;
         }
-        let own_project = &self.application.spec()["project"];
-        let mut others = self.target.units.iter().filter_map(|unit| unit.declared_by.as_ref());
+        let index = &self.target.index;
         let may_exist = is_initial_namespace(name)
             || name == self.application.namespace
-            || !matches!(self.target.index.find("", "Namespace", "", name), Lookup::Absent)
-            || others.any(|other| {
-                other.spec()["destination"]["namespace"].text() == name
-                    && other.spec()["project"] != *own_project
-                    && asks_for_namespace(other)
-            });
+            || index.is_external("Namespace", "", name)
+            || index.named("Namespace", name).any(|definition| !self.is_equally_forbidden(definition));
         !may_exist || !self.application.spec()["syncPolicy"]["managedNamespaceMetadata"].is_null()
+    }
+
+    /// Whether an Application of the same project makes this Namespace, or an ApplicationSet for its Applications.
+    fn is_equally_forbidden(&self, namespace: Definition) -> bool {
+        namespace.source().is_some_and(|maker| {
+            maker.is(GROUP, "ApplicationSet")
+                || (is_application(maker) && maker.spec()["project"].text() == self.project.0.name)
+        })
     }
 }
 

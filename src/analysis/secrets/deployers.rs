@@ -10,6 +10,10 @@ use crate::base::yaml::{Entry, Node};
 const KINDS: [&str; 5] = ["HelmRelease", "Application", "ApplicationSet", "HelmChart", "HelmChartConfig"];
 /// The fields under which deployers take a chart's values.
 const VALUE_FIELDS: [&str; 6] = ["values", "valuesObject", "valuesInline", "valuesContent", "parameters", "set"];
+/// The fields of Argo CD on the way to those.
+const AROUND_VALUES: [&str; 5] = ["source", "sources", "helm", "generators", "elements"];
+/// The fields of an item of `parameters` or `set`.
+const PARAMETER_FIELDS: [&str; 6] = ["name", "value", "forceString", "string", "array", "map"];
 /// The fields with a string or number that deployers have beside those.
 const SETTINGS: [&str; 18] = [
     "chart",
@@ -45,6 +49,11 @@ pub fn find(file: &File, node: &Node, found: &mut Ranges) {
         if is_value_field(entry) {
             follows_values = true;
             chart_values(file, &entry.value, found);
+            if is_typo_of(&entry.key, &VALUE_FIELDS) {
+                hide_scalars(&entry.value, found);
+            }
+        } else if is_typo_of(&entry.key, &AROUND_VALUES) {
+            hide_scalars(&entry.value, found);
         } else if resembles(&entry.key, "postBuild") {
             variables(&entry.value, found);
         } else if follows_values && shape::has_content(&entry.value) {
@@ -61,6 +70,10 @@ pub fn find(file: &File, node: &Node, found: &mut Ranges) {
     }
 }
 
+fn is_typo_of(key: &str, fields: &[&str]) -> bool {
+    !fields.contains(&key) && fields.iter().any(|field| resembles(key, field))
+}
+
 fn is_value_field(entry: &Entry) -> bool {
     // A selector has a list of `values` too.
     let is_selector = entry.value.items().first().is_some_and(|item| item.as_scalar().is_some());
@@ -74,6 +87,13 @@ fn chart_values(file: &File, values: &Node, found: &mut Ranges) {
     shape::credentials(values, &mut |value| found.add(value.span.range()));
     if values.as_scalar().is_some() {
         return lines::credentials(file.slice(values.span), values.span.start as usize, found);
+    }
+    for parameter in values.items() {
+        if parameter.get("name").is_none() || parameter.keys().any(|key| !PARAMETER_FIELDS.contains(&key)) {
+            for entry in parameter.entries().iter().filter(|entry| entry.key != "name") {
+                hide_scalars(&entry.value, found);
+            }
+        }
     }
     for entry in values.entries().iter().filter(|entry| entry.key.contains(' ') && shape::has_content(&entry.value)) {
         found.add(entry.value.span.range());

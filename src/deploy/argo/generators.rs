@@ -261,11 +261,6 @@ impl<'a> Generators<'a> {
     }
 
     fn git(&mut self, spec: &Node, span: Span) -> Result<Vec<Node>, Stop> {
-        let source = describe(spec);
-        let Some(root) = self.scope.sources.open(self.scope.engines, &source, "", spec.span_of("repoURL")) else {
-            return Err(Stop::Unavailable { reason: format!("{} is not this repository", source.title()), span });
-        };
-        let workspace = &self.scope.engines.workspace;
         let (wanted, entries) = match spec["directories"].items() {
             [] => (Wanted::Files, spec["files"].items()),
             entries => (Wanted::Directories, entries),
@@ -274,6 +269,11 @@ impl<'a> Generators<'a> {
             let finding = Finding::error(span, "this git generator has neither `directories` nor `files`");
             return Err(refuse(finding.key("empty-git-generator", &[]).mendable()).into());
         }
+        let source = describe(spec);
+        let Some(root) = self.scope.sources.open(self.scope.engines, &source, "", spec.span_of("repoURL")) else {
+            return Err(Stop::Unavailable { reason: format!("{} is not this repository", source.title()), span });
+        };
+        let workspace = &self.scope.engines.workspace;
         // Each path with the place of the first pattern that finds it.
         let mut paths: BTreeMap<PathBuf, Span> = BTreeMap::new();
         let mut excluded = Vec::new();

@@ -3,6 +3,7 @@
 
 use super::near_miss::{self, MissingObject};
 use crate::base::diagnostic::{Finding, Severity};
+use crate::deploy::argo;
 use crate::deploy::flux::{self, SOURCE_GROUP};
 use crate::kube::unrendered::{UnrenderedSource, squash};
 use crate::model::{self, Cause, Definition, Index, Lookup, Object, Reference};
@@ -66,6 +67,12 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
                 continue;
             }
         }
+        if referent == Referent::Project
+            && let Some(cause) = unrendered_project(project, target, &name.value)
+        {
+            output.hide(&cause, model::title(&to.kind, namespace, &name.value), name.span);
+            continue;
+        }
         let mut finding = finding(referent, target, user, reference).mendable();
         for (other, reference) in uses.iter().skip(1).take(MAX_OTHER_USES) {
             finding = finding.label(reference.name.span, format!("{} needs it too", other.title()));
@@ -90,6 +97,16 @@ fn never_applied(target: &Target, user: &Object, reference: &Reference, definiti
         .external(&ignored.kind, &ignored.namespace, &ignored.name)
         .help("write `IfNotPresent` to have it applied once, or list it under `external` if it is made elsewhere");
     Some(finding.mendable())
+}
+
+/// A target without any AppProject joins an Argo CD that is set up elsewhere, perhaps by a chart that is not available.
+fn unrendered_project(project: &Project, target: &Target, name: &str) -> Option<Cause> {
+    if target.index.of_kind(argo::GROUP, "AppProject").next().is_some() {
+        return None;
+    }
+    let others = project.targets.iter().filter(|other| other.may_be_deployed());
+    let mut sources = others.flat_map(|other| other.index.unrendered()).filter(|it| !it.source.is_broken);
+    sources.find(|it| it.source.could_create_a(argo::GROUP, "AppProject", "", name)).map(|it| it.cause())
 }
 
 /// Explains a finding, and makes it a note if the target only takes the object from outside.

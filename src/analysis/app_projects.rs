@@ -6,6 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prerequisites::is_initial_namespace;
+use crate::base::diagnostic::Assumption;
 use crate::base::yaml::Node;
 use crate::deploy::argo::sync::SyncStep;
 use crate::deploy::argo::{AppProject, GROUP, is_application, sources_of};
@@ -45,7 +46,12 @@ pub fn forbidden<'a>(project: &'a Project, target: &'a Target) -> Vec<Forbidden<
         let Some(home) = family.iter().map(|it| &it.index).find(|index| holds(index, application)) else { continue };
         let Some(project) = project_of(home, application) else { continue };
         let judge = Judge { target, home, application, project: AppProject(project) };
-        let all = judge.run(objects.get(&position).map_or(&[], Vec::as_slice));
+        // The namespaces of a chart that nothing installs are a guess.
+        let knows_namespaces = !unit.assumptions.iter().any(Assumption::is_about_defaults);
+        let all = match knows_namespaces && !judge.project.admits_namespace(&application.namespace) {
+            true => vec![What::OwnNamespace],
+            false => judge.run(objects.get(&position).map_or(&[], Vec::as_slice)),
+        };
         found.extend(all.into_iter().map(|what| Forbidden { application, project, what }));
     }
     found
@@ -94,9 +100,6 @@ struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     fn run(&self, objects: &[&'a Object]) -> Vec<What<'a>> {
-        if !self.project.admits_namespace(&self.application.namespace) {
-            return vec![What::OwnNamespace];
-        }
         let spec = self.application.spec();
         let mut found = Vec::new();
         for url in sources_of(spec).iter().map(|source| &source["repoURL"]).filter(|url| url.non_empty().is_some()) {

@@ -42,8 +42,10 @@ pub fn argo_has_global_projects(project: &Project) -> bool {
     any_setting(project, |text| text.lines().any(|line| line.trim_start().starts_with("globalProjects:")))
 }
 
-/// Searches the files that may configure Argo CD: manifests, values and Terraform.
+/// Searches the files that may configure Argo CD: manifests, values, Terraform and scripts.
 fn any_setting(project: &Project, is_in: impl Fn(&str) -> bool) -> bool {
-    let paths = project.scan.files.iter().filter(|path| manifest::has_manifest_extension(path) || hcl::is_source(path));
+    let paths = project.scan.files.iter().filter(|path| {
+        manifest::has_manifest_extension(path) || hcl::is_source(path) || path.extension().is_some_and(|it| it == "sh")
+    });
     paths.filter_map(|path| project.workspace.files.read(path).ok()).any(|file| is_in(&file.text))
 }

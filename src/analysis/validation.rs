@@ -16,7 +16,7 @@ use crate::deploy;
 use crate::kube::is_placeholder;
 use crate::kube::schema::{Schema, built_in};
 use crate::model::Object;
-use crate::model::validate::error::{MissingField, TypeHint, WrongType};
+use crate::model::validate::error::{FieldHint, MissingField, TypeHint, WrongType};
 use crate::model::validate::{
     self, Catalog, Input, KindSchemas, SchemaError, SkippedCheck, Versions, Violation, server,
 };
@@ -136,7 +136,7 @@ impl<'a> TargetValidator<'a> {
             });
             seen.objects += 1;
             for mut violation in self.check_object(object, seen) {
-                if seen.found.is_ambiguous {
+                if seen.found.is_ambiguous || may_be_new_in_argo(object, &seen.found, &violation) {
                     violation.limit_severity(Severity::Warning);
                 }
                 violation.limit_severity(self.highest_severity(object, &violation));
@@ -276,6 +276,12 @@ impl SeenKind {
         let has_schema = !found.schemas.is_empty() || !found.is_served();
         KindInUse { span, objects, has_schema, is_custom: found.is_custom, skipped }
     }
+}
+
+/// A field that the embedded schema has only in another map may be in this one too in the cluster's Argo CD.
+fn may_be_new_in_argo(object: &Object, found: &KindSchemas, violation: &Violation) -> bool {
+    let SchemaError::UnknownField(field) = &violation.error else { return false };
+    object.group == deploy::argo::GROUP && found.is_cluster_newer && matches!(field.hint, FieldHint::Misplaced { .. })
 }
 
 fn missing_type_meta(object: &Object) -> Option<Violation> {

@@ -28,6 +28,10 @@ pub enum Assumption {
 }
 
 impl Assumption {
+    pub fn is_about_defaults(&self) -> bool {
+        matches!(self, Assumption::ChartDefaults { .. })
+    }
+
     /// The key of the config that settles it.
     pub fn key(&self) -> &'static str {
         match self {

@@ -58,8 +58,8 @@ impl Reconciler for ApplicationSetController {
                             applied.skip(span, reason, REMEDY, unrendered(set, &template))
                         }
                         Stop::Refused(problem) => {
-                            let is_guess = rests_on_guess(scope, generator, generators.guess, &problem);
-                            record(problem, is_guess, unrendered(set, &template), &mut applied);
+                            let doubt = doubt(scope, generator, generators.guess, &problem);
+                            record(problem, doubt, unrendered(set, &template), &mut applied);
                         }
                     }
                     applied.unit.may_apply.extend(possible_directories(scope, generator, &template));
@@ -71,8 +71,8 @@ impl Reconciler for ApplicationSetController {
                 match application(&scope.engines.workspace.files, &templates, set, &template, &parameters) {
                     Ok(application) => made.push((parameters, Object::new(application, &set.namespace, 0))),
                     Err(problem) => {
-                        let is_guess = rests_on_guess(scope, generator, generators.guess, &problem);
-                        record(problem, is_guess, unrendered(set, &template), &mut applied);
+                        let doubt = doubt(scope, generator, generators.guess, &problem);
+                        record(problem, doubt, unrendered(set, &template), &mut applied);
                     }
                 }
             }
@@ -98,23 +98,27 @@ impl Reconciler for ApplicationSetController {
     }
 }
 
-fn record(problem: BuildError, is_guess: bool, unrendered: UnrenderedSource, applied: &mut Applied) {
-    if is_guess {
-        let reason = "its template needs a cluster's real labels or annotations".to_owned();
-        applied.skip(problem.finding.span, reason, LIST_THE_CLUSTERS, unrendered);
-    } else {
-        applied.fail(problem, UnrenderedSource::broken());
+fn record(problem: BuildError, doubt: Option<&str>, unrendered: UnrenderedSource, applied: &mut Applied) {
+    match doubt {
+        Some(reason) => applied.skip(problem.finding.span, reason.to_owned(), LIST_THE_CLUSTERS, unrendered),
+        None => applied.fail(problem, UnrenderedSource::broken()),
     }
 }
 
-/// Whether a real cluster may not meet a problem: the template reads its labels or annotations, or a merge may give it
-/// a parameter that the stand-in lacks.
-fn rests_on_guess(scope: &Scope, generator: &Node, guess: Guess, problem: &BuildError) -> bool {
+/// Why a real cluster may not meet a problem that a guessed one does.
+fn doubt(scope: &Scope, generator: &Node, guess: Guess, problem: &BuildError) -> Option<&'static str> {
     let code = problem.finding.key.as_ref().map(|key| &*key.code);
     let is_about_parameters = matches!(code, Some("application-template" | "unknown-parameter" | "no-value"));
-    guess != Guess::Nothing && ((is_about_parameters && uses(generator, "merge")) || reads_the_cluster(scope, problem))
+    if guess == Guess::Nothing {
+        None
+    } else if reads_the_cluster(scope, problem) {
+        Some("its template needs a cluster's real labels or annotations")
+    } else {
+        (is_about_parameters && uses(generator, "merge")).then_some("its merge gives a parameter only to some clusters")
+    }
 }
 
+/// Whether the template that fails reads a cluster's labels or annotations.
 fn reads_the_cluster(scope: &Scope, problem: &BuildError) -> bool {
     let span = problem.finding.span;
     let text_reads_them = |text: &str| text.contains("metadata.labels") || text.contains("metadata.annotations");

@@ -79,6 +79,11 @@ impl Pending {
 
     fn finish(&self, scope: &Scope, built: Applied) -> Applied {
         let mut applied = self.reconciler.finish(scope, &self.object, built, &self.unknown);
+        if self.assumptions.iter().any(Assumption::is_about_defaults) {
+            // A chart without its values leaves fields of the object blank.
+            let subject = Some(self.object.subject());
+            applied.unit.problems.retain(|problem| !problem.finding.is_mendable || problem.finding.subject != subject);
+        }
         for assumption in &self.assumptions {
             if !applied.unit.assumptions.contains(assumption) {
                 applied.unit.assumptions.push(assumption.clone());

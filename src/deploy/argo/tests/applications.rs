@@ -162,6 +162,7 @@ fn the_embedded_schema_is_sure_only_of_a_typo() {
     let with = |options: &str| application(options, SETTINGS).replace("sources: {", "kubernetes: '1.34'\nsources: {");
     assert_eq!(testing::check(&with("targetRevision: main")), "");
     assert_reports(&with("targetRevison: main"), &["Error[schema/unknown-field]"]);
+    assert_reports(&with("project: default"), &["Warning[schema/unknown-field]"]);
     assert_reports(&with("somethingNew: true"), &["Warning[schema/unknown-field]"]);
     assert_reports(&with("targetRevision: 1.2"), &["Error[schema/wrong-type]"]);
 }
@@ -171,4 +172,19 @@ fn the_values_schema_can_be_skipped() {
     let files = format!("{CHART}#- apps/web/values.schema.json\n{{\"required\": [\"name\"]}}\n");
     assert_reports(&application("", &files), &["name"]);
     assert_reports(&application("helm: {skipSchemaValidation: true}", &files), &[]);
+}
+
+#[test]
+fn a_chart_without_its_values_may_leave_a_revision_blank() {
+    let chart = "#- root/Chart.yaml\n{apiVersion: v2, name: root, version: 1.0.0}\n#- root/templates/web.yaml
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: web}
+spec:
+  project: default
+  destination: {name: in-cluster}
+  source: {repoURL: 'https://a.example', chart: web, targetRevision: '{{ .Values.revision }}'}
+";
+    assert_reports(chart, &[]);
+    assert_reports(&format!("{chart}#- .seaworthy.yaml\nreleases: [{{chart: root}}]\n"), &["no `targetRevision`"]);
 }

@@ -100,3 +100,12 @@ fn an_application_in_another_namespace_must_be_admitted() {
     assert_reports(&with(""), &["lies in the namespace default"]);
     assert_reports(&with("sourceNamespaces: ['def*']"), &[]);
 }
+
+#[test]
+fn a_chart_that_is_not_available_may_make_the_project() {
+    let alone = cluster("Application", "project: shop, HERE, source: {REPO, path: apps/web}", SETTINGS);
+    assert_reports(&alone, &["[refs/missing-project]"]);
+    let setup = "#- setup/kustomization.yaml\nhelmCharts:\n\
+                 - {name: apps, repo: 'https://a.example', version: 1.0.0, valuesInline: {projects: {shop: {}}}}\n";
+    assert_reports(&format!("{alone}{setup}"), &[]);
+}

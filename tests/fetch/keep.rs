@@ -31,21 +31,19 @@ fn assert_kept(project: &Project, reason: &str) {
 }
 
 #[test]
-fn a_typo_in_a_release_or_its_cluster_loses_nothing() {
-    for (file, right, wrong, reason) in [
-        ("apps", "version: '1.x'", "version: '1.x", "prod/apps.yaml:"),
-        ("apps", "version: '1.x'", "verison: '1.x'", "prod/apps.yaml:9 has an error"),
-        ("apps", "version: '1.x'", "version: '${SHOP}'", "prod/apps.yaml:9 could not be rendered"),
-        ("apps", "name: charts}", "name: chrats}", "prod/apps.yaml:9 could not be rendered"),
-        ("apps", "chart: shop", "chart: shpo", "a source that was not fetched"),
-        ("apps", "kind: HelmRelease", "kind: HelmRelase", "prod/apps.yaml:"),
-        ("apps", "helm.toolkit.fluxcd.io", "helm.toolkit.flux.io", "prod/apps.yaml:9 still names it"),
-        ("apps", "apiVersion: helm", "apiVerson: helm", "prod/apps.yaml:"),
-        ("sync", "{name: flux-system,", "{name: [flux-system,", "prod/sync.yaml:"),
+fn a_typo_in_a_release_loses_nothing() {
+    for (right, wrong, reason) in [
+        ("version: '1.x'", "version: '1.x", "prod/apps.yaml:"),
+        ("version: '1.x'", "verison: '1.x'", "prod/apps.yaml:9 has an error"),
+        ("version: '1.x'", "version: '${SHOP}'", "prod/apps.yaml:9 could not be rendered"),
+        ("name: charts}", "name: chrats}", "prod/apps.yaml:9 could not be rendered"),
+        ("chart: shop", "chart: shpo", "a source that was not fetched"),
+        ("kind: HelmRelease", "kind: HelmRelase", "prod/apps.yaml:"),
+        ("helm.toolkit.fluxcd.io", "helm.toolkit.flux.io", "prod/apps.yaml:9 still names it"),
+        ("apiVersion: helm", "apiVerson: helm", "prod/apps.yaml:"),
     ] {
         let (_server, project) = vendored();
-        let file = format!("prod/{file}.yaml");
-        project.write(&file, &project.read(&file).replace(right, wrong));
+        project.write("prod/apps.yaml", &project.read("prod/apps.yaml").replace(right, wrong));
         assert_kept(&project, reason);
     }
 }

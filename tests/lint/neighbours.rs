@@ -1,6 +1,7 @@
 //! What one part of a repository, or a checkout beside it, gives to another.
 
-use crate::common::{printed, project, seaworthy};
+use crate::common::project;
+use crate::run;
 
 const FLEET: &str = "\
 #- fleet/.git/HEAD
@@ -20,8 +21,7 @@ spec: {path: web, interval: 1m, prune: true, sourceRef: {kind: GitRepository, na
 ";
 
 fn lint(files: &str, directory: &str) -> String {
-    let root = project(files);
-    printed(seaworthy(&root.path().join(directory)).args(["lint", "--notes", "--format", "json"]).output().unwrap())
+    run(&project(files).path().join(directory), "lint --notes --format json").out
 }
 
 fn with_source(directory: &str) -> String {

@@ -48,16 +48,16 @@ fn every_case_gives_the_same_in_every_encoding() {
 #[test]
 fn lists_json_and_empty_documents_hold_manifests_too() {
     let yaml = pod("web", &["token"]);
-    let directory = project("");
-    let nested = yaml.trim_end().replace('\n', "\n    ");
+    let directory = project("#- .seaworthy.yaml\nrules: {refs/missing-secret: warning}\n");
+    let nested = pod("web", &["key"]).trim_end().replace('\n', "\n    ");
     write(directory.path(), "a/my café.yml", format!("---\n# nothing\n---\n{yaml}...\n---\n---\n"));
     write(directory.path(), "b/list.yaml", format!("apiVersion: v1\nkind: List\nitems:\n  - {nested}\n"));
     let json = "{\n\t\"apiVersion\": \"v1\", \"kind\": \"Pod\", \"metadata\": {\"name\": \"web\"},\n\t\"spec\": {\"containers\": [{\n\
-                \t\t\"name\": \"web\", \"image\": \"a\\/b\", \"args\": [\"é😀\", \"\\ud83d\\ude00\"], \"envFrom\": [{\"secretRef\": {\"name\": \"token\"}}]}]}}";
+                \t\t\"name\": \"web\", \"image\": \"a\\/b\", \"args\": [\"é😀\", \"\\ud83d\\ude00\"], \"envFrom\": [{\"secretRef\": {\"name\": \"login\"}}]}]}}";
     write(directory.path(), "c/pod.json", json);
     let places = ["a/my café.yml:14", "b/list.yaml:14", "c/pod.json:4"];
     assert_eq!(findings(directory.path()), places.map(|place| format!("{place} refs/missing-secret")));
-    let column = json.lines().last().unwrap().split("\"token").next().unwrap().chars().count() + 1;
+    let column = json.lines().last().unwrap().split("\"login").next().unwrap().chars().count() + 1;
     assert_eq!(run(directory.path(), "lint --format json").json()["findings"][2]["column"], column);
     write(directory.path(), "c/kustomization.yaml", "resources: [pod.json]");
     assert!(run(directory.path(), "lint c").out.contains("the Kubernetes tools do not know `\\/`"));

@@ -90,7 +90,14 @@ fn a_cluster_issuer_finds_its_secrets_beside_the_controller() {
     let controller = |namespace: &str| {
         let container =
             format!("{{name: a, image: cert-manager-controller, args: ['--cluster-resource-namespace={namespace}']}}");
-        object("apps/v1", "Deployment", "issuing", &format!("selector: {{matchLabels: {{a: b}}}}, template: {{metadata: {{labels: {{a: b}}}}, spec: {{containers: [{container}]}}}}"))
+        object(
+            "apps/v1",
+            "Deployment",
+            "issuing",
+            &format!(
+                "selector: {{matchLabels: {{a: b}}}}, template: {{metadata: {{labels: {{a: b}}}}, spec: {{containers: [{container}]}}}}"
+            ),
+        )
     };
     assert_broken(&[issuer.clone(), secret.clone()], &[]);
     assert_broken(&[issuer.clone(), secret.clone(), controller("kube-system")], &[]);

@@ -52,7 +52,8 @@ fn a_registry_is_asked_by_tag_range_and_digest() {
     let project = Project::cluster(&server.host, &objects);
     project.expect("fetch", &["4 fetched", "status 0"]);
     let by_digest = format!("shop@1.0.0+{}", &digests[0][7..19]);
-    assert_eq!(project.rendered(), ["shop@1.1.0+b", "shop@1.0.0", "shop@1.2.0-rc.1", &by_digest]);
+    let by_tag = ["shop@1.0.0+abcdef012345", "shop@1.2.0-rc.1+abcdef012345"];
+    assert_eq!(project.rendered(), ["shop@1.1.0+b", by_tag[0], by_tag[1], &by_digest]);
 }
 
 #[test]
@@ -122,7 +123,7 @@ fn an_oci_repository_gives_its_first_layer_unless_it_selects_another() {
     project.expect("fetch", &["no layer that fits", "status 1"]);
     project.set(&objects(&format!("layerSelector: {{mediaType: {CHART_LAYER}}}")));
     project.expect("fetch", &["1 fetched", "status 0"]);
-    assert_eq!(project.rendered(), ["shop@1.0.0"]);
+    assert_eq!(project.rendered(), ["shop@1.0.0+abcdef012345"]);
 
     // The pin does not hide that the selector has gone.
     project.set(&objects(""));

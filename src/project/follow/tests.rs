@@ -118,7 +118,7 @@ fn an_installation_is_followed_to_an_overlay() {
 fn base_is_an_environment_if_its_file_says_so() {
     let with = |base: &str| {
         found(&format!(
-            "{FERRY}#- apps/ferry/values-base.yaml\n{base}size: small\n#- apps/ferry/values-prod.yaml\nname: prod\nglobal: {}\n"
+            "{FERRY}#- apps/ferry/values-base.yaml\n{base}size: small\n#- apps/ferry/values-prod.yaml\nname: prod\nglobal: {{}}\n"
         ))
     };
     assert!(with("").contains("values-prod.yaml, standalone: release-name=small"));

@@ -88,8 +88,9 @@ fn a_cluster_issuer_finds_its_secrets_beside_the_controller() {
     let issuer = "---\n{apiVersion: cert-manager.io/v1, kind: ClusterIssuer, metadata: {name: a}, spec: {ca: {secretName: root}}}\n".to_owned();
     let secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: root, namespace: kube-system}}\n".to_owned();
     let controller = |namespace: &str| {
-        let container =
-            format!("{{name: a, image: cert-manager-controller, args: ['--cluster-resource-namespace={namespace}']}}");
+        let env = "env: [{name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}]";
+        let args = format!("args: ['--cluster-resource-namespace={namespace}']");
+        let container = format!("{{name: a, image: cert-manager-controller, {env}, {args}}}");
         object(
             "apps/v1",
             "Deployment",

@@ -168,7 +168,7 @@ fn add_directory(
             kustomize::edit(&workspace.files, &mut kustomization, &source["kustomize"]);
             applied.add_build(scope.engines.kustomize.build_edited(&kustomization, Vec::new()), namespace);
         }
-        Tool::Directory => directory::add(workspace, directory, &source, namespace, applied),
+        Tool::Directory => directory::add(scope.engines, directory, &source, namespace, applied),
     }
 }
 

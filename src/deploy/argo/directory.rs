@@ -2,18 +2,21 @@
 
 use std::path::Path;
 
+use crate::base::config;
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{EntryKind, Span, path};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
 use crate::deploy::applied::Applied;
 use crate::deploy::directory_scan::{ARGO_SKIP_MARKER, ArgoFilter, DirectoryScan, argo_refuses};
+use crate::deploy::engines::Engines;
 use crate::kube::{self, unrendered::UnrenderedSource};
 use crate::render::manifest;
 
 pub const PIPE_THE_BUILD: &str = "pipe the real build into `seaworthy lint -` to check its output";
 
-pub fn add(workspace: &Workspace, directory: &Path, source: &Node, namespace: Option<&str>, applied: &mut Applied) {
+pub fn add(engines: &Engines, directory: &Path, source: &Node, namespace: Option<&str>, applied: &mut Applied) {
+    let workspace = &engines.workspace;
     let options = &source["directory"];
     let filter = ArgoFilter {
         include: options["include"].non_empty().map(str::to_owned),
@@ -34,7 +37,7 @@ pub fn add(workspace: &Workspace, directory: &Path, source: &Node, namespace: Op
             } else if is_wanted && is_manifest(workspace, &entry.path) {
                 applied.add_file(workspace, &entry.path, namespace);
             } else {
-                if is_wanted && manifest::has_manifest_extension(&entry.path) {
+                if is_wanted && manifest::has_manifest_extension(&entry.path) && !is_own_file(engines, &entry.path) {
                     applied.unit.problems.extend(refusal(workspace, &entry.path, &relative, source));
                 }
                 // A file that is left out on purpose does not count as forgotten.
@@ -46,11 +49,18 @@ pub fn add(workspace: &Workspace, directory: &Path, source: &Node, namespace: Op
     applied.unit.scans.push(DirectoryScan::Argo { directory: directory.into(), recurse, filter });
 }
 
+/// Whether the file is the config or a settings contract, which `build/own-file` reports.
+fn is_own_file(engines: &Engines, file: &Path) -> bool {
+    let contracts = engines.config.settings.iter().map(|contract| contract.value.as_str());
+    let mut names = contracts.chain([config::FILE_NAME]);
+    names.any(|name| path::join(engines.workspace.files.root(), name) == file)
+}
+
 /// Why Argo CD fails on a file that is no manifest (`getObjsFromYAMLOrJSON` in reposerver/repository/repository.go,
-/// 3.6). It takes every document with a `kind` for an object. `build/own-file` reports seaworthy's own files.
+/// 3.6). It takes every document with a `kind` for an object.
 fn refusal(workspace: &Workspace, file: &Path, name: &str, source: &Node) -> Option<BuildError> {
     let file = workspace.files.read(file).ok().filter(|file| !file.text.contains(ARGO_SKIP_MARKER))?;
-    if !file.text.contains("kind") || name.contains("seaworthy") {
+    if !file.text.contains("kind") {
         return None;
     }
     let parsed = workspace.parse(&file);

@@ -221,7 +221,7 @@ impl Sources {
         telling.retain(|path| path::join(root, path) != root);
         // A tenant's artifact often has a directory for each environment, which is not the cluster's of that name.
         if source.is_artifact && !source.is_bootstrap {
-            telling.retain(|path| !self.entry.ends_with(path::join(Path::new(""), path)));
+            telling.retain(|path| self.candidates.iter().all(|root| !self.entry.starts_with(path::join(root, path))));
         }
         let (best, found) = self.best_root(files, source, &telling);
         let own_root = source.normal_url().and_then(|url| self.own_urls.get(&url));

@@ -104,3 +104,19 @@ fn a_copy_of_an_unknown_secret_may_have_any_keys() {
     let found = check(&cluster(&spec.replace("ConfigMap", "Secret"), ""));
     assert!(!found.contains("Error"), "{found}");
 }
+
+#[test]
+fn a_tenant_directory_with_the_name_of_the_cluster_is_not_the_cluster() {
+    let spec = "  resources:
+  - {apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: shop, namespace: default},
+     spec: {interval: 1m, url: 'oci://registry.example/shop'}}
+  - {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: shop, namespace: default},
+     spec: {interval: 1m, prune: true, path: ./prod, sourceRef: {kind: OCIRepository, name: shop}}}";
+    let flat = cluster(spec, "");
+    let nested = flat.replace("prod/sync.yaml", "prod/flux-system/sync.yaml")
+        + "#- clusters/prod/flux-system/kustomization.yaml\nresources: [sync.yaml]\n";
+    for project in [flat, nested] {
+        let found = check(&project);
+        assert!(found.contains("OCIRepository default/shop is not this repository"), "{found}");
+    }
+}

@@ -14,6 +14,9 @@ use crate::base::{crash, directories, walk};
 use crate::deploy::{self, Applied, Cluster, Engines, Link};
 use crate::render::manifest::Content;
 
+/// The ends of the API groups of Flux and of its operator.
+const FLUX_DOMAINS: [&str; 2] = ["toolkit.fluxcd.io", "fluxcd.controlplane.io"];
+
 /// A rendered entry point.
 pub struct Entry {
     pub cluster: Cluster,
@@ -192,7 +195,7 @@ impl<'a> Search<'a> {
         let layout = self.layout;
         let directory = candidate.directory;
         let mut texts = candidate.files.iter().filter_map(|file| workspace.files.read(file).ok());
-        let is_deep = texts.any(|file| file.text.contains("toolkit.fluxcd.io"))
+        let is_deep = texts.any(|file| FLUX_DOMAINS.iter().any(|domain| file.text.contains(domain)))
             && directory != self.root
             && !layout.is_kustomization(directory);
         let is_named = |inner: &Path| candidate.paths.iter().any(|path| inner.ends_with(path));

@@ -120,3 +120,15 @@ fn a_tenant_directory_with_the_name_of_the_cluster_is_not_the_cluster() {
         assert!(found.contains("OCIRepository default/shop is not this repository"), "{found}");
     }
 }
+
+#[test]
+fn an_instance_in_a_subdirectory_starts_a_cluster() {
+    let project = "#- clusters/prod/flux-system/instance.yaml
+apiVersion: fluxcd.controlplane.io/v1
+kind: FluxInstance
+metadata: {name: flux, namespace: flux-system}
+spec: {sync: {kind: OCIRepository, url: 'oci://registry.example/fleet', ref: latest, path: clusters/prod}}
+";
+    let names = with_project(project, |project| Vec::from_iter(project.targets.iter().map(|it| it.name.clone())));
+    assert_eq!(names, ["prod"]);
+}

@@ -5,6 +5,7 @@
 #           template: the tool fills it in.   bundle-input: OLM gets it inside a bundle.
 #   file    A glob for the name of the tool's file.
 #   holds   Text that the tool's file holds.
+#   list    The tool's file is a list.
 #   paths   What such a file claims, from its own directory. "" is the file itself.
 #   fields  Fields of the file, at any depth, that hold the paths of what it claims.
 #   bases   Directories that those paths may start at, besides the file's own.
@@ -20,7 +21,7 @@
 - {tool: the Kyverno CLI, role: test-data, holds: cli.kyverno.io/, fields: [resources.*, targetResources.*]}
 - {tool: gator, role: test-data, holds: test.gatekeeper.sh/, paths: [""], fields: [cases.*.object, cases.*.inventory.*]}
 
-- {tool: Ansible, role: template, holds: "template:", bases: [templates, ../templates],
+- {tool: Ansible, role: template, holds: "template:", list: true, bases: [templates, ../templates],
    fields: [template.src, "[ansible.builtin.template].src", "[kubernetes.core.k8s].template", k8s.template]}
 - {tool: Backstage, role: template, holds: scaffolder.backstage.io/, fields: [input.url]}
 - {tool: Cookiecutter, role: template, file: cookiecutter.json, paths: [.]}

@@ -42,15 +42,18 @@ fields:
   - {product: kubernetes, guess: true, mark: k3d.io, when: {apiVersion: k3d.io/}, at: image}
 
 # Lines of YAML files, scripts and Terraform. The first group of the regular expression is the version.
+# Only files that hold the `mark` are searched.
 lines:
-  - {product: argocd, pattern: 'argoproj/argo-cd/(?:refs/tags/)?v([0-9]+\.[0-9]+)[^/ ]*/manifests/[a-z/-]*install\.yaml'}
-  - {product: argocd, pattern: 'argoproj/argo-cd(?:\.git)?/+manifests[^? ]*\?ref=v([0-9]+\.[0-9]+)'}
-  - {product: flux, pattern: 'fluxcd/flux2/releases/download/v([0-9]+\.[0-9]+)[^/ ]*/install\.yaml'}
-  - {product: flux, pattern: 'fluxcd/flux2(?:\.git)?/+manifests[^? ]*\?ref=v([0-9]+\.[0-9]+)'}
-  - {product: flux, pattern: 'fluxcd/flux-manifests:v([0-9]+\.[0-9]+)'}
-  - {product: flux, pattern: 'flux (?:bootstrap|install) [^\n]*--version[= ]"?v([0-9]+\.[0-9]+)'}
-  - {product: kubernetes, pattern: 'siderolabs/kubelet:v(1\.[0-9]+)'}
-  - {product: kubernetes, pattern: 'v(1\.[0-9]+)\.[0-9]+\+(?:k3s|rke2r|k0s)'}
+  - {product: argocd, mark: argoproj/argo-cd, pattern: 'argoproj/argo-cd/(?:refs/tags/)?v([0-9]+\.[0-9]+)[^/ ]*/manifests/[a-z/-]*install\.yaml'}
+  - {product: argocd, mark: argoproj/argo-cd, pattern: 'argoproj/argo-cd(?:\.git)?/+manifests[^? ]*\?ref=v([0-9]+\.[0-9]+)'}
+  - {product: flux, mark: fluxcd/flux2, pattern: 'fluxcd/flux2/releases/download/v([0-9]+\.[0-9]+)[^/ ]*/install\.yaml'}
+  - {product: flux, mark: fluxcd/flux2, pattern: 'fluxcd/flux2(?:\.git)?/+manifests[^? ]*\?ref=v([0-9]+\.[0-9]+)'}
+  - {product: flux, mark: fluxcd/flux-manifests, pattern: 'fluxcd/flux-manifests:v([0-9]+\.[0-9]+)'}
+  - {product: flux, mark: --version, pattern: 'flux (?:bootstrap|install) [^\n]*--version[= ]"?v([0-9]+\.[0-9]+)'}
+  - {product: kubernetes, mark: siderolabs/kubelet, pattern: 'siderolabs/kubelet:v(1\.[0-9]+)'}
+  - {product: kubernetes, mark: +k3s, pattern: 'v(1\.[0-9]+)\.[0-9]+\+k3s'}
+  - {product: kubernetes, mark: +rke2r, pattern: 'v(1\.[0-9]+)\.[0-9]+\+rke2r'}
+  - {product: kubernetes, mark: +k0s, pattern: 'v(1\.[0-9]+)\.[0-9]+\+k0s'}
 
 # Attributes of Terraform. `of` is a resource's type, or a part of a module's source.
 terraform:

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use rayon::prelude::*;
-use regex::Regex;
+use regex::bytes::Regex;
 use serde::Deserialize;
 
 use crate::base::config::Many;
@@ -62,8 +62,8 @@ impl Row {
     /// Where a text first shows the tool.
     fn find_in(&self, text: &str) -> Option<usize> {
         let Some(contains) = &self.contains else { return Some(0) };
-        let compile = || Regex::new(&format!("(?m){contains}")).expect("the table's patterns are valid");
-        Some(self.pattern.get_or_init(compile).find(text)?.start())
+        let compile = || Regex::new(&format!("(?m-u){contains}")).expect("the table's patterns are valid");
+        Some(self.pattern.get_or_init(compile).find(text.as_bytes())?.start())
     }
 }
 

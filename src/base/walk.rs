@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 use rayon::prelude::*;
 
 use super::config::Config;
@@ -42,8 +42,8 @@ fn visit(
         tracing::debug!("skipping {}: it is another git worktree", files.display(directory));
         return Vec::new();
     }
-    let own_ignore = named(".gitignore").and_then(|entry| read_gitignore(files, &entry.path));
-    let ignores: Vec<&Gitignore> = outer_ignores.iter().copied().chain(&own_ignore).collect();
+    let own_ignore = named(".gitignore").and_then(|_| files.gitignore(directory));
+    let ignores: Vec<&Gitignore> = outer_ignores.iter().copied().chain(own_ignore.as_deref()).collect();
     entries
         .into_par_iter()
         .flat_map_iter(|entry| {
@@ -103,20 +103,11 @@ pub fn is_retired(root: &Path, directory: &Path) -> bool {
 /// Whether git would leave this file out, whether or not it exists.
 pub fn is_ignored(files: &Files, file: &Path) -> bool {
     for directory in file.ancestors().skip(1).take_while(|directory| directory.starts_with(files.root())) {
-        let Some(ignore) = read_gitignore(files, &directory.join(".gitignore")) else { continue };
+        let Some(ignore) = files.gitignore(directory) else { continue };
         let verdict = ignore.matched_path_or_any_parents(file, false);
         if !verdict.is_none() {
             return verdict.is_ignore();
         }
     }
     false
-}
-
-fn read_gitignore(files: &Files, path: &Path) -> Option<Gitignore> {
-    let mut builder = GitignoreBuilder::new(path::parent(path));
-    for line in files.read(path).ok()?.text.lines() {
-        // Git skips a line that is no valid pattern, too.
-        let _ = builder.add_line(None, line);
-    }
-    builder.build().ok()
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::fingerprint::Identity;
@@ -23,7 +24,10 @@ pub fn report(analysis: &Analysis, outputs: Vec<(Rule, Output)>) -> Report {
     let units = project.targets.iter().filter(|target| target.may_be_deployed()).flat_map(|target| &target.units);
     let mut unchecked: Vec<Unchecked> = units.flat_map(|unit| unit.unchecked.clone()).collect();
     unchecked.extend(project.unchecked.iter().cloned());
-    unchecked.extend(unread::unchecked(project));
+    let redactor = Redactor::new(analysis);
+    let has_text = !unchecked.is_empty() || outputs.iter().any(|(_, output)| !output.findings.is_empty());
+    let (unread, _) = rayon::join(|| unread::unchecked(project), || has_text.then(|| redactor.prepare()));
+    unchecked.extend(unread);
     let mut findings = Vec::new();
     let mut lookups = Vec::new();
     let mut editable = FxHashMap::default();
@@ -44,7 +48,6 @@ pub fn report(analysis: &Analysis, outputs: Vec<(Rule, Output)>) -> Report {
         }
     }
     findings.retain(|reported| !is_excluded(project, reported.finding.span));
-    let redactor = Redactor::new(analysis);
     hide_secret_values(analysis, &redactor, &mut findings, &mut unchecked);
     let mut hidden = HiddenLookups::default();
     for (mut entry, name) in lookups {
@@ -106,11 +109,11 @@ fn hide_secret_values(
     for item in unchecked {
         redactor.unchecked(item);
     }
-    for reported in findings {
+    findings.par_iter_mut().for_each(|reported| {
         let identity = Identity::of(&reported.finding);
         redactor.finding(&mut reported.finding);
         reported.unmasked = (identity != Identity::of(&reported.finding)).then_some(identity);
         let file = analysis.project.workspace.files.of(reported.finding.span);
         reported.masked_file = file.map(|file| redactor.masked_text(&file));
-    }
+    });
 }

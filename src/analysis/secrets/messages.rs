@@ -109,6 +109,11 @@ impl<'a> Redactor<'a> {
         }
     }
 
+    /// Does ahead of time what every text needs.
+    pub fn prepare(&self) {
+        self.spread.get_or_init(|| self.spread_words());
+    }
+
     /// The text of a file as [`Secrets::mask`] gives it.
     pub fn masked_text(&self, file: &File) -> Arc<str> {
         self.masked(file).text.clone()

@@ -26,7 +26,8 @@ pub use shape::{is_private, secret_part_of_key};
 
 use crate::base::memo::Memo;
 use crate::base::source::{File, FileId, Files, Span};
-use crate::base::yaml::{Entry, Node};
+use crate::base::workspace::Workspace;
+use crate::base::yaml::{self, Entry, Node};
 use crate::project::Project;
 use flow::Flows;
 use written::Written;
@@ -37,12 +38,14 @@ pub const HIDDEN: &str = "***";
 #[derive(Default)]
 pub struct Secrets {
     flows: Flows,
+    /// Has most files parsed already.
+    workspace: Option<Arc<Workspace>>,
     written: Memo<FileId, Arc<Written>>,
 }
 
 impl Secrets {
     pub fn of(project: &Project) -> Secrets {
-        Secrets { flows: Flows::of(project), written: Memo::default() }
+        Secrets { flows: Flows::of(project), workspace: Some(project.workspace.clone()), written: Memo::default() }
     }
 
     /// Whether any part of a rendered scalar is secret.
@@ -101,6 +104,11 @@ impl Secrets {
     }
 
     fn written_in(&self, file: &File) -> Arc<Written> {
-        self.written.get_or_race(&file.id, || Arc::new(written::find(file, self.flows.roles.get(&file.id).copied())))
+        let parse = || match &self.workspace {
+            Some(workspace) => workspace.parse(file),
+            None => Arc::new(yaml::parse(file)),
+        };
+        let role = self.flows.roles.get(&file.id).copied();
+        self.written.get_or_race(&file.id, || Arc::new(written::find(file, role, parse)))
     }
 }

@@ -2,6 +2,7 @@
 //! rendered Secret, because they are overwritten, misplaced or in a broken document.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -9,7 +10,7 @@ use super::shape::{self, resembles};
 use super::spans::Ranges;
 use super::{deployers, lines, script};
 use crate::base::source::{File, Span};
-use crate::base::yaml::{self, Entry, Node};
+use crate::base::yaml::{Entry, Node, Parsed};
 
 /// The fields of a `secretGenerator` that hold no values.
 const GENERATOR_SETTINGS: [&str; 5] = ["name", "namespace", "type", "behavior", "options"];
@@ -34,13 +35,13 @@ pub struct Written {
     pub duplicates: Vec<[Range<usize>; 2]>,
 }
 
-pub fn find(file: &File, role: Option<Role>) -> Written {
+pub fn find(file: &File, role: Option<Role>, parse: impl FnOnce() -> Arc<Parsed>) -> Written {
     let mut finder = Finder { file, found: Ranges::default(), duplicates: Vec::new() };
     match role {
         Some(Role::Env) => lines::env_values(&file.text, &mut finder.found),
         Some(Role::Patch) => lines::values(&file.text, 0, &mut finder.found),
         _ if script::is_script(file) => script::inline_manifests(&file.text, 0, &mut finder.found),
-        _ => finder.yaml(role),
+        _ => finder.yaml(&parse(), role),
     }
     script::arguments(&file.text, &mut finder.found);
     Written { secret: finder.found, duplicates: finder.duplicates }
@@ -53,8 +54,7 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    fn yaml(&mut self, role: Option<Role>) {
-        let parsed = yaml::parse(self.file);
+    fn yaml(&mut self, parsed: &Parsed, role: Option<Role>) {
         let mut readable = Ranges::default();
         let mut follows_values = false;
         let mut previous = "";

@@ -6,6 +6,8 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
 use super::{Derivation, Entry, EntryKind, File, FileId, ReadError, Span, Store, path};
 use crate::base::memo::Memo;
 
@@ -17,6 +19,7 @@ pub struct Files {
     admitted: BTreeMap<PathBuf, String>,
     located: Memo<OsString, Result<(PathBuf, EntryKind), ReadError>>,
     read: Memo<OsString, Result<Arc<File>, ReadError>>,
+    gitignores: Memo<OsString, Option<Arc<Gitignore>>>,
     by_id: RwLock<Vec<Arc<File>>>,
 }
 
@@ -30,12 +33,26 @@ impl Files {
             admitted: BTreeMap::new(),
             located: Memo::default(),
             read: Memo::default(),
+            gitignores: Memo::default(),
             by_id: RwLock::default(),
         }
     }
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The patterns of a directory's own `.gitignore`.
+    pub fn gitignore(&self, directory: &Path) -> Option<Arc<Gitignore>> {
+        self.gitignores.get_or_race(directory.as_os_str(), || {
+            let file = self.read(&directory.join(".gitignore")).ok()?;
+            let mut builder = GitignoreBuilder::new(directory);
+            for line in file.text.lines() {
+                // Git skips a line that is no valid pattern, too.
+                let _ = builder.add_line(None, line);
+            }
+            builder.build().ok().map(Arc::new)
+        })
     }
 
     /// Lets a fetched file or directory be read, and shows it as `name` in place of its path in the cache.

@@ -77,8 +77,10 @@ fn is_about_real_clusters(shown: &str) -> bool {
 fn read_file(workspace: &Workspace, place: &Path) -> Option<Statement> {
     static ANY_MARK: LazyLock<Regex> = LazyLock::new(|| {
         let fields = TABLE.fields.iter().map(|row| row.mark.as_str());
+        let lines = TABLE.lines.iter().map(|row| row.mark.as_str());
         let groups = TABLE.distributions.iter().map(|row| row.group_suffix.as_str());
-        let marks: Vec<String> = fields.chain(groups).chain([STRICT_GATE, DIGEST_GATE]).map(regex::escape).collect();
+        let marks: Vec<String> =
+            fields.chain(lines).chain(groups).chain([STRICT_GATE, DIGEST_GATE]).map(regex::escape).collect();
         Regex::new(&marks.join("|")).expect("the marks are escaped")
     });
     let name = path::name(place);
@@ -87,10 +89,10 @@ fn read_file(workspace: &Workspace, place: &Path) -> Option<Statement> {
         return None;
     }
     let file = workspace.files.read(place).ok()?;
-    let mut statement = Statement { pins: in_lines(&file), ..Statement::default() };
-    if statement.pins.is_empty() && !ANY_MARK.is_match(&file.text) {
+    if !ANY_MARK.is_match(&file.text) {
         return None;
     }
+    let mut statement = Statement { pins: in_lines(&file), ..Statement::default() };
     statement.path = workspace.files.display(place);
     statement.is_strict = strict_gate_in(&file.text);
     statement.disables_digest_tracking = gate_in(&file.text, DIGEST_GATE) == Some(true);
@@ -106,12 +108,9 @@ fn read_file(workspace: &Workspace, place: &Path) -> Option<Statement> {
 }
 
 fn in_lines(file: &File) -> Vec<Pin> {
-    static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-        TABLE.lines.iter().map(|row| Regex::new(&row.pattern).expect("the table's patterns are valid")).collect()
-    });
     let mut pins = Vec::new();
-    for (row, pattern) in TABLE.lines.iter().zip(&*PATTERNS) {
-        let found = pattern.captures_iter(&file.text).filter_map(|captures| captures.get(1));
+    for row in TABLE.lines.iter().filter(|row| file.text.contains(&row.mark)) {
+        let found = row.regex().captures_iter(&file.text).filter_map(|captures| captures.get(1));
         for written in found.filter(|written| !is_in_comment(&file.text, written.start())) {
             let span = file.span(written.range());
             let version = Version::parse(written.as_str());

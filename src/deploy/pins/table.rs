@@ -1,8 +1,9 @@
 //! The rows of `rules/tables/version-pins.yaml`.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
+use regex::Regex;
 use serde::Deserialize;
 
 use crate::base::config::{Many, Version};
@@ -49,7 +50,16 @@ pub struct FieldRow {
 #[serde(deny_unknown_fields)]
 pub struct LineRow {
     pub product: Product,
-    pub pattern: String,
+    pub mark: String,
+    pattern: String,
+    #[serde(skip)]
+    compiled: OnceLock<Regex>,
+}
+
+impl LineRow {
+    pub fn regex(&self) -> &Regex {
+        self.compiled.get_or_init(|| Regex::new(&self.pattern).expect("the table's patterns are valid"))
+    }
 }
 
 #[derive(Deserialize)]
@@ -68,4 +78,14 @@ pub struct DistributionRow {
     pub group_suffix: String,
     pub variant: Vec<String>,
     pub api_versions: Vec<String>,
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_pattern_has_one_group() {
+        for row in &super::TABLE.lines {
+            assert_eq!(row.regex().captures_len(), 2, "{}", row.pattern);
+        }
+    }
 }

@@ -23,6 +23,9 @@ struct Row {
     file: Option<String>,
     /// Text that the tool's file holds.
     holds: Option<String>,
+    /// The tool's file is a list.
+    #[serde(default)]
+    list: bool,
     /// Fixed paths from the file's directory. The empty one is the file itself.
     #[serde(default)]
     paths: Vec<String>,
@@ -107,7 +110,8 @@ impl Row {
         if self.fields.is_empty() {
             return claims;
         }
-        for document in &workspace.parse(file).documents {
+        let parsed = workspace.parse(file);
+        for document in parsed.documents.iter().filter(|document| !self.list || !document.root.items().is_empty()) {
             document.root.walk(&mut |node| {
                 for written in self.fields.iter().flat_map(|field| node.all(field)) {
                     let located = written.non_empty().and_then(|text| self.locate(&workspace.files, directory, text));

@@ -5,7 +5,7 @@
 #           template: the tool fills it in.   bundle-input: OLM gets it inside a bundle.
 #   file    A glob for the name of the tool's file.
 #   holds   Text that the tool's file holds.
-#   list    The tool's file is a list.
+#   list    The tool's documents are lists, so no other document is searched.
 #   paths   What such a file claims, from its own directory. "" is the file itself.
 #   fields  Fields of the file, at any depth, that hold the paths of what it claims.
 #   bases   Directories that those paths may start at, besides the file's own.

@@ -62,8 +62,8 @@ pub fn pickups(project: &Project) -> Vec<Pickup<'_>> {
 fn own_files(project: &Project) -> Vec<Arc<File>> {
     let files = &project.workspace.files;
     let names = [config::FILE_NAME, lock::FILE_NAME, BASELINE_FILE_NAME, snapshot::FILE_NAME];
-    let contracts = project.config.settings.iter().map(|contract| contract.value.as_str());
-    let named = names.into_iter().chain(contracts).map(|name| path::join(files.root(), name));
+    let contracts = project.config.contract_paths(files.root());
+    let named = names.into_iter().map(|name| path::join(files.root(), name)).chain(contracts);
     let own_policies = project.policies().list.iter().filter(|policy| policy.pack.is_none());
     let policies = own_policies.filter_map(|policy| Some(files.of(policy.span)?.path.clone()));
     let paths: BTreeSet<PathBuf> = named.chain(policies).collect();

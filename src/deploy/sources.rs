@@ -221,7 +221,7 @@ impl Sources {
         telling.retain(|path| path::join(root, path) != root);
         // A tenant's artifact often has a directory for each environment, which is not the cluster's of that name.
         if source.is_artifact && !source.is_bootstrap {
-            telling.retain(|path| self.candidates.iter().all(|root| !self.entry.starts_with(path::join(root, path))));
+            telling.retain(|path| !self.leads_to_the_cluster(path));
         }
         let (best, found) = self.best_root(files, source, &telling);
         let own_root = source.normal_url().and_then(|url| self.own_urls.get(&url));
@@ -257,6 +257,11 @@ impl Sources {
             return Verdict::Here { root: root.into(), reason, is_guess };
         }
         Verdict::Elsewhere { reason: "the paths that are asked of it are not here" }
+    }
+
+    /// Whether `path` names the cluster's entry point, or a directory around it, under some candidate root.
+    fn leads_to_the_cluster(&self, path: &str) -> bool {
+        self.candidates.iter().any(|root| self.entry.starts_with(path::join(root, path)))
     }
 
     /// The one directory that an artifact is named after, and that has all of `paths`. Where only the artifact's root is

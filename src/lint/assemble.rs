@@ -25,6 +25,7 @@ pub fn report(analysis: &Analysis, outputs: Vec<(Rule, Output)>) -> Report {
     let mut unchecked: Vec<Unchecked> = units.flat_map(|unit| unit.unchecked.clone()).collect();
     unchecked.extend(project.unchecked.iter().cloned());
     let redactor = Redactor::new(analysis);
+    // Tracing secrets is slow, so it runs beside other work, and only if there will be text to redact.
     let has_text = !unchecked.is_empty() || outputs.iter().any(|(_, output)| !output.findings.is_empty());
     let (unread, _) = rayon::join(|| unread::unchecked(project), || has_text.then(|| redactor.prepare()));
     unchecked.extend(unread);

@@ -11,11 +11,11 @@ use super::layout::{Layout, Reach};
 use super::scan::Scan;
 use crate::base::source::{Span, path};
 use crate::base::{crash, directories, walk};
-use crate::deploy::{self, Applied, Cluster, Engines, Link};
+use crate::deploy::{self, Applied, Cluster, Engines, Link, flux};
 use crate::render::manifest::Content;
 
 /// The ends of the API groups of Flux and of its operator.
-const FLUX_DOMAINS: [&str; 2] = ["toolkit.fluxcd.io", "fluxcd.controlplane.io"];
+const FLUX_DOMAINS: [&str; 2] = ["toolkit.fluxcd.io", flux::OPERATOR_GROUP];
 
 /// A rendered entry point.
 pub struct Entry {

@@ -109,9 +109,9 @@ impl<'a> Redactor<'a> {
         }
     }
 
-    /// Does ahead of time what every text needs.
+    /// Traces where secret values have spread, which the first text to redact would otherwise wait for.
     pub fn prepare(&self) {
-        self.spread.get_or_init(|| self.spread_words());
+        self.spread();
     }
 
     /// The text of a file as [`Secrets::mask`] gives it.
@@ -158,6 +158,10 @@ impl<'a> Redactor<'a> {
         self.secrets.get_or_init(|| Secrets::of(self.project))
     }
 
+    fn spread(&self) -> &Words {
+        self.spread.get_or_init(|| self.spread_words())
+    }
+
     fn masked(&self, file: &File) -> Arc<Masked> {
         self.masked.get_or_race(&file.id, || {
             Arc::new(Masked { text: self.secrets().mask(file).into(), visible_words: OnceLock::new() })
@@ -192,7 +196,7 @@ impl<'a> Redactor<'a> {
     }
 
     fn redact(&self, text: &str, context: &Context) -> String {
-        let spread = self.spread.get_or_init(|| self.spread_words());
+        let spread = self.spread();
         if spread.0.is_empty() && context.hidden.0.is_empty() {
             return text.to_owned();
         }

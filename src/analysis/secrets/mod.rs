@@ -38,7 +38,7 @@ pub const HIDDEN: &str = "***";
 #[derive(Default)]
 pub struct Secrets {
     flows: Flows,
-    /// Has most files parsed already.
+    /// The project's workspace, whose parsed YAML is used again. Without a project, each file is parsed here.
     workspace: Option<Arc<Workspace>>,
     written: Memo<FileId, Arc<Written>>,
 }

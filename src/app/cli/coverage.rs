@@ -156,7 +156,7 @@ fn is_held_against_targets(project: &Project, file: &Path, asked: &Path) -> bool
         || file.extension().is_some_and(|extension| extension == "sh")
         || name == config::FILE_NAME
         || name.starts_with(".github/workflows/")
-        || config.settings.iter().any(|contract| path::join(files.root(), &contract.value) == file)
+        || config.contract_paths(files.root()).any(|contract| contract == file)
         || config.identities.iter().flat_map(|identity| &identity.runs).any(|runs| runs.value.covers(&name))
         || policy_files.any(|policies| policies.path == file)
 }

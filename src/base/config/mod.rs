@@ -9,7 +9,7 @@ mod tables;
 mod tests;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
@@ -224,6 +224,11 @@ impl Config {
     /// `path` is relative to the project root.
     pub fn excludes(&self, path: &str) -> bool {
         self.exclude.iter().any(|pattern| pattern.covers(path))
+    }
+
+    /// Where the settings contracts lie in the project at `root`.
+    pub fn contract_paths(&self, root: &Path) -> impl Iterator<Item = PathBuf> {
+        self.settings.iter().map(|contract| path::join(root, &contract.value))
     }
 
     /// The configured severity of a rule, where the rule's own name beats its family's. `Some(None)` is off.

@@ -51,9 +51,8 @@ pub fn add(engines: &Engines, directory: &Path, source: &Node, namespace: Option
 
 /// Whether the file is the config or a settings contract, which `build/own-file` reports.
 fn is_own_file(engines: &Engines, file: &Path) -> bool {
-    let contracts = engines.config.settings.iter().map(|contract| contract.value.as_str());
-    let mut names = contracts.chain([config::FILE_NAME]);
-    names.any(|name| path::join(engines.workspace.files.root(), name) == file)
+    let root = engines.workspace.files.root();
+    file == root.join(config::FILE_NAME) || engines.config.contract_paths(root).any(|contract| contract == file)
 }
 
 /// Why Argo CD fails on a file that is no manifest (`getObjsFromYAMLOrJSON` in reposerver/repository/repository.go,

@@ -92,10 +92,13 @@ fn read_file(workspace: &Workspace, place: &Path) -> Option<Statement> {
     if !ANY_MARK.is_match(&file.text) {
         return None;
     }
-    let mut statement = Statement { pins: in_lines(&file), ..Statement::default() };
-    statement.path = workspace.files.display(place);
-    statement.is_strict = strict_gate_in(&file.text);
-    statement.disables_digest_tracking = gate_in(&file.text, DIGEST_GATE) == Some(true);
+    let mut statement = Statement {
+        path: workspace.files.display(place),
+        pins: in_lines(&file),
+        is_strict: strict_gate_in(&file.text),
+        disables_digest_tracking: gate_in(&file.text, DIGEST_GATE) == Some(true),
+        api_versions: &[],
+    };
     if is_yaml {
         for row in TABLE.fields.iter().filter(|row| file.text.contains(&row.mark)) {
             for document in &workspace.parse(&file).documents {

@@ -83,9 +83,10 @@ pub struct DistributionRow {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn each_pattern_has_one_group() {
+    fn each_pattern_has_one_group_and_its_mark() {
         for row in &super::TABLE.lines {
             assert_eq!(row.regex().captures_len(), 2, "{}", row.pattern);
+            assert!(row.pattern.contains(&row.mark), "{}", row.pattern);
         }
     }
 }

@@ -23,7 +23,7 @@ struct Row {
     file: Option<String>,
     /// Text that the tool's file holds.
     holds: Option<String>,
-    /// The tool's file is a list.
+    /// The tool's documents are lists, so no other document is searched.
     #[serde(default)]
     list: bool,
     /// Fixed paths from the file's directory. The empty one is the file itself.
@@ -111,7 +111,10 @@ impl Row {
             return claims;
         }
         let parsed = workspace.parse(file);
-        for document in parsed.documents.iter().filter(|document| !self.list || !document.root.items().is_empty()) {
+        for document in &parsed.documents {
+            if self.list && document.root.items().is_empty() {
+                continue;
+            }
             document.root.walk(&mut |node| {
                 for written in self.fields.iter().flat_map(|field| node.all(field)) {
                     let located = written.non_empty().and_then(|text| self.locate(&workspace.files, directory, text));

@@ -55,6 +55,21 @@
     - {verb: list, of: replicasets.apps}
     - {verb: list, of: pods}
 
+# Calls of the API server's URLs, which the shell gives as `--request` and `--raw`
+- commands: [curl, wget]
+  objects: raw
+  needs:
+    - {verb: find, when: [--request=GET, "!--watch"]}
+    - {verb: watch, name: none, when: [--request=GET, --watch]}
+    - {verb: create, when: [--request=POST]}
+    - {verb: update, when: [--request=PUT]}
+    - {verb: patch, when: [--request=PATCH]}
+    - {verb: delete, when: [--request=DELETE, named]}
+    - {verb: deletecollection, name: none, when: [--request=DELETE, "!named"]}
+
+# oc's own commands that every user may run. Its others are unchecked.
+- {commands: [kubectl login, kubectl logout, kubectl project, kubectl whoami]}
+
 # kubectl: waiting
 - commands: [kubectl rollout status]
   objects: arguments

@@ -2,9 +2,10 @@
 # Delete a row once a deployer or an engine reads that tool.
 #
 #   what      the entry's name. Users keep it in their baselines and configs, so it never changes
-#   files     globs for the end of a file's path
+#   files     the names of its files. `*` at the start stands for any text
+#   marks     the file must have one of these texts, which is quicker to find than `contains`
 #   contains  a regular expression that the file must match, in which ^ and $ stand at each line
-#   role      generator, installer, machine, pipeline or policy. It chooses the advice
+#   role      generator, installer, machine or policy. It chooses the advice
 
 - {what: cdk8s, role: generator, files: cdk8s.yaml}
 - {what: CUE, role: generator, files: "*.cue", contains: 'apiVersion|k8s\.io/'}
@@ -17,39 +18,27 @@
 - {what: Pkl, role: generator, files: "*.pkl", contains: '@k8s/|pkl-k8s'}
 - {what: Tanka, role: generator, files: [spec.json, "*.jsonnet"], contains: 'tanka\.dev/'}
 - {what: Timoni, role: generator, files: [timoni.cue, "*.cue"], contains: 'timoni\.sh/|^timoni:|^bundle: *\{'}
-- {what: ytt, role: generator, files: ["*.yaml", "*.yml"], contains: '^#@ ?(load\(|data/values|overlay/)'}
+- {what: ytt, role: generator, files: ["*.yaml", "*.yml"], marks: "#@", contains: '^#@ ?(load\(|data/values|overlay/)'}
 
-- {what: Ansible's Kubernetes tasks, role: installer, files: ["*.yaml", "*.yml"], contains: '(kubernetes\.core|community\.kubernetes)\.(k8s|helm):'}
+- {what: Ansible's Kubernetes tasks, role: installer, files: ["*.yaml", "*.yml"], marks: [kubernetes.core., community.kubernetes.], contains: '(kubernetes\.core|community\.kubernetes)\.(k8s|helm):'}
 - {what: DevSpace, role: installer, files: devspace.yaml}
 - {what: Garden, role: installer, files: ["*garden.yml", "*garden.yaml"], contains: 'type: *(helm|kubernetes)'}
-- {what: Helmsman, role: installer, files: ["*helmsman*.yaml", "*helmsman*.toml"]}
+- {what: Helmsman, role: installer, files: ["*helmsman.yaml", "*helmsman.toml"]}
 - {what: Helmwave, role: installer, files: [helmwave.yml, helmwave.yml.tpl]}
 - {what: Pulumi, role: installer, files: [Pulumi.yaml, Pulumi.yml]}
 - {what: Rancher Fleet, role: installer, files: fleet.yaml, contains: '^(helm|kustomize|defaultNamespace|targetCustomizations):'}
-- {what: Terragrunt, role: installer, files: [terragrunt.hcl, terragrunt.stack.hcl]}
+- {what: Terragrunt's stacks, role: installer, files: terragrunt.stack.hcl}
 - {what: Tilt, role: installer, files: Tiltfile}
 - {what: werf, role: installer, files: werf.yaml}
 
 - what: Talos machine config
   role: machine
   files: ["*.yaml", "*.yml", "*.yaml.j2"]
+  marks: ["talosVersion:", "machine:", "cluster:", /machine/]
   contains: '^talosVersion:|^machine:\r?\n +(type|install|network|kubelet|sysctls|files|features|time|kernel|nodeLabels|registries|udev|ca|token|certSANs):|^cluster:\r?\n +(apiServer|controllerManager|etcd|inlineManifests|extraManifests|coreDNS|allowSchedulingOnControlPlanes):|path: /machine/'
 
-- {what: Argo Workflows that run a cluster's tools, role: pipeline, files: ["*.yaml", "*.yml"], contains: '^kind: (Cron|Cluster)?Workflow(Template)?\r?$(?s:.*)(kubectl|helm) (apply|create|install|upgrade)'}
-- {what: AWS CodeBuild, role: pipeline, files: "buildspec*.y*ml", contains: &cluster-tools '\b(kubectl|helm|helmfile|kustomize|flux)\b'}
-- {what: Azure Pipelines, role: pipeline, files: ["*azure-pipeline*.y*ml", ".azure*/**/*.y*ml"], contains: '(?i)kubectl|helm|KubernetesManifest@'}
-- {what: Bitbucket Pipelines, role: pipeline, files: bitbucket-pipelines.yml, contains: *cluster-tools}
-- {what: Buildkite, role: pipeline, files: ".buildkite/**/*.y*ml", contains: *cluster-tools}
-- {what: CircleCI, role: pipeline, files: ".circleci/*.y*ml", contains: *cluster-tools}
-- {what: Cloud Build, role: pipeline, files: "*cloudbuild*.y*ml", contains: *cluster-tools}
-- {what: Drone, role: pipeline, files: ".drone.y*ml", contains: *cluster-tools}
-- {what: Jenkins, role: pipeline, files: ["Jenkinsfile*", "*.jenkinsfile"], contains: *cluster-tools}
-- {what: Tekton tasks that run a cluster's tools, role: pipeline, files: ["*.yaml", "*.yml"], contains: '^apiVersion: tekton\.dev/(?s:.*)(kubectl|helm) (apply|create|install|upgrade)'}
-- {what: Travis CI, role: pipeline, files: .travis.yml, contains: *cluster-tools}
-- {what: Woodpecker, role: pipeline, files: [".woodpecker.y*ml", ".woodpecker/*.y*ml"], contains: *cluster-tools}
-
-- {what: Gatekeeper policies, role: policy, files: ["*.yaml", "*.yml"], contains: '^apiVersion: (templates|constraints|mutations)\.gatekeeper\.sh/'}
-- {what: jsPolicy policies, role: policy, files: ["*.yaml", "*.yml"], contains: '^apiVersion: policy\.jspolicy\.com/'}
-- {what: Kubewarden policies, role: policy, files: ["*.yaml", "*.yml"], contains: '^kind: (Cluster)?AdmissionPolicy(Group)?\r?$'}
-- {what: Kyverno policies, role: policy, files: ["*.yaml", "*.yml"], contains: '^apiVersion: (policies\.)?kyverno\.io/'}
+- {what: Gatekeeper policies, role: policy, files: ["*.yaml", "*.yml"], marks: .gatekeeper.sh/, contains: '^apiVersion: (templates|constraints|mutations)\.gatekeeper\.sh/'}
+- {what: jsPolicy policies, role: policy, files: ["*.yaml", "*.yml"], marks: jspolicy.com/, contains: '^apiVersion: policy\.jspolicy\.com/'}
+- {what: Kubewarden policies, role: policy, files: ["*.yaml", "*.yml"], marks: kubewarden.io/, contains: '^kind: (Cluster)?AdmissionPolicy(Group)?\r?$'}
+- {what: Kyverno policies, role: policy, files: ["*.yaml", "*.yml"], marks: kyverno.io/, contains: '^apiVersion: (policies\.)?kyverno\.io/'}
 - {what: Rego policies, role: policy, files: "*.rego", contains: 'input\.(review|request|kind|spec|metadata)'}

@@ -138,6 +138,19 @@ impl<'a> ChartValues<'a> {
             .any(|rest| rest.starts_with(':'))
     }
 
+    /// The comment lines right above a key.
+    pub fn comment_above(&self, key: Span) -> &str {
+        let end = self.file.line_at(key.start as usize).start;
+        let before = self.file.text.get(..end).filter(|_| key.file == self.file.id).unwrap_or_default();
+        let comments = before.split_inclusive('\n').rev().take_while(|line| line.trim_start().starts_with('#'));
+        &before[before.len() - comments.map(str::len).sum::<usize>()..]
+    }
+
+    /// Whether its comments are written for helm-docs or Bitnami's generator, which may list only those keys.
+    pub fn describes_keys(&self) -> bool {
+        self.file.text.contains("# -- ") || self.file.text.contains("@param")
+    }
+
     /// A key needs no default for a template to read it, by name or with all that is in its parent.
     pub fn may_read(&self, parents: &[&str], key: &str) -> bool {
         let code = self.code.get_or_init(|| self.read_code());

@@ -3,6 +3,7 @@
 pub mod app_projects;
 mod as_written;
 pub mod build_options;
+pub mod chart_review;
 pub mod charts;
 pub mod contract;
 pub mod coverage;
@@ -12,6 +13,8 @@ pub mod docs;
 pub mod duplicate_keys;
 pub mod graph;
 pub mod image_markers;
+pub mod live_edits;
+pub mod operators;
 pub mod orphans;
 pub mod own_files;
 pub mod prerequisites;
@@ -19,15 +22,18 @@ pub mod requests;
 pub mod secrets;
 pub mod selectors;
 pub mod snapshot;
+pub mod stacks;
 pub mod terraform;
 pub mod unread;
 pub mod validation;
 mod version_basis;
 
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use crate::base::memo::Memo;
 use crate::base::source::File;
 use crate::project::{Project, Target};
 use crate::render::helm::Chart;
@@ -43,8 +49,10 @@ pub struct Analysis<'p> {
     secrets: OnceLock<Secrets>,
     contracts: OnceLock<Vec<contract::Contract>>,
     own_charts: OnceLock<Vec<Arc<Chart>>>,
+    reviews: Memo<PathBuf, Option<Arc<chart_review::Review>>>,
     crds: OnceLock<Vec<crate::model::validate::Crd>>,
     module_sources: OnceLock<terraform::ModuleSources>,
+    stacks: OnceLock<stacks::Stacks>,
     graphs: OnceLock<Vec<Arc<graph::Graph>>>,
     bootstrap: OnceLock<prerequisites::Bootstrap>,
     current_pages: OnceLock<Vec<Arc<File>>>,
@@ -70,8 +78,10 @@ impl<'p> Analysis<'p> {
             secrets: OnceLock::new(),
             contracts: OnceLock::new(),
             own_charts: OnceLock::new(),
+            reviews: Memo::default(),
             crds: OnceLock::new(),
             module_sources: OnceLock::new(),
+            stacks: OnceLock::new(),
             graphs: OnceLock::new(),
             bootstrap: OnceLock::new(),
             current_pages: OnceLock::new(),

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Analysis;
-use crate::base::source::{Files, Span, path};
+use crate::base::diagnostic::Severity;
+use crate::base::source::{Files, Span};
+use crate::base::{directories, walk};
 use crate::lang::hcl::{self, Block, Module};
-use crate::project::Project;
+use crate::project::{Project, Standing};
 
 /// The source files of each module, by its directory. No list is empty.
 pub type ModuleSources = BTreeMap<PathBuf, Vec<PathBuf>>;
@@ -17,16 +19,33 @@ impl Analysis<'_> {
         self.module_sources.get_or_init(|| find_sources(self.project))
     }
 
+    /// The directories whose modules may call others. This cheap test spares most directories the parser.
+    pub fn calling_modules(&self) -> impl Iterator<Item = &Path> {
+        let files = &self.project.workspace.files;
+        let may_call = |path: &PathBuf| {
+            let text = files.read(path).map(|file| file.text.clone()).unwrap_or_default();
+            text.lines().any(|line| line.trim_start().starts_with("module ")) || text.contains("\"module\"")
+        };
+        let calling = self.module_sources().iter().filter(move |(_, sources)| sources.iter().any(may_call));
+        calling.map(|(directory, _)| directory.as_path())
+    }
+
+    /// No target gives a standing to a module or a stack, so the config or its path must. A sample's name, such as
+    /// `test`, may well be an environment's.
+    pub fn highest_severity_in(&self, directory: &Path) -> Severity {
+        let files = &self.project.workspace.files;
+        match self.project.configured_evidence(directory).map(|evidence| evidence.standing()) {
+            Some(Standing::Deployed) => Severity::Error,
+            _ if walk::is_retired(files.root(), directory) => Severity::Note,
+            _ if directories::is_sample(&files.display(directory)) => Severity::Warning,
+            _ => Severity::Error,
+        }
+    }
+
     /// None if the directory has no Terraform files.
     pub fn module(&self, directory: &Path) -> Option<Arc<Module>> {
         let sources: Vec<&Path> = self.module_sources().get(directory)?.iter().map(PathBuf::as_path).collect();
         Some(self.project.modules.read(&self.project.workspace.files, &sources))
-    }
-
-    /// Whether a part of the module is written in JSON, which [`Analysis::module`] does not read.
-    pub fn module_has_json(&self, directory: &Path) -> bool {
-        let entries = self.project.workspace.files.list(directory).unwrap_or_default();
-        entries.iter().any(|entry| path::name(&entry.path).ends_with(".tf.json"))
     }
 }
 

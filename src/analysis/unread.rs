@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use memchr::memmem;
 use rayon::prelude::*;
 use regex::bytes::Regex;
 use serde::Deserialize;
@@ -11,7 +11,7 @@ use serde::Deserialize;
 use crate::base::config::Many;
 use crate::base::diagnostic::Unchecked;
 use crate::base::directories;
-use crate::base::source::Span;
+use crate::base::source::{Span, path};
 use crate::base::{wording, yaml};
 use crate::project::{Project, Standing};
 
@@ -20,6 +20,8 @@ use crate::project::{Project, Standing};
 struct Row {
     what: String,
     files: Many<String>,
+    #[serde(default)]
+    marks: Many<String>,
     contains: Option<String>,
     role: Role,
     /// Compiled when a file first needs it.
@@ -33,35 +35,27 @@ enum Role {
     Generator,
     Installer,
     Machine,
-    Pipeline,
     Policy,
 }
 
-struct Table {
-    rows: Vec<Row>,
-    globs: GlobSet,
-    /// For each glob, the position of its row.
-    row_of_glob: Vec<usize>,
-}
-
-static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let rows: Vec<Row> = yaml::table(include_str!("../../rules/tables/unread.yaml"));
-    let mut globs = GlobSetBuilder::new();
-    let mut row_of_glob = Vec::new();
-    for (position, row) in rows.iter().enumerate() {
-        for glob in row.files.iter() {
-            let glob = GlobBuilder::new(&format!("**/{glob}")).literal_separator(true).build();
-            globs.add(glob.expect("the table's globs are valid"));
-            row_of_glob.push(position);
-        }
-    }
-    Table { rows, globs: globs.build().expect("the table's globs are valid"), row_of_glob }
-});
+static TABLE: LazyLock<Vec<Row>> = LazyLock::new(|| yaml::table(include_str!("../../rules/tables/unread.yaml")));
 
 impl Row {
+    fn is_for(&self, name: &str) -> bool {
+        self.files.iter().any(|pattern| match pattern.strip_prefix('*') {
+            Some(end) => name.ends_with(end),
+            None => name == pattern,
+        })
+    }
+
     /// Where a text first shows the tool.
     fn find_in(&self, text: &str) -> Option<usize> {
         let Some(contains) = &self.contains else { return Some(0) };
+        if !self.marks.is_empty()
+            && self.marks.iter().all(|mark| memmem::find(text.as_bytes(), mark.as_bytes()).is_none())
+        {
+            return None;
+        }
         let compile = || Regex::new(&format!("(?m-u){contains}")).expect("the table's patterns are valid");
         Some(self.pattern.get_or_init(compile).find(text.as_bytes())?.start())
     }
@@ -73,7 +67,6 @@ impl Role {
             Role::Generator => "the manifests that come of it are not checked",
             Role::Installer => "what it installs, and with which values, is not known",
             Role::Machine => "its settings and inline manifests are not checked",
-            Role::Pipeline => "its commands are not checked",
             Role::Policy => "what they refuse or change is not known",
         }
     }
@@ -85,7 +78,6 @@ impl Role {
                 "list the charts that it installs under `releases` in .seaworthy.yaml, and other objects under `external`"
             }
             Role::Machine => "check it with `talosctl validate`",
-            Role::Pipeline => "spell the commands out under `commands` in the config's `identities`",
             Role::Policy => "pipe `seaworthy render` into the engine's own command-line tool",
         }
     }
@@ -95,7 +87,7 @@ impl Role {
 pub fn unchecked(project: &Project) -> Vec<Unchecked> {
     let found: Vec<(usize, Span)> =
         project.scan.files.par_iter().flat_map_iter(|file| rows_of(project, file)).collect();
-    let entries = TABLE.rows.iter().enumerate().filter_map(|(position, row)| {
+    let entries = TABLE.iter().enumerate().filter_map(|(position, row)| {
         let mut spans = found.iter().filter(|(other, _)| *other == position).map(|(_, span)| *span);
         let span = spans.next()?;
         let files = wording::count(1 + spans.count(), "file");
@@ -108,13 +100,12 @@ pub fn unchecked(project: &Project) -> Vec<Unchecked> {
 /// The positions of the rows that fit a file, each with the place that shows it.
 fn rows_of(project: &Project, path: &Path) -> Vec<(usize, Span)> {
     let files = &project.workspace.files;
-    let shown = files.display(path);
-    let mut positions: Vec<usize> = TABLE.globs.matches(&shown).iter().map(|glob| TABLE.row_of_glob[*glob]).collect();
-    positions.dedup();
+    let name = path::name(path);
+    let positions: Vec<usize> = (0..TABLE.len()).filter(|&row| TABLE[row].is_for(name)).collect();
     let Some(file) = positions.first().and_then(|_| files.read(path).ok()) else { return Vec::new() };
-    let fitting = positions.into_iter().filter_map(|row| Some((row, TABLE.rows[row].find_in(&file.text)?)));
+    let fitting = positions.into_iter().filter_map(|row| Some((row, TABLE[row].find_in(&file.text)?)));
     let rows: Vec<(usize, Span)> = fitting.map(|(row, offset)| (row, file.span(offset..offset))).collect();
-    if rows.is_empty() || may_be_deployed(project, path, &shown) { rows } else { Vec::new() }
+    if rows.is_empty() || may_be_deployed(project, path, &files.display(path)) { rows } else { Vec::new() }
 }
 
 fn may_be_deployed(project: &Project, path: &Path, shown: &str) -> bool {
@@ -136,22 +127,20 @@ mod tests {
 
     #[test]
     fn every_pattern_is_valid_and_needs_some_text() {
-        for row in &super::TABLE.rows {
+        for row in super::TABLE.iter() {
             assert_eq!(row.find_in("").is_some(), row.contains.is_none(), "{}", row.what);
         }
     }
 
     #[test]
     fn each_tool_is_listed_once() {
-        let project = "#- live/a/terragrunt.hcl\n#- live/b/terragrunt.hcl\n\
+        let project = "#- live/a/Tiltfile\n#- live/b/Tiltfile\n\
             #- lib/web.jsonnet\n{apiVersion: 'v1'}\n\
             #- talos/patch.yaml\nmachine:\n  sysctls: {}\n\
-            #- Jenkinsfile\nnode {\n  sh 'kubectl apply -k .'\n}\n\
             #- policies/a.yaml\napiVersion: kyverno.io/v1\nkind: ClusterPolicy\nmetadata: {name: a}\n";
         assert_snapshot!(check(project), @r"
-        Jenkinsfile:2 Unchecked Jenkins: seaworthy does not read 1 file of this kind, so its commands are not checked
         lib/web.jsonnet:1 Unchecked Jsonnet: seaworthy does not read 1 file of this kind, so the manifests that come of it are not checked
-        live/a/terragrunt.hcl:1 Unchecked Terragrunt: seaworthy does not read 2 files of this kind, so what it installs, and with which values, is not known
+        live/a/Tiltfile:1 Unchecked Tilt: seaworthy does not read 2 files of this kind, so what it installs, and with which values, is not known
         policies/a.yaml:1 Unchecked Kyverno policies: seaworthy does not read 1 file of this kind, so what they refuse or change is not known
         talos/patch.yaml:1 Unchecked Talos machine config: seaworthy does not read 1 file of this kind, so its settings and inline manifests are not checked
         ");

@@ -54,6 +54,11 @@ impl Analysis<'_> {
         self.of_target(target).validation.get_or_init(|| TargetValidator::new(self, target).run())
     }
 
+    /// For a target that is not among the project's. The result is not kept.
+    pub fn validate_once(&self, target: &Target) -> Validation {
+        TargetValidator::new(self, target).run()
+    }
+
     /// The schema errors of a target, each with its object.
     pub fn violations<'a>(&'a self, target: &'a Target) -> impl Iterator<Item = (&'a Object, &'a Violation)> {
         let objects = target.index.objects();

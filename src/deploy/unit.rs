@@ -7,6 +7,7 @@ use super::directory_scan::DirectoryScan;
 use super::step::Step;
 use super::substitution::Substitution;
 use crate::base::diagnostic::{Assumption, BuildError, BuildErrorKind, Unchecked};
+use crate::base::source::path::is_within;
 use crate::base::source::{Flow, Span};
 use crate::base::yaml::{Node, Spanned};
 use crate::model::Object;
@@ -68,8 +69,8 @@ impl Unit {
     /// Whether it reads this file or directory, or something in it. A chart is listed as its directory, so the path
     /// may also lie in what is read.
     pub fn touches(&self, path: &Path) -> bool {
-        self.files.iter().any(|file| file.starts_with(path) || path.starts_with(file))
-            || self.directories.iter().any(|directory| directory.starts_with(path))
+        self.files.iter().any(|file| is_within(file, path) || is_within(path, file))
+            || self.directories.iter().any(|directory| is_within(directory, path))
     }
 
     /// The problems after which its objects may be missing or wrong.

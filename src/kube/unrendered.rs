@@ -132,16 +132,18 @@ impl UnrenderedSource {
     }
 
     /// Like [`UnrenderedSource::could_create`], for an object whose kind is known.
-    pub fn could_create_a(&self, group: &str, kind: &str, namespace: &str, name: &str) -> bool {
+    pub fn could_create_a(&self, group: &str, kind: &str, sought: &Sought) -> bool {
         if self.is_encrypted {
             return group.is_empty() && matches!(kind, "Secret" | "ConfigMap");
+        }
+        if !self.could_create(sought) && !self.is_component(sought) {
+            return false;
         }
         let hints: Option<&[&str]> = match kind {
             "Namespace" if !self.namespace.is_empty() => Some(&["namespace"]),
             _ => RARE_KINDS.iter().find(|(its_group, _)| *its_group == group).map(|(_, hints)| *hints),
         };
-        (self.could_create(namespace, name) || self.is_component(namespace, name))
-            && (self.is_broken || !self.has_values || hints.is_none_or(|hints| self.hints_at(kind, hints)))
+        self.is_broken || !self.has_values || hints.is_none_or(|hints| self.hints_at(kind, hints))
     }
 
     /// Whether the source's name or values mention `kind`, or hold one of `hints` in a short word.
@@ -151,14 +153,13 @@ impl UnrenderedSource {
         })
     }
 
-    fn is_component(&self, namespace: &str, name: &str) -> bool {
-        self.namespace == namespace
-            && self.components.iter().any(|component| squash(name).starts_with(component.as_str()))
+    fn is_component(&self, sought: &Sought) -> bool {
+        self.namespace == sought.namespace
+            && self.components.iter().any(|component| sought.squashed.starts_with(component.as_str()))
     }
 
-    fn could_be_named(&self, name: &str) -> bool {
-        let squashed = squash(name);
-        self.stems.iter().any(|stem| squashed.contains(stem.as_str())) || self.mentions(name)
+    fn could_be_named(&self, sought: &Sought) -> bool {
+        self.stems.iter().any(|stem| sought.squashed.contains(stem.as_str())) || self.mentions(sought.name)
     }
 
     fn mentions(&self, name: &str) -> bool {
@@ -166,21 +167,34 @@ impl UnrenderedSource {
     }
 
     /// Whether its pods or Services could have a label with this value.
-    pub fn could_label(&self, namespace: &str, value: &str) -> bool {
-        let here = self.namespace == namespace;
-        let squashed = squash(value);
-        self.could_create_a("", "Pod", namespace, value)
-            || (here && !squashed.is_empty() && self.stems.iter().any(|stem| stem.contains(squashed.as_str())))
+    pub fn could_label(&self, value: &Sought) -> bool {
+        let here = self.namespace == value.namespace;
+        self.could_create_a("", "Pod", value)
+            || (here && !value.squashed.is_empty() && self.stems.iter().any(|stem| stem.contains(&*value.squashed)))
     }
 
-    /// An empty `namespace` is none, or one that is not known.
-    pub fn could_create(&self, namespace: &str, name: &str) -> bool {
+    pub fn could_create(&self, sought: &Sought) -> bool {
+        let namespace = sought.namespace;
         let here = self.namespace.is_empty() || namespace.is_empty() || self.namespace == namespace;
         if here && self.is_broken {
             return true;
         }
         // A chart writes to another namespace only if its values name it, or to kube-system.
-        (here || namespace == "kube-system" || self.mentions(namespace)) && self.could_be_named(name)
+        (here || namespace == "kube-system" || self.mentions(namespace)) && self.could_be_named(sought)
+    }
+}
+
+/// A name that many sources are asked about.
+pub struct Sought<'a> {
+    /// Empty for none, and for one that is not known.
+    namespace: &'a str,
+    name: &'a str,
+    squashed: SmolStr,
+}
+
+impl<'a> Sought<'a> {
+    pub fn new(namespace: &'a str, name: &'a str) -> Sought<'a> {
+        Sought { namespace, name, squashed: squash(name) }
     }
 }
 

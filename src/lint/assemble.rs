@@ -16,7 +16,7 @@ use crate::base::source::{Files, Span};
 use crate::project::Project;
 use crate::rules::{self, Output, OwnedRule, Rule};
 
-pub fn report(analysis: &Analysis, outputs: Vec<(Rule, Output)>) -> Report {
+pub fn report(analysis: &Analysis, mut outputs: Vec<(Rule, Output)>) -> Report {
     let project = analysis.project;
     let files = &project.workspace.files;
     let rules = outputs.iter().map(|(rule, _)| OwnedRule::new(*rule)).collect();
@@ -27,7 +27,15 @@ pub fn report(analysis: &Analysis, outputs: Vec<(Rule, Output)>) -> Report {
     let redactor = Redactor::new(analysis);
     // Tracing secrets is slow, so it runs beside other work, and only if there will be text to redact.
     let has_text = !unchecked.is_empty() || outputs.iter().any(|(_, output)| !output.findings.is_empty());
-    let (unread, _) = rayon::join(|| unread::unchecked(project), || has_text.then(|| redactor.prepare()));
+    let weigh = |(rule, output): &mut (Rule, Output)| {
+        if rule.name != rules::CRASH {
+            weigher.weigh(rule, &mut output.findings);
+        }
+    };
+    let (_, (unread, ())) = rayon::join(
+        || has_text.then(|| redactor.prepare()),
+        || rayon::join(|| unread::unchecked(project), || outputs.iter_mut().for_each(weigh)),
+    );
     unchecked.extend(unread);
     let mut findings = Vec::new();
     let mut lookups = Vec::new();
@@ -35,9 +43,6 @@ pub fn report(analysis: &Analysis, outputs: Vec<(Rule, Output)>) -> Report {
     for (rule, mut output) in outputs {
         unchecked.extend(output.unchecked);
         lookups.extend(output.hidden);
-        if rule.name != rules::CRASH {
-            weigher.weigh(&rule, &mut output.findings);
-        }
         for (_, finding) in &mut output.findings {
             finding.fix = finding.fix.take().and_then(|fix| fixable::trace(project, fix, &mut editable));
         }

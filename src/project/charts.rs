@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::evidence::Judge;
 use super::layout::Reach;
 use super::target::{Target, TargetKind};
 use super::values_files;
 use crate::base::diagnostic::{Assumption, Unchecked};
-use crate::base::source::{Span, path};
+use crate::base::source::{FileId, Span, path};
+use crate::base::yaml::Node;
 use crate::deploy::{self, Applied, Engines};
 use crate::kube::unrendered::UnrenderedSource;
 use crate::model::Object;
@@ -89,6 +91,18 @@ pub fn under_own_name(engines: &Engines, target: &Target) -> Option<Target> {
     let applied = render(engines, &chart, &values, &chart.name);
     let twin = Target::of(&engines.config, target.kind, target.name.clone(), &target.path, applied);
     Some(Target { evidence: target.evidence.clone(), ..twin })
+}
+
+/// The objects of some of a chart's templates, with `values` over its defaults.
+pub fn trial(engines: &Engines, chart: &Chart, values: Node, templates: FxHashSet<FileId>) -> Target {
+    let built_in_apis = helm::BuiltInApis { served: true, only_served: true };
+    let release =
+        Release { values, built_in_apis, skips_schema: true, trial: Some(templates), ..engines.release.clone() };
+    let rendered = engines.helm.render(chart, &release);
+    let mut applied = Applied::default();
+    applied.unit.problems = rendered.problems;
+    applied.objects.extend(rendered.manifests.into_iter().map(|manifest| Object::new(manifest.node, "default", 0)));
+    Target::of(&engines.config, TargetKind::Chart, chart.name.clone(), &chart.path, applied)
 }
 
 fn render(engines: &Engines, chart: &Chart, values: &[PathBuf], release_name: &str) -> Applied {

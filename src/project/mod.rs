@@ -24,11 +24,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::base::checkout;
 use crate::base::config::{Config, Version};
 use crate::base::diagnostic::Unchecked;
-use crate::base::source::{File, Span, path};
+use crate::base::source::{File, FileId, Span, path};
 use crate::base::walk;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
@@ -36,9 +37,10 @@ use crate::deploy::pins::{self, Statement};
 use crate::deploy::{self, Applied, Engines, Procedure, Repository};
 use crate::lang::hcl::Modules;
 use crate::lang::markdown::Pages;
+use crate::model::Object;
 use crate::model::policy::Policies;
 use crate::model::validate::Directories;
-use crate::render::helm::Helm;
+use crate::render::helm::{Chart, Helm};
 use evidence::Judge;
 pub use host::{Change, ConfigError, Downloads, Host, Inputs};
 use layout::Layout;
@@ -164,6 +166,19 @@ impl Project {
         let mut renamed = charts::under_own_name(&self.engines, target)?;
         self.surroundings.as_ref()?.add_to(&mut renamed, &self.workspace, &self.config);
         Some(renamed)
+    }
+
+    /// What some templates of a chart print with these values.
+    pub fn try_values(&self, chart: &Chart, values: Node, templates: FxHashSet<FileId>) -> Target {
+        charts::trial(&self.engines, chart, values, templates)
+    }
+
+    /// A target of just this object, for the cluster of `like`.
+    pub fn target_of_one(&self, node: Node, like: Option<&Target>) -> Target {
+        let applied = Applied { objects: vec![Object::new(node, "", 0)], ..Applied::default() };
+        let root = self.workspace.files.root();
+        let target = Target::of(&self.config, TargetKind::Manifests, String::new(), root, applied);
+        Target { platform: like.map(|target| target.platform).unwrap_or_default(), ..target }
     }
 
     pub fn without_targets(workspace: &Arc<Workspace>, config: &Arc<Config>, options: &Options) -> Project {

@@ -86,6 +86,10 @@ fn lint_terse(analysis: &Analysis) -> Report {
         // `schema/unknown-kind` lists each kind that has no schema.
         report.unchecked.retain(|item| !item.what.starts_with("kind "));
     }
+    // Most projects with a script have no identity for it.
+    if analysis.project.targets.iter().all(|target| crate::model::rbac::bindings(&target.index).next().is_none()) {
+        report.unchecked.retain(|item| item.what != "the rights of scripts and pipelines");
+    }
     report.group();
     report
 }

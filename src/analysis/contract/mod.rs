@@ -1,5 +1,6 @@
 //! A settings contract: the table of an installation's settings, and where each one lives.
 
+mod documents;
 pub mod draft;
 pub mod field_path;
 mod flags;
@@ -132,9 +133,17 @@ struct Entry {
 impl Analysis<'_> {
     /// The contracts that the config names.
     pub fn contracts(&self) -> &[Contract] {
+        self.contracts.get_or_init(|| self.project.config.settings.iter().map(|named| self.contract(named)).collect())
+    }
+
+    fn contract(&self, named: &Spanned<String>) -> Contract {
         let files = &self.project.workspace.files;
-        self.contracts
-            .get_or_init(|| self.project.config.settings.iter().map(|path| Contract::load(files, path)).collect())
+        let document =
+            documents::is_document(&named.value).then(|| files.read(&path::join(files.root(), &named.value)));
+        let Some(Ok(file)) = document else { return Contract::load(files, named) };
+        let mut contract = Contract { path: named.clone(), settings: Vec::new(), errors: Vec::new() };
+        documents::read(self, &file, &mut contract);
+        contract
     }
 }
 

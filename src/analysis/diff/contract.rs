@@ -7,6 +7,7 @@ use super::{Hazard, HazardKind, Sides};
 use crate::analysis::contract::places::Holder;
 use crate::analysis::contract::{Contract, ObjectName, Setting};
 use crate::base::typo;
+use crate::kube::unrendered::Sought;
 use crate::project::Target;
 
 pub fn hazards(sides: &Sides, old_contracts: &[Contract], new_contracts: &[Contract], pairs: &[&Pair]) -> Vec<Hazard> {
@@ -127,8 +128,8 @@ struct RenderedNames {
 impl RenderedNames {
     fn of(target: &Target, setting: &Setting, object: &ObjectName) -> RenderedNames {
         let holders = Holder::all(&target.index, object);
-        let is_open =
-            holders.is_empty() && target.index.unrendered().iter().any(|source| source.could_create("", &object.name));
+        let is_open = holders.is_empty()
+            && target.index.unrendered().iter().any(|source| source.could_create(&Sought::new("", &object.name)));
         let mut rendered = RenderedNames { names: BTreeSet::new(), is_open };
         for holder in holders {
             let contents = holder.contents_for(setting).unwrap_or_default();

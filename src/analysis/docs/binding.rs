@@ -11,6 +11,9 @@ use crate::analysis::graph::{self, Order, SelectionError};
 use crate::base::source::Span;
 use crate::lang::markdown::{self, Page};
 
+/// With this word in its comment, a diagram need not show every unit.
+const PARTIAL: &str = "partial";
+
 #[derive(Default)]
 pub struct Diagrams {
     /// The diagrams that are about a graph, by page. No list is empty.
@@ -96,13 +99,17 @@ fn candidates(
         let guesses = graphs.map(|(names, order)| BoundDiagram::new(page, position, names, order, None));
         return Ok(guesses.filter(BoundDiagram::is_plausible).collect());
     };
-    let selections =
-        graph::select(analysis, &comment.words).map_err(|error| (comment.span, BindingError::Selection(error)))?;
+    let words: Vec<String> = comment.words.iter().filter(|word| *word != PARTIAL).cloned().collect();
+    let selections = graph::select(analysis, &words).map_err(|error| (comment.span, BindingError::Selection(error)))?;
     let mut candidates = Vec::new();
     // The selections are in the order of the graphs.
     for selection in selections {
         if let Some((names, order)) = graphs.find(|(names, _)| Arc::ptr_eq(&names.graph, &selection.graph)) {
-            candidates.push(BoundDiagram::new(page, position, names, order, Some(selection)));
+            let mut bound = BoundDiagram::new(page, position, names, order, Some(selection));
+            if words.len() < comment.words.len() {
+                bound.select_only_shown();
+            }
+            candidates.push(bound);
         }
     }
     Ok(candidates)

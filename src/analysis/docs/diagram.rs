@@ -72,6 +72,14 @@ impl BoundDiagram {
         self.nodes_by_shape.iter().flatten().copied().collect()
     }
 
+    /// Narrows the selection to what the diagram shows. The order among those still runs through the others.
+    pub(super) fn select_only_shown(&mut self) {
+        let shown = self.shown_nodes();
+        if let Some(selection) = &mut self.selection {
+            selection.nodes.retain(|node| shown.contains(node));
+        }
+    }
+
     /// The selected nodes that the diagram does not show.
     pub fn omitted_nodes(&self) -> Vec<usize> {
         let shown = self.shown_nodes();

@@ -1,5 +1,5 @@
 //! The dependency graphs that a project declares: one for each cluster and each helmfile environment, and one each for its
-//! Terraform modules and its charts.
+//! stacks, its Terraform modules and its charts.
 
 mod charts;
 pub mod cluster;
@@ -7,6 +7,7 @@ mod installation;
 mod modules;
 mod order;
 mod selection;
+mod stacks;
 mod view;
 
 use std::path::PathBuf;
@@ -22,7 +23,7 @@ use crate::base::source::Span;
 
 #[derive(Debug, Default)]
 pub struct Graph {
-    /// A cluster's name, `modules` or `charts`.
+    /// A cluster's name, `stacks`, `modules` or `charts`.
     pub name: String,
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
@@ -51,6 +52,8 @@ pub enum Kind {
     Other(&'static str),
     Chart,
     Module,
+    /// A unit of Terragrunt, or a stack of Terramate.
+    Stack,
 }
 
 /// `from` comes after `to`.
@@ -102,7 +105,7 @@ impl Reason {
 impl Kind {
     /// Whether a Kubernetes object declares such a node.
     pub fn is_object(self) -> bool {
-        !matches!(self, Kind::Chart | Kind::Module)
+        !matches!(self, Kind::Chart | Kind::Module | Kind::Stack)
     }
 
     /// The kind of a unit that its deployer calls `noun`.
@@ -120,6 +123,7 @@ impl Kind {
             Kind::Other(noun) => noun,
             Kind::Chart => "chart",
             Kind::Module => "module",
+            Kind::Stack => "stack",
         }
     }
 }
@@ -166,12 +170,13 @@ impl Graph {
 }
 
 impl Analysis<'_> {
-    /// Every graph that has a node: the clusters', the installations', then the modules' and the charts'.
+    /// Every graph that has a node: the clusters', the installations', then the stacks', the modules' and the charts'.
     pub fn graphs(&self) -> &[Arc<Graph>] {
         self.graphs.get_or_init(|| {
             let clusters = self.project.targets.iter().filter_map(cluster::Cluster::of).map(|cluster| cluster.graph);
             let installations = self.project.targets.iter().filter_map(installation::graph);
-            let all = clusters.chain(installations).chain([modules::graph(self), charts::graph(self)]);
+            let all =
+                clusters.chain(installations).chain([stacks::graph(self), modules::graph(self), charts::graph(self)]);
             all.filter(|graph| !graph.nodes.is_empty()).map(Arc::new).collect()
         })
     }

@@ -19,10 +19,8 @@ pub fn graph(analysis: &Analysis) -> Graph {
     let files = &analysis.project.workspace.files;
     let mut graph = Graph::named("modules");
     let mut calls_by_directory: BTreeMap<&Path, Calls> = BTreeMap::new();
-    for (directory, sources) in analysis.module_sources() {
-        if may_have_calls(files, sources)
-            && let Some(module) = analysis.module(directory)
-        {
+    for directory in analysis.calling_modules() {
+        if let Some(module) = analysis.module(directory) {
             let calls = add_calls(&mut graph, files, directory, &module);
             add_edges_among_calls(&mut graph, &module, &calls);
             calls_by_directory.insert(directory, calls);
@@ -36,12 +34,6 @@ pub fn graph(analysis: &Analysis) -> Graph {
         }
     }
     graph
-}
-
-/// A cheap test that spares most directories the parser.
-fn may_have_calls(files: &Files, sources: &[PathBuf]) -> bool {
-    let mut readable = sources.iter().filter_map(|path| files.read(path).ok());
-    readable.any(|file| file.text.lines().any(|line| line.trim_start().starts_with("module ")))
 }
 
 fn call_blocks(module: &Module) -> impl Iterator<Item = (&String, &Block)> {

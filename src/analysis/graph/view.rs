@@ -13,6 +13,10 @@ pub struct View {
     pub items: Vec<String>,
     /// The first item comes after the second.
     pub links: BTreeMap<(usize, usize), Link>,
+    /// The ids and labels that a page has given to items.
+    pub shapes: BTreeMap<usize, (String, String)>,
+    /// The labels that a page has given to links.
+    pub captions: BTreeMap<(usize, usize), String>,
     item_by_node: BTreeMap<usize, usize>,
 }
 

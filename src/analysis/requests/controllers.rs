@@ -37,17 +37,9 @@ impl<'a> Planner<'a> {
             needs.extend(
                 table::rows(&format!("{} storage", owner.kind)).flat_map(|row| situation.needs(&row.needs, &storage)),
             );
-            actions.push(Action {
-                subject: Subject::account(&owner.namespace, account.name),
-                what: owner.title(),
-                span: account.span,
-                labels,
-                needs,
-                excuse: None,
-                owner: Some(owner),
-                unknowns: Vec::new(),
-                is_of_image: false,
-            });
+            let action =
+                Action::new(Subject::account(&owner.namespace, account.name), owner.title(), account.span, needs);
+            actions.push(Action { labels, owner: Some(owner), ..action });
         }
         actions
     }

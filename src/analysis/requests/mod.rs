@@ -1,7 +1,12 @@
 //! Works out who does what in a cluster: turns commands into API requests, rendering what they apply.
 
+mod container;
 mod controllers;
+mod delegates;
+pub mod edits;
+mod images;
 mod manifests;
+pub mod needed_roles;
 mod needs;
 mod operands;
 pub mod pipelines;
@@ -9,6 +14,9 @@ mod pods;
 pub mod proposals;
 mod reader;
 mod resources;
+pub mod tokens;
+pub mod unclaimed;
+mod workflows;
 
 use std::cell::OnceCell;
 use std::sync::LazyLock;
@@ -44,6 +52,14 @@ pub struct Action<'a> {
     pub unknowns: Vec<String>,
     /// The needs are those of a well-known image, so no line of the workload asks for them.
     pub is_of_image: bool,
+}
+
+/// What the objects of one target do.
+#[derive(Default)]
+pub struct Activity<'a> {
+    pub actions: Vec<Action<'a>>,
+    /// The places that could not be followed.
+    pub unchecked: Vec<Unchecked>,
 }
 
 /// The commands of one container or one pipeline.
@@ -83,6 +99,20 @@ impl Run {
 }
 
 impl Action<'_> {
+    pub fn new(subject: Subject, what: String, span: Span, needs: Vec<Need>) -> Self {
+        Action {
+            subject,
+            what,
+            span,
+            labels: Vec::new(),
+            needs,
+            excuse: None,
+            owner: None,
+            unknowns: Vec::new(),
+            is_of_image: false,
+        }
+    }
+
     pub fn unchecked(&self) -> impl Iterator<Item = Unchecked> {
         self.unknowns.iter().map(|reason| unchecked(self.what.clone(), reason.clone(), self.span))
     }
@@ -101,14 +131,15 @@ impl<'a> Planner<'a> {
         self.resources.get_or_init(|| Resources::new(self.project, self.index))
     }
 
-    /// What the target's own pods and Flux objects do, and the places that could not be followed.
-    pub fn own_actions(&self, target: &'a Target) -> (Vec<Action<'a>>, Vec<Unchecked>) {
-        let mut actions = self.controllers(target);
-        let mut unchecked = Vec::new();
-        for object in self.index.objects().iter() {
-            self.workload(object, &mut actions, &mut unchecked);
+    /// What the target's own pods, workflows and controllers do.
+    pub fn own_actions(&self, target: &'a Target) -> Activity<'a> {
+        let mut activity = Activity { actions: self.controllers(target), ..Activity::default() };
+        for object in self.index.objects() {
+            self.workload(object, &mut activity);
         }
-        (actions, unchecked)
+        self.workflows(&mut activity);
+        self.delegates(&mut activity);
+        activity
     }
 
     /// What the commands of `run` do. Without a `runner`, only those with `--as` have a subject.
@@ -140,19 +171,10 @@ impl<'a> Planner<'a> {
             };
             let mut add = |subject: Subject, label: Option<Label>, needs: Vec<Need>| {
                 let labels = std::iter::once(Label { span: other, message: message.to_owned() }).chain(label).collect();
-                let what = format!("`{}`", reader.line.command);
-                let unknowns = reader.unknowns.take();
-                actions.push(Action {
-                    subject,
-                    what,
-                    span,
-                    labels,
-                    needs,
-                    excuse,
-                    owner,
-                    unknowns,
-                    is_of_image: false,
-                });
+                let command = &reader.line.command;
+                let command = if invocation.is_oc { command.replacen("kubectl", "oc", 1) } else { command.clone() };
+                let action = Action::new(subject, format!("`{command}`"), span, needs);
+                actions.push(Action { labels, excuse, owner, unknowns: reader.unknowns.take(), ..action });
             };
             let impersonated = reader.impersonated();
             match &impersonated {

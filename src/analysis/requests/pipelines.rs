@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::Run;
 use crate::base::config::Identity;
+use crate::base::directories;
 use crate::base::source::{File, Span};
 use crate::lang::shell::{Disk, Format, Shell, Trace, Word};
 use crate::model::rbac::{self, Subject};
@@ -44,13 +45,30 @@ pub fn of_identity(project: &Project, identity: &Identity) -> Vec<Run> {
 /// The commands of the files that no identity runs, and whose text passes `is_wanted`.
 pub fn unclaimed(project: &Project, is_wanted: impl Fn(&str) -> bool + Sync) -> Vec<(PathBuf, Run)> {
     let files = &project.workspace.files;
-    let is_claimed = |path: &Path| {
-        let mut patterns = project.config.identities.iter().flat_map(|identity| &identity.runs);
-        patterns.any(|pattern| pattern.value.covers(&files.display(path)))
-    };
-    let candidates = project.scan.files.par_iter().filter(|path| Format::of(path).is_some() && !is_claimed(path));
+    let candidates =
+        project.scan.files.par_iter().filter(|path| Format::of(path).is_some() && !is_claimed(project, path));
     let wanted = candidates.filter_map(|path| files.read(path).ok().filter(|file| is_wanted(&file.text)));
     follow_each(project, wanted.collect())
+}
+
+/// The commands of the scripts and pipelines whose text passes `is_wanted`, other than tests.
+pub fn of_all(project: &Project, is_wanted: fn(&str) -> bool) -> Vec<Run> {
+    let files = &project.workspace.files;
+    let scripts =
+        project.scan.files.par_iter().filter(|path| Format::of(path).is_some() && !is_for_tests(&files.display(path)));
+    follow(project, scripts.filter_map(|path| files.read(path).ok().filter(|file| is_wanted(&file.text))).collect())
+}
+
+/// `shown` is a path from the project's root.
+pub(super) fn is_for_tests(shown: &str) -> bool {
+    directories::is_sample(shown)
+        || shown.split(['/', '-', '_', '.']).any(|word| matches!(word, "e2e" | "test" | "tests"))
+}
+
+/// Whether an identity of the config runs the file.
+pub(super) fn is_claimed(project: &Project, path: &Path) -> bool {
+    let mut patterns = project.config.identities.iter().flat_map(|identity| &identity.runs);
+    patterns.any(|pattern| pattern.value.covers(&project.workspace.files.display(path)))
 }
 
 /// One command, as it is given on seaworthy's own command line.
@@ -75,7 +93,7 @@ fn follow(project: &Project, entries: Vec<Arc<File>>) -> Vec<Run> {
 }
 
 /// A file that another one calls is followed only from there, where its arguments are known.
-fn follow_each(project: &Project, mut entries: Vec<Arc<File>>) -> Vec<(PathBuf, Run)> {
+pub(super) fn follow_each(project: &Project, mut entries: Vec<Arc<File>>) -> Vec<(PathBuf, Run)> {
     entries.sort_by(|a, b| a.path.cmp(&b.path));
     entries.dedup_by_key(|file| file.id);
     let run = |file: &Arc<File>| {

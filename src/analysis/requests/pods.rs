@@ -3,13 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::operands::Operand;
-use super::{Action, Planner, Run};
-use crate::base::diagnostic::{Label, Unchecked};
+use super::container::{Container, image_of};
+use super::{Action, Activity, Need, Planner, Run, images, tokens};
+use crate::base::diagnostic::Label;
 use crate::base::source::{Span, path};
 use crate::base::yaml::{Entry, Node};
-use crate::deploy::scripts::CommandLine;
-use crate::deploy::scripts::table;
 use crate::kube::pods::{self, Pod};
 use crate::lang::shell::{self, Disk, Shell, UNKNOWN, Word, mentions_a_program};
 use crate::model::rbac::{Subject, or_unknown};
@@ -23,45 +21,79 @@ const HANDLERS: [&str; 4] = [
     "readinessProbe.exec.command",
 ];
 
+const DEFAULT_ACCOUNT: &str = "default";
+
+/// An object whose containers run under a ServiceAccount.
+pub(super) struct Runner<'a> {
+    pub object: &'a Object,
+    pub subject: Subject,
+    span: Span,
+}
+
 impl<'a> Planner<'a> {
-    pub(super) fn workload(&self, object: &'a Object, actions: &mut Vec<Action<'a>>, unchecked: &mut Vec<Unchecked>) {
-        let Some(pod) = pods::of(&object.node) else { return };
-        let name = pod.service_account().map_or("default", Node::text);
-        let subject = Subject::account(&object.namespace, name);
-        let label = Label {
-            span: pod.service_account().map_or(object.span(), |name| name.span),
-            message: format!("{} runs as {subject}", object.title()),
-        };
-        for container in pod.containers() {
-            let mounted = self.mounted(object, pod, container);
-            let first = actions.len();
-            actions.extend(self.image(object, container, &mounted, &subject, &label));
-            let lists =
-                HANDLERS.iter().flat_map(|path| container.all(path)).chain([&container["command"], &container["args"]]);
-            let texts = lists.flat_map(Node::items);
-            // Mounted files and variables can only hold commands for a container that starts something.
-            let may_run_one = texts.clone().next().is_some()
-                && texts
-                    .chain(container.all("env.*.value"))
-                    .chain(mounted.values())
-                    .any(|text| mentions_a_program(text.text()));
-            if may_run_one || entry_point(container).is_some() {
-                let run = self.run(object, container, Disk::Mounted(mounted));
-                actions.extend(self.actions(&run, Some((&subject, label.clone())), Some(object)));
-                unchecked.extend(run.unchecked(&subject));
-            }
-            if actions.len() > first && !self.has_token(object, pod, name) {
-                actions.truncate(first);
-            }
+    pub(super) fn workload(&self, object: &'a Object, activity: &mut Activity<'a>) {
+        // Without its account's token, a pod reaches the server as someone else, or not at all.
+        if let Some(pod) = pods::of(&object.node).filter(|pod| tokens::switched_off(self.index, object, *pod).is_none())
+        {
+            self.containers(object, pod, activity);
         }
     }
 
-    /// Without its account's token, a pod that reaches the server does so as someone else.
-    fn has_token(&self, object: &Object, pod: Pod, account: &str) -> bool {
-        let of_account = self.manifest("ServiceAccount", object, account).map(|account| &account.node);
-        let setting =
-            [pod.spec].into_iter().chain(of_account).find_map(|node| node["automountServiceAccountToken"].as_bool());
-        setting != Some(false) || !pod.spec.all("volumes.*.projected.sources.*.serviceAccountToken").is_empty()
+    /// What a workload would do if it had its account's token.
+    pub fn without_token(&self, object: &'a Object) -> Vec<Action<'a>> {
+        let mut activity = Activity::default();
+        if let Some(pod) = pods::of(&object.node) {
+            self.containers(object, pod, &mut activity);
+        }
+        activity.actions
+    }
+
+    /// The commands of each container of a workload whose own or mounted text passes `is_wanted`.
+    pub fn runs_of(&self, object: &Object, pod: Pod, is_wanted: fn(&str) -> bool) -> Vec<Run> {
+        let mut runs = Vec::new();
+        for container in pod.containers() {
+            let words: Vec<&str> =
+                container["command"].items().iter().chain(container["args"].items()).map(Node::text).collect();
+            let mounted = if words.is_empty() { BTreeMap::new() } else { self.mounted(object, pod, container) };
+            let command = format!("{} {}", entry_point(container).unwrap_or_default(), words.join(" "));
+            if is_wanted(&command) || mounted.values().any(|text| is_wanted(text.text())) {
+                runs.push(self.run(object, container, Disk::Mounted(mounted)));
+            }
+        }
+        runs
+    }
+
+    fn containers(&self, object: &'a Object, pod: Pod, activity: &mut Activity<'a>) {
+        let runner = Runner::of_pod(object, pod);
+        for container in pod.containers() {
+            self.container(&runner, container, self.mounted(object, pod, container), activity);
+        }
+    }
+
+    /// Adds what the container's image, flags and commands do.
+    pub(super) fn container(
+        &self,
+        runner: &Runner<'a>,
+        container: &Node,
+        mounted: BTreeMap<PathBuf, Node>,
+        activity: &mut Activity<'a>,
+    ) {
+        activity.actions.extend(self.implied(runner, container, &mounted));
+        let lists =
+            HANDLERS.iter().flat_map(|path| container.all(path)).chain([&container["command"], &container["args"]]);
+        let texts = lists.flat_map(Node::items);
+        // Mounted files and variables can only hold commands for a container that starts something.
+        let may_run_one = texts.clone().next().is_some()
+            && texts
+                .chain(container.all("env.*.value"))
+                .chain(mounted.values())
+                .any(|text| mentions_a_program(text.text()) || text.text().contains("/serviceaccount"));
+        if may_run_one || entry_point(container).is_some() {
+            let run = self.run(runner.object, container, Disk::Mounted(mounted));
+            let subject = Some((&runner.subject, runner.label()));
+            activity.actions.extend(self.actions(&run, subject, Some(runner.object)));
+            activity.unchecked.extend(run.unchecked(&runner.subject));
+        }
     }
 
     /// An object in the namespace of `owner`, if the target has exactly one manifest of it.
@@ -119,6 +151,9 @@ impl<'a> Planner<'a> {
         // In a pod, the clients take their namespace from this variable if it is set.
         let namespace = variables.get("POD_NAMESPACE").map_or(or_unknown(&object.namespace), |word| &word.text);
         shell.set(shell::OWN_NAMESPACE, Word::new(namespace, Span::NONE));
+        for name in ["KUBERNETES_SERVICE_HOST", "KUBERNETES_PORT_443_TCP_ADDR"] {
+            shell.set(name, Word::new("kubernetes.default.svc", Span::NONE));
+        }
         for (name, value) in variables.iter() {
             shell.set(name, value.clone());
         }
@@ -172,55 +207,76 @@ impl<'a> Planner<'a> {
         (variables, is_complete)
     }
 
-    fn image(
-        &self,
-        object: &'a Object,
-        container: &Node,
-        mounted: &BTreeMap<PathBuf, Node>,
-        subject: &Subject,
-        label: &Label,
-    ) -> Option<Action<'a>> {
-        let (name, tag) = image_name(container);
-        let numbers = |version: &str| -> Vec<u32> {
-            version.trim_start_matches('v').split(['.', '-']).map_while(|part| part.parse().ok()).collect()
-        };
+    /// What the container's image and flags ask for. All that the image asks is one action.
+    fn implied(&self, runner: &Runner<'a>, container: &Node, mounted: &BTreeMap<PathBuf, Node>) -> Vec<Action<'a>> {
+        let (image, tag) = image_of(container);
         let arguments = container["command"].items().iter().chain(container["args"].items());
-        let lines = arguments.chain(mounted.values()).flat_map(|text| text.text().lines());
-        let has = |start: &String| lines.clone().any(|line| line.trim_start().starts_with(start));
-        let rows = table::images().iter().filter(|row| {
-            row.images.iter().any(|image| image == name)
-                && row.since.as_ref().is_none_or(|since| numbers(tag).len() < 3 || numbers(tag) >= numbers(since))
-                && row.with.as_ref().is_none_or(has)
-                && !row.unless.iter().any(has)
-        });
-        let line = CommandLine::default();
-        let operand = Operand::default();
-        let needs: Vec<_> =
-            rows.flat_map(|row| self.situation(&line, &[]).needs(&row.needs, std::slice::from_ref(&operand))).collect();
-        (!needs.is_empty()).then(|| Action {
-            subject: subject.clone(),
-            what: format!("the {name} image"),
-            span: container.span_of("image"),
-            labels: vec![label.clone()],
-            needs,
-            excuse: None,
-            owner: Some(object),
-            unknowns: Vec::new(),
-            is_of_image: true,
-        })
+        // An image that is told to run a shell or a tool is not running its own program.
+        let runs_a_tool = container["command"].items().first().is_some_and(|first| is_tool(first.text()));
+        if runs_a_tool || !images::may_imply(image, arguments.clone().map(Node::text)) {
+            return Vec::new();
+        }
+        let (variables, is_complete) = self.environment(runner.object, container);
+        let view = Container {
+            image,
+            tag,
+            namespace: &runner.object.namespace,
+            words: arguments.map(|node| Word::new(expand(node.text(), &variables), node.span)).collect(),
+            variables: &variables,
+            has_open_environment: !is_complete,
+            mounted: mounted.values().collect(),
+        };
+        let mut actions = Vec::new();
+        let mut of_image = Vec::new();
+        for implied in images::implied(&view) {
+            match implied.flag {
+                Some(flag) => actions.push(runner.action(format!("`{}`", flag.name), flag.span, implied.needs)),
+                None => of_image.extend(implied.needs),
+            }
+        }
+        if !of_image.is_empty() {
+            let what = format!("the {} image", last_part(image));
+            actions.push(Action { is_of_image: true, ..runner.action(what, container.span_of("image"), of_image) });
+        }
+        actions
     }
 }
 
-/// The last part of an image's name, and its tag.
-fn image_name(container: &Node) -> (&str, &str) {
-    let image = container["image"].text().split('@').next().unwrap_or("").rsplit('/').next().unwrap_or("");
-    image.split_once(':').unwrap_or((image, ""))
+impl<'a> Runner<'a> {
+    /// `span` is where `object` names its account.
+    pub(super) fn new(object: &'a Object, account: &str, span: Span) -> Runner<'a> {
+        Runner { object, subject: Subject::account(&object.namespace, account), span }
+    }
+
+    pub(super) fn of_pod(object: &'a Object, pod: Pod) -> Runner<'a> {
+        match pod.service_account() {
+            Some(name) => Runner::new(object, name.text(), name.span),
+            None => Runner::new(object, DEFAULT_ACCOUNT, object.span()),
+        }
+    }
+
+    fn label(&self) -> Label {
+        Label { span: self.span, message: format!("{} runs as {}", self.object.title(), self.subject) }
+    }
+
+    pub(super) fn action(&self, what: String, span: Span, needs: Vec<Need>) -> Action<'a> {
+        let action = Action::new(self.subject.clone(), what, span, needs);
+        Action { labels: vec![self.label()], owner: Some(self.object), ..action }
+    }
+}
+
+fn last_part(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn is_tool(command: &str) -> bool {
+    matches!(last_part(command), "cp" | "sleep" | "true" | "install-conf")
 }
 
 /// The program that the image starts with the container's `args`.
 fn entry_point(container: &Node) -> Option<&'static str> {
     let first = container["args"].items().first().filter(|_| container["command"].items().is_empty())?.text();
-    let (name, _) = image_name(container);
+    let name = last_part(image_of(container).0);
     let program = shell::PROGRAMS.into_iter().find(|program| name.trim_end_matches("-cli") == *program)?;
     (!first.starts_with('/') && !matches!(first, "sh" | "bash") && first != program).then_some(program)
 }

@@ -1,6 +1,7 @@
 //! Guesses who runs the pipelines and scripts that no identity claims.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use super::{Need, Planner, Run, Verdict, pipelines};
 use crate::base::diagnostic::Label;
@@ -12,8 +13,10 @@ use crate::model::rbac::{self, Rights, Subject};
 use crate::project::{Project, Target};
 
 /// Words in the names of subjects that deploy.
-const TELLING_WORDS: [&str; 9] =
-    ["actions", "cd", "ci", "deploy", "deployer", "github", "gitlab", "pipeline", "release"];
+const TELLING_WORDS: [&str; 12] = [
+    "actions", "cd", "ci", "cicd", "circleci", "deploy", "deployer", "github", "gitlab", "jenkins", "pipeline",
+    "release",
+];
 
 #[derive(Debug)]
 pub struct Proposal {
@@ -24,10 +27,7 @@ pub struct Proposal {
 
 pub fn propose(project: &Project) -> Vec<Proposal> {
     let files = &project.workspace.files;
-    // A script that a pod mounts has its subject already.
-    let maps = project.targets.iter().flat_map(|target| target.index.of_kind("", "ConfigMap"));
-    let mounted = maps.flat_map(|map| map.node["data"].children()).filter_map(|value| files.of(value.span));
-    let mounted: BTreeSet<_> = mounted.map(|file| file.path.clone()).collect();
+    let mounted = mounted_files(project);
     let candidates: Vec<(String, Rights)> = pipelines::deployed(project).flat_map(candidates).collect();
     let mut proposals: BTreeMap<Option<String>, Vec<String>> = BTreeMap::new();
     let is_wanted = |text: &str| mentions_a_program(text) || ["./", "make "].iter().any(|call| text.contains(call));
@@ -38,7 +38,7 @@ pub fn propose(project: &Project) -> Vec<Proposal> {
         let needs = needs_of(project, &run);
         let score = |(name, rights): &(String, Rights)| {
             let allowed = needs.iter().filter(|need| matches!(need.verdict(rights), Verdict::Allowed(_))).count();
-            let is_telling = name.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| TELLING_WORDS.contains(&word));
+            let is_telling = is_for_deploying(name);
             (is_telling || allowed * 2 > needs.len()).then_some((is_telling && allowed > 0, allowed))
         };
         let best = candidates
@@ -53,7 +53,19 @@ pub fn propose(project: &Project) -> Vec<Proposal> {
     proposals.into_iter().rev().map(|(subject, files)| Proposal { subject, files }).collect()
 }
 
-fn needs_of(project: &Project, run: &Run) -> Vec<Need> {
+/// The files that ConfigMaps are made of. A script that a pod mounts has its subject already.
+pub(super) fn mounted_files(project: &Project) -> BTreeSet<PathBuf> {
+    let maps = project.targets.iter().flat_map(|target| target.index.of_kind("", "ConfigMap"));
+    let values = maps.flat_map(|map| map.node["data"].children());
+    values.filter_map(|value| Some(project.workspace.files.of(value.span)?.path.clone())).collect()
+}
+
+/// Whether a subject's name suggests that pipelines use it.
+pub(super) fn is_for_deploying(name: &str) -> bool {
+    name.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| TELLING_WORDS.contains(&word))
+}
+
+pub(super) fn needs_of(project: &Project, run: &Run) -> Vec<Need> {
     let nothing = Index::default();
     let anyone = Subject::parse("anyone");
     let label = Label { span: Span::NONE, message: String::new() };
@@ -63,15 +75,29 @@ fn needs_of(project: &Project, run: &Run) -> Vec<Need> {
     actions.iter().flat_map(|action| action.needs.clone()).chain(unknown).collect()
 }
 
-/// The subjects that a target binds and that none of its pods runs as.
 fn candidates(target: &Target) -> Vec<(String, Rights<'_>)> {
-    let of_pods = target.index.objects().iter().filter_map(|object| pods::of(&object.node)?.service_account());
-    let taken: BTreeSet<&str> = of_pods.map(|name| name.text()).collect();
-    let names: BTreeSet<String> = rbac::bindings(&target.index).flat_map(rbac::subjects_of).collect();
-    let candidate = |name: String| {
-        let subject = Subject::parse(&name);
-        let is_free = !taken.contains(subject.name()) && !subject.name().starts_with("system:");
-        is_free.then(|| (name, Rights::of(&target.index, &subject)))
+    let with_rights = |name: String| {
+        let rights = Rights::of(&target.index, &Subject::parse(&name));
+        (name, rights)
     };
-    names.into_iter().filter_map(candidate).collect()
+    free_subjects(target).into_iter().map(with_rights).collect()
+}
+
+/// The subjects that a target binds, and that none of its pods or controllers acts as.
+pub(super) fn free_subjects(target: &Target) -> BTreeSet<String> {
+    let mut names: BTreeSet<String> = rbac::bindings(&target.index).flat_map(rbac::subjects_of).collect();
+    if names.is_empty() {
+        return names;
+    }
+    let objects = target.index.objects().iter();
+    let accounts = objects.filter_map(|object| match pods::of(&object.node) {
+        Some(pod) => pod.service_account(),
+        None => object.spec().get("serviceAccountName"),
+    });
+    let taken: BTreeSet<&str> = accounts.map(|name| name.text()).collect();
+    names.retain(|name| {
+        let subject = Subject::parse(name);
+        !taken.contains(subject.name()) && !subject.name().starts_with("system:")
+    });
+    names
 }

@@ -10,13 +10,16 @@ use super::resources::Resources;
 use crate::base::config::Version;
 use crate::deploy::scripts::CommandLine;
 use crate::deploy::scripts::table;
-use crate::lang::shell::{Disk, Invocation, UNKNOWN};
+use crate::lang::shell::{Disk, Invocation, OWN_TOKEN, UNKNOWN};
 use crate::model::Index;
 use crate::model::rbac::Subject;
 use crate::project::Project;
 
 /// How many commands may feed one another before the objects count as unknown.
 const MAX_PRODUCERS: usize = 8;
+
+/// The commands that `oc` does not take from kubectl (pkg/cli/cli.go of openshift/oc).
+const OC_OF_ITS_OWN: [&str; 2] = ["kubectl debug", "kubectl expose"];
 
 /// Where commands run.
 #[derive(Clone, Copy)]
@@ -103,11 +106,15 @@ impl<'a> Reader<'a> {
         let flags = ["kubeconfig", "context", "user", "token", "client-key", "kube-context", "kube-token"];
         self.invocation.has_switched_context
             || self.invocation.variable("KUBECONFIG").is_some()
-            || flags.iter().any(|flag| self.line.value(flag).is_some())
+            || flags.iter().any(|flag| self.line.value(flag).is_some_and(|value| value != OWN_TOKEN))
     }
 
     pub fn needs(&self) -> Vec<Need> {
         if self.line.has("help") {
+            return Vec::new();
+        }
+        if self.invocation.is_oc && OC_OF_ITS_OWN.contains(&self.line.command.as_str()) {
+            self.unknown("`oc` does this in its own way, which is not known");
             return Vec::new();
         }
         if table::rows(&self.line.command).next().is_none() {

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::base::yaml::{self, Entry, Node};
 use crate::kube::selector::Selector;
+use crate::kube::unrendered::Sought;
 use crate::kube::{is_literal_name, is_placeholder};
 use crate::model::{self, Cause, Index, Lookup, Object, Site};
 
@@ -142,7 +143,8 @@ fn unrendered_label(index: &Index, namespace: &str, key: &str, value: &str) -> O
     if ["Deployment", "Service"].iter().any(|kind| index.is_external(kind, namespace, value)) {
         return Some(Cause::Declared);
     }
-    let source = index.unrendered().iter().find(|source| source.could_label(namespace, value));
+    let sought = Sought::new(namespace, value);
+    let source = index.unrendered().iter().find(|source| source.could_label(&sought));
     source
         .map(|source| source.cause())
         .or_else(|| index.operator_that_labels(namespace, key, value).map(|object| Cause::Operator(Site::of(object))))

@@ -19,7 +19,7 @@ const HEADER: &str = "flowchart TD";
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A cluster, `modules`, `charts`, or a glob for the directories of units. Add `releases` for HelmReleases
+    /// A cluster, `stacks`, `modules`, `charts`, or a glob for the directories of units. Add `releases` for HelmReleases
     #[arg(value_name = "GRAPH")]
     graphs: Vec<String>,
     #[arg(long, default_value = "text")]
@@ -131,6 +131,7 @@ fn redraw(bound: &BoundDiagram) -> Option<String> {
                 .or_insert(Link::Drawn);
         }
     }
+    keep_labels(bound, direction, &mut view);
     let fence = file.text[..bound.diagram().span.start as usize].rsplit('\n').next().unwrap_or("");
     let indent = fence.replace(|c: char| c != '>' && c != '\t', " ");
     let end = if file.text[..bound.diagram().body.start as usize].ends_with("\r\n") { "\r\n" } else { "\n" };
@@ -143,4 +144,23 @@ fn redraw(bound: &BoundDiagram) -> Option<String> {
     let header = header.and_then(|at| old.lines().nth(at)).map_or(HEADER.to_owned(), bare);
     let lines = report::graph::mermaid(&[view], &header, direction);
     Some(lines.lines().fold(kept, |block, line| block + &indent + line + end))
+}
+
+/// Keeps what people have written in the shapes, and on the arrows that stay as they are.
+fn keep_labels(bound: &BoundDiagram, direction: Direction, view: &mut View) {
+    let item_of = |view: &View, shape: usize| bound.nodes_by_shape[shape].iter().find_map(|&node| view.item_of(node));
+    for (position, shape) in bound.diagram().shapes.iter().enumerate() {
+        let is_labelled = !shape.is_group && shape.label != shape.id;
+        let is_one_item =
+            |item: usize| bound.nodes_by_shape[position].iter().all(|&node| view.item_of(node) == Some(item));
+        if let Some(item) = item_of(view, position).filter(|item| is_labelled && is_one_item(*item)) {
+            view.shapes.entry(item).or_insert_with(|| (shape.id.clone(), shape.label.clone()));
+        }
+    }
+    for claim in bound.claims().iter().filter(|claim| !claim.arrow.label.is_empty()) {
+        if let Some((from, to)) = item_of(view, claim.from).zip(item_of(view, claim.to)) {
+            let link = if direction == Direction::ToLater { (to, from) } else { (from, to) };
+            view.captions.insert(link, claim.arrow.label.clone());
+        }
+    }
 }

@@ -40,14 +40,19 @@ pub fn mermaid(views: &[View], header: &str, direction: Direction) -> String {
         if is_grouped {
             lines.push(format!("  subgraph {}[{}]", mermaid_id(&view.name, &mut taken), mermaid_string(&view.name)));
         }
-        let ids: Vec<String> = view.items.iter().map(|item| mermaid_id(item, &mut taken)).collect();
-        for (id, item) in ids.iter().zip(&view.items) {
-            lines.push(format!("{indent}{id}[{}]", mermaid_string(item)));
+        taken.extend(view.shapes.values().map(|(id, _)| id.clone()));
+        let mut ids = Vec::new();
+        for (position, item) in view.items.iter().enumerate() {
+            let (id, label) =
+                view.shapes.get(&position).cloned().unwrap_or_else(|| (mermaid_id(item, &mut taken), item.clone()));
+            lines.push(format!("{indent}{id}[{}]", mermaid_string(&label)));
+            ids.push(id);
         }
         for (&(later, earlier), link) in &view.links {
             let (from, to) = if direction == Direction::ToLater { (earlier, later) } else { (later, earlier) };
             let stroke = if matches!(link, Link::Missing(_)) { "-.->" } else { "-->" };
-            let label = caption(link).map_or(String::new(), |caption| format!("|{}|", mermaid_string(&caption)));
+            let caption = view.captions.get(&(later, earlier)).cloned().or_else(|| caption(link));
+            let label = caption.map_or(String::new(), |caption| format!("|{}|", mermaid_string(&caption)));
             lines.push(format!("{indent}{} {stroke}{label} {}", ids[from], ids[to]));
         }
         if is_grouped {
@@ -81,7 +86,7 @@ fn mermaid_id(name: &str, taken: &mut BTreeSet<String>) -> String {
 }
 
 fn mermaid_string(text: &str) -> String {
-    format!("\"{}\"", text.replace('"', "#quot;").replace('<', "#lt;").replace(['`', '\n'], " "))
+    format!("\"{}\"", text.replace('"', "#quot;").replace('<', "#lt;").replace('`', " ").replace('\n', "<br/>"))
 }
 
 pub fn dot(views: &[View]) -> String {

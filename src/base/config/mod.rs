@@ -167,6 +167,9 @@ pub struct Identity {
     /// Commands of pipelines that are kept elsewhere.
     #[serde(default)]
     pub commands: Vec<yaml::Node>,
+    /// Roles whose rights it needs, each as `ClusterRole/NAME`, `Role/NAME` or the path of a file with roles.
+    #[serde(default)]
+    pub needs: Vec<Spanned<String>>,
     /// Rights that it must not have.
     #[serde(default)]
     pub never: Vec<Spanned<Forbidden>>,

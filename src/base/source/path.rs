@@ -34,6 +34,14 @@ pub fn relative(base: &Path, path: &Path) -> String {
     if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
 }
 
+/// As [`Path::starts_with`], for clean paths. Comparing bytes is several times faster than comparing components.
+pub fn is_within(path: &Path, directory: &Path) -> bool {
+    let directory = directory.as_os_str().as_encoded_bytes();
+    let is_separator = |byte: &u8| std::path::is_separator(char::from(*byte));
+    let rest = path.as_os_str().as_encoded_bytes().strip_prefix(directory);
+    rest.is_some_and(|rest| rest.first().is_none_or(is_separator) || directory.last().is_none_or(is_separator))
+}
+
 /// The last component, or "" if there is none or it is not UTF-8.
 pub fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or("")

@@ -30,6 +30,11 @@ impl Reconciler for ApplicationController {
             noun: Some("Application"),
             wave: Some(api::wave(object)),
             obeys_waves: true,
+            applies_server_side: object
+                .spec()
+                .all("syncPolicy.syncOptions.*")
+                .iter()
+                .any(|option| option.text() == "ServerSideApply=true"),
             ..Default::default()
         }
     }

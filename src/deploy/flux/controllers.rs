@@ -191,5 +191,11 @@ fn selects(entry: &Node, patch: &Node, name: &str) -> bool {
 
 /// A field of a `target` is a regular expression for the whole text.
 fn fits(pattern: &Node, text: &str) -> bool {
-    pattern.non_empty().is_none_or(|pattern| Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|it| it.is_match(text)))
+    let Some(pattern) = pattern.non_empty() else { return true };
+    // Compiling a pattern takes long, and most are a choice of names.
+    let names = pattern.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(pattern);
+    if names.chars().all(|c| c.is_ascii_alphanumeric() || "-|".contains(c)) {
+        return names.split('|').any(|name| name == text);
+    }
+    Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|it| it.is_match(text))
 }

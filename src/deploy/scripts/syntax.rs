@@ -24,12 +24,15 @@ impl Syntax {
     /// None for a file that holds no commands, or that is test data.
     pub fn read(files: &Files, file: &Path) -> Option<(Arc<File>, Syntax)> {
         let shown = files.display(file).to_lowercase();
-        let by_name = if Format::of(file).is_some() {
-            Some(Syntax::Shell)
+        let is_task_file = shown.contains("task")
+            && !shown.starts_with(".github/")
+            && (shown.ends_with(".yaml") || shown.ends_with(".yml"));
+        let by_name = if is_task_file {
+            Some(Syntax::Task)
         } else if shown.ends_with("justfile") || shown.ends_with(".just") {
             Some(Syntax::Just)
         } else {
-            (shown.contains("task") && (shown.ends_with(".yaml") || shown.ends_with(".yml"))).then_some(Syntax::Task)
+            Format::of(file).map(|_| Syntax::Shell)
         };
         let may_be_a_script = !path::name(file).contains('.')
             && (!shown.contains('/') || shown.split('/').any(|part| SCRIPT_DIRECTORIES.contains(&part)));

@@ -63,17 +63,6 @@ pub struct Syntax {
     pub kinds: BTreeMap<String, Vec<String>>,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Image {
-    pub images: Vec<String>,
-    pub since: Option<String>,
-    pub with: Option<String>,
-    #[serde(default)]
-    pub unless: Vec<String>,
-    pub needs: Vec<NeedRow>,
-}
-
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| yaml::table(include_str!("../../../rules/tables/commands.yaml")));
 
 pub fn rows(command: &str) -> impl Iterator<Item = &'static Row> {
@@ -91,10 +80,4 @@ pub fn syntax(command: &str) -> impl Iterator<Item = &'static Syntax> {
     static TABLE: LazyLock<BTreeMap<String, Syntax>> =
         LazyLock::new(|| yaml::table(include_str!("../../../rules/tables/command-lines.yaml")));
     TABLE.iter().rev().filter(move |(name, _)| command.starts_with(name.as_str())).map(|(_, syntax)| syntax)
-}
-
-pub fn images() -> &'static [Image] {
-    static TABLE: LazyLock<Vec<Image>> =
-        LazyLock::new(|| yaml::table(include_str!("../../../rules/tables/images.yaml")));
-    &TABLE
 }

@@ -23,6 +23,9 @@ const MAX_STEPS: usize = 200_000;
 const MAX_DEPTH: usize = 150;
 const MAX_INSTANCES: usize = 200;
 
+/// The functions that a tool adds to Terraform's. Each gets its name, its arguments and the place of the call.
+pub type Functions<'a> = &'a dyn Fn(&str, &[Node], Span) -> Option<Node>;
+
 /// One use of a module, with the values that its variables get.
 pub struct Scope<'a> {
     pub(super) files: &'a Files,
@@ -31,6 +34,7 @@ pub struct Scope<'a> {
     /// The directory that Terraform runs in. Relative paths start there.
     pub root: &'a Path,
     inputs: Node,
+    pub functions: Option<Functions<'a>>,
     /// Locals and resources by their addresses. None while one is being worked out.
     named: RefCell<FxHashMap<String, Option<Node>>>,
     /// Each result of `yamlencode` and `jsonencode`, with its argument.
@@ -95,6 +99,7 @@ impl<'a> Scope<'a> {
             directory,
             root,
             inputs,
+            functions: None,
             named: RefCell::default(),
             encoded: RefCell::default(),
             steps: Cell::new(0),
@@ -107,7 +112,7 @@ impl<'a> Scope<'a> {
     pub fn instances(&self, block: &Block) -> Vec<Node> {
         let place = Place::of(&block.file);
         let span = block.body.span;
-        let attribute = |name: &str| block.syntax.get_attribute(name).map(|found| self.value(&place, &found.value));
+        let attribute = |name: &str| self.attribute(block, name);
         let mut places = Vec::new();
         if let Some(collection) = attribute("for_each") {
             for (key, value) in pairs(&collection).unwrap_or_default() {
@@ -126,7 +131,21 @@ impl<'a> Scope<'a> {
         if places.is_empty() {
             places.push(place);
         }
-        places.iter().take(MAX_INSTANCES).map(|place| self.body(place, &block.syntax, span)).collect()
+        places.iter().take(MAX_INSTANCES).map(|place| self.content(place, block)).collect()
+    }
+
+    /// The block's content with that of its overrides laid over it.
+    fn content(&self, place: &Place, block: &Block) -> Node {
+        let mut content = match &block.syntax {
+            Some(syntax) => self.body(place, syntax, block.body.span),
+            None => without_expressions(&block.body),
+        };
+        for over in &block.overrides {
+            for entry in self.content(&Place { file: &over.file, ..place.clone() }, over).entries() {
+                content.make_map(&[], Span::NONE).insert(entry.clone());
+            }
+        }
+        content
     }
 
     /// The tree that `text` encodes, if it is the result of `yamlencode` or `jsonencode`. That has the better spans.
@@ -346,8 +365,19 @@ impl<'a> Scope<'a> {
 
     /// None if the block does not set it.
     pub fn attribute(&self, block: &Block, name: &str) -> Option<Node> {
-        Some(self.value(&Place::of(&block.file), &block.syntax.get_attribute(name)?.value))
+        let overridden = block.overrides.iter().rev().find_map(|over| self.attribute(over, name));
+        overridden.or_else(|| match &block.syntax {
+            Some(syntax) => Some(self.value(&Place::of(&block.file), &syntax.get_attribute(name)?.value)),
+            None => block.body.get(name).map(without_expressions),
+        })
     }
+}
+
+/// A value of a JSON file, in which each string with an expression is unknown.
+fn without_expressions(value: &Node) -> Node {
+    value
+        .rewrite(&mut |node, _| node.text().contains("${").then(|| unknown(node.span)))
+        .unwrap_or_else(|| value.clone())
 }
 
 pub(super) fn number(value: &Node) -> Option<f64> {

@@ -18,6 +18,10 @@ impl Scope<'_> {
             let last = arguments.pop()?;
             arguments.extend_from_slice(last.as_list()?);
         }
+        if let Some(result) = self.functions.and_then(|functions| functions(call.name.name.as_str(), &arguments, span))
+        {
+            return Some(result);
+        }
         match (call.name.name.as_str(), &arguments[..]) {
             ("file", [name]) => self.read(name).map(|file| Node::string(&*file.text, file.whole())),
             ("templatefile", [name, variables]) => self.template_file(&*self.read(name)?, variables),
@@ -106,6 +110,8 @@ fn of_strings(name: &str, arguments: &[Node]) -> Option<String> {
         }
         ("format", [pattern, values @ ..]) => format(pattern, values)?,
         _ if !are_known => return None,
+        ("dirname", [text]) => text.rsplit_once('/').map_or(".", |(directory, _)| directory).to_owned(),
+        ("basename", [text]) => text.trim_end_matches('/').rsplit('/').next()?.to_owned(),
         ("upper", [text]) => text.to_uppercase(),
         ("base64encode", [text]) => base64::encode(text),
         ("trimprefix", [text, prefix]) => text.strip_prefix(prefix).unwrap_or(text).to_owned(),

@@ -2,7 +2,9 @@
 
 mod eval;
 mod functions;
+mod json;
 mod read;
+mod references;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -12,12 +14,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use eval::{Scope, UNKNOWN, is_unknown, variables_in};
+pub use references::Reference;
 
 use crate::base::memo::Memo;
 use crate::base::source::{File, Files, Span, path};
 use crate::base::yaml::Node;
 
-/// The `.tf` files of one directory.
+/// The source files of one directory.
 #[derive(Debug, Default)]
 pub struct Module {
     pub blocks: Vec<Block>,
@@ -33,14 +36,21 @@ pub struct Block {
     /// The block's content, as a map. Nested blocks of one name are a list of maps. An expression
     /// that is not a literal is the string `${…}` around its source text.
     pub body: Node,
-    /// The same as it is written in `file`, for a [`Scope`] to evaluate.
-    syntax: hcl_edit::structure::Body,
+    /// The same as it is written in `file`, for a [`Scope`] to evaluate. None in a JSON file.
+    syntax: Option<hcl_edit::structure::Body>,
     file: Arc<File>,
+    /// The blocks of override files that change this one, in order. `body` has their attributes already.
+    overrides: Vec<Block>,
 }
+
+/// The kind of the block that holds the attributes at the top of a file, which Terragrunt has.
+pub const TOP: &str = "";
 
 /// Whether Terraform or OpenTofu reads a file of this name as a part of its directory's module.
 pub fn is_source(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension == "tf" || extension == "tofu")
+    let name = path::name(file);
+    let name = name.strip_suffix(".json").unwrap_or(name);
+    name.ends_with(".tf") || name.ends_with(".tofu")
 }
 
 /// The Terraform files among `files`, by their directories.
@@ -61,13 +71,28 @@ impl Modules {
     pub fn read(&self, files: &Files, paths: &[&Path]) -> Arc<Module> {
         self.0.get_or_wait(path::parent(paths[0]), || Arc::new(Module::read(files, paths)))
     }
+
+    /// For a file that stands by itself, as Terragrunt's do.
+    pub fn read_file(&self, files: &Files, file: &Path) -> Arc<Module> {
+        self.0.get_or_wait(file, || Arc::new(Module::read(files, &[file])))
+    }
 }
 
 impl Module {
     pub fn read(files: &Files, paths: &[&Path]) -> Module {
         let mut module = Module::default();
-        for file in paths.iter().filter_map(|path| files.read(path).ok()) {
-            match read::blocks(&file) {
+        // OpenTofu reads `a.tofu` in place of `a.tf`.
+        let is_shadowed = |path: &Path| {
+            path.extension().is_some_and(|it| it == "tf") && paths.contains(&&*path.with_extension("tofu"))
+        };
+        let mut sources: Vec<Arc<File>> =
+            paths.iter().filter(|path| !is_shadowed(path)).filter_map(|path| files.read(path).ok()).collect();
+        sources.sort_by_key(|file| is_override(&file.path));
+        for file in sources {
+            let blocks =
+                if path::name(&file.path).ends_with(".json") { json::blocks(&file) } else { read::blocks(&file) };
+            match blocks {
+                Ok(blocks) if is_override(&file.path) => module.apply_overrides(blocks),
                 Ok(blocks) => module.blocks.extend(blocks),
                 Err(error) => module.unreadable.push((error.span, error.message)),
             }
@@ -75,9 +100,30 @@ impl Module {
         module
     }
 
+    /// Follows https://opentofu.org/docs/language/files/override/. Locals are overridden one by one.
+    fn apply_overrides(&mut self, overrides: Vec<Block>) {
+        for block in overrides {
+            let is_its_base = |base: &&mut Block| base.kind == block.kind && base.labels == block.labels;
+            match self.blocks.iter_mut().find(is_its_base).filter(|_| !block.labels.is_empty()) {
+                Some(base) => {
+                    for entry in block.body.entries() {
+                        base.body.make_map(&[], Span::NONE).insert(entry.clone());
+                    }
+                    base.overrides.push(block);
+                }
+                None => self.blocks.insert(0, block),
+            }
+        }
+    }
+
     /// The blocks of one kind whose labels start with these.
-    pub fn blocks<'a>(&'a self, kind: &str, labels: &[&str]) -> impl Iterator<Item = &'a Block> {
+    pub fn blocks<'a>(&'a self, kind: &str, labels: &[&str]) -> impl Iterator<Item = &'a Block> + Clone {
         let of_kind = self.blocks.iter().filter(move |block| block.kind == kind);
         of_kind.filter(move |block| block.labels.iter().take(labels.len()).eq(labels))
     }
+}
+
+fn is_override(file: &Path) -> bool {
+    let stem = path::name(file).split('.').next().unwrap_or_default();
+    stem == "override" || stem.ends_with("_override")
 }

@@ -25,7 +25,26 @@ pub fn blocks(file: &Arc<File>) -> Result<Vec<Block>, SyntaxError> {
         SyntaxError { span: file.span(offset..offset), message: error.message().to_owned() }
     })?;
     let reader = Reader { file };
-    Ok(body.into_blocks().map(|block| reader.block(block)).collect())
+    let mut blocks = Vec::new();
+    let mut attributes = Body::new();
+    for structure in body {
+        match structure {
+            Structure::Block(block) => blocks.push(reader.block(block)),
+            Structure::Attribute(attribute) => attributes.push(attribute),
+        }
+    }
+    if !attributes.is_empty() {
+        let body = reader.body(&attributes, file.whole());
+        blocks.push(Block {
+            kind: super::TOP.to_owned(),
+            labels: Vec::new(),
+            body,
+            syntax: Some(attributes),
+            file: file.clone(),
+            overrides: Vec::new(),
+        });
+    }
+    Ok(blocks)
 }
 
 struct Reader<'a> {
@@ -42,8 +61,9 @@ impl Reader<'_> {
             kind: block.ident.to_string().trim().to_owned(),
             labels: block.labels.iter().map(|label| label.as_str().to_owned()).collect(),
             body: self.body(&block.body, self.span(&block)),
-            syntax: block.body,
+            syntax: Some(block.body),
             file: self.file.clone(),
+            overrides: Vec::new(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::expand::joined;
 use super::run::{Outcome, Shell};
 use super::state::{Flow, Function};
-use super::{Invocation, PROGRAMS, Stream, UNKNOWN, Word, condition};
+use super::{Invocation, PROGRAMS, Stream, UNKNOWN, Word, condition, http};
 use crate::base::source::Span;
 
 /// Programs that run the rest of their arguments, each with its flags that take a value.
@@ -30,7 +30,7 @@ const WRAPPERS: &[(&str, &[&str])] = &[
 /// The program of interest that a command's name stands for.
 pub(super) fn program(name: &str) -> Option<&'static str> {
     let name = base_name(name);
-    PROGRAMS.into_iter().chain(["kustomize"]).find(|program| *program == name)
+    PROGRAMS.into_iter().chain(["kustomize", "oc"]).find(|program| *program == name)
 }
 
 pub(super) fn is_shell(name: &str) -> bool {
@@ -128,7 +128,12 @@ impl Shell<'_> {
             }
             "sed" | "jq" | "yq" | "grep" => return self.filter(base, arguments, input),
             "cp" | "mv" => return self.copy(&operands),
-            "curl" | "wget" => return self.download(arguments),
+            "curl" | "wget" => {
+                if let Some(request) = http::api_request(arguments) {
+                    self.record(if base == "curl" { "curl" } else { "wget" }, &request, span, input);
+                }
+                return self.download(arguments);
+            }
             "eval" => return self.inline(&joined(arguments.to_vec(), span), input),
             "trap" if operands.len() > 1 => {
                 self.in_subshell(|shell| shell.inline(operands[0], input));
@@ -227,6 +232,15 @@ impl Shell<'_> {
 
     /// Adds a run of a program of interest to the trace, and notes what it changes for later ones.
     fn record(&mut self, program: &'static str, arguments: &[Word], span: Span, input: &Stream) -> Outcome {
+        let is_oc = program == "oc";
+        let program = if is_oc { "kubectl" } else { program };
+        if is_oc {
+            match operands(arguments).map(|word| word.text.as_str()).collect::<Vec<_>>()[..] {
+                ["project" | "new-project", name, ..] => self.context_namespace = Some(name.to_owned()),
+                ["login", ..] => self.has_switched_context = true,
+                _ => {}
+            }
+        }
         let mut arguments = arguments.to_vec();
         for word in arguments.iter_mut().filter(|word| word.content.is_none() && !self.written.is_empty()) {
             let file = word.text.rsplit('=').next().and_then(|name| self.resolve(name));
@@ -246,6 +260,7 @@ impl Shell<'_> {
         }
         let invocation = Invocation {
             program,
+            is_oc,
             arguments,
             span,
             callers: self.callers.clone(),

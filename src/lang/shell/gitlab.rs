@@ -20,7 +20,7 @@ impl Shell<'_> {
         let jobs = jobs.map(|entry| extended(root, &entry.value, &mut (4 * MAX_LEVELS)));
         let jobs: Vec<Node> = jobs.filter(|job| job.get("script").is_some()).collect();
         if jobs.is_empty() && mentions_a_program(&file.text) && root.keys().all(|key| !key.starts_with('.')) {
-            self.blind_spot(file.span(0..0), "it is neither a GitHub workflow nor a GitLab pipeline".to_owned());
+            self.blind_spot(file.span(0..0), "it is no pipeline of a known format".to_owned());
         }
         for job in &jobs {
             for combination in matrix(&job["parallel"]["matrix"]) {

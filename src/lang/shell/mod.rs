@@ -1,7 +1,7 @@
 //! Finds the commands that scripts, workflows and Makefiles run, with their arguments worked out as
 //! far as the text allows. Nothing is executed.
 //!
-//! [`Shell`] is the entry point, and gives a [`Trace`]. `github`, `gitlab` and `make` find the
+//! [`Shell`] is the entry point, and gives a [`Trace`]. `github`, `gitlab`, `jenkins`, `described` and `make` find the
 //! scripts in their formats. `statements` and `control` walk a script's tree, `expand` and
 //! `parameter` work out its words, and `builtins` and `calls` follow each command.
 
@@ -10,10 +10,13 @@ mod builtins;
 mod calls;
 mod condition;
 mod control;
+mod described;
 mod disk;
 mod expand;
 mod github;
 mod gitlab;
+mod http;
+mod jenkins;
 mod make;
 mod parameter;
 mod parse;
@@ -44,6 +47,9 @@ pub const PROGRAMS: [&str; 3] = ["kubectl", "helm", "flux"];
 
 /// The variable that holds the namespace of the pod that runs a script. No script can name it.
 pub const OWN_NAMESPACE: &str = "own namespace";
+
+/// Stands for the token of the pod that runs a script.
+pub const OWN_TOKEN: &str = "…own-token…";
 
 /// The variable that is set once `kustomize edit` has changed names or a namespace.
 pub const EDITED_KUSTOMIZATION: &str = "edited kustomization";
@@ -79,6 +85,8 @@ pub enum Stream {
 #[derive(Clone, Debug)]
 pub struct Invocation {
     pub program: &'static str,
+    /// The program is OpenShift's `oc`, which has all of kubectl's commands.
+    pub is_oc: bool,
     pub arguments: Vec<Word>,
     pub span: Span,
     /// The calls of functions and scripts that lead to this run, the innermost last.
@@ -110,8 +118,9 @@ pub struct Trace {
 /// The kinds of file that hold commands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
-    /// A GitHub workflow or composite action, or a GitLab pipeline.
+    /// A pipeline or a task file in YAML.
     Pipeline,
+    Jenkinsfile,
     Makefile,
     Script,
 }
@@ -127,9 +136,11 @@ impl Format {
             Some("yml" | "yaml") => {
                 let is_pipeline = path::parent(file).ends_with(".github/workflows")
                     || matches!(name, "action.yml" | "action.yaml")
-                    || name.contains("gitlab-ci");
+                    || name.contains("gitlab-ci")
+                    || described::Description::of(file).is_some();
                 is_pipeline.then_some(Format::Pipeline)
             }
+            _ if name.starts_with("Jenkinsfile") || name.ends_with("enkinsfile") => Some(Format::Jenkinsfile),
             _ => None,
         }
     }
@@ -164,12 +175,12 @@ impl Invocation {
     }
 }
 
-/// Whether `text` has the name of one of the [`PROGRAMS`] as a word, in any case. Names such as
+/// Whether `text` has `oc`, or the name of one of the [`PROGRAMS`], as a word, in any case. Names such as
 /// `flux-system` and `helm.sh` do not count, and nor does a line that is a comment.
 pub fn mentions_a_program(text: &str) -> bool {
     static NAMES: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
         regex::Regex::new(&format!(
-            r"(?i-u)\b({})($|[\s\x21-\x2C:-@\[-`{{-~]|[.-](v?\d|exe|linux))",
+            r"(?i-u)\b({})($|[\s\x21-\x2C:-@\[-`{{-~]|[.-](v?\d|exe|linux))|\b(?-i:oc +[a-z-])",
             PROGRAMS.join("|")
         ))
         .expect("the pattern is valid")

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use tree_sitter::Tree;
 
+use super::described::Description;
 use super::make::Goals;
 use super::state::State;
 use super::syntax::Script;
@@ -102,6 +103,7 @@ impl<'a> Shell<'a> {
         let is_yaml = file.path.extension().is_some_and(|extension| extension == "yml" || extension == "yaml");
         match Format::of(&file.path) {
             Some(Format::Makefile) => self.run_makefile(file, Goals::All, &[]),
+            Some(Format::Jenkinsfile) => self.run_jenkinsfile(file),
             _ if is_yaml => self.run_pipeline(file),
             _ if is_shell_script(&file.text) => {
                 self.state.script = Some(file.path.clone());
@@ -118,6 +120,12 @@ impl<'a> Shell<'a> {
         let parsed = self.workspace.parse(file);
         if let Some(problem) = parsed.problems.first() {
             self.blind_spot(problem.finding.span, format!("it is not valid YAML: {}", problem.finding.message));
+        }
+        if let Some(format) = Description::of(&file.path) {
+            for document in &parsed.documents {
+                self.run_described(format, file, &document.data());
+            }
+            return;
         }
         // A GitLab file may open with a document that declares its inputs.
         let root = parsed.documents.last().map(|document| document.data()).unwrap_or_default();

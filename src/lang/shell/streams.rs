@@ -74,6 +74,9 @@ impl Shell<'_> {
         if name.text.ends_with("/serviceaccount/namespace") {
             return Stream::Text(Word::new(self.variable(super::OWN_NAMESPACE).unwrap_or(UNKNOWN), name.span));
         }
+        if name.text.ends_with("/serviceaccount/token") {
+            return Stream::Text(Word::new(super::OWN_TOKEN, name.span));
+        }
         match (&name.content, self.resolve(&name.text)) {
             (Some(content), _) => (**content).clone(),
             (None, Some(file)) => self.written.get(&file).cloned().unwrap_or(Stream::File(file)),

@@ -105,6 +105,7 @@ impl Machine<'_> {
                     let mut failure =
                         Cause::Broken.because(format!("`{holder}` is {is}, so it has no field `{field}`"));
                     failure.suspects.push(nearest);
+                    failure.lacks_value = !value.is_true();
                     failure
                 })?,
             };
@@ -190,6 +191,8 @@ impl Machine<'_> {
         outcome.map_err(|mut failure| {
             if failure.span.is_none() {
                 failure.suspects.extend(values.iter().rev().map(Value::origin).chain([self.recent]));
+                failure.lacks_value =
+                    values.iter().any(|value| !value.is_true() && !matches!(value.data, Data::Bool(_)));
             }
             if self.exploring {
                 for value in values.iter() {

@@ -20,6 +20,8 @@ pub struct Failure {
     pub calls: Vec<(Span, SmolStr)>,
     /// The values that may be to blame, likeliest first.
     pub suspects: Vec<Source>,
+    /// What failed was given a value that is not set, or is empty.
+    pub lacks_value: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +50,7 @@ impl Cause {
             in_value: Source::NONE,
             calls: Vec::new(),
             suspects: Vec::new(),
+            lacks_value: false,
         })
     }
 }

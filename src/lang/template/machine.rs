@@ -14,6 +14,7 @@ use smol_str::SmolStr;
 use super::failure::Outcome;
 use super::functions::StandIns;
 use super::mixture::Mixtures;
+use super::outline::{self, Outline};
 use super::syntax::{At, SyntaxError, Tree};
 use super::text::Builder;
 use super::{Cause, Data, Dialect, Failure, Mark, MissingKey, Source, Text, Unknowns, Usage, Value, parse};
@@ -47,6 +48,11 @@ impl Default for Trees {
 impl Trees {
     pub fn of(dialect: &'static Dialect) -> Trees {
         Trees { dialect, parsed: Memo::default(), derived_keys: Memo::default() }
+    }
+
+    /// None if the file does not parse.
+    pub fn outline(&self, file: &File) -> Option<Outline> {
+        Some(outline::of(file, &*self.get(&file.text).ok()?))
     }
 
     fn get(&self, text: &Arc<str>) -> Result<Arc<Tree>, Box<SyntaxError>> {

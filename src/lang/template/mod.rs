@@ -13,6 +13,7 @@ mod machine;
 mod methods;
 mod mixture;
 mod number;
+pub mod outline;
 mod parse;
 mod statements;
 mod syntax;

@@ -11,6 +11,8 @@ mod tests;
 mod workloads;
 
 pub use compiled::problems;
+pub use defaults::as_admitted;
+pub use workloads::created_from;
 
 use crate::base::diagnostic::{Finding, Unchecked};
 use crate::base::source::Span;

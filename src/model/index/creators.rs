@@ -7,12 +7,12 @@ use serde::Deserialize;
 use smol_str::SmolStr;
 
 use super::{Cause, Index, Site};
-use crate::base::config::{KindName, MakerRow};
+use crate::base::config::{KindName, MakerRow, ReferenceRow};
 use crate::base::source::Span;
 use crate::base::yaml::{self, Entry};
 use crate::kube::unrendered::{UnrenderedSource, squash};
 use crate::kube::{kinds, pods::Pod};
-use crate::model::{Object, run_time};
+use crate::model::{Object, references, run_time};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -69,20 +69,17 @@ pub fn is_set_at_run_time(label: &Entry) -> bool {
 impl PossibleCreators {
     pub(super) fn of(index: &Index, own: &[MakerRow]) -> PossibleCreators {
         let mut creators = PossibleCreators::default();
-        let needed = index.references().filter(|(_, reference)| !reference.keys_only);
-        let inputs: FxHashSet<Span> = needed.map(|(_, reference)| reference.name.span).collect();
         for (position, object) in index.objects().iter().enumerate() {
             if let Some(pod) = index.pod(object) {
                 creators.add_pod(position, object, pod);
             } else if kinds::find(&object.group, &object.kind).is_none() && !is_passive(object) {
-                creators.add_custom(position, object, run_time::is_listed(object, own), &inputs);
+                creators.add_custom(position, object, run_time::is_listed(object, own), &index.reference_rows);
             }
         }
         creators
     }
 
-    /// `inputs` are the names that are known to be read, not made.
-    fn add_custom(&mut self, position: usize, object: &Object, is_listed: bool, inputs: &FxHashSet<Span>) {
+    fn add_custom(&mut self, position: usize, object: &Object, is_listed: bool, rows: &[ReferenceRow]) {
         let namespace = if kinds::is_cluster_wide(&object.group, &object.kind) { "" } else { &object.namespace };
         self.operated.add(&object.name, namespace, position);
         for word in [squash(&object.kind), squash(object.group.split('.').next().unwrap_or(""))] {
@@ -93,6 +90,9 @@ impl PossibleCreators {
                 self.unlisted.add(&object.name, namespace, position);
             }
             self.namings.extend(Naming::of(position, object, namespace));
+            // These names are known to be read, not made.
+            let needed = references::of(object, None, rows).into_iter().filter(|reference| !reference.keys_only);
+            let inputs: FxHashSet<Span> = needed.map(|reference| reference.name.span).collect();
             object.spec().walk(&mut |node| {
                 let its = node["namespace"].non_empty().unwrap_or(namespace);
                 let names = node.children().filter(|it| !inputs.contains(&it.span)).filter_map(|it| it.non_empty());

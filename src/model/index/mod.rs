@@ -23,7 +23,7 @@ use super::run_time::{self, RuntimeObject};
 use crate::base::config::{Config, External, MakerRow, ReferenceRow, Subnet, WorkloadRow};
 use crate::base::yaml::Spanned;
 use crate::kube::pods::{self, Pod};
-use crate::kube::unrendered::UnrenderedSource;
+use crate::kube::unrendered::{Sought, UnrenderedSource};
 use crate::kube::{is_literal_name, is_placeholder};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -224,13 +224,13 @@ impl Index {
         if self.is_external(kind, namespace, name) {
             return Lookup::Unknown(Cause::Declared);
         }
+        let elsewhere = self.unrendered.iter().filter(|source| source.namespace != namespace);
         // The answer is mostly in the same namespace, and asking the other sources takes longer.
-        let mut unrendered =
-            self.unrendered.iter().filter(|source| source.namespace == namespace).chain(&self.unrendered);
+        let mut unrendered = self.unrendered.iter().filter(|source| source.namespace == namespace).chain(elsewhere);
         cause
             .or_else(|| {
-                let source =
-                    unrendered.find(|source| source.could_create_a(group, kind, namespace, name) && counts(source));
+                let sought = Sought::new(namespace, name);
+                let source = unrendered.find(|source| source.could_create_a(group, kind, &sought) && counts(source));
                 source.map(Unrendered::cause)
             })
             .or_else(|| self.possible_creators().creator_of(self, group, kind, namespace, name))

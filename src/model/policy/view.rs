@@ -7,7 +7,7 @@ use crate::base::source::{Derivation, Files, Span};
 use crate::base::yaml::{Node, Spanned};
 use crate::kube::pods::Pod;
 use crate::kube::selector::Selector;
-use crate::kube::unrendered::{UnrenderedSource, squash};
+use crate::kube::unrendered::{Sought, UnrenderedSource, squash};
 use crate::kube::{is_literal_name, kinds};
 use crate::lang::cel::{Error, Outcome, Scope, Type, Value};
 use crate::model::validate::Versions;
@@ -196,9 +196,12 @@ impl<'a> View<'a> {
         let found = in_namespace.map(|object| self.value(object)).collect();
         let near = namespace.unwrap_or(&subject.namespace);
         let word = squash(&kind.kind);
-        let may_have_more = self.index.unrendered().iter().any(|source| {
-            source.could_create(near, &subject.name) || (source.namespace == near && mentions(source, &word))
-        });
+        let sought = Sought::new(near, &subject.name);
+        let may_have_more = self
+            .index
+            .unrendered()
+            .iter()
+            .any(|source| source.could_create(&sought) || (source.namespace == near && mentions(source, &word)));
         let has_unplaced =
             namespace.is_some() && !near.is_empty() && all.clone().any(|object| !is_literal_name(&object.namespace));
         let is_open = may_have_more || has_unplaced;

@@ -19,6 +19,7 @@ use super::{Cause, Index, Lookup, Object};
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::kube::kinds;
+use crate::kube::unrendered::Sought;
 use crate::lang::shell::UNKNOWN;
 
 pub const GROUP: &str = "rbac.authorization.k8s.io";
@@ -104,7 +105,8 @@ impl<'a> Rights<'a> {
                 let reason = "to which the installer of a custom resource may add rules";
                 self.add_unknown(binding, Reach::ForeignResources(binding), reason, None);
             } else if is_aggregated
-                && let Some(source) = index.unrendered().iter().find(|source| source.could_create("", name))
+                && let Some(source) =
+                    index.unrendered().iter().find(|source| source.could_create(&Sought::new("", name)))
             {
                 let reason = "to which a chart or base that is not available may add rules";
                 self.add_unknown(binding, Reach::Binding(binding), reason, Some(source.cause()));

@@ -3,7 +3,7 @@
 use super::{Reach, Subject, SubjectRef, UnknownRights, is_open};
 use crate::base::source::Span;
 use crate::kube::kinds;
-use crate::kube::unrendered::UnrenderedSource;
+use crate::kube::unrendered::{Sought, UnrenderedSource};
 use crate::lang::shell::UNKNOWN;
 use crate::model::{Cause, Index, Lookup, Object, Site};
 
@@ -16,11 +16,14 @@ pub(super) fn unseen_binding<'a>(index: &Index, subject: &Subject) -> Option<Unk
     let is_defined = matches!(account, Lookup::Present(_));
     let comes_with_cluster =
         matches!(&account, Lookup::Present(all) if all.iter().all(|found| found.comes_with_cluster()));
+    let sought = Sought::new(namespace, name);
     let (reason, cause) = if comes_with_cluster && name != "default" {
         ("it comes with the cluster, and so do its bindings", Cause::Provided)
     } else if ["RoleBinding", "ClusterRoleBinding"].iter().any(|kind| index.is_external(kind, namespace, name)) {
         ("its binding is listed as `external`", Cause::Declared)
-    } else if let Some(source) = index.unrendered().iter().find(|source| could_bind(source, subject, is_defined)) {
+    } else if let Some(source) =
+        index.unrendered().iter().find(|source| could_bind(source, subject, &sought, is_defined))
+    {
         ("a chart or base that is not available may bind it", source.cause())
     } else if let Lookup::Unknown(cause @ Cause::Operator(_)) = account {
         ("an operator may make the account, and bind it", cause)
@@ -38,21 +41,20 @@ fn known_namespace(subject: &Subject) -> &str {
 }
 
 /// `is_defined` says that the subject is an account which the target defines.
-fn could_bind(source: &UnrenderedSource, subject: &Subject, is_defined: bool) -> bool {
+fn could_bind(source: &UnrenderedSource, subject: &Subject, sought: &Sought, is_defined: bool) -> bool {
     let name = subject.name();
-    let namespace = known_namespace(subject);
     let is_mentioned = source.names.iter().any(|known| known == name);
     if subject.as_account().is_none() {
         source.is_broken || is_mentioned
     } else if name == "default" {
         // Nearly all values mention `default`, and nearly no chart grants that account anything.
-        source.is_broken && source.could_create(namespace, name)
+        source.is_broken && source.could_create(sought)
     } else if is_defined {
         // A chart binds its own accounts, and another only if it is told to or takes it for its own.
-        let has_its_name = source.stems.iter().any(|stem| *stem == name.replace('-', ""));
-        is_mentioned || ((source.is_broken || has_its_name) && source.could_create(namespace, name))
+        let has_its_name = source.stems.iter().any(|stem| stem.chars().eq(name.chars().filter(|c| *c != '-')));
+        is_mentioned || ((source.is_broken || has_its_name) && source.could_create(sought))
     } else {
-        is_mentioned || source.could_create(namespace, name)
+        is_mentioned || source.could_create(sought)
     }
 }
 

@@ -102,6 +102,7 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
         }
     }
     let mut is_cut_short = readable.len() < templates.len();
+    readable.retain(|template| release.trial.as_ref().is_none_or(|files| files.contains(&template.file.id)));
     for template in readable.into_iter().filter(|template| !template.is_partial()) {
         match machine.render(&template.name, template.dot(), release.name()) {
             Ok(_) if template.name.ends_with("NOTES.txt") => {}
@@ -126,6 +127,9 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
                 }
             }
         }
+    }
+    if release.trial.is_some() {
+        return Ok(());
     }
     rendered.documents.extend(scopes.iter().flat_map(crds));
     output::sort(&mut rendered.documents);

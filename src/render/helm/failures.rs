@@ -56,7 +56,8 @@ impl<'a> Failures<'a> {
         if (self.is_explained && failure.cause != Cause::Limit) || self.is_repeated(failure) {
             return;
         }
-        let paths = self.paths(failure);
+        let is_on_trial = self.release.trial.is_some() && rendered.missing.is_empty();
+        let paths = if is_on_trial { Vec::new() } else { self.paths(failure) };
         if failure.cause != Cause::Limit && self.may_lack_defaults(failure, &paths, &rendered.missing) {
             return;
         }
@@ -74,6 +75,12 @@ impl<'a> Failures<'a> {
         let mut problem = self.problem(template, failure, culprit);
         // The template parses and all that it calls is defined, so other values may get it through.
         problem.finding.is_mendable = !matches!(failure.cause, Cause::Undefined | Cause::Limit);
+        if self.release.trial.is_some() {
+            let is_refusal = matches!(failure.cause, Cause::Required | Cause::Refused);
+            let is_of_a_value = failure.lacks_value || failure.in_value != Source::NONE;
+            problem.finding.is_mendable = is_refusal || is_of_a_value || failure.suspects.contains(&Source::CLUSTER);
+            return rendered.problems.push(problem);
+        }
         if problem.finding.is_mendable && self.release.is_bare() {
             problem.finding.group = Some(self.plan.root.chart.path.display().to_string());
         }

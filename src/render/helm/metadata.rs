@@ -44,6 +44,7 @@ pub struct Dependency {
     pub alias: Option<String>,
     pub span: Span,
     pub(super) condition: String,
+    pub(super) condition_span: Span,
     pub(super) tags: Vec<String>,
     /// Paths in the dependency's values, each with the path in the parent's that it is copied to.
     pub(super) imports: Vec<(String, String)>,
@@ -63,6 +64,7 @@ impl Dependency {
             alias: Some(text(field(node, "alias"))?).filter(|alias| !alias.is_empty()),
             span: node.span_of("name"),
             condition: text(field(node, "condition"))?,
+            condition_span: field(node, "condition").span,
             tags: list(field(node, "tags"), text)?,
             imports: list(field(node, "import-values"), |item| Ok(import(item)))?,
         };

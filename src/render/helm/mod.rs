@@ -8,6 +8,7 @@ mod context;
 mod engine;
 mod external;
 mod failures;
+mod interface;
 mod metadata;
 mod missing_apis;
 mod output;
@@ -23,9 +24,12 @@ mod values;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashSet;
+
 pub use advice::Advice;
 pub use chart::Chart;
 pub use external::{ExternalHelm, TemplateRequest};
+pub use interface::{Interface, Toggle, Undeclared, Unused};
 pub use metadata::Dependency;
 pub use missing_apis::MissingApis;
 pub use output::Document;
@@ -41,6 +45,7 @@ use crate::base::yaml::DuplicateKey;
 use crate::base::yaml::Node;
 use crate::lang::go::semver;
 use crate::lang::template::Trees;
+use crate::lang::template::outline::Outline;
 
 /// What `helm template` calls a release that has no name.
 pub const STAND_IN_NAME: &str = "release-name";
@@ -73,6 +78,8 @@ pub struct Release {
     pub lenient: bool,
     /// Some values are unknown offline, so a failure proves nothing.
     pub partial_values: bool,
+    /// The values are only tried out, on these templates. A failure is then mendable only if a value is lacking.
+    pub trial: Option<FxHashSet<FileId>>,
 }
 
 /// What `.Capabilities.APIVersions` starts with.
@@ -168,6 +175,7 @@ pub struct Helm {
     /// A real `helm` to render with instead.
     external: Option<Arc<dyn ExternalHelm>>,
     trees: Trees,
+    outlines: Memo<FileId, Option<Arc<Outline>>>,
     validators: Memo<FileId, Arc<schema::Schema>>,
     charts: Memo<PathBuf, Result<Arc<Chart>, BuildError>>,
     shelf: OnceLock<Vec<shelf::Shelved>>,
@@ -192,6 +200,7 @@ impl Helm {
             chart_directories,
             external,
             trees: Trees::default(),
+            outlines: Memo::default(),
             validators: Memo::default(),
             charts: Memo::default(),
             shelf: OnceLock::new(),
@@ -261,7 +270,7 @@ impl Helm {
     /// Like [`Helm::render`] without `manifests`, which spares the reading of `crds/`.
     pub fn print(&self, chart: &Chart, release: &Release) -> Rendered {
         let mut rendered = Rendered { complete: true, ..Rendered::default() };
-        match &self.external {
+        match self.external.as_ref().filter(|_| release.trial.is_none()) {
             Some(external) => external::render(self, external.as_ref(), chart, release, &mut rendered),
             None => engine::render(self, chart, release, &mut rendered),
         }

@@ -108,6 +108,8 @@ impl Document {
             problems.extend(parsed.problems.iter().cloned());
             nodes.extend(parsed.documents.iter().map(|document| document.read(Dialect::Kubectl, problems)));
         }
+        problems.extend(nodes.iter().filter_map(|node| list_without_items(node, &self.source)));
+        nodes.retain(|node| list_without_items(node, &self.source).is_none());
         let objects = nodes.iter().flat_map(|node| match node.get("items") {
             Some(items) if node["kind"].text().ends_with("List") && items.as_map().is_none() => items.items(),
             _ => std::slice::from_ref(node),
@@ -117,6 +119,18 @@ impl Document {
             .map(|node| Manifest { node: node.clone(), role: self.role })
             .collect()
     }
+}
+
+/// `helm template` prints such a List, and `helm install` 4.2.0 refuses it with "invalid object to validate".
+fn list_without_items(node: &Node, source: &str) -> Option<BuildError> {
+    if node["kind"].text() != "List" || !node["items"].is_null() {
+        return None;
+    }
+    let span = node.entry("items").map_or(node.span_of("kind"), |items| items.key_span);
+    let finding = Finding::error(span, format!("{source} prints a List without `items`, which Helm cannot install"))
+        .key("list-without-items", &[source])
+        .help("print the List only if it has items, or write `items: []`");
+    Some(BuildErrorKind::Template.with(finding))
 }
 
 /// Also checks the few fields that Helm reads.

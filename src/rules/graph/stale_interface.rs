@@ -1,6 +1,8 @@
 //! The tables of a README differ from the module or chart beside it.
 
 mod chart;
+mod contents;
+mod defaults;
 mod module;
 mod variable;
 

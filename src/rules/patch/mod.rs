@@ -1,6 +1,7 @@
 //! Rules about patches, `images` entries and replacements.
 
 mod failed_test;
+mod failing_command;
 mod ignored;
 mod invalid;
 mod misread;
@@ -25,6 +26,7 @@ use crate::rules::Rule;
 
 pub const RULES: &[Rule] = &[
     failed_test::RULE,
+    failing_command::RULE,
     ignored::RULE,
     invalid::RULE,
     misread::RULE,

@@ -2,15 +2,17 @@
 
 use smol_str::SmolStr;
 
-use super::{PatchEvent, events};
+use super::events;
 use crate::analysis::Analysis;
-use crate::base::diagnostic::Finding;
+use crate::analysis::live_edits::kyverno;
+use crate::base::diagnostic::{Finding, Severity, Subject};
 use crate::base::source::Span;
 use crate::base::typo;
 use crate::base::wording;
 use crate::base::yaml::{self, Layout, Node, Value};
 use crate::kube::merge_keys::Schema;
 use crate::project::Target;
+use crate::render::kustomize::Outcome;
 use crate::render::patch::Event;
 use crate::render::patch::json::{Unresolvable, Verb, escape, pointer_text};
 use crate::rules::{Check, Output, Rule};
@@ -34,15 +36,45 @@ const MAPS_WITH_SLASHES: &[&str] = &[
     "requests",
 ];
 
-fn check(_: &Analysis, target: &Target, output: &mut Output) {
-    for event in events(target) {
-        if let Event::Unresolvable(failure) = event.event {
-            output.add(explain(failure, &event));
-        }
+/// The object that a patch is applied to.
+pub(super) struct Patched<'a> {
+    pub object: &'a Subject,
+    /// The patch is a post-renderer, so the object is a chart's.
+    pub on_chart: bool,
+    pub is_secret: bool,
+    /// The word for what defines the object.
+    pub source: &'static str,
+}
+
+impl Patched<'_> {
+    /// For a patch that meets the object in the cluster.
+    pub(super) fn live(object: &Subject) -> Patched<'_> {
+        Patched { object, on_chart: false, is_secret: object.kind == "Secret", source: "object" }
     }
 }
 
-fn explain(failure: &Unresolvable, event: &PatchEvent) -> Finding {
+fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
+    for event in events(target) {
+        if let Event::Unresolvable(failure) = event.event {
+            let Outcome { object, is_secret, .. } = event.outcome;
+            let patched =
+                Patched { object, on_chart: event.on_chart, is_secret: *is_secret, source: event.source_noun() };
+            output.add(explain(failure, &patched));
+        }
+    }
+    for fault in kyverno::faults(&analysis.project.workspace.files, &target.index) {
+        output.add(match fault {
+            kyverno::Fault::BadOperation(finding) => *finding,
+            kyverno::Fault::Unresolvable(object, failure) => {
+                let finding = explain(&failure, &Patched::live(&object)).note("Kyverno's rule fails on this object");
+                // Another policy or webhook may add the path first.
+                Finding { severity: Severity::Warning, ..finding }
+            }
+        });
+    }
+}
+
+pub(super) fn explain(failure: &Unresolvable, patched: &Patched) -> Finding {
     let pointer = &failure.pointer;
     let verb = failure.operation.verb;
     if pointer.steps.is_empty() {
@@ -51,8 +83,8 @@ fn explain(failure: &Unresolvable, event: &PatchEvent) -> Finding {
             .key("not-a-path", &[verb.name(), &pointer.text])
             .help("a path starts with a slash, and has slashes between its steps: /spec/replicas");
     }
-    let mut finding = headline(failure, event)
-        .caption(format!("not in {}", event.outcome.object))
+    let mut finding = headline(failure, patched)
+        .caption(format!("not in {}", patched.object))
         .label(failure.found_span, describe_found(&failure.found))
         .cause("path");
     if failure.others > 0 {
@@ -65,16 +97,16 @@ fn explain(failure: &Unresolvable, event: &PatchEvent) -> Finding {
     if verb == Verb::Remove {
         finding = finding.help("there is nothing to remove, so drop this operation");
     }
-    finding.maybe_help(corrected_path(failure).or_else(|| as_strategic_merge(failure, event)))
+    finding.maybe_help(corrected_path(failure).or_else(|| as_strategic_merge(failure, patched)))
 }
 
-fn headline(failure: &Unresolvable, event: &PatchEvent) -> Finding {
+fn headline(failure: &Unresolvable, patched: &Patched) -> Finding {
     let Unresolvable { operation, pointer, depth, found, .. } = failure;
     let verb = operation.verb.name();
     let needed = pointer.prefix(depth + 1);
-    let object = &event.outcome.object;
+    let object = patched.object;
     let (code, subject, reason) = match &found.value {
-        Value::Map(_) if event.on_chart => ("not-rendered", None, "which the chart does not render".to_owned()),
+        Value::Map(_) if patched.on_chart => ("not-rendered", None, "which the chart does not render".to_owned()),
         Value::Map(_) => ("missing-key", Some(object.clone()), format!("which {object} does not have")),
         Value::List(items) => {
             ("missing-item", None, format!("but that list has {}", wording::count(items.len(), "item")))
@@ -162,14 +194,14 @@ fn other_level(object: &Node, resolved: &str, key: &str) -> Option<&'static str>
 }
 
 /// Help that shows the strategic merge patch which does what the operation was meant to do.
-fn as_strategic_merge(failure: &Unresolvable, event: &PatchEvent) -> Option<String> {
+fn as_strategic_merge(failure: &Unresolvable, patched: &Patched) -> Option<String> {
     let Unresolvable { operation, object, found, .. } = failure;
     let sets_value = matches!(operation.verb, Verb::Add | Verb::Replace);
     let lacks_parent = found.as_map().is_some() || found.is_null();
     if !sets_value || !lacks_parent {
         return None;
     }
-    let value = if event.outcome.is_secret { Node::string("…", Span::NONE) } else { operation.value.clone()? };
+    let value = if patched.is_secret { Node::string("…", Span::NONE) } else { operation.value.clone()? };
     let kind = Schema::builtin().kind(object["apiVersion"].text(), object["kind"].text());
     let type_name = kind.map(|kind| kind.type_name.as_str());
     let Some(mut patch) = nest(object, type_name, &operation.path.steps, value) else {
@@ -178,7 +210,7 @@ fn as_strategic_merge(failure: &Unresolvable, event: &PatchEvent) -> Option<Stri
     };
     copy_identity(object, &mut patch);
     let lines: String = yaml::emit(&patch, Layout::Pretty).lines().map(|line| format!("\n  {line}")).collect();
-    let source = event.source_noun();
+    let source = patched.source;
     Some(format!(
         "set this field with a strategic merge patch, \
          which creates the parent and keeps the {source}'s own fields:{lines}"

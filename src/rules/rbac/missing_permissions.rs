@@ -68,6 +68,9 @@ impl<'a> MissingPermissions<'a> {
             .key(code, &names)
             .mendable()
             .caption(format!("needs `{}`", first.request().verb));
+        if severity == Severity::Warning && action.owner.is_some() {
+            finding = finding.grouped_by(format!("{subject} {what}"));
+        }
         let nearest = self.rights.nearest(first.request());
         if action.is_of_image
             && let Some(grant) = self.grant_to_extend(nearest)

@@ -1,13 +1,16 @@
 //! A command, an image or a Flux object needs a verb that its subject is not granted.
 
+use std::path::PathBuf;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::missing_permissions::MissingPermissions;
 use super::{is_in_some_target, is_listed, provided};
 use crate::analysis::Analysis;
-use crate::analysis::requests::{Action, Need, Planner, Verdict, pipelines};
+use crate::analysis::requests::{Action, Activity, Need, Planner, Verdict, needed_roles, pipelines, unclaimed};
 use crate::base::diagnostic::{Label, Unchecked};
+use crate::base::wording;
 use crate::model::rbac::{self, Rights, Subject, UnknownRights};
 use crate::model::{Cause, Lookup};
 use crate::project::{Project, Target, TargetKind};
@@ -32,7 +35,7 @@ fn check(analysis: &Analysis, output: &mut Output) {
 fn check_workloads(project: &Project, output: &mut Output) {
     let deployed = project.targets.par_iter().filter(|target| target.kind != TargetKind::Unreached);
     let own = deployed.map(|target| {
-        let (actions, unchecked) = Planner::new(project, &target.index).own_actions(target);
+        let Activity { actions, unchecked } = Planner::new(project, &target.index).own_actions(target);
         let mut output = Output { unchecked, ..Output::default() };
         check_actions(project, target, &actions, Scope::Own, &mut output);
         if !target.may_be_deployed() {
@@ -60,19 +63,13 @@ fn check_pipelines(project: &Project, output: &mut Output) {
         let scope = if identity.targets.is_empty() { Scope::Inferred } else { Scope::Named };
         for target in targets {
             let planner = Planner::new(project, &target.index);
-            check_actions(
-                project,
-                target,
-                &runs
-                    .iter()
-                    .flat_map(|run| planner.actions(run, Some((&subject, label.clone())), None))
-                    .collect::<Vec<_>>(),
-                scope,
-                output,
-            );
+            let mut actions = needed_roles::actions(project, identity);
+            actions.extend(runs.iter().flat_map(|run| planner.actions(run, Some((&subject, label.clone())), None)));
+            check_actions(project, target, &actions, scope, output);
         }
     }
 
+    check_unclaimed(project, &claimed, output);
     let mut runs = pipelines::unclaimed(project, |text| {
         ["--as=", "--as ", "--kube-as-user"].iter().any(|flag| text.contains(flag))
     });
@@ -83,6 +80,23 @@ fn check_pipelines(project: &Project, output: &mut Output) {
             let actions: Vec<Action> = runs.iter().flat_map(|(_, run)| planner.actions(run, None, None)).collect();
             check_actions(project, target, &actions, Scope::Inferred, output);
         }
+    }
+}
+
+/// Judges each deploy script without an identity as the subject that fits it, and lists the rest as unchecked.
+fn check_unclaimed(project: &Project, claimed: &[PathBuf], output: &mut Output) {
+    let mut scripts = unclaimed::scripts(project, claimed);
+    for guess in unclaimed::guesses(project, &scripts) {
+        check_actions(project, guess.target, &guess.actions, Scope::Inferred, output);
+        scripts.retain(|script| script.file.path != guess.script);
+    }
+    if let Some(first) = scripts.first() {
+        output.unchecked.push(Unchecked {
+            what: "the rights of scripts and pipelines".to_owned(),
+            reason: format!("no identity runs the commands in {}", wording::count(scripts.len(), "file")),
+            remedy: "say who runs them under `identities` in .seaworthy.yaml; `seaworthy init` proposes that",
+            span: first.span,
+        });
     }
 }
 

@@ -5,7 +5,9 @@ mod ineffective_rule;
 mod missing_permissions;
 mod missing_role;
 mod missing_subject;
+mod missing_token;
 mod missing_verb;
+mod role_drift;
 mod surface_changed;
 #[cfg(test)]
 mod tests;
@@ -26,7 +28,9 @@ pub const RULES: &[Rule] = &[
     ineffective_rule::RULE,
     missing_role::RULE,
     missing_subject::RULE,
+    missing_token::RULE,
     missing_verb::RULE,
+    role_drift::RULE,
     surface_changed::RULE,
     undeclared_identity::RULE,
 ];

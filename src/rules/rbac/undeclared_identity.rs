@@ -1,7 +1,7 @@
 //! A configured identity has no binding in the repository.
 
 use crate::analysis::Analysis;
-use crate::analysis::requests::pipelines;
+use crate::analysis::requests::{needed_roles, pipelines};
 use crate::base::config::Identity;
 use crate::base::diagnostic::{Finding, Unchecked};
 use crate::base::typo;
@@ -22,6 +22,13 @@ fn check(analysis: &Analysis, output: &mut Output) {
         return;
     }
     for identity in &project.config.identities {
+        for named in identity.needs.iter().filter(|named| needed_roles::find(project, named).is_empty()) {
+            let message =
+                format!("`{}` names no role, so the needs of {} are not checked", named.value, identity.subject.value);
+            let finding =
+                Finding::warning(named.span, message).key("unknown-role", &[&named.value, &identity.subject.value]);
+            output.add(finding.help("write `ClusterRole/NAME`, `Role/NAME` or the path of a file with roles"));
+        }
         if identity.targets.is_empty() {
             check_in(identity, &pipelines::deployed(project).collect::<Vec<_>>(), None, output);
         }

@@ -5,6 +5,7 @@ use super::near_miss::{self, MissingObject};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::deploy::argo;
 use crate::deploy::flux::{self, SOURCE_GROUP};
+use crate::kube::unrendered::Sought;
 use crate::kube::unrendered::{UnrenderedSource, squash};
 use crate::model::{self, Cause, Definition, Index, Lookup, Object, Reference};
 use crate::project::{Project, Target, TargetKind};
@@ -106,7 +107,7 @@ fn unrendered_project(project: &Project, target: &Target, name: &str) -> Option<
     }
     let others = project.targets.iter().filter(|other| other.may_be_deployed());
     let mut sources = others.flat_map(|other| other.index.unrendered()).filter(|it| !it.source.is_broken);
-    sources.find(|it| it.source.could_create_a(argo::GROUP, "AppProject", "", name)).map(|it| it.cause())
+    sources.find(|it| it.source.could_create_a(argo::GROUP, "AppProject", &Sought::new("", name))).map(|it| it.cause())
 }
 
 /// Explains a finding, and makes it a note if the target only takes the object from outside.

@@ -30,7 +30,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     }
 }
 
-fn finding(object: &Object, violation: &Violation, error: &InvalidValue) -> Finding {
+pub(super) fn finding(object: &Object, violation: &Violation, error: &InvalidValue) -> Finding {
     let path = violation.path.as_str();
     match error {
         InvalidValue::Constraint { value, constraint, schema } => {

@@ -25,7 +25,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     }
 }
 
-fn finding(object: &Object, violation: &Violation, missing: &MissingField) -> Finding {
+pub(super) fn finding(object: &Object, violation: &Violation, missing: &MissingField) -> Finding {
     match missing {
         MissingField::TypeMeta(name) => {
             // The title has a space in place of a missing kind or name.

@@ -13,6 +13,9 @@ mod unknown_kind;
 mod wording;
 mod wrong_type;
 
+use crate::base::diagnostic::Finding;
+use crate::model::Object;
+use crate::model::validate::{SchemaError, Violation};
 use crate::rules::Rule;
 
 pub const RULES: &[Rule] = &[
@@ -28,3 +31,15 @@ pub const RULES: &[Rule] = &[
     unknown_kind::RULE,
     wrong_type::RULE,
 ];
+
+/// What this family says of a field or a value, for rules that validate objects of their own.
+pub(super) fn describe(object: &Object, violation: &Violation) -> Option<Finding> {
+    match &violation.error {
+        SchemaError::UnknownField(field) => Some(unknown_field::finding(object, violation, field)),
+        SchemaError::WrongType(error) => Some(wrong_type::finding(object, violation, error)),
+        SchemaError::InvalidValue(error) => Some(invalid_value::finding(object, violation, error)),
+        SchemaError::Rejected(rejection) => Some(rejected::finding(object, violation, rejection)),
+        SchemaError::MissingField(field) => Some(missing_field::finding(object, violation, field)),
+        _ => None,
+    }
+}

@@ -23,7 +23,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     }
 }
 
-fn finding(object: &Object, violation: &Violation, rejection: &Rejection) -> Finding {
+pub(super) fn finding(object: &Object, violation: &Violation, rejection: &Rejection) -> Finding {
     // The path to a pod's spec is long, and says nothing.
     let path = violation.path.split_once("template.spec.").map_or(violation.path.as_str(), |(_, rest)| rest);
     let field = path.rsplit('.').next().unwrap_or(path);

@@ -5,8 +5,9 @@ use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix, Safety};
 use crate::base::wording;
 use crate::kube::schema::built_in;
-use crate::model::validate::SchemaError;
+use crate::model::Object;
 use crate::model::validate::error::{FieldHint, UnknownField};
+use crate::model::validate::{SchemaError, Violation};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
 
@@ -19,11 +20,11 @@ pub const RULE: Rule = Rule {
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     for (object, violation) in analysis.violations(target) {
         let SchemaError::UnknownField(field) = &violation.error else { continue };
-        let mut finding = at_path(object, violation, &complaint(field)).key("field", &[&violation.path, &field.name]);
+        let mut finding = finding(object, violation, field);
         if analysis.project.workspace.files.origin(violation.span).is_release {
             finding = finding.note("Helm 3 drops the field; server-side apply, as in Helm 4, refuses it");
         }
-        output.add(with_hint(finding, field));
+        output.add(finding);
     }
     for (kind, violation) in &analysis.validation(target).in_patches {
         let SchemaError::UnknownField(field) = &violation.error else { continue };
@@ -32,6 +33,10 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
         // The patch may be meant for another kind, in which the field is right.
         output.add(with_hint(finding, field).fix(None));
     }
+}
+
+pub(super) fn finding(object: &Object, violation: &Violation, field: &UnknownField) -> Finding {
+    with_hint(at_path(object, violation, &complaint(field)).key("field", &[&violation.path, &field.name]), field)
 }
 
 fn complaint(field: &UnknownField) -> String {

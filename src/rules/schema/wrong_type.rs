@@ -25,7 +25,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     }
 }
 
-fn finding(object: &Object, violation: &Violation, error: &WrongType) -> Finding {
+pub(super) fn finding(object: &Object, violation: &Violation, error: &WrongType) -> Finding {
     let is_null = matches!(error.hint, Some(TypeHint::NullField | TypeHint::NullItem));
     let found = match error.found {
         _ if is_null => "null",

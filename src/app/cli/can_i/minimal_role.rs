@@ -53,7 +53,7 @@ impl<'a> Question<'a> {
         }
         for target in pipelines::deployed(project) {
             if self.arguments.target.as_ref().is_none_or(|name| *name == target.name) {
-                actions.extend(Planner::new(project, &target.index).own_actions(target).0);
+                actions.extend(Planner::new(project, &target.index).own_actions(target).actions);
             }
         }
         actions

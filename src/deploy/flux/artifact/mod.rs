@@ -56,7 +56,7 @@ impl Artifact {
         let title = source.title();
         if let Some((generator, copies)) = source::generator(scope.index, owner, reference) {
             let generate = || Arc::new(Artifact::generate(scope, &title, generator, copies));
-            return Some(scope.shared(Cache::default).generated.get_or_race(&title, generate));
+            return Some(scope.shared(Cache::default).generated.get_or_wait(&title, generate));
         }
         let checkout = open_checkout(scope, owner, reference, &source, part, site)?;
         Some(Arc::new(Artifact {

@@ -1,8 +1,12 @@
-//! Compares a README's table of values with the keys that the chart has.
+//! Compares a README's table of values with the keys and defaults that the chart has.
 
+use rustc_hash::FxHashSet;
+
+use super::defaults::{is_same, literal};
 use crate::analysis::Analysis;
 use crate::analysis::charts::ChartValues;
 use crate::base::diagnostic::Finding;
+use crate::base::source::Span;
 use crate::base::typo;
 use crate::base::yaml::Node;
 use crate::lang::markdown::{Page, Table, Text};
@@ -11,6 +15,7 @@ use crate::rules::Output;
 
 pub fn compare(analysis: &Analysis, page: &Page, chart: &Chart, output: &mut Output) {
     let Some(values) = ChartValues::of(analysis.project, chart) else { return };
+    let mut listed = FxHashSet::default();
     for table in page.tables.iter().filter(|table| lists_values(table) && !is_about_the_past(page, table)) {
         let rows: Vec<(&Text, Vec<&str>)> =
             table.rows.iter().filter_map(|row| Some((&row[0], parse_path(row[0].name())?))).collect();
@@ -18,6 +23,8 @@ pub fn compare(analysis: &Analysis, page: &Page, chart: &Chart, output: &mut Out
         if rows.iter().filter(|(_, path)| values.defaults.get(path[0]).is_some()).count() * 2 < rows.len() {
             continue;
         }
+        listed.extend(rows.iter().map(|(_, path)| path.clone()));
+        output.add_all(table.rows.iter().filter_map(|row| other_default(chart, &values, table, row)));
         for (cell, path) in rows {
             let Some((depth, parent)) = first_missing(&values.defaults, &path) else { continue };
             let key = path[depth];
@@ -33,6 +40,76 @@ pub fn compare(analysis: &Analysis, page: &Page, chart: &Chart, output: &mut Out
             output.add(finding);
         }
     }
+    let heading = page.tables.iter().find(|table| lists_values(table)).map_or(Span::NONE, |table| table.header[0].span);
+    for (path, key) in unlisted(&values, &listed) {
+        let finding =
+            Finding::warning(heading, format!("the README does not list the value `{path}` of chart {}", chart.name))
+                .key("missing-value", &[&path, &chart.name])
+                .grouped_by(chart.path.display().to_string())
+                .label(key, "declared here")
+                .help("add a row for it");
+        output.add(finding);
+    }
+}
+
+/// Only scalars are compared. For a blank one, a README often gives what the templates make of it.
+fn other_default(chart: &Chart, values: &ChartValues, table: &Table, row: &[Text]) -> Option<Finding> {
+    let cell = &row[table.column(&["default", "default value"]).or(table.column(&["value"]).filter(|it| *it > 0))?];
+    let path = parse_path(row[0].name()).filter(|_| !row[0].name().contains('['))?;
+    let (last, parents) = path.split_last()?;
+    let entry = parents.iter().try_fold(&values.defaults, |node, key| node.get(key))?.entry(last)?;
+    let actual = entry.value.non_empty().filter(|text| !text.contains("{{"))?;
+    let documented = literal(cell).filter(|value| value.is_number() || value.is_boolean() || value.is_string())?;
+    // Bitnami's generator writes words such as REGISTRY_NAME, and "" for a long text.
+    let is_stand_in =
+        documented.as_str().is_some_and(|text| text.is_empty() || text.contains("_NAME") || text == "nil");
+    if is_stand_in || is_same(&documented, &entry.value) || values.comment_above(entry.key_span).contains("@default") {
+        return None;
+    }
+    let name = row[0].name();
+    let finding =
+        Finding::warning(cell.span, format!("the README gives `{name}` the default {documented}, but it is {actual}"))
+            .key("other-chart-default", &[name, &chart.name])
+            .grouped_by(chart.path.display().to_string())
+            .label(entry.value.span, "the chart's default")
+            .help("bring the row up to date");
+    Some(finding)
+}
+
+/// The keys that a table which is meant to be complete lacks: those that are described for a generator, or a few among
+/// many.
+fn unlisted(values: &ChartValues, listed: &FxHashSet<Vec<&str>>) -> Vec<(String, Span)> {
+    const FEW: usize = 3;
+    let parents: FxHashSet<&[&str]> =
+        listed.iter().flat_map(|path| (1..path.len()).map(|length| &path[..length])).collect();
+    let mut found = Vec::new();
+    let mut pending = vec![(Vec::new(), &values.defaults)];
+    while let Some((parent, node)) = pending.pop().filter(|_| !listed.is_empty()) {
+        for entry in node.entries() {
+            let path: Vec<&str> = parent.iter().copied().chain(entry.key.split('.')).collect();
+            let whole: Vec<&str> = parent.iter().copied().chain([entry.key.as_str()]).collect();
+            let comment = values.comment_above(entry.key_span);
+            let is_left_out =
+                ["@ignore", "@skip"].iter().any(|tag| comment.contains(tag)) || values.is_passed_on(path[0]);
+            if listed.contains(&path) || listed.contains(&whole) || is_left_out {
+                continue;
+            }
+            match parents.contains(&path[..]) {
+                true => pending.push((path, &entry.value)),
+                false => found.push((
+                    path.join("."),
+                    entry.key_span,
+                    comment.contains("# -- ") || comment.contains("@param"),
+                )),
+            }
+        }
+    }
+    let are_few = found.len() <= FEW && listed.len() >= 5 * found.len() && !values.describes_keys();
+    found
+        .into_iter()
+        .filter(|(.., is_described)| *is_described || are_few)
+        .map(|(path, span, _)| (path, span))
+        .collect()
 }
 
 fn lists_values(table: &Table) -> bool {

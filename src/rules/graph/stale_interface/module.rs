@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::contents;
 use super::variable::Variable;
 use crate::analysis::Analysis;
 use crate::analysis::docs::names;
@@ -32,7 +33,7 @@ struct Listing<'a> {
 pub fn compare(analysis: &Analysis, page: &Page, directory: &Path, output: &mut Output) {
     let files = &analysis.project.workspace.files;
     let listings: Vec<Listing> = page.tables.iter().filter_map(|table| Listing::of(page, table)).collect();
-    if listings.is_empty() || analysis.module_has_json(directory) {
+    if listings.is_empty() && !page.tables.iter().any(|table| contents::lists_blocks(page, table)) {
         return;
     }
     let Some(module) = analysis.module(directory) else { return };
@@ -45,6 +46,7 @@ pub fn compare(analysis: &Analysis, page: &Page, directory: &Path, output: &mut 
         });
         return;
     }
+    contents::compare(files, page, &module, output);
     for kind in ["variable", "output"] {
         let listings = listings.iter().filter(|listing| listing.kind == kind).collect();
         compare_kind(files, &module, kind, listings, output);
@@ -126,7 +128,6 @@ fn compare_kind(files: &Files, module: &Module, kind: &str, mut listings: Vec<&L
                 let namesakes: Vec<&Block> = module.blocks(kind, &[name]).collect();
                 match namesakes[..] {
                     [] => output.add(unknown_row(files, kind, name, &row[0], &mut unlisted)),
-                    // An override file makes a second block, and what holds then is a merge of the two.
                     [block] if kind == "variable" && names.len() == 1 && row[0].name() == name => {
                         output.add_all(Variable { files, name, block }.compare(table, row));
                     }

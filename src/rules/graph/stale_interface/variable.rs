@@ -1,7 +1,6 @@
-//! Compares the Required and Default cells of a README's row with the module's variable.
+//! Compares the Required, Type and Default cells of a README's row with the module's variable.
 
-use serde_json::Value;
-
+use super::defaults::{is_same, literal};
 use crate::analysis::terraform::block_header;
 use crate::base::diagnostic::{Finding, Fix, Safety};
 use crate::base::source::Files;
@@ -22,7 +21,31 @@ pub struct Variable<'a> {
 impl Variable<'_> {
     pub fn compare(&self, table: &Table, row: &[Text]) -> Option<Finding> {
         let wrongly_required = table.column(&["required"]).and_then(|column| self.compare_required(&row[column]));
-        wrongly_required.or_else(|| self.compare_default(&row[table.column(&["default", "default value"])?]))
+        wrongly_required
+            .or_else(|| self.compare_type(&row[table.column(&["type"])?]))
+            .or_else(|| self.compare_default(&row[table.column(&["default", "default value"])?]))
+    }
+
+    /// A cell may give only the start of a type, as `list` for `list(string)`.
+    fn compare_type(&self, cell: &Text) -> Option<Finding> {
+        const TYPES: [&str; 8] = ["string", "number", "bool", "list", "map", "set", "object", "tuple"];
+        let span = self.block.body.get("type")?.span;
+        let file = self.files.of(span)?;
+        let actual = bare_type(file.slice(span));
+        let is_a_type = TYPES.contains(&cell.words.split('(').next()?.trim()) && !cell.words.contains("...");
+        let is_comparable = is_a_type
+            && actual != "any"
+            && (cell.code.len() == 1 || !cell.words.contains(' ') || cell.words.contains('{'));
+        // A README's default inside a type is spelt in many ways.
+        let has_literals = file.slice(span).contains(['"', '*', '<']);
+        if !is_comparable || has_literals || actual.starts_with(&bare_type(&cell.words)) {
+            return None;
+        }
+        let finding =
+            Finding::warning(cell.span, format!("the README gives `{}` another type than the module", self.name));
+        Some(
+            finding.key("other-type", &[self.name]).label(span, "the variable's type").help("bring the row up to date"),
+        )
     }
 
     fn default(&self) -> Option<&Node> {
@@ -81,39 +104,8 @@ fn opposite(word: &str) -> Option<&'static str> {
     both_ways.find(|(own, _)| *own == word).map(|(_, other)| other)
 }
 
-/// The value in a cell. None for prose, such as "the region's own".
-fn literal(cell: &Text) -> Option<Value> {
-    let text = cell.words.as_str();
-    let is_unquoted_string = cell.code == [text]
-        && text.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c))
-        && text.contains(char::is_alphanumeric)
-        && !matches!(text.to_lowercase().as_str(), "n/a" | "none" | "required");
-    serde_json::from_str(text).ok().or_else(|| is_unquoted_string.then(|| Value::from(text)))
-}
-
-/// Terraform converts between strings, numbers and booleans. An expression could be anything.
-fn is_same(documented: &Value, actual: &Node) -> bool {
-    match documented {
-        _ if actual.text().contains("${") => true,
-        Value::Null => actual.is_null(),
-        Value::Array(items) => actual.as_list().is_some_and(|actual| {
-            actual.len() == items.len() && items.iter().zip(actual).all(|(item, actual)| is_same(item, actual))
-        }),
-        Value::Object(fields) => {
-            actual.as_map().is_some()
-                && actual.entries().len() == fields.len()
-                && fields.iter().all(|(key, value)| actual.get(key).is_some_and(|actual| is_same(value, actual)))
-        }
-        _ if actual.as_scalar().is_none() || actual.is_null() => false,
-        // Markdown takes some characters of a longer text for its own.
-        Value::String(text) => {
-            without_spaces(text) == without_spaces(actual.text()) || actual.text().contains(['<', '*', '\\', '\n'])
-        }
-        Value::Bool(value) => actual.text() == value.to_string(),
-        Value::Number(number) => number.as_f64() == actual.text().parse().ok(),
-    }
-}
-
-fn without_spaces(text: &str) -> String {
-    text.split_whitespace().collect()
+/// The type without the punctuation and layout that a README may give it.
+fn bare_type(text: &str) -> String {
+    let code = text.lines().map(|line| line.split('#').next().and_then(|line| line.split("//").next()).unwrap_or(line));
+    code.flat_map(str::chars).filter(char::is_ascii_alphanumeric).collect::<String>().to_lowercase()
 }

@@ -1,0 +1,60 @@
+//! A chart of the project as its users will switch it: what its values and templates say of each other, and what
+//! fails behind its toggles.
+
+mod trials;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+pub use trials::{BranchFault, Fault};
+
+use super::Analysis;
+use crate::base::source::Span;
+use crate::base::yaml::Node;
+use crate::render::helm::{Chart, Interface, Undeclared, Unused};
+
+pub struct Review {
+    pub interface: Interface,
+    pub unused: Vec<Unused>,
+    pub undeclared: Vec<Undeclared>,
+    pub faults: Vec<BranchFault>,
+    /// The chart has so many faults behind its toggles that not all were traced.
+    pub is_cut_short: bool,
+    /// Where the chart fails with the values that it is really given. The `build/` rules report that.
+    failures: Vec<Span>,
+}
+
+impl Review {
+    /// Whether a render, with real values or with toggles, fails at this place of a template.
+    pub fn fails_at(&self, span: Span) -> bool {
+        let behind_toggles = self.faults.iter().flat_map(|fault| fault.fault.places());
+        self.failures.iter().copied().chain(behind_toggles).any(|place| place.contains(span) || span.contains(place))
+    }
+}
+
+impl Analysis<'_> {
+    /// One for each of the project's charts that may be deployed, and is no library.
+    pub fn chart_reviews(&self) -> Vec<Arc<Review>> {
+        let charts = self.own_charts().par_iter().with_max_len(1).filter(|chart| !chart.is_library());
+        charts.filter_map(|chart| self.reviews.get_or_wait(&chart.path, || review(self, chart).map(Arc::new))).collect()
+    }
+}
+
+fn review(analysis: &Analysis, chart: &Chart) -> Option<Review> {
+    let project = analysis.project;
+    let units = project.targets.iter().filter(|target| target.may_be_deployed()).flat_map(|target| &target.units);
+    let units: Vec<_> = units.filter(|unit| !unit.charts.is_empty() && unit.files.contains(&chart.path)).collect();
+    if units.is_empty() || !project.owns(&chart.path.join("Chart.yaml")) {
+        return None;
+    }
+    let interface = project.helm.interface(chart)?;
+    let given: Vec<&Node> = units.iter().flat_map(|unit| &unit.charts).map(|facts| &facts.values).collect();
+    let undeclared = interface.undeclared(&given);
+    let meant: Vec<_> = undeclared.iter().filter_map(|read| read.meant.clone()).collect();
+    let unused = interface.unused(&project.workspace.files, &meant);
+    let problems = units.iter().flat_map(|unit| &unit.problems);
+    let failures: Vec<Span> = problems.flat_map(|problem| trials::places_of(&problem.finding)).collect();
+    let (faults, is_cut_short) = trials::run(analysis, &interface, &undeclared, &failures);
+    Some(Review { interface, unused, undeclared, faults, is_cut_short, failures })
+}

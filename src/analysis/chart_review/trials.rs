@@ -1,0 +1,202 @@
+//! Renders the branches behind a chart's toggles, and finds the fewest toggles that lead to each fault.
+//!
+//! A render for each toggle would take a large chart seconds. So all that are off are switched on at once, and then
+//! all that are on are switched off. Only a fault is worth more renders.
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::Analysis;
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::source::{FileId, Span};
+use crate::base::yaml::{Node, Scalar};
+use crate::model::Object;
+use crate::model::validate::error::TypeHint;
+use crate::model::validate::{SchemaError, Violation};
+use crate::render::helm::{Interface, Toggle, Undeclared};
+
+/// How often the toggles that need more values are switched back, to reach the rest of their templates.
+const MAX_RETRIES: usize = 2;
+/// How many faults of one chart are traced to their toggles.
+const MAX_FAULTS: usize = 12;
+/// How many toggles one fault may need.
+const MAX_TOGGLES: usize = 4;
+
+pub struct BranchFault {
+    /// With only these changed, the fault shows.
+    pub toggles: Vec<Toggle>,
+    pub fault: Fault,
+}
+
+pub enum Fault {
+    /// A template fails, or prints no manifest.
+    Failure(Box<Finding>),
+    Invalid(Box<(Object, Violation)>),
+}
+
+impl Fault {
+    pub(super) fn places(&self) -> Vec<Span> {
+        match self {
+            Fault::Failure(finding) => places_of(finding).collect(),
+            Fault::Invalid(invalid) => vec![invalid.1.span],
+        }
+    }
+}
+
+/// The place of a failure, and the calls that lead there.
+pub(super) fn places_of(finding: &Finding) -> impl Iterator<Item = Span> {
+    std::iter::once(finding.span).chain(finding.labels.iter().map(|label| label.span))
+}
+
+struct Trials<'a> {
+    analysis: &'a Analysis<'a>,
+    interface: &'a Interface,
+    undeclared: &'a [Undeclared],
+}
+
+/// What one render shows.
+#[derive(Default)]
+struct Outcome {
+    faults: Vec<Fault>,
+    /// The failures that say no more than that a toggle needs other values beside it.
+    refusals: Vec<Finding>,
+}
+
+/// The faults, and whether there may be more. Those at `known` places are left out.
+pub fn run(
+    analysis: &Analysis,
+    interface: &Interface,
+    undeclared: &[Undeclared],
+    known: &[Span],
+) -> (Vec<BranchFault>, bool) {
+    let trials = Trials { analysis, interface, undeclared };
+    let mut seen: FxHashSet<Span> = known.iter().map(|span| trials.written(*span)).collect();
+    let mut found = Vec::new();
+    let mut traced = 0;
+    let (to_on, to_off): (Vec<Toggle>, Vec<Toggle>) = interface.toggles().into_iter().partition(|toggle| toggle.value);
+    for mut toggles in [to_on, to_off] {
+        let mut templates = interface.switched_by(&toggles);
+        for _ in 0..=MAX_RETRIES {
+            if templates.is_empty() {
+                break;
+            }
+            let outcome = trials.render(&toggles, &templates);
+            for fault in outcome.faults.iter().filter(|fault| seen.insert(trials.place(fault))) {
+                traced += 1;
+                if traced > MAX_FAULTS {
+                    return (found, true);
+                }
+                found.extend(trials.trace(fault, &toggles, &templates));
+            }
+            templates = trials.switch_back(&outcome.refusals, &mut toggles);
+        }
+    }
+    (found, false)
+}
+
+impl Trials<'_> {
+    fn render(&self, toggles: &[Toggle], templates: &FxHashSet<FileId>) -> Outcome {
+        let mut values = Node::map(Vec::new(), Span::NONE);
+        for toggle in toggles {
+            let keys: Vec<&str> = toggle.path.iter().map(|key| key.as_str()).collect();
+            if let Some((last, parents)) = keys.split_last() {
+                let value = Node::scalar(Scalar::plain(toggle.value.to_string()), Span::NONE);
+                values.make_map(parents, Span::NONE).set(*last, value);
+            }
+        }
+        let mut target = self.analysis.project.try_values(&self.interface.chart, values, templates.clone());
+        let mut outcome = Outcome::default();
+        for problem in std::mem::take(&mut target.units[0].problems) {
+            let finding = problem.finding;
+            match finding.is_mendable && !self.undeclared.iter().any(|read| finding.span.contains(read.span)) {
+                true => outcome.refusals.push(*finding),
+                false => outcome.faults.push(Fault::Failure(finding)),
+            }
+        }
+        for (position, violation) in self.analysis.validate_once(&target).violations {
+            if self.is_the_charts_own(&violation) {
+                outcome.faults.push(Fault::Invalid(Box::new((target.index.objects()[position].clone(), violation))));
+            }
+        }
+        outcome
+    }
+
+    /// Whether no value that is left blank, for users to fill in, can be its cause.
+    fn is_the_charts_own(&self, violation: &Violation) -> bool {
+        let files = &self.analysis.project.workspace.files;
+        let written = self.written(violation.span);
+        let line = files.of(written).map(|file| file.span(file.line_at(written.start as usize)));
+        let is_empty = files.of(violation.span).is_none_or(|file| {
+            let text = file.slice(violation.span).trim_end();
+            text.is_empty() || ["\"\"", "''", ":", "-", "null"].iter().any(|end| text.ends_with(end))
+        });
+        let is_blank = is_empty || line.is_none_or(|line| self.interface.prints_a_blank(line));
+        let is_certain = violation.severity == Severity::Error && violation.version.is_none();
+        is_certain
+            && match &violation.error {
+                SchemaError::UnknownField(_) => true,
+                SchemaError::WrongType(wrong) => {
+                    !is_blank && !matches!(wrong.hint, Some(TypeHint::NullField | TypeHint::NullItem))
+                }
+                SchemaError::InvalidValue(_) => !is_blank,
+                _ => false,
+            }
+    }
+
+    fn written(&self, span: Span) -> Span {
+        self.analysis.project.workspace.files.origin(span).written()
+    }
+
+    /// What tells a fault from others, in any render.
+    fn place(&self, fault: &Fault) -> Span {
+        self.written(fault.places()[0])
+    }
+
+    /// Takes out the toggles that lead to the refusals, and gives the templates that may now get further.
+    fn switch_back(&self, refusals: &[Finding], toggles: &mut Vec<Toggle>) -> FxHashSet<FileId> {
+        let mut templates = FxHashSet::default();
+        let mut refused = Vec::new();
+        for refusal in refusals {
+            let mut guards = places_of(refusal).map(|span| self.interface.innermost_guards(span, toggles));
+            if let Some(guards) = guards.find(|guards| !guards.is_empty()) {
+                refused.extend(guards);
+                templates.extend(places_of(refusal).map(|span| span.file));
+            }
+        }
+        toggles.retain(|toggle| !refused.contains(&toggle.path));
+        templates
+    }
+
+    /// None if the defaults have the fault too, or if it takes too many toggles.
+    fn trace(&self, fault: &Fault, toggles: &[Toggle], templates: &FxHashSet<FileId>) -> Option<BranchFault> {
+        let place = self.place(fault);
+        let templates = self.templates_of(fault).unwrap_or_else(|| templates.clone());
+        let shown_by =
+            |toggles: &[Toggle]| self.render(toggles, &templates).faults.into_iter().find(|it| self.place(it) == place);
+        let affects =
+            |toggle: &&Toggle| !self.interface.switched_by(std::slice::from_ref(toggle)).is_disjoint(&templates);
+        let mut candidates: Vec<Toggle> = toggles.iter().filter(affects).cloned().collect();
+        let mut needed: Vec<Toggle> = Vec::new();
+        while needed.len() <= MAX_TOGGLES {
+            if let Some(fault) = shown_by(&needed) {
+                return (!needed.is_empty()).then_some(BranchFault { toggles: needed, fault });
+            }
+            // The shortest start of the candidates that shows the fault ends in a toggle that it needs.
+            let lengths: Vec<usize> = (1..=candidates.len()).collect();
+            let last =
+                lengths.partition_point(|&length| shown_by(&[&needed, &candidates[..length]].concat()).is_none());
+            needed.insert(0, candidates.get(last)?.clone());
+            candidates.truncate(last);
+        }
+        None
+    }
+
+    /// The template that prints the fault, where that is known.
+    fn templates_of(&self, fault: &Fault) -> Option<FxHashSet<FileId>> {
+        let places = match fault {
+            Fault::Failure(_) => fault.places(),
+            Fault::Invalid(invalid) => vec![invalid.0.node.entry("kind")?.key_span],
+        };
+        let files: FxHashSet<FileId> = places.into_iter().map(|span| self.written(span).file).collect();
+        self.interface.prints_any_of(&files).then_some(files)
+    }
+}

@@ -1,0 +1,81 @@
+//! The booleans of a chart's values that switch branches of its templates, and the templates that each may change.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
+
+use super::Interface;
+use crate::base::source::{FileId, Span, path};
+use crate::base::yaml::Node;
+use crate::lang::template::outline::{Use, ValuePath};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Toggle {
+    pub path: ValuePath,
+    /// The opposite of its default.
+    pub value: bool,
+    /// Where its default is set.
+    pub span: Span,
+}
+
+impl Interface {
+    /// Those that are off, and those that are on and have a branch for being off.
+    pub fn toggles(&self) -> Vec<Toggle> {
+        let mut toggles = Vec::new();
+        let mut seen = FxHashSet::default();
+        for condition in self.outlines().flat_map(|outline| &outline.conditions) {
+            for path in &condition.tested {
+                let default = path.iter().try_fold(&self.chart.values, |node, key| node.get(key));
+                if let Some((is_on, span)) = default.and_then(|node: &Node| Some((node.as_bool()?, node.span)))
+                    && (!is_on || condition.has_other_side)
+                    && seen.insert(path)
+                {
+                    toggles.push(Toggle { path: path.clone(), value: !is_on, span });
+                }
+            }
+        }
+        toggles
+    }
+
+    /// The files whose output one of the toggles may change, themselves or through what they call.
+    pub fn switched_by(&self, toggles: &[Toggle]) -> FxHashSet<FileId> {
+        let paths: FxHashSet<&ValuePath> = toggles.iter().map(|toggle| &toggle.path).collect();
+        let mut callers: FxHashMap<&SmolStr, Vec<Span>> = FxHashMap::default();
+        for (name, span) in self.outlines().flat_map(|outline| &outline.calls) {
+            if let Some(name) = name {
+                callers.entry(name).or_default().push(*span);
+            }
+        }
+        let outlines: FxHashMap<FileId, _> = self.templates.iter().map(|(file, outline)| (file.id, outline)).collect();
+        let mut pending: Vec<Span> =
+            self.reads().filter(|read| paths.contains(&read.path)).map(|read| read.span).collect();
+        let mut files = FxHashSet::default();
+        while let Some(span) = pending.pop() {
+            files.insert(span.file);
+            for (name, _) in outlines[&span.file].definitions.iter().filter(|(_, extent)| extent.contains(span)) {
+                pending.extend(callers.remove(name).unwrap_or_default());
+            }
+        }
+        files
+    }
+
+    /// Whether the line of a template prints a value whose default is blank, for users to fill in.
+    pub fn prints_a_blank(&self, line: Span) -> bool {
+        self.reads().filter(|read| line.contains(read.span) && read.usage == Use::Whole).any(|read| {
+            let default = read.path.iter().try_fold(&self.chart.values, |node, key| node.get(key));
+            default.is_none_or(|default| default.text().is_empty() && default.children().next().is_none())
+        })
+    }
+
+    /// Whether one of the files is a template with output of its own.
+    pub fn prints_any_of(&self, files: &FxHashSet<FileId>) -> bool {
+        self.templates.iter().any(|(file, _)| files.contains(&file.id) && !path::name(&file.path).starts_with('_'))
+    }
+
+    /// What the innermost condition around `span` tests, of those that test one of the toggles.
+    pub fn innermost_guards(&self, span: Span, toggles: &[Toggle]) -> Vec<ValuePath> {
+        let around = self.outlines().flat_map(|outline| &outline.conditions).filter(|it| it.span.contains(span));
+        let mut switched =
+            around.filter(|it| toggles.iter().any(|toggle| it.tested.contains(&toggle.path))).collect::<Vec<_>>();
+        switched.pop().map(|condition| condition.tested.clone()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,132 @@
+//! A call of a local Terraform module does not fit that module's variables or outputs.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::analysis::Analysis;
+use crate::analysis::terraform::block_header;
+use crate::base::diagnostic::{Finding, Fix};
+use crate::base::source::{ReadError, path};
+use crate::base::{typo, walk};
+use crate::lang::hcl::{Block, Module, Reference};
+use crate::rules::{Check, Output, Rule};
+
+pub const RULE: Rule = Rule {
+    name: "graph/module-call",
+    page: include_str!("../../../rules/graph/module-call.md"),
+    check: Check::Project(check),
+};
+
+/// The arguments of a call that are not variables of its module.
+const META_ARGUMENTS: [&str; 7] = ["source", "version", "count", "for_each", "providers", "depends_on", "lifecycle"];
+
+struct Call {
+    /// None for a module that is remote, or cannot be read.
+    callee: Option<Arc<Module>>,
+    /// With `for_each`, the key of an instance comes before the output.
+    has_keys: bool,
+}
+
+fn check(analysis: &Analysis, output: &mut Output) {
+    let directories: Vec<&Path> = analysis.calling_modules().collect();
+    let findings: Vec<Finding> = directories.par_iter().flat_map_iter(|it| check_module(analysis, it)).collect();
+    output.add_all(findings);
+}
+
+fn check_module(analysis: &Analysis, directory: &Path) -> Vec<Finding> {
+    let files = &analysis.project.workspace.files;
+    let Some(module) = analysis.module(directory).filter(|module| module.unreadable.is_empty()) else {
+        return Vec::new();
+    };
+    let mut findings = Vec::new();
+    let mut callees: BTreeMap<&str, Call> = BTreeMap::new();
+    for call in module.blocks("module", &[]) {
+        let Some(name) = call.labels.first() else { continue };
+        let source = call.body["source"].text();
+        let is_local = (source.starts_with("./") || source.starts_with("../")) && !source.contains("${");
+        let place = path::join(directory, source);
+        let callee = match files.locate(&place) {
+            Ok((real, _)) if is_local => whole_module(analysis, &real),
+            Err(ReadError::NotFound) if is_local && !may_be_made_later(analysis, &place) => {
+                let message = format!("the source of module {name}, {source}, does not exist");
+                findings.push(Finding::error(call.body["source"].span, message).key("no-source", &[name, source]));
+                None
+            }
+            _ => None,
+        };
+        findings.extend(callee.iter().flat_map(|callee| check_arguments(analysis, name, call, callee)));
+        callees.insert(name, Call { callee, has_keys: call.body.get("for_each").is_some() });
+    }
+    // These blocks name modules that are gone.
+    let blocks = module.blocks.iter().filter(|block| !matches!(block.kind.as_str(), "moved" | "removed" | "import"));
+    findings.extend(blocks.flat_map(|block| block.references("module")).filter_map(|read| check_read(&read, &callees)));
+    let ceiling = analysis.highest_severity_in(directory);
+    findings.into_iter().map(|finding| Finding { severity: finding.severity.min(ceiling), ..finding }).collect()
+}
+
+/// None if a file of the module cannot be read, or is not among the project's.
+fn whole_module(analysis: &Analysis, directory: &Path) -> Option<Arc<Module>> {
+    analysis.module(directory).filter(|module| module.unreadable.is_empty())
+}
+
+/// Git ignores it, or it lies in a submodule that is not checked out.
+fn may_be_made_later(analysis: &Analysis, place: &Path) -> bool {
+    let files = &analysis.project.workspace.files;
+    let submodules = files.read(&files.root().join(".gitmodules")).map(|file| file.text.clone()).unwrap_or_default();
+    let mut paths = submodules.lines().filter_map(|line| line.trim().strip_prefix("path = "));
+    walk::is_ignored(files, &place.join("main.tf"))
+        || paths.any(|submodule| place.starts_with(files.root().join(submodule)))
+}
+
+fn check_arguments(analysis: &Analysis, name: &str, call: &Block, callee: &Module) -> Vec<Finding> {
+    let files = &analysis.project.workspace.files;
+    let variables = callee.blocks("variable", &[]).filter_map(|block| Some((block.labels.first()?.as_str(), block)));
+    let mut unset: BTreeMap<&str, &Block> =
+        variables.clone().filter(|(name, _)| call.body.get(name).is_none()).collect();
+    let mut findings = Vec::new();
+    for argument in call.body.entries().iter().filter(|argument| !META_ARGUMENTS.contains(&argument.key.as_str())) {
+        if variables.clone().any(|(name, _)| argument.key == name) {
+            continue;
+        }
+        let meant = typo::nearest(&argument.key, unset.keys().copied());
+        let finding = Finding::error(argument.key_span, format!("module {name} has no variable `{}`", argument.key))
+            .key("unknown-argument", &[name, &argument.key])
+            .help("remove the argument, or declare the variable")
+            .maybe_help(meant.map(|meant| format!("did you mean `{meant}`?")))
+            .fix(Fix::guess(argument.key_span, &argument.key, typo::only_typo(&argument.key, unset.keys().copied())));
+        findings.push(finding);
+        // A renamed variable is one fault.
+        unset.retain(|name, _| Some(*name) != meant);
+    }
+    for (variable, block) in unset.into_iter().filter(|(_, block)| block.body.get("default").is_none()) {
+        let finding =
+            Finding::error(block_header(files, call), format!("module {name} needs the argument `{variable}`"))
+                .key("missing-argument", &[name, variable])
+                .label(block_header(files, block), "it has no default");
+        findings.push(finding);
+    }
+    findings
+}
+
+fn check_read(read: &Reference, callees: &BTreeMap<&str, Call>) -> Option<Finding> {
+    let name = read.names.first().filter(|_| read.indexed_after != Some(0))?;
+    let Some(call) = callees.get(name.as_str()) else {
+        let finding =
+            Finding::error(read.span, format!("this module calls no module {name}")).key("unknown-call", &[name]);
+        return Some(finding.maybe_help(typo::did_you_mean(name, callees.keys().copied())));
+    };
+    let callee = call.callee.as_ref()?;
+    let position = if call.has_keys && read.indexed_after != Some(1) { 2 } else { 1 };
+    let output = read.names.get(position).filter(|output| callee.blocks("output", &[output]).next().is_none())?;
+    let known = callee.blocks("output", &[]).filter_map(|block| block.labels.first()).map(String::as_str);
+    let finding = match read.is_tried {
+        true => {
+            Finding::warning(read.span, format!("module {name} has no output `{output}`, so `try` always falls back"))
+        }
+        false => Finding::error(read.span, format!("module {name} has no output `{output}`")),
+    };
+    Some(finding.key("unknown-output", &[name, output]).maybe_help(typo::did_you_mean(output, known)))
+}

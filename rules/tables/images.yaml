@@ -21,11 +21,16 @@
 - when: [--leader-elect|--leader-election|--enable-leader-election, "!--leader-elect-resource-lock|--leader-elect-resource-lock=leases"]
   at: [--leader-elect, --leader-election, --enable-leader-election]
   namespace: [--leader-elect-resource-namespace, --leader-election-namespace, any]
-  needs:
+  needs: &election
     - {verbs: update, of: &leases leases.coordination.k8s.io, ifAllowed: get, effect: it exits with "leader election lost"}
     - {verbs: get, of: *leases, ifAllowed: update}
     - {verbs: create, of: *leases, ifAllowed: get, only: on its first start}
     - {verbs: [get, create, update], of: *leases, only: unless it is old enough to lock a ConfigMap}
+# The same in a file: LeaderElectionConfiguration in config/v1alpha1/types.go of kubernetes/component-base.
+- when: [--config, "leaderElect: true", "!resourceLock|resourceLock: leases"]
+  at: --config
+  namespace: any
+  needs: *election
 
 # aws/aws-node-termination-handler 17961bf config/helm/aws-node-termination-handler/templates/clusterrole.yaml
 - images: aws-node-termination-handler
@@ -207,17 +212,25 @@
   when: [patch, --webhook-name, "!--patch-mutating=false"]
   needs: [{verbs: [get, update], of: mutatingwebhookconfigurations.admissionregistration.k8s.io, name: --webhook-name}]
 
-# kubereboot/kured kured-rbac.yaml
+# kubereboot/kured 51220cc kured-rbac.yaml
 - images: kured
-  needs: [{verbs: get, of: nodes}, {verbs: patch, of: nodes, only: when a node needs a reboot}]
+  needs:
+    - {verbs: get, of: nodes}
+    - {verbs: patch, of: nodes, only: &rebooting when a node needs a reboot}
+    - {verbs: list, of: pods, only: *rebooting}
+    - {verbs: create, of: pods/eviction, only: *rebooting}
+- {images: kured, namespace: any, needs: [{verbs: get, of: daemonsets.apps}, {verbs: update, of: daemonsets.apps, only: *rebooting}]}
 
 # rancher/local-path-provisioner 01eaa8c deploy/local-path-storage.yaml
 - {images: local-path-provisioner, needs: *provisioner}
 - {images: local-path-provisioner, namespace: any, needs: [{verbs: [get, create, delete], of: pods}]}
 
-# kubernetes-sigs/metrics-server manifests/base/rbac.yaml
+# kubernetes-sigs/metrics-server 5ed5d3a2 manifests/base/rbac.yaml
 - images: metrics-server
-  needs: [{verbs: list, of: nodes, effect: *unready}, {verbs: *informer, of: [nodes, pods]}]
+  needs:
+    - {verbs: list, of: nodes, effect: *unready}
+    - {verbs: *informer, of: [nodes, pods]}
+    - {verbs: create, of: subjectaccessreviews.authorization.k8s.io, effect: it refuses every request for metrics}
 - {images: metrics-server, since: "0.6.0", needs: [{verbs: get, of: nodes/metrics}]}
 
 # kubernetes-sigs/nfs-subdir-external-provisioner 55d05cc deploy/rbac.yaml

@@ -1,6 +1,8 @@
 //! Lists the project's files.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use ignore::gitignore::Gitignore;
 use rayon::prelude::*;
@@ -11,13 +13,24 @@ use super::directories::{self, Meaning};
 use super::source::{Entry, EntryKind, Files, ReadError, path};
 use super::{checkout, lock};
 
+/// Lists the files below a directory that git tracks although a `.gitignore` matches them.
+pub type ListTracked = fn(&Path) -> Vec<PathBuf>;
+
+struct Walk<'a> {
+    files: &'a Files,
+    config: &'a Config,
+    list_tracked: Option<ListTracked>,
+    /// What that lists, with the directories above. It is only asked for once a pattern has matched.
+    tracked: OnceLock<BTreeSet<PathBuf>>,
+}
+
 /// The project's files, sorted, and an error for each directory that cannot be listed.
 ///
 /// Only the project's own `.gitignore` files count, so that every machine sees the same.
-pub fn walk(files: &Files, config: &Config) -> (Vec<PathBuf>, Vec<BuildError>) {
+pub fn walk(files: &Files, config: &Config, list_tracked: Option<ListTracked>) -> (Vec<PathBuf>, Vec<BuildError>) {
     let mut found = Vec::new();
     let mut errors = Vec::new();
-    for result in visit(files, config, files.root(), &[]) {
+    for result in (Walk { files, config, list_tracked, tracked: OnceLock::new() }).visit(files.root(), &[], false) {
         match result {
             Ok(file) => found.push(file),
             Err(error) => errors.push(error),
@@ -26,37 +39,66 @@ pub fn walk(files: &Files, config: &Config) -> (Vec<PathBuf>, Vec<BuildError>) {
     (found, errors)
 }
 
-/// `outer_ignores` are the `.gitignore` files of the directories above, innermost last.
-fn visit(
-    files: &Files,
-    config: &Config,
-    directory: &Path,
-    outer_ignores: &[&Gitignore],
-) -> Vec<Result<PathBuf, BuildError>> {
-    let entries = match files.list(directory) {
-        Ok(entries) => entries,
-        Err(error) => return vec![Err(unreadable(files, directory, &error))],
-    };
-    let named = |name: &str| entries.iter().find(|entry| path::name(&entry.path) == name);
-    if named(".git").is_some() && checkout::is_worktree(files, directory) {
-        tracing::debug!("skipping {}: it is another git worktree", files.display(directory));
-        return Vec::new();
+impl Walk<'_> {
+    /// `outer_ignores` are the `.gitignore` files of the directories above, innermost last. If one of them matches the
+    /// directory, only what git tracks in it counts.
+    fn visit(&self, directory: &Path, outer_ignores: &[&Gitignore], is_matched: bool) -> Vec<Result<PathBuf, BuildError>> {
+        let files = self.files;
+        let entries = match files.list(directory) {
+            Ok(entries) => entries,
+            Err(error) => return vec![Err(unreadable(files, directory, &error))],
+        };
+        let named = |name: &str| entries.iter().find(|entry| path::name(&entry.path) == name);
+        if named(".git").is_some() && checkout::is_worktree(files, directory) {
+            tracing::debug!("skipping {}: it is another git worktree", files.display(directory));
+            return Vec::new();
+        }
+        let own_ignore = named(".gitignore").and_then(|_| files.gitignore(directory));
+        let ignores: Vec<&Gitignore> = outer_ignores.iter().copied().chain(own_ignore.as_deref()).collect();
+        entries
+            .into_par_iter()
+            .flat_map_iter(|entry| {
+                let is_matched = is_matched || matches_gitignore(&ignores, &entry.path, entry.kind == EntryKind::Directory);
+                if let Some(reason) = self.reason_to_skip(&entry, is_matched) {
+                    tracing::debug!("skipping {}: {reason}", files.display(&entry.path));
+                    return Vec::new();
+                }
+                match entry.kind {
+                    EntryKind::File => vec![Ok(entry.path)],
+                    EntryKind::Directory => self.visit(&entry.path, &ignores, is_matched),
+                }
+            })
+            .collect()
     }
-    let own_ignore = named(".gitignore").and_then(|_| files.gitignore(directory));
-    let ignores: Vec<&Gitignore> = outer_ignores.iter().copied().chain(own_ignore.as_deref()).collect();
-    entries
-        .into_par_iter()
-        .flat_map_iter(|entry| {
-            if let Some(reason) = reason_to_skip(files, config, &entry, &ignores) {
-                tracing::debug!("skipping {}: {reason}", files.display(&entry.path));
-                return Vec::new();
-            }
-            match entry.kind {
-                EntryKind::File => vec![Ok(entry.path)],
-                EntryKind::Directory => visit(files, config, &entry.path, &ignores),
-            }
-        })
-        .collect()
+
+    /// Why the walk leaves an entry out, in words for the log. None if it does not.
+    fn reason_to_skip(&self, entry: &Entry, is_matched: bool) -> Option<&'static str> {
+        let name = path::name(&entry.path);
+        // What a link leads to is either found anyway or outside the project. But a link to a
+        // Terraform file makes that file a part of the module that holds the link.
+        if entry.is_link && (entry.kind == EntryKind::Directory || !path::is_terraform_file(&entry.path)) {
+            Some("it is a link")
+        } else if name == ".git" {
+            Some("it belongs to git")
+        } else if lock::is_in_cache(name) {
+            Some("`fetch` wrote it")
+        } else if self.files.is_left_over(&entry.path) || (is_matched && !self.is_tracked(&entry.path)) {
+            Some("git ignores it")
+        } else if !self.config.exclude.is_empty() && self.config.excludes(&self.files.display(&entry.path)) {
+            Some("the config excludes it")
+        } else {
+            None
+        }
+    }
+
+    /// A pattern for a program's binary often matches the directory of its chart too, which git has all the same.
+    fn is_tracked(&self, path: &Path) -> bool {
+        let tracked = self.tracked.get_or_init(|| {
+            let listed = self.list_tracked.map(|list| list(self.files.root())).unwrap_or_default();
+            listed.iter().flat_map(|file| file.ancestors()).map(Path::to_owned).collect()
+        });
+        tracked.contains(path)
+    }
 }
 
 fn unreadable(files: &Files, directory: &Path, error: &ReadError) -> BuildError {
@@ -65,27 +107,6 @@ fn unreadable(files: &Files, directory: &Path, error: &ReadError) -> BuildError 
     let span = files.add(directory.into(), Vec::new()).whole();
     let finding = Finding::error(span, format!("the folder {name} {error}")).key("unreadable", &[&name]);
     BuildErrorKind::MissingFile.with(finding)
-}
-
-/// Why the walk leaves an entry out, in words for the log. None if it does not.
-fn reason_to_skip(files: &Files, config: &Config, entry: &Entry, ignores: &[&Gitignore]) -> Option<&'static str> {
-    let name = path::name(&entry.path);
-    let is_directory = entry.kind == EntryKind::Directory;
-    // What a link leads to is either found anyway or outside the project. But a link to a
-    // Terraform file makes that file a part of the module that holds the link.
-    if entry.is_link && (is_directory || !path::is_terraform_file(&entry.path)) {
-        Some("it is a link")
-    } else if name == ".git" {
-        Some("it belongs to git")
-    } else if lock::is_in_cache(name) {
-        Some("`fetch` wrote it")
-    } else if files.is_left_over(&entry.path) || matches_gitignore(ignores, &entry.path, is_directory) {
-        Some("git ignores it")
-    } else if !config.exclude.is_empty() && config.excludes(&files.display(&entry.path)) {
-        Some("the config excludes it")
-    } else {
-        None
-    }
 }
 
 /// The innermost `.gitignore` that has a pattern for `path` decides.

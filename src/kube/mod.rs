@@ -1,6 +1,7 @@
 //! What Kubernetes itself knows: kinds, scopes, merge keys, selectors, quantities, and where pods are.
 
 pub mod format;
+pub mod image;
 pub mod kinds;
 pub mod merge_keys;
 pub mod pods;

@@ -80,6 +80,7 @@ pub struct Options {
     pub named: Vec<PathBuf>,
     /// Blank an undefined Flux variable, as Flux does, for output that is to be compared with Flux's.
     pub blanks_undefined: bool,
+    pub list_tracked: Option<walk::ListTracked>,
 }
 
 impl Project {
@@ -112,7 +113,7 @@ impl Project {
         let Project { workspace, config, engines, .. } = &mut *self;
         let timings = &workspace.timings;
         let root = workspace.files.root();
-        let (all, problems) = timings.measure("walk", || walk::walk(&workspace.files, config));
+        let (all, problems) = timings.measure("walk", || walk::walk(&workspace.files, config, options.list_tracked));
         // The scripts, pages and modules in an archive say nothing of today.
         let mut current = all.clone();
         current.retain(|file| !walk::is_retired(root, path::parent(file)));

@@ -130,6 +130,10 @@ impl Trials<'_> {
             text.is_empty() || ["\"\"", "''", ":", "-", "null"].iter().any(|end| text.ends_with(end))
         });
         let is_blank = is_empty || line.is_none_or(|line| self.interface.prints_a_blank(line));
+        // An API without a successor, such as PodSecurityPolicy, is behind a toggle for the sake of old clusters.
+        if let SchemaError::RemovedApi(_, successor) = &violation.error {
+            return successor.is_some();
+        }
         let is_certain = violation.severity == Severity::Error && violation.version.is_none();
         is_certain
             && match &violation.error {

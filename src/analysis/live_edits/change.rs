@@ -150,6 +150,9 @@ impl Change {
                     return Err(Fault::Unresolvable(object.subject(), failure));
                 }
                 Event::MissingMergeKey { list, key, .. } => return Err(Fault::MissingMergeKey { list, key }),
+                Event::NewItem { list, item, .. } if list.ends_with("ontainers") && item["image"].is_null() => {
+                    check_containers(object, state, &[item["name"].text().to_owned()], false)?;
+                }
                 event if event.is_fatal() => return Ok(None),
                 _ => {}
             }
@@ -198,6 +201,11 @@ fn of_patch(files: &Files, written: &Word, kind: &str) -> Change {
 fn is_open_ended(operation: &Operation, object: &Object, target: Option<&Target>) -> bool {
     operation.from.iter().chain([&operation.path]).any(|pointer| {
         let path = pointer.text.as_str();
+        // Labels and annotations hold strings, so a path that goes on below one has a slash that is not escaped.
+        let below = ["/metadata/labels/", "/metadata/annotations/"].into_iter().find_map(|start| path.split_once(start));
+        if below.is_some_and(|(_, key)| key.contains('/')) && !is_open(path) {
+            return false;
+        }
         is_open(path)
             || FILLED_AT_RUN_TIME.iter().any(|start| path.starts_with(start))
             || (path.contains("/metadata/") && (target.is_some() || object.kind == "Namespace"))

@@ -70,6 +70,12 @@ impl Git {
         Ok(records(&listed).map(|name| self.path(name)).collect())
     }
 
+    /// The files that git tracks although a `.gitignore` matches them. There are none outside a repository.
+    pub fn tracked_despite_ignore(&self) -> Vec<PathBuf> {
+        let flags = ["ls-files", "-z", "--cached", "--ignored", "--exclude-per-directory=.gitignore"];
+        records(&self.runner.run(&flags, b"").unwrap_or_default()).map(|name| self.path(name)).collect()
+    }
+
     /// The content of each blob. None if one of them is missing.
     fn blobs<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Option<Vec<Vec<u8>>> {
         let input: String = ids.flat_map(|id| [id, "\n"]).collect();

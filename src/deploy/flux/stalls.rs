@@ -1,7 +1,7 @@
 //! What a controller refuses in one of its own objects, though the API server has taken it.
 //!
 //! The sources are kustomize-controller at 186fb3b, helm-controller at 0f61a86, source-controller at 39b711b1,
-//! source-watcher at 825fa15, and fluxcd/pkg at e2cfd1a2.
+//! source-watcher at 825fa15, image-automation-controller at d36e2ea, and fluxcd/pkg at e2cfd1a2.
 
 use rustc_hash::FxHashSet;
 
@@ -31,7 +31,13 @@ pub enum StallReason {
     /// The list in the field of this name has the entry already.
     Repeated(&'static str),
     UnknownAlias,
+    /// A commit's template reads `field`, whose place `successor` has taken.
+    RemovedTemplateField { field: &'static str, successor: &'static str },
 }
+
+/// What the controller that serves ImageUpdateAutomation `v1` no longer gives a commit's template.
+const REMOVED_TEMPLATE_FIELDS: [(&str, &str); 2] =
+    [(".Updated", ".Changed"), (".Changed.ImageResult", ".Changed.FileChanges")];
 
 pub fn stalls(object: &Object) -> Vec<Stall<'_>> {
     let spec = object.spec();
@@ -60,7 +66,21 @@ pub fn stalls(object: &Object) -> Vec<Stall<'_>> {
         _ => {}
     }
     stalls.retain(|stall| !placeholder::is_unknown_source(stall.node.text()));
+    if object.kind == "ImageUpdateAutomation" && object.node["apiVersion"].text() == "image.toolkit.fluxcd.io/v1" {
+        stalls.extend(of_commit_template(&spec["git"]["commit"]["messageTemplate"]));
+    }
     stalls
+}
+
+/// `checkRemovedTemplateField` in internal/source/source.go.
+fn of_commit_template(node: &Node) -> Option<Stall<'_>> {
+    let actions = node.text().split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0));
+    let mut words = actions.filter(|action| !action.contains("/*")).flat_map(|action| action.split([' ', '(', ')', '$']));
+    let (field, successor) = words.find_map(|word| {
+        let reads = |field: &str| word.strip_prefix(field).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        REMOVED_TEMPLATE_FIELDS.into_iter().find(|(field, _)| reads(field))
+    })?;
+    Some(Stall { node, reason: StallReason::RemovedTemplateField { field, successor } })
 }
 
 /// `evalReadyExpr` demands the type `bool`. A field's type is not known to the compiler, so a bare field fails too.

@@ -20,8 +20,10 @@ pub struct Outline {
     /// The templates that it calls. None stands for a name that is computed.
     pub calls: Vec<(Option<SmolStr>, Span)>,
     pub miscounted: Vec<Miscounted>,
-    /// It may get at the values, or give a template others, in a way that is not followed.
+    /// It may get at the values in a way that is not followed.
     pub is_opaque: bool,
+    /// It makes a context with other values, which a template that it calls takes for `.Values`.
+    pub swaps_values: bool,
 }
 
 #[derive(Debug)]
@@ -33,6 +35,9 @@ pub struct Read {
     pub is_certain: bool,
     /// How many keys of the path the template makes sure of, or can do without.
     pub guarded_keys: usize,
+    /// How many keys of the path the conditions around it have tested. A chain of fields fails at the next that is not
+    /// there, unless it is the last. None if the path is not written as one chain.
+    pub tested_keys: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -202,8 +207,12 @@ impl Walker<'_> {
     fn note(&mut self, value: &Known, usage: Use, may_be_unset: bool) {
         let Known::Value { path, is_certain, span } = value else { return };
         let shared = |guard: &ValuePath| guard.iter().zip(path).take_while(|(a, b)| a == b).count();
-        let guarded_keys = if may_be_unset { path.len() } else { self.guards.iter().map(shared).max().unwrap_or(0) };
-        self.outline.reads.push(Read { path: path.clone(), span: *span, usage, is_certain: *is_certain, guarded_keys });
+        let tested = self.guards.iter().map(shared).max().unwrap_or(0);
+        let guarded_keys = if may_be_unset { path.len() } else { tested };
+        let written = self.file.slice(*span).trim_start_matches('$').strip_prefix(".Values.");
+        let tested_keys = written.filter(|chain| chain.split('.').eq(path.iter().map(SmolStr::as_str))).map(|_| tested);
+        let is_certain = *is_certain;
+        self.outline.reads.push(Read { path: path.clone(), span: *span, usage, is_certain, guarded_keys, tested_keys });
     }
 
     /// `is_test` says that only the truth of the result matters.
@@ -241,6 +250,10 @@ impl Walker<'_> {
         let (least, repeats) = function.arity();
         if !command.head.has_fields() && (arguments.len() < least || (arguments.len() > least && !repeats)) {
             self.outline.miscounted.push(Miscounted { function: name.clone(), span, least, given: arguments.len() });
+        }
+        if command.arguments.iter().any(|term| literal(term).is_some_and(|text| text == "Values")) {
+            self.outline.swaps_values |= name == "dict";
+            self.outline.is_opaque |= name != "dict";
         }
         if name == "include" {
             self.outline.calls.push((command.arguments.first().and_then(literal), span));
@@ -289,11 +302,7 @@ impl Walker<'_> {
                 self.variables.iter().rfind(|(known, _)| known == name).map_or(Known::Other, |(_, value)| value.clone())
             }
             Base::Group(pipeline) => self.pipeline(pipeline, dot, is_test && !term.has_fields()),
-            Base::Text(text) => {
-                self.outline.is_opaque |= text == "Values";
-                Known::Other
-            }
-            Base::Function(_) | Base::Nil | Base::Bool(_) | Base::Number(_) => Known::Other,
+            Base::Text(_) | Base::Function(_) | Base::Nil | Base::Bool(_) | Base::Number(_) => Known::Other,
         };
         let span = self.span(term.at);
         let mut fields = self.file.text[term.fields as usize..term.at.1 as usize].split('.').skip(1).peekable();

@@ -49,6 +49,13 @@ impl Chart {
         self.templates().map(|member| &*member.file.text)
     }
 
+    /// The text of each template, and of each other file that a template names.
+    pub fn printable_texts(&self) -> impl Iterator<Item = &str> {
+        let is_named = |member: &&Member| self.template_texts().any(|text| text.contains(member.name.as_str()));
+        let others = self.members.iter().filter(move |member| member.name.contains('/') && is_named(member));
+        self.template_texts().chain(others.map(|member| &*member.file.text))
+    }
+
     /// One of the chart's own files, unless `.helmignore` hides it.
     pub fn read(&self, relative: &str) -> Option<Arc<File>> {
         let wanted = path::join(Path::new(""), relative);

@@ -64,6 +64,11 @@ fn finding(object: &Object, Stall { node, reason }: &Stall) -> Finding {
         StallReason::UnknownAlias => {
             ("unknown-alias", format!("has no source for `{text}`"), "use an `alias` that is listed under `sources`")
         }
+        StallReason::RemovedTemplateField { field, successor } => (
+            "removed-template-field",
+            format!("has a commit template that reads `{field}`, which Flux 2.7 replaced with `{successor}`"),
+            "rewrite the template; the new field has other members",
+        ),
     };
     let finding = Finding::error(node.span.or(object.span()), format!("{} {complaint}", object.title()))
         .about(object.subject())

@@ -142,9 +142,11 @@ fn meant_verb(written: &str, is_built_in: bool) -> Option<&'static str> {
     NOT_VERBS.iter().find(|(word, _)| *word == written && is_built_in).map(|(_, meant)| *meant)
 }
 
-/// Whether all that the group holds is known.
+/// Whether all that the group holds is known. `deployments.apps` is how kubectl prints a resource, and no group.
 fn is_closed(group: &str) -> bool {
-    EMPTY_GROUPS.contains(&group) || group.contains('/') || kinds::all().iter().any(|kind| kind.group == group)
+    let as_resource = group.split_once('.');
+    let is_built_in = |kind: &Kind| kind.group == group || as_resource == Some((kind.plural, kind.group));
+    EMPTY_GROUPS.contains(&group) || group.contains('/') || kinds::all().iter().any(is_built_in)
 }
 
 /// A resource that is built in, or that a CRD of the target defines.

@@ -1,6 +1,7 @@
 //! An operator's markers, its generated role and its chart's role do not agree.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use crate::analysis::Analysis;
 use crate::analysis::operators::{self, Operator};
@@ -39,8 +40,16 @@ fn check(analysis: &Analysis, output: &mut Output) {
         }
         let asked = if is_generated { generated } else { marked };
         let charts = project.targets.iter().filter(|target| target.kind == TargetKind::Chart && target.is_in_use());
-        for target in charts.filter(|target| has_default_values(target)) {
-            output.add_all(compare_with_chart(analysis, target, &asked));
+        let mut by_chart: BTreeMap<&Path, Vec<&Target>> = BTreeMap::new();
+        for target in charts {
+            by_chart.entry(&target.path).or_default().push(target);
+        }
+        // Values may narrow a chart's role on purpose, so it must fall short with the defaults, or else with all.
+        for targets in by_chart.into_values() {
+            let with_defaults = targets.iter().copied().find(|target| has_default_values(target));
+            let targets = with_defaults.map_or(targets, |target| vec![target]);
+            let findings: Option<Vec<Finding>> = targets.iter().map(|it| compare_with_chart(analysis, it, &asked)).collect();
+            output.add_all(findings.into_iter().flatten().min_by_key(|finding| finding.message.len()));
         }
     }
 }
@@ -89,19 +98,17 @@ fn compare_with_role(operator: &Operator, marked: &Asked, output: &mut Output) {
     }
 }
 
-/// Other values may narrow a chart's role on purpose.
 fn has_default_values(target: &Target) -> bool {
     target.units.first().is_some_and(|unit| unit.charts.iter().any(|chart| chart.is_bare))
 }
 
 fn compare_with_chart(analysis: &Analysis, target: &Target, asked: &Asked) -> Option<Finding> {
     let (workload, subject, rights) = operator_in(target, asked)?;
-    let templates = analysis.chart_in(&target.path)?;
+    let chart = analysis.chart_in(&target.path)?;
+    let texts: Vec<&str> = chart.printable_texts().filter(|text| text.contains("apiGroups")).collect();
     let is_behind_a_toggle = |request: &Request| {
         !rights.grants.iter().any(|grant| names_resource(request, grant.rule))
-            && templates
-                .template_texts()
-                .any(|text| has_word(text, &request.resource) && has_word(text, &request.group))
+            && texts.iter().any(|text| has_word(text, &request.resource) && has_word(text, &request.group))
     };
     let is_denied = |request: &&Request| matches!(rights.answer(request), Answer::Denied) && request.verb != "*";
     let missing: Vec<&Request> = asked.keys().filter(is_denied).filter(|it| !is_behind_a_toggle(it)).collect();

@@ -1,6 +1,7 @@
 //! Objects that the API server refuses.
 
 mod broken_template;
+mod cannot_start;
 mod deprecated_api;
 mod duplicate_key;
 mod invalid_value;
@@ -20,6 +21,7 @@ use crate::rules::Rule;
 
 pub const RULES: &[Rule] = &[
     broken_template::RULE,
+    cannot_start::RULE,
     deprecated_api::RULE,
     duplicate_key::RULE,
     invalid_value::RULE,
@@ -40,6 +42,7 @@ pub(super) fn describe(object: &Object, violation: &Violation) -> Option<Finding
         SchemaError::InvalidValue(error) => Some(invalid_value::finding(object, violation, error)),
         SchemaError::Rejected(rejection) => Some(rejected::finding(object, violation, rejection)),
         SchemaError::MissingField(field) => Some(missing_field::finding(object, violation, field)),
+        SchemaError::RemovedApi(reason, _) => Some(removed_api::finding(object, violation, reason)),
         _ => None,
     }
 }

@@ -23,7 +23,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     }
 }
 
-fn finding(object: &Object, violation: &Violation, reason: &RemovedApi) -> Finding {
+pub(super) fn finding(object: &Object, violation: &Violation, reason: &RemovedApi) -> Finding {
     match reason {
         RemovedApi::NotServedByCrd(served) => not_served_by_crd(object, violation, served),
         RemovedApi::InRelease(release) => {

@@ -38,7 +38,7 @@ pub struct Dependency {
     pub name: String,
     pub path: Node,
     pub skips_outputs: bool,
-    /// The mock outputs that stand in for those which the state lacks. Not a map if they are not known.
+    /// The mock outputs that stand in for those which the state lacks, in an apply too. Not a map if they are not known.
     pub merged_mocks: Option<Node>,
 }
 
@@ -118,11 +118,13 @@ impl Reader<'_> {
                 let merges = ["mock_outputs_merge_strategy_with_state", "mock_outputs_merge_with_state"];
                 let merges =
                     merges.into_iter().filter_map(attribute).any(|it| !matches!(it.text(), "no_merge" | "false"));
+                let commands = attribute("mock_outputs_allowed_terraform_commands").unwrap_or_default();
+                let mocks_an_apply = commands.items().is_empty() || commands.items().iter().any(|it| it.text() == "apply");
                 config.dependencies.push(Dependency {
                     name: name.clone(),
                     path: attribute("config_path").filter(|_| is_enabled).unwrap_or_default(),
                     skips_outputs: attribute("skip_outputs").is_some_and(|skips| skips.as_bool() != Some(false)),
-                    merged_mocks: attribute("mock_outputs").filter(|_| merges),
+                    merged_mocks: attribute("mock_outputs").filter(|_| merges && mocks_an_apply),
                 });
             }
             for paths in module.blocks("dependencies", &[]).filter_map(|block| scope.attribute(block, "paths")) {

@@ -162,8 +162,10 @@ impl<'a> HelmCommand<'a> {
     }
 
     fn installation(&self, script: &Path, variant: &Variant) -> Installation {
-        // Of all names, the chart's own makes the fewest names too long.
-        let name = self.name.as_ref().map_or(variant.chart.name(), |name| &name.text);
+        // Of all names, the chart's own makes the fewest names too long. But its directory may be called anything.
+        let is_valid = |name: &&str| name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+        let stand_in = Some(variant.chart.name()).filter(is_valid).unwrap_or("release-name");
+        let name = self.name.as_ref().map_or(stand_in, |name| &name.text);
         let namespace = match self.line.namespace(self.invocation).unwrap_or(UNKNOWN) {
             UNKNOWN if self.line.has("namespace") => PLACEHOLDER,
             UNKNOWN => "default",

@@ -3,6 +3,7 @@
 use super::field::Field;
 use super::metadata;
 use crate::kube::format::Format;
+use crate::model::validate::error::RejectionKind;
 
 const GROUP: &str = "rbac.authorization.k8s.io";
 
@@ -32,6 +33,12 @@ pub fn role(role: Field, is_namespaced: bool) {
 pub fn binding(binding: Field, is_namespaced: bool) {
     let role = binding.get("roleRef");
     role.get("apiGroup").one_of(&[GROUP]);
+    if !is_namespaced && role.get("kind").is("Role") {
+        let name = role.get("name").text().unwrap_or("the role");
+        role.get("kind").record(RejectionKind::InvalidValue, "is `Role`, and must be `ClusterRole`", |rejection| {
+            rejection.help = Some(format!("bind `{name}` as a ClusterRole; only a RoleBinding can name a Role"));
+        });
+    }
     role.get("kind").required().one_of(&["ClusterRole", "Role"][..1 + usize::from(is_namespaced)]);
     role.get("name").required().format(Format::PathSegment);
     for subject in binding.get("subjects").items() {

@@ -88,9 +88,14 @@ impl Interface {
 
     /// Whether `span` is printed by some template, or lies in a definition that is called by its name.
     pub fn is_reachable(&self, span: Span) -> bool {
-        let mut definitions = self.outlines().flat_map(|outline| &outline.definitions);
-        let Some((name, _)) = definitions.find(|(_, extent)| extent.contains(span)) else { return true };
+        let Some(name) = self.definition_around(span) else { return true };
         self.outlines().flat_map(|outline| &outline.calls).any(|(called, _)| called.as_ref() == Some(name))
+    }
+
+    /// The name of the template whose `define` holds `span`.
+    fn definition_around(&self, span: Span) -> Option<&SmolStr> {
+        let mut definitions = self.outlines().flat_map(|outline| &outline.definitions);
+        definitions.find(|(_, extent)| extent.contains(span)).map(|(name, _)| name)
     }
 
     /// Whether the values under this key at the top go to a subchart.

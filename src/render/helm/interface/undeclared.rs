@@ -31,7 +31,9 @@ impl Interface {
             return found;
         }
         let changed: Vec<&Read> = self.reads().filter(|read| read.usage == Use::Changed).collect();
-        for read in self.reads().filter(|read| read.is_certain) {
+        let swaps_values = self.outlines().any(|outline| outline.swaps_values);
+        let is_of_own_values = |read: &&Read| read.is_certain && !(swaps_values && self.definition_around(read.span).is_some());
+        for read in self.reads().filter(is_of_own_values) {
             let Some((depth, parent)) = first_missing(&self.chart.values, &read.path) else { continue };
             let missing = &read.path[..=depth];
             if read.path[0] == "global" || self.passes_on(&read.path[0]) || found.iter().any(|it| it.path == read.path)
@@ -39,7 +41,8 @@ impl Interface {
                 continue;
             }
             let meant = self.meant(&read.path, depth, parent);
-            let is_optional = read.guarded_keys > depth || self.is_tested(missing);
+            let fails = read.tested_keys.is_some_and(|tested| tested <= depth) && depth + 1 < read.path.len();
+            let is_optional = (read.guarded_keys > depth && !fails) || self.is_tested(missing);
             // A value that a template can do without need not be declared, so only a clear typo counts.
             let is_clear_typo = meant.as_ref().is_some_and(|meant| self.is_clear_typo(&read.path, meant, depth));
             if (is_clear_typo || !is_optional)
@@ -86,7 +89,13 @@ impl Interface {
         }
         let with = |key: &str| [&path[..depth], &[key.into()], &path[depth + 1..]].concat();
         let near = parent.keys().filter(|key| key.len() > 3 && typo::is_typo(key, &path[depth])).map(with);
-        near.into_iter().find(|meant| first_missing(&self.chart.values, meant).is_none())
+        let declared = near.into_iter().find(|meant| first_missing(&self.chart.values, meant).is_none());
+        // A key may be offered in a comment, and then other templates read it.
+        declared.or_else(|| {
+            let keys = self.reads().filter(|read| read.path.len() > depth && read.path[..depth] == path[..depth]);
+            let mut keys = keys.map(|read| read.path[depth].as_str());
+            keys.find(|key| *key != path[depth] && key.len() > 3 && typo::is_typo(&path[depth], key) && self.is_documented(key)).map(with)
+        })
     }
 
     /// Helm installs a dependency whose condition names nothing. One that starts with the dependency's own key is
@@ -107,7 +116,11 @@ impl Interface {
         let depth = (0..path.len()).find(|&depth| !has(&self.chart.values, &path[..=depth]))?;
         let parent = path[..depth].iter().fold(&self.chart.values, |node, key| &node[key.as_str()]);
         let own_switch: ValuePath = vec![dependency.key().into(), "enabled".into()];
-        let meant = self.meant(&path, depth, parent).or(has(&self.chart.values, &own_switch).then_some(own_switch));
+        // Values that were meant for the dependency, under a key that nothing reads.
+        let is_unread = |key: &&str| self.reads().all(|read| read.path.first().is_none_or(|first| first != key));
+        let with_switch = parent.keys().filter(|key| depth == 0 && has(&parent[*key], &path[1..]) && !self.passes_on(key));
+        let renamed = typo::nearest(&path[0], with_switch.filter(is_unread)).map(|key| [&[key.into()], &path[1..]].concat());
+        let meant = self.meant(&path, depth, parent).or(renamed).or(has(&self.chart.values, &own_switch).then_some(own_switch));
         let is_for_users = path[0] == dependency.key() || path[0] == "global" || self.is_documented(&path[depth]);
         let name = dependency.key().to_owned();
         (meant.is_some() || !is_for_users).then_some(Undeclared {

@@ -17,8 +17,9 @@ pub fn compare(analysis: &Analysis, page: &Page, chart: &Chart, output: &mut Out
     let Some(values) = ChartValues::of(analysis.project, chart) else { return };
     let mut listed = FxHashSet::default();
     for table in page.tables.iter().filter(|table| lists_values(table) && !is_about_the_past(page, table)) {
-        let rows: Vec<(&Text, Vec<&str>)> =
-            table.rows.iter().filter_map(|row| Some((&row[0], parse_path(row[0].name())?))).collect();
+        // A row with only its first cell filled is a heading.
+        let filled = table.rows.iter().filter(|row| row[1..].iter().any(|cell| !cell.words.trim().is_empty()));
+        let rows: Vec<(&Text, Vec<&str>)> = filled.filter_map(|row| Some((&row[0], parse_path(row[0].name())?))).collect();
         // A table of something else, such as the fields of a list's items, has other names at the top.
         if rows.iter().filter(|(_, path)| values.defaults.get(path[0]).is_some()).count() * 2 < rows.len() {
             continue;
@@ -35,6 +36,7 @@ pub fn compare(analysis: &Analysis, page: &Page, chart: &Chart, output: &mut Out
                 format!("the README lists the value `{}`, which chart {} does not have", cell.name(), chart.name);
             let finding = Finding::warning(cell.span, message)
                 .key("unknown-value", &[cell.name(), &chart.name])
+                .grouped_by(format!("{} of {}", path[..=depth].join("."), chart.path.display()))
                 .help("remove the row")
                 .maybe_help(typo::did_you_mean(key, parent.keys()));
             output.add(finding);
@@ -70,7 +72,7 @@ fn other_default(chart: &Chart, values: &ChartValues, table: &Table, row: &[Text
     let finding =
         Finding::warning(cell.span, format!("the README gives `{name}` the default {documented}, but it is {actual}"))
             .key("other-chart-default", &[name, &chart.name])
-            .grouped_by(chart.path.display().to_string())
+            .grouped_by(format!("defaults of {}", chart.path.display()))
             .label(entry.value.span, "the chart's default")
             .help("bring the row up to date");
     Some(finding)

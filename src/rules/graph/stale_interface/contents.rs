@@ -27,7 +27,7 @@ fn rows<'a>(page: &Page, table: &'a Table) -> Option<(&'static [&'static str], V
     };
     let rows = table.rows.iter().map(|row| {
         let kind = if kinds.len() == 1 { kinds[0] } else { kinds.iter().find(|kind| row[1].words.trim() == **kind)? };
-        Some(((kind, row[0].name().to_owned()), &row[..]))
+        Some(((kind, without_doubled_provider(row[0].name()).to_owned()), &row[..]))
     });
     Some((kinds, rows.collect::<Option<_>>()?))
 }
@@ -40,6 +40,12 @@ fn name_of(block: &Block) -> Option<Name> {
         _ => return None,
     };
     Some((kind, block.labels.join(".")))
+}
+
+/// Some releases of terraform-docs write the data source `http.page` as `http_http.page`.
+fn without_doubled_provider(name: &str) -> &str {
+    let doubled = name.split_once('_').filter(|(provider, rest)| rest.split('.').next() == Some(provider));
+    doubled.map_or(name, |(_, rest)| rest)
 }
 
 pub fn compare(files: &Files, page: &Page, module: &Module, output: &mut Output) {

@@ -55,8 +55,12 @@ impl<'a> Container<'a> {
         let text = string.text();
         let mut reported = Vec::new();
         for (name, range) in variables_in(text).take(MAX_VARIABLES) {
-            let may_be_set = !matches!(environment.find(name), Lookup::Absent) || is_service_variable(name);
-            if may_be_set || reported.contains(&name) {
+            let may_be_set = match environment.find(name) {
+                Lookup::Present(_) => true,
+                Lookup::Unknown(_) => misspelt_variable(name, environment).is_none(),
+                Lookup::Absent => false,
+            };
+            if may_be_set || is_service_variable(name) || reported.contains(&name) {
                 continue;
             }
             let later_definition = later.iter().find(|variable| variable["name"].text() == name);
@@ -108,6 +112,15 @@ impl<'a> Container<'a> {
         let may_run_shell = self.words().any(|word| word.text().ends_with("sh") || word.text().contains(' '));
         !may_run_shell && typo::nearest(name, environment.variables.keys().map(|known| known.as_str())).is_some()
     }
+}
+
+/// The variable that `name` is a slip of the finger for. A source with unknown keys hardly has that very slip.
+fn misspelt_variable<'a>(name: &str, environment: &'a Environment) -> Option<&'a str> {
+    let known = environment.variables.keys().map(|known| known.as_str());
+    let meant = typo::clear_match(name, known)?;
+    // `APP_URL` and `API_URL` are two words. One wrong letter in a long word rarely makes another.
+    let is_in_long_word = name.len() == meant.len() && name.split('_').any(|word| word.len() > 4 && !meant.contains(word));
+    (is_in_long_word || typo::is_garbled(name, meant)).then_some(meant)
 }
 
 fn is_identifier(name: &str) -> bool {

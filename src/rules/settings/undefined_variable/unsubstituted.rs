@@ -20,6 +20,9 @@ use crate::rules::text::{span_within, strings_containing};
 /// Without a limit, each `${` that is never closed would be searched to the end of the text.
 const MAX_EXPRESSION: usize = 300;
 
+/// `arn:partition:service:region:account:`, which comes before the resource in an Amazon resource name.
+const ARN_PREFIX_PARTS: usize = 5;
+
 /// The table `rules/tables/unsubstituted-variables.yaml`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -101,7 +104,10 @@ impl<'a> Unsubstituted<'a> {
         }
         let is_routed_host = field.starts_with("host")
             && path.iter().any(|key| matches!(*key, "ingress" | "route" | "httpRoute" | "gateway"));
-        (defined.contains(variable.name) || is_routed_host).then_some(Severity::Warning)
+        // An IAM policy has variables of its own, but those hold a colon, and none stands for the account or the region.
+        let before = &variable.string.text()[..variable.range.start];
+        let is_in_arn_prefix = before.starts_with("arn:") && before.matches(':').count() < ARN_PREFIX_PARTS;
+        (defined.contains(variable.name) || is_routed_host || is_in_arn_prefix).then_some(Severity::Warning)
     }
 
     fn finding(&self, files: &Files, severity: Severity, variable: Variable) -> Finding {

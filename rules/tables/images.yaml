@@ -255,6 +255,11 @@
 - images: sealed-secrets-controller
   namespace: any
   needs: [{verbs: *informer, of: sealedsecrets.bitnami.com}, {verbs: [get, create, update], of: secrets}]
+- images: sealed-secrets-controller
+  since: "0.17.0"
+  when: "!--update-status=false"
+  namespace: any
+  needs: [{verbs: update, of: sealedsecrets.bitnami.com/status, effect: no SealedSecret gets a status}]
 
 # kubernetes-csi/external-snapshotter 0802d19 deploy/kubernetes/snapshot-controller/rbac-snapshot-controller.yaml
 - images: snapshot-controller

@@ -121,7 +121,11 @@ fn render(engines: &Engines, chart: &Chart, values: &[PathBuf], release_name: &s
             }
         }
     }
-    for manifest in applied.add_chart(chart, &release, engines.helm.render(chart, &release)) {
+    let mut rendered = engines.helm.render(chart, &release);
+    if release.is_bare() && !rendered.complete {
+        add_what_needs_values(engines, chart, &release, &mut rendered);
+    }
+    for manifest in applied.add_chart(chart, &release, rendered) {
         match manifest.role {
             Role::Crd => applied.unit.definitions.push(manifest.node),
             // Helm's placeholder for the namespace is also what objects get that name none.
@@ -129,6 +133,17 @@ fn render(engines: &Engines, chart: &Chart, values: &[PathBuf], release_name: &s
         }
     }
     applied
+}
+
+/// Renders again with a placeholder for each `required` value. The chart stays listed as one that needs values.
+fn add_what_needs_values(engines: &Engines, chart: &Chart, release: &Release, rendered: &mut helm::Rendered) {
+    let stand_ins = engines.helm.interface(chart).map(|interface| interface.stand_ins());
+    let Some(values) = stand_ins.filter(|values| !values.entries().is_empty()) else { return };
+    let fuller = engines.helm.render(chart, &Release { values, skips_schema: true, ..release.clone() });
+    if fuller.problems.is_empty() && fuller.manifests.len() > rendered.manifests.len() {
+        rendered.manifests = fuller.manifests;
+        rendered.complete = fuller.complete;
+    }
 }
 
 /// Records that the chart got only its defaults, and lists it if a script gives it more that no other target has.

@@ -1,7 +1,8 @@
 //! Renders the branches behind a chart's toggles, and finds the fewest toggles that lead to each fault.
 //!
 //! A render for each toggle would take a large chart seconds. So all that are off are switched on at once, and then
-//! all that are on are switched off. Only a fault is worth more renders.
+//! all that are on are switched off. The conditions that want some of each get a few more renders. Beyond that,
+//! only a fault is worth more renders.
 
 use rustc_hash::FxHashSet;
 
@@ -10,12 +11,14 @@ use crate::base::diagnostic::{Finding, Severity};
 use crate::base::source::{FileId, Span};
 use crate::base::yaml::{Node, Scalar};
 use crate::model::Object;
-use crate::model::validate::error::TypeHint;
+use crate::model::validate::error::{RejectionKind, TypeHint};
 use crate::model::validate::{SchemaError, Violation};
 use crate::render::helm::{Interface, Toggle, Undeclared};
 
 /// How often the toggles that need more values are switched back, to reach the rest of their templates.
 const MAX_RETRIES: usize = 2;
+/// How many renders of one chart have some toggles on and others off.
+const MAX_MIXED: usize = 8;
 /// How many faults of one chart are traced to their toggles.
 const MAX_FAULTS: usize = 12;
 /// How many toggles one fault may need.
@@ -51,6 +54,7 @@ struct Trials<'a> {
     analysis: &'a Analysis<'a>,
     interface: &'a Interface,
     undeclared: &'a [Undeclared],
+    stand_ins: Node,
 }
 
 /// What one render shows.
@@ -68,12 +72,13 @@ pub fn run(
     undeclared: &[Undeclared],
     known: &[Span],
 ) -> (Vec<BranchFault>, bool) {
-    let trials = Trials { analysis, interface, undeclared };
+    let trials = Trials { analysis, interface, undeclared, stand_ins: interface.stand_ins() };
     let mut seen: FxHashSet<Span> = known.iter().map(|span| trials.written(*span)).collect();
     let mut found = Vec::new();
     let mut traced = 0;
     let (to_on, to_off): (Vec<Toggle>, Vec<Toggle>) = interface.toggles().into_iter().partition(|toggle| toggle.value);
-    for mut toggles in [to_on, to_off] {
+    let mixed = interface.mixed_settings().into_iter().take(MAX_MIXED);
+    for mut toggles in [to_on, to_off].into_iter().chain(mixed) {
         let mut templates = interface.switched_by(&toggles);
         for _ in 0..=MAX_RETRIES {
             if templates.is_empty() {
@@ -95,7 +100,7 @@ pub fn run(
 
 impl Trials<'_> {
     fn render(&self, toggles: &[Toggle], templates: &FxHashSet<FileId>) -> Outcome {
-        let mut values = Node::map(Vec::new(), Span::NONE);
+        let mut values = self.stand_ins.clone();
         for toggle in toggles {
             let keys: Vec<&str> = toggle.path.iter().map(|key| key.as_str()).collect();
             if let Some((last, parents)) = keys.split_last() {
@@ -132,7 +137,7 @@ impl Trials<'_> {
         let is_blank = is_empty || line.is_none_or(|line| self.interface.prints_a_blank(line));
         // An API without a successor, such as PodSecurityPolicy, is behind a toggle for the sake of old clusters.
         if let SchemaError::RemovedApi(_, successor) = &violation.error {
-            return successor.is_some();
+            return successor.as_ref().is_some_and(|successor| successor.fix.is_some());
         }
         let is_certain = violation.severity == Severity::Error && violation.version.is_none();
         is_certain
@@ -142,6 +147,10 @@ impl Trials<'_> {
                     !is_blank && !matches!(wrong.hint, Some(TypeHint::NullField | TypeHint::NullItem))
                 }
                 SchemaError::InvalidValue(_) => !is_blank,
+                // A name may only be too long for the stand-in that the release's name is.
+                SchemaError::Rejected(rejection) => {
+                    rejection.kind == RejectionKind::InvalidValue && !is_blank && !rejection.path.to_lowercase().contains("name")
+                }
                 _ => false,
             }
     }

@@ -21,6 +21,8 @@ pub struct Operator {
     pub markers: Vec<Marker>,
     /// The roles in the `rbac/role.yaml` files that controller-gen writes.
     pub roles: Vec<Node>,
+    /// Its release of controller-runtime elects a leader with a Lease, and no longer with a ConfigMap alone.
+    pub locks_a_lease: bool,
 }
 
 impl Operator {
@@ -47,7 +49,8 @@ pub fn find(project: &Project) -> Vec<Operator> {
 
     let mut by_root: BTreeMap<&Path, Operator> = BTreeMap::new();
     for file in project.scan.files.iter().filter(|file| path::name(file) == "go.mod") {
-        by_root.entry(path::parent(file)).or_default();
+        by_root.entry(path::parent(file)).or_default().locks_a_lease =
+            files.read(file).is_ok_and(|module| locks_a_lease(&module.text));
     }
     for file in project.scan.files.iter().filter(|file| file.ends_with("rbac/role.yaml") && is_own(file)) {
         let config = file.ancestors().find(|directory| path::name(directory) == "config");
@@ -60,6 +63,12 @@ pub fn find(project: &Project) -> Vec<Operator> {
         by_root.entry(root).or_default().markers.extend(markers);
     }
     by_root.into_values().filter(|operator| !operator.markers.is_empty()).collect()
+}
+
+/// `NewResourceLock` in pkg/leaderelection/leader_election.go of controller-runtime has used Leases since 0.7.
+fn locks_a_lease(go_mod: &str) -> bool {
+    let version = go_mod.split_once("sigs.k8s.io/controller-runtime v0.").map(|(_, rest)| rest);
+    version.and_then(|rest| rest.split('.').next()?.parse::<u32>().ok()).is_some_and(|minor| minor >= 7)
 }
 
 /// The Roles and ClusterRoles that a file spells out.

@@ -19,6 +19,8 @@ pub struct Outline {
     pub definitions: Vec<(SmolStr, Span)>,
     /// The templates that it calls. None stands for a name that is computed.
     pub calls: Vec<(Option<SmolStr>, Span)>,
+    /// The `template` actions that pass no context.
+    pub bare_calls: Vec<(SmolStr, Span)>,
     pub miscounted: Vec<Miscounted>,
     /// It may get at the values in a way that is not followed.
     pub is_opaque: bool,
@@ -38,6 +40,8 @@ pub struct Read {
     /// How many keys of the path the conditions around it have tested. A chain of fields fails at the next that is not
     /// there, unless it is the last. None if the path is not written as one chain.
     pub tested_keys: Option<usize>,
+    /// It leads into a call of `required`.
+    pub is_required: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +59,8 @@ pub struct Condition {
     /// From its pipeline to the end of its last statement.
     pub span: Span,
     pub tested: Vec<ValuePath>,
+    /// Those of them that `not` is right before.
+    pub negated: Vec<ValuePath>,
     /// Something is printed only if a value is off.
     pub has_other_side: bool,
 }
@@ -143,9 +149,12 @@ impl Walker<'_> {
                 }
                 Statement::Template(call, at) => {
                     self.outline.calls.push((Some(call.0.clone()), self.span(*at)));
-                    if let Some(argument) = &call.1 {
-                        let value = self.pipeline(argument, dot, false);
-                        self.note(&value, Use::Whole, true);
+                    match &call.1 {
+                        Some(argument) => {
+                            let value = self.pipeline(argument, dot, false);
+                            self.note(&value, Use::Whole, true);
+                        }
+                        None => self.outline.bare_calls.push((call.0.clone(), self.span(*at))),
                     }
                 }
                 Statement::If(branch) => self.condition(branch, dot, false),
@@ -173,14 +182,18 @@ impl Walker<'_> {
         self.note(&value, Use::Tested, true);
         self.bind(&branch.pipeline, value.clone());
         let mut tested = Vec::new();
+        let mut negated = Vec::new();
         for read in &mut self.outline.reads[first_read..] {
             read.guarded_keys = read.path.len();
             tested.push(read.path.clone());
+            if self.file.text[..read.span.start as usize].trim_end_matches([' ', '(']).ends_with("not") {
+                negated.push(read.path.clone());
+            }
         }
         self.guards.extend(tested.iter().cloned());
         let is_negated = self.file.text[branch.pipeline.at.range()].contains("not ");
         let has_other_side = is_negated || !branch.otherwise.is_empty();
-        self.outline.conditions.push(Condition { span: self.whole(branch), tested, has_other_side });
+        self.outline.conditions.push(Condition { span: self.whole(branch), tested, negated, has_other_side });
         self.block(&branch.body, if sets_dot { &value } else { dot });
         self.block(&branch.otherwise, dot);
         self.guards.truncate(guards);
@@ -211,8 +224,7 @@ impl Walker<'_> {
         let guarded_keys = if may_be_unset { path.len() } else { tested };
         let written = self.file.slice(*span).trim_start_matches('$').strip_prefix(".Values.");
         let tested_keys = written.filter(|chain| chain.split('.').eq(path.iter().map(SmolStr::as_str))).map(|_| tested);
-        let is_certain = *is_certain;
-        self.outline.reads.push(Read { path: path.clone(), span: *span, usage, is_certain, guarded_keys, tested_keys });
+        self.outline.reads.push(Read { path: path.clone(), span: *span, usage, is_certain: *is_certain, guarded_keys, tested_keys, is_required: false });
     }
 
     /// `is_test` says that only the truth of the result matters.
@@ -221,9 +233,11 @@ impl Walker<'_> {
         let mut piped = None;
         for command in &pipeline.commands {
             piped = Some(self.command(command, piped, dot, is_test && pipeline.commands.len() == 1));
-            if matches!(self.function_of(command), Some("default" | "required")) {
+            let is_required = self.function_of(command) == Some("required");
+            if is_required || self.function_of(command) == Some("default") {
                 for read in &mut self.outline.reads[first_read..] {
                     read.guarded_keys = read.path.len();
+                    read.is_required |= is_required;
                 }
             }
         }

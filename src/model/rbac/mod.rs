@@ -55,6 +55,13 @@ enum Reach<'a> {
     ForeignResources(&'a Object),
 }
 
+impl UnknownRights<'_> {
+    /// Whether a binding that is there gives them, and not just one that there may be.
+    pub fn is_of_a_binding(&self) -> bool {
+        !matches!(self.reach, Reach::Everything)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Answer<'a> {
     Allowed(Grant<'a>),

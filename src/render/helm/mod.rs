@@ -97,7 +97,7 @@ impl Release {
     }
 
     /// Nobody installs the chart like this: it is checked on its own, with its default values.
-    fn is_bare(&self) -> bool {
+    pub fn is_bare(&self) -> bool {
         self.lenient && self.site.is_none() && self.values.entries().is_empty()
     }
 

@@ -54,6 +54,10 @@ fn check_calls(review: &Review, output: &mut Output) {
             format!("the chart {chart} fails when it gets here: `{function}` takes {wanted}, and gets {}", call.given);
         output.add(Finding::warning(call.span, message).key("argument-count", &[chart, function]));
     }
+    for (name, span) in interface.calls_without_context().filter(|(_, span)| is_new(*span)) {
+        let message = format!("the chart {chart} calls `{name}` without a context, so that sees no values");
+        output.add(Finding::warning(*span, message).key("no-context", &[chart, name]).help("pass `.` or `$` after the name"));
+    }
     for (name, span) in interface.undefined_calls().into_iter().filter(|(_, span)| is_new(*span)) {
         let message = format!("the chart {chart} fails when it gets here: no template is called `{name}`");
         let mut defined = Vec::from_iter(interface.defined_names());

@@ -86,6 +86,14 @@ impl Interface {
         if is_complete { self.foreign_calls() } else { Vec::new() }
     }
 
+    /// The calls that pass no context to a template which reads `.Values`.
+    pub fn calls_without_context(&self) -> impl Iterator<Item = &(SmolStr, Span)> {
+        let reads_values = |name: &SmolStr| {
+            self.reads().any(|read| read.is_certain && self.definition_around(read.span) == Some(name))
+        };
+        self.outlines().flat_map(|outline| &outline.bare_calls).filter(move |(name, _)| reads_values(name))
+    }
+
     /// Whether `span` is printed by some template, or lies in a definition that is called by its name.
     pub fn is_reachable(&self, span: Span) -> bool {
         let Some(name) = self.definition_around(span) else { return true };

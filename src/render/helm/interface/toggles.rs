@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::Interface;
+use crate::base::placeholder::UNKNOWN;
 use crate::base::source::{FileId, Span, path};
 use crate::base::yaml::Node;
 use crate::lang::template::outline::{Use, ValuePath};
@@ -24,8 +25,7 @@ impl Interface {
         let mut seen = FxHashSet::default();
         for condition in self.outlines().flat_map(|outline| &outline.conditions) {
             for path in &condition.tested {
-                let default = path.iter().try_fold(&self.chart.values, |node, key| node.get(key));
-                if let Some((is_on, span)) = default.and_then(|node: &Node| Some((node.as_bool()?, node.span)))
+                if let Some((is_on, span)) = self.default_at(path).and_then(|node| Some((node.as_bool()?, node.span)))
                     && (!is_on || condition.has_other_side)
                     && seen.insert(path)
                 {
@@ -34,6 +34,45 @@ impl Interface {
             }
         }
         toggles
+    }
+
+    /// Settings for the branches that want some toggles on and others off, which switching all one way never reaches.
+    pub fn mixed_settings(&self) -> Vec<Vec<Toggle>> {
+        let conditions = || self.outlines().flat_map(|outline| &outline.conditions);
+        let negated: FxHashSet<&ValuePath> = conditions().flat_map(|condition| &condition.negated).collect();
+        let (left_off, usual): (Vec<Toggle>, Vec<Toggle>) =
+            self.toggles().into_iter().filter(|toggle| toggle.value).partition(|toggle| negated.contains(&toggle.path));
+        let mut settings = Vec::from_iter((!left_off.is_empty()).then(|| usual.clone()));
+        for condition in conditions().filter(|condition| !condition.negated.is_empty()) {
+            let change = |path: &ValuePath| {
+                let default = self.default_at(path)?;
+                let value = !condition.negated.contains(path);
+                (default.as_bool()? != value).then(|| Toggle { path: path.clone(), value, span: default.span })
+            };
+            let changes: Vec<Toggle> = condition.tested.iter().filter_map(change).collect();
+            let is_new = !changes.iter().all(|toggle| usual.contains(toggle)) && !settings.contains(&changes);
+            if is_new && changes.iter().any(|toggle| toggle.value) {
+                settings.push(changes);
+            }
+        }
+        settings
+    }
+
+    /// Values that hold a placeholder wherever a template has `required` for a value without a default.
+    pub fn stand_ins(&self) -> Node {
+        let mut values = Node::map(Vec::new(), Span::NONE);
+        for read in self.reads().filter(|read| read.is_required && read.is_certain && read.usage == Use::Whole) {
+            let keys: Vec<&str> = read.path.iter().map(SmolStr::as_str).collect();
+            let is_blank = self.default_at(&read.path).is_none_or(|it| it.is_null() || it.as_str() == Some(""));
+            if let Some((last, parents)) = keys.split_last().filter(|_| is_blank) {
+                values.make_map(parents, Span::NONE).set(*last, Node::string(UNKNOWN, Span::NONE));
+            }
+        }
+        values
+    }
+
+    fn default_at(&self, path: &[SmolStr]) -> Option<&Node> {
+        path.iter().try_fold(&self.chart.values, |node, key| node.get(key))
     }
 
     /// The files whose output one of the toggles may change, themselves or through what they call.
@@ -61,8 +100,7 @@ impl Interface {
     /// Whether the line of a template prints a value whose default is blank, for users to fill in.
     pub fn prints_a_blank(&self, line: Span) -> bool {
         self.reads().filter(|read| line.contains(read.span) && read.usage == Use::Whole).any(|read| {
-            let default = read.path.iter().try_fold(&self.chart.values, |node, key| node.get(key));
-            default.is_none_or(|default| default.text().is_empty() && default.children().next().is_none())
+            self.default_at(&read.path).is_none_or(|default| default.text().is_empty() && default.children().next().is_none())
         })
     }
 

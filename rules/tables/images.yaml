@@ -1,7 +1,7 @@
 # What well-known images and flags ask of the API server. A row applies to a container when all that it gives holds.
 # No row applies to a container with a kubeconfig.
 #
-#   images     the end of the image's name, without its tag. Without it, the row is for any image
+#   images     the end of the image's name, without its tag, or the program in `command`. Without it, the row is for any image
 #   since      the first version that it holds for; an image whose tag is no version is taken to be recent
 #   when       conditions: `--flag`, `--flag=value`, `$NAME`, `$NAME=value`, or the start of an argument or of a line in
 #              a mounted file. `!` turns one round, and `|` separates alternatives
@@ -133,10 +133,11 @@
 - {images: external-dns, when: --source=contour-httpproxy, at: --source, namespace: any, needs: [{verbs: *informer, of: httpproxies.projectcontour.io}]}
 - {images: external-dns, when: --source=openshift-route, at: --source, namespace: any, needs: [{verbs: *informer, of: routes.route.openshift.io}]}
 
-# flannel-io/flannel 0106d23 Documentation/kube-flannel.yml
+# flannel-io/flannel 0106d23 Documentation/kube-flannel.yml and pkg/subnet/kube/kube.go
 - images: flannel
   when: --kube-subnet-mgr
   needs: [{verbs: *informer, of: nodes}, {verbs: patch, of: nodes/status}]
+- {images: flannel, when: [--kube-subnet-mgr, "!$NODE_NAME"], namespace: own, needs: [{verbs: get, of: pods}]}
 
 # fluent/helm-charts 21c95cc charts/fluent-bit/templates/clusterrole.yaml
 - images: fluent-bit

@@ -42,7 +42,12 @@ pub fn walk(files: &Files, config: &Config, list_tracked: Option<ListTracked>) -
 impl Walk<'_> {
     /// `outer_ignores` are the `.gitignore` files of the directories above, innermost last. If one of them matches the
     /// directory, only what git tracks in it counts.
-    fn visit(&self, directory: &Path, outer_ignores: &[&Gitignore], is_matched: bool) -> Vec<Result<PathBuf, BuildError>> {
+    fn visit(
+        &self,
+        directory: &Path,
+        outer_ignores: &[&Gitignore],
+        is_matched: bool,
+    ) -> Vec<Result<PathBuf, BuildError>> {
         let files = self.files;
         let entries = match files.list(directory) {
             Ok(entries) => entries,
@@ -58,7 +63,8 @@ impl Walk<'_> {
         entries
             .into_par_iter()
             .flat_map_iter(|entry| {
-                let is_matched = is_matched || matches_gitignore(&ignores, &entry.path, entry.kind == EntryKind::Directory);
+                let is_matched =
+                    is_matched || matches_gitignore(&ignores, &entry.path, entry.kind == EntryKind::Directory);
                 if let Some(reason) = self.reason_to_skip(&entry, is_matched) {
                     tracing::debug!("skipping {}: {reason}", files.display(&entry.path));
                     return Vec::new();

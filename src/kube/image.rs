@@ -28,14 +28,18 @@ pub enum Flaw {
 
 /// None for a valid reference.
 pub fn flaw(reference: &str) -> Option<Flaw> {
-    let (tagged, digest) = reference.split_once('@').map_or((reference, None), |(tagged, digest)| (tagged, Some(digest)));
+    let (tagged, digest) =
+        reference.split_once('@').map_or((reference, None), |(tagged, digest)| (tagged, Some(digest)));
     let rest = tagged.split_once('/').filter(|(first, _)| is_host(first)).map_or(tagged, |(_, rest)| rest);
     let (path, tag) = rest.split_once(':').map_or((rest, None), |(path, tag)| (path, Some(tag)));
     if path.split('/').any(str::is_empty) || tag == Some("") || digest == Some("") {
         Some(Flaw::EmptyPart)
     } else if path.contains(|character: char| character.is_ascii_uppercase()) {
         Some(Flaw::UpperCase)
-    } else if path.len() > MAX_PATH_BYTES || !path.split('/').all(is_path_part) || tag.is_some_and(|tag| tag.contains('/')) {
+    } else if path.len() > MAX_PATH_BYTES
+        || !path.split('/').all(is_path_part)
+        || tag.is_some_and(|tag| tag.contains('/'))
+    {
         Some(Flaw::Name)
     } else if tag.is_some_and(|tag| tag.contains(':')) {
         Some(Flaw::TwoTags)

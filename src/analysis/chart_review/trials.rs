@@ -149,7 +149,9 @@ impl Trials<'_> {
                 SchemaError::InvalidValue(_) => !is_blank,
                 // A name may only be too long for the stand-in that the release's name is.
                 SchemaError::Rejected(rejection) => {
-                    rejection.kind == RejectionKind::InvalidValue && !is_blank && !rejection.path.to_lowercase().contains("name")
+                    rejection.kind == RejectionKind::InvalidValue
+                        && !is_blank
+                        && !rejection.path.to_lowercase().contains("name")
                 }
                 _ => false,
             }

@@ -202,7 +202,8 @@ fn is_open_ended(operation: &Operation, object: &Object, target: Option<&Target>
     operation.from.iter().chain([&operation.path]).any(|pointer| {
         let path = pointer.text.as_str();
         // Labels and annotations hold strings, so a path that goes on below one has a slash that is not escaped.
-        let below = ["/metadata/labels/", "/metadata/annotations/"].into_iter().find_map(|start| path.split_once(start));
+        let below =
+            ["/metadata/labels/", "/metadata/annotations/"].into_iter().find_map(|start| path.split_once(start));
         if below.is_some_and(|(_, key)| key.contains('/')) && !is_open(path) {
             return false;
         }

@@ -52,7 +52,8 @@ pub fn find(project: &Project) -> Vec<Operator> {
         by_root.entry(path::parent(file)).or_default().locks_a_lease =
             files.read(file).is_ok_and(|module| locks_a_lease(&module.text));
     }
-    for file in project.scan.files.iter().filter(|file| file.ends_with("rbac/role.yaml") && is_own(file)) {
+    let is_role = |file: &Path| file.ends_with("role.yaml") && path::name(path::parent(file)).starts_with("rbac");
+    for file in project.scan.files.iter().filter(|file| is_role(file) && is_own(file)) {
         let config = file.ancestors().find(|directory| path::name(directory) == "config");
         if let Some(root) = config.map(path::parent).filter(|root| root.starts_with(files.root())) {
             by_root.entry(root).or_default().roles.extend(roles_in(project, file));

@@ -48,7 +48,11 @@ pub struct Implied {
 /// Whether a row may apply, as far as that is known without the container's variables and files.
 pub fn may_imply(image: &str, mut arguments: impl Iterator<Item = impl AsRef<str>>) -> bool {
     let may_elect = |argument: &str| argument.contains("leader-elect") || argument.starts_with("--config");
-    TABLE.iter().any(|row| row.names(image)) || arguments.any(|argument| may_elect(argument.as_ref()))
+    is_known(image) || arguments.any(|argument| may_elect(argument.as_ref()))
+}
+
+pub fn is_known(image: &str) -> bool {
+    TABLE.iter().any(|row| row.names(image))
 }
 
 pub fn implied(container: &Container) -> Vec<Implied> {

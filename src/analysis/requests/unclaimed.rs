@@ -13,7 +13,7 @@ use crate::base::source::{File, Span};
 use crate::deploy::scripts::CommandLine;
 use crate::lang::shell::Format;
 use crate::model::rbac::{Rights, Subject};
-use crate::project::{Project, Target};
+use crate::project::{Project, Target, TargetKind};
 
 /// A script that changes a cluster.
 pub struct Script {
@@ -61,7 +61,8 @@ fn makes_a_cluster(text: &str) -> bool {
 pub fn guesses<'a>(project: &'a Project, scripts: &[Script]) -> Vec<Guess<'a>> {
     let logs_in = scripts.iter().any(|script| script.file.text.contains("set-credentials"));
     let mut candidates = Vec::new();
-    for target in pipelines::deployed(project).filter(|_| !scripts.is_empty()) {
+    // The accounts of a chart that nothing here installs are its users'.
+    for target in pipelines::deployed(project).filter(|it| it.kind != TargetKind::Chart && !scripts.is_empty()) {
         let subjects = proposals::free_subjects(target).into_iter().map(|name| Subject::parse(&name));
         let subjects = subjects.filter(|subject| logs_in || proposals::is_for_deploying(subject.name()));
         candidates.extend(subjects.map(|subject| Candidate {

@@ -32,7 +32,10 @@ pub enum StallReason {
     Repeated(&'static str),
     UnknownAlias,
     /// A commit's template reads `field`, whose place `successor` has taken.
-    RemovedTemplateField { field: &'static str, successor: &'static str },
+    RemovedTemplateField {
+        field: &'static str,
+        successor: &'static str,
+    },
 }
 
 /// What the controller that serves ImageUpdateAutomation `v1` no longer gives a commit's template.
@@ -75,7 +78,8 @@ pub fn stalls(object: &Object) -> Vec<Stall<'_>> {
 /// `checkRemovedTemplateField` in internal/source/source.go.
 fn of_commit_template(node: &Node) -> Option<Stall<'_>> {
     let actions = node.text().split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0));
-    let mut words = actions.filter(|action| !action.contains("/*")).flat_map(|action| action.split([' ', '(', ')', '$']));
+    let mut words =
+        actions.filter(|action| !action.contains("/*")).flat_map(|action| action.split([' ', '(', ')', '$']));
     let (field, successor) = words.find_map(|word| {
         let reads = |field: &str| word.strip_prefix(field).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
         REMOVED_TEMPLATE_FIELDS.into_iter().find(|(field, _)| reads(field))

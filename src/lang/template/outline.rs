@@ -224,7 +224,15 @@ impl Walker<'_> {
         let guarded_keys = if may_be_unset { path.len() } else { tested };
         let written = self.file.slice(*span).trim_start_matches('$').strip_prefix(".Values.");
         let tested_keys = written.filter(|chain| chain.split('.').eq(path.iter().map(SmolStr::as_str))).map(|_| tested);
-        self.outline.reads.push(Read { path: path.clone(), span: *span, usage, is_certain: *is_certain, guarded_keys, tested_keys, is_required: false });
+        self.outline.reads.push(Read {
+            path: path.clone(),
+            span: *span,
+            usage,
+            is_certain: *is_certain,
+            guarded_keys,
+            tested_keys,
+            is_required: false,
+        });
     }
 
     /// `is_test` says that only the truth of the result matters.

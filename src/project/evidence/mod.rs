@@ -57,7 +57,8 @@ impl<'a> Judge<'a> {
     /// The evidence on a manifest that no kustomization uses. None if there is none either way.
     pub fn of_file(&self, file: &Path) -> Option<Evidence> {
         // Whoever applies a kustomization's directory builds it, and so leaves out what it does not list.
-        let is_kustomization = |path: &Path| self.scan.kustomizations.binary_search_by(|it| it.as_path().cmp(path)).is_ok();
+        let is_kustomization =
+            |path: &Path| self.scan.kustomizations.binary_search_by(|it| it.as_path().cmp(path)).is_ok();
         let mut holders = file.ancestors().take(2).filter(|path| !is_kustomization(path));
         self.configured(file)
             .or_else(|| self.claimed().get(file).cloned())

@@ -218,9 +218,15 @@ fn is_met_elsewhere(project: &Project, target: &Target, action: &Action, need: &
         return false;
     }
     let binding_targets = pipelines::targets_binding(project, &action.subject).into_iter();
-    let mut others = binding_targets.filter(|other| !std::ptr::eq(*other, target) && !has_same_workload(other, action));
-    others.any(|other| {
-        !matches!(need.verdict(&Rights::of(&other.index, &action.subject)), Verdict::Denied | Verdict::Spared)
+    // Another release of the same chart is an alternative, whatever it calls its objects.
+    let is_same_chart = |other: &Target| target.kind == TargetKind::Chart && other.path == target.path;
+    let is_alternative = |other: &Target| has_same_workload(other, action) || is_same_chart(other);
+    let mut others = binding_targets.filter(|other| !std::ptr::eq(*other, target) && !is_alternative(other));
+    others.any(|other| match need.verdict(&Rights::of(&other.index, &action.subject)) {
+        Verdict::Allowed(_) => true,
+        // A chart that is published by itself cannot count on what another might grant.
+        Verdict::Unknown(_) => target.kind != TargetKind::Chart,
+        Verdict::Denied | Verdict::Spared => false,
     })
 }
 

@@ -59,7 +59,12 @@ fn invalid_image(container: &Node, is_final: bool, title: impl Fn() -> String) -
     }
     let severity = if is_final { Severity::Error } else { Severity::Warning };
     let message = format!("the image `{text}` of {} {}", title(), complaint(flaw));
-    Some(Finding::new(severity, node.span, message).key("image", &[container["name"].text()]).cause(text).note(INVALID_IMAGE))
+    Some(
+        Finding::new(severity, node.span, message)
+            .key("image", &[container["name"].text()])
+            .cause(text)
+            .note(INVALID_IMAGE),
+    )
 }
 
 /// None for a text that a tool or a person has yet to replace. OpenShift's image triggers replace a blank.

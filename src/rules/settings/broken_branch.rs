@@ -56,7 +56,9 @@ fn check_calls(review: &Review, output: &mut Output) {
     }
     for (name, span) in interface.calls_without_context().filter(|(_, span)| is_new(*span)) {
         let message = format!("the chart {chart} calls `{name}` without a context, so that sees no values");
-        output.add(Finding::warning(*span, message).key("no-context", &[chart, name]).help("pass `.` or `$` after the name"));
+        output.add(
+            Finding::warning(*span, message).key("no-context", &[chart, name]).help("pass `.` or `$` after the name"),
+        );
     }
     for (name, span) in interface.undefined_calls().into_iter().filter(|(_, span)| is_new(*span)) {
         let message = format!("the chart {chart} fails when it gets here: no template is called `{name}`");

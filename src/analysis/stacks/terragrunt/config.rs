@@ -119,7 +119,8 @@ impl Reader<'_> {
                 let merges =
                     merges.into_iter().filter_map(attribute).any(|it| !matches!(it.text(), "no_merge" | "false"));
                 let commands = attribute("mock_outputs_allowed_terraform_commands").unwrap_or_default();
-                let mocks_an_apply = commands.items().is_empty() || commands.items().iter().any(|it| it.text() == "apply");
+                let mocks_an_apply =
+                    commands.items().is_empty() || commands.items().iter().any(|it| it.text() == "apply");
                 config.dependencies.push(Dependency {
                     name: name.clone(),
                     path: attribute("config_path").filter(|_| is_enabled).unwrap_or_default(),

@@ -100,7 +100,8 @@ impl Interface {
     /// Whether the line of a template prints a value whose default is blank, for users to fill in.
     pub fn prints_a_blank(&self, line: Span) -> bool {
         self.reads().filter(|read| line.contains(read.span) && read.usage == Use::Whole).any(|read| {
-            self.default_at(&read.path).is_none_or(|default| default.text().is_empty() && default.children().next().is_none())
+            self.default_at(&read.path)
+                .is_none_or(|default| default.text().is_empty() && default.children().next().is_none())
         })
     }
 

@@ -32,7 +32,8 @@ impl Interface {
         }
         let changed: Vec<&Read> = self.reads().filter(|read| read.usage == Use::Changed).collect();
         let swaps_values = self.outlines().any(|outline| outline.swaps_values);
-        let is_of_own_values = |read: &&Read| read.is_certain && !(swaps_values && self.definition_around(read.span).is_some());
+        let is_of_own_values =
+            |read: &&Read| read.is_certain && !(swaps_values && self.definition_around(read.span).is_some());
         for read in self.reads().filter(is_of_own_values) {
             let Some((depth, parent)) = first_missing(&self.chart.values, &read.path) else { continue };
             let missing = &read.path[..=depth];
@@ -94,7 +95,10 @@ impl Interface {
         declared.or_else(|| {
             let keys = self.reads().filter(|read| read.path.len() > depth && read.path[..depth] == path[..depth]);
             let mut keys = keys.map(|read| read.path[depth].as_str());
-            keys.find(|key| *key != path[depth] && key.len() > 3 && typo::is_typo(&path[depth], key) && self.is_documented(key)).map(with)
+            keys.find(|key| {
+                *key != path[depth] && key.len() > 3 && typo::is_typo(&path[depth], key) && self.is_documented(key)
+            })
+            .map(with)
         })
     }
 
@@ -118,9 +122,12 @@ impl Interface {
         let own_switch: ValuePath = vec![dependency.key().into(), "enabled".into()];
         // Values that were meant for the dependency, under a key that nothing reads.
         let is_unread = |key: &&str| self.reads().all(|read| read.path.first().is_none_or(|first| first != key));
-        let with_switch = parent.keys().filter(|key| depth == 0 && has(&parent[*key], &path[1..]) && !self.passes_on(key));
-        let renamed = typo::nearest(&path[0], with_switch.filter(is_unread)).map(|key| [&[key.into()], &path[1..]].concat());
-        let meant = self.meant(&path, depth, parent).or(renamed).or(has(&self.chart.values, &own_switch).then_some(own_switch));
+        let with_switch =
+            parent.keys().filter(|key| depth == 0 && has(&parent[*key], &path[1..]) && !self.passes_on(key));
+        let renamed =
+            typo::nearest(&path[0], with_switch.filter(is_unread)).map(|key| [&[key.into()], &path[1..]].concat());
+        let meant =
+            self.meant(&path, depth, parent).or(renamed).or(has(&self.chart.values, &own_switch).then_some(own_switch));
         let is_for_users = path[0] == dependency.key() || path[0] == "global" || self.is_documented(&path[depth]);
         let name = dependency.key().to_owned();
         (meant.is_some() || !is_for_users).then_some(Undeclared {

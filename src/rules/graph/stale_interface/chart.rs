@@ -19,7 +19,8 @@ pub fn compare(analysis: &Analysis, page: &Page, chart: &Chart, output: &mut Out
     for table in page.tables.iter().filter(|table| lists_values(table) && !is_about_the_past(page, table)) {
         // A row with only its first cell filled is a heading.
         let filled = table.rows.iter().filter(|row| row[1..].iter().any(|cell| !cell.words.trim().is_empty()));
-        let rows: Vec<(&Text, Vec<&str>)> = filled.filter_map(|row| Some((&row[0], parse_path(row[0].name())?))).collect();
+        let rows: Vec<(&Text, Vec<&str>)> =
+            filled.filter_map(|row| Some((&row[0], parse_path(row[0].name())?))).collect();
         // A table of something else, such as the fields of a list's items, has other names at the top.
         if rows.iter().filter(|(_, path)| values.defaults.get(path[0]).is_some()).count() * 2 < rows.len() {
             continue;

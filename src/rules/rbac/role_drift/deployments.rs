@@ -15,13 +15,17 @@ use crate::model::Object;
 use crate::model::rbac::{self, Answer, Fit, GROUP, Request, Rights, Subject};
 use crate::project::{Target, TargetKind};
 
-pub fn compare(analysis: &Analysis, operator: &Operator, asked: &Asked) -> Vec<Finding> {
+/// `is_generated` says that `asked` is the role which the kustomizations hold.
+pub fn compare(analysis: &Analysis, operator: &Operator, asked: &Asked, is_generated: bool) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut by_chart: BTreeMap<&Path, Vec<&Target>> = BTreeMap::new();
     for target in analysis.project.targets.iter().filter(|target| target.is_in_use()) {
         match target.kind {
             TargetKind::Chart | TargetKind::Installation => by_chart.entry(&target.path).or_default().push(target),
-            TargetKind::Kustomization => findings.extend(check_bindings(target, operator, asked)),
+            TargetKind::Kustomization => {
+                findings.extend(check_bindings(target, operator, asked));
+                findings.extend(compare_with_workload(analysis, target, asked).filter(|_| !is_generated));
+            }
             _ => {}
         }
     }
@@ -33,7 +37,7 @@ pub fn compare(analysis: &Analysis, operator: &Operator, asked: &Asked) -> Vec<F
             let each: Vec<Finding> = targets.iter().map(|target| check(target)).collect::<Option<_>>()?;
             each.into_iter().min_by_key(|finding| finding.message.len())
         };
-        findings.extend(in_all(&|target| compare_with_chart(analysis, target, asked)));
+        findings.extend(in_all(&|target| compare_with_workload(analysis, target, asked)));
         findings.extend(in_all(&|target| check_bindings(target, operator, asked)));
     }
     findings
@@ -60,10 +64,12 @@ fn check_bindings(target: &Target, operator: &Operator, asked: &Asked) -> Option
     };
     // With a flag for it, `rbac/missing-verb` says more.
     let mut arguments = target.index.pod(workload)?.containers().flat_map(|container| container["args"].items());
-    let has_flag = arguments.any(|argument| argument.text().contains("leader-elect") || argument.text().starts_with("--config"));
+    let has_flag =
+        arguments.any(|argument| argument.text().contains("leader-elect") || argument.text().starts_with("--config"));
     let is_denied = matches!(rights.answer(&renewal), Answer::Denied);
     (operator.locks_a_lease && is_denied && !has_flag).then(|| {
-        let message = format!("{} is for leader election, and does not let {} update leases", role.title(), workload.title());
+        let message =
+            format!("{} is for leader election, and does not let {} update leases", role.title(), workload.title());
         Finding::warning(role.node.span_of("rules"), message)
             .about(role.subject())
             .key("no-lease", &[])
@@ -83,11 +89,14 @@ fn unbound_role(target: &Target, asked: &Asked) -> Option<Finding> {
     // A base may leave the namespace of its binding to an overlay.
     let is_whole = !first.namespace.is_empty() && first.namespace != "system";
     (is_whole && !may_have_it).then(|| {
-        Finding::warning(role.span(), format!("{} has the operator's rights, and no workload's account is bound to it", role.title()))
-            .about(role.subject())
-            .key("unbound", &[])
-            .label(first.span(), "a workload beside it")
-            .help("compare the binding's `subjects` with the workload's `serviceAccountName` and namespace")
+        Finding::warning(
+            role.span(),
+            format!("{} has the operator's rights, and no workload's account is bound to it", role.title()),
+        )
+        .about(role.subject())
+        .key("unbound", &[])
+        .label(first.span(), "a workload beside it")
+        .help("compare the binding's `subjects` with the workload's `serviceAccountName` and namespace")
     })
 }
 
@@ -95,9 +104,9 @@ fn has_default_values(target: &Target) -> bool {
     target.units.first().is_some_and(|unit| unit.charts.iter().any(|chart| chart.is_bare))
 }
 
-fn compare_with_chart(analysis: &Analysis, target: &Target, asked: &Asked) -> Option<Finding> {
+fn compare_with_workload(analysis: &Analysis, target: &Target, asked: &Asked) -> Option<Finding> {
     let (workload, subject, rights) = operator_in(target, asked)?;
-    let chart = analysis.chart_in(&target.path)?;
+    let chart = analysis.chart_in(&target.path);
     let files = &analysis.project.workspace.files;
     let printed = rights.grants.iter().filter_map(|grant| files.of(files.origin(grant.rule.span).written()));
     let printed: Vec<_> = printed.collect();
@@ -105,7 +114,10 @@ fn compare_with_chart(analysis: &Analysis, target: &Target, asked: &Asked) -> Op
     let is_another_copy = |text: &str| {
         printed.iter().all(|file| *file.text != *text) && share(asked, |it| has_word(text, &it.resource)) >= LEAST_SHARE
     };
-    let texts = chart.printable_texts().filter(|text| text.contains("apiGroups") && !is_another_copy(text));
+    let texts = chart
+        .iter()
+        .flat_map(|chart| chart.printable_texts())
+        .filter(|text| text.contains("apiGroups") && !is_another_copy(text));
     let texts: Vec<&str> = texts.collect();
     let is_behind_a_toggle = |request: &Request| {
         !rights.grants.iter().any(|grant| names_resource(request, grant.rule))
@@ -115,9 +127,13 @@ fn compare_with_chart(analysis: &Analysis, target: &Target, asked: &Asked) -> Op
     let is_denied = |request: &&Request| match rights.answer(request) {
         Answer::Allowed(_) => false,
         Answer::Unknown(unknown) if unknown.is_of_a_binding() => false,
-        _ => request.verb != "*",
+        // A copy may spell out the verbs that `*` stands for.
+        _ => request.verb != "*" || !rights.grants.iter().any(|grant| names_resource(request, grant.rule)),
     };
     let missing: Vec<&Request> = asked.keys().filter(is_denied).filter(|it| !is_behind_a_toggle(it)).collect();
+    if missing.iter().any(|request| is_another_charts_part(analysis, target, &rights, request)) {
+        return None;
+    }
     let grant = rights.nearest(missing.first()?)?;
     let span = match names_resource(missing[0], grant.rule) {
         true => grant.rule.span_of("verbs"),
@@ -125,13 +141,23 @@ fn compare_with_chart(analysis: &Analysis, target: &Target, asked: &Asked) -> Op
     };
     let listed = listed(&missing);
     let least = wording::list(rbac::least_rules(missing.iter().copied()));
-    let finding = Finding::warning(span, format!("the chart's operator cannot {listed}, which its source asks for"))
+    let whose = if chart.is_some() { "the chart's" } else { "the" };
+    let finding = Finding::warning(span, format!("{whose} operator cannot {listed}, which its source asks for"))
         .about(subject.for_finding())
         .key("chart-lacks", &[&listed])
         .label(asked[missing[0]], "asked for here")
         .label(workload.span(), format!("{} runs as {subject}", workload.title()))
         .help(format!("add to {}: {least}", grant.role.title()));
     Some(finding)
+}
+
+/// Whether the operator is split over charts, and another one has the whole API group of this request.
+fn is_another_charts_part(analysis: &Analysis, target: &Target, rights: &Rights, request: &Request) -> bool {
+    let is_other_chart = |other: &&Target| other.path != target.path && analysis.chart_in(&other.path).is_some();
+    let mut other_roles = analysis.project.targets.iter().filter(is_other_chart).flat_map(roles);
+    kinds::all().iter().all(|kind| kind.group != request.group)
+        && !rights.grants.iter().any(|grant| request.fit(grant.rule).group)
+        && other_roles.any(|role| grants(role, request))
 }
 
 /// The workload whose account has the most of what is asked. It must have some of the operator's own kinds.

@@ -119,7 +119,8 @@ fn misspelt_variable<'a>(name: &str, environment: &'a Environment) -> Option<&'a
     let known = environment.variables.keys().map(|known| known.as_str());
     let meant = typo::clear_match(name, known)?;
     // `APP_URL` and `API_URL` are two words. One wrong letter in a long word rarely makes another.
-    let is_in_long_word = name.len() == meant.len() && name.split('_').any(|word| word.len() > 4 && !meant.contains(word));
+    let is_in_long_word =
+        name.len() == meant.len() && name.split('_').any(|word| word.len() > 4 && !meant.contains(word));
     (is_in_long_word || typo::is_garbled(name, meant)).then_some(meant)
 }
 

@@ -145,3 +145,22 @@ fn the_keys_of_an_external_object_show_a_misspelt_variable() {
         assert_eq!(findings[1], json!(null));
     }
 }
+
+#[test]
+#[ignore = "needs git"]
+fn what_git_tracks_is_linted_though_a_pattern_matches_it() {
+    let broken = "resources: [gone.yaml]";
+    let directory = project(&format!(
+        "#- .gitignore\nshop\n#- deploy/shop/kustomization.yaml\n{broken}\n#- deploy/shop/out/kustomization.yaml\n{broken}\n"
+    ));
+    for arguments in [&["init", "--quiet"][..], &["add", "--force", "deploy/shop/kustomization.yaml"]] {
+        assert!(
+            std::process::Command::new("git").args(arguments).current_dir(directory.path()).status().unwrap().success()
+        );
+    }
+    let mut lint = seaworthy(directory.path());
+    let output =
+        lint.env("PATH", std::env::var_os("PATH").unwrap()).args(["lint", "--format", "json"]).output().unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(each(&report["findings"], "file"), ["deploy/shop/kustomization.yaml"]);
+}

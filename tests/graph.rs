@@ -1,9 +1,10 @@
-//! `seaworthy graph`, as users run it.
+//! `seaworthy graph` as users run it, and the graphs of Terragrunt and Terraform beside the real programs.
 
 mod common;
 
 use std::fs;
 
+use common::marked::{assert_errors_are_failures, assert_marked};
 use common::{fixture, printed, project, seaworthy};
 
 const MODULES: &str = r#"#- main.tf
@@ -58,4 +59,47 @@ fn write_changes_only_the_bound_block() {
         assert_eq!(run(&["lint"]).status.code(), Some(0));
         assert_eq!(printed(run(&["graph", "--write"])), "No bound Mermaid diagram is out of date.\n");
     }
+}
+
+#[test]
+fn write_keeps_labels_and_a_partial_diagram_stays_partial() {
+    let page =
+        |binding: &str, body: &str| format!("<!-- seaworthy: graph {binding} -->\n```mermaid\ngraph TD\n{body}```\n");
+    let directory = project(MODULES);
+    let readme = directory.path().join("README.md");
+    let run = |arguments: &[&str]| seaworthy(directory.path()).args(arguments).output().unwrap();
+
+    fs::write(&readme, page("modules/**", "  network[\"Network\"]\n")).unwrap();
+    assert_eq!(run(&["lint"]).status.code(), Some(1));
+    run(&["graph", "--write"]);
+    let written = fs::read_to_string(&readme).unwrap();
+    assert!(written.contains("network[\"Network\"]") && written.contains("network --> end_"), "{written}");
+
+    let partial = page("modules/** partial", "  network[\"Network\"]\n");
+    fs::write(&readme, &partial).unwrap();
+    assert_eq!(run(&["lint"]).status.code(), Some(0));
+    run(&["graph", "--write"]);
+    assert_eq!(fs::read_to_string(&readme).unwrap(), partial);
+}
+
+#[test]
+fn stacks_calls_and_pages_are_reported_where_they_are_written() {
+    for name in ["graphs/terragrunt.txt", "graphs/modules.txt", "graphs/pages.txt"] {
+        assert_marked(name, &["graph/"]);
+    }
+}
+
+#[test]
+#[ignore = "needs terragrunt and tofu"]
+fn terragrunt_fails_on_the_errors_and_nothing_else() {
+    assert_errors_are_failures(
+        "graphs/terragrunt.txt",
+        "terragrunt run --all --non-interactive --tf-path tofu -- apply",
+    );
+}
+
+#[test]
+#[ignore = "needs tofu"]
+fn tofu_fails_on_the_errors_and_nothing_else() {
+    assert_errors_are_failures("graphs/modules.txt", "tofu init -backend=false && tofu plan");
 }

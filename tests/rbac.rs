@@ -1,4 +1,6 @@
-//! `seaworthy can-i` and `seaworthy init`, as a user runs them.
+//! `seaworthy can-i` and `seaworthy init`, as a user runs them, and the rights that no visible `kubectl` asks for.
+
+mod common;
 
 use std::path::Path;
 use std::process::Command;
@@ -101,7 +103,7 @@ fn init_proposes_identities_whose_least_role_can_be_printed() {
     let config = directory.path().join(".seaworthy.yaml");
     assert_snapshot!(seaworthy(root, "init") + &std::fs::read_to_string(&config).unwrap(), @"
     Wrote .seaworthy.yaml, with entries to confirm under `external`, `identities`.
-    Found 1 target, 3 objects: 0 errors, 1 warning, 0 unchecked.
+    Found 1 target, 3 objects: 0 errors, 1 warning, 1 unchecked.
     `seaworthy lint` shows the findings, and `--write-baseline` accepts them for now.
     status 0
     # Every key is optional. `seaworthy json-schema config` describes them all.
@@ -153,4 +155,10 @@ fn commands_need_what_the_table_says() {
     let output = Command::new("tools/with-apiserver").args(arguments).output().unwrap();
     let [out, err] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(output.status.success(), "{out}{err}");
+}
+
+#[test]
+fn images_pipelines_controllers_and_markers_ask_for_rights() {
+    let rules = ["rbac/missing-verb", "rbac/missing-token", "rbac/role-drift", "rbac/ineffective-rule"];
+    common::marked::assert_marked("rbac/implied.txt", &rules);
 }

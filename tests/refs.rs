@@ -41,3 +41,8 @@ fn the_server_refuses_what_is_marked_and_nothing_else() {
         objects.iter().map(|object| if object.contains("# <- ") { "refused\n" } else { "accepted\n" }).collect();
     assert_eq!(String::from_utf8_lossy(&output.stdout), expected, "{}", String::from_utf8_lossy(&output.stderr));
 }
+
+#[test]
+fn what_the_server_takes_may_still_never_start() {
+    common::marked::assert_marked("schemas/kubelet.txt", &["schema/cannot-start", "build/stalled"]);
+}

@@ -87,3 +87,27 @@ fn a_drafted_contract_holds_and_is_not_overwritten() {
     status 2
     ");
 }
+
+#[test]
+fn a_chart_is_checked_as_its_users_will_switch_it() {
+    assert_marked("settings/charts.txt", &["settings/", "build/"]);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn helm_fails_with_the_values_that_reach_a_broken_branch() {
+    for (name, case) in common::sections(&common::read("settings/charts.txt"), "## ") {
+        let directory = common::project(&case);
+        let Ok(values) = fs::read_to_string(directory.path().join("fails-with")) else { continue };
+        let renders = |flags: &[&str]| {
+            let mut helm = std::process::Command::new("helm");
+            helm.arg("template").arg(directory.path()).args(flags).output().unwrap().status.success()
+        };
+        assert!(renders(&[]) && !renders(&["--set", values.trim()]), "{name}");
+    }
+}
+
+#[test]
+fn a_document_serves_as_a_contract() {
+    assert_marked("settings/documents.txt", RULES);
+}

@@ -5,8 +5,12 @@ use serde_json::Value;
 
 /// Lints each case of a fixture. `rules` are the starts of the names of the rules that count.
 pub fn assert_marked(fixture: &str, rules: &[&str]) {
+    assert_cases_marked(&super::read(fixture), rules);
+}
+
+pub fn assert_cases_marked(cases: &str, rules: &[&str]) {
     let mut faults = String::new();
-    for (name, case) in super::sections(&super::read(fixture), "## ") {
+    for (name, case) in super::sections(cases, "## ") {
         let directory = super::project(&case);
         let output = super::seaworthy(directory.path()).args(["lint", "--format", "json", "--notes"]).output().unwrap();
         let errors = String::from_utf8_lossy(&output.stderr);
@@ -33,6 +37,20 @@ pub fn assert_marked(fixture: &str, rules: &[&str]) {
             }
         }
         faults.extend(found.iter().map(|finding| format!("{name}: unexpected {finding}\n")));
+    }
+    assert!(faults.is_empty(), "{faults}");
+}
+
+/// Runs a shell command in each case of a fixture. It must fail in just those that have an error marked.
+pub fn assert_errors_are_failures(fixture: &str, command: &str) {
+    let mut faults = String::new();
+    for (name, case) in super::sections(&super::read(fixture), "## ") {
+        let directory = super::project(&case);
+        let output =
+            std::process::Command::new("sh").args(["-c", command]).current_dir(directory.path()).output().unwrap();
+        if output.status.success() == case.contains("# <- error") {
+            faults += &format!("{name}: {}\n{}\n", output.status, String::from_utf8_lossy(&output.stderr));
+        }
     }
     assert!(faults.is_empty(), "{faults}");
 }

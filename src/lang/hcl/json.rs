@@ -48,6 +48,7 @@ fn add(file: &Arc<File>, kind: &str, labels: &mut Vec<String>, content: &Node, b
                 syntax: None,
                 file: file.clone(),
                 overrides: Vec::new(),
+                added_by_overrides: Vec::new(),
             });
             continue;
         }

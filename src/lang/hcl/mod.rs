@@ -13,6 +13,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use smol_str::SmolStr;
+
 pub use eval::{Scope, UNKNOWN, is_unknown, variables_in};
 pub use references::Reference;
 
@@ -41,6 +43,8 @@ pub struct Block {
     file: Arc<File>,
     /// The blocks of override files that change this one, in order. `body` has their attributes already.
     overrides: Vec<Block>,
+    /// The attributes that only those blocks have.
+    pub added_by_overrides: Vec<SmolStr>,
 }
 
 /// The kind of the block that holds the attributes at the top of a file, which Terragrunt has.
@@ -107,6 +111,7 @@ impl Module {
             match self.blocks.iter_mut().find(is_its_base).filter(|_| !block.labels.is_empty()) {
                 Some(base) => {
                     for entry in block.body.entries() {
+                        base.added_by_overrides.extend(base.body.get(&entry.key).is_none().then(|| entry.key.clone()));
                         base.body.make_map(&[], Span::NONE).insert(entry.clone());
                     }
                     base.overrides.push(block);

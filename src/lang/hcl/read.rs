@@ -42,6 +42,7 @@ pub fn blocks(file: &Arc<File>) -> Result<Vec<Block>, SyntaxError> {
             syntax: Some(attributes),
             file: file.clone(),
             overrides: Vec::new(),
+            added_by_overrides: Vec::new(),
         });
     }
     Ok(blocks)
@@ -64,6 +65,7 @@ impl Reader<'_> {
             syntax: Some(block.body),
             file: self.file.clone(),
             overrides: Vec::new(),
+            added_by_overrides: Vec::new(),
         }
     }
 

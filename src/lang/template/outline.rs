@@ -302,11 +302,9 @@ impl Walker<'_> {
         }
         let keys: Vec<SmolStr> = command.arguments[1..].iter().map_while(literal).collect();
         let is_whole_path = keys.len() + 1 == arguments.len();
-        let entry = Known::Value {
-            path: [path.clone(), keys].concat(),
-            is_certain: *is_certain,
-            span: self.span(command.at()),
-        };
+        // Such a lookup is how a chart asks for a key that users may add, so a dotted one need not be declared.
+        let is_certain = *is_certain && !keys.iter().any(|key| key.contains('.'));
+        let entry = Known::Value { path: [path.clone(), keys].concat(), is_certain, span: self.span(command.at()) };
         if is_whole_path && function != "hasKey" {
             return Some(entry);
         }

@@ -79,7 +79,8 @@ fn comments_work_in_terraform() {
     let with = |comment: &str| {
         found(&format!(
             "#- main.tf\nmodule \"a\" {{\n  source = \"./a\"\n  x = module.b.y\n}}\n\
-             module \"b\" {{\n  source = \"./b\"\n  depends_on = [module.a] {comment}\n}}\n#- a/main.tf\n#- b/main.tf\n"
+             module \"b\" {{\n  source = \"./b\"\n  depends_on = [module.a] {comment}\n}}\n\
+             #- a/main.tf\nvariable \"x\" {{}}\n#- b/main.tf\noutput \"y\" {{ value = 1 }}\n"
         ))
     };
     assert_eq!(with(""), ["main.tf:7 graph/cycle"]);

@@ -218,3 +218,10 @@ fn a_chart_with_a_blank_for_a_name_among_templates_is_scaffolding() {
     let project = "#- template/CHART_NAME/Chart.yaml\nname: %%CHART_NAME%%\n";
     assert_why(project, &[("template/CHART_NAME", "not deployed: someone has to replace `CHART_NAME` first")]);
 }
+
+#[test]
+fn a_script_that_applies_a_kustomization_does_not_apply_the_files_beside_it() {
+    let script = "#- deploy.sh\nkustomize build config | kubectl apply -f -\n";
+    let project = format!("{script}{}{}", overlays(&["config"]), manifests(&["config/manager_patch.yaml"]));
+    assert_why(&project, &[("config/a.yaml", "deployed"), ("config/manager_patch.yaml", "not deployed")]);
+}

@@ -84,8 +84,9 @@ fn may_be_made_later(analysis: &Analysis, place: &Path) -> bool {
 fn check_arguments(analysis: &Analysis, name: &str, call: &Block, callee: &Module) -> Vec<Finding> {
     let files = &analysis.project.workspace.files;
     let variables = callee.blocks("variable", &[]).filter_map(|block| Some((block.labels.first()?.as_str(), block)));
-    let mut unset: BTreeMap<&str, &Block> =
-        variables.clone().filter(|(name, _)| call.body.get(name).is_none()).collect();
+    // An override file can change an argument, but a required one must stand in the call itself.
+    let is_given = |name: &str| call.body.get(name).is_some() && !call.added_by_overrides.iter().any(|key| key == name);
+    let mut unset: BTreeMap<&str, &Block> = variables.clone().filter(|(name, _)| !is_given(name)).collect();
     let mut findings = Vec::new();
     for argument in call.body.entries().iter().filter(|argument| !META_ARGUMENTS.contains(&argument.key.as_str())) {
         if variables.clone().any(|(name, _)| argument.key == name) {

@@ -58,7 +58,9 @@ locals {
   subnet = module.network.subnet
 }
 #- modules/network/main.tf
+output "subnet" { value = 1 }
 #- modules/cluster/main.tf
+variable "subnet" {}
 #- modules/apps/main.tf
 "#;
 

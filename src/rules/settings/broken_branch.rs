@@ -5,6 +5,7 @@ use crate::analysis::chart_review::{BranchFault, Fault, Review};
 use crate::base::diagnostic::{Finding, Severity, Unchecked};
 use crate::base::source::Span;
 use crate::base::{typo, wording};
+use crate::model::validate::SchemaError;
 use crate::rules::{Check, Output, Rule, schema};
 
 pub const RULE: Rule = Rule {
@@ -15,7 +16,7 @@ pub const RULE: Rule = Rule {
 
 fn check(analysis: &Analysis, output: &mut Output) {
     for review in analysis.chart_reviews() {
-        output.add_all(review.faults.iter().filter_map(behind_toggles));
+        output.add_all(review.faults.iter().filter_map(|fault| behind_toggles(&review, fault)));
         check_calls(&review, output);
         if review.is_cut_short {
             let chart = &review.interface.chart;
@@ -29,7 +30,7 @@ fn check(analysis: &Analysis, output: &mut Output) {
     }
 }
 
-fn behind_toggles(BranchFault { toggles, fault }: &BranchFault) -> Option<Finding> {
+fn behind_toggles(review: &Review, BranchFault { toggles, fault }: &BranchFault) -> Option<Finding> {
     let mut finding = match fault {
         Fault::Failure(finding) => (**finding).clone(),
         Fault::Invalid(invalid) => schema::describe(&invalid.0, &invalid.1)?,
@@ -39,7 +40,14 @@ fn behind_toggles(BranchFault { toggles, fault }: &BranchFault) -> Option<Findin
     for toggle in toggles {
         finding = finding.label(toggle.span, "the toggle");
     }
-    Some(Finding { severity: Severity::Warning, is_mendable: false, group: None, ..finding })
+    // A chart's templates age together.
+    let group = match fault {
+        Fault::Invalid(invalid) if matches!(invalid.1.error, SchemaError::RemovedApi(..)) => {
+            Some(format!("{} in {}", invalid.0.api_version(), review.interface.chart.path.display()))
+        }
+        _ => None,
+    };
+    Some(Finding { severity: Severity::Warning, is_mendable: false, group, ..finding })
 }
 
 /// The calls that fail with any values that reach them.

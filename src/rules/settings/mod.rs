@@ -5,8 +5,6 @@ mod contract;
 mod duplicate_variable;
 mod invalid_value;
 mod missing_key;
-#[cfg(test)]
-mod tests;
 mod undeclared_value;
 mod undefined_variable;
 mod unread_default;

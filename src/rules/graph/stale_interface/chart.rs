@@ -17,8 +17,7 @@ pub fn compare(analysis: &Analysis, page: &Page, chart: &Chart, output: &mut Out
     let Some(values) = ChartValues::of(analysis.project, chart) else { return };
     let mut listed = FxHashSet::default();
     for table in page.tables.iter().filter(|table| lists_values(table) && !is_about_the_past(page, table)) {
-        // A row with only its first cell filled is a heading.
-        let filled = table.rows.iter().filter(|row| row[1..].iter().any(|cell| !cell.words.trim().is_empty()));
+        let filled = table.rows.iter().filter(|row| !is_heading(row));
         let rows: Vec<(&Text, Vec<&str>)> =
             filled.filter_map(|row| Some((&row[0], parse_path(row[0].name())?))).collect();
         // A table of something else, such as the fields of a list's items, has other names at the top.
@@ -113,6 +112,11 @@ fn unlisted(values: &ChartValues, listed: &FxHashSet<Vec<&str>>) -> Vec<(String,
         .filter(|(.., is_described)| *is_described || are_few)
         .map(|(path, span, _)| (path, span))
         .collect()
+}
+
+/// Such as `| **Database** | | |`.
+fn is_heading(row: &[Text]) -> bool {
+    row[0].name().starts_with(char::is_uppercase) && row[1..].iter().all(|cell| cell.words.trim().is_empty())
 }
 
 fn lists_values(table: &Table) -> bool {

@@ -11,13 +11,14 @@ use crate::rules::Output;
 
 /// What a row calls a block, such as ("data source", "aws_region.current").
 type Name = (&'static str, String);
+type Row<'a> = (Name, &'a [Text]);
 
 pub fn lists_blocks(page: &Page, table: &Table) -> bool {
     rows(page, table).is_some()
 }
 
 /// The kinds of block that the table lists, and its rows. None for any other table.
-fn rows<'a>(page: &Page, table: &'a Table) -> Option<(&'static [&'static str], Vec<(Name, &'a [Text])>)> {
+fn rows<'a>(page: &Page, table: &'a Table) -> Option<(&'static [&'static str], Vec<Row<'a>>)> {
     let header: Vec<String> = table.header.iter().map(|cell| cell.words.to_lowercase()).collect();
     let heading = page.headings(table.section).next()?.words.to_lowercase();
     let kinds: &[&str] = match (heading.as_str(), &header.iter().map(String::as_str).collect::<Vec<_>>()[..]) {

@@ -214,7 +214,7 @@ fn missing_setting(setting: &Setting, holder: Subject, contents: &Contents) -> F
     let label = if names.is_empty() { "defined here".to_owned() } else { format!("has: {}", wording::list(&names)) };
     let help = match typo::nearest(key, names) {
         Some(name) => format!("was it renamed to `{name}`? Operators rely on the name in the contract"),
-        None => "add it, or mark the setting `optional: true`".to_owned(),
+        None => "add it, or mark the setting as optional".to_owned(),
     };
     finding.about(holder).caption(format!("no such {place}")).label(contents.span, label).help(help)
 }

@@ -218,6 +218,10 @@ types:
     - when: self.apiVersion == 'autoscaling/v2'
       set: {spec: {metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 80}}}]}}
 
+  Role.rbac.authorization.k8s.io:
+    - set: {rules: null}
+  ClusterRole.rbac.authorization.k8s.io:
+    - as: Role.rbac.authorization.k8s.io
   RoleBinding.rbac.authorization.k8s.io:
     - {at: roleRef, set: {apiGroup: rbac.authorization.k8s.io}}
     - {at: subjects.*, when: self.kind != 'ServiceAccount', set: {apiGroup: rbac.authorization.k8s.io}}

@@ -20,9 +20,6 @@ kindsWithoutGroup:
 aggregatedGroups: ["*openshift.io", projectcalico.org]
 
 # Policies that change objects through a webhook which their engine registers at run time.
-# With `ifSet`, only a policy that has something at that path does so.
-mutatingPolicies:
-  - groups: [kyverno.io]
-    ifSet: spec.rules.*.mutate
-  - groups: [policies.kyverno.io, mutations.gatekeeper.sh]
-mutatingPolicyKinds: [ClusterPolicy, Policy, MutatingPolicy, Assign, AssignMetadata, AssignImage, ModifySet]
+# They are not run, so a denial of what they may change is a warning.
+mutatingPolicyGroup: mutations.gatekeeper.sh
+mutatingPolicyKinds: [Assign, AssignMetadata, AssignImage, ModifySet]

@@ -37,8 +37,7 @@
   marks: ["talosVersion:", "machine:", "cluster:", /machine/]
   contains: '^talosVersion:|^machine:\r?\n +(type|install|network|kubelet|sysctls|files|features|time|kernel|nodeLabels|registries|udev|ca|token|certSANs):|^cluster:\r?\n +(apiServer|controllerManager|etcd|inlineManifests|extraManifests|coreDNS|allowSchedulingOnControlPlanes):|path: /machine/'
 
-- {what: Gatekeeper policies, role: policy, files: ["*.yaml", "*.yml"], marks: .gatekeeper.sh/, contains: '^apiVersion: (templates|constraints|mutations)\.gatekeeper\.sh/'}
+- {what: Gatekeeper mutators, role: policy, files: ["*.yaml", "*.yml"], marks: .gatekeeper.sh/, contains: '^apiVersion: (mutations|expansion)\.gatekeeper\.sh/'}
 - {what: jsPolicy policies, role: policy, files: ["*.yaml", "*.yml"], marks: jspolicy.com/, contains: '^apiVersion: policy\.jspolicy\.com/'}
 - {what: Kubewarden policies, role: policy, files: ["*.yaml", "*.yml"], marks: kubewarden.io/, contains: '^kind: (Cluster)?AdmissionPolicy(Group)?\r?$'}
-- {what: Kyverno policies, role: policy, files: ["*.yaml", "*.yml"], marks: kyverno.io/, contains: '^apiVersion: (policies\.)?kyverno\.io/'}
 - {what: Rego policies, role: policy, files: "*.rego", contains: 'input\.(review|request|kind|spec|metadata)'}

@@ -1,5 +1,6 @@
 //! What rules and commands share about a project, computed once.
 
+mod admission;
 pub mod app_projects;
 mod as_written;
 pub mod build_options;
@@ -23,6 +24,7 @@ pub mod secrets;
 pub mod selectors;
 pub mod snapshot;
 pub mod stacks;
+pub mod suites;
 pub mod terraform;
 pub mod unread;
 pub mod validation;

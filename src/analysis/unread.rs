@@ -78,7 +78,9 @@ impl Role {
                 "list the charts that it installs under `releases` in .seaworthy.yaml, and other objects under `external`"
             }
             Role::Machine => "check it with `talosctl validate`",
-            Role::Policy => "pipe `seaworthy render` into the engine's own command-line tool",
+            Role::Policy => {
+                "name Rego under `policies` in .seaworthy.yaml; for another engine, pipe `seaworthy render` into its own tool"
+            }
         }
     }
 }
@@ -102,6 +104,11 @@ fn rows_of(project: &Project, path: &Path) -> Vec<(usize, Span)> {
     let files = &project.workspace.files;
     let name = path::name(path);
     let positions: Vec<usize> = (0..TABLE.len()).filter(|&row| TABLE[row].is_for(name)).collect();
+    let is_configured =
+        || project.policies().foreign.iter().flat_map(|entry| &entry.rego).any(|module| module.path == path);
+    if name.ends_with(".rego") && is_configured() {
+        return Vec::new();
+    }
     let Some(file) = positions.first().and_then(|_| files.read(path).ok()) else { return Vec::new() };
     let fitting = positions.into_iter().filter_map(|row| Some((row, TABLE[row].find_in(&file.text)?)));
     let rows: Vec<(usize, Span)> = fitting.map(|(row, offset)| (row, file.span(offset..offset))).collect();
@@ -137,11 +144,11 @@ mod tests {
         let project = "#- live/a/Tiltfile\n#- live/b/Tiltfile\n\
             #- lib/web.jsonnet\n{apiVersion: 'v1'}\n\
             #- talos/patch.yaml\nmachine:\n  sysctls: {}\n\
-            #- policies/a.yaml\napiVersion: kyverno.io/v1\nkind: ClusterPolicy\nmetadata: {name: a}\n";
+            #- policies/a.yaml\napiVersion: policy.jspolicy.com/v1beta1\nkind: JsPolicy\nmetadata: {name: a}\n";
         assert_snapshot!(check(project), @r"
         lib/web.jsonnet:1 Unchecked Jsonnet: seaworthy does not read 1 file of this kind, so the manifests that come of it are not checked
         live/a/Tiltfile:1 Unchecked Tilt: seaworthy does not read 2 files of this kind, so what it installs, and with which values, is not known
-        policies/a.yaml:1 Unchecked Kyverno policies: seaworthy does not read 1 file of this kind, so what they refuse or change is not known
+        policies/a.yaml:1 Unchecked jsPolicy policies: seaworthy does not read 1 file of this kind, so what they refuse or change is not known
         talos/patch.yaml:1 Unchecked Talos machine config: seaworthy does not read 1 file of this kind, so its settings and inline manifests are not checked
         ");
     }

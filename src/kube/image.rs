@@ -26,6 +26,41 @@ pub enum Flaw {
     Digest,
 }
 
+/// The parts of a valid reference. What it leaves out is empty, but the registry is then `docker.io`.
+pub struct Reference<'a> {
+    pub registry: &'a str,
+    pub path: &'a str,
+    pub tag: &'a str,
+    pub digest: &'a str,
+}
+
+impl Reference<'_> {
+    pub fn parse(text: &str) -> Option<Reference<'_>> {
+        let (tagged, digest) = text.split_once('@').unwrap_or((text, ""));
+        let is_registry =
+            |first: &str| first.contains(['.', ':']) || first == "localhost" || first != first.to_lowercase();
+        let (registry, rest) =
+            tagged.split_once('/').filter(|(first, _)| is_registry(first)).unwrap_or(("docker.io", tagged));
+        let (path, tag) = rest.split_once(':').unwrap_or((rest, ""));
+        flaw(text).is_none().then_some(Reference { registry, path, tag, digest })
+    }
+
+    /// A reference with neither tag nor digest means `latest`.
+    pub fn tag_or_default(&self) -> &str {
+        if self.tag.is_empty() && self.digest.is_empty() { "latest" } else { self.tag }
+    }
+}
+
+/// With its registry, and with its digest or else its tag.
+impl std::fmt::Display for Reference<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.digest {
+            "" => write!(out, "{}/{}:{}", self.registry, self.path, self.tag_or_default()),
+            digest => write!(out, "{}/{}@{digest}", self.registry, self.path),
+        }
+    }
+}
+
 /// None for a valid reference.
 pub fn flaw(reference: &str) -> Option<Flaw> {
     let (tagged, digest) =

@@ -4,6 +4,7 @@ pub mod format;
 pub mod image;
 pub mod kinds;
 pub mod merge_keys;
+pub mod pod_security;
 pub mod pods;
 pub mod quantity;
 pub mod schema;

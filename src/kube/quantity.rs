@@ -31,6 +31,22 @@ impl Quantity {
         let size = if tens >= 0 { number.saturating_mul(power) } else { number / power + (number % power).signum() };
         Some(Quantity(if text.starts_with('-') { -size } else { size }))
     }
+
+    /// As the server writes it: `0.5` is `500m`, and `1024Mi` is `1Gi`. `is_binary` asks for suffixes such as `Mi`.
+    pub fn format(self, is_binary: bool) -> String {
+        let is_binary = is_binary && self.0 % Quantity::ONE.0 == 0 && self.0.abs() >= 1024 * Quantity::ONE.0;
+        let (mut number, step, suffixes): (_, _, &[&str]) = match self.0 {
+            0 => return "0".to_owned(),
+            size if is_binary => (size / Quantity::ONE.0, 1024, &["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]),
+            size => (size, 1000, &["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]),
+        };
+        let mut position = 0;
+        while number % step == 0 && position + 1 < suffixes.len() {
+            number /= step;
+            position += 1;
+        }
+        format!("{number}{}", suffixes[position])
+    }
 }
 
 fn split_digits(text: &str) -> (&str, &str) {

@@ -3,6 +3,8 @@
 pub mod cel;
 pub mod go;
 pub mod hcl;
+pub mod jmespath;
 pub mod markdown;
+pub mod rego;
 pub mod shell;
 pub mod template;

@@ -12,15 +12,8 @@ use crate::base::yaml;
 struct Table {
     kinds_without_group: Vec<String>,
     aggregated_groups: Vec<String>,
-    mutating_policies: Vec<MutatingPolicies>,
+    mutating_policy_group: String,
     mutating_policy_kinds: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct MutatingPolicies {
-    groups: Vec<String>,
-    if_set: Option<String>,
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| yaml::table(include_str!("../../rules/tables/third-party-apis.yaml")));
@@ -45,8 +38,5 @@ pub fn mutating_policy_kinds() -> impl Iterator<Item = &'static str> {
 
 /// Whether an object of one of [`mutating_policy_kinds`] changes other objects on admission.
 pub fn is_mutating_policy(policy: &Object) -> bool {
-    TABLE.mutating_policies.iter().any(|row| {
-        row.groups.iter().any(|group| *group == policy.group)
-            && row.if_set.as_ref().is_none_or(|path| !policy.node.all(path).is_empty())
-    })
+    policy.group == TABLE.mutating_policy_group
 }

@@ -2,7 +2,6 @@
 
 use smol_str::SmolStr;
 
-use super::with_defaults;
 use crate::analysis::Analysis;
 use crate::analysis::requests::edits::{Edit, Named};
 use crate::base::diagnostic::{Finding, Severity, Subject};
@@ -12,6 +11,7 @@ use crate::kube::merge_keys::Schema;
 use crate::kube::{kinds, pods};
 use crate::lang::shell::{UNKNOWN, Word};
 use crate::model::Object;
+use crate::model::admission::with_built_in_defaults;
 use crate::model::rbac::is_open;
 use crate::model::validate::{SchemaError, Violation};
 use crate::project::Target;
@@ -117,7 +117,7 @@ impl Change {
         target: Option<&Target>,
     ) -> Result<Option<Node>, Fault> {
         let is_built_in = kinds::find(&object.group, &object.kind).is_some();
-        let before = with_defaults(state);
+        let before = with_built_in_defaults(state);
         let mut after = before.clone();
         let mut events = Vec::new();
         match self {

@@ -3,13 +3,13 @@
 //! Kyverno lets `add` make the parents that are missing, and `remove` miss (`applyPatchesWithOptions` in
 //! pkg/engine/mutate/patch/patchJSON6902.go at 1116d87). So only `replace`, `move` and `copy` can lead nowhere.
 
-use super::with_defaults;
 use crate::base::diagnostic::{Finding, Subject};
 use crate::base::source::Files;
 use crate::base::yaml::{self, Node};
 use crate::kube::kinds;
 use crate::kube::selector::Selector;
 use crate::lang::go::glob::{Glob, Syntax};
+use crate::model::admission::with_built_in_defaults;
 use crate::model::{Index, Object, admission};
 use crate::render::patch::Event;
 use crate::render::patch::json::{self, Operation, Unresolvable, Verb};
@@ -65,7 +65,7 @@ fn first_fault(index: &Index, policy: &Object, rule: &Node, operations: &[Operat
                 .chain(created)
                 .filter(|node| matches(&rule["match"], node, &object.namespace));
             matched
-                .find_map(|node| unresolvable(with_defaults(&node), operations))
+                .find_map(|node| unresolvable(with_built_in_defaults(&node), operations))
                 .map(|failure| Fault::Unresolvable(object.subject(), failure))
         },
     )

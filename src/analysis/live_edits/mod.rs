@@ -15,7 +15,6 @@ use crate::base::source::Span;
 use crate::base::typo;
 use crate::base::yaml::Node;
 use crate::kube::{kinds, pods};
-use crate::model::admission::{self, Cluster};
 use crate::model::rbac::{could_be, is_open, or_unknown};
 use crate::model::{Index, Object};
 use crate::project::Target;
@@ -180,11 +179,4 @@ fn means(named: &Named, object: &Object) -> bool {
         .is_none_or(|name| if is_open(name) { could_be(name, &object.name) } else { *name == object.name })
         && is_of_type(named, object)
         && named.namespace.as_ref().is_none_or(|namespace| could_be(namespace, or_unknown(&object.namespace)))
-}
-
-/// The object with the defaults that the server gives a built-in kind.
-fn with_defaults(node: &Node) -> Node {
-    let cluster =
-        Cluster { index: &Index::default(), is_complete: false, appliers: Vec::new(), with_defaults: &|_| None };
-    admission::as_admitted(&cluster, node, node["metadata"]["namespace"].non_empty()).0
 }

@@ -9,7 +9,7 @@ use crate::base::yaml::Node;
 use crate::kube::kinds;
 use crate::lang::shell::UNKNOWN;
 use crate::model::Object;
-use crate::model::rbac::{Request, is_open};
+use crate::model::rbac::{self, Request, is_open, roles};
 
 /// An object that a controller is asked to write.
 struct Order<'a> {
@@ -18,6 +18,8 @@ struct Order<'a> {
     namespace: Option<&'a str>,
     span: Span,
     verbs: &'static [&'static str],
+    /// Its content, as far as that is written out.
+    content: &'a Node,
 }
 
 /// Crossplane 2.0 applies what it composes on the server's side.
@@ -73,8 +75,28 @@ impl<'a> Planner<'a> {
                     name: Some(UNKNOWN.into()),
                 })
             });
+            let needs = needs.chain(self.to_bind(order, namespace));
             activity.actions.push(runner.action(asker.title(), order.span, needs.collect()));
         }
+    }
+
+    /// Whoever writes a binding must hold the rights of its role, or may `bind` that.
+    fn to_bind(&self, order: &Order, namespace: &str) -> Option<Need> {
+        let reference = order.content.get("roleRef").filter(|_| order.group() == rbac::GROUP)?;
+        let namespace = (order.kind == "RoleBinding").then_some(namespace);
+        let role = self.index.of_kind(rbac::GROUP, "ClusterRole").chain(roles::built_in()).find(|role| {
+            reference["kind"].text() == role.kind && reference["name"].text() == role.name && role.kind == "ClusterRole"
+        })?;
+        let handed_out: Vec<Request> =
+            role.node["rules"].items().iter().flat_map(|rule| Request::all_in(rule, namespace)).collect();
+        let bind = Request {
+            verb: "bind".into(),
+            group: rbac::GROUP.into(),
+            resource: "clusterroles".into(),
+            namespace: namespace.map(Into::into),
+            name: Some(role.name.clone()),
+        };
+        (!handed_out.is_empty()).then(|| Need { or_holding: Some(handed_out), ..Need::of(bind) })
     }
 
     /// Crossplane's RBAC manager has the same image as its core, and starts with `rbac`.
@@ -98,6 +120,7 @@ impl<'a> Order<'a> {
             namespace: namespace.non_empty(),
             span: node.span_of("kind"),
             verbs,
+            content: node.get("data").unwrap_or(node),
         })
     }
 
@@ -115,7 +138,14 @@ fn composed(spec: &Node) -> Vec<Order<'_>> {
         for document in template.text().split("\n---") {
             let field = |name: &str| document.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
             if let (Some(api_version), Some(kind)) = (field("apiVersion:"), field("kind:")) {
-                orders.push(Order { api_version, kind, namespace: None, span: template.span, verbs: TO_COMPOSE });
+                orders.push(Order {
+                    api_version,
+                    kind,
+                    namespace: None,
+                    span: template.span,
+                    verbs: TO_COMPOSE,
+                    content: template,
+                });
             }
         }
     }

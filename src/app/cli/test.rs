@@ -1,21 +1,31 @@
-//! `seaworthy test`: runs the examples of policies.
+//! `seaworthy test`: runs the examples of policies, and the tests of Kyverno, gator and Rego.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use crate::analysis::suites;
 use crate::app::console::{CommandError, Console, Status, unless_closed};
 use crate::app::open::{self, paths};
-use crate::app::report::{Secrets, text::Printer};
+use crate::app::report::test_results::Report;
+use crate::base::diagnostic::Finding;
 use crate::base::source::{Span, path};
-use crate::base::wording;
 use crate::model::policy::{PACKS, Policies, run_examples};
 use crate::project::{Host, Options};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files or directories of policies, or built-in packs [default: the files that the config names]
+    /// Files or directories of policies and their tests, or built-in packs [default: the files that the config names]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
 }
 
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, CommandError> {
@@ -24,32 +34,36 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
     let paths = paths.into_iter().map(|path| paths::existing(path)).collect::<Result<Vec<_>, _>>()?;
     let host = open::host_without_lock(paths.first().map(PathBuf::as_path), Options::default(), console)?;
     let files = host.files();
+    let configured = host.config().policies.iter().map(|entry| path::join(files.root(), &entry.source.value));
+    let starts: Vec<PathBuf> = if arguments.paths.is_empty() { configured.collect() } else { paths.clone() };
+    let suites: Vec<PathBuf> = starts.iter().flat_map(|start| suites::find(files, start)).collect();
+    let mut results = suites::run(files, host.config(), &suites, &starts);
+
     let mut policies = load(&host, &packs, &paths);
-    let problems = std::mem::take(&mut policies.problems);
-    let list = policies.into_distinct();
-    if list.is_empty() && problems.is_empty() {
+    // Beside the suites of other engines lie their objects, values and templates.
+    let is_own = |problem: &Finding| {
+        suites.is_empty() || files.of(problem.span).is_some_and(|file| is_own_policy_file(&file.text))
+    };
+    results.problems.extend(std::mem::take(&mut policies.problems).into_iter().filter(is_own));
+    let examples = policies
+        .into_distinct()
+        .into_iter()
+        .map(|policy| (policy.name.clone(), run_examples(files, host.config(), policy)));
+    let report = Report { examples: examples.collect(), results };
+    if report.examples.is_empty() && report.results.outcomes.is_empty() && report.results.problems.is_empty() {
         let message = "there is no policy to test; name a file here, or under `policies` in .seaworthy.yaml";
         return Err(CommandError::Message(message.to_owned()));
     }
+    unless_closed(match arguments.format {
+        Format::Text => report.write_text(files, &mut console.out),
+        Format::Json => report.write_json(files, &mut console.out),
+    })?;
+    Ok(Status::errors_if(report.has_errors()))
+}
 
-    let results: Vec<_> =
-        list.into_iter().map(|policy| (policy.name.clone(), run_examples(files, host.config(), policy))).collect();
-    let failures: Vec<_> = results.iter().flat_map(|(_, examples)| examples).flatten().collect();
-    let examples: usize = results.iter().map(|(_, examples)| examples.len()).sum();
-    let untested: Vec<_> = results.iter().filter(|(_, examples)| examples.is_empty()).map(|(name, _)| name).collect();
-    let mut summary = format!("{} of {} passed.", examples - failures.len(), wording::count(examples, "example"));
-    if !problems.is_empty() {
-        summary += &format!(" {} in the policies.", wording::count(problems.len(), "error"));
-    }
-    if !untested.is_empty() {
-        summary += &format!(" Without examples: {}.", wording::list(untested));
-    }
-    let secrets = Secrets::default();
-    let mut printer = Printer::new(files, &secrets);
-    let mut shown = problems.iter().chain(failures.iter().copied());
-    let written = shown.try_for_each(|finding| printer.finding(&mut console.out, None, finding));
-    unless_closed(written.and_then(|()| writeln!(console.out, "{summary}")))?;
-    Ok(Status::errors_if(!problems.is_empty() || !failures.is_empty()))
+fn is_own_policy_file(text: &str) -> bool {
+    let has_key = |key: &str| text.lines().any(|line| line.starts_with(key));
+    has_key("policies:") && !has_key("apiVersion:") && text.contains("expression:")
 }
 
 /// The policies that are named, or else the project's own.

@@ -9,6 +9,7 @@ pub mod junit;
 pub mod objects;
 mod safe;
 pub mod sarif;
+pub mod test_results;
 pub mod text;
 pub mod timings;
 mod unchecked;

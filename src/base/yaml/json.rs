@@ -3,7 +3,8 @@
 use std::fmt::Write as _;
 use std::ops::Range;
 
-use super::{Entry, Kind, Node, Value};
+use super::{Entry, Kind, Node, Scalar, Value};
+use crate::base::source::Span;
 
 impl Node {
     /// For libraries that take JSON. Origins are lost; find them again with [`Node::pointer`].
@@ -15,6 +16,18 @@ impl Node {
             Value::Scalar(scalar) => {
                 serde_json::from_str(&scalar.canonical()).unwrap_or_else(|_| scalar.text.as_str().into())
             }
+        }
+    }
+
+    /// A tree without origins.
+    pub fn from_json(value: &serde_json::Value) -> Node {
+        match value {
+            serde_json::Value::String(text) => Node::string(text, Span::NONE),
+            serde_json::Value::Array(items) => Node::list(items.iter().map(Node::from_json).collect(), Span::NONE),
+            serde_json::Value::Object(fields) => {
+                Node::fields(fields.iter().map(|(key, value)| (key, Node::from_json(value))), Span::NONE)
+            }
+            other => Node::scalar(Scalar::plain(other.to_string()), Span::NONE),
         }
     }
 

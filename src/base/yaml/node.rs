@@ -147,6 +147,11 @@ impl Node {
         self.as_scalar().filter(|scalar| scalar.kind != Kind::Null).map(|scalar| scalar.text.as_str())
     }
 
+    /// Like [`Node::as_str`], but None for a number or a boolean.
+    pub fn as_string(&self) -> Option<&str> {
+        self.as_scalar().filter(|scalar| scalar.is_text()).map(|scalar| scalar.text.as_str())
+    }
+
     /// Like [`Node::as_str`], with "" for everything else, as Go reads an unset string.
     pub fn text(&self) -> &str {
         self.as_str().unwrap_or("")

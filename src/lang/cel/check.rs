@@ -51,6 +51,13 @@ impl Checker<'_> {
                 let entries = entries.iter().zip(keys).zip(values).map(|((entry, key), value)| (entry.0, key, value));
                 Ok((Expression::Map(entries.collect()), Type::Map))
             }
+            Form::Record(name, fields) if self.declared.contains(&&*format!("{name}{{}}")) => {
+                let fields = fields
+                    .iter()
+                    .map(|(is_optional, key, value)| Ok((*is_optional, self.check(key)?.0, self.check(value)?.0)));
+                Ok((Expression::Map(fields.collect::<Checked<_>>()?), Type::Map))
+            }
+            Form::Record(name, _) => Err(CompileError::invalid(syntax.offset, format!("there is no type `{name}`"))),
         }
     }
 
@@ -89,7 +96,7 @@ impl Checker<'_> {
         } else if let Some(kind) = Type::named(name) {
             Ok((Expression::Literal(Value::Type(kind)), Type::Type))
         } else {
-            let known = self.declared.iter().copied().filter(|name| !name.contains('/'));
+            let known = self.declared.iter().copied().filter(|name| !name.contains(['/', '{']));
             let known = known.chain(self.locals.iter().map(SmolStr::as_str));
             Err(CompileError::invalid(offset, with_suggestion(format!("`{name}` is not defined"), name, known)))
         }
@@ -145,17 +152,29 @@ impl Checker<'_> {
             ("has", _) => {
                 Err(CompileError::invalid(offset, "`has` takes a field, as in has(a.b); for a key, use `in`"))
             }
-            _ if self.declared.contains(&&*format!("{name}/{}", arguments.len())) => {
-                let arguments = arguments.iter().map(|argument| Ok(self.check(argument)?.0));
-                Ok((Expression::Host(name.into(), arguments.collect::<Checked<_>>()?), Type::Dyn))
-            }
+            _ if self.is_hosted(name, arguments) => self.hosted(name, arguments),
             _ => self.call(name, false, arguments, offset),
         }
+    }
+
+    fn is_hosted(&self, name: &str, arguments: &[Syntax]) -> bool {
+        self.declared.contains(&&*format!("{name}/{}", arguments.len()))
+    }
+
+    fn hosted(&mut self, name: &str, arguments: &[Syntax]) -> Checked {
+        let arguments = arguments.iter().map(|argument| Ok(self.check(argument)?.0));
+        Ok((Expression::Host(name.into(), arguments.collect::<Checked<_>>()?), Type::Dyn))
     }
 
     fn method(&mut self, name: &str, arguments: &[Syntax], offset: usize) -> Checked {
         let [receiver, rest @ ..] = arguments else { return self.call(name, true, arguments, offset) };
         let qualified = dotted(receiver).map(|prefix| format!("{prefix}.{name}"));
+        if let Some(qualified) = qualified.as_ref().filter(|name| self.is_hosted(name, rest)) {
+            return self.hosted(qualified, rest);
+        }
+        if self.is_hosted(&format!(".{name}"), arguments) {
+            return self.hosted(&format!(".{name}"), arguments);
+        }
         if let Some(qualified) = qualified.filter(|name| library::named(name).next().is_some()) {
             return self.call(&qualified, false, rest, offset);
         }

@@ -209,6 +209,10 @@ impl<'a> Scope<'a> {
 
     fn fallback(&mut self, unwraps: bool, [first, second]: &[Expression; 2]) -> Outcome<Value<'a>> {
         let first = self.run(first)?;
+        // As in cel-go 0.26, a dynamic value that is no optional stands for itself.
+        if !matches!(first, Value::Optional(_) | Value::Unknown) {
+            return Ok(first);
+        }
         match first.inner()? {
             Some(inner) if unwraps => Ok(inner),
             Some(_) => Ok(first),

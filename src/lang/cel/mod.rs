@@ -66,7 +66,8 @@ pub enum Error {
 pub type Outcome<T> = Result<T, Error>;
 
 impl Program {
-    /// `declared` names the variables, which may have dots, and the host's functions as `name/arity`.
+    /// `declared` names the variables, which may have dots, the host's functions as `name/arity` and its methods as
+    /// `.name/arity`, and as `Name{}` the types that may be built.
     pub fn compile(text: &str, declared: &[&str]) -> Result<Program, CompileError> {
         if text.len() > MAX_LENGTH {
             return Err(CompileError::unsupported(0, format!("it is longer than {MAX_LENGTH} bytes")));

@@ -15,25 +15,32 @@ pub struct Object<'a> {
     schema: Option<&'a Node>,
     /// Where the node's key is written. None unless the node is watched.
     place: Option<Span>,
+    /// Whether a field that is null counts as set.
+    keeps_nulls: bool,
 }
 
 impl<'a> Value<'a> {
     /// Data without a schema, as an admission policy sees it.
     pub fn of(node: &'a Node) -> Value<'a> {
-        Object { node, schema: None, place: None }.read()
+        Object { node, schema: None, place: None, keeps_nulls: false }.read()
     }
 
     /// Like [`Value::of`], and reading its fields sets [`Scope::last_read`](super::Scope::last_read).
     /// `place` stands for a field that it lacks.
     pub fn watched(node: &'a Node, place: Span) -> Value<'a> {
-        Object { node, schema: None, place: Some(place) }.read()
+        Object { node, schema: None, place: Some(place), keeps_nulls: false }.read()
+    }
+
+    /// Like [`Value::watched`], for the JSON that a webhook is sent, where a field may be null.
+    pub fn sent(node: &'a Node) -> Value<'a> {
+        Object { node, schema: None, place: Some(Span::NONE), keeps_nulls: true }.read()
     }
 
     /// Data as a CRD's rule sees it. `schema` is the node's own part of `openAPIV3Schema`, which
     /// decides on int or double, formats, list types and escaped names. It is watched. Defaults
     /// are for the caller to fill in.
     pub fn typed(node: &'a Node, schema: &'a Node) -> Value<'a> {
-        Object { node, schema: Some(schema), place: Some(Span::NONE) }.read()
+        Object { node, schema: Some(schema), place: Some(Span::NONE), keeps_nulls: false }.read()
     }
 
     /// The map of the tree that this value stands for.
@@ -75,7 +82,7 @@ impl<'a> Object<'a> {
                 let schema = self.schema.and_then(|schema| schema.get("items"));
                 let items = items.iter().map(|node| {
                     let place = self.place.map(|outer| item_place(node).or(outer));
-                    Object { node, schema, place }.read()
+                    Object { node, schema, place, ..self }.read()
                 });
                 let is_unordered = matches!(self.hint("x-kubernetes-list-type"), Some("set" | "map"));
                 let order = if is_unordered { Order::Any } else { Order::Fixed };
@@ -112,12 +119,14 @@ impl<'a> Object<'a> {
 
     fn value(&self, entry: &'a Entry) -> Value<'a> {
         let schema = self.schema.and_then(|it| it["properties"].get(&entry.key).or(it.get("additionalProperties")));
-        Object { node: &entry.value, schema, place: self.place.map(|outer| entry.span().or(outer)) }.read()
+        Object { node: &entry.value, schema, place: self.place.map(|outer| entry.span().or(outer)), ..*self }.read()
     }
 
     /// The server drops a field that is null.
     fn is_set(&self, entry: &Entry) -> bool {
-        !entry.value.is_null() || self.schema.is_some_and(|schema| schema["additionalProperties"]["nullable"].is_true())
+        self.keeps_nulls
+            || !entry.value.is_null()
+            || self.schema.is_some_and(|schema| schema["additionalProperties"]["nullable"].is_true())
     }
 
     fn entry(&self, key: &str) -> Option<&'a Entry> {

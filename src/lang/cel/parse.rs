@@ -29,6 +29,8 @@ pub enum Form {
     /// Each item tells whether it is written with `?`.
     List(Vec<(bool, Syntax)>),
     Map(Vec<(bool, Syntax, Syntax)>),
+    /// `Object.spec{replicas: 1}`, by the first name of its type. Its keys are literals.
+    Record(SmolStr, Vec<(bool, Syntax, Syntax)>),
 }
 
 type Parsed<T = Syntax> = Result<T, CompileError>;
@@ -60,10 +62,21 @@ fn node(form: Form, offset: usize) -> Parsed {
         Form::Field { of, .. } => Some(of.depth),
         Form::Call { arguments, .. } => arguments.iter().map(|argument| argument.depth).max(),
         Form::List(items) => items.iter().map(|(_, item)| item.depth).max(),
-        Form::Map(entries) => entries.iter().map(|(_, key, value)| key.depth.max(value.depth)).max(),
+        Form::Map(entries) | Form::Record(_, entries) => {
+            entries.iter().map(|(_, key, value)| key.depth.max(value.depth)).max()
+        }
     };
     let depth = 1 + below.unwrap_or(0);
     if depth > MAX_DEPTH { Err(too_deep(offset)) } else { Ok(Syntax { form, offset, depth }) }
+}
+
+/// None unless the expression is nothing but names and dots.
+fn first_name(syntax: &Syntax) -> Option<SmolStr> {
+    match &syntax.form {
+        Form::Name(name) => Some(name.clone()),
+        Form::Field { of, is_optional: false, .. } => first_name(of),
+        _ => None,
+    }
 }
 
 fn operator(name: &str, arguments: Vec<Syntax>, offset: usize) -> Parsed {
@@ -155,6 +168,8 @@ impl Parser {
                 } else {
                     node(Form::Field { of: Box::new(of), name, is_optional }, offset)?
                 };
+            } else if let Some(name) = first_name(&of).filter(|_| self.take("{")) {
+                of = node(Form::Record(name, self.items("}", Parser::field)?), of.offset)?;
             } else {
                 return Ok(of);
             }
@@ -194,6 +209,14 @@ impl Parser {
     fn entry(&mut self) -> Parsed<(bool, Syntax, Syntax)> {
         let is_optional = self.take("?");
         let key = self.expression()?;
+        self.expect(":")?;
+        Ok((is_optional, key, self.expression()?))
+    }
+
+    fn field(&mut self) -> Parsed<(bool, Syntax, Syntax)> {
+        let is_optional = self.take("?");
+        let offset = self.offset();
+        let key = node(Form::Literal(Value::String(self.name()?)), offset)?;
         self.expect(":")?;
         Ok((is_optional, key, self.expression()?))
     }

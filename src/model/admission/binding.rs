@@ -6,7 +6,7 @@ use super::compiled::{Check, Policy};
 use super::denial::{self, Denial, DenialReason};
 use super::matching::{self, UnknownReason};
 use super::request::{self, Operation, Request};
-use super::{Cluster, Verdict};
+use super::{Cluster, Name, Verdict};
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
@@ -66,7 +66,7 @@ impl<'a> Binding<'a> {
         let parameters = match matched.and_then(|_| self.parameters(cluster, request)) {
             Ok(parameters) => parameters,
             Err(reason) => {
-                verdict.skip(policy, self.object.span(), reason.to_owned());
+                verdict.skip(&Name::of(policy), self.object.span(), reason.to_owned());
                 return Vec::new();
             }
         };
@@ -215,7 +215,7 @@ impl<'a> Binding<'a> {
             }
             error => error.to_string(),
         };
-        verdict.skip(self.policy.object, check["expression"].span, reason);
+        verdict.skip(&Name::of(self.policy.object), check["expression"].span, reason);
         None
     }
 }
@@ -228,7 +228,7 @@ struct Undecided<'a> {
 }
 
 /// What the check's `messageExpression` gives, if the server would use that.
-fn computed_message(check: &Check, scope: &mut Scope) -> Option<String> {
+pub fn computed_message(check: &Check, scope: &mut Scope) -> Option<String> {
     let value = scope.evaluate(check.message.as_ref()?).ok()?;
     let message = value.str().trim();
     ((1..=MAX_MESSAGE_BYTES).contains(&message.len()) && !message.contains('\n')).then(|| message.to_owned())

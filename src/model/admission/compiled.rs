@@ -1,12 +1,12 @@
-//! Compiles a ValidatingAdmissionPolicy.
+//! Compiles a ValidatingAdmissionPolicy, and the expressions of the policies that are like it.
 
-use super::{GROUP, Verdict};
+use super::{Name, Verdict};
 use crate::base::diagnostic::Finding;
 use crate::base::source::Files;
 use crate::base::yaml::Node;
 use crate::lang::cel::{CompileError, Program, Type};
+use crate::model::Object;
 use crate::model::policy::{compile, compile_error};
-use crate::model::{Index, Object};
 
 pub struct Policy<'a> {
     pub object: &'a Object,
@@ -29,31 +29,21 @@ impl<'a> Policy<'a> {
     pub fn of(object: &'a Object, verdict: &mut Verdict) -> Option<Policy<'a>> {
         let policy = Policy::compile(object);
         for (string, error) in policy.errors.iter().filter(|(_, error)| error.is_unsupported) {
-            verdict.skip(object, string.span, format!("an expression cannot be evaluated here: {}", error.message));
+            verdict.skip(
+                &Name::of(object),
+                string.span,
+                format!("an expression cannot be evaluated here: {}", error.message),
+            );
         }
         policy.errors.iter().all(|(_, error)| error.is_unsupported).then_some(policy)
     }
 
     fn compile(object: &'a Object) -> Policy<'a> {
         let spec = object.spec();
-        let mut compiler = Compiler::new(spec["paramKind"].as_map().is_some());
-        let mut conditions = Vec::new();
-        for node in spec["matchConditions"].items() {
-            conditions.push(Check { node, program: compiler.compile(&node["expression"], Type::Bool), message: None });
-        }
-        let mut variables = Vec::new();
-        for variable in spec["variables"].items() {
-            let name = format!("variables.{}", variable["name"].text());
-            variables.push((name.clone(), compiler.compile(&variable["expression"], Type::Dyn)));
-            compiler.declared.push(name);
-        }
-        let mut validations = Vec::new();
-        for node in spec["validations"].items() {
-            let program = compiler.compile(&node["expression"], Type::Bool);
-            let message = &node["messageExpression"];
-            let message = message.non_empty().map(|_| compiler.compile(message, Type::String));
-            validations.push(Check { node, program, message });
-        }
+        let mut compiler = Compiler::new(if spec["paramKind"].as_map().is_some() { &["params"] } else { &[] });
+        let conditions = compiler.checks(&spec["matchConditions"]);
+        let variables = compiler.variables(&spec["variables"]);
+        let validations = compiler.checks(&spec["validations"]);
         for annotation in spec["auditAnnotations"].items() {
             compiler.compile(&annotation["valueExpression"], Type::Dyn);
         }
@@ -62,21 +52,47 @@ impl<'a> Policy<'a> {
 }
 
 /// Compiles the expressions of one policy, and collects their errors.
-struct Compiler<'a> {
+pub struct Compiler<'a> {
     /// The variables that the next expression may use.
     declared: Vec<String>,
-    errors: Vec<(&'a Node, CompileError)>,
+    pub errors: Vec<(&'a Node, CompileError)>,
 }
 
 impl<'a> Compiler<'a> {
-    fn new(has_parameters: bool) -> Compiler<'a> {
+    /// `more` is what the expressions may use beside the variables of every policy.
+    pub fn new(more: &[&str]) -> Compiler<'a> {
         let names = ["object", "oldObject", "request", "namespaceObject", "authorizer"];
-        let declared = names.into_iter().chain(has_parameters.then_some("params")).map(str::to_owned).collect();
-        Compiler { declared, errors: Vec::new() }
+        Compiler { declared: names.iter().chain(more).map(|name| (*name).to_owned()).collect(), errors: Vec::new() }
+    }
+
+    /// For a list of validations or match conditions.
+    pub fn checks(&mut self, list: &'a Node) -> Vec<Check<'a>> {
+        let mut checks = Vec::new();
+        for node in list.items() {
+            let program = self.compile(&node["expression"], Type::Bool);
+            let message = &node["messageExpression"];
+            checks.push(Check {
+                node,
+                program,
+                message: message.non_empty().map(|_| self.compile(message, Type::String)),
+            });
+        }
+        checks
+    }
+
+    /// The expressions that come after them may use these.
+    pub fn variables(&mut self, list: &'a Node) -> Vec<(String, Program)> {
+        let mut variables = Vec::new();
+        for variable in list.items() {
+            let name = format!("variables.{}", variable["name"].text());
+            variables.push((name.clone(), self.compile(&variable["expression"], Type::Dyn)));
+            self.declared.push(name);
+        }
+        variables
     }
 
     /// An expression that does not compile gives a program whose result is unknown.
-    fn compile(&mut self, string: &'a Node, wanted: Type) -> Program {
+    pub fn compile(&mut self, string: &'a Node, wanted: Type) -> Program {
         let text = string.text();
         let declared: Vec<&str> = self.declared.iter().map(String::as_str).collect();
         // An expression with a variable of Flux's in it is not known yet.
@@ -93,15 +109,13 @@ impl<'a> Compiler<'a> {
     }
 }
 
-/// The expressions for which the server would refuse a policy.
-pub fn problems(files: &Files, index: &Index) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for object in index.of_kind(GROUP, "ValidatingAdmissionPolicy") {
-        for (string, error) in Policy::compile(object).errors.iter().filter(|(_, error)| !error.is_unsupported) {
-            let mut finding = compile_error(files, string, error).about(object.subject());
-            finding.message = format!("{}: {}", object.title(), finding.message);
-            findings.push(finding);
-        }
-    }
-    findings
+/// The expressions for which the server would refuse a ValidatingAdmissionPolicy. A binding has none.
+pub fn problems(files: &Files, policy: &Object) -> Vec<Finding> {
+    let errors = Policy::compile(policy).errors.into_iter().filter(|(_, error)| !error.is_unsupported);
+    errors.map(|(string, error)| problem(files, policy, string, &error)).collect()
+}
+
+pub fn problem(files: &Files, policy: &Object, string: &Node, error: &CompileError) -> Finding {
+    let finding = compile_error(files, string, error).about(policy.subject());
+    Finding { message: format!("{}: {}", policy.title(), finding.message), ..finding }
 }

@@ -13,7 +13,7 @@ use crate::base::yaml::{self, Entry, Node};
 use crate::kube::quantity::Quantity;
 use crate::kube::{self, is_placeholder, kinds};
 use crate::lang::cel::{Program, Scope, Value};
-use crate::model::Definition;
+use crate::model::{Definition, Index};
 
 /// `rules/tables/defaults.yaml` explains each field.
 #[derive(Deserialize)]
@@ -61,12 +61,26 @@ struct Context {
 
 /// The object, and whether all its defaults are known.
 pub fn as_admitted(cluster: &Cluster, written: &Node, namespace: Option<&str>) -> (Node, bool) {
+    defaulted(cluster.index, cluster.with_defaults, written, namespace)
+}
+
+/// The object with the defaults that the server gives a built-in kind, whatever else the cluster holds.
+pub fn with_built_in_defaults(written: &Node) -> Node {
+    defaulted(&Index::default(), &|_| None, written, written["metadata"]["namespace"].non_empty()).0
+}
+
+fn defaulted(
+    index: &Index,
+    by_schema: &dyn Fn(&Node) -> Option<Node>,
+    written: &Node,
+    namespace: Option<&str>,
+) -> (Node, bool) {
     let group = kube::group(written);
     let kind = written["kind"].text();
     let (mut node, is_complete) = match kinds::find(group, kind) {
         Some(_) if kind != "CustomResourceDefinition" => (decoded(written).unwrap_or_else(|| written.clone()), true),
         Some(_) => (written.clone(), true),
-        None => (cluster.with_defaults)(written).map_or_else(|| (written.clone(), false), |node| (node, true)),
+        None => by_schema(written).map_or_else(|| (written.clone(), false), |node| (node, true)),
     };
     let metadata = node.make_map(&["metadata"], Span::NONE);
     match namespace {
@@ -80,11 +94,10 @@ pub fn as_admitted(cluster: &Cluster, written: &Node, namespace: Option<&str>) -
     let mut context = Context { object: node.clone(), account: Node::default(), ranges: Node::default() };
     if let (("", "Pod"), Some(namespace)) = ((group, kind), namespace) {
         let name = kube::pods::of(written).and_then(|pod| pod.service_account()).map_or("default", Node::text);
-        let mut accounts = cluster.index.named("ServiceAccount", name).filter_map(Definition::manifest);
+        let mut accounts = index.named("ServiceAccount", name).filter_map(Definition::manifest);
         context.account = accounts.find(|it| it.namespace == namespace).map(|it| it.node.clone()).unwrap_or_default();
-        let ranges = cluster.index.of_kind("", "LimitRange").filter(|it| it.namespace == namespace);
-        let limits =
-            ranges.flat_map(|range| as_admitted(cluster, &range.node, None).0["spec"]["limits"].items().to_vec());
+        let ranges = index.of_kind("", "LimitRange").filter(|it| it.namespace == namespace);
+        let limits = ranges.flat_map(|range| with_built_in_defaults(&range.node)["spec"]["limits"].items().to_vec());
         context.ranges = Node::list(limits.filter(|it| it["type"].text() == "Container").collect(), Span::NONE);
     }
     context.apply("Object", &mut node);
@@ -213,21 +226,8 @@ fn fill(node: &mut Node, defaults: &Node) {
     }
 }
 
-/// As the server writes a quantity: `0.5` is `500m`, and `1024Mi` is `1Gi`.
+/// As the server writes a quantity. It keeps an exponent.
 fn canonical(text: &str) -> Option<String> {
     let quantity = Quantity::parse(text)?;
-    let is_binary =
-        text.ends_with('i') && quantity.0 % Quantity::ONE.0 == 0 && quantity.0.abs() >= 1024 * Quantity::ONE.0;
-    let (mut number, step, suffixes): (_, _, &[&str]) = match quantity.0 {
-        0 => return Some("0".to_owned()),
-        _ if text.contains('e') => return Some(text.to_owned()),
-        size if is_binary => (size / Quantity::ONE.0, 1024, &["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]),
-        size => (size, 1000, &["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]),
-    };
-    let mut position = 0;
-    while number % step == 0 && position + 1 < suffixes.len() {
-        number /= step;
-        position += 1;
-    }
-    Some(format!("{number}{}", suffixes[position]))
+    Some(if text.contains('e') && quantity.0 != 0 { text.to_owned() } else { quantity.format(text.ends_with('i')) })
 }

@@ -94,9 +94,11 @@ pub fn with_caveats(mut finding: Finding, cluster: &Cluster, request: &Request) 
         finding.severity = finding.severity.min(Severity::Warning);
         finding = finding.note("its CRD is not at hand, and may fill in a default");
     }
-    if let Some(mutator) = matching::mutator(cluster, request) {
+    if let Some(mutator) =
+        request.may_be_changed_by.clone().or_else(|| matching::mutator(cluster, request).map(Object::title))
+    {
         finding.severity = finding.severity.min(Severity::Warning);
-        finding = finding.note(format!("{} may change the object before it is judged", mutator.title()));
+        finding = finding.note(format!("{mutator} may change the object before it is judged"));
     }
     finding
 }
@@ -120,7 +122,7 @@ pub fn missing_parameters(policy: &Object, binding: &Object, request: &Request) 
         .help("add the parameters, or set `parameterNotFoundAction: Allow`")
 }
 
-fn written_message(check: &Node) -> String {
+pub fn written_message(check: &Node) -> String {
     let text = match check["message"].non_empty() {
         Some(message) => message.to_owned(),
         None => format!("failed expression: {}", check["expression"].text()),

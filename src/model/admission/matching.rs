@@ -48,20 +48,16 @@ fn match_rules(rules: &[Node], resources: &Node, request: &Request, operation: O
     best
 }
 
-/// A webhook or policy of the target that may change the object before it is validated.
+/// A webhook or policy of the target that is not run here, and may change the object before it is validated.
 pub fn mutator<'a>(cluster: &Cluster<'a>, request: &Request) -> Option<&'a Object> {
     let index = cluster.index;
     let webhooks = index.of_kind(GROUP, "MutatingWebhookConfiguration").filter(|configuration| {
         configuration.node["webhooks"].items().iter().any(|webhook| may_match(webhook, &webhook["rules"], request))
     });
-    let policies = index.of_kind(GROUP, "MutatingAdmissionPolicy").filter(|policy| {
-        let constraints = &policy.spec()["matchConstraints"];
-        may_match(constraints, &constraints["resourceRules"], request)
-    });
     let of_other_engines = third_party::mutating_policy_kinds()
         .flat_map(|kind| index.of_any_group(kind))
         .filter(|policy| third_party::is_mutating_policy(policy));
-    webhooks.chain(policies).chain(of_other_engines).next()
+    webhooks.chain(of_other_engines).next()
 }
 
 /// `selectors` is the map that holds `objectSelector` and `namespaceSelector`.
@@ -71,7 +67,7 @@ fn may_match(selectors: &Node, rules: &Node, request: &Request) -> bool {
         && by_namespace(selectors, request) != Ok(false)
 }
 
-fn lists(list: &Node, wanted: &str) -> bool {
+pub fn lists(list: &Node, wanted: &str) -> bool {
     list.items().iter().any(|item| item.text() == "*" || item.text() == wanted)
 }
 
@@ -88,6 +84,11 @@ fn fits_but_for_version(rule: &Node, request: &Request, operation: Operation) ->
 fn names_resource(pattern: &str, request: &Request) -> bool {
     let (name, subresource) = pattern.split_once('/').unwrap_or((pattern, "*"));
     subresource == "*" && (name == "*" || request.plurals.iter().any(|plural| plural == name))
+}
+
+/// Whether the labels of a request's namespace fit a selector.
+pub fn namespace_fits(selector: &Node, request: &Request) -> Result<bool, UnknownReason> {
+    by_namespace(&Node::fields([("namespaceSelector", selector.clone())], selector.span), request)
 }
 
 fn by_object(resources: &Node, request: &Request) -> Result<bool, UnknownReason> {

@@ -1,26 +1,38 @@
-//! A target's ValidatingAdmissionPolicies, applied to its objects as the API server would apply them.
+//! Admission as a target declares it. An object is defaulted, mutated, then validated, and so is what controllers
+//! make of it. The server's own plugins, CEL policies, Kyverno and Rego are engines in that one pipeline.
 
 mod binding;
+mod built_in;
+mod cel_policy;
 mod compiled;
+mod conftest;
 mod defaults;
 mod denial;
+mod engine;
+mod expressions;
+mod gatekeeper;
+mod kyverno;
 mod matching;
+mod patch;
+mod pipeline;
+mod rego;
 mod request;
 #[cfg(test)]
 mod tests;
+mod verdict;
 mod workloads;
 
-pub use compiled::problems;
-pub use defaults::as_admitted;
+pub use defaults::with_built_in_defaults;
+pub use engine::{Judgement, Name, Ruling};
+pub use pipeline::{Configured, Pipeline, Trial, generated};
+pub use rego::problem as rego_problem;
+pub use request::{Given, Operation};
+pub use verdict::Verdict;
 pub use workloads::created_from;
 
-use crate::base::diagnostic::{Finding, Unchecked};
-use crate::base::source::Span;
+use crate::base::source::Files;
 use crate::base::yaml::Node;
 use crate::model::{Index, Object};
-use binding::Binding;
-use compiled::Policy;
-use request::Request;
 
 const GROUP: &str = "admissionregistration.k8s.io";
 /// Stands for whatever only the cluster knows.
@@ -28,65 +40,29 @@ const UNKNOWN: &str = "${unknown}";
 
 /// What admission needs to know of a target.
 pub struct Cluster<'a> {
+    pub files: &'a Files,
     pub index: &'a Index,
     /// Nothing else is deployed beside it.
     pub is_complete: bool,
+    /// The minor version of its Kubernetes.
+    pub minor: u32,
     /// For each unit, the Flux or Argo CD object that asks for it.
     pub appliers: Vec<Option<&'a Object>>,
     /// A custom object with the defaults of its schema. None if that is not available.
     pub with_defaults: &'a dyn Fn(&Node) -> Option<Node>,
 }
 
-#[derive(Default)]
-pub struct Verdict {
-    pub findings: Vec<Finding>,
-    pub unchecked: Vec<Unchecked>,
-}
-
-pub fn admit(cluster: &Cluster) -> Verdict {
-    let mut verdict = Verdict::default();
-    let policies: Vec<Policy> = cluster
-        .index
-        .of_kind(GROUP, "ValidatingAdmissionPolicy")
-        .filter_map(|it| Policy::of(it, &mut verdict))
-        .collect();
-    let mut bindings = Vec::new();
-    for object in cluster.index.of_kind(GROUP, "ValidatingAdmissionPolicyBinding") {
-        let policy_name = object.spec()["policyName"].text();
-        if let Some(policy) = policies.iter().find(|policy| policy.object.name == policy_name) {
-            bindings.push(Binding::new(object, policy));
-        }
+impl<'a> Cluster<'a> {
+    /// Just these objects, with no deployer and no schemas.
+    pub fn of(files: &'a Files, index: &'a Index) -> Cluster<'a> {
+        let minor = crate::model::validate::Versions { kubernetes: None, flux: None }.minor();
+        Cluster { files, index, is_complete: false, minor, appliers: Vec::new(), with_defaults: &|_| None }
     }
-    if bindings.is_empty() {
-        return verdict;
-    }
-    for object in cluster.index.objects().iter().filter(|object| !is_exempt(object)) {
-        let requests = Request::all_for(cluster, object);
-        for binding in &bindings {
-            for request in &requests {
-                // A denied workload creates no pods, and a warning about it need not be repeated for them.
-                if binding.objects_to(cluster, request, &mut verdict) {
-                    break;
-                }
-            }
-        }
-    }
-    verdict
-}
 
-/// No policy applies to policies and bindings, so that none can keep itself from being corrected.
-fn is_exempt(object: &Object) -> bool {
-    object.group == GROUP && object.kind.contains("AdmissionPolicy")
-}
-
-impl Verdict {
-    /// Each reason is given once for a policy, however many objects it holds for.
-    fn skip(&mut self, policy: &Object, span: Span, reason: String) {
-        let what = policy.title();
-        let span = span.or(policy.span());
-        if !self.unchecked.iter().any(|item| item.span == span && item.what == what) {
-            let remedy = "`kubectl apply --dry-run=server` asks the cluster itself";
-            self.unchecked.push(Unchecked { what, reason, remedy, span });
-        }
+    /// Whether the target has all the objects of a kind that the cluster will have.
+    fn has_all(&self, group: &str, kind: &str) -> bool {
+        let is_declared =
+            matches!((group, kind), ("", "Service") | ("networking.k8s.io" | "policy" | "autoscaling", _));
+        self.is_complete && self.index.unrendered().is_empty() && is_declared
     }
 }

@@ -9,10 +9,24 @@ use crate::kube::{self, kinds};
 use crate::lang::cel::Value;
 use crate::model::{Definition, Object};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Operation {
+    #[default]
     Create,
     Update,
+    Delete,
+}
+
+/// What a policy's test says of a request. In a lint, the repository says none of this.
+#[derive(Clone, Default)]
+pub struct Given {
+    pub operation: Operation,
+    /// `request.userInfo`.
+    pub user: Node,
+    pub old_object: Node,
+    /// For Kyverno: values for variables, by dotted paths. A policy's name leads to those for all its rules, and
+    /// `POLICY/RULE` to those for one.
+    pub values: Node,
 }
 
 pub struct Request<'a> {
@@ -26,10 +40,15 @@ pub struct Request<'a> {
     /// What its resource may be called, the likeliest first.
     pub plurals: Vec<String>,
     pub is_namespaced: bool,
+    /// None outside a test.
+    pub given: Option<Given>,
+    /// The title of a policy whose mutation is not known.
+    pub may_be_changed_by: Option<String>,
+    /// As it is applied, or as mutations have left it.
     written: Node,
     /// The defaulted object, and whether all its defaults are known.
     object: OnceCell<(Node, bool)>,
-    cluster: &'a Cluster<'a>,
+    pub cluster: &'a Cluster<'a>,
     namespace: OnceCell<Namespace>,
 }
 
@@ -41,19 +60,38 @@ pub struct Namespace {
 
 impl Operation {
     pub fn name(self) -> &'static str {
-        if self == Operation::Create { "CREATE" } else { "UPDATE" }
+        match self {
+            Operation::Create => "CREATE",
+            Operation::Update => "UPDATE",
+            Operation::Delete => "DELETE",
+        }
+    }
+
+    pub fn parse(name: &str) -> Option<Operation> {
+        [Operation::Create, Operation::Update, Operation::Delete].into_iter().find(|it| it.name() == name)
     }
 }
 
 impl<'a> Request<'a> {
-    /// The request for the object itself, and then those for what its controller creates.
-    pub fn all_for(cluster: &'a Cluster<'a>, source: &'a Object) -> Vec<Request<'a>> {
-        let created = workloads::created_from(cluster.index, source).into_iter();
-        let created = created.map(|workloads::Created { api_version, kind, node }| Request {
+    /// The requests for what a controller creates from this object.
+    pub fn of_controllers(&self) -> Vec<Request<'a>> {
+        if self.cluster.index.pod(self.source).is_none() {
+            return Vec::new();
+        }
+        let workload = Object { node: self.written.clone(), ..self.source.clone() };
+        let created = workloads::created_from(self.cluster.index, &workload).into_iter();
+        let requests = created.map(|workloads::Created { api_version, kind, node }| Request {
             is_from_controller: true,
-            ..Request::new(cluster, source, api_version, kind, node)
+            may_be_changed_by: self.may_be_changed_by.clone(),
+            ..Request::new(self.cluster, self.source, api_version, kind, node)
         });
-        std::iter::once(Request::of(cluster, source)).chain(created).collect()
+        requests.collect()
+    }
+
+    /// The object gets no defaults, since test runners add none.
+    pub fn in_a_test(cluster: &'a Cluster<'a>, source: &'a Object, given: Given) -> Request<'a> {
+        let request = Request::new(cluster, source, source.api_version(), &source.kind, source.node.clone());
+        Request { given: Some(given), object: OnceCell::from((source.node.clone(), true)), ..request }
     }
 
     pub fn of(cluster: &'a Cluster<'a>, source: &'a Object) -> Request<'a> {
@@ -81,6 +119,8 @@ impl<'a> Request<'a> {
             kind,
             plurals,
             is_namespaced,
+            given: None,
+            may_be_changed_by: None,
             written,
             object: OnceCell::new(),
             cluster,
@@ -105,6 +145,28 @@ impl<'a> Request<'a> {
         &self.defaulted().0
     }
 
+    /// The object without the defaults that no mutation has needed, which is much quicker to get.
+    pub fn without_defaults(&self) -> &Node {
+        &self.written
+    }
+
+    /// Takes the result of a mutation.
+    pub fn replace(&mut self, mutated: Node) {
+        self.object = OnceCell::from((mutated.clone(), self.is_complete()));
+        self.written = mutated;
+        self.namespace = OnceCell::new();
+    }
+
+    /// Outside a test, engines other than the server's own judge the creation of an object.
+    pub fn operation(&self) -> Operation {
+        self.given.as_ref().map_or(Operation::Create, |given| given.operation)
+    }
+
+    /// Whether its text may hold a Secret's value, which a computed message must not show.
+    pub fn is_secret(&self) -> bool {
+        self.given.is_none() && (self.group, self.kind) == ("", "Secret")
+    }
+
     /// Whether a field that it lacks is known to have no default.
     pub fn is_complete(&self) -> bool {
         self.defaulted().1
@@ -126,7 +188,7 @@ impl<'a> Request<'a> {
                     None,
                 )
                 .0,
-                is_known: manifest.is_some() || (is_built_in && self.cluster.is_complete),
+                is_known: manifest.is_some() || self.given.is_some() || (is_built_in && self.cluster.is_complete),
             }
         }))
     }
@@ -163,7 +225,7 @@ impl<'a> Request<'a> {
             ("operation", operation.name().into()),
             ("dryRun", false.into()),
             ("uid", Value::Unknown),
-            ("userInfo", Value::Unknown),
+            ("userInfo", self.given.as_ref().map_or(Value::Unknown, |given| Value::of(&given.user))),
             ("options", Value::Unknown),
         ];
         Value::record(fields.into_iter().chain(metadata.get(namespace).map(|name| ("namespace", Value::of(name)))))
@@ -225,4 +287,26 @@ fn add_metadata(object: &mut Node, map: &str, key: &str, value: &str) {
     if map.get(key).is_none() {
         map.set(key, Node::string(value, Span::NONE));
     }
+}
+
+/// What a `get` gives, if the target has that. A Secret is never given, since a message may quote what a policy reads.
+pub fn stored<'a>(request: &Request<'a>, group: &str, plural: &str, namespace: &str, name: &str) -> Option<&'a Object> {
+    let cluster = request.cluster;
+    let is_test = request.given.is_some();
+    cluster.index.objects().iter().find(|object| {
+        object.name == name
+            && object.group == group
+            && (namespace.is_empty() || object.namespace == namespace)
+            && (is_test || object.kind != "Secret")
+            && resource(cluster, group, &object.kind).0.iter().any(|name| name == plural)
+    })
+}
+
+/// What a `list` gives before the request's own object is created. None unless the target has all of those.
+pub fn listed<'a>(request: &Request<'a>, group: &str, plural: &str, namespace: &str) -> Option<Vec<&'a Object>> {
+    let kind = kinds::all().iter().find(|kind| kind.group == group && kind.plural == plural)?;
+    let others = request.cluster.index.of_kind(kind.group, kind.kind).filter(|it| !std::ptr::eq(*it, request.source));
+    let found: Vec<&Object> = others.filter(|object| namespace.is_empty() || object.namespace == namespace).collect();
+    let is_whole = if request.given.is_some() { !found.is_empty() } else { request.cluster.has_all(group, kind.kind) };
+    is_whole.then_some(found)
 }

@@ -6,7 +6,7 @@ use insta::assert_snapshot;
 use serde_json::Value;
 
 use super::request::Request;
-use super::{Cluster, admit};
+use super::{Cluster, Pipeline};
 use crate::analysis::Analysis;
 use crate::project::Project;
 use crate::testing::{ask_admission, assert_same_lines, check, check_recording, check_text, nodes, with_project};
@@ -25,10 +25,9 @@ fn in_cluster<T>(name: &str, body: impl FnOnce(&Cluster) -> T) -> T {
     with_project(&files, |project: &Project| {
         let target = &project.targets[0];
         body(&Cluster {
-            index: &target.index,
             is_complete: true,
-            appliers: Vec::new(),
             with_defaults: &Analysis::new(project).defaulter(target),
+            ..Cluster::of(&project.workspace.files, &target.index)
         })
     })
 }
@@ -49,7 +48,7 @@ fn verdicts(of: impl Fn(usize, &str) -> BTreeSet<String>) -> String {
 
 #[test]
 fn policies_give_the_recorded_verdicts() {
-    let verdict = in_cluster("requests.yaml", admit);
+    let verdict = in_cluster("requests.yaml", |cluster| Pipeline::new(cluster, &[]).admit());
     assert_eq!(verdict.unchecked, []);
     let ours = verdicts(|_, title| {
         let objection = |finding: &crate::base::diagnostic::Finding| {

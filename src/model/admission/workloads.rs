@@ -135,3 +135,35 @@ fn owner_references(Owner { api_version, kind, name }: Owner) -> Node {
     let fields = texts.map(|(key, text)| (key, string(text))).into_iter().chain(flags);
     Node::list(vec![Node::fields(fields, Span::NONE)], Span::NONE)
 }
+
+/// Where a controller of this kind has its pod template. These are the kinds for which Kyverno writes a rule on pods anew.
+fn template_path(group: &str, kind: &str) -> Option<&'static [&'static str]> {
+    match (group, kind) {
+        ("batch", "CronJob") => Some(&["spec", "jobTemplate", "spec", "template"]),
+        ("apps", "DaemonSet" | "Deployment" | "ReplicaSet" | "StatefulSet")
+        | ("batch", "Job")
+        | ("", "ReplicationController") => Some(&["spec", "template"]),
+        _ => None,
+    }
+}
+
+/// A controller with its template's `metadata` and `spec` in place of its own, which is what a rewritten rule reads.
+pub fn as_pod(controller: &Node) -> Option<Node> {
+    let path = template_path(crate::kube::group(controller), controller["kind"].text())?;
+    let template = path.iter().try_fold(controller, |node, key| node.get(key))?;
+    let mut view = template.clone();
+    for key in ["apiVersion", "kind"] {
+        view.make_map(&[], Span::NONE).set(key, controller[key].clone());
+    }
+    Some(view)
+}
+
+/// The controller, with the changes that were made to what [`as_pod`] gave.
+pub fn with_pod(controller: &Node, view: &Node) -> Node {
+    let mut changed = controller.clone();
+    let path = template_path(crate::kube::group(controller), controller["kind"].text()).unwrap_or_default();
+    for entry in ["metadata", "spec"].into_iter().filter_map(|key| view.entry(key)) {
+        changed.make_map(path, Span::NONE).insert(entry.clone());
+    }
+    changed
+}

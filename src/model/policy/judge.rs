@@ -25,7 +25,8 @@ const MAX_COST: usize = 10_000_000;
 
 pub fn judge(policy: &Policy, view: &View) -> Verdict {
     let mut verdict = Verdict::default();
-    for object in view.index.objects().iter().filter(|object| applies(policy, view, object)) {
+    for object in view.index.objects().iter().filter(|object| applies(&policy.matches, &policy.excludes, view, object))
+    {
         verdict.matched += 1;
         if let Err(error) = (Case { policy, view, object }).judge(&mut verdict.findings) {
             let what = format!("{} on {}", policy.name, object.title());
@@ -42,10 +43,10 @@ pub fn judge(policy: &Policy, view: &View) -> Verdict {
     verdict
 }
 
-/// An object is left alone if a placeholder decides whether the policy applies to it.
-fn applies(policy: &Policy, view: &View, object: &Object) -> bool {
-    policy.matches.iter().all(|wanted| fits(wanted, view, object) == Some(true))
-        && policy.excludes.iter().all(|excluded| fits(excluded, view, object) == Some(false))
+/// An object is left alone if a placeholder decides whether a policy applies to it.
+pub fn applies(matches: &[Match], excludes: &[Match], view: &View, object: &Object) -> bool {
+    matches.iter().all(|wanted| fits(wanted, view, object) == Some(true))
+        && excludes.iter().all(|excluded| fits(excluded, view, object) == Some(false))
 }
 
 /// No patterns match every text. None if the answer depends on a placeholder.

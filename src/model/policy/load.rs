@@ -1,13 +1,15 @@
 //! Finds the policies that the config names.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{Policy, file};
-use crate::base::config::{Config, Pattern, PolicyEntry};
-use crate::base::diagnostic::Finding;
+use crate::base::config::{Config, Match, Pattern, PolicyEntry};
+use crate::base::diagnostic::{Finding, Severity};
 use crate::base::source::{EntryKind, File, Files, ReadError, Span, path};
 use crate::base::typo;
-use crate::base::wording;
+use crate::base::{wording, yaml};
+use crate::model::Object;
 
 pub struct Pack {
     pub name: &'static str,
@@ -34,7 +36,19 @@ pub static PACKS: [Pack; 5] = [
 pub struct Policies {
     /// A policy is here once for each entry of the config that brings it.
     pub list: Vec<Policy>,
+    /// For each entry that names them, the policies of other engines.
+    pub foreign: Vec<Foreign>,
     pub problems: Vec<Finding>,
+}
+
+/// Policies that are Kubernetes objects, such as Kyverno's, and modules of Rego.
+#[derive(Default)]
+pub struct Foreign {
+    pub objects: Vec<Object>,
+    pub rego: Vec<Arc<File>>,
+    pub severity: Option<Severity>,
+    pub matches: Match,
+    pub excludes: Vec<Match>,
 }
 
 impl Pack {
@@ -99,6 +113,13 @@ impl Policies {
             return self.problems.push(*finding);
         }
         let first = self.list.len();
+        let matches = entry.matches.clone();
+        self.foreign.push(Foreign {
+            severity: entry.severity,
+            matches,
+            excludes: entry.exclude.clone(),
+            ..Foreign::default()
+        });
         self.add(files, &entry.source.value, entry.source.span);
         for policy in &mut self.list[first..] {
             policy.severity = entry.severity.unwrap_or(policy.severity);
@@ -136,12 +157,32 @@ impl Policies {
                 return;
             }
         };
+        if self.add_foreign(&file) {
+            return;
+        }
         for policy in file::read(files, &file, None) {
             match policy {
                 Ok(policy) => self.add_own(policy),
                 Err(finding) => self.problems.push(*finding),
             }
         }
+    }
+
+    /// False if the file holds neither Rego nor Kubernetes objects.
+    fn add_foreign(&mut self, file: &Arc<File>) -> bool {
+        if self.foreign.is_empty() {
+            self.foreign.push(Foreign::default());
+        }
+        let foreign = self.foreign.last_mut().expect("there is one");
+        if path::name(&file.path).ends_with(".rego") {
+            foreign.rego.push(file.clone());
+            return true;
+        }
+        let parsed = yaml::parse(file);
+        let nodes = parsed.documents.iter().map(yaml::Document::data).filter(|node| node.get("apiVersion").is_some());
+        let known = foreign.objects.len();
+        foreign.objects.extend(nodes.filter(|_| parsed.problems.is_empty()).map(|node| Object::new(node, "", 0)));
+        foreign.objects.len() > known
     }
 
     fn add_own(&mut self, policy: Policy) {
@@ -169,7 +210,7 @@ impl SourceError {
         let (code, complaint) = match self {
             SourceError::Unreadable(error) => ("unreadable-source", error.to_string()),
             SourceError::InvalidGlob => ("invalid-glob", "is not a valid glob".to_owned()),
-            SourceError::NoYamlFile => ("no-yaml-file", "names no YAML file".to_owned()),
+            SourceError::NoYamlFile => ("no-yaml-file", "names no YAML or Rego file".to_owned()),
         };
         let packs = PACKS.iter().map(|pack| pack.name);
         Finding::error(span, format!("`{source}` {complaint}"))
@@ -201,7 +242,7 @@ fn add_yaml_files(files: &Files, directory: &Path, found: &mut Vec<PathBuf>) -> 
         let path = directory.join(path::name(&entry.path));
         match entry.kind {
             _ if name.starts_with('.') => {}
-            EntryKind::File if name.ends_with(".yaml") || name.ends_with(".yml") => found.push(path),
+            EntryKind::File if [".yaml", ".yml", ".rego"].iter().any(|end| name.ends_with(end)) => found.push(path),
             EntryKind::Directory if !entry.is_link => add_yaml_files(files, &path, found)?,
             EntryKind::File | EntryKind::Directory => {}
         }

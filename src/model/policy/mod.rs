@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 pub use examples::run_examples;
 #[cfg(test)]
 pub use file::Written;
-pub use judge::judge;
+pub use judge::{applies, judge};
 pub use load::{PACKS, Policies};
 pub use view::{PolicyInputCache, View};
 

@@ -44,7 +44,8 @@ impl Surroundings {
     }
 
     pub fn add_to(&self, target: &mut Target, workspace: &Workspace, config: &Config) {
-        for (position, made) in made_by_pods(workspace, &target.index) {
+        let generated = model::admission::generated(&workspace.files, &target.index);
+        for (position, made) in made_by_pods(workspace, &target.index).into_iter().chain(generated) {
             target.index.add_runtime_object(position, made);
         }
         if let Some(keys) = self.token_keys {

@@ -1,18 +1,14 @@
-//! A ValidatingAdmissionPolicy of the target objects to one of its objects.
+//! Admission objects to an object of the target, or to the pods that it makes.
 
 use crate::analysis::Analysis;
-use crate::model::admission::{Cluster, admit};
-use crate::project::{Target, TargetKind};
+use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule =
     Rule { name: "policy/denied", page: include_str!("../../../rules/policy/denied.md"), check: Check::Target(check) };
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
-    let with_defaults = analysis.defaulter(target);
-    let appliers = target.units.iter().map(|unit| unit.declared_by.as_ref()).collect();
-    let is_complete = target.kind == TargetKind::Cluster;
-    let verdict = admit(&Cluster { index: &target.index, is_complete, appliers, with_defaults: &with_defaults });
+    let verdict = analysis.with_admission(target, |pipeline| pipeline.admit());
     for finding in verdict.findings {
         output.add(finding);
     }

@@ -4,7 +4,6 @@ use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
 use crate::kube::kinds::{self, Kind};
-use crate::model::admission;
 use crate::project::Project;
 use crate::rules::{Check, Output, Rule};
 
@@ -21,7 +20,7 @@ fn check(analysis: &Analysis, output: &mut Output) {
         output.add(finding.clone());
     }
     for target in &project.targets {
-        for finding in admission::problems(&project.workspace.files, &target.index) {
+        for finding in analysis.with_admission(target, |pipeline| pipeline.problems) {
             output.add_in(target, finding);
         }
     }

@@ -43,7 +43,7 @@ impl<'a> MissingPermissions<'a> {
         let what = action.what.as_str();
         let always = self.listed(&always);
         let sometimes = self.listed(&sometimes);
-        let (code, names, message) = match (always.is_empty(), sometimes.is_empty()) {
+        let (code, names, mut message) = match (always.is_empty(), sometimes.is_empty()) {
             (true, _) => {
                 let when = when.unwrap_or("in some states");
                 (
@@ -61,6 +61,10 @@ impl<'a> MissingPermissions<'a> {
                 ),
             ),
         };
+        let mut handed_out = self.needs.iter().flat_map(|need| need.or_holding.iter().flatten());
+        if let Some(lacking) = handed_out.find(|request| !self.rights.allows(request)) {
+            message += &format!("; it hands out a right that it lacks: {lacking}");
+        }
         let may_be_bound_elsewhere = self.rights.bindings.is_empty() && !self.is_complete;
         let severity = if self.will_fail && !may_be_bound_elsewhere { Severity::Error } else { Severity::Warning };
         let mut finding = Finding::new(severity, action.span, message)
@@ -125,10 +129,6 @@ impl<'a> MissingPermissions<'a> {
         for need in &self.needs {
             let verb = &need.request().verb;
             notes.extend(need.effect.map(|effect| format!("without `{verb}`, {effect}")));
-            let lacking = need.or_holding.iter().flatten().find(|request| !self.rights.allows(request));
-            notes.extend(
-                lacking.map(|request| format!("`{verb}` is needed to hand out a right that it lacks: {request}")),
-            );
         }
         let mut seen = BTreeSet::new();
         notes.retain(|note| seen.insert(note.clone()));

@@ -148,9 +148,9 @@ kubectl -n shop create role reader --verb=get --resource=pods
 kubectl -n shop create role writer --verb=delete --resource=pods
 kubectl -n shop create rolebinding again --role=ci --user=ann
 kubectl -n shop create rolebinding admins --clusterrole=admin --user=ann"), @"
-    deploy.sh:2 Error[rbac/missing-verb] ServiceAccount shop/ci cannot escalate roles (rbac.authorization.k8s.io) in namespace shop, which `kubectl create role` needs
+    deploy.sh:2 Error[rbac/missing-verb] ServiceAccount shop/ci cannot escalate roles (rbac.authorization.k8s.io) in namespace shop, which `kubectl create role` needs; it hands out a right that it lacks: delete pods in namespace shop
       help: add to Role shop/ci: {apiGroups: [rbac.authorization.k8s.io], resources: [roles], verbs: [escalate]}
-    deploy.sh:4 Error[rbac/missing-verb] ServiceAccount shop/ci cannot bind clusterroles (rbac.authorization.k8s.io) named admin in namespace shop, which `kubectl create rolebinding` needs
+    deploy.sh:4 Error[rbac/missing-verb] ServiceAccount shop/ci cannot bind clusterroles (rbac.authorization.k8s.io) named admin in namespace shop, which `kubectl create rolebinding` needs; it hands out a right that it lacks: create localsubjectaccessreviews (authorization.k8s.io) in namespace shop
       help: add to Role shop/ci: {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], resourceNames: [admin], verbs: [bind]}
     ");
 }

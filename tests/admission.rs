@@ -30,7 +30,7 @@ fn conftest_policies_are_applied() {
 
 #[test]
 fn policies_see_the_cluster_and_what_is_unknown_in_it() {
-    assert_marked("admission/cluster.txt", &["policy/"]);
+    assert_marked("admission/cluster.txt", &["policy/", "settings/"]);
 }
 
 /// `setup` runs once in each case. `judge` runs for each object, which is in the file `$object`.
@@ -153,4 +153,13 @@ fn opa_passes_the_same_tests() {
     let tests = common::fixture("admission/departures_test.rego");
     let output = Command::new("opa").args(["test", "--v0-compatible"]).arg(tests).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stdout), "PASS: 10/10\n");
+}
+
+#[test]
+fn broken_rego_gives_one_error_at_its_line() {
+    let directory = project("#- a_test.rego\npackage a\n\ntest_a if { true }\n\ntest_b if { 1 == == 1 }\n");
+    let output = seaworthy(directory.path()).args(["test", ".", "--format", "json"]).output().unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!((&report["summary"]["errors"], &report["results"][0]["line"]), (&json!(1), &json!(5)));
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
 }

@@ -42,6 +42,11 @@ fn tokens(text: &str) -> Vec<Token<'_>> {
     tokens
 }
 
+/// Outside comments and strings.
+pub fn has_word(text: &str, word: &str) -> bool {
+    TOKEN.find_iter(text).any(|token| token.as_str() == word)
+}
+
 /// How deep brackets are nested.
 pub fn depth(text: &str) -> usize {
     let mut depths: Vec<usize> = Vec::new();

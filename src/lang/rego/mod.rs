@@ -99,7 +99,9 @@ impl Program {
     fn parse(&mut self, text: &str) -> Result<String, SyntaxError> {
         let name = format!("module{}", self.engine.get_modules().len());
         let mut errors = Vec::new();
-        for is_version_0 in [false, true] {
+        // regorus prints a warning for each `if` that it does not take for a keyword.
+        let may_be_version_0 = text.contains("future.keywords") || !departures::has_word(text, "if");
+        for is_version_0 in [false].into_iter().chain(may_be_version_0.then_some(true)) {
             self.engine.set_rego_v0(is_version_0);
             match self.engine.add_policy(name.clone(), text.to_owned()) {
                 Ok(package) => return Ok(package),
@@ -107,7 +109,7 @@ impl Program {
             }
         }
         // The version that gets further is the one that was meant.
-        Err(errors.into_iter().max_by_key(|error| error.line).expect("both versions failed"))
+        Err(errors.into_iter().max_by_key(|error| error.line).expect("a version was tried"))
     }
 
     pub fn set_data(&mut self, data: &Value) -> Result<(), Error> {

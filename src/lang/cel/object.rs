@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::value::{List, Order};
 use super::{Budget, Outcome, Value, library};
+use crate::base::placeholder::UNKNOWN;
 use crate::base::source::Span;
 use crate::base::yaml::{self, Entry, Kind, Node, Scalar};
 use crate::kube::is_placeholder;
@@ -57,7 +58,7 @@ impl<'a> Value<'a> {
     pub fn to_node(&self) -> Outcome<Node> {
         Ok(match self {
             Value::Object(object) => object.node.clone(),
-            Value::Unknown => Node::string("${unknown}", Span::NONE),
+            Value::Unknown => Node::string(UNKNOWN, Span::NONE),
             Value::String(text) => Node::string(text.clone(), Span::NONE),
             Value::List(_) => Node::list(self.items()?.iter().map(Value::to_node).collect::<Outcome<_>>()?, Span::NONE),
             Value::Map(pairs) => {

@@ -30,13 +30,12 @@ pub use request::{Given, Operation};
 pub use verdict::Verdict;
 pub use workloads::created_from;
 
+use crate::base::placeholder::UNKNOWN;
 use crate::base::source::Files;
 use crate::base::yaml::Node;
 use crate::model::{Index, Object};
 
 const GROUP: &str = "admissionregistration.k8s.io";
-/// Stands for whatever only the cluster knows.
-const UNKNOWN: &str = "${unknown}";
 
 /// What admission needs to know of a target.
 pub struct Cluster<'a> {

@@ -227,7 +227,7 @@ fn paths(files: &Files, source: &str) -> Result<Vec<PathBuf>, SourceError> {
     let mut found = Vec::new();
     match files.locate(&start).map_err(SourceError::Unreadable)? {
         (real, EntryKind::File) => return Ok(vec![real]),
-        (_, EntryKind::Directory) => add_yaml_files(files, &start, &mut found).map_err(SourceError::Unreadable)?,
+        (_, EntryKind::Directory) => add_policy_files(files, &start, &mut found).map_err(SourceError::Unreadable)?,
     }
     if wildcard.is_some() {
         let pattern = Pattern::try_from(source.to_owned()).map_err(|_| SourceError::InvalidGlob)?;
@@ -236,14 +236,14 @@ fn paths(files: &Files, source: &str) -> Result<Vec<PathBuf>, SourceError> {
     if found.is_empty() { Err(SourceError::NoYamlFile) } else { Ok(found) }
 }
 
-fn add_yaml_files(files: &Files, directory: &Path, found: &mut Vec<PathBuf>) -> Result<(), ReadError> {
+fn add_policy_files(files: &Files, directory: &Path, found: &mut Vec<PathBuf>) -> Result<(), ReadError> {
     for entry in files.list(directory)? {
         let name = path::name(&entry.path);
         let path = directory.join(path::name(&entry.path));
         match entry.kind {
             _ if name.starts_with('.') => {}
             EntryKind::File if [".yaml", ".yml", ".rego"].iter().any(|end| name.ends_with(end)) => found.push(path),
-            EntryKind::Directory if !entry.is_link => add_yaml_files(files, &path, found)?,
+            EntryKind::Directory if !entry.is_link => add_policy_files(files, &path, found)?,
             EntryKind::File | EntryKind::Directory => {}
         }
     }

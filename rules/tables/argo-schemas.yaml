@@ -1,5 +1,5 @@
-# Made by tools/generate-argo-schemas from Argo CD 3.5.1: the schemas of its kinds in argoproj.io/v1alpha1.
-# The CRDs repeat an Application's spec dozens of times, so each object is written once under `parts`.
+# Made by tools/generate-crd-schemas from Argo CD 3.5.1: the schemas of its kinds, by API version and kind.
+# The CRDs repeat much, so each object is written once under `parts`.
 parts:
   - &part0 {properties: {"name": {type: "string"}, "namespace": {type: "string"}, "server": {type: "string"}}, type: "object"}
   - &part1 {properties: {"group": {type: "string"}, "jqPathExpressions": {items: {type: "string"}, type: "array"}, "jsonPointers": {items: {type: "string"}, type: "array"}, "kind": {type: "string"}, "managedFieldsManagers": {items: {type: "string"}, type: "array"}, "name": {type: "string"}, "namespace": {type: "string"}}, required: ["kind"], type: "object"}
@@ -92,6 +92,6 @@ parts:
   - &part88 {properties: {"clusterResourceBlacklist": {items: *part74 , type: "array"}, "clusterResourceWhitelist": {items: *part74 , type: "array"}, "description": {maxLength: 255, type: "string"}, "destinationServiceAccounts": {items: *part75 , type: "array"}, "destinations": {items: *part0 , type: "array"}, "namespaceResourceBlacklist": {items: *part76 , type: "array"}, "namespaceResourceWhitelist": {items: *part76 , type: "array"}, "orphanedResources": *part78 , "permitOnlyProjectScopedClusters": {type: "boolean"}, "roles": {items: *part80 , type: "array"}, "signatureKeys": {items: *part81 , type: "array"}, "sourceIntegrity": *part86 , "sourceNamespaces": {items: {type: "string"}, type: "array"}, "sourceRepos": {items: {type: "string"}, type: "array"}, "syncWindows": {items: *part87 , type: "array"}}, type: "object"}
   - &part89 {properties: {"spec": *part88 , "status": {type: "object", x-kubernetes-preserve-unknown-fields: true}}, type: "object"}
 kinds:
-  Application: *part26
-  ApplicationSet: *part73
-  AppProject: *part89
+  argoproj.io/v1alpha1 Application: *part26
+  argoproj.io/v1alpha1 ApplicationSet: *part73
+  argoproj.io/v1alpha1 AppProject: *part89

@@ -92,7 +92,7 @@
 - {by: *certificate, when: spec.additionalOutputFormats.*.type=DER, <<: *issued, keys: key.der}
 - {by: *certificate, when: spec.additionalOutputFormats.*.type=CombinedPEM, <<: *issued, keys: tls-combined.pem}
 - <<: &annotated
-    by: [Ingress.networking.k8s.io, Ingress.extensions, Gateway.gateway.networking.k8s.io]
+    by: [Ingress.networking.k8s.io, Ingress.extensions, Gateway.gateway.networking.k8s.io, ListenerSet.gateway.networking.k8s.io]
     when: metadata.annotations.[cert-manager.io/cluster-issuer]|metadata.annotations.[cert-manager.io/issuer]|metadata.annotations.[kubernetes.io/tls-acme]=true
     makes: Secret
     names: ["{spec.tls.*.secretName}", "{spec.listeners.*.tls.certificateRefs.*.name}"]

@@ -29,6 +29,8 @@ passive:
   - TLSRoute.gateway.networking.k8s.io
   - TCPRoute.gateway.networking.k8s.io
   - UDPRoute.gateway.networking.k8s.io
+  - ListenerSet.gateway.networking.k8s.io
+  - BackendTLSPolicy.gateway.networking.k8s.io
   - ReferenceGrant.gateway.networking.k8s.io
   - Route.route.openshift.io
   - "*.traefik.io"

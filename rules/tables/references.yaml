@@ -63,8 +63,33 @@
   at: [spec.rules.*.backendRefs.*, spec.rules.*.filters.*.requestMirror.backendRef]
   to: Service
   port: "{port}"
-- {from: *routes, at: spec.parentRefs.*, to: [Gateway.gateway.networking.k8s.io, Service], port: "{sectionName}", shared: true}
-- {from: Gateway.gateway.networking.k8s.io, at: spec.listeners.*.tls.certificateRefs.*, to: Secret, shared: true}
+- from: *routes
+  at: spec.rules.*.backendRefs.*
+  # Controllers make ServiceImports, and Traefik's own services have an `@`.
+  when: [kind, "!kind=Service", "!kind=ServiceImport", "!name~@"]
+  to: "*.*"
+  shared: true
+- from: *routes
+  at: spec.parentRefs.*
+  to: [Gateway.gateway.networking.k8s.io, ListenerSet.gateway.networking.k8s.io, Service]
+  port: "{sectionName}"
+  shared: true
+- {from: ListenerSet.gateway.networking.k8s.io, at: spec.parentRef, to: Gateway.gateway.networking.k8s.io, shared: true}
+- from: [Gateway.gateway.networking.k8s.io, ListenerSet.gateway.networking.k8s.io]
+  at: [spec.listeners.*.tls.certificateRefs.*, spec.tls.backend.clientCertificateRef]
+  to: [Secret, "*.*"]
+  key: [tls.crt]
+  shared: true
+- from: [Gateway.gateway.networking.k8s.io, BackendTLSPolicy.gateway.networking.k8s.io]
+  at:
+    - spec.tls.frontend.default.validation.caCertificateRefs.*
+    - spec.tls.frontend.perPort.*.tls.validation.caCertificateRefs.*
+    - spec.validation.caCertificateRefs.*
+  when: "!kind=ClusterTrustBundle"
+  to: "*.*"
+  key: [ca.crt]
+  shared: true
+- {from: Gateway.gateway.networking.k8s.io, at: spec.infrastructure.parametersRef, to: "*.*", shared: true}
 - {from: Route.route.openshift.io, at: [spec.to, spec.alternateBackends.*], to: Service}
 - from: [IngressRoute.traefik.io, IngressRoute.traefik.containo.us, IngressRouteTCP.traefik.io]
   at: spec.routes.*.services.*
@@ -140,7 +165,7 @@
 
 # cert-manager
 - {from: Certificate.cert-manager.io, at: spec.issuerRef, to: [Issuer.cert-manager.io, ClusterIssuer.cert-manager.io], shared: true}
-- from: &issued [Ingress.networking.k8s.io, Gateway.gateway.networking.k8s.io]
+- from: &issued [Ingress.networking.k8s.io, Gateway.gateway.networking.k8s.io, ListenerSet.gateway.networking.k8s.io]
   at: metadata.annotations.[cert-manager.io/cluster-issuer]
   to: ClusterIssuer.cert-manager.io
   shared: true

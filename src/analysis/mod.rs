@@ -12,6 +12,7 @@ mod crds;
 pub mod diff;
 pub mod docs;
 pub mod duplicate_keys;
+pub mod flows;
 pub mod graph;
 pub mod image_markers;
 pub mod live_edits;
@@ -70,6 +71,9 @@ struct TargetAnalysis {
     duplicate_keys: OnceLock<Vec<duplicate_keys::Duplicate>>,
     validation: OnceLock<Validation>,
     selections: OnceLock<Vec<selectors::Positions>>,
+    network: OnceLock<crate::model::network::Network>,
+    calls: OnceLock<Vec<flows::Call>>,
+    flows: OnceLock<Vec<flows::Flow>>,
 }
 
 impl<'p> Analysis<'p> {

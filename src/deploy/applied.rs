@@ -138,7 +138,7 @@ impl Applied {
                 self.unit.problems.push(BuildErrorKind::Invalid.with(finding));
             }
             for node in manifest::objects_in(&root) {
-                self.objects.push(Object::new(node.clone(), default_namespace.unwrap_or_default(), 0));
+                self.objects.push(Object::new(node, default_namespace.unwrap_or_default(), 0));
             }
         }
     }

@@ -1,19 +1,21 @@
 //! Label selectors in their text form: `app=web,tier in (a,b),!legacy`.
 
+use std::fmt;
+
 use super::format::Format;
 use super::is_placeholder;
 use crate::base::yaml::Node;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Selector(Vec<Requirement>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Requirement {
     key: String,
     test: Test,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Test {
     In(Vec<String>),
     NotIn(Vec<String>),
@@ -58,6 +60,32 @@ impl Selector {
         Selector(labels.chain(expressions).collect())
     }
 
+    /// Whether it matches everything.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The labels that whatever it matches must have, each as a key and a value.
+    pub fn required_labels(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().filter_map(|requirement| match &requirement.test {
+            Test::In(values) if values.len() == 1 => Some((requirement.key.as_str(), values[0].as_str())),
+            _ => None,
+        })
+    }
+
+    /// The values that its labels may have.
+    pub fn mentioned_values(&self) -> impl Iterator<Item = &str> {
+        let lists = self.0.iter().filter_map(|it| if let Test::In(values) = &it.test { Some(values) } else { None });
+        lists.flatten().map(String::as_str)
+    }
+
+    /// The requirements for whose keys `rename` gives a new one.
+    pub fn with_keys(&self, rename: impl Fn(&str) -> Option<&str>) -> Selector {
+        let renamed =
+            |old: &Requirement| Some(Requirement { key: rename(&old.key)?.to_owned(), test: old.test.clone() });
+        Selector(self.0.iter().filter_map(renamed).collect())
+    }
+
     /// `labels` is a map, or anything else for no labels.
     pub fn matches(&self, labels: &Node) -> bool {
         self.0.iter().all(|requirement| requirement.holds(labels))
@@ -74,6 +102,22 @@ impl Selector {
             }
         }
         verdict
+    }
+}
+
+/// The text form, which [`Selector::parse`] reads.
+impl fmt::Display for Selector {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let parts = self.0.iter().map(|Requirement { key, test }| match test {
+            Test::In(values) if values.len() == 1 => format!("{key}={}", values[0]),
+            Test::In(values) => format!("{key} in ({})", values.join(",")),
+            Test::NotIn(values) => format!("{key} notin ({})", values.join(",")),
+            Test::Exists => key.clone(),
+            Test::Missing => format!("!{key}"),
+            Test::Greater(bound) => format!("{key}>{bound}"),
+            Test::Less(bound) => format!("{key}<{bound}"),
+        });
+        out.write_str(&parts.collect::<Vec<_>>().join(","))
     }
 }
 
@@ -149,6 +193,8 @@ mod tests {
         let matches = |text| Selector::parse(text).unwrap().matches(&labels);
         for text in ["", "app", "app = web", "app in (db, web),!old", "old notin (x)", "old!=x", "a.io/rank>2"] {
             assert!(matches(text), "{text}");
+            let selector = Selector::parse(text).unwrap();
+            assert_eq!(Selector::parse(&selector.to_string()), Ok(selector));
         }
         for text in ["old", "!app", "app==db", "app notin (web)", "app=web,a.io/rank<3"] {
             assert!(!matches(text), "{text}");

@@ -9,7 +9,7 @@ use crate::base::source::Files;
 const MAX_LINES: usize = 5000;
 
 /// What tells a finding from the others of its rule.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Identity {
     pub subject: Option<Subject>,
     /// None only through a bug in a rule, which debug builds assert against.

@@ -8,27 +8,54 @@ use crate::base::diagnostic::{Finding, Label};
 use crate::base::source::{Files, Span};
 use crate::rules::Rule;
 
+#[derive(PartialEq, Eq, Hash)]
+enum Cause {
+    Stated(String),
+    Implied(Identity),
+}
+
+/// The findings at one place, by their positions among those that are merged.
+#[derive(Default)]
+struct AtPlace {
+    positions: Vec<usize>,
+    by_cause: FxHashMap<Cause, usize>,
+    /// For each target, how many of `positions`, from the first, are known to show in it.
+    shown: FxHashMap<String, usize>,
+}
+
+impl AtPlace {
+    /// The first finding that does not show in `target`.
+    fn first_without(&mut self, target: &String, merged: &[Reported]) -> Option<usize> {
+        let shown = self.shown.entry(target.clone()).or_default();
+        *shown +=
+            self.positions[*shown..].iter().take_while(|&&position| merged[position].targets.contains(target)).count();
+        self.positions.get(*shown).copied()
+    }
+}
+
 /// Traces each of a rule's findings to where it was written, and merges those that are one fault.
 /// Each finding comes with the name of the target that it shows in.
 pub fn merge(rule: &Rule, findings: Vec<(Option<String>, Finding)>, files: &Files) -> Vec<Reported> {
     let mut merged: Vec<Reported> = Vec::new();
-    let mut by_place: FxHashMap<(Span, Option<Span>), Vec<usize>> = FxHashMap::default();
+    let mut by_place: FxHashMap<(Span, Option<Span>), AtPlace> = FxHashMap::default();
     for (target, mut finding) in findings {
         let template = trace_to_source(&mut finding, files);
         let here = by_place.entry((finding.span, template)).or_default();
-        let same = here.iter().find(|&&index| has_same_cause(&merged[index].finding, &finding));
+        let cause = finding.cause.clone().map_or_else(|| Cause::Implied(Identity::of(&finding)), Cause::Stated);
         // Overlays rename objects, so in another target the same fault may have another subject or key.
-        let renamed = target
-            .as_ref()
-            .filter(|_| finding.cause.is_none())
-            .and_then(|target| here.iter().find(|&&index| !merged[index].targets.contains(target)));
-        match same.or(renamed) {
-            Some(&index) => {
+        let same = here
+            .by_cause
+            .get(&cause)
+            .copied()
+            .or_else(|| here.first_without(target.as_ref().filter(|_| finding.cause.is_none())?, &merged));
+        match same {
+            Some(index) => {
                 merged[index].targets.extend(target);
                 absorb(&mut merged[index].finding, finding);
             }
             None => {
-                here.push(merged.len());
+                here.positions.push(merged.len());
+                here.by_cause.insert(cause, merged.len());
                 let targets = target.into_iter().collect();
                 merged.push(Reported {
                     rule: rule.name.into(),
@@ -58,10 +85,6 @@ fn trace_to_source(finding: &mut Finding, files: &Files) -> Option<Span> {
     }
     finding.labels.retain(|label| label.span != finding.span);
     origin.template
-}
-
-fn has_same_cause(first: &Finding, second: &Finding) -> bool {
-    first.cause == second.cause && (first.cause.is_some() || Identity::of(first) == Identity::of(second))
 }
 
 /// Keeps the more severe of two findings in `kept`, with the `external` entries of both.

@@ -7,6 +7,7 @@ pub mod embedded_templates;
 mod environment;
 mod fields;
 mod index;
+pub mod network;
 mod object;
 pub mod policy;
 pub mod rbac;

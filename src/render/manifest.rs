@@ -67,7 +67,7 @@ pub fn classify_with(workspace: &Workspace, path: &Path, is_gitops: fn(&Node) ->
         return None;
     }
     let parsed = workspace.parse(&file);
-    let objects: Vec<&Node> = parsed.documents.iter().flat_map(|document| objects_in(&document.root)).collect();
+    let objects: Vec<Node> = parsed.documents.iter().flat_map(|document| objects_in(&document.root)).collect();
     if !parsed.problems.is_empty() && has_keys_of_object(text) {
         if ["{{", "{%", "%{", "<%", "\n${", " ${"].iter().any(|mark| text.contains(mark)) && !parsed.is_damaged() {
             return Some(Content::Template);
@@ -75,7 +75,7 @@ pub fn classify_with(workspace: &Workspace, path: &Path, is_gitops: fn(&Node) ->
     } else if objects.is_empty() && parsed.documents.iter().all(|it| disguised_api_version(&it.root).is_none()) {
         return None;
     }
-    Some(if objects.into_iter().any(is_gitops) { Content::GitOps } else { Content::Objects })
+    Some(if objects.iter().any(is_gitops) { Content::GitOps } else { Content::Objects })
 }
 
 /// For text that cannot be parsed. One of `apiVersion` and `kind` may be indented by mistake.
@@ -126,9 +126,9 @@ fn starts_with_key(text: &str, key: &str) -> bool {
 }
 
 /// The objects that a document holds: itself, the items of a `List`, or none.
-pub fn objects_in(document: &Node) -> Vec<&Node> {
+pub fn objects_in(document: &Node) -> Vec<Node> {
     if document["kind"].text().ends_with("List") && document["items"].as_list().is_some() {
-        return document["items"].items().iter().flat_map(objects_in).collect();
+        return document["items"].items().iter().flat_map(|item| objects_in(&typed_item(document, item))).collect();
     }
     let api_version = document["apiVersion"].text();
     let metadata = &document["metadata"];
@@ -139,7 +139,20 @@ pub fn objects_in(document: &Node) -> Vec<&Node> {
             || (!api_version.is_empty() && has_built_in_kind(document)))
         && (metadata["name"].as_str().is_some() || metadata["generateName"].as_str().is_some())
         && !is_tool_config(document);
-    if is_object { vec![document] } else { Vec::new() }
+    if is_object { vec![document.clone()] } else { Vec::new() }
+}
+
+/// An item of a list such as a PodList takes its type from the list, if it states none: `decodeToList` in
+/// pkg/apis/meta/v1/unstructured/helpers.go of apimachinery 0.34.
+fn typed_item(list: &Node, item: &Node) -> Node {
+    let mut item = item.clone();
+    let is_untyped = item["kind"].text().is_empty() && item["apiVersion"].text().is_empty();
+    if let Some(fields) = item.as_map_mut().filter(|_| is_untyped) {
+        let kind = &list["kind"];
+        fields.set("kind", Node::string(kind.text().trim_end_matches("List"), kind.span));
+        fields.set("apiVersion", list["apiVersion"].clone());
+    }
+    item
 }
 
 /// With such a kind, a document is an object even if its `apiVersion` is misspelt.

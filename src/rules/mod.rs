@@ -15,6 +15,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 mod text;
+mod traffic;
 
 use crate::analysis::Analysis;
 use crate::base::config::Config;
@@ -67,6 +68,7 @@ const FAMILIES: &[&[Rule]] = &[
     refs::RULES,
     schema::RULES,
     settings::RULES,
+    traffic::RULES,
 ];
 
 /// Every rule but the policies, sorted by name.

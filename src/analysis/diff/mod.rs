@@ -1,7 +1,8 @@
-//! What changes between two states of a project: objects, rights in effect, and what is risky to apply.
+//! What changes between two states of a project: objects, rights in effect, connections, and what is risky to apply.
 
 mod contract;
 mod fields;
+mod flows;
 mod hazards;
 mod immutable;
 mod objects;
@@ -29,6 +30,7 @@ pub use rights::moved_rights;
 
 /// The project before or after the change.
 struct Side<'a> {
+    analysis: &'a Analysis<'a>,
     project: &'a Project,
     redactor: Redactor<'a>,
 }
@@ -62,6 +64,8 @@ pub fn diff(old: &Analysis, new: &Analysis, is_wanted: impl Fn(&Target) -> bool)
         changed: count_objects(&targets, Change::Changed),
         gained: count_verbs(&targets, Direction::Gained),
         lost: count_verbs(&targets, Direction::Lost),
+        opened: count_flows(&targets, FlowChange::Opened),
+        closed: count_flows(&targets, FlowChange::Closed),
         hazards: hazards.len(),
         unchecked: targets.iter().map(|target| target.unchecked.len()).sum(),
     };
@@ -75,6 +79,10 @@ fn count_objects(targets: &[TargetDiff], change: Change) -> usize {
 fn count_verbs(targets: &[TargetDiff], change: Direction) -> usize {
     let rights = targets.iter().flat_map(|target| &target.rights);
     rights.filter(|right| right.change == change).map(|right| right.verbs.len()).sum()
+}
+
+fn count_flows(targets: &[TargetDiff], change: FlowChange) -> usize {
+    targets.iter().flat_map(|target| &target.flows).filter(|flow| flow.change == change).count()
 }
 
 fn target_diff(sides: &Sides, matched: &Matched) -> TargetDiff {
@@ -96,6 +104,7 @@ fn target_diff(sides: &Sides, matched: &Matched) -> TargetDiff {
         after: pair.new.map_or(0, |target| target.index.objects().len()),
         objects,
         rights: rights::of(sides, matched),
+        flows: flows::of(sides, matched),
         unchecked,
     }
 }
@@ -119,7 +128,7 @@ fn object_diffs(sides: &Sides, matched: &Matched) -> Vec<ObjectDiff> {
 
 impl<'a> Side<'a> {
     fn new(analysis: &'a Analysis) -> Side<'a> {
-        Side { project: analysis.project, redactor: Redactor::new(analysis) }
+        Side { analysis, project: analysis.project, redactor: Redactor::new(analysis) }
     }
 
     fn is_secret(&self, scalar: &Node) -> bool {

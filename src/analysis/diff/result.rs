@@ -7,6 +7,7 @@ use smol_str::SmolStr;
 
 use crate::base::source::Place;
 use crate::model;
+use crate::model::network::Outcome;
 use crate::project::TargetKind;
 
 #[derive(Serialize)]
@@ -29,6 +30,7 @@ pub struct TargetDiff {
     pub after: usize,
     pub objects: Vec<ObjectDiff>,
     pub rights: Vec<RightDiff>,
+    pub flows: Vec<FlowDiff>,
     pub unchecked: Vec<Uncompared>,
 }
 
@@ -100,6 +102,26 @@ pub struct RightDiff {
     pub message: String,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FlowChange {
+    Closed,
+    Opened,
+}
+
+#[derive(Serialize)]
+pub struct FlowDiff {
+    pub change: FlowChange,
+    pub from: String,
+    pub to: String,
+    /// Such as "port 80" or "UDP port 53".
+    pub port: String,
+    /// None on a side that does not state the connection.
+    pub before: Option<Outcome>,
+    pub after: Option<Outcome>,
+    pub message: String,
+}
+
 /// A part of a target that cannot be rendered on one side or both, and whose changes may not show.
 #[derive(Serialize)]
 pub struct Uncompared {
@@ -140,6 +162,8 @@ pub struct Summary {
     pub changed: usize,
     pub gained: usize,
     pub lost: usize,
+    pub opened: usize,
+    pub closed: usize,
     pub hazards: usize,
     pub unchecked: usize,
 }

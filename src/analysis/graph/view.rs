@@ -1,9 +1,11 @@
 //! A selection of a graph, ready to be drawn.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::selection::Selection;
 use super::{Node, Order, Reason};
+use crate::analysis::flows::Flow;
+use crate::model::network::Outcome;
 
 /// Nodes that look alike, such as the calls of one module from two directories, are one item.
 #[derive(Default)]
@@ -27,6 +29,15 @@ pub enum Link {
     Missing(String),
     /// Only a page gives this order.
     Drawn,
+    /// The second item calls the first. Holds each port with its verdict, and the worst of those.
+    Flow(Vec<String>, Outcome),
+}
+
+impl Link {
+    /// Whether it is drawn as a fault.
+    pub fn is_broken(&self) -> bool {
+        matches!(self, Link::Missing(_) | Link::Flow(_, Outcome::Denied))
+    }
 }
 
 impl View {
@@ -43,6 +54,24 @@ impl View {
         }
         for ((from, to), edge) in selection.edges() {
             view.add_declared(from, to, edge.reason);
+        }
+        view
+    }
+
+    /// Shows the connections of one target. `hide` masks secret values.
+    pub fn of_flows(name: &str, flows: &[Flow], hide: impl Fn(&str) -> String) -> View {
+        let ends = flows.iter().flat_map(|flow| [&flow.passage.from, &flow.passage.to]);
+        let titles: BTreeSet<&str> = ends.map(|endpoint| endpoint.title.as_str()).collect();
+        let item_by_title: BTreeMap<&str, usize> = titles.iter().copied().zip(0..).collect();
+        let mut view =
+            View { name: name.to_owned(), items: titles.into_iter().map(&hide).collect(), ..View::default() };
+        for Flow { passage, .. } in flows {
+            let outcome = passage.verdict.outcome();
+            let pair = (item_by_title[passage.to.title.as_str()], item_by_title[passage.from.title.as_str()]);
+            if let Link::Flow(ports, worst) = view.links.entry(pair).or_insert(Link::Flow(Vec::new(), outcome)) {
+                ports.push(hide(&format!("{}: {}", passage.port, outcome.word())));
+                *worst = outcome.max(*worst);
+            }
         }
         view
     }

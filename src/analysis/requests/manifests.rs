@@ -131,7 +131,7 @@ impl Reader<'_> {
             self.unknown("some of the objects that it is given cannot be read");
         }
         let objects = documents.iter().flat_map(manifest::objects_in).filter(|node| !is_open(node));
-        objects.map(|node| Operand::of_manifest(node, self.namespace.as_deref(), self.resources)).collect()
+        objects.map(|node| Operand::of_manifest(&node, self.namespace.as_deref(), self.resources)).collect()
     }
 
     fn kustomization(&self, directory: &str) -> Vec<Operand> {

@@ -30,6 +30,27 @@ impl<'a> Selection<'a> {
         self.positions.matches.iter().map(|&position| &self.objects[position])
     }
 
+    /// Of the matches, those that the selector is surely meant for. A Job that shares a server's labels is not, and nor
+    /// is a pod that only may get a label while it runs, unless it is the only match.
+    pub fn intended(&self, index: &'a Index) -> Vec<&'a Object> {
+        let mut matches: Vec<&Object> = self.matches().collect();
+        let has_labels = |object: &&Object| {
+            let labels = self.selector.selects.labels_of(index, object);
+            self.selector
+                .labels
+                .entries()
+                .iter()
+                .all(|wanted| labels.is_some_and(|it| it[&*wanted.key].text() == wanted.value.text()))
+        };
+        if matches.len() > 1 {
+            matches.retain(has_labels);
+        }
+        if matches.iter().any(|object| object.group != "batch" && !object.is_hook) {
+            matches.retain(|object| object.group != "batch" && !object.is_hook);
+        }
+        matches
+    }
+
     /// The object that comes closest, if none matches.
     pub fn nearest(&self) -> Option<&'a Object> {
         self.positions.nearest.map(|position| &self.objects[position])

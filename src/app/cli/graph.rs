@@ -1,4 +1,4 @@
-//! `seaworthy graph`: prints dependency graphs, or refreshes the diagrams that are bound to them.
+//! `seaworthy graph`: prints dependency graphs or flows, or refreshes the diagrams that are bound to graphs.
 
 use std::io::Write;
 use std::sync::Arc;
@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::analysis::docs::{BoundDiagram, Direction};
 use crate::analysis::graph::cluster::Cluster;
 use crate::analysis::graph::{self, Link, Selection, View};
+use crate::analysis::secrets::Redactor;
 use crate::analysis::{Analysis, prerequisites};
 use crate::app::console::{CommandError, Console, Status};
 use crate::app::open;
@@ -27,6 +28,9 @@ pub struct Arguments {
     /// Refresh the Mermaid blocks that a `<!-- seaworthy: graph … -->` comment binds
     #[arg(long, conflicts_with_all = ["graphs", "format"])]
     write: bool,
+    /// Draw the connections that the targets state, and which of them their policies drop. Each GRAPH is then a target
+    #[arg(long, conflicts_with = "write")]
+    flows: bool,
     #[command(flatten)]
     project: open::Flags,
 }
@@ -44,12 +48,16 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
     if arguments.write {
         return write(&analysis, console);
     }
-    let selections =
-        graph::select(&analysis, &arguments.graphs).map_err(|error| CommandError::Message(error.to_string()))?;
-    if selections.is_empty() {
-        writeln!(console.err, "This project has no cluster, Terraform module or chart.")?;
+    let views = if arguments.flows {
+        flows(&analysis, &arguments.graphs)?
+    } else {
+        dependencies(&analysis, &arguments.graphs)?
+    };
+    if views.is_empty() {
+        let lacking =
+            if arguments.flows { "states no connection" } else { "has no cluster, Terraform module or chart" };
+        writeln!(console.err, "This project {lacking}.")?;
     }
-    let views: Vec<View> = selections.iter().map(|selection| with_missing_edges(&analysis, selection)).collect();
     let text = match arguments.format {
         Format::Text => report::graph::text(&views),
         Format::Mermaid => report::graph::mermaid(&views, HEADER, Direction::ToLater),
@@ -57,6 +65,26 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
     };
     console.out.write_all(text.as_bytes())?;
     Ok(Status::Clean)
+}
+
+fn dependencies(analysis: &Analysis, words: &[String]) -> Result<Vec<View>, CommandError> {
+    let selections = graph::select(analysis, words).map_err(|error| CommandError::Message(error.to_string()))?;
+    Ok(selections.iter().map(|selection| with_missing_edges(analysis, selection)).collect())
+}
+
+/// Without names, it takes all the targets that are in use.
+fn flows(analysis: &Analysis, names: &[String]) -> Result<Vec<View>, CommandError> {
+    let project = analysis.project;
+    let named = names.iter().map(|name| project.target(name).ok_or_else(|| open::no_such_target(name, project)));
+    let mut targets = named.collect::<Result<Vec<_>, _>>()?;
+    if names.is_empty() {
+        targets.extend(project.targets.iter().filter(|target| target.is_in_use()));
+    }
+    let redactor = Redactor::new(analysis);
+    let views = targets
+        .into_iter()
+        .map(|target| View::of_flows(&target.name, analysis.flows(target), |text| redactor.hide(text)));
+    Ok(views.filter(|view| !view.links.is_empty()).collect())
 }
 
 fn with_missing_edges(analysis: &Analysis, selection: &Selection) -> View {

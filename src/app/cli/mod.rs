@@ -1,6 +1,8 @@
 //! The command line: its arguments, and one module for each command.
 
+mod answer;
 mod can_i;
+mod can_reach;
 mod coverage;
 mod diff;
 mod fetch;
@@ -36,7 +38,7 @@ struct Arguments {
     /// When to colour the output
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     color: Color,
-    /// Print only findings and errors, with no summary or progress; for `can-i`, nothing
+    /// Print only findings and errors, with no summary or progress; for `can-i` and `can-reach`, nothing
     #[arg(long, short, global = true)]
     quiet: bool,
     /// Say on standard error why each source, target and lookup was decided as it was
@@ -59,7 +61,9 @@ enum Command {
     Snapshot(snapshot::Arguments),
     /// Say whether a subject may make a request or run a command, going by the manifests
     CanI(can_i::Arguments),
-    /// Print the dependency graphs, or refresh the diagrams that are bound to them
+    /// Say whether the network policies let a workload connect to a host, going by the manifests
+    CanReach(can_reach::Arguments),
+    /// Print the dependency graphs or the flows, or refresh the diagrams that are bound to graphs
     Graph(graph::Arguments),
     /// Download the charts, sources, bases and schemas that the targets name, and pin them
     Fetch(fetch::Arguments),
@@ -91,6 +95,7 @@ impl Command {
             self,
             Command::Lint(_)
                 | Command::CanI(_)
+                | Command::CanReach(_)
                 | Command::Diff(_)
                 | Command::Snapshot(_)
                 | Command::Fetch(_)
@@ -136,6 +141,7 @@ fn dispatch(command: Command, jobs: Option<usize>, console: &mut Console) -> Res
         Command::Diff(arguments) => diff::run(&arguments, console),
         Command::Snapshot(arguments) => snapshot::run(&arguments, console),
         Command::CanI(arguments) => can_i::run(&arguments, console),
+        Command::CanReach(arguments) => can_reach::run(&arguments, console),
         Command::Fetch(arguments) => fetch::run(&arguments, jobs, console),
         Command::Graph(arguments) => graph::run(&arguments, console),
         Command::Test(arguments) => test::run(&arguments, console),

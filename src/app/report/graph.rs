@@ -1,4 +1,4 @@
-//! Dependency graphs as text, Mermaid and DOT.
+//! Dependency graphs and flows as text, Mermaid and DOT.
 
 use std::collections::BTreeSet;
 
@@ -10,6 +10,7 @@ fn caption(link: &Link) -> Option<String> {
         Link::Declared(Reason::Parent) => Some("parent".to_owned()),
         Link::Declared(Reason::Source) => Some("source".to_owned()),
         Link::Missing(needed) => Some(format!("missing: {needed}")),
+        Link::Flow(ports, _) => Some(ports.join(", ")),
         Link::Declared(_) | Link::Drawn => None,
     }
 }
@@ -24,6 +25,7 @@ pub fn text(views: &[View]) -> String {
                 Link::Declared(reason) => format!("    {} {}", reason.verb(), view.items[to]),
                 Link::Missing(needed) => format!("    MISSING: {}, for {needed}", view.items[to]),
                 Link::Drawn => format!("    comes after {}", view.items[to]),
+                Link::Flow(ports, _) => format!("    is called by {} on {}", view.items[to], ports.join(", ")),
             }));
         }
     }
@@ -50,7 +52,7 @@ pub fn mermaid(views: &[View], header: &str, direction: Direction) -> String {
         }
         for (&(later, earlier), link) in &view.links {
             let (from, to) = if direction == Direction::ToLater { (earlier, later) } else { (later, earlier) };
-            let stroke = if matches!(link, Link::Missing(_)) { "-.->" } else { "-->" };
+            let stroke = if link.is_broken() { "-.->" } else { "-->" };
             let caption = view.captions.get(&(later, earlier)).cloned().or_else(|| caption(link));
             let label = caption.map_or(String::new(), |caption| format!("|{}|", mermaid_string(&caption)));
             lines.push(format!("{indent}{} {stroke}{label} {}", ids[from], ids[to]));
@@ -99,7 +101,7 @@ pub fn dot(views: &[View]) -> String {
             lines.push(format!("    {id} [label={}];", dot_string(item)));
         }
         for (&(later, earlier), link) in &view.links {
-            let style = if matches!(link, Link::Missing(_)) { ", style=dashed, color=red" } else { "" };
+            let style = if link.is_broken() { ", style=dashed, color=red" } else { "" };
             let attributes =
                 caption(link).map_or(String::new(), |caption| format!(" [label={}{style}]", dot_string(&caption)));
             lines.push(format!("    {} -> {}{attributes};", ids[earlier], ids[later]));

@@ -345,8 +345,12 @@ pub struct ObjectPattern {
 impl ObjectPattern {
     /// An empty namespace is not known, and could be any.
     pub fn matches(&self, kind: &str, namespace: &str, name: &str) -> bool {
+        self.name.matches(name) && self.matches_some(kind, namespace)
+    }
+
+    /// Whether it matches an object of this kind in this namespace, under some name.
+    pub fn matches_some(&self, kind: &str, namespace: &str) -> bool {
         self.kind.matches(kind)
-            && self.name.matches(name)
             && self.namespace.as_ref().is_none_or(|pattern| namespace.is_empty() || pattern.matches(namespace))
     }
 }

@@ -73,7 +73,7 @@ fn of_text(workspace: &Workspace, text: &Word, namespace: &str, span: Span) -> V
     let file = workspace.files.derive(text.text.as_str(), Derivation::Scalar(text.span, Quoting::Plain));
     let mut objects = Vec::new();
     for document in &workspace.parse(&file).documents {
-        for node in manifest::objects_in(&document.data()).into_iter().filter(|node| !has_unknown_type(node)) {
+        for node in manifest::objects_in(&document.data()).iter().filter(|node| !has_unknown_type(node)) {
             let kind = KindName { kind: node["kind"].text().into(), group: kube::group(node).into() };
             let namespace = or_unknown(node["metadata"]["namespace"].non_empty().unwrap_or(namespace));
             objects.extend(object(kind, namespace, or_unknown(node["metadata"]["name"].text()), None, span));

@@ -1,8 +1,8 @@
 //! What an object may hold. One form serves Kubernetes' own types, CRDs and JSON schemas, and each part
 //! of a schema is read when an object first reaches it.
 
-pub mod argo;
 pub mod built_in;
+pub mod embedded;
 pub mod flux;
 pub mod flux_operator;
 pub mod retired;

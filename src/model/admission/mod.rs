@@ -11,6 +11,7 @@ mod denial;
 mod engine;
 mod expressions;
 mod gatekeeper;
+mod generation;
 mod kyverno;
 mod matching;
 mod patch;
@@ -24,7 +25,8 @@ mod workloads;
 
 pub use defaults::with_built_in_defaults;
 pub use engine::{Judgement, Name, Ruling};
-pub use pipeline::{Configured, Pipeline, Trial, generated};
+pub use generation::{generate, generated, generators, mutations};
+pub use pipeline::{Configured, Pipeline, Trial};
 pub use rego::problem as rego_problem;
 pub use request::{Given, Operation};
 pub use verdict::Verdict;

@@ -8,12 +8,10 @@ use super::compiled::{self, Policy};
 use super::engine::{Compiled, Engine, Judgement, Name, Ruling};
 use super::request::{Given, Request};
 use super::{Cluster, GROUP, Verdict, built_in, cel_policy, conftest, gatekeeper, kyverno};
-use crate::base::config::KindName;
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::source::{File, Files};
-use crate::base::yaml::{Node, Spanned};
-use crate::kube;
-use crate::model::{Index, Object, RuntimeObject};
+use crate::base::source::File;
+use crate::base::yaml::Node;
+use crate::model::Object;
 
 /// The policies of one entry of the config. They apply beside those that the target deploys.
 pub struct Configured<'a> {
@@ -182,33 +180,4 @@ impl<'a> Pipeline<'a> {
 /// No policy applies to the server's policies and bindings, so that none can keep itself from being corrected.
 fn is_exempt(object: &Object) -> bool {
     object.group == GROUP && object.kind.contains("AdmissionPolicy")
-}
-
-/// What the target's GeneratingPolicies make, each with the position of its policy in the index.
-/// `rules/tables/made-at-run-time.yaml` has the rules of a ClusterPolicy, which need no evaluation.
-pub fn generated(files: &Files, index: &Index) -> Vec<(usize, RuntimeObject)> {
-    let mut made = Vec::new();
-    for policy in index.of_kind(cel_policy::KYVERNO_GROUP, "GeneratingPolicy") {
-        let cluster = Cluster::of(files, index);
-        let Some(engine) = cel_policy::compile(&cluster, &[policy], &[]).engines.pop() else { continue };
-        let position = index.objects().iter().position(|other| std::ptr::eq(other, policy)).unwrap_or_default();
-        let judgements = index.objects().iter().flat_map(|object| engine.generate(&Request::of(&cluster, object)));
-        for judgement in judgements {
-            let Ruling::Generated(nodes) = judgement.ruling else { continue };
-            made.extend(nodes.iter().map(|node| (position, runtime_object(node, policy))));
-        }
-    }
-    made
-}
-
-fn runtime_object(node: &Node, policy: &Object) -> RuntimeObject {
-    let at_policy = |text: &str| Spanned { value: text.into(), span: policy.span() };
-    let metadata = &node["metadata"];
-    RuntimeObject {
-        kind: KindName { kind: node["kind"].text().into(), group: kube::group(node).into() },
-        namespace: metadata["namespace"].non_empty().map(Into::into),
-        name: at_policy(metadata["name"].text()),
-        keys: node["data"].keys().chain(node["stringData"].keys()).map(at_policy).collect(),
-        open: false,
-    }
 }

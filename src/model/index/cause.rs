@@ -11,6 +11,7 @@ use crate::kube::unrendered::UnrenderedSource;
 use crate::model::Object;
 
 const LIST_OBJECTS: &str = "list what is really made under `madeAtRunTime` or `external` in .seaworthy.yaml";
+const TRY_IN_CLUSTER: &str = "check what depends on it in a cluster";
 const LIST_KEYS: &str = "list the object with its `keys` under `external` in .seaworthy.yaml";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,6 +36,16 @@ pub enum Cause {
     OpenKeys(Site),
     /// This object has no keys at all, so a controller may fill it.
     NoKeys(Site),
+    /// This is a network policy of a kind that is not read, or a policy whose effect on other objects is not followed.
+    UnreadPolicy(Site),
+    /// What this rule of a network policy matches depends on the cluster.
+    Undecided(Site),
+    /// This is served or run by pods that have no manifest.
+    UnseenPods(Site),
+    /// The labels of this namespace or workload are not all known.
+    UnknownLabels(Site),
+    /// This script or module makes objects of the kind, and only their names are read.
+    Procedure(Site),
     /// The name that is looked up has yet to be filled in.
     Placeholder(SmolStr),
 }
@@ -71,6 +82,19 @@ impl Cause {
             ),
             Cause::OpenKeys(site) => site.unchecked("the keys that it gives are not all known", LIST_KEYS),
             Cause::NoKeys(site) => site.unchecked("it has no keys, so a controller may fill it", LIST_KEYS),
+            Cause::UnreadPolicy(site) => {
+                site.unchecked("what it allows, generates or changes is not worked out", TRY_IN_CLUSTER)
+            }
+            Cause::Undecided(site) => site.unchecked(
+                "what a rule of it matches depends on the network plugin, or on labels that are set later",
+                TRY_IN_CLUSTER,
+            ),
+            Cause::UnseenPods(site) => site.unchecked("the pods behind it have no manifest", TRY_IN_CLUSTER),
+            Cause::UnknownLabels(site) => site.unchecked(
+                "its labels are not known",
+                "give it a manifest in this repository, with its labels spelt out",
+            ),
+            Cause::Procedure(site) => site.unchecked("only the names of what it makes are read", TRY_IN_CLUSTER),
             Cause::Placeholder(text) => Unchecked {
                 what: format!("the name `{text}`"),
                 reason: "it is filled in later".to_owned(),

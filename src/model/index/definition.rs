@@ -52,6 +52,11 @@ impl<'a> Definition<'a> {
         open(Site { title: self.maker(), span: self.source().map_or(self.span(), Object::span) })
     }
 
+    /// Why the pods behind a Service or a workload without a manifest are not known.
+    pub fn unseen_pods(self) -> Cause {
+        self.cause(if self.source().is_some() { Cause::UnseenPods } else { Cause::Procedure })
+    }
+
     pub fn manifest(self) -> Option<&'a Object> {
         if let Definition::Manifest(object) = self { Some(object) } else { None }
     }

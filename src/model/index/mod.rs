@@ -282,6 +282,16 @@ impl Index {
         self.external_entries(kind, namespace, name).next().is_some()
     }
 
+    /// Why a namespace may get objects of a kind that the config, a script or Terraform names, and no manifest shows.
+    pub fn made_outside(&self, kind: &str, namespace: &str) -> Option<Cause> {
+        if self.external.iter().any(|entry| entry.object.value.matches_some(kind, namespace)) {
+            return Some(Cause::Declared);
+        }
+        let mut made =
+            self.surroundings.iter().flat_map(|index| [namespace, ""].map(|it| index.neighbours(kind, it))).flatten();
+        made.next().map(|definition| definition.cause(Cause::Procedure))
+    }
+
     fn external_entries(&self, kind: &str, namespace: &str, name: &str) -> impl Iterator<Item = &External> {
         self.external.iter().filter(move |entry| entry.object.value.matches(kind, namespace, name))
     }

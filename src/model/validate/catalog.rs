@@ -1,5 +1,5 @@
 //! Finds the schema of a kind. It looks among Kubernetes' own kinds, the target's CRDs, the
-//! directories that the config names, the kinds of Flux and Argo CD, and the CRDs of other targets, in that order.
+//! directories that the config names, the embedded kinds of other projects, and the CRDs of other targets, in that order.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use super::{Directories, SchemaError, Versions, Violation, api_versions};
 use crate::base::diagnostic::Finding;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
-use crate::kube::schema::{Schema, argo, built_in, flux, flux_operator, retired};
+use crate::kube::schema::{Schema, built_in, embedded, flux, flux_operator, retired};
 use crate::kube::split_api_version;
 
 pub struct Catalog<'a> {
@@ -119,10 +119,11 @@ impl<'a> Catalog<'a> {
             found.is_custom = false;
         }
         if found.schemas.is_empty()
-            && let Some(schema) = flux_operator::schema(api_version, kind).or_else(|| argo::schema(api_version, kind))
+            && let Some(schema) =
+                flux_operator::schema(api_version, kind).or_else(|| embedded::schema(api_version, kind))
         {
             found.schemas.push(KindSchema { schema, drops_status: true });
-            // The Flux Operator and Argo CD gain fields with every release, and few repositories pin them.
+            // These projects gain fields with every release, and few repositories pin them.
             found.is_cluster_newer = true;
             found.is_custom = false;
         }

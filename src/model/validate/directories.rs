@@ -112,7 +112,7 @@ impl FoundCrds {
                 let parsed = workspace.parse(&file);
                 self.unreadable.extend(parsed.problems.iter().map(|error| Finding::clone(&error.finding)));
                 for document in &parsed.documents {
-                    self.crds.extend(manifest::objects_in(&document.data()).into_iter().filter_map(Crd::of));
+                    self.crds.extend(manifest::objects_in(&document.data()).iter().filter_map(Crd::of));
                 }
             }
         }

@@ -16,8 +16,8 @@ pub fn of_file(workspace: &Workspace, file: &Path) -> Option<Evidence> {
     let mut objects = parsed.documents.iter().flat_map(|document| manifest::objects_in(&document.root));
     let may_be_patch = file.text.contains("$patch");
     objects.find_map(|object| {
-        let directive = if may_be_patch { patch_directive(object) } else { None };
-        directive.or_else(|| placeholder_in_name(object))
+        let directive = if may_be_patch { patch_directive(&object) } else { None };
+        directive.or_else(|| placeholder_in_name(&object))
     })
 }
 

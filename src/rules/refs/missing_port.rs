@@ -7,6 +7,7 @@ use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::base::{typo, wording};
 use crate::kube::is_placeholder;
+use crate::model::network::gateway;
 use crate::model::{Definition, Index, Lookup, Object, Reference};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
@@ -84,7 +85,7 @@ fn check_reference(index: &Index, user: &Object, reference: &Reference) -> Optio
     let Lookup::Present(found) = index.find(&to.group, &to.kind, namespace, &name.value) else { return None };
     let [Definition::Manifest(object)] = found[..] else { return None };
     let spec = object.spec();
-    let field = if object.kind == "Gateway" { "listeners" } else { "ports" };
+    let field = if object.group == gateway::GROUP { "listeners" } else { "ports" };
     let list: Vec<&Node> = spec[field].items().iter().collect();
     // Some Ingress controllers take a `targetPort` too.
     let is_target_port = user.kind == "Ingress" && list.iter().any(|entry| entry["targetPort"].text() == port.value);

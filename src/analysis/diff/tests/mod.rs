@@ -1,6 +1,7 @@
 //! A test is a project and the edits that are made to it.
 
 mod findings;
+mod flows;
 mod hazards;
 mod immutable;
 mod objects;

@@ -4,18 +4,15 @@ mod list;
 mod minimal_role;
 mod requests;
 
-use std::io::Write;
-
+use super::answer::{self, Answers, Reply};
 use crate::analysis::requests::{Action, Planner, Run, pipelines};
-use crate::app::console::{CommandError, Console, Status, unless_closed};
+use crate::app::console::{CommandError, Console, Status};
 use crate::app::open::{self, paths};
-use crate::app::report::printable;
 use crate::base::diagnostic::Label;
-use crate::base::source::{Place, Span};
+use crate::base::source::Span;
 use crate::model::Index;
 use crate::model::rbac::{Rights, Subject, UnknownRights};
-use crate::project::{Project, Target, TargetKind};
-use requests::Answers;
+use crate::project::{Project, Target};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 yes, 1 no or unknown, 2 could not run.")]
@@ -57,24 +54,6 @@ pub struct Arguments {
     project: open::Flags,
 }
 
-/// From the best to the worst.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reply {
-    Yes,
-    Unknown,
-    No,
-}
-
-impl Reply {
-    fn word(self) -> &'static str {
-        match self {
-            Reply::Yes => "yes",
-            Reply::Unknown => "unknown",
-            Reply::No => "no",
-        }
-    }
-}
-
 struct Question<'a> {
     arguments: &'a Arguments,
     project: &'a Project,
@@ -92,12 +71,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
     } else {
         question.answer(&targets)
     };
-    if !console.is_quiet {
-        for line in &answers.lines {
-            unless_closed(writeln!(console.out, "{}", printable(line.trim_end())))?;
-        }
-    }
-    Ok(Status::errors_if(answers.worst != Reply::Yes))
+    answers.print(console)
 }
 
 impl<'a> Question<'a> {
@@ -137,7 +111,11 @@ impl<'a> Question<'a> {
         let mut answers = match targets {
             [] => self.answer_in(&Index::default()),
             [only] => self.answer_in(&only.index),
-            _ => self.answer_in_each(targets),
+            _ => Answers::of_each(
+                targets,
+                |target| self.answer_in(&target.index),
+                |reply| if self.arguments.list { "" } else { reply.word() },
+            ),
         };
         if !self.arguments.list {
             answers.lines.insert(0, answers.worst.word().to_owned());
@@ -147,24 +125,6 @@ impl<'a> Question<'a> {
 
     fn answer_in(&self, index: &Index) -> Answers {
         if self.arguments.list { Answers { worst: Reply::Yes, lines: self.list(index) } } else { self.requests(index) }
-    }
-
-    /// Each cluster stands alone. Other targets are parts, and one may grant what another does not.
-    fn answer_in_each(&self, targets: &[&Target]) -> Answers {
-        let mut lines = Vec::new();
-        let mut worst_of_clusters = None;
-        let mut best = Reply::No;
-        for target in targets {
-            let answers = self.answer_in(&target.index);
-            let word = if self.arguments.list { "" } else { answers.worst.word() };
-            lines.push(format!("target {}: {word}", target.name));
-            lines.extend(answers.lines);
-            best = best.min(answers.worst);
-            if target.kind == TargetKind::Cluster {
-                worst_of_clusters = worst_of_clusters.max(Some(answers.worst));
-            }
-        }
-        Answers { worst: worst_of_clusters.unwrap_or(best), lines }
     }
 
     /// None for the whole cluster.
@@ -189,14 +149,7 @@ impl<'a> Question<'a> {
         }
     }
 
-    /// " (file:line)", or nothing for what nobody wrote.
     fn place_of(&self, span: Span) -> String {
-        let files = &self.project.workspace.files;
-        let span = files.origin(span).span;
-        if span.is_none() {
-            return String::new();
-        }
-        let Place { file, line, .. } = Place::of(files, span);
-        format!(" ({file}:{line})")
+        answer::place_of(self.project, span)
     }
 }

@@ -1,16 +1,11 @@
 //! Answers `can-i VERB RESOURCE` and `can-i -- COMMAND`: each request, its answer, and what decides it.
 
-use super::{Question, Reply};
+use super::Question;
 use crate::analysis::requests::{Need, Planner, Verdict};
+use crate::app::cli::answer::{Answers, Reply};
 use crate::base::source::Span;
 use crate::model::Index;
 use crate::model::rbac::{Grant, Request, Rights};
-
-/// The lines about one command or request, and the worst answer among them.
-pub(super) struct Answers {
-    pub worst: Reply,
-    pub lines: Vec<String>,
-}
 
 impl Question<'_> {
     pub(super) fn requests(&self, index: &Index) -> Answers {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::one_line;
 use crate::analysis::diff::{
-    self, Change, Direction, FieldDiff, Hazard, ObjectDiff, RightDiff, TargetDiff, Uncompared,
+    self, Change, Direction, FieldDiff, FlowChange, FlowDiff, Hazard, ObjectDiff, RightDiff, TargetDiff, Uncompared,
 };
 use crate::base::source::Span;
 use crate::base::wording;
@@ -71,6 +71,10 @@ pub fn whereabouts(Hazard { place, targets, .. }: &Hazard) -> String {
 
 pub fn right(right: &RightDiff) -> Line {
     Line::new(if right.change == Direction::Gained { Sign::Added } else { Sign::Removed }, 0, &right.message)
+}
+
+pub fn flow(flow: &FlowDiff) -> Line {
+    Line::new(if flow.change == FlowChange::Opened { Sign::Added } else { Sign::Removed }, 0, &flow.message)
 }
 
 /// Of those that only lack an input, the first few.

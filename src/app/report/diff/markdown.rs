@@ -65,6 +65,10 @@ fn document(against: &Against, diff: &Diff, budget: Budget) -> String {
         let _ = writeln!(text, "#### Rights in {}\n", code(&target.name));
         fence(&mut text, target.rights.iter().map(|right| vec![lines::right(right)]), budget);
     }
+    for target in targets.clone().take(budget.targets).filter(|target| !target.flows.is_empty()) {
+        let _ = writeln!(text, "#### Flows in {}\n", code(&target.name));
+        fence(&mut text, target.flows.iter().map(|flow| vec![lines::flow(flow)]), budget);
+    }
     for target in targets.clone().take(budget.targets) {
         let open = if targets.clone().count() == 1 && target.objects.len() <= 10 { " open" } else { "" };
         let title = html(&format!("{}: {}", target.name, lines::about(target)));

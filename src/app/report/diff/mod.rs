@@ -47,9 +47,14 @@ fn touched(diff: &Diff) -> impl Iterator<Item = &TargetDiff> + Clone {
 
 /// "1 added, 0 removed, 2 changed in 1 of 3 targets; 0 rights gained, 1 lost; 0 hazards".
 fn totals(diff: &Diff) -> String {
-    let Summary { added, removed, changed, gained, lost, hazards, unchecked } = diff.summary;
+    let Summary { added, removed, changed, gained, lost, opened, closed, hazards, unchecked } = diff.summary;
+    let flows = if opened + closed > 0 {
+        format!("{} opened, {closed} closed; ", wording::count(opened, "flow"))
+    } else {
+        String::new()
+    };
     format!(
-        "{added} added, {removed} removed, {changed} changed in {} of {}; {} gained, {lost} lost; {}{}",
+        "{added} added, {removed} removed, {changed} changed in {} of {}; {} gained, {lost} lost; {flows}{}{}",
         touched(diff).count(),
         wording::count(diff.targets.len(), "target"),
         wording::count(gained, "right"),

@@ -21,6 +21,7 @@ pub fn write(out: &mut dyn WriteColor, against: &Against, diff: &Diff, is_full: 
         objects.chain(lines::unchecked(&target.unchecked, detail)).try_for_each(|it| line(out, &it))?;
         writeln!(out)?;
         rights(out, &target.name, &target.rights)?;
+        section(out, &format!("flows in {}", target.name), target.flows.iter().map(lines::flow).collect())?;
     }
     for hazard in &diff.hazards {
         out.set_color(ColorSpec::new().set_fg(Some(Color::Red)).set_bold(true))?;
@@ -32,11 +33,18 @@ pub fn write(out: &mut dyn WriteColor, against: &Against, diff: &Diff, is_full: 
 }
 
 pub fn rights(out: &mut dyn WriteColor, target: &str, rights: &[RightDiff]) -> io::Result<()> {
-    if rights.is_empty() {
+    section(out, &format!("rights in {target}"), rights.iter().map(lines::right).collect())
+}
+
+/// Writes nothing if there are no lines.
+fn section(out: &mut dyn WriteColor, title: &str, lines: Vec<Line>) -> io::Result<()> {
+    if lines.is_empty() {
         return Ok(());
     }
-    heading(out, &format!("rights in {target}"))?;
-    rights.iter().try_for_each(|right| line(out, &lines::right(right)))?;
+    heading(out, title)?;
+    for each in &lines {
+        line(out, each)?;
+    }
     writeln!(out)
 }
 

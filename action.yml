@@ -12,8 +12,8 @@ inputs:
       With `none`, every finding is reported.
     default: auto
   fetch:
-    description: Whether to run `seaworthy fetch` first, with a cache
-    default: "false"
+    description: Whether to download the charts, sources and schemas of both revisions, with a cache
+    default: "true"
   fail-on:
     description: What fails the step besides errors, from `warning` and `unchecked`, separated by commas
     default: ""
@@ -55,7 +55,6 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/action/run" plan
       env:
         INPUT_BINARY: ${{ inputs.binary }}
-        INPUT_PATH: ${{ inputs.path }}
 
     - id: built
       if: inputs.binary == ''
@@ -73,12 +72,13 @@ runs:
         path: ${{ steps.plan.outputs.build-folder }}
         key: ${{ steps.plan.outputs.build-key }}
 
-    - if: inputs.fetch == 'true'
-      uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+    - id: sources
+      if: inputs.fetch == 'true'
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.plan.outputs.sources-folder }}
-        key: seaworthy-sources-${{ runner.os }}-${{ steps.plan.outputs.lock-key }}
-        restore-keys: seaworthy-sources-${{ runner.os }}-
+        key: ${{ steps.plan.outputs.sources-prefix }}
+        restore-keys: ${{ steps.plan.outputs.sources-prefix }}
 
     - id: check
       shell: bash
@@ -94,3 +94,10 @@ runs:
         INPUT_PATH: ${{ inputs.path }}
         INPUT_SARIF: ${{ inputs.sarif }}
         MERGE_GROUP_BASE: ${{ github.event.merge_group.base_sha }}
+
+    # The key is a digest of the cache's content, so it is saved only if something was downloaded.
+    - if: ${{ !cancelled() && steps.check.outputs.sources-key && steps.check.outputs.sources-key != steps.sources.outputs.cache-matched-key }}
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.plan.outputs.sources-folder }}
+        key: ${{ steps.check.outputs.sources-key }}

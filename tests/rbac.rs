@@ -101,13 +101,16 @@ fn init_proposes_identities_whose_least_role_can_be_printed() {
     let directory = project();
     let root = directory.path();
     let config = directory.path().join(".seaworthy.yaml");
-    assert_snapshot!(seaworthy(root, "init") + &std::fs::read_to_string(&config).unwrap(), @"
+    assert_snapshot!(seaworthy(root, "init") + &std::fs::read_to_string(&config).unwrap(), @r#"
     Wrote .seaworthy.yaml, with entries to confirm under `external`, `identities`.
     Found 1 target, 3 objects: 0 errors, 1 warning, 1 unchecked.
     `seaworthy lint` shows the findings, and `--write-baseline` accepts them for now.
     status 0
     # Every key is optional. `seaworthy json-schema config` describes them all.
     version: 1
+
+    # Uncomment and correct these if the clusters run other versions than the repository says.
+    # kubernetes: "1.37"  # assumed, since no file says
 
     # Nothing in this repository makes these. Uncomment those that are made by hand or elsewhere.
     # external:
@@ -118,7 +121,7 @@ fn init_proposes_identities_whose_least_role_can_be_printed() {
     #   - subject: deployer
     #     runs:
     #       - deploy.sh
-    ");
+    "#);
 
     let proposed = std::fs::read_to_string(&config).unwrap();
     let confirmed = proposed[proposed.find("identities:").unwrap()..].replace("#  ", " ");

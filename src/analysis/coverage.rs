@@ -1,6 +1,7 @@
 //! How much of what may be deployed was rendered and validated, and what would raise that most.
 
 use super::Analysis;
+use super::failed_fetches::FailedFetches;
 use crate::base::lock;
 use crate::deploy::Unit;
 use crate::project::Target;
@@ -34,6 +35,7 @@ impl Coverage {
     pub fn of(analysis: &Analysis, targets: &[&Target]) -> Coverage {
         let has_catalog = analysis.project.config.schemas.iter().any(|directory| directory.url.is_some());
         let mut coverage = Coverage { has_catalog, ..Coverage::default() };
+        let failed_fetches = FailedFetches::of(analysis.project);
         for target in targets {
             coverage.objects += target.index.objects().len();
             for kind in analysis.validation(target).kinds.values() {
@@ -46,7 +48,7 @@ impl Coverage {
             if target.may_be_deployed() {
                 coverage.units += target.units.len();
                 coverage.rendered += target.units.iter().filter(|unit| unit.is_complete()).count();
-                coverage.fetchable += target.units.iter().filter(|unit| needs_fetching(unit)).count();
+                coverage.fetchable += target.units.iter().filter(|unit| needs_fetching(unit, &failed_fetches)).count();
             } else {
                 coverage.not_deployed += target.units.len();
             }
@@ -64,6 +66,6 @@ impl Coverage {
     }
 }
 
-fn needs_fetching(unit: &Unit) -> bool {
-    unit.unchecked.iter().any(|item| item.remedy.starts_with(lock::REMEDY))
+fn needs_fetching(unit: &Unit, failed: &FailedFetches) -> bool {
+    unit.unchecked.iter().any(|item| item.remedy.starts_with(lock::REMEDY) && failed.explain(item).is_none())
 }

@@ -12,10 +12,12 @@ mod crds;
 pub mod diff;
 pub mod docs;
 pub mod duplicate_keys;
+pub mod failed_fetches;
 pub mod flows;
 pub mod graph;
 pub mod image_markers;
 pub mod live_edits;
+pub mod navigation;
 pub mod operators;
 pub mod orphans;
 pub mod own_files;
@@ -32,6 +34,7 @@ pub mod validation;
 mod version_basis;
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -49,6 +52,9 @@ use validation::Validation;
 /// thread pool, which could hand that thread a job that waits for the same result.
 pub struct Analysis<'p> {
     pub project: &'p Project,
+    /// The project at the revision of `lint --since`.
+    earlier: Option<&'p Project>,
+    cancelled: Option<&'p AtomicBool>,
     secrets: OnceLock<Secrets>,
     contracts: OnceLock<Vec<contract::Contract>>,
     own_charts: OnceLock<Vec<Arc<Chart>>>,
@@ -81,6 +87,8 @@ impl<'p> Analysis<'p> {
         let entry = |target| (address(target), TargetAnalysis::default());
         Analysis {
             project,
+            earlier: None,
+            cancelled: None,
             secrets: OnceLock::new(),
             contracts: OnceLock::new(),
             own_charts: OnceLock::new(),
@@ -96,6 +104,19 @@ impl<'p> Analysis<'p> {
             stored_snapshot: OnceLock::new(),
             targets: project.targets.iter().map(entry).collect(),
         }
+    }
+
+    pub fn since(project: &'p Project, earlier: Option<&'p Project>) -> Analysis<'p> {
+        Analysis { earlier, ..Analysis::new(project) }
+    }
+
+    /// Once the flag is set, a lint skips its remaining checks, so its report must be thrown away.
+    pub fn cancellable(project: &'p Project, cancelled: &'p AtomicBool) -> Analysis<'p> {
+        Analysis { cancelled: Some(cancelled), ..Analysis::new(project) }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
     /// Like [`Analysis::new`], and it also knows a target that is not among the project's.

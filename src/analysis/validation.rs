@@ -65,6 +65,12 @@ impl Analysis<'_> {
         self.validation(target).violations.iter().map(move |(position, violation)| (&objects[*position], violation))
     }
 
+    /// The schema of a kind, and that of its `metadata`. The target need not be among the project's.
+    pub fn schemas_of(&self, target: &Target, api_version: &str, kind: &str) -> (Option<Arc<Schema>>, Arc<Schema>) {
+        let found = catalog(self, target).find(api_version, kind).schemas.pop();
+        (found.map(|found| found.schema), built_in::metadata(versions(target).minor()))
+    }
+
     /// A function that adds to a custom object the defaults of its schema, if that is available.
     pub fn defaulter(&self, target: &Target) -> impl Fn(&Node) -> Option<Node> {
         let lazy_catalog = OnceCell::new();

@@ -127,7 +127,7 @@ impl Console {
     fn print_error(&mut self, error: CommandError) -> io::Result<()> {
         match error {
             CommandError::Message(message) => writeln!(self.err, "error: {}", printable(&message)),
-            CommandError::Config(error) => self.print_findings(&error.files, [&*error.finding]),
+            CommandError::Config(error) => self.print_findings(&error.workspace.files, [&*error.finding]),
             CommandError::Output(error) => writeln!(self.err, "error: cannot write the output: {error}"),
             CommandError::Shown => Ok(()),
         }

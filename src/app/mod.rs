@@ -8,5 +8,6 @@ mod helm_binary;
 mod open;
 mod program;
 pub mod report;
+pub mod server;
 mod threads;
 pub mod write;

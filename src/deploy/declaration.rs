@@ -20,6 +20,8 @@ pub struct Declaration<'a> {
     pub reports_health: bool,
     /// The objects that fetch the unit's content.
     pub sources: Vec<Link<'a>>,
+    /// The values for a chart that the object itself holds.
+    pub values: Vec<&'a Node>,
     /// Its place among the units that are applied together, if those are ordered by number.
     pub wave: Option<Wave>,
     /// Whether the unit applies its objects in the order of their waves.

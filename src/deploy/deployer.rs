@@ -14,6 +14,7 @@ use super::engines::Engines;
 use super::installation::Installation;
 use super::scope::Scope;
 use super::sources::Source;
+use super::unit::Unit;
 use crate::base::diagnostic::Unchecked;
 use crate::base::source::{Files, Span};
 use crate::base::yaml::Node;
@@ -110,6 +111,22 @@ pub trait Reconciler: Sync {
     /// What keeps the deployer from deleting `applied` once the unit no longer has it, as a phrase.
     fn keeps(&self, _object: &Object, _applied: &Object) -> Option<&'static str> {
         None
+    }
+
+    /// Whether deleting `object` deletes `applied` too. `parent` declares the unit that applies `object`.
+    fn cascades(&self, object: &Object, _parent: Option<&Object>, applied: &Object) -> bool {
+        self.keeps(object, applied).is_none()
+    }
+
+    /// Whether the deployer sends a change of `applied` to the server, once that has the object.
+    fn updates(&self, _object: &Object, _applied: &Object) -> bool {
+        true
+    }
+
+    /// What the deployer knows its installation by, each part with a name for it. If one changes, the deployer
+    /// deletes the installation and makes a new one.
+    fn identity(&self, _object: &Object, _unit: &Unit) -> Vec<(&'static str, String)> {
+        Vec::new()
     }
 }
 

@@ -7,6 +7,7 @@ use super::directory_scan::DirectoryScan;
 use super::step::Step;
 use super::substitution::Substitution;
 use crate::base::diagnostic::{Assumption, BuildError, BuildErrorKind, Unchecked};
+use crate::base::lock::Request;
 use crate::base::source::path::is_within;
 use crate::base::source::{Flow, Span};
 use crate::base::yaml::{Node, Spanned};
@@ -45,6 +46,8 @@ pub struct Unit {
     pub scans: Vec<DirectoryScan>,
     /// The directories in which it may apply anything, by a plugin or a generator that cannot be followed.
     pub may_apply: Vec<PathBuf>,
+    /// What it takes from elsewhere, where another object than its own says which version that is.
+    pub requests: Vec<Request>,
     /// What was assumed in order to render it, or the units above it.
     pub assumptions: Vec<Assumption>,
     /// The values of a chart whose origin is the text that names them: a `targetPath`, a parameter's `name`.

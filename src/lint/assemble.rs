@@ -9,6 +9,7 @@ use super::fingerprint::Identity;
 use super::merge::merge;
 use super::severity::Weigher;
 use super::{HiddenLookups, LeftOut, Report, Reported, fixable, is_read_by};
+use crate::analysis::failed_fetches::FailedFetches;
 use crate::analysis::secrets::Redactor;
 use crate::analysis::{Analysis, unread};
 use crate::base::diagnostic::Unchecked;
@@ -54,6 +55,12 @@ pub fn report(analysis: &Analysis, mut outputs: Vec<(Rule, Output)>) -> Report {
         }
     }
     findings.retain(|reported| !is_excluded(project, reported.finding.span));
+    let failed_fetches = FailedFetches::of(project);
+    for entry in unchecked.iter_mut().chain(lookups.iter_mut().map(|(entry, _)| entry)) {
+        if let Some(explained) = failed_fetches.explain(entry) {
+            *entry = explained;
+        }
+    }
     hide_secret_values(analysis, &redactor, &mut findings, &mut unchecked);
     let mut hidden = HiddenLookups::default();
     for (mut entry, name) in lookups {

@@ -30,6 +30,7 @@ pub use fixable::map_around;
 pub use group::Folded;
 pub use hidden::HiddenLookups;
 use ignore::Suppressions;
+pub use ignore::suggest::suppression;
 
 use crate::analysis::Analysis;
 use crate::analysis::coverage::Coverage;
@@ -74,13 +75,17 @@ pub struct Reported {
     pub targets: BTreeSet<String>,
     /// Set by [`Report::group`], if this finding stands for others too.
     pub folded: Option<Folded>,
-    /// The text of the finding's file, without secret values.
     masked_file: Option<Arc<str>>,
     /// The subject and key as they were, if a secret value has been masked in them. Never printed.
     unmasked: Option<Identity>,
 }
 
 impl Reported {
+    /// The text of the finding's file, without secret values.
+    pub fn masked_text(&self) -> Option<&str> {
+        self.masked_file.as_deref()
+    }
+
     pub fn can_be_suppressed(&self) -> bool {
         self.rule != rules::CRASH
     }

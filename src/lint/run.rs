@@ -52,6 +52,9 @@ struct Run {
 }
 
 fn run(rule: &Rule, analysis: &Analysis) -> Run {
+    if analysis.is_cancelled() {
+        return Run::default();
+    }
     let of_project = crash::catch(|| check_project(rule, analysis));
     let targets = &analysis.project.targets;
     let of_targets: Vec<Option<Output>> =
@@ -88,14 +91,14 @@ impl Run {
 
 /// What a rule says of a target that the analysis knows, and that is not among its project's.
 pub fn on_extra_target(rule: &Rule, analysis: &Analysis, target: &Target) -> Option<Output> {
-    let is_by_target = !matches!(rule.check, Check::Project(_) | Check::Afterwards);
+    let is_by_target = !matches!(rule.check, Check::Project(_) | Check::WithFlag(_) | Check::Afterwards);
     is_by_target.then(|| crash::catch(|| check_target(rule, analysis, target)))?
 }
 
 fn check_project(rule: &Rule, analysis: &Analysis) -> Output {
     let mut output = Output::default();
     match rule.check {
-        Check::Project(check) => check(analysis, &mut output),
+        Check::Project(check) | Check::WithFlag(check) => check(analysis, &mut output),
         Check::Problems(kind) => {
             let problems = analysis.project.scan.problems.iter().filter(|problem| problem.fault == kind);
             output.add_all(problems.map(|problem| (*problem.finding).clone()));
@@ -113,7 +116,7 @@ fn check_target(rule: &Rule, analysis: &Analysis, target: &Target) -> Output {
         Check::Local(check) => check(analysis, target, &mut output),
         Check::Target(check) if is_whole => check(analysis, target, &mut output),
         Check::Policy if is_whole => rules::policy::check(rule.name, analysis, target, &mut output),
-        Check::Target(_) | Check::Policy | Check::Project(_) | Check::Afterwards => {}
+        Check::Target(_) | Check::Policy | Check::Project(_) | Check::WithFlag(_) | Check::Afterwards => {}
     }
     output
 }

@@ -1,20 +1,17 @@
 //! Tells the findings that a change brings from those that were there, for `lint --since`.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::{Fingerprint, Report, Reported};
 use crate::base::source::{File, Files, path};
-use crate::base::workspace::Workspace;
+use crate::project::Project;
 
 /// What a lint of an earlier revision found.
 pub struct Before {
-    pub workspace: Arc<Workspace>,
+    pub project: Project,
     pub report: Report,
-    /// The names of the targets that the revision had.
-    pub targets: BTreeSet<String>,
 }
 
 impl Before {
@@ -23,7 +20,7 @@ impl Before {
     /// This also narrows `now`: a finding that has spread keeps only its new targets, and only the
     /// unchecked inputs that the change has touched stay.
     pub fn known(&self, files: &Files, now: &mut Report) -> Vec<Fingerprint> {
-        let old_files = &self.workspace.files;
+        let old_files = &self.project.workspace.files;
         let old_findings = &self.report.findings;
         let mut known = self.report.fingerprints(old_files);
         let current = now.fingerprints(files);
@@ -63,7 +60,7 @@ impl Before {
         let old: BTreeSet<&String> = earlier.iter().flat_map(|&index| &self.report.findings[index].targets).collect();
         let new: BTreeSet<String> = reported.targets.iter().filter(|name| !old.contains(name)).cloned().collect();
         // A target that only has a new name does not count.
-        let has_spread = new.iter().any(|name| self.targets.contains(name))
+        let has_spread = new.iter().any(|name| self.project.targets.iter().any(|target| target.name == *name))
             || (!new.is_empty() && reported.targets.len() > old.len());
         (has_spread && !old.is_empty()).then_some(new)
     }
@@ -77,7 +74,7 @@ impl Before {
     }
 
     fn is_edited(&self, file: &File) -> bool {
-        !self.workspace.files.read(&file.path).is_ok_and(|old| old.text == file.text)
+        !self.project.workspace.files.read(&file.path).is_ok_and(|old| old.text == file.text)
     }
 }
 

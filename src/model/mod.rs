@@ -11,7 +11,7 @@ pub mod network;
 mod object;
 pub mod policy;
 pub mod rbac;
-mod references;
+pub mod references;
 mod run_time;
 mod third_party;
 pub mod validate;

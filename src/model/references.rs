@@ -29,9 +29,17 @@ pub struct Reference {
 
 /// The object's references, without those that are `optional`. `own` are the config's rows.
 pub fn of(object: &Object, pod: Option<Pod>, own: &[ReferenceRow]) -> Vec<Reference> {
+    collect(object, pod.map(|pod| as_it_runs(object, pod)), own, |node| !node["optional"].is_true())
+}
+
+/// Like [`of`], with the references that need not resolve: those that are optional, or in a volume that nothing mounts.
+pub fn as_written(object: &Object, pod: Option<Pod>, own: &[ReferenceRow]) -> Vec<Reference> {
+    collect(object, pod.map(|pod| Node::fields([("spec", pod.spec.clone())], pod.spec.span)), own, |_| true)
+}
+
+fn collect(object: &Object, pod: Option<Node>, own: &[ReferenceRow], counts: fn(&Node) -> bool) -> Vec<Reference> {
     static TABLE: LazyLock<Table<ReferenceRow>> =
         LazyLock::new(|| Table::new(yaml::table(include_str!("../../rules/tables/references.yaml")), |row| &row.from));
-    let pod = pod.map(|pod| as_it_runs(object, pod));
     let of_pod = pod.iter().flat_map(|pod| TABLE.rows(own, "", "Pod").map(move |row| (row, pod)));
     let of_object = TABLE.rows(own, &object.group, &object.kind).filter(|_| !object.is("", "Pod"));
     // The first row for a field is the one that knows it best.
@@ -45,7 +53,7 @@ pub fn of(object: &Object, pod: Option<Pod>, own: &[ReferenceRow]) -> Vec<Refere
         for node in row.at.iter().flat_map(|path| Place { object, node }.all(path)) {
             let place = Place { object, node };
             let is_new = seen.insert(std::ptr::from_ref(node));
-            if (is_new || !is_guess) && !node["optional"].is_true() && row.when.iter().all(|it| place.holds(it)) {
+            if (is_new || !is_guess) && counts(node) && row.when.iter().all(|it| place.holds(it)) {
                 found.extend(read(row, place));
             }
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Options, Project};
 use crate::base::config::Config;
 use crate::base::diagnostic::Finding;
-use crate::base::lock::{Fetched, Lock};
+use crate::base::lock::{Fetched, Lock, OnDemand};
 use crate::base::source::{Files, Store};
 use crate::base::workspace::Workspace;
 
@@ -30,6 +30,7 @@ pub struct Inputs {
     options: Options,
     buffers: BTreeMap<PathBuf, Vec<u8>>,
     downloads: Option<Downloads>,
+    on_demand: OnDemand,
     standard_input: Option<Arc<[u8]>>,
 }
 
@@ -46,20 +47,35 @@ pub enum Change {
     /// The unsaved content of files, by their real paths. It replaces all earlier buffers.
     Buffers(BTreeMap<PathBuf, Vec<u8>>),
     Downloads(Downloads),
+    /// It replaces what `--fetch` has got so far.
+    OnDemand(OnDemand),
     /// Rendered YAML to check in place of the project's own targets.
     StandardInput(Option<Vec<u8>>),
 }
 
 /// A config that cannot be used, with the files that its finding points into.
 pub struct ConfigError {
-    pub files: Box<Files>,
+    pub workspace: Arc<Workspace>,
     pub finding: Box<Finding>,
 }
 
 impl Inputs {
     /// `options` is what the command line adds to the config.
     pub fn new(root: PathBuf, store: Store, options: Options, downloads: Option<Downloads>) -> Inputs {
-        Inputs { root, store, options, buffers: BTreeMap::new(), downloads, standard_input: None }
+        Inputs {
+            root,
+            store,
+            options,
+            buffers: BTreeMap::new(),
+            downloads,
+            on_demand: OnDemand::default(),
+            standard_input: None,
+        }
+    }
+
+    /// See [`Change::Buffers`].
+    pub fn with_buffers(self, buffers: BTreeMap<PathBuf, Vec<u8>>) -> Inputs {
+        Inputs { buffers, ..self }
     }
 }
 
@@ -71,7 +87,7 @@ impl Host {
         }
         let config = match Config::load(&files) {
             Ok(config) => config,
-            Err(finding) => return Err(ConfigError { files: Box::new(files), finding }),
+            Err(finding) => return Err(ConfigError { workspace: Arc::new(Workspace::new(files)), finding }),
         };
 
         for name in
@@ -87,10 +103,11 @@ impl Host {
             options.input = Some(files.add("<stdin>".into(), bytes.to_vec()));
         }
 
-        let fetched = match &inputs.downloads {
+        let mut fetched = match &inputs.downloads {
             Some(downloads) => Fetched::open(&mut files, &downloads.lock, &downloads.directory),
             None => Fetched::default(),
         };
+        fetched.add_on_demand(&mut files, &inputs.on_demand);
         let mut workspace = Workspace::new(files);
         workspace.fetched = fetched;
         Ok(Host { inputs, workspace: Arc::new(workspace), config: Arc::new(config), options })
@@ -103,10 +120,16 @@ impl Host {
             Change::Disk => {}
             Change::Buffers(buffers) => inputs.buffers = buffers,
             Change::Downloads(downloads) => inputs.downloads = Some(downloads),
+            Change::OnDemand(on_demand) => inputs.on_demand = on_demand,
             Change::StandardInput(bytes) => inputs.standard_input = bytes.map(Arc::from),
         }
         *self = Host::new(inputs)?;
         Ok(())
+    }
+
+    /// The error for a finding in one of seaworthy's own files.
+    pub fn refuse(&self, finding: Box<Finding>) -> ConfigError {
+        ConfigError { workspace: self.workspace.clone(), finding }
     }
 
     /// Finds and renders every target.

@@ -196,7 +196,7 @@ impl Project {
             pages: Pages::default(),
             modules: Modules::default(),
             policies: OnceLock::new(),
-            schemas: Directories::new(config.schema_directories(&workspace.files)),
+            schemas: Directories::of(config, workspace),
             engines,
         }
     }

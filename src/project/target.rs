@@ -9,8 +9,8 @@ use crate::base::diagnostic::{BuildErrorKind, Finding};
 use crate::deploy::flux;
 use crate::deploy::pins::Pin;
 use crate::deploy::{Applied, Destination, Unit};
-use crate::model::Index;
 use crate::model::policy::PolicyInputCache;
+use crate::model::{Definition, Index, Lookup, Object};
 
 /// Objects that are deployed together. References are resolved inside one target, never across two.
 #[derive(Debug)]
@@ -119,6 +119,15 @@ impl Target {
     /// Whether one of the target's units reads this file or directory, or something in it.
     pub fn touches(&self, path: &Path) -> bool {
         self.units.iter().any(|unit| unit.touches(path))
+    }
+
+    /// The object among the target's that declares a unit. Unlike `Unit::declared_by`, it knows which unit applies it.
+    pub fn declarer_of(&self, unit: &Unit) -> Option<&Object> {
+        let wanted = unit.declared_by.as_ref()?;
+        match self.index.find(&wanted.group, &wanted.kind, &wanted.namespace, &wanted.name) {
+            Lookup::Present(definitions) => definitions.into_iter().find_map(Definition::manifest),
+            Lookup::Absent | Lookup::Unknown(_) => None,
+        }
     }
 
     /// What the engines recorded of one fault.

@@ -53,6 +53,8 @@ pub enum Check {
     Policy,
     /// Runs once.
     Project(fn(&Analysis, &mut Output)),
+    /// Runs once, and finds nothing in a plain `lint`: it needs `--fetch` or `--since`.
+    WithFlag(fn(&Analysis, &mut Output)),
     /// The rule is about what the other rules have said, so `lint` itself reports it.
     Afterwards,
 }

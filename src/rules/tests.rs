@@ -12,7 +12,9 @@ fn example(page: &str, heading: &str) -> String {
 
 #[test]
 fn each_page_shows_its_fault_and_a_fix() {
-    for rule in built_in().filter(|rule| rule.name != super::CRASH) {
+    // A rule that needs a server or an earlier revision is tested with those.
+    for rule in built_in().filter(|rule| rule.name != super::CRASH && !matches!(rule.check, super::Check::WithFlag(_)))
+    {
         // The other pages leave out of their objects what is beside the point.
         let rules_broken = |project: &str| -> Vec<String> {
             let counts = |name: &String| rule.family() == "schema" || !name.starts_with("schema/");

@@ -44,6 +44,10 @@ pub fn fuzz(target: &str, input: &[u8]) {
             }
         }
         "diagrams" => _ = Pages::default().parse(&file()),
+        "messages" => {
+            let mut rest = input;
+            while crate::app::server::transport::read(&mut rest).is_some() {}
+        }
         "ranges" => _ = text.split_once('\n').map(|(version, range)| semver::satisfies(version, range)),
         "cel" => {
             let object = node("{spec: {count: 3, text: héllo, numbers: [3, 1], nested: {a: b}}}");

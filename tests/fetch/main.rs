@@ -6,6 +6,7 @@ mod keep;
 mod like_helm;
 mod lock;
 mod logins;
+mod on_demand;
 mod order;
 mod project;
 mod real;

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
+use crate::server::{Server, chart_with};
 use crate::{Repository, SHOP, expect};
 
 const ACTION: &str = include_str!("../../action.yml");
@@ -108,7 +109,7 @@ fn a_pull_request_gets_its_own_faults_its_diff_and_sarif() {
 fn old_faults_pass_and_the_inputs_decide_the_rest() {
     let origin = Repository::new(SHOP);
     let mut job = Job::pull_request(&origin, |it| it.edit("base/claim.yaml", "name: data", "name: files"));
-    job.step("check", &[("fetch", "true")], &["0 sources", "status 0"]);
+    job.step("check", &[("fetch", "false")], &["status 0"]);
     assert!(job.file("GITHUB_STEP_SUMMARY").contains("removed-claim"));
     job.step("check", &[("diff-fail-on", "hazard"), ("diff", "false")], &["::error title=seaworthy::", "status 1"]);
     assert!(!job.file("GITHUB_STEP_SUMMARY").contains("removed-claim"));
@@ -137,18 +138,55 @@ fn the_plan_has_each_output_that_the_cache_steps_use() {
     for name in ACTION.split("steps.plan.outputs.").skip(1).map(|rest| rest.split(' ').next().unwrap()) {
         assert!(!outputs[name].is_empty(), "{name}");
     }
-    assert_eq!(outputs["lock-key"], job.checkout.git("rev-parse HEAD:seaworthy.lock"));
     assert_eq!(outputs["build-key"].strip_prefix("seaworthy-build-Linux-X64-").map(str::len), Some(40));
     assert_eq!(job.file("GITHUB_PATH"), format!("{}/bin\n", outputs["build-folder"]));
 }
 
 #[test]
 #[ignore = "needs git and bash"]
-fn a_merge_group_has_a_base_whose_lock_is_fetched_too() {
-    let origin = Repository::new(&format!("#- seaworthy.lock\nversion: 1\n{SHOP}"));
-    let mut job = Job::pull_request(&origin, |it| it.write("seaworthy.lock", "version: 1\nsources: []\n"));
+fn a_merge_group_has_a_base() {
+    let origin = Repository::new(SHOP);
+    let mut job = Job::pull_request(&origin, |it| it.edit("base/settings.yaml", "fast", "slow"));
     let base = origin.git("rev-parse main");
     job.event = vec![("GITHUB_EVENT_NAME", "merge_group".to_owned()), ("MERGE_GROUP_BASE", base.clone())];
-    let log = job.step("check", &[("fetch", "true")], &["status 0"]);
-    assert_eq!((log.matches("0 sources").count(), &job.outputs()["base"]), (2, &base), "{log}");
+    job.step("check", &[], &["status 0"]);
+    assert_eq!(job.outputs()["base"], base);
+}
+
+#[test]
+#[ignore = "needs git and bash"]
+fn a_bot_s_bump_is_checked_by_default() {
+    let server = Server::start();
+    let claim = |class: &str| {
+        format!(
+            "{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: data}}, \
+             spec: {{storageClassName: {class}, accessModes: [ReadWriteOnce], resources: {{requests: {{storage: 1Gi}}}}}}}}"
+        )
+    };
+    let version = |version, class| chart_with("shop", version, &[("top/templates/claim.yaml", &claim(class))]);
+    server.publish(&[version("1.0.0", "slow"), version("1.1.0", "slow"), version("2.0.0", "fast")]);
+    let files = format!(
+        "#- apps/shop.yaml\n\
+         {{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {{name: charts}}, spec: {{url: 'http://{}'}}}}\n---\n\
+         {{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{name: shop}}, \
+         spec: {{interval: 1h, chart: {{spec: {{chart: shop, version: 1.0.0, sourceRef: {{kind: HelmRepository, name: charts}}}}}}}}}}\n",
+        server.host
+    );
+    let bump =
+        |version: &str| Job::pull_request(&Repository::new(&files), |it| it.edit("apps/shop.yaml", "1.0.0", version));
+
+    let job = bump("1.1.0");
+    job.step("check", &[], &["0 unchecked", "status 0"]);
+    let summary = job.file("GITHUB_STEP_SUMMARY");
+    assert!(summary.contains("chart shop 1.0.0 -> 1.1.0") && summary.contains("shop@1.0.0 -> shop@1.1.0"), "{summary}");
+    assert_eq!(job.checkout.git("status --porcelain"), "");
+    // With the cache of that run, nothing is downloaded, and so nothing is saved again.
+    let key = job.outputs()["sources-key"].clone();
+    server.requests();
+    job.step("check", &[], &["status 0"]);
+    assert_eq!((server.requests().len(), &job.outputs()["sources-key"]), (0, &key));
+
+    bump("9.9.9").step("check", &[], &["::error ", "build/missing-version", "status 1"]);
+    bump("2.0.0").step("check", &[], &["::error ", "schema/refused-update", "status 1"]);
+    bump("9.9.9").step("check", &[("fetch", "false")], &["1 unchecked", "status 0"]);
 }

@@ -4,6 +4,9 @@ mod action;
 #[path = "../common/mod.rs"]
 mod common;
 mod revisions;
+#[expect(dead_code, reason = "the tests of `fetch` use the rest")]
+#[path = "../fetch/server.rs"]
+mod server;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -155,3 +155,19 @@ fn a_closed_pipe_changes_neither_the_status_nor_standard_error() {
         assert_eq!((output.status, &*output.err), (status, ""), "{arguments}");
     }
 }
+
+#[test]
+fn sarif_has_the_fingerprint_and_no_more_locations_than_github_takes() {
+    let pod = |at| {
+        format!(
+            "---\n{{apiVersion: v1, kind: Pod, metadata: {{name: p{at}}}, spec: {{serviceAccountName: gone, containers: [{{name: a, image: a}}]}}}}\n"
+        )
+    };
+    let sync = "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps, namespace: flux-system}, \
+                spec: {interval: 1m, prune: true, path: ./apps, targetNamespace: default, sourceRef: {kind: GitRepository, name: flux-system}}}";
+    let directory =
+        project(&format!("#- prod/sync.yaml\n{sync}\n#- apps/pods.yaml\n{}", (0..120).map(pod).collect::<String>()));
+    let result = run(directory.path(), "lint --format sarif").json()["runs"][0]["results"][0].take();
+    assert!(result["relatedLocations"].as_array().unwrap().len() < 100, "{result}");
+    assert!(result["partialFingerprints"]["primaryLocationLineHash"].as_str().unwrap().ends_with(":1"));
+}

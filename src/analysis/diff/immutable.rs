@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::refusals::ForbiddenChange;
 use crate::base::config::{KindName, Many};
 use crate::base::source::Span;
 use crate::base::yaml::{self, Node, Value};
@@ -43,8 +44,7 @@ pub fn rows() -> &'static [Row] {
     &ROWS
 }
 
-/// The forbidden changes, each as words that read on from "changes", with where the field is set now.
-pub fn changed(old: &Object, new: &Object, index: &Index) -> Vec<(String, Span)> {
+pub fn changed(old: &Object, new: &Object, index: &Index) -> Vec<ForbiddenChange> {
     let mut found = Vec::new();
     for row in rows().iter().filter(|row| row.applies(old, new)) {
         found.extend(row.fields.iter().filter_map(|field| row.forbidden_change(field, old, new)));
@@ -90,7 +90,7 @@ impl Row {
             && self.unless.as_ref().is_none_or(|condition| !holds(condition, old) && !holds(condition, new))
     }
 
-    fn forbidden_change(&self, field: &str, old: &Object, new: &Object) -> Option<(String, Span)> {
+    fn forbidden_change(&self, field: &str, old: &Object, new: &Object) -> Option<ForbiddenChange> {
         let before = value(old, field);
         let after = value(new, field);
         let span = self.difference(field, field, &before, &after)?;
@@ -103,7 +103,7 @@ impl Row {
             }
         });
         let limit = if self.may.contains(&Allowed::Grow) { "cannot shrink" } else { "is immutable" };
-        (!is_allowed).then(|| (format!("`{field}`, which {limit}"), span))
+        (!is_allowed).then(|| ForbiddenChange { field: field.to_owned(), limit: limit.to_owned(), span })
     }
 
     /// [`Row::difference`] for the values one step below `path`.
@@ -159,14 +159,15 @@ fn forbids_change(validation: &Node) -> bool {
 }
 
 /// A transition rule is checked only where both sides have the field.
-fn by_schema(schema: &Node, path: &[&str], old: &Node, new: &Node, found: &mut Vec<(String, Span)>) {
+fn by_schema(schema: &Node, path: &[&str], old: &Node, new: &Node, found: &mut Vec<ForbiddenChange>) {
     let [old, new] = [old, new].map(|node| if node.is_null() { &schema["default"] } else { node });
     if old.is_null() || new.is_null() || old == new {
         return;
     }
 
     if schema["x-kubernetes-validations"].items().iter().any(forbids_change) {
-        found.push((format!("`{}`, which its definition makes immutable", path.join(".")), new.span));
+        let limit = "its definition makes immutable".to_owned();
+        found.push(ForbiddenChange { field: path.join("."), limit, span: new.span });
         return;
     }
     for property in schema["properties"].entries() {

@@ -7,15 +7,19 @@ mod hazards;
 mod immutable;
 mod objects;
 mod pairs;
+pub mod refusals;
+mod removals;
 mod result;
 mod rights;
 #[cfg(test)]
 mod tests;
+mod upgrades;
 mod values;
 
 use rayon::prelude::*;
 
 use crate::analysis::Analysis;
+use crate::analysis::failed_fetches::FailedFetches;
 use crate::analysis::secrets::{HIDDEN, Redactor};
 use crate::base::source::Place;
 use crate::base::source::Span;
@@ -33,6 +37,7 @@ struct Side<'a> {
     analysis: &'a Analysis<'a>,
     project: &'a Project,
     redactor: Redactor<'a>,
+    failed_fetches: FailedFetches<'a>,
 }
 
 struct Sides<'a> {
@@ -69,7 +74,7 @@ pub fn diff(old: &Analysis, new: &Analysis, is_wanted: impl Fn(&Target) -> bool)
         hazards: hazards.len(),
         unchecked: targets.iter().map(|target| target.unchecked.len()).sum(),
     };
-    Diff { targets, hazards, summary }
+    Diff { upgrades: upgrades::of(&sides, &wanted), targets, hazards, summary }
 }
 
 fn count_objects(targets: &[TargetDiff], change: Change) -> usize {
@@ -128,7 +133,8 @@ fn object_diffs(sides: &Sides, matched: &Matched) -> Vec<ObjectDiff> {
 
 impl<'a> Side<'a> {
     fn new(analysis: &'a Analysis) -> Side<'a> {
-        Side { analysis, project: analysis.project, redactor: Redactor::new(analysis) }
+        let project = analysis.project;
+        Side { analysis, project, redactor: Redactor::new(analysis), failed_fetches: FailedFetches::of(project) }
     }
 
     fn is_secret(&self, scalar: &Node) -> bool {

@@ -107,14 +107,14 @@ impl<'a> Matched<'a> {
     }
 
     /// The title of the unit that might have `object` on the other side too, if it could be rendered there.
-    fn incomplete_unit(&self, side: usize, target: &Target, mut object: &'a Object) -> Option<String> {
+    fn incomplete_unit(&self, side: usize, target: &'a Target, mut object: &'a Object) -> Option<String> {
         for _ in 0..target.units.len() {
             let title = target.units[object.unit].title();
             let units = self.units.get(&title)?;
             let here = units[side]?;
             let Some(there) = units[opposite(side)] else {
                 // The unit itself may be missing only because its parent cannot be rendered.
-                object = here.declared_by.as_ref().filter(|parent| parent.unit < target.units.len())?;
+                object = target.declarer_of(here)?;
                 continue;
             };
             let is_worse = there.unchecked.len() > here.unchecked.len()
@@ -122,6 +122,11 @@ impl<'a> Matched<'a> {
             return is_worse.then_some(title);
         }
         None
+    }
+
+    /// The units that both sides have, each as it was and as it is.
+    pub fn lasting_units(&self) -> impl Iterator<Item = (&'a Unit, &'a Unit)> {
+        self.units.values().filter_map(|[old, new]| old.zip(*new))
     }
 
     pub fn is_compared(&self, object: &Object) -> bool {
@@ -151,6 +156,8 @@ impl<'a> Matched<'a> {
                 Some(_) if uncertain.is_some() => format!("in the old revision, {gone}"),
                 Some(_) => return None,
             }
+        } else if let Some(moved) = moved_source(old, new) {
+            format!("{}; {moved}", new_reasons.first()?)
         } else if declaration(old) != declaration(new) || uncertain.is_some() {
             new_reasons.first()?.clone()
         } else {
@@ -177,6 +184,14 @@ fn drop_unchanged(old: &mut Vec<&Object>, new: &mut Vec<&Object>) {
     }
 }
 
+/// Says what the unit now takes from elsewhere, if that has changed.
+fn moved_source(old: Option<&Unit>, new: Option<&Unit>) -> Option<String> {
+    let [old, new] = [&old?.requests, &new?.requests];
+    let gone = old.iter().find(|request| !new.contains(request))?;
+    let added = new.iter().find(|request| !old.contains(request))?;
+    Some(format!("it moves from {gone} to {added}"))
+}
+
 fn declaration(unit: Option<&Unit>) -> Option<&Node> {
     Some(&unit?.declared_by.as_ref()?.node)
 }
@@ -196,7 +211,9 @@ fn count_lossy_failures(unit: &Unit) -> usize {
 fn reasons_incomplete(side: &Side, unit: Option<&Unit>) -> BTreeSet<String> {
     let Some(unit) = unit else { return BTreeSet::new() };
     let mut reasons: BTreeSet<String> = unit.failures().map(|error| message(side, &error.finding)).collect();
-    for Unchecked { what, reason, .. } in &unit.unchecked {
+    for entry in &unit.unchecked {
+        let explained = side.failed_fetches.explain(entry);
+        let Unchecked { what, reason, .. } = explained.as_ref().unwrap_or(entry);
         reasons.insert(if *what == unit.title() { reason.clone() } else { format!("{what}: {reason}") });
     }
     reasons

@@ -12,9 +12,31 @@ use crate::project::TargetKind;
 
 #[derive(Serialize)]
 pub struct Diff {
+    pub upgrades: Vec<Upgrade>,
     pub targets: Vec<TargetDiff>,
     pub hazards: Vec<Hazard>,
     pub summary: Summary,
+}
+
+/// A release whose chart has another version.
+#[derive(Serialize)]
+pub struct Upgrade {
+    pub what: String,
+    pub chart: String,
+    pub before: String,
+    pub after: String,
+    /// The values that the release sets, and that only the old chart reads.
+    pub unread: Vec<UnreadValue>,
+    pub targets: BTreeSet<String>,
+}
+
+#[derive(Serialize)]
+pub struct UnreadValue {
+    pub path: String,
+    /// The key of the new chart that is probably meant.
+    pub successor: Option<String>,
+    #[serde(flatten)]
+    pub place: Place,
 }
 
 #[derive(Serialize)]
@@ -136,6 +158,8 @@ pub struct Uncompared {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(into = "&str")]
 pub enum HazardKind {
+    RemovedUnit,
+    ReinstalledRelease,
     RemovedClaim,
     RemovedVolume,
     RemovedNamespace,
@@ -177,6 +201,8 @@ impl From<HazardKind> for &str {
 impl HazardKind {
     pub fn name(self) -> &'static str {
         match self {
+            HazardKind::RemovedUnit => "removed-unit",
+            HazardKind::ReinstalledRelease => "reinstalled-release",
             HazardKind::RemovedClaim => "removed-claim",
             HazardKind::RemovedVolume => "removed-volume",
             HazardKind::RemovedNamespace => "removed-namespace",
@@ -186,6 +212,13 @@ impl HazardKind {
             HazardKind::RemovedSetting => "removed-setting",
             HazardKind::RenamedSetting => "renamed-setting",
         }
+    }
+}
+
+impl Hazard {
+    /// Its targets are yet to be added.
+    pub(super) fn new(kind: HazardKind, place: Place, message: String) -> Hazard {
+        Hazard { kind, message, place, targets: BTreeSet::new() }
     }
 }
 

@@ -20,16 +20,16 @@ const TELLING_WORDS: [&str; 12] = [
 
 #[derive(Debug)]
 pub struct Proposal {
-    /// None if no subject that the repository binds fits.
-    pub subject: Option<String>,
+    pub subject: String,
     pub files: Vec<String>,
 }
 
+/// A subject is proposed if its name suggests a pipeline, and it may do a part of what the file does.
 pub fn propose(project: &Project) -> Vec<Proposal> {
     let files = &project.workspace.files;
     let mounted = mounted_files(project);
     let candidates: Vec<(String, Rights)> = pipelines::deployed(project).flat_map(candidates).collect();
-    let mut proposals: BTreeMap<Option<String>, Vec<String>> = BTreeMap::new();
+    let mut proposals: BTreeMap<String, Vec<String>> = BTreeMap::new();
     let is_wanted = |text: &str| mentions_a_program(text) || ["./", "make "].iter().any(|call| text.contains(call));
     for (path, run) in pipelines::unclaimed(project, is_wanted) {
         if mounted.contains(&path) || run.trace.invocations.is_empty() {
@@ -38,16 +38,15 @@ pub fn propose(project: &Project) -> Vec<Proposal> {
         let needs = needs_of(project, &run);
         let score = |(name, rights): &(String, Rights)| {
             let allowed = needs.iter().filter(|need| matches!(need.verdict(rights), Verdict::Allowed(_))).count();
-            let is_telling = is_for_deploying(name);
-            (is_telling || allowed * 2 > needs.len()).then_some((is_telling && allowed > 0, allowed))
+            (is_for_deploying(name) && allowed > 0).then_some(allowed)
         };
         let best = candidates
             .iter()
             .rev()
             .filter_map(|candidate| Some((score(candidate)?, &candidate.0)))
             .max_by_key(|(score, _)| *score);
-        if !needs.is_empty() {
-            proposals.entry(best.map(|(_, name)| name.clone())).or_default().push(files.display(&path));
+        if let Some((_, name)) = best {
+            proposals.entry(name.clone()).or_default().push(files.display(&path));
         }
     }
     proposals.into_iter().rev().map(|(subject, files)| Proposal { subject, files }).collect()

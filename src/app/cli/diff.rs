@@ -29,6 +29,8 @@ pub struct Arguments {
     fail_on: Vec<FailOn>,
     #[command(flatten)]
     project: open::Flags,
+    #[command(flatten)]
+    on_demand: super::fetch::on_demand::Flags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -47,8 +49,9 @@ enum FailOn {
 }
 
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, CommandError> {
-    let host = open::host(arguments.path.as_deref(), &arguments.project, console)?;
-    let earlier = revision::open(&host, &arguments.revision, &arguments.project, console)?;
+    let mut host = open::host(arguments.path.as_deref(), &arguments.project, console)?;
+    let mut earlier = revision::open(&host, &arguments.revision, &arguments.project, console)?;
+    arguments.on_demand.complete(&mut host, Some(&mut earlier.host), &arguments.project, console)?;
     let (old, new) = rayon::join(|| earlier.project(&host), || host.project());
     let old = old?;
 

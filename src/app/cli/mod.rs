@@ -13,6 +13,7 @@ mod lint;
 mod listing;
 mod render;
 mod rules;
+mod server;
 mod snapshot;
 mod targets;
 mod test;
@@ -75,6 +76,8 @@ enum Command {
     Targets(targets::Arguments),
     /// Say how a file or directory is used: what deploys it, or why nothing does
     Why(why::Arguments),
+    /// Serve an editor by the Language Server Protocol, on standard input and output
+    Server(server::Arguments),
     /// List the rules
     Rules(rules::Arguments),
     /// Show a rule's page
@@ -148,6 +151,7 @@ fn dispatch(command: Command, jobs: Option<usize>, console: &mut Console) -> Res
         Command::Init(arguments) => init::run(&arguments, console),
         Command::Targets(arguments) => targets::run(&arguments, console),
         Command::Why(arguments) => why::run(&arguments, console),
+        Command::Server(arguments) => server::run(&arguments, jobs, console),
         Command::Rules(arguments) => rules::list(&arguments, console),
         Command::Explain { rule } => rules::explain(&rule, console),
         Command::JsonSchema { file } => json_schema::run(file, console),

@@ -100,6 +100,13 @@ impl Cache {
         Ok(digest)
     }
 
+    /// Writes a file that is not named after its content. `file` lies in the cache.
+    pub fn put_at(&self, file: &Path, bytes: &[u8]) -> Result<(), String> {
+        fs::create_dir_all(path::parent(file))
+            .and_then(|()| replace(file, bytes))
+            .map_err(|error| self.unwritable(&error))
+    }
+
     /// Adds a directory to the cache. `fill` is given an empty directory to write its content in.
     pub fn put_directory(
         &self,

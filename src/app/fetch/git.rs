@@ -8,7 +8,8 @@ use std::time::Duration;
 use std::{env, fs};
 
 use super::archive::{self, Top};
-use super::{Job, TIMEOUTS_IN_ALL, versions};
+use super::cache::Draft;
+use super::{FetchError, Job, TIMEOUTS_IN_ALL, versions};
 use crate::app::git::runner::{Online, Runner, TRANSPORTS};
 use crate::app::program::RunError;
 use crate::base::lock::{Pin, Select};
@@ -39,15 +40,10 @@ struct Fetched {
 /// The names of the references that a server has, such as `HEAD` and `refs/tags/v1`.
 struct References<'a>(BTreeSet<&'a str>);
 
-pub fn tree(job: &Job) -> Result<Pin, String> {
-    let url = job.want.address.as_str();
+pub fn tree(job: &Job) -> Result<Pin, FetchError> {
     let cache = &job.fetcher.cache;
-    check_url(url)?;
     let scratch = cache.draft();
-    fs::create_dir_all(scratch.path.join("info"))
-        .and_then(|()| fs::write(scratch.path.join("info/attributes"), ATTRIBUTES))
-        .map_err(|error| cache.unwritable(&error))?;
-    let remote = Remote { git: init(&scratch.path, job.fetcher.client.timeout)?, url };
+    let remote = Remote::open(job, &scratch)?;
     let Fetched { commit, tag } = match (job.pinned, &job.want.request.select) {
         (Some(pin), _) => Fetched { tag: Some(pin.version.clone()), ..remote.fetch_commit(&pin.revision)? },
         (None, Select::Commit(commit)) => remote.fetch_commit(commit)?,
@@ -55,6 +51,13 @@ pub fn tree(job: &Job) -> Result<Pin, String> {
     };
     let digest = cache.put_directory(job.pinned, |directory| remote.export(&commit, directory))?;
     Ok(Pin { version: tag.unwrap_or_default(), revision: commit, layer_index: 0, digest })
+}
+
+pub fn newest_tag(job: &Job, range: &str) -> Result<String, FetchError> {
+    let scratch = job.fetcher.cache.draft();
+    let remote = Remote::open(job, &scratch)?;
+    let listing = remote.run_with_retries(&["ls-remote", "--", remote.url])?;
+    Ok(versions::choose_tag(range, References::parse(&listing).below(TAGS))?.to_owned())
 }
 
 /// Makes a bare repository in `directory`.
@@ -108,9 +111,17 @@ impl<'a> References<'a> {
     }
 }
 
-impl Remote<'_> {
+impl<'a> Remote<'a> {
+    fn open(job: &'a Job, scratch: &Draft) -> Result<Remote<'a>, String> {
+        check_url(&job.address)?;
+        fs::create_dir_all(scratch.path.join("info"))
+            .and_then(|()| fs::write(scratch.path.join("info/attributes"), ATTRIBUTES))
+            .map_err(|error| job.fetcher.cache.unwritable(&error))?;
+        Ok(Remote { git: init(&scratch.path, job.fetcher.client.timeout)?, url: &job.address })
+    }
+
     /// Fetches a tag or a branch. git is only given names that the server has listed.
-    fn fetch_selected(&self, select: &Select) -> Result<Fetched, String> {
+    fn fetch_selected(&self, select: &Select) -> Result<Fetched, FetchError> {
         let listing = self.run_with_retries(&["ls-remote", "--", self.url])?;
         let references = References::parse(&listing);
         let text = if *select == Select::Default { "HEAD" } else { select.parts().1 };
@@ -121,10 +132,12 @@ impl Remote<'_> {
                 format!("{TAGS}{}", versions::choose_tag(text, references.below(TAGS))?)
             }
             (None, _) => {
-                return Err(match typo::did_you_mean(text, references.below(TAGS).chain(references.below(BRANCHES))) {
-                    Some(hint) => format!("the repository has no `{text}`; {hint}"),
-                    None => format!("the repository has no `{text}`"),
-                });
+                return Err(FetchError::Absent(
+                    match typo::did_you_mean(text, references.below(TAGS).chain(references.below(BRANCHES))) {
+                        Some(hint) => format!("the repository has no `{text}`; {hint}"),
+                        None => format!("the repository has no `{text}`"),
+                    },
+                ));
             }
         };
         self.run_with_retries(&["fetch", "--quiet", "--no-tags", "--depth=1", "--", self.url, &name])?;
@@ -132,9 +145,9 @@ impl Remote<'_> {
     }
 
     /// Fetches a commit by its name, which may be shortened.
-    fn fetch_commit(&self, name: &str) -> Result<Fetched, String> {
+    fn fetch_commit(&self, name: &str) -> Result<Fetched, FetchError> {
         if !is_commit(name) {
-            return Err(format!("`{name}` is not the name of a commit"));
+            return Err(FetchError::Other(format!("`{name}` is not the name of a commit")));
         }
         // A short name needs the whole history, and so does a server that only hands out its branches and tags.
         if self.git.text(&["fetch", "--quiet", "--no-tags", "--depth=1", "--", self.url, name]).is_err() {
@@ -144,7 +157,7 @@ impl Remote<'_> {
         }
         match self.commit_of(name) {
             Ok(commit) if commit.starts_with(&name.to_lowercase()) => Ok(Fetched { commit, tag: None }),
-            _ => Err(format!("the repository has no commit {name}")),
+            _ => Err(FetchError::Absent(format!("the repository has no commit {name}"))),
         }
     }
 

@@ -6,9 +6,9 @@ use url::form_urlencoded;
 use super::address::Address;
 use super::credentials::Login;
 use super::http::{Answer, Call};
-use super::{Download, Job, versions};
+use super::{Download, FetchError, Job, versions};
 use crate::base::lock::{Digest, FetchRequest, Kind, Layer, Select};
-use crate::base::wording;
+use crate::base::{typo, wording};
 use crate::lang::go::semver::{Range, Version};
 
 const MANIFESTS: &str = "application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json, \
@@ -28,7 +28,7 @@ struct Session<'a> {
 }
 
 /// Downloads a chart or an artifact. `address` starts with `oci://`.
-pub fn pull(job: &Job, address: &str, select: &Select) -> Result<Download, String> {
+pub fn pull(job: &Job, address: &str, select: &Select) -> Result<Download, FetchError> {
     let mut session = Session::open(job, address)?;
     let pinned = job.pinned.and_then(|pin| Some((pin.version.clone(), Digest::parse(&pin.revision)?)));
     let (version, manifest) = match pinned {
@@ -51,6 +51,10 @@ pub fn pull(job: &Job, address: &str, select: &Select) -> Result<Download, Strin
     // The request for an artifact names its layer, so only the pin of a chart has to.
     let layer_index = if job.want.request.kind == Kind::Chart { layer_index } else { 0 };
     Ok(Download { version, revision, layer_index, bytes, has_top_directory })
+}
+
+pub fn newest_tag(job: &Job, range: &str) -> Result<String, FetchError> {
+    Session::open(job, &job.address)?.newest_in(range)
 }
 
 /// The position of the layer that the deployer takes.
@@ -99,10 +103,14 @@ impl<'a> Session<'a> {
     }
 
     /// The version that is meant, and its manifest.
-    fn resolve(&mut self, select: &Select) -> Result<(String, Vec<u8>), String> {
+    fn resolve(&mut self, select: &Select) -> Result<(String, Vec<u8>), FetchError> {
         let text = select.parts().1;
         if matches!(select, Select::Digest(_)) || text.starts_with("sha256:") {
-            return Ok((String::new(), self.by_digest("manifests", &digest(Some(text))?)?));
+            let digest = digest(Some(text))?;
+            let answer = self.get(self.base.join(&format!("manifests/{digest}"))?)?;
+            let manifest = checked(answer)?;
+            super::verify(&manifest, &digest, "its manifest", "its name")?;
+            return Ok((String::new(), manifest));
         }
         let is_range = match select {
             Select::Tag(_) => false,
@@ -112,17 +120,42 @@ impl<'a> Session<'a> {
         // Helm takes a version for a tag without listing them, which some registries do not allow.
         if !is_range || Version::parse(text).is_some() {
             let answer = self.by_tag(text)?;
-            if answer.status != 404 || !is_range {
+            if answer.status != 404 {
+                return Ok((text.to_owned(), checked(answer)?));
+            }
+            if !is_range {
+                return Err(self.missing_tag(text, answer));
+            }
+            if is_unknown_manifest(&answer) && self.tags().is_err() {
                 return Ok((text.to_owned(), checked(answer)?));
             }
         }
+        let version = self.newest_in(text)?;
+        let manifest = checked(self.by_tag(&version)?)?;
+        Ok((version, manifest))
+    }
+
+    fn newest_in(&mut self, range: &str) -> Result<String, FetchError> {
         let filter = regex::Regex::new(&self.job.want.request.filter)
             .map_err(|_| "its `semverFilter` is not a regular expression".to_owned())?;
         let tags = self.tags()?;
         let tags: Vec<String> =
             tags.iter().filter(|tag| filter.is_match(tag)).map(|tag| tag.replace('_', "+")).collect();
-        let version = versions::choose_tag(text, tags.iter().map(String::as_str))?;
-        Ok((version.to_owned(), checked(self.by_tag(version)?)?))
+        Ok(versions::choose_tag(range, tags.iter().map(String::as_str))?.to_owned())
+    }
+
+    /// Some registries answer 404 to a stranger, so that alone does not prove that a tag is missing.
+    fn missing_tag(&mut self, tag: &str, answer: Answer) -> FetchError {
+        let refusal = format!("{} answers 404 Not Found", answer.url);
+        match self.tags() {
+            Ok(tags) if tags.iter().all(|listed| listed != tag) => {
+                let hint = typo::did_you_mean(tag, tags.iter().map(String::as_str));
+                let hint = hint.map_or(String::new(), |hint| format!("; {hint}"));
+                FetchError::Absent(format!("the registry has no tag `{tag}`{hint}"))
+            }
+            _ if is_unknown_manifest(&answer) => FetchError::Absent(refusal),
+            _ => FetchError::Other(refusal),
+        }
     }
 
     /// A tag spells `+` as `_`.
@@ -215,9 +248,17 @@ fn challenge_parameter<'a>(parameters: &'a str, name: &str) -> Option<&'a str> {
     Some(value.trim_matches('"'))
 }
 
+/// Whether the registry says that it has the repository and not the manifest ("Error Codes" in the OCI Distribution
+/// Specification 1.1).
+fn is_unknown_manifest(answer: &Answer) -> bool {
+    answer.status == 404
+        && json(&answer.body, "error").is_ok_and(|body| body["errors"][0]["code"] == "MANIFEST_UNKNOWN")
+}
+
 /// The manifest in an answer, checked against the digest that the registry gives for it.
-fn checked(answer: Answer) -> Result<Vec<u8>, String> {
-    let answer = answer.accepted()?;
+fn checked(answer: Answer) -> Result<Vec<u8>, FetchError> {
+    let classify = if is_unknown_manifest(&answer) { FetchError::Absent } else { FetchError::Other };
+    let answer = answer.accepted().map_err(classify)?;
     if let Some(digest) = Digest::parse(answer.header("docker-content-digest")) {
         super::verify(&answer.body, &digest, &answer.url.to_string(), "the registry")?;
     }

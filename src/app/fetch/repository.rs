@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::address::Address;
 use super::credentials::Login;
 use super::http::{Answer, Call};
-use super::index::{self, Index};
-use super::{Download, Job, registry, versions};
+use super::index::{self, ChartVersion, Index};
+use super::{Download, FetchError, Job, registry, versions};
 use crate::base::lock::Select;
 use crate::base::typo;
 
@@ -16,22 +16,15 @@ const MAX_INDEX_BYTES: u64 = 256 << 20;
 /// pkg/downloader/chart_downloader.go of Helm 4.2).
 const ACCEPT_ARCHIVE: (&str, &str) = ("accept", "application/gzip,application/octet-stream");
 
-pub fn chart(job: &Job) -> Result<Download, String> {
+pub fn chart(job: &Job) -> Result<Download, FetchError> {
     let request = &job.want.request;
     let base = address(job)?;
-    let index = job.fetcher.indexes.get_or_wait(&job.want.address, || download_index(job, &base).map(Arc::new))?;
-    let all = index.get(&request.name).ok_or_else(|| {
-        let hint = typo::did_you_mean(&request.name, index.keys().map(String::as_str));
-        format!(
-            "the repository has no chart `{}`{}",
-            request.name,
-            hint.map_or(String::new(), |hint| format!("; {hint}"))
-        )
-    })?;
-    let range = job.pinned.map_or(request.select.parts().1, |pin| &pin.version);
-    let version = versions::choose(range, &all.iter().map(|listed| listed.version.as_str()).collect::<Vec<_>>())?;
+    let index = index_at(job, &base)?;
+    let all = versions_of(&index, &request.name)?;
+    let version = choose(job.pinned.map_or(request.select.parts().1, |pin| &pin.version), all)?;
     let link = all.iter().find(|listed| listed.version == version).and_then(|listed| listed.url.as_deref());
     let link = link.ok_or_else(|| format!("the index gives no URL for version {version}"))?;
+    let link = &job.fetcher.mirrors.rewrite(link);
     let bytes = if link.starts_with("oci://") {
         let tagged = link.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'));
         let (address, tag) = tagged.unwrap_or((link, version));
@@ -46,16 +39,37 @@ pub fn chart(job: &Job) -> Result<Download, String> {
     Ok(Download { version: version.to_owned(), bytes, ..Download::default() })
 }
 
+pub fn newest_version(job: &Job, range: &str) -> Result<String, FetchError> {
+    let index = index_at(job, &address(job)?)?;
+    Ok(choose(range, versions_of(&index, &job.want.request.name)?)?.to_owned())
+}
+
+fn index_at(job: &Job, base: &Address) -> Result<Arc<Index>, String> {
+    job.fetcher.indexes.get_or_wait(&job.address, || download_index(job, base).map(Arc::new))
+}
+
+fn versions_of<'a>(index: &'a Index, name: &str) -> Result<&'a [ChartVersion], FetchError> {
+    index.get(name).map(Vec::as_slice).ok_or_else(|| {
+        let hint = typo::did_you_mean(name, index.keys().map(String::as_str));
+        let hint = hint.map_or(String::new(), |hint| format!("; {hint}"));
+        FetchError::Absent(format!("the repository has no chart `{name}`{hint}"))
+    })
+}
+
+fn choose<'a>(range: &str, all: &'a [ChartVersion]) -> Result<&'a str, FetchError> {
+    versions::choose(range, &all.iter().map(|listed| listed.version.as_str()).collect::<Vec<_>>())
+}
+
 /// The repository's URL, with the login that it holds or that Helm has for it.
 fn address(job: &Job) -> Result<Address, String> {
     let credentials = &job.fetcher.client.credentials;
-    if let Some(name) = job.want.address.strip_prefix('@') {
+    if let Some(name) = job.address.strip_prefix('@') {
         let known = credentials.repositories.iter().find(|known| known.name == name);
         return known
             .map(|known| known.url.clone())
             .ok_or_else(|| format!("add the repository `{name}` with `helm repo add`"));
     }
-    let url = Address::parse(&job.want.address)?;
+    let url = Address::parse(&job.address)?;
     let known = credentials.repository_at(&url).filter(|known| known.holds(&url));
     let login = url.login.clone().or_else(|| known?.url.login.clone());
     Ok(url.with_login(login))

@@ -1,10 +1,13 @@
 //! Downloads JSON schemas from a catalog in kubeconform's layout.
 
+use std::path::PathBuf;
+
 use indicatif::ProgressBar;
 
 use super::Fetcher;
 use super::address::Address;
 use super::http::Call;
+use crate::base::lock::Digest;
 
 /// `catalog` is the address of the catalog's root, or a template as kubeconform takes it. `name` is
 /// `GROUP/KIND_VERSION.json`.
@@ -30,9 +33,15 @@ fn address(catalog: &str, name: &str) -> Result<Address, String> {
 }
 
 impl Fetcher {
+    /// Where `--fetch` keeps the schemas of a catalog.
+    pub fn catalog_directory(&self, catalog: &str) -> PathBuf {
+        self.cache.directory().join("catalogs").join(Digest::of(self.mirrors.rewrite(catalog).as_bytes()).hex())
+    }
+
     /// Downloads one schema. None if the catalog does not have it.
     pub fn schema(&self, catalog: &str, name: &str) -> Result<Option<Vec<u8>>, String> {
-        let answer = self.client.send(&Call::get(address(catalog, name)?), &ProgressBar::hidden())?;
+        let answer =
+            self.client.send(&Call::get(address(&self.mirrors.rewrite(catalog), name)?), &ProgressBar::hidden())?;
         if answer.status == 404 {
             return Ok(None);
         }

@@ -3,6 +3,7 @@
 pub mod paths;
 pub mod revision;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,7 +18,7 @@ use crate::base::workspace::Workspace;
 use crate::project::{Change, Downloads, Host, Inputs, Options, Project};
 
 /// The flags of every command that loads a whole project.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 pub struct Flags {
     /// Also search this directory for charts, as directories or .tgz, by name and version
     #[arg(long, value_name = "DIR")]
@@ -78,6 +79,28 @@ pub fn host_without_lock(start: Option<&Path>, options: Options, console: &mut C
     let host = Host::new(Inputs::new(root, store, options, None))?;
     check_config(host.files(), host.config()).map_err(|finding| console.refuse(host.files(), &finding))?;
     Ok(host)
+}
+
+/// The project at `root` as an editor has it, with the error in its lock if that is broken.
+pub fn host_with_buffers(
+    root: &Path,
+    buffers: BTreeMap<PathBuf, Vec<u8>>,
+    flags: &Flags,
+) -> Result<(Host, Option<Finding>), CommandError> {
+    let options = flags.options()?;
+    let store = confined_store(root, &options);
+    let mut host = Host::new(Inputs::new(root.into(), store, options, None).with_buffers(buffers))?;
+    if let Err(finding) = check_config(host.files(), host.config()) {
+        return Err(host.refuse(finding).into());
+    }
+    let lock = match Lock::load(host.files()) {
+        Ok(lock) => lock,
+        Err(finding) => return Ok((host, Some(Finding { severity: Severity::Warning, ..*finding }))),
+    };
+    if let Some((lock, directory)) = lock.zip(flags.download_directory(host.files(), host.config())?) {
+        host.apply(Change::Downloads(Downloads { lock, directory }))?;
+    }
+    Ok((host, None))
 }
 
 fn confined_store(root: &Path, options: &Options) -> Store {

@@ -21,12 +21,16 @@ pub fn project_root(start: Option<&Path>) -> Result<PathBuf, CommandError> {
     let working_directory = working_directory()?;
     let start = start.map(existing).transpose()?.unwrap_or_else(|| working_directory.clone());
     let start = if start.is_dir() { &start } else { path::parent(&start) };
-    let is_root = |directory: &&Path| directory.join(config::FILE_NAME).exists() || directory.join(".git").exists();
-    Ok(match start.ancestors().find(is_root) {
+    Ok(match marked_root(start) {
         Some(root) => root.to_path_buf(),
         None if start.starts_with(&working_directory) => working_directory,
         None => start.to_path_buf(),
     })
+}
+
+/// The nearest directory with a config or `.git`, upward from the directory `start`.
+pub fn marked_root(start: &Path) -> Option<&Path> {
+    start.ancestors().find(|directory| directory.join(config::FILE_NAME).exists() || directory.join(".git").exists())
 }
 
 /// The top of the git repository that holds the project, or else the project's root.

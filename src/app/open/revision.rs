@@ -14,7 +14,7 @@ use crate::project::{Downloads, Host, Inputs, Options, Project};
 
 pub struct EarlierRevision {
     pub commit: String,
-    host: Host,
+    pub host: Host,
 }
 
 pub fn open(

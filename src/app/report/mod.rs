@@ -6,6 +6,7 @@ pub mod github;
 pub mod graph;
 pub mod json;
 pub mod junit;
+mod line_hash;
 pub mod objects;
 mod safe;
 pub mod sarif;
@@ -59,7 +60,7 @@ impl Repository<'_> {
 }
 
 /// A finding's notes and its help.
-fn advice(finding: &Finding) -> impl Iterator<Item = String> {
+pub fn advice(finding: &Finding) -> impl Iterator<Item = String> {
     finding.notes.iter().cloned().chain(finding.help.iter().map(|help| format!("help: {help}")))
 }
 

@@ -6,14 +6,20 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use super::{Repository, printable, write_json};
+use super::{Repository, line_hash, printable, write_json};
 use crate::base::diagnostic::Unchecked;
 use crate::base::lock::Digest;
-use crate::base::source::Span;
+use crate::base::source::{FileId, Span};
+use crate::base::wording;
 use crate::lint::{Fingerprint, Report, Reported};
 use crate::rules::{Check, OwnedRule, Rule};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+/// GitHub refuses a run with more results.
+const MAX_RESULTS: usize = 25_000;
+/// GitHub shows no more locations of a result, and refuses one with ten times as many.
+const MAX_LOCATIONS: usize = 100;
 
 pub fn write(out: &mut dyn Write, repository: &Repository, report: &Report) -> io::Result<()> {
     let rules: Vec<Rule> = report
@@ -24,14 +30,30 @@ pub fn write(out: &mut dyn Write, repository: &Repository, report: &Report) -> i
         .collect();
     let mut seen: FxHashMap<String, usize> = FxHashMap::default();
     let mut results = Vec::new();
-    for reported in &report.findings {
+    let mut line_hashes: FxHashMap<FileId, Vec<String>> = FxHashMap::default();
+    let kept = most_severe(&report.findings, MAX_RESULTS);
+    for &reported in &kept {
         let digest = digest(Fingerprint::of(repository.files, reported));
         let count = seen.entry(digest.clone()).or_default();
         *count += 1;
+        let mut fingerprints = json!({"seaworthy/v2": format!("{digest}:{count}")});
+        let span = reported.finding.span;
+        // A hash of a few lines would give a short secret in them away.
+        if let Some((file, text)) = repository.files.of(span).zip(reported.masked_text()) {
+            let hashes = line_hashes.entry(file.id).or_insert_with(|| line_hash::of_lines(text));
+            if let Some(hash) = hashes.get(file.position(span.start as usize).line - 1) {
+                fingerprints["primaryLocationLineHash"] = hash.as_str().into();
+            }
+        }
         let index = rules.iter().position(|rule| rule.name == reported.rule);
-        results.push(result(repository, reported, index, &format!("{digest}:{count}")));
+        results.push(result(repository, reported, index, fingerprints));
     }
-    let notifications: Vec<Value> = report.unchecked.iter().map(|item| notification(repository, item)).collect();
+    let mut notifications: Vec<Value> = report.unchecked.iter().map(|item| notification(repository, item)).collect();
+    if kept.len() < report.findings.len() {
+        let left_out = wording::count(report.findings.len() - kept.len(), "finding");
+        let text = format!("left out: {left_out}, since code scanning takes {MAX_RESULTS}; `--format json` has all");
+        notifications.insert(0, json!({"level": "warning", "message": message(&text)}));
+    }
     let driver = json!({
         "name": "seaworthy",
         "version": env!("CARGO_PKG_VERSION"),
@@ -47,7 +69,16 @@ pub fn write(out: &mut dyn Write, repository: &Repository, report: &Report) -> i
     write_json(out, &json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))
 }
 
-/// Code scanning follows an alert by this, so what goes into it must not change.
+/// At most `count` findings, in their order.
+fn most_severe(findings: &[Reported], count: usize) -> Vec<&Reported> {
+    let mut kept: Vec<(usize, &Reported)> = findings.iter().enumerate().collect();
+    kept.sort_by_key(|(_, reported)| std::cmp::Reverse(reported.finding.severity));
+    kept.truncate(count);
+    kept.sort_by_key(|(position, _)| *position);
+    kept.into_iter().map(|(_, reported)| reported).collect()
+}
+
+/// Other services than GitHub follow an alert by this, so what goes into it must not change.
 fn digest(Fingerprint { file, rule, subject, key, context }: Fingerprint) -> String {
     let parts = [file, rule, subject.unwrap_or_default(), key, context];
     Digest::of(parts.join("\0").as_bytes()).hex()[..32].to_owned()
@@ -74,15 +105,19 @@ fn descriptor(rule: &Rule) -> Value {
     })
 }
 
-fn result(repository: &Repository, reported: &Reported, index: Option<usize>, fingerprint: &str) -> Value {
+fn result(repository: &Repository, reported: &Reported, index: Option<usize>, fingerprints: Value) -> Value {
     let Reported { rule, finding, targets, .. } = reported;
-    let related = (1..).zip(&finding.labels).map(|(id, label)| {
+    let related = (1..MAX_LOCATIONS).zip(&finding.labels).map(|(id, label)| {
         let mut related = location(repository, label.span);
         related["id"] = id.into();
         related["message"] = message(&label.message);
         related
     });
-    let lines: Vec<String> = [super::one_line(&finding.message)].into_iter().chain(super::advice(finding)).collect();
+    let mut lines: Vec<String> =
+        [super::one_line(&finding.message)].into_iter().chain(super::advice(finding)).collect();
+    if finding.labels.len() >= MAX_LOCATIONS {
+        lines.push(format!("not listed: {}", wording::count(finding.labels.len() + 1 - MAX_LOCATIONS, "more place")));
+    }
     json!({
         "ruleId": rule,
         "ruleIndex": index,
@@ -90,7 +125,7 @@ fn result(repository: &Repository, reported: &Reported, index: Option<usize>, fi
         "message": message(&lines.join("\n")),
         "locations": [location(repository, finding.span)],
         "relatedLocations": related.collect::<Vec<_>>(),
-        "partialFingerprints": {"seaworthy/v2": fingerprint},
+        "partialFingerprints": fingerprints,
         "properties": {"targets": targets},
     })
 }
@@ -115,4 +150,20 @@ fn message(text: &str) -> Value {
 
 fn without_placeholders(text: &str) -> String {
     text.replace('{', "{{").replace('}', "}}")
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::analysis::Analysis;
+    use crate::testing::with_project;
+
+    #[test]
+    fn a_report_that_is_cut_keeps_its_errors() {
+        let project = "#- a/kustomization.yaml\n# seaworthy: ignore[no/such, nor/such]\nresources: [gone.yaml]\n";
+        with_project(project, |project| {
+            let report = crate::lint::lint(&Analysis::new(project));
+            let kept: Vec<&str> = super::most_severe(&report.findings, 2).iter().map(|it| it.rule.as_str()).collect();
+            assert_eq!((report.findings.len(), kept), (3, vec!["lint/invalid-ignore", "build/missing-file"]));
+        });
+    }
 }

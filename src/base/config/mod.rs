@@ -55,6 +55,8 @@ pub struct Config {
     pub charts: Vec<Spanned<String>>,
     /// The directory in the repository that `fetch` fills, in place of the cache.
     pub vendor: Option<Spanned<String>>,
+    /// Where to download from instead: each host or start of a URL, such as `ghcr.io`, with what replaces it.
+    pub mirrors: BTreeMap<String, String>,
     /// Directories of CRDs or JSON schemas, for kinds that a target does not define.
     pub schemas: Vec<SchemaDirectory>,
     /// The severity of a rule or family, or `off`.

@@ -1,11 +1,11 @@
 //! Answers the engines' requests from the cache, and remembers who asked for what.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::{Digest, FetchRequest, Kind, Lock, Pin, Request};
+use super::{Digest, FetchRequest, Kind, Lock, News, OnDemand, Pin, Request};
 use crate::base::diagnostic::{Finding, Label};
 use crate::base::memo::Memo;
 use crate::base::source::{EntryKind, Files, Span, path};
@@ -33,6 +33,9 @@ pub struct Fetched {
     places: BTreeMap<Request, (PathBuf, Pin)>,
     is_sound: Memo<PathBuf, bool>,
     asked: Mutex<Vec<Ask>>,
+    news: BTreeMap<Request, News>,
+    /// See [`OnDemand::catalogs`].
+    pub catalogs: Vec<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -46,8 +49,22 @@ struct Ask {
 impl Fetched {
     /// Lets `files` read what `lock` pins in the directory `cache`, and nothing else there.
     pub fn open(files: &mut Files, lock: &Lock, cache: &Path) -> Fetched {
+        let mut fetched = Fetched::default();
+        fetched.add_pins(files, lock, cache);
+        fetched
+    }
+
+    pub fn add_on_demand(&mut self, files: &mut Files, on_demand: &OnDemand) {
+        self.add_pins(files, &on_demand.lock, &on_demand.directory);
+        self.news = on_demand.news.clone();
+        self.catalogs = on_demand.catalogs.clone();
+        for catalog in &self.catalogs {
+            files.admit(catalog.clone(), "catalog".to_owned());
+        }
+    }
+
+    fn add_pins(&mut self, files: &mut Files, lock: &Lock, cache: &Path) {
         let cache = cache.canonicalize().unwrap_or_else(|_| cache.into());
-        let mut places = BTreeMap::new();
         for (request, pin) in &lock.pins {
             let place = cache.join(pin.digest.file_name(request.kind));
             let name = match request.kind {
@@ -55,9 +72,8 @@ impl Fetched {
                 _ => format!("{}@{}", request.subject(), pin.title()),
             };
             files.admit(place.clone(), name);
-            places.insert(request.clone(), (place, pin.clone()));
+            self.places.insert(request.clone(), (place, pin.clone()));
         }
-        Fetched { places, ..Fetched::default() }
     }
 
     /// The real path of the content, if it is available. If not, `fetch` will get it. `site` asks for
@@ -84,6 +100,33 @@ impl Fetched {
 
     pub fn is_pinned(&self, want: &FetchRequest) -> bool {
         self.places.contains_key(&want.request)
+    }
+
+    /// The pin that the request is answered by. Its content need not be available.
+    pub fn pin(&self, want: &FetchRequest) -> Option<&Pin> {
+        self.places.get(&want.request).map(|(_, pin)| pin).filter(|pin| want.accepts(pin))
+    }
+
+    /// The requests that were not answered.
+    pub fn unanswered(&self) -> BTreeSet<Request> {
+        let asked = self.asked();
+        asked.iter().filter(|ask| ask.path.as_os_str().is_empty()).map(|ask| ask.want.request.clone()).collect()
+    }
+
+    /// Each line of the repository that leads to a request of which `--fetch` has news.
+    pub fn news(&self, files: &Files) -> Vec<(&Request, &News, Span)> {
+        let sites: Vec<_> = self
+            .asked()
+            .iter()
+            .filter_map(|ask| Some((self.news.get_key_value(&ask.want.request)?, ask.site)))
+            .collect();
+        let mut all = Vec::new();
+        for ((request, news), site) in sites {
+            all.push((request, news, self.own_line(files, files.origin(site).span, &|_| false)));
+        }
+        all.sort_by_cached_key(|(request, _, site)| (*request, place(files, *site)));
+        all.dedup_by_key(|(request, _, site)| (*request, *site));
+        all
     }
 
     /// All that has been asked for, sorted, each with the first line of the repository that leads to it.

@@ -1,6 +1,7 @@
 //! `seaworthy.lock`, and the cache that holds what it pins. Nothing here connects or writes.
 
 mod fetched;
+mod on_demand;
 mod remotes;
 mod request;
 
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 pub use fetched::{DRAFT_SUFFIX, Fetched, default_cache, is_in_cache};
+pub use on_demand::{News, OnDemand};
 pub use remotes::{normal_url, remotes};
 pub use request::{FetchRequest, Kind, Layer, Request, Select};
 use serde::{Deserialize, Serialize, Serializer};

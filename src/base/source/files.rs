@@ -17,6 +17,8 @@ pub struct Files {
     store: Store,
     /// Fetched files and directories, with the names that reports give them.
     admitted: BTreeMap<PathBuf, String>,
+    /// Files that an editor has and the store does not.
+    unsaved: Vec<PathBuf>,
     located: Memo<OsString, Result<(PathBuf, EntryKind), ReadError>>,
     read: Memo<OsString, Result<Arc<File>, ReadError>>,
     gitignores: Memo<OsString, Option<Arc<Gitignore>>>,
@@ -31,6 +33,7 @@ impl Files {
             root,
             store,
             admitted: BTreeMap::new(),
+            unsaved: Vec::new(),
             located: Memo::default(),
             read: Memo::default(),
             gitignores: Memo::default(),
@@ -114,7 +117,12 @@ impl Files {
 
     /// What a directory holds, sorted by name, under the directory's real path.
     pub fn list(&self, directory: &Path) -> Result<Vec<Entry>, ReadError> {
-        let entries = self.store.list(&self.locate(directory)?.0)?;
+        let directory = self.locate(directory)?.0;
+        let mut entries = self.store.list(&directory)?;
+        for path in self.unsaved.iter().filter(|file| path::parent(file) == directory) {
+            let position = entries.partition_point(|entry| entry.path.as_os_str() < path.as_os_str());
+            entries.insert(position, Entry { path: path.clone(), kind: EntryKind::File, is_link: false });
+        }
         // The listing has told what they are, which saves a system call for each.
         for entry in entries.iter().filter(|entry| !entry.is_link && matches!(self.store, Store::Confined(_))) {
             let _ = self.located.get_or_race(entry.path.as_os_str(), || Ok((entry.path.clone(), entry.kind)));
@@ -131,8 +139,12 @@ impl Files {
         }
     }
 
-    /// Has the file at the real path `path` read as `bytes`, unless it has been read already.
-    pub fn set_overlay(&self, path: &Path, bytes: Vec<u8>) {
+    /// Has the file at the real path `path` read as `bytes`, unless it has been read already. It need not exist.
+    pub fn set_overlay(&mut self, path: &Path, bytes: Vec<u8>) {
+        if self.store.locate(path, None) == Err(ReadError::NotFound) {
+            self.unsaved.push(path.into());
+            let _ = self.located.get_or_race(path.as_os_str(), || Ok((path.into(), EntryKind::File)));
+        }
         let _ = self.read.get_or_wait(path.as_os_str(), || Ok(self.add(path.into(), bytes)));
     }
 

@@ -75,7 +75,11 @@ impl Store {
     pub(super) fn allow(&mut self, path: &Path) {
         match self {
             Store::Confined(directories) => directories.push(path.into()),
-            Store::Revision(revision) => revision.disk.allow(path),
+            Store::Revision(revision) => {
+                revision.disk.allow(path);
+                // The cache may lie in the project, and is no part of any revision.
+                revision.add(path.into(), super::Item::Same);
+            }
             Store::Disk | Store::Memory(_) => {}
         }
     }

@@ -30,11 +30,8 @@ impl Reconciler for ApplicationController {
             noun: Some("Application"),
             wave: Some(api::wave(object)),
             obeys_waves: true,
-            applies_server_side: object
-                .spec()
-                .all("syncPolicy.syncOptions.*")
-                .iter()
-                .any(|option| option.text() == "ServerSideApply=true"),
+            values: sources_of(object.spec()).iter().filter_map(|source| source["helm"].get("valuesObject")).collect(),
+            applies_server_side: has_own_sync_option(object, "ServerSideApply=true"),
             ..Default::default()
         }
     }
@@ -94,6 +91,35 @@ impl Reconciler for ApplicationController {
     fn keeps(&self, _object: &Object, applied: &Object) -> Option<&'static str> {
         api::has_sync_option(applied, "Prune=false").then_some("its sync option `Prune=false`")
     }
+
+    /// `shouldBeDeleted` in controller/appcontroller.go of Argo CD 3.6. An ApplicationSet adds the finalizer to a template
+    /// that has none (`RenderTemplateParams` in applicationset/utils/utils.go).
+    fn cascades(&self, object: &Object, parent: Option<&Object>, applied: &Object) -> bool {
+        let set = parent.filter(|parent| parent.is(api::GROUP, "ApplicationSet"));
+        let has_finalizer = match object.node["metadata"]["finalizers"].items() {
+            [] => set.is_some_and(|set| !set.spec()["syncPolicy"]["preserveResourcesOnDeletion"].is_true()),
+            finalizers => {
+                finalizers.iter().any(|name| name.text().starts_with("resources-finalizer.argocd.argoproj.io"))
+            }
+        };
+        has_finalizer
+            && applied.kind != "CustomResourceDefinition"
+            && !api::has_sync_option(applied, "Delete=false")
+            && !has_own_sync_option(object, "Delete=false")
+            && applied.node["metadata"]["annotations"]["helm.sh/resource-policy"].text() != "keep"
+    }
+
+    /// With `RespectIgnoreDifferences`, a sync leaves the ignored fields as they are in the cluster. Which fields those
+    /// are is not worked out.
+    fn updates(&self, object: &Object, applied: &Object) -> bool {
+        let mut ignored = object.spec()["ignoreDifferences"].items().iter();
+        !has_own_sync_option(object, "RespectIgnoreDifferences=true")
+            || !ignored.any(|entry| [applied.kind.as_str(), "*"].contains(&entry["kind"].text()))
+    }
+}
+
+fn has_own_sync_option(application: &Object, option: &str) -> bool {
+    application.spec()["syncPolicy"]["syncOptions"].items().iter().any(|written| written.text() == option)
 }
 
 fn identity(object: &Object) -> [smol_str::SmolStr; 4] {

@@ -62,6 +62,8 @@ pub fn find(scope: &Scope, object: &Object, release: &mut Release, applied: &mut
                 Some(oci) => source::artifact(oci, |url, select| FetchRequest::chart(url, "", select)),
                 None => source::chart(scope.index, owner, spec),
             };
+            let asked = request.as_ref().or(source.request.as_ref());
+            applied.unit.requests.extend(asked.map(|asked| asked.request.clone()));
             // A tag spells `+` as `_`.
             engines.helm.obtain(request, name, &version.replace('_', "+").replace("latest", ""), release.site)
         }

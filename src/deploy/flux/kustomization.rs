@@ -74,6 +74,8 @@ impl Reconciler for KustomizeController {
         let reference = &object.spec()["sourceRef"];
         let path = &object.spec()["path"];
         let site = path.span.or(object.span());
+        let remote = origins(scope.index, object).into_iter().filter(|source| scope.sources.root(source).is_none());
+        applied.unit.requests.extend(remote.filter_map(|source| Some(source.request?.request)));
         let Some(artifact) = Artifact::open(scope, object, reference, path.text(), site) else {
             let reason = format!("{} is not this repository", source::describe(scope.index, object, reference).title());
             applied.skip(site, reason, sources::REMEDY, unrendered(scope.index, object));
@@ -135,6 +137,23 @@ impl Reconciler for KustomizeController {
             return Some("its `prune: disabled` mark");
         }
         (object.spec()["prune"].as_bool() == Some(false)).then_some("its Kustomization's `prune: false`")
+    }
+
+    /// `finalizerShouldDeleteResources` in internal/controller/kustomization_controller.go of kustomize-controller, at
+    /// 186fb3b.
+    fn cascades(&self, object: &Object, _parent: Option<&Object>, applied: &Object) -> bool {
+        let spec = object.spec();
+        let deletes = match spec["deletionPolicy"].non_empty() {
+            None | Some("MirrorPrune") => spec["prune"].is_true(),
+            Some(policy) => matches!(policy, "Delete" | "WaitForTermination"),
+        };
+        let is_marked = api::switch(applied, "kustomize.toolkit.fluxcd.io/prune") == Some("disabled");
+        deletes && !spec["suspend"].is_true() && !is_marked && !api::is_skipped(applied)
+    }
+
+    fn updates(&self, _object: &Object, applied: &Object) -> bool {
+        let policy = api::switch(applied, "kustomize.toolkit.fluxcd.io/ssa");
+        !api::is_skipped(applied) && !policy.is_some_and(|policy| policy.eq_ignore_ascii_case("IfNotPresent"))
     }
 }
 

@@ -11,6 +11,7 @@ use crate::deploy::declaration::Declaration;
 use crate::deploy::deployer::{Reconciler, Stage};
 use crate::deploy::scope::Scope;
 use crate::deploy::sources::Source;
+use crate::deploy::unit::Unit;
 use crate::model::{Index, Object};
 use crate::render::helm::{self, Release, Role};
 use crate::render::kustomize::Kustomization;
@@ -22,6 +23,7 @@ impl Reconciler for HelmController {
         Declaration {
             noun: Some("HelmRelease"),
             is_helm_release: true,
+            values: Vec::from_iter(object.spec().get("values")),
             tolerates_unknown_fields: is_always_set(object.spec(), "disableOpenAPIValidation"),
             ..api::declaration(object)
         }
@@ -87,8 +89,45 @@ impl Reconciler for HelmController {
     }
 
     fn keeps(&self, _object: &Object, applied: &Object) -> Option<&'static str> {
+        if is_from_crds_directory(applied) {
+            return Some("Helm's rule to delete nothing from a chart's `crds/`");
+        }
         (api::switch(applied, "helm.sh/resource-policy") == Some("keep")).then_some("its `resource-policy: keep` mark")
     }
+
+    /// `reconcileDelete` in internal/controller/helmrelease_controller.go of helm-controller, at 0f61a86.
+    fn cascades(&self, object: &Object, _parent: Option<&Object>, applied: &Object) -> bool {
+        !object.spec()["suspend"].is_true() && !applied.is_hook && self.keeps(object, applied).is_none()
+    }
+
+    fn updates(&self, object: &Object, applied: &Object) -> bool {
+        !is_from_crds_directory(applied) || object.spec()["upgrade"]["crds"].text() == "CreateReplace"
+    }
+
+    /// `ReleaseTargetChanged` in internal/action/verify.go of helm-controller, at 0f61a86.
+    fn identity(&self, object: &Object, unit: &Unit) -> Vec<(&'static str, String)> {
+        let spec = object.spec();
+        let namespace = |field: &str| spec[field].non_empty().unwrap_or(&object.namespace).to_owned();
+        let mut parts = vec![
+            ("release name", release_name(object)),
+            ("namespace", namespace("targetNamespace")),
+            ("storage namespace", namespace("storageNamespace")),
+        ];
+        let chart = unit.charts.first().map(|facts| facts.chart.as_str());
+        let in_repository =
+            Some(&spec["chart"]["spec"]).filter(|it| it["sourceRef"]["kind"].text() == "HelmRepository");
+        if spec["upgrade"]["chartNameChangeStrategy"].text() != "InPlaceUpdate" {
+            parts.extend(chart.or_else(|| in_repository?["chart"].non_empty()).map(|name| ("chart", name.to_owned())));
+        }
+        parts
+    }
+}
+
+/// What the chart's templates print has Flux's labels, and what lies in its `crds/` does not.
+fn is_from_crds_directory(applied: &Object) -> bool {
+    applied.kind == "CustomResourceDefinition"
+        && !applied.is_hook
+        && api::switch(applied, "helm.toolkit.fluxcd.io/name").is_none()
 }
 
 /// Whether a switch is on for both `newInstall` and `newUpgrade` in internal/action of helm-controller, at 0f61a86.

@@ -3,6 +3,7 @@
 
 mod comment;
 mod object;
+pub mod suggest;
 #[cfg(test)]
 mod tests;
 mod unused;

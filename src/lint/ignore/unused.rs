@@ -8,7 +8,7 @@ use crate::base::diagnostic::{BuildErrorKind, Edit, Finding, Fix, Safety, Severi
 use crate::base::source::{File, Span, path};
 use crate::base::{config, typo};
 use crate::deploy::Unit;
-use crate::rules::{self, OWN_FAMILY, Rule};
+use crate::rules::{self, Check, OWN_FAMILY, Rule};
 
 impl Suppressions<'_> {
     /// The suppressions that the project's own people wrote, but for examples in its pages.
@@ -50,6 +50,7 @@ impl Suppressions<'_> {
         }
         let mut enabled = rules::with_policies(&self.project.policies().list);
         enabled.retain(|rule| rule.family() != OWN_FAMILY && self.project.config.level(rule.name) != Some(None));
+        enabled.retain(|rule| !matches!(rule.check, Check::WithFlag(_)));
         self.own()
             .filter(|suppression| !suppression.is_used && enabled.iter().any(|rule| suppression.is_for(rule)))
             .map(|suppression| self.describe_unused(suppression, skipped))

@@ -6,6 +6,7 @@ use super::endpoint::{Endpoint, EndpointKind};
 use super::labels::or_default;
 use super::table::{Controller, Proxy, TABLE};
 use crate::base::source::Span;
+use crate::base::typo;
 use crate::base::yaml::Node;
 use crate::model::{Cause, Definition, Index, Lookup, Object, Site, Unrendered};
 
@@ -74,6 +75,13 @@ impl<'a> Controllers<'a> {
             Lookup::Unknown(cause) => Lookup::Unknown(cause),
             Lookup::Absent => Lookup::Absent,
         }
+    }
+
+    /// The class of an installed controller that this one is a typo for. Such a class needs no manifest.
+    pub fn misspelt(&self, class: &Class) -> Option<&'static str> {
+        let present = self.installed.iter().filter(|it| !it.workloads.is_empty() || !it.unrendered.is_empty());
+        let name = class.name.text();
+        present.flat_map(|installed| installed.row.classes.iter()).find(|known| typo::is_garbled(name, known))
     }
 
     /// Whether an Ingress names no class, and the target's only controller is an ingress-nginx that then ignores it.

@@ -83,6 +83,10 @@ pub struct Images(Vec<String>);
 pub struct Charts(Vec<String>);
 
 impl Names {
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
     pub fn contains(&self, name: &str) -> bool {
         self.0.iter().any(|own| own.strip_suffix('*').map_or(own == name, |prefix| name.starts_with(prefix)))
     }

@@ -105,6 +105,7 @@ impl<'a> Catalog<'a> {
             Some(Ok(schema)) => {
                 tracing::debug!("the schema of {kind} in {api_version} is a JSON schema under `schemas`");
                 found.schemas.push(KindSchema { schema, drops_status: true });
+                found.is_cluster_newer = self.directories.is_from_catalog(self.workspace, api_version, kind);
             }
             Some(Err(finding)) => found.unreadable.push(*finding),
             None => {}

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::crd::Crd;
+use crate::base::config::Config;
 use crate::base::diagnostic::Finding;
 use crate::base::memo::Memo;
 use crate::base::source::{EntryKind, File, ReadError, Span, path};
@@ -18,6 +19,8 @@ type ReadSchema = Result<Arc<Schema>, Box<Finding>>;
 #[derive(Default)]
 pub struct Directories {
     paths: Vec<PathBuf>,
+    /// Those of `paths` that are filled from a catalog.
+    catalogs: Vec<PathBuf>,
     crds: OnceLock<FoundCrds>,
     json_schemas: Memo<PathBuf, ReadSchema>,
 }
@@ -53,8 +56,20 @@ fn candidate_names(api_version: &str, kind: &str) -> Option<[String; 3]> {
 }
 
 impl Directories {
-    pub fn new(paths: Vec<PathBuf>) -> Directories {
-        Directories { paths, ..Directories::default() }
+    /// The config's directories, and then those in which `--fetch` has put schemas.
+    pub fn of(config: &Config, workspace: &Workspace) -> Directories {
+        let mut paths = config.schema_directories(&workspace.files);
+        let with_url = config.schemas.iter().zip(&paths).filter(|(entry, _)| entry.url.is_some());
+        let catalogs = with_url.map(|(_, path)| path).chain(&workspace.fetched.catalogs).cloned().collect();
+        paths.extend(workspace.fetched.catalogs.iter().cloned());
+        Directories { paths, catalogs, ..Directories::default() }
+    }
+
+    /// Whether the kind's schema is a catalog's, which may be of another release of its operator than the cluster's.
+    pub(super) fn is_from_catalog(&self, workspace: &Workspace, api_version: &str, kind: &str) -> bool {
+        let Some(name) = file_name(api_version, kind) else { return false };
+        let holder = self.paths.iter().find(|directory| workspace.files.is_file(&path::join(directory, &name)));
+        holder.is_some_and(|directory| self.catalogs.contains(directory))
     }
 
     pub(super) fn crds(&self, workspace: &Workspace) -> &FoundCrds {

@@ -30,6 +30,21 @@ pub struct Chart {
 }
 
 impl Chart {
+    /// The chart's defaults, with those of each subchart under its name or alias.
+    pub fn declared_values(&self) -> Node {
+        let mut below = Vec::new();
+        for subchart in &self.subcharts {
+            let aliases = self.dependencies().iter().filter(|dependency| dependency.name == subchart.name);
+            let mut keys: Vec<&str> = aliases.map(Dependency::key).collect();
+            if keys.is_empty() {
+                keys.push(&subchart.name);
+            }
+            let values = subchart.declared_values();
+            below.extend(keys.into_iter().map(|key| (key, values.clone())));
+        }
+        super::merge_values(&Node::fields(below, self.values.span), &self.values)
+    }
+
     /// Whether the chart's defaults, dependencies or templates have this key at the top of the values.
     pub fn may_read(&self, key: &str) -> bool {
         let field = format!("Values.{key}");

@@ -126,6 +126,9 @@ pub struct Rendered {
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
     pub chart: String,
+    pub version: String,
+    /// The chart's directory or archive.
+    pub path: PathBuf,
     /// The keys that the user set and that did nothing. Only a lenient render looks for them.
     pub unread: Vec<Unread>,
     /// The user's other keys, which the chart reads or may read.
@@ -256,6 +259,8 @@ impl Helm {
             rendered.manifests.extend(document.manifests(&self.workspace, &mut rendered.problems));
             rendered.facts.duplicate_keys.extend(document.duplicate_keys.iter().cloned());
         }
+        rendered.facts.version = chart.version.clone();
+        rendered.facts.path = chart.path.clone();
         rendered.facts.lacks_values = release.partial_values;
         rendered.facts.is_bare = release.is_bare();
         rendered.facts.values = release.values.clone();

@@ -11,8 +11,10 @@ mod load_restrictor;
 mod lockdown;
 mod missing_decryption;
 mod missing_file;
+mod missing_version;
 mod not_included;
 mod own_file;
+mod stale_pin;
 mod stalled;
 mod template_error;
 #[cfg(test)]
@@ -32,8 +34,10 @@ pub const RULES: &[Rule] = &[
     lockdown::RULE,
     missing_decryption::RULE,
     missing_file::RULE,
+    missing_version::RULE,
     not_included::RULE,
     own_file::RULE,
+    stale_pin::RULE,
     stalled::RULE,
     template_error::RULE,
 ];

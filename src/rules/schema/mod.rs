@@ -7,6 +7,7 @@ mod duplicate_key;
 mod invalid_value;
 mod missing_field;
 mod no_namespace;
+mod refused_update;
 mod rejected;
 mod removed_api;
 mod unknown_field;
@@ -27,6 +28,7 @@ pub const RULES: &[Rule] = &[
     invalid_value::RULE,
     missing_field::RULE,
     no_namespace::RULE,
+    refused_update::RULE,
     rejected::RULE,
     removed_api::RULE,
     unknown_field::RULE,

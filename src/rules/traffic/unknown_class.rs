@@ -5,7 +5,7 @@ use crate::base::diagnostic::{Finding, Fix};
 use crate::base::{typo, wording};
 use crate::model::network::controllers::{Class, Controllers};
 use crate::model::network::gateway;
-use crate::model::{Index, Lookup, Object};
+use crate::model::{Cause, Index, Lookup, Object};
 use crate::project::{Target, TargetKind};
 use crate::rules::{Check, Output, Rule};
 
@@ -17,20 +17,28 @@ pub const RULE: Rule = Rule {
 
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
     let index = &target.index;
-    // A cluster that defines no class gets its controllers from elsewhere.
-    let has_classes = |kind: &str| index.of_any_group(kind).next().is_some();
-    if target.kind != TargetKind::Cluster || !(has_classes("GatewayClass") || has_classes("IngressClass")) {
+    let mut users =
+        index.of_kind(gateway::GROUP, "Gateway").chain(index.of_kind("networking.k8s.io", "Ingress")).peekable();
+    if target.kind != TargetKind::Cluster || users.peek().is_none() {
         return;
     }
+    // A cluster that defines no class gets its controllers from elsewhere.
+    let has_classes = |kind: &str| index.of_any_group(kind).next().is_some();
     let controllers = Controllers::of(index);
-    for user in index.of_kind(gateway::GROUP, "Gateway").chain(index.of_kind("networking.k8s.io", "Ingress")) {
+    for user in users {
         match Class::of(user) {
+            Some(class)
+                if let Some(meant) = controllers.misspelt(&class)
+                    && matches!(controllers.find_class(&class), Lookup::Absent | Lookup::Unknown(Cause::Unrendered(_))) =>
+            {
+                output.add(unknown(user, &class, names(index, class.kind).chain([meant])));
+            }
             Some(class) if has_classes(class.kind) => match controllers.find_class(&class) {
                 Lookup::Present(_) => {}
                 Lookup::Unknown(cause) => {
                     output.hide(&cause, format!("{} {}", class.kind, class.name.text()), class.name.span)
                 }
-                Lookup::Absent => output.add(unknown(index, user, &class)),
+                Lookup::Absent => output.add(unknown(user, &class, names(index, class.kind))),
             },
             None if user.kind == "Ingress" && controllers.ignores_classless(user) => output.add(classless(index, user)),
             _ => {}
@@ -42,9 +50,8 @@ fn names<'a>(index: &'a Index, kind: &str) -> impl Iterator<Item = &'a str> + Cl
     index.of_any_group(kind).map(|class| class.name.as_str())
 }
 
-fn unknown(index: &Index, user: &Object, class: &Class) -> Finding {
+fn unknown<'a>(user: &Object, class: &Class, known: impl Iterator<Item = &'a str> + Clone) -> Finding {
     let Class { kind, name } = *class;
-    let known = names(index, kind);
     Finding::warning(
         name.span,
         format!("{} asks for {kind} {}, which nothing in this cluster makes", user.title(), name.text()),

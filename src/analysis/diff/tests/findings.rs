@@ -35,8 +35,7 @@ fn new(edits: &[(&str, &str)]) -> Vec<String> {
     let workspace = std::sync::Arc::new(workspace(PROJECT));
     let old = Project::load(&workspace, &Config::default().into(), &Options::default());
     let report = lint(&Analysis::new(&old));
-    let targets = old.targets.iter().map(|target| target.name.clone()).collect();
-    let before = Before { workspace, report, targets };
+    let before = Before { project: old, report };
     with_project(&edited(PROJECT, edits), |new| {
         let files = &new.workspace.files;
         let mut now = lint(&Analysis::new(new));

@@ -2,7 +2,7 @@ use insta::assert_snapshot;
 
 use super::{CLUSTER, diff, edited};
 
-fn hazards(before: &str, after: &str) -> String {
+pub fn hazards(before: &str, after: &str) -> String {
     let line = |it: &crate::analysis::diff::Hazard| {
         format!("{}:{} {}: {}\n", it.place.file, it.place.line, it.kind.name(), it.message)
     };

@@ -82,7 +82,7 @@ fn each_update_is_judged_as_the_server_judges_it() {
     }
     let is_misjudged = |case: &&Case| {
         let found = changed(&object(&case.before), &object(&case.after), &index);
-        !found.iter().map(|(text, _)| text.split('`').nth(1).unwrap()).eq(case.field)
+        !found.iter().map(|change| change.field.as_str()).eq(case.field)
     };
     assert_eq!(cases().iter().filter(is_misjudged).map(|case| case.line).collect::<Vec<_>>(), [""; 0]);
 }

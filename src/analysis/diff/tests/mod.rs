@@ -5,6 +5,8 @@ mod flows;
 mod hazards;
 mod immutable;
 mod objects;
+mod refusals;
+mod removals;
 mod rights;
 mod secrets;
 

@@ -122,9 +122,9 @@ spec: {chart: {spec: {chart: db, version: '1.0.0', sourceRef: {kind: HelmReposit
 ";
     assert_snapshot!(shown(&project, &[("'1.0.0'", "'2.0.0'")]), @r"
     target prod: cluster, 4 -> 3 objects
+      ? not compared: HelmRelease shop/db: in the work tree, chart db 2.0.0 is not available offline; only one side shows PersistentVolumeClaim shop/data
       ~ HelmRelease shop/db (helm.toolkit.fluxcd.io/v2)
           ~ spec.chart.spec.version: 1.0.0 -> 2.0.0
-      ? not compared: HelmRelease shop/db: in the work tree, chart db 2.0.0 is not available offline; only one side shows PersistentVolumeClaim shop/data
 
     Since main (0123456789): 0 added, 0 removed, 1 changed in 1 of 1 target; 0 rights gained, 0 lost; 0 hazards; 1 unchecked
     ");
@@ -135,7 +135,7 @@ fn json_has_every_part() {
     let mut out = Vec::new();
     let after = edited(SHOP, &[("web:1", "web:2"), (", ../extra]", "]")]);
     json(&mut out, &AGAINST, &diff(SHOP, &after)).unwrap();
-    assert_snapshot!(serde_json::from_slice::<serde_json::Value>(&out).unwrap(), @r#"{"commit":"0123456789abcdef","hazards":[{"column":46,"file":"extra/jobs.yaml","kind":"removed-namespace","line":1,"message":"Namespace jobs is removed. Deleting it deletes everything in it","targets":["prod"]}],"revision":"main","summary":{"added":0,"changed":1,"closed":0,"gained":0,"hazards":1,"lost":0,"opened":0,"removed":1,"unchecked":0},"targets":[{"after":3,"before":4,"change":"changed","flows":[],"kind":"kustomization","name":"prod","objects":[{"apiVersion":"v1","change":"removed","column":46,"fields":[],"file":"extra/jobs.yaml","kind":"Namespace","line":1,"name":"jobs","namespace":""},{"apiVersion":"apps/v1","change":"changed","column":12,"fields":[{"after":"web:2","before":"web:1","path":"spec.template.spec.containers[name=web].image"}],"file":"base/web.yaml","kind":"Deployment","line":3,"name":"prod-web","namespace":"","patch":[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"web:2"}]}],"rights":[],"unchecked":[]}],"version":1}"#);
+    assert_snapshot!(serde_json::from_slice::<serde_json::Value>(&out).unwrap(), @r#"{"commit":"0123456789abcdef","hazards":[{"column":46,"file":"extra/jobs.yaml","kind":"removed-namespace","line":1,"message":"Namespace jobs is removed. Deleting it deletes everything in it","targets":["prod"]}],"revision":"main","summary":{"added":0,"changed":1,"closed":0,"gained":0,"hazards":1,"lost":0,"opened":0,"removed":1,"unchecked":0},"targets":[{"after":3,"before":4,"change":"changed","flows":[],"kind":"kustomization","name":"prod","objects":[{"apiVersion":"v1","change":"removed","column":46,"fields":[],"file":"extra/jobs.yaml","kind":"Namespace","line":1,"name":"jobs","namespace":""},{"apiVersion":"apps/v1","change":"changed","column":12,"fields":[{"after":"web:2","before":"web:1","path":"spec.template.spec.containers[name=web].image"}],"file":"base/web.yaml","kind":"Deployment","line":3,"name":"prod-web","namespace":"","patch":[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"web:2"}]}],"rights":[],"unchecked":[]}],"upgrades":[],"version":1}"#);
 }
 
 #[test]
@@ -186,7 +186,12 @@ fn markdown_fits_a_comment_and_keeps_the_hazards() {
         let object =
             |it| format!("---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: m{it}}}, data: {{a: {value}}}}}\n");
         (0..targets)
-            .map(|target| format!("#- t{target}/all.yaml\n{}", (0..objects).map(object).collect::<String>()))
+            .map(|target| {
+                format!(
+                    "#- t{target}/all.yaml\n{}",
+                    (0..objects).map(|it| object(target * objects + it)).collect::<String>()
+                )
+            })
             .collect()
     };
     for (targets, objects) in [(1, 3000), (400, 3)] {

@@ -1,5 +1,7 @@
 //! `seaworthy fetch`: loads the project, downloads what it asks for, and repeats until nothing is new.
 
+mod connection;
+pub mod on_demand;
 mod report;
 mod schemas;
 
@@ -7,13 +9,12 @@ use std::cell::{LazyCell, OnceCell};
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use rayon::prelude::*;
 
 use crate::app::console::{CommandError, Console, Status, unless_closed};
+use crate::app::fetch::Fetcher;
 use crate::app::fetch::keep::{self, Mentions, Reason};
-use crate::app::fetch::{Cache, Fetcher};
 use crate::app::open;
 use crate::app::report::printable;
 use crate::app::{threads, write};
@@ -40,12 +41,8 @@ pub struct Arguments {
     /// List what would be fetched, without connecting or writing
     #[arg(long)]
     dry_run: bool,
-    /// Let every registry speak plain HTTP, not only those that are marked `insecure`
-    #[arg(long)]
-    plain_http: bool,
-    /// How long a server may say nothing
-    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..))]
-    timeout: u16,
+    #[command(flatten)]
+    connection: connection::Connection,
     #[command(flatten)]
     project: open::Flags,
 }
@@ -87,15 +84,8 @@ pub fn run(arguments: &Arguments, jobs: Option<usize>, console: &mut Console) ->
         Err(_) if arguments.update => OldLock::Broken,
         Err(finding) => return Err(console.refuse(files, &finding)),
     };
-    let directory = arguments
-        .project
-        .download_directory(files, host.config())?
-        .ok_or_else(|| CommandError::Message("there is no cache folder; set SEAWORTHY_CACHE".to_owned()))?;
-    let fetcher =
-        Fetcher::new(Cache::at(&directory), Duration::from_secs(arguments.timeout.into()), arguments.plain_http);
-    for complaint in fetcher.complaints() {
-        console.warn(complaint)?;
-    }
+    let directory = arguments.project.download_directory(files, host.config())?;
+    let fetcher = arguments.connection.fetcher(directory.as_deref(), host.config(), console)?;
     let mut run = Run {
         arguments,
         fetcher,
@@ -122,6 +112,10 @@ pub fn run(arguments: &Arguments, jobs: Option<usize>, console: &mut Console) ->
             return run.finish(&project, &needed, console);
         }
     }
+}
+
+fn endless() -> String {
+    format!("the project names more than {MAX_SOURCES} sources, or a chain of more than {MAX_ROUNDS}")
 }
 
 /// What the lock or the vendor directory holds and no target asked for, each with the reason to keep it, if any.
@@ -259,9 +253,7 @@ impl Run<'_> {
                 None if arguments.locked => {
                     Outcome::Failed(format!("{FILE_NAME} does not pin it; run without --locked"))
                 }
-                _ if is_endless => Outcome::Failed(format!(
-                    "the project names more than {MAX_SOURCES} sources, or a chain of more than {MAX_ROUNDS}"
-                )),
+                _ if is_endless => Outcome::Failed(endless()),
                 _ => Outcome::Missing,
             };
             (source, pin, outcome)
@@ -281,7 +273,8 @@ impl Run<'_> {
         let requests: Vec<Request> = missing.iter().map(|(source, _)| source.request.clone()).collect();
         for (request, result) in requests.into_iter().zip(results) {
             let pinned = result.map(|pin| lock.pins.insert(request.clone(), pin));
-            outcomes.insert(request, pinned.map_or_else(Outcome::Failed, |_| Outcome::Fetched));
+            outcomes
+                .insert(request, pinned.map_or_else(|error| Outcome::Failed(error.to_string()), |_| Outcome::Fetched));
         }
         Ok(has_news)
     }

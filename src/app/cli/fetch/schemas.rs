@@ -87,6 +87,19 @@ impl NeededSchemas {
         asked.collect()
     }
 
+    /// Puts what is missing in the cache, and not in the config's directories. Gives the reason for each failure.
+    pub fn fetch_into_cache(&self, fetcher: &Fetcher) -> Vec<String> {
+        let fetch = |name: &str| {
+            for catalog in &self.catalogs {
+                if let Some(bytes) = fetcher.schema(&catalog.url, name)? {
+                    return fetcher.cache.put_at(&fetcher.catalog_directory(&catalog.url).join(name), &bytes);
+                }
+            }
+            Ok(())
+        };
+        self.names.par_iter().filter(|(_, is_missing)| **is_missing).filter_map(|(name, _)| fetch(name).err()).collect()
+    }
+
     pub fn report(&self, asked: &[(&String, Outcome)], is_dry: bool, console: &mut Console) -> io::Result<()> {
         let [mut fetched, mut absent, mut failed] = [0; 3];
         for (name, outcome) in asked {

@@ -1,6 +1,7 @@
 //! `seaworthy init`: writes a starting config, with the entries that the repository suggests.
 
 mod contract;
+mod platform;
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -34,11 +35,14 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
         return contract::run(&arguments.contract, &arguments.project, console);
     }
     let project = open::host(None, &arguments.project, console)?.project();
-    let mut report = crate::lint::lint(&Analysis::new(&project));
+    let analysis = Analysis::new(&project);
+    let mut report = crate::lint::lint(&analysis);
     report.findings.retain(|reported| reported.finding.severity > Severity::Note);
     let sections = [restrictor(&report), external(&project, &report), identities(&proposals::propose(&project))];
+    let catalog = platform::catalog(&analysis);
     let text = format!(
-        "# Every key is optional. `seaworthy json-schema config` describes them all.\nversion: 1\n{}",
+        "# Every key is optional. `seaworthy json-schema config` describes them all.\nversion: 1\n{}{catalog}{}",
+        platform::versions(&project),
         sections.concat()
     );
     super::undeployed::create(&project, FILE_NAME, &text, console)?;
@@ -51,7 +55,12 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
         keys => writeln!(console.out, "Wrote {FILE_NAME}, with entries to confirm under {keys}.")?,
     }
     writeln!(console.out, "Found {}.", report::totals(&report))?;
-    if report.unchecked.iter().any(|item| item.remedy.starts_with(crate::base::lock::REMEDY)) {
+    if !catalog.is_empty() {
+        writeln!(
+            console.out,
+            "`seaworthy fetch` downloads the schemas of your custom kinds, and any charts and bases."
+        )?;
+    } else if report.unchecked.iter().any(|item| item.remedy.starts_with(crate::base::lock::REMEDY)) {
         writeln!(console.out, "`seaworthy fetch` downloads the charts and bases that are not at hand.")?;
     }
     if !report.findings.is_empty() {
@@ -96,7 +105,7 @@ fn identities(proposals: &[Proposal]) -> String {
         text.push_str("# identities:\n");
     }
     for Proposal { subject, files } in proposals {
-        let subject = yaml::quoted(subject.as_deref().unwrap_or("system:serviceaccount:NAMESPACE:NAME"));
+        let subject = yaml::quoted(subject);
         text.push_str(&format!("#   - subject: {subject}\n#     runs:\n"));
         for file in files.iter() {
             text.push_str(&format!("#       - {}\n", yaml::quoted(&globset::escape(file))));

@@ -66,7 +66,7 @@ pub fn plan(host: Host, arguments: &Arguments, selection: &Selection) -> Result<
     for round in 0..=MAX_ROUNDS {
         trial.host.apply(Change::Buffers(edited.clone()))?;
         let project = trial.host.project();
-        let analysis = Analysis::new(&project);
+        let analysis = selection.analyse(&project);
         trial.changes.read_new_texts(&analysis);
         let mut candidates = fix::candidates(&project.workspace.files, &selection.lint(&analysis), riskiest);
         candidates.retain(|candidate| !trial.changes.refused.contains_key(&key_of(candidate)));

@@ -59,6 +59,8 @@ pub struct Arguments {
     #[command(flatten)]
     project: open::Flags,
     #[command(flatten)]
+    on_demand: super::fetch::on_demand::Flags,
+    #[command(flatten)]
     fix: fix::Arguments,
 }
 
@@ -117,7 +119,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
     if arguments.reads_standard_input() {
         host.apply(Change::StandardInput(Some(console::read_standard_input()?)))?;
     }
-    let selection = Selection::new(&host, arguments, paths, console)?;
+    let selection = Selection::new(&mut host, arguments, paths, console)?;
     if arguments.fix.is_wanted {
         if !arguments.targets.is_empty() {
             selection.targets(&host.project())?;
@@ -125,8 +127,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
         make_fixes(&mut host, arguments, &selection, console)?;
     }
     let project = host.project();
-    let status = lint_and_print(&Analysis::new(&project), arguments, &selection, started, console);
-    threads::drop_in_background((project, host));
+    let status = lint_and_print(&selection.analyse(&project), arguments, &selection, started, console);
+    threads::drop_in_background((project, host, selection));
     status
 }
 

@@ -22,8 +22,9 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// With `--fetch`, this also downloads what `host` and the earlier revision lack.
     pub fn new(
-        host: &Host,
+        host: &mut Host,
         arguments: &Arguments,
         paths: Vec<PathBuf>,
         console: &mut Console,
@@ -43,15 +44,18 @@ impl Selection {
         if !arguments.reads_standard_input() && !arguments.write_baseline && !arguments.no_baseline {
             selection.baseline = baseline::load(files).map_err(|finding| console.refuse(files, &finding))?;
         }
-        if let Some(name) = &arguments.since {
-            let project = revision::open(host, name, &arguments.project, console)?.project(host)?;
-            selection.before = Some(Before {
-                report: lint::lint(&Analysis::new(&project)),
-                targets: project.targets.iter().map(|target| target.name.clone()).collect(),
-                workspace: project.workspace.clone(),
-            });
+        let open = |name: &String| revision::open(host, name, &arguments.project, console);
+        let mut earlier = arguments.since.as_ref().map(open).transpose()?;
+        arguments.on_demand.complete(host, earlier.as_mut().map(|it| &mut it.host), &arguments.project, console)?;
+        if let Some(earlier) = earlier {
+            let project = earlier.project(host)?;
+            selection.before = Some(Before { report: lint::lint(&Analysis::new(&project)), project });
         }
         Ok(selection)
+    }
+
+    pub fn analyse<'p>(&'p self, project: &'p Project) -> Analysis<'p> {
+        Analysis::since(project, self.before.as_ref().map(|before| &before.project))
     }
 
     /// Those that are named, or else all.

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::one_line;
 use crate::analysis::diff::{
     self, Change, Direction, FieldDiff, FlowChange, FlowDiff, Hazard, ObjectDiff, RightDiff, TargetDiff, Uncompared,
+    UnreadValue, Upgrade,
 };
 use crate::base::source::Span;
 use crate::base::wording;
@@ -13,9 +14,8 @@ use crate::project::TargetKind;
 
 /// Values that together are no longer than this stand on their field's line.
 const INLINE_WIDTH: usize = 80;
-const UNCHECKED_SHOWN: usize = 5;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Sign {
     Added,
     Removed,
@@ -23,6 +23,7 @@ pub enum Sign {
     Unknown,
 }
 
+#[derive(PartialEq, Eq, Hash)]
 pub struct Line {
     pub sign: Sign,
     pub depth: usize,
@@ -77,17 +78,19 @@ pub fn flow(flow: &FlowDiff) -> Line {
     Line::new(if flow.change == FlowChange::Opened { Sign::Added } else { Sign::Removed }, 0, &flow.message)
 }
 
-/// Of those that only lack an input, the first few.
-pub fn unchecked(items: &[Uncompared], detail: Detail) -> Vec<Line> {
-    let (mut shown, plain): (Vec<_>, Vec<_>) = items.iter().partition(|item| item.broken || !item.objects.is_empty());
-    let count =
-        if detail.fields == usize::MAX || plain.len() <= UNCHECKED_SHOWN + 1 { plain.len() } else { UNCHECKED_SHOWN };
-    shown.extend(&plain[..count]);
-    let rest = format!("not compared: {} more like these, which --full lists", plain.len() - count);
-    shown.into_iter().map(uncompared).chain((count < plain.len()).then(|| Line::new(Sign::Unknown, 0, &rest))).collect()
+/// A release with its new version, and below it each value that is no longer read.
+pub fn upgrade(Upgrade { what, chart, before, after, unread, targets }: &Upgrade) -> Vec<Line> {
+    let title = format!("{what}: chart {chart} {before} -> {after}, in {}", wording::list(targets));
+    let mut lines = vec![Line::new(Sign::Changed, 0, &title)];
+    for UnreadValue { path, successor, place } in unread {
+        let hint = successor.as_ref().map_or(String::new(), |successor| format!("; did you mean `{successor}`?"));
+        let text = format!("no longer reads `{path}` ({}:{}){hint}", place.file, place.line);
+        lines.push(Line::new(Sign::Removed, 1, &text));
+    }
+    lines
 }
 
-fn uncompared(item: &Uncompared) -> Line {
+pub fn uncompared(item: &Uncompared) -> Line {
     let objects = match item.objects.len() {
         0 => String::new(),
         _ => format!("; only one side shows {}", wording::list(item.objects.iter().map(diff::Name::title))),

@@ -4,7 +4,7 @@
 use std::fmt::Write as _;
 
 use super::lines::{self, Detail, Line, Sign};
-use super::{Against, code, nothing, one_line, totals, touched};
+use super::{Against, code, nothing, one_line, sections, totals, touched};
 use crate::analysis::diff::{Change, Diff, Direction, Hazard, TargetDiff};
 use crate::base::wording;
 
@@ -49,6 +49,10 @@ fn document(against: &Against, diff: &Diff, budget: Budget) -> String {
         return format!("{text}{nothing}.\n");
     }
     let _ = writeln!(text, "{}.\n", totals(diff));
+    if !diff.upgrades.is_empty() {
+        text.push_str("#### Upgrades\n\n");
+        fence(&mut text, diff.upgrades.iter().map(lines::upgrade), budget);
+    }
     let targets = touched(diff);
     if targets.clone().next().is_some() {
         text.push_str("| Target | Objects | Added | Removed | Changed | Rights |\n|---|--:|--:|--:|--:|--:|\n");
@@ -61,21 +65,18 @@ fn document(against: &Against, diff: &Diff, budget: Budget) -> String {
         text.push_str("#### Hazards\n\n");
         fence(&mut text, diff.hazards.iter().map(hazard_lines), budget);
     }
-    for target in targets.clone().take(budget.targets).filter(|target| !target.rights.is_empty()) {
-        let _ = writeln!(text, "#### Rights in {}\n", code(&target.name));
-        fence(&mut text, target.rights.iter().map(|right| vec![lines::right(right)]), budget);
+    for (noun, all) in [("Rights", sections::rights(diff)), ("Flows", sections::flows(diff))] {
+        for shared in all.into_iter().take(budget.targets) {
+            let _ = writeln!(text, "#### {noun} in {}\n", code(cut(&shared.names())));
+            fence(&mut text, shared.items.into_iter(), budget);
+        }
     }
-    for target in targets.clone().take(budget.targets).filter(|target| !target.flows.is_empty()) {
-        let _ = writeln!(text, "#### Flows in {}\n", code(&target.name));
-        fence(&mut text, target.flows.iter().map(|flow| vec![lines::flow(flow)]), budget);
-    }
-    for target in targets.clone().take(budget.targets) {
-        let open = if targets.clone().count() == 1 && target.objects.len() <= 10 { " open" } else { "" };
-        let title = html(&format!("{}: {}", target.name, lines::about(target)));
-        let _ = writeln!(text, "<details{open}><summary><code>{title}</code></summary>\n");
-        let unchecked = lines::unchecked(&target.unchecked, budget.detail).into_iter().map(|line| vec![line]);
-        let objects = target.objects.iter().map(|object| lines::object(object, budget.detail));
-        fence(&mut text, unchecked.chain(objects), budget);
+    let all = sections::objects(diff, budget.detail);
+    let is_alone = all.len() == 1;
+    for shared in all.into_iter().take(budget.targets) {
+        let open = if is_alone && shared.items.len() <= 10 { " open" } else { "" };
+        let _ = writeln!(text, "<details{open}><summary><code>{}</code></summary>\n", html(&shared.title()));
+        fence(&mut text, shared.items.into_iter(), budget);
         text.push_str("</details>\n\n");
     }
     if budget.detail.fields < 40 {

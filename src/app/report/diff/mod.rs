@@ -2,6 +2,7 @@
 
 mod lines;
 pub mod markdown;
+mod sections;
 pub mod text;
 
 use std::io::{self, Write};
@@ -67,5 +68,5 @@ fn totals(diff: &Diff) -> String {
 fn nothing(diff: &Diff) -> Option<String> {
     let objects = wording::count(diff.targets.iter().map(|target| target.after).sum(), "object");
     let text = format!("No changes in {} with {objects}", wording::count(diff.targets.len(), "target"));
-    (touched(diff).next().is_none() && diff.hazards.is_empty()).then_some(text)
+    (touched(diff).next().is_none() && diff.hazards.is_empty() && diff.upgrades.is_empty()).then_some(text)
 }

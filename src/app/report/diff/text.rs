@@ -5,7 +5,7 @@ use std::io;
 use codespan_reporting::term::termcolor::{Color, ColorSpec, WriteColor};
 
 use super::lines::{self, Detail, Line, Sign};
-use super::{Against, nothing, one_line, totals, touched};
+use super::{Against, nothing, one_line, sections, totals};
 use crate::analysis::diff::{Diff, RightDiff};
 
 const BRIEF: Detail = Detail { fields: 40, lines: 20, width: 400 };
@@ -14,14 +14,15 @@ pub fn write(out: &mut dyn WriteColor, against: &Against, diff: &Diff, is_full: 
     if let Some(nothing) = nothing(diff) {
         return writeln!(out, "{nothing} since {}.", one_line(&against.title()));
     }
-    for target in touched(diff) {
-        heading(out, &format!("target {}: {}", target.name, lines::about(target)))?;
-        let detail = if is_full { Detail::ALL } else { BRIEF };
-        let objects = target.objects.iter().flat_map(|object| lines::object(object, detail));
-        objects.chain(lines::unchecked(&target.unchecked, detail)).try_for_each(|it| line(out, &it))?;
-        writeln!(out)?;
-        rights(out, &target.name, &target.rights)?;
-        section(out, &format!("flows in {}", target.name), target.flows.iter().map(lines::flow).collect())?;
+    section(out, "upgrades", diff.upgrades.iter().flat_map(lines::upgrade).collect())?;
+    for shared in sections::objects(diff, if is_full { Detail::ALL } else { BRIEF }) {
+        let title = format!("target{} {}", if shared.targets.len() == 1 { "" } else { "s" }, shared.title());
+        section(out, &title, shared.items.into_iter().flatten().collect())?;
+    }
+    for (noun, all) in [("rights", sections::rights(diff)), ("flows", sections::flows(diff))] {
+        for shared in all {
+            section(out, &format!("{noun} in {}", shared.names()), shared.items.into_iter().flatten().collect())?;
+        }
     }
     for hazard in &diff.hazards {
         out.set_color(ColorSpec::new().set_fg(Some(Color::Red)).set_bold(true))?;

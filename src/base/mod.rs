@@ -16,6 +16,7 @@ pub mod table;
 pub mod timings;
 pub mod typo;
 pub mod walk;
+pub mod wildcard;
 pub mod wording;
 pub mod workspace;
 pub mod yaml;

@@ -63,7 +63,13 @@ fn lower_case_words(name: &str) -> Vec<String> {
 
 /// Whether two words differ in at most one typo, apart from case.
 pub fn is_typo(a: &str, b: &str) -> bool {
-    strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= 1
+    let [a, b] = [a, b].map(|word| word.chars().flat_map(char::to_lowercase));
+    let same = a.clone().zip(b.clone()).take_while(|(a, b)| a == b).count();
+    let [a, b] = [a, b].map(|word| word.skip(same));
+    let is_same_after = |in_a: usize, in_b: usize| a.clone().skip(in_a).eq(b.clone().skip(in_b));
+    let is_swap =
+        || a.clone().next() == b.clone().nth(1) && a.clone().nth(1) == b.clone().next() && is_same_after(2, 2);
+    is_same_after(1, 1) || is_same_after(1, 0) || is_same_after(0, 1) || is_swap()
 }
 
 /// A typo that is unlikely to be a word of its own, as `hosts` is beside `host`, `mtls` beside `tls`

@@ -1,5 +1,6 @@
 //! The files of a run together with their YAML, which is parsed once.
 
+use std::any::{Any, TypeId};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -16,6 +17,7 @@ pub struct Workspace {
     pub timings: Timings,
     parsed: Memo<FileId, Arc<Parsed>>,
     parsed_by_tool: Memo<(FileId, Tool), Arc<Parsed>>,
+    syntax_trees: Memo<(TypeId, Arc<str>), Option<Arc<dyn Any + Send + Sync>>>,
     ignored: Mutex<Vec<IgnoredText>>,
 }
 
@@ -27,6 +29,7 @@ impl Workspace {
             timings: Timings::default(),
             parsed: Memo::default(),
             parsed_by_tool: Memo::default(),
+            syntax_trees: Memo::default(),
             ignored: Mutex::default(),
         }
     }
@@ -46,6 +49,16 @@ impl Workspace {
             }
             None => lenient,
         })
+    }
+
+    /// What `parse` makes of a text in another language than YAML. It must depend on nothing but the text.
+    pub fn syntax_tree<T: Any + Send + Sync>(
+        &self,
+        text: &Arc<str>,
+        parse: impl FnOnce() -> Option<T>,
+    ) -> Option<Arc<T>> {
+        let key = (TypeId::of::<T>(), text.clone());
+        self.syntax_trees.get_or_wait(&key, || Some(Arc::new(parse()?)))?.downcast().ok()
     }
 
     pub fn yaml(&self, path: &Path) -> Result<Arc<Parsed>, ReadError> {

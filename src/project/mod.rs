@@ -29,6 +29,7 @@ use rustc_hash::FxHashSet;
 use crate::base::checkout;
 use crate::base::config::{Config, Version};
 use crate::base::diagnostic::Unchecked;
+use crate::base::memo::Memo;
 use crate::base::source::{File, FileId, Span, path};
 use crate::base::walk;
 use crate::base::workspace::Workspace;
@@ -37,6 +38,7 @@ use crate::deploy::pins::{self, Statement};
 use crate::deploy::{self, Applied, Engines, Procedure, Repository};
 use crate::lang::hcl::Modules;
 use crate::lang::markdown::Pages;
+use crate::lang::shell::Trace;
 use crate::model::Object;
 use crate::model::policy::Policies;
 use crate::model::validate::Directories;
@@ -64,6 +66,7 @@ pub struct Project {
     pub modules: Modules,
     pub schemas: Directories,
     policies: OnceLock<Policies>,
+    traces: Memo<FileId, Arc<Trace>>,
     engines: Engines,
     surroundings: Option<Surroundings>,
 }
@@ -196,6 +199,7 @@ impl Project {
             pages: Pages::default(),
             modules: Modules::default(),
             policies: OnceLock::new(),
+            traces: Memo::default(),
             schemas: Directories::of(config, workspace),
             engines,
         }
@@ -204,6 +208,11 @@ impl Project {
     /// The version of Kubernetes that charts were told of. None if they saw Helm's default.
     pub fn kubernetes_of_charts(&self) -> Option<Version> {
         Version::parse(self.engines.release.kube_version.as_deref()?)
+    }
+
+    /// What a script or pipeline runs when it is started at the root. `follow` works that out, once for all rules.
+    pub fn trace_of(&self, file: &File, follow: impl FnOnce() -> Trace) -> Arc<Trace> {
+        self.traces.get_or_wait(&file.id, || Arc::new(follow()))
     }
 
     /// Those that the config switches on.

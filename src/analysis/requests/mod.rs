@@ -19,7 +19,7 @@ pub mod unclaimed;
 mod workflows;
 
 use std::cell::OnceCell;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
@@ -65,7 +65,7 @@ pub struct Activity<'a> {
 /// The commands of one container or one pipeline.
 #[derive(Debug)]
 pub struct Run {
-    pub trace: Trace,
+    pub trace: Arc<Trace>,
     disk: Disk,
     /// Helm 3 asks less than Helm 4, which is assumed unless the text names the version.
     has_helm_3: bool,
@@ -80,12 +80,13 @@ pub struct Planner<'a> {
 
 impl Run {
     /// `text` is what says how the programs are installed: a pipeline, or an image's name.
-    fn new(trace: Trace, disk: Disk, text: &str) -> Run {
+    fn new(trace: impl Into<Arc<Trace>>, disk: Disk, text: &str) -> Run {
         static HELM_3: LazyLock<Regex> = LazyLock::new(|| {
             let pattern =
                 r#"(?-u)(?:helm|HELM)[\w-]*[:=-] *["']?v?3\.|get-helm-3|setup-helm@[\s\w:.#]*version: *["']?v?3\."#;
             Regex::new(pattern).expect("the pattern is valid")
         });
+        let trace = trace.into();
         let has_helm_3 =
             trace.invocations.iter().any(|invocation| invocation.program == "helm") && HELM_3.is_match(text);
         Run { trace, disk, has_helm_3 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::Run;
 use crate::base::config::Identity;
@@ -97,18 +98,30 @@ pub(super) fn follow_each(project: &Project, mut entries: Vec<Arc<File>>) -> Vec
     entries.sort_by(|a, b| a.path.cmp(&b.path));
     entries.dedup_by_key(|file| file.id);
     let run = |file: &Arc<File>| {
-        let mut shell = new_shell(project);
-        shell.run_file(file);
-        (file.path.clone(), Run::new(shell.finish(), Disk::Project, &file.text))
+        let trace = project.trace_of(file, || {
+            let mut shell = new_shell(project);
+            shell.run_file(file);
+            shell.finish()
+        });
+        (file.path.clone(), Run::new(trace, Disk::Project, &file.text))
     };
-    let runs: Vec<(PathBuf, Run)> = entries.par_iter().map(run).collect();
+    // Nothing calls a pipeline back, so a script that one calls need not be followed by itself at all.
+    let (mut scripts, callers): (Vec<_>, Vec<_>) =
+        entries.into_iter().partition(|file| Format::of(&file.path) == Some(Format::Script));
+    let mut runs: Vec<(PathBuf, Run)> = callers.par_iter().map(run).collect();
+    let of_pipelines = runs.iter().filter(|(path, _)| Format::of(path) == Some(Format::Pipeline));
+    let called: FxHashSet<&PathBuf> = of_pipelines.flat_map(|(_, run)| &run.trace.called).collect();
+    scripts.retain(|file| !called.contains(&file.path));
+    runs.par_extend(scripts.par_iter().map(run));
+    runs.sort_by(|(a, _), (b, _)| a.cmp(b));
+
+    let calls = runs.iter().flat_map(|(caller, run)| run.trace.called.iter().map(move |callee| (caller, callee)));
+    let calls: FxHashSet<(&PathBuf, &PathBuf)> = calls.collect();
+    let one_way = calls.iter().filter(|(caller, callee)| !calls.contains(&(callee, caller)));
+    let called: FxHashSet<PathBuf> = one_way.map(|(_, callee)| (*callee).clone()).collect();
     // A Makefile has more targets than the one that is called.
-    let is_called = |(path, own): &(PathBuf, Run)| {
-        Format::of(path) != Some(Format::Makefile)
-            && runs.iter().any(|(caller, run)| run.trace.called.contains(path) && !own.trace.called.contains(caller))
-    };
-    let called: Vec<bool> = runs.iter().map(is_called).collect();
-    runs.into_iter().zip(called).filter(|(_, is_called)| !is_called).map(|(run, _)| run).collect()
+    runs.retain(|(path, _)| !called.contains(path) || Format::of(path) == Some(Format::Makefile));
+    runs
 }
 
 /// The targets in which an identity is judged: those that it names, or else those that bind it.

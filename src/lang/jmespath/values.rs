@@ -59,8 +59,8 @@ pub fn is_same(first: &Node, second: &Node) -> bool {
 
 /// Kyverno's patterns: `*` stands for any text and `?` for one character. Nothing else is special.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
-    if !pattern.contains(['*', '?']) {
-        return pattern == text;
+    if !pattern.contains('?') {
+        return crate::base::wildcard::matches(pattern, text);
     }
     let source: Vec<String> = pattern.split('*').map(|part| regex::escape(part).replace("\\?", ".")).collect();
     crate::lang::go::regex::compile(&format!("(?s)^{}$", source.join(".*"))).is_some_and(|regex| regex.is_match(text))

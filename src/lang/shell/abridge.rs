@@ -33,8 +33,10 @@ impl Shell<'_> {
             end = body.end;
         }
         shorter.push_str(&text[end..]);
-        if let Some(tree) = super::parse::parse(&shorter).filter(|tree| !tree.root_node().has_error()) {
-            self.trees.insert(file.text.clone(), Some(tree));
+        if let Some(tree) =
+            super::parse::tree_of(self.workspace, &shorter.into()).filter(|tree| !tree.root().has_error())
+        {
+            self.abridged.insert(file.id, tree);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Follows one simple command: a function, a builtin or a program of interest.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::expand::joined;
@@ -58,22 +59,19 @@ impl Shell<'_> {
         input: &Stream,
     ) -> Outcome {
         let script = &function.script;
-        let range = function.body.range();
-        let Some(body) = script.tree.root_node().named_descendant_for_byte_range(range.start, range.end) else {
-            return Outcome::default();
-        };
+        let body = script.tree.node(function.node);
         let before = self.state.clone();
-        self.state.arguments = arguments.map(<[Word]>::to_vec);
-        self.state.locals.clear();
+        self.state.arguments = arguments.map(Arc::from);
+        self.state.locals = Arc::default();
         let outcome = self.call(span, function.body, |shell| shell.statement(script, body, input));
-        for name in std::mem::replace(&mut self.state.locals, before.locals) {
-            self.restore(&name, &before.variables);
+        for name in std::mem::replace(&mut self.state.locals, before.locals).iter() {
+            self.restore(name, &before.variables);
         }
         self.state.arguments = before.arguments;
         if self.state.flow != Flow::Exited {
             self.state.flow = Flow::Running;
             // An early `return` on some other path may end otherwise.
-            if script.text(body).matches("return").count() > usize::from(outcome.status == Some(false)) {
+            if function.returns > usize::from(outcome.status == Some(false)) {
                 return Outcome::printing(outcome.output);
             }
         }
@@ -104,7 +102,7 @@ impl Shell<'_> {
             "read" => self.read(arguments, input),
             "getopts" | "mapfile" | "readarray" => self.read(arguments, &Stream::Unknown),
             "cd" | "pushd" => return self.change_directory(first, arguments),
-            "popd" => self.state.directory = self.state.former_directories.pop().flatten(),
+            "popd" => self.state.directory = Arc::make_mut(&mut self.state.former_directories).pop().flatten(),
             "pwd" => return Outcome::printing_path(self.state.directory.as_deref(), span),
             "dirname" if !first.contains(UNKNOWN) => {
                 let directory = first.rsplit_once('/').map_or(".", |(directory, _)| directory);
@@ -160,7 +158,7 @@ impl Shell<'_> {
     fn shift(&mut self, count: Option<usize>) {
         self.state.arguments = match (self.state.arguments.take(), count) {
             (Some(all), Some(count)) if all.iter().take(count).all(|word| !word.is_loose) => {
-                Some(all.into_iter().skip(count).collect())
+                Some(all.iter().skip(count).cloned().collect())
             }
             _ => None,
         };
@@ -169,7 +167,7 @@ impl Shell<'_> {
     /// Follows `set`, which replaces the arguments or changes whether a failure ends the script.
     fn set_options(&mut self, arguments: &[Word]) {
         if let Some(dashes) = arguments.iter().position(|word| word.text == "--") {
-            self.state.arguments = Some(arguments[dashes + 1..].to_vec());
+            self.state.arguments = Some(arguments[dashes + 1..].into());
         } else if switches_errexit(arguments, '+') {
             self.state.is_tolerant = true;
         } else if switches_errexit(arguments, '-') {
@@ -179,12 +177,12 @@ impl Shell<'_> {
 
     fn change_directory(&mut self, name: &str, arguments: &[Word]) -> Outcome {
         let is_home = name.is_empty() || name.starts_with('~');
-        let directory = if is_home { None } else { self.resolve(name) };
+        let directory = if is_home { None } else { self.resolve(name).map(Arc::from) };
         let former = std::mem::replace(&mut self.state.directory, directory);
         if has(arguments, "-") {
-            self.state.directory = self.state.former_directories.pop().flatten();
+            self.state.directory = Arc::make_mut(&mut self.state.former_directories).pop().flatten();
         }
-        self.state.former_directories.push(former);
+        Arc::make_mut(&mut self.state.former_directories).push(former);
         Outcome::status(Some(true))
     }
 
@@ -217,7 +215,7 @@ impl Shell<'_> {
         let own_arguments = self.state.arguments.clone();
         let own_script = self.state.script.clone();
         if !rest.is_empty() {
-            self.state.arguments = Some(rest.to_vec());
+            self.state.arguments = Some(rest.into());
         }
         if self.script_file(file, span, input).is_none() {
             self.forget_environment();
@@ -265,7 +263,7 @@ impl Shell<'_> {
             span,
             callers: self.callers.clone(),
             input: input.clone(),
-            directory: self.state.directory.clone(),
+            directory: self.state.directory.as_deref().map(PathBuf::from),
             variables: self.state.variables.clone(),
             context_namespace: self.context_namespace.clone(),
             has_switched_context: self.has_switched_context,

@@ -31,7 +31,7 @@ impl Shell<'_> {
         let is_interpreter = name.text.rsplit('/').next().is_some_and(|base| base.starts_with("python"));
         if (name.text.contains('/') || name.text.ends_with(".sh")) && !is_interpreter {
             let outcome = self.in_subshell(|shell| {
-                shell.state.arguments = Some(arguments.to_vec());
+                shell.state.arguments = Some(arguments.into());
                 shell.script_file(name, span, input)
             });
             return Outcome::printing(outcome.map(|outcome| outcome.output).unwrap_or_default());
@@ -135,11 +135,11 @@ impl Shell<'_> {
                 self.inline(text, input)
             }
             (Some((file, after)), _) => {
-                self.state.arguments = Some(after.to_vec());
+                self.state.arguments = Some(after.into());
                 self.script_file(file, span, input).unwrap_or_default()
             }
             (None, Stream::Text(text)) => {
-                self.state.arguments = Some(rest.to_vec());
+                self.state.arguments = Some(rest.into());
                 self.inline(text, &Stream::Unknown)
             }
             (None, _) => Outcome::default(),
@@ -187,7 +187,7 @@ impl Shell<'_> {
             return None;
         }
         self.trace.called.push(place.clone());
-        self.state.script = Some(place);
+        self.state.script = Some(place.into());
         let callee = match &file.derivation {
             Some(Derivation::Scalar(value, _)) => *value,
             _ => file.whole(),

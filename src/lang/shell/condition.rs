@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use tree_sitter::Node;
-
 use super::run::Shell;
 use super::syntax::{Script, children, parts};
+use super::tree::Node;
 use super::{UNKNOWN, Word};
 
 impl Shell<'_> {
@@ -93,13 +92,5 @@ pub(super) fn matches(pattern: &str, text: &str) -> Option<bool> {
     if pattern.contains(['?', '[', '(']) || pattern.contains(UNKNOWN) || text.contains(UNKNOWN) {
         return None;
     }
-    let Some((start, rest)) = pattern.split_once('*') else { return Some(pattern == text) };
-    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
-    let Some(mut remaining) = inner else { return Some(false) };
-    for piece in middle.split('*') {
-        let Some((_, after)) = remaining.split_once(piece) else { return Some(false) };
-        remaining = after;
-    }
-    Some(true)
+    Some(crate::base::wildcard::matches(pattern, text))
 }

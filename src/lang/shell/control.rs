@@ -3,11 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use tree_sitter::Node;
-
 use super::run::{Outcome, Shell};
 use super::state::{Flow, State};
 use super::syntax::{Script, children, fields, parts};
+use super::tree::Node;
 use super::{Stream, Word, condition};
 use crate::base::source::Span;
 
@@ -94,7 +93,7 @@ impl Shell<'_> {
     }
 
     pub(super) fn case(&mut self, script: &Arc<Script>, node: Node, input: &Stream) -> Outcome {
-        let value = node.child_by_field_name("value").map(|value| self.value(script, value)).unwrap_or_default();
+        let value = node.field("value").map(|value| self.value(script, value)).unwrap_or_default();
         let before = self.state.clone();
         let mut after = Vec::new();
         let mut is_settled = false;
@@ -127,7 +126,7 @@ impl Shell<'_> {
 
     /// Follows a loop of any kind.
     pub(super) fn repeat(&mut self, script: &Arc<Script>, node: Node, input: &Stream) -> Outcome {
-        let Some(body) = node.child_by_field_name("body") else { return Outcome::default() };
+        let Some(body) = node.field("body") else { return Outcome::default() };
         let Some(variable) = script.field_text(node, "variable") else {
             self.while_loop(script, node, body, input);
             return Outcome::default();
@@ -153,7 +152,7 @@ impl Shell<'_> {
         let values = fields(node, "value");
         let mut items = Vec::new();
         if values.is_empty() {
-            items = self.state.arguments.clone().unwrap_or_else(|| vec![Word::unknown(Span::NONE)]);
+            items = self.state.arguments.as_deref().map_or_else(|| vec![Word::unknown(Span::NONE)], <[Word]>::to_vec);
         }
         for value in values {
             items.extend(self.words(script, value));
@@ -191,7 +190,7 @@ impl Shell<'_> {
             match (node.kind(), script.field_text(node, "name")) {
                 ("variable_assignment", Some(name)) => self.set(name, Word::unknown(Span::NONE)),
                 ("command", Some("shift")) => self.state.arguments = None,
-                _ => pending.extend(parts(node)),
+                _ => pending.extend(node.children().filter(Node::is_named)),
             }
         }
     }

@@ -94,7 +94,7 @@ impl Shell<'_> {
             }
         }
         if let Some(directory) = format.working_directory.as_ref().and_then(|key| part[key.as_str()].non_empty()) {
-            self.state.directory = self.resolve(&self.filled(format, directory));
+            self.state.directory = self.resolve(&self.filled(format, directory)).map(Into::into);
         }
         self.state.is_tolerant |= format.tolerant.as_ref().is_some_and(|key| part[key.as_str()].is_true());
     }

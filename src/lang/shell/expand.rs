@@ -3,10 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use tree_sitter::Node;
-
 use super::run::{MAX_VALUE_BYTES, Outcome, Shell};
 use super::syntax::{Script, children, has_token, part, parts};
+use super::tree::Node;
 use super::{Stream, UNKNOWN, Variables, Word, condition};
 use crate::base::source::{Span, path};
 
@@ -79,7 +78,7 @@ impl Shell<'_> {
         let mut fields = Fields::default();
         self.expand(script, node, false, &mut fields);
         let has_braces = node.kind() == "concatenation" && parts(node).iter().any(|part| script.text(*part) == "{");
-        fields.finish().into_iter().flat_map(|word| if has_braces { alternatives(word) } else { vec![word] }).collect()
+        if has_braces { fields.finish().into_iter().flat_map(alternatives).collect() } else { fields.finish() }
     }
 
     /// Expands a word where nothing is split, as in an assignment.
@@ -197,7 +196,7 @@ impl Shell<'_> {
         let name = script.field_text(node, "name").unwrap_or_default();
         let appends = has_token(node, "+=");
         let mut values = self.state.variables.get(name).filter(|_| appends).map_or(Vec::new(), |all| all.to_vec());
-        match node.child_by_field_name("value") {
+        match node.field("value") {
             Some(array) if array.kind() == "array" => {
                 for item in parts(array) {
                     values.extend(self.words(script, item));
@@ -219,11 +218,11 @@ impl Shell<'_> {
 
     /// Follows `export`, `local`, `unset` and the like.
     pub(super) fn declare(&mut self, script: &Arc<Script>, node: Node) -> Outcome {
-        let keyword = node.child(0).map(|keyword| keyword.kind());
+        let keyword = node.children().next().map(|keyword| keyword.kind());
         for part in parts(node) {
             let name = script.field_text(part, "name").unwrap_or(script.text(part));
             if matches!(keyword, Some("local" | "declare" | "typeset")) {
-                self.state.locals.push(name.into());
+                Arc::make_mut(&mut self.state.locals).push(name.into());
             }
             match part.kind() {
                 "variable_assignment" => {
@@ -250,12 +249,7 @@ impl Shell<'_> {
     }
 
     pub(super) fn restore(&mut self, name: &str, before: &Variables) {
-        match before.get(name) {
-            Some(values) => self.set_all(name, values.to_vec()),
-            None => {
-                Arc::make_mut(&mut self.state.variables).remove(name);
-            }
-        }
+        self.state.variables.set(name, before.get(name).cloned());
     }
 
     /// The files that a word with `*` in its last part stands for. Any other word stands for itself.
@@ -299,6 +293,9 @@ fn between_quotes<'a>(text: &'a str, opening: &str) -> &'a str {
 }
 
 fn unescape(text: &str, is_special: impl Fn(char) -> bool) -> String {
+    if !text.contains('\\') {
+        return text.to_owned();
+    }
     let mut plain = String::with_capacity(text.len());
     let mut chars = text.chars().peekable();
     while let Some(c) = chars.next() {

@@ -88,7 +88,7 @@ impl Shell<'_> {
         self.uses(step, contexts);
         let Some(script) = step["run"].non_empty() else { return };
         if let Some(directory) = step["working-directory"].non_empty().or(defaults["working-directory"].non_empty()) {
-            self.state.directory = self.resolve(&self.fill(directory, contexts));
+            self.state.directory = self.resolve(&self.fill(directory, contexts)).map(Into::into);
         }
         let interpreter = step["shell"].non_empty().or(defaults["shell"].non_empty());
         if interpreter.is_none_or(|name| name.split([' ', '/']).any(builtins::is_shell)) {

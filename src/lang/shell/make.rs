@@ -77,10 +77,10 @@ impl Shell<'_> {
         while let Some(text) = texts.next() {
             match (text, text.split_once('=')) {
                 ("-C" | "--directory", _) => {
-                    self.state.directory = texts.next().and_then(|directory| self.resolve(directory))
+                    self.state.directory = texts.next().and_then(|directory| self.resolve(directory)).map(Into::into)
                 }
                 ("-f" | "--file", _) => names = texts.next().into_iter().collect(),
-                (_, Some(("--directory", directory))) => self.state.directory = self.resolve(directory),
+                (_, Some(("--directory", directory))) => self.state.directory = self.resolve(directory).map(Into::into),
                 ("-n" | "--dry-run", _) => return,
                 _ if text.starts_with('-') || text.parse::<u32>().is_ok() => {}
                 (_, Some(assignment)) => overrides.push(assignment),
@@ -108,7 +108,7 @@ impl Shell<'_> {
             self.set(name, Word::new(*value, Span::NONE));
         }
         if matches!(goals, Goals::All) {
-            self.state.directory = Some(path::parent(&file.path).to_owned());
+            self.state.directory = Some(path::parent(&file.path).into());
         }
         self.read_makefile(file, &mut makefile);
         let all = makefile.rules.iter().flat_map(|rule| &rule.targets).map(String::as_str);

@@ -27,15 +27,15 @@ mod streams;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod tree;
+mod variables;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use smol_str::SmolStr;
-
 pub use disk::Disk;
 pub use run::Shell;
+use variables::Variables;
 
 use crate::base::source::{Span, path};
 
@@ -65,8 +65,6 @@ pub struct Word {
     pub content: Option<Arc<Stream>>,
 }
 
-pub type Variables = Arc<BTreeMap<SmolStr, Arc<Vec<Word>>>>;
-
 /// What flows through a pipe.
 #[derive(Clone, Debug, Default)]
 pub enum Stream {
@@ -94,7 +92,7 @@ pub struct Invocation {
     pub input: Stream,
     /// The working directory, if it is known.
     pub directory: Option<PathBuf>,
-    pub variables: Variables,
+    variables: Variables,
     /// What an earlier command made the context's namespace.
     pub context_namespace: Option<String>,
     /// Whether an earlier command changed the context or its credentials.

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use tree_sitter::Node;
-
 use super::run::Shell;
 use super::syntax::{Script, parts};
+use super::tree::Node;
 use super::{Word, builtins, condition};
 use crate::base::source::Span;
 
@@ -126,7 +125,7 @@ impl Shell<'_> {
     fn look_up(&self, expansion: &Expansion, span: Span) -> Lookup {
         let state = &self.state;
         match expansion.name {
-            "@" | "*" => state.arguments.clone().map_or(Lookup::Unknown, Lookup::Set),
+            "@" | "*" => state.arguments.as_ref().map_or(Lookup::Unknown, |all| Lookup::Set(all.to_vec())),
             "#" if expansion.operation.is_empty() => {
                 Lookup::of_word(state.arguments.as_ref().map(|all| Word::new(all.len().to_string(), span)))
             }

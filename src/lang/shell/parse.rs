@@ -2,17 +2,24 @@
 //!
 //! The grammar is shown a copy in which bytes are replaced one for one. Words are read from the original.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
-use tree_sitter::{Parser, Tree};
+use tree_sitter::Parser;
 
 use super::syntax::parts;
+use super::tree::{LANGUAGE, Tree};
+use crate::base::workspace::Workspace;
 
 /// How often a script is parsed again. Mending one place can bring another to light.
 const MAX_ATTEMPTS: usize = 5;
 
-pub(super) fn parse(text: &str) -> Option<Tree> {
+/// Several questions are put to one script, and several files call it, so each text is parsed once.
+pub(super) fn tree_of(workspace: &Workspace, text: &Arc<str>) -> Option<Arc<Tree>> {
+    workspace.syntax_tree(text, || parse(text))
+}
+
+fn parse(text: &str) -> Option<Tree> {
     // The grammar drops the dash of `-f - <<EOF`, and takes a carriage return for a part of a word.
     static DASH: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"([ \t])-([ \t\\\n]*[0-9]?[<>])").expect("the pattern is valid"));
@@ -24,8 +31,8 @@ pub(super) fn parse(text: &str) -> Option<Tree> {
         bytes[comment.range()].fill(b' ');
     }
     let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    let mut tree = parser.parse(&bytes, None)?;
+    parser.set_language(&LANGUAGE).ok()?;
+    let mut tree = Tree::of(&parser.parse(&bytes, None)?);
     for _ in 0..MAX_ATTEMPTS {
         let ends = missed_ends(&tree, &bytes);
         if ends.is_empty() {
@@ -34,7 +41,7 @@ pub(super) fn parse(text: &str) -> Option<Tree> {
         for end in ends {
             bytes[end] = b';';
         }
-        tree = parser.parse(&bytes, None)?;
+        tree = Tree::of(&parser.parse(&bytes, None)?);
     }
     Some(tree)
 }
@@ -43,8 +50,7 @@ pub(super) fn parse(text: &str) -> Option<Tree> {
 /// of three, if a later line has a redirection.
 fn missed_ends(tree: &Tree, text: &[u8]) -> Vec<usize> {
     let mut ends = Vec::new();
-    let mut pending = vec![tree.root_node()];
-    let mut cursor = tree.walk();
+    let mut pending = vec![tree.root()];
     while let Some(node) = pending.pop() {
         if matches!(node.kind(), "command" | "declaration_command" | "file_redirect") {
             for pair in parts(node).windows(2) {
@@ -54,8 +60,7 @@ fn missed_ends(tree: &Tree, text: &[u8]) -> Vec<usize> {
                 }
             }
         }
-        pending
-            .extend(node.children(&mut cursor).filter(|child| child.start_position().row < child.end_position().row));
+        pending.extend(node.children().filter(|child| child.children().next().is_some()));
     }
     ends
 }

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tree_sitter::Tree;
 
 use super::described::Description;
 use super::make::Goals;
 use super::state::State;
 use super::syntax::Script;
+use super::tree::Tree;
 use super::{Disk, Format, Stream, Trace, UNKNOWN, Word, disk, mentions_a_program};
-use crate::base::source::{File, Span, path};
+use crate::base::source::{File, FileId, Span, path};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
 
@@ -36,8 +36,8 @@ pub struct Shell<'a> {
     pub(super) has_switched_context: bool,
     /// The scripts, functions and recipes that are running, so that recursion ends.
     pub(super) running: Vec<Span>,
-    /// The parsed scripts by their text, since a loop or a matrix runs the same again.
-    pub(super) trees: FxHashMap<Arc<str>, Option<Tree>>,
+    /// The trees that stand in for those of long scripts.
+    pub(super) abridged: FxHashMap<FileId, Arc<Tree>>,
     depth: usize,
     steps: usize,
 }
@@ -75,7 +75,7 @@ impl<'a> Shell<'a> {
         Shell {
             workspace,
             disk,
-            state: State { directory, ..State::default() },
+            state: State { directory: directory.map(Arc::from), ..State::default() },
             trace: Trace::default(),
             callers: Vec::new(),
             is_guarded: false,
@@ -83,7 +83,7 @@ impl<'a> Shell<'a> {
             context_namespace: None,
             has_switched_context: false,
             running: Vec::new(),
-            trees: FxHashMap::default(),
+            abridged: FxHashMap::default(),
             depth: 0,
             steps: 0,
         }
@@ -106,7 +106,7 @@ impl<'a> Shell<'a> {
             Some(Format::Jenkinsfile) => self.run_jenkinsfile(file),
             _ if is_yaml => self.run_pipeline(file),
             _ if is_shell_script(&file.text) => {
-                self.state.script = Some(file.path.clone());
+                self.state.script = Some(file.path.as_path().into());
                 self.run_script(file.clone(), &Stream::Unknown);
             }
             _ if mentions_a_program(&file.text) => {
@@ -153,10 +153,10 @@ impl<'a> Shell<'a> {
     }
 
     pub(super) fn run_script(&mut self, file: Arc<File>, input: &Stream) -> Outcome {
-        let tree = self.trees.entry(file.text.clone()).or_insert_with(|| super::parse::parse(&file.text));
-        let Some(tree) = tree.clone() else { return Outcome::default() };
+        let tree = self.abridged.get(&file.id).cloned().or_else(|| super::parse::tree_of(self.workspace, &file.text));
+        let Some(tree) = tree else { return Outcome::default() };
         let script = Arc::new(Script { file, tree });
-        self.statement(&script, script.tree.root_node(), input)
+        self.statement(&script, script.tree.root(), input)
     }
 
     /// Runs `body` unless the script is too deep or too long to follow.
@@ -207,7 +207,7 @@ impl<'a> Shell<'a> {
         if values.iter().map(|value| value.text.len() + 64).sum::<usize>() > MAX_VALUE_BYTES {
             values = vec![Word::unknown(Span::NONE)];
         }
-        Arc::make_mut(&mut self.state.variables).insert(name.into(), Arc::new(values));
+        self.state.variables.set(name, Some(Arc::new(values)));
     }
 
     pub(super) fn variable(&self, name: &str) -> Option<&str> {

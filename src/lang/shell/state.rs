@@ -1,7 +1,7 @@
 //! What is known about a shell at one point of a script, and how the knowledge of two branches merges.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
@@ -15,14 +15,14 @@ use crate::base::source::Span;
 pub(super) struct State {
     pub variables: Variables,
     /// `$1` and onwards. None if they are not known.
-    pub arguments: Option<Vec<Word>>,
+    pub arguments: Option<Arc<[Word]>>,
     /// The path in `$0`.
-    pub script: Option<PathBuf>,
+    pub script: Option<Arc<Path>>,
     pub functions: Arc<BTreeMap<SmolStr, Function>>,
     /// The variables that the running function declared local.
-    pub locals: Vec<SmolStr>,
-    pub directory: Option<PathBuf>,
-    pub former_directories: Vec<Option<PathBuf>>,
+    pub locals: Arc<Vec<SmolStr>>,
+    pub directory: Option<Arc<Path>>,
+    pub former_directories: Arc<Vec<Option<Arc<Path>>>>,
     /// Whether the whole environment is known, so that `${NAME:-default}` gives the default for any other name.
     pub is_closed: bool,
     /// Whether a failed command lets the script go on, as after `set +e` or in a step that may fail.
@@ -42,7 +42,11 @@ pub(super) enum Flow {
 #[derive(Clone, Debug)]
 pub(super) struct Function {
     pub script: Arc<Script>,
+    /// The position of its body in the script's tree.
+    pub node: u32,
     pub body: Span,
+    /// How often its text says `return`.
+    pub returns: usize,
 }
 
 impl State {
@@ -55,7 +59,9 @@ impl State {
             return other;
         }
         let mut joined = self.clone();
-        for name in names_that_may_differ(&self.variables, &other.variables) {
+        let mut names = Vec::new();
+        self.variables.names_that_may_differ(&other.variables, &mut names);
+        for name in names {
             let mine = self.variables.get(name);
             let theirs = other.variables.get(name);
             if mine.zip(theirs).is_some_and(|(mine, theirs)| have_same_texts(mine, theirs)) {
@@ -64,7 +70,7 @@ impl State {
             // `kubectl` in one branch and `/usr/bin/kubectl` in the other are the same program.
             let program = mine.into_iter().chain(theirs).find(|value| is_program(value)).cloned();
             let value = program.unwrap_or_else(|| Arc::new(vec![Word::unknown(Span::NONE)]));
-            Arc::make_mut(&mut joined.variables).insert(name.clone(), value);
+            joined.variables.set(name, Some(value));
         }
         if !Arc::ptr_eq(&self.functions, &other.functions) {
             Arc::make_mut(&mut joined.functions).extend(BTreeMap::clone(&other.functions));
@@ -78,29 +84,8 @@ impl State {
     }
 }
 
-/// The variables that only one side has, or that either side has set since they parted. Both sides
-/// are sorted and nearly the same, so one pass finds them.
-fn names_that_may_differ<'a>(mine: &'a Variables, theirs: &'a Variables) -> Vec<&'a SmolStr> {
-    let mut names = Vec::new();
-    if Arc::ptr_eq(mine, theirs) {
-        return names;
-    }
-    let mut theirs = theirs.iter().peekable();
-    for (name, value) in mine.iter() {
-        while let Some((only_theirs, _)) = theirs.next_if(|(other, _)| *other < name) {
-            names.push(only_theirs);
-        }
-        let counterpart = theirs.next_if(|(other, _)| *other == name);
-        if counterpart.is_none_or(|(_, other)| !Arc::ptr_eq(value, other)) {
-            names.push(name);
-        }
-    }
-    names.extend(theirs.map(|(name, _)| name));
-    names
-}
-
 fn have_same_texts(first: &[Word], second: &[Word]) -> bool {
-    first.iter().map(|word| &word.text).eq(second.iter().map(|word| &word.text))
+    std::ptr::eq(first, second) || first.iter().map(|word| &word.text).eq(second.iter().map(|word| &word.text))
 }
 
 fn is_program(value: &[Word]) -> bool {

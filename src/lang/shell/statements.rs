@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use tree_sitter::Node;
-
 use super::run::{Outcome, Shell};
 use super::state::{Flow, Function};
 use super::syntax::{Script, children, fields, has_token, part, parts};
+use super::tree::Node;
 use super::{Stream, Word, mentions_a_program};
 
 const UNREADABLE: &str = "it cannot be read as a shell script";
@@ -29,7 +28,7 @@ struct OutputFile {
 
 /// Whether a part of a syntax error is the name of a program of interest.
 fn names_a_program(script: &Script, part: Node) -> bool {
-    (part.child_count() == 0 || part.kind() == "command_name") && mentions_a_program(script.text(part))
+    (part.children().next().is_none() || part.kind() == "command_name") && mentions_a_program(script.text(part))
 }
 
 impl Shell<'_> {
@@ -74,8 +73,10 @@ impl Shell<'_> {
             "variable_assignment" => self.assign(script, node),
             "declaration_command" | "unset_command" => self.declare(script, node),
             "function_definition" => {
-                if let (Some(name), Some(body)) = (node.child_by_field_name("name"), node.child_by_field_name("body")) {
-                    let function = Function { script: script.clone(), body: script.span(body) };
+                if let (Some(name), Some(body)) = (node.field("name"), node.field("body")) {
+                    let returns = memchr::memmem::find_iter(script.text(body).as_bytes(), "return").count();
+                    let function =
+                        Function { script: script.clone(), node: body.position(), body: script.span(body), returns };
                     Arc::make_mut(&mut self.state.functions).insert(script.text(name).into(), function);
                 }
                 Outcome::status(None)
@@ -108,7 +109,10 @@ impl Shell<'_> {
     }
 
     fn simple_command(&mut self, script: &Arc<Script>, node: Node, input: &Stream, with: &mut Redirections) -> Outcome {
-        if node.has_error() && children(node).iter().any(Node::is_error) && mentions_a_program(script.text(node)) {
+        if node.has_error()
+            && node.children().any(|child| child.kind() == "ERROR")
+            && mentions_a_program(script.text(node))
+        {
             self.blind_spot(script.span(node), UNREADABLE.to_owned());
             return Outcome::default();
         }
@@ -131,7 +135,7 @@ impl Shell<'_> {
             self.assign(script, *assignment);
         }
         let outcome = self.command(words, script.span(node), input);
-        let names = assignments.iter().filter_map(|assignment| assignment.child_by_field_name("name"));
+        let names = assignments.iter().filter_map(|assignment| assignment.field("name"));
         for name in names {
             self.restore(script.text(name), &before);
         }
@@ -139,7 +143,7 @@ impl Shell<'_> {
     }
 
     fn redirection(&mut self, script: &Arc<Script>, node: Node, input: &Stream, mut with: Redirections) -> Outcome {
-        let body = node.child_by_field_name("body");
+        let body = node.field("body");
         let redirects: Vec<Node> = parts(node).into_iter().filter(|part| Some(*part) != body).collect();
         for redirect in redirects.iter() {
             self.redirect(script, *redirect, &mut with);
@@ -151,9 +155,7 @@ impl Shell<'_> {
             if let Some(rest) = part(document, "pipeline") {
                 outcome = self.pipeline(script, &parts(rest), outcome.output, Redirections::default());
             }
-            if let Some((operator, right)) =
-                document.child_by_field_name("operator").zip(document.child_by_field_name("right"))
-            {
+            if let Some((operator, right)) = document.field("operator").zip(document.field("right")) {
                 let is_or = operator.kind() == "||";
                 outcome = self.and_or(outcome, first, is_or, |shell| shell.statement(script, right, input));
             }

@@ -28,7 +28,8 @@ impl Stream {
         for part in streams.into_iter().flat_map(Stream::into_parts) {
             match (parts.last_mut(), part) {
                 (Some(Stream::Text(text)), Stream::Text(more)) if text.text.len() < super::run::MAX_VALUE_BYTES => {
-                    text.text = format!("{}\n{}", text.text.trim_end_matches('\n'), more.text);
+                    text.text.truncate(text.text.trim_end_matches('\n').len());
+                    text.text.extend(["\n", &more.text]);
                 }
                 (_, part) => parts.push(part),
             }

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use tree_sitter::{Node, Tree};
-
+use super::tree::{Node, Tree};
 use crate::base::source::{File, Span};
 
 #[derive(Debug)]
 pub(super) struct Script {
     pub file: Arc<File>,
-    pub tree: Tree,
+    pub tree: Arc<Tree>,
 }
 
 impl Script {
@@ -23,33 +22,31 @@ impl Script {
 
     /// The text of the child that has the role `field` in the grammar.
     pub fn field_text(&self, node: Node, field: &str) -> Option<&str> {
-        node.child_by_field_name(field).map(|child| self.text(child))
+        node.field(field).map(|child| self.text(child))
     }
 }
 
 /// All children of a node, with keywords and punctuation.
 pub(super) fn children(node: Node) -> Vec<Node> {
-    if node.child_count() == 0 { Vec::new() } else { node.children(&mut node.walk()).collect() }
+    node.children().collect()
 }
 
 /// The children of a node, without keywords, punctuation and comments.
 pub(super) fn parts(node: Node) -> Vec<Node> {
-    let mut parts = if node.named_child_count() == 0 { Vec::new() } else { children(node) };
-    parts.retain(|child| child.is_named() && !(child.is_extra() && child.kind() == "comment"));
-    parts
+    node.children().filter(|child| child.is_named() && child.kind() != "comment").collect()
 }
 
 /// The children that have the role `field` in the grammar.
 pub(super) fn fields<'t>(node: Node<'t>, field: &str) -> Vec<Node<'t>> {
-    node.children_by_field_name(field, &mut node.walk()).filter(Node::is_named).collect()
+    node.in_field(field).filter(Node::is_named).collect()
 }
 
 /// The first part of a node that is of this kind.
 pub(super) fn part<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
-    parts(node).into_iter().find(|part| part.kind() == kind)
+    node.children().find(|part| part.is_named() && part.kind() == kind)
 }
 
 /// Whether a keyword or an operator stands directly in a node.
 pub(super) fn has_token(node: Node, token: &str) -> bool {
-    children(node).iter().any(|child| child.kind() == token)
+    node.children().any(|child| child.kind() == token)
 }

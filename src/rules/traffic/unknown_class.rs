@@ -29,7 +29,10 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
         match Class::of(user) {
             Some(class)
                 if let Some(meant) = controllers.misspelt(&class)
-                    && matches!(controllers.find_class(&class), Lookup::Absent | Lookup::Unknown(Cause::Unrendered(_))) =>
+                    && matches!(
+                        controllers.find_class(&class),
+                        Lookup::Absent | Lookup::Unknown(Cause::Unrendered(_))
+                    ) =>
             {
                 output.add(unknown(user, &class, names(index, class.kind).chain([meant])));
             }

@@ -18,14 +18,13 @@ policies:
     match: {kinds: PodDisruptionBudget}
     variables:
       workloads: >-
-        ['Deployment', 'StatefulSet', 'ReplicaSet', 'Rollout'].map(kind, objects(kind, variables.namespace)
-          .filter(it, it.?spec.template.hasValue() && has(object.spec.selector) &&
-            selects(object.spec.selector, it.spec.template.?metadata.labels.orValue({}))))
-      scalers: >-
-        objects('HorizontalPodAutoscaler', variables.namespace) + objects('ScaledObject', variables.namespace)
+        ['Deployment', 'StatefulSet', 'ReplicaSet', 'Rollout'].map(kind,
+          objects(kind, variables.namespace, 'spec.template.metadata.labels', object.spec.?selector.orValue(null))
+            .filter(it, it.?spec.template.hasValue()))
       replicas: >-
         variables.workloads.flatten().map(it,
-          variables.scalers.filter(scaler, scaler.?spec.scaleTargetRef.name.orValue('') == it.metadata.name)
+          (objects('HorizontalPodAutoscaler', variables.namespace, 'spec.scaleTargetRef.name', it.metadata.name) +
+           objects('ScaledObject', variables.namespace, 'spec.scaleTargetRef.name', it.metadata.name))
             .map(scaler, scaler.spec.?minReplicas.or(scaler.spec.?minReplicaCount).orValue(1))
             .first().or(it.spec.?replicas).orValue(1)).sum()
       least: string(object.spec.?minAvailable.orValue(0))

@@ -1,5 +1,6 @@
 //! A cache that threads share, so that work is done once.
 
+use std::any::{Any, TypeId};
 use std::borrow::Borrow;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -8,6 +9,18 @@ use rustc_hash::FxHashMap;
 
 #[derive(Debug)]
 pub struct Memo<K, V>(Mutex<FxHashMap<K, Arc<OnceLock<V>>>>);
+
+/// One value of each type. Its owner need not know the types, so higher modules can keep what they derive from it.
+#[derive(Debug, Default)]
+pub struct ByType(Memo<TypeId, Arc<dyn Any + Send + Sync>>);
+
+impl ByType {
+    /// `make` is held to the rules of [`Memo::get_or_wait`].
+    pub fn get_or_wait<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
+        let value = self.0.get_or_wait(&TypeId::of::<T>(), || Arc::new(make()));
+        value.downcast().expect("a value is stored under its own type")
+    }
+}
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {

@@ -1,11 +1,11 @@
 //! What a unit is rendered against.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::sync::Arc;
 
 use super::engines::Engines;
 use super::sources::Sources;
-use crate::base::memo::Memo;
+use crate::base::memo::ByType;
 use crate::model::Index;
 
 /// A cluster as far as it has been rendered. The units of one round share a scope.
@@ -15,7 +15,7 @@ pub struct Scope<'a> {
     pub index: &'a Index,
     /// The API versions and kinds that the cluster adds to Kubernetes' own.
     pub api_versions: Vec<String>,
-    shared: Memo<TypeId, Arc<dyn Any + Send + Sync>>,
+    shared: ByType,
 }
 
 impl<'a> Scope<'a> {
@@ -26,12 +26,11 @@ impl<'a> Scope<'a> {
         mut api_versions: Vec<String>,
     ) -> Scope<'a> {
         api_versions.extend_from_slice(&engines.release.api_versions);
-        Scope { engines, sources, index, api_versions, shared: Memo::default() }
+        Scope { engines, sources, index, api_versions, shared: ByType::default() }
     }
 
     /// A fact about the whole cluster, such as a controller's version. The first unit that asks computes it.
     pub fn shared<T: Any + Send + Sync>(&self, compute: impl FnOnce() -> T) -> Arc<T> {
-        let value = self.shared.get_or_wait(&TypeId::of::<T>(), || Arc::new(compute()));
-        value.downcast().expect("a value is stored under its own type")
+        self.shared.get_or_wait(compute)
     }
 }

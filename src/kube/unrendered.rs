@@ -188,8 +188,9 @@ impl UnrenderedSource {
 pub struct Sought<'a> {
     /// Empty for none, and for one that is not known.
     namespace: &'a str,
-    name: &'a str,
-    squashed: SmolStr,
+    pub name: &'a str,
+    /// The name as [`squash`] gives it, which is ASCII.
+    pub squashed: SmolStr,
 }
 
 impl<'a> Sought<'a> {

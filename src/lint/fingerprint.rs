@@ -1,9 +1,11 @@
 //! Recognises a finding in another state of the repository, where its line may have moved.
 
+use rustc_hash::FxHashMap;
+
 use super::{Report, Reported};
 use crate::base::diagnostic::{Finding, Key, Subject};
 use crate::base::lock::Digest;
-use crate::base::source::Files;
+use crate::base::source::{FileId, Files};
 
 /// How far up the lines that enclose a finding are looked for.
 const MAX_LINES: usize = 5000;
@@ -35,25 +37,32 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    pub fn of(files: &Files, Reported { rule, finding, masked_file, .. }: &Reported) -> Fingerprint {
-        let file = files.of(finding.span);
-        let line_start = file.as_ref().map(|file| file.line_at(finding.span.start as usize).start);
-        let Identity { subject, key } = Identity::of(finding);
-        Fingerprint {
-            file: file.map_or(".".to_owned(), |file| files.display(&file.path)),
-            rule: rule.to_string(),
-            subject: subject.map(|subject| subject.to_string()),
-            key: key.map(|key| key.to_string()).unwrap_or_default(),
+    /// One fingerprint for each finding, in the same order.
+    pub fn of_each<'a>(files: &Files, findings: impl IntoIterator<Item = &'a Reported>) -> Vec<Fingerprint> {
+        let mut contexts: FxHashMap<(FileId, Option<usize>), String> = FxHashMap::default();
+        let mut fingerprints = Vec::new();
+        for Reported { rule, finding, masked_file, .. } in findings {
+            let file = files.of(finding.span);
+            let line_start = file.as_ref().map(|file| file.line_at(finding.span.start as usize).start);
             // A digest of a line with a password would let anyone test guesses at it.
-            context: context_digest(masked_file.as_deref().zip(line_start)),
+            let line = masked_file.as_deref().zip(line_start);
+            let context = contexts.entry((finding.span.file, line.map(|(_, start)| start)));
+            let Identity { subject, key } = Identity::of(finding);
+            fingerprints.push(Fingerprint {
+                file: file.map_or(".".to_owned(), |file| files.display(&file.path)),
+                rule: rule.to_string(),
+                subject: subject.map(|subject| subject.to_string()),
+                key: key.map(|key| key.to_string()).unwrap_or_default(),
+                context: context.or_insert_with(|| context_digest(line)).clone(),
+            });
         }
+        fingerprints
     }
 }
 
 impl Report {
-    /// One fingerprint for each finding, in the same order.
     pub fn fingerprints(&self, files: &Files) -> Vec<Fingerprint> {
-        self.findings.iter().map(|reported| Fingerprint::of(files, reported)).collect()
+        Fingerprint::of_each(files, &self.findings)
     }
 }
 

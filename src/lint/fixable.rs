@@ -8,6 +8,9 @@ use crate::base::diagnostic::{Edit, Fix};
 use crate::base::source::{File, FileId, Files, Span};
 use crate::project::Project;
 
+/// A program has written a longer line. Its keys are not renamed, since their siblings are found by reading it.
+const MAX_LINE: usize = 10_000;
+
 /// The same fix with plain edits of the project's files. `editable` remembers the verdict on each file.
 pub fn trace(project: &Project, fix: Fix, editable: &mut FxHashMap<FileId, bool>) -> Option<Fix> {
     let edits: Vec<Edit> = fix.edits.iter().map(|edit| trace_edit(project, edit, editable)).collect::<Option<_>>()?;
@@ -22,7 +25,7 @@ fn trace_edit(project: &Project, edit: &Edit, editable: &mut FxHashMap<FileId, b
     };
     let file = files.of(span)?;
     let is_editable = *editable.entry(file.id).or_insert_with(|| is_editable(project, &file));
-    let is_taken = edit.word.is_some() && has_sibling(&file, span, &edit.text);
+    let is_taken = edit.word.is_some() && may_have_sibling(&file, span, &edit.text);
     (is_editable && !is_taken).then(|| Edit { span, ..edit.clone() })
 }
 
@@ -56,12 +59,19 @@ fn is_in_word(character: char) -> bool {
     character.is_alphanumeric() || "_-".contains(character)
 }
 
-/// Whether the key at `span` would get the name of another key of its map.
-fn has_sibling(file: &File, span: Span, name: &str) -> bool {
-    let Some((map, column)) = map_around(file, span) else { return false };
+/// Whether the key at `span` might get the name of another key of its map.
+fn may_have_sibling(file: &File, span: Span, name: &str) -> bool {
     let line = &file.text[file.line_at(span.start as usize)];
+    if line.len() > MAX_LINE {
+        return is_key(file, span);
+    }
+    let Some((map, column)) = map_around(file, span) else { return false };
     (line.contains('{') && line.split(['{', ',']).any(|entry| starts_with_key(entry, name)))
         || file.text[map].lines().any(|line| key_column(line) == column && starts_with_key(line, name))
+}
+
+fn is_key(file: &File, span: Span) -> bool {
+    file.text.get(span.end as usize..).is_some_and(|rest| rest.trim_start_matches([' ', '"', '\'']).starts_with(':'))
 }
 
 fn starts_with_key(text: &str, key: &str) -> bool {
@@ -73,7 +83,9 @@ fn starts_with_key(text: &str, key: &str) -> bool {
 /// which also works in a template and inside a string. None if no key stands there.
 pub fn map_around(file: &File, span: Span) -> Option<(Range<usize>, usize)> {
     let text = &file.text;
-    text.get(span.end as usize..)?.trim_start_matches([' ', '"', '\'']).strip_prefix(':')?;
+    if !is_key(file, span) {
+        return None;
+    }
     let own = file.line_at(span.start as usize);
     let column = key_column(&text[own.clone()]);
     let mut start = own.start;

@@ -4,6 +4,7 @@ mod change;
 pub mod kyverno;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 pub use change::Fault;
@@ -46,6 +47,8 @@ struct Follower<'a> {
     /// Where the objects come from that the script does not apply.
     targets: Vec<&'a Target>,
     live: Vec<Live<'a>>,
+    /// Positions in `live`.
+    by_name: FxHashMap<SmolStr, Vec<usize>>,
     failures: Vec<Failure>,
 }
 
@@ -71,17 +74,14 @@ pub fn failures<'a>(analysis: &'a Analysis) -> Vec<(Option<&'a Target>, Failure)
 }
 
 fn follow<'a>(analysis: &'a Analysis, planner: &Planner, run: &Run, targets: Vec<&'a Target>) -> Vec<Failure> {
-    let mut follower = Follower { analysis, targets, live: Vec::new(), failures: Vec::new() };
+    let mut follower =
+        Follower { analysis, targets, live: Vec::new(), by_name: FxHashMap::default(), failures: Vec::new() };
     for step in planner.steps(run) {
         match step {
             Step::Apply(manifests) => {
-                let objects =
-                    manifests.into_iter().map(|(node, namespace)| Object::new(node, &namespace.unwrap_or_default(), 0));
-                follower.live.extend(objects.map(|object| Live {
-                    states: vec![object.node.clone()],
-                    object,
-                    target: None,
-                }));
+                for (node, namespace) in manifests {
+                    follower.add(Object::new(node, &namespace.unwrap_or_default(), 0), None);
+                }
             }
             Step::Edit(edit) => {
                 for named in &edit.objects {
@@ -94,6 +94,11 @@ fn follow<'a>(analysis: &'a Analysis, planner: &Planner, run: &Run, targets: Vec
 }
 
 impl<'a> Follower<'a> {
+    fn add(&mut self, object: Object, target: Option<&'a Target>) {
+        self.by_name.entry(object.name.clone()).or_default().push(self.live.len());
+        self.live.push(Live { states: vec![object.node.clone()], object, target });
+    }
+
     fn edit(&mut self, edit: &Edit, named: &Named) {
         let change = Change::of(&self.analysis.project.workspace.files, edit, named);
         let positions = self.find(named);
@@ -136,20 +141,22 @@ impl<'a> Follower<'a> {
 
     /// The positions in `live` of the objects that the command may mean. Those of the targets are added at first need.
     fn find(&mut self, named: &Named) -> Vec<usize> {
-        let positions = |live: &[Live]| {
-            (0..live.len()).filter(|&position| means(named, &live[position].object)).collect::<Vec<_>>()
+        let Some(name) = named.name.as_deref().filter(|name| !is_open(name)) else {
+            return (0..self.live.len()).filter(|&position| means(named, &self.live[position].object)).collect();
         };
-        if positions(&self.live).is_empty() && named.name.as_deref().is_some_and(|name| !is_open(name)) {
-            for &target in &self.targets {
-                let objects = target.index.objects().iter().filter(|object| means(named, object));
-                self.live.extend(objects.map(|it| Live {
-                    object: it.clone(),
-                    states: vec![it.node.clone()],
-                    target: Some(target),
-                }));
+        if self.followed(named, name).is_empty() {
+            for target in self.targets.clone() {
+                for object in target.index.manifests_named(name).into_iter().filter(|object| means(named, object)) {
+                    self.add(object.clone(), Some(target));
+                }
             }
         }
-        positions(&self.live)
+        self.followed(named, name)
+    }
+
+    fn followed(&self, named: &Named, name: &str) -> Vec<usize> {
+        let namesakes = self.by_name.get(name).into_iter().flatten().copied();
+        namesakes.filter(|&position| means(named, &self.live[position].object)).collect()
     }
 
     /// The name is one typo away from that of an object of its kind, and nothing else makes it.

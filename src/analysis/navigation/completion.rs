@@ -60,8 +60,9 @@ pub fn suggestions(analysis: &Analysis, file: &Path, text: &str, offset: usize) 
 
 fn variables(project: &Project, file: &Path) -> Vec<Suggestion> {
     let units = units_reading(project, file);
-    let defined = units.into_iter().filter_map(|(_, unit)| unit.substitution.as_ref()).flat_map(|it| &it.defined);
-    defined.map(|variable| Suggestion::new(SuggestionKind::Variable, &variable.value, "variable")).collect()
+    let substitutions = units.into_iter().filter_map(|(_, unit)| unit.substitution.as_ref());
+    let names = substitutions.flat_map(|it| it.defined_names());
+    names.map(|name| Suggestion::new(SuggestionKind::Variable, name, "variable")).collect()
 }
 
 /// A word that stands alone may be the start of a key or a whole value, so both are tried.

@@ -38,8 +38,8 @@ fn variable(cursor: &Cursor) -> Vec<Span> {
     }
     let name = inside.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').next();
     let units = units_reading(cursor.project(), &cursor.file.path);
-    let defined = units.into_iter().filter_map(|(_, unit)| unit.substitution.as_ref()).flat_map(|it| &it.defined);
-    defined.filter(|variable| Some(variable.value.as_str()) == name).map(|variable| variable.span).collect()
+    let substitutions = units.into_iter().filter_map(|(_, unit)| unit.substitution.as_ref());
+    substitutions.filter_map(|it| Some(it.definition(name?)?.span)).collect()
 }
 
 /// `.Values.image.tag`, as far as the word that the cursor is on.

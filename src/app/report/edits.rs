@@ -3,7 +3,7 @@
 use std::io;
 
 use codespan_reporting::term::termcolor::{Color, ColorSpec, WriteColor};
-use similar::{ChangeTag, TextDiff};
+use similar::{Algorithm, ChangeTag, TextDiff};
 
 use super::{one_line, printable};
 
@@ -16,7 +16,8 @@ pub struct Side<'a> {
 
 pub fn write(out: &mut dyn WriteColor, name: &str, old: &Side, new: &Side) -> io::Result<()> {
     let [old_text, new_text] = [old.text, new.text].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let diff = TextDiff::from_slices(&old_text, &new_text);
+    // Myers' algorithm takes time by the square of the number of fixes.
+    let diff = TextDiff::configure().algorithm(Algorithm::Patience).diff_slices(&old_text, &new_text);
     let [mut old_masked, mut new_masked] =
         [old, new].map(|side| side.masked.split_inclusive('\n').map(Vec::from).collect::<Vec<Vec<u8>>>());
     for operation in diff.ops() {

@@ -32,8 +32,8 @@ pub fn write(out: &mut dyn Write, repository: &Repository, report: &Report) -> i
     let mut results = Vec::new();
     let mut line_hashes: FxHashMap<FileId, Vec<String>> = FxHashMap::default();
     let kept = most_severe(&report.findings, MAX_RESULTS);
-    for &reported in &kept {
-        let digest = digest(Fingerprint::of(repository.files, reported));
+    for (&reported, fingerprint) in kept.iter().zip(Fingerprint::of_each(repository.files, kept.iter().copied())) {
+        let digest = digest(fingerprint);
         let count = seen.entry(digest.clone()).or_default();
         *count += 1;
         let mut fingerprints = json!({"seaworthy/v2": format!("{digest}:{count}")});

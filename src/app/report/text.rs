@@ -177,10 +177,11 @@ impl<'a> Printer<'a> {
         let file = self.files.of(span)?;
         let text = &file.text;
         let start = text.floor_char_boundary((span.start as usize).min(text.trim_end_matches(['\r', '\n']).len()));
-        let line_end = text[start..].find(['\r', '\n']).map_or(text.len(), |at| start + at);
-        if line_end - text[..start].rfind('\n').unwrap_or(0) > MAX_LINE {
+        let line = file.line_at(start);
+        if line.len() >= MAX_LINE {
             return None;
         }
+        let line_end = text[start..].find(['\r', '\n']).map_or(text.len(), |at| start + at);
         let id = *self.ids.entry(file.id).or_insert_with(|| {
             self.shown.add(one_line(&self.files.display(&file.path)), printable(&self.secrets.mask(&file)))
         });

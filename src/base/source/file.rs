@@ -75,7 +75,15 @@ pub struct File {
     pub derivation: Option<Derivation>,
     /// Kept only when they differ from `text`.
     bytes: Option<Vec<u8>>,
-    line_starts: OnceLock<Vec<u32>>,
+    offsets: OnceLock<Offsets>,
+}
+
+/// What gives a line and a column without reading the line, which may be a whole minified file.
+#[derive(Debug)]
+struct Offsets {
+    line_starts: Vec<u32>,
+    /// The bytes that are not the first of their character.
+    continuations: Vec<u32>,
 }
 
 impl File {
@@ -102,7 +110,7 @@ impl File {
 
     pub(super) fn new(path: PathBuf, text: Arc<str>, derivation: Option<Derivation>) -> File {
         let id = Span::NONE.file;
-        File { id, path, text, invalid_at: None, derivation, bytes: None, line_starts: OnceLock::new() }
+        File { id, path, text, invalid_at: None, derivation, bytes: None, offsets: OnceLock::new() }
     }
 
     /// Whether git-crypt has encrypted it, and the checkout is locked. `clean` in its `commands.cpp` writes this header.
@@ -154,21 +162,33 @@ impl File {
 
     /// The line that holds `offset`, without its line break. The end of the file belongs to the last line.
     pub fn line_at(&self, offset: usize) -> Range<usize> {
-        let offset =
-            self.text.floor_char_boundary(offset.min(self.text.strip_suffix('\n').unwrap_or(&self.text).len()));
-        let start = self.text[..offset].rfind('\n').map_or(0, |at| at + 1);
-        start..start + self.text[start..].lines().next().map_or(0, str::len)
+        let starts = &self.offsets().line_starts;
+        let line = self.position(offset).line;
+        let start = starts[line - 1] as usize;
+        let Some(&next) = starts.get(line) else { return start..self.text.len() };
+        let text = &self.text[start..next as usize - 1];
+        start..start + text.strip_suffix('\r').unwrap_or(text).len()
     }
 
     pub fn position(&self, offset: usize) -> Position {
-        let starts = self.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect()
-        });
+        let Offsets { line_starts, continuations } = self.offsets();
         // The end of a file belongs to its last line, not to an empty one after it.
         let last = self.text.strip_suffix('\n').map_or(self.text.len(), str::len);
-        let offset = self.text.floor_char_boundary(offset.min(last));
-        let line = starts.partition_point(|&start| start as usize <= offset);
-        Position { line, column: self.text[starts[line - 1] as usize..offset].chars().count() + 1 }
+        let offset = self.text.floor_char_boundary(offset.min(last)) as u32;
+        let line = line_starts.partition_point(|&start| start <= offset);
+        let characters_before = |end: u32| end as usize - continuations.partition_point(|&at| at < end);
+        Position { line, column: characters_before(offset) - characters_before(line_starts[line - 1]) + 1 }
+    }
+
+    fn offsets(&self) -> &Offsets {
+        self.offsets.get_or_init(|| {
+            let after_breaks = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
+            let inside_characters = (0..self.text.len()).filter(|&at| !self.text.is_char_boundary(at));
+            Offsets {
+                line_starts: std::iter::once(0).chain(after_breaks).collect(),
+                continuations: inside_characters.map(|at| at as u32).collect(),
+            }
+        })
     }
 }
 

@@ -3,89 +3,98 @@
 //! Flux substitutes in YAML text that it has written itself, so `"${N}"` loses its quotes and may
 //! become a number. Here that is done one scalar at a time, which keeps every origin.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use smol_str::SmolStr;
 
 use super::envsubst::{self, Variable};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
+use crate::base::memo::Memo;
 use crate::base::placeholder;
 use crate::base::source::{Files, Quoting, Span};
 use crate::base::yaml::{self, Entry, Layout, Node, Scalar, Spanned, Style, Value};
 use crate::deploy::applied::Applied;
 use crate::deploy::scope::Scope;
-use crate::deploy::substitution::{Substitution, Use};
+use crate::deploy::substitution::{Definition, Substitution, Use, Variables};
 use crate::model::{Index, Lookup, Object};
 
 /// A value that holds itself many times over could fill the memory.
 const MAX_BYTES: usize = 16 << 20;
 
+/// The ConfigMaps and Secrets that a round's units have asked for, by kind, namespace and name.
 #[derive(Default)]
-struct Variables {
-    /// None for a value that is not known.
-    values: BTreeMap<SmolStr, Spanned<Option<String>>>,
-    /// Where each known value is written, and whether that is in a Secret.
-    origins: BTreeMap<SmolStr, (Span, bool)>,
-    /// A source may have any other variable too.
-    is_open: bool,
+struct SharedSources(Memo<[SmolStr; 3], Lookup<Arc<Variables>>>);
+
+fn variables(by_name: BTreeMap<SmolStr, Definition>, is_open: bool) -> Arc<Variables> {
+    let invalid = by_name.keys().filter(|name| !is_valid_name(name)).cloned().collect();
+    Arc::new(Variables { by_name, invalid, is_open })
 }
 
-fn gather(scope: &Scope, owner: &Object, applied: &Applied, facts: &mut Substitution) -> Variables {
+fn without_line_breaks(value: &Node) -> Spanned<String> {
+    Spanned { value: value.text().replace('\n', ""), span: value.span }
+}
+
+fn read_source(index: &Index, [kind, namespace, name]: &[SmolStr; 3]) -> Lookup<Arc<Variables>> {
+    let keys = match index.keys(kind, namespace, name) {
+        Lookup::Present(keys) => keys,
+        Lookup::Absent => return Lookup::Absent,
+        Lookup::Unknown(cause) => return Lookup::Unknown(cause),
+    };
+    let values = keys.values();
+    // `LoadVariables` in fluxcd/pkg kustomize/kustomize_varsub.go, at e2cfd1a2, does not read `binaryData`.
+    let readable = keys.known.iter().filter(|key| !key.value.contains('$') && !keys.is_binary(&key.value));
+    let definitions = readable.map(|key| {
+        let value = values.get(key.value.as_str()).map(without_line_breaks);
+        (key.value.clone(), Definition { span: key.span.or(keys.span), value, is_secret: kind == "Secret" })
+    });
+    let is_open = keys.open.is_some() || keys.known.iter().any(|key| key.value.contains('$'));
+    Lookup::Present(variables(definitions.collect(), is_open))
+}
+
+fn gather(scope: &Scope, owner: &Object, applied: &Applied) -> Substitution {
     let post_build = &owner.spec()["postBuild"];
-    let mut variables = Variables::default();
+    let shared = scope.shared(SharedSources::default);
+    let mut facts = Substitution::default();
     for from in post_build["substituteFrom"].items() {
         let kind = from["kind"].text();
         let name = from["name"].text();
+        let wanted = [kind.into(), owner.namespace.clone(), name.into()];
+        let in_cluster = shared.0.get_or_wait(&wanted, || read_source(scope.index, &wanted));
         // A Kustomization may hold its own source, once someone has applied that by hand.
         let mut own = Index::default();
         for object in applied.objects.iter().filter(|object| object.kind == kind || object.kind.ends_with("Secret")) {
             own.add(object.clone());
         }
-        let found = scope.index.keys(kind, &owner.namespace, name);
-        let keys = match (own.keys(kind, &owner.namespace, name), found) {
-            (_, Lookup::Present(keys)) | (Lookup::Present(keys), _) => keys,
+        match (read_source(&own, &wanted), in_cluster) {
+            (_, Lookup::Present(source)) | (Lookup::Present(source), _) => facts.sources.push(source),
             (Lookup::Absent, Lookup::Absent) if from["optional"].is_true() => {
-                facts
-                    .absent_sources
-                    .push(Spanned { value: format!("{kind}/{}/{name}", owner.namespace), span: from.span_of("name") });
-                continue;
+                let value = format!("{kind}/{}/{name}", owner.namespace);
+                facts.absent_sources.push(Spanned { value, span: from.span_of("name") });
             }
-            _ => {
-                variables.is_open = true;
-                continue;
-            }
-        };
-        variables.is_open |= keys.open.is_some() || keys.known.iter().any(|key| key.value.contains('$'));
-        // `LoadVariables` in fluxcd/pkg kustomize/kustomize_varsub.go, at e2cfd1a2, does not read `binaryData`.
-        for key in keys.known.iter().filter(|key| !key.value.contains('$') && !keys.is_binary(&key.value)) {
-            let value = keys.value(&key.value);
-            variables.origins.remove(&key.value);
-            variables.origins.extend(value.iter().map(|value| (key.value.clone(), (value.span, kind == "Secret"))));
-            let value = value.map(|value| value.text().replace('\n', ""));
-            variables.values.insert(key.value.clone(), Spanned { value, span: key.span.or(from.span) });
+            _ => facts.sources.push(variables(BTreeMap::new(), true)),
         }
     }
-    for entry in post_build["substitute"].entries() {
-        variables.origins.insert(entry.key.clone(), (entry.value.span, false));
-        variables.values.insert(
-            entry.key.clone(),
-            Spanned { value: Some(entry.value.text().replace('\n', "")), span: entry.key_span },
-        );
-    }
-    variables
+    let inline = post_build["substitute"].entries().iter().map(|entry| {
+        let value = Some(without_line_breaks(&entry.value));
+        (entry.key.clone(), Definition { span: entry.key_span, value, is_secret: false })
+    });
+    facts.sources.push(variables(inline.collect(), false));
+    facts
 }
 
 pub fn apply(scope: &Scope, owner: &Object, applied: &mut Applied, inherited: &[SmolStr]) {
-    let mut facts = Substitution::default();
-    let variables = gather(scope, owner, applied, &mut facts);
-    if variables.values.is_empty()
-        && !variables.is_open
+    let facts = gather(scope, owner, applied);
+    let is_open = facts.sources.iter().any(|source| source.is_open);
+    if facts.defined_names().next().is_none()
+        && !is_open
         && facts.absent_sources.is_empty()
         && owner.spec()["postBuild"]["substituteStrategy"].text() != "Always"
     {
         return;
     }
-    for (name, variable) in variables.values.iter().filter(|(name, _)| !is_valid_name(name)) {
+    let invalid: BTreeSet<&SmolStr> = facts.sources.iter().flat_map(|source| &source.invalid).collect();
+    for (name, variable) in invalid.into_iter().filter_map(|name| Some((name, facts.definition(name)?))) {
         let message = format!("`{name}` is not a valid variable name, so {} fails", owner.title());
         let finding = Finding::error(variable.span, message)
             .about(owner.subject())
@@ -94,12 +103,10 @@ pub fn apply(scope: &Scope, owner: &Object, applied: &mut Applied, inherited: &[
             .cause(name.as_str());
         applied.unit.problems.push(BuildErrorKind::Invalid.with(finding));
     }
-    facts.defined =
-        variables.values.iter().map(|(name, variable)| Spanned { value: name.clone(), span: variable.span }).collect();
     let mut substituter = Substituter {
         files: &scope.engines.workspace.files,
         keeps_undefined: scope.engines.keeps_undefined,
-        variables,
+        is_open,
         inherited,
         facts,
         problems: Vec::new(),
@@ -123,7 +130,8 @@ fn is_valid_name(name: &str) -> bool {
 struct Substituter<'a> {
     files: &'a Files,
     keeps_undefined: bool,
-    variables: Variables,
+    /// A source may have variables that are not known.
+    is_open: bool,
     inherited: &'a [SmolStr],
     facts: Substitution,
     problems: Vec<BuildError>,
@@ -144,13 +152,15 @@ impl Substituter<'_> {
     }
 
     fn expand(&self, text: &str) -> Result<envsubst::Expansion, std::ops::Range<usize>> {
-        envsubst::expand(text, self.keeps_undefined, &|name| match self.variables.values.get(name) {
-            Some(Spanned { value: Some(value), .. }) if value.len().saturating_mul(text.len()) < MAX_BYTES << 4 => {
+        envsubst::expand(text, self.keeps_undefined, &|name| match self.facts.definition(name) {
+            Some(Definition { value: Some(Spanned { value, .. }), .. })
+                if value.len().saturating_mul(text.len()) < MAX_BYTES << 4 =>
+            {
                 Variable::Is(value)
             }
             // What a ResourceSet's provider fills in only looks like a variable.
             None if placeholder::UNKNOWN.trim_matches(['$', '{', '}']) == name => Variable::Unknown,
-            None if !self.variables.is_open && !self.inherited.iter().any(|known| known == name) => Variable::Undefined,
+            None if !self.is_open && !self.inherited.iter().any(|known| known == name) => Variable::Undefined,
             _ => Variable::Unknown,
         })
     }
@@ -172,8 +182,11 @@ impl Substituter<'_> {
         let names = text.split("${").skip(1).filter_map(|rest| {
             rest.trim_start_matches('#').split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()
         });
-        let origins = names.filter_map(|name| self.variables.origins.get(name));
-        self.facts.uses.extend(origins.map(|&(value, is_secret)| Use { site: span, value, is_secret }));
+        for name in names {
+            if let Some(Definition { value: Some(value), is_secret, .. }) = self.facts.definition(name) {
+                self.facts.uses.push(Use { site: span, value: value.span, is_secret: *is_secret });
+            }
+        }
         let place = |(name, range): (String, _)| Spanned {
             value: name.into(),
             span: self.files.within(span, quoting, text, range),

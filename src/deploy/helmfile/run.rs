@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::context::Context;
+use super::needs::Siblings;
 use super::release::Release;
 use super::roots::{Root, Run};
 use super::state::State;
@@ -37,8 +38,9 @@ fn add_run(context: &Context, run: &Run, procedure: &mut Procedure) {
     for state in &run.states {
         let written = state.fields["releases"].items();
         let releases: Vec<Release> = written.par_iter().map(|release| Release::read(context, state, release)).collect();
+        let siblings = Siblings::of(&releases);
         let rendered: Vec<_> =
-            (0..releases.len()).into_par_iter().map(|index| unit(context, &releases, index, &repositories)).collect();
+            releases.par_iter().map(|release| unit(context, release, &siblings, &repositories)).collect();
         let mut rest = state.trace.clone();
         for (release, unit) in releases.iter().zip(rendered) {
             describe(release, procedure);
@@ -83,16 +85,23 @@ fn is_in(context: &Context, span: Span, state: &State) -> bool {
 }
 
 /// The unit of one release. None if it is not installed.
-fn unit(context: &Context, releases: &[Release], index: usize, repositories: &[&Node]) -> Option<(Applied, Trace)> {
-    let release = Some(&releases[index]).filter(|release| release.is_installed)?;
+fn unit<'a>(
+    context: &Context,
+    release: &'a Release,
+    siblings: &Siblings<'a>,
+    repositories: &[&Node],
+) -> Option<(Applied, Trace)> {
+    if !release.is_installed {
+        return None;
+    }
     let state = release.state;
     let mut trace = release.trace.clone();
     let mut applied = crash::catch(|| install::render(context, release, repositories, &mut trace))
         .unwrap_or_else(|| Applied::crashed(&context.engines.workspace, &state.file.path));
-    needs::check_unique(release, &releases[..index], &mut trace);
+    needs::check_unique(release, siblings, &mut trace);
     let is_shared = |file: &&PathBuf| applied.unit.charts.is_empty() || state.trace.values_files.contains(file);
     applied.unit.shared_values = trace.values_files.iter().filter(is_shared).cloned().collect();
-    applied.unit.step = Some(needs::step(release, releases));
+    applied.unit.step = Some(needs::step(release, siblings));
     applied.unit.problems.extend(trace.problems.iter().cloned());
     applied.unit.unchecked.extend(trace.gaps.iter().chain(&state.trace.gaps).cloned());
     applied.unit.files.extend(trace.files.iter().chain(&state.trace.files).cloned());

@@ -251,7 +251,7 @@ fn unit_of<'t>(files: &Files, target: &'t Target, finding: &Finding) -> Option<&
 
 fn object_of<'t>(target: &'t Target, finding: &Finding) -> Option<&'t Object> {
     let subject = finding.subject.as_ref()?;
-    target.index.of_any_group(&subject.kind).find(|object| object.subject() == *subject)
+    target.index.manifests_named(&subject.name).into_iter().find(|object| object.subject() == *subject)
 }
 
 /// The blank in the name of the finding's object, if that is what the finding points at.

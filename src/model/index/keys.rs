@@ -1,5 +1,6 @@
 //! The keys of a ConfigMap or Secret, from its manifest and from all that adds to it.
 
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::{Cause, Definition, Index, Lookup, Site, could_become};
@@ -87,6 +88,15 @@ impl Index {
     }
 }
 
+fn decoded(value: &Node) -> Option<Node> {
+    let bytes = base64::decode(&value.text().split_whitespace().collect::<String>())?;
+    Some(Node::string(String::from_utf8(bytes).ok()?, value.span))
+}
+
+fn is_readable(value: &Node) -> bool {
+    !["ENC[", "<path:", placeholder::UNREAD].iter().any(|mark| value.text().starts_with(mark))
+}
+
 impl<'a> Keys<'a> {
     fn of(definitions: &[Definition<'a>]) -> Keys<'a> {
         let mut manifests = definitions.iter().filter_map(|definition| definition.manifest());
@@ -148,14 +158,24 @@ impl<'a> Keys<'a> {
 
     /// The text under a key, decoded. None if it is made at run time or encrypted.
     pub fn value(&self, key: &str) -> Option<Node> {
+        let [plain, encoded] = self.plain_and_encoded()?;
+        plain.get(key).cloned().or_else(|| decoded(encoded.get(key)?)).filter(is_readable)
+    }
+
+    /// [`Keys::value`] of every key that has one.
+    pub fn values(&self) -> FxHashMap<&str, Node> {
+        let Some([plain, encoded]) = self.plain_and_encoded() else { return FxHashMap::default() };
+        let encoded = encoded.entries().iter().filter_map(|entry| Some((entry.key.as_str(), decoded(&entry.value)?)));
+        let plain = plain.entries().iter().map(|entry| (entry.key.as_str(), entry.value.clone()));
+        let mut values: FxHashMap<&str, Node> = encoded.chain(plain).collect();
+        values.retain(|_, value| is_readable(value));
+        values
+    }
+
+    fn plain_and_encoded(&self) -> Option<[&'a Node; 2]> {
         let object = self.manifest?;
-        let (plain, encoded) = if object.kind == "Secret" { ("stringData", "data") } else { ("data", "binaryData") };
-        let value = object.node[plain].get(key).cloned().or_else(|| {
-            let value = object.node[encoded].get(key)?;
-            let bytes = base64::decode(&value.text().split_whitespace().collect::<String>())?;
-            Some(Node::string(String::from_utf8(bytes).ok()?, value.span))
-        })?;
-        (!["ENC[", "<path:", placeholder::UNREAD].iter().any(|mark| value.text().starts_with(mark))).then_some(value)
+        let fields = if object.kind == "Secret" { ["stringData", "data"] } else { ["data", "binaryData"] };
+        Some(fields.map(|field| &object.node[field]))
     }
 
     /// Whether a ConfigMap has the key under `binaryData`.

@@ -4,7 +4,9 @@ mod cause;
 mod creators;
 mod definition;
 mod keys;
+mod unrendered;
 
+use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -16,11 +18,13 @@ pub use creators::is_set_at_run_time;
 pub use definition::{Definition, Maker};
 use keys::Addition;
 pub use keys::Keys;
+use unrendered::SourcesByName;
 
 use super::Object;
 use super::references::{self, Reference};
 use super::run_time::{self, RuntimeObject};
 use crate::base::config::{Config, External, MakerRow, ReferenceRow, Subnet, WorkloadRow};
+use crate::base::memo::ByType;
 use crate::base::yaml::Spanned;
 use crate::kube::pods::{self, Pod};
 use crate::kube::unrendered::{Sought, UnrenderedSource};
@@ -63,10 +67,12 @@ pub struct Index {
     /// The objects whose names are not known yet, by kind and namespace.
     unnamed: FxHashMap<SmolStr, FxHashMap<SmolStr, Vec<Slot>>>,
     unrendered: Vec<Unrendered>,
+    unrendered_by_name: SourcesByName,
     /// What is there before the target is applied, and which targets share.
     surroundings: Vec<Arc<Index>>,
     references: OnceLock<Vec<(usize, Reference)>>,
     possible_creators: OnceLock<PossibleCreators>,
+    derived: ByType,
     external: Vec<External>,
     maker_rows: Vec<MakerRow>,
     reference_rows: Vec<ReferenceRow>,
@@ -106,6 +112,28 @@ impl Index {
         }
         self.references = OnceLock::new();
         self.possible_creators = OnceLock::new();
+        self.derived = ByType::default();
+    }
+
+    /// A table that is made from [`Index::objects`] at first need, and kept until an object is added.
+    pub fn derived<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
+        self.derived.get_or_wait(make)
+    }
+
+    /// The manifests of any kind that have this name, with a generator's hash or without.
+    pub fn manifests_named(&self, name: &str) -> Vec<&Object> {
+        struct ByName(FxHashMap<SmolStr, Vec<usize>>);
+        let by_name = self.derived(|| {
+            let mut positions: FxHashMap<SmolStr, Vec<usize>> = FxHashMap::default();
+            for (position, object) in self.objects.iter().enumerate() {
+                positions.entry(object.name.clone()).or_default().push(position);
+                if object.written_name() != object.name {
+                    positions.entry(object.written_name().into()).or_default().push(position);
+                }
+            }
+            ByName(positions)
+        });
+        by_name.0.get(name).into_iter().flatten().map(|&position| &self.objects[position]).collect()
     }
 
     /// `creator` is a position in [`Index::objects`].
@@ -128,6 +156,7 @@ impl Index {
     }
 
     pub fn add_unrendered(&mut self, source: Unrendered) {
+        self.unrendered_by_name.add(self.unrendered.len(), &source);
         self.unrendered.push(source);
     }
 
@@ -184,6 +213,11 @@ impl Index {
         &self.unrendered
     }
 
+    /// Those of [`Index::unrendered`] that could make an object of this name, and a few more.
+    pub fn unrendered_near(&self, sought: &Sought) -> Vec<&Unrendered> {
+        self.unrendered_by_name.candidates(sought).into_iter().map(|position| &self.unrendered[position]).collect()
+    }
+
     /// Every definition of this name, in any group and namespace.
     pub fn named<'a>(&'a self, kind: &str, name: &str) -> impl Iterator<Item = Definition<'a>> + use<'a> {
         let slots = self.by_kind_and_name.get(&(kind.into(), name.into())).into_iter().flatten();
@@ -224,14 +258,15 @@ impl Index {
         if self.is_external(kind, namespace, name) {
             return Lookup::Unknown(Cause::Declared);
         }
-        let elsewhere = self.unrendered.iter().filter(|source| source.namespace != namespace);
-        // The answer is mostly in the same namespace, and asking the other sources takes longer.
-        let mut unrendered = self.unrendered.iter().filter(|source| source.namespace == namespace).chain(elsewhere);
         cause
             .or_else(|| {
                 let sought = Sought::new(namespace, name);
-                let source = unrendered.find(|source| source.could_create_a(group, kind, &sought) && counts(source));
-                source.map(Unrendered::cause)
+                let mut sources = self.unrendered_near(&sought);
+                // The likeliest maker is in the same namespace.
+                sources.sort_by_key(|source| source.namespace != namespace);
+                let source =
+                    sources.iter().find(|source| source.could_create_a(group, kind, &sought) && counts(source));
+                source.map(|source| source.cause())
             })
             .or_else(|| self.possible_creators().creator_of(self, group, kind, namespace, name))
             .map_or(Lookup::Absent, Lookup::Unknown)

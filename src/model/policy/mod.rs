@@ -1,5 +1,6 @@
 //! Policies in CEL: the user's own files and the built-in packs, which have the same format.
 
+mod by_field;
 mod examples;
 mod file;
 mod judge;

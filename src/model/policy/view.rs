@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::by_field::{self, Wanted};
 use crate::base::config::{Config, KindName};
 use crate::base::source::{Derivation, Files, Span};
 use crate::base::yaml::{Node, Spanned};
@@ -13,7 +14,7 @@ use crate::lang::cel::{Error, Outcome, Scope, Type, Value};
 use crate::model::validate::Versions;
 use crate::model::{Definition, Index, Lookup, Object};
 
-pub const DECLARED: [&str; 13] = [
+pub const DECLARED: [&str; 14] = [
     "object",
     "pod",
     "containers",
@@ -26,6 +27,7 @@ pub const DECLARED: [&str; 13] = [
     "lookup/3",
     "objects/1",
     "objects/2",
+    "objects/4",
     "selects/2",
 ];
 
@@ -157,12 +159,12 @@ impl<'a> View<'a> {
     pub(super) fn call(&self, subject: &Object, function: &str, arguments: &[Value]) -> Outcome<Value<'a>> {
         if let ("selects", [selector, labels]) = (function, arguments) {
             let selector = selector.to_node()?;
-            let labels = labels.to_node()?;
-            // A Service's selector is a plain map of labels.
-            let is_plain = selector.children().any(|value| value.as_str().is_some());
-            let selector = if is_plain { Node::fields([("matchLabels", selector)], Span::NONE) } else { selector };
-            let answer = Selector::from_node(&selector).decide(&labels, |_| true).ok_or(Error::Unknown)?;
+            let answer = read_selector(&selector).decide(&labels.to_node()?, |_| true).ok_or(Error::Unknown)?;
             return Ok((answer && !selector.is_null()).into());
+        }
+        if let ("objects", [kind, namespace, field, wanted]) = (function, arguments) {
+            let [kind, namespace, field] = [kind, namespace, field].map(|it| it.expect(Type::String).map(Value::str));
+            return Ok(self.objects_with(subject, &KindName::of(kind?), namespace?, field?, &wanted.to_node()?));
         }
         let texts = arguments.iter().map(|it| it.expect(Type::String).map(Value::str)).collect::<Outcome<Vec<_>>>()?;
         match (function, &texts[..]) {
@@ -188,24 +190,59 @@ impl<'a> View<'a> {
         }
     }
 
-    /// The list stays open if a chart or base that is not available could plausibly add to it: one that makes
-    /// names like the subject's, or one nearby whose name or values speak of the kind.
     fn objects(&self, subject: &Object, kind: &KindName, namespace: Option<&str>) -> Value<'a> {
         let all = self.index.of_any_group(&kind.kind).filter(|it| kind.group.is_empty() || it.group == kind.group);
         let in_namespace = all.clone().filter(|object| namespace.is_none_or(|wanted| object.namespace == wanted));
         let found = in_namespace.map(|object| self.value(object)).collect();
         let near = namespace.unwrap_or(&subject.namespace);
-        let word = squash(&kind.kind);
-        let sought = Sought::new(near, &subject.name);
-        let may_have_more = self
-            .index
-            .unrendered()
-            .iter()
-            .any(|source| source.could_create(&sought) || (source.namespace == near && mentions(source, &word)));
         let has_unplaced =
             namespace.is_some() && !near.is_empty() && all.clone().any(|object| !is_literal_name(&object.namespace));
-        let is_open = may_have_more || has_unplaced;
-        if is_open { Value::open_list(found) } else { Value::list(found) }
+        if has_unplaced || self.may_have_more(subject, kind, near) {
+            Value::open_list(found)
+        } else {
+            Value::list(found)
+        }
+    }
+
+    /// `wanted` is the text of `field`, or a selector for the labels in it.
+    fn objects_with(
+        &self,
+        subject: &Object,
+        kind: &KindName,
+        namespace: &str,
+        field: &str,
+        wanted: &Node,
+    ) -> Value<'a> {
+        if wanted.is_null() {
+            return Value::list(Vec::new());
+        }
+        let wanted = wanted.as_str().map_or_else(|| Wanted::Labels(read_selector(wanted)), Wanted::Text);
+        let found = by_field::find(self.index, &kind.kind, namespace, field, &wanted);
+        let in_group = found.objects.iter().filter(|it| kind.group.is_empty() || it.group == kind.group);
+        let values = in_group.map(|object| self.value(object)).collect();
+        if found.is_open || self.may_have_more(subject, kind, namespace) {
+            Value::open_list(values)
+        } else {
+            Value::list(values)
+        }
+    }
+
+    /// Whether a chart or base that is not available could plausibly add to the objects of a kind: one that makes
+    /// names like the subject's, or one in `namespace` whose name or values speak of the kind.
+    fn may_have_more(&self, subject: &Object, kind: &KindName, namespace: &str) -> bool {
+        let word = squash(&kind.kind);
+        let sought = Sought::new(namespace, &subject.name);
+        self.index.unrendered_near(&sought).iter().any(|source| source.could_create(&sought))
+            || self.index.unrendered().iter().any(|source| source.namespace == namespace && mentions(source, &word))
+    }
+}
+
+/// A Service's selector is a plain map of labels.
+fn read_selector(selector: &Node) -> Selector {
+    if selector.children().any(|value| value.as_str().is_some()) {
+        Selector::from_node(&Node::fields([("matchLabels", selector.clone())], Span::NONE))
+    } else {
+        Selector::from_node(selector)
     }
 }
 

@@ -1,6 +1,9 @@
 //! A typed view of RoleBindings and ClusterRoleBindings.
 
-use super::GROUP;
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::{GROUP, Subject, is_open};
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::model::{Index, Object};
@@ -8,6 +11,44 @@ use crate::model::{Index, Object};
 /// The target's bindings of both kinds.
 pub fn bindings(index: &Index) -> impl Iterator<Item = &Object> {
     index.of_kind(GROUP, "ClusterRoleBinding").chain(index.of_kind(GROUP, "RoleBinding"))
+}
+
+/// Those of [`bindings`] that could name `subject`, and a few more, in the same order.
+pub(super) fn bindings_near<'a>(index: &'a Index, subject: &Subject) -> Vec<&'a Object> {
+    if is_open(subject.name()) {
+        return bindings(index).collect();
+    }
+    let table = index.derived(|| BindingsByAccount::of(index));
+    let of_account = table.by_name.get(subject.name()).into_iter().flatten();
+    let mut near: Vec<&Object> = of_account.chain(&table.others).map(|&position| &index.objects()[position]).collect();
+    near.sort_by_key(|binding| (binding.kind == "RoleBinding", index.objects().element_offset(binding)));
+    near.dedup_by(|a, b| std::ptr::eq(*a, *b));
+    near
+}
+
+/// Holds positions in the index.
+#[derive(Default)]
+struct BindingsByAccount {
+    by_name: FxHashMap<SmolStr, Vec<usize>>,
+    /// The bindings that name a user, a group, or an account whose name is not known yet.
+    others: Vec<usize>,
+}
+
+impl BindingsByAccount {
+    fn of(index: &Index) -> BindingsByAccount {
+        let mut table = BindingsByAccount::default();
+        for binding in bindings(index) {
+            let position = index.objects().element_offset(binding);
+            for SubjectRef { kind, name, .. } in SubjectRef::all_in(binding) {
+                if kind == "ServiceAccount" && !is_open(name) {
+                    table.by_name.entry(name.into()).or_default().extend(position);
+                } else {
+                    table.others.extend(position);
+                }
+            }
+        }
+        table
+    }
 }
 
 /// A binding's `roleRef`.

@@ -84,12 +84,13 @@ impl<'a> Rights<'a> {
     pub fn of(index: &'a Index, subject: &Subject) -> Rights<'a> {
         let mut rights = Rights { index, grants: Vec::new(), unknown: Vec::new(), bindings: Vec::new() };
         let built_in = roles::built_in().iter().filter(|object| object.kind.ends_with("Binding"));
-        for binding in bindings(index).chain(built_in) {
+        let own = binding::bindings_near(index, subject);
+        for binding in own.iter().copied().chain(built_in) {
             if SubjectRef::all_in(binding).any(|entry| subject.is_named_by(entry)) {
                 rights.add(binding);
             }
         }
-        rights.bindings.extend(bindings(index).filter(|binding| is_meant_for(binding, subject)));
+        rights.bindings.extend(own.into_iter().filter(|binding| is_meant_for(binding, subject)));
         rights.unknown.extend(unseen::unseen_binding(index, subject));
         rights
     }

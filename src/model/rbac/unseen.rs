@@ -2,6 +2,7 @@
 
 use super::{Reach, Subject, SubjectRef, UnknownRights, is_open};
 use crate::base::source::Span;
+use crate::base::yaml::Node;
 use crate::kube::kinds;
 use crate::kube::unrendered::{Sought, UnrenderedSource};
 use crate::lang::shell::UNKNOWN;
@@ -22,13 +23,14 @@ pub(super) fn unseen_binding<'a>(index: &Index, subject: &Subject) -> Option<Unk
     } else if ["RoleBinding", "ClusterRoleBinding"].iter().any(|kind| index.is_external(kind, namespace, name)) {
         ("its binding is listed as `external`", Cause::Declared)
     } else if let Some(source) =
-        index.unrendered().iter().find(|source| could_bind(source, subject, &sought, is_defined))
+        index.unrendered_near(&sought).into_iter().find(|source| could_bind(source, subject, &sought, is_defined))
     {
         ("a chart or base that is not available may bind it", source.cause())
     } else if let Lookup::Unknown(cause @ Cause::Operator(_)) = account {
         ("an operator may make the account, and bind it", cause)
     } else {
-        let mut custom = index.objects().iter().filter(|object| kinds::find(&object.group, &object.kind).is_none());
+        let describers = index.derived(|| BindingDescribers::of(index));
+        let mut custom = describers.0.iter().map(|&position| &index.objects()[position]);
         let creator = custom.find(|object| describes_binding(object, subject, is_defined))?;
         ("an operator may bind it at run time", Cause::Operator(Site::of(creator)))
     };
@@ -58,11 +60,32 @@ fn could_bind(source: &UnrenderedSource, subject: &Subject, sought: &Sought, is_
     }
 }
 
-/// Kyverno, Crossplane, Capsule, rbac-manager and the like create bindings from objects of their own.
+/// Kyverno, Crossplane, Capsule, rbac-manager and the like create bindings from objects of their own. These are
+/// their positions in the index.
+struct BindingDescribers(Vec<usize>);
+
+impl BindingDescribers {
+    fn of(index: &Index) -> BindingDescribers {
+        let mut positions = Vec::new();
+        for (position, object) in index.objects().iter().enumerate() {
+            let mut has_binding = false;
+            if kinds::find(&object.group, &object.kind).is_none() {
+                object.spec().walk(&mut |node| has_binding |= looks_like_a_binding(node));
+            }
+            positions.extend(has_binding.then_some(position));
+        }
+        BindingDescribers(positions)
+    }
+}
+
+fn looks_like_a_binding(node: &Node) -> bool {
+    node.keys().any(|key| matches!(key, "roleRef" | "owners" | "roleBindings" | "clusterRoleBindings"))
+}
+
 fn describes_binding(object: &Object, subject: &Subject, is_defined: bool) -> bool {
     let mut is_named = false;
     object.spec().walk(&mut |node| {
-        if ["roleRef", "owners", "roleBindings", "clusterRoleBindings"].iter().any(|key| node.get(key).is_some()) {
+        if looks_like_a_binding(node) {
             let items = node["subjects"].items().iter().chain(node["owners"].items());
             let mut entries = items.map(|item| SubjectRef::new(item, ""));
             // A template for any name is for accounts that are created along with the binding.

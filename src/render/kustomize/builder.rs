@@ -53,7 +53,7 @@ pub struct Builder<'r, 'a> {
     pub chart_namespace: SmolStr,
     pub accumulated: Accumulated,
     pub facts: Facts,
-    /// Lasts for one run of patches. Every other step may rename or move objects.
+    /// Lasts for one run of like steps, such as patches. Every other step may rename or move objects.
     pub names: NameIndex,
 }
 

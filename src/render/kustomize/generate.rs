@@ -186,11 +186,13 @@ impl Builder<'_, '_> {
     /// See `appendReplaceOrMerge` in `api/resmap/reswrangler.go`.
     pub fn absorb(&mut self, new: Resource, behavior: &Node) {
         let resources = &mut self.accumulated.resources;
-        let namesakes: Vec<usize> =
-            (0..resources.len()).filter(|&position| resources[position].ids().any(|id| *id == new.id)).collect();
+        let namesakes = self.names.find(resources, Some(&new.id.name), |it| it.ids().any(|id| *id == new.id));
         let needs_existing = matches!(behavior.text(), "merge" | "replace");
         match namesakes[..] {
-            [] if !needs_existing => resources.push(new),
+            [] if !needs_existing => {
+                self.names.note(resources.len(), &new.id.name);
+                resources.push(new);
+            }
             [] if !self.accumulated.unrendered.is_empty() => {
                 self.accumulated.unrendered.push(UnrenderedSource::named([new.id.name.as_str()]))
             }

@@ -2,18 +2,64 @@
 //!
 //! This follows `api/internal/image/image.go` and `api/filters/imagetag` of kustomize 5.8.1.
 
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
 use super::builder::Builder;
 use super::facts::{Edit, EditKind, NearMiss, Outcome, SelectorPart};
 use super::fields::{Change, Create, FieldSpec, Gvk, each_child};
-use super::resource::with_text;
-use super::select::Pattern;
+use super::resource::{Resource, with_text};
+use super::select::{Pattern, SEARCHES_BEFORE_INDEXING, insert_sorted};
 use super::transform::scalar;
 use crate::base::diagnostic::{BuildError, BuildErrorKind};
+use crate::base::source::Span;
 use crate::base::yaml::{Node, Value};
 use crate::render::patch::{Event, Quirk};
 
+/// The positions of a build's objects by the [`last_part`] of each image that they have had, so that each of many
+/// entries need not look at all the objects. It lasts for one run of entries.
+#[derive(Default)]
+pub struct ImageIndex {
+    positions: Option<FxHashMap<SmolStr, Vec<usize>>>,
+    lookups: usize,
+}
+
+impl ImageIndex {
+    /// The objects that may have an image which the entry's `name` matches. None if that may be any.
+    fn find(&mut self, resources: &[Resource], name: &str, specs: &[FieldSpec]) -> Option<Vec<usize>> {
+        self.lookups += 1;
+        // A dot matches any character, also a slash.
+        let has_fixed_end = Pattern::is_plain(name) && !name.rsplit('/').next()?.contains('.');
+        if self.lookups <= SEARCHES_BEFORE_INDEXING || !has_fixed_end {
+            return None;
+        }
+        if self.positions.is_none() {
+            self.positions = Some(FxHashMap::default());
+            for (position, resource) in resources.iter().enumerate() {
+                self.note(position, resource, specs);
+            }
+        }
+        self.positions.as_ref()?.get(last_part(name)).cloned()
+    }
+
+    fn note(&mut self, position: usize, resource: &Resource, specs: &[FieldSpec]) {
+        let Some(positions) = &mut self.positions else { return };
+        let mut note = |image: &Node| {
+            insert_sorted(positions.entry(last_part(image.text()).into()).or_default(), position);
+            Ok(None)
+        };
+        // The first entries looked at every object, and have reported what is wrong with one.
+        let _ = change_images(&mut resource.clone(), specs, Span::NONE, &mut note);
+    }
+}
+
+/// What stands after the last slash, without a tag or digest.
+fn last_part(image: &str) -> &str {
+    image.rsplit('/').next().and_then(|part| part.split([':', '@']).next()).unwrap_or(image)
+}
+
 impl Builder<'_, '_> {
-    pub fn image(&mut self, entry: &Node, specs: &[FieldSpec]) {
+    pub fn image(&mut self, entry: &Node, specs: &[FieldSpec], index: &mut ImageIndex) {
         let name = entry["name"].text();
         let pattern = if Pattern::is_plain(name) {
             Ok(Pattern::Plain(name.into()))
@@ -24,10 +70,9 @@ impl Builder<'_, '_> {
             return;
         };
         let mut edit = Edit::new(EditKind::Image, entry.span_of("name"), entry, self.is_partial());
-        self.change_each(|resource| {
-            if resource.id.kind == "CustomResourceDefinition" {
-                return Ok(());
-            }
+        let resources = &self.accumulated.resources;
+        let positions = index.find(resources, name, specs).unwrap_or_else(|| (0..resources.len()).collect());
+        self.change_at(positions.iter().copied(), |resource| {
             let before = resource.node.clone();
             let mut images = Vec::new();
             let mut change = |image: &Node| {
@@ -41,12 +86,7 @@ impl Builder<'_, '_> {
                     .last()
                     .map(|new| Node { span: entry.span_of("name").to(entry.span), ..with_text(image, new) }))
             };
-            // kustomize makes two passes, over every list of containers and then over the field
-            // specs, and both may hit one image. See `api/internal/builtins/ImageTagTransformer.go`.
-            resource.node = in_containers(&before, &mut change)?.unwrap_or_else(|| before.clone());
-            for spec in specs {
-                resource.edit(spec, Create::Nothing, entry.span, &mut change)?;
-            }
+            change_images(resource, specs, entry.span, &mut change)?;
             if let Some(last) = images.last() {
                 let doubled = entry["tagSuffix"].non_empty().filter(|suffix| last.ends_with(&suffix.repeat(2)));
                 let events = doubled.map(|_| Event::Quirk(Quirk::SuffixTwice(last.into()), entry.span_of("tagSuffix")));
@@ -57,8 +97,30 @@ impl Builder<'_, '_> {
         if !edit.outcomes.is_empty() {
             edit.near_misses = Vec::new();
         }
+        if entry["newName"].non_empty().is_some() {
+            for position in positions {
+                index.note(position, &self.accumulated.resources[position], specs);
+            }
+        }
         self.facts.edits.push(edit);
     }
+}
+
+/// kustomize makes two passes, over every list of containers and then over the field specs, and both may hit one
+/// image. See `api/internal/builtins/ImageTagTransformer.go`.
+fn change_images(
+    resource: &mut Resource,
+    specs: &[FieldSpec],
+    span: Span,
+    change: &mut Change,
+) -> Result<(), BuildError> {
+    if resource.id.kind == "CustomResourceDefinition" {
+        return Ok(());
+    }
+    if let Some(changed) = in_containers(&resource.node, change)? {
+        resource.node = changed;
+    }
+    specs.iter().try_for_each(|spec| resource.edit(spec, Create::Nothing, span, change))
 }
 
 /// Changes the `image` of each item of any `containers` or `initContainers`, at any depth.

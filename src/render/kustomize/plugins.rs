@@ -3,6 +3,7 @@
 
 use super::builder::Builder;
 use super::fields::{Create, FieldSpec, Gvk};
+use super::images::ImageIndex;
 use super::provenance::Provenance;
 use super::resource::{Resource, with_text};
 use super::select::Selector;
@@ -178,7 +179,7 @@ impl Builder<'_, '_> {
             "AnnotationsTransformer" => self.add_pairs(&settings["annotations"], &specs),
             "LabelTransformer" => self.add_pairs(&settings["labels"], &specs),
             "HashTransformer" => self.add_hashes(),
-            "ImageTagTransformer" => self.image(&settings["imageTag"], &specs),
+            "ImageTagTransformer" => self.image(&settings["imageTag"], &specs, &mut ImageIndex::default()),
             "NamespaceTransformer" if settings["metadata"]["namespace"].non_empty().is_none() => {}
             "NamespaceTransformer" => self.namespace(&settings["metadata"]["namespace"], &specs, settings),
             "PatchTransformer" => self.patch(settings),

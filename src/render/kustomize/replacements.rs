@@ -33,7 +33,8 @@ impl Builder<'_, '_> {
     }
 
     fn replacement(&mut self, entry: &Node) {
-        let Some(value) = self.record(self.source_value(entry)).flatten() else { return };
+        let value = self.source_value(entry);
+        let Some(value) = self.record(value).flatten() else { return };
         for target in entry["targets"].items() {
             if let Some(selection) = self.record(Selection::read(target)) {
                 self.replace_in(target, &selection, &value);
@@ -52,10 +53,9 @@ impl Builder<'_, '_> {
         let mut edit = Edit::new(EditKind::Replacement, target.span, &target["select"], self.is_partial());
         let files = &self.run.engine.workspace.files;
         let mut copies = Vec::new();
-        self.change_each(|resource| {
-            if !selection.selects(resource) {
-                return Ok(());
-            }
+        let selected =
+            self.names.find(&self.accumulated.resources, selection.select.exact_name(), |it| selection.selects(it));
+        self.change_at(selected, |resource| {
             let before = resource.node.clone();
             let mut events = Vec::new();
             let paths = if selection.rejects(resource) { &[] } else { paths };
@@ -74,15 +74,13 @@ impl Builder<'_, '_> {
     }
 
     /// The one object that a `source` selects. None if it may be in a part of the build that is not available.
-    fn source_object(&self, source: &Node) -> Result<Option<&Resource>, BuildError> {
+    fn source_object(&mut self, source: &Node) -> Result<Option<&Resource>, BuildError> {
         let kind = Gvk::read(source);
         let name = source["name"].non_empty();
         let namespace = source["namespace"].non_empty();
         let resources = &self.accumulated.resources;
-        let found: Vec<&Resource> = resources
-            .iter()
-            .filter(|resource| resource.ids().any(|id| is_source(id, &kind, name, namespace)))
-            .collect();
+        let found = self.names.find(resources, name, |it| it.ids().any(|id| is_source(id, &kind, name, namespace)));
+        let found: Vec<&Resource> = found.into_iter().map(|position| &resources[position]).collect();
         let finding = match found[..] {
             [found] => return Ok(Some(found)),
             [] if self.is_partial() => return Ok(None),
@@ -104,7 +102,7 @@ impl Builder<'_, '_> {
     }
 
     /// The value to copy. None if it may be in a part of the build that is not available.
-    fn source_value(&self, entry: &Node) -> Result<Option<Node>, BuildError> {
+    fn source_value(&mut self, entry: &Node) -> Result<Option<Node>, BuildError> {
         let source = &entry["source"];
         let literal = &entry["sourceValue"];
         if source.is_null() == literal.is_null() || entry["targets"].is_null() {

@@ -12,6 +12,9 @@ use crate::base::diagnostic::Finding;
 use crate::base::yaml::Node;
 use crate::kube::{self, selector};
 
+/// Building an index costs as much as several searches.
+pub const SEARCHES_BEFORE_INDEXING: usize = 8;
+
 /// A regular expression that must match a whole text. Nearly all are plain names, which are
 /// compared directly because compiling one costs more than most builds.
 #[derive(Clone, Debug)]
@@ -70,6 +73,13 @@ impl NameIndex {
         *self = NameIndex::default();
     }
 
+    /// Spares [`NameIndex::invalidate`] where only the object at `position` is new or renamed.
+    pub fn note(&mut self, position: usize, name: &SmolStr) {
+        if let Some(positions) = &mut self.positions {
+            insert_sorted(positions.entry(name.clone()).or_default(), position);
+        }
+    }
+
     /// The positions of the wanted objects. If `name` is given, only objects that have had it may be wanted.
     pub fn find(
         &mut self,
@@ -77,14 +87,18 @@ impl NameIndex {
         name: Option<&str>,
         is_wanted: impl Fn(&Resource) -> bool,
     ) -> Vec<usize> {
-        // Building the index costs as much as several searches.
-        const SEARCHES_BEFORE_INDEXING: usize = 8;
         self.lookups += 1;
         let Some(name) = name.filter(|_| self.lookups > SEARCHES_BEFORE_INDEXING) else {
             return (0..resources.len()).filter(|&position| is_wanted(&resources[position])).collect();
         };
         let positions = self.positions.get_or_insert_with(|| positions_by_name(resources));
         positions.get(name).into_iter().flatten().copied().filter(|&position| is_wanted(&resources[position])).collect()
+    }
+}
+
+pub fn insert_sorted(positions: &mut Vec<usize>, position: usize) {
+    if let Err(at) = positions.binary_search(&position) {
+        positions.insert(at, position);
     }
 }
 

@@ -4,6 +4,7 @@
 
 use super::builder::Builder;
 use super::fields::{self, Create, FieldSpec, Gvk, Section, each_child};
+use super::images::ImageIndex;
 use super::plugins::PluginField;
 use super::provenance::Provenance;
 use super::resource::{Id, Resource, with_quotes_of, with_text};
@@ -68,8 +69,9 @@ impl Builder<'_, '_> {
         for entry in kustomization.list("replicas") {
             self.step("ReplicaCountTransformer", |builder| builder.replicas(entry, specs.of(Section::Replicas)));
         }
+        let mut images = ImageIndex::default();
         for entry in kustomization.list("images") {
-            self.step("ImageTagTransformer", |builder| builder.image(entry, specs.of(Section::Images)));
+            self.step("ImageTagTransformer", |builder| builder.image(entry, specs.of(Section::Images), &mut images));
         }
         if let Some(entries) = kustomization.non_empty("replacements") {
             self.step("ReplacementTransformer", |builder| builder.replacements(entries));
@@ -91,13 +93,24 @@ impl Builder<'_, '_> {
     }
 
     /// Changes every object, and carries on past those that cannot be changed.
-    pub fn change_each(&mut self, mut change: impl FnMut(&mut Resource) -> Result<(), BuildError>) {
-        for resource in &mut self.accumulated.resources {
+    pub fn change_each(&mut self, change: impl FnMut(&mut Resource) -> Result<(), BuildError>) {
+        self.change_at(0..self.accumulated.resources.len(), change);
+    }
+
+    /// Like [`Builder::change_each`], for the objects at these positions.
+    pub fn change_at(
+        &mut self,
+        positions: impl IntoIterator<Item = usize>,
+        mut change: impl FnMut(&mut Resource) -> Result<(), BuildError>,
+    ) {
+        for position in positions {
+            let resource = &mut self.accumulated.resources[position];
             let before = resource.node.clone();
             self.facts.problems.extend(change(resource).err());
             if !resource.node.is_shared_with(&before) {
                 resource.shared_nodes.sync(&before, &mut resource.node);
                 resource.refresh(self.run.schema.as_deref());
+                self.names.note(position, &resource.id.name);
             }
         }
     }
@@ -175,7 +188,9 @@ impl Builder<'_, '_> {
             .filter(|_| !entry["count"].is_null())
             .map_or("0".into(), |count| count.canonical());
         let span = entry["count"].span.or(entry.span);
-        self.change_each(|resource| {
+        let namesakes =
+            self.names.find(&self.accumulated.resources, Some(name), |it| it.ids().any(|id| id.name == name));
+        self.change_at(namesakes, |resource| {
             for spec in specs {
                 if resource.ids().any(|id| id.name == name && id.is(&spec.gvk)) {
                     found = true;

@@ -201,8 +201,8 @@ fn lint_and_print(
 
 /// Leaves in the report what a baseline cannot hold.
 fn write_baseline(files: &Files, report: &mut Report, console: &mut Console) -> Result<(), CommandError> {
-    let accepted = report.findings.extract_if(.., |reported| reported.can_be_suppressed());
-    let mut accepted: Vec<Fingerprint> = accepted.map(|reported| Fingerprint::of(files, &reported)).collect();
+    let accepted: Vec<_> = report.findings.extract_if(.., |reported| reported.can_be_suppressed()).collect();
+    let mut accepted = Fingerprint::of_each(files, &accepted);
     let name = baseline::FILE_NAME;
     let mut count = wording::count(accepted.len(), "finding");
     if !report.unchecked.is_empty() {

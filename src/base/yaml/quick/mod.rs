@@ -22,7 +22,7 @@ const MAX_KEY: usize = 1000;
 
 /// Adds the documents that it can read, and gives the offset of the first that it cannot.
 pub fn read(file: &File, documents: &mut Vec<Document>) -> Option<usize> {
-    if file.text.len() > MAX_SCALAR_BYTES || has_unusual_characters(&file.text) {
+    if has_unusual_characters(&file.text) {
         return Some(0);
     }
     let mut reader = Reader {
@@ -38,6 +38,8 @@ pub fn read(file: &File, documents: &mut Vec<Document>) -> Option<usize> {
     while reader.at < reader.text.len() {
         let start = reader.at;
         match reader.document() {
+            // It may hold a string that is past the limit.
+            Some(_) if reader.at - start > MAX_SCALAR_BYTES => return Some(start),
             Some(root) => documents
                 .extend(root.map(|root| Document { root, ambiguities: std::mem::take(&mut reader.ambiguities) })),
             // Only the other reader can say which limit is passed, and it has to count from the start.

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::contents;
 use super::variable::Variable;
 use crate::analysis::Analysis;
@@ -20,6 +22,9 @@ const OUTPUT_WORDS: &[&str] = &["output", "outputs"];
 const PLAIN_WORDS: &[&str] = &["module", "optional", "reference", "required", "terraform", "values", "variables"];
 /// A heading with one of these words is about the variables of something else.
 const FOREIGN_WORDS: &[&str] = &["environment", "env", "ci", "workflow", "action", "pipeline"];
+
+/// How many of the blocks that the README lacks are compared with the name of a stale row.
+const MAX_CANDIDATES: usize = 200;
 
 /// A table of variables or outputs.
 struct Listing<'a> {
@@ -113,20 +118,23 @@ struct NamedBlock<'a> {
 fn compare_kind(files: &Files, module: &Module, kind: &str, mut listings: Vec<&Listing>, output: &mut Output) {
     let blocks: Vec<NamedBlock> =
         module.blocks(kind, &[]).filter_map(|block| Some(NamedBlock { name: block.labels.first()?, block })).collect();
+    let mut by_name: FxHashMap<&str, Vec<&Block>> = FxHashMap::default();
+    for NamedBlock { name, block } in &blocks {
+        by_name.entry(name).or_default().push(block);
+    }
     let is_only_listing = listings.len() == 1;
     // A long table with no name of this module is about something else, such as a field of one variable.
     listings.retain(|listing| {
-        listing.names().any(|name| blocks.iter().any(|block| block.name == name))
+        listing.names().any(|name| by_name.contains_key(name))
             || (is_only_listing && listing.is_complete && listing.table.rows.len() <= 2)
     });
-    let listed: Vec<&str> = listings.iter().flat_map(|listing| listing.names()).collect();
+    let listed: FxHashSet<&str> = listings.iter().flat_map(|listing| listing.names()).collect();
     let mut unlisted: Vec<NamedBlock> = blocks.iter().copied().filter(|block| !listed.contains(&block.name)).collect();
     for table in listings.iter().map(|listing| listing.table) {
         for row in &table.rows {
             let names = names_in(&row[0]);
             for &name in &names {
-                let namesakes: Vec<&Block> = module.blocks(kind, &[name]).collect();
-                match namesakes[..] {
+                match by_name.get(name).map_or(&[][..], Vec::as_slice)[..] {
                     [] => output.add(unknown_row(files, kind, name, &row[0], &mut unlisted)),
                     [block] if kind == "variable" && names.len() == 1 && row[0].name() == name => {
                         output.add_all(Variable { files, name, block }.compare(table, row));
@@ -152,9 +160,10 @@ fn compare_kind(files: &Files, module: &Module, kind: &str, mut listings: Vec<&L
 fn unknown_row(files: &Files, kind: &str, name: &str, cell: &Text, unlisted: &mut Vec<NamedBlock>) -> Finding {
     let message = format!("the README lists the {kind} `{name}`, which the module does not have");
     let finding = Finding::warning(cell.span, message).key("unknown-row", &[kind, name]);
-    let nearest = typo::nearest(name, unlisted.iter().map(|block| block.name));
-    let clear_match = typo::clear_match(name, unlisted.iter().map(|block| block.name));
-    let Some(position) = unlisted.iter().position(|block| Some(block.name) == nearest) else {
+    let candidates = unlisted.iter().take(MAX_CANDIDATES).map(|block| block.name);
+    let nearest = typo::nearest(name, candidates.clone());
+    let clear_match = if unlisted.len() <= MAX_CANDIDATES { typo::clear_match(name, candidates) } else { None };
+    let Some(position) = nearest.and_then(|nearest| unlisted.iter().position(|block| block.name == nearest)) else {
         return finding.help("remove the row");
     };
     let meant = unlisted.remove(position);

@@ -98,10 +98,10 @@ fn in_prose(finding: Finding, is_strict: Option<bool>) -> Finding {
 
 fn with_advice(finding: Finding, kustomization: &Object, substitution: &Substitution, name: &str) -> Finding {
     let escape = format!("write `$${{{name}}}` if it is for a shell or the application");
-    let nearest = typo::nearest(name, defined_names(substitution));
-    match substitution.defined.iter().find(|variable| Some(variable.value.as_str()) == nearest) {
-        Some(near) => {
-            finding.label(near.span, "has a similar name").help(format!("did you mean `{}`? Or {escape}", near.value))
+    let nearest = typo::nearest(name, substitution.defined_names());
+    match nearest.and_then(|near| Some((near, substitution.definition(near)?.span))) {
+        Some((near, span)) => {
+            finding.label(span, "has a similar name").help(format!("did you mean `{near}`? Or {escape}"))
         }
         None => finding
             .label(kustomization.spec().span_of("postBuild"), "its variables come from here")
@@ -110,16 +110,12 @@ fn with_advice(finding: Finding, kustomization: &Object, substitution: &Substitu
 }
 
 fn fix(project: &Project, substitution: &Substitution, used: &Variable) -> Option<Fix> {
-    let replacement = typo::clear_match(&used.value, defined_names(substitution))?;
+    let replacement = typo::clear_match(&used.value, substitution.defined_names())?;
     // A variable that another Kustomization defines is no typo: this one lacks the definition.
     let units = project.targets.iter().flat_map(|target| &target.units);
-    let mut defined_anywhere = units.flat_map(|unit| &unit.substitution).flat_map(defined_names);
-    if !substitution.absent_sources.is_empty() || defined_anywhere.any(|name| name == used.value) {
+    let mut all = units.flat_map(|unit| &unit.substitution);
+    if !substitution.absent_sources.is_empty() || all.any(|other| other.definition(&used.value).is_some()) {
         return None;
     }
     Fix::guess(used.span, &used.value, Some(replacement))
-}
-
-fn defined_names(substitution: &Substitution) -> impl Iterator<Item = &str> + Clone {
-    substitution.defined.iter().map(|variable| variable.value.as_str())
 }

@@ -2,7 +2,7 @@
 //! nothing there.
 
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
@@ -55,8 +55,9 @@ struct Unsubstituted<'a> {
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     let substitutions = target.units.iter().filter_map(|unit| unit.substitution.as_ref());
-    let defined: FxHashSet<&str> =
-        substitutions.flat_map(|substitution| &substitution.defined).map(|variable| variable.value.as_str()).collect();
+    let mut seen = FxHashSet::default();
+    let sources = substitutions.flat_map(|it| &it.sources).filter(|source| seen.insert(Arc::as_ptr(source)));
+    let defined: FxHashSet<&str> = sources.flat_map(|source| source.by_name.keys()).map(|name| name.as_str()).collect();
     let mutator = target.index.objects().iter().find(|object| may_mutate_kustomizations(object));
     let mut reported = FxHashSet::default();
     for object in target.index.objects() {

@@ -10,7 +10,11 @@
 #                controller's own pods, `gateway` pods in the Gateway's namespace, and `either` pods in the namespace of
 #                the Gateway or of the controller. Left out, they may come from anywhere.
 controllers:
-  - {controllers: [io.cilium/gateway-controller, cilium.io/ingress-controller], classes: [cilium], proxy: node}
+  - controllers: [io.cilium/gateway-controller, cilium.io/ingress-controller]
+    classes: [cilium]
+    images: [cilium/cilium]
+    charts: [cilium]
+    proxy: node
   - controllers: [k8s.io/ingress-nginx]
     classes: [nginx]
     images: [ingress-nginx/controller]

@@ -37,9 +37,11 @@ pub fn has_argo_settings(project: &Project) -> bool {
     any_setting(project, |text| text.contains("name: argocd-cm") || text.lines().any(|line| line == "kind: ArgoCD"))
 }
 
-/// Whether some AppProjects inherit from others.
+/// Whether some AppProjects inherit from others. The setting is a key, or the name of a generator's file.
 pub fn argo_has_global_projects(project: &Project) -> bool {
-    any_setting(project, |text| text.lines().any(|line| line.trim_start().starts_with("globalProjects:")))
+    any_setting(project, |text| {
+        text.lines().any(|line| line.contains("globalProjects") && !line.trim_start().starts_with('#'))
+    })
 }
 
 /// Searches the files that may configure Argo CD: manifests, values, Terraform and scripts.

@@ -5,10 +5,11 @@ use crate::app::console::CommandError;
 /// Real input needs a small part of this. The limits on nesting are set to fit in it.
 const STACK_BYTES: usize = 64 << 20;
 /// Each thread reserves its stack, which counts where memory is capped, and more threads gain little.
-const MAX_DEFAULT_THREADS: usize = 8;
+const MAX_THREADS: usize = 8;
 
-pub fn default_count() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from).min(MAX_DEFAULT_THREADS)
+/// `jobs` is what the command line asks for.
+pub fn count(jobs: Option<usize>) -> usize {
+    jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)).min(MAX_THREADS)
 }
 
 pub fn pool(count: usize) -> Result<rayon::ThreadPool, CommandError> {

@@ -63,6 +63,9 @@ fn lower_case_words(name: &str) -> Vec<String> {
 
 /// Whether two words differ in at most one typo, apart from case.
 pub fn is_typo(a: &str, b: &str) -> bool {
+    if a.len().abs_diff(b.len()) > 1 && a.is_ascii() && b.is_ascii() {
+        return false;
+    }
     let [a, b] = [a, b].map(|word| word.chars().flat_map(char::to_lowercase));
     let same = a.clone().zip(b.clone()).take_while(|(a, b)| a == b).count();
     let [a, b] = [a, b].map(|word| word.skip(same));

@@ -176,6 +176,8 @@ pub struct Mention {
 pub enum Role {
     /// It applies the manifests or the kustomization as they are.
     Applied,
+    /// It applies the file after a program such as `jq` has changed it.
+    Edited,
     /// It publishes the directory as an OCI artifact.
     Pushed,
     /// It installs the chart with values of its own.

@@ -58,6 +58,7 @@ impl Engines {
         if self.config.kubernetes.is_none() {
             let pin = Pin::settle(Product::Kubernetes, statements.iter().flat_map(|it| &it.pins).copied());
             self.release.kube_version = pin.filter(|pin| !pin.is_guess).map(|pin| for_helm(pin.version));
+            self.release.is_kube_version_inferred = true;
         }
         let pins = statements.iter().flat_map(|it| &it.pins).copied();
         self.argo_cd = Pin::settle(Product::ArgoCd, pins).filter(|pin| !pin.is_guess);

@@ -77,12 +77,15 @@ pub fn groups<'a>(
     groups
 }
 
-/// Whether a file lies beside a kustomization, or in a directory of patches or the like right below one.
+/// Whether a file lies beside a kustomization, in a directory right below one, or anywhere in its patches.
 fn is_beside_a_kustomization(layout: &Layout, root: &Path, file: &Path) -> bool {
     let directory = path::parent(file);
     let above = path::parent(directory);
-    let is_in_overlay = layout.is_kustomization(above) && (above != root || path::name(directory).contains("patch"));
-    layout.is_kustomization(directory) || is_in_overlay
+    let is_in_overlay = layout.is_kustomization(above) && above != root;
+    let is_patches = |it: &Path| path::name(it).contains("patch") && layout.is_kustomization(path::parent(it));
+    layout.is_kustomization(directory)
+        || is_in_overlay
+        || directory.ancestors().take_while(|it| *it != root).any(is_patches)
 }
 
 impl Group<'_> {

@@ -24,6 +24,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use rustc_hash::FxHashSet;
 
 use crate::base::checkout;
@@ -61,6 +62,8 @@ pub struct Project {
     pub targets: Vec<Target>,
     /// What procedures could not work out. It belongs to no target.
     pub unchecked: Vec<Unchecked>,
+    /// The files that a script changes on their way to the cluster, each with the title of the first such script.
+    pub edited: FxHashMap<PathBuf, String>,
     /// Parsed when a rule first asks for them.
     pub pages: Pages,
     pub modules: Modules,
@@ -99,6 +102,10 @@ impl Project {
             project.targets.par_iter_mut().for_each(|target| surroundings.add_to(target, workspace, config));
             project.surroundings = Some(surroundings);
         });
+        for procedure in procedures.iter().rev() {
+            let edited = procedure.mentions.iter().filter(|mention| mention.role == deploy::Role::Edited);
+            project.edited.extend(edited.map(|mention| (mention.path.clone(), procedure.title(&workspace.files))));
+        }
         project.unchecked.extend(procedures.into_iter().flat_map(|procedure| procedure.unchecked));
         project
     }
@@ -195,6 +202,7 @@ impl Project {
             scan: Scan::default(),
             targets: Vec::new(),
             unchecked: Vec::new(),
+            edited: FxHashMap::default(),
             surroundings: None,
             pages: Pages::default(),
             modules: Modules::default(),

@@ -45,7 +45,7 @@ struct Arguments {
     /// Say on standard error why each source, target and lookup was decided as it was
     #[arg(long, short, global = true)]
     verbose: bool,
-    /// Threads to use [default: one for each processor, at most 8]; for `fetch`, downloads at once [default: 8]
+    /// Threads to use, at most 8 [default: one for each processor]; for `fetch`, downloads at once [default: 8]
     #[arg(long, short, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     jobs: Option<u16>,
 }
@@ -131,7 +131,7 @@ fn run_on_pool(arguments: Arguments, console: &mut Console) -> Result<Status, Co
         console::start_logging();
     }
     let jobs = arguments.jobs.map(usize::from);
-    let count = if arguments.command.loads_whole_project() { jobs.unwrap_or_else(threads::default_count) } else { 1 };
+    let count = if arguments.command.loads_whole_project() { threads::count(jobs) } else { 1 };
     let pool = threads::pool(count)?;
     let result = crash::catch(|| pool.install(|| dispatch(arguments.command, jobs, console)));
     result.unwrap_or_else(|| Err(CommandError::Message(crash::ASK.to_owned())))

@@ -13,6 +13,6 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, jobs: Option<usize>, console: &mut Console) -> Result<Status, CommandError> {
-    let pool = threads::pool(jobs.unwrap_or_else(threads::default_count))?;
+    let pool = threads::pool(threads::count(jobs))?;
     Ok(server::serve(&mut console.out, &arguments.project, &pool)?)
 }

@@ -29,6 +29,8 @@ pub struct Run {
     /// Where the environment is declared.
     pub span: Span,
     pub states: Vec<State>,
+    /// It is `default`, which has no values where other environments have.
+    pub is_bare_default: bool,
 }
 
 pub fn find(context: &Context, files: &[PathBuf]) -> Vec<Root> {
@@ -92,10 +94,13 @@ fn is_named_helmfile(path: &Path) -> bool {
 fn candidate<'a>(context: &Context, file: &'a Path) -> Option<&'a Path> {
     let directory = path::parent(file);
     let has_its_name = is_named_helmfile(file) || path::name(directory).starts_with("helmfile");
-    if !has_its_name || !(paths::is_yaml(file) || paths::is_template(file)) {
+    if !paths::is_yaml(file) && !paths::is_template(file) {
         return None;
     }
     let text = &context.files.read(file).ok()?.text;
+    if !has_its_name && !text.starts_with("helmDefaults:") && !text.contains("\nhelmDefaults:") {
+        return None;
+    }
     let keys: Vec<&str> = parts::blocks(text, 0..text.len()).into_iter().map(|(key, _)| key).collect();
     let installs = keys.iter().any(|key| matches!(*key, "releases" | "helmfiles" | "bases")) && !keys.contains(&"kind");
     installs.then_some(if path::name(directory) == DEFAULT_DIRECTORY { directory } else { file })
@@ -128,7 +133,8 @@ fn load_run(
     may_be_nested: bool,
 ) -> (Run, BTreeSet<PathBuf>) {
     let mut start = Environment::named(name);
-    if may_be_nested || (name == environment::DEFAULT && is_bare_default(declared)) {
+    let is_bare_default = name == environment::DEFAULT && is_bare_default(declared);
+    if may_be_nested || is_bare_default {
         let reason = match may_be_nested {
             true => "a template names one that only a helmfile which nests this one could give",
             false => "a template names one that it lacks, and only other environments have values",
@@ -138,7 +144,10 @@ fn load_run(
     }
     let mut loader = Loader::new(context, start);
     loader.load_root(path);
-    (Run { environment: name.to_owned(), span: declared.span_of(name), states: loader.states }, loader.included)
+    (
+        Run { environment: name.to_owned(), span: declared.span_of(name), states: loader.states, is_bare_default },
+        loader.included,
+    )
 }
 
 /// Whether `default` has no values where other environments have, so that it may be there only for form.

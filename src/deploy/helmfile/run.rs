@@ -10,10 +10,11 @@ use super::needs::Siblings;
 use super::release::Release;
 use super::roots::{Root, Run};
 use super::state::State;
-use super::trace::Trace;
+use super::trace::{self, Trace};
 use super::{data, environment, install, needs};
 use crate::base::config::KindName;
 use crate::base::crash;
+use crate::base::diagnostic::BuildErrorKind;
 use crate::base::source::{Span, path};
 use crate::base::yaml::{Node, Spanned};
 use crate::deploy::applied::Applied;
@@ -59,6 +60,11 @@ fn add_run(context: &Context, run: &Run, procedure: &mut Procedure) {
             others.push(own_unit(context, state, rest));
         }
     }
+    if run.is_bare_default && lacks_its_own_files(context, by_cluster.values().flatten().chain(&others).collect()) {
+        let what = format!("environment default of {}", procedure.title(context.files));
+        let reason = "it has neither values nor values files of its own, so it is taken to be there for form";
+        return procedure.unchecked.push(trace::unchecked(what, reason, run.span.or(outermost.file.span(0..0))));
+    }
     if by_cluster.is_empty() && !others.is_empty() {
         by_cluster.insert(None, Vec::new());
     }
@@ -78,6 +84,16 @@ fn add_run(context: &Context, run: &Run, procedure: &mut Procedure) {
             units,
         });
     }
+}
+
+/// Whether the units of the environment `default` miss a file with that word in its path, and read no such file.
+fn lacks_its_own_files(context: &Context, units: Vec<&Applied>) -> bool {
+    let is_its_own = |path: &str| path.split(['/', '.', '-', '_']).any(|word| word == environment::DEFAULT);
+    let problems = units.iter().flat_map(|applied| &applied.unit.problems);
+    let missing = problems.filter(|problem| problem.fault == BuildErrorKind::MissingFile);
+    let mut read = units.iter().flat_map(|applied| &applied.unit.files);
+    missing.filter_map(|problem| problem.finding.key.as_ref()).flat_map(|key| &key.names).any(|path| is_its_own(path))
+        && !read.any(|file| is_its_own(&context.files.display(file)))
 }
 
 fn is_in(context: &Context, span: Span, state: &State) -> bool {

@@ -147,7 +147,7 @@ impl<'a> Renderer<'a> {
         let of_state = |field: &str| Value::from(self.state.map_or("", |state| state[field].text()));
         let mut fields = vec![
             ("Environment", Value::record("environment.Environment", environment_fields)),
-            ("Namespace", of_state("namespace")),
+            ("Namespace", self.namespace(machine, host)?),
             ("Values", values.clone()),
             ("StateValues", values),
         ];
@@ -157,6 +157,17 @@ impl<'a> Renderer<'a> {
             fields.push(("Release", release_record(release)));
         }
         Ok(Value::record("state.TemplateData", fields))
+    }
+
+    /// `.Namespace`. If neither the helmfile nor the release has one, a template can only mean that of `--namespace`.
+    fn namespace(&self, machine: &mut Machine, host: &Host) -> Outcome<Value> {
+        let own = self.state.and_then(|state| state["namespace"].non_empty());
+        if own.is_some() || self.release.is_none_or(|release| release["namespace"].non_empty().is_some()) {
+            return Ok(own.unwrap_or_default().into());
+        }
+        let entry =
+            trace::unchecked("`.Namespace`", "helmfile takes it from `--namespace`", host.mention_of(".Namespace"));
+        host.add_unknown(machine, Unknown { placeholder: "${NAMESPACE}".into(), may_be_unset: true, entry })
     }
 
     fn map(&self, machine: &mut Machine, host: &Host, node: &Node) -> Outcome<Value> {

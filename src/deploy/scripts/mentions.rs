@@ -60,7 +60,7 @@ struct Word<'a> {
     start: usize,
 }
 
-/// The words of each line, where a backslash at the end joins two. Comments are left out.
+/// The words of each line, where a backslash or a pipe at the end joins two. Comments are left out.
 fn commands(text: &str) -> Vec<Vec<Word<'_>>> {
     let mut commands = Vec::new();
     let mut words = Vec::new();
@@ -76,24 +76,30 @@ fn commands(text: &str) -> Vec<Vec<Word<'_>>> {
             }
         }
         start += line.len();
-        if !line.trim_end().ends_with('\\') {
+        // After a key or a dash, the bar starts a YAML string.
+        let ends_in_pipe =
+            matches!(&words[..], [.., before, last] if last.text == "|" && !before.text.ends_with([':', '-']));
+        if !line.trim_end().ends_with('\\') && !ends_in_pipe {
             commands.push(std::mem::take(&mut words));
         }
     }
     commands
 }
 
-/// What a command does with the paths in it. None if it is of no interest, or edits them on the way.
+/// What a command does with the paths in it. None if it is of no interest.
 fn role_of(words: &[Word]) -> Option<Role> {
     let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.text));
     let runs = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&program(word.text).as_str()));
     let is_trial = words.iter().any(|word| word.text.starts_with("--dry-run"));
-    if is_trial || words.first().is_some_and(|first| matches!(program(first.text).as_str(), "echo" | "printf")) {
+    let applies = has(&["apply", "create", "replace"]) && runs(&["kubectl", "oc"]);
+    if applies && runs(&["sed", "envsubst", "yq", "jq", "awk"]) {
+        has(&["-", "-f-"]).then_some(Role::Edited)
+    } else if is_trial || words.first().is_some_and(|first| matches!(program(first.text).as_str(), "echo" | "printf")) {
         None
     } else if has(&["generate"]) && runs(&["operator-sdk"]) {
         Some(Role::BundleInput)
-    } else if has(&["apply", "create", "replace"]) && runs(&["kubectl", "oc"]) {
-        (!runs(&["sed", "envsubst", "yq", "jq", "awk"])).then_some(Role::Applied)
+    } else if applies {
+        Some(Role::Applied)
     } else {
         let sets_values =
             words.iter().any(|word| ["-f", "--values", "--set"].iter().any(|it| word.text.starts_with(it)));

@@ -56,6 +56,7 @@ impl<'a> Weigher<'a> {
                 continue;
             }
             if let Some(weighed) = weighed.filter(|_| finding.severity > Severity::Note) {
+                self.lower_if_edited(weighed.target, finding);
                 self.lower_if_mendable(weighed.target, finding);
                 finding.assumptions.extend(self.missing_api(weighed.target, finding));
                 if weighed.has_assumptions {
@@ -89,6 +90,18 @@ impl<'a> Weigher<'a> {
                 let best = readers.min_by_key(|target| target.standing())?;
                 (!best.may_be_deployed()).then(|| best.evidence.clone())
             }
+        }
+    }
+
+    /// A script that edits a plain manifest before it applies it may add what that lacks.
+    fn lower_if_edited(&self, target: &Target, finding: &mut Finding) {
+        if finding.severity != Severity::Error || !finding.is_mendable || target.kind != TargetKind::Manifests {
+            return;
+        }
+        let files = &self.project.workspace.files;
+        if let Some(script) = files.of(finding.span).and_then(|file| self.project.edited.get(&file.path)) {
+            finding.severity = Severity::Note;
+            finding.notes.push(format!("{script} edits this file before it applies it"));
         }
     }
 

@@ -37,6 +37,34 @@ fn severity_follows_the_standing() {
 }
 
 #[test]
+fn a_script_that_edits_a_manifest_may_add_what_it_lacks() {
+    let manifest =
+        "#- jobs/a.yaml\n{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {type: NodePort}}\n---\n\
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: b}, colour: red}\n";
+    let with = |script: &str| {
+        let mut found = weighed(&format!("{manifest}#- jobs/run.sh\n{script}\n"));
+        found.sort();
+        found
+    };
+    let edited = ["error schema/unknown-field", "note schema/rejected"];
+    assert_eq!(with("yq '.spec.ports = [{\"port\": 80}]' a.yaml | kubectl apply -f -"), edited);
+    assert_eq!(
+        with("kubectl create -f a.yaml -o json --dry-run=client |\n  # ports\n  jq \"$EDIT\" |\n  kubectl create -f -"),
+        edited
+    );
+    assert_eq!(with("kubectl apply -f a.yaml"), ["error schema/rejected", "error schema/unknown-field"]);
+}
+
+#[test]
+fn a_chart_that_nothing_installs_is_held_only_to_a_configured_kubernetes() {
+    let project = "#- web/Chart.yaml\n{apiVersion: v2, name: web, version: 1.0.0, kubeVersion: '>= 1.30.0-0'}\n\
+        #- web/templates/a.yaml\n{apiVersion: v1, kind: Namespace, metadata: {name: a}}\n\
+        #- infra/main.tf\nmodule \"eks\" {\n  source = \"terraform-aws-modules/eks/aws\"\n  cluster_version = \"1.29\"\n}\n";
+    assert_eq!(weighed(project), [""; 0]);
+    assert_eq!(weighed(&format!("{project}#- .seaworthy.yaml\nkubernetes: '1.29'\n")), ["error build/invalid"]);
+}
+
+#[test]
 fn a_configured_severity_does_not_raise_what_is_not_deployed() {
     let config = "#- .seaworthy.yaml\nrules: {schema: error}\n";
     assert_eq!(weighed(&(overlay("examples") + config)), ["note schema/rejected", "note schema/unknown-field"]);

@@ -106,7 +106,7 @@ impl<'a> Judge<'a> {
             let reason = match mention.role {
                 Role::BundleInput => Reason::BundleInput,
                 Role::Template(tool) => Reason::Template(tool),
-                Role::Applied | Role::Pushed | Role::GivenValues | Role::Written => return None,
+                Role::Applied | Role::Edited | Role::Pushed | Role::GivenValues | Role::Written => return None,
             };
             Some(Evidence { reason, span: mention.span })
         })

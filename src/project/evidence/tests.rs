@@ -203,6 +203,12 @@ fn a_copied_cluster_does_not_hide_the_one_that_it_still_points_at() {
 }
 
 #[test]
+fn a_file_anywhere_in_the_patches_of_a_kustomization_is_stray() {
+    let project = overlays(&["web"]) + &manifests(&["web/patches/db/set.yaml"]);
+    assert_why(&project, &[("web/patches/db/set.yaml", "not deployed: it lies beside a kustomization that does not use it")]);
+}
+
+#[test]
 fn a_patch_is_no_entry_point() {
     let project = flux("base/unit.yaml", "a", "apps")
         + "#- base/kustomization.yaml\nresources: [unit.yaml]\n"

@@ -56,7 +56,9 @@ fn check_kube_version(chart: &Chart, release: &Release) -> Result<(), BuildError
         return Err(BuildErrorKind::Invalid.at(release.site, message).key("malformed-kube-version", &[]));
     };
     let range = chart.metadata.text("KubeVersion");
-    let is_known = !release.lenient || release.kube_version.is_some();
+    // A chart that nothing installs need not be meant for the cluster whose version some file gives.
+    let is_for_this_cluster = !release.is_kube_version_inferred || !release.site.is_none();
+    let is_known = !release.lenient || (release.kube_version.is_some() && is_for_this_cluster);
     // A version without its patch number stands for the newest of its line as well as the first.
     let newest_patch_fits = release.lenient
         && numbers.get(2).is_none_or(|patch| *patch == 0)

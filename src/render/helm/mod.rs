@@ -66,6 +66,8 @@ pub struct Release {
     /// As `--skip-schema-validation`.
     pub skips_schema: bool,
     pub kube_version: Option<String>,
+    /// `kube_version` is from the repository's files, and not from the user.
+    pub is_kube_version_inferred: bool,
     pub built_in_apis: BuiltInApis,
     /// API versions that are added to the built-in ones.
     pub api_versions: Vec<String>,

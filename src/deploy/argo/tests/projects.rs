@@ -109,3 +109,12 @@ fn a_chart_that_is_not_available_may_make_the_project() {
                  - {name: apps, repo: 'https://a.example', version: 1.0.0, valuesInline: {projects: {shop: {}}}}\n";
     assert_reports(&format!("{alone}{setup}"), &[]);
 }
+
+#[test]
+fn a_global_project_may_permit_more() {
+    let forbidden = project(&["sourceRepos: [other]", ANYWHERE], "");
+    let generator = "configMapGenerator: [{name: argocd-cm, files: [globalProjects]}]";
+    let settings = format!("#- argocd/kustomization.yaml\n{generator}\n#- argocd/globalProjects\n- projectName: all\n");
+    assert_reports(&forbidden, &["Error[refs/forbidden-by-project]"]);
+    assert_reports(&format!("{forbidden}\n{settings}"), &[]);
+}

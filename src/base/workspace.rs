@@ -10,6 +10,9 @@ use crate::base::source::{File, FileId, Files, ReadError};
 use crate::base::timings::Timings;
 use crate::base::yaml::{self, IgnoredText, Parsed, Tool};
 
+/// The tree of a language that this module does not know.
+type SyntaxTree = Arc<dyn Any + Send + Sync>;
+
 #[derive(Debug)]
 pub struct Workspace {
     pub files: Files,
@@ -17,7 +20,7 @@ pub struct Workspace {
     pub timings: Timings,
     parsed: Memo<FileId, Arc<Parsed>>,
     parsed_by_tool: Memo<(FileId, Tool), Arc<Parsed>>,
-    syntax_trees: Memo<(TypeId, Arc<str>), Option<Arc<dyn Any + Send + Sync>>>,
+    syntax_trees: Memo<(TypeId, Arc<str>), Option<SyntaxTree>>,
     ignored: Mutex<Vec<IgnoredText>>,
 }
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use crate::base::source::File;
 use crate::base::yaml::{self, Dialect, Layout};
-use crate::lang::cel;
 use crate::lang::go::semver;
 use crate::lang::markdown::Pages;
+use crate::lang::{cel, jmespath};
 use crate::rules;
 use crate::testing::{check_text, node, workspace};
 
@@ -25,6 +25,17 @@ const PIPELINE: &str = "\
  roleRef: {kind: ClusterRole, name: system:basic-user}, subjects: [{kind: User, name: ci}]}
 #- deploy.sh
 ";
+const MODULE: &str = "\
+#- chart/Chart.yaml
+{apiVersion: v2, name: shop, version: 1.0.0}
+#- release.tf
+resource \"helm_release\" \"fuzzed\" {
+  name = \"shop\"
+  chart = \"./chart\"
+  values = [yamlencode({ a = local.input })]
+}
+#- main.tf
+";
 
 /// Panics on a bug, and on nothing else.
 pub fn fuzz(target: &str, input: &[u8]) {
@@ -35,6 +46,7 @@ pub fn fuzz(target: &str, input: &[u8]) {
         "yaml" => read_and_write(&file()),
         "template" => lint(&one_file(CHART)),
         "commands" => lint(&one_file(PIPELINE)),
+        "hcl" => lint(&one_file(MODULE)),
         // Several files, such as a kustomization with its patches. Their names stay plain ones.
         "patches" => {
             let is_odd =
@@ -49,6 +61,9 @@ pub fn fuzz(target: &str, input: &[u8]) {
             while crate::app::server::transport::read(&mut rest).is_some() {}
         }
         "ranges" => _ = text.split_once('\n').map(|(version, range)| semver::satisfies(version, range)),
+        "jmespath" => {
+            _ = jmespath::search(&text, &node("{labels: {tier: é}, items: [{name: web, size: 1, tags: [a, b]}]}"))
+        }
         "cel" => {
             let object = node("{spec: {count: 3, text: héllo, numbers: [3, 1], nested: {a: b}}}");
             let mut scope = cel::Scope::default();
@@ -75,7 +90,9 @@ fn read_and_write(file: &Arc<File>) {
 
 #[test]
 fn every_target_runs_and_what_once_crashed_no_longer_does() {
-    for target in ["yaml", "template", "commands", "patches", "diagrams", "ranges", "cel"] {
+    for target in
+        ["yaml", "template", "commands", "hcl", "patches", "diagrams", "messages", "ranges", "jmespath", "cel"]
+    {
         fuzz(target, b"a: &a [\xFF\n{{ kubectl get");
     }
     assert!(check_text(&format!("{CHART}{{{{ fail .Values.name }}}}")).contains("web"));

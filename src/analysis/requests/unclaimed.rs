@@ -76,7 +76,7 @@ pub fn guesses<'a>(project: &'a Project, scripts: &[Script]) -> Vec<Guess<'a>> {
         return Vec::new();
     }
     let runs = pipelines::follow_each(project, scripts.iter().map(|script| script.file.clone()).collect());
-    runs.iter().filter_map(|(path, run)| guess(project, &candidates, path, run)).collect()
+    runs.par_iter().filter_map(|(path, run)| guess(project, &candidates, path, run)).collect()
 }
 
 struct Candidate<'a> {

@@ -38,8 +38,7 @@ fn severity_follows_the_standing() {
 
 #[test]
 fn a_script_that_edits_a_manifest_may_add_what_it_lacks() {
-    let manifest =
-        "#- jobs/a.yaml\n{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {type: NodePort}}\n---\n\
+    let manifest = "#- jobs/a.yaml\n{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {type: NodePort}}\n---\n\
         {apiVersion: v1, kind: ConfigMap, metadata: {name: b}, colour: red}\n";
     let with = |script: &str| {
         let mut found = weighed(&format!("{manifest}#- jobs/run.sh\n{script}\n"));

@@ -205,7 +205,10 @@ fn a_copied_cluster_does_not_hide_the_one_that_it_still_points_at() {
 #[test]
 fn a_file_anywhere_in_the_patches_of_a_kustomization_is_stray() {
     let project = overlays(&["web"]) + &manifests(&["web/patches/db/set.yaml"]);
-    assert_why(&project, &[("web/patches/db/set.yaml", "not deployed: it lies beside a kustomization that does not use it")]);
+    assert_why(
+        &project,
+        &[("web/patches/db/set.yaml", "not deployed: it lies beside a kustomization that does not use it")],
+    );
 }
 
 #[test]

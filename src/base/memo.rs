@@ -54,6 +54,15 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         slot.get_or_init(|| value).clone()
     }
 
+    /// A copy of the values that are there so far.
+    pub fn computed(&self) -> FxHashMap<K, V>
+    where
+        K: Clone,
+    {
+        let slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        slots.iter().filter_map(|(key, slot)| Some((key.clone(), slot.get()?.clone()))).collect()
+    }
+
     fn slot<Q>(&self, key: &Q) -> Arc<OnceLock<V>>
     where
         Q: Hash + Eq + ToOwned<Owned = K> + ?Sized,

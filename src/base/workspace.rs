@@ -2,7 +2,9 @@
 
 use std::any::{Any, TypeId};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 use crate::base::lock::Fetched;
 use crate::base::memo::Memo;
@@ -12,6 +14,8 @@ use crate::base::yaml::{self, IgnoredText, Parsed, Tool};
 
 /// The tree of a language that this module does not know.
 type SyntaxTree = Arc<dyn Any + Send + Sync>;
+/// A text, with the type of its tree.
+type TypedText = (TypeId, Arc<str>);
 
 #[derive(Debug)]
 pub struct Workspace {
@@ -20,7 +24,8 @@ pub struct Workspace {
     pub timings: Timings,
     parsed: Memo<FileId, Arc<Parsed>>,
     parsed_by_tool: Memo<(FileId, Tool), Arc<Parsed>>,
-    syntax_trees: Memo<(TypeId, Arc<str>), Option<SyntaxTree>>,
+    syntax_trees: Memo<TypedText, Option<SyntaxTree>>,
+    inherited_trees: OnceLock<FxHashMap<TypedText, Option<SyntaxTree>>>,
     ignored: Mutex<Vec<IgnoredText>>,
 }
 
@@ -33,6 +38,7 @@ impl Workspace {
             parsed: Memo::default(),
             parsed_by_tool: Memo::default(),
             syntax_trees: Memo::default(),
+            inherited_trees: OnceLock::new(),
             ignored: Mutex::default(),
         }
     }
@@ -61,7 +67,18 @@ impl Workspace {
         parse: impl FnOnce() -> Option<T>,
     ) -> Option<Arc<T>> {
         let key = (TypeId::of::<T>(), text.clone());
-        self.syntax_trees.get_or_wait(&key, || Some(Arc::new(parse()?)))?.downcast().ok()
+        let tree =
+            self.syntax_trees.get_or_wait(&key, || match self.inherited_trees.get().and_then(|it| it.get(&key)) {
+                Some(inherited) => inherited.clone(),
+                None => Some(Arc::new(parse()?)),
+            });
+        tree?.downcast().ok()
+    }
+
+    /// Spares parsing again what an earlier state of the files has parsed. Only the trees that are asked for are
+    /// handed on in turn, so a long run of edits piles up none.
+    pub fn inherit_trees(&self, earlier: &Workspace) {
+        self.inherited_trees.get_or_init(|| earlier.syntax_trees.computed());
     }
 
     pub fn yaml(&self, path: &Path) -> Result<Arc<Parsed>, ReadError> {
@@ -75,5 +92,25 @@ impl Workspace {
     /// What the tools have passed over in the files that they have read so far, in no fixed order.
     pub fn ignored_text(&self) -> Vec<IgnoredText> {
         self.ignored.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use crate::testing::workspace;
+
+    #[test]
+    fn only_the_trees_that_were_asked_for_are_handed_on() {
+        let [first, second, third] = [workspace(""), workspace(""), workspace("")];
+        let [kept, edited]: [Arc<str>; 2] = ["kept".into(), "edited".into()];
+        first.syntax_tree(&kept, || Some(1));
+        first.syntax_tree(&edited, || Some(1));
+        second.inherit_trees(&first);
+        assert_eq!(second.syntax_tree(&kept, || Some(2)).as_deref(), Some(&1));
+        third.inherit_trees(&second);
+        assert_eq!(third.syntax_tree(&kept, || Some(3)).as_deref(), Some(&1));
+        assert_eq!(third.syntax_tree(&edited, || Some(3)).as_deref(), Some(&3));
     }
 }

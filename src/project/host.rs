@@ -127,6 +127,11 @@ impl Host {
         Ok(())
     }
 
+    /// Takes over what `earlier` has parsed and is not bound to its files.
+    pub fn inherit_from(&self, earlier: &Project) {
+        self.workspace.inherit_trees(&earlier.workspace);
+    }
+
     /// The error for a finding in one of seaworthy's own files.
     pub fn refuse(&self, finding: Box<Finding>) -> ConfigError {
         ConfigError { workspace: self.workspace.clone(), finding }

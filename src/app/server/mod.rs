@@ -229,11 +229,12 @@ impl Server<'_> {
     fn start_lint(&mut self) {
         let Some(root) = self.projects.next_due().map(|(_, root)| root.to_path_buf()) else { return };
         let cancelled = self.projects.get(&root).start();
+        let earlier = self.projects.get(&root).latest.clone();
         let buffers = self.documents.buffers_in(&root);
         let flags = self.flags.clone();
         let events = self.events.clone();
         self.pool.spawn(move || {
-            let outcome = run::run(&root, buffers, &flags, &cancelled);
+            let outcome = run::run(&root, buffers, earlier.as_deref(), &flags, &cancelled);
             let _ = events.send(Event::Linted(root, outcome));
         });
     }

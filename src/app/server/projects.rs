@@ -25,7 +25,7 @@ pub struct OpenProject {
     /// Cancels the lint that is under way.
     running: Option<Arc<AtomicBool>>,
     /// None before the first lint, and while the config is broken.
-    latest: Option<Arc<Snapshot>>,
+    pub latest: Option<Arc<Snapshot>>,
     /// The newest in which the open files were YAML. A half-typed line hides its whole object from `latest`.
     last_sound: Option<Arc<Snapshot>>,
     published: ByFile,

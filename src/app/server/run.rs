@@ -27,8 +27,15 @@ pub enum Outcome {
     Cancelled,
 }
 
-pub fn run(root: &Path, buffers: BTreeMap<PathBuf, Vec<u8>>, flags: &open::Flags, cancelled: &AtomicBool) -> Outcome {
-    match crash::catch(|| lint_project(root, buffers, flags, cancelled)) {
+/// `earlier` is the last lint of the same project.
+pub fn run(
+    root: &Path,
+    buffers: BTreeMap<PathBuf, Vec<u8>>,
+    earlier: Option<&Snapshot>,
+    flags: &open::Flags,
+    cancelled: &AtomicBool,
+) -> Outcome {
+    match crash::catch(|| lint_project(root, buffers, earlier, flags, cancelled)) {
         Some(Ok(Some(snapshot))) => Outcome::Done(Arc::new(snapshot)),
         Some(Ok(None)) => Outcome::Cancelled,
         Some(Err(CommandError::Config(error))) => Outcome::BadConfig(error),
@@ -41,10 +48,14 @@ pub fn run(root: &Path, buffers: BTreeMap<PathBuf, Vec<u8>>, flags: &open::Flags
 fn lint_project(
     root: &Path,
     buffers: BTreeMap<PathBuf, Vec<u8>>,
+    earlier: Option<&Snapshot>,
     flags: &open::Flags,
     cancelled: &AtomicBool,
 ) -> Result<Option<Snapshot>, CommandError> {
     let (host, lock_error) = open::host_with_buffers(root, buffers, flags)?;
+    if let Some(earlier) = earlier {
+        host.inherit_from(&earlier.project);
+    }
     let mut own_errors = Vec::from_iter(lock_error);
     let project = host.project();
     let files = &project.workspace.files;

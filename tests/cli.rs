@@ -56,9 +56,9 @@ fn findings(directory: &Path, arguments: &str) -> Vec<String> {
 fn the_readme_shows_a_finding_of_its_example() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let readme = std::fs::read_to_string(root.join("README.md")).unwrap();
-    let shown = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+    let shown: Vec<&str> = readme.split("```text\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
     let (status, output) = run(root, "lint examples/shop");
-    assert!(status == 1 && output.contains(shown), "{output}");
+    assert!(status == 1 && shown.len() == 2 && shown.iter().all(|part| output.contains(part)), "{output}");
 }
 
 #[test]

@@ -172,8 +172,10 @@ fn a_bot_s_bump_is_checked_by_default() {
          spec: {{interval: 1h, chart: {{spec: {{chart: shop, version: 1.0.0, sourceRef: {{kind: HelmRepository, name: charts}}}}}}}}}}\n",
         server.host
     );
-    let bump =
-        |version: &str| Job::pull_request(&Repository::new(&files), |it| it.edit("apps/shop.yaml", "1.0.0", version));
+    let origins = [(); 4].map(|()| Repository::new(&files));
+    let mut unused = origins.iter();
+    let mut bump =
+        |version: &str| Job::pull_request(unused.next().unwrap(), |it| it.edit("apps/shop.yaml", "1.0.0", version));
 
     let job = bump("1.1.0");
     job.step("check", &[], &["0 unchecked", "status 0"]);

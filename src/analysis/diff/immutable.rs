@@ -63,16 +63,12 @@ pub fn changed(old: &Object, new: &Object, index: &Index) -> Vec<ForbiddenChange
 
 /// A condition is written `path=value`.
 fn holds(condition: &str, object: &Object) -> bool {
-    condition.split_once('=').is_some_and(|(path, value)| at(&object.node, path).text() == value)
-}
-
-fn at<'a>(node: &'a Node, path: &str) -> &'a Node {
-    path.split('.').fold(node, |node, step| &node[step])
+    condition.split_once('=').is_some_and(|(path, value)| object.node.at_path(path).text() == value)
 }
 
 /// The server moves a Secret's `stringData` into its `data`.
 fn value(object: &Object, field: &str) -> Node {
-    let mut value = at(&object.node, field).clone();
+    let mut value = object.node.at_path(field).clone();
     if object.is("", "Secret") && field == "data" {
         for entry in object.node["stringData"].entries() {
             let encoded = Node::string(data_encoding::BASE64.encode(entry.value.text().as_bytes()), entry.value.span);

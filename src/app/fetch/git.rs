@@ -13,7 +13,6 @@ use super::{FetchError, Job, TIMEOUTS_IN_ALL, versions};
 use crate::app::git::runner::{Online, Runner, TRANSPORTS};
 use crate::app::program::RunError;
 use crate::base::lock::{Pin, Select};
-use crate::base::typo;
 use crate::base::wording;
 use crate::lang::go::semver::Range;
 
@@ -132,12 +131,8 @@ impl<'a> Remote<'a> {
                 format!("{TAGS}{}", versions::choose_tag(text, references.below(TAGS))?)
             }
             (None, _) => {
-                return Err(FetchError::Absent(
-                    match typo::did_you_mean(text, references.below(TAGS).chain(references.below(BRANCHES))) {
-                        Some(hint) => format!("the repository has no `{text}`; {hint}"),
-                        None => format!("the repository has no `{text}`"),
-                    },
-                ));
+                let known = references.below(TAGS).chain(references.below(BRANCHES));
+                return Err(FetchError::no_such(format!("the repository has no `{text}`"), text, known));
             }
         };
         self.run_with_retries(&["fetch", "--quiet", "--no-tags", "--depth=1", "--", self.url, &name])?;

@@ -8,7 +8,7 @@ use super::credentials::Login;
 use super::http::{Answer, Call};
 use super::{Download, FetchError, Job, versions};
 use crate::base::lock::{Digest, FetchRequest, Kind, Layer, Select};
-use crate::base::{typo, wording};
+use crate::base::wording;
 use crate::lang::go::semver::{Range, Version};
 
 const MANIFESTS: &str = "application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json, \
@@ -149,9 +149,7 @@ impl<'a> Session<'a> {
         let refusal = format!("{} answers 404 Not Found", answer.url);
         match self.tags() {
             Ok(tags) if tags.iter().all(|listed| listed != tag) => {
-                let hint = typo::did_you_mean(tag, tags.iter().map(String::as_str));
-                let hint = hint.map_or(String::new(), |hint| format!("; {hint}"));
-                FetchError::Absent(format!("the registry has no tag `{tag}`{hint}"))
+                FetchError::no_such(format!("the registry has no tag `{tag}`"), tag, tags.iter().map(String::as_str))
             }
             _ if is_unknown_manifest(&answer) => FetchError::Absent(refusal),
             _ => FetchError::Other(refusal),

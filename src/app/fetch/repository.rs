@@ -9,7 +9,6 @@ use super::http::{Answer, Call};
 use super::index::{self, ChartVersion, Index};
 use super::{Download, FetchError, Job, registry, versions};
 use crate::base::lock::Select;
-use crate::base::typo;
 
 const MAX_INDEX_BYTES: u64 = 256 << 20;
 /// Some servers send a description of the archive unless they are asked for these (`DownloadTo` in
@@ -50,9 +49,7 @@ fn index_at(job: &Job, base: &Address) -> Result<Arc<Index>, String> {
 
 fn versions_of<'a>(index: &'a Index, name: &str) -> Result<&'a [ChartVersion], FetchError> {
     index.get(name).map(Vec::as_slice).ok_or_else(|| {
-        let hint = typo::did_you_mean(name, index.keys().map(String::as_str));
-        let hint = hint.map_or(String::new(), |hint| format!("; {hint}"));
-        FetchError::Absent(format!("the repository has no chart `{name}`{hint}"))
+        FetchError::no_such(format!("the repository has no chart `{name}`"), name, index.keys().map(String::as_str))
     })
 }
 

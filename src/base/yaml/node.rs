@@ -240,6 +240,11 @@ impl Node {
         }
     }
 
+    /// The node that keys with dots between them lead to. Like indexing, it gives null where one is missing.
+    pub fn at_path(&self, path: &str) -> &Node {
+        path.split('.').fold(self, |node, key| &node[key])
+    }
+
     /// The nodes that [`Node::select`] visits.
     pub fn all(&self, path: &str) -> Vec<&Node> {
         let mut found = Vec::new();

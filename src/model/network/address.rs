@@ -106,7 +106,8 @@ pub fn others_in(text: &str) -> impl Iterator<Item = Address<'_>> {
 }
 
 fn other_at(text: &str, range: Range<usize>) -> Option<Address<'_>> {
-    let (before, after) = (&text[..range.start], &text[range.end..]);
+    let before = &text[..range.start];
+    let after = &text[range.end..];
     let is_in_url = before.ends_with("://") || before.ends_with('@');
     if !is_in_url && !after.starts_with(':') {
         return None;

@@ -50,17 +50,13 @@ pub fn find<'a>(index: &'a Index, kind: &str, namespace: &str, field: &str, want
     let mut found = Found { objects: Vec::new(), is_open: table.has_unplaced && !namespace.is_empty() };
     for position in table.namespaces.get(namespace).map(|it| it.candidates(wanted)).unwrap_or_default() {
         let object = &index.objects()[position];
-        match wanted.is_in(value_at(object, field)) {
+        match wanted.is_in(object.node.at_path(field)) {
             Some(true) => found.objects.push(object),
             Some(false) => {}
             None => found.is_open = true,
         }
     }
     found
-}
-
-fn value_at<'a>(object: &'a Object, field: &str) -> &'a Node {
-    field.split('.').fold(&object.node, |node, key| &node[key])
 }
 
 impl Wanted<'_> {
@@ -78,7 +74,7 @@ impl Table {
         let mut table = Table::default();
         for object in index.of_any_group(kind) {
             let position = index.objects().element_offset(object);
-            let value = value_at(object, field);
+            let value = object.node.at_path(field);
             table.has_unplaced |= !is_literal_name(&object.namespace);
             let here = table.namespaces.entry(object.namespace.clone()).or_default();
             here.all.extend(position);

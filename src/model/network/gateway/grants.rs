@@ -71,7 +71,8 @@ impl<'a> Grants<'a> {
 
     /// The grants that may lie in the referent's namespace, and trust that of the referrer.
     fn between(&self, crossing: &Crossing<'a>) -> impl Iterator<Item = &'a Object> {
-        let (own, trusted) = (Some(crossing.namespace), Some(crossing.from.namespace.as_str()));
+        let own = Some(crossing.namespace);
+        let trusted = Some(crossing.from.namespace.as_str());
         let keys = [(own, trusted), (own, None), (None, trusted), (None, None)];
         keys.into_iter().filter_map(|key| self.by_namespaces.get(&key)).flatten().copied()
     }

@@ -24,8 +24,8 @@ pub struct Workspace {
     pub timings: Timings,
     parsed: Memo<FileId, Arc<Parsed>>,
     parsed_by_tool: Memo<(FileId, Tool), Arc<Parsed>>,
-    syntax_trees: Memo<TypedText, Option<SyntaxTree>>,
-    inherited_trees: OnceLock<FxHashMap<TypedText, Option<SyntaxTree>>>,
+    syntax_trees: Memo<TypedText, SyntaxTree>,
+    inherited_trees: OnceLock<FxHashMap<TypedText, SyntaxTree>>,
     ignored: Mutex<Vec<IgnoredText>>,
 }
 
@@ -61,18 +61,14 @@ impl Workspace {
     }
 
     /// What `parse` makes of a text in another language than YAML. It must depend on nothing but the text.
-    pub fn syntax_tree<T: Any + Send + Sync>(
-        &self,
-        text: &Arc<str>,
-        parse: impl FnOnce() -> Option<T>,
-    ) -> Option<Arc<T>> {
+    pub fn syntax_tree<T: Any + Send + Sync>(&self, text: &Arc<str>, parse: impl FnOnce() -> T) -> Arc<T> {
         let key = (TypeId::of::<T>(), text.clone());
         let tree =
             self.syntax_trees.get_or_wait(&key, || match self.inherited_trees.get().and_then(|it| it.get(&key)) {
                 Some(inherited) => inherited.clone(),
-                None => Some(Arc::new(parse()?)),
+                None => Arc::new(parse()),
             });
-        tree?.downcast().ok()
+        tree.downcast().expect("a tree is stored under its own type")
     }
 
     /// Spares parsing again what an earlier state of the files has parsed. Only the trees that are asked for are
@@ -105,12 +101,12 @@ mod tests {
     fn only_the_trees_that_were_asked_for_are_handed_on() {
         let [first, second, third] = [workspace(""), workspace(""), workspace("")];
         let [kept, edited]: [Arc<str>; 2] = ["kept".into(), "edited".into()];
-        first.syntax_tree(&kept, || Some(1));
-        first.syntax_tree(&edited, || Some(1));
+        first.syntax_tree(&kept, || 1);
+        first.syntax_tree(&edited, || 1);
         second.inherit_trees(&first);
-        assert_eq!(second.syntax_tree(&kept, || Some(2)).as_deref(), Some(&1));
+        assert_eq!(*second.syntax_tree(&kept, || 2), 1);
         third.inherit_trees(&second);
-        assert_eq!(third.syntax_tree(&kept, || Some(3)).as_deref(), Some(&1));
-        assert_eq!(third.syntax_tree(&edited, || Some(3)).as_deref(), Some(&3));
+        assert_eq!(*third.syntax_tree(&kept, || 3), 1);
+        assert_eq!(*third.syntax_tree(&edited, || 3), 3);
     }
 }

@@ -44,13 +44,10 @@ impl Syntax {
         Some((file, syntax))
     }
 
-    /// Follows the file. Commands and long functions for whose text `matters` does not hold may be passed over.
+    /// Follows the file. Commands of a task file for whose text `matters` does not hold may be passed over.
     pub fn run(self, workspace: &Workspace, shell: &mut Shell, file: &Arc<File>, matters: fn(&str) -> bool) {
         let commands = match self {
-            Syntax::Shell => {
-                shell.abridge(file, matters);
-                return shell.run_file(file);
-            }
+            Syntax::Shell => return shell.run_file(file),
             Syntax::Just => recipe_lines(file),
             Syntax::Task => task_commands(workspace, file),
         };

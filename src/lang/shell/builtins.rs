@@ -1,12 +1,14 @@
 //! Follows one simple command: a function, a builtin or a program of interest.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
+use super::condition::{self, Comparand};
 use super::expand::joined;
 use super::run::{Outcome, Shell};
 use super::state::{Flow, Function};
-use super::{Invocation, PROGRAMS, Stream, UNKNOWN, Word, condition, http};
+use super::{Invocation, SETTINGS, Stream, UNKNOWN, Word, base_name, http, program};
 use crate::base::source::Span;
 
 /// Programs that run the rest of their arguments, each with its flags that take a value.
@@ -28,25 +30,23 @@ const WRAPPERS: &[(&str, &[&str])] = &[
     ("xargs", &["-I", "-n", "-P", "-L", "-d", "-a", "-s", "-E"]),
 ];
 
-/// The program of interest that a command's name stands for.
-pub(super) fn program(name: &str) -> Option<&'static str> {
-    let name = base_name(name);
-    PROGRAMS.into_iter().chain(["kustomize", "oc"]).find(|program| *program == name)
-}
-
 pub(super) fn is_shell(name: &str) -> bool {
     matches!(name.trim_end(), "sh" | "bash" | "ash" | "dash" | "zsh" | "ksh")
 }
 
 impl Shell<'_> {
-    pub(super) fn command(&mut self, words: Vec<Word>, span: Span, input: &Stream) -> Outcome {
-        let Some((name, arguments)) = words.split_first() else { return Outcome::status(None) };
-        match self.state.functions.get(name.text.as_str()).cloned() {
+    pub(super) fn command(&mut self, mut words: Vec<Word>, span: Span, input: &Stream) -> Outcome {
+        if words.is_empty() {
+            return Outcome::status(None);
+        }
+        let name = words.remove(0);
+        match (self.state.functions.get(name.text.as_str()).cloned(), program(&name.text)) {
             // `kubectl() { kubectl --context x "$@"; }` in an alias or with `command` means the program.
-            Some(function) if !self.running.contains(&function.body) => {
-                self.function(&function, Some(arguments), span, input)
+            (Some(function), _) if !self.running.contains(&function.body()) => {
+                self.function(&function, Some(words), span, input)
             }
-            _ => self.nested(span, |shell| shell.external(name, arguments, span, input)),
+            (_, Some(program)) => self.record(program, words, span, input),
+            (_, None) => self.nested(span, |shell| shell.external(&name, &words, span, input)),
         }
     }
 
@@ -54,24 +54,22 @@ impl Shell<'_> {
     pub(super) fn function(
         &mut self,
         function: &Function,
-        arguments: Option<&[Word]>,
+        arguments: Option<Vec<Word>>,
         span: Span,
         input: &Stream,
     ) -> Outcome {
-        let script = &function.script;
-        let body = script.tree.node(function.node);
-        let before = self.state.clone();
-        self.state.arguments = arguments.map(Arc::from);
-        self.state.locals = Arc::default();
-        let outcome = self.call(span, function.body, |shell| shell.statement(script, body, input));
-        for name in std::mem::replace(&mut self.state.locals, before.locals).iter() {
-            self.restore(name, &before.variables);
+        let Function { file, definition } = function;
+        let outer_arguments = std::mem::replace(&mut self.state.arguments, arguments.map(Rc::from));
+        let outer_locals = self.locals.len();
+        let outcome = self.call(span, function.body(), |shell| shell.statement(file, &definition.body, input));
+        for binding in self.locals.drain(outer_locals..).rev() {
+            self.variables.bind(binding);
         }
-        self.state.arguments = before.arguments;
+        self.state.arguments = outer_arguments;
         if self.state.flow != Flow::Exited {
             self.state.flow = Flow::Running;
             // An early `return` on some other path may end otherwise.
-            if function.returns > usize::from(outcome.status == Some(false)) {
+            if definition.returns > usize::from(outcome.status == Some(false)) {
                 return Outcome::printing(outcome.output);
             }
         }
@@ -79,19 +77,20 @@ impl Shell<'_> {
     }
 
     fn external(&mut self, name: &Word, arguments: &[Word], span: Span, input: &Stream) -> Outcome {
-        if let Some(program) = program(&name.text) {
-            return self.record(program, arguments, span, input);
-        }
         let base = base_name(&name.text);
         if let Some((_, valued)) = WRAPPERS.iter().find(|(wrapper, _)| *wrapper == base) {
             return self.in_subshell(|shell| shell.wrapped(base, valued, arguments, span, input));
         }
-        let operands: Vec<&Word> = operands(arguments).collect();
-        let first = operands.first().map_or("", |word| word.text.as_str());
+        let first = operands(arguments).next().map_or("", |word| word.text.as_str());
         match base {
             "true" | ":" => return Outcome::status(Some(true)),
             "false" => return Outcome::status(Some(false)),
-            "test" => return Outcome::status(condition::holds(arguments)),
+            "test" => return Outcome::status(condition::holds(arguments, Comparand::Text)),
+            "[" => {
+                return Outcome::status(
+                    arguments.split_last().and_then(|(_, it)| condition::holds(it, Comparand::Text)),
+                );
+            }
             "exit" | "return" | "die" | "fail" | "fatal" | "abort" => {
                 self.state.flow = if base == "return" { Flow::Returned } else { Flow::Exited };
                 return Outcome::status(Some(first == "0"));
@@ -102,7 +101,7 @@ impl Shell<'_> {
             "read" => self.read(arguments, input),
             "getopts" | "mapfile" | "readarray" => self.read(arguments, &Stream::Unknown),
             "cd" | "pushd" => return self.change_directory(first, arguments),
-            "popd" => self.state.directory = Arc::make_mut(&mut self.state.former_directories).pop().flatten(),
+            "popd" => self.state.directory = Rc::make_mut(&mut self.state.former_directories).pop().flatten(),
             "pwd" => return Outcome::printing_path(self.state.directory.as_deref(), span),
             "dirname" if !first.contains(UNKNOWN) => {
                 let directory = first.rsplit_once('/').map_or(".", |(directory, _)| directory);
@@ -116,28 +115,30 @@ impl Shell<'_> {
             "echo" => return Outcome::printing(echo(arguments, span)),
             "printf" if has(arguments, "-v") => self.set(first, Word::unknown(span)),
             "printf" => return Outcome::printing(printf(arguments)),
-            "cat" => return Outcome::printing(self.concatenate(&operands, input)),
+            "cat" => return Outcome::printing(self.concatenate(arguments, input)),
             "envsubst" => return Outcome::printing(self.substituted(input.clone())),
             "tee" => {
-                if let Some(file) = operands.first() {
+                if let Some(file) = operands(arguments).next() {
                     self.write(file, input.clone(), has(arguments, "-a"));
                 }
                 return Outcome::printing(input.clone());
             }
             "sed" | "jq" | "yq" | "grep" => return self.filter(base, arguments, input),
-            "cp" | "mv" => return self.copy(&operands),
+            "cp" | "mv" => return self.copy(arguments),
             "curl" | "wget" => {
                 if let Some(request) = http::api_request(arguments) {
-                    self.record(if base == "curl" { "curl" } else { "wget" }, &request, span, input);
+                    self.record(if base == "curl" { "curl" } else { "wget" }, request, span, input);
                 }
                 return self.download(arguments);
             }
             "eval" => return self.inline(&joined(arguments.to_vec(), span), input),
-            "trap" if operands.len() > 1 => {
-                self.in_subshell(|shell| shell.inline(operands[0], input));
+            "trap" => {
+                if let [action, _, ..] = operands(arguments).collect::<Vec<_>>()[..] {
+                    self.in_subshell(|shell| shell.inline(action, input));
+                }
             }
             "alias" => {
-                for (alias, body) in operands.iter().filter_map(|word| word.text.split_once('=')) {
+                for (alias, body) in operands(arguments).filter_map(|word| word.text.split_once('=')) {
                     self.inline(&Word::new(format!("{alias}() {{ {body} \"$@\"; }}"), span), input);
                 }
             }
@@ -177,23 +178,24 @@ impl Shell<'_> {
 
     fn change_directory(&mut self, name: &str, arguments: &[Word]) -> Outcome {
         let is_home = name.is_empty() || name.starts_with('~');
-        let directory = if is_home { None } else { self.resolve(name).map(Arc::from) };
+        let directory = if is_home { None } else { self.resolve(name).map(Rc::from) };
         let former = std::mem::replace(&mut self.state.directory, directory);
         if has(arguments, "-") {
-            self.state.directory = Arc::make_mut(&mut self.state.former_directories).pop().flatten();
+            self.state.directory = Rc::make_mut(&mut self.state.former_directories).pop().flatten();
         }
-        Arc::make_mut(&mut self.state.former_directories).push(former);
+        Rc::make_mut(&mut self.state.former_directories).push(former);
         Outcome::status(Some(true))
     }
 
     /// What `cat` prints.
-    fn concatenate(&self, names: &[&Word], input: &Stream) -> Stream {
-        let files = names.iter().flat_map(|&name| self.glob(name.clone()));
+    fn concatenate(&self, arguments: &[Word], input: &Stream) -> Stream {
+        let files = operands(arguments).flat_map(|name| self.glob(name.clone()));
         let contents: Vec<Stream> = files.map(|file| self.content_of(&file)).collect();
         if contents.is_empty() { input.clone() } else { Stream::join(contents) }
     }
 
-    fn copy(&mut self, operands: &[&Word]) -> Outcome {
+    fn copy(&mut self, arguments: &[Word]) -> Outcome {
+        let operands: Vec<&Word> = operands(arguments).collect();
         if let Some(destination) = operands.last().filter(|word| looks_like_file(word)) {
             self.write(destination, self.content_of(operands[0]), false);
         }
@@ -229,20 +231,19 @@ impl Shell<'_> {
     }
 
     /// Adds a run of a program of interest to the trace, and notes what it changes for later ones.
-    fn record(&mut self, program: &'static str, arguments: &[Word], span: Span, input: &Stream) -> Outcome {
+    fn record(&mut self, program: &'static str, mut arguments: Vec<Word>, span: Span, input: &Stream) -> Outcome {
         let is_oc = program == "oc";
         let program = if is_oc { "kubectl" } else { program };
         if is_oc {
-            match operands(arguments).map(|word| word.text.as_str()).collect::<Vec<_>>()[..] {
+            match operands(&arguments).map(|word| word.text.as_str()).collect::<Vec<_>>()[..] {
                 ["project" | "new-project", name, ..] => self.context_namespace = Some(name.to_owned()),
                 ["login", ..] => self.has_switched_context = true,
                 _ => {}
             }
         }
-        let mut arguments = arguments.to_vec();
         for word in arguments.iter_mut().filter(|word| word.content.is_none() && !self.written.is_empty()) {
-            let file = word.text.rsplit('=').next().and_then(|name| self.resolve(name));
-            word.content = file.and_then(|file| self.written.get(&file)).cloned().map(Arc::new);
+            let name = word.text.rsplit('=').next().unwrap_or(&word.text);
+            word.content = self.written_as(name).cloned().map(Arc::new);
         }
         if program == "kubectl" && has(&arguments, "config") {
             if has(&arguments, "set-context")
@@ -252,8 +253,8 @@ impl Shell<'_> {
             }
             self.has_switched_context |= has(&arguments, "use-context") || has(&arguments, "set-credentials");
         }
-        let renames = ["namespace", "nameprefix", "namesuffix"].iter().any(|field| has(&arguments, field));
-        if program == "kustomize" && has(&arguments, "edit") && renames {
+        let renames = || ["namespace", "nameprefix", "namesuffix"].iter().any(|field| has(&arguments, field));
+        if program == "kustomize" && has(&arguments, "edit") && renames() {
             self.set(super::EDITED_KUSTOMIZATION, Word::unknown(span));
         }
         let invocation = Invocation {
@@ -264,21 +265,18 @@ impl Shell<'_> {
             callers: self.callers.clone(),
             input: input.clone(),
             directory: self.state.directory.as_deref().map(PathBuf::from),
-            variables: self.state.variables.clone(),
+            settings: SETTINGS.into_iter().filter_map(|name| Some((name, self.variable(name)?.into()))).collect(),
             context_namespace: self.context_namespace.clone(),
             has_switched_context: self.has_switched_context,
             is_tolerated: self.state.is_tolerant,
             is_guarded: self.is_guarded,
         };
+        let output = if self.is_output_read { Stream::Output(Arc::new(invocation.clone())) } else { Stream::Unknown };
         if program != "kustomize" {
-            self.trace.invocations.push(invocation.clone());
+            self.trace.invocations.push(invocation);
         }
-        Outcome::printing(Stream::Output(Arc::new(invocation)))
+        Outcome::printing(output)
     }
-}
-
-fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn has(arguments: &[Word], text: &str) -> bool {

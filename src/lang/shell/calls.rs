@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::builtins::program;
 use super::run::{Outcome, Shell, is_shell_script};
-use super::{Stream, UNKNOWN, Word, mentions_a_program};
+use super::{Stream, UNKNOWN, Word, mentions_a_program, program};
 use crate::base::source::{Derivation, Quoting, Span, path};
 
 /// Arguments that suggest that a program whose name is not known is one of interest.
@@ -170,7 +169,8 @@ impl Shell<'_> {
     pub(super) fn script_file(&mut self, name: &Word, span: Span, input: &Stream) -> Option<Outcome> {
         let files = &self.workspace.files;
         let place = self.resolve(&name.text);
-        if let Some(Stream::Text(text)) = place.as_ref().and_then(|place| self.written.get(place)).cloned() {
+        if let Some(Stream::Text(text)) = place.as_ref().and_then(|place| self.written.get(place.as_os_str())).cloned()
+        {
             return Some(self.call(span, text.span, |shell| shell.inline(&text, input)));
         }
         let Some((file, place)) = place.and_then(|place| Some((self.disk.read(files, &place)?, place))) else {

@@ -3,57 +3,46 @@
 use std::sync::Arc;
 
 use super::run::Shell;
-use super::syntax::{Script, children, parts};
-use super::tree::Node;
+use super::syntax::Condition;
 use super::{UNKNOWN, Word};
+use crate::base::source::File;
+
+/// What the right side of `=` is.
+#[derive(Clone, Copy)]
+pub(super) enum Comparand {
+    Text,
+    Pattern,
+}
 
 impl Shell<'_> {
-    /// Decides `[ … ]` and `[[ … ]]`.
-    pub(super) fn test(&mut self, script: &Arc<Script>, node: Node) -> Option<bool> {
-        self.nested(script.span(node), |shell| {
-            let operator = script.field_text(node, "operator");
-            let mut operands = children(node);
-            operands.retain(|child| child.is_named() && child.kind() != "test_operator");
-            match (node.kind(), operator, operands.as_slice()) {
-                ("test_command", ..) if script.text(node).starts_with("((") => {
-                    shell.value(script, node);
-                    None
-                }
-                ("test_command" | "parenthesized_expression", _, [inner]) => shell.test(script, *inner),
-                ("unary_expression", Some("!"), [inner]) => shell.test(script, *inner).map(|holds| !holds),
-                ("binary_expression", Some("||"), [left, right]) => {
-                    or(shell.test(script, *left), shell.test(script, *right))
-                }
-                ("binary_expression", Some("&&"), [left, right]) => {
-                    and(shell.test(script, *left), shell.test(script, *right))
-                }
-                ("unary_expression" | "binary_expression", ..) => {
-                    let mut words: Vec<Word> = operands.iter().map(|operand| shell.value(script, *operand)).collect();
-                    words.insert(
-                        words.len().saturating_sub(1),
-                        Word::new(operator.unwrap_or_default(), script.span(node)),
-                    );
-                    // The grammar does not always group `! a = b` or `a -o b` as the shell does.
-                    holds(&words).filter(|_| !operands.iter().any(|operand| operand.kind().ends_with("_expression")))
-                }
-                ("test_command", ..) => {
-                    shell.sequence(script, &parts(node), &super::Stream::Unknown);
-                    None
-                }
-                _ => holds(&[shell.value(script, node)]),
+    /// Decides `[[ … ]]`.
+    pub(super) fn test(&mut self, file: &Arc<File>, condition: &Condition) -> Option<bool> {
+        match condition {
+            Condition::Not(inner) => self.test(file, inner).map(|holds| !holds),
+            Condition::All(all) => all.iter().map(|inner| self.test(file, inner)).fold(Some(true), and),
+            Condition::Any(all) => all.iter().map(|inner| self.test(file, inner)).fold(Some(false), or),
+            Condition::Words(raw) => {
+                let is_quoted = raw.last().is_some_and(|word| word.parts.iter().all(|part| part.is_quoted));
+                let words: Vec<Word> = raw.iter().map(|word| self.value(file, word)).collect();
+                holds(&words, if is_quoted { Comparand::Text } else { Comparand::Pattern })
             }
-        })
+        }
     }
 }
 
 /// What `test` says to these arguments.
-pub(super) fn holds(words: &[Word]) -> Option<bool> {
+pub(super) fn holds(words: &[Word], comparand: Comparand) -> Option<bool> {
+    let is_equal = |left: &str, right: &str| match comparand {
+        Comparand::Pattern => matches(right, left),
+        Comparand::Text => (!left.contains(UNKNOWN) && !right.contains(UNKNOWN)).then(|| left == right),
+    };
     let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
     match texts[..] {
         ["-z", text] => is_empty(text),
         ["-n", text] | [text] => is_empty(text).map(|is_empty| !is_empty),
-        [left, "=" | "==", right] => matches(right, left),
-        [left, "!=", right] => matches(right, left).map(|holds| !holds),
+        [left, "=" | "==", right] => is_equal(left, right),
+        [left, "!=", right] => is_equal(left, right).map(|holds| !holds),
+        ["!", ..] if texts.len() <= 4 => holds(&words[1..], comparand).map(|holds| !holds),
         [left, operator, right] => {
             let order = left.parse::<i64>().ok()?.cmp(&right.parse().ok()?);
             match operator {
@@ -71,8 +60,9 @@ pub(super) fn holds(words: &[Word]) -> Option<bool> {
 }
 
 /// Text with an unknown part may be empty, unless another part is known.
-fn is_empty(text: &str) -> Option<bool> {
-    let is_all_unknown = !text.is_empty() && text.split(UNKNOWN).all(str::is_empty);
+pub(super) fn is_empty(text: &str) -> Option<bool> {
+    let is_all_unknown =
+        !text.is_empty() && text.trim_start_matches(|character| UNKNOWN.starts_with(character)).is_empty();
     (!is_all_unknown).then_some(text.is_empty())
 }
 

@@ -4,49 +4,80 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::run::{Outcome, Shell};
-use super::state::{Flow, State};
-use super::syntax::{Script, children, fields, parts};
-use super::tree::Node;
+use super::state::{self, Branch, Flow};
+use super::syntax::{CaseItem, Clause, Connector, Loop, LoopHeader, RawWord, Statement};
 use super::{Stream, Word, condition};
-use crate::base::source::Span;
+use crate::base::source::{File, Span};
 
 /// A loop over a longer list runs once more, with an unknown item, for all the rest.
 const MAX_ITERATIONS: usize = 64;
 
-/// Splits `nodes` before the first one that is of one of these kinds.
-fn split_before<'n, 't>(nodes: &'n [Node<'t>], kinds: &[&str]) -> (&'n [Node<'t>], &'n [Node<'t>]) {
-    nodes.split_at(nodes.iter().position(|node| kinds.contains(&node.kind())).unwrap_or(nodes.len()))
-}
-
-fn is_negated(script: &Script, test: &[Node]) -> bool {
-    test.iter().any(|node| script.text(*node).starts_with('!'))
-}
-
 impl Shell<'_> {
-    /// Follows the right side of `&&` or `||`. `first` is the first invocation that the left side recorded.
+    /// Runs `body`, and puts the shell back as it was.
+    fn branch<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> (Branch, T) {
+        let before = self.state.clone();
+        let mark = self.variables.mark();
+        let result = body(self);
+        let state = std::mem::replace(&mut self.state, before);
+        (Branch { state, changes: self.variables.take_changes(mark) }, result)
+    }
+
+    /// The branch in which nothing runs.
+    fn empty_branch(&self) -> Branch {
+        Branch { state: self.state.clone(), changes: Vec::new() }
+    }
+
+    fn join(&mut self, branches: Vec<Branch>) {
+        self.state = state::join(branches, &mut self.variables);
+    }
+
+    /// Follows something that may run or not.
+    fn perhaps<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let (taken, result) = self.branch(body);
+        if taken.state.flow == Flow::Running {
+            self.join(vec![self.empty_branch(), taken]);
+        }
+        result
+    }
+
     pub(super) fn and_or(
+        &mut self,
+        file: &Arc<File>,
+        first: &Statement,
+        rest: &[(Connector, Statement)],
+        input: &Stream,
+    ) -> Outcome {
+        let first_invocation = self.trace.invocations.len();
+        let mut left = self.statement(file, first, input);
+        for (connector, right) in rest {
+            let is_or = *connector == Connector::Or;
+            left = match left.status {
+                Some(status) if status == is_or => left,
+                Some(_) => self.statement(file, right, input),
+                None => self.undecided(left, first_invocation, is_or, |shell| shell.statement(file, right, input)),
+            };
+        }
+        left
+    }
+
+    /// Follows the right side of `&&` or `||`, after a left side that recorded the invocations from `first` on.
+    fn undecided(
         &mut self,
         left: Outcome,
         first: usize,
         is_or: bool,
         right: impl FnOnce(&mut Self) -> Outcome,
     ) -> Outcome {
-        match left.status {
-            Some(status) if status == is_or => return left,
-            Some(_) => return right(self),
-            None => {}
-        }
-        let before = self.state.clone();
         let tested = first..self.trace.invocations.len();
         let was_guarded = self.is_guarded;
         self.is_guarded |= is_or && !tested.is_empty();
-        let outcome = right(self);
+        let outcome = self.perhaps(right);
         self.is_guarded = was_guarded;
         if is_or {
             self.tolerate(tested, outcome.status != Some(false));
         }
-        self.state = before.join(std::mem::take(&mut self.state));
-        let output = if is_or { left.output } else { Stream::join(vec![left.output, outcome.output]) };
+        let output =
+            if is_or || !self.is_output_read { left.output } else { Stream::join(vec![left.output, outcome.output]) };
         Outcome { status: outcome.status.filter(|status| *status == is_or), output }
     }
 
@@ -56,26 +87,39 @@ impl Shell<'_> {
         }
     }
 
-    /// Follows an `if`. `nodes` run from `if` or `elif` to the end of the statement.
-    pub(super) fn branches(&mut self, script: &Arc<Script>, nodes: &[Node], input: &Stream) -> Outcome {
-        let (first_branch, clauses) = split_before(nodes, &["elif_clause", "else_clause"]);
-        let (test, body) = split_before(first_branch, &["then"]);
+    /// Follows an `if`, or what is left of one from an `elif` on.
+    pub(super) fn branches(
+        &mut self,
+        file: &Arc<File>,
+        clauses: &[Clause],
+        otherwise: &[Statement],
+        input: &Stream,
+    ) -> Outcome {
+        let Some((Clause { test, body }, later)) = clauses.split_first() else {
+            return self.sequence(file, otherwise, input);
+        };
+        let span = test.first().map_or(Span::NONE, |first| file.span(first.bytes.clone()));
+        let run_later = |shell: &mut Self| shell.nested(span, |shell| shell.branches(file, later, otherwise, input));
         let first = self.trace.invocations.len();
-        match self.sequence(script, test, input).status {
-            Some(true) => return self.sequence(script, body, input),
-            Some(false) => return self.else_clauses(script, clauses, input),
+        match self.with_output_read(false, |shell| shell.sequence(file, test, input)).status {
+            Some(true) => return self.sequence(file, body, input),
+            Some(false) => return run_later(self),
             None => {}
         }
         let tested = first..self.trace.invocations.len();
-        let before = self.state.clone();
         let was_guarded = self.is_guarded;
         self.is_guarded |= !tested.is_empty();
-        let yes = self.sequence(script, body, input);
-        let after_yes = std::mem::replace(&mut self.state, before);
-        let no = self.else_clauses(script, clauses, input);
+        let (after_yes, yes) = self.branch(|shell| shell.sequence(file, body, input));
+        let no = if after_yes.state.flow == Flow::Running || !later.is_empty() || !otherwise.is_empty() {
+            let (after_no, no) = self.branch(run_later);
+            self.join(vec![after_yes, after_no]);
+            no
+        } else {
+            // Most are of this kind: if something fails, the script leaves.
+            Outcome::status(None)
+        };
         self.is_guarded = was_guarded;
-        self.state = after_yes.join(std::mem::take(&mut self.state));
-        let status_after_failure = if is_negated(script, test) { yes.status } else { no.status };
+        let status_after_failure = if test.iter().any(Statement::is_negated) { yes.status } else { no.status };
         self.tolerate(tested, status_after_failure != Some(false));
         Outcome {
             status: yes.status.filter(|_| yes.status == no.status),
@@ -83,100 +127,84 @@ impl Shell<'_> {
         }
     }
 
-    fn else_clauses(&mut self, script: &Arc<Script>, clauses: &[Node], input: &Stream) -> Outcome {
-        let Some((&clause, rest)) = clauses.split_first() else { return Outcome::status(None) };
-        if clause.kind() != "elif_clause" {
-            return self.sequence(script, &parts(clause), input);
-        }
-        let nodes = [children(clause).as_slice(), rest].concat();
-        self.nested(script.span(clause), |shell| shell.branches(script, &nodes, input))
-    }
-
-    pub(super) fn case(&mut self, script: &Arc<Script>, node: Node, input: &Stream) -> Outcome {
-        let value = node.field("value").map(|value| self.value(script, value)).unwrap_or_default();
-        let before = self.state.clone();
-        let mut after = Vec::new();
+    pub(super) fn case(&mut self, file: &Arc<File>, value: &RawWord, items: &[CaseItem], input: &Stream) -> Outcome {
+        let value = self.value(file, value);
+        let mut branches = Vec::new();
         let mut is_settled = false;
-        for item in parts(node).into_iter().filter(|part| part.kind() == "case_item") {
-            let patterns = fields(item, "value");
+        for item in items {
             let mut matches = Some(false);
-            for pattern in &patterns {
-                matches = condition::or(matches, condition::matches(&self.value(script, *pattern).text, &value.text));
+            for pattern in &item.patterns {
+                matches = condition::or(matches, condition::matches(&self.value(file, pattern).text, &value.text));
             }
             if matches == Some(false) {
                 continue;
             }
-            let body: Vec<Node> = parts(item).into_iter().filter(|part| !patterns.contains(part)).collect();
-            let outcome = self.sequence(script, &body, input);
             is_settled = matches == Some(true);
-            if is_settled && after.is_empty() {
-                return outcome;
+            if is_settled && branches.is_empty() {
+                return self.sequence(file, &item.body, input);
             }
-            after.push(std::mem::replace(&mut self.state, before.clone()));
+            branches.push(self.branch(|shell| shell.sequence(file, &item.body, input)).0);
             if is_settled {
                 break;
             }
         }
         if !is_settled {
-            after.push(before);
+            branches.push(self.empty_branch());
         }
-        self.state = after.into_iter().reduce(State::join).unwrap_or_default();
+        self.join(branches);
         Outcome::default()
     }
 
-    /// Follows a loop of any kind.
-    pub(super) fn repeat(&mut self, script: &Arc<Script>, node: Node, input: &Stream) -> Outcome {
-        let Some(body) = node.field("body") else { return Outcome::default() };
-        let Some(variable) = script.field_text(node, "variable") else {
-            self.while_loop(script, node, body, input);
-            return Outcome::default();
+    pub(super) fn repeat(&mut self, file: &Arc<File>, repeated: &Loop, input: &Stream) -> Outcome {
+        match &repeated.header {
+            LoopHeader::For { variable, items } => self.for_loop(file, repeated, variable, items.as_deref(), input),
+            LoopHeader::While(test) | LoopHeader::Until(test) => self.while_loop(file, repeated, test, input),
+        }
+    }
+
+    fn for_loop(
+        &mut self,
+        file: &Arc<File>,
+        repeated: &Loop,
+        variable: &str,
+        written: Option<&[RawWord]>,
+        input: &Stream,
+    ) -> Outcome {
+        let words = match written {
+            Some(written) => self.words(file, written),
+            None => self.state.arguments.as_deref().map_or_else(|| vec![Word::unknown(Span::NONE)], <[Word]>::to_vec),
         };
-        let mut items = self.loop_items(script, node);
+        let mut items: Vec<Word> = words.into_iter().flat_map(|word| self.glob(word)).collect();
         if items.len() > MAX_ITERATIONS {
             items.truncate(MAX_ITERATIONS);
             items.push(Word::unknown(Span::NONE));
         }
         if items.iter().any(|item| !item.is_known()) {
-            self.forget_assigned(script, node);
+            self.forget_assigned(repeated);
         }
         let mut outputs = Vec::new();
         for item in items {
             self.set(variable, Word { is_loose: false, content: None, ..item });
-            outputs.push(self.iteration(script, body, input));
+            outputs.push(self.iteration(file, repeated, input));
         }
         Outcome::printing(Stream::join(outputs))
     }
 
-    /// The words that `for` goes through. Without `in`, they are the script's arguments.
-    fn loop_items(&mut self, script: &Arc<Script>, node: Node) -> Vec<Word> {
-        let values = fields(node, "value");
-        let mut items = Vec::new();
-        if values.is_empty() {
-            items = self.state.arguments.as_deref().map_or_else(|| vec![Word::unknown(Span::NONE)], <[Word]>::to_vec);
-        }
-        for value in values {
-            items.extend(self.words(script, value));
-        }
-        items.into_iter().flat_map(|item| self.glob(item)).collect()
-    }
-
     /// Follows `while`, `until` or `for ((…))`, whose body may run once or not at all.
-    fn while_loop(&mut self, script: &Arc<Script>, node: Node, body: Node, input: &Stream) {
-        self.forget_assigned(script, node);
-        let test = fields(node, "condition");
+    fn while_loop(&mut self, file: &Arc<File>, repeated: &Loop, test: &[Statement], input: &Stream) -> Outcome {
+        self.forget_assigned(repeated);
         let first = self.trace.invocations.len();
-        self.sequence(script, &test, input);
+        self.sequence(file, test, input);
         // A loop that waits for a command to succeed never ends if the command is denied.
-        let waits = script.text(node).starts_with("until") != is_negated(script, &test);
+        let waits = matches!(repeated.header, LoopHeader::Until(_)) != test.iter().any(Statement::is_negated);
         self.tolerate(first..self.trace.invocations.len(), !waits);
-        let before = self.state.clone();
-        self.iteration(script, body, input);
-        self.state = before.join(std::mem::take(&mut self.state));
+        self.perhaps(|shell| shell.iteration(file, repeated, input));
+        Outcome::default()
     }
 
     /// Runs the body of a loop once, and gives what it prints.
-    fn iteration(&mut self, script: &Arc<Script>, body: Node, input: &Stream) -> Stream {
-        let output = self.statement(script, body, input).output;
+    fn iteration(&mut self, file: &Arc<File>, repeated: &Loop, input: &Stream) -> Stream {
+        let output = self.sequence(file, &repeated.body, input).output;
         if self.state.flow == Flow::LeftLoop {
             self.state.flow = Flow::Running;
         }
@@ -184,14 +212,10 @@ impl Shell<'_> {
     }
 
     /// A loop that runs an unknown number of times leaves unknown all that it sets.
-    fn forget_assigned(&mut self, script: &Script, node: Node) {
-        let mut pending = vec![node];
-        while let Some(node) = pending.pop() {
-            match (node.kind(), script.field_text(node, "name")) {
-                ("variable_assignment", Some(name)) => self.set(name, Word::unknown(Span::NONE)),
-                ("command", Some("shift")) => self.state.arguments = None,
-                _ => pending.extend(node.children().filter(Node::is_named)),
-            }
+    fn forget_assigned(&mut self, repeated: &Loop) {
+        self.forget(&repeated.assigned);
+        if repeated.shifts {
+            self.state.arguments = None;
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Follows GitHub workflows, with the composite actions and reusable workflows that they call.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::ffi::OsStr;
+use std::path::PathBuf;
 
 use super::run::{Outcome, Shell};
 use super::{Stream, UNKNOWN, Word, builtins, disk, mentions_a_program};
@@ -101,7 +102,7 @@ impl Shell<'_> {
 
     /// Sets the variables that a step appended to `$GITHUB_ENV`.
     fn take_exported(&mut self) {
-        let Some(written) = self.written.get(Path::new(ENV_FILE)).cloned() else { return };
+        let Some(written) = self.written.get(OsStr::new(ENV_FILE)).cloned() else { return };
         let mut seen: BTreeMap<String, String> = BTreeMap::new();
         for part in written.into_parts() {
             let Stream::Text(text) = part else {

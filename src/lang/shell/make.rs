@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::run::{MAX_VALUE_BYTES, Outcome, Shell};
-use super::{Stream, UNKNOWN, Word, builtins};
+use super::{Stream, UNKNOWN, Word, program};
 use crate::base::source::{Derivation, File, Quoting, Span, path};
 
 /// `$(foreach …)` is expanded for no more items than this.
@@ -218,7 +218,7 @@ impl Shell<'_> {
         let Some((left, value)) = text.trim_start_matches("export ").split_once('=') else { return };
         let name = left.trim_end_matches([':', '?', '+', '!']).trim();
         let value = value.trim();
-        let is_program = value.split(' ').next().and_then(builtins::program).is_some();
+        let is_program = value.split(' ').next().and_then(program).is_some();
         let value = match left.chars().last() {
             Some('?') if makefile.variables.contains_key(name) || self.variable(name).is_some() => return,
             _ if is_program => value.to_owned(),
@@ -312,7 +312,7 @@ impl Shell<'_> {
             (None, name) => self.variable(name).map(str::to_owned),
         };
         // `KUBECTL = $(shell which kubectl)` is kubectl, wherever it is.
-        value.filter(|value| value != UNKNOWN).or(builtins::program(&name.to_lowercase()).map(str::to_owned))
+        value.filter(|value| value != UNKNOWN).or(program(&name.to_lowercase()).map(str::to_owned))
     }
 
     /// The value of `$(name)`, which is a variable or a call of a function.

@@ -2,10 +2,10 @@
 //! far as the text allows. Nothing is executed.
 //!
 //! [`Shell`] is the entry point, and gives a [`Trace`]. `github`, `gitlab`, `jenkins`, `described` and `make` find the
-//! scripts in their formats. `statements` and `control` walk a script's tree, `expand` and
-//! `parameter` work out its words, and `builtins` and `calls` follow each command.
+//! scripts in their formats. `parse` makes a script's tree, `statements` and `control` walk it, `expand` and
+//! `parameter` work out its words, and `assignments`, `builtins` and `calls` follow each command.
 
-mod abridge;
+mod assignments;
 mod builtins;
 mod calls;
 mod condition;
@@ -27,7 +27,6 @@ mod streams;
 mod syntax;
 #[cfg(test)]
 mod tests;
-mod tree;
 mod variables;
 
 use std::path::{Path, PathBuf};
@@ -35,7 +34,6 @@ use std::sync::Arc;
 
 pub use disk::Disk;
 pub use run::Shell;
-use variables::Variables;
 
 use crate::base::source::{Span, path};
 
@@ -53,6 +51,9 @@ pub const OWN_TOKEN: &str = "…own-token…";
 
 /// The variable that is set once `kustomize edit` has changed names or a namespace.
 pub const EDITED_KUSTOMIZATION: &str = "edited kustomization";
+/// The variables that bear on what a program does.
+const SETTINGS: [&str; 6] =
+    [OWN_NAMESPACE, EDITED_KUSTOMIZATION, "KUBECONFIG", "HELM_NAMESPACE", "HELM_DRIVER", "FLUX_SYSTEM_NAMESPACE"];
 
 /// An argument, or the value of a variable.
 #[derive(Clone, Debug, Default)]
@@ -92,7 +93,8 @@ pub struct Invocation {
     pub input: Stream,
     /// The working directory, if it is known.
     pub directory: Option<PathBuf>,
-    variables: Variables,
+    /// Those of [`SETTINGS`] that are set.
+    settings: Vec<(&'static str, String)>,
     /// What an earlier command made the context's namespace.
     pub context_namespace: Option<String>,
     /// Whether an earlier command changed the context or its credentials.
@@ -168,9 +170,22 @@ impl Word {
 }
 
 impl Invocation {
+    /// `name` is one of [`SETTINGS`].
     pub fn variable(&self, name: &str) -> Option<&str> {
-        self.variables.get(name)?.first().map(|word| word.text.as_str()).filter(|text| !text.is_empty())
+        debug_assert!(SETTINGS.contains(&name), "{name} is not recorded");
+        let (_, value) = self.settings.iter().find(|(own, _)| *own == name)?;
+        Some(value.as_str()).filter(|text| !text.is_empty())
     }
+}
+
+/// The program of interest that a command's name stands for.
+fn program(name: &str) -> Option<&'static str> {
+    let name = base_name(name);
+    PROGRAMS.into_iter().chain(["kustomize", "oc"]).find(|program| *program == name)
+}
+
+fn base_name(path: &str) -> &str {
+    path.bytes().rposition(|byte| byte == b'/').map_or(path, |slash| &path[slash + 1..])
 }
 
 /// Whether `text` has `oc`, or the name of one of the [`PROGRAMS`], as a word, in any case. Names such as

@@ -3,22 +3,12 @@
 use std::sync::Arc;
 
 use super::run::Shell;
-use super::syntax::{Script, parts};
-use super::tree::Node;
-use super::{Word, builtins, condition};
-use crate::base::source::Span;
+use super::syntax::{Expansion, Index, Operand, Operation, Parameter};
+use super::{Word, condition, program};
+use crate::base::source::{File, Span};
 
 /// A pattern is not applied to a longer value, since that takes quadratic time.
 const MAX_EDITED_BYTES: usize = 1000;
-
-/// The pieces of `${name[index]operation}`.
-struct Expansion<'a> {
-    name: &'a str,
-    /// `0` unless an index is written, since an array's name alone means its first item.
-    index: &'a str,
-    /// All that follows the name and the index, such as `:-default`.
-    operation: &'a str,
-}
 
 /// What is known about a parameter's value.
 enum Lookup {
@@ -27,114 +17,81 @@ enum Lookup {
     Set(Vec<Word>),
 }
 
-impl<'a> Expansion<'a> {
-    fn parse(text: &'a str) -> Expansion<'a> {
-        let braced = text.strip_prefix("${").and_then(|text| text.strip_suffix('}'));
-        let inner = braced.or(text.get(1..)).unwrap_or_default();
-        let length = inner.find(|next: char| !next.is_ascii_alphanumeric() && next != '_').unwrap_or(inner.len());
-        // The name of a special parameter, such as `@`, is one character.
-        let (name, rest) = inner.split_at(if length == 0 { inner.ceil_char_boundary(1) } else { length });
-        let (index, operation) = rest.strip_prefix('[').and_then(|rest| rest.split_once(']')).unwrap_or(("0", rest));
-        Expansion { name, index, operation }
-    }
-
-    fn is_list(&self) -> bool {
-        matches!(self.name, "@" | "*") || matches!(self.index, "@" | "*")
-    }
-
-    fn has_default(&self) -> bool {
-        self.operation.trim_start_matches(':').starts_with(['-', '='])
-    }
-
-    /// Whether the parameter counts as missing. After a colon, as in `${name:-x}`, an empty one does.
-    fn is_missing(&self, lookup: &Lookup) -> Option<bool> {
-        match lookup {
-            Lookup::Unknown => None,
-            Lookup::Unset => Some(true),
-            Lookup::Set(values) if values.len() == 1 && self.operation.starts_with(':') => {
-                condition::holds(values).map(|has_text| !has_text)
-            }
-            Lookup::Set(values) => Some(values.is_empty()),
-        }
-    }
-
-    /// Stands in for a value that is not known. `$KUBECTL` that is set elsewhere is still kubectl.
-    fn unknown_value(&self, span: Span) -> Word {
-        match builtins::program(self.name.to_lowercase().trim_end_matches("_bin").trim_end_matches("_cmd")) {
-            Some(program) => Word::new(program, span),
-            None => Word { is_loose: self.is_list(), ..Word::unknown(span) },
-        }
-    }
-
-    /// Applies an operation that is a slice, such as `${@:2}`, or a pattern.
-    fn transform(&self, values: &[Word], span: Span) -> Vec<Word> {
-        let start = self.operation.strip_prefix(':').and_then(|start| start.parse::<usize>().ok());
-        match (values, start) {
-            (_, Some(start)) if self.name == "@" && values.iter().all(|word| !word.is_loose) => {
-                values.iter().skip(start.saturating_sub(1)).cloned().collect()
-            }
-            _ if self.is_list() => vec![Word::loose(span)],
-            ([value], None) if value.is_known() => {
-                let edited = edit(&value.text, self.operation);
-                vec![edited.map_or_else(|| Word::unknown(span), |text| Word::new(text, span))]
-            }
-            _ => vec![Word::unknown(span)],
-        }
-    }
-}
-
 impl Lookup {
     fn of_word(word: Option<Word>) -> Lookup {
         word.map_or(Lookup::Unknown, |word| Lookup::Set(vec![word]))
     }
+
+    /// Whether the parameter counts as missing for this operand. None if that is not known.
+    fn is_missing(&self, operand: &Operand) -> Option<bool> {
+        match self {
+            Lookup::Unknown => None,
+            Lookup::Unset => Some(true),
+            Lookup::Set(values) if values.len() == 1 && operand.has_colon => condition::is_empty(&values[0].text),
+            Lookup::Set(values) => Some(values.is_empty()),
+        }
+    }
+
+    fn into_values(self, expansion: &Expansion, span: Span) -> Vec<Word> {
+        match self {
+            Lookup::Set(values) => values,
+            Lookup::Unset => vec![Word::new("", span)],
+            Lookup::Unknown => vec![unknown_value(expansion, span)],
+        }
+    }
 }
 
 impl Shell<'_> {
+    /// The value of a plain `$name` that is set, which most expansions are.
+    pub(super) fn first_value(&self, expansion: &Expansion) -> Option<&Word> {
+        match expansion {
+            Expansion { parameter: Parameter::Variable(name), index: Index::At(0), operation: Operation::None } => {
+                self.variables.get(name)?.first()
+            }
+            _ => None,
+        }
+    }
+
     /// The values of `$name` or `${…}`: several for `$@` and arrays.
-    pub(super) fn parameter(&mut self, script: &Arc<Script>, node: Node) -> Vec<Word> {
-        let span = script.span(node);
-        let expansion = Expansion::parse(script.text(node).trim_start());
-        let lookup = self.look_up(&expansion, span);
-        let is_missing = expansion.is_missing(&lookup);
-        let values = match lookup {
-            Lookup::Set(values) => values,
-            Lookup::Unset => vec![Word::new("", span)],
-            Lookup::Unknown => vec![expansion.unknown_value(span)],
-        };
-        let operation = expansion.operation.strip_prefix(':').unwrap_or(expansion.operation);
-        let operand_start = node.end_byte() - operation.len();
-        match operation.chars().next() {
-            None | Some('?') => values,
-            Some('-' | '=') if is_missing == Some(false) => values,
-            Some(operator @ ('-' | '=')) => {
-                let default = self.operand(script, node, operand_start);
-                let is_program = default.text.split(' ').next().and_then(builtins::program).is_some();
-                let values = if is_missing.is_some() || is_program { vec![default] } else { values };
-                if operator == '=' {
-                    self.set_all(expansion.name, values.clone());
+    pub(super) fn parameter(&mut self, file: &Arc<File>, expansion: &Expansion, span: Span) -> Vec<Word> {
+        let lookup = self.look_up(expansion, span);
+        match &expansion.operation {
+            Operation::None => lookup.into_values(expansion, span),
+            Operation::Edit(operation) => transform(expansion, operation, &lookup.into_values(expansion, span), span),
+            Operation::Default { operand, assigns } => {
+                let is_missing = lookup.is_missing(operand);
+                let mut values = lookup.into_values(expansion, span);
+                if is_missing == Some(false) {
+                    return values;
+                }
+                let default = Word::new(self.value(file, &operand.word).text, span);
+                if is_missing.is_some() || default.text.split(' ').next().and_then(program).is_some() {
+                    values = vec![default];
+                }
+                if let (true, Parameter::Variable(name)) = (assigns, &expansion.parameter) {
+                    self.set_all(name, values.clone());
                 }
                 values
             }
-            Some('+') if is_missing == Some(true) => Vec::new(),
-            Some('+') if expansion.is_list() => values,
-            Some('+') if is_missing == Some(false) => vec![self.operand(script, node, operand_start)],
-            _ => expansion.transform(&values, span),
+            Operation::Alternative(operand) => match lookup.is_missing(operand) {
+                Some(true) => Vec::new(),
+                _ if expansion.is_list() => lookup.into_values(expansion, span),
+                Some(false) => vec![Word::new(self.value(file, &operand.word).text, span)],
+                None => vec![Word::unknown(span)],
+            },
         }
     }
 
     fn look_up(&self, expansion: &Expansion, span: Span) -> Lookup {
         let state = &self.state;
-        match expansion.name {
-            "@" | "*" => state.arguments.as_ref().map_or(Lookup::Unknown, |all| Lookup::Set(all.to_vec())),
-            "#" if expansion.operation.is_empty() => {
-                Lookup::of_word(state.arguments.as_ref().map(|all| Word::new(all.len().to_string(), span)))
-            }
-            "0" | "BASH_SOURCE" => Lookup::of_word(state.script.as_ref().map(|path| Word::of_path(path, span))),
-            "PWD" => Lookup::of_word(state.directory.as_ref().map(|path| Word::of_path(path, span))),
-            name => match name.parse() {
-                Ok(position) => self.look_up_argument(position),
-                Err(_) => self.look_up_variable(expansion),
-            },
+        match &expansion.parameter {
+            Parameter::Arguments => state.arguments.as_ref().map_or(Lookup::Unknown, |all| Lookup::Set(all.to_vec())),
+            Parameter::Count => Lookup::of_word(state.arguments.as_ref().map(|all| count(all, span))),
+            Parameter::Script => Lookup::of_word(state.script.as_ref().map(|path| Word::of_path(path, span))),
+            Parameter::Directory => Lookup::of_word(state.directory.as_ref().map(|path| Word::of_path(path, span))),
+            Parameter::Position(position) => self.look_up_argument(*position),
+            Parameter::Variable(name) => self.look_up_variable(name, expansion),
+            Parameter::Other => Lookup::Unknown,
         }
     }
 
@@ -150,25 +107,45 @@ impl Shell<'_> {
         }
     }
 
-    fn look_up_variable(&self, expansion: &Expansion) -> Lookup {
-        match (self.state.variables.get(expansion.name), expansion.index.parse::<usize>()) {
-            (Some(all), _) if expansion.is_list() => Lookup::Set(all.to_vec()),
-            (Some(all), Ok(index)) => all.get(index).map_or(Lookup::Unset, |word| Lookup::Set(vec![word.clone()])),
-            (None, _) if self.state.is_closed && expansion.has_default() => Lookup::Unset,
+    fn look_up_variable(&self, name: &str, expansion: &Expansion) -> Lookup {
+        let has_default = matches!(expansion.operation, Operation::Default { .. });
+        match (self.variables.get(name), expansion.index) {
+            (Some(all), Index::All) => Lookup::Set(all.to_vec()),
+            (Some(all), Index::At(index)) => all.get(index).map_or(Lookup::Unset, |it| Lookup::Set(vec![it.clone()])),
+            (None, _) if self.state.is_closed && has_default => Lookup::Unset,
             _ => Lookup::Unknown,
         }
     }
+}
 
-    /// Expands the word after an operator, as in `${name:-word}`. It begins at the offset `start`.
-    fn operand(&mut self, script: &Arc<Script>, node: Node, start: usize) -> Word {
-        let mut text = String::new();
-        let mut end = start;
-        for part in parts(node).into_iter().filter(|part| part.start_byte() >= start) {
-            text.push_str(script.file.text.get(end..part.start_byte()).unwrap_or_default());
-            text.push_str(&self.value(script, part).text);
-            end = part.end_byte();
+/// `$#`, which is not known if a word may be several arguments.
+fn count(arguments: &[Word], span: Span) -> Word {
+    let is_known = arguments.iter().all(|word| !word.is_loose);
+    if is_known { Word::new(arguments.len().to_string(), span) } else { Word::unknown(span) }
+}
+
+/// Stands in for a value that is not known. `$KUBECTL` that is set elsewhere is still kubectl.
+fn unknown_value(expansion: &Expansion, span: Span) -> Word {
+    if let Parameter::Variable(name) = &expansion.parameter
+        && let Some(program) = program(name.to_ascii_lowercase().trim_end_matches("_bin").trim_end_matches("_cmd"))
+    {
+        return Word::new(program, span);
+    }
+    Word { is_loose: expansion.is_list(), ..Word::unknown(span) }
+}
+
+/// Applies an operation that is a slice, such as `${@:2}`, or a pattern.
+fn transform(expansion: &Expansion, operation: &str, values: &[Word], span: Span) -> Vec<Word> {
+    let start = operation.strip_prefix(':').and_then(|start| start.parse::<usize>().ok());
+    match (values, start) {
+        (_, Some(start)) if expansion.parameter == Parameter::Arguments && values.iter().all(|it| !it.is_loose) => {
+            values.iter().skip(start.saturating_sub(1)).cloned().collect()
         }
-        Word::new(text, script.span(node))
+        _ if expansion.is_list() => vec![Word::loose(span)],
+        ([value], None) if value.is_known() => {
+            vec![edit(&value.text, operation).map_or_else(|| Word::unknown(span), |text| Word::new(text, span))]
+        }
+        _ => vec![Word::unknown(span)],
     }
 }
 

@@ -1,18 +1,19 @@
 //! A shell that is being followed, its limits, and the ways to start one.
 
-use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
 
 use super::described::Description;
 use super::make::Goals;
 use super::state::State;
-use super::syntax::Script;
-use super::tree::Tree;
+use super::variables::{Binding, Value, Variables};
 use super::{Disk, Format, Stream, Trace, UNKNOWN, Word, disk, mentions_a_program};
-use crate::base::source::{File, FileId, Span, path};
+use crate::base::source::{File, Span, path};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
 
@@ -27,19 +28,27 @@ pub struct Shell<'a> {
     pub(super) workspace: &'a Workspace,
     pub(super) disk: &'a Disk,
     pub(super) state: State,
+    pub(super) variables: Variables,
+    /// What the `local` variables of the running functions hide, the innermost last.
+    pub(super) locals: Vec<Binding>,
+    /// One value for all the variables that are forgotten.
+    pub(super) unknown_value: Value,
+    /// Whether a pipe, a substitution or a file takes what is printed. If not, it need not be worked out.
+    pub(super) is_output_read: bool,
     pub(super) trace: Trace,
     pub(super) callers: Vec<Span>,
     pub(super) is_guarded: bool,
     /// Files that the script itself wrote.
-    pub(super) written: BTreeMap<PathBuf, Stream>,
+    pub(super) written: FxHashMap<OsString, Stream>,
+    /// The last parts of their paths.
+    pub(super) written_names: FxHashSet<SmolStr>,
     pub(super) context_namespace: Option<String>,
     pub(super) has_switched_context: bool,
     /// The scripts, functions and recipes that are running, so that recursion ends.
     pub(super) running: Vec<Span>,
-    /// The trees that stand in for those of long scripts.
-    pub(super) abridged: FxHashMap<FileId, Arc<Tree>>,
     depth: usize,
     steps: usize,
+    has_given_up: bool,
 }
 
 /// How a statement ended.
@@ -75,22 +84,28 @@ impl<'a> Shell<'a> {
         Shell {
             workspace,
             disk,
-            state: State { directory: directory.map(Arc::from), ..State::default() },
+            state: State { directory: directory.map(Rc::from), ..State::default() },
+            variables: Variables::default(),
+            locals: Vec::new(),
+            unknown_value: Rc::new([Word::unknown(Span::NONE)]),
+            is_output_read: false,
             trace: Trace::default(),
             callers: Vec::new(),
             is_guarded: false,
-            written: BTreeMap::new(),
+            written: FxHashMap::default(),
+            written_names: FxHashSet::default(),
             context_namespace: None,
             has_switched_context: false,
             running: Vec::new(),
-            abridged: FxHashMap::default(),
             depth: 0,
             steps: 0,
+            has_given_up: false,
         }
     }
 
     pub fn set(&mut self, name: &str, value: Word) {
-        self.set_all(name, vec![value]);
+        let value = if value.text.len() > MAX_VALUE_BYTES { self.unknown_value.clone() } else { Rc::new([value]) };
+        self.variables.set(name, value);
     }
 
     /// Declares that no variable is set but those that were given.
@@ -153,26 +168,30 @@ impl<'a> Shell<'a> {
     }
 
     pub(super) fn run_script(&mut self, file: Arc<File>, input: &Stream) -> Outcome {
-        let tree = self.abridged.get(&file.id).cloned().or_else(|| super::parse::tree_of(self.workspace, &file.text));
-        let Some(tree) = tree else { return Outcome::default() };
-        let script = Arc::new(Script { file, tree });
-        self.statement(&script, script.tree.root(), input)
+        // Several questions are put to one script, and several files call it, so each text is parsed once.
+        let statements = self.workspace.syntax_tree(&file.text, || super::parse::script(&file.text));
+        self.sequence(&file, &statements, input)
     }
 
     /// Runs `body` unless the script is too deep or too long to follow.
     pub(super) fn nested<T: Default>(&mut self, span: Span, body: impl FnOnce(&mut Self) -> T) -> T {
         self.steps += 1;
         if self.depth >= MAX_DEPTH || self.steps > MAX_STEPS {
-            let reason = "it nests too deeply or runs too long to be followed";
-            if self.trace.blind_spots.iter().all(|(_, known)| known != reason) {
-                self.blind_spot(span.or(self.running.last().copied().unwrap_or_default()), reason.to_owned());
-            }
+            self.give_up(span);
             return T::default();
         }
         self.depth += 1;
         let result = body(self);
         self.depth -= 1;
         result
+    }
+
+    #[cold]
+    pub(super) fn give_up(&mut self, span: Span) {
+        if !std::mem::replace(&mut self.has_given_up, true) {
+            let span = span.or(self.running.last().copied().unwrap_or_default());
+            self.blind_spot(span, "it nests too deeply or runs too long to be followed".to_owned());
+        }
     }
 
     pub(super) fn is_exhausted(&self) -> bool {
@@ -194,9 +213,25 @@ impl<'a> Shell<'a> {
 
     pub(super) fn in_subshell<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
         let saved = self.state.clone();
+        let mark = self.variables.mark();
+        let outer_locals = self.locals.len();
         let result = body(self);
+        self.locals.truncate(outer_locals);
+        self.variables.undo(mark);
         self.state = saved;
         result
+    }
+
+    pub(super) fn with_output_read<T>(&mut self, is_read: bool, body: impl FnOnce(&mut Self) -> T) -> T {
+        let was_read = std::mem::replace(&mut self.is_output_read, is_read);
+        let result = body(self);
+        self.is_output_read = was_read;
+        result
+    }
+
+    /// What `body` prints in a subshell.
+    pub(super) fn output_of(&mut self, body: impl FnOnce(&mut Self) -> Outcome) -> Stream {
+        self.with_output_read(true, |shell| shell.in_subshell(body)).output
     }
 
     pub(super) fn blind_spot(&mut self, span: Span, reason: String) {
@@ -207,11 +242,11 @@ impl<'a> Shell<'a> {
         if values.iter().map(|value| value.text.len() + 64).sum::<usize>() > MAX_VALUE_BYTES {
             values = vec![Word::unknown(Span::NONE)];
         }
-        self.state.variables.set(name, Some(Arc::new(values)));
+        self.variables.set(name, values.into());
     }
 
     pub(super) fn variable(&self, name: &str) -> Option<&str> {
-        self.state.variables.get(name)?.first().map(|word| word.text.as_str())
+        self.variables.get(name)?.first().map(|word| word.text.as_str())
     }
 
     /// Forgets what earlier commands did to the machine, since each job of a pipeline has its own.
@@ -219,6 +254,7 @@ impl<'a> Shell<'a> {
         self.context_namespace = None;
         self.has_switched_context = false;
         self.written.clear();
+        self.written_names.clear();
     }
 
     /// Reads a file that the script names.

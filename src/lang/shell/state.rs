@@ -1,28 +1,26 @@
-//! What is known about a shell at one point of a script, and how the knowledge of two branches merges.
+//! What is known about a shell at one point of a script, and how the knowledge of several branches merges.
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::syntax::Script;
-use super::{Variables, Word, builtins};
-use crate::base::source::Span;
+use super::variables::{Binding, Value, Variables};
+use super::{Word, program, syntax};
+use crate::base::source::{File, Span};
 
-/// The part of a shell that a subshell gets a copy of.
+/// The part of a shell that a subshell gets a copy of, besides the variables.
 #[derive(Clone, Debug, Default)]
 pub(super) struct State {
-    pub variables: Variables,
     /// `$1` and onwards. None if they are not known.
-    pub arguments: Option<Arc<[Word]>>,
+    pub arguments: Option<Rc<[Word]>>,
     /// The path in `$0`.
-    pub script: Option<Arc<Path>>,
-    pub functions: Arc<BTreeMap<SmolStr, Function>>,
-    /// The variables that the running function declared local.
-    pub locals: Arc<Vec<SmolStr>>,
-    pub directory: Option<Arc<Path>>,
-    pub former_directories: Arc<Vec<Option<Arc<Path>>>>,
+    pub script: Option<Rc<Path>>,
+    pub functions: Rc<BTreeMap<SmolStr, Function>>,
+    pub directory: Option<Rc<Path>>,
+    pub former_directories: Rc<Vec<Option<Rc<Path>>>>,
     /// Whether the whole environment is known, so that `${NAME:-default}` gives the default for any other name.
     pub is_closed: bool,
     /// Whether a failed command lets the script go on, as after `set +e` or in a step that may fail.
@@ -41,53 +39,74 @@ pub(super) enum Flow {
 
 #[derive(Clone, Debug)]
 pub(super) struct Function {
-    pub script: Arc<Script>,
-    /// The position of its body in the script's tree.
-    pub node: u32,
-    pub body: Span,
-    /// How often its text says `return`.
-    pub returns: usize,
+    pub file: Arc<File>,
+    pub definition: Arc<syntax::Function>,
+}
+
+/// What a shell is like at the end of one branch.
+pub(super) struct Branch {
+    pub state: State,
+    /// The variables that differ from those before the branch.
+    pub changes: Vec<Binding>,
+}
+
+impl Function {
+    pub fn body(&self) -> Span {
+        self.file.span(self.definition.body.bytes.clone())
+    }
+}
+
+/// What is known after one of `branches` has run. `variables` are those from before the branches, and are updated.
+pub(super) fn join(mut branches: Vec<Branch>, variables: &mut Variables) -> State {
+    // A branch that has left counts only if all have.
+    if branches.iter().any(|branch| branch.state.flow == Flow::Running) {
+        branches.retain(|branch| branch.state.flow == Flow::Running);
+    } else {
+        branches.truncate(1);
+    }
+    let mut changes: Vec<Binding> = Vec::new();
+    for branch in &mut branches {
+        changes.append(&mut branch.changes);
+    }
+    changes.sort_by_key(|(slot, _)| *slot);
+    for of_variable in changes.chunk_by(|(first, _), (second, _)| first == second) {
+        let slot = of_variable[0].0;
+        let unchanged = (of_variable.len() < branches.len()).then(|| variables.at(slot));
+        let value = one_of(unchanged.into_iter().chain(of_variable.iter().map(|(_, value)| value.as_ref())));
+        variables.bind((slot, value));
+    }
+    branches.into_iter().map(|branch| branch.state).reduce(State::join).unwrap_or_default()
+}
+
+/// What is known about a variable that has one of these values.
+fn one_of<'a>(values: impl Iterator<Item = Option<&'a Value>> + Clone) -> Option<Value> {
+    let first = values.clone().next().flatten();
+    let is_like_first = |value: Option<&Value>| match (first, value) {
+        (Some(first), Some(value)) => have_same_texts(first, value),
+        (first, value) => first.is_none() && value.is_none(),
+    };
+    if values.clone().all(is_like_first) {
+        return first.cloned();
+    }
+    // `kubectl` in one branch and `/usr/bin/kubectl` in the other are the same program.
+    let program = values.flatten().find(|value| matches!(&value[..], [word] if program(&word.text).is_some()));
+    Some(program.cloned().unwrap_or_else(|| Rc::new([Word::unknown(Span::NONE)])))
 }
 
 impl State {
-    /// What is known after one of two branches has run.
-    pub fn join(self, other: State) -> State {
-        if other.flow != Flow::Running {
-            return self;
+    fn join(mut self, other: State) -> State {
+        if !Rc::ptr_eq(&self.functions, &other.functions) {
+            Rc::make_mut(&mut self.functions).extend(BTreeMap::clone(&other.functions));
         }
-        if self.flow != Flow::Running {
-            return other;
-        }
-        let mut joined = self.clone();
-        let mut names = Vec::new();
-        self.variables.names_that_may_differ(&other.variables, &mut names);
-        for name in names {
-            let mine = self.variables.get(name);
-            let theirs = other.variables.get(name);
-            if mine.zip(theirs).is_some_and(|(mine, theirs)| have_same_texts(mine, theirs)) {
-                continue;
-            }
-            // `kubectl` in one branch and `/usr/bin/kubectl` in the other are the same program.
-            let program = mine.into_iter().chain(theirs).find(|value| is_program(value)).cloned();
-            let value = program.unwrap_or_else(|| Arc::new(vec![Word::unknown(Span::NONE)]));
-            joined.variables.set(name, Some(value));
-        }
-        if !Arc::ptr_eq(&self.functions, &other.functions) {
-            Arc::make_mut(&mut joined.functions).extend(BTreeMap::clone(&other.functions));
-        }
-        joined.arguments =
-            self.arguments.filter(|mine| other.arguments.is_some_and(|theirs| have_same_texts(mine, &theirs)));
-        joined.directory = self.directory.filter(|mine| other.directory.as_ref() == Some(mine));
-        joined.is_closed &= other.is_closed;
-        joined.is_tolerant |= other.is_tolerant;
-        joined
+        self.arguments.take_if(|mine| !other.arguments.is_some_and(|theirs| have_same_texts(mine, &theirs)));
+        self.directory
+            .take_if(|mine| !other.directory.is_some_and(|theirs| Rc::ptr_eq(mine, &theirs) || *mine == theirs));
+        self.is_closed &= other.is_closed;
+        self.is_tolerant |= other.is_tolerant;
+        self
     }
 }
 
 fn have_same_texts(first: &[Word], second: &[Word]) -> bool {
     std::ptr::eq(first, second) || first.iter().map(|word| &word.text).eq(second.iter().map(|word| &word.text))
-}
-
-fn is_program(value: &[Word]) -> bool {
-    matches!(value, [word] if builtins::program(&word.text).is_some())
 }

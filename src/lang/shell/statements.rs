@@ -1,227 +1,174 @@
 //! Follows the statements of a script: commands, pipes, lists and redirections.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::run::{Outcome, Shell};
 use super::state::{Flow, Function};
-use super::syntax::{Script, children, fields, has_token, part, parts};
-use super::tree::Node;
-use super::{Stream, Word, mentions_a_program};
+use super::syntax::{Assignment, Kind, RawWord, Redirect, Statement};
+use super::variables::Binding;
+use super::{Stream, mentions_a_program};
+use crate::base::source::{File, Span};
 
-const UNREADABLE: &str = "it cannot be read as a shell script";
-
-/// The redirections of one command, which are passed down to it. The grammar hangs a redirection
-/// on a whole list or pipeline, although it is the last command's.
-#[derive(Default)]
-struct Redirections {
-    input: Option<Stream>,
-    output: Option<OutputFile>,
-    /// Arguments that stand after a redirection.
-    arguments: Vec<Word>,
-}
-
-/// The file that a command's output goes to.
-struct OutputFile {
-    name: Word,
-    appends: bool,
-}
-
-/// Whether a part of a syntax error is the name of a program of interest.
-fn names_a_program(script: &Script, part: Node) -> bool {
-    (part.children().next().is_none() || part.kind() == "command_name") && mentions_a_program(script.text(part))
+/// Where a statement's standard output goes.
+enum Sink {
+    /// To wherever that of the statement around it goes.
+    Inherited,
+    /// To something that no later command reads.
+    Lost,
+    File {
+        path: std::path::PathBuf,
+        appends: bool,
+    },
 }
 
 impl Shell<'_> {
-    pub(super) fn statement(&mut self, script: &Arc<Script>, node: Node, input: &Stream) -> Outcome {
-        self.redirected(script, node, input, Redirections::default())
-    }
-
-    fn redirected(&mut self, script: &Arc<Script>, node: Node, input: &Stream, mut with: Redirections) -> Outcome {
-        if self.state.flow != Flow::Running {
-            return Outcome::status(None);
-        }
-        self.nested(script.span(node), |shell| match node.kind() {
-            "list" => shell.list(script, node, input, with),
-            "pipeline" => shell.pipeline(script, &parts(node), input.clone(), with),
-            "redirected_statement" => shell.redirection(script, node, input, with),
-            "negated_command" => {
-                let first = shell.trace.invocations.len();
-                let inner = parts(node).pop().map(|inner| shell.redirected(script, inner, input, with));
-                shell.tolerate(first..shell.trace.invocations.len(), true);
-                Outcome::status(inner.and_then(|outcome| outcome.status).map(|status| !status))
-            }
-            kind => {
-                let outcome = if kind == "command" {
-                    shell.simple_command(script, node, input, &mut with)
-                } else {
-                    shell.compound(script, node, with.input.as_ref().unwrap_or(input))
-                };
-                let Some(file) = with.output else { return outcome };
-                shell.write(&file.name, outcome.output, file.appends);
-                Outcome::status(outcome.status)
-            }
-        })
-    }
-
-    fn compound(&mut self, script: &Arc<Script>, node: Node, input: &Stream) -> Outcome {
-        match node.kind() {
-            "subshell" => self.in_subshell(|shell| shell.sequence(script, &parts(node), input)),
-            "if_statement" => self.branches(script, &children(node), input),
-            "case_statement" => self.case(script, node, input),
-            "for_statement" | "while_statement" | "c_style_for_statement" => self.repeat(script, node, input),
-            "test_command" => Outcome::status(self.test(script, node)),
-            "variable_assignment" => self.assign(script, node),
-            "declaration_command" | "unset_command" => self.declare(script, node),
-            "function_definition" => {
-                if let (Some(name), Some(body)) = (node.field("name"), node.field("body")) {
-                    let returns = memchr::memmem::find_iter(script.text(body).as_bytes(), "return").count();
-                    let function =
-                        Function { script: script.clone(), node: body.position(), body: script.span(body), returns };
-                    Arc::make_mut(&mut self.state.functions).insert(script.text(name).into(), function);
-                }
-                Outcome::status(None)
-            }
-            "command_substitution" | "string" | "concatenation" => {
-                self.value(script, node);
-                Outcome::default()
-            }
-            kind => {
-                if kind == "ERROR" && parts(node).into_iter().any(|part| names_a_program(script, part)) {
-                    self.blind_spot(script.span(node), UNREADABLE.to_owned());
-                }
-                self.sequence(script, &parts(node), input)
-            }
-        }
-    }
-
-    pub(super) fn sequence(&mut self, script: &Arc<Script>, nodes: &[Node], input: &Stream) -> Outcome {
+    pub(super) fn sequence(&mut self, file: &Arc<File>, statements: &[Statement], input: &Stream) -> Outcome {
         let mut status = None;
         let mut outputs = Vec::new();
-        for node in nodes.iter().filter(|node| node.is_named() && node.kind() != "comment") {
+        for statement in statements {
             if self.state.flow != Flow::Running {
                 break;
             }
-            let outcome = self.statement(script, *node, input);
+            let outcome = self.statement(file, statement, input);
             status = outcome.status;
-            outputs.push(outcome.output);
+            if self.is_output_read {
+                outputs.push(outcome.output);
+            }
         }
         Outcome { status, output: Stream::join(outputs) }
     }
 
-    fn simple_command(&mut self, script: &Arc<Script>, node: Node, input: &Stream, with: &mut Redirections) -> Outcome {
-        if node.has_error()
-            && node.children().any(|child| child.kind() == "ERROR")
-            && mentions_a_program(script.text(node))
-        {
-            self.blind_spot(script.span(node), UNREADABLE.to_owned());
+    pub(super) fn statement(&mut self, file: &Arc<File>, statement: &Statement, input: &Stream) -> Outcome {
+        if self.state.flow != Flow::Running {
+            return Outcome::status(None);
+        }
+        self.nested(file.span(statement.bytes.clone()), |shell| match statement.redirects.is_empty() {
+            true => shell.unredirected(file, statement, input),
+            false => shell.redirected(file, statement, input),
+        })
+    }
+
+    fn unredirected(&mut self, file: &Arc<File>, statement: &Statement, input: &Stream) -> Outcome {
+        let span = file.span(statement.bytes.clone());
+        match &statement.kind {
+            Kind::Simple { assignments, words } => return self.simple_command(file, assignments, words, span, input),
+            Kind::Pipeline(stages) => return self.pipeline(file, stages, input),
+            Kind::AndOr(first, rest) => return self.and_or(file, first, rest, input),
+            Kind::Group(block) => return self.sequence(file, block, input),
+            Kind::Subshell(block) => return self.in_subshell(|shell| shell.sequence(file, block, input)),
+            Kind::If(clauses, otherwise) => return self.branches(file, clauses, otherwise, input),
+            Kind::Case(value, items) => return self.case(file, value, items, input),
+            Kind::Loop(repeated) => return self.repeat(file, repeated, input),
+            Kind::Test(condition) => return Outcome::status(self.test(file, condition)),
+            Kind::Not(inner) => {
+                let first = self.trace.invocations.len();
+                let status = self.statement(file, inner, input).status;
+                self.tolerate(first..self.trace.invocations.len(), true);
+                return Outcome::status(status.map(|status| !status));
+            }
+            Kind::Declaration(keyword, items) => self.declare(file, *keyword, items),
+            Kind::Arithmetic(arithmetic) => self.arithmetic(file, arithmetic),
+            Kind::Function(definition) => {
+                let function = Function { file: file.clone(), definition: definition.clone() };
+                Rc::make_mut(&mut self.state.functions).insert(definition.name.clone(), function);
+            }
+            Kind::Unreadable => {
+                if mentions_a_program(file.slice(span)) {
+                    self.blind_spot(span, "it cannot be read as a shell script".to_owned());
+                }
+                return Outcome::default();
+            }
+            Kind::TooDeep => {
+                self.give_up(span);
+                return Outcome::default();
+            }
+        }
+        Outcome::status(None)
+    }
+
+    fn simple_command(
+        &mut self,
+        file: &Arc<File>,
+        assignments: &[Assignment],
+        raw_words: &[RawWord],
+        span: Span,
+        input: &Stream,
+    ) -> Outcome {
+        if raw_words.is_empty() {
+            for assignment in assignments {
+                self.assign(file, assignment);
+            }
+            // `$(< file)` gives the file's content.
+            return if assignments.is_empty() { Outcome::printing(input.clone()) } else { Outcome::status(None) };
+        }
+        if self.is_only_a_message(raw_words) {
             return Outcome::default();
         }
-        let mut words = Vec::new();
-        let mut assignments = Vec::new();
-        for part in parts(node) {
-            match part.kind() {
-                "variable_assignment" => assignments.push(part),
-                "file_redirect" | "herestring_redirect" => self.redirect(script, part, with),
-                _ => words.extend(self.words(script, part)),
-            }
+        let words = self.words(file, raw_words);
+        let before: Vec<Binding> = assignments.iter().map(|it| self.variables.binding(&it.name)).collect();
+        for assignment in assignments {
+            self.assign(file, assignment);
         }
-        words.append(&mut with.arguments);
-        let input = with.input.as_ref().unwrap_or(input);
-        if assignments.is_empty() {
-            return self.command(words, script.span(node), input);
-        }
-        let before = self.state.variables.clone();
-        for assignment in assignments.iter() {
-            self.assign(script, *assignment);
-        }
-        let outcome = self.command(words, script.span(node), input);
-        let names = assignments.iter().filter_map(|assignment| assignment.field("name"));
-        for name in names {
-            self.restore(script.text(name), &before);
+        let outcome = self.command(words, span, input);
+        for binding in before {
+            self.variables.bind(binding);
         }
         outcome
     }
 
-    fn redirection(&mut self, script: &Arc<Script>, node: Node, input: &Stream, mut with: Redirections) -> Outcome {
-        let body = node.field("body");
-        let redirects: Vec<Node> = parts(node).into_iter().filter(|part| Some(*part) != body).collect();
-        for redirect in redirects.iter() {
-            self.redirect(script, *redirect, &mut with);
-        }
-        let first = self.trace.invocations.len();
-        let mut outcome = body.map(|body| self.redirected(script, body, input, with)).unwrap_or_default();
-        // What follows `<<EOF` on its line is parsed as a part of the here-document.
-        for document in redirects.into_iter().filter(|redirect| redirect.kind() == "heredoc_redirect") {
-            if let Some(rest) = part(document, "pipeline") {
-                outcome = self.pipeline(script, &parts(rest), outcome.output, Redirections::default());
-            }
-            if let Some((operator, right)) = document.field("operator").zip(document.field("right")) {
-                let is_or = operator.kind() == "||";
-                outcome = self.and_or(outcome, first, is_or, |shell| shell.statement(script, right, input));
-            }
-        }
-        outcome
+    /// Whether the command is an `echo` that nothing reads. Much of a long script is, and its words need no expanding.
+    fn is_only_a_message(&self, words: &[RawWord]) -> bool {
+        !self.is_output_read
+            && words[0].as_bare() == Some("echo")
+            && words.iter().all(RawWord::is_pure)
+            && !self.state.functions.contains_key("echo")
     }
 
-    fn redirect(&mut self, script: &Arc<Script>, node: Node, with: &mut Redirections) {
-        match node.kind() {
-            "herestring_redirect" => with.input = parts(node).pop().map(|word| Stream::of(self.value(script, word))),
-            "heredoc_redirect" => {
-                with.input = Some(Stream::of(self.here_document(script, node)));
-                for inner in fields(node, "redirect") {
-                    self.redirect(script, inner, with);
+    fn redirected(&mut self, file: &Arc<File>, statement: &Statement, outer_input: &Stream) -> Outcome {
+        let mut input = None;
+        let mut sink = Sink::Inherited;
+        for redirect in &statement.redirects {
+            match redirect {
+                Redirect::Read(name) => {
+                    let name = self.value(file, name);
+                    input = Some(self.content_of(&name));
                 }
-                for word in fields(node, "argument") {
-                    with.arguments.extend(self.words(script, word));
+                Redirect::Text(word) => input = Some(Stream::of(self.value(file, word))),
+                Redirect::Document(document) => {
+                    input = Some(document.get().map_or(Stream::Unknown, |it| Stream::of(self.here_document(file, it))));
                 }
+                Redirect::Write { file: name, appends } => sink = self.file_sink(file, name, *appends),
+                Redirect::Divert => sink = Sink::Lost,
+                Redirect::Other(word) => self.run_substitutions(file, word),
             }
-            "file_redirect" => self.redirect_file(script, node, with),
-            _ => {}
+        }
+        let input = input.as_ref().unwrap_or(outer_input);
+        let run = |shell: &mut Self| shell.unredirected(file, statement, input);
+        match sink {
+            Sink::Inherited => run(self),
+            Sink::Lost => Outcome::status(self.with_output_read(false, run).status),
+            Sink::File { path, appends } => {
+                let outcome = self.with_output_read(true, run);
+                self.write_path(path, outcome.output, appends);
+                Outcome::status(outcome.status)
+            }
         }
     }
 
-    fn redirect_file(&mut self, script: &Arc<Script>, node: Node, with: &mut Redirections) {
-        let mut destinations = fields(node, "destination").into_iter();
-        let Some(destination) = destinations.next() else { return };
-        let mut name = self.value(script, destination);
-        if script.text(destination).contains("GITHUB_ENV") {
-            name.text = super::github::ENV_FILE.to_owned();
-        }
-        let operator = children(node).iter().find(|child| !child.is_named()).map(Node::kind);
-        match (script.field_text(node, "descriptor"), operator) {
-            (None | Some("0"), Some("<")) => with.input = Some(self.content_of(&name)),
-            (None | Some("1"), Some(">" | ">>" | "&>" | ">|" | ">&")) => {
-                with.output = Some(OutputFile { name, appends: operator == Some(">>") });
-            }
-            _ => {}
-        }
-        for word in destinations {
-            with.arguments.extend(self.words(script, word));
-        }
+    fn file_sink(&mut self, file: &Arc<File>, name: &RawWord, appends: bool) -> Sink {
+        let value = self.value(file, name);
+        let is_environment = file.text[name.bytes.clone()].contains("GITHUB_ENV");
+        let path = self.writable(if is_environment { super::github::ENV_FILE } else { &value.text });
+        path.map_or(Sink::Lost, |path| Sink::File { path, appends })
     }
 
-    fn pipeline(&mut self, script: &Arc<Script>, stages: &[Node], mut input: Stream, with: Redirections) -> Outcome {
+    fn pipeline(&mut self, file: &Arc<File>, stages: &[Statement], input: &Stream) -> Outcome {
         let Some((last, earlier)) = stages.split_last() else { return Outcome::default() };
+        let mut piped = None;
         for stage in earlier {
-            input = self.in_subshell(|shell| shell.statement(script, *stage, &input)).output;
+            piped = Some(self.output_of(|shell| shell.statement(file, stage, piped.as_ref().unwrap_or(input))));
         }
-        self.in_subshell(|shell| shell.redirected(script, *last, &input, with))
-    }
-
-    fn list(&mut self, script: &Arc<Script>, node: Node, input: &Stream, mut with: Redirections) -> Outcome {
-        // Lists lean to the left, and a long one would use up the depth.
-        let mut head = node;
-        let mut rest = Vec::new();
-        while let ("list", [left, .., right]) = (head.kind(), parts(head).as_slice()) {
-            rest.push((has_token(head, "||"), *right));
-            head = *left;
-        }
-        let first = self.trace.invocations.len();
-        let mut outcome = if rest.is_empty() { Outcome::default() } else { self.statement(script, head, input) };
-        while let Some((is_or, right)) = rest.pop() {
-            let with = if rest.is_empty() { std::mem::take(&mut with) } else { Redirections::default() };
-            outcome = self.and_or(outcome, first, is_or, |shell| shell.redirected(script, right, input, with));
-        }
-        outcome
+        self.in_subshell(|shell| shell.statement(file, last, piped.as_ref().unwrap_or(input)))
     }
 }

@@ -1,11 +1,13 @@
 //! Keeps track of what is piped and written, since `kubectl apply -f -` acts on it.
 
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
 
 use super::run::{Outcome, Shell};
-use super::{Stream, UNKNOWN, Word};
+use super::{Stream, UNKNOWN, Word, base_name};
+use crate::base::source::path;
 
 /// More parts than this, counting those inside others, make a stream unknown.
 const MAX_PARTS: usize = 200;
@@ -23,7 +25,13 @@ impl Stream {
     }
 
     /// The streams one after the other.
-    pub(super) fn join(streams: Vec<Stream>) -> Stream {
+    pub(super) fn join(mut streams: Vec<Stream>) -> Stream {
+        if streams.is_empty() {
+            return Stream::Joined(streams);
+        }
+        if let [Stream::Unknown | Stream::Text(_) | Stream::File(_) | Stream::Output(_)] = streams[..] {
+            return streams.remove(0);
+        }
         let mut parts: Vec<Stream> = Vec::new();
         for part in streams.into_iter().flat_map(Stream::into_parts) {
             match (parts.last_mut(), part) {
@@ -80,22 +88,43 @@ impl Shell<'_> {
         }
         match (&name.content, self.resolve(&name.text)) {
             (Some(content), _) => (**content).clone(),
-            (None, Some(file)) => self.written.get(&file).cloned().unwrap_or(Stream::File(file)),
+            (None, Some(file)) => self.written.get(file.as_os_str()).cloned().unwrap_or(Stream::File(file)),
             (None, None) => Stream::Unknown,
         }
     }
 
+    /// What the script has written to the file that `name` names.
+    pub(super) fn written_as(&self, name: &str) -> Option<&Stream> {
+        // Every argument of every command is asked about, and working out its path costs more than this test.
+        if !self.written_names.contains(base_name(name)) {
+            return None;
+        }
+        self.written.get(self.resolve(name)?.as_os_str())
+    }
+
+    /// The path that `name` names, if a later command could read there what is written to it.
+    pub(super) fn writable(&self, name: &str) -> Option<PathBuf> {
+        if name.starts_with("/dev/") { None } else { self.resolve(name) }
+    }
+
     pub(super) fn write(&mut self, name: &Word, content: Stream, appends: bool) {
-        let Some(file) = self.resolve(&name.text).filter(|file| !file.starts_with("/dev")) else { return };
-        let former = self.written.remove(&file).filter(|_| appends);
-        self.written.insert(file, Stream::join(former.into_iter().chain([content]).collect()));
+        if let Some(file) = self.writable(&name.text) {
+            self.write_path(file, content, appends);
+        }
+    }
+
+    pub(super) fn write_path(&mut self, file: PathBuf, content: Stream, appends: bool) {
+        self.written_names.insert(path::name(&file).into());
+        let former = self.written.remove(file.as_os_str()).filter(|_| appends);
+        self.written.insert(file.into(), Stream::join(former.into_iter().chain([content]).collect()));
     }
 
     /// `sed`, `jq`, `yq` and `grep` mostly pass the same kinds of object on, under any names.
     pub(super) fn filter(&mut self, program: &str, arguments: &[Word], input: &Stream) -> Outcome {
         let file = arguments.last().filter(|word| MANIFEST_SUFFIXES.iter().any(|suffix| word.text.ends_with(suffix)));
         let source = file.map_or_else(|| input.clone(), |file| self.content_of(file));
-        let may_change_kinds = any_contains(arguments, &["kind", "select", "apiVersion"])
+        let may_change_kinds = matches!(source, Stream::Unknown)
+            || any_contains(arguments, &["kind", "select", "apiVersion"])
             || (program == "grep" && !any_starts_with(arguments, &["-v", "-Ev"]))
             || (program == "sed" && any_starts_with(arguments, &["-n"]));
         let output = if may_change_kinds { Stream::Unknown } else { source.edited() };

@@ -1,117 +1,91 @@
-//! A shell's variables, as a map whose copies share all that neither has changed.
+//! A shell's variables, with a journal by which a subshell or a branch is undone.
 //!
-//! Every branch, subshell and recorded command keeps a copy, so copying must not cost what the map holds.
+//! Leaving either costs what it has changed, and not what the shell holds.
 
-use std::hash::BuildHasher;
-use std::sync::Arc;
+use std::rc::Rc;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::Word;
 
-pub type Value = Arc<Vec<Word>>;
+/// The items of an array, or the one word of any other variable.
+pub type Value = Rc<[Word]>;
 
-const BITS: u32 = 3;
-const WIDTH: usize = 1 << BITS;
+/// A variable's place in [`Variables`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Slot(usize);
 
-#[derive(Clone, Debug, Default)]
-pub struct Variables(Option<Arc<Trie>>);
+/// A moment that the variables can go back to.
+#[derive(Clone, Copy)]
+pub struct Mark(usize);
 
-/// Each level takes the next bits of a name's hash.
-#[derive(Clone, Debug)]
-enum Trie {
-    Leaf(Vec<(SmolStr, Value)>),
-    Branch([Variables; WIDTH]),
-}
+/// A variable with a value. None stands for one that nothing is known about.
+pub type Binding = (Slot, Option<Value>);
 
-fn slot(name: &str, depth: u32) -> usize {
-    (FxBuildHasher.hash_one(name) >> (depth * BITS)) as usize % WIDTH
+#[derive(Default)]
+pub struct Variables {
+    slots: FxHashMap<SmolStr, Slot>,
+    values: Vec<Option<Value>>,
+    /// What each change has replaced, oldest first.
+    journal: Vec<Binding>,
 }
 
 impl Variables {
     pub fn get(&self, name: &str) -> Option<&Value> {
-        let mut hash = FxBuildHasher.hash_one(name);
-        let mut trie = self.0.as_deref()?;
-        loop {
-            match trie {
-                Trie::Leaf(entries) => return entries.iter().find(|(own, _)| own == name).map(|(_, value)| value),
-                Trie::Branch(below) => trie = below[hash as usize % WIDTH].0.as_deref()?,
-            }
-            hash >>= BITS;
+        self.at(*self.slots.get(name)?)
+    }
+
+    pub fn at(&self, slot: Slot) -> Option<&Value> {
+        self.values[slot.0].as_ref()
+    }
+
+    /// The variable as it is now, for [`Variables::bind`] to restore.
+    pub fn binding(&mut self, name: &str) -> Binding {
+        let slot = self.slot(name);
+        (slot, self.at(slot).cloned())
+    }
+
+    pub fn set(&mut self, name: &str, value: Value) {
+        let slot = self.slot(name);
+        self.bind((slot, Some(value)));
+    }
+
+    pub fn bind(&mut self, (slot, value): Binding) {
+        let former = std::mem::replace(&mut self.values[slot.0], value);
+        self.journal.push((slot, former));
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark(self.journal.len())
+    }
+
+    pub fn undo(&mut self, mark: Mark) {
+        for (slot, former) in self.journal.drain(mark.0..).rev() {
+            self.values[slot.0] = former;
         }
     }
 
-    /// None removes the variable.
-    pub fn set(&mut self, name: &str, value: Option<Value>) {
-        self.set_at(0, name, value);
+    /// Like [`Variables::undo`], and gives the last value of each variable that differed.
+    pub fn take_changes(&mut self, mark: Mark) -> Vec<Binding> {
+        let mut changes = Vec::with_capacity(self.journal.len() - mark.0);
+        for (slot, former) in self.journal.drain(mark.0..).rev() {
+            changes.push((slot, std::mem::replace(&mut self.values[slot.0], former)));
+        }
+        // The sort is stable, so the newest of each variable's values comes first.
+        changes.sort_by_key(|(slot, _)| *slot);
+        changes.dedup_by_key(|(slot, _)| *slot);
+        changes.retain(|(slot, value)| value.as_ref().map(Rc::as_ptr) != self.at(*slot).map(Rc::as_ptr));
+        changes
     }
 
-    fn set_at(&mut self, depth: u32, name: &str, value: Option<Value>) {
-        let trie = Arc::make_mut(self.0.get_or_insert_with(|| Arc::new(Trie::Leaf(Vec::new()))));
-        let entries = match trie {
-            Trie::Branch(below) => return below[slot(name, depth)].set_at(depth + 1, name, value),
-            Trie::Leaf(entries) => entries,
-        };
-        entries.retain(|(own, _)| own != name);
-        entries.extend(value.map(|value| (name.into(), value)));
-        if entries.len() > WIDTH && (depth + 1) * BITS < u64::BITS {
-            let mut below: [Variables; WIDTH] = Default::default();
-            for (name, value) in entries.drain(..) {
-                below[slot(&name, depth)].set_at(depth + 1, &name, Some(value));
-            }
-            *trie = Trie::Branch(below);
+    fn slot(&mut self, name: &str) -> Slot {
+        if let Some(slot) = self.slots.get(name) {
+            return *slot;
         }
-    }
-
-    /// Adds the names in the parts that the two do not share. Those include all whose values differ.
-    pub fn names_that_may_differ<'a>(&'a self, other: &'a Variables, names: &mut Vec<&'a SmolStr>) {
-        match (self.0.as_deref(), other.0.as_deref()) {
-            (Some(mine), Some(theirs)) if std::ptr::eq(mine, theirs) => {}
-            (Some(Trie::Branch(mine)), Some(Trie::Branch(theirs))) => {
-                for (mine, theirs) in mine.iter().zip(theirs) {
-                    mine.names_that_may_differ(theirs, names);
-                }
-            }
-            _ => {
-                self.add_names(names);
-                other.add_names(names);
-            }
-        }
-    }
-
-    fn add_names<'a>(&'a self, names: &mut Vec<&'a SmolStr>) {
-        match self.0.as_deref() {
-            None => {}
-            Some(Trie::Leaf(entries)) => names.extend(entries.iter().map(|(name, _)| name)),
-            Some(Trie::Branch(below)) => {
-                for part in below {
-                    part.add_names(names);
-                }
-            }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::base::source::Span;
-
-    #[test]
-    fn a_copy_changes_alone_and_differs_in_little() {
-        let value = |text: &str| Some(Arc::new(vec![Word::new(text, Span::NONE)]));
-        let mut first = Variables::default();
-        for number in 0..1000 {
-            first.set(&format!("V{number}"), value(&number.to_string()));
-        }
-        let mut second = first.clone();
-        second.set("V7", None);
-        second.set("new", value("x"));
-        assert!((0..1000).all(|number| first.get(&format!("V{number}")).unwrap()[0].text == number.to_string()));
-        assert!(second.get("V7").is_none() && first.get("new").is_none() && second.get("V8").is_some());
-        let mut names = Vec::new();
-        first.names_that_may_differ(&second, &mut names);
-        assert!(names.len() < 40 && ["V7", "new"].iter().all(|name| names.iter().any(|found| found == name)));
+        let slot = Slot(self.values.len());
+        self.values.push(None);
+        self.slots.insert(name.into(), slot);
+        slot
     }
 }

@@ -1,0 +1,1 @@
+//! Holds the parser to what bash accepts.

@@ -2,6 +2,7 @@
 //! or mentions.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -112,14 +113,20 @@ fn span_of_key(project: &Project, file: &Path, key: &str) -> Option<Span> {
 }
 
 fn unused(project: &Project) -> Vec<Unused<'_>> {
-    let mut used: FxHashSet<&Path> = FxHashSet::default();
+    let mut used: FxHashSet<&OsStr> = FxHashSet::default();
     let mut kustomizations: FxHashMap<&Path, (&Facts, &Target)> = FxHashMap::default();
     for target in &project.targets {
         if matches!(target.kind, TargetKind::Unreached | TargetKind::Manifests) {
             continue;
         }
         for unit in &target.units {
-            used.extend(unit.files.iter().chain(&unit.directories).flat_map(|path| path.ancestors()));
+            for path in unit.files.iter().chain(&unit.directories) {
+                for above in path.ancestors() {
+                    if !used.insert(above.as_os_str()) {
+                        break;
+                    }
+                }
+            }
             // Beside a broken kustomization, an unused file is likely to be what it meant to list.
             for facts in unit.builds.iter().filter(|facts| facts.has_own_file && facts.problems.is_empty()) {
                 kustomizations.insert(&facts.directory, (facts, target));
@@ -128,7 +135,7 @@ fn unused(project: &Project) -> Vec<Unused<'_>> {
     }
     let mut unused = BTreeMap::new();
     for (path, manifest) in deployable_paths(project) {
-        if !used.contains(path)
+        if !used.contains(path.as_os_str())
             && let Some(&(kustomization, target)) = kustomizations.get(path::parent(path))
             && is_named_for_deploying(path)
         {
@@ -204,7 +211,7 @@ impl Texts {
 }
 
 fn is_prose_or_script(path: &Path) -> bool {
-    path.extension().is_none_or(|extension| PROSE_AND_SCRIPTS.iter().any(|known| extension == *known))
+    path::extension(path).is_none_or(|extension| PROSE_AND_SCRIPTS.contains(&extension))
 }
 
 fn has_whole_name(text: &str, name: &Finder) -> bool {

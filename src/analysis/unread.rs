@@ -1,9 +1,8 @@
 //! Lists the tools that a repository uses and seaworthy does not read, by the table `rules/tables/unread.yaml`.
 
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
-use memchr::memmem;
 use rayon::prelude::*;
 use regex::bytes::Regex;
 use serde::Deserialize;
@@ -12,6 +11,7 @@ use crate::base::config::Many;
 use crate::base::diagnostic::Unchecked;
 use crate::base::directories;
 use crate::base::source::{Span, path};
+use crate::base::text::Marks;
 use crate::base::{wording, yaml};
 use crate::project::{Project, Standing};
 
@@ -26,7 +26,9 @@ struct Row {
     role: Role,
     /// Compiled when a file first needs it.
     #[serde(skip)]
-    pattern: std::sync::OnceLock<Regex>,
+    pattern: OnceLock<Regex>,
+    #[serde(skip)]
+    compiled_marks: OnceLock<Marks>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -43,7 +45,7 @@ static TABLE: LazyLock<Vec<Row>> = LazyLock::new(|| yaml::table(include_str!("..
 impl Row {
     fn is_for(&self, name: &str) -> bool {
         self.files.iter().any(|pattern| match pattern.strip_prefix('*') {
-            Some(end) => name.ends_with(end),
+            Some(end) => name.as_bytes().last() == end.as_bytes().last() && name.ends_with(end),
             None => name == pattern,
         })
     }
@@ -51,8 +53,7 @@ impl Row {
     /// Where a text first shows the tool.
     fn find_in(&self, text: &str) -> Option<usize> {
         let Some(contains) = &self.contains else { return Some(0) };
-        if !self.marks.is_empty()
-            && self.marks.iter().all(|mark| memmem::find(text.as_bytes(), mark.as_bytes()).is_none())
+        if !self.marks.is_empty() && !self.compiled_marks.get_or_init(|| Marks::new(self.marks.iter())).is_any_in(text)
         {
             return None;
         }

@@ -13,6 +13,7 @@ pub mod own_file;
 pub mod placeholder;
 pub mod source;
 pub mod table;
+pub mod text;
 pub mod timings;
 pub mod typo;
 pub mod walk;

@@ -28,7 +28,7 @@ enum FilledBy {
 fn classify(text: &str, last: FilledBy) -> Option<FilledBy> {
     let has_any = |marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
     // Most text has none of the characters that the marks of tools hold.
-    let may_have_mark = text.contains(['$', '{', '<', '[', '_']);
+    let may_have_mark = text.bytes().any(|byte| matches!(byte, b'$' | b'{' | b'<' | b'[' | b'_'));
     if may_have_mark && has_any(&["${", "ENC[", "<path:", UNREAD]) {
         Some(FilledBy::Deployer)
     } else if last >= FilledBy::Tool && may_have_mark && (has_any(&["$(", "{{", "{%"]) || has_word_in_underscores(text))
@@ -127,7 +127,9 @@ fn has_angle_brackets(text: &str) -> bool {
 /// Whether the text asks to be replaced, as `change-me` does.
 fn is_reminder(text: &str) -> bool {
     // Each of the phrases holds one of these two parts, and looking for them copies nothing.
-    let holds = |part: &[u8; 5]| text.as_bytes().windows(5).any(|window| window.eq_ignore_ascii_case(part));
+    let holds = |part: &[u8; 5]| {
+        text.as_bytes().windows(5).any(|window| window[0] | 0x20 == part[0] && window.eq_ignore_ascii_case(part))
+    };
     if !holds(b"hange") && !holds(b"place") {
         return false;
     }

@@ -63,7 +63,10 @@ fn lower_case_words(name: &str) -> Vec<String> {
 
 /// Whether two words differ in at most one typo, apart from case.
 pub fn is_typo(a: &str, b: &str) -> bool {
-    if a.len().abs_diff(b.len()) > 1 && a.is_ascii() && b.is_ascii() {
+    // One typo leaves at least the first or the last character as it is, unless it swaps the only two.
+    let is_same = |a: Option<u8>, b: Option<u8>| a.zip(b).is_some_and(|(a, b)| a.eq_ignore_ascii_case(&b));
+    let shares_an_end = is_same(a.bytes().next(), b.bytes().next()) || is_same(a.bytes().last(), b.bytes().last());
+    if (a.len().abs_diff(b.len()) > 1 || (a.len() > 2 && !shares_an_end)) && a.is_ascii() && b.is_ascii() {
         return false;
     }
     let [a, b] = [a, b].map(|word| word.chars().flat_map(char::to_lowercase));
@@ -97,26 +100,40 @@ fn distance(a: &str, b: &str) -> Option<usize> {
     }
     let most = (short.len() / 3).clamp(1, 4);
     // Counting edits is slow, and most pairs are plainly too far apart.
-    if a.chars().count().abs_diff(b.chars().count()) <= most {
+    if a.chars().count().abs_diff(b.chars().count()) <= most && unshared_characters(a, b) <= 2 * most {
         let edits = strsim::osa_distance(a, b);
         if edits <= most && edits < short.len() {
             return Some(edits);
         }
     }
-    fn words(text: &str) -> Vec<&str> {
-        let mut words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).collect();
-        words.sort_unstable();
-        words
-    }
-    let few = words(short);
-    let many = words(long);
-    if few == many {
+    let shares_words = words(short).all(|word| words(long).any(|other| other == word));
+    if shares_words && sorted_words(short) == sorted_words(long) {
         return Some(5);
     }
     let shared_start = short.bytes().zip(long.bytes()).take_while(|(a, b)| a == b).count();
-    let related =
-        long.contains(short) || shared_start * 4 >= short.len() * 3 || few.iter().all(|word| many.contains(word));
+    let related = shares_words || shared_start * 4 >= short.len() * 3 || long.contains(short);
     (related && short.len() >= 3 && short.len() * 3 >= long.len()).then(|| 6 + strsim::osa_distance(a, b))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric())
+}
+
+fn sorted_words(text: &str) -> Vec<&str> {
+    let mut sorted: Vec<&str> = words(text).collect();
+    sorted.sort_unstable();
+    sorted
+}
+
+/// At least this many characters are in one text and not in the other. One edit accounts for two at most.
+fn unshared_characters(a: &str, b: &str) -> usize {
+    let mut surplus = [0_i32; 64];
+    for (text, sign) in [(a, 1), (b, -1)] {
+        for character in text.chars() {
+            surplus[character as usize % 64] += sign;
+        }
+    }
+    surplus.iter().map(|count| count.unsigned_abs() as usize).sum()
 }
 
 /// "did you mean `x`?", if a candidate is close.

@@ -1,5 +1,6 @@
 //! Which files source-controller leaves out of an artifact by their names.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -46,9 +47,17 @@ pub struct SourceIgnore {
     spec: Patterns,
     /// The source's `spec.sparseCheckout`. Empty if it checks everything out.
     sparse: Vec<String>,
-    /// The patterns of each directory's own `.sourceignore`.
-    by_directory: Memo<PathBuf, Arc<Patterns>>,
+    /// For each directory, the nearest `.sourceignore` that has a pattern, in it or above it.
+    by_directory: Memo<OsString, Option<Arc<IgnoreFile>>>,
     uses_defaults: OnceLock<bool>,
+}
+
+#[derive(Debug)]
+struct IgnoreFile {
+    directory: PathBuf,
+    patterns: Patterns,
+    /// The next one up.
+    outer: Option<Arc<IgnoreFile>>,
 }
 
 /// Why an artifact lacks a file.
@@ -80,7 +89,7 @@ impl SourceIgnore {
     /// artifact/storage/archive.go, at e2cfd1a2).
     pub fn why_hidden(&self, files: &Files, place: &Path, kind: EntryKind) -> Option<Hidden> {
         static OF_GIT: LazyLock<Patterns> = LazyLock::new(|| Patterns::parse(GIT_IGNORES));
-        let relative = place.strip_prefix(&self.root).ok()?;
+        let relative = Path::new(path::below(&self.root, place)?);
         if !self.is_checked_out(place) {
             return Some(Hidden::OutsideSparseCheckout);
         }
@@ -105,22 +114,33 @@ impl SourceIgnore {
 
     /// Of the `.sourceignore` files above a path, the innermost has the last word.
     fn match_in_files(&self, files: &Files, place: &Path, is_directory: bool) -> Option<(Pattern, PathBuf)> {
-        let mut above = place.ancestors().skip(1).take_while(|directory| directory.starts_with(&self.root));
-        above.find_map(|directory| {
+        let nearest = self.nearest_file(files, place.parent()?);
+        std::iter::successors(nearest.as_deref(), |file| file.outer.as_deref()).find_map(|file| {
+            let pattern = file.patterns.last_match(place.strip_prefix(&file.directory).ok()?, is_directory)?;
+            Some((pattern.clone(), file.directory.join(IGNORE_FILE)))
+        })
+    }
+
+    fn nearest_file(&self, files: &Files, directory: &Path) -> Option<Arc<IgnoreFile>> {
+        if !path::is_within(directory, &self.root) {
+            return None;
+        }
+        self.by_directory.get_or_race(directory.as_os_str(), || {
+            let outer = directory.parent().and_then(|parent| self.nearest_file(files, parent));
             let patterns = self.patterns_in(files, directory);
-            let pattern = patterns.last_match(place.strip_prefix(directory).ok()?, is_directory)?;
-            Some((pattern.clone(), directory.join(IGNORE_FILE)))
+            if patterns.is_empty() {
+                return outer;
+            }
+            Some(Arc::new(IgnoreFile { directory: directory.into(), patterns, outer }))
         })
     }
 
     /// A file that git ignores, or that lies outside a sparse checkout, never reaches source-controller.
-    fn patterns_in(&self, files: &Files, directory: &Path) -> Arc<Patterns> {
-        self.by_directory.get_or_race(directory, || {
-            let place = directory.join(IGNORE_FILE);
-            let file = files.read(&place).ok();
-            let file = file.filter(|_| self.is_checked_out(&place) && !crate::base::walk::is_ignored(files, &place));
-            Arc::new(Patterns::parse(file.as_ref().map_or("", |file| &file.text)))
-        })
+    fn patterns_in(&self, files: &Files, directory: &Path) -> Patterns {
+        let place = directory.join(IGNORE_FILE);
+        let file = files.read(&place).ok();
+        let file = file.filter(|_| self.is_checked_out(&place) && !crate::base::walk::is_ignored(files, &place));
+        Patterns::parse(file.as_ref().map_or("", |file| &file.text))
     }
 
     /// go-git compares the start of the text (`SkipUnless` in plumbing/format/index/index.go, v5).

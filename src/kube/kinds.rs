@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashMap;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Kind {
     pub group: &'static str,
@@ -26,7 +28,9 @@ pub fn all() -> &'static [Kind] {
 }
 
 pub fn find(group: &str, kind: &str) -> Option<&'static Kind> {
-    all().binary_search_by(|known| (known.group, known.kind).cmp(&(group, kind))).ok().map(|index| &all()[index])
+    static BY_NAME: LazyLock<FxHashMap<(&str, &str), &Kind>> =
+        LazyLock::new(|| all().iter().map(|known| ((known.group, known.kind), known)).collect());
+    BY_NAME.get(&(group, kind)).copied()
 }
 
 /// A custom kind is judged by its name: its definition is seldom available, and kustomize gives it a

@@ -36,7 +36,9 @@ pub fn of(object: &Node) -> Option<Pod<'_>> {
 
 /// The pod whose template is at `path`.
 pub fn at<'a>(object: &'a Node, path: &str) -> Option<Pod<'a>> {
-    let template = object.all(path).pop().filter(|template| !template["spec"].is_null())?;
+    let mut last = None;
+    object.select(path, &mut |template| last = Some(template));
+    let template = last.filter(|template| !template["spec"].is_null())?;
     Some(Pod { metadata: &template["metadata"], spec: &template["spec"] })
 }
 

@@ -78,10 +78,7 @@ impl UnrenderedSource {
     pub fn mentioned_in(text: &str) -> UnrenderedSource {
         /// With more words than this, it may as well define anything.
         const MAX_NAMES: usize = 500_000;
-        let words = text
-            .split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c))
-            .filter(|word| (1..254).contains(&word.len()));
-        let names: Vec<SmolStr> = words.take(MAX_NAMES).map(SmolStr::new).collect();
+        let names: Vec<SmolStr> = possible_names(text).take(MAX_NAMES).map(SmolStr::new).collect();
         if names.len() == MAX_NAMES {
             UnrenderedSource::broken()
         } else {
@@ -123,7 +120,8 @@ impl UnrenderedSource {
                 if entry.value.get("enabled").is_some() && entry.key.len() > 3 {
                     self.components.push(squash(&entry.key));
                 }
-                if entry.key.to_lowercase().ends_with("nameoverride") {
+                if entry.key.as_bytes().last_chunk::<12>().is_some_and(|end| end.eq_ignore_ascii_case(b"nameoverride"))
+                {
                     self.stems.extend(entry.value.non_empty().map(squash));
                 }
             }
@@ -197,6 +195,12 @@ impl<'a> Sought<'a> {
     pub fn new(namespace: &'a str, name: &'a str) -> Sought<'a> {
         Sought { namespace, name, squashed: squash(name) }
     }
+}
+
+/// The words of a text that could be the names of objects.
+pub fn possible_names(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '.');
+    words.filter(|word| (1..254).contains(&word.len()))
 }
 
 fn is_telling(stem: &SmolStr) -> bool {

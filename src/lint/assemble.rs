@@ -30,7 +30,7 @@ pub fn report(analysis: &Analysis, mut outputs: Vec<(Rule, Output)>) -> Report {
     let has_text = !unchecked.is_empty() || outputs.iter().any(|(_, output)| !output.findings.is_empty());
     let weigh = |(rule, output): &mut (Rule, Output)| {
         if rule.name != rules::CRASH {
-            weigher.weigh(rule, &mut output.findings);
+            weigher.weigh(rule, output);
         }
     };
     let (_, (unread, ())) = rayon::join(

@@ -52,13 +52,19 @@ impl<'a> Place<'a> {
     /// Beyond [`Node::select`], `a.**.bRef` is every `bRef` below `a`, and `a.**.*Ref` every key that ends so.
     pub fn all(self, path: &str) -> Vec<&'a Node> {
         let (start, path) = path.strip_prefix('/').map_or((self.node, path), |path| (&self.object.node, path));
-        let Some((above, key)) = path.split_once("**.") else { return start.all(path) };
+        let deep = path.as_bytes().windows(3).position(|window| window == b"**.");
+        let Some((above, key)) = deep.map(|at| (&path[..at], &path[at + 3..])) else { return start.all(path) };
+        let (is_ending, key) = key.strip_prefix('*').map_or((false, key), |ending| (true, ending));
+        let fits = |other: &str| match key.as_bytes().last() {
+            Some(last) if other.as_bytes().last() != Some(last) => false,
+            _ => other.ends_with(key) && (is_ending || other.len() == key.len()),
+        };
         let mut found = Vec::new();
         for top in start.all(above.trim_end_matches('.')) {
             top.walk(&mut |node| {
-                found.extend(
-                    node.entries().iter().filter(|entry| key_matches(key, &entry.key)).map(|entry| &entry.value),
-                );
+                for entry in node.entries().iter().filter(|entry| fits(&entry.key)) {
+                    found.push(&entry.value);
+                }
             });
         }
         found
@@ -106,11 +112,6 @@ impl<'a> Place<'a> {
         });
         texts.take(MAX_TEXTS).collect()
     }
-}
-
-/// `pattern` is a key, or `*` and the end of one.
-fn key_matches(pattern: &str, key: &str) -> bool {
-    pattern.strip_prefix('*').map_or(key == pattern, |ending| key.ends_with(ending))
 }
 
 /// `test` is the part of a condition after its path.

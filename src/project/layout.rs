@@ -1,6 +1,6 @@
 //! What includes what, as far as that shows without building anything.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,9 @@ use crate::render::manifest::Content;
 #[derive(Default)]
 pub struct Layout {
     /// Each kustomization's directory, with the files and directories that it includes.
-    includes: BTreeMap<PathBuf, Vec<PathBuf>>,
+    includes: FxHashMap<OsString, Vec<PathBuf>>,
+    /// The same directories, sorted.
+    kustomizations: Vec<PathBuf>,
     /// The reverse of `includes`.
     includers: FxHashMap<PathBuf, Vec<PathBuf>>,
     components: FxHashSet<PathBuf>,
@@ -25,6 +27,8 @@ pub struct Layout {
     inputs: FxHashSet<PathBuf>,
     /// The files with an object that starts a cluster.
     gitops: BTreeSet<PathBuf>,
+    /// The same files, to look paths up among.
+    is_gitops: FxHashSet<OsString>,
 }
 
 impl Layout {
@@ -37,7 +41,7 @@ impl Layout {
                 (directory, kustomization.includes(workspace), inputs(&kustomization), kustomization.is_component())
             })
             .collect();
-        let mut layout = Layout::default();
+        let mut layout = Layout { kustomizations: scan.kustomizations.clone(), ..Layout::default() };
         for (directory, includes, inputs, is_component) in all {
             for included in &includes {
                 layout.includers.entry(included.clone()).or_default().push(directory.clone());
@@ -46,15 +50,16 @@ impl Layout {
                 layout.components.insert(directory.clone());
             }
             layout.inputs.extend(inputs);
-            layout.includes.insert(directory.clone(), includes);
+            layout.includes.insert(directory.into(), includes);
         }
         let gitops = scan.manifests.iter().filter(|(_, content)| *content == Content::GitOps);
         layout.gitops = gitops.map(|(file, _)| file.clone()).collect();
+        layout.is_gitops = layout.gitops.iter().map(Into::into).collect();
         layout
     }
 
     pub fn is_kustomization(&self, directory: &Path) -> bool {
-        self.includes.contains_key(directory)
+        self.includes.contains_key(directory.as_os_str())
     }
 
     pub fn is_included(&self, path: &Path) -> bool {
@@ -72,7 +77,7 @@ impl Layout {
 
     /// The kustomizations that are included by none of those that count, without components.
     pub fn roots(&self, counts: impl Fn(&Path) -> bool) -> impl Iterator<Item = &Path> {
-        let all = self.includes.keys().map(PathBuf::as_path);
+        let all = self.kustomizations.iter().map(PathBuf::as_path);
         all.filter(move |directory| !self.components.contains(*directory) && !self.includers(directory).any(&counts))
     }
 
@@ -94,8 +99,8 @@ impl Layout {
         let mut found = Vec::new();
         while let Some(next) = waiting.pop() {
             if seen.insert(next.as_os_str()) {
-                found.extend(self.gitops.contains(next).then_some(next));
-                waiting.extend(self.includes.get(next).into_iter().flatten().map(PathBuf::as_path));
+                found.extend(self.is_gitops.contains(next.as_os_str()).then_some(next));
+                waiting.extend(self.includes.get(next.as_os_str()).into_iter().flatten().map(PathBuf::as_path));
             }
         }
         found.sort();

@@ -125,8 +125,10 @@ impl Project {
         let root = workspace.files.root();
         let (all, problems) = timings.measure("walk", || walk::walk(&workspace.files, config, options.list_tracked));
         // The scripts, pages and modules in an archive say nothing of today.
-        let mut current = all.clone();
-        current.retain(|file| !walk::is_retired(root, path::parent(file)));
+        let directories =
+            all.chunk_by(|first, second| path::parent(first).as_os_str() == path::parent(second).as_os_str());
+        let current: Vec<PathBuf> =
+            directories.filter(|files| !walk::is_retired(root, path::parent(&files[0]))).flatten().cloned().collect();
         *statements = timings.measure("versions", || pins::read(workspace, &current));
         engines.adopt(statements);
         let engines = &*engines;

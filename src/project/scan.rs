@@ -48,7 +48,7 @@ pub fn sort(workspace: &Workspace, config: &Config, files: &[PathBuf], chart_dir
         .iter()
         .flat_map(|chart| ["templates", "charts", "crds", "files", "ci", "tests"].map(|part| chart.join(part)))
         .collect();
-    let is_in_chart = |path: &Path| path.ancestors().any(|directory| owned.contains(directory));
+    let is_in_chart = |path: &Path| !owned.is_empty() && path.ancestors().any(|directory| owned.contains(directory));
     charts
         .retain(|chart| !is_in_chart(chart) && !chart_directories.iter().any(|directory| chart.starts_with(directory)));
     kustomizations.retain(|directory| !is_in_chart(directory));

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use crate::base::diagnostic::Finding;
-use crate::base::source::{ReadError, Span};
+use crate::base::source::{ReadError, Span, path};
 use crate::base::table;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::{Entry, Node};
@@ -33,12 +33,12 @@ fn is_tool_config(document: &Node) -> bool {
 }
 
 pub fn has_manifest_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml" || extension == "json")
+    matches!(path::extension(path), Some("yaml" | "yml" | "json"))
 }
 
 /// Whether it is named as the files of a catalog are, such as `certificate_v1.json`. One may have thousands.
 pub fn is_json_schema(path: &Path) -> bool {
-    let stem = crate::base::source::path::name(path).strip_suffix(".json").unwrap_or("");
+    let stem = path::name(path).strip_suffix(".json").unwrap_or("");
     let version = stem.rsplit_once(['_', '-']).and_then(|(_, last)| last.strip_prefix('v'));
     version.is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit()))
 }
@@ -50,7 +50,7 @@ pub fn classify(workspace: &Workspace, path: &Path) -> Option<Content> {
 
 /// Like [`classify`], for a caller that knows which objects make a controller deploy more.
 pub fn classify_with(workspace: &Workspace, path: &Path, is_gitops: fn(&Node) -> bool) -> Option<Content> {
-    let is_json = path.extension().is_some_and(|extension| extension == "json");
+    let is_json = path::extension(path) == Some("json");
     let file = match workspace.files.read(path) {
         Ok(file) => file,
         Err(ReadError::Other(_)) if !is_json => return Some(Content::Objects),

@@ -37,6 +37,14 @@ resource \"helm_release\" \"fuzzed\" {
 #- main.tf
 ";
 
+const POLICY: &str = "\
+#- .seaworthy.yaml
+{policies: [policy], rules: {schema: off}}
+#- app.yaml
+{apiVersion: v1, kind: ConfigMap, metadata: {name: web, labels: {tier: é}}, data: {a: b}}
+#- policy/main.rego
+";
+
 /// Panics on a bug, and on nothing else.
 pub fn fuzz(target: &str, input: &[u8]) {
     let text = String::from_utf8_lossy(input);
@@ -46,6 +54,7 @@ pub fn fuzz(target: &str, input: &[u8]) {
         "yaml" => read_and_write(&file()),
         "template" => lint(&one_file(CHART)),
         "commands" => lint(&one_file(PIPELINE)),
+        "rego" => lint(&one_file(POLICY)),
         "hcl" => lint(&one_file(MODULE)),
         // Several files, such as a kustomization with its patches. Their names stay plain ones.
         "patches" => {
@@ -91,12 +100,14 @@ fn read_and_write(file: &Arc<File>) {
 #[test]
 fn every_target_runs_and_what_once_crashed_no_longer_does() {
     for target in
-        ["yaml", "template", "commands", "hcl", "patches", "diagrams", "messages", "ranges", "jmespath", "cel"]
+        ["yaml", "template", "commands", "hcl", "patches", "diagrams", "messages", "ranges", "jmespath", "cel", "rego"]
     {
         fuzz(target, b"a: &a [\xFF\n{{ kubectl get");
     }
     assert!(check_text(&format!("{CHART}{{{{ fail .Values.name }}}}")).contains("web"));
     assert!(check_text(&format!("{PIPELINE}kubectl get pods")).contains("rbac/missing-verb"));
+    let policy = "package main\ndeny contains input.metadata.name if true";
+    assert!(check_text(&format!("{POLICY}{policy}")).contains("policy/denied"));
     for path in std::fs::read_dir("fuzz/crashes").into_iter().flatten().map(|entry| entry.unwrap().path()) {
         let target = crate::base::source::path::name(&path).split('-').next().unwrap();
         fuzz(target, &std::fs::read(&path).unwrap());

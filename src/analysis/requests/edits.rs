@@ -9,6 +9,7 @@ use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::deploy::scripts::CommandLine;
 use crate::deploy::scripts::table::Objects;
+use crate::lang::shell::Invocation;
 
 pub enum Step {
     /// Each manifest with the namespace that it goes to.
@@ -36,6 +37,7 @@ pub struct Named {
     pub name: Option<SmolStr>,
 }
 
+const APPLIES: [&str; 3] = ["apply", "create", "replace"];
 const EDITS: [&str; 7] = ["annotate", "edit", "label", "patch", "rollout restart", "scale", "set"];
 
 /// Following a script costs far more than searching it.
@@ -59,13 +61,13 @@ impl Planner<'_> {
             has_helm_3: run.has_helm_3,
         };
         let mut steps = Vec::new();
-        for invocation in run.trace.invocations.iter().filter(|invocation| invocation.program == "kubectl") {
+        for invocation in run.trace.invocations.iter().filter(|invocation| may_be_a_step(invocation)) {
             let reader = Reader::new(setting, invocation);
             let command = reader.line.command.trim_start_matches("kubectl ").to_owned();
             if reader.line.has("local") || reader.line.has("dry-run") || reader.line.has("subresource") {
                 continue;
             }
-            if matches!(command.as_str(), "apply" | "create" | "replace") {
+            if APPLIES.contains(&command.as_str()) {
                 let manifests =
                     reader.manifests().into_iter().filter_map(|operand| Some((operand.node?, operand.namespace)));
                 steps.push(Step::Apply(manifests.collect()));
@@ -84,6 +86,12 @@ impl Planner<'_> {
         }
         steps
     }
+}
+
+/// Most commands only read, and this tells so without reading their flags.
+fn may_be_a_step(invocation: &Invocation) -> bool {
+    let is_verb = |word: &str| APPLIES.iter().chain(&EDITS).any(|command| command.ends_with(word));
+    invocation.program == "kubectl" && invocation.arguments.iter().any(|word| is_verb(&word.text))
 }
 
 fn named(Operand { resource, namespace, name, .. }: Operand) -> Named {

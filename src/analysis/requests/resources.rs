@@ -2,6 +2,7 @@
 
 use smol_str::SmolStr;
 
+use crate::base::memo::Memo;
 use crate::base::yaml::Node;
 use crate::kube::kinds;
 use crate::lang::shell::UNKNOWN;
@@ -29,6 +30,8 @@ struct Known<'a> {
 pub struct Resources<'a> {
     index: &'a Index,
     known: Vec<Known<'a>>,
+    /// What [`Resources::named`] has answered. Scripts name the same few types again and again.
+    by_name: Memo<String, Vec<Resource>>,
 }
 
 impl Resource {
@@ -68,7 +71,7 @@ impl<'a> Resources<'a> {
             let resource = Resource::new(group, plural, scope == "cluster");
             Some(Known { resource, kind, aliases: short.split(',').collect(), categories: Vec::new() })
         });
-        Resources { index, known: built_in.chain(defined).chain(common).collect() }
+        Resources { index, known: built_in.chain(defined).chain(common).collect(), by_name: Memo::default() }
     }
 
     pub fn of_kind(&self, group: &str, kind: &str) -> Resource {
@@ -81,6 +84,10 @@ impl<'a> Resources<'a> {
 
     /// What `deploy`, `Deployment`, `deployments.v1.apps` or a category such as `all` stands for.
     pub fn named(&self, text: &str) -> Vec<Resource> {
+        self.by_name.get_or_race(text, || self.look_up(text))
+    }
+
+    fn look_up(&self, text: &str) -> Vec<Resource> {
         let text = text.to_lowercase();
         let (name, group) = text.split_once('.').unwrap_or((&text, ""));
         let is_version =

@@ -9,6 +9,7 @@ use super::written::Role;
 use super::{charts, lines, shape};
 use crate::base::base64;
 use crate::base::diagnostic::BuildErrorKind;
+use crate::base::memo::Memo;
 use crate::base::source::{Derivation, FileId, Files, Flow, Span, path};
 use crate::base::yaml::{self, Node};
 use crate::deploy::Unit;
@@ -32,7 +33,13 @@ pub struct Flows {
     public: FxHashSet<Span>,
     /// Text that stands for a value in origins without being one, such as a `targetPath`.
     labels: FxHashSet<Span>,
+    /// Once the sets above are complete: whether a string that holds a whole document is secret. Each node of that
+    /// document asks. The flag is whether the question came with a test of its own, which is always the same one.
+    of_strings: Option<Memo<(Span, bool), bool>>,
 }
+
+/// Says of more spans that they are secret.
+pub type IsAlsoSecret<'a> = Option<&'a dyn Fn(Span) -> bool>;
 
 impl Flows {
     pub fn of(project: &Project) -> Flows {
@@ -64,9 +71,10 @@ impl Flows {
         }
         flows.gather(files, &copies);
         flows.spread(files, &copies);
-        for span in charts::untraced_output(files, &units, |value| flows.carries_secret(files, value, &|_| false)) {
+        for span in charts::untraced_output(files, &units, |value| flows.carries_secret(files, value, None)) {
             flows.values.add(span);
         }
+        flows.of_strings = Some(Memo::default());
         flows
     }
 
@@ -79,20 +87,23 @@ impl Flows {
     }
 
     /// Whether the text at `span`, or any that went into it, is in `values` or `is_also_secret`.
-    pub fn carries_secret(&self, files: &Files, span: Span, is_also_secret: &dyn Fn(Span) -> bool) -> bool {
+    pub fn carries_secret(&self, files: &Files, span: Span, is_also_secret: IsAlsoSecret) -> bool {
         !self.labels.contains(&span) && self.reaches_secret(files, span, is_also_secret)
     }
 
-    fn reaches_secret(&self, files: &Files, span: Span, is_also_secret: &dyn Fn(Span) -> bool) -> bool {
+    fn reaches_secret(&self, files: &Files, span: Span, is_also_secret: IsAlsoSecret) -> bool {
         if span.is_none() || self.public.contains(&span) {
             return false;
         }
-        if self.filled_in.contains(&span) || self.values.overlaps(span) || is_also_secret(span) {
+        if self.filled_in.contains(&span) || self.values.overlaps(span) || is_also_secret.is_some_and(|test| test(span))
+        {
             return true;
         }
         let Some(file) = files.of(span) else { return false };
         if let Some(Derivation::Scalar(string, _)) = &file.derivation {
-            if !self.reaches_secret(files, *string, is_also_secret) {
+            let trace = || self.reaches_secret(files, *string, is_also_secret);
+            let key = (*string, is_also_secret.is_some());
+            if !self.of_strings.as_ref().map_or_else(trace, |known| known.get_or_race(&key, trace)) {
                 return false;
             }
             if self.filled_in.contains(string) && may_be_filled_in(files, *string, span) {
@@ -136,7 +147,7 @@ impl Flows {
         loop {
             let count = waiting.len();
             waiting.retain(|flow| {
-                let is_secret = self.reaches_secret(files, flow.from, &|_| false);
+                let is_secret = self.reaches_secret(files, flow.from, None);
                 if is_secret {
                     self.filled_in.insert(flow.to);
                 }
@@ -228,7 +239,7 @@ impl Flows {
                 next += 1;
             }
             for part in parts.into_iter().rev() {
-                if name_settings.contains(&part) || !self.reaches_secret(files, part, &|_| false) {
+                if name_settings.contains(&part) || !self.reaches_secret(files, part, None) {
                     self.public.insert(part);
                 }
             }

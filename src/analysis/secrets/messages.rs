@@ -228,7 +228,7 @@ impl<'a> Redactor<'a> {
     }
 
     fn carries_secret(&self, node: &Node) -> bool {
-        shape::has_content(node) && self.secrets().flows.carries_secret(self.files(), node.span, &|_| false)
+        shape::has_content(node) && self.secrets().flows.carries_secret(self.files(), node.span, None)
     }
 
     fn spread_words(&self) -> Words {

@@ -50,10 +50,14 @@ impl Secrets {
 
     /// Whether any part of a rendered scalar is secret.
     pub fn is_secret(&self, files: &Files, scalar: &Node) -> bool {
-        self.flows.carries_secret(files, scalar.span, &|span| {
-            let file = files.of(span).filter(|file| file.derivation.is_none());
-            file.is_some_and(|file| self.written_in(&file).secret.overlaps(span.range()))
-        })
+        self.flows.carries_secret(
+            files,
+            scalar.span,
+            Some(&|span| {
+                let file = files.of(span).filter(|file| file.derivation.is_none());
+                file.is_some_and(|file| self.written_in(&file).secret.overlaps(span.range()))
+            }),
+        )
     }
 
     /// Whether a variable or a replacement brings a secret value into this very key or scalar.
@@ -71,7 +75,7 @@ impl Secrets {
 
     /// Whether an object's name or namespace is made from a value that a Secret stores.
     pub fn is_secret_name(&self, files: &Files, name: &Node) -> bool {
-        self.flows.carries_secret(files, name.span, &|_| false)
+        self.flows.carries_secret(files, name.span, None)
     }
 
     /// The file's text with an asterisk for each byte of a secret value. Every offset stays the same.

@@ -150,9 +150,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
 /// The targets that have the workload, or else those that may have it.
 fn targets<'a>(arguments: &Arguments, project: &'a Project) -> Result<Vec<&'a Target>, CommandError> {
     let candidates: Vec<&Target> = match &arguments.target {
-        Some(name) => vec![
-            project.targets.iter().find(|it| it.name == *name).ok_or_else(|| open::no_such_target(name, project))?,
-        ],
+        Some(name) => vec![project.target(name).ok_or_else(|| open::no_such_target(name, project))?],
         None => pipelines::deployed(project).collect(),
     };
     let Workload { namespace, name, .. } = &arguments.from;

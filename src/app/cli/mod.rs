@@ -27,7 +27,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::app::console::{self, Color, CommandError, Console, Status};
-use crate::app::threads;
+use crate::app::{memory, threads};
 use crate::base::crash;
 
 /// Know that it will deploy before you merge it: an offline linter for Kubernetes configuration.
@@ -111,6 +111,7 @@ impl Command {
 }
 
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    memory::allow_huge_pages(false);
     let status = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => {
             let mut console = Console::new(arguments.color, arguments.quiet);
@@ -131,6 +132,7 @@ fn run_on_pool(arguments: Arguments, console: &mut Console) -> Result<Status, Co
         console::start_logging();
     }
     let jobs = arguments.jobs.map(usize::from);
+    memory::allow_huge_pages(arguments.command.loads_whole_project());
     let count = if arguments.command.loads_whole_project() { threads::count(jobs) } else { 1 };
     let pool = threads::pool(count)?;
     let result = crash::catch(|| pool.install(|| dispatch(arguments.command, jobs, console)));

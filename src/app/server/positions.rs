@@ -8,6 +8,8 @@ use lsp_types::Position;
 pub struct Lines {
     text: Arc<str>,
     starts: Vec<usize>,
+    /// The end of each character that is not ASCII, with how many more bytes than UTF-16 units the text has up to there.
+    wide_characters: Vec<(usize, usize)>,
 }
 
 impl Lines {
@@ -16,13 +18,25 @@ impl Lines {
         let text: Arc<str> = text.into();
         let breaks = text.match_indices(['\n', '\r']).filter(|(at, _)| !text[*at..].starts_with("\r\n"));
         let starts = std::iter::once(0).chain(breaks.map(|(at, _)| at + 1)).collect();
-        Lines { text, starts }
+        let mut wide_characters = Vec::new();
+        let mut surplus = 0;
+        for (at, character) in text.char_indices().filter(|(_, character)| !character.is_ascii()) {
+            surplus += character.len_utf8() - character.len_utf16();
+            wide_characters.push((at + character.len_utf8(), surplus));
+        }
+        Lines { text, starts, wide_characters }
     }
 
     pub fn position(&self, offset: usize) -> Position {
         let offset = self.text.floor_char_boundary(offset);
         let line = self.starts.partition_point(|start| *start <= offset) - 1;
-        Position::new(line as u32, self.text[self.starts[line]..offset].encode_utf16().count() as u32)
+        Position::new(line as u32, (self.units_before(offset) - self.units_before(self.starts[line])) as u32)
+    }
+
+    /// This reads no line, since one may be a whole minified file with many findings.
+    fn units_before(&self, offset: usize) -> usize {
+        let before = &self.wide_characters[..self.wide_characters.partition_point(|(end, _)| *end <= offset)];
+        offset - before.last().map_or(0, |(_, surplus)| *surplus)
     }
 
     pub fn range(&self, range: Range<usize>) -> lsp_types::Range {

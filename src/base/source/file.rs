@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::Derivation;
+use super::alignment::Point;
 
 /// Identifies a [`File`]. Ids are handed out as threads ask for them, so never sort by one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,6 +77,8 @@ pub struct File {
     /// Kept only when they differ from `text`.
     bytes: Option<Vec<u8>>,
     offsets: OnceLock<Offsets>,
+    /// For text that is the value of a scalar: some of its offsets, each with its place in that scalar.
+    pub(super) checkpoints: OnceLock<Vec<Point>>,
 }
 
 /// What gives a line and a column without reading the line, which may be a whole minified file.
@@ -110,7 +113,16 @@ impl File {
 
     pub(super) fn new(path: PathBuf, text: Arc<str>, derivation: Option<Derivation>) -> File {
         let id = Span::NONE.file;
-        File { id, path, text, invalid_at: None, derivation, bytes: None, offsets: OnceLock::new() }
+        File {
+            id,
+            path,
+            text,
+            invalid_at: None,
+            derivation,
+            bytes: None,
+            offsets: OnceLock::new(),
+            checkpoints: OnceLock::new(),
+        }
     }
 
     /// Whether git-crypt has encrypted it, and the checkout is locked. `clean` in its `commands.cpp` writes this header.
@@ -182,8 +194,9 @@ impl File {
 
     fn offsets(&self) -> &Offsets {
         self.offsets.get_or_init(|| {
-            let after_breaks = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
-            let inside_characters = (0..self.text.len()).filter(|&at| !self.text.is_char_boundary(at));
+            let after_breaks = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1);
+            let searched = if self.text.is_ascii() { 0 } else { self.text.len() };
+            let inside_characters = (0..searched).filter(|&at| !self.text.is_char_boundary(at));
             Offsets {
                 line_starts: std::iter::once(0).chain(after_breaks).collect(),
                 continuations: inside_characters.map(|at| at as u32).collect(),

@@ -97,8 +97,11 @@ impl Files {
     pub fn locate(&self, path: &Path) -> Result<(PathBuf, EntryKind), ReadError> {
         self.located.get_or_race(path.as_os_str(), || {
             // Going through the parent costs one system call a path, not one a component.
-            let parent = path.parent().and_then(|parent| self.locate(parent).ok());
-            self.store.locate(path, parent.as_ref().map(|(real, _)| real.as_path()))
+            match path.parent().map(|parent| self.locate(parent)) {
+                Some(Ok((real, _))) => self.store.locate(path, Some(&real)),
+                Some(Err(ReadError::NotFound)) if matches!(self.store, Store::Confined(_)) => Err(ReadError::NotFound),
+                _ => self.store.locate(path, None),
+            }
         })
     }
 

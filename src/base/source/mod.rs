@@ -1,5 +1,6 @@
 //! Files and spans: what was read, and where each piece of text was written.
 
+mod alignment;
 mod file;
 mod files;
 mod origin;

@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use super::{Files, Span};
+use super::alignment::{Alignment, Point};
+use super::{File, Files, Span};
 
 /// How a piece of text was made from other text.
 #[derive(Clone, Debug)]
@@ -102,9 +103,7 @@ impl Files {
         let Some(file) = self.of(span) else { return Origin { span, template: None, is_release: false } };
         match &file.derivation {
             None => Origin { span, template: None, is_release: false },
-            Some(Derivation::Scalar(scalar, quoting)) => {
-                self.origin(self.within(*scalar, *quoting, &file.text, span.range()))
-            }
+            Some(Derivation::Scalar(scalar, quoting)) => self.origin(self.in_scalar_of(&file, *scalar, *quoting, span)),
             Some(Derivation::Rendered(rendering)) => self.origin_in(rendering, span),
         }
     }
@@ -114,7 +113,7 @@ impl Files {
         let Some(file) = self.of(span) else { return Vec::new() };
         match &file.derivation {
             None => Vec::new(),
-            Some(Derivation::Scalar(scalar, quoting)) => vec![self.within(*scalar, *quoting, &file.text, span.range())],
+            Some(Derivation::Scalar(scalar, quoting)) => vec![self.in_scalar_of(&file, *scalar, *quoting, span)],
             Some(Derivation::Rendered(rendering)) => {
                 let pieces = rendering.pieces_of(span);
                 let start = pieces.first().map_or(span.end, |piece| piece.start);
@@ -158,13 +157,14 @@ impl Files {
     /// The span of `content[range]`, where `content` is the value of the scalar at `scalar`.
     pub fn within(&self, scalar: Span, quoting: Quoting, content: &str, range: Range<usize>) -> Span {
         let Some(file) = self.of(scalar) else { return scalar };
-        let source = file.slice(scalar);
-        let last = range.end.saturating_sub(1).max(range.start);
-        let Some(start) = align(source, quoting, content, range.start) else { return scalar };
-        let end = align(source, quoting, content, last).map_or(start, |at| at + usize::from(!range.is_empty()));
-        let end = source.ceil_char_boundary(end.max(start));
-        let start = source.floor_char_boundary(start);
-        Span { file: scalar.file, start: scalar.start + start as u32, end: scalar.start + end as u32 }
+        locate(scalar, Alignment { source: file.slice(scalar), quoting, value: content }, &[], range)
+    }
+
+    /// Like [`Files::within`], for a span of the file that was made from the scalar.
+    fn in_scalar_of(&self, derived: &File, scalar: Span, quoting: Quoting, span: Span) -> Span {
+        let Some(file) = self.of(scalar) else { return scalar };
+        let alignment = Alignment { source: file.slice(scalar), quoting, value: &derived.text };
+        locate(scalar, alignment, derived.checkpoints.get_or_init(|| alignment.checkpoints()), span.range())
     }
 
     fn origin_in(&self, rendering: &Rendering, span: Span) -> Origin {
@@ -193,46 +193,12 @@ impl Files {
     }
 }
 
-/// The offset of the line after the one that holds `from`.
-fn next_line(text: &[u8], from: usize) -> Option<usize> {
-    text[from..].iter().position(|&byte| byte == b'\n').map(|length| from + length + 1)
-}
-
-/// Finds the offset in a scalar's source that spells `content[target]`.
-///
-/// Folding and indentation only change white space, so the two are walked side by side. Where they
-/// disagree, as they do after a variable was substituted, both skip to their next line.
-fn align(source: &str, quoting: Quoting, content: &str, target: usize) -> Option<usize> {
-    let source_bytes = source.as_bytes();
-    let bytes = content.as_bytes();
-    let mut from = match quoting {
-        Quoting::Plain => 0,
-        Quoting::Single => source.find('\'')? + 1,
-        Quoting::Double => source.find('"')? + 1,
-        Quoting::Block => next_line(source_bytes, 0)?,
-    };
-    let mut at = 0;
-    while let (Some(&spelt), Some(&byte)) = (source_bytes.get(from), bytes.get(at)) {
-        let (source_step, step) = match (quoting, spelt, source_bytes.get(from + 1)) {
-            (Quoting::Double, b'\\', Some(b'\n' | b'\r')) => (2, 0),
-            _ if spelt != byte && spelt.is_ascii_whitespace() => (1, 0),
-            (Quoting::Double, b'\\', Some(escape)) => {
-                let digits = [(b'x', 2), (b'u', 4), (b'U', 8)].iter().find(|(letter, _)| letter == escape);
-                (2 + digits.map_or(0, |(_, count)| *count), content.ceil_char_boundary(at + 1) - at)
-            }
-            (Quoting::Single, b'\'', Some(b'\'')) => (2, 1),
-            _ if spelt == byte => (1, 1),
-            _ if byte.is_ascii_whitespace() => (0, 1),
-            _ => match (next_line(source_bytes, from), next_line(bytes, at)) {
-                (Some(source_line), Some(line)) if line <= target => (source_line - from, line - at),
-                _ => return Some(from),
-            },
-        };
-        if at + step > target {
-            return Some(from);
-        }
-        from += source_step;
-        at += step;
-    }
-    Some(from.min(source.len()))
+/// The span in `scalar` that spells a range of its value.
+fn locate(scalar: Span, alignment: Alignment, checkpoints: &[Point], range: Range<usize>) -> Span {
+    let last = range.end.saturating_sub(1).max(range.start);
+    let Some(start) = alignment.find(range.start, checkpoints) else { return scalar };
+    let end = alignment.find(last, checkpoints).map_or(start, |at| at + usize::from(!range.is_empty()));
+    let end = alignment.source.ceil_char_boundary(end.max(start));
+    let start = alignment.source.floor_char_boundary(start);
+    Span { file: scalar.file, start: scalar.start + start as u32, end: scalar.start + end as u32 }
 }

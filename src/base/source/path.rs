@@ -4,7 +4,8 @@ use std::path::{Component, Path, PathBuf};
 
 /// `base/relative` with `.` and `..` worked out, as Go's `filepath.Clean` does.
 pub fn join(base: &Path, relative: impl AsRef<Path>) -> PathBuf {
-    let mut joined = base.to_path_buf();
+    let mut joined = PathBuf::with_capacity(base.as_os_str().len() + 1 + relative.as_ref().as_os_str().len());
+    joined.push(base);
     for component in relative.as_ref().components() {
         match component {
             Component::CurDir => {}
@@ -19,8 +20,7 @@ pub fn join(base: &Path, relative: impl AsRef<Path>) -> PathBuf {
 
 /// The way from the directory `base` to `path`, with forward slashes. Both must be absolute.
 pub fn relative(base: &Path, path: &Path) -> String {
-    if let Some(below) =
-        path.to_str().zip(base.to_str()).and_then(|(path, base)| path.strip_prefix(base)?.strip_prefix('/'))
+    if let Some(below) = below(base, path)
         && cfg!(unix)
         && !below.is_empty()
         && !below.ends_with('/')
@@ -34,6 +34,13 @@ pub fn relative(base: &Path, path: &Path) -> String {
     if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
 }
 
+/// As [`Path::strip_prefix`], for clean paths. None also if the rest is not UTF-8.
+pub fn below<'a>(directory: &Path, path: &'a Path) -> Option<&'a str> {
+    let rest =
+        is_within(path, directory).then(|| &path.as_os_str().as_encoded_bytes()[directory.as_os_str().len()..])?;
+    Some(std::str::from_utf8(rest).ok()?.trim_start_matches(std::path::is_separator))
+}
+
 /// As [`Path::starts_with`], for clean paths. Comparing bytes is several times faster than comparing components.
 pub fn is_within(path: &Path, directory: &Path) -> bool {
     let directory = directory.as_os_str().as_encoded_bytes();
@@ -44,7 +51,19 @@ pub fn is_within(path: &Path, directory: &Path) -> bool {
 
 /// The last component, or "" if there is none or it is not UTF-8.
 pub fn name(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or("")
+    let last = path.as_os_str().as_encoded_bytes().rsplit(|byte| std::path::is_separator(char::from(*byte))).next();
+    match last {
+        // Working out components is slow, and only these need it.
+        None | Some(b"" | b"." | b"..") => path.file_name().and_then(|name| name.to_str()).unwrap_or(""),
+        Some(name) => std::str::from_utf8(name).unwrap_or(""),
+    }
+}
+
+/// As [`Path::extension`], and several times faster.
+pub fn extension(path: &Path) -> Option<&str> {
+    let name = name(path);
+    let dot = name.bytes().rposition(|byte| byte == b'.').filter(|position| *position > 0)?;
+    Some(&name[dot + 1..])
 }
 
 /// The directory that holds `path`. A root is its own parent.
@@ -54,5 +73,5 @@ pub fn parent(path: &Path) -> &Path {
 
 /// Whether this is a source file of Terraform or OpenTofu.
 pub fn is_terraform_file(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "tf" || extension == "tofu")
+    matches!(extension(path), Some("tf" | "tofu"))
 }

@@ -86,7 +86,7 @@ impl Store {
 
     fn allows(&self, path: &Path) -> bool {
         match self {
-            Store::Confined(directories) => directories.iter().any(|directory| path.starts_with(directory)),
+            Store::Confined(directories) => directories.iter().any(|directory| super::path::is_within(path, directory)),
             Store::Disk | Store::Revision(_) | Store::Memory(_) => true,
         }
     }
@@ -139,8 +139,9 @@ impl Store {
         if size > MAX_FILE_BYTES {
             return Err(too_large());
         }
-        let mut bytes = Vec::with_capacity(size as usize + 1);
-        file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+        let mut bytes = Vec::with_capacity(size as usize);
+        // Stopping at the size spares the call that finds the end. Some file systems give no size.
+        file.take(if size > 0 { size } else { MAX_FILE_BYTES }).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 

@@ -6,6 +6,7 @@ use smol_str::SmolStr;
 
 use super::{Kind, Scalar};
 use crate::base::source::Span;
+use crate::base::text;
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -44,11 +45,7 @@ impl Entry {
 
 impl Map {
     pub fn entry(&self, key: &str) -> Option<&Entry> {
-        // Testing the last byte first spares most calls of memcmp, and this is the hottest search there is.
-        self.0.iter().find(|entry| {
-            let other = entry.key.as_bytes();
-            other.len() == key.len() && other.last() == key.as_bytes().last() && other == key.as_bytes()
-        })
+        self.0.iter().find(|entry| is_same_key(entry.key.as_bytes(), key.as_bytes()))
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
@@ -56,7 +53,7 @@ impl Map {
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
-        self.0.iter_mut().find(|entry| entry.key == key).map(|entry| &mut entry.value)
+        self.0.iter_mut().find(|entry| is_same_key(entry.key.as_bytes(), key.as_bytes())).map(|entry| &mut entry.value)
     }
 
     /// Replaces the entry with the same key, or appends.
@@ -76,6 +73,21 @@ impl Map {
         let index = self.0.iter().position(|entry| entry.key == key)?;
         Some(self.0.remove(index))
     }
+}
+
+/// Looking a key up is the hottest search there is. For a short key, two loads cost less than a call of `memcmp`.
+#[inline]
+fn is_same_key(first: &[u8], second: &[u8]) -> bool {
+    fn have_same_ends<const N: usize>(first: &[u8], second: &[u8]) -> bool {
+        first.first_chunk::<N>() == second.first_chunk() && first.last_chunk::<N>() == second.last_chunk()
+    }
+    first.len() == second.len()
+        && match first.len() {
+            2..=3 => have_same_ends::<2>(first, second),
+            4..=7 => have_same_ends::<4>(first, second),
+            8..=16 => have_same_ends::<8>(first, second),
+            _ => first == second,
+        }
 }
 
 /// What indexing gives for a field that is not there.
@@ -118,14 +130,17 @@ impl Node {
         )
     }
 
+    #[inline]
     pub fn as_scalar(&self) -> Option<&Scalar> {
         if let Value::Scalar(scalar) = &self.value { Some(scalar) } else { None }
     }
 
+    #[inline]
     pub fn as_map(&self) -> Option<&Map> {
         if let Value::Map(map) = &self.value { Some(map) } else { None }
     }
 
+    #[inline]
     pub fn as_list(&self) -> Option<&[Node]> {
         if let Value::List(items) = &self.value { Some(items) } else { None }
     }
@@ -138,11 +153,13 @@ impl Node {
         if let Value::List(items) = &mut self.value { Some(Arc::make_mut(items)) } else { None }
     }
 
+    #[inline]
     pub fn is_null(&self) -> bool {
         self.as_scalar().is_some_and(|scalar| scalar.kind == Kind::Null)
     }
 
     /// The text of any scalar but null, as it is written.
+    #[inline]
     pub fn as_str(&self) -> Option<&str> {
         self.as_scalar().filter(|scalar| scalar.kind != Kind::Null).map(|scalar| scalar.text.as_str())
     }
@@ -153,11 +170,13 @@ impl Node {
     }
 
     /// Like [`Node::as_str`], with "" for everything else, as Go reads an unset string.
+    #[inline]
     pub fn text(&self) -> &str {
         self.as_str().unwrap_or("")
     }
 
     /// [`Node::text`], unless it is empty.
+    #[inline]
     pub fn non_empty(&self) -> Option<&str> {
         self.as_str().filter(|text| !text.is_empty())
     }
@@ -171,11 +190,13 @@ impl Node {
     }
 
     /// None unless this is a list.
+    #[inline]
     pub fn items(&self) -> &[Node] {
         self.as_list().unwrap_or(&[])
     }
 
     /// None unless this is a map.
+    #[inline]
     pub fn entries(&self) -> &[Entry] {
         self.as_map().map_or(&[], |map| &map.0)
     }
@@ -222,15 +243,15 @@ impl Node {
     /// every item of a list or every value of a map. A key with dots goes in brackets: `labels.[a.io/b]`.
     /// Nulls are passed over.
     pub fn select<'a>(&'a self, path: &str, visit: &mut impl FnMut(&'a Node)) {
-        if path.is_empty() {
-            if !self.is_null() {
-                visit(self);
-            }
+        if self.is_null() {
             return;
         }
+        if path.is_empty() {
+            return visit(self);
+        }
         let bracketed = path.strip_prefix('[').and_then(|path| path.split_once(']'));
-        let step = bracketed.map(|(key, rest)| (key, rest.trim_start_matches('.'))).or_else(|| path.split_once('.'));
-        match step.unwrap_or((path, "")) {
+        let step = bracketed.map(|(key, rest)| (key, rest.trim_start_matches('.')));
+        match step.or_else(|| text::split_at_byte(path, b'.')).unwrap_or((path, "")) {
             ("*", rest) => {
                 for child in self.children() {
                     child.select(rest, visit);
@@ -260,8 +281,18 @@ impl Node {
     /// Calls `visit` with this node and every node below it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Node)) {
         visit(self);
-        for child in self.children() {
-            child.walk(visit);
+        match &self.value {
+            Value::Scalar(_) => {}
+            Value::List(items) => {
+                for item in items.iter() {
+                    item.walk(visit);
+                }
+            }
+            Value::Map(map) => {
+                for entry in &map.0 {
+                    entry.value.walk(visit);
+                }
+            }
         }
     }
 

@@ -63,8 +63,10 @@ fn gather(scope: &Scope, owner: &Object, applied: &Applied) -> Substitution {
         let in_cluster = shared.0.get_or_wait(&wanted, || read_source(scope.index, &wanted));
         // A Kustomization may hold its own source, once someone has applied that by hand.
         let mut own = Index::default();
-        for object in applied.objects.iter().filter(|object| object.kind == kind || object.kind.ends_with("Secret")) {
-            own.add(object.clone());
+        if !matches!(in_cluster, Lookup::Present(_)) {
+            for object in applied.objects.iter().filter(|it| it.kind == kind || it.kind.ends_with("Secret")) {
+                own.add(object.clone());
+            }
         }
         match (read_source(&own, &wanted), in_cluster) {
             (_, Lookup::Present(source)) | (Lookup::Present(source), _) => facts.sources.push(source),
@@ -123,6 +125,10 @@ pub fn apply(scope: &Scope, owner: &Object, applied: &mut Applied, inherited: &[
     applied.unit.substitution = Some(substituter.facts);
 }
 
+fn has_dollar(text: &str) -> bool {
+    memchr::memchr(b'$', text.as_bytes()).is_some()
+}
+
 fn is_valid_name(name: &str) -> bool {
     !name.starts_with(|c: char| c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
@@ -140,10 +146,10 @@ struct Substituter<'a> {
 impl Substituter<'_> {
     fn node(&mut self, node: &Node, is_item: bool) -> Option<Node> {
         if let Value::Scalar(scalar) = &node.value {
-            return scalar.text.contains('$').then(|| self.scalar(scalar, node.span, is_item)).flatten();
+            return has_dollar(&scalar.text).then(|| self.scalar(scalar, node.span, is_item)).flatten();
         }
         let mut changed = node.with_children(|child| self.node(child, node.as_list().is_some()));
-        for (index, entry) in node.entries().iter().enumerate().filter(|(_, entry)| entry.key.contains('$')) {
+        for (index, entry) in node.entries().iter().enumerate().filter(|(_, entry)| has_dollar(&entry.key)) {
             if let Some(key) = self.text(&entry.key, entry.key_span, Quoting::Plain) {
                 changed.get_or_insert_with(|| node.clone()).make_map(&[], node.span).0[index].key = key.into();
             }

@@ -58,6 +58,10 @@ pub fn strict_gate_in(text: &str) -> Option<bool> {
 
 /// `gate` ends in `=`.
 fn gate_in(text: &str, gate: &str) -> Option<bool> {
+    // Searching backwards is much slower, and few texts name a gate.
+    if !text.contains(gate) {
+        return None;
+    }
     let (start, _) = text.rmatch_indices(gate).find(|(start, _)| !is_in_comment(text, *start))?;
     // Flux reads the value with Go's strconv.ParseBool.
     match text[start + gate.len()..].chars().next()? {
@@ -100,7 +104,7 @@ fn read_file(workspace: &Workspace, place: &Path) -> Option<Statement> {
         api_versions: &[],
     };
     if is_yaml {
-        for row in TABLE.fields.iter().filter(|row| file.text.contains(&row.mark)) {
+        for row in TABLE.fields.iter().filter(|row| has_mark(&file.text, &row.mark)) {
             for document in &workspace.parse(&file).documents {
                 statement.pins.extend(pin::in_document(row, &document.root));
             }
@@ -110,9 +114,13 @@ fn read_file(workspace: &Workspace, place: &Path) -> Option<Statement> {
     Some(statement)
 }
 
+fn has_mark(text: &str, mark: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some()
+}
+
 fn in_lines(file: &File) -> Vec<Pin> {
     let mut pins = Vec::new();
-    for row in TABLE.lines.iter().filter(|row| file.text.contains(&row.mark)) {
+    for row in TABLE.lines.iter().filter(|row| has_mark(&file.text, &row.mark)) {
         let found = row.regex().captures_iter(&file.text).filter_map(|captures| captures.get(1));
         for written in found.filter(|written| !is_in_comment(&file.text, written.start())) {
             let span = file.span(written.range());
@@ -136,7 +144,9 @@ fn distribution_apis(shown: &str, text: &str) -> &'static [String] {
     let row = TABLE.distributions.iter().find(|row| {
         let mut api_versions = text.lines().filter_map(|line| line.strip_prefix("apiVersion:"));
         let mut words = shown.split('/').map(directories::word_of);
-        api_versions.any(|written| written.split('/').next().is_some_and(|group| group.ends_with(&row.group_suffix)))
+        has_mark(text, &row.group_suffix)
+            && api_versions
+                .any(|written| written.split('/').next().is_some_and(|group| group.ends_with(&row.group_suffix)))
             && !words.any(|word| row.variant.contains(&word) || word == "templates")
     });
     row.map_or(&[], |row| &row.api_versions)

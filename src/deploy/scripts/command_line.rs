@@ -71,8 +71,8 @@ impl CommandLine {
     }
 
     fn add_positional(&mut self, word: &Word) {
-        let longer = format!("{} {}", self.command, word.text);
-        if self.positional.is_empty() && table::starts_a_command(&longer) {
+        let longer = self.positional.is_empty().then(|| [self.command.as_str(), " ", &word.text].concat());
+        if let Some(longer) = longer.filter(|longer| table::starts_a_command(longer)) {
             self.command = longer;
             self.command_span = self.command_span.or(word.span);
             return;
@@ -104,7 +104,7 @@ impl CommandLine {
     }
 
     fn is_switch(&self, name: &str) -> bool {
-        table::syntax(&self.command).any(|syntax| syntax.switches.split(' ').any(|switch| switch == name))
+        table::syntax(&self.command).any(|syntax| syntax.switches.contains(name))
     }
 
     pub fn flags(&self) -> impl DoubleEndedIterator<Item = (&str, &Word)> {

@@ -54,25 +54,27 @@ fn pushed(files: &Files, script: &File, words: &[Word]) -> Vec<Mention> {
     paths.into_iter().map(|path| Mention { path, role: Role::Pushed, span }).collect()
 }
 
+#[derive(Clone)]
 struct Word<'a> {
     text: &'a str,
     /// Its offset in the file.
     start: usize,
 }
 
-/// The words of each line, where a backslash or a pipe at the end joins two. Comments are left out.
+/// Whether a command with this word may give a path a role.
+fn is_telling(word: &str) -> bool {
+    matches!(word, ">" | "apply" | "create" | "replace" | "generate" | "install" | "upgrade" | "template" | "push")
+}
+
+/// The words of each line that has a telling one, without comments. A backslash or a pipe at the end joins two lines.
 fn commands(text: &str) -> Vec<Vec<Word<'_>>> {
     let mut commands = Vec::new();
     let mut words = Vec::new();
     let mut start = 0;
     for line in text.split_inclusive('\n') {
-        for part in line.split_inclusive(char::is_whitespace) {
-            let text = part.trim_end();
-            if text.starts_with('#') {
-                break;
-            }
-            if !text.is_empty() && text != "\\" {
-                words.push(Word { text, start: start + (part.as_ptr().addr() - line.as_ptr().addr()) });
+        for text in line.split_ascii_whitespace().take_while(|word| !word.starts_with('#')) {
+            if text != "\\" {
+                words.push(Word { text, start: start + (text.as_ptr().addr() - line.as_ptr().addr()) });
             }
         }
         start += line.len();
@@ -80,7 +82,10 @@ fn commands(text: &str) -> Vec<Vec<Word<'_>>> {
         let ends_in_pipe =
             matches!(&words[..], [.., before, last] if last.text == "|" && !before.text.ends_with([':', '-']));
         if !line.trim_end().ends_with('\\') && !ends_in_pipe {
-            commands.push(std::mem::take(&mut words));
+            if words.iter().any(|word| is_telling(word.text)) {
+                commands.push(words.clone());
+            }
+            words.clear();
         }
     }
     commands

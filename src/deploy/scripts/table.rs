@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use serde::Deserialize;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Deserializer};
 
 use crate::base::yaml;
 
@@ -58,9 +59,14 @@ pub struct NeedRow {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Syntax {
-    pub switches: String,
+    #[serde(deserialize_with = "words")]
+    pub switches: FxHashSet<String>,
     pub short: BTreeMap<String, String>,
     pub kinds: BTreeMap<String, Vec<String>>,
+}
+
+fn words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<FxHashSet<String>, D::Error> {
+    Ok(String::deserialize(deserializer)?.split(' ').map(str::to_owned).collect())
 }
 
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| yaml::table(include_str!("../../../rules/tables/commands.yaml")));
@@ -71,8 +77,14 @@ pub fn rows(command: &str) -> impl Iterator<Item = &'static Row> {
 
 /// Whether `words` are a command, or the first words of one.
 pub fn starts_a_command(words: &str) -> bool {
-    let mut names = ROWS.iter().flat_map(|row| &row.commands);
-    names.any(|name| name.strip_prefix(words).is_some_and(|rest| rest.is_empty() || rest.starts_with(' ')))
+    static STARTS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+        let mut starts = FxHashSet::default();
+        for name in ROWS.iter().flat_map(|row| &row.commands) {
+            starts.extend(name.match_indices(' ').map(|(space, _)| &name[..space]).chain([name.as_str()]));
+        }
+        starts
+    });
+    STARTS.contains(words)
 }
 
 /// What holds for `command`, the most specific first.

@@ -24,6 +24,8 @@ pub struct Pattern {
 #[derive(Debug)]
 enum Segment {
     Literal(String),
+    /// Such as `*.png`, without the star.
+    Ending(String),
     Glob(Glob),
     /// `**`.
     AnyDirectories,
@@ -47,7 +49,8 @@ impl Patterns {
         if self.is_empty() {
             return None;
         }
-        let names: Vec<&str> = relative.iter().filter_map(|name| name.to_str()).collect();
+        let text = relative.to_string_lossy();
+        let names: Vec<&str> = text.split(std::path::is_separator).filter(|name| !name.is_empty()).collect();
         self.0.iter().rev().find(|pattern| pattern.matches(&names, is_directory))
     }
 }
@@ -99,8 +102,12 @@ impl Segment {
     }
 
     fn name(text: &str) -> Segment {
-        if !text.contains(['*', '?', '[', '\\']) {
+        let is_literal = |text: &str| !text.contains(['*', '?', '[', '\\']);
+        if is_literal(text) {
             return Segment::Literal(text.to_owned());
+        }
+        if let Some(ending) = text.strip_prefix('*').filter(|ending| is_literal(ending)) {
+            return Segment::Ending(ending.to_owned());
         }
         Glob::parse(text, Syntax::Shell).map_or(Segment::Invalid, Segment::Glob)
     }
@@ -108,6 +115,9 @@ impl Segment {
     fn matches(&self, name: &str) -> bool {
         match self {
             Segment::Literal(text) => text == name,
+            Segment::Ending(ending) => {
+                name.as_bytes().iter().rev().take(ending.len()).eq(ending.as_bytes().iter().rev())
+            }
             Segment::Glob(glob) => glob.matches(name),
             Segment::AnyDirectories | Segment::Invalid => false,
         }

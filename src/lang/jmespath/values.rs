@@ -44,6 +44,7 @@ pub fn known(node: &Node) -> Outcome<&Node> {
 /// Equality as JSON has it.
 pub fn is_same(first: &Node, second: &Node) -> bool {
     match (&first.value, &second.value) {
+        _ if first.is_shared_with(second) => true,
         (Value::List(a), Value::List(b)) => a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| is_same(a, b)),
         (Value::Map(a), Value::Map(b)) => {
             a.0.len() == b.0.len()
@@ -59,7 +60,7 @@ pub fn is_same(first: &Node, second: &Node) -> bool {
 
 /// Kyverno's patterns: `*` stands for any text and `?` for one character. Nothing else is special.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
-    if !pattern.contains('?') {
+    if pattern.bytes().all(|byte| byte != b'?') {
         return crate::base::wildcard::matches(pattern, text);
     }
     let source: Vec<String> = pattern.split('*').map(|part| regex::escape(part).replace("\\?", ".")).collect();

@@ -12,13 +12,14 @@ mod read;
 mod tests;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 pub use diagram::{Arrow, Diagram, Notation, Shape};
 
 use crate::base::directories::{self, Meaning};
 use crate::base::memo::Memo;
 use crate::base::source::{File, FileId, Span, path};
+use crate::base::text::Marks;
 
 /// A parsed Markdown file.
 #[derive(Debug)]
@@ -108,8 +109,7 @@ impl Pages {
 }
 
 pub fn is_page(file: &Path) -> bool {
-    let extension = file.extension().and_then(|extension| extension.to_str());
-    matches!(extension, Some("md" | "markdown" | "mdx"))
+    matches!(path::extension(file), Some("md" | "markdown" | "mdx"))
 }
 
 pub fn is_readme(file: &Path) -> bool {
@@ -133,6 +133,7 @@ pub fn is_record(file: &str) -> bool {
 
 /// Whether `text` may hold a diagram. This cheap test saves parsing most pages.
 pub fn may_have_diagram(text: &str) -> bool {
-    const MARKERS: [&str; 9] = ["mermaid", "digraph", "seaworthy:", "+--", "+==", "┌", "╭", "╔", "┏"];
-    MARKERS.iter().any(|marker| text.contains(marker))
+    static MARKS: LazyLock<Marks> =
+        LazyLock::new(|| Marks::new(["mermaid", "digraph", "seaworthy:", "+--", "+==", "┌", "╭", "╔", "┏"]));
+    MARKS.is_any_in(text)
 }

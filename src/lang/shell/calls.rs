@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::run::{Outcome, Shell, is_shell_script};
+use super::state::Function;
 use super::{Stream, UNKNOWN, Word, mentions_a_program, program};
 use crate::base::source::{Derivation, Quoting, Span, path};
 
@@ -53,7 +54,9 @@ impl Shell<'_> {
             && arguments.iter().all(|word| !word.is_known())
         {
             // A script that ends in `"$@"` lets its caller choose any of its functions.
-            for function in self.state.functions.clone().values() {
+            let mut functions: Vec<Function> = self.state.functions.values().cloned().collect();
+            functions.sort_by(|a, b| a.definition.name.cmp(&b.definition.name));
+            for function in &functions {
                 self.in_subshell(|shell| shell.function(function, None, span, input));
             }
         } else if arguments.iter().all(|word| !word.is_known())

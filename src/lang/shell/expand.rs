@@ -16,10 +16,10 @@ pub(super) struct Fields {
 
 impl Fields {
     fn push(&mut self, piece: Word) {
-        self.open = Some(match self.open.take() {
-            Some(open) => concatenated(open, piece),
-            None => piece,
-        });
+        match &mut self.open {
+            Some(open) => *open = concatenated(std::mem::take(open), piece),
+            None => self.open = Some(piece),
+        }
     }
 
     /// Adds a value that is not quoted, in which each of `separators` ends an argument.
@@ -103,11 +103,12 @@ impl Shell<'_> {
     }
 
     fn expand(&mut self, file: &Arc<File>, word: &RawWord, is_one_word: bool, fields: &mut Fields) {
-        for part in &word.parts {
-            self.nested(file.span(part.bytes.clone()), |shell| {
-                shell.expand_part(file, part, is_one_word || part.is_quoted, fields)
-            });
-        }
+        self.nested(file.span(word.bytes.clone()), |shell| {
+            for part in &word.parts {
+                shell.expand_part(file, part, is_one_word || part.is_quoted, fields);
+            }
+        });
+        self.count_steps(word.parts.len().saturating_sub(1));
     }
 
     fn expand_part(&mut self, file: &Arc<File>, part: &Part, is_quoted: bool, fields: &mut Fields) {
@@ -131,6 +132,8 @@ impl Shell<'_> {
             PartKind::Output(block) => {
                 let value = match self.output_of_block(file, block) {
                     Stream::Text(word) => Word::new(word.text.trim_end_matches('\n'), span),
+                    // People put a comment between backquotes, to have one inside a long command.
+                    _ if block.is_empty() => Word::new("", span),
                     output => standing_for(output, span),
                 };
                 self.push_value(value, is_quoted, fields);

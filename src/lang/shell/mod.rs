@@ -180,8 +180,14 @@ impl Invocation {
 
 /// The program of interest that a command's name stands for.
 fn program(name: &str) -> Option<&'static str> {
-    let name = base_name(name);
-    PROGRAMS.into_iter().chain(["kustomize", "oc"]).find(|program| *program == name)
+    match base_name(name) {
+        "kubectl" => Some("kubectl"),
+        "helm" => Some("helm"),
+        "flux" => Some("flux"),
+        "kustomize" => Some("kustomize"),
+        "oc" => Some("oc"),
+        _ => None,
+    }
 }
 
 fn base_name(path: &str) -> &str {

@@ -186,6 +186,10 @@ impl<'a> Shell<'a> {
         result
     }
 
+    pub(super) fn count_steps(&mut self, steps: usize) {
+        self.steps += steps;
+    }
+
     #[cold]
     pub(super) fn give_up(&mut self, span: Span) {
         if !std::mem::replace(&mut self.has_given_up, true) {

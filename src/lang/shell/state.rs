@@ -1,10 +1,10 @@
 //! What is known about a shell at one point of a script, and how the knowledge of several branches merges.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::variables::{Binding, Value, Variables};
@@ -18,7 +18,7 @@ pub(super) struct State {
     pub arguments: Option<Rc<[Word]>>,
     /// The path in `$0`.
     pub script: Option<Rc<Path>>,
-    pub functions: Rc<BTreeMap<SmolStr, Function>>,
+    pub functions: Rc<FxHashMap<SmolStr, Function>>,
     pub directory: Option<Rc<Path>>,
     pub former_directories: Rc<Vec<Option<Rc<Path>>>>,
     /// Whether the whole environment is known, so that `${NAME:-default}` gives the default for any other name.
@@ -96,7 +96,7 @@ fn one_of<'a>(values: impl Iterator<Item = Option<&'a Value>> + Clone) -> Option
 impl State {
     fn join(mut self, other: State) -> State {
         if !Rc::ptr_eq(&self.functions, &other.functions) {
-            Rc::make_mut(&mut self.functions).extend(BTreeMap::clone(&other.functions));
+            Rc::make_mut(&mut self.functions).extend(FxHashMap::clone(&other.functions));
         }
         self.arguments.take_if(|mine| !other.arguments.is_some_and(|theirs| have_same_texts(mine, &theirs)));
         self.directory

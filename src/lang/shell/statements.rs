@@ -117,12 +117,12 @@ impl Shell<'_> {
         outcome
     }
 
-    /// Whether the command is an `echo` that nothing reads. Much of a long script is, and its words need no expanding.
+    /// Whether the command only prints, and nothing reads that. Much of a long script does, and needs no expanding.
     fn is_only_a_message(&self, words: &[RawWord]) -> bool {
+        let Some(name @ ("echo" | "printf" | "cat" | "jq" | "grep")) = words[0].as_bare() else { return false };
         !self.is_output_read
-            && words[0].as_bare() == Some("echo")
-            && words.iter().all(RawWord::is_pure)
-            && !self.state.functions.contains_key("echo")
+            && words.iter().all(|word| word.is_pure() && (name != "printf" || word.as_bare() != Some("-v")))
+            && !self.state.functions.contains_key(name)
     }
 
     fn redirected(&mut self, file: &Arc<File>, statement: &Statement, outer_input: &Stream) -> Outcome {

@@ -9,14 +9,14 @@ use rustc_hash::FxHashMap;
 
 use super::run;
 use crate::analysis::Analysis;
-use crate::base::diagnostic::{Assumption, Finding, Severity};
+use crate::base::diagnostic::{Assumption, Finding, Severity, Unchecked};
 use crate::base::placeholder;
 use crate::base::source::{FileId, Files};
 use crate::deploy::{self, Unit};
 use crate::model::Object;
 use crate::project::{Evidence, Project, Reason, Standing, Target, TargetKind};
 use crate::render::helm::STAND_IN_NAME;
-use crate::rules::Rule;
+use crate::rules::{Output, Rule};
 
 pub struct Weigher<'a> {
     project: &'a Project,
@@ -44,7 +44,7 @@ impl<'a> Weigher<'a> {
     }
 
     /// Weighs all that one rule has found. Each finding comes with the name of the target that it shows in.
-    pub fn weigh(&self, rule: &Rule, findings: &mut [(Option<String>, Finding)]) {
+    pub fn weigh(&self, rule: &Rule, Output { findings, unchecked, .. }: &mut Output) {
         let configured = self.project.config.level(rule.name).flatten();
         // What the rule finds in each renamed chart, worked out when it is first needed.
         let mut when_renamed: FxHashMap<&str, Option<Vec<Fault>>> = FxHashMap::default();
@@ -56,7 +56,7 @@ impl<'a> Weigher<'a> {
                 continue;
             }
             if let Some(weighed) = weighed.filter(|_| finding.severity > Severity::Note) {
-                self.lower_if_edited(weighed.target, finding);
+                unchecked.extend(self.lower_if_edited(weighed.target, finding));
                 self.lower_if_mendable(weighed.target, finding);
                 finding.assumptions.extend(self.missing_api(weighed.target, finding));
                 if weighed.has_assumptions {
@@ -94,15 +94,21 @@ impl<'a> Weigher<'a> {
     }
 
     /// A script that edits a plain manifest before it applies it may add what that lacks.
-    fn lower_if_edited(&self, target: &Target, finding: &mut Finding) {
+    fn lower_if_edited(&self, target: &Target, finding: &mut Finding) -> Option<Unchecked> {
         if finding.severity != Severity::Error || !finding.is_mendable || target.kind != TargetKind::Manifests {
-            return;
+            return None;
         }
         let files = &self.project.workspace.files;
-        if let Some(script) = files.of(finding.span).and_then(|file| self.project.edited.get(&file.path)) {
-            finding.severity = Severity::Note;
-            finding.notes.push(format!("{script} edits this file before it applies it"));
-        }
+        let file = files.of(finding.span)?;
+        let script = self.project.edited.get(&file.path)?;
+        finding.severity = Severity::Note;
+        finding.notes.push(format!("{script} edits this file before it applies it"));
+        Some(Unchecked {
+            what: format!("what {} lacks", files.display(&file.path)),
+            reason: format!("{script} edits it before it applies it, and may add that"),
+            remedy: "`--notes` shows what it lacks; pipe the edited manifest into `seaworthy lint -` to check it",
+            span: file.span(0..0),
+        })
     }
 
     /// Whoever applies a standalone unit may add what it lacks. In a repository with no deployer, it is taken as it is.

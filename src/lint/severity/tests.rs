@@ -120,3 +120,12 @@ fn what_rests_on_a_guess_at_a_source_is_a_warning() {
     );
     assert_eq!(weighed(&project("them/shop", "sources: {'https://example.com/them/shop': .}")), errors);
 }
+
+#[test]
+fn what_an_edited_manifest_lacks_is_listed_as_unchecked() {
+    let found = crate::testing::check_text(
+        "#- a.yaml\n{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}}}\n\
+         #- deploy.sh\nyq '.spec.ports = [{\"port\": 80}]' a.yaml | kubectl apply -f -\n",
+    );
+    assert!(found.contains("what a.yaml lacks: script deploy.sh edits it"), "{found}");
+}

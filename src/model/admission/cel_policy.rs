@@ -1,6 +1,8 @@
 //! The policies that are all CEL: MutatingAdmissionPolicy, and Kyverno's ValidatingPolicy, MutatingPolicy and
 //! GeneratingPolicy (pkg/cel of Kyverno at 111e07b).
 
+use std::sync::Arc;
+
 use super::compiled::Compiler;
 use super::engine::{Compiled, Engine, Judgement, Name, Ruling};
 use super::expressions::{self, Expressions, Inputs, LIBRARY};
@@ -28,7 +30,7 @@ struct CelPolicy<'a> {
     role: Role,
     /// Only a MutatingAdmissionPolicy has one, and only the others have an installation.
     binding: Option<&'a Object>,
-    installation: Option<Installation>,
+    installation: Option<Arc<Installation>>,
     expressions: Expressions<'a>,
     /// The expressions of its mutations, or of what it generates.
     steps: Vec<Program>,
@@ -99,9 +101,12 @@ enum Subject {
 impl CelPolicy<'_> {
     /// None if the policy is not about the request.
     fn subject(&self, request: &Request, role: Role) -> Option<Result<Subject, Ruling>> {
+        if role != self.role {
+            return None;
+        }
         let is_filtered = self.installation.as_ref().is_some_and(|installation| installation.leaves_out(request));
         let constraints = &self.object.spec()["matchConstraints"];
-        if role != self.role || is_filtered || constraints["resourceRules"].items().is_empty() {
+        if is_filtered || constraints["resourceRules"].items().is_empty() {
             return None;
         }
         let operation = request.operation();
@@ -199,7 +204,7 @@ impl CelPolicy<'_> {
         let actions = &spec["validationActions"];
         let is_enforced = (actions.is_null() || matching::lists(actions, "Deny"))
             && spec["evaluation"]["admission"]["enabled"].as_bool() != Some(false);
-        let ruling = ruling.doubted(self.installation.as_ref().and_then(Installation::doubt));
+        let ruling = ruling.doubted(self.installation.as_deref().and_then(Installation::doubt));
         vec![Judgement { rule: "".into(), span: self.object.span(), is_enforced, ruling }]
     }
 }
@@ -232,6 +237,17 @@ impl Engine for CelPolicy<'_> {
 
     fn namespace(&self) -> Option<&str> {
         self.object.kind.starts_with("Namespaced").then_some(&self.object.namespace)
+    }
+
+    /// A rule on pods is also applied to the kinds that have a pod template.
+    fn concerns(&self, object: &Object, is_workload: bool) -> bool {
+        let mut rules = self.object.spec()["matchConstraints"]["resourceRules"].items().iter();
+        is_workload
+            || rules.any(|rule| {
+                let has_template = || workloads::as_pod(&object.node).is_some();
+                matching::lists(&rule["apiGroups"], &object.group)
+                    || (matching::lists(&rule["resources"], "pods") && has_template())
+            })
     }
 
     fn validate(&self, request: &Request) -> Vec<Judgement> {

@@ -19,7 +19,7 @@ pub trait Engine {
     }
 
     /// False if it is about neither the object nor what controllers make of it. This spares working out the requests.
-    fn concerns(&self, _object: &Object) -> bool {
+    fn concerns(&self, _object: &Object, _is_workload: bool) -> bool {
         true
     }
 

@@ -28,7 +28,8 @@ pub fn generate(files: &Files, index: &Index, kinds: &[&str]) -> Generation {
         let Some(engine) = engines.chain(cel_policy::compile(&cluster, &[policy], &[]).engines).next() else {
             continue;
         };
-        let triggers = index.objects().iter().filter(|object| engine.concerns(object));
+        // Only the object itself is sent, and not what controllers make of it.
+        let triggers = index.objects().iter().filter(|object| engine.concerns(object, false));
         for judgement in triggers.flat_map(|object| engine.generate(&Request::of(&cluster, object))) {
             match judgement.ruling {
                 Ruling::Generated(nodes) => {
@@ -79,7 +80,8 @@ pub fn generated(files: &Files, index: &Index) -> Vec<(usize, RuntimeObject)> {
         let cluster = Cluster::of(files, index);
         let Some(engine) = cel_policy::compile(&cluster, &[policy], &[]).engines.pop() else { continue };
         let position = index.objects().iter().position(|other| std::ptr::eq(other, policy)).unwrap_or_default();
-        let judgements = index.objects().iter().flat_map(|object| engine.generate(&Request::of(&cluster, object)));
+        let triggers = index.objects().iter().filter(|object| engine.concerns(object, false));
+        let judgements = triggers.flat_map(|object| engine.generate(&Request::of(&cluster, object)));
         for judgement in judgements {
             let Ruling::Generated(nodes) = judgement.ruling else { continue };
             made.extend(nodes.iter().map(|node| (position, runtime_object(node, policy))));

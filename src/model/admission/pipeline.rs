@@ -106,10 +106,11 @@ impl<'a> Pipeline<'a> {
 
         for object in cluster.index.objects().iter().filter(|object| !is_exempt(object)) {
             let is_meant = |entry: Option<&Configured>| entry.is_none_or(|entry| (entry.applies_to)(object));
+            let is_workload = cluster.index.pod(object).is_some();
             let near =
                 [None, Some(object.namespace.as_str())].into_iter().filter_map(|key| by_namespace.get(&key)).flatten();
             let stages: Vec<&Stage> =
-                near.copied().filter(|it| it.engine.concerns(object) && is_meant(it.entry)).collect();
+                near.copied().filter(|it| it.engine.concerns(object, is_workload) && is_meant(it.entry)).collect();
             if stages.is_empty() && bindings.is_empty() {
                 continue;
             }

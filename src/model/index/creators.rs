@@ -7,12 +7,12 @@ use serde::Deserialize;
 use smol_str::SmolStr;
 
 use super::{Cause, Index, Site};
-use crate::base::config::{KindName, MakerRow, ReferenceRow};
+use crate::base::config::{KindName, MakerRow};
 use crate::base::source::Span;
 use crate::base::yaml::{self, Entry};
-use crate::kube::unrendered::{UnrenderedSource, squash};
+use crate::kube::unrendered::{possible_names, squash};
 use crate::kube::{kinds, pods::Pod};
-use crate::model::{Object, references, run_time};
+use crate::model::{Object, run_time};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -27,9 +27,14 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| yaml::table(include_str!("../..
 /// No object has a longer name.
 const MAX_NAME_LENGTH: usize = 253;
 
-/// For each name, the namespaces that have it, each with the position in the index of the first object that says so.
+/// Names in namespaces, each with the position in the index of the first object that says so.
 #[derive(Debug, Default)]
-struct Names(FxHashMap<SmolStr, FxHashMap<SmolStr, usize>>);
+struct Names {
+    /// By name, with the namespace of that object. Most names have no other.
+    first: FxHashMap<SmolStr, (SmolStr, usize)>,
+    /// By name and namespace.
+    others: FxHashMap<(SmolStr, SmolStr), usize>,
+}
 
 /// A custom resource with a field such as `suffix`, whose operator may join that to a word of the spec.
 #[derive(Debug)]
@@ -73,13 +78,13 @@ impl PossibleCreators {
             if let Some(pod) = index.pod(object) {
                 creators.add_pod(position, object, pod);
             } else if kinds::find(&object.group, &object.kind).is_none() && !is_passive(object) {
-                creators.add_custom(position, object, run_time::is_listed(object, own), &index.reference_rows);
+                creators.add_custom(position, object, run_time::is_listed(object, own), index);
             }
         }
         creators
     }
 
-    fn add_custom(&mut self, position: usize, object: &Object, is_listed: bool, rows: &[ReferenceRow]) {
+    fn add_custom(&mut self, position: usize, object: &Object, is_listed: bool, index: &Index) {
         let namespace = if kinds::is_cluster_wide(&object.group, &object.kind) { "" } else { &object.namespace };
         self.operated.add(&object.name, namespace, position);
         for word in [squash(&object.kind), squash(object.group.split('.').next().unwrap_or(""))] {
@@ -91,7 +96,7 @@ impl PossibleCreators {
             }
             self.namings.extend(Naming::of(position, object, namespace));
             // These names are known to be read, not made.
-            let needed = references::of(object, None, rows).into_iter().filter(|reference| !reference.keys_only);
+            let needed = index.references_of(position).filter(|reference| !reference.keys_only);
             let inputs: FxHashSet<Span> = needed.map(|reference| reference.name.span).collect();
             object.spec().walk(&mut |node| {
                 let its = node["namespace"].non_empty().unwrap_or(namespace);
@@ -114,7 +119,7 @@ impl PossibleCreators {
                     || mentions_secret_or_config_map(word.split('=').next().unwrap_or(""))
                     || flag.is_some_and(mentions_secret_or_config_map)
                 {
-                    for name in UnrenderedSource::mentioned_in(word).names.iter() {
+                    for name in possible_names(word) {
                         self.in_arguments.add(name, &object.namespace, position);
                     }
                 }
@@ -228,15 +233,24 @@ fn is_common_label_word(word: &str) -> bool {
 
 impl Names {
     fn add(&mut self, name: &str, namespace: &str, position: usize) {
-        if name.len() <= MAX_NAME_LENGTH {
-            self.0.entry(name.into()).or_default().entry(namespace.into()).or_insert(position);
+        if name.len() > MAX_NAME_LENGTH {
+            return;
+        }
+        match self.first.get(name) {
+            None => drop(self.first.insert(name.into(), (namespace.into(), position))),
+            Some((known, _)) if known == namespace => {}
+            Some(_) => drop(self.others.entry((name.into(), namespace.into())).or_insert(position)),
         }
     }
 
     /// An empty namespace could be any.
     fn find(&self, name: &str, namespace: &str) -> Option<usize> {
-        let all = self.0.get(name)?;
-        if namespace.is_empty() { all.values().min() } else { all.get(namespace).or(all.get("")) }.copied()
+        let (first_namespace, first) = self.first.get(name)?;
+        let within = |namespace: &str| match first_namespace == namespace {
+            true => Some(*first),
+            false => self.others.get(&(name.into(), namespace.into())).copied(),
+        };
+        if namespace.is_empty() { Some(*first) } else { within(namespace).or_else(|| within("")) }
     }
 }
 

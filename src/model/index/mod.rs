@@ -365,7 +365,18 @@ impl Index {
 
     /// Every field that names another object, each with the object that has it.
     pub fn references(&self) -> impl Iterator<Item = (&Object, &Reference)> {
-        let all = self.references.get_or_init(|| {
+        self.all_references().iter().map(|(position, reference)| (&self.objects[*position], reference))
+    }
+
+    /// `position` is one in [`Index::objects`].
+    fn references_of(&self, position: usize) -> impl Iterator<Item = &Reference> {
+        let all = self.all_references();
+        let from_first = all[all.partition_point(|(other, _)| *other < position)..].iter();
+        from_first.take_while(move |(other, _)| *other == position).map(|(_, reference)| reference)
+    }
+
+    fn all_references(&self) -> &[(usize, Reference)] {
+        self.references.get_or_init(|| {
             let mut all = Vec::new();
             let homes = super::controller_namespace::all(&self.objects);
             for (position, object) in self.objects.iter().enumerate() {
@@ -378,8 +389,7 @@ impl Index {
                 all.extend(found.into_iter().map(|reference| (position, reference)));
             }
             all
-        });
-        all.iter().map(|(position, reference)| (&self.objects[*position], reference))
+        })
     }
 
     fn definition(&self, slot: Slot) -> Definition<'_> {

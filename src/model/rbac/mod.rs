@@ -178,7 +178,7 @@ impl UnknownRights<'_> {
 
 impl Grant<'_> {
     pub fn allows(&self, request: &Request) -> bool {
-        reaches(self.binding, request) && request.fit(self.rule) == Fit::ALL
+        request.is_allowed_by(self.rule) && reaches(self.binding, request)
     }
 
     /// Whether the binding is one that every API server has.

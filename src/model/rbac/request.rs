@@ -161,6 +161,11 @@ impl Request {
         }
     }
 
+    /// Whether all of [`Request::fit`] holds. Most rules fail at their first field.
+    pub fn is_allowed_by(&self, rule: &Node) -> bool {
+        (self.is_url() || allows(PolicyRule(rule).api_groups(), &self.group)) && self.fit(rule) == Fit::ALL
+    }
+
     fn could_name(&self, resource_name: &str) -> bool {
         self.name.as_ref().map_or(resource_name.is_empty(), |name| could_be(resource_name, name))
     }
@@ -223,7 +228,10 @@ impl fmt::Display for Request {
 
 /// Whether part of this text is only filled in later, by a script or by a tool.
 pub fn is_open(text: &str) -> bool {
-    text.contains(UNKNOWN) || text.contains(['$', '<']) || is_placeholder(text)
+    // Every verb and resource of every rule is asked about, and nearly all are plain.
+    let is_plain =
+        text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'/' | b'*' | b':'));
+    !is_plain && (text.contains(UNKNOWN) || text.contains(['$', '<']) || is_placeholder(text))
 }
 
 /// A namespace as requests spell it: [`UNKNOWN`] where it is left out, or stands in like `CHANGE_ME`.

@@ -13,7 +13,7 @@ use crate::project::standing::{Evidence, Reason};
 pub struct Names<'a> {
     workspace: &'a Workspace,
     scan: &'a Scan,
-    by_directory: Memo<std::path::PathBuf, Option<Reason>>,
+    by_directory: Memo<std::ffi::OsString, Option<Reason>>,
 }
 
 impl<'a> Names<'a> {
@@ -24,10 +24,13 @@ impl<'a> Names<'a> {
     /// The outermost name that says anything decides.
     pub fn of_directory(&self, directory: &Path) -> Option<Evidence> {
         let root = self.workspace.files.root();
-        let mut inside: Vec<&Path> =
-            directory.ancestors().take_while(|it| it.starts_with(root) && *it != root).collect();
+        let mut inside: Vec<&Path> = directory
+            .ancestors()
+            .take_while(|it| path::is_within(it, root) && it.as_os_str() != root.as_os_str())
+            .collect();
         inside.reverse();
-        let reasons = inside.into_iter().filter_map(|it| self.by_directory.get_or_wait(it, || self.of_own_name(it)));
+        let reasons =
+            inside.into_iter().filter_map(|it| self.by_directory.get_or_wait(it.as_os_str(), || self.of_own_name(it)));
         // An example in a bootstrap directory is still an example.
         reasons.min_by_key(|reason| matches!(reason, Reason::AppliedByHand(_))).map(Evidence::from)
     }

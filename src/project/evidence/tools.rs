@@ -1,14 +1,15 @@
 //! What the files of test runners and template engines name, by `rules/tables/file-roles.yaml`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use globset::{Glob, GlobSet};
-use regex::Regex;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use crate::base::source::{File, Files, Span, path};
+use crate::base::text::Marks;
 use crate::base::workspace::Workspace;
 use crate::base::yaml;
 use crate::project::standing::{Evidence, Reason};
@@ -50,19 +51,15 @@ struct Table {
     rows: Vec<Row>,
     /// One glob for each row.
     names: GlobSet,
-    /// Matches the text that any row asks for, so that most files are searched once.
-    any_text: Regex,
+    /// The texts that the rows ask for.
+    any_text: Marks,
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let rows: Vec<Row> = yaml::table(include_str!("../../../rules/tables/file-roles.yaml"));
     let globs = rows.iter().map(|row| Glob::new(row.file.as_deref().unwrap_or("*")).expect("the glob is valid"));
-    let texts: Vec<String> = rows.iter().filter_map(|row| row.holds.as_deref()).map(regex::escape).collect();
-    Table {
-        names: GlobSet::new(globs).expect("the globs are valid"),
-        any_text: Regex::new(&texts.join("|")).expect("the texts are escaped"),
-        rows,
-    }
+    let texts: BTreeSet<&str> = rows.iter().filter_map(|row| row.holds.as_deref()).collect();
+    Table { names: GlobSet::new(globs).expect("the globs are valid"), any_text: Marks::new(texts), rows }
 });
 
 /// The evidence on each file and directory that a tool's file names. Where rows disagree, the first counts.
@@ -70,7 +67,7 @@ pub fn claims(workspace: &Workspace, files: &[PathBuf]) -> FxHashMap<PathBuf, Ev
     let mut found: Vec<(usize, PathBuf, Span)> = Vec::new();
     for path in files.iter().filter(|path| manifest::has_manifest_extension(path)) {
         let Ok(file) = workspace.files.read(path) else { continue };
-        let holds_any = TABLE.any_text.is_match(&file.text);
+        let holds_any = TABLE.any_text.is_any_in(&file.text);
         for position in TABLE.names.matches(path::name(path)) {
             let row = &TABLE.rows[position];
             if row.holds.as_ref().is_none_or(|text| holds_any && file.text.contains(text)) {

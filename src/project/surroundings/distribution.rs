@@ -3,31 +3,32 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
 
 use crate::base::config::Subnet;
 use crate::base::source::{Files, path};
+use crate::base::text::Marks;
 use crate::base::yaml::{self, Node, Spanned};
 use crate::model::{self, Index, Maker};
 use crate::project::{Project, Target, TargetKind};
 
 /// A cheap test that spares nearly every file the parser.
 fn may_describe_a_cluster(text: &str) -> bool {
-    const MARKS: [&str; 8] = [
-        "serviceSubnet",
-        "clusterSvcNets",
-        "service-cidr",
-        "oreDNS",
-        "kubeadm.k8s.io",
-        "KubeProxyConfig",
-        "/cluster/proxy",
-        "\ndisable",
-    ];
-    MARKS.iter().any(|mark| text.contains(mark))
-        || text.starts_with("disable")
-        || (text.contains(" proxy:") && text.contains(" disabled"))
+    static MARKS: LazyLock<Marks> = LazyLock::new(|| {
+        Marks::new([
+            "serviceSubnet",
+            "clusterSvcNets",
+            "service-cidr",
+            "oreDNS",
+            "kubeadm.k8s.io",
+            "KubeProxyConfig",
+            "/cluster/proxy",
+            "\ndisable",
+        ])
+    });
+    MARKS.is_any_in(text) || text.starts_with("disable") || (text.contains(" proxy:") && text.contains(" disabled"))
 }
 
 /// Whether the words of `name` are among those of `path`.

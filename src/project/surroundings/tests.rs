@@ -176,3 +176,12 @@ fn a_chart_sees_the_pinned_version() {
                  #- k3s.yaml\nv: v1.31.0+k3s1";
     assert_eq!(with_project(chart, |project| project.targets[0].index.objects()[0].name.clone()), "v31");
 }
+
+#[test]
+fn a_chart_that_nothing_installs_is_not_held_to_the_version_of_a_cluster() {
+    let found = crate::testing::check(
+        "#- talos/talconfig.yaml\n{talosVersion: v1.10.0, kubernetesVersion: v1.33.2}\n\
+         #- charts/web/Chart.yaml\n{apiVersion: v2, name: web, version: 1.0.0, kubeVersion: <1.25}\n",
+    );
+    assert!(found.contains("Unchecked the `kubeVersion` of chart web") && !found.contains("Error["), "{found}");
+}

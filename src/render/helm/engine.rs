@@ -21,12 +21,13 @@ const MAX_RELEASE_NAME: usize = 53;
 
 pub fn render(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) {
     rendered.facts.chart = chart.name.clone();
-    if let Err(problem) = check_installable(chart, release).and_then(|()| run(helm, chart, release, rendered)) {
+    if let Err(problem) = check_installable(chart, release, rendered).and_then(|()| run(helm, chart, release, rendered))
+    {
         rendered.refuse(chart, release, problem);
     }
 }
 
-fn check_installable(chart: &Chart, release: &Release) -> Result<(), BuildError> {
+fn check_installable(chart: &Chart, release: &Release, rendered: &mut Rendered) -> Result<(), BuildError> {
     let site = release.site.or(chart.span());
     let is_installed = !release.lenient || !release.site.is_none();
     if chart.is_library() && is_installed {
@@ -41,7 +42,7 @@ fn check_installable(chart: &Chart, release: &Release) -> Result<(), BuildError>
             .help(format!("use at most {MAX_RELEASE_NAME} small letters, digits, `-` and `.`"));
         return Err(BuildErrorKind::Invalid.with(finding));
     }
-    check_kube_version(chart, release)
+    check_kube_version(chart, release, rendered)
 }
 
 fn is_valid_release_name(name: &str) -> bool {
@@ -50,15 +51,13 @@ fn is_valid_release_name(name: &str) -> bool {
         && name.split('.').all(|label| !label.is_empty() && label.trim_matches('-') == label)
 }
 
-fn check_kube_version(chart: &Chart, release: &Release) -> Result<(), BuildError> {
+fn check_kube_version(chart: &Chart, release: &Release, rendered: &mut Rendered) -> Result<(), BuildError> {
     let Some((version, numbers)) = context::kube_version(release) else {
         let message = "the version of Kubernetes must be one such as 1.34.0";
         return Err(BuildErrorKind::Invalid.at(release.site, message).key("malformed-kube-version", &[]));
     };
     let range = chart.metadata.text("KubeVersion");
-    // A chart that nothing installs need not be meant for the cluster whose version some file gives.
-    let is_for_this_cluster = !release.is_kube_version_inferred || !release.site.is_none();
-    let is_known = !release.lenient || (release.kube_version.is_some() && is_for_this_cluster);
+    let is_known = !release.lenient || release.kube_version.is_some();
     // A version without its patch number stands for the newest of its line as well as the first.
     let newest_patch_fits = release.lenient
         && numbers.get(2).is_none_or(|patch| *patch == 0)
@@ -67,6 +66,16 @@ fn check_kube_version(chart: &Chart, release: &Release) -> Result<(), BuildError
         return Ok(());
     }
     let stated = chart.metadata.span_of("kubeVersion");
+    // A chart that nothing installs need not be meant for the cluster whose version some file gives.
+    if release.lenient && release.is_kube_version_inferred && release.site.is_none() {
+        rendered.unchecked.push(Unchecked {
+            what: format!("the `kubeVersion` of chart {}", chart.name),
+            reason: format!("it rules out the repository's Kubernetes {version}, but nothing here installs the chart"),
+            remedy: "if it is meant for that cluster, set `kubernetes` in .seaworthy.yaml",
+            span: stated,
+        });
+        return Ok(());
+    }
     let message = format!("the chart {} needs Kubernetes {range}, not {version}", chart.name);
     let finding = if release.site.is_none() {
         Finding::error(stated, message)

@@ -2,7 +2,7 @@
 
 use crate::analysis::app_projects::{self, Forbidden, What};
 use crate::analysis::{Analysis, build_options};
-use crate::base::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Severity, Unchecked};
 use crate::base::wording;
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
@@ -21,6 +21,12 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
         if may_inherit {
             finding.severity = Severity::Note;
             finding = finding.note("a global project may permit it, and seaworthy does not follow `globalProjects`");
+            output.unchecked.push(Unchecked {
+                what: format!("what {} permits", forbidden.project.title()),
+                reason: "Argo CD's `globalProjects` may add to it, and are not followed".to_owned(),
+                remedy: "`--notes` shows what the project alone forbids",
+                span: forbidden.project.span(),
+            });
         }
         output.add(finding);
     }

@@ -1,5 +1,9 @@
 //! A chart fails, or prints an invalid object, in a branch that its values do not take.
 
+use std::cell::LazyCell;
+
+use rustc_hash::FxHashSet;
+
 use crate::analysis::Analysis;
 use crate::analysis::chart_review::{BranchFault, Fault, Review};
 use crate::base::diagnostic::{Finding, Severity, Unchecked};
@@ -15,8 +19,11 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(analysis: &Analysis, output: &mut Output) {
+    let files = &analysis.project.workspace.files;
+    let reported = LazyCell::new(|| places_of_violations(analysis));
     for review in analysis.chart_reviews() {
-        output.add_all(review.faults.iter().filter_map(|fault| behind_toggles(&review, fault)));
+        let findings = review.faults.iter().filter_map(|fault| behind_toggles(&review, fault));
+        output.add_all(findings.filter(|finding| !reported.contains(&files.origin(finding.span).span)));
         check_calls(&review, output);
         if review.is_cut_short {
             let chart = &review.interface.chart;
@@ -28,6 +35,15 @@ fn check(analysis: &Analysis, output: &mut Output) {
             });
         }
     }
+}
+
+/// Where the rules on schemas point. A branch that some release does take is reported by them.
+fn places_of_violations(analysis: &Analysis) -> FxHashSet<Span> {
+    let files = &analysis.project.workspace.files;
+    let in_use = analysis.project.targets.iter().filter(|target| target.is_in_use());
+    let violations = in_use.flat_map(|target| analysis.violations(target));
+    let shown = violations.filter(|(_, violation)| violation.severity > Severity::Note);
+    shown.map(|(_, violation)| files.origin(violation.span).span).collect()
 }
 
 fn behind_toggles(review: &Review, BranchFault { toggles, fault }: &BranchFault) -> Option<Finding> {
@@ -77,5 +93,33 @@ fn check_calls(review: &Review, output: &mut Output) {
                 .key("undefined-template", &[chart, name])
                 .maybe_help(typo::did_you_mean(name, defined)),
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check_text;
+
+    const CHART: &str = "\
+#- web/Chart.yaml
+{apiVersion: v2, name: web, version: 1.0.0}
+#- web/values.yaml
+extra: {enabled: false}
+#- web/templates/extra.yaml
+{{ if .Values.extra.enabled }}
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: extra}
+date: {a: b}
+{{ end }}
+#- prod.yaml
+extra: {enabled: true}
+";
+
+    #[test]
+    fn a_branch_that_a_release_takes_is_reported_once() {
+        assert!(check_text(CHART).contains("[settings/broken-branch]"));
+        let found = check_text(&format!("{CHART}#- deploy.sh\nhelm upgrade --install web ./web -f prod.yaml\n"));
+        assert!(found.contains("[schema/unknown-field]") && !found.contains("[settings/broken-branch]"), "{found}");
     }
 }

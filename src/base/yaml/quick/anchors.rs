@@ -12,12 +12,19 @@ const MAX_ADDED_DEPTH: usize = 250;
 
 #[derive(Default)]
 pub(super) struct Anchors<'a> {
-    /// Those of this document, each with the bytes that it stands for.
-    pub by_name: FxHashMap<&'a str, (Node, usize)>,
+    /// Those of this document.
+    pub by_name: FxHashMap<&'a str, Anchor>,
     /// Where the last alias ends. Its node has the span of the anchor.
     pub last_end: usize,
-    open: usize,
     repeated: usize,
+    /// The most that an alias has added to the depth, inside the innermost open anchor.
+    added_depth: usize,
+}
+
+pub(super) struct Anchor {
+    node: Node,
+    /// Of the text that it stands for.
+    bytes: usize,
     added_depth: usize,
 }
 
@@ -37,23 +44,28 @@ impl<'a> Reader<'a> {
         let repeated = self.anchors.repeated;
         let name = self.name()?;
         self.is_blank(self.at).then(|| self.skip())?;
-        (!matches!(self.byte(self.at), b'*' | b'&')).then(|| self.anchors.open += 1)?;
+        if matches!(self.byte(self.at), b'*' | b'&') {
+            return None;
+        }
+        let outer_depth = std::mem::take(&mut self.anchors.added_depth);
         let mut node = read(self)?;
-        self.anchors.open -= 1;
+        let added_depth = self.anchors.added_depth;
+        self.anchors.added_depth = added_depth.max(outer_depth);
         if node.as_scalar().is_some() {
             self.ambiguities.shift(node.span.start, start as u32);
         }
         node.span.start = start as u32;
-        self.anchors.by_name.insert(name, (node.clone(), self.at - start + self.anchors.repeated - repeated));
+        let bytes = self.at - start + self.anchors.repeated - repeated;
+        self.anchors.by_name.insert(name, Anchor { node: node.clone(), bytes, added_depth });
         Some(node)
     }
 
     pub(super) fn alias(&mut self, depth: usize) -> Option<Node> {
         let name = self.name().filter(|_| self.is_blank(self.at) || b",]}".contains(&self.byte(self.at)))?;
         let anchors = &mut self.anchors;
-        let (node, bytes) = anchors.by_name.get(name)?;
+        let Anchor { node, bytes, added_depth } = anchors.by_name.get(name)?;
         anchors.repeated += bytes;
-        anchors.added_depth += if anchors.open > 0 { depth } else { 0 };
+        anchors.added_depth = anchors.added_depth.max(depth + added_depth);
         anchors.last_end = self.at;
         (anchors.repeated < MAX_REPEATED && anchors.added_depth < MAX_ADDED_DEPTH).then(|| node.clone())
     }

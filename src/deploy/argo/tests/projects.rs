@@ -117,4 +117,8 @@ fn a_global_project_may_permit_more() {
     let settings = format!("#- argocd/kustomization.yaml\n{generator}\n#- argocd/globalProjects\n- projectName: all\n");
     assert_reports(&forbidden, &["Error[refs/forbidden-by-project]"]);
     assert_reports(&format!("{forbidden}\n{settings}"), &[]);
+    assert!(
+        crate::testing::check(&format!("{forbidden}\n{settings}"))
+            .contains("Unchecked what AppProject argocd/shop permits")
+    );
 }

@@ -97,12 +97,15 @@ impl Checkout {
     /// Why the artifact is known to lack what the repository has at `place`.
     pub fn omission(&self, files: &Files, place: &Path) -> Option<Omission> {
         let (real, kind) = files.locate(place).ok()?;
-        if self.fidelity == Fidelity::Loose || !place.starts_with(self.root()) {
+        if self.fidelity == Fidelity::Loose || !path::is_within(place, self.root()) {
             return None;
         }
         // `Archive` in fluxcd/pkg artifact/storage/archive.go, at e2cfd1a2, takes only files and directories. A file
         // system that ignores case may spell the real path otherwise, which is no link.
-        if self.fidelity == Fidelity::Cloned && !real.as_os_str().eq_ignore_ascii_case(place) {
+        if self.fidelity == Fidelity::Cloned
+            && real.as_os_str() != place.as_os_str()
+            && !real.as_os_str().eq_ignore_ascii_case(place)
+        {
             return Some(Omission::Link);
         }
         if self.skipped_submodules.iter().any(|submodule| place != submodule && place.starts_with(submodule)) {

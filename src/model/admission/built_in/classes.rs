@@ -45,7 +45,7 @@ impl Engine for Classes<'_> {
         Name { title: "the API server".to_owned(), name: "classes".into(), span: Span::NONE }
     }
 
-    fn concerns(&self, object: &Object) -> bool {
+    fn concerns(&self, object: &Object, _is_workload: bool) -> bool {
         self.cluster
             .index
             .pod(object)

@@ -10,7 +10,6 @@ use crate::model::admission::request::Request;
 
 /// One mode of one namespace.
 pub struct PodSecurity<'a> {
-    cluster: &'a Cluster<'a>,
     namespace: &'a Object,
     label: &'a Entry,
     level: Level,
@@ -27,7 +26,7 @@ impl<'a> PodSecurity<'a> {
             let version = pod_security::minor_of(labels[&format!("{}-version", label.key)].text());
             let minor = version.unwrap_or(u32::MAX).min(cluster.minor);
             let level = Level::parse(label.value.text())?;
-            Some(PodSecurity { cluster, namespace, label, level, minor, is_enforced: mode == "enforce" })
+            Some(PodSecurity { namespace, label, level, minor, is_enforced: mode == "enforce" })
         };
         let enforced = mode("enforce");
         let advised = mode("audit").into_iter().chain(mode("warn")).max_by_key(|it| it.level);
@@ -46,8 +45,8 @@ impl Engine for PodSecurity<'_> {
         Some(&self.namespace.name)
     }
 
-    fn concerns(&self, object: &Object) -> bool {
-        self.cluster.index.pod(object).is_some()
+    fn concerns(&self, _object: &Object, is_workload: bool) -> bool {
+        is_workload
     }
 
     fn validate(&self, request: &Request) -> Vec<Judgement> {

@@ -34,6 +34,19 @@ pub fn descriptions(block: &Node) -> impl Iterator<Item = &Node> {
     filters(block).0.iter().map(|filter| &filter["resources"])
 }
 
+/// Every kind that a `match` could select, and perhaps more. None if it has a pattern, or a filter without kinds.
+pub fn possible_kinds(block: &Node) -> Option<Vec<&str>> {
+    let mut kinds = Vec::new();
+    for description in descriptions(block) {
+        let written = description["kinds"].items();
+        if written.is_empty() || written.iter().any(|kind| kind.text().contains(['*', '?'])) {
+            return None;
+        }
+        kinds.extend(written.iter().filter_map(|kind| kind.text().rsplit('/').next()));
+    }
+    Some(kinds)
+}
+
 pub fn lists_pods(description: &Node) -> bool {
     description["kinds"].items().iter().any(|kind| kind.text().rsplit('/').next() == Some("Pod"))
 }
@@ -99,6 +112,10 @@ impl Candidate<'_> {
         let metadata = || &request.object()["metadata"];
         match field {
             "operations" => Ok(matching::lists(wanted, request.operation().name())),
+            // The defaults of a whole object cost much, and its name needs none.
+            "name" | "names" if !request.name().is_empty() => {
+                fits_any(wanted, &request.without_defaults()["metadata"]["name"])
+            }
             "name" | "names" => fits_any(wanted, metadata().get("name").unwrap_or(&metadata()["generateName"])),
             "namespaces" if request.kind == "Namespace" => fits_any(wanted, &metadata()["name"]),
             "namespaces" => fits_any(wanted, &metadata()["namespace"]),

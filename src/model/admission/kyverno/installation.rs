@@ -1,5 +1,7 @@
 //! What Kyverno's own configuration keeps from all its policies.
 
+use std::sync::Arc;
+
 use crate::base::yaml::Node;
 use crate::lang::jmespath::wildcard;
 use crate::model::Index;
@@ -16,7 +18,11 @@ pub struct Installation {
 }
 
 impl Installation {
-    pub fn of(index: &Index) -> Installation {
+    pub fn of(index: &Index) -> Arc<Installation> {
+        index.derived(|| Installation::read(index))
+    }
+
+    fn read(index: &Index) -> Installation {
         let mut maps = index.of_kind("", "ConfigMap").filter(|map| map.name.contains("kyverno"));
         let rendered = maps.find_map(|map| map.node["data"]["resourceFilters"].non_empty());
         let filters = rendered.unwrap_or(DEFAULT_FILTERS).split('[').filter_map(|filter| {

@@ -14,6 +14,8 @@ mod scalar;
 mod syntax;
 mod validate;
 
+use std::sync::Arc;
+
 pub use installation::Installation;
 
 use super::compiled::Compiler;
@@ -28,20 +30,45 @@ use context::Context;
 use filter::Candidate;
 
 const GROUP: &str = "kyverno.io";
+const ACTIONS: [&str; 4] = ["mutate", "validate", "verifyImages", "generate"];
 const CONTROLLERS_ANNOTATION: &str = "pod-policies.kyverno.io/autogen-controllers";
 
 struct Policy<'a> {
     object: &'a Object,
     rules: Vec<Rule<'a>>,
-    /// The kinds for which its rules on pods are written anew, with commas between them.
-    controllers: &'a str,
+    /// The kinds for which its rules on pods are written anew.
+    controllers: Vec<&'a str>,
     exceptions: Vec<&'a Object>,
-    installation: Installation,
+    installation: Arc<Installation>,
 }
 
 struct Rule<'a> {
     node: &'a Node,
     cel: Expressions<'a>,
+    /// Those of [`ACTIONS`] that it has.
+    actions: Vec<&'static str>,
+    /// The kinds that it can match. None if it does not narrow them down.
+    kinds: Option<Vec<&'a str>>,
+    /// Whether it is written anew for the policy's controllers.
+    is_about_pods: bool,
+}
+
+impl<'a> Rule<'a> {
+    fn new(node: &'a Node, cel: Expressions<'a>) -> Rule<'a> {
+        let excluded = || filter::descriptions(&node["exclude"]).filter(|it| !it["kinds"].items().is_empty());
+        Rule {
+            node,
+            cel,
+            actions: ACTIONS.into_iter().filter(|action| !node[*action].is_null()).collect(),
+            kinds: filter::possible_kinds(&node["match"]),
+            is_about_pods: filter::descriptions(&node["match"]).any(filter::lists_pods)
+                && (excluded().next().is_none() || excluded().any(filter::lists_pods)),
+        }
+    }
+
+    fn may_match(&self, kind: &str) -> bool {
+        self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&kind))
+    }
 }
 
 /// One rule, applied to one request that it matches.
@@ -67,7 +94,7 @@ pub fn compile<'a>(cluster: &Cluster, policies: &[&'a Object], all: &[&'a Object
             let cel =
                 Expressions::compile(&mut compiler, &node["celPreconditions"], &cel["variables"], &cel["expressions"]);
             problems.extend(expressions::problems(cluster.files, object, compiler));
-            rules.push(Rule { node, cel });
+            rules.push(Rule::new(node, cel));
         }
         if problems.is_empty() {
             let exceptions = all.iter().copied().filter(|it| it.is(GROUP, "PolicyException")).collect();
@@ -75,7 +102,7 @@ pub fn compile<'a>(cluster: &Cluster, policies: &[&'a Object], all: &[&'a Object
             compiled.engines.push(Box::new(Policy {
                 object,
                 rules,
-                controllers: controllers(object),
+                controllers: controllers(object).split(',').collect(),
                 exceptions,
                 installation,
             }));
@@ -107,11 +134,8 @@ fn controllers(policy: &Object) -> &str {
 
 impl<'a> Policy<'a> {
     /// Whether the rule is written anew for the request's kind.
-    fn is_for_template(&self, rule: &Node, request: &Request) -> bool {
-        let excluded = || filter::descriptions(&rule["exclude"]).filter(|it| !it["kinds"].items().is_empty());
-        self.controllers.split(',').any(|kind| kind == request.kind)
-            && filter::descriptions(&rule["match"]).any(filter::lists_pods)
-            && (excluded().next().is_none() || excluded().any(filter::lists_pods))
+    fn is_for_template(&self, rule: &Rule, kind: &str) -> bool {
+        rule.is_about_pods && self.controllers.contains(&kind)
     }
 
     /// None if the rule does not match. `body` is run if it does, and if no exception or precondition speaks against it.
@@ -123,10 +147,10 @@ impl<'a> Policy<'a> {
     ) -> Option<Judgement> {
         let node = rule.node;
         let is_elsewhere = self.namespace().is_some_and(|own| request.namespace_name() != Some(own));
-        if is_elsewhere || self.installation.leaves_out(request) {
+        let is_for_template = self.is_for_template(rule, request.kind);
+        if is_elsewhere || !(is_for_template || rule.may_match(request.kind)) || self.installation.leaves_out(request) {
             return None;
         }
-        let is_for_template = self.is_for_template(node, request);
         let matched = Candidate { request, counts_as_pod: is_for_template }.is_selected_by(node);
         if matched == Ok(false) {
             return None;
@@ -200,12 +224,12 @@ impl<'a> Policy<'a> {
 
     /// With `applyRules: One`, no rule is applied after one that has had its say.
     fn is_done(&self, judgements: &[Judgement]) -> bool {
-        self.object.spec()["applyRules"].text() == "One"
-            && judgements.iter().any(|it| !matches!(it.ruling, Ruling::Skip))
+        judgements.iter().any(|it| !matches!(it.ruling, Ruling::Skip))
+            && self.object.spec()["applyRules"].text() == "One"
     }
 
     fn rules_with(&self, key: &'static str) -> impl Iterator<Item = &Rule<'a>> {
-        self.rules.iter().filter(move |rule| !rule.node[key].is_null())
+        self.rules.iter().filter(move |rule| rule.actions.contains(&key))
     }
 }
 
@@ -218,6 +242,10 @@ impl Engine for Policy<'_> {
 
     fn namespace(&self) -> Option<&str> {
         (self.object.kind == "Policy" && !self.object.namespace.is_empty()).then_some(&self.object.namespace)
+    }
+
+    fn concerns(&self, object: &Object, is_workload: bool) -> bool {
+        is_workload || self.rules.iter().any(|it| it.may_match(&object.kind) || self.is_for_template(it, &object.kind))
     }
 
     fn mutate(&self, request: &mut Request) -> Vec<Judgement> {

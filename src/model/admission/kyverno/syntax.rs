@@ -24,8 +24,11 @@ fn visit(policy: &Object, key: &str, node: &Node, findings: &mut Vec<Finding>) {
         Finding::error(span, format!("{}: {reason}", policy.title())).about(policy.subject()).key(code, &[text])
     };
     let text = node.text();
-    let mut queries: Vec<&str> =
-        VARIABLE.captures_iter(text).filter_map(|found| found.get(1)).map(|it| &it.as_str()[2..it.len() - 2]).collect();
+    let mut queries: Vec<&str> = Vec::new();
+    if text.contains("{{") {
+        let variables = VARIABLE.captures_iter(text).filter_map(|found| found.get(1));
+        queries.extend(variables.map(|variable| &variable.as_str()[2..variable.len() - 2]));
+    }
     if matches!(key, "jmesPath" | "list") && queries.is_empty() && !text.is_empty() {
         queries.push(text);
     }

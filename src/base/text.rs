@@ -1,0 +1,43 @@
+//! Searches in text that are run too often for those of the standard library, which set each search up anew.
+
+use memchr::memmem::Finder;
+
+/// Pieces of text that many files are searched for, to tell the few that are worth parsing.
+#[derive(Debug, Default)]
+pub struct Marks(Vec<Finder<'static>>);
+
+impl Marks {
+    pub fn new(marks: impl IntoIterator<Item = impl AsRef<str>>) -> Marks {
+        Marks(marks.into_iter().map(|mark| Finder::new(mark.as_ref()).into_owned()).collect())
+    }
+
+    pub fn is_any_in(&self, text: &str) -> bool {
+        self.0.iter().any(|mark| mark.find(text.as_bytes()).is_some())
+    }
+}
+
+/// As [`str::split_once`], for an ASCII separator in a short text.
+#[inline]
+pub fn split_at_byte(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let position = text.bytes().position(|byte| byte == separator)?;
+    Some((&text[..position], &text[position + 1..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn marks_are_found_anywhere() {
+        let marks = Marks::new(["kind:", "é"]);
+        assert!(marks.is_any_in("a\nkind: b") && marks.is_any_in("café"));
+        assert!(!marks.is_any_in("kind") && !Marks::default().is_any_in("kind:"));
+    }
+
+    #[test]
+    fn splitting_agrees_with_the_standard_library() {
+        for text in ["", ".", "a.b.c", "é.", "none"] {
+            assert_eq!(split_at_byte(text, b'.'), text.split_once('.'));
+        }
+    }
+}

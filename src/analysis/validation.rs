@@ -261,7 +261,14 @@ impl<'a> TargetValidator<'a> {
     fn highest_severity(&self, object: &Object, violation: &Violation) -> Severity {
         let is_in_release = self.analysis.project.workspace.files.origin(violation.span).is_release;
         let is_applied_by_hand = self.target.units[object.unit].declared_by.is_none();
+        let lacks_values = self.target.units[object.unit].charts.iter().any(|chart| chart.lacks_values);
         match violation.error {
+            // The values that are not read may set it. The release is listed as unchecked for them.
+            SchemaError::Rejected(_) | SchemaError::InvalidValue(_) | SchemaError::WrongType(_)
+                if lacks_values && self.analysis.project.workspace.files.is_printed_from_defaults(violation.span) =>
+            {
+                Severity::Note
+            }
             // Helm 3 drops the field.
             SchemaError::UnknownField(_) if is_in_release => Severity::Warning,
             // Nobody but the chart's author can change the API version, and it still works.

@@ -83,6 +83,11 @@ pub fn is_sample(path: &str) -> bool {
     path.split('/').any(|part| means(part, Meaning::Sample))
 }
 
+/// Whether a script belongs to tests, going by its path from the project's root.
+pub fn is_for_tests(script: &str) -> bool {
+    is_sample(script) || script.split(['/', '-', '_', '.']).any(|word| matches!(word, "e2e" | "test" | "tests"))
+}
+
 /// Whether a values file with this word in its name is something else than the values of one environment.
 pub fn names_no_environment(word: &str) -> bool {
     let meanings = [Meaning::SharedValues, Meaning::SampleSuffix, Meaning::Templates, Meaning::RetiredSuffix];

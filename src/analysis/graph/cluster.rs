@@ -72,6 +72,7 @@ impl<'a> Cluster<'a> {
         for (node, object) in cluster.objects.iter().enumerate() {
             cluster.parents.push(cluster.appliers[object.unit].filter(|parent| *parent != node));
         }
+        cluster.cut_circles_of_parents();
         for node in 0..cluster.objects.len() {
             cluster.add_edges(node);
         }
@@ -106,6 +107,27 @@ impl<'a> Cluster<'a> {
         let own = unit.directories.iter().find(|directory| !path.as_os_str().is_empty() && directory.ends_with(&path));
         self.graph.nodes[node].directory = own.or(unit.directories.first()).cloned();
         self.units[node] = Some(unit);
+    }
+
+    /// Units that create one another manage themselves together. The one that was rendered first was applied by hand,
+    /// and so waits for no parent.
+    fn cut_circles_of_parents(&mut self) {
+        // For each node, the node from which the walk started that first reached it.
+        let mut reached_from: Vec<Option<usize>> = vec![None; self.parents.len()];
+        for start in self.appliers.clone().into_iter().flatten() {
+            let mut next = Some(start).filter(|node| reached_from[*node].is_none());
+            while let Some(node) = next {
+                match reached_from[node] {
+                    None => next = self.parents[node],
+                    Some(origin) if origin == start => {
+                        self.parents[node] = None;
+                        break;
+                    }
+                    Some(_) => break,
+                }
+                reached_from[node] = Some(start);
+            }
+        }
     }
 
     fn node_declared_by(&self, object: &'a Object) -> Option<usize> {

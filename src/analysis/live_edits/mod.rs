@@ -52,14 +52,22 @@ struct Follower<'a> {
     failures: Vec<Failure>,
 }
 
-/// Each with the target whose pod runs the command, if it is a pod's.
-pub fn failures<'a>(analysis: &'a Analysis) -> Vec<(Option<&'a Target>, Failure)> {
+pub struct LiveEdits<'a> {
+    /// Each with the target whose pod runs the command, if it is a pod's.
+    pub failures: Vec<(Option<&'a Target>, Failure)>,
+    /// Where scripts that edit objects were too long or too deep to be followed further.
+    pub cut_short_at: Vec<Span>,
+}
+
+pub fn of<'a>(analysis: &'a Analysis) -> LiveEdits<'a> {
     let project = analysis.project;
     let deployed: Vec<&Target> = pipelines::deployed(project).collect();
     let nothing = Index::default();
     let planner = Planner::new(project, &nothing);
     let mut found = Vec::new();
+    let mut cut_short_at = Vec::new();
     for run in pipelines::of_all(project, edits::may_edit) {
+        cut_short_at.extend(run.trace.cut_short_at);
         found.extend(follow(analysis, &planner, &run, deployed.clone()).into_iter().map(|failure| (None, failure)));
     }
     found.par_extend(deployed.par_iter().flat_map_iter(|&target| {
@@ -70,7 +78,7 @@ pub fn failures<'a>(analysis: &'a Analysis) -> Vec<(Option<&'a Target>, Failure)
         let failures = runs.iter().flat_map(|run| follow(analysis, &planner, run, vec![target]));
         failures.map(|failure| (Some(target), failure)).collect::<Vec<_>>()
     }));
-    found
+    LiveEdits { failures: found, cut_short_at }
 }
 
 fn follow<'a>(analysis: &'a Analysis, planner: &Planner, run: &Run, targets: Vec<&'a Target>) -> Vec<Failure> {

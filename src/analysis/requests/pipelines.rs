@@ -55,15 +55,12 @@ pub fn unclaimed(project: &Project, is_wanted: impl Fn(&str) -> bool + Sync) -> 
 /// The commands of the scripts and pipelines whose text passes `is_wanted`, other than tests.
 pub fn of_all(project: &Project, is_wanted: fn(&str) -> bool) -> Vec<Run> {
     let files = &project.workspace.files;
-    let scripts =
-        project.scan.files.par_iter().filter(|path| Format::of(path).is_some() && !is_for_tests(&files.display(path)));
+    let scripts = project
+        .scan
+        .files
+        .par_iter()
+        .filter(|path| Format::of(path).is_some() && !directories::is_for_tests(&files.display(path)));
     follow(project, scripts.filter_map(|path| files.read(path).ok().filter(|file| is_wanted(&file.text))).collect())
-}
-
-/// `shown` is a path from the project's root.
-pub(super) fn is_for_tests(shown: &str) -> bool {
-    directories::is_sample(shown)
-        || shown.split(['/', '-', '_', '.']).any(|word| matches!(word, "e2e" | "test" | "tests"))
 }
 
 /// Whether an identity of the config runs the file.

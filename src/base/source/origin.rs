@@ -125,6 +125,15 @@ impl Files {
         }
     }
 
+    /// Whether an action printed a part of `span`, and no value that the user set went into it.
+    pub fn is_printed_from_defaults(&self, span: Span) -> bool {
+        let Some(file) = self.of(span) else { return false };
+        let Some(Derivation::Rendered(rendering)) = &file.derivation else { return false };
+        // An action that prints nothing shows only as a gap between two pieces of the template's text.
+        let is_verbatim = matches!(rendering.pieces_of(span), [only] if only.verbatim);
+        !is_verbatim && self.sources(span).is_empty()
+    }
+
     /// The text of templates that stands unchanged in a span of their output.
     pub fn template_text(&self, span: Span) -> Vec<Span> {
         let Some(file) = self.of(span) else { return Vec::new() };

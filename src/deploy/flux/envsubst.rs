@@ -140,28 +140,29 @@ impl<'t> Reader<'t, '_> {
     }
 }
 
+/// `trimShortest` and `trimLongest` in envsubst/funcs.go of fluxcd/pkg.
+fn without_prefix<'v>(value: &'v str, pattern: &str, is_longest: bool) -> &'v str {
+    let Some(glob) = Glob::parse(pattern, Syntax::FlatShell) else { return value };
+    let mut ends = (1..=value.len()).filter(|&end| value.get(..end).is_some_and(|prefix| glob.matches(prefix)));
+    &value[if is_longest { ends.next_back() } else { ends.next() }.unwrap_or(0)..]
+}
+
+fn reversed(text: &str) -> String {
+    text.chars().rev().collect()
+}
+
 fn operate(operator: &str, value: &str, arguments: &[String]) -> String {
     let [first, second] = [0, 1].map(|index| arguments.get(index).map_or("", String::as_str));
     let (head, tail) = value.split_at(value.ceil_char_boundary(1));
-    let cuts = || (0..=value.len()).filter(|&at| value.is_char_boundary(at));
-    let matching = |part: fn(&str, usize) -> &str| {
-        let glob = Glob::parse(first, Syntax::Shell);
-        cuts().filter(move |&at| {
-            !part(value, at).is_empty() && glob.as_ref().is_some_and(|glob| glob.matches(part(value, at)))
-        })
-    };
-    let mut prefixes = matching(|value, at| &value[..at]);
-    let mut suffixes = matching(|value, at| &value[at..]);
     match operator {
         "length" => value.len().to_string(),
         "," => head.to_lowercase() + tail,
         "^" => head.to_uppercase() + tail,
         ",," => value.to_lowercase(),
         "^^" => value.to_uppercase(),
-        "#" => value[prefixes.next().unwrap_or(0)..].to_owned(),
-        "##" => value[prefixes.next_back().unwrap_or(0)..].to_owned(),
-        "%" => value[..suffixes.next_back().unwrap_or(value.len())].to_owned(),
-        "%%" => value[..suffixes.next().unwrap_or(value.len())].to_owned(),
+        "#" | "##" => without_prefix(value, first, operator == "##").to_owned(),
+        // Flux turns the pattern round letter by letter, so `[0-9]` is no class here.
+        "%" | "%%" => reversed(without_prefix(&reversed(value), &reversed(first), operator == "%%")),
         "/" => value.replacen(first, second, 1),
         "//" => value.replace(first, second),
         "/#" if arguments.len() == 2 => {

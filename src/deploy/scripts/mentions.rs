@@ -5,6 +5,7 @@
 
 use std::path::PathBuf;
 
+use crate::base::directories;
 use crate::base::source::{File, Files, path};
 use crate::deploy::deployer::{Mention, Role};
 
@@ -31,6 +32,11 @@ pub fn of_script(files: &Files, script: &File) -> Vec<Mention> {
             let span = script.span(word.start..word.start + word.text.len());
             mentions.extend(locate(files, script, word.text, role).map(|path| Mention { path, role, span }));
         }
+    }
+    // What an end-to-end test applies of its own data is not deployed by that.
+    if directories::is_for_tests(&files.display(&script.path)) {
+        mentions
+            .retain(|mention| mention.role != Role::Applied || !directories::is_sample(&files.display(&mention.path)));
     }
     mentions
 }

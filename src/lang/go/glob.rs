@@ -8,6 +8,8 @@ use std::str::Chars;
 pub enum Syntax {
     /// For `.helmignore`: `*`, `?` and `[^a-z]` (path/filepath/match.go, Go 1.26).
     Shell,
+    /// For Flux's `${name#pattern}`: the same, but `*` and `?` also take a slash.
+    FlatShell,
     /// For `.Files.Glob`: also `**` and `{a,b}`, and a class is negated by `!`. This is
     /// gobwas/glob 0.2.3, as pkg/engine/files.go of Helm 4.2.0 calls it.
     Extended,
@@ -86,12 +88,13 @@ fn advance_by_any(choices: &[Glob], name: &[char], reached: &mut [bool]) {
 
 /// Parses up to the end, or inside braces up to the next `,` or `}`.
 fn sequence(chars: &mut Peekable<Chars>, syntax: Syntax, depth: usize) -> Option<Glob> {
-    let extended = syntax != Syntax::Shell;
+    let extended = matches!(syntax, Syntax::Extended | Syntax::Flat);
+    let is_flat = matches!(syntax, Syntax::Flat | Syntax::FlatShell);
     let mut parts = Vec::new();
     while let Some(character) = chars.next_if(|character| depth == 0 || !matches!(character, ',' | '}')) {
         parts.push(match character {
-            '*' if syntax == Syntax::Flat => Part::Star { crosses_directories: true },
-            '?' if syntax == Syntax::Flat => Part::Class { negated: true, ranges: Vec::new() },
+            '*' if is_flat => Part::Star { crosses_directories: true },
+            '?' if is_flat => Part::Class { negated: true, ranges: Vec::new() },
             '*' => Part::Star { crosses_directories: extended && chars.next_if_eq(&'*').is_some() },
             '?' => Part::Class { negated: true, ranges: vec![('/', '/')] },
             '\\' => Part::Literal(chars.next()?),

@@ -111,6 +111,8 @@ pub struct Trace {
     pub invocations: Vec<Invocation>,
     /// Places that may run such commands but could not be followed, each with the reason.
     pub blind_spots: Vec<(Span, String)>,
+    /// Where a limit was first passed. It is among the blind spots too.
+    pub cut_short_at: Option<Span>,
     /// The files that were entered from another.
     pub called: Vec<PathBuf>,
 }

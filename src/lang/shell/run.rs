@@ -48,7 +48,6 @@ pub struct Shell<'a> {
     pub(super) running: Vec<Span>,
     depth: usize,
     steps: usize,
-    has_given_up: bool,
 }
 
 /// How a statement ended.
@@ -99,7 +98,6 @@ impl<'a> Shell<'a> {
             running: Vec::new(),
             depth: 0,
             steps: 0,
-            has_given_up: false,
         }
     }
 
@@ -192,8 +190,9 @@ impl<'a> Shell<'a> {
 
     #[cold]
     pub(super) fn give_up(&mut self, span: Span) {
-        if !std::mem::replace(&mut self.has_given_up, true) {
+        if self.trace.cut_short_at.is_none() {
             let span = span.or(self.running.last().copied().unwrap_or_default());
+            self.trace.cut_short_at = Some(span);
             self.blind_spot(span, "it nests too deeply or runs too long to be followed".to_owned());
         }
     }

@@ -119,6 +119,8 @@ pub struct Machine<'a> {
     pub(super) guards: Vec<Source>,
     /// How often something was sought in the cluster, and not found.
     pub(super) cluster_misses: usize,
+    /// Whether the running template has looped over objects of the cluster. Its variables may count what it found.
+    pub(super) has_searched_cluster: bool,
     /// The API versions that were asked for, and are not served.
     pub missing_apis: BTreeSet<SmolStr>,
     /// The regular expressions that have been paid for.
@@ -151,6 +153,7 @@ impl<'a> Machine<'a> {
             recent: Source::NONE,
             guards: Vec::new(),
             cluster_misses: 0,
+            has_searched_cluster: false,
             missing_apis: BTreeSet::new(),
             patterns: FxHashSet::default(),
             stand_ins: StandIns::default(),
@@ -315,7 +318,9 @@ impl<'a> Machine<'a> {
         let recent = self.recent;
         self.variables.push((SmolStr::new_inline("$"), dot.clone()));
         self.calls.push(name.clone());
+        let caller_has_searched = std::mem::take(&mut self.has_searched_cluster);
         let outcome = self.block(&template.tree.bodies[template.body].statements, &dot, &frame);
+        self.has_searched_cluster = caller_has_searched;
         self.calls.pop();
         self.variables.truncate(frame.base);
         self.recent = recent;

@@ -119,6 +119,7 @@ impl Machine<'_> {
         self.guards.push(value.origin().min(self.recent));
         if self.cluster_misses > misses || [value.source, self.recent].contains(&Source::CLUSTER) {
             self.guards.push(Source::CLUSTER);
+            self.has_searched_cluster |= matches!(statement, Statement::Range(_));
         }
         if let Statement::Range(_) = statement {
             return self.range(branch, &value, dot, frame);

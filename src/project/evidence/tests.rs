@@ -234,3 +234,10 @@ fn a_script_that_applies_a_kustomization_does_not_apply_the_files_beside_it() {
     let project = format!("{script}{}{}", overlays(&["config"]), manifests(&["config/manager_patch.yaml"]));
     assert_why(&project, &[("config/a.yaml", "deployed"), ("config/manager_patch.yaml", "not deployed")]);
 }
+
+#[test]
+fn a_test_script_does_not_deploy_its_own_data() {
+    let script = "#- hack/e2e-test.sh\nkubectl apply -k test/e2e/config\nkubectl apply -k envs/test\n";
+    let project = format!("{script}{}", overlays(&["test/e2e/config", "envs/test"]));
+    assert_why(&project, &[("test/e2e/config/a.yaml", "not deployed"), ("envs/test/a.yaml", "deployed")]);
+}

@@ -3,7 +3,7 @@
 use super::unresolvable_path::{Patched, explain};
 use crate::analysis::Analysis;
 use crate::analysis::live_edits::{self, Failure, Fault};
-use crate::base::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Severity, Unchecked};
 use crate::base::source::Span;
 use crate::base::{typo, wording};
 use crate::model::validate::SchemaError;
@@ -16,7 +16,14 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(analysis: &Analysis, output: &mut Output) {
-    for (target, Failure { what, span, fault, is_certain }) in live_edits::failures(analysis) {
+    let edits = live_edits::of(analysis);
+    output.unchecked.extend(edits.cut_short_at.into_iter().map(|span| Unchecked {
+        what: "what the rest of a script or pipeline changes in objects".to_owned(),
+        reason: "it nests too deeply or runs too long to be followed".to_owned(),
+        remedy: "try its commands with `--dry-run=server`",
+        span,
+    }));
+    for (target, Failure { what, span, fault, is_certain }) in edits.failures {
         let Some(mut finding) = describe(&what, span, fault) else { continue };
         if !is_certain {
             finding.severity = Severity::Warning;

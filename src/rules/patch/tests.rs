@@ -324,3 +324,10 @@ stringData: {first: hunter2}
     assert!(shown.contains("patch/unresolvable-path") && shown.contains("patch/failed-test"), "{shown}");
     assert!(["swordfish", "marlin", "hunter2"].iter().all(|value| !shown.contains(value)), "{shown}");
 }
+
+#[test]
+fn edits_after_the_limit_of_a_script_are_listed_as_unchecked() {
+    let loops = "for a in 1 2 3 4 5 6 7 8 9; do ".repeat(7) + "x=1; " + &"done; ".repeat(7);
+    let found = crate::testing::check(&format!("#- deploy.sh\n{loops}\nkubectl patch deploy web -p '{{'\n"));
+    assert!(found.contains("deploy.sh:1 Unchecked what the rest of a script or pipeline changes"), "{found}");
+}

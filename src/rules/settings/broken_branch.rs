@@ -101,6 +101,8 @@ mod tests {
     use crate::testing::check_text;
 
     const CHART: &str = "\
+#- .seaworthy.yaml
+kubernetes: '1.34'
 #- web/Chart.yaml
 {apiVersion: v2, name: web, version: 1.0.0}
 #- web/values.yaml

@@ -123,3 +123,28 @@ fn merge_keys_tell_the_elements_apart() {
 fn a_patch_cannot_change_the_project() {
     assert_reports(&set(&format!("{GO} templatePatch: 'spec: {{project: other}}',"), ONE, "web"), &[]);
 }
+
+#[test]
+fn a_set_may_create_the_application_that_holds_it() {
+    let project = "\
+#- .seaworthy.yaml
+sources: {'https://git.example.com/fleet.git': .}
+#- deploy.sh
+helm template root bootstrap/root --namespace argocd | kubectl apply -f -
+#- bootstrap/root/Chart.yaml
+{apiVersion: v2, name: root, version: 1.0.0}
+#- bootstrap/root/templates/set.yaml
+apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: bootstrap, namespace: argocd}
+spec:
+  generators: [{list: {elements: [{}]}}]
+  template:
+    metadata: {name: root}
+    spec:
+      project: default
+      destination: {name: in-cluster, namespace: argocd}
+      source: {repoURL: 'https://git.example.com/fleet.git', path: bootstrap/root}
+";
+    assert_reports(project, &[]);
+}

@@ -160,3 +160,15 @@ fn a_file_beside_a_chart_counts_less_if_its_name_or_its_keys_do_not_fit() {
     let found = check(&format!("{CHART}#- chart/grafana-values.yaml\n{{dashboards: [], admin: a, tag: 1}}\n"));
     assert!(found.contains("nothing pairs") && found.lines().count() == 1, "{found}");
 }
+
+#[test]
+fn values_that_are_not_read_may_mend_what_an_action_prints_and_nothing_else() {
+    let found = crate::testing::check(
+        "#- .seaworthy.yaml\nkubernetes: '1.34'\n#- deploy.sh\nhelm install web ./web -f \"$VALUES\"\n\
+         #- web/Chart.yaml\n{apiVersion: v2, name: web, version: 1.0.0}\n#- web/templates/policy.yaml\n\
+         apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {name: web}\nspec:\n  podSelector: {}\n  egress:\n\
+         \x20 - to:\n    - ipBlock:\n        cidr: {{ .Values.dns }}/32\n    - ipBlock:\n        cidr: 10.0.0.0/99\n",
+    );
+    let errors: Vec<&str> = found.lines().filter(|line| line.contains(" Error[")).collect();
+    assert!(matches!(errors[..], [only] if only.contains("10.0.0.0/99")), "{found}");
+}

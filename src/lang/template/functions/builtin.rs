@@ -75,6 +75,7 @@ pub const FUNCTIONS: &[Function] =
             let mut failure = Cause::Refused.because(a[0].str());
             let quoted = a[0].as_text().into_iter().flat_map(|text| text.marks()).map(|mark| mark.source);
             failure.suspects.extend(quoted.chain(m.guards.iter().rev().copied()));
+            failure.suspects.extend(m.has_searched_cluster.then_some(Source::CLUSTER));
             Err(failure)
         }),
         // There is no cluster and no network to ask.

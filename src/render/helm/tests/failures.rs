@@ -178,12 +178,15 @@ fn what_a_cluster_might_have_is_unchecked() {
 name: {{ (lookup "v1" "Namespace" "" "a").metadata.uid }}
 #- shop/templates/d.yaml
 {{ if .Capabilities.APIVersions.Has "a/v1" }}{{ end }}{{ if .Values.monitor }}{{ fail "for certain" }}{{ end }}
+#- shop/templates/e.yaml
+{{ $n := 0 }}{{ range (lookup "v1" "Pod" "" "").items }}{{ $n = add1 $n }}{{ end }}{{ if lt $n 1 }}{{ fail "no pod" }}{{ end }}
 #- user.yaml
 monitor: true
 "#), @r#"
     InvalidValue: the chart shop refuses its values: for certain
       at user.yaml:1:1 monitor: true
       refused here: shop/templates/d.yaml:1:82 fail "for certain"
+    Unchecked chart shop: it looks for something in the cluster, and without that the chart shop refuses its values: no pod
     Unchecked chart shop: it looks for something in the cluster, and without that the chart shop does not render: `(lookup "v1" "Namespace" "" "a").metadata` is not set, so it has no field `uid`
     Unchecked chart shop: it looks for something in the cluster, and without that the chart shop needs a value: no password
     Unchecked chart shop: it looks for something in the cluster, and without that the chart shop refuses its values: no CRD

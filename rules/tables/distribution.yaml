@@ -24,6 +24,13 @@ objects:
   - {kinds: Service, namespace: flux-system, names: webhook-receiver}
   - {kinds: AppProject.argoproj.io, names: default}
 
-# A repository with an object of a group that ends so is for a distribution that adds these keys to accounts' token Secrets.
-tokenKeys:
-  - {groupSuffix: .openshift.io, keys: [service-ca.crt]}
+# A repository with an object of a group that ends so is for that vendor's distribution.
+#
+#   tokenKeys         the keys that it adds to accounts' token Secrets
+#   accounts          the ServiceAccounts that it puts into every namespace
+#   accountsOfAddOns  those that an add-on does, which may not be installed
+vendors:
+  - groupSuffix: .openshift.io
+    tokenKeys: [service-ca.crt]
+    accounts: [builder, deployer]
+    accountsOfAddOns: {OpenShift Pipelines: pipeline}

@@ -17,6 +17,11 @@ pub fn pool(count: usize) -> Result<rayon::ThreadPool, CommandError> {
     pool.map_err(|error| CommandError::Message(format!("cannot start threads: {error}")))
 }
 
+/// Runs `work` on this thread, with a stack like that of a pool's threads. `work` must start a pool if it needs one.
+pub fn with_large_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::grow(STACK_BYTES, work)
+}
+
 /// Frees a large value on another thread, which the program does not wait for when it ends.
 pub fn drop_in_background(value: impl Send + 'static) {
     rayon::spawn(move || drop(value));

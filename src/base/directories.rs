@@ -75,6 +75,8 @@ pub fn means(word: &str, meaning: Meaning) -> bool {
         }
         all
     });
+    // `e2e-tests` and `upgrade_tests` mean what `tests` does.
+    let word = if word.ends_with("-tests") || word.ends_with("_tests") { "tests" } else { word };
     MEANINGS.contains(&(word, meaning))
 }
 

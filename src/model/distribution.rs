@@ -1,5 +1,6 @@
 //! What is in a cluster before anything is applied to it, by the table `rules/tables/distribution.yaml`.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -14,7 +15,7 @@ use crate::base::yaml::{self, Spanned};
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Table {
     objects: Vec<Row>,
-    token_keys: Vec<TokenKeys>,
+    vendors: Vec<Vendor>,
 }
 
 #[derive(Deserialize)]
@@ -32,9 +33,12 @@ struct Row {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct TokenKeys {
+pub struct Vendor {
     group_suffix: String,
-    keys: Vec<String>,
+    pub token_keys: Vec<String>,
+    accounts: Vec<String>,
+    /// By the title of the add-on that makes each.
+    accounts_of_add_ons: BTreeMap<String, String>,
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| yaml::table(include_str!("../../rules/tables/distribution.yaml")));
@@ -56,9 +60,28 @@ pub fn objects(disabled: &[&str]) -> Vec<RuntimeObject> {
     objects
 }
 
-/// The keys that a distribution adds to each account's token Secret, if `object` is of an API that only it serves.
-pub fn token_keys_shown_by(object: &Object) -> Option<&'static [String]> {
-    TABLE.token_keys.iter().find(|row| object.group.ends_with(&row.group_suffix)).map(|row| row.keys.as_slice())
+/// The distribution that alone serves the API of `object`.
+pub fn vendor_shown_by(object: &Object) -> Option<&'static Vendor> {
+    TABLE.vendors.iter().find(|row| object.group.ends_with(&row.group_suffix))
+}
+
+impl Vendor {
+    /// The ServiceAccounts that it puts into every namespace.
+    pub fn accounts(&self) -> impl Iterator<Item = RuntimeObject> {
+        self.accounts.iter().map(|name| account(unplaced(name), None))
+    }
+
+    /// Those that only an add-on makes, each with its title. They have no known namespace, so a lookup is unchecked.
+    /// `evidence` is where the repository shows the distribution.
+    pub fn accounts_of_add_ons(&self, evidence: Span) -> impl Iterator<Item = (&str, RuntimeObject)> {
+        self.accounts_of_add_ons.iter().map(move |(add_on, name)| {
+            (add_on.as_str(), account(Spanned { value: name.into(), span: evidence }, Some(SmolStr::default())))
+        })
+    }
+}
+
+fn account(name: Spanned<SmolStr>, namespace: Option<SmolStr>) -> RuntimeObject {
+    RuntimeObject { kind: KindName::of("ServiceAccount"), namespace, name, keys: Vec::new(), open: false }
 }
 
 /// What `object` gains of `keys`, if it is an account's token Secret.

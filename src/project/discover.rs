@@ -148,9 +148,13 @@ impl Discovery<'_> {
             _ if root.is_component() => Reason::UnusedComponent.into(),
             Some(evidence) if evidence.standing() != Standing::Standalone => evidence,
             own => {
-                let nothing = match self.layout.is_included(directory) {
-                    true => Reason::OnlySamplesIncludeIt,
-                    false => Reason::NothingAppliesIt,
+                let nothing = match (self.layout.is_included(directory), self.layout.commenter_of(directory)) {
+                    (true, _) => Reason::OnlySamplesIncludeIt,
+                    // What builds by itself may well be applied by itself.
+                    (false, Some(parent)) if applied.unit.failures().next().is_some() => {
+                        Reason::CommentedOutIn(engines.workspace.files.display(parent))
+                    }
+                    (false, _) => Reason::NothingAppliesIt,
                 };
                 evidence::of_objects(&applied.objects).or(own).or(neighbour).unwrap_or(nothing.into())
             }

@@ -23,6 +23,8 @@ pub struct Layout {
     /// The reverse of `includes`.
     includers: FxHashMap<PathBuf, Vec<PathBuf>>,
     components: FxHashSet<PathBuf>,
+    /// Each with the first kustomization that lists it in a comment.
+    commented_out: FxHashMap<PathBuf, PathBuf>,
     /// The files that a kustomization names as its patches, or as the content of a generator.
     inputs: FxHashSet<PathBuf>,
     /// The files with an object that starts a cluster.
@@ -38,18 +40,21 @@ impl Layout {
             .par_iter()
             .map(|directory| {
                 let kustomization = Kustomization::read(workspace, directory, Span::NONE, Strictness::Lenient);
-                (directory, kustomization.includes(workspace), inputs(&kustomization), kustomization.is_component())
+                (kustomization.includes(workspace), kustomization.commented_out(workspace), kustomization)
             })
             .collect();
         let mut layout = Layout { kustomizations: scan.kustomizations.clone(), ..Layout::default() };
-        for (directory, includes, inputs, is_component) in all {
+        for (directory, (includes, commented_out, kustomization)) in scan.kustomizations.iter().zip(all) {
+            for path in commented_out {
+                layout.commented_out.entry(path).or_insert_with(|| directory.clone());
+            }
             for included in &includes {
                 layout.includers.entry(included.clone()).or_default().push(directory.clone());
             }
-            if is_component {
+            if kustomization.is_component() {
                 layout.components.insert(directory.clone());
             }
-            layout.inputs.extend(inputs);
+            layout.inputs.extend(inputs(&kustomization));
             layout.includes.insert(directory.into(), includes);
         }
         let gitops = scan.manifests.iter().filter(|(_, content)| *content == Content::GitOps);
@@ -64,6 +69,11 @@ impl Layout {
 
     pub fn is_included(&self, path: &Path) -> bool {
         self.includers.contains_key(path)
+    }
+
+    /// The kustomization that lists a directory in a comment.
+    pub fn commenter_of(&self, directory: &Path) -> Option<&Path> {
+        self.commented_out.get(directory).map(PathBuf::as_path)
     }
 
     /// Whether a kustomization names the file, in any role.

@@ -64,6 +64,8 @@ pub enum Reason {
     Patch,
     StrayFile,
     UnusedComponent,
+    /// This kustomization lists it only in a comment.
+    CommentedOutIn(String),
     /// Its neighbours are in this cluster.
     LeftOutOf(String),
     /// It or a directory above it has this name.
@@ -108,6 +110,7 @@ impl Evidence {
             | Reason::Patch
             | Reason::StrayFile
             | Reason::UnusedComponent
+            | Reason::CommentedOutIn(_)
             | Reason::LeftOutOf(_)
             | Reason::SampleName(_)
             | Reason::RetiredName(_) => Standing::NotDeployed,
@@ -158,6 +161,7 @@ impl fmt::Display for Reason {
             Reason::BundleInput => write!(out, "it is the input of an operator's OLM bundle"),
             Reason::Patch => write!(out, "it is a patch that no kustomization here applies"),
             Reason::StrayFile => write!(out, "it lies beside a kustomization that does not use it"),
+            Reason::CommentedOutIn(directory) => write!(out, "the kustomization {directory} has it commented out"),
             Reason::UnusedComponent => write!(out, "it is a component that no kustomization uses"),
             Reason::LeftOutOf(cluster) => write!(out, "cluster {cluster} deploys its neighbours and leaves it out"),
             Reason::SampleName(name) => write!(out, "the name `{name}` is for tests, examples or tooling"),

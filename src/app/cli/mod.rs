@@ -92,7 +92,7 @@ enum Command {
 }
 
 impl Command {
-    /// One kustomization or chart is rendered on one thread, so starting more would only cost time.
+    /// Only these gain from more than one thread, and from huge pages.
     fn loads_whole_project(&self) -> bool {
         matches!(
             self,
@@ -115,7 +115,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let status = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => {
             let mut console = Console::new(arguments.color, arguments.quiet);
-            let result = run_on_pool(arguments, &mut console);
+            let result = run_command(arguments, &mut console);
             console.finish(result)
         }
         Err(error) => {
@@ -126,16 +126,21 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     ExitCode::from(status as u8)
 }
 
-fn run_on_pool(arguments: Arguments, console: &mut Console) -> Result<Status, CommandError> {
+fn run_command(arguments: Arguments, console: &mut Console) -> Result<Status, CommandError> {
     crash::print_only_places();
     if arguments.verbose {
         console::start_logging();
     }
     let jobs = arguments.jobs.map(usize::from);
     memory::allow_huge_pages(arguments.command.loads_whole_project());
-    let count = if arguments.command.loads_whole_project() { threads::count(jobs) } else { 1 };
-    let pool = threads::pool(count)?;
-    let result = crash::catch(|| pool.install(|| dispatch(arguments.command, jobs, console)));
+    let command = arguments.command;
+    let result = if matches!(command, Command::Render(_)) {
+        // Starting a thread would add a tenth to the time of most renders.
+        crash::catch(|| threads::with_large_stack(|| dispatch(command, jobs, console)))
+    } else {
+        let pool = threads::pool(if command.loads_whole_project() { threads::count(jobs) } else { 1 })?;
+        crash::catch(|| pool.install(|| dispatch(command, jobs, console)))
+    };
     result.unwrap_or_else(|| Err(CommandError::Message(crash::ASK.to_owned())))
 }
 

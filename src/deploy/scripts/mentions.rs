@@ -5,6 +5,8 @@
 
 use std::path::PathBuf;
 
+use rustc_hash::FxHashMap;
+
 use crate::base::directories;
 use crate::base::source::{File, Files, path};
 use crate::deploy::deployer::{Mention, Role};
@@ -18,7 +20,12 @@ pub fn may_mention(text: &str) -> bool {
 
 pub fn of_script(files: &Files, script: &File) -> Vec<Mention> {
     let mut mentions = Vec::new();
+    let mut variables = Variables::default();
     for words in commands(&script.text) {
+        if let [only] = &words[..] {
+            variables.extend(only.text.split_once('='));
+        }
+        mentions.extend(copied(files, script, &words, &variables));
         mentions.extend(pushed(files, script, &words));
         let role = role_of(&words);
         for (position, word) in words.iter().enumerate().skip(1) {
@@ -39,6 +46,26 @@ pub fn of_script(files: &Files, script: &File) -> Vec<Mention> {
             .retain(|mention| mention.role != Role::Applied || !directories::is_sample(&files.display(&mention.path)));
     }
     mentions
+}
+
+/// The last value that a line of its own has given to each variable, as it is written.
+type Variables<'a> = FxHashMap<&'a str, &'a str>;
+
+/// The file that `cp` or `mv` makes.
+fn copied(files: &Files, script: &File, words: &[Word], variables: &Variables) -> Option<Mention> {
+    let [program, .., source, destination] = words else { return None };
+    if !matches!(program.text, "cp" | "mv") {
+        return None;
+    }
+    let written = destination.text.replace(['"', '{', '}'], "");
+    let (first, rest) = written.split_at(written.find('/').unwrap_or(written.len()));
+    let first = first.strip_prefix('$').and_then(|name| variables.get(name)).unwrap_or(&first);
+    let mut path = locate(files, script, &format!("{first}{rest}"), Role::Written)?;
+    if files.is_directory(&path) {
+        path.push(source.text.trim_matches(['"', '\'']).rsplit('/').next()?);
+    }
+    let span = script.span(destination.start..destination.start + destination.text.len());
+    Some(Mention { path, role: Role::Written, span })
 }
 
 /// The directories of a `flux push artifact`. A variable after a fixed directory stands for each one in that.
@@ -69,10 +96,13 @@ struct Word<'a> {
 
 /// Whether a command with this word may give a path a role.
 fn is_telling(word: &str) -> bool {
-    matches!(word, ">" | "apply" | "create" | "replace" | "generate" | "install" | "upgrade" | "template" | "push")
+    matches!(
+        word,
+        ">" | "cp" | "mv" | "apply" | "create" | "replace" | "generate" | "install" | "upgrade" | "template" | "push"
+    )
 }
 
-/// The words of each line that has a telling one, without comments. A backslash or a pipe at the end joins two lines.
+/// The words of each line that assigns or has a telling word, without comments. A backslash or a pipe at the end joins two lines.
 fn commands(text: &str) -> Vec<Vec<Word<'_>>> {
     let mut commands = Vec::new();
     let mut words = Vec::new();
@@ -88,7 +118,8 @@ fn commands(text: &str) -> Vec<Vec<Word<'_>>> {
         let ends_in_pipe =
             matches!(&words[..], [.., before, last] if last.text == "|" && !before.text.ends_with([':', '-']));
         if !line.trim_end().ends_with('\\') && !ends_in_pipe {
-            if words.iter().any(|word| is_telling(word.text)) {
+            let is_assignment = matches!(&words[..], [only] if only.text.contains('='));
+            if is_assignment || words.iter().any(|word| is_telling(word.text)) {
                 commands.push(words.clone());
             }
             words.clear();

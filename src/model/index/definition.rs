@@ -11,6 +11,8 @@ pub enum Maker {
     Distribution,
     /// A script, a helmfile or a Terraform module, with a title such as "script deploy.sh".
     Procedure(String),
+    /// An operator that the distribution offers, and that may be installed, such as "OpenShift Pipelines".
+    AddOn(String),
 }
 
 /// Why an object exists.
@@ -36,7 +38,7 @@ impl<'a> Definition<'a> {
         match self {
             Definition::Manifest(object) | Definition::CreatedFrom(object, _) => object.title(),
             Definition::MadeBy(Maker::Distribution, _) => "the cluster".to_owned(),
-            Definition::MadeBy(Maker::Procedure(title), _) => title.clone(),
+            Definition::MadeBy(Maker::Procedure(title) | Maker::AddOn(title), _) => title.clone(),
         }
     }
 
@@ -49,6 +51,7 @@ impl<'a> Definition<'a> {
         if self.comes_with_cluster() {
             return Cause::Provided;
         }
+        let open = if matches!(self, Definition::MadeBy(Maker::AddOn(_), _)) { Cause::Operator } else { open };
         open(Site { title: self.maker(), span: self.source().map_or(self.span(), Object::span) })
     }
 

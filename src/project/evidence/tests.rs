@@ -241,3 +241,32 @@ fn a_test_script_does_not_deploy_its_own_data() {
     let project = format!("{script}{}", overlays(&["test/e2e/config", "envs/test"]));
     assert_why(&project, &[("test/e2e/config/a.yaml", "not deployed"), ("envs/test/a.yaml", "deployed")]);
 }
+
+#[test]
+fn a_part_that_its_parent_comments_out_and_that_does_not_build_alone_is_not_deployed() {
+    let parent = "#- config/default/kustomization.yaml\nresources:\n- ../manager\n#- ../webhook\n# - ../metrics\n";
+    let parent = parent.replace("\n#- ../", "\n #- ../");
+    let broken = "#- config/webhook/kustomization.yaml\nresources: [generated.yaml]\n";
+    let project = format!("{parent}{broken}{}", overlays(&["config/manager", "config/metrics"]));
+    assert_why(
+        &project,
+        &[("config/webhook/kustomization.yaml", "not deployed"), ("config/metrics/a.yaml", "standalone")],
+    );
+}
+
+#[test]
+fn a_name_that_ends_in_tests_is_for_tests() {
+    let project = manifests(&["e2e-tests/a.yaml", "contests/a.yaml"]);
+    assert_why(&project, &[("e2e-tests/a.yaml", "not deployed"), ("contests/a.yaml", "standalone")]);
+}
+
+#[test]
+fn what_a_script_copies_beside_a_kustomization_is_not_missing() {
+    let found = crate::testing::check(
+        "#- config/kustomization.yaml\nresources: [role.yaml, operator.yaml, absent.yaml]\n#- tools/generate.sh\n\
+         target=\"../config\"\nmv part-00 \"$target/role.yaml\"\ncp -f ../deploy/operator.yaml ../config\n\
+         kubectl kustomize ../config\n",
+    );
+    assert_eq!(found.matches("writes it before the build").count(), 2, "{found}");
+    assert!(found.contains("absent.yaml does not exist"), "{found}");
+}

@@ -21,7 +21,7 @@ use versions::Platforms;
 pub struct Surroundings {
     distributions: Distributions,
     platforms: Platforms,
-    /// What procedures make.
+    /// What procedures make, and the accounts of a vendor's distribution.
     outside: Arc<Index>,
     /// The keys that the distribution adds to accounts' token Secrets.
     token_keys: Option<&'static [String]>,
@@ -37,8 +37,17 @@ impl Surroundings {
             }
         }
         let in_use = project.targets.iter().filter(|target| target.may_be_deployed());
-        let token_keys =
-            in_use.flat_map(|target| target.index.objects()).find_map(model::distribution::token_keys_shown_by);
+        let mut objects = in_use.flat_map(|target| target.index.objects());
+        let shown = objects.find_map(|object| Some((model::distribution::vendor_shown_by(object)?, object.span())));
+        if let Some((vendor, evidence)) = shown {
+            for account in vendor.accounts() {
+                outside.add_made_by(Maker::Distribution, account);
+            }
+            for (add_on, account) in vendor.accounts_of_add_ons(evidence) {
+                outside.add_made_by(Maker::AddOn(add_on.to_owned()), account);
+            }
+        }
+        let token_keys = shown.map(|(vendor, _)| vendor.token_keys.as_slice());
         let platforms = Platforms::new(statements, &project.targets);
         Surroundings { distributions: Distributions::read(project), platforms, outside: Arc::new(outside), token_keys }
     }

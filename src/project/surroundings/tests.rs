@@ -185,3 +185,18 @@ fn a_chart_that_nothing_installs_is_not_held_to_the_version_of_a_cluster() {
     );
     assert!(found.contains("Unchecked the `kubeVersion` of chart web") && !found.contains("Error["), "{found}");
 }
+
+#[test]
+fn openshift_has_more_accounts_in_every_namespace() {
+    let pod = |account: &str| {
+        format!(
+            "#- app/{account}.yaml\n{{apiVersion: v1, kind: Pod, metadata: {{name: {account}, namespace: default}}, \
+             spec: {{serviceAccountName: {account}}}}}\n"
+        )
+    };
+    let pods = pod("builder") + &pod("pipeline");
+    assert_eq!(crate::testing::check(&pods).matches("refs/missing-service-account").count(), 2);
+    let route = "#- app/route.yaml\n{apiVersion: route.openshift.io/v1, kind: Route, metadata: {name: web}}\n";
+    let found = crate::testing::check(&(pods + route));
+    assert!(!found.contains("refs/missing-service-account") && found.contains("OpenShift Pipelines"), "{found}");
+}

@@ -176,4 +176,12 @@ impl Kustomization {
             entries.filter_map(|entry| workspace.files.locate(&path::join(&self.directory, entry.non_empty()?)).ok());
         located.map(|(real, _)| real).collect()
     }
+
+    /// The paths outside its own directory that it lists in comments, as in `# - ../webhook`. They need not exist.
+    pub fn commented_out(&self, workspace: &Workspace) -> Vec<PathBuf> {
+        let Some(file) = self.file.as_ref().and_then(|file| workspace.files.read(file).ok()) else { return Vec::new() };
+        let comments = file.text.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
+        let items = comments.filter_map(|comment| comment.trim_start().strip_prefix("- ")?.split_whitespace().next());
+        items.filter(|item| item.starts_with("../")).map(|item| path::join(&self.directory, item)).collect()
+    }
 }

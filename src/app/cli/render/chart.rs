@@ -8,7 +8,6 @@ use super::Arguments;
 use crate::app::console::{self, CommandError, Console, Status};
 use crate::app::open::paths;
 use crate::app::report::objects;
-use crate::app::threads;
 use crate::base::diagnostic::BuildError;
 use crate::base::source::{File, Files, Span};
 use crate::base::workspace::Workspace;
@@ -60,7 +59,6 @@ pub fn run(
         let chart = helm.load(path, Span::NONE)?;
         Ok(helm.print(&chart, &release))
     });
-    threads::drop_in_background(helm);
     let errors = match rendered {
         Ok(rendered) if rendered.problems.is_empty() => {
             print(workspace, &rendered, flags, arguments.origins, console)?;

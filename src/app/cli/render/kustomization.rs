@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Arguments, errors_of};
 use crate::app::console::{CommandError, Console, Status};
 use crate::app::report::objects;
+use crate::app::threads;
 use crate::base::config::Config;
 use crate::base::diagnostic::{BuildErrorKind, Finding, Severity};
 use crate::base::source::Span;
@@ -63,7 +64,7 @@ pub fn run(
         objects::write(&mut console.out, &workspace.files, nodes, arguments.origins)?;
         return Ok(Status::Clean);
     }
-    refusals.extend(patch_errors(workspace, directory, applied));
+    refusals.extend(threads::pool(1)?.install(|| patch_errors(workspace, directory, applied)));
     refusals.dedup();
     console.print_findings(&workspace.files, &refusals)?;
     Ok(Status::Errors)

@@ -37,21 +37,19 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, CommandError> {
     let path = paths::existing(arguments.path.as_deref().unwrap_or(Path::new(".")))?;
     if let Some(name) = &arguments.target {
-        return print_target(name, &path, arguments, console);
+        return threads::pool(1)?.install(|| print_target(name, &path, arguments, console));
     }
     let workspace = open::whole_disk(&path, &arguments.project)?;
     let is_chart = path.is_file() || path.join("Chart.yaml").is_file();
     let is_meant_as_chart = is_chart && arguments.chart.is_some();
-    let result = if !is_meant_as_chart && !Kustomization::files_in(&workspace, &path).is_empty() {
+    if !is_meant_as_chart && !Kustomization::files_in(&workspace, &path).is_empty() {
         kustomization::run(&workspace, &path, arguments, console)
     } else if is_chart {
         chart::run(&workspace, &path, arguments, console)
     } else {
         let shown = workspace.files.display(&path);
         Err(CommandError::Message(format!("{shown} has no kustomization.yaml and no Chart.yaml")))
-    };
-    threads::drop_in_background(workspace);
-    result
+    }
 }
 
 /// Prints all that could be rendered, and says on standard error what could not.

@@ -103,6 +103,11 @@ def images(count: int) -> Files:
 
 
 @dimension(500)
+def unmatched_images(count: int) -> Files:
+    return overlay(map(deployment, names(count)), images=[{"name": f"registry.example.com/other-{name}", "newTag": "v2"} for name in names(count)])
+
+
+@dimension(500)
 def replacements(count: int) -> Files:
     def entry(name: str) -> Object:
         target = {"select": {"kind": "Deployment", "name": name}, "fieldPaths": ["spec.template.spec.containers.0.name"]}
@@ -163,6 +168,13 @@ def chart_values(count: int) -> Files:
 @dimension(300)
 def applications(count: int) -> Files:
     return {"argocd/all.yaml": documents(application(name, f"teams/{name}") for name in names(count)), **directories(count)}
+
+
+@dimension(1000)
+def inline_values(count: int) -> Files:
+    app = application("web", "chart")
+    app["spec"]["source"]["helm"] = {"values": "".join(f"{name}: x\n" for name in names(count))}
+    return CHART | {"argocd/all.yaml": documents([app])}
 
 
 @dimension(300)

@@ -129,3 +129,17 @@ fn what_an_edited_manifest_lacks_is_listed_as_unchecked() {
     );
     assert!(found.contains("what a.yaml lacks: script deploy.sh edits it"), "{found}");
 }
+
+#[test]
+fn values_may_switch_on_a_volume_that_a_chart_mounts() {
+    let mounting = |name: &str| {
+        weighed(&format!(
+            "#- web/Chart.yaml\n{{apiVersion: v2, name: web, version: 1.0.0}}\n#- web/values.yaml\nsecret: ''\n\
+             #- web/templates/pod.yaml\napiVersion: v1\nkind: Pod\nmetadata: {{name: web}}\nspec:\n  containers:\n\
+             \x20 - name: web\n    image: web:1\n    volumeMounts:\n    - name: {name}\n      mountPath: /a\n\
+             {{{{- with .Values.secret }}}}\n  volumes:\n  - name: token\n    secret:\n      secretName: {{{{ . }}}}\n{{{{- end }}}}\n"
+        ))
+    };
+    assert_eq!(mounting("token"), ["warning schema/rejected releases"]);
+    assert_eq!(mounting("tokn"), ["error schema/rejected"]);
+}

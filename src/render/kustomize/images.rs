@@ -16,12 +16,16 @@ use crate::base::source::Span;
 use crate::base::yaml::{Node, Value};
 use crate::render::patch::{Event, Quirk};
 
+/// An entry that matches nothing looks at every object, for the image that was meant. Past this many, none does.
+const MAX_EXPLAINED_MISSES: usize = 50;
+
 /// The positions of a build's objects by the [`last_part`] of each image that they have had, so that each of many
 /// entries need not look at all the objects. It lasts for one run of entries.
 #[derive(Default)]
 pub struct ImageIndex {
     positions: Option<FxHashMap<SmolStr, Vec<usize>>>,
     lookups: usize,
+    misses: usize,
 }
 
 impl ImageIndex {
@@ -39,7 +43,9 @@ impl ImageIndex {
                 self.note(position, resource, specs);
             }
         }
-        self.positions.as_ref()?.get(last_part(name)).cloned()
+        let found = self.positions.as_ref()?.get(last_part(name)).cloned();
+        self.misses += usize::from(found.is_none());
+        found.or((self.misses > MAX_EXPLAINED_MISSES).then(Vec::new))
     }
 
     fn note(&mut self, position: usize, resource: &Resource, specs: &[FieldSpec]) {

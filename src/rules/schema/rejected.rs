@@ -3,6 +3,7 @@
 use super::wording::of_violation;
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Label};
+use crate::base::source::{Files, Span};
 use crate::model::Object;
 use crate::model::validate::error::{Rejection, RejectionKind};
 use crate::model::validate::{SchemaError, Violation};
@@ -18,9 +19,20 @@ pub const RULE: Rule = Rule {
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     for (object, violation) in analysis.violations(target) {
         if let SchemaError::Rejected(rejection) = &violation.error {
-            output.add(finding(object, violation, rejection));
+            let mut finding = finding(object, violation, rejection);
+            finding.is_mendable |= rejection.kind == RejectionKind::Undefined
+                && is_defined_in_another_branch(&analysis.project.workspace.files, violation.span);
+            output.add(finding);
         }
     }
+}
+
+/// Whether a template spells the name at `span` more often than its output has it, so that other values may define it.
+fn is_defined_in_another_branch(files: &Files, span: Span) -> bool {
+    let Some(output) = files.of(span) else { return false };
+    let Some(template) = files.template_text(span).first().and_then(|written| files.of(*written)) else { return false };
+    let name = output.slice(span).rsplit(' ').next().unwrap_or_default().trim_matches(['"', '\'']);
+    template.text.matches(name).count() > output.text.matches(name).count()
 }
 
 pub(super) fn finding(object: &Object, violation: &Violation, rejection: &Rejection) -> Finding {

@@ -75,9 +75,14 @@ pub fn find(helm: &Helm, plan: &Plan, release: &Release, used: &Usage, rendered:
         }
     }
     if rendered.complete {
+        let at_or_above_unknown: BTreeSet<&[Step]> =
+            unknown.iter().flat_map(|(path, _)| (1..=path.len()).map(|length| &path[..length])).collect();
+        let mut opaque: FxHashMap<Source, bool> = FxHashMap::default();
         search.visit(&settings.user, &mut Vec::new(), &mut |path, holder, value| {
-            let is_dormant = !touched(used, value) && !value.is_nil() && !is_opaque(used, holder, path);
-            if is_dormant && unknown.iter().all(|(other, _)| !other.starts_with(path)) {
+            let is_dormant = !touched(used, value)
+                && !value.is_nil()
+                && !*opaque.entry(holder.source).or_insert_with(|| is_opaque(used, holder, path));
+            if is_dormant && !at_or_above_unknown.contains(path) {
                 found.push(Unread { path: spell(path), span: settings.place(value.source).key, reach: Reach::Dormant });
             }
             touched(used, value)

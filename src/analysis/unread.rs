@@ -11,7 +11,7 @@ use crate::base::config::Many;
 use crate::base::diagnostic::Unchecked;
 use crate::base::directories;
 use crate::base::source::{Span, path};
-use crate::base::text::Marks;
+use crate::base::text::{self, Marks};
 use crate::base::{wording, yaml};
 use crate::project::{Project, Standing};
 
@@ -45,7 +45,7 @@ static TABLE: LazyLock<Vec<Row>> = LazyLock::new(|| yaml::table(include_str!("..
 impl Row {
     fn is_for(&self, name: &str) -> bool {
         self.files.iter().any(|pattern| match pattern.strip_prefix('*') {
-            Some(end) => name.as_bytes().last() == end.as_bytes().last() && name.ends_with(end),
+            Some(end) => text::ends_with(name, end),
             None => name == pattern,
         })
     }

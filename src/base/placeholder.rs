@@ -128,7 +128,9 @@ fn has_angle_brackets(text: &str) -> bool {
 fn is_reminder(text: &str) -> bool {
     // Each of the phrases holds one of these two parts, and looking for them copies nothing.
     let holds = |part: &[u8; 5]| {
-        text.as_bytes().windows(5).any(|window| window[0] | 0x20 == part[0] && window.eq_ignore_ascii_case(part))
+        text.as_bytes()
+            .windows(5)
+            .any(|window| window[0].to_ascii_lowercase() == part[0] && window.eq_ignore_ascii_case(part))
     };
     if !holds(b"hange") && !holds(b"place") {
         return false;

@@ -23,6 +23,12 @@ pub fn split_at_byte(text: &str, separator: u8) -> Option<(&str, &str)> {
     Some((&text[..position], &text[position + 1..]))
 }
 
+/// As [`str::ends_with`]. Testing the last byte first spares most calls of `memcmp`.
+#[inline]
+pub fn ends_with(text: &str, ending: &str) -> bool {
+    ending.is_empty() || (text.as_bytes().last() == ending.as_bytes().last() && text.ends_with(ending))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -32,6 +38,15 @@ mod tests {
         let marks = Marks::new(["kind:", "é"]);
         assert!(marks.is_any_in("a\nkind: b") && marks.is_any_in("café"));
         assert!(!marks.is_any_in("kind") && !Marks::default().is_any_in("kind:"));
+    }
+
+    #[test]
+    fn endings_agree_with_the_standard_library() {
+        for text in ["", "a", "a.png", "café"] {
+            for ending in ["", "a", ".png", ".jpg", "é", "the café"] {
+                assert_eq!(ends_with(text, ending), text.ends_with(ending));
+            }
+        }
     }
 
     #[test]

@@ -6,6 +6,7 @@ use smol_str::SmolStr;
 use super::Object;
 use crate::base::config::{KindName, Template};
 use crate::base::source::Span;
+use crate::base::text;
 use crate::base::yaml::{Node, Spanned};
 
 /// A template with several `*` paths gives every combination of their values.
@@ -55,10 +56,7 @@ impl<'a> Place<'a> {
         let deep = path.as_bytes().windows(3).position(|window| window == b"**.");
         let Some((above, key)) = deep.map(|at| (&path[..at], &path[at + 3..])) else { return start.all(path) };
         let (is_ending, key) = key.strip_prefix('*').map_or((false, key), |ending| (true, ending));
-        let fits = |other: &str| match key.as_bytes().last() {
-            Some(last) if other.as_bytes().last() != Some(last) => false,
-            _ => other.ends_with(key) && (is_ending || other.len() == key.len()),
-        };
+        let fits = |other: &str| (is_ending || other.len() == key.len()) && text::ends_with(other, key);
         let mut found = Vec::new();
         for top in start.all(above.trim_end_matches('.')) {
             top.walk(&mut |node| {

@@ -30,7 +30,7 @@ pub struct Layout {
     /// The files with an object that starts a cluster.
     gitops: BTreeSet<PathBuf>,
     /// The same files, to look paths up among.
-    is_gitops: FxHashSet<OsString>,
+    gitops_lookup: FxHashSet<OsString>,
 }
 
 impl Layout {
@@ -59,7 +59,7 @@ impl Layout {
         }
         let gitops = scan.manifests.iter().filter(|(_, content)| *content == Content::GitOps);
         layout.gitops = gitops.map(|(file, _)| file.clone()).collect();
-        layout.is_gitops = layout.gitops.iter().map(Into::into).collect();
+        layout.gitops_lookup = layout.gitops.iter().map(Into::into).collect();
         layout
     }
 
@@ -109,7 +109,7 @@ impl Layout {
         let mut found = Vec::new();
         while let Some(next) = waiting.pop() {
             if seen.insert(next.as_os_str()) {
-                found.extend(self.is_gitops.contains(next.as_os_str()).then_some(next));
+                found.extend(self.gitops_lookup.contains(next.as_os_str()).then_some(next));
                 waiting.extend(self.includes.get(next.as_os_str()).into_iter().flatten().map(PathBuf::as_path));
             }
         }

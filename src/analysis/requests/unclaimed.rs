@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Action, Planner, Run, Verdict, pipelines, proposals};
 use crate::base::diagnostic::Label;
+use crate::base::directories;
 use crate::base::source::{File, Span};
 use crate::deploy::scripts::CommandLine;
 use crate::lang::shell::Format;
@@ -38,13 +39,12 @@ pub fn scripts(project: &Project, claimed: &[PathBuf]) -> Vec<Script> {
     let files = &project.workspace.files;
     let candidates = project.scan.files.par_iter().filter(|path| Format::of(path).is_some());
     let candidates = candidates.filter(|path| !pipelines::is_claimed(project, path) && !claimed.contains(path));
-    let scripts =
-        candidates.filter(|path| !crate::base::directories::is_for_tests(&files.display(path))).filter_map(|path| {
-            let file = files.read(path).ok().filter(|file| !makes_a_cluster(&file.text))?;
-            let is_run = |start: usize| !file.text[file.line_at(start).start..start].contains(['#', '`']);
-            let command = WRITES.find_iter(&file.text).find(|found| is_run(found.start()))?;
-            Some(Script { span: file.span(command.range()), file })
-        });
+    let scripts = candidates.filter(|path| !directories::is_for_tests(&files.display(path))).filter_map(|path| {
+        let file = files.read(path).ok().filter(|file| !makes_a_cluster(&file.text))?;
+        let is_run = |start: usize| !file.text[file.line_at(start).start..start].contains(['#', '`']);
+        let command = WRITES.find_iter(&file.text).find(|found| is_run(found.start()))?;
+        Some(Script { span: file.span(command.range()), file })
+    });
     let mut scripts: Vec<Script> = scripts.collect();
     if !scripts.is_empty() {
         let mounted = proposals::mounted_files(project);

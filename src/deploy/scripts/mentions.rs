@@ -94,15 +94,16 @@ struct Word<'a> {
     start: usize,
 }
 
-/// Whether a command with this word may give a path a role.
-fn is_telling(word: &str) -> bool {
+/// Whether a command with this word may give a path a role. It lists all that [`role_of`], [`copied`] and [`pushed`] look for.
+fn may_give_a_role(word: &str) -> bool {
     matches!(
         word,
         ">" | "cp" | "mv" | "apply" | "create" | "replace" | "generate" | "install" | "upgrade" | "template" | "push"
     )
 }
 
-/// The words of each line that assigns or has a telling word, without comments. A backslash or a pipe at the end joins two lines.
+/// The words of each line that assigns a variable or may give a path a role, without comments. A backslash or a pipe at
+/// the end joins two lines.
 fn commands(text: &str) -> Vec<Vec<Word<'_>>> {
     let mut commands = Vec::new();
     let mut words = Vec::new();
@@ -119,7 +120,7 @@ fn commands(text: &str) -> Vec<Vec<Word<'_>>> {
             matches!(&words[..], [.., before, last] if last.text == "|" && !before.text.ends_with([':', '-']));
         if !line.trim_end().ends_with('\\') && !ends_in_pipe {
             let is_assignment = matches!(&words[..], [only] if only.text.contains('='));
-            if is_assignment || words.iter().any(|word| is_telling(word.text)) {
+            if is_assignment || words.iter().any(|word| may_give_a_role(word.text)) {
                 commands.push(words.clone());
             }
             words.clear();

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::glob::{Glob, Syntax};
+use crate::base::text;
 
 #[derive(Debug)]
 pub struct Patterns(Vec<Pattern>);
@@ -115,9 +116,7 @@ impl Segment {
     fn matches(&self, name: &str) -> bool {
         match self {
             Segment::Literal(text) => text == name,
-            Segment::Ending(ending) => {
-                name.as_bytes().iter().rev().take(ending.len()).eq(ending.as_bytes().iter().rev())
-            }
+            Segment::Ending(ending) => text::ends_with(name, ending),
             Segment::Glob(glob) => glob.matches(name),
             Segment::AnyDirectories | Segment::Invalid => false,
         }

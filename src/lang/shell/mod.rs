@@ -51,6 +51,8 @@ pub const OWN_TOKEN: &str = "…own-token…";
 
 /// The variable that is set once `kustomize edit` has changed names or a namespace.
 pub const EDITED_KUSTOMIZATION: &str = "edited kustomization";
+/// Why a script was not followed past [`Trace::cut_short_at`].
+pub const CUT_SHORT: &str = "it nests too deeply or runs too long to be followed";
 /// The variables that bear on what a program does.
 const SETTINGS: [&str; 6] =
     [OWN_NAMESPACE, EDITED_KUSTOMIZATION, "KUBECONFIG", "HELM_NAMESPACE", "HELM_DRIVER", "FLUX_SYSTEM_NAMESPACE"];

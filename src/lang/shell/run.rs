@@ -193,7 +193,7 @@ impl<'a> Shell<'a> {
         if self.trace.cut_short_at.is_none() {
             let span = span.or(self.running.last().copied().unwrap_or_default());
             self.trace.cut_short_at = Some(span);
-            self.blind_spot(span, "it nests too deeply or runs too long to be followed".to_owned());
+            self.blind_spot(span, super::CUT_SHORT.to_owned());
         }
     }
 

@@ -261,6 +261,12 @@ impl Statement {
 }
 
 impl RawWord {
+    /// A word of one piece, in which nothing is expanded.
+    pub fn literal(bytes: Range<usize>, text: &str, is_quoted: bool) -> RawWord {
+        let part = Part { bytes: bytes.clone(), is_quoted, kind: PartKind::Literal(text.into()) };
+        RawWord { bytes, parts: vec![part], has_braces: false }
+    }
+
     /// Its text, if it is one piece without quotes or expansions.
     pub fn as_bare(&self) -> Option<&str> {
         match self.parts.as_slice() {

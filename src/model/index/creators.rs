@@ -236,10 +236,12 @@ impl Names {
         if name.len() > MAX_NAME_LENGTH {
             return;
         }
-        match self.first.get(name) {
-            None => drop(self.first.insert(name.into(), (namespace.into(), position))),
-            Some((known, _)) if known == namespace => {}
-            Some(_) => drop(self.others.entry((name.into(), namespace.into())).or_insert(position)),
+        let Some((first_namespace, _)) = self.first.get(name) else {
+            self.first.insert(name.into(), (namespace.into(), position));
+            return;
+        };
+        if first_namespace != namespace {
+            self.others.entry((name.into(), namespace.into())).or_insert(position);
         }
     }
 

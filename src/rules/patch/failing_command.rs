@@ -6,6 +6,7 @@ use crate::analysis::live_edits::{self, Failure, Fault};
 use crate::base::diagnostic::{Finding, Severity, Unchecked};
 use crate::base::source::Span;
 use crate::base::{typo, wording};
+use crate::lang::shell;
 use crate::model::validate::SchemaError;
 use crate::rules::{Check, Output, Rule, schema};
 
@@ -19,7 +20,7 @@ fn check(analysis: &Analysis, output: &mut Output) {
     let edits = live_edits::of(analysis);
     output.unchecked.extend(edits.cut_short_at.into_iter().map(|span| Unchecked {
         what: "what the rest of a script or pipeline changes in objects".to_owned(),
-        reason: "it nests too deeply or runs too long to be followed".to_owned(),
+        reason: shell::CUT_SHORT.to_owned(),
         remedy: "try its commands with `--dry-run=server`",
         span,
     }));

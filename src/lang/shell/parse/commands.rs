@@ -66,7 +66,7 @@ impl Parser<'_> {
         let mut assignments = Vec::new();
         let mut words: Vec<RawWord> = Vec::new();
         let mut redirects = Vec::new();
-        let mut declaration = None;
+        let mut declaration: Option<(Keyword, Vec<Declared>)> = None;
         loop {
             self.skip_blanks();
             if self.is_at_redirect() {
@@ -77,7 +77,7 @@ impl Parser<'_> {
                 break;
             }
             if let Some((_, items)) = &mut declaration {
-                Vec::push(items, self.declared()?);
+                items.push(self.declared()?);
             } else if !words.is_empty() {
                 words.push(self.word()?);
             } else if self.is_at_assignment() {

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::words::Context;
-use crate::lang::shell::syntax::{Condition, Part, PartKind, RawWord};
+use crate::lang::shell::syntax::{Condition, RawWord};
 
 impl Parser<'_> {
     pub(super) fn test_command(&mut self) -> Option<Condition> {
@@ -58,7 +58,6 @@ impl Parser<'_> {
     /// The character just read, as a word.
     fn operator(&self) -> RawWord {
         let bytes = self.at - 1..self.at;
-        let kind = PartKind::Literal(self.text[bytes.clone()].into());
-        RawWord { parts: vec![Part { bytes: bytes.clone(), is_quoted: false, kind }], bytes, has_braces: false }
+        RawWord::literal(bytes.clone(), &self.text[bytes], false)
     }
 }

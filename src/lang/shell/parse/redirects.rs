@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::Parser;
 use super::words::Context;
-use crate::lang::shell::syntax::{HereDocument, Part, PartKind, RawWord, Redirect};
+use crate::lang::shell::syntax::{HereDocument, RawWord, Redirect};
 
 /// A longer operator stands before the shorter one that it starts with.
 const OPERATORS: [&str; 12] = [">>", ">&", ">|", ">", "<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>"];
@@ -71,9 +71,7 @@ impl Parser<'_> {
             let start = self.at;
             let (end, resume_at) = self.end_of_document(&pending);
             let body = if pending.is_literal {
-                let kind = PartKind::Literal(self.text[start..end].into());
-                let parts = vec![Part { bytes: start..end, is_quoted: true, kind }];
-                Some(RawWord { bytes: start..end, parts, has_braces: false })
+                Some(RawWord::literal(start..end, &self.text[start..end], true))
             } else {
                 self.up_to(end, |parser| parser.text_in(Context::HereDocument))
             };

@@ -48,6 +48,8 @@ pub fn typed(text: SmolStr, style: Style, tag: Option<&Tag>, flavor: Flavor, spa
         | ("float", Kind::Int | Kind::Float)
         | ("timestamp", Kind::Timestamp) => Ok(Scalar { quoting, ..Scalar::plain(text) }),
         ("null" | "bool" | "int" | "float" | "timestamp", _) => Err(mismatch(name, span)),
+        // yq writes this tag before every merge key.
+        ("merge", _) if text == "<<" => Ok(Scalar::plain(text)),
         ("binary", _) => {
             let compact = text.replace(['\r', '\n'], "");
             let bytes = base64::decode(&compact).ok_or_else(|| mismatch(name, span))?;

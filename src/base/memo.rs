@@ -54,6 +54,15 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         slot.get_or_init(|| value).clone()
     }
 
+    /// The value, if it has been computed.
+    pub fn get<Q>(&self, key: &Q) -> Option<V>
+    where
+        Q: Hash + Eq + ?Sized,
+        K: Borrow<Q>,
+    {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(key)?.get().cloned()
+    }
+
     /// A copy of the values that are there so far.
     pub fn computed(&self) -> FxHashMap<K, V>
     where

@@ -63,19 +63,26 @@ fn lower_case_words(name: &str) -> Vec<String> {
 
 /// Whether two words differ in at most one typo, apart from case.
 pub fn is_typo(a: &str, b: &str) -> bool {
-    // One typo leaves at least the first or the last character as it is, unless it swaps the only two.
-    let is_same = |a: Option<u8>, b: Option<u8>| a.zip(b).is_some_and(|(a, b)| a.eq_ignore_ascii_case(&b));
-    let shares_an_end = is_same(a.bytes().next(), b.bytes().next()) || is_same(a.bytes().last(), b.bytes().last());
-    if (a.len().abs_diff(b.len()) > 1 || (a.len() > 2 && !shares_an_end)) && a.is_ascii() && b.is_ascii() {
+    if a.is_ascii() && b.is_ascii() {
+        return is_one_edit_apart(a.as_bytes(), b.as_bytes(), u8::eq_ignore_ascii_case);
+    }
+    let [a, b] = [a, b].map(|word| word.chars().flat_map(char::to_lowercase).collect::<Vec<char>>());
+    is_one_edit_apart(&a, &b, char::eq)
+}
+
+/// Whether at most one letter is changed, added, dropped or swapped with its neighbour.
+fn is_one_edit_apart<T>(a: &[T], b: &[T], is_same: impl Fn(&T, &T) -> bool) -> bool {
+    if a.len().abs_diff(b.len()) > 1 {
         return false;
     }
-    let [a, b] = [a, b].map(|word| word.chars().flat_map(char::to_lowercase));
-    let same = a.clone().zip(b.clone()).take_while(|(a, b)| a == b).count();
-    let [a, b] = [a, b].map(|word| word.skip(same));
-    let is_same_after = |in_a: usize, in_b: usize| a.clone().skip(in_a).eq(b.clone().skip(in_b));
-    let is_swap =
-        || a.clone().next() == b.clone().nth(1) && a.clone().nth(1) == b.clone().next() && is_same_after(2, 2);
-    is_same_after(1, 1) || is_same_after(1, 0) || is_same_after(0, 1) || is_swap()
+    let start = a.iter().zip(b).take_while(|(a, b)| is_same(a, b)).count();
+    let [a, b] = [&a[start..], &b[start..]];
+    let end = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| is_same(a, b)).count();
+    match (&a[..a.len() - end], &b[..b.len() - end]) {
+        ([] | [_], [] | [_]) => true,
+        ([first, second], [other_first, other_second]) => is_same(first, other_second) && is_same(second, other_first),
+        _ => false,
+    }
 }
 
 /// A typo that is unlikely to be a word of its own, as `hosts` is beside `host`, `mtls` beside `tls`
@@ -143,7 +150,15 @@ pub fn did_you_mean<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a st
 
 #[cfg(test)]
 mod tests {
-    use super::{clear_match, nearest};
+    use super::{clear_match, is_typo, nearest};
+
+    proptest::proptest! {
+        #[test]
+        fn a_typo_is_one_edit(a in "[abBé]{0,5}", b in "[abBé]{0,5}") {
+            let edits = strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase());
+            proptest::prop_assert_eq!(is_typo(&a, &b), edits <= 1);
+        }
+    }
 
     #[test]
     fn a_clear_match_is_a_typo_without_a_rival() {

@@ -134,6 +134,10 @@ impl Files {
     }
 
     pub fn read(&self, path: &Path) -> Result<Arc<File>, ReadError> {
+        // Most files are asked for many times, and by their real paths.
+        if let Some(known) = self.read.get(path.as_os_str()) {
+            return known;
+        }
         match self.locate(path)? {
             (_, EntryKind::Directory) => Err(ReadError::IsDirectory),
             (real, EntryKind::File) => {

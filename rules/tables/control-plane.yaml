@@ -4,6 +4,8 @@
 labels: [component, k8s-app, tier]
 # Their values. Any value that contains `kube` counts too.
 values: [apiserver, control-plane, coredns, etcd, metrics-server]
+# Other labels, each with its one value. The Prometheus Operator makes a Service for the kubelets.
+others: [[app.kubernetes.io/name, kubelet]]
 # The namespaces in which those pods and Services are.
 namespaces: [default, kube-system]
 # The distribution fills the namespaces that start like this, whatever the labels.

@@ -24,7 +24,9 @@
 - {tool: Ansible, role: template, holds: "template:", list: true, bases: [templates, ../templates],
    fields: [template.src, "[ansible.builtin.template].src", "[kubernetes.core.k8s].template", k8s.template]}
 - {tool: Backstage, role: template, holds: scaffolder.backstage.io/, fields: [input.url]}
+- {tool: Boilerplate, role: template, file: "boilerplate.y*ml", holds: "variables:", paths: [.]}
 - {tool: Cookiecutter, role: template, file: cookiecutter.json, paths: [.]}
 - {tool: Copier, role: template, file: "copier.y*ml", paths: [.], fields: [_subdirectory]}
 
 - {tool: OLM, role: bundle-input, file: annotations.yaml, holds: operators.operatorframework.io.bundle., paths: [../manifests]}
+- {tool: OLM, role: bundle-input, file: "*.v[0-9]*.clusterserviceversion.yaml", paths: [.]}

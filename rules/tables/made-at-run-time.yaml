@@ -232,6 +232,8 @@
 - {by: Canary.flagger.app, makes: Deployment.apps, name: "{spec.targetRef.name}-primary"}
 - {by: Gateway.gateway.networking.k8s.io, makes: [Service, Deployment.apps], names: ["{metadata.name}", "{metadata.name}-{spec.gatewayClassName}", "cilium-gateway-{metadata.name}"]}
 - {by: Service.serving.knative.dev, makes: Service}
+- {by: KnativeServing.operator.knative.dev, makes: ServiceAccount, names: [controller, activator]}
+- {by: KnativeServing.operator.knative.dev, when: spec.ingress.kourier.enabled=true, makes: Service, names: [kourier, kourier-internal]}
 
 # Tekton's operator installs its components under their own names.
 - by: TektonConfig.operator.tekton.dev

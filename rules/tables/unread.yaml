@@ -5,7 +5,7 @@
 #   files     the names of its files. `*` at the start stands for any text
 #   marks     the file must have one of these texts, which is quicker to find than `contains`
 #   contains  a regular expression that the file must match, in which ^ and $ stand at each line
-#   role      generator, installer, machine or policy. It chooses the advice
+#   role      generator, installer, machine, policy or typed. It chooses the advice
 
 - {what: cdk8s, role: generator, files: cdk8s.yaml}
 - {what: CUE, role: generator, files: "*.cue", contains: 'apiVersion|k8s\.io/'}
@@ -28,6 +28,8 @@
 - {what: Pulumi, role: installer, files: [Pulumi.yaml, Pulumi.yml]}
 - {what: Rancher Fleet, role: installer, files: fleet.yaml, contains: '^(helm|kustomize|defaultNamespace|targetCustomizations):'}
 - {what: Terragrunt's stacks, role: installer, files: terragrunt.stack.hcl}
+- {what: Terraform's typed workloads, role: typed, files: ["*.tf", "*.tofu"], marks: '"kubernetes_', contains: '^resource +"kubernetes_(deployment|daemon_?set|stateful_set|job|cron_job|pod|ingress)(_v1)?"'}
+- {what: Terraform's Argo CD applications, role: installer, files: ["*.tf", "*.tofu"], marks: '"argocd_application', contains: '^resource +"argocd_application(_set)?"'}
 - {what: Tilt, role: installer, files: Tiltfile}
 - {what: werf, role: installer, files: werf.yaml}
 

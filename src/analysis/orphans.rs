@@ -120,7 +120,7 @@ fn unused(project: &Project) -> Vec<Unused<'_>> {
             continue;
         }
         for unit in &target.units {
-            for path in unit.files.iter().chain(&unit.directories) {
+            for path in unit.files.iter().chain(&unit.filtered_out).chain(&unit.directories) {
                 for above in path.ancestors() {
                     if !used.insert(above.as_os_str()) {
                         break;

@@ -38,6 +38,8 @@ enum Role {
     Installer,
     Machine,
     Policy,
+    /// Objects that are written in another schema than Kubernetes' own.
+    Typed,
 }
 
 static TABLE: LazyLock<Vec<Row>> = LazyLock::new(|| yaml::table(include_str!("../../rules/tables/unread.yaml")));
@@ -69,6 +71,7 @@ impl Role {
             Role::Installer => "what it installs, and with which values, is not known",
             Role::Machine => "its settings and inline manifests are not checked",
             Role::Policy => "what they refuse or change is not known",
+            Role::Typed => "the fields and references of its objects are not checked",
         }
     }
 
@@ -78,6 +81,7 @@ impl Role {
             Role::Installer => {
                 "list the charts that it installs under `releases` in .seaworthy.yaml, and other objects under `external`"
             }
+            Role::Typed => "`terraform plan` checks the fields; seaworthy reads `kubernetes_manifest` in full",
             Role::Machine => "check it with `talosctl validate`",
             Role::Policy => {
                 "name Rego under `policies` in .seaworthy.yaml; for another engine, pipe `seaworthy render` into its own tool"
@@ -152,6 +156,13 @@ mod tests {
         policies/a.yaml:1 Unchecked jsPolicy policies: seaworthy does not read 1 file of this kind, so what they refuse or change is not known
         talos/patch.yaml:1 Unchecked Talos machine config: seaworthy does not read 1 file of this kind, so its settings and inline manifests are not checked
         ");
+    }
+
+    #[test]
+    fn a_workload_in_the_schema_of_terraform_is_listed() {
+        let found = check("#- infra/main.tf\nresource \"kubernetes_deployment_v1\" \"web\" {\n}\n");
+        assert!(found.starts_with("infra/main.tf:1 Unchecked Terraform's typed workloads"), "{found}");
+        assert_eq!(check("#- infra/main.tf\nresource \"kubernetes_namespace\" \"web\" {\n}\n"), "");
     }
 
     #[test]

@@ -277,6 +277,9 @@ impl<'a> TargetValidator<'a> {
             SchemaError::WrongType(WrongType { hint: Some(TypeHint::WordInBraces), .. }) if is_applied_by_hand => {
                 Severity::Warning
             }
+            SchemaError::WrongType(WrongType { hint: Some(TypeHint::NameInCapitals), .. }) if is_applied_by_hand => {
+                Severity::Note
+            }
             // Nothing deploys the object as it is, so it is not certain to fail.
             _ if may_hold_patches(self.target) => Severity::Warning,
             _ => Severity::Error,

@@ -29,6 +29,8 @@ pub enum Meaning {
     Templates,
     /// People apply the content by hand.
     ByHand,
+    /// The word starts the name of what is no longer deployed.
+    RetiredPrefix,
     /// The word ends the name of what is no longer deployed.
     RetiredSuffix,
     /// The word ends the name of an example.
@@ -52,6 +54,7 @@ impl Meaning {
             "holds-units" => Meaning::HoldsUnits,
             "templates" => Meaning::Templates,
             "by-hand" => Meaning::ByHand,
+            "retired-prefix" => Meaning::RetiredPrefix,
             "retired-suffix" => Meaning::RetiredSuffix,
             "sample-suffix" => Meaning::SampleSuffix,
             "holds-values" => Meaning::HoldsValues,
@@ -83,6 +86,12 @@ pub fn means(word: &str, meaning: Meaning) -> bool {
 /// Whether a path from the project's root leads through a directory of test data or examples.
 pub fn is_sample(path: &str) -> bool {
     path.split('/').any(|part| means(part, Meaning::Sample))
+}
+
+/// Like [`is_sample`], and also for a directory whose name ends as that of `helmfile.tpl` does.
+pub fn has_sample_name(directory: &str) -> bool {
+    let mut suffixes = directory.split('/').filter_map(|name| Some(name.rsplit_once(['.', '-', '_'])?.1));
+    is_sample(directory) || suffixes.any(|suffix| means(suffix, Meaning::SampleSuffix))
 }
 
 /// Whether a script belongs to tests, going by its path from the project's root.

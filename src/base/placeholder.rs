@@ -34,7 +34,7 @@ fn classify(text: &str, last: FilledBy) -> Option<FilledBy> {
     } else if last >= FilledBy::Tool && may_have_mark && (has_any(&["$(", "{{", "{%"]) || has_word_in_underscores(text))
     {
         Some(FilledBy::Tool)
-    } else if last >= FilledBy::Person && (has_shell_variable(text) || has_angle_brackets(text) || is_reminder(text)) {
+    } else if last >= FilledBy::Person && is_for_a_person(text) {
         Some(FilledBy::Person)
     } else if last >= FilledBy::PersonIfName && (text.contains('$') || is_upper_snake_case(text)) {
         Some(FilledBy::PersonIfName)
@@ -104,6 +104,12 @@ pub fn to_replace_by_hand(name: &str) -> Option<&str> {
     name.split(['-', '.']).find(|word| word.len() > 4 && word.chars().all(|c| c.is_ascii_uppercase() || c == '_'))
 }
 
+/// Whether a value in a YAML text starts like `@NAME@`, which `sed` or Autoconf fills in.
+pub fn has_word_in_at_signs(text: &str) -> bool {
+    let mut words = text.split(": @").skip(1).filter_map(|rest| Some(rest.split_once('@')?.0));
+    words.any(|word| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'))
+}
+
 /// Whether the text holds `__NAME__`. Underscores that only join words, as in `Logging__Level__Default`, are none.
 fn has_word_in_underscores(text: &str) -> bool {
     let is_word = |c: char| c.is_ascii_alphanumeric();
@@ -116,6 +122,16 @@ fn has_word_in_underscores(text: &str) -> bool {
     })
 }
 
+fn is_for_a_person(text: &str) -> bool {
+    has_shell_variable(text) || has_angle_brackets(text) || is_reminder(text) || is_addressed_to_the_reader(text)
+}
+
+/// Whether the text is `REPLACE`, or starts as `YOUR-BUCKET` and `/YOUR_PATH/data` do.
+fn is_addressed_to_the_reader(text: &str) -> bool {
+    text == "REPLACE"
+        || text.trim_start_matches('/').strip_prefix("YOUR").is_some_and(|rest| rest.starts_with(['-', '_']))
+}
+
 fn has_shell_variable(text: &str) -> bool {
     text.split('$').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
 }
@@ -126,20 +142,22 @@ fn has_angle_brackets(text: &str) -> bool {
 
 /// Whether the text asks to be replaced, as `change-me` does.
 fn is_reminder(text: &str) -> bool {
-    // Each of the phrases holds one of these two parts, and looking for them copies nothing.
+    // Each of the phrases holds one of these parts, and looking for them copies nothing.
     let holds = |part: &[u8; 5]| {
         text.as_bytes()
             .windows(5)
             .any(|window| window[0].to_ascii_lowercase() == part[0] && window.eq_ignore_ascii_case(part))
     };
-    if !holds(b"hange") && !holds(b"place") {
+    if !holds(b"hange") && !holds(b"place") && !holds(b"verri") {
         return false;
     }
     let letters = text.to_ascii_lowercase().replace(['_', '-', ' '], "");
     ["changeme", "replaceme", "replacewith", "placeholder"].iter().any(|phrase| letters.contains(phrase))
+        || text.trim().split(['-', '.']).any(|word| word.eq_ignore_ascii_case("override_me"))
 }
 
-fn is_upper_snake_case(text: &str) -> bool {
+/// Whether the text is written as `NUM_NODES` is.
+pub fn is_upper_snake_case(text: &str) -> bool {
     text.contains('_') && !text.contains(|c: char| c.is_ascii_lowercase() || c == ' ')
 }
 
@@ -153,7 +171,10 @@ mod tests {
         let texts: [(&[&str], _); 5] = [
             (&["a-${B}", "ENC[AES256_GCM,data:a]", "<path:a#b>", UNREAD], [true, true, true, true]),
             (&["$(A)", "{{ a }}", "{% a %}", "__a__", "v__TAG__", "__SIZE__Gi"], [false, true, true, true]),
-            (&["$HOST", "<your key>", "Change-Me", "a placeholder"], [false, false, true, true]),
+            (
+                &["$HOST", "<your key>", "Change-Me", "a placeholder", "YOUR-PATH/a", "override_me"],
+                [false, false, true, true],
+            ),
             (&["$host", "DB_HOST"], [false, false, false, true]),
             (&["", "web", "db_host", "a__b", "a__b__c", "a < b", "50%", "exchange"], [false, false, false, false]),
         ];

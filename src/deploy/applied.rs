@@ -43,6 +43,7 @@ impl Applied {
 
     /// Becomes the next of a target's `units`, and puts its objects into that target's `index`.
     pub fn join(mut self, index: &mut Index, units: &mut Vec<Unit>) {
+        self.list_lfs_pointers();
         self.list_encrypted_files();
         for object in self.objects {
             index.add(Object { unit: units.len(), ..object });
@@ -54,9 +55,22 @@ impl Applied {
         units.push(self.unit);
     }
 
+    /// Whoever deploys may have fetched them. Such a file could hold any object.
+    fn list_lfs_pointers(&mut self) {
+        let pointers: Vec<BuildError> = self.unit.problems.extract_if(.., |it| it.is_of_lfs_pointer()).collect();
+        let Some(span) = pointers.first().map(|problem| problem.finding.span) else { return };
+        self.unit.unchecked.push(Unchecked {
+            what: "files in Git LFS".to_owned(),
+            reason: "the checkout has only pointers to them".to_owned(),
+            remedy: "run `git lfs pull` first",
+            span,
+        });
+        self.unrendered.push(UnrenderedSource::broken().at(span));
+    }
+
     /// Whoever deploys has the key, so a locked file is no fault.
     fn list_encrypted_files(&mut self) {
-        let encrypted = self.unit.problems.extract_if(.., |problem| problem.fault == BuildErrorKind::Encrypted);
+        let encrypted = self.unit.problems.extract_if(.., |problem| problem.fault == BuildErrorKind::Withheld);
         let spans: Vec<Span> = encrypted.map(|problem| problem.finding.span).collect();
         let Some(&span) = spans.first() else { return };
         let count = wording::count(spans.iter().collect::<FxHashSet<_>>().len(), "file");

@@ -33,6 +33,8 @@ pub struct Declaration<'a> {
     pub applies_server_side: bool,
     /// Whether the unit may send unknown fields unchecked, which the server then drops.
     pub tolerates_unknown_fields: bool,
+    /// Whether the unit applies an object without any of its own labels, if one of them is no string.
+    pub drops_mistyped_labels: bool,
 }
 
 /// A field that names another object.

@@ -42,6 +42,8 @@ pub struct Unit {
     pub files: Vec<PathBuf>,
     /// The real paths of the directories that it takes as a whole.
     pub directories: Vec<PathBuf>,
+    /// The files in its directories that a filter leaves out on purpose.
+    pub filtered_out: Vec<PathBuf>,
     /// The directories in which it takes whatever has the right extension.
     pub scans: Vec<DirectoryScan>,
     /// The directories in which it may apply anything, by a plugin or a generator that cannot be followed.

@@ -28,9 +28,12 @@ pub struct UnrenderedSource {
 }
 
 /// Words of a URL or path that say nothing about what is there.
-const NOISE: &str = "http https ssh git oci com org github gitlab githubusercontent raw ref refs heads tags main \
+const NOISE: &str = "http https ssh git oci com org githubusercontent raw ref refs heads tags main \
     master releases download latest stable yaml yml base overlays config default deploy install \
     manifests kustomize helm chart charts kubernetes k8s sigs app apps";
+
+/// These say nothing in a URL either, but may be what a release installs.
+const FORGES: [&str; 2] = ["github", "gitlab"];
 
 /// The groups whose kinds few charts make, with the words by which the name or the values of those show it.
 const RARE_KINDS: &[(&str, &[&str])] = &[
@@ -98,7 +101,8 @@ impl UnrenderedSource {
                 .clone()
                 .flat_map(|name| name.split('-'))
                 .filter(|word| word.len() > 3 && !matches!(*word, "operator" | "controller" | "system" | "kube"));
-            unrendered.stems.extend(whole.chain(words).map(squash).filter(is_telling));
+            let stems = whole.chain(words).map(squash).filter(is_telling);
+            unrendered.stems.extend(stems.filter(|stem| stem == source || !FORGES.contains(&stem.as_str())));
         }
         unrendered
     }

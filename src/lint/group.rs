@@ -80,6 +80,25 @@ mod tests {
     }
 
     #[test]
+    fn a_field_that_is_misplaced_alike_in_several_objects_is_one_finding() {
+        let map = |name: &str, field: &str| {
+            format!(
+                "#- app/{name}.yaml\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}, {field}: {{}}}}\n"
+            )
+        };
+        let config = "#- .seaworthy.yaml\nkubernetes: '1.34'\n".to_owned();
+        let found = check(&(config + &map("a", "labels") + &map("b", "labels") + &map("c", "annotations")));
+        assert_eq!(found.matches("Error[schema/unknown-field]").count(), 2, "{found}");
+        assert!(found.contains("`labels` (and 1 more with the same cause)"), "{found}");
+    }
+
+    #[test]
+    fn the_files_of_one_missing_directory_are_one_finding() {
+        let found = check("#- app/kustomization.yaml\nresources: [crds/a.yaml, crds/more/b.yaml, c.yaml, d.yaml]\n");
+        assert_eq!(found.matches("Error[build/missing-file]").count(), 3, "{found}");
+    }
+
+    #[test]
     fn a_suppressed_finding_is_no_member() {
         let comment = "#- app/a.yaml\n# seaworthy: ignore[schema/deprecated-api] for an old cluster\n";
         let text = check(&budgets(&["a", "b", "c"]).replace("#- app/a.yaml\n", comment));

@@ -8,6 +8,10 @@ use crate::base::source::Span;
 use crate::project::{Target, TargetKind};
 use crate::rules::{self, Check, Output, Rule};
 
+/// The rules whose names start so are begun first, lest one thread still work on them when all others are done.
+const SLOWEST: [&str; 5] =
+    ["patch/failing-command", "policy/denied", "schema/", "traffic/dropped", "rbac/missing-verb"];
+
 /// Runs the wanted rules that the config does not switch off. `lint/crash` always runs.
 pub fn enabled_rules<'p>(analysis: &Analysis<'p>, is_wanted: fn(&str) -> bool) -> Vec<(Rule<'p>, Output)> {
     let project = analysis.project;
@@ -21,20 +25,28 @@ pub fn enabled_rules<'p>(analysis: &Analysis<'p>, is_wanted: fn(&str) -> bool) -
 /// The output of each rule, in the order of `rules`.
 pub fn each<'a>(rules: Vec<Rule<'a>>, analysis: &Analysis) -> Vec<(Rule<'a>, Output)> {
     let timings = &analysis.project.workspace.timings;
+    let mut runs: Vec<(&Rule, Run)> = rules.iter().map(|rule| (rule, Run::default())).collect();
     // The rules on schemas share one validation. On several threads, all but one would only wait for it.
-    let batches: Vec<&[Rule]> =
-        rules.chunk_by(|first, second| first.family() == "schema" && second.family() == "schema").collect();
-    let runs: Vec<Run> = timings.measure("rules", || {
-        batches
-            .par_iter()
-            .with_max_len(1)
-            .flat_map_iter(|batch| batch.iter().map(|rule| timings.measure(rule.name, || run(rule, analysis))))
-            .collect()
+    let are_both_on_schemas = |a: &(&Rule, Run), b: &(&Rule, Run)| a.0.family() == "schema" && b.0.family() == "schema";
+    let mut batches: Vec<&mut [(&Rule, Run)]> = runs.chunk_by_mut(are_both_on_schemas).collect();
+    batches
+        .sort_by_key(|batch| SLOWEST.iter().position(|start| batch[0].0.name.starts_with(start)).unwrap_or(usize::MAX));
+    let run_batch = |batch: &mut [(&Rule, Run)]| {
+        for (rule, result) in batch {
+            *result = timings.measure(rule.name, || run(rule, analysis));
+        }
+    };
+    timings.measure("rules", || {
+        rayon::scope_fifo(|scope| {
+            for batch in batches {
+                scope.spawn_fifo(move |_| run_batch(batch));
+            }
+        });
     });
     let mut outputs = Vec::new();
     let mut crashes = Vec::new();
-    for (rule, run) in rules.into_iter().zip(runs) {
-        outputs.push((rule, run.output));
+    for (rule, run) in runs {
+        outputs.push((*rule, run.output));
         crashes.extend(run.crashes.findings);
     }
     if let Some((_, output)) = outputs.iter_mut().find(|(rule, _)| rule.name == rules::CRASH) {
@@ -119,4 +131,15 @@ fn check_target(rule: &Rule, analysis: &Analysis, target: &Target) -> Output {
         Check::Target(_) | Check::Policy | Check::Project(_) | Check::WithFlag(_) | Check::Afterwards => {}
     }
     output
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_slowest_rules_exist() {
+        let all = crate::rules::with_policies(&[]);
+        for start in super::SLOWEST {
+            assert!(all.iter().any(|rule| rule.name.starts_with(start)), "{start}");
+        }
+    }
 }

@@ -25,19 +25,21 @@ pub struct Reference {
     pub keys_only: bool,
     /// The object usually serves the whole cluster, and is not deployed with what uses it.
     pub is_shared: bool,
+    /// It has `optional: true`.
+    pub is_optional: bool,
 }
 
-/// The object's references, without those that are `optional`. `own` are the config's rows.
+/// The object's references. `own` are the config's rows.
 pub fn of(object: &Object, pod: Option<Pod>, own: &[ReferenceRow]) -> Vec<Reference> {
-    collect(object, pod.map(|pod| as_it_runs(object, pod)), own, |node| !node["optional"].is_true())
+    collect(object, pod.map(|pod| as_it_runs(object, pod)), own)
 }
 
-/// Like [`of`], with the references that need not resolve: those that are optional, or in a volume that nothing mounts.
+/// Like [`of`], with the references in volumes that nothing mounts.
 pub fn as_written(object: &Object, pod: Option<Pod>, own: &[ReferenceRow]) -> Vec<Reference> {
-    collect(object, pod.map(|pod| Node::fields([("spec", pod.spec.clone())], pod.spec.span)), own, |_| true)
+    collect(object, pod.map(|pod| Node::fields([("spec", pod.spec.clone())], pod.spec.span)), own)
 }
 
-fn collect(object: &Object, pod: Option<Node>, own: &[ReferenceRow], counts: fn(&Node) -> bool) -> Vec<Reference> {
+fn collect(object: &Object, pod: Option<Node>, own: &[ReferenceRow]) -> Vec<Reference> {
     static TABLE: LazyLock<Table<ReferenceRow>> =
         LazyLock::new(|| Table::new(yaml::table(include_str!("../../rules/tables/references.yaml")), |row| &row.from));
     let of_pod = pod.iter().flat_map(|pod| TABLE.rows(own, "", "Pod").map(move |row| (row, pod)));
@@ -53,7 +55,7 @@ fn collect(object: &Object, pod: Option<Node>, own: &[ReferenceRow], counts: fn(
         for node in row.at.iter().flat_map(|path| Place { object, node }.all(path)) {
             let place = Place { object, node };
             let is_new = seen.insert(std::ptr::from_ref(node));
-            if (is_new || !is_guess) && counts(node) && row.when.iter().all(|it| place.holds(it)) {
+            if (is_new || !is_guess) && row.when.iter().all(|it| place.holds(it)) {
                 found.extend(read(row, place));
             }
         }
@@ -100,6 +102,7 @@ fn read(row: &ReferenceRow, place: Place) -> Option<Reference> {
         port: place.first(&row.port).into_iter().next(),
         keys_only: row.keys_only,
         is_shared: row.shared,
+        is_optional: place.node["optional"].is_true(),
         to,
         namespace,
         name,

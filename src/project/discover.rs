@@ -12,11 +12,10 @@ use super::neighbours::Neighbours;
 use super::scan::Scan;
 use super::standing::{Evidence, Reason, Standing};
 use super::target::{Target, TargetKind};
-use super::{charts, clusters, follow, installations, loose};
-use crate::base::diagnostic::{BuildErrorKind, Unchecked};
-use crate::base::source::{Span, path};
+use super::{charts, clusters, follow, installations, loose, written_files};
+use crate::base::source::Span;
 use crate::base::{crash, walk};
-use crate::deploy::{Applied, Engines, Installation, Role, Unit};
+use crate::deploy::{Applied, Engines, Installation, Unit};
 use crate::render::kustomize::{Kustomization, Strictness};
 
 struct Discovery<'a> {
@@ -78,9 +77,8 @@ impl Discovery<'_> {
             let standing = target.standing().name();
             tracing::debug!("target {} is {standing}, because {}", target.name, target.evidence.reason);
             for unit in &target.units {
-                let is_installed_chart = |path: &Path| {
-                    target.kind == TargetKind::Installation && self.scan.charts.binary_search(&path.to_owned()).is_ok()
-                };
+                let is_installed_chart =
+                    |path: &Path| target.kind == TargetKind::Installation && self.scan.has_chart(path);
                 for chart in unit.files.iter().filter(|path| is_installed_chart(path)) {
                     let usage = self.installed.entry(chart.clone()).or_insert(Usage::Unused);
                     *usage = (*usage).max(usage_by(&target, unit));
@@ -128,8 +126,7 @@ impl Discovery<'_> {
         self.targets = follow::all(self.engines, std::mem::take(&mut self.targets));
         let in_use = self.targets.iter().filter(|target| target.is_in_use());
         for unit in in_use.flat_map(|target| &target.units).filter(|unit| unit.declared_by.is_some()) {
-            let is_chart = |path: &Path| self.scan.charts.binary_search_by(|chart| chart.as_path().cmp(path)).is_ok();
-            self.used.add_if(unit, |path| follow::is_realistic(unit) || !is_chart(path));
+            self.used.add_if(unit, |path| follow::is_realistic(unit) || !self.scan.has_chart(path));
         }
     }
 
@@ -140,7 +137,7 @@ impl Discovery<'_> {
         root.is_broken |= root.is_component();
         let mut applied = Applied::default();
         applied.add_build(engines.kustomize.build_edited(&root, Vec::new()), None);
-        self.excuse_written_files(&mut applied);
+        written_files::excuse(&engines.workspace.files, self.judge, &mut applied.unit);
 
         let neighbour = self.neighbours.of_directory(directory);
         let is_left_out = neighbour.as_ref().is_some_and(|it| it.standing() == Standing::NotDeployed);
@@ -156,7 +153,11 @@ impl Discovery<'_> {
                     }
                     (false, _) => Reason::NothingAppliesIt,
                 };
-                evidence::of_objects(&applied.objects).or(own).or(neighbour).unwrap_or(nothing.into())
+                evidence::of_objects(&applied.objects)
+                    .or_else(|| evidence::of_problems(&engines.workspace.files, &applied.unit.problems))
+                    .or(own)
+                    .or(neighbour)
+                    .unwrap_or(nothing.into())
             }
         };
         let is_unreached = root.is_component() || (is_left_out && evidence.standing() != Standing::Deployed);
@@ -165,37 +166,17 @@ impl Discovery<'_> {
         Target { evidence, ..Target::of(&engines.config, kind, name, directory, applied) }
     }
 
-    /// A file that a script writes before the build is not missing. What it holds is not known.
-    fn excuse_written_files(&self, applied: &mut Applied) {
-        let files = &self.engines.workspace.files;
-        for problem in std::mem::take(&mut applied.unit.problems) {
-            let finding = &problem.finding;
-            let written =
-                finding.key.as_ref().filter(|_| problem.fault == BuildErrorKind::MissingFile).and_then(|key| {
-                    let missing = path::join(path::parent(&files.of(finding.span)?.path), key.names.first()?.as_str());
-                    Some((files.display(&missing), self.judge.mention(&missing, Role::Written)?.1))
-                });
-            match written {
-                Some((what, writer)) => applied.unit.unchecked.push(Unchecked {
-                    what,
-                    reason: format!("{writer} writes it before the build"),
-                    remedy: "pipe the real build into `seaworthy lint -` to check its output",
-                    span: finding.span,
-                }),
-                None => applied.unit.problems.push(problem),
-            }
-        }
-    }
-
     fn charts(&self, directory: &Path) -> Vec<Target> {
         let usage = match self.used.has(directory) {
             true => Usage::InACluster,
             false => self.installed.get(directory).copied().unwrap_or(Usage::Unused),
         };
         let mut targets = charts::targets(self.engines, self.judge, directory, usage, &self.used);
-        if let Some(evidence) = self.judge.of_directory(directory) {
-            for target in &mut targets {
-                target.evidence = evidence.clone();
+        let own = self.judge.of_directory(directory).or_else(|| evidence::of_chart(self.engines, self.scan, directory));
+        for target in &mut targets {
+            let of_content = || evidence::of_problems(&self.engines.workspace.files, &target.units.first()?.problems);
+            if let Some(evidence) = own.clone().or_else(of_content) {
+                target.evidence = evidence;
             }
         }
         targets

@@ -3,6 +3,7 @@
 use super::evidence::Judge;
 use super::standing::{Evidence, Reason};
 use super::target::{Target, TargetKind};
+use super::written_files;
 use crate::deploy::{Destination, Engines, Installation};
 
 /// `installations` come with the titles of their procedures. Those that name one of `clusters` join it, and the
@@ -14,7 +15,10 @@ pub fn place(
     clusters: &mut [Target],
 ) -> Vec<Target> {
     let mut targets = Vec::new();
-    for (procedure, Installation { name, path, span, is_applied, units }) in installations {
+    for (procedure, Installation { name, path, span, is_applied, mut units }) in installations {
+        for applied in &mut units {
+            written_files::excuse(&engines.workspace.files, judge, &mut applied.unit);
+        }
         if let Some(cluster) = clusters.iter_mut().find(|cluster| cluster.name == name) {
             for applied in units {
                 cluster.add(applied);

@@ -31,6 +31,8 @@ pub struct Layout {
     gitops: BTreeSet<PathBuf>,
     /// The same files, to look paths up among.
     gitops_lookup: FxHashSet<OsString>,
+    /// The directories of those that a kustomization includes.
+    listed_gitops: FxHashSet<PathBuf>,
 }
 
 impl Layout {
@@ -60,6 +62,8 @@ impl Layout {
         let gitops = scan.manifests.iter().filter(|(_, content)| *content == Content::GitOps);
         layout.gitops = gitops.map(|(file, _)| file.clone()).collect();
         layout.gitops_lookup = layout.gitops.iter().map(Into::into).collect();
+        let listed = layout.gitops.iter().filter(|file| layout.is_included(file));
+        layout.listed_gitops = listed.map(|file| path::parent(file).into()).collect();
         layout
     }
 
@@ -71,14 +75,19 @@ impl Layout {
         self.includers.contains_key(path)
     }
 
-    /// The kustomization that lists a directory in a comment.
-    pub fn commenter_of(&self, directory: &Path) -> Option<&Path> {
-        self.commented_out.get(directory).map(PathBuf::as_path)
+    /// The kustomization that lists a file or directory in a comment.
+    pub fn commenter_of(&self, path: &Path) -> Option<&Path> {
+        self.commented_out.get(path).map(PathBuf::as_path)
     }
 
     /// Whether a kustomization names the file, in any role.
     pub fn is_named(&self, file: &Path) -> bool {
         self.is_included(file) || self.inputs.contains(file)
+    }
+
+    /// Whether a kustomization lists other GitOps files of this one's directory, and not this one.
+    pub fn leaves_out(&self, file: &Path) -> bool {
+        !self.is_named(file) && self.listed_gitops.contains(path::parent(file))
     }
 
     fn includers(&self, path: &Path) -> impl Iterator<Item = &Path> {
@@ -117,9 +126,12 @@ impl Layout {
         found
     }
 
-    /// The GitOps files that no kustomization names.
+    /// The GitOps files that no kustomization names, not even in a comment.
     pub fn loose_gitops_files(&self) -> impl Iterator<Item = &Path> {
-        self.gitops.iter().map(PathBuf::as_path).filter(|file| !self.is_named(file))
+        self.gitops
+            .iter()
+            .map(PathBuf::as_path)
+            .filter(|file| !self.is_named(file) && self.commenter_of(file).is_none())
     }
 }
 

@@ -48,7 +48,8 @@ pub fn groups<'a>(
         .map(|(file, content)| {
             let is_beside = is_beside_a_kustomization(layout, root, file);
             let stray = is_beside.then(|| Reason::StrayFile.into());
-            let evidence = judge.of_file(file).or_else(|| neighbours.of_file(file)).or(stray);
+            let commented = || Some(Reason::CommentedOutIn(files.display(layout.commenter_of(file)?)).into());
+            let evidence = judge.of_file(file).or_else(|| neighbours.of_file(file)).or(stray).or_else(commented);
             let evidence = evidence.unwrap_or(Reason::NothingAppliesIt.into());
             let is_stray = evidence.standing() != Standing::Deployed
                 && (is_beside || evidence.is_of_a_fragment() || neighbours.cluster_around(file).is_some());

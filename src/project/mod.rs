@@ -19,6 +19,7 @@ mod target;
 mod tests;
 pub mod usage;
 mod values_files;
+mod written_files;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -98,7 +99,9 @@ impl Project {
             None => project.add_own_targets(options, &mut statements),
         };
         workspace.timings.measure("surroundings", || {
-            let surroundings = Surroundings::new(&project, &procedures, statements);
+            let templates = surroundings::templates::read(&project);
+            project.unchecked.extend(templates.unchecked);
+            let surroundings = Surroundings::new(&project, &procedures, statements, templates.objects);
             project.targets.par_iter_mut().for_each(|target| surroundings.add_to(target, workspace, config));
             project.surroundings = Some(surroundings);
         });

@@ -28,6 +28,12 @@ pub struct Scan {
     pub problems: Vec<BuildError>,
 }
 
+impl Scan {
+    pub fn has_chart(&self, directory: &Path) -> bool {
+        self.charts.binary_search_by(|chart| chart.as_path().cmp(directory)).is_ok()
+    }
+}
+
 /// Finds the kustomizations, charts and manifests among `files`. `chart_directories` hold other people's charts, and
 /// are left out.
 pub fn sort(workspace: &Workspace, config: &Config, files: &[PathBuf], chart_directories: &[PathBuf]) -> Scan {

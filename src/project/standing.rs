@@ -64,6 +64,8 @@ pub enum Reason {
     Patch,
     StrayFile,
     UnusedComponent,
+    /// It lies in the directory of this chart, which depends on it.
+    SubchartOf(String),
     /// This kustomization lists it only in a comment.
     CommentedOutIn(String),
     /// Its neighbours are in this cluster.
@@ -110,6 +112,7 @@ impl Evidence {
             | Reason::Patch
             | Reason::StrayFile
             | Reason::UnusedComponent
+            | Reason::SubchartOf(_)
             | Reason::CommentedOutIn(_)
             | Reason::LeftOutOf(_)
             | Reason::SampleName(_)
@@ -163,6 +166,7 @@ impl fmt::Display for Reason {
             Reason::StrayFile => write!(out, "it lies beside a kustomization that does not use it"),
             Reason::CommentedOutIn(directory) => write!(out, "the kustomization {directory} has it commented out"),
             Reason::UnusedComponent => write!(out, "it is a component that no kustomization uses"),
+            Reason::SubchartOf(chart) => write!(out, "it is installed only as a part of the chart {chart}"),
             Reason::LeftOutOf(cluster) => write!(out, "cluster {cluster} deploys its neighbours and leaves it out"),
             Reason::SampleName(name) => write!(out, "the name `{name}` is for tests, examples or tooling"),
             Reason::RetiredName(name) => write!(out, "the name `{name}` is for what is no longer deployed"),

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use crate::base::diagnostic::Finding;
+use crate::base::placeholder;
 use crate::base::source::{ReadError, Span, path};
 use crate::base::table;
 use crate::base::workspace::Workspace;
@@ -69,7 +70,8 @@ pub fn classify_with(workspace: &Workspace, path: &Path, is_gitops: fn(&Node) ->
     let parsed = workspace.parse(&file);
     let objects: Vec<Node> = parsed.documents.iter().flat_map(|document| objects_in(&document.root)).collect();
     if !parsed.problems.is_empty() && has_keys_of_object(text) {
-        if ["{{", "{%", "%{", "<%", "\n${", " ${"].iter().any(|mark| text.contains(mark)) && !parsed.is_damaged() {
+        let has_mark = ["{{", "{%", "%{", "<%", "\n${", " ${"].iter().any(|mark| text.contains(mark));
+        if (has_mark || placeholder::has_word_in_at_signs(text)) && !parsed.is_damaged() {
             return Some(Content::Template);
         }
     } else if objects.is_empty() && parsed.documents.iter().all(|it| disguised_api_version(&it.root).is_none()) {

@@ -103,11 +103,8 @@ fn text_from_the_repository_stays_text() {
 fn a_large_result_groups_repeats_and_sums_up_what_is_unchecked() {
     let directory = project("");
     for number in 0..30 {
-        write(
-            directory.path(),
-            &format!("{number:02}/pod.yaml"),
-            pod("web", &["token"]).replace("envFrom", if number < 28 { "envfrom" } else { "envs" }),
-        );
+        let fault = if number < 28 { "stdin: 'true'" } else { "tty: [a]" };
+        write(directory.path(), &format!("{number:02}/pod.yaml"), pod("web", &[]).replace("envFrom:", fault));
         let remote = format!("resources: ['https://git.example.com/{}.git']\n", number.min(5));
         write(directory.path(), &format!("remote/{number:02}/kustomization.yaml"), remote);
     }
@@ -115,7 +112,7 @@ fn a_large_result_groups_repeats_and_sums_up_what_is_unchecked() {
     assert_eq!(text.matches("┌─").count(), 3);
     assert_snapshot!(
         "large",
-        text[text.find("error[schema/unknown-field]: 27 more").unwrap()..].rsplit_once(" in ").unwrap().0
+        text[text.find("error[schema/wrong-type]: 27 more").unwrap()..].rsplit_once(" in ").unwrap().0
     );
     let all = run(directory.path(), "lint --no-group --unchecked").out;
     assert_eq!((all.matches("┌─").count(), all.matches("unchecked: ").count()), (30, 30));

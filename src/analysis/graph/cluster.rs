@@ -157,7 +157,8 @@ impl<'a> Cluster<'a> {
         for dependency in &declaration.dependencies {
             edges.extend(self.find(dependency).map(|to| (node, to, Reason::DependsOn, dependency.span())));
         }
-        if let Some(parent) = self.parents[node].filter(|_| !self.is_root(node)) {
+        if let Some(parent) = self.parents[node].filter(|parent| !self.is_root(node) && !self.comes_with(*parent, node))
+        {
             edges.push((node, parent, Reason::Parent, self.objects[node].span()));
             if let Some(span) = self.declarations[parent].waits_for_all.filter(|_| declaration.reports_health) {
                 edges.push((parent, node, Reason::Health, span));
@@ -169,13 +170,22 @@ impl<'a> Cluster<'a> {
             }
         }
         for source in &declaration.sources {
-            if let Some(to) = self.maker_of_source(source).filter(|to| *to != node && !self.is_root(node)) {
+            let is_awaited = |maker: &usize| *maker != node && !self.is_root(node) && !self.comes_with(*maker, node);
+            if let Some(to) = self.maker_of_source(source).filter(is_awaited) {
                 edges.push((node, to, Reason::Source, source.span()));
             }
         }
         for (from, to, reason, span) in edges {
             self.graph.add_edge(from, to, reason, span);
         }
+    }
+
+    /// Whether a root that someone applies by hand depends on its own child, and so is applied together with that and
+    /// its source. `flux bootstrap` applies its root alone.
+    fn comes_with(&self, parent: usize, child: usize) -> bool {
+        self.is_root(parent)
+            && !self.graph.nodes[parent].is_bootstrap()
+            && self.declarations[parent].dependencies.iter().any(|dependency| self.find(dependency) == Some(child))
     }
 
     /// The one node that creates a source, unless bootstrapping does.

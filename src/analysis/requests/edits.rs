@@ -90,8 +90,7 @@ impl Planner<'_> {
 
 /// Most commands only read, and this tells so without reading their flags.
 fn may_be_a_step(invocation: &Invocation) -> bool {
-    // The last word of a command stands for it, as `restart` does for `rollout restart`.
-    let is_verb = |word: &str| APPLIES.iter().chain(&EDITS).any(|command| command.ends_with(word));
+    let is_verb = |word: &str| APPLIES.contains(&word) || EDITS.contains(&word) || word == "restart";
     invocation.program == "kubectl" && invocation.arguments.iter().any(|word| is_verb(&word.text))
 }
 

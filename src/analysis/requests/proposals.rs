@@ -91,7 +91,7 @@ pub(super) fn free_subjects(target: &Target) -> BTreeSet<String> {
     let objects = target.index.objects().iter();
     let accounts = objects.filter_map(|object| match pods::of(&object.node) {
         Some(pod) => pod.service_account(),
-        None => object.spec().get("serviceAccountName"),
+        None => object.spec().get("serviceAccountName").or(object.spec().get("serviceAccount")),
     });
     let taken: BTreeSet<&str> = accounts.map(|name| name.text()).collect();
     names.retain(|name| {

@@ -33,13 +33,19 @@ pub struct Flows {
     public: FxHashSet<Span>,
     /// Text that stands for a value in origins without being one, such as a `targetPath`.
     labels: FxHashSet<Span>,
-    /// Once the sets above are complete: whether a string that holds a whole document is secret. Each node of that
-    /// document asks. The flag is whether the question came with a test of its own, which is always the same one.
-    of_strings: Option<Memo<(Span, bool), bool>>,
+    /// None until the sets above are complete.
+    of_strings: Option<OfStrings>,
 }
 
+/// Whether a string that holds a whole document is secret. Each node of that document asks.
+pub type OfStrings = Memo<Span, bool>;
+
 /// Says of more spans that they are secret.
-pub type IsAlsoSecret<'a> = Option<&'a dyn Fn(Span) -> bool>;
+pub struct Test<'a> {
+    pub is_secret: &'a dyn Fn(Span) -> bool,
+    /// Its answers depend on `is_secret`, so no other test may share them.
+    pub of_strings: &'a OfStrings,
+}
 
 impl Flows {
     pub fn of(project: &Project) -> Flows {
@@ -86,31 +92,33 @@ impl Flows {
         self.filled_in.contains(&span) && !self.labels.contains(&span)
     }
 
-    /// Whether the text at `span`, or any that went into it, is in `values` or `is_also_secret`.
-    pub fn carries_secret(&self, files: &Files, span: Span, is_also_secret: IsAlsoSecret) -> bool {
-        !self.labels.contains(&span) && self.reaches_secret(files, span, is_also_secret)
+    /// Whether the text at `span`, or any that went into it, is in `values`, or passes the test `also`.
+    pub fn carries_secret(&self, files: &Files, span: Span, also: Option<&Test>) -> bool {
+        !self.labels.contains(&span) && self.reaches_secret(files, span, also)
     }
 
-    fn reaches_secret(&self, files: &Files, span: Span, is_also_secret: IsAlsoSecret) -> bool {
+    fn reaches_secret(&self, files: &Files, span: Span, also: Option<&Test>) -> bool {
         if span.is_none() || self.public.contains(&span) {
             return false;
         }
-        if self.filled_in.contains(&span) || self.values.overlaps(span) || is_also_secret.is_some_and(|test| test(span))
+        if self.filled_in.contains(&span)
+            || self.values.overlaps(span)
+            || also.is_some_and(|test| (test.is_secret)(span))
         {
             return true;
         }
         let Some(file) = files.of(span) else { return false };
         if let Some(Derivation::Scalar(string, _)) = &file.derivation {
-            let trace = || self.reaches_secret(files, *string, is_also_secret);
-            let key = (*string, is_also_secret.is_some());
-            if !self.of_strings.as_ref().map_or_else(trace, |known| known.get_or_race(&key, trace)) {
+            let trace = || self.reaches_secret(files, *string, also);
+            let known = also.map_or(self.of_strings.as_ref(), |test| Some(test.of_strings));
+            if !known.map_or_else(trace, |known| known.get_or_race(string, trace)) {
                 return false;
             }
             if self.filled_in.contains(string) && may_be_filled_in(files, *string, span) {
                 return true;
             }
         }
-        files.sources(span).into_iter().any(|source| self.reaches_secret(files, source, is_also_secret))
+        files.sources(span).into_iter().any(|source| self.reaches_secret(files, source, also))
     }
 
     fn add_with_sources(&mut self, files: &Files, span: Span) {

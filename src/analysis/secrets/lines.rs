@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 
 use super::shape::{is_credential, is_data_field, resembles};
 use super::spans::Ranges;
-use crate::base::source::File;
+use crate::base::source::{File, path};
 
 /// The kinds and fields through which deployers hand values to charts and variables to objects.
 const CARRIERS: [&str; 9] = [
@@ -247,11 +247,21 @@ pub fn show_references(file: &File, value_keys: &FxHashSet<SmolStr>, is_hidden: 
             is_hidden[key.start()..=key.end()].fill(false);
         }
     }
+    if path::extension(&file.path) == Some("go") {
+        for (start, line) in with_offsets(text).filter(|(_, line)| is_rbac_marker(line)) {
+            is_hidden[start..start + line.len()].fill(false);
+        }
+    }
     if file.path.iter().any(|part| part == "templates") {
         for action in actions(text) {
             show_action(&text[action.clone()], &mut is_hidden[action]);
         }
     }
+}
+
+/// Whether a line of Go asks controller-gen for rights.
+fn is_rbac_marker(line: &str) -> bool {
+    line.trim_start().strip_prefix("//").is_some_and(|comment| comment.trim_start().starts_with("+kubebuilder:rbac:"))
 }
 
 fn pattern(source: &str) -> Regex {

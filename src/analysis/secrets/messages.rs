@@ -142,7 +142,10 @@ impl<'a> Redactor<'a> {
 
     pub fn unchecked(&self, item: &mut Unchecked) {
         item.what = self.hide(&item.what);
-        item.reason = self.hide(&item.reason);
+        // Masking a file is slow, and needed only to learn that a word which seems secret stands there in the open.
+        if self.hide(&item.reason) != item.reason {
+            item.reason = self.redact(&item.reason, &self.context(&[item.span]));
+        }
     }
 
     /// For text that is made from rendered objects and points at no line.
@@ -296,6 +299,8 @@ impl<'a> Redactor<'a> {
 
         // The walk below leaves out a Secret's own `kind`, and a finding may be about a missing one.
         add_words(&mut found, "Secret");
+        // These are words of our own sentences that do not look like prose.
+        add_words(&mut found, "API CRD DNS JSON URL YAML");
         let secrets = self.secrets();
         for object in self.project.targets.iter().flat_map(|target| target.index.objects()) {
             if object.kind == "CustomResourceDefinition" {

@@ -29,7 +29,7 @@ use crate::base::source::{File, FileId, Files, Span};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::{self, Entry, Node};
 use crate::project::Project;
-use flow::Flows;
+use flow::{Flows, OfStrings, Test};
 use written::Written;
 
 pub const HIDDEN: &str = "***";
@@ -41,23 +41,23 @@ pub struct Secrets {
     /// The project's workspace, whose parsed YAML is used again. Without a project, each file is parsed here.
     workspace: Option<Arc<Workspace>>,
     written: Memo<FileId, Arc<Written>>,
+    /// For [`Secrets::is_secret`].
+    of_strings: OfStrings,
 }
 
 impl Secrets {
     pub fn of(project: &Project) -> Secrets {
-        Secrets { flows: Flows::of(project), workspace: Some(project.workspace.clone()), written: Memo::default() }
+        Secrets { flows: Flows::of(project), workspace: Some(project.workspace.clone()), ..Secrets::default() }
     }
 
     /// Whether any part of a rendered scalar is secret.
     pub fn is_secret(&self, files: &Files, scalar: &Node) -> bool {
-        self.flows.carries_secret(
-            files,
-            scalar.span,
-            Some(&|span| {
-                let file = files.of(span).filter(|file| file.derivation.is_none());
-                file.is_some_and(|file| self.written_in(&file).secret.overlaps(span.range()))
-            }),
-        )
+        let is_written_as_secret = |span: Span| {
+            let file = files.of(span).filter(|file| file.derivation.is_none());
+            file.is_some_and(|file| self.written_in(&file).secret.overlaps(span.range()))
+        };
+        let test = Test { is_secret: &is_written_as_secret, of_strings: &self.of_strings };
+        self.flows.carries_secret(files, scalar.span, Some(&test))
     }
 
     /// Whether a variable or a replacement brings a secret value into this very key or scalar.

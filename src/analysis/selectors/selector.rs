@@ -163,6 +163,7 @@ fn is_deployment_created_at_run_time(index: &Index, namespace: &str, name: &str)
 struct ControlPlane {
     labels: FxHashSet<String>,
     values: FxHashSet<String>,
+    others: Vec<(String, String)>,
     namespaces: FxHashSet<String>,
     namespace_prefixes: Vec<String>,
 }
@@ -172,8 +173,9 @@ fn is_provided_by_cluster(namespace: &str, key: &str, value: &str) -> bool {
     static TABLE: LazyLock<ControlPlane> =
         LazyLock::new(|| yaml::table(include_str!("../../../rules/tables/control-plane.yaml")));
 
-    let is_control_plane = TABLE.labels.contains(key)
-        && (namespace.is_empty() || TABLE.namespaces.contains(namespace))
-        && (value.contains("kube") || TABLE.values.contains(value));
+    let names_a_part = TABLE.labels.contains(key) && (value.contains("kube") || TABLE.values.contains(value));
+    let is_listed = TABLE.others.iter().any(|(its_key, its_value)| its_key == key && its_value == value);
+    let is_control_plane =
+        (names_a_part || is_listed) && (namespace.is_empty() || TABLE.namespaces.contains(namespace));
     is_control_plane || TABLE.namespace_prefixes.iter().any(|prefix| namespace.starts_with(prefix))
 }

@@ -264,13 +264,15 @@ pub enum BuildErrorKind {
     Template,
     /// A value that a chart's schema, `required` or `fail` refuses.
     InvalidValue,
-    /// A file that git-crypt has locked. No rule reports it: a unit lists it as unchecked.
-    Encrypted,
+    /// A file that git-crypt has locked, or that Git LFS has not fetched. No rule reports it: a unit lists it as unchecked.
+    Withheld,
     /// Not the input's fault: seaworthy panicked.
     Crash,
     /// Anything else that stops a build.
     Invalid,
 }
+
+const LFS_POINTER: &str = "lfs-pointer";
 
 /// Input that the real tool would refuse. An engine records it and carries on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -280,10 +282,20 @@ pub struct BuildError {
 }
 
 impl BuildError {
-    /// None unless the file is under git-crypt.
-    pub fn of_encrypted(file: &File) -> Option<BuildError> {
-        let error = || BuildErrorKind::Encrypted.at(file.span(0..0), "git-crypt has encrypted this file");
-        file.is_under_git_crypt().then(|| error().key("git-crypt", &[]))
+    /// None if the checkout has the file's content.
+    pub fn of_withheld(file: &File) -> Option<BuildError> {
+        let error = |message: &str, code| Some(BuildErrorKind::Withheld.at(file.span(0..0), message).key(code, &[]));
+        if file.is_under_git_crypt() {
+            error("git-crypt has encrypted this file", "git-crypt")
+        } else if file.is_lfs_pointer() {
+            error("Git LFS has not fetched this file", LFS_POINTER)
+        } else {
+            None
+        }
+    }
+
+    pub fn is_of_lfs_pointer(&self) -> bool {
+        self.finding.key.as_ref().is_some_and(|key| key.code == LFS_POINTER)
     }
 
     /// See [`Key`].

@@ -125,6 +125,11 @@ impl File {
         }
     }
 
+    /// Whether it only stands for a file in Git LFS (`docs/spec.md` of git-lfs).
+    pub fn is_lfs_pointer(&self) -> bool {
+        self.text.starts_with("version https://git-lfs.github.com/spec/v1")
+    }
+
     /// Whether git-crypt has encrypted it, and the checkout is locked. `clean` in its `commands.cpp` writes this header.
     pub fn is_under_git_crypt(&self) -> bool {
         self.text.starts_with("\0GITCRYPT\0")

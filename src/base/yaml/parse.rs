@@ -87,7 +87,7 @@ impl From<Node> for Parsed {
 /// Accepts standard YAML, JSON, and whatever a Kubernetes tool accepts. [`super::Tool::parse`] gives one tool's verdict.
 pub fn parse(file: &File) -> Parsed {
     let mut parsed = Parsed::default();
-    if let Some(error) = BuildError::of_encrypted(file) {
+    if let Some(error) = BuildError::of_withheld(file) {
         return Parsed { problems: vec![error], damage: Some(Damage::InvalidEncoding), ..parsed };
     }
     if let Some(at) = file.invalid_at {

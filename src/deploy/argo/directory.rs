@@ -11,6 +11,7 @@ use crate::deploy::applied::Applied;
 use crate::deploy::directory_scan::{ARGO_SKIP_MARKER, ArgoFilter, DirectoryScan, argo_refuses};
 use crate::deploy::engines::Engines;
 use crate::kube::{self, unrendered::UnrenderedSource};
+use crate::render::kustomize::Kustomization;
 use crate::render::manifest;
 
 pub const PIPE_THE_BUILD: &str = "pipe the real build into `seaworthy lint -` to check its output";
@@ -25,28 +26,49 @@ pub fn add(engines: &Engines, directory: &Path, source: &Node, namespace: Option
     let recurse = options["recurse"].is_true();
     let mut waiting = vec![directory.to_path_buf()];
     while let Some(current) = waiting.pop() {
+        let mut is_filtered = false;
+        let mut is_used = false;
         for entry in workspace.files.list(&current).unwrap_or_default() {
             let relative = path::relative(directory, &entry.path);
-            let is_wanted = filter.takes(&relative);
             if entry.kind == EntryKind::Directory {
                 if recurse && !entry.is_link && path::name(&entry.path) != ".git" {
                     waiting.push(entry.path);
                 }
-            } else if is_wanted && relative.ends_with(".jsonnet") {
-                skip_jsonnet(workspace, &entry.path, &relative, applied);
-            } else if is_wanted && is_manifest(workspace, &entry.path) {
-                applied.add_file(workspace, &entry.path, namespace);
+            } else if filter.takes(&relative) {
+                is_used = true;
+                add_file(engines, &entry.path, &relative, source, namespace, applied);
             } else {
-                if is_wanted && manifest::has_manifest_extension(&entry.path) && !is_own_file(engines, &entry.path) {
-                    applied.unit.problems.extend(refusal(workspace, &entry.path, &relative, source));
-                }
-                // A file that is left out on purpose does not count as forgotten.
-                applied.unit.files.push(entry.path);
+                is_filtered = true;
+                applied.unit.filtered_out.push(entry.path);
             }
         }
-        applied.unit.directories.push(current);
+        // A filter that picks a few files out of a whole repository does not deploy the overlays around them.
+        let is_picked = is_used || filter.include.is_none();
+        let is_taken = is_picked && !(is_filtered && is_buildable(workspace, &current));
+        if is_taken {
+            applied.unit.directories.push(current);
+        }
     }
     applied.unit.scans.push(DirectoryScan::Argo { directory: directory.into(), recurse, filter });
+}
+
+/// `name` is the file's path from the source's directory.
+fn add_file(engines: &Engines, file: &Path, name: &str, source: &Node, namespace: Option<&str>, applied: &mut Applied) {
+    let workspace = &engines.workspace;
+    if name.ends_with(".jsonnet") {
+        skip_jsonnet(workspace, file, name, applied);
+    } else if is_manifest(workspace, file) {
+        applied.add_file(workspace, file, namespace);
+    } else {
+        if manifest::has_manifest_extension(file) && !is_own_file(engines, file) {
+            applied.unit.problems.extend(refusal(workspace, file, name, source));
+        }
+        applied.unit.files.push(file.into());
+    }
+}
+
+fn is_buildable(workspace: &Workspace, directory: &Path) -> bool {
+    !Kustomization::files_in(workspace, directory).is_empty() || workspace.files.is_file(&directory.join("Chart.yaml"))
 }
 
 /// Whether the file is the config or a settings contract, which `build/own-file` reports.

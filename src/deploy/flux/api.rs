@@ -55,7 +55,16 @@ pub fn account<'a>(object: &'a Object, name: &'a str) -> Option<Account<'a>> {
 /// Whether a Kustomization is told never to apply this object (`ExclusionSelector` in
 /// internal/controller/kustomization_controller.go of kustomize-controller, at 186fb3b).
 pub fn is_ignored(object: &Object) -> bool {
-    switch(object, "kustomize.toolkit.fluxcd.io/ssa").is_some_and(|value| value.eq_ignore_ascii_case("ignore"))
+    has_apply_policy(object, "ignore")
+}
+
+/// Whether a Kustomization keeps the fields that the object has from elsewhere.
+pub fn is_merged(object: &Object) -> bool {
+    has_apply_policy(object, "merge")
+}
+
+fn has_apply_policy(object: &Object, policy: &str) -> bool {
+    switch(object, "kustomize.toolkit.fluxcd.io/ssa").is_some_and(|value| value.eq_ignore_ascii_case(policy))
 }
 
 /// Like [`is_ignored`], and also for an object that is only paused.

@@ -36,6 +36,8 @@ impl Reconciler for KustomizeController {
                 .collect(),
             waits_for_all,
             applies_server_side: true,
+            // `SetOwnerLabels` in ssa/manager.go of fluxcd/pkg starts anew where `GetLabels` fails (fluxcd/flux2#4603).
+            drops_mistyped_labels: true,
             ..api::declaration(object)
         }
     }

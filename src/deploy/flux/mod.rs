@@ -23,7 +23,7 @@ mod version;
 
 pub use api::{
     HELM_GROUP, IMAGE_GROUP, KUSTOMIZE_GROUP, OPERATOR_GROUP, SOURCE_GROUP, account, destination,
-    is_flux_kustomization, is_ignored, is_release, is_skipped,
+    is_flux_kustomization, is_ignored, is_merged, is_release, is_skipped,
 };
 pub use controllers::Controllers;
 pub use lockdown::{Denial, Denied, denials, denied_bases};

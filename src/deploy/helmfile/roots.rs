@@ -9,6 +9,7 @@ use super::context::Context;
 use super::environment::{self, Environment};
 use super::state::{Loader, State};
 use super::{parts, paths, trace};
+use crate::base::directories;
 use crate::base::source::{Span, path};
 use crate::base::yaml::Node;
 
@@ -48,7 +49,10 @@ pub fn find(context: &Context, files: &[PathBuf]) -> Vec<Root> {
             .collect();
         roots.extend(loaded);
     }
-    let included: BTreeSet<PathBuf> = roots.iter().flat_map(Root::included_others).cloned().collect();
+    // An example that nests the real helmfile must not take its place.
+    let real =
+        roots.iter().filter(|root| !directories::has_sample_name(&context.files.display(path::parent(&root.path))));
+    let included: BTreeSet<PathBuf> = real.flat_map(Root::included_others).cloned().collect();
     roots.retain(|root| !included.iter().any(|file| *file == root.path || path::parent(file) == root.path));
     roots.sort_by(|a, b| a.path.cmp(&b.path));
     roots

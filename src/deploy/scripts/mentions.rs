@@ -170,10 +170,13 @@ fn locate(files: &Files, script: &File, word: &str, role: Role) -> Option<PathBu
         return None;
     }
     let beside = path::join(path::parent(&script.path), relative);
+    let from_root = path::join(files.root(), relative);
     if role == Role::Written {
-        return Some(beside);
+        // The file need not exist, so its directory tells where the script is run.
+        let is_from_root = !files.is_directory(path::parent(&beside)) && files.is_directory(path::parent(&from_root));
+        return Some(if is_from_root { from_root } else { beside });
     }
-    let mut candidates = [beside, path::join(files.root(), relative)];
+    let mut candidates = [beside, from_root];
     // A pipeline's `.` is the root, and not the directory of its file.
     if role == Role::Pushed && relative.trim_end_matches('/') == "." {
         candidates.reverse();

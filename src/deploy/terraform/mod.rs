@@ -49,7 +49,7 @@ impl Deployer for Terraform {
 
 /// A cheap test that spares most modules the parser.
 fn may_touch_a_cluster(files: &Files, path: &Path) -> bool {
-    let marks = ["\"kubernetes_", "\"kubectl_manifest\"", "\"helm_release\""];
+    let marks = ["\"kubernetes_", "\"kubectl_manifest\"", "\"helm_release\"", "\"argocd_project\""];
     files.read(path).is_ok_and(|file| marks.iter().any(|mark| file.text.contains(mark)))
 }
 
@@ -60,7 +60,7 @@ fn add_use(engines: &Engines, module: &Module, directory: &Path, one: Use, proce
     let mut units = Vec::new();
     for block in module.blocks("resource", &[]) {
         let [resource_type, label] = &block.labels[..] else { continue };
-        if !["helm_", "kube"].iter().any(|provider| resource_type.starts_with(provider)) {
+        if !["helm_", "kube", "argocd_project"].iter().any(|provider| resource_type.starts_with(provider)) {
             continue;
         }
         for body in scope.instances(block) {

@@ -3,6 +3,7 @@
 use super::manifest::Manifests;
 use crate::base::config::KindName;
 use crate::base::yaml::{Node, Spanned};
+use crate::deploy::argo;
 use crate::kube::{self, kinds, unrendered::squash};
 use crate::lang::hcl::UNKNOWN;
 use crate::model::RuntimeObject;
@@ -13,9 +14,17 @@ pub fn creates(resource_type: &str, body: &Node, manifests: &Manifests) -> Vec<R
         None if resource_type == "helm_release" && body["create_namespace"].is_true() => {
             object(KindName::of("Namespace"), &Node::fields([("name", body["namespace"].clone())], body.span), None)
         }
+        None if resource_type == "argocd_project" => of_argo_project(body),
         None => None,
     };
     manifests.objects.iter().filter_map(of_manifest).chain(own).collect()
+}
+
+/// Argo CD's provider makes it in Argo CD's own namespace, whichever that is.
+fn of_argo_project(body: &Node) -> Option<RuntimeObject> {
+    let kind = KindName { kind: "AppProject".into(), group: argo::GROUP.into() };
+    let made = object(kind, body["metadata"].items().first()?, None)?;
+    Some(RuntimeObject { namespace: None, ..made })
 }
 
 fn of_manifest(manifest: &Node) -> Option<RuntimeObject> {

@@ -112,3 +112,20 @@ fn a_forced_server_side_apply_may_be_a_patch() {
     let found = check(&format!("#- .seaworthy.yaml\nkubernetes: \"1.34\"\n#- main.tf\n{resource}"));
     assert!(found.starts_with("main.tf:3 Unchecked kubectl_manifest.a") && found.lines().count() == 1, "{found}");
 }
+
+#[test]
+fn the_provider_of_argo_cd_makes_projects_and_its_applications_are_listed() {
+    let with_project_named = |name: &str| {
+        check(&format!(
+            "#- infra/main.tf\nresource \"argocd_project\" \"a\" {{\n metadata {{\n name = \"{name}\"\n }}\n}}
+resource \"argocd_application\" \"root\" {{\n}}
+#- argocd/web.yaml
+{{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {{name: web, namespace: argocd}}, spec: {{project: shop,
+ destination: {{server: 'https://kubernetes.default.svc', namespace: default}}, source: {{repoURL: 'https://git.example.com/a.git', path: web}}}}}}
+#- web/a.yaml\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}}}\n"
+        ))
+    };
+    let found = with_project_named("shop");
+    assert!(!found.contains("[refs/missing-project]") && found.contains("Terraform's Argo CD applications"), "{found}");
+    assert!(with_project_named("mail").contains("[refs/missing-project]"));
+}

@@ -235,7 +235,16 @@ fn comes_from_a_value(files: &Files, finding: &Finding) -> bool {
     let written = file.slice(origin.span);
     let is_about_the_word =
         finding.key.as_ref().is_some_and(|key| key.names.len() > 1 && key.names.contains(&written.into()));
-    !is_about_the_word && file.text[file.line_at(origin.span.start as usize)].contains("{{")
+    let line = file.line_at(origin.span.start as usize);
+    // A map or a list is printed below its key.
+    let is_printed_below =
+        file.text[line.clone()].trim_end().ends_with(':') && prints_at_start(file.text[line.end..].trim_start());
+    !is_about_the_word && (file.text[line].contains("{{") || is_printed_below)
+}
+
+/// Whether a template's text starts with an action that prints a value as YAML.
+fn prints_at_start(text: &str) -> bool {
+    text.lines().next().is_some_and(|line| line.starts_with("{{") && line.contains("toYaml"))
 }
 
 /// Whether the finding lies in a file that a declared unit reads, other than its chart's own defaults.

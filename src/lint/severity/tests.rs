@@ -27,6 +27,10 @@ fn chart(template: &str) -> String {
 
 const A_DEPLOYER: &str = "#- deploy.sh\nkubectl apply -f other.yaml\n#- other.yaml\n{apiVersion: v1, kind: Namespace, metadata: {name: a}}\n";
 
+const FLUX_APPLIES_APP: &str = "#- clusters/prod/app.yaml\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n\
+    metadata: {name: app, namespace: flux-system}\n\
+    spec: {interval: 1h, prune: true, path: app, sourceRef: {kind: GitRepository, name: flux-system}}\n";
+
 #[test]
 fn severity_follows_the_standing() {
     let errors = ["error schema/rejected", "error schema/unknown-field"];
@@ -142,4 +146,86 @@ fn values_may_switch_on_a_volume_that_a_chart_mounts() {
     };
     assert_eq!(mounting("token"), ["warning schema/rejected releases"]);
     assert_eq!(mounting("tokn"), ["error schema/rejected"]);
+}
+
+#[test]
+fn a_name_in_capitals_is_a_blank_unless_a_controller_applies_it() {
+    let scaled = |replicas: &str| {
+        format!(
+            "#- app/a.yaml\n{{apiVersion: v1, kind: ReplicationController, metadata: {{name: a, namespace: default}}, spec: \
+             {{replicas: {replicas}, template: {{metadata: {{labels: {{a: b}}}}, spec: {{containers: [{{name: a, image: a}}]}}}}}}}}\n"
+        )
+    };
+    assert_eq!(weighed(&scaled("NUM_NODES")), ["note schema/wrong-type"]);
+    assert_eq!(weighed(&scaled("many")), ["error schema/wrong-type"]);
+    assert_eq!(weighed(&(scaled("NUM_NODES") + FLUX_APPLIES_APP)), ["error schema/wrong-type"]);
+}
+
+#[test]
+fn a_list_that_is_printed_from_the_defaults_rests_on_them() {
+    let quota = "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: a}\nspec:\n  hard:\n";
+    let printed = chart(&format!("{quota}    {{{{- toYaml .Values.quota | nindent 4 }}}}"));
+    assert_eq!(weighed(&(printed + "#- web/values.yaml\nquota: [pods]\n")), ["warning schema/wrong-type releases"]);
+    assert_eq!(weighed(&chart(&format!("{quota}    - pods"))), ["error schema/wrong-type"]);
+}
+
+#[test]
+fn an_application_may_join_the_argo_cd_of_another_target() {
+    let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: a, namespace: argocd}\n\
+        spec: {project: shop, destination: {name: in-cluster}, source: {repoURL: 'https://git.example.com/a', path: app}}\n";
+    let team = format!(
+        "#- team/a.yaml\n{application}#- app/a.yaml\n{{apiVersion: v1, kind: Namespace, metadata: {{name: a}}}}\n"
+    );
+    let setup = "#- argocd/project.yaml\n{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: shop}, spec: {}}\n";
+    assert_eq!(weighed(&team), ["error refs/missing-project"]);
+    assert_eq!(weighed(&(team + setup)), ["warning refs/missing-project"]);
+}
+
+#[test]
+fn annotations_alone_may_be_for_an_object_that_the_platform_provides() {
+    let class = |rest: &str| {
+        format!("#- a.yaml\napiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata: {{name: gp3{rest}\n")
+    };
+    assert_eq!(weighed(&class(", annotations: {a: b}}")), ["warning schema/rejected"]);
+    assert_eq!(weighed(&class(", annotations: {a: b}}\nreclaimPolicy: Retain")), ["error schema/rejected"]);
+    assert_eq!(weighed(&class("}")), ["error schema/rejected"]);
+}
+
+#[test]
+fn a_root_may_depend_on_what_is_applied_with_it_by_hand() {
+    let cluster = |root: &str| {
+        let unit = |name: &str, source: &str, spec: &str| {
+            format!(
+                "---\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: {name}, namespace: flux-system}}\n\
+                 spec: {{interval: 1h, prune: true, sourceRef: {{kind: GitRepository, name: {source}}}, {spec}}}\n"
+            )
+        };
+        let units = unit(root, "flux-system", "path: flux, dependsOn: [{name: first}]")
+            + &unit("first", "other", "path: elsewhere")
+            + "---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: other, namespace: flux-system}\n\
+               spec: {interval: 1h, url: 'https://git.example.com/other'}\n";
+        weighed(&format!("#- flux/a.yaml\n{units}"))
+    };
+    assert_eq!(cluster("cluster"), [""; 0]);
+    assert_eq!(cluster("flux-system"), ["error graph/cycle"]);
+}
+
+#[test]
+fn a_volume_may_be_added_to_a_manifest_that_nothing_applies() {
+    let pod = |volumes: &str| {
+        format!(
+            "#- parts/a.yaml\napiVersion: v1\nkind: Pod\nmetadata: {{name: a}}\nspec:\n  volumes: [{volumes}]\n  \
+             containers: [{{name: a, image: a, volumeMounts: [{{name: settings, mountPath: /a}}]}}]\n"
+        )
+    };
+    assert_eq!(weighed(&pod("")), ["error schema/rejected"]);
+    assert_eq!(weighed(&(pod("") + A_DEPLOYER)), ["warning schema/rejected"]);
+    assert_eq!(weighed(&(pod("{name: setings, emptyDir: {}}") + A_DEPLOYER)), ["error schema/rejected"]);
+}
+
+#[test]
+fn flux_drops_labels_where_kubectl_fails() {
+    let object = "#- app/a.yaml\napiVersion: v1\nkind: Namespace\nmetadata: {name: a, labels: {watched: true}}\n";
+    assert_eq!(weighed(object), ["error schema/wrong-type"]);
+    assert_eq!(weighed(&format!("{object}{FLUX_APPLIES_APP}")), ["warning schema/wrong-type"]);
 }

@@ -264,6 +264,10 @@ impl Engine for CelPolicy<'_> {
         })
     }
 
+    fn has_untyped_mutations(&self) -> bool {
+        self.role == Role::Mutate
+    }
+
     fn mutate(&self, request: &mut Request) -> Vec<Judgement> {
         let (mut object, is_template) = match self.subject(request, Role::Mutate) {
             None => return Vec::new(),

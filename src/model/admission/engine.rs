@@ -23,6 +23,11 @@ pub trait Engine {
         true
     }
 
+    /// Whether it has expressions that show their faults only when they change an object.
+    fn has_untyped_mutations(&self) -> bool {
+        false
+    }
+
     fn mutate(&self, _request: &mut Request) -> Vec<Judgement> {
         Vec::new()
     }

@@ -1,5 +1,6 @@
 //! The patches that mutations give.
 
+use super::workloads;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::kube::merge_keys::Schema;
@@ -9,6 +10,12 @@ use crate::render::patch::{Event, strategic};
 
 /// Kyverno merges with kustomize's library.
 pub fn merge(object: &Node, patch: &Node) -> Outcome<Node> {
+    if workloads::is_pod_view(object) {
+        // The kind says which lists are merged by a key, and only a Pod has its containers in this place.
+        let pod = Node::from_json(&serde_json::json!({"apiVersion": "v1", "kind": "Pod"}));
+        let merged = merge(&workloads::with_type_of(&pod, object.clone()), patch)?;
+        return Ok(workloads::with_type_of(object, merged));
+    }
     let mut merged = object.clone();
     let mut events = Vec::new();
     strategic::apply(&mut merged, patch, Schema::builtin(), &mut events);

@@ -9,7 +9,7 @@ use super::engine::{Compiled, Engine, Judgement, Name, Ruling};
 use super::request::{Given, Request};
 use super::{Cluster, GROUP, Verdict, built_in, cel_policy, conftest, gatekeeper, kyverno};
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::source::File;
+use crate::base::source::{File, Span};
 use crate::base::yaml::Node;
 use crate::model::Object;
 
@@ -127,6 +127,11 @@ impl<'a> Pipeline<'a> {
                         break;
                     }
                 }
+            }
+        }
+        for stage in self.stages.iter().filter(|stage| stage.entry.is_none() && stage.engine.has_untyped_mutations()) {
+            if !verdict.tried.contains(&stage.name.span) {
+                verdict.skip(&stage.name, Span::NONE, "it fits no manifest, so its mutations were not run".to_owned());
             }
         }
         verdict

@@ -1,5 +1,7 @@
 //! Turns what the engines say into findings and unchecked entries.
 
+use rustc_hash::FxHashSet;
+
 use super::engine::{Judgement, Name, Objection, Ruling};
 use super::request::Request;
 use super::{Cluster, denial};
@@ -13,6 +15,8 @@ const MAX_SHOWN: usize = 3;
 pub struct Verdict {
     pub findings: Vec<Finding>,
     pub unchecked: Vec<Unchecked>,
+    /// Where the policies are that did more than skip an object.
+    pub(super) tried: FxHashSet<Span>,
 }
 
 impl Verdict {
@@ -34,6 +38,9 @@ impl Verdict {
         judgement: Judgement,
         severity: Option<Severity>,
     ) {
+        if !matches!(judgement.ruling, Ruling::Skip) {
+            self.tried.insert(policy.span);
+        }
         let objections = match &judgement.ruling {
             Ruling::Pass | Ruling::Skip | Ruling::Generated(_) => return,
             Ruling::Unknown(reason) => return self.skip(policy, judgement.span, reason.clone()),
@@ -53,12 +60,13 @@ fn finding(policy: &Name, request: &Request, judgement: &Judgement, objections: 
     let doubt = objections.iter().map(|objection| objection.doubt).min().flatten();
     let (verb, code) = if judgement.is_enforced { ("denies", "denies") } else { ("warns of", "warns") };
     let severity = if judgement.is_enforced && doubt.is_none() { Severity::Error } else { Severity::Warning };
-    let mut reasons: Vec<String> = objections
-        .iter()
-        .take(MAX_SHOWN)
-        .map(|it| it.message.split_whitespace().collect::<Vec<_>>().join(" "))
-        .collect();
-    reasons.extend((objections.len() > MAX_SHOWN).then(|| format!("and {} more", objections.len() - MAX_SHOWN)));
+    let mut seen = FxHashSet::default();
+    let mut messages = objections.iter().map(|objection| &objection.message).filter(|message| seen.insert(*message));
+    let shown = messages.by_ref().take(MAX_SHOWN);
+    let mut reasons: Vec<String> =
+        shown.map(|message| message.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    let more = messages.count();
+    reasons.extend((more > 0).then(|| format!("and {more} more")));
     let message = format!("{} {verb} {}: {}", policy.title, request.title(), reasons.join("; "));
     let mut finding = Finding::new(severity, request.span(objections[0].span), message)
         .about(request.source.subject())

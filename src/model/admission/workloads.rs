@@ -151,11 +151,20 @@ fn template_path(group: &str, kind: &str) -> Option<&'static [&'static str]> {
 pub fn as_pod(controller: &Node) -> Option<Node> {
     let path = template_path(crate::kube::group(controller), controller["kind"].text())?;
     let template = path.iter().try_fold(controller, |node, key| node.get(key))?;
-    let mut view = template.clone();
+    Some(with_type_of(controller, template.clone()))
+}
+
+/// Whether [`as_pod`] gave this node.
+pub fn is_pod_view(node: &Node) -> bool {
+    template_path(crate::kube::group(node), node["kind"].text()).is_some() && node["spec"].get("containers").is_some()
+}
+
+/// `node` with the `apiVersion` and `kind` of `model`.
+pub fn with_type_of(model: &Node, mut node: Node) -> Node {
     for key in ["apiVersion", "kind"] {
-        view.make_map(&[], Span::NONE).set(key, controller[key].clone());
+        node.make_map(&[], Span::NONE).set(key, model[key].clone());
     }
-    Some(view)
+    node
 }
 
 /// The controller, with the changes that were made to what [`as_pod`] gave.

@@ -9,7 +9,7 @@ use crate::model::{Object, RuntimeObject};
 pub enum Maker {
     /// Kubernetes, its distribution, or Flux's bootstrap.
     Distribution,
-    /// A script, a helmfile or a Terraform module, with a title such as "script deploy.sh".
+    /// A script, a helmfile, a Terraform module or a template, with a title such as "script deploy.sh".
     Procedure(String),
     /// An operator that the distribution offers, and that may be installed, such as "OpenShift Pipelines".
     AddOn(String),

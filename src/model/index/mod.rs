@@ -46,6 +46,13 @@ enum Slot {
     Outside(usize),
 }
 
+/// Each with the position of the object that has it.
+#[derive(Debug)]
+struct References {
+    required: Vec<(usize, Reference)>,
+    optional: Vec<(usize, Reference)>,
+}
+
 #[derive(Debug, Default)]
 pub struct Index {
     /// Where Services get their addresses from. Empty if that is not known.
@@ -70,7 +77,7 @@ pub struct Index {
     unrendered_by_name: SourcesByName,
     /// What is there before the target is applied, and which targets share.
     surroundings: Vec<Arc<Index>>,
-    references: OnceLock<Vec<(usize, Reference)>>,
+    references: OnceLock<References>,
     possible_creators: OnceLock<PossibleCreators>,
     derived: ByType,
     external: Vec<External>,
@@ -365,17 +372,22 @@ impl Index {
 
     /// Every field that names another object, each with the object that has it.
     pub fn references(&self) -> impl Iterator<Item = (&Object, &Reference)> {
-        self.all_references().iter().map(|(position, reference)| (&self.objects[*position], reference))
+        self.all_references().required.iter().map(|(position, reference)| (&self.objects[*position], reference))
+    }
+
+    /// The references with `optional: true`, which [`Index::references`] leaves out.
+    pub fn optional_references(&self) -> impl Iterator<Item = (&Object, &Reference)> {
+        self.all_references().optional.iter().map(|(position, reference)| (&self.objects[*position], reference))
     }
 
     /// `position` is one in [`Index::objects`].
     fn references_of(&self, position: usize) -> impl Iterator<Item = &Reference> {
-        let all = self.all_references();
+        let all = &self.all_references().required;
         let from_first = all[all.partition_point(|(other, _)| *other < position)..].iter();
         from_first.take_while(move |(other, _)| *other == position).map(|(_, reference)| reference)
     }
 
-    fn all_references(&self) -> &[(usize, Reference)] {
+    fn all_references(&self) -> &References {
         self.references.get_or_init(|| {
             let mut all = Vec::new();
             let homes = super::controller_namespace::all(&self.objects);
@@ -388,7 +400,8 @@ impl Index {
                 }
                 all.extend(found.into_iter().map(|reference| (position, reference)));
             }
-            all
+            let optional = all.extract_if(.., |(_, reference)| reference.is_optional).collect();
+            References { required: all, optional }
         })
     }
 

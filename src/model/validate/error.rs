@@ -126,6 +126,8 @@ pub enum TypeHint {
     ListForFormattedString,
     /// YAML reads `{volume-id}` as a map. It may be a blank that someone fills in by hand.
     WordInBraces,
+    /// Text such as `NUM_NODES` where no text is allowed. It may be a blank too.
+    NameInCapitals,
     /// An alias copies a value that has no quotes at its anchor.
     UnquotedAlias {
         anchor: Span,

@@ -5,6 +5,7 @@ use super::formats::{self, integer};
 use super::validator::{Step, Validator};
 use super::{SchemaError, Violation, is_unknown};
 use crate::base::diagnostic::Severity;
+use crate::base::placeholder;
 use crate::base::source::{Derivation, Quoting, Span};
 use crate::base::yaml::{Kind, Node, Scalar, Value};
 use crate::kube::schema::{Dialect, Schema, Type};
@@ -103,6 +104,8 @@ impl Validator<'_> {
             Some(self.excess_quotes(node, scalar))
         } else if wants(schema, Type::Boolean) && scalar.is_text() && scalar.looks_typed() {
             Some(TypeHint::WordForBoolean)
+        } else if scalar.is_text() && placeholder::is_upper_snake_case(&scalar.text) {
+            Some(TypeHint::NameInCapitals)
         } else if wants(schema, Type::List) {
             Some(TypeHint::ScalarForList)
         } else if wants(schema, Type::Map) && scalar.text.contains([':', '=']) && !scalar.text.contains('\n') {

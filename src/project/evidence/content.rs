@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
+use crate::base::diagnostic::{BuildError, BuildErrorKind};
 use crate::base::placeholder;
+use crate::base::source::{Files, path};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
 use crate::model::Object;
 use crate::project::standing::{Evidence, Reason};
+use crate::render::kustomize::KUSTOMIZATION_FILES;
 use crate::render::manifest;
 
 /// For a file that no kustomization uses.
@@ -25,6 +28,34 @@ pub fn of_file(workspace: &Workspace, file: &Path) -> Option<Evidence> {
 pub fn of_objects(objects: &[Object]) -> Option<Evidence> {
     let description = objects.iter().find(|object| object.is("operators.coreos.com", "ClusterServiceVersion"))?;
     Some(Evidence { reason: Reason::BundleInput, span: description.span() })
+}
+
+/// For a kustomization or a chart that is not YAML until someone fills a blank in.
+pub fn of_problems(files: &Files, problems: &[BuildError]) -> Option<Evidence> {
+    let mut broken = problems.iter().filter(|problem| problem.fault == BuildErrorKind::Syntax);
+    broken.find_map(|problem| {
+        let span = problem.finding.span;
+        let file = files.of(span).filter(|file| file.derivation.is_none())?;
+        let line = &file.text[file.line_at(span.start as usize)];
+        // In a manifest, `{{` without quotes is as often a mistake in an alert's text.
+        let reason = if KUSTOMIZATION_FILES.contains(&path::name(&file.path)) && has_action(line) {
+            Reason::Template("another tool")
+        } else {
+            Reason::Placeholder(file.text.lines().map(str::trim).find(|line| is_blank_for_lines(line))?.to_owned())
+        };
+        Some(Evidence { reason, span })
+    })
+}
+
+/// Whether a line holds something like `{{ .name }}`.
+fn has_action(line: &str) -> bool {
+    let mut actions = line.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0));
+    actions.any(|action| action.trim_start_matches([' ', '-', '.', '$']).starts_with(char::is_alphabetic))
+}
+
+/// Whether a whole line is like `<EXTRA_ANNOTATIONS>`.
+fn is_blank_for_lines(line: &str) -> bool {
+    line.strip_prefix('<').and_then(|line| line.strip_suffix('>')).is_some_and(placeholder::is_upper_snake_case)
 }
 
 /// A patch in the spec of a custom resource is that resource's data, so only the object's own first levels count.

@@ -2,6 +2,7 @@
 //!
 //! The config comes first. Then comes structure: who names the path, and as what. A name comes last.
 
+mod charts;
 mod content;
 mod names;
 #[cfg(test)]
@@ -9,11 +10,11 @@ mod tests;
 mod tools;
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-pub use content::of_objects;
+pub use charts::of_chart;
+pub use content::{of_objects, of_problems};
 
 use super::scan::Scan;
 use super::standing::{Evidence, Reason, Standing};
@@ -30,8 +31,8 @@ pub struct Judge<'a> {
     scan: &'a Scan,
     /// What scripts and the like name, each with the title of its procedure.
     mentions: FxHashMap<&'a Path, Vec<(&'a Mention, String)>>,
-    /// What the files of test runners and template engines name. Most repositories never need it.
-    claimed: OnceLock<FxHashMap<PathBuf, Evidence>>,
+    /// What the files of test runners and template engines name.
+    claimed: FxHashMap<PathBuf, Evidence>,
     names: Names<'a>,
 }
 
@@ -43,7 +44,8 @@ impl<'a> Judge<'a> {
                 mentions.entry(&mention.path).or_default().push((mention, procedure.title(&workspace.files)));
             }
         }
-        Judge { workspace, config, scan, mentions, claimed: OnceLock::new(), names: Names::new(workspace, scan) }
+        let claimed = tools::claims(workspace, &scan.files);
+        Judge { workspace, config, scan, mentions, claimed, names: Names::new(workspace, scan) }
     }
 
     /// The evidence on a kustomization's or a chart's directory. None if there is none either way.
@@ -61,7 +63,7 @@ impl<'a> Judge<'a> {
             |path: &Path| self.scan.kustomizations.binary_search_by(|it| it.as_path().cmp(path)).is_ok();
         let mut holders = file.ancestors().take(2).filter(|path| !is_kustomization(path));
         self.configured(file)
-            .or_else(|| self.claimed().get(file).cloned())
+            .or_else(|| self.claimed.get(file).cloned())
             .or_else(|| content::of_file(self.workspace, file))
             .or_else(|| holders.find_map(|path| self.by_procedure(path)))
             .or_else(|| self.by_tool(file))
@@ -115,12 +117,8 @@ impl<'a> Judge<'a> {
     /// What a tool's own file says of a directory above `path`.
     fn by_tool(&self, path: &Path) -> Option<Evidence> {
         // A test that lies beside a kustomization is about that kustomization, so only a template claims its own.
-        let own = self.claimed().get(path).filter(|evidence| !matches!(evidence.reason, Reason::TestData(_)));
-        own.or_else(|| path.ancestors().skip(1).find_map(|directory| self.claimed().get(directory))).cloned()
-    }
-
-    fn claimed(&self) -> &FxHashMap<PathBuf, Evidence> {
-        self.claimed.get_or_init(|| tools::claims(self.workspace, &self.scan.files))
+        let own = self.claimed.get(path).filter(|evidence| !matches!(evidence.reason, Reason::TestData(_)));
+        own.or_else(|| path.ancestors().skip(1).find_map(|directory| self.claimed.get(directory))).cloned()
     }
 }
 

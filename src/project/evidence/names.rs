@@ -55,7 +55,9 @@ impl<'a> Names<'a> {
         let name = path::name(directory);
         let word = directories::word_of(name);
         let is_sample = means(&word, Meaning::Sample) || means(&word, Meaning::Tooling);
-        if means(&word, Meaning::Retired) {
+        let has_retired_prefix =
+            word.split_once(['-', '_']).is_some_and(|(first, _)| means(first, Meaning::RetiredPrefix));
+        if means(&word, Meaning::Retired) || has_retired_prefix {
             Some(Reason::RetiredName(name.to_owned()))
         } else if means(&word, Meaning::AlsoAnEnvironment) {
             (!self.is_environment_or_app(directory)).then(|| Reason::SampleName(name.to_owned()))

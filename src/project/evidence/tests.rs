@@ -270,3 +270,111 @@ fn what_a_script_copies_beside_a_kustomization_is_not_missing() {
     assert_eq!(found.matches("writes it before the build").count(), 2, "{found}");
     assert!(found.contains("absent.yaml does not exist"), "{found}");
 }
+
+/// An Argo CD Application in the file `file`. `source` has the fields beside its `repoURL`.
+fn application(file: &str, name: &str, source: &str) -> String {
+    format!(
+        "#- {file}\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}, namespace: argocd}}\n\
+         spec: {{project: default, destination: {{name: in-cluster}}, source: {{repoURL: 'https://git.example.com/a', {source}}}}}\n"
+    )
+}
+
+#[test]
+fn a_filter_deploys_only_what_it_picks() {
+    let project = application("root.yaml", "root", "path: ., directory: {recurse: true, include: '**/app.yaml'}")
+        + &application("web/app.yaml", "web", "path: web/live")
+        + &application("db.yaml", "db", "path: db, directory: {exclude: b.yaml}")
+        + &overlays(&["web/live", "web/next", "tools/probe"])
+        + &manifests(&["jobs/a.yaml", "db/a.yaml", "db/b.yaml"]);
+    assert_why(
+        &project,
+        &[
+            ("web/live", "deployed"),
+            ("web/next", "not deployed"),
+            ("tools/probe", "standalone"),
+            ("jobs/a.yaml", "standalone"),
+            ("db/a.yaml", "deployed"),
+            ("db/b.yaml", "not deployed"),
+        ],
+    );
+}
+
+#[test]
+fn an_application_that_its_list_leaves_out_starts_no_cluster() {
+    let list = "#- apps/kustomization.yaml\nresources: [web.yaml]\n".to_owned()
+        + &application("apps/web.yaml", "web", "path: web")
+        + &overlays(&["web", "db"]);
+    let switched_off = application("apps/db.yaml", "db", "path: db");
+    assert_why(&(list.clone() + &switched_off), &[("apps/web.yaml", "deployed"), ("apps/db.yaml", "not deployed")]);
+    let root = application("apps/root.yaml", "root", "path: apps");
+    assert_why(&(list + &root), &[("apps/web.yaml", "deployed"), ("apps/root.yaml", "deployed")]);
+}
+
+#[test]
+fn old_releases_are_not_deployed() {
+    let project =
+        manifests(&["olm/1.0/a.v1.0.clusterserviceversion.yaml", "olm/1.0/a.yaml", "old-docs/a.yaml", "older/a.yaml"]);
+    assert_why(
+        &project,
+        &[
+            ("olm/1.0/a.yaml", "not deployed: it is the input of an operator's OLM bundle"),
+            ("old-docs", "not deployed: the name `old-docs`"),
+            ("older", "standalone"),
+        ],
+    );
+}
+
+#[test]
+fn a_template_does_not_take_the_place_of_the_helmfile_that_it_nests() {
+    let project = "#- helmfile.tpl/helmfile.yaml\nhelmfiles: [../helmfile.d/a.yaml]\n\
+        #- helmfile.d/a.yaml\nreleases: [{name: a, chart: other/a}]\n";
+    assert_why(project, &[("helmfile.d/a.yaml", "deployed")]);
+}
+
+#[test]
+fn a_blank_that_breaks_the_yaml_marks_a_template() {
+    let overlay = |directory: &str, more: &str, manifest: &str| {
+        format!("#- {directory}/kustomization.yaml\nresources: [a.yaml]\n{more}#- {directory}/a.yaml\n{manifest}")
+    };
+    let head = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n";
+    let project = overlay("named", "namespace: {{ .name }}-ns\n", MAP)
+        + &overlay("lines", "", &format!("{head}  <MORE_FIELDS>\n  namespace: a\n"))
+        + &overlay("alert", "", &format!("{head}data:\n  summary: {{{{ $labels.job }}}} is down\n"))
+        + "#- chart/Chart.yaml\n{apiVersion: v2, name: a, version: 1.0.0}\n#- chart/values.yaml\na: b\n<MORE_VALUES>\nc: d\n";
+    assert_why(
+        &project,
+        &[
+            ("named", "not deployed: it is a template"),
+            ("lines", "not deployed: someone has to replace `<MORE_FIELDS>`"),
+            ("chart", "not deployed: someone has to replace `<MORE_VALUES>`"),
+            ("alert", "standalone"),
+        ],
+    );
+}
+
+#[test]
+fn a_subchart_outside_the_charts_directory_is_judged_only_with_its_parent() {
+    let project = "#- mesh/Chart.yaml\n{apiVersion: v2, name: mesh, version: 1.0.0,\n\
+          dependencies: [{name: proxy, version: 1.0.0, repository: 'file://parts/proxy'}]}\n\
+        #- mesh/templates/_names.tpl\n{{ define \"name\" }}proxy{{ end }}\n\
+        #- mesh/parts/proxy/Chart.yaml\n{apiVersion: v2, name: proxy, version: 1.0.0}\n\
+        #- mesh/parts/proxy/templates/a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ include \"name\" . }}\n";
+    let has_error = |project: &str| crate::testing::check(project).contains("Error[build/template-error]");
+    assert!(!has_error(project));
+    assert!(has_error(&project.replace("include \"name\"", "include \"nmae\"")));
+}
+
+#[test]
+fn a_file_that_is_commented_out_and_a_chart_with_a_blank_name_are_not_deployed() {
+    let project = "#- list/kustomization.yaml\nresources: []\n# - apps/data/db.yaml\n".to_owned()
+        + &application("list/apps/data/db.yaml", "db", "path: db")
+        + &overlays(&["db"])
+        + "#- starter/Chart.yaml\n{apiVersion: v2, name: __name__, version: 1.0.0}\n";
+    assert_why(
+        &project,
+        &[
+            ("list/apps/data/db.yaml", "not deployed: the kustomization list has it commented out"),
+            ("starter", "not deployed: someone has to replace `__name__`"),
+        ],
+    );
+}

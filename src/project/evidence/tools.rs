@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use globset::{Glob, GlobSet};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
@@ -64,17 +65,8 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 
 /// The evidence on each file and directory that a tool's file names. Where rows disagree, the first counts.
 pub fn claims(workspace: &Workspace, files: &[PathBuf]) -> FxHashMap<PathBuf, Evidence> {
-    let mut found: Vec<(usize, PathBuf, Span)> = Vec::new();
-    for path in files.iter().filter(|path| manifest::has_manifest_extension(path)) {
-        let Ok(file) = workspace.files.read(path) else { continue };
-        let holds_any = TABLE.any_text.is_any_in(&file.text);
-        for position in TABLE.names.matches(path::name(path)) {
-            let row = &TABLE.rows[position];
-            if row.holds.as_ref().is_none_or(|text| holds_any && file.text.contains(text)) {
-                found.extend(row.claims(workspace, &file).into_iter().map(|(path, span)| (position, path, span)));
-            }
-        }
-    }
+    let candidates = files.par_iter().filter(|path| manifest::has_manifest_extension(path));
+    let mut found: Vec<(usize, PathBuf, Span)> = candidates.flat_map_iter(|path| claims_in(workspace, path)).collect();
     found.sort_by_key(|(position, ..)| *position);
     let mut claims = FxHashMap::default();
     for (position, path, span) in found {
@@ -84,6 +76,20 @@ pub fn claims(workspace: &Workspace, files: &[PathBuf]) -> FxHashMap<PathBuf, Ev
         }
     }
     claims
+}
+
+/// What one file names, each path with the position of its row and the place where it is named.
+fn claims_in(workspace: &Workspace, path: &Path) -> Vec<(usize, PathBuf, Span)> {
+    let mut found = Vec::new();
+    let Ok(file) = workspace.files.read(path) else { return found };
+    let holds_any = TABLE.any_text.is_any_in(&file.text);
+    for position in TABLE.names.matches(path::name(path)) {
+        let row = &TABLE.rows[position];
+        if row.holds.as_ref().is_none_or(|text| holds_any && file.text.contains(text)) {
+            found.extend(row.claims(workspace, &file).into_iter().map(|(path, span)| (position, path, span)));
+        }
+    }
+    found
 }
 
 impl Row {

@@ -1,7 +1,8 @@
 //! Adds to each target what no manifest of it defines: the cluster's own objects, and what scripts,
-//! Jobs, helmfile and Terraform make.
+//! Jobs, helmfile, Terraform and templates make.
 
 mod distribution;
+pub mod templates;
 #[cfg(test)]
 mod tests;
 mod versions;
@@ -21,15 +22,23 @@ use versions::Platforms;
 pub struct Surroundings {
     distributions: Distributions,
     platforms: Platforms,
-    /// What procedures make, and the accounts of a vendor's distribution.
+    /// What procedures and templates make, and the accounts of a vendor's distribution.
     outside: Arc<Index>,
     /// The keys that the distribution adds to accounts' token Secrets.
     token_keys: Option<&'static [String]>,
 }
 
 impl Surroundings {
-    pub fn new(project: &super::Project, procedures: &[Procedure], statements: Vec<Statement>) -> Surroundings {
+    pub fn new(
+        project: &super::Project,
+        procedures: &[Procedure],
+        statements: Vec<Statement>,
+        templated: Vec<(Maker, RuntimeObject)>,
+    ) -> Surroundings {
         let mut outside = Index::default();
+        for (maker, made) in templated {
+            outside.add_made_by(maker, made);
+        }
         for procedure in procedures.iter().filter(|procedure| !procedure.creates.is_empty()) {
             let maker = Maker::Procedure(procedure.title(&project.workspace.files));
             for made in &procedure.creates {

@@ -200,3 +200,43 @@ fn openshift_has_more_accounts_in_every_namespace() {
     let found = crate::testing::check(&(pods + route));
     assert!(!found.contains("refs/missing-service-account") && found.contains("OpenShift Pipelines"), "{found}");
 }
+
+#[test]
+fn a_template_that_another_tool_fills_in_is_listed_and_gives_its_names() {
+    let project = |template: &str, name: &str| {
+        check(&format!(
+            "#- clusters/prod/apps.yaml
+{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: apps, namespace: flux-system}},
+ spec: {{interval: 1h, prune: true, path: ./apps, sourceRef: {{kind: GitRepository, name: flux-system}}, dependsOn: [{{name: keys}}]}}}}
+#- apps/a.yaml
+{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a, namespace: default}}}}
+#- {template}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: other
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata:
+  labels:
+    name: keys
+{{% if prod %}}
+  name: {name}
+  namespace: flux-system
+{{% endif %}}
+spec:
+  path: ./clusters/{{{{ cluster }}}}/keys
+"
+        ))
+    };
+    assert_eq!(
+        project("setup/keys.yaml.j2", "'keys' # for SOPS").trim_end(),
+        "setup/keys.yaml.j2:1 Unchecked templates of manifests: another tool fills in 1 file, of which only the names are read"
+    );
+    for (template, name) in
+        [("setup/keys.yaml.j2", "other"), ("setup/keys.yaml.j2", "{{ name }}"), ("examples/keys.yaml.j2", "keys")]
+    {
+        assert!(project(template, name).contains("Error[graph/unknown-dependency]"), "{template} {name}");
+    }
+}

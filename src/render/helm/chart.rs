@@ -162,6 +162,8 @@ impl Loader<'_> {
             match member.name.strip_prefix("charts/").filter(|name| !name.ends_with(".prov")) {
                 None => members.push(member),
                 Some(name) if name.starts_with(['_', '.']) => {}
+                // The dependency then counts as not available.
+                Some(name) if name.ends_with(".tgz") && member.file.is_lfs_pointer() => {}
                 Some(name) => {
                     let (first, rest) = name.split_once('/').unwrap_or((name, ""));
                     nested

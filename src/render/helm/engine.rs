@@ -98,7 +98,7 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
     let mut failures = Failures::new(helm, &plan, release, accepted);
     let mut readable = Vec::new();
     for template in &templates {
-        if let Some(error) = BuildError::of_encrypted(template.file) {
+        if let Some(error) = BuildError::of_withheld(template.file) {
             rendered.problems.push(error);
             continue;
         }

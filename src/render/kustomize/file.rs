@@ -177,11 +177,14 @@ impl Kustomization {
         located.map(|(real, _)| real).collect()
     }
 
-    /// The paths outside its own directory that it lists in comments, as in `# - ../webhook`. They need not exist.
+    /// The files, and the paths outside its own directory, that it lists in comments, as in `# - ../webhook`. They need not exist.
     pub fn commented_out(&self, workspace: &Workspace) -> Vec<PathBuf> {
         let Some(file) = self.file.as_ref().and_then(|file| workspace.files.read(file).ok()) else { return Vec::new() };
         let comments = file.text.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
         let items = comments.filter_map(|comment| comment.trim_start().strip_prefix("- ")?.split_whitespace().next());
-        items.filter(|item| item.starts_with("../")).map(|item| path::join(&self.directory, item)).collect()
+        items
+            .filter(|item| item.starts_with("../") || item.ends_with(".yaml") || item.ends_with(".yml"))
+            .map(|item| path::join(&self.directory, item))
+            .collect()
     }
 }

@@ -90,7 +90,7 @@ impl Builder<'_, '_> {
         let earlier_problems = self.facts.problems.len();
         let Some(file) = self.file(entry.text(), entry.span) else {
             // The unit accounts for what an encrypted file may hold.
-            if self.facts.problems[earlier_problems..].iter().all(|it| it.fault != BuildErrorKind::Encrypted) {
+            if self.facts.problems[earlier_problems..].iter().all(|it| it.fault != BuildErrorKind::Withheld) {
                 self.accumulated.unrendered.push(UnrenderedSource::broken());
             }
             return Vec::new();

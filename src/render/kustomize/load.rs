@@ -45,7 +45,7 @@ impl Builder<'_, '_> {
             );
         }
         self.facts.files.push(file.path.clone());
-        if let Some(error) = BuildError::of_encrypted(&file) {
+        if let Some(error) = BuildError::of_withheld(&file) {
             self.facts.problems.push(error);
             return None;
         }

@@ -34,7 +34,12 @@ pub fn problem(files: &Files, directory: &Path, written: &str, span: Span, error
     if *error != ReadError::NotFound {
         return BuildErrorKind::MissingFile.with(finding);
     }
-    BuildErrorKind::MissingFile.with(finding.maybe_help(help(files, &path, written)).fix(fix(files, &path, span)))
+    let mut finding = finding.maybe_help(help(files, &path, written)).fix(fix(files, &path, span));
+    // All that is listed below one missing directory has one cause.
+    if let Some(missing) = first_missing(files, &path).filter(|missing| *missing != path) {
+        finding = finding.grouped_by(files.display(missing));
+    }
+    BuildErrorKind::MissingFile.with(finding)
 }
 
 /// Names a similar path, or else lists the last directory on the way that exists.

@@ -1,5 +1,7 @@
 //! A Flux Kustomization applies what SOPS has encrypted, and does not decrypt it.
 
+use rustc_hash::FxHashSet;
+
 use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
@@ -28,7 +30,9 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
             .about(subject)
             .key("no-decryption", &[])
             .help("add `decryption: {provider: sops, secretRef: {name: …}}` to its spec");
-        for span in unit.undecrypted.iter().take(MAX_FILES_SHOWN) {
+        // A component brings one file into many namespaces.
+        let mut seen = FxHashSet::default();
+        for span in unit.undecrypted.iter().filter(|span| seen.insert(**span)).take(MAX_FILES_SHOWN) {
             finding = finding.label(*span, "encrypted");
         }
         output.add(finding);

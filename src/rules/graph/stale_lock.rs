@@ -86,7 +86,7 @@ fn check_entry(chart: &Chart, dependency: &Dependency, lock: &Lock, entry: Optio
     let Dependency { name, version, .. } = dependency;
     let message = format!("chart {} depends on {name} {version}, but the lock file {difference}", chart.name);
     let finding = Finding::warning(dependency.span, message).key(code, &[&chart.name, name]);
-    Some(finding.label(span, "the lock file").note(REFUSED))
+    Some(finding.label(span, "the lock file").note(REFUSED).grouped_by(chart.path.to_string_lossy()))
 }
 
 /// Helm writes a repository's URL in place of its alias, so only URLs can be compared.

@@ -1,7 +1,9 @@
 //! Admission objects to an object of the target, or to the pods that it makes.
 
 use crate::analysis::Analysis;
-use crate::project::Target;
+use crate::base::diagnostic::{Finding, Severity};
+use crate::base::source::Files;
+use crate::project::{Standing, Target};
 use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule =
@@ -9,8 +11,66 @@ pub const RULE: Rule =
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     let verdict = analysis.with_admission(target, |pipeline| pipeline.admit());
-    for finding in verdict.findings {
+    for mut finding in verdict.findings {
+        if finding.severity == Severity::Error
+            && is_by_a_distant_policy(&analysis.project.workspace.files, target, &finding)
+        {
+            finding.severity = Severity::Warning;
+            finding = finding.note("nothing here applies the two together, and they may be for different clusters");
+        }
         output.add(finding);
     }
     output.unchecked.extend(verdict.unchecked);
+}
+
+/// Loose manifests are one target for all of a top-level directory, which may hold unrelated things.
+fn is_by_a_distant_policy(files: &Files, target: &Target, finding: &Finding) -> bool {
+    let policy = finding.labels.first().and_then(|label| files.of(label.span));
+    let Some((object, policy)) = files.of(finding.span).zip(policy) else { return false };
+    let is_loose = target.evidence_by_file.get(&policy.path).is_some_and(|it| it.standing() != Standing::Deployed);
+    let mut near = policy.path.ancestors().skip(1).take(2);
+    !target.evidence.is_from_the_user() && is_loose && !near.any(|directory| object.path.starts_with(directory))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    #[test]
+    fn a_mutation_that_fits_no_manifest_is_unchecked() {
+        let with_map = |name: &str| {
+            check(&format!(
+                "#- .seaworthy.yaml\nkubernetes: '1.34'\n#- app/all.yaml
+apiVersion: admissionregistration.k8s.io/v1beta1
+kind: MutatingAdmissionPolicy
+metadata: {{name: mark}}
+spec:
+  reinvocationPolicy: Never
+  matchConstraints: {{resourceRules: [{{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}}]}}
+  matchConditions: [{{name: made, expression: \"object.metadata.name == 'made'\"}}]
+  mutations: [{{patchType: ApplyConfiguration, applyConfiguration: {{expression: 'Object{{immutable: true}}'}}}}]
+---
+{{apiVersion: admissionregistration.k8s.io/v1beta1, kind: MutatingAdmissionPolicyBinding, metadata: {{name: mark}}, spec: {{policyName: mark}}}}
+---
+{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}, namespace: default}}}}\n"
+            ))
+        };
+        assert!(with_map("other").contains("Unchecked MutatingAdmissionPolicy mark: it fits no manifest"));
+        assert!(!with_map("made").contains("Unchecked"));
+    }
+
+    #[test]
+    fn a_policy_far_away_among_loose_manifests_only_warns() {
+        let lint = |directory: &str| {
+            check(&format!(
+                "#- labs/{directory}/namespace.yaml\napiVersion: v1\nkind: Namespace\n\
+                 metadata: {{name: shop, labels: {{pod-security.kubernetes.io/enforce: baseline}}}}\n\
+                 #- labs/shop/web/pod.yaml\napiVersion: v1\nkind: Pod\nmetadata: {{name: web, namespace: shop}}\n\
+                 spec: {{containers: [{{name: web, image: web}}], volumes: [{{name: a, hostPath: {{path: /a}}}}, {{name: b, hostPath: {{path: /b}}}}]}}\n"
+            ))
+        };
+        let near = lint("namespaces");
+        assert!(near.contains("Error[policy/denied]") && near.matches("hostPath").count() == 1, "{near}");
+        assert!(lint("security/pods").contains("Warning[policy/denied]"));
+    }
 }

@@ -37,10 +37,12 @@ fn check_binding(project: &Project, target: &Target, binding: &Object, output: &
     if !is_typo && (is_listed(&provided().roles, name) || is_listed(&provided().namespaces, namespace)) {
         return None;
     }
-    if target.kind != TargetKind::Cluster
-        && namesake.is_none()
-        && is_in_some_target(project, GROUP, kind, namespace, name)
-    {
+    // A role of that name and the wrong kind shows a mistake, unless what is deployed beside the target has the right one.
+    let is_made_elsewhere = match namesake {
+        None => is_in_some_target(project, GROUP, kind, namespace, name),
+        Some(_) => outside::made_by_sibling(project, target, binding, (GROUP, kind), namespace, name).is_some(),
+    };
+    if target.kind != TargetKind::Cluster && is_made_elsewhere {
         return None;
     }
     let role = title(kind, namespace, name);

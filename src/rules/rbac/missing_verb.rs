@@ -10,10 +10,11 @@ use super::{is_in_some_target, is_listed, provided};
 use crate::analysis::Analysis;
 use crate::analysis::requests::{Action, Activity, Need, Planner, Verdict, needed_roles, pipelines, unclaimed};
 use crate::base::diagnostic::{Label, Unchecked};
-use crate::base::wording;
+use crate::base::{typo, wording};
+use crate::deploy::flux;
 use crate::model::rbac::{self, Rights, Subject, UnknownRights};
-use crate::model::{Cause, Lookup};
-use crate::project::{Project, Target, TargetKind};
+use crate::model::{Cause, Lookup, Object};
+use crate::project::{Project, Reason, Target, TargetKind};
 use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule = Rule {
@@ -128,6 +129,10 @@ fn check_actions(project: &Project, target: &Target, actions: &[Action], scope: 
             }
             continue;
         }
+        if let Some(reason) = rights_from_before(target, action, rights).filter(|_| !action.needs.is_empty()) {
+            output.unchecked.push(unknown_rights(action, reason));
+            continue;
+        }
         // Whoever may do anything passes whatever the command turns out to be.
         let everything =
             rbac::Request { verb: "*".into(), group: "*".into(), resource: "*".into(), ..Default::default() };
@@ -166,6 +171,27 @@ fn add_unknown(action: &Action, need: &Need, unknown: &UnknownRights, output: &m
             output.hide(cause, format!("the right of {} to {}", action.subject, need.request()), action.span)
         }
     }
+}
+
+/// Why the rights for an action were settled before the target was applied, if they were.
+fn rights_from_before(target: &Target, action: &Action, rights: &Rights) -> Option<&'static str> {
+    let owner = action.owner?;
+    if flux::is_merged(owner) && target.index.pod(owner).is_some_and(|pod| pod.service_account().is_none()) {
+        return Some("the workload is merged into one that exists, which may have another account");
+    }
+    let (namespace, name) = action.subject.as_account()?;
+    let syncs_as_it = |sync: &Object| {
+        sync.span() == target.evidence.span
+            && sync.namespace == namespace
+            && sync.spec()["serviceAccountName"].text() == name
+    };
+    let accounts = target.index.of_kind("", "ServiceAccount").map(|account| account.name.as_str());
+    let is_from_bootstrap = rights.bindings.is_empty()
+        && target.evidence.reason == Reason::SyncsItself
+        && target.units.iter().filter_map(|unit| unit.declared_by.as_ref()).any(syncs_as_it)
+        && target.index.namesakes("", "ServiceAccount", name).is_empty()
+        && typo::clear_match(name, accounts).is_none();
+    is_from_bootstrap.then_some("the cluster is synced as it, so it is made before the cluster's manifests")
 }
 
 /// Whether a target that is no whole cluster runs a pod under an account which no target defines.

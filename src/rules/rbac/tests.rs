@@ -481,3 +481,36 @@ fn recorded_commands() {
         }
     }
 }
+
+#[test]
+fn rights_that_are_settled_before_the_manifests_are_unchecked() {
+    let synced_as = |account: &str| {
+        check(&format!(
+            "#- clusters/prod/sync.yaml
+{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: sync, namespace: flux-system}},
+ spec: {{interval: 1h, prune: true, path: clusters/prod, sourceRef: {{kind: GitRepository, name: flux-system}}, serviceAccountName: {account}}}}}
+---
+{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: deployer, namespace: flux-system}}}}\n"
+        ))
+    };
+    let found = synced_as("automation");
+    assert!(!found.contains("Error[") && found.contains("the cluster is synced as it"), "{found}");
+    for account in ["deployer", "deplyoer"] {
+        assert!(synced_as(account).contains("Error[rbac/missing-verb]"), "{account}");
+    }
+
+    let applied_with = |policy: &str| {
+        check(&format!(
+            "#- clusters/prod/sync.yaml
+{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: sync, namespace: flux-system}},
+ spec: {{interval: 1h, prune: true, path: clusters/prod, sourceRef: {{kind: GitRepository, name: flux-system}}}}}}
+---
+{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: a, namespace: default, annotations: {{kustomize.toolkit.fluxcd.io/ssa: {policy}}}}},
+ spec: {{selector: {{matchLabels: {{a: a}}}}, template: {{metadata: {{labels: {{a: a}}}},
+   spec: {{containers: [{{name: a, image: a, command: [kubectl, get, pods]}}]}}}}}}}}\n"
+        ))
+    };
+    let found = applied_with("Merge");
+    assert!(!found.contains("Error[") && found.contains("may have another account"), "{found}");
+    assert!(applied_with("Override").contains("Error[rbac/missing-verb]"));
+}

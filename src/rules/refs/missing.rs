@@ -80,6 +80,26 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
         }
         output.add(weigh(referent, project, target, user, missing, finding));
     }
+    let optional = target.index.optional_references().filter(|(_, reference)| Referent::of(reference) == referent);
+    output.add_all(optional.filter_map(|(user, reference)| garbled_optional(project, target, user, reference)));
+}
+
+/// An optional object may be left out on purpose, but hardly under a garbled form of a name that is there.
+fn garbled_optional(project: &Project, target: &Target, user: &Object, reference: &Reference) -> Option<Finding> {
+    let Reference { to, namespace, name, .. } = reference;
+    let missing = MissingObject { kind: to, namespace, name: &name.value };
+    let is_absent = matches!(look_up(&target.index, user, reference), Lookup::Absent);
+    (is_absent && near_miss::is_garbled(&target.index, missing)).then(|| {
+        let title = model::title(&to.kind, namespace, &name.value);
+        let message =
+            format!("{} goes without the optional {title}, which nothing in this {} makes", user.title(), noun(target));
+        let finding = Finding::warning(name.span.or(user.span()), message)
+            .about(user.subject())
+            .key("missing-optional", &[&title])
+            .grouped_by(&title)
+            .caption(format!("no such {to}"));
+        near_miss::explain(project, target, missing, finding)
+    })
 }
 
 /// The finding for an object that has only a manifest which Flux is told to ignore.
@@ -102,12 +122,25 @@ fn never_applied(target: &Target, user: &Object, reference: &Reference, definiti
 
 /// A target without any AppProject joins an Argo CD that is set up elsewhere, perhaps by a chart that is not available.
 fn unrendered_project(project: &Project, target: &Target, name: &str) -> Option<Cause> {
-    if target.index.of_kind(argo::GROUP, "AppProject").next().is_some() {
+    if has_projects(target) {
         return None;
     }
     let others = project.targets.iter().filter(|other| other.may_be_deployed());
     let mut sources = others.flat_map(|other| other.index.unrendered()).filter(|it| !it.source.is_broken);
     sources.find(|it| it.source.could_create_a(argo::GROUP, "AppProject", &Sought::new("", name))).map(|it| it.cause())
+}
+
+/// The AppProject that another target has for a target without any, which joins that one's Argo CD.
+fn project_elsewhere<'a>(project: &'a Project, target: &Target, name: &str) -> Option<(&'a Target, &'a Object)> {
+    if has_projects(target) {
+        return None;
+    }
+    let mut others = project.targets.iter().filter(|other| other.may_be_deployed());
+    others.find_map(|other| Some((other, other.index.of_kind(argo::GROUP, "AppProject").find(|it| it.name == name)?)))
+}
+
+fn has_projects(target: &Target) -> bool {
+    target.index.of_kind(argo::GROUP, "AppProject").next().is_some()
 }
 
 /// Explains a finding, and makes it a note if the target only takes the object from outside.
@@ -127,6 +160,13 @@ fn weigh(
         let finding = finding.label(found.span(), format!("target {} makes it", sibling.name));
         return outside::as_prerequisite(finding).help(format!("apply {} first", sibling.name));
     }
+    if referent == Referent::Project
+        && let Some((other, found)) = project_elsewhere(project, target, name)
+    {
+        let finding = finding.label(found.span(), format!("target {} makes it", other.name));
+        let help = format!("make it here too, unless {} is the same cluster", other.name);
+        return Finding { severity: Severity::Warning, ..finding }.help(help);
+    }
     // A published chart may well ask its users for a ConfigMap.
     let is_often_provided = matches!(referent, Referent::Secret | Referent::ServiceAccount)
         || (referent == Referent::ConfigMap && target.kind == TargetKind::Chart);
@@ -137,10 +177,14 @@ fn weigh(
     if is_prerequisite { outside::as_prerequisite(finding) } else { finding }
 }
 
-/// Only a cluster is complete. Other targets may rely on shared objects and on other namespaces.
+/// Only a cluster is complete. Other targets may rely on shared objects and on other namespaces, but hardly on a garbled
+/// form of a name that they have themselves.
 fn must_resolve_in(target: &Target, user: &Object, reference: &Reference) -> bool {
     let is_same_namespace = reference.namespace == user.namespace || user.namespace.is_empty();
-    !reference.keys_only && (target.kind == TargetKind::Cluster || (!reference.is_shared && is_same_namespace))
+    let Reference { to, namespace, name, .. } = reference;
+    let is_garbled = || near_miss::is_garbled(&target.index, MissingObject { kind: to, namespace, name: &name.value });
+    !reference.keys_only
+        && (target.kind == TargetKind::Cluster || (!reference.is_shared && is_same_namespace) || is_garbled())
 }
 
 fn look_up<'a>(index: &'a Index, user: &Object, reference: &Reference) -> Lookup<Vec<Definition<'a>>> {

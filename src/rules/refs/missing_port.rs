@@ -99,7 +99,8 @@ fn check_reference(index: &Index, user: &Object, reference: &Reference) -> Optio
 /// It is enough that one of the selected objects has the port.
 fn check_selection(index: &Index, selection: &Selection) -> Vec<Finding> {
     let user = selection.selector.owner;
-    let Some(first) = selection.matches().next() else { return Vec::new() };
+    // A chart's test pod often has the labels of the server, which may be in a template that was not rendered.
+    let Some(first) = selection.matches().find(|object| !object.is_hook) else { return Vec::new() };
     let fields = SELECTED_PORTS.iter().flat_map(|path| user.spec().all(path));
     let wanted: Vec<(&str, Span)> = fields.filter_map(|port| Some((port_name(port)?, port.span))).collect();
     // The clients of a headless Service call the pods themselves, on whatever port they like.

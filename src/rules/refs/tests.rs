@@ -126,3 +126,52 @@ fn only_owners_of_one_sort_collide() {
     assert_broken(&[certificate("a"), certificate("b")], &["refs/two-producers"]);
     assert_broken(&[external("a", ""), external("b", "creationPolicy: Merge"), certificate("c")], &[]);
 }
+
+#[test]
+fn outside_a_cluster_a_shared_object_is_missed_only_under_a_garbled_name() {
+    let broken = |issuer: &str| {
+        let certificate = format!("secretName: a, issuerRef: {{kind: ClusterIssuer, name: {issuer}}}");
+        rules_broken(&format!(
+            "#- deploy/all.yaml\n{{apiVersion: cert-manager.io/v1, kind: ClusterIssuer, metadata: {{name: internal}}, spec: {{}}}}\n{}",
+            object("cert-manager.io/v1", "Certificate", "web", &certificate)
+        ))
+    };
+    assert_eq!(broken("intenral"), ["refs/missing-object"]);
+    assert!(broken("internal").is_empty() && broken("public").is_empty());
+}
+
+#[test]
+fn an_optional_object_is_missed_only_under_a_garbled_name() {
+    let map = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: default}}\n";
+    for (name, expected) in
+        [("setings", &["refs/missing-config-map"][..]), ("settings", &[]), ("settings2", &[]), ("extra", &[])]
+    {
+        let container = format!(
+            "containers: [{{name: a, image: a, envFrom: [{{configMapRef: {{name: {name}, optional: true}}}}]}}]"
+        );
+        assert_broken(&[map.to_owned(), object("v1", "Pod", "web", &container)], expected);
+    }
+}
+
+#[test]
+fn the_kubelets_have_a_service_without_a_manifest() {
+    for (name, expected) in [("kubelet", &[][..]), ("kublet", &["refs/unmatched-selector"])] {
+        let spec = format!(
+            "endpoints: [], namespaceSelector: {{matchNames: [kube-system]}}, selector: {{matchLabels: {{app.kubernetes.io/name: {name}}}}}"
+        );
+        assert_broken(&[object("monitoring.coreos.com/v1", "ServiceMonitor", "nodes", &spec)], expected);
+    }
+}
+
+#[test]
+fn a_chart_that_is_named_like_a_forge_may_make_what_has_that_name() {
+    let route = |service: &str| {
+        let backend = format!("defaultBackend: {{service: {{name: {service}, port: {{number: 80}}}}}}");
+        object("networking.k8s.io/v1", "Ingress", "a", &backend)
+    };
+    let source = object("source.toolkit.fluxcd.io/v1", "HelmRepository", "charts", "url: 'https://charts.example.com'");
+    let chart = "interval: 1h, chart: {spec: {chart: gitlab, sourceRef: {kind: HelmRepository, name: charts}}}";
+    let release = object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "gitlab", chart);
+    assert_broken(&[source.clone(), release.clone(), route("gitlab-shell")], &[]);
+    assert_broken(&[source, release, route("wiki")], &["refs/missing-service"]);
+}

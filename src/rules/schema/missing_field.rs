@@ -19,10 +19,17 @@ pub const RULE: Rule = Rule {
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     for (object, violation) in analysis.violations(target) {
-        if let SchemaError::MissingField(missing) = &violation.error {
+        if let SchemaError::MissingField(missing) = &violation.error
+            && !is_from_unknown_text(target, object)
+        {
             output.add(finding(object, violation, missing));
         }
     }
+}
+
+/// Helm's `fromYaml` gives a map with the key `Error` for a placeholder. The unit lists what that stands for as unchecked.
+fn is_from_unknown_text(target: &Target, object: &Object) -> bool {
+    object.kind.is_empty() && object.node.get("Error").is_some() && !target.units[object.unit].unchecked.is_empty()
 }
 
 pub(super) fn finding(object: &Object, violation: &Violation, missing: &MissingField) -> Finding {
@@ -52,5 +59,25 @@ fn help(name: &str, values: &AllowedValues) -> String {
         }
         AllowedValues::Boolean => format!("set `{name}` to true or false"),
         AllowedValues::Other => format!("set `{name}`"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    #[test]
+    fn a_document_that_is_parsed_from_an_unknown_value_lacks_nothing() {
+        let with_text = |text: &str| {
+            check(&format!(
+                "#- .seaworthy.yaml\nkubernetes: '1.34'\n#- helmfile.yaml.gotmpl\nreleases:\n  - name: a\n    chart: ./raw\n    values:\n      - text: '{text}'\n\
+                 #- raw/Chart.yaml\n{{apiVersion: v2, name: raw, version: 1.0.0}}\n\
+                 #- raw/templates/a.yaml\n{{{{ .Values.text | fromYaml | toYaml }}}}\n"
+            ))
+        };
+        let found = with_text("{{ exec \"print-manifest\" (list) }}");
+        assert!(found.contains("Unchecked") && !found.contains("[schema/missing-field]"), "{found}");
+        let found = with_text("some words");
+        assert!(found.contains("[schema/missing-field]"), "{found}");
     }
 }

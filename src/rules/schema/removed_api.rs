@@ -2,6 +2,7 @@
 
 use super::wording::{not_served_by_crd, of_type, release_name, with_upgrade};
 use crate::analysis::Analysis;
+use crate::analysis::validation::kind_title;
 use crate::base::diagnostic::Finding;
 use crate::model::Object;
 use crate::model::validate::error::RemovedApi;
@@ -18,7 +19,8 @@ pub const RULE: Rule = Rule {
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     for (object, violation) in analysis.violations(target) {
         if let SchemaError::RemovedApi(reason, replacement) = &violation.error {
-            output.add(with_upgrade(finding(object, violation, reason), object, violation, replacement.as_ref()));
+            let finding = finding(object, violation, reason).grouped_by(kind_title(object.api_version(), &object.kind));
+            output.add(with_upgrade(finding, object, violation, replacement.as_ref()));
         }
     }
 }

@@ -20,7 +20,9 @@ pub const RULE: Rule = Rule {
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     for (object, violation) in analysis.violations(target) {
         let SchemaError::UnknownField(field) = &violation.error else { continue };
-        let mut finding = finding(object, violation, field);
+        // A mistake spreads by copying, and the same advice then holds for each copy.
+        let cause = format!("{} {} {}", object.kind, violation.path, field.name);
+        let mut finding = finding(object, violation, field).grouped_by(cause);
         if analysis.project.workspace.files.origin(violation.span).is_release {
             finding = finding.note("Helm 3 drops the field; server-side apply, as in Helm 4, refuses it");
         }

@@ -2,8 +2,9 @@
 
 use super::wording::at_path;
 use crate::analysis::Analysis;
-use crate::base::diagnostic::{Edit, Finding, Fix, Safety};
+use crate::base::diagnostic::{Edit, Finding, Fix, Safety, Severity};
 use crate::base::source::Span;
+use crate::deploy;
 use crate::kube::schema::Type;
 use crate::model::Object;
 use crate::model::validate::error::{ExpectedType, FoundType, TypeHint, UnquotedOrigin, WrongType};
@@ -20,9 +21,19 @@ pub const RULE: Rule = Rule {
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     for (object, violation) in analysis.violations(target) {
         if let SchemaError::WrongType(error) = &violation.error {
-            output.add(finding(object, violation, error));
+            let mut finding = finding(object, violation, error);
+            if drops_all_labels(target, object, violation) {
+                finding.severity = finding.severity.min(Severity::Warning);
+                finding = finding.note("Flux then applies the object without any of its labels, and says nothing");
+            }
+            output.add(finding);
         }
     }
+}
+
+fn drops_all_labels(target: &Target, object: &Object, violation: &Violation) -> bool {
+    let declaration = || target.units[object.unit].declared_by.as_ref().and_then(deploy::declaration);
+    violation.path.starts_with("metadata.labels") && declaration().is_some_and(|it| it.drops_mistyped_labels)
 }
 
 pub(super) fn finding(object: &Object, violation: &Violation, error: &WrongType) -> Finding {
@@ -71,6 +82,7 @@ fn with_hint(finding: Finding, hint: &TypeHint, found: &str) -> Finding {
         TypeHint::WordInBraces => finding
             .cause("a word in braces")
             .help("YAML reads `{word}` as a map; fill in the blank, or put it in quotes to keep it as text"),
+        TypeHint::NameInCapitals => finding.help("if this is a blank, replace it before the object is applied"),
         TypeHint::UnquotedAlias { anchor } => finding
             .label(*anchor, "the alias copies this")
             .help("write the value here in quotes, in place of the alias"),

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::analysis::Analysis;
 use crate::analysis::chart_review::{BranchFault, Fault, Review};
 use crate::base::diagnostic::{Finding, Severity, Unchecked};
-use crate::base::source::Span;
+use crate::base::source::{Files, Span};
 use crate::base::{typo, wording};
 use crate::model::validate::SchemaError;
 use crate::rules::{Check, Output, Rule, schema};
@@ -24,7 +24,7 @@ fn check(analysis: &Analysis, output: &mut Output) {
     for review in analysis.chart_reviews() {
         let findings = review.faults.iter().filter_map(|fault| behind_toggles(&review, fault));
         output.add_all(findings.filter(|finding| !reported.contains(&files.origin(finding.span).span)));
-        check_calls(&review, output);
+        check_calls(files, &review, output);
         if review.is_cut_short {
             let chart = &review.interface.chart;
             output.unchecked.push(Unchecked {
@@ -67,7 +67,7 @@ fn behind_toggles(review: &Review, BranchFault { toggles, fault }: &BranchFault)
 }
 
 /// The calls that fail with any values that reach them.
-fn check_calls(review: &Review, output: &mut Output) {
+fn check_calls(files: &Files, review: &Review, output: &mut Output) {
     let interface = &review.interface;
     let chart = &interface.chart.name;
     let is_new = |span: Span| interface.is_reachable(span) && !review.fails_at(span);
@@ -76,7 +76,10 @@ fn check_calls(review: &Review, output: &mut Output) {
         let wanted = wording::count(call.least, "argument");
         let message =
             format!("the chart {chart} fails when it gets here: `{function}` takes {wanted}, and gets {}", call.given);
-        output.add(Finding::warning(call.span, message).key("argument-count", &[chart, function]));
+        // Charts often hold copies of one file of helpers.
+        let call_text = files.of(call.span).map(|file| file.slice(call.span).to_owned()).unwrap_or_default();
+        output
+            .add(Finding::warning(call.span, message).key("argument-count", &[chart, function]).grouped_by(call_text));
     }
     for (name, span) in interface.calls_without_context().filter(|(_, span)| is_new(*span)) {
         let message = format!("the chart {chart} calls `{name}` without a context, so that sees no values");

@@ -1,6 +1,7 @@
 //! A variable that nothing fills in: the kubelet's `$(NAME)`, or Flux's `${NAME}`.
 
 mod flux;
+mod hook;
 mod kubelet;
 mod prose;
 mod unsubstituted;

@@ -194,3 +194,21 @@ fn the_kind_secret_is_no_secret() {
     let text = check(&project);
     assert!(text.contains("[Secret/a/token]"), "{text}");
 }
+
+#[test]
+fn a_marker_of_controller_gen_is_shown_in_a_file_that_is_hidden() {
+    let marker = "// +kubebuilder:rbac:groups=argoproj.io,resources=apps,verbs=get";
+    let project = format!("#- a.go\nfunc a() {{\n\tb := c[\"d\"]: hunter2: e\n}}\n{marker}\n");
+    let workspace = crate::testing::workspace(&project);
+    let text = Secrets::default().mask(&workspace.files.read(&workspace.files.root().join("a.go")).unwrap());
+    assert!(text.contains(marker) && !text.contains("hunter2"), "{text}");
+}
+
+#[test]
+fn a_dependency_keeps_its_name_though_a_password_is_the_same_word() {
+    let project = "#- web/Chart.yaml\n{apiVersion: v2, name: web, version: 1.0.0,\n\
+         dependencies: [{name: kafka, version: 1.0.0, repository: 'https://charts.example.com'}]}\n\
+        #- web/values.yaml\npassword: kafka\n\
+        #- web/templates/a.yaml\n{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: {{ .Values.password }} }}\n";
+    assert!(check(project).contains("chart kafka 1.0.0 is not available"), "{}", check(project));
+}

@@ -112,12 +112,15 @@ impl Candidate<'_> {
         let metadata = || &request.object()["metadata"];
         match field {
             "operations" => Ok(matching::lists(wanted, request.operation().name())),
-            // The defaults of a whole object cost much, and its name needs none.
+            // The defaults of a whole object cost much, and its name and namespace need none.
             "name" | "names" if !request.name().is_empty() => {
                 fits_any(wanted, &request.without_defaults()["metadata"]["name"])
             }
             "name" | "names" => fits_any(wanted, metadata().get("name").unwrap_or(&metadata()["generateName"])),
             "namespaces" if request.kind == "Namespace" => fits_any(wanted, &metadata()["name"]),
+            "namespaces" if request.given.is_none() => {
+                fits_any(wanted, &string(request.namespace_name().unwrap_or_default()))
+            }
             "namespaces" => fits_any(wanted, &metadata()["namespace"]),
             "annotations" => has_all(wanted, &metadata()["annotations"]),
             "selector" => selects(wanted, &metadata()["labels"]),

@@ -41,7 +41,7 @@ impl Installation {
         let namespace =
             if request.kind == "Namespace" { request.name() } else { request.namespace_name().unwrap_or_default() };
         let fits = |[kind, within, name]: &[String; 3]| {
-            wildcard(kind, request.kind) && wildcard(within, namespace) && wildcard(name, request.name())
+            wildcard(within, namespace) && wildcard(kind, request.kind) && wildcard(name, request.name())
         };
         request.given.is_none() && self.filters.iter().any(fits)
     }

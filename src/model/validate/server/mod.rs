@@ -49,10 +49,15 @@ impl Rejection {
     }
 }
 
-/// Flux and Argo CD can lay some fields over an object that exists already.
+/// Flux and Argo CD can lay some fields over an object that exists already. So can `kubectl apply`, with which people
+/// annotate what the platform provides, such as a StorageClass.
 fn may_be_partial(object: &Node) -> bool {
     let annotations = &object["metadata"]["annotations"];
-    annotations.get("kustomize.toolkit.fluxcd.io/ssa").is_some()
+    let only_annotates = !annotations.entries().is_empty()
+        && object.keys().all(|key| matches!(key, "apiVersion" | "kind" | "metadata"))
+        && kube::kinds::is_cluster_wide(kube::group(object), object["kind"].text());
+    only_annotates
+        || annotations.get("kustomize.toolkit.fluxcd.io/ssa").is_some()
         || annotations["argocd.argoproj.io/sync-options"].text().contains("Validate=false")
 }
 

@@ -1,6 +1,7 @@
 //! Fields that name another part of the same pod.
 
 use super::field::{Field, shown};
+use crate::base::diagnostic::Fix;
 use crate::base::{typo, wording};
 use crate::model::validate::error::RejectionKind;
 
@@ -14,7 +15,11 @@ pub fn check_defined(name: Field, defined: Option<Vec<&str>>, what: &str) {
     } else {
         format!("the pod has: {}", wording::list(&defined))
     };
+    let meant = typo::clear_match(text, defined.iter().copied());
     let help = typo::did_you_mean(text, defined).unwrap_or(fallback);
     let reason = format!("is {}, and the pod has no such {what}", shown(text));
-    name.record(RejectionKind::Undefined, reason, |rejection| rejection.help = Some(help));
+    name.record(RejectionKind::Undefined, reason, |rejection| {
+        rejection.help = Some(help);
+        rejection.fix = Fix::guess(rejection.span, text, meant);
+    });
 }

@@ -33,7 +33,7 @@ pub fn is_same(documented: &Value, actual: &Node) -> bool {
         Value::String(text) => {
             without_spaces(text) == without_spaces(actual.text()) || actual.text().contains(['<', '*', '\\', '\n'])
         }
-        Value::Bool(value) => actual.text() == value.to_string(),
+        Value::Bool(value) => actual.text().eq_ignore_ascii_case(&value.to_string()),
         Value::Number(number) => number.as_f64() == actual.text().parse().ok(),
     }
 }

@@ -1,12 +1,13 @@
 //! Compares what an operator asks for with the rights that the project's charts and kustomizations give it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::{Asked, LEAST_SHARE, listed, share};
 use crate::analysis::Analysis;
-use crate::analysis::operators::Operator;
+use crate::analysis::operators::{Marker, Operator};
 use crate::base::diagnostic::Finding;
+use crate::base::source::Files;
 use crate::base::wording;
 use crate::base::yaml::Node;
 use crate::kube::kinds;
@@ -18,13 +19,15 @@ use crate::project::{Target, TargetKind};
 /// `is_generated` says that `asked` is the role which the kustomizations hold.
 pub fn compare(analysis: &Analysis, operator: &Operator, asked: &Asked, is_generated: bool) -> Vec<Finding> {
     let mut findings = Vec::new();
+    // The generated role is one program's. Markers may be those of several.
+    let markers = if is_generated { &[][..] } else { &operator.markers };
     let mut by_chart: BTreeMap<&Path, Vec<&Target>> = BTreeMap::new();
     for target in analysis.project.targets.iter().filter(|target| target.is_in_use()) {
         match target.kind {
             TargetKind::Chart | TargetKind::Installation => by_chart.entry(&target.path).or_default().push(target),
             TargetKind::Kustomization => {
                 findings.extend(check_bindings(target, operator, asked));
-                findings.extend(compare_with_workload(analysis, target, asked).filter(|_| !is_generated));
+                findings.extend(compare_with_workload(analysis, target, asked, markers).filter(|_| !is_generated));
             }
             _ => {}
         }
@@ -37,7 +40,7 @@ pub fn compare(analysis: &Analysis, operator: &Operator, asked: &Asked, is_gener
             let each: Vec<Finding> = targets.iter().map(|target| check(target)).collect::<Option<_>>()?;
             each.into_iter().min_by_key(|finding| finding.message.len())
         };
-        findings.extend(in_all(&|target| compare_with_workload(analysis, target, asked)));
+        findings.extend(in_all(&|target| compare_with_workload(analysis, target, asked, markers)));
         findings.extend(in_all(&|target| check_bindings(target, operator, asked)));
     }
     findings
@@ -104,7 +107,7 @@ fn has_default_values(target: &Target) -> bool {
     target.units.first().is_some_and(|unit| unit.charts.iter().any(|chart| chart.is_bare))
 }
 
-fn compare_with_workload(analysis: &Analysis, target: &Target, asked: &Asked) -> Option<Finding> {
+fn compare_with_workload(analysis: &Analysis, target: &Target, asked: &Asked, markers: &[Marker]) -> Option<Finding> {
     let (workload, subject, rights) = operator_in(target, asked)?;
     let chart = analysis.chart_in(&target.path);
     let files = &analysis.project.workspace.files;
@@ -130,7 +133,11 @@ fn compare_with_workload(analysis: &Analysis, target: &Target, asked: &Asked) ->
         // A copy may spell out the verbs that `*` stands for.
         _ => request.verb != "*" || !rights.grants.iter().any(|grant| names_resource(request, grant.rule)),
     };
-    let missing: Vec<&Request> = asked.keys().filter(is_denied).filter(|it| !is_behind_a_toggle(it)).collect();
+    let mut missing: Vec<&Request> = asked.keys().filter(is_denied).filter(|it| !is_behind_a_toggle(it)).collect();
+    if !markers.is_empty() && !missing.is_empty() {
+        let own = without_other_programs(files, target, &subject, markers);
+        missing.retain(|request| own.contains(request));
+    }
     if missing.iter().any(|request| is_another_charts_part(analysis, target, &rights, request)) {
         return None;
     }
@@ -149,6 +156,24 @@ fn compare_with_workload(analysis: &Analysis, target: &Target, asked: &Asked) ->
         .label(workload.span(), format!("{} runs as {subject}", workload.title()))
         .help(format!("add to {}: {least}", grant.role.title()));
     Some(finding)
+}
+
+/// The requests of the markers, apart from each source file that another account of the target has all the rights for.
+fn without_other_programs<'a>(
+    files: &Files,
+    target: &Target,
+    operator: &Subject,
+    markers: &'a [Marker],
+) -> BTreeSet<&'a Request> {
+    let accounts = target.index.of_kind("", "ServiceAccount").map(|it| Subject::account(&it.namespace, &it.name));
+    let others: Vec<Rights> = accounts.filter(|it| it != operator).map(|it| Rights::of(&target.index, &it)).collect();
+    let file_of = |marker: &Marker| files.of(marker.span).map(|file| file.id);
+    let requests_of = |markers: &'a [Marker]| markers.iter().flat_map(|marker| &marker.requests);
+    markers
+        .chunk_by(|first, second| file_of(first) == file_of(second))
+        .filter(|in_file| !others.iter().any(|rights| requests_of(in_file).all(|request| rights.allows(request))))
+        .flat_map(requests_of)
+        .collect()
 }
 
 /// Whether the operator is split over charts, and another one has the whole API group of this request.

@@ -1,7 +1,10 @@
 //! `${NAME}` under a Flux Kustomization that substitutes variables, but has no source for this one.
 
+use std::cell::LazyCell;
+
 use smol_str::SmolStr;
 
+use super::hook;
 use super::prose::Prose;
 use crate::base::diagnostic::{Assumption, Finding, Fix, Severity};
 use crate::base::typo;
@@ -18,6 +21,7 @@ type Variable = Spanned<SmolStr>;
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     let files = &project.workspace.files;
+    let hook = LazyCell::new(|| hook::find(target));
     for (position, unit) in target.units.iter().enumerate() {
         let Some(kustomization) = &unit.declared_by else { continue };
         let Some(substitution) = &unit.substitution else { continue };
@@ -33,6 +37,12 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
         });
         let prose = Prose::of(target.index.objects().iter().filter(|object| object.unit == position));
         for mut uses in by_name_and_file {
+            if let Some(hook) = *hook
+                && typo::clear_match(&uses[0].value, substitution.defined_names()).is_none()
+            {
+                output.unchecked.push(hook::unchecked(hook, "the variables that a `postBuild` lacks"));
+                continue;
+            }
             uses.sort_by_cached_key(|variable| prose.covers(files, variable.span));
             let mut finding = finding(kustomization, substitution, &uses, is_strict);
             if prose.covers(files, uses[0].span) {

@@ -7,7 +7,8 @@ use std::sync::{Arc, LazyLock};
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
-use crate::base::diagnostic::{Finding, Severity, Unchecked};
+use super::hook;
+use crate::base::diagnostic::{Finding, Severity};
 use crate::base::source::Files;
 use crate::base::yaml::{self, Node};
 use crate::deploy::flux;
@@ -58,7 +59,7 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
     let mut seen = FxHashSet::default();
     let sources = substitutions.flat_map(|it| &it.sources).filter(|source| seen.insert(Arc::as_ptr(source)));
     let defined: FxHashSet<&str> = sources.flat_map(|source| source.by_name.keys()).map(|name| name.as_str()).collect();
-    let mutator = target.index.objects().iter().find(|object| may_mutate_kustomizations(object));
+    let mutator = hook::find(target);
     let mut reported = FxHashSet::default();
     for object in target.index.objects() {
         let Some(unsubstituted) = Unsubstituted::of(target, object) else { continue };
@@ -72,7 +73,9 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
                 continue;
             }
             match mutator {
-                Some(mutator) if unsubstituted.disabled_by.is_none() => output.unchecked.push(may_be_added_by(mutator)),
+                Some(mutator) if unsubstituted.disabled_by.is_none() => output
+                    .unchecked
+                    .push(hook::unchecked(mutator, "the variables of Flux Kustomizations without `postBuild`")),
                 _ => output.add(unsubstituted.finding(&project.workspace.files, severity, variable)),
             }
         }
@@ -135,33 +138,14 @@ impl<'a> Unsubstituted<'a> {
     }
 }
 
-fn may_be_added_by(mutator: &Object) -> Unchecked {
-    Unchecked {
-        what: "the variables of Flux Kustomizations without `postBuild`".to_owned(),
-        reason: format!("{} may add them when they are applied", mutator.title()),
-        remedy: "set `postBuild` in the repository, with a patch in the parent Kustomization",
-        span: mutator.span(),
-    }
-}
-
-/// Whether the object is, or installs, an admission hook that changes Flux Kustomizations.
-fn may_mutate_kustomizations(object: &Object) -> bool {
-    if object.kind == "MutatingWebhookConfiguration" {
-        mentions(&object.node, "kustomize.toolkit.fluxcd.io")
-    } else if TABLE.mutating_groups.contains(object.group.as_str()) {
-        !object.kind.starts_with("Validating") && mentions(&object.node, "postBuild")
-    } else {
-        flux::is_release(object) && object.name.contains("mutating") && object.name.contains("kustomiz")
-    }
+/// Whether objects of this API group are policies that can change other objects.
+pub fn is_mutating_group(group: &str) -> bool {
+    TABLE.mutating_groups.contains(group)
 }
 
 /// Whether the Kustomization's own spec has the variable, because its parent could not fill it in.
 fn is_left_by_parent(kustomization: &Object, name: &str) -> bool {
-    mentions(kustomization.spec(), &format!("${{{name}}}"))
-}
-
-fn mentions(node: &Node, text: &str) -> bool {
-    !strings_containing(node, text).is_empty()
+    !strings_containing(kustomization.spec(), &format!("${{{name}}}")).is_empty()
 }
 
 /// Whether the field at `path` cannot work with a `${…}` in it.

@@ -2,16 +2,19 @@
 //!
 //! Only rendering shows what reaches what. So likely entry points go first, and what they reach never has to be tried.
 
+mod joins;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::layout::{Layout, Reach};
 use super::scan::Scan;
 use crate::base::source::{Span, path};
 use crate::base::{crash, directories, walk};
-use crate::deploy::{self, Applied, Cluster, Engines, Link, flux};
+use crate::deploy::{self, Applied, Cluster, Engines, Link, Unit, flux};
 use crate::render::manifest::Content;
 
 /// The ends of the API groups of Flux and of its operator.
@@ -49,6 +52,10 @@ struct Search<'a> {
 }
 
 impl Candidate<'_> {
+    fn loose_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.files.iter().filter(|_| !self.is_overlay).map(PathBuf::from)
+    }
+
     fn is_in(&self, reach: &Reach) -> bool {
         if self.is_overlay { reach.has(self.directory) } else { self.files.iter().any(|file| reach.has(file)) }
     }
@@ -78,11 +85,7 @@ pub fn find(engines: &Engines, scan: &Scan, layout: &Layout) -> Vec<Entry> {
             found.remove(position);
         }
     }
-    let entries = found.into_iter().map(|Found { candidate, cluster, .. }| {
-        let loose_files = candidate.files.iter().filter(|_| !candidate.is_overlay).map(PathBuf::from).collect();
-        Entry { cluster, loose_files }
-    });
-    entries.collect()
+    joins::apply(&search, found)
 }
 
 pub fn is_conventional(root: &Path, directory: &Path) -> bool {
@@ -92,8 +95,9 @@ pub fn is_conventional(root: &Path, directory: &Path) -> bool {
 impl<'a> Search<'a> {
     fn candidates(&self) -> Vec<Candidate<'a>> {
         let mut loose: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
+        let synced: FxHashSet<&Path> = self.layout.loose_gitops_files().filter_map(|it| self.synced_by(it)).collect();
         for file in self.layout.loose_gitops_files() {
-            loose.entry(self.directory_of_loose(file)).or_default().push(file);
+            loose.entry(self.directory_of_loose(file, &synced)).or_default().push(file);
         }
         let roots: Vec<&Path> = self.layout.roots(|includer| !walk::is_retired(self.root, includer)).collect();
         let overlays = roots.into_par_iter().map(|directory| (directory, true, self.layout.gitops_files_of(directory)));
@@ -109,11 +113,22 @@ impl<'a> Search<'a> {
             .collect()
     }
 
-    /// By convention, all that lies in `clusters/NAME` is one cluster.
-    fn directory_of_loose(&self, file: &'a Path) -> &'a Path {
-        let mut inside = file.ancestors().skip(1).take_while(|directory| *directory != self.root);
-        let named = inside.find(|directory| path::name(path::parent(directory)) == "clusters");
-        named.filter(|directory| !self.layout.is_kustomization(directory)).unwrap_or(path::parent(file))
+    /// By convention, all that lies in `clusters/NAME` is one cluster, unless only a directory in it is `synced`.
+    fn directory_of_loose(&self, file: &'a Path, synced: &FxHashSet<&Path>) -> &'a Path {
+        let inside = || file.ancestors().skip(1).take_while(|directory| *directory != self.root);
+        let Some(named) = inside().find(|directory| path::name(path::parent(directory)) == "clusters") else {
+            return path::parent(file);
+        };
+        let mut below = inside().take_while(|directory| *directory != named);
+        let directory =
+            if synced.contains(named) { named } else { below.find(|inner| synced.contains(inner)).unwrap_or(named) };
+        if self.layout.is_kustomization(directory) { path::parent(file) } else { directory }
+    }
+
+    /// The directory around a file that a unit in the file deploys.
+    fn synced_by(&self, file: &'a Path) -> Option<&'a Path> {
+        let paths = self.written_paths(&[file]);
+        file.ancestors().skip(1).find(|directory| paths.iter().any(|path| self.root.join(path) == *directory))
     }
 
     fn written_paths(&self, files: &[&Path]) -> Vec<PathBuf> {
@@ -172,11 +187,7 @@ impl<'a> Search<'a> {
         let directory = candidate.directory;
         let cluster = crash::catch(|| {
             let mut entry = Applied::default();
-            if candidate.is_overlay {
-                entry.add_build(engines.kustomize.build(directory, Span::NONE), None);
-            } else {
-                self.add_loose(&candidate, &mut entry);
-            }
+            self.add(&candidate, &mut entry);
             let deploys = entry.objects.iter().any(|object| deploy::starts_a_cluster(&object.node));
             deploys.then(|| Cluster::render(engines, directory, entry))
         });
@@ -186,6 +197,14 @@ impl<'a> Search<'a> {
         let mut reach = Reach::default();
         reach.add(cluster.units().filter(|unit| unit.declared_by.is_some() || !candidate.is_overlay));
         Some(Found { candidate, cluster, reach })
+    }
+
+    fn add(&self, candidate: &Candidate, entry: &mut Applied) {
+        if candidate.is_overlay {
+            entry.add_build(self.engines.kustomize.build(candidate.directory, Span::NONE), None);
+        } else {
+            self.add_loose(candidate, entry);
+        }
     }
 
     /// Nothing says how a directory of loose files is applied. Flux would take it with its subdirectories, so those
@@ -210,7 +229,12 @@ impl<'a> Search<'a> {
         for (file, content) in &self.scan.manifests {
             // Beside a kustomization, other files are its patches.
             let is_loose = *content == Content::GitOps || !layout.is_kustomization(directory);
-            if is_loose && *content != Content::Template && is_own(path::parent(file)) && !layout.is_named(file) {
+            if is_loose
+                && *content != Content::Template
+                && is_own(path::parent(file))
+                && !layout.is_named(file)
+                && layout.commenter_of(file).is_none()
+            {
                 entry.add_file(workspace, file, None);
             }
         }
@@ -235,7 +259,22 @@ impl<'a> Search<'a> {
         // An overlay on another cluster's unit, as tests have, deploys nothing of its own.
         let has_units = this.cluster.units().any(|unit| unit.declared_by.is_some() && !unit.directories.is_empty());
         let is_borrowed = !has_units && candidate.files.iter().all(|file| other.reach.has(file));
-        is_covered || is_borrowed || self.is_fragment(&this.cluster, &other.cluster)
+        is_covered
+            || is_borrowed
+            || is_filtered_out(this, other)
+            || self.is_switched_off(this, other)
+            || self.is_fragment(&this.cluster, &other.cluster)
+    }
+
+    /// Whether the files of `this` are apps that `other` leaves out of its list. A root app that someone applies by
+    /// hand is not listed either, but deploys the list.
+    fn is_switched_off(&self, this: &Found, other: &Found) -> bool {
+        let Candidate { directory, is_overlay, files, .. } = &this.candidate;
+        let reads_beside = |unit: &Unit| unit.files.iter().any(|file| path::parent(file) == *directory);
+        !is_overlay
+            && files.iter().all(|file| self.layout.leaves_out(file))
+            && other.cluster.units().any(reads_beside)
+            && !this.cluster.units().filter(|unit| unit.declared_by.is_some()).any(reads_beside)
     }
 
     /// Whether `part` has units and no source, where `whole` has the very sources that they name: a template or a
@@ -253,7 +292,13 @@ impl<'a> Search<'a> {
     }
 }
 
+/// Whether a filter of `other` leaves out the files of `this`. A root app keeps itself out in the same way, but deploys `other`.
+fn is_filtered_out(this: &Found, other: &Found) -> bool {
+    let is_left_out = |file: &&Path| other.cluster.units().flat_map(|unit| &unit.filtered_out).any(|it| it == file);
+    this.candidate.files.iter().all(is_left_out) && !other.candidate.is_in(&this.reach)
+}
+
 /// Whether the cluster has an object of this kind and name, in any namespace.
-fn defines(cluster: &Cluster, source: &Link) -> bool {
-    !cluster.local.index.namesakes(source.group, source.kind, source.name).is_empty()
+fn defines(cluster: &Cluster, link: &Link) -> bool {
+    !cluster.local.index.namesakes(link.group, link.kind, link.name).is_empty()
 }

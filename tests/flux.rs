@@ -142,3 +142,49 @@ fn an_artifact_has_no_links() {
     let report = String::from_utf8(seaworthy(directory.path()).arg("lint").output().unwrap().stdout).unwrap();
     assert!(report.contains("shared is not in the artifact") && report.contains("drops symbolic links"), "{report}");
 }
+
+/// Objects with an unknown field, each with whether Flux applies it all the same.
+const WITH_UNKNOWN_FIELDS: [(&str, &str, bool); 3] = [
+    ("v1", "ConfigMap", true),
+    ("rbac.authorization.k8s.io/v1", "Role", false),
+    ("source.toolkit.fluxcd.io/v1", "HelmRepository", false),
+];
+
+fn with_unknown_field(api_version: &str, kind: &str) -> tempfile::TempDir {
+    let spec = if kind == "HelmRepository" { "spec: {url: 'https://charts.example.com'}\n" } else { "" };
+    project(&format!(
+        "#- .seaworthy.yaml\nkubernetes: '1.34'\n#- prod/app.yaml\n{LAYER}#- app/object.yaml\n\
+         apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: a, namespace: default}}\n{spec}unheard: of\n"
+    ))
+}
+
+#[test]
+fn a_finding_says_where_flux_drops_an_unknown_field() {
+    for (api_version, kind, is_applied) in WITH_UNKNOWN_FIELDS {
+        let directory = with_unknown_field(api_version, kind);
+        let output =
+            Command::new(env!("CARGO_BIN_EXE_seaworthy")).arg("lint").current_dir(&directory).output().unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        assert!(report.contains("has the unknown field `unheard`"), "{report}");
+        assert_eq!(report.contains("Flux drops the field"), is_applied, "{report}");
+    }
+}
+
+#[test]
+#[ignore = "needs flux and kube-apiserver"]
+fn flux_drops_just_those_unknown_fields() {
+    let directories = WITH_UNKNOWN_FIELDS.map(|(api_version, kind, _)| with_unknown_field(api_version, kind));
+    let script = r#"flux install --export | kubectl apply -f - >&2
+        kubectl wait --for=condition=Established crd --all >&2
+        kubectl apply -f "$1/prod/app.yaml" >&2
+        for root; do flux diff kustomization app --path "$root/app" --progress-bar=false 2>&1 | head -n 1; done"#;
+    let mut command = Command::new("tools/with-apiserver");
+    let output =
+        command.args(["sh", "-c", script, "sh"]).args(directories.iter().map(|it| it.path())).output().unwrap();
+    let answers = String::from_utf8_lossy(&output.stdout);
+    assert_eq!(answers.lines().count(), WITH_UNKNOWN_FIELDS.len(), "{}", String::from_utf8_lossy(&output.stderr));
+    for (answer, (_, _, is_applied)) in answers.lines().zip(WITH_UNKNOWN_FIELDS) {
+        let expected = if is_applied { "/default/a created" } else { ".unheard: field not declared in schema" };
+        assert!(answer.ends_with(expected), "{answer}");
+    }
+}

@@ -2,6 +2,7 @@
 
 use crate::base::yaml::{Entry, Node};
 use crate::deploy::declaration::{Account, Declaration, Link};
+use crate::kube::kinds;
 use crate::model::Object;
 use crate::render::kustomize::Kustomization;
 
@@ -56,6 +57,13 @@ pub fn account<'a>(object: &'a Object, name: &'a str) -> Option<Account<'a>> {
 /// internal/controller/kustomization_controller.go of kustomize-controller, at 186fb3b).
 pub fn is_ignored(object: &Object) -> bool {
     has_apply_policy(object, "ignore")
+}
+
+/// Whether a Kustomization drops the unknown fields of this object, where the server would refuse them. It passes each
+/// of client-go's kinds but the roles through its Go type (ssa/normalize/normalize.go of fluxcd/pkg, at e2cfd1a).
+pub fn drops_unknown_fields(object: &Object) -> bool {
+    kinds::find(&object.group, &object.kind).is_some()
+        && !matches!(object.kind.as_str(), "Role" | "ClusterRole" | "CustomResourceDefinition" | "APIService")
 }
 
 /// Whether a Kustomization keeps the fields that the object has from elsewhere.

@@ -22,7 +22,7 @@ mod values;
 mod version;
 
 pub use api::{
-    HELM_GROUP, IMAGE_GROUP, KUSTOMIZE_GROUP, OPERATOR_GROUP, SOURCE_GROUP, account, destination,
+    HELM_GROUP, IMAGE_GROUP, KUSTOMIZE_GROUP, OPERATOR_GROUP, SOURCE_GROUP, account, destination, drops_unknown_fields,
     is_flux_kustomization, is_ignored, is_merged, is_release, is_skipped,
 };
 pub use controllers::Controllers;

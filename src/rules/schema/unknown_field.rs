@@ -4,6 +4,7 @@ use super::wording::{at_path, with_title};
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix, Safety};
 use crate::base::wording;
+use crate::deploy::flux;
 use crate::kube::schema::built_in;
 use crate::model::Object;
 use crate::model::validate::error::{FieldHint, UnknownField};
@@ -25,6 +26,8 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
         let mut finding = finding(object, violation, field).grouped_by(cause);
         if analysis.project.workspace.files.origin(violation.span).is_release {
             finding = finding.note("Helm 3 drops the field; server-side apply, as in Helm 4, refuses it");
+        } else if is_dropped_by_flux(target, object) {
+            finding = finding.note("Flux drops the field, so that it silently does nothing");
         }
         output.add(finding);
     }
@@ -35,6 +38,11 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
         // The patch may be meant for another kind, in which the field is right.
         output.add(with_hint(finding, field).fix(None));
     }
+}
+
+fn is_dropped_by_flux(target: &Target, object: &Object) -> bool {
+    let applier = target.units.get(object.unit).and_then(|unit| unit.declared_by.as_ref());
+    applier.is_some_and(flux::is_flux_kustomization) && flux::drops_unknown_fields(object)
 }
 
 pub(super) fn finding(object: &Object, violation: &Violation, field: &UnknownField) -> Finding {

@@ -4,6 +4,7 @@ mod flux;
 mod hook;
 mod kubelet;
 mod prose;
+mod table;
 mod unsubstituted;
 
 use crate::analysis::Analysis;

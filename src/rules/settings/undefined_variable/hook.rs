@@ -1,5 +1,6 @@
 //! Admission hooks that may give Flux Kustomizations more variables than the repository shows.
 
+use super::table::TABLE;
 use crate::base::diagnostic::Unchecked;
 use crate::deploy::flux;
 use crate::model::Object;
@@ -12,7 +13,7 @@ pub fn find(target: &Target) -> Option<&Object> {
         let mentions = |text: &str| !strings_containing(&object.node, text).is_empty();
         if object.kind == "MutatingWebhookConfiguration" {
             mentions("kustomize.toolkit.fluxcd.io")
-        } else if super::unsubstituted::is_mutating_group(&object.group) {
+        } else if TABLE.mutating_groups.contains(object.group.as_str()) {
             !object.kind.starts_with("Validating") && mentions("postBuild")
         } else {
             flux::is_release(object) && object.name.contains("mutating") && object.name.contains("kustomiz")

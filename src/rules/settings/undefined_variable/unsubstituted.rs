@@ -2,15 +2,15 @@
 //! nothing there.
 
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use serde::Deserialize;
 
 use super::hook;
+use super::table::TABLE;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::source::Files;
-use crate::base::yaml::{self, Node};
+use crate::base::yaml::Node;
 use crate::deploy::flux;
 use crate::kube::kinds;
 use crate::model::Object;
@@ -23,19 +23,6 @@ const MAX_EXPRESSION: usize = 300;
 
 /// `arn:partition:service:region:account:`, which comes before the resource in an Amazon resource name.
 const ARN_PREFIX_PARTS: usize = 5;
-
-/// The table `rules/tables/unsubstituted-variables.yaml`.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Table {
-    literal_fields: FxHashSet<String>,
-    literal_groups: FxHashSet<String>,
-    expanded_later: FxHashSet<String>,
-    mutating_groups: FxHashSet<String>,
-}
-
-static TABLE: LazyLock<Table> =
-    LazyLock::new(|| yaml::table(include_str!("../../../../rules/tables/unsubstituted-variables.yaml")));
 
 /// One `${NAME}` in an object.
 struct Variable<'a> {
@@ -136,11 +123,6 @@ impl<'a> Unsubstituted<'a> {
         };
         finding.cause(name).caption("stays as it is written")
     }
-}
-
-/// Whether objects of this API group are policies that can change other objects.
-pub fn is_mutating_group(group: &str) -> bool {
-    TABLE.mutating_groups.contains(group)
 }
 
 /// Whether the Kustomization's own spec has the variable, because its parent could not fill it in.

@@ -142,6 +142,16 @@ metadata:
 ";
 
 #[test]
+fn an_optional_file_is_listed_only_if_its_name_looks_mistyped() {
+    let lint = |name: &str| {
+        let release = format!("{{name: web, chart: ./chart, missingFileHandler: Warn, values: [{name}.yaml]}}");
+        run(&format!("#- helmfile.yaml\nreleases: [{release}]\n#- common.yaml\n{{}}\n"), &["lint", "--unchecked"])
+    };
+    assert_has(&lint("comon"), &["file comon.yaml", "nearly that name"]);
+    assert!(!lint("common2").contains("nearly that name"));
+}
+
+#[test]
 fn commands_know_each_environment() {
     assert_has(&run(TWO_ENVIRONMENTS, &["targets"]), &["helmfile.yaml:dev", "helmfile.yaml:prod"]);
     assert_has(&run(TWO_ENVIRONMENTS, &["graph", "helmfile.yaml:prod", "--format", "mermaid"]), &["database --> web"]);

@@ -22,6 +22,8 @@ pub enum Meaning {
     Tooling,
     /// The name is that of test data or an example, unless the directory is one of several environments or apps.
     AlsoAnEnvironment,
+    /// The content is no longer deployed, with the same exception.
+    PerhapsRetired,
     Environment,
     /// Each directory inside is an environment or an app.
     HoldsUnits,
@@ -50,6 +52,7 @@ impl Meaning {
             "record" => Meaning::Record,
             "tooling" => Meaning::Tooling,
             "also-an-environment" => Meaning::AlsoAnEnvironment,
+            "perhaps-retired" => Meaning::PerhapsRetired,
             "environment" => Meaning::Environment,
             "holds-units" => Meaning::HoldsUnits,
             "templates" => Meaning::Templates,

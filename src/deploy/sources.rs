@@ -107,13 +107,14 @@ impl Verdict {
 }
 
 /// A source with the paths that units ask of it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Asked {
     source: Source,
     paths: Vec<String>,
 }
 
 /// The sources of one cluster.
+#[derive(Clone)]
 pub struct Sources {
     /// Where a root could be, likeliest first.
     candidates: Vec<PathBuf>,
@@ -234,6 +235,9 @@ impl Sources {
         if source.is_pinned && is_git && !source.is_bootstrap && !self.own_urls.is_empty() && own_root.is_none() {
             return Verdict::Elsewhere { reason: "it is pinned, and its URL is not this repository's" };
         }
+        if own_root.is_none() && self.has_another_name(source) && self.has_a_remote_as_source() {
+            return Verdict::Elsewhere { reason: "the cluster has another source with this repository's URL" };
+        }
         // A git repository has its paths at the top, unless this project holds a copy of it.
         let may_be_a_copy = self.remotes.is_empty() && found > 1;
         let is_plausible_root = best == root || source.is_bootstrap || source.is_artifact || may_be_a_copy;
@@ -293,6 +297,10 @@ impl Sources {
         };
         let name = url.rsplit('/').next();
         !source.is_bootstrap && !self.remotes.is_empty() && self.remotes.iter().all(|it| it.rsplit('/').next() != name)
+    }
+
+    fn has_a_remote_as_source(&self) -> bool {
+        self.asked.values().filter_map(|asked| asked.source.normal_url()).any(|url| self.remotes.contains(&url))
     }
 
     /// The likeliest of the candidates under which most of `paths` exist, and how many do.

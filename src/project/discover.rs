@@ -145,16 +145,18 @@ impl Discovery<'_> {
             _ if root.is_component() => Reason::UnusedComponent.into(),
             Some(evidence) if evidence.standing() != Standing::Standalone => evidence,
             own => {
+                let files = &engines.workspace.files;
                 let nothing = match (self.layout.is_included(directory), self.layout.commenter_of(directory)) {
                     (true, _) => Reason::OnlySamplesIncludeIt,
                     // What builds by itself may well be applied by itself.
                     (false, Some(parent)) if applied.unit.failures().next().is_some() => {
-                        Reason::CommentedOutIn(engines.workspace.files.display(parent))
+                        Reason::CommentedOutIn(files.display(parent))
                     }
                     (false, _) => Reason::NothingAppliesIt,
                 };
                 evidence::of_objects(&applied.objects)
-                    .or_else(|| evidence::of_problems(&engines.workspace.files, &applied.unit.problems))
+                    .or_else(|| evidence::of_problems(files, &applied.unit.problems))
+                    .or_else(|| evidence::of_emptied(files, &root.problems))
                     .or(own)
                     .or(neighbour)
                     .unwrap_or(nothing.into())
@@ -192,8 +194,8 @@ fn usage_by(target: &Target, unit: &Unit) -> Usage {
     }
 }
 
-/// Whether checking `target` is all the checking that `path` needs, given that the target reads it. An example does
-/// not stand in for the base or the chart that it shows off.
+/// Whether checking `target` is all the checking that `path` needs, given that the target reads it. An example or a
+/// bundle does not stand in for the base or the chart that it includes.
 fn covers(judge: &Judge, target: &Target, path: &Path) -> bool {
     if target.may_be_deployed() || path == target.path {
         return true;
@@ -204,6 +206,7 @@ fn covers(judge: &Judge, target: &Target, path: &Path) -> bool {
             | Reason::RetiredName(_)
             | Reason::TestData(_)
             | Reason::Template(_)
+            | Reason::BundleInput
             | Reason::ListedAsNotDeployed
     );
     match judge.of_directory(path).as_ref().map(Evidence::standing) {

@@ -61,6 +61,8 @@ pub enum Reason {
     /// It holds this text, which a person has to replace.
     Placeholder(String),
     BundleInput,
+    /// It holds objects that a cluster's controllers have made.
+    Dump,
     Patch,
     StrayFile,
     UnusedComponent,
@@ -68,6 +70,8 @@ pub enum Reason {
     SubchartOf(String),
     /// This kustomization lists it only in a comment.
     CommentedOutIn(String),
+    /// It is a kustomization that lists resources only in comments.
+    AllCommentedOut,
     /// Its neighbours are in this cluster.
     LeftOutOf(String),
     /// It or a directory above it has this name.
@@ -109,11 +113,13 @@ impl Evidence {
             | Reason::Template(_)
             | Reason::Placeholder(_)
             | Reason::BundleInput
+            | Reason::Dump
             | Reason::Patch
             | Reason::StrayFile
             | Reason::UnusedComponent
             | Reason::SubchartOf(_)
             | Reason::CommentedOutIn(_)
+            | Reason::AllCommentedOut
             | Reason::LeftOutOf(_)
             | Reason::SampleName(_)
             | Reason::RetiredName(_) => Standing::NotDeployed,
@@ -152,7 +158,7 @@ impl fmt::Display for Reason {
             Reason::RenderedBy(procedure) => write!(out, "{procedure} renders it, and nothing here applies the output"),
             Reason::MayBeAppliedBy(unit) => write!(out, "{unit}, which could not be followed, may apply it"),
             Reason::AppliedByHand(name) => write!(out, "a directory called `{name}` is usually applied by hand"),
-            Reason::OnlySamplesIncludeIt => write!(out, "only examples and tests include it"),
+            Reason::OnlySamplesIncludeIt => write!(out, "only examples, tests or bundles include it"),
             Reason::PartOfAnotherFleet => write!(out, "it declares units, and none of them applies this repository"),
             Reason::UnknownCluster => write!(out, "an ApplicationSet gives it to a cluster that is not described here"),
             Reason::PushedBy(procedure) => write!(out, "{procedure} pushes it as an OCI artifact"),
@@ -162,9 +168,11 @@ impl fmt::Display for Reason {
             Reason::Template(tool) => write!(out, "it is a template that {tool} fills in"),
             Reason::Placeholder(text) => write!(out, "someone has to replace `{text}` first"),
             Reason::BundleInput => write!(out, "it is the input of an operator's OLM bundle"),
+            Reason::Dump => write!(out, "it is a dump of a running cluster"),
             Reason::Patch => write!(out, "it is a patch that no kustomization here applies"),
             Reason::StrayFile => write!(out, "it lies beside a kustomization that does not use it"),
             Reason::CommentedOutIn(directory) => write!(out, "the kustomization {directory} has it commented out"),
+            Reason::AllCommentedOut => write!(out, "all that it lists is commented out"),
             Reason::UnusedComponent => write!(out, "it is a component that no kustomization uses"),
             Reason::SubchartOf(chart) => write!(out, "it is installed only as a part of the chart {chart}"),
             Reason::LeftOutOf(cluster) => write!(out, "cluster {cluster} deploys its neighbours and leaves it out"),

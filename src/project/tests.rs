@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 
 use crate::testing::{check, with_project};
 
-fn config_map(path: &str, name: &str, data: &str) -> String {
+pub(super) fn config_map(path: &str, name: &str, data: &str) -> String {
     format!(
         "#- {path}\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}, namespace: default}}\ndata: {{{data}}}\n"
     )
@@ -27,14 +27,15 @@ fn release(spec: &str) -> String {
     )
 }
 
-fn argo(kind: &str, name: &str, spec: &str) -> String {
+pub(super) fn argo(kind: &str, name: &str, spec: &str) -> String {
     format!(
         "---\napiVersion: argoproj.io/v1alpha1\nkind: {kind}\nmetadata: {{name: {name}, namespace: argocd}}\nspec: {{{spec}}}\n"
     )
 }
 
-const REPO: &str = "repoURL: 'https://git.example.com/platform.git'";
-const HERE: &str = "project: default, destination: {server: 'https://kubernetes.default.svc', namespace: shop}";
+pub(super) const REPO: &str = "repoURL: 'https://git.example.com/platform.git'";
+pub(super) const HERE: &str =
+    "project: default, destination: {server: 'https://kubernetes.default.svc', namespace: shop}";
 const CHART: &str = "\
 #- chart/Chart.yaml
 {apiVersion: v2, name: shop, version: 1.0.0}
@@ -476,90 +477,6 @@ fn a_word_in_braces_is_an_error_where_flux_applies_it() {
 }
 
 #[test]
-fn a_cluster_has_the_entry_point_that_its_own_sync_waits_for() {
-    let project = |awaited: &str| {
-        let unit = |name: &str, path: &str, rest: &str| {
-            format!(
-                "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: {name}, namespace: flux-system}},
- spec: {{interval: 1h, prune: true, path: {path}, sourceRef: {{kind: GitRepository, name: flux-system}}, {rest}}}}}\n"
-            )
-        };
-        format!(
-            "#- clusters/prod/sync.yaml\n{}#- clusters/prod/web.yaml\n{}#- setup/base.yaml\n{}#- base/storage.yaml\n{}{}{}",
-            unit("prod", "clusters/prod", &format!("dependsOn: [{{name: {awaited}}}]")),
-            unit("web", "web", "dependsOn: [{name: storage}]"),
-            unit("base", "base", ""),
-            unit("storage", "storage", ""),
-            config_map("web/a.yaml", "a", "a: b"),
-            config_map("storage/b.yaml", "b", "a: b"),
-        )
-    };
-    let names = |awaited| target_names(&project(awaited));
-    assert_eq!(names("base"), ["prod"]);
-    assert_eq!(check(&project("base")), "");
-    assert_eq!(names("bass"), ["prod", "setup"]);
-    assert!(check(&project("bass")).contains("Error[graph/unknown-dependency]"));
-}
-
-#[test]
-fn entry_points_side_by_side_are_one_cluster_if_one_waits_for_another() {
-    let names = |second: &str, rest: &str| {
-        let unit = |directory: &str, name: &str, rest: &str| {
-            format!(
-                "#- apps/{directory}/kustomization.yaml\nresources: [unit.yaml]\n#- apps/{directory}/unit.yaml
-{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: {name}, namespace: flux-system}},
- spec: {{interval: 1h, prune: true, path: parts/{directory}, sourceRef: {{kind: GitRepository, name: flux-system}}, {rest}}}}}\n{}",
-                config_map(&format!("parts/{directory}/a.yaml"), directory, "a: b")
-            )
-        };
-        let project = unit("db", "db", "") + &unit("mail", second, "") + &unit("web", "web", rest);
-        target_names(&project)
-    };
-    assert_eq!(names("mail", "dependsOn: [{name: db}]"), ["apps"]);
-    assert_eq!(names("mail", ""), ["db", "mail", "web"]);
-    assert_eq!(names("db", "dependsOn: [{name: db}]"), ["db", "mail", "web"]);
-}
-
-fn target_names(project: &str) -> Vec<String> {
-    with_project(project, |project| project.targets.iter().map(|target| target.name.clone()).collect())
-}
-
-#[test]
-fn a_cluster_may_sync_only_one_of_its_directories() {
-    let unit = |name: &str, path: &str| {
-        format!(
-            "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: {name}, namespace: flux-system}},
- spec: {{interval: 1h, prune: true, path: ./clusters/prod/{path}, sourceRef: {{kind: GitRepository, name: flux-system}}}}}}\n"
-        )
-    };
-    let project = format!(
-        "#- clusters/prod/base/flux-system/sync.yaml\n{}#- clusters/prod/base/web.yaml\n{}{}",
-        unit("flux-system", "base"),
-        unit("web", "web"),
-        config_map("clusters/prod/web/a.yaml", "a", "a: b")
-    );
-    assert_eq!(target_names(&project), ["base"]);
-    assert_eq!(check(&project), "");
-}
-
-#[test]
-fn an_application_that_a_filter_leaves_out_starts_no_cluster() {
-    let project = format!(
-        "#- root.yaml\n{}#- web/old.yaml\n{}{}",
-        argo("Application", "web", &format!("{HERE}, source: {{{REPO}, path: web, directory: {{include: a.yaml}}}}")),
-        argo(
-            "Application",
-            "old",
-            &format!("{HERE}, source: {{repoURL: 'https://charts.example.com', chart: old, targetRevision: 1.0.0}}")
-        ),
-        config_map("web/a.yaml", "a", "a: b")
-    );
-    let clusters =
-        with_project(&project, |it| it.targets.iter().filter(|it| it.kind == super::TargetKind::Cluster).count());
-    assert_eq!(clusters, 1);
-}
-
-#[test]
 fn what_git_lfs_has_not_fetched_is_unchecked() {
     let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n";
     let found = check(&format!(
@@ -572,6 +489,15 @@ fn what_git_lfs_has_not_fetched_is_unchecked() {
         "{found}"
     );
     assert!(!found.contains("Error["), "{found}");
+}
+
+#[test]
+fn an_undeclared_subchart_in_git_lfs_is_unchecked() {
+    let found = check(
+        "#- web/Chart.yaml\n{apiVersion: v2, name: web, version: 1.0.0}\n\
+         #- web/charts/db-1.0.0.tgz\nversion https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n",
+    );
+    assert!(found.contains("Unchecked files in Git LFS") && !found.contains("Error["), "{found}");
 }
 
 #[test]

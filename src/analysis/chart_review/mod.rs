@@ -12,6 +12,7 @@ pub use trials::{BranchFault, Fault};
 use super::Analysis;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
+use crate::project::Project;
 use crate::render::helm::{Chart, Interface, Undeclared, Unused};
 
 pub struct Review {
@@ -21,6 +22,8 @@ pub struct Review {
     pub faults: Vec<BranchFault>,
     /// The chart has so many faults behind its toggles that not all were traced.
     pub is_cut_short: bool,
+    /// The names of its own subcharts that no values in the project switch on.
+    pub unrendered_subcharts: Vec<String>,
     /// Where the chart fails with the values that it is really given. The `build/` rules report that.
     failures: Vec<Span>,
 }
@@ -56,5 +59,17 @@ fn review(analysis: &Analysis, chart: &Chart) -> Option<Review> {
     let problems = units.iter().flat_map(|unit| &unit.problems);
     let failures: Vec<Span> = problems.flat_map(|problem| trials::places_of(&problem.finding)).collect();
     let (faults, is_cut_short) = trials::run(analysis, &interface, &undeclared, &failures);
-    Some(Review { interface, unused, undeclared, faults, is_cut_short, failures })
+    let unrendered_subcharts = unrendered_subcharts(project, chart);
+    Some(Review { interface, unused, undeclared, faults, is_cut_short, unrendered_subcharts, failures })
+}
+
+fn unrendered_subcharts(project: &Project, chart: &Chart) -> Vec<String> {
+    let is_rendered = |chart: &Chart| {
+        let units = project.targets.iter().filter(|target| target.may_be_deployed()).flat_map(|target| &target.units);
+        units.flat_map(|unit| &unit.charts).any(|facts| facts.switched_on.contains(&chart.path))
+    };
+    let in_the_project = chart.own_subcharts().filter(|subchart| project.owns(&subchart.path.join("Chart.yaml")));
+    // A chart that fails before it renders has its own finding.
+    let unrendered = in_the_project.filter(|subchart| !is_rendered(subchart) && is_rendered(chart));
+    unrendered.map(|subchart| subchart.name.clone()).collect()
 }

@@ -118,6 +118,22 @@ impl Reconciler for ApplicationController {
     }
 }
 
+/// Whether a sync may create the destination's namespace, or put an object there.
+pub fn may_use_its_namespace(scope: &Scope, application: &Object) -> bool {
+    let namespace = application.spec()["destination"]["namespace"].text();
+    // The cluster has not met this Application yet, so it may not know its sources.
+    let mut sources = scope.sources.clone();
+    for (source, path) in ApplicationController.source_paths(application, scope.index) {
+        sources.ask(source, &path);
+    }
+    sources.decide(scope.engines);
+    let scope = Scope::new(scope.engines, &sources, scope.index, scope.api_versions.clone());
+    let applied = ApplicationController.build(&scope, application);
+    has_own_sync_option(application, "CreateNamespace=true")
+        || !applied.unit.unchecked.is_empty()
+        || applied.objects.iter().any(|object| object.namespace == namespace)
+}
+
 fn has_own_sync_option(application: &Object, option: &str) -> bool {
     application.spec()["syncPolicy"]["syncOptions"].items().iter().any(|written| written.text() == option)
 }

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use super::api::LIST_THE_CLUSTERS;
+use super::application::may_use_its_namespace;
 use super::generators::{Generators, Guess, Stop, uses};
 use super::templates::Templates;
 use super::{api, clusters, glob, unfilled};
-use crate::base::diagnostic::{Assumption, BuildError, Unchecked};
+use crate::base::diagnostic::{Assumption, BuildError, Severity, Unchecked};
 use crate::base::source::{Files, Span, path};
 use crate::base::yaml::{self, Entry, Node};
 use crate::deploy::applied::Applied;
@@ -68,8 +69,9 @@ impl Reconciler for ApplicationSetController {
             };
             let mut made = Vec::new();
             for parameters in all {
-                match application(&scope.engines.workspace.files, &templates, set, &template, &parameters) {
-                    Ok(application) => made.push((parameters, Object::new(application, &set.namespace, 0))),
+                let filled = application(&scope.engines.workspace.files, &templates, set, &template, &parameters);
+                match filled.and_then(|it| with_usable_namespace(scope, &templates, it, &parameters, &mut applied)) {
+                    Ok(application) => made.push((parameters, application)),
                     Err(problem) => {
                         let doubt = doubt(scope, generator, generators.guess, &problem);
                         record(problem, doubt, unrendered(set, &template), &mut applied);
@@ -209,7 +211,7 @@ fn application(
     set: &Object,
     template: &Node,
     parameters: &Node,
-) -> Result<Node, BuildError> {
+) -> Result<Object, BuildError> {
     let mut node = templates.fill(template, parameters)?;
     let patch = &set.spec()["templatePatch"];
     if patch.non_empty().is_some() {
@@ -234,5 +236,24 @@ fn application(
     let metadata = node.make_map(&["metadata"], template.span);
     metadata.remove("namespace");
     metadata.0.extend(set.node["metadata"].entry("namespace").cloned());
-    Ok(node)
+    Ok(Object::new(node, &set.namespace, 0))
+}
+
+/// Refuses an Application whose destination's namespace lacks a parameter. One that puts nothing there only gets a warning.
+fn with_usable_namespace(
+    scope: &Scope,
+    templates: &Templates,
+    application: Object,
+    parameters: &Node,
+    applied: &mut Applied,
+) -> Result<Object, BuildError> {
+    if let Err(mut problem) = unfilled::check_namespace(templates, &application.node, parameters) {
+        if may_use_its_namespace(scope, &application) {
+            return Err(problem);
+        }
+        problem.finding.severity = Severity::Warning;
+        *problem.finding = problem.finding.note("the sync works as long as each object names a namespace of its own");
+        applied.unit.problems.push(problem);
+    }
+    Ok(application)
 }

@@ -10,15 +10,26 @@ use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Severity};
 use crate::base::typo;
 use crate::base::yaml::Node;
 
+/// Checks every field that must name something, but the destination's namespace.
 pub fn check(templates: &Templates, application: &Node, parameters: &Node) -> Result<(), BuildError> {
-    let own = ["metadata.name", "metadata.labels.*", "spec.project", "spec.destination.*"];
+    let own =
+        ["metadata.name", "metadata.labels.*", "spec.project", "spec.destination.server", "spec.destination.name"];
     let mut fields: Vec<&Node> = own.into_iter().flat_map(|path| application.all(path)).collect();
     for source in sources_of(&application["spec"]) {
         let paths = ["repoURL", "path", "chart", "targetRevision", "helm.releaseName"];
         fields.extend(paths.into_iter().flat_map(|path| source.all(path)));
     }
+    check_fields(templates, &fields, parameters)
+}
+
+/// Checks the destination's namespace, which only some Applications use.
+pub fn check_namespace(templates: &Templates, application: &Node, parameters: &Node) -> Result<(), BuildError> {
+    check_fields(templates, &application.all("spec.destination.namespace"), parameters)
+}
+
+fn check_fields(templates: &Templates, fields: &[&Node], parameters: &Node) -> Result<(), BuildError> {
     let check_field = if templates.are_go { without_value } else { left_in_braces };
-    match fields.into_iter().find_map(|field| check_field(field, parameters)) {
+    match fields.iter().find_map(|field| check_field(field, parameters)) {
         Some(finding) => Err(BuildErrorKind::Invalid.with(with_parameters(finding, parameters))),
         None => Ok(()),
     }

@@ -6,8 +6,8 @@ use super::trace::{self, Trace};
 use crate::base::diagnostic::BuildError;
 use crate::base::placeholder;
 use crate::base::source::{Files, ReadError, path};
-use crate::base::walk;
 use crate::base::yaml::Node;
+use crate::base::{typo, walk};
 use crate::lang::go::glob::{Glob, Syntax};
 use crate::render::kustomize::missing;
 
@@ -62,15 +62,27 @@ impl<'a> Finder<'a> {
             Err(ReadError::Outside) => "it lies outside the repository",
             _ if walk::is_ignored(self.files, &path) => "git ignores it, so it may be made before helmfile runs",
             _ if self.hooks.iter().any(|hook| mentions(hook, path::name(&path))) => "a hook may make it",
+            _ if self.may_be_missing && self.is_garbled(&path) => {
+                "helmfile goes on without it, but a file beside it has nearly that name"
+            }
             _ if self.may_be_missing => return,
             located => return trace.fail(self.problem(written, &located.err().unwrap_or(ReadError::NotFound))),
         };
         trace.add_gap(trace::unchecked(format!("file {}", self.files.display(&path)), reason, written.span));
     }
 
+    fn is_garbled(&self, missing: &Path) -> bool {
+        let neighbours = self.files.list(path::parent(missing)).unwrap_or_default();
+        neighbours.iter().any(|entry| typo::is_garbled(stem(missing), stem(&entry.path)))
+    }
+
     pub fn problem(&self, written: &Node, error: &ReadError) -> BuildError {
         missing::problem(self.files, self.directory, written.text(), written.span, error)
     }
+}
+
+fn stem(path: &Path) -> &str {
+    path::name(path).split('.').next().unwrap_or_default()
 }
 
 fn mentions(hook: &Node, name: &str) -> bool {

@@ -162,10 +162,18 @@ fn names_manifests(before: &str, word: &str) -> bool {
         || word.starts_with("--kustomize=")
 }
 
+/// `config/default` for `${OVERLAY:-config/default}`, also with a Makefile's `$$`.
+fn default_of(word: &str) -> Option<&str> {
+    let inside = word.trim_start_matches('$').strip_prefix('{')?.strip_suffix('}')?;
+    let rest = inside.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    rest.strip_prefix(":-").or(rest.strip_prefix('-'))
+}
+
 /// A script is run from the root or from its own directory, and a leading variable mostly stands for one of the two.
 fn locate(files: &Files, script: &File, word: &str, role: Role) -> Option<PathBuf> {
     let word = word.rsplit('=').next()?.trim_end_matches([';', ')']).replace(['"', '\''], "");
-    let relative = if word.starts_with(['$', '{']) { word.split_once('/')?.1 } else { &word };
+    let word = default_of(&word).unwrap_or(&word);
+    let relative = if word.starts_with(['$', '{']) { word.split_once('/')?.1 } else { word };
     if relative.is_empty() || relative.starts_with(['/', '-']) || relative.contains(['$', '{', '*', ':']) {
         return None;
     }

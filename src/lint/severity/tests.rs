@@ -126,6 +126,24 @@ fn what_rests_on_a_guess_at_a_source_is_a_warning() {
 }
 
 #[test]
+fn a_source_of_another_name_beside_the_own_one_is_another_repository() {
+    let application = |name: &str| {
+        format!(
+            "#- argo/{name}.yaml\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}, namespace: argocd}}\n\
+             spec:\n  project: default\n  destination: {{name: in-cluster, namespace: default}}\n  \
+             source: {{repoURL: 'https://example.com/us/{name}', path: app}}\n"
+        )
+    };
+    let found = crate::testing::check(&format!(
+        "#- .git/config\n[remote \"origin\"]\n\turl = https://example.com/us/fleet\n\
+         #- app/a.yaml\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}}}\n{}{}",
+        application("fleet"),
+        application("private")
+    ));
+    assert!(found.contains("us/private is not this repository") && !found.contains("[build/applied-twice]"), "{found}");
+}
+
+#[test]
 fn what_an_edited_manifest_lacks_is_listed_as_unchecked() {
     let found = crate::testing::check_text(
         "#- a.yaml\n{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}}}\n\
@@ -170,14 +188,17 @@ fn a_list_that_is_printed_from_the_defaults_rests_on_them() {
 }
 
 #[test]
-fn an_application_may_join_the_argo_cd_of_another_target() {
+fn an_application_may_join_an_argo_cd_whose_projects_are_kept_elsewhere() {
     let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: a, namespace: argocd}\n\
         spec: {project: shop, destination: {name: in-cluster}, source: {repoURL: 'https://git.example.com/a', path: app}}\n";
     let team = format!(
         "#- team/a.yaml\n{application}#- app/a.yaml\n{{apiVersion: v1, kind: Namespace, metadata: {{name: a}}}}\n"
     );
     let setup = "#- argocd/project.yaml\n{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: shop}, spec: {}}\n";
-    assert_eq!(weighed(&team), ["error refs/missing-project"]);
+    let own = setup.replace("argocd/project", "team/project").replace("name: shop", "name: mail, namespace: argocd");
+    assert_eq!(weighed(&team), ["warning refs/missing-project"]);
+    assert_eq!(weighed(&team.replace("project: shop", "project: defult")), ["error refs/missing-project"]);
+    assert_eq!(weighed(&(team.clone() + &own)), ["error refs/missing-project"]);
     assert_eq!(weighed(&(team + setup)), ["warning refs/missing-project"]);
 }
 

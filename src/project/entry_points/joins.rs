@@ -91,7 +91,9 @@ fn render(search: &Search, candidates: &[Candidate], join: &Join) -> Entry {
     let parts = || join.parts.iter().map(|part| &candidates[*part]);
     let cluster = crash::catch(|| {
         let mut entry = Applied::default();
-        parts().for_each(|part| search.add(part, &mut entry));
+        for part in parts() {
+            search.add(part, &mut entry);
+        }
         Cluster::render(engines, &join.path, entry)
     });
     let crashed = || Cluster::render(engines, &join.path, Applied::crashed(&engines.workspace, &join.path));

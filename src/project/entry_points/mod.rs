@@ -3,6 +3,8 @@
 //! Only rendering shows what reaches what. So likely entry points go first, and what they reach never has to be tried.
 
 mod joins;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -208,7 +210,8 @@ impl<'a> Search<'a> {
     }
 
     /// Nothing says how a directory of loose files is applied. Flux would take it with its subdirectories, so those
-    /// count too if the files are Flux's, except for what their own units deploy.
+    /// count too if the files are Flux's, except for what their own units deploy. Where all the files lie further down,
+    /// as they may in `clusters/NAME`, their own directories count.
     fn add_loose(&self, candidate: &Candidate, entry: &mut Applied) {
         let workspace = &self.engines.workspace;
         let layout = self.layout;
@@ -217,11 +220,15 @@ impl<'a> Search<'a> {
         let is_deep = texts.any(|file| FLUX_DOMAINS.iter().any(|domain| file.text.contains(domain)))
             && directory != self.root
             && !layout.is_kustomization(directory);
+        let mut holders: FxHashSet<&Path> = candidate.files.iter().map(|file| path::parent(file)).collect();
+        if holders.contains(directory) {
+            holders.clear();
+        }
         let is_named = |inner: &Path| candidate.paths.iter().any(|path| inner.ends_with(path));
         let is_own = |inner: &Path| {
             let mut between = inner.ancestors().take_while(|part| *part != directory);
             inner == directory
-                || (is_deep
+                || ((is_deep || holders.contains(inner))
                     && inner.starts_with(directory)
                     && !walk::is_retired(self.root, inner)
                     && !between.any(|part| layout.is_kustomization(part) || is_named(part)))

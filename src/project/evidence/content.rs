@@ -20,13 +20,24 @@ pub fn of_file(workspace: &Workspace, file: &Path) -> Option<Evidence> {
     let may_be_patch = file.text.contains("$patch");
     objects.find_map(|object| {
         let directive = if may_be_patch { patch_directive(&object) } else { None };
-        directive.or_else(|| placeholder_in_name(&object))
+        directive.or_else(|| placeholder_in_name(&object)).or_else(|| made_by_a_controller(&object))
     })
+}
+
+/// People apply what they have exported from a cluster, but not the objects that its controllers have made.
+fn made_by_a_controller(object: &Node) -> Option<Evidence> {
+    let metadata = &object["metadata"];
+    let is_controlled = metadata["ownerReferences"].items().iter().any(|owner| owner["controller"].is_true());
+    let is_live = metadata.get("uid").is_some() && object.get("status").is_some();
+    (is_controlled && is_live).then(|| Evidence { reason: Reason::Dump, span: metadata.span_of("ownerReferences") })
 }
 
 /// For what a kustomization builds.
 pub fn of_objects(objects: &[Object]) -> Option<Evidence> {
-    let description = objects.iter().find(|object| object.is("operators.coreos.com", "ClusterServiceVersion"))?;
+    let describes_a_bundle = |object: &&Object| {
+        object.is("operators.coreos.com", "ClusterServiceVersion") || object.group == "scorecard.operatorframework.io"
+    };
+    let description = objects.iter().find(describes_a_bundle)?;
     Some(Evidence { reason: Reason::BundleInput, span: description.span() })
 }
 
@@ -45,6 +56,16 @@ pub fn of_problems(files: &Files, problems: &[BuildError]) -> Option<Evidence> {
         };
         Some(Evidence { reason, span })
     })
+}
+
+/// For a kustomization that is empty because its resources are commented out.
+pub fn of_emptied(files: &Files, problems: &[BuildError]) -> Option<Evidence> {
+    let mut findings = problems.iter().map(|problem| &problem.finding);
+    let empty = findings.find(|finding| finding.key.as_ref().is_some_and(|key| key.code == "empty-kustomization"))?;
+    let file = files.of(empty.span)?;
+    let mut comments = file.text.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
+    let has_commented_item = comments.any(|comment| comment.trim_start().starts_with("- "));
+    has_commented_item.then_some(Evidence { reason: Reason::AllCommentedOut, span: empty.span })
 }
 
 /// Whether a line holds something like `{{ .name }}`.

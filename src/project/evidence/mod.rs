@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 pub use charts::of_chart;
-pub use content::{of_objects, of_problems};
+pub use content::{of_emptied, of_objects, of_problems};
 
 use super::scan::Scan;
 use super::standing::{Evidence, Reason, Standing};

@@ -61,6 +61,8 @@ impl<'a> Names<'a> {
             Some(Reason::RetiredName(name.to_owned()))
         } else if means(&word, Meaning::AlsoAnEnvironment) {
             (!self.is_environment_or_app(directory)).then(|| Reason::SampleName(name.to_owned()))
+        } else if means(&word, Meaning::PerhapsRetired) {
+            (!self.is_environment_or_app(directory)).then(|| Reason::RetiredName(name.to_owned()))
         } else if is_sample {
             Some(Reason::SampleName(name.to_owned()))
         } else if means(&word, Meaning::Templates) && self.holds_a_template(directory) {

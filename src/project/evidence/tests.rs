@@ -172,7 +172,7 @@ fn an_example_does_not_stand_in_for_what_it_uses() {
         &[
             ("examples/small", "not deployed"),
             ("examples/flux", "not deployed"),
-            ("deploy/base", "standalone: only examples and tests include it"),
+            ("deploy/base", "standalone: only examples, tests or bundles include it"),
             ("apps/web", "standalone: nothing here applies it"),
         ],
     );
@@ -322,6 +322,55 @@ fn old_releases_are_not_deployed() {
             ("older", "standalone"),
         ],
     );
+}
+
+#[test]
+fn a_kustomization_whose_resources_are_commented_out_is_switched_off() {
+    let off = "#resources:\n#  - a.yaml\n";
+    let project = format!(
+        "#- off/kustomization.yaml\n{off}#- blank/kustomization.yaml\n# To do\n\
+         #- parent/kustomization.yaml\nresources: [child]\n#- parent/child/kustomization.yaml\n{off}"
+    );
+    let reasons = [("off", "not deployed: all that it lists"), ("blank", "standalone"), ("parent", "standalone")];
+    assert_why(&project, &reasons);
+}
+
+#[test]
+fn legacy_is_an_archive_unless_it_is_one_of_several_apps() {
+    let project = overlays(&["legacy/web", "apps/legacy"]);
+    assert_why(&project, &[("legacy/web", "not deployed: the name `legacy`"), ("apps/legacy", "standalone")]);
+}
+
+#[test]
+fn a_dump_has_objects_that_a_controller_has_made() {
+    let exported = |file: &str, owners: &str| {
+        format!(
+            "#- k8s/{file}\n{{apiVersion: v1, kind: Pod, metadata: {{name: a, uid: u, ownerReferences: [{owners}]}}, status: {{}}}}\n"
+        )
+    };
+    let project = exported("all.yaml", "{kind: Job, name: a, controller: true}") + &exported("own.yaml", "");
+    assert_why(&project, &[("k8s/all.yaml", "not deployed: it is a dump"), ("k8s/own.yaml", "standalone")]);
+}
+
+#[test]
+fn a_bundle_does_not_stand_in_for_the_operator_that_it_includes() {
+    let project = overlays(&["config/default", "config/cr-examples"])
+        + "#- config/olm/kustomization.yaml\nresources: [../default, ../scorecard]\n\
+           #- config/scorecard/kustomization.yaml\nresources: [a.yaml]\n#- config/scorecard/a.yaml\n\
+           {apiVersion: scorecard.operatorframework.io/v1alpha3, kind: Configuration, metadata: {name: a}}\n\
+           #- Makefile\nbundle:\n\tkustomize build config/olm | operator-sdk generate bundle\n";
+    assert_why(
+        &project,
+        &[
+            ("config/default", "standalone: only examples, tests or bundles include it"),
+            ("config/scorecard", "not deployed: it is the input of an operator's OLM bundle"),
+            ("config/cr-examples", "not deployed: the name `cr-examples`"),
+        ],
+    );
+    for overlay in ["$${OVERLAY-config/default}", "$${OVERLAY:-config/default}"] {
+        let applied = format!("{project}deploy:\n\tkustomize build {overlay} | kubectl apply -f -\n");
+        assert_why(&applied, &[("config/default", "deployed")]);
+    }
 }
 
 #[test]

@@ -81,6 +81,15 @@ impl Chart {
         &self.metadata.dependencies
     }
 
+    /// The subcharts that print objects, and that do not come from a repository.
+    pub fn own_subcharts(&self) -> impl Iterator<Item = &Arc<Chart>> {
+        let is_remote =
+            |dependency: &Dependency| !dependency.repository.is_empty() && self.local_path(dependency).is_none();
+        self.subcharts.iter().filter(move |subchart| {
+            !subchart.is_library() && !self.dependencies().iter().any(|it| it.name == subchart.name && is_remote(it))
+        })
+    }
+
     /// The directory that a `file://` dependency names.
     pub fn local_path(&self, dependency: &Dependency) -> Option<PathBuf> {
         dependency.repository.strip_prefix("file://").map(|relative| path::join(&self.path, relative))
@@ -157,13 +166,13 @@ struct Loader<'a> {
 impl Loader<'_> {
     fn chart(&mut self, path: PathBuf, all: Vec<Member>, depth: usize) -> Result<Chart, BuildError> {
         let mut members = Vec::new();
+        let mut in_lfs = Vec::new();
         let mut nested: BTreeMap<String, Vec<Member>> = BTreeMap::new();
         for member in all {
             match member.name.strip_prefix("charts/").filter(|name| !name.ends_with(".prov")) {
                 None => members.push(member),
                 Some(name) if name.starts_with(['_', '.']) => {}
-                // The dependency then counts as not available.
-                Some(name) if name.ends_with(".tgz") && member.file.is_lfs_pointer() => {}
+                Some(name) if name.ends_with(".tgz") && member.file.is_lfs_pointer() => in_lfs.push(member.file),
                 Some(name) => {
                     let (first, rest) = name.split_once('/').unwrap_or((name, ""));
                     nested
@@ -184,6 +193,11 @@ impl Loader<'_> {
         let root = read_metadata(self.workspace, chart_file)?;
         let requirements = find(&members, "requirements.yaml").map(|file| read_metadata(self.workspace, file));
         let metadata = Metadata::read(root, &requirements.transpose()?.unwrap_or_default())?;
+        // A declared dependency counts as not available. Of any other archive, not even the name of its chart is known.
+        in_lfs.retain(|file| !metadata.dependencies.iter().any(|it| path::name(&file.path).starts_with(&it.name)));
+        if let Some(problem) = in_lfs.first().and_then(|file| BuildError::of_withheld(file)) {
+            return Err(problem);
+        }
         let values = find(&members, "values.yaml").map(|file| read_values(self.workspace, file));
         let values = values.transpose()?.unwrap_or_default();
         let span = chart_file.span(0..0);

@@ -94,6 +94,7 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
     let accepted = chart.is_library() || release.skips_schema || schema::check(helm, &plan, &values, release, rendered);
     let mut machine = Machine::new(&helm.trees, plan.usage.clone());
     let scopes = context::scopes(&plan.root, &values, release, &mut machine.usage);
+    rendered.facts.switched_on = scopes.iter().map(|scope| scope.instance.chart.path.clone()).collect();
     let templates = context::templates(&scopes);
     let mut failures = Failures::new(helm, &plan, release, accepted);
     let mut readable = Vec::new();

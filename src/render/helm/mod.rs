@@ -146,6 +146,8 @@ pub struct Facts {
     pub defaults: Node,
     /// The whole of each template, also of subcharts.
     pub templates: Vec<Span>,
+    /// The directories and archives of the chart and of the subcharts that are switched on.
+    pub switched_on: Vec<PathBuf>,
     /// The whole of each document that was printed.
     pub outputs: Vec<Span>,
     /// No template was skipped or failed.

@@ -3,6 +3,7 @@
 
 use super::near_miss::{self, MissingObject};
 use crate::base::diagnostic::{Finding, Severity};
+use crate::base::typo;
 use crate::deploy::argo;
 use crate::deploy::flux::{self, SOURCE_GROUP};
 use crate::kube::unrendered::Sought;
@@ -164,8 +165,7 @@ fn weigh(
         && let Some((other, found)) = project_elsewhere(project, target, name)
     {
         let finding = finding.label(found.span(), format!("target {} makes it", other.name));
-        let help = format!("make it here too, unless {} is the same cluster", other.name);
-        return Finding { severity: Severity::Warning, ..finding }.help(help);
+        return finding.help(format!("make it here too, unless {} is the same cluster", other.name));
     }
     // A published chart may well ask its users for a ConfigMap.
     let is_often_provided = matches!(referent, Referent::Secret | Referent::ServiceAccount)
@@ -200,7 +200,7 @@ fn finding(referent: Referent, target: &Target, user: &Object, reference: &Refer
     let Reference { to, namespace, name, .. } = reference;
     let missing = model::title(&to.kind, namespace, &name.value);
     let message = format!("{} needs {missing}, which nothing in this {} makes", user.title(), noun(target));
-    let finding = Finding::new(severity(referent, target, user), name.span.or(user.span()), message)
+    let finding = Finding::new(severity(referent, target, user, &name.value), name.span.or(user.span()), message)
         .about(user.subject())
         .key("missing", &[&missing])
         .cause(to.kind.as_str())
@@ -213,10 +213,12 @@ fn finding(referent: Referent, target: &Target, user: &Object, reference: &Refer
 }
 
 /// People make Secrets and the like by hand, but hardly ever accounts, sources or projects.
-fn severity(referent: Referent, target: &Target, user: &Object) -> Severity {
+fn severity(referent: Referent, target: &Target, user: &Object, name: &str) -> Severity {
     match referent {
         _ if target.kind != TargetKind::Cluster => Severity::Warning,
         Referent::Source if applies_another_repository(target, user) => Severity::Warning,
+        // Whoever keeps no project here keeps them with Argo CD's own setup.
+        Referent::Project if !has_projects(target) && !typo::is_typo(name, "default") => Severity::Warning,
         Referent::ServiceAccount | Referent::Source | Referent::Project => Severity::Error,
         _ => Severity::Warning,
     }

@@ -25,15 +25,27 @@ fn check(analysis: &Analysis, output: &mut Output) {
         let findings = review.faults.iter().filter_map(|fault| behind_toggles(&review, fault));
         output.add_all(findings.filter(|finding| !reported.contains(&files.origin(finding.span).span)));
         check_calls(files, &review, output);
-        if review.is_cut_short {
-            let chart = &review.interface.chart;
-            output.unchecked.push(Unchecked {
-                what: format!("the toggles of chart {}", chart.name),
-                reason: "it has more faults behind them than are traced in one run".to_owned(),
-                remedy: "mend the faults that are reported",
-                span: chart.span(),
-            });
-        }
+        list_unchecked(&review, output);
+    }
+}
+
+fn list_unchecked(review: &Review, output: &mut Output) {
+    let chart = &review.interface.chart;
+    if review.is_cut_short {
+        output.unchecked.push(Unchecked {
+            what: format!("the toggles of chart {}", chart.name),
+            reason: "it has more faults behind them than are traced in one run".to_owned(),
+            remedy: "mend the faults that are reported",
+            span: chart.span(),
+        });
+    }
+    if !review.unrendered_subcharts.is_empty() {
+        output.unchecked.push(Unchecked {
+            what: format!("some subcharts of chart {}", chart.name),
+            reason: format!("no values here switch on {}", wording::list(&review.unrendered_subcharts)),
+            remedy: "add values that do, in the chart's `ci` directory or under `releases` in .seaworthy.yaml",
+            span: chart.span(),
+        });
     }
 }
 
@@ -120,6 +132,22 @@ date: {a: b}
 #- prod.yaml
 extra: {enabled: true}
 ";
+
+    #[test]
+    fn an_own_subchart_that_is_never_switched_on_is_unchecked() {
+        let lint = |repository: &str, more: &str| {
+            check_text(&format!(
+                "#- shop/Chart.yaml\n{{apiVersion: v2, name: shop, version: 1.0.0,\n \
+                 dependencies: [{{name: db, version: 1.0.0, condition: db.enabled, repository: '{repository}'}}]}}\n\
+                 #- shop/values.yaml\ndb: {{enabled: false}}\n#- shop/charts/db/Chart.yaml\n{{apiVersion: v2, name: db, version: 1.0.0}}\n\
+                 #- shop/charts/db/templates/a.yaml\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}}}\n{more}"
+            ))
+        };
+        let entry = "no values here switch on db";
+        assert!(lint("", "").contains(entry) && lint("file://charts/db", "").contains(entry));
+        assert!(!lint("https://charts.example.com", "").contains(entry));
+        assert!(!lint("", "#- shop/ci/db-values.yaml\ndb: {enabled: true}\n").contains(entry));
+    }
 
     #[test]
     fn a_branch_that_a_release_takes_is_reported_once() {

@@ -91,6 +91,18 @@ fn an_unknown_parameter_stays_in_its_braces() {
 }
 
 #[test]
+fn an_unfilled_namespace_fails_only_the_objects_that_have_none() {
+    let project = set("", ONE, "web").replace("namespace: default", "namespace: '{{zone}}'");
+    assert_reports(&project, &["Error[build/invalid] the generator gives no parameter `zone`"]);
+    let placed = project.replace("{name: settings}", "{name: settings, namespace: default}");
+    assert_reports(&placed, &["Warning[build/invalid] the generator gives no parameter `zone`"]);
+    assert_eq!(names(&placed, "ConfigMap"), ["settings"]);
+    let creating =
+        placed.replace("project: default,", "project: default, syncPolicy: {syncOptions: [CreateNamespace=true]},");
+    assert_reports(&creating, &["Error[build/invalid]"]);
+}
+
+#[test]
 fn a_clash_fails_a_matrix_without_go_templates() {
     let clash = matrix(&[ONE, "{list: {elements: [{app: shop}]}}"]);
     assert_reports(&set("", &clash, "{{app}}"), &["give `app`, with different values"]);

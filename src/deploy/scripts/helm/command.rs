@@ -155,10 +155,9 @@ impl<'a> HelmCommand<'a> {
 
     /// The file that `word` names, if its unknown parts are among `texts` or `texts` among them.
     fn pick(&self, word: &Word, texts: &BTreeSet<String>) -> Option<PathBuf> {
-        let mut fitting = self.paths.fitting(&word.text).into_iter();
-        let found =
-            fitting.find(|found| found.texts.is_subset(texts) || (!texts.is_empty() && found.texts.is_superset(texts)));
-        found.map(|found| found.path)
+        let settled = self.paths.fitting(&word.text).into_iter().find(|found| found.texts.is_subset(texts));
+        let guessed = || self.paths.values(&word.text).into_iter().find(|found| found.texts.is_superset(texts));
+        settled.or_else(|| guessed().filter(|_| !texts.is_empty())).map(|found| found.path)
     }
 
     fn installation(&self, script: &Path, variant: &Variant) -> Installation {

@@ -11,6 +11,7 @@ use crate::base::directories;
 use crate::base::source::{Files, path};
 use crate::deploy::deployer::Repository;
 use crate::lang::shell::{Invocation, UNKNOWN};
+use crate::render::manifest;
 
 pub struct Paths<'a> {
     files: &'a Files,
@@ -43,12 +44,14 @@ impl<'a> Paths<'a> {
         found.map(|found| Match { path: path::parent(&found.path).to_owned(), ..found }).collect()
     }
 
-    /// The values files that `word` may name. Files that only help others, or show how, fit no unknown part.
+    /// The values files that `word` may name. Files that only help others, or show how, fit no unknown part,
+    /// and an unknown extension is one of YAML or JSON.
     pub fn values(&self, word: &str) -> Vec<Match> {
         let mut found = self.fitting(word);
         found.retain(|found| {
             let mut words = found.texts.iter().flat_map(|text| text.split(['-', '_', '.']));
-            !words.any(|word| matches!(word, "Chart" | "values") || directories::names_no_environment(word))
+            (!word.ends_with(UNKNOWN) || manifest::has_manifest_extension(&found.path))
+                && !words.any(|word| matches!(word, "Chart" | "values") || directories::names_no_environment(word))
         });
         found
     }

@@ -50,6 +50,23 @@ fn an_unknown_part_of_a_path_stands_for_each_file_that_fits() {
 }
 
 #[test]
+fn a_charts_own_files_fit_no_unknown_name() {
+    let files = "#- ship.sh\nhelm install a \"./c$1\" -f \"c$1/$2.yaml\"\n";
+    assert_eq!(installed(files), [""; 0]);
+    assert_eq!(
+        installed(&format!("{files}#- chart/prod.yaml\nreplicas: 2\n")),
+        ["ship.sh:a:prod.yaml default/a 2 web:1"]
+    );
+}
+
+#[test]
+fn an_unknown_name_stands_only_for_yaml_and_json() {
+    let files = "#- ship.sh\nhelm install a chart -f \"env/$1\"\n#- env/.gitignore\n*.dec\n#- env/README.md\nText\n\
+        #- env/prod.yaml\nreplicas: 2\n";
+    assert_eq!(installed(files), ["ship.sh:a:prod.yaml default/a 2 web:1"]);
+}
+
+#[test]
 fn a_file_that_has_a_command_of_its_own_fits_no_other() {
     let files = "#- ship.sh\nhelm install a chart -f env/qa.yaml --set tag=q\nhelm install b chart -f \"env/$1.yaml\"\n\
         #- env/prod.yaml\nreplicas: 2\n#- env/qa.yaml\nreplicas: 3\n";

@@ -1,0 +1,101 @@
+//! Which directories start a cluster, and which of them are joined.
+
+use crate::project::TargetKind;
+use crate::project::tests::{HERE, REPO, argo, config_map};
+use crate::testing::{check, with_project};
+
+#[test]
+fn a_cluster_has_the_entry_point_that_its_own_sync_waits_for() {
+    let project = |awaited: &str| {
+        let unit = |name: &str, path: &str, rest: &str| {
+            format!(
+                "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: {name}, namespace: flux-system}},
+ spec: {{interval: 1h, prune: true, path: {path}, sourceRef: {{kind: GitRepository, name: flux-system}}, {rest}}}}}\n"
+            )
+        };
+        format!(
+            "#- clusters/prod/sync.yaml\n{}#- clusters/prod/web.yaml\n{}#- setup/base.yaml\n{}#- base/storage.yaml\n{}{}{}",
+            unit("prod", "clusters/prod", &format!("dependsOn: [{{name: {awaited}}}]")),
+            unit("web", "web", "dependsOn: [{name: storage}]"),
+            unit("base", "base", ""),
+            unit("storage", "storage", ""),
+            config_map("web/a.yaml", "a", "a: b"),
+            config_map("storage/b.yaml", "b", "a: b"),
+        )
+    };
+    let names = |awaited| target_names(&project(awaited));
+    assert_eq!(names("base"), ["prod"]);
+    assert_eq!(check(&project("base")), "");
+    assert_eq!(names("bass"), ["prod", "setup"]);
+    assert!(check(&project("bass")).contains("Error[graph/unknown-dependency]"));
+}
+
+#[test]
+fn entry_points_side_by_side_are_one_cluster_if_one_waits_for_another() {
+    let names = |second: &str, rest: &str| {
+        let unit = |directory: &str, name: &str, rest: &str| {
+            format!(
+                "#- apps/{directory}/kustomization.yaml\nresources: [unit.yaml]\n#- apps/{directory}/unit.yaml
+{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: {name}, namespace: flux-system}},
+ spec: {{interval: 1h, prune: true, path: parts/{directory}, sourceRef: {{kind: GitRepository, name: flux-system}}, {rest}}}}}\n{}",
+                config_map(&format!("parts/{directory}/a.yaml"), directory, "a: b")
+            )
+        };
+        let project = unit("db", "db", "") + &unit("mail", second, "") + &unit("web", "web", rest);
+        target_names(&project)
+    };
+    assert_eq!(names("mail", "dependsOn: [{name: db}]"), ["apps"]);
+    assert_eq!(names("mail", ""), ["db", "mail", "web"]);
+    assert_eq!(names("db", "dependsOn: [{name: db}]"), ["db", "mail", "web"]);
+}
+
+fn target_names(project: &str) -> Vec<String> {
+    with_project(project, |project| project.targets.iter().map(|target| target.name.clone()).collect())
+}
+
+#[test]
+fn a_cluster_may_sync_only_one_of_its_directories() {
+    let unit = |name: &str, path: &str| {
+        format!(
+            "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: {name}, namespace: flux-system}},
+ spec: {{interval: 1h, prune: true, path: ./clusters/prod/{path}, sourceRef: {{kind: GitRepository, name: flux-system}}}}}}\n"
+        )
+    };
+    let project = format!(
+        "#- clusters/prod/base/flux-system/sync.yaml\n{}#- clusters/prod/base/web.yaml\n{}{}",
+        unit("flux-system", "base"),
+        unit("web", "web"),
+        config_map("clusters/prod/web/a.yaml", "a", "a: b")
+    );
+    assert_eq!(target_names(&project), ["base"]);
+    assert_eq!(check(&project), "");
+}
+
+#[test]
+fn an_application_that_a_filter_leaves_out_starts_no_cluster() {
+    let project = format!(
+        "#- root.yaml\n{}#- web/old.yaml\n{}{}",
+        argo("Application", "web", &format!("{HERE}, source: {{{REPO}, path: web, directory: {{include: a.yaml}}}}")),
+        argo(
+            "Application",
+            "old",
+            &format!("{HERE}, source: {{repoURL: 'https://charts.example.com', chart: old, targetRevision: 1.0.0}}")
+        ),
+        config_map("web/a.yaml", "a", "a: b")
+    );
+    let clusters = with_project(&project, |it| it.targets.iter().filter(|it| it.kind == TargetKind::Cluster).count());
+    assert_eq!(clusters, 1);
+}
+
+#[test]
+fn applications_deep_in_a_clusters_directory_start_that_cluster() {
+    let cluster = |name: &str| {
+        let application =
+            argo("Application", "web", &format!("{HERE}, source: {{{REPO}, path: clusters/{name}/apps/web}}"));
+        let web = config_map(&format!("clusters/{name}/apps/web/a.yaml"), "a", "a: b");
+        format!("#- clusters/{name}/apps/argocd/web.yaml\n{application}{web}")
+    };
+    let project = cluster("dev") + &cluster("prod");
+    assert_eq!(target_names(&project), ["dev", "prod"]);
+    assert_eq!(check(&project), "");
+}

@@ -112,7 +112,8 @@ impl Applied {
     pub fn add_chart(&mut self, chart: &Chart, release: &Release, rendered: Rendered) -> Vec<helm::Manifest> {
         if !rendered.complete || release.partial_values {
             let dependencies = rendered.missing.iter().map(|dependency| dependency.name.as_str());
-            self.add_unrendered_release(std::iter::once(&*chart.name).chain(dependencies), release);
+            let failed = rendered.failed_charts.iter().map(String::as_str);
+            self.add_unrendered_release(std::iter::once(&*chart.name).chain(dependencies).chain(failed), release);
         }
         self.unit.files.push(chart.path.clone());
         self.unit.problems.extend(rendered.problems);

@@ -10,6 +10,8 @@ pub struct Declaration<'a> {
     pub noun: Option<&'static str>,
     /// The directory in its source that the unit applies, as it is written.
     pub path: Option<&'a str>,
+    /// The namespace for those of its manifests that name none. None for a unit that has only charts.
+    pub namespace_of_manifests: Option<&'a str>,
     /// The units that must be ready before this one is applied.
     pub dependencies: Vec<Link<'a>>,
     /// The objects that must be ready before this unit is.

@@ -501,6 +501,19 @@ fn an_undeclared_subchart_in_git_lfs_is_unchecked() {
 }
 
 #[test]
+fn a_subchart_whose_template_needs_a_missing_dependency_may_make_its_pods() {
+    let found = check(
+        "#- stack/Chart.yaml\n{apiVersion: v2, name: stack, version: 1.0.0}\n\
+         #- stack/charts/tracker/Chart.yaml\n{apiVersion: v2, name: tracker, version: 1.0.0,\n \
+         dependencies: [{name: lib, version: 1.0.0, repository: 'https://charts.example.com'}]}\n\
+         #- stack/charts/tracker/templates/pod.yaml\n{{ include \"lib.pod\" . }}\n\
+         #- stack/charts/tracker/templates/service.yaml\n\
+         {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {selector: {app: tracker}, ports: [{port: 80}]}}\n",
+    );
+    assert!(found.contains("chart lib 1.0.0 is not available") && !found.contains("[refs/"), "{found}");
+}
+
+#[test]
 fn a_word_in_at_signs_makes_a_template() {
     let with_name =
         |name: &str| check(&format!("#- app/a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n"));

@@ -26,8 +26,11 @@ pub struct ApplicationController;
 
 impl Reconciler for ApplicationController {
     fn declaration<'a>(&self, object: &'a Object) -> Declaration<'a> {
+        let has_manifests =
+            sources_of(object.spec()).iter().any(|it| it.get("path").is_some() && it.get("helm").is_none());
         Declaration {
             noun: Some("Application"),
+            namespace_of_manifests: object.spec()["destination"]["namespace"].non_empty().filter(|_| has_manifests),
             wave: Some(api::wave(object)),
             obeys_waves: true,
             values: sources_of(object.spec()).iter().filter_map(|source| source["helm"].get("valuesObject")).collect(),

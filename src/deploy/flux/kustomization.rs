@@ -31,6 +31,7 @@ impl Reconciler for KustomizeController {
         Declaration {
             noun: Some("Kustomization"),
             path: spec["path"].non_empty(),
+            namespace_of_manifests: spec["targetNamespace"].non_empty(),
             health_checks: checks
                 .map(|check| Link::new(kube::group(check), check["kind"].text(), object, check))
                 .collect(),

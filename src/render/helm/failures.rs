@@ -50,6 +50,9 @@ impl<'a> Failures<'a> {
 
     pub fn failed(&mut self, template: &str, failure: &Failure, rendered: &mut Rendered) {
         rendered.complete = false;
+        // A template is called `PARENT/charts/CHART/templates/FILE`.
+        let chart = template.split_once("/templates/").and_then(|(charts, _)| charts.rsplit('/').next());
+        rendered.failed_charts.extend(chart.map(str::to_owned));
         // What is not defined might also have changed the values, as some libraries do.
         self.is_explained |=
             failure.cause == Cause::Undefined && (self.lacks_definitions || !rendered.missing.is_empty());

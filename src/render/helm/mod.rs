@@ -21,6 +21,7 @@ mod tests;
 mod unread;
 mod values;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -119,6 +120,8 @@ pub struct Rendered {
     pub complete: bool,
     /// Dependencies that are switched on and not available.
     pub missing: Vec<Dependency>,
+    /// The names of the charts, subcharts too, of which a template has failed.
+    pub failed_charts: BTreeSet<String>,
     /// A random value, the time or a certificate was asked for, and a fixed one was given.
     pub used_stand_ins: bool,
     pub facts: Facts,

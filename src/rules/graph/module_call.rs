@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::analysis::Analysis;
 use crate::analysis::terraform::block_header;
 use crate::base::diagnostic::{Finding, Fix};
-use crate::base::source::{ReadError, path};
+use crate::base::source::{Place, ReadError, path};
 use crate::base::{typo, walk};
 use crate::lang::hcl::{Block, Module, Reference};
 use crate::rules::{Check, Output, Rule};
@@ -106,7 +106,8 @@ fn check_arguments(analysis: &Analysis, name: &str, call: &Block, callee: &Modul
         let finding =
             Finding::error(block_header(files, call), format!("module {name} needs the argument `{variable}`"))
                 .key("missing-argument", &[name, variable])
-                .label(block_header(files, block), "it has no default");
+                .label(block_header(files, block), "it has no default")
+                .grouped_by(format!("{name} in {}", Place::of(files, block_header(files, call)).file));
         findings.push(finding);
     }
     findings

@@ -4,8 +4,8 @@
 use super::near_miss::{self, MissingObject};
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::typo;
-use crate::deploy::argo;
 use crate::deploy::flux::{self, SOURCE_GROUP};
+use crate::deploy::{self, argo};
 use crate::kube::unrendered::Sought;
 use crate::kube::unrendered::{UnrenderedSource, squash};
 use crate::model::{self, Cause, Definition, Index, Lookup, Object, Reference};
@@ -217,6 +217,7 @@ fn severity(referent: Referent, target: &Target, user: &Object, name: &str) -> S
     match referent {
         _ if target.kind != TargetKind::Cluster => Severity::Warning,
         Referent::Source if applies_another_repository(target, user) => Severity::Warning,
+        Referent::ServiceAccount if has_unseen_manifests(target, &user.namespace) => Severity::Warning,
         // Whoever keeps no project here keeps them with Argo CD's own setup.
         Referent::Project if !has_projects(target) && !typo::is_typo(name, "default") => Severity::Warning,
         Referent::ServiceAccount | Referent::Source | Referent::Project => Severity::Error,
@@ -226,11 +227,20 @@ fn severity(referent: Referent, target: &Target, user: &Object, name: &str) -> S
 
 /// Whether a Flux Kustomization applies another repository than `user`'s, which may hold any source.
 fn applies_another_repository(target: &Target, user: &Object) -> bool {
-    let unavailable = target.units.iter().filter(|unit| unit.directories.is_empty() && !unit.unchecked.is_empty());
-    unavailable
-        .filter_map(|unit| unit.declared_by.as_ref())
+    unavailable_units(target)
         .filter(|deployer| flux::is_flux_kustomization(deployer))
         .any(|kustomization| kustomization.spec()["sourceRef"] != user.spec()["sourceRef"])
+}
+
+/// Whether another repository's manifests go into this namespace. Unlike a chart's, they may have any name.
+fn has_unseen_manifests(target: &Target, namespace: &str) -> bool {
+    unavailable_units(target).filter_map(deploy::declaration).any(|unit| unit.namespace_of_manifests == Some(namespace))
+}
+
+/// The objects that declare the units whose files are not available.
+fn unavailable_units(target: &Target) -> impl Iterator<Item = &Object> {
+    let unavailable = target.units.iter().filter(|unit| unit.directories.is_empty() && !unit.unchecked.is_empty());
+    unavailable.filter_map(|unit| unit.declared_by.as_ref())
 }
 
 /// What a message calls the target.

@@ -188,3 +188,20 @@ spec:
     assert_reports(chart, &[]);
     assert_reports(&format!("{chart}#- .seaworthy.yaml\nreleases: [{{chart: root}}]\n"), &["no `targetRevision`"]);
 }
+
+#[test]
+fn another_repository_may_hold_any_account_of_its_namespace() {
+    let with_other = |source: &str, namespace: &str| {
+        let files = format!(
+            "---\n{{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {{name: private, namespace: argocd}},\n \
+             spec: {{project: default, destination: {{name: in-cluster, namespace: {namespace}}},\n  \
+             source: {{repoURL: 'https://git.example.com/private.git', targetRevision: v1, {source}}}}}}}\n\
+             #- apps/web/pod.yaml\n{{apiVersion: v1, kind: Pod, metadata: {{name: web}},\n \
+             spec: {{serviceAccountName: shop, containers: [{{name: web, image: web}}]}}}}\n"
+        );
+        application("", &files)
+    };
+    assert_reports(&with_other("path: settings", "default"), &["Warning[refs/missing-service-account]"]);
+    assert_reports(&with_other("path: settings", "argocd"), &["Error[refs/missing-service-account]"]);
+    assert_reports(&with_other("chart: settings", "default"), &["Error[refs/missing-service-account]"]);
+}

@@ -62,7 +62,7 @@ policies:
         - {apiVersion: v1, kind: Pod, spec: {hostNetwork: false}}
 
   - id: host-path
-    description: A pod mounts a folder of its node. That includes the container runtime's socket.
+    description: A pod mounts a directory of its node. That includes the container runtime's socket.
     match: {workloads: true}
     when: variables.applies
     each: pod.spec.?volumes.orValue([])

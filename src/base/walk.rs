@@ -111,7 +111,7 @@ fn unreadable(files: &Files, directory: &Path, error: &ReadError) -> BuildError 
     let name = files.display(directory);
     // A finding needs a file, so an empty one stands for the directory.
     let span = files.add(directory.into(), Vec::new()).whole();
-    let finding = Finding::error(span, format!("the folder {name} {error}")).key("unreadable", &[&name]);
+    let finding = Finding::error(span, format!("the directory {name} {error}")).key("unreadable", &[&name]);
     BuildErrorKind::MissingFile.with(finding)
 }
 

@@ -17,7 +17,7 @@ use crate::kube::{self, unrendered::UnrenderedSource};
 use crate::render::kustomize;
 
 pub const REMEDY: &str =
-    "run `seaworthy fetch`, or if a source is this repository, give its folder under `sources` in .seaworthy.yaml";
+    "run `seaworthy fetch`, or if a source is this repository, give its directory under `sources` in .seaworthy.yaml";
 
 /// Where a unit takes its files from.
 #[derive(Clone, Debug, Default)]
@@ -389,7 +389,7 @@ pub fn directory(files: &Files, root: &Path, path: &Node) -> Result<PathBuf, Bui
     match files.locate(&path::join(root, written)) {
         Ok((directory, EntryKind::Directory)) => Ok(directory),
         Ok((_, EntryKind::File)) => {
-            let message = format!("{written} is a file, and `path` must name a folder");
+            let message = format!("{written} is a file, and `path` must name a directory");
             Err(BuildErrorKind::MissingFile.at(path.span, message).key("path-is-a-file", &[written]))
         }
         Err(error) => Err(kustomize::missing::problem(files, root, written, path.span, &error)),

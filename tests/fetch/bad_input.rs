@@ -95,7 +95,7 @@ fn an_archive_stays_in_its_directory() {
     project.write("../outside/own.yaml", &marker("outside", "1"));
     for name in ["../../outside/new.yaml", &format!("{}/new.yaml", outside.display())] {
         server.push("platform", "v1", FLUX_LAYER, &archive(&[(name, "")]));
-        project.expect("fetch", &["lies outside its folder", "status 1"]);
+        project.expect("fetch", &["lies outside its directory", "status 1"]);
         assert!(project.list("../cache").is_empty());
     }
     let absolute = format!("-> {}", outside.display());

@@ -90,7 +90,7 @@ fn a_schema_directory_or_file_that_cannot_be_read_is_said() {
         (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
     };
     for (files, status, words) in [
-        ("schemas: [crds]\n", 2, "the schema folder crds does not exist"),
+        ("schemas: [crds]\n", 2, "the schema directory crds does not exist"),
         ("schemas: [../crds]\n", 2, "lies outside the project"),
         ("schemas: ['https://example.com']\n", 2, "{path: FOLDER, url: URL}"),
         ("schemas: [{path: s, uri: a}]\n", 2, "`uri`"),

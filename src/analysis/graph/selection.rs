@@ -30,7 +30,7 @@ impl fmt::Display for SelectionError {
         match self {
             SelectionError::InvalidPattern { reason, .. } => out.write_str(reason),
             SelectionError::NoMatch { word, graphs } => {
-                write!(out, "`{word}` matches no graph and no unit's folder: ")?;
+                write!(out, "`{word}` matches no graph and no unit's directory: ")?;
                 if graphs.is_empty() {
                     out.write_str("this project has none")
                 } else {

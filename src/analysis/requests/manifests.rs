@@ -68,7 +68,9 @@ impl Reader<'_> {
                     None if matches!(self.disk, Disk::Project) => {
                         self.unknown(&format!("{} is not in the repository", files.display(place)))
                     }
-                    None => self.unknown(&format!("{} is not mounted from a ConfigMap at hand", place.display())),
+                    None => {
+                        self.unknown(&format!("{} is not mounted from a ConfigMap that is available", place.display()))
+                    }
                 };
                 if found.is_empty() { read(place) } else { found.iter().flat_map(read).collect() }
             }

@@ -89,7 +89,7 @@ impl Reader<'_> {
             if text.contains(UNKNOWN) || text.is_empty() {
                 self.unknown("the type that it acts on is only known at run time");
             } else if resources.is_empty() {
-                self.unknown(&format!("no CustomResourceDefinition at hand has the name `{text}`"));
+                self.unknown(&format!("no available CustomResourceDefinition has the name `{text}`"));
             }
             operands.extend(resources.into_iter().map(|resource| Operand {
                 may_be_unnamed: name.is_some_and(|name| name.is_loose && name.content.is_none()),

@@ -108,14 +108,14 @@ fn visit_entries<R: Read>(
         let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         let steps: Vec<&str> = name.split(['/', '\\']).filter(|step| !matches!(*step, "" | ".")).collect();
         if name.starts_with(['/', '\\']) || steps.contains(&"..") || (cfg!(windows) && name.contains(':')) {
-            return Err(format!("the archive holds {name}, which lies outside its folder"));
+            return Err(format!("the archive holds {name}, which lies outside its directory"));
         }
         if entry.size() > max_bytes {
             return Err(too_large(max_bytes));
         }
         if index >= MAX_ENTRIES || steps.len() > MAX_DEPTH {
             return Err(format!(
-                "the archive holds more than {MAX_ENTRIES} files, or more than {MAX_DEPTH} folders inside each other"
+                "the archive holds more than {MAX_ENTRIES} files, or more than {MAX_DEPTH} directories inside each other"
             ));
         }
         each(&steps, &mut entry).map_err(broken)?;

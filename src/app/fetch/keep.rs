@@ -116,7 +116,7 @@ impl<'a> Mentions<'a> {
                 document.root.walk(&mut |node| mentions.add(node));
             }
         }
-        // A slip in one of these can hide a release without any error.
+        // A typo in one of these can hide a release without any error.
         let programs = project.scan.files.iter().filter(|file| hcl::is_source(file) || Format::of(file).is_some());
         for file in programs.filter_map(|path| project.workspace.files.read(path).ok()) {
             if file.text.contains("helm") || file.text.contains("HELM") {

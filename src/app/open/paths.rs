@@ -52,7 +52,7 @@ pub fn download_directory(
     let directory = path::join(root, &vendor.value);
     if !lies_in(root, &directory) {
         return Err(CommandError::Message(format!(
-            "the vendor folder {} of {} lies outside the project; name it with --vendor",
+            "the vendor directory {} of {} lies outside the project; name it with --vendor",
             vendor.value,
             config::FILE_NAME
         )));

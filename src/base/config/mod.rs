@@ -212,14 +212,14 @@ impl Config {
             let fault = match files.locate(&place) {
                 Ok((_, EntryKind::Directory)) => continue,
                 Err(ReadError::NotFound) if directory.url.is_some() => continue,
-                Ok((_, EntryKind::File)) => "is a file, not a folder".to_owned(),
+                Ok((_, EntryKind::File)) => "is a file, not a directory".to_owned(),
                 Err(error) => error.to_string(),
             };
             let Spanned { value: name, span } = &directory.path;
             let finding = match name.contains("://") {
-                true => Finding::error(*span, "a catalog needs a folder to be fetched into")
+                true => Finding::error(*span, "a catalog needs a directory to be fetched into")
                     .help("write `{path: FOLDER, url: URL}`"),
-                false => Finding::error(*span, format!("the schema folder {name} {fault}")),
+                false => Finding::error(*span, format!("the schema directory {name} {fault}")),
             };
             return Err(Box::new(finding));
         }
@@ -376,7 +376,7 @@ fn locate_chart_directory(files: &Files, directory: &Spanned<String>) -> Result<
     match files.locate(&path::join(files.root(), &directory.value)) {
         Ok((real, _)) => Ok(real),
         Err(error) => {
-            let finding = Finding::error(directory.span, format!("the chart folder {} {error}", directory.value));
+            let finding = Finding::error(directory.span, format!("the chart directory {} {error}", directory.value));
             let help = (error == ReadError::Outside).then(|| "name it on the command line with --charts".to_owned());
             Err(Box::new(finding.maybe_help(help)))
         }

@@ -338,7 +338,7 @@ impl Unchecked {
         Unchecked {
             what,
             reason,
-            remedy: "run `seaworthy fetch`, or put the chart in a folder and name that under `charts` in .seaworthy.yaml or with --charts",
+            remedy: "run `seaworthy fetch`, or put the chart in a directory and name that under `charts` in .seaworthy.yaml or with --charts",
             span,
         }
     }

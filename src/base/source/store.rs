@@ -52,7 +52,7 @@ impl fmt::Display for ReadError {
         match self {
             ReadError::NotFound => f.write_str("does not exist"),
             ReadError::Outside => f.write_str("lies outside the project"),
-            ReadError::IsDirectory => f.write_str("is a folder, not a file"),
+            ReadError::IsDirectory => f.write_str("is a directory, not a file"),
             ReadError::Other(reason) => write!(f, "cannot be read: {reason}"),
         }
     }

@@ -209,7 +209,7 @@ impl<'a> Binding<'a> {
                 let reason = DenialReason::Failed(reason.to_string());
                 return self.fails_closed().then_some(Denial { check, reason, last_read });
             }
-            Error::Failed(_) => "it reads a field that may have a default in a CRD that is not at hand".to_owned(),
+            Error::Failed(_) => "it reads a field that may have a default in a CRD that is not available".to_owned(),
             Error::Unknown => {
                 "it depends on who applies an object, on its earlier state, or on a placeholder".to_owned()
             }

@@ -92,7 +92,7 @@ impl Denial<'_> {
 pub fn with_caveats(mut finding: Finding, cluster: &Cluster, request: &Request) -> Finding {
     if !request.is_complete() {
         finding.severity = finding.severity.min(Severity::Warning);
-        finding = finding.note("its CRD is not at hand, and may fill in a default");
+        finding = finding.note("its CRD is not available, and may fill in a default");
     }
     if let Some(mutator) =
         request.may_be_changed_by.clone().or_else(|| matching::mutator(cluster, request).map(Object::title))

@@ -215,7 +215,7 @@ impl SourceError {
         let packs = PACKS.iter().map(|pack| pack.name);
         Finding::error(span, format!("`{source}` {complaint}"))
             .key(code, &[source])
-            .help(format!("name a file, a folder or a pack: {}", wording::list(packs.clone())))
+            .help(format!("name a file, a directory or a pack: {}", wording::list(packs.clone())))
             .maybe_help(typo::did_you_mean(source, packs))
     }
 }

@@ -42,7 +42,7 @@ impl LoadError {
             LoadError::LinkCycle(name) => (
                 "chart-link-cycle",
                 Some(name),
-                format!("holds the link {name}, which leads to a folder that holds it"),
+                format!("holds the link {name}, which leads to a directory that holds it"),
             ),
             LoadError::FileTooLarge(name) => {
                 let limit = MAX_FILE_BYTES >> 20;
@@ -56,7 +56,7 @@ impl LoadError {
                 ("not-an-archive", None, format!("is not a gzipped tar archive: {cause}"))
             }
             LoadError::OutsideTopDirectory(name) => {
-                ("archive-path-outside", Some(name), format!("holds {name}, which lies outside its top folder"))
+                ("archive-path-outside", Some(name), format!("holds {name}, which lies outside its top directory"))
             }
         };
         let names: Vec<&str> = [chart].into_iter().chain(name.map(String::as_str)).collect();

@@ -37,7 +37,7 @@ pub fn render(helm: &Helm, external: &dyn ExternalHelm, chart: &Chart, release: 
     rendered.missing = chart.dependencies().iter().filter(|dependency| !holds(chart, dependency)).cloned().collect();
     if release.lenient && !rendered.missing.is_empty() {
         let names = wording::list(rendered.missing.iter().map(|dependency| &dependency.name));
-        let reason = format!("helm needs {names} in the chart's `charts` folder");
+        let reason = format!("helm needs {names} in the chart's `charts` directory");
         let remedy = "run `helm dependency build`, or leave out `--helm-binary`";
         rendered.skip(chart, release, reason, remedy);
         rendered.complete = false;

@@ -91,7 +91,7 @@ impl Plan {
         if let Some(dependency) = root.missing().next().filter(|_| !release.lenient) {
             let finding = Finding::error(
                 dependency.span,
-                format!("the dependency `{}` is not in the chart's `charts` folder", dependency.name),
+                format!("the dependency `{}` is not in the chart's `charts` directory", dependency.name),
             )
             .key("missing-dependency", &[&dependency.name]);
             return Err(BuildErrorKind::MissingFile.with(finding.help("run `helm dependency build`")));

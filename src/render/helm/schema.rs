@@ -47,7 +47,7 @@ impl Retrieve for Documents {
         if found.is_none() {
             wanted.get_or_insert_with(|| uri.to_string());
         }
-        Ok(found.ok_or("it is not at hand")?)
+        Ok(found.ok_or("it is not available")?)
     }
 }
 

@@ -58,13 +58,13 @@ impl Kustomization {
         let Some(path) = found.first() else {
             let entries = files.list(&self.directory).unwrap_or_default();
             let near = typo::nearest(KUSTOMIZATION_FILES[0], entries.iter().map(|entry| path::name(&entry.path)));
-            let help = near.map_or("add one, or list the files in the folder one by one".to_owned(), |near| {
+            let help = near.map_or("add one, or list the files in the directory one by one".to_owned(), |near| {
                 format!("rename {near} to kustomization.yaml")
             });
             return Err(BuildErrorKind::MissingFile.with(
                 Finding::error(
                     site,
-                    format!("the folder {} has no kustomization.yaml", files.display(&self.directory)),
+                    format!("the directory {} has no kustomization.yaml", files.display(&self.directory)),
                 )
                 .key("no-kustomization", &[&files.display(&self.directory)])
                 .help(help),
@@ -75,7 +75,7 @@ impl Kustomization {
         })?;
         self.file = Some(file.path.clone());
         if let Some(second) = found.get(1) {
-            let finding = Finding::error(file.span(0..0), format!("this folder also has a {}", path::name(second)))
+            let finding = Finding::error(file.span(0..0), format!("this directory also has a {}", path::name(second)))
                 .key("several-kustomizations", &[path::name(second)]);
             self.problems
                 .push(BuildErrorKind::Invalid.with(finding.help("kustomize needs exactly one kustomization file")));

@@ -134,7 +134,7 @@ impl Builder<'_, '_> {
         let refusal = match found {
             _ if written.is_empty() => {
                 let span = entry.span.or(self.kustomization.fields.span);
-                BuildErrorKind::Invalid.at(span, "this entry names no file or folder").key("empty-entry", &[])
+                BuildErrorKind::Invalid.at(span, "this entry names no file or directory").key("empty-entry", &[])
             }
             Ok((file, EntryKind::File)) => {
                 self.run.includes -= 1;
@@ -158,12 +158,12 @@ impl Builder<'_, '_> {
     /// Fails if the build must not enter `directory`, which `entry` names.
     fn check_directory(&self, entry: &Node, directory: &Path) -> Result<(), BuildError> {
         if Path::new(entry.text()).is_absolute() {
-            let message = "kustomize needs a relative path to a folder";
+            let message = "kustomize needs a relative path to a directory";
             return Err(BuildErrorKind::Invalid.at(entry.span, message).key("absolute-path", &[]));
         }
         if self.run.includes > MAX_INCLUDES || self.run.stack.len() > MAX_DEPTH {
             let message = format!(
-                "this build includes more than {MAX_INCLUDES} folders, or more than {MAX_DEPTH} inside each other"
+                "this build includes more than {MAX_INCLUDES} directories, or more than {MAX_DEPTH} inside each other"
             );
             return Err(BuildErrorKind::Invalid.at(entry.span, message).key("too-many-includes", &[]));
         }
@@ -191,7 +191,7 @@ impl Builder<'_, '_> {
             );
             Finding::error(entry.span, message)
                 .key("includes-parent", &[&files.display(directory), &files.display(&visited[0])])
-                .help("move the base into a folder of its own, beside its overlays")
+                .help("move the base into a directory of its own, beside its overlays")
         };
         BuildErrorKind::Cycle.with(finding.cause("cycle"))
     }
@@ -258,7 +258,7 @@ impl Builder<'_, '_> {
         let Some((place, kind)) = self.locate(entry) else { return self.mark_fields_unknown() };
         let written = entry.text();
         if kind == EntryKind::File {
-            let finding = Finding::error(entry.span, format!("{written} is a file, and a component is a folder"));
+            let finding = Finding::error(entry.span, format!("{written} is a file, and a component is a directory"));
             return self.report(BuildErrorKind::Invalid, finding.key("file-as-component", &[written]));
         }
         let component = self.read_kustomization(&place, entry);

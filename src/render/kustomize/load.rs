@@ -35,8 +35,8 @@ impl Builder<'_, '_> {
         };
         if !file.path.starts_with(&self.facts.directory) {
             let message =
-                format!("{written} is outside this kustomization's folder, which kustomize refuses by default");
-            let help = "include a folder with its own kustomization.yaml, \
+                format!("{written} is outside this kustomization's directory, which kustomize refuses by default");
+            let help = "include a directory with its own kustomization.yaml, \
             or build with `--load-restrictor LoadRestrictionsNone` \
             and set `kustomize: {loadRestrictor: none}` in .seaworthy.yaml";
             self.report(
@@ -59,7 +59,7 @@ impl Builder<'_, '_> {
             self.facts.unchecked.push(Unchecked {
                 what,
                 reason,
-                remedy: "run seaworthy in a folder that holds both",
+                remedy: "run seaworthy in a directory that holds both",
                 span,
             });
         } else {

@@ -97,7 +97,7 @@ impl Builder<'_, '_> {
                 return Some((directory, EntryKind::Directory));
             }
             Ok(_) => BuildErrorKind::Invalid
-                .at(entry.span, format!("{part} is not a folder of {shown}"))
+                .at(entry.span, format!("{part} is not a directory of {shown}"))
                 .key("remote-not-a-directory", &[part, &shown]),
             Err(error) => super::missing::problem(&workspace.files, &root, part, entry.span, &error),
         });

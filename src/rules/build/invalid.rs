@@ -1,4 +1,4 @@
-//! kustomize, Flux or Helm refuses its input, for a reason that has no rule of its own.
+//! kustomize, Helm or a deployer refuses its input, for a reason that has no rule of its own.
 
 use crate::base::diagnostic::BuildErrorKind;
 use crate::rules::{Check, Rule};

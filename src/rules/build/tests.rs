@@ -10,7 +10,7 @@ fn a_broken_kustomization_gets_every_line_and_a_suggestion() {
     assert_snapshot!(check(&format!("#- kustomization.yaml\n{fields}#- settings.yaml\n{SETTINGS}#- parts/kustomisation.yaml\n")), @r"
     kustomization.yaml:1 Error[build/missing-file] settings.yml does not exist
       help: did you mean `settings.yaml`?
-    kustomization.yaml:1 Error[build/missing-file] the folder parts has no kustomization.yaml
+    kustomization.yaml:1 Error[build/missing-file] the directory parts has no kustomization.yaml
       help: rename kustomisation.yaml to kustomization.yaml
     kustomization.yaml:2 Error[build/invalid] unknown field `namespaces` in a kustomization
       help: did you mean `namespace`?

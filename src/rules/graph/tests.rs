@@ -226,7 +226,7 @@ fn a_bound_diagram_must_agree_in_full() {
     docs/a.md:4 Error[stale-node] the diagram shows `vpc`, which is not in the graph of modules
     ");
     assert_snapshot!(diagram("<!-- seaworthy: graph stacks/** -->", "a --> b"), @r"
-    docs/a.md:1 Error[stale-node] `stacks/**` matches no graph and no unit's folder: the graphs are modules
+    docs/a.md:1 Error[stale-node] `stacks/**` matches no graph and no unit's directory: the graphs are modules
     ");
 }
 

@@ -69,7 +69,7 @@ pub fn is_renamed(index: &Index, missing: MissingObject) -> bool {
     renamed_by_kustomize(index, missing).is_some()
 }
 
-/// Whether the name is a slip of the keys for one that is there.
+/// Whether the name is a typo of one that is there.
 pub fn is_garbled(index: &Index, missing: MissingObject) -> bool {
     let mut neighbours = index.neighbours(&missing.kind.kind, missing.namespace).take(MAX_CANDIDATES);
     neighbours.any(|found| typo::is_garbled(missing.name, written_name(&found)))

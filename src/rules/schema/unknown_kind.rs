@@ -19,7 +19,7 @@ pub const RULE: Rule = Rule {
     check: Check::Project(check),
 };
 
-const NAME_A_SCHEMA: &str = "name a folder of CRDs or a catalog under `schemas` in .seaworthy.yaml";
+const NAME_A_SCHEMA: &str = "name a directory of CRDs or a catalog under `schemas` in .seaworthy.yaml";
 const ASK_THE_SERVER: &str = "check these objects with `kubectl apply --dry-run=server`";
 
 /// A kind is unchecked once, however many objects and targets have it.
@@ -34,7 +34,7 @@ fn check(analysis: &Analysis, output: &mut Output) {
             }
         }
         for ((api_version, kind), in_use) in &validation.kinds {
-            let no_schema = (!in_use.has_schema).then_some((in_use.span, "no schema is at hand", NAME_A_SCHEMA));
+            let no_schema = (!in_use.has_schema).then_some((in_use.span, "no schema is available", NAME_A_SCHEMA));
             let skipped = in_use.skipped.iter().map(|check| (check.span, check.reason.as_str(), ASK_THE_SERVER));
             for (span, reason, remedy) in no_schema.into_iter().chain(skipped) {
                 if reported.insert((api_version, kind, reason)) {

@@ -120,7 +120,7 @@ fn check_sub_path(index: &Index, workload: &Object, pod: Pod, mount: &Node, outp
         .key("missing-sub-path", &[path, volume])
         .cause(path)
         .caption("no such key")
-        .note("the container gets an empty folder in place of the file")
+        .note("the container gets an empty directory in place of the file")
         .help("name one of the volume's keys")
         .maybe_help(typo::did_you_mean(path, files.clone()))
         .fix(Fix::guess(sub_path.span, path, typo::clear_match(path, files)));

@@ -25,8 +25,8 @@ impl Connection {
         config: &Config,
         console: &mut Console,
     ) -> Result<Fetcher, CommandError> {
-        let cache =
-            cache.ok_or_else(|| CommandError::Message("there is no cache folder; set SEAWORTHY_CACHE".to_owned()))?;
+        let cache = cache
+            .ok_or_else(|| CommandError::Message("there is no cache directory; set SEAWORTHY_CACHE".to_owned()))?;
         let fetcher = Fetcher::new(Cache::at(cache), config, Duration::from_secs(self.timeout.into()), self.plain_http);
         for complaint in fetcher.complaints() {
             console.warn(complaint)?;

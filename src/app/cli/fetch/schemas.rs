@@ -126,7 +126,7 @@ impl NeededSchemas {
     fn ask<'a>(&self, fetcher: &Fetcher, catalog: &'a Catalog, name: &str) -> Outcome<'a> {
         let file = catalog.directory.join(name);
         if !paths::lies_in(&self.root, &file) {
-            return Outcome::Failed(catalog, "its folder lies outside the project".to_owned());
+            return Outcome::Failed(catalog, "its directory lies outside the project".to_owned());
         }
         match fetcher.schema(&catalog.url, name) {
             Ok(Some(bytes)) => match write(&self.root, &file, &bytes) {

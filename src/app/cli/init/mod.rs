@@ -61,7 +61,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
             "`seaworthy fetch` downloads the schemas of your custom kinds, and any charts and bases."
         )?;
     } else if report.unchecked.iter().any(|item| item.remedy.starts_with(crate::base::lock::REMEDY)) {
-        writeln!(console.out, "`seaworthy fetch` downloads the charts and bases that are not at hand.")?;
+        writeln!(console.out, "`seaworthy fetch` downloads the charts and bases that are not available.")?;
     }
     if !report.findings.is_empty() {
         writeln!(console.out, "`seaworthy lint` shows the findings, and `--write-baseline` accepts them for now.")?;
@@ -70,7 +70,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, Comma
 }
 
 fn restrictor(report: &Report) -> String {
-    let text = "\n# Overlays read files outside their folders. Uncomment if they are built with LoadRestrictionsNone.\n\
+    let text = "\n# Overlays read files outside their directories. Uncomment if they are built with LoadRestrictionsNone.\n\
                 # kustomize: {loadRestrictor: none}\n";
     let is_needed = report.findings.iter().any(|reported| reported.rule == "build/load-restrictor");
     if is_needed { text.to_owned() } else { String::new() }

@@ -233,7 +233,7 @@ impl<'a> Policy<'a> {
     }
 }
 
-const NO_DEFAULTS: &str = "it reads a field that may have a default in a CRD that is not at hand";
+const NO_DEFAULTS: &str = "it reads a field that may have a default in a CRD that is not available";
 
 impl Engine for Policy<'_> {
     fn name(&self) -> Name {

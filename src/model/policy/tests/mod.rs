@@ -202,9 +202,9 @@ id: alone";
     .seaworthy.yaml:1 Error[policy/invalid] `reliabilty` does not exist
       help: did you mean `reliability`?
     .seaworthy.yaml:1 Error[policy/invalid] `rules/*.yaml` does not exist
-      help: name a file, a folder or a pack: gitops, least-privilege, pod-security-baseline, pod-security-restricted, reliability
+      help: name a file, a directory or a pack: gitops, least-privilege, pod-security-baseline, pod-security-restricted, reliability
     .seaworthy.yaml:1 Error[policy/invalid] `../outside` does not exist
-      help: name a file, a folder or a pack: gitops, least-privilege, pod-security-baseline, pod-security-restricted, reliability
+      help: name a file, a directory or a pack: gitops, least-privilege, pod-security-baseline, pod-security-restricted, reliability
     app/web.yaml:4 Error[policy/fine] Deployment shop/web: m
     policies/other.yaml:1 Error[policy/invalid] this is not a file of policies
       help: it must have a `policies` key with a list of them

@@ -133,7 +133,7 @@ fn bad_archives_are_refused() {
     ];
     assert_snapshot!(messages.join("\n"), @r"
     the chart vendor/a.tgz is not a gzipped tar archive: invalid gzip header
-    the chart vendor/a.tgz holds a/../../b, which lies outside its top folder
+    the chart vendor/a.tgz holds a/../../b, which lies outside its top directory
     the chart vendor/a.tgz holds b, which is larger than the 5 MiB that Helm allows
     the chart vendor/a.tgz unpacks to more than 100 MiB
     ");

@@ -114,7 +114,7 @@ impl<'a> Container<'a> {
     }
 }
 
-/// The variable that `name` is a slip of the finger for. A source with unknown keys hardly has that very slip.
+/// The variable that `name` is a typo of. A source with unknown keys hardly has that very typo.
 fn misspelt_variable<'a>(name: &str, environment: &'a Environment) -> Option<&'a str> {
     let known = environment.variables.keys().map(|known| known.as_str());
     let meant = typo::clear_match(name, known)?;

@@ -99,3 +99,26 @@ fn applications_deep_in_a_clusters_directory_start_that_cluster() {
     assert_eq!(target_names(&project), ["dev", "prod"]);
     assert_eq!(check(&project), "");
 }
+
+#[test]
+fn the_bootstrap_applies_a_source_that_the_cluster_leaves_out() {
+    let lint = |source: &str| {
+        let unit = |name: &str, path: &str| {
+            format!(
+                "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: {name}, namespace: flux-system}},
+ spec: {{interval: 1h, prune: true, path: {path}, sourceRef: {{kind: GitRepository, name: fleet}}}}}}\n"
+            )
+        };
+        check(&format!(
+            "#- clusters/prod/kustomization.yaml\nresources: [web.yaml]\n#- clusters/prod/web.yaml\n{}#- clusters/prod/root.yaml\n{}\
+             #- clusters/prod/flux-system/kustomization.yaml\nresources: [sync.yaml]\n#- clusters/prod/flux-system/sync.yaml
+{{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {{name: {source}, namespace: flux-system}},
+ spec: {{interval: 1h, url: 'https://git.example.com/fleet'}}}}\n{}",
+            unit("web", "web"),
+            unit("root", "clusters/prod"),
+            config_map("web/a.yaml", "a", "a: b")
+        ))
+    };
+    assert!(!lint("fleet").contains("[refs/missing-source]"), "{}", lint("fleet"));
+    assert!(lint("other").contains("[refs/missing-source]"));
+}

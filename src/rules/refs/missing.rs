@@ -69,6 +69,9 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
                 continue;
             }
         }
+        if referent == Referent::Source && is_bootstrapped(project, target, missing) {
+            continue;
+        }
         if referent == Referent::Project
             && let Some(cause) = unrendered_project(project, target, &name.value)
         {
@@ -119,6 +122,14 @@ fn never_applied(target: &Target, user: &Object, reference: &Reference, definiti
         .external(&ignored.kind, &ignored.namespace, &ignored.name)
         .help("write `IfNotPresent` to have it applied once, or list it under `external` if it is made elsewhere");
     Some(finding.mendable())
+}
+
+/// `flux bootstrap` applies a cluster's `flux-system` directory, also where the cluster's kustomization leaves it out.
+fn is_bootstrapped(project: &Project, target: &Target, missing: MissingObject) -> bool {
+    let directory = target.path.join("flux-system");
+    let bootstrap = project.targets.iter().filter(|other| other.path == directory);
+    let mut sources = bootstrap.flat_map(|other| other.index.of_kind(&missing.kind.group, &missing.kind.kind));
+    sources.any(|source| source.name == missing.name && source.namespace == missing.namespace)
 }
 
 /// A target without any AppProject joins an Argo CD that is set up elsewhere, perhaps by a chart that is not available.

@@ -50,7 +50,10 @@ struct Arguments {
     jobs: Option<u16>,
 }
 
+// Setting up the flags of every command would take a tenth of a small `render`, so only those of the chosen one are.
+// A doc comment on a struct of flags would then replace the command's description, so those have plain comments.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Render the whole project and report what would fail at deploy time
     Lint(lint::Arguments),
@@ -169,5 +172,22 @@ fn dispatch(command: Command, jobs: Option<usize>, console: &mut Console) -> Res
             console.out.write_all(&script)?;
             Ok(Status::Clean)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn setting_up_a_commands_flags_keeps_its_description() {
+        let descriptions = |root: &clap::Command| -> Vec<String> {
+            let own = root.get_subcommands().filter(|command| command.get_name() != "help");
+            own.map(|command| command.get_about().unwrap().to_string()).collect()
+        };
+        let mut root = Arguments::command();
+        let before = descriptions(&root);
+        root.build();
+        assert_eq!(descriptions(&root), before);
     }
 }

@@ -17,7 +17,7 @@ use crate::base::typo;
 use crate::base::workspace::Workspace;
 use crate::project::{Change, Downloads, Host, Inputs, Options, Project};
 
-/// The flags of every command that loads a whole project.
+// The flags of every command that loads a whole project.
 #[derive(clap::Args, Clone, Default)]
 pub struct Flags {
     /// Also search this directory for charts, as directories or .tgz, by name and version

@@ -50,7 +50,7 @@ struct Arguments {
     jobs: Option<u16>,
 }
 
-// Setting up the flags of every command would take a tenth of a small `render`, so only those of the chosen one are.
+// Setting up the flags of every command would take an eighth of a small `render`, so only those of the chosen one are.
 // A doc comment on a struct of flags would then replace the command's description, so those have plain comments.
 #[derive(Subcommand)]
 #[command(defer = true)]

@@ -162,8 +162,7 @@ fn with_unknown_field(api_version: &str, kind: &str) -> tempfile::TempDir {
 fn a_finding_says_where_flux_drops_an_unknown_field() {
     for (api_version, kind, is_applied) in WITH_UNKNOWN_FIELDS {
         let directory = with_unknown_field(api_version, kind);
-        let output =
-            Command::new(env!("CARGO_BIN_EXE_seaworthy")).arg("lint").current_dir(&directory).output().unwrap();
+        let output = seaworthy(directory.path()).arg("lint").output().unwrap();
         let report = String::from_utf8_lossy(&output.stdout);
         assert!(report.contains("has the unknown field `unheard`"), "{report}");
         assert_eq!(report.contains("Flux drops the field"), is_applied, "{report}");

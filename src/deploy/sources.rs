@@ -170,6 +170,7 @@ impl Sources {
 
     pub fn decide(&mut self, engines: &Engines) {
         let files = &engines.workspace.files;
+        let has_own_source = self.has_a_remote_as_source();
         // A source that was found to be this repository vouches for others with its URL, so all are weighed twice.
         for _ in 0..2 {
             for (key, asked) in &self.asked {
@@ -177,7 +178,8 @@ impl Sources {
                 if earlier.and_then(Verdict::root).is_some() {
                     continue;
                 }
-                let verdict = configured(engines, &asked.source).unwrap_or_else(|| self.guess(files, asked));
+                let verdict =
+                    configured(engines, &asked.source).unwrap_or_else(|| self.guess(files, asked, has_own_source));
                 match &verdict {
                     Verdict::Here { root, reason, is_guess } => {
                         tracing::debug!("{} is the directory {}: {reason}", asked.source.title(), files.display(root));
@@ -215,7 +217,8 @@ impl Sources {
         }
     }
 
-    fn guess(&self, files: &Files, Asked { source, paths }: &Asked) -> Verdict {
+    /// `has_own_source` says that some source of the cluster has this repository's URL.
+    fn guess(&self, files: &Files, Asked { source, paths }: &Asked, has_own_source: bool) -> Verdict {
         let root = files.root();
         // Every repository has a root, so that path says nothing.
         let mut telling: Vec<&str> = paths.iter().map(|path| path.trim_start_matches('/')).collect();
@@ -235,7 +238,7 @@ impl Sources {
         if source.is_pinned && is_git && !source.is_bootstrap && !self.own_urls.is_empty() && own_root.is_none() {
             return Verdict::Elsewhere { reason: "it is pinned, and its URL is not this repository's" };
         }
-        if own_root.is_none() && self.has_another_name(source) && self.has_a_remote_as_source() {
+        if has_own_source && own_root.is_none() && self.has_another_name(source) {
             return Verdict::Elsewhere { reason: "the cluster has another source with this repository's URL" };
         }
         // A git repository has its paths at the top, unless this project holds a copy of it.

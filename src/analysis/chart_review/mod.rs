@@ -6,12 +6,14 @@ mod trials;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 pub use trials::{BranchFault, Fault};
 
 use super::Analysis;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
+use crate::deploy::Unit;
 use crate::project::Project;
 use crate::render::helm::{Chart, Interface, Undeclared, Unused};
 
@@ -46,8 +48,8 @@ impl Analysis<'_> {
 
 fn review(analysis: &Analysis, chart: &Chart) -> Option<Review> {
     let project = analysis.project;
-    let units = project.targets.iter().filter(|target| target.may_be_deployed()).flat_map(|target| &target.units);
-    let units: Vec<_> = units.filter(|unit| !unit.charts.is_empty() && unit.files.contains(&chart.path)).collect();
+    let units: Vec<_> =
+        deployable_units(project).filter(|unit| !unit.charts.is_empty() && unit.files.contains(&chart.path)).collect();
     if units.is_empty() || !project.owns(&chart.path.join("Chart.yaml")) {
         return None;
     }
@@ -64,12 +66,21 @@ fn review(analysis: &Analysis, chart: &Chart) -> Option<Review> {
 }
 
 fn unrendered_subcharts(project: &Project, chart: &Chart) -> Vec<String> {
-    let is_rendered = |chart: &Chart| {
-        let units = project.targets.iter().filter(|target| target.may_be_deployed()).flat_map(|target| &target.units);
-        units.flat_map(|unit| &unit.charts).any(|facts| facts.switched_on.contains(&chart.path))
-    };
-    let in_the_project = chart.own_subcharts().filter(|subchart| project.owns(&subchart.path.join("Chart.yaml")));
+    let mut subcharts: Vec<_> =
+        chart.own_subcharts().filter(|subchart| project.owns(&subchart.path.join("Chart.yaml"))).collect();
+    if subcharts.is_empty() {
+        return Vec::new();
+    }
+    let renders = deployable_units(project).flat_map(|unit| &unit.charts);
+    let switched_on: FxHashSet<_> = renders.flat_map(|facts| &facts.switched_on).collect();
     // A chart that fails before it renders has its own finding.
-    let unrendered = in_the_project.filter(|subchart| !is_rendered(subchart) && is_rendered(chart));
-    unrendered.map(|subchart| subchart.name.clone()).collect()
+    if !switched_on.contains(&chart.path) {
+        return Vec::new();
+    }
+    subcharts.retain(|subchart| !switched_on.contains(&subchart.path));
+    subcharts.iter().map(|subchart| subchart.name.clone()).collect()
+}
+
+fn deployable_units(project: &Project) -> impl Iterator<Item = &Unit> {
+    project.targets.iter().filter(|target| target.may_be_deployed()).flat_map(|target| &target.units)
 }

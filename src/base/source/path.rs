@@ -59,6 +59,11 @@ pub fn name(path: &Path) -> &str {
     }
 }
 
+/// The name up to its first dot: `values` for `values.yaml.gotmpl`.
+pub fn bare_name(path: &Path) -> &str {
+    name(path).split('.').next().unwrap_or_default()
+}
+
 /// As [`Path::extension`], and several times faster.
 pub fn extension(path: &Path) -> Option<&str> {
     let name = name(path);

@@ -73,16 +73,12 @@ impl<'a> Finder<'a> {
 
     fn is_garbled(&self, missing: &Path) -> bool {
         let neighbours = self.files.list(path::parent(missing)).unwrap_or_default();
-        neighbours.iter().any(|entry| typo::is_garbled(stem(missing), stem(&entry.path)))
+        neighbours.iter().any(|entry| typo::is_garbled(path::bare_name(missing), path::bare_name(&entry.path)))
     }
 
     pub fn problem(&self, written: &Node, error: &ReadError) -> BuildError {
         missing::problem(self.files, self.directory, written.text(), written.span, error)
     }
-}
-
-fn stem(path: &Path) -> &str {
-    path::name(path).split('.').next().unwrap_or_default()
 }
 
 fn mentions(hook: &Node, name: &str) -> bool {

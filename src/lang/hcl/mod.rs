@@ -129,6 +129,6 @@ impl Module {
 }
 
 fn is_override(file: &Path) -> bool {
-    let stem = path::name(file).split('.').next().unwrap_or_default();
-    stem == "override" || stem.ends_with("_override")
+    let name = path::bare_name(file);
+    name == "override" || name.ends_with("_override")
 }

@@ -220,15 +220,13 @@ impl<'a> Search<'a> {
         let is_deep = texts.any(|file| FLUX_DOMAINS.iter().any(|domain| file.text.contains(domain)))
             && directory != self.root
             && !layout.is_kustomization(directory);
-        let mut holders: FxHashSet<&Path> = candidate.files.iter().map(|file| path::parent(file)).collect();
-        if holders.contains(directory) {
-            holders.clear();
-        }
+        let parents: FxHashSet<&Path> = candidate.files.iter().map(|file| path::parent(file)).collect();
+        let all_lie_further_down = !parents.contains(directory);
         let is_named = |inner: &Path| candidate.paths.iter().any(|path| inner.ends_with(path));
         let is_own = |inner: &Path| {
             let mut between = inner.ancestors().take_while(|part| *part != directory);
             inner == directory
-                || ((is_deep || holders.contains(inner))
+                || ((is_deep || (all_lie_further_down && parents.contains(inner)))
                     && inner.starts_with(directory)
                     && !walk::is_retired(self.root, inner)
                     && !between.any(|part| layout.is_kustomization(part) || is_named(part)))

@@ -4,15 +4,25 @@ use crate::project::TargetKind;
 use crate::project::tests::{HERE, REPO, argo, config_map};
 use crate::testing::{check, with_project};
 
+fn target_names(project: &str) -> Vec<String> {
+    with_project(project, |project| project.targets.iter().map(|target| target.name.clone()).collect())
+}
+
+/// A Flux Kustomization that applies `path` of the source `flux-system`.
+fn unit(name: &str, path: &str, rest: &str) -> String {
+    unit_from("flux-system", name, path, rest)
+}
+
+fn unit_from(source: &str, name: &str, path: &str, rest: &str) -> String {
+    format!(
+        "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: {name}, namespace: flux-system}},
+ spec: {{interval: 1h, prune: true, path: {path}, sourceRef: {{kind: GitRepository, name: {source}}}, {rest}}}}}\n"
+    )
+}
+
 #[test]
 fn a_cluster_has_the_entry_point_that_its_own_sync_waits_for() {
     let project = |awaited: &str| {
-        let unit = |name: &str, path: &str, rest: &str| {
-            format!(
-                "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: {name}, namespace: flux-system}},
- spec: {{interval: 1h, prune: true, path: {path}, sourceRef: {{kind: GitRepository, name: flux-system}}, {rest}}}}}\n"
-            )
-        };
         format!(
             "#- clusters/prod/sync.yaml\n{}#- clusters/prod/web.yaml\n{}#- setup/base.yaml\n{}#- base/storage.yaml\n{}{}{}",
             unit("prod", "clusters/prod", &format!("dependsOn: [{{name: {awaited}}}]")),
@@ -33,15 +43,14 @@ fn a_cluster_has_the_entry_point_that_its_own_sync_waits_for() {
 #[test]
 fn entry_points_side_by_side_are_one_cluster_if_one_waits_for_another() {
     let names = |second: &str, rest: &str| {
-        let unit = |directory: &str, name: &str, rest: &str| {
+        let app = |directory: &str, name: &str, rest: &str| {
             format!(
-                "#- apps/{directory}/kustomization.yaml\nresources: [unit.yaml]\n#- apps/{directory}/unit.yaml
-{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: {name}, namespace: flux-system}},
- spec: {{interval: 1h, prune: true, path: parts/{directory}, sourceRef: {{kind: GitRepository, name: flux-system}}, {rest}}}}}\n{}",
+                "#- apps/{directory}/kustomization.yaml\nresources: [unit.yaml]\n#- apps/{directory}/unit.yaml\n{}{}",
+                unit(name, &format!("parts/{directory}"), rest),
                 config_map(&format!("parts/{directory}/a.yaml"), directory, "a: b")
             )
         };
-        let project = unit("db", "db", "") + &unit("mail", second, "") + &unit("web", "web", rest);
+        let project = app("db", "db", "") + &app("mail", second, "") + &app("web", "web", rest);
         target_names(&project)
     };
     assert_eq!(names("mail", "dependsOn: [{name: db}]"), ["apps"]);
@@ -49,22 +58,12 @@ fn entry_points_side_by_side_are_one_cluster_if_one_waits_for_another() {
     assert_eq!(names("db", "dependsOn: [{name: db}]"), ["db", "mail", "web"]);
 }
 
-fn target_names(project: &str) -> Vec<String> {
-    with_project(project, |project| project.targets.iter().map(|target| target.name.clone()).collect())
-}
-
 #[test]
 fn a_cluster_may_sync_only_one_of_its_directories() {
-    let unit = |name: &str, path: &str| {
-        format!(
-            "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: {name}, namespace: flux-system}},
- spec: {{interval: 1h, prune: true, path: ./clusters/prod/{path}, sourceRef: {{kind: GitRepository, name: flux-system}}}}}}\n"
-        )
-    };
     let project = format!(
         "#- clusters/prod/base/flux-system/sync.yaml\n{}#- clusters/prod/base/web.yaml\n{}{}",
-        unit("flux-system", "base"),
-        unit("web", "web"),
+        unit("flux-system", "./clusters/prod/base", ""),
+        unit("web", "./clusters/prod/web", ""),
         config_map("clusters/prod/web/a.yaml", "a", "a: b")
     );
     assert_eq!(target_names(&project), ["base"]);
@@ -103,19 +102,13 @@ fn applications_deep_in_a_clusters_directory_start_that_cluster() {
 #[test]
 fn the_bootstrap_applies_a_source_that_the_cluster_leaves_out() {
     let lint = |source: &str| {
-        let unit = |name: &str, path: &str| {
-            format!(
-                "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: {name}, namespace: flux-system}},
- spec: {{interval: 1h, prune: true, path: {path}, sourceRef: {{kind: GitRepository, name: fleet}}}}}}\n"
-            )
-        };
         check(&format!(
             "#- clusters/prod/kustomization.yaml\nresources: [web.yaml]\n#- clusters/prod/web.yaml\n{}#- clusters/prod/root.yaml\n{}\
              #- clusters/prod/flux-system/kustomization.yaml\nresources: [sync.yaml]\n#- clusters/prod/flux-system/sync.yaml
 {{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {{name: {source}, namespace: flux-system}},
  spec: {{interval: 1h, url: 'https://git.example.com/fleet'}}}}\n{}",
-            unit("web", "web"),
-            unit("root", "clusters/prod"),
+            unit_from("fleet", "web", "web", ""),
+            unit_from("fleet", "root", "clusters/prod", ""),
             config_map("web/a.yaml", "a", "a: b")
         ))
     };

@@ -132,7 +132,7 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
                 }
             }
             Err(failure) => {
-                failures.failed(&template.name, &failure, rendered);
+                failures.failed(template, &failure, rendered);
                 if failure.cause == Cause::Limit {
                     is_cut_short = true;
                     break;

@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::context::Template;
 use super::plan::Plan;
 use super::settings::{Step, child, walk};
 use super::{Dependency, Helm, Release, Rendered};
@@ -48,11 +49,9 @@ impl<'a> Failures<'a> {
         }
     }
 
-    pub fn failed(&mut self, template: &str, failure: &Failure, rendered: &mut Rendered) {
+    pub fn failed(&mut self, template: &Template, failure: &Failure, rendered: &mut Rendered) {
         rendered.complete = false;
-        // A template is called `PARENT/charts/CHART/templates/FILE`.
-        let chart = template.split_once("/templates/").and_then(|(charts, _)| charts.rsplit('/').next());
-        rendered.failed_charts.extend(chart.map(str::to_owned));
+        rendered.failed_charts.insert(template.scope.instance.name.clone());
         // What is not defined might also have changed the values, as some libraries do.
         self.is_explained |=
             failure.cause == Cause::Undefined && (self.lacks_definitions || !rendered.missing.is_empty());
@@ -75,7 +74,7 @@ impl<'a> Failures<'a> {
             None if failure.cause == Cause::Broken => None,
             None => paths.iter().find_map(|path| settings.nearest(path)),
         };
-        let mut problem = self.problem(template, failure, culprit);
+        let mut problem = self.problem(&template.name, failure, culprit);
         // The template parses and all that it calls is defined, so other values may get it through.
         problem.finding.is_mendable = !matches!(failure.cause, Cause::Undefined | Cause::Limit);
         if self.release.trial.is_some() {

@@ -103,11 +103,11 @@ fn check_arguments(analysis: &Analysis, name: &str, call: &Block, callee: &Modul
         unset.retain(|name, _| Some(*name) != meant);
     }
     for (variable, block) in unset.into_iter().filter(|(_, block)| block.body.get("default").is_none()) {
-        let finding =
-            Finding::error(block_header(files, call), format!("module {name} needs the argument `{variable}`"))
-                .key("missing-argument", &[name, variable])
-                .label(block_header(files, block), "it has no default")
-                .grouped_by(format!("{name} in {}", Place::of(files, block_header(files, call)).file));
+        let header = block_header(files, call);
+        let finding = Finding::error(header, format!("module {name} needs the argument `{variable}`"))
+            .key("missing-argument", &[name, variable])
+            .label(block_header(files, block), "it has no default")
+            .grouped_by(format!("{name} in {}", Place::of(files, header).file));
         findings.push(finding);
     }
     findings

@@ -156,8 +156,11 @@ impl<'a> HelmCommand<'a> {
     /// The file that `word` names, if its unknown parts are among `texts` or `texts` among them.
     fn pick(&self, word: &Word, texts: &BTreeSet<String>) -> Option<PathBuf> {
         let settled = self.paths.fitting(&word.text).into_iter().find(|found| found.texts.is_subset(texts));
-        let guessed = || self.paths.values(&word.text).into_iter().find(|found| found.texts.is_superset(texts));
-        settled.or_else(|| guessed().filter(|_| !texts.is_empty())).map(|found| found.path)
+        if settled.is_some() || texts.is_empty() {
+            return settled.map(|found| found.path);
+        }
+        let guessed = self.paths.values(&word.text).into_iter().find(|found| found.texts.is_superset(texts));
+        guessed.map(|found| found.path)
     }
 
     fn installation(&self, script: &Path, variant: &Variant) -> Installation {

@@ -48,10 +48,12 @@ impl<'a> Paths<'a> {
     /// and an unknown extension is one of YAML or JSON.
     pub fn values(&self, word: &str) -> Vec<Match> {
         let mut found = self.fitting(word);
+        if word.ends_with(UNKNOWN) {
+            found.retain(|found| manifest::has_manifest_extension(&found.path));
+        }
         found.retain(|found| {
-            let mut words = found.texts.iter().flat_map(|text| text.split(['-', '_', '.']));
-            (!word.ends_with(UNKNOWN) || manifest::has_manifest_extension(&found.path))
-                && !words.any(|word| matches!(word, "Chart" | "values") || directories::names_no_environment(word))
+            let mut parts = found.texts.iter().flat_map(|text| text.split(['-', '_', '.']));
+            !parts.any(|part| matches!(part, "Chart" | "values") || directories::names_no_environment(part))
         });
         found
     }

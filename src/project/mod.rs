@@ -1,5 +1,6 @@
 //! Finds the sets of objects that are deployed together, and renders them in parallel.
 
+mod chart_files;
 mod charts;
 mod clusters;
 mod discover;
@@ -166,7 +167,9 @@ impl Project {
             targets = follow::all(engines, targets);
             discover::sort_and_number(&mut targets);
         }
-        self.unchecked = values_files::unpaired(&workspace.files, &scan, &layout, &targets);
+        let mut unchecked = values_files::unpaired(&workspace.files, &scan, &layout, &targets);
+        unchecked.extend(chart_files::unused(&workspace.files, &scan, &targets));
+        self.unchecked = unchecked;
         self.targets = targets;
         self.scan = scan;
         procedures

@@ -91,13 +91,36 @@ pub fn names_an_environment(shown: &str) -> bool {
     words.any(|word| directories::means(word, Meaning::Environment))
 }
 
-/// One entry for each file that is named like values, and that no unit reads.
+/// The files that are named like values, and the YAML below a directory such as `values` or `helm-values`.
+fn likely_values<'a>(files: &Files, scan: &'a Scan) -> Vec<&'a PathBuf> {
+    let have_one_directory = |a: &PathBuf, b: &PathBuf| path::parent(a).as_os_str() == path::parent(b).as_os_str();
+    let mut found = Vec::new();
+    for siblings in scan.files.chunk_by(have_one_directory) {
+        let holds_values = is_below_values(files, path::parent(&siblings[0]));
+        // A hidden file is a tool's config.
+        let is_plain_yaml = |file: &Path| is_yaml(file) && !path::name(file).starts_with('.');
+        found.extend(siblings.iter().filter(|file| is_named_for_values(file) || (holds_values && is_plain_yaml(file))));
+    }
+    found
+}
+
+/// The name of a chart's directory, or of one above it, says nothing of the files in the chart.
+fn is_below_values(files: &Files, directory: &Path) -> bool {
+    // Few paths have the word at all, and taking a path apart is slow.
+    if !directory.to_string_lossy().contains("values") {
+        return false;
+    }
+    let mut above =
+        directory.ancestors().take_while(|it| *it != files.root() && !files.is_file(&it.join("Chart.yaml")));
+    above.any(|directory| words_of(directory).any(|word| word == "values"))
+}
+
+/// One entry for each file that seems to hold values, and that no unit reads.
 pub fn unpaired(files: &Files, scan: &Scan, layout: &Layout, targets: &[Target]) -> Vec<Unchecked> {
     let mut read = Reach::default();
     read.add(targets.iter().flat_map(|target| &target.units));
     let mut entries = Vec::new();
-    for file in scan.files.iter().filter(|file| is_named_for_values(file) && !read.has(file) && !layout.is_named(file))
-    {
+    for file in likely_values(files, scan).into_iter().filter(|file| !read.has(file) && !layout.is_named(file)) {
         let shown = files.display(file);
         let is_a_manifest = scan.manifests.binary_search_by(|(manifest, _)| manifest.cmp(file)).is_ok();
         // A chart's own values, and those of its tests and subcharts, belong to the chart.
@@ -120,4 +143,34 @@ pub fn unpaired(files: &Files, scan: &Scan, layout: &Layout, targets: &[Target])
         }
     }
     entries
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check_text;
+
+    fn is_listed(file: &str, more: &str) -> bool {
+        let project = format!(
+            "#- charts/web/Chart.yaml\n{{apiVersion: v2, name: web, version: 1.0.0}}\n#- {file}\nreplicas: 2\n{more}"
+        );
+        check_text(&project).contains("nothing pairs these values with a chart")
+    }
+
+    #[test]
+    fn yaml_in_a_directory_of_values_is_listed_unless_a_release_reads_it() {
+        for file in ["values/web.yaml", "values/prod/web.yml", "deploy/helm-values/web.yaml"] {
+            assert!(is_listed(file, ""), "{file}");
+            assert!(!is_listed(file, &format!("#- deploy.sh\nhelm install web charts/web -f {file}\n")), "{file}");
+        }
+    }
+
+    #[test]
+    fn other_yaml_is_not_taken_for_values() {
+        for file in ["settings/web.yaml", "revalues/web.yaml", "values/.sops.yaml", "examples/values/web.yaml"] {
+            assert!(!is_listed(file, ""), "{file}");
+        }
+        let chart = "#- show-values/Chart.yaml\n{apiVersion: v2, name: show-values, version: 1.0.0}\n";
+        assert!(!is_listed("show-values/notes.yaml", chart));
+        assert!(!is_listed("settings/web.yaml", "#- values/kustomization.yaml\nresources: []\n"));
+    }
 }

@@ -80,6 +80,11 @@ pub fn classify_with(workspace: &Workspace, path: &Path, is_gitops: fn(&Node) ->
     Some(if objects.iter().any(is_gitops) { Content::GitOps } else { Content::Objects })
 }
 
+/// For text that is not parsed, such as a template: whether it has the keys that every object has.
+pub fn looks_like_an_object(text: &str) -> bool {
+    ["apiVersion", "kind", "metadata"].iter().all(|key| text.contains(key) && has_top_key(text, key))
+}
+
 /// For text that cannot be parsed. One of `apiVersion` and `kind` may be indented by mistake.
 fn has_keys_of_object(text: &str) -> bool {
     match (has_top_key(text, "apiVersion"), has_top_key(text, "kind")) {

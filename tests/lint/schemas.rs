@@ -92,7 +92,7 @@ fn a_schema_directory_or_file_that_cannot_be_read_is_said() {
     for (files, status, words) in [
         ("schemas: [crds]\n", 2, "the schema directory crds does not exist"),
         ("schemas: [../crds]\n", 2, "lies outside the project"),
-        ("schemas: ['https://example.com']\n", 2, "{path: FOLDER, url: URL}"),
+        ("schemas: ['https://example.com']\n", 2, "{path: DIRECTORY, url: URL}"),
         ("schemas: [{path: s, uri: a}]\n", 2, "`uri`"),
         ("schemas: [s]\n#- s/pool_v1.json\n{\"type\": [\n", 0, "s/pool_v1.json:1"),
     ] {

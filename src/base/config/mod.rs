@@ -218,7 +218,7 @@ impl Config {
             let Spanned { value: name, span } = &directory.path;
             let finding = match name.contains("://") {
                 true => Finding::error(*span, "a catalog needs a directory to be fetched into")
-                    .help("write `{path: FOLDER, url: URL}`"),
+                    .help("write `{path: DIRECTORY, url: URL}`"),
                 false => Finding::error(*span, format!("the schema directory {name} {fault}")),
             };
             return Err(Box::new(finding));

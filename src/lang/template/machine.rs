@@ -19,7 +19,7 @@ use super::syntax::{At, SyntaxError, Tree};
 use super::text::Builder;
 use super::{Cause, Data, Dialect, Failure, Mark, MissingKey, Source, Text, Unknowns, Usage, Value, parse};
 use crate::base::memo::Memo;
-use crate::base::source::{File, Span};
+use crate::base::source::{File, FileId, Span};
 
 /// A step is one statement, one call, one item of a collection or [`BYTES_PER_STEP`] bytes of text.
 const MAX_STEPS: usize = 20_000_000;
@@ -123,6 +123,8 @@ pub struct Machine<'a> {
     pub(super) has_searched_cluster: bool,
     /// The API versions that were asked for, and are not served.
     pub missing_apis: BTreeSet<SmolStr>,
+    /// The files whose content a method of `.Files` has given out.
+    pub read_files: FxHashSet<FileId>,
     /// The regular expressions that have been paid for.
     pub(super) patterns: FxHashSet<SmolStr>,
     pub(super) stand_ins: StandIns,
@@ -155,6 +157,7 @@ impl<'a> Machine<'a> {
             cluster_misses: 0,
             has_searched_cluster: false,
             missing_apis: BTreeSet::new(),
+            read_files: FxHashSet::default(),
             patterns: FxHashSet::default(),
             stand_ins: StandIns::default(),
             mixtures: Mixtures::default(),

@@ -54,9 +54,9 @@ fn follow(m: &mut Machine, a: &[Value]) -> Option<Value> {
 }
 
 const FILES: &[Function] = &[
-    function("Get", "s", |_, a| Ok(Data::Str(content(a)).into())),
-    function("GetBytes", "s", |_, a| Ok(Data::Bytes(content(a)).into())),
-    function("Lines", "s", |_, a| match (a[0].get(a[1].str()), content(a).text) {
+    function("Get", "s", |m, a| Ok(Data::Str(content(m, a)).into())),
+    function("GetBytes", "s", |m, a| Ok(Data::Bytes(content(m, a)).into())),
+    function("Lines", "s", |m, a| match (a[0].get(a[1].str()), content(m, a).text) {
         (None, _) => Ok(Value::list(ListKind::Strings, [])),
         (_, text) if text.is_empty() => broken("`Lines` fails on an empty file"),
         (_, text) => {
@@ -75,11 +75,14 @@ const FILES: &[Function] = &[
     function("AsSecrets", "", |m, a| by_base_name(m, &a[0], |text| base64::encode(to_bytes(text.str())).into())),
 ];
 
-fn content(a: &[Value]) -> Text {
-    match a[0].get(a[1].str()).map(|file| file.data) {
-        Some(Data::Bytes(text)) => text,
-        _ => Text::default(),
-    }
+fn content(m: &mut Machine, a: &[Value]) -> Text {
+    a[0].get(a[1].str()).map(|file| read(m, &file)).unwrap_or_default()
+}
+
+fn read(m: &mut Machine, file: &Value) -> Text {
+    let Data::Bytes(text) = &file.data else { return Text::default() };
+    m.read_files.extend(text.copied_file());
+    text.clone()
 }
 
 fn by_base_name(m: &mut Machine, files: &Value, encode: fn(Value) -> Value) -> Outcome<Value> {
@@ -87,6 +90,7 @@ fn by_base_name(m: &mut Machine, files: &Value, encode: fn(Value) -> Value) -> O
     let mut entries = Vec::new();
     for (path, file) in files.entries() {
         let base_name = path.rsplit('/').next().unwrap_or_default().to_owned();
+        read(m, &file);
         entries.push((base_name, encode(file.stringified())));
     }
     Ok(to_yaml(&Value::map(MapKind::Any, entries), Layout::Standard, &mut m.mixtures).unwrap_or("".into()))

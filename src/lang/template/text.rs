@@ -7,7 +7,7 @@ use std::rc::Rc;
 use smol_str::SmolStr;
 
 use super::{Data, Source, Value};
-use crate::base::source::{File, Span};
+use crate::base::source::{File, FileId, Span};
 use crate::lang::go::bytes::from_bytes;
 
 /// Where a run of text came from. It lasts until the next mark.
@@ -78,6 +78,12 @@ impl Text {
             return Text::new(from_bytes(bytes));
         }
         Text::marked_file(file)
+    }
+
+    /// The file that it starts with a copy of.
+    pub(super) fn copied_file(&self) -> Option<FileId> {
+        let first = self.marks.as_ref()?.first()?;
+        first.verbatim.then_some(first.template.file)
     }
 
     /// The text of a file as it was decoded.

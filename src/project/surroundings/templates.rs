@@ -15,6 +15,7 @@ use crate::base::{directories, wording};
 use crate::kube;
 use crate::model::{Maker, RuntimeObject};
 use crate::project::Project;
+use crate::render::manifest;
 
 const EXTENSIONS: [&str; 9] = ["envsubst", "erb", "in", "j2", "templ", "template", "tftpl", "tmpl", "tpl"];
 
@@ -29,7 +30,8 @@ pub struct Templates {
 pub fn read(project: &Project) -> Templates {
     let files = &project.workspace.files;
     let paths = unread_templates(project).into_par_iter();
-    let texts: Vec<_> = paths.filter_map(|path| files.read(path).ok()).filter(|file| is_manifest(&file.text)).collect();
+    let texts = paths.filter_map(|path| files.read(path).ok());
+    let texts: Vec<_> = texts.filter(|file| manifest::looks_like_an_object(&file.text)).collect();
     let Some(first) = texts.first() else { return Templates::default() };
     let objects = texts.iter().flat_map(|file| {
         let maker = Maker::Procedure(format!("template {}", files.display(&file.path)));
@@ -59,10 +61,6 @@ fn unread_templates(project: &Project) -> Vec<&Path> {
         templates.remove(file.as_path());
     }
     templates.into_iter().collect()
-}
-
-fn is_manifest(text: &str) -> bool {
-    ["apiVersion:", "kind:", "metadata:"].iter().all(|key| text.lines().any(|line| line.starts_with(key)))
 }
 
 fn objects_of(file: &File) -> Vec<RuntimeObject> {

@@ -146,6 +146,7 @@ fn run(helm: &Helm, chart: &Chart, release: &Release, rendered: &mut Rendered) -
     rendered.documents.extend(scopes.iter().flat_map(crds));
     output::sort(&mut rendered.documents);
     rendered.used_stand_ins = machine.used_stand_ins();
+    rendered.facts.read_files = machine.read_files.iter().copied().collect();
     if release.lenient {
         let missing = MissingApis::new(chart, release, &machine.missing_apis, &rendered.documents);
         rendered.facts.missing_apis = missing.map(Arc::new);

@@ -151,6 +151,8 @@ pub struct Facts {
     pub templates: Vec<Span>,
     /// The directories and archives of the chart and of the subcharts that are switched on.
     pub switched_on: Vec<PathBuf>,
+    /// What the templates have read through `.Files`.
+    pub read_files: Vec<FileId>,
     /// The whole of each document that was printed.
     pub outputs: Vec<Span>,
     /// No template was skipped or failed.

@@ -1,0 +1,106 @@
+//! Lists the manifests in a chart's `files` directory that no render uses. They start no target, and so are checked
+//! only where a template prints them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::scan::Scan;
+use super::target::Target;
+use crate::base::diagnostic::Unchecked;
+use crate::base::source::{File, FileId, Files};
+use crate::base::wording;
+use crate::render::manifest;
+
+/// One entry for each chart that may be deployed, and has such manifests.
+pub fn unused(files: &Files, scan: &Scan, targets: &[Target]) -> Vec<Unchecked> {
+    let by_chart = scan.charts.iter().map(|chart| (chart, manifests_in(files, scan, &chart.join("files"))));
+    let by_chart: Vec<_> = by_chart.filter(|(_, manifests)| !manifests.is_empty()).collect();
+    if by_chart.is_empty() {
+        return Vec::new();
+    }
+    let deployable: Vec<&Target> = targets.iter().filter(|target| target.may_be_deployed()).collect();
+    let renders = || deployable.iter().flat_map(|target| &target.units).flat_map(|unit| &unit.charts);
+    let rendered: FxHashSet<&PathBuf> = renders().flat_map(|facts| &facts.switched_on).collect();
+    // An object's origin is lost in `toJson` and the like, and a loop over `.Files.Glob` calls no method to read.
+    let mut used = origins_of_objects(files, &deployable);
+    used.extend(renders().flat_map(|facts| &facts.read_files));
+
+    let mut entries = Vec::new();
+    for (chart, mut manifests) in by_chart.into_iter().filter(|(chart, _)| rendered.contains(chart)) {
+        manifests.retain(|file| !used.contains(&file.id));
+        if let Some(first) = manifests.first() {
+            entries.push(Unchecked {
+                what: files.display(&chart.join("files")),
+                reason: format!("no values here make the chart use {}", wording::count(manifests.len(), "manifest")),
+                remedy: "add values that do, in the chart's `ci` directory or under `releases` in .seaworthy.yaml, \
+                         or pipe the manifests into `seaworthy lint -`",
+                span: first.span(0..0),
+            });
+        }
+    }
+    entries
+}
+
+fn manifests_in(files: &Files, scan: &Scan, directory: &Path) -> Vec<Arc<File>> {
+    let first = scan.files.partition_point(|file| file.as_path() < directory);
+    let inside = scan.files[first..].iter().take_while(|file| file.starts_with(directory));
+    let texts = inside.filter(|file| manifest::has_manifest_extension(file)).filter_map(|file| files.read(file).ok());
+    texts.filter(|file| manifest::looks_like_an_object(&file.text)).collect()
+}
+
+/// The files in which the kinds of the targets' objects are written.
+fn origins_of_objects(files: &Files, targets: &[&Target]) -> FxHashSet<FileId> {
+    let objects = targets.iter().flat_map(|target| target.index.objects());
+    let origins = objects.map(|object| files.origin(object.node["kind"].span));
+    let places = origins.flat_map(|origin| std::iter::once(origin.span).chain(origin.template));
+    places.filter_map(|place| Some(files.of(place)?.id)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check_text;
+
+    const ENTRY: &str = "no values here make the chart use 1 manifest";
+
+    fn lint(directory: &str, action: &str, more: &str) -> String {
+        check_text(&format!(
+            "#- .seaworthy.yaml\nkubernetes: '1.34'\n\
+             #- {directory}/Chart.yaml\n{{apiVersion: v2, name: web, version: 1.0.0}}\n\
+             #- {directory}/values.yaml\nmode: plain\n\
+             #- {directory}/templates/extra.yaml\n{{{{ if eq .Values.mode \"full\" }}}}\n{{{{ {action} }}}}\n{{{{ end }}}}\n\
+             #- {directory}/files/objects/a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\ndate: {{}}\n\
+             #- {directory}/files/settings.yaml\napiVersion: v1\nkind: Settings\n{more}"
+        ))
+    }
+
+    #[test]
+    fn a_manifest_in_files_is_checked_if_it_is_printed_and_listed_if_not() {
+        for action in [
+            ".Files.Get \"files/objects/a.yaml\"",
+            "tpl (.Files.Get \"files/objects/a.yaml\") .",
+            ".Files.Get \"files/objects/a.yaml\" | fromYaml | toJson | fromJson | toYaml",
+            "range .Files.Glob \"files/objects/*\" }}{{ toString . }}{{ end",
+        ] {
+            let unprinted = lint("web", action, "");
+            assert!(unprinted.contains(ENTRY) && !unprinted.contains("`date`"), "{action}: {unprinted}");
+            let printed = lint("web", action, "#- web/ci/full-values.yaml\nmode: full\n");
+            assert!(!printed.contains(ENTRY) && printed.contains("`date`"), "{action}: {printed}");
+        }
+    }
+
+    #[test]
+    fn a_manifest_that_becomes_data_is_used() {
+        let template = "#- web/templates/data.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: data}\n\
+                        data: {{ (.Files.Glob \"files/objects/*\").AsConfig | nindent 2 }}\n";
+        assert!(lint("web", "1", "").contains(ENTRY));
+        let found = lint("web", "1", template);
+        assert!(found.contains("1 object: 0 errors, 0 warnings, 0 unchecked"), "{found}");
+    }
+
+    #[test]
+    fn the_files_of_an_example_are_not_listed() {
+        assert!(!lint("examples/web", "1", "").contains(ENTRY));
+    }
+}

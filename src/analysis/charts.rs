@@ -160,11 +160,8 @@ impl<'a> ChartValues<'a> {
     }
 
     fn read_code(&self) -> String {
-        let directory = &self.chart.path;
-        let all = &self.project.scan.files;
-        let first = all.partition_point(|file| file < directory);
         let mut code = String::new();
-        for path in all[first..].iter().take_while(|file| file.starts_with(directory)) {
+        for path in path::all_within(&self.chart.path, &self.project.scan.files) {
             let is_code =
                 path.ends_with("values.schema.json") || path.iter().any(|part| part == "templates" || part == "files");
             if is_code && let Ok(file) = self.project.workspace.files.read(path) {

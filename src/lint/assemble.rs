@@ -22,8 +22,7 @@ pub fn report(analysis: &Analysis, mut outputs: Vec<(Rule, Output)>) -> Report {
     let files = &project.workspace.files;
     let rules = outputs.iter().map(|(rule, _)| OwnedRule::new(*rule)).collect();
     let weigher = Weigher::new(project);
-    let units = project.targets.iter().filter(|target| target.may_be_deployed()).flat_map(|target| &target.units);
-    let mut unchecked: Vec<Unchecked> = units.flat_map(|unit| unit.unchecked.clone()).collect();
+    let mut unchecked: Vec<Unchecked> = project.deployable_units().flat_map(|unit| unit.unchecked.clone()).collect();
     unchecked.extend(project.unchecked.iter().cloned());
     let redactor = Redactor::new(analysis);
     // Tracing secrets is slow, so it runs beside other work, and only if there will be text to redact.

@@ -6,25 +6,24 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::scan::Scan;
-use super::target::Target;
+use super::Project;
 use crate::base::diagnostic::Unchecked;
-use crate::base::source::{File, FileId, Files};
+use crate::base::source::{File, FileId, path};
 use crate::base::wording;
 use crate::render::manifest;
 
 /// One entry for each chart that may be deployed, and has such manifests.
-pub fn unused(files: &Files, scan: &Scan, targets: &[Target]) -> Vec<Unchecked> {
-    let by_chart = scan.charts.iter().map(|chart| (chart, manifests_in(files, scan, &chart.join("files"))));
+pub fn unused(project: &Project) -> Vec<Unchecked> {
+    let by_chart = project.scan.charts.iter().map(|chart| (chart, manifests_in(project, &chart.join("files"))));
     let by_chart: Vec<_> = by_chart.filter(|(_, manifests)| !manifests.is_empty()).collect();
     if by_chart.is_empty() {
         return Vec::new();
     }
-    let deployable: Vec<&Target> = targets.iter().filter(|target| target.may_be_deployed()).collect();
-    let renders = || deployable.iter().flat_map(|target| &target.units).flat_map(|unit| &unit.charts);
+    let renders = || project.deployable_units().flat_map(|unit| &unit.charts);
     let rendered: FxHashSet<&PathBuf> = renders().flat_map(|facts| &facts.switched_on).collect();
-    // An object's origin is lost in `toJson` and the like, and a loop over `.Files.Glob` calls no method to read.
-    let mut used = origins_of_objects(files, &deployable);
+    // Neither sign of use is enough alone. An object's origin can be lost on its way through a helper's functions,
+    // and a loop over `.Files.Glob` gets each content without a call that is recorded.
+    let mut used = origins_of_objects(project);
     used.extend(renders().flat_map(|facts| &facts.read_files));
 
     let mut entries = Vec::new();
@@ -32,7 +31,7 @@ pub fn unused(files: &Files, scan: &Scan, targets: &[Target]) -> Vec<Unchecked> 
         manifests.retain(|file| !used.contains(&file.id));
         if let Some(first) = manifests.first() {
             entries.push(Unchecked {
-                what: files.display(&chart.join("files")),
+                what: project.workspace.files.display(&chart.join("files")),
                 reason: format!("no values here make the chart use {}", wording::count(manifests.len(), "manifest")),
                 remedy: "add values that do, in the chart's `ci` directory or under `releases` in .seaworthy.yaml, \
                          or pipe the manifests into `seaworthy lint -`",
@@ -43,16 +42,18 @@ pub fn unused(files: &Files, scan: &Scan, targets: &[Target]) -> Vec<Unchecked> 
     entries
 }
 
-fn manifests_in(files: &Files, scan: &Scan, directory: &Path) -> Vec<Arc<File>> {
-    let first = scan.files.partition_point(|file| file.as_path() < directory);
-    let inside = scan.files[first..].iter().take_while(|file| file.starts_with(directory));
+fn manifests_in(project: &Project, directory: &Path) -> Vec<Arc<File>> {
+    let files = &project.workspace.files;
+    let inside = path::all_within(directory, &project.scan.files).iter();
     let texts = inside.filter(|file| manifest::has_manifest_extension(file)).filter_map(|file| files.read(file).ok());
     texts.filter(|file| manifest::looks_like_an_object(&file.text)).collect()
 }
 
-/// The files in which the kinds of the targets' objects are written.
-fn origins_of_objects(files: &Files, targets: &[&Target]) -> FxHashSet<FileId> {
-    let objects = targets.iter().flat_map(|target| target.index.objects());
+/// The files in which the kinds of the objects that may be deployed are written.
+fn origins_of_objects(project: &Project) -> FxHashSet<FileId> {
+    let files = &project.workspace.files;
+    let targets = project.targets.iter().filter(|target| target.may_be_deployed());
+    let objects = targets.flat_map(|target| target.index.objects());
     let origins = objects.map(|object| files.origin(object.node["kind"].span));
     let places = origins.flat_map(|origin| std::iter::once(origin.span).chain(origin.template));
     places.filter_map(|place| Some(files.of(place)?.id)).collect()

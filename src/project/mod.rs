@@ -38,7 +38,7 @@ use crate::base::walk;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
 use crate::deploy::pins::{self, Statement};
-use crate::deploy::{self, Applied, Engines, Procedure, Repository};
+use crate::deploy::{self, Applied, Engines, Procedure, Repository, Unit};
 use crate::lang::hcl::Modules;
 use crate::lang::markdown::Pages;
 use crate::lang::shell::Trace;
@@ -129,10 +129,8 @@ impl Project {
         let root = workspace.files.root();
         let (all, problems) = timings.measure("walk", || walk::walk(&workspace.files, config, options.list_tracked));
         // The scripts, pages and modules in an archive say nothing of today.
-        let directories =
-            all.chunk_by(|first, second| path::parent(first).as_os_str() == path::parent(second).as_os_str());
-        let current: Vec<PathBuf> =
-            directories.filter(|files| !walk::is_retired(root, path::parent(&files[0]))).flatten().cloned().collect();
+        let runs = path::runs_of_siblings(&all).filter(|(directory, _)| !walk::is_retired(root, directory));
+        let current: Vec<PathBuf> = runs.flat_map(|(_, files)| files).cloned().collect();
         *statements = timings.measure("versions", || pins::read(workspace, &current));
         engines.adopt(statements);
         let engines = &*engines;
@@ -167,11 +165,10 @@ impl Project {
             targets = follow::all(engines, targets);
             discover::sort_and_number(&mut targets);
         }
-        let mut unchecked = values_files::unpaired(&workspace.files, &scan, &layout, &targets);
-        unchecked.extend(chart_files::unused(&workspace.files, &scan, &targets));
-        self.unchecked = unchecked;
+        self.unchecked = values_files::unpaired(&workspace.files, &scan, &layout, &targets);
         self.targets = targets;
         self.scan = scan;
+        self.unchecked.extend(chart_files::unused(self));
         procedures
     }
 
@@ -248,6 +245,11 @@ impl Project {
         self.scan.files.binary_search_by(|own| own.as_path().cmp(file)).is_ok()
             && !self.helm.is_on_shelf(file)
             && !checkout::is_in_another(&self.workspace.files, file)
+    }
+
+    /// The units of the targets that may be deployed.
+    pub fn deployable_units(&self) -> impl Iterator<Item = &Unit> {
+        self.targets.iter().filter(|target| target.may_be_deployed()).flat_map(|target| &target.units)
     }
 
     /// By its name, or else by its path or the last part of that.

@@ -93,10 +93,9 @@ pub fn names_an_environment(shown: &str) -> bool {
 
 /// The files that are named like values, and the YAML below a directory such as `values` or `helm-values`.
 fn likely_values<'a>(files: &Files, scan: &'a Scan) -> Vec<&'a PathBuf> {
-    let have_one_directory = |a: &PathBuf, b: &PathBuf| path::parent(a).as_os_str() == path::parent(b).as_os_str();
     let mut found = Vec::new();
-    for siblings in scan.files.chunk_by(have_one_directory) {
-        let holds_values = is_below_values(files, path::parent(&siblings[0]));
+    for (directory, siblings) in path::runs_of_siblings(&scan.files) {
+        let holds_values = is_below_values(files, directory);
         // A hidden file is a tool's config.
         let is_plain_yaml = |file: &Path| is_yaml(file) && !path::name(file).starts_with('.');
         found.extend(siblings.iter().filter(|file| is_named_for_values(file) || (holds_values && is_plain_yaml(file))));

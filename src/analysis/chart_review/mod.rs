@@ -13,7 +13,6 @@ pub use trials::{BranchFault, Fault};
 use super::Analysis;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
-use crate::deploy::Unit;
 use crate::project::Project;
 use crate::render::helm::{Chart, Interface, Undeclared, Unused};
 
@@ -49,7 +48,7 @@ impl Analysis<'_> {
 fn review(analysis: &Analysis, chart: &Chart) -> Option<Review> {
     let project = analysis.project;
     let units: Vec<_> =
-        deployable_units(project).filter(|unit| !unit.charts.is_empty() && unit.files.contains(&chart.path)).collect();
+        project.deployable_units().filter(|unit| !unit.charts.is_empty() && unit.files.contains(&chart.path)).collect();
     if units.is_empty() || !project.owns(&chart.path.join("Chart.yaml")) {
         return None;
     }
@@ -71,7 +70,7 @@ fn unrendered_subcharts(project: &Project, chart: &Chart) -> Vec<String> {
     if subcharts.is_empty() {
         return Vec::new();
     }
-    let renders = deployable_units(project).flat_map(|unit| &unit.charts);
+    let renders = project.deployable_units().flat_map(|unit| &unit.charts);
     let switched_on: FxHashSet<_> = renders.flat_map(|facts| &facts.switched_on).collect();
     // A chart that fails before it renders has its own finding.
     if !switched_on.contains(&chart.path) {
@@ -79,8 +78,4 @@ fn unrendered_subcharts(project: &Project, chart: &Chart) -> Vec<String> {
     }
     subcharts.retain(|subchart| !switched_on.contains(&subchart.path));
     subcharts.iter().map(|subchart| subchart.name.clone()).collect()
-}
-
-fn deployable_units(project: &Project) -> impl Iterator<Item = &Unit> {
-    project.targets.iter().filter(|target| target.may_be_deployed()).flat_map(|target| &target.units)
 }

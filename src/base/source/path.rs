@@ -76,6 +76,18 @@ pub fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
+/// Those of the sorted paths that lie in `directory`, at any depth.
+pub fn all_within<'a>(directory: &Path, sorted: &'a [PathBuf]) -> &'a [PathBuf] {
+    let rest = &sorted[sorted.partition_point(|path| path.as_path() < directory)..];
+    &rest[..rest.partition_point(|path| path.starts_with(directory))]
+}
+
+/// Each run of files that lie side by side, with their directory. A subdirectory may split a directory's files in two.
+pub fn runs_of_siblings(files: &[PathBuf]) -> impl Iterator<Item = (&Path, &[PathBuf])> {
+    let runs = files.chunk_by(|first, second| parent(first).as_os_str() == parent(second).as_os_str());
+    runs.map(|siblings| (parent(&siblings[0]), siblings))
+}
+
 /// Whether this is a source file of Terraform or OpenTofu.
 pub fn is_terraform_file(path: &Path) -> bool {
     matches!(extension(path), Some("tf" | "tofu"))

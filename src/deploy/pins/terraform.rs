@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::pin::Pin;
 use super::table::{TABLE, TerraformRow};
 use crate::base::config::Version;
-use crate::base::source::{Files, Span};
+use crate::base::source::{Files, Span, path};
 use crate::base::yaml::Node;
 use crate::lang::hcl::{self, Block, Module, Scope};
 
@@ -49,8 +49,7 @@ fn is_of(row: &TerraformRow, block: &Block) -> bool {
 
 /// The versions that the `.tfvars` files in and below `directory` give to a variable.
 fn assignments(files: &Files, directory: &Path, all: &[PathBuf], name: &str) -> Vec<(PathBuf, Version, Span)> {
-    let below = all[all.partition_point(|path| path.as_path() < directory)..].iter();
-    let paths = below.take_while(|path| path.starts_with(directory));
+    let paths = path::all_within(directory, all).iter();
     let values = paths.filter(|path| path.extension().is_some_and(|it| it == "tfvars")).filter_map(|path| {
         let variables = hcl::variables_in(files, &*files.read(path).ok()?)?;
         Some((path.clone(), Version::parse(variables[name].text())?, variables[name].span))

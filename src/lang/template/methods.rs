@@ -76,13 +76,18 @@ const FILES: &[Function] = &[
 ];
 
 fn content(m: &mut Machine, a: &[Value]) -> Text {
-    a[0].get(a[1].str()).map(|file| read(m, &file)).unwrap_or_default()
+    let Some(file) = a[0].get(a[1].str()) else { return Text::default() };
+    record_read(m, &file);
+    match file.data {
+        Data::Bytes(text) => text,
+        _ => Text::default(),
+    }
 }
 
-fn read(m: &mut Machine, file: &Value) -> Text {
-    let Data::Bytes(text) = &file.data else { return Text::default() };
-    m.read_files.extend(text.copied_file());
-    text.clone()
+fn record_read(m: &mut Machine, file: &Value) {
+    if let Data::Bytes(text) = &file.data {
+        m.read_files.extend(text.copied_file());
+    }
 }
 
 fn by_base_name(m: &mut Machine, files: &Value, encode: fn(Value) -> Value) -> Outcome<Value> {
@@ -90,7 +95,7 @@ fn by_base_name(m: &mut Machine, files: &Value, encode: fn(Value) -> Value) -> O
     let mut entries = Vec::new();
     for (path, file) in files.entries() {
         let base_name = path.rsplit('/').next().unwrap_or_default().to_owned();
-        read(m, &file);
+        record_read(m, &file);
         entries.push((base_name, encode(file.stringified())));
     }
     Ok(to_yaml(&Value::map(MapKind::Any, entries), Layout::Standard, &mut m.mixtures).unwrap_or("".into()))

@@ -80,7 +80,7 @@ impl Text {
         Text::marked_file(file)
     }
 
-    /// The file that it starts with a copy of.
+    /// For a text from [`Text::of_file`], the file. None if its bytes had to be changed, as invalid UTF-8 is.
     pub(super) fn copied_file(&self) -> Option<FileId> {
         let first = self.marks.as_ref()?.first()?;
         first.verbatim.then_some(first.template.file)

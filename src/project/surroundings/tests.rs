@@ -240,3 +240,10 @@ spec:
         assert!(project(template, name).contains("Error[graph/unknown-dependency]"), "{template} {name}");
     }
 }
+
+#[test]
+fn a_template_of_a_manifest_may_be_json() {
+    let template = r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "{{ name }}"}}"#;
+    assert!(check(&format!("#- setup/a.json.j2\n{template}\n")).contains("Unchecked templates of manifests"));
+    assert_eq!(check("#- setup/a.json.j2\n{\"kind\": \"{{ kind }}\"}\n"), "");
+}

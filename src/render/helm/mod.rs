@@ -151,7 +151,7 @@ pub struct Facts {
     pub templates: Vec<Span>,
     /// The directories and archives of the chart and of the subcharts that are switched on.
     pub switched_on: Vec<PathBuf>,
-    /// What the templates have read through `.Files`.
+    /// The files whose content a method of `.Files` has given to a template.
     pub read_files: Vec<FileId>,
     /// The whole of each document that was printed.
     pub outputs: Vec<Span>,

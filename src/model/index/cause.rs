@@ -24,6 +24,8 @@ pub enum Cause {
     Refused,
     /// A chart, base or repository that was not rendered may make it. Holds the entry that says so.
     Unrendered(Arc<Unchecked>),
+    /// No unit applies this source, but it lies where `flux bootstrap` would apply it.
+    Bootstrap(Site),
     /// The operator behind this custom resource may make it.
     Operator(Site),
     /// This workload has the name in its arguments, and an account with which it may make it.
@@ -73,6 +75,10 @@ impl Cause {
         let entry = match self {
             Cause::Declared | Cause::Provided | Cause::Refused => return None,
             Cause::Unrendered(entry) => Unchecked::clone(entry),
+            Cause::Bootstrap(site) => site.unchecked(
+                "the cluster's kustomization leaves it out, so it exists only if `flux bootstrap` has applied it",
+                "add `flux-system` to that kustomization's `resources`, or list it under `external` in .seaworthy.yaml",
+            ),
             Cause::Operator(site) => site.unchecked("what its controller makes is not known", LIST_OBJECTS),
             Cause::Arguments(site) => site.unchecked("it may make the objects that its arguments name", LIST_OBJECTS),
             Cause::OpenName(site) => site.unchecked("the names of what it makes are known only in part", LIST_OBJECTS),

@@ -112,6 +112,9 @@ fn the_bootstrap_applies_a_source_that_the_cluster_leaves_out() {
             config_map("web/a.yaml", "a", "a: b")
         ))
     };
-    assert!(!lint("fleet").contains("[refs/missing-source]"), "{}", lint("fleet"));
-    assert!(lint("other").contains("[refs/missing-source]"));
+    let entry = "sync.yaml:1 Unchecked GitRepository flux-system/fleet: the cluster's kustomization leaves it out";
+    let fitting = lint("fleet");
+    assert!(!fitting.contains("[refs/missing-source]") && fitting.contains(entry), "{fitting}");
+    let other = lint("other");
+    assert!(other.contains("[refs/missing-source]") && !other.contains("leaves it out"), "{other}");
 }

@@ -8,7 +8,7 @@ use crate::deploy::flux::{self, SOURCE_GROUP};
 use crate::deploy::{self, argo};
 use crate::kube::unrendered::Sought;
 use crate::kube::unrendered::{UnrenderedSource, squash};
-use crate::model::{self, Cause, Definition, Index, Lookup, Object, Reference};
+use crate::model::{self, Cause, Definition, Index, Lookup, Object, Reference, Site};
 use crate::project::{Project, Target, TargetKind};
 use crate::rules::grouping::group_in_order;
 use crate::rules::{Output, outside};
@@ -69,12 +69,12 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
                 continue;
             }
         }
-        if referent == Referent::Source && is_bootstrapped(project, target, missing) {
-            continue;
-        }
-        if referent == Referent::Project
-            && let Some(cause) = unrendered_project(project, target, &name.value)
-        {
+        let possible_maker = match referent {
+            Referent::Source => left_to_bootstrap(project, target, missing),
+            Referent::Project => unrendered_project(project, target, &name.value),
+            _ => None,
+        };
+        if let Some(cause) = possible_maker {
             output.hide(&cause, model::title(&to.kind, namespace, &name.value), name.span);
             continue;
         }
@@ -125,11 +125,12 @@ fn never_applied(target: &Target, user: &Object, reference: &Reference, definiti
 }
 
 /// `flux bootstrap` applies a cluster's `flux-system` directory, also where the cluster's kustomization leaves it out.
-fn is_bootstrapped(project: &Project, target: &Target, missing: MissingObject) -> bool {
+fn left_to_bootstrap(project: &Project, target: &Target, missing: MissingObject) -> Option<Cause> {
     let directory = target.path.join("flux-system");
     let bootstrap = project.targets.iter().filter(|other| other.path == directory);
     let mut sources = bootstrap.flat_map(|other| other.index.of_kind(&missing.kind.group, &missing.kind.kind));
-    sources.any(|source| source.name == missing.name && source.namespace == missing.namespace)
+    let source = sources.find(|source| source.name == missing.name && source.namespace == missing.namespace)?;
+    Some(Cause::Bootstrap(Site::of(source)))
 }
 
 /// A target without any AppProject joins an Argo CD that is set up elsewhere, perhaps by a chart that is not available.

@@ -1,6 +1,7 @@
 //! Lists the manifests in a chart's `files` directory that no render uses. They start no target, and so are checked
 //! only where a template prints them.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,26 +9,34 @@ use rustc_hash::FxHashSet;
 
 use super::Project;
 use crate::base::diagnostic::Unchecked;
-use crate::base::source::{File, FileId, path};
+use crate::base::source::{File, FileId, Span, path};
 use crate::base::wording;
+use crate::render::helm::Chart;
 use crate::render::manifest;
 
-/// One entry for each chart that may be deployed, and has such manifests.
+/// One entry for each chart or own subchart that may be deployed, and has such manifests.
 pub fn unused(project: &Project) -> Vec<Unchecked> {
-    let by_chart = project.scan.charts.iter().map(|chart| (chart, manifests_in(project, &chart.join("files"))));
+    let renders = || project.deployable_units().flat_map(|unit| &unit.charts);
+    let rendered: FxHashSet<&PathBuf> = renders().flat_map(|facts| &facts.switched_on).collect();
+    let mut charts = BTreeSet::new();
+    for directory in project.scan.charts.iter().filter(|directory| rendered.contains(directory)) {
+        if let Ok(chart) = project.helm.load(directory, Span::NONE) {
+            add_with_own_subcharts(&chart, &mut charts);
+        }
+    }
+    charts.retain(|chart| rendered.contains(chart));
+    let by_chart = charts.iter().map(|chart| (chart, manifests_in(project, &chart.join("files"))));
     let by_chart: Vec<_> = by_chart.filter(|(_, manifests)| !manifests.is_empty()).collect();
     if by_chart.is_empty() {
         return Vec::new();
     }
-    let renders = || project.deployable_units().flat_map(|unit| &unit.charts);
-    let rendered: FxHashSet<&PathBuf> = renders().flat_map(|facts| &facts.switched_on).collect();
     // Neither sign of use is enough alone. An object's origin can be lost on its way through a helper's functions,
     // and a loop over `.Files.Glob` gets each content without a call that is recorded.
     let mut used = origins_of_objects(project);
     used.extend(renders().flat_map(|facts| &facts.read_files));
 
     let mut entries = Vec::new();
-    for (chart, mut manifests) in by_chart.into_iter().filter(|(chart, _)| rendered.contains(chart)) {
+    for (chart, mut manifests) in by_chart {
         manifests.retain(|file| !used.contains(&file.id));
         if let Some(first) = manifests.first() {
             entries.push(Unchecked {
@@ -40,6 +49,14 @@ pub fn unused(project: &Project) -> Vec<Unchecked> {
         }
     }
     entries
+}
+
+fn add_with_own_subcharts(chart: &Chart, directories: &mut BTreeSet<PathBuf>) {
+    if directories.insert(chart.path.clone()) {
+        for subchart in chart.own_subcharts() {
+            add_with_own_subcharts(subchart, directories);
+        }
+    }
 }
 
 fn manifests_in(project: &Project, directory: &Path) -> Vec<Arc<File>> {
@@ -98,6 +115,24 @@ mod tests {
         assert!(lint("web", "1", "").contains(ENTRY));
         let found = lint("web", "1", template);
         assert!(found.contains("1 object: 0 errors, 0 warnings, 0 unchecked"), "{found}");
+    }
+
+    #[test]
+    fn the_files_of_an_own_subchart_are_listed_like_its_parents() {
+        let under_parent = |dependencies: &str, values: &str| {
+            let parent = format!(
+                "#- shop/Chart.yaml\n{{apiVersion: v2, name: shop, version: 1.0.0, dependencies: [{dependencies}]}}\n\
+                 #- shop/values.yaml\nweb: {values}\n"
+            );
+            lint("shop/charts/web", ".Files.Get \"files/objects/a.yaml\"", &parent)
+        };
+        assert!(under_parent("", "{}").contains(&format!("shop/charts/web/files: {ENTRY}")));
+        let printed = under_parent("", "{mode: full}");
+        assert!(!printed.contains(ENTRY) && printed.contains("`date`"), "{printed}");
+        // A subchart that is switched off is listed as a whole.
+        assert!(!under_parent("{name: web, version: 1.0.0, condition: web.up}", "{up: false}").contains(ENTRY));
+        let published = "{name: web, version: 1.0.0, repository: 'https://charts.example.com'}";
+        assert!(!under_parent(published, "{}").contains(ENTRY));
     }
 
     #[test]

@@ -5,6 +5,7 @@ mod build;
 mod graph;
 mod grouping;
 mod lint;
+mod other_targets;
 mod outside;
 mod patch;
 pub mod policy;

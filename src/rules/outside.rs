@@ -57,6 +57,7 @@ pub fn is_alternative(project: &Project, other: &Target, user: &Object) -> bool 
             .any(|object| files.origin(object.node.span_of("kind")).span == written)
 }
 
-fn others<'a>(project: &'a Project, target: &Target) -> impl Iterator<Item = &'a Target> {
+/// The targets in use besides `target`.
+pub fn others<'a>(project: &'a Project, target: &Target) -> impl Iterator<Item = &'a Target> {
     project.targets.iter().filter(move |other| other.name != target.name && other.is_in_use())
 }

@@ -26,6 +26,10 @@ pub enum Cause {
     Unrendered(Arc<Unchecked>),
     /// No unit applies this source, but it lies where `flux bootstrap` would apply it.
     Bootstrap(Site),
+    /// Another entry point applies this, and may be a part of the same cluster.
+    OtherEntryPoint(Site),
+    /// This Application shows that Argo CD runs, though nothing installs it.
+    UnseenArgoCd(Site),
     /// The operator behind this custom resource may make it.
     Operator(Site),
     /// This workload has the name in its arguments, and an account with which it may make it.
@@ -78,6 +82,14 @@ impl Cause {
             Cause::Bootstrap(site) => site.unchecked(
                 "the cluster's kustomization leaves it out, so it exists only if `flux bootstrap` has applied it",
                 "add `flux-system` to that kustomization's `resources`, or list it under `external` in .seaworthy.yaml",
+            ),
+            Cause::OtherEntryPoint(site) => site.unchecked(
+                "another entry point applies it, and may or may not go to the cluster that needs it",
+                "deploy both entry points from one, or list the object under `external` in .seaworthy.yaml",
+            ),
+            Cause::UnseenArgoCd(site) => site.unchecked(
+                "the Argo CD that runs it has no manifest",
+                "list Argo CD's Service under `external` in .seaworthy.yaml",
             ),
             Cause::Operator(site) => site.unchecked("what its controller makes is not known", LIST_OBJECTS),
             Cause::Arguments(site) => site.unchecked("it may make the objects that its arguments name", LIST_OBJECTS),

@@ -74,7 +74,7 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
             Referent::Project => unrendered_project(project, target, &name.value),
             _ => None,
         };
-        if let Some(cause) = possible_maker {
+        if let Some(cause) = possible_maker.or_else(|| near_miss::maker_elsewhere(project, target, user, missing)) {
             output.hide(&cause, model::title(&to.kind, namespace, &name.value), name.span);
             continue;
         }

@@ -32,13 +32,15 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
             if !seen.insert(name) {
                 continue;
             }
-            match target.index.find("", "Namespace", "", name) {
+            let missing = MissingObject { kind: &KindName::of("Namespace"), namespace: "", name };
+            let possible_maker = match target.index.find("", "Namespace", "", name) {
                 Lookup::Present(_) => continue,
-                Lookup::Absent => {}
-                Lookup::Unknown(cause) => {
-                    output.hide(&cause, format!("Namespace {name}"), span);
-                    continue;
-                }
+                Lookup::Absent => near_miss::maker_elsewhere(project, target, object, missing),
+                Lookup::Unknown(cause) => Some(cause),
+            };
+            if let Some(cause) = possible_maker {
+                output.hide(&cause, format!("Namespace {name}"), span);
+                continue;
             }
             let message = format!("{} needs Namespace {name}, which nothing in this cluster makes", object.title());
             let finding = Finding::warning(span, message)
@@ -46,7 +48,6 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
                 .key("missing-namespace", &[name])
                 .cause(name)
                 .caption("no such Namespace");
-            let missing = MissingObject { kind: &KindName::of("Namespace"), namespace: "", name };
             let finding = near_miss::explain(project, target, missing, finding);
             output.add(finding.mendable());
         }

@@ -6,9 +6,10 @@ use crate::base::config::KindName;
 use crate::base::diagnostic::{Finding, Fix};
 use crate::base::source::{Span, path};
 use crate::base::typo;
-use crate::model::{self, Definition, Index, Object};
+use crate::model::{self, Cause, Definition, Index, Object};
 use crate::project::{Project, Target, TargetKind};
 use crate::render::helm::STAND_IN_NAME;
+use crate::rules::other_targets;
 use crate::rules::outside;
 
 /// Comparing each missing name with every name of a huge namespace would take long.
@@ -63,6 +64,13 @@ pub fn shows_a_mistake(project: &Project, target: &Target, user: &Object, missin
         || of_another_kind(index, missing).is_some()
         || has_misnamed_neighbour(index, missing)
         || is_left_out(project, target, user, missing)
+}
+
+/// Why another target may make the object, unless a similar name in this one shows a mistake.
+pub fn maker_elsewhere(project: &Project, target: &Target, user: &Object, missing: MissingObject) -> Option<Cause> {
+    let MissingObject { kind, namespace, name } = missing;
+    other_targets::possible_maker(project, target, user, (&kind.group, &kind.kind), namespace, name)
+        .filter(|_| !is_renamed(&target.index, missing) && !is_garbled(&target.index, missing))
 }
 
 pub fn is_renamed(index: &Index, missing: MissingObject) -> bool {

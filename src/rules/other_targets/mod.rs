@@ -1,0 +1,89 @@
+//! Whether another target may make what a target lacks, because the two may go to one cluster.
+//!
+//! Nothing in the repository settles that, so the answer is a [`Cause`], which is listed as unchecked.
+
+#[cfg(test)]
+mod tests;
+
+use super::outside;
+use crate::base::memo::Memo;
+use crate::deploy::argo;
+use crate::kube::unrendered::Sought;
+use crate::model::{Cause, Lookup, Object, Site};
+use crate::project::{Project, Reason, Target, TargetKind};
+
+/// The Service that every full installation of Argo CD has, and that people route to.
+const ARGO_CD_SERVICE: &str = "argocd-server";
+
+/// Why an object that `user` needs and `target` lacks may be there all the same.
+pub fn possible_maker(
+    project: &Project,
+    target: &Target,
+    user: &Object,
+    (group, kind): (&str, &str),
+    namespace: &str,
+    name: &str,
+) -> Option<Cause> {
+    if (group, kind, name) == ("", "Service", ARGO_CD_SERVICE)
+        && let Some(cause) = unseen_argo_cd(project, target, namespace)
+    {
+        return Some(cause);
+    }
+    let sought = Sought::new(namespace, name);
+    let unrendered_in = |other: &Target| {
+        let mut sources = other.index.unrendered_near(&sought).into_iter();
+        let source = sources.find(|source| {
+            !source.is_broken
+                && !namespace.is_empty()
+                && source.namespace == namespace
+                && source.could_create_a(group, kind, &sought)
+        });
+        source.map(|source| source.cause())
+    };
+    if target.kind != TargetKind::Cluster {
+        return outside::others(project, target)
+            .find_map(|other| unrendered_in(other).filter(|_| !outside::is_alternative(project, other, user)));
+    }
+    if !may_be_a_part(target) {
+        return None;
+    }
+    outside::others(project, target).filter(|other| may_be_a_part(other)).find_map(|other| {
+        let cause = match other.index.namesakes(group, kind, name).is_empty() {
+            true => unrendered_in(other)?,
+            false => match other.index.find(group, kind, namespace, name) {
+                Lookup::Present(definitions) => Cause::OtherEntryPoint(Site::of(definitions.first()?.source()?)),
+                Lookup::Absent | Lookup::Unknown(_) => return None,
+            },
+        };
+        (!outside::is_alternative(project, other, user) && !overlap(target, other)).then_some(cause)
+    })
+}
+
+/// Applications show that Argo CD runs in their namespace, also where it is installed by hand.
+fn unseen_argo_cd(project: &Project, target: &Target, namespace: &str) -> Option<Cause> {
+    if target.index.named("Deployment", ARGO_CD_SERVICE).next().is_some() {
+        return None;
+    }
+    let neighbours = outside::others(project, target).filter(|_| target.kind != TargetKind::Cluster);
+    let mut applications =
+        std::iter::once(target).chain(neighbours).flat_map(|it| it.index.of_kind(argo::GROUP, "Application"));
+    let application = applications.find(|application| application.namespace == namespace)?;
+    Some(Cause::UnseenArgoCd(Site::of(application)))
+}
+
+/// Whether the target is an entry point that does not show itself to be a whole cluster, as one directory of
+/// Applications among several does not.
+fn may_be_a_part(target: &Target) -> bool {
+    target.kind == TargetKind::Cluster
+        && matches!(target.evidence.reason, Reason::AppliesThisRepository | Reason::PartOfAnotherFleet)
+}
+
+/// Whether two targets have an object of one kind and name, as two environments do. Parts may each make a Namespace.
+fn overlap(target: &Target, other: &Target) -> bool {
+    #[derive(Default)]
+    struct ByOtherTarget(Memo<String, bool>);
+    target.index.derived(ByOtherTarget::default).0.get_or_wait(other.name.as_str(), || {
+        let mut objects = target.index.objects().iter().filter(|object| object.kind != "Namespace");
+        objects.any(|object| other.index.named(&object.kind, &object.name).any(|found| found.manifest().is_some()))
+    })
+}

@@ -22,6 +22,7 @@ pub mod operators;
 pub mod orphans;
 pub mod own_files;
 pub mod prerequisites;
+mod programs;
 pub mod requests;
 pub mod secrets;
 pub mod selectors;
@@ -68,6 +69,7 @@ pub struct Analysis<'p> {
     node_names: OnceLock<Vec<docs::names::NodeNames>>,
     diagrams: OnceLock<docs::Diagrams>,
     stored_snapshot: OnceLock<snapshot::Stored>,
+    named_by_programs: OnceLock<programs::NamedFiles>,
     /// By the address of the target, because two targets can have the same name.
     targets: FxHashMap<usize, TargetAnalysis>,
 }
@@ -102,6 +104,7 @@ impl<'p> Analysis<'p> {
             node_names: OnceLock::new(),
             diagrams: OnceLock::new(),
             stored_snapshot: OnceLock::new(),
+            named_by_programs: OnceLock::new(),
             targets: project.targets.iter().map(entry).collect(),
         }
     }

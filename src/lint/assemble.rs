@@ -21,7 +21,7 @@ pub fn report(analysis: &Analysis, mut outputs: Vec<(Rule, Output)>) -> Report {
     let project = analysis.project;
     let files = &project.workspace.files;
     let rules = outputs.iter().map(|(rule, _)| OwnedRule::new(*rule)).collect();
-    let weigher = Weigher::new(project);
+    let weigher = Weigher::new(analysis);
     let mut unchecked: Vec<Unchecked> = project.deployable_units().flat_map(|unit| unit.unchecked.clone()).collect();
     unchecked.extend(project.unchecked.iter().cloned());
     let redactor = Redactor::new(analysis);

@@ -19,6 +19,7 @@ use crate::render::helm::STAND_IN_NAME;
 use crate::rules::{Output, Rule};
 
 pub struct Weigher<'a> {
+    analysis: &'a Analysis<'a>,
     project: &'a Project,
     targets: FxHashMap<&'a str, Weighed<'a>>,
     has_deployer: bool,
@@ -32,7 +33,8 @@ struct Weighed<'a> {
 }
 
 impl<'a> Weigher<'a> {
-    pub fn new(project: &'a Project) -> Weigher<'a> {
+    pub fn new(analysis: &'a Analysis) -> Weigher<'a> {
+        let project = analysis.project;
         let targets = project.targets.iter().map(|target| {
             let has_assumptions = target.units.iter().any(|unit| !unit.assumptions.is_empty());
             (target.name.as_str(), Weighed { target, has_assumptions, renamed: OnceLock::new() })
@@ -40,7 +42,7 @@ impl<'a> Weigher<'a> {
         // What only installs charts is nobody's parent.
         let mut parents = project.targets.iter().filter(|target| target.kind != TargetKind::Installation);
         let has_deployer = parents.any(|target| target.standing() == Standing::Deployed);
-        Weigher { project, targets: targets.collect(), has_deployer }
+        Weigher { analysis, project, targets: targets.collect(), has_deployer }
     }
 
     /// Weighs all that one rule has found. Each finding comes with the name of the target that it shows in.
@@ -58,6 +60,7 @@ impl<'a> Weigher<'a> {
             if let Some(weighed) = weighed.filter(|_| finding.severity > Severity::Note) {
                 unchecked.extend(self.lower_if_edited(weighed.target, finding));
                 self.lower_if_mendable(weighed.target, finding);
+                self.lower_if_loaded(weighed.target, finding);
                 finding.assumptions.extend(self.missing_api(weighed.target, finding));
                 if weighed.has_assumptions {
                     self.add_assumptions(rule, weighed, finding, &mut when_renamed);
@@ -109,6 +112,25 @@ impl<'a> Weigher<'a> {
             remedy: "`--notes` shows what it lacks; pipe the edited manifest into `seaworthy lint -` to check it",
             span: file.span(0..0),
         })
+    }
+
+    /// A program that loads a plain manifest may change any part of an object. It cannot mend broken YAML.
+    fn lower_if_loaded(&self, target: &Target, finding: &mut Finding) {
+        if finding.severity != Severity::Error || finding.subject.is_none() || target.kind != TargetKind::Manifests {
+            return;
+        }
+        let files = &self.project.workspace.files;
+        let Some(file) = files.of(finding.span) else { return };
+        let evidence = target.evidence_by_file.get(&file.path);
+        if evidence.is_some_and(|evidence| evidence.reason == Reason::NothingAppliesIt)
+            && let Some(program) = self.analysis.program_that_loads(&file.path)
+        {
+            finding.severity = Severity::Warning;
+            finding.notes.push(format!(
+                "{} loads this file, and may change it; `deployed` in .seaworthy.yaml settles that",
+                files.display(program)
+            ));
+        }
     }
 
     /// Whoever applies a standalone unit may add what it lacks. In a repository with no deployer, it is taken as it is.
@@ -236,15 +258,17 @@ fn comes_from_a_value(files: &Files, finding: &Finding) -> bool {
     let is_about_the_word =
         finding.key.as_ref().is_some_and(|key| key.names.len() > 1 && key.names.contains(&written.into()));
     let line = file.line_at(origin.span.start as usize);
-    // A map or a list is printed below its key.
-    let is_printed_below =
-        file.text[line.clone()].trim_end().ends_with(':') && prints_at_start(file.text[line.end..].trim_start());
-    !is_about_the_word && (file.text[line].contains("{{") || is_printed_below)
+    let next_line = file.text[line.end..].trim_start().lines().next().unwrap_or_default();
+    !is_about_the_word && (file.text[line.clone()].contains("{{") || is_printed_below(&file.text[line], next_line))
 }
 
-/// Whether a template's text starts with an action that prints a value as YAML.
-fn prints_at_start(text: &str) -> bool {
-    text.lines().next().is_some_and(|line| line.starts_with("{{") && line.contains("toYaml"))
+/// Whether the value of the key on a template's `line` is printed on the next one: a map or a list as YAML, or a block
+/// of text.
+fn is_printed_below(line: &str, next_line: &str) -> bool {
+    let after_key = line.rsplit_once(':').map(|(_, rest)| rest.trim());
+    next_line.starts_with("{{")
+        && after_key
+            .is_some_and(|rest| rest.starts_with(['|', '>']) || (rest.is_empty() && next_line.contains("toYaml")))
 }
 
 /// Whether the finding lies in a file that a declared unit reads, other than its chart's own defaults.

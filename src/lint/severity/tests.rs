@@ -250,3 +250,40 @@ fn flux_drops_labels_where_kubectl_fails() {
     assert_eq!(weighed(object), ["error schema/wrong-type"]);
     assert_eq!(weighed(&format!("{object}{FLUX_APPLIES_APP}")), ["warning schema/wrong-type"]);
 }
+
+#[test]
+fn a_block_of_text_that_a_value_fills_rests_on_the_defaults() {
+    let secret = |block: &str| {
+        let head = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ntype: kubernetes.io/dockerconfigjson";
+        weighed(
+            &(chart(&format!("{head}\nstringData:\n  .dockerconfigjson: {block}")) + "#- web/values.yaml\nlogin: ''\n"),
+        )
+    };
+    assert_eq!(secret(">-\n    {{ .Values.login }}"), ["warning schema/rejected releases"]);
+    assert_eq!(secret("|\n    {{ .Values.login }}"), ["warning schema/rejected releases"]);
+    assert_eq!(secret("|\n    nothing\n# {{ .Values.login }}"), ["error schema/rejected"]);
+}
+
+#[test]
+fn a_fault_in_a_manifest_that_a_program_loads_is_a_warning() {
+    let with = |more: &str| {
+        let manifest = "#- api/manifests/a.yaml\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, colour: red}\n";
+        weighed(&format!("{manifest}{more}"))
+    };
+    let loader = "#- api/create.js\nconst map = yaml.load(read(`${__dirname}/manifests/a.yaml`));\n";
+    for program in
+        [loader, "#- api/manifests/embed.go\n//go:embed a.yaml\nvar text string // é\nyaml.Unmarshal(text)\n"]
+    {
+        assert_eq!(with(program), ["warning schema/unknown-field"], "{program}");
+    }
+    for more in [
+        String::new(),
+        loader.replace("create.js", "create.test.js"),
+        loader.replace("/manifests/", "/others/"),
+        loader.replace("yaml.load", "apply"),
+        format!("{loader}#- deploy.sh\nkubectl apply -f api/manifests/a.yaml\n"),
+        format!("{loader}#- .seaworthy.yaml\ndeployed: [api]\n"),
+    ] {
+        assert_eq!(with(&more), ["error schema/unknown-field"], "{more}");
+    }
+}

@@ -217,6 +217,13 @@
 - {by: Kafka.kafka.strimzi.io, makes: [Secret, Service], name: "{metadata.name}-*", open: true}
 - {by: KafkaUser.kafka.strimzi.io, makes: Secret, open: true}
 
+# KEDA's operator makes the certificates of its servers (cmd/operator/main.go). Its chart names the Secret in an argument.
+- by: Deployment.apps
+  when: [spec.template.spec.containers.*.command.*=/keda, spec.template.spec.containers.*.args.*=--enable-cert-rotation=true, "!spec.template.spec.containers.*.args.*~--cert-secret-name"]
+  makes: Secret
+  name: kedaorg-certs
+  open: true
+
 # Monitoring
 - {by: Prometheus.monitoring.coreos.com, makes: [Service, StatefulSet.apps], names: [prometheus-operated, "prometheus-{metadata.name}"]}
 - {by: Alertmanager.monitoring.coreos.com, makes: [Service, StatefulSet.apps], names: [alertmanager-operated, "alertmanager-{metadata.name}"]}

@@ -175,3 +175,17 @@ fn a_chart_that_is_named_like_a_forge_may_make_what_has_that_name() {
     assert_broken(&[source.clone(), release.clone(), route("gitlab-shell")], &[]);
     assert_broken(&[source, release, route("wiki")], &["refs/missing-service"]);
 }
+
+#[test]
+fn keda_makes_its_certificates_if_it_rotates_them() {
+    let operator = |arguments: &str| {
+        let container = format!("{{name: a, image: a, command: [/keda], args: [{arguments}]}}");
+        let template = format!("{{metadata: {{labels: {{a: b}}}}, spec: {{containers: [{container}]}}}}");
+        let spec = format!("selector: {{matchLabels: {{a: b}}}}, template: {template}");
+        object("apps/v1", "Deployment", "keda-operator", &spec)
+    };
+    let user = reader("kedaorg-certs", "tls.crt");
+    assert_broken(&[operator("--enable-cert-rotation=true"), user.clone()], &[]);
+    assert_broken(&[operator("--enable-cert-rotation=false"), user.clone()], MISSING);
+    assert_broken(&[operator("--enable-cert-rotation=true, --cert-secret-name=own"), user], MISSING);
+}

@@ -38,7 +38,9 @@ impl<'a> Names<'a> {
     pub fn of_file(&self, file: &Path) -> Option<Evidence> {
         let name = path::name(file);
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_lowercase();
-        let own = if stem.split(['.', '-', '_']).any(|word| word == "patch") {
+        let shown = self.workspace.files.display(path::parent(file));
+        let is_among_patches = shown.split('/').any(|directory| directory == "patches");
+        let own = if is_among_patches || stem.split(['.', '-', '_']).any(|word| word == "patch") {
             Some(Reason::Patch)
         } else {
             by_suffix(name, &stem)
@@ -67,9 +69,7 @@ impl<'a> Names<'a> {
             Some(Reason::SampleName(name.to_owned()))
         } else if means(&word, Meaning::Templates) && self.holds_a_template(directory) {
             Some(Reason::Template("another tool"))
-        } else if is_blank(name)
-            && means(&directories::word_of(path::name(path::parent(directory))), Meaning::Templates)
-        {
+        } else if is_blank(name, path::name(path::parent(directory))) {
             Some(Reason::Placeholder(name.to_owned()))
         } else if means(&word, Meaning::ByHand) {
             Some(Reason::AppliedByHand(name.to_owned()))
@@ -108,8 +108,10 @@ impl<'a> Names<'a> {
 }
 
 /// Whether a directory has a name such as `CHART_NAME`, which whoever copies it replaces.
-fn is_blank(name: &str) -> bool {
+/// Outside a directory of templates, a name such as `US_EAST` may be real.
+fn is_blank(name: &str, parent: &str) -> bool {
     placeholder::is_unknown_name(name)
+        && (name.ends_with("_NAME") || means(&directories::word_of(parent), Meaning::Templates))
 }
 
 /// Whether `{{` starts an object's name, or a value outside any quotes or block of text.

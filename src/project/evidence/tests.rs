@@ -62,6 +62,21 @@ fn a_name_marks_samples_and_archives() {
 }
 
 #[test]
+fn a_name_marks_patches_and_directories_to_copy() {
+    let project = manifests(&["local/patches/apps/a.yaml", "local/os-patches/a.yaml"])
+        + &overlays(&["sites/SITE_NAME/web", "regions/US_EAST"]);
+    assert_why(
+        &project,
+        &[
+            ("local/patches/apps/a.yaml", "not deployed: it is a patch"),
+            ("local/os-patches/a.yaml", "standalone"),
+            ("sites/SITE_NAME/web", "not deployed: someone has to replace `SITE_NAME`"),
+            ("regions/US_EAST", "standalone"),
+        ],
+    );
+}
+
+#[test]
 fn an_environment_or_an_app_may_be_called_test_or_docs() {
     let project =
         overlays(&["overlays/test", "sites/docs", "sites/blog"]) + &manifests(&["k8s/e2e/a.yaml", "k8s/prod/a.yaml"]);
@@ -204,10 +219,10 @@ fn a_copied_cluster_does_not_hide_the_one_that_it_still_points_at() {
 
 #[test]
 fn a_file_anywhere_in_the_patches_of_a_kustomization_is_stray() {
-    let project = overlays(&["web"]) + &manifests(&["web/patches/db/set.yaml"]);
+    let project = overlays(&["web"]) + &manifests(&["web/db-patches/db/set.yaml"]);
     assert_why(
         &project,
-        &[("web/patches/db/set.yaml", "not deployed: it lies beside a kustomization that does not use it")],
+        &[("web/db-patches/db/set.yaml", "not deployed: it lies beside a kustomization that does not use it")],
     );
 }
 

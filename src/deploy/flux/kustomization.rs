@@ -80,8 +80,13 @@ impl Reconciler for KustomizeController {
         let remote = origins(scope.index, object).into_iter().filter(|source| scope.sources.root(source).is_none());
         applied.unit.requests.extend(remote.filter_map(|source| Some(source.request?.request)));
         let Some(artifact) = Artifact::open(scope, object, reference, path.text(), site) else {
-            let reason = format!("{} is not this repository", source::describe(scope.index, object, reference).title());
-            applied.skip(site, reason, sources::REMEDY, unrendered(scope.index, object));
+            let (reason, remedy) = if reference["name"].non_empty().is_none() {
+                ("it names no source".to_owned(), "give it a `sourceRef`")
+            } else {
+                let source = source::describe(scope.index, object, reference);
+                (format!("{} is not this repository", source.title()), sources::REMEDY)
+            };
+            applied.skip(site, reason, remedy, unrendered(scope.index, object));
             return applied;
         };
         if kube::is_placeholder(path.text()) && self.directory(scope, object).is_none() {

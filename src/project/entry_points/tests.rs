@@ -118,3 +118,12 @@ fn the_bootstrap_applies_a_source_that_the_cluster_leaves_out() {
     let other = lint("other");
     assert!(other.contains("[refs/missing-source]") && !other.contains("leaves it out"), "{other}");
 }
+
+#[test]
+fn a_flux_kustomization_without_a_source_says_so() {
+    let found = check(
+        "#- clusters/prod/apps.yaml\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n\
+         metadata: {name: apps, namespace: flux-system}\nspec: {interval: 1h, prune: true}\n",
+    );
+    assert!(found.contains("Unchecked Kustomization flux-system/apps: it names no source"), "{found}");
+}

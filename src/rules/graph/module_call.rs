@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::analysis::Analysis;
 use crate::analysis::terraform::block_header;
 use crate::base::diagnostic::{Finding, Fix};
-use crate::base::source::{Place, ReadError, path};
+use crate::base::source::{Files, Place, ReadError, path};
 use crate::base::{typo, walk};
 use crate::lang::hcl::{Block, Module, Reference};
 use crate::rules::{Check, Output, Rule};
@@ -52,7 +52,8 @@ fn check_module(analysis: &Analysis, directory: &Path) -> Vec<Finding> {
             Ok((real, _)) if is_local => whole_module(analysis, &real),
             Err(ReadError::NotFound) if is_local && !may_be_made_later(analysis, &place) => {
                 let message = format!("the source of module {name}, {source}, does not exist");
-                findings.push(Finding::error(call.body["source"].span, message).key("no-source", &[name, source]));
+                let finding = Finding::error(call.body["source"].span, message).key("no-source", &[name, source]);
+                findings.push(finding.maybe_help(similar_directory(files, &place)));
                 None
             }
             _ => None,
@@ -70,6 +71,12 @@ fn check_module(analysis: &Analysis, directory: &Path) -> Vec<Finding> {
 /// None if a file of the module cannot be read, or is not among the project's.
 fn whole_module(analysis: &Analysis, directory: &Path) -> Option<Arc<Module>> {
     analysis.module(directory).filter(|module| module.unreadable.is_empty())
+}
+
+/// A name that differs only in case works on macOS and Windows, and so goes unnoticed there.
+fn similar_directory(files: &Files, place: &Path) -> Option<String> {
+    let siblings = files.list(path::parent(place)).ok()?;
+    typo::did_you_mean(path::name(place), siblings.iter().map(|entry| path::name(&entry.path)))
 }
 
 /// Git ignores it, or it lies in a submodule that is not checked out.
@@ -131,4 +138,17 @@ fn check_read(read: &Reference, callees: &BTreeMap<&str, Call>) -> Option<Findin
         false => Finding::error(read.span, format!("module {name} has no output `{output}`")),
     };
     Some(finding.key("unknown-output", &[name, output]).maybe_help(typo::did_you_mean(output, known)))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    #[test]
+    fn a_source_that_differs_in_case_is_named() {
+        let found = check(
+            "#- live/main.tf\nmodule \"lb\" {\n  source = \"../modules/metallb\"\n}\n#- modules/metalLB/main.tf\nlocals {}\n",
+        );
+        assert!(found.contains("does not exist\n  help: did you mean `metalLB`?"), "{found}");
+    }
 }

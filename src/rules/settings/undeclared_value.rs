@@ -12,6 +12,9 @@ pub const RULE: Rule = Rule {
     check: Check::Project(check),
 };
 
+/// A chart with more undeclared values than this leaves them out by habit, and its findings are shown as one.
+const MAX_SHOWN_APART: usize = 5;
+
 fn check(analysis: &Analysis, output: &mut Output) {
     for review in analysis.chart_reviews() {
         for (position, read) in review.undeclared.iter().enumerate() {
@@ -21,7 +24,11 @@ fn check(analysis: &Analysis, output: &mut Output) {
                 .iter()
                 .any(|unused| review.undeclared.iter().position(|read| is_former_name(read, unused)) == Some(position));
             if !is_shown && !review.fails_at(read.span) {
-                output.add(finding(&review.interface.chart.name, read));
+                let chart = &review.interface.chart.name;
+                let finding = finding(chart, read);
+                let is_habit =
+                    review.undeclared.len() > MAX_SHOWN_APART && read.meant.is_none() && read.dependency.is_none();
+                output.add(if is_habit { finding.grouped_by(chart) } else { finding });
             }
         }
     }
@@ -44,5 +51,26 @@ fn finding(chart: &str, read: &Undeclared) -> Finding {
     match &read.meant {
         Some(meant) => finding.help(format!("did you mean `{}`?", meant.join("."))),
         None => finding.help("give it a default in values.yaml, or a comment there that offers it"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check_text;
+
+    #[test]
+    fn many_undeclared_values_are_shown_as_one_and_a_typo_apart() {
+        let lint = |names: &[&str]| {
+            let data: String = names.iter().map(|name| format!("  {name}: '{{{{ .Values.{name} }}}}'\n")).collect();
+            check_text(&format!(
+                "#- web/Chart.yaml\n{{apiVersion: v2, name: web, version: 1.0.0}}\n#- web/values.yaml\nreplicas: 1\n\
+                 #- web/templates/a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\ndata:\n{data}"
+            ))
+        };
+        let shown = |found: &str| found.matches("warning[settings/undeclared-value]").count();
+        assert_eq!(shown(&lint(&["replicas", "host", "region", "zone"])), 3);
+        let found = lint(&["replicas", "replicsa", "host", "region", "zone", "bucket", "channel"]);
+        assert_eq!(shown(&found), 2, "{found}");
+        assert!(found.contains("and 4 more") && found.contains("did you mean `replicas`"), "{found}");
     }
 }

@@ -57,6 +57,11 @@ pub struct Unit {
 }
 
 impl Unit {
+    /// False for a unit below defaults that are known to be incomplete, which stands in for no real installation.
+    pub fn is_realistic(&self) -> bool {
+        !self.assumptions.contains(&Assumption::ChartDefaults { gets_more: true })
+    }
+
     /// What it is known by from one revision to the next.
     pub fn title(&self) -> String {
         match (&self.declared_by, &self.label) {

@@ -126,7 +126,7 @@ impl Discovery<'_> {
         self.targets = follow::all(self.engines, std::mem::take(&mut self.targets));
         let in_use = self.targets.iter().filter(|target| target.is_in_use());
         for unit in in_use.flat_map(|target| &target.units).filter(|unit| unit.declared_by.is_some()) {
-            self.used.add_if(unit, |path| follow::is_realistic(unit) || !self.scan.has_chart(path));
+            self.used.add_if(unit, |path| unit.is_realistic() || !self.scan.has_chart(path));
         }
     }
 

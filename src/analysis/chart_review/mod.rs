@@ -13,6 +13,7 @@ pub use trials::{BranchFault, Fault};
 use super::Analysis;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
+use crate::deploy::Unit;
 use crate::project::Project;
 use crate::render::helm::{Chart, Interface, Undeclared, Unused};
 
@@ -27,14 +28,24 @@ pub struct Review {
     pub unrendered_subcharts: Vec<String>,
     /// Where the chart fails with the values that it is really given. The `build/` rules report that.
     failures: Vec<Span>,
+    /// Where it fails with defaults that are known to be incomplete. That gives only a note.
+    failures_of_defaults: Vec<Span>,
 }
 
 impl Review {
     /// Whether a render, with real values or with toggles, fails at this place of a template.
     pub fn fails_at(&self, span: Span) -> bool {
-        let behind_toggles = self.faults.iter().flat_map(|fault| fault.fault.places());
-        self.failures.iter().copied().chain(behind_toggles).any(|place| place.contains(span) || span.contains(place))
+        self.fails_with_more_than_a_note_at(span) || self.failures_of_defaults.iter().any(|place| nest(*place, span))
     }
+
+    pub fn fails_with_more_than_a_note_at(&self, span: Span) -> bool {
+        let behind_toggles = self.faults.iter().flat_map(|fault| fault.fault.places());
+        self.failures.iter().copied().chain(behind_toggles).any(|place| nest(place, span))
+    }
+}
+
+fn nest(one: Span, other: Span) -> bool {
+    one.contains(other) || other.contains(one)
 }
 
 impl Analysis<'_> {
@@ -57,11 +68,26 @@ fn review(analysis: &Analysis, chart: &Chart) -> Option<Review> {
     let undeclared = interface.undeclared(&given);
     let meant: Vec<_> = undeclared.iter().filter_map(|read| read.meant.clone()).collect();
     let unused = interface.unused(&project.workspace.files, &meant);
-    let problems = units.iter().flat_map(|unit| &unit.problems);
-    let failures: Vec<Span> = problems.flat_map(|problem| trials::places_of(&problem.finding)).collect();
-    let (faults, is_cut_short) = trials::run(analysis, &interface, &undeclared, &failures);
+    let (realistic, incomplete): (Vec<&Unit>, Vec<&Unit>) = units.iter().partition(|unit| unit.is_realistic());
+    let failures = places_of_failures(&realistic);
+    let failures_of_defaults = places_of_failures(&incomplete);
+    let (faults, is_cut_short) = trials::run(analysis, &interface, &undeclared, &places_of_failures(&units));
     let unrendered_subcharts = unrendered_subcharts(project, chart);
-    Some(Review { interface, unused, undeclared, faults, is_cut_short, unrendered_subcharts, failures })
+    Some(Review {
+        interface,
+        unused,
+        undeclared,
+        faults,
+        is_cut_short,
+        unrendered_subcharts,
+        failures,
+        failures_of_defaults,
+    })
+}
+
+fn places_of_failures(units: &[&Unit]) -> Vec<Span> {
+    let problems = units.iter().flat_map(|unit| &unit.problems);
+    problems.flat_map(|problem| trials::places_of(&problem.finding)).collect()
 }
 
 fn unrendered_subcharts(project: &Project, chart: &Chart) -> Vec<String> {

@@ -127,3 +127,19 @@ fn a_flux_kustomization_without_a_source_says_so() {
     );
     assert!(found.contains("Unchecked Kustomization flux-system/apps: it names no source"), "{found}");
 }
+
+#[test]
+fn a_chart_that_is_not_available_hides_no_typo_of_a_source() {
+    let lint = |source: &str| {
+        check(&format!(
+            "#- clusters/prod/web.yaml\n{}#- clusters/prod/flux.yaml
+{{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{name: flux, namespace: flux-system}},
+ spec: {{interval: 1h, chartRef: {{kind: OCIRepository, name: charts}}, values: {{instance: {{sync: {{kind: GitRepository}}}}}}}}}}\n{}",
+            unit_from(source, "web", "web", ""),
+            config_map("web/a.yaml", "a", "a: b")
+        ))
+    };
+    let missing = |source: &str| lint(source).contains(&format!("needs GitRepository flux-system/{source}"));
+    assert!(missing("flux-systm"), "{}", lint("flux-systm"));
+    assert!(!missing("flux-extras"), "{}", lint("flux-extras"));
+}

@@ -120,11 +120,6 @@ fn names_a_blank(unit: &Unit) -> bool {
     names.any(|name| ["-.", "_.", "/.y", "//", "-/", "<nil>"].iter().any(|blank| name.contains(blank)))
 }
 
-/// False for a unit below defaults that are known to be incomplete, which stands in for no real installation.
-pub fn is_realistic(unit: &Unit) -> bool {
-    !unit.assumptions.contains(&Assumption::ChartDefaults { gets_more: true })
-}
-
 /// The charts, values files and directories that the declared units of a family check.
 struct Coverage {
     paths: FxHashSet<PathBuf>,
@@ -135,7 +130,7 @@ impl Coverage {
         let mut paths = FxHashSet::default();
         for unit in family.iter().flat_map(|target| &target.units).filter(|unit| unit.declared_by.is_some()) {
             paths.extend(unit.directories.iter().cloned());
-            if is_realistic(unit) {
+            if unit.is_realistic() {
                 paths.extend(unit.files.iter().cloned());
             }
         }

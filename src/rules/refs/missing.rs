@@ -64,6 +64,9 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
             Lookup::Absent => {}
             // An operator hardly makes a garbled form of a name that is there.
             Lookup::Unknown(Cause::Operator(_)) if near_miss::is_garbled(&target.index, missing) => {}
+            // Nor does a chart with a source, of which it makes few.
+            Lookup::Unknown(Cause::Unrendered(_))
+                if referent == Referent::Source && near_miss::is_garbled(&target.index, missing) => {}
             Lookup::Unknown(cause) => {
                 output.hide(&cause, model::title(&to.kind, namespace, &name.value), name.span);
                 continue;

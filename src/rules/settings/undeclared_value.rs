@@ -23,7 +23,12 @@ fn check(analysis: &Analysis, output: &mut Output) {
                 .unused
                 .iter()
                 .any(|unused| review.undeclared.iter().position(|read| is_former_name(read, unused)) == Some(position));
-            if !is_shown && !review.fails_at(read.span) {
+            // A note is not enough for a typo, which no further values would mend.
+            let has_failure = match read.meant {
+                Some(_) => review.fails_with_more_than_a_note_at(read.span),
+                None => review.fails_at(read.span),
+            };
+            if !is_shown && !has_failure {
                 let chart = &review.interface.chart.name;
                 let finding = finding(chart, read);
                 let is_habit =
@@ -56,7 +61,23 @@ fn finding(chart: &str, read: &Undeclared) -> Finding {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::check_text;
+    use crate::testing::{check, check_text};
+
+    #[test]
+    fn a_typo_is_reported_also_where_the_failure_is_only_a_note() {
+        let lint = |key: &str, more: &str| {
+            check(&format!(
+                "#- web/Chart.yaml\n{{apiVersion: v2, name: web, version: 1.0.0}}\n#- web/values.yaml\nserver: {{host: a}}\n\
+                 #- web/templates/a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\n\
+                 data: {{a: '{{{{ .Values.server.host }}}}', b: '{{{{ .Values.{key}.host }}}}'}}\n{more}"
+            ))
+        };
+        let script = "#- deploy.sh\nhelm upgrade --install web web -f \"$VALUES\"\n";
+        assert!(lint("sevrer", script).contains("Warning[settings/undeclared-value]"), "{}", lint("sevrer", script));
+        assert!(!lint("database", script).contains("Warning["), "{}", lint("database", script));
+        let alone = lint("sevrer", "");
+        assert!(alone.contains("Warning[build/template-error]") && !alone.contains("undeclared-value"), "{alone}");
+    }
 
     #[test]
     fn many_undeclared_values_are_shown_as_one_and_a_typo_apart() {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
+use crate::deploy::Unit;
 use crate::model::Object;
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
@@ -26,10 +27,14 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
         let Some(kustomization) = &unit.declared_by else { continue };
         let subject = kustomization.subject();
         let message = format!("{subject} applies a file that SOPS has encrypted, and has no `decryption`");
-        let mut finding = Finding::error(kustomization.span(), message)
-            .about(subject)
-            .key("no-decryption", &[])
-            .help("add `decryption: {provider: sops, secretRef: {name: …}}` to its spec");
+        let finding = if is_all_for_config_maps(unit) {
+            Finding::warning(kustomization.span(), message)
+                .help("unless the reader of the ConfigMap has the key, use a `secretGenerator` and add `decryption`")
+        } else {
+            Finding::error(kustomization.span(), message)
+                .help("add `decryption: {provider: sops, secretRef: {name: …}}` to its spec")
+        };
+        let mut finding = finding.about(subject).key("no-decryption", &[]);
         // A component brings one file into many namespaces.
         let mut seen = FxHashSet::default();
         for span in unit.undecrypted.iter().filter(|span| seen.insert(**span)).take(MAX_FILES_SHOWN) {
@@ -37,6 +42,12 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
         }
         output.add(finding);
     }
+}
+
+/// Whether all that stays encrypted are files of a `configMapGenerator`, which `decryption` would not change.
+fn is_all_for_config_maps(unit: &Unit) -> bool {
+    let generator_files = unit.builds.iter().flat_map(|facts| &facts.encrypted);
+    generator_files.filter(|file| !file.is_for_secret).count() == unit.undecrypted.len()
 }
 
 /// The program that reads the ConfigMap may have the key, so this is no error.

@@ -52,6 +52,11 @@ fn only_the_files_of_a_secret_generator_are_decrypted() {
     );
     assert_says(&project(&["secretGenerator"]), &[]);
     assert_says(&project(&["configMapGenerator", "secretGenerator"]), &[]);
+
+    let without_decryption = |generators: &[&str]| project(generators).replace(DECRYPTION, "");
+    assert_says(&without_decryption(&["configMapGenerator"]), &["Warning[build/missing-decryption]"]);
+    assert_says(&without_decryption(&["secretGenerator"]), &["Error[build/missing-decryption]"]);
+    assert_says(&without_decryption(&["configMapGenerator", "secretGenerator"]), &["Error[build/missing-decryption]"]);
 }
 
 #[test]

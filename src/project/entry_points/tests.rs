@@ -134,7 +134,7 @@ fn a_chart_that_is_not_available_hides_no_typo_of_a_source() {
         check(&format!(
             "#- clusters/prod/web.yaml\n{}#- clusters/prod/flux.yaml
 {{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{name: flux, namespace: flux-system}},
- spec: {{interval: 1h, chartRef: {{kind: OCIRepository, name: charts}}, values: {{instance: {{sync: {{kind: GitRepository}}}}}}}}}}\n{}",
+ spec: {{interval: 1h, chartRef: {{kind: OCIRepository, name: charts}}, values: {{kind: GitRepository}}}}}}\n{}",
             unit_from(source, "web", "web", ""),
             config_map("web/a.yaml", "a", "a: b")
         ))

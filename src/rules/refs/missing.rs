@@ -66,7 +66,7 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
             Lookup::Unknown(Cause::Operator(_)) if near_miss::is_garbled(&target.index, missing) => {}
             // Nor does a chart with a source, of which it makes few.
             Lookup::Unknown(Cause::Unrendered(_))
-                if referent == Referent::Source && near_miss::is_garbled(&target.index, missing) => {}
+                if referent == Referent::Source && is_garbled_source(&target.index, missing) => {}
             Lookup::Unknown(cause) => {
                 output.hide(&cause, model::title(&to.kind, namespace, &name.value), name.span);
                 continue;
@@ -89,6 +89,11 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
     }
     let optional = target.index.optional_references().filter(|(_, reference)| Referent::of(reference) == referent);
     output.add_all(optional.filter_map(|(user, reference)| garbled_optional(project, target, user, reference)));
+}
+
+/// The bootstrap's own source counts as there.
+fn is_garbled_source(index: &Index, missing: MissingObject) -> bool {
+    near_miss::is_garbled(index, missing) || typo::is_garbled(missing.name, "flux-system")
 }
 
 /// An optional object may be left out on purpose, but hardly under a garbled form of a name that is there.

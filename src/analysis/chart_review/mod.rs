@@ -22,7 +22,7 @@ pub struct Review {
     pub unused: Vec<Unused>,
     pub undeclared: Vec<Undeclared>,
     pub faults: Vec<BranchFault>,
-    /// The chart has so many faults behind its toggles that not all were traced.
+    /// The chart has so many faults or failures behind its toggles that not all were traced.
     pub is_cut_short: bool,
     /// The names of its own subcharts that no values in the project switch on.
     pub unrendered_subcharts: Vec<String>,

@@ -15,8 +15,8 @@ use crate::model::validate::error::{RejectionKind, TypeHint};
 use crate::model::validate::{SchemaError, Violation};
 use crate::render::helm::{Interface, Toggle, Undeclared};
 
-/// How often the toggles that need more values are switched back, to reach the rest of their templates.
-const MAX_RETRIES: usize = 2;
+/// How often the toggles that make a template fail are switched back, to reach the rest of their templates.
+const MAX_RETRIES: usize = 12;
 /// How many renders of one chart have some toggles on and others off.
 const MAX_MIXED: usize = 8;
 /// How many faults of one chart are traced to their toggles.
@@ -63,6 +63,19 @@ struct Outcome {
     faults: Vec<Fault>,
     /// The failures that say no more than that a toggle needs other values beside it.
     refusals: Vec<Finding>,
+    /// The templates that have printed an object.
+    printed: FxHashSet<FileId>,
+}
+
+impl Outcome {
+    /// All that has stopped a template, and so hides the rest of it and of those that include it.
+    fn failures(&self) -> impl Iterator<Item = &Finding> {
+        let faults = self.faults.iter().filter_map(|fault| match fault {
+            Fault::Failure(finding) => Some(&**finding),
+            Fault::Invalid(_) => None,
+        });
+        self.refusals.iter().chain(faults)
+    }
 }
 
 /// The faults, and whether there may be more. Those at `known` places are left out.
@@ -76,11 +89,12 @@ pub fn run(
     let mut seen: FxHashSet<Span> = known.iter().map(|span| trials.written(*span)).collect();
     let mut found = Vec::new();
     let mut traced = 0;
+    let mut has_given_up = false;
     let (to_on, to_off): (Vec<Toggle>, Vec<Toggle>) = interface.toggles().into_iter().partition(|toggle| toggle.value);
     let mixed = interface.mixed_settings().into_iter().take(MAX_MIXED);
     for mut toggles in [to_on, to_off].into_iter().chain(mixed) {
         let mut templates = interface.switched_by(&toggles);
-        for _ in 0..=MAX_RETRIES {
+        for retry in 0..=MAX_RETRIES {
             if templates.is_empty() {
                 break;
             }
@@ -92,10 +106,15 @@ pub fn run(
                 }
                 found.extend(trials.trace(fault, &toggles, &templates));
             }
-            templates = trials.switch_back(&outcome.refusals, &mut toggles);
+            if !trials.switch_back(outcome.failures(), &mut toggles) {
+                break;
+            }
+            has_given_up |= retry == MAX_RETRIES;
+            // A failure is recorded for only one of the templates that include it, so all silent ones run again.
+            templates.retain(|template| !outcome.printed.contains(template));
         }
     }
-    (found, false)
+    (found, has_given_up)
 }
 
 impl Trials<'_> {
@@ -109,7 +128,9 @@ impl Trials<'_> {
             }
         }
         let mut target = self.analysis.project.try_values(&self.interface.chart, values, templates.clone());
-        let mut outcome = Outcome::default();
+        let kinds = target.index.objects().iter().filter_map(|object| object.node.entry("kind"));
+        let printed = kinds.map(|kind| self.written(kind.key_span).file).collect();
+        let mut outcome = Outcome { printed, ..Outcome::default() };
         for problem in std::mem::take(&mut target.units[0].problems) {
             let finding = problem.finding;
             match finding.is_mendable && !self.undeclared.iter().any(|read| finding.span.contains(read.span)) {
@@ -166,19 +187,15 @@ impl Trials<'_> {
         self.written(fault.places()[0])
     }
 
-    /// Takes out the toggles that lead to the refusals, and gives the templates that may now get further.
-    fn switch_back(&self, refusals: &[Finding], toggles: &mut Vec<Toggle>) -> FxHashSet<FileId> {
-        let mut templates = FxHashSet::default();
-        let mut refused = Vec::new();
-        for refusal in refusals {
-            let mut guards = places_of(refusal).map(|span| self.interface.innermost_guards(span, toggles));
-            if let Some(guards) = guards.find(|guards| !guards.is_empty()) {
-                refused.extend(guards);
-                templates.extend(places_of(refusal).map(|span| span.file));
-            }
+    /// Takes out the toggles that lead to the failures. False if there are none.
+    fn switch_back<'f>(&self, failures: impl Iterator<Item = &'f Finding>, toggles: &mut Vec<Toggle>) -> bool {
+        let mut failing = Vec::new();
+        for failure in failures {
+            let mut guards = places_of(failure).map(|span| self.interface.innermost_guards(span, toggles));
+            failing.extend(guards.find(|guards| !guards.is_empty()).unwrap_or_default());
         }
-        toggles.retain(|toggle| !refused.contains(&toggle.path));
-        templates
+        toggles.retain(|toggle| !failing.contains(&toggle.path));
+        !failing.is_empty()
     }
 
     /// None if the defaults have the fault too, or if it takes too many toggles.

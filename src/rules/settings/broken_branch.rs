@@ -34,8 +34,8 @@ fn list_unchecked(review: &Review, output: &mut Output) {
     if review.is_cut_short {
         output.unchecked.push(Unchecked {
             what: format!("the toggles of chart {}", chart.name),
-            reason: "it has more faults behind them than are traced in one run".to_owned(),
-            remedy: "mend the faults that are reported",
+            reason: "more of them fail, or need other values, than are traced in one run".to_owned(),
+            remedy: "mend the faults that are reported, and switch the rest on in the chart's `ci` directory",
             span: chart.span(),
         });
     }
@@ -132,6 +132,36 @@ date: {a: b}
 #- prod.yaml
 extra: {enabled: true}
 ";
+
+    #[test]
+    fn a_branch_that_fails_hides_no_other() {
+        let call = "{{ include \"speed\" . }}\n";
+        let chart = CHART
+            .replace("extra: {enabled: false}", "extra: {enabled: false}\nfast: false")
+            .replace("{{ if .Values.extra.enabled }}", &format!("{call}{{{{ if .Values.extra.enabled }}}}"));
+        // One of the other two templates fails first, in whichever order they run.
+        let found = check_text(&format!(
+            "{chart}#- web/templates/a.yaml\n{call}#- web/templates/z.yaml\n{call}#- web/templates/_speed.tpl\n\
+             {{{{ define \"speed\" }}}}{{{{ if .Values.fast }}}}{{{{ include \"nothing\" . }}}}{{{{ end }}}}{{{{ end }}}}\n"
+        ));
+        assert!(found.contains("with `fast=true`") && found.contains("unknown field `date`"), "{found}");
+    }
+
+    #[test]
+    fn toggles_that_need_other_values_are_passed_over_up_to_a_limit() {
+        let lint = |count: usize| {
+            let defaults: String = (0..count).map(|n| format!("\nuse{n}: false")).collect();
+            let guards: String = (0..count)
+                .map(|n| format!("{{{{ if .Values.use{n} }}}}{{{{ fail \"more\" }}}}{{{{ end }}}}\n"))
+                .collect();
+            let condition = "{{ if .Values.extra.enabled }}";
+            let chart = CHART.replace("{enabled: false}", &format!("{{enabled: false}}{defaults}"));
+            check_text(&chart.replace(condition, &format!("{guards}{condition}")))
+        };
+        let within = lint(12);
+        assert!(within.contains("unknown field `date`") && !within.contains("the toggles of chart web"), "{within}");
+        assert!(lint(13).contains("unchecked: the toggles of chart web"), "{}", lint(13));
+    }
 
     #[test]
     fn an_own_subchart_that_is_never_switched_on_is_unchecked() {

@@ -1,15 +1,15 @@
 //! Renders the branches behind a chart's toggles, and finds the fewest toggles that lead to each fault.
 //!
 //! A render for each toggle would take a large chart seconds. So all that are off are switched on at once, and then
-//! all that are on are switched off. The conditions that want some of each get a few more renders. Beyond that,
-//! only a fault is worth more renders.
+//! all that are on are switched off. The conditions that want some of each get a few more renders. So do the blanks, which
+//! are all filled in at once, and the words that values are compared with. Beyond that, only a fault is worth more renders.
 
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::source::{FileId, Span};
-use crate::base::yaml::{Node, Scalar};
+use crate::base::yaml::Node;
 use crate::model::Object;
 use crate::model::validate::error::{RejectionKind, TypeHint};
 use crate::model::validate::{SchemaError, Violation};
@@ -19,6 +19,8 @@ use crate::render::helm::{Interface, Toggle, Undeclared};
 const MAX_RETRIES: usize = 12;
 /// How many renders of one chart have some toggles on and others off.
 const MAX_MIXED: usize = 8;
+/// How many other words are tried for one value.
+const MAX_WORDS: usize = 3;
 /// How many faults of one chart are traced to their toggles.
 const MAX_FAULTS: usize = 12;
 /// How many toggles one fault may need.
@@ -86,46 +88,80 @@ pub fn run(
     known: &[Span],
 ) -> (Vec<BranchFault>, bool) {
     let trials = Trials { analysis, interface, undeclared, stand_ins: interface.stand_ins() };
-    let mut seen: FxHashSet<Span> = known.iter().map(|span| trials.written(*span)).collect();
-    let mut found = Vec::new();
-    let mut traced = 0;
-    let mut has_given_up = false;
-    let (to_on, to_off): (Vec<Toggle>, Vec<Toggle>) = interface.toggles().into_iter().partition(|toggle| toggle.value);
-    let mixed = interface.mixed_settings().into_iter().take(MAX_MIXED);
-    for mut toggles in [to_on, to_off].into_iter().chain(mixed) {
-        let mut templates = interface.switched_by(&toggles);
-        for retry in 0..=MAX_RETRIES {
-            if templates.is_empty() {
-                break;
+    let seen = known.iter().map(|span| trials.written(*span)).collect();
+    let mut search = Search { trials: &trials, seen, found: Vec::new(), traced: 0, is_cut_short: false };
+    let (to_on, to_off): (Vec<Toggle>, Vec<Toggle>) = interface.toggles().into_iter().partition(Toggle::is_switched_on);
+    let switched_on = search.try_with(&[], to_on, Values::Real);
+    search.try_with(&[], to_off, Values::Real);
+    for mixed in interface.mixed_settings().into_iter().take(MAX_MIXED) {
+        search.try_with(&[], mixed, Values::Real);
+    }
+    let filled = search.try_with(&switched_on, interface.filled_blanks(), Values::MadeUp);
+    for words in interface.choices().into_iter().take(MAX_WORDS) {
+        search.try_with(&filled, words, Values::MadeUp);
+    }
+    (search.found, search.is_cut_short)
+}
+
+/// Whether the values of a render are such as users would give.
+#[derive(Clone, Copy, PartialEq)]
+enum Values {
+    Real,
+    /// They may have the wrong type, and may not fit together. So only a field that no object has is a fault.
+    MadeUp,
+}
+
+struct Search<'a> {
+    trials: &'a Trials<'a>,
+    /// The places of the faults so far.
+    seen: FxHashSet<Span>,
+    found: Vec<BranchFault>,
+    traced: usize,
+    is_cut_short: bool,
+}
+
+impl Search<'_> {
+    /// Renders the templates that `new` switches, with `earlier` set too. Gives those of both that make nothing fail.
+    fn try_with(&mut self, earlier: &[Toggle], new: Vec<Toggle>, values: Values) -> Vec<Toggle> {
+        let trials = self.trials;
+        let mut templates = trials.interface.switched_by(&new);
+        let mut toggles = [earlier, &new].concat();
+        for _ in 0..=MAX_RETRIES {
+            if templates.is_empty() || self.traced > MAX_FAULTS {
+                return toggles;
             }
             let outcome = trials.render(&toggles, &templates);
-            for fault in outcome.faults.iter().filter(|fault| seen.insert(trials.place(fault))) {
-                traced += 1;
-                if traced > MAX_FAULTS {
-                    return (found, true);
-                }
-                found.extend(trials.trace(fault, &toggles, &templates));
+            for fault in outcome.faults.iter().filter(|it| values == Values::Real || trials.is_misspelt_field(it)) {
+                self.add(fault, &toggles, &templates);
             }
             if !trials.switch_back(outcome.failures(), &mut toggles) {
-                break;
+                return toggles;
             }
-            has_given_up |= retry == MAX_RETRIES;
             // A failure is recorded for only one of the templates that include it, so all silent ones run again.
             templates.retain(|template| !outcome.printed.contains(template));
         }
+        self.is_cut_short = true;
+        toggles
     }
-    (found, has_given_up)
+
+    fn add(&mut self, fault: &Fault, toggles: &[Toggle], templates: &FxHashSet<FileId>) {
+        if !self.seen.insert(self.trials.place(fault)) {
+            return;
+        }
+        self.traced += 1;
+        if self.traced > MAX_FAULTS {
+            self.is_cut_short = true;
+        } else {
+            self.found.extend(self.trials.trace(fault, toggles, templates));
+        }
+    }
 }
 
 impl Trials<'_> {
     fn render(&self, toggles: &[Toggle], templates: &FxHashSet<FileId>) -> Outcome {
         let mut values = self.stand_ins.clone();
         for toggle in toggles {
-            let keys: Vec<&str> = toggle.path.iter().map(|key| key.as_str()).collect();
-            if let Some((last, parents)) = keys.split_last() {
-                let value = Node::scalar(Scalar::plain(toggle.value.to_string()), Span::NONE);
-                values.make_map(parents, Span::NONE).set(*last, value);
-            }
+            toggle.apply(&mut values);
         }
         let mut target = self.analysis.project.try_values(&self.interface.chart, values, templates.clone());
         let kinds = target.index.objects().iter().filter_map(|object| object.node.entry("kind"));
@@ -178,6 +214,18 @@ impl Trials<'_> {
             }
     }
 
+    /// Whether the fault is an unknown field that a template spells out.
+    fn is_misspelt_field(&self, fault: &Fault) -> bool {
+        let Fault::Invalid(invalid) = fault else { return false };
+        let Violation { error, span, .. } = &invalid.1;
+        let files = &self.analysis.project.workspace.files;
+        let origin = files.origin(*span);
+        let texts = files.of(*span).zip(files.of(origin.span));
+        matches!(error, SchemaError::UnknownField(_))
+            && origin.template.is_none()
+            && texts.is_some_and(|(output, template)| output.slice(*span) == template.slice(origin.span))
+    }
+
     fn written(&self, span: Span) -> Span {
         self.analysis.project.workspace.files.origin(span).written()
     }
@@ -191,7 +239,8 @@ impl Trials<'_> {
     fn switch_back<'f>(&self, failures: impl Iterator<Item = &'f Finding>, toggles: &mut Vec<Toggle>) -> bool {
         let mut failing = Vec::new();
         for failure in failures {
-            let mut guards = places_of(failure).map(|span| self.interface.innermost_guards(span, toggles));
+            let mut guards =
+                places_of(failure).map(|span| self.interface.innermost_guards(self.written(span), toggles));
             failing.extend(guards.find(|guards| !guards.is_empty()).unwrap_or_default());
         }
         toggles.retain(|toggle| !failing.contains(&toggle.path));

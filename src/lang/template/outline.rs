@@ -15,6 +15,8 @@ pub type ValuePath = Vec<SmolStr>;
 pub struct Outline {
     pub reads: Vec<Read>,
     pub conditions: Vec<Condition>,
+    /// The values that `eq` compares with a literal text, each with that text.
+    pub comparisons: Vec<(ValuePath, SmolStr)>,
     /// The names of the templates that it defines, each with the extent of its statements.
     pub definitions: Vec<(SmolStr, Span)>,
     /// The templates that it calls. None stands for a name that is computed.
@@ -53,7 +55,7 @@ pub enum Use {
     Changed,
 }
 
-/// An `if` or a `with`.
+/// An `if`, a `with` or a `range`.
 #[derive(Debug)]
 pub struct Condition {
     /// From its pipeline to the end of its last statement.
@@ -63,6 +65,7 @@ pub struct Condition {
     pub negated: Vec<ValuePath>,
     /// Something is printed only if a value is off.
     pub has_other_side: bool,
+    pub is_loop: bool,
 }
 
 /// A call with more or fewer arguments than its function takes, which fails whenever it is reached.
@@ -159,18 +162,29 @@ impl Walker<'_> {
                 }
                 Statement::If(branch) => self.condition(branch, dot, false),
                 Statement::With(branch) => self.condition(branch, dot, true),
-                Statement::Range(branch) => {
-                    let variables = self.variables.len();
-                    let items = self.pipeline(&branch.pipeline, dot, false);
-                    self.note(&items, Use::Whole, true);
-                    self.bind(&branch.pipeline, Known::Other);
-                    self.block(&branch.body, &Known::Other);
-                    self.block(&branch.otherwise, dot);
-                    self.variables.truncate(variables);
-                }
+                Statement::Range(branch) => self.range(branch, dot),
                 Statement::Text(_) | Statement::Break | Statement::Continue => {}
             }
         }
+        self.variables.truncate(variables);
+    }
+
+    fn range(&mut self, branch: &Branch, dot: &Known) {
+        let variables = self.variables.len();
+        let items = self.pipeline(&branch.pipeline, dot, false);
+        self.note(&items, Use::Whole, true);
+        if let Known::Value { path, .. } = items {
+            self.outline.conditions.push(Condition {
+                span: self.whole(branch),
+                tested: vec![path],
+                negated: Vec::new(),
+                has_other_side: false,
+                is_loop: true,
+            });
+        }
+        self.bind(&branch.pipeline, Known::Other);
+        self.block(&branch.body, &Known::Other);
+        self.block(&branch.otherwise, dot);
         self.variables.truncate(variables);
     }
 
@@ -193,7 +207,13 @@ impl Walker<'_> {
         self.guards.extend(tested.iter().cloned());
         let is_negated = self.file.text[branch.pipeline.at.range()].contains("not ");
         let has_other_side = is_negated || !branch.otherwise.is_empty();
-        self.outline.conditions.push(Condition { span: self.whole(branch), tested, negated, has_other_side });
+        self.outline.conditions.push(Condition {
+            span: self.whole(branch),
+            tested,
+            negated,
+            has_other_side,
+            is_loop: false,
+        });
         self.block(&branch.body, if sets_dot { &value } else { dot });
         self.block(&branch.otherwise, dot);
         self.guards.truncate(guards);
@@ -280,6 +300,9 @@ impl Walker<'_> {
         if name == "include" {
             self.outline.calls.push((command.arguments.first().and_then(literal), span));
         }
+        if name == "eq" {
+            self.note_comparisons(command, &arguments);
+        }
         if let Some(entry) = self.entry(&name, command, &arguments) {
             return entry;
         }
@@ -292,6 +315,16 @@ impl Walker<'_> {
             self.note(argument, usage, TOLERANT.contains(&name.as_str()));
         }
         Known::Other
+    }
+
+    fn note_comparisons(&mut self, command: &Command, arguments: &[Known]) {
+        let path = arguments.iter().find_map(|argument| match argument {
+            Known::Value { path, .. } => Some(path),
+            Known::Top | Known::Other => None,
+        });
+        let Some(path) = path else { return };
+        let words = command.arguments.iter().filter_map(literal);
+        self.outline.comparisons.extend(words.map(|word| (path.clone(), word)));
     }
 
     /// What `index`, `get` or `hasKey` gives for literal keys.

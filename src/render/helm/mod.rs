@@ -30,7 +30,7 @@ use rustc_hash::FxHashSet;
 pub use advice::Advice;
 pub use chart::Chart;
 pub use external::{ExternalHelm, TemplateRequest};
-pub use interface::{Interface, Toggle, Undeclared, Unused};
+pub use interface::{Interface, Setting, Toggle, Undeclared, Unused};
 pub use metadata::Dependency;
 pub use missing_apis::MissingApis;
 pub use output::Document;

@@ -10,6 +10,7 @@ use crate::base::diagnostic::{Finding, Severity, Unchecked};
 use crate::base::source::{Files, Span};
 use crate::base::{typo, wording};
 use crate::model::validate::SchemaError;
+use crate::render::helm::{Setting, Toggle};
 use crate::rules::{Check, Output, Rule, schema};
 
 pub const RULE: Rule = Rule {
@@ -63,8 +64,7 @@ fn behind_toggles(review: &Review, BranchFault { toggles, fault }: &BranchFault)
         Fault::Failure(finding) => (**finding).clone(),
         Fault::Invalid(invalid) => schema::describe(&invalid.0, &invalid.1)?,
     };
-    let settings: Vec<String> = toggles.iter().map(|it| format!("{}={}", it.path.join("."), it.value)).collect();
-    finding.message = format!("with `{}`, {}", settings.join(","), finding.message);
+    finding.message = format!("with {}, {}", describe(toggles), finding.message);
     for toggle in toggles {
         finding = finding.label(toggle.span, "the toggle");
     }
@@ -76,6 +76,24 @@ fn behind_toggles(review: &Review, BranchFault { toggles, fault }: &BranchFault)
         _ => None,
     };
     Some(Finding { severity: Severity::Warning, is_mendable: false, group, ..finding })
+}
+
+/// Such as "`a=true,b=c` and a value for `d`". The first part is as `--set` takes it.
+fn describe(toggles: &[Toggle]) -> String {
+    let mut assignments = Vec::new();
+    let mut parts = Vec::new();
+    for Toggle { path, setting, .. } in toggles {
+        let path = path.join(".");
+        match setting {
+            Setting::Boolean(is_on) => assignments.push(format!("{path}={is_on}")),
+            Setting::Word(word) => assignments.push(format!("{path}={word}")),
+            Setting::SomeText | Setting::SomeList | Setting::SomeMap => parts.push(format!("a value for `{path}`")),
+        }
+    }
+    if !assignments.is_empty() {
+        parts.insert(0, format!("`{}`", assignments.join(",")));
+    }
+    parts.join(" and ")
 }
 
 /// The calls that fail with any values that reach them.
@@ -113,7 +131,7 @@ fn check_calls(files: &Files, review: &Review, output: &mut Output) {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::check_text;
+    use crate::testing::{check, check_text};
 
     const CHART: &str = "\
 #- .seaworthy.yaml
@@ -161,6 +179,51 @@ extra: {enabled: true}
         let within = lint(12);
         assert!(within.contains("unknown field `date`") && !within.contains("the toggles of chart web"), "{within}");
         assert!(lint(13).contains("unchecked: the toggles of chart web"), "{}", lint(13));
+    }
+
+    /// The findings on a chart whose one Pod ends in `spec`.
+    fn lint_pod(values: &str, spec: &str) -> String {
+        check(&format!(
+            "#- .seaworthy.yaml\nkubernetes: '1.34'\n#- web/Chart.yaml\n{{apiVersion: v2, name: web, version: 1.0.0}}\n\
+             #- web/values.yaml\n{values}\n#- web/templates/pod.yaml\napiVersion: v1\nkind: Pod\nmetadata: {{name: web}}\n\
+             spec:\n  containers: [{{name: web, image: web}}]\n{spec}\n"
+        ))
+    }
+
+    #[test]
+    fn a_misspelt_field_is_found_behind_a_blank_or_a_word() {
+        let with = "{{- with .Values.a }}\n  FIELD:\n{{ toYaml . | indent 4 }}\n{{- end }}";
+        let range = "  volumes:\n{{- range .Values.a }}\n  - name: {{ .name }}\n    FIELD: {{ .source }}\n{{- end }}";
+        let word = "{{- if eq .Values.a \"many\" }}\n  FIELD: one\n{{- end }}";
+        let nested = format!("{{{{- if .Values.up }}}}\n{with}\n{{{{- end }}}}");
+        for (values, spec, field, reached) in [
+            ("a: {}", with, "nodeSelector", "a value for `a`"),
+            ("a: []", with, "tolerations", "a value for `a`"),
+            ("a: ''", with, "hostname", "a value for `a`"),
+            ("a:", with, "hostname", "a value for `a`"),
+            ("# a: web", with, "hostname", "a value for `a`"),
+            ("a:", range, "emptyDir", "a value for `a`"),
+            ("a: one", word, "hostname", "`a=many`"),
+            ("{up: false, a: {}}", &nested, "nodeSelector", "`up=true` and a value for `a`"),
+        ] {
+            assert_eq!(lint_pod(values, &spec.replace("FIELD", field)), "", "{values} {spec}");
+            let found = lint_pod(values, &spec.replace("FIELD", &field[1..]));
+            let start = format!("Warning[settings/broken-branch] with {reached}, Pod");
+            assert!(
+                found.contains(&start) && found.contains(&format!("`{}`", &field[1..])),
+                "{values} {spec}: {found}"
+            );
+        }
+    }
+
+    #[test]
+    fn what_a_made_up_value_breaks_is_no_fault_and_hides_none() {
+        let spec = "{{- if .Values.a }}{{ .Values.a.b.c }}{{ end }}\n\
+                    {{- with .Values.b }}\n  securityContext:\n{{ toYaml . | indent 4 }}\n{{- end }}\n\
+                    {{- with .Values.c }}\n  priority: {{ . }}\n{{- end }}";
+        let values = "{a: {}, b: {}, c: ''}";
+        assert!(!lint_pod(values, spec).contains("broken-branch"), "{}", lint_pod(values, spec));
+        assert!(lint_pod(values, &spec.replace("priority", "priorty")).contains("unknown field `priorty`"));
     }
 
     #[test]

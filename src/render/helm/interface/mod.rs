@@ -1,5 +1,6 @@
 //! Compares the values that a chart declares with those that its templates name, without running it.
 
+mod blanks;
 mod toggles;
 mod undeclared;
 mod unused;
@@ -9,14 +10,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-pub use toggles::Toggle;
+pub use toggles::{Setting, Toggle};
 pub use undeclared::Undeclared;
 pub use unused::Unused;
 
 use super::plan::{Instance, Plan, Switches};
 use super::{Chart, Helm, Release};
 use crate::base::source::{File, Span};
-use crate::lang::template::outline::{Miscounted, Outline, Read};
+use crate::lang::template::outline::{Condition, Miscounted, Outline, Read};
 
 /// A chart with the outlines of its templates, and the same for each dependency that is available.
 pub struct Interface {
@@ -55,6 +56,10 @@ impl Interface {
 
     fn reads(&self) -> impl Iterator<Item = &Read> {
         self.outlines().flat_map(|outline| &outline.reads)
+    }
+
+    fn conditions(&self) -> impl Iterator<Item = &Condition> {
+        self.outlines().flat_map(|outline| &outline.conditions)
     }
 
     /// This chart and all below it.

@@ -1,4 +1,4 @@
-//! The booleans of a chart's values that switch branches of its templates, and the templates that each may change.
+//! The values of a chart that switch branches of its templates, and the templates that each may change.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
@@ -6,30 +6,65 @@ use smol_str::SmolStr;
 use super::Interface;
 use crate::base::placeholder::UNKNOWN;
 use crate::base::source::{FileId, Span, path};
-use crate::base::yaml::Node;
+use crate::base::yaml::{Node, Scalar};
 use crate::lang::template::outline::{Use, ValuePath};
+
+/// The text and the key of a made-up value.
+const MADE_UP: &str = "example";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Toggle {
     pub path: ValuePath,
-    /// The opposite of its default.
-    pub value: bool,
-    /// Where its default is set.
+    pub setting: Setting,
+    /// Where its default is set, if it has one.
     pub span: Span,
 }
 
+/// What a value is set to, in place of its default.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Setting {
+    Boolean(bool),
+    /// A text that a condition compares the value with.
+    Word(SmolStr),
+    SomeText,
+    SomeList,
+    SomeMap,
+}
+
+impl Toggle {
+    pub fn is_switched_on(&self) -> bool {
+        self.setting == Setting::Boolean(true)
+    }
+
+    /// The item of a made-up list or map is a map with a name, which a template can both print and ask for fields.
+    pub fn apply(&self, values: &mut Node) {
+        let keys: Vec<&str> = self.path.iter().map(SmolStr::as_str).collect();
+        let Some((last, parents)) = keys.split_last() else { return };
+        let item = || Node::fields([("name", Node::string(MADE_UP, Span::NONE))], Span::NONE);
+        let value = match &self.setting {
+            Setting::Boolean(is_on) => Node::scalar(Scalar::plain(is_on.to_string()), Span::NONE),
+            Setting::Word(word) => Node::string(word.clone(), Span::NONE),
+            Setting::SomeText => Node::string(MADE_UP, Span::NONE),
+            Setting::SomeList => Node::list(vec![item()], Span::NONE),
+            // Other toggles may set keys in the map.
+            Setting::SomeMap => return values.make_map(&keys, Span::NONE).set(MADE_UP, item()),
+        };
+        values.make_map(parents, Span::NONE).set(*last, value);
+    }
+}
+
 impl Interface {
-    /// Those that are off, and those that are on and have a branch for being off.
+    /// The booleans that are off, and those that are on and have a branch for being off.
     pub fn toggles(&self) -> Vec<Toggle> {
         let mut toggles = Vec::new();
         let mut seen = FxHashSet::default();
-        for condition in self.outlines().flat_map(|outline| &outline.conditions) {
+        for condition in self.conditions() {
             for path in &condition.tested {
                 if let Some((is_on, span)) = self.default_at(path).and_then(|node| Some((node.as_bool()?, node.span)))
                     && (!is_on || condition.has_other_side)
                     && seen.insert(path)
                 {
-                    toggles.push(Toggle { path: path.clone(), value: !is_on, span });
+                    toggles.push(Toggle { path: path.clone(), setting: Setting::Boolean(!is_on), span });
                 }
             }
         }
@@ -38,20 +73,26 @@ impl Interface {
 
     /// Settings for the branches that want some toggles on and others off, which switching all one way never reaches.
     pub fn mixed_settings(&self) -> Vec<Vec<Toggle>> {
-        let conditions = || self.outlines().flat_map(|outline| &outline.conditions);
-        let negated: FxHashSet<&ValuePath> = conditions().flat_map(|condition| &condition.negated).collect();
-        let (left_off, usual): (Vec<Toggle>, Vec<Toggle>) =
-            self.toggles().into_iter().filter(|toggle| toggle.value).partition(|toggle| negated.contains(&toggle.path));
+        let negated: FxHashSet<&ValuePath> = self.conditions().flat_map(|condition| &condition.negated).collect();
+        let (left_off, usual): (Vec<Toggle>, Vec<Toggle>) = self
+            .toggles()
+            .into_iter()
+            .filter(Toggle::is_switched_on)
+            .partition(|toggle| negated.contains(&toggle.path));
         let mut settings = Vec::from_iter((!left_off.is_empty()).then(|| usual.clone()));
-        for condition in conditions().filter(|condition| !condition.negated.is_empty()) {
+        for condition in self.conditions().filter(|condition| !condition.negated.is_empty()) {
             let change = |path: &ValuePath| {
                 let default = self.default_at(path)?;
                 let value = !condition.negated.contains(path);
-                (default.as_bool()? != value).then(|| Toggle { path: path.clone(), value, span: default.span })
+                (default.as_bool()? != value).then(|| Toggle {
+                    path: path.clone(),
+                    setting: Setting::Boolean(value),
+                    span: default.span,
+                })
             };
             let changes: Vec<Toggle> = condition.tested.iter().filter_map(change).collect();
             let is_new = !changes.iter().all(|toggle| usual.contains(toggle)) && !settings.contains(&changes);
-            if is_new && changes.iter().any(|toggle| toggle.value) {
+            if is_new && changes.iter().any(Toggle::is_switched_on) {
                 settings.push(changes);
             }
         }
@@ -71,7 +112,7 @@ impl Interface {
         values
     }
 
-    fn default_at(&self, path: &[SmolStr]) -> Option<&Node> {
+    pub(super) fn default_at(&self, path: &[SmolStr]) -> Option<&Node> {
         path.iter().try_fold(&self.chart.values, |node, key| node.get(key))
     }
 
@@ -112,7 +153,7 @@ impl Interface {
 
     /// What the innermost condition around `span` tests, of those that test one of the toggles.
     pub fn innermost_guards(&self, span: Span, toggles: &[Toggle]) -> Vec<ValuePath> {
-        let around = self.outlines().flat_map(|outline| &outline.conditions).filter(|it| it.span.contains(span));
+        let around = self.conditions().filter(|it| it.span.contains(span));
         let mut switched =
             around.filter(|it| toggles.iter().any(|toggle| it.tested.contains(&toggle.path))).collect::<Vec<_>>();
         switched.pop().map(|condition| condition.tested.clone()).unwrap_or_default()

@@ -31,7 +31,9 @@ fn check_binding(project: &Project, target: &Target, binding: &Object, output: &
     }
     let namespace = if kind == "Role" { binding.namespace.as_str() } else { "" };
     let in_reach = roles::all(index, kind).filter(|role| role.namespace == namespace);
-    let near = typo::nearest(name, in_reach.map(|role| role.name.as_str()));
+    // kustomize gives its prefix only to a reference that is spelt right.
+    let names = in_reach.flat_map(|role| std::iter::once(&role.name).chain(role.former_names.first()));
+    let near = typo::nearest(name, names.map(|name| name.as_str()));
     let namesake = roles::all(index, "Role").chain(roles::all(index, "ClusterRole")).find(|role| role.name == name);
     let is_typo = namesake.is_some() || near.is_some_and(|near| strsim::osa_distance(near, name) <= 1);
     if !is_typo && (is_listed(&provided().roles, name) || is_listed(&provided().namespaces, namespace)) {

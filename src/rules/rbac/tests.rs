@@ -514,3 +514,13 @@ fn rights_that_are_settled_before_the_manifests_are_unchecked() {
     assert!(!found.contains("Error[") && found.contains("may have another account"), "{found}");
     assert!(applied_with("Override").contains("Error[rbac/missing-verb]"));
 }
+
+#[test]
+fn a_typo_of_a_role_is_found_under_a_prefix() {
+    let lint = |name: &str| {
+        let objects = role("kube-system", "leader", "") + &binding("kube-system", &format!("Role/{name}"), "");
+        check(&format!("#- k8s/kustomization.yaml\nnamePrefix: shop-\nresources: [a.yaml]\n#- k8s/a.yaml\n{objects}"))
+    };
+    assert_eq!(lint("leader"), "");
+    assert!(lint("leadr").contains("which is not defined\n  help: did you mean `leader`?"), "{}", lint("leadr"));
+}

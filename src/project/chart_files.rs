@@ -87,7 +87,7 @@ mod tests {
             "#- .seaworthy.yaml\nkubernetes: '1.34'\n\
              #- {directory}/Chart.yaml\n{{apiVersion: v2, name: web, version: 1.0.0}}\n\
              #- {directory}/values.yaml\nmode: plain\n\
-             #- {directory}/templates/extra.yaml\n{{{{ if eq .Values.mode \"full\" }}}}\n{{{{ {action} }}}}\n{{{{ end }}}}\n\
+             #- {directory}/templates/extra.yaml\n{{{{ if hasPrefix \"full\" .Values.mode }}}}\n{{{{ {action} }}}}\n{{{{ end }}}}\n\
              #- {directory}/files/objects/a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\ndate: {{}}\n\
              #- {directory}/files/settings.yaml\napiVersion: v1\nkind: Settings\n{more}"
         ))

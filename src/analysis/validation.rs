@@ -183,7 +183,11 @@ impl<'a> TargetValidator<'a> {
             is_cluster_newer: seen.found.is_cluster_newer,
         };
         let verdicts = seen.found.schemas.iter().map(|kind| validate::check(&input, &kind.schema, kind.drops_status));
-        let mut verdict = verdicts.min_by_key(|verdict| verdict.violations.len()).unwrap_or_default();
+        let mut verdict = match verdicts.min_by_key(|verdict| verdict.violations.len()) {
+            Some(verdict) => verdict,
+            None if seen.found.is_served() => validate::check_metadata(&input),
+            None => Default::default(),
+        };
         for violation in &mut verdict.violations {
             if declaration.tolerates_unknown_fields && matches!(violation.error, SchemaError::UnknownField(_)) {
                 violation.severity = violation.severity.min(Severity::Warning);

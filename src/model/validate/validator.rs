@@ -6,7 +6,7 @@
 use std::fmt::Write as _;
 
 use super::defaults::apply_defaults;
-use super::error::ShownValue;
+use super::error::{FieldHint, ShownValue};
 use super::{SchemaError, Violation};
 use crate::base::diagnostic::Severity;
 use crate::base::source::{Files, Span};
@@ -114,6 +114,21 @@ pub fn check(input: &Input, schema: &Schema, drops_status: bool) -> Verdict {
         validator.is_in_dropped_status = false;
     }
     validator.run_cel_rules();
+    validator.verdict
+}
+
+/// For a kind without a schema, whose `metadata` is that of every other kind. It may be a tool's config with fields
+/// of its own, so an unknown field counts only if it is a typo.
+pub fn check_metadata(input: &Input) -> Verdict {
+    let mut validator = Validator::new(input);
+    if let Some(metadata) = input.object.entry("metadata") {
+        validator.stack.push(Frame { step: Step::Root, node: input.object, schema: input.metadata });
+        validator.descend(Step::Key(metadata), &metadata.value, input.metadata);
+    }
+    validator.verdict.violations.retain(|violation| match &violation.error {
+        SchemaError::UnknownField(field) => matches!(field.hint, FieldHint::Typo { is_certain: true, .. }),
+        other => matches!(other, SchemaError::WrongType(_)),
+    });
     validator.verdict
 }
 

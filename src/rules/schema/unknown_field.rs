@@ -85,3 +85,24 @@ fn with_hint(finding: Finding, UnknownField { name, hint }: &UnknownField) -> Fi
             .help(format!("remove it; the fields here are {}", wording::list(known_fields))),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    #[test]
+    fn the_metadata_of_a_kind_without_a_schema_is_checked() {
+        let lint = |more: &str| {
+            check(&format!(
+                "#- .seaworthy.yaml\nkubernetes: '1.34'\n#- k8s/a.yaml\napiVersion: example.com/v1\nkind: Queue\n\
+                 metadata: {{name: a, {more}}}\nspec: {{anything: 1}}\n"
+            ))
+        };
+        assert!(lint("namespce: shop").contains("Error[schema/unknown-field]"), "{}", lint("namespce: shop"));
+        assert!(lint("annotations: {a: true}").contains("Error[schema/wrong-type]"));
+        for harmless in ["namespace: shop", "region: west", "title: A queue"] {
+            let found = lint(harmless);
+            assert!(found.contains("Unchecked kind Queue") && !found.contains("[schema/"), "{found}");
+        }
+    }
+}

@@ -220,6 +220,12 @@ impl<'a> Loader<'a> {
         let mut fields = Node::default();
         for (_, block) in blocks.iter().filter(|(key, _)| matches!(*key, "bases" | "environments" | "values")) {
             let more = self.read_part(file, block.clone(), Some(&seen), outer.directory, &mut trace);
+            // helmfile's own first run takes a missing key for empty, and goes on.
+            if more.is_none() {
+                let what = format!("the values that {} declares for itself", self.context.files.display(&file.path));
+                let gap = trace::unchecked(what, "they depend on one another", file.span(block.clone()));
+                progress.environment.incomplete.get_or_insert(gap);
+            }
             fields = data::merge_structs(&fields, &more.unwrap_or_default(), Lists::Append);
         }
         self.add_part(fields, &mut progress, &mut trace);

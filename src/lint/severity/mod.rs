@@ -10,9 +10,10 @@ use rustc_hash::FxHashMap;
 use super::run;
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Assumption, Finding, Severity, Unchecked};
-use crate::base::placeholder;
-use crate::base::source::{FileId, Files};
+use crate::base::source::{FileId, Files, path};
+use crate::base::{directories, placeholder};
 use crate::deploy::{self, Unit};
+use crate::lang::shell::Format;
 use crate::model::Object;
 use crate::project::{Evidence, Project, Reason, Standing, Target, TargetKind};
 use crate::render::helm::STAND_IN_NAME;
@@ -60,6 +61,7 @@ impl<'a> Weigher<'a> {
             if let Some(weighed) = weighed.filter(|_| finding.severity > Severity::Note) {
                 unchecked.extend(self.lower_if_edited(weighed.target, finding));
                 self.lower_if_mendable(weighed.target, finding);
+                self.lower_if_test_input(weighed.target, finding);
                 self.lower_if_loaded(weighed.target, finding);
                 finding.assumptions.extend(self.missing_api(weighed.target, finding));
                 if weighed.has_assumptions {
@@ -112,6 +114,26 @@ impl<'a> Weigher<'a> {
             remedy: "`--notes` shows what it lacks; pipe the edited manifest into `seaworthy lint -` to check it",
             span: file.span(0..0),
         })
+    }
+
+    /// A test that only renders a chart gives it dummy values. A file called `test` may also be an environment's.
+    fn lower_if_test_input(&self, target: &Target, finding: &mut Finding) {
+        if !matches!(target.evidence.reason, Reason::RenderedBy(_)) {
+            return;
+        }
+        let files = &self.project.workspace.files;
+        let origin = files.origin(finding.span);
+        let Some(file) = files.of(origin.span) else { return };
+        let shown = files.display(&file.path);
+        let ceiling = match Format::of(&file.path) {
+            Some(_) if directories::is_for_tests(&shown) => Severity::Note,
+            None if origin.template.is_some() && directories::is_for_tests(path::name(&file.path)) => Severity::Warning,
+            _ => return,
+        };
+        if finding.severity > ceiling {
+            finding.severity = ceiling;
+            finding.notes.push(format!("{shown} seems to serve a test, and nothing here applies what it renders"));
+        }
     }
 
     /// A program that loads a plain manifest may change any part of an object. It cannot mend broken YAML.

@@ -287,3 +287,21 @@ fn a_fault_in_a_manifest_that_a_program_loads_is_a_warning() {
         assert_eq!(with(&more), ["error schema/unknown-field"], "{more}");
     }
 }
+
+#[test]
+fn the_dummy_values_of_a_test_that_only_renders_are_no_error() {
+    let with = |field: &str, more: &str| {
+        let template =
+            format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\n{field}: {{{{ .Values.fixed }}}}");
+        weighed(&format!("{}#- web/values.yaml\nfixed: true\n{more}", chart(&template)))
+    };
+    let script = |name: &str, command: &str| format!("#- {name}\nhelm {command} web web --set fixed=maybe\n");
+    assert_eq!(with("immutable", &script("ci/test.sh", "template")), ["note schema/wrong-type"]);
+    assert_eq!(with("immutable", &script("ci/render.sh", "template")), ["error schema/wrong-type"]);
+    assert_eq!(with("immutable", &script("ci/test.sh", "install")), ["error schema/wrong-type"]);
+    assert_eq!(with("imutable", &script("ci/test.sh", "template")), ["error schema/unknown-field"]);
+
+    let file = |name: &str| format!("#- {name}\nfixed: maybe\n#- render.sh\nhelm template web web -f {name}\n");
+    assert_eq!(with("immutable", &file("test-secrets.yaml")), ["warning schema/wrong-type"]);
+    assert_eq!(with("immutable", &file("prod.yaml")), ["error schema/wrong-type"]);
+}

@@ -1,5 +1,6 @@
 //! Lowers the severity that a rule gives, by the standing of the unit and by what was assumed. No rule does that itself.
 
+mod appliers;
 #[cfg(test)]
 mod tests;
 
@@ -9,11 +10,9 @@ use rustc_hash::FxHashMap;
 
 use super::run;
 use crate::analysis::Analysis;
-use crate::base::diagnostic::{Assumption, Finding, Severity, Unchecked};
-use crate::base::source::{FileId, Files, path};
-use crate::base::{directories, placeholder};
-use crate::deploy::{self, Unit};
-use crate::lang::shell::Format;
+use crate::base::diagnostic::{Assumption, Finding, Severity};
+use crate::base::source::{FileId, Files};
+use crate::deploy::Unit;
 use crate::model::Object;
 use crate::project::{Evidence, Project, Reason, Standing, Target, TargetKind};
 use crate::render::helm::STAND_IN_NAME;
@@ -59,10 +58,7 @@ impl<'a> Weigher<'a> {
                 continue;
             }
             if let Some(weighed) = weighed.filter(|_| finding.severity > Severity::Note) {
-                unchecked.extend(self.lower_if_edited(weighed.target, finding));
-                self.lower_if_mendable(weighed.target, finding);
-                self.lower_if_test_input(weighed.target, finding);
-                self.lower_if_loaded(weighed.target, finding);
+                unchecked.extend(self.lower_by_applier(weighed.target, finding));
                 finding.assumptions.extend(self.missing_api(weighed.target, finding));
                 if weighed.has_assumptions {
                     self.add_assumptions(rule, weighed, finding, &mut when_renamed);
@@ -95,90 +91,6 @@ impl<'a> Weigher<'a> {
                 let best = readers.min_by_key(|target| target.standing())?;
                 (!best.may_be_deployed()).then(|| best.evidence.clone())
             }
-        }
-    }
-
-    /// A script that edits a plain manifest before it applies it may add what that lacks.
-    fn lower_if_edited(&self, target: &Target, finding: &mut Finding) -> Option<Unchecked> {
-        if finding.severity != Severity::Error || !finding.is_mendable || target.kind != TargetKind::Manifests {
-            return None;
-        }
-        let files = &self.project.workspace.files;
-        let file = files.of(finding.span)?;
-        let script = self.project.edited.get(&file.path)?;
-        finding.severity = Severity::Note;
-        finding.notes.push(format!("{script} edits this file before it applies it"));
-        Some(Unchecked {
-            what: format!("what {} lacks", files.display(&file.path)),
-            reason: format!("{script} edits it before it applies it, and may add that"),
-            remedy: "`--notes` shows what it lacks; pipe the edited manifest into `seaworthy lint -` to check it",
-            span: file.span(0..0),
-        })
-    }
-
-    /// A test that only renders a chart gives it dummy values. A file called `test` may also be an environment's.
-    fn lower_if_test_input(&self, target: &Target, finding: &mut Finding) {
-        if !matches!(target.evidence.reason, Reason::RenderedBy(_)) {
-            return;
-        }
-        let files = &self.project.workspace.files;
-        let origin = files.origin(finding.span);
-        let Some(file) = files.of(origin.span) else { return };
-        let shown = files.display(&file.path);
-        let ceiling = match Format::of(&file.path) {
-            Some(_) if directories::is_for_tests(&shown) => Severity::Note,
-            None if origin.template.is_some() && directories::is_for_tests(path::name(&file.path)) => Severity::Warning,
-            _ => return,
-        };
-        if finding.severity > ceiling {
-            finding.severity = ceiling;
-            finding.notes.push(format!("{shown} seems to serve a test, and nothing here applies what it renders"));
-        }
-    }
-
-    /// A program that loads a plain manifest may change any part of an object. It cannot mend broken YAML.
-    fn lower_if_loaded(&self, target: &Target, finding: &mut Finding) {
-        if finding.severity != Severity::Error || finding.subject.is_none() || target.kind != TargetKind::Manifests {
-            return;
-        }
-        let files = &self.project.workspace.files;
-        let Some(file) = files.of(finding.span) else { return };
-        let evidence = target.evidence_by_file.get(&file.path);
-        if evidence.is_some_and(|evidence| evidence.reason == Reason::NothingAppliesIt)
-            && let Some(program) = self.analysis.program_that_loads(&file.path)
-        {
-            finding.severity = Severity::Warning;
-            finding.notes.push(format!(
-                "{} loads this file, and may change it; `deployed` in .seaworthy.yaml settles that",
-                files.display(program)
-            ));
-        }
-    }
-
-    /// Whoever applies a standalone unit may add what it lacks. In a repository with no deployer, it is taken as it is.
-    fn lower_if_mendable(&self, target: &Target, finding: &mut Finding) {
-        if finding.severity != Severity::Error || target.standing() != Standing::Standalone {
-            return;
-        }
-        if let Some(text) = placeholder_at(&self.project.workspace.files, finding) {
-            finding.severity = Severity::Note;
-            finding.notes.push(format!("nothing here applies this, and whatever does has to replace `{text}`"));
-            return;
-        }
-        // A team's HelmRelease is applied by a fleet elsewhere, which may patch it.
-        let is_for_a_deployer = object_of(target, finding).is_some_and(deploy::is_deployer_api);
-        let may_have_a_parent = self.has_deployer
-            || is_for_a_deployer
-            || target.kind == TargetKind::Installation
-            || target.evidence.reason == Reason::OnlySamplesIncludeIt;
-        // A chart is completed by its values, which are weighed as an assumption.
-        if finding.is_mendable && may_have_a_parent && target.kind != TargetKind::Chart {
-            finding.severity = Severity::Warning;
-            finding.notes.push(
-                "nothing here applies this, and whatever does may supply what it lacks; \
-                 `deployed` in .seaworthy.yaml settles that"
-                    .to_owned(),
-            );
         }
     }
 
@@ -326,12 +238,4 @@ fn unit_of<'t>(files: &Files, target: &'t Target, finding: &Finding) -> Option<&
 fn object_of<'t>(target: &'t Target, finding: &Finding) -> Option<&'t Object> {
     let subject = finding.subject.as_ref()?;
     target.index.manifests_named(&subject.name).into_iter().find(|object| object.subject() == *subject)
-}
-
-/// The blank in the name of the finding's object, if that is what the finding points at.
-fn placeholder_at(files: &Files, finding: &Finding) -> Option<String> {
-    let subject = finding.subject.as_ref()?;
-    let blank =
-        std::iter::once(&subject.name).chain(&subject.namespace).find_map(|it| placeholder::to_replace_by_hand(it))?;
-    files.of(finding.span)?.slice(finding.span).contains(blank).then(|| blank.to_owned())
 }

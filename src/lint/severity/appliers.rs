@@ -1,0 +1,112 @@
+//! Lowers a finding where whatever applies the file may change it first, or only tests with it.
+
+use super::{Weigher, object_of};
+use crate::base::diagnostic::{Finding, Severity, Unchecked};
+use crate::base::source::{Files, path};
+use crate::base::{directories, placeholder};
+use crate::deploy;
+use crate::lang::shell::Format;
+use crate::project::{Reason, Standing, Target, TargetKind};
+
+impl Weigher<'_> {
+    /// Gives an entry if the finding is kept back by a guess about a script.
+    pub(super) fn lower_by_applier(&self, target: &Target, finding: &mut Finding) -> Option<Unchecked> {
+        let unchecked = self.lower_if_edited(target, finding);
+        self.lower_if_mendable(target, finding);
+        self.lower_if_test_input(target, finding);
+        self.lower_if_loaded(target, finding);
+        unchecked
+    }
+
+    /// A script that edits a plain manifest before it applies it may add what that lacks.
+    fn lower_if_edited(&self, target: &Target, finding: &mut Finding) -> Option<Unchecked> {
+        if finding.severity != Severity::Error || !finding.is_mendable || target.kind != TargetKind::Manifests {
+            return None;
+        }
+        let files = &self.project.workspace.files;
+        let file = files.of(finding.span)?;
+        let script = self.project.edited.get(&file.path)?;
+        finding.severity = Severity::Note;
+        finding.notes.push(format!("{script} edits this file before it applies it"));
+        Some(Unchecked {
+            what: format!("what {} lacks", files.display(&file.path)),
+            reason: format!("{script} edits it before it applies it, and may add that"),
+            remedy: "`--notes` shows what it lacks; pipe the edited manifest into `seaworthy lint -` to check it",
+            span: file.span(0..0),
+        })
+    }
+
+    /// A test that only renders a chart gives it dummy values. A file called `test` may also be an environment's.
+    fn lower_if_test_input(&self, target: &Target, finding: &mut Finding) {
+        if !matches!(target.evidence.reason, Reason::RenderedBy(_)) {
+            return;
+        }
+        let files = &self.project.workspace.files;
+        let origin = files.origin(finding.span);
+        let Some(file) = files.of(origin.span) else { return };
+        let shown = files.display(&file.path);
+        let ceiling = match Format::of(&file.path) {
+            Some(_) if directories::is_for_tests(&shown) => Severity::Note,
+            None if origin.template.is_some() && directories::is_for_tests(path::name(&file.path)) => Severity::Warning,
+            _ => return,
+        };
+        if finding.severity > ceiling {
+            finding.severity = ceiling;
+            finding.notes.push(format!("{shown} seems to serve a test, and nothing here applies what it renders"));
+        }
+    }
+
+    /// A program that loads a plain manifest may change any part of an object. It cannot mend broken YAML.
+    fn lower_if_loaded(&self, target: &Target, finding: &mut Finding) {
+        if finding.severity != Severity::Error || finding.subject.is_none() || target.kind != TargetKind::Manifests {
+            return;
+        }
+        let files = &self.project.workspace.files;
+        let Some(file) = files.of(finding.span) else { return };
+        let evidence = target.evidence_by_file.get(&file.path);
+        if evidence.is_some_and(|evidence| evidence.reason == Reason::NothingAppliesIt)
+            && let Some(program) = self.analysis.program_that_loads(&file.path)
+        {
+            finding.severity = Severity::Warning;
+            finding.notes.push(format!(
+                "{} loads this file, and may change it; `deployed` in .seaworthy.yaml settles that",
+                files.display(program)
+            ));
+        }
+    }
+
+    /// Whoever applies a standalone unit may add what it lacks. In a repository with no deployer, it is taken as it is.
+    fn lower_if_mendable(&self, target: &Target, finding: &mut Finding) {
+        if finding.severity != Severity::Error || target.standing() != Standing::Standalone {
+            return;
+        }
+        if let Some(text) = placeholder_at(&self.project.workspace.files, finding) {
+            finding.severity = Severity::Note;
+            finding.notes.push(format!("nothing here applies this, and whatever does has to replace `{text}`"));
+            return;
+        }
+        // A team's HelmRelease is applied by a fleet elsewhere, which may patch it.
+        let is_for_a_deployer = object_of(target, finding).is_some_and(deploy::is_deployer_api);
+        let may_have_a_parent = self.has_deployer
+            || is_for_a_deployer
+            || target.kind == TargetKind::Installation
+            || target.evidence.reason == Reason::OnlySamplesIncludeIt;
+        // A chart is completed by its values, which are weighed as an assumption.
+        if finding.is_mendable && may_have_a_parent && target.kind != TargetKind::Chart {
+            finding.severity = Severity::Warning;
+            finding.notes.push(
+                "nothing here applies this, and whatever does may supply what it lacks; \
+                 `deployed` in .seaworthy.yaml settles that"
+                    .to_owned(),
+            );
+        }
+    }
+}
+
+/// The blank in the name of the finding's object, if that is what the finding points at.
+fn placeholder_at(files: &Files, finding: &Finding) -> Option<String> {
+    let subject = finding.subject.as_ref()?;
+    let blank =
+        std::iter::once(&subject.name).chain(&subject.namespace).find_map(|it| placeholder::to_replace_by_hand(it))?;
+    files.of(finding.span)?.slice(finding.span).contains(blank).then(|| blank.to_owned())
+}

@@ -1,6 +1,6 @@
 //! A call of a local Terraform module does not fit that module's variables or outputs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -64,8 +64,24 @@ fn check_module(analysis: &Analysis, directory: &Path) -> Vec<Finding> {
     // These blocks name modules that are gone.
     let blocks = module.blocks.iter().filter(|block| !matches!(block.kind.as_str(), "moved" | "removed" | "import"));
     findings.extend(blocks.flat_map(|block| block.references("module")).filter_map(|read| check_read(&read, &callees)));
+    findings.extend(misspelt_variables(&module));
     let ceiling = analysis.highest_severity_in(directory);
     findings.into_iter().map(|finding| Finding { severity: finding.severity.min(ceiling), ..finding }).collect()
+}
+
+/// The reads of variables in the arguments of calls. Terragrunt may generate more variables, so only a typo counts.
+fn misspelt_variables(module: &Module) -> Vec<Finding> {
+    let declared: BTreeSet<&str> =
+        module.blocks("variable", &[]).filter_map(|block| Some(block.labels.first()?.as_str())).collect();
+    let reads = module.blocks("module", &[]).flat_map(|call| call.references("var"));
+    let findings = reads.filter_map(|read| {
+        let name = read.names.first().filter(|name| !declared.contains(name.as_str()))?;
+        let meant = typo::only_typo(name, declared.iter().copied())?;
+        let finding =
+            Finding::warning(read.span, format!("this call reads the variable `{name}`, which is not declared"));
+        Some(finding.key("undeclared-variable", &[name]).help(format!("did you mean `{meant}`?")))
+    });
+    findings.collect()
 }
 
 /// None if a file of the module cannot be read, or is not among the project's.
@@ -143,6 +159,18 @@ fn check_read(read: &Reference, callees: &BTreeMap<&str, Call>) -> Option<Findin
 #[cfg(test)]
 mod tests {
     use crate::testing::check;
+
+    #[test]
+    fn a_typo_of_a_variable_in_a_call_is_reported() {
+        let lint = |name: &str| {
+            check(&format!(
+                "#- live/main.tf\nvariable \"region\" {{}}\nmodule \"a\" {{\n  source = \"../a\"\n  place = var.{name}\n}}\n\
+                 #- a/main.tf\nvariable \"place\" {{}}\n"
+            ))
+        };
+        assert!(lint("regoin").contains("`regoin`, which is not declared\n  help: did you mean `region`?"));
+        assert_eq!(lint("region") + &lint("generated"), "");
+    }
 
     #[test]
     fn a_source_that_differs_in_case_is_named() {

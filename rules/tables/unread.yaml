@@ -18,7 +18,7 @@
 - {what: Pkl, role: generator, files: "*.pkl", contains: '@k8s/|pkl-k8s'}
 - {what: Tanka, role: generator, files: [spec.json, "*.jsonnet"], contains: 'tanka\.dev/'}
 - {what: Timoni, role: generator, files: [timoni.cue, "*.cue"], contains: 'timoni\.sh/|^timoni:|^bundle: *\{'}
-- {what: ytt, role: generator, files: ["*.yaml", "*.yml"], marks: "#@", contains: '^#@ ?(load\(|data/values|overlay/)'}
+- {what: ytt, role: generator, files: ["*.yaml", "*.yml"], marks: "#@", contains: '#@ *(load\(|data[./]values|overlay/)'}
 
 - {what: Ansible's Kubernetes tasks, role: installer, files: ["*.yaml", "*.yml"], marks: [kubernetes.core., community.kubernetes.], contains: '(kubernetes\.core|community\.kubernetes)\.(k8s|helm):'}
 - {what: DevSpace, role: installer, files: devspace.yaml}

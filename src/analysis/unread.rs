@@ -13,7 +13,7 @@ use crate::base::directories;
 use crate::base::source::{Span, path};
 use crate::base::text::{self, Marks};
 use crate::base::{wording, yaml};
-use crate::project::{Project, Standing};
+use crate::project::{Project, Reason, Standing, Target};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -124,9 +124,12 @@ fn may_be_deployed(project: &Project, path: &Path, shown: &str) -> bool {
     if let Some(evidence) = project.configured_evidence(path) {
         return evidence.standing() != Standing::NotDeployed;
     }
+    let is_ytt =
+        |target: &Target| target.evidence_by_file.get(path).is_some_and(|it| it.reason == Reason::Template("ytt"));
     let mut readers = project.targets.iter().filter(|target| target.touches(path)).peekable();
     match readers.peek() {
-        Some(_) => readers.any(|target| target.may_be_deployed()),
+        // What a template of ytt gives may well be deployed.
+        Some(_) => readers.any(|target| target.may_be_deployed() || (is_ytt(target) && !directories::is_sample(shown))),
         None => project.owns(path) && !directories::is_sample(shown),
     }
 }
@@ -156,6 +159,15 @@ mod tests {
         policies/a.yaml:1 Unchecked jsPolicy policies: seaworthy does not read 1 file of this kind, so what they refuse or change is not known
         talos/patch.yaml:1 Unchecked Talos machine config: seaworthy does not read 1 file of this kind, so its settings and inline manifests are not checked
         ");
+    }
+
+    #[test]
+    fn a_template_of_ytt_is_listed_and_has_no_errors() {
+        let template = "#@ load(\"@ytt:data\", \"data\")\n---\napiVersion: v1\nkind: Namespace\nmetadata:\n  \
+                        name: #@ data.values.name\n---\nmetadata: {labels: {a: b}}\n";
+        let found = check(&format!("#- k8s/a.yaml\n{template}"));
+        assert!(found.contains("Unchecked ytt") && !found.contains("Error["), "{found}");
+        assert!(!check(&format!("#- examples/a.yaml\n{template}")).contains("Unchecked ytt"));
     }
 
     #[test]

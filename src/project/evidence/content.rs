@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::base::diagnostic::{BuildError, BuildErrorKind};
 use crate::base::placeholder;
-use crate::base::source::{Files, path};
+use crate::base::source::{File, Files, Span, path};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
 use crate::model::Object;
@@ -15,6 +15,9 @@ use crate::render::manifest;
 /// For a file that no kustomization uses.
 pub fn of_file(workspace: &Workspace, file: &Path) -> Option<Evidence> {
     let file = workspace.files.read(file).ok()?;
+    if let Some(annotation) = ytt_annotation(&file) {
+        return Some(Evidence { reason: Reason::Template("ytt"), span: annotation });
+    }
     let parsed = workspace.parse(&file);
     let mut objects = parsed.documents.iter().flat_map(|document| manifest::objects_in(&document.root));
     let may_be_patch = file.text.contains("$patch");
@@ -22,6 +25,14 @@ pub fn of_file(workspace: &Workspace, file: &Path) -> Option<Evidence> {
         let directive = if may_be_patch { patch_directive(&object) } else { None };
         directive.or_else(|| placeholder_in_name(&object)).or_else(|| made_by_a_controller(&object))
     })
+}
+
+/// ytt keeps its code in comments, so its templates are valid YAML, with nulls and partial documents.
+fn ytt_annotation(file: &File) -> Option<Span> {
+    let is_code = |rest: &str| ["load(", "overlay/", "data.values"].iter().any(|it| rest.trim_start().starts_with(it));
+    let (start, mark) =
+        file.text.match_indices("#@").find(|(start, mark)| is_code(&file.text[start + mark.len()..]))?;
+    Some(file.span(start..start + mark.len()))
 }
 
 /// People apply what they have exported from a cluster, but not the objects that its controllers have made.

@@ -77,6 +77,17 @@ fn a_name_marks_patches_and_directories_to_copy() {
 }
 
 #[test]
+fn a_template_of_ytt_is_not_deployed() {
+    let project = format!(
+        "#- k8s/a.yaml\n#@ load(\"@ytt:data\", \"data\")\n---\n{MAP}#- k8s/b.yaml\n#@owner: the platform team\n{MAP}"
+    );
+    assert_why(
+        &project,
+        &[("k8s/a.yaml", "not deployed: it is a template that ytt fills in"), ("k8s/b.yaml", "standalone")],
+    );
+}
+
+#[test]
 fn an_environment_or_an_app_may_be_called_test_or_docs() {
     let project =
         overlays(&["overlays/test", "sites/docs", "sites/blog"]) + &manifests(&["k8s/e2e/a.yaml", "k8s/prod/a.yaml"]);

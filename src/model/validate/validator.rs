@@ -6,10 +6,11 @@
 use std::fmt::Write as _;
 
 use super::defaults::apply_defaults;
-use super::error::{FieldHint, ShownValue};
+use super::error::ShownValue;
 use super::{SchemaError, Violation};
 use crate::base::diagnostic::Severity;
 use crate::base::source::{Files, Span};
+use crate::base::typo;
 use crate::base::yaml::{Entry, Node, Value};
 use crate::kube::is_placeholder;
 use crate::kube::schema::{Dialect, Others, Schema};
@@ -126,7 +127,10 @@ pub fn check_metadata(input: &Input) -> Verdict {
         validator.descend(Step::Key(metadata), &metadata.value, input.metadata);
     }
     validator.verdict.violations.retain(|violation| match &violation.error {
-        SchemaError::UnknownField(field) => matches!(field.hint, FieldHint::Typo { is_certain: true, .. }),
+        SchemaError::UnknownField(field) => {
+            let mut known = ["annotations", "finalizers", "labels", "name", "namespace"].into_iter();
+            known.any(|name| typo::is_typo(name, &field.name))
+        }
         other => matches!(other, SchemaError::WrongType(_)),
     });
     validator.verdict

@@ -99,6 +99,7 @@ mod tests {
             ))
         };
         assert!(lint("namespce: shop").contains("Error[schema/unknown-field]"), "{}", lint("namespce: shop"));
+        assert!(lint("namespace: shop, namespce: shop").contains("Error[schema/unknown-field]"));
         assert!(lint("annotations: {a: true}").contains("Error[schema/wrong-type]"));
         for harmless in ["namespace: shop", "region: west", "title: A queue"] {
             let found = lint(harmless);

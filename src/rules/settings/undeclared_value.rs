@@ -80,6 +80,17 @@ mod tests {
     }
 
     #[test]
+    fn a_typo_after_with_is_reported_where_the_value_is_also_read_rightly() {
+        let found = check(
+            "#- web/Chart.yaml\n{apiVersion: v2, name: web, version: 1.0.0}\n#- web/values.yaml\nregion: ''\n\
+             #- web/templates/a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  \
+             a: '{{ with .Values.regoin }}{{ . }}{{ end }}'\n\
+             #- web/templates/NOTES.txt\nIt runs in {{ .Values.region }}.\n",
+        );
+        assert!(found.contains("reads `regoin`") && found.contains("did you mean `region`"), "{found}");
+    }
+
+    #[test]
     fn many_undeclared_values_are_shown_as_one_and_a_typo_apart() {
         let lint = |names: &[&str]| {
             let data: String = names.iter().map(|name| format!("  {name}: '{{{{ .Values.{name} }}}}'\n")).collect();

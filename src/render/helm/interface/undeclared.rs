@@ -1,5 +1,6 @@
 //! The values that a chart's templates or conditions name, and that nothing declares.
 
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::Interface;
@@ -65,12 +66,20 @@ impl Interface {
 
     fn is_clear_typo(&self, path: &[SmolStr], meant: &[SmolStr], depth: usize) -> bool {
         let is_meant_read = self.reads().any(|read| read.path.starts_with(&meant[..=depth.min(meant.len() - 1)]));
-        let is_named_once = self.reads().filter(|read| read.path.starts_with(&path[..=depth])).count() == 1;
+        let reads = self.reads().filter(|read| read.path.starts_with(&path[..=depth]));
+        let mentions: FxHashSet<Span> =
+            reads.map(|read| read.span).filter(|span| self.spells_out(*span, &path[depth])).collect();
+        let is_named_once = mentions.len() == 1;
         // A chart may read an old spelling beside the new one, and then does so in one statement.
         let is_fallback = self.reads().any(|read| {
             read.path == meant && self.reads().any(|other| other.path == path && is_near(read.span, other.span))
         });
         !is_meant_read || (is_named_once && !is_fallback && meant.len() == path.len() && path[depth].len() > 4)
+    }
+
+    /// False for a read through `.` or a variable, as inside `with`.
+    fn spells_out(&self, read: Span, key: &str) -> bool {
+        self.templates.iter().any(|(file, _)| file.id == read.file && file.slice(read).contains(key))
     }
 
     /// Whether a comment in `values.yaml`, or the schema, offers the key.

@@ -34,6 +34,14 @@ mod tests {
     use crate::testing::check;
 
     #[test]
+    fn a_kustomization_that_git_ignores_may_be_written_later() {
+        let project = "#- all/kustomization.yaml\nresources: [../web]\n#- web/kustomization_base.yaml\nresources: []\n";
+        assert!(check(project).contains("Error[build/missing-file]"));
+        let found = check(&format!("{project}#- .gitignore\nweb/kustomization.yaml\n"));
+        assert!(found.contains("Warning[build/missing-file]") && !found.contains("Error"), "{found}");
+    }
+
+    #[test]
     fn a_script_may_write_from_the_root_what_skaffold_applies() {
         let project = "#- skaffold.yaml\napiVersion: skaffold/v4beta6\nkind: Config\n\
             manifests: {rawYaml: [k8s/a.yaml, k8s/login.yaml]}\n\

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use super::shape::{KUSTOMIZATION, Strictness};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{Span, path};
-use crate::base::typo;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::{Dialect, Node, Tool};
 
@@ -56,19 +55,7 @@ impl Kustomization {
         let files = &workspace.files;
         let found = Kustomization::files_in(workspace, &self.directory);
         let Some(path) = found.first() else {
-            let entries = files.list(&self.directory).unwrap_or_default();
-            let near = typo::nearest(KUSTOMIZATION_FILES[0], entries.iter().map(|entry| path::name(&entry.path)));
-            let help = near.map_or("add one, or list the files in the directory one by one".to_owned(), |near| {
-                format!("rename {near} to kustomization.yaml")
-            });
-            return Err(BuildErrorKind::MissingFile.with(
-                Finding::error(
-                    site,
-                    format!("the directory {} has no kustomization.yaml", files.display(&self.directory)),
-                )
-                .key("no-kustomization", &[&files.display(&self.directory)])
-                .help(help),
-            ));
+            return Err(super::missing::no_kustomization(files, &self.directory, site));
         };
         let file = files.read(path).map_err(|error| {
             BuildErrorKind::MissingFile.with(super::missing::unreadable(&files.display(path), site, &error))

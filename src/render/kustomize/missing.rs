@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::KUSTOMIZATION_FILES;
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Fix, Safety, Severity};
 use crate::base::source::{EntryKind, Files, ReadError, Span, path};
 use crate::base::typo;
@@ -26,10 +27,7 @@ pub fn problem(files: &Files, directory: &Path, written: &str, span: Span, error
     let path = path::join(directory, written);
     let finding = unreadable(written, span, error);
     if *error == ReadError::NotFound && walk::is_ignored(files, &path) {
-        let finding = Finding { severity: Severity::Warning, ..finding }
-            .note("git ignores it, so it may be made before each build");
-        return BuildErrorKind::MissingFile
-            .with(finding.help("make it before linting, or add this kustomization to `exclude`"));
+        return made_before_each_build(finding);
     }
     if *error != ReadError::NotFound {
         return BuildErrorKind::MissingFile.with(finding);
@@ -39,6 +37,30 @@ pub fn problem(files: &Files, directory: &Path, written: &str, span: Span, error
     if let Some(missing) = first_missing(files, &path).filter(|missing| *missing != path) {
         finding = finding.grouped_by(files.display(missing));
     }
+    BuildErrorKind::MissingFile.with(finding)
+}
+
+/// The error for a directory that is used as a base, and has no kustomization file.
+pub fn no_kustomization(files: &Files, directory: &Path, site: Span) -> BuildError {
+    let shown = files.display(directory);
+    let finding = Finding::error(site, format!("the directory {shown} has no kustomization.yaml"))
+        .key("no-kustomization", &[&shown]);
+    if walk::is_ignored(files, &directory.join(KUSTOMIZATION_FILES[0])) {
+        return made_before_each_build(finding);
+    }
+    let entries = files.list(directory).unwrap_or_default();
+    let help = match typo::nearest(KUSTOMIZATION_FILES[0], entries.iter().map(|entry| path::name(&entry.path))) {
+        Some(near) => format!("rename {near} to kustomization.yaml"),
+        None => "add one, or list the files in the directory one by one".to_owned(),
+    };
+    BuildErrorKind::MissingFile.with(finding.help(help))
+}
+
+/// The problem for a missing file that git ignores.
+fn made_before_each_build(finding: Finding) -> BuildError {
+    let finding = Finding { severity: Severity::Warning, ..finding }
+        .note("git ignores it, so it may be made before each build")
+        .help("make it before linting, or add this kustomization to `exclude`");
     BuildErrorKind::MissingFile.with(finding)
 }
 

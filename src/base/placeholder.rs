@@ -126,10 +126,12 @@ fn is_for_a_person(text: &str) -> bool {
     has_shell_variable(text) || has_angle_brackets(text) || is_reminder(text) || is_addressed_to_the_reader(text)
 }
 
-/// Whether the text is `REPLACE`, or starts as `YOUR-BUCKET` and `/YOUR_PATH/data` do.
+/// Whether the text is `REPLACE`, starts as `your-bucket` and `/YOUR_PATH/data` do, or trails off as `shop.example...` does.
 fn is_addressed_to_the_reader(text: &str) -> bool {
+    let start = text.trim_start_matches('/');
     text == "REPLACE"
-        || text.trim_start_matches('/').strip_prefix("YOUR").is_some_and(|rest| rest.starts_with(['-', '_']))
+        || text.ends_with("...")
+        || ["YOUR-", "YOUR_", "your-", "your_"].iter().any(|it| start.starts_with(it))
 }
 
 fn has_shell_variable(text: &str) -> bool {
@@ -172,7 +174,16 @@ mod tests {
             (&["a-${B}", "ENC[AES256_GCM,data:a]", "<path:a#b>", UNREAD], [true, true, true, true]),
             (&["$(A)", "{{ a }}", "{% a %}", "__a__", "v__TAG__", "__SIZE__Gi"], [false, true, true, true]),
             (
-                &["$HOST", "<your key>", "Change-Me", "a placeholder", "YOUR-PATH/a", "override_me"],
+                &[
+                    "$HOST",
+                    "<your key>",
+                    "Change-Me",
+                    "a placeholder",
+                    "YOUR-PATH/a",
+                    "your_key",
+                    "a.b...",
+                    "override_me",
+                ],
                 [false, false, true, true],
             ),
             (&["$host", "DB_HOST"], [false, false, false, true]),

@@ -7,7 +7,7 @@
 #   to         the kinds that it may name. Its own `kind` chooses, and the first is the default.
 #   name, namespace, key, port
 #              templates, if the map spells these otherwise: the first whose paths are set. A namespace of `*` is any.
-#   keysOnly   the object need not exist, but if it does it must have the key
+#   keysOnly   the object need not exist, but if it does it must have the key. A typo of a name that is there is reported
 #   shared     the object serves the whole cluster, so it is looked up only in a cluster
 #
 # Paths, conditions and templates are those of made-at-run-time.yaml, and start at the field.
@@ -242,7 +242,7 @@
     - "*.kro.run"
     - "*.policy.open-cluster-management.io"
   at: [spec.**.secretKeyRef, spec.**.*SecretKeyRef, spec.**.secretRef, spec.**.*SecretRef]
-  when: [key, "!generate=true"]
+  when: ["key|name", "!generate=true"]
   to: Secret
   keysOnly: true
 - {from: "*.*", except: *templates, at: [spec.**.configMapKeyRef, spec.**.*ConfigMapKeyRef, spec.**.configMapRef], when: key, to: ConfigMap, keysOnly: true}

@@ -87,7 +87,8 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
         }
         output.add(weigh(referent, project, target, user, missing, finding));
     }
-    let optional = target.index.optional_references().filter(|(_, reference)| Referent::of(reference) == referent);
+    let of_outputs = target.index.references().filter(|(_, reference)| reference.keys_only);
+    let optional = target.index.optional_references().chain(of_outputs).filter(|(_, it)| Referent::of(it) == referent);
     output.add_all(optional.filter_map(|(user, reference)| garbled_optional(project, target, user, reference)));
 }
 
@@ -96,15 +97,17 @@ fn is_garbled_source(index: &Index, missing: MissingObject) -> bool {
     near_miss::is_garbled(index, missing) || typo::is_garbled(missing.name, "flux-system")
 }
 
-/// An optional object may be left out on purpose, but hardly under a garbled form of a name that is there.
+/// An optional object may be left out on purpose, and a custom resource may name its output. But neither will have a
+/// garbled form of a name that is there.
 fn garbled_optional(project: &Project, target: &Target, user: &Object, reference: &Reference) -> Option<Finding> {
     let Reference { to, namespace, name, .. } = reference;
     let missing = MissingObject { kind: to, namespace, name: &name.value };
-    let is_absent = matches!(look_up(&target.index, user, reference), Lookup::Absent);
+    let is_absent =
+        matches!(look_up(&target.index, user, reference), Lookup::Absent | Lookup::Unknown(Cause::Operator(_)));
     (is_absent && near_miss::is_garbled(&target.index, missing)).then(|| {
         let title = model::title(&to.kind, namespace, &name.value);
-        let message =
-            format!("{} goes without the optional {title}, which nothing in this {} makes", user.title(), noun(target));
+        let verb = if reference.is_optional { "goes without the optional" } else { "names" };
+        let message = format!("{} {verb} {title}, which nothing in this {} makes", user.title(), noun(target));
         let finding = Finding::warning(name.span.or(user.span()), message)
             .about(user.subject())
             .key("missing-optional", &[&title])

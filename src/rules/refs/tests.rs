@@ -189,3 +189,13 @@ fn keda_makes_its_certificates_if_it_rotates_them() {
     assert_broken(&[operator("--enable-cert-rotation=false"), user.clone()], MISSING);
     assert_broken(&[operator("--enable-cert-rotation=true, --cert-secret-name=own"), user], MISSING);
 }
+
+#[test]
+fn any_custom_resource_may_name_its_output_but_no_typo_of_a_secret() {
+    let secret =
+        "---\n{apiVersion: v1, kind: Secret, metadata: {name: registry-login, namespace: default}}\n".to_owned();
+    let user = |name: &str| object("example.com/v1", "Mirror", "a", &format!("secretRef: {{name: {name}}}"));
+    assert_broken(&[secret.clone(), user("registry-login")], &[]);
+    assert_broken(&[secret.clone(), user("output")], &[]);
+    assert_broken(&[secret, user("registry-logn")], MISSING);
+}

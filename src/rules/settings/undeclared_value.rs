@@ -91,6 +91,20 @@ mod tests {
     }
 
     #[test]
+    fn a_chart_without_defaults_has_only_typos_of_what_its_releases_set() {
+        let lint = |key: &str| {
+            check(&format!(
+                "#- web/Chart.yaml\n{{apiVersion: v2, name: web, version: 1.0.0}}\n#- prod.yaml\nregion: west\n\
+                 #- deploy.sh\nhelm upgrade --install web web -f prod.yaml\n\
+                 #- web/templates/a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\n\
+                 data: {{a: 'in {{{{ .Values.{key} }}}}'}}\n#- web/templates/NOTES.txt\n{{{{ .Values.region }}}}\n"
+            ))
+        };
+        assert!(lint("regoin").contains("did you mean `region`"), "{}", lint("regoin"));
+        assert!(!lint("zone").contains("undeclared-value"), "{}", lint("zone"));
+    }
+
+    #[test]
     fn many_undeclared_values_are_shown_as_one_and_a_typo_apart() {
         let lint = |names: &[&str]| {
             let data: String = names.iter().map(|name| format!("  {name}: '{{{{ .Values.{name} }}}}'\n")).collect();

@@ -28,23 +28,25 @@ impl Interface {
         let mut found: Vec<Undeclared> =
             self.chart.dependencies().iter().filter_map(|it| self.condition(it, given)).collect();
         let imports = self.chart.dependencies().iter().any(|dependency| !dependency.imports.is_empty());
-        if imports || self.chart.values.entries().is_empty() || self.outlines().any(|outline| outline.is_opaque) {
+        if imports || self.outlines().any(|outline| outline.is_opaque) {
             return found;
         }
         let changed: Vec<&Read> = self.reads().filter(|read| read.usage == Use::Changed).collect();
         let swaps_values = self.outlines().any(|outline| outline.swaps_values);
         let is_of_own_values =
             |read: &&Read| read.is_certain && !(swaps_values && self.definition_around(read.span).is_some());
-        for read in self.reads().filter(is_of_own_values) {
-            let Some((depth, parent)) = first_missing(&self.chart.values, &read.path) else { continue };
+        let has_no_defaults = self.chart.values.entries().is_empty();
+        for read in self.reads().filter(is_of_own_values).filter(|read| !read.path.is_empty()) {
+            let at_the_top = has_no_defaults.then_some((0, &self.chart.values));
+            let Some((depth, parent)) = first_missing(&self.chart.values, &read.path).or(at_the_top) else { continue };
             let missing = &read.path[..=depth];
             if read.path[0] == "global" || self.passes_on(&read.path[0]) || found.iter().any(|it| it.path == read.path)
             {
                 continue;
             }
-            let meant = self.meant(&read.path, depth, parent);
+            let meant = self.meant(&read.path, depth, parent).or_else(|| meant_in_given(&read.path, given));
             let fails = read.tested_keys.is_some_and(|tested| tested <= depth) && depth + 1 < read.path.len();
-            let is_optional = (read.guarded_keys > depth && !fails) || self.is_tested(missing);
+            let is_optional = has_no_defaults || (read.guarded_keys > depth && !fails) || self.is_tested(missing);
             // A value that a template can do without need not be declared, so only a clear typo counts.
             let is_clear_typo = meant.as_ref().is_some_and(|meant| self.is_clear_typo(&read.path, meant, depth));
             if (is_clear_typo || !is_optional)
@@ -155,6 +157,15 @@ fn is_near(first: Span, second: Span) -> bool {
 
 fn has(values: &Node, path: &[SmolStr]) -> bool {
     path.iter().try_fold(values, |node, key| node.get(key)).is_some()
+}
+
+/// The path that a release sets, and that differs from `path` by a typo in one key.
+fn meant_in_given(path: &[SmolStr], given: &[&Node]) -> Option<ValuePath> {
+    given.iter().find_map(|values| {
+        let (depth, parent) = first_missing(values, path)?;
+        let near = parent.keys().filter(|key| key.len() > 4 && typo::is_garbled(&path[depth], key));
+        near.map(|key| [&path[..depth], &[key.into()], &path[depth + 1..]].concat()).find(|meant| has(values, meant))
+    })
 }
 
 /// The position of the first key that a map with other keys lacks, with that map. In an empty one, users choose the keys.

@@ -165,6 +165,23 @@ def chart_values(count: int) -> Files:
     return cluster([release("web", values=values)], CHART | {"chart/templates/a.yaml": template, "chart/values.yaml": yaml(values | {"a": "b"})})
 
 
+@dimension(500)
+def chart_blanks(count: int) -> Files:
+    template = TEMPLATE + "".join(f"{{{{- with .Values.{name} }}}}\n  {name}: {{{{ . | quote }}}}\n{{{{- end }}}}\n" for name in names(count))
+    return CHART | {"chart/templates/a.yaml": template, "chart/values.yaml": yaml(dict.fromkeys(names(count), "") | {"a": "b"})}
+
+
+@dimension(50)
+def entry_points(count: int) -> Files:
+    files = {"teams/accounts/all.yaml": documents(resource("v1", "ServiceAccount", name) for name in names(count))}
+    for name in [*names(count), "accounts"]:
+        files[f"argocd/{name}/app.yaml"] = documents([application(name, f"teams/{name}")])
+    for name in names(count):
+        spec = {"serviceAccountName": name, "containers": [{"name": "app", "image": "app:1"}]}
+        files[f"teams/{name}/pod.yaml"] = documents([resource("v1", "Pod", name, spec=spec)])
+    return files
+
+
 @dimension(300)
 def applications(count: int) -> Files:
     return {"argocd/all.yaml": documents(application(name, f"teams/{name}") for name in names(count)), **directories(count)}

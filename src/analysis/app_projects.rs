@@ -59,7 +59,7 @@ pub fn forbidden<'a>(project: &'a Project, target: &'a Target) -> Vec<Forbidden<
 
 /// The target that declares the Applications, and then those that it deploys to.
 fn family<'a>(project: &'a Project, target: &'a Target) -> Vec<&'a Target> {
-    let alike = project.targets.iter().filter(|other| other.path == target.path);
+    let alike = project.targets.iter().filter(|other| other.path.as_os_str() == target.path.as_os_str());
     let origin = match target.kind {
         TargetKind::Destination => alike.clone().find(|other| is_destination_of(target, other)).unwrap_or(target),
         _ => target,

@@ -1,7 +1,7 @@
 //! Names the clusters, and gives each its standing.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use super::entry_points::Entry;
 use super::entry_points::is_conventional;
@@ -15,12 +15,15 @@ use crate::deploy::{self, Cluster, Destination, Engines, Unit};
 /// A cluster is called after its directory, or after its whole path if that is not enough.
 pub fn targets(engines: &Engines, judge: &Judge, entries: Vec<Entry>) -> Vec<Target> {
     let files = &engines.workspace.files;
-    let paths: Vec<PathBuf> = entries.iter().map(|entry| entry.cluster.path.clone()).collect();
+    let mut namesakes: BTreeMap<String, usize> = BTreeMap::new();
+    for entry in &entries {
+        *namesakes.entry(path::name(&entry.cluster.path).to_owned()).or_default() += 1;
+    }
     let mut targets = Vec::new();
     for entry in entries {
         let evidence = evidence(files.root(), judge, &entry);
         let Cluster { path, local, remote, .. } = entry.cluster;
-        let is_unique = paths.iter().filter(|other| other.file_name() == path.file_name()).count() == 1;
+        let is_unique = namesakes[path::name(&path)] == 1;
         let own = if is_unique && path != files.root() { path::name(&path).to_owned() } else { files.display(&path) };
         let target = Target { evidence, ..Target::new(TargetKind::Cluster, own, &path, local) };
         let destinations = destinations(&target, remote);

@@ -97,7 +97,12 @@ impl Layout {
     /// The kustomizations that are included by none of those that count, without components.
     pub fn roots(&self, counts: impl Fn(&Path) -> bool) -> impl Iterator<Item = &Path> {
         let all = self.kustomizations.iter().map(PathBuf::as_path);
-        all.filter(move |directory| !self.components.contains(*directory) && !self.includers(directory).any(&counts))
+        all.filter(move |directory| self.is_root(directory, &counts))
+    }
+
+    /// Whether a kustomization is among [`Layout::roots`].
+    pub fn is_root(&self, directory: &Path, counts: impl Fn(&Path) -> bool) -> bool {
+        !self.components.contains(directory) && !self.includers(directory).any(counts)
     }
 
     /// The kustomizations to build first, of these sorted ones: those that none of the others includes. Components

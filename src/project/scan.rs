@@ -29,6 +29,12 @@ pub struct Scan {
 }
 
 impl Scan {
+    /// Those in `directory`, at any depth.
+    pub fn manifests_within(&self, directory: &Path) -> &[(PathBuf, Content)] {
+        let rest = &self.manifests[self.manifests.partition_point(|(file, _)| file.as_path() < directory)..];
+        &rest[..rest.partition_point(|(file, _)| file.starts_with(directory))]
+    }
+
     pub fn has_chart(&self, directory: &Path) -> bool {
         self.charts.binary_search_by(|chart| chart.as_path().cmp(directory)).is_ok()
     }

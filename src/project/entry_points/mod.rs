@@ -3,6 +3,7 @@
 //! Only rendering shows what reaches what. So likely entry points go first, and what they reach never has to be tried.
 
 mod joins;
+mod redundant;
 #[cfg(test)]
 mod tests;
 
@@ -10,13 +11,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{Layout, Reach};
 use super::scan::Scan;
 use crate::base::source::{Span, path};
 use crate::base::{crash, directories, walk};
-use crate::deploy::{self, Applied, Cluster, Engines, Link, Unit, flux};
+use crate::deploy::{self, Applied, Cluster, Engines, Link, flux};
 use crate::render::manifest::Content;
 
 /// The ends of the API groups of Flux and of its operator.
@@ -61,12 +62,6 @@ impl Candidate<'_> {
     fn is_in(&self, reach: &Reach) -> bool {
         if self.is_overlay { reach.has(self.directory) } else { self.files.iter().any(|file| reach.has(file)) }
     }
-
-    /// Whether one of its paths looks as if it leads to the other candidate.
-    fn may_reach(&self, other: &Candidate) -> bool {
-        self.directory != other.directory
-            && self.paths.iter().any(|path| other.directory.ancestors().any(|directory| directory.ends_with(path)))
-    }
 }
 
 pub fn find(engines: &Engines, scan: &Scan, layout: &Layout) -> Vec<Entry> {
@@ -80,14 +75,7 @@ pub fn find(engines: &Engines, scan: &Scan, layout: &Layout) -> Vec<Entry> {
     let mut reach = Reach::default();
     let mut found = search.render_outermost(others, &mut reach);
     found.extend(search.render_outermost(samples, &mut reach));
-    // Of two that reach each other, the one that was found first stays.
-    for position in (0..found.len()).rev() {
-        let mut others = found.iter().enumerate().filter(|(other, _)| *other != position);
-        if others.any(|(_, other)| search.is_redundant(&found[position], other)) {
-            found.remove(position);
-        }
-    }
-    joins::apply(&search, found)
+    joins::apply(&search, redundant::remove(&search, found))
 }
 
 pub fn is_conventional(root: &Path, directory: &Path) -> bool {
@@ -167,8 +155,14 @@ impl<'a> Search<'a> {
     fn choose_first(&self, waiting: &[Candidate]) -> Vec<bool> {
         let conventional: Vec<bool> = waiting.iter().map(|it| is_conventional(self.root, it.directory)).collect();
         let wanted = conventional.contains(&true);
+        let mut namers: FxHashMap<&Path, Vec<&Path>> = FxHashMap::default();
+        for candidate in waiting {
+            for written in &candidate.paths {
+                namers.entry(written).or_default().push(candidate.directory);
+            }
+        }
         let mut goes_first: Vec<bool> = (0..waiting.len())
-            .map(|at| conventional[at] == wanted && !waiting.iter().any(|other| other.may_reach(&waiting[at])))
+            .map(|at| conventional[at] == wanted && !seems_reached(waiting[at].directory, &namers))
             .collect();
         if !goes_first.contains(&true) {
             let depth = |at: &usize| (conventional[*at] != wanted, waiting[*at].directory.components().count());
@@ -231,7 +225,7 @@ impl<'a> Search<'a> {
                     && !walk::is_retired(self.root, inner)
                     && !between.any(|part| layout.is_kustomization(part) || is_named(part)))
         };
-        for (file, content) in &self.scan.manifests {
+        for (file, content) in self.scan.manifests_within(directory) {
             // Beside a kustomization, other files are its patches.
             let is_loose = *content == Content::GitOps || !layout.is_kustomization(directory);
             if is_loose
@@ -243,64 +237,21 @@ impl<'a> Search<'a> {
                 entry.add_file(workspace, file, None);
             }
         }
-        for overlay in layout.roots(|_| true).filter(|_| is_deep) {
-            if overlay.starts_with(directory) && is_own(path::parent(overlay)) && !is_named(overlay) {
+        let overlays = if is_deep { path::all_within(directory, &self.scan.kustomizations) } else { &[] };
+        for overlay in overlays.iter().filter(|overlay| layout.is_root(overlay, |_| true)) {
+            if is_own(path::parent(overlay)) && !is_named(overlay) {
                 entry.add_build(self.engines.kustomize.build(overlay, Span::NONE), None);
             }
         }
     }
-
-    /// Whether `this` is no cluster of its own, because `other` has all that it deploys.
-    fn is_redundant(&self, this: &Found, other: &Found) -> bool {
-        let candidate = &this.candidate;
-        let files = &self.engines.workspace.files;
-        let is_sample = |found: &Found| directories::is_sample(&files.display(found.candidate.directory));
-        let syncs_itself = this.cluster.adopter.is_some() && this.cluster.path != other.cluster.path;
-        if (is_sample(other) && !is_sample(this)) || (syncs_itself && self.is_peer(candidate, &other.candidate)) {
-            return false;
-        }
-        let is_covered = candidate.is_in(&other.reach)
-            || (other.reach.surrounds(self.root, candidate.directory) && !other.candidate.is_in(&this.reach));
-        // An overlay on another cluster's unit, as tests have, deploys nothing of its own.
-        let has_units = this.cluster.units().any(|unit| unit.declared_by.is_some() && !unit.directories.is_empty());
-        let is_borrowed = !has_units && candidate.files.iter().all(|file| other.reach.has(file));
-        is_covered
-            || is_borrowed
-            || is_filtered_out(this, other)
-            || self.is_switched_off(this, other)
-            || self.is_fragment(&this.cluster, &other.cluster)
-    }
-
-    /// Whether the files of `this` are apps that `other` leaves out of its list. A root app that someone applies by
-    /// hand is not listed either, but deploys the list.
-    fn is_switched_off(&self, this: &Found, other: &Found) -> bool {
-        let Candidate { directory, is_overlay, files, .. } = &this.candidate;
-        let reads_beside = |unit: &Unit| unit.files.iter().any(|file| path::parent(file) == *directory);
-        !is_overlay
-            && files.iter().all(|file| self.layout.leaves_out(file))
-            && other.cluster.units().any(reads_beside)
-            && !this.cluster.units().filter(|unit| unit.declared_by.is_some()).any(reads_beside)
-    }
-
-    /// Whether `part` has units and no source, where `whole` has the very sources that they name: a template or a
-    /// leftover. Not if it is laid out like `whole`, and so is a cluster that lacks them.
-    fn is_fragment(&self, part: &Cluster, whole: &Cluster) -> bool {
-        let is_alike = part.path.parent() == whole.path.parent()
-            || part.path.file_name() == whole.path.file_name()
-            || is_conventional(self.root, &part.path);
-        if is_alike {
-            return false;
-        }
-        let starters = part.local.index.objects().iter().filter(|object| deploy::starts_a_cluster(&object.node));
-        let sources: Vec<Link> = starters.filter_map(deploy::declaration).flat_map(|unit| unit.sources).collect();
-        !sources.is_empty() && sources.iter().all(|source| !defines(part, source) && defines(whole, source))
-    }
 }
 
-/// Whether a filter of `other` leaves out the files of `this`. A root app keeps itself out in the same way, but deploys `other`.
-fn is_filtered_out(this: &Found, other: &Found) -> bool {
-    let is_left_out = |file: &&Path| other.cluster.units().flat_map(|unit| &unit.filtered_out).any(|it| it == file);
-    this.candidate.files.iter().all(is_left_out) && !other.candidate.is_in(&this.reach)
+/// Whether a path that another directory's files name looks as if it leads to this directory, or to one above it.
+/// `namers` has the directories that name each path.
+fn seems_reached(directory: &Path, namers: &FxHashMap<&Path, Vec<&Path>>) -> bool {
+    let mut tails =
+        directory.ancestors().flat_map(|end| end.ancestors().filter_map(move |start| end.strip_prefix(start).ok()));
+    tails.any(|tail| namers.get(tail).into_iter().flatten().any(|other| *other != directory))
 }
 
 /// Whether the cluster has an object of this kind and name, in any namespace.

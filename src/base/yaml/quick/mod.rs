@@ -58,6 +58,10 @@ pub fn read(file: &File, documents: &mut Vec<Document>) -> Option<usize> {
 pub fn assert_readers_agree(file: &File) {
     use super::Tool;
 
+    // Such a file is refused before either reader sees it.
+    if file.is_lfs_pointer() || file.is_under_git_crypt() {
+        return;
+    }
     let ours = super::parse(file);
     let theirs = super::parse::read_rest(file, 0, Default::default());
     // The scanner looks ahead, and so may lose the document before a broken one too.

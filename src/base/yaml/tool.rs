@@ -83,6 +83,7 @@ impl Tool {
                 has_one_start && separators.peek().is_none()
             }
             (Tool::Unmarshal, documents) => documents.is_empty(),
+            (Tool::Kubectl, _) if has_brace_after_odd_space(text) => false,
             (_, documents) => {
                 // A `---` may also follow a line break that is no `\n`.
                 documents.iter().all(|document| starts_after_newline(text, &document.root))
@@ -284,4 +285,9 @@ fn read_json(file: &File, budget: &mut Budget, parsed: &mut Parsed) -> Option<us
 fn starts_after_newline(text: &str, root: &Node) -> bool {
     let before = text[..root.span.start as usize].trim_end_matches(' ');
     before.is_empty() || before.ends_with('\n')
+}
+
+/// kubectl looks past any Unicode space for the brace that starts JSON. To YAML, such a space starts a string.
+fn has_brace_after_odd_space(text: &str) -> bool {
+    text.trim_start().starts_with('{') && !text.trim_ascii_start().starts_with('{')
 }

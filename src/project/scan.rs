@@ -31,8 +31,7 @@ pub struct Scan {
 impl Scan {
     /// Those in `directory`, at any depth.
     pub fn manifests_within(&self, directory: &Path) -> &[(PathBuf, Content)] {
-        let rest = &self.manifests[self.manifests.partition_point(|(file, _)| file.as_path() < directory)..];
-        &rest[..rest.partition_point(|(file, _)| file.starts_with(directory))]
+        path::all_within_by(directory, &self.manifests, |(file, _)| file.as_path())
     }
 
     pub fn has_chart(&self, directory: &Path) -> bool {

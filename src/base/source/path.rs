@@ -78,8 +78,18 @@ pub fn parent(path: &Path) -> &Path {
 
 /// Those of the sorted paths that lie in `directory`, at any depth.
 pub fn all_within<'a>(directory: &Path, sorted: &'a [PathBuf]) -> &'a [PathBuf] {
-    let rest = &sorted[sorted.partition_point(|path| path.as_path() < directory)..];
-    &rest[..rest.partition_point(|path| path.starts_with(directory))]
+    all_within_by(directory, sorted, PathBuf::as_path)
+}
+
+/// Like [`all_within`], for items that are sorted by their paths.
+pub fn all_within_by<'a, T>(directory: &Path, sorted: &'a [T], path_of: impl Fn(&T) -> &Path) -> &'a [T] {
+    let rest = &sorted[sorted.partition_point(|item| path_of(item) < directory)..];
+    &rest[..rest.partition_point(|item| path_of(item).starts_with(directory))]
+}
+
+/// Each relative path that `path` ends with, from the empty one to the longest.
+pub fn tails(path: &Path) -> impl Iterator<Item = &Path> {
+    path.ancestors().filter_map(|above| path.strip_prefix(above).ok())
 }
 
 /// Each run of files that lie side by side, with their directory. A subdirectory may split a directory's files in two.

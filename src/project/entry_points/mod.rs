@@ -249,8 +249,7 @@ impl<'a> Search<'a> {
 /// Whether a path that another directory's files name looks as if it leads to this directory, or to one above it.
 /// `namers` has the directories that name each path.
 fn seems_reached(directory: &Path, namers: &FxHashMap<&Path, Vec<&Path>>) -> bool {
-    let mut tails =
-        directory.ancestors().flat_map(|end| end.ancestors().filter_map(move |start| end.strip_prefix(start).ok()));
+    let mut tails = directory.ancestors().flat_map(path::tails);
     tails.any(|tail| namers.get(tail).into_iter().flatten().any(|other| *other != directory))
 }
 

@@ -101,7 +101,7 @@ impl<'a> Names<'a> {
 
     /// Gatekeeper and Argo Workflows keep real manifests in directories called `templates`.
     fn holds_a_template(&self, directory: &Path) -> bool {
-        let inside = self.scan.manifests.iter().filter(|(file, _)| file.starts_with(directory));
+        let inside = self.scan.manifests_within(directory).iter();
         let mut texts = inside.filter_map(|(file, _)| self.workspace.files.read(file).ok());
         texts.any(|file| file.text.contains("{%") || (file.text.contains("{{") && has_bare_action(&file.text)))
     }

@@ -73,10 +73,7 @@ fn take_outermost(waiting: &mut Vec<Target>) -> Vec<Target> {
         let paths = written.map(|written| path::join(Path::new(""), written.trim_start_matches('/')));
         named.extend(paths.filter(|path| !target.path.ends_with(path)));
     }
-    let is_named = |target: &Target| {
-        let mut tails = target.path.ancestors().filter_map(|above| target.path.strip_prefix(above).ok());
-        tails.any(|tail| named.contains(tail))
-    };
+    let is_named = |target: &Target| path::tails(&target.path).any(|tail| named.contains(tail));
     let outermost: Vec<Target> = waiting.extract_if(.., |target| !is_named(target)).collect();
     if outermost.is_empty() { vec![waiting.remove(0)] } else { outermost }
 }

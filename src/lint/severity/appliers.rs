@@ -13,9 +13,9 @@ impl Weigher<'_> {
     pub(super) fn lower_by_applier(&self, target: &Target, finding: &mut Finding) -> Option<Unchecked> {
         let unchecked = self.lower_if_edited(target, finding);
         self.lower_if_mendable(target, finding);
-        self.lower_if_test_input(target, finding);
+        let of_test = self.lower_if_test_input(target, finding);
         self.lower_if_loaded(target, finding);
-        unchecked
+        unchecked.or(of_test)
     }
 
     /// A script that edits a plain manifest before it applies it may add what that lacks.
@@ -37,23 +37,30 @@ impl Weigher<'_> {
     }
 
     /// A test that only renders a chart gives it dummy values. A file called `test` may also be an environment's.
-    fn lower_if_test_input(&self, target: &Target, finding: &mut Finding) {
+    fn lower_if_test_input(&self, target: &Target, finding: &mut Finding) -> Option<Unchecked> {
         if !matches!(target.evidence.reason, Reason::RenderedBy(_)) {
-            return;
+            return None;
         }
         let files = &self.project.workspace.files;
         let origin = files.origin(finding.span);
-        let Some(file) = files.of(origin.span) else { return };
+        let file = files.of(origin.span)?;
         let shown = files.display(&file.path);
         let ceiling = match Format::of(&file.path) {
             Some(_) if directories::is_for_tests(&shown) => Severity::Note,
             None if origin.template.is_some() && directories::is_for_tests(path::name(&file.path)) => Severity::Warning,
-            _ => return,
+            _ => return None,
         };
-        if finding.severity > ceiling {
-            finding.severity = ceiling;
-            finding.notes.push(format!("{shown} seems to serve a test, and nothing here applies what it renders"));
+        if finding.severity <= ceiling {
+            return None;
         }
+        finding.severity = ceiling;
+        finding.notes.push(format!("{shown} seems to serve a test, and nothing here applies what it renders"));
+        (ceiling == Severity::Note).then(|| Unchecked {
+            what: format!("the values that {shown} gives to charts"),
+            reason: "it seems to be a test, so faults in them are only notes".to_owned(),
+            remedy: "`--notes` shows them; list what is really installed under `releases` in .seaworthy.yaml",
+            span: file.span(0..0),
+        })
     }
 
     /// A program that loads a plain manifest may change any part of an object. It cannot mend broken YAML.

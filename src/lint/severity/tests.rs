@@ -305,3 +305,15 @@ fn the_dummy_values_of_a_test_that_only_renders_are_no_error() {
     assert_eq!(with("immutable", &file("test-secrets.yaml")), ["warning schema/wrong-type"]);
     assert_eq!(with("immutable", &file("prod.yaml")), ["error schema/wrong-type"]);
 }
+
+#[test]
+fn a_test_whose_values_give_only_notes_is_listed_as_unchecked() {
+    let lint = |value: &str| {
+        let template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\nimmutable: {{ .Values.fixed }}";
+        let script = format!("#- ci/test.sh\nhelm template web web --set fixed={value}\n");
+        crate::testing::check(&format!("{}#- web/values.yaml\nfixed: true\n{script}", chart(template)))
+    };
+    let entry = "Unchecked the values that ci/test.sh gives to charts";
+    assert!(lint("maybe").contains(entry), "{}", lint("maybe"));
+    assert!(!lint("false").contains(entry));
+}

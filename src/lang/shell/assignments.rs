@@ -41,7 +41,7 @@ impl Shell<'_> {
             match item {
                 Declared::Assignment(assignment) => {
                     if is_local {
-                        self.locals.push(self.variables.binding(&assignment.name));
+                        self.locals.push(self.variables.save(&assignment.name));
                     }
                     self.assign(file, assignment);
                 }
@@ -56,7 +56,7 @@ impl Shell<'_> {
 
     fn declare_name(&mut self, keyword: Keyword, name: &str, is_local: bool) {
         if is_local {
-            self.locals.push(self.variables.binding(name));
+            self.locals.push(self.variables.save(name));
         }
         match keyword {
             Keyword::Unset => self.set_all(name, Vec::new()),

@@ -42,7 +42,7 @@ impl Shell<'_> {
         let name = words.remove(0);
         match (self.state.functions.get(name.text.as_str()).cloned(), program(&name.text)) {
             // `kubectl() { kubectl --context x "$@"; }` in an alias or with `command` means the program.
-            (Some(function), _) if !self.running.contains(&function.body()) => {
+            (Some(function), _) if !self.is_running(function.body()) => {
                 self.function(&function, Some(words), span, input)
             }
             (_, Some(program)) => self.record(program, words, span, input),
@@ -60,11 +60,18 @@ impl Shell<'_> {
     ) -> Outcome {
         let Function { file, definition } = function;
         let outer_arguments = std::mem::replace(&mut self.state.arguments, arguments.map(Rc::from));
-        let outer_locals = self.locals.len();
-        let outcome = self.call(span, function.body(), |shell| shell.statement(file, &definition.body, input));
-        for binding in self.locals.drain(outer_locals..).rev() {
-            self.variables.bind(binding);
-        }
+        let follow = |shell: &mut Self| {
+            let outer_locals = shell.locals.len();
+            let outcome = shell.statement(file, &definition.body, input);
+            for saved in shell.locals.drain(outer_locals..).rev() {
+                shell.variables.restore(saved);
+            }
+            outcome
+        };
+        let outcome = self.call(span, function.body(), |shell| match input {
+            Stream::Unknown => shell.summarized(function.body(), follow),
+            _ => follow(shell),
+        });
         self.state.arguments = outer_arguments;
         if self.state.flow != Flow::Exited {
             self.state.flow = Flow::Running;
@@ -241,8 +248,8 @@ impl Shell<'_> {
                 _ => {}
             }
         }
-        for word in arguments.iter_mut().filter(|word| word.content.is_none() && !self.written.is_empty()) {
-            let name = word.text.rsplit('=').next().unwrap_or(&word.text);
+        for word in arguments.iter_mut().filter(|word| word.content.is_none()) {
+            let name = &word.text[memchr::memrchr(b'=', word.text.as_bytes()).map_or(0, |at| at + 1)..];
             word.content = self.written_as(name).cloned().map(Arc::new);
         }
         if program == "kubectl" && has(&arguments, "config") {
@@ -260,7 +267,7 @@ impl Shell<'_> {
         let invocation = Invocation {
             program,
             is_oc,
-            arguments,
+            arguments: arguments.into(),
             span,
             callers: self.callers.clone(),
             input: input.clone(),

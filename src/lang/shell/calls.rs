@@ -172,9 +172,9 @@ impl Shell<'_> {
     pub(super) fn script_file(&mut self, name: &Word, span: Span, input: &Stream) -> Option<Outcome> {
         let files = &self.workspace.files;
         let place = self.resolve(&name.text);
-        if let Some(Stream::Text(text)) = place.as_ref().and_then(|place| self.written.get(place.as_os_str())).cloned()
-        {
-            return Some(self.call(span, text.span, |shell| shell.inline(&text, input)));
+        let written = place.as_ref().and_then(|place| self.written.get(place.as_os_str())).cloned();
+        if let Some(Stream::Text(text)) = written.as_deref() {
+            return Some(self.call(span, text.span, |shell| shell.inline(text, input)));
         }
         let Some((file, place)) = place.and_then(|place| Some((self.disk.read(files, &place)?, place))) else {
             // What a container's image holds is not the repository's to answer for.

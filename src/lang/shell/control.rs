@@ -19,7 +19,9 @@ impl Shell<'_> {
         let mark = self.variables.mark();
         let result = body(self);
         let state = std::mem::replace(&mut self.state, before);
-        (Branch { state, changes: self.variables.take_changes(mark) }, result)
+        let changes = self.variables.changes(mark);
+        self.variables.undo(mark);
+        (Branch { state, changes }, result)
     }
 
     /// The branch in which nothing runs.

@@ -104,7 +104,7 @@ impl Shell<'_> {
     fn take_exported(&mut self) {
         let Some(written) = self.written.get(OsStr::new(ENV_FILE)).cloned() else { return };
         let mut seen: BTreeMap<String, String> = BTreeMap::new();
-        for part in written.into_parts() {
+        for part in Stream::clone(&written).into_parts() {
             let Stream::Text(text) = part else {
                 self.forget_environment();
                 continue;

@@ -252,7 +252,7 @@ impl Shell<'_> {
                 self.nested(rule.span, |shell| shell.make_target(&scoped, &prerequisite.replace('%', stem), done));
             }
             for line in rule.scripts(scoped.is_one_shell) {
-                if self.running.contains(&line.span) {
+                if self.is_running(line.span) {
                     continue;
                 }
                 let text = rule.with_automatic_variables(&line.text, goal, stem);

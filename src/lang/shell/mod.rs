@@ -3,7 +3,8 @@
 //!
 //! [`Shell`] is the entry point, and gives a [`Trace`]. `github`, `gitlab`, `jenkins`, `described` and `make` find the
 //! scripts in their formats. `parse` makes a script's tree, `statements` and `control` walk it, `expand` and
-//! `parameter` work out its words, and `assignments`, `builtins` and `calls` follow each command.
+//! `parameter` work out its words, and `assignments`, `builtins` and `calls` follow each command. `summary`
+//! saves following a function again.
 
 mod assignments;
 mod builtins;
@@ -24,10 +25,13 @@ mod run;
 mod state;
 mod statements;
 mod streams;
+mod summary;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod touches;
 mod variables;
+mod written;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -88,7 +92,7 @@ pub struct Invocation {
     pub program: &'static str,
     /// The program is OpenShift's `oc`, which has all of kubectl's commands.
     pub is_oc: bool,
-    pub arguments: Vec<Word>,
+    pub arguments: Arc<[Word]>,
     pub span: Span,
     /// The calls of functions and scripts that lead to this run, the innermost last.
     pub callers: Vec<Span>,

@@ -1,17 +1,16 @@
 //! A shell that is being followed, its limits, and the ways to start one.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use smol_str::SmolStr;
-
 use super::described::Description;
 use super::make::Goals;
 use super::state::State;
-use super::variables::{Binding, Value, Variables};
+use super::summary::Summaries;
+use super::touches::Touches;
+use super::variables::{Saved, Value, Variables};
+use super::written::WrittenFiles;
 use super::{Disk, Format, Stream, Trace, UNKNOWN, Word, disk, mentions_a_program};
 use crate::base::source::{File, Span, path};
 use crate::base::workspace::Workspace;
@@ -30,7 +29,7 @@ pub struct Shell<'a> {
     pub(super) state: State,
     pub(super) variables: Variables,
     /// What the `local` variables of the running functions hide, the innermost last.
-    pub(super) locals: Vec<Binding>,
+    pub(super) locals: Vec<Saved>,
     /// One value for all the variables that are forgotten.
     pub(super) unknown_value: Value,
     /// Whether a pipe, a substitution or a file takes what is printed. If not, it need not be worked out.
@@ -38,14 +37,13 @@ pub struct Shell<'a> {
     pub(super) trace: Trace,
     pub(super) callers: Vec<Span>,
     pub(super) is_guarded: bool,
-    /// Files that the script itself wrote.
-    pub(super) written: FxHashMap<OsString, Stream>,
-    /// The last parts of their paths.
-    pub(super) written_names: FxHashSet<SmolStr>,
+    pub(super) written: WrittenFiles,
     pub(super) context_namespace: Option<String>,
     pub(super) has_switched_context: bool,
     /// The scripts, functions and recipes that are running, so that recursion ends.
     pub(super) running: Vec<Span>,
+    pub(super) callee_touches: Touches<Span>,
+    pub(super) summaries: Summaries,
     depth: usize,
     steps: usize,
 }
@@ -91,11 +89,12 @@ impl<'a> Shell<'a> {
             trace: Trace::default(),
             callers: Vec::new(),
             is_guarded: false,
-            written: FxHashMap::default(),
-            written_names: FxHashSet::default(),
+            written: WrittenFiles::default(),
             context_namespace: None,
             has_switched_context: false,
             running: Vec::new(),
+            callee_touches: Touches::default(),
+            summaries: Summaries::default(),
             depth: 0,
             steps: 0,
         }
@@ -201,9 +200,14 @@ impl<'a> Shell<'a> {
         self.steps > MAX_STEPS
     }
 
+    pub(super) fn is_running(&self, callee: Span) -> bool {
+        self.callee_touches.note(|| callee);
+        self.running.contains(&callee)
+    }
+
     /// Runs `body` as called from `site`, unless `callee` is running already.
     pub(super) fn call(&mut self, site: Span, callee: Span, body: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
-        if self.running.contains(&callee) {
+        if self.is_running(callee) {
             return Outcome::default();
         }
         self.running.push(callee);
@@ -257,7 +261,6 @@ impl<'a> Shell<'a> {
         self.context_namespace = None;
         self.has_switched_context = false;
         self.written.clear();
-        self.written_names.clear();
     }
 
     /// Reads a file that the script names.

@@ -1,5 +1,6 @@
 //! What is known about a shell at one point of a script, and how the knowledge of several branches merges.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -19,6 +20,8 @@ pub(super) struct State {
     /// The path in `$0`.
     pub script: Option<Rc<Path>>,
     pub functions: Rc<FxHashMap<SmolStr, Function>>,
+    /// The same for shells that have defined the same functions in the same order, as each run of a script does.
+    pub functions_digest: u64,
     pub directory: Option<Rc<Path>>,
     pub former_directories: Rc<Vec<Option<Rc<Path>>>>,
     /// Whether the whole environment is known, so that `${NAME:-default}` gives the default for any other name.
@@ -46,7 +49,7 @@ pub(super) struct Function {
 /// What a shell is like at the end of one branch.
 pub(super) struct Branch {
     pub state: State,
-    /// The variables that differ from those before the branch.
+    /// The variables that the branch has set.
     pub changes: Vec<Binding>,
 }
 
@@ -94,8 +97,18 @@ fn one_of<'a>(values: impl Iterator<Item = Option<&'a Value>> + Clone) -> Option
 }
 
 impl State {
+    pub fn define(&mut self, function: Function) {
+        self.add_to_digest(function.body());
+        Rc::make_mut(&mut self.functions).insert(function.definition.name.clone(), function);
+    }
+
+    fn add_to_digest(&mut self, change: impl Hash) {
+        self.functions_digest = BuildHasherDefault::<DefaultHasher>::new().hash_one((self.functions_digest, change));
+    }
+
     fn join(mut self, other: State) -> State {
         if !Rc::ptr_eq(&self.functions, &other.functions) {
+            self.add_to_digest(other.functions_digest);
             Rc::make_mut(&mut self.functions).extend(FxHashMap::clone(&other.functions));
         }
         self.arguments.take_if(|mine| !other.arguments.is_some_and(|theirs| have_same_texts(mine, &theirs)));

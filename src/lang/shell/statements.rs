@@ -1,12 +1,11 @@
 //! Follows the statements of a script: commands, pipes, lists and redirections.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::run::{Outcome, Shell};
 use super::state::{Flow, Function};
 use super::syntax::{Assignment, Kind, RawWord, Redirect, Statement};
-use super::variables::Binding;
+use super::variables::Saved;
 use super::{Stream, mentions_a_program};
 use crate::base::source::{File, Span};
 
@@ -70,8 +69,7 @@ impl Shell<'_> {
             Kind::Declaration(keyword, items) => self.declare(file, *keyword, items),
             Kind::Arithmetic(arithmetic) => self.arithmetic(file, arithmetic),
             Kind::Function(definition) => {
-                let function = Function { file: file.clone(), definition: definition.clone() };
-                Rc::make_mut(&mut self.state.functions).insert(definition.name.clone(), function);
+                self.state.define(Function { file: file.clone(), definition: definition.clone() });
             }
             Kind::Unreadable => {
                 if mentions_a_program(file.slice(span)) {
@@ -106,13 +104,13 @@ impl Shell<'_> {
             return Outcome::default();
         }
         let words = self.words(file, raw_words);
-        let before: Vec<Binding> = assignments.iter().map(|it| self.variables.binding(&it.name)).collect();
+        let before: Vec<Saved> = assignments.iter().map(|it| self.variables.save(&it.name)).collect();
         for assignment in assignments {
             self.assign(file, assignment);
         }
         let outcome = self.command(words, span, input);
-        for binding in before {
-            self.variables.bind(binding);
+        for saved in before {
+            self.variables.restore(saved);
         }
         outcome
     }

@@ -1,13 +1,14 @@
 //! Keeps track of what is piped and written, since `kubectl apply -f -` acts on it.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
 
 use super::run::{Outcome, Shell};
+use super::written::NameHash;
 use super::{Stream, UNKNOWN, Word, base_name};
-use crate::base::source::path;
 
 /// More parts than this, counting those inside others, make a stream unknown.
 const MAX_PARTS: usize = 200;
@@ -88,7 +89,9 @@ impl Shell<'_> {
         }
         match (&name.content, self.resolve(&name.text)) {
             (Some(content), _) => (**content).clone(),
-            (None, Some(file)) => self.written.get(file.as_os_str()).cloned().unwrap_or(Stream::File(file)),
+            (None, Some(file)) => {
+                self.written.get(file.as_os_str()).map_or(Stream::File(file), |content| (**content).clone())
+            }
             (None, None) => Stream::Unknown,
         }
     }
@@ -96,10 +99,10 @@ impl Shell<'_> {
     /// What the script has written to the file that `name` names.
     pub(super) fn written_as(&self, name: &str) -> Option<&Stream> {
         // Every argument of every command is asked about, and working out its path costs more than this test.
-        if !self.written_names.contains(base_name(name)) {
+        if !self.written.may_have_name(NameHash::of(base_name(name))) {
             return None;
         }
-        self.written.get(self.resolve(name)?.as_os_str())
+        self.written.get(self.resolve(name)?.as_os_str()).map(Rc::as_ref)
     }
 
     /// The path that `name` names, if a later command could read there what is written to it.
@@ -114,9 +117,10 @@ impl Shell<'_> {
     }
 
     pub(super) fn write_path(&mut self, file: PathBuf, content: Stream, appends: bool) {
-        self.written_names.insert(path::name(&file).into());
-        let former = self.written.remove(file.as_os_str()).filter(|_| appends);
-        self.written.insert(file.into(), Stream::join(former.into_iter().chain([content]).collect()));
+        match appends {
+            true => self.written.append(file.into(), content),
+            false => self.written.replace(file.into(), Rc::new(Stream::join(vec![content]))),
+        }
     }
 
     /// `sed`, `jq`, `yq` and `grep` mostly pass the same kinds of object on, under any names.

@@ -23,6 +23,15 @@ pub fn split_at_byte(text: &str, separator: u8) -> Option<(&str, &str)> {
     Some((&text[..position], &text[position + 1..]))
 }
 
+/// As [`str::contains`], for texts that are mostly too short to repay setting a search up.
+#[inline]
+pub fn contains_short<const N: usize>(text: &str, part: &[u8; N]) -> bool {
+    match text.len() {
+        ..64 => text.as_bytes().array_windows().any(|window| window == part),
+        _ => memchr::memmem::find(text.as_bytes(), part).is_some(),
+    }
+}
+
 /// As [`str::ends_with`]. Testing the last byte first spares most calls of `memcmp`.
 #[inline]
 pub fn ends_with(text: &str, ending: &str) -> bool {
@@ -46,6 +55,14 @@ mod tests {
             for ending in ["", "a", ".png", ".jpg", "é", "the café"] {
                 assert_eq!(ends_with(text, ending), text.ends_with(ending));
             }
+        }
+    }
+
+    #[test]
+    fn a_part_is_found_in_short_and_long_texts() {
+        for padding in [0, 1, 59, 60, 200].map(|length| "x".repeat(length)) {
+            assert!(contains_short(&format!("{padding}.svc"), b".svc"));
+            assert!(!contains_short(&format!("{padding}.sv"), b".svc"));
         }
     }
 

@@ -24,7 +24,12 @@ const CUSTOM_WORKLOADS: &[(&str, &str, &str)] = &[
 ];
 
 pub fn of(object: &Node) -> Option<Pod<'_>> {
-    let path = match (super::group(object), object["kind"].text()) {
+    of_kind(super::group(object), object["kind"].text(), object)
+}
+
+/// For an object whose group and kind are at hand.
+pub fn of_kind<'a>(group: &str, kind: &str, object: &'a Node) -> Option<Pod<'a>> {
+    let path = match (group, kind) {
         ("", "Pod") => "",
         ("batch", "CronJob") => "spec.jobTemplate.spec.template",
         ("", "ReplicationController") | ("batch", "Job") => "spec.template",

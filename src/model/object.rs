@@ -49,6 +49,11 @@ impl Object {
         self.kind == kind && self.group == group
     }
 
+    /// Without the workloads that only the config names, which [`super::Index::pod`] knows too.
+    pub fn pod(&self) -> Option<kube::pods::Pod<'_>> {
+        kube::pods::of_kind(&self.group, &self.kind, &self.node)
+    }
+
     /// "Deployment shop/web", or "Deployment web" without a namespace.
     pub fn title(&self) -> String {
         self.subject().to_string()

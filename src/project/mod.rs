@@ -41,7 +41,7 @@ use crate::deploy::pins::{self, Statement};
 use crate::deploy::{self, Applied, Engines, Procedure, Repository, Unit};
 use crate::lang::hcl::Modules;
 use crate::lang::markdown::Pages;
-use crate::lang::shell::Trace;
+use crate::lang::shell::{Format, Trace};
 use crate::model::Object;
 use crate::model::policy::Policies;
 use crate::model::validate::Directories;
@@ -142,6 +142,7 @@ impl Project {
             || {
                 let scan = timings.measure("parse", || Scan {
                     files: current.clone(),
+                    scripts: current.par_iter().filter(|file| Format::of(file).is_some()).cloned().collect(),
                     problems,
                     ..scan::sort(workspace, config, &all, &options.chart_directories)
                 });

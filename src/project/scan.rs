@@ -18,6 +18,8 @@ use crate::render::manifest::{self, Content};
 pub struct Scan {
     /// Without those in archives, which only the other lists have.
     pub files: Vec<PathBuf>,
+    /// Those of `files` whose names show that they hold commands.
+    pub scripts: Vec<PathBuf>,
     /// Directories with a kustomization file.
     pub kustomizations: Vec<PathBuf>,
     /// Directories with a `Chart.yaml`, without subcharts.

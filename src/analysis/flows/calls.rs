@@ -63,7 +63,11 @@ pub fn of(index: &Index) -> Vec<Call> {
             }
         } else if !address::SKIPPED_KINDS.contains(&object.kind.as_str()) && !object.is("", "ConfigMap") {
             let mut collector = Collector { calls: &mut calls, holder: position, readers: Arc::default() };
-            object.node.walk(&mut |string| collector.add("", string, &|_| None));
+            object.node.walk(&mut |string| {
+                if address::may_have_qualified(string.text()) {
+                    collector.add("", string, &|_| None);
+                }
+            });
         }
     }
     for (position, object) in index.objects().iter().enumerate().filter(|(_, object)| object.is("", "ConfigMap")) {
@@ -133,7 +137,7 @@ impl Collector<'_> {
         let text = string.text();
         // Only a pod's namespace gives a short name its meaning.
         let is_read = !self.readers.is_empty();
-        if !is_read && !text.contains(".svc") {
+        if !is_read && !address::may_have_qualified(text) {
             return;
         }
         let upper = name.to_ascii_uppercase();

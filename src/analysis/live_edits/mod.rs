@@ -15,7 +15,7 @@ use super::requests::{Planner, Run, pipelines};
 use crate::base::source::Span;
 use crate::base::typo;
 use crate::base::yaml::Node;
-use crate::kube::{kinds, pods};
+use crate::kube::kinds;
 use crate::model::rbac::{could_be, is_open, or_unknown};
 use crate::model::{Index, Object};
 use crate::project::Target;
@@ -72,7 +72,7 @@ pub fn of<'a>(analysis: &'a Analysis) -> LiveEdits<'a> {
     }
     found.par_extend(deployed.par_iter().flat_map_iter(|&target| {
         let planner = Planner::new(project, &target.index);
-        let workloads = target.index.objects().iter().filter_map(|object| Some((object, pods::of(&object.node)?)));
+        let workloads = target.index.objects().iter().filter_map(|object| Some((object, object.pod()?)));
         let runs: Vec<Run> =
             workloads.flat_map(|(object, pod)| planner.runs_of(object, pod, edits::may_edit)).collect();
         let failures = runs.iter().flat_map(|run| follow(analysis, &planner, run, vec![target]));

@@ -3,7 +3,7 @@
 //! Such files are templates and scripts of many tools. Reading words may take too much for installed,
 //! which costs a finding at worst.
 
-use std::path::Path;
+use std::ffi::OsStr;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
@@ -74,11 +74,14 @@ impl Bootstrap {
     pub fn read(project: &Project) -> Bootstrap {
         let files = &project.workspace.files;
         let clusters = project.targets.iter().filter(|target| target.kind == TargetKind::Cluster);
-        let deployed: FxHashSet<&Path> =
-            clusters.flat_map(|target| &target.units).flat_map(|unit| &unit.files).map(|file| file.as_path()).collect();
+        let deployed: FxHashSet<&OsStr> = clusters
+            .flat_map(|target| &target.units)
+            .flat_map(|unit| &unit.files)
+            .map(|file| file.as_os_str())
+            .collect();
         let mut bootstrap = Bootstrap::default();
         for path in &project.scan.files {
-            if markdown::is_page(path) || deployed.contains(path.as_path()) {
+            if markdown::is_page(path) || deployed.contains(path.as_os_str()) {
                 continue;
             }
             let relative = files.display(path).to_lowercase();

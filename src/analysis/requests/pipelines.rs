@@ -46,8 +46,7 @@ pub fn of_identity(project: &Project, identity: &Identity) -> Vec<Run> {
 /// The commands of the files that no identity runs, and whose text passes `is_wanted`.
 pub fn unclaimed(project: &Project, is_wanted: impl Fn(&str) -> bool + Sync) -> Vec<(PathBuf, Run)> {
     let files = &project.workspace.files;
-    let candidates =
-        project.scan.files.par_iter().filter(|path| Format::of(path).is_some() && !is_claimed(project, path));
+    let candidates = project.scan.scripts.par_iter().filter(|path| !is_claimed(project, path));
     let wanted = candidates.filter_map(|path| files.read(path).ok().filter(|file| is_wanted(&file.text)));
     follow_each(project, wanted.collect())
 }
@@ -55,11 +54,7 @@ pub fn unclaimed(project: &Project, is_wanted: impl Fn(&str) -> bool + Sync) -> 
 /// The commands of the scripts and pipelines whose text passes `is_wanted`, other than tests.
 pub fn of_all(project: &Project, is_wanted: fn(&str) -> bool) -> Vec<Run> {
     let files = &project.workspace.files;
-    let scripts = project
-        .scan
-        .files
-        .par_iter()
-        .filter(|path| Format::of(path).is_some() && !directories::is_for_tests(&files.display(path)));
+    let scripts = project.scan.scripts.par_iter().filter(|path| !directories::is_for_tests(&files.display(path)));
     follow(project, scripts.filter_map(|path| files.read(path).ok().filter(|file| is_wanted(&file.text))).collect())
 }
 

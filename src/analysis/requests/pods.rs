@@ -8,7 +8,7 @@ use super::{Action, Activity, Need, Planner, Run, images, tokens};
 use crate::base::diagnostic::Label;
 use crate::base::source::{Span, path};
 use crate::base::yaml::{Entry, Node};
-use crate::kube::pods::{self, Pod};
+use crate::kube::pods::Pod;
 use crate::lang::shell::{self, Disk, Shell, UNKNOWN, Word, mentions_a_program};
 use crate::model::rbac::{Subject, or_unknown};
 use crate::model::{Definition, Lookup, Object};
@@ -33,8 +33,7 @@ pub(super) struct Runner<'a> {
 impl<'a> Planner<'a> {
     pub(super) fn workload(&self, object: &'a Object, activity: &mut Activity<'a>) {
         // Without its account's token, a pod reaches the server as someone else, or not at all.
-        if let Some(pod) = pods::of(&object.node).filter(|pod| tokens::switched_off(self.index, object, *pod).is_none())
-        {
+        if let Some(pod) = object.pod().filter(|pod| tokens::switched_off(self.index, object, *pod).is_none()) {
             self.containers(object, pod, activity);
         }
     }
@@ -42,7 +41,7 @@ impl<'a> Planner<'a> {
     /// What a workload would do if it had its account's token.
     pub fn without_token(&self, object: &'a Object) -> Vec<Action<'a>> {
         let mut activity = Activity::default();
-        if let Some(pod) = pods::of(&object.node) {
+        if let Some(pod) = object.pod() {
             self.containers(object, pod, &mut activity);
         }
         activity.actions

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use super::{Need, Planner, Run, Verdict, pipelines};
 use crate::base::diagnostic::Label;
 use crate::base::source::Span;
-use crate::kube::pods;
 use crate::lang::shell::mentions_a_program;
 use crate::model::Index;
 use crate::model::rbac::{self, Rights, Subject};
@@ -89,7 +88,7 @@ pub(super) fn free_subjects(target: &Target) -> BTreeSet<String> {
         return names;
     }
     let objects = target.index.objects().iter();
-    let accounts = objects.filter_map(|object| match pods::of(&object.node) {
+    let accounts = objects.filter_map(|object| match object.pod() {
         Some(pod) => pod.service_account(),
         None => object.spec().get("serviceAccountName").or(object.spec().get("serviceAccount")),
     });

@@ -12,7 +12,6 @@ use crate::base::diagnostic::Label;
 use crate::base::directories;
 use crate::base::source::{File, Span};
 use crate::deploy::scripts::CommandLine;
-use crate::lang::shell::Format;
 use crate::model::rbac::{Rights, Subject};
 use crate::project::{Project, Target, TargetKind};
 
@@ -37,8 +36,8 @@ pub fn scripts(project: &Project, claimed: &[PathBuf]) -> Vec<Script> {
         Regex::new(&format!(r"(?-u)\b({kubectl}|helm [\t -~]*\b(install|upgrade) )")).expect("the pattern is valid")
     });
     let files = &project.workspace.files;
-    let candidates = project.scan.files.par_iter().filter(|path| Format::of(path).is_some());
-    let candidates = candidates.filter(|path| !pipelines::is_claimed(project, path) && !claimed.contains(path));
+    let candidates =
+        project.scan.scripts.par_iter().filter(|path| !pipelines::is_claimed(project, path) && !claimed.contains(path));
     let scripts = candidates.filter(|path| !directories::is_for_tests(&files.display(path))).filter_map(|path| {
         let file = files.read(path).ok().filter(|file| !makes_a_cluster(&file.text))?;
         let is_run = |start: usize| !file.text[file.line_at(start).start..start].contains(['#', '`']);

@@ -88,6 +88,20 @@ impl Flows {
         self.values.is_empty()
     }
 
+    /// A quick test of whether [`Flows::carries_secret`] or [`Flows::is_filled_in`] may hold for a span. Spans that are
+    /// asked about one after the other mostly lie in one file, so the test remembers the last.
+    pub fn quick_test<'a>(&'a self, files: &'a Files) -> impl FnMut(Span) -> bool + 'a {
+        let filled_in: FxHashSet<FileId> = self.filled_in.iter().map(|span| span.file).collect();
+        let mut last = (Span::NONE.file, true);
+        move |span| {
+            if span.file != last.0 {
+                let is_derived = files.of(span).is_none_or(|file| file.derivation.is_some());
+                last = (span.file, is_derived || self.values.has_file(span.file) || filled_in.contains(&span.file));
+            }
+            last.1
+        }
+    }
+
     pub fn is_filled_in(&self, span: Span) -> bool {
         self.filled_in.contains(&span) && !self.labels.contains(&span)
     }

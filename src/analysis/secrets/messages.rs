@@ -237,6 +237,7 @@ impl<'a> Redactor<'a> {
     fn spread_words(&self) -> Words {
         let mut found = Words::default();
         let flows = &self.secrets().flows;
+        let mut may_be_secret = flows.quick_test(self.files());
         for target in &self.project.targets {
             for secret in target.index.objects().iter().filter(|object| shape::is_secret(&object.node)) {
                 for entry in shape::private_entries(&secret.node) {
@@ -262,10 +263,11 @@ impl<'a> Redactor<'a> {
                 // No rule quotes the values that a Secret stores.
                 let shown = if shape::is_secret(&object.node) { &object.node["metadata"] } else { &object.node };
                 shown.walk(&mut |node| {
-                    if self.carries_secret(node) {
+                    if may_be_secret(node.span) && self.carries_secret(node) {
                         self.add_rendered(node, Reach::Quoted, &mut found);
                     }
-                    for entry in node.entries().iter().filter(|entry| flows.is_filled_in(entry.key_span)) {
+                    let entries = node.entries().iter().filter(|entry| may_be_secret(entry.key_span));
+                    for entry in entries.filter(|entry| flows.is_filled_in(entry.key_span)) {
                         self.add_rendered(&Node::string(entry.key.clone(), entry.key_span), Reach::Quoted, &mut found);
                     }
                 });

@@ -1,11 +1,13 @@
 //! Finds the values that commands give to Secrets and logins.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::lines;
 use super::shape::{is_credential, resembles};
 use super::spans::Ranges;
 use crate::base::source::{File, path};
+use crate::base::text::Marks;
 
 const CREDENTIAL_FLAGS: [&str; 3] = ["--docker-password", "--password", "--token"];
 const HELM_FLAGS: [&str; 4] = ["--set", "--set-string", "--set-literal", "--set-json"];
@@ -48,10 +50,11 @@ pub fn inline_manifests(text: &str, offset: usize, found: &mut Ranges) {
 
 /// Hides the arguments that are a Secret's value or a credential.
 pub fn arguments(text: &str, found: &mut Ranges) {
+    static MARKS: LazyLock<Marks> = LazyLock::new(|| Marks::new(["--", "secret"]));
     let mut start = 0;
     for (at, line) in lines::with_offsets(text).filter(|(_, line)| !line.ends_with('\\')) {
         let end = at + line.len();
-        if text[start..end].contains("--") || text[start..end].contains("secret") {
+        if MARKS.is_any_in(&text[start..end]) {
             command(text, start..end, found);
         }
         start = end;

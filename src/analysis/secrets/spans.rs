@@ -49,6 +49,10 @@ impl SpanSet {
         self.0.get(&span.file).is_some_and(|ranges| ranges.overlaps(span.range()))
     }
 
+    pub fn has_file(&self, file: FileId) -> bool {
+        self.0.contains_key(&file)
+    }
+
     pub fn in_file(&self, file: FileId) -> impl Iterator<Item = Range<usize>> {
         self.0.get(&file).into_iter().flat_map(Ranges::iter)
     }

@@ -19,6 +19,7 @@ fn starts_log_command(text: &str) -> bool {
 /// With `?` for what would steer. Each byte keeps its place.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
+    let mut copied = 0;
     let mut starts_line = true;
     for (at, c) in text.char_indices() {
         let is_harmless = match c {
@@ -29,13 +30,14 @@ pub fn printable(text: &str) -> String {
             ':' => !(starts_line && text[at + 1..].starts_with(':')),
             _ => !is_steering(c),
         };
-        match is_harmless {
-            true => shown.push(c),
-            false => shown.extend(std::iter::repeat_n('?', c.len_utf8())),
+        if !is_harmless {
+            shown.push_str(&text[copied..at]);
+            shown.extend(std::iter::repeat_n('?', c.len_utf8()));
+            copied = at + c.len_utf8();
         }
         starts_line = c == '\n' || (starts_line && c.is_whitespace());
     }
-    shown
+    shown + &text[copied..]
 }
 
 /// For a name or a message, in which a line break could fake a line of our own.

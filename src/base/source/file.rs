@@ -200,8 +200,11 @@ impl File {
     fn offsets(&self) -> &Offsets {
         self.offsets.get_or_init(|| {
             let after_breaks = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1);
-            let searched = if self.text.is_ascii() { 0 } else { self.text.len() };
-            let inside_characters = (0..searched).filter(|&at| !self.text.is_char_boundary(at));
+            // Most text is ASCII, which is told for a whole chunk at once.
+            const CHUNK: usize = 64;
+            let chunks = self.text.as_bytes().chunks(CHUNK).enumerate().filter(|(_, chunk)| !chunk.is_ascii());
+            let searched = chunks.flat_map(|(index, chunk)| index * CHUNK..index * CHUNK + chunk.len());
+            let inside_characters = searched.filter(|&at| !self.text.is_char_boundary(at));
             Offsets {
                 line_starts: std::iter::once(0).chain(after_breaks).collect(),
                 continuations: inside_characters.map(|at| at as u32).collect(),

@@ -93,34 +93,43 @@ fn read_file(workspace: &Workspace, place: &Path) -> Option<Statement> {
         return None;
     }
     let file = workspace.files.read(place).ok()?;
-    if !ANY_MARK.is_match(&file.text) {
+    // Each row searches these few lines for its own mark, and not the whole file.
+    let marked = lines_matching(&ANY_MARK, &file.text);
+    if marked.is_empty() {
         return None;
     }
     let mut statement = Statement {
         path: workspace.files.display(place),
-        pins: in_lines(&file),
-        is_strict: strict_gate_in(&file.text),
-        disables_digest_tracking: gate_in(&file.text, DIGEST_GATE) == Some(true),
+        pins: in_lines(&file, &marked),
+        is_strict: strict_gate_in(&marked),
+        disables_digest_tracking: gate_in(&marked, DIGEST_GATE) == Some(true),
         api_versions: &[],
     };
     if is_yaml {
-        for row in TABLE.fields.iter().filter(|row| has_mark(&file.text, &row.mark)) {
+        for row in TABLE.fields.iter().filter(|row| marked.contains(&row.mark)) {
             for document in &workspace.parse(&file).documents {
                 statement.pins.extend(pin::in_document(row, &document.root));
             }
         }
-        statement.api_versions = distribution_apis(&statement.path, &file.text);
+        statement.api_versions = distribution_apis(&statement.path, &marked);
     }
     Some(statement)
 }
 
-fn has_mark(text: &str, mark: &str) -> bool {
-    memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some()
+fn lines_matching(pattern: &Regex, text: &str) -> String {
+    let mut lines = String::new();
+    let mut end = 0;
+    while let Some(found) = pattern.find_at(text, end) {
+        let start = text[..found.start()].rfind('\n').map_or(0, |at| at + 1);
+        end = text[found.start()..].find('\n').map_or(text.len(), |at| found.start() + at + 1);
+        lines.push_str(&text[start..end]);
+    }
+    lines
 }
 
-fn in_lines(file: &File) -> Vec<Pin> {
+fn in_lines(file: &File, marked: &str) -> Vec<Pin> {
     let mut pins = Vec::new();
-    for row in TABLE.lines.iter().filter(|row| has_mark(&file.text, &row.mark)) {
+    for row in TABLE.lines.iter().filter(|row| marked.contains(&row.mark)) {
         let found = row.regex().captures_iter(&file.text).filter_map(|captures| captures.get(1));
         for written in found.filter(|written| !is_in_comment(&file.text, written.start())) {
             let span = file.span(written.range());
@@ -144,7 +153,7 @@ fn distribution_apis(shown: &str, text: &str) -> &'static [String] {
     let row = TABLE.distributions.iter().find(|row| {
         let mut api_versions = text.lines().filter_map(|line| line.strip_prefix("apiVersion:"));
         let mut words = shown.split('/').map(directories::word_of);
-        has_mark(text, &row.group_suffix)
+        text.contains(&row.group_suffix)
             && api_versions
                 .any(|written| written.split('/').next().is_some_and(|group| group.ends_with(&row.group_suffix)))
             && !words.any(|word| row.variant.contains(&word) || word == "templates")

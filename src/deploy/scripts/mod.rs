@@ -9,8 +9,6 @@ mod mentions;
 mod syntax;
 pub mod table;
 
-use std::path::Path;
-
 use rayon::prelude::*;
 
 pub use command_line::CommandLine;
@@ -20,7 +18,7 @@ use super::deployer::{Deployer, Procedure, Repository};
 use crate::base::config;
 use crate::base::workspace::Workspace;
 use creations::may_create;
-use syntax::Syntax;
+use syntax::Script;
 
 pub struct Scripts;
 
@@ -29,9 +27,11 @@ impl Deployer for Scripts {
     /// rest of a lint.
     fn procedures(&self, repository: &Repository) -> Vec<Procedure> {
         let workspace = &repository.engines.workspace;
-        let mut all: Vec<Procedure> = repository.files.par_iter().filter_map(|path| read(workspace, path)).collect();
+        let scripts: Vec<Script> =
+            repository.files.par_iter().filter_map(|path| Script::read(&workspace.files, path)).collect();
+        let mut all: Vec<Procedure> = scripts.par_iter().filter_map(|script| procedure(workspace, script)).collect();
         all.par_extend(repository.files.par_iter().filter_map(|path| instructions::read(workspace, path)));
-        all.extend(helm::procedures(repository));
+        all.extend(helm::procedures(repository, &scripts));
         let commands = repository.engines.config.identities.iter().flat_map(|identity| &identity.commands);
         for command in commands.filter(|command| may_create(command.text())) {
             let creates = creations::of_run(workspace, |shell| shell.run_string(command));
@@ -41,15 +41,15 @@ impl Deployer for Scripts {
     }
 }
 
-/// None for a file that is no script, or that has nothing to do with a cluster.
-fn read(workspace: &Workspace, path: &Path) -> Option<Procedure> {
-    let (file, syntax) = Syntax::read(&workspace.files, path)?;
-    let mut procedure = Procedure::new("script", path.into(), Vec::new());
+/// None for a script that has nothing to do with a cluster.
+fn procedure(workspace: &Workspace, script: &Script) -> Option<Procedure> {
+    let file = &script.file;
+    let mut procedure = Procedure::new("script", script.path.into(), Vec::new());
     if may_create(&file.text) {
-        procedure.creates = creations::of_run(workspace, |shell| syntax.run(workspace, shell, &file, may_create));
+        procedure.creates = creations::of_run(workspace, |shell| script.run(workspace, shell, may_create));
     }
     if mentions::may_mention(&file.text) {
-        procedure.mentions = mentions::of_script(&workspace.files, &file);
+        procedure.mentions = mentions::of_script(&workspace.files, file);
     }
     (!procedure.creates.is_empty() || !procedure.mentions.is_empty()).then_some(procedure)
 }

@@ -12,18 +12,24 @@ use crate::lang::shell::{Format, Shell};
 /// The directories in which a file without an extension may be a script.
 const SCRIPT_DIRECTORIES: [&str; 6] = ["bin", "script", "scripts", "hack", "deploy", "ci"];
 
-#[derive(Clone, Copy)]
-pub enum Syntax {
+pub struct Script<'a> {
+    /// Where it was found, which may be a link to the file.
+    pub path: &'a Path,
+    pub file: Arc<File>,
+    syntax: Syntax,
+}
+
+enum Syntax {
     /// A script, a pipeline or a Makefile.
     Shell,
     Just,
     Task,
 }
 
-impl Syntax {
+impl<'a> Script<'a> {
     /// None for a file that holds no commands, or that is test data.
-    pub fn read(files: &Files, file: &Path) -> Option<(Arc<File>, Syntax)> {
-        let shown = files.display(file).to_lowercase();
+    pub fn read(files: &Files, place: &'a Path) -> Option<Script<'a>> {
+        let shown = files.display(place).to_lowercase();
         let is_task_file = shown.contains("task")
             && !shown.starts_with(".github/")
             && (shown.ends_with(".yaml") || shown.ends_with(".yml"));
@@ -32,21 +38,22 @@ impl Syntax {
         } else if shown.ends_with("justfile") || shown.ends_with(".just") {
             Some(Syntax::Just)
         } else {
-            Format::of(file).map(|_| Syntax::Shell)
+            Format::of(place).map(|_| Syntax::Shell)
         };
-        let may_be_a_script = !path::name(file).contains('.')
+        let may_be_a_script = !path::name(place).contains('.')
             && (!shown.contains('/') || shown.split('/').any(|part| SCRIPT_DIRECTORIES.contains(&part)));
         if (by_name.is_none() && !may_be_a_script) || directories::is_sample(&shown) {
             return None;
         }
-        let file = files.read(file).ok()?;
+        let file = files.read(place).ok()?;
         let syntax = by_name.or(file.text.starts_with("#!").then_some(Syntax::Shell))?;
-        Some((file, syntax))
+        Some(Script { path: place, file, syntax })
     }
 
     /// Follows the file. Commands of a task file for whose text `matters` does not hold may be passed over.
-    pub fn run(self, workspace: &Workspace, shell: &mut Shell, file: &Arc<File>, matters: fn(&str) -> bool) {
-        let commands = match self {
+    pub fn run(&self, workspace: &Workspace, shell: &mut Shell, matters: fn(&str) -> bool) {
+        let file = &self.file;
+        let commands = match self.syntax {
             Syntax::Shell => return shell.run_file(file),
             Syntax::Just => recipe_lines(file),
             Syntax::Task => task_commands(workspace, file),

@@ -63,6 +63,10 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
     if pattern.bytes().all(|byte| byte != b'?') {
         return crate::base::wildcard::matches(pattern, text);
     }
+    // Policies ask for a field that is not empty in this way, and compiling a pattern costs more than most of them.
+    if pattern == "?*" {
+        return !text.is_empty();
+    }
     let source: Vec<String> = pattern.split('*').map(|part| regex::escape(part).replace("\\?", ".")).collect();
     crate::lang::go::regex::compile(&format!("(?s)^{}$", source.join(".*"))).is_some_and(|regex| regex.is_match(text))
 }

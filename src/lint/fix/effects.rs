@@ -7,7 +7,6 @@ use std::path::PathBuf;
 use super::Candidate;
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Safety, Severity};
-use crate::kube::pods;
 use crate::model::{Object, rbac};
 
 const SYNTAX_RULE: &str = "build/invalid-yaml";
@@ -114,6 +113,6 @@ fn grant_of(object: &Object) -> Option<String> {
 }
 
 fn identity_of(object: &Object) -> Option<&str> {
-    let of_pod = pods::of(&object.node).and_then(|pod| pod.service_account()?.non_empty());
+    let of_pod = object.pod().and_then(|pod| pod.service_account()?.non_empty());
     of_pod.or_else(|| ["serviceAccountName", "project"].iter().find_map(|field| object.spec()[*field].non_empty()))
 }

@@ -101,7 +101,8 @@ impl PossibleCreators {
             object.spec().walk(&mut |node| {
                 let its = node["namespace"].non_empty().unwrap_or(namespace);
                 let names = node.children().filter(|it| !inputs.contains(&it.span)).filter_map(|it| it.non_empty());
-                for name in names {
+                // Prose, paths and URLs are no names, and are most of the text.
+                for name in names.filter(|name| !name.bytes().any(|byte| matches!(byte, b' ' | b'/'))) {
                     self.in_unlisted.add(name, its, position);
                 }
             });

@@ -362,7 +362,7 @@ impl Index {
     pub fn pod<'a>(&self, object: &'a Object) -> Option<Pod<'a>> {
         match self.workloads.iter().find(|row| row.kind.matches(&object.group, &object.kind)) {
             Some(row) => pods::at(&object.node, &row.template),
-            None => pods::of(&object.node),
+            None => object.pod(),
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::base::text;
+
 /// These kinds hold secret values, documentation, or names that nobody calls.
 pub const SKIPPED_KINDS: [&str; 3] = ["Secret", "CustomResourceDefinition", "Certificate"];
 pub const SERVICE_SUFFIX: &str = ".svc";
@@ -56,6 +58,12 @@ pub fn service_named<'a>(host: &'a str, namespace: &'a str) -> Option<(&'a str, 
         [_, name, namespace] if qualified.is_some() => Some((namespace, name)),
         _ => None,
     }
+}
+
+/// A quick test, for all the strings of a cluster, of whether [`qualified_in`] may find anything.
+#[inline]
+pub fn may_have_qualified(text: &str) -> bool {
+    text.len() >= "a.b.svc".len() && text::contains_short(text, b".svc")
 }
 
 /// The hosts of the form `service.namespace.svc`, outside comments. A pod's name may stand before one.
@@ -114,7 +122,7 @@ fn other_at(text: &str, range: Range<usize>) -> Option<Address<'_>> {
     }
     let host = &text[range.clone()];
     let port = port_at(text, range.end);
-    let scheme = scheme_before(before).filter(|_| is_in_url);
+    let scheme = if is_in_url { scheme_before(before) } else { None };
     let stands_alone = before.is_empty() || before.ends_with([' ', '\n', '\t', '=', ',', '"', '\'', '[', '(']);
     // Before an `@` stands a URL's user, and a variable or a template may go on with the name.
     let has_end = !after.starts_with(|next: char| next.is_alphanumeric() || "_@$%{<*".contains(next));

@@ -8,7 +8,6 @@ use crate::base::diagnostic::{Finding, Fix};
 use crate::base::typo;
 use crate::base::wording;
 use crate::base::yaml::Node;
-use crate::kube::pods;
 use crate::project::Target;
 use crate::render::patch::Event;
 use crate::rules::{Check, Output, Rule};
@@ -47,7 +46,7 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
 }
 
 fn containers_without_image(target: &Target) -> Vec<&str> {
-    let pods = target.index.objects().iter().filter_map(|object| pods::of(&object.node));
+    let pods = target.index.objects().iter().filter_map(|object| object.pod());
     pods.flat_map(|pod| pod.containers())
         .filter(|container| container["image"].non_empty().is_none())
         .map(|container| container["name"].text())

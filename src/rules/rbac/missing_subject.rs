@@ -7,7 +7,7 @@ use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::typo;
 use crate::base::yaml::Node;
-use crate::kube::{is_literal_name, kinds, pods};
+use crate::kube::{is_literal_name, kinds};
 use crate::model::rbac::{self, SubjectRef};
 use crate::model::{self, Cause, Definition, Index, Lookup, Object, Site};
 use crate::project::{Project, Target, TargetKind};
@@ -162,7 +162,7 @@ fn operator_of(index: &Index, namespace: &str, name: &str) -> Option<Cause> {
 fn is_accounted_for(index: &Index, namespace: &str, name: &str) -> bool {
     let default_of_flux = format!("--default-service-account={name}");
     index.objects().iter().any(|object| {
-        if let Some(pod) = pods::of(&object.node) {
+        if let Some(pod) = object.pod() {
             let mut arguments = pod.containers().flat_map(|container| container["args"].items());
             return arguments.any(|argument| argument.text() == default_of_flux)
                 || (object.namespace == namespace && pod.service_account().is_some_and(|own| own.text() == name));

@@ -216,7 +216,7 @@ fn unknown_rights(action: &Action, reason: &str) -> Unchecked {
 fn is_expected_here(target: &Target, action: &Action) -> bool {
     let Some((namespace, name)) = action.subject.as_account() else { return false };
     let namespace = action.owner.map_or(namespace, |owner| &owner.namespace);
-    let is_impersonated = action.owner.is_some_and(|owner| crate::kube::pods::of(&owner.node).is_none());
+    let is_impersonated = action.owner.is_some_and(|owner| owner.pod().is_none());
     match target.index.find("", "ServiceAccount", namespace, name) {
         _ if name == "default" => true,
         _ if is_impersonated && is_listed(&provided().flux_accounts, name) => false,

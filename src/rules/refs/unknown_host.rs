@@ -10,10 +10,10 @@ use crate::analysis::flows::partly_rendered_namespaces;
 use crate::base::config::KindName;
 use crate::base::diagnostic::Finding;
 use crate::base::yaml::Node;
-use crate::model::network::address::{self, SERVICE_SUFFIX, SKIPPED_KINDS};
+use crate::model::network::address::{self, SKIPPED_KINDS};
 use crate::model::{Cause, Index, Lookup, Object};
 use crate::project::{Project, Target, TargetKind};
-use crate::rules::text::{span_within, strings_containing};
+use crate::rules::text::{span_within, strings_where};
 use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule = Rule {
@@ -37,7 +37,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     partly_rendered.insert("kube-system", Cause::Provided);
     let mut seen = FxHashSet::default();
     for object in target.index.objects().iter().filter(|object| !SKIPPED_KINDS.contains(&object.kind.as_str())) {
-        for string in strings_containing(&object.node, SERVICE_SUFFIX) {
+        for string in strings_where(&object.node, address::may_have_qualified) {
             for host in hosts_in(string.text()) {
                 if !seen.insert((host.service, host.namespace)) || !is_of_this_cluster(&target.index, &host) {
                     continue;

@@ -7,7 +7,7 @@ mod tests;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use regex::Regex;
@@ -15,8 +15,8 @@ use rustc_hash::FxHashSet;
 
 use super::command_line::CommandLine;
 use super::creations::MAX_SCRIPT_BYTES;
-use super::syntax::Syntax;
-use crate::base::source::{File, path};
+use super::syntax::Script;
+use crate::base::source::path;
 use crate::deploy::deployer::{Procedure, Repository};
 use crate::lang::shell::{Disk, Format, Invocation, Shell, Stream, Trace};
 use command::HelmCommand;
@@ -25,8 +25,8 @@ use command::HelmCommand;
 type Repositories = BTreeMap<String, String>;
 
 /// One procedure for each file that installs something, itself or through a script that it calls.
-pub fn procedures(repository: &Repository) -> Vec<Procedure> {
-    let traces = follow(repository);
+pub fn procedures(repository: &Repository, scripts: &[Script]) -> Vec<Procedure> {
+    let traces = follow(repository, scripts);
     let repositories = repositories(traces.iter().flat_map(|(_, trace)| &trace.invocations));
     let mut seen = FxHashSet::default();
     let mut commands = Vec::new();
@@ -50,33 +50,30 @@ pub fn procedures(repository: &Repository) -> Vec<Procedure> {
 /// Following a script costs far more than searching it.
 fn may_install(text: &str) -> bool {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m-u)^[\t -"$-~]*(helm|HELM)[\w)}"]* (\\\r?\n|[\t -~])*\b(install|upgrade|template|repo add)\b"#)
+        Regex::new(r#"(?-u)(helm|HELM)[\w)}"]* (\\\r?\n|[\t -~])*\b(install|upgrade|template|repo add)\b"#)
             .expect("the pattern is valid")
     });
-    PATTERN.is_match(text)
+    let is_in_comment =
+        |start: usize| text[..start].bytes().rev().take_while(|byte| *byte != b'\n').any(|byte| byte == b'#');
+    PATTERN.find_iter(text).any(|command| !is_in_comment(command.start()))
 }
 
 /// Runs the files that call Helm, and those that call these. A script that another one calls is followed only from
 /// there, where its arguments are known.
-fn follow(repository: &Repository) -> Vec<(PathBuf, Trace)> {
+fn follow(repository: &Repository, scripts: &[Script]) -> Vec<(PathBuf, Trace)> {
     let workspace = &repository.engines.workspace;
-    let scripts: Vec<(Arc<File>, Syntax)> = repository
-        .files
-        .par_iter()
-        .filter_map(|path| Syntax::read(&workspace.files, path))
-        .filter(|(file, _)| file.text.len() <= MAX_SCRIPT_BYTES)
-        .collect();
-    let (direct, others): (Vec<_>, Vec<_>) = scripts.par_iter().partition(|(file, _)| may_install(&file.text));
-    let names: FxHashSet<&str> = direct.iter().filter_map(|(file, _)| name_to_call(&file.path)).collect();
-    let callers = others.into_iter().filter(|(file, _)| names.iter().any(|name| is_called_in(name, &file.text)));
+    let scripts = scripts.par_iter().filter(|script| script.file.text.len() <= MAX_SCRIPT_BYTES);
+    let (direct, others): (Vec<_>, Vec<_>) = scripts.partition(|script| may_install(&script.file.text));
+    let names: FxHashSet<&str> = direct.iter().filter_map(|script| name_to_call(&script.file.path)).collect();
+    let callers = others.into_iter().filter(|script| names.iter().any(|name| is_called_in(name, &script.file.text)));
     let entries: Vec<_> = direct.iter().copied().chain(callers).collect();
 
     let traces: Vec<(PathBuf, Trace)> = entries
         .into_par_iter()
-        .map(|(file, syntax)| {
+        .map(|script| {
             let mut shell = Shell::new(workspace, &Disk::Project, Some(workspace.files.root().to_owned()));
-            syntax.run(workspace, &mut shell, file, may_install);
-            (file.path.clone(), shell.finish())
+            script.run(workspace, &mut shell, may_install);
+            (script.file.path.clone(), shell.finish())
         })
         .collect();
     let called: FxHashSet<PathBuf> = traces

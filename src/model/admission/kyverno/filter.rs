@@ -104,7 +104,7 @@ impl Candidate<'_> {
         };
         kinds.is_empty()
             || (self.counts_as_pod && lists_pods(description))
-            || kinds.iter().any(|kind| fits(kind.text()))
+            || kinds.iter().any(|kind| kind.text() == request.kind || fits(kind.text()))
     }
 
     fn has(&self, field: &str, wanted: &Node) -> Outcome<bool> {

@@ -148,11 +148,11 @@ impl<'a> Policy<'a> {
         let node = rule.node;
         let is_elsewhere = self.namespace().is_some_and(|own| request.namespace_name() != Some(own));
         let is_for_template = self.is_for_template(rule, request.kind);
-        if is_elsewhere || !(is_for_template || rule.may_match(request.kind)) || self.installation.leaves_out(request) {
+        if is_elsewhere || !(is_for_template || rule.may_match(request.kind)) {
             return None;
         }
         let matched = Candidate { request, counts_as_pod: is_for_template }.is_selected_by(node);
-        if matched == Ok(false) {
+        if matched == Ok(false) || self.installation.leaves_out(request) {
             return None;
         }
         let object = if is_for_template { workloads::as_pod(request.object())? } else { request.object().clone() };

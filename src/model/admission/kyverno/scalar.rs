@@ -16,7 +16,9 @@ static RANGE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn is_range(text: &str) -> bool {
-    text.contains('-') && RANGE.is_match(text)
+    text.starts_with(|first: char| first.is_ascii_digit() || "-+".contains(first))
+        && text.contains('-')
+        && RANGE.is_match(text)
 }
 
 pub fn fits(value: &Node, pattern: &Node) -> bool {

@@ -37,9 +37,9 @@ fn visit(policy: &Object, key: &str, node: &Node, findings: &mut Vec<Finding>) {
             findings.push(error(node.span, "invalid-query", query.trim(), &reason));
         }
     }
-    let operator = node["operator"].text();
     let is_condition = matches!(key, "any" | "all" | "conditions" | "preconditions") && node.get("key").is_some();
     if is_condition
+        && let operator = node["operator"].text()
         && !OPERATORS.iter().any(|known| known.eq_ignore_ascii_case(operator))
         && !placeholder::is_placeholder(operator)
     {

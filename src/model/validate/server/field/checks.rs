@@ -114,8 +114,9 @@ impl<'a> Field<'a> {
 
     /// Unless it is absent. An item of a list never is.
     pub fn strict_format(self, format: Format) -> Field<'a> {
-        if let Some(text) = self.text().filter(|_| self.is_present())
+        if let Some(text) = self.raw().filter(|_| self.is_present())
             && let Some(reason) = format.fault(text)
+            && self.text().is_some()
         {
             self.reject(format_args!("is {}, and {reason}", shown(text)));
         }

@@ -16,6 +16,12 @@ impl Marks {
     }
 }
 
+/// As [`str::split_inclusive`] at line breaks.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end])).filter(|line| !line.is_empty())
+}
+
 /// As [`str::split_once`], for an ASCII separator in a short text.
 #[inline]
 pub fn split_at_byte(text: &str, separator: u8) -> Option<(&str, &str)> {
@@ -63,6 +69,13 @@ mod tests {
         for padding in [0, 1, 59, 60, 200].map(|length| "x".repeat(length)) {
             assert!(contains_short(&format!("{padding}.svc"), b".svc"));
             assert!(!contains_short(&format!("{padding}.sv"), b".svc"));
+        }
+    }
+
+    #[test]
+    fn lines_agree_with_the_standard_library() {
+        for text in ["", "\n", "a", "a\n", "é\r\n\nb"] {
+            assert!(lines(text).eq(text.split_inclusive('\n')), "{text:?}");
         }
     }
 

@@ -58,7 +58,8 @@ impl Format {
                 "not be `.` or `..`, or hold `/` or `%`",
             ),
             Format::QualifiedName => {
-                let (prefix, name) = text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
+                let (prefix, name) = crate::base::text::split_at_byte(text, b'/')
+                    .map_or((None, text), |(prefix, name)| (Some(prefix), name));
                 let of_prefix = prefix.and_then(|prefix| Format::Subdomain.fault(prefix));
                 of_prefix
                     .map(|fault| format!("its prefix {fault}"))

@@ -17,7 +17,7 @@ use crate::base::yaml::Node;
 
 /// "apps" and "v1" for "apps/v1". The core group is "".
 pub fn split_api_version(api_version: &str) -> (&str, &str) {
-    api_version.split_once('/').unwrap_or(("", api_version))
+    crate::base::text::split_at_byte(api_version, b'/').unwrap_or(("", api_version))
 }
 
 pub fn group(object: &Node) -> &str {

@@ -32,8 +32,9 @@ pub fn report(analysis: &Analysis, mut outputs: Vec<(Rule, Output)>) -> Report {
             weigher.weigh(rule, output);
         }
     };
+    let spans = outputs.iter().flat_map(|(_, output)| &output.findings).map(|(_, finding)| finding.span).collect();
     let (_, (unread, ())) = rayon::join(
-        || has_text.then(|| redactor.prepare()),
+        || has_text.then(|| redactor.prepare(spans)),
         || rayon::join(|| unread::unchecked(project), || outputs.iter_mut().for_each(weigh)),
     );
     unchecked.extend(unread);

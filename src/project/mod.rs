@@ -18,6 +18,7 @@ mod surroundings;
 mod target;
 #[cfg(test)]
 mod tests;
+mod traces;
 pub mod usage;
 mod values_files;
 mod written_files;
@@ -32,7 +33,6 @@ use rustc_hash::FxHashSet;
 use crate::base::checkout;
 use crate::base::config::{Config, Version};
 use crate::base::diagnostic::Unchecked;
-use crate::base::memo::Memo;
 use crate::base::source::{File, FileId, Span, path};
 use crate::base::walk;
 use crate::base::workspace::Workspace;
@@ -41,7 +41,7 @@ use crate::deploy::pins::{self, Statement};
 use crate::deploy::{self, Applied, Engines, Procedure, Repository, Unit};
 use crate::lang::hcl::Modules;
 use crate::lang::markdown::Pages;
-use crate::lang::shell::{Format, Trace};
+use crate::lang::shell::Format;
 use crate::model::Object;
 use crate::model::policy::Policies;
 use crate::model::validate::Directories;
@@ -53,6 +53,7 @@ use scan::Scan;
 pub use standing::{Evidence, Reason, Standing};
 use surroundings::Surroundings;
 pub use target::{Platform, Target, TargetKind};
+use traces::Traces;
 
 /// A repository with all its targets rendered. Rules read nothing else.
 pub struct Project {
@@ -71,7 +72,7 @@ pub struct Project {
     pub modules: Modules,
     pub schemas: Directories,
     policies: OnceLock<Policies>,
-    traces: Memo<FileId, Arc<Trace>>,
+    pub traces: Traces,
     engines: Engines,
     surroundings: Option<Surroundings>,
 }
@@ -89,6 +90,8 @@ pub struct Options {
     /// Blank an undefined Flux variable, as Flux does, for output that is to be compared with Flux's.
     pub blanks_undefined: bool,
     pub list_tracked: Option<walk::ListTracked>,
+    /// Tells by their text the pipelines that rules will ask about. They are followed while the clusters are rendered.
+    pub follows_early: Option<fn(&str) -> bool>,
 }
 
 impl Project {
@@ -124,7 +127,7 @@ impl Project {
 
     /// Fills `statements` with what the files say of the clusters' versions.
     fn add_own_targets(&mut self, options: &Options, statements: &mut Vec<Statement>) -> Vec<Procedure> {
-        let Project { workspace, config, engines, .. } = &mut *self;
+        let Project { workspace, config, engines, traces, .. } = &mut *self;
         let timings = &workspace.timings;
         let root = workspace.files.root();
         let (all, problems) = timings.measure("walk", || walk::walk(&workspace.files, config, options.list_tracked));
@@ -136,13 +139,22 @@ impl Project {
         let engines = &*engines;
         engines.helm.add_own_charts(&current);
 
-        // One long script can take as long as all the clusters, so the procedures start at once.
-        let (mut procedures, (scan, layout, entries)) = rayon::join(
-            || timings.measure("scripts, meanwhile", || deploy::procedures(&Repository { engines, files: &current })),
+        // A cluster's units wait for each other, which leaves a thread free for what needs only the files.
+        let ((mut procedures, scripts, claims), (scan, layout, entries)) = rayon::join(
+            || {
+                timings.measure("scripts, meanwhile", || {
+                    let procedures = deploy::procedures(&Repository { engines, files: &current });
+                    let scripts: Vec<PathBuf> =
+                        current.iter().filter(|file| Format::of(file).is_some()).cloned().collect();
+                    if let Some(is_wanted) = options.follows_early {
+                        traces.prepare(workspace, &scripts, is_wanted);
+                    }
+                    (procedures, scripts, evidence::claims(workspace, &current))
+                })
+            },
             || {
                 let scan = timings.measure("parse", || Scan {
                     files: current.clone(),
-                    scripts: current.par_iter().filter(|file| Format::of(file).is_some()).cloned().collect(),
                     problems,
                     ..scan::sort(workspace, config, &all, &options.chart_directories)
                 });
@@ -151,12 +163,13 @@ impl Project {
                 (scan, layout, entries)
             },
         );
+        let scan = Scan { scripts, ..scan };
         let mut installed = Vec::new();
         for procedure in &mut procedures {
             let title = procedure.title(&workspace.files);
             installed.extend(procedure.installations.drain(..).map(|installation| (title.clone(), installation)));
         }
-        let judge = Judge::new(workspace, config, &scan, &procedures);
+        let judge = Judge::new(workspace, config, &scan, &procedures, claims);
         let mut targets =
             timings.measure("render", || discover::discover(engines, &scan, &layout, &judge, entries, installed));
         for named in &options.named {
@@ -213,7 +226,7 @@ impl Project {
             pages: Pages::default(),
             modules: Modules::default(),
             policies: OnceLock::new(),
-            traces: Memo::default(),
+            traces: Traces::default(),
             schemas: Directories::of(config, workspace),
             engines,
         }
@@ -222,11 +235,6 @@ impl Project {
     /// The version of Kubernetes that charts were told of. None if they saw Helm's default.
     pub fn kubernetes_of_charts(&self) -> Option<Version> {
         Version::parse(self.engines.release.kube_version.as_deref()?)
-    }
-
-    /// What a script or pipeline runs when it is started at the root. `follow` works that out, once for all rules.
-    pub fn trace_of(&self, file: &File, follow: impl FnOnce() -> Trace) -> Arc<Trace> {
-        self.traces.get_or_wait(&file.id, || Arc::new(follow()))
     }
 
     /// Those that the config switches on.

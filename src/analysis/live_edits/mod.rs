@@ -49,6 +49,8 @@ struct Follower<'a> {
     live: Vec<Live<'a>>,
     /// Positions in `live`.
     by_name: FxHashMap<SmolStr, Vec<usize>>,
+    /// By a name, the objects of `targets` whose names are close to it. A loop asks for one name many times.
+    near_in_targets: FxHashMap<SmolStr, Vec<&'a Object>>,
     failures: Vec<Failure>,
 }
 
@@ -82,8 +84,14 @@ pub fn of<'a>(analysis: &'a Analysis) -> LiveEdits<'a> {
 }
 
 fn follow<'a>(analysis: &'a Analysis, planner: &Planner, run: &Run, targets: Vec<&'a Target>) -> Vec<Failure> {
-    let mut follower =
-        Follower { analysis, targets, live: Vec::new(), by_name: FxHashMap::default(), failures: Vec::new() };
+    let mut follower = Follower {
+        analysis,
+        targets,
+        live: Vec::new(),
+        by_name: FxHashMap::default(),
+        near_in_targets: FxHashMap::default(),
+        failures: Vec::new(),
+    };
     for step in planner.steps(run) {
         match step {
             Step::Apply(manifests) => {
@@ -168,10 +176,13 @@ impl<'a> Follower<'a> {
     }
 
     /// The name is one typo away from that of an object of its kind, and nothing else makes it.
-    fn near_miss(&self, named: &Named) -> Option<Fault> {
+    fn near_miss(&mut self, named: &Named) -> Option<Fault> {
         let name = named.name.as_deref()?;
-        let of_targets = self.targets.iter().flat_map(|target| target.index.objects());
-        let mut objects = self.live.iter().map(|live| &live.object).chain(of_targets);
+        let near_in_targets = self.near_in_targets.entry(name.into()).or_insert_with(|| {
+            let objects = self.targets.iter().flat_map(|target| target.index.objects());
+            objects.filter(|object| typo::is_typo(&object.name, name)).collect()
+        });
+        let mut objects = self.live.iter().map(|live| &live.object).chain(near_in_targets.iter().copied());
         let digits = |text: &str| text.chars().filter(char::is_ascii_digit).collect::<SmolStr>();
         let is_near = |it: &&Object| {
             name.len() > 4 && it.name != name && typo::is_typo(&it.name, name) && digits(&it.name) == digits(name)

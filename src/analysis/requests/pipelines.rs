@@ -90,11 +90,7 @@ pub(super) fn follow_each(project: &Project, mut entries: Vec<Arc<File>>) -> Vec
     entries.sort_by(|a, b| a.path.cmp(&b.path));
     entries.dedup_by_key(|file| file.id);
     let run = |file: &Arc<File>| {
-        let trace = project.trace_of(file, || {
-            let mut shell = new_shell(project);
-            shell.run_file(file);
-            shell.finish()
-        });
+        let trace = project.traces.of(&project.workspace, file);
         (file.path.clone(), Run::new(trace, Disk::Project, &file.text))
     };
     // Nothing calls a pipeline back, so a script that one calls need not be followed by itself at all.

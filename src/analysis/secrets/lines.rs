@@ -10,6 +10,7 @@ use smol_str::SmolStr;
 use super::shape::{is_credential, is_data_field, resembles};
 use super::spans::Ranges;
 use crate::base::source::{File, path};
+use crate::base::text;
 
 /// The kinds and fields through which deployers hand values to charts and variables to objects.
 const CARRIERS: [&str; 9] = [
@@ -29,7 +30,7 @@ const CONFLICT_MARKERS: [&str; 3] = ["<<<<<<< ", "=======", ">>>>>>> "];
 
 /// Each line without its line break, and its offset.
 pub fn with_offsets(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.split_inclusive('\n').scan(0, |next, line| {
+    text::lines(text).scan(0, |next, line| {
         let start = *next;
         *next += line.len();
         Some((start, line.trim_end_matches(['\r', '\n'])))
@@ -223,7 +224,7 @@ pub fn hide_comments_beside_values(text: &str, is_hidden: &mut [bool]) {
         for &(start, line) in &lines {
             let bytes = &mut is_hidden[start..start + line.len()];
             is_beside_value = bytes.contains(&true) || (is_beside_value && line.trim_start().starts_with('#'));
-            if let Some(comment) = comment_in(line).filter(|_| is_beside_value) {
+            if is_beside_value && let Some(comment) = comment_in(line) {
                 bytes[comment..].fill(true);
             }
         }

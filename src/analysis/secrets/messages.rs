@@ -7,6 +7,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{HIDDEN, Secrets, shape};
@@ -109,9 +110,13 @@ impl<'a> Redactor<'a> {
         }
     }
 
-    /// Traces where secret values have spread, which the first text to redact would otherwise wait for.
-    pub fn prepare(&self) {
-        self.spread();
+    /// Traces where secret values have spread, and masks the files at `spans`, which redacting would otherwise wait for.
+    pub fn prepare(&self, spans: Vec<Span>) {
+        self.secrets();
+        let files: FxHashSet<FileId> = spans.into_iter().map(|span| span.file).collect();
+        let files = files.into_par_iter().filter_map(|file| self.files().of(Span { file, start: 0, end: 0 }));
+        let written = files.filter(|file| file.derivation.is_none());
+        rayon::join(|| written.for_each(|file| drop(self.masked(&file))), || self.spread());
     }
 
     /// The text of a file as [`Secrets::mask`] gives it.

@@ -73,7 +73,17 @@ pub fn extension(path: &Path) -> Option<&str> {
 
 /// The directory that holds `path`. A root is its own parent.
 pub fn parent(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
+    // Working out components is slow, and a clean path in UTF-8 needs none.
+    let cut = path
+        .to_str()
+        .filter(|_| cfg!(unix))
+        .and_then(|text| Some(text.split_at(memchr::memrchr(b'/', text.as_bytes())?)));
+    match cut {
+        Some((above, name)) if !matches!(name, "/" | "/.") && !above.is_empty() && !above.ends_with(['/', '.']) => {
+            Path::new(above)
+        }
+        _ => path.parent().unwrap_or(path),
+    }
 }
 
 /// Those of the sorted paths that lie in `directory`, at any depth.

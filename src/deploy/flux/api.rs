@@ -103,8 +103,11 @@ pub fn stamp_as(objects: &mut [Object], owner: &Object, prefix: &str) {
     }
     for object in objects {
         for (field, entries) in [("labels", &labels[..]), ("annotations", common["annotations"].entries())] {
+            let Some(first) = entries.first() else { continue };
+            let map = object.node.make_map(&["metadata", field], first.key_span);
+            map.0.reserve_exact(entries.len());
             for entry in entries {
-                object.node.make_map(&["metadata", field], entry.key_span).insert(entry.clone());
+                map.insert(entry.clone());
             }
         }
     }

@@ -92,6 +92,10 @@ fn read_file(workspace: &Workspace, place: &Path) -> Option<Statement> {
     if !is_yaml && !hcl::is_source(place) && !name.ends_with(".sh") && name != "Makefile" {
         return None;
     }
+    // The scripts of tests are long, and searching them costs more than judging their paths.
+    if !is_yaml && !is_about_real_clusters(&workspace.files.display(place)) {
+        return None;
+    }
     let file = workspace.files.read(place).ok()?;
     // Each row searches these few lines for its own mark, and not the whole file.
     let marked = lines_matching(&ANY_MARK, &file.text);

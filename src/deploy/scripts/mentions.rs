@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
-use crate::base::directories;
 use crate::base::source::{File, Files, path};
+use crate::base::{directories, text};
 use crate::deploy::deployer::{Mention, Role};
 
 /// A cheap test that spares most files the search.
@@ -108,7 +108,7 @@ fn commands(text: &str) -> Vec<Vec<Word<'_>>> {
     let mut commands = Vec::new();
     let mut words = Vec::new();
     let mut start = 0;
-    for line in text.split_inclusive('\n') {
+    for line in text::lines(text) {
         for text in line.split_ascii_whitespace().take_while(|word| !word.starts_with('#')) {
             if text != "\\" {
                 words.push(Word { text, start: start + (text.as_ptr().addr() - line.as_ptr().addr()) });

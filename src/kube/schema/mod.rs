@@ -115,7 +115,8 @@ impl Link {
 
 impl Schema {
     pub fn field(&self, name: &str) -> Option<&Field> {
-        self.fields.binary_search_by(|field| field.name.as_str().cmp(name)).ok().map(|index| &self.fields[index])
+        // Names mostly differ in their first bytes, so this is quicker than a call of `memcmp`.
+        self.fields.binary_search_by(|field| field.name.bytes().cmp(name.bytes())).ok().map(|index| &self.fields[index])
     }
 
     /// The schema of the value under a key, if it has one.

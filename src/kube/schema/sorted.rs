@@ -7,12 +7,14 @@ pub fn rows<'t>(table: &'t str, prefix: &str) -> impl Iterator<Item = &'t str> {
     while low < high {
         let start = line_start(table, low.midpoint(high));
         if table[start..] < *prefix {
-            low = table[start..].find('\n').map_or(table.len(), |end| start + end + 1);
+            low = memchr::memchr(b'\n', &table.as_bytes()[start..]).map_or(table.len(), |end| start + end + 1);
         } else {
             high = start;
         }
     }
-    table[low..].lines().take_while(move |line| line.starts_with(prefix))
+    crate::base::text::lines(&table[low..])
+        .map(|line| line.trim_end_matches(['\r', '\n']))
+        .take_while(move |line| line.starts_with(prefix))
 }
 
 fn line_start(table: &str, at: usize) -> usize {

@@ -54,7 +54,7 @@ fn token(text: &str) -> Result<(Token, usize), String> {
     }
     let token = match word {
         "" => {
-            let mark = MARKS.iter().find(|mark| text.starts_with(**mark));
+            let mark = MARKS.iter().find(|mark| mark.bytes().next() == text.bytes().next() && text.starts_with(**mark));
             return mark.map(|mark| (Token::Mark(mark), mark.len())).ok_or_else(|| match text.chars().next() {
                 Some(c @ ('=' | '&' | '|')) => format!("`{c}` is not an operator; did you mean `{c}{c}`?"),
                 c => format!("`{}` has no meaning here", c.unwrap_or(' ').escape_debug()),

@@ -10,7 +10,7 @@ pub fn string(text: &str) -> Node {
 }
 
 pub fn boolean(truth: bool) -> Node {
-    Node::scalar(Scalar::plain(truth.to_string()), Span::NONE)
+    Node::scalar(Scalar::plain(if truth { "true" } else { "false" }), Span::NONE)
 }
 
 pub fn number(value: f64) -> Node {

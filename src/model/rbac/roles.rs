@@ -4,23 +4,23 @@ use std::sync::LazyLock;
 
 use super::{GROUP, RoleRef, could_be, or_unknown};
 use crate::base::source::Span;
-use crate::base::yaml::{self, Entry, Node, Value};
+use crate::base::yaml::{self, Node};
 use crate::model::{Cause, Index, Lookup, Object};
 
 /// The roles and bindings that every API server makes. They have no spans.
 pub fn built_in() -> &'static [Object] {
-    fn unplaced(node: &Node) -> Node {
-        let entry =
-            |entry: &Entry| Entry { key: entry.key.clone(), key_span: Span::NONE, value: unplaced(&entry.value) };
-        match &node.value {
-            Value::Scalar(scalar) => Node::scalar(scalar.clone(), Span::NONE),
-            Value::List(items) => Node::list(items.iter().map(unplaced).collect(), Span::NONE),
-            Value::Map(map) => Node::map(map.0.iter().map(entry).collect(), Span::NONE),
+    fn unplace(node: &mut Node) {
+        node.span = Span::NONE;
+        node.as_list_mut().into_iter().flatten().for_each(unplace);
+        for entry in node.as_map_mut().into_iter().flat_map(|map| &mut map.0) {
+            entry.key_span = Span::NONE;
+            unplace(&mut entry.value);
         }
     }
     static OBJECTS: LazyLock<Vec<Object>> = LazyLock::new(|| {
-        let table: Node = yaml::table(include_str!("../../../rules/tables/built-in-roles.yaml"));
-        table.items().iter().map(|node| Object { group: GROUP.into(), ..Object::new(unplaced(node), "", 0) }).collect()
+        let mut table: Node = yaml::table(include_str!("../../../rules/tables/built-in-roles.yaml"));
+        unplace(&mut table);
+        table.items().iter().map(|node| Object { group: GROUP.into(), ..Object::new(node.clone(), "", 0) }).collect()
     });
     &OBJECTS
 }

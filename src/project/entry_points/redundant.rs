@@ -1,6 +1,7 @@
 //! Drops the entry points that turn out to be a part, a copy or a leftover of another.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
@@ -20,7 +21,7 @@ pub(super) fn remove<'a>(search: &Search, found: Vec<Found<'a>>) -> Vec<Found<'a
             (0..found.len()).collect()
         } else {
             let paths = this.candidate.directory.ancestors().chain(this.candidate.files.iter().copied());
-            paths.filter_map(|path| users.get(path)).flatten().copied().collect()
+            paths.filter_map(|path| users.get(path.as_os_str())).flatten().copied().collect()
         };
         let mut others = others.into_iter().filter(|other| *other != position && is_kept[*other]);
         is_kept[position] = !others.any(|other| search.is_redundant(this, &found[other]));
@@ -29,13 +30,13 @@ pub(super) fn remove<'a>(search: &Search, found: Vec<Found<'a>>) -> Vec<Found<'a
 }
 
 /// The positions of the entry points that read or filter out each path, or read a file right in it.
-fn users_by_path<'f>(found: &'f [Found]) -> FxHashMap<&'f Path, BTreeSet<usize>> {
-    let mut users: FxHashMap<&Path, BTreeSet<usize>> = FxHashMap::default();
+fn users_by_path<'f>(found: &'f [Found]) -> FxHashMap<&'f OsStr, BTreeSet<usize>> {
+    let mut users: FxHashMap<&OsStr, BTreeSet<usize>> = FxHashMap::default();
     for (position, entry) in found.iter().enumerate() {
         for unit in entry.cluster.units() {
             let paths = unit.files.iter().chain(&unit.directories).chain(&unit.filtered_out).map(PathBuf::as_path);
             for used in paths.chain(unit.files.iter().map(|file| path::parent(file))) {
-                users.entry(used).or_default().insert(position);
+                users.entry(used.as_os_str()).or_default().insert(position);
             }
         }
     }

@@ -9,6 +9,8 @@ mod names;
 mod tests;
 mod tools;
 
+pub use tools::claims;
+
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
@@ -37,14 +39,20 @@ pub struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(workspace: &'a Workspace, config: &'a Config, scan: &'a Scan, procedures: &'a [Procedure]) -> Judge<'a> {
+    /// `claimed` is what [`claims`] gives.
+    pub fn new(
+        workspace: &'a Workspace,
+        config: &'a Config,
+        scan: &'a Scan,
+        procedures: &'a [Procedure],
+        claimed: FxHashMap<PathBuf, Evidence>,
+    ) -> Judge<'a> {
         let mut mentions: FxHashMap<&Path, Vec<_>> = FxHashMap::default();
         for procedure in procedures {
             for mention in &procedure.mentions {
                 mentions.entry(&mention.path).or_default().push((mention, procedure.title(&workspace.files)));
             }
         }
-        let claimed = tools::claims(workspace, &scan.files);
         Judge { workspace, config, scan, mentions, claimed, names: Names::new(workspace, scan) }
     }
 

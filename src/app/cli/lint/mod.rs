@@ -11,6 +11,7 @@ use std::time::Instant;
 use super::coverage::NoTargets;
 use crate::analysis::Analysis;
 use crate::analysis::coverage::Coverage;
+use crate::analysis::requests::edits;
 use crate::app::console::{self, CommandError, Console, Status, unless_closed};
 use crate::app::open::{self, paths};
 use crate::app::{report, threads, write};
@@ -114,7 +115,8 @@ impl Arguments {
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, CommandError> {
     let started = Instant::now();
     let paths = arguments.real_paths()?;
-    let options = Options { named: paths.clone(), ..arguments.project.options()? };
+    let options =
+        Options { named: paths.clone(), follows_early: Some(edits::may_edit), ..arguments.project.options()? };
     let mut host = open::host_with(paths.first().map(PathBuf::as_path), &arguments.project, options, console)?;
     if arguments.reads_standard_input() {
         host.apply(Change::StandardInput(Some(console::read_standard_input()?)))?;

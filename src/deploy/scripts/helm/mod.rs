@@ -92,7 +92,7 @@ fn name_to_call(file: &Path) -> Option<&str> {
 
 /// A name without an extension, such as `deploy`, is an everyday word unless a directory leads to it.
 fn is_called_in(name: &str, text: &str) -> bool {
-    text.match_indices(name).any(|(start, _)| name.contains('.') || text[..start].ends_with('/'))
+    memchr::memmem::find_iter(text.as_bytes(), name).any(|start| name.contains('.') || text[..start].ends_with('/'))
 }
 
 fn repositories<'a>(invocations: impl Iterator<Item = &'a Invocation>) -> Repositories {

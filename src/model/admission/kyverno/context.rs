@@ -1,12 +1,14 @@
 //! The variables of a rule, and `{{ … }}` in its text.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::bytes::Regex;
+use smol_str::SmolStr;
 
-use crate::base::placeholder;
 use crate::base::source::Span;
 use crate::base::yaml::{Entry, Node, Value};
+use crate::base::{placeholder, text};
 use crate::kube::image::Reference;
 use crate::lang::jmespath::{self, Error, Outcome, PLACEHOLDER, boolean, known, list, number, string, unknown};
 use crate::model::admission::request::{self, Operation, Request};
@@ -15,9 +17,22 @@ use crate::model::admission::request::{self, Operation, Request};
 const MAX_VARIABLES: usize = 200;
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
-/// A variable with no other in it. A backslash before it makes it text.
-pub static VARIABLE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?:^|[^\\])(\{\{(?:\{[^{}]*\}|[^{}])*\}\})").expect("the pattern is valid"));
+/// Where the variables are that have no other in them. A backslash before one makes it text.
+pub fn variables_in(text: &str) -> impl Iterator<Item = Range<usize>> {
+    static VARIABLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)\{\{(?:\{[^{}]*\}|[^{}])*\}\}").expect("the pattern is valid"));
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let found = VARIABLE.find_at(text.as_bytes(), from)?.range();
+            let is_escaped = text[..found.start].ends_with('\\');
+            from = if is_escaped { found.start + 1 } else { found.end };
+            if !is_escaped {
+                return Some(found);
+            }
+        }
+    })
+}
 
 #[derive(Clone)]
 pub struct Context<'a> {
@@ -32,15 +47,17 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// `object` is the request's, or the pod in it.
     pub fn new(request: &'a Request<'a>, object: &Node, policy: &str, rule: &Node) -> Context<'a> {
-        let mut context = Context { request, variables: Node::default(), given: Vec::new(), depth: 0 };
-        context.set("request", request_of(request, object));
-        context.set("images", images_of(object));
         let user = request.given.as_ref().map(|given| given.user["username"].text());
         let account = user.map(|user| {
             user.strip_prefix("system:serviceaccount:").and_then(|it| it.split_once(':')).unwrap_or_default()
         });
-        context.set("serviceAccountNamespace", account.map_or_else(unknown, |(namespace, _)| string(namespace)));
-        context.set("serviceAccountName", account.map_or_else(unknown, |(_, name)| string(name)));
+        let variables = fields([
+            ("request", request_of(request, object)),
+            ("images", images_of(object)),
+            ("serviceAccountNamespace", account.map_or_else(unknown, |(namespace, _)| string(namespace))),
+            ("serviceAccountName", account.map_or_else(unknown, |(_, name)| string(name))),
+        ]);
+        let mut context = Context { request, variables, given: Vec::new(), depth: 0 };
         if let Some(given) = &request.given {
             let of_rule = &given.values[&format!("{policy}/{}", rule["name"].text())];
             for entry in given.values[policy].entries().iter().chain(of_rule.entries()) {
@@ -151,6 +168,7 @@ impl<'a> Context<'a> {
     /// Fills in the variables in all the keys and strings of `node`.
     pub fn substitute(&self, node: &Node) -> Outcome<Node> {
         match &node.value {
+            _ if !may_need_filling(node) => Ok(node.clone()),
             Value::Scalar(_) if node.text().contains("{{") => self.fill(node.text(), node.span),
             Value::Scalar(_) => Ok(node.clone()),
             Value::List(items) => {
@@ -158,7 +176,8 @@ impl<'a> Context<'a> {
             }
             Value::Map(map) => {
                 let entries = map.0.iter().map(|entry| {
-                    let key = known(&self.substitute(&string(&entry.key))?)?.text().into();
+                    let key = Node::string(entry.key.clone(), Span::NONE);
+                    let key = known(&self.substitute(&key)?)?.text().into();
                     Ok(Entry { key, key_span: entry.key_span, value: self.substitute(&entry.value)? })
                 });
                 Ok(Node::map(entries.collect::<Outcome<_>>()?, node.span))
@@ -170,23 +189,29 @@ impl<'a> Context<'a> {
     fn fill(&self, text: &str, span: Span) -> Outcome<Node> {
         let mut text = text.to_owned();
         for _ in 0..MAX_VARIABLES {
-            let Some(found) = VARIABLE.captures(&text).and_then(|captures| captures.get(1)) else {
+            let Some(found) = variables_in(&text).next() else {
                 return Ok(Node::string(text.replace("\\{{", "{{"), span));
             };
-            let query = found.as_str()[2..found.len() - 2].trim();
+            let query = text[found.start + 2..found.end - 2].trim();
             let is_shallow = query.starts_with('-');
             let value = self.query(query.trim_start_matches('-'))?;
             if found.len() == text.len() {
                 return Ok(value);
             }
             let printed = value.as_string().map_or_else(|| value.to_go_json(), str::to_owned);
-            text.replace_range(found.range(), &if is_shallow { printed.replace("{{", "\\{{") } else { printed });
+            text.replace_range(found, &if is_shallow { printed.replace("{{", "\\{{") } else { printed });
             if text.len() > MAX_TEXT_BYTES {
                 break;
             }
         }
         Err(Error::Unknown("a text has more variables than are followed"))
     }
+}
+
+/// Whether a variable or, in a key, a placeholder may be anywhere in `node`. What has neither is shared, not copied.
+fn may_need_filling(node: &Node) -> bool {
+    let is_open = |key: &str| text::contains_short(key, b"{{") || placeholder::is_filled_by_deployer(key);
+    text::contains_short(node.text(), b"{{") || node.keys().any(is_open) || node.children().any(may_need_filling)
 }
 
 /// An object with what the server adds to its metadata, as far as policies ask for it.
@@ -200,33 +225,36 @@ fn stored(object: &crate::model::Object) -> Node {
 }
 
 fn request_of(request: &Request, object: &Node) -> Node {
-    let typed = |key: &str, name: &str| {
-        Node::fields(
-            [("group", string(request.group)), ("version", string(request.version)), (key, string(name))],
-            Span::NONE,
-        )
+    let typed = |key, name: &str| {
+        fields([("group", string(request.group)), ("version", string(request.version)), (key, string(name))])
     };
+    let kind = typed("kind", request.kind);
+    let resource = typed("resource", &request.plurals[0]);
     let operation = request.operation();
     let given = |key: &str| request.given.as_ref().map_or_else(unknown, |given| given.user[key].clone());
     let namespace =
         if request.kind == "Namespace" { request.name() } else { request.object()["metadata"]["namespace"].text() };
-    let fields = [
+    fields([
         ("object", object.clone()),
         ("oldObject", if operation == Operation::Create { Node::default() } else { object.clone() }),
         ("operation", string(operation.name())),
         ("name", string(request.name())),
         ("namespace", string(namespace)),
-        ("kind", typed("kind", request.kind)),
-        ("requestKind", typed("kind", request.kind)),
-        ("resource", typed("resource", &request.plurals[0])),
-        ("requestResource", typed("resource", &request.plurals[0])),
+        ("kind", kind.clone()),
+        ("requestKind", kind),
+        ("resource", resource.clone()),
+        ("requestResource", resource),
         ("dryRun", boolean(false)),
         ("uid", unknown()),
         ("userInfo", request.given.as_ref().map_or_else(unknown, |given| given.user.clone())),
         ("roles", given("roles")),
         ("clusterRoles", given("clusterRoles")),
-    ];
-    Node::fields(fields, Span::NONE)
+    ])
+}
+
+/// A map whose keys need no copying.
+fn fields<const N: usize>(fields: [(&'static str, Node); N]) -> Node {
+    Node::fields(fields.map(|(key, value)| (SmolStr::new_static(key), value)), Span::NONE)
 }
 
 /// The variable `images`: for each list of containers, the parts of each container's image.

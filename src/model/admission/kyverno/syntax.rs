@@ -1,7 +1,7 @@
 //! What is wrong with a policy whatever it is applied to.
 
 use super::conditions::OPERATORS;
-use super::context::VARIABLE;
+use super::context::variables_in;
 use crate::base::diagnostic::Finding;
 use crate::base::typo;
 use crate::base::yaml::Node;
@@ -26,8 +26,7 @@ fn visit(policy: &Object, key: &str, node: &Node, findings: &mut Vec<Finding>) {
     let text = node.text();
     let mut queries: Vec<&str> = Vec::new();
     if text.contains("{{") {
-        let variables = VARIABLE.captures_iter(text).filter_map(|found| found.get(1));
-        queries.extend(variables.map(|variable| &variable.as_str()[2..variable.len() - 2]));
+        queries.extend(variables_in(text).map(|variable| &text[variable.start + 2..variable.end - 2]));
     }
     if matches!(key, "jmesPath" | "list") && queries.is_empty() && !text.is_empty() {
         queries.push(text);

@@ -1,13 +1,28 @@
 //! Sets up the admission pipeline of a target.
 
 use super::Analysis;
-use crate::model::admission::{Cluster, Configured, Pipeline};
+use crate::base::diagnostic::Finding;
+use crate::model::admission::{Cluster, Configured, Pipeline, Verdict};
 use crate::model::policy::{self, View};
 use crate::project::{Target, TargetKind};
 
 impl Analysis<'_> {
+    /// What admission says to the objects of a target.
+    pub fn admit(&self, target: &Target) -> Verdict {
+        self.with_admission(target, |mut pipeline| {
+            // If they are there already, they are the same.
+            let _ = self.of_target(target).policy_problems.set(std::mem::take(&mut pipeline.problems));
+            pipeline.admit()
+        })
+    }
+
+    /// Why the policies of a target do not compile.
+    pub fn policy_problems(&self, target: &Target) -> &[Finding] {
+        self.of_target(target).policy_problems.get_or_init(|| self.with_admission(target, |pipeline| pipeline.problems))
+    }
+
     /// With the policies that the target deploys, and those of other engines that the config names.
-    pub fn with_admission<T>(&self, target: &Target, body: impl FnOnce(Pipeline) -> T) -> T {
+    fn with_admission<T>(&self, target: &Target, body: impl FnOnce(Pipeline) -> T) -> T {
         let project = self.project;
         let files = &project.workspace.files;
         let with_defaults = self.defaulter(target);

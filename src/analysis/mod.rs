@@ -78,6 +78,7 @@ pub struct Analysis<'p> {
 struct TargetAnalysis {
     duplicate_keys: OnceLock<Vec<duplicate_keys::Duplicate>>,
     validation: OnceLock<Validation>,
+    policy_problems: OnceLock<Vec<crate::base::diagnostic::Finding>>,
     selections: OnceLock<Vec<selectors::Positions>>,
     network: OnceLock<crate::model::network::Network>,
     calls: OnceLock<Vec<flows::Call>>,

@@ -118,7 +118,8 @@ impl UnrenderedSource {
             }
         }
         values.walk(&mut |node| {
-            self.names.extend(node.as_str().filter(|text| text.len() < 254).map(SmolStr::new));
+            let name = node.as_scalar().filter(|scalar| !node.is_null() && scalar.text.len() < 254);
+            self.names.extend(name.map(|scalar| scalar.text.clone()));
             for entry in node.entries() {
                 self.names.push(entry.key.clone());
                 if entry.value.get("enabled").is_some() && entry.key.len() > 3 {
@@ -208,7 +209,7 @@ pub fn possible_names(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn is_telling(stem: &SmolStr) -> bool {
-    stem.len() > 1 && NOISE.split(' ').all(|noise| stem != noise)
+    stem.len() > 1 && NOISE.split_ascii_whitespace().all(|noise| stem != noise)
 }
 
 /// A name in lower case, without what separates words.

@@ -7,14 +7,9 @@ use crate::base::yaml::Node;
 
 /// The scalars at or below `root` whose text contains `part`.
 pub fn strings_containing<'a>(root: &'a Node, part: &str) -> Vec<&'a Node> {
-    strings_where(root, |text| text.contains(part))
-}
-
-/// The scalars at or below `root` whose text passes a test.
-pub fn strings_where(root: &Node, passes: impl Fn(&str) -> bool) -> Vec<&Node> {
     let mut strings = Vec::new();
     root.walk(&mut |node| {
-        if node.as_str().is_some_and(&passes) {
+        if node.text().contains(part) {
             strings.push(node);
         }
     });

@@ -54,6 +54,7 @@ type Readers<'a> = FxHashMap<(&'a str, &'a str, Option<&'a str>), Vec<usize>>;
 pub fn of(index: &Index) -> Vec<Call> {
     let mut calls = Vec::new();
     let mut readers = Readers::default();
+    let survey = index.survey();
     for (position, object) in index.objects().iter().enumerate() {
         if let Some(pod) = index.pod(object) {
             // Nothing deploys a chart's tests.
@@ -63,11 +64,9 @@ pub fn of(index: &Index) -> Vec<Call> {
             }
         } else if !address::SKIPPED_KINDS.contains(&object.kind.as_str()) && !object.is("", "ConfigMap") {
             let mut collector = Collector { calls: &mut calls, holder: position, readers: Arc::default() };
-            object.node.walk(&mut |string| {
-                if address::may_have_qualified(string.text()) {
-                    collector.add("", string, &|_| None);
-                }
-            });
+            for string in survey.service_strings(position) {
+                collector.add("", string, &|_| None);
+            }
         }
     }
     for (position, object) in index.objects().iter().enumerate().filter(|(_, object)| object.is("", "ConfigMap")) {
@@ -137,7 +136,11 @@ impl Collector<'_> {
         let text = string.text();
         // Only a pod's namespace gives a short name its meaning.
         let is_read = !self.readers.is_empty();
-        if !is_read && !address::may_have_qualified(text) {
+        if !is_read && !text.contains(address::SERVICE_SUFFIX) {
+            return;
+        }
+        // Most settings are flags and numbers. A host without a dot or a colon must be the whole value.
+        if !text.contains([':', '.']) && address::whole(text).is_none() {
             return;
         }
         let upper = name.to_ascii_uppercase();

@@ -116,7 +116,7 @@ impl<'a> Redactor<'a> {
         let files: FxHashSet<FileId> = spans.into_iter().map(|span| span.file).collect();
         let files = files.into_par_iter().filter_map(|file| self.files().of(Span { file, start: 0, end: 0 }));
         let written = files.filter(|file| file.derivation.is_none());
-        rayon::join(|| written.for_each(|file| drop(self.masked(&file))), || self.spread());
+        rayon::join(|| self.spread(), || written.for_each(|file| drop(self.masked(&file))));
     }
 
     /// The text of a file as [`Secrets::mask`] gives it.

@@ -20,24 +20,29 @@ fn starts_log_command(text: &str) -> bool {
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     let mut copied = 0;
-    let mut starts_line = true;
-    for (at, c) in text.char_indices() {
-        let is_harmless = match c {
-            '\n' | '\t' => true,
-            '\r' => text[at + 1..].starts_with('\n'),
-            '#' => !starts_log_command(&text[at..]),
-            // GitHub takes a line that starts with `::` for a command, also if it is indented.
-            ':' => !(starts_line && text[at + 1..].starts_with(':')),
-            _ => !is_steering(c),
-        };
-        if !is_harmless {
+    // Whole files pass through here, and few of their bytes can start a character that matters.
+    let may_matter = |byte: u8| matches!(byte, ..b'\t' | 0x0B..b' ' | b'#' | b':' | 0x7F | 0xC0..);
+    for (at, _) in text.bytes().enumerate().filter(|(_, byte)| may_matter(*byte)) {
+        if let Some(character) = text[at..].chars().next().filter(|character| steers_at(text, at, *character)) {
             shown.push_str(&text[copied..at]);
-            shown.extend(std::iter::repeat_n('?', c.len_utf8()));
-            copied = at + c.len_utf8();
+            shown.extend(std::iter::repeat_n('?', character.len_utf8()));
+            copied = at + character.len_utf8();
         }
-        starts_line = c == '\n' || (starts_line && c.is_whitespace());
     }
     shown + &text[copied..]
+}
+
+fn steers_at(text: &str, at: usize, character: char) -> bool {
+    match character {
+        '\r' => !text[at + 1..].starts_with('\n'),
+        '#' => starts_log_command(&text[at..]),
+        // GitHub takes a line that starts with `::` for a command, also if it is indented.
+        ':' => {
+            text[at + 1..].starts_with(':')
+                && text[..at].chars().rev().take_while(|c| *c != '\n').all(char::is_whitespace)
+        }
+        _ => is_steering(character),
+    }
 }
 
 /// For a name or a message, in which a line break could fake a line of our own.

@@ -59,7 +59,7 @@ pub fn strict_gate_in(text: &str) -> Option<bool> {
 /// `gate` ends in `=`.
 fn gate_in(text: &str, gate: &str) -> Option<bool> {
     // Searching backwards is much slower, and few texts name a gate.
-    if !text.contains(gate) {
+    if text.len() <= gate.len() || !text.contains(gate) {
         return None;
     }
     let (start, _) = text.rmatch_indices(gate).find(|(start, _)| !is_in_comment(text, *start))?;

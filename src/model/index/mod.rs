@@ -4,6 +4,7 @@ mod cause;
 mod creators;
 mod definition;
 mod keys;
+pub mod survey;
 mod unrendered;
 
 use std::any::Any;

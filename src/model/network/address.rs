@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use crate::base::text;
-
 /// These kinds hold secret values, documentation, or names that nobody calls.
 pub const SKIPPED_KINDS: [&str; 3] = ["Secret", "CustomResourceDefinition", "Certificate"];
 pub const SERVICE_SUFFIX: &str = ".svc";
@@ -60,15 +58,9 @@ pub fn service_named<'a>(host: &'a str, namespace: &'a str) -> Option<(&'a str, 
     }
 }
 
-/// A quick test, for all the strings of a cluster, of whether [`qualified_in`] may find anything.
-#[inline]
-pub fn may_have_qualified(text: &str) -> bool {
-    text.len() >= "a.b.svc".len() && text::contains_short(text, b".svc")
-}
-
 /// The hosts of the form `service.namespace.svc`, outside comments. A pod's name may stand before one.
 pub fn qualified_in(text: &str) -> impl Iterator<Item = Address<'_>> {
-    text.match_indices(SERVICE_SUFFIX).filter_map(|(start, _)| qualified_with_suffix_at(text, start))
+    memchr::memmem::find_iter(text.as_bytes(), SERVICE_SUFFIX).filter_map(|start| qualified_with_suffix_at(text, start))
 }
 
 fn qualified_with_suffix_at(text: &str, start: usize) -> Option<Address<'_>> {

@@ -2,10 +2,9 @@
 
 use super::{Reach, Subject, SubjectRef, UnknownRights, is_open};
 use crate::base::source::Span;
-use crate::base::yaml::Node;
-use crate::kube::kinds;
 use crate::kube::unrendered::{Sought, UnrenderedSource};
 use crate::lang::shell::UNKNOWN;
+use crate::model::index::survey::looks_like_a_binding;
 use crate::model::{Cause, Index, Lookup, Object, Site};
 
 /// Why `subject` may have such a binding.
@@ -29,8 +28,8 @@ pub(super) fn unseen_binding<'a>(index: &Index, subject: &Subject) -> Option<Unk
     } else if let Lookup::Unknown(cause @ Cause::Operator(_)) = account {
         ("an operator may make the account, and bind it", cause)
     } else {
-        let describers = index.derived(|| BindingDescribers::of(index));
-        let mut custom = describers.0.iter().map(|&position| &index.objects()[position]);
+        let survey = index.survey();
+        let mut custom = survey.binding_describers.iter().map(|&position| &index.objects()[position]);
         let creator = custom.find(|object| describes_binding(object, subject, is_defined))?;
         ("an operator may bind it at run time", Cause::Operator(Site::of(creator)))
     };
@@ -58,28 +57,6 @@ fn could_bind(source: &UnrenderedSource, subject: &Subject, sought: &Sought, is_
     } else {
         is_mentioned || source.could_create(sought)
     }
-}
-
-/// Kyverno, Crossplane, Capsule, rbac-manager and the like create bindings from objects of their own. These are
-/// their positions in the index.
-struct BindingDescribers(Vec<usize>);
-
-impl BindingDescribers {
-    fn of(index: &Index) -> BindingDescribers {
-        let mut positions = Vec::new();
-        for (position, object) in index.objects().iter().enumerate() {
-            let mut has_binding = false;
-            if kinds::find(&object.group, &object.kind).is_none() {
-                object.spec().walk(&mut |node| has_binding |= looks_like_a_binding(node));
-            }
-            positions.extend(has_binding.then_some(position));
-        }
-        BindingDescribers(positions)
-    }
-}
-
-fn looks_like_a_binding(node: &Node) -> bool {
-    node.keys().any(|key| matches!(key, "roleRef" | "owners" | "roleBindings" | "clusterRoleBindings"))
 }
 
 fn describes_binding(object: &Object, subject: &Subject, is_defined: bool) -> bool {

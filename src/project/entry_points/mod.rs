@@ -18,6 +18,7 @@ use super::scan::Scan;
 use crate::base::source::{Span, path};
 use crate::base::{crash, directories, walk};
 use crate::deploy::{self, Applied, Cluster, Engines, Link, flux};
+use crate::render::kustomize::Build;
 use crate::render::manifest::Content;
 
 /// The ends of the API groups of Flux and of its operator.
@@ -38,6 +39,8 @@ struct Candidate<'a> {
     files: Vec<&'a Path>,
     /// The paths that those files name, as they are written.
     paths: Vec<PathBuf>,
+    /// An overlay's build, if that has been made ahead of its turn.
+    build: Option<Build>,
 }
 
 struct Found<'a> {
@@ -68,12 +71,18 @@ pub fn find(engines: &Engines, scan: &Scan, layout: &Layout) -> Vec<Entry> {
     let files = &engines.workspace.files;
     let search = Search { engines, scan, layout, root: files.root() };
     // An example may point at a real cluster's directories, and must not hide that cluster by reaching it.
-    let (samples, others): (Vec<_>, Vec<_>) = search
+    let (mut samples, others): (Vec<_>, Vec<_>) = search
         .candidates()
         .into_iter()
         .partition(|candidate| directories::is_sample(&files.display(candidate.directory)));
     let mut reach = Reach::default();
-    let mut found = search.render_outermost(others, &mut reach);
+    let build_ahead = |sample: &mut Candidate| {
+        sample.build = crash::catch(|| engines.kustomize.build(sample.directory, Span::NONE));
+    };
+    let (mut found, ()) = rayon::join(
+        || search.render_outermost(others, &mut reach),
+        || samples.par_iter_mut().filter(|sample| sample.is_overlay).for_each(build_ahead),
+    );
     found.extend(search.render_outermost(samples, &mut reach));
     joins::apply(&search, redundant::remove(&search, found))
 }
@@ -99,6 +108,7 @@ impl<'a> Search<'a> {
                 is_overlay,
                 paths: self.written_paths(&files),
                 files,
+                build: None,
             })
             .collect()
     }
@@ -178,12 +188,15 @@ impl<'a> Search<'a> {
     }
 
     /// None if the build turns out to yield nothing that deploys.
-    fn render(&self, candidate: Candidate<'a>) -> Option<Found<'a>> {
+    fn render(&self, mut candidate: Candidate<'a>) -> Option<Found<'a>> {
         let engines = self.engines;
         let directory = candidate.directory;
         let cluster = crash::catch(|| {
             let mut entry = Applied::default();
-            self.add(&candidate, &mut entry);
+            match candidate.build.take() {
+                Some(build) => entry.add_build(build, None),
+                None => self.add(&candidate, &mut entry),
+            }
             let deploys = entry.objects.iter().any(|object| deploy::starts_a_cluster(&object.node));
             deploys.then(|| Cluster::render(engines, directory, entry))
         });

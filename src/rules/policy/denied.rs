@@ -10,7 +10,7 @@ pub const RULE: Rule =
     Rule { name: "policy/denied", page: include_str!("../../../rules/policy/denied.md"), check: Check::Target(check) };
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
-    let verdict = analysis.with_admission(target, |pipeline| pipeline.admit());
+    let verdict = analysis.admit(target);
     for mut finding in verdict.findings {
         if finding.severity == Severity::Error
             && is_by_a_distant_policy(&analysis.project.workspace.files, target, &finding)

@@ -20,8 +20,8 @@ fn check(analysis: &Analysis, output: &mut Output) {
         output.add(finding.clone());
     }
     for target in &project.targets {
-        for finding in analysis.with_admission(target, |pipeline| pipeline.problems) {
-            output.add_in(target, finding);
+        for finding in analysis.policy_problems(target) {
+            output.add_in(target, finding.clone());
         }
     }
     for kind in policies.list.iter().flat_map(|policy| &policy.matches).flat_map(|matches| matches.kinds.iter()) {

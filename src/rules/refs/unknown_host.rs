@@ -13,7 +13,7 @@ use crate::base::yaml::Node;
 use crate::model::network::address::{self, SKIPPED_KINDS};
 use crate::model::{Cause, Index, Lookup, Object};
 use crate::project::{Project, Target, TargetKind};
-use crate::rules::text::{span_within, strings_where};
+use crate::rules::text::span_within;
 use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule = Rule {
@@ -36,8 +36,10 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     let mut partly_rendered = partly_rendered_namespaces(target);
     partly_rendered.insert("kube-system", Cause::Provided);
     let mut seen = FxHashSet::default();
-    for object in target.index.objects().iter().filter(|object| !SKIPPED_KINDS.contains(&object.kind.as_str())) {
-        for string in strings_where(&object.node, address::may_have_qualified) {
+    let survey = target.index.survey();
+    let objects = target.index.objects().iter().enumerate();
+    for (position, object) in objects.filter(|(_, object)| !SKIPPED_KINDS.contains(&object.kind.as_str())) {
+        for string in survey.service_strings(position) {
             for host in hosts_in(string.text()) {
                 if !seen.insert((host.service, host.namespace)) || !is_of_this_cluster(&target.index, &host) {
                     continue;

@@ -9,7 +9,6 @@ use crate::analysis::docs::steps::{self, Sequence, Step, StepNumber};
 use crate::analysis::graph::{Graph, Kind};
 use crate::base::diagnostic::Finding;
 use crate::base::source::{Span, path};
-use crate::base::text;
 use crate::lang::markdown::{self, Page, Role};
 use crate::rules::Output;
 
@@ -66,13 +65,8 @@ fn has_sequence(graph: &Graph) -> bool {
 
 /// A cheap test that spares most pages the parser.
 fn may_have_numbers(text: &str) -> bool {
-    let mut is_code = false;
-    text::lines(text).any(|line| {
-        is_code ^= line.trim_start().starts_with("```");
-        let may_name_steps = (line.starts_with('#') || line.contains('|'))
-            && ["Phase", "Step", "Stage", "Wave", "# 1"].iter().any(|word| line.contains(word));
-        (may_name_steps && !is_code) || steps::numbers(line).next().is_some()
-    })
+    ["Phase", "Step", "Stage", "Wave", "# 1"].iter().any(|word| text.contains(word))
+        || steps::numbers(text).next().is_some()
 }
 
 impl<'a> NumberedPage<'a> {

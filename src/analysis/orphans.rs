@@ -2,7 +2,7 @@
 //! or mentions.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -175,7 +175,7 @@ fn is_named_for_deploying(path: &Path) -> bool {
 }
 
 /// The repository's prose, scripts and YAML, by directory.
-struct Texts(FxHashMap<PathBuf, Vec<Arc<File>>>);
+struct Texts(FxHashMap<OsString, Vec<Arc<File>>>);
 
 impl Texts {
     fn read(project: &Project) -> Texts {
@@ -183,7 +183,7 @@ impl Texts {
         let files: Vec<Arc<File>> = paths.filter_map(|path| project.workspace.files.read(path).ok()).collect();
         let mut by_directory: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for file in files {
-            by_directory.entry(path::parent(&file.path).to_path_buf()).or_default().push(file);
+            by_directory.entry(path::parent(&file.path).into()).or_default().push(file);
         }
         Texts(by_directory)
     }
@@ -197,7 +197,7 @@ impl Texts {
         // The bare name counts in the kustomization, and in prose and scripts beside it.
         let bare_name = Finder::new(name);
         let own_file = unused.kustomization.files.first();
-        let neighbours = self.0.get(directory).into_iter().flatten();
+        let neighbours = self.0.get(directory.as_os_str()).into_iter().flatten();
         let mut neighbours =
             neighbours.filter(|file| own_file == Some(&file.path) || !manifest::has_manifest_extension(&file.path));
         if neighbours.any(|file| unused.is_named_in(file, &bare_name)) {

@@ -81,6 +81,9 @@ impl NodeNames {
     /// label names a kind, only the nodes of that kind count.
     pub fn find(&self, label: &str) -> Vec<usize> {
         let found = readings(label).iter().find_map(|reading| self.find_exactly(reading)).unwrap_or_default();
+        if found.len() < 2 {
+            return found.to_vec();
+        }
         let words: Vec<String> = label.split([' ', '\n', ':', '(', '/']).map(normalize).collect();
         let mut of_named_kind = found.to_vec();
         of_named_kind.retain(|&node| words.contains(&normalize(self.graph.nodes[node].kind.noun())));

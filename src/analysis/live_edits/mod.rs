@@ -93,15 +93,15 @@ fn follow<'a>(analysis: &'a Analysis, planner: &Planner, run: &Run, targets: Vec
         failures: Vec::new(),
     };
     for step in planner.steps(run) {
-        match step {
+        match &*step {
             Step::Apply(manifests) => {
                 for (node, namespace) in manifests {
-                    follower.add(Object::new(node, &namespace.unwrap_or_default(), 0), None);
+                    follower.add(Object::new(node.clone(), namespace.as_deref().unwrap_or_default(), 0), None);
                 }
             }
             Step::Edit(edit) => {
                 for named in &edit.objects {
-                    follower.edit(&edit, named);
+                    follower.edit(edit, named);
                 }
             }
         }

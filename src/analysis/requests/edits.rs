@@ -1,5 +1,9 @@
 //! The commands of a run that apply objects or change them in place, in order.
 
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::operands::Operand;
@@ -52,7 +56,7 @@ pub fn may_edit(text: &str) -> bool {
 }
 
 impl Planner<'_> {
-    pub fn steps(&self, run: &Run) -> Vec<Step> {
+    pub fn steps(&self, run: &Run) -> Vec<Rc<Step>> {
         let setting = Setting {
             project: self.project,
             index: self.index,
@@ -60,32 +64,32 @@ impl Planner<'_> {
             disk: &run.disk,
             has_helm_3: run.has_helm_3,
         };
-        let mut steps = Vec::new();
-        for invocation in run.trace.invocations.iter().filter(|invocation| may_be_a_step(invocation)) {
-            let reader = Reader::new(setting, invocation);
-            let command = reader.line.command.trim_start_matches("kubectl ").to_owned();
-            if reader.line.has("local") || reader.line.has("dry-run") || reader.line.has("subresource") {
-                continue;
-            }
-            if APPLIES.contains(&command.as_str()) {
-                let manifests =
-                    reader.manifests().into_iter().filter_map(|operand| Some((operand.node?, operand.namespace)));
-                steps.push(Step::Apply(manifests.collect()));
-            } else if EDITS.iter().any(|edit| command.starts_with(edit)) {
-                let objects = reader.operands(Objects::Arguments, "").into_iter().map(named).collect();
-                let what = format!("`{} {command}`", if invocation.is_oc { "oc" } else { "kubectl" });
-                let is_excused = invocation.is_tolerated || invocation.is_guarded;
-                steps.push(Step::Edit(Box::new(Edit {
-                    line: reader.line,
-                    what,
-                    span: invocation.span,
-                    is_excused,
-                    objects,
-                })));
-            }
-        }
-        steps
+        // The commands of a call that repeats another share their arguments with that one's, and so come to the same.
+        let mut known = FxHashMap::default();
+        let steps = run.trace.invocations.iter().filter_map(|invocation| {
+            let key = (Arc::as_ptr(&invocation.arguments), invocation.is_tolerated);
+            known.entry(key).or_insert_with(|| step(setting, invocation).map(Rc::new)).clone()
+        });
+        steps.collect()
     }
+}
+
+fn step(setting: Setting, invocation: &Invocation) -> Option<Step> {
+    let reader = may_be_a_step(invocation).then(|| Reader::new(setting, invocation))?;
+    let command = reader.line.command.trim_start_matches("kubectl ").to_owned();
+    if reader.line.has("local") || reader.line.has("dry-run") || reader.line.has("subresource") {
+        return None;
+    }
+    if APPLIES.contains(&command.as_str()) {
+        let manifests = reader.manifests().into_iter().filter_map(|operand| Some((operand.node?, operand.namespace)));
+        return Some(Step::Apply(manifests.collect()));
+    }
+    EDITS.iter().any(|edit| command.starts_with(edit)).then(|| {
+        let objects = reader.operands(Objects::Arguments, "").into_iter().map(named).collect();
+        let what = format!("`{} {command}`", if invocation.is_oc { "oc" } else { "kubectl" });
+        let is_excused = invocation.is_tolerated || invocation.is_guarded;
+        Step::Edit(Box::new(Edit { line: reader.line, what, span: invocation.span, is_excused, objects }))
+    })
 }
 
 /// Most commands only read, and this tells so without reading their flags.

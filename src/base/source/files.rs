@@ -20,6 +20,8 @@ pub struct Files {
     /// Files that an editor has and the store does not.
     unsaved: Vec<PathBuf>,
     located: Memo<OsString, Result<(PathBuf, EntryKind), ReadError>>,
+    /// The directories of which `located` has every file.
+    listed: Memo<OsString, ()>,
     read: Memo<OsString, Result<Arc<File>, ReadError>>,
     gitignores: Memo<OsString, Option<Arc<Gitignore>>>,
     by_id: RwLock<Vec<Arc<File>>>,
@@ -35,6 +37,7 @@ impl Files {
             admitted: BTreeMap::new(),
             unsaved: Vec::new(),
             located: Memo::default(),
+            listed: Memo::default(),
             read: Memo::default(),
             gitignores: Memo::default(),
             by_id: RwLock::default(),
@@ -111,7 +114,9 @@ impl Files {
     }
 
     pub fn is_file(&self, path: &Path) -> bool {
-        matches!(self.locate(path), Ok((_, EntryKind::File)))
+        let is_known_absent =
+            self.located.get(path.as_os_str()).is_none() && self.listed.get(path::parent(path).as_os_str()).is_some();
+        !is_known_absent && matches!(self.locate(path), Ok((_, EntryKind::File)))
     }
 
     pub fn is_directory(&self, path: &Path) -> bool {
@@ -129,6 +134,13 @@ impl Files {
         // The listing has told what they are, which saves a system call for each.
         for entry in entries.iter().filter(|entry| !entry.is_link && matches!(self.store, Store::Confined(_))) {
             let _ = self.located.get_or_race(entry.path.as_os_str(), || Ok((entry.path.clone(), entry.kind)));
+        }
+        // Elsewhere, a file may also answer to its name in another case.
+        if cfg!(target_os = "linux")
+            && matches!(self.store, Store::Confined(_))
+            && entries.iter().all(|entry| !entry.is_link)
+        {
+            self.listed.get_or_race(directory.as_os_str(), || ());
         }
         Ok(entries)
     }

@@ -307,16 +307,25 @@ impl Node {
 
     /// This collection with each child for which `change` answers replaced. None if there was none.
     pub fn with_children(&self, mut change: impl FnMut(&Node) -> Option<Node>) -> Option<Node> {
-        let mut changed: Option<Node> = None;
-        for (index, child) in self.children().enumerate() {
-            let Some(new) = change(child) else { continue };
-            match &mut changed.get_or_insert_with(|| self.clone()).value {
-                Value::List(items) => Arc::make_mut(items)[index] = new,
-                Value::Map(map) => Arc::make_mut(map).0[index].value = new,
-                Value::Scalar(_) => {}
+        match &self.value {
+            Value::Scalar(_) => None,
+            Value::List(items) => {
+                let mut changed: Option<Vec<Node>> = None;
+                for (index, item) in items.iter().enumerate() {
+                    let Some(new) = change(item) else { continue };
+                    changed.get_or_insert_with(|| items.to_vec())[index] = new;
+                }
+                changed.map(|items| Node::list(items, self.span))
+            }
+            Value::Map(map) => {
+                let mut changed: Option<Vec<Entry>> = None;
+                for (index, entry) in map.0.iter().enumerate() {
+                    let Some(new) = change(&entry.value) else { continue };
+                    changed.get_or_insert_with(|| map.0.clone())[index].value = new;
+                }
+                changed.map(|entries| Node::map(entries, self.span))
             }
         }
-        changed
     }
 
     /// Whether it is larger than anything that a server would store. Copies of copies get there fast.

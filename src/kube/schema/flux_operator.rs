@@ -6,22 +6,19 @@ use std::sync::{Arc, LazyLock};
 use serde_json::{Value, json};
 
 use super::Schema;
+use crate::base::memo::Memo;
 use crate::base::source::File;
 use crate::base::yaml::{self, Node};
 
-static SCHEMAS: LazyLock<BTreeMap<String, Arc<Schema>>> = LazyLock::new(|| {
-    let table = read(include_str!("../../../rules/tables/flux-operator-schemas.yaml"));
-    let schemas = table.entries().iter().map(|kind| {
-        let properties =
-            json!({"spec": open_api(&kind.value), "status": {"x-kubernetes-preserve-unknown-fields": true}});
-        let definition = read(&json!({"type": "object", "properties": properties}).to_string());
-        (kind.key.to_string(), Arc::new(Schema::of_definition(&definition)))
-    });
-    schemas.collect()
-});
+static TABLE: LazyLock<Node> = LazyLock::new(|| read(include_str!("../../../rules/tables/flux-operator-schemas.yaml")));
 
 pub fn schema(api_version: &str, kind: &str) -> Option<Arc<Schema>> {
-    (api_version == "fluxcd.controlplane.io/v1").then(|| SCHEMAS.get(kind).cloned())?
+    static READ: LazyLock<Memo<String, Arc<Schema>>> = LazyLock::new(Memo::default);
+    let spec = (api_version == "fluxcd.controlplane.io/v1").then(|| TABLE.get(kind))??;
+    Some(READ.get_or_wait(kind, || {
+        let properties = json!({"spec": open_api(spec), "status": {"x-kubernetes-preserve-unknown-fields": true}});
+        Arc::new(Schema::of_definition(&read(&json!({"type": "object", "properties": properties}).to_string())))
+    }))
 }
 
 fn read(text: &str) -> Node {

@@ -69,7 +69,8 @@ impl<'a> Suppressions<'a> {
         };
         let paths = project.scan.files.par_iter().filter(|path| may_have_comments(path));
         let files = paths.filter_map(|path| project.workspace.files.read(path).ok());
-        let marked: Vec<Arc<File>> = files.filter(|file| file.text.contains("seaworthy:")).collect();
+        let marked: Vec<Arc<File>> =
+            files.filter(|file| memchr::memmem::find(file.text.as_bytes(), b"seaworthy:").is_some()).collect();
         for file in &marked {
             all.add_comments(file);
         }
@@ -217,8 +218,8 @@ impl<'a> Suppressions<'a> {
 }
 
 fn may_have_comments(file: &Path) -> bool {
-    match file.extension() {
-        Some(extension) => COMMENTED.iter().any(|known| extension == *known),
+    match path::extension(file) {
+        Some(extension) => COMMENTED.contains(&extension),
         None => matches!(path::name(file), "Makefile" | "Kustomization"),
     }
 }

@@ -32,6 +32,7 @@ pub use request::{Given, Operation};
 pub use verdict::Verdict;
 pub use workloads::created_from;
 
+use crate::base::memo::Memo;
 use crate::base::placeholder::UNKNOWN;
 use crate::base::source::Files;
 use crate::base::yaml::Node;
@@ -51,13 +52,23 @@ pub struct Cluster<'a> {
     pub appliers: Vec<Option<&'a Object>>,
     /// A custom object with the defaults of its schema. None if that is not available.
     pub with_defaults: &'a dyn Fn(&Node) -> Option<Node>,
+    /// What requests have found of their namespaces, by name.
+    pub namespaces: Memo<String, request::Namespace>,
 }
 
 impl<'a> Cluster<'a> {
     /// Just these objects, with no deployer and no schemas.
     pub fn of(files: &'a Files, index: &'a Index) -> Cluster<'a> {
         let minor = crate::model::validate::Versions { kubernetes: None, flux: None }.minor();
-        Cluster { files, index, is_complete: false, minor, appliers: Vec::new(), with_defaults: &|_| None }
+        Cluster {
+            files,
+            index,
+            is_complete: false,
+            minor,
+            appliers: Vec::new(),
+            with_defaults: &|_| None,
+            namespaces: Memo::default(),
+        }
     }
 
     /// Whether the target has all the objects of a kind that the cluster will have.

@@ -4,7 +4,7 @@ use super::workloads;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::kube::merge_keys::Schema;
-use crate::lang::jmespath::{Error, Outcome};
+use crate::lang::jmespath::{Error, Outcome, string};
 use crate::render::patch::json::{self, Operation, Verb};
 use crate::render::patch::{Event, strategic};
 
@@ -12,7 +12,7 @@ use crate::render::patch::{Event, strategic};
 pub fn merge(object: &Node, patch: &Node) -> Outcome<Node> {
     if workloads::is_pod_view(object) {
         // The kind says which lists are merged by a key, and only a Pod has its containers in this place.
-        let pod = Node::from_json(&serde_json::json!({"apiVersion": "v1", "kind": "Pod"}));
+        let pod = Node::fields([("apiVersion", string("v1")), ("kind", string("Pod"))], Span::NONE);
         let merged = merge(&workloads::with_type_of(&pod, object.clone()), patch)?;
         return Ok(workloads::with_type_of(object, merged));
     }

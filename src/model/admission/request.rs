@@ -44,14 +44,17 @@ pub struct Request<'a> {
     pub given: Option<Given>,
     /// The title of a policy whose mutation is not known.
     pub may_be_changed_by: Option<String>,
-    /// As it is applied, or as mutations have left it.
+    /// As it is written, or as mutations have left it.
     written: Node,
+    /// What has yet to put its marks on `written`. Few policies look that closely.
+    applier: Option<&'a Object>,
     /// The defaulted object, and whether all its defaults are known.
     object: OnceCell<(Node, bool)>,
     pub cluster: &'a Cluster<'a>,
     namespace: OnceCell<Namespace>,
 }
 
+#[derive(Clone)]
 pub struct Namespace {
     pub node: Node,
     /// False if only the namespace's name is known.
@@ -78,7 +81,7 @@ impl<'a> Request<'a> {
         if self.cluster.index.pod(self.source).is_none() {
             return Vec::new();
         }
-        let workload = Object { node: self.written.clone(), ..self.source.clone() };
+        let workload = Object { node: self.as_applied(), ..self.source.clone() };
         let created = workloads::created_from(self.cluster.index, &workload).into_iter();
         let requests = created.map(|workloads::Created { api_version, kind, node }| Request {
             is_from_controller: true,
@@ -95,11 +98,16 @@ impl<'a> Request<'a> {
     }
 
     pub fn of(cluster: &'a Cluster<'a>, source: &'a Object) -> Request<'a> {
-        let mut node = source.node.clone();
-        for applier in cluster.appliers.get(source.unit).into_iter().flatten() {
+        let applier = cluster.appliers.get(source.unit).copied().flatten();
+        Request { applier, ..Request::new(cluster, source, source.api_version(), &source.kind, source.node.clone()) }
+    }
+
+    fn as_applied(&self) -> Node {
+        let mut node = self.written.clone();
+        if let Some(applier) = self.applier {
             mark(&mut node, applier);
         }
-        Request::new(cluster, source, source.api_version(), &source.kind, node)
+        node
     }
 
     fn new(
@@ -122,6 +130,7 @@ impl<'a> Request<'a> {
             given: None,
             may_be_changed_by: None,
             written,
+            applier: None,
             object: OnceCell::new(),
             cluster,
             namespace: OnceCell::new(),
@@ -137,7 +146,7 @@ impl<'a> Request<'a> {
     }
 
     fn defaulted(&self) -> &(Node, bool) {
-        self.object.get_or_init(|| defaults::as_admitted(self.cluster, &self.written, self.namespace_name()))
+        self.object.get_or_init(|| defaults::as_admitted(self.cluster, &self.as_applied(), self.namespace_name()))
     }
 
     /// The object as admission sees it.
@@ -145,7 +154,7 @@ impl<'a> Request<'a> {
         &self.defaulted().0
     }
 
-    /// The object without the defaults that no mutation has needed, which is much quicker to get.
+    /// The object without the defaults and the applier's marks that no mutation has needed. That is much quicker to get.
     pub fn without_defaults(&self) -> &Node {
         &self.written
     }
@@ -154,6 +163,7 @@ impl<'a> Request<'a> {
     pub fn replace(&mut self, mutated: Node) {
         self.object = OnceCell::from((mutated.clone(), self.is_complete()));
         self.written = mutated;
+        self.applier = None;
         self.namespace = OnceCell::new();
     }
 
@@ -178,7 +188,7 @@ impl<'a> Request<'a> {
             return Some(self.namespace.get_or_init(|| Namespace { node: self.object().clone(), is_known: true }));
         }
         let name = self.namespace_name()?;
-        Some(self.namespace.get_or_init(|| {
+        let find = || {
             let manifest = self.cluster.index.named("Namespace", name).find_map(Definition::manifest);
             let is_built_in = matches!(name, "default" | "kube-system" | "kube-public" | "kube-node-lease");
             Namespace {
@@ -190,7 +200,9 @@ impl<'a> Request<'a> {
                 .0,
                 is_known: manifest.is_some() || self.given.is_some() || (is_built_in && self.cluster.is_complete),
             }
-        }))
+        };
+        let shared = || self.cluster.namespaces.get_or_race(name, find);
+        Some(self.namespace.get_or_init(|| if self.given.is_some() { find() } else { shared() }))
     }
 
     /// The variable `namespaceObject`.

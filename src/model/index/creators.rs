@@ -9,6 +9,7 @@ use smol_str::SmolStr;
 use super::{Cause, Index, Site};
 use crate::base::config::{KindName, MakerRow};
 use crate::base::source::Span;
+use crate::base::text;
 use crate::base::yaml::{self, Entry};
 use crate::kube::unrendered::{possible_names, squash};
 use crate::kube::{kinds, pods::Pod};
@@ -94,11 +95,15 @@ impl PossibleCreators {
             if !TABLE.passive_suffixes.iter().any(|suffix| object.kind.ends_with(suffix)) {
                 self.unlisted.add(&object.name, namespace, position);
             }
-            self.namings.extend(Naming::of(position, object, namespace));
             // These names are known to be read, not made.
             let needed = index.references_of(position).filter(|reference| !reference.keys_only);
             let inputs: FxHashSet<Span> = needed.map(|reference| reference.name.span).collect();
+            let mut has_affix = false;
             object.spec().walk(&mut |node| {
+                has_affix |= node.keys().any(|key| text::ends_with(key, "fix"));
+                if node.as_scalar().is_some() {
+                    return;
+                }
                 let its = node["namespace"].non_empty().unwrap_or(namespace);
                 let names = node.children().filter(|it| !inputs.contains(&it.span)).filter_map(|it| it.non_empty());
                 // Prose, paths and URLs are no names, and are most of the text.
@@ -106,6 +111,9 @@ impl PossibleCreators {
                     self.in_unlisted.add(name, its, position);
                 }
             });
+            if has_affix {
+                self.namings.extend(Naming::of(position, object, namespace));
+            }
         }
     }
 

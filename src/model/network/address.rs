@@ -112,8 +112,11 @@ fn other_at(text: &str, range: Range<usize>) -> Option<Address<'_>> {
     if !is_in_url && !after.starts_with(':') {
         return None;
     }
-    let host = &text[range.clone()];
     let port = port_at(text, range.end);
+    if !is_in_url && !matches!(port, PortText::Number(..)) {
+        return None;
+    }
+    let host = &text[range.clone()];
     let scheme = if is_in_url { scheme_before(before) } else { None };
     let stands_alone = before.is_empty() || before.ends_with([' ', '\n', '\t', '=', ',', '"', '\'', '[', '(']);
     // Before an `@` stands a URL's user, and a variable or a template may go on with the name.

@@ -7,7 +7,7 @@ use super::missing;
 use super::resource::Resource;
 use super::shape::{Shape, Strictness};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Unchecked};
-use crate::base::source::{File, ReadError, Span};
+use crate::base::source::{File, ReadError, Span, path};
 use crate::base::yaml::{Dialect, Node, Parsed, Tool};
 
 /// Whether kustomize would download this entry.
@@ -33,7 +33,7 @@ impl Builder<'_, '_> {
                 return None;
             }
         };
-        if !file.path.starts_with(&self.facts.directory) {
+        if !path::is_within(&file.path, &self.facts.directory) {
             let message =
                 format!("{written} is outside this kustomization's directory, which kustomize refuses by default");
             let help = "include a directory with its own kustomization.yaml, \

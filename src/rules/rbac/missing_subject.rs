@@ -168,10 +168,10 @@ fn is_accounted_for(index: &Index, namespace: &str, name: &str) -> bool {
                 || (object.namespace == namespace && pod.service_account().is_some_and(|own| own.text() == name));
         }
         let is_flux = object.group.contains("fluxcd.");
-        let is_impersonated = object.spec()["serviceAccountName"].text() == name && object.namespace == namespace;
+        let is_impersonated = || object.namespace == namespace && object.spec()["serviceAccountName"].text() == name;
         match object.kind.as_str() {
             "FluxInstance" => object.namespace == namespace || object.spec()["cluster"]["multitenant"].is_true(),
-            kind => is_flux && kind != "ResourceSet" && is_impersonated,
+            kind => is_flux && kind != "ResourceSet" && is_impersonated(),
         }
     })
 }

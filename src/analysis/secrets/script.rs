@@ -1,13 +1,11 @@
 //! Finds the values that commands give to Secrets and logins.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use super::lines;
 use super::shape::{is_credential, resembles};
 use super::spans::Ranges;
 use crate::base::source::{File, path};
-use crate::base::text::Marks;
 
 const CREDENTIAL_FLAGS: [&str; 3] = ["--docker-password", "--password", "--token"];
 const HELM_FLAGS: [&str; 4] = ["--set", "--set-string", "--set-literal", "--set-json"];
@@ -50,11 +48,13 @@ pub fn inline_manifests(text: &str, offset: usize, found: &mut Ranges) {
 
 /// Hides the arguments that are a Secret's value or a credential.
 pub fn arguments(text: &str, found: &mut Ranges) {
-    static MARKS: LazyLock<Marks> = LazyLock::new(|| Marks::new(["--", "secret"]));
+    let mut marks = ["--", "secret"].map(|mark| memchr::memmem::find_iter(text.as_bytes(), mark).peekable());
     let mut start = 0;
     for (at, line) in lines::with_offsets(text).filter(|(_, line)| !line.ends_with('\\')) {
         let end = at + line.len();
-        if MARKS.is_any_in(&text[start..end]) {
+        let passed: usize =
+            marks.iter_mut().map(|all| std::iter::from_fn(|| all.next_if(|at| *at < end)).count()).sum();
+        if passed > 0 {
             command(text, start..end, found);
         }
         start = end;

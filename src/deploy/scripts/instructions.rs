@@ -18,7 +18,7 @@ use crate::model::RuntimeObject;
 
 /// A command up to the end of its line or of its inline code, with the lines that a backslash joins to it.
 static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\bkubectl [^`\n]*\bcreate [^`\n]*\b(secret|configmap|cm) (\\\r?\n|[^`\n])*")
+    Regex::new(r"(?-u:\b)kubectl [^`\n]*(?-u:\b)create [^`\n]*(?-u:\b)(secret|configmap|cm) (\\\r?\n|[^`\n])*")
         .expect("the pattern is valid")
 });
 

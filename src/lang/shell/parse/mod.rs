@@ -155,7 +155,8 @@ impl<'a> Parser<'a> {
 
     /// Reads statements up to what closes a block, and leaves that to the caller.
     fn block(&mut self) -> Block {
-        let mut statements = Vec::new();
+        // Most blocks hold one statement, and a vector would make room for four.
+        let mut statements = Vec::with_capacity(1);
         loop {
             self.skip_lines();
             if self.is_at_end_of_block() {

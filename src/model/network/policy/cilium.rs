@@ -7,7 +7,7 @@ use super::ports::PortRange;
 use super::{Direction, Peer, Policy, Ports, Rule};
 use crate::base::diagnostic::Subject;
 use crate::base::source::Span;
-use crate::base::yaml::Node;
+use crate::base::yaml::{Entry, Node};
 use crate::kube::selector::Selector;
 use crate::model::Object;
 use crate::model::network::endpoint::Protocol;
@@ -79,19 +79,24 @@ fn refusal(spec: &Node) -> Option<(Span, RefusalReason)> {
     }
     for (section, direction, _) in SECTIONS {
         for rule in spec[section].items() {
-            let mut fields = peer_fields(direction).filter(|(field, _)| !rule[field.as_str()].items().is_empty());
+            let mut fields = peer_fields(rule, direction).filter(|(field, _)| !field.value.items().is_empty());
             if let Some(((first, _), (second, _))) = fields.next().zip(fields.next()) {
-                return Some((rule.entry(&second)?.key_span, RefusalReason::MixedPeers(first, second)));
+                return Some((
+                    second.key_span,
+                    RefusalReason::MixedPeers(first.key.to_string(), second.key.to_string()),
+                ));
             }
         }
     }
     None
 }
 
-/// Each field that names peers, with its name in [`PEER_FIELDS`].
-fn peer_fields(direction: Direction) -> impl Iterator<Item = (String, &'static str)> {
+/// Each field of a rule that names peers, with its name in [`PEER_FIELDS`].
+fn peer_fields(rule: &Node, direction: Direction) -> impl Iterator<Item = (&Entry, &'static str)> {
     let prefix = if direction == Direction::Ingress { "from" } else { "to" };
-    PEER_FIELDS.into_iter().map(move |field| (format!("{prefix}{field}"), field))
+    PEER_FIELDS.into_iter().filter_map(move |name| {
+        Some((rule.entries().iter().find(|entry| entry.key.strip_prefix(prefix) == Some(name))?, name))
+    })
 }
 
 fn add_rules(policy: &mut Policy, spec: &Node, namespace: Option<&str>) {
@@ -115,8 +120,8 @@ fn add_rules(policy: &mut Policy, spec: &Node, namespace: Option<&str>) {
 fn peers(rule: &Node, direction: Direction, namespace: Option<&str>) -> Vec<(Peer, Span)> {
     let mut peers = Vec::new();
     let mut names_peers = false;
-    for (field, kind) in peer_fields(direction) {
-        let written = &rule[field.as_str()];
+    for (field, kind) in peer_fields(rule, direction) {
+        let written = &field.value;
         names_peers |= !written.is_null();
         peers.extend(written.items().iter().map(|item| (peer(kind, item, namespace), item.span)));
         peers.extend(written.non_empty().map(|_| (Peer::Unknown, written.span)));

@@ -5,13 +5,14 @@ use std::sync::{LazyLock, OnceLock};
 
 use rayon::prelude::*;
 use regex::bytes::Regex;
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use crate::base::config::Many;
 use crate::base::diagnostic::Unchecked;
 use crate::base::directories;
 use crate::base::source::{Span, path};
-use crate::base::text::{self, Marks};
+use crate::base::text::Marks;
 use crate::base::{wording, yaml};
 use crate::project::{Project, Reason, Standing, Target};
 
@@ -45,13 +46,6 @@ enum Role {
 static TABLE: LazyLock<Vec<Row>> = LazyLock::new(|| yaml::table(include_str!("../../rules/tables/unread.yaml")));
 
 impl Row {
-    fn is_for(&self, name: &str) -> bool {
-        self.files.iter().any(|pattern| match pattern.strip_prefix('*') {
-            Some(end) => text::ends_with(name, end),
-            None => name == pattern,
-        })
-    }
-
     /// Where a text first shows the tool.
     fn find_in(&self, text: &str) -> Option<usize> {
         let Some(contains) = &self.contains else { return Some(0) };
@@ -104,11 +98,31 @@ pub fn unchecked(project: &Project) -> Vec<Unchecked> {
     entries.collect()
 }
 
+/// The positions of the rows whose `files` take in a name.
+fn rows_for(name: &str) -> Vec<usize> {
+    /// Each pattern with the position of its row, by its last letter, which a name must share.
+    static PATTERNS: LazyLock<FxHashMap<char, Vec<(usize, &str)>>> = LazyLock::new(|| {
+        let mut patterns: FxHashMap<char, Vec<_>> = FxHashMap::default();
+        for (position, row) in TABLE.iter().enumerate() {
+            for pattern in row.files.iter() {
+                let last = pattern.chars().next_back().expect("no pattern is empty");
+                patterns.entry(last).or_default().push((position, pattern.as_str()));
+            }
+        }
+        patterns
+    });
+    let fits = |pattern: &str| pattern.strip_prefix('*').map_or(name == pattern, |end| name.ends_with(end));
+    let candidates = name.chars().next_back().and_then(|last| PATTERNS.get(&last)).into_iter().flatten();
+    let mut positions: Vec<usize> = candidates.filter(|(_, pattern)| fits(pattern)).map(|(row, _)| *row).collect();
+    positions.dedup();
+    positions
+}
+
 /// The positions of the rows that fit a file, each with the place that shows it.
 fn rows_of(project: &Project, path: &Path) -> Vec<(usize, Span)> {
     let files = &project.workspace.files;
     let name = path::name(path);
-    let positions: Vec<usize> = (0..TABLE.len()).filter(|&row| TABLE[row].is_for(name)).collect();
+    let positions = rows_for(name);
     let is_configured =
         || project.policies().foreign.iter().flat_map(|entry| &entry.rego).any(|module| module.path == path);
     if name.ends_with(".rego") && is_configured() {

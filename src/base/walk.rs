@@ -60,21 +60,28 @@ impl Walk<'_> {
         }
         let own_ignore = named(".gitignore").and_then(|_| files.gitignore(directory));
         let ignores: Vec<&Gitignore> = outer_ignores.iter().copied().chain(own_ignore.as_deref()).collect();
-        entries
-            .into_par_iter()
-            .flat_map_iter(|entry| {
-                let is_matched =
-                    is_matched || matches_gitignore(&ignores, &entry.path, entry.kind == EntryKind::Directory);
-                if let Some(reason) = self.reason_to_skip(&entry, is_matched) {
-                    tracing::debug!("skipping {}: {reason}", files.display(&entry.path));
-                    return Vec::new();
-                }
-                match entry.kind {
-                    EntryKind::File => vec![Ok(entry.path)],
-                    EntryKind::Directory => self.visit(&entry.path, &ignores, is_matched),
-                }
-            })
-            .collect()
+        let kept = entries.into_iter().filter_map(|entry| {
+            let is_matched = is_matched || matches_gitignore(&ignores, &entry.path, entry.kind == EntryKind::Directory);
+            if let Some(reason) = self.reason_to_skip(&entry, is_matched) {
+                tracing::debug!("skipping {}: {reason}", files.display(&entry.path));
+                return None;
+            }
+            Some((entry, is_matched))
+        });
+        let kept: Vec<(Entry, bool)> = kept.collect();
+        // Only a directory is worth handing to another thread.
+        let directories: Vec<_> = kept.iter().filter(|(entry, _)| entry.kind == EntryKind::Directory).collect();
+        let below =
+            directories.into_par_iter().map(|(entry, is_matched)| self.visit(&entry.path, &ignores, *is_matched));
+        let mut below = below.collect::<Vec<_>>().into_iter();
+        let mut found = Vec::new();
+        for (entry, _) in kept {
+            match entry.kind {
+                EntryKind::File => found.push(Ok(entry.path)),
+                EntryKind::Directory => found.extend(below.next().unwrap_or_default()),
+            }
+        }
+        found
     }
 
     /// Why the walk leaves an entry out, in words for the log. None if it does not.

@@ -37,7 +37,7 @@ use crate::base::source::{File, FileId, Span, path};
 use crate::base::walk;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
-use crate::deploy::pins::{self, Statement};
+use crate::deploy::pins;
 use crate::deploy::{self, Applied, Engines, Procedure, Repository, Unit};
 use crate::lang::hcl::Modules;
 use crate::lang::markdown::Pages;
@@ -51,7 +51,7 @@ pub use host::{Change, ConfigError, Downloads, Host, Inputs};
 use layout::Layout;
 use scan::Scan;
 pub use standing::{Evidence, Reason, Standing};
-use surroundings::Surroundings;
+use surroundings::{Facts, SaidOfClusters, Surroundings};
 pub use target::{Platform, Target, TargetKind};
 use traces::Traces;
 
@@ -97,15 +97,15 @@ pub struct Options {
 impl Project {
     pub fn load(workspace: &Arc<Workspace>, config: &Arc<Config>, options: &Options) -> Project {
         let mut project = Project::without_targets(workspace, config, options);
-        let mut statements = Vec::new();
+        let mut said = SaidOfClusters::default();
         let procedures = match &options.input {
             Some(input) => project.add_input(input),
-            None => project.add_own_targets(options, &mut statements),
+            None => project.add_own_targets(options, &mut said),
         };
         workspace.timings.measure("surroundings", || {
             let templates = surroundings::templates::read(&project);
             project.unchecked.extend(templates.unchecked);
-            let surroundings = Surroundings::new(&project, &procedures, statements, templates.objects);
+            let surroundings = Surroundings::new(&project, &procedures, said, templates.objects);
             project.targets.par_iter_mut().for_each(|target| surroundings.add_to(target, workspace, config));
             project.surroundings = Some(surroundings);
         });
@@ -125,22 +125,23 @@ impl Project {
         deploy::procedures(&Repository { engines: &self.engines, files: &[] })
     }
 
-    /// Fills `statements` with what the files say of the clusters' versions.
-    fn add_own_targets(&mut self, options: &Options, statements: &mut Vec<Statement>) -> Vec<Procedure> {
+    /// Also fills `said`.
+    fn add_own_targets(&mut self, options: &Options, said: &mut SaidOfClusters) -> Vec<Procedure> {
         let Project { workspace, config, engines, traces, .. } = &mut *self;
         let timings = &workspace.timings;
         let root = workspace.files.root();
-        let (all, problems) = timings.measure("walk", || walk::walk(&workspace.files, config, options.list_tracked));
+        let walk = || timings.measure("walk", || walk::walk(&workspace.files, config, options.list_tracked));
+        let ((all, problems), ()) = rayon::join(walk, pins::prepare);
         // The scripts, pages and modules in an archive say nothing of today.
         let runs = path::runs_of_siblings(&all).filter(|(directory, _)| !walk::is_retired(root, directory));
         let current: Vec<PathBuf> = runs.flat_map(|(_, files)| files).cloned().collect();
-        *statements = timings.measure("versions", || pins::read(workspace, &current));
-        engines.adopt(statements);
+        said.versions = timings.measure("versions", || pins::read(workspace, &current));
+        engines.adopt(&said.versions);
         let engines = &*engines;
         engines.helm.add_own_charts(&current);
 
         // A cluster's units wait for each other, which leaves a thread free for what needs only the files.
-        let ((mut procedures, scripts, claims), (scan, layout, entries)) = rayon::join(
+        let ((mut procedures, scripts), (scan, layout, entries, claims)) = rayon::join(
             || {
                 timings.measure("scripts, meanwhile", || {
                     let procedures = deploy::procedures(&Repository { engines, files: &current });
@@ -149,7 +150,7 @@ impl Project {
                     if let Some(is_wanted) = options.follows_early {
                         traces.prepare(workspace, &scripts, is_wanted);
                     }
-                    (procedures, scripts, evidence::claims(workspace, &current))
+                    (procedures, scripts)
                 })
             },
             || {
@@ -159,8 +160,9 @@ impl Project {
                     ..scan::sort(workspace, config, &all, &options.chart_directories)
                 });
                 let layout = Layout::of(workspace, &scan);
-                let entries = timings.measure("clusters", || entry_points::find(engines, &scan, &layout));
-                (scan, layout, entries)
+                let find_clusters = || timings.measure("clusters", || entry_points::find(engines, &scan, &layout));
+                let (entries, claims) = rayon::join(find_clusters, || evidence::claims(workspace, &current));
+                (scan, layout, entries, claims)
             },
         );
         let scan = Scan { scripts, ..scan };
@@ -170,8 +172,10 @@ impl Project {
             installed.extend(procedure.installations.drain(..).map(|installation| (title.clone(), installation)));
         }
         let judge = Judge::new(workspace, config, &scan, &procedures, claims);
-        let mut targets =
-            timings.measure("render", || discover::discover(engines, &scan, &layout, &judge, entries, installed));
+        let render = || discover::discover(engines, &scan, &layout, &judge, entries, installed);
+        let (mut targets, facts) =
+            rayon::join(|| timings.measure("render", render), || Facts::of_all(workspace, &current));
+        said.distributions = facts;
         for named in &options.named {
             discover::promote(&mut targets, root, named);
         }

@@ -13,7 +13,7 @@ use crate::lang::shell::UNKNOWN;
 use crate::model::rbac::{self, Answer, Grant, Request, Rights, UnknownRights, or_unknown, roles};
 use crate::model::{Index, Lookup, Object};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Need {
     /// Any one of these serves. There is at least one.
     pub any_of: Vec<Request>,

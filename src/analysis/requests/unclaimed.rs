@@ -100,9 +100,13 @@ fn guess<'a>(project: &'a Project, candidates: &[Candidate<'a>], script: &Path, 
     let fitting = candidates
         .iter()
         .filter(|it| if has_named { is_named(it) } else { proposals::is_for_deploying(it.subject.name()) });
-    let needs = proposals::needs_of(project, run);
-    let allowed =
-        |rights: &Rights| needs.iter().filter(|need| !matches!(need.verdict(rights), Verdict::Denied)).count();
+    let mut needs = proposals::needs_of(project, run);
+    // A script needs the same again and again, and each subject is asked once.
+    needs.sort();
+    let allowed = |rights: &Rights| -> usize {
+        let alike = needs.chunk_by(|first, second| first == second);
+        alike.filter(|alike| !matches!(alike[0].verdict(rights), Verdict::Denied)).map(<[_]>::len).sum()
+    };
     let scored: Vec<(usize, &Candidate)> = fitting.map(|candidate| (allowed(&candidate.rights), candidate)).collect();
     let (most, best) = *scored.iter().rev().max_by_key(|(score, _)| *score)?;
     let is_clear = scored.iter().all(|(score, other)| *score < most || other.subject.name() == best.subject.name());

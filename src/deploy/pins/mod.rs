@@ -25,6 +25,15 @@ use crate::lang::hcl;
 const STRICT_GATE: &str = "StrictPostBuildSubstitutions=";
 const DIGEST_GATE: &str = "DisableChartDigestTracking=";
 
+static ANY_MARK: LazyLock<Regex> = LazyLock::new(|| {
+    let fields = TABLE.fields.iter().map(|row| row.mark.as_str());
+    let lines = TABLE.lines.iter().map(|row| row.mark.as_str());
+    let groups = TABLE.distributions.iter().map(|row| row.group_suffix.as_str());
+    let marks: Vec<String> =
+        fields.chain(lines).chain(groups).chain([STRICT_GATE, DIGEST_GATE]).map(regex::escape).collect();
+    Regex::new(&marks.join("|")).expect("the marks are escaped")
+});
+
 /// What one file or Terraform module says.
 #[derive(Debug, Default)]
 pub struct Statement {
@@ -37,6 +46,11 @@ pub struct Statement {
     pub disables_digest_tracking: bool,
     /// What the distribution serves that a manifest in it is written for.
     pub api_versions: &'static [String],
+}
+
+/// Does the part of [`read`] that needs no file, and that all threads would otherwise wait for.
+pub fn prepare() {
+    LazyLock::force(&ANY_MARK);
 }
 
 /// Those of `files` that say anything, without tests, examples and developers' tools.
@@ -79,14 +93,6 @@ fn is_about_real_clusters(shown: &str) -> bool {
 }
 
 fn read_file(workspace: &Workspace, place: &Path) -> Option<Statement> {
-    static ANY_MARK: LazyLock<Regex> = LazyLock::new(|| {
-        let fields = TABLE.fields.iter().map(|row| row.mark.as_str());
-        let lines = TABLE.lines.iter().map(|row| row.mark.as_str());
-        let groups = TABLE.distributions.iter().map(|row| row.group_suffix.as_str());
-        let marks: Vec<String> =
-            fields.chain(lines).chain(groups).chain([STRICT_GATE, DIGEST_GATE]).map(regex::escape).collect();
-        Regex::new(&marks.join("|")).expect("the marks are escaped")
-    });
     let name = path::name(place);
     let is_yaml = name.split('.').skip(1).any(|part| part == "yaml" || part == "yml");
     if !is_yaml && !hcl::is_source(place) && !name.ends_with(".sh") && name != "Makefile" {

@@ -38,6 +38,11 @@ pub fn of_run(workspace: &Workspace, run: impl FnOnce(&mut Shell)) -> Vec<Runtim
 }
 
 fn of_invocation(workspace: &Workspace, invocation: &Invocation) -> Vec<RuntimeObject> {
+    // Most commands only read, and this tells so without reading their flags.
+    let may_create = |word: &Word| matches!(word.text.as_str(), "apply" | "create" | "patch");
+    if invocation.program != "helm" && !invocation.arguments.iter().any(may_create) {
+        return Vec::new();
+    }
     let line = CommandLine::parse(invocation);
     let namespace = line.namespace(invocation).unwrap_or(UNKNOWN);
     let words: Vec<&str> = line.command.split(' ').chain(line.positional.iter().map(|it| it.text.as_str())).collect();

@@ -18,7 +18,7 @@ use crate::base::source::Span;
 /// How many summaries of one function are kept. Each is tried at every call.
 const MAX_SUMMARIES: usize = 8;
 
-/// The summaries of each function that has been called, by its body, the newest last.
+/// The summaries of each function, by its body, the newest last.
 pub(super) type Summaries = FxHashMap<Span, Vec<Rc<Summary>>>;
 
 pub(super) struct Summary {
@@ -60,12 +60,8 @@ struct Situation {
 impl Shell<'_> {
     /// Does to the shell what `follow` does, which follows the function `body` with an unknown input.
     pub(super) fn summarized(&mut self, body: Span, follow: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
-        // Most functions are called once, and a summary would be wasted on them.
-        let Some(known) = self.summaries.get(&body) else {
-            self.summaries.insert(body, Vec::new());
-            return follow(self);
-        };
-        if let Some(summary) = known.iter().rev().find(|summary| self.meets(&summary.premises)).cloned() {
+        let known = self.summaries.get(&body).into_iter().flatten();
+        if let Some(summary) = known.rev().find(|summary| self.meets(&summary.premises)).cloned() {
             self.count_steps(summary.premises.variables.len() + summary.premises.files.len());
             return self.repeat_effects(&summary.effects);
         }
@@ -74,7 +70,8 @@ impl Shell<'_> {
         let defines_functions = summary.premises.situation.state.functions_digest != self.state.functions_digest;
         // A call that was cut short may get further from a shallower place.
         let is_reusable = self.trace.cut_short_at.is_none() && !defines_functions;
-        if let Some(known) = self.summaries.get_mut(&body).filter(|_| is_reusable) {
+        if is_reusable {
+            let known = self.summaries.entry(body).or_default();
             if known.len() == MAX_SUMMARIES {
                 known.remove(0);
             }

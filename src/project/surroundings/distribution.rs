@@ -2,7 +2,7 @@
 //! add-ons that it switches off.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use crate::base::config::Subnet;
 use crate::base::source::{Files, path};
 use crate::base::text::Marks;
+use crate::base::workspace::Workspace;
 use crate::base::yaml::{self, Node, Spanned};
 use crate::model::{self, Index, Maker};
 use crate::project::{Project, Target, TargetKind};
@@ -51,7 +52,7 @@ pub struct Distributions {
 
 /// What one file says.
 #[derive(Default)]
-struct Facts {
+pub struct Facts {
     path: String,
     subnets: Vec<Spanned<Subnet>>,
     disabled: Vec<&'static str>,
@@ -59,9 +60,8 @@ struct Facts {
 
 impl Distributions {
     /// A file belongs to the cluster that its path names, and to all if it names none.
-    pub fn read(project: &Project) -> Distributions {
+    pub fn new(project: &Project, all: &[Facts]) -> Distributions {
         let files = &project.workspace.files;
-        let all: Vec<Facts> = project.scan.files.par_iter().filter_map(|file| Facts::read(project, file)).collect();
         let clusters: Vec<&Target> = project.targets.iter().filter(|it| it.kind == TargetKind::Cluster).collect();
         let belongs = |path: &str, cluster: &Target| clusters.len() > 1 && is_named_in(path, path::name(&cluster.path));
         let general: Vec<&Facts> =
@@ -100,8 +100,13 @@ impl Distribution {
 }
 
 impl Facts {
-    fn read(project: &Project, place: &Path) -> Option<Facts> {
-        let files = &project.workspace.files;
+    /// Of those of `files` that say anything.
+    pub fn of_all(workspace: &Workspace, files: &[PathBuf]) -> Vec<Facts> {
+        files.par_iter().filter_map(|file| Facts::read(workspace, file)).collect()
+    }
+
+    fn read(workspace: &Workspace, place: &Path) -> Option<Facts> {
+        let files = &workspace.files;
         let name = path::name(place);
         let is_yaml = name.split('.').skip(1).any(|part| part == "yaml" || part == "yml");
         let mut file = is_yaml.then(|| files.read(place).ok())?.filter(|file| may_describe_a_cluster(&file.text))?;
@@ -110,7 +115,7 @@ impl Facts {
             file = files.add(place.into(), file.text.replace("{%", "#%").into_bytes());
         }
         let mut facts = Facts { path: files.display(place), ..Facts::default() };
-        for it in project.workspace.parse(&file).documents.iter() {
+        for it in workspace.parse(&file).documents.iter() {
             facts.add(files, &it.data(), true);
         }
         (!facts.subnets.is_empty() || !facts.disabled.is_empty()).then_some(facts)

@@ -16,7 +16,15 @@ use crate::deploy::pins::Statement;
 use crate::deploy::{Procedure, scripts};
 use crate::model::{self, Index, Maker, RuntimeObject};
 use distribution::Distributions;
+pub use distribution::Facts;
 use versions::Platforms;
+
+/// What the project's files say that its clusters run.
+#[derive(Default)]
+pub struct SaidOfClusters {
+    pub versions: Vec<Statement>,
+    pub distributions: Vec<Facts>,
+}
 
 /// What is in a cluster before a target is applied to it.
 pub struct Surroundings {
@@ -32,7 +40,7 @@ impl Surroundings {
     pub fn new(
         project: &super::Project,
         procedures: &[Procedure],
-        statements: Vec<Statement>,
+        said: SaidOfClusters,
         templated: Vec<(Maker, RuntimeObject)>,
     ) -> Surroundings {
         let mut outside = Index::default();
@@ -57,8 +65,13 @@ impl Surroundings {
             }
         }
         let token_keys = shown.map(|(vendor, _)| vendor.token_keys.as_slice());
-        let platforms = Platforms::new(statements, &project.targets);
-        Surroundings { distributions: Distributions::read(project), platforms, outside: Arc::new(outside), token_keys }
+        let platforms = Platforms::new(said.versions, &project.targets);
+        Surroundings {
+            distributions: Distributions::new(project, &said.distributions),
+            platforms,
+            outside: Arc::new(outside),
+            token_keys,
+        }
     }
 
     pub fn add_to(&self, target: &mut Target, workspace: &Workspace, config: &Config) {

@@ -1,6 +1,8 @@
 //! Turns the failures of templates into findings at the line that a person must change, and keeps
 //! quiet about those that only follow from another cause.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashSet;
 
 use super::context::Template;
@@ -25,12 +27,22 @@ pub struct Failures<'a> {
     lacks_definitions: bool,
     /// Where templates have failed. Many may include the one that fails.
     seen: FxHashSet<Span>,
+    /// The values as the templates got them. Merging them takes longer than most renders, so failures share that.
+    values: OnceCell<Option<Value>>,
 }
 
 impl<'a> Failures<'a> {
     /// `accepted` says that the schemas had nothing against the values.
     pub fn new(helm: &'a Helm, plan: &'a Plan, release: &'a Release, accepted: bool) -> Failures<'a> {
-        Failures { helm, plan, release, is_explained: !accepted, lacks_definitions: false, seen: FxHashSet::default() }
+        Failures {
+            helm,
+            plan,
+            release,
+            is_explained: !accepted,
+            lacks_definitions: false,
+            seen: FxHashSet::default(),
+            values: OnceCell::new(),
+        }
     }
 
     /// Records a template that does not parse, which no values can cure.
@@ -121,8 +133,9 @@ impl<'a> Failures<'a> {
     fn paths(&self, failure: &Failure) -> Vec<Vec<Step>> {
         let suspects: Vec<Source> = std::iter::once(failure.in_value).chain(failure.suspects.iter().copied()).collect();
         let mut paths = vec![None; suspects.len()];
-        for values in [self.plan.settings.user.clone()].into_iter().chain(self.plan.values()) {
-            walk(&values, &mut Vec::new(), &mut |path, value| {
+        let merged = self.values.get_or_init(|| self.plan.values().ok());
+        for values in std::iter::once(&self.plan.settings.user).chain(merged) {
+            walk(values, &mut Vec::new(), &mut |path, value| {
                 if let Some(index) =
                     suspects.iter().position(|suspect| *suspect == value.source && *suspect != Source::NONE)
                 {

@@ -40,11 +40,11 @@ fn check_binding(project: &Project, target: &Target, binding: &Object, output: &
         return None;
     }
     // A role of that name and the wrong kind shows a mistake, unless what is deployed beside the target has the right one.
-    let is_made_elsewhere = match namesake {
+    let is_made_elsewhere = || match namesake {
         None => is_in_some_target(project, GROUP, kind, namespace, name),
         Some(_) => outside::made_by_sibling(project, target, binding, (GROUP, kind), namespace, name).is_some(),
     };
-    if target.kind != TargetKind::Cluster && is_made_elsewhere {
+    if target.kind != TargetKind::Cluster && is_made_elsewhere() {
         return None;
     }
     let role = title(kind, namespace, name);

@@ -49,9 +49,33 @@ pub struct Place<'a> {
     pub node: &'a Node,
 }
 
+/// The entries at any depth below the node that was searched last.
+#[derive(Default)]
+pub struct DeepEntries<'a> {
+    top: Option<&'a Node>,
+    entries: Vec<(&'a str, &'a Node)>,
+}
+
+impl<'a> DeepEntries<'a> {
+    fn below(&mut self, top: &'a Node) -> &[(&'a str, &'a Node)] {
+        if !self.top.replace(top).is_some_and(|last| std::ptr::eq(last, top)) {
+            self.entries.clear();
+            top.walk(&mut |node| {
+                self.entries.extend(node.entries().iter().map(|entry| (entry.key.as_str(), &entry.value)))
+            });
+        }
+        &self.entries
+    }
+}
+
 impl<'a> Place<'a> {
     /// Beyond [`Node::select`], `a.**.bRef` is every `bRef` below `a`, and `a.**.*Ref` every key that ends so.
     pub fn all(self, path: &str) -> Vec<&'a Node> {
+        self.all_with(path, &mut DeepEntries::default())
+    }
+
+    /// As [`Place::all`], for one of several paths that may search the same nodes.
+    pub fn all_with(self, path: &str, deep_entries: &mut DeepEntries<'a>) -> Vec<&'a Node> {
         let (start, path) = path.strip_prefix('/').map_or((self.node, path), |path| (&self.object.node, path));
         let deep = path.as_bytes().windows(3).position(|window| window == b"**.");
         let Some((above, key)) = deep.map(|at| (&path[..at], &path[at + 3..])) else { return start.all(path) };
@@ -59,11 +83,7 @@ impl<'a> Place<'a> {
         let fits = |other: &str| (is_ending || other.len() == key.len()) && text::ends_with(other, key);
         let mut found = Vec::new();
         for top in start.all(above.trim_end_matches('.')) {
-            top.walk(&mut |node| {
-                for entry in node.entries().iter().filter(|entry| fits(&entry.key)) {
-                    found.push(&entry.value);
-                }
-            });
+            found.extend(deep_entries.below(top).iter().filter(|(key, _)| fits(key)).map(|(_, value)| *value));
         }
         found
     }

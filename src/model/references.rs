@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::Object;
-use super::fields::{Place, Table};
+use super::fields::{DeepEntries, Place, Table};
 use crate::base::config::{KindName, ReferenceRow};
 use crate::base::yaml::{self, Node, Spanned};
 use crate::kube::{self, kinds, pods::Pod};
@@ -47,12 +47,13 @@ fn collect(object: &Object, pod: Option<Node>, own: &[ReferenceRow]) -> Vec<Refe
     // The first row for a field is the one that knows it best.
     let mut found = Vec::new();
     let mut seen = FxHashSet::default();
+    let mut deep_entries = DeepEntries::default();
     for (row, node) in of_pod.chain(of_object.map(|row| (row, &object.node))) {
         let is_guess = row.from.iter().any(|name| name.kind == "*");
         if row.except.iter().any(|name| name.matches(&object.group, &object.kind)) || (is_guess && pod.is_some()) {
             continue;
         }
-        for node in row.at.iter().flat_map(|path| Place { object, node }.all(path)) {
+        for node in row.at.iter().flat_map(|path| Place { object, node }.all_with(path, &mut deep_entries)) {
             let place = Place { object, node };
             let is_new = seen.insert(std::ptr::from_ref(node));
             if (is_new || !is_guess) && row.when.iter().all(|it| place.holds(it)) {

@@ -38,7 +38,7 @@ pub fn inline_manifests(text: &str, offset: usize, found: &mut Ranges) {
                 if let Some(data) = line.find('{').filter(|_| lines::defines_secret(line)) {
                     found.add(offset + start + data..offset + start + line.len());
                 }
-                if line.replace("<<<", "").contains("<<") || word.starts_with("```") {
+                if (line.contains("<<") && line.replace("<<<", "").contains("<<")) || word.starts_with("```") {
                     block_start = Some(start + line.len());
                 }
             }

@@ -114,9 +114,9 @@ impl Files {
     }
 
     pub fn is_file(&self, path: &Path) -> bool {
-        let is_known_absent =
-            self.located.get(path.as_os_str()).is_none() && self.listed.get(path::parent(path).as_os_str()).is_some();
-        !is_known_absent && matches!(self.locate(path), Ok((_, EntryKind::File)))
+        let is_listed = || self.listed.get(path::parent(path).as_os_str()).is_some();
+        let located = self.located.get(path.as_os_str()).or_else(|| (!is_listed()).then(|| self.locate(path)));
+        matches!(located, Some(Ok((_, EntryKind::File))))
     }
 
     pub fn is_directory(&self, path: &Path) -> bool {

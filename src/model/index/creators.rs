@@ -105,7 +105,8 @@ impl PossibleCreators {
                     return;
                 }
                 let its = node["namespace"].non_empty().unwrap_or(namespace);
-                let names = node.children().filter(|it| !inputs.contains(&it.span)).filter_map(|it| it.non_empty());
+                let scalars = node.children().filter(|it| it.as_scalar().is_some() && !inputs.contains(&it.span));
+                let names = scalars.filter_map(|it| it.non_empty());
                 // Prose, paths and URLs are no names, and are most of the text.
                 for name in names.filter(|name| !name.bytes().any(|byte| matches!(byte, b' ' | b'/'))) {
                     self.in_unlisted.add(name, its, position);

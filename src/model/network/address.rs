@@ -94,10 +94,12 @@ pub fn others_in(text: &str) -> impl Iterator<Item = Address<'_>> {
     let mut next = 0;
     std::iter::from_fn(move || {
         loop {
-            let start = next + text[next..].find(|character: char| character.is_ascii_lowercase())?;
-            let rest = &text[start..];
-            next =
-                start + rest.find(|character| !is_label_character(character) && character != '.').unwrap_or(rest.len());
+            let start = next + text[next..].bytes().position(|byte| byte.is_ascii_lowercase())?;
+            next = start
+                + text[start..]
+                    .bytes()
+                    .take_while(|byte| is_label_character(char::from(*byte)) || *byte == b'.')
+                    .count();
             if let Some(address) = other_at(text, start..next) {
                 return Some(address);
             }
@@ -108,14 +110,11 @@ pub fn others_in(text: &str) -> impl Iterator<Item = Address<'_>> {
 fn other_at(text: &str, range: Range<usize>) -> Option<Address<'_>> {
     let before = &text[..range.start];
     let after = &text[range.end..];
-    let is_in_url = before.ends_with("://") || before.ends_with('@');
-    if !is_in_url && !after.starts_with(':') {
+    let is_in_url = matches!(before.as_bytes(), [.., b':', b'/', b'/'] | [.., b'@']);
+    if !is_in_url && !matches!(after.as_bytes(), [b':', b'0'..=b'9', ..]) {
         return None;
     }
     let port = port_at(text, range.end);
-    if !is_in_url && !matches!(port, PortText::Number(..)) {
-        return None;
-    }
     let host = &text[range.clone()];
     let scheme = if is_in_url { scheme_before(before) } else { None };
     let stands_alone = before.is_empty() || before.ends_with([' ', '\n', '\t', '=', ',', '"', '\'', '[', '(']);

@@ -1,6 +1,5 @@
 //! What the files of test runners and template engines name, by `rules/tables/file-roles.yaml`.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -52,15 +51,15 @@ struct Table {
     rows: Vec<Row>,
     /// One glob for each row.
     names: GlobSet,
-    /// The texts that the rows ask for.
-    any_text: Marks,
+    /// For each row, the text that it asks for.
+    texts: Vec<Marks>,
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let rows: Vec<Row> = yaml::table(include_str!("../../../rules/tables/file-roles.yaml"));
     let globs = rows.iter().map(|row| Glob::new(row.file.as_deref().unwrap_or("*")).expect("the glob is valid"));
-    let texts: BTreeSet<&str> = rows.iter().filter_map(|row| row.holds.as_deref()).collect();
-    Table { names: GlobSet::new(globs).expect("the globs are valid"), any_text: Marks::new(texts), rows }
+    let texts = rows.iter().map(|row| Marks::new(&row.holds)).collect();
+    Table { names: GlobSet::new(globs).expect("the globs are valid"), texts, rows }
 });
 
 /// The evidence on each file and directory that a tool's file names. Where rows disagree, the first counts.
@@ -82,10 +81,9 @@ pub fn claims(workspace: &Workspace, files: &[PathBuf]) -> FxHashMap<PathBuf, Ev
 fn claims_in(workspace: &Workspace, path: &Path) -> Vec<(usize, PathBuf, Span)> {
     let mut found = Vec::new();
     let Ok(file) = workspace.files.read(path) else { return found };
-    let holds_any = TABLE.any_text.is_any_in(&file.text);
     for position in TABLE.names.matches(path::name(path)) {
         let row = &TABLE.rows[position];
-        if row.holds.as_ref().is_none_or(|text| holds_any && file.text.contains(text)) {
+        if row.holds.is_none() || TABLE.texts[position].is_any_in(&file.text) {
             found.extend(row.claims(workspace, &file).into_iter().map(|(path, span)| (position, path, span)));
         }
     }

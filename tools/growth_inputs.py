@@ -231,6 +231,14 @@ def long_script(count: int) -> Files:
     return {".seaworthy.yaml": config, "access/all.yaml": documents(access("ci")), "deploy.sh": steps}
 
 
+@dimension(500)
+def script_functions(count: int) -> Files:
+    helpers = 'log() { echo "$1" >> run.log; }\nget() { local name=$1; kubectl -n default get cm "$name"; log "$name"; }\n'
+    steps = "".join(f"{name}() {{ cd /; get {name}; }}\n{name}\n{name}\n" for name in names(count))
+    config = "identities: [{subject: 'system:serviceaccount:default:ci', runs: [deploy.sh]}]"
+    return {".seaworthy.yaml": config, "access/all.yaml": documents(access("ci")), "deploy.sh": helpers + steps}
+
+
 @dimension(300)
 def patch_commands(count: int) -> Files:
     script = "".join(f"kubectl -n default scale deployment {name} --replicas 2\n" for name in names(count))

@@ -138,7 +138,7 @@ impl SourceIgnore {
     /// A file that git ignores, or that lies outside a sparse checkout, never reaches source-controller.
     fn patterns_in(&self, files: &Files, directory: &Path) -> Patterns {
         let place = directory.join(IGNORE_FILE);
-        let file = files.read(&place).ok();
+        let file = files.is_file(&place).then(|| files.read(&place).ok()).flatten();
         let file = file.filter(|_| self.is_checked_out(&place) && !crate::base::walk::is_ignored(files, &place));
         Patterns::parse(file.as_ref().map_or("", |file| &file.text))
     }

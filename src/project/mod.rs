@@ -125,7 +125,7 @@ impl Project {
         deploy::procedures(&Repository { engines: &self.engines, files: &[] })
     }
 
-    /// Also fills `said`.
+    /// Fills `said` with what the files say that the clusters run.
     fn add_own_targets(&mut self, options: &Options, said: &mut SaidOfClusters) -> Vec<Procedure> {
         let Project { workspace, config, engines, traces, .. } = &mut *self;
         let timings = &workspace.timings;
@@ -140,19 +140,17 @@ impl Project {
         let engines = &*engines;
         engines.helm.add_own_charts(&current);
 
+        let follow_scripts = || {
+            let procedures = deploy::procedures(&Repository { engines, files: &current });
+            let scripts: Vec<PathBuf> = current.iter().filter(|file| Format::of(file).is_some()).cloned().collect();
+            if let Some(is_wanted) = options.follows_early {
+                traces.prepare(workspace, &scripts, is_wanted);
+            }
+            (procedures, scripts)
+        };
         // A cluster's units wait for each other, which leaves a thread free for what needs only the files.
         let ((mut procedures, scripts), (scan, layout, entries, claims)) = rayon::join(
-            || {
-                timings.measure("scripts, meanwhile", || {
-                    let procedures = deploy::procedures(&Repository { engines, files: &current });
-                    let scripts: Vec<PathBuf> =
-                        current.iter().filter(|file| Format::of(file).is_some()).cloned().collect();
-                    if let Some(is_wanted) = options.follows_early {
-                        traces.prepare(workspace, &scripts, is_wanted);
-                    }
-                    (procedures, scripts)
-                })
-            },
+            || timings.measure("scripts, meanwhile", follow_scripts),
             || {
                 let scan = timings.measure("parse", || Scan {
                     files: current.clone(),

@@ -74,16 +74,15 @@ pub fn extension(path: &Path) -> Option<&str> {
 /// The directory that holds `path`. A root is its own parent.
 pub fn parent(path: &Path) -> &Path {
     // Working out components is slow, and a clean path in UTF-8 needs none.
-    let cut = path
-        .to_str()
-        .filter(|_| cfg!(unix))
-        .and_then(|text| Some(text.split_at(memchr::memrchr(b'/', text.as_bytes())?)));
-    match cut {
-        Some((above, name)) if !matches!(name, "/" | "/.") && !above.is_empty() && !above.ends_with(['/', '.']) => {
-            Path::new(above)
-        }
-        _ => path.parent().unwrap_or(path),
+    if cfg!(unix)
+        && let Some(text) = path.to_str()
+        && let Some(slash) = memchr::memrchr(b'/', text.as_bytes()).filter(|slash| *slash > 0)
+        && !matches!(&text[slash..], "/" | "/.")
+        && !text[..slash].ends_with(['/', '.'])
+    {
+        return Path::new(&text[..slash]);
     }
+    path.parent().unwrap_or(path)
 }
 
 /// Those of the sorted paths that lie in `directory`, at any depth.
@@ -111,4 +110,17 @@ pub fn runs_of_siblings(files: &[PathBuf]) -> impl Iterator<Item = (&Path, &[Pat
 /// Whether this is a source file of Terraform or OpenTofu.
 pub fn is_terraform_file(path: &Path) -> bool {
     matches!(extension(path), Some("tf" | "tofu"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parent_is_that_of_the_standard_library() {
+        for text in ["", "/", "a", "/a", "/a/b", "a/b/", "a/b/.", "a/./b", "a//b", "a/..", "../a", "./a", "a./é"] {
+            let path = Path::new(text);
+            assert_eq!(parent(path).as_os_str(), path.parent().unwrap_or(path).as_os_str(), "{text}");
+        }
+    }
 }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::run::{Outcome, Shell};
 use super::state::State;
 use super::variables::{Binding, Value};
-use super::written::{Access, NameHash};
+use super::written::{Access, NameHash, Version};
 use super::{Invocation, Stream, Word};
 use crate::base::source::Span;
 
@@ -31,7 +31,7 @@ struct Premises {
     situation: Situation,
     variables: Vec<Binding>,
     /// The files that it read before it wrote them, with what they held.
-    files: Vec<(OsString, Option<Rc<Stream>>)>,
+    files: Vec<(OsString, Version)>,
     missed_names: Vec<NameHash>,
     /// What it called, and whether that was running already.
     callees: Vec<(Span, bool)>,
@@ -42,8 +42,12 @@ struct Effects {
     situation: Situation,
     variables: Vec<Binding>,
     files: Vec<(OsString, Rc<Stream>)>,
-    /// Their `callers` start inside the function.
-    invocations: Vec<Invocation>,
+    /// Where its commands start in the trace.
+    first_invocation: usize,
+    /// For each of them, whether it was tolerated when the call ended. The caller may have changed that since.
+    tolerated: Vec<bool>,
+    /// How many of their `callers` lead to the function.
+    outer_callers: usize,
     outcome: Outcome,
 }
 
@@ -65,12 +69,8 @@ impl Shell<'_> {
             self.count_steps(summary.premises.variables.len() + summary.premises.files.len());
             return self.repeat_effects(&summary.effects);
         }
-        let summary = self.summarize(follow);
-        let outcome = summary.effects.outcome.clone();
-        let defines_functions = summary.premises.situation.state.functions_digest != self.state.functions_digest;
-        // A call that was cut short may get further from a shallower place.
-        let is_reusable = self.trace.cut_short_at.is_none() && !defines_functions;
-        if is_reusable {
+        let (outcome, summary) = self.summarize(follow);
+        if let Some(summary) = summary {
             let known = self.summaries.entry(body).or_default();
             if known.len() == MAX_SUMMARIES {
                 known.remove(0);
@@ -80,7 +80,8 @@ impl Shell<'_> {
         outcome
     }
 
-    fn summarize(&mut self, follow: impl FnOnce(&mut Self) -> Outcome) -> Summary {
+    /// There is no summary of a call that cannot be repeated.
+    fn summarize(&mut self, follow: impl FnOnce(&mut Self) -> Outcome) -> (Outcome, Option<Summary>) {
         let before = self.situation();
         let first_invocation = self.trace.invocations.len();
         let mark = self.variables.mark();
@@ -96,14 +97,16 @@ impl Shell<'_> {
         let premises = Premises {
             situation: before,
             variables: self.variables.finish_reads(variables_watch, mark),
-            files: files.iter().filter_map(content_read).collect(),
+            files: files.iter().filter_map(version_read).collect(),
             missed_names: self.written.missed_names.finish(names_watch, |name| Some(name)),
             callees: callees.into_iter().map(|callee| (callee, self.is_running(callee))).collect(),
         };
-        let from_inside = |invocation: &Invocation| Invocation {
-            callers: invocation.callers[self.callers.len()..].to_vec(),
-            ..invocation.clone()
-        };
+        let defines_functions = premises.situation.state.functions_digest != self.state.functions_digest;
+        let appends = files.iter().any(|(_, access)| matches!(access, Access::Append));
+        // A call that was cut short may get further from a shallower place.
+        if defines_functions || appends || self.trace.cut_short_at.is_some() {
+            return (outcome, None);
+        }
         let effects = Effects {
             situation: self.situation(),
             variables: self.variables.changes(mark),
@@ -111,10 +114,12 @@ impl Shell<'_> {
                 .into_iter()
                 .filter_map(|(file, _)| Some((file.clone(), self.written.get(&file)?.clone())))
                 .collect(),
-            invocations: self.trace.invocations[first_invocation..].iter().map(from_inside).collect(),
-            outcome,
+            first_invocation,
+            tolerated: self.trace.invocations[first_invocation..].iter().map(|it| it.is_tolerated).collect(),
+            outer_callers: self.callers.len(),
+            outcome: outcome.clone(),
         };
-        Summary { premises, effects }
+        (outcome, Some(Summary { premises, effects }))
     }
 
     fn situation(&self) -> Situation {
@@ -136,15 +141,13 @@ impl Shell<'_> {
             && *context_namespace == self.context_namespace
             && is_same_state(state, &self.state)
             && variables.iter().all(|(slot, value)| is_same_value(value.as_ref(), self.variables.at(*slot)))
-            && files
-                .iter()
-                .all(|(file, content)| is_same_stream(content.as_deref(), self.written.get(file).map(Rc::as_ref)))
+            && files.iter().all(|(file, version)| version.is(self.written.get(file)))
             && missed_names.iter().all(|name| !self.written.may_have_name(*name))
             && callees.iter().all(|(callee, was_running)| *was_running == self.is_running(*callee))
     }
 
     fn repeat_effects(&mut self, effects: &Effects) -> Outcome {
-        let Effects { situation, variables, files, invocations, outcome } = effects;
+        let Effects { situation, variables, files, first_invocation, tolerated, outer_callers, outcome } = effects;
         self.state = State { functions: self.state.functions.clone(), ..situation.state.clone() };
         self.context_namespace.clone_from(&situation.context_namespace);
         self.has_switched_context = situation.has_switched_context;
@@ -154,19 +157,21 @@ impl Shell<'_> {
         for (file, content) in files {
             self.written.replace(file.clone(), content.clone());
         }
-        for invocation in invocations {
-            self.count_steps(1 + invocation.arguments.len());
-            let callers = [&self.callers[..], &invocation.callers].concat();
-            self.trace.invocations.push(Invocation { callers, ..invocation.clone() });
+        for (position, &is_tolerated) in (*first_invocation..).zip(tolerated) {
+            let earlier = &self.trace.invocations[position];
+            let callers = [&self.callers[..], &earlier.callers[*outer_callers..]].concat();
+            let again = Invocation { callers, is_tolerated, ..earlier.clone() };
+            self.count_steps(1 + again.arguments.len());
+            self.trace.invocations.push(again);
         }
         outcome.clone()
     }
 }
 
-fn content_read((file, access): &(OsString, Access)) -> Option<(OsString, Option<Rc<Stream>>)> {
+fn version_read((file, access): &(OsString, Access)) -> Option<(OsString, Version)> {
     match access {
-        Access::Read(content) => Some((file.clone(), content.clone())),
-        Access::Replace => None,
+        Access::Read(version) => Some((file.clone(), version.clone())),
+        Access::Replace | Access::Append => None,
     }
 }
 

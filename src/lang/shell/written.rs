@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::hash::BuildHasher;
 use std::path::Path;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -32,15 +32,41 @@ impl NameHash {
 
 #[derive(Clone)]
 pub(super) enum Access {
-    /// With what had been written by then.
-    Read(Option<Rc<Stream>>),
+    Read(Version),
     Replace,
+    Append,
+}
+
+/// Tells what a file held, without keeping that in memory.
+#[derive(Clone)]
+pub(super) enum Version {
+    Unwritten,
+    Unknown,
+    Known(Weak<Stream>),
+}
+
+impl Version {
+    pub fn is(&self, content: Option<&Rc<Stream>>) -> bool {
+        match (self, Version::of(content)) {
+            (Version::Unwritten, Version::Unwritten) | (Version::Unknown, Version::Unknown) => true,
+            (Version::Known(own), Version::Known(other)) => own.ptr_eq(&other),
+            _ => false,
+        }
+    }
+
+    fn of(content: Option<&Rc<Stream>>) -> Version {
+        match content {
+            None => Version::Unwritten,
+            Some(stream) if matches!(**stream, Stream::Unknown) => Version::Unknown,
+            Some(stream) => Version::Known(Rc::downgrade(stream)),
+        }
+    }
 }
 
 impl WrittenFiles {
     pub fn get(&self, file: &OsStr) -> Option<&Rc<Stream>> {
         let content = self.contents.get(file);
-        self.touches.note(|| (file.to_owned(), Access::Read(content.cloned())));
+        self.touches.note(|| (file.to_owned(), Access::Read(Version::of(content))));
         content
     }
 
@@ -52,7 +78,7 @@ impl WrittenFiles {
 
     pub fn append(&mut self, file: OsString, more: Stream) {
         let former = self.contents.remove(&file);
-        self.touches.note(|| (file.clone(), Access::Read(former.clone())));
+        self.touches.note(|| (file.clone(), Access::Append));
         let parts = former.map(Rc::unwrap_or_clone).into_iter().chain([more]);
         self.replace(file, Rc::new(Stream::join(parts.collect())));
     }

@@ -112,6 +112,7 @@ impl<'a> Redactor<'a> {
 
     /// Traces where secret values have spread, and masks the files at `spans`, which redacting would otherwise wait for.
     pub fn prepare(&self, spans: Vec<Span>) {
+        // Both sides need these, and one would only wait for the other.
         self.secrets();
         let files: FxHashSet<FileId> = spans.into_iter().map(|span| span.file).collect();
         let files = files.into_par_iter().filter_map(|file| self.files().of(Span { file, start: 0, end: 0 }));

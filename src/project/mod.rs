@@ -51,7 +51,7 @@ pub use host::{Change, ConfigError, Downloads, Host, Inputs};
 use layout::Layout;
 use scan::Scan;
 pub use standing::{Evidence, Reason, Standing};
-use surroundings::{Facts, SaidOfClusters, Surroundings};
+use surroundings::{DistributionFacts, SaidOfClusters, Surroundings};
 pub use target::{Platform, Target, TargetKind};
 use traces::Traces;
 
@@ -172,7 +172,7 @@ impl Project {
         let judge = Judge::new(workspace, config, &scan, &procedures, claims);
         let render = || discover::discover(engines, &scan, &layout, &judge, entries, installed);
         let (mut targets, facts) =
-            rayon::join(|| timings.measure("render", render), || Facts::of_all(workspace, &current));
+            rayon::join(|| timings.measure("render", render), || DistributionFacts::of_all(workspace, &current));
         said.distributions = facts;
         for named in &options.named {
             discover::promote(&mut targets, root, named);

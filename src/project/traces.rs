@@ -10,7 +10,7 @@ use crate::base::directories;
 use crate::base::memo::Memo;
 use crate::base::source::{File, FileId};
 use crate::base::workspace::Workspace;
-use crate::lang::shell::{Disk, Format, Shell, Trace};
+use crate::lang::shell::{Format, Shell, Trace};
 
 #[derive(Default)]
 pub struct Traces(Memo<FileId, Arc<Trace>>);
@@ -18,7 +18,7 @@ pub struct Traces(Memo<FileId, Arc<Trace>>);
 impl Traces {
     pub fn of(&self, workspace: &Workspace, file: &Arc<File>) -> Arc<Trace> {
         self.0.get_or_wait(&file.id, || {
-            let mut shell = Shell::new(workspace, &Disk::Project, Some(workspace.files.root().to_owned()));
+            let mut shell = Shell::at_root(workspace);
             shell.run_file(file);
             Arc::new(shell.finish())
         })

@@ -75,12 +75,13 @@ fn words_of(file: &Path) -> impl Iterator<Item = &str> {
 }
 
 fn is_named_for_values(file: &Path) -> bool {
-    // A name in snake case that is as long as a sentence is that of a test.
     let name = path::name(file);
-    name.contains("values")
-        && is_yaml(file)
-        && words_of(file).any(|word| word == "values")
-        && name.matches('_').count() < 3
+    // Every file is asked about, and this spares most of them the tests below.
+    if !name.contains("values") {
+        return false;
+    }
+    // A name in snake case that is as long as a sentence is that of a test.
+    is_yaml(file) && words_of(file).any(|word| word == "values") && name.matches('_').count() < 3
 }
 
 /// Whether the chart knows at least half of the keys at the top of the file. One that is broken is taken to fit.

@@ -35,7 +35,7 @@ pub fn of_identity(project: &Project, identity: &Identity) -> Vec<Run> {
     };
     let mut runs = follow(project, entries.into_iter().filter_map(read).collect());
     for command in &identity.commands {
-        let mut shell = new_shell(project);
+        let mut shell = Shell::at_root(&project.workspace);
         shell.run_string(command);
         runs.push(Run::new(shell.finish(), Disk::Project, ""));
     }
@@ -75,10 +75,6 @@ pub fn of_words(project: &Project, words: &[String], directory: PathBuf, namespa
         _ => shell.run_program(words.iter().map(|word| Word::new(word, Span::NONE)).collect(), Span::NONE),
     }
     Run::new(shell.finish(), Disk::Project, "")
-}
-
-fn new_shell<'a>(project: &'a Project) -> Shell<'a> {
-    Shell::new(&project.workspace, &Disk::Project, Some(project.workspace.files.root().to_owned()))
 }
 
 fn follow(project: &Project, entries: Vec<Arc<File>>) -> Vec<Run> {

@@ -100,6 +100,11 @@ impl<'a> Shell<'a> {
         }
     }
 
+    /// For what a person or a pipeline starts at the project's root.
+    pub fn at_root(workspace: &'a Workspace) -> Shell<'a> {
+        Shell::new(workspace, &Disk::Project, Some(workspace.files.root().to_owned()))
+    }
+
     pub fn set(&mut self, name: &str, value: Word) {
         let value = if value.text.len() > MAX_VALUE_BYTES { self.unknown_value.clone() } else { Rc::new([value]) };
         self.variables.set(name, value);

@@ -225,13 +225,13 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use crate::lang::shell::{Disk, Invocation, Shell, Stream, Trace};
+    use crate::lang::shell::{Invocation, Shell, Stream, Trace};
     use crate::testing::{ROOT, workspace};
 
     fn follow(script: &str) -> Trace {
         let workspace = workspace(&format!("#- a.sh\n{script}\n"));
         let root = std::path::Path::new(ROOT);
-        let mut shell = Shell::new(&workspace, &Disk::Project, Some(root.to_owned()));
+        let mut shell = Shell::at_root(&workspace);
         shell.run_file(&workspace.files.read(&root.join("a.sh")).unwrap());
         shell.finish()
     }

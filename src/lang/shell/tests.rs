@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 use proptest::prelude::*;
 
-use super::{Disk, Shell, Stream};
+use super::{Shell, Stream};
 use crate::testing::{ROOT, place, workspace};
 
 fn describe(stream: &Stream) -> String {
@@ -21,7 +21,7 @@ fn follow(project: &str) -> String {
     let workspace = workspace(project);
     let root = std::path::Path::new(ROOT);
     let first = project.lines().find_map(|line| line.strip_prefix("#- ")).unwrap();
-    let mut shell = Shell::new(&workspace, &Disk::Project, Some(root.to_owned()));
+    let mut shell = Shell::at_root(&workspace);
     shell.run_file(&workspace.files.read(&root.join(first)).unwrap());
     let trace = shell.finish();
     let line = |span| place(&workspace.files, span).split(':').take(2).collect::<Vec<_>>().join(":");

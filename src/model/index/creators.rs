@@ -100,10 +100,11 @@ impl PossibleCreators {
             let inputs: FxHashSet<Span> = needed.map(|reference| reference.name.span).collect();
             let mut has_affix = false;
             object.spec().walk(&mut |node| {
-                has_affix |= node.keys().any(|key| text::ends_with(key, "fix"));
                 if node.as_scalar().is_some() {
                     return;
                 }
+                // Only a key that ends as `prefix` and `suffix` do is worth the walks of `Naming::of`.
+                has_affix |= node.keys().any(|key| text::ends_with(key, "fix"));
                 let its = node["namespace"].non_empty().unwrap_or(namespace);
                 let scalars = node.children().filter(|it| it.as_scalar().is_some() && !inputs.contains(&it.span));
                 let names = scalars.filter_map(|it| it.non_empty());

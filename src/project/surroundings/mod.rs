@@ -16,14 +16,14 @@ use crate::deploy::pins::Statement;
 use crate::deploy::{Procedure, scripts};
 use crate::model::{self, Index, Maker, RuntimeObject};
 use distribution::Distributions;
-pub use distribution::Facts;
+pub use distribution::Facts as DistributionFacts;
 use versions::Platforms;
 
 /// What the project's files say that its clusters run.
 #[derive(Default)]
 pub struct SaidOfClusters {
     pub versions: Vec<Statement>,
-    pub distributions: Vec<Facts>,
+    pub distributions: Vec<DistributionFacts>,
 }
 
 /// What is in a cluster before a target is applied to it.

@@ -18,7 +18,7 @@ use super::creations::MAX_SCRIPT_BYTES;
 use super::syntax::Script;
 use crate::base::source::path;
 use crate::deploy::deployer::{Procedure, Repository};
-use crate::lang::shell::{Disk, Format, Invocation, Shell, Stream, Trace};
+use crate::lang::shell::{Format, Invocation, Shell, Stream, Trace};
 use command::HelmCommand;
 
 /// The URLs of chart repositories, by the names that `helm repo add` gives them anywhere in the project.
@@ -71,7 +71,7 @@ fn follow(repository: &Repository, scripts: &[Script]) -> Vec<(PathBuf, Trace)> 
     let traces: Vec<(PathBuf, Trace)> = entries
         .into_par_iter()
         .map(|script| {
-            let mut shell = Shell::new(workspace, &Disk::Project, Some(workspace.files.root().to_owned()));
+            let mut shell = Shell::at_root(workspace);
             script.run(workspace, &mut shell, may_install);
             (script.file.path.clone(), shell.finish())
         })

@@ -169,8 +169,7 @@ impl<'a> Context<'a> {
     pub fn substitute(&self, node: &Node) -> Outcome<Node> {
         match &node.value {
             _ if !may_need_filling(node) => Ok(node.clone()),
-            Value::Scalar(_) if node.text().contains("{{") => self.fill(node.text(), node.span),
-            Value::Scalar(_) => Ok(node.clone()),
+            Value::Scalar(_) => self.fill(node.text(), node.span),
             Value::List(items) => {
                 Ok(Node::list(items.iter().map(|item| self.substitute(item)).collect::<Outcome<_>>()?, node.span))
             }

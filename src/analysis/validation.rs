@@ -16,9 +16,9 @@ use crate::deploy;
 use crate::kube::is_placeholder;
 use crate::kube::schema::{Schema, built_in};
 use crate::model::Object;
-use crate::model::validate::error::{FieldHint, MissingField, TypeHint, WrongType};
+use crate::model::validate::error::{FieldHint, MissingField, Rejection, TypeHint, WrongType};
 use crate::model::validate::{
-    self, Catalog, Input, KindSchemas, SchemaError, SkippedCheck, Versions, Violation, server,
+    self, Blank, Catalog, Input, KindSchemas, SchemaError, SkippedCheck, Versions, Violation, server,
 };
 use crate::project::{Platform, Target, TargetKind};
 
@@ -29,6 +29,8 @@ pub struct Validation {
     /// The unknown fields that patches would set in objects that are not available, each with the
     /// kind that the patch is for.
     pub in_patches: Vec<(SmolStr, Violation)>,
+    /// The values that pass only as placeholders.
+    pub blanks: Vec<Blank>,
     /// By API version and kind.
     pub kinds: BTreeMap<(String, String), KindInUse>,
 }
@@ -146,7 +148,7 @@ impl<'a> TargetValidator<'a> {
                 skipped: Vec::new(),
             });
             seen.objects += 1;
-            for mut violation in self.check_object(object, seen) {
+            for mut violation in self.check_object(object, seen, &mut validation.blanks) {
                 if seen.found.is_ambiguous || may_be_new_in_argo(object, &seen.found, &violation) {
                     violation.limit_severity(Severity::Warning);
                 }
@@ -168,7 +170,7 @@ impl<'a> TargetValidator<'a> {
         self.analysis.secrets().is_secret(&self.analysis.project.workspace.files, node)
     }
 
-    fn check_object(&self, object: &Object, seen: &mut SeenKind) -> Vec<Violation> {
+    fn check_object(&self, object: &Object, seen: &mut SeenKind, blanks: &mut Vec<Blank>) -> Vec<Violation> {
         let unit = &self.target.units[object.unit];
         let lacks_values =
             unit.charts.iter().any(|chart| chart.lacks_values || (chart.is_bare && has_blank(&object.node)));
@@ -198,24 +200,32 @@ impl<'a> TargetValidator<'a> {
                 seen.skipped.push(skipped);
             }
         }
-        let rejections =
-            if seen.found.is_served() { self.rejections(object, &input, &verdict.violations) } else { Vec::new() };
+        let of_server =
+            if seen.found.is_served() { server::check(&input, self.versions.kubernetes) } else { Default::default() };
+        blanks.extend(verdict.blanks.into_iter().chain(of_server.blanks));
+        let rejections = self.as_violations(of_server.rejections, object, &input, &verdict.violations);
         seen.found.api_violation(&object.node).into_iter().chain(verdict.violations).chain(rejections).collect()
     }
 
     /// What the server refuses besides `others`, unless one of those or a failed build step is its cause.
-    fn rejections(&self, object: &Object, input: &Input, others: &[Violation]) -> Vec<Violation> {
+    fn as_violations(
+        &self,
+        rejections: Vec<Rejection>,
+        object: &Object,
+        input: &Input,
+        others: &[Violation],
+    ) -> Vec<Violation> {
         let mut violations = Vec::new();
         // What the oldest and the newest known server refuse.
         let mut at_ends = BTreeMap::new();
-        for rejection in server::check(input, self.versions.kubernetes) {
+        for rejection in rejections {
             let is_repeat = others.iter().any(|other| other.span == rejection.span);
             let is_explained = rejection.kind.is_absence()
                 && (input.is_fragment || !others.is_empty() || self.may_be_incomplete(object, rejection.span));
             if !is_repeat && !is_explained {
                 let is_everywhere = [*built_in::MINORS.start(), *built_in::MINORS.end()].into_iter().all(|minor| {
                     let there = at_ends.entry(minor).or_insert_with(|| server::check(input, Some(Version(1, minor))));
-                    there.iter().any(|other| other.span == rejection.span && other.path == rejection.path)
+                    there.rejections.iter().any(|other| other.span == rejection.span && other.path == rejection.path)
                 });
                 let version =
                     (!is_everywhere).then(|| version_basis::of_kubernetes(self.analysis.project, self.target, object));

@@ -28,7 +28,7 @@ impl Validator<'_> {
         for stack in std::mem::take(&mut self.nodes_with_rules) {
             self.stack = stack;
             let Frame { node, schema, .. } = self.current();
-            if is_unknown(node) {
+            if is_placeholder(node.text()) {
                 continue;
             }
             for rule in &schema.rules {
@@ -58,7 +58,7 @@ impl Validator<'_> {
             Err(error) => return self.skip_rule(rule, &error.to_string()),
         };
         if has_read_unfilled_value(node, scope.last_read) {
-            return;
+            return self.pass_over(node, scope.last_read);
         }
         let span = span_of_field_path(node, rule["fieldPath"].text()).or(scope.last_read);
         let outcome = match failure {

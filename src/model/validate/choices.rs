@@ -4,7 +4,7 @@
 
 use super::error::{BrokenChoice, ChoiceKeyword, InvalidValue};
 use super::validator::{Mode, Validator};
-use super::{SchemaError, SkippedCheck, holds_unknown};
+use super::{Blank, SchemaError, SkippedCheck, holds_unknown};
 use crate::base::yaml::Node;
 use crate::kube::schema::{Choice, Schema};
 
@@ -43,10 +43,21 @@ impl<'a> Validator<'a> {
 
     fn check_alternatives(&mut self, node: &'a Node, choice: &'a Choice, keyword: ChoiceKeyword) {
         let mut matching_branches = 0;
+        let earlier_blanks = std::mem::take(&mut self.verdict.blanks);
+        // Those of the matching branch that needs the fewest.
+        let mut fewest_blanks: Option<Vec<Blank>> = None;
         for branch in &choice.branches {
-            if self.matches_branch(node, branch.get()) {
+            let matches = self.matches_branch(node, branch.get());
+            let blanks = std::mem::take(&mut self.verdict.blanks);
+            if matches {
                 matching_branches += 1;
+                fewest_blanks = fewest_blanks.into_iter().chain([blanks]).min_by_key(Vec::len);
             }
+        }
+        self.verdict.blanks = earlier_blanks;
+        // A value that only a placeholder keeps from failing a `not`'s branch is valid as it stands.
+        if keyword != ChoiceKeyword::Not {
+            self.verdict.blanks.extend(fewest_blanks.into_iter().flatten());
         }
         let is_broken = match (keyword, matching_branches) {
             (ChoiceKeyword::Not, 0) | (ChoiceKeyword::OneOf, 1) | (ChoiceKeyword::AnyOf, 1..) => false,

@@ -8,6 +8,7 @@ use super::error::{InvalidValue, ValueFormat};
 use super::validator::Validator;
 use super::{SchemaError, is_unknown};
 use crate::base::base64;
+use crate::base::source::Span;
 use crate::base::yaml::{Entry, Node, Scalar};
 use crate::kube::format;
 use crate::kube::quantity::Quantity;
@@ -28,14 +29,19 @@ impl Validator<'_> {
             "apiVersion" if text.is_empty() || text.matches('/').count() > 1 => InvalidValue::EmbeddedApiVersion,
             _ => return,
         };
-        if !is_unknown(&entry.value) {
+        if is_unknown(&entry.value) {
+            self.pass_over(&entry.value, entry.key_span);
+        } else {
             self.report(|validator| validator.violation_at(entry.key_span, SchemaError::InvalidValue(error)));
         }
     }
 
     pub(super) fn check_format(&mut self, node: &Node, schema: &Schema) {
         let Some(scalar) = node.as_scalar().filter(|_| !schema.format.is_empty()) else { return };
-        let Some(format) = broken_format(scalar, schema).filter(|_| !is_unknown(node)) else { return };
+        let Some(format) = broken_format(scalar, schema) else { return };
+        if is_unknown(node) {
+            return self.pass_over(node, Span::NONE);
+        }
         self.report(|validator| {
             // The server counts a wrong format as a wrong type.
             validator.blocks_cel_rules = true;

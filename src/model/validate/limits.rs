@@ -5,6 +5,7 @@
 use super::error::{Constraint, InvalidValue, SizeUnit};
 use super::validator::Validator;
 use super::{SchemaError, holds_unknown};
+use crate::base::source::Span;
 use crate::base::yaml::{Entry, Node, Scalar};
 use crate::kube::schema::{Dialect, Schema};
 use crate::lang::go::regex;
@@ -12,13 +13,12 @@ use crate::lang::go::regex;
 impl Validator<'_> {
     pub(super) fn check_limit(&mut self, node: &Node, schema: &Schema, limit: &Entry) {
         let Some(constraint) = broken_constraint(node, schema, limit) else { return };
-        let may_hold_later = match constraint {
-            Constraint::MinSize(_, SizeUnit::Items | SizeUnit::Fields) => self.input.is_fragment,
-            Constraint::MaxSize(_, SizeUnit::Items | SizeUnit::Fields) => false,
-            _ => holds_unknown(node),
-        };
-        if may_hold_later {
-            return;
+        match constraint {
+            Constraint::MinSize(_, SizeUnit::Items | SizeUnit::Fields) if self.input.is_fragment => return,
+            Constraint::MinSize(_, SizeUnit::Items | SizeUnit::Fields)
+            | Constraint::MaxSize(_, SizeUnit::Items | SizeUnit::Fields) => {}
+            _ if holds_unknown(node) => return self.pass_over(node, Span::NONE),
+            _ => {}
         }
         self.report(|validator| {
             // The server relies on these limits to bound the cost of CEL rules.

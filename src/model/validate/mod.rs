@@ -28,7 +28,7 @@ pub use crd::Crd;
 pub use defaults::apply_defaults;
 pub use directories::{Directories, file_name};
 pub use error::{SchemaError, Violation};
-pub use validator::{Input, SkippedCheck, check, check_metadata};
+pub use validator::{Blank, Input, SkippedCheck, check, check_metadata};
 pub use versions::Versions;
 
 use crate::base::yaml::Node;

@@ -49,7 +49,9 @@ impl Validator<'_> {
             return false;
         }
         let fits = admits(schema, node);
-        if !fits && !is_unknown(node) {
+        if !fits && is_unknown(node) {
+            self.pass_over(node, Span::NONE);
+        } else if !fits {
             self.report(|validator| validator.wrong_type(node, schema));
         }
         fits

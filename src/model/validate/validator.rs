@@ -7,12 +7,12 @@ use std::fmt::Write as _;
 
 use super::defaults::apply_defaults;
 use super::error::ShownValue;
-use super::{SchemaError, Violation};
+use super::{SchemaError, Violation, is_unknown};
 use crate::base::diagnostic::Severity;
 use crate::base::source::{Files, Span};
 use crate::base::typo;
 use crate::base::yaml::{Entry, Node, Value};
-use crate::kube::is_placeholder;
+use crate::kube::placeholder::{is_filled_by_deployer, is_placeholder};
 use crate::kube::schema::{Dialect, Others, Schema};
 
 const MAX_VIOLATIONS: usize = 100;
@@ -46,6 +46,15 @@ impl Input<'_> {
 pub struct Verdict {
     pub violations: Vec<Violation>,
     pub skipped: Vec<SkippedCheck>,
+    pub blanks: Vec<Blank>,
+}
+
+/// A value that is invalid as it stands. It is not reported, since it looks as if someone were to fill it in.
+#[derive(Clone, Debug)]
+pub struct Blank {
+    /// Such as `spec.replicas`.
+    pub path: String,
+    pub span: Span,
 }
 
 /// A check that could not be made.
@@ -192,6 +201,15 @@ impl<'a> Validator<'a> {
             let is_structural = !matches!(violation.error, SchemaError::InvalidValue(_));
             self.blocks_cel_rules |= is_structural && violation.severity == Severity::Error;
             self.verdict.violations.push(violation);
+        }
+    }
+
+    /// Notes that the current node would be invalid, but for a placeholder. What a deployer fills in is no guess.
+    pub fn pass_over(&mut self, node: &Node, span: Span) {
+        let mut is_guess = false;
+        node.walk(&mut |part| is_guess |= is_unknown(part) && !is_filled_by_deployer(part.text()));
+        if is_guess && !self.is_in_dropped_status && self.verdict.blanks.len() < MAX_VIOLATIONS {
+            self.verdict.blanks.push(Blank { path: self.current_path(), span: span.or(self.current_span()) });
         }
     }
 

@@ -4,7 +4,8 @@ use smol_str::SmolStr;
 
 use super::wording::at_path;
 use crate::analysis::Analysis;
-use crate::base::diagnostic::{Finding, Fix, Safety};
+use crate::base::diagnostic::{Finding, Fix, Safety, Unchecked};
+use crate::base::source::{Files, Place};
 use crate::base::yaml::Node;
 use crate::base::{typo, wording};
 use crate::kube::quantity::Quantity;
@@ -12,7 +13,7 @@ use crate::model::Object;
 use crate::model::validate::error::{
     BrokenCelRule, BrokenChoice, CelOutcome, ChoiceKeyword, Constraint, InvalidValue, ShownValue, SizeUnit, ValueFormat,
 };
-use crate::model::validate::{SchemaError, Violation};
+use crate::model::validate::{Blank, SchemaError, Violation};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
 
@@ -27,6 +28,18 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
         if let SchemaError::InvalidValue(error) = &violation.error {
             output.add(finding(object, violation, error));
         }
+    }
+    let files = &analysis.project.workspace.files;
+    output.unchecked.extend(analysis.validation(target).blanks.iter().map(|blank| unchecked(files, blank)));
+}
+
+fn unchecked(files: &Files, blank: &Blank) -> Unchecked {
+    let file = Place::of(files, files.origin(blank.span).span).file;
+    Unchecked {
+        what: format!("the placeholder for `{}` in {file}", blank.path),
+        reason: "it is invalid as it stands, and nothing shows what takes its place".to_owned(),
+        remedy: "fill the placeholder in, or accept it under `ignore` in .seaworthy.yaml",
+        span: blank.span,
     }
 }
 
@@ -215,4 +228,50 @@ fn cel_finding(object: &Object, violation: &Violation, BrokenCelRule { rule, out
 
 fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    /// The paths of the placeholders that are listed, where nothing else is reported.
+    fn listed(manifest: &str) -> Vec<String> {
+        let found = check(&format!("#- .seaworthy.yaml\nkubernetes: '1.34'\n#- a.yaml\n{manifest}"));
+        let path =
+            |line: &str| line.split_once("Unchecked the placeholder for `")?.1.split('`').next().map(String::from);
+        found.lines().map(|line| path(line).unwrap_or_else(|| panic!("{line}"))).collect()
+    }
+
+    #[test]
+    fn a_placeholder_that_keeps_a_finding_back_is_listed() {
+        let service = |label: &str, port: &str, protocol: &str| {
+            listed(&format!(
+                "apiVersion: v1\nkind: Service\nmetadata:\n  name: web\n  labels: {{team: '{label}'}}\n\
+                 spec:\n  ports:\n    - port: {port}\n      protocol: {protocol}\n"
+            ))
+        };
+        assert_eq!(
+            service("<team>", "your-port", "CHANGE_ME"),
+            ["metadata.labels.team", "spec.ports[0].port", "spec.ports[0].protocol"]
+        );
+        // The label is valid as it stands, and a variable is no guess.
+        assert!(service("your-team", "${PORT}", "${PROTOCOL}").is_empty());
+    }
+
+    #[test]
+    fn a_placeholder_is_listed_unless_one_alternative_takes_it_as_it_is() {
+        let host = |schema: &str| {
+            listed(&format!(
+                "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {{name: hosts.a.example}}\n\
+                 spec:\n  group: a.example\n  scope: Cluster\n  names: {{kind: Host, plural: hosts}}\n  versions:\n    \
+                 - {{name: v1, served: true, storage: true, schema: {{openAPIV3Schema: \
+                 {{type: object, properties: {{address: {{type: string, {schema}}}}}}}}}}}\n\
+                 ---\napiVersion: a.example/v1\nkind: Host\nmetadata: {{name: a}}\naddress: your-address\n"
+            ))
+        };
+        assert_eq!(host("anyOf: [{format: ipv4}, {format: ipv6}]"), ["address"]);
+        assert_eq!(host("x-kubernetes-validations: [{rule: 'size(self) < 5'}]"), ["address"]);
+        assert!(host("anyOf: [{format: ipv4}, {pattern: '^[a-z-]+$'}]").is_empty());
+        assert!(host("x-kubernetes-validations: [{rule: 'size(self) > 5'}]").is_empty());
+    }
 }

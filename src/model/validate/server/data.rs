@@ -6,7 +6,6 @@ use crate::base::base64;
 use crate::base::placeholder;
 use crate::kube;
 use crate::kube::format::Format;
-use crate::kube::placeholder::is_unknown_name;
 
 const MAX_BYTES: usize = 1 << 20;
 
@@ -69,8 +68,8 @@ fn docker_config(secret: Field, key: &'static str) {
     let is_plain = secret.get("stringData").entry(key).is_some();
     let text = if is_plain { config.raw().map(str::to_owned) } else { config.raw().and_then(decode) };
     if let Some(text) = text
-        && !is_unknown_name(&text)
         && serde_json::from_str::<Option<serde_json::Map<_, _>>>(&text).is_err()
+        && !config.passes_as_placeholder(&text)
     {
         config.reject_key("must be a JSON object");
     }

@@ -61,7 +61,7 @@ pub fn labels(labels: Field) {
 }
 
 pub fn key(key: &str, value: Field, format: Format) {
-    if let Some(fault) = format.fault(key).filter(|_| !is_unknown_name(key)) {
+    if let Some(fault) = format.fault(key).filter(|_| !value.passes_as_placeholder(key)) {
         value.reject_key(format_args!("is no valid key: {}{fault}", if fault.starts_with("its") { "" } else { "it " }));
     }
 }

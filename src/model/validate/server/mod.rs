@@ -24,6 +24,7 @@ mod tests;
 mod volume;
 mod workload;
 
+pub use field::Verdict;
 use field::{Field, Review};
 
 use super::error::{Rejection, RejectionKind};
@@ -62,9 +63,9 @@ fn may_be_partial(object: &Node) -> bool {
 }
 
 /// `version` is the cluster's, or None for the newest. A custom resource has only its metadata checked.
-pub fn check(input: &Input, version: Option<Version>) -> Vec<Rejection> {
+pub fn check(input: &Input, version: Option<Version>) -> Verdict {
     let Input { object, holds_secret, .. } = *input;
-    let review = Review { object, holds_secret, version, rejections: Default::default() };
+    let review = Review { object, holds_secret, version, verdict: Default::default() };
     let root = Field::root(&review);
     let kind = object["kind"].text();
     let (group, api) = kube::split_api_version(object["apiVersion"].text());
@@ -90,7 +91,7 @@ pub fn check(input: &Input, version: Option<Version>) -> Vec<Rejection> {
     if matches!(api, "v1" | "v2") {
         check_kind(root, group, kind);
     }
-    review.rejections.take()
+    review.verdict.take()
 }
 
 fn check_kind(root: Field, group: &str, kind: &str) {

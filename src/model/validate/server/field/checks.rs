@@ -11,6 +11,8 @@ use crate::base::diagnostic::{Fix, Label, Safety};
 use crate::base::typo;
 use crate::base::wording;
 use crate::kube::format::Format;
+use crate::kube::placeholder::{is_filled_by_deployer, is_unknown_name};
+use crate::model::validate::Blank;
 use crate::model::validate::error::{Rejection, RejectionKind};
 
 /// Locating a field walks the object, and more errors than these help nobody.
@@ -45,7 +47,7 @@ impl<'a> Field<'a> {
 
     /// `adjust` adds details. It is only called if the rejection is kept.
     pub fn record(self, kind: RejectionKind, reason: impl Display, adjust: impl FnOnce(&mut Rejection)) {
-        let mut rejections = self.review.rejections.borrow_mut();
+        let rejections = &mut self.review.verdict.borrow_mut().rejections;
         if self.state == State::Opaque || rejections.len() >= MAX_REJECTIONS {
             return;
         }
@@ -62,6 +64,17 @@ impl<'a> Field<'a> {
             rejection.fix = None;
         }
         rejections.push(rejection);
+    }
+
+    /// For a field whose `text` is invalid as it stands. Returns whether that is a placeholder, and so no fault.
+    pub fn passes_as_placeholder(self, text: &str) -> bool {
+        let is_placeholder = is_unknown_name(text);
+        let blanks = &mut self.review.verdict.borrow_mut().blanks;
+        if is_placeholder && !is_filled_by_deployer(text) && blanks.len() < MAX_REJECTIONS {
+            let Location { path, span, .. } = self.location();
+            blanks.push(Blank { path, span });
+        }
+        is_placeholder
     }
 
     fn label(self, caption: &str) -> Label {
@@ -116,7 +129,7 @@ impl<'a> Field<'a> {
     pub fn strict_format(self, format: Format) -> Field<'a> {
         if let Some(text) = self.raw().filter(|_| self.is_present())
             && let Some(reason) = format.fault(text)
-            && self.text().is_some()
+            && !self.passes_as_placeholder(text)
         {
             self.reject(format_args!("is {}, and {reason}", shown(text)));
         }
@@ -139,7 +152,9 @@ impl<'a> Field<'a> {
 
     /// Unless it is absent.
     pub fn strictly_one_of(self, allowed: &[&str]) -> Field<'a> {
-        if let Some(text) = self.text().filter(|text| self.is_present() && !allowed.contains(text)) {
+        if let Some(text) = self.raw().filter(|text| self.is_present() && !allowed.contains(text))
+            && !self.passes_as_placeholder(text)
+        {
             let choices = allowed.iter().filter(|choice| !choice.is_empty());
             let reason = format!("is {}, and must be one of {}", shown(text), wording::list(choices.clone()));
             self.record(RejectionKind::InvalidValue, reason, |rejection| {

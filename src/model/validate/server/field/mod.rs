@@ -14,6 +14,7 @@ use crate::base::config::Version;
 use crate::base::yaml::{Kind, Node};
 use crate::kube::placeholder::is_unknown_name;
 use crate::kube::quantity::Quantity;
+use crate::model::validate::Blank;
 use crate::model::validate::error::Rejection;
 
 /// One object under validation.
@@ -23,7 +24,13 @@ pub struct Review<'a> {
     pub holds_secret: &'a dyn Fn(&Node) -> bool,
     /// None is the newest.
     pub version: Option<Version>,
-    pub rejections: RefCell<Vec<Rejection>>,
+    pub verdict: RefCell<Verdict>,
+}
+
+#[derive(Default)]
+pub struct Verdict {
+    pub rejections: Vec<Rejection>,
+    pub blanks: Vec<Blank>,
 }
 
 #[derive(Clone, Copy)]

@@ -72,7 +72,7 @@ fn as_it_runs(object: &Object, pod: Pod) -> Node {
         .filter(|it| !is_claim(it))
         .chain(pod.spec["volumes"].items().iter().filter(|volume| is_claim(volume)));
     let replaced = object.spec().all("volumeClaimTemplates.*.metadata.name");
-    let volumes = used.filter(|volume| !replaced.contains(&&volume["name"])).cloned().collect();
+    let volumes = used.filter(|volume| !replaced.contains(&&volume["name"])).cloned();
     let mut spec = pod.spec.clone();
     spec.make_map(&[], pod.spec.span).set("volumes", Node::list(volumes, pod.spec.span));
     Node::fields([("spec", spec)], pod.spec.span)

@@ -136,7 +136,7 @@ fn by_name<'a>(items: &'a [Node], key: &str) -> FxHashMap<&'a str, &'a Node> {
 /// The list of the names of those items that the other side has too.
 fn shared_names(items: &[Node], key: &str, other: &FxHashMap<&str, &Node>) -> Node {
     let names = items.iter().map(|item| &item[key]).filter(|name| other.contains_key(name.text()));
-    Node::list(names.map(|name| Node::string(name.text(), name.span)).collect(), Span::NONE)
+    Node::list(names.map(|name| Node::string(name.text(), name.span)), Span::NONE)
 }
 
 /// The runs in which two sequences differ.

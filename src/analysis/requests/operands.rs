@@ -139,7 +139,7 @@ impl Reader<'_> {
     /// Gives a role or binding that `kubectl create` makes from flags its manifest.
     fn with_manifest(&self, mut operands: Vec<Operand>) -> Vec<Operand> {
         let string = |text: &str| Node::string(text, Span::NONE);
-        let strings = |texts: Vec<&str>| Node::list(texts.into_iter().map(string).collect(), Span::NONE);
+        let strings = |texts: Vec<&str>| Node::list(texts.into_iter().map(string), Span::NONE);
         let listed = |flag: &'static str| self.line.all(flag).flat_map(|word| word.text.split(','));
         for operand in operands.iter_mut().filter(|operand| operand.resource.group == rbac::GROUP) {
             let rules = listed("resource").flat_map(|text| {
@@ -160,7 +160,7 @@ impl Reader<'_> {
                 .map_or(("ClusterRole", self.line.value("clusterrole")), |name| ("Role", Some(name)));
             let fields = [
                 ("kind", string(if operand.resource.plural == "rolebindings" { "RoleBinding" } else { "" })),
-                ("rules", Node::list(rules.collect(), Span::NONE)),
+                ("rules", Node::list(rules, Span::NONE)),
                 ("roleRef", Node::fields([("kind", string(kind)), ("name", string(name.unwrap_or("")))], Span::NONE)),
             ];
             operand.node = Some(Node::fields(fields, Span::NONE));

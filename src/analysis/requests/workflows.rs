@@ -165,7 +165,7 @@ fn with_script(step: &Node, script: &Node) -> Node {
     let words = ["sh", "-c"].map(|word| Node::string(word, Span::NONE)).into_iter().chain([script.clone()]);
     let mut container = step.clone();
     let fields = container.make_map(&[], step.span);
-    fields.set("command", Node::list(words.filter(|_| is_shell).collect(), script.span));
+    fields.set("command", Node::list(words.filter(|_| is_shell), script.span));
     fields.remove("args");
     container
 }

@@ -23,7 +23,7 @@ impl Node {
     pub fn from_json(value: &serde_json::Value) -> Node {
         match value {
             serde_json::Value::String(text) => Node::string(text, Span::NONE),
-            serde_json::Value::Array(items) => Node::list(items.iter().map(Node::from_json).collect(), Span::NONE),
+            serde_json::Value::Array(items) => Node::list(items.iter().map(Node::from_json), Span::NONE),
             serde_json::Value::Object(fields) => {
                 Node::fields(fields.iter().map(|(key, value)| (key, Node::from_json(value))), Span::NONE)
             }

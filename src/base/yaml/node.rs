@@ -1,7 +1,6 @@
 //! The tree. Collections are shared, and copied when they are written to.
 
-use std::sync::Arc;
-
+use ecow::EcoVec;
 use smol_str::SmolStr;
 
 use super::{Kind, Scalar};
@@ -18,13 +17,13 @@ pub struct Node {
 #[derive(Clone, Debug)]
 pub enum Value {
     Scalar(Scalar),
-    List(Arc<Vec<Node>>),
-    Map(Arc<Map>),
+    List(EcoVec<Node>),
+    Map(Map),
 }
 
 /// Entries in the order in which they were written.
 #[derive(Clone, Debug, Default)]
-pub struct Map(pub Vec<Entry>);
+pub struct Map(pub EcoVec<Entry>);
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -48,18 +47,23 @@ impl Map {
         self.0.iter().find(|entry| is_same_key(entry.key.as_bytes(), key.as_bytes()))
     }
 
+    fn position(&self, key: &str) -> Option<usize> {
+        self.0.iter().position(|entry| is_same_key(entry.key.as_bytes(), key.as_bytes()))
+    }
+
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entry(key).map(|entry| &entry.value)
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
-        self.0.iter_mut().find(|entry| is_same_key(entry.key.as_bytes(), key.as_bytes())).map(|entry| &mut entry.value)
+        let index = self.position(key)?;
+        Some(&mut self.0.make_mut()[index].value)
     }
 
     /// Replaces the entry with the same key, or appends.
     pub fn insert(&mut self, entry: Entry) {
-        match self.0.iter_mut().find(|old| old.key == entry.key) {
-            Some(old) => *old = entry,
+        match self.position(&entry.key) {
+            Some(index) => self.0.make_mut()[index] = entry,
             None => self.0.push(entry),
         }
     }
@@ -70,7 +74,7 @@ impl Map {
     }
 
     pub fn remove(&mut self, key: &str) -> Option<Entry> {
-        let index = self.0.iter().position(|entry| entry.key == key)?;
+        let index = self.position(key)?;
         Some(self.0.remove(index))
     }
 }
@@ -114,20 +118,17 @@ impl Node {
         Node::scalar(Scalar::plain("null"), span)
     }
 
-    pub fn list(items: Vec<Node>, span: Span) -> Node {
-        Node { value: Value::List(Arc::new(items)), span }
+    pub fn list(items: impl IntoIterator<Item = Node>, span: Span) -> Node {
+        Node { value: Value::List(items.into_iter().collect()), span }
     }
 
-    pub fn map(entries: Vec<Entry>, span: Span) -> Node {
-        Node { value: Value::Map(Arc::new(Map(entries))), span }
+    pub fn map(entries: impl IntoIterator<Item = Entry>, span: Span) -> Node {
+        Node { value: Value::Map(Map(entries.into_iter().collect())), span }
     }
 
     /// A map whose keys are taken to be written where their values were.
     pub fn fields<K: Into<SmolStr>>(fields: impl IntoIterator<Item = (K, Node)>, span: Span) -> Node {
-        Node::map(
-            fields.into_iter().map(|(key, value)| Entry { key: key.into(), key_span: value.span, value }).collect(),
-            span,
-        )
+        Node::map(fields.into_iter().map(|(key, value)| Entry { key: key.into(), key_span: value.span, value }), span)
     }
 
     #[inline]
@@ -146,11 +147,11 @@ impl Node {
     }
 
     pub fn as_map_mut(&mut self) -> Option<&mut Map> {
-        if let Value::Map(map) = &mut self.value { Some(Arc::make_mut(map)) } else { None }
+        if let Value::Map(map) = &mut self.value { Some(map) } else { None }
     }
 
-    pub fn as_list_mut(&mut self) -> Option<&mut Vec<Node>> {
-        if let Value::List(items) = &mut self.value { Some(Arc::make_mut(items)) } else { None }
+    pub fn as_list_mut(&mut self) -> Option<&mut EcoVec<Node>> {
+        if let Value::List(items) = &mut self.value { Some(items) } else { None }
     }
 
     #[inline]
@@ -201,6 +202,16 @@ impl Node {
         self.as_map().map_or(&[], |map| &map.0)
     }
 
+    /// Like [`Node::items`], for changing.
+    pub fn items_mut(&mut self) -> &mut [Node] {
+        self.as_list_mut().map_or(&mut [], EcoVec::make_mut)
+    }
+
+    /// Like [`Node::entries`], for changing.
+    pub fn entries_mut(&mut self) -> &mut [Entry] {
+        self.as_map_mut().map_or(&mut [], |map| map.0.make_mut())
+    }
+
     pub fn keys(&self) -> impl Iterator<Item = &str> + Clone {
         self.entries().iter().map(|entry| entry.key.as_str())
     }
@@ -214,8 +225,6 @@ impl Node {
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
-        // Look first, so that a miss copies nothing.
-        self.get(key)?;
         self.as_map_mut()?.get_mut(key)
     }
 
@@ -230,13 +239,12 @@ impl Node {
             *self = Node::map(Vec::new(), span);
         }
         let Value::Map(map) = &mut self.value else { unreachable!("it was just made a map") };
-        let map = Arc::make_mut(map);
         let Some((key, rest)) = path.split_first() else { return map };
-        let index = map.0.iter().position(|entry| entry.key == *key).unwrap_or_else(|| {
+        let index = map.position(key).unwrap_or_else(|| {
             map.set(*key, Node::null(span));
             map.0.len() - 1
         });
-        map.0[index].value.make_map(rest, span)
+        map.0.make_mut()[index].value.make_map(rest, span)
     }
 
     /// Calls `visit` with each node that `path` leads to. Steps are separated by dots, and `*` is
@@ -310,20 +318,20 @@ impl Node {
         match &self.value {
             Value::Scalar(_) => None,
             Value::List(items) => {
-                let mut changed: Option<Vec<Node>> = None;
+                let mut changed: Option<EcoVec<Node>> = None;
                 for (index, item) in items.iter().enumerate() {
                     let Some(new) = change(item) else { continue };
-                    changed.get_or_insert_with(|| items.to_vec())[index] = new;
+                    changed.get_or_insert_with(|| items.clone()).make_mut()[index] = new;
                 }
-                changed.map(|items| Node::list(items, self.span))
+                changed.map(|items| Node { value: Value::List(items), span: self.span })
             }
             Value::Map(map) => {
-                let mut changed: Option<Vec<Entry>> = None;
+                let mut changed: Option<Map> = None;
                 for (index, entry) in map.0.iter().enumerate() {
                     let Some(new) = change(&entry.value) else { continue };
-                    changed.get_or_insert_with(|| map.0.clone())[index].value = new;
+                    changed.get_or_insert_with(|| map.clone()).0.make_mut()[index].value = new;
                 }
-                changed.map(|entries| Node::map(entries, self.span))
+                changed.map(|map| Node { value: Value::Map(map), span: self.span })
             }
         }
     }
@@ -339,7 +347,7 @@ impl Node {
 
     /// Whether the two are one map that neither has written to.
     pub fn is_shared_with(&self, other: &Node) -> bool {
-        matches!((&self.value, &other.value), (Value::Map(a), Value::Map(b)) if Arc::ptr_eq(a, b))
+        matches!((&self.value, &other.value), (Value::Map(a), Value::Map(b)) if std::ptr::eq(a.0.as_slice(), b.0.as_slice()))
     }
 
     /// "a list", "a string": for messages.
@@ -377,9 +385,9 @@ impl PartialEq for Node {
     fn eq(&self, other: &Node) -> bool {
         match (&self.value, &other.value) {
             (Value::Scalar(a), Value::Scalar(b)) => a == b,
-            (Value::List(a), Value::List(b)) => Arc::ptr_eq(a, b) || a == b,
+            (Value::List(a), Value::List(b)) => std::ptr::eq(a.as_slice(), b.as_slice()) || a == b,
             (Value::Map(a), Value::Map(b)) => {
-                Arc::ptr_eq(a, b)
+                self.is_shared_with(other)
                     || (a.0.len() == b.0.len()
                         && a.0.iter().zip(&b.0).all(|(mine, theirs)| {
                             if mine.key == theirs.key {

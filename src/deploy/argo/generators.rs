@@ -346,7 +346,7 @@ impl<'a> Generators<'a> {
         let segments = directory.split('/').map(|segment| Node::string(segment, span));
         let whole = Node::string(directory, span);
         if self.templates.are_go {
-            let fields = names.chain([("path", whole), ("segments", Node::list(segments.collect(), span))]);
+            let fields = names.chain([("path", whole), ("segments", Node::list(segments, span))]);
             return Node::fields([("path", Node::fields(fields, span))], span);
         }
         let names = names.map(|(key, name)| (format!("path.{key}"), name));

@@ -181,7 +181,7 @@ fn without_blanks(template: &Node) -> Node {
         return template.clone();
     }
     let kept = template.entries().iter().filter(|entry| entry.value.as_str() != Some("") && !entry.value.is_null());
-    Node::map(kept.map(|entry| Entry { value: without_blanks(&entry.value), ..entry.clone() }).collect(), template.span)
+    Node::map(kept.map(|entry| Entry { value: without_blanks(&entry.value), ..entry.clone() }), template.span)
 }
 
 /// What the Applications of a generator that cannot be run could apply.

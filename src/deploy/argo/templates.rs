@@ -80,9 +80,10 @@ impl Templates {
                 Node::scalar(Scalar { text: text.into(), ..scalar.clone() }, node.span)
             }
             yaml::Value::Scalar(_) => node.clone(),
-            yaml::Value::List(items) => {
-                Node::list(items.iter().map(|item| self.fill(item, parameters)).collect::<Result<_, _>>()?, node.span)
-            }
+            yaml::Value::List(items) => Node::list(
+                items.iter().map(|item| self.fill(item, parameters)).collect::<Result<Vec<_>, _>>()?,
+                node.span,
+            ),
             yaml::Value::Map(_) => {
                 let mut entries = Vec::new();
                 for Entry { key, key_span, value } in node.entries() {

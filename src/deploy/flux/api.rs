@@ -105,7 +105,7 @@ pub fn stamp_as(objects: &mut [Object], owner: &Object, prefix: &str) {
         for (field, entries) in [("labels", &labels[..]), ("annotations", common["annotations"].entries())] {
             let Some(first) = entries.first() else { continue };
             let map = object.node.make_map(&["metadata", field], first.key_span);
-            map.0.reserve_exact(entries.len());
+            map.0.reserve(entries.len());
             for entry in entries {
                 map.insert(entry.clone());
             }

@@ -151,7 +151,7 @@ impl Substituter<'_> {
         let mut changed = node.with_children(|child| self.node(child, node.as_list().is_some()));
         for (index, entry) in node.entries().iter().enumerate().filter(|(_, entry)| has_dollar(&entry.key)) {
             if let Some(key) = self.text(&entry.key, entry.key_span, Quoting::Plain) {
-                changed.get_or_insert_with(|| node.clone()).make_map(&[], node.span).0[index].key = key.into();
+                changed.get_or_insert_with(|| node.clone()).entries_mut()[index].key = key.into();
             }
         }
         changed
@@ -239,16 +239,13 @@ impl Substituter<'_> {
 fn placed(node: &Node, span: Span, quoting: Quoting) -> Node {
     match &node.value {
         Value::Scalar(scalar) => Node::scalar(Scalar { quoting, ..scalar.clone() }, span),
-        Value::List(items) => Node::list(items.iter().map(|item| placed(item, span, quoting)).collect(), span),
+        Value::List(items) => Node::list(items.iter().map(|item| placed(item, span, quoting)), span),
         Value::Map(map) => Node::map(
-            map.0
-                .iter()
-                .map(|entry| Entry {
-                    key: entry.key.clone(),
-                    key_span: span,
-                    value: placed(&entry.value, span, quoting),
-                })
-                .collect(),
+            map.0.iter().map(|entry| Entry {
+                key: entry.key.clone(),
+                key_span: span,
+                value: placed(&entry.value, span, quoting),
+            }),
             span,
         ),
     }

@@ -47,7 +47,7 @@ impl<'a> Renderer<'a> {
             return output.map_or_else(|| node.clone(), |output| Node::string(&*output.text, node.span));
         }
         let mut filled = node.with_children(|child| Some(self.tree(child, directory, trace))).unwrap_or(node.clone());
-        for entry in filled.as_map_mut().into_iter().flat_map(|map| &mut map.0) {
+        for entry in filled.entries_mut() {
             entry.key = self.tree(&Node::string(entry.key.clone(), entry.key_span), directory, trace).text().into();
         }
         filled

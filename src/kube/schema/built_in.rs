@@ -95,7 +95,7 @@ fn read(spelt: &'static str, minor: u32, allowed: &'static str) -> Schema {
         "any" => plain(&[]),
         "string" if allowed.is_empty() => plain(&[Type::String]),
         "string" => {
-            let value = Node::list(allowed.split(',').map(|text| Node::string(text, Span::NONE)).collect(), Span::NONE);
+            let value = Node::list(allowed.split(',').map(|text| Node::string(text, Span::NONE)), Span::NONE);
             Schema { limits: vec![Entry { key: "enum".into(), key_span: Span::NONE, value }], ..plain(&[Type::String]) }
         }
         "boolean" => plain(&[Type::Boolean]),

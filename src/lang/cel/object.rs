@@ -60,7 +60,9 @@ impl<'a> Value<'a> {
             Value::Object(object) => object.node.clone(),
             Value::Unknown => Node::string(UNKNOWN, Span::NONE),
             Value::String(text) => Node::string(text.clone(), Span::NONE),
-            Value::List(_) => Node::list(self.items()?.iter().map(Value::to_node).collect::<Outcome<_>>()?, Span::NONE),
+            Value::List(_) => {
+                Node::list(self.items()?.iter().map(Value::to_node).collect::<Outcome<Vec<_>>>()?, Span::NONE)
+            }
             Value::Map(pairs) => {
                 let fields = pairs.iter().map(|(key, value)| Ok((library::show(key)?, value.to_node()?)));
                 Node::fields(fields.collect::<Outcome<Vec<_>>>()?, Span::NONE)

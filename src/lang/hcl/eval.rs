@@ -217,7 +217,7 @@ impl<'a> Scope<'a> {
             Expression::Null(_) => Node::null(span),
             Expression::Bool(_) | Expression::Number(_) => literal(place.file.slice(span).trim(), span),
             Expression::String(text) => Node::string(text.as_str(), span),
-            Expression::Array(items) => Node::list(items.iter().map(|item| self.value(place, item)).collect(), span),
+            Expression::Array(items) => Node::list(items.iter().map(|item| self.value(place, item)), span),
             Expression::Object(object) => self.object(place, object, span)?,
             Expression::StringTemplate(template) => self.template(place, template.iter(), None, span),
             Expression::HeredocTemplate(heredoc) => {

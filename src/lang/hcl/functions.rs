@@ -82,12 +82,11 @@ fn of_collections(name: &str, arguments: &[Node], span: Span) -> Option<Node> {
             let lists: Vec<&[Node]> = arguments.iter().map(Node::as_list).collect::<Option<_>>()?;
             Some(Node::list(lists.concat(), span)).filter(|list| !list.is_huge())?
         }
-        ("compact", [list]) => Node::list(
-            list.as_list()?.iter().filter(|item| !item.is_null() && !item.text().is_empty()).cloned().collect(),
-            span,
-        ),
-        ("keys", [map]) => Node::list(pairs(map)?.into_iter().map(|(key, _)| key).collect(), span),
-        ("values", [map]) => Node::list(pairs(map)?.into_iter().map(|(_, value)| value).collect(), span),
+        ("compact", [list]) => {
+            Node::list(list.as_list()?.iter().filter(|item| !item.is_null() && !item.text().is_empty()).cloned(), span)
+        }
+        ("keys", [map]) => Node::list(pairs(map)?.into_iter().map(|(key, _)| key), span),
+        ("values", [map]) => Node::list(pairs(map)?.into_iter().map(|(_, value)| value), span),
         ("length", [collection]) => literal(pairs(collection)?.len(), span),
         ("tonumber", [value]) => literal(number(value)?, span),
         _ => return None,

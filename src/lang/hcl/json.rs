@@ -36,7 +36,8 @@ fn add(file: &Arc<File>, kind: &str, labels: &mut Vec<String>, content: &Node, b
             let mut body = object.clone();
             let fields = &mut body.make_map(&[], object.span).0;
             fields.retain(|field| field.key != "//");
-            for nested in fields.iter_mut().filter(|it| kind == "resource" && NESTED_BLOCKS.contains(&it.key.as_str()))
+            for nested in
+                fields.make_mut().iter_mut().filter(|it| kind == "resource" && NESTED_BLOCKS.contains(&it.key.as_str()))
             {
                 nested.value = Node::list(one_or_many(&nested.value).to_vec(), nested.value.span);
             }

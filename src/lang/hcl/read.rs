@@ -100,7 +100,7 @@ impl Reader<'_> {
                 Node::scalar(Scalar::plain(self.file.slice(span).trim()), span)
             }
             Expression::String(text) => Node::string(text.as_str(), span),
-            Expression::Array(items) => Node::list(items.iter().map(|item| self.expression(item)).collect(), span),
+            Expression::Array(items) => Node::list(items.iter().map(|item| self.expression(item)), span),
             Expression::Object(object) => self.object(object, span),
             Expression::StringTemplate(template) => self.template(template.iter(), span),
             Expression::HeredocTemplate(heredoc) => self.template(heredoc.template.iter(), span),

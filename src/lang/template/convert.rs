@@ -104,7 +104,7 @@ fn to_node(value: &Value, layout: Layout, mixtures: &mut Mixtures) -> Option<Nod
     let scalar = match &value.data {
         Data::List(list, _) => {
             return Some(Node::list(
-                list.items.iter().map(|item| to_node(item, layout, mixtures)).collect::<Option<_>>()?,
+                list.items.iter().map(|item| to_node(item, layout, mixtures)).collect::<Option<Vec<_>>>()?,
                 span,
             ));
         }

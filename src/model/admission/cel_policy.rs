@@ -214,15 +214,15 @@ fn in_former_order(mut merged: Node, before: &Node) -> Node {
     let former =
         |item: &Node| before.items().iter().position(|old| !item["name"].is_null() && old["name"] == item["name"]);
     if let Some(items) = merged.as_list_mut() {
-        items.sort_by_cached_key(|item| former(item).unwrap_or(usize::MAX));
-        for item in items {
+        items.make_mut().sort_by_cached_key(|item| former(item).unwrap_or(usize::MAX));
+        for item in items.make_mut() {
             *item = in_former_order(
                 item.clone(),
                 former(item).map_or(&Node::default(), |position| &before.items()[position]),
             );
         }
     }
-    for entry in merged.as_map_mut().into_iter().flat_map(|map| &mut map.0) {
+    for entry in merged.entries_mut() {
         if !entry.value.is_shared_with(&before[&entry.key]) {
             entry.value = in_former_order(entry.value.clone(), &before[&entry.key]);
         }

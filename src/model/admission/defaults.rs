@@ -98,7 +98,7 @@ fn defaulted(
         context.account = accounts.find(|it| it.namespace == namespace).map(|it| it.node.clone()).unwrap_or_default();
         let ranges = index.of_kind("", "LimitRange").filter(|it| it.namespace == namespace);
         let limits = ranges.flat_map(|range| with_built_in_defaults(&range.node)["spec"]["limits"].items().to_vec());
-        context.ranges = Node::list(limits.filter(|it| it["type"].text() == "Container").collect(), Span::NONE);
+        context.ranges = Node::list(limits.filter(|it| it["type"].text() == "Container"), Span::NONE);
     }
     context.apply("Object", &mut node);
     context.apply(format!("{kind}.{group}").trim_end_matches('.'), &mut node);
@@ -200,10 +200,10 @@ fn each_at(node: &mut Node, path: &str, change: &mut dyn FnMut(&mut Node)) {
     match path.split_once('.').unwrap_or((path, "")) {
         ("", _) => change(node),
         ("*", rest) => {
-            for item in node.as_list_mut().into_iter().flatten() {
+            for item in node.items_mut() {
                 each_at(item, rest, change);
             }
-            for it in node.as_map_mut().into_iter().flat_map(|map| &mut map.0) {
+            for it in node.entries_mut() {
                 each_at(&mut it.value, rest, change);
             }
         }

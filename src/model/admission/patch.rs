@@ -59,7 +59,7 @@ fn make_parents(node: &mut Node, steps: &[smol_str::SmolStr]) {
     let child = if let Some(items) = node.as_list_mut() {
         let position = if step == "-1" { Some(items.len().saturating_sub(1)) } else { step.parse().ok() };
         items.extend((position == Some(items.len())).then_some(empty));
-        position.and_then(|position| items.get_mut(position))
+        position.and_then(|position| items.make_mut().get_mut(position))
     } else {
         if let Some(map) = node.as_map_mut().filter(|map| map.get(step).is_none_or(Node::is_null)) {
             map.set(step.clone(), empty);

@@ -20,7 +20,7 @@ pub fn object(api_version: &str, kind: &str, metadata: &Node, name: &str, spec: 
     let fields = [("apiVersion", string(api_version)), ("kind", string(kind)), ("metadata", kept), ("spec", spec)];
     let mut object = Node::fields(fields, Span::NONE);
     // A map that spans many lines is no place to point at.
-    for entry in object.make_map(&[], Span::NONE).0.iter_mut() {
+    for entry in object.entries_mut() {
         entry.key_span = Span::NONE;
         entry.value.span = Span::NONE;
     }

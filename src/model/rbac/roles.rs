@@ -11,8 +11,10 @@ use crate::model::{Cause, Index, Lookup, Object};
 pub fn built_in() -> &'static [Object] {
     fn unplace(node: &mut Node) {
         node.span = Span::NONE;
-        node.as_list_mut().into_iter().flatten().for_each(unplace);
-        for entry in node.as_map_mut().into_iter().flat_map(|map| &mut map.0) {
+        for item in node.items_mut() {
+            unplace(item);
+        }
+        for entry in node.entries_mut() {
             entry.key_span = Span::NONE;
             unplace(&mut entry.value);
         }

@@ -62,7 +62,7 @@ impl Defaulter {
 fn without_spans(node: &Node) -> Node {
     match &node.value {
         Value::Scalar(scalar) => Node::scalar(scalar.clone(), Span::NONE),
-        Value::List(items) => Node::list(items.iter().map(without_spans).collect(), Span::NONE),
+        Value::List(items) => Node::list(items.iter().map(without_spans), Span::NONE),
         Value::Map(map) => {
             Node::fields(map.0.iter().map(|entry| (entry.key.clone(), without_spans(&entry.value))), Span::NONE)
         }

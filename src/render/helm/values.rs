@@ -176,7 +176,8 @@ fn assign(node: &mut Node, steps: &[Step], value: Node, span: Span) -> Result<()
             }
             let refusal = clash(node, "a list");
             let items = node.as_list_mut().ok_or(refusal)?;
-            items.resize(items.len().max(index + 1), Node::null(span));
+            items.extend(std::iter::repeat_n(Node::null(span), (index + 1).saturating_sub(items.len())));
+            let items = items.make_mut();
             if matches!(rest, [Step::Key(_), ..]) && items[*index].as_map().is_none() {
                 items[*index] = Node::default();
             }

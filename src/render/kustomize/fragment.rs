@@ -16,11 +16,11 @@ pub fn of_merge(patch: &Node, target: Option<&Node>) -> Option<Node> {
 
 fn without_directives(node: &Node) -> Node {
     match &node.value {
-        Value::List(items) => Node::list(items.iter().map(without_directives).collect(), node.span),
+        Value::List(items) => Node::list(items.iter().map(without_directives), node.span),
         Value::Map(map) => {
             let kept = map.0.iter().filter(|entry| !entry.key.starts_with('$') && !entry.value.is_null());
             let entries = kept.map(|entry| Entry { value: without_directives(&entry.value), ..entry.clone() });
-            Node::map(entries.collect(), node.span)
+            Node::map(entries, node.span)
         }
         Value::Scalar(_) => node.clone(),
     }

@@ -158,7 +158,7 @@ impl Shape {
                     value: Text.read(&entry.value, &entry.key, strictness, problems),
                     ..entry.clone()
                 });
-                return Node::map(entries.collect(), node.span);
+                return Node::map(entries, node.span);
             }
             (Record(groups), Value::Map(_)) => return record(groups, node, name, strictness, problems),
             (Text, _) => "a string",

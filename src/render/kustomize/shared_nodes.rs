@@ -63,7 +63,7 @@ fn node_at<'a>(object: &'a Node, path: &[SmolStr]) -> Option<&'a Node> {
 
 fn node_at_mut<'a>(object: &'a mut Node, path: &[SmolStr]) -> Option<&'a mut Node> {
     path.iter().try_fold(object, |node, step| match node.as_list().and(step.parse::<usize>().ok()) {
-        Some(index) => node.as_list_mut()?.get_mut(index),
+        Some(index) => node.items_mut().get_mut(index),
         None => node.get_mut(step),
     })
 }

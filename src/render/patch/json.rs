@@ -246,7 +246,7 @@ fn put<'a>(object: &mut Node, operation: &'a Operation, value: Node, events: &mu
     let position = position.ok_or((path, path.steps.len() - 1))?;
     let items = parent_mut(object, path).as_list_mut().expect("the parent was found to be a list");
     if operation.verb == Verb::Replace {
-        items[position] = value;
+        items.make_mut()[position] = value;
     } else {
         items.insert(position, value);
     }
@@ -309,7 +309,7 @@ fn parent<'a, 'n>(object: &'n Node, pointer: &'a Pointer) -> Stepped<'a, &'n Nod
 fn parent_mut<'n>(object: &'n mut Node, pointer: &Pointer) -> &'n mut Node {
     pointer.steps[..pointer.steps.len() - 1].iter().fold(object, |node, step| {
         let next = match index(step, node.items().len()) {
-            Some(index) => node.as_list_mut().map(|items| &mut items[index]),
+            Some(index) => node.items_mut().get_mut(index),
             None => node.get_mut(step),
         };
         next.expect("the path was resolved before")

@@ -4,6 +4,7 @@
 //! the object's own items over it. Most of its quirks come from items that lack a key in that step.
 //! See `kyaml/yaml/walk/associative_sequence.go` of kustomize 5.8.1.
 
+use ecow::EcoVec;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
@@ -58,11 +59,11 @@ pub fn merge(merger: &mut Merger, list: &mut Node, patch: Option<&[Node]>, place
         used.extend(0..keys.len());
     }
     let inner = Place { merge_keys: None, ..*place };
-    let mut merged: Vec<Node> = Vec::new();
+    let mut merged: EcoVec<Node> = EcoVec::new();
     for identity in &identities {
         let pairs: Vec<(&str, &str)> = used.iter().map(|&key| (keys[key].as_str(), identity[key].as_str())).collect();
         let new = patch.iter().find(|item| has_identity(item, &pairs));
-        let result = match (items.iter_mut().find(|item| has_identity(item, &pairs)), new) {
+        let result = match (items.make_mut().iter_mut().find(|item| has_identity(item, &pairs)), new) {
             (Some(own), _) if is_fresh => match merger.fresh(own, &inner) {
                 Merged::Other(item) => {
                     *own = item.clone();
@@ -132,12 +133,12 @@ fn complete(identities: &mut [Identity]) {
 }
 
 /// Puts `new` in the place of each item that fits, or appends it. None removes those items.
-fn put(items: &mut Vec<Node>, pairs: &[(&str, &str)], new: Option<Node>) {
+fn put(items: &mut EcoVec<Node>, pairs: &[(&str, &str)], new: Option<Node>) {
     items.retain(|item| !item.is_null() && item.as_map().is_none_or(|map| !map.0.is_empty()));
     match new {
         None => items.retain(|item| !fits(item, pairs)),
         Some(new) if items.iter().any(|item| fits(item, pairs)) => {
-            for item in items.iter_mut().filter(|item| fits(item, pairs)) {
+            for item in items.make_mut().iter_mut().filter(|item| fits(item, pairs)) {
                 *item = new.clone();
             }
         }

@@ -142,7 +142,7 @@ impl<'a> Merger<'a> {
             Value::List(items) if place.merge_keys.is_some() => {
                 // kustomize looks for a list's directive only if the map around the list is new as well.
                 let kept = items.iter().filter(|item| !self.in_fresh || !is_list_directive(item));
-                node = Node::list(kept.cloned().collect(), patch.span);
+                node = Node::list(kept.cloned(), patch.span);
                 keyed::merge(self, &mut node, None, place);
             }
             Value::List(_) => patch.walk(&mut |inner| {
@@ -175,7 +175,7 @@ impl<'a> Merger<'a> {
             patch.entries().iter().filter(|new| new.key != DIRECTIVE && entries.iter().all(|old| old.key != new.key));
         let added: Vec<Entry> = added.map(|new| Entry { value: Node::default(), ..new.clone() }).collect();
         entries.extend(added);
-        entries.retain_mut(|entry| {
+        entries.retain(|entry| {
             let key = entry.key.clone();
             let place = self.place(&type_name, &key);
             let new = patch.entry(&key);

@@ -175,7 +175,7 @@ fn block(value: &Value) -> String {
     fn node(value: &Value) -> Node {
         match value {
             Value::String(text) => Node::string(text, Span::NONE),
-            Value::Array(items) => Node::list(items.iter().map(node).collect(), Span::NONE),
+            Value::Array(items) => Node::list(items.iter().map(node), Span::NONE),
             Value::Object(map) => Node::fields(map.iter().map(|(key, value)| (key, node(value))), Span::NONE),
             _ => Node::scalar(Scalar::plain(value.to_string()), Span::NONE),
         }

@@ -225,7 +225,7 @@ impl Reader<'_> {
             self.push(item)?;
         }
         let span = self.file.span(start..self.anchors.last_end.max(self.stacks.1.last()?.span.end as usize));
-        (self.column() <= column).then(|| Node::list(self.stacks.1.split_off(first), span))
+        (self.column() <= column).then(|| Node::list(self.stacks.1.drain(first..), span))
     }
 
     fn map(&mut self, mut key: (Scalar, Span), column: usize, depth: usize) -> Option<Node> {
@@ -262,7 +262,7 @@ impl Reader<'_> {
 
     fn close_map(&mut self, first: usize, range: std::ops::Range<usize>) -> Node {
         self.ambiguities.note_duplicates(&self.stacks.0[first..]);
-        Node::map(self.stacks.0.split_off(first), self.file.span(range))
+        Node::map(self.stacks.0.drain(first..), self.file.span(range))
     }
 
     /// A scalar on one line, and the colon after it.
@@ -334,7 +334,7 @@ impl Reader<'_> {
         self.at += 1;
         Some(match closer {
             b'}' => self.close_map(firsts.0, start..self.at),
-            _ => Node::list(self.stacks.1.drain(firsts.1..).collect(), self.file.span(start..self.at)),
+            _ => Node::list(self.stacks.1.drain(firsts.1..), self.file.span(start..self.at)),
         })
     }
 }

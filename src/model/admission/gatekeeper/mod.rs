@@ -61,7 +61,7 @@ pub fn compile<'a>(cluster: &Cluster, policies: &[&'a Object], all: &[&'a Object
 }
 
 fn add_defaults(node: &mut Node, schema: &Node) {
-    for item in node.as_list_mut().into_iter().flatten() {
+    for item in node.items_mut() {
         add_defaults(item, &schema["items"]);
     }
     for property in schema["properties"].entries() {

@@ -171,7 +171,7 @@ impl<'a> Context<'a> {
             _ if !may_need_filling(node) => Ok(node.clone()),
             Value::Scalar(_) => self.fill(node.text(), node.span),
             Value::List(items) => {
-                Ok(Node::list(items.iter().map(|item| self.substitute(item)).collect::<Outcome<_>>()?, node.span))
+                Ok(Node::list(items.iter().map(|item| self.substitute(item)).collect::<Outcome<Vec<_>>>()?, node.span))
             }
             Value::Map(map) => {
                 let entries = map.0.iter().map(|entry| {
@@ -179,7 +179,7 @@ impl<'a> Context<'a> {
                     let key = known(&self.substitute(&key)?)?.text().into();
                     Ok(Entry { key, key_span: entry.key_span, value: self.substitute(&entry.value)? })
                 });
-                Ok(Node::map(entries.collect::<Outcome<_>>()?, node.span))
+                Ok(Node::map(entries.collect::<Outcome<Vec<_>>>()?, node.span))
             }
         }
     }

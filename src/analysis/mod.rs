@@ -15,6 +15,7 @@ pub mod duplicate_keys;
 pub mod failed_fetches;
 pub mod flows;
 pub mod graph;
+mod head_start;
 pub mod image_markers;
 pub mod live_edits;
 pub mod navigation;
@@ -44,6 +45,7 @@ use crate::base::memo::Memo;
 use crate::base::source::File;
 use crate::project::{Project, Target};
 use crate::render::helm::Chart;
+pub use head_start::HEAD_START;
 use secrets::Secrets;
 use validation::Validation;
 

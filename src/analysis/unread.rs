@@ -1,7 +1,7 @@
 //! Lists the tools that a repository uses and seaworthy does not read, by the table `rules/tables/unread.yaml`.
 
-use std::path::Path;
-use std::sync::{LazyLock, OnceLock};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use rayon::prelude::*;
 use regex::bytes::Regex;
@@ -11,7 +11,8 @@ use serde::Deserialize;
 use crate::base::config::Many;
 use crate::base::diagnostic::Unchecked;
 use crate::base::directories;
-use crate::base::source::{Span, path};
+use crate::base::memo::ByType;
+use crate::base::source::{Files, Span, path};
 use crate::base::text::Marks;
 use crate::base::{wording, yaml};
 use crate::project::{Project, Reason, Standing, Target};
@@ -86,10 +87,10 @@ impl Role {
 
 /// One entry for each tool, at the first of its files.
 pub fn unchecked(project: &Project) -> Vec<Unchecked> {
-    let found: Vec<(usize, Span)> =
-        project.scan.files.par_iter().flat_map_iter(|file| rows_of(project, file)).collect();
+    let sightings = sightings(&project.workspace.files, &project.scan.files, &project.derived);
+    let found: Vec<&Sighting> = sightings.par_iter().filter(|sighting| is_unread(project, &sighting.path)).collect();
     let entries = TABLE.iter().enumerate().filter_map(|(position, row)| {
-        let mut spans = found.iter().filter(|(other, _)| *other == position).map(|(_, span)| *span);
+        let mut spans = found.iter().filter(|sighting| sighting.row == position).map(|sighting| sighting.span);
         let span = spans.next()?;
         let files = wording::count(1 + spans.count(), "file");
         let reason = format!("seaworthy does not read {files} of this kind, so {}", row.role.consequence());
@@ -118,20 +119,31 @@ fn rows_for(name: &str) -> Vec<usize> {
     positions
 }
 
-/// The positions of the rows that fit a file, each with the place that shows it.
-fn rows_of(project: &Project, path: &Path) -> Vec<(usize, Span)> {
-    let files = &project.workspace.files;
-    let name = path::name(path);
-    let positions = rows_for(name);
-    let is_configured =
-        || project.policies().foreign.iter().flat_map(|entry| &entry.rego).any(|module| module.path == path);
-    if name.ends_with(".rego") && is_configured() {
-        return Vec::new();
-    }
-    let Some(file) = positions.first().and_then(|_| files.read(path).ok()) else { return Vec::new() };
-    let fitting = positions.into_iter().filter_map(|row| Some((row, TABLE[row].find_in(&file.text)?)));
-    let rows: Vec<(usize, Span)> = fitting.map(|(row, offset)| (row, file.span(offset..offset))).collect();
-    if rows.is_empty() || may_be_deployed(project, path, &files.display(path)) { rows } else { Vec::new() }
+/// A place that shows a tool.
+pub struct Sighting {
+    /// The tool's position in the table.
+    row: usize,
+    path: PathBuf,
+    span: Span,
+}
+
+/// In the order of `paths`. They are searched once, and the result is kept in `derived`.
+pub fn sightings(files: &Files, paths: &[PathBuf], derived: &ByType) -> Arc<Vec<Sighting>> {
+    derived.get_or_race(|| paths.par_iter().flat_map_iter(|path| sightings_in(files, path)).collect())
+}
+
+fn sightings_in(files: &Files, path: &Path) -> Vec<Sighting> {
+    let rows = rows_for(path::name(path));
+    let Some(file) = rows.first().and_then(|_| files.read(path).ok()) else { return Vec::new() };
+    let fitting = rows.into_iter().filter_map(|row| Some((row, TABLE[row].find_in(&file.text)?)));
+    fitting.map(|(row, offset)| Sighting { row, path: path.to_owned(), span: file.span(offset..offset) }).collect()
+}
+
+/// Whether a tool's file leaves a gap in what is checked.
+fn is_unread(project: &Project, path: &Path) -> bool {
+    let mut modules = project.policies().foreign.iter().flat_map(|entry| &entry.rego);
+    let is_configured = path::name(path).ends_with(".rego") && modules.any(|module| module.path == path);
+    !is_configured && may_be_deployed(project, path, &project.workspace.files.display(path))
 }
 
 fn may_be_deployed(project: &Project, path: &Path, shown: &str) -> bool {

@@ -24,5 +24,9 @@ pub fn with_large_stack<T>(work: impl FnOnce() -> T) -> T {
 
 /// Frees a large value on another thread, which the program does not wait for when it ends.
 pub fn drop_in_background(value: impl Send + 'static) {
-    rayon::spawn(move || drop(value));
+    rayon::spawn(move || {
+        // The thread that ends the program may have been woken on this very core.
+        std::thread::yield_now();
+        drop(value);
+    });
 }

@@ -20,6 +20,12 @@ impl ByType {
         let value = self.0.get_or_wait(&TypeId::of::<T>(), || Arc::new(make()));
         value.downcast().expect("a value is stored under its own type")
     }
+
+    /// As [`Memo::get_or_race`].
+    pub fn get_or_race<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
+        let value = self.0.get_or_race(&TypeId::of::<T>(), || Arc::new(make()));
+        value.downcast().expect("a value is stored under its own type")
+    }
 }
 
 impl<K, V> Default for Memo<K, V> {

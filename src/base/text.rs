@@ -16,6 +16,25 @@ impl Marks {
     }
 }
 
+/// As `==`, for names. Two loads cost less than a call of `memcmp`. That call is slowest for an empty string, whose
+/// address is not mapped: with AVX-512 it then takes eighty times as long.
+#[inline]
+pub fn is_same(first: &str, second: &str) -> bool {
+    fn have_same_ends<const N: usize>(first: &[u8], second: &[u8]) -> bool {
+        first.first_chunk::<N>() == second.first_chunk() && first.last_chunk::<N>() == second.last_chunk()
+    }
+    let first = first.as_bytes();
+    let second = second.as_bytes();
+    first.len() == second.len()
+        && match first.len() {
+            0..=1 => first.first() == second.first(),
+            2..=3 => have_same_ends::<2>(first, second),
+            4..=7 => have_same_ends::<4>(first, second),
+            8..=16 => have_same_ends::<8>(first, second),
+            _ => first == second,
+        }
+}
+
 /// As [`str::split_inclusive`] at line breaks.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]);
@@ -53,6 +72,19 @@ mod tests {
         let marks = Marks::new(["kind:", "é"]);
         assert!(marks.is_any_in("a\nkind: b") && marks.is_any_in("café"));
         assert!(!marks.is_any_in("kind") && !Marks::default().is_any_in("kind:"));
+    }
+
+    #[test]
+    fn texts_of_any_length_differ_by_any_one_byte() {
+        for length in 0..20 {
+            let text = "a".repeat(length);
+            assert!(is_same(&text, &text.clone()) && !is_same(&text, &format!("{text}a")));
+            for position in 0..length {
+                let mut other = text.clone();
+                other.replace_range(position..=position, "b");
+                assert!(!is_same(&text, &other), "{other}");
+            }
+        }
     }
 
     #[test]

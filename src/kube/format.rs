@@ -110,7 +110,7 @@ fn unless(is_met: bool, requirement: &str) -> Option<String> {
 
 /// Whether `text` has only letters, digits and the characters in `others`.
 fn is_made_of(text: &str, others: &str) -> bool {
-    text.chars().all(|c| c.is_ascii_alphanumeric() || others.contains(c))
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || others.bytes().any(|other| other == byte))
 }
 
 fn is_label(text: &str) -> bool {

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+use crate::base::text;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Kind {
     pub group: &'static str,
@@ -28,9 +30,14 @@ pub fn all() -> &'static [Kind] {
 }
 
 pub fn find(group: &str, kind: &str) -> Option<&'static Kind> {
-    static BY_NAME: LazyLock<FxHashMap<(&str, &str), &Kind>> =
-        LazyLock::new(|| all().iter().map(|known| ((known.group, known.kind), known)).collect());
-    BY_NAME.get(&(group, kind)).copied()
+    static BY_NAME: LazyLock<FxHashMap<&str, Vec<&Kind>>> = LazyLock::new(|| {
+        let mut by_name: FxHashMap<&str, Vec<&Kind>> = FxHashMap::default();
+        for known in all() {
+            by_name.entry(known.kind).or_default().push(known);
+        }
+        by_name
+    });
+    BY_NAME.get(kind)?.iter().copied().find(|known| text::is_same(known.group, group))
 }
 
 /// A custom kind is judged by its name: its definition is seldom available, and kustomize gives it a

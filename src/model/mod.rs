@@ -21,3 +21,9 @@ pub use index::{Cause, Definition, Index, Keys, Lookup, Maker, Site, Unrendered,
 pub use object::{Object, title};
 pub use references::Reference;
 pub use run_time::RuntimeObject;
+
+/// Reads the largest of the embedded tables, which are otherwise read when they are first needed.
+pub fn read_tables() {
+    admission::read_defaults();
+    rbac::roles::built_in();
+}

@@ -33,6 +33,7 @@ use rustc_hash::FxHashSet;
 use crate::base::checkout;
 use crate::base::config::{Config, Version};
 use crate::base::diagnostic::Unchecked;
+use crate::base::memo::ByType;
 use crate::base::source::{File, FileId, Span, path};
 use crate::base::walk;
 use crate::base::workspace::Workspace;
@@ -73,6 +74,8 @@ pub struct Project {
     pub schemas: Directories,
     policies: OnceLock<Policies>,
     pub traces: Traces,
+    /// What higher modules work out from the files alone.
+    pub derived: ByType,
     engines: Engines,
     surroundings: Option<Surroundings>,
 }
@@ -90,8 +93,16 @@ pub struct Options {
     /// Blank an undefined Flux variable, as Flux does, for output that is to be compared with Flux's.
     pub blanks_undefined: bool,
     pub list_tracked: Option<walk::ListTracked>,
-    /// Tells by their text the pipelines that rules will ask about. They are followed while the clusters are rendered.
-    pub follows_early: Option<fn(&str) -> bool>,
+    pub head_start: Option<HeadStart>,
+}
+
+/// What rules will need, and takes nothing but the files. Rendering leaves a thread idle at times, which then does this.
+#[derive(Clone, Copy, Debug)]
+pub struct HeadStart {
+    /// Tells by their text the pipelines to follow.
+    pub follows: fn(&str) -> bool,
+    /// Is given what will be [`Scan::files`] and [`Project::derived`].
+    pub derive: fn(&Workspace, &[PathBuf], &ByType),
 }
 
 impl Project {
@@ -127,7 +138,7 @@ impl Project {
 
     /// Fills `said` with what the files say that the clusters run.
     fn add_own_targets(&mut self, options: &Options, said: &mut SaidOfClusters) -> Vec<Procedure> {
-        let Project { workspace, config, engines, traces, .. } = &mut *self;
+        let Project { workspace, config, engines, traces, derived, .. } = &mut *self;
         let timings = &workspace.timings;
         let root = workspace.files.root();
         let walk = || timings.measure("walk", || walk::walk(&workspace.files, config, options.list_tracked));
@@ -143,8 +154,8 @@ impl Project {
         let follow_scripts = || {
             let procedures = deploy::procedures(&Repository { engines, files: &current });
             let scripts: Vec<PathBuf> = current.iter().filter(|file| Format::of(file).is_some()).cloned().collect();
-            if let Some(is_wanted) = options.follows_early {
-                traces.prepare(workspace, &scripts, is_wanted);
+            if let Some(head_start) = options.head_start {
+                traces.prepare(workspace, &scripts, head_start.follows);
             }
             (procedures, scripts)
         };
@@ -159,7 +170,10 @@ impl Project {
                 });
                 let layout = Layout::of(workspace, &scan);
                 let find_clusters = || timings.measure("clusters", || entry_points::find(engines, &scan, &layout));
-                let (entries, claims) = rayon::join(find_clusters, || evidence::claims(workspace, &current));
+                let (entries, claims) = rayon::join(find_clusters, || {
+                    said.distributions = DistributionFacts::of_all(workspace, &current);
+                    evidence::claims(workspace, &current)
+                });
                 (scan, layout, entries, claims)
             },
         );
@@ -171,9 +185,8 @@ impl Project {
         }
         let judge = Judge::new(workspace, config, &scan, &procedures, claims);
         let render = || discover::discover(engines, &scan, &layout, &judge, entries, installed);
-        let (mut targets, facts) =
-            rayon::join(|| timings.measure("render", render), || DistributionFacts::of_all(workspace, &current));
-        said.distributions = facts;
+        let derive = || options.head_start.map(|head_start| (head_start.derive)(workspace, &scan.files, derived));
+        let (mut targets, _) = rayon::join(|| timings.measure("render", render), derive);
         for named in &options.named {
             discover::promote(&mut targets, root, named);
         }
@@ -229,6 +242,7 @@ impl Project {
             modules: Modules::default(),
             policies: OnceLock::new(),
             traces: Traces::default(),
+            derived: ByType::default(),
             schemas: Directories::of(config, workspace),
             engines,
         }

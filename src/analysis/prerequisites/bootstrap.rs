@@ -3,6 +3,7 @@
 //! Such files are templates and scripts of many tools. Reading words may take too much for installed,
 //! which costs a finding at worst.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::sync::LazyLock;
 
@@ -98,12 +99,14 @@ impl Bootstrap {
     }
 
     fn add_file(&mut self, role: &FileRole, text: &str) {
-        let text = text.replace('\r', "").replace("\\\n", " ");
         let lists_releases =
             role.is_release_list || (role.is_setup && text.lines().any(|line| line.starts_with("releases:")));
         let defines_crds = role.is_setup && text.contains("kind: CustomResourceDefinition");
-        let lines = text.lines().map(|line| line.trim_start_matches([' ', '\t', '-']));
-        for line in lines.filter(|line| !line.starts_with('#')) {
+        for line in joined_lines(text) {
+            let line = line.trim_start_matches([' ', '\t', '-']);
+            if line.starts_with('#') {
+                continue;
+            }
             let installs = runs_installer(line)
                 || ((role.is_setup || role.is_terraform) && line.starts_with("chart"))
                 || (role.is_setup && line.contains("://"))
@@ -130,6 +133,20 @@ impl Bootstrap {
     }
 }
 
+/// The lines without their ends. One that ends in a backslash is joined to the next.
+fn joined_lines(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let mut lines = text::lines(text).map(|line| line.trim_end_matches(['\r', '\n']));
+    std::iter::from_fn(move || {
+        let mut joined = Cow::Borrowed(lines.next()?);
+        while joined.ends_with('\\') {
+            let longer = joined.to_mut();
+            longer.pop();
+            longer.extend([" ", lines.next().unwrap_or_default()]);
+        }
+        Some(joined)
+    })
+}
+
 fn contains_any(text: &str, parts: &[impl AsRef<str>]) -> bool {
     parts.iter().any(|part| text.contains(part.as_ref()))
 }
@@ -141,8 +158,8 @@ fn may_install(script: &str) -> bool {
 }
 
 fn runs_installer(line: &str) -> bool {
-    (text::contains_short(line, b"helm ") && contains_any(line, &[" install ", " upgrade "]))
-        || (text::contains_short(line, b"kubectl ") && contains_any(line, &[" apply ", " create "]))
+    (line.contains("helm ") && contains_any(line, &[" install ", " upgrade "]))
+        || (line.contains("kubectl ") && contains_any(line, &[" apply ", " create "]))
 }
 
 fn words(line: &str) -> impl Iterator<Item = SmolStr> {

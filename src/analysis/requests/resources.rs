@@ -97,7 +97,7 @@ impl<'a> Resources<'a> {
         if name.is_empty() || text.contains(UNKNOWN) {
             return Vec::new();
         }
-        let candidates = self.known.iter().filter(|known| known.resource.group.starts_with(group));
+        let candidates = self.known.iter().filter(|known| group.is_empty() || known.resource.group.starts_with(group));
         let by_name =
             candidates.clone().find(|known| known.resource.plural == name || known.kind.eq_ignore_ascii_case(name));
         if let Some(known) = by_name.or_else(|| candidates.clone().find(|known| known.aliases.contains(&name))) {

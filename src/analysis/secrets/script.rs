@@ -118,7 +118,7 @@ fn words(text: &str, range: Range<usize>) -> Vec<Range<usize>> {
     for (at, byte) in text[range.clone()].bytes().chain([b'\n']).enumerate() {
         let at = range.start + at;
         if at == range.end || (quote.is_none() && byte.is_ascii_whitespace()) {
-            if !matches!(&text[start..at], "" | "\\") {
+            if start < at && &text[start..at] != "\\" {
                 words.push(start..at);
             }
             start = at + 1;

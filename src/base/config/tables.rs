@@ -106,7 +106,7 @@ impl KindName {
     }
 
     pub fn matches(&self, group: &str, kind: &str) -> bool {
-        (self.kind == kind || self.kind == "*") && (self.group == group || self.group == "*")
+        (self.kind == kind || self.kind == "*") && (crate::base::text::is_same(&self.group, group) || self.group == "*")
     }
 }
 

@@ -44,11 +44,11 @@ impl Entry {
 
 impl Map {
     pub fn entry(&self, key: &str) -> Option<&Entry> {
-        self.0.iter().find(|entry| is_same_key(entry.key.as_bytes(), key.as_bytes()))
+        self.0.iter().find(|entry| text::is_same(&entry.key, key))
     }
 
     fn position(&self, key: &str) -> Option<usize> {
-        self.0.iter().position(|entry| is_same_key(entry.key.as_bytes(), key.as_bytes()))
+        self.0.iter().position(|entry| text::is_same(&entry.key, key))
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
@@ -77,21 +77,6 @@ impl Map {
         let index = self.position(key)?;
         Some(self.0.remove(index))
     }
-}
-
-/// Looking a key up is the hottest search there is. For a short key, two loads cost less than a call of `memcmp`.
-#[inline]
-fn is_same_key(first: &[u8], second: &[u8]) -> bool {
-    fn have_same_ends<const N: usize>(first: &[u8], second: &[u8]) -> bool {
-        first.first_chunk::<N>() == second.first_chunk() && first.last_chunk::<N>() == second.last_chunk()
-    }
-    first.len() == second.len()
-        && match first.len() {
-            2..=3 => have_same_ends::<2>(first, second),
-            4..=7 => have_same_ends::<4>(first, second),
-            8..=16 => have_same_ends::<8>(first, second),
-            _ => first == second,
-        }
 }
 
 /// What indexing gives for a field that is not there.

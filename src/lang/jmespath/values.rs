@@ -18,7 +18,7 @@ pub fn number(value: f64) -> Node {
 }
 
 pub fn list(items: impl IntoIterator<Item = Node>) -> Node {
-    Node::list(items.into_iter(), Span::NONE)
+    Node::list(items, Span::NONE)
 }
 
 /// Stands for any value, a map or a list too.

@@ -52,6 +52,10 @@ impl TryFrom<String> for Expression {
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| yaml::table(include_str!("../../../rules/tables/defaults.yaml")));
 
+pub fn read_defaults() {
+    LazyLock::force(&TABLE);
+}
+
 /// What the table's expressions see, apart from `self`.
 struct Context {
     object: Node,

@@ -251,7 +251,7 @@ impl Names {
             self.first.insert(name.into(), (namespace.into(), position));
             return;
         };
-        if first_namespace != namespace {
+        if !text::is_same(first_namespace, namespace) {
             self.others.entry((name.into(), namespace.into())).or_insert(position);
         }
     }

@@ -83,7 +83,7 @@ impl<'a> Definition<'a> {
 
     pub(super) fn is_in_group(self, group: &str) -> bool {
         match self {
-            Definition::Manifest(object) => object.group == group,
+            Definition::Manifest(object) => crate::base::text::is_same(&object.group, group),
             Definition::CreatedFrom(_, created) | Definition::MadeBy(_, created) => {
                 created.kind.group == group || created.kind.group == "*"
             }

@@ -9,9 +9,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::coverage::NoTargets;
-use crate::analysis::Analysis;
 use crate::analysis::coverage::Coverage;
-use crate::analysis::requests::edits;
+use crate::analysis::{Analysis, HEAD_START};
 use crate::app::console::{self, CommandError, Console, Status, unless_closed};
 use crate::app::open::{self, paths};
 use crate::app::{report, threads, write};
@@ -115,8 +114,7 @@ impl Arguments {
 pub fn run(arguments: &Arguments, console: &mut Console) -> Result<Status, CommandError> {
     let started = Instant::now();
     let paths = arguments.real_paths()?;
-    let options =
-        Options { named: paths.clone(), follows_early: Some(edits::may_edit), ..arguments.project.options()? };
+    let options = Options { named: paths.clone(), head_start: Some(HEAD_START), ..arguments.project.options()? };
     let mut host = open::host_with(paths.first().map(PathBuf::as_path), &arguments.project, options, console)?;
     if arguments.reads_standard_input() {
         host.apply(Change::StandardInput(Some(console::read_standard_input()?)))?;

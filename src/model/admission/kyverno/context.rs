@@ -1,5 +1,6 @@
 //! The variables of a rule, and `{{ … }}` in its text.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -37,7 +38,10 @@ pub fn variables_in(text: &str) -> impl Iterator<Item = Range<usize>> {
 #[derive(Clone)]
 pub struct Context<'a> {
     request: &'a Request<'a>,
-    variables: Node,
+    /// The request's object, or the pod in it.
+    object: Node,
+    /// Set up when they are first needed. Most rules have none.
+    variables: OnceCell<Node>,
     /// The names that a test gives values for, which no entry of `context` replaces.
     given: Vec<&'a str>,
     /// How many `foreach` lie around the rule's current part.
@@ -47,17 +51,8 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// `object` is the request's, or the pod in it.
     pub fn new(request: &'a Request<'a>, object: &Node, policy: &str, rule: &Node) -> Context<'a> {
-        let user = request.given.as_ref().map(|given| given.user["username"].text());
-        let account = user.map(|user| {
-            user.strip_prefix("system:serviceaccount:").and_then(|it| it.split_once(':')).unwrap_or_default()
-        });
-        let variables = fields([
-            ("request", request_of(request, object)),
-            ("images", images_of(object)),
-            ("serviceAccountNamespace", account.map_or_else(unknown, |(namespace, _)| string(namespace))),
-            ("serviceAccountName", account.map_or_else(unknown, |(_, name)| string(name))),
-        ]);
-        let mut context = Context { request, variables, given: Vec::new(), depth: 0 };
+        let mut context =
+            Context { request, object: object.clone(), variables: OnceCell::new(), given: Vec::new(), depth: 0 };
         if let Some(given) = &request.given {
             let of_rule = &given.values[&format!("{policy}/{}", rule["name"].text())];
             for entry in given.values[policy].entries().iter().chain(of_rule.entries()) {
@@ -68,11 +63,17 @@ impl<'a> Context<'a> {
         context
     }
 
+    fn variables(&self) -> &Node {
+        self.variables.get_or_init(|| built_in_variables(self.request, &self.object))
+    }
+
     /// Dots in `name` lead into maps.
     fn set(&mut self, name: &str, value: Node) {
         let keys: Vec<&str> = name.split('.').map(|key| key.trim_matches('"')).collect();
         if let Some((last, parents)) = keys.split_last() {
-            self.variables.make_map(parents, Span::NONE).set(*last, value);
+            let mut variables = self.variables.take().unwrap_or_else(|| built_in_variables(self.request, &self.object));
+            variables.make_map(parents, Span::NONE).set(*last, value);
+            self.variables = variables.into();
         }
     }
 
@@ -80,7 +81,7 @@ impl<'a> Context<'a> {
         match query.trim() {
             "@" => Err(Error::Unknown("it uses `{{@}}`, which is not built in")),
             query if placeholder::is_filled_by_deployer(query) => Err(PLACEHOLDER),
-            query => jmespath::search(query, &self.variables),
+            query => jmespath::search(query, self.variables()),
         }
     }
 
@@ -119,7 +120,10 @@ impl<'a> Context<'a> {
     fn value_of(&self, entry: &Node) -> Outcome<Node> {
         let text = |node: &Node| Ok(known(&self.substitute(node)?)?.text().to_owned());
         let (source, data) = if let Some(variable) = entry.get("variable") {
-            (variable, variable.get("value").map_or_else(|| Ok(self.variables.clone()), |value| self.substitute(value)))
+            (
+                variable,
+                variable.get("value").map_or_else(|| Ok(self.variables().clone()), |value| self.substitute(value)),
+            )
         } else if let Some(map) = entry.get("configMap") {
             let namespace =
                 Some(text(&map["namespace"])?).filter(|it| !it.is_empty()).unwrap_or_else(|| "default".to_owned());
@@ -221,6 +225,18 @@ fn stored(object: &crate::model::Object) -> Node {
     }
     node.make_map(&[], Span::NONE).set("status", unknown());
     node
+}
+
+fn built_in_variables(request: &Request, object: &Node) -> Node {
+    let user = request.given.as_ref().map(|given| given.user["username"].text());
+    let account = user
+        .map(|user| user.strip_prefix("system:serviceaccount:").and_then(|it| it.split_once(':')).unwrap_or_default());
+    fields([
+        ("request", request_of(request, object)),
+        ("images", images_of(object)),
+        ("serviceAccountNamespace", account.map_or_else(unknown, |(namespace, _)| string(namespace))),
+        ("serviceAccountName", account.map_or_else(unknown, |(_, name)| string(name))),
+    ])
 }
 
 fn request_of(request: &Request, object: &Node) -> Node {

@@ -90,8 +90,7 @@ impl Candidate<'_> {
     fn is_of_kind(&self, description: &Node) -> bool {
         let request = self.request;
         let kinds = description["kinds"].items();
-        let fits = |written: &str| match written.split('/').collect::<Vec<_>>()[..] {
-            [kind] => wildcard(kind, request.kind),
+        let fits_path = |written: &str| match written.split('/').collect::<Vec<_>>()[..] {
             // `Pod/exec` is a subresource, and `v1/Pod` a version.
             [version, kind] if version == "*" || !version.starts_with(char::is_uppercase) => {
                 wildcard(version, request.version) && wildcard(kind, request.kind)
@@ -102,9 +101,12 @@ impl Candidate<'_> {
             }
             _ => false,
         };
+        let fits =
+            |written: &str| if written.contains('/') { fits_path(written) } else { wildcard(written, request.kind) };
         kinds.is_empty()
             || (self.counts_as_pod && lists_pods(description))
-            || kinds.iter().any(|kind| kind.text() == request.kind || fits(kind.text()))
+            || kinds.iter().any(|kind| kind.text() == request.kind)
+            || kinds.iter().any(|kind| fits(kind.text()))
     }
 
     fn has(&self, field: &str, wanted: &Node) -> Outcome<bool> {

@@ -178,6 +178,9 @@ impl<'a> Policy<'a> {
     }
 
     fn is_excepted(&self, case: &mut Case, context: &Context) -> Outcome<bool> {
+        if self.exceptions.is_empty() {
+            return Ok(false);
+        }
         let name = case.rule.node["name"].text();
         let name = match (case.is_for_template, case.request.kind) {
             (false, _) => name.to_owned(),

@@ -11,7 +11,7 @@ use crate::lang::go::duration;
 use crate::lang::jmespath::{as_number, wildcard};
 
 static RANGE: LazyLock<Regex> = LazyLock::new(|| {
-    let bound = r"([-+]?\d+(?:\.\d+)?[A-Za-z]*)";
+    let bound = r"([-+]?[0-9]+(?:\.[0-9]+)?[A-Za-z]*)";
     Regex::new(&format!("^{bound}(!?)-{bound}$")).expect("the pattern is valid")
 });
 
@@ -39,7 +39,7 @@ pub fn fits(value: &Node, pattern: &Node) -> bool {
 
 fn fits_term(value: &Node, term: &str) -> bool {
     let order = |bound: &str| compare(value, bound.trim());
-    if let Some(range) = term.contains('-').then(|| RANGE.captures(term)).flatten() {
+    if let Some(range) = is_range(term).then(|| RANGE.captures(term)).flatten() {
         let is_inside = order(&range[1]).zip(order(&range[3])).map(|(low, high)| low.is_ge() && high.is_le());
         return is_inside == Some(range[2].is_empty());
     }

@@ -165,3 +165,12 @@ fn runs_installer(line: &str) -> bool {
 fn words(line: &str) -> impl Iterator<Item = SmolStr> {
     line.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '.')).map(SmolStr::new)
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_backslash_joins_lines_with_either_ending() {
+        let lines: Vec<_> = super::joined_lines("helm\\\r\ninstall\\\nweb\r\n\nlast\\").collect();
+        assert_eq!(lines, ["helm install web", "", "last "]);
+    }
+}

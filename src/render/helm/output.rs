@@ -41,7 +41,7 @@ pub fn split(text: &str) -> Vec<Range<usize>> {
     if text[start..].starts_with("---") {
         start = skip_space(text, start + 3);
     }
-    while let Some(length) = text[start..].find("\n---") {
+    while let Some(length) = memchr::memmem::find(&text.as_bytes()[start..], b"\n---") {
         parts.push(start..start + text[start..start + length].trim_ascii_end().len());
         start = skip_space(text, start + length + 4);
     }

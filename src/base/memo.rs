@@ -69,6 +69,15 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).get(key)?.get().cloned()
     }
 
+    /// Whether a thread has set about computing the value.
+    pub fn is_begun<Q>(&self, key: &Q) -> bool
+    where
+        Q: Hash + Eq + ?Sized,
+        K: Borrow<Q>,
+    {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).contains_key(key)
+    }
+
     /// A copy of the values that are there so far.
     pub fn computed(&self) -> FxHashMap<K, V>
     where

@@ -14,7 +14,11 @@ pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -
 pub fn only_typo<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let lower = wrong.to_lowercase();
     let most = if wrong.len() > 9 { 2 } else { 1 };
-    let is_near = |candidate: &&str| distance(&lower, &candidate.to_lowercase()).is_some_and(|edits| edits <= most);
+    let length = wrong.chars().count();
+    let is_near = |candidate: &&str| {
+        candidate.chars().count().abs_diff(length) <= most
+            && distance(&lower, &candidate.to_lowercase()).is_some_and(|edits| edits <= most)
+    };
     let near: std::collections::BTreeSet<&str> = candidates.into_iter().filter(is_near).collect();
     near.first().copied().filter(|only| near.len() == 1 && *only != wrong)
 }

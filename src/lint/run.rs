@@ -9,8 +9,15 @@ use crate::project::{Target, TargetKind};
 use crate::rules::{self, Check, Output, Rule};
 
 /// The rules whose names start so are begun first, lest one thread still work on them when all others are done.
-const SLOWEST: [&str; 6] =
-    ["policy/denied", "schema/", "traffic/dropped", "rbac/missing-verb", "patch/failing-command", "graph/stale-label"];
+const SLOWEST: [&str; 7] = [
+    "settings/broken-branch",
+    "policy/denied",
+    "schema/",
+    "traffic/dropped",
+    "rbac/missing-verb",
+    "patch/failing-command",
+    "graph/stale-label",
+];
 
 /// Runs the wanted rules that the config does not switch off. `lint/crash` always runs.
 pub fn enabled_rules<'p>(analysis: &Analysis<'p>, is_wanted: fn(&str) -> bool) -> Vec<(Rule<'p>, Output)> {

@@ -3,6 +3,7 @@
 
 mod trials;
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -51,8 +52,14 @@ fn nest(one: Span, other: Span) -> bool {
 impl Analysis<'_> {
     /// One for each of the project's charts that may be deployed, and is no library.
     pub fn chart_reviews(&self) -> Vec<Arc<Review>> {
-        let charts = self.own_charts().par_iter().with_max_len(1).filter(|chart| !chart.is_library());
-        charts.filter_map(|chart| self.reviews.get_or_wait(&chart.path, || review(self, chart).map(Arc::new))).collect()
+        let charts = || self.own_charts().iter().filter(|chart| !chart.is_library());
+        let review_of = |chart: &Chart| self.reviews.get_or_wait(&chart.path, || review(self, chart).map(Arc::new));
+        // Several rules ask at once. Each takes the largest chart that no other has begun, so that none waits early.
+        let mut largest_first: Vec<_> = charts().collect();
+        largest_first.sort_by_cached_key(|chart| Reverse(chart.template_texts().map(str::len).sum::<usize>()));
+        let unclaimed = largest_first.into_iter().filter(|chart| !self.reviews.is_begun(&chart.path));
+        unclaimed.par_bridge().for_each(|chart| drop(review_of(chart)));
+        charts().filter_map(|chart| review_of(chart)).collect()
     }
 }
 

@@ -54,7 +54,10 @@ impl Analysis<'_> {
     /// The names of the nodes of each of [`Analysis::graphs`].
     pub fn node_names(&self) -> &[NodeNames] {
         let files = &self.project.workspace.files;
-        self.node_names.get_or_init(|| self.graphs().iter().map(|graph| NodeNames::new(graph, files)).collect())
+        self.node_names.get_or_init(|| {
+            let candidates = Arc::default();
+            self.graphs().iter().map(|graph| NodeNames::new(graph, files, &candidates)).collect()
+        })
     }
 
     pub fn readmes(&self) -> Vec<Readme> {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::words::WORDS;
 use crate::analysis::graph::{Graph, Kind, Node};
+use crate::base::memo::Memo;
 use crate::base::source::{Files, path};
 use crate::lang::markdown::Text;
 
@@ -61,10 +62,14 @@ fn without_number(text: &str) -> &str {
 pub struct NodeNames {
     pub graph: Arc<Graph>,
     by_name: FxHashMap<String, Vec<usize>>,
+    candidates: Arc<Candidates>,
 }
 
+/// For each label, the names that it may stand for. All graphs share them, since each is asked about the same labels.
+pub type Candidates = Memo<String, Arc<[String]>>;
+
 impl NodeNames {
-    pub fn new(graph: &Arc<Graph>, files: &Files) -> NodeNames {
+    pub fn new(graph: &Arc<Graph>, files: &Files, candidates: &Arc<Candidates>) -> NodeNames {
         let mut by_name: FxHashMap<String, Vec<usize>> = FxHashMap::default();
         for (position, node) in graph.nodes.iter().enumerate() {
             for name in names_of(node, files).iter().map(|name| normalize(name)).filter(|name| !name.is_empty()) {
@@ -74,13 +79,15 @@ impl NodeNames {
                 }
             }
         }
-        NodeNames { graph: graph.clone(), by_name }
+        NodeNames { graph: graph.clone(), by_name, candidates: candidates.clone() }
     }
 
     /// Several nodes can have one name, such as a Flux Kustomization and its HelmRelease. If the
     /// label names a kind, only the nodes of that kind count.
     pub fn find(&self, label: &str) -> Vec<usize> {
-        let found = readings(label).iter().find_map(|reading| self.find_exactly(reading)).unwrap_or_default();
+        let read = || readings(label).iter().flat_map(|reading| without_fillers(reading)).collect();
+        let candidates = self.candidates.get_or_race(label, read);
+        let found = candidates.iter().find_map(|name| self.by_name.get(name)).map_or(&[][..], Vec::as_slice);
         if found.len() < 2 {
             return found.to_vec();
         }
@@ -98,22 +105,18 @@ impl NodeNames {
             _ => found,
         }
     }
+}
 
-    /// Tries the text with more and more of the filler words at its ends dropped.
-    fn find_exactly(&self, text: &str) -> Option<&[usize]> {
-        let words: Vec<String> =
-            text.split([' ', '\n', ':', '.']).map(normalize).filter(|word| !word.is_empty()).collect();
-        for start in 0..=count_fillers(words.iter()) {
-            for dropped_from_end in 0..=count_fillers(words.iter().rev()) {
-                if let Some(kept) = words.get(start..words.len() - dropped_from_end)
-                    && let Some(nodes) = self.by_name.get(&kept.concat())
-                {
-                    return Some(nodes);
-                }
-            }
+/// The text as a normalized name, with more and more of the filler words at its ends dropped.
+fn without_fillers(text: &str) -> Vec<String> {
+    let words: Vec<String> = text.split([' ', '\n', ':', '.']).map(normalize).filter(|word| !word.is_empty()).collect();
+    let mut names = Vec::new();
+    for start in 0..=count_fillers(words.iter()) {
+        for dropped_from_end in 0..=count_fillers(words.iter().rev()) {
+            names.extend(words.get(start..words.len() - dropped_from_end).map(<[String]>::concat));
         }
-        None
     }
+    names
 }
 
 fn count_fillers<'a>(words: impl Iterator<Item = &'a String>) -> usize {

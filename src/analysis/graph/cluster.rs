@@ -9,7 +9,7 @@ use super::{Graph, Kind, Node, Reason};
 use crate::base::source::{Span, path};
 use crate::base::yaml;
 use crate::deploy::{self, Declaration, Link, Unit};
-use crate::model::{Lookup, Object};
+use crate::model::Object;
 use crate::project::{Target, TargetKind};
 
 pub struct Cluster<'a> {
@@ -192,7 +192,7 @@ impl<'a> Cluster<'a> {
     fn maker_of_source(&self, source: &Link) -> Option<usize> {
         let index = &self.target.index;
         let Link { group, kind, namespace, name, .. } = *source;
-        let Lookup::Present(definitions) = index.find(group, kind, namespace, name) else { return None };
+        let definitions = index.present(group, kind, namespace, name)?;
         let [definition] = definitions[..] else { return None };
         let maker = self.applier(definition.manifest()?)?;
         // A unit that is fetched from the very source that it holds was started by hand.

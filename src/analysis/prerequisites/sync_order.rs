@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::base::source::Span;
 use crate::deploy::argo::is_application;
 use crate::deploy::argo::sync::{self, SyncStep};
-use crate::model::{Lookup, Object, Reference};
+use crate::model::{Object, Reference};
 use crate::project::Target;
 
 pub struct LateObject<'a> {
@@ -56,9 +56,7 @@ fn is_pull_secret(user: &Object, name: Span) -> bool {
 /// None unless only the Application of `user` makes the object.
 fn first_provider<'a>(target: &'a Target, user: &Object, reference: &Reference) -> Option<(SyncStep, &'a Object)> {
     let Reference { to, namespace, name, .. } = reference;
-    let Lookup::Present(definitions) = target.index.find(&to.group, &to.kind, namespace, &name.value) else {
-        return None;
-    };
+    let definitions = target.index.present(&to.group, &to.kind, namespace, &name.value)?;
     if target.index.is_external(&to.kind, namespace, &name.value) {
         return None;
     }

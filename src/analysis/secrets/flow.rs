@@ -29,6 +29,8 @@ pub struct Flows {
     pub roles: FxHashMap<FileId, Role>,
     /// Scalars such as `pin=${PIN}`, whose written text is harmless and whose rendered text is not.
     filled_in: FxHashSet<Span>,
+    /// The files of those scalars.
+    filled_files: FxHashSet<FileId>,
     /// Text that is no secret wherever else it goes: the names of objects, and the keys of values.
     public: FxHashSet<Span>,
     /// Text that stands for a value in origins without being one, such as a `targetPath`.
@@ -80,6 +82,7 @@ impl Flows {
         for span in charts::untraced_output(files, &units, |value| flows.carries_secret(files, value, None)) {
             flows.values.add(span);
         }
+        flows.filled_files = flows.filled_in.iter().map(|span| span.file).collect();
         flows.of_strings = Some(Memo::default());
         flows
     }
@@ -91,12 +94,14 @@ impl Flows {
     /// A quick test of whether [`Flows::carries_secret`] or [`Flows::is_filled_in`] may hold for a span. Spans that are
     /// asked about one after the other mostly lie in one file, so the test remembers the last.
     pub fn quick_test<'a>(&'a self, files: &'a Files) -> impl FnMut(Span) -> bool + 'a {
-        let filled_in: FxHashSet<FileId> = self.filled_in.iter().map(|span| span.file).collect();
         let mut last = (Span::NONE.file, true);
         move |span| {
             if span.file != last.0 {
                 let is_derived = files.of(span).is_none_or(|file| file.derivation.is_some());
-                last = (span.file, is_derived || self.values.has_file(span.file) || filled_in.contains(&span.file));
+                last = (
+                    span.file,
+                    is_derived || self.values.has_file(span.file) || self.filled_files.contains(&span.file),
+                );
             }
             last.1
         }

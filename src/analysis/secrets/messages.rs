@@ -17,7 +17,7 @@ use crate::base::memo::Memo;
 use crate::base::source::{File, FileId, Files, Span};
 use crate::base::yaml::Node;
 use crate::deploy::Unit;
-use crate::project::Project;
+use crate::project::{Project, Target};
 
 /// In a message, a name follows one of these words or a kind.
 const NOUNS: [&str; 12] = [
@@ -63,6 +63,14 @@ impl Words {
                 *known = reach.max(*known);
             }
         }
+    }
+
+    fn merged(mut self, other: Words) -> Words {
+        for (word, reach) in other.0 {
+            let known = self.0.entry(word).or_insert(reach);
+            *known = reach.max(*known);
+        }
+        self
     }
 
     /// Also finds a value inside a name that was made from it, such as `VALUE-0.web.shop`.
@@ -117,7 +125,12 @@ impl<'a> Redactor<'a> {
         let files: FxHashSet<FileId> = spans.into_iter().map(|span| span.file).collect();
         let files = files.into_par_iter().filter_map(|file| self.files().of(Span { file, start: 0, end: 0 }));
         let written = files.filter(|file| file.derivation.is_none());
-        rayon::join(|| self.spread(), || written.for_each(|file| drop(self.masked(&file))));
+        let spread = || {
+            let of_targets = self.project.targets.par_iter().map(|target| self.spread_in(target));
+            let words = of_targets.reduce(Words::default, Words::merged);
+            self.spread.get_or_init(|| words);
+        };
+        rayon::join(spread, || written.for_each(|file| drop(self.masked(&file))));
     }
 
     /// The text of a file as [`Secrets::mask`] gives it.
@@ -168,7 +181,8 @@ impl<'a> Redactor<'a> {
     }
 
     fn spread(&self) -> &Words {
-        self.spread.get_or_init(|| self.spread_words())
+        let of_targets = self.project.targets.iter().map(|target| self.spread_in(target));
+        self.spread.get_or_init(|| of_targets.fold(Words::default(), Words::merged))
     }
 
     fn masked(&self, file: &File) -> Arc<Masked> {
@@ -240,44 +254,42 @@ impl<'a> Redactor<'a> {
         shape::has_content(node) && self.secrets().flows.carries_secret(self.files(), node.span, None)
     }
 
-    fn spread_words(&self) -> Words {
+    fn spread_in(&self, target: &Target) -> Words {
         let mut found = Words::default();
         let flows = &self.secrets().flows;
         let mut may_be_secret = flows.quick_test(self.files());
-        for target in &self.project.targets {
-            for secret in target.index.objects().iter().filter(|object| shape::is_secret(&object.node)) {
-                for entry in shape::private_entries(&secret.node) {
-                    self.add_secret_keys(&entry.value, &mut found);
-                }
+        for secret in target.index.objects().iter().filter(|object| shape::is_secret(&object.node)) {
+            for entry in shape::private_entries(&secret.node) {
+                self.add_secret_keys(&entry.value, &mut found);
             }
-            if flows.is_empty() {
-                continue;
-            }
+        }
+        if flows.is_empty() {
+            return found;
+        }
 
-            for chart in target.units.iter().flat_map(|unit| &unit.charts) {
-                // A chart's own error message may quote any of its values.
-                shape::credentials(&chart.values, &mut |value| self.add_rendered(value, Reach::Anywhere, &mut found));
-                chart.values.walk(&mut |node| {
-                    if self.carries_secret(node) {
-                        self.add_rendered(node, Reach::Quoted, &mut found);
-                    }
-                });
-            }
-            let copies_values: Vec<bool> = target.units.iter().map(Unit::copies_values).collect();
-            let objects = target.index.objects().iter().filter(|object| object.kind != "CustomResourceDefinition");
-            for object in objects.filter(|object| copies_values[object.unit]) {
-                // No rule quotes the values that a Secret stores.
-                let shown = if shape::is_secret(&object.node) { &object.node["metadata"] } else { &object.node };
-                shown.walk(&mut |node| {
-                    if may_be_secret(node.span) && self.carries_secret(node) {
-                        self.add_rendered(node, Reach::Quoted, &mut found);
-                    }
-                    let entries = node.entries().iter().filter(|entry| may_be_secret(entry.key_span));
-                    for entry in entries.filter(|entry| flows.is_filled_in(entry.key_span)) {
-                        self.add_rendered(&Node::string(entry.key.clone(), entry.key_span), Reach::Quoted, &mut found);
-                    }
-                });
-            }
+        for chart in target.units.iter().flat_map(|unit| &unit.charts) {
+            // A chart's own error message may quote any of its values.
+            shape::credentials(&chart.values, &mut |value| self.add_rendered(value, Reach::Anywhere, &mut found));
+            chart.values.walk(&mut |node| {
+                if self.carries_secret(node) {
+                    self.add_rendered(node, Reach::Quoted, &mut found);
+                }
+            });
+        }
+        let copies_values: Vec<bool> = target.units.iter().map(Unit::copies_values).collect();
+        let objects = target.index.objects().iter().filter(|object| object.kind != "CustomResourceDefinition");
+        for object in objects.filter(|object| copies_values[object.unit]) {
+            // No rule quotes the values that a Secret stores.
+            let shown = if shape::is_secret(&object.node) { &object.node["metadata"] } else { &object.node };
+            shown.walk(&mut |node| {
+                if may_be_secret(node.span) && self.carries_secret(node) {
+                    self.add_rendered(node, Reach::Quoted, &mut found);
+                }
+                let entries = node.entries().iter().filter(|entry| may_be_secret(entry.key_span));
+                for entry in entries.filter(|entry| flows.is_filled_in(entry.key_span)) {
+                    self.add_rendered(&Node::string(entry.key.clone(), entry.key_span), Reach::Quoted, &mut found);
+                }
+            });
         }
         found
     }
@@ -318,13 +330,16 @@ impl<'a> Redactor<'a> {
             let shown = if shape::is_secret(&object.node) { &object.node["metadata"] } else { &object.node };
             shown.walk(&mut |node| {
                 // Messages quote names and short values, never documents.
-                if node.non_empty().is_some_and(|text| !text.contains([' ', '\n']))
+                if node.non_empty().is_some_and(|text| !text.contains([' ', '\n']) && !found.contains(text))
                     && !secrets.is_secret(self.files(), node)
                 {
                     add_words(&mut found, node.text());
                 }
                 for entry in node.entries().iter().filter(|entry| shape::has_content(&entry.value)) {
-                    if !secrets.is_filled_in(entry.key_span) && shape::secret_part_of_key(&entry.key).is_none() {
+                    if !found.contains(entry.key.as_str())
+                        && !secrets.is_filled_in(entry.key_span)
+                        && shape::secret_part_of_key(&entry.key).is_none()
+                    {
                         add_words(&mut found, &entry.key);
                     }
                 }

@@ -20,7 +20,7 @@ use crate::deploy::scope::Scope;
 use crate::deploy::sources::{Source, Sources};
 use crate::deploy::unit::Unit;
 use crate::kube::unrendered::UnrenderedSource;
-use crate::model::{Index, Lookup, Object};
+use crate::model::{Index, Object};
 
 /// A chart or an ApplicationSet can make new units for ever.
 const MAX_UNITS: usize = 20_000;
@@ -96,9 +96,7 @@ impl Pending {
 impl Built {
     fn has_its_inputs(&self, index: &Index) -> bool {
         let inputs = self.unit.reconciler.inputs(&self.unit.object);
-        inputs
-            .iter()
-            .all(|input| matches!(index.find(input.group, input.kind, input.namespace, input.name), Lookup::Present(_)))
+        inputs.iter().all(|input| index.present(input.group, input.kind, input.namespace, input.name).is_some())
     }
 
     /// The namespaces may still hold variables, so they are not compared.

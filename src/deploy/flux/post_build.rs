@@ -13,6 +13,7 @@ use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::memo::Memo;
 use crate::base::placeholder;
 use crate::base::source::{Files, Quoting, Span};
+use crate::base::text::contains_short;
 use crate::base::yaml::{self, Entry, Layout, Node, Scalar, Spanned, Style, Value};
 use crate::deploy::applied::Applied;
 use crate::deploy::scope::Scope;
@@ -126,7 +127,7 @@ pub fn apply(scope: &Scope, owner: &Object, applied: &mut Applied, inherited: &[
 }
 
 fn has_dollar(text: &str) -> bool {
-    memchr::memchr(b'$', text.as_bytes()).is_some()
+    contains_short(text, b"$")
 }
 
 fn is_valid_name(name: &str) -> bool {

@@ -60,6 +60,10 @@ pub struct Text {
     marks: Option<Rc<Vec<Mark>>>,
 }
 
+fn bytes_of(file: &File) -> &[u8] {
+    file.bytes().strip_prefix(b"\xEF\xBB\xBF").unwrap_or(file.bytes())
+}
+
 impl Text {
     pub fn new(text: impl Into<SmolStr>) -> Text {
         Text { text: text.into(), marks: None }
@@ -73,11 +77,12 @@ impl Text {
 
     /// The bytes of a file, without a UTF-8 byte order mark.
     pub fn of_file(file: &File) -> Text {
-        let bytes = file.bytes().strip_prefix(b"\xEF\xBB\xBF").unwrap_or(file.bytes());
-        if bytes.len() != file.text.len() || file.invalid_at.is_some() {
-            return Text::new(from_bytes(bytes));
-        }
-        Text::marked_file(file)
+        if Text::is_verbatim(file) { Text::marked_file(file) } else { Text::new(from_bytes(bytes_of(file))) }
+    }
+
+    /// Whether [`Text::of_file`] gives the file's text as it was decoded.
+    pub fn is_verbatim(file: &File) -> bool {
+        bytes_of(file).len() == file.text.len() && file.invalid_at.is_none()
     }
 
     /// For a text from [`Text::of_file`], the file. None if its bytes had to be changed, as invalid UTF-8 is.

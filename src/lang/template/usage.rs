@@ -99,7 +99,7 @@ impl Usage {
             for source in value.marks().iter().map(|mark| mark.source).chain([value.source]) {
                 dropped.remove(&source);
             }
-            push_children(&value, &mut pending);
+            for_each_child(&value, |child| pending.push(child.clone()));
         }
         for source in dropped {
             self.raise(source, Fate::Read);
@@ -129,15 +129,18 @@ impl Usage {
             match &value.data {
                 Data::Map(_, MapKind::Values) if fate == Fate::Lost => {}
                 _ if value.address().is_none_or(|address| !seen.insert(address)) => {}
-                _ => push_children(&value, &mut pending),
+                _ => for_each_child(&value, |child| match child.is_collection() {
+                    true => pending.push(child.clone()),
+                    false => self.raise(child.source, fate),
+                }),
             }
         }
     }
 }
 
-fn push_children(value: &Value, pending: &mut Vec<Value>) {
+fn for_each_child(value: &Value, visit: impl FnMut(&Value)) {
     match value.as_dict() {
-        Some(dict) => pending.extend(dict.entries().iter().map(|(_, value)| value.clone())),
-        None => pending.extend_from_slice(value.as_list().unwrap_or_default()),
+        Some(dict) => dict.entries().iter().map(|(_, child)| child).for_each(visit),
+        None => value.as_list().unwrap_or_default().iter().for_each(visit),
     }
 }

@@ -252,17 +252,11 @@ impl Index {
         namespace: &str,
         name: &str,
     ) -> Lookup<Vec<Definition<'_>>> {
-        let mut cause = (!is_literal_name(name)).then(|| Cause::Placeholder(name.into()));
-        for index in std::iter::once(self).chain(self.surroundings.iter().map(Arc::as_ref)) {
-            match index.find_defined(group, kind, namespace, name) {
-                Lookup::Present(definitions) if cause.is_none() || std::ptr::eq(index, self) => {
-                    return Lookup::Present(definitions);
-                }
-                Lookup::Present(_) => cause = Some(Cause::Provided),
-                Lookup::Unknown(own) => cause = cause.or(Some(own)),
-                Lookup::Absent => {}
-            }
-        }
+        let cause = match self.find_with_surroundings(group, kind, namespace, name) {
+            Lookup::Present(definitions) => return Lookup::Present(definitions),
+            Lookup::Unknown(cause) => Some(cause),
+            Lookup::Absent => None,
+        };
         if self.is_external(kind, namespace, name) {
             return Lookup::Unknown(Cause::Declared);
         }
@@ -278,6 +272,36 @@ impl Index {
             })
             .or_else(|| self.possible_creators().creator_of(self, group, kind, namespace, name))
             .map_or(Lookup::Absent, Lookup::Unknown)
+    }
+
+    /// The definitions that [`Index::find`] gives. This spares the search for what else might make the object.
+    pub fn present(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Option<Vec<Definition<'_>>> {
+        match self.find_with_surroundings(group, kind, namespace, name) {
+            Lookup::Present(definitions) => Some(definitions),
+            Lookup::Absent | Lookup::Unknown(_) => None,
+        }
+    }
+
+    /// Looks only at definitions, those of the surroundings too.
+    fn find_with_surroundings(
+        &self,
+        group: &str,
+        kind: &str,
+        namespace: &str,
+        name: &str,
+    ) -> Lookup<Vec<Definition<'_>>> {
+        let mut cause = (!is_literal_name(name)).then(|| Cause::Placeholder(name.into()));
+        for index in std::iter::once(self).chain(self.surroundings.iter().map(Arc::as_ref)) {
+            match index.find_defined(group, kind, namespace, name) {
+                Lookup::Present(definitions) if cause.is_none() || std::ptr::eq(index, self) => {
+                    return Lookup::Present(definitions);
+                }
+                Lookup::Present(_) => cause = Some(Cause::Provided),
+                Lookup::Unknown(own) => cause = cause.or(Some(own)),
+                Lookup::Absent => {}
+            }
+        }
+        cause.map_or(Lookup::Absent, Lookup::Unknown)
     }
 
     /// Looks only at this index's own manifests and runtime objects.

@@ -108,7 +108,7 @@ impl Row {
             let path = if fixed.is_empty() { file.path.clone() } else { path::join(directory, fixed) };
             claims.push((path, file.span(0..0)));
         }
-        if self.fields.is_empty() {
+        if self.fields.is_empty() || (self.list && !starts_as_list(&file.text)) {
             return claims;
         }
         let parsed = workspace.parse(file);
@@ -135,4 +135,12 @@ impl Row {
         let mut bases = std::iter::once(".").chain(self.bases.iter().map(String::as_str));
         bases.find_map(|base| Some(files.locate(&path::join(&path::join(directory, base), fixed)).ok()?.0))
     }
+}
+
+/// Spares parsing the many manifests and templates that hold a list's mark, such as `template:`.
+fn starts_as_list(text: &str) -> bool {
+    let mut lines = text.lines().map(|line| line.trim_start().trim_start_matches("---").trim_start());
+    lines
+        .find(|line| !line.is_empty() && !line.starts_with(['#', '%']))
+        .is_some_and(|line| line.starts_with(['-', '[']))
 }

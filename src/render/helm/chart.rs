@@ -24,7 +24,7 @@ pub struct Chart {
     pub(super) metadata: Metadata,
     pub(super) values: Node,
     /// The chart's files, without those of its subcharts.
-    pub(super) members: Vec<Member>,
+    pub(super) members: Arc<[Member]>,
     /// What lies in `charts/`.
     pub(super) subcharts: Vec<Arc<Chart>>,
 }
@@ -175,10 +175,7 @@ impl Loader<'_> {
                 Some(name) if name.ends_with(".tgz") && member.file.is_lfs_pointer() => in_lfs.push(member.file),
                 Some(name) => {
                     let (first, rest) = name.split_once('/').unwrap_or((name, ""));
-                    nested
-                        .entry(first.to_owned())
-                        .or_default()
-                        .push(Member { name: rest.to_owned(), file: member.file });
+                    nested.entry(first.to_owned()).or_default().push(Member::new(rest.to_owned(), member.file));
                 }
             }
         }
@@ -213,7 +210,7 @@ impl Loader<'_> {
         }
         let name = metadata.text("Name").to_owned();
         let version = metadata.text("Version").to_owned();
-        Ok(Chart { name, version, path, metadata, values, members, subcharts })
+        Ok(Chart { name, version, path, metadata, values, members: members.into(), subcharts })
     }
 
     /// Loads the directory or archive `name` in the `charts/` of the chart at `parent`.

@@ -2,11 +2,14 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use smol_str::SmolStr;
 
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::source::{EntryKind, File, Files, ReadError, Span, path};
 use crate::lang::go::glob::{Glob, Syntax};
+use crate::lang::template::Text;
 
 /// Helm's own limits.
 const MAX_FILE_BYTES: usize = 5 << 20;
@@ -19,6 +22,22 @@ const MAX_ENTRIES: usize = 100_000;
 pub struct Member {
     pub name: String,
     pub file: Arc<File>,
+    /// The bytes of a file that is not plain UTF-8, as templates get them. An archive is too large to convert for each render.
+    converted: OnceLock<SmolStr>,
+}
+
+impl Member {
+    pub fn new(name: String, file: Arc<File>) -> Member {
+        Member { name, file, converted: OnceLock::new() }
+    }
+
+    /// What `.Files` gives for it.
+    pub fn contents(&self) -> Text {
+        if Text::is_verbatim(&self.file) {
+            return Text::marked_file(&self.file);
+        }
+        Text::new(self.converted.get_or_init(|| Text::of_file(&self.file).text).clone())
+    }
 }
 
 /// Why the files of a chart cannot be gathered. A name is a path inside the chart.
@@ -146,7 +165,7 @@ impl Walk<'_> {
             }
             let file = self.files.read(&entry.path).map_err(|error| LoadError::unreadable(&name, error))?;
             check_size(&name, file.bytes().len() as u64)?;
-            self.members.push(Member { name, file });
+            self.members.push(Member::new(name, file));
         }
         self.inside.pop();
         Ok(())
@@ -215,7 +234,8 @@ fn unpack(files: &Files, path: &Path, stream: impl Read, allowance: &mut Allowan
         check_size(&name, entry.size())?;
         let mut bytes = Vec::with_capacity(entry.size() as usize);
         entry.read_to_end(&mut bytes).map_err(LoadError::NotAnArchive)?;
-        members.push(Member { file: files.add(path.join(&name), bytes), name });
+        let file = files.add(path.join(&name), bytes);
+        members.push(Member::new(name, file));
     }
     Ok(members)
 }

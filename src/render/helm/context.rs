@@ -7,7 +7,7 @@ use super::plan::Instance;
 use super::{Dependency, Release};
 use crate::base::source::File;
 use crate::base::table;
-use crate::lang::template::{Data, ListKind, MapKind, Text, Usage, Value};
+use crate::lang::template::{Data, ListKind, MapKind, Usage, Value};
 
 /// What Helm 4.2 assumes without a cluster. The list includes versions that Kubernetes has removed.
 const KUBE_VERSION: &str = "v1.36.0";
@@ -115,8 +115,7 @@ fn add<'a>(
         let dot = add(child, format!("{path}/charts/{}", child.name), &own, shared, usage, scopes);
         (child.name.as_str(), dot.retyped(MapKind::Any))
     });
-    let files =
-        instance.chart.files().map(|member| (member.name.as_str(), Data::Bytes(Text::of_file(&member.file)).into()));
+    let files = instance.chart.files().map(|member| (member.name.as_str(), Data::Bytes(member.contents()).into()));
     let own = [
         ("Subcharts", Value::map(MapKind::Any, subcharts)),
         ("Chart", chart(instance)),

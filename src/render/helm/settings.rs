@@ -55,10 +55,26 @@ pub fn child(value: &Value, step: &Step) -> Option<Value> {
 /// Calls `visit` with `value` and all below it. No template may have had the chance to change it.
 pub fn walk(value: &Value, path: &mut Vec<Step>, visit: &mut impl FnMut(&[Step], &Value)) {
     visit(path, value);
-    for (step, item) in children(value) {
+    let mut enter = |step: Step, item: &Value| {
         path.push(step);
-        walk(&item, path, visit);
+        walk(item, path, visit);
         path.pop();
+    };
+    if let Some(dict) = value.as_dict() {
+        for (key, item) in dict.entries().iter() {
+            enter(Step::Key(key.clone()), item);
+        }
+    }
+    for (index, item) in value.as_list().unwrap_or_default().iter().enumerate() {
+        enter(Step::Index(index), item);
+    }
+}
+
+/// Whether a value of a map or an item of a list passes `test`.
+pub fn any_child(value: &Value, test: impl Fn(&Value) -> bool) -> bool {
+    match value.as_dict() {
+        Some(dict) => dict.entries().iter().any(|(_, item)| test(item)),
+        None => value.as_list().unwrap_or_default().iter().any(test),
     }
 }
 

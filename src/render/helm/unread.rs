@@ -12,7 +12,7 @@ use super::advice::{Advice, advise};
 use super::coalesce::{Nulls, coalesce};
 use super::plan::{Plan, Switches};
 use super::schema::Schema;
-use super::settings::{Settings, Step, children, spell, walk};
+use super::settings::{Settings, Step, any_child, children, spell, walk};
 use super::{Helm, Release, Rendered, context};
 use crate::base::source::Span;
 use crate::base::typo::{is_garbled, is_typo};
@@ -145,19 +145,17 @@ fn explore(helm: &Helm, plan: &Plan, release: &Release) -> Option<Usage> {
 
 /// Whether the value or anything in it may have been read.
 fn touched(usage: &Usage, value: &Value) -> bool {
-    usage.may_be_read(value.source) || children(value).iter().any(|(_, item)| touched(usage, item))
+    usage.may_be_read(value.source) || any_child(value, |item| touched(usage, item))
 }
 
 /// Whether the value or anything in it was seen to be read.
 fn seen(usage: &Usage, value: &Value) -> bool {
-    usage.was_read(value.source) || children(value).iter().any(|(_, item)| seen(usage, item))
+    usage.was_read(value.source) || any_child(value, |item| seen(usage, item))
 }
 
 /// Whether templates use the map that holds `path` without ever looking inside, as `if` and `len` do.
 fn is_opaque(usage: &Usage, holder: &Value, path: &[Step]) -> bool {
-    path.len() > 1
-        && usage.asked(holder.source).next().is_none()
-        && !children(holder).iter().any(|(_, item)| touched(usage, item))
+    path.len() > 1 && usage.asked(holder.source).next().is_none() && !any_child(holder, |item| touched(usage, item))
 }
 
 struct Search<'a> {
@@ -238,7 +236,7 @@ impl Search<'_> {
         let is_own = place.key.is_none() || place.key.start <= place.value.start;
         let is_anchor = is_own
             && self.helm.workspace.files.of(place.value).is_some_and(|file| file.slice(place.value).starts_with('&'));
-        is_anchor || (is_own && children(value).iter().any(|(_, item)| self.holds_anchor(item)))
+        is_anchor || (is_own && any_child(value, |item| self.holds_anchor(item)))
     }
 
     /// Every path that the chart declares or asks for.

@@ -19,7 +19,6 @@ use serde::Deserialize;
 
 use crate::base::source::{Derivation, Span};
 use crate::base::yaml;
-use crate::model::Lookup;
 use crate::project::Project;
 use crate::rules::Rule;
 
@@ -72,5 +71,5 @@ fn is_foreign(project: &Project, span: Span) -> bool {
 
 /// Targets that are not whole clusters may be applied side by side, so one may define what another needs.
 fn is_in_some_target(project: &Project, group: &str, kind: &str, namespace: &str, name: &str) -> bool {
-    project.targets.iter().any(|target| matches!(target.index.find(group, kind, namespace, name), Lookup::Present(_)))
+    project.targets.iter().any(|target| target.index.present(group, kind, namespace, name).is_some())
 }

@@ -8,7 +8,7 @@ use crate::base::yaml::Node;
 use crate::base::{typo, wording};
 use crate::kube::is_placeholder;
 use crate::model::network::gateway;
-use crate::model::{Definition, Index, Lookup, Object, Reference};
+use crate::model::{Definition, Index, Object, Reference};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
 
@@ -82,7 +82,7 @@ fn port_name(port: &Node) -> Option<&str> {
 fn check_reference(index: &Index, user: &Object, reference: &Reference) -> Option<Finding> {
     let port = reference.port.as_ref()?;
     let Reference { to, namespace, name, .. } = reference;
-    let Lookup::Present(found) = index.find(&to.group, &to.kind, namespace, &name.value) else { return None };
+    let found = index.present(&to.group, &to.kind, namespace, &name.value)?;
     let [Definition::Manifest(object)] = found[..] else { return None };
     let spec = object.spec();
     let field = if object.group == gateway::GROUP { "listeners" } else { "ports" };

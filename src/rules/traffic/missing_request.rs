@@ -64,9 +64,7 @@ fn scaled_by<'a>(index: &'a Index, scaler: &Object) -> Option<(&'a Object, Pod<'
     let reference = &scaler.spec()["scaleTargetRef"];
     let group = reference["apiVersion"].non_empty().map_or("apps", |version| kube::split_api_version(version).0);
     let kind = reference["kind"].non_empty().unwrap_or("Deployment");
-    let Lookup::Present(found) = index.find(group, kind, &scaler.namespace, reference["name"].text()) else {
-        return None;
-    };
+    let found = index.present(group, kind, &scaler.namespace, reference["name"].text())?;
     let [Definition::Manifest(workload)] = found[..] else { return None };
     Some((workload, index.pod(workload)?))
 }

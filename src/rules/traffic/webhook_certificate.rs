@@ -112,7 +112,7 @@ fn mounted<'a>(router: &Router<'a>, service: &Object) -> Vec<&'a Object> {
 /// `reference` names the Service. The server checks for `name.namespace.svc`, and ignores the common name.
 fn wrong_name(router: &Router, caller: &Object, reference: &Node, injected: &Injected) -> Option<Finding> {
     let [namespace, name] = ["namespace", "name"].map(|field| reference[field].text());
-    let Lookup::Present(found) = router.index.find("", "Service", namespace, name) else { return None };
+    let found = router.index.present("", "Service", namespace, name)?;
     let service = found.iter().find_map(|it| it.manifest()).filter(|_| is_literal_name(namespace))?;
     let (Injected::Found(named) | Injected::Missing(Some(named))) = injected else { return None };
     let mut serving = mounted(router, service);

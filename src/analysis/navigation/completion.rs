@@ -14,7 +14,7 @@ use crate::base::source::File;
 use crate::base::yaml::{self, Node};
 use crate::deploy;
 use crate::kube::schema::Schema;
-use crate::model::{Index, Lookup, Object, references};
+use crate::model::{Index, Object, references};
 use crate::project::{Project, Target};
 
 const MARKER: &str = "seaworthy-cursor";
@@ -156,7 +156,7 @@ fn names_of(index: &Index, kind: &str, namespace: &str) -> Vec<Suggestion> {
 fn keys_of(index: &Index, kind: &str, namespace: &str, written: &str) -> Vec<Suggestion> {
     let mut manifests = index.neighbours(kind, namespace).filter_map(|definition| definition.manifest());
     let name = manifests.find(|object| is_called(object, written)).map_or(written, |object| &object.name);
-    let Lookup::Present(keys) = index.keys(kind, namespace, name) else { return Vec::new() };
+    let Some(keys) = index.present_keys(kind, namespace, name) else { return Vec::new() };
     keys.names().into_iter().map(|key| Suggestion::new(SuggestionKind::Name, key, &keys.maker)).collect()
 }
 

@@ -6,13 +6,13 @@ use crate::base::workspace::Workspace;
 use crate::base::yaml::Node;
 use crate::kube::pods::Pod;
 use crate::lang::shell::{self, Shell, UNKNOWN, Word};
-use crate::model::{Environment, Index, Lookup, Object, RuntimeObject};
+use crate::model::{Environment, Index, Object, RuntimeObject};
 
 /// What the containers of a workload create with their own commands, and with the scripts that they mount.
 pub fn created_by_pod(workspace: &Workspace, index: &Index, object: &Object, pod: Pod) -> Vec<RuntimeObject> {
     let mut scripts: Vec<Node> = Vec::new();
     for name in pod.spec.all("volumes.*.configMap.name") {
-        if let Lookup::Present(keys) = index.keys("ConfigMap", &object.namespace, name.text()) {
+        if let Some(keys) = index.present_keys("ConfigMap", &object.namespace, name.text()) {
             let values = keys.manifest.into_iter().flat_map(|manifest| manifest.node["data"].children());
             scripts.extend(values.filter(|value| may_create(value.text())).cloned());
         }

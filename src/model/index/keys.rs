@@ -64,6 +64,17 @@ impl Index {
         Lookup::Present(keys)
     }
 
+    /// What [`Index::keys`] gives if the object is present, as [`Index::present`] is to [`Index::find`].
+    pub fn present_keys(&self, kind: &str, namespace: &str, name: &str) -> Option<Keys<'_>> {
+        if !self.is_external(kind, namespace, name) {
+            self.present("", kind, namespace, name)?;
+        }
+        match self.keys(kind, namespace, name) {
+            Lookup::Present(keys) => Some(keys),
+            Lookup::Absent | Lookup::Unknown(_) => None,
+        }
+    }
+
     fn additions_to(&self, kind: &str, namespace: &str, name: &str) -> impl Iterator<Item = &Addition> {
         self.additions.get(name).into_iter().flatten().filter(move |addition| {
             let is_there = addition
@@ -81,7 +92,7 @@ impl Index {
     /// Whether `user` names an object that meets the condition.
     fn has_referent(&self, user: &Object, condition: &str) -> bool {
         references::of(user, None, &self.reference_rows).iter().any(|Reference { to, namespace, name, .. }| {
-            let Lookup::Present(found) = self.find(&to.group, &to.kind, namespace, &name.value) else { return false };
+            let Some(found) = self.present(&to.group, &to.kind, namespace, &name.value) else { return false };
             let mut manifests = found.iter().filter_map(|definition| definition.manifest());
             manifests.any(|object| Place { object, node: &object.node }.holds(condition))
         })

@@ -12,7 +12,8 @@ use crate::kube::unrendered::{Sought, UnrenderedSource};
 pub(super) struct SourcesByName {
     /// By stem and by component.
     by_part: FxHashMap<SmolStr, Vec<usize>>,
-    part_lengths: BTreeSet<usize>,
+    /// The lengths of the parts that start with each byte.
+    part_lengths: FxHashMap<u8, BTreeSet<usize>>,
     by_mention: FxHashMap<SmolStr, Vec<usize>>,
     for_any_name: Vec<usize>,
 }
@@ -23,7 +24,11 @@ impl SourcesByName {
             return self.for_any_name.push(position);
         }
         for part in source.stems.iter().chain(&source.components) {
-            self.part_lengths.insert(part.len());
+            let Some(first) = part.bytes().next() else {
+                self.for_any_name.push(position);
+                continue;
+            };
+            self.part_lengths.entry(first).or_default().insert(part.len());
             self.by_part.entry(part.clone()).or_default().push(position);
         }
         for name in &source.names {
@@ -37,8 +42,10 @@ impl SourcesByName {
     /// In order, and each once.
     pub fn candidates(&self, sought: &Sought) -> Vec<usize> {
         let squashed = sought.squashed.as_str();
-        let lengths = self.part_lengths.range(..=squashed.len());
-        let parts = lengths.flat_map(|&length| (length..=squashed.len()).map(move |end| &squashed[end - length..end]));
+        let parts = squashed.bytes().enumerate().flat_map(|(start, first)| {
+            let lengths = self.part_lengths.get(&first).into_iter().flatten();
+            lengths.map_while(move |length| squashed.get(start..start + length))
+        });
         let lists = parts.filter_map(|part| self.by_part.get(part)).chain(self.by_mention.get(sought.name));
         let mut positions: Vec<usize> = lists.flatten().chain(&self.for_any_name).copied().collect();
         positions.sort_unstable();

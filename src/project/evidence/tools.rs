@@ -144,3 +144,18 @@ fn starts_as_list(text: &str) -> bool {
         .find(|line| !line.is_empty() && !line.starts_with(['#', '%']))
         .is_some_and(|line| line.starts_with(['-', '[']))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::starts_as_list;
+
+    #[test]
+    fn a_list_is_known_after_comments_and_markers() {
+        for list in ["- a", "#!/usr/bin/env ansible-playbook\r\n---\r\n\r\n  - a\r\n", "%YAML 1.1\n--- # tasks\n[a]"] {
+            assert!(starts_as_list(list), "{list}");
+        }
+        for other in ["", "---\nkind: Pod\nitems:\n- a\n", "{{- if .Values.crds }}\n- a\n"] {
+            assert!(!starts_as_list(other), "{other}");
+        }
+    }
+}

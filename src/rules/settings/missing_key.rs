@@ -36,7 +36,7 @@ fn check_reference(index: &Index, reader: &Object, reference: &Reference, output
     let kind = &reference.to.kind;
     let name = &reference.name.value;
     let namespace = controller_namespace(index, reference).unwrap_or(&reference.namespace);
-    let Lookup::Present(keys) = index.keys(kind, namespace, name) else { return };
+    let Some(keys) = index.present_keys(kind, namespace, name) else { return };
     for key in &reference.keys {
         let wanted = key.value.as_str();
         let holder = holder_title(kind, namespace, name, &keys);
@@ -151,7 +151,7 @@ fn projection(
         });
     }
     let name = source["secretName"].non_empty().unwrap_or(source["name"].text());
-    let Lookup::Present(keys) = index.keys(kind, namespace, name) else { return None };
+    let keys = index.present_keys(kind, namespace, name)?;
     match keys.find(wanted) {
         Lookup::Present(_) => return None,
         Lookup::Absent => {}

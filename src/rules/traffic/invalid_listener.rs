@@ -9,7 +9,7 @@ use crate::base::yaml::Node;
 use crate::kube::placeholder::is_unknown_text;
 use crate::model::network::Truth;
 use crate::model::network::gateway::{self, Listener, ListenerFault};
-use crate::model::{Index, Lookup, Object};
+use crate::model::{Index, Object};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
 
@@ -130,7 +130,7 @@ fn finding(listener: Listener, fault: &ListenerFault) -> Finding {
 fn malformed(index: &Index, owner: &Object, reference: &Node) -> Option<Finding> {
     let namespace = reference["namespace"].non_empty().unwrap_or(&owner.namespace);
     let kind = reference["kind"].non_empty().unwrap_or("Secret");
-    let Lookup::Present(keys) = index.keys(kind, namespace, reference["name"].text()) else { return None };
+    let keys = index.present_keys(kind, namespace, reference["name"].text())?;
     // An empty value waits for a controller to fill it.
     let is_garbage = |text: &str| !text.is_empty() && !text.contains("-----BEGIN") && !is_unknown_text(text);
     let mut values = ["tls.crt", "tls.key"].into_iter().filter_map(|key| keys.value(key));

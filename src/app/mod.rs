@@ -5,6 +5,7 @@ mod console;
 pub mod fetch;
 pub mod git;
 mod helm_binary;
+mod memory;
 mod open;
 mod program;
 pub mod report;

@@ -9,7 +9,6 @@ pub mod directories;
 pub mod git_config;
 pub mod lock;
 pub mod memo;
-pub mod memory;
 pub mod own_file;
 pub mod placeholder;
 pub mod source;

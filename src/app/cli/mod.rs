@@ -27,8 +27,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::app::console::{self, Color, CommandError, Console, Status};
-use crate::app::threads;
-use crate::base::{crash, memory};
+use crate::app::{memory, threads};
+use crate::base::crash;
 
 /// Know that it will deploy before you merge it: an offline linter for Kubernetes configuration.
 #[derive(Parser)]

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use super::Revision;
-use crate::base::memory;
 
 /// Spans count bytes in 32 bits, and no manifest comes near this.
 pub(super) const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -140,7 +139,6 @@ impl Store {
         if size > MAX_FILE_BYTES {
             return Err(too_large());
         }
-        memory::prepare_for_file(size);
         let mut bytes = Vec::with_capacity(size as usize);
         // Stopping at the size spares the call that finds the end. Some file systems give no size.
         file.take(if size > 0 { size } else { MAX_FILE_BYTES }).read_to_end(&mut bytes)?;

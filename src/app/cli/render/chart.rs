@@ -91,19 +91,21 @@ fn print(
     }
     let (hooks, objects): (Vec<&Document>, Vec<&Document>) =
         shown.partition(|document| matches!(document.role, Role::Hook | Role::Test));
-    writeln!(console.out, "{}", join(&objects).trim_end())?;
-    console.out.write_all(join(&hooks).as_bytes())
+    // Helm trims the objects' text, and only its last document can end in blanks.
+    let (earlier, last) = objects.split_at(objects.len().saturating_sub(1));
+    write_documents(&mut console.out, earlier)?;
+    let ending: String = last.iter().flat_map(|document| pieces(document)).collect();
+    writeln!(console.out, "{}", ending.trim_end())?;
+    write_documents(&mut console.out, &hooks)
 }
 
-fn join(documents: &[&Document]) -> String {
-    let mut text = String::new();
-    for document in documents {
-        text.extend(["---\n# Source: ", &document.source, "\n", &document.file.text]);
-        if document.role == Role::Crd {
-            text.push('\n');
-        }
-    }
-    text
+fn write_documents(out: &mut impl Write, documents: &[&Document]) -> io::Result<()> {
+    documents.iter().flat_map(|document| pieces(document)).try_for_each(|piece| out.write_all(piece.as_bytes()))
+}
+
+/// What Helm prints for a document.
+fn pieces(document: &Document) -> [&str; 5] {
+    ["---\n# Source: ", &document.source, "\n", &document.file.text, if document.role == Role::Crd { "\n" } else { "" }]
 }
 
 /// A values file that is broken is a finding. One that is not there is a wrong command.

@@ -53,6 +53,7 @@ fn token(text: &str) -> Result<(Token, usize), String> {
         return Ok((Token::Literal(value), word.len() + length));
     }
     let token = match word {
+        // The pattern `""` would be slow, for the reason at `text::is_same`.
         _ if word.is_empty() => {
             let mark = MARKS.iter().find(|mark| mark.bytes().next() == text.bytes().next() && text.starts_with(**mark));
             return mark.map(|mark| (Token::Mark(mark), mark.len())).ok_or_else(|| match text.chars().next() {

@@ -1,4 +1,4 @@
-//! What a `lint` begins while its project is still being rendered. No result depends on it.
+//! What a `lint` begins while its project is still being rendered. It changes when work is done, and no result.
 
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ use crate::project::HeadStart;
 pub const HEAD_START: HeadStart = HeadStart { follows: edits::may_edit, derive };
 
 fn derive(workspace: &Workspace, files: &[PathBuf], derived: &ByType) {
-    unread::sightings(&workspace.files, files, derived);
+    unread::find_matches(&workspace.files, files, derived);
     // Nothing waits for this, since a small project may need none of the tables.
     rayon::spawn(model::read_tables);
 }

@@ -87,10 +87,10 @@ impl Role {
 
 /// One entry for each tool, at the first of its files.
 pub fn unchecked(project: &Project) -> Vec<Unchecked> {
-    let sightings = sightings(&project.workspace.files, &project.scan.files, &project.derived);
-    let found: Vec<&Sighting> = sightings.par_iter().filter(|sighting| is_unread(project, &sighting.path)).collect();
+    let matches = find_matches(&project.workspace.files, &project.scan.files, &project.derived);
+    let found: Vec<&RowMatch> = matches.par_iter().filter(|it| is_unread(project, &it.path)).collect();
     let entries = TABLE.iter().enumerate().filter_map(|(position, row)| {
-        let mut spans = found.iter().filter(|sighting| sighting.row == position).map(|sighting| sighting.span);
+        let mut spans = found.iter().filter(|it| it.row == position).map(|it| it.span);
         let span = spans.next()?;
         let files = wording::count(1 + spans.count(), "file");
         let reason = format!("seaworthy does not read {files} of this kind, so {}", row.role.consequence());
@@ -119,24 +119,24 @@ fn rows_for(name: &str) -> Vec<usize> {
     positions
 }
 
-/// A place that shows a tool.
-pub struct Sighting {
+/// A file that fits a row of the table, with the place that shows it.
+pub struct RowMatch {
     /// The tool's position in the table.
     row: usize,
     path: PathBuf,
     span: Span,
 }
 
-/// In the order of `paths`. They are searched once, and the result is kept in `derived`.
-pub fn sightings(files: &Files, paths: &[PathBuf], derived: &ByType) -> Arc<Vec<Sighting>> {
-    derived.get_or_race(|| paths.par_iter().flat_map_iter(|path| sightings_in(files, path)).collect())
+/// The matches in the order of `paths`. The files are searched once, and the result is kept in `derived`.
+pub fn find_matches(files: &Files, paths: &[PathBuf], derived: &ByType) -> Arc<Vec<RowMatch>> {
+    derived.get_or_race(|| paths.par_iter().flat_map_iter(|path| matches_in(files, path)).collect())
 }
 
-fn sightings_in(files: &Files, path: &Path) -> Vec<Sighting> {
+fn matches_in(files: &Files, path: &Path) -> Vec<RowMatch> {
     let rows = rows_for(path::name(path));
     let Some(file) = rows.first().and_then(|_| files.read(path).ok()) else { return Vec::new() };
     let fitting = rows.into_iter().filter_map(|row| Some((row, TABLE[row].find_in(&file.text)?)));
-    fitting.map(|(row, offset)| Sighting { row, path: path.to_owned(), span: file.span(offset..offset) }).collect()
+    fitting.map(|(row, offset)| RowMatch { row, path: path.to_owned(), span: file.span(offset..offset) }).collect()
 }
 
 /// Whether a tool's file leaves a gap in what is checked.

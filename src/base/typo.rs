@@ -14,6 +14,7 @@ pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -
 pub fn only_typo<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let lower = wrong.to_lowercase();
     let most = if wrong.len() > 9 { 2 } else { 1 };
+    // The test of length only spares most candidates the lower-casing.
     let length = wrong.chars().count();
     let is_near = |candidate: &&str| {
         candidate.chars().count().abs_diff(length) <= most

@@ -96,12 +96,12 @@ pub struct Options {
     pub head_start: Option<HeadStart>,
 }
 
-/// What rules will need, and takes nothing but the files. Rendering leaves a thread idle at times, which then does this.
+/// Work for the rules that needs only the files. It is done beside the rendering, which would leave a thread idle.
 #[derive(Clone, Copy, Debug)]
 pub struct HeadStart {
-    /// Tells by their text the pipelines to follow.
+    /// Whether a pipeline with this text is to be followed.
     pub follows: fn(&str) -> bool,
-    /// Is given what will be [`Scan::files`] and [`Project::derived`].
+    /// Fills [`Project::derived`] from [`Scan::files`].
     pub derive: fn(&Workspace, &[PathBuf], &ByType),
 }
 

@@ -52,14 +52,17 @@ fn nest(one: Span, other: Span) -> bool {
 impl Analysis<'_> {
     /// One for each of the project's charts that may be deployed, and is no library.
     pub fn chart_reviews(&self) -> Vec<Arc<Review>> {
-        let charts = || self.own_charts().iter().filter(|chart| !chart.is_library());
-        let review_of = |chart: &Chart| self.reviews.get_or_wait(&chart.path, || review(self, chart).map(Arc::new));
+        let charts: Vec<_> = self.own_charts().iter().filter(|chart| !chart.is_library()).collect();
         // Several rules ask at once. Each takes the largest chart that no other has begun, so that none waits early.
-        let mut largest_first: Vec<_> = charts().collect();
+        let mut largest_first = charts.clone();
         largest_first.sort_by_cached_key(|chart| Reverse(chart.template_texts().map(str::len).sum::<usize>()));
         let unclaimed = largest_first.into_iter().filter(|chart| !self.reviews.is_begun(&chart.path));
-        unclaimed.par_bridge().for_each(|chart| drop(review_of(chart)));
-        charts().filter_map(|chart| review_of(chart)).collect()
+        unclaimed.par_bridge().for_each(|chart| drop(self.chart_review(chart)));
+        charts.into_iter().filter_map(|chart| self.chart_review(chart)).collect()
+    }
+
+    fn chart_review(&self, chart: &Chart) -> Option<Arc<Review>> {
+        self.reviews.get_or_wait(&chart.path, || review(self, chart).map(Arc::new))
     }
 }
 

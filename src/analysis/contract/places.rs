@@ -128,10 +128,7 @@ impl<'a> Holder<'a> {
     }
 
     fn keys(self) -> Option<Contents> {
-        let Lookup::Present(keys) = self.index.keys(self.definition.kind(), self.namespace(), self.definition.name())
-        else {
-            return None;
-        };
+        let keys = self.index.present_keys(self.definition.kind(), self.namespace(), self.definition.name())?;
         let mut items = Vec::new();
         for name in keys.names() {
             let span = if let Lookup::Present(span) = keys.find(name) { span.or(keys.span) } else { keys.span };

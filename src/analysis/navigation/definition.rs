@@ -67,7 +67,7 @@ fn reference(cursor: &Cursor) -> Vec<Span> {
             if cursor.is_on(name.span) {
                 found.extend(named(index, &to.group, &to.kind, namespace, &name.value));
             } else if let Some(key) = keys.iter().find(|key| cursor.is_on(key.span))
-                && let Lookup::Present(known) = index.keys(&to.kind, namespace, &name.value)
+                && let Some(known) = index.present_keys(&to.kind, namespace, &name.value)
                 && let Lookup::Present(span) = known.find(&key.value)
             {
                 found.push(span);

@@ -158,8 +158,8 @@ fn may_install(script: &str) -> bool {
 }
 
 fn runs_installer(line: &str) -> bool {
-    (line.contains("helm ") && contains_any(line, &[" install ", " upgrade "]))
-        || (line.contains("kubectl ") && contains_any(line, &[" apply ", " create "]))
+    (text::contains_short(line, b"helm ") && contains_any(line, &[" install ", " upgrade "]))
+        || (text::contains_short(line, b"kubectl ") && contains_any(line, &[" apply ", " create "]))
 }
 
 fn words(line: &str) -> impl Iterator<Item = SmolStr> {

@@ -97,6 +97,7 @@ impl<'a> Resources<'a> {
         if name.is_empty() || text.contains(UNKNOWN) {
             return Vec::new();
         }
+        // Comparing with an empty group would be slow, for the reason at `text::is_same`.
         let candidates = self.known.iter().filter(|known| group.is_empty() || known.resource.group.starts_with(group));
         let by_name =
             candidates.clone().find(|known| known.resource.plural == name || known.kind.eq_ignore_ascii_case(name));

@@ -98,10 +98,8 @@ impl Flows {
         move |span| {
             if span.file != last.0 {
                 let is_derived = files.of(span).is_none_or(|file| file.derivation.is_some());
-                last = (
-                    span.file,
-                    is_derived || self.values.has_file(span.file) || self.filled_files.contains(&span.file),
-                );
+                let has_secrets = self.values.has_file(span.file) || self.filled_files.contains(&span.file);
+                last = (span.file, is_derived || has_secrets);
             }
             last.1
         }

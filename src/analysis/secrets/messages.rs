@@ -59,16 +59,20 @@ impl Words {
             // A rule may quote a part of a host name.
             let parts = word.split('.').filter(|part| part.len() > 3).map(|part| (part, Reach::Quoted));
             for (word, reach) in parts.chain([(word, reach)]).filter(|(word, _)| is_wanted(word)) {
-                let known = self.0.entry(word.to_owned()).or_insert(reach);
-                *known = reach.max(*known);
+                self.insert(word.to_owned(), reach);
             }
         }
     }
 
+    /// A word that is there already keeps the wider of the two reaches.
+    fn insert(&mut self, word: String, reach: Reach) {
+        let known = self.0.entry(word).or_insert(reach);
+        *known = reach.max(*known);
+    }
+
     fn merged(mut self, other: Words) -> Words {
         for (word, reach) in other.0 {
-            let known = self.0.entry(word).or_insert(reach);
-            *known = reach.max(*known);
+            self.insert(word, reach);
         }
         self
     }
@@ -180,6 +184,7 @@ impl<'a> Redactor<'a> {
         self.secrets.get_or_init(|| Secrets::of(self.project))
     }
 
+    /// Other threads wait for this, so it must not use the thread pool as [`Redactor::prepare`] does.
     fn spread(&self) -> &Words {
         let of_targets = self.project.targets.iter().map(|target| self.spread_in(target));
         self.spread.get_or_init(|| of_targets.fold(Words::default(), Words::merged))

@@ -35,7 +35,6 @@ impl Flags {
     pub fn options(&self) -> Result<Options, CommandError> {
         let chart_directories = self.charts.iter().map(|directory| paths::existing(directory));
         Ok(Options {
-            head_start: None,
             list_tracked: Some(|root| super::git::Git::at(root).tracked_despite_ignore()),
             chart_directories: chart_directories.collect::<Result<_, _>>()?,
             helm_binary: self.helm_binary.clone().map(|program| Arc::new(HelmBinary { program }) as _),

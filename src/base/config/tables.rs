@@ -5,6 +5,8 @@ use std::fmt;
 use serde::Deserialize;
 use smol_str::SmolStr;
 
+use crate::base::text::is_same;
+
 /// What a controller makes from an object.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -106,7 +108,7 @@ impl KindName {
     }
 
     pub fn matches(&self, group: &str, kind: &str) -> bool {
-        (self.kind == kind || self.kind == "*") && (crate::base::text::is_same(&self.group, group) || self.group == "*")
+        (self.kind == kind || self.kind == "*") && (is_same(&self.group, group) || self.group == "*")
     }
 }
 

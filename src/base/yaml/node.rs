@@ -330,7 +330,7 @@ impl Node {
         exceeds(self, &mut (8 << 20))
     }
 
-    /// Whether the two are one map that neither has written to.
+    /// Whether the two are one map that neither has written to. Any two empty maps may count as one.
     pub fn is_shared_with(&self, other: &Node) -> bool {
         matches!((&self.value, &other.value), (Value::Map(a), Value::Map(b)) if std::ptr::eq(a.0.as_slice(), b.0.as_slice()))
     }

@@ -138,9 +138,13 @@ impl Usage {
     }
 }
 
-fn for_each_child(value: &Value, visit: impl FnMut(&Value)) {
-    match value.as_dict() {
-        Some(dict) => dict.entries().iter().map(|(_, child)| child).for_each(visit),
-        None => value.as_list().unwrap_or_default().iter().for_each(visit),
+fn for_each_child(value: &Value, mut visit: impl FnMut(&Value)) {
+    if let Some(dict) = value.as_dict() {
+        for (_, child) in dict.entries().iter() {
+            visit(child);
+        }
+    }
+    for child in value.as_list().unwrap_or_default() {
+        visit(child);
     }
 }

@@ -213,14 +213,11 @@ impl CelPolicy<'_> {
 fn in_former_order(mut merged: Node, before: &Node) -> Node {
     let former =
         |item: &Node| before.items().iter().position(|old| !item["name"].is_null() && old["name"] == item["name"]);
-    if let Some(items) = merged.as_list_mut() {
-        items.make_mut().sort_by_cached_key(|item| former(item).unwrap_or(usize::MAX));
-        for item in items.make_mut() {
-            *item = in_former_order(
-                item.clone(),
-                former(item).map_or(&Node::default(), |position| &before.items()[position]),
-            );
-        }
+    let items = merged.items_mut();
+    items.sort_by_cached_key(|item| former(item).unwrap_or(usize::MAX));
+    for item in items {
+        *item =
+            in_former_order(item.clone(), former(item).map_or(&Node::default(), |position| &before.items()[position]));
     }
     for entry in merged.entries_mut() {
         if !entry.value.is_shared_with(&before[&entry.key]) {

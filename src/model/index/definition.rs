@@ -2,6 +2,7 @@
 
 use super::{Cause, Site};
 use crate::base::source::Span;
+use crate::base::text;
 use crate::model::{Object, RuntimeObject};
 
 /// What makes objects, and is no object itself.
@@ -83,7 +84,7 @@ impl<'a> Definition<'a> {
 
     pub(super) fn is_in_group(self, group: &str) -> bool {
         match self {
-            Definition::Manifest(object) => crate::base::text::is_same(&object.group, group),
+            Definition::Manifest(object) => text::is_same(&object.group, group),
             Definition::CreatedFrom(_, created) | Definition::MadeBy(_, created) => {
                 created.kind.group == group || created.kind.group == "*"
             }

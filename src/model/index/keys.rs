@@ -37,9 +37,33 @@ pub(super) struct Addition {
 
 impl Index {
     pub fn keys(&self, kind: &str, namespace: &str, name: &str) -> Lookup<Keys<'_>> {
+        self.keys_of(self.find("", kind, namespace, name), kind, namespace, name)
+    }
+
+    /// The keys that [`Index::keys`] gives. This spares the search for what else might make the object.
+    pub fn present_keys(&self, kind: &str, namespace: &str, name: &str) -> Option<Keys<'_>> {
+        let found = match self.present("", kind, namespace, name) {
+            Some(definitions) => Lookup::Present(definitions),
+            None if self.is_external(kind, namespace, name) => Lookup::Unknown(Cause::Declared),
+            None => return None,
+        };
+        match self.keys_of(found, kind, namespace, name) {
+            Lookup::Present(keys) => Some(keys),
+            Lookup::Absent | Lookup::Unknown(_) => None,
+        }
+    }
+
+    /// `found` is what [`Index::find`] says of the object.
+    fn keys_of<'a>(
+        &'a self,
+        found: Lookup<Vec<Definition<'a>>>,
+        kind: &str,
+        namespace: &str,
+        name: &str,
+    ) -> Lookup<Keys<'a>> {
         let declared: Vec<&External> = self.external_entries(kind, namespace, name).collect();
         let with_keys = declared.iter().find(|entry| !entry.keys.is_empty());
-        let mut keys = match (self.find("", kind, namespace, name), with_keys) {
+        let mut keys = match (found, with_keys) {
             (Lookup::Present(definitions), _) => Keys::of(&definitions),
             (Lookup::Unknown(_), Some(entry)) => Keys {
                 manifest: None,
@@ -62,17 +86,6 @@ impl Index {
             keys.known.extend(listed.map(|key| Spanned { value: key.value.as_str().into(), span: key.span }));
         }
         Lookup::Present(keys)
-    }
-
-    /// What [`Index::keys`] gives if the object is present, as [`Index::present`] is to [`Index::find`].
-    pub fn present_keys(&self, kind: &str, namespace: &str, name: &str) -> Option<Keys<'_>> {
-        if !self.is_external(kind, namespace, name) {
-            self.present("", kind, namespace, name)?;
-        }
-        match self.keys(kind, namespace, name) {
-            Lookup::Present(keys) => Some(keys),
-            Lookup::Absent | Lookup::Unknown(_) => None,
-        }
     }
 
     fn additions_to(&self, kind: &str, namespace: &str, name: &str) -> impl Iterator<Item = &Addition> {

@@ -31,7 +31,7 @@ impl Member {
         Member { name, file, converted: OnceLock::new() }
     }
 
-    /// What `.Files` gives for it.
+    /// The contents as templates get them from `.Files`.
     pub fn contents(&self) -> Text {
         if Text::is_verbatim(&self.file) {
             return Text::marked_file(&self.file);

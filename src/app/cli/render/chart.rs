@@ -91,7 +91,7 @@ fn print(
     }
     let (hooks, objects): (Vec<&Document>, Vec<&Document>) =
         shown.partition(|document| matches!(document.role, Role::Hook | Role::Test));
-    // Helm trims the objects' text, and only its last document can end in blanks.
+    // Helm drops the white space at the end of the last object.
     let (earlier, last) = objects.split_at(objects.len().saturating_sub(1));
     write_documents(&mut console.out, earlier)?;
     let ending: String = last.iter().flat_map(|document| pieces(document)).collect();
@@ -100,7 +100,10 @@ fn print(
 }
 
 fn write_documents(out: &mut impl Write, documents: &[&Document]) -> io::Result<()> {
-    documents.iter().flat_map(|document| pieces(document)).try_for_each(|piece| out.write_all(piece.as_bytes()))
+    for piece in documents.iter().flat_map(|document| pieces(document)) {
+        out.write_all(piece.as_bytes())?;
+    }
+    Ok(())
 }
 
 /// What Helm prints for a document.

@@ -88,9 +88,19 @@ impl Candidate<'_> {
     }
 
     fn is_of_kind(&self, description: &Node) -> bool {
-        let request = self.request;
         let kinds = description["kinds"].items();
-        let fits_path = |written: &str| match written.split('/').collect::<Vec<_>>()[..] {
+        kinds.is_empty()
+            || (self.counts_as_pod && lists_pods(description))
+            || kinds.iter().any(|kind| kind.text() == self.request.kind || self.fits_kind(kind.text()))
+    }
+
+    /// `written` is an item of `kinds`, such as `Pod` or `apps/v1/*`.
+    fn fits_kind(&self, written: &str) -> bool {
+        let request = self.request;
+        if !written.contains('/') {
+            return wildcard(written, request.kind);
+        }
+        match written.split('/').collect::<Vec<_>>()[..] {
             // `Pod/exec` is a subresource, and `v1/Pod` a version.
             [version, kind] if version == "*" || !version.starts_with(char::is_uppercase) => {
                 wildcard(version, request.version) && wildcard(kind, request.kind)
@@ -100,13 +110,7 @@ impl Candidate<'_> {
                 wildcard(group, request.group) && wildcard(version, request.version) && wildcard(kind, request.kind)
             }
             _ => false,
-        };
-        let fits =
-            |written: &str| if written.contains('/') { fits_path(written) } else { wildcard(written, request.kind) };
-        kinds.is_empty()
-            || (self.counts_as_pod && lists_pods(description))
-            || kinds.iter().any(|kind| kind.text() == request.kind)
-            || kinds.iter().any(|kind| fits(kind.text()))
+        }
     }
 
     fn has(&self, field: &str, wanted: &Node) -> Outcome<bool> {

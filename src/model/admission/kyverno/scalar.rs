@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::base::yaml::Node;
 use crate::kube::quantity::Quantity;
@@ -16,9 +16,14 @@ static RANGE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn is_range(text: &str) -> bool {
-    text.starts_with(|first: char| first.is_ascii_digit() || "-+".contains(first))
-        && text.contains('-')
-        && RANGE.is_match(text)
+    range_in(text).is_some()
+}
+
+/// The groups of [`RANGE`]. The first two tests spare most policies compiling it.
+fn range_in(text: &str) -> Option<Captures<'_>> {
+    let may_be_range =
+        text.starts_with(|first: char| first.is_ascii_digit() || "-+".contains(first)) && text.contains('-');
+    if may_be_range { RANGE.captures(text) } else { None }
 }
 
 pub fn fits(value: &Node, pattern: &Node) -> bool {
@@ -39,7 +44,7 @@ pub fn fits(value: &Node, pattern: &Node) -> bool {
 
 fn fits_term(value: &Node, term: &str) -> bool {
     let order = |bound: &str| compare(value, bound.trim());
-    if let Some(range) = is_range(term).then(|| RANGE.captures(term)).flatten() {
+    if let Some(range) = range_in(term) {
         let is_inside = order(&range[1]).zip(order(&range[3])).map(|(low, high)| low.is_ge() && high.is_le());
         return is_inside == Some(range[2].is_empty());
     }

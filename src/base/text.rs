@@ -1,5 +1,7 @@
 //! Searches in text that are run too often for those of the standard library, which set each search up anew.
 
+use std::borrow::Cow;
+
 use memchr::memmem::Finder;
 
 /// Pieces of text that many files are searched for, to tell the few that are worth parsing.
@@ -39,6 +41,20 @@ pub fn is_same(first: &str, second: &str) -> bool {
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]);
     ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end])).filter(|line| !line.is_empty())
+}
+
+/// The lines without their ends. One that ends in a backslash is joined to the next.
+pub fn joined_lines(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let mut lines = lines(text).map(|line| line.trim_end_matches(['\r', '\n']));
+    std::iter::from_fn(move || {
+        let mut joined = Cow::Borrowed(lines.next()?);
+        while joined.ends_with('\\') {
+            let longer = joined.to_mut();
+            longer.pop();
+            longer.extend([" ", lines.next().unwrap_or_default()]);
+        }
+        Some(joined)
+    })
 }
 
 /// As [`str::split_once`], for an ASCII separator in a short text.
@@ -109,6 +125,12 @@ mod tests {
         for text in ["", "\n", "a", "a\n", "é\r\n\nb"] {
             assert!(lines(text).eq(text.split_inclusive('\n')), "{text:?}");
         }
+    }
+
+    #[test]
+    fn a_backslash_joins_lines_with_either_ending() {
+        let lines: Vec<_> = joined_lines("helm\\\r\ninstall\\\nweb\r\n\nlast\\").collect();
+        assert_eq!(lines, ["helm install web", "", "last "]);
     }
 
     #[test]

@@ -3,7 +3,6 @@
 //! Such files are templates and scripts of many tools. Reading words may take too much for installed,
 //! which costs a finding at worst.
 
-use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::sync::LazyLock;
 
@@ -102,7 +101,7 @@ impl Bootstrap {
         let lists_releases =
             role.is_release_list || (role.is_setup && text.lines().any(|line| line.starts_with("releases:")));
         let defines_crds = role.is_setup && text.contains("kind: CustomResourceDefinition");
-        for line in joined_lines(text) {
+        for line in text::joined_lines(text) {
             let line = line.trim_start_matches([' ', '\t', '-']);
             if line.starts_with('#') {
                 continue;
@@ -133,20 +132,6 @@ impl Bootstrap {
     }
 }
 
-/// The lines without their ends. One that ends in a backslash is joined to the next.
-fn joined_lines(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
-    let mut lines = text::lines(text).map(|line| line.trim_end_matches(['\r', '\n']));
-    std::iter::from_fn(move || {
-        let mut joined = Cow::Borrowed(lines.next()?);
-        while joined.ends_with('\\') {
-            let longer = joined.to_mut();
-            longer.pop();
-            longer.extend([" ", lines.next().unwrap_or_default()]);
-        }
-        Some(joined)
-    })
-}
-
 fn contains_any(text: &str, parts: &[impl AsRef<str>]) -> bool {
     parts.iter().any(|part| text.contains(part.as_ref()))
 }
@@ -164,13 +149,4 @@ fn runs_installer(line: &str) -> bool {
 
 fn words(line: &str) -> impl Iterator<Item = SmolStr> {
     line.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '.')).map(SmolStr::new)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_backslash_joins_lines_with_either_ending() {
-        let lines: Vec<_> = super::joined_lines("helm\\\r\ninstall\\\nweb\r\n\nlast\\").collect();
-        assert_eq!(lines, ["helm install web", "", "last "]);
-    }
 }

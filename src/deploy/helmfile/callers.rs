@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::base::source::path;
+use crate::base::text;
 use crate::deploy::deployer::Repository;
 
 #[derive(Debug, Default)]
@@ -27,10 +28,10 @@ impl Callers {
             }
             callers.give_state_values |= file.text.contains("--state-values-");
             let is_a_page = path::name(candidate).ends_with(".md");
-            for line in file.text.replace("\\\n", " ").lines() {
-                callers.give_release_values |= !is_a_page && has_argument(line, &["--set", "--values"]);
-                callers.deploy |= !is_a_page && has_argument(line, &["apply", "sync"]);
-                callers.environments.extend(environment_in(line).map(str::to_owned));
+            for line in text::joined_lines(&file.text) {
+                callers.give_release_values |= !is_a_page && has_argument(&line, &["--set", "--values"]);
+                callers.deploy |= !is_a_page && has_argument(&line, &["apply", "sync"]);
+                callers.environments.extend(environment_in(&line).map(str::to_owned));
             }
         }
         callers
@@ -52,4 +53,22 @@ fn environment_in(line: &str) -> Option<&str> {
     let mut words = arguments.split([' ', '=', '"', '\'', '`']).filter(|word| !word.is_empty());
     words.find(|word| matches!(*word, "-e" | "--environment"))?;
     words.next().filter(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    #[test]
+    fn a_continued_command_selects_its_environment_with_either_line_ending() {
+        for ending in ["\n", "\r\n"] {
+            let found = check(&format!(
+                "#- helmfile.yaml\nenvironments:\n  prod: {{}}\n  old: {{values: [gone.yaml]}}\n---\n\
+                 releases:\n- {{name: web, chart: ./web}}\n\
+                 #- web/Chart.yaml\napiVersion: v2\nname: web\nversion: 1.0.0\n\
+                 #- deploy.sh\nhelmfile \\{ending}  -e prod apply{ending}"
+            ));
+            assert!(found.contains("Warning[build/missing-file]") && !found.contains("Error["), "{found}");
+        }
+    }
 }

@@ -37,6 +37,7 @@ impl Shell<'_> {
     /// Follows `export`, `local`, `unset` and the like.
     pub(super) fn declare(&mut self, file: &Arc<File>, keyword: Keyword, items: &[Declared]) {
         let mut is_local = matches!(keyword, Keyword::Local | Keyword::Declare);
+        let mut attributes = String::new();
         for item in items {
             match item {
                 Declared::Assignment(assignment) => {
@@ -44,13 +45,33 @@ impl Shell<'_> {
                         self.locals.push(self.variables.save(&assignment.name));
                     }
                     self.assign(file, assignment);
+                    self.apply_attributes(&assignment.name, &attributes);
+                }
+                Declared::Word(word) if keyword == Keyword::Unset && file.text[word.bytes.clone()].contains('[') => {
+                    let element = self.value(file, word);
+                    self.set(first_name(&element.text), Word::loose(element.span));
                 }
                 Declared::Word(word) => match word.as_bare() {
-                    Some(flags) if flags.starts_with('-') => is_local &= !flags.contains('g'),
+                    Some(flags) if flags.starts_with('-') => {
+                        is_local &= !flags.contains('g');
+                        attributes.push_str(flags);
+                    }
                     Some(name) if !name.contains(super::UNKNOWN) => self.declare_name(keyword, name, is_local),
                     _ => self.declare_computed(file, word),
                 },
             }
+        }
+    }
+
+    /// `-i`, `-l` and `-u` change the value, and through `-n` the variable that the value names may change.
+    fn apply_attributes(&mut self, name: &str, attributes: &str) {
+        if attributes.contains('n')
+            && let Some(referent) = self.variable(name).map(str::to_owned)
+        {
+            self.set(&referent, Word::loose(Span::NONE));
+        }
+        if attributes.contains(['i', 'l', 'u', 'n']) {
+            self.set(name, Word::unknown(Span::NONE));
         }
     }
 
@@ -100,6 +121,13 @@ impl Shell<'_> {
         self.forget(&arithmetic.assigned);
     }
 
+    /// Follows `let`, each of whose arguments starts with the variable that it sets.
+    pub(super) fn forget_first_names(&mut self, arguments: &[Word]) {
+        for word in arguments {
+            self.set(first_name(&word.text), Word::unknown(word.span));
+        }
+    }
+
     pub(super) fn forget(&mut self, names: &[SmolStr]) {
         for name in names {
             self.variables.set(name, self.unknown_value.clone());
@@ -110,4 +138,9 @@ impl Shell<'_> {
     pub(super) fn forget_environment(&mut self) {
         self.state.is_closed = false;
     }
+}
+
+/// `list` for `list[0]`, and `n` for `++n`.
+fn first_name(text: &str) -> &str {
+    text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').find(|name| !name.is_empty()).unwrap_or_default()
 }

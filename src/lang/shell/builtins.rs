@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use super::condition::{self, Comparand};
 use super::expand::joined;
+use super::printing::{echo, printf};
 use super::run::{Outcome, Shell};
-use super::state::{Flow, Function};
+use super::state::{Flow, Function, Jump};
 use super::{Invocation, SETTINGS, Stream, UNKNOWN, Word, base_name, http, program};
 use crate::base::source::Span;
 
@@ -68,15 +69,22 @@ impl Shell<'_> {
             }
             outcome
         };
+        let first_invocation = self.trace.invocations.len();
         let outcome = self.call(span, function.body(), |shell| match input {
             Stream::Unknown => shell.summarized(function.body(), follow),
             _ => follow(shell),
         });
         self.state.arguments = outer_arguments;
+        if !self.state.is_tolerant {
+            for invocation in &mut self.trace.invocations[first_invocation..] {
+                invocation.is_handled = invocation.is_tolerated;
+            }
+        }
         if self.state.flow != Flow::Exited {
             self.state.flow = Flow::Running;
             // An early `return` on some other path may end otherwise.
-            if definition.returns > usize::from(outcome.status == Some(false)) {
+            let has_failed = definition.failing_returns > 0 && outcome.status == Some(false);
+            if definition.returns > usize::from(has_failed) {
                 return Outcome::printing(outcome.output);
             }
         }
@@ -102,16 +110,24 @@ impl Shell<'_> {
                 self.state.flow = if base == "return" { Flow::Returned } else { Flow::Exited };
                 return Outcome::status(Some(first == "0"));
             }
-            "break" | "continue" => self.state.flow = Flow::LeftLoop,
+            "break" | "continue" => {
+                self.state.flow = Flow::LeftLoop;
+                self.last_jump = Some(if base == "break" { Jump::Break } else { Jump::Continue });
+            }
             "shift" => self.shift(if first.is_empty() { Some(1) } else { first.parse().ok() }),
             "set" => self.set_options(arguments),
             "read" => self.read(arguments, input),
+            "let" => self.forget_first_names(arguments),
             "getopts" | "mapfile" | "readarray" => self.read(arguments, &Stream::Unknown),
             "cd" | "pushd" => return self.change_directory(first, arguments),
             "popd" => self.state.directory = Rc::make_mut(&mut self.state.former_directories).pop().flatten(),
             "pwd" => return Outcome::printing_path(self.state.directory.as_deref(), span),
             "dirname" if !first.contains(UNKNOWN) => {
-                let directory = first.rsplit_once('/').map_or(".", |(directory, _)| directory);
+                let directory = match first.trim_end_matches('/').rsplit_once('/') {
+                    Some(("", _)) => "/",
+                    Some((directory, _)) => directory,
+                    None => ".",
+                };
                 return Outcome::printing_text(Some(directory), span);
             }
             "realpath" | "readlink" => return Outcome::printing_path(self.resolve(first).as_deref(), span),
@@ -123,7 +139,7 @@ impl Shell<'_> {
             "printf" if has(arguments, "-v") => self.set(first, Word::unknown(span)),
             "printf" => return Outcome::printing(printf(arguments)),
             "cat" => return Outcome::printing(self.concatenate(arguments, input)),
-            "envsubst" => return Outcome::printing(self.substituted(input.clone())),
+            "envsubst" => return Outcome::printing(self.substituted(input.clone(), operands(arguments).next())),
             "tee" => {
                 if let Some(file) = operands(arguments).next() {
                     self.write(file, input.clone(), has(arguments, "-a"));
@@ -276,6 +292,7 @@ impl Shell<'_> {
             context_namespace: self.context_namespace.clone(),
             has_switched_context: self.has_switched_context,
             is_tolerated: self.state.is_tolerant,
+            is_handled: false,
             is_guarded: self.is_guarded,
             is_conditional: false,
         };
@@ -314,21 +331,4 @@ fn namespace_flag(arguments: &[Word]) -> Option<&str> {
         "-n" | "--namespace" => arguments.get(index + 1).map(|value| value.text.as_str()),
         text => text.strip_prefix("--namespace="),
     })
-}
-
-fn echo(arguments: &[Word], span: Span) -> Stream {
-    // bash prints both backslashes, and dash only one. Either may be the `sh` of a Makefile.
-    if arguments.iter().any(|word| word.text.contains(r"\\")) {
-        return Stream::Unknown;
-    }
-    let words = arguments.iter().skip_while(|word| matches!(word.text.as_str(), "-n" | "-e" | "-E"));
-    Stream::of(joined(words.cloned().collect(), span))
-}
-
-fn printf(arguments: &[Word]) -> Stream {
-    match arguments {
-        [format, word] if matches!(format.text.as_str(), "%s" | "%s\\n") => Stream::of(word.clone()),
-        [format] => Stream::of(Word::new(format.text.replace("\\n", "\n"), format.span)),
-        _ => Stream::Unknown,
-    }
 }

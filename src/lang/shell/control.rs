@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::run::{Outcome, Shell};
-use super::state::{self, Branch, Flow};
+use super::state::{self, Branch, Flow, Jump};
 use super::syntax::{CaseItem, Clause, Connector, Loop, LoopHeader, RawWord, Statement};
 use super::{Stream, Word, condition};
 use crate::base::source::{File, Span};
@@ -89,7 +89,7 @@ impl Shell<'_> {
 
     pub(super) fn tolerate(&mut self, invocations: Range<usize>, is_tolerated: bool) {
         for invocation in self.trace.invocations[invocations].iter_mut() {
-            invocation.is_tolerated = is_tolerated;
+            invocation.is_tolerated = is_tolerated || invocation.is_handled;
         }
     }
 
@@ -189,15 +189,28 @@ impl Shell<'_> {
             self.forget_assigned(repeated);
         }
         let mut outputs = Vec::new();
+        let mut may_have_jumped = false;
         for item in items {
             self.set(variable, Word { is_loose: false, content: None, ..item });
-            outputs.push(self.iteration(file, repeated, input));
+            let (output, jump) = self.iteration(file, repeated, input);
+            outputs.push(output);
+            may_have_jumped |= jump.is_none();
+            if jump == Some(Jump::Break) {
+                break;
+            }
+        }
+        // What a branch sets before it jumps is lost where the branches join.
+        if may_have_jumped {
+            self.forget_assigned(repeated);
         }
         Outcome::printing(Stream::join(outputs))
     }
 
-    /// Follows `while`, `until` or `for ((…))`, whose body may run once or not at all.
+    /// Follows `while`, `until` or `for ((…))`, whose body may run once or not at all, unless it reads options.
     fn while_loop(&mut self, file: &Arc<File>, repeated: &Loop, test: &[Statement], input: &Stream) -> Outcome {
+        if self.read_options(file, repeated, test, input) {
+            return Outcome::default();
+        }
         self.forget_assigned(repeated);
         let first = self.trace.invocations.len();
         self.sequence(file, test, input);
@@ -208,13 +221,20 @@ impl Shell<'_> {
         Outcome::default()
     }
 
-    /// Runs the body of a loop once, and gives what it prints.
-    fn iteration(&mut self, file: &Arc<File>, repeated: &Loop, input: &Stream) -> Stream {
+    /// Runs the body of a loop once. Gives what it prints, and how the loop goes on: None if only some branches jump.
+    pub(super) fn iteration(&mut self, file: &Arc<File>, repeated: &Loop, input: &Stream) -> (Stream, Option<Jump>) {
+        let outer_jump = self.last_jump.take();
         let output = self.sequence(file, &repeated.body, input).output;
-        if self.state.flow == Flow::LeftLoop {
-            self.state.flow = Flow::Running;
-        }
-        output
+        let own_jump = std::mem::replace(&mut self.last_jump, outer_jump);
+        let jump = match self.state.flow {
+            Flow::Running => own_jump.is_none().then_some(Jump::Continue),
+            Flow::LeftLoop => {
+                self.state.flow = Flow::Running;
+                own_jump
+            }
+            Flow::Returned | Flow::Exited => Some(Jump::Break),
+        };
+        (output, jump)
     }
 
     /// A loop that runs an unknown number of times leaves unknown all that it sets.

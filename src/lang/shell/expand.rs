@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::braces::{self, Piece};
 use super::run::{MAX_VALUE_BYTES, Shell};
 use super::syntax::{HereDocument, Part, PartKind, RawWord, Statement};
 use super::{Stream, UNKNOWN, Word, condition};
@@ -66,15 +67,30 @@ impl Shell<'_> {
     pub(super) fn words(&mut self, file: &Arc<File>, words: &[RawWord]) -> Vec<Word> {
         let mut fields = Fields { done: Vec::with_capacity(words.len()), open: None };
         for word in words {
-            let first = fields.done.len();
-            self.expand(file, word, false, &mut fields);
-            fields.end();
             if word.has_braces {
-                let expanded: Vec<Word> = fields.done.drain(first..).flat_map(alternatives).collect();
-                fields.done.extend(expanded);
+                self.nested(file.span(word.bytes.clone()), |shell| shell.expand_braces(file, word, &mut fields));
+            } else {
+                self.expand(file, word, false, &mut fields);
             }
+            fields.end();
         }
         fields.done
+    }
+
+    fn expand_braces(&mut self, file: &Arc<File>, word: &RawWord, fields: &mut Fields) {
+        let Some(alternatives) = braces::expand(word) else {
+            return fields.push(Word::unknown(file.span(word.bytes.clone())));
+        };
+        for pieces in alternatives {
+            self.count_steps(pieces.len());
+            for piece in pieces {
+                match piece {
+                    Piece::Bare(text, part) => fields.push(Word::new(text, file.span(part.bytes.clone()))),
+                    Piece::Opaque(part) => self.expand_part(file, part, part.is_quoted, fields),
+                }
+            }
+            fields.end();
+        }
     }
 
     /// Expands a word where nothing is split, as in an assignment.
@@ -117,6 +133,14 @@ impl Shell<'_> {
             PartKind::Literal(text) => {
                 fields.push(Word { is_loose: !is_quoted && text == UNKNOWN, ..Word::new(text.as_str(), span) });
             }
+            PartKind::Expansion(expansion) if is_quoted && expansion.is_joined => {
+                let items = self.parameter(file, expansion, span);
+                let separator: String = self.separators().chars().take(1).collect();
+                fields.push(joined_with(items, &separator, span));
+            }
+            PartKind::Expansion(expansion) if !is_quoted && let Some(word) = self.chosen_operand(expansion, span) => {
+                self.expand_operand(file, word, fields);
+            }
             PartKind::Expansion(expansion) => match self.first_value(expansion) {
                 Some(value) if is_quoted => fields.push(value.clone()),
                 _ => {
@@ -142,6 +166,19 @@ impl Shell<'_> {
             PartKind::Arithmetic(arithmetic) => {
                 self.arithmetic(file, arithmetic);
                 fields.push(Word::unknown(span));
+            }
+        }
+    }
+
+    /// In `${name:+--set "a=b c"}`, only the space outside the quotes ends an argument.
+    fn expand_operand(&mut self, file: &Arc<File>, word: &RawWord, fields: &mut Fields) {
+        self.count_steps(word.parts.len());
+        for part in &word.parts {
+            match &part.kind {
+                PartKind::Literal(text) if !part.is_quoted => {
+                    self.push_value(Word::new(text.as_str(), file.span(part.bytes.clone())), false, fields);
+                }
+                _ => self.expand_part(file, part, part.is_quoted, fields),
             }
         }
     }
@@ -181,23 +218,13 @@ fn standing_for(content: Stream, span: Span) -> Word {
     Word { content: Some(Arc::new(content)), ..Word::unknown(span) }
 }
 
-pub(super) fn joined(mut words: Vec<Word>, span: Span) -> Word {
-    match words.len() {
-        1 => Word { is_loose: false, ..words.remove(0) },
-        _ => Word::new(words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "), span),
-    }
+pub(super) fn joined(words: Vec<Word>, span: Span) -> Word {
+    joined_with(words, " ", span)
 }
 
-/// `deploy/{api,web}` is two words. The numbers of `{1..9}` are left unknown.
-fn alternatives(word: Word) -> Vec<Word> {
-    let split = word.text.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
-    let Some((start, (list, end))) = split else { return vec![word] };
-    let with = |item: &str| Word::new([start, item, end].concat(), word.span);
-    if list.split_once("..").is_some_and(|(from, to)| from.parse::<i64>().is_ok() && to.parse::<i64>().is_ok()) {
-        vec![with(UNKNOWN)]
-    } else if list.contains(',') && !list.contains([':', '"', '=']) {
-        list.split(',').map(with).collect()
-    } else {
-        vec![word]
+fn joined_with(mut words: Vec<Word>, separator: &str, span: Span) -> Word {
+    match words.len() {
+        1 => Word { is_loose: false, ..words.remove(0) },
+        _ => Word::new(words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(separator), span),
     }
 }

@@ -41,7 +41,7 @@ impl Shell<'_> {
         // A variable may refer to one that is declared after it.
         for (name, value) in [combination, &declared, &declared].into_iter().flatten() {
             let text = Stream::Text(Word::new(value.text(), value.span));
-            if let Stream::Text(word) = self.substituted(text) {
+            if let Stream::Text(word) = self.substituted(text, None) {
                 self.set(name, word);
             }
         }

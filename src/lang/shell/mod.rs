@@ -2,11 +2,12 @@
 //! far as the text allows. Nothing is executed.
 //!
 //! [`Shell`] is the entry point, and gives a [`Trace`]. `github`, `gitlab`, `jenkins`, `described` and `make` find the
-//! scripts in their formats. `parse` makes a script's tree, `statements` and `control` walk it, `expand` and
-//! `parameter` work out its words, and `assignments`, `builtins` and `calls` follow each command. `summary`
-//! saves following a function again.
+//! scripts in their formats. `parse` makes a script's tree, `statements`, `control` and `options` walk it, `braces`,
+//! `expand` and `parameter` work out its words, and `assignments`, `builtins`, `printing` and `calls` follow each
+//! command. `summary` saves following a function again.
 
 mod assignments;
+mod braces;
 mod builtins;
 mod calls;
 mod condition;
@@ -19,8 +20,10 @@ mod gitlab;
 mod http;
 mod jenkins;
 mod make;
+mod options;
 mod parameter;
 mod parse;
+mod printing;
 mod run;
 mod state;
 mod statements;
@@ -107,6 +110,8 @@ pub struct Invocation {
     pub has_switched_context: bool,
     /// Whether the script carries on if the program fails.
     pub is_tolerated: bool,
+    /// Whether a function around the run deals with its failure, so that the function's caller has no say.
+    is_handled: bool,
     /// Whether the program runs only if another recorded command ended in a certain way.
     pub is_guarded: bool,
     /// Whether the program runs in a branch that the text does not decide.

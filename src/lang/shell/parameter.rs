@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::run::Shell;
-use super::syntax::{Expansion, Index, Operand, Operation, Parameter};
+use super::syntax::{Expansion, Index, Operand, Operation, Parameter, RawWord};
 use super::{Word, condition, program};
 use crate::base::source::{File, Span};
 
@@ -45,11 +45,21 @@ impl Shell<'_> {
     /// The value of a plain `$name` that is set, which most expansions are.
     pub(super) fn first_value(&self, expansion: &Expansion) -> Option<&Word> {
         match expansion {
-            Expansion { parameter: Parameter::Variable(name), index: Index::At(0), operation: Operation::None } => {
-                self.variables.get(name)?.first()
-            }
+            Expansion {
+                parameter: Parameter::Variable(name), index: Index::At(0), operation: Operation::None, ..
+            } => self.variables.get(name)?.first(),
             _ => None,
         }
+    }
+
+    /// The word of `${name:-word}` or `${name:+word}`, if the expansion is known to give that.
+    pub(super) fn chosen_operand<'e>(&self, expansion: &'e Expansion, span: Span) -> Option<&'e RawWord> {
+        let (operand, if_missing) = match &expansion.operation {
+            Operation::Default { operand, assigns: false } => (operand, true),
+            Operation::Alternative(operand) => (operand, false),
+            _ => return None,
+        };
+        (self.look_up(expansion, span).is_missing(operand) == Some(if_missing)).then_some(&operand.word)
     }
 
     /// The values of `$name` or `${…}`: several for `$@` and arrays.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::described::Description;
 use super::make::Goals;
-use super::state::State;
+use super::state::{Jump, State};
 use super::summary::Summaries;
 use super::touches::Touches;
 use super::variables::{Saved, Value, Variables};
@@ -37,6 +37,8 @@ pub struct Shell<'a> {
     pub(super) trace: Trace,
     pub(super) callers: Vec<Span>,
     pub(super) is_guarded: bool,
+    /// The last `break` or `continue` that was followed, in any branch.
+    pub(super) last_jump: Option<Jump>,
     pub(super) written: WrittenFiles,
     pub(super) context_namespace: Option<String>,
     pub(super) has_switched_context: bool,
@@ -89,6 +91,7 @@ impl<'a> Shell<'a> {
             trace: Trace::default(),
             callers: Vec::new(),
             is_guarded: false,
+            last_jump: None,
             written: WrittenFiles::default(),
             context_namespace: None,
             has_switched_context: false,

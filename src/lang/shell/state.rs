@@ -40,6 +40,12 @@ pub(super) enum Flow {
     Exited,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Jump {
+    Break,
+    Continue,
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Function {
     pub file: Arc<File>,

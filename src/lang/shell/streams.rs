@@ -1,6 +1,6 @@
 //! Keeps track of what is piped and written, since `kubectl apply -f -` acts on it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
@@ -9,6 +9,7 @@ use regex::{Captures, Regex};
 use super::run::{Outcome, Shell};
 use super::written::NameHash;
 use super::{Stream, UNKNOWN, Word, base_name};
+use crate::base::source::path;
 
 /// More parts than this, counting those inside others, make a stream unknown.
 const MAX_PARTS: usize = 200;
@@ -117,10 +118,20 @@ impl Shell<'_> {
     }
 
     pub(super) fn write_path(&mut self, file: PathBuf, content: Stream, appends: bool) {
+        if appends && self.is_untouched_manifest(&file) {
+            self.written.replace(file.clone().into(), Rc::new(Stream::File(file.clone())));
+        }
         match appends {
             true => self.written.append(file.into(), content),
             false => self.written.replace(file.into(), Rc::new(Stream::join(vec![content]))),
         }
+    }
+
+    /// Whether the file is YAML or the like, and still holds what it held when the script started.
+    fn is_untouched_manifest(&self, file: &Path) -> bool {
+        MANIFEST_SUFFIXES.iter().any(|suffix| path::name(file).ends_with(suffix))
+            && self.disk.read(&self.workspace.files, file).is_some()
+            && self.written.get(file.as_os_str()).is_none()
     }
 
     /// `sed`, `jq`, `yq` and `grep` mostly pass the same kinds of object on, under any names.
@@ -141,8 +152,8 @@ impl Shell<'_> {
         }
     }
 
-    /// What `envsubst` makes of a stream.
-    pub(super) fn substituted(&self, stream: Stream) -> Stream {
+    /// What `envsubst` makes of a stream. With a `format`, it fills in only the variables that stand in that.
+    pub(super) fn substituted(&self, stream: Stream, format: Option<&Word>) -> Stream {
         static VARIABLE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"(?-u)\$\{(\w+)\}|\$(\w+)").expect("the pattern is valid"));
         let text = match &stream {
@@ -153,12 +164,23 @@ impl Shell<'_> {
             _ => None,
         };
         let Some(text) = text else { return stream };
+        let listed: Option<Vec<&str>> = format
+            .filter(|format| format.is_known())
+            .map(|format| VARIABLE.captures_iter(&format.text).map(|found| variable_name(&found)).collect());
         let filled = VARIABLE.replace_all(&text.text, |found: &Captures| {
-            let value = found.get(1).or(found.get(2)).and_then(|name| self.variable(name.as_str()));
-            value.filter(|value| value.len() < MAX_SUBSTITUTED_BYTES).unwrap_or(UNKNOWN)
+            let name = variable_name(found);
+            if listed.as_ref().is_some_and(|listed| !listed.contains(&name)) {
+                return found[0].to_owned();
+            }
+            self.variable(name).filter(|value| value.len() < MAX_SUBSTITUTED_BYTES).unwrap_or(UNKNOWN).to_owned()
         });
         Stream::Text(Word::new(filled, text.span))
     }
+}
+
+/// The name in `${NAME}` or `$NAME`.
+fn variable_name<'a>(found: &Captures<'a>) -> &'a str {
+    found.get(1).or(found.get(2)).map_or("", |name| name.as_str())
 }
 
 fn any_contains(words: &[Word], parts: &[&str]) -> bool {

@@ -137,6 +137,8 @@ pub struct Function {
     pub body: Statement,
     /// How many `return` commands the body has.
     pub returns: usize,
+    /// How many of those spell out a status other than 0.
+    pub failing_returns: usize,
 }
 
 #[derive(Debug)]
@@ -198,6 +200,8 @@ pub struct Expansion {
     pub parameter: Parameter,
     pub index: Index,
     pub operation: Operation,
+    /// `$*` or `${name[*]}`, whose items are one argument in quotes.
+    pub is_joined: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]

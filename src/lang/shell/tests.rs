@@ -63,6 +63,71 @@ while read -r name; do kubectl delete pod "$name"; done < list
 }
 
 #[test]
+fn options_that_are_not_known_leave_unknown_what_their_loop_sets() {
+    let namespace = |arguments: &str, body: &str| {
+        let script = format!("#- a.sh\nset -- {arguments}; ns=default\n{body}\nkubectl get pods -n \"$ns\"\n");
+        follow(&script).trim_end().rsplit('|').next().unwrap().to_owned()
+    };
+    let shifting = "while [ $# -gt 0 ]; do case $1 in -n) ns=$2; shift;; esac; shift; done";
+    for body in [shifting, "while getopts n:k: o; do case $o in n) ns=$OPTARG;; esac; done"] {
+        assert_eq!(namespace("-n shop", body), "shop");
+        assert_eq!(namespace("", body), "default");
+        for arguments in ["-n shop $MORE", "\"$FLAG\" shop", "-n $NAME"] {
+            assert_eq!(namespace(arguments, body), "…", "{arguments}: {body}");
+        }
+    }
+    assert_eq!(namespace("a", "while [ $# -gt 0 ]; do if ready; then ns=$1; break; fi; shift; done"), "…");
+    assert_eq!(namespace("a", "while [ $# -gt 0 ]; do ns=$1; false && shift; done"), "…");
+}
+
+#[test]
+fn what_is_not_worked_out_is_unknown() {
+    for script in [
+        "v=1; let v=v+1",
+        "declare -l v=A",
+        "v=1; set_it() { declare -n r=$1; r=2; }; set_it v",
+        "v=(a b); unset 'v[0]'",
+        "v=none; for x in a b; do if ready $x; then v=$x; break; fi; done",
+        "check() { ready; return $?; }; if check; then v=a; else v=b; fi",
+        "check() { ready; return; }; if check; then v=a; else v=b; fi",
+        "v=$(printf '%d' 0x1)",
+    ] {
+        assert_eq!(follow(&format!("#- a.sh\n{script}\nkubectl get \"$v\"\n")), "a.sh:2 kubectl get|…\n", "{script}");
+    }
+}
+
+#[test]
+fn a_failure_that_a_function_tolerates_does_not_reach_its_caller() {
+    assert_snapshot!(follow(r#"
+#- a.sh
+both() { kubectl get a || true; kubectl get b; }
+both || exit 1
+if ! both; then exit 1; fi
+"#), @"
+    a.sh:1 kubectl get|a (tolerated)
+    a.sh:1 kubectl get|b
+    a.sh:1 kubectl get|a (tolerated)
+    a.sh:1 kubectl get|b
+    ");
+}
+
+#[test]
+fn a_file_keeps_what_is_not_replaced() {
+    assert_snapshot!(follow(r#"
+#- a.sh
+export A=1 B=2
+envsubst '$A' < in.yaml | kubectl apply -f -
+echo "c: 3" >> in.yaml
+kubectl apply -f - < in.yaml
+#- in.yaml
+{a: $A, b: $B}
+"#), @r#"
+    a.sh:2 kubectl apply|-f|- < "{a: 1, b: $B}\n"
+    a.sh:4 kubectl apply|-f|- < /project/in.yaml + "c: 3"
+    "#);
+}
+
+#[test]
 fn functions_wrappers_and_other_scripts() {
     assert_snapshot!(follow(r#"
 #- deploy.sh

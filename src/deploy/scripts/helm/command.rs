@@ -260,7 +260,7 @@ impl<'a> HelmCommand<'a> {
             release.lack_values("it keeps the values of the release that is installed", word.span);
         }
         // Only an operand that is neither the name nor the chart can hold more flags.
-        if self.line.has_unknown_flags && self.line.positional.len() != self.line.operands().len() {
+        if self.line.positional.len() != self.line.operands().len() {
             release.lack_values("some of its flags are only known at run time", self.invocation.span);
         }
     }

@@ -41,6 +41,24 @@ fn what_echo_makes_of_two_backslashes_depends_on_the_shell() {
 }
 
 #[test]
+fn an_unknown_word_after_the_chart_holds_flags() {
+    let is_listed = |word: &str| {
+        check(&format!("{CHART}#- ship.sh\nhelm install web chart {word}\n"))
+            .contains("some of its flags are only known")
+    };
+    assert!(is_listed("$MORE") && is_listed("$(./flags)") && is_listed(r"$(echo '--set a\\.b=c')"));
+    assert!(!is_listed("$(echo --wait)"));
+}
+
+#[test]
+fn a_list_in_braces_is_one_value() {
+    for tag in ["{a,b}", "{\"a,b\"}", "'{a,b}'"] {
+        let found = installed(&format!("#- ship.sh\nhelm install web chart --set tag={tag}\n"));
+        assert_eq!(found, ["ship.sh:web default/web 1 web:[a b]"], "{tag}");
+    }
+}
+
+#[test]
 fn files_are_merged_in_order_and_settings_beat_them_wherever_they_stand() {
     let files = "#- ship.sh\nhelm upgrade --install shop chart --set-string tag=9 --set tag=8 -n prod -f a.yaml --values=b.yaml\n\
         #- a.yaml\n{replicas: 2, tag: a}\n#- b.yaml\nreplicas: 3\n";

@@ -94,6 +94,12 @@ impl Parser<'_> {
             }
             end = self.at;
         }
+        if let [name, status] = &words[..]
+            && name.as_bare() == Some("return")
+            && status.as_bare().is_some_and(|status| status != "0")
+        {
+            self.failing_returns += 1;
+        }
         let kind = match declaration {
             Some((keyword, items)) => Kind::Declaration(keyword, items),
             None if end == start && redirects.is_empty() => return None,
@@ -125,9 +131,15 @@ impl Parser<'_> {
     fn function(&mut self, start: usize, name: &RawWord) -> Option<Statement> {
         self.skip_lines();
         let earlier_returns = self.returns;
+        let earlier_failing_returns = self.failing_returns;
         let body = self.nested(Parser::command)?;
         let name = self.text[name.bytes.clone()].into();
-        let function = Function { name, body, returns: self.returns - earlier_returns };
+        let function = Function {
+            name,
+            body,
+            returns: self.returns - earlier_returns,
+            failing_returns: self.failing_returns - earlier_failing_returns,
+        };
         Some(Statement::new(start..self.at, Kind::Function(Arc::new(function))))
     }
 

@@ -28,7 +28,8 @@ impl Parser<'_> {
         let expansion = if self.eat("{") {
             self.nested(Parser::braced)?
         } else {
-            Expansion { parameter: self.parameter(1), index: Index::At(0), operation: Operation::None }
+            let is_joined = self.peek() == Some(b'*');
+            Expansion { parameter: self.parameter(1), index: Index::At(0), operation: Operation::None, is_joined }
         };
         Some(PartKind::Expansion(Box::new(expansion)))
     }
@@ -74,7 +75,9 @@ impl Parser<'_> {
 
     /// After `${`.
     fn braced(&mut self) -> Option<Expansion> {
+        let mut is_joined = self.peek() == Some(b'*');
         let mut parameter = self.parameter(usize::MAX);
+        is_joined |= self.rest().starts_with(b"[*]");
         let index = if self.eat("[") { self.index()? } else { Index::At(0) };
         let start = self.at;
         let has_colon = self.eat(":");
@@ -93,7 +96,7 @@ impl Parser<'_> {
             parameter = Parameter::Other;
         }
         self.expect("}")?;
-        Some(Expansion { parameter, index, operation })
+        Some(Expansion { parameter, index, operation, is_joined })
     }
 
     fn index(&mut self) -> Option<Index> {

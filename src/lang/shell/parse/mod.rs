@@ -36,6 +36,7 @@ struct Parser<'a> {
     assigned: Vec<SmolStr>,
     shifts: usize,
     returns: usize,
+    failing_returns: usize,
 }
 
 pub fn script(text: &str) -> Block {
@@ -49,6 +50,7 @@ pub fn script(text: &str) -> Block {
         assigned: Vec::new(),
         shifts: 0,
         returns: 0,
+        failing_returns: 0,
     };
     let mut statements = parser.block();
     while parser.peek().is_some() {

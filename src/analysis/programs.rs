@@ -1,5 +1,5 @@
-//! Which manifests the repository's own programs load. An operator or a platform's backend keeps the skeletons of its
-//! objects as YAML, and changes them before it sends them.
+//! Which files the repository's own programs load. An operator or a platform's backend keeps the skeletons of its
+//! objects as YAML, and changes them before it sends them. A script may fill in a Terraform file, and put it elsewhere.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Analysis;
 use crate::base::directories;
 use crate::base::source::{File, path};
+use crate::lang::shell::Format;
 use crate::project::Project;
 
 const SOURCE_EXTENSIONS: [&str; 10] = ["cs", "go", "java", "js", "kt", "mjs", "py", "rb", "rs", "ts"];
@@ -31,6 +32,14 @@ impl Analysis<'_> {
             self.named_by_programs.get_or_init(|| named);
         }
         Some(&self.named_by_programs.get()?.0.get(&last_two_parts(manifest)?)?.path)
+    }
+
+    /// The first script or pipeline that spells out the last two parts of this file's path.
+    pub fn script_that_names(&self, file: &Path) -> Option<&Path> {
+        let files = &self.project.workspace.files;
+        let name = format!("{}/{}", path::name(path::parent(file)), path::name(file));
+        let mut scripts = self.project.scan.files.iter().filter(|script| Format::of(script).is_some());
+        scripts.find(|script| files.read(script).is_ok_and(|it| it.text.contains(&name))).map(PathBuf::as_path)
     }
 }
 

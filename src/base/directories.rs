@@ -37,6 +37,8 @@ pub enum Meaning {
     RetiredSuffix,
     /// The word ends the name of an example.
     SampleSuffix,
+    /// The word stands anywhere in the name of a file of test data.
+    SampleWord,
     /// In a chart, the directory has the values of its environments.
     HoldsValues,
     /// A values file with this word in its name is the first of several.
@@ -60,6 +62,7 @@ impl Meaning {
             "retired-prefix" => Meaning::RetiredPrefix,
             "retired-suffix" => Meaning::RetiredSuffix,
             "sample-suffix" => Meaning::SampleSuffix,
+            "sample-word" => Meaning::SampleWord,
             "holds-values" => Meaning::HoldsValues,
             "shared-values" => Meaning::SharedValues,
             _ => panic!("the table of directories has the unknown meaning `{name}`"),

@@ -83,7 +83,8 @@ pub fn is_literal_name(name: &str) -> bool {
 }
 
 /// The part of an object's name that a person must replace before applying it: `((TEAM))`, `<name>`, `NODENAME`, or
-/// all of `replaced by the overlay`. No tool that seaworthy follows fills these in, and no valid name has one.
+/// all of `replaced by the overlay` or `SET BY THE OPERATOR`. No tool that seaworthy follows fills these in, and no valid
+/// name has one.
 pub fn to_replace_by_hand(name: &str) -> Option<&str> {
     let is_valid = name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c));
     if is_valid || is_placeholder(name) || name.contains('$') {
@@ -97,7 +98,10 @@ pub fn to_replace_by_hand(name: &str) -> Option<&str> {
         }
     }
     let lower = name.to_lowercase();
-    if ["replace", "placeholder", "changeme", "change_me"].iter().any(|word| lower.contains(word)) {
+    let is_a_phrase_in_capitals = name.trim().contains(' ') && name.chars().all(|c| c.is_ascii_uppercase() || c == ' ');
+    if is_a_phrase_in_capitals
+        || ["replace", "placeholder", "changeme", "change_me"].iter().any(|word| lower.contains(word))
+    {
         return Some(name);
     }
     // A shorter word in capitals, such as API, is more likely a mistake.

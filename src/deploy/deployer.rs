@@ -182,6 +182,8 @@ pub enum Role {
     Pushed,
     /// It installs the chart with values of its own.
     GivenValues,
+    /// It tests the charts in the directory with more values than their `ci/` files hold.
+    GivenTestValues,
     /// This tool fills the file in.
     Template(&'static str),
     /// It makes an OLM bundle of the kustomization.

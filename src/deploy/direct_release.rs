@@ -18,6 +18,7 @@ use crate::render::kustomize::{Kustomization, Strictness, missing};
 
 pub const PLACEHOLDER: &str = placeholder::UNKNOWN;
 pub const LIST_THE_RELEASE: &str = "list the chart with its values under `releases` in .seaworthy.yaml";
+const UNKNOWN_SHAPE: &str = "the shape of its values is only known at run time";
 
 #[derive(Clone)]
 pub enum ChartSource {
@@ -74,14 +75,16 @@ impl<'a> DirectRelease<'a> {
         let workspace = &self.engines.workspace;
         let template = workspace.files.of(span).filter(|file| file.whole() == span);
         self.applied.unit.files.extend(template.iter().map(|file| file.path.clone()));
+        // Where it starts a line, a placeholder may even end the document without an error.
+        if text.lines().any(|line| line.starts_with(PLACEHOLDER) && !line.contains(':')) {
+            return self.lack_values(UNKNOWN_SHAPE, span);
+        }
         let file = match template.filter(|file| *file.text == *text) {
             Some(file) => file,
             None => workspace.files.derive(text, Derivation::Scalar(span, Quoting::Plain)),
         };
         match helm::read_values(workspace, &file) {
-            Err(_) if may_be_mended_by_placeholders(text) => {
-                self.lack_values("the shape of its values is only known at run time", span);
-            }
+            Err(_) if may_be_mended_by_placeholders(text) => self.lack_values(UNKNOWN_SHAPE, span),
             read => self.add_read(read),
         }
     }

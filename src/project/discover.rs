@@ -179,7 +179,10 @@ impl Discovery<'_> {
         let mut targets = charts::targets(self.engines, self.judge, directory, usage, &self.used);
         let own = self.judge.of_directory(directory).or_else(|| evidence::of_chart(self.engines, self.scan, directory));
         for target in &mut targets {
-            let of_content = || evidence::of_problems(&self.engines.workspace.files, &target.units.first()?.problems);
+            let of_content = || {
+                evidence::of_problems(&self.engines.workspace.files, &target.units.first()?.problems)
+                    .or_else(|| evidence::of_output(target.index.objects()))
+            };
             if let Some(evidence) = own.clone().or_else(of_content) {
                 target.evidence = evidence;
             }

@@ -63,6 +63,8 @@ pub enum Reason {
     /// It holds this text, which a person has to replace.
     Placeholder(String),
     BundleInput,
+    /// It is a chart that is only rendered, as to make the values of another.
+    PrintsNoObjects,
     /// It holds objects that a cluster's controllers have made.
     Dump,
     Patch,
@@ -116,6 +118,7 @@ impl Evidence {
             | Reason::Template(_)
             | Reason::Placeholder(_)
             | Reason::BundleInput
+            | Reason::PrintsNoObjects
             | Reason::Dump
             | Reason::Patch
             | Reason::StrayFile
@@ -172,6 +175,7 @@ impl fmt::Display for Reason {
             Reason::Template(tool) => write!(out, "it is a template that {tool} fills in"),
             Reason::Placeholder(text) => write!(out, "someone has to replace `{text}` first"),
             Reason::BundleInput => write!(out, "it is the input of an operator's OLM bundle"),
+            Reason::PrintsNoObjects => write!(out, "nothing that it prints has a `kind` or an `apiVersion`"),
             Reason::Dump => write!(out, "it is a dump of a running cluster"),
             Reason::Patch => write!(out, "it is a patch that no kustomization here applies"),
             Reason::StrayFile => write!(out, "it lies beside a kustomization that does not use it"),

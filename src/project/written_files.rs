@@ -148,6 +148,17 @@ mod tests {
     }
 
     #[test]
+    fn flux_bootstrap_writes_its_directory_in_a_new_cluster() {
+        let lint = |directory: &str, listed: &str| {
+            check(&format!("#- {directory}/kustomization.yaml\nresources: [{listed}]\n"))
+        };
+        let found = lint("clusters/new", "./flux-system");
+        assert!(found.contains("`flux bootstrap` writes it") && !found.contains("Error"), "{found}");
+        assert!(lint("clusters/new", "flux-sytem").contains("Error[build/missing-file]"));
+        assert!(lint("apps", "flux-system").contains("Error[build/missing-file]"));
+    }
+
+    #[test]
     fn a_plugin_of_argo_may_write_what_a_kustomization_lists() {
         let lint = |listed: &str| {
             check(&format!(

@@ -5,15 +5,26 @@ use rustc_hash::FxHashSet;
 use super::diagram::BoundDiagram;
 use super::names;
 use super::words::WORDS;
+use crate::analysis::graph::Node;
 use crate::base::typo;
 
 impl BoundDiagram {
-    /// Whether an unmatched shape stands in an order of units, and is written as they are.
+    /// Whether an unmatched shape seems to show a unit that was renamed or removed.
     pub fn looks_stale(&self, shape: usize) -> bool {
+        self.stands_for_a_unit(shape) && self.reworded_node(shape).is_none()
+    }
+
+    /// The node whose name an unmatched shape only shortens or spells out in prose.
+    pub fn reworded_node(&self, shape: usize) -> Option<&Node> {
+        let name = Some(self.name_of(shape)).filter(|name| !names::is_identifier(name))?;
+        self.graph.nodes.iter().find(|node| names::differs_only_in_endings(&name, &node.name))
+    }
+
+    /// Whether an unmatched shape stands in an order of units, and is written as they are.
+    pub fn stands_for_a_unit(&self, shape: usize) -> bool {
         let name = self.name_of(shape);
-        let is_reworded = || self.graph.nodes.iter().any(|node| names::differs_only_in_endings(&name, &node.name));
-        let is_written_alike = names::is_identifier(&name)
-            || (self.names_nodes_in_prose() && self.similar_node(shape).is_some() && !is_reworded());
+        let is_written_alike =
+            names::is_identifier(&name) || (self.names_nodes_in_prose() && self.similar_node(shape).is_some());
         is_written_alike
             && self.neighbours(shape).next().is_some()
             && name.len() > 1

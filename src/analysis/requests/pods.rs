@@ -210,16 +210,19 @@ impl<'a> Planner<'a> {
     fn implied(&self, runner: &Runner<'a>, container: &Node, mounted: &BTreeMap<PathBuf, Node>) -> Vec<Action<'a>> {
         let (image, tag) = image_of(container);
         // One image may hold several programs, and its tag is then the version only of the one that it is named after.
-        let program = last_part(container["command"].items().first().map_or("", Node::text));
+        let command = container["command"].items().first().map_or("", Node::text);
+        let program = last_part(command);
         let (image, tag) = match images::is_known(program) && !images::is_known(image) {
             true if image.contains(program) => (program, tag),
             true => (program, ""),
             false => (image, tag),
         };
         let arguments = container["command"].items().iter().chain(container["args"].items());
-        // An image that is told to run a shell or a tool is not running its own program.
-        let runs_a_tool = container["command"].items().first().is_some_and(|first| is_tool(first.text()));
-        if runs_a_tool || !images::may_imply(image, arguments.clone().map(Node::text)) {
+        // An image that is told to run a tool or a mounted script is not running its own program.
+        if is_tool(command)
+            || mounted.contains_key(Path::new(command))
+            || !images::may_imply(image, arguments.clone().map(Node::text))
+        {
             return Vec::new();
         }
         let (variables, is_complete) = self.environment(runner.object, container);

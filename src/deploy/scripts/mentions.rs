@@ -13,6 +13,8 @@ use crate::deploy::deployer::{Mention, Role};
 
 /// The option of controller-gen that names CRDs which still lack their schemas.
 const SCHEMA_PATCH: &str = "schemapatch:manifests=";
+/// The option of chart-testing that passes `--set` or `--values` on to Helm.
+const EXTRA_TEST_VALUES: &str = "--helm-extra-set-args";
 
 /// A cheap test that spares most files the search.
 pub fn may_mention(text: &str) -> bool {
@@ -33,6 +35,7 @@ pub fn of_script(files: &Files, script: &File) -> Vec<Mention> {
         mentions.extend(written(files, script, &words, entered.as_deref()));
         mentions.extend(copied(files, script, &words, &variables));
         mentions.extend(pushed(files, script, &words));
+        mentions.extend(tested_with_values(files, script, &words));
         let role = role_of(&words);
         for (position, word) in words.iter().enumerate().skip(1) {
             let before = words[position - 1].text;
@@ -126,6 +129,19 @@ fn pushed(files: &Files, script: &File, words: &[Word]) -> Vec<Mention> {
     paths.into_iter().map(|path| Mention { path, role: Role::Pushed, span }).collect()
 }
 
+/// The charts to which `ct install` gives values besides those in `ci/`. Without `--charts`, that is the whole project.
+fn tested_with_values(files: &Files, script: &File, words: &[Word]) -> Vec<Mention> {
+    let Some(flag) = words.iter().find(|word| word.text.starts_with(EXTRA_TEST_VALUES)) else { return Vec::new() };
+    let listed = words.windows(2).filter(|pair| pair[0].text == "--charts").flat_map(|pair| pair[1].text.split(','));
+    let mut paths: Vec<PathBuf> =
+        listed.filter_map(|chart| locate(files, script, chart, Role::GivenTestValues)).collect();
+    if paths.is_empty() {
+        paths.push(files.root().to_owned());
+    }
+    let span = script.span(flag.start..flag.start + flag.text.len());
+    paths.into_iter().map(|path| Mention { path, role: Role::GivenTestValues, span }).collect()
+}
+
 #[derive(Clone)]
 struct Word<'a> {
     text: &'a str,
@@ -138,7 +154,7 @@ fn may_give_a_role(word: &str) -> bool {
     let writes = word.starts_with('>') || matches!(word, "cp" | "mv" | "tee" | "-o" | "-O" | "--output");
     let deploys =
         matches!(word, "apply" | "create" | "replace" | "generate" | "install" | "upgrade" | "template" | "push");
-    writes || deploys || enters(word) || word.starts_with(SCHEMA_PATCH)
+    writes || deploys || enters(word) || word.starts_with(SCHEMA_PATCH) || word.starts_with(EXTRA_TEST_VALUES)
 }
 
 /// The words of each line that assigns a variable or may give a path a role, without comments. A backslash or a pipe at

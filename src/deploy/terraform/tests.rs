@@ -81,6 +81,7 @@ fn a_fault_is_reported_where_the_value_is_written() {
 fn what_only_a_plan_knows_is_listed() {
     for (body, files) in [
         ("values = [data.http.x.body]", ""),
+        ("values = [<<-END\n    a: x\n${aws_lb.x.more}\n    b: y\nEND\n]", ""),
         (
             r#"values = [templatefile("b.tftpl", { on = aws_lb.x.on })]"#,
             "#- infra/b.tftpl\na: x\n%{ if on }\nb: y\n%{ endif }\n",

@@ -96,6 +96,35 @@ fn what_other_values_could_mend_is_a_warning_until_the_config_gives_the_values()
 }
 
 #[test]
+fn chart_testing_may_add_to_the_values_in_ci() {
+    let template = "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ required \"set it\" .Values.name }}}}";
+    let with = |flags: &str| {
+        let values = "#- web/values.yaml\nname: a\n#- web/ci/a-values.yaml\nname: ''\n";
+        weighed(&format!("{}{values}#- other/a.txt\n#- check.sh\nct install {flags}\n", chart(template)))
+    };
+    for flags in ["--helm-extra-set-args '--set name=a'", "--charts other,web --helm-extra-set-args=--set=name=a"] {
+        assert_eq!(with(flags), ["warning settings/invalid-value releases"], "{flags}");
+    }
+    for flags in ["--all", "--charts other --helm-extra-set-args '--set name=a'"] {
+        assert_eq!(with(flags), ["error settings/invalid-value"], "{flags}");
+    }
+}
+
+#[test]
+fn values_that_are_called_after_lint_need_not_be_complete() {
+    let project = chart("{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ required \"set it\" .Values.name }}}}");
+    let with = |name: &str| weighed(&format!("{project}#- web/values.yaml\nname: a\n#- web/ci/{name}\nname: ''\n"));
+    assert_eq!(with("lint-values.yaml"), ["warning settings/invalid-value releases"]);
+    assert_eq!(with("small-values.yaml"), ["error settings/invalid-value"]);
+}
+
+#[test]
+fn a_chart_that_prints_no_objects_is_not_deployed() {
+    assert_eq!(weighed(&chart("replicas: 3")), ["note schema/missing-field"]);
+    assert_eq!(weighed(&chart("metadata: {name: a}")), ["error schema/missing-field"]);
+}
+
+#[test]
 fn what_no_values_could_mend_stays_an_error() {
     let field = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ncolour: {{ .Values.colour | default \"red\" }}";
     assert_eq!(weighed(&chart(field)), ["error schema/unknown-field"]);

@@ -172,8 +172,13 @@ impl PossibleCreators {
         if let Some(position) = operator {
             return Some(Cause::Operator(Site::of(&index.objects()[position])));
         }
-        let pod = self.in_arguments.find(name, namespace).filter(|_| matches!(kind, "Secret" | "ConfigMap"))?;
+        let pod = self.pod_that_names(namespace, name).filter(|_| matches!(kind, "Secret" | "ConfigMap"))?;
         Some(Cause::Arguments(Site::of(&index.objects()[pod])))
+    }
+
+    /// The position of a workload with an account of its own, whose arguments name a Secret or ConfigMap.
+    pub(super) fn pod_that_names(&self, namespace: &str, name: &str) -> Option<usize> {
+        self.in_arguments.find(name, namespace)
     }
 
     /// Of the custom resources whose names are a part of `name`, the one with the longest.

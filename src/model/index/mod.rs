@@ -378,6 +378,11 @@ impl Index {
         self.possible_creators().labeller_of(namespace, key, value).map(|position| &self.objects[position])
     }
 
+    /// A workload with an account of its own, whose arguments name this Secret or ConfigMap.
+    pub fn workload_that_names(&self, namespace: &str, name: &str) -> Option<&Object> {
+        self.possible_creators().pod_that_names(namespace, name).map(|position| &self.objects[position])
+    }
+
     fn possible_creators(&self) -> &PossibleCreators {
         self.possible_creators.get_or_init(|| PossibleCreators::of(self, &self.maker_rows))
     }

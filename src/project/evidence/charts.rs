@@ -14,7 +14,7 @@ use crate::project::target::{Target, TargetKind};
 use crate::render::helm::Chart;
 
 pub fn of_chart(engines: &Engines, scan: &Scan, directory: &Path) -> Option<Evidence> {
-    blank_name(engines, directory).or_else(|| as_subchart(engines, scan, directory))
+    blank_name(engines, directory).or_else(|| inside_another(engines, scan, directory))
 }
 
 /// A chart that is called `__name__` is copied to start others.
@@ -24,15 +24,20 @@ fn blank_name(engines: &Engines, directory: &Path) -> Option<Evidence> {
     placeholder::is_placeholder(&chart.name).then(evidence)
 }
 
-/// A chart inside another one's directory, which depends on it, may use that one's templates and values.
-fn as_subchart(engines: &Engines, scan: &Scan, directory: &Path) -> Option<Evidence> {
+/// A chart inside another one's directory, which depends on it, may use that one's templates and values. One inside a
+/// library chart is there to test the library, which cannot be rendered by itself.
+fn inside_another(engines: &Engines, scan: &Scan, directory: &Path) -> Option<Evidence> {
     let files = &engines.workspace.files;
     let mut above = directory.ancestors().skip(1).filter(|it| scan.has_chart(it) && *it != files.root());
     above.find_map(|parent| {
         let chart = engines.helm.load(parent, Span::NONE).ok()?;
         let dependency = chart.dependencies().iter().find(|it| chart.local_path(it).as_deref() == Some(directory));
-        let span = dependency.map(|it| it.span).or_else(|| switched_off_dependency(&chart, directory))?;
-        Some(Evidence { reason: Reason::SubchartOf(files.display(parent)), span })
+        match dependency.map(|it| it.span).or_else(|| switched_off_dependency(&chart, directory)) {
+            Some(span) => Some(Evidence { reason: Reason::SubchartOf(files.display(parent)), span }),
+            None => {
+                chart.is_library().then(|| Evidence { reason: Reason::TestData("a library chart"), span: chart.span() })
+            }
+        }
     })
 }
 

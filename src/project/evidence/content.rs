@@ -65,6 +65,14 @@ pub fn of_objects(objects: &[Object]) -> Option<Evidence> {
     Some(Evidence { reason: Reason::BundleInput, span: description.span() })
 }
 
+/// For what a chart prints. Helm also serves as a template engine for other YAML.
+pub fn of_output(objects: &[Object]) -> Option<Evidence> {
+    let is_other_yaml =
+        |object: &Object| ["apiVersion", "kind", "metadata"].iter().all(|field| object.node.get(field).is_none());
+    let first = objects.first().filter(|_| objects.iter().all(is_other_yaml))?;
+    Some(Evidence { reason: Reason::PrintsNoObjects, span: first.span() })
+}
+
 /// For a kustomization or a chart that is not YAML until someone fills a blank in.
 pub fn of_problems(files: &Files, problems: &[BuildError]) -> Option<Evidence> {
     let mut broken = problems.iter().filter(|problem| problem.fault == BuildErrorKind::Syntax);

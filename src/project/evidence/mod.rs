@@ -17,7 +17,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 pub use charts::{of_chart, rule_out_lint_values};
-pub use content::{of_emptied, of_objects, of_problems};
+pub use content::{of_emptied, of_objects, of_output, of_problems};
 
 use super::scan::Scan;
 use super::standing::{Evidence, Reason, Standing};
@@ -114,7 +114,9 @@ impl<'a> Judge<'a> {
 
     /// What writes the file at `path` before a build. A plugin of Argo CD runs in the directory of any app.
     pub fn writer_of(&self, path: &Path) -> Option<String> {
-        if BOOTSTRAP_FILES.iter().any(|file| path.ends_with(file)) {
+        let is_bootstrap_directory =
+            path.ends_with("flux-system") && path::parent(path::parent(path)).ends_with("clusters");
+        if is_bootstrap_directory || BOOTSTRAP_FILES.iter().any(|file| path.ends_with(file)) {
             return Some("`flux bootstrap`".to_owned());
         }
         if let Some((_, title)) = self.mention(path, Role::Written) {
@@ -151,7 +153,12 @@ impl<'a> Judge<'a> {
             let reason = match mention.role {
                 Role::BundleInput => Reason::BundleInput,
                 Role::Template(tool) => Reason::Template(tool),
-                Role::Applied | Role::Edited | Role::Pushed | Role::GivenValues | Role::Written => return None,
+                Role::Applied
+                | Role::Edited
+                | Role::Pushed
+                | Role::GivenValues
+                | Role::GivenTestValues
+                | Role::Written => return None,
             };
             Some(Evidence { reason, span: mention.span })
         })

@@ -40,8 +40,11 @@ impl<'a> Names<'a> {
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_lowercase();
         let shown = self.workspace.files.display(path::parent(file));
         let is_among_patches = shown.split('/').any(|directory| directory == "patches");
-        let own = if is_among_patches || stem.split(['.', '-', '_']).any(|word| matches!(word, "patch" | "patches")) {
+        let words = || stem.split(['.', '-', '_']);
+        let own = if is_among_patches || words().any(|word| matches!(word, "patch" | "patches")) {
             Some(Reason::Patch)
+        } else if words().any(|word| means(word, Meaning::SampleWord)) {
+            Some(Reason::SampleName(name.to_owned()))
         } else {
             by_suffix(name, &stem)
         };

@@ -44,14 +44,20 @@ fn assert_why(project: &str, expected: &[(&str, &str)]) {
 
 #[test]
 fn a_name_marks_samples_and_archives() {
-    let project =
-        manifests(&["k8s/a.yaml", "k8s/a.example.yaml", "examples/a.yaml", "hack/a.yaml", "k8s/.attic/a.yaml"])
-            + &overlays(&["web", "web.bak", "go/test/integration"]);
+    let project = manifests(&[
+        "k8s/a.yaml",
+        "k8s/a.example.yaml",
+        "examples/a.yaml",
+        "hack/a.yaml",
+        "k8s/.attic/a.yaml",
+        "k8s/zz_fixture_web.yaml",
+    ]) + &overlays(&["web", "web.bak", "go/test/integration"]);
     assert_why(
         &project,
         &[
             ("k8s/a.yaml", "standalone"),
             ("k8s/a.example.yaml", "not deployed: the name `a.example.yaml` is for tests"),
+            ("k8s/zz_fixture_web.yaml", "not deployed: the name `zz_fixture_web.yaml` is for tests"),
             ("examples", "not deployed: the name `examples`"),
             ("hack", "not deployed: the name `hack`"),
             ("k8s/.attic", "not deployed: the name `.attic` is for what is no longer deployed"),
@@ -162,13 +168,19 @@ fn a_name_in_capitals_shows_that_a_directory_of_templates_is_one() {
 fn a_blank_in_a_name_makes_a_template_and_a_mistake_does_not() {
     let named =
         |file: &str, name: &str| format!("#- k8s/{file}\n{}", MAP.replace("name: a", &format!("name: '{name}'")));
-    let project = named("a.yaml", "shell-NODENAME") + &named("b.yaml", "x-((TEAM))") + &named("c.yaml", "API_v2");
+    let project = named("a.yaml", "shell-NODENAME")
+        + &named("b.yaml", "x-((TEAM))")
+        + &named("c.yaml", "API_v2")
+        + &named("d.yaml", "SET BY US")
+        + &named("e.yaml", "My app");
     assert_why(
         &project,
         &[
             ("k8s/a.yaml", "not deployed: someone has to replace `NODENAME`"),
             ("k8s/b.yaml", "not deployed: someone has to replace `((TEAM))`"),
             ("k8s/c.yaml", "standalone"),
+            ("k8s/d.yaml", "not deployed: someone has to replace `SET BY US`"),
+            ("k8s/e.yaml", "standalone"),
         ],
     );
 }
@@ -465,6 +477,19 @@ fn a_subchart_outside_the_charts_directory_is_judged_only_with_its_parent() {
     let has_error = |project: &str| crate::testing::check(project).contains("Error[build/template-error]");
     assert!(!has_error(project));
     assert!(has_error(&project.replace("include \"name\"", "include \"nmae\"")));
+}
+
+#[test]
+fn a_chart_inside_a_library_chart_tests_that() {
+    let with = |kind: &str| {
+        let project = format!(
+            "#- common/Chart.yaml\n{{apiVersion: v2, name: common, version: 1.0.0, type: {kind}}}\n\
+             #- common/probe/Chart.yaml\n{{apiVersion: v2, name: probe, version: 1.0.0}}\n#- common/probe/templates/a.yaml\n{MAP}"
+        );
+        why(&project, "common/probe")
+    };
+    assert_eq!(with("library"), "not deployed: it belongs to a test of a library chart");
+    assert!(with("application").starts_with("standalone"));
 }
 
 #[test]

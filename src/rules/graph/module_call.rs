@@ -8,8 +8,9 @@ use rayon::prelude::*;
 
 use crate::analysis::Analysis;
 use crate::analysis::terraform::block_header;
-use crate::base::diagnostic::{Finding, Fix};
+use crate::base::diagnostic::{Finding, Fix, Severity};
 use crate::base::source::{Files, Place, ReadError, path};
+use crate::base::yaml::Node;
 use crate::base::{typo, walk};
 use crate::lang::hcl::{Block, Module, Reference};
 use crate::rules::{Check, Output, Rule};
@@ -51,9 +52,7 @@ fn check_module(analysis: &Analysis, directory: &Path) -> Vec<Finding> {
         let callee = match files.locate(&place) {
             Ok((real, _)) if is_local => whole_module(analysis, &real),
             Err(ReadError::NotFound) if is_local && !may_be_made_later(analysis, &place) => {
-                let message = format!("the source of module {name}, {source}, does not exist");
-                let finding = Finding::error(call.body["source"].span, message).key("no-source", &[name, source]);
-                findings.push(finding.maybe_help(similar_directory(files, &place)));
+                findings.push(missing_source(analysis, name, &call.body["source"], &place));
                 None
             }
             _ => None,
@@ -67,6 +66,19 @@ fn check_module(analysis: &Analysis, directory: &Path) -> Vec<Finding> {
     findings.extend(misspelt_variables(&module));
     let ceiling = analysis.highest_severity_in(directory);
     findings.into_iter().map(|finding| Finding { severity: finding.severity.min(ceiling), ..finding }).collect()
+}
+
+fn missing_source(analysis: &Analysis, name: &str, source: &Node, place: &Path) -> Finding {
+    let files = &analysis.project.workspace.files;
+    let message = format!("the source of module {name}, {}, does not exist", source.text());
+    let finding = Finding::error(source.span, message)
+        .key("no-source", &[name, source.text()])
+        .maybe_help(similar_directory(files, place));
+    match files.of(source.span).and_then(|file| analysis.script_that_names(&file.path)) {
+        Some(script) => Finding { severity: Severity::Warning, ..finding }
+            .note(format!("{} names this file, and may copy it to where the path is right", files.display(script))),
+        None => finding,
+    }
 }
 
 /// Terragrunt may generate more variables than a module declares, so only a typo counts.
@@ -170,6 +182,14 @@ mod tests {
         };
         assert!(lint("regoin").contains("`regoin`, which is not declared\n  help: did you mean `region`?"));
         assert_eq!(lint("region") + &lint("generated"), "");
+    }
+
+    #[test]
+    fn a_script_may_copy_a_file_to_where_its_source_is_right() {
+        let project = "#- templates/state/main.tf\nmodule \"a\" {\n  source = \"../modules/a\"\n}\n";
+        let lint = |command: &str| check(&format!("{project}#- Makefile\ninit:\n\t{command}\n"));
+        assert!(lint("sed s/A/b/ <templates/state/main.tf >live/main.tf").contains("Warning[graph/module-call]"));
+        assert!(lint("terraform -chdir=templates/state init").contains("Error[graph/module-call]"));
     }
 
     #[test]

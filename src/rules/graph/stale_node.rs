@@ -25,8 +25,18 @@ fn check(analysis: &Analysis, output: &mut Output) {
         output.unchecked.extend(bound.diagram().unreadable.map(unreadable));
         for shape in bound.unmatched_shapes() {
             let name = bound.name_of(shape);
-            if bound.selection.is_some() || (bound.looks_stale(shape) && !names_in_use.contains(&normalize(&name))) {
+            if bound.selection.is_some() {
                 output.add(unknown_node(bound, shape, &name));
+            } else if bound.stands_for_a_unit(shape)
+                && !names_in_use.contains(&normalize(&name))
+                && !is_a_directory(analysis, &name)
+            {
+                match bound.reworded_node(shape) {
+                    Some(node) => {
+                        output.unchecked.push(reworded(&name, &node.name, bound.diagram().shapes[shape].span))
+                    }
+                    None => output.add(unknown_node(bound, shape, &name)),
+                }
             }
         }
     }
@@ -42,11 +52,25 @@ fn names_in_use(analysis: &Analysis) -> FxHashSet<String> {
     objects.map(|object| normalize(&object.name)).chain(nodes.map(|node| normalize(&node.name))).collect()
 }
 
+/// Whether a label is the end of a directory's path, as in a diagram of which directory gives which unit.
+fn is_a_directory(analysis: &Analysis, label: &str) -> bool {
+    label.contains('/') && analysis.project.scan.files.iter().any(|file| file.ancestors().any(|it| it.ends_with(label)))
+}
+
 fn unreadable(span: Span) -> Unchecked {
     Unchecked {
         what: "a part of a diagram".to_owned(),
         reason: "this statement could not be read".to_owned(),
         remedy: "check the syntax of the diagram",
+        span,
+    }
+}
+
+fn reworded(label: &str, unit: &str, span: Span) -> Unchecked {
+    Unchecked {
+        what: format!("`{label}` in a diagram"),
+        reason: format!("it is taken for another spelling of `{unit}`, and its arrows are not checked"),
+        remedy: "write the name of the unit",
         span,
     }
 }

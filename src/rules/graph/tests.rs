@@ -256,6 +256,18 @@ variable "unlisted" {}
 }
 
 #[test]
+fn a_diagram_may_show_a_directory_beside_the_units() {
+    let with_label = |label: &str| {
+        let units = kustomization("network", "prune: true", SETTINGS)
+            + &kustomization("shop", "dependsOn: [{name: network}]", &SETTINGS.replace("vars", "shop"));
+        let diagram = format!("```mermaid\ngraph TD\nnetwork --> shop --> a[{label}]\n```");
+        check(&format!("{units}#- tools/charts/web/notes.txt\n#- README.md\n# Dependency order\n{diagram}\n"))
+    };
+    assert!(!with_label("charts/web").contains("[stale-node]"));
+    assert!(with_label("charts/api").contains("[stale-node]"));
+}
+
+#[test]
 fn prose_in_a_diagram_may_shorten_or_spell_out_a_name() {
     let with_label = |label: &str| {
         let units = [("core-network", ""), ("cert-manager", "core-network"), ("secrets-operator", "cert-manager")];
@@ -265,11 +277,16 @@ fn prose_in_a_diagram_may_shorten_or_spell_out_a_name() {
             kustomization(name, &spec, &SETTINGS.replace("vars", name))
         });
         let arrows = format!("a[Core Network] --> b[Cert Manager] --> c[{label}]");
-        check(&format!("{}#- README.md\n# Dependency order\n```mermaid\ngraph TD\n{arrows}\n```\n", project.concat()))
+        testing::check(&format!(
+            "{}#- README.md\n# Dependency order\n```mermaid\ngraph TD\n{arrows}\n```\n",
+            project.concat()
+        ))
     };
-    assert!(with_label("Secrets Operater").contains("[stale-node]"), "{}", with_label("Secrets Operater"));
-    assert!(!with_label("Secrets Operat").contains("[stale-node]"));
-    assert!(!with_label("Secrets Operators").contains("[stale-node]"));
+    assert!(with_label("Secrets Operater").contains("stale-node]"), "{}", with_label("Secrets Operater"));
+    for label in ["Secrets Operat", "Secrets Operators"] {
+        let found = with_label(label);
+        assert!(!found.contains("stale-node]") && found.contains("another spelling of `secrets-operator`"), "{found}");
+    }
 }
 
 #[test]

@@ -7,9 +7,10 @@ use crate::base::diagnostic::{Finding, Fix, Severity};
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::base::{typo, wording};
-use crate::kube::is_placeholder;
 use crate::kube::pods::Pod;
-use crate::model::{self, Cause, Index, Keys, Lookup, Object, Reference};
+use crate::kube::{is_placeholder, kinds};
+use crate::model::rbac::{Request, Rights, Subject};
+use crate::model::{self, Cause, Index, Keys, Lookup, Object, Reference, Site};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
 
@@ -40,7 +41,14 @@ fn check_reference(index: &Index, reader: &Object, reference: &Reference, output
     for key in &reference.keys {
         let wanted = key.value.as_str();
         let holder = holder_title(kind, namespace, name, &keys);
-        let severity = match keys.find(wanted) {
+        let lookup = match keys.find(wanted) {
+            // A typo of a key that is there stays a finding, and a workload does not fill in what it needs to start.
+            Lookup::Absent if typo::clear_match(wanted, keys.names()).is_none() => writer(index, kind, namespace, name)
+                .filter(|writer| !std::ptr::eq(*writer, reader))
+                .map_or(Lookup::Absent, |writer| Lookup::Unknown(Cause::OpenKeys(Site::of(writer)))),
+            lookup => lookup,
+        };
+        let severity = match lookup {
             Lookup::Present(_) => continue,
             Lookup::Absent => Severity::Error,
             // Controllers often fill an empty Secret, and seldom an empty ConfigMap.
@@ -63,6 +71,24 @@ fn check_reference(index: &Index, reader: &Object, reference: &Reference, output
             .fix(Fix::guess(key.span, wanted, typo::clear_match(wanted, keys.names())));
         output.add(finding);
     }
+}
+
+/// The workload whose arguments name a ConfigMap or Secret, if its account may change that.
+fn writer<'a>(index: &'a Index, kind: &str, namespace: &str, name: &str) -> Option<&'a Object> {
+    let workload = index.workload_that_names(namespace, name)?;
+    let account = index.pod(workload)?.service_account()?;
+    let rights = Rights::of(index, &Subject::account(&workload.namespace, account.text()));
+    let resource = kinds::find("", kind)?.plural;
+    let may = |verb: &str| {
+        rights.allows(&Request {
+            namespace: Some(namespace.into()),
+            group: "".into(),
+            resource: resource.into(),
+            name: Some(name.into()),
+            verb: verb.into(),
+        })
+    };
+    (may("update") || may("patch")).then_some(workload)
 }
 
 /// For a reference that a controller resolves in its own namespace, the only namespace with an

@@ -15,6 +15,7 @@
 - {what: KCL, role: generator, files: kcl.mod}
 - {what: Kluctl, role: generator, files: [.kluctl.yaml, .kluctl.yml]}
 - {what: kpt functions, role: generator, files: Kptfile, contains: '^pipeline:'}
+- {what: Nix, role: generator, files: "*.nix", marks: [nixidy, kubenix], contains: 'nixidy|kubenix'}
 - {what: Pkl, role: generator, files: "*.pkl", contains: '@k8s/|pkl-k8s'}
 - {what: Tanka, role: generator, files: [spec.json, "*.jsonnet"], contains: 'tanka\.dev/'}
 - {what: Timoni, role: generator, files: [timoni.cue, "*.cue"], contains: 'timoni\.sh/|^timoni:|^bundle: *\{'}

@@ -41,6 +41,7 @@ impl Deployer for Terraform {
                 procedure.mentions.extend(templates(directory, &file));
             }
             procedure.unchecked.extend(unreadable(files, &module, directory));
+            procedure.unchecked.extend(remote_modules(files, &module, directory));
             procedure
         });
         procedures.collect()
@@ -49,7 +50,14 @@ impl Deployer for Terraform {
 
 /// A cheap test that spares most modules the parser.
 fn may_touch_a_cluster(files: &Files, path: &Path) -> bool {
-    let marks = ["\"kubernetes_", "\"kubectl_manifest\"", "\"helm_release\"", "\"argocd_project\""];
+    let marks = [
+        "\"kubernetes_",
+        "\"kubectl_manifest\"",
+        "\"helm_release\"",
+        "\"argocd_project\"",
+        "provider \"helm\"",
+        "provider \"kube",
+    ];
     files.read(path).is_ok_and(|file| marks.iter().any(|mark| file.text.contains(mark)))
 }
 
@@ -60,7 +68,7 @@ fn add_use(engines: &Engines, module: &Module, directory: &Path, one: Use, proce
     let mut units = Vec::new();
     for block in module.blocks("resource", &[]) {
         let [resource_type, label] = &block.labels[..] else { continue };
-        if !["helm_", "kube", "argocd_project"].iter().any(|provider| resource_type.starts_with(provider)) {
+        if !is_of_a_cluster(resource_type) {
             continue;
         }
         for body in scope.instances(block) {
@@ -90,6 +98,28 @@ fn unreadable(files: &Files, module: &Module, directory: &Path) -> Vec<Unchecked
         span: *span,
     });
     entries.collect()
+}
+
+/// A module that sets up a provider for a cluster, and has no resource of it, does so for the modules that it calls.
+fn remote_modules(files: &Files, module: &Module, directory: &Path) -> Option<Unchecked> {
+    let has_block =
+        |kind| module.blocks(kind, &[]).any(|block| block.labels.first().is_some_and(|it| is_of_a_cluster(it)));
+    if !has_block("provider") || has_block("resource") {
+        return None;
+    }
+    let mut sources = module.blocks("module", &[]).map(|call| &call.body["source"]);
+    let remote = sources.find(|source| !source.text().starts_with('.'))?;
+    Some(Unchecked {
+        what: format!("what Terraform module {} installs", files.display(directory)),
+        reason: "it hands a cluster to modules from other repositories, which are not read".to_owned(),
+        remedy: "list their charts under `releases` in .seaworthy.yaml, and other objects under `external`",
+        span: remote.span,
+    })
+}
+
+/// Whether a provider, or a type of resource, puts objects into a cluster.
+fn is_of_a_cluster(name: &str) -> bool {
+    ["helm", "kube", "argocd_project"].iter().any(|start| name.starts_with(start))
 }
 
 /// The files that `templatefile` fills in.

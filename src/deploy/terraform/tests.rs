@@ -93,6 +93,18 @@ fn what_only_a_plan_knows_is_listed() {
 }
 
 #[test]
+fn remote_modules_that_get_a_cluster_are_listed() {
+    let is_listed = |provider: &str, source: &str| {
+        let module =
+            format!("#- live/main.tf\nprovider \"{provider}\" {{}}\nmodule \"a\" {{\n  source = \"{source}\"\n}}\n");
+        check(&format!("{module}#- local/main.tf\n"))
+            .contains("live/main.tf:3 Unchecked what Terraform module live installs")
+    };
+    assert!(is_listed("helm", "example/addons/cloud") && is_listed("kubernetes", "git::https://example.com/a.git"));
+    assert!(!is_listed("aws", "example/network/cloud") && !is_listed("helm", "../local"));
+}
+
+#[test]
 fn manifests_are_checked_as_objects() {
     let tree = "{ apiVersion = \"v1\", kind = \"ConfigMap\", metadata = { name = \"a\", labels = null }, dta = {} }";
     for resource in [

@@ -148,7 +148,8 @@ pub fn check_metadata(input: &Input) -> Verdict {
 /// The object as it reaches validation: decrypted, without a dropped status, and with defaults.
 fn as_validated(input: &Input, schema: &Schema, drops_status: bool) -> Node {
     let mut root = input.object.clone();
-    if root["sops"].get("mac").is_some() {
+    // An operator that decrypts its own kind has SOPS' data in its schema.
+    if root["sops"].get("mac").is_some() && schema.field("sops").is_none() {
         root.make_map(&[], Span::NONE).remove("sops");
     }
     if drops_status && root.get("status").is_some() {

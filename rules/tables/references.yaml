@@ -93,6 +93,12 @@
   key: [ca.crt]
   shared: true
 - {from: Gateway.gateway.networking.k8s.io, at: spec.infrastructure.parametersRef, to: "*.*", shared: true}
+# Policies of any vendor that attach to a Gateway or a route
+- from: "*.*"
+  at: [spec.targetRefs.*, spec.targetRef]
+  when: group=gateway.networking.k8s.io
+  to: [Gateway.gateway.networking.k8s.io, HTTPRoute.gateway.networking.k8s.io, GRPCRoute.gateway.networking.k8s.io]
+  shared: true
 - {from: Route.route.openshift.io, at: [spec.to, spec.alternateBackends.*], to: Service}
 - from: [IngressRoute.traefik.io, IngressRoute.traefik.containo.us, IngressRouteTCP.traefik.io]
   at: spec.routes.*.services.*

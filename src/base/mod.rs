@@ -12,6 +12,7 @@ pub mod memo;
 pub mod own_file;
 pub mod placeholder;
 pub mod source;
+pub mod submodules;
 pub mod table;
 pub mod text;
 pub mod timings;

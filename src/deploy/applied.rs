@@ -45,6 +45,7 @@ impl Applied {
 
     /// Becomes the next of a target's `units`, and puts its objects into that target's `index`.
     pub fn join(mut self, index: &mut Index, units: &mut Vec<Unit>) {
+        self.list_absent_submodules();
         self.list_lfs_pointers();
         self.list_encrypted_files();
         index.has_stand_in_namespace |= self.has_stand_in_namespace;
@@ -56,6 +57,23 @@ impl Applied {
             index.add_unrendered(Unrendered { source, entry });
         }
         units.push(self.unit);
+    }
+
+    fn list_absent_submodules(&mut self) {
+        for problem in std::mem::take(&mut self.unit.problems) {
+            let Some(submodule) = problem.absent_submodule() else {
+                self.unit.problems.push(problem);
+                continue;
+            };
+            let span = problem.finding.span;
+            self.unit.unchecked.push(Unchecked {
+                what: format!("the submodule {submodule}"),
+                reason: "it is not checked out".to_owned(),
+                remedy: "run `git submodule update --init`",
+                span,
+            });
+            self.unrendered.push(UnrenderedSource::broken().at(span));
+        }
     }
 
     /// Whoever deploys may have fetched them. Such a file could hold any object.

@@ -11,6 +11,7 @@ use crate::base::config::Pattern;
 use crate::base::diagnostic::{Assumption, BuildError, BuildErrorKind, Subject, Unchecked};
 use crate::base::lock::{self, FetchRequest, normal_url};
 use crate::base::source::{EntryKind, Files, Span, path};
+use crate::base::submodules;
 use crate::base::wording;
 use crate::base::yaml::Node;
 use crate::kube::{self, unrendered::UnrenderedSource};
@@ -412,7 +413,9 @@ pub fn missing_checkouts(engines: &Engines) -> Vec<Unchecked> {
 pub fn directory(files: &Files, root: &Path, path: &Node) -> Result<PathBuf, BuildError> {
     let written = path.text().trim_start_matches('/');
     match files.locate(&path::join(root, written)) {
-        Ok((directory, EntryKind::Directory)) => Ok(directory),
+        Ok((directory, EntryKind::Directory)) => {
+            submodules::problem(files, &directory, path.span).map_or(Ok(directory), Err)
+        }
         Ok((_, EntryKind::File)) => {
             let message = format!("{written} is a file, and `path` must name a directory");
             Err(BuildErrorKind::MissingFile.at(path.span, message).key("path-is-a-file", &[written]))

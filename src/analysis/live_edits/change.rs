@@ -157,6 +157,9 @@ impl Change {
                 _ => {}
             }
         }
+        if object.is("", "Service") {
+            drop_fields_of_former_type(&before, &mut after);
+        }
         match new_violation(analysis, target, &before, &after).filter(|_| object.kind != "Secret") {
             Some(violation) => Err(Fault::Invalid(Box::new((object.clone(), violation)))),
             None => Ok(Some(after)),
@@ -227,6 +230,38 @@ fn has_directive(patch: &Node) -> bool {
         found |= node.keys().any(|key| key.starts_with('$') || key.contains(UNKNOWN)) || is_open(node["name"].text())
     });
     found
+}
+
+/// When a Service changes its type, the server clears the fields that only the former type has, unless the same request
+/// changes them (`dropTypeDependentFields` in pkg/registry/core/service/strategy.go of Kubernetes).
+fn drop_fields_of_former_type(before: &Node, after: &mut Node) {
+    let new_type = after["spec"]["type"].text().to_owned();
+    if new_type == before["spec"]["type"].text() {
+        return;
+    }
+    let mut fields = vec!["allocateLoadBalancerNodePorts", "healthCheckNodePort", "loadBalancerClass"];
+    let has_node_ports = matches!(new_type.as_str(), "NodePort" | "LoadBalancer");
+    if !has_node_ports {
+        fields.push("externalTrafficPolicy");
+    }
+    if new_type == "ExternalName" {
+        fields.extend(["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"]);
+    }
+    fields.retain(|field| before["spec"][*field] == after["spec"][*field]);
+    let former_ports = before.all("spec.ports.*.nodePort");
+    let ports = after["spec"]["ports"].clone();
+    let spec = after.make_map(&["spec"], ports.span);
+    for field in fields {
+        spec.remove(field);
+    }
+    if !has_node_ports && ports.all("*.nodePort").iter().all(|port| former_ports.contains(port)) {
+        let without_node_port = |port: &Node| {
+            let mut port = port.clone();
+            port.make_map(&[], ports.span).remove("nodePort");
+            port
+        };
+        spec.set("ports", Node::list(ports.items().iter().map(without_node_port).collect::<Vec<_>>(), ports.span));
+    }
 }
 
 /// RFC 7386.

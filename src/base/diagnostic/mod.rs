@@ -264,7 +264,8 @@ pub enum BuildErrorKind {
     Template,
     /// A value that a chart's schema, `required` or `fail` refuses.
     InvalidValue,
-    /// A file that git-crypt has locked, or that Git LFS has not fetched. No rule reports it: a unit lists it as unchecked.
+    /// A file that git-crypt has locked, that Git LFS has not fetched, or whose submodule is not checked out. No rule
+    /// reports it: a unit lists it as unchecked.
     Withheld,
     /// Not the input's fault: seaworthy panicked.
     Crash,
@@ -273,6 +274,7 @@ pub enum BuildErrorKind {
 }
 
 const LFS_POINTER: &str = "lfs-pointer";
+const ABSENT_SUBMODULE: &str = "absent-submodule";
 
 /// Input that the real tool would refuse. An engine records it and carries on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -296,6 +298,17 @@ impl BuildError {
 
     pub fn is_of_lfs_pointer(&self) -> bool {
         self.finding.key.as_ref().is_some_and(|key| key.code == LFS_POINTER)
+    }
+
+    pub fn of_absent_submodule(submodule: &str, span: Span) -> BuildError {
+        let message = format!("the submodule {submodule} is not checked out");
+        BuildErrorKind::Withheld.at(span, message).key(ABSENT_SUBMODULE, &[submodule])
+    }
+
+    /// The path of the submodule, if the problem is that one is not checked out.
+    pub fn absent_submodule(&self) -> Option<&str> {
+        let key = self.finding.key.as_ref().filter(|key| key.code == ABSENT_SUBMODULE)?;
+        key.names.first().map(|name| name.as_str())
     }
 
     /// See [`Key`].

@@ -11,7 +11,7 @@ mod store;
 
 pub use file::{File, FileId, Span};
 pub use files::Files;
-pub use origin::{Derivation, Flow, Piece, Quoting, Rendering};
+pub use origin::{Derivation, Flow, OtherValue, Piece, Quoting, Rendering};
 pub use place::Place;
 pub use revision::{Item, Revision};
 pub use store::{Entry, EntryKind, ReadError, Store};

@@ -33,7 +33,7 @@ pub struct Rendering {
     pub pieces: Vec<Piece>,
     /// The values that went into a piece besides its own: the chart's defaults, and all that a function
     /// such as `b64enc` was given. Each has the `start` of its piece, and they are in that order.
-    pub other_values: Vec<(u32, Span)>,
+    pub other_values: Vec<OtherValue>,
     /// Where the chart is asked for: its name in a HelmRelease or Application.
     pub release: Span,
     /// The chart is someone else's, so a fault in it is reported at the release or the value.
@@ -71,7 +71,22 @@ impl Piece {
     }
 }
 
+/// A value that went into the output at an offset, and that no piece names.
+#[derive(Clone, Copy, Debug)]
+pub struct OtherValue {
+    pub start: u32,
+    pub value: Span,
+    /// Whether it is one of the chart's own defaults.
+    pub is_default: bool,
+}
+
 impl Rendering {
+    fn other_values_of(&self, span: Span) -> &[OtherValue] {
+        let start = self.pieces_of(span).first().map_or(span.end, |piece| piece.start);
+        let rest = &self.other_values[self.other_values.partition_point(|other| other.start < start)..];
+        &rest[..rest.partition_point(|other| other.start < span.end)]
+    }
+
     /// The pieces that wrote a part of `span`.
     fn pieces_of(&self, span: Span) -> &[Piece] {
         let first = self.pieces.partition_point(|piece| piece.start <= span.start).saturating_sub(1);
@@ -116,10 +131,7 @@ impl Files {
             Some(Derivation::Scalar(scalar, quoting)) => vec![self.in_scalar_of(&file, *scalar, *quoting, span)],
             Some(Derivation::Rendered(rendering)) => {
                 let pieces = rendering.pieces_of(span);
-                let start = pieces.first().map_or(span.end, |piece| piece.start);
-                let others = &rendering.other_values;
-                let others = others[others.partition_point(|(at, _)| *at < start)..].iter();
-                let others = others.take_while(|(at, _)| *at < span.end).map(|(_, value)| *value);
+                let others = rendering.other_values_of(span).iter().map(|other| other.value);
                 pieces.iter().map(|piece| piece.value).chain(others).filter(|value| !value.is_none()).collect()
             }
         }
@@ -130,8 +142,10 @@ impl Files {
         let Some(file) = self.of(span) else { return false };
         let Some(Derivation::Rendered(rendering)) = &file.derivation else { return false };
         // An action that prints nothing shows only as a gap between two pieces of the template's text.
-        let is_verbatim = matches!(rendering.pieces_of(span), [only] if only.verbatim);
-        !is_verbatim && self.sources(span).is_empty()
+        let pieces = rendering.pieces_of(span);
+        !matches!(pieces, [only] if only.verbatim)
+            && pieces.iter().all(|piece| piece.value.is_none())
+            && rendering.other_values_of(span).iter().all(|other| other.is_default)
     }
 
     /// The text of templates that stands unchanged in a span of their output.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::trace::{self, Unknown};
-use crate::base::source::{Derivation, File, Piece, Rendering, Span};
+use crate::base::source::{Derivation, File, OtherValue, Piece, Rendering, Span};
 use crate::base::workspace::Workspace;
 use crate::base::yaml::{self, Node};
 use crate::lang::template::{Data, ListKind, Machine, MapKind, Outcome, Source, Text, Unknowns, Value};
@@ -119,7 +119,11 @@ impl Host {
         let mut other_values = Vec::new();
         for mark in output.marks() {
             let mixed = machine.mixtures.of(mark).iter().filter_map(|source| place(*source));
-            other_values.extend(mixed.map(|place| (mark.start, place.value)));
+            other_values.extend(mixed.map(|place| OtherValue {
+                start: mark.start,
+                value: place.value,
+                is_default: false,
+            }));
             let Place { key, value } = place(mark.source).unwrap_or_default();
             let value = if mark.is_key { key.or(value) } else { value };
             pieces.push(Piece { start: mark.start, template: mark.template, verbatim: mark.verbatim, value });

@@ -60,6 +60,8 @@ pub struct PossibleCreators {
     unlisted: Names,
     /// The strings in the specs of those resources.
     in_unlisted: Names,
+    /// The first of those resources that has each `spec.targetNamespace`.
+    by_target_namespace: FxHashMap<SmolStr, usize>,
     namings: Vec<Naming>,
     /// What a pod is told to call a Secret or ConfigMap, which it may then make.
     in_arguments: Names,
@@ -98,6 +100,9 @@ impl PossibleCreators {
         if !is_listed {
             if !TABLE.passive_suffixes.iter().any(|suffix| object.kind.ends_with(suffix)) {
                 self.unlisted.add(&object.name, namespace, position);
+            }
+            if let Some(target) = object.spec()["targetNamespace"].non_empty() {
+                self.by_target_namespace.entry(target.into()).or_insert(position);
             }
             // These names are known to be read, not made.
             let needed = index.references_of(position).filter(|reference| !reference.keys_only);
@@ -164,7 +169,8 @@ impl PossibleCreators {
                 .or_else(|| {
                     self.namings.iter().find(|naming| naming.gives(namespace, name)).map(|naming| naming.position)
                 })
-                .or_else(|| self.namesake_of(namespace, name).filter(|_| kind != "Namespace")),
+                .or_else(|| self.namesake_of(namespace, name).filter(|_| kind != "Namespace"))
+                .or_else(|| self.installer_of(kind, namespace)),
             // A ClusterRole has no namespace to narrow the guess.
             "rbac.authorization.k8s.io" if kind == "Role" => self.namesake_of(namespace, name),
             _ => None,
@@ -179,6 +185,17 @@ impl PossibleCreators {
     /// The position of a workload with an account of its own, whose arguments name a Secret or ConfigMap.
     pub(super) fn pod_that_names(&self, namespace: &str, name: &str) -> Option<usize> {
         self.in_arguments.find(name, namespace)
+    }
+
+    /// A custom resource that may install a whole system into a namespace: one that has it as its target, such as a
+    /// TektonConfig, or that is called as it is, such as a KnativeEventing. The latter is as often a plain app.
+    fn installer_of(&self, kind: &str, namespace: &str) -> Option<usize> {
+        let targeting = self.by_target_namespace.get(namespace).copied();
+        match kind {
+            "ServiceAccount" => targeting.or_else(|| self.unlisted.find(namespace, namespace)),
+            "Service" => targeting,
+            _ => None,
+        }
     }
 
     /// Of the custom resources whose names are a part of `name`, the one with the longest.

@@ -279,8 +279,12 @@ impl<'a> Validator<'a> {
             Value::Map(_) => self.visit_map(node, schema),
             Value::List(_) => self.visit_list(node, schema),
         }
+        let earlier_violations = self.verdict.violations.len();
         for limit in &schema.limits {
-            self.check_limit(node, schema, limit);
+            // A wrong scalar is one fault, however many limits it breaks.
+            if node.as_scalar().is_none() || self.verdict.violations.len() == earlier_violations {
+                self.check_limit(node, schema, limit);
+            }
         }
         for choice in &schema.choices {
             self.check_choice(node, choice);

@@ -12,7 +12,7 @@ use super::plan::{Plan, Switches};
 use super::settings::{Place, Settings};
 use super::{Chart, Dependency, Helm, Interface, MissingApis, Reach, Release, Rendered, schema, unread};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Unchecked};
-use crate::base::source::{Derivation, Piece, Rendering, Span};
+use crate::base::source::{Derivation, OtherValue, Piece, Rendering, Span};
 use crate::kube::placeholder::{UNKNOWN, is_filled_by_deployer};
 use crate::lang::go::semver::satisfies;
 use crate::lang::template::{Cause, Machine, Mark, Text, Usage, Value};
@@ -207,7 +207,7 @@ fn rendering(text: &Text, part: Range<usize>, machine: &Machine, settings: &Sett
             // The first source is the root of all values.
             let value = settings.place(source).value;
             if source.0 > 0 && !value.is_none() {
-                other_values.push((mark.start, value));
+                other_values.push(OtherValue { start: mark.start, value, is_default: !settings.is_users(source) });
             }
         }
     }

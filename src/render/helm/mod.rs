@@ -43,6 +43,7 @@ use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Unchecked};
 use crate::base::lock::FetchRequest;
 use crate::base::memo::Memo;
 use crate::base::source::{FileId, Span, path};
+use crate::base::submodules;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::DuplicateKey;
 use crate::base::yaml::Node;
@@ -232,7 +233,9 @@ impl Helm {
     /// The chart in a directory or a `.tgz`. `site` is where it is asked for.
     pub fn load(&self, path: &Path, site: Span) -> Result<Arc<Chart>, BuildError> {
         let loaded = self.charts.get_or_wait(path, || Chart::load(&self.workspace, path).map(Arc::new));
-        loaded.map_err(|problem| chart::placed(problem, site))
+        loaded.map_err(|problem| {
+            submodules::problem(&self.workspace.files, path, site).unwrap_or_else(|| chart::placed(problem, site))
+        })
     }
 
     /// The newest chart in the chart directories that lies in `range`. An empty range takes any, and

@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 use super::KUSTOMIZATION_FILES;
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Fix, Safety, Severity};
 use crate::base::source::{EntryKind, Files, ReadError, Span, path};
-use crate::base::typo;
-use crate::base::walk;
-use crate::base::wording;
+use crate::base::{submodules, typo, walk, wording};
 use crate::kube::unrendered::UnrenderedSource;
 use crate::render::manifest;
 
@@ -25,6 +23,9 @@ pub fn unreadable(path: &str, span: Span, error: &ReadError) -> Finding {
 /// The error for a path that cannot be read. `written` is relative to `directory`.
 pub fn problem(files: &Files, directory: &Path, written: &str, span: Span, error: &ReadError) -> BuildError {
     let path = path::join(directory, written);
+    if let Some(problem) = submodules::problem(files, &path, span) {
+        return problem;
+    }
     let finding = unreadable(written, span, error);
     if *error == ReadError::NotFound && walk::is_ignored(files, &path) {
         return made_before_each_build(finding.grouped_by(files.display(path::parent(&path))));
@@ -51,6 +52,9 @@ fn suffix_of_template(files: &Files, missing: &Path) -> Option<String> {
 
 /// The error for a directory that is used as a base, and has no kustomization file.
 pub fn no_kustomization(files: &Files, directory: &Path, site: Span) -> BuildError {
+    if let Some(problem) = submodules::problem(files, directory, site) {
+        return problem;
+    }
     let shown = files.display(directory);
     let finding = Finding::error(site, format!("the directory {shown} has no kustomization.yaml"))
         .key("no-kustomization", &[&shown]);

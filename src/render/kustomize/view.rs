@@ -6,6 +6,7 @@ use super::builder::Builder;
 use super::load;
 use crate::base::diagnostic::{BuildError, Unchecked};
 use crate::base::source::{Span, path};
+use crate::base::submodules;
 
 /// The copy that a controller builds from. A *position* is an absolute path in it.
 pub trait View: Sync {
@@ -50,7 +51,9 @@ impl Builder<'_, '_> {
         match view.find(&position, written, span) {
             Found::At(path) => Some(Place { path, position: Some(position) }),
             Found::LeftOut(error) => {
-                let exists = self.run.engine.workspace.files.locate(&in_repository.path).is_ok();
+                let files = &self.run.engine.workspace.files;
+                let exists = files.locate(&in_repository.path).is_ok()
+                    || submodules::absent_around(files, &in_repository.path).is_some();
                 if exists && self.facts.problems.last() != Some(&error) {
                     self.facts.problems.push(error);
                 }

@@ -79,3 +79,20 @@ fn meant_stack(stacks: &Stacks, directory: &Path, place: &Path) -> Option<String
     let name = typo::nearest(path::name(place), siblings.clone().map(path::name))?;
     Some(path::relative(directory, siblings.find(|other| path::name(other) == name)?))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    #[test]
+    fn a_unit_that_a_stack_copies_is_not_checked_where_it_lies() {
+        let unit = "#- catalog/units/web/terragrunt.hcl\nterraform {\n  source = \"../../modules/web\"\n}\n";
+        let with = |source: &str| {
+            check(&format!(
+                "{unit}#- terragrunt.stack.hcl\nunit \"web\" {{\n  source = \"{source}\"\n  path = \"live/web\"\n}}\n"
+            ))
+        };
+        assert!(!with("./catalog/units/web").contains("[graph/broken-stack]"));
+        assert!(with("./catalog/units/other").contains("Error[graph/broken-stack]"));
+    }
+}

@@ -11,7 +11,7 @@ use crate::analysis::terraform::block_header;
 use crate::base::diagnostic::{Finding, Fix, Severity};
 use crate::base::source::{Files, Place, ReadError, path};
 use crate::base::yaml::Node;
-use crate::base::{typo, walk};
+use crate::base::{submodules, typo, walk};
 use crate::lang::hcl::{Block, Module, Reference};
 use crate::rules::{Check, Output, Rule};
 
@@ -110,10 +110,7 @@ fn similar_directory(files: &Files, place: &Path) -> Option<String> {
 /// Git ignores it, or it lies in a submodule that is not checked out.
 fn may_be_made_later(analysis: &Analysis, place: &Path) -> bool {
     let files = &analysis.project.workspace.files;
-    let submodules = files.read(&files.root().join(".gitmodules")).map(|file| file.text.clone()).unwrap_or_default();
-    let mut paths = submodules.lines().filter_map(|line| line.trim().strip_prefix("path = "));
-    walk::is_ignored(files, &place.join("main.tf"))
-        || paths.any(|submodule| place.starts_with(files.root().join(submodule)))
+    walk::is_ignored(files, &place.join("main.tf")) || submodules::absent_around(files, place).is_some()
 }
 
 fn check_arguments(analysis: &Analysis, name: &str, call: &Block, callee: &Module) -> Vec<Finding> {

@@ -82,6 +82,25 @@ spec:
     }
 
     #[test]
+    fn a_level_that_another_unit_contests_only_warns() {
+        let unit = |name: &str, level: &str| {
+            format!(
+                "#- clusters/prod/{name}.yaml\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n\
+                 metadata: {{name: {name}, namespace: flux-system}}\n\
+                 spec: {{path: {name}, interval: 1m, prune: true, sourceRef: {{kind: GitRepository, name: flux-system}}}}\n\
+                 #- {name}/namespace.yaml\napiVersion: v1\nkind: Namespace\n\
+                 metadata: {{name: shop, labels: {{pod-security.kubernetes.io/enforce: {level}}}}}\n"
+            )
+        };
+        let pod = "#- apps/pod.yaml\napiVersion: v1\nkind: Pod\nmetadata: {name: web, namespace: shop}\n\
+            spec: {containers: [{name: web, image: web}], hostNetwork: true}\n";
+        let with = |level: &str| check(&format!("{}{}{pod}", unit("base", "baseline"), unit("apps", level)));
+        assert!(with("baseline").contains("Error[policy/denied]"));
+        let found = with("privileged");
+        assert!(found.contains("Warning[policy/denied]") && !found.contains("Error[policy/denied]"), "{found}");
+    }
+
+    #[test]
     fn a_policy_far_away_among_loose_manifests_only_warns() {
         let lint = |directory: &str| {
             check(&format!(

@@ -90,7 +90,7 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
             output.hide(&cause, model::title(&to.kind, namespace, &name.value), name.span);
             continue;
         }
-        let mut finding = finding(referent, target, user, reference).mendable();
+        let mut finding = finding(referent, project, target, user, reference).mendable();
         for (other, reference) in uses.iter().skip(1).take(MAX_OTHER_USES) {
             finding = finding.label(reference.name.span, format!("{} needs it too", other.title()));
         }
@@ -260,16 +260,17 @@ fn look_up<'a>(index: &'a Index, user: &Object, reference: &Reference) -> Lookup
     index.find_among(could_make_it, &to.group, &to.kind, namespace, &name.value)
 }
 
-fn finding(referent: Referent, target: &Target, user: &Object, reference: &Reference) -> Finding {
+fn finding(referent: Referent, project: &Project, target: &Target, user: &Object, reference: &Reference) -> Finding {
     let Reference { to, namespace, name, .. } = reference;
     let missing = model::title(&to.kind, namespace, &name.value);
     let message = format!("{} needs {missing}, which nothing in this {} makes", user.title(), noun(target));
-    let finding = Finding::new(severity(referent, target, user, &name.value), name.span.or(user.span()), message)
-        .about(user.subject())
-        .key("missing", &[&missing])
-        .cause(to.kind.as_str())
-        .grouped_by(&missing)
-        .caption(format!("no such {to}"));
+    let finding =
+        Finding::new(severity(referent, project, target, user, &name.value), name.span.or(user.span()), message)
+            .about(user.subject())
+            .key("missing", &[&missing])
+            .cause(to.kind.as_str())
+            .grouped_by(&missing)
+            .caption(format!("no such {to}"));
     match referent {
         Referent::ServiceAccount => finding.note("the API server refuses a pod whose ServiceAccount does not exist"),
         _ => finding,
@@ -277,11 +278,12 @@ fn finding(referent: Referent, target: &Target, user: &Object, reference: &Refer
 }
 
 /// People make Secrets and the like by hand, but hardly ever accounts, sources or projects.
-fn severity(referent: Referent, target: &Target, user: &Object, name: &str) -> Severity {
+fn severity(referent: Referent, project: &Project, target: &Target, user: &Object, name: &str) -> Severity {
     match referent {
         _ if target.kind != TargetKind::Cluster => Severity::Warning,
         Referent::Source if applies_another_repository(target, user) => Severity::Warning,
         Referent::Source if comes_with_the_setup(target, user, name) => Severity::Warning,
+        Referent::Source if is_set_up_elsewhere(project, &target.index) => Severity::Warning,
         Referent::ServiceAccount if has_unseen_manifests(target, &user.namespace) => Severity::Warning,
         // Whoever keeps no project here keeps them with Argo CD's own setup.
         Referent::Project if !has_projects(target) && !typo::is_typo(name, "default") => Severity::Warning,
@@ -301,6 +303,19 @@ fn comes_with_the_setup(target: &Target, user: &Object, name: &str) -> bool {
         && is_of_entry_point(user)
         && !sources.any(is_of_entry_point)
         && !wanted.any(|other| other != name && typo::is_garbled(name, other))
+}
+
+/// Whether several Flux Kustomizations all share one source, which only another target has.
+/// Flux could not have started without that source, so a setup that is not read applies that target too.
+fn is_set_up_elsewhere(project: &Project, index: &Index) -> bool {
+    let kustomizations = index.of_kind(flux::KUSTOMIZE_GROUP, "Kustomization");
+    let wanted: Vec<&str> = kustomizations.map(|unit| unit.spec()["sourceRef"]["name"].text()).collect();
+    let [shared, _, ..] = wanted[..] else { return false };
+    let has_it = |index: &Index| index.manifests_named(shared).iter().any(|object| object.group == SOURCE_GROUP);
+    shared != "flux-system"
+        && wanted.iter().all(|name| *name == shared)
+        && !has_it(index)
+        && project.targets.iter().any(|other| other.kind != TargetKind::Cluster && has_it(&other.index))
 }
 
 /// Whether a Flux Kustomization applies another repository than `user`'s, which may hold any source.

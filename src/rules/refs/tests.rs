@@ -165,6 +165,51 @@ fn a_host_in_the_values_for_another_cluster_is_not_looked_up_here() {
 }
 
 #[test]
+fn an_operator_may_install_a_whole_system_into_a_namespace() {
+    let pod = object("v1", "Pod", "web", "serviceAccountName: broker, containers: [{name: a, image: a}]");
+    let with = |name: &str, spec: &str| [object("example.com/v1", "Platform", name, spec), pod.clone()];
+    assert_broken(&with("default", ""), &[]);
+    assert_broken(&with("main", "targetNamespace: default"), &[]);
+    assert_broken(&with("main", "targetNamespace: other"), &["refs/missing-service-account"]);
+}
+
+#[test]
+fn a_policy_needs_the_route_that_it_attaches_to() {
+    let route = object("gateway.networking.k8s.io/v1", "HTTPRoute", "dashboard", "");
+    let policy = |group: &str, name: &str| {
+        let spec = format!("targetRefs: [{{group: {group}, kind: HTTPRoute, name: {name}}}]");
+        [route.clone(), object("example.com/v1", "SecurityPolicy", "login", &spec)]
+    };
+    assert_broken(&policy("gateway.networking.k8s.io", "dashboard"), &[]);
+    assert_broken(&policy("gateway.networking.k8s.io", "web"), &["refs/missing-object"]);
+    assert_broken(&policy("example.com", "web"), &[]);
+}
+
+#[test]
+fn a_cluster_whose_units_all_lack_one_source_is_set_up_elsewhere() {
+    let with = |sources: [&str; 2]| {
+        let units = ["a", "b"].into_iter().zip(sources).map(|(name, source)| {
+            let spec =
+                format!("path: apps, interval: 1m, prune: true, sourceRef: {{kind: GitRepository, name: {source}}}");
+            object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", name, &spec).replace("default", "flux-system")
+        });
+        let source = object(
+            "source.toolkit.fluxcd.io/v1",
+            "GitRepository",
+            "fleet",
+            "interval: 1m, url: 'https://example.com/a'",
+        );
+        check(&format!(
+            "#- clusters/prod/sync.yaml\n{}#- apps/kustomization.yaml\nresources: []\n#- setup/source.yaml\n{source}",
+            units.collect::<String>()
+        ))
+    };
+    assert!(with(["fleet", "fleet"]).contains("Warning[refs/missing-source]"));
+    assert!(with(["flux-system", "fleet"]).contains("Error[refs/missing-source]"));
+    assert!(with(["other", "other"]).contains("Error[refs/missing-source]"));
+}
+
+#[test]
 fn a_monitor_that_looks_in_an_empty_namespace_is_told_so() {
     let spec = "namespaceSelector: {matchNames: [network]}, selector: {matchLabels: {app: envoy}}";
     let found = check(&format!("{CLUSTER}{}", object("monitoring.coreos.com/v1", "PodMonitor", "proxy", spec)));

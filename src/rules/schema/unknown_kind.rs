@@ -7,14 +7,14 @@ use rayon::prelude::*;
 use super::wording::{not_served_by_crd, of_type, replace_type, with_upgrade};
 use crate::analysis::Analysis;
 use crate::analysis::validation::kind_title;
-use crate::base::diagnostic::{Finding, Unchecked};
+use crate::base::diagnostic::{Finding, Severity, Unchecked};
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::kube::{self, kinds};
 use crate::model::validate::error::{Replacement, UnknownKind};
 use crate::model::validate::{SchemaError, Violation};
 use crate::model::{self, Object};
-use crate::project::Target;
+use crate::project::{Standing, Target, TargetKind};
 use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule = Rule {
@@ -30,6 +30,8 @@ const LIST_THE_WORKLOAD: &str =
     "if its controller runs them as they are written, list the kind under `workloads` in .seaworthy.yaml";
 /// How far below a custom object's `spec` a pod's spec is sought.
 const MAX_POD_DEPTH: usize = 5;
+/// So many kinds that Kubernetes does not know are no mistakes.
+const MIN_FOREIGN_KINDS: usize = 3;
 const ASK_THE_SERVER: &str = "check these objects with `kubectl apply --dry-run=server`";
 
 /// A kind is unchecked once, however many objects and targets have it.
@@ -37,11 +39,14 @@ fn check(analysis: &Analysis, output: &mut Output) {
     let project = analysis.project;
     let validations: Vec<_> = project.targets.par_iter().map(|target| (target, analysis.validation(target))).collect();
     let reviews = analysis.chart_reviews();
+    let has_foreign_api = invented_core_kinds(analysis).len() >= MIN_FOREIGN_KINDS;
     let mut reported = BTreeSet::new();
     for (target, validation) in validations {
         for (object, violation) in analysis.violations(target) {
             if let SchemaError::UnknownKind(reason, replacement) = &violation.error {
-                output.add_in(target, finding(object, violation, reason, replacement.as_ref()));
+                let finding = finding(object, violation, reason, replacement.as_ref());
+                let is_foreign = has_foreign_api && is_loose_core_object(target, object);
+                output.add_in(target, if is_foreign { as_of_another_tool(finding) } else { finding });
             }
         }
         for ((api_version, kind), in_use) in &validation.kinds {
@@ -65,6 +70,31 @@ fn check(analysis: &Analysis, output: &mut Output) {
             output.unchecked.push(Unchecked { what, reason: NO_SCHEMA.to_owned(), remedy: NAME_A_SCHEMA, span });
         }
     }
+}
+
+fn is_loose_core_object(target: &Target, object: &Object) -> bool {
+    target.kind == TargetKind::Manifests && target.standing() == Standing::Standalone && object.group.is_empty()
+}
+
+/// The kinds that loose manifests have under `apiVersion: v1`, and that are like none of Kubernetes.
+fn invented_core_kinds<'a>(analysis: &'a Analysis) -> BTreeSet<&'a str> {
+    let mut invented = BTreeSet::new();
+    for target in &analysis.project.targets {
+        for (object, violation) in analysis.violations(target) {
+            let is_unlike_any = matches!(violation.error, SchemaError::UnknownKind(UnknownKind::NotInApiVersion, None));
+            if is_unlike_any && is_loose_core_object(target, object) {
+                invented.insert(object.kind.as_str());
+            }
+        }
+    }
+    invented
+}
+
+fn as_of_another_tool(finding: Finding) -> Finding {
+    Finding { severity: finding.severity.min(Severity::Warning), ..finding }
+        .grouped_by("another tool")
+        .note("the repository has several such kinds, so they may be for another tool than Kubernetes")
+        .help("if so, list these files under `exclude` in .seaworthy.yaml")
 }
 
 /// The containers in the first object of a custom kind that has some, and whose pods no rule looks at.
@@ -115,6 +145,17 @@ mod tests {
     use crate::analysis::Analysis;
     use crate::lint::lint;
     use crate::testing::{check, with_project};
+
+    #[test]
+    fn several_invented_kinds_are_those_of_another_tool() {
+        let lint = |kinds: &[&str]| {
+            let file = |kind| format!("#- vms/{kind}.yaml\n{{apiVersion: v1, kind: {kind}, metadata: {{name: a}}}}\n");
+            check(&format!("#- .seaworthy.yaml\nkubernetes: '1.34'\n{}", kinds.iter().map(file).collect::<String>()))
+        };
+        let found = lint(&["Machine", "VirtualNetwork", "Disk"]);
+        assert!(found.matches("Warning[schema/unknown-kind]").count() == 1 && !found.contains("Error"), "{found}");
+        assert_eq!(lint(&["Machine", "ConfigMpa", "Deployment"]).matches("Error[schema/unknown-kind]").count(), 3);
+    }
 
     #[test]
     fn the_pods_of_a_custom_kind_are_unchecked_unless_it_is_a_known_workload() {

@@ -12,10 +12,12 @@ use crate::base::source::{Files, ReadError, Span, path};
 use crate::base::yaml::Node;
 use crate::base::{typo, walk};
 use crate::lang::hcl::{self, Module, Reference};
+use crate::project::Project;
 use config::{Config, FILE_NAME};
 
+const STACK_FILE: &str = "terragrunt.stack.hcl";
 /// A directory with one of these is a unit, or a stack of them.
-const UNIT_FILES: [&str; 3] = [FILE_NAME, "terragrunt.hcl.json", "terragrunt.stack.hcl"];
+const UNIT_FILES: [&str; 3] = [FILE_NAME, "terragrunt.hcl.json", STACK_FILE];
 
 struct Units<'a> {
     analysis: &'a Analysis<'a>,
@@ -27,7 +29,9 @@ pub fn read(analysis: &Analysis, found: &mut Stacks) {
     let project = analysis.project;
     let files = &project.workspace.files;
     let unit_files = project.scan.files.iter().filter(|file| path::name(file) == FILE_NAME);
-    // A unit that reads `values` is a template, which a stack copies to another place.
+    // A unit that a stack names as a source, or that reads `values`, is a template. The stack copies it to another place.
+    let copied = copied_by_stacks(project);
+    let unit_files = unit_files.filter(|file| !copied.contains(path::parent(file)));
     let unit_files = unit_files.filter(|file| files.read(file).is_ok_and(|file| !reads_values(&file.text)));
     let mut configs: Vec<Config> = unit_files.map(|file| Config::read(project, file)).collect();
     let included: BTreeSet<PathBuf> = configs.iter().flat_map(|config| config.included.clone()).collect();
@@ -67,6 +71,17 @@ pub fn read(analysis: &Analysis, found: &mut Stacks) {
         found.faults.extend(faults.into_iter().map(|(span, fault)| (config.directory.clone(), span, fault)));
         found.stacks.push(Stack { directory: config.directory.clone(), span: config.span, after, is_terragrunt: true });
     }
+}
+
+/// The directories that the `unit` blocks of stacks have as their `source`.
+fn copied_by_stacks(project: &Project) -> BTreeSet<PathBuf> {
+    let mut copied = BTreeSet::new();
+    for file in project.scan.files.iter().filter(|file| path::name(file) == STACK_FILE) {
+        let stack = project.modules.read(&project.workspace.files, &[file]);
+        let sources = stack.blocks("unit", &[]).map(|unit| unit.body["source"].text());
+        copied.extend(sources.map(|source| path::join(path::parent(file), source)));
+    }
+    copied
 }
 
 fn reads_values(text: &str) -> bool {

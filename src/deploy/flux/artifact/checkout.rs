@@ -10,6 +10,7 @@ use super::omission::{Omission, Unavailable};
 use crate::base::diagnostic::BuildError;
 use crate::base::git_config::GitConfig;
 use crate::base::source::{EntryKind, Files, path};
+use crate::base::submodules;
 use crate::base::yaml::Node;
 use crate::deploy::source_ignore::{self, Hidden, SourceIgnore};
 use crate::deploy::sources::Source;
@@ -96,6 +97,13 @@ impl Checkout {
 
     /// Why the artifact is known to lack what the repository has at `place`.
     pub fn omission(&self, files: &Files, place: &Path) -> Option<Omission> {
+        // Flux lacks it whether or not it is checked out here.
+        let is_skipped = |submodule: &PathBuf| {
+            place.starts_with(submodule) && (place != submodule || submodules::absent_around(files, place).is_some())
+        };
+        if self.skipped_submodules.iter().any(is_skipped) {
+            return Some(Omission::Submodule);
+        }
         let (real, kind) = files.locate(place).ok()?;
         if self.fidelity == Fidelity::Loose || !path::is_within(place, self.root()) {
             return None;
@@ -107,9 +115,6 @@ impl Checkout {
             && !real.as_os_str().eq_ignore_ascii_case(place)
         {
             return Some(Omission::Link);
-        }
-        if self.skipped_submodules.iter().any(|submodule| place != submodule && place.starts_with(submodule)) {
-            return Some(Omission::Submodule);
         }
         Some(match self.ignore.why_hidden(files, place, kind)? {
             Hidden::ByDefault { pattern } if !self.is_defined => Omission::ProbablyHidden { pattern },

@@ -89,6 +89,7 @@ fn a_submodule_needs_recursion_and_is_unchecked_until_it_is_checked_out() {
     let modules = "#- .gitmodules\n[submodule \"shared\"]\n\tpath = base\n";
     let absent = format!("{modules}#- apps/kustomization.yaml\nresources: [../base]\n");
     assert_says(&cluster("recurseSubmodules: true", "", &absent), &["the submodule base is not checked out"]);
+    assert_says(&cluster("", "", &absent), &["it lies in a submodule", "Unchecked the submodule base"]);
     let present = format!("{modules}{}", overlay());
     assert_says(&cluster("recurseSubmodules: true", "", &present), &[]);
     assert_says(&cluster("", "", &present), &["it lies in a submodule"]);

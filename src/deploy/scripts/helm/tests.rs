@@ -51,6 +51,16 @@ fn an_unknown_word_after_the_chart_holds_flags() {
 }
 
 #[test]
+fn values_that_are_not_read_may_replace_an_invalid_default() {
+    let with = |flags: &str| {
+        let chart = CHART.replace("{replicas: 1,", "{replicas: many,");
+        check(&format!("{chart}#- ship.sh\nhelm install web chart {flags}\n")).contains("Error[schema/wrong-type]")
+    };
+    assert!(with("") && with("-f $VALUES --set replicas=few"));
+    assert!(!with("-f $VALUES"));
+}
+
+#[test]
 fn a_list_in_braces_is_one_value() {
     for tag in ["{a,b}", "{\"a,b\"}", "'{a,b}'"] {
         let found = installed(&format!("#- ship.sh\nhelm install web chart --set tag={tag}\n"));

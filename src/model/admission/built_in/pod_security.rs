@@ -21,12 +21,22 @@ impl<'a> PodSecurity<'a> {
     /// `enforce`, and the stricter of `warn` and `audit` if that asks for more.
     pub fn of(cluster: &'a Cluster<'a>, namespace: &'a Object) -> impl Iterator<Item = PodSecurity<'a>> {
         let labels = &namespace.node["metadata"]["labels"];
+        // Of two units that apply a namespace with different levels, the one that ran last has its way.
+        let is_contested = |label: &Entry| {
+            cluster.index.manifests_named(&namespace.name).iter().filter(|other| other.kind == "Namespace").any(
+                |other| {
+                    other.node["metadata"]["labels"]
+                        .get(&label.key)
+                        .is_some_and(|level| level.text() != label.value.text())
+                },
+            )
+        };
         let mode = |mode: &str| {
             let label = labels.entry(&format!("pod-security.kubernetes.io/{mode}"))?;
             let version = pod_security::minor_of(labels[&format!("{}-version", label.key)].text());
             let minor = version.unwrap_or(u32::MAX).min(cluster.minor);
             let level = Level::parse(label.value.text())?;
-            Some(PodSecurity { namespace, label, level, minor, is_enforced: mode == "enforce" })
+            Some(PodSecurity { namespace, label, level, minor, is_enforced: mode == "enforce" && !is_contested(label) })
         };
         let enforced = mode("enforce");
         let advised = mode("audit").into_iter().chain(mode("warn")).max_by_key(|it| it.level);

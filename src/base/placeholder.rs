@@ -14,7 +14,7 @@ pub const UNKNOWN: &str = "${unknown}";
 enum FilledBy {
     /// Flux, SOPS or a plugin of Argo CD, before Helm sees the text: `${NAME}`, `ENC[…]`, `<path:…>`.
     Deployer,
-    /// Another tool, such as the kubelet or a template engine: `$(NAME)`, `{{ name }}`, `__NAME__`.
+    /// Another tool, such as the kubelet or a template engine: `$(NAME)`, `{{ name }}`, `__NAME__`, `op://…`.
     Tool,
     /// A person or their script: `$NAME`, `<your key>`, `CHANGE_ME`.
     Person,
@@ -29,10 +29,10 @@ fn classify(text: &str, last: FilledBy) -> Option<FilledBy> {
     let has_any = |marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
     // Most text has none of the characters that the marks of tools hold.
     let may_have_mark = text.bytes().any(|byte| matches!(byte, b'$' | b'{' | b'<' | b'[' | b'_'));
+    let has_mark_of_tool = || may_have_mark && (has_any(&["$(", "{{", "{%"]) || has_word_in_underscores(text));
     if may_have_mark && has_any(&["${", "ENC[", "<path:", UNREAD]) {
         Some(FilledBy::Deployer)
-    } else if last >= FilledBy::Tool && may_have_mark && (has_any(&["$(", "{{", "{%"]) || has_word_in_underscores(text))
-    {
+    } else if last >= FilledBy::Tool && (has_mark_of_tool() || is_reference_to_a_secret(text)) {
         Some(FilledBy::Tool)
     } else if last >= FilledBy::Person && is_for_a_person(text) {
         Some(FilledBy::Person)
@@ -116,6 +116,11 @@ pub fn has_value_with_a_blank(text: &str) -> bool {
     })
 }
 
+/// Whether `vals eval` or 1Password's `op inject` puts a secret in the place of the text.
+fn is_reference_to_a_secret(text: &str) -> bool {
+    text.starts_with("op://") || (text.starts_with("ref+") && text.contains("://"))
+}
+
 /// Whether the text holds `__NAME__`. Underscores that only join words, as in `Logging__Level__Default`, are none.
 fn has_word_in_underscores(text: &str) -> bool {
     let is_word = |c: char| c.is_ascii_alphanumeric();
@@ -183,7 +188,10 @@ mod tests {
         let tests = [is_filled_by_deployer, is_placeholder, is_unknown_text, is_unknown_name];
         let texts: [(&[&str], _); 5] = [
             (&["a-${B}", "ENC[AES256_GCM,data:a]", "<path:a#b>", UNREAD], [true, true, true, true]),
-            (&["$(A)", "{{ a }}", "{% a %}", "__a__", "v__TAG__", "__SIZE__Gi"], [false, true, true, true]),
+            (
+                &["$(A)", "{{ a }}", "{% a %}", "__a__", "v__TAG__", "__SIZE__Gi", "op://a/b/c", "ref+vault://a#b"],
+                [false, true, true, true],
+            ),
             (
                 &[
                     "$HOST",

@@ -56,7 +56,6 @@ pub fn targets(engines: &Engines, judge: &Judge, directory: &Path, usage: Usage,
         variants.extend(tests.filter(|file| path::name(file).ends_with("-values.yaml")).map(|file| vec![file]));
     }
     variants.extend(beside.environments.iter().map(|file| beside.shared.iter().chain([file]).cloned().collect()));
-    let gets_test_values = directory.ancestors().any(|it| judge.mention(it, deploy::Role::GivenTestValues).is_some());
     let targets = variants.into_par_iter().map(|values| {
         let mut applied = render(engines, &chart, &values, &engines.release.name);
         match values.last() {
@@ -66,8 +65,7 @@ pub fn targets(engines: &Engines, judge: &Judge, directory: &Path, usage: Usage,
                 let is_an_environment = values_files::names_an_environment(&file);
                 applied.unit.assumptions.push(Assumption::ValuesFile { file, is_an_environment });
             }
-            // `helm lint` lets much pass that an install needs.
-            Some(file) if gets_test_values || path::name(file).starts_with("lint") => {
+            Some(file) if judge.has_partial_ci_values(directory) => {
                 applied
                     .unit
                     .assumptions

@@ -159,6 +159,24 @@ mod tests {
     }
 
     #[test]
+    fn a_post_renderer_fills_in_the_empty_file_that_its_patches_are_for() {
+        let lint = |saved: &str| {
+            check(&format!(
+                "#- patches/kustomization.yaml\nresources: [all.yaml]\n\
+                 patches: [{{target: {{kind: Service}}, patch: '- {{op: remove, path: /spec/type}}'}}]\n#- patches/all.yaml\n{saved}"
+            ))
+        };
+        assert!(!lint("").contains("[patch/no-target]") && lint("").contains("Unchecked"), "{}", lint(""));
+        assert!(lint("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}").contains("[patch/no-target]"));
+    }
+
+    #[test]
+    fn a_template_of_freemarker_is_not_yaml() {
+        let found = check("#- k8s/a.yaml\n<#if on>\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n</#if>\n");
+        assert!(found.contains("it is a template") && !found.contains("Error"), "{found}");
+    }
+
+    #[test]
     fn a_plugin_of_argo_may_write_what_a_kustomization_lists() {
         let lint = |listed: &str| {
             check(&format!(

@@ -70,7 +70,7 @@ pub fn classify_with(workspace: &Workspace, path: &Path, is_gitops: fn(&Node) ->
     let parsed = workspace.parse(&file);
     let objects: Vec<Node> = parsed.documents.iter().flat_map(|document| objects_in(&document.root)).collect();
     if !parsed.problems.is_empty() && has_keys_of_object(text) {
-        let has_mark = ["{{", "{%", "%{", "<%", "\n${", " ${"].iter().any(|mark| text.contains(mark));
+        let has_mark = ["{{", "{%", "%{", "<%", "<#", "\n${", " ${"].iter().any(|mark| text.contains(mark));
         if (has_mark || placeholder::has_value_with_a_blank(text)) && !parsed.is_damaged() {
             return Some(Content::Template);
         }

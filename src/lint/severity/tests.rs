@@ -111,11 +111,13 @@ fn chart_testing_may_add_to_the_values_in_ci() {
 }
 
 #[test]
-fn values_that_are_called_after_lint_need_not_be_complete() {
-    let project = chart("{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ required \"set it\" .Values.name }}}}");
-    let with = |name: &str| weighed(&format!("{project}#- web/values.yaml\nname: a\n#- web/ci/{name}\nname: ''\n"));
-    assert_eq!(with("lint-values.yaml"), ["warning settings/invalid-value releases"]);
-    assert_eq!(with("small-values.yaml"), ["error settings/invalid-value"]);
+fn values_in_ci_that_no_pipeline_installs_need_not_be_complete() {
+    let project = chart("{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ required \"set it\" .Values.name }}}}")
+        + "#- web/values.yaml\nname: a\n#- web/ci/a-values.yaml\nname: ''\n";
+    let with = |command: &str| weighed(&format!("{project}#- .gitlab-ci.yml\ncheck:\n  script: [{command}]\n"));
+    assert_eq!(with("ct lint"), ["warning settings/invalid-value releases"]);
+    assert_eq!(with("ct install"), ["error settings/invalid-value"]);
+    assert_eq!(weighed(&project), ["error settings/invalid-value"]);
 }
 
 #[test]

@@ -6,8 +6,9 @@ use rustc_hash::FxHashSet;
 
 use crate::base::diagnostic::BuildErrorKind;
 use crate::base::placeholder;
-use crate::base::source::{Span, path};
+use crate::base::source::{Files, Span, path};
 use crate::deploy::Engines;
+use crate::lang::shell::Format;
 use crate::project::scan::Scan;
 use crate::project::standing::{Evidence, Reason};
 use crate::project::target::{Target, TargetKind};
@@ -49,6 +50,15 @@ fn switched_off_dependency(parent: &Chart, directory: &Path) -> Option<Span> {
         |end: usize| file.text[end..].chars().next().is_none_or(|next| next.is_whitespace() || "\"'".contains(next));
     let (start, _) = file.text.match_indices(&address).find(|(start, _)| is_whole(start + address.len()))?;
     Some(file.span(start..start + address.len()))
+}
+
+/// Whether the repository has pipelines, and neither they nor its scripts run `ct install`.
+pub fn are_only_linted(files: &Files, scan: &Scan) -> bool {
+    // The last is how the first release of chart-testing's Action takes it.
+    const INSTALLS: [&str; 3] = ["ct install", "lint-and-install", "command: install"];
+    let scripts = || scan.files.iter().filter_map(|path| Some((path, Format::of(path)?)));
+    let installs = |path: &Path| files.read(path).is_ok_and(|file| INSTALLS.iter().any(|it| file.text.contains(it)));
+    scripts().any(|(_, format)| format == Format::Pipeline) && !scripts().any(|(path, _)| installs(path))
 }
 
 /// Takes the `ci/` values of all charts for test data, if many of them lack a value that their chart requires. They are

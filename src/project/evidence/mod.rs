@@ -43,6 +43,7 @@ pub struct Judge<'a> {
     names: Names<'a>,
     /// The files that define a plugin of Argo CD. They are sought only once a file is missing.
     plugins: OnceLock<Vec<Arc<File>>>,
+    only_lints_charts: OnceLock<bool>,
 }
 
 impl<'a> Judge<'a> {
@@ -68,6 +69,7 @@ impl<'a> Judge<'a> {
             claimed,
             names: Names::new(workspace, scan),
             plugins: OnceLock::new(),
+            only_lints_charts: OnceLock::new(),
         }
     }
 
@@ -124,6 +126,13 @@ impl<'a> Judge<'a> {
         }
         let plugin = self.plugins().iter().find(|file| content::redirects_to(&file.text, path::name(path)))?;
         Some(format!("the plugin in {}", self.workspace.files.display(&plugin.path)))
+    }
+
+    /// Whether the `ci/` files of the chart in `directory` may lack what an installation needs: chart-testing adds
+    /// values to them, or the pipelines never have it install them.
+    pub fn has_partial_ci_values(&self, directory: &Path) -> bool {
+        directory.ancestors().any(|it| self.mention(it, Role::GivenTestValues).is_some())
+            || *self.only_lints_charts.get_or_init(|| charts::are_only_linted(&self.workspace.files, self.scan))
     }
 
     fn plugins(&self) -> &[Arc<File>] {

@@ -14,7 +14,7 @@ use super::resource::{Id, Resource};
 use super::shape::Strictness;
 use super::view::Place;
 use super::{BaseKey, load, missing};
-use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
+use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Unchecked};
 use crate::base::source::{EntryKind, Span, path};
 use crate::base::yaml::{Node, Tool};
 use crate::kube::unrendered::UnrenderedSource;
@@ -86,6 +86,11 @@ impl Builder<'_, '_> {
         resources
     }
 
+    fn has_patches_for_one_file(&self) -> bool {
+        let count = |field| self.kustomization.list(field).count();
+        count("resources") == 1 && count("patches") + count("patchesJson6902") + count("patchesStrategicMerge") > 0
+    }
+
     fn include_file(&mut self, entry: &Node) -> Vec<Resource> {
         let earlier_problems = self.facts.problems.len();
         let Some(file) = self.file(entry.text(), entry.span) else {
@@ -105,6 +110,16 @@ impl Builder<'_, '_> {
         // `flux bootstrap` fills these files in, and its guide has people commit them empty first.
         if resources.is_empty() && path::name(&file.path).starts_with("gotk-") {
             self.accumulated.unrendered.push(UnrenderedSource::named(["flux-system"]));
+        }
+        // A post-renderer saves Helm's output in a file that is committed empty.
+        if file.text.is_empty() && self.has_patches_for_one_file() {
+            self.facts.unchecked.push(Unchecked {
+                what: self.run.engine.workspace.files.display(&file.path),
+                reason: "it is empty, so something may write it before the build".to_owned(),
+                remedy: "pipe the real build into `seaworthy lint -` to check its output",
+                span: entry.span,
+            });
+            self.accumulated.unrendered.push(UnrenderedSource::broken().at(entry.span));
         }
         if !parsed.problems.is_empty() {
             self.accumulated.unrendered.push(UnrenderedSource::mentioned_in(&file.text));

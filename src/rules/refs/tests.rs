@@ -174,6 +174,20 @@ fn an_operator_may_install_a_whole_system_into_a_namespace() {
 }
 
 #[test]
+fn a_manifest_in_the_bootstrap_may_have_the_key_that_a_script_leaves_out() {
+    let with = |key: &str| {
+        let setup = format!(
+            "#- login.sh\nkubectl -n default create secret generic login --from-literal=user=a\n\
+             #- bootstrap/kustomization.yaml\nresources: [login.yaml]\n#- bootstrap/login.yaml\n\
+             {{apiVersion: v1, kind: Secret, metadata: {{name: login, namespace: default}}, stringData: {{{key}: a}}}}\n"
+        );
+        [reader("login", "token"), setup]
+    };
+    assert_broken(&with("token"), &[]);
+    assert_broken(&with("other"), NO_KEY);
+}
+
+#[test]
 fn a_policy_needs_the_route_that_it_attaches_to() {
     let route = object("gateway.networking.k8s.io/v1", "HTTPRoute", "dashboard", "");
     let policy = |group: &str, name: &str| {

@@ -9,9 +9,10 @@ use crate::base::yaml::Node;
 use crate::base::{typo, wording};
 use crate::kube::pods::Pod;
 use crate::kube::{is_placeholder, kinds};
+use crate::lang::shell::Format;
 use crate::model::rbac::{Request, Rights, Subject};
 use crate::model::{self, Cause, Index, Keys, Lookup, Object, Reference, Site};
-use crate::project::Target;
+use crate::project::{Project, Target, TargetKind};
 use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule = Rule {
@@ -20,10 +21,10 @@ pub const RULE: Rule = Rule {
     check: Check::Target(check),
 };
 
-fn check(_: &Analysis, target: &Target, output: &mut Output) {
+fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     let index = &target.index;
     for (reader, reference) in index.references().filter(|(_, reference)| !reference.keys.is_empty()) {
-        check_reference(index, reader, reference, output);
+        check_reference(analysis.project, index, reader, reference, output);
     }
     for (workload, pod) in index.pods() {
         for mount in pod.containers().flat_map(|container| container["volumeMounts"].items()) {
@@ -33,7 +34,7 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
     }
 }
 
-fn check_reference(index: &Index, reader: &Object, reference: &Reference, output: &mut Output) {
+fn check_reference(project: &Project, index: &Index, reader: &Object, reference: &Reference, output: &mut Output) {
     let kind = &reference.to.kind;
     let name = &reference.name.value;
     let namespace = controller_namespace(index, reference).unwrap_or(&reference.namespace);
@@ -42,10 +43,12 @@ fn check_reference(index: &Index, reader: &Object, reference: &Reference, output
         let wanted = key.value.as_str();
         let holder = holder_title(kind, namespace, name, &keys);
         let lookup = match keys.find(wanted) {
-            // A typo of a key that is there stays a finding, and a workload does not fill in what it needs to start.
-            Lookup::Absent if typo::clear_match(wanted, keys.names()).is_none() => writer(index, kind, namespace, name)
-                .filter(|writer| !std::ptr::eq(*writer, reader))
-                .map_or(Lookup::Absent, |writer| Lookup::Unknown(Cause::OpenKeys(Site::of(writer)))),
+            // A typo of a key that is there stays a finding.
+            Lookup::Absent if typo::clear_match(wanted, keys.names()).is_none() => {
+                let cause = added_by_workload(index, reader, kind, namespace, name)
+                    .or_else(|| given_by_other_setup(project, &keys, kind, name, wanted));
+                cause.map_or(Lookup::Absent, Lookup::Unknown)
+            }
             lookup => lookup,
         };
         let severity = match lookup {
@@ -73,9 +76,10 @@ fn check_reference(index: &Index, reader: &Object, reference: &Reference, output
     }
 }
 
-/// The workload whose arguments name a ConfigMap or Secret, if its account may change that.
-fn writer<'a>(index: &'a Index, kind: &str, namespace: &str, name: &str) -> Option<&'a Object> {
-    let workload = index.workload_that_names(namespace, name)?;
+/// A workload whose arguments name a ConfigMap or Secret, and whose account may change that, may add keys. The reader
+/// itself cannot start without them.
+fn added_by_workload(index: &Index, reader: &Object, kind: &str, namespace: &str, name: &str) -> Option<Cause> {
+    let workload = index.workload_that_names(namespace, name).filter(|workload| !std::ptr::eq(*workload, reader))?;
     let account = index.pod(workload)?.service_account()?;
     let rights = Rights::of(index, &Subject::account(&workload.namespace, account.text()));
     let resource = kinds::find("", kind)?.plural;
@@ -88,7 +92,22 @@ fn writer<'a>(index: &'a Index, kind: &str, namespace: &str, name: &str) -> Opti
             verb: verb.into(),
         })
     };
-    (may("update") || may("patch")).then_some(workload)
+    (may("update") || may("patch")).then(|| Cause::OpenKeys(Site::of(workload)))
+}
+
+/// Where a script makes an object, and another target has a manifest of it with the key, either may be what is used.
+fn given_by_other_setup(project: &Project, keys: &Keys, kind: &str, name: &str, wanted: &str) -> Option<Cause> {
+    let files = &project.workspace.files;
+    let maker = files.of(files.origin(keys.span).span)?;
+    if keys.manifest.is_some() || Format::of(&maker.path).is_none() {
+        return None;
+    }
+    let has_key =
+        |object: &&Object| ["data", "stringData"].iter().any(|field| object.node[*field].get(wanted).is_some());
+    let targets =
+        project.targets.iter().filter(|target| target.may_be_deployed() && target.kind != TargetKind::Cluster);
+    let mut namesakes = targets.flat_map(|target| target.index.manifests_named(name)).filter(|it| it.kind == kind);
+    namesakes.find(has_key).map(|object| Cause::OtherEntryPoint(Site::of(object)))
 }
 
 /// For a reference that a controller resolves in its own namespace, the only namespace with an

@@ -191,8 +191,13 @@ impl Shell<'_> {
         let mut outputs = Vec::new();
         let mut may_have_jumped = false;
         for item in items {
+            let may_be_none = item.is_loose;
             self.set(variable, Word { is_loose: false, content: None, ..item });
+            let first_invocation = self.trace.invocations.len();
             let (output, jump) = self.iteration(file, repeated, input);
+            for invocation in &mut self.trace.invocations[first_invocation..] {
+                invocation.is_conditional |= may_be_none;
+            }
             outputs.push(output);
             may_have_jumped |= jump.is_none();
             if jump == Some(Jump::Break) {

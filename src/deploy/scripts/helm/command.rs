@@ -116,7 +116,12 @@ impl<'a> HelmCommand<'a> {
         // A chart that is only guessed at needs a values file that fits the guess.
         let fits =
             |found: &Match| self.values.iter().any(|word| !word.is_known() && self.pick(word, &found.texts).is_some());
-        let wanted = local.into_iter().filter(|found| match is_certain {
+        // A loop over all the charts may well pass over a library.
+        let is_passed_over = |found: &Match| {
+            let load = || self.repository.engines.helm.load(&found.path, Span::NONE);
+            self.invocation.is_conditional && load().is_ok_and(|chart| chart.is_library())
+        };
+        let wanted = local.into_iter().filter(|found| !is_passed_over(found)).filter(|found| match is_certain {
             true => self.is_applied || self.gives_values(),
             false => fits(found),
         });

@@ -61,6 +61,16 @@ fn values_that_are_not_read_may_replace_an_invalid_default() {
 }
 
 #[test]
+fn a_command_that_may_not_run_may_pass_over_a_library_chart() {
+    let with = |script: &str| {
+        let library = "#- common/Chart.yaml\n{apiVersion: v2, name: common, version: 1.0.0, type: library}\n";
+        check(&format!("{library}#- ship.sh\n{script}\n")).contains("is a library chart")
+    };
+    assert!(with("helm install a ./common --set a=b"));
+    assert!(!with("for file in $(find examples); do helm install a ./common -f $file; done"));
+}
+
+#[test]
 fn a_list_in_braces_is_one_value() {
     for tag in ["{a,b}", "{\"a,b\"}", "'{a,b}'"] {
         let found = installed(&format!("#- ship.sh\nhelm install web chart --set tag={tag}\n"));

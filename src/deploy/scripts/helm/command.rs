@@ -79,8 +79,29 @@ impl<'a> HelmCommand<'a> {
         self.line.flags().any(|(flag, _)| flag == "values" || flag.starts_with("set"))
     }
 
-    /// The entry for a command that installs a chart which cannot be identified.
+    /// The entry for a command that installs a chart which cannot be identified, or that is taken not to run.
     pub fn unfollowed(&self) -> Option<Unchecked> {
+        self.skipped_library().or_else(|| self.unknown_chart())
+    }
+
+    fn skipped_library(&self) -> Option<Unchecked> {
+        let may_skip = self.invocation.is_conditional && self.charts().iter().any(|variant| self.skips(variant));
+        may_skip.then(|| Unchecked {
+            what: format!("`{}` of a library chart", self.line.command),
+            reason: "Helm would refuse it, so the script is taken not to run it for that chart".to_owned(),
+            remedy: "make sure that the script leaves library charts out",
+            span: self.invocation.span,
+        })
+    }
+
+    /// Whether the chart is a library and the command may not run, as in a loop over all the charts.
+    fn skips(&self, variant: &Variant) -> bool {
+        let ChartSource::Local { base, .. } = &variant.chart else { return false };
+        self.invocation.is_conditional
+            && self.repository.engines.helm.load(base, Span::NONE).is_ok_and(|chart| chart.is_library())
+    }
+
+    fn unknown_chart(&self) -> Option<Unchecked> {
         (self.is_applied && self.gives_values() && self.charts().is_empty()).then(|| Unchecked {
             what: format!("what `{}` installs", self.line.command),
             reason: match self.chart.is_known() {
@@ -101,7 +122,8 @@ impl<'a> HelmCommand<'a> {
     /// `script` is the file that was run, which may have called the one with this command. `named` are the values files
     /// that its commands name outright, which no unknown word is taken for.
     pub fn installations(&self, script: &Path, named: &[PathBuf]) -> Vec<Installation> {
-        let variants = self.charts().into_iter().flat_map(|variant| self.with_values(variant, named));
+        let charts = self.charts().into_iter().filter(|variant| !self.skips(variant));
+        let variants = charts.flat_map(|variant| self.with_values(variant, named));
         variants.map(|variant| self.installation(script, &variant)).collect()
     }
 
@@ -116,12 +138,7 @@ impl<'a> HelmCommand<'a> {
         // A chart that is only guessed at needs a values file that fits the guess.
         let fits =
             |found: &Match| self.values.iter().any(|word| !word.is_known() && self.pick(word, &found.texts).is_some());
-        // A loop over all the charts may well pass over a library.
-        let is_passed_over = |found: &Match| {
-            let load = || self.repository.engines.helm.load(&found.path, Span::NONE);
-            self.invocation.is_conditional && load().is_ok_and(|chart| chart.is_library())
-        };
-        let wanted = local.into_iter().filter(|found| !is_passed_over(found)).filter(|found| match is_certain {
+        let wanted = local.into_iter().filter(|found| match is_certain {
             true => self.is_applied || self.gives_values(),
             false => fits(found),
         });

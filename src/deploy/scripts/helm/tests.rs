@@ -71,6 +71,18 @@ fn a_command_that_may_not_run_may_pass_over_a_library_chart() {
 }
 
 #[test]
+fn a_library_chart_that_is_passed_over_is_listed() {
+    for command in ["install", "template"] {
+        let found = check(&format!(
+            "#- common/Chart.yaml\n{{apiVersion: v2, name: common, version: 1.0.0, type: library}}\n\
+             #- ship.sh\nfor file in $(find examples); do helm {command} a ./common -f $file; done\n"
+        ));
+        assert!(found.contains(&format!("Unchecked `helm {command}` of a library chart")), "{found}");
+        assert!(!found.contains("is not in the repository"), "{found}");
+    }
+}
+
+#[test]
 fn a_list_in_braces_is_one_value() {
     for tag in ["{a,b}", "{\"a,b\"}", "'{a,b}'"] {
         let found = installed(&format!("#- ship.sh\nhelm install web chart --set tag={tag}\n"));

@@ -6,12 +6,19 @@ use super::diagnostic::BuildError;
 use super::git_config::GitConfig;
 use super::source::{Files, Span, path};
 
+pub const CHECK_OUT: &str = "run `git submodule update --init`";
+
+/// A clone leaves the directory of a submodule empty, and an archive may lack it.
+pub fn is_absent(files: &Files, directory: &Path) -> bool {
+    files.list(directory).unwrap_or_default().is_empty()
+}
+
 /// The path, as `.gitmodules` has it, of the submodule that would hold `place` and is not checked out.
 pub fn absent_around(files: &Files, place: &Path) -> Option<String> {
     let modules = GitConfig::parse(&files.read(&files.root().join(".gitmodules")).ok()?.text)?;
     let absent = modules.submodule_paths().into_iter().find(|written| {
         let directory = path::join(files.root(), written);
-        place.starts_with(&directory) && files.list(&directory).unwrap_or_default().is_empty()
+        place.starts_with(&directory) && is_absent(files, &directory)
     });
     absent.map(str::to_owned)
 }

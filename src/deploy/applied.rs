@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::unit::Unit;
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Unchecked};
 use crate::base::source::{File, Span, path};
+use crate::base::submodules;
 use crate::base::workspace::Workspace;
 use crate::base::yaml::{Dialect, Tool};
 use crate::base::{crash, wording};
@@ -69,7 +70,7 @@ impl Applied {
             self.unit.unchecked.push(Unchecked {
                 what: format!("the submodule {submodule}"),
                 reason: "it is not checked out".to_owned(),
-                remedy: "run `git submodule update --init`",
+                remedy: submodules::CHECK_OUT,
                 span,
             });
             self.unrendered.push(UnrenderedSource::broken().at(span));

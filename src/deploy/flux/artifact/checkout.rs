@@ -88,9 +88,9 @@ impl Checkout {
             let position = path::join(self.root(), written);
             if self.is_defined && !spec["recurseSubmodules"].is_true() {
                 self.skipped_submodules.push(position);
-            } else if files.list(&position).unwrap_or_default().is_empty() {
+            } else if submodules::is_absent(files, &position) {
                 let reason = format!("the submodule {written} is not checked out");
-                self.unavailable.push(Unavailable { position, reason, remedy: "run `git submodule update --init`" });
+                self.unavailable.push(Unavailable { position, reason, remedy: submodules::CHECK_OUT });
             }
         }
     }

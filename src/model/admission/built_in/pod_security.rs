@@ -21,28 +21,27 @@ impl<'a> PodSecurity<'a> {
     /// `enforce`, and the stricter of `warn` and `audit` if that asks for more.
     pub fn of(cluster: &'a Cluster<'a>, namespace: &'a Object) -> impl Iterator<Item = PodSecurity<'a>> {
         let labels = &namespace.node["metadata"]["labels"];
-        // Of two units that apply a namespace with different levels, the one that ran last has its way.
-        let is_contested = |label: &Entry| {
-            cluster.index.manifests_named(&namespace.name).iter().filter(|other| other.kind == "Namespace").any(
-                |other| {
-                    other.node["metadata"]["labels"]
-                        .get(&label.key)
-                        .is_some_and(|level| level.text() != label.value.text())
-                },
-            )
-        };
         let mode = |mode: &str| {
             let label = labels.entry(&format!("pod-security.kubernetes.io/{mode}"))?;
             let version = pod_security::minor_of(labels[&format!("{}-version", label.key)].text());
             let minor = version.unwrap_or(u32::MAX).min(cluster.minor);
             let level = Level::parse(label.value.text())?;
-            Some(PodSecurity { namespace, label, level, minor, is_enforced: mode == "enforce" && !is_contested(label) })
+            let is_enforced = mode == "enforce" && !is_contested(cluster, namespace, label);
+            Some(PodSecurity { namespace, label, level, minor, is_enforced })
         };
         let enforced = mode("enforce");
         let advised = mode("audit").into_iter().chain(mode("warn")).max_by_key(|it| it.level);
         let advised = advised.filter(|it| enforced.as_ref().is_none_or(|enforced| it.level > enforced.level));
         enforced.into_iter().chain(advised)
     }
+}
+
+/// Whether another manifest of the namespace gives the label another value. The one that is applied last has its way.
+fn is_contested(cluster: &Cluster, namespace: &Object, label: &Entry) -> bool {
+    let manifests = cluster.index.manifests_named(&namespace.name);
+    let namespaces = manifests.iter().filter(|other| other.kind == "Namespace");
+    let mut levels = namespaces.filter_map(|other| other.node["metadata"]["labels"].get(&label.key));
+    levels.any(|level| level.text() != label.value.text())
 }
 
 impl Engine for PodSecurity<'_> {

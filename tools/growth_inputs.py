@@ -253,6 +253,12 @@ def stale_readme_rows(count: int) -> Files:
 
 
 @dimension(300)
+def missing_modules(count: int) -> Files:
+    calls = {f"infra/{name}/main.tf": 'module "a" {\n  source = "./gone"\n}\n' for name in names(count)}
+    return calls | {f"scripts/{name}.sh": f"echo {name}\n" for name in names(count)}
+
+
+@dimension(300)
 def disruption_budgets(count: int) -> Files:
     def budget(name: str) -> Object:
         return resource("policy/v1", "PodDisruptionBudget", name, spec={"minAvailable": 1, "selector": {"matchLabels": {"app": name}}})

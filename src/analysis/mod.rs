@@ -73,6 +73,7 @@ pub struct Analysis<'p> {
     diagrams: OnceLock<docs::Diagrams>,
     stored_snapshot: OnceLock<snapshot::Stored>,
     named_by_programs: OnceLock<programs::NamedFiles>,
+    named_by_scripts: OnceLock<programs::NamedFiles>,
     cilium_only_audits: OnceLock<bool>,
     /// By the address of the target, because two targets can have the same name.
     targets: FxHashMap<usize, TargetAnalysis>,
@@ -110,6 +111,7 @@ impl<'p> Analysis<'p> {
             diagrams: OnceLock::new(),
             stored_snapshot: OnceLock::new(),
             named_by_programs: OnceLock::new(),
+            named_by_scripts: OnceLock::new(),
             cilium_only_audits: OnceLock::new(),
             targets: project.targets.iter().map(entry).collect(),
         }

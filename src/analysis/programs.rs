@@ -10,16 +10,14 @@ use rustc_hash::FxHashMap;
 use super::Analysis;
 use crate::base::directories;
 use crate::base::source::{File, path};
-use crate::lang::shell::Format;
-use crate::project::Project;
 
 const SOURCE_EXTENSIONS: [&str; 10] = ["cs", "go", "java", "js", "kt", "mjs", "py", "rb", "rs", "ts"];
 
 /// A program without any of these does not parse YAML, and so can only pass a manifest on as it is.
 const SIGNS_OF_PARSING: [&str; 5] = ["yaml.", "Yaml", "YAML", "Unmarshal", "Decode"];
 
-/// The programs that name YAML files, by the last two parts of each file's path, as in `manifests/job.yaml`.
-/// A name without a directory counts for the program's own directory.
+/// The first program or script that names each file, by the last two parts of the file's path, as in `manifests/job.yaml`.
+/// A name without a directory counts for the directory of the program.
 pub(super) struct NamedFiles(FxHashMap<PathBuf, Arc<File>>);
 
 impl Analysis<'_> {
@@ -28,33 +26,39 @@ impl Analysis<'_> {
     /// The first call reads all the source code. It uses the thread pool, so no other call waits for it.
     pub fn program_that_loads(&self, manifest: &Path) -> Option<&Path> {
         if self.named_by_programs.get().is_none() {
-            let named = NamedFiles::of(self.project);
-            self.named_by_programs.get_or_init(|| named);
+            let files = &self.project.workspace.files;
+            let own = self.project.scan.files.par_iter().filter(|file| is_own_source(&files.display(file)));
+            let mut sources: Vec<Arc<File>> = own.filter_map(|file| files.read(file).ok()).collect();
+            sources.retain(|source| may_load_yaml(&source.text));
+            self.named_by_programs.get_or_init(|| NamedFiles::in_sources(&sources, &[".yaml", ".yml"]));
         }
-        Some(&self.named_by_programs.get()?.0.get(&last_two_parts(manifest)?)?.path)
+        self.named_by_programs.get()?.namer_of(manifest)
     }
 
-    /// The first script or pipeline that spells out the last two parts of this file's path.
-    pub fn script_that_names(&self, file: &Path) -> Option<&Path> {
-        let files = &self.project.workspace.files;
-        let name = format!("{}/{}", path::name(path::parent(file)), path::name(file));
-        let mut scripts = self.project.scan.files.iter().filter(|script| Format::of(script).is_some());
-        scripts.find(|script| files.read(script).is_ok_and(|it| it.text.contains(&name))).map(PathBuf::as_path)
+    /// The first script or pipeline that names this file of Terraform.
+    pub fn script_that_names(&self, terraform_file: &Path) -> Option<&Path> {
+        let named = self.named_by_scripts.get_or_init(|| {
+            let files = &self.project.workspace.files;
+            let scripts = self.project.scan.scripts.iter().filter_map(|script| files.read(script).ok());
+            NamedFiles::in_sources(&scripts.collect::<Vec<_>>(), &[".tf", ".tofu"])
+        });
+        named.namer_of(terraform_file)
     }
 }
 
 impl NamedFiles {
-    fn of(project: &Project) -> NamedFiles {
-        let files = &project.workspace.files;
-        let own = project.scan.files.par_iter().filter(|file| is_own_source(&files.display(file)));
-        let sources: Vec<Arc<File>> = own.filter_map(|file| files.read(file).ok()).collect();
-        let mut programs = FxHashMap::default();
-        for source in sources.iter().filter(|source| may_load_yaml(&source.text)) {
-            for named in named_in(source) {
-                programs.entry(named).or_insert_with(|| source.clone());
+    fn in_sources(sources: &[Arc<File>], endings: &[&str]) -> NamedFiles {
+        let mut namers = FxHashMap::default();
+        for source in sources {
+            for named in named_in(source, endings) {
+                namers.entry(named).or_insert_with(|| source.clone());
             }
         }
-        NamedFiles(programs)
+        NamedFiles(namers)
+    }
+
+    fn namer_of(&self, file: &Path) -> Option<&Path> {
+        Some(&self.0.get(&last_two_parts(file)?)?.path)
     }
 }
 
@@ -69,9 +73,9 @@ fn may_load_yaml(text: &str) -> bool {
     (text.contains(".yaml") || text.contains(".yml")) && SIGNS_OF_PARSING.iter().any(|sign| text.contains(sign))
 }
 
-fn named_in(source: &File) -> impl Iterator<Item = PathBuf> {
+fn named_in(source: &File, endings: &[&str]) -> impl Iterator<Item = PathBuf> {
     let words = source.text.split(|c: char| !c.is_alphanumeric() && !"-_./".contains(c));
-    let written = words.filter(|word| word.ends_with(".yaml") || word.ends_with(".yml"));
+    let written = words.filter(|word| endings.iter().any(|ending| word.ends_with(ending)));
     written.filter_map(|word| last_two_parts(&path::join(path::parent(&source.path), word.trim_start_matches('/'))))
 }
 

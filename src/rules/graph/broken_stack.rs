@@ -85,6 +85,16 @@ mod tests {
     use crate::testing::check;
 
     #[test]
+    fn a_unit_that_reads_values_is_a_template() {
+        let with =
+            |line: &str| check(&format!("#- web/terragrunt.hcl\n{line}\nterraform {{\n  source = \"../gone\"\n}}\n"));
+        for line in ["inputs = { name = values.name }", "locals {\n  name = \"${values.name}-a\"\n}"] {
+            assert!(with(line).contains("is taken for a template") && !with(line).contains("Error"), "{}", with(line));
+        }
+        assert!(with("# Set real values. See values.example").contains("Error[graph/broken-stack]"));
+    }
+
+    #[test]
     fn a_unit_that_a_stack_copies_is_not_checked_where_it_lies() {
         let unit = "#- catalog/units/web/terragrunt.hcl\nterraform {\n  source = \"../../modules/web\"\n}\n";
         let with = |source: &str| {
@@ -92,7 +102,8 @@ mod tests {
                 "{unit}#- terragrunt.stack.hcl\nunit \"web\" {{\n  source = \"{source}\"\n  path = \"live/web\"\n}}\n"
             ))
         };
-        assert!(!with("./catalog/units/web").contains("[graph/broken-stack]"));
+        let copied = with("./catalog/units/web");
+        assert!(!copied.contains("[graph/broken-stack]") && copied.contains("is taken for a template"), "{copied}");
         assert!(with("./catalog/units/other").contains("Error[graph/broken-stack]"));
     }
 }

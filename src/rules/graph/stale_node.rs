@@ -1,6 +1,7 @@
 //! A diagram shows a unit that was renamed or removed.
 
 use std::cell::LazyCell;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
@@ -21,21 +22,21 @@ pub const RULE: Rule = Rule {
 fn check(analysis: &Analysis, output: &mut Output) {
     let diagrams = analysis.diagrams();
     let names_in_use = LazyCell::new(|| names_in_use(analysis));
+    let directory_ends = LazyCell::new(|| directory_ends(&analysis.project.scan.files));
     for bound in diagrams.all() {
         output.unchecked.extend(bound.diagram().unreadable.map(unreadable));
         for shape in bound.unmatched_shapes() {
             let name = bound.name_of(shape);
             if bound.selection.is_some() {
                 output.add(unknown_node(bound, shape, &name));
-            } else if bound.stands_for_a_unit(shape)
-                && !names_in_use.contains(&normalize(&name))
-                && !is_a_directory(analysis, &name)
-            {
-                match bound.reworded_node(shape) {
-                    Some(node) => {
-                        output.unchecked.push(reworded(&name, &node.name, bound.diagram().shapes[shape].span))
-                    }
-                    None => output.add(unknown_node(bound, shape, &name)),
+            } else if bound.stands_for_a_unit(shape) && !names_in_use.contains(&normalize(&name)) {
+                let span = bound.diagram().shapes[shape].span;
+                if name.contains('/') && directory_ends.contains(Path::new(&name)) {
+                    output.unchecked.push(taken_for("a directory", &name, span));
+                } else if let Some(node) = bound.reworded_node(shape) {
+                    output.unchecked.push(taken_for(&format!("another spelling of `{}`", node.name), &name, span));
+                } else {
+                    output.add(unknown_node(bound, shape, &name));
                 }
             }
         }
@@ -52,9 +53,11 @@ fn names_in_use(analysis: &Analysis) -> FxHashSet<String> {
     objects.map(|object| normalize(&object.name)).chain(nodes.map(|node| normalize(&node.name))).collect()
 }
 
-/// Whether a label is the end of a directory's path, as in a diagram of which directory gives which unit.
-fn is_a_directory(analysis: &Analysis, label: &str) -> bool {
-    label.contains('/') && analysis.project.scan.files.iter().any(|file| file.ancestors().any(|it| it.ends_with(label)))
+/// Each end of a directory's path, such as `apps/web`. A diagram may show which directory gives which unit.
+fn directory_ends(files: &[PathBuf]) -> FxHashSet<&Path> {
+    let directories: FxHashSet<&Path> = files.iter().flat_map(|file| file.ancestors().skip(1)).collect();
+    let ends = directories.into_iter().map(|directory| directory.ancestors().map(|top| directory.strip_prefix(top)));
+    ends.flatten().filter_map(Result::ok).collect()
 }
 
 fn unreadable(span: Span) -> Unchecked {
@@ -66,10 +69,10 @@ fn unreadable(span: Span) -> Unchecked {
     }
 }
 
-fn reworded(label: &str, unit: &str, span: Span) -> Unchecked {
+fn taken_for(guess: &str, label: &str, span: Span) -> Unchecked {
     Unchecked {
         what: format!("`{label}` in a diagram"),
-        reason: format!("it is taken for another spelling of `{unit}`, and its arrows are not checked"),
+        reason: format!("it is taken for {guess}, and its arrows are not checked"),
         remedy: "write the name of the unit",
         span,
     }

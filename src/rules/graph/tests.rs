@@ -290,6 +290,19 @@ fn prose_in_a_diagram_may_shorten_or_spell_out_a_name() {
 }
 
 #[test]
+fn a_label_in_a_diagram_may_be_a_directory() {
+    let with_label = |label: &str| {
+        let units = [("network", "prune: true"), ("certs", "dependsOn: [{name: network}]")];
+        let project = units.map(|(name, spec)| kustomization(name, spec, &SETTINGS.replace("vars", name))).concat();
+        let diagram = format!("```mermaid\ngraph TD\nnetwork --> certs --> c[{label}]\n```");
+        testing::check(&format!("{project}#- docs/teams/web/README.md\n# Dependency order\n{diagram}\n"))
+    };
+    assert!(with_label("teams/shop").contains("stale-node]"), "{}", with_label("teams/shop"));
+    let found = with_label("teams/web");
+    assert!(!found.contains("stale-node]") && found.contains("taken for a directory"), "{found}");
+}
+
+#[test]
 fn a_readme_may_write_a_boolean_as_the_values_do() {
     let with_defaults = |create: &str, debug: &str| {
         check(&format!(

@@ -28,12 +28,17 @@ struct Units<'a> {
 pub fn read(analysis: &Analysis, found: &mut Stacks) {
     let project = analysis.project;
     let files = &project.workspace.files;
-    let unit_files = project.scan.files.iter().filter(|file| path::name(file) == FILE_NAME);
-    // A unit that a stack names as a source, or that reads `values`, is a template. The stack copies it to another place.
     let copied = copied_by_stacks(project);
-    let unit_files = unit_files.filter(|file| !copied.contains(path::parent(file)));
-    let unit_files = unit_files.filter(|file| files.read(file).is_ok_and(|file| !reads_values(&file.text)));
-    let mut configs: Vec<Config> = unit_files.map(|file| Config::read(project, file)).collect();
+    let mut configs = Vec::new();
+    for unit in project.scan.files.iter().filter(|file| path::name(file) == FILE_NAME) {
+        let Ok(file) = files.read(unit) else { continue };
+        if copied.contains(path::parent(unit)) || reads_values(project, unit) {
+            let reason = "this unit is taken for a template, which a stack copies to another place";
+            found.blind_spots.push((file.span(0..0), reason.to_owned()));
+        } else {
+            configs.push(Config::read(project, unit));
+        }
+    }
     let included: BTreeSet<PathBuf> = configs.iter().flat_map(|config| config.included.clone()).collect();
     configs.retain(|config| !included.contains(&config.directory.join(FILE_NAME)));
     // Where no unit finds what it seeks above, the project may be one part of a larger tree.
@@ -84,10 +89,10 @@ fn copied_by_stacks(project: &Project) -> BTreeSet<PathBuf> {
     copied
 }
 
-fn reads_values(text: &str) -> bool {
-    text.match_indices("values.").any(|(start, _)| {
-        text[..start].ends_with([' ', '(', '{', '[']) && !text[start + "values.".len()..].starts_with('y')
-    })
+/// Only a stack gives a unit `values`.
+fn reads_values(project: &Project, unit: &Path) -> bool {
+    let module = project.modules.read_file(&project.workspace.files, unit);
+    module.blocks.iter().any(|block| !block.references("values").is_empty())
 }
 
 /// The path of each dependency, and whether Terragrunt carries on if it leads nowhere.

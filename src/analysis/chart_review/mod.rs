@@ -1,6 +1,8 @@
 //! A chart of the project as its users will switch it: what its values and templates say of each other, and what
 //! fails behind its toggles.
 
+mod reach;
+mod spelling;
 mod trials;
 
 use std::cmp::Reverse;
@@ -9,13 +11,15 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+pub use spelling::{Spelling, UnknownField};
 pub use trials::{BranchFault, Branches, Fault};
 
+use self::reach::Printed;
 use super::Analysis;
-use crate::base::source::Span;
+use crate::base::source::{FileId, Files, Span};
 use crate::base::yaml::Node;
 use crate::deploy::Unit;
-use crate::project::Project;
+use crate::project::{Project, Target, TargetKind};
 use crate::render::helm::{Chart, Interface, Undeclared, Unused};
 
 pub struct Review {
@@ -23,6 +27,11 @@ pub struct Review {
     pub unused: Vec<Unused>,
     pub undeclared: Vec<Undeclared>,
     pub branches: Branches,
+    /// What the text of its templates shows. A render may show the same.
+    pub spelling: Spelling,
+    /// The fields that no render has printed, and whose name or literal value is therefore not checked.
+    /// Empty unless the chart stands alone, so that others choose its values.
+    pub unreached_fields: Vec<Span>,
     /// The names of its own subcharts that no values in the project switch on.
     pub unrendered_subcharts: Vec<String>,
     /// Where the chart fails with the values that it is really given. The `build/` rules report that.
@@ -32,6 +41,20 @@ pub struct Review {
 }
 
 impl Review {
+    /// The unknown fields that no render behind a toggle shows. A template that fails may well be misread, and has none.
+    pub fn unknown_fields(&self, files: &Files) -> impl Iterator<Item = &UnknownField> {
+        let mut shown = FxHashSet::default();
+        let mut failing: FxHashSet<FileId> = self.failures.iter().map(|it| files.origin(*it).written().file).collect();
+        for BranchFault { fault, .. } in &self.branches.faults {
+            let place = files.origin(fault.places()[0]).written();
+            match fault {
+                Fault::Failure(_) => failing.insert(place.file),
+                Fault::Invalid(_) => shown.insert(place),
+            };
+        }
+        self.spelling.unknown.iter().filter(move |it| !shown.contains(&it.span) && !failing.contains(&it.span.file))
+    }
+
     /// Whether a render, with real values or with toggles, fails at this place of a template.
     pub fn fails_at(&self, span: Span) -> bool {
         self.fails_with_more_than_a_note_at(span) || self.failures_of_defaults.iter().any(|place| nest(*place, span))
@@ -66,8 +89,10 @@ impl Analysis<'_> {
 
 fn review(analysis: &Analysis, chart: &Chart) -> Option<Review> {
     let project = analysis.project;
-    let units: Vec<_> =
-        project.deployable_units().filter(|unit| !unit.charts.is_empty() && unit.files.contains(&chart.path)).collect();
+    let renders_it = |unit: &&Unit| !unit.charts.is_empty() && unit.files.contains(&chart.path);
+    let targets = project.targets.iter().filter(|target| target.may_be_deployed());
+    let targets: Vec<&Target> = targets.filter(|target| target.units.iter().any(|unit| renders_it(&unit))).collect();
+    let units: Vec<&Unit> = targets.iter().flat_map(|target| &target.units).filter(renders_it).collect();
     if units.is_empty() || !project.owns(&chart.path.join("Chart.yaml")) {
         return None;
     }
@@ -81,7 +106,25 @@ fn review(analysis: &Analysis, chart: &Chart) -> Option<Review> {
     let failures_of_defaults = places_of_failures(&incomplete);
     let branches = trials::run(analysis, &interface, &undeclared, &places_of_failures(&units));
     let unrendered_subcharts = unrendered_subcharts(project, chart);
-    Some(Review { interface, unused, undeclared, branches, unrendered_subcharts, failures, failures_of_defaults })
+    let spelling = spelling::check(analysis, targets[0], &project.helm.skeleton(chart));
+    let mut unreached_fields = Vec::new();
+    if targets.iter().any(|target| target.kind == TargetKind::Chart) {
+        let files = &project.workspace.files;
+        let outputs = units.iter().flat_map(|unit| &unit.charts).flat_map(|facts| &facts.outputs);
+        let outputs = outputs.map(|output| output.file).chain(branches.outputs.iter().copied());
+        unreached_fields = Printed::of(files, outputs).missed(files, &spelling.unconfirmed);
+    }
+    Some(Review {
+        interface,
+        unused,
+        undeclared,
+        branches,
+        spelling,
+        unreached_fields,
+        unrendered_subcharts,
+        failures,
+        failures_of_defaults,
+    })
 }
 
 fn places_of_failures(units: &[&Unit]) -> Vec<Span> {

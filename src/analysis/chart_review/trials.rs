@@ -35,6 +35,8 @@ pub struct Branches {
     /// The chart has so many faults or failures behind its toggles that not all were traced.
     pub is_cut_short: bool,
     pub kinds_without_schema: CustomKinds,
+    /// The documents that the renders have printed.
+    pub outputs: Vec<FileId>,
 }
 
 /// By API version and kind, the `kind` of an object.
@@ -81,6 +83,7 @@ struct Outcome {
     refusals: Vec<Finding>,
     /// The templates that have printed an object.
     printed: FxHashSet<FileId>,
+    outputs: Vec<FileId>,
     kinds_without_schema: CustomKinds,
 }
 
@@ -141,6 +144,7 @@ impl Search<'_> {
             }
             let mut outcome = trials.render(&toggles, &templates);
             self.found.kinds_without_schema.append(&mut outcome.kinds_without_schema);
+            self.found.outputs.append(&mut outcome.outputs);
             for fault in outcome.faults.iter().filter(|it| values == Values::Real || trials.is_misspelt_field(it)) {
                 self.add(fault, &toggles, &templates);
             }
@@ -176,7 +180,8 @@ impl Trials<'_> {
         let mut target = self.analysis.project.try_values(&self.interface.chart, values, templates.clone());
         let kinds = target.index.objects().iter().filter_map(|object| object.node.entry("kind"));
         let printed = kinds.map(|kind| self.written(kind.key_span).file).collect();
-        let mut outcome = Outcome { printed, ..Outcome::default() };
+        let outputs = target.index.objects().iter().map(|object| object.node.span.file).collect();
+        let mut outcome = Outcome { printed, outputs, ..Outcome::default() };
         for problem in std::mem::take(&mut target.units[0].problems) {
             let finding = problem.finding;
             match finding.is_mendable && !self.undeclared.iter().any(|read| finding.span.contains(read.span)) {

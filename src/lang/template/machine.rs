@@ -15,6 +15,7 @@ use super::failure::Outcome;
 use super::functions::StandIns;
 use super::mixture::Mixtures;
 use super::outline::{self, Outline};
+use super::skeleton::{self, Skeleton};
 use super::syntax::{At, SyntaxError, Tree};
 use super::text::Builder;
 use super::{Cause, Data, Dialect, Failure, Mark, MissingKey, Source, Text, Unknowns, Usage, Value, parse};
@@ -53,6 +54,12 @@ impl Trees {
     /// None if the file does not parse.
     pub fn outline(&self, file: &File) -> Option<Outline> {
         Some(outline::of(file, &*self.get(&file.text).ok()?))
+    }
+
+    /// Of the files that parse. `prints` tells those that have output of their own.
+    pub fn skeleton<'f>(&self, files: impl Iterator<Item = &'f File>, prints: impl Fn(&File) -> bool) -> Skeleton {
+        let templates: Vec<_> = files.filter_map(|file| Some((file, self.get(&file.text).ok()?))).collect();
+        skeleton::of(&templates, prints)
     }
 
     fn get(&self, text: &Arc<str>) -> Result<Arc<Tree>, Box<SyntaxError>> {

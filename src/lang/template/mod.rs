@@ -15,6 +15,7 @@ mod mixture;
 mod number;
 pub mod outline;
 mod parse;
+pub mod skeleton;
 mod statements;
 mod syntax;
 mod text;

@@ -5,9 +5,9 @@ use std::cell::LazyCell;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Analysis;
-use crate::analysis::chart_review::{BranchFault, Fault, Review};
+use crate::analysis::chart_review::{BranchFault, Fault, Review, UnknownField};
 use crate::base::diagnostic::{Finding, Severity, Unchecked};
-use crate::base::source::{Files, Span};
+use crate::base::source::{Files, Span, path};
 use crate::base::{typo, wording};
 use crate::model::validate::SchemaError;
 use crate::render::helm::{Setting, Toggle};
@@ -26,11 +26,13 @@ fn check(analysis: &Analysis, output: &mut Output) {
         let findings = review.branches.faults.iter().filter_map(|fault| behind_toggles(&review, fault));
         output.add_all(findings.filter(|finding| !reported.contains(&files.origin(finding.span).span)));
         check_calls(files, &review, output);
-        list_unchecked(&review, output);
+        let unknown = review.unknown_fields(files).filter(|field| !reported.contains(&field.span));
+        output.add_all(unknown.map(|field| unknown_field(&review, field)));
+        list_unchecked(files, &review, output);
     }
 }
 
-fn list_unchecked(review: &Review, output: &mut Output) {
+fn list_unchecked(files: &Files, review: &Review, output: &mut Output) {
     let chart = &review.interface.chart;
     if review.branches.is_cut_short {
         output.unchecked.push(Unchecked {
@@ -38,6 +40,28 @@ fn list_unchecked(review: &Review, output: &mut Output) {
             reason: "more of them fail, or need other values, than are traced in one run".to_owned(),
             remedy: "mend the faults that are reported, and switch the rest on in the chart's `ci` directory",
             span: chart.span(),
+        });
+    }
+    if review.spelling.is_cut_short {
+        output.unchecked.push(Unchecked {
+            what: format!("the helpers of chart {}", chart.name),
+            reason: "they are called too often to check the fields of every call".to_owned(),
+            remedy: "add values that print them, in the chart's `ci` directory",
+            span: chart.span(),
+        });
+    }
+    if let Some(first) = review.unreached_fields.first() {
+        let mut templates: Vec<_> = review.unreached_fields.iter().filter_map(|span| files.of(*span)).collect();
+        templates.dedup_by_key(|file| file.id);
+        let names = wording::list(templates.iter().map(|file| path::name(&file.path)));
+        output.unchecked.push(Unchecked {
+            what: format!("some branches of chart {}", chart.name),
+            reason: format!(
+                "no values that were tried print {} of {names}",
+                wording::count(review.unreached_fields.len(), "field")
+            ),
+            remedy: "add values that print them, in the chart's `ci` directory",
+            span: *first,
         });
     }
     if !review.unrendered_subcharts.is_empty() {
@@ -76,6 +100,17 @@ fn behind_toggles(review: &Review, BranchFault { toggles, fault }: &BranchFault)
         _ => None,
     };
     Some(Finding { severity: Severity::Warning, is_mendable: false, group, ..finding })
+}
+
+fn unknown_field(review: &Review, UnknownField { name, span, kind, path, meant }: &UnknownField) -> Finding {
+    let chart = &review.interface.chart.name;
+    let place = if path.is_empty() { kind.to_string() } else { format!("{path} of {kind}") };
+    let message = format!("the chart {chart} may print the unknown field `{name}` in {place}");
+    let finding = Finding::warning(*span, message).key("spelled-field", &[chart, kind, path, name]);
+    match meant {
+        Some(meant) => finding.help(format!("did you mean `{meant}`?")),
+        None => finding.help("check its indentation, or remove it"),
+    }
 }
 
 /// Such as "`a=true,b=c` and a value for `d`". The first part is as `--set` takes it.

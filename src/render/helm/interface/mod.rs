@@ -16,8 +16,9 @@ pub use unused::Unused;
 
 use super::plan::{Instance, Plan, Switches};
 use super::{Chart, Helm, Release};
-use crate::base::source::{File, Span};
+use crate::base::source::{File, Span, path};
 use crate::lang::template::outline::{Condition, Miscounted, Outline, Read, Use};
+use crate::lang::template::skeleton::Skeleton;
 
 /// A chart with the outlines of its templates, and the same for each dependency that is available.
 pub struct Interface {
@@ -34,6 +35,12 @@ impl Helm {
     pub fn interface(&self, chart: &Chart) -> Option<Interface> {
         let release = Release { lenient: true, ..Release::default() };
         self.interface_of(&Plan::new(self, chart, &release, Switches::Ignore).ok()?.root)
+    }
+
+    /// The fields that the chart's own templates spell out.
+    pub fn skeleton(&self, chart: &Chart) -> Skeleton {
+        let prints = |file: &File| !path::name(&file.path).starts_with('_') && path::name(&file.path) != "NOTES.txt";
+        self.trees.skeleton(chart.templates().map(|member| &*member.file), prints)
     }
 
     fn interface_of(&self, instance: &Instance) -> Option<Interface> {

@@ -29,7 +29,7 @@ pub struct Review {
     pub branches: Branches,
     /// What the text of its templates shows. A render may show the same.
     pub spelling: Spelling,
-    /// The fields that no render has printed, and whose name or literal value is therefore not checked.
+    /// The fields that only a render can check in full, and that the values in the project do not print.
     /// Empty unless the chart stands alone, so that others choose its values.
     pub unreached_fields: Vec<Span>,
     /// The names of its own subcharts that no values in the project switch on.
@@ -111,8 +111,7 @@ fn review(analysis: &Analysis, chart: &Chart) -> Option<Review> {
     if targets.iter().any(|target| target.kind == TargetKind::Chart) {
         let files = &project.workspace.files;
         let outputs = units.iter().flat_map(|unit| &unit.charts).flat_map(|facts| &facts.outputs);
-        let outputs = outputs.map(|output| output.file).chain(branches.outputs.iter().copied());
-        unreached_fields = Printed::of(files, outputs).missed(files, &spelling.unconfirmed);
+        unreached_fields = Printed::of(files, outputs.copied()).missed(files, &spelling.unconfirmed);
     }
     Some(Review {
         interface,

@@ -9,9 +9,9 @@ use crate::base::source::{Derivation, FileId, Files, Span};
 pub struct Printed(FxHashMap<FileId, Vec<(u32, u32)>>);
 
 impl Printed {
-    pub fn of(files: &Files, outputs: impl Iterator<Item = FileId>) -> Printed {
+    pub fn of(files: &Files, outputs: impl Iterator<Item = Span>) -> Printed {
         let mut by_template: FxHashMap<FileId, Vec<(u32, u32)>> = FxHashMap::default();
-        for output in outputs.filter_map(|file| files.of(Span::new(file, 0..0))) {
+        for output in outputs.filter_map(|output| files.of(output)) {
             let Some(Derivation::Rendered(rendering)) = &output.derivation else { continue };
             let ends = rendering.pieces.iter().skip(1).map(|next| next.start).chain([output.text.len() as u32]);
             for (piece, end) in rendering.pieces.iter().zip(ends).filter(|(piece, _)| piece.verbatim) {

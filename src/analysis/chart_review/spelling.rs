@@ -235,7 +235,7 @@ mod tests {
 
     #[test]
     fn a_literal_value_that_is_never_printed_is_unchecked() {
-        let entry = "no values that were tried print 1 field of a.yaml";
+        let entry = "no values here print 1 field of a.yaml";
         assert!(lint(&pod("    tty: maybe"), "").contains(entry));
         assert_eq!(lint(&pod("    tty: {{ . }}"), ""), "");
         assert_eq!(lint(&pod("    tty: true").replace(NEVER, "{{- if .Values.list }}"), ""), "");

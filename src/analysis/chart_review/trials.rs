@@ -13,7 +13,7 @@ use crate::base::diagnostic::{Finding, Severity};
 use crate::base::source::{FileId, Span};
 use crate::base::yaml::Node;
 use crate::model::Object;
-use crate::model::validate::error::{RejectionKind, TypeHint};
+use crate::model::validate::error::{Constraint, InvalidValue, RejectionKind, TypeHint};
 use crate::model::validate::{SchemaError, Violation};
 use crate::render::helm::{Interface, Toggle, Undeclared};
 
@@ -35,8 +35,6 @@ pub struct Branches {
     /// The chart has so many faults or failures behind its toggles that not all were traced.
     pub is_cut_short: bool,
     pub kinds_without_schema: CustomKinds,
-    /// The documents that the renders have printed.
-    pub outputs: Vec<FileId>,
 }
 
 /// By API version and kind, the `kind` of an object.
@@ -83,7 +81,6 @@ struct Outcome {
     refusals: Vec<Finding>,
     /// The templates that have printed an object.
     printed: FxHashSet<FileId>,
-    outputs: Vec<FileId>,
     kinds_without_schema: CustomKinds,
 }
 
@@ -120,7 +117,7 @@ pub fn run(analysis: &Analysis, interface: &Interface, undeclared: &[Undeclared]
 #[derive(Clone, Copy, PartialEq)]
 enum Values {
     Real,
-    /// They may have the wrong type, and may not fit together. So only a field that no object has is a fault.
+    /// They may have the wrong type, and may not fit together. So only what a template spells out is a fault.
     MadeUp,
 }
 
@@ -144,8 +141,7 @@ impl Search<'_> {
             }
             let mut outcome = trials.render(&toggles, &templates);
             self.found.kinds_without_schema.append(&mut outcome.kinds_without_schema);
-            self.found.outputs.append(&mut outcome.outputs);
-            for fault in outcome.faults.iter().filter(|it| values == Values::Real || trials.is_misspelt_field(it)) {
+            for fault in outcome.faults.iter().filter(|it| values == Values::Real || trials.is_misspelling(it)) {
                 self.add(fault, &toggles, &templates);
             }
             if !trials.switch_back(outcome.failures(), &mut toggles) {
@@ -180,8 +176,7 @@ impl Trials<'_> {
         let mut target = self.analysis.project.try_values(&self.interface.chart, values, templates.clone());
         let kinds = target.index.objects().iter().filter_map(|object| object.node.entry("kind"));
         let printed = kinds.map(|kind| self.written(kind.key_span).file).collect();
-        let outputs = target.index.objects().iter().map(|object| object.node.span.file).collect();
-        let mut outcome = Outcome { printed, outputs, ..Outcome::default() };
+        let mut outcome = Outcome { printed, ..Outcome::default() };
         for problem in std::mem::take(&mut target.units[0].problems) {
             let finding = problem.finding;
             match finding.is_mendable && !self.undeclared.iter().any(|read| finding.span.contains(read.span)) {
@@ -217,29 +212,41 @@ impl Trials<'_> {
         let is_certain = violation.severity == Severity::Error && violation.version.is_none();
         is_certain
             && match &violation.error {
-                SchemaError::UnknownField(_) => true,
+                SchemaError::UnknownField(_) | SchemaError::UnknownKind(_, Some(_)) => true,
                 SchemaError::WrongType(wrong) => {
                     !is_blank && !matches!(wrong.hint, Some(TypeHint::NullField | TypeHint::NullItem))
                 }
                 SchemaError::InvalidValue(_) => !is_blank,
-                // A name may only be too long for the stand-in that the release's name is.
-                SchemaError::Rejected(rejection) => {
-                    rejection.kind == RejectionKind::InvalidValue
-                        && !is_blank
-                        && !rejection.path.to_lowercase().contains("name")
-                }
+                SchemaError::Rejected(rejection) if !is_blank => match rejection.kind {
+                    // A name may only be too long for the stand-in that the release's name is.
+                    RejectionKind::InvalidValue => !rejection.path.to_lowercase().contains("name"),
+                    // Other values may bring the volume that a mount lacks, but hardly one with nearly the same name.
+                    RejectionKind::Undefined => rejection.fix.is_some(),
+                    RejectionKind::Conflict => rejection.path.contains("template.metadata.labels"),
+                    _ => false,
+                },
                 _ => false,
             }
     }
 
-    /// Whether the fault is an unknown field that a template spells out.
-    fn is_misspelt_field(&self, fault: &Fault) -> bool {
+    /// Whether the fault is a field, a kind or a value that a template spells out.
+    fn is_misspelling(&self, fault: &Fault) -> bool {
         let Fault::Invalid(invalid) = fault else { return false };
         let Violation { error, span, .. } = &invalid.1;
         let files = &self.analysis.project.workspace.files;
         let origin = files.origin(*span);
         let texts = files.of(*span).zip(files.of(origin.span));
-        matches!(error, SchemaError::UnknownField(_))
+        let is_about_one_word = match error {
+            SchemaError::UnknownField(_) | SchemaError::UnknownKind(..) => true,
+            SchemaError::InvalidValue(InvalidValue::Constraint { constraint, .. }) => {
+                matches!(constraint, Constraint::Enum(_))
+            }
+            SchemaError::Rejected(rejection) => {
+                matches!(rejection.kind, RejectionKind::Undefined | RejectionKind::InvalidValue)
+            }
+            _ => false,
+        };
+        is_about_one_word
             && origin.template.is_none()
             && texts.is_some_and(|(output, template)| output.slice(*span) == template.slice(origin.span))
     }

@@ -403,7 +403,8 @@ fn a_kustomization_whose_resources_are_commented_out_is_switched_off() {
 
 #[test]
 fn legacy_is_an_archive_unless_it_is_one_of_several_apps() {
-    let project = overlays(&["legacy/web", "apps/legacy"]);
+    let project = overlays(&["legacy/web", "apps/legacy", "deferred/web", "parked/web"]);
+    assert_why(&project, &[("deferred/web", "not deployed: the name `deferred`"), ("parked/web", "not deployed")]);
     assert_why(&project, &[("legacy/web", "not deployed: the name `legacy`"), ("apps/legacy", "standalone")]);
 }
 

@@ -20,9 +20,6 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
-    if target.kind != TargetKind::Cluster {
-        return;
-    }
     for object in target.index.objects() {
         if flux::is_flux_kustomization(object) && flux::destination(object).is_none() {
             for link in deploy::declaration(object).into_iter().flat_map(|declaration| declaration.health_checks) {
@@ -66,7 +63,7 @@ fn check_link(target: &Target, object: &Object, link: Link, output: &mut Output)
             own.map(|entry| Cause::Unrendered(Arc::new(entry.clone()))).or(near.map(|source| source.cause()))
         }
     };
-    match cause {
+    match cause.or((target.kind != TargetKind::Cluster).then_some(Cause::NoCluster)) {
         Some(cause) => output.hide(&cause, awaited, link.span()),
         None => output.add(missing(index, object, Link { namespace, ..link }, &awaited)),
     }

@@ -35,9 +35,9 @@ fn check_binding(project: &Project, target: &Target, binding: &Object, output: &
         return None;
     }
     let namespace = if kind == "Role" { binding.namespace.as_str() } else { "" };
-    let in_reach = roles::all(index, kind).filter(|role| role.namespace == namespace);
+    let mut in_reach = roles::all(index, kind).filter(|role| role.namespace == namespace);
     // kustomize gives its prefix only to a reference that is spelt right.
-    let names = in_reach.flat_map(|role| std::iter::once(&role.name).chain(role.former_names.first()));
+    let names = in_reach.clone().flat_map(|role| std::iter::once(&role.name).chain(role.former_names.first()));
     let near = typo::nearest(name, names.map(|name| name.as_str()));
     let namesake = roles::all(index, "Role").chain(roles::all(index, "ClusterRole")).find(|role| role.name == name);
     let is_typo = namesake.is_some() || near.is_some_and(|near| strsim::osa_distance(near, name) <= 1);
@@ -50,7 +50,8 @@ fn check_binding(project: &Project, target: &Target, binding: &Object, output: &
         None => is_in_some_target(project, GROUP, kind, namespace, name),
         Some(_) => outside::made_by_sibling(project, target, binding, (GROUP, kind), namespace, name).is_some(),
     };
-    if target.kind != TargetKind::Cluster && is_made_elsewhere() {
+    let has_garbled_role = in_reach.any(|role| typo::is_garbled(name, &role.name) && !is_bound(index, role));
+    if target.kind != TargetKind::Cluster && !has_garbled_role && is_made_elsewhere() {
         return None;
     }
     let role = title(kind, namespace, name);

@@ -47,11 +47,10 @@ fn check_account(project: &Project, target: &Target, binding: &Object, account: 
         })
         && is_unused_namespace(index, namespace)
         && !index.is_external("ServiceAccount", namespace, name);
-    let is_someone_elses =
-        is_listed(&provided().namespaces, namespace) || (!is_cluster && !index.has_objects_in(namespace));
     let mut neighbours = accounts_in(index, namespace);
     let is_typo = first_name_meant(index, name).or_else(|| typo::clear_match(name, neighbours.clone())).is_some();
-    if (is_someone_elses && namesake.is_none() && !is_typo)
+    let may_be_someone_elses = namesake.is_none() && !is_typo;
+    if (may_be_someone_elses && is_listed(&provided().namespaces, namespace))
         || (!is_cluster && is_in_some_target(project, "", "ServiceAccount", namespace, name))
         || is_accounted_for(index, namespace, name)
         || (namesake.is_none() && is_optional_part(index, binding, namespace, name))
@@ -64,7 +63,8 @@ fn check_account(project: &Project, target: &Target, binding: &Object, account: 
             filler_of(target, namespace).filter(|_| namesake.is_none()).or_else(|| operator_of(index, namespace, name))
         }
     };
-    if let Some(cause) = cause {
+    let is_left_to_cluster = may_be_someone_elses && !is_cluster && !index.has_objects_in(namespace);
+    if let Some(cause) = cause.or(is_left_to_cluster.then_some(Cause::NoCluster)) {
         return output.hide(&cause, model::title("ServiceAccount", namespace, name), account.name_span());
     }
     let finding = finding(index, binding, account, namesake);

@@ -330,6 +330,7 @@ fn bindings_that_miss_their_role_or_subject() {
       help: set the subject's namespace to `shop`
     k8s/access.yaml:45 Warning[rbac/missing-subject] RoleBinding shop/admin names ServiceAccount shop/cl, which nothing creates
       help: did you mean `ci`?
+    k8s/access.yaml:51 Unchecked shared objects, and those of other namespaces: what needs them is applied to a cluster that the repository does not describe
     ");
 }
 

@@ -27,7 +27,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
         output.add_all(check_reference(index, object, reference));
     }
     for selection in analysis.selections(target) {
-        output.add_all(check_selection(index, &selection));
+        check_selection(index, &selection, output);
     }
     for (object, pod) in index.pods() {
         for container in pod.containers() {
@@ -97,25 +97,32 @@ fn check_reference(index: &Index, user: &Object, reference: &Reference) -> Optio
 }
 
 /// It is enough that one of the selected objects has the port.
-fn check_selection(index: &Index, selection: &Selection) -> Vec<Finding> {
+fn check_selection(index: &Index, selection: &Selection, output: &mut Output) {
     let user = selection.selector.owner;
     // A chart's test pod often has the labels of the server, which may be in a template that was not rendered.
-    let Some(first) = selection.matches().find(|object| !object.is_hook) else { return Vec::new() };
+    let Some(first) = selection.matches().find(|object| !object.is_hook) else { return };
     let fields = SELECTED_PORTS.iter().flat_map(|path| user.spec().all(path));
     let wanted: Vec<(&str, Span)> = fields.filter_map(|port| Some((port_name(port)?, port.span))).collect();
-    // The clients of a headless Service call the pods themselves, on whatever port they like.
-    if wanted.is_empty() || user.spec()["clusterIP"].text() == "None" {
-        return Vec::new();
+    if wanted.is_empty() {
+        return;
     }
     let list: Vec<&Node> = selection.matches().flat_map(|object| ports_of(index, object)).collect();
     let ports = Ports { owner: first.title(), span: list.first().map_or(first.span(), |port| port.span), list };
-    let findings: Vec<Finding> =
-        wanted.into_iter().filter_map(|(name, span)| ports.require(Severity::Warning, user, name, span)).collect();
-    // A Service is meant for the pods that it matches. A monitor may also be for unrendered ones.
-    if !findings.is_empty() && user.kind != "Service" && selection.selector.unrendered_match(index).is_some() {
-        return Vec::new();
+    for (name, span) in wanted {
+        let Some(finding) = ports.require(Severity::Warning, user, name, span) else { continue };
+        if ports.list.iter().any(|port| typo::is_garbled(name, port["name"].text())) {
+            output.add(finding);
+        } else if user.kind == "Service" {
+            // The clients of a headless Service call the pods themselves, on whatever port they like.
+            output.add_all((user.spec()["clusterIP"].text() != "None").then_some(finding));
+        } else {
+            // A Service is meant for the pods that it matches. A monitor may also be for unrendered ones.
+            match selection.selector.unrendered_match(index) {
+                Some(cause) => output.hide(&cause, format!("the port `{name}` of {}", user.title()), span),
+                None => output.add(finding),
+            }
+        }
     }
-    findings
 }
 
 /// The ports of a workload's containers, or of a Service.

@@ -482,3 +482,40 @@ fn an_operator_that_is_installed_may_set_the_labels_of_its_domain() {
     };
     assert!(!lint("vpn.example") && lint("other.example"));
 }
+
+#[test]
+fn an_account_or_a_pod_that_only_the_cluster_may_have_is_unchecked() {
+    let binding = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: a},\n \
+                   roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view},\n \
+                   subjects: [{kind: ServiceAccount, name: reader, namespace: team}]}";
+    let service =
+        "{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {selector: {app: web}, ports: [{port: 80}]}}";
+    for (object, hidden) in [(binding, "ServiceAccount team/reader"), (service, "the selector of Service a")] {
+        let found = crate::testing::check_text(&format!(
+            "#- app/kustomization.yaml\nresources: [a.yaml]\n#- app/a.yaml\n{object}\n"
+        ));
+        assert!(
+            found.contains("does not describe") && found.contains(hidden) && !found.contains("warning["),
+            "{found}"
+        );
+    }
+}
+
+#[test]
+fn a_role_of_another_target_hides_no_typo() {
+    let role = |name: &str| {
+        format!("{{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {{name: {name}}}}}")
+    };
+    let lint = |own: &str| {
+        check(&format!(
+            "#- one/kustomization.yaml\nresources: [a.yaml]\n#- one/a.yaml\n{}\n\
+             #- two/kustomization.yaml\nresources: [a.yaml]\n#- two/a.yaml\n{}\n---\n\
+             {{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {{name: a}},\n \
+             roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: manager}}}}\n",
+            role("manager"),
+            role(own)
+        ))
+    };
+    assert!(lint("manger").contains("Warning[rbac/missing-role]"), "{}", lint("manger"));
+    assert!(!lint("reader").contains("[rbac/missing-role]"), "{}", lint("reader"));
+}

@@ -29,11 +29,9 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
         let selector = &selection.selector;
         let has_pods =
             selector.namespaces.iter().all(|namespace| namespaces_with_pods.contains(namespace.unwrap_or_default()));
-        let is_match_expected = target.kind == TargetKind::Cluster || has_pods;
-        if !is_match_expected {
-            continue;
-        }
-        match selector.unrendered_match(index).or_else(|| unseen_argo_cd(analysis.project, target, selector)) {
+        let left_to_cluster = (target.kind != TargetKind::Cluster && !has_pods).then_some(Cause::NoCluster);
+        let cause = selector.unrendered_match(index).or_else(|| unseen_argo_cd(analysis.project, target, selector));
+        match cause.or(left_to_cluster) {
             Some(cause) => {
                 output.hide(&cause, format!("the selector of {}", selector.owner.title()), selector.node.span)
             }

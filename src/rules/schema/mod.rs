@@ -45,6 +45,9 @@ pub(super) fn describe(object: &Object, violation: &Violation) -> Option<Finding
         SchemaError::Rejected(rejection) => Some(rejected::finding(object, violation, rejection)),
         SchemaError::MissingField(field) => Some(missing_field::finding(object, violation, field)),
         SchemaError::RemovedApi(reason, _) => Some(removed_api::finding(object, violation, reason)),
-        _ => None,
+        SchemaError::UnknownKind(reason, meant) => {
+            Some(unknown_kind::finding(object, violation, reason, meant.as_ref()))
+        }
+        SchemaError::DeprecatedApi(..) => None,
     }
 }

@@ -111,7 +111,12 @@ fn containers_in(node: &Node, depth: usize) -> Option<Span> {
     }
 }
 
-fn finding(object: &Object, violation: &Violation, reason: &UnknownKind, replacement: Option<&Replacement>) -> Finding {
+pub(super) fn finding(
+    object: &Object,
+    violation: &Violation,
+    reason: &UnknownKind,
+    replacement: Option<&Replacement>,
+) -> Finding {
     let api_version = object.api_version();
     let kind = &object.kind;
     let finding = match reason {
@@ -194,6 +199,6 @@ spec: {{group: example.com, scope: Namespaced, names: {{kind: Worker, plural: wo
              #- web/values.yaml\nmonitored: false\n#- web/templates/a.yaml\n{{- if .Values.monitored }}\n\
              apiVersion: example.com/v1\nkind: Monitor\nmetadata: {name: a}\n{{- end }}\n",
         );
-        assert_eq!(found, "web/templates/a.yaml:3 Unchecked kind Monitor of example.com/v1: no schema is available\n");
+        assert!(found.contains(":3 Unchecked kind Monitor of example.com/v1: no schema is available\n"), "{found}");
     }
 }

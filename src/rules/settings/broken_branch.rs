@@ -57,10 +57,10 @@ fn list_unchecked(files: &Files, review: &Review, output: &mut Output) {
         output.unchecked.push(Unchecked {
             what: format!("some branches of chart {}", chart.name),
             reason: format!(
-                "no values that were tried print {} of {names}",
+                "no values here print {} of {names}",
                 wording::count(review.unreached_fields.len(), "field")
             ),
-            remedy: "add values that print them, in the chart's `ci` directory",
+            remedy: "such fields are checked only against schemas; add values that print them in the chart's `ci` directory",
             span: *first,
         });
     }
@@ -241,7 +241,7 @@ extra: {enabled: true}
             ("a: one", word, "hostname", "`a=many`"),
             ("{up: false, a: {}}", &nested, "nodeSelector", "`up=true` and a value for `a`"),
         ] {
-            assert_eq!(lint_pod(values, &spec.replace("FIELD", field)), "", "{values} {spec}");
+            assert!(!lint_pod(values, &spec.replace("FIELD", field)).contains("Warning"), "{values} {spec}");
             let found = lint_pod(values, &spec.replace("FIELD", &field[1..]));
             let start = format!("Warning[settings/broken-branch] with {reached}, Pod");
             assert!(
@@ -249,6 +249,32 @@ extra: {enabled: true}
                 "{values} {spec}: {found}"
             );
         }
+    }
+
+    #[test]
+    fn a_misspelt_kind_volume_or_word_is_found_behind_a_toggle() {
+        let object = "---\napiVersion: batch/v1\nkind: Job\nmetadata: {name: a}\nspec:\n  template:\n    spec:\n      \
+                      restartPolicy: Never\n      volumes: [{name: cache, emptyDir: {}}]\n      containers:\n      \
+                      - {name: a, image: a, imagePullPolicy: Always, volumeMounts: [{mountPath: /a, name: cache}]}";
+        for values in ["a: false", "a: {}"] {
+            let with = |object: &str| lint_pod(values, &format!("{{{{- if .Values.a }}}}\n{object}\n{{{{- end }}}}"));
+            assert!(!with(object).contains("broken-branch]"), "{}", with(object));
+            for (right, wrong) in [("batch/", "bach/"), ("Job", "Jbo"), ("Always", "Allways"), ("cache}", "cahce}")] {
+                let found = with(&object.replace(right, wrong));
+                assert!(found.contains("Warning[settings/broken-branch] with"), "{values} {wrong}: {found}");
+            }
+            // Other values may bring this volume.
+            assert!(!with(&object.replace("cache}", "extra}")).contains("broken-branch]"));
+        }
+    }
+
+    #[test]
+    fn a_selector_must_match_its_template_behind_a_toggle() {
+        let object = "{{- if .Values.a }}\n---\napiVersion: apps/v1\nkind: DaemonSet\nmetadata: {name: a}\nspec:\n  \
+                      selector: {matchLabels: {app: web}}\n  template:\n    metadata: {labels: {app: shop}}\n    \
+                      spec: {containers: [{name: a, image: a}]}\n{{- end }}";
+        assert!(lint_pod("a: false", object).contains("does not match the selector"));
+        assert!(!lint_pod("a: false", &object.replace("shop", "web")).contains("broken-branch]"));
     }
 
     #[test]

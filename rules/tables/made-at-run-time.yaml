@@ -19,6 +19,8 @@
 
 # Kubernetes itself. What a cluster has from the start is in distribution.yaml.
 - {by: StatefulSet.apps, makes: PersistentVolumeClaim, name: "{spec.volumeClaimTemplates.*.metadata.name}-{metadata.name}-*"}
+# A claim binds to a volume of its class, also if no StorageClass has that name.
+- {by: PersistentVolume, makes: StorageClass.storage.k8s.io, name: "{spec.storageClassName}"}
 
 # Flux and Argo CD
 - by: [ConfigMap, Secret]

@@ -39,6 +39,14 @@
 - {from: Pod, at: spec.volumes.*.persistentVolumeClaim.claimName, to: PersistentVolumeClaim}
 - {from: Pod, at: spec.imagePullSecrets.*, to: Secret, shared: true}
 - {from: ServiceAccount, at: imagePullSecrets.*, to: Secret, shared: true}
+- {from: StatefulSet.apps, at: spec.serviceName, to: Service, keysOnly: true}
+
+# Storage
+- {from: PersistentVolumeClaim, at: spec.storageClassName, to: &class StorageClass.storage.k8s.io, keysOnly: true}
+- {from: StatefulSet.apps, at: spec.volumeClaimTemplates.*.spec.storageClassName, to: *class, keysOnly: true}
+- {from: Pod, at: spec.volumes.*.ephemeral.volumeClaimTemplate.spec.storageClassName, to: *class, keysOnly: true}
+- {from: Cluster.postgresql.cnpg.io, at: [spec.storage.storageClass, spec.walStorage.storageClass], to: *class, keysOnly: true}
+- {from: PersistentVolumeClaim, at: spec.volumeName, to: PersistentVolume, keysOnly: true}
 - {from: PersistentVolume, at: [spec.csi.nodeStageSecretRef, spec.csi.nodePublishSecretRef], to: Secret, shared: true}
 - {from: PersistentVolume, at: spec.claimRef, to: PersistentVolumeClaim, keysOnly: true}
 
@@ -105,6 +113,14 @@
   when: "!name~@"
   to: Service
   port: "{port}"
+# Traefik drops a route whose middleware is missing. A name with an `@` is one of another provider.
+- from: [IngressRoute.traefik.io, Middleware.traefik.io]
+  at: [spec.routes.*.middlewares.*, spec.chain.middlewares.*]
+  when: "!name~@"
+  to: Middleware.traefik.io
+  shared: true
+- {from: [IngressRoute.traefik.io, Middleware.traefik.io], at: [spec.tls.secretName, spec.basicAuth.secret], to: Secret, shared: true}
+- {from: *routes, at: spec.rules.*.filters.*.extensionRef, when: "!name~@", to: "*.*", shared: true}
 
 # Autoscalers and rollouts
 - from: [HorizontalPodAutoscaler.autoscaling, ScaledObject.keda.sh]

@@ -93,14 +93,16 @@ fn is_one_edit_apart<T>(a: &[T], b: &[T], is_same: impl Fn(&T, &T) -> bool) -> b
 /// A typo that is unlikely to be a word of its own, as `hosts` is beside `host`, `mtls` beside `tls`
 /// and `gid` beside `uid`.
 pub fn is_garbled(key: &str, name: &str) -> bool {
+    if !is_typo(key, name) {
+        return false;
+    }
     let key = key.to_lowercase();
     let name = name.to_lowercase();
     let (short, long) = if key.len() < name.len() { (&key, &name) } else { (&name, &key) };
-    is_typo(&key, &name)
-        && match short.len() == long.len() {
-            true => strsim::hamming(short, long) != Ok(1),
-            false => !long.starts_with(short) && !long.ends_with(short),
-        }
+    match short.len() == long.len() {
+        true => strsim::hamming(short, long) != Ok(1),
+        false => !long.starts_with(short) && !long.ends_with(short),
+    }
 }
 
 /// How far apart two names are, if they are related. Lower is nearer: first typos, then the

@@ -63,6 +63,16 @@ impl<'a> Pod<'a> {
         self.spec["volumes"].items().iter().filter(move |volume| names.contains(volume["name"].text()))
     }
 
+    /// The terms by which it seeks or avoids other pods. Each has a `labelSelector` and a `topologyKey`.
+    pub fn affinity_terms(self) -> impl Iterator<Item = &'a Node> {
+        ["podAffinity", "podAntiAffinity"].into_iter().flat_map(move |field| {
+            let affinity = &self.spec["affinity"][field];
+            let preferred = affinity["preferredDuringSchedulingIgnoredDuringExecution"].items().iter();
+            let required = affinity["requiredDuringSchedulingIgnoredDuringExecution"].items().iter();
+            required.chain(preferred.map(|weighted| &weighted["podAffinityTerm"]))
+        })
+    }
+
     /// The name of its ServiceAccount, unless it has the default one.
     pub fn service_account(self) -> Option<&'a Node> {
         ["serviceAccountName", "serviceAccount"]

@@ -3,7 +3,7 @@
 use smol_str::SmolStr;
 
 use crate::base::source::Span;
-use crate::base::yaml::Node;
+use crate::base::yaml::{Entry, Node, Spanned};
 
 /// An unavailable chart or base suppresses findings only about names that it could plausibly create.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +14,8 @@ pub struct UnrenderedSource {
     pub stems: Vec<SmolStr>,
     /// The exact names that its values mention, which it could create too.
     pub names: Vec<SmolStr>,
+    /// The objects that its values seem to tell it to use.
+    pub wanted: Vec<Wanted>,
     /// The sections of its values that can be switched on. It could make names that start with these.
     pub components: Vec<SmolStr>,
     /// Whether the source has values. Then it makes a kind that few charts make only if they or its name hint at that.
@@ -25,6 +27,32 @@ pub struct UnrenderedSource {
     pub is_encrypted: bool,
     /// The place of the unchecked entry that reports the source, if that is known.
     pub site: Span,
+}
+
+/// An object that a chart's values name under a key which charts commonly use for that.
+#[derive(Clone, Debug)]
+pub struct Wanted {
+    /// As `Kind` or `Kind.group`.
+    pub kind: &'static str,
+    pub name: Spanned<SmolStr>,
+}
+
+impl Wanted {
+    /// `entry` is one of those of `map`.
+    fn named_by(entry: &Entry, map: &Node) -> Option<Wanted> {
+        let value = &entry.value;
+        let (kind, holder) = match entry.key.as_str() {
+            "existingSecret" | "existingSecretName" | "secretKeyRef" | "secretName" | "secretRef" => ("Secret", value),
+            "configMap" | "configMapKeyRef" | "configMapRef" | "existingConfigMap" => ("ConfigMap", value),
+            "claimName" | "existingClaim" => ("PersistentVolumeClaim", value),
+            "storageClass" | "storageClassName" => ("StorageClass.storage.k8s.io", value),
+            "type" if value.text() == "secret" => ("Secret", map),
+            "type" if value.text() == "configMap" => ("ConfigMap", map),
+            _ => return None,
+        };
+        let name = holder.get("name").unwrap_or(holder);
+        Some(Wanted { kind, name: Spanned { value: name.non_empty()?.into(), span: name.span } })
+    }
 }
 
 /// Words of a URL or path that say nothing about what is there.
@@ -122,6 +150,7 @@ impl UnrenderedSource {
             self.names.extend(name.map(|scalar| scalar.text.clone()));
             for entry in node.entries() {
                 self.names.push(entry.key.clone());
+                self.wanted.extend(Wanted::named_by(entry, node));
                 if entry.value.get("enabled").is_some() && entry.key.len() > 3 {
                     self.components.push(squash(&entry.key));
                 }

@@ -17,6 +17,7 @@ mod settings;
 mod tests;
 mod text;
 mod traffic;
+mod vocabulary;
 
 use crate::analysis::Analysis;
 use crate::base::config::Config;

@@ -3,7 +3,7 @@
 mod candidates;
 mod selector;
 
-pub use selector::{LabelSelector, Selects};
+pub use selector::{LabelSelector, Selects, is_provided_by_cluster};
 
 use super::Analysis;
 use crate::model::{Index, Object};

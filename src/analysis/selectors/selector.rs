@@ -189,7 +189,7 @@ struct ControlPlane {
 }
 
 /// Whether the control plane, or an add-on of the distribution, may have this label.
-fn is_provided_by_cluster(namespace: &str, key: &str, value: &str) -> bool {
+pub fn is_provided_by_cluster(namespace: &str, key: &str, value: &str) -> bool {
     static TABLE: LazyLock<ControlPlane> =
         LazyLock::new(|| yaml::table(include_str!("../../../rules/tables/control-plane.yaml")));
 

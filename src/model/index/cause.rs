@@ -56,6 +56,8 @@ pub enum Cause {
     Procedure(Site),
     /// The target is no whole cluster, and the object is of those that a cluster has for many targets.
     NoCluster,
+    /// It is a class or a volume, which a cloud or a provisioner makes as often as a manifest does.
+    Infrastructure,
     /// The name that is looked up has yet to be filled in.
     Placeholder(SmolStr),
 }
@@ -124,6 +126,12 @@ impl Cause {
             Cause::NoCluster => Unchecked {
                 what: "shared objects, and those of other namespaces".to_owned(),
                 reason: "what needs them is applied to a cluster that the repository does not describe".to_owned(),
+                remedy: "check that the cluster has them, and list them under `external` in .seaworthy.yaml",
+                span,
+            },
+            Cause::Infrastructure => Unchecked {
+                what: "classes and volumes without a manifest".to_owned(),
+                reason: "a cloud, a distribution or a provisioner may make them".to_owned(),
                 remedy: "check that the cluster has them, and list them under `external` in .seaworthy.yaml",
                 span,
             },

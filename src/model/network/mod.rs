@@ -17,7 +17,7 @@ mod verdict;
 
 pub use endpoint::{Connection, Endpoint, EndpointKind, Port, Protocol};
 pub use labels::{Labels, NAME_LABEL, Namespace, Origin, or_default};
-pub use policy::{Direction, Policy, Refusal, RefusalReason};
+pub use policy::{Direction, Policy, Refusal, RefusalReason, is_read as is_policy};
 pub use truth::Truth;
 pub use verdict::{Decision, Denial, DenialReason, Outcome, Verdict};
 

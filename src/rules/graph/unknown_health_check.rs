@@ -9,9 +9,9 @@ use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::typo;
 use crate::deploy::{self, Link, flux};
-use crate::model::{self, Cause, Index, Lookup, Object};
+use crate::model::{self, Cause, Definition, Index, Lookup, Object};
 use crate::project::{Target, TargetKind};
-use crate::rules::{Check, Output, Rule};
+use crate::rules::{Check, Output, Rule, vocabulary};
 
 pub const RULE: Rule = Rule {
     name: "graph/unknown-health-check",
@@ -63,9 +63,10 @@ fn check_link(target: &Target, object: &Object, link: Link, output: &mut Output)
             own.map(|entry| Cause::Unrendered(Arc::new(entry.clone()))).or(near.map(|source| source.cause()))
         }
     };
+    let is_typo = || vocabulary::meant(index, name, index.neighbours(kind, namespace).map(Definition::name)).is_some();
     match cause.or((target.kind != TargetKind::Cluster).then_some(Cause::NoCluster)) {
-        Some(cause) => output.hide(&cause, awaited, link.span()),
-        None => output.add(missing(index, object, Link { namespace, ..link }, &awaited)),
+        Some(cause) if cause == Cause::Declared || !is_typo() => output.hide(&cause, awaited, link.span()),
+        _ => output.add(missing(index, object, Link { namespace, ..link }, &awaited)),
     }
 }
 

@@ -3,13 +3,15 @@
 
 use smol_str::SmolStr;
 
+use super::lookup::{look_up, noun};
 use super::near_miss::{self, MissingObject};
+use super::{in_values, optional};
+use crate::base::config::KindName;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::typo;
 use crate::deploy::flux::{self, SOURCE_GROUP};
 use crate::deploy::{self, argo};
-use crate::kube::unrendered::Sought;
-use crate::kube::unrendered::{UnrenderedSource, squash};
+use crate::kube::unrendered::{Sought, squash};
 use crate::model::{self, Cause, Definition, Index, Lookup, Object, Reference, Site};
 use crate::project::{Project, Target, TargetKind};
 use crate::rules::grouping::group_in_order;
@@ -34,8 +36,8 @@ pub enum Referent {
 }
 
 impl Referent {
-    fn of(reference: &Reference) -> Referent {
-        match (reference.to.group.as_str(), reference.to.kind.as_str()) {
+    fn of(kind: &KindName) -> Referent {
+        match (kind.group.as_str(), kind.kind.as_str()) {
             ("", "ServiceAccount") => Referent::ServiceAccount,
             ("", "ConfigMap") => Referent::ConfigMap,
             ("", "Secret") => Referent::Secret,
@@ -49,8 +51,10 @@ impl Referent {
 }
 
 pub fn check(referent: Referent, project: &Project, target: &Target, output: &mut Output) {
-    let references =
-        target.index.references().filter(|(_, reference)| Referent::of(reference) == referent && !reference.keys_only);
+    let references = target
+        .index
+        .references()
+        .filter(|(_, reference)| Referent::of(&reference.to) == referent && !reference.keys_only);
     let (references, left_to_cluster): (Vec<_>, Vec<_>) =
         references.partition(|(user, reference)| must_resolve_in(target, user, reference));
     for (user, reference) in left_to_cluster.into_iter().filter(|_| target.is_in_use()) {
@@ -72,7 +76,8 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
             Lookup::Absent => {}
             // An operator hardly makes a garbled form of a name that is there.
             Lookup::Unknown(Cause::Operator(_)) if near_miss::is_garbled(&target.index, missing) => {}
-            // Nor does a chart with a source, of which it makes few.
+            // Nor does a chart make a clear typo, or a garbled form of a source, of which it makes few.
+            Lookup::Unknown(Cause::Unrendered(_)) if near_miss::is_clear_typo(&target.index, missing) => {}
             Lookup::Unknown(Cause::Unrendered(_))
                 if referent == Referent::Source && is_garbled_source(&target.index, missing) => {}
             Lookup::Unknown(cause) => {
@@ -97,51 +102,17 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
         output.add(weigh(referent, project, target, user, missing, finding));
     }
     let of_outputs = target.index.references().filter(|(_, reference)| reference.keys_only);
-    let optional = target.index.optional_references().chain(of_outputs).filter(|(_, it)| Referent::of(it) == referent);
-    for (user, reference) in optional {
-        match garbled_optional(project, target, user, reference) {
-            Some(finding) => output.add(finding),
-            None if reference.is_optional || !target.is_in_use() => {}
-            None => list_if_missing(&target.index, user, reference, output),
+    for (user, reference) in target.index.optional_references().chain(of_outputs) {
+        if Referent::of(&reference.to) == referent {
+            optional::check(project, target, user, reference, output);
         }
     }
-}
-
-/// For an object that need not exist yet: what a custom resource may make itself, or the claim that a volume waits for.
-fn list_if_missing(index: &Index, user: &Object, reference: &Reference, output: &mut Output) {
-    let Reference { to, namespace, name, .. } = reference;
-    let cause = match look_up(index, user, reference) {
-        Lookup::Present(_) => return,
-        Lookup::Absent if user.kind == "PersistentVolume" => Cause::ReservedVolume(Site::of(user)),
-        Lookup::Absent => Cause::Operator(Site::of(user)),
-        Lookup::Unknown(cause) => cause,
-    };
-    output.hide(&cause, model::title(&to.kind, namespace, &name.value), name.span);
+    output.add_all(in_values::typos(project, target, |kind| Referent::of(kind) == referent));
 }
 
 /// The bootstrap's own source counts as there.
 fn is_garbled_source(index: &Index, missing: MissingObject) -> bool {
     near_miss::is_garbled(index, missing) || typo::is_garbled(missing.name, "flux-system")
-}
-
-/// An optional object may be left out on purpose, and a custom resource may name its output. But neither will have a
-/// garbled form of a name that is there.
-fn garbled_optional(project: &Project, target: &Target, user: &Object, reference: &Reference) -> Option<Finding> {
-    let Reference { to, namespace, name, .. } = reference;
-    let missing = MissingObject { kind: to, namespace, name: &name.value };
-    let is_absent =
-        matches!(look_up(&target.index, user, reference), Lookup::Absent | Lookup::Unknown(Cause::Operator(_)));
-    (is_absent && near_miss::is_garbled(&target.index, missing)).then(|| {
-        let title = model::title(&to.kind, namespace, &name.value);
-        let verb = if reference.is_optional { "goes without the optional" } else { "names" };
-        let message = format!("{} {verb} {title}, which nothing in this {} makes", user.title(), noun(target));
-        let finding = Finding::warning(name.span.or(user.span()), message)
-            .about(user.subject())
-            .key("missing-optional", &[&title])
-            .grouped_by(&title)
-            .caption(format!("no such {to}"));
-        near_miss::explain(project, target, missing, finding)
-    })
 }
 
 /// The finding for an object that has only a manifest which Flux is told to ignore.
@@ -247,17 +218,10 @@ fn weigh(
 fn must_resolve_in(target: &Target, user: &Object, reference: &Reference) -> bool {
     let is_same_namespace = reference.namespace == user.namespace || user.namespace.is_empty();
     let Reference { to, namespace, name, .. } = reference;
-    let is_garbled = || near_miss::is_garbled(&target.index, MissingObject { kind: to, namespace, name: &name.value });
+    let missing = MissingObject { kind: to, namespace, name: &name.value };
+    let is_garbled =
+        || near_miss::is_garbled(&target.index, missing) || near_miss::is_clear_typo(&target.index, missing);
     target.kind == TargetKind::Cluster || (!reference.is_shared && is_same_namespace) || is_garbled()
-}
-
-fn look_up<'a>(index: &'a Index, user: &Object, reference: &Reference) -> Lookup<Vec<Definition<'a>>> {
-    // A chart cannot make what its own release needs before it is installed.
-    let could_make_it = |source: &UnrenderedSource| {
-        source.is_broken || !flux::is_release(user) || !source.stems.contains(&squash(&user.name))
-    };
-    let Reference { to, namespace, name, .. } = reference;
-    index.find_among(could_make_it, &to.group, &to.kind, namespace, &name.value)
 }
 
 fn finding(referent: Referent, project: &Project, target: &Target, user: &Object, reference: &Reference) -> Finding {
@@ -334,16 +298,4 @@ fn has_unseen_manifests(target: &Target, namespace: &str) -> bool {
 fn unavailable_units(target: &Target) -> impl Iterator<Item = &Object> {
     let unavailable = target.units.iter().filter(|unit| unit.directories.is_empty() && !unit.unchecked.is_empty());
     unavailable.filter_map(|unit| unit.declared_by.as_ref())
-}
-
-/// What a message calls the target.
-fn noun(target: &Target) -> &'static str {
-    match target.kind {
-        TargetKind::Cluster | TargetKind::Destination => "cluster",
-        TargetKind::Kustomization | TargetKind::Unreached => "kustomization",
-        TargetKind::Installation => "installation",
-        TargetKind::Chart => "chart",
-        TargetKind::Manifests => "directory",
-        TargetKind::Input => "input",
-    }
 }

@@ -1,5 +1,7 @@
 //! An object goes into a namespace that nothing in the cluster makes.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rustc_hash::FxHashSet;
 
 use super::near_miss::{self, MissingObject};
@@ -7,11 +9,11 @@ use crate::analysis::Analysis;
 use crate::base::config::KindName;
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
-use crate::deploy::flux;
+use crate::deploy::{argo, flux};
 use crate::kube::kinds;
 use crate::model::{Lookup, Object};
-use crate::project::{Target, TargetKind};
-use crate::rules::{Check, Output, Rule};
+use crate::project::{Project, Target, TargetKind};
+use crate::rules::{Check, Output, Rule, vocabulary};
 
 pub const RULE: Rule = Rule {
     name: "refs/missing-namespace",
@@ -19,11 +21,18 @@ pub const RULE: Rule = Rule {
     check: Check::Target(check),
 };
 
+/// Comparing each namespace with every other of a huge cluster would take long.
+const MAX_COMPARED: usize = 300;
+
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
-    if target.kind != TargetKind::Cluster {
-        return;
-    }
-    let project = analysis.project;
+    let is_cluster = target.kind == TargetKind::Cluster;
+    let reported = if is_cluster { check_cluster(analysis.project, target, output) } else { FxHashSet::default() };
+    output.add_all(misspelt(target, &reported));
+}
+
+/// Gives the namespaces that it has reported.
+fn check_cluster<'a>(project: &Project, target: &'a Target, output: &mut Output) -> FxHashSet<&'a str> {
+    let mut reported = FxHashSet::default();
     // Flux or Argo CD is installed by hand, into the namespace of the first object that it acts on.
     let first_deployer = target.units.iter().find_map(|unit| unit.declared_by.as_ref());
     let mut seen: FxHashSet<&str> = first_deployer.iter().map(|object| object.namespace.as_str()).collect();
@@ -50,8 +59,50 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
                 .caption("no such Namespace");
             let finding = near_miss::explain(project, target, missing, finding);
             output.add(finding.mendable());
+            reported.insert(name);
         }
     }
+    reported
+}
+
+/// The first object that goes into a namespace, or sends others there, and how many do.
+struct Uses<'a> {
+    object: &'a Object,
+    span: Span,
+    count: usize,
+}
+
+/// The namespaces without a manifest that are garbled forms of one that has a manifest or more uses. That is a mistake
+/// also outside a cluster, and where a deployer creates the namespace.
+fn misspelt(target: &Target, reported: &FxHashSet<&str>) -> Vec<Finding> {
+    let index = &target.index;
+    let mut uses: BTreeMap<&str, Uses> = BTreeMap::new();
+    for object in index.objects() {
+        let of_application = object.is(argo::GROUP, "Application").then(|| &object.spec()["destination"]["namespace"]);
+        let written = of_application.into_iter().chain([&object.node["metadata"]["namespace"]]);
+        for (name, span) in written.filter_map(|it| Some((it.non_empty()?, it.span))).chain(release_namespaces(object))
+        {
+            uses.entry(name).or_insert(Uses { object, span, count: 0 }).count += 1;
+        }
+    }
+    let defined: BTreeSet<&str> = index.of_kind("", "Namespace").map(|namespace| namespace.name.as_str()).collect();
+    let doubtful = uses.iter().filter(|(name, _)| !defined.contains(*name) && !reported.contains(*name));
+    let findings = doubtful.filter_map(|(name, Uses { object, span, count })| {
+        let more_used = uses.iter().take(MAX_COMPARED).filter(|(_, other)| other.count > *count).map(|(it, _)| *it);
+        let meant = vocabulary::meant(index, name, defined.iter().copied().take(MAX_COMPARED).chain(more_used))?;
+        if index.is_external("Namespace", "", name) || index.is_namespaced(&object.group, &object.kind) == Some(false) {
+            return None;
+        }
+        let message = format!("{} names Namespace {name}, which looks like a typo", object.title());
+        let finding = Finding::warning(span.or(object.span()), message)
+            .about(object.subject())
+            .key("misspelt-namespace", &[name])
+            .cause(*name)
+            .external("Namespace", "", name)
+            .help(format!("did you mean `{meant}`?"));
+        Some(finding)
+    });
+    findings.collect()
 }
 
 /// The namespace that the object goes into, and where that is written.

@@ -2,6 +2,8 @@
 
 mod cluster_ip;
 mod forbidden_by_project;
+mod in_values;
+mod lookup;
 mod missing;
 mod missing_claim;
 mod missing_config_map;
@@ -15,8 +17,11 @@ mod missing_secret;
 mod missing_service;
 mod missing_service_account;
 mod missing_source;
+mod misspelt_name;
 mod moved_sealed_secret;
 mod near_miss;
+mod optional;
+mod pod_labels;
 mod spellings;
 #[cfg(test)]
 mod tests;
@@ -41,6 +46,7 @@ pub const RULES: &[Rule] = &[
     missing_service::RULE,
     missing_service_account::RULE,
     missing_source::RULE,
+    misspelt_name::RULE,
     moved_sealed_secret::RULE,
     two_producers::RULE,
     unknown_host::RULE,

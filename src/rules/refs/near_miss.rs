@@ -10,8 +10,7 @@ use crate::base::typo;
 use crate::model::{self, Cause, Definition, Index, Object};
 use crate::project::{Project, Target, TargetKind};
 use crate::render::helm::STAND_IN_NAME;
-use crate::rules::other_targets;
-use crate::rules::outside;
+use crate::rules::{other_targets, outside, vocabulary};
 
 /// Comparing each missing name with every name of a huge namespace would take long.
 const MAX_CANDIDATES: usize = 300;
@@ -84,6 +83,20 @@ pub fn is_renamed(index: &Index, missing: MissingObject) -> bool {
 pub fn is_garbled(index: &Index, missing: MissingObject) -> bool {
     neighbours(index, missing).any(|found| typo::is_garbled(missing.name, written_name(&found)))
         || garbled_before_renaming(index, missing).is_some()
+}
+
+/// Whether the name is a typo even if something unseen could make any object: it has a word that no other name has, or
+/// nothing refers to the object that it resembles.
+pub fn is_clear_typo(index: &Index, missing: MissingObject) -> bool {
+    let MissingObject { kind, namespace, name } = missing;
+    let has_strange_word = |right: &str| vocabulary::meant(index, name, [right]).is_some();
+    let is_unused = |found: &Definition| spellings::first_use(index, kind, namespace, found.name()).is_none();
+    let is_meant = |found: Definition| {
+        let right = written_name(&found);
+        name != right && typo::is_garbled(name, right) && (has_strange_word(right) || is_unused(&found))
+    };
+    neighbours(index, missing).any(is_meant)
+        || spellings::usual(index, kind, namespace, name).is_some_and(|usual| has_strange_word(&usual.value))
 }
 
 /// An object that kustomize has renamed, and its first name, of which the missing name is a typo. kustomize updates

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::pod_labels;
 use crate::analysis::Analysis;
 use crate::analysis::selectors::{LabelSelector, Selection, Selects};
 use crate::base::diagnostic::Finding;
@@ -38,6 +39,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
             None => output.add(finding(index, &selection).mendable()),
         }
     }
+    pod_labels::check(target, output);
 }
 
 fn unseen_argo_cd(project: &Project, target: &Target, selector: &LabelSelector) -> Option<Cause> {

@@ -1,5 +1,7 @@
 //! A Gateway or an Ingress asks for a class that the cluster does not have, so no controller serves it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix};
 use crate::base::{typo, wording};
@@ -7,7 +9,7 @@ use crate::model::network::controllers::{Class, Controllers};
 use crate::model::network::gateway;
 use crate::model::{Cause, Index, Lookup, Object};
 use crate::project::{Target, TargetKind};
-use crate::rules::{Check, Output, Rule};
+use crate::rules::{Check, Output, Rule, vocabulary};
 
 pub const RULE: Rule = Rule {
     name: "traffic/unknown-class",
@@ -15,36 +17,69 @@ pub const RULE: Rule = Rule {
     check: Check::Target(check),
 };
 
+/// Comparing each class with every other of a huge cluster would take long.
+const MAX_COMPARED: usize = 300;
+
+/// How many objects ask for each class, by its kind and its name.
+type Uses<'a> = BTreeMap<(&'a str, &'a str), usize>;
+
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
     let index = &target.index;
-    let mut users =
-        index.of_kind(gateway::GROUP, "Gateway").chain(index.of_kind("networking.k8s.io", "Ingress")).peekable();
-    if target.kind != TargetKind::Cluster || users.peek().is_none() {
+    let users = index.of_kind(gateway::GROUP, "Gateway").chain(index.of_kind("networking.k8s.io", "Ingress"));
+    if users.clone().next().is_none() {
         return;
     }
-    // A cluster that defines no class gets its controllers from elsewhere.
-    let has_classes = |kind: &str| index.of_any_group(kind).next().is_some();
     let controllers = Controllers::of(index);
+    let mut uses: Uses = BTreeMap::new();
+    for class in users.clone().filter_map(Class::of) {
+        *uses.entry((class.kind, class.name.text())).or_default() += 1;
+    }
     for user in users {
         match Class::of(user) {
-            Some(class)
-                if let Some(meant) = controllers.misspelt(&class)
-                    && matches!(
-                        controllers.find_class(&class),
-                        Lookup::Absent | Lookup::Unknown(Cause::Unrendered(_))
-                    ) =>
+            Some(class) => check_class(target, &controllers, &uses, user, &class, output),
+            None if target.kind == TargetKind::Cluster
+                && user.kind == "Ingress"
+                && controllers.ignores_classless(user) =>
             {
-                output.add(unknown(user, &class, names(index, class.kind).chain([meant])));
+                output.add(classless(index, user));
             }
-            Some(class) if has_classes(class.kind) => match controllers.find_class(&class) {
-                Lookup::Present(_) => {}
-                Lookup::Unknown(cause) => {
-                    output.hide(&cause, format!("{} {}", class.kind, class.name.text()), class.name.span)
-                }
-                Lookup::Absent => output.add(unknown(user, &class, names(index, class.kind))),
-            },
-            None if user.kind == "Ingress" && controllers.ignores_classless(user) => output.add(classless(index, user)),
-            _ => {}
+            None => {}
+        }
+    }
+}
+
+fn check_class(
+    target: &Target,
+    controllers: &Controllers,
+    uses: &Uses,
+    user: &Object,
+    class: &Class,
+    output: &mut Output,
+) {
+    let index = &target.index;
+    let name = class.name.text();
+    let cause = match controllers.find_class(class) {
+        Lookup::Present(_) => return,
+        Lookup::Unknown(cause) => Some(cause),
+        Lookup::Absent if target.kind != TargetKind::Cluster => Some(Cause::NoCluster),
+        // A cluster that defines no class gets its controllers from elsewhere.
+        Lookup::Absent if names(index, class.kind).next().is_none() => Some(Cause::Infrastructure),
+        Lookup::Absent => None,
+    };
+    let may_be_a_typo = matches!(cause, None | Some(Cause::Unrendered(_) | Cause::NoCluster | Cause::Infrastructure));
+    let own_count = uses[&(class.kind, name)];
+    let others = uses.iter().take(MAX_COMPARED).filter(|((kind, _), count)| *kind == class.kind && **count > own_count);
+    let known = names(index, class.kind).chain(others.map(|((_, other), _)| *other));
+    let meant = controllers.misspelt(class).or_else(|| vocabulary::meant(index, name, known)).filter(|_| may_be_a_typo);
+    match cause {
+        Some(cause) if meant.is_none() => {
+            if target.is_in_use() {
+                output.hide(&cause, format!("{} {name}", class.kind), class.name.span);
+            }
+        }
+        _ => {
+            let known: BTreeSet<&str> = names(index, class.kind).chain(meant).collect();
+            output.add(unknown(user, class, known.iter().copied()));
         }
     }
 }

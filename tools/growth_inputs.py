@@ -171,6 +171,20 @@ def chart_blanks(count: int) -> Files:
     return CHART | {"chart/templates/a.yaml": template, "chart/values.yaml": yaml(dict.fromkeys(names(count), "") | {"a": "b"})}
 
 
+@dimension(500)
+def chart_branches(count: int) -> Files:
+    branches = "".join(f'{{{{- if eq .Values.a "{name}" }}}}\nimmutable: true\n{name}: x\n{{{{- end }}}}\n' for name in names(count))
+    return CHART | {"chart/templates/a.yaml": TEMPLATE + branches}
+
+
+@dimension(300)
+def names_in_values(count: int) -> Files:
+    source = resource("source.toolkit.fluxcd.io/v1", "HelmRepository", "charts", spec={"url": "https://charts.example.com"})
+    secrets = (resource("v1", "Secret", f"{name}-password") for name in names(count))
+    releases = (release(name, name, {"kind": "HelmRepository", "name": "charts"}, values={"existingSecret": f"{name}-token"}) for name in names(count))
+    return cluster([source, *secrets, *releases])
+
+
 @dimension(50)
 def entry_points(count: int) -> Files:
     files = {"teams/accounts/all.yaml": documents(resource("v1", "ServiceAccount", name) for name in names(count))}
@@ -284,6 +298,21 @@ def flows(count: int) -> Files:
         caller = deployment(name, env=[{"name": "URL", "value": f"http://{callee}.default.svc:80"}])
         return [caller, service(name), resource("networking.k8s.io/v1", "NetworkPolicy", callee, spec=policy)]
     return cluster(each for name, callee in zip(names(count), [*names(count)[1:], "app0"]) for each in app(name, callee))
+
+
+@dimension(300)
+def unmatched_labels(count: int) -> Files:
+    def policy(name: str) -> Object:
+        return resource("networking.k8s.io/v1", "NetworkPolicy", name, spec={"podSelector": {"matchLabels": {"app": f"gone{name}"}}})
+    return cluster([*map(deployment, names(count)), *map(policy, names(count))])
+
+
+@dimension(300)
+def namespaces_and_classes(count: int) -> Files:
+    def ingress(name: str) -> Object:
+        return resource("networking.k8s.io/v1", "Ingress", name, name, spec={"ingressClassName": name, "rules": [{"host": "example.com"}]})
+    claims = (resource("v1", "PersistentVolumeClaim", name, name, spec={"storageClassName": name}) for name in names(count))
+    return overlay([*map(ingress, names(count)), *claims])
 
 
 @dimension(300)

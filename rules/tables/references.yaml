@@ -7,7 +7,8 @@
 #   to         the kinds that it may name. Its own `kind` chooses, and the first is the default.
 #   name, namespace, key, port
 #              templates, if the map spells these otherwise: the first whose paths are set. A namespace of `*` is any.
-#   keysOnly   the object need not exist, but if it does it must have the key. A typo of a name that is there is reported
+#   keysOnly   the object need not exist, but if it does it must have the key. A typo of a name that is there is
+#              reported, and any other missing object is listed as unchecked
 #   shared     the object serves the whole cluster, so it is looked up only in a cluster
 #
 # Paths, conditions and templates are those of made-at-run-time.yaml, and start at the field.

@@ -21,7 +21,7 @@ pub struct Reference {
     pub keys: Vec<Spanned<SmolStr>>,
     /// The name or number of a port that it must have.
     pub port: Option<Spanned<SmolStr>>,
-    /// The field may name an output, so the object need not exist.
+    /// The object need not have a manifest: the field may name an output, or storage.
     pub keys_only: bool,
     /// The object usually serves the whole cluster, and is not deployed with what uses it.
     pub is_shared: bool,

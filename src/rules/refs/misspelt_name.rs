@@ -112,7 +112,6 @@ fn finding(object: &Object, written: &str, span: Span, meant: &str) -> Finding {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::testing::check;
 
     fn misspelt(object: &str) -> Vec<String> {
@@ -154,7 +153,8 @@ mod tests {
 
     #[test]
     fn a_name_that_the_schema_refuses_is_reported_once() {
-        let found = check(&format!("#- a.yaml\n{}\n", pod("labels: {'helm.sh/hook ': a}", "")));
+        let pod = pod("labels: {'helm.sh/hook ': a}", "");
+        let found = check(&format!("#- .seaworthy.yaml\nkubernetes: '1.34'\n#- a.yaml\n{pod}\n"));
         assert!(found.contains("[schema/") && !found.contains("misspelt-name"), "{found}");
     }
 }

@@ -1,15 +1,7 @@
-//! What operators make only on conditions. `rules/tables/made-at-run-time.yaml` cites their sources.
+//! What counts as there. `rules/tables/made-at-run-time.yaml` cites the sources for what operators make.
 
+use super::{CLUSTER, object};
 use crate::testing::{check, rules_broken};
-
-const CLUSTER: &str = "#- clusters/prod/sync.yaml\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n\
-    metadata: {name: apps, namespace: flux-system}\nspec: {path: apps, interval: 1m, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}\n#- apps/all.yaml\n";
-
-fn object(api_version: &str, kind: &str, name: &str, spec: &str) -> String {
-    format!(
-        "---\n{{apiVersion: {api_version}, kind: {kind}, metadata: {{name: {name}, namespace: default}}, spec: {{{spec}}}}}\n"
-    )
-}
 
 fn reader(secret: &str, key: &str) -> String {
     let env = format!("[{{name: A, valueFrom: {{secretKeyRef: {{name: {secret}, key: {key}}}}}}}]");

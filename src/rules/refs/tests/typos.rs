@@ -1,0 +1,155 @@
+//! Names that may lead nowhere on purpose, and are reported only if they are misspelt.
+
+use super::{CLUSTER, object};
+use crate::testing::check;
+
+const LOOSE: &str = "#- deploy/all.yaml\n";
+
+fn in_cluster(objects: &[&str]) -> String {
+    check(&format!("{CLUSTER}{}", objects.concat()))
+}
+
+#[track_caller]
+fn assert_warns(found: &str, rule: &str, meant: &str) {
+    assert!(found.contains(&format!("Warning[{rule}]")) && found.contains(meant), "{found}");
+}
+
+/// No warning, but a line that accounts for what was not found.
+#[track_caller]
+fn assert_only_lists(found: &str, line: &str) {
+    assert!(!found.contains("Warning[") && !found.contains("Error[") && found.contains(line), "{found}");
+}
+
+fn cluster_wide(api_version: &str, kind: &str, name: &str, fields: &str) -> String {
+    format!("---\n{{apiVersion: {api_version}, kind: {kind}, metadata: {{name: {name}}}, {fields}}}\n")
+}
+
+fn pod(name: &str, more: &str) -> String {
+    object("v1", "Pod", name, &format!("containers: [{{name: a, image: a}}], {more}"))
+        .replace("namespace: default", &format!("namespace: default, labels: {{app: {name}}}"))
+}
+
+fn remote_release(name: &str, values: &str) -> String {
+    let chart = format!("{{spec: {{chart: {name}, sourceRef: {{kind: HelmRepository, name: charts}}}}}}");
+    let spec = format!("interval: 1m, chart: {chart}, values: {{{values}}}");
+    object("source.toolkit.fluxcd.io/v1", "HelmRepository", "charts", "url: 'https://charts.example.com'")
+        + &object("helm.toolkit.fluxcd.io/v2", "HelmRelease", name, &spec)
+}
+
+#[test]
+fn a_stateful_set_may_go_without_its_service() {
+    let with = |name: &str| {
+        let service = object("v1", "Service", "database", "clusterIP: None");
+        in_cluster(&[&service, &object("apps/v1", "StatefulSet", "db", &format!("serviceName: {name}"))])
+    };
+    assert_eq!(with("database"), "");
+    assert_warns(&with("datbase"), "refs/missing-service", "database");
+    assert_only_lists(&with("peers"), "Note[refs/missing-service]");
+}
+
+#[test]
+fn a_class_of_storage_or_a_volume_needs_no_manifest() {
+    let class = cluster_wide("storage.k8s.io/v1", "StorageClass", "replicated", "provisioner: a");
+    let volume = cluster_wide("v1", "PersistentVolume", "pictures", "spec: {storageClassName: manual}");
+    let with = |spec: &str| in_cluster(&[&class, &volume, &object("v1", "PersistentVolumeClaim", "data", spec)]);
+    assert_eq!(with("storageClassName: replicated"), "");
+    assert_eq!(with("storageClassName: manual, volumeName: pictures"), "");
+    assert_eq!(with("storageClassName: ''"), "");
+    assert_warns(&with("storageClassName: replcated"), "refs/missing-object", "replicated");
+    assert_warns(&with("volumeName: pictres"), "refs/missing-object", "pictures");
+    assert_only_lists(&with("storageClassName: gp3"), "Unchecked classes and volumes without a manifest");
+}
+
+#[test]
+fn a_route_of_traefik_needs_its_middleware_unless_another_provider_has_it() {
+    let with = |name: &str| {
+        let route = format!("routes: [{{match: a, middlewares: [{{name: {name}}}]}}]");
+        in_cluster(&[
+            &object("traefik.io/v1alpha1", "Middleware", "login", ""),
+            &object("traefik.io/v1alpha1", "IngressRoute", "web", &route),
+        ])
+    };
+    assert_eq!(with("login"), "");
+    assert_eq!(with("compress@file"), "");
+    assert_warns(&with("compress"), "refs/missing-object", "Middleware default/compress");
+}
+
+#[test]
+fn the_values_of_a_chart_that_is_not_available_may_name_anything_but_a_typo() {
+    let secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: admin-password, namespace: default}}\n";
+    let with = |values: &str| in_cluster(&[secret, &remote_release("grafana", values)]);
+    for values in [
+        "admin: {existingSecret: admin-pasword}",
+        "envFrom: [{secretRef: {name: admin-pasword}}]",
+        "persistence: {login: {type: secret, name: admin-pasword}}",
+    ] {
+        assert_warns(&with(values), "refs/missing-secret", "admin-password");
+    }
+    for values in ["existingSecret: admin-password", "existingSecret: generated", "title: admin-pasword"] {
+        assert_only_lists(&with(values), "Unchecked");
+    }
+}
+
+#[test]
+fn a_label_that_a_policy_or_an_affinity_selects_is_compared_with_those_of_the_pods() {
+    let policy = |labels: &str| {
+        let spec = format!("podSelector: {{}}, ingress: [{{from: [{{podSelector: {{matchLabels: {{{labels}}}}}}}]}}]");
+        in_cluster(&[&pod("frontend", ""), &object("networking.k8s.io/v1", "NetworkPolicy", "allow", &spec)])
+    };
+    assert_eq!(policy("app: frontend"), "");
+    assert_eq!(policy("k8s-app: kube-dns"), "");
+    assert_warns(&policy("app: fronend"), "refs/unmatched-selector", "did you mean `frontend`?");
+    assert_only_lists(&policy("app: batch"), "Note[refs/unmatched-selector]");
+
+    let spread = "topologySpreadConstraints: [{topologyKey: a, labelSelector: {matchLabels: {app: fronend}}}]";
+    assert_warns(&in_cluster(&[&pod("frontend", spread)]), "refs/unmatched-selector", "did you mean `frontend`?");
+}
+
+#[test]
+fn a_word_that_another_name_has_is_no_typo() {
+    let with = |other: &str| {
+        let policy =
+            object("networking.k8s.io/v1", "NetworkPolicy", "allow", "podSelector: {matchLabels: {app: radarr}}");
+        in_cluster(&[&pod("readarr", ""), &policy, &remote_release(other, "")])
+    };
+    assert_warns(&with("plex"), "refs/unmatched-selector", "did you mean `readarr`?");
+    assert_only_lists(&with("radarr"), "Unchecked");
+}
+
+#[test]
+fn a_misspelt_namespace_is_found_outside_a_cluster_and_where_it_would_be_created() {
+    let namespace = cluster_wide("v1", "Namespace", "monitoring", "");
+    let loose = |name: &str| check(&format!("{LOOSE}{namespace}{}", pod("web", "").replace("default", name)));
+    assert_eq!(loose("monitoring"), "");
+    assert_eq!(loose("logging"), "");
+    assert_warns(&loose("monitring"), "refs/missing-namespace", "did you mean `monitoring`?");
+
+    let spec = "project: default, source: {repoURL: 'https://charts.example.com', chart: web, targetRevision: 1.0.0}, \
+        destination: {name: in-cluster, namespace: monitring}, syncPolicy: {syncOptions: [CreateNamespace=true]}";
+    let found = in_cluster(&[&namespace, &object("argoproj.io/v1alpha1", "Application", "web", spec)]);
+    assert_warns(&found, "refs/missing-namespace", "did you mean `monitoring`?");
+}
+
+#[test]
+fn a_chart_that_is_not_available_hides_no_typo_in_a_health_check() {
+    let with = |name: &str| {
+        let checks =
+            format!("healthChecks: [{{apiVersion: apps/v1, kind: Deployment, name: {name}, namespace: default}}]");
+        let cluster = CLUSTER.replace("prune: true", &format!("prune: true, {checks}"));
+        check(&format!("{cluster}{}{}", object("apps/v1", "Deployment", "web-worker", ""), remote_release("web", "")))
+    };
+    assert_warns(&with("web-woker"), "graph/unknown-health-check", "web-worker");
+    assert_only_lists(&with("web-server"), "Unchecked");
+}
+
+#[test]
+fn outside_a_cluster_a_class_is_reported_only_if_it_is_misspelt() {
+    let with = |class: &str| {
+        let ingress = |name: &str, class: &str| {
+            object("networking.k8s.io/v1", "Ingress", name, &format!("ingressClassName: {class}"))
+        };
+        check(&format!("{LOOSE}{}{}{}", ingress("a", "internal"), ingress("b", "internal"), ingress("c", class)))
+    };
+    assert_warns(&with("intenal"), "traffic/unknown-class", "internal");
+    assert_only_lists(&with("external"), "Unchecked");
+}

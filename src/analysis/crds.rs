@@ -95,6 +95,22 @@ apiVersion: example.com/v1\nkind: Buoy\nmetadata: {{name: red}}\nspec: {{{field}
     }
 
     #[test]
+    fn a_chart_that_is_told_to_install_the_crd_may_bring_another_version() {
+        let beside = |chart: &str, values: &str| {
+            check(&format!(
+                "#- .seaworthy.yaml\nkubernetes: '1.34'\n#- k8s/all.yaml\n{}---
+{{apiVersion: example.com/v1, kind: Buoy, metadata: {{name: red}}, spec: {{colour: x}}}}\n#- k8s/kustomization.yaml
+resources: [all.yaml]
+helmCharts: [{{name: {chart}, repo: 'https://charts.example.com', version: 1.0.0, valuesInline: {{{values}}}}}]\n",
+                crd("size")
+            ))
+        };
+        assert!(beside("example", "crds: {install: true}").contains("Warning[schema/unknown-field]"));
+        assert!(beside("example", "crds: {install: false}").contains("Error[schema/unknown-field]"));
+        assert!(beside("other", "crds: {install: true}").contains("Error[schema/unknown-field]"));
+    }
+
+    #[test]
     fn a_standalone_version_in_another_directory_counts_too() {
         assert_eq!(found("k8s/crd.yaml", "next", "colour") + &found("k8s/crd.yaml", "next", "size"), "");
     }

@@ -146,7 +146,7 @@ impl<'a> TargetValidator<'a> {
                 continue;
             }
             let seen = kinds.entry((api_version, kind)).or_insert_with(|| SeenKind {
-                found: self.catalog.find(api_version, kind),
+                found: self.schemas_of(object),
                 span: object.node.span_of("kind"),
                 objects: 0,
                 skipped: Vec::new(),
@@ -180,6 +180,16 @@ impl<'a> TargetValidator<'a> {
             validation.kinds.insert((api_version.to_owned(), kind.to_owned()), seen.into_summary(is_version_pinned));
         }
         validation
+    }
+
+    fn schemas_of(&self, object: &Object) -> KindSchemas {
+        let mut found = self.catalog.find(object.api_version(), &object.kind);
+        // A chart that is not available may apply another version over the CRD.
+        let index = &self.target.index;
+        let mut crds = index.of_kind("apiextensions.k8s.io", "CustomResourceDefinition");
+        found.is_ambiguous |= index.unrendered().iter().any(|chart| chart.source.installs_crds_of(&object.group))
+            && crds.any(|crd| crd.spec()["group"].text() == object.group);
+        found
     }
 
     fn holds_secret(&self, node: &Node) -> bool {

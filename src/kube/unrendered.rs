@@ -16,6 +16,8 @@ pub struct UnrenderedSource {
     pub names: Vec<SmolStr>,
     /// The objects that its values seem to tell it to use.
     pub wanted: Vec<Wanted>,
+    /// Its values tell it to install its CRDs.
+    pub installs_crds: bool,
     /// The sections of its values that can be switched on. It could make names that start with these.
     pub components: Vec<SmolStr>,
     /// Whether the source has values. Then it makes a kind that few charts make only if they or its name hint at that.
@@ -74,6 +76,9 @@ const RARE_KINDS: &[(&str, &[&str])] = &[
     ("postgresql.cnpg.io", &["cnpg", "cluster", "instances"]),
     ("source.toolkit.fluxcd.io", &["gitrepositor", "helmrepositor", "ocirepositor"]),
 ];
+
+/// The values by which charts commonly install their CRDs.
+const CRD_SWITCHES: [&str; 4] = ["installCRDs", "crds.create", "crds.enabled", "crds.install"];
 
 /// Charts that bring other programs than the one in their name.
 const BUNDLES: &[(&str, &[&str])] = &[("kube-prometheus-stack", &["alertmanager"]), ("cilium", &["hubble"])];
@@ -138,6 +143,7 @@ impl UnrenderedSource {
     /// Adds the names that these values mention, and takes name overrides for stems.
     pub fn with_values(mut self, values: &Node) -> UnrenderedSource {
         self.has_values = true;
+        self.installs_crds = CRD_SWITCHES.iter().flat_map(|path| values.all(path)).any(Node::is_true);
         // What it is made from is no hint at what it makes.
         let mut values = values.clone();
         for field in ["sourceRef", "repoURL"] {
@@ -176,6 +182,11 @@ impl UnrenderedSource {
             _ => RARE_KINDS.iter().find(|(its_group, _)| *its_group == group).map(|(_, hints)| *hints),
         };
         self.is_broken || !self.has_values || hints.is_none_or(|hints| self.hints_at(kind, hints))
+    }
+
+    /// Whether it is told to install CRDs, and is named like this group, as `cert-manager` is like `cert-manager.io`.
+    pub fn installs_crds_of(&self, group: &str) -> bool {
+        self.installs_crds && self.stems.contains(&squash(group.split('.').next().unwrap_or(group)))
     }
 
     /// Whether the source's name or values mention `kind`, or hold one of `hints` in a short word.

@@ -219,7 +219,7 @@ impl<'a> Planner<'a> {
         };
         let arguments = container["command"].items().iter().chain(container["args"].items());
         // An image that is told to run a tool or a mounted script is not running its own program.
-        if is_tool(command)
+        if runs_only_tools(container)
             || mounted.contains_key(Path::new(command))
             || !images::may_imply(image, arguments.clone().map(Node::text))
         {
@@ -278,8 +278,19 @@ fn last_part(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-fn is_tool(command: &str) -> bool {
-    matches!(last_part(command), "cp" | "sleep" | "true" | "install-conf")
+/// Whether the container's command, or each command that it gives a shell, only waits or prepares files.
+fn runs_only_tools(container: &Node) -> bool {
+    const TOOLS: [&str; 8] = ["chmod", "chown", "cp", "echo", "install-conf", "mkdir", "sleep", "true"];
+    let is_tool = |program: &str| TOOLS.contains(&last_part(program));
+    let words = container["command"].items().iter().chain(container["args"].items());
+    match words.map(Node::text).take(3).collect::<Vec<_>>()[..] {
+        _ if container["command"].items().is_empty() => false,
+        [shell, "-c", script] if matches!(last_part(shell), "sh" | "bash") => {
+            script.split([';', '&', '|', '\n']).filter_map(|command| command.split_whitespace().next()).all(is_tool)
+        }
+        [program, ..] => is_tool(program),
+        [] => false,
+    }
 }
 
 /// The program that the image starts with the container's `args`.

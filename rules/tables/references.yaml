@@ -43,7 +43,7 @@
 - {from: StatefulSet.apps, at: spec.serviceName, to: Service, keysOnly: true}
 
 # Storage
-- {from: PersistentVolumeClaim, at: spec.storageClassName, to: &class StorageClass.storage.k8s.io, keysOnly: true}
+- {from: [PersistentVolume, PersistentVolumeClaim], at: spec.storageClassName, to: &class StorageClass.storage.k8s.io, keysOnly: true}
 - {from: StatefulSet.apps, at: spec.volumeClaimTemplates.*.spec.storageClassName, to: *class, keysOnly: true}
 - {from: Pod, at: spec.volumes.*.ephemeral.volumeClaimTemplate.spec.storageClassName, to: *class, keysOnly: true}
 - {from: Cluster.postgresql.cnpg.io, at: [spec.storage.storageClass, spec.walStorage.storageClass], to: *class, keysOnly: true}

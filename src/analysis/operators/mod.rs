@@ -2,7 +2,7 @@
 
 mod markers;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -19,6 +19,8 @@ use crate::project::Project;
 #[derive(Default)]
 pub struct Operator {
     pub markers: Vec<Marker>,
+    /// What the operators in directories below it ask for. controller-gen may be told to read those too.
+    pub asked_below: BTreeSet<Request>,
     /// The roles in the `rbac/role.yaml` files that controller-gen writes.
     pub roles: Vec<Node>,
     /// Its release of controller-runtime elects a leader with a Lease, and no longer with a ConfigMap alone.
@@ -61,6 +63,11 @@ pub fn find(project: &Project) -> Vec<Operator> {
     }
     for (file, markers) in marked {
         let root = file.ancestors().find(|directory| by_root.contains_key(directory)).unwrap_or(files.root());
+        for outer in root.ancestors().skip(1) {
+            if let Some(operator) = by_root.get_mut(outer) {
+                operator.asked_below.extend(markers.iter().flat_map(|marker| &marker.requests).cloned());
+            }
+        }
         by_root.entry(root).or_default().markers.extend(markers);
     }
     by_root.into_values().filter(|operator| !operator.markers.is_empty()).collect()

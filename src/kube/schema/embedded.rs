@@ -20,11 +20,20 @@ fn read(table: &str) -> Schemas {
     kinds.map(|kind| (kind.key.to_string(), Arc::new(Schema::of_definition(&kind.value)))).collect()
 }
 
+fn of_group(api_version: &str) -> Option<&'static Schemas> {
+    match crate::kube::split_api_version(api_version).0 {
+        "argoproj.io" => Some(&ARGO),
+        "gateway.networking.k8s.io" => Some(&GATEWAY),
+        _ => None,
+    }
+}
+
 pub fn schema(api_version: &str, kind: &str) -> Option<Arc<Schema>> {
-    let schemas = match crate::kube::split_api_version(api_version).0 {
-        "argoproj.io" => &ARGO,
-        "gateway.networking.k8s.io" => &GATEWAY,
-        _ => return None,
-    };
-    schemas.get(&format!("{api_version} {kind}")).cloned()
+    of_group(api_version)?.get(&format!("{api_version} {kind}")).cloned()
+}
+
+/// The kinds that have a schema under this API version. The group may have others.
+pub fn kinds(api_version: &str) -> impl Iterator<Item = &'static str> {
+    let keys = of_group(api_version).into_iter().flat_map(Schemas::keys);
+    keys.filter_map(move |key| key.strip_prefix(api_version)?.strip_prefix(' '))
 }

@@ -1,5 +1,7 @@
 //! Lowers a finding where whatever applies the file may change it first, or only tests with it.
 
+use std::path::Path;
+
 use super::{Weigher, object_of};
 use crate::base::diagnostic::{Finding, Severity, Unchecked};
 use crate::base::source::{Files, path};
@@ -100,17 +102,23 @@ impl Weigher<'_> {
         }
     }
 
-    /// Flux applies on the server, so a manifest may hold only the fields that it sets in an object from elsewhere.
+    /// Flux and kubectl merge a manifest into the object that is there, so it may hold only the fields that it sets.
     pub(super) fn lower_if_partial(&self, target: &Target, finding: &mut Finding) {
         if finding.severity != Severity::Error || !finding.is_mendable {
             return;
         }
         let Some(object) = object_of(target, finding) else { return };
         let applier = target.units[object.unit].declared_by.as_ref();
-        if applier.is_some_and(flux::is_flux_kustomization) && may_come_from_elsewhere(target, object) {
-            finding.severity = Severity::Warning;
-            finding.notes.push("a chart or the cluster may make this object, and Flux then only adds to it".to_owned());
-        }
+        let file = self.project.workspace.files.of(object.span());
+        let note = if applier.is_some_and(flux::is_flux_kustomization) && may_come_from_elsewhere(target, object) {
+            "a chart or the cluster may make this object, and Flux then only adds to it"
+        } else if applier.is_none() && file.is_some_and(|file| is_named_patch(&file.path)) {
+            "the file is called a patch, and `kubectl apply` only adds to an object that exists"
+        } else {
+            return;
+        };
+        finding.severity = Severity::Warning;
+        finding.notes.push(note.to_owned());
     }
 
     /// Whoever applies a standalone unit may add what it lacks. In a repository with no deployer, it is taken as it is.
@@ -144,6 +152,10 @@ impl Weigher<'_> {
             );
         }
     }
+}
+
+fn is_named_patch(file: &Path) -> bool {
+    path::name(file).split(['-', '_', '.']).any(|word| word == "patch")
 }
 
 fn may_come_from_elsewhere(target: &Target, object: &Object) -> bool {

@@ -459,6 +459,34 @@ fn flux_may_apply_only_a_part_of_what_a_chart_makes() {
 }
 
 #[test]
+fn kubectl_may_apply_a_patch_as_a_manifest() {
+    let applied = |file: &str| {
+        weighed(&format!(
+            "#- deploy.sh\nkubectl apply -f k8s/{file}\n#- k8s/{file}
+{{apiVersion: v1, kind: Pod, metadata: {{name: web}}, spec: {{containers: [{{name: a}}]}}}}\n"
+        ))
+    };
+    assert_eq!(applied("web-patch.yaml"), ["warning schema/rejected"]);
+    assert_eq!(applied("dispatcher.yaml"), ["error schema/rejected"]);
+}
+
+#[test]
+fn a_missing_env_file_is_one_finding_however_many_of_its_keys_are_read() {
+    let reading = |source: &str| {
+        weighed(&format!(
+            "#- app/kustomization.yaml
+configMapGenerator: [{{name: login, {source}}}]
+vars: [{{name: HOST, objref: {{apiVersion: v1, kind: ConfigMap, name: login}}, fieldref: {{fieldPath: data.HOST}}}}]
+replacements:
+  - source: {{kind: ConfigMap, fieldPath: data.TOKEN}}
+    targets: [{{select: {{kind: ConfigMap}}, fieldPaths: [metadata.name]}}]\n"
+        ))
+    };
+    assert_eq!(reading("envs: [login.env]"), ["error build/missing-file"]);
+    assert_eq!(reading("literals: [a=b]"), ["error build/invalid", "error build/invalid"]);
+}
+
+#[test]
 fn a_value_that_is_made_from_other_values_may_get_them_later() {
     let named = |name: &str| {
         let map = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ tpl .Values.name . }}";

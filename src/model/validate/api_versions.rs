@@ -14,7 +14,7 @@ use crate::base::memo::Memo;
 use crate::base::source::Span;
 use crate::base::typo;
 use crate::base::yaml::Node;
-use crate::kube::schema::{built_in, flux, retired};
+use crate::kube::schema::{built_in, embedded, flux, retired};
 use crate::kube::split_api_version;
 use crate::model::third_party;
 
@@ -233,6 +233,15 @@ fn wrong_kind(api_version: &str, kind: &str, known: &[KnownKind]) -> Violation {
         Replacement { text: nearest.to_owned(), fix }
     });
     violation_in("kind", SchemaError::UnknownKind(UnknownKind::NotInApiVersion, replacement))
+}
+
+/// For a garbled form of a kind of Argo CD or of the Gateway API. It is a warning, since their groups have more kinds.
+pub fn check_against_embedded(api_version: &str, kind: &str) -> Option<Violation> {
+    let meant = embedded::kinds(api_version).find(|known| typo::is_garbled(kind, known))?;
+    let replacement = Replacement { text: meant.to_owned(), fix: Some(Safety::Unsafe) };
+    let mut violation = violation_in("kind", SchemaError::UnknownKind(UnknownKind::NotInApiVersion, Some(replacement)));
+    violation.limit_severity(Severity::Warning);
+    Some(violation)
 }
 
 /// For a kind that is one letter from one that a CRD of its group defines.

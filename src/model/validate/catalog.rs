@@ -158,6 +158,7 @@ impl<'a> Catalog<'a> {
         let all_crds = self.target_crds.iter().chain(&self.directories.crds(self.workspace).crds);
         api_versions::check_unknown(api_version, kind, self.versions)
             .or_else(|| api_versions::check_against_siblings(kind, all_crds.filter(|crd| crd.group() == group)))
+            .or_else(|| api_versions::check_against_embedded(api_version, kind))
     }
 }
 

@@ -118,6 +118,9 @@ impl Builder<'_, '_> {
             .map_or_else(|| Node::string("metadata.name", source.span), |_| source["fieldPath"].clone());
         let value = lookup(&found.node, &steps(path.text()))
             .filter(|value| value.as_str().is_some() || value.children().next().is_some());
+        if value.is_none() && found.may_have_unread(path.text()) {
+            return Ok(None);
+        }
         let value = value.ok_or_else(|| no_field(found, &path, &Node::default()))?;
         if value.is_huge() {
             return Err(BuildErrorKind::Invalid

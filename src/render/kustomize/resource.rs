@@ -6,6 +6,7 @@ use super::fields::{Change, Create, FieldSpec, Gvk};
 use super::provenance::Provenance;
 use super::shared_nodes::SharedNodes;
 use crate::base::diagnostic::{BuildError, Subject};
+use crate::base::placeholder;
 use crate::base::source::Span;
 use crate::base::yaml::{Entry, Kind, Node, Scalar, Style};
 use crate::kube::{self, merge_keys::Schema};
@@ -120,6 +121,11 @@ impl Resource {
     /// The text of `metadata.namespace`, without the default that [`Id`] has.
     pub fn namespace(&self) -> &str {
         self.node["metadata"]["namespace"].text()
+    }
+
+    /// Whether the field may be a key of a generator's env file that could not be read.
+    pub fn may_have_unread(&self, path: &str) -> bool {
+        path.trim_start_matches('.').starts_with("data") && self.node["data"].get(placeholder::UNREAD).is_some()
     }
 
     pub fn span(&self) -> Span {

@@ -80,7 +80,7 @@ impl Builder<'_, '_> {
         self.facts.copies.extend(copies);
     }
 
-    /// None for a map or list, which kustomize leaves unexpanded.
+    /// None for a map or list, which kustomize leaves unexpanded, and for a key of a file that was not read.
     fn value_of(&self, var: &Node) -> Result<Option<Node>, BuildError> {
         let name = var["name"].text();
         let reference = &var["objref"];
@@ -94,6 +94,9 @@ impl Builder<'_, '_> {
         let path = var["fieldref"]["fieldPath"].non_empty().unwrap_or("metadata.name");
         let steps: Vec<String> = steps(path).into_iter().flat_map(split_index).collect();
         let Some(found) = lookup(&source.node, &steps) else {
+            if source.may_have_unread(path) {
+                return Ok(None);
+            }
             let subject = source.id.subject();
             let mut error =
                 BuildErrorKind::Invalid.at(var["fieldref"].span.or(var.span), format!("{subject} has no {path}"));

@@ -73,7 +73,8 @@ fn compare_with_role(operator: &Operator, marked: &Asked, output: &mut Output) {
     }
     for rule in operator.rules() {
         let requests: Vec<Request> = requests_at_verbs(rule).map(|(request, _)| request).collect();
-        let unmarked: Vec<&Request> = requests.iter().filter(|request| !is_marked(marked, request)).collect();
+        let is_asked_for = |request: &Request| is_marked(marked, request) || operator.asked_below.contains(request);
+        let unmarked: Vec<&Request> = requests.iter().filter(|request| !is_asked_for(request)).collect();
         if !unmarked.is_empty() {
             let listed = listed(&unmarked);
             let message = format!("no marker asks to {listed}, so controller-gen will take that out of this role");

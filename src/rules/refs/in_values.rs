@@ -26,7 +26,7 @@ fn is_typo(index: &Index, named: &NamedInValues) -> bool {
         && !index.is_external(&kind.kind, namespace, name)
         && near_miss::is_clear_typo(index, missing)
         // One missing object is one finding.
-        && spellings::first_use(index, kind, namespace, name) == Some(named.name.span)
+        && spellings::uses(index, kind, namespace, name).is_some_and(|uses| uses.first == named.name.span)
 }
 
 fn finding(project: &Project, target: &Target, named: &NamedInValues) -> Finding {

@@ -89,7 +89,8 @@ fn misspelt(target: &Target, reported: &FxHashSet<&str>) -> Vec<Finding> {
     let doubtful = uses.iter().filter(|(name, _)| !defined.contains(*name) && !reported.contains(*name));
     let findings = doubtful.filter_map(|(name, Uses { object, span, count })| {
         let more_used = uses.iter().take(MAX_COMPARED).filter(|(_, other)| other.count > *count).map(|(it, _)| *it);
-        let meant = vocabulary::meant(index, name, defined.iter().copied().take(MAX_COMPARED).chain(more_used))?;
+        let known = ["kube-system"].into_iter().chain(defined.iter().copied().take(MAX_COMPARED));
+        let meant = vocabulary::meant(index, name, known.chain(more_used))?;
         if index.is_external("Namespace", "", name) || index.is_namespaced(&object.group, &object.kind) == Some(false) {
             return None;
         }

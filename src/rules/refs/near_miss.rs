@@ -58,6 +58,7 @@ pub fn shows_a_mistake(project: &Project, target: &Target, user: &Object, missin
     let index = &target.index;
     // Nobody but the chart names an object after the release.
     missing.name.contains(STAND_IN_NAME)
+        || (missing.kind.kind == "ServiceAccount" && typo::is_garbled(missing.name, "default"))
         || is_renamed(index, missing)
         || created_under_another_name(index, missing).is_some()
         || in_another_namespace(index, missing).is_some()
@@ -90,7 +91,7 @@ pub fn is_garbled(index: &Index, missing: MissingObject) -> bool {
 pub fn is_clear_typo(index: &Index, missing: MissingObject) -> bool {
     let MissingObject { kind, namespace, name } = missing;
     let has_strange_word = |right: &str| vocabulary::meant(index, name, [right]).is_some();
-    let is_unused = |found: &Definition| spellings::first_use(index, kind, namespace, found.name()).is_none();
+    let is_unused = |found: &Definition| spellings::uses(index, kind, namespace, found.name()).is_none();
     let is_meant = |found: Definition| {
         let right = written_name(&found);
         name != right && typo::is_garbled(name, right) && (has_strange_word(right) || is_unused(&found))

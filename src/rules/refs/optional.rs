@@ -4,8 +4,9 @@
 
 use super::lookup::{look_up, noun};
 use super::near_miss::{self, MissingObject};
+use super::spellings;
 use crate::base::diagnostic::{Finding, Severity};
-use crate::model::{self, Cause, Lookup, Object, Reference, Site};
+use crate::model::{self, Cause, Definition, Index, Lookup, Object, Reference, Site};
 use crate::project::{Project, Target};
 use crate::rules::Output;
 
@@ -14,6 +15,7 @@ pub fn check(project: &Project, target: &Target, user: &Object, reference: &Refe
     let Reference { to, namespace, name, .. } = reference;
     let missing = MissingObject { kind: to, namespace, name: &name.value };
     let cause = match look_up(index, user, reference) {
+        Lookup::Present(definitions) if is_misspelt_class_of_volume(index, user, missing, &definitions) => None,
         Lookup::Present(_) => return,
         Lookup::Absent => None,
         Lookup::Unknown(cause) => Some(cause),
@@ -38,6 +40,15 @@ pub fn check(project: &Project, target: &Target, user: &Object, reference: &Refe
             output.add(Finding { severity: Severity::Note, ..finding }.mendable());
         }
     }
+}
+
+/// A volume's class is there because the volume names it, but no claim will ask for a typo.
+fn is_misspelt_class_of_volume(index: &Index, user: &Object, class: MissingObject, found: &[Definition]) -> bool {
+    user.is("", "PersistentVolume")
+        && class.kind.kind == "StorageClass"
+        && found.iter().all(|definition| definition.manifest().is_none())
+        && spellings::uses(index, class.kind, class.namespace, class.name).is_some_and(|uses| uses.count == 1)
+        && near_miss::is_clear_typo(index, class)
 }
 
 /// What may make the object though nothing in the target does. None for a StatefulSet's Service, which nothing makes.

@@ -19,9 +19,11 @@ const MAX_CANDIDATES: usize = 300;
 #[derive(Default)]
 struct Spellings(FxHashMap<(SmolStr, SmolStr), BTreeMap<SmolStr, Uses>>);
 
-struct Uses {
-    first: Span,
-    count: usize,
+#[derive(Clone, Copy)]
+pub struct Uses {
+    /// The first field that names the object, or else the first of a chart's values.
+    pub first: Span,
+    pub count: usize,
 }
 
 impl Spellings {
@@ -60,10 +62,10 @@ pub fn named_in_values(index: &Index) -> impl Iterator<Item = NamedInValues<'_>>
     })
 }
 
-/// The first field that names an object, or else the first of a chart's values.
-pub fn first_use(index: &Index, kind: &KindName, namespace: &str, name: &str) -> Option<Span> {
+/// None if nothing names the object.
+pub fn uses(index: &Index, kind: &KindName, namespace: &str, name: &str) -> Option<Uses> {
     let spellings = index.derived(|| Spellings::of(index));
-    Some(spellings.0.get(&(kind.kind.clone(), namespace.into()))?.get(name)?.first)
+    spellings.0.get(&(kind.kind.clone(), namespace.into()))?.get(name).copied()
 }
 
 /// The name of which `name` is a typo, if more fields refer to that one.

@@ -61,6 +61,32 @@ fn a_class_of_storage_or_a_volume_needs_no_manifest() {
 }
 
 #[test]
+fn a_volume_may_have_any_class_that_a_claim_asks_for() {
+    let with = |of_volume: &str, of_claim: &str| {
+        in_cluster(&[
+            &cluster_wide("storage.k8s.io/v1", "StorageClass", "replicated", "provisioner: a"),
+            &cluster_wide("v1", "PersistentVolume", "pictures", &format!("spec: {{storageClassName: {of_volume}}}")),
+            &object("v1", "PersistentVolumeClaim", "data", &format!("storageClassName: {of_claim}")),
+        ])
+    };
+    assert_eq!(with("manual", "replicated"), "");
+    assert_eq!(with("replcated", "replcated"), "");
+    assert_warns(&with("replcated", "replicated"), "refs/missing-object", "did you mean `replicated`?");
+}
+
+#[test]
+fn the_user_of_a_chart_may_provide_an_account_but_not_a_misspelt_default() {
+    let with = |account: &str| {
+        let pod = pod("web", &format!("serviceAccountName: {account}"));
+        check(&format!(
+            "#- web/Chart.yaml\n{{apiVersion: v2, name: web, version: 1.0.0}}\n#- web/templates/pod.yaml\n{pod}"
+        ))
+    };
+    assert_only_lists(&with("shared"), "Note[refs/missing-service-account]");
+    assert_warns(&with("defalt"), "refs/missing-service-account", "defalt");
+}
+
+#[test]
 fn a_route_of_traefik_needs_its_middleware_unless_another_provider_has_it() {
     let with = |name: &str| {
         let route = format!("routes: [{{match: a, middlewares: [{{name: {name}}}]}}]");
@@ -122,6 +148,7 @@ fn a_misspelt_namespace_is_found_outside_a_cluster_and_where_it_would_be_created
     let loose = |name: &str| check(&format!("{LOOSE}{namespace}{}", pod("web", "").replace("default", name)));
     assert_eq!(loose("monitoring"), "");
     assert_eq!(loose("logging"), "");
+    assert_warns(&loose("kube-sytem"), "refs/missing-namespace", "did you mean `kube-system`?");
     assert_warns(&loose("monitring"), "refs/missing-namespace", "did you mean `monitoring`?");
 
     let spec = "project: default, source: {repoURL: 'https://charts.example.com', chart: web, targetRevision: 1.0.0}, \

@@ -167,6 +167,7 @@ fn a_bot_s_bump_is_checked_by_default() {
     server.publish(&[version("1.0.0", "slow"), version("1.1.0", "slow"), version("2.0.0", "fast")]);
     let files = format!(
         "#- apps/shop.yaml\n\
+         {{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {{name: slow}}, provisioner: example.com/disks}}\n---\n\
          {{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {{name: charts}}, spec: {{url: 'http://{}'}}}}\n---\n\
          {{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{name: shop}}, \
          spec: {{interval: 1h, chart: {{spec: {{chart: shop, version: 1.0.0, sourceRef: {{kind: HelmRepository, name: charts}}}}}}}}}}\n",

@@ -123,7 +123,7 @@ impl Resource {
         self.node["metadata"]["namespace"].text()
     }
 
-    /// Whether the field may be a key of a generator's env file that could not be read.
+    /// Whether `path` may name a key that comes from a file which was not read: an env file or an encrypted patch.
     pub fn may_have_unread(&self, path: &str) -> bool {
         path.trim_start_matches('.').starts_with("data") && self.node["data"].get(placeholder::UNREAD).is_some()
     }

@@ -56,9 +56,10 @@ pub fn explain(project: &Project, target: &Target, missing: MissingObject, findi
 /// Whether the repository shows that the object was meant to come with `user`, and not from outside.
 pub fn shows_a_mistake(project: &Project, target: &Target, user: &Object, missing: MissingObject) -> bool {
     let index = &target.index;
+    let is_misspelt_default = missing.kind.kind == "ServiceAccount" && typo::is_garbled(missing.name, "default");
     // Nobody but the chart names an object after the release.
     missing.name.contains(STAND_IN_NAME)
-        || (missing.kind.kind == "ServiceAccount" && typo::is_garbled(missing.name, "default"))
+        || is_misspelt_default
         || is_renamed(index, missing)
         || created_under_another_name(index, missing).is_some()
         || in_another_namespace(index, missing).is_some()

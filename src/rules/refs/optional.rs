@@ -42,7 +42,8 @@ pub fn check(project: &Project, target: &Target, user: &Object, reference: &Refe
     }
 }
 
-/// A volume's class is there because the volume names it, but no claim will ask for a typo.
+/// A class counts as present once a PersistentVolume names it, so a typo there would hide itself. It shows as a class
+/// that nothing else names, and that resembles another.
 fn is_misspelt_class_of_volume(index: &Index, user: &Object, class: MissingObject, found: &[Definition]) -> bool {
     user.is("", "PersistentVolume")
         && class.kind.kind == "StorageClass"

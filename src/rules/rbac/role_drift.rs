@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::Analysis;
 use crate::analysis::operators::{self, Operator};
-use crate::base::diagnostic::Finding;
-use crate::base::source::Span;
+use crate::base::diagnostic::{Finding, Unchecked};
+use crate::base::source::{Files, Span};
 use crate::base::wording;
 use crate::base::yaml::Node;
 use crate::model::rbac::{Fit, Request};
@@ -35,6 +35,7 @@ fn check(analysis: &Analysis, output: &mut Output) {
         let is_generated = share(&generated, |request| is_marked(&marked, request)) >= LEAST_SHARE;
         if is_generated {
             compare_with_role(&operator, &marked, output);
+            output.unchecked.extend(asked_only_below(&project.workspace.files, &operator, &marked, &generated));
         }
         let asked = if is_generated { generated } else { marked };
         deployments::compare(analysis, &operator, &asked, is_generated, output);
@@ -84,6 +85,20 @@ fn compare_with_role(operator: &Operator, marked: &Asked, output: &mut Output) {
             output.add(finding);
         }
     }
+}
+
+/// Lists the role's rights that only the markers of a nested operator ask for. Whether controller-gen reads those is
+/// a guess.
+fn asked_only_below(files: &Files, operator: &Operator, marked: &Asked, generated: &Asked) -> Option<Unchecked> {
+    let unmarked = generated.keys().filter(|request| !is_marked(marked, request));
+    let requests: Vec<&Request> = unmarked.filter(|request| operator.asked_below.contains(request)).collect();
+    let span = generated[*requests.first()?];
+    Some(Unchecked {
+        what: format!("the rights of nested operators in {}", files.display(&files.of(span)?.path)),
+        reason: format!("only markers in a directory with a role of its own ask to {}", listed(&requests)),
+        remedy: "run controller-gen again, as `make manifests` does, and see whether the role keeps them",
+        span,
+    })
 }
 
 /// "list or watch pods, get leases (coordination.k8s.io)".

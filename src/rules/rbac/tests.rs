@@ -609,3 +609,24 @@ fn a_typo_of_a_role_is_found_under_a_prefix() {
     assert_eq!(lint("leader"), "");
     assert!(lint("leadr").contains("which is not defined\n  help: did you mean `leader`?"), "{}", lint("leadr"));
 }
+
+#[test]
+fn a_right_that_only_a_nested_operator_asks_for_is_unchecked() {
+    let granting = |resources: &str| {
+        let role = |resources: &str| {
+            role("shop", "manager", &format!("{{apiGroups: [kilns.example], resources: [{resources}], verbs: [get]}}"))
+        };
+        crate::testing::check(&format!(
+            "#- kiln.go\n// +kubebuilder:rbac:groups=kilns.example,resources=kilns;clays,verbs=get
+#- config/rbac/role.yaml\n{}
+#- glaze/glaze.go\n// +kubebuilder:rbac:groups=kilns.example,resources=glazes;clays,verbs=get
+#- glaze/config/rbac/role.yaml\n{}",
+            role(resources),
+            role("glazes, clays")
+        ))
+    };
+    let found = granting("kilns, clays, glazes");
+    assert!(found.contains("Unchecked the rights of nested operators in config/rbac/role.yaml"), "{found}");
+    assert!(found.contains("ask to get glazes"), "{found}");
+    assert!(!granting("kilns, clays").contains("nested operators"));
+}

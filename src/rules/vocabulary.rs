@@ -6,18 +6,18 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use crate::base::typo;
+use crate::base::typo::{self, Candidates};
 use crate::kube::unrendered::squash;
 use crate::model::Index;
-
-/// Comparing each doubtful name with every name of a huge target would take long.
-const MAX_CANDIDATES: usize = 1000;
 
 struct Vocabulary {
     /// Those of the manifests, and of the releases and charts that are not available.
     names: BTreeSet<SmolStr>,
     words: FxHashSet<SmolStr>,
 }
+
+/// The names of the [`Vocabulary`], made ready for a search.
+struct Names(Candidates<()>);
 
 impl Vocabulary {
     fn of(index: &Index) -> Vocabulary {
@@ -35,7 +35,7 @@ impl Vocabulary {
 
 /// The first candidate of which `wrong` is a garbled form, if that gives it a word which none of the target's names has.
 pub fn meant<'a>(index: &Index, wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let mut near = candidates.into_iter().take(MAX_CANDIDATES).filter(|right| typo::is_garbled(wrong, right));
+    let mut near = candidates.into_iter().filter(|right| typo::is_garbled(wrong, right));
     near.find(|right| index.derived(|| Vocabulary::of(index)).is_typo(wrong, right))
 }
 
@@ -46,7 +46,9 @@ pub fn meant_name(index: &Index, wrong: &str) -> Option<SmolStr> {
     if vocabulary.names.contains(&squash(wrong)) || words(wrong).all(|word| vocabulary.words.contains(word)) {
         return None;
     }
-    vocabulary.names.iter().take(MAX_CANDIDATES).find(|right| vocabulary.is_typo(wrong, right)).cloned()
+    let names = index.derived(|| Names(vocabulary.names.iter().map(|name| (name.clone(), ())).collect()));
+    let meant = names.0.names_near(wrong).find(|right| vocabulary.is_typo(wrong, right));
+    meant.map(SmolStr::new)
 }
 
 fn words(name: &str) -> impl Iterator<Item = &str> {

@@ -65,6 +65,11 @@ impl<'a> Definition<'a> {
         if let Definition::Manifest(object) = self { Some(object) } else { None }
     }
 
+    /// Its name without a generator's hash.
+    pub fn written_name(self) -> &'a str {
+        self.manifest().map_or(self.name(), Object::written_name)
+    }
+
     /// None if it is made in every namespace.
     pub fn namespace(self) -> Option<&'a str> {
         match self {

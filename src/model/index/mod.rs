@@ -4,6 +4,7 @@ mod cause;
 mod creators;
 mod definition;
 mod keys;
+mod similar;
 pub mod survey;
 mod unrendered;
 
@@ -126,7 +127,6 @@ impl Index {
         }
         self.references = OnceLock::new();
         self.possible_creators = OnceLock::new();
-        self.derived = ByType::default();
     }
 
     /// A table that is made from [`Index::objects`] at first need, and kept until an object is added.
@@ -186,6 +186,7 @@ impl Index {
     }
 
     fn insert_slot(&mut self, kind: &SmolStr, namespace: &SmolStr, name: &SmolStr, slot: Slot) {
+        self.derived = ByType::default();
         let place = if is_literal_name(namespace) { namespace.clone() } else { SmolStr::default() };
         if is_placeholder(name) || name.contains(['*', '<']) {
             self.unnamed.entry(kind.clone()).or_default().entry(place).or_default().push(slot);

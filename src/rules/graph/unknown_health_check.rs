@@ -63,7 +63,8 @@ fn check_link(target: &Target, object: &Object, link: Link, output: &mut Output)
             own.map(|entry| Cause::Unrendered(Arc::new(entry.clone()))).or(near.map(|source| source.cause()))
         }
     };
-    let is_typo = || vocabulary::meant(index, name, index.neighbours(kind, namespace).map(Definition::name)).is_some();
+    let similar = || index.similar(kind, namespace, name).into_iter().map(Definition::name);
+    let is_typo = || vocabulary::meant(index, name, similar()).is_some();
     match cause.or((target.kind != TargetKind::Cluster).then_some(Cause::NoCluster)) {
         Some(cause) if cause == Cause::Declared || !is_typo() => output.hide(&cause, awaited, link.span()),
         _ => output.add(missing(index, object, Link { namespace, ..link }, &awaited)),

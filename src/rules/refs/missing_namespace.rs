@@ -9,6 +9,7 @@ use crate::analysis::Analysis;
 use crate::base::config::KindName;
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
+use crate::base::typo::Candidates;
 use crate::deploy::{argo, flux};
 use crate::kube::kinds;
 use crate::model::{Lookup, Object};
@@ -20,9 +21,6 @@ pub const RULE: Rule = Rule {
     page: include_str!("../../../rules/refs/missing-namespace.md"),
     check: Check::Target(check),
 };
-
-/// Comparing each namespace with every other of a huge cluster would take long.
-const MAX_COMPARED: usize = 300;
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     let is_cluster = target.kind == TargetKind::Cluster;
@@ -86,11 +84,13 @@ fn misspelt(target: &Target, reported: &FxHashSet<&str>) -> Vec<Finding> {
         }
     }
     let defined: BTreeSet<&str> = index.of_kind("", "Namespace").map(|namespace| namespace.name.as_str()).collect();
+    // A namespace that is known to exist outweighs any number of uses.
+    let existing = ["kube-system"].iter().chain(&defined).map(|name| (*name, usize::MAX));
+    let candidates: Candidates<usize> = existing.chain(uses.iter().map(|(name, it)| (*name, it.count))).collect();
     let doubtful = uses.iter().filter(|(name, _)| !defined.contains(*name) && !reported.contains(*name));
     let findings = doubtful.filter_map(|(name, Uses { object, span, count })| {
-        let more_used = uses.iter().take(MAX_COMPARED).filter(|(_, other)| other.count > *count).map(|(it, _)| *it);
-        let known = ["kube-system"].into_iter().chain(defined.iter().copied().take(MAX_COMPARED));
-        let meant = vocabulary::meant(index, name, known.chain(more_used))?;
+        let more_used = candidates.near(name).into_iter().filter(|(_, other_count)| *other_count > count);
+        let meant = vocabulary::meant(index, name, more_used.map(|(other, _)| other))?;
         if index.is_external("Namespace", "", name) || index.is_namespaced(&object.group, &object.kind) == Some(false) {
             return None;
         }

@@ -1,7 +1,5 @@
 //! Finds what was probably meant when a name leads nowhere.
 
-use rustc_hash::FxHashSet;
-
 use super::spellings;
 use crate::base::config::KindName;
 use crate::base::diagnostic::{Finding, Fix};
@@ -12,7 +10,7 @@ use crate::project::{Project, Target, TargetKind};
 use crate::render::helm::STAND_IN_NAME;
 use crate::rules::{other_targets, outside, vocabulary};
 
-/// Comparing each missing name with every name of a huge namespace would take long.
+/// Among how many names a loose likeness is sought, such as the same words in another order. A typo is found among all.
 const MAX_CANDIDATES: usize = 300;
 
 #[derive(Clone, Copy)]
@@ -83,7 +81,7 @@ pub fn is_renamed(index: &Index, missing: MissingObject) -> bool {
 
 /// Whether the name is a typo of one that is there.
 pub fn is_garbled(index: &Index, missing: MissingObject) -> bool {
-    neighbours(index, missing).any(|found| typo::is_garbled(missing.name, written_name(&found)))
+    similar(index, missing).any(|found| typo::is_garbled(missing.name, found.written_name()))
         || garbled_before_renaming(index, missing).is_some()
 }
 
@@ -94,35 +92,39 @@ pub fn is_clear_typo(index: &Index, missing: MissingObject) -> bool {
     let has_strange_word = |right: &str| vocabulary::meant(index, name, [right]).is_some();
     let is_unused = |found: &Definition| spellings::uses(index, kind, namespace, found.name()).is_none();
     let is_meant = |found: Definition| {
-        let right = written_name(&found);
+        let right = found.written_name();
         name != right && typo::is_garbled(name, right) && (has_strange_word(right) || is_unused(&found))
     };
-    neighbours(index, missing).any(is_meant)
+    similar(index, missing).any(is_meant)
         || spellings::usual(index, kind, namespace, name).is_some_and(|usual| has_strange_word(&usual.value))
 }
 
 /// An object that kustomize has renamed, and its first name, of which the missing name is a typo. kustomize updates
 /// only the references that are spelt right.
 fn garbled_before_renaming<'a>(index: &'a Index, missing: MissingObject) -> Option<(&'a Object, &'a str)> {
-    let mut objects = neighbours(index, missing).filter_map(Definition::manifest);
+    let mut objects = similar(index, missing).filter_map(Definition::manifest);
     objects.find_map(|object| Some((object, object.former_name_garbled_as(missing.name)?)))
 }
 
-/// The objects that may have been meant. What states no namespace goes to `default`, unless its applier names another.
-fn neighbours<'a>(index: &'a Index, missing: MissingObject) -> impl Iterator<Item = Definition<'a>> {
+/// Where the object may have been meant to be. What states no namespace goes to `default`, unless its applier names another.
+fn namespaces(missing: MissingObject<'_>) -> impl Iterator<Item = &str> {
     let fallback = missing.namespace.is_empty().then_some(model::STAND_IN_NAMESPACE);
-    let namespaces = std::iter::once(missing.namespace).chain(fallback);
-    namespaces.flat_map(move |namespace| index.neighbours(&missing.kind.kind, namespace)).take(MAX_CANDIDATES)
+    std::iter::once(missing.namespace).chain(fallback)
+}
+
+/// The objects whose names are a typo away.
+fn similar<'a>(index: &'a Index, missing: MissingObject) -> impl Iterator<Item = Definition<'a>> {
+    namespaces(missing).flat_map(move |namespace| index.similar(&missing.kind.kind, namespace, missing.name))
 }
 
 /// Whether an object has the name but for a typo, or has a similar one and nothing refers to it.
 fn has_misnamed_neighbour(index: &Index, missing: MissingObject) -> bool {
-    let neighbours: Vec<Definition> = neighbours(index, missing).collect();
-    let references = index.references().filter(|(_, reference)| reference.to.kind == missing.kind.kind);
-    let used: FxHashSet<&str> = references.map(|(_, reference)| reference.name.value.as_str()).collect();
-    let unused = neighbours.iter().filter(|found| !used.contains(found.name()));
-    typo::only_typo(missing.name, neighbours.iter().map(written_name)).is_some()
-        || typo::nearest(missing.name, unused.map(written_name)).is_some()
+    let MissingObject { kind, namespace, name } = missing;
+    let others = namespaces(missing).flat_map(|namespace| index.neighbours(&kind.kind, namespace));
+    let neighbours = similar(index, missing).chain(others.take(MAX_CANDIDATES)).collect::<Vec<_>>().into_iter();
+    let unused = neighbours.clone().filter(|found| spellings::uses(index, kind, namespace, found.name()).is_none());
+    typo::only_typo(name, neighbours.map(Definition::written_name)).is_some()
+        || typo::nearest(name, unused.map(Definition::written_name)).is_some()
 }
 
 /// Whether another overlay of `user` has the object, or a file that lies in one of the target's directories.
@@ -237,16 +239,15 @@ fn with_similar_name(index: &Index, missing: MissingObject) -> Option<NearMiss> 
     if namespace.is_empty() {
         candidates.extend(index.of_kind(&kind.group, &kind.kind).take(MAX_CANDIDATES).map(Definition::Manifest));
     }
-    let names = candidates.iter().map(written_name);
+    // A fix must know every rival of the name that it writes.
+    let has_all = candidates.len() < MAX_CANDIDATES;
+    candidates.extend(index.similar(&kind.kind, namespace, name));
+    let names = candidates.iter().copied().map(Definition::written_name);
     let nearest = typo::nearest(name, names.clone())?;
-    let found = candidates.iter().find(|candidate| written_name(candidate) == nearest)?;
-    let is_clear = candidates.len() < MAX_CANDIDATES && typo::clear_match(name, names) == Some(nearest);
+    let found = candidates.iter().find(|candidate| candidate.written_name() == nearest)?;
+    let is_clear = has_all && typo::clear_match(name, names) == Some(nearest);
     Some(NearMiss {
         replacement: is_clear.then(|| nearest.to_owned()),
         ..NearMiss::new(found.span(), "has a similar name", format!("did you mean `{nearest}`?"))
     })
-}
-
-fn written_name<'a>(definition: &Definition<'a>) -> &'a str {
-    definition.manifest().map_or(definition.name(), |object| object.written_name())
 }

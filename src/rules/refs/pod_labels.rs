@@ -2,15 +2,16 @@
 //!
 //! Each label that they ask for is compared with those that the target's pods have, in any namespace.
 
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use crate::analysis::selectors;
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::source::Span;
-use crate::base::typo;
+use crate::base::typo::{self, Candidates};
 use crate::base::yaml::{Entry, Node};
 use crate::kube::is_placeholder;
 use crate::kube::unrendered::Sought;
@@ -28,8 +29,6 @@ const OF_CILIUM: [&str; 5] = [
 ];
 /// Nearly every policy allows the cluster's DNS, whose pods have this label and no manifest.
 const DNS: (&str, &str) = ("k8s-app", "kube-dns");
-/// Comparing each unknown key with every key of a huge target would take long.
-const MAX_COMPARED: usize = 300;
 
 /// A label that a selector asks for.
 #[derive(Clone, Copy)]
@@ -47,8 +46,9 @@ struct Typo {
 /// The labels of a target's pods.
 #[derive(Default)]
 struct PodLabels<'a> {
-    values_by_key: FxHashMap<&'a str, BTreeSet<&'a str>>,
-    keys_by_value: FxHashMap<&'a str, BTreeSet<&'a str>>,
+    values_by_key: BTreeMap<&'a str, BTreeSet<&'a str>>,
+    /// Each label as `key=value`, with its two parts. It is made at the first search for a typo.
+    candidates: OnceCell<Candidates<(&'a str, &'a str)>>,
 }
 
 pub fn check(target: &Target, output: &mut Output) {
@@ -60,8 +60,8 @@ pub fn check(target: &Target, output: &mut Output) {
     }
     let labels = PodLabels::of(index);
     let mut accounted_for = FxHashSet::default();
-    for (owner, wanted) in wanted.filter(|(_, wanted)| !labels.may_have(*wanted)) {
-        if let Some(typo) = labels.typo_in(index, wanted) {
+    for (owner, wanted) in wanted.filter(|(_, wanted)| !labels.has(*wanted)) {
+        if let Some(typo) = labels.typo_in(index, wanted).filter(|_| wanted.placeholder().is_none()) {
             output.add(misspelt(owner, wanted, &typo));
         } else if target.is_in_use() && accounted_for.insert((wanted.key, wanted.value())) {
             match unseen_pods(target, wanted) {
@@ -97,6 +97,11 @@ impl<'a> Wanted<'a> {
     fn value(self) -> &'a str {
         self.entry.value.text()
     }
+
+    /// The key or the value, if it has yet to be filled in.
+    fn placeholder(self) -> Option<&'a str> {
+        [self.key, self.value()].into_iter().find(|text| is_placeholder(text))
+    }
 }
 
 impl std::fmt::Display for Wanted<'_> {
@@ -111,36 +116,46 @@ impl<'a> PodLabels<'a> {
         let mut labels = PodLabels::default();
         for (key, value) in entries.map(|entry| (entry.key.as_str(), entry.value.text())).chain([DNS]) {
             labels.values_by_key.entry(key).or_default().insert(value);
-            labels.keys_by_value.entry(value).or_default().insert(key);
         }
         labels
     }
 
-    fn may_have(&self, wanted: Wanted) -> bool {
+    fn has(&self, wanted: Wanted) -> bool {
         self.values_by_key.get(wanted.key).is_some_and(|values| values.contains(wanted.value()))
-            || is_placeholder(wanted.key)
-            || is_placeholder(wanted.value())
+    }
+
+    /// The keys and values of the labels that are a typo away.
+    fn near(&self, wanted: Wanted) -> Vec<(&'a str, &'a str)> {
+        let candidates = self.candidates.get_or_init(|| {
+            let all = self.values_by_key.iter().flat_map(|(&key, values)| values.iter().map(move |&it| (key, it)));
+            all.map(|(key, value)| (format!("{key}={value}"), (key, value))).collect()
+        });
+        candidates.near(&wanted.to_string()).into_iter().map(|(_, label)| *label).collect()
     }
 
     fn typo_in(&self, index: &Index, wanted: Wanted) -> Option<Typo> {
         let value = wanted.value();
-        let mut keys = self.keys_by_value.get(value).into_iter().flatten().take(MAX_COMPARED);
+        let near = self.near(wanted);
+        let mut keys = near.iter().filter(|(_, other)| *other == value).map(|(key, _)| *key);
         if !self.values_by_key.contains_key(wanted.key)
-            && let Some(&meant) = keys.find(|key| typo::is_garbled(wanted.key, key))
+            && let Some(meant) = keys.find(|key| typo::is_garbled(wanted.key, key))
         {
             return Some(Typo { span: wanted.entry.key_span, meant: meant.into() });
         }
-        let values = self.values_by_key.get(wanted.key).into_iter().flatten().copied();
+        let values = near.iter().filter(|(key, _)| *key == wanted.key).map(|(_, other)| *other);
         let of_a_pod = vocabulary::meant(index, value, values).map(SmolStr::new);
         let meant = of_a_pod.or_else(|| vocabulary::meant_name(index, value))?;
         Some(Typo { span: wanted.entry.value.span, meant })
     }
 }
 
-/// Why pods that have no manifest may have the label.
+/// Why a pod may have the label, though no manifest shows it.
 fn unseen_pods(target: &Target, wanted: Wanted) -> Option<Cause> {
     let index = &target.index;
     let Wanted { key, entry } = wanted;
+    if let Some(text) = wanted.placeholder() {
+        return Some(Cause::Placeholder(text.into()));
+    }
     if model::is_set_at_run_time(entry) || selectors::is_provided_by_cluster("", key, wanted.value()) {
         return Some(Cause::Provided);
     }

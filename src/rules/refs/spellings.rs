@@ -1,23 +1,28 @@
 //! Compares the names in references with each other. That shows a typo also where no object is in the repository.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use crate::base::config::KindName;
+use crate::base::memo::Memo;
 use crate::base::source::Span;
-use crate::base::typo;
+use crate::base::typo::{self, Candidates};
 use crate::base::yaml::Spanned;
 use crate::kube::kinds;
 use crate::model::{Index, Unrendered};
 
-/// Comparing each missing name with every name of a huge namespace would take long.
-const MAX_CANDIDATES: usize = 300;
+type KindAndNamespace = (SmolStr, SmolStr);
 
-/// The names that a target's fields and its charts' values refer to, by kind and namespace.
+/// The names that a target's fields and its charts' values refer to.
 #[derive(Default)]
-struct Spellings(FxHashMap<(SmolStr, SmolStr), BTreeMap<SmolStr, Uses>>);
+struct Spellings {
+    names: FxHashMap<KindAndNamespace, BTreeMap<SmolStr, Uses>>,
+    /// The same, for each place that has been searched for typos.
+    searched: Memo<KindAndNamespace, Arc<Candidates<Uses>>>,
+}
 
 #[derive(Clone, Copy)]
 pub struct Uses {
@@ -39,7 +44,7 @@ impl Spellings {
     }
 
     fn add(&mut self, kind: &KindName, namespace: &str, name: &Spanned<SmolStr>) {
-        let names = self.0.entry((kind.kind.clone(), namespace.into())).or_default();
+        let names = self.names.entry((kind.kind.clone(), namespace.into())).or_default();
         names.entry(name.value.clone()).or_insert(Uses { first: name.span, count: 0 }).count += 1;
     }
 }
@@ -65,15 +70,17 @@ pub fn named_in_values(index: &Index) -> impl Iterator<Item = NamedInValues<'_>>
 /// None if nothing names the object.
 pub fn uses(index: &Index, kind: &KindName, namespace: &str, name: &str) -> Option<Uses> {
     let spellings = index.derived(|| Spellings::of(index));
-    spellings.0.get(&(kind.kind.clone(), namespace.into()))?.get(name).copied()
+    spellings.names.get(&(kind.kind.clone(), namespace.into()))?.get(name).copied()
 }
 
 /// The name of which `name` is a typo, if more fields refer to that one.
 pub fn usual(index: &Index, kind: &KindName, namespace: &str, name: &str) -> Option<Spanned<SmolStr>> {
     let spellings = index.derived(|| Spellings::of(index));
-    let names = spellings.0.get(&(kind.kind.clone(), namespace.into()))?;
+    let place = (kind.kind.clone(), namespace.into());
+    let names = spellings.names.get(&place)?;
     let own_count = names.get(name)?.count;
-    let mut others = names.iter().take(MAX_CANDIDATES).filter(|(_, uses)| uses.count > own_count);
+    let candidates = spellings.searched.get_or_wait(&place, || Arc::new(names.clone().into_iter().collect()));
+    let mut others = candidates.near(name).into_iter().filter(|(_, uses)| uses.count > own_count);
     let (usual, uses) = others.find(|(other, _)| typo::is_garbled(name, other))?;
-    Some(Spanned { value: usual.clone(), span: uses.first })
+    Some(Spanned { value: usual.into(), span: uses.first })
 }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix};
-use crate::base::{typo, wording};
+use crate::base::typo::{self, Candidates};
+use crate::base::wording;
 use crate::model::network::controllers::{Class, Controllers};
 use crate::model::network::gateway;
 use crate::model::{Cause, Index, Lookup, Object};
@@ -17,11 +18,8 @@ pub const RULE: Rule = Rule {
     check: Check::Target(check),
 };
 
-/// Comparing each class with every other of a huge cluster would take long.
-const MAX_COMPARED: usize = 300;
-
-/// How many objects ask for each class, by its kind and its name.
-type Uses<'a> = BTreeMap<(&'a str, &'a str), usize>;
+/// The classes that objects ask for, each with its kind and with how many objects do.
+type Uses<'a> = Candidates<(&'a str, usize)>;
 
 fn check(_: &Analysis, target: &Target, output: &mut Output) {
     let index = &target.index;
@@ -30,10 +28,11 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
         return;
     }
     let controllers = Controllers::of(index);
-    let mut uses: Uses = BTreeMap::new();
+    let mut counts: BTreeMap<(&str, &str), usize> = BTreeMap::new();
     for class in users.clone().filter_map(Class::of) {
-        *uses.entry((class.kind, class.name.text())).or_default() += 1;
+        *counts.entry((class.kind, class.name.text())).or_default() += 1;
     }
+    let uses: Uses = counts.into_iter().map(|((kind, name), count)| (name, (kind, count))).collect();
     for user in users {
         match Class::of(user) {
             Some(class) => check_class(target, &controllers, &uses, user, &class, output),
@@ -67,9 +66,7 @@ fn check_class(
         Lookup::Absent => None,
     };
     let may_be_a_typo = matches!(cause, None | Some(Cause::Unrendered(_) | Cause::NoCluster | Cause::Infrastructure));
-    let own_count = uses[&(class.kind, name)];
-    let others = uses.iter().take(MAX_COMPARED).filter(|((kind, _), count)| *kind == class.kind && **count > own_count);
-    let known = names(index, class.kind).chain(others.map(|((_, other), _)| *other));
+    let known = names(index, class.kind).chain(more_used(uses, class));
     let meant = controllers.misspelt(class).or_else(|| vocabulary::meant(index, name, known)).filter(|_| may_be_a_typo);
     match cause {
         Some(cause) if meant.is_none() => {
@@ -82,6 +79,15 @@ fn check_class(
             output.add(unknown(user, class, known.iter().copied()));
         }
     }
+}
+
+/// The classes with a similar name that more objects ask for.
+fn more_used<'a>(uses: &'a Uses, class: &Class) -> Vec<&'a str> {
+    let name = class.name.text();
+    let mut similar = uses.near(name);
+    similar.retain(|(_, (kind, _))| *kind == class.kind);
+    let own_count = similar.iter().find(|(other, _)| *other == name).map_or(0, |(_, (_, count))| *count);
+    similar.into_iter().filter(|(_, (_, count))| *count > own_count).map(|(other, _)| other).collect()
 }
 
 fn names<'a>(index: &'a Index, kind: &str) -> impl Iterator<Item = &'a str> + Clone {

@@ -19,7 +19,7 @@ pub const RULE: Rule = Rule {
     check: Check::Target(check),
 };
 
-/// With how many namespaces a name is compared that may be a typo.
+/// Among how many namespaces a hint is sought.
 const MAX_COMPARED: usize = 300;
 
 /// A target's namespaces by their labels, so that no selector is tried on all of them.
@@ -87,9 +87,8 @@ impl<'a> Namespaces<'a> {
         // A namespace that nothing here uses may still be made, and is likely to be labelled with its name.
         let unused = selector.mentioned_values().filter(|name| self.labels.namespace(name).is_none());
         // Nothing makes a garbled form of a name that is there.
-        let is_garbled = |name: &str| {
-            index.neighbours("Namespace", "").take(MAX_COMPARED).any(|it| typo::is_garbled(name, it.name()))
-        };
+        let is_garbled =
+            |name: &str| index.similar("Namespace", "", name).iter().any(|it| typo::is_garbled(name, it.name()));
         let made =
             unused.filter(|name| !is_garbled(name)).find_map(|name| match index.find("", "Namespace", "", name) {
                 Lookup::Present(_) => Some(Cause::Provided),

@@ -180,3 +180,30 @@ fn outside_a_cluster_a_class_is_reported_only_if_it_is_misspelt() {
     assert_warns(&with("intenal"), "traffic/unknown-class", "internal");
     assert_only_lists(&with("external"), "Unchecked");
 }
+
+/// Enough names that come before the one that is meant, in any order.
+fn many(make: impl Fn(&str) -> String) -> String {
+    (0..1200).map(|number| make(&format!("a{number}"))).collect()
+}
+
+#[test]
+fn a_typo_is_found_among_any_number_of_names() {
+    let volume = |name: &str| cluster_wide("v1", "PersistentVolume", name, "spec: {}");
+    let claim = object("v1", "PersistentVolumeClaim", "data", "volumeName: pictres");
+    assert_warns(&in_cluster(&[&many(volume), &volume("pictures"), &claim]), "refs/missing-object", "`pictures`");
+
+    let policy = object("networking.k8s.io/v1", "NetworkPolicy", "a", "podSelector: {matchLabels: {app: pictres}}");
+    let found = in_cluster(&[&many(|name| pod(name, "")), &pod("pictures", ""), &policy]);
+    assert_warns(&found, "refs/unmatched-selector", "`pictures`");
+
+    let namespace = |name: &str| cluster_wide("v1", "Namespace", name, "spec: {}");
+    let user = pod("web", "").replace("namespace: default", "namespace: pictres");
+    let found = check(&format!("{LOOSE}{}{}{user}", many(namespace), namespace("pictures")));
+    assert_warns(&found, "refs/missing-namespace", "`pictures`");
+}
+
+#[test]
+fn a_label_that_is_filled_in_later_is_listed() {
+    let policy = object("networking.k8s.io/v1", "NetworkPolicy", "a", "podSelector: {matchLabels: {app: __APP__}}");
+    assert_only_lists(&in_cluster(&[&pod("web", ""), &policy]), "Unchecked the name `__APP__`");
+}

@@ -1,5 +1,12 @@
 //! Finds the name that a misspelt one was meant to be.
 
+mod candidates;
+
+pub use candidates::Candidates;
+
+/// Kubernetes allows 253 characters in a name. A longer text is not searched for typos, which would take long.
+const LONGEST_NAME: usize = 300;
+
 /// The candidate that `wrong` is most likely a typo for, if any is close.
 pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let lower = wrong.to_lowercase();
@@ -45,7 +52,6 @@ pub fn clear_match<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str
 /// number or a very short word, as `db-1` and `db-2` or `web-eu` and `web-es` do, are names of two things.
 fn is_misspelling(wrong: &str, right: &str) -> bool {
     const SHORTEST_WORD: usize = 3;
-    const LONGEST_NAME: usize = 300;
     if wrong == right || wrong.len() > LONGEST_NAME || wrong.len().abs_diff(right.len()) > SHORTEST_WORD {
         return false;
     }
@@ -109,7 +115,7 @@ pub fn is_garbled(key: &str, name: &str) -> bool {
 /// same words in another order, then a longer or shorter form of the name.
 fn distance(a: &str, b: &str) -> Option<usize> {
     let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
-    if long.len() > 300 {
+    if long.len() > LONGEST_NAME {
         return None;
     }
     let most = (short.len() / 3).clamp(1, 4);

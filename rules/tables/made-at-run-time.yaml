@@ -240,6 +240,7 @@
   names: ["{spec.targetRef.name}", "{spec.targetRef.name}-primary", "{spec.targetRef.name}-canary"]
 - {by: Canary.flagger.app, makes: Deployment.apps, name: "{spec.targetRef.name}-primary"}
 - {by: Gateway.gateway.networking.k8s.io, makes: [Service, Deployment.apps], names: ["{metadata.name}", "{metadata.name}-{spec.gatewayClassName}", "cilium-gateway-{metadata.name}"]}
+- {by: ServiceEntry.networking.istio.io, makes: Hostname.networking.istio.io, namespace: "*", name: "{spec.hosts.*}"}
 - {by: Service.serving.knative.dev, makes: Service}
 - {by: KnativeServing.operator.knative.dev, makes: ServiceAccount, names: [controller, activator]}
 - {by: KnativeServing.operator.knative.dev, when: spec.ingress.kourier.enabled=true, makes: Service, names: [kourier, kourier-internal]}

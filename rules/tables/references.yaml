@@ -77,9 +77,11 @@
 - from: *routes
   at: spec.rules.*.backendRefs.*
   # Controllers make ServiceImports, and Traefik's own services have an `@`.
-  when: [kind, "!kind=Service", "!kind=ServiceImport", "!name~@"]
+  when: [kind, "!kind=Service", "!kind=ServiceImport", "!kind=Hostname", "!name~@"]
   to: "*.*"
   shared: true
+# Istio's Hostname is no object. It is the host of a ServiceEntry in any namespace, or the full name of a Service.
+- {from: *routes, at: spec.rules.*.backendRefs.*, when: [kind=Hostname, "!name~.svc."], to: Hostname.networking.istio.io, shared: true}
 - from: *routes
   at: spec.parentRefs.*
   to: [Gateway.gateway.networking.k8s.io, ListenerSet.gateway.networking.k8s.io, Service]
@@ -156,7 +158,7 @@
 # Flux
 - from: [Kustomization.kustomize.toolkit.fluxcd.io, HelmRelease.helm.toolkit.fluxcd.io, HelmChart.source.toolkit.fluxcd.io, ImageUpdateAutomation.image.toolkit.fluxcd.io, ArtifactGenerator.source.extensions.fluxcd.io]
   at: [spec.sourceRef, spec.chart.spec.sourceRef, spec.chartRef, spec.sources.*]
-  to:
+  to: &sources
     - GitRepository.source.toolkit.fluxcd.io
     - OCIRepository.source.toolkit.fluxcd.io
     - HelmRepository.source.toolkit.fluxcd.io
@@ -164,6 +166,7 @@
     - Bucket.source.toolkit.fluxcd.io
     - ExternalArtifact.source.toolkit.fluxcd.io
   shared: true
+- {from: Terraform.infra.contrib.fluxcd.io, at: spec.sourceRef, to: *sources, shared: true}
 - {from: GitRepository.source.toolkit.fluxcd.io, at: spec.include.*.repository, to: GitRepository.source.toolkit.fluxcd.io, shared: true}
 - {from: HelmRelease.helm.toolkit.fluxcd.io, at: spec.valuesFrom.*, to: [ConfigMap, Secret], key: ["{valuesKey}", values.yaml]}
 - {from: Kustomization.kustomize.toolkit.fluxcd.io, at: spec.postBuild.substituteFrom.*, to: [ConfigMap, Secret], shared: true}
@@ -188,6 +191,12 @@
 
 # Argo CD keeps its projects in its own namespace, wherever the Application is.
 - {from: Application.argoproj.io, at: spec.project, to: AppProject.argoproj.io, namespace: "*", shared: true}
+- {from: ApplicationSet.argoproj.io, at: spec.generators.**.configMapRef, to: ConfigMap, shared: true}
+- from: ApplicationSet.argoproj.io
+  at: [spec.generators.**.tokenRef, spec.generators.**.accessTokenRef, spec.generators.**.passwordRef]
+  to: Secret
+  name: "{secretName}"
+  shared: true
 
 # cert-manager
 - {from: Certificate.cert-manager.io, at: spec.issuerRef, to: [Issuer.cert-manager.io, ClusterIssuer.cert-manager.io], shared: true}

@@ -122,10 +122,20 @@ impl<'a> Router<'a> {
                 None => (definitions[0].unseen_pods(), definitions[0].span()),
             },
         };
-        let protocol = if let ServicePort::Number(_, Some(protocol)) = wanted { protocol } else { Protocol::Tcp };
+        let protocols = match wanted {
+            ServicePort::Number(_, Some(protocol)) => vec![protocol],
+            _ => vec![Protocol::Tcp, Protocol::Udp],
+        };
+        // Cilium's proxy holds the caller to its policies for the backend that it picks, which may be in any namespace:
+        // `EnforcePolicyOnL7Lb` in pkg/ciliumenvoyconfig/cec_resource_parser.go.
+        let to = if name.starts_with("cilium-gateway-") || name.starts_with("cilium-ingress") {
+            Endpoint::new(title, span, EndpointKind::Anything(cause))
+        } else {
+            Endpoint::unseen(title, span, or_default(namespace), Node::default(), cause)
+        };
         Lookup::Present(vec![Destination {
-            to: Arc::new(Endpoint::unseen(title, span, or_default(namespace), Node::default(), cause)),
-            ports: vec![(Port { protocol, number: None }, None)],
+            to: Arc::new(to),
+            ports: protocols.into_iter().map(|protocol| (Port { protocol, number: None }, None)).collect(),
             service: Some((or_default(namespace).to_owned(), name.to_owned())),
         }])
     }

@@ -58,6 +58,8 @@ pub enum Cause {
     NoCluster,
     /// It is a class or a volume, which a cloud or a provisioner makes as often as a manifest does.
     Infrastructure,
+    /// A container may listen on a port that it does not declare.
+    UndeclaredPort,
     /// The name that is looked up has yet to be filled in.
     Placeholder(SmolStr),
 }
@@ -133,6 +135,12 @@ impl Cause {
                 what: "classes and volumes without a manifest".to_owned(),
                 reason: "a cloud, a distribution or a provisioner may make them".to_owned(),
                 remedy: "check that the cluster has them, and list them under `external` in .seaworthy.yaml",
+                span,
+            },
+            Cause::UndeclaredPort => Unchecked {
+                what: "ports that no container declares".to_owned(),
+                reason: "a Service or a probe calls them, and only the image knows where it listens".to_owned(),
+                remedy: "check that it listens there, and add the port to the container's `ports`",
                 span,
             },
             Cause::Placeholder(text) => Unchecked {

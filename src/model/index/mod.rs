@@ -448,6 +448,11 @@ impl Index {
         self.all_references().optional.iter().map(|(position, reference)| (&self.objects[*position], reference))
     }
 
+    /// The references of one object, also the optional ones.
+    pub fn references_from(&self, object: &Object) -> Vec<Reference> {
+        references::of(object, self.pod(object), &self.reference_rows)
+    }
+
     /// `position` is one in [`Index::objects`].
     fn references_of(&self, position: usize) -> impl Iterator<Item = &Reference> {
         let all = &self.all_references().required;

@@ -135,7 +135,9 @@ fn meant_verb(written: &str, is_built_in: bool) -> Option<&'static str> {
     for known in VERBS.into_iter().chain(SPECIAL_VERBS) {
         let allowed_edits = if known.len() > 6 { 2 } else { 1 };
         let is_near = strsim::osa_distance(known, written) <= allowed_edits;
-        if known == written || (is_near && (is_built_in || known.len() > 4)) {
+        // A short verb with another letter may be a verb of its own, as `set` is beside `get`.
+        let has_same_letters = written.chars().all(|letter| known.contains(letter));
+        if known == written || (is_near && (is_built_in || known.len() > 4 || has_same_letters)) {
             return Some(known);
         }
     }

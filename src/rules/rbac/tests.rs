@@ -630,3 +630,14 @@ fn a_right_that_only_a_nested_operator_asks_for_is_unchecked() {
     assert!(found.contains("ask to get glazes"), "{found}");
     assert!(!granting("kilns, clays").contains("nested operators"));
 }
+
+#[test]
+fn a_short_verb_of_a_custom_resource_is_a_typo_unless_it_has_another_letter() {
+    let with = |verb: &str| {
+        let rule = format!("{{apiGroups: [example.com], resources: [widgets], verbs: [{verb}]}}");
+        check(&format!("#- role.yaml\n{}", role("", "odd", &rule)))
+    };
+    assert!(with("lis").contains("did you mean `list`?"));
+    assert!(with("gte").contains("did you mean `get`?"));
+    assert_eq!(with("set"), "");
+}

@@ -71,6 +71,7 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
         match look_up(&target.index, user, reference) {
             Lookup::Present(definitions) => {
                 output.add_all(never_applied(target, user, reference, &definitions));
+                output.add_all(other_kind_of_bootstrap(&target.index, user, reference, &definitions));
                 continue;
             }
             Lookup::Absent => {}
@@ -131,6 +132,29 @@ fn never_applied(target: &Target, user: &Object, reference: &Reference, definiti
         .external(&ignored.kind, &ignored.namespace, &ignored.name)
         .help("write `IfNotPresent` to have it applied once, or list it under `external` if it is made elsewhere");
     Some(finding.mendable())
+}
+
+/// The source `flux-system` counts as there, whatever its kind. A manifest of it shows which kind it has.
+fn other_kind_of_bootstrap(
+    index: &Index,
+    user: &Object,
+    reference: &Reference,
+    found: &[Definition],
+) -> Option<Finding> {
+    let Reference { to, namespace, name, .. } = reference;
+    if to.group != SOURCE_GROUP || !found.iter().all(|definition| definition.comes_with_cluster()) {
+        return None;
+    }
+    let mut namesakes = index.manifests_named(&name.value).into_iter();
+    let actual = namesakes.find(|object| object.group == SOURCE_GROUP && object.namespace == *namespace)?;
+    let missing = model::title(&to.kind, namespace, &name.value);
+    let message = format!("{} needs {missing}, but the bootstrap makes a source of another kind", user.title());
+    let finding = Finding::warning(name.span.or(user.span()), message)
+        .about(user.subject())
+        .key("other-kind", &[&missing])
+        .label(actual.span(), format!("this is of kind {}", actual.kind))
+        .help(format!("did you mean the {} of that name?", actual.kind));
+    (actual.kind != to.kind && !index.is_external(&to.kind, namespace, &name.value)).then_some(finding)
 }
 
 /// `flux bootstrap` applies a cluster's `flux-system` directory, also where the cluster's kustomization leaves it out.

@@ -1,5 +1,6 @@
 //! A port is named that its Service, Gateway or pod does not have.
 
+use super::port_numbers;
 use crate::analysis::Analysis;
 use crate::analysis::selectors::Selection;
 use crate::base::diagnostic::{Finding, Fix, Severity};
@@ -34,6 +35,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
             check_probes(object, container, output);
         }
     }
+    port_numbers::check(analysis, target, output);
 }
 
 /// The ports of one Service, Gateway, pod or container.

@@ -22,6 +22,7 @@ mod moved_sealed_secret;
 mod near_miss;
 mod optional;
 mod pod_labels;
+mod port_numbers;
 mod spellings;
 #[cfg(test)]
 mod tests;

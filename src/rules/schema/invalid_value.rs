@@ -2,6 +2,7 @@
 
 use smol_str::SmolStr;
 
+use super::durations;
 use super::wording::at_path;
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Fix, Safety, Unchecked};
@@ -29,6 +30,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
             output.add(finding(object, violation, error));
         }
     }
+    durations::check(target, output);
     let files = &analysis.project.workspace.files;
     output.unchecked.extend(analysis.validation(target).blanks.iter().map(|blank| unchecked(files, blank)));
 }

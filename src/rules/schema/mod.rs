@@ -4,6 +4,7 @@ mod broken_template;
 mod cannot_start;
 mod deprecated_api;
 mod duplicate_key;
+mod durations;
 mod invalid_value;
 mod missing_field;
 mod no_namespace;

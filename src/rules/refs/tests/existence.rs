@@ -511,3 +511,40 @@ fn a_role_of_another_target_hides_no_typo() {
     assert!(lint("manger").contains("Warning[rbac/missing-role]"), "{}", lint("manger"));
     assert!(!lint("reader").contains("[rbac/missing-role]"), "{}", lint("reader"));
 }
+
+#[test]
+fn a_backend_of_istio_may_be_the_host_of_a_service_entry() {
+    let entry = object("networking.istio.io/v1", "ServiceEntry", "a", "hosts: [a.example.com, '*.example.org']");
+    let to = |host: &str| {
+        let backend = format!("{{group: networking.istio.io, kind: Hostname, name: {host}, port: 443}}");
+        let spec = format!("rules: [{{backendRefs: [{backend}]}}]");
+        [entry.clone(), object("gateway.networking.k8s.io/v1", "HTTPRoute", "a", &spec)]
+    };
+    assert_broken(&to("a.example.com"), &[]);
+    assert_broken(&to("kubernetes.default.svc.cluster.local"), &[]);
+    assert_broken(&to("b.example.com"), &["refs/missing-object"]);
+}
+
+#[test]
+fn the_source_of_the_bootstrap_has_one_kind() {
+    let with = |kind: &str| {
+        let origin = "interval: 1m, url: 'https://a.example'";
+        let source = object("source.toolkit.fluxcd.io/v1", "GitRepository", "flux-system", origin);
+        let spec = format!("sourceRef: {{kind: {kind}, name: flux-system}}");
+        let user = object("infra.contrib.fluxcd.io/v1alpha2", "Terraform", "a", &spec);
+        [source, user].map(|it| it.replace("namespace: default", "namespace: flux-system"))
+    };
+    assert_broken(&with("GitRepository"), &[]);
+    assert_broken(&with("OCIRepository"), &["refs/missing-source"]);
+}
+
+#[test]
+fn a_generator_needs_its_plugin_and_its_token() {
+    let with = |generator: &str| {
+        let spec = format!("generators: [{{matrix: {{generators: [{generator}, {{clusters: {{}}}}]}}}}]");
+        crate::testing::check(&format!("{CLUSTER}{}", object("argoproj.io/v1alpha1", "ApplicationSet", "a", &spec)))
+    };
+    assert!(with("{plugin: {configMapRef: {name: teams}}}").contains("needs ConfigMap default/teams"));
+    let pull_requests = "{pullRequest: {github: {tokenRef: {secretName: github, key: token}}}}";
+    assert!(with(pull_requests).contains("needs Secret default/github"));
+}

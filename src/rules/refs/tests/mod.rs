@@ -1,6 +1,7 @@
 //! Tests that span several of the `refs/` rules.
 
 mod existence;
+mod ports;
 mod typos;
 
 const CLUSTER: &str = "#- clusters/prod/sync.yaml\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n\

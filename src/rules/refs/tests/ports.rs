@@ -1,0 +1,78 @@
+//! Ports that are given by number.
+
+use super::{CLUSTER, object};
+use crate::testing::check;
+
+const LISTED: &str = "Unchecked ports that no container declares";
+
+fn pod(container: &str) -> String {
+    object("v1", "Pod", "web", &format!("containers: [{{name: a, image: a, {container}}}]"))
+        .replace("namespace: default", "namespace: default, labels: {app: web}")
+}
+
+fn service(name: &str, ports: &str) -> String {
+    object("v1", "Service", name, &format!("selector: {{app: web}}, ports: [{ports}]"))
+}
+
+fn found(objects: &[String]) -> String {
+    check(&format!("{CLUSTER}{}", objects.concat()))
+}
+
+#[track_caller]
+fn assert_reported(objects: &[String], advice: &str) {
+    let found = found(objects);
+    assert!(found.contains("Warning[refs/missing-port]") && found.contains(advice), "{found}");
+}
+
+#[track_caller]
+fn assert_listed(objects: &[String]) {
+    let found = found(objects);
+    assert!(found.contains(LISTED) && !found.contains("Warning["), "{found}");
+}
+
+#[test]
+fn a_service_that_misses_the_port_of_its_pods_is_reported() {
+    let web = pod("ports: [{containerPort: 8080}, {name: metrics, containerPort: 9090}]");
+    assert_eq!(found(&[web.clone(), service("web", "{port: 80, targetPort: 8080}")]), "");
+    assert_reported(&[web.clone(), service("web", "{port: 80, targetPort: 3000}")], "`targetPort: 8080`");
+    assert_reported(&[web.clone(), service("web", "{port: 80}")], "`targetPort: 8080`");
+    assert_reported(&[web, service("web", "{name: metrics, port: 9091}")], "`targetPort: 9090`");
+}
+
+#[test]
+fn a_port_beside_the_declared_ones_is_only_listed() {
+    let web = pod("ports: [{name: http, containerPort: 8080}, {name: health, containerPort: 8081}]");
+    assert_listed(&[web.clone(), service("web", "{port: 80, targetPort: http}"), service("logs", "{port: 514}")]);
+    assert_listed(&[web.clone(), service("web-metrics", "{port: 9090}")]);
+    assert_listed(&[web.clone(), service("web", "{port: 514, protocol: UDP}")]);
+    assert_listed(&[web, service("web", "{name: a, port: 4317}, {name: b, port: 4318}")]);
+}
+
+#[test]
+fn the_settings_of_a_pod_may_show_that_it_listens_on_a_port() {
+    let with = |more: &str| {
+        let settings =
+            "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: s, namespace: default}, data: {P: '3000'}}\n";
+        found(&[
+            pod(&format!("ports: [{{containerPort: 80}}], {more}")),
+            service("web", "{port: 3000}"),
+            settings.into(),
+        ])
+    };
+    assert_eq!(with("args: ['--listen=:3000']"), "");
+    assert_eq!(with("envFrom: [{configMapRef: {name: s}}]"), "");
+    assert!(with("args: ['--timeout=30000']").contains("Warning[refs/missing-port]"));
+    assert_eq!(found(&[pod("args: []"), service("web", "{port: 3000}")]), "");
+}
+
+#[test]
+fn a_probe_is_reported_if_another_makes_the_same_call_to_a_declared_port() {
+    let with = |path: &str, port: u16| {
+        let liveness = "livenessProbe: {httpGet: {path: /up, port: http}}";
+        let readiness = format!("readinessProbe: {{httpGet: {{path: {path}, port: {port}}}}}");
+        [pod(&format!("ports: [{{name: http, containerPort: 8080}}], {liveness}, {readiness}"))]
+    };
+    assert_eq!(found(&with("/up", 8080)), "");
+    assert_reported(&with("/up", 80), "`port: http`");
+    assert_listed(&with("/ready", 8181));
+}

@@ -84,3 +84,9 @@ pub fn has_argo_settings(project: &Project) -> bool {
 pub fn argo_has_global_projects(project: &Project) -> bool {
     any_setting(project, |text| has_outside_comments(text, "globalProjects"))
 }
+
+/// Whether some AppProject takes Applications from other namespaces. A chart's values may say so too.
+pub fn argo_admits_other_namespaces(project: &Project) -> bool {
+    // The CRD of AppProject has the word too.
+    any_setting(project, |text| has_outside_comments(text, "sourceNamespaces") && !text.contains("openAPIV3Schema"))
+}

@@ -58,6 +58,8 @@ pub enum Cause {
     NoCluster,
     /// It is a class or a volume, which a cloud or a provisioner makes as often as a manifest does.
     Infrastructure,
+    /// The target has neither the namespace of a host nor a Service of its name.
+    ForeignHost,
     /// A container may listen on a port that it does not declare.
     UndeclaredPort,
     /// The name that is looked up has yet to be filled in.
@@ -137,9 +139,16 @@ impl Cause {
                 remedy: "check that the cluster has them, and list them under `external` in .seaworthy.yaml",
                 span,
             },
+            Cause::ForeignHost => Unchecked {
+                what: "hosts that may be examples, or in another cluster".to_owned(),
+                reason: "the cluster has neither their namespace nor a Service of their name".to_owned(),
+                remedy: "check that they resolve, and list their Services under `external` in .seaworthy.yaml",
+                span,
+            },
             Cause::UndeclaredPort => Unchecked {
                 what: "ports that no container declares".to_owned(),
-                reason: "a Service or a probe calls them, and only the image knows where it listens".to_owned(),
+                reason: "a Service, a probe or a policy names them, and only the image knows where it listens"
+                    .to_owned(),
                 remedy: "check that it listens there, and add the port to the container's `ports`",
                 span,
             },

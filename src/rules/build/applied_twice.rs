@@ -5,11 +5,11 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Analysis;
-use crate::base::diagnostic::Finding;
+use crate::base::diagnostic::{Finding, Unchecked};
 use crate::base::source::{Files, Place};
-use crate::deploy;
+use crate::deploy::{self, argo};
 use crate::kube;
-use crate::model::Object;
+use crate::model::{Definition, Object};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
 
@@ -27,6 +27,7 @@ struct Applied<'a> {
 }
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
+    let files = &analysis.project.workspace.files;
     let mut first_by_identity: FxHashMap<[&str; 4], Applied> = FxHashMap::default();
     for object in target.index.objects() {
         let Some(owner) = &target.units[object.unit].declared_by else { continue };
@@ -35,12 +36,42 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
         }
         let applied = Applied { object, owner };
         match first_by_identity.entry([&object.group, &object.kind, &object.namespace, &object.name]) {
-            Entry::Occupied(first) => output.add(conflict(&analysis.project.workspace.files, *first.get(), applied)),
+            Entry::Occupied(first) => match alternative_roots(files, target, first.get().owner, owner) {
+                Some(entry) => output.hidden.push((entry, format!("the second definition of {}", object.title()))),
+                None => output.add(conflict(files, *first.get(), applied)),
+            },
             Entry::Vacant(vacant) => {
                 vacant.insert(applied);
             }
         }
     }
+}
+
+/// Root Applications often lie side by side, one for each cluster, and each is applied by hand. Their directories then
+/// have files of the same names, such as `aws/web.yaml` and `azure/web.yaml`.
+fn alternative_roots(files: &Files, target: &Target, one: &Object, other: &Object) -> Option<Unchecked> {
+    let root_of = |owner: &Object| {
+        applier(target, owner).filter(|root| argo::is_application(root) && applier(target, root).is_none())
+    };
+    let path_of = |owner: &Object| Some(files.of(owner.node.span_of("kind"))?.path.clone());
+    let first_root = root_of(one)?;
+    let second_root = root_of(other).filter(|root| root.name != first_root.name)?;
+    let first_path = path_of(one)?;
+    let second_path = path_of(other).filter(|path| *path != first_path)?;
+    let are_parallel = first_path.file_name() == second_path.file_name()
+        && first_path.ancestors().nth(2) == second_path.ancestors().nth(2);
+    are_parallel.then(|| Unchecked {
+        what: format!("whether {} and {} go to one cluster", first_root.title(), second_root.title()),
+        reason: "they deploy the same objects from directories that are laid out alike".to_owned(),
+        remedy: "if each has its own cluster, give each its own directory",
+        span: second_root.span(),
+    })
+}
+
+/// The object whose unit applies the manifest of `owner`.
+fn applier<'a>(target: &'a Target, owner: &Object) -> Option<&'a Object> {
+    let mut manifests = target.index.named(&owner.kind, &owner.name).filter_map(Definition::manifest);
+    target.units[manifests.find(|it| it.namespace == owner.namespace)?.unit].declared_by.as_ref()
 }
 
 fn conflict(files: &Files, first: Applied, second: Applied) -> Finding {

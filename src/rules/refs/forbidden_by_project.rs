@@ -1,5 +1,6 @@
 //! An Argo CD Application does something that its AppProject does not permit.
 
+use super::stray_application;
 use crate::analysis::app_projects::{self, Forbidden, What};
 use crate::analysis::{Analysis, build_options};
 use crate::base::diagnostic::{Finding, Severity, Unchecked};
@@ -30,6 +31,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
         }
         output.add(finding);
     }
+    stray_application::check(analysis.project, target, output);
 }
 
 fn finding(Forbidden { application, project, what }: &Forbidden) -> Finding {

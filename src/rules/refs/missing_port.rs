@@ -1,6 +1,6 @@
 //! A port is named that its Service, Gateway or pod does not have.
 
-use super::port_numbers;
+use super::{policy_ports, port_numbers};
 use crate::analysis::Analysis;
 use crate::analysis::selectors::Selection;
 use crate::base::diagnostic::{Finding, Fix, Severity};
@@ -36,6 +36,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
         }
     }
     port_numbers::check(analysis, target, output);
+    policy_ports::check(analysis, target, output);
 }
 
 /// The ports of one Service, Gateway, pod or container.

@@ -22,8 +22,10 @@ mod moved_sealed_secret;
 mod near_miss;
 mod optional;
 mod pod_labels;
+mod policy_ports;
 mod port_numbers;
 mod spellings;
+mod stray_application;
 #[cfg(test)]
 mod tests;
 mod two_producers;

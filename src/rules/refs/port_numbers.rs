@@ -227,7 +227,8 @@ fn wrong_target_port(service: &Object, wanted: &Node, workload: &Object, meant: 
     let number = wanted.text();
     let declared = &meant["containerPort"];
     let message = format!("{} sends to port {number}, which {} does not declare", service.title(), workload.title());
-    Finding::warning(wanted.span, message)
+    Finding::warning(wanted.span, &message)
+        .grouped_by(message)
         .about(service.subject())
         .key("undeclared-port", &[number])
         .caption("no container declares this port")

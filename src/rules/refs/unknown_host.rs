@@ -38,7 +38,7 @@ impl Host<'_> {
 }
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
-    if target.kind != TargetKind::Cluster {
+    if target.kind != TargetKind::Cluster && !target.is_in_use() {
         return;
     }
     let project = analysis.project;
@@ -55,13 +55,13 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
                     output.hide(&Cause::NoCluster, host.title(), string.span);
                     continue;
                 }
-                if !seen.insert((service, namespace)) || !is_of_this_cluster(&target.index, &host) {
+                if !seen.insert((service, namespace)) {
                     continue;
                 }
                 let cause = match target.index.find("", "Service", namespace, service) {
                     Lookup::Present(_) => continue,
                     Lookup::Unknown(cause) => Some(cause),
-                    Lookup::Absent => partly_rendered.get(namespace).cloned(),
+                    Lookup::Absent => partly_rendered.get(namespace).cloned().or_else(|| unseen_maker(target, &host)),
                 };
                 match cause.or_else(|| possible_maker(project, target, object, ("", "Service"), namespace, service)) {
                     Some(cause) => output.hide(&cause, host.title(), string.span),
@@ -79,6 +79,16 @@ fn is_searched(object: &Object) -> bool {
 
 fn is_for_another_cluster(object: &Object) -> bool {
     deploy::reconciler(object).is_some_and(|reconciler| reconciler.destination(object).is_some())
+}
+
+/// Why the host may resolve, though the target has no such Service. Only a cluster is complete, but hardly any
+/// Service has a garbled form of a name that the target has.
+fn unseen_maker(target: &Target, host: &Host) -> Option<Cause> {
+    if target.kind == TargetKind::Cluster {
+        return (!is_of_this_cluster(&target.index, host)).then_some(Cause::ForeignHost);
+    }
+    let missing = MissingObject { kind: &KindName::of("Service"), namespace: host.namespace, name: host.service };
+    (!near_miss::is_garbled(&target.index, missing)).then_some(Cause::NoCluster)
 }
 
 /// A host of which the repository knows neither part is an example, or someone else's.

@@ -1,4 +1,5 @@
 use super::{SETTINGS, assert_reports, cluster};
+use crate::testing::check;
 
 const ANY_REPOSITORY: &str = "sourceRepos: ['*']";
 const ANYWHERE: &str = "destinations: [{server: '*', namespace: '*'}]";
@@ -140,4 +141,42 @@ fn the_default_project_keeps_the_lists_that_its_manifest_leaves_out() {
     assert_reports(&default(&[]), &[]);
     assert_reports(&default(&["sourceRepos: []"]), &["Application argocd/web reads"]);
     assert_reports(&default(&["clusterResourceWhitelist: []"]), &["applies the kind ClusterRole"]);
+}
+
+#[test]
+fn the_project_default_takes_only_the_applications_beside_argo_cd() {
+    let with = |namespace: &str, more: &str| {
+        let second = format!(
+            "---\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: jobs, namespace: {namespace}}}\n\
+             spec: {{project: default, HERE, source: {{REPO, path: apps/jobs}}}}\n\
+             #- apps/jobs/a.yaml\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: jobs}}}}\n{SETTINGS}{more}"
+        );
+        cluster("Application", "project: default, HERE, source: {REPO, path: apps/web}", &second)
+    };
+    assert_reports(&with("argocd", ""), &[]);
+    assert_reports(&with("default", ""), &["Warning[refs/forbidden-by-project] Application default/jobs lies in"]);
+    let values = "#- setup/values.yaml\nprojects: {default: {sourceNamespaces: ['*']}}\n";
+    assert_reports(&with("default", values), &[]);
+    assert!(check(&with("default", values)).contains("Unchecked whether Argo CD takes"));
+}
+
+#[test]
+fn roots_whose_directories_are_alike_may_be_for_different_clusters() {
+    let application = |file: &str, name: &str, path: &str| {
+        format!(
+            "#- {file}\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}, namespace: argocd}}\n\
+             spec: {{project: default, HERE, source: {{REPO, path: {path}}}}}\n"
+        )
+    };
+    let with = |second_file: &str| {
+        let files = [
+            application("clusters/prod/azure.yaml", "azure", "sets/azure"),
+            application("sets/aws/shop.yaml", "aws-shop", "apps/web"),
+            application(second_file, "azure-shop", "apps/web"),
+        ];
+        cluster("Application", "project: default, HERE, source: {REPO, path: sets/aws}", &(files.concat() + SETTINGS))
+    };
+    assert_reports(&with("sets/azure/shop.yaml"), &[]);
+    assert!(check(&with("sets/azure/shop.yaml")).contains("Unchecked whether Application"));
+    assert_reports(&with("sets/azure/store.yaml"), &["Warning[build/applied-twice]"]);
 }

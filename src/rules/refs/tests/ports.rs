@@ -76,3 +76,20 @@ fn a_probe_is_reported_if_another_makes_the_same_call_to_a_declared_port() {
     assert_reported(&with("/up", 80), "`port: http`");
     assert_listed(&with("/ready", 8181));
 }
+
+#[test]
+fn a_policy_must_allow_the_port_of_the_pod() {
+    let with = |spec: &str| {
+        let policy = object("networking.k8s.io/v1", "NetworkPolicy", "a", spec);
+        [pod("ports: [{containerPort: 8080}]"), service("web", "{port: 80, targetPort: 8080}"), policy]
+    };
+    let ingress =
+        |ports: &str| with(&format!("podSelector: {{matchLabels: {{app: web}}}}, ingress: [{{ports: [{ports}]}}]"));
+    assert_eq!(found(&ingress("{port: 8080}")), "");
+    assert_reported(&ingress("{port: 80}"), "`port: 8080`");
+    assert_listed(&ingress("{port: 80}, {port: 8080}"));
+    assert_listed(&ingress("{port: 8081}"));
+    let egress = |peer: &str| with(&format!("podSelector: {{}}, egress: [{{to: [{peer}], ports: [{{port: 6379}}]}}]"));
+    assert_listed(&egress("{podSelector: {}}"));
+    assert_eq!(found(&egress("{ipBlock: {cidr: 192.0.2.0/24}}")), "");
+}

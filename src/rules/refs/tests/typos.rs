@@ -207,3 +207,17 @@ fn a_label_that_is_filled_in_later_is_listed() {
     let policy = object("networking.k8s.io/v1", "NetworkPolicy", "a", "podSelector: {matchLabels: {app: __APP__}}");
     assert_only_lists(&in_cluster(&[&pod("web", ""), &policy]), "Unchecked the name `__APP__`");
 }
+
+#[test]
+fn a_host_that_the_target_need_not_have_is_listed_unless_it_is_misspelt() {
+    let objects = |host: &str| {
+        let service = object("v1", "Service", "orders", "ports: [{port: 80}]");
+        service
+            + &object("v1", "Pod", "web", &format!("containers: [{{name: a, image: a, args: ['http://{host}.svc']}}]"))
+    };
+    let loose = |host: &str| check(&format!("{LOOSE}{}", objects(host)));
+    assert_eq!(loose("orders.default"), "");
+    assert_warns(&loose("oders.default"), "refs/unknown-host", "`orders`");
+    assert_only_lists(&loose("carts.default"), "Unchecked shared objects");
+    assert_only_lists(&in_cluster(&[&objects("carts.shop")]), "Unchecked hosts that may be examples");
+}

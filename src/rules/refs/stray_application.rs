@@ -1,0 +1,68 @@
+//! An Application of the project `default` lies outside the namespace of Argo CD.
+//!
+//! Argo CD makes that project without `sourceNamespaces`, so it takes no Application from elsewhere:
+//! `IsAppNamespacePermitted` in pkg/apis/application/v1alpha1/app_project_types.go, at 37ee009.
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::build_options;
+use crate::base::diagnostic::{Assumption, Finding, Unchecked};
+use crate::deploy::argo::GROUP;
+use crate::kube::placeholder::is_literal_name;
+use crate::model::{Index, Object};
+use crate::project::{Project, Target};
+use crate::rules::Output;
+
+/// A namespace whose name has one of these may well have an Argo CD of its own.
+const HOME_WORDS: [&str; 2] = ["argo", "gitops"];
+
+pub fn check(project: &Project, target: &Target, output: &mut Output) {
+    // The namespaces of a chart that nothing installs are a guess.
+    let is_placed = |application: &&Object| {
+        is_literal_name(&application.namespace)
+            && !target.units[application.unit].assumptions.iter().any(Assumption::is_about_defaults)
+    };
+    let applications: Vec<&Object> = target.index.of_kind(GROUP, "Application").filter(is_placed).collect();
+    if applications.iter().all(|application| application.namespace == applications[0].namespace) {
+        return;
+    }
+    let homes = namespaces_with_argo_cd(&target.index);
+    let (at_home, mut strays): (Vec<&Object>, Vec<&Object>) = applications.into_iter().partition(|application| {
+        let namespace = application.namespace.as_str();
+        homes.contains(namespace) || HOME_WORDS.iter().any(|word| namespace.contains(word))
+    });
+    strays.retain(|application| matches!(application.spec()["project"].text(), "" | "default"));
+    let (Some(usual), Some(first)) = (at_home.first(), strays.first()) else { return };
+    if build_options::argo_admits_other_namespaces(project) {
+        return output.unchecked.push(Unchecked {
+            what: format!("whether Argo CD takes the Applications in namespace {}", first.namespace),
+            reason: "the repository sets `sourceNamespaces`, perhaps for the project `default`".to_owned(),
+            remedy: "give those Applications a project whose manifest admits their namespace",
+            span: first.span(),
+        });
+    }
+    output.add_all(strays.iter().map(|stray| finding(stray, usual)));
+}
+
+fn namespaces_with_argo_cd(index: &Index) -> FxHashSet<&str> {
+    let own_kinds = ["AppProject", "ArgoCD"].into_iter().flat_map(|kind| index.of_kind(GROUP, kind));
+    let of_manifests = own_kinds.chain(index.manifests_named("argocd-cm")).map(|object| object.namespace.as_str());
+    let charts = index.unrendered().iter().filter(|source| source.stems.iter().any(|stem| stem.contains("argocd")));
+    of_manifests.chain(charts.map(|source| source.namespace.as_str())).collect()
+}
+
+fn finding(application: &Object, usual: &Object) -> Finding {
+    let namespace = &application.namespace;
+    let message =
+        format!("{} lies in the namespace {namespace}, which the project default does not permit", application.title());
+    let span = application.node["metadata"].span_of("namespace").or(application.span());
+    Finding::warning(span, message)
+        .about(application.subject())
+        .key("own-namespace", &[""])
+        .grouped_by(format!("default own-namespace {namespace}"))
+        .caption("Argo CD does not sync it there")
+        .label(usual.span(), format!("this one is in namespace {}", usual.namespace))
+        .note("unless another Argo CD runs in that namespace")
+        .help(format!("write `namespace: {}`; `destination.namespace` says where its objects go", usual.namespace))
+        .mendable()
+}

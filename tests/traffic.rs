@@ -75,7 +75,8 @@ fn what_hides_a_verdict_is_listed() {
     let report: serde_json::Value = serde_json::from_str(&run(&files, "lint --format json")[2..]).unwrap();
     let chart =
         report["unchecked"].as_array().unwrap().iter().find(|it| it["what"] == "HelmRelease shop/queue").unwrap();
-    assert_eq!(chart["hides"][0], "the connection from Deployment edge/client to Deployment shop/web on port 8080");
+    assert_eq!(chart["hides"][0], "port 1 of NetworkPolicy shop/in");
+    assert_eq!(chart["hides"][1], "the connection from Deployment edge/client to Deployment shop/web on port 8080");
 }
 
 #[test]

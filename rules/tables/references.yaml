@@ -65,6 +65,13 @@
   name: "{serviceName}"
   port: "{servicePort}"
 - {from: Ingress.networking.k8s.io, at: spec.tls.*.secretName, to: Secret, shared: true}
+- from: Ingress.networking.k8s.io
+  at:
+    - metadata.annotations.[nginx.ingress.kubernetes.io/auth-secret]
+    - metadata.annotations.[nginx.ingress.kubernetes.io/auth-tls-secret]
+    - metadata.annotations.[nginx.ingress.kubernetes.io/proxy-ssl-secret]
+  to: Secret
+  shared: true
 - from: &routes
     - HTTPRoute.gateway.networking.k8s.io
     - GRPCRoute.gateway.networking.k8s.io
@@ -109,6 +116,7 @@
   at: [spec.targetRefs.*, spec.targetRef]
   when: group=gateway.networking.k8s.io
   to: [Gateway.gateway.networking.k8s.io, HTTPRoute.gateway.networking.k8s.io, GRPCRoute.gateway.networking.k8s.io]
+  port: "{sectionName}"
   shared: true
 - {from: Route.route.openshift.io, at: [spec.to, spec.alternateBackends.*], to: Service}
 - from: [IngressRoute.traefik.io, IngressRoute.traefik.containo.us, IngressRouteTCP.traefik.io]
@@ -262,7 +270,7 @@
 - {from: Secret, at: "metadata.annotations.[fluxcd.controlplane.io/copyFrom]", to: Secret, shared: true}
 - {from: ResourceSet.fluxcd.controlplane.io, at: spec.inputsFrom.*, to: ResourceSetInputProvider.fluxcd.controlplane.io}
 
-# Key selectors in other custom resources. Those under `except` hold templates or values, for other places.
+# Key selectors and accounts in other custom resources. Those under `except` hold templates or values, for other places.
 - from: "*.*"
   except: &templates
     - "*.helm.toolkit.fluxcd.io"
@@ -281,5 +289,7 @@
   to: Secret
   keysOnly: true
 - {from: "*.*", except: *templates, at: [spec.**.configMapKeyRef, spec.**.*ConfigMapKeyRef, spec.**.configMapRef], when: key, to: ConfigMap, keysOnly: true}
+- {from: "*.*", except: *templates, at: spec.**.serviceAccountName, to: ServiceAccount, keysOnly: true}
+- {from: [Sensor.argoproj.io, EventSource.argoproj.io], at: spec.template.serviceAccountName, to: ServiceAccount, keysOnly: true}
 # This comes last, since a guess takes only the fields that no earlier row names.
 - {from: "*.*", except: *templates, at: spec.**.*Ref, when: [kind=Secret, name], to: Secret, keysOnly: true}

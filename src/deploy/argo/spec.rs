@@ -19,6 +19,7 @@ pub fn refusals(application: &Object) -> Vec<BuildError> {
     }
     for (position, source) in sources.iter().enumerate() {
         findings.extend(location(source, !spec["sources"].items().is_empty()));
+        findings.extend(address(&source["repoURL"]));
         findings.extend(several_tools(source));
         findings.extend(reference(source, &sources[..position], sources));
     }
@@ -62,6 +63,14 @@ fn location(source: &Node, is_in_sources: bool) -> Option<Finding> {
         let finding = Finding::error(source.span_of("repoURL"), "this source has neither `path` nor `chart`");
         finding.key("source-without-path", &[]).mendable().help("for the repository's root, add `path: .`")
     })
+}
+
+/// Without its second slash, a URL reads as `host:path` for ssh, with the scheme as the host.
+fn address(url: &Node) -> Option<Finding> {
+    let (scheme, rest) = url.text().split_once(":/")?;
+    let is_cut_short = matches!(scheme, "http" | "https" | "oci" | "ssh") && !rest.starts_with('/');
+    let message = format!("this URL lacks a slash after `{scheme}:/`");
+    is_cut_short.then(|| Finding::error(url.span, message).key("url-without-slash", &[]))
 }
 
 /// `ExplicitType` in pkg/apis/application/v1alpha1/types.go, 3.6.

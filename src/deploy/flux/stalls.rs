@@ -1,16 +1,17 @@
 //! What a controller refuses in one of its own objects, though the API server has taken it.
 //!
 //! The sources are kustomize-controller at 186fb3b, helm-controller at 0f61a86, source-controller at 39b711b1,
-//! source-watcher at 825fa15, image-automation-controller at d36e2ea, and fluxcd/pkg at e2cfd1a2.
+//! source-watcher at 825fa15, image-automation-controller at d36e2ea, image-reflector-controller at debe2aa, and
+//! fluxcd/pkg at e2cfd1a2.
 
 use rustc_hash::FxHashSet;
 
-use super::api::{HELM_GROUP, KUSTOMIZE_GROUP, SOURCE_GROUP};
+use super::api::{HELM_GROUP, IMAGE_GROUP, KUSTOMIZE_GROUP, SOURCE_GROUP};
 use super::source::GENERATOR_GROUP;
 use crate::base::yaml::Node;
 use crate::kube::{self, placeholder};
 use crate::lang::cel::{self, CompileError, Program, Type};
-use crate::lang::go::semver;
+use crate::lang::go::{regex, semver};
 use crate::model::Object;
 
 pub struct Stall<'a> {
@@ -25,6 +26,7 @@ pub enum StallReason {
     TagInOciUrl,
     GitHubWithoutSecret,
     InvalidVersionRange,
+    InvalidPattern,
     /// With `is_unsupported`, the expression may be fine.
     InvalidExpression(CompileError),
     NotBoolean,
@@ -64,6 +66,11 @@ pub fn stalls(object: &Object) -> Vec<Stall<'_>> {
             }
             let is_overruled = ["commit", "name", "tag"].iter().any(|field| spec["ref"][*field].non_empty().is_some());
             stalls.extend(of_range(&spec["ref"]["semver"]).filter(|_| !is_overruled));
+        }
+        // `applyPolicy` in imagepolicy_controller.go.
+        (IMAGE_GROUP, "ImagePolicy") => {
+            stalls.extend(of_range(&spec["policy"]["semver"]["range"]));
+            stalls.extend(of_pattern(&spec["filterTags"]["pattern"]));
         }
         (GENERATOR_GROUP, "ArtifactGenerator") => add_generator(spec, &mut stalls),
         _ => {}
@@ -130,6 +137,10 @@ fn of_range(node: &Node) -> Option<Stall<'_>> {
     semver::Range::parse(node.non_empty()?)
         .is_none()
         .then_some(Stall { node, reason: StallReason::InvalidVersionRange })
+}
+
+fn of_pattern(node: &Node) -> Option<Stall<'_>> {
+    regex::compile(node.non_empty()?).is_none().then_some(Stall { node, reason: StallReason::InvalidPattern })
 }
 
 /// `reconcileSource` in helmrepository_controller.go, and `buildFromHelmRepository` in helmchart_controller.go.

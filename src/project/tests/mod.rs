@@ -361,6 +361,7 @@ fn archives_and_leftovers_are_no_clusters_and_a_plugins_directory_is_checked_by_
     Manifests .archive
     Manifests snippets
     apps/app.yaml:5 Unchecked Application argocd/built: it is built by a plugin, and seaworthy runs none
+    snippets/new/ks.yaml:5 Unchecked shared objects, and those of other namespaces: what needs them is applied to a cluster that the repository does not describe
     ");
 }
 

@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Finding, Unchecked};
 use crate::base::source::{Files, Place};
 use crate::deploy::{self, argo};
 use crate::kube;
-use crate::model::{Definition, Object};
+use crate::model::Object;
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
 
@@ -36,7 +36,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
         }
         let applied = Applied { object, owner };
         match first_by_identity.entry([&object.group, &object.kind, &object.namespace, &object.name]) {
-            Entry::Occupied(first) => match alternative_roots(files, target, first.get().owner, owner) {
+            Entry::Occupied(first) => match alternative_roots(files, target, *first.get(), applied) {
                 Some(entry) => output.hidden.push((entry, format!("the second definition of {}", object.title()))),
                 None => output.add(conflict(files, *first.get(), applied)),
             },
@@ -49,11 +49,12 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
 
 /// Root Applications often lie side by side, one for each cluster, and each is applied by hand. Their directories then
 /// have files of the same names, such as `aws/web.yaml` and `azure/web.yaml`.
-fn alternative_roots(files: &Files, target: &Target, one: &Object, other: &Object) -> Option<Unchecked> {
-    let root_of = |owner: &Object| {
-        applier(target, owner).filter(|root| argo::is_application(root) && applier(target, root).is_none())
+fn alternative_roots(files: &Files, target: &Target, one: Applied, other: Applied) -> Option<Unchecked> {
+    let applier = |object: &Object| target.declarer_of(&target.units[object.unit]);
+    let root_of = |applied: Applied| {
+        applier(applier(applied.object)?).filter(|root| argo::is_application(root) && applier(root).is_none())
     };
-    let path_of = |owner: &Object| Some(files.of(owner.node.span_of("kind"))?.path.clone());
+    let path_of = |applied: Applied| Some(files.of(applied.owner.node.span_of("kind"))?.path.clone());
     let first_root = root_of(one)?;
     let second_root = root_of(other).filter(|root| root.name != first_root.name)?;
     let first_path = path_of(one)?;
@@ -66,12 +67,6 @@ fn alternative_roots(files: &Files, target: &Target, one: &Object, other: &Objec
         remedy: "if each has its own cluster, give each its own directory",
         span: second_root.span(),
     })
-}
-
-/// The object whose unit applies the manifest of `owner`.
-fn applier<'a>(target: &'a Target, owner: &Object) -> Option<&'a Object> {
-    let mut manifests = target.index.named(&owner.kind, &owner.name).filter_map(Definition::manifest);
-    target.units[manifests.find(|it| it.namespace == owner.namespace)?.unit].declared_by.as_ref()
 }
 
 fn conflict(files: &Files, first: Applied, second: Applied) -> Finding {

@@ -2,8 +2,9 @@
 //! includes it.
 
 use crate::analysis::{Analysis, orphans};
-use crate::base::diagnostic::{Finding, Severity};
+use crate::base::diagnostic::{Finding, Severity, Unchecked};
 use crate::base::source::path;
+use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
 
 pub const RULE: Rule = Rule {
@@ -31,11 +32,36 @@ fn check(analysis: &Analysis, output: &mut Output) {
         }
         output.add_in(orphan.target, finding);
     }
+    output.unchecked.extend(analysis.project.targets.iter().filter_map(applied_by_hand));
+}
+
+/// Files that no kustomization includes get only the checks that need no other object, also where someone may apply them.
+fn applied_by_hand(target: &Target) -> Option<Unchecked> {
+    let first = target.index.objects().first().filter(|_| target.may_be_deployed() && !target.is_in_use())?;
+    Some(Unchecked {
+        what: format!("what the objects of {} refer to", target.name),
+        reason: "they may be applied by hand, and nothing shows with which others".to_owned(),
+        remedy: "include them in a kustomization, or list them under `exclude` in .seaworthy.yaml",
+        span: first.span(),
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use crate::testing::check;
+
+    #[test]
+    fn a_stray_file_that_may_be_applied_by_hand_is_listed() {
+        let within = |directory: &str| {
+            check(&format!(
+                "#- {directory}/kustomization.yaml\nresources: [a.yaml]\n\
+                 #- {directory}/a.yaml\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}}}\n\
+                 #- {directory}/extra.yaml\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: b}}}}\n"
+            ))
+        };
+        assert!(within("bootstrap").contains("Unchecked what the objects of bootstrap (stray files) refer to"));
+        assert!(!within("web").contains("Unchecked"));
+    }
 
     #[test]
     fn a_script_may_add_a_file_to_the_kustomization() {

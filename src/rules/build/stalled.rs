@@ -50,6 +50,11 @@ fn finding(object: &Object, Stall { node, reason }: &Stall) -> Finding {
             format!("asks for `{text}`, which is no range of versions"),
             "write a range such as `>=1.2.0 <2.0.0` or `1.x`",
         ),
+        StallReason::InvalidPattern => (
+            "invalid-pattern",
+            format!("filters tags by `{text}`, which is no regular expression of Go"),
+            "write `.*` for any text; Go has no lookahead",
+        ),
         StallReason::InvalidExpression(error) => (
             "invalid-expression",
             format!("has an expression that does not compile: {}", error.message),

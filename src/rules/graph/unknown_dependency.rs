@@ -7,7 +7,7 @@ use crate::base::typo;
 use crate::deploy::flux::{self, HELM_GROUP, KUSTOMIZE_GROUP};
 use crate::deploy::{self, Link};
 use crate::deploy::{Need, Step};
-use crate::model::{self, Index, Lookup, Object};
+use crate::model::{self, Cause, Index, Lookup, Object};
 use crate::project::{Target, TargetKind};
 use crate::rules::{Check, Output, Rule};
 
@@ -24,7 +24,8 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
             output.add(explain_need(step, need, &steps));
         }
     }
-    if target.kind != TargetKind::Cluster {
+    let is_cluster = target.kind == TargetKind::Cluster;
+    if !is_cluster && !target.is_in_use() {
         return;
     }
     for object in target.index.objects() {
@@ -35,12 +36,14 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
             if link.kind == "Kustomization" && link.name == "flux-system" {
                 continue;
             }
-            match target.index.find(link.group, link.kind, link.namespace, link.name) {
-                Lookup::Present(_) => {}
-                Lookup::Absent => output.add(explain(&target.index, object, link)),
-                Lookup::Unknown(cause) => {
-                    output.hide(&cause, model::title(link.kind, link.namespace, link.name), link.span());
-                }
+            let cause = match target.index.find(link.group, link.kind, link.namespace, link.name) {
+                Lookup::Present(_) => continue,
+                Lookup::Absent => (!is_cluster).then_some(Cause::NoCluster),
+                Lookup::Unknown(cause) => Some(cause),
+            };
+            match cause {
+                Some(cause) => output.hide(&cause, model::title(link.kind, link.namespace, link.name), link.span()),
+                None => output.add(explain(&target.index, object, link)),
             }
         }
     }
@@ -104,5 +107,22 @@ fn explain(index: &Index, object: &Object, link: &Link) -> Finding {
             "remove the entry, or add `{}/{namespace}/{name}` to `external` if it comes from elsewhere",
             link.kind
         )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    #[test]
+    fn outside_a_cluster_a_missing_dependency_is_listed() {
+        let with = |name: &str| {
+            check(&format!(
+                "#- deploy/all.yaml\napiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\n\
+                 metadata: {{name: web, namespace: shop}}\nspec: {{dependsOn: [{name}]}}\n"
+            ))
+        };
+        assert!(with("{name: issuer, namespace: certs}").contains("Unchecked shared objects"));
+        assert!(!with("").contains("Unchecked shared objects"));
     }
 }

@@ -66,6 +66,13 @@ fn a_source_needs_a_relative_path_or_a_chart_with_a_revision() {
 }
 
 #[test]
+fn a_url_needs_both_slashes() {
+    let with = |url: &str| with_spec(&format!("HERE, source: {{repoURL: '{url}', path: apps/web}}"));
+    assert_reports(&with("https:/git.example.com/fleet.git"), &["lacks a slash after `https:/`"]);
+    assert_reports(&with("git.example.com:/fleet.git"), &[]);
+}
+
+#[test]
 fn a_destination_has_a_name_or_a_server() {
     let source = "source: {REPO, path: apps/web}";
     let both = "destination: {name: in-cluster, server: 'https://kubernetes.default.svc'}";

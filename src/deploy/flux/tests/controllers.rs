@@ -174,3 +174,16 @@ fn an_input_that_is_not_known_is_no_undefined_variable() {
     let files = settings() + "data: {a: '${unknown}'}\n";
     assert_says(&cluster("", "postBuild: {substitute: {A: b}}", &files), &[]);
 }
+
+#[test]
+fn an_image_policy_needs_a_range_and_a_pattern_that_can_be_read() {
+    let with = |range: &str, pattern: &str| {
+        crate::testing::check(&format!(
+            "#- policy.yaml\napiVersion: image.toolkit.fluxcd.io/v1\nkind: ImagePolicy\nmetadata: {{name: web}}\n\
+             spec: {{policy: {{semver: {{range: '{range}'}}}}, filterTags: {{pattern: '{pattern}'}}}}\n"
+        ))
+    };
+    assert_eq!(with(">=1.0.0-0", "^main-(?P<time>[0-9]+)$"), "");
+    assert!(with("latest", "").contains("which is no range of versions"));
+    assert!(with("1.x", "^(?!dev)").contains("which is no regular expression of Go"));
+}

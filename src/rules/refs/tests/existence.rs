@@ -548,3 +548,28 @@ fn a_generator_needs_its_plugin_and_its_token() {
     let pull_requests = "{pullRequest: {github: {tokenRef: {secretName: github, key: token}}}}";
     assert!(with(pull_requests).contains("needs Secret default/github"));
 }
+
+#[test]
+fn an_ingress_needs_the_secret_of_its_passwords() {
+    let with = |name: &str| {
+        let metadata = format!("a, annotations: {{nginx.ingress.kubernetes.io/auth-secret: {name}}}");
+        let ingress = object("networking.k8s.io/v1", "Ingress", &metadata, "");
+        crate::testing::check(&format!("{CLUSTER}{ingress}{}", object("v1", "Secret", "login", "")))
+    };
+    assert_eq!(with("login"), "");
+    assert_eq!(with("default/login"), "");
+    assert!(with("users").contains("needs Secret default/users"));
+}
+
+#[test]
+fn a_policy_needs_the_listener_that_it_attaches_to() {
+    let with = |section: &str| {
+        let gateway = object("gateway.networking.k8s.io/v1", "Gateway", "public", "listeners: [{name: https}]");
+        let target =
+            format!("{{group: gateway.networking.k8s.io, kind: Gateway, name: public, sectionName: {section}}}");
+        let policy = object("example.com/v1", "TrafficPolicy", "a", &format!("targetRefs: [{target}]"));
+        crate::testing::check(&format!("{CLUSTER}{gateway}{policy}"))
+    };
+    assert!(!with("https").contains("refs/missing-port"));
+    assert!(with("secure").contains("names the port `secure`"));
+}

@@ -221,3 +221,14 @@ fn a_host_that_the_target_need_not_have_is_listed_unless_it_is_misspelt() {
     assert_only_lists(&loose("carts.default"), "Unchecked shared objects");
     assert_only_lists(&in_cluster(&[&objects("carts.shop")]), "Unchecked hosts that may be examples");
 }
+
+#[test]
+fn a_custom_resource_may_name_any_account_but_a_misspelt_one() {
+    let with = |name: &str| {
+        let worker = object("example.com/v1", "Worker", "a", &format!("runner: {{serviceAccountName: {name}}}"));
+        in_cluster(&[&object("v1", "ServiceAccount", "builder", ""), &worker])
+    };
+    assert_eq!(with("builder"), "");
+    assert_warns(&with("bulder"), "refs/missing-service-account", "`builder`");
+    assert_only_lists(&with("runner"), "Unchecked Worker default/a");
+}

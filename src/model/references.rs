@@ -116,6 +116,8 @@ fn kind_of(row: &ReferenceRow, node: &Node) -> Option<KindName> {
     let group = node["group"].as_str().or(node["apiGroup"].as_str()).or(version);
     let group = group.map(|group| if group == "core" { "" } else { group });
     let kind = node["kind"].non_empty().unwrap_or(&row.to.first()?.kind);
+    // Where no group is written, that of a Secret or a ConfigMap is the default.
+    let group = group.or(matches!(kind, "ConfigMap" | "Secret").then_some(""));
     let chosen = row.to.iter().find(|name| name.matches(group.unwrap_or(&name.group), kind))?;
     Some(KindName { kind: kind.into(), group: group.unwrap_or(&chosen.group).into() }).filter(|it| it.group != "*")
 }

@@ -23,6 +23,7 @@ mod tests;
 mod verdict;
 mod workloads;
 
+pub use built_in::{CLASSES, SYSTEM_CLASSES};
 pub use defaults::{read_defaults, with_built_in_defaults};
 pub use engine::{Judgement, Name, Ruling};
 pub use generation::{generate, generated, generators, mutations};

@@ -58,6 +58,8 @@ pub enum Cause {
     NoCluster,
     /// It is a class or a volume, which a cloud or a provisioner makes as often as a manifest does.
     Infrastructure,
+    /// It is a workload in kube-system, which a cloud or a distribution may run.
+    SystemWorkload,
     /// The target has neither the namespace of a host nor a Service of its name.
     ForeignHost,
     /// A container may listen on a port that it does not declare.
@@ -136,6 +138,12 @@ impl Cause {
             Cause::Infrastructure => Unchecked {
                 what: "classes and volumes without a manifest".to_owned(),
                 reason: "a cloud, a distribution or a provisioner may make them".to_owned(),
+                remedy: "check that the cluster has them, and list them under `external` in .seaworthy.yaml",
+                span,
+            },
+            Cause::SystemWorkload => Unchecked {
+                what: "workloads in kube-system without a manifest".to_owned(),
+                reason: "a cloud or a distribution may run them".to_owned(),
                 remedy: "check that the cluster has them, and list them under `external` in .seaworthy.yaml",
                 span,
             },

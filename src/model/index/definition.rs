@@ -61,6 +61,11 @@ impl<'a> Definition<'a> {
         self.cause(if self.source().is_some() { Cause::UnseenPods } else { Cause::Procedure })
     }
 
+    /// Why the fields of an object without a manifest are not known.
+    pub fn unseen_fields(self) -> Cause {
+        self.cause(if self.source().is_some() { Cause::Operator } else { Cause::Procedure })
+    }
+
     pub fn manifest(self) -> Option<&'a Object> {
         if let Definition::Manifest(object) = self { Some(object) } else { None }
     }

@@ -29,7 +29,7 @@ pub fn possible_maker(
     namespace: &str,
     name: &str,
 ) -> Option<Cause> {
-    if (group, kind) == ("", "Service")
+    if matches!((group, kind), ("", "Service") | ("apps", "Deployment" | "StatefulSet"))
         && let Some(cause) = unseen_argo_cd(project, target, namespace, name)
     {
         return Some(cause);
@@ -49,8 +49,7 @@ pub fn possible_maker(
         return outside::others(project, target)
             .find_map(|other| unrendered_in(other).filter(|_| !outside::is_alternative(project, other, user)));
     }
-    let mut by_hand = project.targets.iter().filter(|other| matches!(other.evidence.reason, Reason::AppliedByHand(_)));
-    if let Some(cause) = by_hand.find_map(unrendered_in) {
+    if let Some(cause) = project.targets.iter().filter(|other| may_set_up_a_cluster(other)).find_map(unrendered_in) {
         return Some(cause);
     }
     if !may_be_a_part(target) {
@@ -68,9 +67,15 @@ pub fn possible_maker(
     })
 }
 
+/// Whether a person, a script or Terraform applies the target, as they do with what a cluster needs before it syncs.
+fn may_set_up_a_cluster(target: &Target) -> bool {
+    matches!(target.evidence.reason, Reason::AppliedByHand(_))
+        || (target.kind == TargetKind::Installation && target.may_be_deployed())
+}
+
 /// Applications show that Argo CD runs in their namespace, also where it is installed by hand. `name` is that of a
-/// Service, or the value of a label.
-pub fn unseen_argo_cd(project: &Project, target: &Target, namespace: &str, name: &str) -> Option<Cause> {
+/// Service or a workload, or the value of a label.
+fn unseen_argo_cd(project: &Project, target: &Target, namespace: &str, name: &str) -> Option<Cause> {
     if !ARGO_CD_NAMES.contains(&name) || target.index.named("Deployment", ARGO_CD_SERVER).next().is_some() {
         return None;
     }

@@ -116,6 +116,20 @@ fn a_chart_that_is_installed_by_hand_may_make_what_the_cluster_needs() {
 }
 
 #[test]
+fn a_chart_that_terraform_installs_may_make_what_the_cluster_needs() {
+    let lint = |namespace: &str| {
+        let release = format!(
+            "#- infra/main.tf\nresource \"helm_release\" \"portal\" {{\n  name = \"portal\"\n  chart = \"portal\"\n  \
+             repository = \"https://charts.example.com\"\n  namespace = \"{namespace}\"\n}}\n"
+        );
+        let user = ingress("web/a.yaml", "shop", "portal-server");
+        check(&[application("clusters/prod", "web", Some("web")), user, release].concat())
+    };
+    assert!(!lint("shop").contains("refs/missing-service"), "{}", lint("shop"));
+    assert!(lint("other").contains("refs/missing-service"));
+}
+
+#[test]
 fn hosts_and_selectors_may_mean_an_argo_cd_that_is_installed_by_hand() {
     let lint = |name: &str| {
         let users = format!(

@@ -90,6 +90,7 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
             Referent::Source => left_to_bootstrap(project, target, missing),
             Referent::Project => unrendered_project(project, target, &name.value),
             Referent::Service => only_maker_of_services(&target.index, missing),
+            Referent::Other => workload_of_the_cluster(&target.index, missing),
             _ => None,
         };
         if let Some(cause) = possible_maker.or_else(|| near_miss::maker_elsewhere(project, target, user, missing)) {
@@ -178,6 +179,12 @@ fn only_maker_of_services(index: &Index, missing: MissingObject) -> Option<Cause
     let is_garbled =
         |stem: &SmolStr| missing.name.split('-').chain([missing.name]).any(|it| typo::is_typo(&squash(it), stem));
     (!stems.any(is_garbled)).then(|| first.cause())
+}
+
+/// A distribution runs its own workloads in kube-system, such as the network plugin.
+fn workload_of_the_cluster(index: &Index, missing: MissingObject) -> Option<Cause> {
+    let is_there = missing.kind.group == "apps" && missing.namespace == "kube-system";
+    (is_there && !near_miss::is_garbled(index, missing)).then_some(Cause::SystemWorkload)
 }
 
 /// A target without any AppProject joins an Argo CD that is set up elsewhere, perhaps by a chart that is not available.

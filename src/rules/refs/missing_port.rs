@@ -9,7 +9,7 @@ use crate::base::yaml::Node;
 use crate::base::{typo, wording};
 use crate::kube::is_placeholder;
 use crate::model::network::gateway;
-use crate::model::{Definition, Index, Object, Reference};
+use crate::model::{self, Definition, Index, Object, Reference};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
 
@@ -25,7 +25,7 @@ const SELECTED_PORTS: [&str; 3] = ["ports.*.targetPort", "endpoints.*.port", "po
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     let index = &target.index;
     for (object, reference) in index.references() {
-        output.add_all(check_reference(index, object, reference));
+        check_reference(target, object, reference, output);
     }
     for selection in analysis.selections(target) {
         check_selection(index, &selection, output);
@@ -82,21 +82,31 @@ fn port_name(port: &Node) -> Option<&str> {
     port.non_empty().filter(|text| !is_number(text))
 }
 
-fn check_reference(index: &Index, user: &Object, reference: &Reference) -> Option<Finding> {
-    let port = reference.port.as_ref()?;
-    let Reference { to, namespace, name, .. } = reference;
-    let found = index.present(&to.group, &to.kind, namespace, &name.value)?;
-    let [Definition::Manifest(object)] = found[..] else { return None };
+fn check_reference(target: &Target, user: &Object, reference: &Reference, output: &mut Output) {
+    let Reference { to, namespace, name, port: Some(port), .. } = reference else { return };
+    let span = port.span.or(name.span);
+    match target.index.present(&to.group, &to.kind, namespace, &name.value).as_deref() {
+        Some([Definition::Manifest(object)]) => output.add_all(missing_in(object, user, &port.value, span)),
+        Some([maker]) if target.is_in_use() => {
+            let title = model::title(&to.kind, namespace, &name.value);
+            output.hide(&maker.unseen_fields(), format!("the port `{}` of {title}", port.value), span);
+        }
+        _ => {}
+    }
+}
+
+/// `object` is a Service or a Gateway.
+fn missing_in(object: &Object, user: &Object, port: &str, span: Span) -> Option<Finding> {
     let spec = object.spec();
     let field = if object.group == gateway::GROUP { "listeners" } else { "ports" };
     let list: Vec<&Node> = spec[field].items().iter().collect();
     // Some Ingress controllers take a `targetPort` too.
-    let is_target_port = user.kind == "Ingress" && list.iter().any(|entry| entry["targetPort"].text() == port.value);
+    let is_target_port = user.kind == "Ingress" && list.iter().any(|entry| entry["targetPort"].text() == port);
     if list.is_empty() || is_target_port || spec["type"].text() == "ExternalName" {
         return None;
     }
     let ports = Ports { owner: object.title(), span: spec.span_of(field), list };
-    ports.require(Severity::Error, user, &port.value, port.span.or(name.span))
+    ports.require(Severity::Error, user, port, span)
 }
 
 /// It is enough that one of the selected objects has the port.

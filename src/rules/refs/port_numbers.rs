@@ -64,7 +64,7 @@ pub fn check<'a>(analysis: &'a Analysis<'a>, target: &'a Target, output: &mut Ou
         checker.service(&selection, output);
     }
     for (workload, pod) in target.index.pods() {
-        for container in pod.containers().filter(|container| !container["ports"].items().is_empty()) {
+        for container in pod.containers() {
             checker.probes(workload, pod, container, output);
         }
     }
@@ -78,7 +78,7 @@ impl<'a> Checker<'a> {
         let pods: Vec<Pod> = workloads.iter().filter_map(|workload| index.pod(workload)).collect();
         let declared: Vec<&Node> = pods.iter().flat_map(|pod| ports_of(*pod)).collect();
         let mut undeclared = Vec::new();
-        for port in service.spec()["ports"].items().iter().filter(|_| !declared.is_empty()) {
+        for port in service.spec()["ports"].items().iter().filter(|_| !pods.is_empty()) {
             let Some(number) = undeclared_number(target_port(port), &declared) else { continue };
             let is_probed = pods.iter().flat_map(|pod| pod.containers()).flat_map(probes).any(|it| it.uses(number));
             if !is_probed && !workloads.iter().any(|workload| self.is_in_settings(workload, number)) {

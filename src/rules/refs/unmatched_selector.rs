@@ -31,7 +31,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
         let has_pods =
             selector.namespaces.iter().all(|namespace| namespaces_with_pods.contains(namespace.unwrap_or_default()));
         let left_to_cluster = (target.kind != TargetKind::Cluster && !has_pods).then_some(Cause::NoCluster);
-        let cause = selector.unrendered_match(index).or_else(|| unseen_argo_cd(analysis.project, target, selector));
+        let cause = selector.unrendered_match(index).or_else(|| maker_elsewhere(analysis.project, target, selector));
         match cause.or(left_to_cluster) {
             Some(cause) => {
                 output.hide(&cause, format!("the selector of {}", selector.owner.title()), selector.node.span)
@@ -42,10 +42,13 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     pod_labels::check(target, output);
 }
 
-fn unseen_argo_cd(project: &Project, target: &Target, selector: &LabelSelector) -> Option<Cause> {
-    let name = selector.labels["app.kubernetes.io/name"].text();
+/// What another target, or an Argo CD without manifests, may make under the name that the selector asks for.
+fn maker_elsewhere(project: &Project, target: &Target, selector: &LabelSelector) -> Option<Cause> {
+    let name = selector.labels["app.kubernetes.io/name"].non_empty()?;
     let mut namespaces = selector.namespaces.iter().map(|namespace| namespace.unwrap_or(&selector.owner.namespace));
-    namespaces.find_map(|namespace| other_targets::unseen_argo_cd(project, target, namespace, name))
+    namespaces.find_map(|namespace| {
+        other_targets::possible_maker(project, target, selector.owner, ("", "Service"), namespace, name)
+    })
 }
 
 fn finding(index: &Index, selection: &Selection) -> Finding {

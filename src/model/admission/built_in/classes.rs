@@ -11,10 +11,10 @@ use crate::model::admission::request::Request;
 use crate::model::{Lookup, Object};
 
 /// The field of a pod, with the group and kind that it names.
-const CLASSES: [(&str, &str, &str); 2] =
+pub const CLASSES: [(&str, &str, &str); 2] =
     [("priorityClassName", "scheduling.k8s.io", "PriorityClass"), ("runtimeClassName", "node.k8s.io", "RuntimeClass")];
 /// The server makes these.
-const SYSTEM_CLASSES: [&str; 2] = ["system-cluster-critical", "system-node-critical"];
+pub const SYSTEM_CLASSES: [&str; 2] = ["system-cluster-critical", "system-node-critical"];
 const MAY_BE_PROVIDED: &str = "a cloud or a distribution may make the class; `external` in .seaworthy.yaml says so";
 
 pub struct Classes<'a> {

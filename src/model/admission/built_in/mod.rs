@@ -6,6 +6,8 @@ mod limit_range;
 mod pod_security;
 mod quota;
 
+pub use classes::{CLASSES, SYSTEM_CLASSES};
+
 use super::Cluster;
 use super::engine::{Compiled, Engine, Judgement, Ruling};
 use crate::base::source::Span;

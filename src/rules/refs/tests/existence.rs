@@ -573,3 +573,10 @@ fn a_policy_needs_the_listener_that_it_attaches_to() {
     assert!(!with("https").contains("refs/missing-port"));
     assert!(with("secure").contains("names the port `secure`"));
 }
+
+#[test]
+fn a_reference_to_a_config_map_needs_no_group() {
+    let listener = "{name: a, tls: {certificateRefs: [{kind: ConfigMap, name: web}]}}";
+    let gateway = object("gateway.networking.k8s.io/v1", "Gateway", "a", &format!("listeners: [{listener}]"));
+    assert!(crate::testing::check(&format!("{CLUSTER}{gateway}")).contains("needs ConfigMap default/web"));
+}

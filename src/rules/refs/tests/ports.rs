@@ -45,6 +45,7 @@ fn a_port_beside_the_declared_ones_is_only_listed() {
     assert_listed(&[web.clone(), service("web", "{port: 80, targetPort: http}"), service("logs", "{port: 514}")]);
     assert_listed(&[web.clone(), service("web-metrics", "{port: 9090}")]);
     assert_listed(&[web.clone(), service("web", "{port: 514, protocol: UDP}")]);
+    assert_listed(&[pod("args: []"), service("web", "{port: 3000}")]);
     assert_listed(&[web, service("web", "{name: a, port: 4317}, {name: b, port: 4318}")]);
 }
 
@@ -62,7 +63,6 @@ fn the_settings_of_a_pod_may_show_that_it_listens_on_a_port() {
     assert_eq!(with("args: ['--listen=:3000']"), "");
     assert_eq!(with("envFrom: [{configMapRef: {name: s}}]"), "");
     assert!(with("args: ['--timeout=30000']").contains("Warning[refs/missing-port]"));
-    assert_eq!(found(&[pod("args: []"), service("web", "{port: 3000}")]), "");
 }
 
 #[test]
@@ -92,4 +92,13 @@ fn a_policy_must_allow_the_port_of_the_pod() {
     let egress = |peer: &str| with(&format!("podSelector: {{}}, egress: [{{to: [{peer}], ports: [{{port: 6379}}]}}]"));
     assert_listed(&egress("{podSelector: {}}"));
     assert_eq!(found(&egress("{ipBlock: {cidr: 192.0.2.0/24}}")), "");
+}
+
+#[test]
+fn the_port_of_a_service_that_an_operator_makes_is_listed() {
+    let database = object("postgresql.cnpg.io/v1", "Cluster", "db", "instances: 1");
+    let backend = "defaultBackend: {service: {name: db-rw, port: {number: 5433}}}";
+    let entry = "Unchecked Cluster default/db: what its controller makes is not known";
+    assert!(!found(std::slice::from_ref(&database)).contains(entry));
+    assert!(found(&[database, object("networking.k8s.io/v1", "Ingress", "a", backend)]).contains(entry));
 }

@@ -232,3 +232,21 @@ fn a_custom_resource_may_name_any_account_but_a_misspelt_one() {
     assert_warns(&with("bulder"), "refs/missing-service-account", "`builder`");
     assert_only_lists(&with("runner"), "Unchecked Worker default/a");
 }
+
+#[test]
+fn a_workload_in_kube_system_needs_no_manifest() {
+    let with = |namespace: &str| {
+        let target = "targetRef: {apiVersion: apps/v1, kind: DaemonSet, name: cilium}";
+        let autoscaler = object("autoscaling.k8s.io/v1", "VerticalPodAutoscaler", "a", target);
+        in_cluster(&[&autoscaler.replace("namespace: default", &format!("namespace: {namespace}"))])
+    };
+    assert_only_lists(&with("kube-system"), "Unchecked workloads in kube-system");
+    assert_warns(&with("default"), "refs/missing-object", "cilium");
+}
+
+#[test]
+fn outside_a_cluster_the_class_of_a_pod_is_listed() {
+    let with = |class: &str| check(&format!("{LOOSE}{}", pod("web", &format!("priorityClassName: {class}"))));
+    assert_eq!(with("system-node-critical"), "");
+    assert_only_lists(&with("important"), "Unchecked classes and volumes without a manifest");
+}

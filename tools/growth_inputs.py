@@ -308,6 +308,32 @@ def unmatched_labels(count: int) -> Files:
 
 
 @dimension(300)
+def wrong_ports(count: int) -> Files:
+    def app(name: str) -> list[Object]:
+        pods = deployment(name, ports=[{"containerPort": 8080}], envFrom=[{"configMapRef": {"name": "shared"}}])
+        policy = {"podSelector": {"matchLabels": {"app": name}}, "ingress": [{"ports": [{"port": 81}]}]}
+        return [pods, service(name), resource("networking.k8s.io/v1", "NetworkPolicy", name, spec=policy)]
+    return cluster([config_map("shared"), *(each for name in names(count) for each in app(name))])
+
+
+@dimension(1000)
+def ports_of_one_service(count: int) -> Files:
+    front = service("web")
+    front["spec"]["ports"] = [{"name": f"p{number}", "port": 30000 + number} for number in range(count)]
+    return cluster([front, deployment("web", ports=[{"containerPort": 10000 + number} for number in range(count)])])
+
+
+@dimension(300)
+def misspelt_names(count: int) -> Files:
+    def app(name: str) -> list[Object]:
+        ingress = resource("networking.k8s.io/v1", "Ingress", name, spec={"rules": [{"host": "example.com"}]})
+        ingress["metadata"]["annotations"] = {"traefik.ingress.kubernetes.io/router.middlewares": f"default-lgin-{name}@kubernetescrd"}
+        reader = deployment(name, envFrom=[{"configMapRef": {"name": f"setings-{name}", "optional": True}}])
+        return [ingress, resource("traefik.io/v1alpha1", "Middleware", f"login-{name}"), reader, config_map(f"settings-{name}")]
+    return cluster(each for name in names(count) for each in app(name))
+
+
+@dimension(300)
 def namespaces_and_classes(count: int) -> Files:
     def ingress(name: str) -> Object:
         return resource("networking.k8s.io/v1", "Ingress", name, name, spec={"ingressClassName": name, "rules": [{"host": "example.com"}]})

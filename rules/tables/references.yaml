@@ -223,6 +223,10 @@
   when: "!/spec.acme.solvers.*.dns01.webhook"
   to: Secret
   shared: true
+- from: [Issuer.cert-manager.io, ClusterIssuer.cert-manager.io]
+  at: spec.acme.solvers.*.http01.ingress.ingressClassName
+  to: IngressClass.networking.k8s.io
+  keysOnly: true
 
 # External Secrets
 - from: [ExternalSecret.external-secrets.io, PushSecret.external-secrets.io, ClusterExternalSecret.external-secrets.io]

@@ -58,8 +58,8 @@ pub enum Cause {
     NoCluster,
     /// It is a class or a volume, which a cloud or a provisioner makes as often as a manifest does.
     Infrastructure,
-    /// It is a workload in kube-system, which a cloud or a distribution may run.
-    SystemWorkload,
+    /// It is in a namespace such as kube-system, where a cloud or a distribution makes objects of its own.
+    SystemNamespace,
     /// The target has neither the namespace of a host nor a Service of its name.
     ForeignHost,
     /// A container may listen on a port that it does not declare.
@@ -141,9 +141,9 @@ impl Cause {
                 remedy: "check that the cluster has them, and list them under `external` in .seaworthy.yaml",
                 span,
             },
-            Cause::SystemWorkload => Unchecked {
-                what: "workloads in kube-system without a manifest".to_owned(),
-                reason: "a cloud or a distribution may run them".to_owned(),
+            Cause::SystemNamespace => Unchecked {
+                what: "objects of a system namespace without a manifest".to_owned(),
+                reason: "a cloud or a distribution may make them".to_owned(),
                 remedy: "check that the cluster has them, and list them under `external` in .seaworthy.yaml",
                 span,
             },

@@ -5,7 +5,7 @@ use crate::analysis::Analysis;
 use crate::base::diagnostic::Finding;
 use crate::base::typo;
 use crate::model::rbac::{self, GROUP, RoleRef, roles};
-use crate::model::{Index, Lookup, Object, title};
+use crate::model::{Cause, Index, Lookup, Object, title};
 use crate::project::{Project, Target, TargetKind};
 use crate::rules::{Check, Output, Rule, outside};
 
@@ -41,7 +41,7 @@ fn check_binding(project: &Project, target: &Target, binding: &Object, output: &
     let near = typo::nearest(name, names.map(|name| name.as_str()));
     let namesake = roles::all(index, "Role").chain(roles::all(index, "ClusterRole")).find(|role| role.name == name);
     let is_typo = namesake.is_some() || near.is_some_and(|near| strsim::osa_distance(near, name) <= 1);
-    if !is_typo && (is_listed(&provided().roles, name) || is_listed(&provided().namespaces, namespace)) {
+    if !is_typo && is_listed(&provided().roles, name) {
         return None;
     }
     // A role of that name and the wrong kind shows a mistake, unless it has a binding of its own, or what is deployed
@@ -55,7 +55,11 @@ fn check_binding(project: &Project, target: &Target, binding: &Object, output: &
         return None;
     }
     let role = title(kind, namespace, name);
-    if let Lookup::Unknown(cause) = found {
+    let cause = match found {
+        Lookup::Unknown(cause) => Some(cause),
+        _ => (!is_typo && is_listed(&provided().namespaces, namespace)).then_some(Cause::SystemNamespace),
+    };
+    if let Some(cause) = cause {
         output.hide(&cause, role, span);
         return None;
     }

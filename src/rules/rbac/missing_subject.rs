@@ -50,8 +50,7 @@ fn check_account(project: &Project, target: &Target, binding: &Object, account: 
     let mut neighbours = accounts_in(index, namespace);
     let is_typo = first_name_meant(index, name).or_else(|| typo::clear_match(name, neighbours.clone())).is_some();
     let may_be_someone_elses = namesake.is_none() && !is_typo;
-    if (may_be_someone_elses && is_listed(&provided().namespaces, namespace))
-        || (!is_cluster && is_in_some_target(project, "", "ServiceAccount", namespace, name))
+    if (!is_cluster && is_in_some_target(project, "", "ServiceAccount", namespace, name))
         || is_accounted_for(index, namespace, name)
         || (namesake.is_none() && is_optional_part(index, binding, namespace, name))
     {
@@ -64,6 +63,8 @@ fn check_account(project: &Project, target: &Target, binding: &Object, account: 
         }
     };
     let is_left_to_cluster = may_be_someone_elses && !is_cluster && !index.has_objects_in(namespace);
+    let is_of_system = may_be_someone_elses && is_listed(&provided().namespaces, namespace);
+    let cause = cause.or(is_of_system.then_some(Cause::SystemNamespace));
     if let Some(cause) = cause.or(is_left_to_cluster.then_some(Cause::NoCluster)) {
         return output.hide(&cause, model::title("ServiceAccount", namespace, name), account.name_span());
     }

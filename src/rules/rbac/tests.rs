@@ -342,7 +342,7 @@ fn a_typo_of_an_account_is_found_in_a_namespace_of_the_cluster() {
         check(&format!("#- k8s/a.yaml\n{account}\n{}", binding("", "ClusterRole/view", &subject)))
     };
     assert!(bound("vpa-updter").contains("did you mean `vpa-updater`?"));
-    assert_eq!(bound("node-controller"), "");
+    assert!(!bound("node-controller").contains("rbac/missing-subject"));
     let without_a_namespace = "#- k8s/a.yaml\napiVersion: v1\nkind: ServiceAccount\nmetadata: {name: vpa-updater}\n";
     let typo = binding("", "ClusterRole/view", "{kind: ServiceAccount, name: vpa-updter, namespace: default}");
     assert!(check(&format!("{without_a_namespace}{typo}")).contains("did you mean `vpa-updater`?"));
@@ -640,4 +640,20 @@ fn a_short_verb_of_a_custom_resource_is_a_typo_unless_it_has_another_letter() {
     assert!(with("lis").contains("did you mean `list`?"));
     assert!(with("gte").contains("did you mean `get`?"));
     assert_eq!(with("set"), "");
+}
+
+#[test]
+fn a_role_or_an_account_of_a_system_namespace_is_listed() {
+    let with = |role: &str, account: &str| {
+        check(&format!(
+            "#- all.yaml\napiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBinding\n\
+             metadata: {{name: a, namespace: kube-system}}\nroleRef: {{kind: Role, name: {role}}}\n\
+             subjects: [{{kind: ServiceAccount, name: {account}, namespace: kube-system}}]\n"
+        ))
+    };
+    let known_role = "extension-apiserver-authentication-reader";
+    assert_eq!(with(known_role, "default"), "");
+    for found in [with("cloud-agent", "default"), with(known_role, "cloud-agent")] {
+        assert!(found.contains("Unchecked objects of a system namespace") && !found.contains("Warning"), "{found}");
+    }
 }

@@ -184,7 +184,7 @@ fn only_maker_of_services(index: &Index, missing: MissingObject) -> Option<Cause
 /// A distribution runs its own workloads in kube-system, such as the network plugin.
 fn workload_of_the_cluster(index: &Index, missing: MissingObject) -> Option<Cause> {
     let is_there = missing.kind.group == "apps" && missing.namespace == "kube-system";
-    (is_there && !near_miss::is_garbled(index, missing)).then_some(Cause::SystemWorkload)
+    (is_there && !near_miss::is_garbled(index, missing)).then_some(Cause::SystemNamespace)
 }
 
 /// A target without any AppProject joins an Argo CD that is set up elsewhere, perhaps by a chart that is not available.

@@ -1,5 +1,6 @@
 //! A field names a workload, Gateway, issuer, secret store or database cluster that nothing makes.
 
+use super::middlewares;
 use super::missing::{self, Referent};
 use crate::analysis::Analysis;
 use crate::kube::is_literal_name;
@@ -15,6 +16,7 @@ pub const RULE: Rule = Rule {
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     missing::check(Referent::Other, analysis.project, target, output);
+    middlewares::check(target, output);
     if target.kind != TargetKind::Cluster && target.is_in_use() {
         list_classes(target, output);
     }

@@ -3,7 +3,9 @@
 mod cluster_ip;
 mod forbidden_by_project;
 mod in_values;
+mod listening;
 mod lookup;
+mod middlewares;
 mod missing;
 mod missing_claim;
 mod missing_config_map;

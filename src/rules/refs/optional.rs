@@ -56,7 +56,7 @@ fn is_misspelt_class_of_volume(index: &Index, user: &Object, class: MissingObjec
 fn maker_without_manifest(user: &Object, reference: &Reference) -> Option<Cause> {
     match (user.kind.as_str(), reference.to.kind.as_str()) {
         ("StatefulSet", "Service") => None,
-        (_, "StorageClass" | "PersistentVolume") => Some(Cause::Infrastructure),
+        (_, "IngressClass" | "StorageClass" | "PersistentVolume") => Some(Cause::Infrastructure),
         ("PersistentVolume", _) => Some(Cause::ReservedVolume(Site::of(user))),
         _ => Some(Cause::Operator(Site::of(user))),
     }

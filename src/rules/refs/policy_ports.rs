@@ -4,6 +4,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::listening::ports_of;
 use crate::analysis::Analysis;
 use crate::analysis::flows::partly_rendered_namespaces;
 use crate::base::diagnostic::Finding;
@@ -52,8 +53,9 @@ impl<'a> Known<'a> {
         let index = &target.index;
         let mut known = Known { unrendered: partly_rendered_namespaces(target), ..Known::default() };
         for (workload, pod) in index.pods() {
-            let ports = pod.containers().flat_map(|container| container["ports"].items());
-            for text in ports.flat_map(|port| [&port["containerPort"], &port["name"]]).filter_map(Node::non_empty) {
+            for text in
+                ports_of(pod).flat_map(|port| [&port["containerPort"], &port["name"]]).filter_map(Node::non_empty)
+            {
                 known.anywhere.insert(text);
                 known.by_namespace.entry(&workload.namespace).or_default().insert(text);
             }
@@ -81,10 +83,11 @@ impl<'a> Known<'a> {
 }
 
 fn check_ingress(known: &Known, policy: &Object, output: &mut Output) {
-    let Some(declared) = known.by_namespace.get(policy.namespace.as_str()) else { return };
+    let declared = known.by_namespace.get(policy.namespace.as_str());
+    let is_declared = |port: &Node| declared.is_some_and(|all| all.contains(port.text()));
     let ports: Vec<&Node> = policy.spec()["ingress"].items().iter().flat_map(single_ports).collect();
-    let allows_a_declared_port = ports.iter().any(|port| declared.contains(port.text()));
-    for port in ports.iter().filter(|port| !declared.contains(port.text())) {
+    let allows_a_declared_port = ports.iter().any(|port| is_declared(port));
+    for port in ports.iter().filter(|port| !is_declared(port)) {
         let translated = known.translated.get(&(policy.namespace.as_str(), port.text()));
         match translated.filter(|(service, _)| !allows_a_declared_port && selects_the_same(policy, service)) {
             Some((service, of_service)) => output.add(port_of_service(policy, port, service, of_service)),

@@ -8,36 +8,20 @@ use std::ptr;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::listening::{Listening, ports_of};
 use crate::analysis::Analysis;
 use crate::analysis::selectors::Selection;
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
-use crate::kube::is_placeholder;
 use crate::kube::pods::Pod;
 use crate::model::network::Protocol;
-use crate::model::{Cause, Index, Object};
+use crate::model::{Cause, Object};
 use crate::project::Target;
 use crate::rules::Output;
 
-/// A port whose name has one of these is not the one that a program does its work on.
-const SIDE_PORTS: [&str; 13] = [
-    "admin",
-    "debug",
-    "health",
-    "live",
-    "manage",
-    "metric",
-    "monitor",
-    "pprof",
-    "probe",
-    "prom",
-    "ready",
-    "stat",
-    "telemetry",
-];
-/// The fields of a container that can tell its program where to listen.
-const SETTINGS: [&str; 3] = ["args", "command", "env"];
+/// A port whose name has one of these words is not the one that a program does its work on.
+const SIDE_PORTS: &str = "admin debug health live manage metric monitor pprof probe prom ready stat telemetry";
 
 /// The number and the name of each port that Services send to, by the address of the workload.
 type Served<'a> = FxHashMap<*const Object, FxHashSet<&'a str>>;
@@ -46,8 +30,7 @@ struct Checker<'a> {
     analysis: &'a Analysis<'a>,
     target: &'a Target,
     served: OnceCell<Served<'a>>,
-    /// The numbers in the text of each ConfigMap and Secret that has been searched.
-    numbers: FxHashMap<*const Object, FxHashSet<u16>>,
+    listening: Listening<'a>,
 }
 
 /// A probe that connects to a port.
@@ -58,14 +41,14 @@ struct Probe<'a> {
 }
 
 pub fn check<'a>(analysis: &'a Analysis<'a>, target: &'a Target, output: &mut Output) {
-    let mut checker = Checker { analysis, target, served: OnceCell::new(), numbers: FxHashMap::default() };
+    let mut checker = Checker { analysis, target, served: OnceCell::new(), listening: Listening::new(&target.index) };
     // The clients of a headless Service call the pods themselves, on whatever port they like.
     for selection in services(analysis, target).filter(|it| it.selector.owner.spec()["clusterIP"].text() != "None") {
         checker.service(&selection, output);
     }
     for (workload, pod) in target.index.pods() {
         for container in pod.containers() {
-            checker.probes(workload, pod, container, output);
+            checker.probes(workload, container, output);
         }
     }
 }
@@ -77,11 +60,12 @@ impl<'a> Checker<'a> {
         let workloads: Vec<&Object> = selection.matches().filter(|workload| !workload.is_hook).collect();
         let pods: Vec<Pod> = workloads.iter().filter_map(|workload| index.pod(workload)).collect();
         let declared: Vec<&Node> = pods.iter().flat_map(|pod| ports_of(*pod)).collect();
+        let all_probes = pods.iter().flat_map(|pod| pod.containers()).flat_map(probes);
+        let probed: FxHashSet<u16> = all_probes.filter_map(|probe| probe.number()).collect();
         let mut undeclared = Vec::new();
         for port in service.spec()["ports"].items().iter().filter(|_| !pods.is_empty()) {
-            let Some(number) = undeclared_number(target_port(port), &declared) else { continue };
-            let is_probed = pods.iter().flat_map(|pod| pod.containers()).flat_map(probes).any(|it| it.uses(number));
-            if !is_probed && !workloads.iter().any(|workload| self.is_in_settings(workload, number)) {
+            let Ok(number) = target_port(port).text().parse() else { continue };
+            if !probed.contains(&number) && !workloads.iter().any(|workload| self.is_shown(workload, number)) {
                 undeclared.push((port, number));
             }
         }
@@ -116,36 +100,24 @@ impl<'a> Checker<'a> {
         main.first().copied().filter(|_| main.len() == 1 || is_cut_off)
     }
 
-    fn probes(&mut self, workload: &'a Object, pod: Pod, container: &Node, output: &mut Output) {
-        let declared: Vec<&Node> = ports_of(pod).collect();
+    fn probes(&mut self, workload: &Object, container: &Node, output: &mut Output) {
         for probe in probes(container) {
-            let port = &probe.action["port"];
-            let Some(number) = undeclared_number(port, &declared) else { continue };
-            if self.is_in_settings(workload, number) {
-                continue;
-            }
+            let Some(number) = probe.number().filter(|number| !self.is_shown(workload, *number)) else { continue };
             let is_twin = |other: &Probe| {
                 other.handler == probe.handler
                     && other.action["path"].text() == probe.action["path"].text()
-                    && undeclared_number(&other.action["port"], &declared).is_none()
+                    && other.number().is_none_or(|number| self.listening.declares(workload, number))
             };
             match probes(container).find(is_twin) {
                 Some(twin) => output.add(wrong_probe(workload, container, &probe, &twin)),
-                None => self.list(format!("port {number} of {}", workload.title()), port.span, output),
+                None => self.list(format!("port {number} of {}", workload.title()), probe.action["port"].span, output),
             }
         }
     }
 
-    /// Whether the number is in the pod's arguments, variables or annotations, or in a ConfigMap or Secret that it reads.
-    fn is_in_settings(&mut self, workload: &'a Object, number: u16) -> bool {
-        let index = &self.target.index;
-        let Some(pod) = index.pod(workload) else { return false };
-        let of_containers = pod.containers().flat_map(|container| SETTINGS.map(|field| &container[field]));
-        if of_containers.chain([&pod.metadata["annotations"]]).any(|node| numbers_in(node).contains(&number)) {
-            return true;
-        }
-        settings_read_by(index, workload)
-            .any(|object| self.numbers.entry(object).or_insert_with(|| numbers_in(&object.node)).contains(&number))
+    /// Whether the workload's manifests show that it listens on the port.
+    fn is_shown(&mut self, workload: &Object, number: u16) -> bool {
+        self.listening.declares(workload, number) || self.listening.mentions(workload, number)
     }
 
     fn list(&self, port: String, span: Span, output: &mut Output) {
@@ -156,8 +128,9 @@ impl<'a> Checker<'a> {
 }
 
 impl Probe<'_> {
-    fn uses(&self, number: u16) -> bool {
-        self.action["port"].text().parse() == Ok(number)
+    /// None if the port is given by its name.
+    fn number(&self) -> Option<u16> {
+        self.action["port"].text().parse().ok()
     }
 }
 
@@ -188,39 +161,12 @@ fn target_port(port: &Node) -> &Node {
     if matches!(port["targetPort"].text(), "" | "0") { &port["port"] } else { &port["targetPort"] }
 }
 
-fn ports_of(pod: Pod<'_>) -> impl Iterator<Item = &Node> {
-    pod.containers().flat_map(|container| container["ports"].items())
-}
-
 fn name(port: &Node) -> &str {
     port["name"].text()
 }
 
 fn is_side_port(name: &str) -> bool {
-    SIDE_PORTS.iter().any(|word| name.contains(word))
-}
-
-/// None if `wanted` is a name, or may be one of the declared ports.
-fn undeclared_number(wanted: &Node, declared: &[&Node]) -> Option<u16> {
-    let number = wanted.text().parse().ok()?;
-    let mut numbers = declared.iter().map(|port| port["containerPort"].text());
-    (!numbers.any(|other| other.parse() == Ok(number) || is_placeholder(other))).then_some(number)
-}
-
-fn settings_read_by<'a>(index: &'a Index, workload: &'a Object) -> impl Iterator<Item = &'a Object> {
-    let references = index.references_from(workload).into_iter();
-    let to_settings = references.filter(|reference| matches!(reference.to.kind.as_str(), "ConfigMap" | "Secret"));
-    let found = to_settings.filter_map(|it| index.present("", &it.to.kind, &it.namespace, &it.name.value));
-    found.flatten().filter_map(|definition| definition.manifest())
-}
-
-fn numbers_in(node: &Node) -> FxHashSet<u16> {
-    let mut numbers = FxHashSet::default();
-    node.walk(&mut |part| {
-        let runs = part.text().split(|character: char| !character.is_ascii_digit());
-        numbers.extend(runs.filter_map(|digits| digits.parse::<u16>().ok()));
-    });
-    numbers
+    SIDE_PORTS.split(' ').any(|word| name.contains(word))
 }
 
 fn wrong_target_port(service: &Object, wanted: &Node, workload: &Object, meant: &Node) -> Finding {

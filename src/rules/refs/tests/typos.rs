@@ -240,7 +240,7 @@ fn a_workload_in_kube_system_needs_no_manifest() {
         let autoscaler = object("autoscaling.k8s.io/v1", "VerticalPodAutoscaler", "a", target);
         in_cluster(&[&autoscaler.replace("namespace: default", &format!("namespace: {namespace}"))])
     };
-    assert_only_lists(&with("kube-system"), "Unchecked workloads in kube-system");
+    assert_only_lists(&with("kube-system"), "Unchecked objects of a system namespace");
     assert_warns(&with("default"), "refs/missing-object", "cilium");
 }
 
@@ -249,4 +249,34 @@ fn outside_a_cluster_the_class_of_a_pod_is_listed() {
     let with = |class: &str| check(&format!("{LOOSE}{}", pod("web", &format!("priorityClassName: {class}"))));
     assert_eq!(with("system-node-critical"), "");
     assert_only_lists(&with("important"), "Unchecked classes and volumes without a manifest");
+}
+
+#[test]
+fn an_ingress_needs_the_middlewares_of_its_annotation() {
+    let objects = |list: &str| {
+        let metadata = format!("a, annotations: {{traefik.ingress.kubernetes.io/router.middlewares: '{list}'}}");
+        let middleware = object("traefik.io/v1alpha1", "Middleware", "strip.prefix", "");
+        middleware + &object("networking.k8s.io/v1", "Ingress", &metadata, "")
+    };
+    assert_eq!(in_cluster(&[&objects("default-strip-prefix@kubernetescrd, login@file")]), "");
+    assert_warns(&in_cluster(&[&objects("strip-prefix@kubernetescrd")]), "refs/missing-object", "NAMESPACE-NAME");
+    assert_only_lists(
+        &in_cluster(&[&objects("default-login@kubernetescrd"), &remote_release("shop", "")]),
+        "Unchecked",
+    );
+    let loose = |list: &str| check(&format!("{LOOSE}{}", objects(list)));
+    assert_only_lists(&loose("edge-login@kubernetescrd"), "Unchecked shared objects");
+    assert_warns(&loose("default-strip-prfix@kubernetescrd"), "refs/missing-object", "`default-strip-prefix`");
+}
+
+#[test]
+fn an_issuer_may_name_any_class_but_a_misspelt_one() {
+    let with = |class: &str| {
+        let solvers = format!("acme: {{solvers: [{{http01: {{ingress: {{ingressClassName: {class}}}}}}}]}}");
+        let issuer = object("cert-manager.io/v1", "Issuer", "a", &solvers);
+        in_cluster(&[&cluster_wide("networking.k8s.io/v1", "IngressClass", "public", "spec: {}"), &issuer])
+    };
+    assert_eq!(with("public"), "");
+    assert_warns(&with("publc"), "refs/missing-object", "`public`");
+    assert_only_lists(&with("nginx"), "Unchecked classes and volumes without a manifest");
 }

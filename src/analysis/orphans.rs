@@ -153,7 +153,8 @@ fn unused(project: &Project) -> Vec<Unused<'_>> {
                 }
             }
             // Beside a broken kustomization, an unused file is likely to be what it meant to list.
-            for facts in unit.builds.iter().filter(|facts| facts.has_own_file && facts.problems.is_empty()) {
+            let is_whole = |facts: &Facts| !facts.problems.iter().any(|problem| problem.fault.loses_input());
+            for facts in unit.builds.iter().filter(|facts| facts.has_own_file && is_whole(facts)) {
                 kustomizations.insert(&facts.directory, (facts, target));
             }
         }

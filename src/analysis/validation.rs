@@ -33,6 +33,8 @@ pub struct Validation {
     pub blanks: Vec<Blank>,
     /// The first thing that an object lacks, and that is not reported since its chart's defaults leave values blank.
     pub excused_by_blank: Option<Span>,
+    /// The first thing that an object lacks, and that is not reported since the object may be incomplete.
+    pub excused_as_incomplete: Option<Span>,
     /// By API version and kind.
     pub kinds: BTreeMap<(String, String), KindInUse>,
 }
@@ -158,9 +160,10 @@ impl<'a> TargetValidator<'a> {
                 continue;
             }
             let is_blank = self.has_blank_default(object);
-            let violations = self.check_object(object, is_blank, seen, &mut validation.blanks);
+            let violations = self.check_object(object, is_blank, seen, &mut validation);
             if is_blank && validation.excused_by_blank.is_none() {
-                let mut strict = self.check_object(object, false, seen, &mut Vec::new()).into_iter().map(|it| it.span);
+                let mut strict =
+                    self.check_object(object, false, seen, &mut Validation::default()).into_iter().map(|it| it.span);
                 validation.excused_by_blank = strict.find(|span| violations.iter().all(|it| it.span != *span));
             }
             for mut violation in violations {
@@ -202,13 +205,13 @@ impl<'a> TargetValidator<'a> {
             && has_blank(&self.analysis.project.workspace.files, &object.node)
     }
 
-    /// With `is_blank`, the object is taken for one that values will complete.
+    /// With `is_blank`, the object is taken for one that values will complete. What is passed over is added to `validation`.
     fn check_object(
         &self,
         object: &Object,
         is_blank: bool,
         seen: &mut SeenKind,
-        blanks: &mut Vec<Blank>,
+        validation: &mut Validation,
     ) -> Vec<Violation> {
         let unit = &self.target.units[object.unit];
         let lacks_values = is_blank || unit.charts.iter().any(|chart| chart.lacks_values);
@@ -240,8 +243,8 @@ impl<'a> TargetValidator<'a> {
         }
         let of_server =
             if seen.found.is_served() { server::check(&input, self.versions.kubernetes) } else { Default::default() };
-        blanks.extend(verdict.blanks.into_iter().chain(of_server.blanks));
-        let rejections = self.as_violations(of_server.rejections, object, &input, &verdict.violations);
+        validation.blanks.extend(verdict.blanks.into_iter().chain(of_server.blanks));
+        let rejections = self.as_violations(of_server.rejections, object, &input, &verdict.violations, validation);
         seen.found.api_violation(&object.node).into_iter().chain(verdict.violations).chain(rejections).collect()
     }
 
@@ -252,6 +255,7 @@ impl<'a> TargetValidator<'a> {
         object: &Object,
         input: &Input,
         others: &[Violation],
+        validation: &mut Validation,
     ) -> Vec<Violation> {
         let mut violations = Vec::new();
         // What the oldest and the newest known server refuse.
@@ -260,10 +264,13 @@ impl<'a> TargetValidator<'a> {
             let is_repeat = others.iter().any(|other| other.span == rejection.span);
             // A similar name that is defined shows a typo, which nothing further would mend.
             let is_typo = rejection.kind == RejectionKind::Undefined && rejection.fix.is_some();
-            let is_explained = rejection.kind.is_absence()
-                && !is_typo
-                && (input.is_fragment || !others.is_empty() || self.may_be_incomplete(object, rejection.span));
-            if !is_repeat && !is_explained {
+            let may_be_mended = rejection.kind.is_absence() && !is_typo;
+            if is_repeat || (may_be_mended && (input.is_fragment || !others.is_empty())) {
+                continue;
+            }
+            if may_be_mended && self.may_be_incomplete(object, rejection.span) {
+                validation.excused_as_incomplete.get_or_insert(rejection.span);
+            } else {
                 let is_everywhere = [*built_in::MINORS.start(), *built_in::MINORS.end()].into_iter().all(|minor| {
                     let there = at_ends.entry(minor).or_insert_with(|| server::check(input, Some(Version(1, minor))));
                     there.rejections.iter().any(|other| other.span == rejection.span && other.path == rejection.path)
@@ -279,7 +286,7 @@ impl<'a> TargetValidator<'a> {
     /// Whether the object as it is deployed may have more at `span` than it has here.
     fn may_be_incomplete(&self, object: &Object, span: Span) -> bool {
         let unit = &self.target.units[object.unit];
-        !unit.problems.is_empty()
+        unit.failures().next().is_some()
             || (self.target.kind == TargetKind::Unreached && unit.builds.iter().any(|build| build.is_component))
             || unit.builds.iter().flat_map(|build| &build.edits).any(|edit| edit.leaves_incomplete(span))
             || self.target.index.is_external(&object.kind, &object.namespace, &object.name)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::directory_scan::DirectoryScan;
 use super::step::Step;
 use super::substitution::Substitution;
-use crate::base::diagnostic::{Assumption, BuildError, BuildErrorKind, Unchecked};
+use crate::base::diagnostic::{Assumption, BuildError, Unchecked};
 use crate::base::lock::Request;
 use crate::base::source::path::is_within;
 use crate::base::source::{Flow, Span};
@@ -85,7 +85,7 @@ impl Unit {
 
     /// The problems after which its objects may be missing or wrong.
     pub fn failures(&self) -> impl Iterator<Item = &BuildError> {
-        self.problems.iter().filter(|problem| problem.fault != BuildErrorKind::Restricted)
+        self.problems.iter().filter(|problem| problem.fault.loses_input())
     }
 
     /// Whether a field of its objects can have been filled from another field, a variable or a chart's value.

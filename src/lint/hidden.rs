@@ -1,33 +1,32 @@
 //! Counts, for each unchecked entry, the lookups that it has left without an answer.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 
 use crate::base::diagnostic::Unchecked;
 use crate::base::source::Span;
 
-/// The place of an entry, and the names of what it hides.
-type Hidden = (Span, BTreeSet<String>);
+/// The `what`, the `reason` and the place of an entry.
+type Key = (String, String, Span);
 
-/// What is hidden, by the `what` and `reason` of the entry that hides it.
+/// The names of what each entry hides.
 #[derive(Default)]
-pub struct HiddenLookups(BTreeMap<(String, String), Vec<Hidden>>);
+pub struct HiddenLookups(FxHashMap<Key, BTreeSet<String>>);
 
 impl HiddenLookups {
     pub(super) fn add(&mut self, entry: &Unchecked, name: String) {
-        let places = self.0.entry((entry.what.clone(), entry.reason.clone())).or_default();
-        match places.iter_mut().find(|(span, _)| *span == entry.span) {
-            Some((_, names)) => drop(names.insert(name)),
-            None => places.push((entry.span, BTreeSet::from([name]))),
-        }
+        self.0.entry(key(entry)).or_default().insert(name);
     }
 
     /// What these entries hide, sorted and each once.
     pub fn of(&self, entries: &[&Unchecked]) -> Vec<&str> {
-        let mut all = BTreeSet::new();
-        for entry in entries {
-            let places = self.0.get(&(entry.what.clone(), entry.reason.clone())).into_iter().flatten();
-            all.extend(places.filter(|(span, _)| *span == entry.span).flat_map(|(_, names)| names).map(String::as_str));
-        }
-        all.into_iter().collect()
+        let names = entries.iter().filter_map(|entry| self.0.get(&key(entry))).flatten();
+        let sorted: BTreeSet<&str> = names.map(String::as_str).collect();
+        sorted.into_iter().collect()
     }
+}
+
+fn key(entry: &Unchecked) -> Key {
+    (entry.what.clone(), entry.reason.clone(), entry.span)
 }

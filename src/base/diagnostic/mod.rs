@@ -322,6 +322,12 @@ impl BuildError {
 }
 
 impl BuildErrorKind {
+    /// Whether the result of the build may lack something. A restricted file is read all the same, as under the flag
+    /// that allows it.
+    pub fn loses_input(self) -> bool {
+        self != BuildErrorKind::Restricted
+    }
+
     pub fn with(self, finding: Finding) -> BuildError {
         BuildError { fault: self, finding: Box::new(finding) }
     }

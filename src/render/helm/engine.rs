@@ -13,7 +13,7 @@ use super::settings::{Place, Settings};
 use super::{Chart, Dependency, Helm, Interface, MissingApis, Reach, Release, Rendered, schema, unread};
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding, Unchecked};
 use crate::base::source::{Derivation, OtherValue, Piece, Rendering, Span};
-use crate::kube::placeholder::{UNKNOWN, is_filled_by_deployer};
+use crate::kube::placeholder::{UNKNOWN, is_filled_by_deployer, is_placeholder};
 use crate::lang::go::semver::satisfies;
 use crate::lang::template::{Cause, Machine, Mark, Text, Usage, Value};
 
@@ -36,7 +36,9 @@ fn check_installable(chart: &Chart, release: &Release, rendered: &mut Rendered) 
             .key("library-chart", &[&chart.name]));
     }
     let name = release.name();
-    if is_installed && !is_filled_by_deployer(name) && !is_valid_release_name(name) {
+    // A name that is written in the repository may yet be filled in by a script.
+    let is_unknown = is_filled_by_deployer(name) || (is_placeholder(name) && !release.site.is_none());
+    if is_installed && !is_unknown && !is_valid_release_name(name) {
         let finding = Finding::error(site, format!("Helm refuses the release name `{name}`"))
             .key("release-name", &[name])
             .help(format!("use at most {MAX_RELEASE_NAME} small letters, digits, `-` and `.`"));

@@ -64,6 +64,16 @@ mod tests {
     }
 
     #[test]
+    fn a_file_from_another_directory_hides_none_that_is_left_out() {
+        let found = check(
+            "#- web/kustomization.yaml\nresources: [../shared/a.yaml]\n\
+             #- shared/a.yaml\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n\
+             #- web/extra.yaml\n{apiVersion: v1, kind: ConfigMap, metadata: {name: b}}\n",
+        );
+        assert!(found.contains("nothing includes web/extra.yaml"), "{found}");
+    }
+
+    #[test]
     fn a_script_may_add_a_file_to_the_kustomization() {
         let with_command = |command: &str| {
             check(&format!(

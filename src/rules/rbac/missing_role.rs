@@ -50,6 +50,9 @@ fn check_binding(project: &Project, target: &Target, binding: &Object, output: &
         None => is_in_some_target(project, GROUP, kind, namespace, name),
         Some(_) => outside::made_by_sibling(project, target, binding, (GROUP, kind), namespace, name).is_some(),
     };
+    // A role with a similar name that nothing binds is the one that was meant.
+    let is_spare = |role: &Object| Some(role.name.as_str()) == near && !is_bound(index, role);
+    let has_spare_role = roles::own(index).any(|role| role.kind == kind && is_spare(role));
     let has_garbled_role = in_reach.any(|role| typo::is_garbled(name, &role.name) && !is_bound(index, role));
     if target.kind != TargetKind::Cluster && !has_garbled_role && is_made_elsewhere() {
         return None;
@@ -74,7 +77,7 @@ fn check_binding(project: &Project, target: &Target, binding: &Object, output: &
         .maybe_help(near.map(|near| format!("did you mean `{near}`?")));
     Some(match namesake {
         Some(role) => finding.label(role.span(), format!("this is {}", role.title())).help(advice(binding, role)),
-        None if !is_typo && outside::expects_surroundings(project, target, binding) => {
+        None if !is_typo && !has_spare_role && outside::expects_surroundings(project, target, binding) => {
             outside::as_prerequisite(finding.external(kind, namespace, name))
         }
         None => finding.external(kind, namespace, name),

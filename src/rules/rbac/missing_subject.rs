@@ -69,7 +69,10 @@ fn check_account(project: &Project, target: &Target, binding: &Object, account: 
         return output.hide(&cause, model::title("ServiceAccount", namespace, name), account.name_span());
     }
     let finding = finding(index, binding, account, namesake);
-    let is_mistake = namesake.is_some() || is_typo || neighbours.any(|other| strsim::osa_distance(other, name) <= 2);
+    let is_mistake = namesake.is_some()
+        || is_typo
+        || has_spare_account(index, namespace, name)
+        || neighbours.any(|other| strsim::osa_distance(other, name) <= 2);
     let is_prerequisite = !is_mistake && outside::expects_surroundings(project, target, binding);
     output.add(if is_prerequisite { outside::as_prerequisite(finding) } else { finding });
 }
@@ -105,6 +108,12 @@ fn finding(index: &Index, binding: &Object, account: SubjectRef, namesake: Optio
 fn accounts_in<'a>(index: &'a Index, namespace: &str) -> impl Iterator<Item = &'a str> + Clone {
     let accounts = index.of_kind("", "ServiceAccount");
     accounts.filter(move |it| it.namespace == namespace || it.namespace.is_empty()).map(|it| it.name.as_str())
+}
+
+/// Whether an account has a similar name, and no binding.
+fn has_spare_account(index: &Index, namespace: &str, name: &str) -> bool {
+    let mut subjects = rbac::bindings(index).flat_map(SubjectRef::all_in);
+    typo::nearest(name, accounts_in(index, namespace)).is_some_and(|near| subjects.all(|subject| subject.name != near))
 }
 
 /// kustomize gives its prefix and its namespace only to a subject that is spelt right.

@@ -657,3 +657,18 @@ fn a_role_or_an_account_of_a_system_namespace_is_listed() {
         assert!(found.contains("Unchecked objects of a system namespace") && !found.contains("Warning"), "{found}");
     }
 }
+
+#[test]
+fn a_role_or_an_account_that_nothing_binds_is_the_one_that_was_meant() {
+    let with = |bound_role: &str, bound_account: &str| {
+        let account = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: manager, namespace: default}";
+        let subject = format!("{{kind: ServiceAccount, name: {bound_account}, namespace: default}}");
+        let binding = binding("", &format!("ClusterRole/{bound_role}"), &subject);
+        let other_target = "#- setup/a.yaml\n{apiVersion: v1, kind: Namespace, metadata: {name: shop}}\n";
+        check(&format!("{other_target}#- k8s/a.yaml\n{account}\n{}{binding}", role("", "manager", "")))
+    };
+    assert_eq!(with("manager", "manager"), "");
+    assert!(with("manager-old", "manager").contains("Warning[rbac/missing-role]"));
+    assert!(with("manager", "manager-old").contains("Warning[rbac/missing-subject]"));
+    assert!(with("auditor", "manager").contains("Note[rbac/missing-role]"));
+}

@@ -32,6 +32,9 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
             selector.namespaces.iter().all(|namespace| namespaces_with_pods.contains(namespace.unwrap_or_default()));
         let left_to_cluster = (target.kind != TargetKind::Cluster && !has_pods).then_some(Cause::NoCluster);
         let cause = selector.unrendered_match(index).or_else(|| maker_elsewhere(analysis.project, target, selector));
+        // That the cluster has such pods or Services in its own namespaces is likely, and not certain.
+        let is_of_system = selector.namespaces.iter().any(|it| matches!(it, Some("kube-system" | "flux-system")));
+        let cause = cause.map(|it| if it == Cause::Provided && is_of_system { Cause::SystemNamespace } else { it });
         match cause.or(left_to_cluster) {
             Some(cause) => {
                 output.hide(&cause, format!("the selector of {}", selector.owner.title()), selector.node.span)

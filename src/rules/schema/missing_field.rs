@@ -25,6 +25,14 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
             output.add(finding(object, violation, missing));
         }
     }
+    if let Some(span) = analysis.validation(target).excused_as_incomplete.filter(|_| target.is_in_use()) {
+        output.unchecked.push(Unchecked {
+            what: format!("what some objects of {} lack", target.name),
+            reason: "a step of their build failed or is not available, or they are made elsewhere".to_owned(),
+            remedy: "mend or fetch what the build needs, and lint again",
+            span,
+        });
+    }
     if let Some(span) = analysis.validation(target).excused_by_blank.filter(|_| target.is_in_use()) {
         output.unchecked.push(Unchecked {
             what: format!("what the objects of {} lack", target.name),
@@ -73,6 +81,20 @@ fn help(name: &str, values: &AllowedValues) -> String {
 #[cfg(test)]
 mod tests {
     use crate::testing::check;
+
+    #[test]
+    fn only_a_build_that_has_lost_input_excuses_what_an_object_lacks() {
+        let with = |resources: &str| {
+            check(&format!(
+                "#- .seaworthy.yaml\nkubernetes: '1.34'\n#- web/kustomization.yaml\nresources: [{resources}]\n\
+                 #- shared/pod.yaml\napiVersion: v1\nkind: Pod\nmetadata: {{name: web}}\n\
+                 spec: {{containers: [{{name: a, image: a, volumeMounts: [{{name: data, mountPath: /data}}]}}]}}\n"
+            ))
+        };
+        assert!(with("../shared/pod.yaml").contains("the pod has no such volume"));
+        let broken = with("../shared/pod.yaml, gone.yaml");
+        assert!(!broken.contains("no such volume") && broken.contains("Unchecked what some objects of web lack"));
+    }
 
     #[test]
     fn a_document_that_is_parsed_from_an_unknown_value_lacks_nothing() {

@@ -241,3 +241,13 @@ fn a_directory_with_a_helmfile_is_left_to_a_plugin() {
     assert!(crate::testing::check(&project).contains("Application argocd/web: it is built by a plugin"));
     assert_reports(&project.replace("helmfile.yaml", "list.yaml"), &["Argo CD fails on list.yaml"]);
 }
+
+#[test]
+fn a_release_name_may_have_a_placeholder() {
+    let with = |name: &str| {
+        let chart = "#- apps/web/Chart.yaml\n{apiVersion: v2, name: web, version: 1.0.0}\n";
+        super::application(&format!("helm: {{releaseName: {name}}}"), chart)
+    };
+    assert_reports(&with("web-__ENV__"), &[]);
+    assert_reports(&with("web_prod"), &["Helm refuses the release name"]);
+}

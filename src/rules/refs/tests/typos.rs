@@ -280,3 +280,11 @@ fn an_issuer_may_name_any_class_but_a_misspelt_one() {
     assert_warns(&with("publc"), "refs/missing-object", "`public`");
     assert_only_lists(&with("nginx"), "Unchecked classes and volumes without a manifest");
 }
+
+#[test]
+fn a_monitor_for_the_pods_of_flux_is_listed() {
+    let spec =
+        "namespaceSelector: {matchNames: [flux-system]}, selector: {matchLabels: {app.kubernetes.io/part-of: flux}}";
+    let monitor = object("monitoring.coreos.com/v1", "PodMonitor", "flux", spec);
+    assert_only_lists(&in_cluster(&[&monitor]), "Unchecked objects of a system namespace");
+}

@@ -227,6 +227,10 @@
   at: spec.acme.solvers.*.http01.ingress.ingressClassName
   to: IngressClass.networking.k8s.io
   keysOnly: true
+- from: [ValidatingWebhookConfiguration.admissionregistration.k8s.io, MutatingWebhookConfiguration.admissionregistration.k8s.io, APIService.apiregistration.k8s.io]
+  at: metadata.annotations.[cert-manager.io/inject-ca-from-secret]
+  to: Secret
+  keysOnly: true
 
 # External Secrets
 - from: [ExternalSecret.external-secrets.io, PushSecret.external-secrets.io, ClusterExternalSecret.external-secrets.io]

@@ -223,12 +223,15 @@ fn wrong_resource<'a>(index: &Index, rule: &Node, item: &'a Node) -> Option<Typo
             meant: Meant::Resource(request_for(rule, known.group, &meant)),
         });
     }
-    let group = known_resources(index).find(|known| are_closed && known.plural == name)?.group;
+    let exact = known_resources(index).find(|known| known.plural == name);
+    let known = exact.or_else(|| known_resources(index).find(|known| known.is_misspelt_as(name)));
+    let Resource { group, plural, .. } = known.filter(|_| are_closed)?;
+    let meant = if plural == name { "it".to_owned() } else { format!("`{plural}`") };
     let listed = wording::list(groups.iter().map(|group| format!("\"{group}\"")));
     Some(Typo {
         item,
         code: "wrong-group",
-        problem: format!("has `{text}` under the API group {listed}, but it is in \"{group}\""),
+        problem: format!("has `{text}` under the API group {listed}, but {meant} is in \"{group}\""),
         help: format!("give it a rule with `apiGroups: [\"{group}\"]`"),
         meant: Meant::Resource(request_for(rule, group, text)),
     })

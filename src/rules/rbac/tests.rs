@@ -672,3 +672,10 @@ fn a_role_or_an_account_that_nothing_binds_is_the_one_that_was_meant() {
     assert!(with("manager", "manager-old").contains("Warning[rbac/missing-subject]"));
     assert!(with("auditor", "manager").contains("Note[rbac/missing-role]"));
 }
+
+#[test]
+fn a_resource_may_be_misspelt_and_in_the_wrong_group_at_once() {
+    let found =
+        check(&format!("#- role.yaml\n{}", role("", "odd", "{apiGroups: [''], resources: [ingresse], verbs: [get]}")));
+    assert!(found.contains("but `ingresses` is in \"networking.k8s.io\""), "{found}");
+}

@@ -70,3 +70,23 @@ fn code(kind: RejectionKind) -> &'static str {
         RejectionKind::Undefined => "undefined",
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    #[test]
+    fn the_pods_of_a_rollout_are_held_to_the_rules_of_a_replica_set() {
+        let with = |spec: &str| {
+            let head = "apiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: web}";
+            check(&format!("#- .seaworthy.yaml\nkubernetes: '1.34'\n#- a.yaml\n{head}\nspec: {{{spec}}}\n"))
+        };
+        let selecting = |app: &str| {
+            let template = "{metadata: {labels: {app: web}}, spec: {containers: [{name: a, image: a}]}}";
+            with(&format!("selector: {{matchLabels: {{app: {app}}}}}, template: {template}"))
+        };
+        assert!(selecting("shop").contains("does not match the selector"));
+        assert!(!selecting("web").contains("schema/rejected"));
+        assert!(!with("workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web}").contains("schema/rejected"));
+    }
+}

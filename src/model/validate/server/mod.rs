@@ -62,7 +62,8 @@ fn may_be_partial(object: &Node) -> bool {
         || annotations["argocd.argoproj.io/sync-options"].text().contains("Validate=false")
 }
 
-/// `version` is the cluster's, or None for the newest. A custom resource has only its metadata checked.
+/// `version` is the cluster's, or None for the newest. Of a custom resource, only the metadata and a
+/// Rollout's pods are checked.
 pub fn check(input: &Input, version: Option<Version>) -> Verdict {
     let Input { object, holds_secret, .. } = *input;
     let review = Review { object, holds_secret, version, verdict: Default::default() };
@@ -94,6 +95,11 @@ pub fn check(input: &Input, version: Option<Version>) -> Verdict {
     // The fields of older versions differ, and those versions are reported as removed.
     if matches!(api, "v1" | "v2") {
         check_kind(root, group, kind);
+    }
+    // Argo Rollouts makes ReplicaSets of these fields, and holds them to the server's rules for those first:
+    // `ValidateRolloutSpec` in pkg/apis/rollouts/validation/validation.go.
+    if (group, kind) == ("argoproj.io", "Rollout") && root.at("spec.workloadRef").is_absent() {
+        workload::replica_set(root.get("spec"));
     }
     review.verdict.take()
 }

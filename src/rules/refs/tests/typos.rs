@@ -288,3 +288,20 @@ fn a_monitor_for_the_pods_of_flux_is_listed() {
     let monitor = object("monitoring.coreos.com/v1", "PodMonitor", "flux", spec);
     assert_only_lists(&in_cluster(&[&monitor]), "Unchecked objects of a system namespace");
 }
+
+#[test]
+fn the_secret_that_gives_a_webhook_its_authority_may_be_made_later() {
+    let with = |name: &str| {
+        let metadata = format!("hook, annotations: {{cert-manager.io/inject-ca-from-secret: default/{name}}}");
+        let webhook = cluster_wide(
+            "admissionregistration.k8s.io/v1",
+            "ValidatingWebhookConfiguration",
+            &metadata,
+            "webhooks: []",
+        );
+        in_cluster(&[&object("v1", "Secret", "authority", ""), &webhook])
+    };
+    assert_eq!(with("authority"), "");
+    assert_warns(&with("autority"), "refs/missing-secret", "`authority`");
+    assert_only_lists(&with("generated"), "Unchecked");
+}

@@ -122,8 +122,10 @@ fn a_file_under_git_crypt_is_unchecked_and_may_hold_any_secret() {
         fs::write(root.path().join(directory).join(name), b"\0GITCRYPT\0\xfe\x01: [\x80").unwrap();
         let found = report(root.path(), &["--notes"]);
         assert_eq!(each(&found["findings"], "rule"), ["refs/missing-service-account"], "{more}");
-        assert_eq!(each(&found["unchecked"], "file"), [format!("{directory}/{name}")], "{more}");
-        assert_eq!(each(&found["unchecked"], "what"), ["files under git-crypt"]);
+        assert_eq!(found["unchecked"][0]["file"], format!("{directory}/{name}"), "{more}");
+        assert_eq!(found["unchecked"][0]["what"], "files under git-crypt");
+        // A chart may leave the account to its user, which is listed too.
+        assert_eq!(each(&found["unchecked"], "what").len(), if more == chart { 2 } else { 1 });
     }
 }
 

@@ -2,7 +2,7 @@
 # No row applies to a container with a kubeconfig.
 #
 #   images     the end of the image's name, without its tag, or the program in `command`. Without it, the row is for any image
-#   since      the first version that it holds for; an image whose tag is no version is taken to be recent
+#   since      the first version that it holds for; a tag that is no version, or only the start of one, is taken to be recent
 #   when       conditions: `--flag`, `--flag=value`, `$NAME`, `$NAME=value`, or the start of an argument or of a line in
 #              a mounted file. `!` turns one round, and `|` separates alternatives
 #   at         the flags that ask for it, where the finding then is. Otherwise it is at the role to extend

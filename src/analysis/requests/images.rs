@@ -79,7 +79,7 @@ impl Row {
     fn applies_to(&self, container: &Container) -> bool {
         let version = numbers(container.tag);
         (self.images.is_empty() || self.names(container.image))
-            && self.since.as_ref().is_none_or(|since| version.len() < 3 || version >= numbers(since))
+            && self.since.as_ref().is_none_or(|since| may_be_at_least(&version, &numbers(since)))
             && self.when.iter().all(|condition| container.meets(condition))
     }
 
@@ -149,6 +149,11 @@ fn request(verb: &str, resource: &str, namespace: Option<&str>, name: &str) -> R
 fn built_in_resource(plural: &str) -> Option<String> {
     let kind = kinds::all().iter().find(|kind| kind.plural == plural)?;
     Some(format!("{plural}.{}", kind.group))
+}
+
+/// A tag such as `v2.10` stands for the newest version that starts so.
+fn may_be_at_least(tag: &[u32], version: &[u32]) -> bool {
+    tag >= version || version.starts_with(tag)
 }
 
 fn numbers(version: &str) -> Vec<u32> {

@@ -679,3 +679,21 @@ fn a_resource_may_be_misspelt_and_in_the_wrong_group_at_once() {
         check(&format!("#- role.yaml\n{}", role("", "odd", "{apiGroups: [''], resources: [ingresse], verbs: [get]}")));
     assert!(found.contains("but `ingresses` is in \"networking.k8s.io\""), "{found}");
 }
+
+#[test]
+fn a_short_tag_stands_for_the_newest_version_that_starts_so() {
+    let needs_slices = |tag: &str| {
+        let subject = "{kind: ServiceAccount, name: proxy, namespace: default}";
+        let found = check(&format!(
+            "#- a.yaml\napiVersion: v1\nkind: ServiceAccount\nmetadata: {{name: proxy, namespace: default}}\n---\n\
+             apiVersion: v1\nkind: Pod\nmetadata: {{name: proxy, namespace: default}}\n\
+             spec: {{serviceAccountName: proxy, containers: [{{name: a, image: 'traefik:{tag}', args: [--providers.kubernetescrd]}}]}}\n\
+             {}{}",
+            role("", "proxy", "{apiGroups: [''], resources: [services], verbs: [list, watch]}"),
+            binding("", "ClusterRole/proxy", subject)
+        ));
+        found.contains("endpointslices")
+    };
+    assert_eq!(["v2", "v2.10", "v3.0", "v3.0.4"].map(needs_slices), [false; 4]);
+    assert_eq!(["v3", "v3.1", "v3.2.1", "latest"].map(needs_slices), [true; 4]);
+}

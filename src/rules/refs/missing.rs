@@ -101,7 +101,12 @@ pub fn check(referent: Referent, project: &Project, target: &Target, output: &mu
         for (other, reference) in uses.iter().skip(1).take(MAX_OTHER_USES) {
             finding = finding.label(reference.name.span, format!("{} needs it too", other.title()));
         }
-        output.add(weigh(referent, project, target, user, missing, finding));
+        let finding = weigh(referent, project, target, user, missing, finding);
+        // The note is shown only on request, and the keys or the ports of such an object are not checked at all.
+        if finding.severity == Severity::Note && target.is_in_use() {
+            output.hide(&Cause::NoCluster, model::title(&to.kind, namespace, &name.value), name.span);
+        }
+        output.add(finding);
     }
     let of_outputs = target.index.references().filter(|(_, reference)| reference.keys_only);
     for (user, reference) in target.index.optional_references().chain(of_outputs) {

@@ -305,3 +305,14 @@ fn the_secret_that_gives_a_webhook_its_authority_may_be_made_later() {
     assert_warns(&with("autority"), "refs/missing-secret", "`authority`");
     assert_only_lists(&with("generated"), "Unchecked");
 }
+
+#[test]
+fn a_secret_that_the_user_of_a_chart_provides_is_listed() {
+    let chart = "#- web/Chart.yaml\n{apiVersion: v2, name: web, version: 1.0.0}\n#- web/templates/a.yaml\n";
+    let found = check(&format!(
+        "{chart}{}",
+        pod("web", "").replace("image: a", "image: a, envFrom: [{secretRef: {name: login}}]")
+    ));
+    assert_only_lists(&found, "Note[refs/missing-secret]");
+    assert_only_lists(&found, "Unchecked shared objects");
+}

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use crate::base::yaml::Node;
@@ -74,17 +74,29 @@ pub fn of(index: &Index) -> Vec<Call> {
             |key| readers.get(&(object.namespace.as_str(), object.name.as_str(), key)).map_or(&[][..], Vec::as_slice);
         let of_all: Arc<[usize]> = of_key(None).into();
         let data = &object.node["data"];
+        let mut own_calls = Vec::new();
         for entry in data.entries() {
             // A workload that asks for a key by name is the one that uses it.
             let readers = match of_key(Some(&entry.key)) {
                 [] => of_all.clone(),
                 by_name => by_name.into(),
             };
-            Collector { calls: &mut calls, holder: position, readers }
+            Collector { calls: &mut own_calls, holder: position, readers }
                 .add(&entry.key, &entry.value, &|key| data.get(key));
         }
+        let upstreams = if own_calls.is_empty() { FxHashSet::default() } else { upstreams_of_nginx(data) };
+        calls.extend(own_calls.into_iter().filter(|call| {
+            call.port.as_ref().is_some_and(|port| port.written.is_some()) || !upstreams.contains(call.host.as_str())
+        }));
     }
     calls
+}
+
+/// In nginx's config, a URL without a port may name a block `upstream NAME {…}`, which lists the real hosts.
+fn upstreams_of_nginx(data: &Node) -> FxHashSet<&str> {
+    let texts = data.children().map(Node::text).filter(|text| text.contains("upstream "));
+    let rests = texts.flat_map(str::lines).filter_map(|line| line.trim_start().strip_prefix("upstream "));
+    rests.filter_map(|rest| rest.trim_start().split([' ', '{']).next()).collect()
 }
 
 fn add_readers<'a>(readers: &mut Readers<'a>, position: usize, workload: &'a Object, pod: Pod<'a>) {

@@ -17,7 +17,7 @@ use crate::rules::Output;
 /// Where a rule lists its ports, in a policy of Kubernetes and in one of Cilium.
 const PORTS: [&str; 2] = ["ports.*", "toPorts.*.ports.*"];
 /// Where a rule for egress selects pods.
-const PEERS: [&str; 2] = ["to.*.podSelector", "toEndpoints.*"];
+const PEERS: [&str; 3] = ["to.*.podSelector", "to.*.namespaceSelector", "toEndpoints.*"];
 /// The cluster's DNS has no manifest.
 const OF_DNS: [&str; 4] = ["53", "5353", "dns", "dns-tcp"];
 

@@ -91,6 +91,7 @@ fn a_policy_must_allow_the_port_of_the_pod() {
     assert_listed(&ingress("{port: 8081}"));
     let egress = |peer: &str| with(&format!("podSelector: {{}}, egress: [{{to: [{peer}], ports: [{{port: 6379}}]}}]"));
     assert_listed(&egress("{podSelector: {}}"));
+    assert_listed(&egress("{namespaceSelector: {}}"));
     assert_eq!(found(&egress("{ipBlock: {cidr: 192.0.2.0/24}}")), "");
 }
 
@@ -101,4 +102,19 @@ fn the_port_of_a_service_that_an_operator_makes_is_listed() {
     let entry = "Unchecked Cluster default/db: what its controller makes is not known";
     assert!(!found(std::slice::from_ref(&database)).contains(entry));
     assert!(found(&[database, object("networking.k8s.io/v1", "Ingress", "a", backend)]).contains(entry));
+}
+
+#[test]
+fn a_url_of_nginx_may_name_an_upstream() {
+    let with = |upstream: &str| {
+        let data =
+            format!("{{a.conf: 'upstream {upstream} {{ server api:8080; }}', b.conf: 'proxy_pass http://api;'}}");
+        let config = format!(
+            "---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: s, namespace: default}}, data: {data}}}\n"
+        );
+        let api = object("v1", "Service", "api", "ports: [{port: 8080}]");
+        found(&[config, api, pod("envFrom: [{configMapRef: {name: s}}]")])
+    };
+    assert_eq!(with("api"), "");
+    assert!(with("other").contains("Warning[traffic/wrong-port]"));
 }

@@ -502,3 +502,16 @@ fn a_value_that_is_made_from_other_values_may_get_them_later() {
     );
     assert!(named("a.").contains(&"error schema/rejected".to_owned()));
 }
+
+#[test]
+fn whatever_applies_a_skeleton_may_fill_in_an_empty_map() {
+    let with = |size: &str| {
+        weighed(&format!(
+            "{A_DEPLOYER}#- base/kustomization.yaml\nresources: [a.yaml]\n\
+             #- base/a.yaml\napiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {{name: a}}\n\
+             spec: {{accessModes: [ReadWriteOnce], resources: {{requests: {{storage: {size}}}}}}}\n"
+        ))
+    };
+    assert_eq!(with("{}"), ["warning schema/wrong-type"]);
+    assert_eq!(with("{size: 1Gi}"), ["error schema/wrong-type"]);
+}

@@ -128,6 +128,8 @@ pub enum TypeHint {
     WordInBraces,
     /// Text such as `NUM_NODES` where no text is allowed. It may be a blank too.
     NameInCapitals,
+    /// A skeleton has `{}` where an overlay or a program is to put a number or a quantity.
+    EmptyMap,
     /// An alias copies a value that has no quotes at its anchor.
     UnquotedAlias {
         anchor: Span,

@@ -94,6 +94,7 @@ impl Validator<'_> {
                 TypeHint::CollectionForString
             }
             Value::List(_) if wants(schema, Type::Map) => TypeHint::ListForMap,
+            Value::Map(_) if node.entries().is_empty() => TypeHint::EmptyMap,
             Value::Map(_) | Value::List(_) => return None,
         })
     }

@@ -83,6 +83,7 @@ fn with_hint(finding: Finding, hint: &TypeHint, found: &str) -> Finding {
             .cause("a word in braces")
             .help("YAML reads `{word}` as a map; fill in the blank, or put it in quotes to keep it as text"),
         TypeHint::NameInCapitals => finding.help("if this is a blank, replace it before the object is applied"),
+        TypeHint::EmptyMap => finding.mendable().help("give it a value, or remove it"),
         TypeHint::UnquotedAlias { anchor } => finding
             .label(*anchor, "the alias copies this")
             .help("write the value here in quotes, in place of the alias"),

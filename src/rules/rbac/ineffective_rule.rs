@@ -3,8 +3,8 @@
 use super::is_foreign;
 use crate::analysis::Analysis;
 use crate::base::diagnostic::{Finding, Severity};
-use crate::base::wording;
 use crate::base::yaml::Node;
+use crate::base::{typo, wording};
 use crate::kube::kinds::{self, Kind};
 use crate::lang::shell::UNKNOWN;
 use crate::model::rbac::{Fit, PolicyRule, Request, is_open, roles};
@@ -171,7 +171,7 @@ impl Resource<'_> {
     }
 
     fn is_misspelt_as(&self, written: &str) -> bool {
-        self.plural.len() > 5 && strsim::osa_distance(self.plural, written) == 1
+        self.plural.len() > 5 && self.plural != written && typo::is_typo(self.plural, written)
     }
 }
 
@@ -223,9 +223,11 @@ fn wrong_resource<'a>(index: &Index, rule: &Node, item: &'a Node) -> Option<Typo
             meant: Meant::Resource(request_for(rule, known.group, &meant)),
         });
     }
+    if !are_closed {
+        return None;
+    }
     let exact = known_resources(index).find(|known| known.plural == name);
-    let known = exact.or_else(|| known_resources(index).find(|known| known.is_misspelt_as(name)));
-    let Resource { group, plural, .. } = known.filter(|_| are_closed)?;
+    let Resource { group, plural, .. } = exact.or_else(|| known_resources(index).find(|it| it.is_misspelt_as(name)))?;
     let meant = if plural == name { "it".to_owned() } else { format!("`{plural}`") };
     let listed = wording::list(groups.iter().map(|group| format!("\"{group}\"")));
     Some(Typo {

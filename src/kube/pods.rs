@@ -55,6 +55,11 @@ impl<'a> Pod<'a> {
             .flat_map(move |list| self.spec[list].items())
     }
 
+    /// The ports that its containers declare.
+    pub fn ports(self) -> impl Iterator<Item = &'a Node> {
+        self.containers().flat_map(|container| container["ports"].items())
+    }
+
     /// The volumes that some container uses. The kubelet sets up no other.
     pub fn mounted_volumes(self) -> impl Iterator<Item = &'a Node> {
         let uses =

@@ -11,6 +11,7 @@ use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::model::network::{
     Connection, Decision, Endpoint, EndpointKind, Network, Outcome, Port, Protocol, Verdict, controllers, or_default,
+    target_port,
 };
 use crate::model::{Definition, Index, Lookup, Object};
 use crate::project::Target;
@@ -228,7 +229,7 @@ fn translate(service: &Object, wanted: ServicePort, pods: &Endpoint) -> Vec<(Por
     }
     let ports = spec["ports"].items().iter().filter(|port| wanted.is(port));
     let translated = ports.filter_map(|port| {
-        let target = port["targetPort"].non_empty().filter(|text| *text != "0").unwrap_or(port["port"].text());
+        let target = target_port(port).text();
         Some((pod_port(pods, target, Protocol::of(port)?)?, port["port"].text().parse().ok()))
     });
     translated.collect()

@@ -69,8 +69,9 @@ fn location(source: &Node, is_in_sources: bool) -> Option<Finding> {
 fn address(url: &Node) -> Option<Finding> {
     let (scheme, rest) = url.text().split_once(":/")?;
     let is_cut_short = matches!(scheme, "http" | "https" | "oci" | "ssh") && !rest.starts_with('/');
-    let message = format!("this URL lacks a slash after `{scheme}:/`");
-    is_cut_short.then(|| Finding::error(url.span, message).key("url-without-slash", &[]))
+    is_cut_short.then(|| {
+        Finding::error(url.span, format!("this URL lacks a slash after `{scheme}:/`")).key("url-without-slash", &[])
+    })
 }
 
 /// `ExplicitType` in pkg/apis/application/v1alpha1/types.go, 3.6.

@@ -12,6 +12,7 @@ use crate::model::Object;
 
 const LIST_OBJECTS: &str = "list what is really made under `madeAtRunTime` or `external` in .seaworthy.yaml";
 const TRY_IN_CLUSTER: &str = "check what depends on it in a cluster";
+const LIST_AS_EXTERNAL: &str = "check that the cluster has them, and list them under `external` in .seaworthy.yaml";
 const LIST_KEYS: &str = "list the object with its `keys` under `external` in .seaworthy.yaml";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -132,19 +133,19 @@ impl Cause {
             Cause::NoCluster => Unchecked {
                 what: "shared objects, and those of other namespaces".to_owned(),
                 reason: "what needs them is applied to a cluster that the repository does not describe".to_owned(),
-                remedy: "check that the cluster has them, and list them under `external` in .seaworthy.yaml",
+                remedy: LIST_AS_EXTERNAL,
                 span,
             },
             Cause::Infrastructure => Unchecked {
                 what: "classes and volumes without a manifest".to_owned(),
                 reason: "a cloud, a distribution or a provisioner may make them".to_owned(),
-                remedy: "check that the cluster has them, and list them under `external` in .seaworthy.yaml",
+                remedy: LIST_AS_EXTERNAL,
                 span,
             },
             Cause::SystemNamespace => Unchecked {
                 what: "objects of a system namespace without a manifest".to_owned(),
                 reason: "a cloud or a distribution may make them".to_owned(),
-                remedy: "check that the cluster has them, and list them under `external` in .seaworthy.yaml",
+                remedy: LIST_AS_EXTERNAL,
                 span,
             },
             Cause::ForeignHost => Unchecked {

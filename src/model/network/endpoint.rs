@@ -120,11 +120,15 @@ impl Endpoint {
 
     /// The `containerPort` that has this name and protocol.
     pub fn named_port(&self, name: &str, protocol: Protocol) -> Option<&Node> {
-        let containers = Pod { metadata: &self.labels, spec: self.spec()? }.containers();
-        let mut ports = containers.flat_map(|container| container["ports"].items());
+        let mut ports = Pod { metadata: &self.labels, spec: self.spec()? }.ports();
         let port = ports.find(|port| port["name"].text() == name && Protocol::of(port) == Some(protocol))?;
         Some(&port["containerPort"])
     }
+}
+
+/// Without a `targetPort`, a Service sends to the number of its own port.
+pub fn target_port(port: &Node) -> &Node {
+    if matches!(port["targetPort"].text(), "" | "0") { &port["port"] } else { &port["targetPort"] }
 }
 
 impl Protocol {

@@ -15,7 +15,7 @@ mod truth;
 mod unseen;
 mod verdict;
 
-pub use endpoint::{Connection, Endpoint, EndpointKind, Port, Protocol};
+pub use endpoint::{Connection, Endpoint, EndpointKind, Port, Protocol, target_port};
 pub use labels::{Labels, NAME_LABEL, Namespace, Origin, or_default};
 pub use policy::{Direction, Policy, Refusal, RefusalReason, is_read as is_policy};
 pub use truth::Truth;

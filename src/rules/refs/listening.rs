@@ -62,7 +62,7 @@ impl<'a> Listening<'a> {
 impl Declared {
     fn of(index: &Index, workload: &Object) -> Declared {
         let mut declared = Declared::default();
-        for text in index.pod(workload).into_iter().flat_map(ports_of).map(|port| port["containerPort"].text()) {
+        for text in index.pod(workload).into_iter().flat_map(Pod::ports).map(|port| port["containerPort"].text()) {
             declared.numbers.extend(text.parse::<u16>());
             declared.has_placeholder |= is_placeholder(text);
         }
@@ -82,10 +82,6 @@ impl<'a> Settings<'a> {
             sources: found.flatten().filter_map(|definition| definition.manifest()).collect(),
         }
     }
-}
-
-pub fn ports_of(pod: Pod<'_>) -> impl Iterator<Item = &Node> {
-    pod.containers().flat_map(|container| container["ports"].items())
 }
 
 fn numbers_in<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> FxHashSet<u16> {

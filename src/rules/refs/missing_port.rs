@@ -141,7 +141,7 @@ fn check_selection(index: &Index, selection: &Selection, output: &mut Output) {
 /// The ports of a workload's containers, or of a Service.
 fn ports_of<'a>(index: &'a Index, object: &'a Object) -> Vec<&'a Node> {
     match index.pod(object) {
-        Some(pod) => pod.containers().flat_map(|container| container["ports"].items()).collect(),
+        Some(pod) => pod.ports().collect(),
         None => object.spec().all("ports.*"),
     }
 }

@@ -4,7 +4,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::listening::ports_of;
 use crate::analysis::Analysis;
 use crate::analysis::flows::partly_rendered_namespaces;
 use crate::base::diagnostic::Finding;
@@ -53,8 +52,7 @@ impl<'a> Known<'a> {
         let index = &target.index;
         let mut known = Known { unrendered: partly_rendered_namespaces(target), ..Known::default() };
         for (workload, pod) in index.pods() {
-            for text in
-                ports_of(pod).flat_map(|port| [&port["containerPort"], &port["name"]]).filter_map(Node::non_empty)
+            for text in pod.ports().flat_map(|port| [&port["containerPort"], &port["name"]]).filter_map(Node::non_empty)
             {
                 known.anywhere.insert(text);
                 known.by_namespace.entry(&workload.namespace).or_default().insert(text);

@@ -8,14 +8,14 @@ use std::ptr;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::listening::{Listening, ports_of};
+use super::listening::Listening;
 use crate::analysis::Analysis;
 use crate::analysis::selectors::Selection;
 use crate::base::diagnostic::Finding;
 use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::kube::pods::Pod;
-use crate::model::network::Protocol;
+use crate::model::network::{Protocol, target_port};
 use crate::model::{Cause, Object};
 use crate::project::Target;
 use crate::rules::Output;
@@ -59,7 +59,7 @@ impl<'a> Checker<'a> {
         let service = selection.selector.owner;
         let workloads: Vec<&Object> = selection.matches().filter(|workload| !workload.is_hook).collect();
         let pods: Vec<Pod> = workloads.iter().filter_map(|workload| index.pod(workload)).collect();
-        let declared: Vec<&Node> = pods.iter().flat_map(|pod| ports_of(*pod)).collect();
+        let declared: Vec<&Node> = pods.iter().flat_map(|pod| pod.ports()).collect();
         let all_probes = pods.iter().flat_map(|pod| pod.containers()).flat_map(probes);
         let probed: FxHashSet<u16> = all_probes.filter_map(|probe| probe.number()).collect();
         let mut undeclared = Vec::new();
@@ -154,11 +154,6 @@ fn served<'a>(analysis: &'a Analysis, target: &'a Target) -> Served<'a> {
         }
     }
     served
-}
-
-/// Without a `targetPort`, a Service sends to the number of its own port.
-fn target_port(port: &Node) -> &Node {
-    if matches!(port["targetPort"].text(), "" | "0") { &port["port"] } else { &port["targetPort"] }
 }
 
 fn name(port: &Node) -> &str {

@@ -6,6 +6,7 @@
 #   classes      the classes that it, its chart or the cloud makes without a manifest in the repository
 #   images       a part of the image of the controller's pods
 #   charts       its charts
+#   services     the Services that it makes, if its proxy holds a caller to its policies for the backend that it picks
 #   proxy        where requests to backends come from. `node` is Cilium's identity `ingress`, `controller` the
 #                controller's own pods, `gateway` pods in the Gateway's namespace, and `either` pods in the namespace of
 #                the Gateway or of the controller. Left out, they may come from anywhere.
@@ -14,6 +15,8 @@ controllers:
     classes: [cilium]
     images: [cilium/cilium]
     charts: [cilium]
+    # `EnforcePolicyOnL7Lb` in pkg/ciliumenvoyconfig/cec_resource_parser.go.
+    services: [cilium-gateway-*, cilium-ingress*]
     proxy: node
   - controllers: [k8s.io/ingress-nginx]
     classes: [nginx]

@@ -127,9 +127,7 @@ impl<'a> Router<'a> {
             ServicePort::Number(_, Some(protocol)) => vec![protocol],
             _ => vec![Protocol::Tcp, Protocol::Udp],
         };
-        // Cilium's proxy holds the caller to its policies for the backend that it picks, which may be in any namespace:
-        // `EnforcePolicyOnL7Lb` in pkg/ciliumenvoyconfig/cec_resource_parser.go.
-        let to = if name.starts_with("cilium-gateway-") || name.starts_with("cilium-ingress") {
+        let to = if controllers::is_judged_by_backend(name) {
             Endpoint::new(title, span, EndpointKind::Anything(cause))
         } else {
             Endpoint::unseen(title, span, or_default(namespace), Node::default(), cause)

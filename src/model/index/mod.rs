@@ -129,7 +129,7 @@ impl Index {
         self.possible_creators = OnceLock::new();
     }
 
-    /// A table that is made from [`Index::objects`] at first need, and kept until an object is added.
+    /// A table that is made from [`Index::objects`] at first need, and kept until a manifest or a runtime object is added.
     pub fn derived<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
         self.derived.get_or_wait(make)
     }

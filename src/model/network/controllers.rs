@@ -189,3 +189,8 @@ pub fn resolvers() -> impl Iterator<Item = (Endpoint, u16)> {
         )
     })
 }
+
+/// Whether a call to the Service of this name is judged as one to the backend that its proxy picks, in any namespace.
+pub fn is_judged_by_backend(service: &str) -> bool {
+    TABLE.controllers.iter().any(|controller| controller.services.contains(service))
+}

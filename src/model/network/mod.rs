@@ -17,7 +17,8 @@ mod verdict;
 
 pub use endpoint::{Connection, Endpoint, EndpointKind, Port, Protocol, target_port};
 pub use labels::{Labels, NAME_LABEL, Namespace, Origin, or_default};
-pub use policy::{Direction, Policy, Refusal, RefusalReason, is_read as is_policy};
+pub use policy::{Direction, Policy, Ports, Refusal, RefusalReason, is_read as is_policy};
+pub use selector::{PodSelector, SelectorIndex};
 pub use truth::Truth;
 pub use verdict::{Decision, Denial, DenialReason, Outcome, Verdict};
 

@@ -30,6 +30,7 @@ pub struct Controller {
     pub classes: Names,
     pub images: Images,
     pub charts: Charts,
+    pub services: Names,
     pub proxy: Option<Proxy>,
 }
 

@@ -1,5 +1,7 @@
 //! A port is named that its Service, Gateway or pod does not have.
 
+use super::probes::probes;
+use super::served_ports::ServedPorts;
 use super::{policy_ports, port_numbers};
 use crate::analysis::Analysis;
 use crate::analysis::selectors::Selection;
@@ -35,8 +37,9 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
             check_probes(object, container, output);
         }
     }
-    port_numbers::check(analysis, target, output);
-    policy_ports::check(analysis, target, output);
+    let served = ServedPorts::new(analysis, target);
+    port_numbers::check(analysis, target, &served, output);
+    policy_ports::check(analysis, target, &served, output);
 }
 
 /// The ports of one Service, Gateway, pod or container.
@@ -147,16 +150,15 @@ fn ports_of<'a>(index: &'a Index, object: &'a Object) -> Vec<&'a Node> {
 }
 
 fn check_probes(workload: &Object, container: &Node, output: &mut Output) {
-    for probe in ["startupProbe", "livenessProbe", "readinessProbe"] {
-        for handler in ["httpGet", "tcpSocket"] {
-            let port = &container[probe][handler]["port"];
-            let Some(name) = port_name(port) else { continue };
-            let ports = Ports {
-                owner: format!("container {}", container["name"].text()),
-                span: container.span_of("ports"),
-                list: container.all("ports.*"),
-            };
-            output.add_all(ports.require(Severity::Warning, workload, name, port.span));
-        }
+    // A gRPC probe takes no name, which its schema says.
+    for probe in probes(container).filter(|probe| probe.handler != "grpc") {
+        let port = &probe.action["port"];
+        let Some(name) = port_name(port) else { continue };
+        let ports = Ports {
+            owner: format!("container {}", container["name"].text()),
+            span: container.span_of("ports"),
+            list: container.all("ports.*"),
+        };
+        output.add_all(ports.require(Severity::Warning, workload, name, port.span));
     }
 }

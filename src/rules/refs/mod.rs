@@ -26,6 +26,8 @@ mod optional;
 mod pod_labels;
 mod policy_ports;
 mod port_numbers;
+mod probes;
+mod served_ports;
 mod spellings;
 mod stray_application;
 #[cfg(test)]

@@ -1,129 +1,144 @@
-//! The ports that a network policy allows to pods, and that no pod declares.
+//! The ports that a network policy allows to pods, and that those pods do not declare.
 //!
 //! Where a flow needs such a rule, `traffic/dropped` says so. This is for the rules that no flow is known to need.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::served_ports::ServedPorts;
 use crate::analysis::Analysis;
 use crate::analysis::flows::partly_rendered_namespaces;
-use crate::base::diagnostic::Finding;
+use crate::base::diagnostic::{Finding, Subject};
+use crate::base::source::Span;
 use crate::base::yaml::Node;
-use crate::kube::is_placeholder;
-use crate::model::{Cause, Object, network};
+use crate::model::network::{
+    self, Direction, Endpoint, Labels, PodSelector, Policy, Ports, SelectorIndex, Truth, target_port,
+};
+use crate::model::{Cause, Index, Object};
 use crate::project::Target;
 use crate::rules::Output;
 
-/// Where a rule lists its ports, in a policy of Kubernetes and in one of Cilium.
-const PORTS: [&str; 2] = ["ports.*", "toPorts.*.ports.*"];
-/// Where a rule for egress selects pods.
-const PEERS: [&str; 3] = ["to.*.podSelector", "to.*.namespaceSelector", "toEndpoints.*"];
 /// The cluster's DNS has no manifest.
 const OF_DNS: [&str; 4] = ["53", "5353", "dns", "dns-tcp"];
 
-#[derive(Default)]
-struct Known<'a> {
-    /// The numbers and the names of containers' ports.
-    anywhere: FxHashSet<&'a str>,
-    by_namespace: FxHashMap<&'a str, FxHashSet<&'a str>>,
-    /// The Services that send a port on to another, by their namespace and that first port.
-    translated: FxHashMap<(&'a str, &'a str), (&'a Object, &'a Node)>,
-    /// Why a namespace may have more pods.
-    unrendered: FxHashMap<&'a str, Cause>,
+/// The ports of one rule, and the pods that it lets connections reach.
+struct Allowance<'a> {
+    policy: &'a Policy,
+    direction: Direction,
+    ports: &'a Ports,
+    called: Vec<&'a PodSelector>,
 }
 
-pub fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
-    let index = &target.index;
-    if !target.is_in_use() || !network::has_policies(index) {
+/// The numbers and the names of the ports that the pods of each selector have.
+#[derive(Default)]
+struct PortsOfPods<'a>(FxHashMap<&'a PodSelector, FxHashSet<&'a str>>);
+
+/// The Services that send a port on to another, by their namespace and that first port.
+type Translations<'a> = FxHashMap<(&'a str, &'a str), (&'a Object, &'a Node)>;
+
+pub fn check(analysis: &Analysis, target: &Target, served: &ServedPorts, output: &mut Output) {
+    if !target.is_in_use() || !network::has_policies(&target.index) {
         return;
     }
-    let known = Known::of(target);
+    let network = analysis.network(target);
+    let allowances: Vec<Allowance> = network.policies().iter().flat_map(allowances).collect();
+    let of_pods = PortsOfPods::new(&target.index, network.labels(), served, &allowances);
+    let translations = translations(&target.index);
+    let unrendered = partly_rendered_namespaces(target);
     let denials = analysis.flows(target).iter().flat_map(|flow| flow.passage.verdict.denials());
-    let dropping: FxHashSet<String> = denials.map(|denial| denial.policy.to_string()).collect();
-    for policy in index.objects().iter().filter(|object| network::is_policy(object)) {
-        if !dropping.contains(&policy.subject().to_string()) {
-            check_ingress(&known, policy, output);
-            check_egress(&known, policy, output);
+    let (dropping, reported): (FxHashSet<&Subject>, FxHashSet<Span>) =
+        denials.map(|denial| (&denial.policy, denial.span)).unzip();
+
+    for allowance in allowances.iter().filter(|allowance| !reported.contains(&allowance.ports.span)) {
+        let Allowance { policy, direction, .. } = allowance;
+        let is_known = |port: &&Node| {
+            of_pods.has(&allowance.called, port.text())
+                || (*direction == Direction::Egress && OF_DNS.contains(&port.text()))
+        };
+        let (known, unknown): (Vec<&Node>, Vec<&Node>) = allowance.ports.single().partition(is_known);
+        // A policy that drops a flow has its finding already.
+        let may_report = *direction == Direction::Ingress && known.is_empty() && !dropping.contains(&policy.subject);
+        let namespace = policy.subject.namespace.as_deref().unwrap_or_default();
+        // A chart that is not available is likelier to have the port than a container that hides it.
+        let cause = unrendered.get(namespace).unwrap_or(&Cause::UndeclaredPort);
+        for port in unknown {
+            let translation = translations.get(&(namespace, port.text())).filter(|_| may_report);
+            match translation.filter(|(service, _)| selects_the_same(policy, service)) {
+                Some((service, of_service)) => output.add(port_of_service(policy, port, service, of_service)),
+                None => output.hide(cause, format!("port {} of {}", port.text(), policy.subject), port.span),
+            }
         }
     }
 }
 
-impl<'a> Known<'a> {
-    fn of(target: &'a Target) -> Known<'a> {
-        let index = &target.index;
-        let mut known = Known { unrendered: partly_rendered_namespaces(target), ..Known::default() };
+/// The rules that name single ports of pods.
+fn allowances(policy: &Policy) -> impl Iterator<Item = Allowance<'_>> {
+    // The model has a rule for each peer of a written one.
+    let written = policy.rules.chunk_by(|a, b| a.direction == b.direction && a.ports.span == b.ports.span);
+    written.filter(|rules| !rules[0].denies && rules[0].ports.single().next().is_some()).filter_map(move |rules| {
+        let called: Vec<&PodSelector> = match rules[0].direction {
+            Direction::Ingress => vec![&policy.pods],
+            Direction::Egress => rules.iter().filter_map(|rule| rule.peer.selector()).collect(),
+        };
+        (!called.is_empty()).then(|| Allowance {
+            policy,
+            direction: rules[0].direction,
+            ports: &rules[0].ports,
+            called,
+        })
+    })
+}
+
+impl<'a> PortsOfPods<'a> {
+    fn new(index: &'a Index, labels: &Labels, served: &'a ServedPorts, allowances: &[Allowance<'a>]) -> Self {
+        let mut of_pods = PortsOfPods::default();
+        let distinct: FxHashSet<&PodSelector> = allowances.iter().flat_map(|it| &it.called).copied().collect();
+        let selectors: Vec<Option<&PodSelector>> = distinct.into_iter().map(Some).collect();
+        let by_labels = SelectorIndex::new(&selectors, labels);
         for (workload, pod) in index.pods() {
-            for text in pod.ports().flat_map(|port| [&port["containerPort"], &port["name"]]).filter_map(Node::non_empty)
-            {
-                known.anywhere.insert(text);
-                known.by_namespace.entry(&workload.namespace).or_default().insert(text);
-            }
-        }
-        for service in index.of_kind("", "Service") {
-            for port in service.spec()["ports"].items() {
-                let outer = port["port"].text();
-                let inner = port["targetPort"].non_empty().unwrap_or(outer);
-                // A Service shows where its pods listen as well as their own `ports` do.
-                known.anywhere.insert(inner);
-                known.by_namespace.entry(&service.namespace).or_default().insert(inner);
-                if inner != outer {
-                    known.translated.entry((&service.namespace, outer)).or_insert((service, port));
+            let endpoint = Endpoint::of_workload(workload, pod);
+            let declared = pod.ports().flat_map(|port| [&port["containerPort"], &port["name"]]);
+            // The port that a Service sends to is checked there.
+            let ports: Vec<&str> = declared.filter_map(Node::non_empty).chain(served.of(workload)).collect();
+            let candidates = by_labels.candidates(&endpoint, labels).unwrap_or_default();
+            for selector in candidates.into_iter().filter_map(|position| selectors[position]) {
+                if selector.selects(&endpoint, labels) > Truth::No {
+                    of_pods.0.entry(selector).or_default().extend(&ports);
                 }
             }
         }
-        known
+        of_pods
     }
 
-    /// Lists a port as unchecked. A chart that is not available is likelier to have it than a container that hides it.
-    fn list(&self, policy: &Object, port: &Node, output: &mut Output) {
-        let cause = self.unrendered.get(policy.namespace.as_str()).unwrap_or(&Cause::UndeclaredPort);
-        output.hide(cause, format!("port {} of {}", port.text(), policy.title()), port.span);
+    fn has(&self, selectors: &[&PodSelector], port: &str) -> bool {
+        selectors.iter().filter_map(|selector| self.0.get(*selector)).any(|ports| ports.contains(port))
     }
 }
 
-fn check_ingress(known: &Known, policy: &Object, output: &mut Output) {
-    let declared = known.by_namespace.get(policy.namespace.as_str());
-    let is_declared = |port: &Node| declared.is_some_and(|all| all.contains(port.text()));
-    let ports: Vec<&Node> = policy.spec()["ingress"].items().iter().flat_map(single_ports).collect();
-    let allows_a_declared_port = ports.iter().any(|port| is_declared(port));
-    for port in ports.iter().filter(|port| !is_declared(port)) {
-        let translated = known.translated.get(&(policy.namespace.as_str(), port.text()));
-        match translated.filter(|(service, _)| !allows_a_declared_port && selects_the_same(policy, service)) {
-            Some((service, of_service)) => output.add(port_of_service(policy, port, service, of_service)),
-            None => known.list(policy, port, output),
+fn translations(index: &Index) -> Translations<'_> {
+    let mut translations = Translations::default();
+    for service in index.of_kind("", "Service") {
+        for port in service.spec()["ports"].items() {
+            let outer = port["port"].text();
+            if target_port(port).text() != outer {
+                translations.entry((&service.namespace, outer)).or_insert((service, port));
+            }
         }
     }
-}
-
-fn check_egress(known: &Known, policy: &Object, output: &mut Output) {
-    let rules = policy.spec()["egress"].items().iter();
-    let to_pods = rules.filter(|rule| PEERS.iter().any(|path| !rule.all(path).is_empty()));
-    for port in to_pods.flat_map(single_ports) {
-        if !known.anywhere.contains(port.text()) && !OF_DNS.contains(&port.text()) {
-            known.list(policy, port, output);
-        }
-    }
-}
-
-/// The ports of a rule that are no ranges. Cilium's 0 is every port.
-fn single_ports(rule: &Node) -> impl Iterator<Item = &Node> {
-    let items = PORTS.iter().flat_map(|path| rule.all(path)).filter(|item| item["endPort"].is_null());
-    items.map(|item| &item["port"]).filter(|port| !matches!(port.text(), "" | "0") && !is_placeholder(port.text()))
+    translations
 }
 
 /// Whether the policy is for some labels, which the Service's pods all have.
-fn selects_the_same(policy: &Object, service: &Object) -> bool {
-    let selector = policy.spec().get("podSelector").unwrap_or(&policy.spec()["endpointSelector"]);
-    let labels = selector["matchLabels"].entries();
-    let of_service = &service.spec()["selector"];
-    !labels.is_empty() && labels.iter().all(|label| of_service[label.key.as_str()].text() == label.value.text())
+fn selects_the_same(policy: &Policy, service: &Object) -> bool {
+    let selector = &policy.pods.pods;
+    selector.required_labels().next().is_some() && selector.matches(&service.spec()["selector"])
 }
 
-fn port_of_service(policy: &Object, port: &Node, service: &Object, of_service: &Node) -> Finding {
+fn port_of_service(policy: &Policy, port: &Node, service: &Object, of_service: &Node) -> Finding {
     let inner = &of_service["targetPort"];
     let message =
-        format!("{} allows port {}, which {} has and its pods do not", policy.title(), port.text(), service.title());
+        format!("{} allows port {}, which {} has and its pods do not", policy.subject, port.text(), service.title());
     Finding::warning(port.span, message)
-        .about(policy.subject())
+        .about(policy.subject.clone())
         .key("port-of-service", &[port.text()])
         .caption("policies see only the pod's port")
         .label(inner.span, "the Service sends to this one")

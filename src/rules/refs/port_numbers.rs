@@ -3,12 +3,11 @@
 //! A container may listen on a port without declaring it, as many do for metrics and health. So such a number is reported
 //! only if the manifests show which port was meant. Any other is listed as unchecked.
 
-use std::cell::OnceCell;
-use std::ptr;
+use rustc_hash::FxHashSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::listening::Listening;
+use super::listening::{Evidence, Listening};
+use super::probes::{Probe, probes};
+use super::served_ports::{ServedPorts, services};
 use crate::analysis::Analysis;
 use crate::analysis::selectors::Selection;
 use crate::base::diagnostic::Finding;
@@ -23,25 +22,14 @@ use crate::rules::Output;
 /// A port whose name has one of these words is not the one that a program does its work on.
 const SIDE_PORTS: &str = "admin debug health live manage metric monitor pprof probe prom ready stat telemetry";
 
-/// The number and the name of each port that Services send to, by the address of the workload.
-type Served<'a> = FxHashMap<*const Object, FxHashSet<&'a str>>;
-
 struct Checker<'a> {
-    analysis: &'a Analysis<'a>,
     target: &'a Target,
-    served: OnceCell<Served<'a>>,
+    served: &'a ServedPorts<'a>,
     listening: Listening<'a>,
 }
 
-/// A probe that connects to a port.
-struct Probe<'a> {
-    field: &'static str,
-    handler: &'static str,
-    action: &'a Node,
-}
-
-pub fn check<'a>(analysis: &'a Analysis<'a>, target: &'a Target, output: &mut Output) {
-    let mut checker = Checker { analysis, target, served: OnceCell::new(), listening: Listening::new(&target.index) };
+pub fn check<'a>(analysis: &'a Analysis<'a>, target: &'a Target, served: &'a ServedPorts<'a>, output: &mut Output) {
+    let mut checker = Checker { target, served, listening: Listening::new(&target.index) };
     // The clients of a headless Service call the pods themselves, on whatever port they like.
     for selection in services(analysis, target).filter(|it| it.selector.owner.spec()["clusterIP"].text() != "None") {
         checker.service(&selection, output);
@@ -65,8 +53,13 @@ impl<'a> Checker<'a> {
         let mut undeclared = Vec::new();
         for port in service.spec()["ports"].items().iter().filter(|_| !pods.is_empty()) {
             let Ok(number) = target_port(port).text().parse() else { continue };
-            if !probed.contains(&number) && !workloads.iter().any(|workload| self.is_shown(workload, number)) {
-                undeclared.push((port, number));
+            if probed.contains(&number) {
+                continue;
+            }
+            match workloads.iter().map(|workload| self.listening.evidence(workload, number)).max() {
+                Some(Evidence::Listens) => {}
+                Some(Evidence::Mentioned) => self.list(workloads[0], number, target_port(port).span, output),
+                Some(Evidence::Nothing) | None => undeclared.push((port, number)),
             }
         }
         for &(port, number) in &undeclared {
@@ -75,18 +68,17 @@ impl<'a> Checker<'a> {
             let meant = if undeclared.len() == 1 { self.meant(service, port, &workloads, &declared) } else { None };
             match meant {
                 Some(meant) => output.add(wrong_target_port(service, target_port(port), workloads[0], meant)),
-                None => self.list(format!("port {number} of {}", workloads[0].title()), span, output),
+                None => self.list(workloads[0], number, span, output),
             }
         }
     }
 
     /// The declared port that no Service sends to, and that this port of a Service seems to be for.
     fn meant(&self, service: &Object, port: &Node, workloads: &[&Object], declared: &[&'a Node]) -> Option<&'a Node> {
-        let served = self.served.get_or_init(|| served(self.analysis, self.target));
         let is_served = |candidate: &Node| {
-            let mut wanted = workloads.iter().filter_map(|workload| served.get(&ptr::from_ref(*workload)));
+            let spellings = [candidate["containerPort"].text(), name(candidate)];
             candidate.get("hostPort").is_some()
-                || wanted.any(|it| it.contains(candidate["containerPort"].text()) || it.contains(name(candidate)))
+                || workloads.iter().any(|workload| spellings.iter().any(|port| self.served.has(workload, port)))
         };
         let spare = declared.iter().copied().filter(|it| Protocol::of(it) == Protocol::of(port) && !is_served(it));
         if let Some(namesake) = spare.clone().find(|it| !name(port).is_empty() && name(it) == name(port)) {
@@ -102,58 +94,28 @@ impl<'a> Checker<'a> {
 
     fn probes(&mut self, workload: &Object, container: &Node, output: &mut Output) {
         for probe in probes(container) {
-            let Some(number) = probe.number().filter(|number| !self.is_shown(workload, *number)) else { continue };
+            let Some(number) = probe.number() else { continue };
+            let evidence = self.listening.evidence(workload, number);
+            if evidence == Evidence::Listens {
+                continue;
+            }
             let is_twin = |other: &Probe| {
                 other.handler == probe.handler
                     && other.action["path"].text() == probe.action["path"].text()
                     && other.number().is_none_or(|number| self.listening.declares(workload, number))
             };
-            match probes(container).find(is_twin) {
+            match probes(container).find(is_twin).filter(|_| evidence == Evidence::Nothing) {
                 Some(twin) => output.add(wrong_probe(workload, container, &probe, &twin)),
-                None => self.list(format!("port {number} of {}", workload.title()), probe.action["port"].span, output),
+                None => self.list(workload, number, probe.action["port"].span, output),
             }
         }
     }
 
-    /// Whether the workload's manifests show that it listens on the port.
-    fn is_shown(&mut self, workload: &Object, number: u16) -> bool {
-        self.listening.declares(workload, number) || self.listening.mentions(workload, number)
-    }
-
-    fn list(&self, port: String, span: Span, output: &mut Output) {
+    fn list(&self, workload: &Object, number: u16, span: Span, output: &mut Output) {
         if self.target.is_in_use() {
-            output.hide(&Cause::UndeclaredPort, port, span);
+            output.hide(&Cause::UndeclaredPort, format!("port {number} of {}", workload.title()), span);
         }
     }
-}
-
-impl Probe<'_> {
-    /// None if the port is given by its name.
-    fn number(&self) -> Option<u16> {
-        self.action["port"].text().parse().ok()
-    }
-}
-
-fn probes(container: &Node) -> impl Iterator<Item = Probe<'_>> {
-    let all = ["startupProbe", "livenessProbe", "readinessProbe"].into_iter().flat_map(move |field| {
-        ["httpGet", "tcpSocket", "grpc"].map(|handler| Probe { field, handler, action: &container[field][handler] })
-    });
-    all.filter(|probe| probe.action["port"].non_empty().is_some())
-}
-
-fn services<'a>(analysis: &'a Analysis, target: &'a Target) -> impl Iterator<Item = Selection<'a>> {
-    analysis.selections(target).filter(|selection| selection.selector.owner.is("", "Service"))
-}
-
-fn served<'a>(analysis: &'a Analysis, target: &'a Target) -> Served<'a> {
-    let mut served = Served::default();
-    for selection in services(analysis, target) {
-        let ports = selection.selector.owner.spec()["ports"].items();
-        for workload in selection.matches() {
-            served.entry(workload).or_default().extend(ports.iter().filter_map(|port| target_port(port).non_empty()));
-        }
-    }
-    served
 }
 
 fn name(port: &Node) -> &str {

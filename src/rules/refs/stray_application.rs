@@ -15,6 +15,10 @@ use crate::rules::Output;
 
 /// A namespace whose name has one of these may well have an Argo CD of its own.
 const HOME_WORDS: [&str; 2] = ["argo", "gitops"];
+/// Where Argo CD and OpenShift GitOps install themselves.
+const USUAL_HOMES: [&str; 2] = ["argocd", "openshift-gitops"];
+const ADMITTED: &str = "the repository sets `sourceNamespaces`, perhaps for the project `default`";
+const UNSEEN: &str = "no manifest shows an Argo CD in that namespace";
 
 pub fn check(project: &Project, target: &Target, output: &mut Output) {
     // The namespaces of a chart that nothing installs are a guess.
@@ -23,25 +27,37 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
             && !target.units[application.unit].assumptions.iter().any(Assumption::is_about_defaults)
     };
     let applications: Vec<&Object> = target.index.of_kind(GROUP, "Application").filter(is_placed).collect();
-    if applications.iter().all(|application| application.namespace == applications[0].namespace) {
-        return;
+    let Some(first) = applications.first() else { return };
+    let mut homes = namespaces_with_argo_cd(&target.index);
+    if homes.is_empty() {
+        // Nothing here speaks against the one namespace that all Applications have.
+        if applications.iter().all(|application| application.namespace == first.namespace) {
+            return;
+        }
+        homes.extend(USUAL_HOMES);
     }
-    let homes = namespaces_with_argo_cd(&target.index);
-    let (at_home, mut strays): (Vec<&Object>, Vec<&Object>) = applications.into_iter().partition(|application| {
-        let namespace = application.namespace.as_str();
-        homes.contains(namespace) || HOME_WORDS.iter().any(|word| namespace.contains(word))
-    });
+    let (at_home, mut strays): (Vec<&Object>, Vec<&Object>) =
+        applications.into_iter().partition(|application| homes.contains(application.namespace.as_str()));
     strays.retain(|application| matches!(application.spec()["project"].text(), "" | "default"));
-    let (Some(usual), Some(first)) = (at_home.first(), strays.first()) else { return };
-    if build_options::argo_admits_other_namespaces(project) {
-        return output.unchecked.push(Unchecked {
-            what: format!("whether Argo CD takes the Applications in namespace {}", first.namespace),
-            reason: "the repository sets `sourceNamespaces`, perhaps for the project `default`".to_owned(),
-            remedy: "give those Applications a project whose manifest admits their namespace",
-            span: first.span(),
-        });
+    let is_admitted = !strays.is_empty() && build_options::argo_admits_other_namespaces(project);
+    let mut listed = FxHashSet::default();
+    for stray in strays {
+        let may_be_a_home = HOME_WORDS.iter().any(|word| stray.namespace.contains(word));
+        if let Some(usual) = at_home.first().filter(|_| !is_admitted && !may_be_a_home) {
+            output.add(finding(stray, usual));
+        } else if listed.insert(&stray.namespace) {
+            output.unchecked.push(unchecked(stray, if is_admitted { ADMITTED } else { UNSEEN }));
+        }
     }
-    output.add_all(strays.iter().map(|stray| finding(stray, usual)));
+}
+
+fn unchecked(application: &Object, reason: &str) -> Unchecked {
+    Unchecked {
+        what: format!("whether Argo CD takes the Applications in namespace {}", application.namespace),
+        reason: reason.to_owned(),
+        remedy: "give those Applications a project whose manifest admits their namespace",
+        span: application.span(),
+    }
 }
 
 fn namespaces_with_argo_cd(index: &Index) -> FxHashSet<&str> {

@@ -157,7 +157,13 @@ fn the_project_default_takes_only_the_applications_beside_argo_cd() {
     assert_reports(&with("default", ""), &["Warning[refs/forbidden-by-project] Application default/jobs lies in"]);
     let values = "#- setup/values.yaml\nprojects: {default: {sourceNamespaces: ['*']}}\n";
     assert_reports(&with("default", values), &[]);
-    assert!(check(&with("default", values)).contains("Unchecked whether Argo CD takes"));
+    let is_listed = |project: &str| check(project).contains("Unchecked whether Argo CD takes");
+    assert!(is_listed(&with("default", values)));
+    assert!(!is_listed(&with("argocd", "")));
+    // Its name suggests a second Argo CD.
+    assert_reports(&with("team-gitops", ""), &[]);
+    assert!(is_listed(&with("team-gitops", "")));
+    assert!(is_listed(&with("default", "").replace("web, namespace: argocd", "web, namespace: tools")));
 }
 
 #[test]

@@ -27,6 +27,8 @@ pub struct PortRange {
     numbers: Numbers,
     /// Such as "80", "8000-8100/UDP" or "http".
     pub text: String,
+    /// The `port` as it is written, if it is one number or name.
+    single: Option<Node>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,7 +55,8 @@ impl PortRange {
         if protocol.is_some_and(|protocol| protocol != Protocol::Tcp) || text.is_empty() {
             text = format!("{}/{}", port.map_or("any", |_| &text), node["protocol"].non_empty().unwrap_or("TCP"));
         }
-        PortRange { protocol, numbers, text }
+        let is_single = port.is_some() && end.is_none() && !matches!(numbers, Numbers::Unknown);
+        PortRange { protocol, numbers, text, single: is_single.then(|| node["port"].clone()) }
     }
 
     fn covers(&self, connection: &Connection) -> Truth {
@@ -79,6 +82,11 @@ impl PortRange {
 }
 
 impl Ports {
+    /// Those that are no ranges and no placeholders, as they are written.
+    pub fn single(&self) -> impl Iterator<Item = &Node> {
+        self.list.iter().flatten().filter_map(|range| range.single.as_ref())
+    }
+
     pub fn cover(&self, connection: &Connection) -> Truth {
         self.list.as_ref().map_or(Truth::Yes, |list| Truth::any(list.iter().map(|range| range.covers(connection))))
     }

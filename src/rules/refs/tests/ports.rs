@@ -61,7 +61,13 @@ fn the_settings_of_a_pod_may_show_that_it_listens_on_a_port() {
         ])
     };
     assert_eq!(with("args: ['--listen=:3000']"), "");
-    assert_eq!(with("envFrom: [{configMapRef: {name: s}}]"), "");
+    for address in ["0.0.0.0:3000", "[::]:3000", "listen 3000;", r#"{"addr":":3000"}"#] {
+        assert_eq!(with(&format!("env: [{{name: A, value: '{address}'}}]")), "", "{address}");
+    }
+    let mentions = ["args: ['--timeout=3000']", "args: ['db:3000']", r#"args: ['{"timeout":3000}']"#];
+    for mention in mentions.into_iter().chain(["envFrom: [{configMapRef: {name: s}}]"]) {
+        assert!(with(mention).contains(LISTED) && !with(mention).contains("Warning["), "{mention}");
+    }
     assert!(with("args: ['--timeout=30000']").contains("Warning[refs/missing-port]"));
 }
 
@@ -93,6 +99,43 @@ fn a_policy_must_allow_the_port_of_the_pod() {
     assert_listed(&egress("{podSelector: {}}"));
     assert_listed(&egress("{namespaceSelector: {}}"));
     assert_eq!(found(&egress("{ipBlock: {cidr: 192.0.2.0/24}}")), "");
+}
+
+#[test]
+fn a_port_of_other_pods_does_not_vouch_for_a_policy() {
+    let with = |spec: &str| {
+        let cache = pod("ports: [{containerPort: 6379}]").replace("web", "cache");
+        [pod("ports: [{containerPort: 8080}]"), cache, object("networking.k8s.io/v1", "NetworkPolicy", "a", spec)]
+    };
+    let ingress = |app: &str| {
+        with(&format!("podSelector: {{matchLabels: {{app: {app}}}}}, ingress: [{{ports: [{{port: 6379}}]}}]"))
+    };
+    assert_eq!(found(&ingress("cache")), "");
+    assert_listed(&ingress("web"));
+    let egress = |app: &str| {
+        let peer = format!("{{podSelector: {{matchLabels: {{app: {app}}}}}}}");
+        let rules = format!("[{{to: [{peer}], ports: [{{port: 6379}}]}}, {{ports: [{{port: 53, protocol: UDP}}]}}]");
+        with(&format!("podSelector: {{}}, policyTypes: [Egress], egress: {rules}"))
+    };
+    assert_eq!(found(&egress("cache")), "");
+    assert_listed(&egress("web"));
+}
+
+#[test]
+fn the_other_rules_of_a_policy_that_drops_a_flow_are_checked() {
+    let with = |more: &str| {
+        let client = pod("env: [{name: A, value: 'http://api'}]").replace("web", "client");
+        let rules = format!("[{{from: [{{podSelector: {{}}}}], ports: [{{port: 80}}]}}, {more}]");
+        let spec = format!("podSelector: {{matchLabels: {{app: web}}}}, ingress: {rules}");
+        let policy = object("networking.k8s.io/v1", "NetworkPolicy", "a", &spec);
+        found(&[pod("ports: [{containerPort: 8080}]"), service("api", "{port: 80, targetPort: 8080}"), client, policy])
+    };
+    let alone = with("");
+    assert!(
+        alone.contains("[traffic/dropped]") && !alone.contains("missing-port") && !alone.contains(LISTED),
+        "{alone}"
+    );
+    assert!(with("{ports: [{port: 9091}]}").contains(LISTED));
 }
 
 #[test]

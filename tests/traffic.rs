@@ -11,6 +11,17 @@ fn policies_judge_the_flows() {
 }
 
 #[test]
+fn what_is_accepted_and_then_stays_idle() {
+    let rules = ["traffic/idle-autoscaler", "traffic/node-resolver", "traffic/unissued-certificate"];
+    assert_marked("traffic/idle.txt", &rules);
+}
+
+#[test]
+fn addresses_and_paths_that_only_one_can_have() {
+    assert_marked("traffic/addresses.txt", &["traffic/unassigned-address", "traffic/duplicate-path"]);
+}
+
+#[test]
 fn routes_attach_to_gateways() {
     assert_marked("traffic/gateway.txt", &["traffic/", "refs/"]);
 }

@@ -316,6 +316,22 @@ def wrong_ports(count: int) -> Files:
     return cluster([config_map("shared"), *(each for name in names(count) for each in app(name))])
 
 
+@dimension(300)
+def claims_and_addresses(count: int) -> Files:
+    def app(number: int, name: str) -> list[Object]:
+        address = f"10.{number // 250}.{number % 250}.1"
+        front = service(name)
+        front["spec"] |= {"type": "LoadBalancer", "loadBalancerIP": address, "ports": [{"port": 80, "nodePort": 30000 + number // 2}]}
+        volume = {"accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}, "hostPath": {"path": "/a"}}
+        claim = {"accessModes": ["ReadWriteMany"], "resources": {"requests": {"storage": "1Gi"}}, "volumeName": name}
+        path = {"path": f"/{number // 2}", "pathType": "Prefix", "backend": {"service": {"name": name, "port": {"number": 80}}}}
+        return [front, deployment(name, ports=[{"containerPort": 80}]),
+                resource("metallb.io/v1beta1", "IPAddressPool", name, spec={"addresses": [f"{address}/32"]}),
+                resource("v1", "PersistentVolume", name, None, spec=volume), resource("v1", "PersistentVolumeClaim", name, spec=claim),
+                resource("networking.k8s.io/v1", "Ingress", name, spec={"ingressClassName": "nginx", "rules": [{"http": {"paths": [path]}}]})]
+    return cluster([each for number, name in enumerate(names(count)) for each in app(number, name)])
+
+
 @dimension(1000)
 def ports_of_one_service(count: int) -> Files:
     front = service("web")

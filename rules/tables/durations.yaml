@@ -22,3 +22,11 @@
   at: [spec.syncPolicy.retry.backoff.duration, spec.syncPolicy.retry.backoff.maxDuration]
   severity: warning
   seconds: true
+# metav1.Duration in the APIs of Flux. The schemas of its current versions refuse such a value themselves.
+- from: ["*.source.toolkit.fluxcd.io", "*.image.toolkit.fluxcd.io", "*.notification.toolkit.fluxcd.io"]
+  at: [spec.interval, spec.timeout]
+  severity: error
+- {from: Kustomization.kustomize.toolkit.fluxcd.io, at: [spec.interval, spec.retryInterval, spec.timeout], severity: error}
+- from: HelmRelease.helm.toolkit.fluxcd.io
+  at: [spec.interval, spec.timeout, spec.chart.spec.interval, spec.install.timeout, spec.upgrade.timeout, spec.rollback.timeout]
+  severity: error

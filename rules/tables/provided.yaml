@@ -38,6 +38,16 @@ namespaces: [kube-system, kube-public, "openshift*", "gke-*", "gmp-*", "cattle-*
 # Accounts that are bound when Flux is installed.
 fluxAccounts: [kustomize-controller, helm-controller, flux-operator]
 
+# Accounts that Flux's bindings name, whether or not their controllers are installed.
+fluxControllers:
+  - helm-controller
+  - image-automation-controller
+  - image-reflector-controller
+  - kustomize-controller
+  - notification-controller
+  - source-controller
+  - source-watcher
+
 # An operator may create an account that is named after a custom resource. Those of the groups that end so do not.
 groupsWithoutAccounts:
   - argoproj.io

@@ -7,6 +7,7 @@
 #   to         the kinds that it may name. Its own `kind` chooses, and the first is the default.
 #   name, namespace, key, port
 #              templates, if the map spells these otherwise: the first whose paths are set. A namespace of `*` is any.
+#   qualified  the name may be written `namespace/name`, as it always may in an annotation
 #   keysOnly   the object need not exist, but if it does it must have the key. A typo of a name that is there is
 #              reported, and any other missing object is listed as unchecked
 #   shared     the object serves the whole cluster, so it is looked up only in a cluster
@@ -41,6 +42,8 @@
 - {from: Pod, at: spec.imagePullSecrets.*, to: Secret, shared: true}
 - {from: ServiceAccount, at: imagePullSecrets.*, to: Secret, shared: true}
 - {from: StatefulSet.apps, at: spec.serviceName, to: Service, keysOnly: true}
+- {from: EndpointSlice.discovery.k8s.io, at: "metadata.labels.[kubernetes.io/service-name]", to: Service, keysOnly: true}
+- {from: Secret, at: "metadata.annotations.[kubernetes.io/service-account.name]", to: ServiceAccount, keysOnly: true}
 
 # Storage
 - {from: [PersistentVolume, PersistentVolumeClaim], at: spec.storageClassName, to: &class StorageClass.storage.k8s.io, keysOnly: true}
@@ -64,7 +67,7 @@
   to: Service
   name: "{serviceName}"
   port: "{servicePort}"
-- {from: Ingress.networking.k8s.io, at: spec.tls.*.secretName, to: Secret, shared: true}
+- {from: Ingress.networking.k8s.io, at: spec.tls.*.secretName, to: Secret, key: [tls.crt], shared: true}
 - from: Ingress.networking.k8s.io
   at:
     - metadata.annotations.[nginx.ingress.kubernetes.io/auth-secret]
@@ -118,7 +121,30 @@
   to: [Gateway.gateway.networking.k8s.io, HTTPRoute.gateway.networking.k8s.io, GRPCRoute.gateway.networking.k8s.io]
   port: "{sectionName}"
   shared: true
-- {from: Route.route.openshift.io, at: [spec.to, spec.alternateBackends.*], to: Service}
+- {from: Route.route.openshift.io, at: [spec.to, spec.alternateBackends.*], to: Service, port: "{/spec.port.targetPort}"}
+# Istio completes a host without dots with the namespace of the VirtualService.
+- from: VirtualService.networking.istio.io
+  at: [spec.http.*.route.*.destination, spec.http.*.mirror, spec.tcp.*.route.*.destination, spec.tls.*.route.*.destination]
+  when: "!host~."
+  to: Service
+  name: "{host}"
+  port: "{port.number}"
+  shared: true
+- from: VirtualService.networking.istio.io
+  at: spec.gateways.*
+  when: ["!=mesh", "!~."]
+  to: Gateway.networking.istio.io
+  qualified: true
+  shared: true
+- from: [L2Advertisement.metallb.io, BGPAdvertisement.metallb.io]
+  at: spec.ipAddressPools.*
+  to: IPAddressPool.metallb.io
+  shared: true
+- from: Service
+  at: ["metadata.annotations.[metallb.io/address-pool]", "metadata.annotations.[metallb.universe.tf/address-pool]"]
+  to: IPAddressPool.metallb.io
+  namespace: "*"
+  keysOnly: true
 - from: [IngressRoute.traefik.io, IngressRoute.traefik.containo.us, IngressRouteTCP.traefik.io]
   at: spec.routes.*.services.*
   when: "!name~@"
@@ -146,6 +172,20 @@
     - spec.strategy.blueGreen.activeService
     - spec.strategy.blueGreen.previewService
   to: Service
+- from: Rollout.argoproj.io
+  at: &templated
+    - spec.strategy.canary.analysis.templates.*
+    - spec.strategy.canary.steps.*.analysis.templates.*
+    - spec.strategy.blueGreen.prePromotionAnalysis.templates.*
+    - spec.strategy.blueGreen.postPromotionAnalysis.templates.*
+  when: "!clusterScope=true"
+  to: AnalysisTemplate.argoproj.io
+  name: "{templateName}"
+- {from: Rollout.argoproj.io, at: *templated, when: clusterScope=true, to: ClusterAnalysisTemplate.argoproj.io, name: "{templateName}", shared: true}
+- from: [ScaledObject.keda.sh, ScaledJob.keda.sh]
+  at: spec.triggers.*.authenticationRef
+  to: [TriggerAuthentication.keda.sh, ClusterTriggerAuthentication.keda.sh]
+  shared: true
 
 # What the API server calls
 - from: [ValidatingWebhookConfiguration.admissionregistration.k8s.io, MutatingWebhookConfiguration.admissionregistration.k8s.io]
@@ -242,6 +282,7 @@
 # In a store's CRD, every map with a `name` and a `key` selects from a Secret, but for `caProvider`, which has a `type`.
 - {from: *stores, at: spec.provider.**.*, when: [name, key, "!type|type=Secret"], to: Secret, shared: true}
 - {from: *stores, at: spec.provider.**.caProvider, when: type=ConfigMap, to: ConfigMap, shared: true}
+- {from: *stores, at: spec.provider.**.serviceAccountRef, to: ServiceAccount, keysOnly: true}
 
 # Databases
 - from: [ScheduledBackup.postgresql.cnpg.io, Backup.postgresql.cnpg.io, Pooler.postgresql.cnpg.io, Database.postgresql.cnpg.io, Publication.postgresql.cnpg.io, Subscription.postgresql.cnpg.io]

@@ -51,6 +51,27 @@ controllers:
       - tailscale
       - webapprouting.kubernetes.azure.com
 
+# What gives addresses to Services of the type LoadBalancer.
+#
+#   pool         the kind of its pools
+#   ranges       the paths to the ranges of addresses in a pool
+#   classes      the values of `loadBalancerClass` that it serves, besides none
+#   requests     the annotations by which a Service asks for addresses, besides `loadBalancerIP`
+#   sharingKeys  the annotations that let Services share an address
+balancers:
+  # controller/service.go of MetalLB, at 7938d3f
+  - pool: IPAddressPool.metallb.io
+    ranges: [spec.addresses.*]
+    classes: [metallb*]
+    requests: [metallb.io/loadBalancerIPs, metallb.universe.tf/loadBalancerIPs]
+    sharingKeys: [metallb.io/allow-shared-ip, metallb.universe.tf/allow-shared-ip]
+  # pkg/annotation/k8s.go and operator/pkg/lbipam/lbipam.go of Cilium
+  - pool: CiliumLoadBalancerIPPool.cilium.io
+    ranges: [spec.blocks.*, spec.cidrs.*]
+    classes: [io.cilium/bgp-control-plane, io.cilium/l2-announcer]
+    requests: [lbipam.cilium.io/ips, io.cilium/lb-ipam-ips]
+    sharingKeys: [lbipam.cilium.io/sharing-key, io.cilium/lb-ipam-sharing-key]
+
 # The protocols of listeners that implementations add without a domain.
 listenerProtocols: [DTLS, HBONE, PROXY, TURN-*]
 

@@ -65,7 +65,7 @@ keys:
     aws-load-balancer-security-groups, aws-load-balancer-ssl-cert, aws-load-balancer-ssl-ports, aws-load-balancer-subnets,
     aws-load-balancer-type]
 
-# Values of fields. `from` and `at` are as in references.yaml. In `Name=value`, only the name is compared.
+# Values of fields. `from` and `at` are as in references.yaml. With `assigns`, each is `Name=value` with the value in lower case.
 values:
   # A misspelt `Opaque` does no harm.
   - from: Secret
@@ -80,6 +80,7 @@ values:
       - kubernetes.io/tls
   - from: [Application.argoproj.io, ApplicationSet.argoproj.io]
     at: [spec.syncPolicy.syncOptions.*, spec.template.spec.syncPolicy.syncOptions.*]
+    assigns: true
     names: [
       ApplyOutOfSyncOnly, ClientSideApplyMigration, CreateNamespace, Delete, FailOnSharedResource, Force, Prune, PruneLast,
       PrunePropagationPolicy, Replace, RespectIgnoreDifferences, ServerSideApply, SkipDryRunOnMissingResource, Validate]

@@ -34,9 +34,15 @@ pub fn in_force<'a>(project: &'a Project, target: &'a Target) -> Vec<&'a Node> {
 pub fn of_project(project: &Project) -> Vec<Crd> {
     let files = &project.workspace.files;
     let targets = project.targets.iter().filter(|target| target.may_be_deployed());
-    let all = targets.flat_map(|target| in_force(project, target)).filter_map(Crd::of);
+    let all = targets.flat_map(|target| in_force(project, target)).filter(|crd| !is_stub(crd)).filter_map(Crd::of);
     let mut places = FxHashSet::default();
     all.filter(|crd| places.insert(files.origin(crd.kind_span()).span)).collect()
+}
+
+/// Whether it allows no field at all, as one does that only lets a test cluster know the kind.
+fn is_stub(crd: &Node) -> bool {
+    let schemas = crd.all("spec.versions.*.schema.openAPIV3Schema");
+    !schemas.is_empty() && schemas.iter().all(|schema| schema.keys().all(|key| matches!(key, "type" | "description")))
 }
 
 fn with_standing<'a>(project: &'a Project, target: &'a Target) -> impl Iterator<Item = (Standing, &'a Object)> {
@@ -108,6 +114,16 @@ helmCharts: [{{name: {chart}, repo: 'https://charts.example.com', version: 1.0.0
         assert!(beside("example", "crds: {install: true}").contains("Warning[schema/unknown-field]"));
         assert!(beside("example", "crds: {install: false}").contains("Error[schema/unknown-field]"));
         assert!(beside("other", "crds: {install: true}").contains("Error[schema/unknown-field]"));
+    }
+
+    #[test]
+    fn a_stub_in_another_target_judges_nothing() {
+        let stub = crd("size").split("          properties:").next().unwrap().to_owned();
+        let buoy = "{apiVersion: example.com/v1, kind: Buoy, metadata: {name: red}, spec: {size: x}}";
+        let found = check(&format!(
+            "#- .seaworthy.yaml\nkubernetes: '1.34'\n#- crds/buoy.yaml\n{stub}#- k8s/buoy.yaml\n{buoy}\n"
+        ));
+        assert!(found.contains("Unchecked kind Buoy") && !found.contains("unknown-field"), "{found}");
     }
 
     #[test]

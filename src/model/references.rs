@@ -84,7 +84,7 @@ fn read(row: &ReferenceRow, place: Place) -> Option<Reference> {
         place.first_or(&row.name, if place.node.as_map().is_some() { "{name}" } else { "{}" }).into_iter().next()?;
     let mut stated = place.first_or(&row.namespace, "{namespace}").into_iter().next();
     // An annotation has no room for a field of its own, so it says `namespace/name`.
-    if row.at.iter().all(|path| path.starts_with("metadata.annotations."))
+    if (row.qualified || row.at.iter().all(|path| path.starts_with("metadata.annotations.")))
         && let Some((namespace, rest)) = name.value.clone().split_once('/')
     {
         stated = Some(Spanned { value: namespace.into(), span: name.span });

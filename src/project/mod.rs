@@ -66,8 +66,9 @@ pub struct Project {
     pub targets: Vec<Target>,
     /// What procedures could not work out. It belongs to no target.
     pub unchecked: Vec<Unchecked>,
-    /// The files that a script changes on their way to the cluster, each with the title of the first such script.
-    pub edited: FxHashMap<PathBuf, String>,
+    /// The files that a script changes on their way to the cluster, each with the title of the first such script and
+    /// the place where that names the file.
+    pub edited: FxHashMap<PathBuf, (String, Span)>,
     /// Parsed when a rule first asks for them.
     pub pages: Pages,
     pub modules: Modules,
@@ -122,7 +123,9 @@ impl Project {
         });
         for procedure in procedures.iter().rev() {
             let edited = procedure.mentions.iter().filter(|mention| mention.role == deploy::Role::Edited);
-            project.edited.extend(edited.map(|mention| (mention.path.clone(), procedure.title(&workspace.files))));
+            project.edited.extend(
+                edited.map(|mention| (mention.path.clone(), (procedure.title(&workspace.files), mention.span))),
+            );
         }
         project.unchecked.extend(procedures.into_iter().flat_map(|procedure| procedure.unchecked));
         project

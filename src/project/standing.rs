@@ -67,6 +67,8 @@ pub enum Reason {
     PrintsNoObjects,
     /// It holds objects that a cluster's controllers have made.
     Dump,
+    /// It is what `helm template` has printed, saved beside the chart.
+    OutputOfChart,
     Patch,
     StrayFile,
     UnusedComponent,
@@ -120,6 +122,7 @@ impl Evidence {
             | Reason::BundleInput
             | Reason::PrintsNoObjects
             | Reason::Dump
+            | Reason::OutputOfChart
             | Reason::Patch
             | Reason::StrayFile
             | Reason::UnusedComponent
@@ -177,6 +180,7 @@ impl fmt::Display for Reason {
             Reason::BundleInput => write!(out, "it is the input of an operator's OLM bundle"),
             Reason::PrintsNoObjects => write!(out, "nothing that it prints has a `kind` or an `apiVersion`"),
             Reason::Dump => write!(out, "it is a dump of a running cluster"),
+            Reason::OutputOfChart => write!(out, "it is the saved output of the chart beside it"),
             Reason::Patch => write!(out, "it is a patch that no kustomization here applies"),
             Reason::StrayFile => write!(out, "it lies beside a kustomization that does not use it"),
             Reason::CommentedOutIn(directory) => write!(out, "the kustomization {directory} has it commented out"),

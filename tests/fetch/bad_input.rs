@@ -15,12 +15,12 @@ fn each_failure_has_its_reason_and_the_rest_is_fetched() {
     server.publish(&[chart("shop", "1.0.0"), chart("circle", "1.0.0"), chart("huge", "1.0.0"), page]);
     server.route("/circle-1.0.0.tgz", |_| response(302, "location: /circle-1.0.0.tgz\r\n", b""));
     server.route("/huge-1.0.0.tgz", |_| b"HTTP/1.1 200 OK\r\ncontent-length: 999999999999\r\n\r\n".to_vec());
-    let mut objects = vec![repository(), release("a", "shop", "2.x"), release("b", "shop", "soon")];
+    let mut objects = vec![repository(), release("a", "shop", "2.x"), release("b", "shop", "1.soon")];
     objects.extend(["shop", "shpo", "circle", "huge", "page"].map(|name| release(name, name, "")));
     let project = Project::cluster(&server.host, &objects);
     let reasons = [
         "error: prod/apps.yaml:9: cannot fetch chart http://HOST/shop, version 2.x: no version fits; it has 1.0.0",
-        "`soon` is neither one of its versions nor a range",
+        "`1.soon` is neither one of its versions nor a range",
         "no chart `shpo`; did you mean `shop`?",
         "redirects more than 10 times",
         "larger than 256 MiB",

@@ -59,6 +59,8 @@ pub struct ReferenceRow {
     #[serde(default)]
     pub port: Many<Template>,
     #[serde(default)]
+    pub qualified: bool,
+    #[serde(default)]
     pub keys_only: bool,
     #[serde(default)]
     pub shared: bool,

@@ -7,6 +7,7 @@ use super::tool;
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
 use crate::base::yaml::Node;
 use crate::base::{placeholder, wording};
+use crate::lang::go::semver;
 use crate::model::Object;
 
 pub fn refusals(application: &Object) -> Vec<BuildError> {
@@ -20,6 +21,7 @@ pub fn refusals(application: &Object) -> Vec<BuildError> {
     for (position, source) in sources.iter().enumerate() {
         findings.extend(location(source, !spec["sources"].items().is_empty()));
         findings.extend(address(&source["repoURL"]));
+        findings.extend(chart_version(source));
         findings.extend(several_tools(source));
         findings.extend(reference(source, &sources[..position], sources));
     }
@@ -65,8 +67,20 @@ fn location(source: &Node, is_in_sources: bool) -> Option<Finding> {
     })
 }
 
+/// `MaxVersion` in util/versions/tags.go, at 37ee009. A registry may have a tag of any name, and Helm's index has not.
+fn chart_version(source: &Node) -> Option<Finding> {
+    let chart = source["chart"].non_empty().filter(|_| source["repoURL"].text().starts_with("http"))?;
+    let revision = Some(&source["targetRevision"]).filter(|revision| semver::is_a_word(revision.text()))?;
+    let message = format!("`{}` is no version of the chart {chart}, and no range of versions", revision.text());
+    let finding = Finding::error(revision.span, message).key("chart-revision", &[chart]);
+    Some(finding.help("write a version, or `'*'` for the newest").mendable())
+}
+
 /// Without its second slash, a URL reads as `host:path` for ssh, with the scheme as the host.
 fn address(url: &Node) -> Option<Finding> {
+    if url.as_string() == Some("") {
+        return Some(Finding::error(url.span, "this source has an empty `repoURL`").key("empty-url", &[]).mendable());
+    }
     let (scheme, rest) = url.text().split_once(":/")?;
     let is_cut_short = matches!(scheme, "http" | "https" | "oci" | "ssh") && !rest.starts_with('/');
     is_cut_short.then(|| {

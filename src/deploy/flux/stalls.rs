@@ -11,6 +11,7 @@ use super::source::GENERATOR_GROUP;
 use crate::base::yaml::Node;
 use crate::kube::{self, placeholder};
 use crate::lang::cel::{self, CompileError, Program, Type};
+use crate::lang::go::url::Url;
 use crate::lang::go::{regex, semver};
 use crate::model::Object;
 
@@ -25,6 +26,8 @@ pub enum StallReason {
     OciTypeWithoutOciUrl,
     TagInOciUrl,
     GitHubWithoutSecret,
+    SshWithoutSecret,
+    InvalidUrl,
     InvalidVersionRange,
     InvalidPattern,
     /// With `is_unsupported`, the expression may be fine.
@@ -64,6 +67,7 @@ pub fn stalls(object: &Object) -> Vec<Stall<'_>> {
             if spec["provider"].text() == "github" && spec["secretRef"].is_null() {
                 stalls.push(Stall { node: &spec["provider"], reason: StallReason::GitHubWithoutSecret });
             }
+            stalls.extend(of_git_url(spec));
             let is_overruled = ["commit", "name", "tag"].iter().any(|field| spec["ref"][*field].non_empty().is_some());
             stalls.extend(of_range(&spec["ref"]["semver"]).filter(|_| !is_overruled));
         }
@@ -126,11 +130,12 @@ fn add_health_expressions<'a>(checks: &'a [Node], stalls: &mut Vec<Stall<'a>>) {
     }
 }
 
-/// A chart repository's index is first searched for the very text, so any tag may be a version there. A text with
-/// an operator is none.
+/// A chart repository's index is first searched for the very text, so anything like a number may be a version there. A
+/// text with an operator is none. Nor is a word such as `latest`, which `IndexFromBytes` in chart_repository.go drops.
 fn of_chart_version(spec: &Node) -> Option<Stall<'_>> {
-    let is_range = spec["version"].text().contains(['<', '>', '=', '^', '~']);
-    of_range(&spec["version"]).filter(|_| is_range && spec["sourceRef"]["kind"].text() == "HelmRepository")
+    let text = spec["version"].text();
+    let is_no_tag = text.contains(['<', '>', '=', '^', '~']) || semver::is_a_word(text);
+    of_range(&spec["version"]).filter(|_| is_no_tag && spec["sourceRef"]["kind"].text() == "HelmRepository")
 }
 
 fn of_range(node: &Node) -> Option<Stall<'_>> {
@@ -152,6 +157,18 @@ fn of_helm_repository(spec: &Node) -> Option<Stall<'_>> {
         _ => return None,
     };
     Some(Stall { node: url, reason })
+}
+
+/// `reconcileSource` in gitrepository_controller.go, and `Validate` in git/options.go of fluxcd/pkg.
+fn of_git_url(spec: &Node) -> Option<Stall<'_>> {
+    let node = &spec["url"];
+    let text = node.non_empty().filter(|text| text.starts_with("ssh://") && !placeholder::is_unknown_text(text))?;
+    let reason = if Url::parse(text).is_none() {
+        StallReason::InvalidUrl
+    } else {
+        spec["secretRef"].is_null().then_some(StallReason::SshWithoutSecret)?
+    };
+    Some(Stall { node, reason })
 }
 
 /// `parseRepository` in ocirepository_controller.go.

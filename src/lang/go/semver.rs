@@ -233,3 +233,8 @@ fn is_identifier(word: &str) -> bool {
 fn is_number_or_wildcard(number: &str) -> bool {
     !number.is_empty() && number.bytes().all(|byte| b"0123456789xX*".contains(&byte))
 }
+
+/// Whether the text is a word such as `latest` or `HEAD`, which is neither a version nor a range.
+pub fn is_a_word(text: &str) -> bool {
+    text == "HEAD" || (text.len() > 1 && text.bytes().all(|byte| byte.is_ascii_lowercase()))
+}

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Weigher, object_of};
+use super::{Weigher, object_of, sed};
 use crate::base::diagnostic::{Finding, Severity, Unchecked};
 use crate::base::source::{Files, path};
 use crate::base::{directories, placeholder};
@@ -23,20 +23,28 @@ impl Weigher<'_> {
         unchecked.or(of_test)
     }
 
-    /// A script that edits a plain manifest before it applies it may add what that lacks.
+    /// A script that edits a plain manifest before it applies it may add what that lacks, or replace what is wrong.
     fn lower_if_edited(&self, target: &Target, finding: &mut Finding) -> Option<Unchecked> {
-        if finding.severity != Severity::Error || !finding.is_mendable || target.kind != TargetKind::Manifests {
+        if finding.severity != Severity::Error || target.kind != TargetKind::Manifests {
             return None;
         }
         let files = &self.project.workspace.files;
         let file = files.of(finding.span)?;
-        let script = self.project.edited.get(&file.path)?;
+        let (script, command) = self.project.edited.get(&file.path)?;
+        let line = &file.text[file.line_at(finding.span.start as usize)];
+        let (what, change) = if finding.is_mendable {
+            (format!("what {} lacks", files.display(&file.path)), "may add that")
+        } else if sed::patterns_near(files, *command).iter().any(|pattern| line.contains(pattern)) {
+            (format!("the blanks in {}", files.display(&file.path)), "fills those in")
+        } else {
+            return None;
+        };
         finding.severity = Severity::Note;
         finding.notes.push(format!("{script} edits this file before it applies it"));
         Some(Unchecked {
-            what: format!("what {} lacks", files.display(&file.path)),
-            reason: format!("{script} edits it before it applies it, and may add that"),
-            remedy: "`--notes` shows what it lacks; pipe the edited manifest into `seaworthy lint -` to check it",
+            what,
+            reason: format!("{script} edits it before it applies it, and {change}"),
+            remedy: "`--notes` shows its faults; pipe the edited manifest into `seaworthy lint -` to check it",
             span: file.span(0..0),
         })
     }

@@ -1,6 +1,7 @@
 //! Lowers the severity that a rule gives, by the standing of the unit and by what was assumed. No rule does that itself.
 
 mod appliers;
+mod sed;
 #[cfg(test)]
 mod tests;
 

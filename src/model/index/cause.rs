@@ -35,6 +35,8 @@ pub enum Cause {
     Operator(Site),
     /// This PersistentVolume is reserved for a claim that has no manifest, and may be made later.
     ReservedVolume(Site),
+    /// This binding names several accounts that exist, and so may name one of a part that is not installed.
+    OptionalPart(Site),
     /// This workload has the name in its arguments, and an account with which it may make it.
     Arguments(Site),
     /// This makes an object whose name is known only in part, and fits.
@@ -65,6 +67,10 @@ pub enum Cause {
     ForeignHost,
     /// A container may listen on a port that it does not declare.
     UndeclaredPort,
+    /// Two objects exclude each other, and lie where only one may be applied.
+    Alternatives,
+    /// Several workloads get a setting, and not all need use it.
+    SharedSetting,
     /// The name that is looked up has yet to be filled in.
     Placeholder(SmolStr),
 }
@@ -108,6 +114,10 @@ impl Cause {
             Cause::ReservedVolume(site) => site.unchecked(
                 "it is reserved for a claim that has no manifest, and stays unbound until something makes that",
                 "list the claim under `external` in .seaworthy.yaml",
+            ),
+            Cause::OptionalPart(site) => site.unchecked(
+                "it binds an account that nothing makes, perhaps for a part that is left out on purpose",
+                "remove that subject, or list the account under `external` in .seaworthy.yaml",
             ),
             Cause::Arguments(site) => site.unchecked("it may make the objects that its arguments name", LIST_OBJECTS),
             Cause::OpenName(site) => site.unchecked("the names of what it makes are known only in part", LIST_OBJECTS),
@@ -159,6 +169,18 @@ impl Cause {
                 reason: "a Service, a probe or a policy names them, and only the image knows where it listens"
                     .to_owned(),
                 remedy: "check that it listens there, and add the port to the container's `ports`",
+                span,
+            },
+            Cause::Alternatives => Unchecked {
+                what: "objects that exclude each other".to_owned(),
+                reason: "nothing here applies them together, so they may be alternatives".to_owned(),
+                remedy: "list what is applied together in a kustomization, or under `releases` in .seaworthy.yaml",
+                span,
+            },
+            Cause::SharedSetting => Unchecked {
+                what: "settings that several workloads get".to_owned(),
+                reason: "one of those cannot resolve a Service that the settings name, and may not need to".to_owned(),
+                remedy: TRY_IN_CLUSTER,
                 span,
             },
             Cause::Placeholder(text) => Unchecked {

@@ -12,6 +12,7 @@ use crate::model::{Cause, Definition, Index, Lookup, Object, Site, Unrendered};
 
 const DEFAULT_CLASS: &str = "ingressclass.kubernetes.io/is-default-class";
 const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
+const NGINX: &str = "k8s.io/ingress-nginx";
 
 /// The controllers of the table, each with what a target shows of it.
 pub struct Controllers<'a> {
@@ -87,7 +88,7 @@ impl<'a> Controllers<'a> {
     /// Whether an Ingress names no class, and the target's only controller is an ingress-nginx that then ignores it.
     pub fn ignores_classless(&self, ingress: &Object) -> bool {
         let mut classes = self.index.of_any_group("IngressClass").peekable();
-        let nginx = self.with_controller("k8s.io/ingress-nginx");
+        let nginx = self.with_controller(NGINX);
         let watches_all = |workload: &&Object| {
             let arguments = workload.spec().all("template.spec.containers.*.args.*");
             arguments.iter().any(|argument| {
@@ -99,6 +100,12 @@ impl<'a> Controllers<'a> {
             && classes.all(|class| class.spec()["controller"].text().starts_with("k8s.io/"))
             && nginx.is_some_and(|nginx| !nginx.workloads.is_empty() && !nginx.workloads.iter().any(watches_all))
             && self.installed.iter().all(|installed| installed.unrendered.is_empty())
+    }
+
+    /// The class of an Ingress, if ingress-nginx serves that.
+    pub fn class_of_nginx<'b>(&'b self, ingress: &'b Object) -> Option<&'b str> {
+        self.ingress_class_name(ingress)
+            .filter(|_| self.serving(ingress).is_some_and(|it| it.row.controllers.contains(NGINX)))
     }
 
     fn with_controller(&self, controller: &str) -> Option<&Installed<'a>> {

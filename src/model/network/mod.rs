@@ -2,6 +2,7 @@
 //! Every answer is allowed, denied or unknown, with the rule that decides.
 
 pub mod address;
+pub mod balancers;
 pub mod controllers;
 mod endpoint;
 pub mod gateway;

@@ -15,6 +15,7 @@ pub static TABLE: LazyLock<Table> = LazyLock::new(|| yaml::table(include_str!(".
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Table {
     pub controllers: Vec<Controller>,
+    pub balancers: Vec<Balancer>,
     pub listener_protocols: Names,
     pub scrapers: Scrapers,
     pub run_time_labels: RunTimeLabels,
@@ -32,6 +33,16 @@ pub struct Controller {
     pub charts: Charts,
     pub services: Names,
     pub proxy: Option<Proxy>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Balancer {
+    pub pool: KindName,
+    pub ranges: Vec<String>,
+    pub classes: Names,
+    pub requests: Vec<String>,
+    pub sharing_keys: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]

@@ -244,6 +244,19 @@ pub fn check_against_embedded(api_version: &str, kind: &str) -> Option<Violation
     Some(violation)
 }
 
+/// For a kind of Argo CD under another version than its only one. It is a warning, since a later release may add that.
+pub fn check_version_of_argo(api_version: &str, kind: &str) -> Option<Violation> {
+    const ONLY_VERSION: &str = "argoproj.io/v1alpha1";
+    if group_of(api_version) != group_of(ONLY_VERSION) || embedded::schema(ONLY_VERSION, kind).is_none() {
+        return None;
+    }
+    let replacement = Replacement { text: ONLY_VERSION.to_owned(), fix: Some(Safety::Unsafe) };
+    let mut violation =
+        violation_in("apiVersion", SchemaError::UnknownKind(UnknownKind::WrongApiVersion, Some(replacement)));
+    violation.limit_severity(Severity::Warning);
+    Some(violation)
+}
+
 /// For a kind that is one letter from one that a CRD of its group defines.
 pub fn check_against_siblings<'a>(kind: &str, siblings: impl Iterator<Item = &'a Crd>) -> Option<Violation> {
     let mut similar = siblings.filter(|crd| {

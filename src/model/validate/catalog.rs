@@ -159,6 +159,7 @@ impl<'a> Catalog<'a> {
         api_versions::check_unknown(api_version, kind, self.versions)
             .or_else(|| api_versions::check_against_siblings(kind, all_crds.filter(|crd| crd.group() == group)))
             .or_else(|| api_versions::check_against_embedded(api_version, kind))
+            .or_else(|| api_versions::check_version_of_argo(api_version, kind))
     }
 }
 

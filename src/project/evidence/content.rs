@@ -48,6 +48,16 @@ fn ytt_annotation(file: &File) -> Option<Span> {
     Some(file.span(start..start + mark.len()))
 }
 
+/// For a file that starts as the output of `helm template` does. Away from the chart, it may be what is deployed.
+pub fn of_saved_output(files: &Files, file: &Path) -> Option<Evidence> {
+    const COMMENT: &str = "# Source: ";
+    let file = files.read(file).ok()?;
+    let rest = file.text.trim_start().strip_prefix("---")?.trim_start();
+    let start = file.text.len() - rest.len();
+    let is_output = rest.starts_with(COMMENT) && files.is_file(&path::parent(&file.path).join("Chart.yaml"));
+    is_output.then(|| Evidence { reason: Reason::OutputOfChart, span: file.span(start..start + COMMENT.len()) })
+}
+
 /// People apply what they have exported from a cluster, but not the objects that its controllers have made.
 fn made_by_a_controller(object: &Node) -> Option<Evidence> {
     let metadata = &object["metadata"];

@@ -91,6 +91,7 @@ impl<'a> Judge<'a> {
             .or_else(|| self.claimed.get(file).cloned())
             .or_else(|| content::of_file(self.workspace, file))
             .or_else(|| holders.find_map(|path| self.by_procedure(path)))
+            .or_else(|| content::of_saved_output(&self.workspace.files, file))
             .or_else(|| self.by_tool(file))
             .or_else(|| self.names.of_file(file))
     }

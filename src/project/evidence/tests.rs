@@ -420,6 +420,19 @@ fn a_dump_has_objects_that_a_controller_has_made() {
 }
 
 #[test]
+fn the_output_of_a_chart_is_not_deployed_where_it_lies_beside_the_chart() {
+    let with = |path: &str, more: &str| {
+        let output =
+            "---\n# Source: web/templates/a.yaml\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, date: {}}\n";
+        let chart = "#- charts/web/Chart.yaml\n{apiVersion: v2, name: web, version: 1.0.0}\n";
+        crate::testing::check(&format!("#- .seaworthy.yaml\nkubernetes: '1.34'\n{chart}#- {path}\n{output}{more}"))
+    };
+    assert!(!with("charts/web/out.yaml", "").contains("Error["));
+    assert!(with("charts/web/out.yaml", "#- deploy.sh\nkubectl apply -f charts/web/out.yaml\n").contains("Error["));
+    assert!(with("k8s/web.yaml", "").contains("Error["));
+}
+
+#[test]
 fn a_bundle_does_not_stand_in_for_the_operator_that_it_includes() {
     let project = overlays(&["config/default", "config/cr-examples"])
         + "#- config/olm/kustomization.yaml\nresources: [../default, ../scorecard]\n\

@@ -45,6 +45,16 @@ fn finding(object: &Object, Stall { node, reason }: &Stall) -> Finding {
             "has `provider: github`, and no `secretRef`".to_owned(),
             "name the Secret of the GitHub App, or remove `provider`",
         ),
+        StallReason::SshWithoutSecret => (
+            "ssh-without-secret",
+            "has an ssh:// URL, and no `secretRef`".to_owned(),
+            "name a Secret with `identity` and `known_hosts`, or use https://",
+        ),
+        StallReason::InvalidUrl => (
+            "invalid-url",
+            "has a URL that cannot be read".to_owned(),
+            "put a slash after the host, where git's short form has a colon",
+        ),
         StallReason::InvalidVersionRange => (
             "invalid-range",
             format!("asks for `{text}`, which is no range of versions"),
@@ -81,6 +91,9 @@ fn finding(object: &Object, Stall { node, reason }: &Stall) -> Finding {
         .cause(code)
         .note("the API server takes the object, and it never becomes ready")
         .help(help);
-    let is_a_missing_field = matches!(reason, StallReason::OciUrlWithoutType | StallReason::GitHubWithoutSecret);
+    let is_a_missing_field = matches!(
+        reason,
+        StallReason::OciUrlWithoutType | StallReason::GitHubWithoutSecret | StallReason::SshWithoutSecret
+    );
     if is_a_missing_field { finding.mendable() } else { finding }
 }

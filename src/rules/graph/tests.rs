@@ -364,6 +364,17 @@ fn labels_follow_the_glossary_and_procedures_have_their_own_steps() {
 }
 
 #[test]
+fn a_number_that_another_page_gives_to_a_rewording_is_listed() {
+    let with = |title: &str| {
+        let readme = "#- modules/apps/README.md\nThis module is phase 2.\n";
+        testing::check(&format!("{MODULES}{readme}#- a.md\n## Phase 1: network\n## Phase 2: {title}\n"))
+    };
+    assert!(with("Monitoring").contains("Warning[graph/stale-label]"));
+    let reworded = with("WebApps");
+    assert!(reworded.contains("which may be the same") && !reworded.contains("Warning["), "{reworded}");
+}
+
+#[test]
 fn two_procedures_may_each_have_a_stage_one() {
     let first = format!("{MODULES}#- a.md\n## Stage 1: network\n## Stage 2: tests\n## Stage 3: party\n");
     assert_eq!(check(&format!("{first}#- b.md\n## Stage 1: cluster\n## Stage 2: apps\n")), "");

@@ -33,8 +33,6 @@ const NOT_VERBS: [(&str, &str); 9] = [
     ("replace", "update"),
     ("write", "update"),
 ];
-/// Groups that hold nothing now, or never did.
-const EMPTY_GROUPS: [&str; 4] = ["extensions", "core", "v1", "app"];
 /// Resources that requests name although the server lists no such kind.
 const VIRTUAL: [&str; 5] = ["groups", "signers", "uids", "userextras", "users"];
 
@@ -148,7 +146,9 @@ fn meant_verb(written: &str, is_built_in: bool) -> Option<&'static str> {
 fn is_closed(group: &str) -> bool {
     let as_resource = group.split_once('.');
     let is_built_in = |kind: &Kind| kind.group == group || as_resource == Some((kind.plural, kind.group));
-    EMPTY_GROUPS.contains(&group) || group.contains('/') || kinds::all().iter().any(is_built_in)
+    // The group of a CRD has a dot, which `extensions`, `core` and `v1` lack.
+    let is_no_crd = (!group.contains('.') && group != "*") || group.contains('/');
+    is_no_crd || kinds::all().iter().any(|kind| is_built_in(kind) || typo::is_garbled(group, kind.group))
 }
 
 /// A resource that is built in, or that a CRD of the target defines.

@@ -52,7 +52,7 @@ fn check_account(project: &Project, target: &Target, binding: &Object, account: 
     let may_be_someone_elses = namesake.is_none() && !is_typo;
     if (!is_cluster && is_in_some_target(project, "", "ServiceAccount", namespace, name))
         || is_accounted_for(index, namespace, name)
-        || (namesake.is_none() && is_optional_part(index, binding, namespace, name))
+        || (namesake.is_none() && is_optional_part_of_flux(binding, name))
     {
         return;
     }
@@ -64,6 +64,8 @@ fn check_account(project: &Project, target: &Target, binding: &Object, account: 
     };
     let is_left_to_cluster = may_be_someone_elses && !is_cluster && !index.has_objects_in(namespace);
     let is_of_system = may_be_someone_elses && is_listed(&provided().namespaces, namespace);
+    let is_optional = namesake.is_none() && is_optional_part(index, binding, namespace, name);
+    let cause = cause.or_else(|| is_optional.then(|| Cause::OptionalPart(Site::of(binding))));
     let cause = cause.or(is_of_system.then_some(Cause::SystemNamespace));
     if let Some(cause) = cause.or(is_left_to_cluster.then_some(Cause::NoCluster)) {
         return output.hide(&cause, model::title("ServiceAccount", namespace, name), account.name_span());
@@ -137,14 +139,18 @@ fn is_unused_namespace(index: &Index, namespace: &str) -> bool {
         && index.unrendered().iter().all(|source| source.namespace != namespace)
 }
 
-/// An installer such as Flux's binds the accounts of all its components, also of those that are left out.
+/// Flux binds the accounts of all its controllers, also of those that are left out.
+fn is_optional_part_of_flux(binding: &Object, name: &str) -> bool {
+    binding.node["metadata"]["labels"]["app.kubernetes.io/part-of"].text() == "flux"
+        && is_listed(&provided().flux_controllers, name)
+}
+
+/// Another installer may do the same.
 fn is_optional_part(index: &Index, binding: &Object, namespace: &str, name: &str) -> bool {
     let mut accounts = index.of_kind("", "ServiceAccount").filter(|account| account.namespace == namespace);
     let bound =
         accounts.clone().filter(|account| SubjectRef::all_in(binding).any(|subject| subject.name == account.name));
-    let is_installer =
-        binding.node["metadata"]["labels"]["app.kubernetes.io/part-of"].text() == "flux" || bound.count() >= 3;
-    is_installer && accounts.all(|account| strsim::osa_distance(&account.name, name) > 2)
+    bound.count() >= 3 && accounts.all(|account| strsim::osa_distance(&account.name, name) > 2)
 }
 
 /// What puts objects into the namespace that are not available, under names that nothing here tells.

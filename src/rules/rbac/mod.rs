@@ -44,6 +44,7 @@ struct Provided {
     roles: Vec<String>,
     namespaces: Vec<String>,
     flux_accounts: Vec<String>,
+    flux_controllers: Vec<String>,
     groups_without_accounts: Vec<String>,
 }
 

@@ -384,10 +384,19 @@ fn a_type_without_its_group_may_be_another_vendors() {
 
 #[test]
 fn accounts_that_need_not_exist() {
-    let installer = binding("", "ClusterRole/view", &format!("{CI}, {}", CI.replace("ci", "image-controller")));
+    let installer =
+        binding("", "ClusterRole/view", &format!("{CI}, {}", CI.replace("ci", "image-reflector-controller")));
     assert!(check(&(access("") + &installer)).contains("[rbac/missing-subject]"));
     let of_flux = installer.replace("metadata: {", "metadata: {labels: {app.kubernetes.io/part-of: flux}, ");
     assert_eq!(check(&(access("") + &of_flux)), "");
+    assert!(check(&(access("") + &of_flux.replace("image-reflector", "retired"))).contains("[rbac/missing-subject]"));
+    let parts = ["reader", "writer"].map(|name| CI.replace("ci", name));
+    let accounts = ["reader", "writer"].map(|name| {
+        format!("---\n{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: {name}, namespace: shop}}}}\n")
+    });
+    let of_many = installer.replace(CI, &format!("{CI}, {}", parts.join(", ")));
+    let found = check(&(access("") + &of_many + &accounts.concat()));
+    assert!(found.contains("a part that is left out on purpose") && !found.contains("[rbac/"), "{found}");
 
     let tenant = binding("shop", "ClusterRole/edit", CI);
     let app = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, namespace: shop}\n";
@@ -696,4 +705,17 @@ fn a_short_tag_stands_for_the_newest_version_that_starts_so() {
     };
     assert_eq!(["v2", "v2.10", "v3.0", "v3.0.4"].map(needs_slices), [false; 4]);
     assert_eq!(["v3", "v3.1", "v3.2.1", "latest"].map(needs_slices), [true; 4]);
+}
+
+#[test]
+fn a_misspelt_group_of_kubernetes_holds_nothing() {
+    let with = |group: &str, resource: &str| {
+        let rules = format!("[{{apiGroups: [{group}], resources: [{resource}], verbs: [get]}}]");
+        let role =
+            format!("{{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {{name: a}}, rules: {rules}}}");
+        check(&format!("#- role.yaml\n{role}\n"))
+    };
+    assert!(with("batc", "jobs").contains("but it is in \"batch\""));
+    assert!(with("networkng.k8s.io", "ingresses").contains("but it is in \"networking.k8s.io\""));
+    assert_eq!(with("batch.volcano.sh", "jobs"), "");
 }

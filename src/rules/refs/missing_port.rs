@@ -2,7 +2,7 @@
 
 use super::probes::probes;
 use super::served_ports::ServedPorts;
-use super::{policy_ports, port_numbers};
+use super::{endpoint_ports, policy_ports, port_numbers};
 use crate::analysis::Analysis;
 use crate::analysis::selectors::Selection;
 use crate::base::diagnostic::{Finding, Fix, Severity};
@@ -10,7 +10,7 @@ use crate::base::source::Span;
 use crate::base::yaml::Node;
 use crate::base::{typo, wording};
 use crate::kube::is_placeholder;
-use crate::model::network::gateway;
+use crate::model::network::{self, Protocol, gateway};
 use crate::model::{self, Definition, Index, Object, Reference};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
@@ -37,6 +37,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
             check_probes(object, container, output);
         }
     }
+    endpoint_ports::check(index, output);
     let served = ServedPorts::new(analysis, target);
     port_numbers::check(analysis, target, &served, output);
     policy_ports::check(analysis, target, &served, output);
@@ -105,11 +106,30 @@ fn missing_in(object: &Object, user: &Object, port: &str, span: Span) -> Option<
     let list: Vec<&Node> = spec[field].items().iter().collect();
     // Some Ingress controllers take a `targetPort` too.
     let is_target_port = user.kind == "Ingress" && list.iter().any(|entry| entry["targetPort"].text() == port);
+    // A number in a Route is the port of the pods: `endpointsForAlias` in openshift/router, at 4b401a8.
+    if user.kind == "Route" && is_number(port) {
+        return not_sent_to(object, user, port, span);
+    }
     if list.is_empty() || is_target_port || spec["type"].text() == "ExternalName" {
         return None;
     }
     let ports = Ports { owner: object.title(), span: spec.span_of(field), list };
     ports.require(Severity::Error, user, port, span)
+}
+
+/// A finding if the Service sends only to other numbers.
+fn not_sent_to(service: &Object, route: &Object, port: &str, span: Span) -> Option<Finding> {
+    let sent_to: Vec<&str> = service.spec()["ports"].items().iter().map(|it| network::target_port(it).text()).collect();
+    if sent_to.is_empty() || sent_to.iter().any(|other| *other == port || !is_number(other)) {
+        return None;
+    }
+    let message = format!("{} names the pods' port {port}, to which {} does not send", route.title(), service.title());
+    let finding = Finding::error(span, message)
+        .about(route.subject())
+        .key("not-sent-to", &[port, &service.title()])
+        .label(service.spec().span_of("ports"), format!("sends to: {}", wording::list(&sent_to)))
+        .help("write the `targetPort` of one of the Service's ports, or that port's name");
+    Some(finding)
 }
 
 /// It is enough that one of the selected objects has the port.
@@ -124,21 +144,47 @@ fn check_selection(index: &Index, selection: &Selection, output: &mut Output) {
     }
     let list: Vec<&Node> = selection.matches().flat_map(|object| ports_of(index, object)).collect();
     let ports = Ports { owner: first.title(), span: list.first().map_or(first.span(), |port| port.span), list };
+    // A Job often has the labels of the server too, whose template may have failed.
+    let is_of_jobs = selection.matches().all(|object| object.group == "batch" || object.is_hook);
+    if user.kind == "Service" {
+        output.add_all(user.spec()["ports"].items().iter().filter_map(|port| other_protocol(user, port, &ports)));
+    }
     for (name, span) in wanted {
         let Some(finding) = ports.require(Severity::Warning, user, name, span) else { continue };
         if ports.list.iter().any(|port| typo::is_garbled(name, port["name"].text())) {
             output.add(finding);
-        } else if user.kind == "Service" {
+        } else if user.kind == "Service" && !is_of_jobs {
             // The clients of a headless Service call the pods themselves, on whatever port they like.
             output.add_all((user.spec()["clusterIP"].text() != "None").then_some(finding));
         } else {
-            // A Service is meant for the pods that it matches. A monitor may also be for unrendered ones.
+            // A Service is meant for the servers that it matches. A monitor may also be for unrendered ones.
             match selection.selector.unrendered_match(index) {
                 Some(cause) => output.hide(&cause, format!("the port `{name}` of {}", user.title()), span),
                 None => output.add(finding),
             }
         }
     }
+}
+
+/// A named port is found only under its own protocol: `FindPort` in pkg/api/v1/pod/util.go of Kubernetes.
+fn other_protocol(service: &Object, port: &Node, of_pods: &Ports) -> Option<Finding> {
+    let name = port_name(&port["targetPort"])?;
+    let protocol = Protocol::of(port)?;
+    let mut namesakes = of_pods.list.iter().filter(|it| it["name"].text() == name);
+    let first = namesakes.clone().next()?;
+    if namesakes.any(|it| Protocol::of(it).is_none_or(|its| its == protocol)) {
+        return None;
+    }
+    let [wanted, offered] = [port, *first].map(|it| it["protocol"].non_empty().unwrap_or("TCP"));
+    let message =
+        format!("{} sends {wanted} to the port `{name}`, which {} has for {offered}", service.title(), of_pods.owner);
+    let finding = Finding::warning(port["targetPort"].span, message)
+        .about(service.subject())
+        .key("other-protocol", &[name, wanted])
+        .caption("this port gets no endpoints")
+        .label(first.span_of("name"), offered)
+        .help("declare a port for each protocol, or write the number");
+    Some(finding)
 }
 
 /// The ports of a workload's containers, or of a Service.

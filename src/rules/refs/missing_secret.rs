@@ -1,6 +1,7 @@
 //! A field names a Secret that nothing makes.
 
 use super::missing::{self, Referent};
+use super::pull_secrets;
 use crate::analysis::Analysis;
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
@@ -13,4 +14,5 @@ pub const RULE: Rule = Rule {
 
 fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
     missing::check(Referent::Secret, analysis.project, target, output);
+    pull_secrets::check(&target.index, output);
 }

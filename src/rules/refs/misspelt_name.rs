@@ -6,12 +6,13 @@ use std::sync::LazyLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
+use super::annotation_values;
 use crate::analysis::Analysis;
 use crate::base::config::{KindName, Many};
 use crate::base::diagnostic::{Finding, Fix};
 use crate::base::source::Span;
-use crate::base::typo;
 use crate::base::yaml::{self, Node};
+use crate::base::{placeholder, typo};
 use crate::kube::pods::Pod;
 use crate::model::{Index, Object};
 use crate::project::Target;
@@ -44,6 +45,8 @@ struct ValueRow {
     from: Many<KindName>,
     at: Many<String>,
     names: BTreeSet<String>,
+    #[serde(default)]
+    assigns: bool,
 }
 
 static TABLE: LazyLock<Table> =
@@ -69,8 +72,20 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
             for value in row.at.iter().flat_map(|path| object.node.all(path)) {
                 let name = value.text().split('=').next().unwrap_or_default();
                 report(name, value.span, meant(name, &row.names));
+                report(value.text(), value.span, row.meant_assignment(value.text()).as_deref());
             }
         }
+        output.add_all(annotation_values::unknown_in(object));
+    }
+}
+
+impl ValueRow {
+    /// `CreateNamespace=true`, for the name alone, for `CreateNamespace: true` and for `CreateNamespace=True`.
+    fn meant_assignment(&self, written: &str) -> Option<String> {
+        let (name, value) = written.split_once(['=', ':']).unwrap_or((written, "true"));
+        let is_known = self.assigns && self.names.contains(name.trim()) && !placeholder::is_unknown_text(value);
+        let meant = is_known.then(|| format!("{}={}", name.trim(), value.trim().to_lowercase()))?;
+        (meant != written).then_some(meant)
     }
 }
 
@@ -149,6 +164,10 @@ mod tests {
         let application = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a},\n \
                            spec: {syncPolicy: {syncOptions: [CreateNamespaces=true, Replace=true]}}}";
         assert_eq!(misspelt(application), ["CreateNamespaces"]);
+        for option in ["Replace", "Replace=True", "Replace: true"] {
+            let written = application.replace("CreateNamespaces=true, Replace=true", &format!("'{option}'"));
+            assert_eq!(misspelt(&written), [option]);
+        }
     }
 
     #[test]

@@ -1,6 +1,8 @@
 //! Names and selectors that lead nowhere.
 
+mod annotation_values;
 mod cluster_ip;
+mod endpoint_ports;
 mod forbidden_by_project;
 mod in_values;
 mod listening;
@@ -22,17 +24,20 @@ mod missing_source;
 mod misspelt_name;
 mod moved_sealed_secret;
 mod near_miss;
+mod node_port;
 mod optional;
 mod pod_labels;
 mod policy_ports;
 mod port_numbers;
 mod probes;
+mod pull_secrets;
 mod served_ports;
 mod spellings;
 mod stray_application;
 #[cfg(test)]
 mod tests;
 mod two_producers;
+mod unbound_claim;
 mod unknown_host;
 mod unmatched_selector;
 
@@ -55,7 +60,9 @@ pub const RULES: &[Rule] = &[
     missing_source::RULE,
     misspelt_name::RULE,
     moved_sealed_secret::RULE,
+    node_port::RULE,
     two_producers::RULE,
+    unbound_claim::RULE,
     unknown_host::RULE,
     unmatched_selector::RULE,
 ];

@@ -2,10 +2,13 @@
 
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
+use crate::analysis::Analysis;
 use crate::base::config::{KindName, Many};
 use crate::base::diagnostic::{Finding, Fix, Safety, Severity};
+use crate::base::source::Span;
 use crate::base::yaml::{self, Node};
 use crate::kube::placeholder;
 use crate::lang::go::duration;
@@ -25,10 +28,11 @@ struct Row {
 
 static TABLE: LazyLock<Vec<Row>> = LazyLock::new(|| yaml::table(include_str!("../../../rules/tables/durations.yaml")));
 
-pub fn check(target: &Target, output: &mut Output) {
+pub fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
+    let refused: FxHashSet<Span> = analysis.violations(target).map(|(_, violation)| violation.span).collect();
     for object in target.index.objects().iter().filter(|object| object.group.contains('.')) {
         for row in TABLE.iter().filter(|row| row.from.iter().any(|it| it.matches(&object.group, &object.kind))) {
-            for path in row.at.iter() {
+            for path in row.at.iter().filter(|path| !refused.contains(&object.node.at_path(path).span)) {
                 check_field(object, row, path, output);
             }
         }
@@ -87,6 +91,15 @@ mod tests {
         assert!(!with("2160h0m0s").contains("schema/invalid-value"));
         let later = with("${LIFETIME}");
         assert!(!later.contains("schema/invalid-value") && later.contains("Unchecked the name `${LIFETIME}`"));
+    }
+
+    #[test]
+    fn an_interval_of_flux_is_reported_once_in_any_version() {
+        for version in ["v1beta2", "v1"] {
+            let spec = "{url: 'https://example.com', interval: 1d}";
+            let found = found(&format!("source.toolkit.fluxcd.io/{version}"), "HelmRepository", spec);
+            assert_eq!(found.matches("Error[schema/invalid-value]").count(), 1, "{found}");
+        }
     }
 
     #[test]

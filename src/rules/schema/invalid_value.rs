@@ -30,7 +30,7 @@ fn check(analysis: &Analysis, target: &Target, output: &mut Output) {
             output.add(finding(object, violation, error));
         }
     }
-    durations::check(target, output);
+    durations::check(analysis, target, output);
     let files = &analysis.project.workspace.files;
     output.unchecked.extend(analysis.validation(target).blanks.iter().map(|blank| unchecked(files, blank)));
 }

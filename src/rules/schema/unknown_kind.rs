@@ -163,6 +163,17 @@ mod tests {
     }
 
     #[test]
+    fn argo_cd_has_one_version() {
+        let lint = |kind: &str| {
+            check(&format!(
+                "#- .seaworthy.yaml\nkubernetes: '1.34'\n#- a.yaml\n{{apiVersion: argoproj.io/v1, kind: {kind}, metadata: {{name: a}}}}\n"
+            ))
+        };
+        assert!(lint("AppProject").contains("did you mean `argoproj.io/v1alpha1`?"));
+        assert!(!lint("Workflow").contains("schema/unknown-kind"));
+    }
+
+    #[test]
     fn the_pods_of_a_custom_kind_are_unchecked_unless_it_is_a_known_workload() {
         let lint = |config: &str| {
             check(&format!(

@@ -70,6 +70,17 @@ fn a_url_needs_both_slashes() {
     let with = |url: &str| with_spec(&format!("HERE, source: {{repoURL: '{url}', path: apps/web}}"));
     assert_reports(&with("https:/git.example.com/fleet.git"), &["lacks a slash after `https:/`"]);
     assert_reports(&with("git.example.com:/fleet.git"), &[]);
+    assert_reports(&with(""), &["an empty `repoURL`"]);
+}
+
+#[test]
+fn the_revision_of_a_chart_is_a_version_or_a_range() {
+    let with = |url: &str, revision: &str| {
+        with_spec(&format!("HERE, source: {{repoURL: '{url}', chart: web, targetRevision: '{revision}'}}"))
+    };
+    assert_reports(&with("https://charts.example.com", "HEAD"), &["`HEAD` is no version of the chart web"]);
+    assert_reports(&with("https://charts.example.com", "1.x"), &[]);
+    assert_reports(&with("oci://registry.example.com/web", "latest"), &[]);
 }
 
 #[test]

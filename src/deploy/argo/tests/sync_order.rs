@@ -33,7 +33,8 @@ fn a_wave_waits_for_the_one_before() {
 
 #[test]
 fn a_pod_starts_without_its_pull_secret() {
-    assert_reports(&job(PRE_SYNC, "imagePullSecrets: [{name: needed}]", "Secret", ""), &[]);
+    let secret = "Secret\ntype: kubernetes.io/dockerconfigjson";
+    assert_reports(&job(PRE_SYNC, "imagePullSecrets: [{name: needed}]", secret, ""), &[]);
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod field;
 mod job;
 mod metadata;
 mod names;
+mod namespace;
 mod network;
 mod pod;
 mod rbac;
@@ -111,6 +112,7 @@ fn check_kind(root: Field, group: &str, kind: &str) {
         ("", "PodTemplate") => pod::template(root.get("template"), None),
         ("", "ReplicationController") => workload::replication_controller(spec),
         ("", "Service") => service::service(spec),
+        ("", "Namespace") => namespace::security_labels(root.at("metadata.labels")),
         ("", "Endpoints") => service::endpoints(root),
         ("", "ConfigMap") => data::config_map(root),
         ("", "Secret") => data::secret(root),

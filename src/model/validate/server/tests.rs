@@ -109,10 +109,12 @@ fn mutations(count: usize) -> Vec<Mutation> {
     unchanged.chain(changed).take(count).collect()
 }
 
-/// The first error of a `schema/` rule.
+/// The first error of a `schema/` rule that speaks for the server.
 fn error(object: &Value) -> Option<String> {
     with_project(&format!("#- .seaworthy.yaml\nkubernetes: '1.34'\n#- object.yaml\n{object:#}\n"), |project| {
-        let report = crate::lint::lint_with(&Analysis::new(project), |rule| rule.starts_with("schema/"));
+        let report = crate::lint::lint_with(&Analysis::new(project), |rule| {
+            rule.starts_with("schema/") && rule != "schema/cannot-start"
+        });
         let mut findings = report.findings.into_iter().map(|reported| reported.finding);
         findings.find(|finding| finding.severity == Severity::Error).map(|finding| finding.message)
     })

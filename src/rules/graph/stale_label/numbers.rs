@@ -9,7 +9,7 @@ use crate::analysis::Analysis;
 use crate::analysis::docs::names::{self, NodeNames};
 use crate::analysis::docs::steps::{self, Sequence, Step, StepNumber};
 use crate::analysis::graph::{Graph, Kind};
-use crate::base::diagnostic::Finding;
+use crate::base::diagnostic::{Finding, Unchecked};
 use crate::base::source::{Span, path};
 use crate::lang::markdown::{self, Page, Role};
 use crate::rules::Output;
@@ -37,6 +37,12 @@ impl Numbering {
     }
 }
 
+enum Conflict {
+    Certain(Box<Finding>),
+    /// The other page may mean the same unit, in other words.
+    Doubtful(Unchecked),
+}
+
 pub fn check(analysis: &Analysis, output: &mut Output) {
     if !analysis.graphs().iter().any(|graph| has_sequence(graph)) {
         return;
@@ -53,8 +59,11 @@ pub fn check(analysis: &Analysis, output: &mut Output) {
         numbered.sort_by_key(|page| Reverse(page.numberings.len()));
         for (position, page) in numbered.iter().enumerate() {
             for claim in page.claims() {
-                output
-                    .add_all(numbered[..position].iter().find_map(|other| conflict(&names.graph, page, claim, other)));
+                match numbered[..position].iter().find_map(|other| conflict(&names.graph, page, claim, other)) {
+                    Some(Conflict::Certain(finding)) => output.add(*finding),
+                    Some(Conflict::Doubtful(entry)) => output.unchecked.push(entry),
+                    None => {}
+                }
             }
         }
     }
@@ -172,8 +181,15 @@ fn speaks_of_this_module(before: &str) -> bool {
     before.starts_with("this module") && ["is", "in", "as"].iter().any(|word| before.ends_with(word))
 }
 
-/// A finding if `other` gives the number of `claim`, which is on `own`, to something else.
-fn conflict(graph: &Graph, own: &NumberedPage, claim: &Numbering, other: &NumberedPage) -> Option<Finding> {
+/// Whether a title has most of the words of a name, as "Rollouts AnalysisTemplates" has of `argo-rollouts-analysis`.
+fn rewords(title: &str, name: &str) -> bool {
+    let title = title.to_lowercase();
+    let words = name.split(['-', '_', '/']);
+    words.clone().filter(|word| word.len() > 2 && title.contains(word)).count() * 2 > words.count()
+}
+
+/// Whether `other` gives the number of `claim`, which is on `own`, to something else.
+fn conflict(graph: &Graph, own: &NumberedPage, claim: &Numbering, other: &NumberedPage) -> Option<Conflict> {
     let node = &graph.nodes[claim.nodes[0]];
     let holders: Vec<&Numbering> = other.numberings.iter().filter(|theirs| theirs.number == claim.number).collect();
     let holder = holders.first()?;
@@ -200,16 +216,25 @@ fn conflict(graph: &Graph, own: &NumberedPage, claim: &Numbering, other: &Number
         return None;
     }
     let other_page = path::name(&other.page.file.path);
+    if counterpart.is_none() && holder.nodes.is_empty() && rewords(&holder.title, &node.name) {
+        return Some(Conflict::Doubtful(Unchecked {
+            what: format!("{word} {number} of {}", node.name),
+            reason: format!("{other_page} gives that number to {}, which may be the same", holder.title),
+            remedy: "use one name on both pages",
+            span: claim.span,
+        }));
+    }
     let message =
         format!("this page makes {} {word} {number}, which {other_page} gives to {}", node.name, holder.title);
     let finding = Finding::warning(claim.span, message)
         .key("number-conflict", &[&node.name, word, other_page, &holder.title])
         .label(holder.span, format!("{word} {number}"));
-    Some(match counterpart {
+    let finding = match counterpart {
         Some(counterpart) => {
             let there = format!("{word} {}", counterpart.number.number);
             finding.label(counterpart.span, &there).help(format!("there it is {there}"))
         }
         None => finding.help("number the two pages alike"),
-    })
+    };
+    Some(Conflict::Certain(Box::new(finding)))
 }

@@ -59,7 +59,12 @@ fn an_external_secret_that_merges_needs_a_secret_to_add_to() {
 #[test]
 fn a_certificate_has_the_keys_of_its_issuer_and_its_formats() {
     let certificate = |more: &str| {
-        object("cert-manager.io/v1", "Certificate", "a", &format!("secretName: tls, issuerRef: {{name: own}}, {more}"))
+        object(
+            "cert-manager.io/v1",
+            "Certificate",
+            "a",
+            &format!("commonName: a, secretName: tls, issuerRef: {{name: own}}, {more}"),
+        )
     };
     let issuer = |spec: &str| object("cert-manager.io/v1", "Issuer", "own", spec);
     assert_broken(&[certificate(""), issuer("selfSigned: {}"), reader("tls", "ca.crt")], &[]);
@@ -113,7 +118,7 @@ fn only_owners_of_one_sort_collide() {
     let external = |name: &str, policy: &str| {
         object("external-secrets.io/v1", "ExternalSecret", name, &format!("target: {{name: tls, {policy}}}"))
     };
-    let certificate = |name: &str| object("cert-manager.io/v1", "Certificate", name, "secretName: tls");
+    let certificate = |name: &str| object("cert-manager.io/v1", "Certificate", name, "commonName: a, secretName: tls");
     assert_broken(&[external("a", ""), external("b", "creationPolicy: Owner")], &["refs/two-producers"]);
     assert_broken(&[certificate("a"), certificate("b")], &["refs/two-producers"]);
     assert_broken(&[external("a", ""), external("b", "creationPolicy: Merge"), certificate("c")], &[]);
@@ -122,7 +127,7 @@ fn only_owners_of_one_sort_collide() {
 #[test]
 fn outside_a_cluster_a_shared_object_is_missed_only_under_a_garbled_name() {
     let broken = |issuer: &str| {
-        let certificate = format!("secretName: a, issuerRef: {{kind: ClusterIssuer, name: {issuer}}}");
+        let certificate = format!("commonName: a, secretName: a, issuerRef: {{kind: ClusterIssuer, name: {issuer}}}");
         rules_broken(&format!(
             "#- deploy/all.yaml\n{{apiVersion: cert-manager.io/v1, kind: ClusterIssuer, metadata: {{name: internal}}, spec: {{}}}}\n{}",
             object("cert-manager.io/v1", "Certificate", "web", &certificate)
@@ -334,7 +339,7 @@ fn a_selector_may_match_the_pods_of_a_template() {
 #[test]
 fn a_cluster_scoped_custom_object_is_found_whatever_namespace_it_was_given() {
     let issuer = object("cert-manager.io/v1", "ClusterIssuer", "acme", "selfSigned: {}");
-    let spec = "secretName: web, issuerRef: {kind: ClusterIssuer, name: acme}";
+    let spec = "commonName: a, secretName: web, issuerRef: {kind: ClusterIssuer, name: acme}";
     assert_eq!(check(&format!("{CLUSTER}{issuer}{}", object("cert-manager.io/v1", "Certificate", "web", spec))), "");
 }
 

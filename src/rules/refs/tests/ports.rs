@@ -40,6 +40,30 @@ fn a_service_that_misses_the_port_of_its_pods_is_reported() {
 }
 
 #[test]
+fn a_named_port_must_have_the_protocol_of_the_service() {
+    let web = pod("ports: [{name: dns, containerPort: 53}]");
+    assert_eq!(found(&[web.clone(), service("web", "{port: 53, targetPort: dns}")]), "");
+    assert_reported(
+        &[web, service("web", "{port: 53, protocol: UDP, targetPort: dns}")],
+        "sends UDP to the port `dns`",
+    );
+}
+
+#[test]
+fn a_service_that_matches_only_a_job_may_be_for_a_template_that_failed() {
+    let job = "{apiVersion: batch/v1, kind: Job, metadata: {name: setup}, spec: {template: {metadata: {labels: {app: web}},\
+               \n spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}";
+    let front = service("web", "{port: 80, targetPort: http}").replace(", namespace: default", "");
+    let chart = format!(
+        "#- web/Chart.yaml\n{{apiVersion: v2, name: web, version: 1.0.0}}\n#- web/templates/a.yaml\n{job}\n{front}"
+    );
+    assert!(check(&chart).contains("Warning[refs/missing-port]"));
+    let failing =
+        check(&format!("{chart}#- web/templates/b.yaml\n{{{{ required \"a password\" .Values.password }}}}\n"));
+    assert!(failing.contains("Unchecked chart web") && !failing.contains("missing-port"), "{failing}");
+}
+
+#[test]
 fn a_port_beside_the_declared_ones_is_only_listed() {
     let web = pod("ports: [{name: http, containerPort: 8080}, {name: health, containerPort: 8081}]");
     assert_listed(&[web.clone(), service("web", "{port: 80, targetPort: http}"), service("logs", "{port: 514}")]);

@@ -1,5 +1,4 @@
-//! `$(NAME)` in a container's command, arguments or variables. The kubelet leaves it as it is
-//! written if NAME is not set.
+//! `$(NAME)` in a container's command, arguments, variables or mounts, where NAME is not set.
 
 use crate::base::diagnostic::Finding;
 use crate::base::source::{Files, Span};
@@ -36,7 +35,8 @@ impl<'a> Container<'a> {
     fn check(&self, index: &Index, output: &mut Output) {
         let variables = self.node["env"].items();
         let values = variables.iter().map(|variable| &variable["value"]);
-        if !self.words().chain(values).any(|string| string.text().contains("$(")) {
+        let paths = self.node["volumeMounts"].items().iter().map(|mount| &mount["subPathExpr"]);
+        if !self.words().chain(values).chain(paths.clone()).any(|string| string.text().contains("$(")) {
             return;
         }
         let namespace = &self.workload.namespace;
@@ -47,6 +47,19 @@ impl<'a> Container<'a> {
         }
         for word in self.words() {
             self.check_string(word, &environment, &[], output);
+        }
+        for path in paths {
+            self.check_path(path, &environment, output);
+        }
+    }
+
+    /// `ExpandContainerVolumeMounts` in pkg/kubelet/container/helpers.go of Kubernetes.
+    fn check_path(&self, path: &Node, environment: &Environment, output: &mut Output) {
+        for (name, range) in variables_in(path.text()).take(MAX_VARIABLES) {
+            if matches!(environment.find(name), Lookup::Absent) && !is_service_variable(name) {
+                let finding = self.never_set(name, span_within(self.files, path, range), environment);
+                output.add(finding.about(self.workload.subject()).cause(name).caption("the container is not made"));
+            }
         }
     }
 
@@ -143,4 +156,23 @@ fn is_service_variable(name: &str) -> bool {
 
 fn ends_in_comment(text: &str) -> bool {
     text.rsplit('\n').next().is_some_and(|line| line.trim_start().starts_with('#'))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    #[test]
+    fn the_variables_of_a_mount_must_be_set() {
+        let with = |env: &str| {
+            let container = format!(
+                "{{name: a, image: a, env: [{env}], volumeMounts: [{{name: v, mountPath: /a, subPathExpr: '$(pod)'}}]}}"
+            );
+            check(&format!(
+                "#- a.yaml\n{{apiVersion: v1, kind: Pod, metadata: {{name: a}}, spec: {{containers: [{container}]}}}}\n"
+            ))
+        };
+        assert!(with("").contains("uses $(pod), which it does not set"));
+        assert_eq!(with("{name: pod, value: a}"), "");
+    }
 }

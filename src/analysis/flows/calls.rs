@@ -15,6 +15,9 @@ use crate::model::{Index, Object};
 const HOST_ENDINGS: [&str; 5] = ["HOSTNAME", "HOST", "SERVER", "ADDRESS", "ADDR"];
 /// The name of a setting that holds `host:port` has one of these. Elsewhere, that may be an image and its tag.
 const ADDRESS_WORDS: [&str; 9] = ["HOST", "ADDR", "URL", "URI", "ENDPOINT", "SERVER", "UPSTREAM", "BACKEND", "BROKER"];
+/// A setting with one of these in its name lists the hosts that are allowed or that bypass a proxy, or says whom a token is
+/// from or for. Nothing calls those.
+const UNCALLED_WORDS: [&str; 6] = ["NO_PROXY", "ALLOW", "ORIGIN", "AUDIENCE", "ACCOUNT-ISSUER", "ACCOUNT_ISSUER"];
 /// URLs of these schemes name no host of the network.
 const OTHER_SCHEMES: [&str; 7] = ["docker", "file", "unix", "s3", "gs", "spiffe", "sqlite"];
 
@@ -162,8 +165,7 @@ impl Collector<'_> {
             return;
         }
         let upper = name.to_ascii_uppercase();
-        // Such a setting lists the hosts that are allowed, or that bypass a proxy.
-        if ["NO_PROXY", "ALLOW", "ORIGIN"].iter().any(|word| upper.contains(word)) {
+        if UNCALLED_WORDS.iter().any(|word| upper.contains(word)) {
             return;
         }
         let stem = HOST_ENDINGS.iter().find_map(|ending| upper.strip_suffix(ending)).map(|stem| &name[..stem.len()]);

@@ -22,6 +22,11 @@ fn addresses_and_paths_that_only_one_can_have() {
 }
 
 #[test]
+fn pools_that_metallb_refuses() {
+    assert_marked("traffic/pools.txt", &["traffic/invalid-pool"]);
+}
+
+#[test]
 fn routes_attach_to_gateways() {
     assert_marked("traffic/gateway.txt", &["traffic/", "refs/"]);
 }

@@ -70,7 +70,7 @@ impl<'a> Pools<'a> {
 }
 
 /// `10.0.0.0/24` or `10.0.0.1-10.0.0.9`, or a map with `cidr`, or with `start` and perhaps `stop`.
-fn range(written: &Node) -> Option<RangeInclusive<IpAddr>> {
+pub fn range(written: &Node) -> Option<RangeInclusive<IpAddr>> {
     let text = written["cidr"].non_empty().unwrap_or(written.text());
     if let Ok(block) = text.trim().parse::<IpNet>() {
         return Some(block.network()..=block.broadcast());

@@ -5,6 +5,7 @@ mod duplicate_path;
 mod idle_autoscaler;
 mod ignored_policy;
 mod invalid_listener;
+mod invalid_pool;
 mod missing_grant;
 mod missing_request;
 mod node_resolver;
@@ -23,6 +24,7 @@ pub const RULES: &[Rule] = &[
     dropped::RULE,
     duplicate_path::RULE,
     idle_autoscaler::RULE,
+    invalid_pool::RULE,
     ignored_policy::RULE,
     invalid_listener::RULE,
     missing_grant::RULE,

@@ -27,6 +27,11 @@ fn pools_that_metallb_refuses() {
 }
 
 #[test]
+fn subsets_that_istio_does_not_know() {
+    assert_marked("traffic/subsets.txt", &["traffic/missing-subset"]);
+}
+
+#[test]
 fn routes_attach_to_gateways() {
     assert_marked("traffic/gateway.txt", &["traffic/", "refs/"]);
 }

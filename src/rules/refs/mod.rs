@@ -40,6 +40,7 @@ mod two_producers;
 mod unbound_claim;
 mod unknown_host;
 mod unmatched_selector;
+mod volume_mode;
 
 use crate::rules::Rule;
 
@@ -65,4 +66,5 @@ pub const RULES: &[Rule] = &[
     unbound_claim::RULE,
     unknown_host::RULE,
     unmatched_selector::RULE,
+    volume_mode::RULE,
 ];

@@ -8,6 +8,7 @@ mod invalid_listener;
 mod invalid_pool;
 mod missing_grant;
 mod missing_request;
+mod missing_subset;
 mod node_resolver;
 mod unassigned_address;
 mod unattached_route;
@@ -24,11 +25,12 @@ pub const RULES: &[Rule] = &[
     dropped::RULE,
     duplicate_path::RULE,
     idle_autoscaler::RULE,
-    invalid_pool::RULE,
     ignored_policy::RULE,
     invalid_listener::RULE,
+    invalid_pool::RULE,
     missing_grant::RULE,
     missing_request::RULE,
+    missing_subset::RULE,
     node_resolver::RULE,
     unassigned_address::RULE,
     unattached_route::RULE,

@@ -7,6 +7,7 @@
 #   when       conditions: `path` is set, `path=value`, `path~part of the value`. `!` turns one round, `a|b` takes either.
 #   makes      the kinds that are made, as Kind or Kind.group
 #   namespace  the first of these whose {paths} are all set, or else the maker's. `*` is every namespace.
+#   namespaces in its place, the first of these that is set, as a list with commas. A pattern in it is every namespace.
 #   name       the first of these whose {paths} are all set; by default the maker's. A `*` in it is any text.
 #   names      all of these
 #   keys       literal keys, or {paths} to key names or to maps whose keys count
@@ -143,18 +144,35 @@
 - {by: Secret, when: ["metadata.annotations.[sealedsecrets.bitnami.com/patch]"], makes: Secret, open: true}
 - {by: ConfigMap, when: ["metadata.annotations.[service.beta.openshift.io/inject-cabundle]"], makes: ConfigMap, open: true}
 
-# Copies in other namespaces: reflector, replicator and kubed.
+# Copies in other namespaces. Reflector makes them where its lists say (`CanBeAutoReflectedToNamespace` in its source).
 - by: [Secret, ConfigMap]
-  when: metadata.annotations.[reflector.v1.k8s.emberstack.com/reflection-auto-enabled]=true|metadata.annotations.[replicator.v1.mittwald.de/replicate-to]|metadata.annotations.[replicator.v1.mittwald.de/replicate-to-matching]|metadata.annotations.[kubed.appscode.com/sync]
-  makes: "{kind}"
+  each: metadata.annotations
+  when: &reflected "[reflector.v1.k8s.emberstack.com/reflection-auto-enabled]=true"
+  makes: "{/kind}"
   namespace: "*"
-  keys: ["{data}", "{stringData}", "{binaryData}"]
-- by: [SealedSecret.bitnami.com, ExternalSecret.external-secrets.io, Certificate.cert-manager.io, OnePasswordItem.onepassword.com]
-  each: [spec.template.metadata.annotations, spec.target.template.metadata.annotations, spec.secretTemplate.annotations, metadata.annotations]
-  when: "[reflector.v1.k8s.emberstack.com/reflection-auto-enabled]=true|[replicator.v1.mittwald.de/replicate-to]|[replicator.v1.mittwald.de/replicate-to-matching]|[kubed.appscode.com/sync]"
+  namespaces: &reflected-to ["{[reflector.v1.k8s.emberstack.com/reflection-auto-namespaces]}", "{[reflector.v1.k8s.emberstack.com/reflection-allowed-namespaces]}"]
+  keys: ["{/data}", "{/stringData}", "{/binaryData}"]
+- by: &secret-makers [SealedSecret.bitnami.com, ExternalSecret.external-secrets.io, Certificate.cert-manager.io, OnePasswordItem.onepassword.com]
+  each: &secret-annotations [spec.template.metadata.annotations, spec.target.template.metadata.annotations, spec.secretTemplate.annotations, metadata.annotations]
+  when: *reflected
   makes: Secret
   namespace: "*"
-  name: ["{/spec.target.name}", "{/spec.secretName}", "{/metadata.name}"]
+  namespaces: *reflected-to
+  name: &secret-name ["{/spec.target.name}", "{/spec.secretName}", "{/metadata.name}"]
+  open: true
+# Those of reflector's selectors, of replicator and of kubed may be anywhere.
+- by: [Secret, ConfigMap]
+  each: metadata.annotations
+  when: &copied "[reflector.v1.k8s.emberstack.com/reflection-auto-namespaces-selector]|[reflector.v1.k8s.emberstack.com/reflection-allowed-namespaces-selector]|[replicator.v1.mittwald.de/replicate-to]|[replicator.v1.mittwald.de/replicate-to-matching]|[kubed.appscode.com/sync]"
+  makes: "{/kind}"
+  namespace: "*"
+  keys: ["{/data}", "{/stringData}", "{/binaryData}"]
+- by: *secret-makers
+  each: *secret-annotations
+  when: *copied
+  makes: Secret
+  namespace: "*"
+  name: *secret-name
   open: true
 - {by: ConfigMap, when: "metadata.annotations.[reflector.v1.k8s.emberstack.com/reflects]|metadata.annotations.[replicator.v1.mittwald.de/replicate-from]", makes: ConfigMap, open: true}
 - {by: ClusterSecret.clustersecret.io, makes: Secret, namespace: "*", open: true}

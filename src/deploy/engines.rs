@@ -27,6 +27,8 @@ pub struct Engines {
     builds: Memo<PathBuf, Build>,
     /// Whether Flux appends the digest to the version of a chart from an OCIRepository.
     pub tracks_chart_digests: bool,
+    /// Whether only `**` takes slashes in the `files` of Argo CD's git generators.
+    pub has_new_globbing: bool,
 }
 
 impl Engines {
@@ -45,6 +47,7 @@ impl Engines {
             argo_cd: None,
             builds: Memo::default(),
             tracks_chart_digests: true,
+            has_new_globbing: false,
         }
     }
 
@@ -67,6 +70,7 @@ impl Engines {
             self.release.api_versions = served.unwrap_or_default().to_vec();
         }
         self.tracks_chart_digests = !statements.iter().any(|statement| statement.disables_digest_tracking);
+        self.has_new_globbing = statements.iter().any(|statement| statement.enables_new_globbing);
         self.kustomize = Kustomize::new(self.helm.clone(), &self.workspace, self.release.clone());
     }
 }

@@ -77,10 +77,7 @@ fn apply(row: &MakerRow, place: Place) -> Vec<RuntimeObject> {
         ([], []) => place.expand("{/metadata.name}"),
         (first, all) => [place.first(first), place.expand_all(all)].concat(),
     };
-    let mut namespaces: Vec<SmolStr> = place.first(&row.namespace).into_iter().map(|it| it.value).collect();
-    if namespaces.is_empty() {
-        namespaces.push(place.object.namespace.clone());
-    }
+    let namespaces = namespaces(row, place);
     let keys = place.expand_all(&row.keys);
     for kind in place.expand_all(&row.makes).iter().map(|kind| KindName::of(&kind.value)) {
         let is_cluster_wide = kinds::find(&kind.group, &kind.kind).is_some_and(|kind| !kind.namespaced);
@@ -95,6 +92,23 @@ fn apply(row: &MakerRow, place: Place) -> Vec<RuntimeObject> {
         }
     }
     created
+}
+
+/// `*` stands for all.
+fn namespaces(row: &MakerRow, place: Place) -> Vec<SmolStr> {
+    let lists = place.first(&row.namespaces);
+    let items = lists.iter().flat_map(|list| list.value.split(',')).map(str::trim).filter(|item| !item.is_empty());
+    let mut namespaces: Vec<SmolStr> = items.map(SmolStr::new).collect();
+    if namespaces.iter().any(|item| item.contains(|c: char| !matches!(c, 'a'..='z' | '0'..='9' | '-'))) {
+        return vec!["*".into()];
+    }
+    if namespaces.is_empty() {
+        namespaces.extend(place.first(&row.namespace).into_iter().map(|it| it.value));
+    }
+    if namespaces.is_empty() {
+        namespaces.push(place.object.namespace.clone());
+    }
+    namespaces
 }
 
 /// Whether nothing of a name is known, or a template has yet to fill it in.

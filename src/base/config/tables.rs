@@ -20,6 +20,9 @@ pub struct MakerRow {
     pub makes: Many<Template>,
     #[serde(default)]
     pub namespace: Many<Template>,
+    /// The first of these that is set lists the namespaces, with commas. A pattern among them counts as every namespace.
+    #[serde(default)]
+    pub namespaces: Many<Template>,
     #[serde(default)]
     pub name: Many<Template>,
     #[serde(default)]

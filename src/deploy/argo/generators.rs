@@ -7,6 +7,7 @@ use super::api::{self, describe};
 use super::clusters::{self, Cluster, Registered, normalize};
 use super::glob::{self, Wanted};
 use super::refusals::{self, refuse};
+use super::spec::address;
 use super::templates::{Templates, parameter};
 use crate::base::config::Version;
 use crate::base::diagnostic::{BuildError, BuildErrorKind, Finding};
@@ -262,12 +263,16 @@ impl<'a> Generators<'a> {
 
     fn git(&mut self, spec: &Node, span: Span) -> Result<Vec<Node>, Stop> {
         let (wanted, entries) = match spec["directories"].items() {
-            [] => (Wanted::Files, spec["files"].items()),
+            [] if self.scope.engines.has_new_globbing => (Wanted::Files, spec["files"].items()),
+            [] => (Wanted::GreedyFiles, spec["files"].items()),
             entries => (Wanted::Directories, entries),
         };
         if entries.is_empty() {
             let finding = Finding::error(span, "this git generator has neither `directories` nor `files`");
             return Err(refuse(finding.key("empty-git-generator", &[]).mendable()).into());
+        }
+        if let Some(finding) = address(&spec["repoURL"]) {
+            return Err(refuse(finding).into());
         }
         let source = describe(spec);
         let Some(root) = self.scope.sources.open(self.scope.engines, &source, "", spec.span_of("repoURL")) else {
@@ -302,14 +307,14 @@ impl<'a> Generators<'a> {
             let mut content = Node::default();
             let mut place = match wanted {
                 Wanted::Directories => self.place(&path::relative(&root, &found), None, span),
-                Wanted::Files | Wanted::ValueFiles => {
+                Wanted::Files | Wanted::GreedyFiles => {
                     self.place(&path::relative(&root, path::parent(&found)), Some(path::name(&found)), span)
                 }
             };
             if let Some(prefix) = spec["pathParamPrefix"].non_empty() {
                 place = Node::fields([(prefix, place)], span);
             }
-            if wanted == Wanted::Files {
+            if wanted != Wanted::Directories {
                 self.files.push(found.clone());
                 content = self.read_parameters(&found)?;
             }

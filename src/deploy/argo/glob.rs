@@ -12,9 +12,10 @@ pub enum Wanted {
     /// For a git generator, by Go's `path.Match` (`filterApps` in applicationset/generators/git.go, 3.6).
     Directories,
     /// For a git generator. Argo CD asks git, whose `*` also takes slashes (`LsFiles` in util/git/client.go, 3.6).
+    GreedyFiles,
+    /// Only `**` takes slashes: in `valueFiles` (`getResolvedValueFiles` in reposerver/repository/repository.go, 3.6), and
+    /// in `LsFiles` under the new globbing.
     Files,
-    /// Only `**` takes slashes (`getResolvedValueFiles` in reposerver/repository/repository.go, 3.6).
-    ValueFiles,
 }
 
 /// The directories of a pattern before its first wildcard or parameter.
@@ -57,7 +58,6 @@ fn matcher(pattern: &str, wanted: Wanted) -> Option<Matcher> {
         let glob = Glob::parse(pattern, Syntax::Shell)?;
         return Some(Box::new(move |name| glob.matches(name)));
     }
-    let glob =
-        GlobBuilder::new(pattern).literal_separator(wanted == Wanted::ValueFiles).build().ok()?.compile_matcher();
+    let glob = GlobBuilder::new(pattern).literal_separator(wanted == Wanted::Files).build().ok()?.compile_matcher();
     Some(Box::new(move |name| glob.is_match(name)))
 }

@@ -77,7 +77,7 @@ fn chart_version(source: &Node) -> Option<Finding> {
 }
 
 /// Without its second slash, a URL reads as `host:path` for ssh, with the scheme as the host.
-fn address(url: &Node) -> Option<Finding> {
+pub fn address(url: &Node) -> Option<Finding> {
     if url.as_string() == Some("") {
         return Some(Finding::error(url.span, "this source has an empty `repoURL`").key("empty-url", &[]).mendable());
     }

@@ -160,8 +160,7 @@ impl Values<'_> {
         if is_pattern(relative) {
             let (fixed, pattern) = relative.split_at(glob::fixed_part(relative).len());
             let start = files.locate(&path::join(base, fixed)).ok();
-            paths =
-                start.map(|(start, _)| glob::matching(files, &start, pattern, Wanted::ValueFiles)).unwrap_or_default();
+            paths = start.map(|(start, _)| glob::matching(files, &start, pattern, Wanted::Files)).unwrap_or_default();
             // The files of a directory come before those below it.
             paths.sort_by(|one, other| one.parent().cmp(&other.parent()));
         }

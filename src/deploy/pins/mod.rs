@@ -1,4 +1,4 @@
-//! What the repository's files say that its clusters run: versions, Flux's feature gates, and a distribution's APIs.
+//! What the repository's files say that its clusters run: versions, feature gates, and a distribution's APIs.
 //!
 //! The files are read before anything is rendered, since charts ask for these things.
 
@@ -24,13 +24,15 @@ use crate::lang::hcl;
 
 const STRICT_GATE: &str = "StrictPostBuildSubstitutions=";
 const DIGEST_GATE: &str = "DisableChartDigestTracking=";
+/// Argo CD's new globbing is switched on by a flag, a variable, or a key of argocd-cmd-params-cm.
+const NEW_GLOBBING: [&str; 3] = ["new-git-file-globbing", "NEW_GIT_FILE_GLOBBING", "new.git.file.globbing"];
 
 static ANY_MARK: LazyLock<Regex> = LazyLock::new(|| {
     let fields = TABLE.fields.iter().map(|row| row.mark.as_str());
     let lines = TABLE.lines.iter().map(|row| row.mark.as_str());
     let groups = TABLE.distributions.iter().map(|row| row.group_suffix.as_str());
-    let marks: Vec<String> =
-        fields.chain(lines).chain(groups).chain([STRICT_GATE, DIGEST_GATE]).map(regex::escape).collect();
+    let gates = [STRICT_GATE, DIGEST_GATE].into_iter().chain(NEW_GLOBBING);
+    let marks: Vec<String> = fields.chain(lines).chain(groups).chain(gates).map(regex::escape).collect();
     Regex::new(&marks.join("|")).expect("the marks are escaped")
 });
 
@@ -44,6 +46,8 @@ pub struct Statement {
     pub is_strict: Option<bool>,
     /// Whether it keeps helm-controller from appending digests to the versions of charts.
     pub disables_digest_tracking: bool,
+    /// Whether it keeps a `*` in the `files` of Argo CD's git generators from taking slashes.
+    pub enables_new_globbing: bool,
     /// What the distribution serves that a manifest in it is written for.
     pub api_versions: &'static [String],
 }
@@ -85,6 +89,18 @@ fn gate_in(text: &str, gate: &str) -> Option<bool> {
     }
 }
 
+/// Whether a flag that ends in `mark` stands alone, or it, a key or a variable has a true value. Argo CD's own manifests
+/// name the key and the variable without one.
+fn is_switched_on(text: &str, mark: &str) -> bool {
+    let is_sign = |c: char| c.is_whitespace() || "\"':=,".contains(c);
+    text.match_indices(mark).filter(|(start, _)| !is_in_comment(text, *start)).any(|(start, _)| {
+        let rest = &text[start + mark.len()..];
+        let is_bare_flag = mark.contains('-') && !rest.starts_with('=');
+        let value = rest.trim_start_matches(is_sign).trim_start_matches("value").trim_start_matches(is_sign);
+        is_bare_flag || ["true", "True", "TRUE"].iter().any(|word| value.starts_with(word))
+    })
+}
+
 fn is_about_real_clusters(shown: &str) -> bool {
     let is_aside = shown.split('/').map(directories::word_of).any(|word| {
         [Meaning::Sample, Meaning::Tooling, Meaning::Record].iter().any(|meaning| directories::means(&word, *meaning))
@@ -113,6 +129,7 @@ fn read_file(workspace: &Workspace, place: &Path) -> Option<Statement> {
         pins: in_lines(&file, &marked),
         is_strict: strict_gate_in(&marked),
         disables_digest_tracking: gate_in(&marked, DIGEST_GATE) == Some(true),
+        enables_new_globbing: NEW_GLOBBING.iter().any(|mark| marked.contains(mark) && is_switched_on(&file.text, mark)),
         api_versions: &[],
     };
     if is_yaml {

@@ -48,6 +48,39 @@ fn a_git_generator_needs_paths_and_files_with_maps() {
 }
 
 #[test]
+fn a_star_takes_slashes_in_files_unless_the_new_globbing_is_on() {
+    let files = set("", "{git: {REPO, files: [{path: 'envs/*.yaml'}]}}", "{{env}}");
+    let with = |setting: &str| {
+        let project =
+            format!("{files}#- envs/a.yaml\nenv: a\n#- envs/deep/b.yaml\nenv: b\n#- argo/values.yaml\n{setting}\n");
+        names(&project, "Application")
+    };
+    let (key, variable) =
+        ("applicationsetcontroller.enable.new.git.file.globbing", "ARGOCD_ENABLE_NEW_GIT_FILE_GLOBBING");
+    for on in [
+        "extraArgs: ['--enable-new-git-file-globbing']".to_owned(),
+        format!("params:\n  {key}: \"true\""),
+        format!("env:\n- name: {variable}\n  value: 'true'"),
+    ] {
+        assert_eq!(with(&on), ["a"], "{on}");
+    }
+    for off in [
+        "extraArgs: [--enable-new-git-file-globbing=false]".to_owned(),
+        format!("# {key}: true"),
+        format!("{key}: false"),
+        format!("env:\n- name: {variable}\n  valueFrom:\n    configMapKeyRef:\n      key: {key}\n      optional: true"),
+    ] {
+        assert_eq!(with(&off), ["a", "b"], "{off}");
+    }
+}
+
+#[test]
+fn the_url_of_a_git_generator_needs_both_slashes() {
+    let generator = "{git: {repoURL: 'https:/git.example.com/fleet.git', directories: [{path: 'apps/*'}]}}";
+    assert_reports(&set("", generator, "web"), &["lacks a slash"]);
+}
+
+#[test]
 fn list_elements_hold_strings_without_go_templates() {
     let list = "{list: {elements: [{app: web, values: {replicas: 2}}]}}";
     assert_reports(&set("", list, "{{app}}"), &["`replicas` is"]);

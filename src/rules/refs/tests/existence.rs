@@ -585,3 +585,21 @@ fn a_reference_to_a_config_map_needs_no_group() {
     let gateway = object("gateway.networking.k8s.io/v1", "Gateway", "a", &format!("listeners: [{listener}]"));
     assert!(crate::testing::check(&format!("{CLUSTER}{gateway}")).contains("needs ConfigMap default/web"));
 }
+
+#[test]
+fn reflector_copies_to_the_namespaces_that_it_lists() {
+    for (annotation, value, expected) in [
+        ("auto-namespaces", "shop, default", &[][..]),
+        ("auto-namespaces", "shop,def.*", &[]),
+        ("auto-namespaces", "", &[]),
+        ("auto-namespaces-selector", "team", &[]),
+        ("auto-namespaces", "shop,defaults", MISSING),
+        ("allowed-namespaces", "shop", MISSING),
+    ] {
+        let prefix = "reflector.v1.k8s.emberstack.com/reflection";
+        let annotations = format!("{{{prefix}-auto-enabled: 'true', {prefix}-{annotation}: '{value}'}}");
+        let metadata = format!("{{name: tls, namespace: kube-system, annotations: {annotations}}}");
+        let secret = format!("---\n{{apiVersion: v1, kind: Secret, metadata: {metadata}, stringData: {{a: b}}}}\n");
+        assert_broken(&[secret, reader("tls", "a")], expected);
+    }
+}

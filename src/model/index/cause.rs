@@ -67,6 +67,8 @@ pub enum Cause {
     ForeignHost,
     /// A container may listen on a port that it does not declare.
     UndeclaredPort,
+    /// A Service has no selector, and no manifest gives it endpoints.
+    NoEndpoints,
     /// Two objects exclude each other, and lie where only one may be applied.
     Alternatives,
     /// Several workloads get a setting, and not all need use it.
@@ -169,6 +171,12 @@ impl Cause {
                 reason: "a Service, a probe or a policy names them, and only the image knows where it listens"
                     .to_owned(),
                 remedy: "check that it listens there, and add the port to the container's `ports`",
+                span,
+            },
+            Cause::NoEndpoints => Unchecked {
+                what: "Services without a selector".to_owned(),
+                reason: "no manifest gives them endpoints, so they reach nothing unless a controller does".to_owned(),
+                remedy: "add the `selector`, unless a controller writes the Service's EndpointSlices",
                 span,
             },
             Cause::Alternatives => Unchecked {

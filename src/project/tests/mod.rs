@@ -194,8 +194,8 @@ fn a_release_takes_its_values_in_order_and_gets_its_name() {
 
 #[test]
 fn whether_post_renderers_see_hooks_depends_on_the_version_of_flux() {
-    let hook = "#- chart/templates/hook.yaml\n{apiVersion: v1, kind: Service, metadata: {name: hook, annotations: {helm.sh/hook: pre-install}}}\n";
-    let renderer = "postRenderers: [{kustomize: {patchesJson6902: [{target: {kind: Service, name: hook}, patch: [{op: add, path: /spec, value: {}}]}]}}]";
+    let hook = "#- chart/templates/hook.yaml\n{apiVersion: v1, kind: Service, metadata: {name: hook, annotations: {helm.sh/hook: pre-install}}, spec: {type: ExternalName, externalName: b}}\n";
+    let renderer = "postRenderers: [{kustomize: {patchesJson6902: [{target: {kind: Service, name: hook}, patch: [{op: add, path: /spec, value: {type: ExternalName, externalName: a}}]}]}}]";
     let project = format!("#- prod/sync.yaml\n{}{CHART}{hook}{}", layer("apps", "path: ./apps"), release(renderer));
     assert_eq!(build_findings(&project), "");
     assert_snapshot!(build_findings(&format!("{project}#- .seaworthy.yaml\nflux: '2.7'\n")), @r"apps/release.yaml:4 Warning[patch/no-target] this patch's target (kind Service, name hook) matches nothing that the chart renders, so it is skipped");

@@ -1,4 +1,5 @@
 //! A Service without a selector has a port that its hand-written endpoints lack. The two are matched by name alone.
+//! One that has no such endpoints is listed as unchecked.
 
 use rustc_hash::FxHashMap;
 
@@ -6,7 +7,7 @@ use crate::base::diagnostic::Finding;
 use crate::base::wording;
 use crate::base::yaml::Node;
 use crate::kube::is_placeholder;
-use crate::model::{Index, Object};
+use crate::model::{Cause, Index, Object};
 use crate::rules::Output;
 
 pub fn check(index: &Index, output: &mut Output) {
@@ -22,10 +23,15 @@ pub fn check(index: &Index, output: &mut Output) {
         let service = slice.node["metadata"]["labels"]["kubernetes.io/service-name"].text();
         offered.entry([&slice.namespace, service]).or_default().extend(slice.node["ports"].items());
     }
-    for service in index.of_kind("", "Service").filter(|service| is_proxied_to_endpoints(service.spec())) {
-        let Some(ports) = offered.get(&[service.namespace.as_str(), &service.name]).filter(|it| !it.is_empty()) else {
+    for service in index.of_kind("", "Service").filter(|service| needs_endpoints(service.spec())) {
+        let Some(ports) = offered.get(&[service.namespace.as_str(), &service.name]) else {
+            output.hide(&Cause::NoEndpoints, format!("the endpoints of {}", service.title()), service.span());
             continue;
         };
+        // The clients of a headless Service choose their own port.
+        if ports.is_empty() || service.spec()["clusterIP"].text() == "None" {
+            continue;
+        }
         let mut names: Vec<&str> = ports.iter().map(|port| port["name"].text()).collect();
         names.sort_unstable();
         names.dedup();
@@ -41,9 +47,8 @@ pub fn check(index: &Index, output: &mut Output) {
     }
 }
 
-/// The clients of a headless Service choose their own port.
-fn is_proxied_to_endpoints(spec: &Node) -> bool {
-    spec["selector"].entries().is_empty() && spec["clusterIP"].text() != "None" && spec["type"].text() != "ExternalName"
+fn needs_endpoints(spec: &Node) -> bool {
+    spec["selector"].entries().is_empty() && spec["type"].text() != "ExternalName"
 }
 
 fn finding(service: &Object, port: &Node, first: &Node, names: &[&str]) -> Finding {
@@ -57,4 +62,23 @@ fn finding(service: &Object, port: &Node, first: &Node, names: &[&str]) -> Findi
         .caption("calls to this port reach nothing")
         .label(first.span_of("name"), format!("they have: {listed}"))
         .help("give the port the same name in both")
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    #[test]
+    fn a_service_with_neither_selector_nor_endpoints_is_listed() {
+        let is_listed = |spec: &str, more: &str| {
+            let service = format!(
+                "{{apiVersion: v1, kind: Service, metadata: {{name: db}}, spec: {{ports: [{{port: 80}}], {spec}}}}}"
+            );
+            check(&format!("#- app/a.yaml\n{service}\n{more}")).contains("Services without a selector")
+        };
+        assert!(is_listed("", ""));
+        assert!(is_listed("clusterIP: None", ""));
+        assert!(!is_listed("type: ExternalName, externalName: db.example.org", ""));
+        assert!(!is_listed("", "---\n{apiVersion: v1, kind: Endpoints, metadata: {name: db}}\n"));
+    }
 }

@@ -30,8 +30,8 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
     let Some(first) = applications.first() else { return };
     let mut homes = namespaces_with_argo_cd(&target.index);
     if homes.is_empty() {
-        // Nothing here speaks against the one namespace that all Applications have.
-        if applications.iter().all(|application| application.namespace == first.namespace) {
+        // Nothing here speaks against the one namespace that all Applications have, and its name speaks for it.
+        if may_be_a_home(first) && applications.iter().all(|application| application.namespace == first.namespace) {
             return;
         }
         homes.extend(USUAL_HOMES);
@@ -42,13 +42,16 @@ pub fn check(project: &Project, target: &Target, output: &mut Output) {
     let is_admitted = !strays.is_empty() && build_options::argo_admits_other_namespaces(project);
     let mut listed = FxHashSet::default();
     for stray in strays {
-        let may_be_a_home = HOME_WORDS.iter().any(|word| stray.namespace.contains(word));
-        if let Some(usual) = at_home.first().filter(|_| !is_admitted && !may_be_a_home) {
+        if let Some(usual) = at_home.first().filter(|_| !is_admitted && !may_be_a_home(stray)) {
             output.add(finding(stray, usual));
         } else if listed.insert(&stray.namespace) {
             output.unchecked.push(unchecked(stray, if is_admitted { ADMITTED } else { UNSEEN }));
         }
     }
+}
+
+fn may_be_a_home(application: &Object) -> bool {
+    HOME_WORDS.iter().any(|word| application.namespace.contains(word))
 }
 
 fn unchecked(application: &Object, reason: &str) -> Unchecked {

@@ -249,7 +249,9 @@ mod tests {
         let service = |label: &str, port: &str, protocol: &str| {
             listed(&format!(
                 "apiVersion: v1\nkind: Service\nmetadata:\n  name: web\n  labels: {{team: '{label}'}}\n\
-                 spec:\n  ports:\n    - port: {port}\n      protocol: {protocol}\n"
+                 spec:\n  ports:\n    - port: {port}\n      protocol: {protocol}\n\
+                 ---\n{{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4, endpoints: [], \
+                 metadata: {{name: web, labels: {{kubernetes.io/service-name: web}}}}}}\n"
             ))
         };
         assert_eq!(

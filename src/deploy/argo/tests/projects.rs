@@ -164,6 +164,7 @@ fn the_project_default_takes_only_the_applications_beside_argo_cd() {
     assert_reports(&with("team-gitops", ""), &[]);
     assert!(is_listed(&with("team-gitops", "")));
     assert!(is_listed(&with("default", "").replace("web, namespace: argocd", "web, namespace: tools")));
+    assert!(is_listed(&with("default", "").replace("web, namespace: argocd", "web, namespace: default")));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Ports that are given by number.
 
-use super::{CLUSTER, object};
+use super::{CLUSTER, endpoints, object};
 use crate::testing::check;
 
 const LISTED: &str = "Unchecked ports that no container declares";
@@ -179,7 +179,7 @@ fn a_url_of_nginx_may_name_an_upstream() {
         let config = format!(
             "---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: s, namespace: default}}, data: {data}}}\n"
         );
-        let api = object("v1", "Service", "api", "ports: [{port: 8080}]");
+        let api = object("v1", "Service", "api", "ports: [{port: 8080}]") + &endpoints("api");
         found(&[config, api, pod("envFrom: [{configMapRef: {name: s}}]")])
     };
     assert_eq!(with("api"), "");

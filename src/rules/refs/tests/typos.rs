@@ -1,6 +1,6 @@
 //! Names that may lead nowhere on purpose, and are reported only if they are misspelt.
 
-use super::{CLUSTER, object};
+use super::{CLUSTER, endpoints, object};
 use crate::testing::check;
 
 const LOOSE: &str = "#- deploy/all.yaml\n";
@@ -39,7 +39,7 @@ fn remote_release(name: &str, values: &str) -> String {
 #[test]
 fn a_stateful_set_may_go_without_its_service() {
     let with = |name: &str| {
-        let service = object("v1", "Service", "database", "clusterIP: None");
+        let service = object("v1", "Service", "database", "clusterIP: None") + &endpoints("database");
         in_cluster(&[&service, &object("apps/v1", "StatefulSet", "db", &format!("serviceName: {name}"))])
     };
     assert_eq!(with("database"), "");
@@ -211,7 +211,7 @@ fn a_label_that_is_filled_in_later_is_listed() {
 #[test]
 fn a_host_that_the_target_need_not_have_is_listed_unless_it_is_misspelt() {
     let objects = |host: &str| {
-        let service = object("v1", "Service", "orders", "ports: [{port: 80}]");
+        let service = object("v1", "Service", "orders", "ports: [{port: 80}]") + &endpoints("orders");
         service
             + &object("v1", "Pod", "web", &format!("containers: [{{name: a, image: a, args: ['http://{host}.svc']}}]"))
     };

@@ -56,16 +56,20 @@ fn the_controller_binds_the_claims_that_are_not_marked() {
     let name_of = |claim: &str| claim.split_once("name: ").unwrap().1.split(',').next().unwrap().to_owned();
     let mut bound: Vec<String> = claims.filter(|claim| !claim.contains("# <- ")).map(name_of).collect();
     bound.sort();
-    // The first volume and its claim are made once more at the end, so that the controller has had time for all others.
+    // The first volume and its claim are bound before the rest is made, since a second claim could win that volume.
+    // The two are made once more at the end, so that the controller has had time for all others.
     let script = r#"
         kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port=0 \
           --controllers=persistentvolume-binder-controller --pvclaimbinder-sync-period=1s >/dev/null 2>&1 &
         trap "kill $!" EXIT
         objects=$1
         shift
-        printf %s "$objects" | kubectl create -f - >&2
+        first=$(printf %s "$objects" | grep 'metadata: {name: fits' | sed '1a ---')
+        printf %s "$first" | kubectl create -f - >&2
+        kubectl wait --timeout=60s --for=jsonpath={.status.phase}=Bound pvc fits >&2
+        printf %s "$objects" | grep -v 'metadata: {name: fits' | kubectl create -f - >&2
         kubectl wait --timeout=60s --for=jsonpath={.status.phase}=Bound pvc "$@" >&2
-        printf %s "$objects" | grep 'metadata: {name: fits' | sed 's/fits/last/g; 1a ---' | kubectl create -f - >&2
+        printf %s "$first" | sed s/fits/last/g | kubectl create -f - >&2
         kubectl wait --timeout=60s --for=jsonpath={.status.phase}=Bound pvc last >&2
         kubectl get pvc --no-headers | awk '$2 == "Bound" && $1 != "last" { print $1 }'"#;
     let mut server = Command::new("tools/with-apiserver");

@@ -4,6 +4,9 @@ use rustc_hash::FxHashSet;
 
 use crate::base::yaml::Node;
 
+/// The fields of a container that hold a probe.
+pub const PROBES: [&str; 3] = ["startupProbe", "livenessProbe", "readinessProbe"];
+
 /// A pod, or a pod template.
 #[derive(Clone, Copy, Debug)]
 pub struct Pod<'a> {

@@ -301,6 +301,14 @@ impl Index {
         }
     }
 
+    /// The manifest of an object that has no other definition. Of several, it is not known which one counts.
+    pub fn only_manifest(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Option<&Object> {
+        match self.present(group, kind, namespace, name)?[..] {
+            [Definition::Manifest(object)] => Some(object),
+            _ => None,
+        }
+    }
+
     /// Whether the cluster has the object before the target is applied.
     pub fn is_there_already(&self, object: &Object) -> bool {
         let Object { group, kind, namespace, name, .. } = object;

@@ -46,12 +46,12 @@ impl<'a> Pools<'a> {
         started.last().is_some_and(|range| range.contains(&address))
     }
 
-    /// The addresses that a Service asks these pools for, each with the value that has it.
+    /// The addresses that a Service of the type LoadBalancer asks these pools for, each with the value that has it.
     pub fn requested_by(&self, service: &'a Object) -> Vec<(IpAddr, &'a Node)> {
         let spec = service.spec();
         let class = spec["loadBalancerClass"].non_empty();
-        let balancers = self.balancers.iter().filter(|it| class.is_none_or(|class| it.classes.contains(class)));
-        let balancers: Vec<_> = balancers.filter(|_| spec["type"].text() == "LoadBalancer").collect();
+        let balancers: Vec<_> =
+            self.balancers.iter().filter(|it| class.is_none_or(|class| it.classes.contains(class))).collect();
         let annotations = &service.node["metadata"]["annotations"];
         let annotated = balancers.iter().flat_map(|it| it.requests.iter().map(|key| &annotations[key.as_str()]));
         let mut requested = Vec::new();

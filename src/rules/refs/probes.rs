@@ -1,6 +1,7 @@
 //! The probes of a container that connect to a port.
 
 use crate::base::yaml::Node;
+use crate::kube::pods::PROBES;
 
 pub struct Probe<'a> {
     /// Such as `livenessProbe`.
@@ -18,7 +19,7 @@ impl Probe<'_> {
 }
 
 pub fn probes(container: &Node) -> impl Iterator<Item = Probe<'_>> {
-    let all = ["startupProbe", "livenessProbe", "readinessProbe"].into_iter().flat_map(move |field| {
+    let all = PROBES.into_iter().flat_map(move |field| {
         ["httpGet", "tcpSocket", "grpc"].map(|handler| Probe { field, handler, action: &container[field][handler] })
     });
     all.filter(|probe| probe.action["port"].non_empty().is_some())

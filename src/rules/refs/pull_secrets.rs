@@ -5,7 +5,7 @@
 use crate::base::diagnostic::Finding;
 use crate::base::yaml::Node;
 use crate::kube::is_placeholder;
-use crate::model::{Definition, Index, Object};
+use crate::model::{Index, Object};
 use crate::rules::Output;
 
 const TYPES: [&str; 2] = ["kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg"];
@@ -15,9 +15,7 @@ pub fn check(index: &Index, output: &mut Output) {
     let of_accounts = index.of_kind("", "ServiceAccount").map(|account| (account, &account.node));
     for (user, holder) in of_pods.chain(of_accounts) {
         for name in holder["imagePullSecrets"].items().iter().map(|item| &item["name"]) {
-            if let Some([Definition::Manifest(secret)]) =
-                index.present("", "Secret", &user.namespace, name.text()).as_deref()
-            {
+            if let Some(secret) = index.only_manifest("", "Secret", &user.namespace, name.text()) {
                 output.add_all(wrong_type(user, name, secret));
             }
         }

@@ -11,7 +11,7 @@ use crate::base::yaml::Node;
 use crate::kube::quantity::Quantity;
 use crate::kube::{is_literal_name, placeholder};
 use crate::model::network::or_default;
-use crate::model::{Cause, Definition, Index, Object};
+use crate::model::{Cause, Index, Object};
 use crate::project::{Target, TargetKind};
 use crate::rules::{Check, Output, Rule};
 
@@ -64,12 +64,8 @@ fn check(_: &Analysis, target: &Target, output: &mut Output) {
     }
 }
 
-/// None also if there are several, of which it is not known which counts.
 fn manifest<'a>(index: &'a Index, kind: &str, namespace: &str, name: &str) -> Option<&'a Object> {
-    match is_literal_name(name).then(|| index.present("", kind, namespace, name))??[..] {
-        [Definition::Manifest(object)] => Some(object),
-        _ => None,
-    }
+    if is_literal_name(name) { index.only_manifest("", kind, namespace, name) } else { None }
 }
 
 impl<'a> Checker<'a> {

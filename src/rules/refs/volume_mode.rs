@@ -34,10 +34,7 @@ fn claim_of<'a>(index: &'a Index, object: &Object, volume: &'a Node) -> Option<&
     let Some(name) = volume["persistentVolumeClaim"]["claimName"].non_empty() else {
         return volume["ephemeral"]["volumeClaimTemplate"].get("spec");
     };
-    match index.present("", "PersistentVolumeClaim", &object.namespace, name)?[..] {
-        [only] => only.manifest().map(Object::spec),
-        _ => None,
-    }
+    index.only_manifest("", "PersistentVolumeClaim", &object.namespace, name).map(Object::spec)
 }
 
 fn wrong_mode(object: &Object, pod: Pod, volume: &str, claim: &Node) -> Option<Finding> {

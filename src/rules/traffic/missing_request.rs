@@ -8,7 +8,7 @@ use crate::base::source::Span;
 use crate::base::wording;
 use crate::base::yaml::Node;
 use crate::kube::{self, is_placeholder, pods::Pod};
-use crate::model::{Cause, Definition, Index, Lookup, Object, Site, admission};
+use crate::model::{Cause, Index, Lookup, Object, Site, admission};
 use crate::project::{Target, TargetKind};
 use crate::rules::{Check, Output, Rule};
 
@@ -64,8 +64,7 @@ fn scaled_by<'a>(index: &'a Index, scaler: &Object) -> Option<(&'a Object, Pod<'
     let reference = &scaler.spec()["scaleTargetRef"];
     let group = reference["apiVersion"].non_empty().map_or("apps", |version| kube::split_api_version(version).0);
     let kind = reference["kind"].non_empty().unwrap_or("Deployment");
-    let found = index.present(group, kind, &scaler.namespace, reference["name"].text())?;
-    let [Definition::Manifest(workload)] = found[..] else { return None };
+    let workload = index.only_manifest(group, kind, &scaler.namespace, reference["name"].text())?;
     Some((workload, index.pod(workload)?))
 }
 

@@ -7,7 +7,7 @@ use crate::base::diagnostic::Finding;
 use crate::base::yaml::Node;
 use crate::kube::is_placeholder;
 use crate::lang::go::duration;
-use crate::model::{Definition, Index, Object};
+use crate::model::{Index, Object};
 use crate::project::Target;
 use crate::rules::{Check, Output, Rule};
 
@@ -87,8 +87,5 @@ fn issuer_of<'a>(index: &'a Index, certificate: &Object) -> Option<&'a Object> {
     let kind = reference["kind"].non_empty().unwrap_or("Issuer");
     let namespace = if kind == "Issuer" { certificate.namespace.as_str() } else { "" };
     let group = reference["group"].non_empty().unwrap_or(GROUP);
-    match index.present(group, kind, namespace, reference["name"].text())?[..] {
-        [Definition::Manifest(issuer)] => Some(issuer),
-        _ => None,
-    }
+    index.only_manifest(group, kind, namespace, reference["name"].text())
 }

@@ -6,7 +6,7 @@ use crate::base::diagnostic::Finding;
 use crate::base::wording;
 use crate::kube::is_placeholder;
 use crate::model::network::address;
-use crate::model::{Definition, Index, Object};
+use crate::model::{Index, Object};
 use crate::project::Target;
 use crate::rules::text::span_within;
 use crate::rules::{Check, Output, Rule};
@@ -38,8 +38,7 @@ fn service_without_port<'a>(index: &'a Index, call: &Call) -> Option<(&'a Object
     // Outside a pod's settings, a URL without a port may be an identifier, or get its port from another field.
     let number = call.port.as_ref().filter(|port| port.written.is_some() || !call.readers.is_empty())?.number;
     let (namespace, name) = address::service_named(&call.host, &index.objects()[call.holder].namespace)?;
-    let found = index.present("", "Service", namespace, name)?;
-    let [Definition::Manifest(service)] = found[..] else { return None };
+    let service = index.only_manifest("", "Service", namespace, name)?;
     let spec = service.spec();
     // These give an address, on which any port can be called.
     let is_open = spec["type"].text() == "ExternalName" || spec["clusterIP"].text() == "None";

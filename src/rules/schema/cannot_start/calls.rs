@@ -3,9 +3,7 @@
 use crate::base::diagnostic::{Finding, Severity};
 use crate::base::yaml::Node;
 use crate::kube::placeholder;
-use crate::kube::pods::Pod;
-
-const PROBES: [&str; 3] = ["startupProbe", "livenessProbe", "readinessProbe"];
+use crate::kube::pods::{PROBES, Pod};
 
 /// No shell splits a command, so its first item is the name of a file, spaces and all.
 pub fn unsplit_commands(container: &Node, title: impl Fn() -> String) -> Vec<Finding> {
